@@ -1,0 +1,37 @@
+package io.coldgate.gateway.cli;
+
+import java.time.Duration;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Locale;
+import java.io.PrintWriter;
+import static java.util.stream.Collectors.joining;
+/** Numbers for people to read. */
+final class Figures {
+    private Figures() {}
+
+    static String count(long number, String noun) {
+        return count(number) + " " + noun + (number == 1 ? "" : "s");
+    }
+
+    static String count(long number) {
+        return String.format(Locale.ROOT, "%,d", number);
+    }
+
+    static String bytes(long bytes) {
+        int unit = (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10;
+        return unit == 0 ? bytes + " B" : String.format(Locale.ROOT, "%.1f %cB", bytes / Math.pow(1024, unit), "KMGTPE".charAt(unit - 1));
+    }
+
+    static String time(Duration time) {
+        return time.toHours() > 0 ? time.toHours() + " h " + time.toMinutesPart() + " min" : time.toMinutes() > 0 ? time.toMinutes() + " min " + time.toSecondsPart() + " s" : time.toSeconds() + " s";
+    }
+
+    /** Prints rows as aligned columns. */
+    static void table(PrintWriter out, String indent, List<List<String>> rows) {
+        int[] widths = IntStream.range(0, rows.get(0).size()).map(i -> rows.stream().mapToInt(row -> row.get(i).length()).max().orElse(0)).toArray();
+        for (List<String> row : rows) {
+            out.println(indent + IntStream.range(0, widths.length).mapToObj(i -> row.get(i) + " ".repeat(widths[i] - row.get(i).length())).collect(joining("  ")).stripTrailing());
+        }
+    }
+}

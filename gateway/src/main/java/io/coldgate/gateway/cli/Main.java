@@ -1,0 +1,47 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import java.io.PrintWriter;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import picocli.CommandLine;
+
+/** The {@code coldgate} command. */
+@CommandLine.Command(
+        name = "coldgate",
+        description = "Moves old MySQL rows to Parquet on S3, and keeps answering for them.",
+        subcommands = {DemoCommand.class, ServeCommand.class, CheckCommand.class, ArchiveCommand.class, ValidateCommand.class, StatusCommand.class, AdoptCommand.class},
+        footer = "%nExit status: 0 done, 1 failed or differences found, 2 wrong usage or configuration.")
+public final class Main {
+    static final int FAILED = 1;
+    static final int WRONG_USAGE = 2;
+
+    @CommandLine.Option(names = {"-h", "--help"}, usageHelp = true, scope = CommandLine.ScopeType.INHERIT, description = "Show this help.")
+    boolean help;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(run(new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8), arguments));
+    }
+
+    /** Returns the exit status. */
+    public static int run(PrintWriter out, PrintWriter err, String... arguments) {
+        return new CommandLine(new Main())
+                .setOut(out)
+                .setErr(err)
+                .setExecutionExceptionHandler((failure, command, parsed) -> report(failure, err))
+                .execute(arguments);
+    }
+
+    /** One line for what a user can fix; a stack trace only for a fault in Coldgate. */
+    static int report(Exception failure, PrintWriter err) {
+        if (!(failure instanceof ColdgateException)) {
+            err.println("coldgate: internal error; please report it with this trace");
+            failure.printStackTrace(err);
+            return FAILED;
+        }
+        err.println("coldgate: " + failure.getMessage());
+        return failure instanceof ConfigurationException ? WRONG_USAGE : FAILED;
+    }
+}

@@ -1,0 +1,45 @@
+package io.coldgate.gateway.config;
+
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.job.PurgeSettings;
+import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.job.Shard;
+import java.util.function.Supplier;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.gateway.server.Tls;
+/**
+ * The whole of {@code coldgate.yaml}.
+ *
+ * @param store opens the archive
+ * @param tls the gateway's own certificate
+ */
+public record Configuration(
+        Supplier<ObjectStore> store,
+        List<ShardSettings> shards,
+        List<TableSettings> tables,
+        PurgeSettings purge,
+        Tls.@Nullable Identity tls,
+        long cacheBytes,
+        long stageBytes) {
+    /** One server, and where the gateway stands in for it. */
+    public record ShardSettings(String name, ServerSettings server, InetSocketAddress listen, List<ServerSettings> replicas) {
+        public Shard connect(ObjectStore store) {
+            return Shard.connect(name, server, replicas, store);
+        }
+    }
+
+    /** Opens the archive and makes sure that it can be reached. */
+    public ObjectStore openStore() {
+        ObjectStore opened = store.get();
+        try {
+            opened.probe();
+            return opened;
+        } catch (RuntimeException e) {
+            opened.close();
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,132 @@
+package io.coldgate.gateway.protocol;
+
+import io.netty.buffer.ByteBuf;
+import io.coldgate.planner.session.Completion;
+import io.netty.buffer.Unpooled;
+/** Finds where a relayed response ends, from bytes as they pass. It keeps only the start of each packet. */
+public final class ResponseTracker {
+    private enum Expect {
+        NOTHING,
+        ONE_PACKET,
+        RESULT,
+        PREPARED,
+        /** The parameters, then the columns, of a prepared statement. */
+        DEFINITIONS,
+        COLUMNS,
+        ROWS
+    }
+
+    private static final int HEAD_BYTES = 32;
+
+    private final byte[] head = new byte[HEAD_BYTES];
+    private final ByteBuf headView = Unpooled.wrappedBuffer(head);
+    private Expect expect = Expect.NOTHING;
+    private int header;
+    private int headerBytes;
+    private int length;
+    private int consumed;
+    private boolean continuation;
+    private int definitionLists;
+    private int status;
+    private boolean failed;
+    private boolean wantsFile;
+    private int statementId;
+    private int parameterCount;
+
+    public void begin(int command) {
+        failed = false;
+        expect = switch (command) {
+            case Command.PREPARE -> Expect.PREPARED;
+            case Command.STATISTICS -> Expect.ONE_PACKET;
+            case Command.FIELD_LIST, Command.FETCH, Command.BINLOG_DUMP, Command.BINLOG_DUMP_GTID -> Expect.ROWS;
+            default -> Expect.RESULT;
+        };
+    }
+
+    /** Looks at the next bytes without consuming them. Returns true once the response is complete. */
+    public boolean feed(ByteBuf bytes) {
+        for (int at = bytes.readerIndex(); at < bytes.writerIndex() && expect != Expect.NOTHING; ) {
+            if (headerBytes < Wire.HEADER_BYTES) {
+                header |= bytes.getUnsignedByte(at++) << 8 * headerBytes++;
+                length = header & Wire.MAX_PART_BYTES;
+            } else {
+                int count = Math.min(length - consumed, bytes.writerIndex() - at);
+                if (consumed < HEAD_BYTES) {
+                    bytes.getBytes(at, head, consumed, Math.min(count, HEAD_BYTES - consumed));
+                }
+                consumed += count;
+                at += count;
+            }
+            if (headerBytes == Wire.HEADER_BYTES && consumed == length) {
+                if (!continuation && length > 0) {
+                    packet(head[0] & 0xFF);
+                }
+                continuation = length == Wire.MAX_PART_BYTES;
+                header = 0;
+                headerBytes = 0;
+                consumed = 0;
+            }
+        }
+        return expect == Expect.NOTHING;
+    }
+
+    private void packet(int kind) {
+        boolean eof = Wire.isEof(kind, length);
+        if (kind == Wire.ERROR || expect == Expect.ONE_PACKET) {
+            failed = kind == Wire.ERROR;
+            expect = Expect.NOTHING;
+        } else if (expect == Expect.PREPARED) {
+            statementId = headView.getIntLE(1);
+            parameterCount = headView.getUnsignedShortLE(7);
+            definitionLists = Integer.signum(parameterCount) + Integer.signum(headView.getUnsignedShortLE(5));
+            expect = definitionLists == 0 ? Expect.NOTHING : Expect.DEFINITIONS;
+        } else if (expect == Expect.DEFINITIONS) {
+            expect = eof && --definitionLists == 0 ? Expect.NOTHING : expect;
+        } else if (eof) {
+            status = headView.getUnsignedShortLE(3);
+            expect = expect == Expect.COLUMNS && (status & Results.CURSOR_EXISTS) == 0 ? Expect.ROWS : afterResult();
+        } else if (expect == Expect.RESULT && kind == Wire.OK) {
+            Wire.readLength(headView.readerIndex(1));
+            Wire.readLength(headView);
+            status = headView.readUnsignedShortLE();
+            expect = afterResult();
+        } else if (expect == Expect.RESULT) {
+            wantsFile = kind == Wire.LOCAL_FILE;
+            expect = wantsFile ? Expect.RESULT : Expect.COLUMNS;
+        }
+    }
+
+    private Expect afterResult() {
+        return (status & Completion.MORE_RESULTS) != 0 ? Expect.RESULT : Expect.NOTHING;
+    }
+
+    /** The status flags that the server last sent. */
+    public int status() {
+        return status;
+    }
+
+    public void setStatus(int flags) {
+        status = flags;
+    }
+
+    public boolean failed() {
+        return failed;
+    }
+
+    /** Whether the server is waiting for the client to send a file. */
+    public boolean wantsFile() {
+        return wantsFile;
+    }
+
+    public void fileSent() {
+        wantsFile = false;
+    }
+
+    public int statementId() {
+        return statementId;
+    }
+
+    public int parameterCount() {
+        return parameterCount;
+    }
+}

@@ -1,0 +1,214 @@
+package io.coldgate.gateway.server;
+
+import java.util.ArrayList;
+import io.coldgate.planner.session.Backend;
+import java.util.function.BooleanSupplier;
+import io.netty.buffer.ByteBuf;
+import io.coldgate.gateway.protocol.Command;
+import io.coldgate.planner.session.Completion;
+import io.coldgate.gateway.protocol.Execute;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.session.Parameter;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.ResultColumn;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.planner.session.SqlError;
+import io.netty.buffer.Unpooled;
+import io.coldgate.gateway.protocol.Wire;
+import static java.util.Objects.requireNonNull;
+/** The client's MySQL session in a worker's hands. */
+final class BorrowedSession implements Backend {
+    /** A statement that the server has prepared. */
+    private record Prepared(int id, List<ResultColumn> columns) {}
+
+    private final Leg server;
+    private final boolean multiStatements;
+    private final BooleanSupplier killed;
+    private int status;
+
+    BorrowedSession(Leg server, int status, boolean multiStatements, BooleanSupplier killed) {
+        this.server = server;
+        this.status = status;
+        this.multiStatements = multiStatements;
+        this.killed = killed;
+    }
+
+    @Override
+    public Reply query(String sql) {
+        return call(Wire.command(Command.QUERY, sql), false, () -> {});
+    }
+
+    @Override
+    public Reply execute(String sql, List<Parameter> parameters) {
+        int id = prepare(sql).id();
+        return call(Execute.of(id, parameters), true, () -> drop(id));
+    }
+
+    @Override
+    public List<ResultColumn> describe(String sql) {
+        Prepared prepared = prepare(sql);
+        drop(prepared.id());
+        return prepared.columns();
+    }
+
+    private Prepared prepare(String sql) {
+        server.command(Wire.command(Command.PREPARE, sql));
+        server.flush();
+        ByteBuf ok = Unpooled.wrappedBuffer(next());
+        readColumns(ok.getUnsignedShortLE(7));
+        return new Prepared(ok.getIntLE(1), readColumns(ok.getUnsignedShortLE(5)));
+    }
+
+    private void drop(int statementId) {
+        server.command(Wire.command(Command.CLOSE_STATEMENT, statementId));
+        server.flush();
+    }
+
+    /** Sends a command whose answer is an OK or EOF packet. */
+    void call(byte[] command) {
+        call(command, false, () -> {}).close();
+    }
+
+    private Reply call(byte[] command, boolean binary, Runnable afterwards) {
+        server.command(command);
+        server.flush();
+        ServerReply reply = new ServerReply(binary, afterwards);
+        try {
+            reply.start();
+            return reply;
+        } catch (SqlError e) {
+            afterwards.run();
+            throw e;
+        }
+    }
+
+    private byte[] next() {
+        byte[] payload = server.receiveOfMany();
+        if (Wire.kind(payload) == Wire.ERROR) {
+            throw Results.readError(payload);
+        }
+        return payload;
+    }
+
+    private List<ResultColumn> readColumns(long count) {
+        List<ResultColumn> columns = new ArrayList<>();
+        for (long i = 0; i < count; i++) {
+            columns.add(Results.readColumn(next()));
+        }
+        if (count > 0) {
+            next();
+        }
+        return columns;
+    }
+
+    @Override
+    public int status() {
+        return status;
+    }
+
+    @Override
+    public boolean multiStatements() {
+        return multiStatements;
+    }
+
+    @Override
+    public void setMultiStatements(boolean allowed) {
+        call(new byte[] {Command.SET_OPTION, (byte) (allowed ? 0 : 1), 0});
+    }
+
+    @Override
+    public void checkWanted() {
+        if (!server.channel().isActive()) {
+            throw new ConnectionLost("closed");
+        }
+        if (killed.getAsBoolean()) {
+            throw SqlError.interrupted();
+        }
+    }
+
+    @Override
+    public void abort() {
+        throw new ConnectionLost("the session could not be restored");
+    }
+
+    private final class ServerReply implements Reply {
+        private final boolean binary;
+        private final Runnable afterwards;
+        private List<ResultColumn> columns = List.of();
+        private @Nullable Completion completion;
+        private boolean inRows;
+
+        ServerReply(boolean binary, Runnable afterwards) {
+            this.binary = binary;
+            this.afterwards = afterwards;
+        }
+
+        void start() {
+            completion = null;
+            byte[] first = next();
+            if (Wire.kind(first) == Wire.LOCAL_FILE) {
+                throw new ConnectionLost("the server asked for a file");
+            }
+            boolean rows = Wire.kind(first) != Wire.OK && !Wire.isEof(Wire.kind(first), first.length);
+            columns = rows ? readColumns(Wire.readLength(Unpooled.wrappedBuffer(first))) : List.of();
+            inRows = rows;
+            if (!rows) {
+                complete(first);
+            }
+        }
+
+        private void complete(byte[] payload) {
+            completion = Results.readCompletion(payload);
+            status = completion.status();
+        }
+
+        @Override
+        public List<ResultColumn> columns() {
+            return columns;
+        }
+
+        @Override
+        public byte @Nullable [] @Nullable [] nextRow() {
+            if (!inRows) {
+                return null;
+            }
+            // An error ends the rows too.
+            inRows = false;
+            byte[] payload = next();
+            if (Wire.isEof(Wire.kind(payload), payload.length)) {
+                complete(payload);
+                return null;
+            }
+            inRows = true;
+            return Results.readRow(payload, columns, binary);
+        }
+
+        @Override
+        public Completion completion() {
+            return requireNonNull(completion);
+        }
+
+        @Override
+        public boolean nextResult() {
+            boolean more = completion != null && (completion.status() & Completion.MORE_RESULTS) != 0;
+            if (more) {
+                start();
+            }
+            return more;
+        }
+
+        @Override
+        public void close() {
+            try {
+                do {
+                    while (inRows) {
+                        nextRow();
+                    }
+                } while (nextResult());
+            } finally {
+                afterwards.run();
+            }
+        }
+    }
+}

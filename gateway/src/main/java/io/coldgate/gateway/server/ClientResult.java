@@ -1,0 +1,72 @@
+package io.coldgate.gateway.server;
+
+import io.coldgate.planner.session.Backend;
+import io.coldgate.planner.session.Completion;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.session.ResultColumn;
+import io.coldgate.planner.session.ResultSink;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.Wire;
+import static java.util.Objects.requireNonNull;
+/** Sends results to the client, or keeps their rows in a cursor for it to fetch. */
+final class ClientResult implements ResultSink {
+    private final Leg client;
+    private final Backend session;
+    private final boolean binary;
+    private final @Nullable Cursor cursor;
+    private List<ResultColumn> columns = List.of();
+    private byte @Nullable [] last;
+
+    ClientResult(Leg client, Backend session, boolean binary, @Nullable Cursor cursor) {
+        this.client = client;
+        this.session = session;
+        this.binary = binary;
+        this.cursor = cursor;
+    }
+
+    @Override
+    public void columns(List<ResultColumn> described) {
+        columns = described;
+        if (cursor == null) {
+            sendColumns();
+            client.send(Results.eof(0, session.status()));
+        }
+    }
+
+    private void sendColumns() {
+        client.send(Wire.payload(out -> Wire.writeLength(out, columns.size())));
+        columns.forEach(column -> client.send(Results.column(column)));
+    }
+
+    @Override
+    public void row(byte[] @Nullable [] cells) {
+        session.checkWanted();
+        byte[] row = Results.row(cells, columns, binary);
+        if (cursor == null) {
+            client.send(row);
+        } else {
+            cursor.add(row);
+        }
+    }
+
+    @Override
+    public void end(Completion completion) {
+        boolean opensCursor = cursor != null && !columns.isEmpty();
+        if (opensCursor) {
+            sendColumns();
+        }
+        byte[] packet = columns.isEmpty() ? Results.ok(completion) : Results.eof(completion.warnings(), completion.status() | (opensCursor ? Results.CURSOR_EXISTS : 0));
+        columns = List.of();
+        if ((completion.status() & Completion.MORE_RESULTS) != 0) {
+            client.send(packet);
+        } else {
+            last = packet;
+        }
+    }
+
+    /** Sends the final packet, which is kept back until nothing can fail any more. */
+    void finish() {
+        client.send(requireNonNull(last));
+    }
+}

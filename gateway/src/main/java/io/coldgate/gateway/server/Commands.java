@@ -1,0 +1,224 @@
+package io.coldgate.gateway.server;
+
+import java.util.function.BiConsumer;
+import io.netty.buffer.ByteBuf;
+import io.coldgate.gateway.protocol.Capabilities;
+import io.coldgate.gateway.protocol.Command;
+import java.util.function.Consumer;
+import io.coldgate.gateway.protocol.Execute;
+import java.util.HashMap;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import io.coldgate.gateway.protocol.LoginRequest;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.route.Passage;
+import io.coldgate.planner.route.Request;
+import io.coldgate.gateway.protocol.ResponseTracker;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.planner.route.Router;
+import io.coldgate.planner.session.SqlError;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import io.netty.buffer.Unpooled;
+import io.coldgate.gateway.protocol.Wire;
+/** Sends each of one client's commands its way, and follows those that change what later ones mean. */
+final class Commands {
+    /** MariaDB's id for the statement prepared last. */
+    private static final int LAST_PREPARED = -1;
+
+    private final ClientConnection connection;
+    private final Leg client;
+    private final Leg server;
+    private final Login login;
+    private final Router router;
+    private final Map<Integer, ClientStatement> statements = new HashMap<>();
+    private int lastPrepared;
+    private int capabilities;
+    private boolean multiStatements;
+
+    Commands(ClientConnection connection, Leg client, Leg server, Login login, Router router) {
+        this.connection = connection;
+        this.client = client;
+        this.server = server;
+        this.login = login;
+        this.router = router;
+    }
+
+    boolean multiStatements() {
+        return multiStatements;
+    }
+
+    void loggedIn(LoginRequest request) {
+        if (capabilities == 0) {
+            capabilities = request.capabilities();
+            multiStatements = (capabilities & Capabilities.MULTI_STATEMENTS) != 0;
+        }
+        reset();
+        router.schemaChosen(request.schema());
+    }
+
+    private void reset() {
+        statements.values().forEach(ClientStatement::reset);
+        statements.clear();
+        router.reset();
+    }
+
+    /** Takes a command with its headers. */
+    void dispatch(ByteBuf frame) {
+        byte[] payload = Leg.payloadOf(frame);
+        frame.release();
+        int command = Wire.kind(payload);
+        ClientStatement statement = payload.length < 5 ? null : statements.get(statementId(payload));
+        switch (command) {
+            case Command.QUERY -> query(payload);
+            case Command.PREPARE -> prepare(payload);
+            case Command.EXECUTE -> execute(statement, payload);
+            case Command.FETCH -> fetch(statement, payload);
+            case Command.LONG_DATA, Command.RESET_STATEMENT, Command.CLOSE_STATEMENT -> maintain(statement, payload);
+            case Command.INIT_DB -> relayThen(payload, () -> router.schemaChosen(text(payload)));
+            case Command.SET_OPTION -> relayThen(payload, () -> multiStatements = payload.length > 1 && payload[1] == 0);
+            case Command.RESET_CONNECTION -> relayThen(payload, this::reset);
+            case Command.CHANGE_USER -> connection.authenticate(() -> login.changeUser(LoginRequest.readChangeUser(payload, capabilities)), ClientConnection.NOTHING);
+            case Command.BULK_EXECUTE -> client.write(1, Results.error(new SqlError(1047, "08S01", "Unknown command".getBytes(US_ASCII))));
+            default -> relayThen(payload, ClientConnection.NOTHING);
+        }
+    }
+
+    private int statementId(byte[] payload) {
+        int id = Unpooled.wrappedBuffer(payload).getIntLE(1);
+        return id == LAST_PREPARED ? lastPrepared : id;
+    }
+
+    private static String text(byte[] payload) {
+        return new String(payload, 1, payload.length - 1, ISO_8859_1);
+    }
+
+    private void relay(byte[] payload, Consumer<ResponseTracker> then) {
+        connection.relayResponse(Wire.kind(payload), then);
+        server.write(0, payload);
+    }
+
+    private void relayThen(byte[] payload, Runnable onSuccess) {
+        relay(payload, response -> {
+            if (!response.failed()) {
+                onSuccess.run();
+            }
+        });
+    }
+
+    private void relayStatement(byte[] payload, Passage passage, long killTarget) {
+        relay(payload, response -> {
+            router.relayed(passage, !response.failed(), response.status());
+            // The server has checked that this account may kill that session, which may be idle there.
+            if (!response.failed()) {
+                connection.kill(killTarget);
+            }
+        });
+    }
+
+    private void query(byte[] payload) {
+        String sql = text(payload);
+        Consumer<Passage> relay = passage -> relayStatement(payload, passage, router.killTarget(sql, passage, connection.status()));
+        Passage passage = router.screen(sql, connection.status());
+        if (passage != null) {
+            relay.accept(passage);
+        } else {
+            connection.work(session -> answer(Request.of(sql), session, new ClientResult(client, session, false, null), relay));
+        }
+    }
+
+    private Runnable answer(Request request, BorrowedSession session, ClientResult result, Consumer<Passage> relay) {
+        Passage passage = router.answer(request, session, result);
+        if (passage != null) {
+            return () -> relay.accept(passage);
+        }
+        result.finish();
+        return ClientConnection.NOTHING;
+    }
+
+    private void prepare(byte[] payload) {
+        String sql = text(payload);
+        lastPrepared = 0;
+        BiConsumer<byte[], Passage> relay = (sent, passage) -> relay(sent, response -> {
+            if (!response.failed()) {
+                lastPrepared = response.statementId();
+                statements.put(lastPrepared, new ClientStatement(lastPrepared, sql, response.parameterCount(), passage));
+            }
+        });
+        Passage passage = router.screenForPrepare(sql, connection.status());
+        if (passage != null) {
+            relay.accept(payload, passage);
+        } else {
+            connection.work(session -> {
+                Router.Preparation preparation = router.prepare(sql, session);
+                return () -> relay.accept(Wire.command(Command.PREPARE, preparation.sql()), preparation.passage());
+            });
+        }
+    }
+
+    private void execute(@Nullable ClientStatement statement, byte[] payload) {
+        if (statement == null || payload.length < 10) {
+            // The id could be that of a statement made with SQL's PREPARE, which must not run unseen.
+            client.write(1, Results.error(new SqlError(1243, "HY000", "Unknown prepared statement handler given to mysqld_stmt_execute".getBytes(US_ASCII))));
+            return;
+        }
+        Execute execute = statement.begin(payload);
+        Consumer<Passage> relay = passage -> relayStatement(statement.forServer(execute), passage, -1);
+        Passage passage = statement.screen(router, connection.status());
+        if (passage != null) {
+            relay.accept(passage);
+            return;
+        }
+        connection.work(session -> {
+            Runnable next;
+            try {
+                next = answer(statement.request(execute), session, new ClientResult(client, session, true, execute.wantsCursor() ? statement.openCursor() : null), relay);
+            } catch (SqlError e) {
+                statement.closeCursor();
+                statement.answered(session);
+                throw e;
+            }
+            if (next.equals(ClientConnection.NOTHING)) {
+                statement.answered(session);
+            } else {
+                statement.closeCursor();
+            }
+            return next;
+        });
+    }
+
+    private void fetch(@Nullable ClientStatement statement, byte[] payload) {
+        Cursor cursor = statement == null || payload.length < 9 ? null : statement.cursor();
+        if (statement == null || cursor == null) {
+            relayThen(payload, ClientConnection.NOTHING);
+            return;
+        }
+        connection.work(session -> {
+            if (!cursor.fetch(Unpooled.wrappedBuffer(payload).getUnsignedIntLE(5), client, session.status())) {
+                statement.closeCursor();
+            }
+            return ClientConnection.NOTHING;
+        });
+    }
+
+    private void maintain(@Nullable ClientStatement statement, byte[] payload) {
+        int command = Wire.kind(payload);
+        if (statement != null && command == Command.LONG_DATA) {
+            statement.addLongData(payload);
+        } else if (statement != null) {
+            statement.reset();
+            if (command == Command.CLOSE_STATEMENT) {
+                statements.remove(statementId(payload));
+            }
+        }
+        if (command == Command.RESET_STATEMENT) {
+            relayThen(payload, ClientConnection.NOTHING);
+        } else {
+            server.write(0, payload);
+        }
+    }
+
+    void close() {
+        statements.values().forEach(ClientStatement::reset);
+        router.close();
+    }
+}

@@ -1,0 +1,59 @@
+package io.coldgate.gateway.server;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.coldgate.storage.ColdgateException;
+import java.util.concurrent.ConcurrentHashMap;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.planner.route.Engine;
+import io.netty.channel.EventLoopGroup;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.Threads;
+import java.util.concurrent.TimeUnit;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+
+/** The MySQL-protocol server: a listening socket for each shard, on shared event loops and workers. */
+public final class Gateway implements AutoCloseable {
+    private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
+            Runtime.getRuntime().availableProcessors(), Threads.daemons("coldgate-io"), Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    private final ExecutorService workers = Executors.newCachedThreadPool(Threads.daemons("coldgate-worker"));
+
+    /** Returns the address that it is listening on. */
+    public InetSocketAddress listen(InetSocketAddress address, Engine engine, Tls.@Nullable Identity identity) {
+        Listener listener = new Listener(engine, new Tls(identity, engine.reading().shard().server().settings()), workers, new ConcurrentHashMap<>());
+        ChannelFuture bound = new ServerBootstrap()
+                .group(loops)
+                .channel(Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
+                .childOption(ChannelOption.AUTO_READ, false)
+                .childOption(ChannelOption.SO_KEEPALIVE, true)
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel client) {
+                        ClientConnection.open(listener, client);
+                    }
+                })
+                .bind(address)
+                .awaitUninterruptibly();
+        if (!bound.isSuccess()) {
+            throw new ConfigurationException("cannot listen on " + address.getHostString() + ":" + address.getPort() + " (" + ColdgateException.reason(bound.cause()) + "); change `listen`, or stop what is using the port");
+        }
+        return (InetSocketAddress) bound.channel().localAddress();
+    }
+
+    @Override
+    public void close() {
+        loops.shutdownGracefully(0, 5, TimeUnit.SECONDS).awaitUninterruptibly();
+        workers.shutdownNow();
+    }
+}

@@ -1,0 +1,11 @@
+package io.coldgate.gateway.server;
+
+import io.coldgate.planner.route.Engine;
+import java.util.concurrent.Executor;
+import java.util.Map;
+/**
+ * What the connections to one shard share.
+ *
+ * @param sessions by the id that the server gave each
+ */
+record Listener(Engine engine, Tls tls, Executor workers, Map<Long, ClientConnection> sessions) {}

@@ -1,0 +1,166 @@
+package io.coldgate.gateway.server;
+
+import io.netty.buffer.ByteBuf;
+import io.coldgate.gateway.protocol.Capabilities;
+import io.coldgate.storage.ColdgateException;
+import java.util.concurrent.ExecutionException;
+import io.coldgate.gateway.protocol.Greeting;
+import java.net.InetSocketAddress;
+import io.coldgate.gateway.protocol.LoginRequest;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.storage.mysql.Server;
+import java.util.Set;
+import io.coldgate.planner.session.SqlError;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import io.netty.buffer.Unpooled;
+import io.coldgate.gateway.protocol.Wire;
+import static java.util.Objects.requireNonNull;
+import java.security.GeneralSecurityException;
+
+/** Relays a login, so that MySQL alone decides who gets in. Runs on a worker, and throws {@link SqlError} to refuse. */
+final class Login {
+    /** Under TLS these send the password as it is, which must not go on over a leg without. */
+    private static final Set<String> BARE_PASSWORD = Set.of("sha256_password", "mysql_clear_password", "dialog");
+
+    private static final int FAST_AUTH_DONE = 3;
+    private static final int FULL_AUTH_NEEDED = 4;
+
+    /** A login that the server has accepted. */
+    record Accepted(LoginRequest request, int status) {}
+
+    private final Leg client;
+    private final Leg server;
+    private final Tls tls;
+    private final Server database;
+    private byte[] nonce = new byte[0];
+    private long connectionId;
+
+    Login(Leg client, Leg server, Tls tls, Server database) {
+        this.client = client;
+        this.server = server;
+        this.tls = tls;
+        this.database = database;
+    }
+
+    long connectionId() {
+        return connectionId;
+    }
+
+    Accepted first() {
+        byte[] first = server.receive();
+        if (Wire.kind(first) == Wire.ERROR) {
+            throw Results.readError(first);
+        }
+        Greeting greeting = Greeting.read(first);
+        connectionId = greeting.connectionId();
+        nonce = greeting.nonce();
+        if (tls.serverLegRequired() && !greeting.offersTls()) {
+            throw refusal("the server offers no TLS, which the shard's tls setting requires");
+        }
+        client.say(greeting.relayed(tls.offered(greeting.offersTls())));
+        try {
+            byte[] answer = client.receive();
+            if (LoginRequest.asksForTls(answer)) {
+                client.startTls(tls.forClient(client.channel()));
+                answer = client.receive();
+            }
+            LoginRequest request = LoginRequest.read(answer);
+            if ((request.capabilities() & Capabilities.PROTOCOL_41) == 0) {
+                throw refusal("this client's protocol is older than MySQL 4.1");
+            }
+            boolean secure = tls.onServerLeg(client.hasTls(), greeting.offersTls());
+            if (secure) {
+                server.say(request.tlsRequest());
+                server.startTls(tls.forServer(server.channel()));
+            }
+            requireSafe(request.plugin());
+            server.say(request.relayed(secure));
+            return exchange(request);
+        } catch (ExecutionException e) {
+            throw refusal("the TLS handshake failed: " + ColdgateException.reason(e));
+        } catch (IndexOutOfBoundsException e) {
+            throw new SqlError(1043, "08S01", "Bad handshake".getBytes(US_ASCII));
+        }
+    }
+
+    Accepted changeUser(LoginRequest request) {
+        requireSafe(request.plugin());
+        server.command(request.payload());
+        server.flush();
+        return exchange(request);
+    }
+
+    private Accepted exchange(LoginRequest request) {
+        String plugin = request.plugin();
+        while (true) {
+            byte[] packet = server.receive();
+            int kind = Wire.kind(packet);
+            if (kind == Wire.ERROR) {
+                throw Results.readError(packet);
+            }
+            if (kind == Wire.OK) {
+                requireNoWiderAccess();
+                client.say(packet);
+                return new Accepted(request, Results.readCompletion(packet).status());
+            }
+            if (kind == Wire.EOF) {
+                ByteBuf in = Unpooled.wrappedBuffer(packet).skipBytes(1);
+                plugin = Wire.readTerminated(in);
+                nonce = Wire.readBytes(in, Math.min(in.readableBytes(), 20));
+                requireSafe(plugin);
+            }
+            client.say(packet);
+            int step = plugin.equals(Sha2Password.PLUGIN) && kind == Wire.MORE_DATA && packet.length == 2 ? packet[1] : 0;
+            if (step != FAST_AUTH_DONE) {
+                byte[] answer = client.receive();
+                server.say(step == FULL_AUTH_NEEDED && client.hasTls() != server.hasTls() ? translate(answer) : answer);
+            }
+        }
+    }
+
+    private byte[] translate(byte[] answer) {
+        try {
+            return Sha2Password.translate(answer, nonce, client, server, tls);
+        } catch (GeneralSecurityException e) {
+            throw refusal("the password was not encrypted for this gateway; connect with TLS, or let the client fetch the public key");
+        }
+    }
+
+    private void requireSafe(String plugin) {
+        if (BARE_PASSWORD.contains(plugin) && client.hasTls() && !server.hasTls()) {
+            throw refusal(plugin + " would send the password to the server in plain text; turn on the shard's tls");
+        }
+    }
+
+    /** The server sees the gateway's address and the gateway's TLS, which may be better than the client's. */
+    private void requireNoWiderAccess() {
+        boolean remote = !((InetSocketAddress) client.channel().remoteAddress()).getAddress().isLoopbackAddress();
+        boolean exposed = server.hasTls() && !client.hasTls();
+        if (!remote && !exposed) {
+            return;
+        }
+        String account;
+        try (Reply reply = new BorrowedSession(server, 0, false, () -> false).query("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1")) {
+            account = new String(requireNonNull(reply.nextRow())[0], UTF_8);
+        }
+        String user = account.substring(0, account.lastIndexOf('@'));
+        String host = account.substring(account.lastIndexOf('@') + 1);
+        if (remote && isLocalOnly(host)) {
+            throw refusal("account " + account + " may log in from the server's own machine only");
+        }
+        if (exposed && database.call(db -> db.number("SELECT @@require_secure_transport OR NOT EXISTS (SELECT 1 FROM mysql.user WHERE User = ? AND Host = ? AND ssl_type = '')", user, host)) != 0) {
+            throw refusal("the server requires TLS of " + account + "; connect to the gateway with TLS");
+        }
+    }
+
+    /** Whether an account's host pattern stands for the loopback interface. */
+    static boolean isLocalOnly(String host) {
+        return host.matches("(?i)localhost.*|127\\..*|::1|::ffff:127\\..*");
+    }
+
+    private static SqlError refusal(String reason) {
+        return new SqlError(1045, "28000", ("Coldgate: " + reason).getBytes(UTF_8));
+    }
+}

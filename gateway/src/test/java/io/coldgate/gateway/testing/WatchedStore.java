@@ -1,0 +1,66 @@
+package io.coldgate.gateway.testing;
+
+/** Passes requests on to a real store, noting each read, and running a hook before it. */
+public final class WatchedStore implements ObjectStore {
+    /** One ranged request. */
+    public record Read(String key, long offset, int length) {}
+
+    private final List<Read> reads = new CopyOnWriteArrayList<>();
+    private volatile Consumer<String> beforeRead = key -> {};
+    private volatile Consumer<String> beforePut = key -> {};
+    private ObjectStore store;
+
+    public ObjectStore around(ObjectStore real) {
+        store = real;
+        return this;
+    }
+
+    public void beforeRead(Consumer<String> hook) {
+        beforeRead = hook;
+    }
+
+    public void beforePut(Consumer<String> hook) {
+        beforePut = hook;
+    }
+
+    /** The ranged reads since the last call. */
+    public List<Read> takeReads() {
+        List<Read> taken = List.copyOf(reads);
+        reads.clear();
+        return taken;
+    }
+
+    @Override
+    public void probe() {
+        store.probe();
+    }
+
+    @Override
+    public void put(String key, byte[] content) {
+        beforePut.accept(key);
+        store.put(key, content);
+    }
+
+    @Override
+    public byte[] get(String key) {
+        beforeRead.accept(key);
+        return store.get(key);
+    }
+
+    @Override
+    public byte[] read(String key, long offset, int length) {
+        beforeRead.accept(key);
+        reads.add(new Read(key, offset, length));
+        return store.read(key, offset, length);
+    }
+
+    @Override
+    public String locate(String key) {
+        return store.locate(key);
+    }
+
+    @Override
+    public void close() {
+        store.close();
+    }
+}

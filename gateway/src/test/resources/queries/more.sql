@@ -1,0 +1,73 @@
+USE app
+-- ENUM and SET keep their numbers and their order
+SELECT id, UPPER(state) FROM edge_values ORDER BY state, id
+SELECT id + 0, state FROM edge_values ORDER BY 2 DESC, 1
+SELECT id + 0, state AS s FROM edge_values ORDER BY s, 1
+SELECT id + 0, tags FROM edge_values ORDER BY tags, id
+SELECT x.id FROM (SELECT id, state AS s FROM edge_values) x ORDER BY x.s DESC, x.id
+WITH c AS (SELECT * FROM edge_values) SELECT id, state * 2 FROM c WHERE state IN (1, 3)
+SELECT SUM(state), AVG(state), MIN(state), COUNT(DISTINCT state), GROUP_CONCAT(state ORDER BY state, id) FROM edge_values
+SELECT id, CASE state WHEN 'paid' THEN 1 ELSE 0 END, CASE state WHEN 1 THEN 'one' END, CAST(state AS UNSIGNED), CAST(tags AS CHAR) FROM edge_values
+SELECT id FROM edge_values WHERE state = flag OR 2 = state OR tags & 4 OR state BETWEEN 'a' AND 'd'
+SELECT id, ROW_NUMBER() OVER (PARTITION BY flag ORDER BY state, id) FROM edge_values
+SELECT l.action, b.plan FROM action_log l JOIN bases b USING (base_id) WHERE l.id < 40 ORDER BY b.plan, l.action, l.id
+SELECT action, COUNT(*) + 0 FROM action_log GROUP BY action ORDER BY action DESC
+(SELECT id, state FROM edge_values) ORDER BY state, id
+SELECT state FROM edge_values UNION SELECT action FROM action_log WHERE id < 9 ORDER BY 1
+-- Other types through the stage path
+SELECT id + 0, flag, padded, big, ubig, wide, f, d, mask, y, span, legacy, fixed, bytes, doc, place FROM edge_values
+SELECT id + 0, day, moment, stamp FROM edge_values
+SELECT CONCAT(padded), padded + 1, HEX(mask), mask | 1, y + 1, f * 2, -d, wide * 1, span + 0, LENGTH(bytes) FROM edge_values WHERE id <> 1
+SELECT id, DATE_FORMAT(moment, '%Y %f'), DATE(stamp), day + INTERVAL 1 DAY FROM edge_values WHERE id >= 3
+SELECT MIN(ci), MAX(bin), MIN(fixed), MIN(moment), MAX(stamp), MIN(span), MAX(wide), MIN(ubig), AVG(ubig), AVG(big) FROM edge_values WHERE id IN (1, 3, 6, 8)
+SELECT id FROM edge_values WHERE stamp > '2024-01-01' ORDER BY stamp DESC, id
+SELECT id FROM edge_values WHERE day IS NULL OR moment > '2024-02-29' OR y = 24
+-- Aggregates over totals
+SELECT MONTH(created_at) m, COUNT(*), COUNT(cost), SUM(cost), AVG(cost), MIN(cost), MAX(created_at), COUNT(DISTINCT action) FROM action_log GROUP BY m HAVING COUNT(*) > 10 ORDER BY SUM(cost)
+SELECT AVG(cost) * 3, AVG(IF(action = 'undo', cost, NULL)), SUM(record_id % 3), COUNT(NULLIF(action, 'undo')) FROM action_log WHERE user_id > 100
+SELECT COUNT(*) + 1, SUM(cost), AVG(cost) + 0 FROM action_log WHERE id < 0
+SELECT b.plan, COUNT(*), COUNT(l.id), SUM(l.cost), SUM(LENGTH(b.name)) FROM bases b LEFT JOIN action_log l ON l.base_id = b.base_id AND l.action = 'undo' GROUP BY 1
+SELECT DISTINCT YEAR(created_at), HOUR(created_at) DIV 12 FROM action_log
+SELECT DATE(DATE_SUB(created_at, INTERVAL DAYOFWEEK(created_at) - 1 DAY)) w, COUNT(*) FROM action_log GROUP BY w
+SELECT DATE(created_at + INTERVAL 90 MINUTE) d, COUNT(*) FROM action_log GROUP BY d
+SELECT FLOOR(UNIX_TIMESTAMP(created_at) / 21600) * 21600 t, MAX(cost) FROM action_log WHERE id < 3000 GROUP BY t
+SELECT l.id, l.cost, COUNT(*) FROM action_log l JOIN bases b USING (base_id) WHERE l.id < 30 GROUP BY l.id
+-- Outer joins and scopes
+SELECT b.base_id FROM bases b LEFT JOIN action_log l ON l.base_id = b.base_id WHERE l.cost IS NULL AND b.name LIKE 'Roadmap 2_'
+SELECT COUNT(*), COUNT(b.name) FROM bases b RIGHT JOIN action_log l ON l.base_id = b.base_id AND l.id < 100 AND b.plan = 'free'
+SELECT COUNT(*), COUNT(b.name) FROM action_log l LEFT JOIN bases b ON l.base_id = b.base_id AND l.id < 100 WHERE l.id < 900
+SELECT e.id, (SELECT COUNT(*) FROM action_log WHERE id < 5 AND record_id > flag) FROM edge_values e
+SELECT id FROM action_log a WHERE id < 60 AND EXISTS (SELECT * FROM action_log WHERE id = a.id + 17000 AND action = a.action)
+SELECT * FROM (SELECT id, cost FROM action_log ORDER BY id LIMIT 50) x WHERE cost > 30
+SELECT * FROM (SELECT id, RANK() OVER (ORDER BY id DESC) r FROM action_log WHERE id < 100) x WHERE id = 7
+WITH RECURSIVE n AS (SELECT id FROM action_log WHERE id = 1 UNION ALL SELECT l.id FROM n JOIN action_log l ON l.id = n.id * 3) SELECT * FROM n
+SELECT l.id, j.v FROM action_log l, JSON_TABLE(l.payload, '$.client' COLUMNS (v INT PATH '$.build')) j WHERE l.id < 5
+SELECT COUNT(*) FROM bases NATURAL JOIN action_log WHERE id < 90
+SELECT id FROM action_log WHERE id = 5 AND cost BETWEEN 0 AND 100 AND CASE WHEN id > 1 AND id < 9 THEN 1 END
+SELECT id FROM action_log WHERE id > 19990 AND 1 = 1 OR id = 3
+SELECT /*+ NO_ICP(action_log) */ id + 0 FROM action_log FORCE INDEX FOR ORDER BY (PRIMARY) WHERE id < 3
+SELECT id FROM action_log WHERE id < 3 /*!99999 AND 0 */ /*!40000 AND id > 1 */ # note
+SELECT id FROM action_log ORDER BY id LIMIT 5, 10
+SELECT FOUND_ROWS()
+SET @n = (SELECT COUNT(*) FROM action_log), @m = 1
+SELECT @n, @m
+-- Time zones and character sets
+SET time_zone = '-03:30'
+SELECT id, stamp FROM edge_values WHERE stamp < '2024-10-26 21:30:00'
+SELECT DATE(stamp), COUNT(*) FROM edge_values WHERE id > 0 GROUP BY 1
+SET time_zone = DEFAULT
+SET character_set_results = binary
+SELECT * FROM edge_values
+SET character_set_results = utf8mb3
+SELECT id, ci, uca, bin, legacy, state FROM edge_values
+SET character_set_results = gbk
+SELECT id, ci, legacy FROM edge_values
+SET character_set_results = NULL
+-- The server's own errors
+SELECT id FROM action_log WHERE
+SELECT id FROM action_log WHERE (id = 1
+SELECT id FROM (action_log
+SELECT id FROM action_log l JOIN edge_values e
+SELECT id FROM action_log ORDER BY 9
+SELECT id FROM action_log WHERE ci = 'x' COLLATE nonsense
+SELECT 18446744073709551615 + id FROM action_log WHERE id = 3

@@ -1,0 +1,115 @@
+package io.coldgate.planner.merge;
+
+import io.coldgate.planner.read.Accumulator;
+import io.coldgate.planner.route.Archive;
+import java.util.ArrayList;
+import java.util.Arrays;
+import io.coldgate.storage.scan.Batch;
+import java.math.BigDecimal;
+import io.coldgate.storage.table.Column;
+import java.util.function.Consumer;
+import io.coldgate.planner.read.Groups;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.value.Order;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.storage.scan.Scan;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
+import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
+import io.coldgate.planner.plan.Plan.Operation;
+import io.coldgate.planner.plan.Plan.Term;
+
+/** Folds archived rows into the groups that MySQL made of the hot ones. */
+final class MergedGroups implements Scan.Consumer {
+    private static final int BUDGET_MB = 128;
+
+    private final Archive archive;
+    private final List<Column> columns;
+    private final List<Order> orders;
+    private final List<Term> aggregates;
+    private final Groups groups;
+
+    MergedGroups(Archive archive, List<Column> columns, List<Term> aggregates) {
+        this.archive = archive;
+        this.columns = columns;
+        this.orders = columns.stream().<Order>map(column -> requireNonNull(archive.order(column))).toList();
+        this.aggregates = aggregates;
+        this.groups = new Groups(aggregates, archive);
+    }
+
+    /** The grouping columns, then a count and a value for each aggregate. */
+    List<String> hotExpressions() {
+        List<String> expressions = new ArrayList<>(columns.stream().map(Column::readExpression).toList());
+        for (Term term : aggregates) {
+            expressions.add(term.column() == null ? "COUNT(*)" : "COUNT(" + term.column().sql() + ")");
+            expressions.add(switch (term.operation()) {
+                case SUM, AVG -> "SUM(" + term.source().sql() + ")";
+                case MIN, MAX -> Values.readExpression(term.source().type(), term.operation() + "(" + term.source().sql() + ")");
+                case COUNT, VALUE -> "0";
+            });
+        }
+        return expressions;
+    }
+
+    String hotClause() {
+        return columns.isEmpty() ? "" : columns.stream().map(Column::sql).collect(joining(", ", " GROUP BY ", ""));
+    }
+
+    void addHot(byte[][] cells) {
+        @Nullable Object[] values = new Object[columns.size()];
+        @Nullable Object[] keys = new Object[columns.size()];
+        for (int i = 0; i < values.length; i++) {
+            Object value = Values.parse(columns.get(i).type(), cells[i]);
+            values[i] = value;
+            keys[i] = value == null ? null : orders.get(i).key(value);
+        }
+        List<Accumulator> accumulators = groups.find(keys, () -> values).accumulators();
+        for (int i = 0; i < aggregates.size(); i++) {
+            Term term = aggregates.get(i);
+            byte[] value = cells[columns.size() + 2 * i + 1];
+            if (term.operation() == Operation.MIN || term.operation() == Operation.MAX) {
+                accumulators.get(i).add(Values.parse(term.source().type(), value));
+            } else if (value != null) {
+                accumulators.get(i).addTotals(Long.parseLong(new String(cells[columns.size() + 2 * i], US_ASCII)), new BigDecimal(new String(value, US_ASCII)));
+            }
+        }
+        checkBudget();
+    }
+
+    @Override
+    public boolean accept(Batch batch) {
+        List<Vector> values = columns.stream().map(batch.page()::values).toList();
+        List<Vector> keys = IntStream.range(0, columns.size()).mapToObj(i -> batch.page().keys(columns.get(i), orders.get(i))).toList();
+        groups.add(batch, row -> groups.find(Groups.rowOf(keys, row), () -> Groups.rowOf(values, row)));
+        checkBudget();
+        return true;
+    }
+
+    private void checkBudget() {
+        if (groups.heapBytes() > (long) BUDGET_MB << 20) {
+            throw Refusal.GROUP_BUDGET.of(archive.name(), BUDGET_MB);
+        }
+    }
+
+    /** Hands over a row for each group: its columns, then its aggregates. */
+    void finish(java.util.function.ToIntFunction<Term> averageScale, Consumer<@Nullable Object[]> rows) {
+        groups.drain(group -> {
+            @Nullable Object[] row = Arrays.copyOf(group.values(), columns.size() + aggregates.size());
+            for (int i = 0; i < aggregates.size(); i++) {
+                Accumulator state = group.accumulators().get(i);
+                Term term = aggregates.get(i);
+                row[columns.size() + i] = switch (term.operation()) {
+                    case COUNT -> state.count();
+                    case SUM -> state.count() == 0 ? null : state.sum();
+                    case AVG -> state.count() == 0 ? null : state.average(averageScale.applyAsInt(term));
+                    case MIN, MAX, VALUE -> state.best();
+                };
+            }
+            rows.accept(row);
+        });
+    }
+}

@@ -1,0 +1,21 @@
+package io.coldgate.planner.plan;
+
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.filter.Comparison;
+import java.util.List;
+/** A WHERE clause with NOT pushed inwards and its constants still to be filled in. */
+public sealed interface Condition {
+    Condition TRUE = new Junction(true, List.of());
+
+    /** AND if {@code all}, else OR. */
+    record Junction(boolean all, List<Condition> parts) implements Condition {}
+
+    /** A column against the constant with this index. */
+    record Compared(Column column, Comparison operator, int constant) implements Condition {}
+
+    /** Two constants, as in {@code 1 = 1}. */
+    record Fixed(int left, Comparison operator, int right) implements Condition {}
+
+    /** IS NULL or IS NOT NULL. */
+    record NullCheck(Column column, boolean isNull) implements Condition {}
+}

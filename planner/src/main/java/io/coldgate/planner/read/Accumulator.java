@@ -1,0 +1,98 @@
+package io.coldgate.planner.read;
+
+import io.coldgate.planner.route.Archive;
+import java.math.BigDecimal;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.value.Order;
+import io.coldgate.planner.plan.Plan;
+import java.math.RoundingMode;
+import java.util.Set;
+import io.coldgate.storage.value.Values;
+import static java.util.Objects.requireNonNull;
+import io.coldgate.planner.plan.Plan.Operation;
+
+/** The running state of one aggregate in one group. Sums are exact. */
+public final class Accumulator {
+    private final Operation operation;
+    private final @Nullable ColumnType type;
+    private final @Nullable Order order;
+    private long count;
+    private long smallSum;
+    private BigDecimal largeSum = BigDecimal.ZERO;
+    private @Nullable Object best;
+    private @Nullable Object bestKey;
+
+    /** @param order needed for MIN and MAX */
+    public Accumulator(Plan.Term term, @Nullable Order order) {
+        this.operation = term.operation();
+        this.type = term.column() == null ? null : term.column().type();
+        this.order = order;
+    }
+
+    /** Whether the gateway's result for this aggregate is certain to be MySQL's. */
+    public static boolean supports(Plan.Term term, Archive archive) {
+        if (term.operation() == Operation.COUNT) {
+            return true;
+        }
+        ColumnType type = term.source().type();
+        boolean number = (type.family() == Family.INTEGER || type.family() == Family.DECIMAL) && !type.zerofill();
+        if (term.operation() == Operation.SUM || term.operation() == Operation.AVG) {
+            // The server's sum has 22 more digits than the column, within a limit of 65.
+            return number && (type.family() == Family.INTEGER || type.precision() <= 43) && type.scale() <= 26;
+        }
+        return number || (type.family().hasDate() || Set.of(Family.TIME, Family.TEXT, Family.BINARY).contains(type.family())) && archive.order(term.source()) != null;
+    }
+
+    /** Takes a row's value; any non-null one for {@code COUNT(*)}. */
+    public void add(@Nullable Object value) {
+        if (value == null) {
+            return;
+        }
+        count++;
+        if (operation == Operation.MIN || operation == Operation.MAX) {
+            Object key = requireNonNull(order).key(value);
+            if (bestKey == null || order.compare(key, bestKey) * (operation == Operation.MIN ? -1 : 1) > 0) {
+                best = value;
+                bestKey = key;
+            }
+        } else if (operation != Operation.COUNT) {
+            // Two values below 2^62 cannot overflow when added.
+            if (value instanceof Long small && (small >= 0 || !requireNonNull(type).unsigned()) && isSmall(small) && isSmall(smallSum)) {
+                smallSum += small;
+            } else {
+                largeSum = sum().add(Values.toDecimal(requireNonNull(type), value));
+                smallSum = 0;
+            }
+        }
+    }
+
+    private static boolean isSmall(long value) {
+        return value < 1L << 62 && value > -(1L << 62);
+    }
+
+    /** Takes the count and sum of rows that MySQL aggregated. */
+    public void addTotals(long rows, BigDecimal sum) {
+        count += rows;
+        largeSum = largeSum.add(sum);
+    }
+
+    public long count() {
+        return count;
+    }
+
+    public BigDecimal sum() {
+        return largeSum.add(BigDecimal.valueOf(smallSum, requireNonNull(type).scale()));
+    }
+
+    /** The least or greatest value. */
+    public @Nullable Object best() {
+        return best;
+    }
+
+    /** MySQL divides to a whole number of nine-digit words, cutting off the rest, and then rounds. */
+    public BigDecimal average(int scale) {
+        return sum().divide(BigDecimal.valueOf(count), (scale + 8) / 9 * 9, RoundingMode.DOWN).setScale(scale, RoundingMode.HALF_UP);
+    }
+}

@@ -1,0 +1,10 @@
+package io.coldgate.planner.read;
+
+/** What can be switched off, so that tests can compare the answer with and without it. */
+public enum Optimisation {
+    PRUNING,
+    MERGE,
+    PARTIAL_AGGREGATES,
+    TOP_ROWS,
+    JOIN_KEYS
+}

@@ -1,0 +1,22 @@
+package io.coldgate.planner.read;
+
+import io.coldgate.storage.scan.ArchiveScanner;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.plan.Planner;
+import io.coldgate.storage.scan.Scan;
+import java.util.Set;
+import io.coldgate.storage.job.Shard;
+/**
+ * What every read of one shard's archive shares.
+ *
+ * @param stageBytes the most that one statement may hand to MySQL
+ */
+public record Reading(Shard shard, ArchiveScanner scanner, Planner planner, long stageBytes, Set<Optimisation> optimisations) {
+    public boolean uses(Optimisation optimisation) {
+        return optimisations.contains(optimisation);
+    }
+
+    public void scan(Execution execution, Scan scan, Scan.Consumer consumer) {
+        scanner.scan(scan, uses(Optimisation.PRUNING), execution::checkWanted, consumer);
+    }
+}

@@ -1,0 +1,127 @@
+package io.coldgate.planner.route;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import io.coldgate.storage.table.Dependents;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.table.ServerObjects;
+import java.util.Set;
+import io.coldgate.storage.table.StoredProgram;
+import io.coldgate.storage.table.TableName;
+/** What a gateway knows of one server at one moment: the archived tables, and everything that leads to them. */
+public final class Knowledge {
+    /** A view or routine, and an archived table that it reaches. */
+    public record Reach(StoredProgram program, Archive archive) {}
+
+    /** A write to another table, and an archived table that it reaches. */
+    record WriteReach(Dependents.WritePath path, Archive archive) {}
+
+    private final List<Archive> catalog;
+    private final Map<TableName, Archive> archived = new HashMap<>();
+    private final Map<TableName, Reach> views = new HashMap<>();
+    private final Map<TableName, Reach> routines = new HashMap<>();
+    private final Map<TableName, List<WriteReach>> writes = new HashMap<>();
+    private final Set<TableName> programs = new HashSet<>();
+    private final Set<String> functionNames = new HashSet<>();
+    private final Set<String> watchedNames = new HashSet<>();
+    private final Set<String> writtenNames = new HashSet<>();
+    private final boolean namesIgnoreCase;
+
+    /** @param trusted routines with dynamic SQL that the operator has vouched for */
+    Knowledge(List<Archive> catalog, ServerObjects objects, boolean namesIgnoreCase, Set<TableName> trusted) {
+        this.catalog = catalog;
+        this.namesIgnoreCase = namesIgnoreCase;
+        for (StoredProgram program : objects.programs()) {
+            programs.add(program.name().lowerCase());
+            if (program.kind() == StoredProgram.Kind.FUNCTION) {
+                functionNames.add(program.name().lowerCase().name());
+            }
+        }
+        for (Archive archive : catalog) {
+            if (archive.table().announced()) {
+                add(archive, new Dependents(objects, archive.name(), trusted));
+            }
+        }
+    }
+
+    private void add(Archive archive, Dependents dependents) {
+        archived.put(key(archive.name()), archive);
+        watchedNames.add(archive.name().lowerCase().name());
+        for (StoredProgram program : dependents.programs()) {
+            if (program.kind() == StoredProgram.Kind.VIEW) {
+                views.put(key(program.name()), new Reach(program, archive));
+                watchedNames.add(program.name().lowerCase().name());
+            } else if (program.kind() == StoredProgram.Kind.FUNCTION || program.kind() == StoredProgram.Kind.PROCEDURE) {
+                routines.put(program.name().lowerCase(), new Reach(program, archive));
+                watchedNames.add(program.name().lowerCase().name());
+            }
+        }
+        for (Dependents.WritePath path : dependents.writePaths()) {
+            writes.computeIfAbsent(path.target(), unused -> new ArrayList<>()).add(new WriteReach(path, archive));
+            writtenNames.add(path.target().name());
+        }
+    }
+
+    private TableName key(TableName name) {
+        return namesIgnoreCase ? name.lowerCase() : name;
+    }
+
+    public boolean namesIgnoreCase() {
+        return namesIgnoreCase;
+    }
+
+    /** Every table in the catalog, including those that are only copied so far. */
+    public List<Archive> catalog() {
+        return catalog;
+    }
+
+    public @Nullable Archive inCatalog(TableName name) {
+        return catalog.stream().filter(archive -> key(archive.name()).equals(key(name))).findFirst().orElse(null);
+    }
+
+    /** The tables that the gateway must answer for. */
+    Collection<Archive> archived() {
+        return archived.values();
+    }
+
+    public @Nullable Archive archived(@Nullable TableName name) {
+        return name == null ? null : archived.get(key(name));
+    }
+
+    public @Nullable Reach view(@Nullable TableName name) {
+        return name == null ? null : views.get(key(name));
+    }
+
+    /** The archived table that a name leads to, as a table or as a view. */
+    @Nullable Archive reached(TableName name) {
+        Reach view = view(name);
+        return view != null ? view.archive() : archived(name);
+    }
+
+    public @Nullable Reach routine(TableName name) {
+        return routines.get(name.lowerCase());
+    }
+
+    List<WriteReach> writesTo(TableName name) {
+        return writes.getOrDefault(name.lowerCase(), List.of());
+    }
+
+    boolean knowsProgram(TableName name) {
+        return programs.contains(name.lowerCase());
+    }
+
+    /** Whether some schema has a stored function of this name. */
+    public boolean isStoredFunction(String name) {
+        return functionNames.contains(name.toLowerCase(Locale.ROOT));
+    }
+
+    /** Whether a lower-case name, in any schema, may lead to archived rows. */
+    boolean watches(String name, boolean writing) {
+        return watchedNames.contains(name) || (writing && writtenNames.contains(name));
+    }
+}

@@ -1,0 +1,227 @@
+package io.coldgate.planner.route;
+
+import io.coldgate.storage.catalog.ArchivedTable;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import io.coldgate.storage.job.Blocker;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import io.coldgate.storage.job.Grants;
+import java.util.HashMap;
+import java.util.HashSet;
+import io.coldgate.storage.catalog.Leases;
+import java.util.List;
+import io.coldgate.storage.table.LiveTable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.store.ObjectKeys;
+import java.util.Objects;
+import java.util.concurrent.ScheduledExecutorService;
+import io.coldgate.storage.table.ServerObjects;
+import java.util.Set;
+import io.coldgate.storage.job.Shard;
+import java.util.stream.Stream;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.Threads;
+import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+/** Keeps a gateway's {@link Knowledge} fresh, and refuses to hand it out once it is not. */
+public final class KnowledgeKeeper implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(KnowledgeKeeper.class);
+    private static final Duration RENEW_EVERY = Leases.DURATION.dividedBy(4);
+    private static final Duration OBJECTS_EVERY = Duration.ofSeconds(5);
+
+    /** Reading every view, routine and foreign key is slow on a large server, so it gets this share of the time. */
+    private static final int OBJECTS_TIME_SHARE = 20;
+
+    private static final ServerObjects NO_OBJECTS = new ServerObjects(List.of(), List.of());
+
+    private record Held(Knowledge knowledge, long expiresNanos, long changesSeen) {}
+
+    private final Shard shard;
+    private final String address;
+    private final Set<TableName> trusted;
+    private final String gatewayId = ObjectKeys.unique();
+    private final boolean namesIgnoreCase;
+    private final Map<String, Archive> archives = new HashMap<>();
+    private final Set<AtomicReference<@Nullable Knowledge>> inFlight = ConcurrentHashMap.newKeySet();
+    private final Cache<TableName, Boolean> checkedNames = Caffeine.newBuilder().maximumSize(200_000).build();
+    private final AtomicLong changes = new AtomicLong();
+    private final ScheduledExecutorService renewals = Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-lease"));
+    private volatile @Nullable Held held;
+    private ServerObjects objects = NO_OBJECTS;
+    private long objectsDueNanos = System.nanoTime();
+    private boolean failing;
+
+    /** @param address where the gateway listens, to name it when it holds up a purge */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public KnowledgeKeeper(Shard shard, String address, Set<TableName> trusted) {
+        this.shard = shard;
+        this.address = address;
+        this.trusted = trusted;
+        this.namesIgnoreCase = shard.server().call(db -> db.number("SELECT @@lower_case_table_names")) != 0;
+        List<Blocker> missing = shard.server().call(db -> Grants.missing(db, null));
+        if (!missing.isEmpty()) {
+            throw new ConfigurationException(missing.get(0).toString());
+        }
+        refresh();
+        renewals.scheduleWithFixedDelay(this::renew, 0, RENEW_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    /** Null if it must be read again first. Never blocks. */
+    public @Nullable Knowledge current() {
+        Held now = held;
+        return now != null && System.nanoTime() - now.expiresNanos() < 0 && now.changesSeen() == changes.get() ? now.knowledge() : null;
+    }
+
+    /** The newest there is, however old. Good for lexing a statement, and not for routing one that names anything. */
+public Knowledge last() { return requireNonNull(held).knowledge(); }
+
+/** Blocks, and throws if the catalog cannot be read. */
+    public Knowledge require() {
+        Knowledge known = current();
+        if (known != null) {
+            return known;
+        }
+        synchronized (this) {
+            return Objects.requireNonNullElseGet(current(), this::refresh);
+        }
+    }
+
+    /** Says that a view, routine, trigger or foreign key may have changed. */
+    public void objectsChanged() {
+        changes.incrementAndGet();
+    }
+
+    /** Whether a name has been used before without turning out to be an unknown view or routine. */
+    public boolean checked(TableName name) {
+        return checkedNames.getIfPresent(name) != null;
+    }
+
+    public void markChecked(TableName name) {
+        checkedNames.put(name, true);
+    }
+
+    /** Like {@link #require}, but first looks whether any of these names is a new view or routine, in any schema. */
+    public Knowledge requireCovering(Set<String> names) {
+        Knowledge known = require();
+        if (names.isEmpty() || known.archived().isEmpty()) {
+            return known;
+        }
+        String among = " IN (" + String.join(", ", Collections.nCopies(names.size(), "?")) + ")";
+        String user = ServerObjects.USER_SCHEMA;
+        List<TableName> found = shard.server().call(db -> db.list(
+                "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.VIEWS WHERE TABLE_NAME" + among + " AND TABLE_SCHEMA" + user
+                        + " UNION ALL SELECT ROUTINE_SCHEMA, ROUTINE_NAME FROM information_schema.ROUTINES WHERE ROUTINE_NAME" + among + " AND ROUTINE_SCHEMA" + user,
+                row -> new TableName(row.getString(1), row.getString(2)),
+                Stream.concat(names.stream(), names.stream()).toArray()));
+        if (!found.stream().allMatch(known::knowsProgram)) {
+            objectsChanged();
+        }
+        return require();
+    }
+
+    /** A place where a session notes the knowledge that its running statement was routed by. */
+    public AtomicReference<@Nullable Knowledge> join() {
+        AtomicReference<@Nullable Knowledge> slot = new AtomicReference<>();
+        inFlight.add(slot);
+        return slot;
+    }
+
+    public void leave(AtomicReference<@Nullable Knowledge> slot) {
+        inFlight.remove(slot);
+    }
+
+    public synchronized Knowledge refresh() {
+    for (int attempt = 1; ; attempt++) {
+        try { return read(); } catch (DatabaseException e) {
+            // A schema that is being dropped loses its catalog's tables one at a time.
+            if (attempt == 3 || !e.missingTable()) { throw e; }
+            Threads.sleep(Duration.ofMillis(100));
+        }
+    }
+}
+
+private Knowledge read() {
+        long start = System.nanoTime();
+        long changesSeen = changes.get();
+        Held before = held;
+        return shard.server().call(db -> {
+            List<Archive> catalog = new TableCatalog(db, shard.name()).all().stream().map(table -> track(db, table)).toList();
+            archives.values().retainAll(catalog);
+            boolean same = before != null && before.changesSeen() == changesSeen && before.knowledge().catalog().equals(catalog) && announced(before.knowledge()).equals(announcedIn(catalog));
+            if (!same || start - objectsDueNanos >= 0) {
+                long reading = System.nanoTime();
+                objects = announcedIn(catalog).isEmpty() ? NO_OBJECTS : ServerObjects.read(db);
+                objectsDueNanos = reading + Math.max(OBJECTS_EVERY.toNanos(), (System.nanoTime() - reading) * OBJECTS_TIME_SHARE);
+                same = false;
+            }
+            Knowledge knowledge = same ? requireNonNull(before).knowledge() : new Knowledge(catalog, objects, namesIgnoreCase, trusted);
+            held = new Held(knowledge, start + Leases.DURATION.toNanos(), changesSeen);
+            return knowledge;
+        });
+    }
+
+    private Archive track(Database db, ArchivedTable table) {
+        Archive archive = archives.computeIfAbsent(table.name().sql() + table.id(), unused -> new Archive(shard, table));
+        archive.update(table, LiveTable.read(db, table.name()).orElse(null));
+        archive.forgetIfRestored(db);
+        return archive;
+    }
+
+    private static Set<Long> announcedIn(List<Archive> catalog) {
+        return catalog.stream().map(Archive::table).filter(ArchivedTable::announced).map(ArchivedTable::id).collect(Collectors.toSet());
+    }
+
+    private static Set<Long> announced(Knowledge knowledge) {
+        return knowledge.archived().stream().map(archive -> archive.table().id()).collect(Collectors.toCollection(HashSet::new));
+    }
+
+    private void renew() {
+        try {
+            Knowledge knowledge = refresh();
+            Set<Long> knownToAll = announced(knowledge);
+            inFlight.stream().flatMap(slot -> Stream.ofNullable(slot.get())).distinct().forEach(older -> knownToAll.retainAll(announced(older)));
+            knowledge.catalog().stream().map(archive -> archive.name().schema()).distinct().forEach(schema -> writeLease(schema, knownToAll));
+            if (failing) {
+                LOG.info("shard {}: the catalog can be read again", shard.name());
+            }
+            failing = false;
+        } catch (RuntimeException e) {
+            if (!failing && !renewals.isShutdown()) {
+                LOG.warn("shard {}: statements will fail until the catalog can be read: {}", shard.name(), e.getMessage());
+            }
+            failing = true;
+        }
+    }
+
+    private void writeLease(String schema, Set<Long> tableIds) {
+        try {
+            shard.server().call(db -> {
+                // A replica's rows must come from its source alone, even for an account that could write there.
+                if (db.number("SELECT @@read_only NOT IN ('0', 'OFF')") == 0) {
+                    Leases.renew(db, schema, gatewayId, address, tableIds);
+                }
+                return true;
+            });
+        } catch (DatabaseException e) {
+            LOG.debug("no lease in {}: {}", schema, e.getMessage());
+        }
+    }
+
+    @Override
+    public void close() {
+        renewals.shutdownNow();
+    }
+}

@@ -1,0 +1,186 @@
+package io.coldgate.planner.route;
+
+import java.util.BitSet;
+import io.coldgate.storage.catalog.CatalogTables;
+import java.util.Collections;
+import io.coldgate.planner.sql.Dialect;
+import java.util.HashSet;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Lexer;
+import java.util.LinkedHashSet;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.util.Set;
+import java.util.stream.Stream;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.planner.sql.Token;
+/**
+ * What one pass of the lexer finds in a statement, in bounded memory: the names that it uses, and the words that decide
+ * its route. It errs towards finding too much.
+ */
+public final class Mentions {
+    /** A name as written. */
+    public record Name(@Nullable String schema, String name) {
+        @Nullable TableName in(@Nullable String current) {
+            return schema != null ? new TableName(schema, name) : current == null ? null : new TableName(current, name);
+        }
+    }
+
+    private static final Set<String> BEFORE_TABLE = Keywords.of("FROM JOIN STRAIGHT_JOIN INTO UPDATE INSERT REPLACE DELETE USING TABLE TABLES OJ");
+    private static final Set<String> MODIFIERS = Keywords.of("LOW_PRIORITY HIGH_PRIORITY DELAYED IGNORE QUICK LATERAL { .");
+    private static final Set<String> AFTER_TABLES = Keywords.of("SELECT WHERE SET VALUES GROUP ORDER HAVING LIMIT UNION DUPLICATE");
+    private static final Set<String> NOTED = Keywords.of("""
+            INSERT UPDATE DELETE REPLACE LOAD LOCAL SHARE DUPLICATE SELECT VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES
+            FOREIGN RENAME STATUS TABLES DATABASE SCHEMA UNCOMMITTED ISOLATION SESSION LIKE USE PREPARE EXECUTE DROP OPEN TABLE""");
+    private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD");
+
+    final Set<Name> tables = new LinkedHashSet<>();
+    final Set<Name> calls = new LinkedHashSet<>();
+
+    /** Every name, wherever it stands, that the knowledge watches or that is Coldgate's own. */
+    final Set<Name> watched = new LinkedHashSet<>();
+
+    /** Lower-case names that stand before {@code =} in a SET list. */
+    final Set<String> assigned = new HashSet<>();
+
+    final Set<String> words = new HashSet<>();
+    String verb = "";
+
+    /** Where the second statement starts, or -1. */
+    int rest = -1;
+
+    boolean dependsOnDialect;
+    boolean mayLowerIsolation;
+
+    private final Dialect dialect;
+    private final BitSet inTableList = new BitSet();
+    private final Set<Name> writeTargets = new LinkedHashSet<>();
+    private int depth;
+    private boolean expectTable;
+    private boolean assigning;
+
+    /** @param whole false stops at the end of the first statement */
+    Mentions(String sql, Dialect dialect, Knowledge knowledge, boolean whole) {
+        this.dialect = dialect;
+        Lexer lexer = new Lexer(sql, dialect);
+        Token previous = Token.NOTHING;
+        Token token = lexer.next();
+        String qualifier = null;
+        while (token.kind() != Token.Kind.END) {
+            Token next = lexer.next();
+            if (token.is(";") && rest < 0 && next.kind() != Token.Kind.END && !next.is(";")) {
+                rest = token.end();
+                if (!whole) {
+                    break;
+                }
+            }
+            verb = verb.isEmpty() && token.kind() == Token.Kind.WORD ? token.keyword() : verb;
+            if (token.isName()) {
+                String name = token.name(dialect);
+                note(new Name(previous.is(".") ? qualifier : null, name), previous, token, next, knowledge);
+                qualifier = name;
+            } else if (!token.is(".")) {
+                qualifier = null;
+            }
+            follow(previous, token, next);
+            previous = token;
+            token = next;
+        }
+        dependsOnDialect = lexer.dependsOnDialect();
+        if (writes()) {
+            watched.addAll(writeTargets);
+        }
+    }
+
+    private void note(Name name, Token previous, Token token, Token next, Knowledge knowledge) {
+        String lower = name.name().toLowerCase(Locale.ROOT);
+        if (knowledge.watches(lower, false) || lower.startsWith(CatalogTables.PREFIX)) {
+            watched.add(name);
+        } else if (knowledge.watches(lower, true)) {
+            writeTargets.add(name);
+        }
+        if (assigning && next.is("=")) {
+            assigned.add(lower);
+        }
+        boolean keyword = token.in(BEFORE_TABLE) || token.in(MODIFIERS);
+        if (expectTable && !next.is(".") && !keyword) {
+            tables.add(name);
+        }
+        if ((next.is("(") && !keyword) || (verb.equals("CALL") && depth == 0 && !previous.equals(Token.NOTHING))) {
+            calls.add(name);
+        }
+    }
+
+    private void follow(Token previous, Token token, Token next) {
+        boolean function = next.is("(") && (token.is("REPLACE") || token.is("INSERT"));
+        if (token.in(NOTED) && !function) {
+            words.add(token.keyword());
+        }
+        if (token.kind() == Token.Kind.VARIABLE || token.kind() == Token.Kind.WORD) {
+            mayLowerIsolation |= token.is("UNCOMMITTED") || (token.text().regionMatches(true, token.text().length() - 10, "_isolation", 0, 10) && next.text().endsWith("="));
+        }
+        if (depth == 0 && (token.is("SET") || token.is("DUPLICATE") || token.is("WHERE"))) {
+            assigning = !token.is("WHERE");
+        }
+        if (token.is("(")) {
+            inTableList.set(++depth, expectTable);
+        } else if (token.is(")") || token.is(";")) {
+            depth = token.is(";") ? 0 : Math.max(0, depth - 1);
+            expectTable = false;
+        } else if (token.in(BEFORE_TABLE) && !function && !(token.is("UPDATE") && previous.in(Set.of("KEY", "FOR", "ON")))) {
+            inTableList.set(depth);
+            expectTable = true;
+        } else if (token.in(AFTER_TABLES) && !previous.is("FOR")) {
+            inTableList.clear(depth);
+            expectTable = false;
+        } else if (token.is(",")) {
+            expectTable = inTableList.get(depth);
+        } else if (!token.in(MODIFIERS) && !next.is(".")) {
+            expectTable = false;
+        }
+    }
+
+    public boolean has(String word) {
+        return words.contains(word);
+    }
+
+    public String verb() {
+        return verb;
+    }
+
+    /** Whether it may change rows. A locking read counts. */
+    boolean writes() {
+        return !Collections.disjoint(words, WRITES);
+    }
+
+    Stream<Name> tablesAndCalls() {
+        return Stream.concat(tables.stream(), calls.stream());
+    }
+
+    boolean calls(String function) {
+        return calls.stream().anyMatch(call -> call.schema() == null && call.name().equalsIgnoreCase(function));
+    }
+
+    /** Whether it defines a stored program or is a compound statement, whose semicolons do not end it. */
+    boolean compound() {
+        return switch (verb) {
+            case "CREATE", "ALTER" -> !Collections.disjoint(words, Set.of("TRIGGER", "FUNCTION", "PROCEDURE", "EVENT"));
+            default -> false;
+        };
+    }
+
+boolean listsTables() {
+    return verb.equals("SHOW") && !has("OPEN") && (has("TABLES") || (has("TABLE") && has("STATUS")));
+}
+
+boolean dropsSchema() {
+    return (has("DROP") || (verb.equals("CREATE") && has("REPLACE"))) && (has("DATABASE") || has("SCHEMA"));
+}
+
+/** Takes on the effects of a statement that this one runs. */
+void absorb(Mentions inner) {
+    words.addAll(inner.words);
+    mayLowerIsolation |= inner.mayLowerIsolation;
+    rest = 0;
+}
+}

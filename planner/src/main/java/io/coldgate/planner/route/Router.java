@@ -1,0 +1,137 @@
+package io.coldgate.planner.route;
+
+import java.util.concurrent.atomic.AtomicReference;
+import io.coldgate.planner.session.Backend;
+import io.coldgate.storage.ColdgateException;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.ResultSink;
+import java.util.Set;
+import io.coldgate.planner.sql.Statement;
+import java.util.function.Supplier;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.planner.sql.Token;
+/**
+ * Decides each statement's way for one client connection. {@link #screen} runs on the event loop and lets nearly
+ * everything through; what it holds back goes to {@link #answer} on a thread that may block. One call runs at a time.
+ */
+public final class Router implements AutoCloseable {
+    private final Engine engine;
+    private final KnowledgeKeeper keeper;
+    private final AtomicReference<@Nullable Knowledge> routedUnder;
+    private SessionTracker session;
+    private Dispatcher dispatcher;
+
+    public Router(Engine engine) {
+        this.engine = engine;
+        this.keeper = engine.keeper();
+        this.routedUnder = keeper.join();
+        this.session = new SessionTracker(engine);
+        this.dispatcher = new Dispatcher(engine, session);
+    }
+
+    /** The server has put the session back to its defaults. */
+    public void reset() {
+        session = new SessionTracker(engine);
+        dispatcher = new Dispatcher(engine, session);
+    }
+
+    /** @param name raw, or null if there is none or it is not known */
+    public void schemaChosen(@Nullable String name) {
+        session.schemaChosen(name);
+    }
+
+    /** Null if the statement must go to {@link #answer}. Never blocks. */
+    public @Nullable Passage screen(String sql, int status) {
+        Knowledge knowledge = claim(keeper.current());
+        return knowledge == null ? null : screen(new Mentions(sql, session.dialect(status), knowledge, true), knowledge, session.schema(), session.schemaKnown());
+    }
+
+    /** As {@link #screen}, for a statement that is to be prepared, whose schema must be remembered. */
+    public @Nullable Passage screenForPrepare(String sql, int status) {
+        Knowledge knowledge = keeper.current();
+        if (knowledge == null || !session.schemaKnown()) {
+            return null;
+        }
+        Mentions mentions = new Mentions(sql, session.dialect(status), knowledge, true);
+        return Dispatcher.usesBuiltins(mentions) ? null : new Passage(mentions, knowledge, session.schema(), false);
+    }
+
+    /** As {@link #screen}, for a prepared statement, which is read again only when the knowledge has changed. */
+    public @Nullable Passage screenAgain(String sql, Passage earlier, int status) {
+        Knowledge knowledge = claim(keeper.current());
+        if (knowledge == null) {
+            return null;
+        }
+        boolean same = knowledge.equals(earlier.knowledge()) && !earlier.mentions().dependsOnDialect;
+        return screen(same ? earlier.mentions() : new Mentions(sql, session.dialect(status), knowledge, true), knowledge, earlier.schema(), true);
+    }
+
+    private @Nullable Passage screen(Mentions mentions, Knowledge knowledge, @Nullable String schema, boolean schemaKnown) {
+        // Asking the session for its dialect would itself change ROW_COUNT().
+        boolean doubtful = mentions.dependsOnDialect && !session.dialectKnown() && !(mentions.tables.isEmpty() && mentions.calls("ROW_COUNT"));
+        boolean clear = !dispatcher.concerns(mentions, knowledge, schema)
+                && (knowledge.archived().isEmpty() || (!doubtful && mentions.tablesAndCalls().allMatch(name -> (schemaKnown || name.schema() != null) && isChecked(name.in(schema)))));
+        return clear ? new Passage(mentions, knowledge, schema, false) : null;
+    }
+
+    private boolean isChecked(@Nullable TableName name) {
+        return name == null || keeper.checked(name);
+    }
+
+    /** Shows the lease which knowledge the statement goes by, and makes sure that it was still current after that. */
+    private @Nullable Knowledge claim(@Nullable Knowledge knowledge) {
+        routedUnder.set(knowledge);
+        return knowledge != null && knowledge.equals(keeper.current()) ? knowledge : null;
+    }
+
+    /**
+     * Answers a statement, or throws {@link SqlError}. May block.
+     *
+     * @return null once it has answered, or leave to relay the statement after all
+     */
+    public @Nullable Passage answer(Request request, Backend backend, ResultSink client) {
+        return reporting(() -> {
+            Passage passage = dispatcher.answer(request, backend, client, routedUnder::set);
+            if (passage == null) {
+                routedUnder.set(null);
+            }
+            return passage;
+        });
+    }
+
+    /** What the server should prepare for a statement, and what {@link #screenAgain} will need. May block. */
+    public record Preparation(String sql, Passage passage) {}
+
+    public Preparation prepare(String sql, Backend backend) {
+        return reporting(() -> dispatcher.prepare(sql, backend));
+    }
+
+    private <T extends @Nullable Object> T reporting(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (RuntimeException e) {
+            routedUnder.set(null);
+            throw e instanceof ColdgateException ? Refusal.FAILURE.of(e.getMessage()) : e;
+        }
+    }
+
+    /** The server has finished answering a relayed statement. */
+    public void relayed(Passage passage, boolean succeeded, int status) {
+        routedUnder.set(null);
+        dispatcher.relayed(passage, succeeded, status);
+    }
+
+    /** The id that a {@code KILL} names, or -1. */
+    public long killTarget(String sql, Passage passage, int status) {
+if (!passage.mentions().verb.equals("KILL") || sql.length() > 1000) { return -1; }
+        Statement kill = new Statement(sql, session.dialect(status));
+        Token last = kill.get(kill.all().to() - 1);
+        return last.isInteger() && last.text().length() < 19 && !kill.has(kill.all(), Set.of("ID")) ? Long.parseLong(last.text()) : -1;
+    }
+
+    @Override
+    public void close() {
+        keeper.leave(routedUnder);
+    }
+}

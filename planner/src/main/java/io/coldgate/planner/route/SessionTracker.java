@@ -1,0 +1,105 @@
+package io.coldgate.planner.route;
+
+import io.coldgate.planner.session.Backend;
+import java.util.Collections;
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.sql.Dialect;
+import io.coldgate.planner.sql.Keywords;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.session.SessionState;
+import java.util.Set;
+/**
+ * What the gateway knows of one session without asking it. It never parses a SET: a statement that could have changed
+ * something makes it forget, and the server is asked when the answer is next needed.
+ */
+final class SessionTracker {
+    private static final Set<String> KEEPS_STATE = Keywords.of("SELECT BEGIN START COMMIT ROLLBACK SHOW");
+    private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE");
+    private static final Set<String> DEFINITIONS = Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
+
+    private final Engine engine;
+    private @Nullable SessionState state;
+    private @Nullable Dialect dialect;
+    private @Nullable String schema;
+    private boolean schemaKnown;
+    private boolean maybeUncommitted;
+    private @Nullable Long foundRows;
+
+    SessionTracker(Engine engine) {
+        this.engine = engine;
+    }
+
+    /** @param name raw; its character set is not known yet, so only an ASCII one is kept */
+    void schemaChosen(@Nullable String name) {
+        state = null;
+        schema = name;
+        schemaKnown = name != null && Dialect.isAscii(name);
+    }
+
+    boolean schemaKnown() {
+        return schemaKnown;
+    }
+
+    @Nullable String schema() {
+        return schemaKnown ? schema : null;
+    }
+
+    boolean dialectKnown() {
+        return dialect != null;
+    }
+
+    /** The session's dialect, or else the likeliest. The status flags always tell how backslashes are read. */
+    Dialect dialect(int status) {
+        return dialect != null ? dialect : new Dialect(engine.version(), "utf8mb4", false, (status & Completion.NO_BACKSLASH_ESCAPES) == 0);
+    }
+
+    SessionState state(Backend backend) {
+        if (state == null) {
+            state = SessionState.read(backend, engine.version());
+            dialect = state.dialect();
+            schema = state.schema();
+            schemaKnown = true;
+            maybeUncommitted |= state.isolation().equals("READ-UNCOMMITTED");
+            foundRows = foundRows != null ? foundRows : state.foundRows();
+        }
+        return state;
+    }
+
+    boolean maybeUncommitted() {
+        return maybeUncommitted;
+    }
+
+    /** What {@code FOUND_ROWS()} should say, if the gateway's own statements have made the server forget. */
+    @Nullable Long foundRows() {
+        return foundRows;
+    }
+
+    void setFoundRows(@Nullable Long rows) {
+        foundRows = rows;
+    }
+
+    /** Takes note of a statement that MySQL has run, or has tried to. */
+    void ran(Mentions statement, Knowledge knowledge, int status) {
+        boolean several = statement.rest >= 0;
+        String verb = statement.verb;
+        if (several || !KEEPS_STATE.contains(verb) || statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name()))) {
+            state = null;
+        }
+        if (several || CHANGES_DIALECT.contains(verb)) {
+            dialect = null;
+            // No variable shows the level that SET TRANSACTION gave one transaction, or that an open one began with.
+            boolean inTransaction = (status & Completion.IN_TRANSACTION) != 0;
+            boolean raised = !several && !inTransaction && statement.has("ISOLATION") && statement.has("SESSION");
+            maybeUncommitted = statement.mayLowerIsolation || (statement.has("ISOLATION") && inTransaction) || (maybeUncommitted && !raised);
+        }
+        if (verb.equals("USE") || (several && statement.has("USE")) || statement.dropsSchema()) {
+            schemaKnown = false;
+        }
+        if (statement.has("SELECT") && !verb.equals("SET")) {
+            foundRows = null;
+        }
+        if ((several || Set.of("CREATE", "ALTER", "DROP", "RENAME").contains(verb)) && !Collections.disjoint(statement.words, DEFINITIONS) && !knowledge.archived().isEmpty()) {
+            engine.keeper().objectsChanged();
+        }
+    }
+}

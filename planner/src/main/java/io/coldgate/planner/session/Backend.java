@@ -1,0 +1,30 @@
+package io.coldgate.planner.session;
+
+import java.util.List;
+/**
+ * The client's own MySQL session, borrowed for one statement. Calls block, take raw SQL, and throw {@link SqlError} for
+ * the server's errors. One {@link Reply} may be open at a time.
+ */
+public interface Backend {
+    /** Runs a statement over the text protocol. */
+    Reply query(String sql);
+
+    /** Prepares a statement, runs it over the binary protocol, and drops it. */
+    Reply execute(String sql, List<Parameter> parameters);
+
+    /** The columns that a statement would return. The server checks its syntax, names and privileges. */
+    List<ResultColumn> describe(String sql);
+
+    /** The status flags of the last reply. */
+    int status();
+
+    boolean multiStatements();
+
+    void setMultiStatements(boolean allowed);
+
+    /** Throws if the statement has been killed or the client has gone. */
+    void checkWanted();
+
+    /** Ends the connection, whose state can no longer be vouched for. */
+    void abort();
+}

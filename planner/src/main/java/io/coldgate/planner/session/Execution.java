@@ -1,0 +1,215 @@
+package io.coldgate.planner.session;
+
+import io.coldgate.storage.mysql.Database;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import io.coldgate.planner.sql.Dialect;
+import io.coldgate.planner.sql.Lexer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.scan.ScanStats;
+import java.util.function.Supplier;
+import java.util.concurrent.TimeUnit;
+import io.coldgate.planner.sql.Token;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
+/** One client statement while the gateway answers it: its session, its parameters, and what it has cost. */
+public final class Execution implements AutoCloseable {
+    /** Keeps {@code sql_select_limit} away from Coldgate's own queries. */
+    public static final String NO_LIMIT = " LIMIT 18446744073709551615";
+
+    private final Backend backend;
+    private final SessionState state;
+    private final @Nullable List<Parameter> parameters;
+    private final boolean maybeUncommitted;
+    private final ScanStats stats = new ScanStats();
+    private final long startNanos = System.nanoTime();
+    private final Map<String, String> restorations = new LinkedHashMap<>();
+
+    /**
+     * @param parameters null for a statement of the text protocol
+     * @param maybeUncommitted whether the transaction may be at READ UNCOMMITTED
+     */
+    public Execution(Backend backend, SessionState state, @Nullable List<Parameter> parameters, boolean maybeUncommitted) {
+        this.backend = backend;
+        this.state = state;
+        this.parameters = parameters;
+        this.maybeUncommitted = maybeUncommitted;
+    }
+
+    public Backend backend() {
+        return backend;
+    }
+
+    public SessionState state() {
+        return state;
+    }
+
+    public Dialect dialect() {
+        return state.dialect();
+    }
+
+    public ScanStats stats() {
+        return stats;
+    }
+
+    public boolean binary() {
+        return parameters != null;
+    }
+
+    public boolean maybeUncommitted() {
+        return maybeUncommitted;
+    }
+
+    /** Null if the statement has a placeholder but was not prepared. */
+    public @Nullable Parameter parameter(Token placeholder) {
+        int index = Integer.parseInt(placeholder.text().substring(1));
+        return parameters == null || index >= parameters.size() ? null : parameters.get(index);
+    }
+
+    /** Throws if the statement was killed or has passed the session's time limit. */
+    public void checkWanted() {
+        backend.checkWanted();
+        if (state.timeoutMillis() > 0 && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos) > state.timeoutMillis()) {
+            throw dialect().version().mariaDb()
+                    ? new SqlError(1969, "70100", "Query execution was interrupted (max_statement_time exceeded)".getBytes(US_ASCII))
+                    : new SqlError(3024, "HY000", "Query execution was interrupted, maximum statement execution time exceeded".getBytes(US_ASCII));
+        }
+    }
+
+    /** Runs raw SQL with numbered parameters over the client's protocol. */
+    public Reply run(String sql) {
+        checkWanted();
+        if (parameters == null) {
+            return backend.query(sql);
+        }
+        List<Parameter> used = new ArrayList<>();
+        return backend.execute(unnumbered(sql, placeholder -> used.add(requireNonNull(parameter(placeholder)))), used);
+    }
+
+    public List<ResultColumn> describe(String sql) {
+        return backend.describe(unnumbered(sql)); }
+
+/** Null if the server rejects the statement. */
+public @Nullable List<ResultColumn> tryDescribe(String sql) {
+    try { return describe(sql); } catch (SqlError e) { if (e.fatal()) { throw e; } return null; }
+}
+
+    /** All rows of a small query of raw SQL without parameters, as text. */
+public List<byte[][]> rows(String sql) {
+    List<byte[][]> rows = new ArrayList<>();
+    stream(sql, rows::add);
+    return rows;
+}
+
+/** As {@link #rows}, for a result of any size. */
+public void stream(String sql, Consumer<byte[][]> rows) {
+    Completion completion;
+    try (Reply reply = backend.query(sql)) {
+        for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) { rows.accept(row); }
+        completion = reply.completion();
+    }
+    requireNothingCut(completion);
+}
+
+/** Fails if the last statement replaced a value by NULL for being too large. */
+public void requireNothingCut(Completion completion) {
+    if (completion.warnings() == 0) { return; }
+    try (Reply warnings = backend.query("SHOW WARNINGS")) {
+        for (byte[][] row = warnings.nextRow(); row != null; row = warnings.nextRow()) {
+            if (new String(row[1], US_ASCII).equals(Integer.toString(Database.RESULT_TOO_LARGE))) {
+                throw Refusal.FAILURE.of("a value is too large for max_allowed_packet; raise that setting");
+            }
+        }
+    }
+}
+
+/** Sends a statement's results to the client. Nothing is sent if it fails before its first row. */
+    public void forward(String sql, ResultSink sink) {
+        try (Reply reply = run(sql)) {
+            forward(reply, sink);
+        }
+    }
+
+    public static void forward(Reply reply, ResultSink sink) {
+        do {
+            byte[][] row = reply.nextRow();
+            if (!reply.columns().isEmpty()) {
+                sink.columns(reply.columns());
+            }
+            for (; row != null; row = reply.nextRow()) {
+                sink.row(row);
+            }
+            sink.end(reply.completion());
+        } while (reply.nextResult());
+    }
+
+    /** Sets a variable until the statement has been answered. */
+    public void set(String variable, String value, String restored) {
+        restorations.putIfAbsent(variable, restored);
+        backend.query("SET " + variable + " = " + value).close();
+    }
+
+    /** A user variable that nothing has used yet. */
+    public String freshVariable() {
+        return "@_coldgate_" + restorations.size();
+    }
+
+    /** Frees the variables that {@link #freshVariable} named, for another try at the statement. */
+public void releaseVariables() {
+    List<String> variables = restorations.keySet().stream().filter(name -> name.startsWith("@")).toList();
+    if (!variables.isEmpty()) {
+        backend.query(variables.stream().map(name -> name + " = NULL").collect(joining(", ", "SET ", ""))).close();
+    }
+}
+
+/** Makes {@code NOW()} the same in Coldgate's own queries as in the client's statement. */
+    public void stopClock() {
+        // A clock that does not move between two statements was stopped by the client, and must stay so.
+        Supplier<byte[]> clock = () -> requireNonNull(rows("SELECT NOW(6) LIMIT 1").get(0)[0]);
+        if (!restorations.containsKey("timestamp") && !Arrays.equals(clock.get(), clock.get())) {
+            set("timestamp", "@@timestamp", "DEFAULT");
+        }
+    }
+
+    /** The statement as the server takes it, with plain placeholders. */
+public String unnumbered(String sql) { return unnumbered(sql, placeholder -> {}); }
+
+private String unnumbered(String sql, Consumer<Token> placeholders) {
+        StringBuilder plain = new StringBuilder(sql.length());
+        Lexer lexer = new Lexer(sql, dialect());
+        int copied = 0;
+        for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
+            if (token.kind() == Token.Kind.PARAMETER) {
+                placeholders.accept(token);
+                plain.append(sql, copied, token.start() + 1);
+                copied = token.end();
+            }
+        }
+        return plain.append(sql, copied, sql.length()).toString();
+    }
+
+    /** Puts the session back as the client left it, or ends it. */
+    @Override
+    public void close() {
+        if (restorations.isEmpty()) {
+            return;
+        }
+        String sql = restorations.entrySet().stream().map(entry -> entry.getKey() + " = " + entry.getValue()).collect(joining(", ", "SET ", ""));
+        for (int attempt = 0; attempt < 2; attempt++) {
+            try {
+                backend.query(sql).close();
+                return;
+            } catch (SqlError e) {
+                // A KILL QUERY meant for the statement can land here instead.
+                LoggerFactory.getLogger(Execution.class).debug("could not restore the session: error {}", e.code());
+            }
+        }
+        backend.abort();
+    }
+}

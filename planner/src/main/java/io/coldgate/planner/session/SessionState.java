@@ -1,0 +1,88 @@
+package io.coldgate.planner.session;
+
+import java.util.ArrayList;
+import io.coldgate.storage.value.Charsets;
+import java.util.Collections;
+import io.coldgate.planner.sql.Dialect;
+import java.util.function.IntFunction;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import io.coldgate.storage.mysql.ServerVersion;
+import java.util.Set;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.time.ZoneOffset;
+import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
+/**
+ * The settings that change what a statement means, as the server reports them.
+ *
+ * @param resultsCharset null where each column is sent in its own
+ * @param zone null for a time zone whose offset can change
+ * @param timeoutMillis 0 for none
+ */
+public record SessionState(
+        Dialect dialect,
+        @Nullable String schema,
+        String connectionCharset,
+        @Nullable String resultsCharset,
+        Set<String> sqlMode,
+        @Nullable ZoneOffset zone,
+        long selectLimit,
+        String isolation,
+        long maxPacketBytes,
+        long timeoutMillis,
+        long foundRows) {
+    private static final Pattern OFFSET = Pattern.compile("[+-]\\d\\d:\\d\\d");
+
+    public static SessionState read(Backend backend, ServerVersion version) {
+        List<String> expressions = List.of(
+                "CONVERT(DATABASE() USING utf8mb4)",
+                "@@character_set_client",
+                "@@character_set_connection",
+                "@@character_set_results",
+                "@@sql_mode",
+                "IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)",
+                "LEAST(@@sql_select_limit, " + Long.MAX_VALUE + ")",
+                "@@" + isolationVariable(version),
+                "@@max_allowed_packet",
+                version.mariaDb() ? "ROUND(@@max_statement_time * 1000)" : "@@max_execution_time",
+                "FOUND_ROWS()");
+        String sql = expressions.stream().map(value -> "CAST(CONVERT(" + value + " USING utf8mb4) AS BINARY)").collect(joining(", ", "SELECT ", " LIMIT 1"));
+        List<@Nullable String> values = new ArrayList<>();
+        try (Reply reply = backend.query(sql)) {
+            for (byte[] cell : requireNonNull(reply.nextRow())) {
+                values.add(cell == null ? null : new String(cell, UTF_8));
+            }
+        }
+        IntFunction<String> value = i -> Objects.requireNonNullElse(values.get(i), "");
+        Set<String> mode = Set.of(value.apply(4).split(","));
+        String zone = value.apply(5);
+        String results = values.get(3);
+        return new SessionState(
+                new Dialect(version, Charsets.canonical(value.apply(1)), mode.contains("ANSI_QUOTES"), !mode.contains("NO_BACKSLASH_ESCAPES")),
+                values.get(0),
+                Charsets.canonical(value.apply(2)),
+                results == null || results.isEmpty() || results.equals("binary") ? null : Charsets.canonical(results),
+                mode,
+                zone.equalsIgnoreCase("UTC") ? ZoneOffset.UTC : OFFSET.matcher(zone).matches() ? ZoneOffset.of(zone) : null,
+                Long.parseLong(value.apply(6)),
+                value.apply(7),
+                Long.parseLong(value.apply(8)),
+                Long.parseLong(value.apply(9)),
+                Long.parseLong(value.apply(10)));
+    }
+
+    /** Whether operators and strings mean what Coldgate's own evaluation takes them to mean. */
+    public boolean ordinaryMode() {
+        return Collections.disjoint(sqlMode, Set.of("HIGH_NOT_PRECEDENCE", "PAD_CHAR_TO_FULL_LENGTH", "EMPTY_STRING_IS_NULL"));
+    }
+
+    public ZoneOffset zoneOrUtc() {
+        return zone == null ? ZoneOffset.UTC : zone;
+    }
+
+public static String isolationVariable(ServerVersion version) {
+ return version.mariaDb() && version.number() < 110_101 ? "tx_isolation" : "transaction_isolation"; }
+}

@@ -1,0 +1,46 @@
+package io.coldgate.planner.session;
+
+import java.util.Set;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/** An error for the client: the server's own, or a {@link Refusal}. The connection stays usable. */
+public final class SqlError extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final int code;
+    private final String sqlState;
+    private final byte[] text;
+
+    /** @param text in the session's result character set */
+    public SqlError(int code, String sqlState, byte[] text) {
+        super(new String(text, UTF_8), null, false, false);
+        this.code = code;
+        this.sqlState = sqlState;
+        this.text = text;
+    }
+
+    public static SqlError interrupted() {
+        return new SqlError(1317, "70100", "Query execution was interrupted".getBytes(US_ASCII));
+    }
+
+    public int code() {
+        return code;
+    }
+
+    public String sqlState() {
+        return sqlState;
+    }
+
+    public byte[] text() {
+        return text;
+    }
+
+    /** Whether the statement was stopped from outside, or its transaction was lost: nothing may swallow that. */
+    public boolean fatal() {
+        return Set.of(1317, 1213, 1205, 1969, 3024, 1927).contains(code);
+    }
+
+    public boolean denied() {
+        return code == 1142 || code == 1143 || code == 1044;
+    }
+}

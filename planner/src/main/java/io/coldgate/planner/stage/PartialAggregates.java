@@ -1,0 +1,242 @@
+package io.coldgate.planner.stage;
+
+import io.coldgate.planner.read.Accumulator;
+import io.coldgate.planner.route.Archive;
+import java.util.ArrayList;
+import java.util.Arrays;
+import io.coldgate.storage.scan.Batch;
+import java.util.BitSet;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.storage.table.Column;
+import io.coldgate.planner.sql.ColumnName;
+import io.coldgate.storage.value.ColumnType;
+import java.util.function.Consumer;
+import io.coldgate.planner.sql.Edits;
+import io.coldgate.storage.value.Family;
+import io.coldgate.planner.read.Groups;
+import java.util.function.IntFunction;
+import io.coldgate.planner.sql.Keywords;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.storage.scan.Scan;
+import java.util.Set;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import java.util.stream.Stream;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.value.Temporals;
+import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
+import java.time.ZoneOffset;
+import static java.util.stream.Collectors.joining;
+import io.coldgate.planner.plan.Plan.Operation;
+import io.coldgate.planner.plan.Plan.Term;
+
+/**
+ * Archived rows folded in the gateway, for a block that aggregates them anyway.
+ *
+ * <p>Rows that the block's expressions cannot tell apart become one row, with a count and the totals of the columns
+ * that are only aggregated. Times are rounded down as far as the date functions around them allow. MySQL then evaluates
+ * every expression itself, over few rows, with its aggregates rewritten to add up the totals.
+ */
+final class PartialAggregates implements Rows {
+    private static final Term ROWS = new Term(Operation.COUNT, null);
+    private static final long FLUSH_HEAP_BYTES = 32 << 20;
+
+    private final Staging staging;
+    private final Statement sql;
+    private final TableRef table;
+    private final Archive archive;
+    private final List<Span> settled;
+    private final Map<Column, Granule> keys = new LinkedHashMap<>();
+    private final List<Term> totals = new ArrayList<>(List.of(ROWS));
+    private final Map<Span, Term> measured = new LinkedHashMap<>();
+    private final List<Span> weighted = new ArrayList<>();
+
+    private PartialAggregates(Staging staging, TableRef table, List<Span> settled) {
+        this.staging = staging;
+        this.sql = staging.sql();
+        this.table = table;
+        this.archive = staging.archive(table);
+        this.settled = settled;
+    }
+
+    /** Null if folding rows could change the block's result, or would fold none. */
+    static @Nullable PartialAggregates of(Staging staging, TableRef table, Pushdown pushdown) {
+        Block block = table.block();
+        boolean eligible = staging.reading().uses(Optimisation.PARTIAL_AGGREGATES)
+                && (staging.structure().aggregates(block) || block.distinct())
+                && block.tables().stream().filter(staging.archives()::containsKey).findFirst().orElseThrow().equals(table)
+                && block.items().stream().noneMatch(staging.columns()::isStar)
+                && !(block.hasNaturalJoin() || staging.numbersRows(block) || staging.isVolatile(block.span()));
+        PartialAggregates partial = new PartialAggregates(staging, table, pushdown.settled());
+        return eligible && partial.sortAggregates() && partial.findKeys() ? partial : null;
+    }
+
+    private boolean sortAggregates() {
+        Block block = table.block();
+        for (int i : block.span().indexes().filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES)).toArray()) {
+            if (block.tables().stream().anyMatch(derived -> derived.span().contains(i))) {
+                continue;
+            }
+            // An aggregate inside a subquery can belong to this block.
+            if (!block.equals(staging.structure().blockAt(i)) || !sql.get(i).in(Set.of("COUNT", "SUM", "AVG", "MIN", "MAX"))) {
+                return false;
+            }
+            Operation operation = Operation.valueOf(sql.get(i).keyword());
+            Span call = new Span(i, sql.after(i + 1));
+            Span argument = sql.inside(i + 1);
+            ColumnName name = ColumnName.of(sql, argument);
+            Columns.Origin origin = name == null || name.isStar(sql) ? null : staging.columns().resolve(name);
+            Term term = origin != null && origin.table().equals(table) && origin.filterable() ? new Term(operation, origin.column()) : null;
+            if (term != null && Accumulator.supports(term, archive)) {
+                measured.put(call, term);
+                (operation == Operation.AVG ? Stream.of(Operation.SUM, Operation.COUNT) : Stream.of(operation))
+                        .map(part -> new Term(part, term.column()))
+                        .filter(part -> !totals.contains(part))
+                        .forEach(totals::add);
+            } else if (operation != Operation.MIN && operation != Operation.MAX && !sql.is(argument.from(), "DISTINCT")) {
+                // A quotient has hidden digits, and a float's sum depends on how it is added up.
+                boolean inexact = sql.has(argument, Set.of("/", "ALL", "SELECT"))
+                        || staging.columns().uses(argument).values().stream().anyMatch(use -> Set.of(Family.FLOAT, Family.DOUBLE).contains(use.column().type().family()));
+                if (inexact) {
+                    return false;
+                }
+                weighted.add(call);
+            }
+        }
+        return true;
+    }
+
+    private boolean findKeys() {
+        staging.columns().uses(table.block().span()).forEach((name, origin) -> {
+            if (origin.table().equals(table) && !consumes(name.span().from())) {
+                Family family = origin.column().type().family();
+                keys.merge(origin.column(), family == Family.DATETIME || family == Family.TIMESTAMP ? Granule.of(sql, name.span()) : Granule.EXACT, Granule::and);
+            }
+        });
+        table.block().tables().stream()
+                .flatMap(joined -> joined.using().stream())
+                .flatMap(shared -> Stream.ofNullable(archive.layout().column(shared)))
+                .forEach(column -> keys.put(column, Granule.EXACT));
+        return !archive.layout().key().stream().allMatch(column -> Granule.EXACT.equals(keys.get(column)));
+    }
+
+    /** Whether {@link #rewrite} removes the token. */
+    boolean consumes(int index) {
+        return Stream.concat(settled.stream(), measured.keySet().stream()).anyMatch(span -> span.contains(index));
+    }
+
+    void rewrite(Edits edits) {
+        settled.forEach(conjunct -> edits.replace(conjunct, "TRUE"));
+        measured.forEach((call, term) -> edits.replace(call, switch (term.operation()) {
+            case COUNT -> counted(total(term));
+            case AVG -> average(total(new Term(Operation.SUM, term.column())), total(new Term(Operation.COUNT, term.column())));
+            default -> term.operation() + "(" + total(term) + ")";
+        }));
+        String weight = "CAST(COALESCE(" + total(ROWS) + ", 1) AS DECIMAL(20))";
+        for (Span call : weighted) {
+            Span argument = sql.inside(call.from() + 1);
+            String value = "(" + edits.render(argument) + ")";
+            String present = sql.is(argument.from(), "*") ? weight : "IF(" + value + " <=> NULL, 0, " + weight + ")";
+            edits.replace(call, switch (sql.get(call.from()).keyword()) {
+                case "COUNT" -> counted(present);
+                case "SUM" -> "SUM(" + value + " * " + weight + ")";
+                default -> average(value + " * " + weight, present);
+            });
+        }
+    }
+
+    private static String counted(String count) {
+        return "CAST(COALESCE(SUM(" + count + "), 0) AS SIGNED)";
+    }
+
+    private static String average(String sum, String count) {
+        return "(SUM(" + sum + ") / NULLIF(SUM(" + count + "), 0))";
+    }
+
+    private String total(Term term) {
+        return sql.dialect().name(table.alias()) + "." + nameOf(term);
+    }
+
+    private String nameOf(Term term) {
+        return "_coldgate_total" + totals.indexOf(term);
+    }
+
+    @Override
+    public List<Field> fields() {
+        return Stream.concat(keys.keySet().stream().map(Field::of), totals.stream().map(term -> switch (term.operation()) {
+                    case COUNT -> new Field(nameOf(term), ColumnType.of("bigint"), term.column() == null ? "1" : "NOT (" + term.column().sql() + " <=> NULL)");
+                    default -> new Field(nameOf(term), typeOf(term), term.source().sql());
+                }))
+                .toList();
+    }
+
+    private static ColumnType typeOf(Term term) {
+        ColumnType type = term.source().type();
+        return term.operation() == Operation.SUM ? ColumnType.of("decimal(" + (type.family() == Family.INTEGER ? 42 : type.precision() + 22) + "," + type.scale() + ")") : type;
+    }
+
+    @Override
+    public List<Column> inputs() {
+        return Stream.concat(keys.keySet().stream(), totals.stream().flatMap(term -> Stream.ofNullable(term.column()))).distinct().toList();
+    }
+
+    @Override
+    public String describe() {
+        return keys.isEmpty() ? "one row of totals" : keys.entrySet().stream()
+                .map(key -> key.getKey().name() + (key.getValue().micros() < Temporals.SECOND ? "" : " to " + key.getValue().micros() / Temporals.SECOND + " s"))
+                .collect(joining(", ", "totals by ", ""));
+    }
+
+    @Override
+    public void read(Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
+        Groups groups = new Groups(totals, archive);
+        List<Column> columns = List.copyOf(keys.keySet());
+        List<Granule> granules = List.copyOf(keys.values());
+        List<ColumnType> types = fields().stream().map(Field::type).toList();
+        ZoneOffset zone = staging.execution().state().zone();
+        scan.accept(batch -> {
+            List<Vector> vectors = columns.stream().map(batch.page()::values).toList();
+            IntFunction<Groups.Group> groupOfRow = row -> {
+                @Nullable Object[] values = Groups.rowOf(vectors, row);
+                for (int i = 0; i < values.length; i++) {
+                    if (granules.get(i).micros() > 1 && values[i] instanceof Long time) {
+                        values[i] = granules.get(i).floor(types.get(i), time, zone);
+                    }
+                }
+                return groups.find(values, () -> values);
+            };
+            int certainRows = (int) Math.max(0, Math.min(batch.rows().length(), purgedTo - batch.firstRowId()));
+            groups.add(new Batch(batch.page(), batch.rows().get(0, certainRows), batch.firstRowId()), groupOfRow);
+            if (groups.heapBytes() > FLUSH_HEAP_BYTES || certainRows < batch.rows().length()) {
+                groups.drain(group -> certain.accept(rowOf(group, types)));
+            }
+            batch.rows().stream().filter(row -> row >= certainRows).forEach(row -> {
+                BitSet one = new BitSet();
+                one.set(row);
+                groups.add(new Batch(batch.page(), one, batch.firstRowId()), groupOfRow);
+                groups.drain(group -> pending.accept(rowOf(group, types), batch.firstRowId() + row));
+            });
+            return true;
+        });
+        groups.drain(group -> certain.accept(rowOf(group, types)));
+    }
+
+    private @Nullable Object[] rowOf(Groups.Group group, List<ColumnType> types) {
+        @Nullable Object[] row = Arrays.copyOf(group.values(), types.size());
+        for (int i = 0; i < totals.size(); i++) {
+            Accumulator state = group.accumulators().get(i);
+            int slot = keys.size() + i;
+            row[slot] = switch (totals.get(i).operation()) {
+                case COUNT -> state.count();
+                case SUM -> state.count() == 0 ? null : Values.fromUnscaled(types.get(slot), state.sum().unscaledValue());
+                default -> state.best();
+            };
+        }
+        return row;
+    }
+}

@@ -1,0 +1,91 @@
+package io.coldgate.planner.stage;
+
+import java.util.ArrayList;
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.storage.table.Column;
+import io.coldgate.planner.sql.ColumnName;
+import java.util.function.Consumer;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.plan.Limit;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.planner.plan.Plan;
+import io.coldgate.planner.read.RowWindow;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.planner.read.SortOrder;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.TableRef;
+import static java.util.Objects.requireNonNull;
+import io.coldgate.planner.sql.Block.Clause;
+
+/** Archived rows as they are. Where the block only orders and limits them, just the first. */
+record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements Rows {
+    private static final Limit EVERY_ROW = new Limit(0, Long.MAX_VALUE / 2);
+
+    static PlainRows of(Staging staging, TableRef table, Pushdown pushdown) {
+        List<Column> columns = staging.columns().needed(table);
+        List<Plan.Term> terms = columns.stream().map(Plan.Term::of).toList();
+        Block block = table.block();
+        Statement sql = staging.sql();
+        boolean ownsLimit = block.query().only() != null || (sql.is(block.span().from() - 1, "(") && sql.is(block.span().to(), ")"));
+        boolean firstRows = staging.reading().uses(Optimisation.TOP_ROWS)
+                && ownsLimit
+                && block.has(Clause.LIMIT)
+                && block.tables().size() == 1
+                && pushdown.settled().size() == sql.conjuncts(block.clause(Clause.WHERE)).size()
+                && !(staging.structure().aggregates(block) || block.distinct() || block.has(Clause.HAVING) || block.countsFoundRows())
+                && !(staging.numbersRows(block) || staging.isVolatile(block.span()))
+                && block.span().indexes().noneMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
+        List<Plan.SortKey> keys = firstRows ? sortKeys(staging, table) : null;
+        SortOrder order = keys == null ? null : SortOrder.of(keys, terms, staging.archive(table));
+        Limit limit = order == null ? null : Limit.of(staging.execution(), sql, block, 0);
+        return order != null && limit != null && !limit.equals(new Limit(limit.offset(), EVERY_ROW.count()))
+                ? new PlainRows(columns, order, new Limit(0, limit.end()))
+                : new PlainRows(columns, requireNonNull(SortOrder.of(List.of(), terms, staging.archive(table))), EVERY_ROW);
+    }
+
+    /** Null unless every key is a column of the table. */
+    private static @Nullable List<Plan.SortKey> sortKeys(Staging staging, TableRef table) {
+        Statement sql = staging.sql();
+        List<Plan.SortKey> keys = new ArrayList<>();
+        for (Span key : sql.list(table.block().clause(Clause.ORDER))) {
+            Span expression = sql.withoutDirection(key);
+            Block.Item item = staging.columns().itemAt(table.block(), expression);
+            ColumnName name = ColumnName.of(sql, item == null ? expression : item.expression());
+            Columns.Origin origin = name == null ? null : staging.columns().resolve(name);
+            if (origin == null || !origin.table().equals(table)) {
+                return null;
+            }
+            keys.add(new Plan.SortKey(Plan.Term.of(origin.column()), sql.is(key.to() - 1, "DESC")));
+        }
+        return keys;
+    }
+
+    @Override
+    public List<Field> fields() {
+        return inputs.stream().map(Field::of).toList();
+    }
+
+    @Override
+    public String hotClauses() {
+        return limit.equals(EVERY_ROW) ? "" : order.sql() + " LIMIT " + limit.end();
+    }
+
+    @Override
+    public String describe() {
+        return limit.equals(EVERY_ROW) ? "the matching rows" : "the first " + limit.end() + " matching rows";
+    }
+
+    @Override
+    public void read(Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
+        try (RowWindow window = new RowWindow(order, limit, certain)) {
+            if (window.wantsMore()) {
+                scan.accept(window.consumer(inputs, (row, rowId) -> rowId < purgedTo ? window.add(row) : pending.accept(row, rowId)));
+            }
+            window.finish();
+        }
+    }
+}

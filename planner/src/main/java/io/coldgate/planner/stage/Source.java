@@ -1,0 +1,197 @@
+package io.coldgate.planner.stage;
+
+import io.coldgate.planner.route.Archive;
+import io.coldgate.storage.catalog.ArchiveState;
+import java.util.ArrayList;
+import java.util.Arrays;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.read.Explanation;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.planner.read.Guard;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import java.util.Set;
+import io.coldgate.storage.mysql.Sql;
+import java.util.stream.Stream;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.value.Temporals;
+import java.time.ZoneOffset;
+import static java.util.stream.Collectors.joining;
+/** One use of an archived table in a staged statement, and the derived table that takes its place. */
+final class Source {
+    private static final ColumnType ROW_ID = ColumnType.of("bigint");
+
+    private final Staging staging;
+    private final Execution execution;
+    private final TableRef table;
+    private final Archive archive;
+    private final List<Filter> filters;
+    private final Rows rows;
+    private final @Nullable JoinKeys joinKeys;
+
+    /** @param joinable whether keys may be taken from a hot table */
+    Source(Staging staging, TableRef table, boolean joinable) {
+        if (table.partitioned()) {
+            throw Refusal.SYNTAX.of("PARTITION");
+        }
+        this.staging = staging;
+        this.execution = staging.execution();
+        this.table = table;
+        this.archive = staging.archive(table);
+        Pushdown pushdown = new Pushdown(staging, table);
+        this.filters = new ArrayList<>(pushdown.filters());
+        this.joinKeys = joinable && staging.reading().uses(Optimisation.JOIN_KEYS) ? JoinKeys.find(staging, table, Filter.and(filters)) : null;
+        if (joinKeys != null) {
+            filters.add(joinKeys.filter());
+        }
+        Rows folded = PartialAggregates.of(staging, table, pushdown);
+        this.rows = folded != null ? folded : PlainRows.of(staging, table, pushdown);
+    }
+
+    TableRef table() {
+        return table;
+    }
+
+    Archive archive() {
+        return archive;
+    }
+
+    Rows rows() {
+        return rows;
+    }
+
+    Explanation explain() {
+        return new Explanation(archive, "stage", Filter.and(filters), rows.inputs(), "MySQL, given " + rows.describe());
+    }
+
+    /**
+     * Scans the archive and hands its rows to the session.
+     *
+     * @param filesAhead how far past the present a running purge may come before the statement starts
+     */
+    Handed hand(InlineRows.Budget budget, int filesAhead, boolean nothing) {
+        // Before any row is sent, MySQL must agree that this account may read these columns.
+        List<Column> readable = rows.inputs();
+        execution.rows(raw("SELECT 1" + readable.stream().map(column -> ", " + column.sql()).collect(joining()) + " FROM " + archive.name().sql() + " AS " + Sql.name(table.alias()) + " LIMIT 0"));
+        Guard guard = new Guard(execution, archive);
+        guard.shieldFromDirtyReads();
+        Guard.Position position = guard.position();
+        boolean moving = position.purging() && filesAhead > 0;
+        ArchiveState state = moving ? archive.refresh(position.purgedTo(), filesAhead) : archive.stateAt(position.purgedTo());
+        Handed handed = new Handed(budget, moving ? Math.max(state.end(), position.purgedTo()) : position.purgedTo());
+        if (!nothing) {
+            Scan scan = new Scan(archive.table(), state, handed.end, Filter.and(filters), rows.inputs(), execution.stats());
+            rows.read(consumer -> staging.reading().scan(execution, scan, consumer), position.purgedTo(), row -> handed.add(handed.certain, row), (row, rowId) -> {
+                @Nullable Object[] withId = Arrays.copyOf(row, handed.fields.size() + 1);
+                withId[handed.fields.size()] = rowId;
+                handed.add(handed.pending, withId);
+                return true;
+            });
+        }
+        execution.stats().add(ScanStats.Counter.STAGED_ROWS, handed.certain.count() + handed.pending.count());
+        return handed;
+    }
+
+    private String raw(String sql) {
+        return execution.dialect().toRaw(sql);
+    }
+
+    /** The rows that one attempt has handed over. They serve any snapshot whose purge has not passed {@code end}. */
+    final class Handed {
+        private final List<Rows.Field> fields = rows.fields();
+        private final long end;
+        private final InlineRows certain;
+        private final InlineRows pending;
+        private boolean zeroDates;
+        private boolean invalidDates;
+
+        private Handed(InlineRows.Budget budget, long end) {
+            this.end = end;
+            List<ColumnType> types = fields.stream().map(Rows.Field::type).toList();
+            String subject = archive.name().toString();
+            String narrowBy = archive.layout().sortColumns().stream().map(Column::name).collect(joining(", ", "", " or a date"));
+            certain = new InlineRows(execution, types, budget, subject, narrowBy);
+            pending = new InlineRows(execution, Stream.concat(types.stream(), Stream.of(ROW_ID)).toList(), budget, subject, narrowBy);
+        }
+
+        private void add(InlineRows to, @Nullable Object[] row) {
+            for (int i = 0; i < fields.size(); i++) {
+                Family family = fields.get(i).type().family();
+                if (family.hasDate() && row[i] instanceof Long time && (family == Family.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time))) {
+                    zeroDates = true;
+                    invalidDates |= Temporals.month(time) > 0 && Temporals.day(time) > 0;
+                }
+            }
+            to.add(row);
+        }
+
+        Source source() {
+            return Source.this;
+        }
+
+        long end() {
+            return end;
+        }
+
+        /** Whether the hot rows alone are the table, for as long as the purge does not pass {@link #end}. */
+        boolean isEmpty() {
+            return certain.count() + pending.count() == 0 && joinKeys == null;
+        }
+
+        boolean hasZeroDates() {
+            return zeroDates;
+        }
+
+        boolean hasInvalidDates() {
+            return invalidDates;
+        }
+
+        /**
+         * Both tiers as one derived table, raw. The statement that reads it also reads the guard, and fails if the
+         * purge has passed the rows that were handed over.
+         *
+         * @param guarded false under LOCK TABLES, when the guard cannot move and cannot be named twice
+         * @param strictDates whether a hot zero date must fail the statement, because the server would mangle it
+         */
+        String derivedTable(Set<Column> instants, boolean guarded, boolean strictDates) {
+            List<String> names = fields.stream().map(Rows.Field::name).toList();
+            List<String> checks = IntStream.range(0, fields.size())
+                    .filter(i -> instants.stream().anyMatch(column -> column.name().equals(names.get(i))))
+                    .mapToObj(i -> certain.column(i).survived())
+                    .filter(Objects::nonNull)
+                    .map(survived -> Tripwire.REPEATED_HOUR.failIf("NOT " + survived))
+                    .toList();
+            String purgedTo = raw(new Guard(execution, archive).purgedTo());
+            String stale = purgedTo + " > " + end + (joinKeys == null ? "" : " OR " + joinKeys.stale());
+            StringBuilder sql = new StringBuilder("(").append(certain.select(names, guarded ? Tripwire.STALE.failIf(stale) : "", checks));
+            if (pending.count() > 0) {
+                String rowId = "j.c" + fields.size();
+                String alive = raw("NOT EXISTS (SELECT 1 FROM " + archive.table().catalog(CatalogTables.TOMBSTONES) + " WHERE table_id = " + archive.table().id() + " AND row_id = " + rowId + ")");
+                sql.append(" UNION ALL ").append(pending.select(names, "", Stream.concat(Stream.of(rowId + " < " + purgedTo, alive), checks.stream()).toList()));
+            }
+            return sql.append(" UNION ALL (").append(raw(hotRows(strictDates))).append(")) AS ").append(execution.dialect().name(table.alias())).toString();
+        }
+
+        private String hotRows(boolean strictDates) {
+            ZoneOffset zone = execution.state().zone();
+            Filter expressible = Filter.and(filters.stream().filter(filter -> zone != null || filter.columns().noneMatch(column -> column.type().family() == Family.TIMESTAMP)).toList());
+            StringBuilder where = new StringBuilder(expressible.sql(execution.state().zoneOrUtc()));
+            for (Rows.Field field : strictDates ? fields : List.<Rows.Field>of()) {
+                if (field.type().family().hasDate()) {
+                    where.append(" AND ").append(Tripwire.ZERO_DATE.failIf("%1$s + 0 IS NOT NULL AND (TO_DAYS(%1$s) IS NULL OR DAY(%1$s) > DAY(LAST_DAY(%1$s)))".formatted(field.hotExpression())));
+                }
+            }
+            return "SELECT " + fields.stream().map(Rows.Field::hotExpression).collect(joining(", ")) + " FROM " + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE " + where + rows.hotClauses();
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package io.coldgate.planner.stage;
+
+import io.coldgate.planner.session.SqlError;
+/**
+ * Conditions that a statement checks as it runs. SQL has no assertion, so each is an addition that overflows, and is
+ * known in the server's message by its first operand.
+ */
+enum Tripwire {
+    /** What was staged no longer fits the statement's snapshot. */
+    STALE(7),
+    REPEATED_HOUR(8),
+/** A hot row holds a date that MySQL would silently change on its way into a derived table. */
+ZERO_DATE(9);
+
+    private static final int OUT_OF_RANGE = 1690;
+
+    private final int step;
+
+    Tripwire(int step) {
+        this.step = step;
+    }
+
+    /** An expression that is true, or fails if the condition holds. */
+    String failIf(String condition) {
+        return "(" + Long.toUnsignedString(-step) + " + " + step + " * (" + condition + ") > 0)";
+    }
+
+    boolean caused(SqlError error) {
+        return error.code() == OUT_OF_RANGE && String.valueOf(error.getMessage()).contains(Long.toUnsignedString(-step));
+    }
+}

@@ -1,0 +1,46 @@
+package io.coldgate.storage;
+
+import java.util.Base64;
+import java.io.IOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.UncheckedIOException;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+/** The JSON of the stored formats. A stored value is a number if it is a long and base64 if it is bytes. */
+public final class Json {
+    private static final ObjectMapper MAPPER =
+            new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
+
+    private Json() {}
+
+    public static byte[] bytes(Object value) {
+        try {
+            return MAPPER.writeValueAsBytes(value);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static String text(Object value) {
+        return new String(bytes(value), UTF_8);
+    }
+
+    public static <T> T read(byte[] json, TypeReference<T> type, String what) {
+        try {
+            return MAPPER.readValue(json, type);
+        } catch (IOException e) {
+            throw new ColdgateException(
+                    "cannot read " + what + ": " + ColdgateException.reason(e) + "; restore it from a backup", e);
+        }
+    }
+
+    /** Turns what Jackson parsed back into a {@code Long} or {@code byte[]}. */
+    public static Object storedValue(Object parsed) {
+        if (parsed instanceof String base64) {
+            return Base64.getDecoder().decode(base64);
+        }
+        return parsed instanceof Number number ? (Object) number.longValue() : parsed;
+    }
+}

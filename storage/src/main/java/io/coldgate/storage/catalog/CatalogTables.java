@@ -1,0 +1,64 @@
+package io.coldgate.storage.catalog;
+
+import io.coldgate.storage.mysql.Database;
+import java.util.List;
+import java.util.Map;
+import io.coldgate.storage.table.TableName;
+/** The tables that hold a schema's catalog. They live beside the archived tables, so grants and backups cover them. */
+public final class CatalogTables {
+    public static final int FORMAT_VERSION = 1;
+
+    public static final String PREFIX = "_coldgate_";
+    public static final String TABLES = PREFIX + "tables";
+    public static final String COLUMNS = PREFIX + "columns";
+    public static final String GUARD = PREFIX + "guard";
+    public static final String FILES = PREFIX + "files";
+    public static final String TOMBSTONES = PREFIX + "tombstones";
+    public static final String JOBS = PREFIX + "jobs";
+    public static final String LEASES = PREFIX + "leases";
+
+    /** {@link #TABLES} is made last: where it exists, the rest do. */
+    private static final List<Map.Entry<String, String>> DEFINITIONS = List.of(
+            Map.entry(COLUMNS, """
+                    table_id BIGINT NOT NULL, column_id INT NOT NULL, position INT NOT NULL, name VARCHAR(64) NOT NULL,
+                    type MEDIUMTEXT NOT NULL, collation_name VARCHAR(64), nullable BOOL NOT NULL, invisible BOOL NOT NULL,
+                    PRIMARY KEY (table_id, column_id)"""),
+            Map.entry(GUARD, "table_id BIGINT NOT NULL PRIMARY KEY, purged_to BIGINT NOT NULL, purging BOOL NOT NULL"),
+            Map.entry(FILES, """
+                    table_id BIGINT NOT NULL, file_id INT NOT NULL, job_id INT NOT NULL, name VARCHAR(64) NOT NULL,
+                    state VARCHAR(16) NOT NULL, row_count INT NOT NULL, byte_count BIGINT NOT NULL,
+                    purge_mark INT NOT NULL, after_key TEXT NOT NULL, last_key TEXT NOT NULL, hash_sum BIGINT NOT NULL,
+                    content_hash BIGINT NOT NULL, index_offset BIGINT NOT NULL, index_length INT NOT NULL,
+                    index_checksum INT NOT NULL, ranges MEDIUMTEXT NOT NULL, PRIMARY KEY (table_id, file_id)"""),
+            Map.entry(TOMBSTONES, "table_id BIGINT NOT NULL, row_id BIGINT NOT NULL, PRIMARY KEY (table_id, row_id)"),
+            Map.entry(JOBS, """
+                    table_id BIGINT NOT NULL, job_id INT NOT NULL, state VARCHAR(16) NOT NULL, archive_when TEXT NOT NULL,
+                    cutoff_micros BIGINT NOT NULL, zone_seconds INT NOT NULL, covered_key TEXT NOT NULL,
+                    checkpoint_key TEXT NOT NULL, paused TEXT, started_at DATETIME NOT NULL, updated_at DATETIME NOT NULL,
+                    PRIMARY KEY (table_id, job_id)"""),
+            Map.entry(LEASES, """
+                    gateway_id CHAR(16) NOT NULL PRIMARY KEY, address VARCHAR(255) NOT NULL, expires_at DATETIME(3) NOT NULL,
+                    table_ids MEDIUMTEXT NOT NULL"""),
+            Map.entry(TABLES, """
+                    table_id BIGINT NOT NULL PRIMARY KEY, name VARCHAR(64) NOT NULL UNIQUE, format_version INT NOT NULL,
+                    folder VARCHAR(255) NOT NULL, key_columns VARCHAR(255) NOT NULL, tenant_column INT,
+                    announced BOOL NOT NULL"""));
+
+    private CatalogTables() {}
+
+    public static String sql(String schema, String table) {
+        return new TableName(schema, table).sql();
+    }
+
+    /** Every schema that has a catalog. */
+    public static List<String> schemas(Database db) {
+        return db.strings("SELECT TABLE_SCHEMA FROM information_schema.TABLES WHERE TABLE_NAME = '" + TABLES + "' ORDER BY 1");
+    }
+
+    static void create(Database db, String schema) {
+        for (Map.Entry<String, String> table : DEFINITIONS) {
+            db.update("CREATE TABLE IF NOT EXISTS " + sql(schema, table.getKey()) + " (" + table.getValue()
+                    + ") ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin");
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package io.coldgate.storage.catalog;
+
+import io.coldgate.storage.mysql.Database;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.value.Temporals;
+import java.time.ZoneOffset;
+/**
+ * One run of {@code archive} over a table.
+ *
+ * @param coveredKey the last key of the last file; empty before the first
+ * @param checkpointKey how far the copy has read
+ * @param paused why the job is waiting, if it is
+ */
+public record Job(
+        int id,
+        State state,
+        String archiveWhen,
+        Cutoff cutoff,
+        List<Object> coveredKey,
+        List<Object> checkpointKey,
+        @Nullable String paused,
+        String startedAt,
+        String updatedAt) {
+    /** The stages of a job. */
+    public enum State {
+        COPYING,
+        VALIDATING,
+        VALIDATED,
+        PURGING,
+        DONE,
+        ABANDONED;
+
+        public boolean open() {
+            return this != DONE && this != ABANDONED;
+        }
+    }
+
+    /** The moment and zone in which the condition is evaluated, so that {@code NOW()} stays still. */
+    public record Cutoff(long epochMicros, ZoneOffset zone) {
+        public static Cutoff now(Database db) {
+            return db.list(
+                            "SELECT UNIX_TIMESTAMP(), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())",
+                            row -> new Cutoff(row.getLong(1) * Temporals.SECOND, ZoneOffset.ofTotalSeconds(row.getInt(2))))
+                    .get(0);
+        }
+
+        public String utc() {
+            return Temporals.formatDateTime(Temporals.fromEpochMicros(epochMicros), 0);
+        }
+    }
+}

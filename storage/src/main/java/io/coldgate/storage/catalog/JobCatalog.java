@@ -1,0 +1,68 @@
+package io.coldgate.storage.catalog;
+
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.Json;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.time.ZoneOffset;
+import static io.coldgate.storage.catalog.CatalogTables.JOBS;
+
+/** One table's jobs and their checkpoints. */
+public final class JobCatalog {
+    private final Database db;
+    private final ArchivedTable table;
+
+    public JobCatalog(Database db, ArchivedTable table) {
+        this.db = db;
+        this.table = table;
+    }
+
+    public List<Job> all() {
+        return db.list(
+                "SELECT job_id, state, archive_when, cutoff_micros, zone_seconds, covered_key, checkpoint_key, paused, CAST(started_at AS CHAR), CAST(updated_at AS CHAR) FROM "
+                        + table.catalog(JOBS) + " WHERE table_id = ? ORDER BY job_id",
+                row -> new Job(
+                        row.getInt(1), Job.State.valueOf(row.getString(2)), row.getString(3), new Job.Cutoff(row.getLong(4), ZoneOffset.ofTotalSeconds(row.getInt(5))),
+                        StoredKeys.parse(row.getBytes(6)), StoredKeys.parse(row.getBytes(7)), row.getString(8), row.getString(9), row.getString(10)),
+                table.id());
+    }
+
+    /** At most one job is open at a time. */
+    public Optional<Job> open() {
+        return all().stream().filter(job -> job.state().open()).findFirst();
+    }
+
+    public void start(String archiveWhen, Job.Cutoff cutoff) {
+        long id = db.number("SELECT MAX(job_id) FROM " + table.catalog(JOBS) + " WHERE table_id = ?", table.id()) + 1;
+        db.update(
+                "INSERT INTO " + table.catalog(JOBS) + " VALUES (?, ?, 'COPYING', ?, ?, ?, '[]', '[]', NULL, UTC_TIMESTAMP(), UTC_TIMESTAMP())",
+                table.id(), id, archiveWhen, cutoff.epochMicros(), cutoff.zone().getTotalSeconds());
+    }
+
+    /** Reopens a finished copy under a later cutoff. */
+    public void extend(Job job, Job.Cutoff cutoff) {
+        set(job, "state = 'COPYING', checkpoint_key = covered_key, cutoff_micros = ?, zone_seconds = ?", cutoff.epochMicros(), cutoff.zone().getTotalSeconds());
+    }
+
+    public void checkpoint(Job job, List<Object> covered, List<Object> read) {
+        set(job, "covered_key = ?, checkpoint_key = ?", Json.text(covered), Json.text(read));
+    }
+
+    /** As {@link FileCatalog#relink}, for when the replaced file was the last. */
+    public void relink(Job job, ArchiveFile replaced, List<Object> end) {
+        set(job, "covered_key = IF(covered_key = ?, ?, covered_key)", Json.text(replaced.lastKey()), Json.text(end));
+    }
+
+    public void setState(Job job, Job.State state) {
+        set(job, "state = ?, paused = NULL", state.name());
+    }
+
+    public void setPaused(Job job, @Nullable String reason) {
+        set(job, "paused = ?", reason);
+    }
+
+    private void set(Job job, String assignments, @Nullable Object... arguments) {
+        db.update("UPDATE " + table.catalog(JOBS) + " SET " + assignments + ", updated_at = UTC_TIMESTAMP() WHERE table_id = " + table.id() + " AND job_id = " + job.id(), arguments);
+    }
+}

@@ -1,0 +1,56 @@
+package io.coldgate.storage.catalog;
+
+import io.coldgate.storage.mysql.Database;
+import java.util.HashMap;
+import io.coldgate.storage.table.InnoDbSize;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Where a table's rows are.
+ *
+ * @param hotRows InnoDB's estimate
+ * @param hotBytes data and indexes, as InnoDB last measured them
+ * @param tombstones the number in each file, by file id
+ */
+public record TableStatus(ArchivedTable table, long hotRows, long hotBytes, List<ArchiveFile> files, Map<Integer, Integer> tombstones, List<Job> jobs) {
+    public static TableStatus read(Database db, ArchivedTable table) {
+        FileCatalog catalog = new FileCatalog(db, table);
+        InnoDbSize size = InnoDbSize.of(db, table.name());
+        return db.transaction(() -> {
+            Map<Integer, Integer> tombstones = new HashMap<>();
+            for (Map.Entry<Integer, RoaringBitmap> file : catalog.tombstonesFrom(0).entrySet()) {
+                tombstones.put(file.getKey(), file.getValue().getCardinality());
+            }
+            return new TableStatus(table, size.rows(), size.bytes(), catalog.all(), tombstones, new JobCatalog(db, table).all());
+        });
+    }
+
+    public List<ArchiveFile> liveFiles() {
+        return files.stream().filter(file -> file.state() != ArchiveFile.State.ABANDONED).toList();
+    }
+
+    /** Rows of the file that are served from the archive. */
+    public int archivedRows(ArchiveFile file) {
+        return file.purgeMark() - tombstones.getOrDefault(file.id(), 0);
+    }
+
+    public long archivedRows() {
+        return files.stream().mapToLong(this::archivedRows).sum();
+    }
+
+    /** Rows that are in a file and still served from MySQL, awaiting the purge. */
+    public long copiedRows() {
+        return liveFiles().stream().mapToLong(file -> file.rows() - file.purgeMark()).sum();
+    }
+
+    public long archiveBytes() {
+        return liveFiles().stream().mapToLong(ArchiveFile::bytes).sum();
+    }
+
+    public Optional<Job> lastJob() {
+        return jobs.isEmpty() ? Optional.empty() : Optional.of(jobs.get(jobs.size() - 1));
+    }
+}

@@ -1,0 +1,31 @@
+package io.coldgate.storage.filter;
+
+import io.coldgate.storage.Json;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.value.Order;
+/**
+ * What a page, row group or file may hold in one column. The bounds are {@link Order} keys; both are null where they
+ * are not known.
+ */
+public record ValueRange(@Nullable Object min, @Nullable Object max, boolean hasNulls, boolean hasValues) {
+    public static final ValueRange UNKNOWN = new ValueRange(null, null, true, true);
+    public static final ValueRange EMPTY = new ValueRange(null, null, false, false);
+    public static final ValueRange ONLY_NULLS = new ValueRange(null, null, true, false);
+
+    public ValueRange {
+        min = min == null ? null : Json.storedValue(min);
+        max = max == null ? null : Json.storedValue(max);
+    }
+
+    public ValueRange union(ValueRange other, @Nullable Order order) {
+        boolean nulls = hasNulls || other.hasNulls;
+        if (!hasValues || !other.hasValues) {
+            ValueRange filled = hasValues ? this : other;
+            return new ValueRange(filled.min, filled.max, nulls, filled.hasValues);
+        }
+        if (order == null || min == null || max == null || other.min == null || other.max == null) {
+            return new ValueRange(null, null, nulls, true);
+        }
+        return new ValueRange(order.compare(min, other.min) <= 0 ? min : other.min, order.compare(max, other.max) >= 0 ? max : other.max, nulls, true);
+    }
+}

@@ -1,0 +1,243 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchivedTable;
+import java.util.ArrayList;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.store.DamagedFileException;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.JobCatalog;
+import java.util.List;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.catalog.Manifest;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.scan.StoredFile;
+import java.util.stream.Stream;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.table.TableLayout;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/**
+ * Takes one table through copy, validation and purge. Every step is recorded in the catalog before the next begins, so
+ * the job can be killed anywhere and run again.
+ */
+public final class ArchiveJob {
+    /**
+     * What a run did.
+     *
+     * @param validatedRows rows in validated files, whichever run copied them
+     * @param keptRows copied rows that had changed or gone by the purge, and were left alone
+     * @param unstorableRows matching rows that were not copied
+     */
+    public record Result(long copiedRows, long copiedBytes, long validatedRows, long purgedRows, long keptRows, long unstorableRows) {}
+
+    private final Shard shard;
+    private final TableSettings settings;
+    private final Progress progress;
+    private final Database db;
+    private final ArchivedTable table;
+    private final FileCatalog files;
+    private final JobCatalog jobs;
+    private long copiedRows;
+    private long copiedBytes;
+    private long unstorableRows;
+
+    private ArchiveJob(Shard shard, TableSettings settings, Progress progress, Database db, ArchivedTable table) {
+        this.shard = shard;
+        this.settings = settings;
+        this.progress = progress;
+        this.db = db;
+        this.table = table;
+        this.files = new FileCatalog(db, table);
+        this.jobs = new JobCatalog(db, table);
+    }
+
+    /**
+     * @param layout from a {@link Preflight} that found no blocker
+     * @param purge null stops after validation
+     */
+    public static Result run(Shard shard, TableSettings settings, TableLayout layout, @Nullable PurgeSettings purge, Progress progress) {
+        try (Database db = shard.server().connect()) {
+            // The server releases the lock when this connection ends, and all catalog writes but the purge's go through it.
+            String lock = "coldgate " + Long.toHexString(RowHasher.hashBytes(layout.name().sql().getBytes(UTF_8)));
+            if (db.number("SELECT GET_LOCK(?, 2)", lock) != 1) {
+                throw new ColdgateException("another job is working on " + layout.name() + " (MySQL connection " + db.number("SELECT IS_USED_LOCK(?)", lock) + "); wait for it to end");
+            }
+            db.update("SET wait_timeout = 2147483");
+            return new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress)).run(purge);
+        }
+    }
+
+    private static ArchivedTable register(Shard shard, Database db, TableLayout layout, Progress progress) {
+        TableCatalog catalog = new TableCatalog(db, shard.name());
+        ArchivedTable table = catalog.find(layout.name()).orElse(null);
+        if (table != null) {
+            Optional<Manifest> manifest = Manifest.read(shard.store(), table);
+            if (manifest.isPresent()) {
+                Ownership.require(shard, db, table, manifest.get());
+            }
+            boolean changed = table.layout().differenceFrom(LiveTable.read(db, layout.name()).orElseThrow()) != null;
+            if ((changed || manifest.isEmpty()) && catalog.forgetIfUnpurged(table)) {
+                progress.note((changed ? "the table has changed" : "the earlier copy is not in this store") + ", and nothing was purged, so the copy starts again");
+                table = null;
+            } else if (manifest.isEmpty()) {
+                throw Ownership.notInStore(shard, table);
+            } else {
+                TableLayout known = table.layout();
+                table = table.withLayout(new TableLayout(known.name(), known.columns(), known.key(), layout.tenant(), layout.lookups()));
+            }
+        }
+        if (table == null) {
+            table = catalog.draft(layout);
+            Manifest.create(shard.store(), table, shard.owner());
+            catalog.register(table);
+        }
+        catalog.saveTenant(table);
+        return table;
+    }
+
+    private Result run(@Nullable PurgeSettings purge) {
+        Job job = openJob();
+        if (job.state() == Job.State.COPYING) {
+            copy(job);
+        }
+        if (purge != null) {
+            new TableCatalog(db, shard.name()).announce(table);
+        }
+        long announcedNanos = System.nanoTime();
+        if (job.state() != Job.State.PURGING) {
+            validate(job);
+        } else if (purge == null) {
+            progress.note("an earlier purge was interrupted; `archive --purge` finishes it, and the next run copies newer rows");
+        }
+        long validated = Stream.of(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)
+                .flatMap(state -> files.inState(state).stream())
+                .mapToLong(file -> file.rows() - file.purgeMark())
+                .sum();
+        PurgeBatch.Outcome outcome = PurgeBatch.Outcome.NOTHING;
+        if (purge != null) {
+            try (Database purging = shard.server().connect()) {
+                outcome = new Purger(shard, table, job, purge, progress, purging).run(announcedNanos);
+            }
+        }
+        return new Result(copiedRows, copiedBytes, validated, outcome.purged(), outcome.kept(), unstorableRows);
+    }
+
+    /** An interrupted job resumes under its own cutoff. A finished copy that awaits its purge is brought up to now. */
+    private Job openJob() {
+        Job job = jobs.open().orElse(null);
+        boolean changed = job != null && !job.archiveWhen().equals(settings.archiveWhen());
+if (job != null && (changed || (job.state() == Job.State.PURGING && nextFileIsDamaged()))) {
+ progress.note((changed ? "archive_when has changed" : "a file that awaits the purge is damaged or missing") + "; giving up that job, and copying its rows again");
+            new Purger(shard, table, job, PurgeSettings.DEFAULT, progress, db).abandon();
+            job = null;
+        }
+        if (job == null) {
+            jobs.start(settings.archiveWhen(), Job.Cutoff.now(db));
+        } else if (job.state() == Job.State.VALIDATED) {
+            Job finished = job;
+            db.inTransaction(() -> {
+                files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.COPIED);
+                jobs.extend(finished, Job.Cutoff.now(db));
+            });
+        } else {
+            progress.note("resuming the job of " + job.startedAt() + " UTC");
+        }
+        return jobs.open().orElseThrow();
+    }
+
+    private boolean nextFileIsDamaged() {
+ try {
+   files.inState(ArchiveFile.State.PURGING).stream().findFirst().ifPresent(file -> StoredFile.verify(shard.store(), table, file));
+   return false;
+ } catch (DamagedFileException e) { return true; }
+}
+
+private void copy(Job job) {
+        long copiedBefore = files.inState(ArchiveFile.State.COPIED).stream().mapToLong(ArchiveFile::rows).sum();
+        progress.phase("copy", Math.max(0, InnoDbSize.of(db, table.name()).rows() - copiedBefore));
+        try (Database reading = shard.server().connect()) {
+            Copier copier = new Copier(shard, table, settings, job, new SourceTable(reading, table.layout(), job.cutoff()), files.nextId());
+            copier.copy(job.coveredKey(), job.checkpointKey(), List.of(), new Copier.Checkpoints() {
+                @Override
+                public void written(ArchiveFile file) {
+                    db.inTransaction(() -> {
+                        add(file);
+                        jobs.checkpoint(job, file.lastKey(), file.lastKey());
+                    });
+                }
+
+                @Override
+                public void idle(List<Object> covered, List<Object> read) {
+                    jobs.checkpoint(job, covered, read);
+                }
+
+                @Override
+                public void scanned(int rows) {
+                    progress.advance(rows);
+                }
+            });
+            unstorableRows = copier.unstorableRows();
+        }
+        jobs.setState(job, Job.State.VALIDATING);
+        progress.end();
+    }
+
+    private void add(ArchiveFile file) {
+        files.add(file);
+        copiedRows += file.rows();
+        copiedBytes += file.bytes();
+    }
+
+    private void validate(Job job) {
+        List<ArchiveFile> unproven = files.inState(ArchiveFile.State.COPIED);
+        progress.phase("validate", unproven.stream().mapToLong(ArchiveFile::rows).sum());
+        try (Database reading = shard.server().connect()) {
+            SourceTable source = new SourceTable(reading, table.layout(), job.cutoff());
+            Validator validator = new Validator(shard, table, source, settings.archiveWhen(), Filter.ALL);
+            for (ArchiveFile file : unproven) {
+                String problem;
+                try {
+                    problem = validator.digestsAgree(file, StoredFile.verify(shard.store(), table, file)) ? null : "no longer matches MySQL";
+                } catch (DamagedFileException e) {
+                    problem = "is damaged or missing";
+                }
+                if (problem == null) {
+                    files.setState(file, ArchiveFile.State.VALIDATED);
+                } else {
+                    progress.note(file.name() + " " + problem + "; copying its rows again");
+                    replace(job, file, source);
+                }
+                progress.advance(file.rows());
+            }
+        }
+        progress.end();
+        Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        jobs.setState(job, Job.State.VALIDATED);
+    }
+
+    /**
+     * The new files are read back and checked against the rows just read, not against MySQL once more: a busy table
+     * might never hold still, and the purge compares each row anyway.
+     */
+    private void replace(Job job, ArchiveFile old, SourceTable source) {
+        List<ArchiveFile> fresh = new ArrayList<>();
+        new Copier(shard, table, settings, job, source, files.nextId()).copy(old.afterKey(), old.afterKey(), old.lastKey(), fresh::add);
+        fresh.forEach(file -> StoredFile.verify(shard.store(), table, file));
+        List<Object> end = fresh.isEmpty() ? old.afterKey() : fresh.get(fresh.size() - 1).lastKey();
+        db.inTransaction(() -> {
+            files.setState(old, ArchiveFile.State.ABANDONED);
+            files.relink(old, end);
+            jobs.relink(job, old, end);
+            for (ArchiveFile file : fresh) {
+                add(file);
+                files.setState(file, ArchiveFile.State.VALIDATED);
+            }
+        });
+    }
+}

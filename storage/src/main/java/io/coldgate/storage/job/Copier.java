@@ -1,0 +1,120 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.catalog.ArchivedTable;
+import java.util.ArrayList;
+import io.coldgate.storage.catalog.Job;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Values;
+/** Copies the matching rows of a key range into files, one bounded chunk at a time. */
+final class Copier {
+    private static final long CHUNK_HEAP_BYTES = 60 << 20;
+
+    /** Rows so wide that a chunk fills within one statement end it here. */
+    private static final long MAX_CHUNK_HEAP_BYTES = 68 << 20;
+
+    /** Hears of each step that the copy has finished. */
+    interface Checkpoints {
+        /** The file is in the store. */
+        void written(ArchiveFile file);
+
+        /** No row up to {@code read} is waiting to be written. */
+        default void idle(List<Object> covered, List<Object> read) {}
+
+        default void scanned(int rows) {}
+    }
+
+    private final Shard shard;
+    private final ArchivedTable table;
+    private final TableSettings settings;
+    private final Job job;
+    private final SourceTable source;
+    private int nextFileId;
+    private long unstorableRows;
+
+    Copier(Shard shard, ArchivedTable table, TableSettings settings, Job job, SourceTable source, int nextFileId) {
+        this.shard = shard;
+        this.table = table;
+        this.settings = settings;
+        this.job = job;
+        this.source = source;
+        this.nextFileId = nextFileId;
+    }
+
+    /** How many matching rows were left in MySQL because they cannot be stored exactly. */
+    long unstorableRows() {
+        return unstorableRows;
+    }
+
+    /**
+     * Reads the keys in {@code (after, last]}. The first file's range starts at {@code covered}, and each next one's
+     * where the one before ends.
+     */
+    void copy(List<Object> covered, List<Object> after, List<Object> last, Checkpoints checkpoints) {
+        Chunk chunk = new Chunk(covered, checkpoints);
+        source.walk(after, last, SourceTable.enclosed(settings.archiveWhen()), "TRUE", chunk);
+        chunk.flush();
+    }
+
+    private final class Chunk implements SourceTable.Visitor {
+        private final Checkpoints checkpoints;
+        private final List<@Nullable Object[]> rows = new ArrayList<>();
+        private List<Object> covered;
+        private long heapBytes;
+
+        Chunk(List<Object> covered, Checkpoints checkpoints) {
+            this.covered = covered;
+            this.checkpoints = checkpoints;
+        }
+
+        @Override
+        public void row(@Nullable Object[] values, boolean wanted) {
+            rows.add(values);
+            heapBytes += Values.heapBytes(values);
+            if (heapBytes >= MAX_CHUNK_HEAP_BYTES || rows.size() >= settings.fileRows()) {
+                flush();
+            }
+        }
+
+        @Override
+        public void unstorable() {
+            unstorableRows++;
+        }
+
+        @Override
+        public void windowEnd(List<Object> lastKey, int scanned) {
+            if (heapBytes >= CHUNK_HEAP_BYTES) {
+                flush();
+            } else if (rows.isEmpty()) {
+                checkpoints.idle(covered, lastKey);
+            }
+            checkpoints.scanned(scanned);
+        }
+
+        void flush() {
+            if (rows.isEmpty()) {
+                return;
+            }
+            TableLayout layout = table.layout();
+            RowHasher hasher = layout.hasher();
+            long hashSum = rows.stream().mapToLong(hasher::hash).sum();
+            List<Object> lastKey = layout.keyOf(rows.get(rows.size() - 1));
+            ArchiveFileWriter.Written written = ArchiveFileWriter.write(layout, shard.orders()::of, rows);
+            int id = nextFileId++;
+            ArchiveFile file = new ArchiveFile(
+                    id, job.id(), String.format(Locale.ROOT, "%08d-%s.parquet", id, ObjectKeys.unique()), ArchiveFile.State.COPIED, rows.size(), written.content().length, 0,
+                    covered, lastKey, hashSum, RowHasher.hashBytes(written.content()), written.index(), written.ranges());
+            rows.clear();
+            heapBytes = 0;
+            covered = lastKey;
+            shard.store().put(table.key(file.name()), written.content());
+            checkpoints.written(file);
+        }
+    }
+}

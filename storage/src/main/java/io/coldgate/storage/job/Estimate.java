@@ -1,0 +1,46 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.catalog.Job;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.table.TableLayout;
+/**
+ * What archiving a table now would move and save.
+ *
+ * @param unstorableRows matching rows that would stay, being too large or holding JSON that does not survive as text
+ * @param mysqlBytes the moving rows' share of the table's data and indexes
+ * @param archiveBytes scaled up from a sample written as Parquet in memory
+ */
+public record Estimate(long rows, long movingRows, long unstorableRows, long mysqlBytes, long archiveBytes) {
+    /** List prices in US dollars for a GB-month in us-east-1: single-AZ RDS gp3, and S3 Standard. */
+    public static final double RDS_PRICE = 0.115;
+
+    public static final double S3_PRICE = 0.023;
+
+    private static final int SAMPLE_HEAP_BYTES = 16 << 20;
+
+    public static Estimate of(Shard shard, TableSettings settings, TableLayout layout, Progress progress) {
+        try (Database db = shard.server().connect()) {
+            InnoDbSize size = InnoDbSize.of(db, layout.name());
+            SourceTable source = new SourceTable(db, layout, Job.Cutoff.now(db));
+            String condition = SourceTable.enclosed(settings.archiveWhen());
+            progress.phase("count", size.rows());
+            SourceTable.Counts counts = source.count(condition, progress);
+            progress.end();
+            long moving = counts.matching() - counts.unstorable();
+            List<@Nullable Object[]> sample = moving == 0 ? List.of() : source.sample(condition, SAMPLE_HEAP_BYTES);
+            if (sample.isEmpty()) {
+                return new Estimate(counts.rows(), moving, counts.unstorable(), 0, 0);
+            }
+            double storedPerRow = (double) ArchiveFileWriter.write(layout, shard.orders()::of, sample).content().length / sample.size();
+            return new Estimate(counts.rows(), moving, counts.unstorable(), (long) ((double) size.bytes() * moving / counts.rows()), (long) (storedPerRow * moving));
+        }
+    }
+
+    public double monthlySavingDollars() {
+        return (mysqlBytes * RDS_PRICE - archiveBytes * S3_PRICE) / (1 << 30);
+    }
+}

@@ -1,0 +1,176 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchivedTable;
+import java.util.ArrayList;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import java.time.Duration;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.filter.Filter;
+import java.util.stream.IntStream;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.JobCatalog;
+import io.coldgate.storage.catalog.Leases;
+import java.util.List;
+import io.coldgate.storage.catalog.Manifest;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.coldgate.storage.scan.StoredFile;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import io.coldgate.storage.Threads;
+import static java.util.Objects.requireNonNull;
+import io.coldgate.storage.job.PurgeBatch.Outcome;
+
+/** Deletes a job's validated rows from MySQL, in short transactions, pausing whenever the servers need it. */
+final class Purger {
+    private static final Duration PAUSE = Duration.ofMillis(500);
+    private static final Duration CHECKPOINT_EVERY = Duration.ofMinutes(1);
+    private static final int BATCH_FILE_BYTES = 4 << 20;
+
+    private final Shard shard;
+    private final ArchivedTable table;
+    private final Job job;
+    private final PurgeSettings settings;
+    private final Progress progress;
+    private final Database db;
+    private final FileCatalog files;
+    private final JobCatalog jobs;
+    private @Nullable String paused;
+
+    /** @param db a connection that is used for nothing else, as its session settings change */
+    Purger(Shard shard, ArchivedTable table, Job job, PurgeSettings settings, Progress progress, Database db) {
+        this.shard = shard;
+        this.table = table;
+        this.job = job;
+        this.settings = settings;
+        this.progress = progress;
+        this.db = db;
+        this.files = new FileCatalog(db, table);
+        this.jobs = new JobCatalog(db, table);
+        this.paused = job.paused();
+    }
+
+    /** @param announcedNanos a {@link System#nanoTime} at which the table was known to be announced */
+    Outcome run(long announcedNanos) {
+        if (files.purgedTo() == 0) {
+            awaitGateways(announcedNanos);
+        }
+        SourceTable source = new SourceTable(db, table.layout(), job.cutoff());
+        // Applications queue behind a waiting purge, so it gives way quickly. The clock runs again, for the catalog.
+        db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, timestamp = DEFAULT");
+        untilDone(() -> db.transaction(() -> {
+            files.setPurging(true);
+            files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING);
+            jobs.setState(job, Job.State.PURGING);
+            return true;
+        }));
+        List<ArchiveFile> pending = files.inState(ArchiveFile.State.PURGING);
+        progress.phase("purge", pending.stream().mapToLong(file -> file.rows() - file.purgeMark()).sum());
+        Outcome total = Outcome.NOTHING;
+        long checkpointed = System.nanoTime();
+        try (Throttle throttle = new Throttle(shard, settings)) {
+            for (ArchiveFile file : pending) {
+                total = total.plus(purge(file, source, throttle));
+                if (System.nanoTime() - checkpointed > CHECKPOINT_EVERY.toNanos()) {
+                    Manifest.checkpoint(shard.store(), db, table, shard.owner());
+                    checkpointed = System.nanoTime();
+                }
+            }
+        }
+        progress.end();
+        Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        finish(Job.State.DONE);
+        return total;
+    }
+
+    /** Gives up the job. Rows that it has not purged stay in MySQL. */
+    void abandon() {
+        for (ArchiveFile file : files.inState(ArchiveFile.State.PURGING)) {
+            for (int mark = file.purgeMark(); mark > 0 && mark < file.rows(); ) {
+                mark = db.transaction(() -> {
+                    int start = files.lockForPurge(file);
+                    int end = Math.min(file.rows(), start + settings.batchRows());
+                    files.advance(file, end, IntStream.range(start, end).boxed().toList());
+                    return end;
+                });
+            }
+        }
+        finish(Job.State.ABANDONED);
+    }
+
+    private void finish(Job.State state) {
+        untilDone(() -> db.transaction(() -> {
+            files.setPurging(false);
+            for (ArchiveFile.State unpurged : List.of(ArchiveFile.State.COPIED, ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)) {
+                files.moveAll(unpurged, ArchiveFile.State.ABANDONED);
+            }
+            jobs.setState(job, state);
+            return true;
+        }));
+    }
+
+    private void awaitGateways(long announcedNanos) {
+        Duration left = Leases.DURATION.minusNanos(System.nanoTime() - announcedNanos);
+        if (!left.isNegative()) {
+            progress.note("waiting " + (left.toSeconds() + 1) + " s for every gateway to learn of the table");
+            Threads.sleep(left.plusMillis(1));
+        }
+        waitWhile(() -> Leases.lagging(db, table).stream().findFirst().map(gateway -> "gateway " + gateway + " is still running a statement from before the table was announced").orElse(null));
+    }
+
+    private Outcome purge(ArchiveFile file, SourceTable source, Throttle throttle) {
+        StoredFile stored = StoredFile.verify(shard.store(), table, file);
+        List<List<Object>> keys = new ArrayList<>();
+        stored.forEachRow(Filter.ALL, table.layout().key(), (row, rowId) -> keys.add(Stream.of(row).<Object>map(Objects::requireNonNull).toList()));
+        int batchRows = (int) Math.max(1, Math.min(settings.batchRows(), (long) file.rows() * BATCH_FILE_BYTES / file.bytes()));
+        PurgeHazards hazards = new PurgeHazards(db, table.layout());
+        Outcome total = Outcome.NOTHING;
+        for (int start = file.purgeMark(); start < file.rows(); start += batchRows) {
+            int end = Math.min(file.rows(), start + batchRows);
+            PurgeBatch batch = new PurgeBatch(file, start, keys.subList(start, end), IntStream.range(start, end).mapToLong(stored::hashAt).toArray());
+            total = total.plus(untilDone(() -> {
+                waitWhile(throttle::reasonToWait);
+                return batch.apply(db, files, source, hazards::requireNone);
+            }));
+            progress.advance((long) end - start);
+        }
+        return total;
+    }
+
+    private <T> T untilDone(Supplier<T> transaction) {
+        while (true) {
+            try {
+                T result = transaction.get();
+                setPaused(null);
+                return result;
+            } catch (DatabaseException e) {
+                if (!e.contended()) {
+                    throw e;
+                }
+                setPaused("another transaction holds locks on " + table.name() + " or its catalog");
+                Threads.sleep(PAUSE);
+            }
+        }
+    }
+
+    private void waitWhile(Supplier<@Nullable String> reason) {
+        for (String why = reason.get(); why != null; why = reason.get()) {
+            setPaused(why);
+            Threads.sleep(PAUSE);
+        }
+    }
+
+    private void setPaused(@Nullable String reason) {
+        if (Objects.equals(reason, paused)) {
+            return;
+        }
+        // A figure that moves is no new reason to tell.
+        if (reason == null || paused == null || !reason.replaceAll("\\d", "").equals(paused.replaceAll("\\d", ""))) {
+            progress.note(reason == null ? "purge resumed" : "purge paused: " + reason);
+        }
+        jobs.setPaused(job, reason);
+        paused = reason;
+    }
+}

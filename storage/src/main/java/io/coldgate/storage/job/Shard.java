@@ -1,0 +1,31 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchivedTable;
+import java.util.List;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.value.Orders;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.catalog.TableCatalog;
+/** One MySQL server, its replicas and the store that takes its rows. */
+public record Shard(String name, Server server, Orders orders, List<ServerSettings> replicas, ObjectStore store) implements AutoCloseable {
+    public static Shard connect(String name, ServerSettings settings, List<ServerSettings> replicas, ObjectStore store) {
+        Server server = new Server(settings);
+        return new Shard(name, server, new Orders(server), replicas, store);
+    }
+
+    public List<ArchivedTable> tables() {
+        return server.call(db -> new TableCatalog(db, name).all());
+    }
+
+    /** How a manifest names this database. A clone has another address; a failover keeps it. */
+    String owner() {
+        return server.settings().address();
+    }
+
+    /** Leaves the store open, since shards share it. */
+    @Override
+    public void close() {
+        server.close();
+    }
+}

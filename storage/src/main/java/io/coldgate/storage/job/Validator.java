@@ -1,0 +1,171 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.ConfigurationException;
+import java.util.function.Consumer;
+import io.coldgate.storage.store.DamagedFileException;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.filter.Filter;
+import java.util.stream.IntStream;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.JobCatalog;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.scan.StoredFile;
+import java.util.stream.Stream;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
+import static java.util.Objects.requireNonNull;
+import io.coldgate.storage.job.Difference.Problem;
+import org.roaringbitmap.RoaringBitmap;
+
+/**
+ * Compares a table's files with MySQL, a file and its key range at a time. Digests go first, and rows are compared only
+ * where those differ. Purged rows are checked against the digest that the copy took from MySQL.
+ */
+public final class Validator {
+    private record StoredRow(int position, List<Object> key, @Nullable Object tenant) {}
+
+    private final Shard shard;
+    private final ArchivedTable table;
+    private final TableLayout layout;
+    private final SourceTable source;
+    private final String archiveWhen;
+    private final Filter scope;
+    private final RowHasher hasher;
+
+    Validator(Shard shard, ArchivedTable table, SourceTable source, String archiveWhen, Filter scope) {
+        this.shard = shard;
+        this.table = table;
+        this.layout = table.layout();
+        this.source = source;
+        this.archiveWhen = SourceTable.enclosed(archiveWhen);
+        this.scope = scope;
+        this.hasher = layout.hasher();
+    }
+
+    /**
+     * Reports every difference within the scope, and returns how many stored rows were checked.
+     *
+     * @param configured the table's {@code archive_when}. The catalog's copy is never run: whoever can write to the
+     *     schema could put any SQL there.
+     */
+    public static long validate(Shard shard, ArchivedTable table, @Nullable String configured, Filter scope, Progress progress, Consumer<Difference> report) {
+        try (Database db = shard.server().connect()) {
+            FileCatalog catalog = new FileCatalog(db, table);
+            Optional<Job> open = new JobCatalog(db, table).open();
+            if (open.isPresent() && !open.get().archiveWhen().equals(configured)) {
+                throw new ConfigurationException("the copy of " + table.name() + " was made with `archive_when: " + open.get().archiveWhen().replaceAll("\\s+", " ")
+                        + "`, which this configuration does not have; put it back, or run `coldgate archive` to copy again");
+            }
+            SourceTable source = new SourceTable(db, table.layout(), open.map(Job::cutoff).orElseGet(() -> Job.Cutoff.now(db)));
+            Validator validator = new Validator(shard, table, source, open.isPresent() ? requireNonNull(configured) : "FALSE", scope);
+            List<ArchiveFile> files = catalog.all().stream().filter(file -> file.state() != ArchiveFile.State.ABANDONED).toList();
+            Map<Integer, RoaringBitmap> tombstones = catalog.tombstonesFrom(0);
+            long rows = files.stream().mapToLong(ArchiveFile::rows).sum();
+            progress.phase("validate", rows);
+            for (ArchiveFile file : files) {
+                validator.checkFile(file, tombstones.getOrDefault(file.id(), new RoaringBitmap()), catalog, report);
+                progress.advance(file.rows());
+            }
+            open.ifPresent(job -> validator.checkTail(job, report));
+            progress.end();
+            return rows;
+        }
+    }
+
+    private void checkFile(ArchiveFile file, RoaringBitmap tombstones, FileCatalog catalog, Consumer<Difference> report) {
+        if (file.state() == ArchiveFile.State.PURGED && !scope.mayMatch(file)) {
+            return;
+        }
+        StoredFile stored;
+        try {
+            stored = StoredFile.verify(shard.store(), table, file);
+        } catch (DamagedFileException e) {
+            report.accept(new Difference(Problem.DAMAGED, null, shard.store().locate(table.key(file.name())), null, null, file.name()));
+            return;
+        }
+        if (file.purgeMark() > 0 || !digestsAgree(file, stored)) {
+            compareRows(file, stored, tombstones, catalog, report);
+        }
+    }
+
+    /** Whether MySQL's matching rows in the file's range are exactly the file's. */
+    boolean digestsAgree(ArchiveFile file, StoredFile stored) {
+        Digest.Builder archive = new Digest.Builder();
+        stored.forEachRow(scope, List.of(), (row, rowId) -> {
+            archive.add(stored.hashAt(RowIds.position(rowId)));
+            return true;
+        });
+        Digest.Builder live = new Digest.Builder();
+        source.walk(file.afterKey(), file.lastKey(), archiveWhen + " AND " + source.sql(scope), "TRUE", (row, wanted) -> live.add(hasher.hash(row)));
+        return archive.build().equals(live.build());
+    }
+
+    private void compareRows(ArchiveFile file, StoredFile stored, RoaringBitmap tombstones, FileCatalog catalog, Consumer<Difference> report) {
+        Map<Tuple, StoredRow> unseen = new LinkedHashMap<>();
+        List<Column> columns = Stream.concat(layout.key().stream(), Stream.ofNullable(layout.tenant())).toList();
+        int keyParts = layout.key().size();
+        stored.forEachRow(scope, columns, (row, rowId) -> {
+            List<Object> key = Stream.of(row).limit(keyParts).<Object>map(Objects::requireNonNull).toList();
+            if (!tombstones.contains(RowIds.position(rowId)) || RowIds.position(rowId) >= file.purgeMark()) {
+                unseen.put(comparable(key), new StoredRow(RowIds.position(rowId), key, row.length > keyParts ? row[keyParts] : null));
+            }
+            return true;
+        });
+        source.walk(file.afterKey(), file.lastKey(), source.sql(scope), archiveWhen, (row, wanted) -> {
+            StoredRow copy = unseen.remove(comparable(layout.keyOf(row)));
+            if (copy == null) {
+                // Once the purge is under way, a back-dated row is simply a hot row for the next run.
+                if (wanted && file.purgeMark() == 0) {
+                    report.accept(ofLiveRow(Problem.MISSING, row, null, file.name()));
+                }
+            } else if (copy.position() < file.purgeMark()) {
+                report.accept(ofLiveRow(Problem.DUPLICATE, row, stored.hashAt(copy.position()), file.name()));
+            } else if (hasher.hash(row) != stored.hashAt(copy.position())) {
+                report.accept(ofLiveRow(Problem.CHANGED, row, stored.hashAt(copy.position()), file.name()));
+            }
+        });
+        // Read again, because a purge that is running may have taken rows during the walk.
+        int purgedNow = RowIds.rowsBelow(catalog.purgedTo(), file);
+        unseen.values().stream()
+                .filter(copy -> copy.position() >= purgedNow)
+                .forEach(copy -> report.accept(new Difference(Problem.EXTRA, tenant(copy.tenant()), layout.displayKey(copy.key()), null, stored.hashAt(copy.position()), file.name())));
+    }
+
+    /** Matching rows past the last file are in no copy. */
+    private void checkTail(Job job, Consumer<Difference> report) {
+        source.walk(job.coveredKey(), List.of(), archiveWhen + " AND " + source.sql(scope), "TRUE", (row, wanted) -> report.accept(ofLiveRow(Problem.MISSING, row, null, null)));
+    }
+
+    private Tuple comparable(List<Object> key) {
+        return new Tuple(IntStream.range(0, key.size())
+                .mapToObj(i -> {
+                    Order order = shard.orders().of(layout.key().get(i).type());
+                    return order == null ? key.get(i) : order.key(key.get(i));
+                })
+                .toArray());
+    }
+
+    private Difference ofLiveRow(Problem problem, @Nullable Object[] row, @Nullable Long archiveHash, @Nullable String file) {
+        Column tenant = layout.tenant();
+        return new Difference(problem, tenant(tenant == null ? null : row[tenant.position()]), layout.displayKey(layout.keyOf(row)), hasher.hash(row), archiveHash, file);
+    }
+
+    private @Nullable String tenant(@Nullable Object value) {
+        Column tenant = layout.tenant();
+        return tenant == null || value == null ? null : Values.display(tenant.type(), value);
+    }
+}

@@ -1,0 +1,141 @@
+package io.coldgate.storage.mysql;
+
+import java.util.ArrayList;
+import io.coldgate.storage.ColdgateException;
+import java.sql.Connection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.function.Supplier;
+import java.sql.Statement;
+
+/** One connection of Coldgate's own account. Arguments fill the {@code ?} of a statement. */
+public final class Database implements AutoCloseable {
+    /** A function's result passed {@code max_allowed_packet} and was replaced by NULL. */
+    public static final int RESULT_TOO_LARGE = 1301;
+
+    /** Reads the current row. */
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    /** Uses the current row. */
+    public interface RowVisitor {
+        void visit(ResultSet row) throws SQLException;
+    }
+
+    private final ServerSettings settings;
+    private final Connection connection;
+
+    Database(ServerSettings settings, Connection connection) {
+        this.settings = settings;
+        this.connection = connection;
+    }
+
+    /** Returns the rows that the statement matched. */
+    public long update(String sql, @Nullable Object... arguments) {
+        try (Statement statement = run(sql, arguments)) {
+            return statement.getLargeUpdateCount();
+        } catch (SQLException e) {
+            throw new DatabaseException(settings, e);
+        }
+    }
+
+    public <T> List<T> list(String sql, RowReader<T> reader, @Nullable Object... arguments) {
+        try (Statement statement = run(sql, arguments);
+                ResultSet rows = statement.getResultSet()) {
+            List<T> result = new ArrayList<>();
+            while (rows.next()) {
+                result.add(reader.read(rows));
+            }
+            return result;
+        } catch (SQLException e) {
+            throw new DatabaseException(settings, e);
+        }
+    }
+
+    /** The first column of each row. */
+    public List<String> strings(String sql, @Nullable Object... arguments) {
+        return list(sql, row -> row.getString(1), arguments);
+    }
+
+    /** The first column of the first row; 0 for NULL or no row. */
+    public long number(String sql, @Nullable Object... arguments) {
+        return list(sql, row -> row.getLong(1), arguments).stream().findFirst().orElse(0L);
+    }
+
+    /** Reads a result of any size, a row at a time. Fails if the server cut a value short. */
+    public void stream(String sql, RowVisitor visitor) {
+        try (Statement statement = connection.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.setFetchSize(Integer.MIN_VALUE);
+            try (ResultSet rows = statement.executeQuery(sql)) {
+                while (rows.next()) {
+                    visitor.visit(rows);
+                }
+            }
+            for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
+                if (warning.getErrorCode() == RESULT_TOO_LARGE) {
+                    throw new ColdgateException("a value is larger than max_allowed_packet on " + settings.address() + "; raise that setting and run the command again");
+                }
+            }
+        } catch (SQLException e) {
+            throw new DatabaseException(settings, e);
+        }
+    }
+
+    /** Commits if the work returns, and rolls back if it throws. */
+    public <T> T transaction(Supplier<T> work) {
+        update("START TRANSACTION");
+        try {
+            T result = work.get();
+            update("COMMIT");
+            return result;
+        } catch (RuntimeException e) {
+            try {
+                update("ROLLBACK");
+            } catch (DatabaseException lost) {
+                e.addSuppressed(lost);
+            }
+            throw e;
+        }
+    }
+
+    public void inTransaction(Runnable work) {
+        transaction(() -> {
+            work.run();
+            return true;
+        });
+    }
+
+    private Statement run(String sql, @Nullable Object[] arguments) throws SQLException {
+        Statement statement = arguments.length == 0 ? connection.createStatement() : connection.prepareStatement(sql);
+        try {
+            if (statement instanceof PreparedStatement prepared) {
+                for (int i = 0; i < arguments.length; i++) {
+                    prepared.setObject(i + 1, arguments[i]);
+                }
+                prepared.execute();
+            } else {
+                statement.setEscapeProcessing(false);
+                statement.execute(sql);
+            }
+            return statement;
+        } catch (SQLException e) {
+            statement.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            connection.close();
+        } catch (SQLException e) {
+            throw new DatabaseException(settings, e);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+package io.coldgate.storage.mysql;
+
+import io.coldgate.storage.ColdgateException;
+import java.sql.SQLException;
+import java.util.Set;
+/** A statement of Coldgate's own failed. */
+public final class DatabaseException extends ColdgateException {
+    private static final long serialVersionUID = 1L;
+    private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227);
+    private static final Set<Integer> CONTENDED = Set.of(1205, 1213, 3572);
+
+    private final int code;
+
+    DatabaseException(ServerSettings server, SQLException cause) {
+        super(describe(server, cause), cause);
+        this.code = cause.getErrorCode();
+    }
+
+    /** Whether the statement lost a wait for a lock, so that its transaction may be tried again. */
+    public boolean contended() {
+        return CONTENDED.contains(code);
+    }
+
+    public boolean missingTable() { return code == 1146 || code == 1049; }
+
+public boolean denied() {
+        return DENIED.contains(code);
+    }
+
+    public int code() {
+        return code;
+    }
+
+    private static String describe(ServerSettings server, SQLException cause) {
+        String reason = reason(cause);
+        if (cause.getErrorCode() == 1045 || cause.getErrorCode() == 1698 || cause.getErrorCode() == 1130) {
+            return "MySQL at " + server.address() + " refused the login (" + reason + "); check user and password under " + server.setting();
+        }
+        if (cause.getSQLState() == null || cause.getSQLState().startsWith("08")) {
+            return "cannot reach MySQL at " + server.address() + " (" + reason + "); check that it is running, and host, port and tls under " + server.setting();
+        }
+        return "MySQL at " + server.address() + " answered: " + reason
+                + (DENIED.contains(cause.getErrorCode()) ? "; `coldgate check` shows the grants needed" : "");
+    }
+}

@@ -1,0 +1,32 @@
+package io.coldgate.storage.mysql;
+
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+/**
+ * Where a server is, and Coldgate's own account on it.
+ *
+ * @param setting where the configuration says so, for messages
+ */
+public record ServerSettings(String setting, String host, int port, String user, String password, Tls tls, @Nullable Path tlsCa) {
+    /** As the {@code mysql} program's {@code --ssl-mode}. */
+    public enum Tls {
+        DISABLED,
+        PREFERRED,
+        REQUIRED,
+        VERIFY_CA,
+        VERIFY_IDENTITY
+    }
+
+    public ServerSettings(String setting, String host, int port, String user, String password) {
+        this(setting, host, port, user, password, Tls.PREFERRED, null);
+    }
+
+    public String address() {
+        return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+    }
+
+    @Override
+    public String toString() {
+        return user + "@" + address();
+    }
+}

@@ -1,0 +1,69 @@
+package io.coldgate.storage.parquet;
+
+import java.util.Arrays;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
+import org.apache.parquet.column.values.bloomfilter.XxHash;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+
+/** Split-block bloom filters over {@link Order} keys. */
+public final class Blooms {
+    /** About one false positive in 700 probes. */
+    private static final int BYTES_PER_KEY = 2;
+
+    private static final XxHash XXH64 = new XxHash();
+
+    private Blooms() {}
+
+    /** Whether the filter means what Parquet says it means, so that other readers may be shown it. */
+    static boolean standard(List<Column> columns) {
+        Family family = columns.get(0).type().family();
+        return columns.size() == 1 && (family == Family.INTEGER || family == Family.BINARY);
+    }
+
+    /** XXH64 of the keys' plain encodings, end to end. */
+    public static long hash(List<Column> columns, List<Object> keys) {
+        if (keys.size() == 1) {
+            return XXH64.hashBytes(plain(columns.get(0).type(), keys.get(0)));
+        }
+        ByteArrayOutputStream all = new ByteArrayOutputStream();
+        for (int i = 0; i < keys.size(); i++) {
+            all.writeBytes(plain(columns.get(i).type(), keys.get(i)));
+        }
+        return XXH64.hashBytes(all.toByteArray());
+    }
+
+    private static byte[] plain(ColumnType type, Object key) {
+        if (key instanceof byte[] bytes) {
+            return bytes;
+        }
+        byte[] eight = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong((Long) key).array();
+        return type.family() == Family.INTEGER && ParquetTypes.physical(type) == PrimitiveTypeName.INT32 ? Arrays.copyOf(eight, Integer.BYTES) : eight;
+    }
+
+    static byte[] build(long[] hashes) throws IOException {
+        Arrays.sort(hashes);
+        long distinct = IntStream.range(0, hashes.length).filter(i -> i == 0 || hashes[i] != hashes[i - 1]).count();
+        BlockSplitBloomFilter filter = new BlockSplitBloomFilter((int) distinct * BYTES_PER_KEY);
+        for (long hash : hashes) {
+            filter.insertHash(hash);
+        }
+        ByteArrayOutputStream bits = new ByteArrayOutputStream();
+        filter.writeTo(bits);
+        return bits.toByteArray();
+    }
+
+    public static boolean mayHoldAny(byte[] bits, long[] hashes) {
+        // The library's filter has scratch state, so threads share the bits and not the filter.
+        BlockSplitBloomFilter filter = new BlockSplitBloomFilter(bits);
+        return Arrays.stream(hashes).anyMatch(filter::findHash);
+    }
+}

@@ -1,0 +1,35 @@
+package io.coldgate.storage.parquet;
+
+import java.util.Arrays;
+import java.util.zip.CRC32C;
+import io.coldgate.storage.store.DamagedFileException;
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonPropertyOrder;
+
+/** A part of a file and its CRC-32C. Parquet's own checksums leave out page headers, indexes and bloom filters. */
+@JsonFormat(shape = JsonFormat.Shape.ARRAY)
+@JsonPropertyOrder({"offset", "length", "checksum"})
+public record Extent(long offset, int length, int checksum) {
+    static Extent of(byte[] file, long offset, int length) {
+        return new Extent(offset, length, checksum(file, Math.toIntExact(offset), length));
+    }
+
+    public long end() {
+        return offset + length;
+    }
+
+    /** Cuts this part out of bytes that were read from {@code readOffset}, and checks it. */
+    public byte[] cut(byte[] read, long readOffset, String location) {
+        int start = Math.toIntExact(offset - readOffset);
+        if (start + length > read.length || checksum(read, start, length) != checksum) {
+            throw new DamagedFileException(location, "is damaged at byte " + offset);
+        }
+        return Arrays.copyOfRange(read, start, start + length);
+    }
+
+    private static int checksum(byte[] bytes, int offset, int length) {
+        CRC32C crc = new CRC32C();
+        crc.update(bytes, offset, length);
+        return (int) crc.getValue();
+    }
+}

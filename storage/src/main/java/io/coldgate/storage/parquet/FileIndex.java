@@ -1,0 +1,81 @@
+package io.coldgate.storage.parquet;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.table.Column;
+import java.util.stream.IntStream;
+import io.coldgate.storage.Json;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.filter.ValueRange;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.github.luben.zstd.Zstd;
+
+/**
+ * Coldgate's footer, stored just before Parquet's. It is what Parquet's page index would be if that knew collations
+ * and zero dates: where each page is, and its range under MySQL's order. All columns start pages at the same rows.
+ */
+public record FileIndex(int version, int rows, int pageRows, int groupPages, List<ColumnEntry> columns, List<BloomEntry> blooms) {
+    public static final int VERSION = 1;
+
+    /** One Parquet column: a dictionary or null for each row group, and the pages of all row groups. */
+    public record Chunks(List<@Nullable Extent> dictionaries, List<Extent> pages) {}
+
+    /**
+     * @param literals the companion column, in a file that holds dates which Parquet cannot
+     * @param order the name of the order that the ranges are keys of
+     */
+    public record ColumnEntry(
+            int id,
+            String type,
+            @Nullable String collation,
+            Chunks values,
+            @Nullable Chunks literals,
+            String order,
+            List<ValueRange> groupRanges,
+            List<ValueRange> pageRanges) {}
+
+    /** The bits of one bloom filter in each row group. */
+    public record BloomEntry(List<Integer> columns, List<String> orders, List<Extent> groups) {}
+
+    public int pageCount() {
+        return (rows + pageRows - 1) / pageRows;
+    }
+
+    public int groupCount() {
+        return (pageCount() + groupPages - 1) / groupPages;
+    }
+
+    public int rowsIn(int page) {
+        return Math.min(pageRows, rows - page * pageRows);
+    }
+
+    public IntStream pagesOf(int group) {
+        return IntStream.range(group * groupPages, Math.min((group + 1) * groupPages, pageCount()));
+    }
+
+    public ColumnEntry entry(Column column) {
+        for (ColumnEntry entry : columns) {
+            if (entry.id == column.id() && entry.type.equals(column.type().declared())) {
+                return entry;
+            }
+        }
+        throw new ColdgateException("an archive file lacks column " + column.sql() + " " + column.type().declared() + "; the catalog was changed by hand, so restore it from a backup");
+    }
+
+    public int heapBytes() {
+        return 1024 + 256 * columns.size() * pageCount();
+    }
+
+    byte[] encode() {
+        return Zstd.compress(Json.bytes(this));
+    }
+
+    public static FileIndex decode(byte[] stored) {
+        byte[] json = Zstd.decompress(stored, (int) Zstd.getFrameContentSize(stored));
+        FileIndex index = Json.read(json, new TypeReference<FileIndex>() {}, "the index of an archive file");
+        if (index.version != VERSION) {
+            throw new ColdgateException("an archive file has format version " + index.version + "; upgrade Coldgate");
+        }
+        return index;
+    }
+}

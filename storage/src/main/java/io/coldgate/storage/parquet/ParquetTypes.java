@@ -1,0 +1,75 @@
+package io.coldgate.storage.parquet;
+
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.value.Temporals;
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.schema.ColumnOrder;
+import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.parquet.schema.Types;
+
+/** Which Parquet type holds each MySQL type, and the numbers that stand for its values there. */
+final class ParquetTypes {
+    /** The type of a companion column, which holds the text of dates that are not on the calendar. */
+    static final ColumnType LITERAL = ColumnType.parse("text", "utf8mb4_bin").orElseThrow();
+
+    private ParquetTypes() {}
+
+    static Types.PrimitiveBuilder<PrimitiveType> builder(ColumnType type) {
+        PrimitiveTypeName physical = physical(type);
+        Types.PrimitiveBuilder<PrimitiveType> builder = Types.optional(physical);
+        return switch (type.family()) {
+            case INTEGER, BIT -> builder.as(LogicalTypeAnnotation.intType(physical == PrimitiveTypeName.INT32 ? 32 : 64, !type.unsigned()));
+            case DECIMAL -> (type.heldAsBytes() ? builder.length(type.decimalBytes()) : builder).as(LogicalTypeAnnotation.decimalType(type.scale(), type.precision()));
+            // The library's default, the IEEE 754 total order, is too new for most readers.
+            case FLOAT, DOUBLE -> builder.columnOrder(ColumnOrder.typeDefined());
+            case DATE -> builder.as(LogicalTypeAnnotation.dateType());
+            case DATETIME, TIMESTAMP -> builder.as(LogicalTypeAnnotation.timestampType(type.family() == Family.TIMESTAMP, LogicalTypeAnnotation.TimeUnit.MICROS));
+            case JSON -> builder.as(LogicalTypeAnnotation.jsonType());
+            case TEXT, ENUM, SET -> type.heldAsUtf8() ? builder.as(LogicalTypeAnnotation.stringType()) : builder;
+            // Parquet's TIME is a time of day; MySQL's spans 838 hours either way.
+            case TIME, YEAR, BINARY, GEOMETRY -> builder;
+        };
+    }
+
+    static PrimitiveTypeName physical(ColumnType type) {
+        return switch (type.family()) {
+            case INTEGER, BIT -> type.precision() <= 32 ? PrimitiveTypeName.INT32 : PrimitiveTypeName.INT64;
+            case DECIMAL -> type.heldAsBytes() ? PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY : type.precision() <= 9 ? PrimitiveTypeName.INT32 : PrimitiveTypeName.INT64;
+            case FLOAT -> PrimitiveTypeName.FLOAT;
+            case DOUBLE -> PrimitiveTypeName.DOUBLE;
+            case YEAR, DATE -> PrimitiveTypeName.INT32;
+            case DATETIME, TIMESTAMP, TIME -> PrimitiveTypeName.INT64;
+            case TEXT, ENUM, SET, JSON, BINARY, GEOMETRY -> PrimitiveTypeName.BINARY;
+        };
+    }
+
+    static ColumnDescriptor descriptor(ColumnType type) {
+        return new ColumnDescriptor(new String[] {"value"}, builder(type).named("value"), 0, 1);
+    }
+
+    /** Whether the value goes to the companion column and leaves NULL in its own. */
+    static boolean needsLiteral(ColumnType type, @Nullable Object value) {
+        return value != null && type.family().hasDate() && (type.family() == Family.TIMESTAMP ? (Long) value == 0 : !Temporals.onCalendar((Long) value));
+    }
+
+    static long toStored(ColumnType type, long value) {
+        return switch (type.family()) {
+            case DATE -> Temporals.toEpochMicros(value) / Temporals.DAY;
+            case DATETIME -> Temporals.toEpochMicros(value);
+            default -> value;
+        };
+    }
+
+    static long fromStored(ColumnType type, long stored) {
+        return switch (type.family()) {
+            case DATE -> Temporals.fromEpochMicros(stored * Temporals.DAY);
+            case DATETIME -> Temporals.fromEpochMicros(stored);
+            case INTEGER, BIT -> type.unsigned() && type.precision() <= 32 ? stored & 0xFFFF_FFFFL : stored;
+            default -> stored;
+        };
+    }
+}

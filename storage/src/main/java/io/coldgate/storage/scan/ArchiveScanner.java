@@ -1,0 +1,143 @@
+package io.coldgate.storage.scan;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import java.util.BitSet;
+import io.coldgate.storage.filter.ColumnRange;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import io.coldgate.storage.parquet.FileIndex;
+import io.coldgate.storage.filter.Filter;
+import java.util.function.Function;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.filter.ValueRange;
+import static java.util.Objects.requireNonNull;
+import io.coldgate.storage.scan.ScanStats.Counter;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Reads the archived rows that match a filter, skipping what it can by file, row group, bloom filter and page. */
+public final class ArchiveScanner implements AutoCloseable {
+    private final ObjectStore store;
+    private final ArchiveCache cache;
+    private final ExecutorService requests = Executors.newFixedThreadPool(32, Threads.daemons("coldgate-read"));
+
+    public ArchiveScanner(ObjectStore store, ArchiveCache cache) {
+        this.store = store;
+        this.cache = cache;
+    }
+
+    /**
+     * @param prune false reads every page, for tests that compare
+     * @param stillWanted runs between row groups, and throws to cancel
+     */
+    public void scan(Scan scan, boolean prune, Runnable stillWanted, Scan.Consumer consumer) {
+        List<ArchiveFile> files = scan.state().files().stream().filter(file -> RowIds.rowsBelow(scan.below(), file) > 0).toList();
+        List<ArchiveFile> candidates = files.stream().filter(file -> !prune || scan.filter().mayMatch(file)).sorted(consumer.fileOrder()).toList();
+        scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, (long) files.size() - candidates.size());
+        for (ArchiveFile file : candidates) {
+            stillWanted.run();
+            if (prune && !consumer.bound().mayMatch(file)) {
+                scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, 1);
+            } else if (!new FileScan(scan, file, prune, consumer).run(stillWanted)) {
+                return;
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        requests.shutdownNow();
+    }
+
+    private final class FileScan {
+        private final Scan scan;
+        private final ArchiveFile file;
+        private final boolean prune;
+        private final Scan.Consumer consumer;
+        private final String key;
+        private final ExtentReader source;
+        private final FileIndex index;
+        private final int visibleRows;
+        private final RoaringBitmap tombstones;
+
+        FileScan(Scan scan, ArchiveFile file, boolean prune, Scan.Consumer consumer) {
+            this.scan = scan;
+            this.file = file;
+            this.prune = prune;
+            this.consumer = consumer;
+            this.key = scan.table().key(file.name());
+            this.source = ExtentReader.fromStore(store, key, requests, scan.stats());
+            this.visibleRows = RowIds.rowsBelow(scan.below(), file);
+            this.tombstones = scan.state().tombstonesOf(file);
+            ArchiveCache.Key indexKey = new ArchiveCache.Key(key, file.index().offset(), "");
+            FileIndex cached = cache.get(indexKey, FileIndex.class);
+            this.index = cached != null ? cached : cache.put(indexKey, FileIndex.decode(requireNonNull(source.read(List.of(file.index())).get(file.index()))));
+        }
+
+        boolean run(Runnable stillWanted) {
+            BitSet groups = new BitSet();
+            for (int group = 0; group < index.groupCount(); group++) {
+                groups.set(group, group * index.groupPages() * index.pageRows() < visibleRows && mayMatch(group, FileIndex.ColumnEntry::groupRanges));
+            }
+            int inRange = groups.cardinality();
+            if (prune) {
+                new BloomProbe(key, index, scan.table().layout(), source, cache).retain(scan.filter(), groups);
+            }
+            scan.stats().add(Counter.ROW_GROUPS_PRUNED_BY_RANGE, (long) index.groupCount() - inRange);
+            scan.stats().add(Counter.ROW_GROUPS_PRUNED_BY_BLOOM, (long) inRange - groups.cardinality());
+            scan.stats().add(!groups.isEmpty() ? Counter.FILES_READ : inRange > 0 ? Counter.FILES_PRUNED_BY_BLOOM : Counter.FILES_PRUNED_BY_RANGE, 1);
+            for (int group : groups.stream().toArray()) {
+                stillWanted.run();
+                if (!readGroup(group)) {
+                    return false;
+                }
+            }
+            return true;
+        }
+
+        private boolean mayMatch(int part, Function<FileIndex.ColumnEntry, List<ValueRange>> level) {
+            Filter.Ranges ranges = (column, order) -> {
+                FileIndex.ColumnEntry entry = index.entry(column);
+                return new ColumnRange(entry.order(), level.apply(entry).get(part)).under(order);
+            };
+            return !prune || (scan.filter().mayMatch(ranges) && consumer.bound().mayMatch(ranges));
+        }
+
+        /** Reads the filter's columns first, and the others only for pages that turn out to match. */
+        private boolean readGroup(int group) {
+            List<Integer> pages = index.pagesOf(group).filter(page -> page * index.pageRows() < visibleRows && mayMatch(page, FileIndex.ColumnEntry::pageRanges)).boxed().toList();
+            scan.stats().add(pages.isEmpty() ? Counter.ROW_GROUPS_PRUNED_BY_RANGE : Counter.ROW_GROUPS_READ, 1);
+            scan.stats().add(Counter.PAGES_READ, pages.size());
+            scan.stats().add(Counter.PAGES_PRUNED, index.pagesOf(group).count() - pages.size());
+            RowGroupReader reader = new RowGroupReader(key, index, group, source, cache);
+            reader.fetch(scan.filter().columns().distinct().toList(), pages);
+            Map<Integer, Batch> matches = new LinkedHashMap<>();
+            for (int page : pages) {
+                int first = page * index.pageRows();
+                int end = Math.min(first + index.rowsIn(page), visibleRows);
+                BitSet rows = new BitSet();
+                rows.set(0, end - first);
+                for (long dead = tombstones.nextValue(first); dead >= 0 && dead < end; dead = tombstones.nextValue((int) dead + 1)) {
+                    rows.clear((int) dead - first);
+                }
+                Batch batch = new Batch(reader.page(page), rows, RowIds.of(file.id(), first));
+                scan.filter().retain(batch.page(), rows);
+                if (!rows.isEmpty()) {
+                    matches.put(page, batch);
+                }
+            }
+            reader.fetch(scan.columns(), matches.keySet());
+            for (Batch batch : matches.values()) {
+                scan.stats().add(Counter.ARCHIVED_ROWS, batch.rows().cardinality());
+                if (!consumer.accept(batch)) {
+                    return false;
+                }
+            }
+            return true;
+        }
+    }
+}

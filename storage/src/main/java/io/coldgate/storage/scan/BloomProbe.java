@@ -1,0 +1,97 @@
+package io.coldgate.storage.scan;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import io.coldgate.storage.parquet.Blooms;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.parquet.Extent;
+import io.coldgate.storage.parquet.FileIndex;
+import io.coldgate.storage.filter.Filter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import io.coldgate.storage.table.TableLayout;
+import static java.util.Objects.requireNonNull;
+/** Asks a file's bloom filters which row groups certainly hold no row that matches a filter. */
+final class BloomProbe {
+    /** Past this many keys nearly every row group would pass by chance. */
+    private static final int MAX_KEYS = 2000;
+
+    private final String file;
+    private final FileIndex index;
+    private final TableLayout layout;
+    private final ExtentReader source;
+    private final ArchiveCache cache;
+
+    BloomProbe(String file, FileIndex index, TableLayout layout, ExtentReader source, ArchiveCache cache) {
+        this.file = file;
+        this.index = index;
+        this.layout = layout;
+        this.source = source;
+        this.cache = cache;
+    }
+
+    /** Clears the row groups that cannot match. */
+    void retain(Filter filter, BitSet groups) {
+        if (filter instanceof Filter.Or or) {
+            BitSet any = new BitSet();
+            for (Filter part : or.parts()) {
+                BitSet some = (BitSet) groups.clone();
+                retain(part, some);
+                any.or(some);
+            }
+            groups.and(any);
+            return;
+        }
+        for (FileIndex.BloomEntry bloom : index.blooms()) {
+            long[] hashes = groups.isEmpty() ? null : hashes(bloom, filter);
+            if (hashes != null) {
+                probe(bloom, hashes, groups);
+            }
+        }
+        if (filter instanceof Filter.And and) {
+            and.parts().stream().filter(Filter.Or.class::isInstance).forEach(part -> retain(part, groups));
+        }
+    }
+
+    /** The hashes of all the keys that a matching row could have, or null if the filter does not fix them. */
+    private long @Nullable [] hashes(FileIndex.BloomEntry bloom, Filter filter) {
+        List<Column> columns = new ArrayList<>();
+        List<List<Object>> keys = List.of(List.of());
+        for (int i = 0; i < bloom.columns().size(); i++) {
+            int id = bloom.columns().get(i);
+            Filter.In pin = layout.columns().stream().filter(column -> column.id() == id).findFirst().map(filter::pinning).orElse(null);
+            if (pin == null || !pin.order().name().equals(bloom.orders().get(i)) || (long) keys.size() * pin.valuesByKey().size() > MAX_KEYS) {
+                return null;
+            }
+            columns.add(pin.column());
+            keys = keys.stream().flatMap(prefix -> pin.valuesByKey().keySet().stream().map(key -> Stream.concat(prefix.stream(), Stream.of(key)).toList())).toList();
+        }
+        return keys.stream().mapToLong(key -> Blooms.hash(columns, key)).toArray();
+    }
+
+    private void probe(FileIndex.BloomEntry bloom, long[] hashes, BitSet groups) {
+        Map<Extent, byte[]> filters = new HashMap<>();
+        List<Extent> missing = new ArrayList<>();
+        groups.stream().mapToObj(bloom.groups()::get).forEach(extent -> {
+            byte[] bits = cache.get(key(extent), byte[].class);
+            if (bits == null) {
+                missing.add(extent);
+            } else {
+                filters.put(extent, bits);
+            }
+        });
+        if (!missing.isEmpty()) {
+            source.read(missing).forEach((extent, bits) -> filters.put(extent, cache.put(key(extent), bits)));
+        }
+        for (int group : groups.stream().toArray()) {
+            groups.set(group, Blooms.mayHoldAny(requireNonNull(filters.get(bloom.groups().get(group))), hashes));
+        }
+    }
+
+    private ArchiveCache.Key key(Extent extent) {
+        return new ArchiveCache.Key(file, extent.offset(), "");
+    }
+}

@@ -1,0 +1,102 @@
+package io.coldgate.storage.scan;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.parquet.Extent;
+import io.coldgate.storage.parquet.FileIndex;
+import io.coldgate.storage.filter.Filter;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.parquet.PageDecoder;
+import java.util.function.Supplier;
+import io.coldgate.storage.value.Vector;
+import static java.util.Objects.requireNonNull;
+/** The pages of one row group: fetched in as few requests as possible, and decoded when first used. */
+final class RowGroupReader {
+    private final String file;
+    private final FileIndex index;
+    private final int group;
+    private final ExtentReader source;
+    private final ArchiveCache cache;
+    private final Map<Extent, byte[]> fetched = new HashMap<>();
+
+    /** Holds what the cache may drop between {@link #fetch} and use. */
+    private final Map<Extent, Vector> decoded = new HashMap<>();
+
+    RowGroupReader(String file, FileIndex index, int group, ExtentReader source, ArchiveCache cache) {
+        this.file = file;
+        this.index = index;
+        this.group = group;
+        this.source = source;
+        this.cache = cache;
+    }
+
+    /** Makes these pages of these columns available. */
+    void fetch(Collection<Column> columns, Collection<Integer> pages) {
+        List<Extent> missing = new ArrayList<>();
+        for (Column column : columns) {
+            FileIndex.ColumnEntry entry = index.entry(column);
+            for (FileIndex.Chunks chunks : entry.literals() == null ? List.of(entry.values()) : List.of(entry.values(), entry.literals())) {
+                List<Extent> absent = pages.stream().map(chunks.pages()::get).filter(page -> !available(page)).toList();
+                missing.addAll(absent);
+                Extent dictionary = chunks.dictionaries().get(group);
+                if (!absent.isEmpty() && dictionary != null && !available(dictionary)) {
+                    missing.add(dictionary);
+                }
+            }
+        }
+        if (!missing.isEmpty()) {
+            fetched.putAll(source.read(missing));
+        }
+    }
+
+    private boolean available(Extent extent) {
+        if (decoded.containsKey(extent) || fetched.containsKey(extent)) {
+            return true;
+        }
+        Vector cached = cache.get(new ArchiveCache.Key(file, extent.offset(), ""), Vector.class);
+        if (cached != null) {
+            decoded.put(extent, cached);
+        }
+        return cached != null;
+    }
+
+    Filter.Page page(int page) {
+        return new Filter.Page() {
+            @Override
+            public Vector values(Column column) {
+                FileIndex.ColumnEntry entry = index.entry(column);
+                Vector values = decode(entry.values(), page, () -> new PageDecoder(column.type()));
+                return entry.literals() == null ? values : PageDecoder.withLiterals(values, decode(entry.literals(), page, PageDecoder::ofLiterals));
+            }
+
+            @Override
+            public Vector keys(Column column, Order order) {
+                if (order instanceof Order.Natural) {
+                    return values(column);
+                }
+                ArchiveCache.Key key = new ArchiveCache.Key(file, index.entry(column).values().pages().get(page).offset(), order.name());
+                Vector keys = cache.get(key, Vector.class);
+                return keys != null ? keys : cache.put(key, order.keys(values(column)));
+            }
+        };
+    }
+
+    private Vector decode(FileIndex.Chunks chunks, int page, Supplier<PageDecoder> decoder) {
+        Extent dictionary = chunks.dictionaries().get(group);
+        return decode(chunks.pages().get(page), bytes -> decoder.get().data(bytes, dictionary == null ? null : decode(dictionary, decoder.get()::dictionary)));
+    }
+
+    private Vector decode(Extent extent, Function<byte[], Vector> decoder) {
+        Vector values = decoded.get(extent);
+        if (values == null) {
+            values = cache.put(new ArchiveCache.Key(file, extent.offset(), ""), decoder.apply(requireNonNull(fetched.remove(extent))));
+            decoded.put(extent, values);
+        }
+        return values;
+    }
+}

@@ -1,0 +1,33 @@
+package io.coldgate.storage.scan;
+
+import java.util.concurrent.atomic.AtomicLongArray;
+/** What one statement cost. Several threads may count at once. */
+public final class ScanStats {
+    /** The names are those of {@code SHOW STATUS}. */
+    public enum Counter {
+        FILES_READ,
+        FILES_PRUNED_BY_RANGE,
+        FILES_PRUNED_BY_BLOOM,
+        ROW_GROUPS_READ,
+        ROW_GROUPS_PRUNED_BY_RANGE,
+        ROW_GROUPS_PRUNED_BY_BLOOM,
+        PAGES_READ,
+        PAGES_PRUNED,
+        ARCHIVED_ROWS,
+        STAGED_ROWS,
+        REQUESTS,
+        BYTES
+    }
+
+    private final AtomicLongArray counts = new AtomicLongArray(Counter.values().length);
+
+    @SuppressWarnings("EnumOrdinal")
+    public void add(Counter counter, long amount) {
+        counts.addAndGet(counter.ordinal(), amount);
+    }
+
+    @SuppressWarnings("EnumOrdinal")
+    public long get(Counter counter) {
+        return counts.get(counter.ordinal());
+    }
+}

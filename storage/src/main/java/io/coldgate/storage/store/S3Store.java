@@ -1,0 +1,124 @@
+package io.coldgate.storage.store;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import org.jspecify.annotations.Nullable;
+import java.net.URI;
+import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
+import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.http.apache5.Apache5HttpClient;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.LegacyMd5Plugin;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.S3ClientBuilder;
+import software.amazon.awssdk.services.s3.model.NoSuchBucketException;
+import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
+import software.amazon.awssdk.services.s3.model.S3Exception;
+
+/** A store in an S3 bucket. Credentials come from the SDK's usual chain. */
+public final class S3Store implements ObjectStore {
+    /** Null leaves the choice to the SDK. */
+    public record Settings(@Nullable URI endpoint, @Nullable String region, boolean pathStyle) {}
+
+    private final S3Client client;
+    private final String bucket;
+    private final String prefix;
+
+    /** @param prefix empty, or ending in {@code /} */
+    public S3Store(String bucket, String prefix, Settings settings) {
+        this.bucket = bucket;
+        this.prefix = prefix;
+        S3ClientBuilder builder = S3Client.builder()
+                .httpClientBuilder(Apache5HttpClient.builder().maxConnections(64))
+                .forcePathStyle(settings.pathStyle());
+        if (settings.endpoint() != null) {
+            // Other makers' stores often reject the checksums that the SDK sends by default.
+            builder.endpointOverride(settings.endpoint())
+                    .region(Region.US_EAST_1)
+                    .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+                    .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
+                    .addPlugin(LegacyMd5Plugin.create());
+        }
+        if (settings.region() != null) {
+            builder.region(Region.of(settings.region()));
+        }
+        try {
+            client = builder.build();
+        } catch (SdkException e) {
+            throw new ConfigurationException("no AWS region is set for s3://" + bucket + "; set s3.region or AWS_REGION");
+        }
+    }
+
+    @Override
+    public void probe() {
+        try {
+            client.listObjectsV2(request -> request.bucket(bucket).prefix(prefix).maxKeys(1));
+        } catch (SdkException e) {
+            throw failure("list", "", e);
+        }
+    }
+
+    @Override
+    public void put(String key, byte[] content) {
+        try {
+            client.putObject(request -> request.bucket(bucket).key(prefix + key), RequestBody.fromBytes(content));
+        } catch (SdkException e) {
+            throw failure("write", key, e);
+        }
+    }
+
+    @Override
+    public byte @Nullable [] get(String key) {
+        return fetch(key, null);
+    }
+
+    @Override
+    public byte[] read(String key, long offset, int length) {
+        byte[] bytes = fetch(key, "bytes=" + offset + "-" + (offset + length - 1));
+        if (bytes == null || bytes.length != length) {
+            throw new DamagedFileException(locate(key), bytes == null ? "is missing" : "is cut short");
+        }
+        return bytes;
+    }
+
+    private byte @Nullable [] fetch(String key, @Nullable String range) {
+        try {
+            return client.getObjectAsBytes(request -> request.bucket(bucket).key(prefix + key).range(range)).asByteArrayUnsafe();
+        } catch (NoSuchKeyException e) {
+            return null;
+        } catch (SdkException e) {
+            if (e instanceof S3Exception refused && refused.statusCode() == 416) {
+                return new byte[0];
+            }
+            throw failure("read", key, e);
+        }
+    }
+
+    private ColdgateException failure(String verb, String key, SdkException cause) {
+        if (cause instanceof NoSuchBucketException) {
+            return new ConfigurationException("the bucket " + bucket + " does not exist; create it, or correct the `archive` setting");
+        }
+        String problem;
+        if (cause instanceof S3Exception refused) {
+            problem = "(HTTP " + refused.statusCode() + " " + refused.awsErrorDetails().errorCode() + "); "
+                    + (refused.statusCode() >= 500 ? "try again" : "check the credentials, their policy and s3.region");
+        } else if (String.valueOf(cause.getMessage()).contains("Unable to load credentials")) {
+            problem = "(no AWS credentials found); set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or use a profile or role";
+        } else {
+            problem = "(" + ColdgateException.reason(cause) + "); check s3.endpoint, s3.path_style and the network";
+        }
+        return new ColdgateException("cannot " + verb + " " + locate(key) + " " + problem, cause);
+    }
+
+    @Override
+    public String locate(String key) {
+        return "s3://" + bucket + "/" + prefix + key;
+    }
+
+    @Override
+    public void close() {
+        client.close();
+    }
+}

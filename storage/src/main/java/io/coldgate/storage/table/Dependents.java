@@ -1,0 +1,80 @@
+package io.coldgate.storage.table;
+
+import java.util.stream.Collectors;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import static java.util.Objects.requireNonNull;
+/** Everything that can reach one table's rows without naming the table. Names are kept in lower case. */
+public final class Dependents {
+    /**
+     * Writes to another table or view that can reach the rows.
+     *
+     * @param events which of INSERT, UPDATE and DELETE
+     * @param columns for a foreign key, the columns whose UPDATE matters; empty if any does
+     * @param through the trigger or foreign key, for messages
+     */
+    public record WritePath(TableName target, Set<String> events, Set<String> columns, String through) {}
+
+    private final ServerObjects objects;
+    private final TableName table;
+    private final Set<TableName> trusted;
+    private final Set<StoredProgram> programs = new LinkedHashSet<>();
+    private final Set<WritePath> writePaths = new LinkedHashSet<>();
+
+    /** @param trusted programs whose dynamic SQL is taken not to reach the table */
+    public Dependents(ServerObjects objects, TableName table, Set<TableName> trusted) {
+        this.trusted = trusted.stream().map(TableName::lowerCase).collect(Collectors.toSet());
+        this.objects = objects;
+        this.table = table;
+        addParents(table.lowerCase(), new HashSet<>());
+        int known = -1;
+        while (known < programs.size() + writePaths.size()) {
+            known = programs.size() + writePaths.size();
+            objects.programs().forEach(this::consider);
+        }
+    }
+
+    private void addParents(TableName child, Set<TableName> seen) {
+        if (!seen.add(child)) {
+            return;
+        }
+        for (ServerObjects.ForeignKey key : objects.foreignKeys()) {
+            if (key.child().lowerCase().equals(child) && (key.cascades() || child.equals(table.lowerCase()))) {
+                writePaths.add(new WritePath(key.parent().lowerCase(), Set.of("UPDATE", "DELETE"), Set.of(key.parentColumn().toLowerCase(Locale.ROOT)), "foreign key " + key.name()));
+                addParents(key.parent().lowerCase(), seen);
+            }
+        }
+    }
+
+    private void consider(StoredProgram program) {
+        boolean view = program.kind() == StoredProgram.Kind.VIEW;
+        List<WritePath> paths = writePaths.stream().filter(path -> program.mentions(path.target())).toList();
+        if (view) {
+            paths.forEach(path -> writePaths.add(new WritePath(program.name().lowerCase(), path.events(), Set.of(), path.through())));
+        }
+        boolean reaches = program.mentions(table)
+                || (program.body().isEmpty() && program.name().schema().equalsIgnoreCase(table.schema()))
+                || (program.dynamic() && !trusted.contains(program.name().lowerCase()))
+                || programs.stream().anyMatch(known -> isCallable(known) && program.mentions(known.name()))
+                || (!view && paths.stream().anyMatch(path -> program.hasWord("REPLACE") || path.events().stream().anyMatch(program::hasWord)));
+        if (reaches && programs.add(program) && program.table() != null) {
+            writePaths.add(new WritePath(program.table().lowerCase(), Set.of(requireNonNull(program.event())), Set.of(), program.toString()));
+        }
+    }
+
+    private static boolean isCallable(StoredProgram program) {
+        return program.kind() != StoredProgram.Kind.TRIGGER && program.kind() != StoredProgram.Kind.EVENT;
+    }
+
+    /** The views, routines, triggers and events that may read or write the table. */
+    public Set<StoredProgram> programs() {
+        return programs;
+    }
+
+    public Set<WritePath> writePaths() {
+        return writePaths;
+    }
+}

@@ -1,0 +1,49 @@
+package io.coldgate.storage.table;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import io.coldgate.storage.mysql.Sql;
+/**
+ * A view, routine, trigger or event.
+ *
+ * @param body empty if the account may not read it
+ * @param table the table that a trigger is on
+ * @param event INSERT, UPDATE or DELETE for a trigger
+ */
+public record StoredProgram(Kind kind, TableName name, String body, @Nullable TableName table, @Nullable String event) {
+    /** The kinds of stored SQL. */
+    public enum Kind {
+        VIEW,
+        FUNCTION,
+        PROCEDURE,
+        TRIGGER,
+        EVENT
+    }
+
+    /** Whether the body may name the object. It errs towards yes: the word counts in strings and comments too. */
+    boolean mentions(TableName other) {
+        if (kind == Kind.VIEW) {
+            // The server stores a view with every table qualified; a function of the view's own schema may not be.
+            String text = body.toLowerCase(Locale.ROOT);
+            TableName wanted = other.lowerCase();
+            return text.contains(wanted.sql()) || text.contains(Sql.name(wanted.name()) + "(");
+        }
+        return hasWord(other.name()) && (name.schema().equalsIgnoreCase(other.schema()) || hasWord(other.schema()));
+    }
+
+    /** Whether it builds statements at run time, so that its body does not show what it reads. */
+    public boolean dynamic() {
+        return kind != Kind.VIEW && (hasWord("PREPARE") || hasWord("EXECUTE"));
+    }
+
+    boolean hasWord(String word) {
+        String quoted = Pattern.quote(word) + "|" + Pattern.quote(word.replace("`", "``"));
+        return Pattern.compile("(?iu)(?<![\\w$])(?:" + quoted + ")(?![\\w$])").matcher(body).find();
+    }
+
+    @Override
+    public String toString() {
+        return kind.name().toLowerCase(Locale.ROOT) + " " + name;
+    }
+}

@@ -1,0 +1,68 @@
+package io.coldgate.storage.table;
+
+import java.util.stream.IntStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.value.RowHasher;
+import java.util.stream.Stream;
+import io.coldgate.storage.value.Values;
+import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
+/**
+ * A table as the archive holds it.
+ *
+ * @param key the primary key, or a unique key without NULLs that stands in for it
+ * @param tenant leads the sort order
+ * @param lookups the column lists that get a bloom filter
+ */
+public record TableLayout(TableName name, List<Column> columns, List<Column> key, @Nullable Column tenant, List<List<Column>> lookups) {
+    public @Nullable Column column(String columnName) {
+        for (Column column : columns) {
+            if (column.name().equalsIgnoreCase(columnName)) {
+                return column;
+            }
+        }
+        return null;
+    }
+
+    public List<Column> sortColumns() {
+        return Stream.concat(Stream.ofNullable(tenant), key.stream()).distinct().toList();
+    }
+
+    public RowHasher hasher() {
+        return new RowHasher(columns.stream().map(Column::type).toList());
+    }
+
+    /** The values of a row's key. */
+    public List<Object> keyOf(@Nullable Object[] row) {
+        return key.stream().<Object>map(column -> requireNonNull(row[column.position()])).toList();
+    }
+
+    public String displayKey(List<Object> values) {
+        return IntStream.range(0, key.size()).mapToObj(i -> Values.display(key.get(i).type(), values.get(i))).collect(joining(", "));
+    }
+
+    /** How the live table differs from this, or null if its columns are the same. */
+    public @Nullable String differenceFrom(LiveTable live) {
+        if (!live.unsupportedColumns().isEmpty()) {
+            return "it now has column " + live.unsupportedColumns().get(0);
+        }
+        for (int i = 0; i < Math.max(columns.size(), live.columns().size()); i++) {
+            String was = i < columns.size() ? describe(columns.get(i)) : "nothing";
+            String is = i < live.columns().size() ? describe(live.columns().get(i)) : "nothing";
+            if (!was.equals(is)) {
+                return "column " + (i + 1) + " was " + was + " and is now " + is;
+            }
+        }
+        List<String> keyNames = key.stream().map(Column::name).toList();
+        return live.uniqueKeys().stream().anyMatch(unique -> unique.columns().equals(keyNames)) ? null : "its key on " + keyNames + " is gone";
+    }
+
+    private static String describe(Column column) {
+        String collation = column.type().collation();
+        return column.sql() + " " + column.type().declared()
+                + (collation == null ? "" : " COLLATE " + collation.replaceFirst("^utf8_", "utf8mb3_"))
+                + (column.nullable() ? "" : " NOT NULL")
+                + (column.invisible() ? " INVISIBLE" : "");
+    }
+}

@@ -1,0 +1,168 @@
+package io.coldgate.storage.value;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.IdentityHashMap;
+import java.util.stream.IntStream;
+import io.coldgate.storage.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/**
+ * A collation whose keys are the server's own weights. A string's weights are put together from those of its
+ * characters where that is known to be right; any other string is sent to the server.
+ */
+final class Collation implements Order {
+    /** Collations without language rules. In the others, any two characters outside ASCII may sort as one. */
+    private static final Pattern UNTAILORED =
+            Pattern.compile("(latin1|ascii)_.*|utf8(mb[34])?_(general|unicode|unicode_520|0900_ai|uca1400_ai)(_nopad)?_ci|.*_bin");
+
+    private static final int BLOCK = 256;
+
+    /** Asks the server for the weights of strings, which are held as {@link Family#TEXT} says. */
+    interface Weigher {
+        List<byte[]> weigh(List<byte[]> strings);
+    }
+
+    private final String name;
+    private final String charset;
+    private final boolean asciiOnly;
+    private final Weigher server;
+    private final byte[] padding;
+    private final byte[][] ascii;
+    private final Map<Integer, byte[][]> blocks = new ConcurrentHashMap<>();
+    private final Cache<ByteBuffer, byte[]> asked = Caffeine.newBuilder()
+            .maximumWeight(4 << 20)
+            .<ByteBuffer, byte[]>weigher((text, weights) -> 100 + text.remaining() + weights.length)
+            .build();
+
+    private Collation(String collation, boolean padSpace, Weigher server) {
+        this.charset = Charsets.ofCollation(collation);
+        this.asciiOnly = !UNTAILORED.matcher(collation).matches();
+        this.server = server;
+        this.ascii = loadBlock(0);
+        this.padding = padSpace ? ascii[' '] : new byte[0];
+        // An upgrade may change a collation's weights under the same name.
+        this.name = collation + "/" + Long.toHexString(RowHasher.hashBytes(Json.bytes(List.of(ascii, padding))));
+    }
+
+    /** Empty where weights are in doubt: the collation has several levels, or sorts a pair of letters as one. */
+    static Optional<Order> load(String collation, boolean padSpace, Weigher server) {
+        Collation candidate = new Collation(collation, padSpace, server);
+        List<byte[]> samples = new ArrayList<>();
+        for (int first = ' '; first < 0x7F; first++) {
+            ByteArrayOutputStream pairs = new ByteArrayOutputStream();
+            for (int second = ' '; second < 0x7F; second++) {
+                pairs.write(first);
+                pairs.write(second);
+            }
+            samples.add(pairs.toByteArray());
+        }
+        List<byte[]> weights = server.weigh(samples);
+        boolean additive = IntStream.range(0, samples.size())
+                .allMatch(i -> Arrays.equals(weights.get(i), candidate.weights(samples.get(i))));
+        return additive ? Optional.of(candidate) : Optional.empty();
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public byte[] key(Object value) {
+        byte[] weights = weights((byte[]) value);
+        int end = weights.length;
+        while (padding.length > 0
+                && end >= padding.length
+                && Arrays.equals(weights, end - padding.length, end, padding, 0, padding.length)) {
+            end -= padding.length;
+        }
+        return end == weights.length ? weights : Arrays.copyOf(weights, end);
+    }
+
+    @Override
+    public Vector keys(Vector values) {
+        Vector keys = new Vector(values.size(), true);
+        IdentityHashMap<byte[], byte[]> ofDictionary = new IdentityHashMap<>();
+        for (int row = 0; row < values.size(); row++) {
+            if (!values.isNull(row)) {
+                keys.setBytes(row, ofDictionary.computeIfAbsent(values.bytesAt(row), this::key));
+            }
+        }
+        return keys;
+    }
+
+    /** Under PAD SPACE the shorter string goes on with spaces, so {@code 'a\t'} sorts before {@code 'a'}. */
+    @Override
+    public int compare(Object left, Object right) {
+        byte[] a = (byte[]) left;
+        byte[] b = (byte[]) right;
+        int common = Math.min(a.length, b.length);
+        int order = Arrays.compareUnsigned(a, 0, common, b, 0, common);
+        if (order != 0 || a.length == b.length) {
+            return order;
+        }
+        byte[] longer = a.length > b.length ? a : b;
+        int sign = a.length > b.length ? 1 : -1;
+        for (int i = common; padding.length > 0 && i < longer.length; i++) {
+            int rest = Byte.compareUnsigned(longer[i], padding[i % padding.length]);
+            if (rest != 0) {
+                return sign * rest;
+            }
+        }
+        return sign;
+    }
+
+    private byte[] weights(byte[] text) {
+        if (Charsets.isAscii(text)) {
+            int length = 0;
+            for (byte character : text) {
+                length += ascii[character].length;
+            }
+            byte[] weights = new byte[length];
+            int at = 0;
+            for (byte character : text) {
+                for (byte weight : ascii[character]) {
+                    weights[at++] = weight;
+                }
+            }
+            return weights;
+        }
+        String decoded = new String(text, UTF_8);
+        if (asciiOnly || !decoded.chars().allMatch(Collation::standsAlone)) {
+            return asked.get(ByteBuffer.wrap(text), unused -> server.weigh(List.of(text)).get(0));
+        }
+        ByteArrayOutputStream weights = new ByteArrayOutputStream();
+        decoded.chars().forEach(c -> weights.writeBytes(blocks.computeIfAbsent(c / BLOCK, this::loadBlock)[c % BLOCK]));
+        return weights.toByteArray();
+    }
+
+    /** Leaves out what can join a neighbour in the Unicode algorithm: marks, middle dots, Thai and its kin, jamo. */
+    private static boolean standsAlone(int c) {
+        int type = Character.getType(c);
+        return type != Character.NON_SPACING_MARK
+                && type != Character.COMBINING_SPACING_MARK
+                && type != Character.SURROGATE
+                && c != 0xB7
+                && c != 0x387
+                && c != 0xFFFD
+                && !(c >= 0x0E00 && c <= 0x11FF)
+                && !(c >= 0x1980 && c <= 0x19DF)
+                && !(c >= 0xAA80 && c <= 0xAADF);
+    }
+
+    private byte[][] loadBlock(int block) {
+        return server.weigh(IntStream.range(block * BLOCK, (block + 1) * BLOCK)
+                        .mapToObj(c -> (Charsets.canHold(charset, c) ? Character.toString(c) : "?").getBytes(UTF_8))
+                        .toList())
+                .toArray(byte[][]::new);
+    }
+}

@@ -1,0 +1,44 @@
+package io.coldgate.storage.value;
+
+import java.util.Arrays;
+import java.math.BigInteger;
+import java.util.Comparator;
+/**
+ * How MySQL compares the values of a column. Each value has a key, a {@code Long} or {@code byte[]}; two values are
+ * equal in MySQL exactly when their keys have the same content.
+ */
+public interface Order extends Comparator<Object> {
+    /** Stored beside ranges and bloom filters, which are used only by an order of the same name. */
+    String name();
+
+    default Object key(Object value) {
+        return value;
+    }
+
+    /** The keys of a page, or the page itself where values are their own keys. */
+    default Vector keys(Vector values) {
+        return values;
+    }
+
+    /** Compares two keys. */
+    @Override
+    int compare(Object left, Object right);
+
+    /** The orders that need nothing from the server. */
+    enum Natural implements Order {
+        SIGNED,
+        UNSIGNED,
+        BYTES,
+        WIDE_DECIMAL;
+
+        @Override
+        public int compare(Object left, Object right) {
+            return switch (this) {
+                case SIGNED -> Long.compare((Long) left, (Long) right);
+                case UNSIGNED -> Long.compareUnsigned((Long) left, (Long) right);
+                case BYTES -> Arrays.compareUnsigned((byte[]) left, (byte[]) right);
+                case WIDE_DECIMAL -> new BigInteger((byte[]) left).compareTo(new BigInteger((byte[]) right));
+            };
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.coldgate.storage.value;
+
+import java.util.ArrayList;
+import io.coldgate.storage.ColdgateException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.mysql.Sql;
+import java.time.ZoneOffset;
+import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
+/** Finds the {@link Order} of a type on one server. */
+public final class Orders {
+    private final Server server;
+    private final Map<String, Optional<Order>> collations = new ConcurrentHashMap<>();
+
+    public Orders(Server server) {
+        this.server = server;
+    }
+
+    /** Null where only the server can compare the values. An ENUM compares here as its label, as in {@code =}. */
+    public @Nullable Order of(ColumnType type) {
+        return switch (type.family()) {
+            case INTEGER, BIT -> type.unsigned() ? Order.Natural.UNSIGNED : Order.Natural.SIGNED;
+            case DECIMAL -> type.heldAsBytes() ? Order.Natural.WIDE_DECIMAL : Order.Natural.SIGNED;
+            case YEAR, DATE, DATETIME, TIMESTAMP, TIME -> Order.Natural.SIGNED;
+            case BINARY -> Order.Natural.BYTES;
+            case TEXT, ENUM -> type.heldAsUtf8() && !type.members().contains("")
+                    ? collations.computeIfAbsent(requireNonNull(type.collation()), unused -> load(type)).orElse(null)
+                    : null;
+            case FLOAT, DOUBLE, SET, JSON, GEOMETRY -> null;
+        };
+    }
+
+    private Optional<Order> load(ColumnType type) {
+        String padTest = "SELECT " + collated(type, new byte[] {'a'}) + " = " + collated(type, new byte[] {'a', ' '});
+        boolean padSpace = server.call(db -> db.number(padTest)) == 1;
+        return Collation.load(requireNonNull(type.collation()), padSpace, strings -> weigh(type, strings));
+    }
+
+    private List<byte[]> weigh(ColumnType type, List<byte[]> strings) {
+        String sql = strings.stream().map(text -> "WEIGHT_STRING(" + collated(type, text) + ") AS w").collect(joining(", ", "SELECT ", ""));
+        return server.call(db -> db.list(sql, row -> {
+                    List<byte[]> weights = new ArrayList<>();
+                    for (int i = 1; i <= strings.size(); i++) {
+                        byte[] weight = row.getBytes(i);
+                        if (weight == null) {
+                            throw new ColdgateException("a value is too long for the server to compare; raise max_allowed_packet");
+                        }
+                        weights.add(weight);
+                    }
+                    return weights;
+                }))
+                .get(0);
+    }
+
+    private static String collated(ColumnType type, byte[] text) {
+        return Values.literal(type, text, ZoneOffset.UTC) + " COLLATE " + Sql.name(requireNonNull(type.collation()));
+    }
+}
