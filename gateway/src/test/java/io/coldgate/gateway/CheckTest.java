@@ -1,6 +1,23 @@
 package io.coldgate.gateway;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.Servers;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** What {@code check} tells, and that a blocked table is refused before anything moves. */
+@Tag("mysql")
 class CheckTest {
     private Installation app;
 
@@ -21,20 +38,30 @@ class CheckTest {
 
     @Test
     void showsWhatWouldMoveAndWarnsAndChangesNothing() {
-        app.source("SET @rows = 20000;" + Servers.resource("history.sql") + "ANALYZE TABLE action_log;").configure("tables: {checked.action_log: {archive_when: id <= 15000, tenant: base_id}}");
+        app.source("SET @rows = 20000;" + Servers.resource("history.sql") + "ANALYZE TABLE action_log;")
+                .configure("tables: {checked.action_log: {archive_when: id <= 15000, tenant: base_id}}");
         app.account("writer", "BY PASSWORD", "INSERT ON checked.action_log");
         app.account("viewer", "BY PASSWORD", "SELECT ON checked.undo_counts");
         app.account("whole", "BY PASSWORD", "SELECT, INSERT ON checked.*");
         String report = app.coldgate("check").succeeded().out();
         assertThat(report)
-                .contains("ready", "15,000 of 20,000 rows", "a month", "connect to MySQL directly will no longer see purged rows", "binlog consumers", "/* coldgate purge */", "'writer'@", "'viewer'@")
+                .contains(
+                        "ready",
+                        "15,000 of 20,000 rows",
+                        "a month",
+                        "connect to MySQL directly will no longer see purged rows",
+                        "binlog consumers",
+                        "/* coldgate purge */",
+                        "'writer'@",
+                        "'viewer'@")
                 .doesNotContain("'whole'@");
         assertNothingMoved();
 
         Matcher estimate = Pattern.compile("about ([\\d.]+) KB as Parquet").matcher(report);
         assertThat(estimate.find()).as(report).isTrue();
         app.coldgate("archive").succeeded();
-        assertThat(app.parquetFiles().get(0).toFile().length() / 1024.0 / Double.parseDouble(estimate.group(1))).isBetween(0.8, 1.2);
+        assertThat(app.parquetFiles().get(0).toFile().length() / 1024.0 / Double.parseDouble(estimate.group(1)))
+                .isBetween(0.8, 1.2);
     }
 
     @ParameterizedTest
@@ -52,7 +79,8 @@ class CheckTest {
             CREATE TABLE t (id INT PRIMARY KEY); CREATE VIEW v AS SELECT * FROM t; CREATE EVENT e ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM v | event checked.e  | acknowledge: [checked.e]
             """)
     void namesEachBlockerAndItsRemedy(String schema, String problem, String remedy) {
-        app.source(schema + "; INSERT INTO t (id) VALUES (1);").configure("tables: {checked.t: {archive_when: id > 0}}");
+        app.source(schema + "; INSERT INTO t (id) VALUES (1);")
+                .configure("tables: {checked.t: {archive_when: id > 0}}");
         Program check = app.coldgate("check");
         assertThat(check.status()).isEqualTo(1);
         assertThat(check.out()).contains("blocked", problem, remedy);
@@ -64,14 +92,18 @@ class CheckTest {
 
     @Test
     void idsAreNotUsedAgainAfterAFullPurgeAndACounterThatFellBackIsABlocker() {
-        app.source("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, n INT); INSERT INTO t (n) VALUES (1), (2), (3);").configure("tables: {checked.t: {archive_when: id > 0}}").purge();
+        app.source("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, n INT); INSERT INTO t (n) VALUES (1), (2), (3);")
+                .configure("tables: {checked.t: {archive_when: id > 0}}")
+                .purge();
         app.direct().run("OPTIMIZE TABLE t");
         Client client = app.gateway();
         client.run("INSERT INTO t (n) VALUES (4)");
-        assertThat(client.rows("SELECT id FROM t ORDER BY id")).containsExactly(List.of("1"), List.of("2"), List.of("3"), List.of("4"));
+        assertThat(client.rows("SELECT id FROM t ORDER BY id"))
+                .containsExactly(List.of("1"), List.of("2"), List.of("3"), List.of("4"));
 
         app.direct().run("DELETE FROM t", "ALTER TABLE t AUTO_INCREMENT = 1");
-        assertThat(app.coldgate("check").out()).contains("ids up to 3 are archived, so they could be used again", "AUTO_INCREMENT = 4");
+        assertThat(app.coldgate("check").out())
+                .contains("ids up to 3 are archived, so they could be used again", "AUTO_INCREMENT = 4");
         assertThat(app.coldgate("archive").status()).isEqualTo(1);
     }
 
@@ -84,8 +116,10 @@ class CheckTest {
         // MariaDB's JSON is text, so it has no date to lose.
         List<List<String>> staying = Servers.isMySql() ? List.of(List.of("2"), List.of("3")) : List.of(List.of("2"));
         assertThat(app.coldgate("check").out()).contains("would stay   " + staying.size() + " row");
-        assertThat(app.coldgate("archive", "--purge").succeeded().out()).contains("left in MySQL: " + staying.size() + " row");
+        assertThat(app.coldgate("archive", "--purge").succeeded().out())
+                .contains("left in MySQL: " + staying.size() + " row");
         assertThat(app.direct().rows("SELECT id FROM t ORDER BY id")).isEqualTo(staying);
-        assertThat(app.gateway().rows("SELECT LENGTH(body) FROM t WHERE id < 3 ORDER BY id")).containsExactly(List.of("5000000"), List.of("17000000"));
+        assertThat(app.gateway().rows("SELECT LENGTH(body) FROM t WHERE id < 3 ORDER BY id"))
+                .containsExactly(List.of("5000000"), List.of("17000000"));
     }
 }

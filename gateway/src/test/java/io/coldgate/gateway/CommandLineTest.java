@@ -1,5 +1,23 @@
 package io.coldgate.gateway;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.Servers;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** Each mistake gives one line that names the cause and the fix, with the right exit status, and loses nothing. */
 class CommandLineTest {
     private static final String TABLES = "tables: {mistakes.t: {archive_when: id > 0}}";
@@ -8,7 +26,9 @@ class CommandLineTest {
 
     @BeforeEach
     void install() {
-        app = new Installation("mistakes").source("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2);").configure(TABLES);
+        app = new Installation("mistakes")
+                .source("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2);")
+                .configure(TABLES);
     }
 
     @AfterEach
@@ -21,7 +41,11 @@ class CommandLineTest {
     }
 
     private void assertOneLine(Program run, int status, String... words) {
-        assertThat(run.err()).hasLineCount(1).startsWith("coldgate: ").contains(words).doesNotContain(Servers.SERVICE_PASSWORD);
+        assertThat(run.err())
+                .hasLineCount(1)
+                .startsWith("coldgate: ")
+                .contains(words)
+                .doesNotContain(Servers.SERVICE_PASSWORD);
         assertThat(run.status()).isEqualTo(status);
     }
 
@@ -47,7 +71,8 @@ class CommandLineTest {
     @Test
     void aMissingBucketOrAnUnreachableStoreInAProcessOfItsOwn() throws IOException {
         edit("archive: .*", Servers.s3().configuration("no-such-bucket", "p"));
-        Supplier<Program> archive = () -> Program.run(Program.coldgateProcess("512m", "archive", "--purge", "-c", app.file().toString()));
+        Supplier<Program> archive = () -> Program.run(Program.coldgateProcess(
+                "512m", "archive", "--purge", "-c", app.file().toString()));
         assertOneLine(archive.get(), 2, "the bucket no-such-bucket does not exist", "create it");
         edit("http://127.0.0.1:\\d+", "http://127.0.0.1:" + LocalServer.freePort());
         assertOneLine(archive.get(), 1, "cannot list s3://no-such-bucket/p/", "s3.endpoint");
@@ -59,7 +84,10 @@ class CommandLineTest {
         assertThat(app.coldgate("archive", "--purje").status()).isEqualTo(2);
         assertOneLine(app.coldgate("archive", "other"), 2, "other is not under `tables`");
         assertOneLine(app.coldgate("validate"), 1, "run `coldgate archive` first");
-        assertOneLine(Program.coldgate(new StringWriter(), "status", "-c", "absent.yaml"), 2, "there is no configuration file absent.yaml");
+        assertOneLine(
+                Program.coldgate(new StringWriter(), "status", "-c", "absent.yaml"),
+                2,
+                "there is no configuration file absent.yaml");
         edit("127.0.0.1:0", "127.0.0.1:" + app.gatewayPort());
         assertOneLine(app.coldgate("serve"), 2, "cannot listen on 127.0.0.1", "change `listen`");
     }

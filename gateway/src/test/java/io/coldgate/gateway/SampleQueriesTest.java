@@ -1,29 +1,33 @@
 package io.coldgate.gateway;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import java.math.BigDecimal;
-import io.coldgate.gateway.testing.Client;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.coldgate.gateway.testing.Installation;
-import java.util.List;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
-import java.util.Objects;
-import java.util.Optional;
-import io.coldgate.gateway.testing.Pair;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.coldgate.gateway.testing.Servers;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Servers;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** The whole way on S3: archive, validate, purge, and then every sample statement against the twin. */
+@Tag("mysql")
 class SampleQueriesTest {
     private static final Path SAKILA = Servers.HOME.resolve("../shared/data/sakila");
 
@@ -49,7 +53,9 @@ class SampleQueriesTest {
                 """ + payment);
         app.coldgate("check").succeeded();
         app.coldgate("archive").succeeded();
-        assertThat(app.gateway().rows("SELECT COLDGATE_VALIDATE('app.action_log'), COLDGATE_VALIDATE('app.edge_values')")).containsExactly(List.of("0", "0"));
+        assertThat(app.gateway()
+                        .rows("SELECT COLDGATE_VALIDATE('app.action_log'), COLDGATE_VALIDATE('app.edge_values')"))
+                .containsExactly(List.of("0", "0"));
         app.purge().coldgate("validate").succeeded();
         app.account("reader", "BY PASSWORD", "SELECT ON app.*", "SELECT ON sakila.*");
     }
@@ -62,14 +68,24 @@ class SampleQueriesTest {
     @Test
     void theRowsHaveLeftMySql() {
         Client direct = app.direct();
-        assertThat(direct.value("SELECT COUNT(*) FROM action_log WHERE created_at < '2025-07-01'")).isEqualTo("0");
+        assertThat(direct.value("SELECT COUNT(*) FROM action_log WHERE created_at < '2025-07-01'"))
+                .isEqualTo("0");
         assertThat(direct.rows("SELECT id FROM edge_values ORDER BY id")).containsExactly(List.of("4"), List.of("8"));
         assertThat(app.gateway().value("SELECT archived_rows FROM coldgate.tables WHERE table_name = 'action_log'"))
                 .isEqualTo(app.twin("").value("SELECT COUNT(*) FROM action_log WHERE created_at < '2025-07-01'"));
     }
 
     @ParameterizedTest
-    @CsvSource({"history,", "history,useServerPrepStmts=true", "edge_values,", "edge_values,useServerPrepStmts=true", "sakila,", "sakila,useServerPrepStmts=true", "more,", "more,useServerPrepStmts=true"})
+    @CsvSource({
+        "history,",
+        "history,useServerPrepStmts=true",
+        "edge_values,",
+        "edge_values,useServerPrepStmts=true",
+        "sakila,",
+        "sakila,useServerPrepStmts=true",
+        "more,",
+        "more,useServerPrepStmts=true"
+    })
     void everyStatementGivesTheTwinsAnswer(String file, String options) {
         assumeTrue(!file.equals("sakila") || Files.exists(SAKILA), "Sakila is not in ../shared/data");
         app.pair(Objects.toString(options, "")).assertSame(Servers.resource("queries/" + file + ".sql"));
@@ -123,14 +139,30 @@ class SampleQueriesTest {
     void parametersOfEachTypeAreBoundAndPrune() {
         Pair pair = app.pair(Client.BINARY);
         assertThat(Stream.of(
-                        pair.difference("SELECT * FROM action_log WHERE id = ?", 77L),
-                        pair.difference("SELECT id FROM action_log WHERE cost = ? AND created_at < ? ORDER BY id LIMIT ?", new BigDecimal("13.97"), LocalDateTime.of(2025, 1, 1, 0, 0), 3),
-                        pair.difference("SELECT id FROM action_log WHERE created_at < ? AND user_id <> ?", LocalDate.of(2023, 1, 3), (Object) null),
-                        pair.difference("SELECT id FROM action_log WHERE cost > ? AND action = ?", 49.5, "undo"),
-                        pair.difference("SELECT id FROM action_log WHERE id < 50 AND action = ?", 2),
-                        pair.difference("SELECT ?, id + ? FROM edge_values WHERE fixed = ? OR ci = ?", "é", 1, new byte[] {0, -1, 0, 0}, "zoe"),
-                        pair.difference("SELECT CONCAT(id, ?) FROM action_log WHERE request_id = ?", "!", "c4ca4238a0b923820dcc509a6f75849b"))
-                .flatMap(Optional::stream))
+                                pair.difference("SELECT * FROM action_log WHERE id = ?", 77L),
+                                pair.difference(
+                                        "SELECT id FROM action_log WHERE cost = ? AND created_at < ? ORDER BY id LIMIT ?",
+                                        new BigDecimal("13.97"),
+                                        LocalDateTime.of(2025, 1, 1, 0, 0),
+                                        3),
+                                pair.difference(
+                                        "SELECT id FROM action_log WHERE created_at < ? AND user_id <> ?",
+                                        LocalDate.of(2023, 1, 3),
+                                        (Object) null),
+                                pair.difference(
+                                        "SELECT id FROM action_log WHERE cost > ? AND action = ?", 49.5, "undo"),
+                                pair.difference("SELECT id FROM action_log WHERE id < 50 AND action = ?", 2),
+                                pair.difference(
+                                        "SELECT ?, id + ? FROM edge_values WHERE fixed = ? OR ci = ?",
+                                        "é",
+                                        1,
+                                        new byte[] {0, -1, 0, 0},
+                                        "zoe"),
+                                pair.difference(
+                                        "SELECT CONCAT(id, ?) FROM action_log WHERE request_id = ?",
+                                        "!",
+                                        "c4ca4238a0b923820dcc509a6f75849b"))
+                        .flatMap(Optional::stream))
                 .isEmpty();
         assertThat(pair.gateway().counter("staged_rows")).isEqualTo(1);
     }
@@ -140,19 +172,23 @@ class SampleQueriesTest {
         Pair pair = app.pair("");
         String theirs = "FROM bases b JOIN action_log l ON l.base_id = b.base_id WHERE b.name = 'HIRING 3'";
         pair.assertSame("SELECT l.id, l.payload " + theirs);
-        assertThat(pair.gateway().counter("staged_rows")).isPositive().isEqualTo(Long.parseLong(pair.twin().value("SELECT COUNT(*) " + theirs + " AND l.created_at < '2025-07-01'")));
+        assertThat(pair.gateway().counter("staged_rows"))
+                .isPositive()
+                .isEqualTo(Long.parseLong(
+                        pair.twin().value("SELECT COUNT(*) " + theirs + " AND l.created_at < '2025-07-01'")));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "id + 0 FROM action_log WHERE created_at < STR_TO_DATE('2023-01-02', '%Y-%m-%d')",
-        "id + 0 FROM action_log WHERE created_at < FROM_UNIXTIME(1672617600)",
-        "id + 0 FROM action_log WHERE created_at < NOW() - INTERVAL 1 DAY AND created_at > NOW() - INTERVAL 2 DAY",
-        "id + 0 FROM action_log WHERE id < @few",
-        "x.n + 0 FROM (SELECT id AS n, cost FROM action_log) x WHERE x.n < 20",
-        "* FROM undo_counts WHERE base_id = 'appc81e728d9d4c2f'",
-        "id, UPPER(action) FROM action_log ORDER BY created_at LIMIT 10"
-    })
+    @ValueSource(
+            strings = {
+                "id + 0 FROM action_log WHERE created_at < STR_TO_DATE('2023-01-02', '%Y-%m-%d')",
+                "id + 0 FROM action_log WHERE created_at < FROM_UNIXTIME(1672617600)",
+                "id + 0 FROM action_log WHERE created_at < NOW() - INTERVAL 1 DAY AND created_at > NOW() - INTERVAL 2 DAY",
+                "id + 0 FROM action_log WHERE id < @few",
+                "x.n + 0 FROM (SELECT id AS n, cost FROM action_log) x WHERE x.n < 20",
+                "* FROM undo_counts WHERE base_id = 'appc81e728d9d4c2f'",
+                "id, UPPER(action) FROM action_log ORDER BY created_at LIMIT 10"
+            })
     void pruningSeesThroughConstantsAndDerivedTables(String query) {
         Pair pair = app.pair("");
         pair.assertSame("SET @few = 9, timestamp = 1700000000\nSELECT " + query);
@@ -162,7 +198,13 @@ class SampleQueriesTest {
     @Test
     void theDateBucketsOfBiToolsStageTotalsAndNotRows() {
         Pair pair = app.pair("");
-        List<String> charts = Servers.resource("queries/history.sql").lines().dropWhile(line -> !line.startsWith("-- Charts")).skip(1).limit(10).filter(line -> !line.contains("JOIN") && !line.contains("CONVERT_TZ")).toList();
+        List<String> charts = Servers.resource("queries/history.sql")
+                .lines()
+                .dropWhile(line -> !line.startsWith("-- Charts"))
+                .skip(1)
+                .limit(10)
+                .filter(line -> !line.contains("JOIN") && !line.contains("CONVERT_TZ"))
+                .toList();
         assertThat(charts).hasSize(8).allSatisfy(chart -> {
             pair.assertSame(chart);
             assertThat(pair.gateway().counter("staged_rows")).as(chart).isLessThanOrEqualTo(912);
@@ -173,8 +215,17 @@ class SampleQueriesTest {
     void explainShowsThePathAndWhatIsPushedDown() {
         Client client = app.gateway();
         assertThat(client.rows("EXPLAIN SELECT cost FROM action_log WHERE id = 7"))
-                .containsExactly(List.of("app.action_log", "merge", "`id` = 7", "cost", "3", "1", "the gateway merges with the hot rows"));
-        assertThat(client.rows("EXPLAIN SELECT YEAR(created_at), SUM(cost) FROM action_log WHERE action = 'undo' GROUP BY 1").get(0))
+                .containsExactly(List.of(
+                        "app.action_log",
+                        "merge",
+                        "`id` = 7",
+                        "cost",
+                        "3",
+                        "1",
+                        "the gateway merges with the hot rows"));
+        assertThat(client.rows(
+                                "EXPLAIN SELECT YEAR(created_at), SUM(cost) FROM action_log WHERE action = 'undo' GROUP BY 1")
+                        .get(0))
                 .contains("stage", "`action` = 'undo'", "MySQL, given totals by created_at to 86400 s");
     }
 }

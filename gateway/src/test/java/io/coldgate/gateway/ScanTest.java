@@ -1,5 +1,31 @@
 package io.coldgate.gateway;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Servers;
+import io.coldgate.gateway.testing.WatchedStore;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** What reads cost in requests to S3, and what happens when they fail or are cancelled. */
 class ScanTest {
     private static Installation app;
@@ -11,7 +37,11 @@ class ScanTest {
     /** Two files, of three row groups and of one. */
     @BeforeAll
     static void archive() {
-        app = new Installation("scan").onS3().loadHistory(100_000).configure("tables: {scan.action_log: {archive_when: id <= 99000, tenant: base_id, file_rows: 80000}}").purge();
+        app = new Installation("scan")
+                .onS3()
+                .loadHistory(100_000)
+                .configure("tables: {scan.action_log: {archive_when: id <= 99000, tenant: base_id, file_rows: 80000}}")
+                .purge();
     }
 
     @AfterAll
@@ -35,12 +65,18 @@ class ScanTest {
         cacheMetadata();
         String query = "SELECT id, cost FROM action_log WHERE request_id = 'C4CA4238A0B923820DCC509A6F75849B'";
         assertThat(client.rows(query)).containsExactly(List.of("1", "13.97"));
-        assertThat(client.status()).containsEntry("row_groups_read", "1").containsEntry("row_groups_pruned_by_bloom", "3").containsEntry("files_pruned_by_bloom", "1");
+        assertThat(client.status())
+                .containsEntry("row_groups_read", "1")
+                .containsEntry("row_groups_pruned_by_bloom", "3")
+                .containsEntry("files_pruned_by_bloom", "1");
         List<WatchedStore.Read> reads = store.takeReads();
         // The key column of that row group, then one page each of id and cost, and cost's dictionary.
-        assertThat(reads).hasSizeBetween(2, 4).allMatch(read -> read.key().equals(reads.get(0).key()));
+        assertThat(reads)
+                .hasSizeBetween(2, 4)
+                .allMatch(read -> read.key().equals(reads.get(0).key()));
         assertThat(client.counter("requests")).isEqualTo(reads.size());
-        assertThat(client.counter("bytes")).isEqualTo(reads.stream().mapToLong(WatchedStore.Read::length).sum());
+        assertThat(client.counter("bytes"))
+                .isEqualTo(reads.stream().mapToLong(WatchedStore.Read::length).sum());
 
         client.run(query);
         assertThat(store.takeReads()).isEmpty();
@@ -51,7 +87,8 @@ class ScanTest {
         cacheMetadata();
         long groupsRead = 0;
         for (int i = 0; i < 200; i++) {
-            assertThat(client.rows("SELECT * FROM action_log WHERE request_id = '8 absent " + i + "'")).isEmpty();
+            assertThat(client.rows("SELECT * FROM action_log WHERE request_id = '8 absent " + i + "'"))
+                    .isEmpty();
             long read = client.counter("row_groups_read");
             assertThat(store.takeReads().size()).isLessThanOrEqualTo((int) read);
             groupsRead += read;
@@ -61,15 +98,21 @@ class ScanTest {
 
     @Test
     void aTenantIsFoundByRangeInAnyCase() {
-        new Pair(client, app.twin("")).assertSame("SELECT * FROM action_log WHERE base_id = 'APPC81E728D9D4C2F' AND id < 50000");
-        assertThat(client.status()).containsEntry("files_pruned_by_range", "1").containsEntry("row_groups_pruned_by_range", "2").containsEntry("row_groups_read", "1");
+        new Pair(client, app.twin(""))
+                .assertSame("SELECT * FROM action_log WHERE base_id = 'APPC81E728D9D4C2F' AND id < 50000");
+        assertThat(client.status())
+                .containsEntry("files_pruned_by_range", "1")
+                .containsEntry("row_groups_pruned_by_range", "2")
+                .containsEntry("row_groups_read", "1");
         assertThat(client.counter("pages_read")).isBetween(1L, 2L);
         assertThat(client.counter("pages_pruned")).isGreaterThan(5);
     }
 
     @Test
     void theLatestPageReadsNothingArchived() {
-        new Pair(client, app.twin("")).assertSame("SELECT * FROM action_log ORDER BY created_at DESC LIMIT 20\nSELECT id + 0 FROM action_log l JOIN bases USING (base_id) WHERE id > 99500");
+        new Pair(client, app.twin(""))
+                .assertSame(
+                        "SELECT * FROM action_log ORDER BY created_at DESC LIMIT 20\nSELECT id + 0 FROM action_log l JOIN bases USING (base_id) WHERE id > 99500");
         assertThat(store.takeReads()).isEmpty();
     }
 
@@ -83,7 +126,11 @@ class ScanTest {
             new Pair(small, app.twin("")).assertSame("SELECT * FROM action_log WHERE id = 5");
             assertThat(store.takeReads()).isNotEmpty();
         }
-        assertThat(small.ask("SELECT UPPER(payload) FROM action_log").message()).contains("more than 1 MB of scan.action_log", "narrow it with a condition on base_id", "limits.stage_mb");
+        assertThat(small.ask("SELECT UPPER(payload) FROM action_log").message())
+                .contains(
+                        "more than 1 MB of scan.action_log",
+                        "narrow it with a condition on base_id",
+                        "limits.stage_mb");
         assertThat(small.rows("SELECT @_coldgate_0")).containsExactly(Collections.singletonList(null));
     }
 
@@ -94,7 +141,8 @@ class ScanTest {
 
     @Test
     void stagedRowsLargerThanOnePacketArrive() {
-        new Pair(client, app.twin("")).assertSameBy("stage", "SELECT BIT_XOR(CRC32(CONCAT(id, payload))) FROM action_log");
+        new Pair(client, app.twin(""))
+                .assertSameBy("stage", "SELECT BIT_XOR(CRC32(CONCAT(id, payload))) FROM action_log");
     }
 
     @Test
@@ -123,9 +171,12 @@ class ScanTest {
                 stop(how, id, other, statement);
             }
         });
-        assertThatThrownBy(() -> statement.executeQuery("SELECT SUM(cost) FROM action_log")).isInstanceOf(SQLException.class).hasMessageMatching("(?is).*(interrupted|cancel|link failure).*");
+        assertThatThrownBy(() -> statement.executeQuery("SELECT SUM(cost) FROM action_log"))
+                .isInstanceOf(SQLException.class)
+                .hasMessageMatching("(?is).*(interrupted|cancel|link failure).*");
         assertThat(store.takeReads()).as("only the first file's index").hasSizeLessThanOrEqualTo(1);
-        assertThat((how.equals("KILL CONNECTION") ? other : client).value("SELECT cost FROM action_log WHERE id = 1")).isEqualTo("13.97");
+        assertThat((how.equals("KILL CONNECTION") ? other : client).value("SELECT cost FROM action_log WHERE id = 1"))
+                .isEqualTo("13.97");
     }
 
     private static void stop(String how, String id, Client other, java.sql.Statement statement) {
@@ -138,7 +189,11 @@ class ScanTest {
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }
-        Servers.await("the session to end", () -> !how.equals("KILL CONNECTION") || other.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = " + id).isEmpty());
+        Servers.await(
+                "the session to end",
+                () -> !how.equals("KILL CONNECTION")
+                        || other.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = " + id)
+                                .isEmpty());
         other.run("DO 0");
     }
 }

@@ -1,6 +1,7 @@
 package io.coldgate.storage;
 
 import org.jspecify.annotations.Nullable;
+
 /** A failure that a user can act on. The message is one line: the cause, then the fix. */
 public class ColdgateException extends RuntimeException {
     private static final long serialVersionUID = 1L;

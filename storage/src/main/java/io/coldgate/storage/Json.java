@@ -1,12 +1,13 @@
 package io.coldgate.storage;
 
-import java.util.Base64;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.UncheckedIOException;
+
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Base64;
 
 /** The JSON of the stored formats. A stored value is a number if it is a long and base64 if it is bytes. */
 public final class Json {

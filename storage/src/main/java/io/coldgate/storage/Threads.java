@@ -1,9 +1,10 @@
 package io.coldgate.storage;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+
 /** Threads and waiting. */
 public final class Threads {
     private Threads() {}

@@ -2,17 +2,19 @@ package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.storage.job.Estimate;
-import java.util.Locale;
-import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Sql;
-import java.util.stream.Stream;
 import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.store.ObjectStore;
+import java.util.Locale;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 
 /** {@code coldgate check}. */
-@CommandLine.Command(name = "check", description = "Show what would move, what it saves and what blocks it. Changes nothing.")
+@CommandLine.Command(
+        name = "check",
+        description = "Show what would move, what it saves and what blocks it. Changes nothing.")
 final class CheckCommand extends TablesCommand {
     private static final String NOTICES = """
             Before you purge:
@@ -26,16 +28,14 @@ final class CheckCommand extends TablesCommand {
 
     private boolean anyChecked;
 
-@Override
-int run(Configuration configuration, ObjectStore store) {
+    @Override
+    int run(Configuration configuration, ObjectStore store) {
         int status = super.run(configuration, store);
         if (anyChecked) {
             out().println(NOTICES);
         }
         return status;
     }
-
-    
 
     @Override
     int run(Configuration configuration, Shard shard) {
@@ -48,19 +48,28 @@ int run(Configuration configuration, ObjectStore store) {
                     estimate = Estimate.of(shard, table, preflight.layout(), progress);
                 }
             }
-            boolean blocked = !preflight.blockers().isEmpty() || !preflight.purgeBlockers().isEmpty();
+            boolean blocked = !preflight.blockers().isEmpty()
+                    || !preflight.purgeBlockers().isEmpty();
             out().println(label(shard, table.name()) + ": " + (blocked ? "blocked" : "ready"));
             if (estimate != null) {
                 print(estimate);
             }
-            Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream()).forEach(blocker -> {
-                out().println("  blocker      " + blocker.problem());
-                out().println("    remedy     " + blocker.remedy());
-            });
+            Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream())
+                    .forEach(blocker -> {
+                        out().println("  blocker      " + blocker.problem());
+                        out().println("    remedy     " + blocker.remedy());
+                    });
             if (preflight.purgeBlockers().isEmpty()) {
-                preflight.programs().forEach(program -> out().println("  note         " + program + " may use the table, and cannot see archived rows"));
+                preflight
+                        .programs()
+                        .forEach(program -> out().println("  note         " + program
+                                + " may use the table, and cannot see archived rows"));
             }
-            preflight.narrowAccounts().forEach(account -> out().println("  note         " + account + " will need the catalog to read the table: GRANT SELECT ON " + Sql.name(table.name().schema()) + ".* TO " + account));
+            preflight
+                    .narrowAccounts()
+                    .forEach(account -> out().println("  note         " + account
+                            + " will need the catalog to read the table: GRANT SELECT ON "
+                            + Sql.name(table.name().schema()) + ".* TO " + account));
             out().println();
             anyChecked = true;
             status = blocked ? Main.FAILED : status;
@@ -69,11 +78,17 @@ int run(Configuration configuration, ObjectStore store) {
     }
 
     private void print(Estimate estimate) {
-        out().println("  would move   " + Figures.count(estimate.movingRows()) + " of " + Figures.count(estimate.rows(), "row"));
-        out().println("  size         about " + Figures.bytes(estimate.mysqlBytes()) + " in MySQL, about " + Figures.bytes(estimate.archiveBytes()) + " as Parquet");
+        out().println("  would move   " + Figures.count(estimate.movingRows()) + " of "
+                + Figures.count(estimate.rows(), "row"));
+        out().println("  size         about " + Figures.bytes(estimate.mysqlBytes()) + " in MySQL, about "
+                + Figures.bytes(estimate.archiveBytes()) + " as Parquet");
         double saving = Math.max(0, estimate.monthlySavingDollars());
-        out().printf(Locale.ROOT, "  saving       %s a month, at $%s a GB on RDS and $%s on S3, once the space is reclaimed%n",
-                saving < 0.01 ? "under $0.01" : String.format(Locale.ROOT, "about $%,.2f", saving), Estimate.RDS_PRICE, Estimate.S3_PRICE);
+        out().printf(
+                        Locale.ROOT,
+                        "  saving       %s a month, at $%s a GB on RDS and $%s on S3, once the space is reclaimed%n",
+                        saving < 0.01 ? "under $0.01" : String.format(Locale.ROOT, "about $%,.2f", saving),
+                        Estimate.RDS_PRICE,
+                        Estimate.S3_PRICE);
         if (estimate.unstorableRows() > 0) {
             out().println("  would stay   " + ArchiveCommand.unstorable(estimate.unstorableRows()));
         }

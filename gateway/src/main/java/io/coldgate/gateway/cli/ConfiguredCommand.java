@@ -1,11 +1,11 @@
 package io.coldgate.gateway.cli;
 
-import java.util.concurrent.Callable;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
 import io.coldgate.storage.store.ObjectStore;
-import java.nio.file.Path;
 import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
 import picocli.CommandLine;
 
 /** A command that reads the configuration file and opens the archive. */
@@ -14,7 +14,11 @@ abstract class ConfiguredCommand implements Callable<Integer> {
     @CommandLine.Spec
     CommandLine.Model.CommandSpec spec;
 
-    @CommandLine.Option(names = {"-c", "--config"}, paramLabel = "FILE", defaultValue = "coldgate.yaml", description = "The configuration (default: ${DEFAULT-VALUE}).")
+    @CommandLine.Option(
+            names = {"-c", "--config"},
+            paramLabel = "FILE",
+            defaultValue = "coldgate.yaml",
+            description = "The configuration (default: ${DEFAULT-VALUE}).")
     Path file;
 
     /** Returns the exit status. */

@@ -1,12 +1,12 @@
 package io.coldgate.gateway.cli;
 
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import java.io.PrintWriter;
 import io.coldgate.storage.job.Progress;
+import java.io.PrintWriter;
+import java.time.Duration;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
+import org.jspecify.annotations.Nullable;
 
 /** Shows rows, rate and time left: as a bar on a terminal, and as a line every few seconds in a log. */
 final class ConsoleProgress implements Progress, AutoCloseable {
@@ -36,8 +36,15 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         lineNanos = startNanos;
         // The launcher knows whether standard error is a terminal; Java 17 cannot tell.
         if (Boolean.getBoolean("coldgate.terminal")) {
-            bar = new ProgressBarBuilder().setTaskName(table + ": " + name).setInitialMax(expectedRows).setUnit(" rows", 1).showSpeed(new java.text.DecimalFormat("#,###"))
-                    .setStyle(ProgressBarStyle.ASCII).setUpdateIntervalMillis(200).clearDisplayOnFinish().build();
+            bar = new ProgressBarBuilder()
+                    .setTaskName(table + ": " + name)
+                    .setInitialMax(expectedRows)
+                    .setUnit(" rows", 1)
+                    .showSpeed(new java.text.DecimalFormat("#,###"))
+                    .setStyle(ProgressBarStyle.ASCII)
+                    .setUpdateIntervalMillis(200)
+                    .clearDisplayOnFinish()
+                    .build();
         }
     }
 
@@ -51,7 +58,8 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         } else if (now - lineNanos >= LINE_EVERY.toNanos() && done > 0) {
             lineNanos = now;
             double rate = done * 1e9 / (now - startNanos);
-            note(phase + ": " + Figures.count(done) + " of about " + Figures.count(expected, "row") + ", " + Figures.count((long) rate) + " rows/s, "
+            note(phase + ": " + Figures.count(done) + " of about " + Figures.count(expected, "row") + ", "
+                    + Figures.count((long) rate) + " rows/s, "
                     + Figures.time(Duration.ofSeconds((long) ((expected - done) / rate))) + " left");
         }
     }

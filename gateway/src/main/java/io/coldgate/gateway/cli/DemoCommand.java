@@ -1,39 +1,41 @@
 package io.coldgate.gateway.cli;
 
-import java.util.stream.Collectors;
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.gateway.config.Configuration;
-import io.coldgate.gateway.config.ConfigurationFile;
-import io.coldgate.storage.mysql.Database;
-import java.util.EnumSet;
-import java.nio.file.Files;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.io.IOException;
-import io.coldgate.storage.table.InnoDbSize;
-import java.io.InputStream;
-import java.util.List;
-import io.coldgate.gateway.demo.LocalServer;
-import java.util.Map;
-import io.coldgate.storage.store.ObjectKeys;
-import io.coldgate.storage.store.ObjectStore;
-import java.util.Objects;
-import io.coldgate.planner.read.Optimisation;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.gateway.server.Service;
-import java.util.stream.Stream;
-import io.coldgate.storage.table.TableName;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.config.ConfigurationFile;
+import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.table.TableName;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 
 /** {@code coldgate demo}. It uses the same commands and configuration file as a real installation. */
-@CommandLine.Command(name = "demo", description = "Archive a sample table on a private MariaDB, show the result, and keep serving it.")
+@CommandLine.Command(
+        name = "demo",
+        description = "Archive a sample table on a private MariaDB, show the result, and keep serving it.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DemoCommand implements Callable<Integer> {
     private static final int ROWS = 200_000;
@@ -80,7 +82,9 @@ final class DemoCommand implements Callable<Integer> {
                     ANALYZE TABLE action_log;
                     """.formatted(ROWS, new String(history.readAllBytes(), UTF_8), password, ACCOUNT));
             int port = LocalServer.freePort();
-            Path file = Files.writeString(folder.resolve("coldgate.yaml"), CONFIGURATION.formatted(port, database.admin().port(), password));
+            Path file = Files.writeString(
+                    folder.resolve("coldgate.yaml"),
+                    CONFIGURATION.formatted(port, database.admin().port(), password));
             Configuration configuration = ConfigurationFile.read(file, Map.of());
             try (ObjectStore store = configuration.openStore();
                     Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class))) {
@@ -100,31 +104,43 @@ final class DemoCommand implements Callable<Integer> {
 
     private void tour(PrintWriter out, LocalServer database, Path file, int gatewayPort) {
         try (Server direct = new Server(database.admin());
-                Server gateway = new Server(new ServerSettings("the demo", "127.0.0.1", gatewayPort, ACCOUNT, ACCOUNT));
+                Server gateway =
+                        new Server(new ServerSettings("the demo", "127.0.0.1", gatewayPort, ACCOUNT, ACCOUNT));
                 Database mysql = direct.connect();
                 Database client = gateway.connect()) {
             TableName table = new TableName("app", "action_log");
             client.update("USE app");
             long before = InnoDbSize.of(mysql, table).bytes();
-            List<List<List<String>>> answers = QUERIES.stream().map(query -> rows(client, query)).toList();
+            List<List<List<String>>> answers =
+                    QUERIES.stream().map(query -> rows(client, query)).toList();
             command(out, file, "check");
             command(out, file, "archive");
-            out.printf("%nmysql> SELECT COLDGATE_VALIDATE('app.action_log')%n  %d%n", client.number("SELECT COLDGATE_VALIDATE('app.action_log')"));
+            out.printf(
+                    "%nmysql> SELECT COLDGATE_VALIDATE('app.action_log')%n  %d%n",
+                    client.number("SELECT COLDGATE_VALIDATE('app.action_log')"));
             command(out, file, "archive", "--purge");
             command(out, file, "validate");
 
             mysql.strings("OPTIMIZE TABLE app.action_log");
             out.printf("%nSizes, after OPTIMIZE TABLE has given the space back:%n");
-            Figures.table(out, "  ", List.of(
-                    List.of("", "rows in MySQL", "MySQL", "Parquet"),
-                    List.of("before", Figures.count(ROWS), Figures.bytes(before), "-"),
-                    List.of("after", Figures.count(mysql.number("SELECT COUNT(*) FROM app.action_log")), Figures.bytes(InnoDbSize.of(mysql, table).bytes()), Figures.bytes(client.number("SELECT archive_bytes FROM coldgate.tables")))));
+            Figures.table(
+                    out,
+                    "  ",
+                    List.of(
+                            List.of("", "rows in MySQL", "MySQL", "Parquet"),
+                            List.of("before", Figures.count(ROWS), Figures.bytes(before), "-"),
+                            List.of(
+                                    "after",
+                                    Figures.count(mysql.number("SELECT COUNT(*) FROM app.action_log")),
+                                    Figures.bytes(InnoDbSize.of(mysql, table).bytes()),
+                                    Figures.bytes(client.number("SELECT archive_bytes FROM coldgate.tables")))));
             for (int i = 0; i < QUERIES.size(); i++) {
                 out.printf("%nmysql> %s%n", QUERIES.get(i));
                 List<List<String>> now = rows(client, QUERIES.get(i));
                 Figures.table(out, "  ", now);
                 if (!now.equals(answers.get(i))) {
-                    throw new ColdgateException("that answer differs from the one before the purge: " + answers.get(i) + "; please report this");
+                    throw new ColdgateException("that answer differs from the one before the purge: " + answers.get(i)
+                            + "; please report this");
                 }
                 out.println("  -- same as before the purge; " + cost(client));
             }
@@ -133,7 +149,12 @@ final class DemoCommand implements Callable<Integer> {
 
     private void command(PrintWriter out, Path file, String... words) {
         out.printf("%n$ coldgate %s%n", String.join(" ", words));
-        if (Main.run(out, spec.commandLine().getErr(), Stream.concat(Stream.of(words), Stream.of("-c", file.toString())).toArray(String[]::new)) != 0) {
+        if (Main.run(
+                        out,
+                        spec.commandLine().getErr(),
+                        Stream.concat(Stream.of(words), Stream.of("-c", file.toString()))
+                                .toArray(String[]::new))
+                != 0) {
             throw new ColdgateException("the demo cannot go on after that");
         }
     }
@@ -148,13 +169,27 @@ final class DemoCommand implements Callable<Integer> {
                 header.add(row.getMetaData().getColumnLabel(i));
                 values.add(Objects.requireNonNullElse(row.getString(i), "NULL"));
             }
-            return List.of(header, values); })) { rows.addAll(rows.isEmpty() ? pair : pair.subList(1, 2)); }
+            return List.of(header, values);
+        })) {
+            rows.addAll(rows.isEmpty() ? pair : pair.subList(1, 2));
+        }
         return rows;
     }
 
     private static String cost(Database client) {
-        Map<String, String> status = client.list("SHOW STATUS LIKE 'Coldgate%'", row -> Map.entry(row.getString(1).substring("Coldgate_".length()), row.getString(2))).stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
-Function<String, String> part = unit -> "%s read, %s pruned by range, %s by bloom filter".formatted(status.get(unit + "_read"), status.get(unit + "_pruned_by_range"), status.get(unit + "_pruned_by_bloom"));
-        return "%s path%n  -- files: %s; row groups: %s; pages pruned: %s".formatted(status.get("path"), part.apply("files"), part.apply("row_groups"), status.get("pages_pruned"));
+        Map<String, String> status = client
+                .list(
+                        "SHOW STATUS LIKE 'Coldgate%'",
+                        row -> Map.entry(row.getString(1).substring("Coldgate_".length()), row.getString(2)))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        Function<String, String> part = unit -> "%s read, %s pruned by range, %s by bloom filter"
+                .formatted(
+                        status.get(unit + "_read"),
+                        status.get(unit + "_pruned_by_range"),
+                        status.get(unit + "_pruned_by_bloom"));
+        return "%s path%n  -- files: %s; row groups: %s; pages pruned: %s"
+                .formatted(
+                        status.get("path"), part.apply("files"), part.apply("row_groups"), status.get("pages_pruned"));
     }
 }

@@ -1,22 +1,35 @@
 package io.coldgate.gateway.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import java.io.PrintWriter;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import picocli.CommandLine;
 
 /** The {@code coldgate} command. */
 @CommandLine.Command(
         name = "coldgate",
         description = "Moves old MySQL rows to Parquet on S3, and keeps answering for them.",
-        subcommands = {DemoCommand.class, ServeCommand.class, CheckCommand.class, ArchiveCommand.class, ValidateCommand.class, StatusCommand.class, AdoptCommand.class},
+        subcommands = {
+            DemoCommand.class,
+            ServeCommand.class,
+            CheckCommand.class,
+            ArchiveCommand.class,
+            ValidateCommand.class,
+            StatusCommand.class,
+            AdoptCommand.class
+        },
         footer = "%nExit status: 0 done, 1 failed or differences found, 2 wrong usage or configuration.")
 public final class Main {
     static final int FAILED = 1;
     static final int WRONG_USAGE = 2;
 
-    @CommandLine.Option(names = {"-h", "--help"}, usageHelp = true, scope = CommandLine.ScopeType.INHERIT, description = "Show this help.")
+    @CommandLine.Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = CommandLine.ScopeType.INHERIT,
+            description = "Show this help.")
     boolean help;
 
     private Main() {}

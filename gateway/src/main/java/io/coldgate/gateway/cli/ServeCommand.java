@@ -1,13 +1,13 @@
 package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.store.ObjectStore;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.EnumSet;
-import java.net.InetSocketAddress;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.planner.read.Optimisation;
-import io.coldgate.gateway.server.Service;
-import io.coldgate.storage.Threads;
 import picocli.CommandLine;
 
 /** {@code coldgate serve}. */
@@ -18,7 +18,8 @@ final class ServeCommand extends ConfiguredCommand {
         try (Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class))) {
             for (Configuration.ShardSettings shard : configuration.shards()) {
                 InetSocketAddress address = service.address(shard.name());
-                out().println("listening on " + address.getHostString() + ":" + address.getPort() + " for MySQL at " + shard.server().address());
+                out().println("listening on " + address.getHostString() + ":" + address.getPort() + " for MySQL at "
+                        + shard.server().address());
             }
             runUntilStopped();
         }

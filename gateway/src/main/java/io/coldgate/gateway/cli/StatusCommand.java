@@ -1,12 +1,12 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.ArrayList;
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.TableStatus;
+import io.coldgate.storage.job.Shard;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.catalog.TableStatus;
 import picocli.CommandLine;
 
 /** {@code coldgate status}. */
@@ -25,10 +25,14 @@ final class StatusCommand extends TablesCommand {
                     Figures.count(status.copiedRows(), "row"),
                     Figures.count(status.archivedRows(), "row"),
                     status.liveFiles().size() + ", " + Figures.bytes(status.archiveBytes()),
-                    status.lastJob().map(job -> job.state().name().toLowerCase(Locale.ROOT) + " at " + job.updatedAt() + " UTC" + (job.paused() == null ? "" : "; paused: " + job.paused())).orElse("none")));
+                    status.lastJob()
+                            .map(job -> job.state().name().toLowerCase(Locale.ROOT) + " at " + job.updatedAt() + " UTC"
+                                    + (job.paused() == null ? "" : "; paused: " + job.paused()))
+                            .orElse("none")));
         }
         configuration.tables().stream()
-                .filter(settings -> names.isEmpty() && tables.stream().noneMatch(table -> table.name().equals(settings.name())))
+                .filter(settings -> names.isEmpty()
+                        && tables.stream().noneMatch(table -> table.name().equals(settings.name())))
                 .forEach(settings -> rows.add(List.of(label(shard, settings.name()), "all", "-", "-", "-", "none")));
         Figures.table(out(), "", rows);
         return 0;

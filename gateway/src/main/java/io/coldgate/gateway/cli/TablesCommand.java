@@ -1,16 +1,16 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.ArrayList;
-import io.coldgate.storage.ColdgateException;
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
-import java.util.function.Function;
-import java.util.List;
-import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 import picocli.CommandLine;
 
 /** A command that works on some or all tables, on each shard in turn. */
@@ -46,24 +46,38 @@ abstract class TablesCommand extends ConfiguredCommand {
         if (configuration.tables().isEmpty()) {
             throw new ConfigurationException(file + " has no tables; add one under `tables`, with its archive_when");
         }
-        return choose(configuration.tables(), TableSettings::name, "is not under `tables` in " + file + "; add it, or correct the name");
+        return choose(
+                configuration.tables(),
+                TableSettings::name,
+                "is not under `tables` in " + file + "; add it, or correct the name");
     }
 
     /** The chosen tables of the catalog. */
     List<ArchivedTable> archived(Shard shard) {
-        return choose(shard.tables(), ArchivedTable::name, "has not been archived; run `coldgate archive` first, or correct the name");
+        return choose(
+                shard.tables(),
+                ArchivedTable::name,
+                "has not been archived; run `coldgate archive` first, or correct the name");
     }
 
     private <T> List<T> choose(List<T> all, Function<T, TableName> nameOf, String problem) {
         if (names.isEmpty()) {
             return all;
         }
-        return names.stream().flatMap(name -> {
-            List<T> found = all.stream().filter(table -> TableName.parse(name).map(nameOf.apply(table)::equals).orElse(nameOf.apply(table).name().equals(name))).toList();
-            if (found.size() != 1) {
-                throw new ConfigurationException(name + " " + (found.isEmpty() ? problem : "is in several schemas; write it as schema.table"));
-            }
-            return found.stream();
-        }).distinct().toList();
+        return names.stream()
+                .flatMap(name -> {
+                    List<T> found = all.stream()
+                            .filter(table -> TableName.parse(name)
+                                    .map(nameOf.apply(table)::equals)
+                                    .orElse(nameOf.apply(table).name().equals(name)))
+                            .toList();
+                    if (found.size() != 1) {
+                        throw new ConfigurationException(name + " "
+                                + (found.isEmpty() ? problem : "is in several schemas; write it as schema.table"));
+                    }
+                    return found.stream();
+                })
+                .distinct()
+                .toList();
     }
 }

@@ -1,15 +1,16 @@
 package io.coldgate.gateway.config;
 
+import io.coldgate.gateway.server.Tls;
+import io.coldgate.storage.job.PurgeSettings;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.store.ObjectStore;
 import java.net.InetSocketAddress;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.job.PurgeSettings;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.job.Shard;
 import java.util.function.Supplier;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.gateway.server.Tls;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The whole of {@code coldgate.yaml}.
  *
@@ -25,7 +26,8 @@ public record Configuration(
         long cacheBytes,
         long stageBytes) {
     /** One server, and where the gateway stands in for it. */
-    public record ShardSettings(String name, ServerSettings server, InetSocketAddress listen, List<ServerSettings> replicas) {
+    public record ShardSettings(
+            String name, ServerSettings server, InetSocketAddress listen, List<ServerSettings> replicas) {
         public Shard connect(ObjectStore store) {
             return Shard.connect(name, server, replicas, store);
         }

@@ -1,28 +1,29 @@
 package io.coldgate.gateway.config;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
+import io.coldgate.gateway.server.Tls;
 import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.job.PurgeSettings;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.store.FolderStore;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.store.S3Store;
+import io.coldgate.storage.table.TableName;
 import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.store.ObjectStore;
 import java.util.Objects;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import io.coldgate.storage.job.PurgeSettings;
-import io.coldgate.storage.store.S3Store;
-import io.coldgate.storage.mysql.ServerSettings;
-import java.util.stream.Stream;
 import java.util.function.Supplier;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.gateway.server.Tls;
-import java.net.URI;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Reads {@code coldgate.yaml}. Each mistake is reported with its line and its fix. */
 public final class ConfigurationFile {
     private static final Pattern S3 = Pattern.compile("(?i:s3)://([\\w.-]+)(?:/+(.*?))?/*");
@@ -33,9 +34,11 @@ public final class ConfigurationFile {
 
     public static Configuration read(Path file, Map<String, String> environment) {
         if (file.toFile().length() > MAX_BYTES) {
-            throw new ConfigurationException(file + " is larger than " + (MAX_BYTES >> 20) + " MB, so it is not a configuration file; name another with -c");
+            throw new ConfigurationException(file + " is larger than " + (MAX_BYTES >> 20)
+                    + " MB, so it is not a configuration file; name another with -c");
         }
-        Setting root = Setting.read(file, environment).allowing("listen", "archive", "s3", "tls", "shards", "tables", "views", "purge", "limits");
+        Setting root = Setting.read(file, environment)
+                .allowing("listen", "archive", "s3", "tls", "shards", "tables", "views", "purge", "limits");
         refuseIfSet(root.get("views"));
         Setting purge = root.get("purge").allowing("batch_rows", "max_replica_lag_seconds", "max_threads_running");
         Setting limits = root.get("limits").allowing("cache_mb", "stage_mb");
@@ -46,9 +49,14 @@ public final class ConfigurationFile {
                 tables(root.get("tables")),
                 new PurgeSettings(
                         purge.get("batch_rows").number(PurgeSettings.DEFAULT.batchRows(), 1, 10_000),
-                        purge.get("max_replica_lag_seconds").number(PurgeSettings.DEFAULT.maxReplicaLagSeconds(), 0, 86_400),
+                        purge.get("max_replica_lag_seconds")
+                                .number(PurgeSettings.DEFAULT.maxReplicaLagSeconds(), 0, 86_400),
                         purge.get("max_threads_running").number(PurgeSettings.DEFAULT.maxThreadsRunning(), 1, 100_000)),
-                tls.isSet() ? new Tls.Identity(tls.get("certificate").path("gateway.pem"), tls.get("key").path("gateway.key")) : null,
+                tls.isSet()
+                        ? new Tls.Identity(
+                                tls.get("certificate").path("gateway.pem"),
+                                tls.get("key").path("gateway.key"))
+                        : null,
                 (long) limits.get("cache_mb").number(128, 0, 1 << 20) << 20,
                 (long) limits.get("stage_mb").number(256, 1, 16_384) << 20);
     }
@@ -64,16 +72,23 @@ public final class ConfigurationFile {
         Matcher bucket = S3.matcher(location);
         if (!bucket.matches()) {
             if (location.matches("(?i)([a-z][a-z0-9+]*:/|s3:|arn:|[a-z]:\\\\).*")) {
-                throw archive.error("'" + location + "' is neither a folder here nor s3://bucket/prefix; another maker's store goes in s3.endpoint");
+                throw archive.error(
+                        "'" + location
+                                + "' is neither a folder here nor s3://bucket/prefix; another maker's store goes in s3.endpoint");
             }
             Path folder = archive.path("");
             return () -> new FolderStore(folder);
         }
         String endpoint = s3.get("endpoint").optionalText();
-        if (endpoint != null && !endpoint.matches("https?://([\\p{Alnum}.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?(/[\\w/-]*)?")) {
-            throw s3.get("endpoint").error("'" + endpoint + "' is not a URL; write it like https://s3.example.com:9000");
+        if (endpoint != null
+                && !endpoint.matches("https?://([\\p{Alnum}.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?(/[\\w/-]*)?")) {
+            throw s3.get("endpoint")
+                    .error("'" + endpoint + "' is not a URL; write it like https://s3.example.com:9000");
         }
-        S3Store.Settings settings = new S3Store.Settings(endpoint == null ? null : URI.create(endpoint), s3.get("region").optionalText(), s3.get("path_style").flag(false));
+        S3Store.Settings settings = new S3Store.Settings(
+                endpoint == null ? null : URI.create(endpoint),
+                s3.get("region").optionalText(),
+                s3.get("path_style").flag(false));
         String prefix = bucket.group(2) == null || bucket.group(2).isEmpty() ? "" : bucket.group(2) + "/";
         return () -> new S3Store(bucket.group(1), prefix, settings);
     }
@@ -84,14 +99,20 @@ public final class ConfigurationFile {
             shard.allowing("host", "port", "user", "password", "tls", "tls_ca", "listen", "replicas");
             ServerSettings server = server(shard, null);
             InetSocketAddress listen = address(shard.get("listen").isSet() ? shard.get("listen") : root.get("listen"));
-            if (listen.getPort() != 0 && shards.stream().anyMatch(other -> other.listen().equals(listen))) {
+            if (listen.getPort() != 0
+                    && shards.stream().anyMatch(other -> other.listen().equals(listen))) {
                 throw shard.error("would listen where another shard does; give it a `listen` of its own");
             }
-            List<ServerSettings> replicas = shard.get("replicas").list().stream().map(replica -> server(replica.allowing("host", "port", "user", "password", "tls", "tls_ca"), server)).toList();
+            List<ServerSettings> replicas = shard.get("replicas").list().stream()
+                    .map(replica ->
+                            server(replica.allowing("host", "port", "user", "password", "tls", "tls_ca"), server))
+                    .toList();
             shards.add(new Configuration.ShardSettings(name, server, listen, replicas));
         });
         if (shards.isEmpty()) {
-            throw root.get("shards").error("is missing; add one, such as main: {host: 127.0.0.1, user: coldgate, password: \"${COLDGATE_PASSWORD}\"}");
+            throw root.get("shards")
+                    .error(
+                            "is missing; add one, such as main: {host: 127.0.0.1, user: coldgate, password: \"${COLDGATE_PASSWORD}\"}");
         }
         return shards;
     }
@@ -103,18 +124,26 @@ public final class ConfigurationFile {
             throw server.get("host").error("'" + host + "' is not a host name or address; give the port in `port`");
         }
         Path ca = server.get("tls_ca").isSet() ? server.get("tls_ca").path("") : source == null ? null : source.tlsCa();
-        ServerSettings.Tls tls = source != null ? source.tls() : ca != null ? ServerSettings.Tls.VERIFY_IDENTITY : ServerSettings.Tls.PREFERRED;
+        ServerSettings.Tls tls = source != null
+                ? source.tls()
+                : ca != null ? ServerSettings.Tls.VERIFY_IDENTITY : ServerSettings.Tls.PREFERRED;
         if (server.get("tls").isSet()) {
             String mode = server.get("tls").text("");
-            tls = Stream.of(ServerSettings.Tls.values()).filter(known -> known.name().equalsIgnoreCase(mode)).findFirst()
-                    .orElseThrow(() -> server.get("tls").error("write disabled, preferred, required, verify_ca or verify_identity"));
+            tls = Stream.of(ServerSettings.Tls.values())
+                    .filter(known -> known.name().equalsIgnoreCase(mode))
+                    .findFirst()
+                    .orElseThrow(() -> server.get("tls")
+                            .error("write disabled, preferred, required, verify_ca or verify_identity"));
         }
         return new ServerSettings(
                 server.name(),
                 host.replaceAll("[\\[\\]]", ""),
                 server.get("port").number(3306, 1, 65_535),
-                source != null && !server.get("user").isSet() ? source.user() : server.get("user").text("coldgate"),
-                Objects.requireNonNullElse(server.get("password").optionalText(), source == null ? "" : source.password()),
+                source != null && !server.get("user").isSet()
+                        ? source.user()
+                        : server.get("user").text("coldgate"),
+                Objects.requireNonNullElse(
+                        server.get("password").optionalText(), source == null ? "" : source.password()),
                 tls,
                 ca);
     }
@@ -124,7 +153,8 @@ public final class ConfigurationFile {
         if (!parts.matches() || Integer.parseInt(parts.group(2)) > 65_535) {
             throw listen.error("write an address and a port, such as 127.0.0.1:3307");
         }
-        return new InetSocketAddress(Objects.requireNonNullElse(parts.group(1), "127.0.0.1"), Integer.parseInt(parts.group(2)));
+        return new InetSocketAddress(
+                Objects.requireNonNullElse(parts.group(1), "127.0.0.1"), Integer.parseInt(parts.group(2)));
     }
 
     private static List<TableSettings> tables(Setting tables) {
@@ -135,10 +165,16 @@ public final class ConfigurationFile {
             TableName name = name(table, key);
             TableSettings settings = new TableSettings(
                     name,
-                    table.get("archive_when").text("created_at < NOW() - INTERVAL 90 DAY").replaceFirst("\\s*;$", ""),
+                    table.get("archive_when")
+                            .text("created_at < NOW() - INTERVAL 90 DAY")
+                            .replaceFirst("\\s*;$", ""),
                     table.get("tenant").isSet() ? table.get("tenant").text("") : null,
-                    table.get("lookup").list().stream().map(column -> column.text("a column's name")).toList(),
-                    table.get("acknowledge").list().stream().map(program -> name(program, program.text("app.my_procedure"))).collect(Collectors.toSet()),
+                    table.get("lookup").list().stream()
+                            .map(column -> column.text("a column's name"))
+                            .toList(),
+                    table.get("acknowledge").list().stream()
+                            .map(program -> name(program, program.text("app.my_procedure")))
+                            .collect(Collectors.toSet()),
                     table.get("file_rows").number(TableSettings.DEFAULT_FILE_ROWS, 1, TableSettings.DEFAULT_FILE_ROWS));
             if (all.put(name, settings) != null) {
                 throw table.error("is set twice; remove one");
@@ -148,6 +184,8 @@ public final class ConfigurationFile {
     }
 
     private static TableName name(Setting where, String text) {
-        return TableName.parse(text).orElseThrow(() -> where.error("write the name with its schema, such as app." + text.replace('.', '_')));
+        return TableName.parse(text)
+                .orElseThrow(
+                        () -> where.error("write the name with its schema, such as app." + text.replace('.', '_')));
     }
 }

@@ -1,24 +1,23 @@
 package io.coldgate.gateway.config;
 
-import java.util.ArrayList;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
+import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
-import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.dataformat.yaml.JacksonYAMLParseException;
-import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
-import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /**
@@ -54,21 +53,27 @@ final class Setting {
             }
             return root;
         } catch (NoSuchFileException e) {
-            throw new ConfigurationException("there is no configuration file " + file + "; create it (docs/configuration.md has an example), or name one with -c");
+            throw new ConfigurationException("there is no configuration file " + file
+                    + "; create it (docs/configuration.md has an example), or name one with -c");
         } catch (java.nio.charset.CharacterCodingException e) {
             throw new ConfigurationException(file + " is not UTF-8; save it as UTF-8");
         } catch (JsonProcessingException e) {
-            String problem = e.getCause() instanceof MarkedYAMLException marked ? (marked.getProblemMark().getLine() + 1) + ": " + marked.getProblem() : " " + ColdgateException.reason(e);
-            throw new ConfigurationException(file + ":" + problem + "; indent with spaces, and put quotes around a value that has : # { or [ in it");
+            String problem = e.getCause() instanceof MarkedYAMLException marked
+                    ? (marked.getProblemMark().getLine() + 1) + ": " + marked.getProblem()
+                    : " " + ColdgateException.reason(e);
+            throw new ConfigurationException(file + ":" + problem
+                    + "; indent with spaces, and put quotes around a value that has : # { or [ in it");
         } catch (IOException e) {
-            throw new ConfigurationException("cannot read " + file + " (" + e.getClass().getSimpleName() + "); check that it is a file that this user may read");
+            throw new ConfigurationException("cannot read " + file + " ("
+                    + e.getClass().getSimpleName() + "); check that it is a file that this user may read");
         }
     }
 
     private void fill(YAMLParser parser) throws IOException {
         // Jackson would drop the tag of `!deleted`, and give an alias's name for its value.
         if (parser.getTypeId() != null || parser.isCurrentAlias()) {
-            throw error("YAML reads a value that starts with ! or * as a tag or an alias; put it in quotes, or write it out");
+            throw error(
+                    "YAML reads a value that starts with ! or * as a tag or an alias; put it in quotes, or write it out");
         }
         if (parser.currentToken() == JsonToken.START_OBJECT) {
             while (parser.nextToken() != JsonToken.END_OBJECT) {
@@ -126,7 +131,8 @@ final class Setting {
     Setting allowing(String... keys) {
         entries().forEach((key, child) -> {
             if (!List.of(keys).contains(key)) {
-                throw child.error("is not a setting; check its spelling and indentation (here: " + String.join(", ", keys) + ")");
+                throw child.error(
+                        "is not a setting; check its spelling and indentation (here: " + String.join(", ", keys) + ")");
             }
         });
         return this;
@@ -138,17 +144,22 @@ final class Setting {
     }
 
     /** With {@code ${NAME}} replaced from the environment; {@code $${NAME}} stays as {@code ${NAME}}. */
-    @Nullable String optionalText() {
+    @Nullable
+    String optionalText() {
         if (!children.isEmpty() || !items.isEmpty()) {
             throw error("expected one value; put it in quotes if it has : or [ in it");
         }
-        return text == null || text.isEmpty() ? null : VARIABLE.matcher(text).replaceAll(variable -> {
-            String value = variable.group(1).isEmpty() ? environment.get(variable.group(2)) : variable.group().substring(1);
-            if (value == null) {
-                throw error("the environment variable " + variable.group(2) + " is not set; export it");
-            }
-            return Matcher.quoteReplacement(value);
-        });
+        return text == null || text.isEmpty()
+                ? null
+                : VARIABLE.matcher(text).replaceAll(variable -> {
+                    String value = variable.group(1).isEmpty()
+                            ? environment.get(variable.group(2))
+                            : variable.group().substring(1);
+                    if (value == null) {
+                        throw error("the environment variable " + variable.group(2) + " is not set; export it");
+                    }
+                    return Matcher.quoteReplacement(value);
+                });
     }
 
     String text(String example) {
@@ -178,6 +189,8 @@ final class Setting {
     /** A relative path starts from the file's folder, wherever the command is run. */
     Path path(String example) {
         String value = text(example);
-        return value.startsWith("~/") ? Path.of(System.getProperty("user.home"), value.substring(2)) : file.toAbsolutePath().resolveSibling(value).normalize();
+        return value.startsWith("~/")
+                ? Path.of(System.getProperty("user.home"), value.substring(2))
+                : file.toAbsolutePath().resolveSibling(value).normalize();
     }
 }

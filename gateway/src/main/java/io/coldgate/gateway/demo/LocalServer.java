@@ -1,25 +1,27 @@
 package io.coldgate.gateway.demo;
 
-import io.coldgate.storage.ColdgateException;
-import java.util.concurrent.CompletableFuture;
-import io.coldgate.storage.mysql.DatabaseException;
-import java.time.Duration;
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.net.InetAddress;
-import java.util.List;
-import io.coldgate.storage.store.ObjectKeys;
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.mysql.ServerSettings;
-import java.net.ServerSocket;
-import java.util.stream.Stream;
-import io.coldgate.storage.Threads;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import io.coldgate.storage.store.ObjectKeys;
+import java.io.File;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import static java.util.stream.Collectors.joining;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
 /** A database server of the demo's or a test's own: on loopback and a free port, with its data in a private folder. */
 public final class LocalServer implements AutoCloseable {
     private static final Duration START_TIMEOUT = Duration.ofMinutes(3);
@@ -37,7 +39,8 @@ public final class LocalServer implements AutoCloseable {
         this.folder = folder;
         this.client = mariaDbPrograms().resolve("mariadb");
         this.admin = new ServerSettings("the local server", "127.0.0.1", freePort(), "admin", ObjectKeys.unique());
-        List<String> common = List.of("--datadir=" + folder.resolve("data"), "--user=" + System.getProperty("user.name"));
+        List<String> common =
+                List.of("--datadir=" + folder.resolve("data"), "--user=" + System.getProperty("user.name"));
         try {
             Files.createDirectories(folder);
             run(new ProcessBuilder(concat(initialise, common)), "could not make the database's folder");
@@ -46,11 +49,21 @@ public final class LocalServer implements AutoCloseable {
                     CREATE USER admin@'127.0.0.1' IDENTIFIED BY '%s';
                     GRANT ALL ON *.* TO admin@'127.0.0.1' WITH GRANT OPTION;
                     """.formatted(admin.password()));
-            List<String> place = List.of("--bind-address=127.0.0.1", "--port=" + admin.port(), "--socket=" + folder.resolve("socket"), "--pid-file=" + folder.resolve("pid"), "--tmpdir=" + folder,
-                    "--skip-name-resolve", "--init-file=" + accounts);
-            process = new ProcessBuilder(concat(concat(serve, common), place)).redirectErrorStream(true).redirectOutput(log().toFile()).start();
+            List<String> place = List.of(
+                    "--bind-address=127.0.0.1",
+                    "--port=" + admin.port(),
+                    "--socket=" + folder.resolve("socket"),
+                    "--pid-file=" + folder.resolve("pid"),
+                    "--tmpdir=" + folder,
+                    "--skip-name-resolve",
+                    "--init-file=" + accounts);
+            process = new ProcessBuilder(concat(concat(serve, common), place))
+                    .redirectErrorStream(true)
+                    .redirectOutput(log().toFile())
+                    .start();
         } catch (IOException e) {
-            throw new ColdgateException("could not start the database in " + folder + ": " + ColdgateException.reason(e), e);
+            throw new ColdgateException(
+                    "could not start the database in " + folder + ": " + ColdgateException.reason(e), e);
         }
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
         awaitStart();
@@ -60,22 +73,37 @@ public final class LocalServer implements AutoCloseable {
         Path programs = mariaDbPrograms();
         return new LocalServer(
                 folder,
-                List.of(programs.resolve("mariadb-install-db").toString(), "--no-defaults", "--skip-test-db", "--skip-name-resolve"),
-                concat(List.of(programs.resolve("mariadbd").toString(), "--no-defaults", "--innodb-buffer-pool-size=256M"), List.of(options)));
+                List.of(
+                        programs.resolve("mariadb-install-db").toString(),
+                        "--no-defaults",
+                        "--skip-test-db",
+                        "--skip-name-resolve"),
+                concat(
+                        List.of(
+                                programs.resolve("mariadbd").toString(),
+                                "--no-defaults",
+                                "--innodb-buffer-pool-size=256M"),
+                        List.of(options)));
     }
 
     /** The folder of MariaDB's programs, which are fetched if the machine lacks them. */
     public static Path mariaDbPrograms() {
         try {
-            Process script = new ProcessBuilder(Path.of(System.getProperty("coldgate.home", "."), "scripts", "mariadb").toString()).start();
-            CompletableFuture<String> problem = CompletableFuture.supplyAsync(() -> script.errorReader(UTF_8).lines().reduce("", (earlier, last) -> last));
+            Process script = new ProcessBuilder(Path.of(System.getProperty("coldgate.home", "."), "scripts", "mariadb")
+                            .toString())
+                    .start();
+            CompletableFuture<String> problem = CompletableFuture.supplyAsync(
+                    () -> script.errorReader(UTF_8).lines().reduce("", (earlier, last) -> last));
             String found = script.inputReader(UTF_8).lines().collect(joining());
             if (script.onExit().join().exitValue() != 0) {
                 throw new ColdgateException(problem.join());
             }
             return Path.of(found);
         } catch (IOException e) {
-            throw new ColdgateException("cannot run scripts/mariadb (" + ColdgateException.reason(e) + "); start Coldgate with its launcher", e);
+            throw new ColdgateException(
+                    "cannot run scripts/mariadb (" + ColdgateException.reason(e)
+                            + "); start Coldgate with its launcher",
+                    e);
         }
     }
 
@@ -111,7 +139,15 @@ public final class LocalServer implements AutoCloseable {
     public void source(String script) {
         try {
             Path file = Files.writeString(Files.createTempFile(folder, "script", ".sql"), script);
-            ProcessBuilder command = new ProcessBuilder(client.toString(), "--no-defaults", "--ssl", "--ssl-verify-server-cert=0", "--default-character-set=utf8mb4", "-h127.0.0.1", "-P" + admin.port(), "-u" + admin.user());
+            ProcessBuilder command = new ProcessBuilder(
+                    client.toString(),
+                    "--no-defaults",
+                    "--ssl",
+                    "--ssl-verify-server-cert=0",
+                    "--default-character-set=utf8mb4",
+                    "-h127.0.0.1",
+                    "-P" + admin.port(),
+                    "-u" + admin.user());
             command.environment().put("MYSQL_PWD", admin.password());
             run(command.redirectInput(file.toFile()), "a script failed");
         } catch (IOException e) {
@@ -121,7 +157,13 @@ public final class LocalServer implements AutoCloseable {
 
     private void run(ProcessBuilder command, String failure) throws IOException {
         Path output = Files.createTempFile(folder, "output", ".log");
-        if (command.redirectErrorStream(true).redirectOutput(output.toFile()).start().onExit().join().exitValue() != 0) {
+        if (command.redirectErrorStream(true)
+                        .redirectOutput(output.toFile())
+                        .start()
+                        .onExit()
+                        .join()
+                        .exitValue()
+                != 0) {
             throw new ColdgateException(failure + ": " + lastLine(output));
         }
     }
@@ -134,7 +176,10 @@ public final class LocalServer implements AutoCloseable {
     private static String lastLine(Path log) {
         try {
             List<String> lines = Files.readAllLines(log, ISO_8859_1);
-            return lines.stream().filter(line -> line.contains("ERROR")).findFirst().orElse(lines.isEmpty() ? "no output" : lines.get(lines.size() - 1));
+            return lines.stream()
+                    .filter(line -> line.contains("ERROR"))
+                    .findFirst()
+                    .orElse(lines.isEmpty() ? "no output" : lines.get(lines.size() - 1));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,17 +1,18 @@
 package io.coldgate.gateway.protocol;
 
+import io.coldgate.planner.session.FieldType;
+import io.coldgate.planner.session.Parameter;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.io.ByteArrayOutputStream;
-import io.netty.buffer.ByteBuf;
-import io.coldgate.planner.session.FieldType;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Parameter;
-import io.netty.buffer.Unpooled;
+
 /** A {@code COM_STMT_EXECUTE} packet of a statement with this many parameters. */
 public record Execute(byte[] payload, int count) {
     private static final int BITMAP_AT = 10;
@@ -19,14 +20,20 @@ public record Execute(byte[] payload, int count) {
 
     public static byte[] of(int statementId, List<Parameter> parameters) {
         return Wire.payload(out -> {
-            out.writeBytes(Wire.command(Command.EXECUTE, statementId)).writeByte(0).writeIntLE(1);
+            out.writeBytes(Wire.command(Command.EXECUTE, statementId))
+                    .writeByte(0)
+                    .writeIntLE(1);
             if (parameters.isEmpty()) {
                 return;
             }
             BitSet nulls = new BitSet();
-            IntStream.range(0, parameters.size()).filter(i -> parameters.get(i).value() == null).forEach(nulls::set);
-            out.writeBytes(Arrays.copyOf(nulls.toByteArray(), (parameters.size() + 7) / 8)).writeByte(1);
-            parameters.forEach(parameter -> out.writeByte(parameter.type()).writeByte(parameter.unsigned() ? UNSIGNED : 0));
+            IntStream.range(0, parameters.size())
+                    .filter(i -> parameters.get(i).value() == null)
+                    .forEach(nulls::set);
+            out.writeBytes(Arrays.copyOf(nulls.toByteArray(), (parameters.size() + 7) / 8))
+                    .writeByte(1);
+            parameters.forEach(
+                    parameter -> out.writeByte(parameter.type()).writeByte(parameter.unsigned() ? UNSIGNED : 0));
             for (Parameter parameter : parameters) {
                 if (parameter.value() != null) {
                     Results.writeValue(out, parameter.type(), parameter.value());
@@ -45,23 +52,35 @@ public record Execute(byte[] payload, int count) {
 
     /** Null if the client leaves them as they were at the last execution. */
     public byte @Nullable [] types() {
-        return count > 0 && payload.length > flagAt() + 2 * count && payload[flagAt()] != 0 ? Arrays.copyOfRange(payload, flagAt() + 1, flagAt() + 1 + 2 * count) : null;
+        return count > 0 && payload.length > flagAt() + 2 * count && payload[flagAt()] != 0
+                ? Arrays.copyOfRange(payload, flagAt() + 1, flagAt() + 1 + 2 * count)
+                : null;
     }
 
     /** This packet, which has no types, with types. */
     public byte[] withTypes(byte[] types) {
-        return Wire.payload(out -> out.writeBytes(payload, 0, flagAt()).writeByte(1).writeBytes(types).writeBytes(payload, flagAt() + 1, payload.length - flagAt() - 1));
+        return Wire.payload(out -> out.writeBytes(payload, 0, flagAt())
+                .writeByte(1)
+                .writeBytes(types)
+                .writeBytes(payload, flagAt() + 1, payload.length - flagAt() - 1));
     }
 
-    /** @param streamed the values that came beforehand as long data, by position */
+    /**
+     * The bound values.
+     *
+     * @param streamed the values that came beforehand as long data, by position */
     public List<Parameter> parameters(byte[] types, Map<Integer, ByteArrayOutputStream> streamed) {
         List<Parameter> parameters = new ArrayList<>();
-        ByteBuf in = Unpooled.wrappedBuffer(payload).skipBytes(count == 0 ? 0 : flagAt() + 1 + (types() == null ? 0 : types.length));
+        ByteBuf in = Unpooled.wrappedBuffer(payload)
+                .skipBytes(count == 0 ? 0 : flagAt() + 1 + (types() == null ? 0 : types.length));
         for (int i = 0; i < count; i++) {
             int type = types[2 * i] & 0xFF;
             ByteArrayOutputStream longData = streamed.get(i);
             boolean isNull = (payload[BITMAP_AT + i / 8] >> i % 8 & 1) == 1 || type == FieldType.NULL;
-            parameters.add(new Parameter(type, (types[2 * i + 1] & UNSIGNED) != 0, longData != null ? longData.toByteArray() : isNull ? null : Results.readValue(in, type)));
+            parameters.add(new Parameter(
+                    type,
+                    (types[2 * i + 1] & UNSIGNED) != 0,
+                    longData != null ? longData.toByteArray() : isNull ? null : Results.readValue(in, type)));
         }
         return parameters;
     }

@@ -2,6 +2,7 @@ package io.coldgate.gateway.protocol;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+
 /**
  * The server's first packet.
  *
@@ -27,7 +28,10 @@ public record Greeting(byte[] payload, long connectionId, int capabilities, int 
     public byte[] relayed(boolean tls) {
         byte[] copy = payload.clone();
         int offered = Capabilities.relayed(capabilities, tls);
-        Unpooled.wrappedBuffer(copy).setShortLE(capabilitiesAt, offered).setShortLE(capabilitiesAt + 5, offered >>> 16).setZero(capabilitiesAt + 14, 4);
+        Unpooled.wrappedBuffer(copy)
+                .setShortLE(capabilitiesAt, offered)
+                .setShortLE(capabilitiesAt + 5, offered >>> 16)
+                .setZero(capabilitiesAt + 14, 4);
         return copy;
     }
 }

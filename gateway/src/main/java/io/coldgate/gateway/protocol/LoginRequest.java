@@ -1,15 +1,17 @@
 package io.coldgate.gateway.protocol;
 
-import java.util.Arrays;
 import io.netty.buffer.ByteBuf;
-import org.jspecify.annotations.Nullable;
 import io.netty.buffer.Unpooled;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A client's answer to the greeting, or its {@code COM_CHANGE_USER}.
  *
  * @param schema raw; null for none
  */
-public record LoginRequest(byte[] payload, int capabilities, @Nullable String schema, String plugin) {
+public record LoginRequest(
+        byte[] payload, int capabilities, @Nullable String schema, String plugin) {
     /** The fixed part. Sent alone, it asks for TLS. */
     private static final int FIXED_BYTES = 32;
 
@@ -21,22 +23,33 @@ public record LoginRequest(byte[] payload, int capabilities, @Nullable String sc
         ByteBuf in = Unpooled.wrappedBuffer(payload);
         int capabilities = in.getIntLE(0);
         Wire.readTerminated(in.skipBytes(FIXED_BYTES));
-        Wire.readBytes(in, (capabilities & Capabilities.LONG_AUTH_DATA) != 0 ? Wire.readLength(in) : in.readUnsignedByte());
+        Wire.readBytes(
+                in, (capabilities & Capabilities.LONG_AUTH_DATA) != 0 ? Wire.readLength(in) : in.readUnsignedByte());
         String schema = (capabilities & Capabilities.CONNECT_WITH_DB) != 0 ? Wire.readTerminated(in) : "";
-        return new LoginRequest(payload, capabilities, schema.isEmpty() ? null : schema, (capabilities & Capabilities.PLUGIN_AUTH) != 0 ? Wire.readTerminated(in) : "");
+        return new LoginRequest(
+                payload,
+                capabilities,
+                schema.isEmpty() ? null : schema,
+                (capabilities & Capabilities.PLUGIN_AUTH) != 0 ? Wire.readTerminated(in) : "");
     }
 
     public static LoginRequest readChangeUser(byte[] payload, int capabilities) {
         ByteBuf in = Unpooled.wrappedBuffer(payload).skipBytes(1);
         Wire.readTerminated(in);
         String schema = Wire.readTerminated(in.skipBytes(in.readUnsignedByte()));
-        return new LoginRequest(payload, capabilities, schema.isEmpty() ? null : schema, in.isReadable(3) ? Wire.readTerminated(in.skipBytes(2)) : "");
+        return new LoginRequest(
+                payload,
+                capabilities,
+                schema.isEmpty() ? null : schema,
+                in.isReadable(3) ? Wire.readTerminated(in.skipBytes(2)) : "");
     }
 
     /** What the server is sent. */
     public byte[] relayed(boolean tls) {
         byte[] copy = payload.clone();
-        Unpooled.wrappedBuffer(copy).setIntLE(0, Capabilities.relayed(capabilities, tls)).setZero(FIXED_BYTES - 4, 4);
+        Unpooled.wrappedBuffer(copy)
+                .setIntLE(0, Capabilities.relayed(capabilities, tls))
+                .setZero(FIXED_BYTES - 4, 4);
         return copy;
     }
 

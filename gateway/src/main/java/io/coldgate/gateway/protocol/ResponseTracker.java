@@ -1,8 +1,9 @@
 package io.coldgate.gateway.protocol;
 
-import io.netty.buffer.ByteBuf;
 import io.coldgate.planner.session.Completion;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+
 /** Finds where a relayed response ends, from bytes as they pass. It keeps only the start of each packet. */
 public final class ResponseTracker {
     private enum Expect {
@@ -47,7 +48,7 @@ public final class ResponseTracker {
     public boolean feed(ByteBuf bytes) {
         for (int at = bytes.readerIndex(); at < bytes.writerIndex() && expect != Expect.NOTHING; ) {
             if (headerBytes < Wire.HEADER_BYTES) {
-                header |= bytes.getUnsignedByte(at++) << 8 * headerBytes++;
+                header |= bytes.getUnsignedByte(at++) << (8 * headerBytes++);
                 length = header & Wire.MAX_PART_BYTES;
             } else {
                 int count = Math.min(length - consumed, bytes.writerIndex() - at);

@@ -1,15 +1,17 @@
 package io.coldgate.gateway.protocol;
 
-import io.netty.buffer.ByteBuf;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.FieldType;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.SqlError;
-import java.util.stream.Stream;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** The packets of a server's answer, to and from the planner's types. */
 public final class Results {
     public static final int CURSOR_EXISTS = 64;
@@ -25,51 +27,79 @@ public final class Results {
     public static SqlError readError(byte[] payload) {
         ByteBuf in = Unpooled.wrappedBuffer(payload).skipBytes(1);
         int code = in.readUnsignedShortLE();
-        String state = in.isReadable(6) && in.getByte(3) == '#' ? in.skipBytes(1).readCharSequence(5, ISO_8859_1).toString() : "HY000";
+        String state = in.isReadable(6) && in.getByte(3) == '#'
+                ? in.skipBytes(1).readCharSequence(5, ISO_8859_1).toString()
+                : "HY000";
         return new SqlError(code, state, Wire.readBytes(in, in.readableBytes()));
     }
 
     public static byte[] error(SqlError error) {
-        return Wire.payload(out -> out.writeByte(Wire.ERROR).writeShortLE(error.code()).writeBytes(("#" + error.sqlState()).getBytes(ISO_8859_1)).writeBytes(error.text()));
+        return Wire.payload(out -> out.writeByte(Wire.ERROR)
+                .writeShortLE(error.code())
+                .writeBytes(("#" + error.sqlState()).getBytes(ISO_8859_1))
+                .writeBytes(error.text()));
     }
 
     /** Before the greeting there is no SQL state. */
-public static byte[] earlyError(SqlError error) {
-    return Wire.payload(out -> out.writeByte(Wire.ERROR).writeShortLE(error.code()).writeBytes(error.text()));
-}
+    public static byte[] earlyError(SqlError error) {
+        return Wire.payload(
+                out -> out.writeByte(Wire.ERROR).writeShortLE(error.code()).writeBytes(error.text()));
+    }
 
-/** Reads an OK or EOF packet. */
+    /** Reads an OK or EOF packet. */
     public static Completion readCompletion(byte[] payload) {
         ByteBuf in = Unpooled.wrappedBuffer(payload);
         if (in.readUnsignedByte() == Wire.EOF) {
             return new Completion(0, 0, in.getUnsignedShortLE(3), in.getUnsignedShortLE(1), new byte[0]);
         }
-        return new Completion(Wire.readLength(in), Wire.readLength(in), in.readUnsignedShortLE(), in.readUnsignedShortLE(), Wire.readBytes(in, in.readableBytes()));
+        return new Completion(
+                Wire.readLength(in),
+                Wire.readLength(in),
+                in.readUnsignedShortLE(),
+                in.readUnsignedShortLE(),
+                Wire.readBytes(in, in.readableBytes()));
     }
 
     public static byte[] ok(Completion completion) {
         return Wire.payload(out -> {
             Wire.writeLength(out.writeByte(Wire.OK), completion.affectedRows());
             Wire.writeLength(out, completion.insertId());
-            out.writeShortLE(completion.status()).writeShortLE(completion.warnings()).writeBytes(completion.info());
+            out.writeShortLE(completion.status())
+                    .writeShortLE(completion.warnings())
+                    .writeBytes(completion.info());
         });
     }
 
     public static byte[] eof(int warnings, int status) {
-        return Wire.payload(out -> out.writeByte(Wire.EOF).writeShortLE(warnings).writeShortLE(status));
+        return Wire.payload(
+                out -> out.writeByte(Wire.EOF).writeShortLE(warnings).writeShortLE(status));
     }
 
     public static ResultColumn readColumn(byte[] payload) {
         ByteBuf in = Unpooled.wrappedBuffer(payload);
-        List<String> names = Stream.generate(() -> new String(Wire.readCounted(in), ISO_8859_1)).limit(6).toList();
+        List<String> names = Stream.generate(() -> new String(Wire.readCounted(in), ISO_8859_1))
+                .limit(6)
+                .toList();
         in.skipBytes(1);
-        return new ResultColumn(names, in.readUnsignedShortLE(), in.readUnsignedIntLE(), in.readUnsignedByte(), in.readUnsignedShortLE(), in.readUnsignedByte());
+        return new ResultColumn(
+                names,
+                in.readUnsignedShortLE(),
+                in.readUnsignedIntLE(),
+                in.readUnsignedByte(),
+                in.readUnsignedShortLE(),
+                in.readUnsignedByte());
     }
 
     public static byte[] column(ResultColumn column) {
         return Wire.payload(out -> {
             column.names().forEach(name -> Wire.writeCounted(out, name.getBytes(ISO_8859_1)));
-            out.writeByte(12).writeShortLE(column.charset()).writeIntLE((int) column.length()).writeByte(column.type()).writeShortLE(column.flags()).writeByte(column.decimals()).writeZero(2);
+            out.writeByte(12)
+                    .writeShortLE(column.charset())
+                    .writeIntLE((int) column.length())
+                    .writeByte(column.type())
+                    .writeShortLE(column.flags())
+                    .writeByte(column.decimals())
+                    .writeZero(2);
         });
     }
 
@@ -79,7 +109,9 @@ public static byte[] earlyError(SqlError error) {
         for (int i = 0; i < cells.length; i++) {
             if (binary) {
                 int bit = i + BITMAP_OFFSET;
-                cells[i] = (payload[1 + bit / 8] >> bit % 8 & 1) == 1 ? null : readValue(in, columns.get(i).type());
+                cells[i] = (payload[1 + bit / 8] >> bit % 8 & 1) == 1
+                        ? null
+                        : readValue(in, columns.get(i).type());
             } else if (in.getUnsignedByte(in.readerIndex()) == NULL_CELL) {
                 in.skipBytes(1);
             } else {

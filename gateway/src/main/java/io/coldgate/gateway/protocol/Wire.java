@@ -1,10 +1,11 @@
 package io.coldgate.gateway.protocol;
 
-import io.netty.buffer.ByteBuf;
-import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import io.netty.buffer.Unpooled;
+
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.util.function.Consumer;
 
 /** The protocol's basic encodings. Strings are raw: one char for each byte. */
 public final class Wire {
@@ -85,13 +86,15 @@ public final class Wire {
     /** Reads up to a zero byte, or to the end. */
     public static String readTerminated(ByteBuf in) {
         int length = in.bytesBefore((byte) 0);
-        String text = in.readCharSequence(length < 0 ? in.readableBytes() : length, ISO_8859_1).toString();
+        String text = in.readCharSequence(length < 0 ? in.readableBytes() : length, ISO_8859_1)
+                .toString();
         in.skipBytes(length < 0 ? 0 : 1);
         return text;
     }
 
     public static byte[] command(int command, String raw) {
-        return payload(out -> out.ensureWritable(raw.length() + 1).writeByte(command).writeCharSequence(raw, ISO_8859_1));
+        return payload(
+                out -> out.ensureWritable(raw.length() + 1).writeByte(command).writeCharSequence(raw, ISO_8859_1));
     }
 
     public static byte[] command(int command, int statementId) {

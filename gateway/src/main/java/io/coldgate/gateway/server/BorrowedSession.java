@@ -1,22 +1,24 @@
 package io.coldgate.gateway.server;
 
-import java.util.ArrayList;
-import io.coldgate.planner.session.Backend;
-import java.util.function.BooleanSupplier;
-import io.netty.buffer.ByteBuf;
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.gateway.protocol.Command;
-import io.coldgate.planner.session.Completion;
 import io.coldgate.gateway.protocol.Execute;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.session.Backend;
+import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Parameter;
 import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.ResultColumn;
-import io.coldgate.gateway.protocol.Results;
 import io.coldgate.planner.session.SqlError;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.coldgate.gateway.protocol.Wire;
-import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
 /** The client's MySQL session in a worker's hands. */
 final class BorrowedSession implements Backend {
     /** A statement that the server has prepared. */

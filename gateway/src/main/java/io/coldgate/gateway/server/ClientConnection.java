@@ -1,30 +1,30 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.gateway.protocol.ResponseTracker;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.route.Router;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.mysql.ServerSettings;
+import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.coldgate.storage.ColdgateException;
-import java.util.function.Consumer;
-import java.time.Duration;
+import io.netty.util.concurrent.ScheduledFuture;
 import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.gateway.protocol.ResponseTracker;
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.planner.route.Router;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.planner.session.SqlError;
-import java.util.function.Supplier;
-import java.util.concurrent.TimeUnit;
-import io.netty.buffer.Unpooled;
-import io.coldgate.gateway.protocol.Wire;
-import io.netty.bootstrap.Bootstrap;
-import io.netty.util.concurrent.ScheduledFuture;
 
 /**
  * A client and its MySQL session, both on one event loop. It does one command at a time: either it relays the bytes, or
@@ -59,7 +59,11 @@ final class ClientConnection implements Leg.Listener {
         this.listener = listener;
         this.client = new Leg(clientChannel, this, MAX_LOGIN_BYTES);
         this.server = new Leg(serverChannel, this, Integer.MAX_VALUE - Wire.MAX_PART_BYTES * 2);
-        this.login = new Login(client, server, listener.tls(), listener.engine().reading().shard().server());
+        this.login = new Login(
+                client,
+                server,
+                listener.tls(),
+                listener.engine().reading().shard().server());
         this.commands = new Commands(this, client, server, login, new Router(listener.engine()));
     }
 
@@ -67,27 +71,33 @@ final class ClientConnection implements Leg.Listener {
     static void open(Listener listener, Channel client) {
         ServerSettings target = listener.engine().reading().shard().server().settings();
         // Looking up a name blocks, so it is not done on the event loop.
-        listener.workers().execute(() -> new Bootstrap()
-                .group(client.eventLoop())
-                .channel(client.getClass())
-                .option(ChannelOption.AUTO_READ, false)
-                .option(ChannelOption.SO_KEEPALIVE, true)
-                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 5000)
-                .handler(new ChannelInboundHandlerAdapter())
-                .connect(new InetSocketAddress(target.host(), target.port()))
-                .addListener((ChannelFuture connected) -> {
-                    if (connected.isSuccess()) {
-                        new ClientConnection(listener, client, connected.channel()).start();
-                    } else {
-                        ByteBuf packet = Unpooled.buffer();
-                        Wire.frame(packet, 0, Results.earlyError(Refusal.FAILURE.of("cannot reach MySQL at " + target.address() + "; check that it is running")));
-                        client.writeAndFlush(packet).addListener(ChannelFutureListener.CLOSE);
-                    }
-                }));
+        listener.workers()
+                .execute(() -> new Bootstrap()
+                        .group(client.eventLoop())
+                        .channel(client.getClass())
+                        .option(ChannelOption.AUTO_READ, false)
+                        .option(ChannelOption.SO_KEEPALIVE, true)
+                        .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 5000)
+                        .handler(new ChannelInboundHandlerAdapter())
+                        .connect(new InetSocketAddress(target.host(), target.port()))
+                        .addListener((ChannelFuture connected) -> {
+                            if (connected.isSuccess()) {
+                                new ClientConnection(listener, client, connected.channel()).start();
+                            } else {
+                                ByteBuf packet = Unpooled.buffer();
+                                Wire.frame(
+                                        packet,
+                                        0,
+                                        Results.earlyError(Refusal.FAILURE.of("cannot reach MySQL at "
+                                                + target.address() + "; check that it is running")));
+                                client.writeAndFlush(packet).addListener(ChannelFutureListener.CLOSE);
+                            }
+                        }));
     }
 
     private void start() {
-        ScheduledFuture<?> timeout = client.channel().eventLoop().schedule(this::abort, LOGIN_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+        ScheduledFuture<?> timeout =
+                client.channel().eventLoop().schedule(this::abort, LOGIN_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
         client.hold(false);
         server.hold(false);
         authenticate(login::first, () -> {
@@ -138,7 +148,8 @@ final class ClientConnection implements Leg.Listener {
         working = true;
         killed = false;
         client.answer();
-        BorrowedSession session = new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> killed);
+        BorrowedSession session =
+                new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> killed);
         listener.workers().execute(() -> {
             Runnable next = this::abort;
             try {
@@ -163,7 +174,8 @@ final class ClientConnection implements Leg.Listener {
             throw e;
         } catch (RuntimeException e) {
             LOG.error("internal error in connection {}", login.connectionId(), e);
-            client.send(Results.error(Refusal.FAILURE.of("internal error (" + e.getClass().getSimpleName() + "); the gateway's log has the details")));
+            client.send(Results.error(Refusal.FAILURE.of(
+                    "internal error (" + e.getClass().getSimpleName() + "); the gateway's log has the details")));
         }
         client.flush();
         return next;
@@ -206,7 +218,10 @@ final class ClientConnection implements Leg.Listener {
         }
         pumping = true;
         try {
-            while (!working && (awaitingResponse == null || tracker.wantsFile()) && server.channel().isWritable() && client.channel().isWritable()) {
+            while (!working
+                    && (awaitingResponse == null || tracker.wantsFile())
+                    && server.channel().isWritable()
+                    && client.channel().isWritable()) {
                 ByteBuf frame = client.pollFrame();
                 if (frame == null) {
                     break;

@@ -1,14 +1,16 @@
 package io.coldgate.gateway.server;
 
-import io.coldgate.planner.session.Backend;
-import io.coldgate.planner.session.Completion;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.ResultColumn;
-import io.coldgate.planner.session.ResultSink;
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
-import static java.util.Objects.requireNonNull;
+import io.coldgate.planner.session.Backend;
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.ResultColumn;
+import io.coldgate.planner.session.ResultSink;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Sends results to the client, or keeps their rows in a cursor for it to fetch. */
 final class ClientResult implements ResultSink {
     private final Leg client;
@@ -56,7 +58,9 @@ final class ClientResult implements ResultSink {
         if (opensCursor) {
             sendColumns();
         }
-        byte[] packet = columns.isEmpty() ? Results.ok(completion) : Results.eof(completion.warnings(), completion.status() | (opensCursor ? Results.CURSOR_EXISTS : 0));
+        byte[] packet = columns.isEmpty()
+                ? Results.ok(completion)
+                : Results.eof(completion.warnings(), completion.status() | (opensCursor ? Results.CURSOR_EXISTS : 0));
         columns = List.of();
         if ((completion.status() & Completion.MORE_RESULTS) != 0) {
             client.send(packet);

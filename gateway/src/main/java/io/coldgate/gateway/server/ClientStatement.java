@@ -1,21 +1,23 @@
 package io.coldgate.gateway.server;
 
-import java.io.ByteArrayOutputStream;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.Execute;
+import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.route.Passage;
+import io.coldgate.planner.route.Request;
+import io.coldgate.planner.route.Router;
+import io.coldgate.planner.session.Parameter;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SqlError;
+import io.netty.buffer.Unpooled;
+import java.io.ByteArrayOutputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Parameter;
-import io.coldgate.planner.route.Passage;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.route.Request;
-import io.coldgate.planner.route.Router;
-import io.coldgate.planner.session.SqlError;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import io.netty.buffer.Unpooled;
-import io.coldgate.gateway.protocol.Wire;
+
 /** A statement that the client has prepared. The server has it too, under the same id. */
 final class ClientStatement {
     /** Long data always goes to the server. This much is also kept, in case the gateway has to run the statement. */
@@ -41,7 +43,8 @@ final class ClientStatement {
     }
 
     /** Null if this execution must go to a worker. */
-    @Nullable Passage screen(Router router, int status) {
+    @Nullable
+    Passage screen(Router router, int status) {
         Passage now = router.screenAgain(sql, passage, status);
         passage = now == null ? passage : now;
         return now;
@@ -50,7 +53,10 @@ final class ClientStatement {
     void addLongData(byte[] payload) {
         longDataBytes += payload.length;
         if (longDataBytes <= MAX_KEPT_LONG_DATA_BYTES && payload.length >= LONG_DATA_AT) {
-            longData.computeIfAbsent(Unpooled.wrappedBuffer(payload).getUnsignedShortLE(5), unused -> new ByteArrayOutputStream()).write(payload, LONG_DATA_AT, payload.length - LONG_DATA_AT);
+            longData.computeIfAbsent(
+                            Unpooled.wrappedBuffer(payload).getUnsignedShortLE(5),
+                            unused -> new ByteArrayOutputStream())
+                    .write(payload, LONG_DATA_AT, payload.length - LONG_DATA_AT);
         }
     }
 
@@ -81,7 +87,8 @@ final class ClientStatement {
 
     private List<Parameter> parameters(Execute execute) {
         if (longDataBytes > MAX_KEPT_LONG_DATA_BYTES) {
-            throw Refusal.ARGUMENT.of("a read of an archived table may have at most " + (MAX_KEPT_LONG_DATA_BYTES >> 20) + " MB of streamed parameters");
+            throw Refusal.ARGUMENT.of("a read of an archived table may have at most " + (MAX_KEPT_LONG_DATA_BYTES >> 20)
+                    + " MB of streamed parameters");
         }
         try {
             return execute.parameters(types, longData);
@@ -103,7 +110,8 @@ final class ClientStatement {
         longDataBytes = 0;
     }
 
-    @Nullable Cursor cursor() {
+    @Nullable
+    Cursor cursor() {
         return cursor;
     }
 

@@ -1,25 +1,27 @@
 package io.coldgate.gateway.server;
 
-import java.util.function.BiConsumer;
-import io.netty.buffer.ByteBuf;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.coldgate.gateway.protocol.Capabilities;
 import io.coldgate.gateway.protocol.Command;
-import java.util.function.Consumer;
 import io.coldgate.gateway.protocol.Execute;
-import java.util.HashMap;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.coldgate.gateway.protocol.LoginRequest;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.route.Passage;
-import io.coldgate.planner.route.Request;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.route.Passage;
+import io.coldgate.planner.route.Request;
 import io.coldgate.planner.route.Router;
 import io.coldgate.planner.session.SqlError;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.coldgate.gateway.protocol.Wire;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /** Sends each of one client's commands its way, and follows those that change what later ones mean. */
 final class Commands {
     /** MariaDB's id for the statement prepared last. */
@@ -75,10 +77,15 @@ final class Commands {
             case Command.FETCH -> fetch(statement, payload);
             case Command.LONG_DATA, Command.RESET_STATEMENT, Command.CLOSE_STATEMENT -> maintain(statement, payload);
             case Command.INIT_DB -> relayThen(payload, () -> router.schemaChosen(text(payload)));
-            case Command.SET_OPTION -> relayThen(payload, () -> multiStatements = payload.length > 1 && payload[1] == 0);
+            case Command.SET_OPTION ->
+                relayThen(payload, () -> multiStatements = payload.length > 1 && payload[1] == 0);
             case Command.RESET_CONNECTION -> relayThen(payload, this::reset);
-            case Command.CHANGE_USER -> connection.authenticate(() -> login.changeUser(LoginRequest.readChangeUser(payload, capabilities)), ClientConnection.NOTHING);
-            case Command.BULK_EXECUTE -> client.write(1, Results.error(new SqlError(1047, "08S01", "Unknown command".getBytes(US_ASCII))));
+            case Command.CHANGE_USER ->
+                connection.authenticate(
+                        () -> login.changeUser(LoginRequest.readChangeUser(payload, capabilities)),
+                        ClientConnection.NOTHING);
+            case Command.BULK_EXECUTE ->
+                client.write(1, Results.error(new SqlError(1047, "08S01", "Unknown command".getBytes(US_ASCII))));
             default -> relayThen(payload, ClientConnection.NOTHING);
         }
     }
@@ -117,12 +124,14 @@ final class Commands {
 
     private void query(byte[] payload) {
         String sql = text(payload);
-        Consumer<Passage> relay = passage -> relayStatement(payload, passage, router.killTarget(sql, passage, connection.status()));
+        Consumer<Passage> relay =
+                passage -> relayStatement(payload, passage, router.killTarget(sql, passage, connection.status()));
         Passage passage = router.screen(sql, connection.status());
         if (passage != null) {
             relay.accept(passage);
         } else {
-            connection.work(session -> answer(Request.of(sql), session, new ClientResult(client, session, false, null), relay));
+            connection.work(
+                    session -> answer(Request.of(sql), session, new ClientResult(client, session, false, null), relay));
         }
     }
 
@@ -141,7 +150,8 @@ final class Commands {
         BiConsumer<byte[], Passage> relay = (sent, passage) -> relay(sent, response -> {
             if (!response.failed()) {
                 lastPrepared = response.statementId();
-                statements.put(lastPrepared, new ClientStatement(lastPrepared, sql, response.parameterCount(), passage));
+                statements.put(
+                        lastPrepared, new ClientStatement(lastPrepared, sql, response.parameterCount(), passage));
             }
         });
         Passage passage = router.screenForPrepare(sql, connection.status());
@@ -158,7 +168,12 @@ final class Commands {
     private void execute(@Nullable ClientStatement statement, byte[] payload) {
         if (statement == null || payload.length < 10) {
             // The id could be that of a statement made with SQL's PREPARE, which must not run unseen.
-            client.write(1, Results.error(new SqlError(1243, "HY000", "Unknown prepared statement handler given to mysqld_stmt_execute".getBytes(US_ASCII))));
+            client.write(
+                    1,
+                    Results.error(new SqlError(
+                            1243,
+                            "HY000",
+                            "Unknown prepared statement handler given to mysqld_stmt_execute".getBytes(US_ASCII))));
             return;
         }
         Execute execute = statement.begin(payload);
@@ -171,7 +186,11 @@ final class Commands {
         connection.work(session -> {
             Runnable next;
             try {
-                next = answer(statement.request(execute), session, new ClientResult(client, session, true, execute.wantsCursor() ? statement.openCursor() : null), relay);
+                next = answer(
+                        statement.request(execute),
+                        session,
+                        new ClientResult(client, session, true, execute.wantsCursor() ? statement.openCursor() : null),
+                        relay);
             } catch (SqlError e) {
                 statement.closeCursor();
                 statement.answered(session);

@@ -1,19 +1,19 @@
 package io.coldgate.gateway.server;
 
-import io.coldgate.storage.ColdgateException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Refusal;
 import io.coldgate.gateway.protocol.Results;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SqlError;
-import java.nio.file.StandardOpenOption;
+import io.coldgate.storage.ColdgateException;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.IOException;
 import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import org.jspecify.annotations.Nullable;
 
 /** The rows of a result that the client fetches a few at a time. Like the server, the gateway keeps them on disk. */
 final class Cursor implements AutoCloseable {
@@ -24,7 +24,11 @@ final class Cursor implements AutoCloseable {
 
     Cursor() {
         try {
-            file = FileChannel.open(Files.createTempFile("coldgate-cursor", null), StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
+            file = FileChannel.open(
+                    Files.createTempFile("coldgate-cursor", null),
+                    StandardOpenOption.READ,
+                    StandardOpenOption.WRITE,
+                    StandardOpenOption.DELETE_ON_CLOSE);
         } catch (IOException e) {
             throw failure(e);
         }
@@ -55,12 +59,16 @@ final class Cursor implements AutoCloseable {
         } catch (IOException e) {
             throw failure(e);
         }
-        client.send(Results.eof(0, (status & ~Results.CURSOR_EXISTS & ~Results.LAST_ROW_SENT) | (enough ? Results.CURSOR_EXISTS : Results.LAST_ROW_SENT)));
+        client.send(Results.eof(
+                0,
+                (status & ~Results.CURSOR_EXISTS & ~Results.LAST_ROW_SENT)
+                        | (enough ? Results.CURSOR_EXISTS : Results.LAST_ROW_SENT)));
         return enough;
     }
 
     private static SqlError failure(IOException cause) {
-        return Refusal.FAILURE.of("cannot keep a cursor on disk (" + ColdgateException.reason(cause) + "); free space in the gateway's temporary folder");
+        return Refusal.FAILURE.of("cannot keep a cursor on disk (" + ColdgateException.reason(cause)
+                + "); free space in the gateway's temporary folder");
     }
 
     @Override

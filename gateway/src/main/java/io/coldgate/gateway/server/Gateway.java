@@ -1,37 +1,43 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.planner.route.Engine;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.Threads;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
-import io.coldgate.storage.ColdgateException;
-import java.util.concurrent.ConcurrentHashMap;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.planner.route.Engine;
 import io.netty.channel.EventLoopGroup;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.net.InetSocketAddress;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.Threads;
-import java.util.concurrent.TimeUnit;
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import java.net.InetSocketAddress;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The MySQL-protocol server: a listening socket for each shard, on shared event loops and workers. */
 public final class Gateway implements AutoCloseable {
     private final EventLoopGroup loops = new MultiThreadIoEventLoopGroup(
-            Runtime.getRuntime().availableProcessors(), Threads.daemons("coldgate-io"), Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+            Runtime.getRuntime().availableProcessors(),
+            Threads.daemons("coldgate-io"),
+            Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     private final ExecutorService workers = Executors.newCachedThreadPool(Threads.daemons("coldgate-worker"));
 
     /** Returns the address that it is listening on. */
     public InetSocketAddress listen(InetSocketAddress address, Engine engine, Tls.@Nullable Identity identity) {
-        Listener listener = new Listener(engine, new Tls(identity, engine.reading().shard().server().settings()), workers, new ConcurrentHashMap<>());
+        Listener listener = new Listener(
+                engine,
+                new Tls(identity, engine.reading().shard().server().settings()),
+                workers,
+                new ConcurrentHashMap<>());
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
                 .channel(Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
@@ -46,14 +52,17 @@ public final class Gateway implements AutoCloseable {
                 .bind(address)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
-            throw new ConfigurationException("cannot listen on " + address.getHostString() + ":" + address.getPort() + " (" + ColdgateException.reason(bound.cause()) + "); change `listen`, or stop what is using the port");
+            throw new ConfigurationException("cannot listen on " + address.getHostString() + ":" + address.getPort()
+                    + " (" + ColdgateException.reason(bound.cause())
+                    + "); change `listen`, or stop what is using the port");
         }
         return (InetSocketAddress) bound.channel().localAddress();
     }
 
     @Override
     public void close() {
-        loops.shutdownGracefully(0, 5, TimeUnit.SECONDS).awaitUninterruptibly();
+        // The quiet period lets workers hand their connections back.
+        loops.shutdownGracefully(100, 5000, TimeUnit.MILLISECONDS).awaitUninterruptibly();
         workers.shutdownNow();
     }
 }

@@ -1,28 +1,29 @@
 package io.coldgate.gateway.server;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.session.SqlError;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import java.util.concurrent.CompletableFuture;
-import java.util.Deque;
-import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import java.io.IOException;
-import java.util.List;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.planner.session.SqlError;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import io.netty.buffer.Unpooled;
-import io.coldgate.gateway.protocol.Wire;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.ssl.SslHandler;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * One of a connection's two sockets. Its buffer belongs to the event loop. A worker that has been given the connection
@@ -98,7 +99,9 @@ final class Leg extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (!(cause instanceof IOException || cause.getCause() instanceof IOException || cause instanceof ConnectionLost)) {
+        if (!(cause instanceof IOException
+                || cause.getCause() instanceof IOException
+                || cause instanceof ConnectionLost)) {
             LoggerFactory.getLogger(Leg.class).error("closing a connection after an internal error", cause);
         }
         close();
@@ -137,7 +140,10 @@ final class Leg extends ChannelInboundHandlerAdapter {
             int length = pending.getUnsignedMediumLE(pending.readerIndex() + bytes);
             bytes += Wire.HEADER_BYTES + length;
             if (bytes > maxPayloadBytes) {
-                byte[] error = Results.error(new SqlError(1153, "08S01", ("Coldgate: a packet is larger than " + maxPayloadBytes + " bytes").getBytes(US_ASCII)));
+                byte[] error = Results.error(new SqlError(
+                        1153,
+                        "08S01",
+                        ("Coldgate: a packet is larger than " + maxPayloadBytes + " bytes").getBytes(US_ASCII)));
                 write(pending.getUnsignedByte(pending.readerIndex() + bytes - length - 1) + 1, error);
                 throw new ConnectionLost("packet too large");
             }
@@ -149,13 +155,15 @@ final class Leg extends ChannelInboundHandlerAdapter {
     }
 
     /** The next complete payload with its headers, which the caller must release; or null. */
-    @Nullable ByteBuf pollFrame() {
+    @Nullable
+    ByteBuf pollFrame() {
         int bytes = frameBytes();
         if (bytes < 0) {
             return null;
         }
         ByteBuf frame = pending.readRetainedSlice(bytes);
-        readSequence = frame.getUnsignedByte(3) + (bytes - Wire.HEADER_BYTES) / (Wire.MAX_PART_BYTES + Wire.HEADER_BYTES) + 1;
+        readSequence =
+                frame.getUnsignedByte(3) + (bytes - Wire.HEADER_BYTES) / (Wire.MAX_PART_BYTES + Wire.HEADER_BYTES) + 1;
         if (!pending.isReadable()) {
             release();
         }
@@ -169,7 +177,11 @@ final class Leg extends ChannelInboundHandlerAdapter {
         byte[] payload = new byte[frame.readableBytes() - parts * Wire.HEADER_BYTES];
         for (int part = 0; part < parts; part++) {
             int start = part * Wire.MAX_PART_BYTES;
-            frame.getBytes(part * stride + Wire.HEADER_BYTES, payload, start, Math.min(Wire.MAX_PART_BYTES, payload.length - start));
+            frame.getBytes(
+                    part * stride + Wire.HEADER_BYTES,
+                    payload,
+                    start,
+                    Math.min(Wire.MAX_PART_BYTES, payload.length - start));
         }
         return payload;
     }

@@ -1,8 +1,9 @@
 package io.coldgate.gateway.server;
 
 import io.coldgate.planner.route.Engine;
-import java.util.concurrent.Executor;
 import java.util.Map;
+import java.util.concurrent.Executor;
+
 /**
  * What the connections to one shard share.
  *

@@ -1,23 +1,25 @@
 package io.coldgate.gateway.server;
 
-import io.netty.buffer.ByteBuf;
-import io.coldgate.gateway.protocol.Capabilities;
-import io.coldgate.storage.ColdgateException;
-import java.util.concurrent.ExecutionException;
-import io.coldgate.gateway.protocol.Greeting;
-import java.net.InetSocketAddress;
-import io.coldgate.gateway.protocol.LoginRequest;
-import io.coldgate.planner.session.Reply;
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.storage.mysql.Server;
-import java.util.Set;
-import io.coldgate.planner.session.SqlError;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import io.netty.buffer.Unpooled;
-import io.coldgate.gateway.protocol.Wire;
 import static java.util.Objects.requireNonNull;
+
+import io.coldgate.gateway.protocol.Capabilities;
+import io.coldgate.gateway.protocol.Greeting;
+import io.coldgate.gateway.protocol.LoginRequest;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.mysql.Server;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.security.GeneralSecurityException;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
 
 /** Relays a login, so that MySQL alone decides who gets in. Runs on a worker, and throws {@link SqlError} to refuse. */
 final class Login {
@@ -112,7 +114,8 @@ final class Login {
                 requireSafe(plugin);
             }
             client.say(packet);
-            int step = plugin.equals(Sha2Password.PLUGIN) && kind == Wire.MORE_DATA && packet.length == 2 ? packet[1] : 0;
+            int step =
+                    plugin.equals(Sha2Password.PLUGIN) && kind == Wire.MORE_DATA && packet.length == 2 ? packet[1] : 0;
             if (step != FAST_AUTH_DONE) {
                 byte[] answer = client.receive();
                 server.say(step == FULL_AUTH_NEEDED && client.hasTls() != server.hasTls() ? translate(answer) : answer);
@@ -124,7 +127,8 @@ final class Login {
         try {
             return Sha2Password.translate(answer, nonce, client, server, tls);
         } catch (GeneralSecurityException e) {
-            throw refusal("the password was not encrypted for this gateway; connect with TLS, or let the client fetch the public key");
+            throw refusal(
+                    "the password was not encrypted for this gateway; connect with TLS, or let the client fetch the public key");
         }
     }
 
@@ -136,27 +140,34 @@ final class Login {
 
     /** The server sees the gateway's address and the gateway's TLS, which may be better than the client's. */
     private void requireNoWiderAccess() {
-        boolean remote = !((InetSocketAddress) client.channel().remoteAddress()).getAddress().isLoopbackAddress();
+        InetAddress from = ((InetSocketAddress) client.channel().remoteAddress()).getAddress();
+        boolean remote = !from.equals(((InetSocketAddress) server.channel().localAddress()).getAddress());
         boolean exposed = server.hasTls() && !client.hasTls();
         if (!remote && !exposed) {
             return;
         }
         String account;
-        try (Reply reply = new BorrowedSession(server, 0, false, () -> false).query("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1")) {
+        try (Reply reply = new BorrowedSession(server, 0, false, () -> false)
+                .query("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1")) {
             account = new String(requireNonNull(reply.nextRow())[0], UTF_8);
         }
         String user = account.substring(0, account.lastIndexOf('@'));
         String host = account.substring(account.lastIndexOf('@') + 1);
-        if (remote && isLocalOnly(host)) {
+        if (remote && isLocalOnly(host) && !(from.isLoopbackAddress() && !host.matches("[\\d.]+"))) {
             throw refusal("account " + account + " may log in from the server's own machine only");
         }
-        if (exposed && database.call(db -> db.number("SELECT @@require_secure_transport OR NOT EXISTS (SELECT 1 FROM mysql.user WHERE User = ? AND Host = ? AND ssl_type = '')", user, host)) != 0) {
+        if (exposed
+                && database.call(db -> db.number(
+                                "SELECT @@require_secure_transport OR NOT EXISTS (SELECT 1 FROM mysql.user WHERE User = ? AND Host = ? AND ssl_type = '')",
+                                user,
+                                host))
+                        != 0) {
             throw refusal("the server requires TLS of " + account + "; connect to the gateway with TLS");
         }
     }
 
     /** Whether an account's host pattern stands for the loopback interface. */
-    static boolean isLocalOnly(String host) {
+    private static boolean isLocalOnly(String host) {
         return host.matches("(?i)localhost.*|127\\..*|::1|::ffff:127\\..*");
     }
 

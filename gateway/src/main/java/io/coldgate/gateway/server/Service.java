@@ -1,22 +1,24 @@
 package io.coldgate.gateway.server;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.planner.plan.Planner;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.route.Engine;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.scan.ArchiveScanner;
-import java.util.ArrayList;
-import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.route.Engine;
-import java.util.HashMap;
+import io.coldgate.storage.store.ObjectStore;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.planner.read.Optimisation;
-import io.coldgate.planner.plan.Planner;
-import io.coldgate.planner.read.Reading;
 import java.util.Set;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.Threads;
-import static java.util.Objects.requireNonNull;
+
 /** A running gateway with all that it needs: the cache, the planner, and a listener for each shard. */
 public final class Service implements AutoCloseable {
     private final Gateway gateway = new Gateway();
@@ -34,8 +36,13 @@ public final class Service implements AutoCloseable {
             for (Configuration.ShardSettings settings : configuration.shards()) {
                 Shard shard = settings.connect(store);
                 shards.add(shard);
-                String name = settings.listen().getHostString() + ":" + settings.listen().getPort() + " (process " + ProcessHandle.current().pid() + ")";
-                Engine engine = Engine.start(new Reading(shard, scanner, planner, configuration.stageBytes(), optimisations), configuration.tables(), name);
+                String name = settings.listen().getHostString() + ":"
+                        + settings.listen().getPort() + " (process "
+                        + ProcessHandle.current().pid() + ")";
+                Engine engine = Engine.start(
+                        new Reading(shard, scanner, planner, configuration.stageBytes(), optimisations),
+                        configuration.tables(),
+                        name);
                 engines.add(engine);
                 addresses.put(settings.name(), gateway.listen(settings.listen(), engine, configuration.tls()));
             }

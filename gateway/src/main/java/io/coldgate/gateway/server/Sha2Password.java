@@ -1,14 +1,15 @@
 package io.coldgate.gateway.server;
 
-import java.util.Arrays;
-import java.util.Base64;
-import io.coldgate.gateway.protocol.Results;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
 import java.security.GeneralSecurityException;
 import java.security.Key;
 import java.security.KeyFactory;
 import java.security.spec.X509EncodedKeySpec;
+import java.util.Arrays;
+import java.util.Base64;
 import javax.crypto.Cipher;
 
 /**
@@ -23,20 +24,27 @@ final class Sha2Password {
     private Sha2Password() {}
 
     /** Takes the client's answer to "full authentication needed", and returns what the server should get. */
-    static byte[] translate(byte[] answer, byte[] nonce, Leg client, Leg server, Tls tls) throws GeneralSecurityException {
+    static byte[] translate(byte[] answer, byte[] nonce, Leg client, Leg server, Tls tls)
+            throws GeneralSecurityException {
         if (client.hasTls()) {
             server.say(ASK_FOR_KEY);
             byte[] reply = server.receive();
             if (Wire.kind(reply) != Wire.MORE_DATA) {
                 throw Results.readError(reply);
             }
-            byte[] key = Base64.getMimeDecoder().decode(new String(reply, 1, reply.length - 1, US_ASCII).replaceAll("-----.*-----", ""));
-            return rsa(Cipher.ENCRYPT_MODE, KeyFactory.getInstance("RSA").generatePublic(new X509EncodedKeySpec(key)), masked(answer, nonce));
+            byte[] key = Base64.getMimeDecoder()
+                    .decode(new String(reply, 1, reply.length - 1, US_ASCII).replaceAll("-----.*-----", ""));
+            return rsa(
+                    Cipher.ENCRYPT_MODE,
+                    KeyFactory.getInstance("RSA").generatePublic(new X509EncodedKeySpec(key)),
+                    masked(answer, nonce));
         }
         byte[] encrypted = answer;
         if (Arrays.equals(answer, ASK_FOR_KEY)) {
-            String key = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(tls.ownKey().getPublic().getEncoded());
-            client.say(Wire.command(Wire.MORE_DATA, "-----BEGIN PUBLIC KEY-----\n" + key + "\n-----END PUBLIC KEY-----\n"));
+            String key = Base64.getMimeEncoder(64, new byte[] {'\n'})
+                    .encodeToString(tls.ownKey().getPublic().getEncoded());
+            client.say(Wire.command(
+                    Wire.MORE_DATA, "-----BEGIN PUBLIC KEY-----\n" + key + "\n-----END PUBLIC KEY-----\n"));
             encrypted = client.receive();
         }
         return masked(rsa(Cipher.DECRYPT_MODE, tls.ownKey().getPrivate(), encrypted), nonce);

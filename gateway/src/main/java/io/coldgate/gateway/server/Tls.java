@@ -1,27 +1,27 @@
 package io.coldgate.gateway.server;
 
-import java.math.BigInteger;
-import io.netty.channel.Channel;
 import io.coldgate.storage.ConfigurationException;
-import java.time.Duration;
-import java.io.IOException;
-import java.time.Instant;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.coldgate.storage.mysql.ServerSettings;
+import io.netty.channel.Channel;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
+import org.jspecify.annotations.Nullable;
 
 /** The keys and trust of one listener's two legs. */
 public final class Tls {
@@ -38,7 +38,9 @@ public final class Tls {
         this.identity = identity;
         this.server = server;
         try {
-            SslContextBuilder client = SslContextBuilder.forClient().endpointIdentificationAlgorithm(server.tls() == ServerSettings.Tls.VERIFY_IDENTITY ? "HTTPS" : null);
+            SslContextBuilder client = SslContextBuilder.forClient()
+                    .endpointIdentificationAlgorithm(
+                            server.tls() == ServerSettings.Tls.VERIFY_IDENTITY ? "HTTPS" : null);
             if (server.tls() != ServerSettings.Tls.VERIFY_CA && server.tls() != ServerSettings.Tls.VERIFY_IDENTITY) {
                 client.trustManager(InsecureTrustManagerFactory.INSTANCE);
             } else if (server.tlsCa() != null) {
@@ -46,10 +48,13 @@ public final class Tls {
             }
             towardsServer = client.build();
             if (identity != null) {
-                towardsClients = SslContextBuilder.forServer(identity.certificate().toFile(), identity.key().toFile()).build();
+                towardsClients = SslContextBuilder.forServer(
+                                identity.certificate().toFile(), identity.key().toFile())
+                        .build();
             }
         } catch (IOException | IllegalArgumentException e) {
-            throw new ConfigurationException("cannot load the TLS files (" + e.getMessage() + "); give PEM certificates and an unencrypted key");
+            throw new ConfigurationException(
+                    "cannot load the TLS files (" + e.getMessage() + "); give PEM certificates and an unencrypted key");
         }
     }
 
@@ -77,10 +82,17 @@ public final class Tls {
             try {
                 X500Name name = new X500Name("CN=Coldgate self-signed");
                 Instant now = Instant.now();
-                X509Certificate certificate = new JcaX509CertificateConverter().getCertificate(
-                        new JcaX509v3CertificateBuilder(name, BigInteger.ONE, java.util.Date.from(now.minus(Duration.ofDays(1))), java.util.Date.from(now.plus(Duration.ofDays(3650))), name, ownKey().getPublic())
+                X509Certificate certificate = new JcaX509CertificateConverter()
+                        .getCertificate(new JcaX509v3CertificateBuilder(
+                                        name,
+                                        BigInteger.ONE,
+                                        java.util.Date.from(now.minus(Duration.ofDays(1))),
+                                        java.util.Date.from(now.plus(Duration.ofDays(3650))),
+                                        name,
+                                        ownKey().getPublic())
                                 .build(new JcaContentSignerBuilder("SHA256withRSA").build(ownKey().getPrivate())));
-                towardsClients = SslContextBuilder.forServer(ownKey().getPrivate(), certificate).build();
+                towardsClients = SslContextBuilder.forServer(ownKey().getPrivate(), certificate)
+                        .build();
             } catch (IOException | GeneralSecurityException | OperatorCreationException e) {
                 throw new IllegalStateException(e);
             }

@@ -1,23 +1,25 @@
 package io.coldgate.gateway.testing;
 
-import java.util.ArrayList;
-import java.util.HexFormat;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Optional;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
+
 /** All that a JDBC caller can see of a statement's result. */
 public record Answer(int error, String message, List<String> columns, List<List<String>> rows) {
     static Answer of(SQLException failure) {
         return new Answer(failure.getErrorCode(), failure.getMessage(), List.of(), List.of());
     }
 
-    static Answer of(ResultSet result) throws SQLException {
+    static Answer of(ResultSet result, boolean binary) throws SQLException {
         ResultSetMetaData meta = result.getMetaData();
         List<String> columns = new ArrayList<>();
         for (int i = 1; i <= meta.getColumnCount(); i++) {
@@ -27,7 +29,7 @@ public record Answer(int error, String message, List<String> columns, List<List<
         while (result.next()) {
             List<String> row = new ArrayList<>();
             for (int i = 1; i <= columns.size(); i++) {
-                row.add(value(result, i));
+                row.add(binary && meta.getColumnTypeName(i).contains("INT") ? result.getString(i) : value(result, i));
             }
             rows.add(row);
         }
@@ -41,7 +43,9 @@ public record Answer(int error, String message, List<String> columns, List<List<
             return null;
         }
         String text = new String(bytes, UTF_8);
-        return text.chars().anyMatch(c -> c < ' ' || c == 0xFFFD) ? "0x" + HexFormat.of().formatHex(bytes) : text;
+        return text.chars().anyMatch(c -> c < ' ' || c == 0xFFFD)
+                ? "0x" + HexFormat.of().formatHex(bytes)
+                : text;
     }
 
     public boolean refused() {
@@ -59,17 +63,24 @@ public record Answer(int error, String message, List<String> columns, List<List<
         List<String> ours = lines(ordered);
         List<String> theirs = twin.lines(ordered);
         return IntStream.range(0, Math.max(ours.size(), theirs.size()))
-                .filter(i -> i >= ours.size() || i >= theirs.size() || !ours.get(i).equals(theirs.get(i)))
-                .mapToObj(i -> "row " + i + " of " + ours.size() + " is " + shown(ours, i) + ", but the twin's, of " + theirs.size() + ": " + shown(theirs, i))
+                .filter(i ->
+                        i >= ours.size() || i >= theirs.size() || !ours.get(i).equals(theirs.get(i)))
+                .mapToObj(i -> "row " + i + " of " + ours.size() + " is " + shown(ours, i) + ", but the twin's, of "
+                        + theirs.size() + ": " + shown(theirs, i))
                 .findFirst();
     }
 
     private List<String> lines(boolean ordered) {
-        Stream<String> lines = rows.stream().map(row -> row.stream().map(value -> value == null ? "NULL" : "'" + value + "'").collect(joining(",")));
+        Stream<String> lines = rows.stream()
+                .map(row -> row.stream()
+                        .map(value -> value == null ? "NULL" : "'" + value + "'")
+                        .collect(joining(",")));
         return (ordered ? lines : lines.sorted()).toList();
     }
 
     private static String shown(List<String> lines, int index) {
-        return index >= lines.size() ? "absent" : lines.get(index).substring(0, Math.min(500, lines.get(index).length()));
+        return index >= lines.size()
+                ? "absent"
+                : lines.get(index).substring(0, Math.min(500, lines.get(index).length()));
     }
 }

@@ -1,15 +1,16 @@
 package io.coldgate.gateway.testing;
 
-import java.util.stream.Collectors;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.sql.Connection;
 import java.sql.DriverManager;
-import java.util.List;
-import java.util.Map;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
 import java.sql.Statement;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A JDBC connection for tests. With {@code useServerPrepStmts} in its options, every statement is prepared. */
 public final class Client implements AutoCloseable {
@@ -21,7 +22,8 @@ public final class Client implements AutoCloseable {
 
     public Client(int port, String schema, String user, String password, String options) {
         try {
-            connection = DriverManager.getConnection("jdbc:mysql://127.0.0.1:" + port + "/" + schema + "?" + options, user, password);
+            connection = DriverManager.getConnection(
+                    "jdbc:mysql://127.0.0.1:" + port + "/" + schema + "?" + options, user, password);
         } catch (SQLException e) {
             throw new IllegalStateException(e.getMessage(), e);
         }
@@ -34,7 +36,8 @@ public final class Client implements AutoCloseable {
 
     /** The result or the error. */
     public Answer ask(String sql, Object... parameters) {
-        try (Statement statement = prepared || parameters.length > 0 ? connection.prepareStatement(sql) : connection.createStatement()) {
+        try (Statement statement =
+                prepared || parameters.length > 0 ? connection.prepareStatement(sql) : connection.createStatement()) {
             boolean rows;
             if (statement instanceof PreparedStatement bound) {
                 for (int i = 0; i < parameters.length; i++) {
@@ -45,7 +48,9 @@ public final class Client implements AutoCloseable {
                 statement.setEscapeProcessing(false);
                 rows = statement.execute(sql);
             }
-            return rows ? Answer.of(statement.getResultSet()) : new Answer(0, "", List.of(), List.of(List.of(Long.toString(statement.getLargeUpdateCount()))));
+            return rows
+                    ? Answer.of(statement.getResultSet(), prepared)
+                    : new Answer(0, "", List.of(), List.of(List.of(Long.toString(statement.getLargeUpdateCount()))));
         } catch (SQLException e) {
             assertThat(e.getErrorCode()).as(sql + ": " + e).isNotZero();
             return Answer.of(e);
@@ -69,7 +74,8 @@ public final class Client implements AutoCloseable {
 
     /** What the gateway says of the last statement, without the {@code Coldgate_} of each name. */
     public Map<String, String> status() {
-        return rows("SHOW STATUS LIKE 'Coldgate%'").stream().collect(Collectors.toMap(row -> row.get(0).substring("Coldgate_".length()), row -> row.get(1)));
+        return rows("SHOW STATUS LIKE 'Coldgate%'").stream()
+                .collect(Collectors.toMap(row -> row.get(0).substring("Coldgate_".length()), row -> row.get(1)));
     }
 
     public String path() {
@@ -83,7 +89,8 @@ public final class Client implements AutoCloseable {
     @Override
     public void close() {
         try {
-            connection.close();
+            // Unlike close, this does not wait for a statement that a failed test left running.
+            connection.abort(Runnable::run);
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }

@@ -1,30 +1,32 @@
 package io.coldgate.gateway.testing;
 
-import java.util.ArrayDeque;
-import java.util.concurrent.CompletableFuture;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
+import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.store.ObjectStore;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.EnumSet;
-import java.nio.file.Files;
-import java.io.IOException;
 import java.util.List;
-import io.coldgate.gateway.demo.LocalServer;
 import java.util.Map;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.planner.read.Optimisation;
-import java.nio.file.Path;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.gateway.server.Service;
 import java.util.Set;
-import io.coldgate.storage.mysql.Sql;
-import java.util.stream.Stream;
-import java.io.StringWriter;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
-import io.coldgate.storage.Threads;
 import java.util.function.UnaryOperator;
-import java.io.UncheckedIOException;
-import static java.util.stream.Collectors.joining;
+import java.util.stream.Stream;
+
 /** Some schemas on the shared servers, a configuration file and a store, as an operator would have them. */
 public final class Installation implements AutoCloseable {
     private final LocalServer server;
@@ -43,7 +45,8 @@ public final class Installation implements AutoCloseable {
         this.server = server;
         this.schemas = List.of(schemas);
         for (String schema : schemas) {
-            server.source("CREATE DATABASE " + Sql.name(schema) + "; GRANT CREATE, INSERT, UPDATE, DELETE ON " + Sql.name(schema) + ".* TO coldgate@'127.0.0.1';");
+            server.source("CREATE DATABASE " + Sql.name(schema) + "; GRANT CREATE, INSERT, UPDATE, DELETE ON "
+                    + Sql.name(schema) + ".* TO coldgate@'127.0.0.1';");
         }
     }
 
@@ -60,10 +63,15 @@ public final class Installation implements AutoCloseable {
 
     /** Runs a script on both servers, at the same stopped clock. */
     public Installation load(String script) {
-        String create = twinned ? "" : schemas.stream().map(schema -> "CREATE DATABASE " + Sql.name(schema) + ";").collect(joining());
+        String create = twinned
+                ? ""
+                : schemas.stream()
+                        .map(schema -> "CREATE DATABASE " + Sql.name(schema) + ";")
+                        .collect(joining());
         twinned = true;
         String timed = "SET timestamp = 1750000000;\n" + script;
-        CompletableFuture<Void> twin = CompletableFuture.runAsync(() -> Servers.twin().source(create + "USE " + Sql.name(schemas.get(0)) + ";\n" + timed));
+        CompletableFuture<Void> twin = CompletableFuture.runAsync(
+                () -> Servers.twin().source(create + "USE " + Sql.name(schemas.get(0)) + ";\n" + timed));
         source(timed);
         twin.join();
         return this;
@@ -80,8 +88,15 @@ public final class Installation implements AutoCloseable {
 
     public Installation configure(String shardSettings, String rest) {
         try {
-            Files.writeString(file(), "listen: 127.0.0.1:0\n%s\nshards:\n  main: {host: 127.0.0.1, port: %d, user: coldgate, password: %s%s}\n%s"
-                    .formatted(store, server.admin().port(), Servers.SERVICE_PASSWORD, shardSettings.isEmpty() ? "" : ", " + shardSettings, rest));
+            Files.writeString(
+                    file(),
+                    "listen: 127.0.0.1:0\n%s\nshards:\n  main: {host: 127.0.0.1, port: %d, user: coldgate, password: %s%s}\n%s"
+                            .formatted(
+                                    store,
+                                    server.admin().port(),
+                                    Servers.SERVICE_PASSWORD,
+                                    shardSettings.isEmpty() ? "" : ", " + shardSettings,
+                                    rest));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -99,7 +114,9 @@ public final class Installation implements AutoCloseable {
     /** The Parquet files of a folder store, in the order that they were written. */
     public List<Path> parquetFiles() {
         try (Stream<Path> all = Files.walk(folder)) {
-            return all.filter(path -> path.toString().endsWith(".parquet")).sorted().toList();
+            return all.filter(path -> path.toString().endsWith(".parquet"))
+                    .sorted()
+                    .toList();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -111,17 +128,25 @@ public final class Installation implements AutoCloseable {
 
     /** @param err can be watched while the command runs */
     public Program coldgate(StringWriter err, String... words) {
-        return Program.coldgate(err, Stream.concat(Stream.of(words), Stream.of("-c", file().toString())).toArray(String[]::new));
+        return Program.coldgate(
+                err,
+                Stream.concat(Stream.of(words), Stream.of("-c", file().toString()))
+                        .toArray(String[]::new));
     }
 
     /** Archives and purges every table, all at once so that they share the wait for the gateways. */
     public Installation purge() {
-        configuration().tables().stream().map(table -> background(() -> coldgate("archive", "--purge", table.name().sql()))).toList().forEach(job -> job.join().succeeded());
+        configuration().tables().stream()
+                .map(table -> background(
+                        () -> coldgate("archive", "--purge", table.name().sql())))
+                .toList()
+                .forEach(job -> job.join().succeeded());
         return this;
     }
 
     public static <T> CompletableFuture<T> background(Supplier<T> work) {
-        return CompletableFuture.supplyAsync(work, task -> Threads.daemons("test").newThread(task).start());
+        return CompletableFuture.supplyAsync(
+                work, task -> Threads.daemons("test").newThread(task).start());
     }
 
     /** The port of a gateway with the usual settings, started on first use. */
@@ -135,7 +160,9 @@ public final class Installation implements AutoCloseable {
     /** Starts a further gateway, and returns its port. */
     public int serve(UnaryOperator<ObjectStore> wrap, Set<Optimisation> optimisations) {
         ObjectStore objects = keep(configuration().openStore());
-        return keep(new Service(configuration(), wrap.apply(objects), optimisations)).address("main").getPort();
+        return keep(new Service(configuration(), wrap.apply(objects), optimisations))
+                .address("main")
+                .getPort();
     }
 
     public Client gateway() {
@@ -143,7 +170,8 @@ public final class Installation implements AutoCloseable {
     }
 
     public Client gateway(int port, String options) {
-        return keep(new Client(port, schemas.get(0), server.admin().user(), server.admin().password(), options));
+        return keep(new Client(
+                port, schemas.get(0), server.admin().user(), server.admin().password(), options));
     }
 
     /** The archived server, bypassing the gateway. */
@@ -163,7 +191,10 @@ public final class Installation implements AutoCloseable {
     /** Makes an account whose password is its name, to be dropped with the installation. */
     public void account(String user, String options, String... grants) {
         String account = user + "@'127.0.0.1'";
-        server.source("CREATE USER " + account + " IDENTIFIED " + options.replace("PASSWORD", "'" + user + "'") + ";" + Stream.of(grants).map(grant -> "GRANT " + grant + " TO " + account + ";").collect(joining()));
+        server.source("CREATE USER " + account + " IDENTIFIED " + options.replace("PASSWORD", "'" + user + "'") + ";"
+                + Stream.of(grants)
+                        .map(grant -> "GRANT " + grant + " TO " + account + ";")
+                        .collect(joining()));
         keep(() -> server.source("DROP USER " + account));
     }
 
@@ -185,7 +216,9 @@ public final class Installation implements AutoCloseable {
         } catch (Exception e) {
             throw new IllegalStateException(e);
         }
-        String drop = schemas.stream().map(schema -> "DROP DATABASE IF EXISTS " + Sql.name(schema) + ";").collect(joining("", "SET foreign_key_checks = 0;", ""));
+        String drop = schemas.stream()
+                .map(schema -> "DROP DATABASE IF EXISTS " + Sql.name(schema) + ";")
+                .collect(joining("", "SET foreign_key_checks = 0;", ""));
         server.source(drop);
         if (twinned) {
             Servers.twin().source(drop);

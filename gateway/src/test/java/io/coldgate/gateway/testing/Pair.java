@@ -1,17 +1,21 @@
 package io.coldgate.gateway.testing;
 
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** The same session twice: through the gateway, and on the twin. */
 public record Pair(Client gateway, Client twin) implements AutoCloseable {
     private static final Pattern INNERMOST_PARENTHESES = Pattern.compile("\\([^()]*\\)");
 
     /** Empty if the statement gives the same on both. Order counts where the outermost query asks for one. */
     public Optional<String> difference(String sql, Object... parameters) {
-        return gateway.ask(sql, parameters).differenceFrom(twin.ask(sql, parameters), isOrdered(sql)).map(difference -> sql + "\n    " + difference);
+        return gateway.ask(sql, parameters)
+                .differenceFrom(twin.ask(sql, parameters), isOrdered(sql))
+                .map(difference -> sql + "\n    " + difference);
     }
 
     public static boolean isOrdered(String sql) {
@@ -21,12 +25,23 @@ public record Pair(Client gateway, Client twin) implements AutoCloseable {
 
     /** Runs one statement a line, and checks them all before it fails. */
     public void assertSame(String script) {
-        assertThat(script.lines().filter(line -> !line.isBlank() && !line.startsWith("--")).flatMap(line -> difference(line).stream()).collect(joining("\n"))).isEmpty();
+        assertThat(script.lines()
+                        .filter(line -> !line.isBlank() && !line.startsWith("--"))
+                        .flatMap(line -> difference(line).stream())
+                        .collect(joining("\n")))
+                .isEmpty();
     }
 
     /** As {@link #assertSame}, for statements that must succeed by this path. */
     public void assertSameBy(String path, String script) {
-        assertThat(script.lines().flatMap(line -> difference(line).or(() -> Optional.of(gateway.path()).filter(taken -> !taken.equals(path)).map(taken -> line + "\n    went by " + taken)).stream()).collect(joining("\n"))).isEmpty();
+        assertThat(script.lines()
+                        .flatMap(line -> difference(line)
+                                .or(() -> Optional.of(gateway.path())
+                                        .filter(taken -> !taken.equals(path))
+                                        .map(taken -> line + "\n    went by " + taken))
+                                .stream())
+                        .collect(joining("\n")))
+                .isEmpty();
     }
 
     @Override

@@ -1,19 +1,22 @@
 package io.coldgate.gateway.testing;
 
-import java.nio.file.Files;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.coldgate.gateway.cli.Main;
-import java.nio.file.Path;
+import java.io.IOException;
 import java.io.PrintWriter;
-import java.util.stream.Stream;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+
 /** What a command printed, and how it ended. */
 public record Program(int status, String out, String err) {
-    public static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    public static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     /** Runs a Coldgate command in this process. */
     public static Program coldgate(StringWriter err, String... arguments) {
@@ -24,16 +27,28 @@ public record Program(int status, String out, String err) {
 
     /** A Coldgate command for a process of its own, with this heap. */
     public static ProcessBuilder coldgateProcess(String heap, String... arguments) {
-        List<String> java = List.of(JAVA, "-Xmx" + heap, "-XX:+ExitOnOutOfMemoryError", "-cp", System.getProperty("java.class.path"), Main.class.getName());
-        return new ProcessBuilder(Stream.concat(java.stream(), Stream.of(arguments)).toList());
+        List<String> java = List.of(
+                JAVA,
+                "-Xmx" + heap,
+                "-XX:+ExitOnOutOfMemoryError",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName());
+        return new ProcessBuilder(
+                Stream.concat(java.stream(), Stream.of(arguments)).toList());
     }
 
     public static Program run(ProcessBuilder command) {
         try {
             Path folder = Servers.temporaryFolder();
-            Process process = command.redirectOutput(folder.resolve("out").toFile()).redirectError(folder.resolve("err").toFile()).start();
+            Process process = command.redirectOutput(folder.resolve("out").toFile())
+                    .redirectError(folder.resolve("err").toFile())
+                    .start();
             process.getOutputStream().close();
-            return new Program(process.onExit().join().exitValue(), Files.readString(folder.resolve("out"), ISO_8859_1), Files.readString(folder.resolve("err"), ISO_8859_1));
+            return new Program(
+                    process.onExit().join().exitValue(),
+                    Files.readString(folder.resolve("out"), ISO_8859_1),
+                    Files.readString(folder.resolve("err"), ISO_8859_1));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

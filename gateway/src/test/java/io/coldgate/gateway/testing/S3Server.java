@@ -1,12 +1,14 @@
 package io.coldgate.gateway.testing;
 
-import java.nio.file.Files;
-import java.io.IOException;
-import io.coldgate.gateway.demo.LocalServer;
-import java.nio.file.Path;
-import java.net.Socket;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.demo.LocalServer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
 /** S3Proxy in a process of its own, on loopback, with one bucket in a folder. */
 public final class S3Server {
     public static final String BUCKET = "archive";
@@ -25,15 +27,29 @@ public final class S3Server {
                     jclouds.identity=unused
                     jclouds.credential=unused
                     jclouds.filesystem.basedir=%s
-                    """.formatted(port, System.getenv("AWS_ACCESS_KEY_ID"), System.getenv("AWS_SECRET_ACCESS_KEY"), folder.resolve("data")));
+                    """.formatted(
+                            port,
+                            System.getenv("AWS_ACCESS_KEY_ID"),
+                            System.getenv("AWS_SECRET_ACCESS_KEY"),
+                            folder.resolve("data")));
             String classPath = Files.readString(Servers.HOME.resolve("gateway/s3proxy/target/classpath"));
-            Process process = new ProcessBuilder(Program.JAVA, "-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", classPath, "org.gaul.s3proxy.Main", "--properties", properties.toString())
+            Process process = new ProcessBuilder(
+                            Program.JAVA,
+                            "-Xmx256m",
+                            "-XX:TieredStopAtLevel=1",
+                            "-cp",
+                            classPath,
+                            "org.gaul.s3proxy.Main",
+                            "--properties",
+                            properties.toString())
                     .redirectErrorStream(true)
                     .redirectOutput(folder.resolve("log").toFile())
                     .start();
             Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
             Servers.await("S3Proxy", () -> !process.isAlive() || accepts());
-            assertThat(process.isAlive()).as(Files.readString(folder.resolve("log"))).isTrue();
+            assertThat(process.isAlive())
+                    .as(Files.readString(folder.resolve("log")))
+                    .isTrue();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -49,6 +65,7 @@ public final class S3Server {
 
     /** The lines of a configuration file that put the archive under this prefix. */
     public String configuration(String bucket, String prefix) {
-        return "archive: s3://%s/%s\ns3: {endpoint: 'http://127.0.0.1:%d', region: us-east-1, path_style: true}".formatted(bucket, prefix, port);
+        return "archive: s3://%s/%s\ns3: {endpoint: 'http://127.0.0.1:%d', region: us-east-1, path_style: true}"
+                .formatted(bucket, prefix, port);
     }
 }

@@ -1,19 +1,21 @@
 package io.coldgate.gateway.testing;
 
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.nio.file.Files;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.storage.Threads;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import io.coldgate.gateway.demo.LocalServer;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import io.coldgate.storage.Threads;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
 /**
  * The real servers that tests share, started on first use. With {@code -Dmysql=FOLDER} the databases are the MySQL in
  * that folder, and otherwise MariaDB.
@@ -23,7 +25,11 @@ public final class Servers {
     public static final String SERVICE_PASSWORD = "service secret";
 
     private static final String MYSQL = System.getProperty("mysql", "");
-    private static final List<String> FAST = List.of("--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--max-allowed-packet=64M", "--local-infile=1");
+    private static final List<String> FAST = List.of(
+            "--innodb-flush-log-at-trx-commit=0",
+            "--innodb-doublewrite=0",
+            "--max-allowed-packet=64M",
+            "--local-infile=1");
 
     private static CompletableFuture<LocalServer> main;
     private static CompletableFuture<LocalServer> twin;
@@ -67,22 +73,35 @@ public final class Servers {
         if (!isMySql()) {
             return LocalServer.mariaDb(temporaryFolder(), all.toArray(String[]::new));
         }
-        List<String> mysqld = List.of(MYSQL + "/mysqld", "--no-defaults", "--innodb-use-native-aio=0", "--performance-schema=0", "--mysqlx=0", "--sync-binlog=0", "--log-bin-trust-function-creators=1");
+        List<String> mysqld = List.of(
+                MYSQL + "/mysqld",
+                "--no-defaults",
+                "--innodb-use-native-aio=0",
+                "--performance-schema=0",
+                "--mysqlx=0",
+                "--sync-binlog=0",
+                "--log-bin-trust-function-creators=1");
         return new LocalServer(
                 temporaryFolder(),
-                Stream.concat(mysqld.stream(), Stream.of("--initialize-insecure")).toList(),
-                Stream.of(mysqld, List.of("--mysql-native-password=ON"), all).flatMap(List::stream).toList());
+                Stream.concat(mysqld.stream(), Stream.of("--initialize-insecure"))
+                        .toList(),
+                Stream.of(mysqld, List.of("--mysql-native-password=ON"), all)
+                        .flatMap(List::stream)
+                        .toList());
     }
 
     /** Gives the server Coldgate's account, with the documented global grants and no more. */
     public static LocalServer withServiceAccount(LocalServer server) {
-        server.source("CREATE USER coldgate@'127.0.0.1' IDENTIFIED BY '" + SERVICE_PASSWORD + "'; GRANT SELECT, SHOW VIEW, TRIGGER, EVENT ON *.* TO coldgate@'127.0.0.1';");
+        server.source("CREATE USER coldgate@'127.0.0.1' IDENTIFIED BY '" + SERVICE_PASSWORD
+                + "'; GRANT SELECT, SHOW VIEW, TRIGGER, EVENT ON *.* TO coldgate@'127.0.0.1';");
         return server;
     }
 
     /** Oracle's or MariaDB's own program of this name. */
     public static String program(String mysqlName, String mariaDbName) {
-        return isMySql() ? MYSQL + "/" + mysqlName : LocalServer.mariaDbPrograms().resolve(mariaDbName).toString();
+        return isMySql()
+                ? MYSQL + "/" + mysqlName
+                : LocalServer.mariaDbPrograms().resolve(mariaDbName).toString();
     }
 
     public static Path temporaryFolder() {

@@ -1,5 +1,10 @@
 package io.coldgate.gateway.testing;
 
+import io.coldgate.storage.store.ObjectStore;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
 /** Passes requests on to a real store, noting each read, and running a hook before it. */
 public final class WatchedStore implements ObjectStore {
     /** One ranged request. */

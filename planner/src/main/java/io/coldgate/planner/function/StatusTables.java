@@ -1,27 +1,33 @@
 package io.coldgate.planner.function;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.session.Execution;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.TableStatus;
+import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.table.Column;
-import io.coldgate.planner.session.Execution;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.read.Reading;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.catalog.TableStatus;
-import static java.util.Objects.requireNonNull;
+
 /** {@code coldgate.tables}, {@code coldgate.files} and {@code coldgate.jobs}. */
 final class StatusTables {
     static final String SCHEMA = "coldgate";
 
     private static final String OF_TABLE = "shard table_schema table_name ";
     private static final Map<String, String> COLUMNS = Map.of(
-            "tables", OF_TABLE + "state #hot_rows #copied_rows #archived_rows #hot_bytes #archive_bytes #files tenant location",
+            "tables",
+                    OF_TABLE
+                            + "state #hot_rows #copied_rows #archived_rows #hot_bytes #archive_bytes #files tenant location",
             "files", OF_TABLE + "#file_id #job_id state #row_count #archived_rows #tombstones #bytes last_key location",
-            "jobs", OF_TABLE + "#job_id state paused archive_when @cutoff #copied_rows #purged_rows #kept_rows @started_at @updated_at");
+            "jobs",
+                    OF_TABLE
+                            + "#job_id state paused archive_when @cutoff #copied_rows #purged_rows #kept_rows @started_at @updated_at");
 
     private StatusTables() {}
 
@@ -41,19 +47,57 @@ final class StatusTables {
             String tableName = table.name().name();
             Column tenant = table.layout().tenant();
             switch (kind) {
-                case "tables" -> rows.add(
-                        shard.name(), schema, tableName, status.lastJob().map(job -> lower(job.state())).orElse("new"), status.hotRows(), status.copiedRows(), status.archivedRows(),
-                        status.hotBytes(), status.archiveBytes(), status.liveFiles().size(), tenant == null ? null : tenant.name(), shard.store().locate(table.prefix()));
-                case "files" -> status.files().forEach(file -> rows.add(
-                        shard.name(), schema, tableName, file.id(), file.jobId(), lower(file.state()), file.rows(), status.archivedRows(file), file.purgeMark() - status.archivedRows(file),
-                        file.bytes(), table.layout().displayKey(file.lastKey()), shard.store().locate(table.key(file.name()))));
-                default -> status.jobs().forEach(job -> {
-                    List<ArchiveFile> files = status.liveFiles().stream().filter(file -> file.jobId() == job.id()).toList();
-                    long purged = files.stream().mapToLong(status::archivedRows).sum();
+                case "tables" ->
                     rows.add(
-                            shard.name(), schema, tableName, job.id(), lower(job.state()), job.paused(), job.archiveWhen(), job.cutoff().utc(), files.stream().mapToLong(ArchiveFile::rows).sum(),
-                            purged, files.stream().mapToLong(ArchiveFile::purgeMark).sum() - purged, job.startedAt(), job.updatedAt());
-                });
+                            shard.name(),
+                            schema,
+                            tableName,
+                            status.lastJob().map(job -> lower(job.state())).orElse("new"),
+                            status.hotRows(),
+                            status.copiedRows(),
+                            status.archivedRows(),
+                            status.hotBytes(),
+                            status.archiveBytes(),
+                            status.liveFiles().size(),
+                            tenant == null ? null : tenant.name(),
+                            shard.store().locate(table.prefix()));
+                case "files" ->
+                    status.files()
+                            .forEach(file -> rows.add(
+                                    shard.name(),
+                                    schema,
+                                    tableName,
+                                    file.id(),
+                                    file.jobId(),
+                                    lower(file.state()),
+                                    file.rows(),
+                                    status.archivedRows(file),
+                                    file.purgeMark() - status.archivedRows(file),
+                                    file.bytes(),
+                                    table.layout().displayKey(file.lastKey()),
+                                    shard.store().locate(table.key(file.name()))));
+                default ->
+                    status.jobs().forEach(job -> {
+                        List<ArchiveFile> files = status.liveFiles().stream()
+                                .filter(file -> file.jobId() == job.id())
+                                .toList();
+                        long purged =
+                                files.stream().mapToLong(status::archivedRows).sum();
+                        rows.add(
+                                shard.name(),
+                                schema,
+                                tableName,
+                                job.id(),
+                                lower(job.state()),
+                                job.paused(),
+                                job.archiveWhen(),
+                                job.cutoff().utc(),
+                                files.stream().mapToLong(ArchiveFile::rows).sum(),
+                                purged,
+                                files.stream().mapToLong(ArchiveFile::purgeMark).sum() - purged,
+                                job.startedAt(),
+                                job.updatedAt());
+                    });
             }
         }
         return rows.select();

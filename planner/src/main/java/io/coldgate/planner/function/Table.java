@@ -1,16 +1,19 @@
 package io.coldgate.planner.function;
 
-import java.util.ArrayList;
-import io.coldgate.storage.value.ColumnType;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.stage.InlineRows;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Values;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.coldgate.storage.value.Values;
+
 /** A small result that the gateway makes, handed to MySQL so that any SQL can be run over it. */
 public final class Table {
-    private static final ColumnType TEXT = ColumnType.parse("varchar(1024)", "utf8mb4_general_ci").orElseThrow();
+    private static final ColumnType TEXT =
+            ColumnType.parse("varchar(1024)", "utf8mb4_general_ci").orElseThrow();
     private static final ColumnType NUMBER = ColumnType.of("bigint");
     private static final ColumnType TIME = ColumnType.of("datetime");
 
@@ -20,7 +23,7 @@ public final class Table {
 
     /** @param columns names with spaces between; {@code #} before one makes it a number, and {@code @} a time */
     public Table(Execution execution, long budgetBytes, String subject, String columns) {
-        for (String column : columns.split(" ")) {
+        for (String column : columns.split(" ", -1)) {
             types.add(column.startsWith("#") ? NUMBER : column.startsWith("@") ? TIME : TEXT);
             names.add(column.replaceFirst("[#@]", ""));
         }
@@ -32,13 +35,17 @@ public final class Table {
         @Nullable Object[] row = new Object[values.length];
         for (int i = 0; i < row.length; i++) {
             Object value = values[i];
-            row[i] = value == null ? null : Values.parse(types.get(i), shortened(value.toString()).getBytes(UTF_8));
+            row[i] = value == null
+                    ? null
+                    : Values.parse(types.get(i), shortened(value.toString()).getBytes(UTF_8));
         }
         rows.add(row);
     }
 
     private static String shortened(String text) {
-        return text.codePointCount(0, text.length()) <= TEXT.precision() ? text : text.substring(0, text.offsetByCodePoints(0, TEXT.precision() - 3)) + "...";
+        return text.codePointCount(0, text.length()) <= TEXT.precision()
+                ? text
+                : text.substring(0, text.offsetByCodePoints(0, TEXT.precision() - 3)) + "...";
     }
 
     /** A query for the rows, raw. */

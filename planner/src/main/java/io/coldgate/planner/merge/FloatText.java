@@ -1,9 +1,9 @@
 package io.coldgate.planner.merge;
 
+import com.fasterxml.jackson.core.io.NumberOutput;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
-import com.fasterxml.jackson.core.io.NumberOutput;
 
 /** Prints FLOAT and DOUBLE as the servers do. */
 final class FloatText {

@@ -1,27 +1,28 @@
 package io.coldgate.planner.merge;
 
-import io.coldgate.planner.read.Accumulator;
-import io.coldgate.planner.route.Archive;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.coldgate.storage.scan.Batch;
-import java.math.BigDecimal;
-import io.coldgate.storage.table.Column;
-import java.util.function.Consumer;
-import io.coldgate.planner.read.Groups;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Order;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.storage.scan.Scan;
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import io.coldgate.storage.value.Values;
-import io.coldgate.storage.value.Vector;
-import static java.util.stream.Collectors.joining;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.plan.Plan.Operation;
 import io.coldgate.planner.plan.Plan.Term;
+import io.coldgate.planner.read.Accumulator;
+import io.coldgate.planner.read.Groups;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Folds archived rows into the groups that MySQL made of the hot ones. */
 final class MergedGroups implements Scan.Consumer {
@@ -36,21 +37,31 @@ final class MergedGroups implements Scan.Consumer {
     MergedGroups(Archive archive, List<Column> columns, List<Term> aggregates) {
         this.archive = archive;
         this.columns = columns;
-        this.orders = columns.stream().<Order>map(column -> requireNonNull(archive.order(column))).toList();
+        this.orders = columns.stream()
+                .<Order>map(column -> requireNonNull(archive.order(column)))
+                .toList();
         this.aggregates = aggregates;
         this.groups = new Groups(aggregates, archive);
     }
 
     /** The grouping columns, then a count and a value for each aggregate. */
     List<String> hotExpressions() {
-        List<String> expressions = new ArrayList<>(columns.stream().map(Column::readExpression).toList());
+        List<String> expressions =
+                new ArrayList<>(columns.stream().map(Column::readExpression).toList());
         for (Term term : aggregates) {
-            expressions.add(term.column() == null ? "COUNT(*)" : "COUNT(" + term.column().sql() + ")");
-            expressions.add(switch (term.operation()) {
-                case SUM, AVG -> "SUM(" + term.source().sql() + ")";
-                case MIN, MAX -> Values.readExpression(term.source().type(), term.operation() + "(" + term.source().sql() + ")");
-                case COUNT, VALUE -> "0";
-            });
+            expressions.add(
+                    term.column() == null
+                            ? "COUNT(*)"
+                            : "COUNT(" + term.column().sql() + ")");
+            expressions.add(
+                    switch (term.operation()) {
+                        case SUM, AVG -> "SUM(" + term.source().sql() + ")";
+                        case MIN, MAX ->
+                            Values.readExpression(
+                                    term.source().type(),
+                                    term.operation() + "(" + term.source().sql() + ")");
+                        case COUNT, VALUE -> "0";
+                    });
         }
         return expressions;
     }
@@ -74,7 +85,11 @@ final class MergedGroups implements Scan.Consumer {
             if (term.operation() == Operation.MIN || term.operation() == Operation.MAX) {
                 accumulators.get(i).add(Values.parse(term.source().type(), value));
             } else if (value != null) {
-                accumulators.get(i).addTotals(Long.parseLong(new String(cells[columns.size() + 2 * i], US_ASCII)), new BigDecimal(new String(value, US_ASCII)));
+                accumulators
+                        .get(i)
+                        .addTotals(
+                                Long.parseLong(new String(cells[columns.size() + 2 * i], US_ASCII)),
+                                new BigDecimal(new String(value, US_ASCII)));
             }
         }
         checkBudget();
@@ -83,7 +98,9 @@ final class MergedGroups implements Scan.Consumer {
     @Override
     public boolean accept(Batch batch) {
         List<Vector> values = columns.stream().map(batch.page()::values).toList();
-        List<Vector> keys = IntStream.range(0, columns.size()).mapToObj(i -> batch.page().keys(columns.get(i), orders.get(i))).toList();
+        List<Vector> keys = IntStream.range(0, columns.size())
+                .mapToObj(i -> batch.page().keys(columns.get(i), orders.get(i)))
+                .toList();
         groups.add(batch, row -> groups.find(Groups.rowOf(keys, row), () -> Groups.rowOf(values, row)));
         checkBudget();
         return true;

@@ -1,11 +1,11 @@
 package io.coldgate.planner.plan;
 
-import io.coldgate.storage.table.Column;
 import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.table.Column;
 import java.util.List;
+
 /** A WHERE clause with NOT pushed inwards and its constants still to be filled in. */
 public sealed interface Condition {
-    Condition TRUE = new Junction(true, List.of());
 
     /** AND if {@code all}, else OR. */
     record Junction(boolean all, List<Condition> parts) implements Condition {}

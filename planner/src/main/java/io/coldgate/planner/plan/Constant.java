@@ -2,6 +2,7 @@ package io.coldgate.planner.plan;
 
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
+
 /** The value of a constant operand, with as much of its type as decides how MySQL compares it. */
 public sealed interface Constant {
     /** SQL NULL, or a value that Coldgate cannot compare. */
@@ -13,7 +14,10 @@ public sealed interface Constant {
     /** An integer or decimal. */
     record Exact(BigDecimal value) implements Constant {}
 
-    /** @param collation null for a string that gives way to a column's collation, as a literal does */
+    /**
+     * A character string.
+     *
+     * @param collation null for a string that gives way to a column's collation, as a literal does */
     record Text(String value, String charset, @Nullable String collation) implements Constant {}
 
     /** A binary string. */

@@ -1,33 +1,34 @@
 package io.coldgate.planner.plan;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.plan.Constant.Special;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.FieldType;
+import io.coldgate.planner.session.Parameter;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.ResultColumn;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.value.Charsets;
+import io.coldgate.storage.value.Temporals;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import io.coldgate.storage.value.Charsets;
-import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.session.FieldType;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Parameter;
 import java.util.regex.Pattern;
-import io.coldgate.planner.session.Reply;
-import io.coldgate.planner.session.ResultColumn;
-import io.coldgate.planner.sql.Span;
-import io.coldgate.planner.session.SqlError;
-import io.coldgate.planner.sql.Statement;
-import io.coldgate.storage.value.Temporals;
-import io.coldgate.planner.sql.Token;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.stream.Collectors.joining;
-import io.coldgate.planner.plan.Constant.Special;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the values of constant expressions. Plain literals and parameters are read here; the server evaluates the rest. */
 public final class Constants {
@@ -35,7 +36,8 @@ public final class Constants {
     private static final int CELLS = 4;
     private static final int IMPLICIT_COERCIBILITY = 2;
     private static final Pattern DECIMAL = Pattern.compile("-?(\\d{1,35}(\\.\\d{0,30})?|\\.\\d{1,30})");
-    private static final Pattern MOMENT = Pattern.compile("\\d{4}-(0[1-9]|1[0-2])-([0-2]\\d|3[01])([ T]([01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(\\.\\d{1,6})?)?");
+    private static final Pattern MOMENT = Pattern.compile(
+            "\\d{4}-(0[1-9]|1[0-2])-([0-2]\\d|3[01])([ T]([01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(\\.\\d{1,6})?)?");
 
     private final Execution execution;
     private final Statement sql;
@@ -62,13 +64,17 @@ public final class Constants {
                 values.put(asked.get(i), rows.get(0).get(i));
             }
         }
-        return expressions.stream().map(span -> values.getOrDefault(span, Special.OPAQUE)).toList();
+        return expressions.stream()
+                .map(span -> values.getOrDefault(span, Special.OPAQUE))
+                .toList();
     }
 
     /** The distinct rows of {@code SELECT expressions rest}; null if the server rejects it. */
     public @Nullable List<List<Constant>> query(List<String> expressions, String rest) {
         String select = expressions.stream()
-                .map(value -> "%1$s, CAST(%1$s AS BINARY), CAST(COLLATION(%1$s) AS BINARY), CAST(COERCIBILITY(%1$s) AS BINARY)".formatted("(" + value + ")"))
+                .map(value ->
+                        "%1$s, CAST(%1$s AS BINARY), CAST(COLLATION(%1$s) AS BINARY), CAST(COERCIBILITY(%1$s) AS BINARY)"
+                                .formatted("(" + value + ")"))
                 .collect(joining(", ", "SELECT DISTINCT ", " " + rest));
         try (Reply reply = execution.run(select)) {
             List<List<Constant>> rows = new ArrayList<>();
@@ -80,7 +86,8 @@ public final class Constants {
                 rows.add(values);
             }
             // A value that came with a warning may have been cut, or be a NULL that the comparison would not make.
-            boolean warned = reply.completion().warnings() > 0 && rows.stream().flatMap(List::stream).anyMatch(value -> value == Special.NULL);
+            boolean warned = reply.completion().warnings() > 0
+                    && rows.stream().flatMap(List::stream).anyMatch(value -> value == Special.NULL);
             return warned ? null : rows;
         } catch (SqlError e) {
             if (e.fatal()) {
@@ -98,11 +105,15 @@ public final class Constants {
         return switch (column.family()) {
             case INTEGER, DECIMAL -> exact(ascii(value));
             case DATE, DATETIME, TIMESTAMP -> moment(ascii(value));
-            case TEXT -> wide || !coercibility.matches("[2-9]") || column.has(ResultColumn.ENUM) || column.has(ResultColumn.SET)
-                    ? Special.OPAQUE
-                    : collation.equals("binary")
-                            ? new Constant.Bytes(value)
-                            : text(value, Charsets.ofCollation(collation), Integer.parseInt(coercibility) == IMPLICIT_COERCIBILITY ? collation : null);
+            case TEXT ->
+                wide || !coercibility.matches("[2-9]") || column.has(ResultColumn.ENUM) || column.has(ResultColumn.SET)
+                        ? Special.OPAQUE
+                        : collation.equals("binary")
+                                ? new Constant.Bytes(value)
+                                : text(
+                                        value,
+                                        Charsets.ofCollation(collation),
+                                        Integer.parseInt(coercibility) == IMPLICIT_COERCIBILITY ? collation : null);
             default -> Special.OPAQUE;
         };
     }
@@ -111,7 +122,9 @@ public final class Constants {
     private @Nullable Constant literal(Span span) {
         Token first = sql.get(span.from());
         Token last = sql.get(span.to() - 1);
-        if (last.kind() == Token.Kind.NUMBER && (span.size() == 1 || (span.size() == 2 && first.is("-"))) && !last.text().startsWith("0x")) {
+        if (last.kind() == Token.Kind.NUMBER
+                && (span.size() == 1 || (span.size() == 2 && first.is("-")))
+                && !last.text().startsWith("0x")) {
             return exact(span.size() == 1 ? last.text() : "-" + last.text());
         }
         if (span.size() == 2 && last.kind() == Token.Kind.STRING && (first.is("DATE") || first.is("TIMESTAMP"))) {
@@ -130,7 +143,9 @@ public final class Constants {
     /** A string from the client, which the server converts to the connection's character set. */
     private Constant sent(byte[] bytes) {
         String client = sql.dialect().charset();
-        boolean unchanged = client.equals(execution.state().connectionCharset()) || (Charsets.isAscii(bytes) && Charsets.heldAsUtf8(execution.state().connectionCharset()));
+        boolean unchanged = client.equals(execution.state().connectionCharset())
+                || (Charsets.isAscii(bytes)
+                        && Charsets.heldAsUtf8(execution.state().connectionCharset()));
         return unchanged ? text(bytes, client, null) : Special.OPAQUE;
     }
 
@@ -147,13 +162,29 @@ public final class Constants {
             case INTEGER -> {
                 byte[] bigEndian = new byte[bytes.length];
                 IntStream.range(0, bytes.length).forEach(i -> bigEndian[i] = bytes[bytes.length - 1 - i]);
-                yield new Constant.Exact(new BigDecimal(parameter.unsigned() ? new BigInteger(1, bigEndian) : new BigInteger(bigEndian)));
+                yield new Constant.Exact(new BigDecimal(
+                        parameter.unsigned() ? new BigInteger(1, bigEndian) : new BigInteger(bigEndian)));
             }
             case DECIMAL -> exact(ascii(bytes));
-            case DATE, DATETIME, TIMESTAMP -> bytes.length > 11 || (parameter.type() == FieldType.DATE && bytes.length > 4)
-                    ? Special.OPAQUE
-                    : moment(String.format(Locale.ROOT, "%04d-%02d-%02d %02d:%02d:%02d.%06d", value.getShort(), value.get(), value.get(), value.get(), value.get(), value.get(), value.getInt()));
-            case TEXT -> parameter.type() == FieldType.VAR_STRING || parameter.type() == FieldType.STRING || parameter.type() == FieldType.VARCHAR ? sent(bytes) : new Constant.Bytes(bytes);
+            case DATE, DATETIME, TIMESTAMP ->
+                bytes.length > 11 || (parameter.type() == FieldType.DATE && bytes.length > 4)
+                        ? Special.OPAQUE
+                        : moment(String.format(
+                                Locale.ROOT,
+                                "%04d-%02d-%02d %02d:%02d:%02d.%06d",
+                                value.getShort(),
+                                value.get(),
+                                value.get(),
+                                value.get(),
+                                value.get(),
+                                value.get(),
+                                value.getInt()));
+            case TEXT ->
+                parameter.type() == FieldType.VAR_STRING
+                                || parameter.type() == FieldType.STRING
+                                || parameter.type() == FieldType.VARCHAR
+                        ? sent(bytes)
+                        : new Constant.Bytes(bytes);
             default -> Special.OPAQUE;
         };
     }

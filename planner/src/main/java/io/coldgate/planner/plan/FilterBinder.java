@@ -1,27 +1,29 @@
 package io.coldgate.planner.plan;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Charsets;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Temporals;
+import io.coldgate.storage.value.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import io.coldgate.storage.value.Charsets;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.filter.Filter;
-import java.util.function.Function;
+import java.math.RoundingMode;
+import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Order;
-import java.util.regex.Pattern;
-import java.math.RoundingMode;
 import java.util.Set;
-import io.coldgate.storage.value.Temporals;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.coldgate.storage.value.Values;
-import java.time.ZoneOffset;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /** Turns a condition and its constants into a filter, following MySQL's rules for comparing different types. */
 public final class FilterBinder {
     /**
@@ -30,7 +32,7 @@ public final class FilterBinder {
      * @param exact whether it keeps no others
      */
     public record Bound(Filter filter, boolean exact) {
-        public static final Bound UNKNOWN = new Bound(Filter.ALL, false);
+        public static final Bound UNKNOWN = new Bound(Filter.all(), false);
     }
 
     /** A string and an integer compare as doubles, which are exact up to here. */
@@ -49,22 +51,32 @@ public final class FilterBinder {
         if (condition instanceof Condition.Junction junction) {
             Set<Column> mixed = mixed(junction, constants);
             List<Bound> parts = junction.parts().stream()
-                    .map(part -> part instanceof Condition.Compared compared && mixed.contains(compared.column()) ? Bound.UNKNOWN : bind(part, constants))
+                    .map(part -> part instanceof Condition.Compared compared && mixed.contains(compared.column())
+                            ? Bound.UNKNOWN
+                            : bind(part, constants))
                     .toList();
             List<Filter> filters = parts.stream().map(Bound::filter).toList();
-            return new Bound(junction.all() ? Filter.and(filters) : Filter.or(filters), parts.stream().allMatch(Bound::exact));
+            return new Bound(
+                    junction.all() ? Filter.and(filters) : Filter.or(filters),
+                    parts.stream().allMatch(Bound::exact));
         }
         if (condition instanceof Condition.Compared compared) {
             return compare(compared.column(), compared.operator(), constants.get(compared.constant()));
         }
         if (condition instanceof Condition.Fixed fixed) {
-            return constants.get(fixed.left()) instanceof Constant.Exact left && constants.get(fixed.right()) instanceof Constant.Exact right
-                    ? exactly(fixed.operator().holds(left.value().compareTo(right.value())) ? Filter.ALL : Filter.NONE)
+            return constants.get(fixed.left()) instanceof Constant.Exact left
+                            && constants.get(fixed.right()) instanceof Constant.Exact right
+                    ? exactly(
+                            fixed.operator().holds(left.value().compareTo(right.value()))
+                                    ? Filter.all()
+                                    : Filter.none())
                     : Bound.UNKNOWN;
         }
         Condition.NullCheck check = (Condition.NullCheck) condition;
         // On a NOT NULL column, IS NULL can find zero dates, or the last AUTO_INCREMENT id.
-        return check.column().nullable() ? exactly(new Filter.NullTest(check.column(), check.isNull())) : check.isNull() ? Bound.UNKNOWN : notNull(check.column());
+        return check.column().nullable()
+                ? exactly(new Filter.NullTest(check.column(), check.isNull()))
+                : check.isNull() ? Bound.UNKNOWN : notNull(check.column());
     }
 
     private static Bound notNull(Column column) {
@@ -79,10 +91,14 @@ public final class FilterBinder {
         Map<Column, Class<?>> kinds = new HashMap<>();
         Set<Column> mixed = new HashSet<>();
         for (Condition part : junction.parts()) {
-            if (part instanceof Condition.Compared compared && constants.get(compared.constant()) != Constant.Special.NULL) {
+            if (part instanceof Condition.Compared compared
+                    && constants.get(compared.constant()) != Constant.Special.NULL) {
                 Constant constant = constants.get(compared.constant());
                 // Against a date, a string is read as one.
-                Class<?> kind = constant instanceof Constant.Text && compared.column().type().family().hasDate() ? Constant.Moment.class : constant.getClass();
+                Class<?> kind = constant instanceof Constant.Text
+                                && compared.column().type().family().hasDate()
+                        ? Constant.Moment.class
+                        : constant.getClass();
                 if (kinds.computeIfAbsent(compared.column(), unused -> kind) != kind) {
                     mixed.add(compared.column());
                 }
@@ -93,7 +109,7 @@ public final class FilterBinder {
 
     public Bound compare(Column column, Comparison operator, Constant constant) {
         if (constant == Constant.Special.NULL) {
-            return exactly(Filter.NONE);
+            return exactly(Filter.none());
         }
         Order order = constant == Constant.Special.OPAQUE ? null : orders.apply(column);
         if (order == null) {
@@ -101,18 +117,37 @@ public final class FilterBinder {
         }
         Family family = column.type().family();
         Constant value = constant;
-        if (constant instanceof Constant.Text text && (family.hasDate() || (family == Family.INTEGER && SMALL_INTEGER.matcher(text.value()).matches()))) {
+        if (constant instanceof Constant.Text text
+                && (family.hasDate()
+                        || (family == Family.INTEGER
+                                && SMALL_INTEGER.matcher(text.value()).matches()))) {
             value = family.hasDate() ? Constants.moment(text.value()) : Constants.exact(text.value());
         }
         return switch (family) {
-            case INTEGER, DECIMAL -> value instanceof Constant.Exact number ? number(column, order, operator, number.value()) : Bound.UNKNOWN;
-            case DATE, DATETIME, TIMESTAMP -> value instanceof Constant.Moment moment ? moment(column, order, operator, moment.packed()) : Bound.UNKNOWN;
+            case INTEGER, DECIMAL ->
+                value instanceof Constant.Exact number
+                        ? number(column, order, operator, number.value())
+                        : Bound.UNKNOWN;
+            case DATE, DATETIME, TIMESTAMP ->
+                value instanceof Constant.Moment moment
+                        ? moment(column, order, operator, moment.packed())
+                        : Bound.UNKNOWN;
             case TEXT -> text(column, order, operator, value);
             // With an index, an ENUM's < and > may go by position and not by label.
-            case ENUM -> operator == Comparison.EQUAL || operator == Comparison.NOT_EQUAL ? text(column, order, operator, value) : Bound.UNKNOWN;
-            case BINARY -> value instanceof Constant.Bytes bytes
-                    ? exactly(Filter.compare(column, order, operator, bytes.value()))
-                    : value instanceof Constant.Text text ? exactly(Filter.compare(column, order, operator, Charsets.fromUtf8(text.value().getBytes(UTF_8), text.charset()))) : Bound.UNKNOWN;
+            case ENUM ->
+                operator == Comparison.EQUAL || operator == Comparison.NOT_EQUAL
+                        ? text(column, order, operator, value)
+                        : Bound.UNKNOWN;
+            case BINARY ->
+                value instanceof Constant.Bytes bytes
+                        ? exactly(Filter.compare(column, order, operator, bytes.value()))
+                        : value instanceof Constant.Text text
+                                ? exactly(Filter.compare(
+                                        column,
+                                        order,
+                                        operator,
+                                        Charsets.fromUtf8(text.value().getBytes(UTF_8), text.charset())))
+                                : Bound.UNKNOWN;
             default -> Bound.UNKNOWN;
         };
     }
@@ -125,14 +160,22 @@ public final class FilterBinder {
             boolean below = operator == Comparison.LESS || operator == Comparison.LESS_OR_EQUAL;
             return operator == Comparison.EQUAL || operator == Comparison.NOT_EQUAL
                     ? Bound.UNKNOWN
-                    : number(column, order, below ? Comparison.LESS_OR_EQUAL : Comparison.GREATER_OR_EQUAL, constant.setScale(type.scale(), below ? RoundingMode.FLOOR : RoundingMode.CEILING));
+                    : number(
+                            column,
+                            order,
+                            below ? Comparison.LESS_OR_EQUAL : Comparison.GREATER_OR_EQUAL,
+                            constant.setScale(type.scale(), below ? RoundingMode.FLOOR : RoundingMode.CEILING));
         }
-        BigInteger size = type.family() == Family.DECIMAL ? BigInteger.TEN.pow(type.precision()) : BigInteger.TWO.pow(type.precision() - (type.unsigned() ? 0 : 1));
-        BigInteger least = type.unsigned() ? BigInteger.ZERO : size.negate().add(type.family() == Family.DECIMAL ? BigInteger.ONE : BigInteger.ZERO);
+        BigInteger size = type.family() == Family.DECIMAL
+                ? BigInteger.TEN.pow(type.precision())
+                : BigInteger.TWO.pow(type.precision() - (type.unsigned() ? 0 : 1));
+        BigInteger least = type.unsigned()
+                ? BigInteger.ZERO
+                : size.negate().add(type.family() == Family.DECIMAL ? BigInteger.ONE : BigInteger.ZERO);
         BigInteger value = unscaled.toBigInteger();
         int outside = value.compareTo(least) < 0 ? 1 : value.compareTo(size) >= 0 ? -1 : 0;
         if (outside != 0) {
-            return exactly(operator.holds(outside) ? new Filter.NullTest(column, false) : Filter.NONE);
+            return exactly(operator.holds(outside) ? new Filter.NullTest(column, false) : Filter.none());
         }
         return exactly(Filter.compare(column, order, operator, Values.fromUnscaled(type, value)));
     }
@@ -142,7 +185,9 @@ public final class FilterBinder {
         long step = type.family() == Family.DATE ? Temporals.DAY : (long) Math.pow(10, 6 - type.scale());
         if (type.family() != Family.TIMESTAMP) {
             long floor = packed - packed % step;
-            return floor == packed ? exactly(Filter.compare(column, order, operator, packed)) : around(column, order, operator, floor, floor + step);
+            return floor == packed
+                    ? exactly(Filter.compare(column, order, operator, packed))
+                    : around(column, order, operator, floor, floor + step);
         }
         long instant = Temporals.toEpochMicros(packed) - (zone == null ? 0 : zone.getTotalSeconds() * Temporals.SECOND);
         if (instant < 2 * Temporals.DAY || instant > Integer.MAX_VALUE * Temporals.SECOND - 2 * Temporals.DAY) {
@@ -151,7 +196,9 @@ public final class FilterBinder {
         long floor = instant - instant % step;
         return zone == null
                 ? around(column, order, operator, floor - Temporals.DAY, floor + Temporals.DAY)
-                : floor == instant ? exactly(Filter.compare(column, order, operator, instant)) : around(column, order, operator, floor, floor + step);
+                : floor == instant
+                        ? exactly(Filter.compare(column, order, operator, instant))
+                        : around(column, order, operator, floor, floor + step);
     }
 
     /** For a constant that is only known to lie between two values. */
@@ -163,13 +210,15 @@ public final class FilterBinder {
                     case LESS, LESS_OR_EQUAL -> below;
                     case GREATER, GREATER_OR_EQUAL -> above;
                     case EQUAL -> Filter.and(List.of(above, below));
-                    case NOT_EQUAL -> Filter.ALL;
+                    case NOT_EQUAL -> Filter.all();
                 },
                 false);
     }
 
     private static Bound text(Column column, Order order, Comparison operator, Constant constant) {
-        if (constant instanceof Constant.Bytes bytes && operator == Comparison.EQUAL && Charsets.isAscii(bytes.value())) {
+        if (constant instanceof Constant.Bytes bytes
+                && operator == Comparison.EQUAL
+                && Charsets.isAscii(bytes.value())) {
             // Equal bytes are equal in every collation.
             return new Bound(Filter.compare(column, order, operator, bytes.value()), false);
         }

@@ -1,12 +1,13 @@
 package io.coldgate.planner.plan;
 
-import java.math.BigDecimal;
-import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.session.Execution;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
+import java.math.BigDecimal;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** The rows that LIMIT keeps. */
 public record Limit(long offset, long count) {
     private static final BigDecimal MOST = BigDecimal.valueOf(Long.MAX_VALUE / 2);
@@ -25,13 +26,19 @@ public record Limit(long offset, long count) {
         if (span.size() != 1 && !(span.size() == 3 && (offsetFirst || sql.is(span.from() + 1, "OFFSET")))) {
             return null;
         }
-        long[] numbers = new Constants(execution, sql).of(List.of(new Span(span.from(), span.from() + 1), new Span(span.to() - 1, span.to()))).stream()
-                .mapToLong(value -> value instanceof Constant.Exact number && number.value().scale() == 0 ? number.value().min(MOST).longValue() : -1)
-                .toArray();
+        long[] numbers = new Constants(execution, sql)
+                .of(List.of(new Span(span.from(), span.from() + 1), new Span(span.to() - 1, span.to()))).stream()
+                        .mapToLong(value -> value instanceof Constant.Exact number
+                                        && number.value().scale() == 0
+                                ? number.value().min(MOST).longValue()
+                                : -1)
+                        .toArray();
         if (numbers[0] < 0 || numbers[1] < 0) {
             return null;
         }
-        return offsetFirst ? new Limit(numbers[0], numbers[1]) : new Limit(span.size() == 1 ? 0 : numbers[1], numbers[0]);
+        return offsetFirst
+                ? new Limit(numbers[0], numbers[1])
+                : new Limit(span.size() == 1 ? 0 : numbers[1], numbers[0]);
     }
 
     /** How many rows must be found. */

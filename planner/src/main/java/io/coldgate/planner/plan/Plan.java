@@ -1,11 +1,13 @@
 package io.coldgate.planner.plan;
 
-import io.coldgate.storage.table.Column;
-import java.util.function.Function;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.table.Column;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A query over one table that the gateway can finish itself.
  *
@@ -22,7 +24,10 @@ public record Plan(Condition where, @Nullable List<Column> groups, List<Term> ou
         MAX
     }
 
-    /** @param column null only in {@code COUNT(*)} */
+    /**
+     * A column, or an aggregate of one.
+     *
+     * @param column null only in {@code COUNT(*)} */
     public record Term(Operation operation, @Nullable Column column) {
         public static Term of(Column column) {
             return new Term(Operation.VALUE, column);
@@ -38,7 +43,11 @@ public record Plan(Condition where, @Nullable List<Column> groups, List<Term> ou
 
     /** Everything that must be computed, each once. Grouping columns come first. */
     public List<Term> terms() {
-        Stream<Term> grouping = groups == null ? Stream.empty() : groups.stream().map(Term::of);
-        return Stream.of(grouping, outputs.stream(), order.stream().map(SortKey::term)).flatMap(Function.identity()).distinct().toList();
+        Stream<Term> grouping =
+                groups == null ? Stream.empty() : groups.stream().map(Term::of);
+        return Stream.of(grouping, outputs.stream(), order.stream().map(SortKey::term))
+                .flatMap(Function.identity())
+                .distinct()
+                .toList();
     }
 }

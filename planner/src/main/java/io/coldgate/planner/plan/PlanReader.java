@@ -1,13 +1,12 @@
 package io.coldgate.planner.plan;
 
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.filter.Comparison;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.stream.Stream;
 import io.coldgate.planner.plan.Plan.Operation;
 import io.coldgate.planner.plan.Plan.Term;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.table.Column;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.RelRoot;
 import org.apache.calcite.rel.core.Aggregate;
@@ -20,6 +19,7 @@ import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.sql.SqlKind;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a {@link Plan} off Calcite's tree, and declines a tree with any node that it does not know. */
 final class PlanReader {
@@ -32,7 +32,7 @@ final class PlanReader {
     }
 
     private final List<Column> columns;
-    private Condition where = Condition.TRUE;
+    private Condition where = new Condition.Junction(true, List.of());
     private @Nullable List<Column> groups;
     private List<Plan.SortKey> order = List.of();
 
@@ -43,7 +43,13 @@ final class PlanReader {
     Optional<Plan> read(RelRoot root) {
         try {
             List<Term> fields = fields(root.rel);
-            return Optional.of(new Plan(where, groups, root.fields.stream().map(field -> fields.get(field.getKey())).toList(), order));
+            return Optional.of(new Plan(
+                    where,
+                    groups,
+                    root.fields.stream()
+                            .map(field -> fields.get(field.getKey()))
+                            .toList(),
+                    order));
         } catch (Declined e) {
             return Optional.empty();
         }
@@ -63,14 +69,25 @@ final class PlanReader {
             return input;
         }
         if (node instanceof Project project) {
-            return project.getProjects().stream().map(field -> term(field, input)).toList();
+            return project.getProjects().stream()
+                    .map(field -> term(field, input))
+                    .toList();
         }
         if (node instanceof Aggregate aggregate && groups == null) {
-            groups = aggregate.getGroupSet().asList().stream().map(field -> input.get(field).source()).distinct().toList();
-            return Stream.concat(aggregate.getGroupSet().asList().stream().map(input::get), aggregate.getAggCallList().stream().map(call -> term(call, input))).toList();
+            groups = aggregate.getGroupSet().asList().stream()
+                    .map(field -> input.get(field).source())
+                    .distinct()
+                    .toList();
+            return Stream.concat(
+                            aggregate.getGroupSet().asList().stream().map(input::get),
+                            aggregate.getAggCallList().stream().map(call -> term(call, input)))
+                    .toList();
         }
         if (node instanceof Sort sort) {
-            order = sort.getCollation().getFieldCollations().stream().map(key -> new Plan.SortKey(input.get(key.getFieldIndex()), key.getDirection().isDescending())).toList();
+            order = sort.getCollation().getFieldCollations().stream()
+                    .map(key -> new Plan.SortKey(
+                            input.get(key.getFieldIndex()), key.getDirection().isDescending()))
+                    .toList();
             return input;
         }
         throw new Declined();
@@ -92,7 +109,11 @@ final class PlanReader {
             case MAX -> Operation.MAX;
             default -> throw new Declined();
         };
-        return new Term(operation, call.getArgList().isEmpty() ? null : input.get(call.getArgList().get(0)).source());
+        return new Term(
+                operation,
+                call.getArgList().isEmpty()
+                        ? null
+                        : input.get(call.getArgList().get(0)).source());
     }
 
     private static Condition condition(RexNode node, boolean negated, List<Term> input) {
@@ -101,12 +122,20 @@ final class PlanReader {
         }
         List<RexNode> operands = call.getOperands();
         return switch (call.getKind()) {
-            case AND, OR -> new Condition.Junction((call.getKind() == SqlKind.AND) != negated, operands.stream().map(part -> condition(part, negated, input)).toList());
+            case AND, OR ->
+                new Condition.Junction(
+                        (call.getKind() == SqlKind.AND) != negated,
+                        operands.stream()
+                                .map(part -> condition(part, negated, input))
+                                .toList());
             case NOT -> condition(operands.get(0), !negated, input);
-            case IS_NULL, IS_NOT_NULL -> new Condition.NullCheck(term(operands.get(0), input).source(), (call.getKind() == SqlKind.IS_NULL) != negated);
+            case IS_NULL, IS_NOT_NULL ->
+                new Condition.NullCheck(
+                        term(operands.get(0), input).source(), (call.getKind() == SqlKind.IS_NULL) != negated);
             default -> {
                 Comparison operator = comparison(call.getKind());
-                yield compare(parts(operands.get(0)), negated ? operator.negated() : operator, parts(operands.get(1)), input);
+                yield compare(
+                        parts(operands.get(0)), negated ? operator.negated() : operator, parts(operands.get(1)), input);
             }
         };
     }
@@ -134,9 +163,11 @@ final class PlanReader {
         }
         Condition rest = compare(left.subList(1, left.size()), operator, right.subList(1, right.size()), input);
         if (operator == Comparison.EQUAL || operator == Comparison.NOT_EQUAL) {
-            return new Condition.Junction(operator == Comparison.EQUAL, List.of(compare(left.get(0), operator, right.get(0), input), rest));
+            return new Condition.Junction(
+                    operator == Comparison.EQUAL, List.of(compare(left.get(0), operator, right.get(0), input), rest));
         }
-        Condition decided = compare(left.get(0), operator.holds(1) ? Comparison.GREATER : Comparison.LESS, right.get(0), input);
+        Condition decided =
+                compare(left.get(0), operator.holds(1) ? Comparison.GREATER : Comparison.LESS, right.get(0), input);
         Condition tied = compare(left.get(0), Comparison.EQUAL, right.get(0), input);
         return new Condition.Junction(false, List.of(decided, new Condition.Junction(true, List.of(tied, rest))));
     }
@@ -145,7 +176,9 @@ final class PlanReader {
         if (left instanceof RexInputRef) {
             return new Condition.Compared(term(left, input).source(), operator, constant(right));
         }
-        return right instanceof RexInputRef ? compare(right, operator.mirrored(), left, input) : new Condition.Fixed(constant(left), operator, constant(right));
+        return right instanceof RexInputRef
+                ? compare(right, operator.mirrored(), left, input)
+                : new Condition.Fixed(constant(left), operator, constant(right));
     }
 
     private static int constant(RexNode node) {

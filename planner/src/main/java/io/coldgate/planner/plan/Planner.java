@@ -3,26 +3,20 @@ package io.coldgate.planner.plan;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.ColumnType;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.coldgate.storage.table.TableLayout;
+import org.apache.calcite.config.CalciteConnectionConfig;
 import org.apache.calcite.jdbc.CalciteSchema;
 import org.apache.calcite.jdbc.JavaTypeFactoryImpl;
-import org.apache.calcite.prepare.CalciteCatalogReader;
-import org.apache.calcite.config.CalciteConnectionConfig;
-import org.apache.calcite.sql.validate.SqlValidatorUtil;
 import org.apache.calcite.plan.RelOptCluster;
 import org.apache.calcite.plan.hep.HepPlanner;
 import org.apache.calcite.plan.hep.HepProgram;
-import org.apache.calcite.rex.RexBuilder;
-import org.apache.calcite.sql2rel.StandardConvertletTable;
+import org.apache.calcite.prepare.CalciteCatalogReader;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
-import org.apache.calcite.schema.SchemaPlus;
+import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.schema.impl.AbstractTable;
 import org.apache.calcite.sql.SqlBasicFunction;
 import org.apache.calcite.sql.SqlFunction;
@@ -35,10 +29,12 @@ import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.calcite.sql.type.SqlTypeTransforms;
 import org.apache.calcite.sql.util.SqlOperatorTables;
 import org.apache.calcite.sql.validate.SqlValidator;
+import org.apache.calcite.sql.validate.SqlValidatorUtil;
 import org.apache.calcite.sql2rel.SqlToRelConverter;
-import org.apache.calcite.tools.FrameworkConfig;
-import org.apache.calcite.tools.Frameworks;
-import org.apache.calcite.tools.ValidationException;
+import org.apache.calcite.sql2rel.StandardConvertletTable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Has Calcite turn a {@link Shape} into relational algebra, once for each shape.
@@ -47,7 +43,10 @@ import org.apache.calcite.tools.ValidationException;
  * arithmetic are not MySQL's, so it must supply the structure and nothing else.
  */
 public final class Planner {
-    static final SqlFunction CONSTANT = SqlBasicFunction.create("K", ReturnTypes.explicit(SqlTypeName.DOUBLE).andThen(SqlTypeTransforms.FORCE_NULLABLE), OperandTypes.NUMERIC);
+    static final SqlFunction CONSTANT = SqlBasicFunction.create(
+            "K",
+            ReturnTypes.explicit(SqlTypeName.DOUBLE).andThen(SqlTypeTransforms.FORCE_NULLABLE),
+            OperandTypes.NUMERIC);
 
     private static final Logger LOG = LoggerFactory.getLogger(Planner.class);
 
@@ -60,31 +59,43 @@ public final class Planner {
 
     /** Null if the statement does anything that is not on the list of what the gateway can finish. */
     public @Nullable Plan plan(TableLayout layout, Shape shape) {
-        return plans.get(new Key(layout.columns(), shape.text()), Planner::convert).orElse(null);
+        return plans.get(new Key(layout.columns(), shape.text()), Planner::convert)
+                .orElse(null);
     }
 
     /** Loads Calcite, which takes a second or two, so that the first client does not wait for it. */
     public void warmUp() {
         Column column = new Column(1, 0, "c", ColumnType.of("int"), true, false);
-        plans.get(new Key(List.of(column), "SELECT c1, COUNT(*) FROM t WHERE c1 IN (K(0), K(1)) GROUP BY c1 ORDER BY c1"), Planner::convert).orElseThrow();
+        Key key =
+                new Key(List.of(column), "SELECT c1, COUNT(*) FROM t WHERE c1 IN (K(0), K(1)) GROUP BY c1 ORDER BY c1");
+        plans.put(key, convert(key));
     }
 
     private static Optional<Plan> convert(Key key) {
         CalciteSchema schema = CalciteSchema.createRootSchema(false);
-schema.add("T", new Table(key.columns()));
-RelDataTypeFactory types = new JavaTypeFactoryImpl();
-CalciteCatalogReader catalog = new CalciteCatalogReader(schema, List.of(), types, CalciteConnectionConfig.DEFAULT);
-SqlValidator validator = SqlValidatorUtil.newValidator(
-    SqlOperatorTables.chain(SqlOperatorTables.of(CONSTANT), SqlStdOperatorTable.instance()), catalog, types,
-    SqlValidator.Config.DEFAULT.withTypeCoercionEnabled(false).withIdentifierExpansion(true));
-SqlToRelConverter converter = new SqlToRelConverter(
-    null, validator, catalog, RelOptCluster.create(new HepPlanner(HepProgram.builder().build()), new RexBuilder(types)),
-    StandardConvertletTable.INSTANCE,
-    SqlToRelConverter.config().withInSubQueryThreshold(Integer.MAX_VALUE).addRelBuilderConfigTransform(builder -> builder.withSimplify(false)));
-try {
-    return new PlanReader(key.columns()).read(converter.convertQuery(SqlParser.create(key.shape()).parseQuery(), true, true));
-} catch (SqlParseException | RuntimeException | AssertionError | StackOverflowError e) {
-// The stage path does not need a plan.
+        schema.add("T", new Table(key.columns()));
+        RelDataTypeFactory types = new JavaTypeFactoryImpl();
+        CalciteCatalogReader catalog =
+                new CalciteCatalogReader(schema, List.of(), types, CalciteConnectionConfig.DEFAULT);
+        SqlValidator validator = SqlValidatorUtil.newValidator(
+                SqlOperatorTables.chain(SqlOperatorTables.of(CONSTANT), SqlStdOperatorTable.instance()),
+                catalog,
+                types,
+                SqlValidator.Config.DEFAULT.withTypeCoercionEnabled(false).withIdentifierExpansion(true));
+        SqlToRelConverter converter = new SqlToRelConverter(
+                null,
+                validator,
+                catalog,
+                RelOptCluster.create(new HepPlanner(HepProgram.builder().build()), new RexBuilder(types)),
+                StandardConvertletTable.INSTANCE,
+                SqlToRelConverter.config()
+                        .withInSubQueryThreshold(Integer.MAX_VALUE)
+                        .addRelBuilderConfigTransform(builder -> builder.withSimplify(false)));
+        try {
+            return new PlanReader(key.columns())
+                    .read(converter.convertQuery(SqlParser.create(key.shape()).parseQuery(), true, true));
+        } catch (SqlParseException | RuntimeException | AssertionError | StackOverflowError e) {
+            // The stage path does not need a plan.
             LOG.debug("no plan for {}", key.shape(), e);
             return Optional.empty();
         }
@@ -100,7 +111,8 @@ try {
         @Override
         public RelDataType getRowType(RelDataTypeFactory types) {
             RelDataTypeFactory.Builder row = types.builder();
-            columns.forEach(column -> row.add("C" + column.id(), SqlTypeName.DOUBLE).nullable(true));
+            columns.forEach(
+                    column -> row.add("C" + column.id(), SqlTypeName.DOUBLE).nullable(true));
             return row.build();
         }
     }

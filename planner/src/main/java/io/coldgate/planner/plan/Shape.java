@@ -1,21 +1,21 @@
 package io.coldgate.planner.plan;
 
-import java.util.ArrayList;
 import io.coldgate.planner.sql.Block;
-import io.coldgate.storage.table.Column;
+import io.coldgate.planner.sql.Block.Clause;
 import io.coldgate.planner.sql.ColumnName;
-import java.util.function.Function;
 import io.coldgate.planner.sql.Keywords;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
-import io.coldgate.storage.table.TableLayout;
 import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import io.coldgate.planner.sql.Block.Clause;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A statement rewritten for Calcite: columns are {@code c<id>}, and each constant expression is {@code K(index)}. So
@@ -24,7 +24,7 @@ import io.coldgate.planner.sql.Block.Clause;
 public final class Shape {
     private static final Set<String> LOGIC = Keywords.of("AND OR NOT IN IS BETWEEN ( ) , = <> < <= > >=");
     private static final Set<String> MERGED_AGGREGATES = Keywords.of("COUNT SUM AVG MIN MAX");
-    private static final Set<String> CONSTANT_WORDS = Keywords.of("NULL TRUE FALSE INTERVAL BINARY");
+    private static final Set<String> CONSTANT_WORDS = Keywords.of("NULL TRUE FALSE INTERVAL BINARY AS DIV FROM");
     private static final int MAX_CONSTANTS = 20_000;
 
     /** Built-in functions whose result depends on their arguments and the statement's clock alone. */
@@ -51,7 +51,8 @@ public final class Shape {
      *
      * @param variablesHoldStill whether nothing in the statement can assign a user variable
      */
-    public static @Nullable Shape ofCondition(Statement sql, Span condition, Function<ColumnName, @Nullable Column> columns, boolean variablesHoldStill) {
+    public static @Nullable Shape ofCondition(
+            Statement sql, Span condition, Function<ColumnName, @Nullable Column> columns, boolean variablesHoldStill) {
         Shape shape = new Shape(sql, columns, variablesHoldStill);
         shape.text.append("SELECT * FROM t WHERE ");
         return shape.condition(condition) ? shape : null;
@@ -60,7 +61,10 @@ public final class Shape {
     /** A whole block over one table, apart from its LIMIT. Null if it is of a kind that cannot be merged. */
     public static @Nullable Shape ofBlock(Statement sql, Block block, TableLayout layout) {
         Shape shape = new Shape(sql, name -> layout.column(name.name()), true);
-        boolean plain = !block.has(Clause.HAVING) && !block.has(Clause.WINDOW) && !block.has(Clause.OTHER) && !block.countsFoundRows();
+        boolean plain = !block.has(Clause.HAVING)
+                && !block.has(Clause.WINDOW)
+                && !block.has(Clause.OTHER)
+                && !block.countsFoundRows();
         return plain && shape.block(block, layout) ? shape : null;
     }
 
@@ -82,13 +86,18 @@ public final class Shape {
         for (Block.Item item : block.items()) {
             ColumnName name = ColumnName.of(sql, item.expression());
             if (name != null && name.isStar(sql)) {
-                layout.columns().stream().filter(column -> !column.invisible()).forEach(column -> items.add("c" + column.id()));
+                layout.columns().stream()
+                        .filter(column -> !column.invisible())
+                        .forEach(column -> items.add("c" + column.id()));
                 continue;
             }
             String term = term(item.expression());
             Column shadowed = item.alias() == null ? null : layout.column(item.alias());
             // Where an alias hides another column, each clause has its own rule for which of them is meant.
-            if (term == null || (shadowed != null && !term.equals("c" + shadowed.id()) && (block.has(Clause.GROUP) || block.has(Clause.ORDER)))) {
+            if (term == null
+                    || (shadowed != null
+                            && !term.equals("c" + shadowed.id())
+                            && (block.has(Clause.GROUP) || block.has(Clause.ORDER)))) {
                 return false;
             }
             items.add(term);
@@ -96,7 +105,9 @@ public final class Shape {
                 aliases.put(item.alias(), term);
             }
         }
-        text.append(block.distinct() ? "SELECT DISTINCT " : "SELECT ").append(String.join(", ", items)).append(" FROM t");
+        text.append(block.distinct() ? "SELECT DISTINCT " : "SELECT ")
+                .append(String.join(", ", items))
+                .append(" FROM t");
         if (block.has(Clause.WHERE)) {
             text.append(" WHERE ");
             if (!condition(block.clause(Clause.WHERE))) {
@@ -105,14 +116,15 @@ public final class Shape {
         }
         Span order = block.clause(Clause.ORDER);
         boolean unordered = order.size() == 1 && sql.is(order.from(), "NULL");
-        return keys(" GROUP BY ", block.clause(Clause.GROUP), items, aliases) && keys(" ORDER BY ", unordered ? Span.EMPTY : order, items, aliases);
+        return keys(" GROUP BY ", block.clause(Clause.GROUP), items, aliases)
+                && keys(" ORDER BY ", unordered ? Span.EMPTY : order, items, aliases);
     }
 
     private boolean keys(String keywords, Span clause, List<String> items, Map<String, String> aliases) {
         String separator = keywords;
         for (Span key : sql.list(clause)) {
             Span expression = sql.withoutDirection(key);
-Token first = sql.get(key.from());
+            Token first = sql.get(key.from());
             String term = term(expression);
             if (expression.size() == 1 && first.isInteger() && first.text().length() < 5) {
                 int position = Integer.parseInt(first.text());
@@ -134,7 +146,9 @@ Token first = sql.get(key.from());
         int start = span.from();
         if (sql.get(start).in(MERGED_AGGREGATES) && sql.is(start + 1, "(") && sql.after(start + 1) == span.to()) {
             Span argument = sql.inside(start + 1);
-            if (sql.is(start, "COUNT") && argument.size() == 1 && (sql.is(argument.from(), "*") || sql.get(argument.from()).isInteger())) {
+            if (sql.is(start, "COUNT")
+                    && argument.size() == 1
+                    && (sql.is(argument.from(), "*") || sql.get(argument.from()).isInteger())) {
                 return "COUNT(*)";
             }
             Column column = column(ColumnName.of(sql, argument));
@@ -150,7 +164,10 @@ Token first = sql.get(key.from());
 
     private boolean condition(Span span) {
         for (int i = span.from(); i < span.to(); ) {
-            int constantEnd = sql.is(i - 1, "IN") || sql.is(i - 1, "IS") || (sql.is(i - 1, "NOT") && sql.is(i - 2, "IS")) ? i : constantEnd(i, span.to());
+            int constantEnd =
+                    sql.is(i - 1, "IN") || sql.is(i - 1, "IS") || (sql.is(i - 1, "NOT") && sql.is(i - 2, "IS"))
+                            ? i
+                            : constantEnd(i, span.to());
             ColumnName name = ColumnName.at(sql, i);
             Column column = column(name);
             Token token = sql.get(i);
@@ -174,8 +191,13 @@ Token first = sql.get(key.from());
     /** The end of the constant expression that starts here, or the start if none does. */
     private int constantEnd(int start, int limit) {
         int end = start;
-        while (end < limit && (!sql.get(end).in(LOGIC) || sql.is(end, "(")) && !sql.is(end, "!=") && !sql.is(end, "&&")) {
-            boolean row = sql.is(end, "(") && (end == start || !sql.isCall(end - 1)) && sql.list(sql.inside(end)).size() > 1;
+        while (end < limit
+                && (!sql.get(end).in(LOGIC) || sql.is(end, "("))
+                && !sql.is(end, "!=")
+                && !sql.is(end, "&&")) {
+            boolean row = sql.is(end, "(")
+                    && (end == start || !sql.isCall(end - 1))
+                    && sql.list(sql.inside(end)).size() > 1;
             if (row || !new Span(end, sql.after(end)).indexes().allMatch(i -> isConstantToken(i, i > start))) {
                 return start;
             }
@@ -190,12 +212,21 @@ Token first = sql.get(key.from());
             case NUMBER, STRING, PARAMETER -> true;
             case VARIABLE -> variablesHoldStill && !token.text().startsWith("@@");
             case SYMBOL -> token.in(Set.of("(", ")", ",", "+", "-", "*", "/", "%"));
-            case WORD -> sql.isCall(i) && !sql.is(i - 1, "AS")
-                    ? token.in(PURE) || token.in(Keywords.CLOCK)
-                    : token.isName()
-                            ? ColumnName.at(sql, i) == null && (!continues || !sql.endsOperand(i - 1) || token.in(Keywords.TIME_UNITS) || token.is("INTEGER"))
-                            : token.in(CONSTANT_WORDS) || token.in(Keywords.CLOCK) || token.in(Set.of("AS", "DIV", "FROM"));
+            case WORD -> isConstantWord(i, continues);
             default -> false;
         };
+    }
+
+    private boolean isConstantWord(int i, boolean continues) {
+        Token token = sql.get(i);
+        if (sql.isCall(i) && !sql.is(i - 1, "AS")) {
+            return token.in(PURE) || token.in(Keywords.CLOCK);
+        }
+        if (!token.isName()) {
+            return token.in(CONSTANT_WORDS) || token.in(Keywords.CLOCK);
+        }
+        // A name that is no column is a type, a literal's prefix or, after an operand, a unit.
+        boolean afterOperand = continues && sql.endsOperand(i - 1);
+        return ColumnName.at(sql, i) == null && (!afterOperand || token.in(Keywords.TIME_UNITS) || token.is("INTEGER"));
     }
 }

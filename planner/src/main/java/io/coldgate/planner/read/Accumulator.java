@@ -1,17 +1,18 @@
 package io.coldgate.planner.read;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.plan.Plan;
+import io.coldgate.planner.plan.Plan.Operation;
 import io.coldgate.planner.route.Archive;
-import java.math.BigDecimal;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.value.Order;
-import io.coldgate.planner.plan.Plan;
+import io.coldgate.storage.value.Values;
+import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Set;
-import io.coldgate.storage.value.Values;
-import static java.util.Objects.requireNonNull;
-import io.coldgate.planner.plan.Plan.Operation;
+import org.jspecify.annotations.Nullable;
 
 /** The running state of one aggregate in one group. Sums are exact. */
 public final class Accumulator {
@@ -42,7 +43,9 @@ public final class Accumulator {
             // The server's sum has 22 more digits than the column, within a limit of 65.
             return number && (type.family() == Family.INTEGER || type.precision() <= 43) && type.scale() <= 26;
         }
-        return number || (type.family().hasDate() || Set.of(Family.TIME, Family.TEXT, Family.BINARY).contains(type.family())) && archive.order(term.source()) != null;
+        boolean ordered = type.family().hasDate()
+                || Set.of(Family.TIME, Family.TEXT, Family.BINARY).contains(type.family());
+        return number || (ordered && archive.order(term.source()) != null);
     }
 
     /** Takes a row's value; any non-null one for {@code COUNT(*)}. */
@@ -59,7 +62,10 @@ public final class Accumulator {
             }
         } else if (operation != Operation.COUNT) {
             // Two values below 2^62 cannot overflow when added.
-            if (value instanceof Long small && (small >= 0 || !requireNonNull(type).unsigned()) && isSmall(small) && isSmall(smallSum)) {
+            if (value instanceof Long small
+                    && (small >= 0 || !requireNonNull(type).unsigned())
+                    && isSmall(small)
+                    && isSmall(smallSum)) {
                 smallSum += small;
             } else {
                 largeSum = sum().add(Values.toDecimal(requireNonNull(type), value));
@@ -93,6 +99,7 @@ public final class Accumulator {
 
     /** MySQL divides to a whole number of nine-digit words, cutting off the rest, and then rounds. */
     public BigDecimal average(int scale) {
-        return sum().divide(BigDecimal.valueOf(count), (scale + 8) / 9 * 9, RoundingMode.DOWN).setScale(scale, RoundingMode.HALF_UP);
+        return sum().divide(BigDecimal.valueOf(count), (scale + 8) / 9 * 9, RoundingMode.DOWN)
+                .setScale(scale, RoundingMode.HALF_UP);
     }
 }

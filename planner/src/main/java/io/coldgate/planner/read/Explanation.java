@@ -1,9 +1,10 @@
 package io.coldgate.planner.read;
 
 import io.coldgate.planner.route.Archive;
-import io.coldgate.storage.table.Column;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
 import java.util.List;
+
 /**
  * How one use of an archived table would be read.
  *

@@ -1,23 +1,24 @@
 package io.coldgate.planner.read;
 
+import io.coldgate.planner.plan.Plan;
 import io.coldgate.planner.route.Archive;
-import java.util.ArrayList;
 import io.coldgate.storage.scan.Batch;
 import io.coldgate.storage.table.Column;
-import java.util.function.Consumer;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Order;
-import io.coldgate.planner.plan.Plan;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
-import io.coldgate.storage.value.Tuple;
-import io.coldgate.storage.value.Values;
-import io.coldgate.storage.value.Vector;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Rows folded into groups, in memory. */
 public final class Groups {
     /** One group: a value of each grouping column, and an accumulator for each aggregate. */
@@ -31,7 +32,10 @@ public final class Groups {
     public Groups(List<Plan.Term> aggregates, Archive archive) {
         this.aggregates = aggregates;
         for (Plan.Term term : aggregates) {
-            orders.add(term.operation() == Plan.Operation.MIN || term.operation() == Plan.Operation.MAX ? archive.order(term.source()) : null);
+            orders.add(
+                    term.operation() == Plan.Operation.MIN || term.operation() == Plan.Operation.MAX
+                            ? archive.order(term.source())
+                            : null);
         }
     }
 
@@ -39,7 +43,11 @@ public final class Groups {
     public Group find(@Nullable Object[] keys, Supplier<@Nullable Object[]> values) {
         return groups.computeIfAbsent(new Tuple(keys), unused -> {
             heapBytes += 120 + 2 * Values.heapBytes(keys) + 100L * aggregates.size();
-            return new Group(values.get(), IntStream.range(0, aggregates.size()).mapToObj(i -> new Accumulator(aggregates.get(i), orders.get(i))).toList());
+            return new Group(
+                    values.get(),
+                    IntStream.range(0, aggregates.size())
+                            .mapToObj(i -> new Accumulator(aggregates.get(i), orders.get(i)))
+                            .toList());
         });
     }
 
@@ -54,7 +62,7 @@ public final class Groups {
             List<Accumulator> accumulators = groupOfRow.apply(row).accumulators();
             for (int i = 0; i < inputs.length; i++) {
                 Vector input = inputs[i];
-                accumulators.get(i).add(input == null ? Boolean.TRUE : input.get(row));
+                accumulators.get(i).add(input == null ? (Object) true : input.get(row));
             }
         }
     }

@@ -1,25 +1,30 @@
 package io.coldgate.planner.read;
 
-import io.coldgate.planner.route.Archive;
-import java.util.Arrays;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.planner.session.Completion;
-import java.util.function.Consumer;
-import io.coldgate.planner.session.Execution;
-import java.util.List;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SessionState;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.planner.session.SqlError;
-import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SessionState;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.mysql.Sql;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
 /** Reads a table's guard row on the client's own session, where it shows which rows that session's snapshot lacks. */
 public final class Guard {
     private final Execution execution;
     private final Archive archive;
 
-    /** @param purging whether a purge has begun and not ended */
+    /**
+     * What the guard row says.
+     *
+     * @param purging whether a purge has begun and not ended */
     public record Position(long purgedTo, boolean purging) {}
 
     public Guard(Execution execution, Archive archive) {
@@ -33,12 +38,16 @@ public final class Guard {
     }
 
     private String from() {
-        return " FROM " + archive.table().catalog(CatalogTables.GUARD) + " WHERE table_id = " + archive.table().id();
+        return " FROM " + archive.table().catalog(CatalogTables.GUARD) + " WHERE table_id = "
+                + archive.table().id();
     }
 
     public Position position() {
-        List<byte[][]> rows = needingCatalog(() -> execution.rows(execution.dialect().toRaw("SELECT purged_to, purging" + from() + " LIMIT 1")));
-        return rows.isEmpty() ? new Position(0, false) : new Position(number(rows.get(0)[0]), number(rows.get(0)[1]) != 0);
+        List<byte[][]> rows = needingCatalog(
+                () -> execution.rows(execution.dialect().toRaw("SELECT purged_to, purging" + from() + " LIMIT 1")));
+        return rows.isEmpty()
+                ? new Position(0, false)
+                : new Position(number(rows.get(0)[0]), number(rows.get(0)[1]) != 0);
     }
 
     /**
@@ -50,13 +59,17 @@ public final class Guard {
             return;
         }
         // The answer to this also tells whether a transaction is open.
-needingCatalog(() -> execution.rows(execution.dialect().toRaw("SELECT 1" + from() + " LIMIT 1 LOCK IN SHARE MODE")));
-if ((execution.backend().status() & Completion.IN_TRANSACTION) == 0) {
-    execution.set(SessionState.isolationVariable(execution.dialect().version()), "'READ-COMMITTED'", "'" + execution.state().isolation() + "'");
-}
-}
+        needingCatalog(
+                () -> execution.rows(execution.dialect().toRaw("SELECT 1" + from() + " LIMIT 1 LOCK IN SHARE MODE")));
+        if ((execution.backend().status() & Completion.IN_TRANSACTION) == 0) {
+            execution.set(
+                    SessionState.isolationVariable(execution.dialect().version()),
+                    "'READ-COMMITTED'",
+                    "'" + execution.state().isolation() + "'");
+        }
+    }
 
-/**
+    /**
      * Reads hot rows and the guard in one statement, so that the two belong together at any isolation level.
      *
      * @param rest what follows the table's name in the query for hot rows
@@ -65,7 +78,9 @@ if ((execution.backend().status() & Completion.IN_TRANSACTION) == 0) {
     public long readHot(List<String> expressions, String rest, Consumer<byte[][]> rows) {
         shieldFromDirtyReads();
         String sql = "(SELECT " + purgedTo() + ", NULL".repeat(expressions.size()) + ") UNION ALL (SELECT NULL"
-                + expressions.stream().map(expression -> ", " + expression + " AS _coldgate_value").collect(joining())
+                + expressions.stream()
+                        .map(expression -> ", " + expression + " AS _coldgate_value")
+                        .collect(joining())
                 + " FROM " + archive.name().sql() + rest + ")" + Execution.NO_LIMIT;
         return needingCatalog(() -> {
             long[] purgedTo = {-1};
@@ -86,7 +101,10 @@ if ((execution.backend().status() & Completion.IN_TRANSACTION) == 0) {
             return work.get();
         } catch (SqlError e) {
             boolean onCatalog = e.denied() && String.valueOf(e.getMessage()).contains(CatalogTables.PREFIX);
-            throw onCatalog ? Refusal.CATALOG_GRANT.of(archive.name(), Sql.name(archive.name().schema())) : e;
+            throw onCatalog
+                    ? Refusal.CATALOG_GRANT.of(
+                            archive.name(), Sql.name(archive.name().schema()))
+                    : e;
         }
     }
 

@@ -1,17 +1,19 @@
 package io.coldgate.planner.read;
 
-import io.coldgate.storage.scan.ArchiveScanner;
-import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.plan.Planner;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.scan.ArchiveScanner;
 import io.coldgate.storage.scan.Scan;
 import java.util.Set;
-import io.coldgate.storage.job.Shard;
+
 /**
  * What every read of one shard's archive shares.
  *
  * @param stageBytes the most that one statement may hand to MySQL
  */
-public record Reading(Shard shard, ArchiveScanner scanner, Planner planner, long stageBytes, Set<Optimisation> optimisations) {
+public record Reading(
+        Shard shard, ArchiveScanner scanner, Planner planner, long stageBytes, Set<Optimisation> optimisations) {
     public boolean uses(Optimisation optimisation) {
         return optimisations.contains(optimisation);
     }

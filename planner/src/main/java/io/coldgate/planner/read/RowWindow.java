@@ -1,19 +1,20 @@
 package io.coldgate.planner.read;
 
-import io.coldgate.storage.catalog.ArchiveFile;
-import java.util.ArrayList;
-import io.coldgate.storage.scan.Batch;
-import io.coldgate.storage.table.Column;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import io.coldgate.storage.filter.Filter;
-import java.util.Iterator;
 import io.coldgate.planner.plan.Limit;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.PriorityQueue;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.scan.Batch;
 import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Values;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Gives the rows that ORDER BY and LIMIT ask for, in bounded memory. Without an order, rows pass straight through. With
  * one, it keeps only those that can still make the limit, and spills sorted runs to disk if they are many.
@@ -92,7 +93,7 @@ public final class RowWindow implements AutoCloseable {
                 if (last == null && !buffer.isEmpty() && buffer.size() >= limit.end()) {
                     trim();
                 }
-                return last == null ? Filter.ALL : order.notAfter(last);
+                return last == null ? Filter.all() : order.notAfter(last);
             }
 
             @Override
@@ -103,9 +104,11 @@ public final class RowWindow implements AutoCloseable {
     }
 
     /** The rows sent and skipped so far, which is what {@code FOUND_ROWS()} counts. */
-public long found() { return seen; }
+    public long found() {
+        return seen;
+    }
 
-/** Sends the rows that were held back. */
+    /** Sends the rows that were held back. */
     public void finish() {
         buffer.sort(order::compare);
         PriorityQueue<Cursor> heads = new PriorityQueue<>((a, b) -> order.compare(a.row(), b.row()));

@@ -1,22 +1,24 @@
 package io.coldgate.planner.read;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.plan.Plan;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Order;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.math.BigDecimal;
-import io.coldgate.storage.table.Column;
 import java.util.Comparator;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.filter.Filter;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Order;
-import io.coldgate.planner.plan.Plan;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.function.UnaryOperator;
-import static java.util.stream.Collectors.joining;
+import org.jspecify.annotations.Nullable;
+
 /** An ORDER BY over rows whose values stand in the order of some terms. NULL sorts first, as in MySQL. */
 public final class SortOrder {
     private record Key(Plan.SortKey sort, int slot, UnaryOperator<Object> toKey, Comparator<Object> order) {}
@@ -44,7 +46,11 @@ public final class SortOrder {
                 if (!term.source().type().membersKnown()) {
                     return null;
                 }
-                keys.add(new Key(sort, slot, label -> (long) members.indexOf(new String((byte[]) label, UTF_8)), Order.Natural.SIGNED));
+                keys.add(new Key(
+                        sort,
+                        slot,
+                        label -> (long) members.indexOf(new String((byte[]) label, UTF_8)),
+                        Order.Natural.SIGNED));
             } else {
                 Order natural = archive.order(term.source());
                 if (natural == null) {
@@ -62,11 +68,17 @@ public final class SortOrder {
 
     /** For rows that are not aggregated: the clause, or nothing. */
     public String sql() {
-        return keys.isEmpty() ? "" : keys.stream().map(key -> key.sort().term().source().sql() + (key.sort().descending() ? " DESC" : "")).collect(joining(", ", " ORDER BY ", ""));
+        return keys.isEmpty()
+                ? ""
+                : keys.stream()
+                        .map(key ->
+                                key.sort().term().source().sql() + (key.sort().descending() ? " DESC" : ""))
+                        .collect(joining(", ", " ORDER BY ", ""));
     }
 
     /** The row with its sort keys after its values. */
-    @Nullable Object[] keyed(@Nullable Object[] row) {
+    @Nullable
+    Object[] keyed(@Nullable Object[] row) {
         @Nullable Object[] keyed = Arrays.copyOf(row, width + keys.size());
         for (int i = 0; i < keys.size(); i++) {
             Object value = row[keys.get(i).slot()];
@@ -79,7 +91,9 @@ public final class SortOrder {
         for (int i = 0; i < keys.size(); i++) {
             Object a = left[width + i];
             Object b = right[width + i];
-            int order = a == null || b == null ? Boolean.compare(a != null, b != null) : keys.get(i).order().compare(a, b);
+            int order = a == null || b == null
+                    ? Boolean.compare(a != null, b != null)
+                    : keys.get(i).order().compare(a, b);
             if (order != 0) {
                 return keys.get(i).sort().descending() ? -order : order;
             }
@@ -91,14 +105,16 @@ public final class SortOrder {
     Filter notAfter(@Nullable Object[] row) {
         Key first = keys.get(0);
         if (!(first.order() instanceof Order order) || !prunes(first)) {
-            return Filter.ALL;
+            return Filter.all();
         }
         Column column = first.sort().term().source();
         Object value = row[first.slot()];
         if (first.sort().descending()) {
-            return value == null ? Filter.ALL : Filter.compare(column, order, Comparison.GREATER_OR_EQUAL, value);
+            return value == null ? Filter.all() : Filter.compare(column, order, Comparison.GREATER_OR_EQUAL, value);
         }
-        return Filter.or(List.of(new Filter.NullTest(column, true), value == null ? Filter.NONE : Filter.compare(column, order, Comparison.LESS_OR_EQUAL, value)));
+        return Filter.or(List.of(
+                new Filter.NullTest(column, true),
+                value == null ? Filter.none() : Filter.compare(column, order, Comparison.LESS_OR_EQUAL, value)));
     }
 
     /** Puts first the files that are likeliest to hold the first rows. */
@@ -114,6 +130,7 @@ public final class SortOrder {
 
     /** An ENUM's ranges go by label and its sort by position. */
     private static boolean prunes(Key key) {
-        return key.sort().term().operation() == Plan.Operation.VALUE && key.sort().term().source().type().family() != Family.ENUM;
+        return key.sort().term().operation() == Plan.Operation.VALUE
+                && key.sort().term().source().type().family() != Family.ENUM;
     }
 }

@@ -1,19 +1,19 @@
 package io.coldgate.planner.read;
 
-import java.math.BigDecimal;
 import io.coldgate.storage.ColdgateException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Iterator;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.StandardOpenOption;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A run of rows in a temporary file that only this user can read, and that does not outlive the process. */
 final class SpillFile implements Iterator<@Nullable Object[]>, AutoCloseable {
@@ -26,13 +26,18 @@ final class SpillFile implements Iterator<@Nullable Object[]>, AutoCloseable {
         width = rows.get(0).length;
         remaining = rows.size();
         try {
-            channel = FileChannel.open(Files.createTempFile("coldgate-sort", null), StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
+            channel = FileChannel.open(
+                    Files.createTempFile("coldgate-sort", null),
+                    StandardOpenOption.READ,
+                    StandardOpenOption.WRITE,
+                    StandardOpenOption.DELETE_ON_CLOSE);
             in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(channel)));
         } catch (IOException e) {
             throw failure(e);
         }
         try {
-            DataOutputStream out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16));
+            DataOutputStream out =
+                    new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(channel), 1 << 16));
             for (@Nullable Object[] row : rows) {
                 for (Object value : row) {
                     write(out, value);
@@ -83,7 +88,10 @@ final class SpillFile implements Iterator<@Nullable Object[]>, AutoCloseable {
     }
 
     private static ColdgateException failure(IOException cause) {
-        return new ColdgateException("cannot sort on disk (" + ColdgateException.reason(cause) + "); free space in the gateway's temporary folder, or add a LIMIT", cause);
+        return new ColdgateException(
+                "cannot sort on disk (" + ColdgateException.reason(cause)
+                        + "); free space in the gateway's temporary folder, or add a LIMIT",
+                cause);
     }
 
     @Override

@@ -1,19 +1,21 @@
 package io.coldgate.planner.route;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.ArchiveState;
 import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.table.LiveTable;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Order;
-import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
-import static java.util.Objects.requireNonNull;
+import io.coldgate.storage.value.Order;
+import org.jspecify.annotations.Nullable;
+
 /** An archived table as a running gateway holds it. It outlives refreshes of {@link Knowledge}, to keep its state. */
 public final class Archive {
     private final Shard shard;
@@ -67,7 +69,8 @@ public final class Archive {
     public synchronized ArchiveState refresh(long purgedTo, int filesAhead) {
         ArchiveState fresh = shard.server().call(db -> state.refreshed(db, table, filesAhead));
         if (fresh.purgedTo() < purgedTo) {
-            throw new ColdgateException("the catalog of " + name() + " is behind this session's view of it; check that the shard's address leads to one server");
+            throw new ColdgateException("the catalog of " + name()
+                    + " is behind this session's view of it; check that the shard's address leads to one server");
         }
         state = fresh;
         return fresh;

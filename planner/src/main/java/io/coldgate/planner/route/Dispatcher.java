@@ -1,29 +1,30 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.planner.session.Backend;
-import io.coldgate.planner.function.Builtins;
-import io.coldgate.storage.catalog.CatalogTables;
-import java.util.stream.Collectors;
-import io.coldgate.planner.session.Completion;
-import java.util.function.Consumer;
-import io.coldgate.planner.sql.Dialect;
-import io.coldgate.planner.session.Execution;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import io.coldgate.planner.sql.Keywords;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.function.Builtins;
+import io.coldgate.planner.route.Mentions.Name;
+import io.coldgate.planner.session.Backend;
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SessionState;
-import java.util.Set;
+import io.coldgate.planner.sql.Dialect;
+import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
+import io.coldgate.storage.catalog.CatalogTables;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
-import io.coldgate.planner.route.Mentions.Name;
+import org.jspecify.annotations.Nullable;
 
 /** Takes a closer look at what {@link Router#screen} held back, and sends each statement its way. May block. */
 final class Dispatcher {
@@ -57,7 +58,8 @@ final class Dispatcher {
     private boolean isRewritten(Mentions mentions, Knowledge knowledge, @Nullable String schema) {
         return usesBuiltins(mentions)
                 || (session.foundRows() != null && mentions.calls("FOUND_ROWS"))
-                || (!knowledge.catalog().isEmpty() && mentions.tables.stream().anyMatch(table -> Builtins.isListing(table.in(schema))));
+                || (!knowledge.catalog().isEmpty()
+                        && mentions.tables.stream().anyMatch(table -> Builtins.isListing(table.in(schema))));
     }
 
     Router.Preparation prepare(String sql, Backend backend) {
@@ -65,23 +67,27 @@ final class Dispatcher {
         SessionState state = session.state(backend);
         Mentions mentions = new Mentions(sql, state.dialect(), knowledge, true);
         try (Execution execution = new Execution(backend, state, null, false)) {
-            boolean standsIn = usesBuiltins(mentions) && new WriteRules(sql, mentions, knowledge, state.dialect(), state.schema()).isRead();
-            String prepared = standsIn ? new QueryRunner(engine, execution, knowledge).standIn(new Statement(sql, state.dialect())) : sql;
+            boolean standsIn = usesBuiltins(mentions)
+                    && new WriteRules(sql, mentions, knowledge, state.dialect(), state.schema()).isRead();
+            String prepared = standsIn
+                    ? new QueryRunner(engine, execution, knowledge).standIn(new Statement(sql, state.dialect()))
+                    : sql;
             return new Router.Preparation(prepared, new Passage(mentions, knowledge, state.schema(), false));
         }
     }
 
     /** @param claim is told the knowledge that the statement is routed by, before it can reach the server */
-    @Nullable Passage answer(Request request, Backend backend, ResultSink client, Consumer<Knowledge> claim) {
+    @Nullable
+    Passage answer(Request request, Backend backend, ResultSink client, Consumer<Knowledge> claim) {
         Passage whole = survey(request, true, backend, claim);
         if (!concerns(whole.mentions(), whole.knowledge(), whole.schema())) {
             return whole;
         }
         // Without multi-statements the server will find one compound statement, or a syntax error.
-if (whole.mentions().rest < 0 || request.parameters() != null || !backend.multiStatements()) {
-    return route(request, whole, backend, client) ? null : whole;
-}
-runEach(request.sql(), backend, client, claim);
+        if (whole.mentions().rest < 0 || request.parameters() != null || !backend.multiStatements()) {
+            return route(request, whole, backend, client) ? null : whole;
+        }
+        runEach(request.sql(), backend, client, claim);
         return null;
     }
 
@@ -104,7 +110,8 @@ runEach(request.sql(), backend, client, claim);
             if (passage.mentions().has("LOAD") && passage.mentions().has("LOCAL")) {
                 throw Refusal.SYNTAX.of("; LOAD DATA LOCAL");
             }
-            if (!concerns(passage.mentions(), passage.knowledge(), passage.schema()) || !route(request, passage, backend, sink)) {
+            if (!concerns(passage.mentions(), passage.knowledge(), passage.schema())
+                    || !route(request, passage, backend, sink)) {
                 forwardAlone(request.sql(), passage, backend, sink);
             }
         }
@@ -134,7 +141,10 @@ runEach(request.sql(), backend, client, claim);
         Knowledge stale = keeper.last();
         Mentions mentions = new Mentions(request.sql(), session.dialect(backend.status()), stale, whole);
         boolean nameless = mentions.tablesAndCalls().findAny().isEmpty() && !concerns(mentions, stale, null);
-        if (nameless && !mentions.dependsOnDialect && Set.of("COMMIT", "ROLLBACK", "SET", "SELECT", "SHOW").contains(mentions.verb) && mentions.rest < 0) {
+        if (nameless
+                && !mentions.dependsOnDialect
+                && Set.of("COMMIT", "ROLLBACK", "SET", "SELECT", "SHOW").contains(mentions.verb)
+                && mentions.rest < 0) {
             // A client must be able to end its transaction while the catalog cannot be read.
             return new Passage(mentions, stale, null, false);
         }
@@ -143,14 +153,26 @@ runEach(request.sql(), backend, client, claim);
         }
         String schema = request.parameters() != null ? request.preparedIn() : session.schema();
         boolean several = mentions.rest >= 0 && mentions.has("USE");
-        Set<String> unknown = mentions.tablesAndCalls().filter(name -> several || Optional.ofNullable(name.in(schema)).filter(full -> !keeper.checked(full)).isPresent()).map(Name::name).collect(Collectors.toSet());
+        Set<String> unknown = mentions.tablesAndCalls()
+                .filter(name -> several
+                        || Optional.ofNullable(name.in(schema))
+                                .filter(full -> !keeper.checked(full))
+                                .isPresent())
+                .map(Name::name)
+                .collect(Collectors.toSet());
         Knowledge knowledge = keeper.requireCovering(unknown);
         claim.accept(knowledge);
         while (!knowledge.equals(keeper.current())) {
             knowledge = keeper.require();
             claim.accept(knowledge);
         }
-        return new Passage(knowledge.equals(stale) ? mentions : new Mentions(request.sql(), session.dialect(backend.status()), knowledge, whole), knowledge, schema, !several);
+        return new Passage(
+                knowledge.equals(stale)
+                        ? mentions
+                        : new Mentions(request.sql(), session.dialect(backend.status()), knowledge, whole),
+                knowledge,
+                schema,
+                !several);
     }
 
     void relayed(Passage passage, boolean succeeded, int status) {
@@ -166,7 +188,10 @@ runEach(request.sql(), backend, client, claim);
     /** A name that worked exists, or is the server's own; one that failed may yet become a view. */
     private void learnNames(Passage passage) {
         if (passage.learnsNames() && !Set.of("DROP", "CREATE", "RENAME").contains(passage.mentions().verb)) {
-            passage.mentions().tablesAndCalls().flatMap(name -> Stream.ofNullable(name.in(passage.schema()))).forEach(engine.keeper()::markChecked);
+            passage.mentions()
+                    .tablesAndCalls()
+                    .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
+                    .forEach(engine.keeper()::markChecked);
         }
     }
 
@@ -179,7 +204,9 @@ runEach(request.sql(), backend, client, claim);
         if (!explain) {
             rules.check();
         }
-        if (!explain && !rules.isRead() && !Set.of("SHOW", "LOCK", "PREPARE", "EXECUTE", "DEALLOCATE").contains(mentions.verb)) {
+        if (!explain
+                && !rules.isRead()
+                && !Set.of("SHOW", "LOCK", "PREPARE", "EXECUTE", "DEALLOCATE").contains(mentions.verb)) {
             return false;
         }
         Statement sql = new Statement(request.sql(), dialect);
@@ -187,7 +214,11 @@ runEach(request.sql(), backend, client, claim);
             return false;
         }
         SessionState state = session.state(backend);
-        try (Execution execution = new Execution(backend, state, request.parameters() == null ? null : request.parameters().get(), session.maybeUncommitted())) {
+        try (Execution execution = new Execution(
+                backend,
+                state,
+                request.parameters() == null ? null : request.parameters().get(),
+                session.maybeUncommitted())) {
             boolean answered = switch (mentions.verb) {
                 case "SHOW" -> show(sql, execution, client);
                 case "LOCK" -> lockTables(sql, passage, execution, client);
@@ -201,14 +232,20 @@ runEach(request.sql(), backend, client, claim);
         }
     }
 
-    private boolean read(Statement sql, String typed, Passage passage, boolean explain, Execution execution, ResultSink client) {
+    private boolean read(
+            Statement sql, String typed, Passage passage, boolean explain, Execution execution, ResultSink client) {
         Mentions mentions = passage.mentions();
         Knowledge knowledge = passage.knowledge();
-        boolean reaches = mentions.watched.stream().flatMap(name -> Stream.ofNullable(name.in(passage.schema()))).anyMatch(name -> knowledge.reached(name) != null);
+        boolean reaches = mentions.watched.stream()
+                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
+                .anyMatch(name -> knowledge.reached(name) != null);
         if (!reaches && !isRewritten(mentions, knowledge, passage.schema())) {
             return false;
         }
-        if (!Objects.equals(passage.schema(), execution.state().schema()) && mentions.tablesAndCalls().anyMatch(name -> name.schema() == null && (mentions.tables.contains(name) || knowledge.isStoredFunction(name.name())))) {
+        if (!Objects.equals(passage.schema(), execution.state().schema())
+                && mentions.tablesAndCalls()
+                        .anyMatch(name -> name.schema() == null
+                                && (mentions.tables.contains(name) || knowledge.isStoredFunction(name.name())))) {
             throw Refusal.SCHEMA_SWITCH.of(passage.schema());
         }
         Statement query = sql;
@@ -221,26 +258,31 @@ runEach(request.sql(), backend, client, claim);
         }
         last = new LastStatement("error", execution.stats());
         Long foundRows = mentions.calls("FOUND_ROWS") ? session.foundRows() : null;
-        QueryRunner.Outcome outcome = new QueryRunner(engine, execution, knowledge).run(query, explain ? query.text(query.all()) : typed, explain, foundRows, client);
-            if (outcome != null) {
-                session.ran(mentions, knowledge, execution.backend().status());
-                session.setFoundRows(outcome.foundRows());
-                last = new LastStatement(outcome.path(), execution.stats());
-            }
-            return outcome != null;
+        QueryRunner.Outcome outcome = new QueryRunner(engine, execution, knowledge)
+                .run(query, explain ? query.text(query.all()) : typed, explain, foundRows, client);
+        if (outcome != null) {
+            session.ran(mentions, knowledge, execution.backend().status());
+            session.setFoundRows(outcome.foundRows());
+            last = new LastStatement(outcome.path(), execution.stats());
+        }
+        return outcome != null;
     }
 
     private boolean show(Statement sql, Execution execution, ResultSink client) {
         String pattern = LastStatement.patternOf(sql);
-        execution.forward(pattern != null ? last.select(execution, pattern) : sql.text(sql.all()), pattern != null ? client : new ResultSink.Forwarding(client) {
-            @Override
-            public void row(byte[] @Nullable [] cells) {
-                byte[] name = cells[0];
-                if (name == null || !new String(name, ISO_8859_1).startsWith(CatalogTables.PREFIX)) {
-                    super.row(cells);
-                }
-            }
-        });
+        execution.forward(
+                pattern != null ? last.select(execution, pattern) : sql.text(sql.all()),
+                pattern != null
+                        ? client
+                        : new ResultSink.Forwarding(client) {
+                            @Override
+                            public void row(byte[] @Nullable [] cells) {
+                                byte[] name = cells[0];
+                                if (name == null || !new String(name, ISO_8859_1).startsWith(CatalogTables.PREFIX)) {
+                                    super.row(cells);
+                                }
+                            }
+                        });
         return true;
     }
 
@@ -253,7 +295,8 @@ runEach(request.sql(), backend, client, claim);
                 .distinct()
                 .collect(joining());
         if (!guards.isEmpty()) {
-            execution.forward("LOCK TABLES " + guards + sql.text(new Span(2, sql.all().to())), client);
+            execution.forward(
+                    "LOCK TABLES " + guards + sql.text(new Span(2, sql.all().to())), client);
         }
         return !guards.isEmpty();
     }
@@ -273,10 +316,18 @@ runEach(request.sql(), backend, client, claim);
         }
         Backend backend = execution.backend();
         Passage inner = survey(new Request(target.typed(), List::of, target.schema()), true, backend, unused -> {});
-        WriteRules rules = new WriteRules(target.typed(), inner.mentions(), inner.knowledge(), sql.dialect(), inner.schema());
+        WriteRules rules =
+                new WriteRules(target.typed(), inner.mentions(), inner.knowledge(), sql.dialect(), inner.schema());
         rules.check();
-        if (rules.isRead() && concerns(inner.mentions(), inner.knowledge(), inner.schema())
-                && read(new Statement(NamedStatements.bind(target, sql, execution), sql.dialect()), target.typed(), inner, false, execution, client)) {
+        if (rules.isRead()
+                && concerns(inner.mentions(), inner.knowledge(), inner.schema())
+                && read(
+                        new Statement(NamedStatements.bind(target, sql, execution), sql.dialect()),
+                        target.typed(),
+                        inner,
+                        false,
+                        execution,
+                        client)) {
             return true;
         }
         // What the statement changes counts as changed by this EXECUTE.

@@ -1,19 +1,28 @@
 package io.coldgate.planner.route;
 
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.Map;
 import io.coldgate.planner.read.Reading;
-import io.coldgate.storage.mysql.ServerVersion;
-import java.util.Set;
-import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.mysql.ServerVersion;
+import io.coldgate.storage.table.TableName;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
 /** Everything that the sessions of one shard share. */
-public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured) implements AutoCloseable {
-    /** @param address where the gateway listens */
+public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured)
+        implements AutoCloseable {
+    /**
+     * Reads the catalog, and starts keeping it fresh.
+     *
+     * @param address where the gateway listens */
     public static Engine start(Reading reading, Collection<TableSettings> tables, String address) {
-        Set<TableName> trusted = tables.stream().flatMap(table -> table.acknowledged().stream()).collect(Collectors.toSet());
-        return new Engine(reading, new KnowledgeKeeper(reading.shard(), address, trusted), tables.stream().collect(Collectors.toMap(TableSettings::name, table -> table)));
+        Set<TableName> trusted =
+                tables.stream().flatMap(table -> table.acknowledged().stream()).collect(Collectors.toSet());
+        return new Engine(
+                reading,
+                new KnowledgeKeeper(reading.shard(), address, trusted),
+                tables.stream().collect(Collectors.toMap(TableSettings::name, table -> table)));
     }
 
     public ServerVersion version() {

@@ -1,18 +1,19 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.storage.table.Dependents;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.StoredProgram;
+import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.Collection;
-import io.coldgate.storage.table.Dependents;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.table.ServerObjects;
 import java.util.Set;
-import io.coldgate.storage.table.StoredProgram;
-import io.coldgate.storage.table.TableName;
+import org.jspecify.annotations.Nullable;
+
 /** What a gateway knows of one server at one moment: the archived tables, and everything that leads to them. */
 public final class Knowledge {
     /** A view or routine, and an archived table that it reaches. */
@@ -56,7 +57,8 @@ public final class Knowledge {
             if (program.kind() == StoredProgram.Kind.VIEW) {
                 views.put(key(program.name()), new Reach(program, archive));
                 watchedNames.add(program.name().lowerCase().name());
-            } else if (program.kind() == StoredProgram.Kind.FUNCTION || program.kind() == StoredProgram.Kind.PROCEDURE) {
+            } else if (program.kind() == StoredProgram.Kind.FUNCTION
+                    || program.kind() == StoredProgram.Kind.PROCEDURE) {
                 routines.put(program.name().lowerCase(), new Reach(program, archive));
                 watchedNames.add(program.name().lowerCase().name());
             }
@@ -81,7 +83,10 @@ public final class Knowledge {
     }
 
     public @Nullable Archive inCatalog(TableName name) {
-        return catalog.stream().filter(archive -> key(archive.name()).equals(key(name))).findFirst().orElse(null);
+        return catalog.stream()
+                .filter(archive -> key(archive.name()).equals(key(name)))
+                .findFirst()
+                .orElse(null);
     }
 
     /** The tables that the gateway must answer for. */
@@ -98,7 +103,8 @@ public final class Knowledge {
     }
 
     /** The archived table that a name leads to, as a table or as a view. */
-    @Nullable Archive reached(TableName name) {
+    @Nullable
+    Archive reached(TableName name) {
         Reach view = view(name);
         return view != null ? view.archive() : archived(name);
     }

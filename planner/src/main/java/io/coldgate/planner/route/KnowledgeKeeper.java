@@ -1,41 +1,43 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
-import io.coldgate.storage.job.Blocker;
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import java.util.concurrent.ConcurrentHashMap;
 import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Leases;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.Blocker;
+import io.coldgate.storage.job.Grants;
+import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.TableName;
 import java.time.Duration;
-import java.util.concurrent.Executors;
-import io.coldgate.storage.job.Grants;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
-import io.coldgate.storage.catalog.Leases;
 import java.util.List;
-import io.coldgate.storage.table.LiveTable;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.store.ObjectKeys;
-import java.util.Objects;
-import java.util.concurrent.ScheduledExecutorService;
-import io.coldgate.storage.table.ServerObjects;
-import java.util.Set;
-import io.coldgate.storage.job.Shard;
-import java.util.stream.Stream;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.Threads;
-import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+
 /** Keeps a gateway's {@link Knowledge} fresh, and refuses to hand it out once it is not. */
 public final class KnowledgeKeeper implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KnowledgeKeeper.class);
@@ -56,9 +58,11 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private final boolean namesIgnoreCase;
     private final Map<String, Archive> archives = new HashMap<>();
     private final Set<AtomicReference<@Nullable Knowledge>> inFlight = ConcurrentHashMap.newKeySet();
-    private final Cache<TableName, Boolean> checkedNames = Caffeine.newBuilder().maximumSize(200_000).build();
+    private final Cache<TableName, Boolean> checkedNames =
+            Caffeine.newBuilder().maximumSize(200_000).build();
     private final AtomicLong changes = new AtomicLong();
-    private final ScheduledExecutorService renewals = Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-lease"));
+    private final ScheduledExecutorService renewals =
+            Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-lease"));
     private volatile @Nullable Held held;
     private ServerObjects objects = NO_OBJECTS;
     private long objectsDueNanos = System.nanoTime();
@@ -82,13 +86,17 @@ public final class KnowledgeKeeper implements AutoCloseable {
     /** Null if it must be read again first. Never blocks. */
     public @Nullable Knowledge current() {
         Held now = held;
-        return now != null && System.nanoTime() - now.expiresNanos() < 0 && now.changesSeen() == changes.get() ? now.knowledge() : null;
+        return now != null && System.nanoTime() - now.expiresNanos() < 0 && now.changesSeen() == changes.get()
+                ? now.knowledge()
+                : null;
     }
 
     /** The newest there is, however old. Good for lexing a statement, and not for routing one that names anything. */
-public Knowledge last() { return requireNonNull(held).knowledge(); }
+    public Knowledge last() {
+        return requireNonNull(held).knowledge();
+    }
 
-/** Blocks, and throws if the catalog cannot be read. */
+    /** Blocks, and throws if the catalog cannot be read. */
     public Knowledge require() {
         Knowledge known = current();
         if (known != null) {
@@ -121,11 +129,14 @@ public Knowledge last() { return requireNonNull(held).knowledge(); }
         }
         String among = " IN (" + String.join(", ", Collections.nCopies(names.size(), "?")) + ")";
         String user = ServerObjects.USER_SCHEMA;
-        List<TableName> found = shard.server().call(db -> db.list(
-                "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.VIEWS WHERE TABLE_NAME" + among + " AND TABLE_SCHEMA" + user
-                        + " UNION ALL SELECT ROUTINE_SCHEMA, ROUTINE_NAME FROM information_schema.ROUTINES WHERE ROUTINE_NAME" + among + " AND ROUTINE_SCHEMA" + user,
-                row -> new TableName(row.getString(1), row.getString(2)),
-                Stream.concat(names.stream(), names.stream()).toArray()));
+        List<TableName> found = shard.server()
+                .call(db -> db.list(
+                        "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.VIEWS WHERE TABLE_NAME" + among
+                                + " AND TABLE_SCHEMA" + user
+                                + " UNION ALL SELECT ROUTINE_SCHEMA, ROUTINE_NAME FROM information_schema.ROUTINES WHERE ROUTINE_NAME"
+                                + among + " AND ROUTINE_SCHEMA" + user,
+                        row -> new TableName(row.getString(1), row.getString(2)),
+                        Stream.concat(names.stream(), names.stream()).toArray()));
         if (!found.stream().allMatch(known::knowsProgram)) {
             objectsChanged();
         }
@@ -144,63 +155,90 @@ public Knowledge last() { return requireNonNull(held).knowledge(); }
     }
 
     public synchronized Knowledge refresh() {
-    for (int attempt = 1; ; attempt++) {
-        try { return read(); } catch (DatabaseException e) {
-            // A schema that is being dropped loses its catalog's tables one at a time.
-            if (attempt == 3 || !e.missingTable()) { throw e; }
-            Threads.sleep(Duration.ofMillis(100));
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return read();
+            } catch (DatabaseException e) {
+                // A schema that is being dropped loses its catalog's tables one at a time.
+                if (attempt == 3 || !e.missingTable()) {
+                    throw e;
+                }
+                Threads.sleep(Duration.ofMillis(100));
+            }
         }
     }
-}
 
-private Knowledge read() {
+    private Knowledge read() {
         long start = System.nanoTime();
         long changesSeen = changes.get();
         Held before = held;
         return shard.server().call(db -> {
-            List<Archive> catalog = new TableCatalog(db, shard.name()).all().stream().map(table -> track(db, table)).toList();
+            List<Archive> catalog = new TableCatalog(db, shard.name())
+                    .all().stream().map(table -> track(db, table)).toList();
             archives.values().retainAll(catalog);
-            boolean same = before != null && before.changesSeen() == changesSeen && before.knowledge().catalog().equals(catalog) && announced(before.knowledge()).equals(announcedIn(catalog));
+            boolean same = before != null
+                    && before.changesSeen() == changesSeen
+                    && before.knowledge().catalog().equals(catalog)
+                    && announced(before.knowledge()).equals(announcedIn(catalog));
             if (!same || start - objectsDueNanos >= 0) {
                 long reading = System.nanoTime();
                 objects = announcedIn(catalog).isEmpty() ? NO_OBJECTS : ServerObjects.read(db);
-                objectsDueNanos = reading + Math.max(OBJECTS_EVERY.toNanos(), (System.nanoTime() - reading) * OBJECTS_TIME_SHARE);
+                objectsDueNanos =
+                        reading + Math.max(OBJECTS_EVERY.toNanos(), (System.nanoTime() - reading) * OBJECTS_TIME_SHARE);
                 same = false;
             }
-            Knowledge knowledge = same ? requireNonNull(before).knowledge() : new Knowledge(catalog, objects, namesIgnoreCase, trusted);
+            Knowledge knowledge = same
+                    ? requireNonNull(before).knowledge()
+                    : new Knowledge(catalog, objects, namesIgnoreCase, trusted);
             held = new Held(knowledge, start + Leases.DURATION.toNanos(), changesSeen);
             return knowledge;
         });
     }
 
     private Archive track(Database db, ArchivedTable table) {
-        Archive archive = archives.computeIfAbsent(table.name().sql() + table.id(), unused -> new Archive(shard, table));
+        Archive archive =
+                archives.computeIfAbsent(table.name().sql() + table.id(), unused -> new Archive(shard, table));
         archive.update(table, LiveTable.read(db, table.name()).orElse(null));
         archive.forgetIfRestored(db);
         return archive;
     }
 
     private static Set<Long> announcedIn(List<Archive> catalog) {
-        return catalog.stream().map(Archive::table).filter(ArchivedTable::announced).map(ArchivedTable::id).collect(Collectors.toSet());
+        return catalog.stream()
+                .map(Archive::table)
+                .filter(ArchivedTable::announced)
+                .map(ArchivedTable::id)
+                .collect(Collectors.toSet());
     }
 
     private static Set<Long> announced(Knowledge knowledge) {
-        return knowledge.archived().stream().map(archive -> archive.table().id()).collect(Collectors.toCollection(HashSet::new));
+        return knowledge.archived().stream()
+                .map(archive -> archive.table().id())
+                .collect(Collectors.toCollection(HashSet::new));
     }
 
     private void renew() {
         try {
             Knowledge knowledge = refresh();
             Set<Long> knownToAll = announced(knowledge);
-            inFlight.stream().flatMap(slot -> Stream.ofNullable(slot.get())).distinct().forEach(older -> knownToAll.retainAll(announced(older)));
-            knowledge.catalog().stream().map(archive -> archive.name().schema()).distinct().forEach(schema -> writeLease(schema, knownToAll));
+            inFlight.stream()
+                    .flatMap(slot -> Stream.ofNullable(slot.get()))
+                    .distinct()
+                    .forEach(older -> knownToAll.retainAll(announced(older)));
+            knowledge.catalog().stream()
+                    .map(archive -> archive.name().schema())
+                    .distinct()
+                    .forEach(schema -> writeLease(schema, knownToAll));
             if (failing) {
                 LOG.info("shard {}: the catalog can be read again", shard.name());
             }
             failing = false;
         } catch (RuntimeException e) {
             if (!failing && !renewals.isShutdown()) {
-                LOG.warn("shard {}: statements will fail until the catalog can be read: {}", shard.name(), e.getMessage());
+                LOG.warn(
+                        "shard {}: statements will fail until the catalog can be read: {}",
+                        shard.name(),
+                        e.getMessage());
             }
             failing = true;
         }

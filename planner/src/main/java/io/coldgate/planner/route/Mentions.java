@@ -1,19 +1,20 @@
 package io.coldgate.planner.route;
 
-import java.util.BitSet;
-import io.coldgate.storage.catalog.CatalogTables;
-import java.util.Collections;
 import io.coldgate.planner.sql.Dialect;
-import java.util.HashSet;
 import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Lexer;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.table.TableName;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
 import java.util.stream.Stream;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.planner.sql.Token;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What one pass of the lexer finds in a statement, in bounded memory: the names that it uses, and the words that decide
  * its route. It errs towards finding too much.
@@ -21,14 +22,18 @@ import io.coldgate.planner.sql.Token;
 public final class Mentions {
     /** A name as written. */
     public record Name(@Nullable String schema, String name) {
-        @Nullable TableName in(@Nullable String current) {
+        @Nullable
+        TableName in(@Nullable String current) {
             return schema != null ? new TableName(schema, name) : current == null ? null : new TableName(current, name);
         }
     }
 
-    private static final Set<String> BEFORE_TABLE = Keywords.of("FROM JOIN STRAIGHT_JOIN INTO UPDATE INSERT REPLACE DELETE USING TABLE TABLES OJ");
-    private static final Set<String> MODIFIERS = Keywords.of("LOW_PRIORITY HIGH_PRIORITY DELAYED IGNORE QUICK LATERAL { .");
-    private static final Set<String> AFTER_TABLES = Keywords.of("SELECT WHERE SET VALUES GROUP ORDER HAVING LIMIT UNION DUPLICATE");
+    private static final Set<String> BEFORE_TABLE =
+            Keywords.of("FROM JOIN STRAIGHT_JOIN INTO UPDATE INSERT REPLACE DELETE USING TABLE TABLES OJ");
+    private static final Set<String> MODIFIERS =
+            Keywords.of("LOW_PRIORITY HIGH_PRIORITY DELAYED IGNORE QUICK LATERAL { .");
+    private static final Set<String> AFTER_TABLES =
+            Keywords.of("SELECT WHERE SET VALUES GROUP ORDER HAVING LIMIT UNION DUPLICATE");
     private static final Set<String> NOTED = Keywords.of("""
             INSERT UPDATE DELETE REPLACE LOAD LOCAL SHARE DUPLICATE SELECT VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES
             FOREIGN RENAME STATUS TABLES DATABASE SCHEMA UNCOMMITTED ISOLATION SESSION LIKE USE PREPARE EXECUTE DROP OPEN TABLE""");
@@ -52,7 +57,6 @@ public final class Mentions {
     boolean dependsOnDialect;
     boolean mayLowerIsolation;
 
-    private final Dialect dialect;
     private final BitSet inTableList = new BitSet();
     private final Set<Name> writeTargets = new LinkedHashSet<>();
     private int depth;
@@ -61,7 +65,7 @@ public final class Mentions {
 
     /** @param whole false stops at the end of the first statement */
     Mentions(String sql, Dialect dialect, Knowledge knowledge, boolean whole) {
-        this.dialect = dialect;
+
         Lexer lexer = new Lexer(sql, dialect);
         Token previous = Token.NOTHING;
         Token token = lexer.next();
@@ -117,7 +121,9 @@ public final class Mentions {
             words.add(token.keyword());
         }
         if (token.kind() == Token.Kind.VARIABLE || token.kind() == Token.Kind.WORD) {
-            mayLowerIsolation |= token.is("UNCOMMITTED") || (token.text().regionMatches(true, token.text().length() - 10, "_isolation", 0, 10) && next.text().endsWith("="));
+            mayLowerIsolation |= token.is("UNCOMMITTED")
+                    || (token.text().regionMatches(true, token.text().length() - 10, "_isolation", 0, 10)
+                            && next.text().endsWith("="));
         }
         if (depth == 0 && (token.is("SET") || token.is("DUPLICATE") || token.is("WHERE"))) {
             assigning = !token.is("WHERE");
@@ -127,7 +133,9 @@ public final class Mentions {
         } else if (token.is(")") || token.is(";")) {
             depth = token.is(";") ? 0 : Math.max(0, depth - 1);
             expectTable = false;
-        } else if (token.in(BEFORE_TABLE) && !function && !(token.is("UPDATE") && previous.in(Set.of("KEY", "FOR", "ON")))) {
+        } else if (token.in(BEFORE_TABLE)
+                && !function
+                && !(token.is("UPDATE") && previous.in(Set.of("KEY", "FOR", "ON")))) {
             inTableList.set(depth);
             expectTable = true;
         } else if (token.in(AFTER_TABLES) && !previous.is("FOR")) {
@@ -158,7 +166,8 @@ public final class Mentions {
     }
 
     boolean calls(String function) {
-        return calls.stream().anyMatch(call -> call.schema() == null && call.name().equalsIgnoreCase(function));
+        return calls.stream()
+                .anyMatch(call -> call.schema() == null && call.name().equalsIgnoreCase(function));
     }
 
     /** Whether it defines a stored program or is a compound statement, whose semicolons do not end it. */
@@ -169,18 +178,18 @@ public final class Mentions {
         };
     }
 
-boolean listsTables() {
-    return verb.equals("SHOW") && !has("OPEN") && (has("TABLES") || (has("TABLE") && has("STATUS")));
-}
+    boolean listsTables() {
+        return verb.equals("SHOW") && !has("OPEN") && (has("TABLES") || (has("TABLE") && has("STATUS")));
+    }
 
-boolean dropsSchema() {
-    return (has("DROP") || (verb.equals("CREATE") && has("REPLACE"))) && (has("DATABASE") || has("SCHEMA"));
-}
+    boolean dropsSchema() {
+        return (has("DROP") || (verb.equals("CREATE") && has("REPLACE"))) && (has("DATABASE") || has("SCHEMA"));
+    }
 
-/** Takes on the effects of a statement that this one runs. */
-void absorb(Mentions inner) {
-    words.addAll(inner.words);
-    mayLowerIsolation |= inner.mayLowerIsolation;
-    rest = 0;
-}
+    /** Takes on the effects of a statement that this one runs. */
+    void absorb(Mentions inner) {
+        words.addAll(inner.words);
+        mayLowerIsolation |= inner.mayLowerIsolation;
+        rest = 0;
+    }
 }

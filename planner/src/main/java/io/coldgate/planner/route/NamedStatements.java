@@ -1,21 +1,23 @@
 package io.coldgate.planner.route;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.coldgate.planner.plan.Constant;
 import io.coldgate.planner.plan.Constants;
-import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.session.Execution;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
-import io.coldgate.planner.sql.Span;
-import io.coldgate.storage.mysql.Sql;
 import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Edits;
+import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.mysql.Sql;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import org.jspecify.annotations.Nullable;
+
 /** The statements that a session has made with SQL's own {@code PREPARE}, so that {@code EXECUTE} can be routed. */
 final class NamedStatements {
     /**
@@ -40,32 +42,50 @@ final class NamedStatements {
     }
 
     /** What an {@code EXECUTE} would run; null if the name is not known. */
-    @Nullable Named find(Statement sql, Execution execution) {
+    @Nullable
+    Named find(Statement sql, Execution execution) {
         int using = sql.find(sql.all(), Set.of("USING"));
-        return sql.is(1, "IMMEDIATE") && using > 2 ? read(sql, new Span(2, using), execution) : statements.get(sql.name(1));
+        return sql.is(1, "IMMEDIATE") && using > 2
+                ? read(sql, new Span(2, using), execution)
+                : statements.get(sql.name(1));
     }
 
     private static Named read(Statement sql, Span source, Execution execution) {
-        byte[] text = execution.rows("SELECT CAST(CONVERT(" + sql.text(source) + " USING " + sql.dialect().charset() + ") AS BINARY) LIMIT 1").get(0)[0];
-        return new Named(text == null ? "NULL" : new String(text, ISO_8859_1), execution.state().schema());
+        byte[] text = execution.rows("SELECT CAST(CONVERT(" + sql.text(source) + " USING "
+                        + sql.dialect().charset() + ") AS BINARY) LIMIT 1")
+                .get(0)[0];
+        return new Named(
+                text == null ? "NULL" : new String(text, ISO_8859_1),
+                execution.state().schema());
     }
 
     /** The statement with the values after {@code USING} as literals. */
     static String bind(Named named, Statement execute, Execution execution) {
-        List<Span> values = execute.list(new Span(execute.find(execute.all(), Set.of("USING")) + 1, execute.all().to()));
+        List<Span> values = execute.list(new Span(
+                execute.find(execute.all(), Set.of("USING")) + 1, execute.all().to()));
         Statement sql = new Statement(named.typed(), execute.dialect());
-        int[] placeholders = sql.all().indexes().filter(i -> sql.get(i).kind() == Token.Kind.PARAMETER).toArray();
+        int[] placeholders = sql.all()
+                .indexes()
+                .filter(i -> sql.get(i).kind() == Token.Kind.PARAMETER)
+                .toArray();
         if (placeholders.length != values.size()) {
             throw new SqlError(1210, "HY000", "Incorrect arguments to EXECUTE".getBytes(US_ASCII));
         }
         List<Constant> constants = new Constants(execution, execute).of(values);
         Edits edits = new Edits(sql);
         for (int i = 0; i < placeholders.length; i++) {
-            Constant value = constants.get(i);
+            // A variable that is only selected keeps its own type.
+            boolean selected = sql.enclosing(placeholders[i]) < 0
+                    && placeholders[i] < sql.find(sql.all(), Set.of("FROM"))
+                    && sql.get(placeholders[i] - 1).in(Set.of("SELECT", ","));
+            Constant value = selected ? Constant.Special.OPAQUE : constants.get(i);
             edits.replace(
                     new Span(placeholders[i], placeholders[i] + 1),
-                    value instanceof Constant.Exact number ? number.value().toPlainString()
-                            : value instanceof Constant.Text text ? Sql.string(text.value()) : execute.text(values.get(i)));
+                    value instanceof Constant.Exact number
+                            ? number.value().toPlainString()
+                            : value instanceof Constant.Text text
+                                    ? Sql.string(text.value())
+                                    : execute.text(values.get(i)));
         }
         return edits.render(sql.all());
     }

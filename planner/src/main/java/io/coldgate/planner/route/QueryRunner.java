@@ -1,31 +1,33 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.catalog.ArchiveFile;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.function.Builtins;
-import io.coldgate.storage.table.Column;
-import io.coldgate.planner.sql.Edits;
-import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.read.Explanation;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.planner.read.Guard;
-import java.util.List;
+import io.coldgate.planner.function.Table;
 import io.coldgate.planner.merge.MergeRead;
-import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.read.Explanation;
+import io.coldgate.planner.read.Guard;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
-import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Span;
-import io.coldgate.planner.stage.StageRead;
 import io.coldgate.planner.sql.Statement;
-import java.util.stream.Stream;
 import io.coldgate.planner.sql.Structure;
-import io.coldgate.planner.function.Table;
+import io.coldgate.planner.stage.StageRead;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Values;
-import static java.util.stream.Collectors.joining;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Answers one read that MySQL cannot be left alone with, by the merge path or the stage path. */
 final class QueryRunner {
     /** @param foundRows what {@code FOUND_ROWS()} should say next, or null if the server knows */
@@ -54,12 +56,20 @@ final class QueryRunner {
      * @param typed the raw text that MySQL would name the columns by
      * @param foundRows what the statement's own {@code FOUND_ROWS()} means, or null if the server knows
      */
-    @Nullable Outcome run(Statement sql, String typed, boolean explain, @Nullable Long foundRows, ResultSink client) {
+    @Nullable
+    Outcome run(Statement sql, String typed, boolean explain, @Nullable Long foundRows, ResultSink client) {
         Structure structure = parse(Unfolding.withoutTableStatements(sql), typed);
         Statement evaluated = withFoundRows(builtins.evaluate(structure), foundRows);
         boolean rewritten = !evaluated.equals(structure.sql());
-        structure = new Unfolding(engine.reading().shard(), knowledge, execution.state().schema()).unfold(rewritten ? parse(evaluated) : structure);
-        List<Archive> archives = structure.tables().flatMap(table -> Stream.ofNullable(knowledge.archived(table.table(execution.state().schema())))).distinct().toList();
+        structure = new Unfolding(
+                        engine.reading().shard(), knowledge, execution.state().schema())
+                .unfold(rewritten ? parse(evaluated) : structure);
+        List<Archive> archives = structure
+                .tables()
+                .flatMap(table -> Stream.ofNullable(
+                        knowledge.archived(table.table(execution.state().schema()))))
+                .distinct()
+                .toList();
         ResultSink sink = explain ? client : builtins.into(client);
         if (archives.isEmpty()) {
             if (!rewritten) {
@@ -71,9 +81,15 @@ final class QueryRunner {
         List<ResultColumn> described = execution.describe(rewritten ? evaluated.text(evaluated.all()) : typed);
         requireReadable(structure.sql(), archives, described);
         Reading reading = engine.reading();
-        MergeRead merge = reading.uses(Optimisation.MERGE) ? MergeRead.plan(reading, execution, knowledge, structure, described) : null;
+        MergeRead merge = reading.uses(Optimisation.MERGE)
+                ? MergeRead.plan(reading, execution, knowledge, structure, described)
+                : null;
         if (explain) {
-            explain(merge != null ? List.of(merge.explain()) : new StageRead(reading, execution, knowledge, structure, described).explain(), sink);
+            explain(
+                    merge != null
+                            ? List.of(merge.explain())
+                            : new StageRead(reading, execution, knowledge, structure, described).explain(),
+                    sink);
             return new Outcome("explain", null);
         }
         if (merge != null) {
@@ -99,9 +115,11 @@ final class QueryRunner {
 
     private Statement withFoundRows(Statement sql, @Nullable Long foundRows) {
         Edits edits = new Edits(sql);
-        sql.all().indexes()
+        sql.all()
+                .indexes()
                 .filter(i -> foundRows != null && sql.is(i, "FOUND_ROWS") && sql.is(i + 1, "(") && sql.is(i + 2, ")"))
-                .forEach(i -> edits.replace(new Span(i, i + 3), "CAST(" + foundRows + " + 0 * FOUND_ROWS() AS SIGNED)"));
+                .forEach(
+                        i -> edits.replace(new Span(i, i + 3), "CAST(" + foundRows + " + 0 * FOUND_ROWS() AS SIGNED)"));
         if (edits.touch(sql.all())) {
             Builtins.keepColumnNames(parse(sql), edits);
         }
@@ -113,16 +131,23 @@ final class QueryRunner {
             throw Refusal.SESSION_SETTING.of("sql_mode = ORACLE");
         }
         // The gateway's own statements have run on the session since the client's last one.
-        sql.all().indexes()
-                .filter(i -> (sql.is(i, "ROW_COUNT") && sql.isCall(i)) || sql.get(i).text().matches("(?i)@@(session\\.)?(warning|error)_count"))
+        sql.all()
+                .indexes()
+                .filter(i -> (sql.is(i, "ROW_COUNT") && sql.isCall(i))
+                        || sql.get(i).text().matches("(?i)@@(session\\.)?(warning|error)_count"))
                 .findFirst()
                 .ifPresent(i -> {
                     throw Refusal.SYNTAX.of(sql.name(i));
                 });
         for (Archive archive : archives) {
             // A column that the archive lacks shows a change that the last refresh was too early for.
-            boolean surprise = described.stream().anyMatch(column -> column.stored() && column.names().get(3).equals(archive.name().name())
-                    && archive.layout().column(sql.dialect().fromRaw(column.names().get(5))) == null);
+            boolean surprise = described.stream()
+                    .anyMatch(column -> column.stored()
+                            && column.names().get(3).equals(archive.name().name())
+                            && archive.layout()
+                                            .column(sql.dialect()
+                                                    .fromRaw(column.names().get(5)))
+                                    == null);
             if (surprise) {
                 engine.keeper().refresh();
             }
@@ -131,16 +156,30 @@ final class QueryRunner {
     }
 
     private void explain(List<Explanation> explanations, ResultSink sink) {
-        Table rows = new Table(execution, Long.MAX_VALUE, "plan", "table path pushed_filter columns #files #files_in_range finished_by");
+        Table rows = new Table(
+                execution,
+                Long.MAX_VALUE,
+                "plan",
+                "table path pushed_filter columns #files #files_in_range finished_by");
         for (Explanation each : explanations) {
             long purgedTo = new Guard(execution, each.archive()).position().purgedTo();
-            List<ArchiveFile> files = each.archive().stateAt(purgedTo).files().stream().filter(file -> RowIds.rowsBelow(purgedTo, file) > 0).toList();
+            List<ArchiveFile> files = each.archive().stateAt(purgedTo).files().stream()
+                    .filter(file -> RowIds.rowsBelow(purgedTo, file) > 0)
+                    .toList();
             String filter = each.filter().sql((column, value) -> {
                 String shown = Values.display(column.type(), value);
-                return column.type().family() == Family.INTEGER || column.type().family() == Family.DECIMAL ? shown : "'" + shown + "'";
+                return column.type().family() == Family.INTEGER || column.type().family() == Family.DECIMAL
+                        ? shown
+                        : "'" + shown + "'";
             });
-            rows.add(each.archive().name(), each.path(), each.filter().equals(Filter.ALL) ? null : filter, each.columns().stream().map(Column::name).collect(joining(", ")),
-                    files.size(), files.stream().filter(each.filter()::mayMatch).count(), each.finish());
+            rows.add(
+                    each.archive().name(),
+                    each.path(),
+                    each.filter().equals(Filter.all()) ? null : filter,
+                    each.columns().stream().map(Column::name).collect(joining(", ")),
+                    files.size(),
+                    files.stream().filter(each.filter()::mayMatch).count(),
+                    each.finish());
         }
         execution.forward(rows.select() + Execution.NO_LIMIT, sink);
     }

@@ -1,16 +1,17 @@
 package io.coldgate.planner.route;
 
-import java.util.concurrent.atomic.AtomicReference;
 import io.coldgate.planner.session.Backend;
-import io.coldgate.storage.ColdgateException;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultSink;
-import java.util.Set;
 import io.coldgate.planner.sql.Statement;
-import java.util.function.Supplier;
-import io.coldgate.storage.table.TableName;
 import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.table.TableName;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Decides each statement's way for one client connection. {@link #screen} runs on the event loop and lets nearly
  * everything through; what it holds back goes to {@link #answer} on a thread that may block. One call runs at a time.
@@ -36,7 +37,10 @@ public final class Router implements AutoCloseable {
         dispatcher = new Dispatcher(engine, session);
     }
 
-    /** @param name raw, or null if there is none or it is not known */
+    /**
+     * The client has logged in to a schema, or changed to one.
+     *
+     * @param name raw, or null if there is none or it is not known */
     public void schemaChosen(@Nullable String name) {
         session.schemaChosen(name);
     }
@@ -44,7 +48,13 @@ public final class Router implements AutoCloseable {
     /** Null if the statement must go to {@link #answer}. Never blocks. */
     public @Nullable Passage screen(String sql, int status) {
         Knowledge knowledge = claim(keeper.current());
-        return knowledge == null ? null : screen(new Mentions(sql, session.dialect(status), knowledge, true), knowledge, session.schema(), session.schemaKnown());
+        return knowledge == null
+                ? null
+                : screen(
+                        new Mentions(sql, session.dialect(status), knowledge, true),
+                        knowledge,
+                        session.schema(),
+                        session.schemaKnown());
     }
 
     /** As {@link #screen}, for a statement that is to be prepared, whose schema must be remembered. */
@@ -64,14 +74,25 @@ public final class Router implements AutoCloseable {
             return null;
         }
         boolean same = knowledge.equals(earlier.knowledge()) && !earlier.mentions().dependsOnDialect;
-        return screen(same ? earlier.mentions() : new Mentions(sql, session.dialect(status), knowledge, true), knowledge, earlier.schema(), true);
+        return screen(
+                same ? earlier.mentions() : new Mentions(sql, session.dialect(status), knowledge, true),
+                knowledge,
+                earlier.schema(),
+                true);
     }
 
-    private @Nullable Passage screen(Mentions mentions, Knowledge knowledge, @Nullable String schema, boolean schemaKnown) {
+    private @Nullable Passage screen(
+            Mentions mentions, Knowledge knowledge, @Nullable String schema, boolean schemaKnown) {
         // Asking the session for its dialect would itself change ROW_COUNT().
-        boolean doubtful = mentions.dependsOnDialect && !session.dialectKnown() && !(mentions.tables.isEmpty() && mentions.calls("ROW_COUNT"));
+        boolean doubtful = mentions.dependsOnDialect
+                && !session.dialectKnown()
+                && !(mentions.tables.isEmpty() && mentions.calls("ROW_COUNT"));
         boolean clear = !dispatcher.concerns(mentions, knowledge, schema)
-                && (knowledge.archived().isEmpty() || (!doubtful && mentions.tablesAndCalls().allMatch(name -> (schemaKnown || name.schema() != null) && isChecked(name.in(schema)))));
+                && (knowledge.archived().isEmpty()
+                        || (!doubtful
+                                && mentions.tablesAndCalls()
+                                        .allMatch(name ->
+                                                (schemaKnown || name.schema() != null) && isChecked(name.in(schema)))));
         return clear ? new Passage(mentions, knowledge, schema, false) : null;
     }
 
@@ -124,10 +145,14 @@ public final class Router implements AutoCloseable {
 
     /** The id that a {@code KILL} names, or -1. */
     public long killTarget(String sql, Passage passage, int status) {
-if (!passage.mentions().verb.equals("KILL") || sql.length() > 1000) { return -1; }
+        if (!passage.mentions().verb.equals("KILL") || sql.length() > 1000) {
+            return -1;
+        }
         Statement kill = new Statement(sql, session.dialect(status));
         Token last = kill.get(kill.all().to() - 1);
-        return last.isInteger() && last.text().length() < 19 && !kill.has(kill.all(), Set.of("ID")) ? Long.parseLong(last.text()) : -1;
+        return last.isInteger() && last.text().length() < 19 && !kill.has(kill.all(), Set.of("ID"))
+                ? Long.parseLong(last.text())
+                : -1;
     }
 
     @Override

@@ -1,13 +1,14 @@
 package io.coldgate.planner.route;
 
 import io.coldgate.planner.session.Backend;
-import java.util.Collections;
 import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.SessionState;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Keywords;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.SessionState;
+import java.util.Collections;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What the gateway knows of one session without asking it. It never parses a SET: a statement that could have changed
  * something makes it forget, and the server is asked when the answer is next needed.
@@ -15,7 +16,8 @@ import java.util.Set;
 final class SessionTracker {
     private static final Set<String> KEEPS_STATE = Keywords.of("SELECT BEGIN START COMMIT ROLLBACK SHOW");
     private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE");
-    private static final Set<String> DEFINITIONS = Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
+    private static final Set<String> DEFINITIONS =
+            Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
 
     private final Engine engine;
     private @Nullable SessionState state;
@@ -40,7 +42,8 @@ final class SessionTracker {
         return schemaKnown;
     }
 
-    @Nullable String schema() {
+    @Nullable
+    String schema() {
         return schemaKnown ? schema : null;
     }
 
@@ -50,7 +53,9 @@ final class SessionTracker {
 
     /** The session's dialect, or else the likeliest. The status flags always tell how backslashes are read. */
     Dialect dialect(int status) {
-        return dialect != null ? dialect : new Dialect(engine.version(), "utf8mb4", false, (status & Completion.NO_BACKSLASH_ESCAPES) == 0);
+        return dialect != null
+                ? dialect
+                : new Dialect(engine.version(), "utf8mb4", false, (status & Completion.NO_BACKSLASH_ESCAPES) == 0);
     }
 
     SessionState state(Backend backend) {
@@ -70,7 +75,8 @@ final class SessionTracker {
     }
 
     /** What {@code FOUND_ROWS()} should say, if the gateway's own statements have made the server forget. */
-    @Nullable Long foundRows() {
+    @Nullable
+    Long foundRows() {
         return foundRows;
     }
 
@@ -82,7 +88,9 @@ final class SessionTracker {
     void ran(Mentions statement, Knowledge knowledge, int status) {
         boolean several = statement.rest >= 0;
         String verb = statement.verb;
-        if (several || !KEEPS_STATE.contains(verb) || statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name()))) {
+        if (several
+                || !KEEPS_STATE.contains(verb)
+                || statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name()))) {
             state = null;
         }
         if (several || CHANGES_DIALECT.contains(verb)) {
@@ -90,7 +98,9 @@ final class SessionTracker {
             // No variable shows the level that SET TRANSACTION gave one transaction, or that an open one began with.
             boolean inTransaction = (status & Completion.IN_TRANSACTION) != 0;
             boolean raised = !several && !inTransaction && statement.has("ISOLATION") && statement.has("SESSION");
-            maybeUncommitted = statement.mayLowerIsolation || (statement.has("ISOLATION") && inTransaction) || (maybeUncommitted && !raised);
+            maybeUncommitted = statement.mayLowerIsolation
+                    || (statement.has("ISOLATION") && inTransaction)
+                    || (maybeUncommitted && !raised);
         }
         if (verb.equals("USE") || (several && statement.has("USE")) || statement.dropsSchema()) {
             schemaKnown = false;
@@ -98,7 +108,9 @@ final class SessionTracker {
         if (statement.has("SELECT") && !verb.equals("SET")) {
             foundRows = null;
         }
-        if ((several || Set.of("CREATE", "ALTER", "DROP", "RENAME").contains(verb)) && !Collections.disjoint(statement.words, DEFINITIONS) && !knowledge.archived().isEmpty()) {
+        if ((several || Set.of("CREATE", "ALTER", "DROP", "RENAME").contains(verb))
+                && !Collections.disjoint(statement.words, DEFINITIONS)
+                && !knowledge.archived().isEmpty()) {
             engine.keeper().objectsChanged();
         }
     }

@@ -1,23 +1,25 @@
 package io.coldgate.planner.route;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.sql.Block;
-import io.coldgate.storage.table.Column;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Edits;
-import io.coldgate.planner.session.Execution;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.planner.sql.Query;
-import io.coldgate.planner.session.Refusal;
-import java.util.Set;
-import io.coldgate.storage.job.Shard;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
-import io.coldgate.storage.table.TableName;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.sql.Token;
-import static java.util.Objects.requireNonNull;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** Rewrites a query until every archived table that it reads stands in a FROM clause under its own name. */
 final class Unfolding {
     /** The server's own limit on nested views is 61. */
@@ -36,7 +38,10 @@ final class Unfolding {
     /** {@code TABLE t} is {@code SELECT * FROM t}. */
     static Statement withoutTableStatements(Statement sql) {
         Edits edits = new Edits(sql);
-        sql.all().indexes().filter(i -> sql.is(i, "TABLE")).forEach(i -> edits.replace(new Span(i, i + 1), "SELECT * FROM"));
+        sql.all()
+                .indexes()
+                .filter(i -> sql.is(i, "TABLE"))
+                .forEach(i -> edits.replace(new Span(i, i + 1), "SELECT * FROM"));
         return edits.apply();
     }
 
@@ -58,12 +63,23 @@ final class Unfolding {
     /** A derived table's columns cannot be called {@code schema.table.column}. */
     private void dropSchemaQualifiers(Structure structure, Edits edits) {
         Statement sql = structure.sql();
-        List<TableRef> replaced = structure.tables().filter(table -> table.table(schema) != null && knowledge.reached(requireNonNull(table.table(schema))) != null).toList();
-        sql.all().indexes().filter(i -> sql.is(i + 1, ".") && sql.is(i + 3, ".")).forEach(i -> {
-            if (replaced.stream().anyMatch(table -> table.alias().equalsIgnoreCase(sql.name(i + 2)) && requireNonNull(table.table(schema)).schema().equalsIgnoreCase(sql.name(i)))) {
-                edits.replace(new Span(i, i + 3), sql.get(i + 2).text());
-            }
-        });
+        List<TableRef> replaced = structure
+                .tables()
+                .filter(table ->
+                        table.table(schema) != null && knowledge.reached(requireNonNull(table.table(schema))) != null)
+                .toList();
+        sql.all()
+                .indexes()
+                .filter(i -> sql.is(i + 1, ".") && sql.is(i + 3, "."))
+                .forEach(i -> {
+                    if (replaced.stream()
+                            .anyMatch(table -> table.alias().equalsIgnoreCase(sql.name(i + 2))
+                                    && requireNonNull(table.table(schema))
+                                            .schema()
+                                            .equalsIgnoreCase(sql.name(i)))) {
+                        edits.replace(new Span(i, i + 3), sql.get(i + 2).text());
+                    }
+                });
     }
 
     private void unfold(Statement sql, TableRef table, Edits edits) {
@@ -75,11 +91,22 @@ final class Unfolding {
         }
         // BI tools wrap a table as (SELECT * FROM t) AS x.
         Query query = table.query();
-        Block block = query == null || !sql.is(table.span().from(), "(") || !query.columnNames().isEmpty() ? null : query.only();
-        if (block != null && block.tables().size() == 1 && sql.is(query.span().from() + 1, "*") && sql.is(query.span().from() + 2, "FROM")) {
+        Block block = query == null
+                        || !sql.is(table.span().from(), "(")
+                        || !query.columnNames().isEmpty()
+                ? null
+                : query.only();
+        if (query != null
+                && block != null
+                && block.tables().size() == 1
+                && sql.is(query.span().from() + 1, "*")
+                && sql.is(query.span().from() + 2, "FROM")) {
             TableRef inner = block.tables().get(0);
             Archive archive = knowledge.archived(inner.table(schema));
-            if (archive != null && !inner.partitioned() && inner.span().to() == query.span().to() && archive.layout().columns().stream().noneMatch(Column::invisible)) {
+            if (archive != null
+                    && !inner.partitioned()
+                    && inner.span().to() == query.span().to()
+                    && archive.layout().columns().stream().noneMatch(Column::invisible)) {
                 edits.replace(table.span(), sql.dialect().toRaw(archive.name().sql()) + alias);
             }
         }
@@ -87,30 +114,48 @@ final class Unfolding {
 
     /** Read afresh each time: a view can be replaced directly on the server. */
     private String definition(TableName view, Dialect dialect) {
-        String text = shard.server().call(db -> db.strings("SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?", view.schema(), view.name())).stream().findFirst().orElse("");
+        String text = shard
+                .server()
+                .call(db -> db.strings(
+                        "SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+                        view.schema(),
+                        view.name()))
+                .stream()
+                .findFirst()
+                .orElse("");
         if (text.isEmpty()) {
-            throw Refusal.VIEW.of(view, "its definition cannot be read; try again, or grant Coldgate's account SHOW VIEW");
+            throw Refusal.VIEW.of(
+                    view, "its definition cannot be read; try again, or grant Coldgate's account SHOW VIEW");
         }
-        if ((text.contains("\\") && !dialect.backslashEscapes()) || !dialect.fromRaw(dialect.toRaw(text)).equals(text)) {
-            throw Refusal.VIEW.of(view, "its definition cannot be written in this session's character set and sql_mode");
+        if ((text.contains("\\") && !dialect.backslashEscapes())
+                || !dialect.fromRaw(dialect.toRaw(text)).equals(text)) {
+            throw Refusal.VIEW.of(
+                    view, "its definition cannot be written in this session's character set and sql_mode");
         }
         Statement sql = withoutTableStatements(new Statement(dialect.toRaw(text), dialect));
         if (sql.has(sql.all(), Set.of("CURRENT_USER", "CURRENT_ROLE"))) {
             throw Refusal.VIEW.of(view, "depends on CURRENT_USER, which would mean another account outside the view");
         }
         Edits edits = new Edits(sql);
-        for (int i : sql.all().indexes().filter(i -> sql.isCall(i) && knowledge.isStoredFunction(sql.name(i))).toArray()) {
-            Knowledge.Reach routine = knowledge.routine(new TableName(sql.is(i - 1, ".") ? sql.name(i - 2) : view.schema(), sql.name(i)));
+        for (int i : sql.all()
+                .indexes()
+                .filter(i -> sql.isCall(i) && knowledge.isStoredFunction(sql.name(i)))
+                .toArray()) {
+            Knowledge.Reach routine =
+                    knowledge.routine(new TableName(sql.is(i - 1, ".") ? sql.name(i - 2) : view.schema(), sql.name(i)));
             if (routine != null) {
                 throw Refusal.ROUTINE.of(routine.program(), routine.archive().name());
             }
             if (!sql.is(i - 1, ".") && sql.get(i).kind() == Token.Kind.QUOTED_NAME) {
-                edits.replace(new Span(i, i + 1), dialect.name(view.schema()) + "." + sql.get(i).text());
+                edits.replace(
+                        new Span(i, i + 1),
+                        dialect.name(view.schema()) + "." + sql.get(i).text());
             }
         }
         // MariaDB keeps a view's ORDER BY, and a derived table's only with a LIMIT.
         int end = sql.all().to();
-        boolean ordered = sql.find(sql.all(), Set.of("ORDER")) < end && sql.find(sql.all(), Set.of("LIMIT", "FETCH")) == end;
+        boolean ordered =
+                sql.find(sql.all(), Set.of("ORDER")) < end && sql.find(sql.all(), Set.of("LIMIT", "FETCH")) == end;
         return edits.render(sql.all()) + (ordered ? Execution.NO_LIMIT : "");
     }
 }

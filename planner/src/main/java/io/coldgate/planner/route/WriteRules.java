@@ -1,22 +1,22 @@
 package io.coldgate.planner.route;
 
-import java.util.ArrayList;
-import io.coldgate.storage.catalog.CatalogTables;
-import java.util.Collections;
+import io.coldgate.planner.route.Mentions.Name;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.sql.Dialect;
-import java.util.stream.IntStream;
 import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Lexer;
-import java.util.List;
-import io.coldgate.storage.table.LiveTable;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Refusal;
-import java.util.Set;
-import java.util.stream.Stream;
-import io.coldgate.storage.table.TableName;
 import io.coldgate.planner.sql.Token;
-import io.coldgate.planner.route.Mentions.Name;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses what could reach archived rows and is not a read that the gateway can answer. */
 final class WriteRules {
@@ -24,7 +24,8 @@ final class WriteRules {
     private static final Set<String> ROW_WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD CALL");
 
     /** Statements that may name an archived table and neither read nor change its rows. */
-    private static final Set<String> HARMLESS = Keywords.of("GRANT REVOKE FLUSH USE UNLOCK CHECK OPTIMIZE DEALLOCATE HELP SAVEPOINT RELEASE ROLLBACK");
+    private static final Set<String> HARMLESS =
+            Keywords.of("GRANT REVOKE FLUSH USE UNLOCK CHECK OPTIMIZE DEALLOCATE HELP SAVEPOINT RELEASE ROLLBACK");
 
     private final Mentions mentions;
     private final Knowledge knowledge;
@@ -39,7 +40,9 @@ final class WriteRules {
         this.dialect = dialect;
         Lexer lexer = new Lexer(sql, dialect);
         // Enough for the longest column list.
-        for (Token token = lexer.next(); token.kind() != Token.Kind.END && start.size() < 10_000; token = lexer.next()) {
+        for (Token token = lexer.next();
+                token.kind() != Token.Kind.END && start.size() < 10_000;
+                token = lexer.next()) {
             start.add(token);
         }
     }
@@ -50,11 +53,15 @@ final class WriteRules {
 
     /** Whether the statement is a query, or a SET or DO, that neither writes nor locks. */
     boolean isRead() {
-        return READS.contains(mentions.verb) && !mentions.writes() && !locks() && !(mentions.verb.equals("SET") && token(1).is("STATEMENT"));
+        return READS.contains(mentions.verb)
+                && !mentions.writes()
+                && !locks()
+                && !(mentions.verb.equals("SET") && token(1).is("STATEMENT"));
     }
 
     private boolean locks() {
-        return IntStream.range(0, start.size()).anyMatch(i -> token(i + 1).is("SHARE") && (token(i).is("FOR") || token(i).is("IN")))
+        return IntStream.range(0, start.size())
+                        .anyMatch(i -> token(i + 1).is("SHARE") && (token(i).is("FOR") || token(i).is("IN")))
                 || (mentions.has("SHARE") && start.size() == 10_000);
     }
 
@@ -76,7 +83,8 @@ final class WriteRules {
         if (mentions.dropsSchema()) {
             checkDroppedSchema();
         }
-        boolean understood = READS.contains(verb) || ROW_WRITES.contains(verb) || verb.equals("SHOW") || isPlainCreateTable();
+        boolean understood =
+                READS.contains(verb) || ROW_WRITES.contains(verb) || verb.equals("SHOW") || isPlainCreateTable();
         for (TableName name : resolve(understood ? mentions.tables : mentions.watched)) {
             checkTable(name);
         }
@@ -85,7 +93,8 @@ final class WriteRules {
     private boolean isDescription() {
         return switch (mentions.verb) {
             case "SHOW" -> !mentions.has("SELECT") && mentions.calls.isEmpty();
-            case "DESCRIBE", "DESC", "EXPLAIN" -> !mentions.has("SELECT") && !mentions.writes() && mentions.tables.isEmpty();
+            case "DESCRIBE", "DESC", "EXPLAIN" ->
+                !mentions.has("SELECT") && !mentions.writes() && mentions.tables.isEmpty();
             case "ANALYZE" -> token(1).is("TABLE") || token(2).is("TABLE");
             default -> false;
         };
@@ -96,20 +105,31 @@ final class WriteRules {
         if (!Set.of("CREATE", "ALTER", "DROP").contains(mentions.verb)) {
             return false;
         }
-        Set<String> kinds = Keywords.of("VIEW FUNCTION PROCEDURE TRIGGER EVENT TABLE TABLES INDEX DATABASE SCHEMA SEQUENCE USER");
-        String kind = start.stream().filter(token -> token.in(kinds)).findFirst().orElse(Token.NOTHING).keyword();
-        return Set.of("VIEW", "FUNCTION", "PROCEDURE", "USER").contains(kind) || (mentions.verb.equals("DROP") && Set.of("TRIGGER", "EVENT").contains(kind));
+        Set<String> kinds =
+                Keywords.of("VIEW FUNCTION PROCEDURE TRIGGER EVENT TABLE TABLES INDEX DATABASE SCHEMA SEQUENCE USER");
+        String kind = start.stream()
+                .filter(token -> token.in(kinds))
+                .findFirst()
+                .orElse(Token.NOTHING)
+                .keyword();
+        return Set.of("VIEW", "FUNCTION", "PROCEDURE", "USER").contains(kind)
+                || (mentions.verb.equals("DROP") && Set.of("TRIGGER", "EVENT").contains(kind));
     }
 
     /** Its columns may share a name with an archived table, and LIKE copies no row. A reference must be looked at. */
     private boolean isPlainCreateTable() {
-        return mentions.verb.equals("CREATE") && (token(1).is("TABLE") || token(2).is("TABLE")) && !mentions.has("REFERENCES")
+        return mentions.verb.equals("CREATE")
+                && (token(1).is("TABLE") || token(2).is("TABLE"))
+                && !mentions.has("REFERENCES")
                 && start.stream().limit(8).noneMatch(token -> token.is("EXISTS"));
     }
 
     private void checkDroppedSchema() {
         for (Archive archive : knowledge.archived()) {
-            if (start.stream().anyMatch(token -> token.isName() && token.name(dialect).equalsIgnoreCase(archive.name().schema()))) {
+            if (start.stream()
+                    .anyMatch(token -> token.isName()
+                            && token.name(dialect)
+                                    .equalsIgnoreCase(archive.name().schema()))) {
                 throw Refusal.WRITE.of("dropping the schema", archive.name());
             }
         }
@@ -124,7 +144,10 @@ final class WriteRules {
             if (mentions.verb.equals("SELECT")) {
                 throw Refusal.LOCKING_READ.of(archive.name());
             }
-            if (!mentions.verb.equals("INSERT") || knowledge.archived(name) == null || mentions.has("SELECT") || mentions.tables.size() > 1) {
+            if (!mentions.verb.equals("INSERT")
+                    || knowledge.archived(name) == null
+                    || mentions.has("SELECT")
+                    || mentions.tables.size() > 1) {
                 throw Refusal.WRITE.of("this " + mentions.verb, archive.name());
             }
             if (!takesFreshKey(archive.requireUnchanged())) {
@@ -133,9 +156,12 @@ final class WriteRules {
         }
         for (Knowledge.WriteReach reach : knowledge.writesTo(name)) {
             for (String event : reach.path().events()) {
-                boolean columnMatters = !event.equals("UPDATE") || reach.path().columns().isEmpty() || !Collections.disjoint(reach.path().columns(), mentions.assigned);
+                boolean columnMatters = !event.equals("UPDATE")
+                        || reach.path().columns().isEmpty()
+                        || !Collections.disjoint(reach.path().columns(), mentions.assigned);
                 if (causes(event) && columnMatters) {
-                    throw Refusal.INDIRECT_WRITE.of(event, name, reach.archive().name(), reach.path().through());
+                    throw Refusal.INDIRECT_WRITE.of(
+                            event, name, reach.archive().name(), reach.path().through());
                 }
             }
         }
@@ -145,21 +171,37 @@ final class WriteRules {
         if (Set.of("SELECT", "CREATE", "ALTER", "DROP").contains(mentions.verb) && !mentions.compound()) {
             return false;
         }
-        return mentions.has(event) || (mentions.has("REPLACE") && !event.equals("UPDATE")) || (mentions.has("LOAD") && event.equals("INSERT"));
+        return mentions.has(event)
+                || (mentions.has("REPLACE") && !event.equals("UPDATE"))
+                || (mentions.has("LOAD") && event.equals("INSERT"));
     }
 
     /** Whether each unique key includes an AUTO_INCREMENT column that the INSERT leaves to the server. */
     private boolean takesFreshKey(LiveTable table) {
         String id = table.autoIncrementColumn();
-        if (id == null || !table.uniqueKeys().stream().allMatch(key -> key.columns().contains(id)) || mentions.assigned.contains(id.toLowerCase(Locale.ROOT))) {
+        if (id == null
+                || !table.uniqueKeys().stream().allMatch(key -> key.columns().contains(id))
+                || mentions.assigned.contains(id.toLowerCase(Locale.ROOT))) {
             return false;
         }
-        int open = IntStream.range(0, start.size()).filter(i -> token(i).in(Set.of("(", "SET", "VALUES", "VALUE", "PARTITION"))).findFirst().orElse(0);
-        List<Token> columns = start.stream().skip(open + 1L).takeWhile(token -> !token.is(")")).toList();
-        return token(open).is("SET") || (token(open).is("(") && !columns.isEmpty() && columns.stream().noneMatch(token -> token.name(dialect).equalsIgnoreCase(id)));
+        int open = IntStream.range(0, start.size())
+                .filter(i -> token(i).in(Set.of("(", "SET", "VALUES", "VALUE", "PARTITION")))
+                .findFirst()
+                .orElse(0);
+        List<Token> columns = start.stream()
+                .skip(open + 1L)
+                .takeWhile(token -> !token.is(")"))
+                .toList();
+        return token(open).is("SET")
+                || (token(open).is("(")
+                        && !columns.isEmpty()
+                        && columns.stream()
+                                .noneMatch(token -> token.name(dialect).equalsIgnoreCase(id)));
     }
 
     private List<TableName> resolve(Set<Name> names) {
-        return names.stream().flatMap(name -> Stream.ofNullable(name.in(schema))).toList();
+        return names.stream()
+                .flatMap(name -> Stream.ofNullable(name.in(schema)))
+                .toList();
     }
 }

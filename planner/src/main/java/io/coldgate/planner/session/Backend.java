@@ -1,6 +1,7 @@
 package io.coldgate.planner.session;
 
 import java.util.List;
+
 /**
  * The client's own MySQL session, borrowed for one statement. Calls block, take raw SQL, and throw {@link SqlError} for
  * the server's errors. One {@link Reply} may be open at a time.

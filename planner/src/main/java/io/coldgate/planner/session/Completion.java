@@ -7,7 +7,7 @@ package io.coldgate.planner.session;
  */
 public record Completion(long affectedRows, long insertId, int status, int warnings, byte[] info) {
     public static final int IN_TRANSACTION = 1;
-    
+
     public static final int MORE_RESULTS = 8;
     public static final int NO_BACKSLASH_ESCAPES = 512;
 

@@ -1,23 +1,25 @@
 package io.coldgate.planner.session;
 
-import io.coldgate.storage.mysql.Database;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.function.Consumer;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Lexer;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.ScanStats;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
-import org.slf4j.LoggerFactory;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.scan.ScanStats;
-import java.util.function.Supplier;
 import java.util.concurrent.TimeUnit;
-import io.coldgate.planner.sql.Token;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
 /** One client statement while the gateway answers it: its session, its parameters, and what it has cost. */
 public final class Execution implements AutoCloseable {
     /** Keeps {@code sql_select_limit} away from Coldgate's own queries. */
@@ -35,7 +37,8 @@ public final class Execution implements AutoCloseable {
      * @param parameters null for a statement of the text protocol
      * @param maybeUncommitted whether the transaction may be at READ UNCOMMITTED
      */
-    public Execution(Backend backend, SessionState state, @Nullable List<Parameter> parameters, boolean maybeUncommitted) {
+    public Execution(
+            Backend backend, SessionState state, @Nullable List<Parameter> parameters, boolean maybeUncommitted) {
         this.backend = backend;
         this.state = state;
         this.parameters = parameters;
@@ -75,10 +78,18 @@ public final class Execution implements AutoCloseable {
     /** Throws if the statement was killed or has passed the session's time limit. */
     public void checkWanted() {
         backend.checkWanted();
-        if (state.timeoutMillis() > 0 && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos) > state.timeoutMillis()) {
+        if (state.timeoutMillis() > 0
+                && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos) > state.timeoutMillis()) {
             throw dialect().version().mariaDb()
-                    ? new SqlError(1969, "70100", "Query execution was interrupted (max_statement_time exceeded)".getBytes(US_ASCII))
-                    : new SqlError(3024, "HY000", "Query execution was interrupted, maximum statement execution time exceeded".getBytes(US_ASCII));
+                    ? new SqlError(
+                            1969,
+                            "70100",
+                            "Query execution was interrupted (max_statement_time exceeded)".getBytes(US_ASCII))
+                    : new SqlError(
+                            3024,
+                            "HY000",
+                            "Query execution was interrupted, maximum statement execution time exceeded"
+                                    .getBytes(US_ASCII));
         }
     }
 
@@ -93,43 +104,55 @@ public final class Execution implements AutoCloseable {
     }
 
     public List<ResultColumn> describe(String sql) {
-        return backend.describe(unnumbered(sql)); }
+        return backend.describe(unnumbered(sql));
+    }
 
-/** Null if the server rejects the statement. */
-public @Nullable List<ResultColumn> tryDescribe(String sql) {
-    try { return describe(sql); } catch (SqlError e) { if (e.fatal()) { throw e; } return null; }
-}
+    /** Null if the server rejects the statement. */
+    public @Nullable List<ResultColumn> tryDescribe(String sql) {
+        try {
+            return describe(sql);
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return null;
+        }
+    }
 
     /** All rows of a small query of raw SQL without parameters, as text. */
-public List<byte[][]> rows(String sql) {
-    List<byte[][]> rows = new ArrayList<>();
-    stream(sql, rows::add);
-    return rows;
-}
-
-/** As {@link #rows}, for a result of any size. */
-public void stream(String sql, Consumer<byte[][]> rows) {
-    Completion completion;
-    try (Reply reply = backend.query(sql)) {
-        for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) { rows.accept(row); }
-        completion = reply.completion();
+    public List<byte[][]> rows(String sql) {
+        List<byte[][]> rows = new ArrayList<>();
+        stream(sql, rows::add);
+        return rows;
     }
-    requireNothingCut(completion);
-}
 
-/** Fails if the last statement replaced a value by NULL for being too large. */
-public void requireNothingCut(Completion completion) {
-    if (completion.warnings() == 0) { return; }
-    try (Reply warnings = backend.query("SHOW WARNINGS")) {
-        for (byte[][] row = warnings.nextRow(); row != null; row = warnings.nextRow()) {
-            if (new String(row[1], US_ASCII).equals(Integer.toString(Database.RESULT_TOO_LARGE))) {
-                throw Refusal.FAILURE.of("a value is too large for max_allowed_packet; raise that setting");
+    /** As {@link #rows}, for a result of any size. */
+    public void stream(String sql, Consumer<byte[][]> rows) {
+        Completion completion;
+        try (Reply reply = backend.query(sql)) {
+            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
+                rows.accept(row);
+            }
+            completion = reply.completion();
+        }
+        requireNothingCut(completion);
+    }
+
+    /** Fails if the last statement replaced a value by NULL for being too large. */
+    public void requireNothingCut(Completion completion) {
+        if (completion.warnings() == 0) {
+            return;
+        }
+        try (Reply warnings = backend.query("SHOW WARNINGS")) {
+            for (byte[][] row = warnings.nextRow(); row != null; row = warnings.nextRow()) {
+                if (new String(row[1], US_ASCII).equals(Integer.toString(Database.RESULT_TOO_LARGE))) {
+                    throw Refusal.FAILURE.of("a value is too large for max_allowed_packet; raise that setting");
+                }
             }
         }
     }
-}
 
-/** Sends a statement's results to the client. Nothing is sent if it fails before its first row. */
+    /** Sends a statement's results to the client. Nothing is sent if it fails before its first row. */
     public void forward(String sql, ResultSink sink) {
         try (Reply reply = run(sql)) {
             forward(reply, sink);
@@ -161,26 +184,32 @@ public void requireNothingCut(Completion completion) {
     }
 
     /** Frees the variables that {@link #freshVariable} named, for another try at the statement. */
-public void releaseVariables() {
-    List<String> variables = restorations.keySet().stream().filter(name -> name.startsWith("@")).toList();
-    if (!variables.isEmpty()) {
-        backend.query(variables.stream().map(name -> name + " = NULL").collect(joining(", ", "SET ", ""))).close();
+    public void releaseVariables() {
+        List<String> variables = restorations.keySet().stream()
+                .filter(name -> name.startsWith("@"))
+                .toList();
+        if (!variables.isEmpty()) {
+            backend.query(variables.stream().map(name -> name + " = NULL").collect(joining(", ", "SET ", "")))
+                    .close();
+        }
     }
-}
 
-/** Makes {@code NOW()} the same in Coldgate's own queries as in the client's statement. */
+    /** Makes {@code NOW()} the same in Coldgate's own queries as in the client's statement. */
     public void stopClock() {
         // A clock that does not move between two statements was stopped by the client, and must stay so.
-        Supplier<byte[]> clock = () -> requireNonNull(rows("SELECT NOW(6) LIMIT 1").get(0)[0]);
+        Supplier<byte[]> clock =
+                () -> requireNonNull(rows("SELECT NOW(6) LIMIT 1").get(0)[0]);
         if (!restorations.containsKey("timestamp") && !Arrays.equals(clock.get(), clock.get())) {
             set("timestamp", "@@timestamp", "DEFAULT");
         }
     }
 
     /** The statement as the server takes it, with plain placeholders. */
-public String unnumbered(String sql) { return unnumbered(sql, placeholder -> {}); }
+    public String unnumbered(String sql) {
+        return unnumbered(sql, placeholder -> {});
+    }
 
-private String unnumbered(String sql, Consumer<Token> placeholders) {
+    private String unnumbered(String sql, Consumer<Token> placeholders) {
         StringBuilder plain = new StringBuilder(sql.length());
         Lexer lexer = new Lexer(sql, dialect());
         int copied = 0;
@@ -200,7 +229,9 @@ private String unnumbered(String sql, Consumer<Token> placeholders) {
         if (restorations.isEmpty()) {
             return;
         }
-        String sql = restorations.entrySet().stream().map(entry -> entry.getKey() + " = " + entry.getValue()).collect(joining(", ", "SET ", ""));
+        String sql = restorations.entrySet().stream()
+                .map(entry -> entry.getKey() + " = " + entry.getValue())
+                .collect(joining(", ", "SET ", ""));
         for (int attempt = 0; attempt < 2; attempt++) {
             try {
                 backend.query(sql).close();

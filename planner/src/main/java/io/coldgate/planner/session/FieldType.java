@@ -1,6 +1,7 @@
 package io.coldgate.planner.session;
 
 import io.coldgate.storage.value.Family;
+
 /** The protocol's type codes. */
 public final class FieldType {
     public static final int DECIMAL = 0;

@@ -1,30 +1,48 @@
 package io.coldgate.planner.session;
 
-import java.util.Locale;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
 /** Every way in which Coldgate declines a statement. The compatibility page lists them. */
 public enum Refusal {
     WRITE("%s would reach archived rows of %s, which is not supported yet"),
     INSERT("this INSERT could repeat a key that an archived row of %s holds, which cannot be checked yet"),
     LOCKING_READ("a locking read of archived table %s is not supported yet; leave out FOR UPDATE or FOR SHARE"),
     INDIRECT_WRITE("%s on %s could reach archived rows of %s through %s, which is not supported yet"),
-    ROUTINE("%s may use archived table %s inside the server, where archived rows cannot be seen; run its statements from the client"),
+    ROUTINE(
+            "%s may use archived table %s inside the server, where archived rows cannot be seen; run its statements from the client"),
     CATALOG("%s belongs to Coldgate's catalog, and cannot be changed through the gateway"),
     CHANGED("%s was changed directly on the server after it was archived: %s; undo that change"),
     SYNTAX("the part of this statement near '%s' cannot be used with archived tables; write it another way"),
     VIEW("view %s reads an archived table, and %s"),
     TYPE_USE("this use of %s column %s cannot be given its exact meaning on archived rows; %s"),
-    ZERO_DATE("%s holds zero or invalid dates, which this statement's date functions would treat differently once staged; select them without functions, or filter them out by key"),
-    REPEATED_HOUR("an archived value of %s falls in the hour that repeats when this session's clocks go back; SET time_zone = '+00:00' for this statement"),
+    ZERO_DATE(
+            "%s holds zero or invalid dates, which this statement's date functions would treat differently once staged; select them without functions, or filter them out by key"),
+    REPEATED_HOUR(
+            "an archived value of %s falls in the hour that repeats when this session's clocks go back; SET time_zone = '+00:00' for this statement"),
     SESSION_SETTING("archived tables cannot be read with %s"),
-    SCHEMA_SWITCH("this statement was prepared in schema %s and reads an archived table; prepare it again, or go back to that schema"),
-    HASH_PLACE("%s can only be a whole entry in the select list of the outermost query, and cannot be sorted or grouped by"),
+    SCHEMA_SWITCH(
+            "this statement was prepared in schema %s and reads an archived table; prepare it again, or go back to that schema"),
+    HASH_PLACE(
+            "%s can only be a whole entry in the select list of the outermost query, and cannot be sorted or grouped by"),
     ARGUMENT("%s"),
     STATEMENT_SIZE("a statement on archived tables may have at most %d tokens and %d levels of parentheses"),
-    STAGE_BUDGET(1104, "42000", "this statement needs more than %d MB of %s handed to MySQL; narrow it with a condition on %s, select fewer columns, or raise limits.stage_mb"),
-    GROUP_BUDGET(1104, "42000", "the groups of this statement over %s need more than %d MB in the gateway; group by fewer columns, or narrow it"),
- ROW_SIZE(1104, "42000", "an archived row of %s is too large to hand to MySQL; leave out its large columns, select it by key without expressions, or raise max_allowed_packet"),
-    CATALOG_GRANT(1142, "42000", "reading archived table %s needs its catalog too: GRANT SELECT ON %s.* to this account"),
+    STAGE_BUDGET(
+            1104,
+            "42000",
+            "this statement needs more than %d MB of %s handed to MySQL; narrow it with a condition on %s, select fewer columns, or raise limits.stage_mb"),
+    GROUP_BUDGET(
+            1104,
+            "42000",
+            "the groups of this statement over %s need more than %d MB in the gateway; group by fewer columns, or narrow it"),
+    ROW_SIZE(
+            1104,
+            "42000",
+            "an archived row of %s is too large to hand to MySQL; leave out its large columns, select it by key without expressions, or raise max_allowed_packet"),
+    CATALOG_GRANT(
+            1142, "42000", "reading archived table %s needs its catalog too: GRANT SELECT ON %s.* to this account"),
     UNSTABLE(1105, "HY000", "%s kept changing while its archived rows were being handed to MySQL; try again"),
     FAILURE(1105, "HY000", "%s");
 
@@ -43,8 +61,9 @@ public enum Refusal {
     }
 
     @SuppressWarnings("AnnotateFormatMethod")
-    public SqlError of(Object... details) {
-        return new SqlError(code, sqlState, ("Coldgate: " + String.format(Locale.ROOT, template, details)).getBytes(UTF_8));
+    public SqlError of(@Nullable Object... details) {
+        return new SqlError(
+                code, sqlState, ("Coldgate: " + String.format(Locale.ROOT, template, details)).getBytes(UTF_8));
     }
 
     public int code() {

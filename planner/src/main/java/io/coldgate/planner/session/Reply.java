@@ -2,6 +2,7 @@ package io.coldgate.planner.session;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The server's answer to a statement, read as it arrives. A cell is a value's text, or its binary-protocol bytes
  * without a length before them; NULL is null. Closing it reads and drops whatever is left.

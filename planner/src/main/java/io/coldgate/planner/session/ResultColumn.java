@@ -1,8 +1,10 @@
 package io.coldgate.planner.session;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.coldgate.storage.value.Family;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+
 /**
  * A result's column as the server describes it.
  *

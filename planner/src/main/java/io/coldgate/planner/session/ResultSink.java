@@ -2,6 +2,7 @@ package io.coldgate.planner.session;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /** The client, as a place to send a result to. Calls block while it is slow to read. */
 public interface ResultSink {
     /** Not called for a statement that returns no rows. */

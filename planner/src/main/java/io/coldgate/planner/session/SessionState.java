@@ -1,20 +1,22 @@
 package io.coldgate.planner.session;
 
-import java.util.ArrayList;
-import io.coldgate.storage.value.Charsets;
-import java.util.Collections;
-import io.coldgate.planner.sql.Dialect;
-import java.util.function.IntFunction;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.regex.Pattern;
-import io.coldgate.storage.mysql.ServerVersion;
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.time.ZoneOffset;
-import static java.util.stream.Collectors.joining;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.sql.Dialect;
+import io.coldgate.storage.mysql.ServerVersion;
+import io.coldgate.storage.value.Charsets;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The settings that change what a statement means, as the server reports them.
  *
@@ -49,7 +51,9 @@ public record SessionState(
                 "@@max_allowed_packet",
                 version.mariaDb() ? "ROUND(@@max_statement_time * 1000)" : "@@max_execution_time",
                 "FOUND_ROWS()");
-        String sql = expressions.stream().map(value -> "CAST(CONVERT(" + value + " USING utf8mb4) AS BINARY)").collect(joining(", ", "SELECT ", " LIMIT 1"));
+        String sql = expressions.stream()
+                .map(value -> "CAST(CONVERT(" + value + " USING utf8mb4) AS BINARY)")
+                .collect(joining(", ", "SELECT ", " LIMIT 1"));
         List<@Nullable String> values = new ArrayList<>();
         try (Reply reply = backend.query(sql)) {
             for (byte[] cell : requireNonNull(reply.nextRow())) {
@@ -61,12 +65,18 @@ public record SessionState(
         String zone = value.apply(5);
         String results = values.get(3);
         return new SessionState(
-                new Dialect(version, Charsets.canonical(value.apply(1)), mode.contains("ANSI_QUOTES"), !mode.contains("NO_BACKSLASH_ESCAPES")),
+                new Dialect(
+                        version,
+                        Charsets.canonical(value.apply(1)),
+                        mode.contains("ANSI_QUOTES"),
+                        !mode.contains("NO_BACKSLASH_ESCAPES")),
                 values.get(0),
                 Charsets.canonical(value.apply(2)),
                 results == null || results.isEmpty() || results.equals("binary") ? null : Charsets.canonical(results),
                 mode,
-                zone.equalsIgnoreCase("UTC") ? ZoneOffset.UTC : OFFSET.matcher(zone).matches() ? ZoneOffset.of(zone) : null,
+                zone.equalsIgnoreCase("UTC")
+                        ? ZoneOffset.UTC
+                        : OFFSET.matcher(zone).matches() ? ZoneOffset.of(zone) : null,
                 Long.parseLong(value.apply(6)),
                 value.apply(7),
                 Long.parseLong(value.apply(8)),
@@ -76,13 +86,15 @@ public record SessionState(
 
     /** Whether operators and strings mean what Coldgate's own evaluation takes them to mean. */
     public boolean ordinaryMode() {
-        return Collections.disjoint(sqlMode, Set.of("HIGH_NOT_PRECEDENCE", "PAD_CHAR_TO_FULL_LENGTH", "EMPTY_STRING_IS_NULL"));
+        return Collections.disjoint(
+                sqlMode, Set.of("HIGH_NOT_PRECEDENCE", "PAD_CHAR_TO_FULL_LENGTH", "EMPTY_STRING_IS_NULL"));
     }
 
     public ZoneOffset zoneOrUtc() {
         return zone == null ? ZoneOffset.UTC : zone;
     }
 
-public static String isolationVariable(ServerVersion version) {
- return version.mariaDb() && version.number() < 110_101 ? "tx_isolation" : "transaction_isolation"; }
+    public static String isolationVariable(ServerVersion version) {
+        return version.mariaDb() && version.number() < 110_101 ? "tx_isolation" : "transaction_isolation";
+    }
 }

@@ -1,8 +1,10 @@
 package io.coldgate.planner.session;
 
-import java.util.Set;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Set;
+
 /** An error for the client: the server's own, or a {@link Refusal}. The connection stays usable. */
 public final class SqlError extends RuntimeException {
     private static final long serialVersionUID = 1L;

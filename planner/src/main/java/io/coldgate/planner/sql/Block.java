@@ -5,8 +5,9 @@ import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** One SELECT, cut into its clauses. A clause's span leaves out its keywords. */
 public final class Block {
     /** The clauses that Coldgate tells apart. */

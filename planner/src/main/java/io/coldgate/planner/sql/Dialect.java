@@ -1,11 +1,13 @@
 package io.coldgate.planner.sql;
 
-import java.nio.charset.Charset;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.Map;
+
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.mysql.ServerVersion;
 import io.coldgate.storage.mysql.Sql;
+import java.nio.charset.Charset;
+import java.util.Map;
+
 /**
  * What decides how a session's SQL is split into tokens.
  *
@@ -15,11 +17,21 @@ import io.coldgate.storage.mysql.Sql;
  */
 public record Dialect(ServerVersion version, String charset, boolean ansiQuotes, boolean backslashEscapes) {
     private static final Map<String, String> JAVA_NAMES = Map.ofEntries(
-            Map.entry("latin1", "windows-1252"), Map.entry("latin2", "ISO-8859-2"), Map.entry("latin5", "ISO-8859-9"),
-            Map.entry("latin7", "ISO-8859-13"), Map.entry("greek", "ISO-8859-7"), Map.entry("hebrew", "ISO-8859-8"),
-            Map.entry("koi8r", "KOI8-R"), Map.entry("koi8u", "KOI8-U"), Map.entry("cp932", "windows-31j"),
-            Map.entry("ujis", "EUC-JP"), Map.entry("eucjpms", "EUC-JP"), Map.entry("euckr", "EUC-KR"),
-            Map.entry("utf8mb4", "UTF-8"), Map.entry("utf8mb3", "UTF-8"), Map.entry("binary", "UTF-8"));
+            Map.entry("latin1", "windows-1252"),
+            Map.entry("latin2", "ISO-8859-2"),
+            Map.entry("latin5", "ISO-8859-9"),
+            Map.entry("latin7", "ISO-8859-13"),
+            Map.entry("greek", "ISO-8859-7"),
+            Map.entry("hebrew", "ISO-8859-8"),
+            Map.entry("koi8r", "KOI8-R"),
+            Map.entry("koi8u", "KOI8-U"),
+            Map.entry("cp932", "windows-31j"),
+            Map.entry("ujis", "EUC-JP"),
+            Map.entry("eucjpms", "EUC-JP"),
+            Map.entry("euckr", "EUC-KR"),
+            Map.entry("utf8mb4", "UTF-8"),
+            Map.entry("utf8mb3", "UTF-8"),
+            Map.entry("binary", "UTF-8"));
 
     /** Whether this byte starts a character whose second byte may look like a backslash or backtick. */
     boolean startsPair(char b) {

@@ -3,6 +3,7 @@ package io.coldgate.planner.sql;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
+
 /** Changes to a statement. A replacement hides earlier changes within its span, so build it with {@link #render}. */
 public final class Edits {
     private record Replacement(int to, String raw) {}
@@ -26,7 +27,8 @@ public final class Edits {
     }
 
     public boolean touch(Span span) {
-        return Stream.concat(replacements.keySet().stream(), suffixes.keySet().stream()).anyMatch(span::contains);
+        return Stream.concat(replacements.keySet().stream(), suffixes.keySet().stream())
+                .anyMatch(span::contains);
     }
 
     public String render(Span span) {

@@ -1,13 +1,15 @@
 package io.coldgate.planner.sql;
 
+import io.coldgate.planner.session.Refusal;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Refusal;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** Reads one FROM clause. What it does not know, it refuses: a table that it missed would give hot rows alone. */
 final class FromParser {
-    private static final Set<String> JOIN_WORDS = Keywords.of(", JOIN INNER CROSS STRAIGHT_JOIN LEFT RIGHT OUTER NATURAL");
+    private static final Set<String> JOIN_WORDS =
+            Keywords.of(", JOIN INNER CROSS STRAIGHT_JOIN LEFT RIGHT OUTER NATURAL");
     private static final Set<String> HINTS = Keywords.of("USE FORCE IGNORE");
 
     private final Structure structure;

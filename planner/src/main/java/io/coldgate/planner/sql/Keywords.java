@@ -1,6 +1,7 @@
 package io.coldgate.planner.sql;
 
 import java.util.Set;
+
 /** Sets of SQL words. */
 public final class Keywords {
     /** The words that both servers reserve, as far as they can stand beside a name in a query. */

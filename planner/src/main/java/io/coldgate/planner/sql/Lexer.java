@@ -1,12 +1,13 @@
 package io.coldgate.planner.sql;
 
+import io.coldgate.planner.sql.Token.Kind;
 import java.util.List;
 import java.util.Locale;
-import io.coldgate.planner.sql.Token.Kind;
 
 /** Splits raw SQL into tokens as the server does, executable comments included. It accepts any input. */
 public final class Lexer {
-    private static final List<String> LONG_SYMBOLS = List.of("<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", ":=", "->");
+    private static final List<String> LONG_SYMBOLS =
+            List.of("<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", ":=", "->");
 
     private final String sql;
     private final Dialect dialect;
@@ -37,7 +38,9 @@ public final class Lexer {
         at = Math.min(at, sql.length());
         String text = sql.substring(start, at);
         boolean qualifier = peek(0) == '.' && (isWordChar(peek(1)) || peek(1) == '`');
-        String keyword = kind == Kind.SYMBOL ? text : kind == Kind.WORD && !afterDot && !qualifier ? text.toUpperCase(Locale.ROOT) : "";
+        String keyword = kind == Kind.SYMBOL
+                ? text
+                : kind == Kind.WORD && !afterDot && !qualifier ? text.toUpperCase(Locale.ROOT) : "";
         afterDot = keyword.equals(".");
         afterName = kind == Kind.WORD || kind == Kind.QUOTED_NAME;
         dependsOnDialect |= afterName && !Dialect.isAscii(text);
@@ -65,7 +68,9 @@ public final class Lexer {
             skipDigits();
             return Kind.PARAMETER;
         }
-        if (!(afterDot && adjacent) && (isDigit(c) || (c == '.' && isDigit(peek(1)) && !(afterName && adjacent))) && skipNumber()) {
+        if (!(afterDot && adjacent)
+                && (isDigit(c) || (c == '.' && isDigit(peek(1)) && !(afterName && adjacent)))
+                && skipNumber()) {
             return Kind.NUMBER;
         }
         if (isWordChar(c)) {
@@ -135,7 +140,9 @@ public final class Lexer {
         String hint = null;
         while (at < sql.length()) {
             char c = peek(0);
-            if (c == ' ' || (c >= '\t' && c <= '\r') || (c == 0xA0 && dialect.charset().matches("latin.|cp125."))) {
+            if (c == ' '
+                    || (c >= '\t' && c <= '\r')
+                    || (c == 0xA0 && dialect.charset().matches("latin.|cp125."))) {
                 at++;
             } else if (c == '#' || (c == '-' && peek(1) == '-' && (peek(2) <= ' ' || peek(2) == 0x7F))) {
                 int end = sql.indexOf('\n', at);
@@ -171,7 +178,8 @@ public final class Lexer {
         }
         int version = digits < 5 ? 0 : Integer.parseInt(sql, at + digitsAt, at + digitsAt + digits, 10);
         // MariaDB leaves out what is marked for MySQL 5.7 and later.
-        if (version > dialect.version().number() || (mariaDb && !forMariaDb && version >= 50_700 && version <= 99_999)) {
+        if (version > dialect.version().number()
+                || (mariaDb && !forMariaDb && version >= 50_700 && version <= 99_999)) {
             skipComment(1);
         } else {
             inExecutableComment = true;

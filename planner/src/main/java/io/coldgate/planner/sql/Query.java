@@ -3,6 +3,7 @@ package io.coldgate.planner.sql;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /** A query expression: one block, or several joined by UNION and its kin. */
 public final class Query {
     final List<Block> blocks = new ArrayList<>();

@@ -1,6 +1,7 @@
 package io.coldgate.planner.sql;
 
 import java.util.stream.IntStream;
+
 /** The tokens from {@code from} up to but not including {@code to}. */
 public record Span(int from, int to) {
     public static final Span EMPTY = new Span(0, 0);

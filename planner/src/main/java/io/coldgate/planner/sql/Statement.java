@@ -1,11 +1,12 @@
 package io.coldgate.planner.sql;
 
+import io.coldgate.planner.session.Refusal;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import io.coldgate.planner.session.Refusal;
 import java.util.Set;
+
 /**
  * One statement as tokens. Its parameters are numbered ({@code ?0}, {@code ?1}), so that a rewrite may move, repeat or
  * drop them.
@@ -31,8 +32,10 @@ public final class Statement {
             if (tokens.size() == MAX_TOKENS) {
                 throw Refusal.STATEMENT_SIZE.of(MAX_TOKENS, MAX_DEPTH);
             }
-            boolean unnumbered = token.kind() == Token.Kind.PARAMETER && token.text().length() == 1;
-            tokens.add(unnumbered ? new Token(token.kind(), "?" + parameters++, "", token.gap(), token.start()) : token);
+            boolean unnumbered =
+                    token.kind() == Token.Kind.PARAMETER && token.text().length() == 1;
+            tokens.add(
+                    unnumbered ? new Token(token.kind(), "?" + parameters++, "", token.gap(), token.start()) : token);
         }
         while (get(tokens.size() - 1).is(";")) {
             tokens.remove(tokens.size() - 1);
@@ -104,7 +107,8 @@ public final class Statement {
 
     /** Whether the token is the name in {@code name(...)}. */
     public boolean isCall(int index) {
-        return is(index + 1, "(") && (get(index).isName() || is(index, "LEFT") || is(index, "RIGHT") || is(index, "MOD"));
+        return is(index + 1, "(")
+                && (get(index).isName() || is(index, "LEFT") || is(index, "RIGHT") || is(index, "MOD"));
     }
 
     public boolean has(Span span, Set<String> keywords) {
@@ -178,14 +182,18 @@ public final class Statement {
     }
 
     /** A key of ORDER BY or GROUP BY without its ASC or DESC. */
-public Span withoutDirection(Span key) {
-    return is(key.to() - 1, "ASC") || is(key.to() - 1, "DESC") ? new Span(key.from(), key.to() - 1) : key;
-}
+    public Span withoutDirection(Span key) {
+        return is(key.to() - 1, "ASC") || is(key.to() - 1, "DESC") ? new Span(key.from(), key.to() - 1) : key;
+    }
 
-/** The span as it was typed, which is what MySQL names a result column by. */
+    /** The span as it was typed, which is what MySQL names a result column by. */
     public String typed(Span span) {
         Token last = get(span.to() - 1);
-        return raw.substring(get(span.from()).start(), last.kind() == Token.Kind.PARAMETER && !raw.startsWith(last.text(), last.start()) ? last.start() + 1 : last.end());
+        return raw.substring(
+                get(span.from()).start(),
+                last.kind() == Token.Kind.PARAMETER && !raw.startsWith(last.text(), last.start())
+                        ? last.start() + 1
+                        : last.end());
     }
 
     /** The span without its comments. */

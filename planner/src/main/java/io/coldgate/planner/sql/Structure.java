@@ -1,18 +1,18 @@
 package io.coldgate.planner.sql;
 
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.sql.Block.Clause;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.stream.IntStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Refusal;
 import java.util.Set;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import io.coldgate.planner.sql.Block.Clause;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The outline of a query: its blocks, their clauses and their tables. Expressions stay as tokens. */
 public final class Structure {
@@ -38,7 +38,12 @@ public final class Structure {
         } else {
             root = query(sql.all(), null, Map.of());
         }
-        sql.all().indexes().filter(i -> sql.is(i, "TABLE") || (sql.is(i, "SELECT") && blocks.stream().noneMatch(block -> block.span().from() == i)))
+        sql.all()
+                .indexes()
+                .filter(i -> sql.is(i, "TABLE")
+                        || (sql.is(i, "SELECT")
+                                && blocks.stream()
+                                        .noneMatch(block -> block.span().from() == i)))
                 .findFirst()
                 .ifPresent(i -> {
                     throw Refusal.SYNTAX.of(sql.name(i));
@@ -49,9 +54,11 @@ public final class Structure {
         return sql;
     }
 
-    public boolean namesIgnoreCase() { return namesIgnoreCase; }
+    public boolean namesIgnoreCase() {
+        return namesIgnoreCase;
+    }
 
-public Query root() {
+    public Query root() {
         return root;
     }
 
@@ -75,7 +82,9 @@ public Query root() {
 
     /** Whether the block folds several rows into one. */
     public boolean aggregates(Block block) {
-        return block.has(Clause.GROUP) || own(block, block.span()).anyMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
+        return block.has(Clause.GROUP)
+                || own(block, block.span())
+                        .anyMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
     }
 
     /** Whether this parenthesis holds a query rather than an expression or a join. */
@@ -83,13 +92,19 @@ public Query root() {
         Span inner = sql.inside(open);
         if (sql.is(inner.from(), "(")) {
             int next = sql.after(inner.from());
-            return startsQuery(inner.from()) && (next >= inner.to() || sql.get(next).in(SET_OPERATORS) || sql.is(next, "ORDER") || sql.is(next, "LIMIT"));
+            return startsQuery(inner.from())
+                    && (next >= inner.to()
+                            || sql.get(next).in(SET_OPERATORS)
+                            || sql.is(next, "ORDER")
+                            || sql.is(next, "LIMIT"));
         }
         return sql.get(inner.from()).in(Set.of("SELECT", "WITH", "VALUES"));
     }
 
     List<String> names(int open) {
-        return sql.list(sql.inside(open)).stream().map(name -> sql.name(name.from())).toList();
+        return sql.list(sql.inside(open)).stream()
+                .map(name -> sql.name(name.from()))
+                .toList();
     }
 
     void subqueries(Span span, @Nullable Block outer, Map<String, Query> ctes) {
@@ -109,7 +124,10 @@ public Query root() {
     }
 
     private void fill(Query query, Span span, @Nullable Block outer, Map<String, Query> inherited) {
-        Map<String, Query> ctes = new TreeMap<>(namesIgnoreCase || sql.dialect().version().mariaDb() ? String.CASE_INSENSITIVE_ORDER : Comparator.<String>naturalOrder());
+        Map<String, Query> ctes = new TreeMap<>(
+                namesIgnoreCase || sql.dialect().version().mariaDb()
+                        ? String.CASE_INSENSITIVE_ORDER
+                        : Comparator.<String>naturalOrder());
         ctes.putAll(inherited);
         int start = sql.is(span.from(), "WITH") ? with(span, outer, ctes) : span.from();
         while (start < span.to()) {
@@ -119,10 +137,10 @@ public Query root() {
             } else if (sql.is(start, "(")) {
                 fill(query, sql.inside(start), outer, ctes);
                 query.compound |= sql.after(start) < end;
-if (query.blocks.size() == 1 && end == span.to() && sql.is(sql.after(start), "ORDER")) {
-    // (SELECT ...) ORDER BY c sorts by the block's own column.
-    Arrays.fill(owners, sql.after(start), end, query.blocks.get(0));
-}
+                if (query.blocks.size() == 1 && end == span.to() && sql.is(sql.after(start), "ORDER")) {
+                    // (SELECT ...) ORDER BY c sorts by the block's own column.
+                    Arrays.fill(owners, sql.after(start), end, query.blocks.get(0));
+                }
                 subqueries(new Span(sql.after(start), end), outer, ctes);
             } else if (sql.is(start, "VALUES")) {
                 query.compound = true;
@@ -197,7 +215,10 @@ if (query.blocks.size() == 1 && end == span.to() && sql.is(sql.after(start), "OR
     private @Nullable Clause clauseAt(int i) {
         return switch (sql.get(i).keyword()) {
             case "FROM", "WHERE", "HAVING", "LIMIT" -> Clause.valueOf(sql.get(i).keyword());
-            case "GROUP", "ORDER" -> sql.is(i + 1, "BY") && !sql.is(i - 1, "FOR") ? Clause.valueOf(sql.get(i).keyword()) : null;
+            case "GROUP", "ORDER" ->
+                sql.is(i + 1, "BY") && !sql.is(i - 1, "FOR")
+                        ? Clause.valueOf(sql.get(i).keyword())
+                        : null;
             case "WINDOW" -> sql.is(i + 2, "AS") && sql.is(i + 3, "(") ? Clause.WINDOW : null;
             case "OFFSET" -> sql.is(i + 2, "ROWS") || sql.is(i + 2, "ROW") ? Clause.OTHER : null;
             case "FOR" -> sql.is(i + 1, "UPDATE") || sql.is(i + 1, "SHARE") ? Clause.OTHER : null;
@@ -213,10 +234,15 @@ if (query.blocks.size() == 1 && end == span.to() && sql.is(sql.after(start), "OR
         }
         Token token = sql.get(last);
         Token before = sql.get(last - 1);
-        boolean literal = before.kind() == Token.Kind.STRING || (before.kind() == Token.Kind.WORD && before.keyword().matches("_.*|[NXB]|DATE|TIME|TIMESTAMP"));
-        boolean unit = token.in(Keywords.TIME_UNITS) && !before.in(Keywords.TIME_UNITS) && sql.find(span, Set.of("INTERVAL")) < last;
+        boolean literal = before.kind() == Token.Kind.STRING
+                || (before.kind() == Token.Kind.WORD && before.keyword().matches("_.*|[NXB]|DATE|TIME|TIMESTAMP"));
+        boolean unit = token.in(Keywords.TIME_UNITS)
+                && !before.in(Keywords.TIME_UNITS)
+                && sql.find(span, Set.of("INTERVAL")) < last;
         boolean endOfCase = token.is("END") && sql.find(span, Set.of("CASE")) < last;
-        boolean alias = span.size() > 1 && sql.endsOperand(last - 1) && (token.kind() == Token.Kind.STRING ? !literal : token.isName() && !unit && !endOfCase);
+        boolean alias = span.size() > 1
+                && sql.endsOperand(last - 1)
+                && (token.kind() == Token.Kind.STRING ? !literal : token.isName() && !unit && !endOfCase);
         return alias ? new Block.Item(new Span(span.from(), last), sql.name(last)) : new Block.Item(span, null);
     }
 }

@@ -1,17 +1,26 @@
 package io.coldgate.planner.sql;
 
+import io.coldgate.storage.table.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.table.TableName;
+
 /** An entry of a FROM clause. */
 public final class TableRef {
     final Block block;
     Span span = Span.EMPTY;
     Span nameSpan = Span.EMPTY;
-    @Nullable String schema;
-    @Nullable String name;
+
+    @Nullable
+    String schema;
+
+    @Nullable
+    String name;
+
     String alias = "";
-    @Nullable Query query;
+
+    @Nullable
+    Query query;
+
     boolean partitioned;
     boolean leftJoined;
     Span on = Span.EMPTY;

@@ -1,7 +1,10 @@
 package io.coldgate.planner.sql;
 
 import java.util.Set;
+
 /**
+ * A word, literal or symbol of a statement.
+ *
  * @param text raw, with its quotes
  * @param keyword an unquoted word in upper case, or a symbol; empty for the rest, and for a word beside a dot, which is
  *     always a name
@@ -59,7 +62,8 @@ public record Token(Kind kind, String text, String keyword, String gap, int star
             } else if (c == '\\' && kind == Kind.STRING && dialect.backslashEscapes()) {
                 char escaped = text.charAt(++i);
                 int known = "0bnrtZ".indexOf(escaped);
-                content.append(escaped == '%' || escaped == '_' ? "\\" : "").append(known < 0 ? escaped : "\0\b\n\r\t\032".charAt(known));
+                content.append(escaped == '%' || escaped == '_' ? "\\" : "")
+                        .append(known < 0 ? escaped : "\0\b\n\r\t\032".charAt(known));
             } else {
                 content.append(c);
                 i += c == text.charAt(0) ? 1 : 0;

@@ -1,28 +1,29 @@
 package io.coldgate.planner.stage;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.planner.route.Archive;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.storage.table.Column;
-import io.coldgate.planner.sql.ColumnName;
 import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.planner.sql.ColumnName;
 import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Query;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.Structure;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.sql.Query;
-import io.coldgate.planner.session.Refusal;
 import java.util.Set;
-import io.coldgate.planner.sql.Span;
-import io.coldgate.planner.sql.Statement;
-import java.util.stream.Stream;
-import io.coldgate.planner.sql.Structure;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.planner.sql.TableRef;
-import io.coldgate.planner.sql.Token;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
-import io.coldgate.planner.sql.Block.Clause;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds which archived column, if any, a name in a statement stands for. */
 final class Columns {
@@ -65,36 +66,57 @@ final class Columns {
     /** Whether the token is part of a table's name, alias, index hint or USING list, and not a function's argument. */
     private boolean inTableEntry(Block block, int index) {
         return sql.is(sql.enclosing(index) - 1, "USING")
-                || block.tables().stream().anyMatch(table -> table.span().contains(index) && !(sql.isCall(table.span().from()) && table.nameSpan().contains(index)));
+                || block.tables().stream()
+                        .anyMatch(table -> table.span().contains(index)
+                                && !(sql.isCall(table.span().from())
+                                        && table.nameSpan().contains(index)));
     }
 
-    @Nullable Origin resolve(ColumnName name) {
+    @Nullable
+    Origin resolve(ColumnName name) {
         Block block = structure.blockAt(name.span().from());
         if (block == null) {
             return null;
         }
         int at = name.span().from();
-        Block.Item aliased = name.qualifier() != null ? null : block.items().stream().filter(item -> name.name().equalsIgnoreCase(item.alias())).findFirst().orElse(null);
-        boolean whole = sql.enclosing(at) == sql.enclosing(block.span().from()) && !sql.get(at + 1).in(Keywords.ARITHMETIC) && (sql.is(at - 1, "BY") || sql.is(at - 1, ","));
+        Block.Item aliased = name.qualifier() != null
+                ? null
+                : block.items().stream()
+                        .filter(item -> name.name().equalsIgnoreCase(item.alias()))
+                        .findFirst()
+                        .orElse(null);
+        boolean whole = sql.enclosing(at) == sql.enclosing(block.span().from())
+                && !sql.get(at + 1).in(Keywords.ARITHMETIC)
+                && (sql.is(at - 1, "BY") || sql.is(at - 1, ","));
         if (aliased != null && block.clause(Clause.ORDER).contains(at) && whole) {
             return originOf(aliased);
         }
         Found found = inScope(name, block);
-        boolean seesAliases = Stream.of(Clause.GROUP, Clause.HAVING, Clause.ORDER).anyMatch(clause -> block.clause(clause).contains(at));
+        boolean seesAliases = Stream.of(Clause.GROUP, Clause.HAVING, Clause.ORDER)
+                .anyMatch(clause -> block.clause(clause).contains(at));
         return found != null ? found.origin() : aliased != null && seesAliases ? originOf(aliased) : null;
     }
 
-    @Nullable Origin originOf(Block.Item item) {
+    @Nullable
+    Origin originOf(Block.Item item) {
         ColumnName name = ColumnName.of(sql, item.expression());
         return name == null || name.isStar(sql) ? null : resolve(name);
     }
 
     private @Nullable Found inScope(ColumnName name, Block block) {
-        List<TableRef> candidates = block.tables().stream().filter(table -> name.qualifier() == null || sameAlias(name.qualifier(), table)).toList();
-        Found found = candidates.stream().flatMap(table -> Stream.ofNullable(columnOf(table, name.name()))).findFirst().orElse(null);
+        List<TableRef> candidates = block.tables().stream()
+                .filter(table -> name.qualifier() == null || sameAlias(name.qualifier(), table))
+                .toList();
+        Found found = candidates.stream()
+                .flatMap(table -> Stream.ofNullable(columnOf(table, name.name())))
+                .findFirst()
+                .orElse(null);
         if (found != null) {
             boolean shared = name.qualifier() == null
-                    && (block.hasNaturalJoin() || block.tables().stream().flatMap(table -> table.using().stream()).anyMatch(name.name()::equalsIgnoreCase));
+                    && (block.hasNaturalJoin()
+                            || block.tables().stream()
+                                    .flatMap(table -> table.using().stream())
+                                    .anyMatch(name.name()::equalsIgnoreCase));
             return shared ? unfilterable(found) : found;
         }
         if (name.qualifier() != null && !candidates.isEmpty()) {
@@ -102,17 +124,23 @@ final class Columns {
         }
         Found outer = block.outer() == null ? null : inScope(name, block.outer());
         // A table of this block that only the server knows may have the column too, and would win.
-        boolean hidden = outer != null && outer.origin() != null && candidates.stream().anyMatch(table -> serverKnows(table, name.name()));
+        boolean hidden = outer != null
+                && outer.origin() != null
+                && candidates.stream().anyMatch(table -> serverKnows(table, name.name()));
         return hidden ? new Found(null) : outer;
     }
 
     boolean sameAlias(String qualifier, TableRef table) {
-        return structure.namesIgnoreCase() ? qualifier.equalsIgnoreCase(table.alias()) : qualifier.equals(table.alias());
+        return structure.namesIgnoreCase()
+                ? qualifier.equalsIgnoreCase(table.alias())
+                : qualifier.equals(table.alias());
     }
 
     private boolean serverKnows(TableRef table, String column) {
-        return !archives.containsKey(table) && table.query() == null
-                && execution.tryDescribe("SELECT " + sql.dialect().name(column) + " FROM " + sql.text(table.span())) != null;
+        return !archives.containsKey(table)
+                && table.query() == null
+                && execution.tryDescribe("SELECT " + sql.dialect().name(column) + " FROM " + sql.text(table.span()))
+                        != null;
     }
 
     private @Nullable Found columnOf(TableRef table, String name) {
@@ -122,7 +150,9 @@ final class Columns {
             return column == null ? null : new Found(new Origin(table, column, true));
         }
         Query query = table.query();
-        if (query == null || query.blocks().isEmpty() || query.span().contains(table.span().from())) {
+        if (query == null
+                || query.blocks().isEmpty()
+                || query.span().contains(table.span().from())) {
             return null;
         }
         Block block = query.blocks().get(0);
@@ -132,20 +162,27 @@ final class Columns {
             Found found = null;
             if (plain != null && plain.isStar(sql)) {
                 if (!query.columnNames().isEmpty()) {
-                    throw Refusal.SYNTAX.of(table.alias() + " (" + query.columnNames().get(0));
+                    throw Refusal.SYNTAX.of(
+                            table.alias() + " (" + query.columnNames().get(0));
                 }
                 found = block.tables().stream()
                         .filter(inner -> plain.qualifier() == null || sameAlias(plain.qualifier(), inner))
                         .flatMap(inner -> Stream.ofNullable(columnOf(inner, name)))
                         .findFirst()
-                        .map(inner -> block.tables().size() > 1 && plain.qualifier() == null ? unfilterable(inner) : inner)
+                        .map(inner ->
+                                block.tables().size() > 1 && plain.qualifier() == null ? unfilterable(inner) : inner)
                         .orElse(null);
-            } else if (name.equalsIgnoreCase(i < query.columnNames().size() ? query.columnNames().get(i) : item.alias() != null ? item.alias() : plain == null ? null : plain.name())) {
+            } else if (name.equalsIgnoreCase(
+                    i < query.columnNames().size()
+                            ? query.columnNames().get(i)
+                            : item.alias() != null ? item.alias() : plain == null ? null : plain.name())) {
                 found = new Found(originOf(item));
             }
             if (found != null) {
                 // A UNION makes plain strings of its columns for MySQL too.
-                return query.blocks().size() > 1 ? new Found(null) : keepsValue(block, found.origin()) ? found : unfilterable(found);
+                return query.blocks().size() > 1
+                        ? new Found(null)
+                        : keepsValue(block, found.origin()) ? found : unfilterable(found);
             }
         }
         return null;
@@ -166,8 +203,12 @@ final class Columns {
     /** The select-list entry that a key such as {@code 2} names, unless a star before it makes that uncertain. */
     Block.@Nullable Item itemAt(Block block, Span key) {
         Token number = sql.get(key.from());
-        int position = key.size() == 1 && number.isInteger() && number.text().length() < 6 ? Integer.parseInt(number.text()) : 0;
-        boolean certain = position >= 1 && position <= block.items().size() && block.items().stream().limit(position).noneMatch(this::isStar);
+        int position = key.size() == 1 && number.isInteger() && number.text().length() < 6
+                ? Integer.parseInt(number.text())
+                : 0;
+        boolean certain = position >= 1
+                && position <= block.items().size()
+                && block.items().stream().limit(position).noneMatch(this::isStar);
         return certain ? block.items().get(position - 1) : null;
     }
 
@@ -183,14 +224,24 @@ final class Columns {
     /** The columns of an archived table that the statement may use. It errs towards more. */
     List<Column> needed(TableRef table) {
         Set<String> named = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        sql.all().indexes().filter(i -> sql.get(i).kind() == Token.Kind.WORD || sql.get(i).kind() == Token.Kind.QUOTED_NAME).forEach(i -> named.add(sql.name(i)));
+        sql.all()
+                .indexes()
+                .filter(i -> sql.get(i).kind() == Token.Kind.WORD || sql.get(i).kind() == Token.Kind.QUOTED_NAME)
+                .forEach(i -> named.add(sql.name(i)));
         TableLayout layout = requireNonNull(archives.get(table)).layout();
         boolean all = allAreUsed(table);
-        List<Column> columns = layout.columns().stream().filter(column -> named.contains(column.name()) || (all && !column.invisible())).toList();
+        List<Column> columns = layout.columns().stream()
+                .filter(column -> named.contains(column.name()) || (all && !column.invisible()))
+                .toList();
         columns.stream().filter(column -> all && column.invisible()).findFirst().ifPresent(column -> {
             throw Refusal.TYPE_USE.of("INVISIBLE", column.name(), "list the columns in place of *");
         });
-        return columns.isEmpty() ? layout.columns().stream().filter(column -> !all || !column.invisible()).limit(1).toList() : columns;
+        return columns.isEmpty()
+                ? layout.columns().stream()
+                        .filter(column -> !all || !column.invisible())
+                        .limit(1)
+                        .toList()
+                : columns;
     }
 
     /** A star in a derived table needs only what the query around it takes. */
@@ -199,11 +250,20 @@ final class Columns {
         if (block.hasNaturalJoin()) {
             return true;
         }
-        boolean starred = block.items().stream().filter(this::isStar).map(item -> ColumnName.of(sql, item.expression())).anyMatch(star -> star == null || star.qualifier() == null || sameAlias(star.qualifier(), table));
+        boolean starred = block.items().stream()
+                .filter(this::isStar)
+                .map(item -> ColumnName.of(sql, item.expression()))
+                .anyMatch(star -> star == null || star.qualifier() == null || sameAlias(star.qualifier(), table));
         Query query = block.query();
-        if (!starred || query.only() == null || block.distinct() || block.has(Clause.GROUP) || block.has(Clause.ORDER)) {
+        if (!starred
+                || query.only() == null
+                || block.distinct()
+                || block.has(Clause.GROUP)
+                || block.has(Clause.ORDER)) {
             return starred;
         }
-        return query.users().isEmpty() ? !sql.is(query.span().from() - 2, "EXISTS") : !query.columnNames().isEmpty() || query.users().stream().anyMatch(this::allAreUsed);
+        return query.users().isEmpty()
+                ? !sql.is(query.span().from() - 2, "EXISTS")
+                : !query.columnNames().isEmpty() || query.users().stream().anyMatch(this::allAreUsed);
     }
 }

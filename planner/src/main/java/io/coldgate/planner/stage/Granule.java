@@ -1,18 +1,19 @@
 package io.coldgate.planner.stage;
 
-import java.math.BigInteger;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
 import io.coldgate.planner.sql.Keywords;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.Set;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
-import io.coldgate.storage.value.Temporals;
 import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Temporals;
+import java.math.BigInteger;
 import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A span of time within which an expression cannot tell two values of a column apart.
  *
@@ -39,10 +40,17 @@ record Granule(long micros, boolean zoned) {
         Span call = new Span(open - 1, inside.to() + 1);
         String function = sql.isCall(open - 1) ? sql.get(open - 1).keyword() : "";
         List<Span> arguments = sql.list(inside);
-        if (value.from() == inside.from() && value.to() + 2 < inside.to() && sql.get(value.to()).in(Set.of("+", "-")) && isInterval(sql, new Span(value.to() + 1, arguments.get(0).to()))) {
-            return of(sql, arguments.get(0)).and(unit(sql.get(arguments.get(0).to() - 1).keyword()));
+        if (value.from() == inside.from()
+                && value.to() + 2 < inside.to()
+                && sql.get(value.to()).in(Set.of("+", "-"))
+                && isInterval(sql, new Span(value.to() + 1, arguments.get(0).to()))) {
+            return of(sql, arguments.get(0))
+                    .and(unit(sql.get(arguments.get(0).to() - 1).keyword()));
         }
-        if (function.equals("CAST") && value.from() == inside.from() && value.to() + 2 == inside.to() && sql.is(value.to() + 1, "DATE")) {
+        if (function.equals("CAST")
+                && value.from() == inside.from()
+                && value.to() + 2 == inside.to()
+                && sql.is(value.to() + 1, "DATE")) {
             return unit("DAY");
         }
         if (function.equals("EXTRACT") && value.equals(new Span(inside.from() + 2, inside.to()))) {
@@ -54,9 +62,16 @@ record Granule(long micros, boolean zoned) {
         return switch (function) {
             case "" -> arguments.size() == 1 && !sql.isCall(open - 1) ? of(sql, new Span(open, call.to())) : EXACT;
             case "DATE_FORMAT" -> format(sql, arguments.get(1));
-            case "CONVERT_TZ" -> of(sql, call).and(new Granule(QUARTER_HOUR, true)).and(offset(sql, arguments.get(1))).and(offset(sql, arguments.get(2)));
+            case "CONVERT_TZ" ->
+                of(sql, call)
+                        .and(new Granule(QUARTER_HOUR, true))
+                        .and(offset(sql, arguments.get(1)))
+                        .and(offset(sql, arguments.get(2)));
             case "UNIX_TIMESTAMP" -> divided(sql, call).and(new Granule(QUARTER_HOUR, true));
-            default -> SHIFTS.contains(function) && isInterval(sql, arguments.get(1)) ? of(sql, call).and(unit(sql.get(inside.to() - 1).keyword())) : unit(function);
+            default ->
+                SHIFTS.contains(function) && isInterval(sql, arguments.get(1))
+                        ? of(sql, call).and(unit(sql.get(inside.to() - 1).keyword()))
+                        : unit(function);
         };
     }
 
@@ -70,15 +85,25 @@ record Granule(long micros, boolean zoned) {
     }
 
     private static Granule unit(String name) {
-        return new Granule(DAYS.contains(name) ? Temporals.DAY : name.equals("HOUR") ? Temporals.HOUR : name.equals("MINUTE") ? Temporals.MINUTE : 1, false);
+        return new Granule(
+                DAYS.contains(name)
+                        ? Temporals.DAY
+                        : name.equals("HOUR") ? Temporals.HOUR : name.equals("MINUTE") ? Temporals.MINUTE : 1,
+                false);
     }
 
     private static Granule format(Statement sql, Span format) {
         if (format.size() != 1 || sql.get(format.from()).kind() != Token.Kind.STRING) {
             return EXACT;
         }
-        return SPECIFIER.matcher(sql.name(format.from())).results()
-                .map(match -> "abcDdejMmUuVvWwXxYy%".contains(match.group(1)) ? "DAY" : "HhIklp".contains(match.group(1)) ? "HOUR" : match.group(1).equals("i") ? "MINUTE" : "")
+        return SPECIFIER
+                .matcher(sql.name(format.from()))
+                .results()
+                .map(match -> "abcDdejMmUuVvWwXxYy%".contains(match.group(1))
+                        ? "DAY"
+                        : "HhIklp".contains(match.group(1))
+                                ? "HOUR"
+                                : match.group(1).equals("i") ? "MINUTE" : "")
                 .map(Granule::unit)
                 .reduce(unit("DAY"), Granule::and);
     }
@@ -91,9 +116,17 @@ record Granule(long micros, boolean zoned) {
     /** {@code seconds DIV n}, or {@code FLOOR(seconds / n)} where the quotient's digits can tell n values apart. */
     private static Granule divided(Statement sql, Span seconds) {
         Token divisor = sql.get(seconds.to() + 1);
-        boolean whole = sql.is(seconds.to(), "DIV") && !sql.get(seconds.from() - 1).in(Keywords.ARITHMETIC) && !sql.is(seconds.to() + 2, "^");
-        boolean floored = sql.is(seconds.to(), "/") && sql.is(seconds.from() - 2, "FLOOR") && sql.is(seconds.from() - 1, "(") && sql.is(seconds.to() + 2, ")");
-        if (!(whole || floored) || !divisor.isInteger() || divisor.text().length() > 8 || Long.parseLong(divisor.text()) == 0) {
+        boolean whole = sql.is(seconds.to(), "DIV")
+                && !sql.get(seconds.from() - 1).in(Keywords.ARITHMETIC)
+                && !sql.is(seconds.to() + 2, "^");
+        boolean floored = sql.is(seconds.to(), "/")
+                && sql.is(seconds.from() - 2, "FLOOR")
+                && sql.is(seconds.from() - 1, "(")
+                && sql.is(seconds.to() + 2, ")");
+        if (!(whole || floored)
+                || !divisor.isInteger()
+                || divisor.text().length() > 8
+                || Long.parseLong(divisor.text()) == 0) {
             return EXACT;
         }
         return new Granule(Long.parseLong(divisor.text()) * Temporals.SECOND, false);
@@ -101,13 +134,16 @@ record Granule(long micros, boolean zoned) {
 
     /** The longest span that both allow. */
     Granule and(Granule other) {
-        return new Granule(BigInteger.valueOf(micros).gcd(BigInteger.valueOf(other.micros)).longValue(), zoned || other.zoned);
+        return new Granule(
+                BigInteger.valueOf(micros).gcd(BigInteger.valueOf(other.micros)).longValue(), zoned || other.zoned);
     }
 
     /** The start of the span that holds a DATETIME or TIMESTAMP, as a session in this zone divides time. */
     long floor(ColumnType type, long value, @Nullable ZoneOffset zone) {
         boolean instant = type.family() == Family.TIMESTAMP;
-        Granule step = zone == null ? (instant ? and(new Granule(QUARTER_HOUR, true)) : this) : zoned && zone.getTotalSeconds() % 900 != 0 ? and(unit("MINUTE")) : this;
+        Granule step = zone == null
+                ? (instant ? and(new Granule(QUARTER_HOUR, true)) : this)
+                : zoned && zone.getTotalSeconds() % 900 != 0 ? and(unit("MINUTE")) : this;
         long packed = instant ? Temporals.localTime(value, zone == null ? ZoneOffset.UTC : zone) : value;
         // The ends of TIMESTAMP's range, and of what UNIX_TIMESTAMP and CONVERT_TZ accept, fall within a span.
         int year = Temporals.year(packed);

@@ -1,13 +1,15 @@
 package io.coldgate.planner.stage;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.planner.session.Completion;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.storage.value.Values;
-import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Keeps the start of a result back, so that the statement can still be tried again, and its end until it is vouched for. */
 final class HeldResult implements ResultSink {
     private static final int HELD_BYTES = 256 << 10;

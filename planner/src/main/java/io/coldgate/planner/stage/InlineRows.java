@@ -1,22 +1,23 @@
 package io.coldgate.planner.stage;
 
-import java.util.ArrayList;
-import java.util.Base64;
-import java.io.ByteArrayOutputStream;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.planner.session.Execution;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SqlError;
-import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import java.io.UncheckedIOException;
 import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.value.ColumnType;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hands rows to the client's session as JSON, for {@code JSON_TABLE} to read. That needs no privilege, and works in a
@@ -91,7 +92,8 @@ public final class InlineRows {
 
     private void flush() {
         chunk.writeBytes((chunk.size() == 0 ? "[]" : "]").getBytes(US_ASCII));
-        String document = "CONVERT(FROM_BASE64('" + Base64.getEncoder().encodeToString(chunk.toByteArray()) + "') USING utf8mb4)";
+        String document =
+                "CONVERT(FROM_BASE64('" + Base64.getEncoder().encodeToString(chunk.toByteArray()) + "') USING utf8mb4)";
         if (chunk.size() > Math.min(IN_STATEMENT_BYTES, maxChunkBytes / 8)) {
             execution.checkWanted();
             String variable = execution.freshVariable();
@@ -117,13 +119,21 @@ public final class InlineRows {
      */
     String select(List<String> names, String guard, List<String> conditions) {
         flush();
-        String list = IntStream.range(0, names.size()).mapToObj(i -> columns.get(i).expression() + " AS " + execution.dialect().name(names.get(i))).collect(joining(", "));
-        String rest = columns.stream().map(JsonColumn::definition).collect(joining(", ", ", '$[*]' COLUMNS (", ")) AS j"))
-                + columns.stream().map(JsonColumn::join).collect(joining())
-                + (conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions));
+        String list = IntStream.range(0, names.size())
+                .mapToObj(i -> columns.get(i).expression() + " AS "
+                        + execution.dialect().name(names.get(i)))
+                .collect(joining(", "));
+        String rest =
+                columns.stream().map(JsonColumn::definition).collect(joining(", ", ", '$[*]' COLUMNS (", ")) AS j"))
+                        + columns.stream().map(JsonColumn::join).collect(joining())
+                        + (conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions));
         // In a WHERE clause the optimizer could skip the guard, on finding that no row would pass anyway.
         return IntStream.range(0, documents.size())
-                .mapToObj(i -> "SELECT " + list + " FROM JSON_TABLE(" + (i > 0 || guard.isEmpty() ? documents.get(i) : "IF(" + guard + ", " + documents.get(i) + ", NULL)") + rest)
+                .mapToObj(i -> "SELECT " + list + " FROM JSON_TABLE("
+                        + (i > 0 || guard.isEmpty()
+                                ? documents.get(i)
+                                : "IF(" + guard + ", " + documents.get(i) + ", NULL)")
+                        + rest)
                 .collect(joining(" UNION ALL "));
     }
 

@@ -1,31 +1,32 @@
 package io.coldgate.planner.stage;
 
-import io.coldgate.planner.route.Archive;
-import java.util.ArrayList;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.storage.table.Column;
-import io.coldgate.planner.sql.ColumnName;
-import io.coldgate.storage.filter.Comparison;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.plan.Constant;
 import io.coldgate.planner.plan.Constants;
-import io.coldgate.planner.session.Execution;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.filter.Filter;
 import io.coldgate.planner.plan.FilterBinder;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.planner.sql.ColumnName;
 import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Values;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import io.coldgate.planner.sql.Span;
-import io.coldgate.planner.sql.Statement;
 import java.util.stream.Stream;
-import io.coldgate.planner.sql.TableRef;
-import io.coldgate.storage.value.Values;
-import java.time.ZoneOffset;
-import static java.util.stream.Collectors.joining;
-import io.coldgate.planner.sql.Block.Clause;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Prunes an archived table by the few keys of a hot table that it is joined to.
@@ -40,11 +41,15 @@ record JoinKeys(Filter filter, String stale) {
 
     static @Nullable JoinKeys find(Staging staging, TableRef table, Filter known) {
         Archive archive = staging.archive(table);
-        if (!table.block().joinsLeftToRight() || !staging.execution().state().ordinaryMode() || staging.isVolatile(staging.sql().all())) {
+        if (!table.block().joinsLeftToRight()
+                || !staging.execution().state().ordinaryMode()
+                || staging.isVolatile(staging.sql().all())) {
             return null;
         }
         return links(staging, table).stream()
-                .filter(link -> known.pinning(link.column()) == null && link.column().type().family() != Family.TIMESTAMP && archive.order(link.column()) != null)
+                .filter(link -> known.pinning(link.column()) == null
+                        && link.column().type().family() != Family.TIMESTAMP
+                        && archive.order(link.column()) != null)
                 .flatMap(link -> Stream.ofNullable(read(staging, archive, link)))
                 .findFirst()
                 .orElse(null);
@@ -63,7 +68,11 @@ record JoinKeys(Filter filter, String stale) {
                     TableRef other = block.tables().get(1 - block.tables().indexOf(table));
                     Column column = staging.archive(table).layout().column(shared);
                     if (column != null) {
-                        links.add(new Link(column, other, sql.dialect().name(other.alias()) + "." + sql.dialect().name(shared)));
+                        links.add(new Link(
+                                column,
+                                other,
+                                sql.dialect().name(other.alias()) + "."
+                                        + sql.dialect().name(shared)));
                     }
                 }
             }
@@ -73,11 +82,16 @@ record JoinKeys(Filter filter, String stale) {
             ColumnName left = ColumnName.of(sql, new Span(conjunct.from(), equals));
             ColumnName right = ColumnName.of(sql, new Span(equals + 1, conjunct.to()));
             if (left != null && right != null) {
-                Stream.of(link(staging, table, left, right), link(staging, table, right, left)).flatMap(Optional::stream).forEach(links::add);
+                Stream.of(link(staging, table, left, right), link(staging, table, right, left))
+                        .flatMap(Optional::stream)
+                        .forEach(links::add);
             }
         }
-        links.removeIf(link -> link.hot().query() != null || staging.archives().containsKey(link.hot()) || link.hot().leftJoined()
-                || !link.hot().block().joinsLeftToRight() || sql.isCall(link.hot().span().from()));
+        links.removeIf(link -> link.hot().query() != null
+                || staging.archives().containsKey(link.hot())
+                || link.hot().leftJoined()
+                || !link.hot().block().joinsLeftToRight()
+                || sql.isCall(link.hot().span().from()));
         return links;
     }
 
@@ -103,7 +117,8 @@ record JoinKeys(Filter filter, String stale) {
         conjuncts.addAll(sql.conjuncts(link.hot().on()));
         // The server tells which conditions concern the hot table alone: it accepts those without the others.
         List<Span> own = conjuncts.stream()
-                .filter(conjunct -> !sql.has(conjunct, Set.of("SELECT")) && execution.tryDescribe("SELECT 1 " + from + " AND (" + sql.text(conjunct) + ")") != null)
+                .filter(conjunct -> !sql.has(conjunct, Set.of("SELECT"))
+                        && execution.tryDescribe("SELECT 1 " + from + " AND (" + sql.text(conjunct) + ")") != null)
                 .toList();
         if (own.isEmpty()) {
             return null;
@@ -111,19 +126,28 @@ record JoinKeys(Filter filter, String stale) {
         if (own.stream().anyMatch(conjunct -> sql.has(conjunct, Keywords.CLOCK))) {
             execution.stopClock();
         }
-        String rows = from + own.stream().map(conjunct -> " AND (" + sql.text(conjunct) + ")").collect(joining());
-        List<List<Constant>> keys = new Constants(execution, sql).query(List.of(link.key()), rows + " LIMIT " + (MAX_KEYS + 1));
+        String rows = from
+                + own.stream()
+                        .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
+                        .collect(joining());
+        List<List<Constant>> keys =
+                new Constants(execution, sql).query(List.of(link.key()), rows + " LIMIT " + (MAX_KEYS + 1));
         if (keys == null || keys.size() > MAX_KEYS) {
             return null;
         }
         FilterBinder binder = new FilterBinder(archive::order, null);
-        List<FilterBinder.Bound> matches = keys.stream().map(key -> binder.compare(link.column(), Comparison.EQUAL, key.get(0))).toList();
+        List<FilterBinder.Bound> matches = keys.stream()
+                .map(key -> binder.compare(link.column(), Comparison.EQUAL, key.get(0)))
+                .toList();
         if (!matches.stream().allMatch(match -> match.exact() && match.filter() instanceof Filter.In)) {
             return null;
         }
-        Filter filter = Filter.or(matches.stream().map(FilterBinder.Bound::filter).toList());
+        Filter filter =
+                Filter.or(matches.stream().map(FilterBinder.Bound::filter).toList());
         String unknown = filter instanceof Filter.In in
-                ? in.valuesByKey().values().stream().map(value -> Values.literal(in.column().type(), value, ZoneOffset.UTC)).collect(joining(", ", " AND " + link.key() + " NOT IN (", ")"))
+                ? in.valuesByKey().values().stream()
+                        .map(value -> Values.literal(in.column().type(), value, ZoneOffset.UTC))
+                        .collect(joining(", ", " AND " + link.key() + " NOT IN (", ")"))
                 : "";
         return new JoinKeys(filter, "EXISTS (SELECT 1 " + rows + unknown + ")");
     }

@@ -1,19 +1,20 @@
 package io.coldgate.planner.stage;
 
-import java.util.Arrays;
-import java.math.BigDecimal;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.coldgate.planner.session.SessionState;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
-import java.util.HexFormat;
+import io.coldgate.storage.value.Values;
 import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.math.BigDecimal;
+import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.session.SessionState;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import io.coldgate.storage.value.Values;
-import java.time.ZoneOffset;
-import com.fasterxml.jackson.core.JsonGenerator;
 
 /** How values of one type travel to MySQL in JSON, and come out of {@code JSON_TABLE} as they were. */
 final class JsonColumn {
@@ -44,7 +45,10 @@ final class JsonColumn {
     }
 
     private boolean asHex() {
-        return bitAsBytes() || (type.heldAsBytes() && type.family() != Family.DECIMAL && (!type.heldAsUtf8() || type.charset().equals("ascii")));
+        return bitAsBytes()
+                || (type.heldAsBytes()
+                        && type.family() != Family.DECIMAL
+                        && (!type.heldAsUtf8() || type.charset().equals("ascii")));
     }
 
     void write(JsonGenerator json, @Nullable Object value) throws IOException {
@@ -53,7 +57,9 @@ final class JsonColumn {
         } else if (value == null) {
             json.writeNull();
         } else if (value instanceof byte[] held && type.family() != Family.DECIMAL) {
-            byte[] bytes = type.family() == Family.ENUM && Arrays.equals(held, Values.INVALID_MEMBER.getBytes(US_ASCII)) ? new byte[0] : held;
+            byte[] bytes = type.family() == Family.ENUM && Arrays.equals(held, Values.INVALID_MEMBER.getBytes(US_ASCII))
+                    ? new byte[0]
+                    : held;
             if (asHex()) {
                 json.writeString(HexFormat.of().formatHex(bytes));
             } else {
@@ -64,7 +70,10 @@ final class JsonColumn {
         } else if (type.family() == Family.INTEGER || type.family() == Family.BIT) {
             json.writeNumber(Values.text(type, value, ZoneOffset.UTC));
         } else {
-            json.writeString(type.family() == Family.YEAR && value.equals(0L) ? "0000" : Values.text(type, value, zone == null ? ZoneOffset.UTC : zone));
+            json.writeString(
+                    type.family() == Family.YEAR && value.equals(0L)
+                            ? "0000"
+                            : Values.text(type, value, zone == null ? ZoneOffset.UTC : zone));
         }
     }
 
@@ -72,7 +81,10 @@ final class JsonColumn {
         StringBuilder text = new StringBuilder();
         for (int shift = (type.precision() - 1) / 8 * 8; bits != null && shift >= 0; shift -= 8) {
             int b = (int) (bits >>> shift) & 0xFF;
-            text.append(b < ' ' || b == '"' || b == '\\' || b == 0x7F ? String.format(Locale.ROOT, "\\u%04x", b) : String.valueOf((char) b));
+            text.append(
+                    b < ' ' || b == '"' || b == '\\' || b == 0x7F
+                            ? String.format(Locale.ROOT, "\\u%04x", b)
+                            : String.valueOf((char) b));
         }
         return (bits == null ? "[null]" : "[\"" + text + "\"]").getBytes(ISO_8859_1);
     }
@@ -84,12 +96,15 @@ final class JsonColumn {
 
     private String carrier() {
         if (asHex()) {
-            boolean small = bitAsBytes() || (type.family() == Family.BINARY && type.precision() > 0 && type.precision() <= MAX_VARCHAR / 2);
+            boolean small = bitAsBytes()
+                    || (type.family() == Family.BINARY && type.precision() > 0 && type.precision() <= MAX_VARCHAR / 2);
             return (small ? "VARCHAR(" + MAX_VARCHAR + ")" : "LONGTEXT") + " CHARACTER SET ascii";
         }
         String collated = " CHARACTER SET " + type.charset() + " COLLATE " + type.collation();
         return switch (type.family()) {
-            case ENUM -> "VARCHAR(" + type.members().stream().mapToInt(String::length).max().orElse(0) + ")" + collated;
+            case ENUM ->
+                "VARCHAR("
+                        + type.members().stream().mapToInt(String::length).max().orElse(0) + ")" + collated;
             case SET -> "TEXT" + collated;
             case TEXT -> type.declared() + collated;
             case JSON -> "LONGTEXT CHARACTER SET utf8mb4";
@@ -99,15 +114,24 @@ final class JsonColumn {
 
     /** What the value needs after {@code JSON_TABLE(...) AS j} to regain its type. */
     String join() {
-        String document = bitAsBytes() ? "CONVERT(UNHEX(" + name + ") USING latin1)"
-                : !asInstant() ? null
-                : "CONVERT(JSON_ARRAY(IF(" + name + " = 0, '0000-00-00 00:00:00', CAST(FROM_UNIXTIME(" + name + ") AS CHAR))) USING utf8mb4)";
-        return document == null ? "" : " JOIN JSON_TABLE(" + document + ", '$[*]' COLUMNS (v " + type.declared() + " PATH '$' ERROR ON ERROR)) AS j" + index;
+        String document = bitAsBytes()
+                ? "CONVERT(UNHEX(" + name + ") USING latin1)"
+                : !asInstant()
+                        ? null
+                        : "CONVERT(JSON_ARRAY(IF(" + name + " = 0, '0000-00-00 00:00:00', CAST(FROM_UNIXTIME(" + name
+                                + ") AS CHAR))) USING utf8mb4)";
+        return document == null
+                ? ""
+                : " JOIN JSON_TABLE(" + document + ", '$[*]' COLUMNS (v " + type.declared()
+                        + " PATH '$' ERROR ON ERROR)) AS j" + index;
     }
 
     /** A condition that holds unless the value was one of two instants with the same wall-clock time. */
-    @Nullable String survived() {
-        return asInstant() ? "COALESCE(" + name + " = 0 OR UNIX_TIMESTAMP(j" + index + ".v) = " + name + ", TRUE)" : null;
+    @Nullable
+    String survived() {
+        return asInstant()
+                ? "COALESCE(" + name + " = 0 OR UNIX_TIMESTAMP(j" + index + ".v) = " + name + ", TRUE)"
+                : null;
     }
 
     String expression() {
@@ -116,7 +140,9 @@ final class JsonColumn {
         }
         if (asHex()) {
             String bytes = "UNHEX(" + name + ")";
-            return type.collation() == null ? bytes : "CONVERT(" + bytes + " USING " + type.charset() + ") COLLATE " + type.collation();
+            return type.collation() == null
+                    ? bytes
+                    : "CONVERT(" + bytes + " USING " + type.charset() + ") COLLATE " + type.collation();
         }
         return type.family() == Family.JSON ? "CAST(" + name + " AS JSON)" : name;
     }

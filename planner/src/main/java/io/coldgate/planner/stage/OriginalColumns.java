@@ -1,17 +1,18 @@
 package io.coldgate.planner.stage;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import io.coldgate.storage.value.Family;
 import io.coldgate.planner.session.FieldType;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
+import io.coldgate.storage.value.Family;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** Gives a rewritten statement's result the names, types and zero padding of the statement that the client sent. */
 final class OriginalColumns extends ResultSink.Forwarding {
     private final List<ResultColumn> original;
@@ -37,16 +38,21 @@ final class OriginalColumns extends ResultSink.Forwarding {
             ResultColumn was = original.get(i);
             ResultColumn is = columns.get(i);
             // An expression's type can depend on a parameter, or change from CHAR to VARCHAR in a temporary table, and
-// the server knew of neither when it described the statement.
-boolean certain = was.stored() || !(hasParameters || (was.type() == FieldType.STRING && is.type() == FieldType.VAR_STRING));
-            boolean sameCells = FieldType.binaryWidth(was.type()) == FieldType.binaryWidth(is.type()) && (was.family() == is.family() || (isString(was) && isString(is)));
+            // the server knew of neither when it described the statement.
+            boolean certain = was.stored()
+                    || !(hasParameters
+                            || was.type() == FieldType.NULL
+                            || (was.type() == FieldType.STRING && is.type() == FieldType.VAR_STRING));
+            boolean sameCells = FieldType.binaryWidth(was.type()) == FieldType.binaryWidth(is.type())
+                    && (was.family() == is.family() || (isString(was) && isString(is)));
             sent.add(certain && (!binary || sameCells || converts(is, was)) ? was : is.named(was));
         }
         super.columns(sent);
     }
 
     private static boolean isString(ResultColumn column) {
-        return Set.of(Family.TEXT, Family.JSON, Family.GEOMETRY, Family.BIT, Family.DECIMAL).contains(column.family());
+        return Set.of(Family.TEXT, Family.JSON, Family.GEOMETRY, Family.BIT, Family.DECIMAL)
+                .contains(column.family());
     }
 
     /** A UNION widens integers, and an ENUM's number is rebuilt as a double. */
@@ -59,8 +65,16 @@ boolean certain = was.stored() || !(hasParameters || (was.type() == FieldType.ST
         for (int i = 0; i < cells.length; i++) {
             byte[] cell = cells[i];
             ResultColumn column = sent.get(i);
-            if (cell != null && binary && column.type() != produced.get(i).type() && converts(produced.get(i), column)) {
-                cells[i] = Arrays.copyOf(ByteBuffer.allocate(8).order(ByteOrder.LITTLE_ENDIAN).putLong(integer(cell, produced.get(i))).array(), FieldType.binaryWidth(column.type()));
+            if (cell != null
+                    && binary
+                    && column.type() != produced.get(i).type()
+                    && converts(produced.get(i), column)) {
+                cells[i] = Arrays.copyOf(
+                        ByteBuffer.allocate(8)
+                                .order(ByteOrder.LITTLE_ENDIAN)
+                                .putLong(integer(cell, produced.get(i)))
+                                .array(),
+                        FieldType.binaryWidth(column.type()));
             } else if (cell != null && column.stored() && (!binary || column.family() == Family.DECIMAL)) {
                 cells[i] = column.zeroFilled(cell);
             }
@@ -69,8 +83,12 @@ boolean certain = was.stored() || !(hasParameters || (was.type() == FieldType.ST
     }
 
     private static long integer(byte[] cell, ResultColumn column) {
-        long bits = ByteBuffer.wrap(Arrays.copyOf(cell, 8)).order(ByteOrder.LITTLE_ENDIAN).getLong();
+        long bits = ByteBuffer.wrap(Arrays.copyOf(cell, 8))
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .getLong();
         int spare = 64 - 8 * cell.length;
-        return column.family() == Family.DOUBLE ? (long) Double.longBitsToDouble(bits) : column.has(ResultColumn.UNSIGNED) ? bits : bits << spare >> spare;
+        return column.family() == Family.DOUBLE
+                ? (long) Double.longBitsToDouble(bits)
+                : column.has(ResultColumn.UNSIGNED) ? bits : bits << spare >> spare;
     }
 }

@@ -1,39 +1,40 @@
 package io.coldgate.planner.stage;
 
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.plan.Plan.Operation;
+import io.coldgate.planner.plan.Plan.Term;
 import io.coldgate.planner.read.Accumulator;
-import io.coldgate.planner.route.Archive;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.coldgate.storage.scan.Batch;
-import java.util.BitSet;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.storage.table.Column;
-import io.coldgate.planner.sql.ColumnName;
-import io.coldgate.storage.value.ColumnType;
-import java.util.function.Consumer;
-import io.coldgate.planner.sql.Edits;
-import io.coldgate.storage.value.Family;
 import io.coldgate.planner.read.Groups;
-import java.util.function.IntFunction;
-import io.coldgate.planner.sql.Keywords;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.planner.read.Optimisation;
-import io.coldgate.storage.scan.Scan;
-import java.util.Set;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.ColumnName;
+import io.coldgate.planner.sql.Edits;
+import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
-import java.util.stream.Stream;
 import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Temporals;
 import io.coldgate.storage.value.Values;
 import io.coldgate.storage.value.Vector;
 import java.time.ZoneOffset;
-import static java.util.stream.Collectors.joining;
-import io.coldgate.planner.plan.Plan.Operation;
-import io.coldgate.planner.plan.Plan.Term;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Archived rows folded in the gateway, for a block that aggregates them anyway.
@@ -69,7 +70,11 @@ final class PartialAggregates implements Rows {
         Block block = table.block();
         boolean eligible = staging.reading().uses(Optimisation.PARTIAL_AGGREGATES)
                 && (staging.structure().aggregates(block) || block.distinct())
-                && block.tables().stream().filter(staging.archives()::containsKey).findFirst().orElseThrow().equals(table)
+                && block.tables().stream()
+                        .filter(staging.archives()::containsKey)
+                        .findFirst()
+                        .orElseThrow()
+                        .equals(table)
                 && block.items().stream().noneMatch(staging.columns()::isStar)
                 && !(block.hasNaturalJoin() || staging.numbersRows(block) || staging.isVolatile(block.span()));
         PartialAggregates partial = new PartialAggregates(staging, table, pushdown.settled());
@@ -78,30 +83,41 @@ final class PartialAggregates implements Rows {
 
     private boolean sortAggregates() {
         Block block = table.block();
-        for (int i : block.span().indexes().filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES)).toArray()) {
+        for (int i : block.span()
+                .indexes()
+                .filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES))
+                .toArray()) {
             if (block.tables().stream().anyMatch(derived -> derived.span().contains(i))) {
                 continue;
             }
             // An aggregate inside a subquery can belong to this block.
-            if (!block.equals(staging.structure().blockAt(i)) || !sql.get(i).in(Set.of("COUNT", "SUM", "AVG", "MIN", "MAX"))) {
+            if (!block.equals(staging.structure().blockAt(i))
+                    || !sql.get(i).in(Set.of("COUNT", "SUM", "AVG", "MIN", "MAX"))) {
                 return false;
             }
             Operation operation = Operation.valueOf(sql.get(i).keyword());
             Span call = new Span(i, sql.after(i + 1));
             Span argument = sql.inside(i + 1);
             ColumnName name = ColumnName.of(sql, argument);
-            Columns.Origin origin = name == null || name.isStar(sql) ? null : staging.columns().resolve(name);
-            Term term = origin != null && origin.table().equals(table) && origin.filterable() ? new Term(operation, origin.column()) : null;
+            Columns.Origin origin =
+                    name == null || name.isStar(sql) ? null : staging.columns().resolve(name);
+            Term term = origin != null && origin.table().equals(table) && origin.filterable()
+                    ? new Term(operation, origin.column())
+                    : null;
             if (term != null && Accumulator.supports(term, archive)) {
                 measured.put(call, term);
                 (operation == Operation.AVG ? Stream.of(Operation.SUM, Operation.COUNT) : Stream.of(operation))
                         .map(part -> new Term(part, term.column()))
                         .filter(part -> !totals.contains(part))
                         .forEach(totals::add);
-            } else if (operation != Operation.MIN && operation != Operation.MAX && !sql.is(argument.from(), "DISTINCT")) {
+            } else if (operation != Operation.MIN
+                    && operation != Operation.MAX
+                    && !sql.is(argument.from(), "DISTINCT")) {
                 // A quotient has hidden digits, and a float's sum depends on how it is added up.
                 boolean inexact = sql.has(argument, Set.of("/", "ALL", "SELECT"))
-                        || staging.columns().uses(argument).values().stream().anyMatch(use -> Set.of(Family.FLOAT, Family.DOUBLE).contains(use.column().type().family()));
+                        || staging.columns().uses(argument).values().stream()
+                                .anyMatch(use -> Set.of(Family.FLOAT, Family.DOUBLE)
+                                        .contains(use.column().type().family()));
                 if (inexact) {
                     return false;
                 }
@@ -115,7 +131,12 @@ final class PartialAggregates implements Rows {
         staging.columns().uses(table.block().span()).forEach((name, origin) -> {
             if (origin.table().equals(table) && !consumes(name.span().from())) {
                 Family family = origin.column().type().family();
-                keys.merge(origin.column(), family == Family.DATETIME || family == Family.TIMESTAMP ? Granule.of(sql, name.span()) : Granule.EXACT, Granule::and);
+                keys.merge(
+                        origin.column(),
+                        family == Family.DATETIME || family == Family.TIMESTAMP
+                                ? Granule.of(sql, name.span())
+                                : Granule.EXACT,
+                        Granule::and);
             }
         });
         table.block().tables().stream()
@@ -132,21 +153,28 @@ final class PartialAggregates implements Rows {
 
     void rewrite(Edits edits) {
         settled.forEach(conjunct -> edits.replace(conjunct, "TRUE"));
-        measured.forEach((call, term) -> edits.replace(call, switch (term.operation()) {
-            case COUNT -> counted(total(term));
-            case AVG -> average(total(new Term(Operation.SUM, term.column())), total(new Term(Operation.COUNT, term.column())));
-            default -> term.operation() + "(" + total(term) + ")";
-        }));
+        measured.forEach((call, term) -> edits.replace(
+                call,
+                switch (term.operation()) {
+                    case COUNT -> counted(total(term));
+                    case AVG ->
+                        average(
+                                total(new Term(Operation.SUM, term.column())),
+                                total(new Term(Operation.COUNT, term.column())));
+                    default -> term.operation() + "(" + total(term) + ")";
+                }));
         String weight = "CAST(COALESCE(" + total(ROWS) + ", 1) AS DECIMAL(20))";
         for (Span call : weighted) {
             Span argument = sql.inside(call.from() + 1);
             String value = "(" + edits.render(argument) + ")";
             String present = sql.is(argument.from(), "*") ? weight : "IF(" + value + " <=> NULL, 0, " + weight + ")";
-            edits.replace(call, switch (sql.get(call.from()).keyword()) {
-                case "COUNT" -> counted(present);
-                case "SUM" -> "SUM(" + value + " * " + weight + ")";
-                default -> average(value + " * " + weight, present);
-            });
+            edits.replace(
+                    call,
+                    switch (sql.get(call.from()).keyword()) {
+                        case "COUNT" -> counted(present);
+                        case "SUM" -> "SUM(" + value + " * " + weight + ")";
+                        default -> average(value + " * " + weight, present);
+                    });
         }
     }
 
@@ -168,32 +196,54 @@ final class PartialAggregates implements Rows {
 
     @Override
     public List<Field> fields() {
-        return Stream.concat(keys.keySet().stream().map(Field::of), totals.stream().map(term -> switch (term.operation()) {
-                    case COUNT -> new Field(nameOf(term), ColumnType.of("bigint"), term.column() == null ? "1" : "NOT (" + term.column().sql() + " <=> NULL)");
-                    default -> new Field(nameOf(term), typeOf(term), term.source().sql());
-                }))
+        return Stream.concat(
+                        keys.keySet().stream().map(Field::of), totals.stream().map(term -> switch (term.operation()) {
+                            case COUNT ->
+                                new Field(
+                                        nameOf(term),
+                                        ColumnType.of("bigint"),
+                                        term.column() == null
+                                                ? "1"
+                                                : "NOT (" + term.column().sql() + " <=> NULL)");
+                            default ->
+                                new Field(
+                                        nameOf(term),
+                                        typeOf(term),
+                                        term.source().sql());
+                        }))
                 .toList();
     }
 
     private static ColumnType typeOf(Term term) {
         ColumnType type = term.source().type();
-        return term.operation() == Operation.SUM ? ColumnType.of("decimal(" + (type.family() == Family.INTEGER ? 42 : type.precision() + 22) + "," + type.scale() + ")") : type;
+        return term.operation() == Operation.SUM
+                ? ColumnType.of("decimal(" + (type.family() == Family.INTEGER ? 42 : type.precision() + 22) + ","
+                        + type.scale() + ")")
+                : type;
     }
 
     @Override
     public List<Column> inputs() {
-        return Stream.concat(keys.keySet().stream(), totals.stream().flatMap(term -> Stream.ofNullable(term.column()))).distinct().toList();
+        return Stream.concat(keys.keySet().stream(), totals.stream().flatMap(term -> Stream.ofNullable(term.column())))
+                .distinct()
+                .toList();
     }
 
     @Override
     public String describe() {
-        return keys.isEmpty() ? "one row of totals" : keys.entrySet().stream()
-                .map(key -> key.getKey().name() + (key.getValue().micros() < Temporals.SECOND ? "" : " to " + key.getValue().micros() / Temporals.SECOND + " s"))
-                .collect(joining(", ", "totals by ", ""));
+        return keys.isEmpty()
+                ? "one row of totals"
+                : keys.entrySet().stream()
+                        .map(key -> key.getKey().name()
+                                + (key.getValue().micros() < Temporals.SECOND
+                                        ? ""
+                                        : " to " + key.getValue().micros() / Temporals.SECOND + " s"))
+                        .collect(joining(", ", "totals by ", ""));
     }
 
     @Override
-    public void read(Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
+    public void read(
+            Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
         Groups groups = new Groups(totals, archive);
         List<Column> columns = List.copyOf(keys.keySet());
         List<Granule> granules = List.copyOf(keys.values());
@@ -212,7 +262,8 @@ final class PartialAggregates implements Rows {
             };
             int certainRows = (int) Math.max(0, Math.min(batch.rows().length(), purgedTo - batch.firstRowId()));
             groups.add(new Batch(batch.page(), batch.rows().get(0, certainRows), batch.firstRowId()), groupOfRow);
-            if (groups.heapBytes() > FLUSH_HEAP_BYTES || certainRows < batch.rows().length()) {
+            if (groups.heapBytes() > FLUSH_HEAP_BYTES
+                    || certainRows < batch.rows().length()) {
                 groups.drain(group -> certain.accept(rowOf(group, types)));
             }
             batch.rows().stream().filter(row -> row >= certainRows).forEach(row -> {
@@ -233,7 +284,10 @@ final class PartialAggregates implements Rows {
             int slot = keys.size() + i;
             row[slot] = switch (totals.get(i).operation()) {
                 case COUNT -> state.count();
-                case SUM -> state.count() == 0 ? null : Values.fromUnscaled(types.get(slot), state.sum().unscaledValue());
+                case SUM ->
+                    state.count() == 0
+                            ? null
+                            : Values.fromUnscaled(types.get(slot), state.sum().unscaledValue());
                 default -> state.best();
             };
         }

@@ -1,25 +1,26 @@
 package io.coldgate.planner.stage;
 
-import java.util.ArrayList;
-import io.coldgate.storage.scan.Batch;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.storage.table.Column;
-import io.coldgate.planner.sql.ColumnName;
-import java.util.function.Consumer;
-import io.coldgate.planner.sql.Keywords;
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.planner.plan.Limit;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.plan.Plan;
+import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.read.RowWindow;
-import io.coldgate.storage.scan.Scan;
 import io.coldgate.planner.read.SortOrder;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.planner.sql.ColumnName;
+import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.TableRef;
-import static java.util.Objects.requireNonNull;
-import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.table.Column;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Archived rows as they are. Where the block only orders and limits them, just the first. */
 record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements Rows {
@@ -30,21 +31,29 @@ record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements R
         List<Plan.Term> terms = columns.stream().map(Plan.Term::of).toList();
         Block block = table.block();
         Statement sql = staging.sql();
-        boolean ownsLimit = block.query().only() != null || (sql.is(block.span().from() - 1, "(") && sql.is(block.span().to(), ")"));
+        boolean ownsLimit = block.query().only() != null
+                || (sql.is(block.span().from() - 1, "(") && sql.is(block.span().to(), ")"));
         boolean firstRows = staging.reading().uses(Optimisation.TOP_ROWS)
                 && ownsLimit
                 && block.has(Clause.LIMIT)
                 && block.tables().size() == 1
-                && pushdown.settled().size() == sql.conjuncts(block.clause(Clause.WHERE)).size()
-                && !(staging.structure().aggregates(block) || block.distinct() || block.has(Clause.HAVING) || block.countsFoundRows())
+                && pushdown.settled().size()
+                        == sql.conjuncts(block.clause(Clause.WHERE)).size()
+                && !(staging.structure().aggregates(block)
+                        || block.distinct()
+                        || block.has(Clause.HAVING)
+                        || block.countsFoundRows())
                 && !(staging.numbersRows(block) || staging.isVolatile(block.span()))
-                && block.span().indexes().noneMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
+                && block.span()
+                        .indexes()
+                        .noneMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
         List<Plan.SortKey> keys = firstRows ? sortKeys(staging, table) : null;
         SortOrder order = keys == null ? null : SortOrder.of(keys, terms, staging.archive(table));
         Limit limit = order == null ? null : Limit.of(staging.execution(), sql, block, 0);
         return order != null && limit != null && !limit.equals(new Limit(limit.offset(), EVERY_ROW.count()))
                 ? new PlainRows(columns, order, new Limit(0, limit.end()))
-                : new PlainRows(columns, requireNonNull(SortOrder.of(List.of(), terms, staging.archive(table))), EVERY_ROW);
+                : new PlainRows(
+                        columns, requireNonNull(SortOrder.of(List.of(), terms, staging.archive(table))), EVERY_ROW);
     }
 
     /** Null unless every key is a column of the table. */
@@ -80,10 +89,12 @@ record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements R
     }
 
     @Override
-    public void read(Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
+    public void read(
+            Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
         try (RowWindow window = new RowWindow(order, limit, certain)) {
             if (window.wantsMore()) {
-                scan.accept(window.consumer(inputs, (row, rowId) -> rowId < purgedTo ? window.add(row) : pending.accept(row, rowId)));
+                scan.accept(window.consumer(
+                        inputs, (row, rowId) -> rowId < purgedTo ? window.add(row) : pending.accept(row, rowId)));
             }
             window.finish();
         }

@@ -1,25 +1,25 @@
 package io.coldgate.planner.stage;
 
-import io.coldgate.planner.route.Archive;
-import java.util.ArrayList;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.storage.table.Column;
-import io.coldgate.planner.sql.ColumnName;
 import io.coldgate.planner.plan.Constants;
-import io.coldgate.storage.filter.Filter;
 import io.coldgate.planner.plan.FilterBinder;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.plan.Plan;
-import io.coldgate.planner.sql.Query;
-import java.util.Set;
 import io.coldgate.planner.plan.Shape;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.planner.sql.ColumnName;
+import io.coldgate.planner.sql.Query;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.filter.ValueRange;
-import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.storage.table.Column;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the conditions that archived rows must meet to matter to a statement, for one use of a table. */
 final class Pushdown {
@@ -57,8 +57,13 @@ final class Pushdown {
     /** The one place that uses the block as a table, if filtering that place's rows is filtering the block's. */
     private @Nullable TableRef user(Block block) {
         Query query = block.query();
-        boolean transparent = query.only() != null && query.users().size() == 1 && !block.has(Clause.LIMIT) && !block.has(Clause.OTHER)
-                && !staging.numbersRows(block) && !staging.isVolatile(block.span()) && !sql.has(block.clause(Clause.GROUP), Set.of("ROLLUP"));
+        boolean transparent = query.only() != null
+                && query.users().size() == 1
+                && !block.has(Clause.LIMIT)
+                && !block.has(Clause.OTHER)
+                && !staging.numbersRows(block)
+                && !staging.isVolatile(block.span())
+                && !sql.has(block.clause(Clause.GROUP), Set.of("ROLLUP"));
         return transparent ? query.users().get(0) : null;
     }
 
@@ -72,7 +77,9 @@ final class Pushdown {
         if (shape.readsClock()) {
             staging.execution().stopClock();
         }
-        FilterBinder.Bound bound = new FilterBinder(archive::order, staging.execution().state().zone()).bind(plan.where(), new Constants(staging.execution(), sql).of(shape.constants()));
+        FilterBinder.Bound bound = new FilterBinder(
+                        archive::order, staging.execution().state().zone())
+                .bind(plan.where(), new Constants(staging.execution(), sql).of(shape.constants()));
         if (!padded || !bound.filter().mayMatch((column, order) -> ValueRange.ONLY_NULLS)) {
             filters.add(bound.filter());
             if (own && bound.exact()) {

@@ -1,12 +1,13 @@
 package io.coldgate.planner.stage;
 
 import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
-import java.util.function.Consumer;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.scan.Scan;
+
 /** What is handed to MySQL for one use of a table, and what the hot rows are made to look like beside it. */
 interface Rows {
     /** A column of the derived table that stands in for the archived one. */

@@ -1,32 +1,34 @@
 package io.coldgate.planner.stage;
 
-import io.coldgate.planner.route.Archive;
-import io.coldgate.storage.catalog.ArchiveState;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.planner.session.Execution;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.read.Explanation;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.filter.Filter;
 import io.coldgate.planner.read.Guard;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.coldgate.planner.read.Optimisation;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.scan.ScanStats;
-import java.util.Set;
-import io.coldgate.storage.mysql.Sql;
-import java.util.stream.Stream;
-import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Temporals;
 import java.time.ZoneOffset;
-import static java.util.stream.Collectors.joining;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** One use of an archived table in a staged statement, and the derived table that takes its place. */
 final class Source {
     private static final ColumnType ROW_ID = ColumnType.of("bigint");
@@ -50,7 +52,9 @@ final class Source {
         this.archive = staging.archive(table);
         Pushdown pushdown = new Pushdown(staging, table);
         this.filters = new ArrayList<>(pushdown.filters());
-        this.joinKeys = joinable && staging.reading().uses(Optimisation.JOIN_KEYS) ? JoinKeys.find(staging, table, Filter.and(filters)) : null;
+        this.joinKeys = joinable && staging.reading().uses(Optimisation.JOIN_KEYS)
+                ? JoinKeys.find(staging, table, Filter.and(filters))
+                : null;
         if (joinKeys != null) {
             filters.add(joinKeys.filter());
         }
@@ -82,21 +86,29 @@ final class Source {
     Handed hand(InlineRows.Budget budget, int filesAhead, boolean nothing) {
         // Before any row is sent, MySQL must agree that this account may read these columns.
         List<Column> readable = rows.inputs();
-        execution.rows(raw("SELECT 1" + readable.stream().map(column -> ", " + column.sql()).collect(joining()) + " FROM " + archive.name().sql() + " AS " + Sql.name(table.alias()) + " LIMIT 0"));
+        execution.rows(raw("SELECT 1"
+                + readable.stream().map(column -> ", " + column.sql()).collect(joining()) + " FROM "
+                + archive.name().sql() + " AS " + Sql.name(table.alias()) + " LIMIT 0"));
         Guard guard = new Guard(execution, archive);
         guard.shieldFromDirtyReads();
         Guard.Position position = guard.position();
         boolean moving = position.purging() && filesAhead > 0;
-        ArchiveState state = moving ? archive.refresh(position.purgedTo(), filesAhead) : archive.stateAt(position.purgedTo());
+        ArchiveState state =
+                moving ? archive.refresh(position.purgedTo(), filesAhead) : archive.stateAt(position.purgedTo());
         Handed handed = new Handed(budget, moving ? Math.max(state.end(), position.purgedTo()) : position.purgedTo());
         if (!nothing) {
-            Scan scan = new Scan(archive.table(), state, handed.end, Filter.and(filters), rows.inputs(), execution.stats());
-            rows.read(consumer -> staging.reading().scan(execution, scan, consumer), position.purgedTo(), row -> handed.add(handed.certain, row), (row, rowId) -> {
-                @Nullable Object[] withId = Arrays.copyOf(row, handed.fields.size() + 1);
-                withId[handed.fields.size()] = rowId;
-                handed.add(handed.pending, withId);
-                return true;
-            });
+            Scan scan =
+                    new Scan(archive.table(), state, handed.end, Filter.and(filters), rows.inputs(), execution.stats());
+            rows.read(
+                    consumer -> staging.reading().scan(execution, scan, consumer),
+                    position.purgedTo(),
+                    row -> handed.add(handed.certain, row),
+                    (row, rowId) -> {
+                        @Nullable Object[] withId = Arrays.copyOf(row, handed.fields.size() + 1);
+                        withId[handed.fields.size()] = rowId;
+                        handed.add(handed.pending, withId);
+                        return true;
+                    });
         }
         execution.stats().add(ScanStats.Counter.STAGED_ROWS, handed.certain.count() + handed.pending.count());
         return handed;
@@ -119,15 +131,19 @@ final class Source {
             this.end = end;
             List<ColumnType> types = fields.stream().map(Rows.Field::type).toList();
             String subject = archive.name().toString();
-            String narrowBy = archive.layout().sortColumns().stream().map(Column::name).collect(joining(", ", "", " or a date"));
+            String narrowBy =
+                    archive.layout().sortColumns().stream().map(Column::name).collect(joining(", ", "", " or a date"));
             certain = new InlineRows(execution, types, budget, subject, narrowBy);
-            pending = new InlineRows(execution, Stream.concat(types.stream(), Stream.of(ROW_ID)).toList(), budget, subject, narrowBy);
+            pending = new InlineRows(
+                    execution, Stream.concat(types.stream(), Stream.of(ROW_ID)).toList(), budget, subject, narrowBy);
         }
 
         private void add(InlineRows to, @Nullable Object[] row) {
             for (int i = 0; i < fields.size(); i++) {
                 Family family = fields.get(i).type().family();
-                if (family.hasDate() && row[i] instanceof Long time && (family == Family.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time))) {
+                if (family.hasDate()
+                        && row[i] instanceof Long time
+                        && (family == Family.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time))) {
                     zeroDates = true;
                     invalidDates |= Temporals.month(time) > 0 && Temporals.day(time) > 0;
                 }
@@ -166,32 +182,54 @@ final class Source {
         String derivedTable(Set<Column> instants, boolean guarded, boolean strictDates) {
             List<String> names = fields.stream().map(Rows.Field::name).toList();
             List<String> checks = IntStream.range(0, fields.size())
-                    .filter(i -> instants.stream().anyMatch(column -> column.name().equals(names.get(i))))
+                    .filter(i ->
+                            instants.stream().anyMatch(column -> column.name().equals(names.get(i))))
                     .mapToObj(i -> certain.column(i).survived())
                     .filter(Objects::nonNull)
                     .map(survived -> Tripwire.REPEATED_HOUR.failIf("NOT " + survived))
                     .toList();
             String purgedTo = raw(new Guard(execution, archive).purgedTo());
             String stale = purgedTo + " > " + end + (joinKeys == null ? "" : " OR " + joinKeys.stale());
-            StringBuilder sql = new StringBuilder("(").append(certain.select(names, guarded ? Tripwire.STALE.failIf(stale) : "", checks));
+            StringBuilder sql = new StringBuilder("(")
+                    .append(certain.select(names, guarded ? Tripwire.STALE.failIf(stale) : "", checks));
             if (pending.count() > 0) {
                 String rowId = "j.c" + fields.size();
-                String alive = raw("NOT EXISTS (SELECT 1 FROM " + archive.table().catalog(CatalogTables.TOMBSTONES) + " WHERE table_id = " + archive.table().id() + " AND row_id = " + rowId + ")");
-                sql.append(" UNION ALL ").append(pending.select(names, "", Stream.concat(Stream.of(rowId + " < " + purgedTo, alive), checks.stream()).toList()));
+                String alive =
+                        raw("NOT EXISTS (SELECT 1 FROM " + archive.table().catalog(CatalogTables.TOMBSTONES)
+                                + " WHERE table_id = " + archive.table().id() + " AND row_id = " + rowId + ")");
+                sql.append(" UNION ALL ")
+                        .append(pending.select(
+                                names,
+                                "",
+                                Stream.concat(Stream.of(rowId + " < " + purgedTo, alive), checks.stream())
+                                        .toList()));
             }
-            return sql.append(" UNION ALL (").append(raw(hotRows(strictDates))).append(")) AS ").append(execution.dialect().name(table.alias())).toString();
+            return sql.append(" UNION ALL (")
+                    .append(raw(hotRows(strictDates)))
+                    .append(")) AS ")
+                    .append(execution.dialect().name(table.alias()))
+                    .toString();
         }
 
         private String hotRows(boolean strictDates) {
             ZoneOffset zone = execution.state().zone();
-            Filter expressible = Filter.and(filters.stream().filter(filter -> zone != null || filter.columns().noneMatch(column -> column.type().family() == Family.TIMESTAMP)).toList());
-            StringBuilder where = new StringBuilder(expressible.sql(execution.state().zoneOrUtc()));
+            Filter expressible = Filter.and(filters.stream()
+                    .filter(filter -> zone != null
+                            || filter.columns()
+                                    .noneMatch(column -> column.type().family() == Family.TIMESTAMP))
+                    .toList());
+            StringBuilder where =
+                    new StringBuilder(expressible.sql(execution.state().zoneOrUtc()));
             for (Rows.Field field : strictDates ? fields : List.<Rows.Field>of()) {
                 if (field.type().family().hasDate()) {
-                    where.append(" AND ").append(Tripwire.ZERO_DATE.failIf("%1$s + 0 IS NOT NULL AND (TO_DAYS(%1$s) IS NULL OR DAY(%1$s) > DAY(LAST_DAY(%1$s)))".formatted(field.hotExpression())));
+                    where.append(" AND ")
+                            .append(Tripwire.ZERO_DATE.failIf(
+                                    "%1$s + 0 IS NOT NULL AND (TO_DAYS(%1$s) IS NULL OR DAY(%1$s) > DAY(LAST_DAY(%1$s)))"
+                                            .formatted(field.hotExpression())));
                 }
             }
-            return "SELECT " + fields.stream().map(Rows.Field::hotExpression).collect(joining(", ")) + " FROM " + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE " + where + rows.hotClauses();
+            return "SELECT " + fields.stream().map(Rows.Field::hotExpression).collect(joining(", ")) + " FROM "
+                    + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE " + where + rows.hotClauses();
         }
     }
 }

@@ -1,32 +1,34 @@
 package io.coldgate.planner.stage;
 
-import io.coldgate.planner.route.Archive;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.planner.sql.Edits;
-import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.read.Explanation;
-import io.coldgate.storage.catalog.FileCatalog;
-import java.util.function.Function;
-import io.coldgate.planner.read.Guard;
-import io.coldgate.planner.sql.Keywords;
-import io.coldgate.planner.route.Knowledge;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.plan.Limit;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import io.coldgate.planner.read.Explanation;
+import io.coldgate.planner.read.Guard;
 import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
-import java.util.Set;
 import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Edits;
+import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.catalog.FileCatalog;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
-import static java.util.stream.Collectors.joining;
+import java.util.function.Function;
+
 /**
  * The stage path: the gateway hands MySQL the archived rows that can matter, and MySQL runs the client's statement with
  * both tiers in place of each archived table.
@@ -52,10 +54,20 @@ public final class StageRead {
     private boolean relaxedDates;
 
     /** @param described the columns of the statement as the client sent it */
-    public StageRead(Reading reading, Execution execution, Knowledge knowledge, Structure structure, List<ResultColumn> described) {
+    public StageRead(
+            Reading reading,
+            Execution execution,
+            Knowledge knowledge,
+            Structure structure,
+            List<ResultColumn> described) {
         Map<TableRef, Archive> archives = new LinkedHashMap<>();
-        structure.tables().forEach(table -> Optional.ofNullable(knowledge.archived(table.table(execution.state().schema()))).ifPresent(archive -> archives.put(table, archive)));
-        this.staging = new Staging(reading, execution, knowledge, structure, archives, new Columns(structure, archives, execution));
+        structure
+                .tables()
+                .forEach(table -> Optional.ofNullable(
+                                knowledge.archived(table.table(execution.state().schema())))
+                        .ifPresent(archive -> archives.put(table, archive)));
+        this.staging = new Staging(
+                reading, execution, knowledge, structure, archives, new Columns(structure, archives, execution));
         this.execution = execution;
         this.sql = structure.sql();
         this.described = described;
@@ -67,7 +79,9 @@ public final class StageRead {
     }
 
     private List<Source> sources(boolean joinable) {
-        return staging.archives().keySet().stream().map(table -> new Source(staging, table, joinable)).toList();
+        return staging.archives().keySet().stream()
+                .map(table -> new Source(staging, table, joinable))
+                .toList();
     }
 
     public void run(ResultSink client) {
@@ -77,7 +91,9 @@ public final class StageRead {
         for (int attempt = 0; attempt < FILES_AHEAD.size(); ) {
             InlineRows.Budget budget = new InlineRows.Budget(staging.reading().stageBytes());
             int filesAhead = FILES_AHEAD.get(attempt);
-            List<Source.Handed> handed = sources(!lockedTables && attempt < 3).stream().map(source -> source.hand(budget, filesAhead, nothing)).toList();
+            List<Source.Handed> handed = sources(!lockedTables && attempt < 3).stream()
+                    .map(source -> source.hand(budget, filesAhead, nothing))
+                    .toList();
             boolean parameters = sql.all().indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER);
             HeldResult result = new HeldResult(new OriginalColumns(client, described, execution.binary(), parameters));
             try {
@@ -90,7 +106,9 @@ public final class StageRead {
                 if (Tripwire.STALE.caused(e)) {
                     attempt++;
                 } else if (result.anySent() || !adapt(e)) {
-                    throw Tripwire.REPEATED_HOUR.caused(e) ? Refusal.REPEATED_HOUR.of(tables()) : Tripwire.ZERO_DATE.caused(e) ? Refusal.ZERO_DATE.of(tables()) : e;
+                    throw Tripwire.REPEATED_HOUR.caused(e)
+                            ? Refusal.REPEATED_HOUR.of(tables())
+                            : Tripwire.ZERO_DATE.caused(e) ? Refusal.ZERO_DATE.of(tables()) : e;
                 }
             }
             if (result.anySent()) {
@@ -103,13 +121,16 @@ public final class StageRead {
 
     /** Returns false if the result cannot be trusted. */
     private boolean execute(List<Source.Handed> handed, HeldResult result) {
-        if (!described.isEmpty() && !staging.isVolatile(sql.all()) && handed.stream().allMatch(Source.Handed::isEmpty)) {
+        if (!described.isEmpty()
+                && !staging.isVolatile(sql.all())
+                && handed.stream().allMatch(Source.Handed::isEmpty)) {
             // No archived row matters, so the statement keeps its indexes. The purge only moves forward: if it has
             // not passed the scan's end afterwards, it had not in the statement's snapshot either.
             execution.forward(sql.text(sql.all()), result);
             return handed.stream().allMatch(this::stillCovers);
         }
-        if (handed.stream().anyMatch(Source.Handed::hasInvalidDates) || (rejectsZeroDates() && handed.stream().anyMatch(Source.Handed::hasZeroDates))) {
+        if (handed.stream().anyMatch(Source.Handed::hasInvalidDates)
+                || (rejectsZeroDates() && handed.stream().anyMatch(Source.Handed::hasZeroDates))) {
             relaxDates();
         }
         execution.forward(rewritten(handed), result);
@@ -119,18 +140,24 @@ public final class StageRead {
     /** Asks the gateway's own connection first, so as not to disturb the session's warnings and row counts. */
     private boolean stillCovers(Source.Handed handed) {
         Archive archive = handed.source().archive();
-        return staging.reading().shard().server().call(db -> new FileCatalog(db, archive.table()).purgedTo()) <= handed.end()
+        return staging.reading().shard().server().call(db -> new FileCatalog(db, archive.table()).purgedTo())
+                        <= handed.end()
                 || new Guard(execution, archive).position().purgedTo() <= handed.end();
     }
 
     private String rewritten(List<Source.Handed> handed) {
         Edits edits = new Edits(sql);
-        List<PartialAggregates> folded = handed.stream().map(each -> each.source().rows()).filter(PartialAggregates.class::isInstance).map(PartialAggregates.class::cast).toList();
+        List<PartialAggregates> folded = handed.stream()
+                .map(each -> each.source().rows())
+                .filter(PartialAggregates.class::isInstance)
+                .map(PartialAggregates.class::cast)
+                .toList();
         TypeRepairs repairs = new TypeRepairs(staging, edits);
         repairs.apply(index -> folded.stream().anyMatch(partial -> partial.consumes(index)));
         folded.forEach(partial -> partial.rewrite(edits));
         boolean strictDates = !relaxedDates && !sql.dialect().version().mariaDb();
-        handed.forEach(each -> edits.replace(each.source().table().span(), each.derivedTable(repairs.instants(), !lockedTables, strictDates)));
+        handed.forEach(each -> edits.replace(
+                each.source().table().span(), each.derivedTable(repairs.instants(), !lockedTables, strictDates)));
         return edits.render(sql.all());
     }
 
@@ -161,10 +188,13 @@ public final class StageRead {
         if (relaxedDates) {
             return;
         }
-        boolean sensitive = sql.all().indexes().filter(i -> sql.isCall(i) && sql.get(i).in(DATE_CHECKING)).anyMatch(i -> {
-            boolean cast = sql.is(i, "CAST") || sql.is(i, "CONVERT");
-            return !cast || sql.has(sql.inside(i + 1), Set.of("DATE", "DATETIME"));
-        });
+        boolean sensitive = sql.all()
+                .indexes()
+                .filter(i -> sql.isCall(i) && sql.get(i).in(DATE_CHECKING))
+                .anyMatch(i -> {
+                    boolean cast = sql.is(i, "CAST") || sql.is(i, "CONVERT");
+                    return !cast || sql.has(sql.inside(i + 1), Set.of("DATE", "DATETIME"));
+                });
         if (sensitive && (!sqlMode.contains("ALLOW_INVALID_DATES") || rejectsZeroDates())) {
             throw Refusal.ZERO_DATE.of(tables());
         }
@@ -175,11 +205,18 @@ public final class StageRead {
     }
 
     private void setMode() {
-        Function<Set<String>, String> literal = modes -> modes.stream().filter(mode -> !mode.isEmpty()).collect(joining(",", "'", "'"));
-        execution.set("sql_mode", literal.apply(sqlMode), literal.apply(execution.state().sqlMode()));
+        Function<Set<String>, String> literal =
+                modes -> modes.stream().filter(mode -> !mode.isEmpty()).collect(joining(",", "'", "'"));
+        execution.set(
+                "sql_mode",
+                literal.apply(sqlMode),
+                literal.apply(execution.state().sqlMode()));
     }
 
     private String tables() {
-        return staging.archives().values().stream().map(archive -> archive.name().toString()).distinct().collect(joining(", "));
+        return staging.archives().values().stream()
+                .map(archive -> archive.name().toString())
+                .distinct()
+                .collect(joining(", "));
     }
 }

@@ -1,19 +1,27 @@
 package io.coldgate.planner.stage;
 
-import io.coldgate.planner.route.Archive;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.sql.Keywords;
-import io.coldgate.planner.route.Knowledge;
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
-import static java.util.Objects.requireNonNull;
+import java.util.Map;
+
 /** What the parts of the stage path share while they plan one statement. */
-record Staging(Reading reading, Execution execution, Knowledge knowledge, Structure structure, Map<TableRef, Archive> archives, Columns columns) {
+record Staging(
+        Reading reading,
+        Execution execution,
+        Knowledge knowledge,
+        Structure structure,
+        Map<TableRef, Archive> archives,
+        Columns columns) {
     Statement sql() {
         return structure.sql();
     }
@@ -25,8 +33,11 @@ record Staging(Reading reading, Execution execution, Knowledge knowledge, Struct
     /** Whether evaluating the span twice, or for fewer rows, could give another result or leave another trace. */
     boolean isVolatile(Span span) {
         Statement sql = sql();
-        return span.indexes().anyMatch(i -> sql.is(i, ":=") || (sql.is(i, "VALUE") && sql.is(i + 1, "FOR"))
-                || (sql.isCall(i) && (sql.get(i).in(Keywords.VOLATILE) || knowledge.isStoredFunction(sql.name(i)))));
+        return span.indexes()
+                .anyMatch(i -> sql.is(i, ":=")
+                        || (sql.is(i, "VALUE") && sql.is(i + 1, "FOR"))
+                        || (sql.isCall(i)
+                                && (sql.get(i).in(Keywords.VOLATILE) || knowledge.isStoredFunction(sql.name(i)))));
     }
 
     /** Whether the block's result depends on rows' places among their neighbours. */

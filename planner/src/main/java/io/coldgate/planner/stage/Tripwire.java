@@ -1,6 +1,7 @@
 package io.coldgate.planner.stage;
 
 import io.coldgate.planner.session.SqlError;
+
 /**
  * Conditions that a statement checks as it runs. SQL has no assertion, so each is an addition that overflows, and is
  * known in the server's message by its first operand.
@@ -9,8 +10,8 @@ enum Tripwire {
     /** What was staged no longer fits the statement's snapshot. */
     STALE(7),
     REPEATED_HOUR(8),
-/** A hot row holds a date that MySQL would silently change on its way into a derived table. */
-ZERO_DATE(9);
+    /** A hot row holds a date that MySQL would silently change on its way into a derived table. */
+    ZERO_DATE(9);
 
     private static final int OUT_OF_RANGE = 1690;
 
@@ -26,6 +27,7 @@ ZERO_DATE(9);
     }
 
     boolean caused(SqlError error) {
-        return error.code() == OUT_OF_RANGE && String.valueOf(error.getMessage()).contains(Long.toUnsignedString(-step));
+        return error.code() == OUT_OF_RANGE
+                && String.valueOf(error.getMessage()).contains(Long.toUnsignedString(-step));
     }
 }

@@ -1,15 +1,16 @@
 package io.coldgate.planner.stage;
 
-import java.util.ArrayList;
 import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.sql.Keywords;
-import java.util.List;
 import io.coldgate.planner.sql.Query;
-import java.util.Set;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.Token;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
 /**
  * How the expression around a value treats it.
  *
@@ -30,17 +31,20 @@ record Usage(Kind kind, List<Span> other) {
         UNKNOWN
     }
 
-    private static final Set<String> KEEPING = Keywords.of("COUNT MIN MAX ANY_VALUE COALESCE IFNULL ISNULL LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE");
+    private static final Set<String> KEEPING =
+            Keywords.of("COUNT MIN MAX ANY_VALUE COALESCE IFNULL ISNULL LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE");
     private static final Set<String> NUMERIC = Keywords.of("""
             SUM AVG STD STDDEV STDDEV_POP STDDEV_SAMP VARIANCE VAR_POP VAR_SAMP BIT_AND BIT_OR BIT_XOR BIT_COUNT ABS CEIL
             CEILING FLOOR ROUND TRUNCATE MOD POW POWER SQRT SIGN EXP LN LOG""");
-    private static final Set<String> ALL_STRINGS = Keywords.of("CONCAT CONCAT_WS GROUP_CONCAT REPLACE TRIM FIND_IN_SET INSTR STRCMP POSITION");
+    private static final Set<String> ALL_STRINGS =
+            Keywords.of("CONCAT CONCAT_WS GROUP_CONCAT REPLACE TRIM FIND_IN_SET INSTR STRCMP POSITION");
     private static final Set<String> FIRST_IS_STRING = Keywords.of("""
             UPPER UCASE LOWER LCASE LENGTH CHAR_LENGTH CHARACTER_LENGTH OCTET_LENGTH BIT_LENGTH LEFT RIGHT MID SUBSTR SUBSTRING
             SUBSTRING_INDEX LTRIM RTRIM LPAD RPAD REPEAT REVERSE QUOTE ASCII ORD HEX MD5 SHA SHA1 SHA2 CRC32 TO_BASE64 SOUNDEX
             CHARSET COLLATION COERCIBILITY WEIGHT_STRING REGEXP_LIKE REGEXP_REPLACE REGEXP_SUBSTR REGEXP_INSTR""");
     private static final Set<String> JSON_BUILDERS = Keywords.of("JSON_ARRAY JSON_OBJECT JSON_ARRAYAGG JSON_OBJECTAGG");
-    private static final Set<String> JSON_EDITORS = Keywords.of("JSON_SET JSON_INSERT JSON_REPLACE JSON_ARRAY_APPEND JSON_ARRAY_INSERT");
+    private static final Set<String> JSON_EDITORS =
+            Keywords.of("JSON_SET JSON_INSERT JSON_REPLACE JSON_ARRAY_APPEND JSON_ARRAY_INSERT");
     private static final Set<String> STRING_OPERATORS = Keywords.of("LIKE REGEXP RLIKE COLLATE BINARY SOUNDS");
     private static final Set<String> OPERAND_ENDS = Keywords.of("""
             , ( ) AND OR XOR && || NOT WHEN THEN ELSE END CASE AS IS ON WHERE HAVING SELECT DISTINCT FROM BY GROUP ORDER LIMIT
@@ -55,7 +59,10 @@ record Usage(Kind kind, List<Span> other) {
         Token before = sql.get(value.from() - 1);
         int operator = sql.is(value.to(), "NOT") ? value.to() + 1 : value.to();
         Token after = sql.get(operator);
-        if (before.is("(") && sql.is(value.to(), ")") && !sql.isCall(value.from() - 2) && !sql.is(value.from() - 2, "IN")) {
+        if (before.is("(")
+                && sql.is(value.to(), ")")
+                && !sql.isCall(value.from() - 2)
+                && !sql.is(value.from() - 2, "IN")) {
             return of(structure, new Span(value.from() - 1, value.to() + 1));
         }
         if (before.is("BINARY") || after.is("COLLATE")) {
@@ -86,16 +93,32 @@ record Usage(Kind kind, List<Span> other) {
     private static Usage inList(Structure structure, Span value) {
         Statement sql = structure.sql();
         Block block = structure.blockAt(value.from());
-        if (block != null && block.items().stream().anyMatch(item -> item.expression().equals(value))) {
+        if (block != null
+                && block.items().stream().anyMatch(item -> item.expression().equals(value))) {
             Query query = block.query();
-            boolean operand = query.users().isEmpty() && query.blocks().size() == 1 && sql.is(query.span().from() - 1, "(") && !query.equals(structure.root());
-            return of(operand && of(structure, new Span(query.span().from() - 1, query.span().to() + 1)).kind == Kind.NUMBER ? Kind.UNKNOWN : Kind.KEPT);
+            boolean operand = query.users().isEmpty()
+                    && query.blocks().size() == 1
+                    && sql.is(query.span().from() - 1, "(")
+                    && !query.equals(structure.root());
+            return of(
+                    operand
+                                    && of(
+                                                            structure,
+                                                            new Span(
+                                                                    query.span().from() - 1,
+                                                                    query.span().to() + 1))
+                                                    .kind
+                                            == Kind.NUMBER
+                            ? Kind.UNKNOWN
+                            : Kind.KEPT);
         }
         if (!sql.get(value.from() - 1).in(Set.of(",", "(", "BY", "DISTINCT", "FROM")) || sql.is(value.to(), "||")) {
             return of(Kind.UNKNOWN);
         }
         int open = sql.enclosing(value.from());
-        for (int i = value.from() - 1; i > open && !sql.get(i).in(Set.of("SELECT", "WHERE", "HAVING")); i = Math.min(i, sql.partner(i)) - 1) {
+        for (int i = value.from() - 1;
+                i > open && !sql.get(i).in(Set.of("SELECT", "WHERE", "HAVING"));
+                i = Math.min(i, sql.partner(i)) - 1) {
             if (sql.is(i, "BY")) {
                 return of(sql.is(i - 1, "ORDER") ? Kind.SORTED : sql.is(i - 1, "GROUP") ? Kind.GROUPED : Kind.KEPT);
             }
@@ -107,8 +130,15 @@ record Usage(Kind kind, List<Span> other) {
         Token function = sql.get(open - 1);
         boolean first = value.from() == open + 1;
         if (function.is("CAST") || function.is("CONVERT")) {
-            boolean text = sql.is(value.to(), "USING") || sql.get(value.to() + 1).in(Set.of("CHAR", "NCHAR", "BINARY", "VARCHAR"));
-            return of(text ? Kind.STRING : sql.get(value.to() + 1).in(Keywords.of("SIGNED UNSIGNED INT INTEGER DECIMAL DOUBLE FLOAT REAL")) ? Kind.NUMBER : Kind.UNKNOWN);
+            boolean text = sql.is(value.to(), "USING")
+                    || sql.get(value.to() + 1).in(Set.of("CHAR", "NCHAR", "BINARY", "VARCHAR"));
+            return of(
+                    text
+                            ? Kind.STRING
+                            : sql.get(value.to() + 1)
+                                            .in(Keywords.of("SIGNED UNSIGNED INT INTEGER DECIMAL DOUBLE FLOAT REAL"))
+                                    ? Kind.NUMBER
+                                    : Kind.UNKNOWN);
         }
         if (first && (function.is("FIELD") || function.is("NULLIF"))) {
             return new Usage(Kind.COMPARED, sql.list(new Span(value.to() + 1, sql.partner(open))));
@@ -119,13 +149,20 @@ record Usage(Kind kind, List<Span> other) {
         if (function.in(KEEPING) || (function.is("IF") && !first)) {
             return of(Kind.KEPT);
         }
-        return of(function.in(NUMERIC) || function.is("IF") ? Kind.NUMBER : function.in(ALL_STRINGS) || (first && function.in(FIRST_IS_STRING)) ? Kind.STRING : Kind.UNKNOWN);
+        return of(
+                function.in(NUMERIC) || function.is("IF")
+                        ? Kind.NUMBER
+                        : function.in(ALL_STRINGS) || (first && function.in(FIRST_IS_STRING))
+                                ? Kind.STRING
+                                : Kind.UNKNOWN);
     }
 
     private static List<Span> operandsAfter(Statement sql, int operator) {
         if (sql.is(operator, "IN")) {
             Span inside = sql.inside(operator + 1);
-            return sql.is(inside.from(), "SELECT") ? List.of(new Span(operator + 1, inside.to() + 1)) : sql.list(inside);
+            return sql.is(inside.from(), "SELECT")
+                    ? List.of(new Span(operator + 1, inside.to() + 1))
+                    : sql.list(inside);
         }
         Span first = operandAt(sql, operator + 1);
         return sql.is(operator, "BETWEEN") ? List.of(first, operandAt(sql, first.to() + 1)) : List.of(first);
@@ -143,8 +180,11 @@ record Usage(Kind kind, List<Span> other) {
 
     private static Span operandAt(Statement sql, int start) {
         int end = start;
-        while (end < sql.all().to() && (sql.is(end, "(") || !sql.get(end).in(OPERAND_ENDS))
-                && !(sql.endsOperand(end - 1) && end > start && (sql.get(end).isName() || sql.is(end, "LEFT") || sql.is(end, "RIGHT")))) {
+        while (end < sql.all().to()
+                && (sql.is(end, "(") || !sql.get(end).in(OPERAND_ENDS))
+                && !(sql.endsOperand(end - 1)
+                        && end > start
+                        && (sql.get(end).isName() || sql.is(end, "LEFT") || sql.is(end, "RIGHT")))) {
             end = sql.after(end);
         }
         return new Span(start, end);

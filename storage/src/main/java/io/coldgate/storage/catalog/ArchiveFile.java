@@ -1,15 +1,16 @@
 package io.coldgate.storage.catalog;
 
-import io.coldgate.storage.table.Column;
 import io.coldgate.storage.filter.ColumnRange;
-import io.coldgate.storage.value.Digest;
-import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.filter.ValueRange;
+import io.coldgate.storage.parquet.Extent;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.value.Order;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.filter.ValueRange;
+
 /**
  * A file's catalog row. It holds the rows that matched the job's condition among the keys in
  * {@code (afterKey, lastKey]}; an empty {@code afterKey} is the table's start.

@@ -1,8 +1,8 @@
 package io.coldgate.storage.catalog;
 
-import java.util.ArrayList;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.mysql.Database;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,13 +24,15 @@ public record ArchiveState(long purgedTo, List<ArchiveFile> files, Map<Integer, 
             long now = catalog.purgedTo();
             // It goes back only when the database is restored, and then nothing known can be trusted.
             int from = now < purgedTo ? 0 : RowIds.file(purgedTo);
-            List<ArchiveFile> known = new ArrayList<>(files.stream().filter(file -> file.id() < from).toList());
+            List<ArchiveFile> known = new ArrayList<>(
+                    files.stream().filter(file -> file.id() < from).toList());
             known.addAll(catalog.committedFrom(from, RowIds.file(now) - from + 1 + filesAhead));
             Map<Integer, RoaringBitmap> dead = new HashMap<>(tombstones);
             dead.keySet().removeIf(fileId -> fileId >= from);
             dead.putAll(catalog.tombstonesFrom(from));
             if (now > 0 && known.stream().noneMatch(file -> file.id() == RowIds.file(now))) {
-                throw new ColdgateException("the catalog of " + table.name() + " has lost files; restore it from a backup");
+                throw new ColdgateException(
+                        "the catalog of " + table.name() + " has lost files; restore it from a backup");
             }
             return new ArchiveState(now, known, dead);
         });
@@ -38,7 +40,11 @@ public record ArchiveState(long purgedTo, List<ArchiveFile> files, Map<Integer, 
 
     /** The id just past the last row that this knows of. */
     public long end() {
-        return files.isEmpty() ? 0 : RowIds.of(files.get(files.size() - 1).id(), files.get(files.size() - 1).rows());
+        return files.isEmpty()
+                ? 0
+                : RowIds.of(
+                        files.get(files.size() - 1).id(),
+                        files.get(files.size() - 1).rows());
     }
 
     public RoaringBitmap tombstonesOf(ArchiveFile file) {

@@ -2,9 +2,10 @@ package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.store.ObjectKeys;
-import java.util.regex.Pattern;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
+import java.util.regex.Pattern;
+
 /**
  * A table that the catalog knows.
  *
@@ -26,12 +27,16 @@ public record ArchivedTable(String shard, long id, String folder, TableLayout la
     /** An object's key. Whatever the catalog says, it stays below this schema's prefix. */
     public String key(String objectName) {
         if (!SEGMENT.matcher(folder).matches() || !SEGMENT.matcher(objectName).matches()) {
-            throw new ColdgateException("the catalog of " + name() + " names a file outside the table's folder; restore the catalog from a backup");
+            throw new ColdgateException("the catalog of " + name()
+                    + " names a file outside the table's folder; restore the catalog from a backup");
         }
-        return prefix() + objectName; }
+        return prefix() + objectName;
+    }
 
-/** The start of every key of this table. */
-public String prefix() { return ObjectKeys.segment(shard) + "/" + ObjectKeys.segment(name().schema()) + "/" + folder + "/"; }
+    /** The start of every key of this table. */
+    public String prefix() {
+        return ObjectKeys.segment(shard) + "/" + ObjectKeys.segment(name().schema()) + "/" + folder + "/";
+    }
 
     public ArchivedTable withLayout(TableLayout changed) {
         return new ArchivedTable(shard, id, folder, changed, announced);

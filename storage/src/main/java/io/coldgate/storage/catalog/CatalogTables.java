@@ -1,9 +1,10 @@
 package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.TableName;
 import java.util.List;
 import java.util.Map;
-import io.coldgate.storage.table.TableName;
+
 /** The tables that hold a schema's catalog. They live beside the archived tables, so grants and backups cover them. */
 public final class CatalogTables {
     public static final int FORMAT_VERSION = 1;
@@ -52,7 +53,8 @@ public final class CatalogTables {
 
     /** Every schema that has a catalog. */
     public static List<String> schemas(Database db) {
-        return db.strings("SELECT TABLE_SCHEMA FROM information_schema.TABLES WHERE TABLE_NAME = '" + TABLES + "' ORDER BY 1");
+        return db.strings(
+                "SELECT TABLE_SCHEMA FROM information_schema.TABLES WHERE TABLE_NAME = '" + TABLES + "' ORDER BY 1");
     }
 
     static void create(Database db, String schema) {

@@ -1,19 +1,19 @@
 package io.coldgate.storage.catalog;
 
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.filter.ColumnRange;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.parquet.Extent;
-import io.coldgate.storage.Json;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import static java.util.stream.Collectors.joining;
 import static io.coldgate.storage.catalog.CatalogTables.FILES;
 import static io.coldgate.storage.catalog.CatalogTables.GUARD;
 import static io.coldgate.storage.catalog.CatalogTables.TOMBSTONES;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Json;
+import io.coldgate.storage.filter.ColumnRange;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.parquet.Extent;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.roaringbitmap.RoaringBitmap;
 
 /** One table's files, how far they are purged, and their tombstones. */
@@ -38,18 +38,32 @@ public final class FileCatalog {
 
     /** The first files from this id on whose purge has begun. */
     List<ArchiveFile> committedFrom(int fileId, int limit) {
-        return select(" AND file_id >= " + fileId + " AND state IN ('PURGING', 'PURGED') ORDER BY file_id LIMIT " + limit);
+        return select(
+                " AND file_id >= " + fileId + " AND state IN ('PURGING', 'PURGED') ORDER BY file_id LIMIT " + limit);
     }
 
     private List<ArchiveFile> select(String rest) {
         return db.list(
                 "SELECT file_id, job_id, name, state, row_count, byte_count, purge_mark, after_key, last_key, hash_sum, content_hash,"
-                        + " index_offset, index_length, index_checksum, ranges FROM " + table.catalog(FILES) + ofTable + rest,
+                        + " index_offset, index_length, index_checksum, ranges FROM " + table.catalog(FILES) + ofTable
+                        + rest,
                 row -> new ArchiveFile(
-                        row.getInt(1), row.getInt(2), row.getString(3), ArchiveFile.State.valueOf(row.getString(4)), row.getInt(5), row.getLong(6), row.getInt(7),
-                        StoredKeys.parse(row.getBytes(8)), StoredKeys.parse(row.getBytes(9)), row.getLong(10), row.getLong(11),
+                        row.getInt(1),
+                        row.getInt(2),
+                        row.getString(3),
+                        ArchiveFile.State.valueOf(row.getString(4)),
+                        row.getInt(5),
+                        row.getLong(6),
+                        row.getInt(7),
+                        StoredKeys.parse(row.getBytes(8)),
+                        StoredKeys.parse(row.getBytes(9)),
+                        row.getLong(10),
+                        row.getLong(11),
                         new Extent(row.getLong(12), row.getInt(13), row.getInt(14)),
-                        Json.read(row.getBytes(15), new TypeReference<Map<Integer, ColumnRange>>() {}, "a file's ranges in the catalog")));
+                        Json.read(
+                                row.getBytes(15),
+                                new TypeReference<Map<Integer, ColumnRange>>() {},
+                                "a file's ranges in the catalog")));
     }
 
     public int nextId() {
@@ -59,22 +73,45 @@ public final class FileCatalog {
     public void add(ArchiveFile file) {
         db.update(
                 "INSERT INTO " + table.catalog(FILES) + " VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)",
-                table.id(), file.id(), file.jobId(), file.name(), file.state().name(), file.rows(), file.bytes(), Json.text(file.afterKey()), Json.text(file.lastKey()),
-                file.hashSum(), file.contentHash(), file.index().offset(), file.index().length(), file.index().checksum(), Json.text(file.ranges()));
+                table.id(),
+                file.id(),
+                file.jobId(),
+                file.name(),
+                file.state().name(),
+                file.rows(),
+                file.bytes(),
+                Json.text(file.afterKey()),
+                Json.text(file.lastKey()),
+                file.hashSum(),
+                file.contentHash(),
+                file.index().offset(),
+                file.index().length(),
+                file.index().checksum(),
+                Json.text(file.ranges()));
     }
 
     public void setState(ArchiveFile file, ArchiveFile.State state) {
-        db.update("UPDATE " + table.catalog(FILES) + " SET state = ?" + ofTable + " AND file_id = ? AND purge_mark = 0", state.name(), file.id());
+        db.update(
+                "UPDATE " + table.catalog(FILES) + " SET state = ?" + ofTable + " AND file_id = ? AND purge_mark = 0",
+                state.name(),
+                file.id());
     }
 
     /** Moves every file that has no purged row from one state to another. */
     public void moveAll(ArchiveFile.State from, ArchiveFile.State to) {
-        db.update("UPDATE " + table.catalog(FILES) + " SET state = ?" + ofTable + " AND state = ? AND purge_mark = 0", to.name(), from.name());
+        db.update(
+                "UPDATE " + table.catalog(FILES) + " SET state = ?" + ofTable + " AND state = ? AND purge_mark = 0",
+                to.name(),
+                from.name());
     }
 
     /** Makes the range that followed a replaced file start where the replacement ends. */
     public void relink(ArchiveFile replaced, List<Object> end) {
-        db.update("UPDATE " + table.catalog(FILES) + " SET after_key = ?" + ofTable + " AND job_id = ? AND after_key = ?", Json.text(end), replaced.jobId(), Json.text(replaced.lastKey()));
+        db.update(
+                "UPDATE " + table.catalog(FILES) + " SET after_key = ?" + ofTable + " AND job_id = ? AND after_key = ?",
+                Json.text(end),
+                replaced.jobId(),
+                Json.text(replaced.lastKey()));
     }
 
     /** Every row with a lower {@linkplain RowIds id} is served from the archive, unless it has a tombstone. */
@@ -90,10 +127,14 @@ public final class FileCatalog {
     public int lockForPurge(ArchiveFile file) {
         long purgedTo = db.number("SELECT purged_to FROM " + table.catalog(GUARD) + ofTable + " FOR UPDATE");
         List<Integer> marks = db.list(
-                "SELECT purge_mark FROM " + table.catalog(FILES) + ofTable + " AND file_id = ? AND name = ? AND state IN ('PURGING', 'PURGED') FOR UPDATE",
-                row -> row.getInt(1), file.id(), file.name());
+                "SELECT purge_mark FROM " + table.catalog(FILES) + ofTable
+                        + " AND file_id = ? AND name = ? AND state IN ('PURGING', 'PURGED') FOR UPDATE",
+                row -> row.getInt(1),
+                file.id(),
+                file.name());
         if (marks.isEmpty() || marks.get(0) != RowIds.rowsBelow(purgedTo, file)) {
-            throw new ColdgateException("the catalog of " + table.name() + " changed under the purge; run the command again");
+            throw new ColdgateException(
+                    "the catalog of " + table.name() + " changed under the purge; run the command again");
         }
         return marks.get(0);
     }
@@ -101,19 +142,29 @@ public final class FileCatalog {
     /** Moves rows to the archive, except those at the {@code kept} positions. Follows {@link #lockForPurge}. */
     public void advance(ArchiveFile file, int mark, List<Integer> kept) {
         db.update("UPDATE " + table.catalog(GUARD) + " SET purged_to = ?" + ofTable, RowIds.of(file.id(), mark));
-        db.update("UPDATE " + table.catalog(FILES) + " SET purge_mark = ?, state = ?" + ofTable + " AND file_id = ?", mark, mark == file.rows() ? "PURGED" : "PURGING", file.id());
+        db.update(
+                "UPDATE " + table.catalog(FILES) + " SET purge_mark = ?, state = ?" + ofTable + " AND file_id = ?",
+                mark,
+                mark == file.rows() ? "PURGED" : "PURGING",
+                file.id());
         if (!kept.isEmpty()) {
-            db.update(kept.stream().map(position -> "(" + table.id() + ", " + RowIds.of(file.id(), position) + ")").collect(joining(", ", "INSERT INTO " + table.catalog(TOMBSTONES) + " VALUES ", "")));
+            db.update(kept.stream()
+                    .map(position -> "(" + table.id() + ", " + RowIds.of(file.id(), position) + ")")
+                    .collect(joining(", ", "INSERT INTO " + table.catalog(TOMBSTONES) + " VALUES ", "")));
         }
     }
 
     /** The positions with a tombstone, by file id, from this file on. */
     public Map<Integer, RoaringBitmap> tombstonesFrom(int fileId) {
         Map<Integer, RoaringBitmap> tombstones = new TreeMap<>();
-        db.stream("SELECT row_id FROM " + table.catalog(TOMBSTONES) + ofTable + " AND row_id >= " + RowIds.of(fileId, 0), row -> {
-            long rowId = row.getLong(1);
-            tombstones.computeIfAbsent(RowIds.file(rowId), unused -> new RoaringBitmap()).add(RowIds.position(rowId));
-        });
+        db.stream(
+                "SELECT row_id FROM " + table.catalog(TOMBSTONES) + ofTable + " AND row_id >= " + RowIds.of(fileId, 0),
+                row -> {
+                    long rowId = row.getLong(1);
+                    tombstones
+                            .computeIfAbsent(RowIds.file(rowId), unused -> new RoaringBitmap())
+                            .add(RowIds.position(rowId));
+                });
         return tombstones;
     }
 }

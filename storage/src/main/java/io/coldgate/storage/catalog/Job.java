@@ -1,10 +1,11 @@
 package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.mysql.Database;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.value.Temporals;
 import java.time.ZoneOffset;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One run of {@code archive} over a table.
  *
@@ -41,7 +42,8 @@ public record Job(
         public static Cutoff now(Database db) {
             return db.list(
                             "SELECT UNIX_TIMESTAMP(), TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())",
-                            row -> new Cutoff(row.getLong(1) * Temporals.SECOND, ZoneOffset.ofTotalSeconds(row.getInt(2))))
+                            row -> new Cutoff(
+                                    row.getLong(1) * Temporals.SECOND, ZoneOffset.ofTotalSeconds(row.getInt(2))))
                     .get(0);
         }
 

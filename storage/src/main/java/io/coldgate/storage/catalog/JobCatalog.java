@@ -1,12 +1,13 @@
 package io.coldgate.storage.catalog;
 
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.Json;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.time.ZoneOffset;
 import static io.coldgate.storage.catalog.CatalogTables.JOBS;
+
+import io.coldgate.storage.Json;
+import io.coldgate.storage.mysql.Database;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One table's jobs and their checkpoints. */
 public final class JobCatalog {
@@ -23,8 +24,15 @@ public final class JobCatalog {
                 "SELECT job_id, state, archive_when, cutoff_micros, zone_seconds, covered_key, checkpoint_key, paused, CAST(started_at AS CHAR), CAST(updated_at AS CHAR) FROM "
                         + table.catalog(JOBS) + " WHERE table_id = ? ORDER BY job_id",
                 row -> new Job(
-                        row.getInt(1), Job.State.valueOf(row.getString(2)), row.getString(3), new Job.Cutoff(row.getLong(4), ZoneOffset.ofTotalSeconds(row.getInt(5))),
-                        StoredKeys.parse(row.getBytes(6)), StoredKeys.parse(row.getBytes(7)), row.getString(8), row.getString(9), row.getString(10)),
+                        row.getInt(1),
+                        Job.State.valueOf(row.getString(2)),
+                        row.getString(3),
+                        new Job.Cutoff(row.getLong(4), ZoneOffset.ofTotalSeconds(row.getInt(5))),
+                        StoredKeys.parse(row.getBytes(6)),
+                        StoredKeys.parse(row.getBytes(7)),
+                        row.getString(8),
+                        row.getString(9),
+                        row.getString(10)),
                 table.id());
     }
 
@@ -36,13 +44,22 @@ public final class JobCatalog {
     public void start(String archiveWhen, Job.Cutoff cutoff) {
         long id = db.number("SELECT MAX(job_id) FROM " + table.catalog(JOBS) + " WHERE table_id = ?", table.id()) + 1;
         db.update(
-                "INSERT INTO " + table.catalog(JOBS) + " VALUES (?, ?, 'COPYING', ?, ?, ?, '[]', '[]', NULL, UTC_TIMESTAMP(), UTC_TIMESTAMP())",
-                table.id(), id, archiveWhen, cutoff.epochMicros(), cutoff.zone().getTotalSeconds());
+                "INSERT INTO " + table.catalog(JOBS)
+                        + " VALUES (?, ?, 'COPYING', ?, ?, ?, '[]', '[]', NULL, UTC_TIMESTAMP(), UTC_TIMESTAMP())",
+                table.id(),
+                id,
+                archiveWhen,
+                cutoff.epochMicros(),
+                cutoff.zone().getTotalSeconds());
     }
 
     /** Reopens a finished copy under a later cutoff. */
     public void extend(Job job, Job.Cutoff cutoff) {
-        set(job, "state = 'COPYING', checkpoint_key = covered_key, cutoff_micros = ?, zone_seconds = ?", cutoff.epochMicros(), cutoff.zone().getTotalSeconds());
+        set(
+                job,
+                "state = 'COPYING', checkpoint_key = covered_key, cutoff_micros = ?, zone_seconds = ?",
+                cutoff.epochMicros(),
+                cutoff.zone().getTotalSeconds());
     }
 
     public void checkpoint(Job job, List<Object> covered, List<Object> read) {
@@ -63,6 +80,9 @@ public final class JobCatalog {
     }
 
     private void set(Job job, String assignments, @Nullable Object... arguments) {
-        db.update("UPDATE " + table.catalog(JOBS) + " SET " + assignments + ", updated_at = UTC_TIMESTAMP() WHERE table_id = " + table.id() + " AND job_id = " + job.id(), arguments);
+        db.update(
+                "UPDATE " + table.catalog(JOBS) + " SET " + assignments
+                        + ", updated_at = UTC_TIMESTAMP() WHERE table_id = " + table.id() + " AND job_id = " + job.id(),
+                arguments);
     }
 }

@@ -1,10 +1,12 @@
 package io.coldgate.storage.catalog;
 
-import java.util.Collection;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.storage.mysql.Database;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
-import static java.util.stream.Collectors.joining;
+
 /**
  * How a first purge knows that every gateway answers for the table.
  *
@@ -19,14 +21,19 @@ public final class Leases {
 
     public static void renew(Database db, String schema, String gatewayId, String address, Collection<Long> tableIds) {
         db.update(
-                "REPLACE INTO " + CatalogTables.sql(schema, CatalogTables.LEASES) + " VALUES (?, ?, UTC_TIMESTAMP(3) + INTERVAL ? SECOND, ?)",
-                gatewayId, address, DURATION.toSeconds(), tableIds.stream().map(Object::toString).collect(joining(",")));
+                "REPLACE INTO " + CatalogTables.sql(schema, CatalogTables.LEASES)
+                        + " VALUES (?, ?, UTC_TIMESTAMP(3) + INTERVAL ? SECOND, ?)",
+                gatewayId,
+                address,
+                DURATION.toSeconds(),
+                tableIds.stream().map(Object::toString).collect(joining(",")));
     }
 
     /** The addresses of live gateways that may still be running a statement in ignorance of the table. */
     public static List<String> lagging(Database db, ArchivedTable table) {
         String leases = table.catalog(CatalogTables.LEASES);
         db.update("DELETE FROM " + leases + " WHERE expires_at < UTC_TIMESTAMP(3)");
-        return db.strings("SELECT address FROM " + leases + " WHERE NOT FIND_IN_SET(?, table_ids)", Long.toString(table.id()));
+        return db.strings(
+                "SELECT address FROM " + leases + " WHERE NOT FIND_IN_SET(?, table_ids)", Long.toString(table.id()));
     }
 }

@@ -1,18 +1,18 @@
 package io.coldgate.storage.catalog;
 
-import java.nio.ByteBuffer;
+import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.Json;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.store.ObjectStore;
 import java.util.Optional;
-import io.coldgate.storage.table.TableName;
 import java.util.TreeMap;
-import com.fasterxml.jackson.core.type.TypeReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The store's own description of a table's folder: a checkpoint of the catalog, and the name of the one database that
@@ -36,11 +36,13 @@ public record Manifest(
     private static final String NAME = "manifest.json";
 
     /** A column as the catalog has it. */
-    public record ColumnEntry(int id, String name, String type, @Nullable String collation, boolean nullable, boolean invisible) {}
+    public record ColumnEntry(
+            int id, String name, String type, @Nullable String collation, boolean nullable, boolean invisible) {}
 
     public static Optional<Manifest> read(ObjectStore store, ArchivedTable table) {
         String location = store.locate(table.key(NAME));
-        Optional<Manifest> found = Optional.ofNullable(store.get(table.key(NAME))).map(json -> Json.read(json, new TypeReference<Manifest>() {}, location));
+        Optional<Manifest> found = Optional.ofNullable(store.get(table.key(NAME)))
+                .map(json -> Json.read(json, new TypeReference<Manifest>() {}, location));
         if (found.isPresent() && found.get().version != VERSION) {
             throw new ColdgateException(location + " has format version " + found.get().version + "; upgrade Coldgate");
         }
@@ -66,10 +68,24 @@ public record Manifest(
         store.put(table.key(NAME), Json.bytes(manifest));
     }
 
-    private static Manifest of(ArchivedTable table, String owner, long purgedTo, List<ArchiveFile> files, Map<Integer, byte[]> tombstones) {
+    private static Manifest of(
+            ArchivedTable table,
+            String owner,
+            long purgedTo,
+            List<ArchiveFile> files,
+            Map<Integer, byte[]> tombstones) {
         List<ColumnEntry> columns = table.layout().columns().stream()
-                .map(c -> new ColumnEntry(c.id(), c.name(), c.type().declared(), c.type().collation(), c.nullable(), c.invisible()))
+                .map(c -> new ColumnEntry(
+                        c.id(), c.name(), c.type().declared(), c.type().collation(), c.nullable(), c.invisible()))
                 .toList();
-        return new Manifest(VERSION, owner, table.name(), columns, table.layout().key().stream().map(Column::id).toList(), purgedTo, files, tombstones);
+        return new Manifest(
+                VERSION,
+                owner,
+                table.name(),
+                columns,
+                table.layout().key().stream().map(Column::id).toList(),
+                purgedTo,
+                files,
+                tombstones);
     }
 }

@@ -1,24 +1,26 @@
 package io.coldgate.storage.catalog;
 
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.mysql.Database;
-import java.util.List;
-import io.coldgate.storage.store.ObjectKeys;
-import java.util.Optional;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
-import static java.util.stream.Collectors.joining;
 import static io.coldgate.storage.catalog.CatalogTables.COLUMNS;
 import static io.coldgate.storage.catalog.CatalogTables.GUARD;
 import static io.coldgate.storage.catalog.CatalogTables.TABLES;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.ColumnType;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Which tables are archived, and their columns. */
 public final class TableCatalog {
-    private record Row(long id, String name, int version, String folder, String keyColumns, int tenant, boolean announced) {}
+    private record Row(
+            long id, String name, int version, String folder, String keyColumns, int tenant, boolean announced) {}
 
     private final Database db;
     private final String shard;
@@ -30,19 +32,32 @@ public final class TableCatalog {
 
     /** The tables of every schema on the server. */
     public List<ArchivedTable> all() {
-        return CatalogTables.schemas(db).stream().flatMap(schema -> inSchema(schema).stream()).toList();
+        return CatalogTables.schemas(db).stream()
+                .flatMap(schema -> inSchema(schema).stream())
+                .toList();
     }
 
     public Optional<ArchivedTable> find(TableName name) {
         return CatalogTables.schemas(db).contains(name.schema())
-                ? inSchema(name.schema()).stream().filter(table -> table.name().equals(name)).findFirst()
+                ? inSchema(name.schema()).stream()
+                        .filter(table -> table.name().equals(name))
+                        .findFirst()
                 : Optional.empty();
     }
 
     public List<ArchivedTable> inSchema(String schema) {
-        return db.transaction(() -> db.list(
-                        "SELECT table_id, name, format_version, folder, key_columns, tenant_column, announced FROM " + CatalogTables.sql(schema, TABLES) + " ORDER BY name",
-                        row -> new Row(row.getLong(1), row.getString(2), row.getInt(3), row.getString(4), row.getString(5), row.getInt(6), row.getBoolean(7)))
+        return db.transaction(() -> db
+                .list(
+                        "SELECT table_id, name, format_version, folder, key_columns, tenant_column, announced FROM "
+                                + CatalogTables.sql(schema, TABLES) + " ORDER BY name",
+                        row -> new Row(
+                                row.getLong(1),
+                                row.getString(2),
+                                row.getInt(3),
+                                row.getString(4),
+                                row.getString(5),
+                                row.getInt(6),
+                                row.getBoolean(7)))
                 .stream()
                 .map(row -> load(schema, row))
                 .toList());
@@ -51,25 +66,46 @@ public final class TableCatalog {
     private ArchivedTable load(String schema, Row table) {
         TableName name = new TableName(schema, table.name());
         if (table.version() != CatalogTables.FORMAT_VERSION) {
-            throw new ColdgateException("the catalog of " + name + " has format version " + table.version() + "; upgrade Coldgate");
+            throw new ColdgateException(
+                    "the catalog of " + name + " has format version " + table.version() + "; upgrade Coldgate");
         }
-        Supplier<ColdgateException> damaged = () -> new ColdgateException("the catalog of " + name + " does not describe its columns; restore it from a backup");
+        Supplier<ColdgateException> damaged = () -> new ColdgateException(
+                "the catalog of " + name + " does not describe its columns; restore it from a backup");
         List<Column> columns = db.list(
-                "SELECT column_id, position, name, type, collation_name, nullable, invisible FROM " + CatalogTables.sql(schema, COLUMNS) + " WHERE table_id = ? ORDER BY position",
-                row -> new Column(row.getInt(1), row.getInt(2), row.getString(3), ColumnType.parse(row.getString(4), row.getString(5)).orElseThrow(damaged), row.getBoolean(6), row.getBoolean(7)),
+                "SELECT column_id, position, name, type, collation_name, nullable, invisible FROM "
+                        + CatalogTables.sql(schema, COLUMNS) + " WHERE table_id = ? ORDER BY position",
+                row -> new Column(
+                        row.getInt(1),
+                        row.getInt(2),
+                        row.getString(3),
+                        ColumnType.parse(row.getString(4), row.getString(5)).orElseThrow(damaged),
+                        row.getBoolean(6),
+                        row.getBoolean(7)),
                 table.id());
         List<Column> key = Stream.of(table.keyColumns().split(","))
-                .map(id -> columns.stream().filter(column -> id.equals(Integer.toString(column.id()))).findFirst().orElseThrow(damaged))
+                .map(id -> columns.stream()
+                        .filter(column -> id.equals(Integer.toString(column.id())))
+                        .findFirst()
+                        .orElseThrow(damaged))
                 .toList();
-        Column tenant = columns.stream().filter(column -> column.id() == table.tenant()).findFirst().orElse(null);
-        return new ArchivedTable(shard, table.id(), table.folder(), new TableLayout(name, columns, key, tenant, List.of()), table.announced());
+        Column tenant = columns.stream()
+                .filter(column -> column.id() == table.tenant())
+                .findFirst()
+                .orElse(null);
+        return new ArchivedTable(
+                shard,
+                table.id(),
+                table.folder(),
+                new TableLayout(name, columns, key, tenant, List.of()),
+                table.announced());
     }
 
     /** Names a table that is not in the catalog yet. */
     public ArchivedTable draft(TableLayout layout) {
         long id = new java.security.SecureRandom().nextLong() >>> 1;
         String name = ObjectKeys.segment(layout.name().name());
-        return new ArchivedTable(shard, id, name.substring(0, Math.min(name.length(), 200)) + "-" + Long.toHexString(id), layout, false);
+        return new ArchivedTable(
+                shard, id, name.substring(0, Math.min(name.length(), 200)) + "-" + Long.toHexString(id), layout, false);
     }
 
     public void register(ArchivedTable table) {
@@ -78,12 +114,24 @@ public final class TableCatalog {
         db.inTransaction(() -> {
             db.update(
                     "INSERT INTO " + table.catalog(TABLES) + " VALUES (?, ?, ?, ?, ?, NULL, FALSE)",
-                    table.id(), table.name().name(), CatalogTables.FORMAT_VERSION, table.folder(),
-                    layout.key().stream().map(column -> Integer.toString(column.id())).collect(joining(",")));
+                    table.id(),
+                    table.name().name(),
+                    CatalogTables.FORMAT_VERSION,
+                    table.folder(),
+                    layout.key().stream()
+                            .map(column -> Integer.toString(column.id()))
+                            .collect(joining(",")));
             for (Column column : layout.columns()) {
                 db.update(
                         "INSERT INTO " + table.catalog(COLUMNS) + " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                        table.id(), column.id(), column.position(), column.name(), column.type().declared(), column.type().collation(), column.nullable(), column.invisible());
+                        table.id(),
+                        column.id(),
+                        column.position(),
+                        column.name(),
+                        column.type().declared(),
+                        column.type().collation(),
+                        column.nullable(),
+                        column.invisible());
             }
             db.update("INSERT INTO " + table.catalog(GUARD) + " VALUES (?, 0, FALSE)", table.id());
         });
@@ -91,7 +139,10 @@ public final class TableCatalog {
 
     public void saveTenant(ArchivedTable table) {
         Column tenant = table.layout().tenant();
-        db.update("UPDATE " + table.catalog(TABLES) + " SET tenant_column = ? WHERE table_id = ?", tenant == null ? null : tenant.id(), table.id());
+        db.update(
+                "UPDATE " + table.catalog(TABLES) + " SET tenant_column = ? WHERE table_id = ?",
+                tenant == null ? null : tenant.id(),
+                table.id());
     }
 
     /** Tells gateways to answer for the table. No row may be purged until their leases show that they do. */
@@ -102,7 +153,10 @@ public final class TableCatalog {
     /** Drops a table from the catalog, unless a row of it has been purged. */
     public boolean forgetIfUnpurged(ArchivedTable table) {
         return db.transaction(() -> {
-            if (db.number("SELECT purged_to FROM " + table.catalog(GUARD) + " WHERE table_id = ? FOR UPDATE", table.id()) > 0) {
+            if (db.number(
+                            "SELECT purged_to FROM " + table.catalog(GUARD) + " WHERE table_id = ? FOR UPDATE",
+                            table.id())
+                    > 0) {
                 return false;
             }
             for (String part : List.of(TABLES, COLUMNS, GUARD, CatalogTables.FILES, CatalogTables.JOBS)) {

@@ -1,8 +1,8 @@
 package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.mysql.Database;
-import java.util.HashMap;
 import io.coldgate.storage.table.InnoDbSize;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,21 +15,31 @@ import org.roaringbitmap.RoaringBitmap;
  * @param hotBytes data and indexes, as InnoDB last measured them
  * @param tombstones the number in each file, by file id
  */
-public record TableStatus(ArchivedTable table, long hotRows, long hotBytes, List<ArchiveFile> files, Map<Integer, Integer> tombstones, List<Job> jobs) {
+public record TableStatus(
+        ArchivedTable table,
+        long hotRows,
+        long hotBytes,
+        List<ArchiveFile> files,
+        Map<Integer, Integer> tombstones,
+        List<Job> jobs) {
     public static TableStatus read(Database db, ArchivedTable table) {
         FileCatalog catalog = new FileCatalog(db, table);
         InnoDbSize size = InnoDbSize.of(db, table.name());
         return db.transaction(() -> {
             Map<Integer, Integer> tombstones = new HashMap<>();
-            for (Map.Entry<Integer, RoaringBitmap> file : catalog.tombstonesFrom(0).entrySet()) {
+            for (Map.Entry<Integer, RoaringBitmap> file :
+                    catalog.tombstonesFrom(0).entrySet()) {
                 tombstones.put(file.getKey(), file.getValue().getCardinality());
             }
-            return new TableStatus(table, size.rows(), size.bytes(), catalog.all(), tombstones, new JobCatalog(db, table).all());
+            return new TableStatus(
+                    table, size.rows(), size.bytes(), catalog.all(), tombstones, new JobCatalog(db, table).all());
         });
     }
 
     public List<ArchiveFile> liveFiles() {
-        return files.stream().filter(file -> file.state() != ArchiveFile.State.ABANDONED).toList();
+        return files.stream()
+                .filter(file -> file.state() != ArchiveFile.State.ABANDONED)
+                .toList();
     }
 
     /** Rows of the file that are served from the archive. */
@@ -43,7 +53,9 @@ public record TableStatus(ArchivedTable table, long hotRows, long hotBytes, List
 
     /** Rows that are in a file and still served from MySQL, awaiting the purge. */
     public long copiedRows() {
-        return liveFiles().stream().mapToLong(file -> file.rows() - file.purgeMark()).sum();
+        return liveFiles().stream()
+                .mapToLong(file -> file.rows() - file.purgeMark())
+                .sum();
     }
 
     public long archiveBytes() {

@@ -1,28 +1,35 @@
 package io.coldgate.storage.filter;
 
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.function.BiFunction;
 import java.util.BitSet;
-import io.coldgate.storage.table.Column;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Order;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import io.coldgate.storage.value.Vector;
-import static java.util.stream.Collectors.joining;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A condition on rows that Coldgate evaluates exactly as MySQL would. There is no NOT, so a comparison with NULL can
  * count as false.
  */
 public sealed interface Filter {
-    Filter ALL = new And(List.of());
-    Filter NONE = new Or(List.of());
+    static Filter all() {
+        return new And(List.of());
+    }
+
+    static Filter none() {
+        return new Or(List.of());
+    }
 
     /** What is known of the columns in some part of the archive. */
     interface Ranges {
@@ -48,31 +55,38 @@ public sealed interface Filter {
     String sql(BiFunction<Column, Object, String> literal);
 
     /** The condition in SQL, for a session at this offset. */
-default String sql(ZoneOffset zone) { return sql((column, value) -> Values.literal(column.type(), value, zone)); }
+    default String sql(ZoneOffset zone) {
+        return sql((column, value) -> Values.literal(column.type(), value, zone));
+    }
 
-/** The filter that fixes a column to a few values in every matching row, if there is one. */
+    /** The filter that fixes a column to a few values in every matching row, if there is one. */
     default @Nullable In pinning(Column column) {
         return null;
     }
 
     static Filter and(List<Filter> parts) {
-        List<Filter> flat = parts.stream().flatMap(part -> part instanceof And and ? and.parts().stream() : Stream.of(part)).toList();
-        return flat.contains(NONE) ? NONE : flat.size() == 1 ? flat.get(0) : new And(flat);
+        List<Filter> flat = parts.stream()
+                .flatMap(part -> part instanceof And and ? and.parts().stream() : Stream.of(part))
+                .toList();
+        return flat.contains(none()) ? none() : flat.size() == 1 ? flat.get(0) : new And(flat);
     }
 
     /** Equalities on one column become one {@link In}. */
     static Filter or(List<Filter> parts) {
         List<Filter> flat = new ArrayList<>();
         Map<Column, List<In>> lists = new LinkedHashMap<>();
-        parts.stream().flatMap(part -> part instanceof Or or ? or.parts().stream() : Stream.of(part)).forEach(part -> {
-            if (part instanceof In in) {
-                lists.computeIfAbsent(in.column(), unused -> new ArrayList<>()).add(in);
-            } else {
-                flat.add(part);
-            }
-        });
+        parts.stream()
+                .flatMap(part -> part instanceof Or or ? or.parts().stream() : Stream.of(part))
+                .forEach(part -> {
+                    if (part instanceof In in) {
+                        lists.computeIfAbsent(in.column(), unused -> new ArrayList<>())
+                                .add(in);
+                    } else {
+                        flat.add(part);
+                    }
+                });
         lists.values().forEach(same -> flat.add(In.union(same)));
-        return flat.contains(ALL) ? ALL : flat.size() == 1 ? flat.get(0) : new Or(flat);
+        return flat.contains(all()) ? all() : flat.size() == 1 ? flat.get(0) : new Or(flat);
     }
 
     static Filter compare(Column column, Order order, Comparison operator, Object value) {
@@ -105,12 +119,17 @@ default String sql(ZoneOffset zone) { return sql((column, value) -> Values.liter
 
         @Override
         public String sql(BiFunction<Column, Object, String> literal) {
-            return parts.isEmpty() ? "TRUE" : parts.stream().map(part -> part.sql(literal)).collect(joining(" AND "));
+            return parts.isEmpty()
+                    ? "TRUE"
+                    : parts.stream().map(part -> part.sql(literal)).collect(joining(" AND "));
         }
 
         @Override
         public @Nullable In pinning(Column column) {
-            return parts.stream().flatMap(part -> Stream.ofNullable(part.pinning(column))).findFirst().orElse(null);
+            return parts.stream()
+                    .flatMap(part -> Stream.ofNullable(part.pinning(column)))
+                    .findFirst()
+                    .orElse(null);
         }
     }
 
@@ -140,7 +159,9 @@ default String sql(ZoneOffset zone) { return sql((column, value) -> Values.liter
 
         @Override
         public String sql(BiFunction<Column, Object, String> literal) {
-            return parts.isEmpty() ? "FALSE" : parts.stream().map(part -> part.sql(literal)).collect(joining(" OR ", "(", ")"));
+            return parts.isEmpty()
+                    ? "FALSE"
+                    : parts.stream().map(part -> part.sql(literal)).collect(joining(" OR ", "(", ")"));
         }
     }
 
@@ -215,7 +236,9 @@ default String sql(ZoneOffset zone) { return sql((column, value) -> Values.liter
 
         @Override
         public String sql(BiFunction<Column, Object, String> literal) {
-            String values = valuesByKey.values().stream().map(value -> literal.apply(column, value)).collect(joining(", "));
+            String values = valuesByKey.values().stream()
+                    .map(value -> literal.apply(column, value))
+                    .collect(joining(", "));
             return column.sql() + (valuesByKey.size() == 1 ? " = " + values : " IN (" + values + ")");
         }
 

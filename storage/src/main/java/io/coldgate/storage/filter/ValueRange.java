@@ -1,8 +1,9 @@
 package io.coldgate.storage.filter;
 
 import io.coldgate.storage.Json;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.value.Order;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a page, row group or file may hold in one column. The bounds are {@link Order} keys; both are null where they
  * are not known.
@@ -26,6 +27,10 @@ public record ValueRange(@Nullable Object min, @Nullable Object max, boolean has
         if (order == null || min == null || max == null || other.min == null || other.max == null) {
             return new ValueRange(null, null, nulls, true);
         }
-        return new ValueRange(order.compare(min, other.min) <= 0 ? min : other.min, order.compare(max, other.max) >= 0 ? max : other.max, nulls, true);
+        return new ValueRange(
+                order.compare(min, other.min) <= 0 ? min : other.min,
+                order.compare(max, other.max) >= 0 ? max : other.max,
+                nulls,
+                true);
     }
 }

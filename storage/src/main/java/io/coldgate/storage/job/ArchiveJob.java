@@ -1,27 +1,29 @@
 package io.coldgate.storage.job;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.ArrayList;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.store.DamagedFileException;
-import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.InnoDbSize;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.JobCatalog;
-import java.util.List;
-import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.catalog.Manifest;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.coldgate.storage.value.RowHasher;
-import io.coldgate.storage.scan.StoredFile;
-import java.util.stream.Stream;
 import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.store.DamagedFileException;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import io.coldgate.storage.value.RowHasher;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Takes one table through copy, validation and purge. Every step is recorded in the catalog before the next begins, so
  * the job can be killed anywhere and run again.
@@ -34,7 +36,13 @@ public final class ArchiveJob {
      * @param keptRows copied rows that had changed or gone by the purge, and were left alone
      * @param unstorableRows matching rows that were not copied
      */
-    public record Result(long copiedRows, long copiedBytes, long validatedRows, long purgedRows, long keptRows, long unstorableRows) {}
+    public record Result(
+            long copiedRows,
+            long copiedBytes,
+            long validatedRows,
+            long purgedRows,
+            long keptRows,
+            long unstorableRows) {}
 
     private final Shard shard;
     private final TableSettings settings;
@@ -58,15 +66,21 @@ public final class ArchiveJob {
     }
 
     /**
+     * Runs or resumes the table's job.
+     *
      * @param layout from a {@link Preflight} that found no blocker
      * @param purge null stops after validation
      */
-    public static Result run(Shard shard, TableSettings settings, TableLayout layout, @Nullable PurgeSettings purge, Progress progress) {
+    public static Result run(
+            Shard shard, TableSettings settings, TableLayout layout, @Nullable PurgeSettings purge, Progress progress) {
         try (Database db = shard.server().connect()) {
-            // The server releases the lock when this connection ends, and all catalog writes but the purge's go through it.
-            String lock = "coldgate " + Long.toHexString(RowHasher.hashBytes(layout.name().sql().getBytes(UTF_8)));
+            // The server releases the lock when this connection ends, and all catalog writes but the purge's go through
+            // it.
+            String lock = "coldgate "
+                    + Long.toHexString(RowHasher.hashBytes(layout.name().sql().getBytes(UTF_8)));
             if (db.number("SELECT GET_LOCK(?, 2)", lock) != 1) {
-                throw new ColdgateException("another job is working on " + layout.name() + " (MySQL connection " + db.number("SELECT IS_USED_LOCK(?)", lock) + "); wait for it to end");
+                throw new ColdgateException("another job is working on " + layout.name() + " (MySQL connection "
+                        + db.number("SELECT IS_USED_LOCK(?)", lock) + "); wait for it to end");
             }
             db.update("SET wait_timeout = 2147483");
             return new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress)).run(purge);
@@ -81,15 +95,19 @@ public final class ArchiveJob {
             if (manifest.isPresent()) {
                 Ownership.require(shard, db, table, manifest.get());
             }
-            boolean changed = table.layout().differenceFrom(LiveTable.read(db, layout.name()).orElseThrow()) != null;
+            boolean changed = table.layout()
+                            .differenceFrom(LiveTable.read(db, layout.name()).orElseThrow())
+                    != null;
             if ((changed || manifest.isEmpty()) && catalog.forgetIfUnpurged(table)) {
-                progress.note((changed ? "the table has changed" : "the earlier copy is not in this store") + ", and nothing was purged, so the copy starts again");
+                progress.note((changed ? "the table has changed" : "the earlier copy is not in this store")
+                        + ", and nothing was purged, so the copy starts again");
                 table = null;
             } else if (manifest.isEmpty()) {
                 throw Ownership.notInStore(shard, table);
             } else {
                 TableLayout known = table.layout();
-                table = table.withLayout(new TableLayout(known.name(), known.columns(), known.key(), layout.tenant(), layout.lookups()));
+                table = table.withLayout(
+                        new TableLayout(known.name(), known.columns(), known.key(), layout.tenant(), layout.lookups()));
             }
         }
         if (table == null) {
@@ -113,7 +131,8 @@ public final class ArchiveJob {
         if (job.state() != Job.State.PURGING) {
             validate(job);
         } else if (purge == null) {
-            progress.note("an earlier purge was interrupted; `archive --purge` finishes it, and the next run copies newer rows");
+            progress.note(
+                    "an earlier purge was interrupted; `archive --purge` finishes it, and the next run copies newer rows");
         }
         long validated = Stream.of(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)
                 .flatMap(state -> files.inState(state).stream())
@@ -132,8 +151,9 @@ public final class ArchiveJob {
     private Job openJob() {
         Job job = jobs.open().orElse(null);
         boolean changed = job != null && !job.archiveWhen().equals(settings.archiveWhen());
-if (job != null && (changed || (job.state() == Job.State.PURGING && nextFileIsDamaged()))) {
- progress.note((changed ? "archive_when has changed" : "a file that awaits the purge is damaged or missing") + "; giving up that job, and copying its rows again");
+        if (job != null && (changed || (job.state() == Job.State.PURGING && nextFileIsDamaged()))) {
+            progress.note((changed ? "archive_when has changed" : "a file that awaits the purge is damaged or missing")
+                    + "; giving up that job, and copying its rows again");
             new Purger(shard, table, job, PurgeSettings.DEFAULT, progress, db).abandon();
             job = null;
         }
@@ -152,17 +172,29 @@ if (job != null && (changed || (job.state() == Job.State.PURGING && nextFileIsDa
     }
 
     private boolean nextFileIsDamaged() {
- try {
-   files.inState(ArchiveFile.State.PURGING).stream().findFirst().ifPresent(file -> StoredFile.verify(shard.store(), table, file));
-   return false;
- } catch (DamagedFileException e) { return true; }
-}
+        try {
+            files.inState(ArchiveFile.State.PURGING).stream()
+                    .findFirst()
+                    .ifPresent(file -> StoredFile.verify(shard.store(), table, file));
+            return false;
+        } catch (DamagedFileException e) {
+            return true;
+        }
+    }
 
-private void copy(Job job) {
-        long copiedBefore = files.inState(ArchiveFile.State.COPIED).stream().mapToLong(ArchiveFile::rows).sum();
+    private void copy(Job job) {
+        long copiedBefore = files.inState(ArchiveFile.State.COPIED).stream()
+                .mapToLong(ArchiveFile::rows)
+                .sum();
         progress.phase("copy", Math.max(0, InnoDbSize.of(db, table.name()).rows() - copiedBefore));
         try (Database reading = shard.server().connect()) {
-            Copier copier = new Copier(shard, table, settings, job, new SourceTable(reading, table.layout(), job.cutoff()), files.nextId());
+            Copier copier = new Copier(
+                    shard,
+                    table,
+                    settings,
+                    job,
+                    new SourceTable(reading, table.layout(), job.cutoff()),
+                    files.nextId());
             copier.copy(job.coveredKey(), job.checkpointKey(), List.of(), new Copier.Checkpoints() {
                 @Override
                 public void written(ArchiveFile file) {
@@ -196,14 +228,17 @@ private void copy(Job job) {
 
     private void validate(Job job) {
         List<ArchiveFile> unproven = files.inState(ArchiveFile.State.COPIED);
-        progress.phase("validate", unproven.stream().mapToLong(ArchiveFile::rows).sum());
+        progress.phase(
+                "validate", unproven.stream().mapToLong(ArchiveFile::rows).sum());
         try (Database reading = shard.server().connect()) {
             SourceTable source = new SourceTable(reading, table.layout(), job.cutoff());
-            Validator validator = new Validator(shard, table, source, settings.archiveWhen(), Filter.ALL);
+            Validator validator = new Validator(shard, table, source, settings.archiveWhen(), Filter.all());
             for (ArchiveFile file : unproven) {
                 String problem;
                 try {
-                    problem = validator.digestsAgree(file, StoredFile.verify(shard.store(), table, file)) ? null : "no longer matches MySQL";
+                    problem = validator.digestsAgree(file, StoredFile.verify(shard.store(), table, file))
+                            ? null
+                            : "no longer matches MySQL";
                 } catch (DamagedFileException e) {
                     problem = "is damaged or missing";
                 }
@@ -227,9 +262,11 @@ private void copy(Job job) {
      */
     private void replace(Job job, ArchiveFile old, SourceTable source) {
         List<ArchiveFile> fresh = new ArrayList<>();
-        new Copier(shard, table, settings, job, source, files.nextId()).copy(old.afterKey(), old.afterKey(), old.lastKey(), fresh::add);
+        new Copier(shard, table, settings, job, source, files.nextId())
+                .copy(old.afterKey(), old.afterKey(), old.lastKey(), fresh::add);
         fresh.forEach(file -> StoredFile.verify(shard.store(), table, file));
-        List<Object> end = fresh.isEmpty() ? old.afterKey() : fresh.get(fresh.size() - 1).lastKey();
+        List<Object> end =
+                fresh.isEmpty() ? old.afterKey() : fresh.get(fresh.size() - 1).lastKey();
         db.inTransaction(() -> {
             files.setState(old, ArchiveFile.State.ABANDONED);
             files.relink(old, end);

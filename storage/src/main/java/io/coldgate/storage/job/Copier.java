@@ -1,17 +1,18 @@
 package io.coldgate.storage.job;
 
 import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.ArrayList;
 import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.value.Values;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.store.ObjectKeys;
-import io.coldgate.storage.value.RowHasher;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.value.Values;
+
 /** Copies the matching rows of a key range into files, one bounded chunk at a time. */
 final class Copier {
     private static final long CHUNK_HEAP_BYTES = 60 << 20;
@@ -108,8 +109,19 @@ final class Copier {
             ArchiveFileWriter.Written written = ArchiveFileWriter.write(layout, shard.orders()::of, rows);
             int id = nextFileId++;
             ArchiveFile file = new ArchiveFile(
-                    id, job.id(), String.format(Locale.ROOT, "%08d-%s.parquet", id, ObjectKeys.unique()), ArchiveFile.State.COPIED, rows.size(), written.content().length, 0,
-                    covered, lastKey, hashSum, RowHasher.hashBytes(written.content()), written.index(), written.ranges());
+                    id,
+                    job.id(),
+                    String.format(Locale.ROOT, "%08d-%s.parquet", id, ObjectKeys.unique()),
+                    ArchiveFile.State.COPIED,
+                    rows.size(),
+                    written.content().length,
+                    0,
+                    covered,
+                    lastKey,
+                    hashSum,
+                    RowHasher.hashBytes(written.content()),
+                    written.index(),
+                    written.ranges());
             rows.clear();
             heapBytes = 0;
             covered = lastKey;

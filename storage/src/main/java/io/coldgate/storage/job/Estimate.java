@@ -1,12 +1,13 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.parquet.ArchiveFileWriter;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.table.InnoDbSize;
 import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.table.TableLayout;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.table.TableLayout;
+
 /**
  * What archiving a table now would move and save.
  *
@@ -35,8 +36,16 @@ public record Estimate(long rows, long movingRows, long unstorableRows, long mys
             if (sample.isEmpty()) {
                 return new Estimate(counts.rows(), moving, counts.unstorable(), 0, 0);
             }
-            double storedPerRow = (double) ArchiveFileWriter.write(layout, shard.orders()::of, sample).content().length / sample.size();
-            return new Estimate(counts.rows(), moving, counts.unstorable(), (long) ((double) size.bytes() * moving / counts.rows()), (long) (storedPerRow * moving));
+            double storedPerRow = (double) ArchiveFileWriter.write(layout, shard.orders()::of, sample)
+                            .content()
+                            .length
+                    / sample.size();
+            return new Estimate(
+                    counts.rows(),
+                    moving,
+                    counts.unstorable(),
+                    (long) ((double) size.bytes() * moving / counts.rows()),
+                    (long) (storedPerRow * moving));
         }
     }
 

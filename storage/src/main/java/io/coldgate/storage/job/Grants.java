@@ -1,26 +1,29 @@
 package io.coldgate.storage.job;
 
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.Collection;
-import io.coldgate.storage.mysql.Database;
 import java.util.HashSet;
 import java.util.List;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import java.util.Set;
-import io.coldgate.storage.mysql.Sql;
-import java.util.stream.Stream;
-import io.coldgate.storage.table.TableName;
 import java.util.TreeSet;
-import static java.util.stream.Collectors.joining;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** The privileges that Coldgate's account needs, and those that applications need to read through it. */
 public final class Grants {
     /** Without these on every schema, a view, routine, trigger or foreign key that reaches the table could go unseen. */
     private static final List<String> GLOBAL = List.of("SELECT", "SHOW VIEW", "TRIGGER", "EVENT");
 
     private static final List<String> ON_SCHEMA = List.of("CREATE", "INSERT", "UPDATE", "DELETE");
-    private static final Pattern LINE = Pattern.compile("(GRANT|REVOKE) (.+?) ON (\\*|`(?:[^`]|``)++`)\\.\\* (?:TO|FROM) ");
+    private static final Pattern LINE =
+            Pattern.compile("(GRANT|REVOKE) (.+?) ON (\\*|`(?:[^`]|``)++`)\\.\\* (?:TO|FROM) ");
     private static final Pattern WILDCARD = Pattern.compile("\\\\?.", Pattern.DOTALL);
 
     private Grants() {}
@@ -34,12 +37,15 @@ public final class Grants {
             if (!parts.lookingAt()) {
                 continue;
             }
-            List<String> named = parts.group(2).equals("ALL PRIVILEGES") ? Stream.concat(GLOBAL.stream(), ON_SCHEMA.stream()).toList() : List.of(parts.group(2).split(", "));
+            List<String> named = parts.group(2).equals("ALL PRIVILEGES")
+                    ? Stream.concat(GLOBAL.stream(), ON_SCHEMA.stream()).toList()
+                    : List.of(parts.group(2).split(", "));
             boolean everywhere = parts.group(3).equals("*");
             boolean here = everywhere || (schema != null && covers(parts.group(3), schema));
             if (parts.group(1).equals("REVOKE")) {
                 // RDS keeps its master user out of the mysql schema, which holds nothing of the application's.
-                global.removeIf(privilege -> named.contains(privilege) && !parts.group(3).equals("`mysql`"));
+                global.removeIf(privilege ->
+                        named.contains(privilege) && !parts.group(3).equals("`mysql`"));
                 local.removeIf(privilege -> named.contains(privilege) && here);
             } else {
                 global.addAll(everywhere ? named : List.of());
@@ -57,30 +63,49 @@ public final class Grants {
     }
 
     private static List<Blocker> lacking(List<String> needed, Set<String> held, String scope, String grantee) {
-        String missing = needed.stream().filter(privilege -> !held.contains(privilege)).collect(joining(", "));
-        return missing.isEmpty() ? List.of() : List.of(new Blocker("Coldgate's account lacks privileges", "run: GRANT " + missing + " ON " + scope + " TO " + grantee));
+        String missing =
+                needed.stream().filter(privilege -> !held.contains(privilege)).collect(joining(", "));
+        return missing.isEmpty()
+                ? List.of()
+                : List.of(new Blocker(
+                        "Coldgate's account lacks privileges",
+                        "run: GRANT " + missing + " ON " + scope + " TO " + grantee));
     }
 
     /** In a grant, {@code _} and {@code %} in a schema's name are wildcards. */
     private static boolean covers(String quotedPattern, String schema) {
         String pattern = quotedPattern.substring(1, quotedPattern.length() - 1).replace("``", "`");
-        return schema.matches(WILDCARD.matcher(pattern).replaceAll(part -> Matcher.quoteReplacement(switch (part.group()) {
-            case "%" -> ".*";
-            case "_" -> ".";
-            default -> Pattern.quote(part.group().substring(part.group().length() - 1));
-        })));
+        return schema.matches(WILDCARD.matcher(pattern)
+                .replaceAll(part -> Matcher.quoteReplacement(
+                        switch (part.group()) {
+                            case "%" -> ".*";
+                            case "_" -> ".";
+                            default ->
+                                Pattern.quote(
+                                        part.group().substring(part.group().length() - 1));
+                        })));
     }
 
     /** Accounts that may use one of these tables or views but cannot read the catalog in the schema. */
     static List<String> tooNarrow(Database db, String schema, Collection<TableName> objects) {
-        Set<String> accounts = new TreeSet<>(db.strings("SELECT GRANTEE FROM information_schema.SCHEMA_PRIVILEGES WHERE ? LIKE TABLE_SCHEMA AND PRIVILEGE_TYPE IN ('INSERT', 'UPDATE', 'DELETE')", schema));
+        Set<String> accounts = new TreeSet<>(db.strings(
+                "SELECT GRANTEE FROM information_schema.SCHEMA_PRIVILEGES WHERE ? LIKE TABLE_SCHEMA AND PRIVILEGE_TYPE IN ('INSERT', 'UPDATE', 'DELETE')",
+                schema));
         for (TableName object : objects) {
             for (String level : List.of("TABLE_PRIVILEGES", "COLUMN_PRIVILEGES")) {
-                accounts.addAll(db.strings("SELECT GRANTEE FROM information_schema." + level + " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?", object.schema(), object.name()));
+                accounts.addAll(db.strings(
+                        "SELECT GRANTEE FROM information_schema." + level
+                                + " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+                        object.schema(),
+                        object.name()));
             }
         }
-        db.strings("SELECT GRANTEE FROM information_schema.USER_PRIVILEGES WHERE PRIVILEGE_TYPE = 'SELECT'").forEach(accounts::remove);
-        db.strings("SELECT GRANTEE FROM information_schema.SCHEMA_PRIVILEGES WHERE ? LIKE TABLE_SCHEMA AND PRIVILEGE_TYPE = 'SELECT'", schema).forEach(accounts::remove);
+        db.strings("SELECT GRANTEE FROM information_schema.USER_PRIVILEGES WHERE PRIVILEGE_TYPE = 'SELECT'")
+                .forEach(accounts::remove);
+        db.strings(
+                        "SELECT GRANTEE FROM information_schema.SCHEMA_PRIVILEGES WHERE ? LIKE TABLE_SCHEMA AND PRIVILEGE_TYPE = 'SELECT'",
+                        schema)
+                .forEach(accounts::remove);
         return List.copyOf(accounts);
     }
 }

@@ -1,37 +1,39 @@
 package io.coldgate.storage.job;
 
-import java.util.Set;
-import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.ArrayList;
-import java.math.BigDecimal;
-import io.coldgate.storage.catalog.CatalogTables;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.storage.ColdgateException;
-import java.util.stream.Collectors;
-import io.coldgate.storage.table.Column;
-import java.util.Comparator;
 import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.table.Dependents;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.table.InnoDbSize;
-import java.util.List;
-import io.coldgate.storage.table.LiveTable;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.mysql.ServerVersion;
 import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.Dependents;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.StoredProgram;
-import java.util.stream.Stream;
-import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Values;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What stands between a table and the archive. Finding out changes nothing.
  *
@@ -40,14 +42,21 @@ import static java.util.Objects.requireNonNull;
  * @param purgeBlockers stop the first purge only
  * @param narrowAccounts will need a further grant once the table is purged
  */
-public record Preflight(@Nullable TableLayout layout, List<Blocker> blockers, List<Blocker> purgeBlockers, List<StoredProgram> programs, List<String> narrowAccounts) {
+public record Preflight(
+        @Nullable TableLayout layout,
+        List<Blocker> blockers,
+        List<Blocker> purgeBlockers,
+        List<StoredProgram> programs,
+        List<String> narrowAccounts) {
     public static Preflight run(Shard shard, TableSettings settings) {
         try (Database db = shard.server().connect()) {
-            List<Blocker> blockers = new ArrayList<>(Grants.missing(db, settings.name().schema()));
+            List<Blocker> blockers =
+                    new ArrayList<>(Grants.missing(db, settings.name().schema()));
             Optional<LiveTable> found = LiveTable.read(db, settings.name());
             if (found.isEmpty()) {
                 if (blockers.isEmpty()) {
-                    throw new ConfigurationException("there is no table " + settings.name() + " on " + shard.owner() + "; correct its name under `tables`");
+                    throw new ConfigurationException("there is no table " + settings.name() + " on " + shard.owner()
+                            + "; correct its name under `tables`");
                 }
                 return new Preflight(null, blockers, List.of(), List.of(), List.of());
             }
@@ -62,7 +71,9 @@ public record Preflight(@Nullable TableLayout layout, List<Blocker> blockers, Li
             TableLayout layout = settings.layoutOf(live);
             try {
                 requireValidCondition(db, live.name(), settings.archiveWhen());
-                Optional<ArchivedTable> archived = new TableCatalog(db, shard.name()).find(live.name()).filter(table -> new FileCatalog(db, table).purgedTo() > 0);
+                Optional<ArchivedTable> archived = new TableCatalog(db, shard.name())
+                        .find(live.name())
+                        .filter(table -> new FileCatalog(db, table).purgedTo() > 0);
                 archived.ifPresent(table -> blockers.addAll(ofArchive(db, table, live)));
                 return withDependents(db, settings, layout, blockers, archived.isEmpty());
             } catch (DatabaseException e) {
@@ -74,16 +85,36 @@ public record Preflight(@Nullable TableLayout layout, List<Blocker> blockers, Li
         }
     }
 
-    private static Preflight withDependents(Database db, TableSettings settings, TableLayout layout, List<Blocker> blockers, boolean firstPurge) {
-        Map<Boolean, List<StoredProgram>> isView = new Dependents(ServerObjects.read(db), layout.name(), Set.of()).programs().stream()
-                .collect(Collectors.partitioningBy(program -> program.kind() == StoredProgram.Kind.VIEW));
+    private static Preflight withDependents(
+            Database db, TableSettings settings, TableLayout layout, List<Blocker> blockers, boolean firstPurge) {
+        Map<Boolean, List<StoredProgram>> isView = new Dependents(ServerObjects.read(db), layout.name(), Set.of())
+                .programs().stream()
+                        .collect(Collectors.partitioningBy(program -> program.kind() == StoredProgram.Kind.VIEW));
         List<StoredProgram> programs = requireNonNull(isView.get(false));
-        List<StoredProgram> unacknowledged = programs.stream().filter(program -> firstPurge && !settings.acknowledges(program)).toList();
-        List<Blocker> purgeBlockers = unacknowledged.isEmpty() ? List.of() : List.of(new Blocker(
-                unacknowledged.stream().map(StoredProgram::toString).collect(joining(", ")) + " may use the table inside the server, where purged rows cannot be seen",
-                "change them, or accept that by adding to the table's settings: acknowledge: [" + programs.stream().map(program -> program.name().toString()).distinct().collect(joining(", ")) + "]"));
-        List<TableName> objects = Stream.concat(Stream.of(layout.name()), requireNonNull(isView.get(true)).stream().map(StoredProgram::name)).toList();
-        return new Preflight(layout, blockers, purgeBlockers, programs, Grants.tooNarrow(db, layout.name().schema(), objects));
+        List<StoredProgram> unacknowledged = programs.stream()
+                .filter(program -> firstPurge && !settings.acknowledges(program))
+                .toList();
+        List<Blocker> purgeBlockers = unacknowledged.isEmpty()
+                ? List.of()
+                : List.of(new Blocker(
+                        unacknowledged.stream().map(StoredProgram::toString).collect(joining(", "))
+                                + " may use the table inside the server, where purged rows cannot be seen",
+                        "change them, or accept that by adding to the table's settings: acknowledge: ["
+                                + programs.stream()
+                                        .map(program -> program.name().toString())
+                                        .distinct()
+                                        .collect(joining(", "))
+                                + "]"));
+        List<TableName> objects = Stream.concat(
+                        Stream.of(layout.name()),
+                        requireNonNull(isView.get(true)).stream().map(StoredProgram::name))
+                .toList();
+        return new Preflight(
+                layout,
+                blockers,
+                purgeBlockers,
+                programs,
+                Grants.tooNarrow(db, layout.name().schema(), objects));
     }
 
     private static List<Blocker> ofServer(Shard shard, LiveTable live) {
@@ -94,7 +125,9 @@ public record Preflight(@Nullable TableLayout layout, List<Blocker> blockers, Li
             blockers.add(new Blocker("the server is too old for the gateway's reads", upgrade));
         }
         if (!version.keepsAutoIncrement() && live.autoIncrementColumn() != null) {
-            blockers.add(new Blocker("this server forgets AUTO_INCREMENT when it restarts, so archived ids could be used again", upgrade));
+            blockers.add(new Blocker(
+                    "this server forgets AUTO_INCREMENT when it restarts, so archived ids could be used again",
+                    upgrade));
         }
         return blockers;
     }
@@ -103,15 +136,21 @@ public record Preflight(@Nullable TableLayout layout, List<Blocker> blockers, Li
         List<Blocker> blockers = new ArrayList<>();
         String alter = "ALTER TABLE " + live.name().sql();
         if (live.kind().equals("SYSTEM VERSIONED")) {
-            blockers.add(new Blocker("the table is system-versioned, so a delete frees nothing", "run: " + alter + " DROP SYSTEM VERSIONING"));
+            blockers.add(new Blocker(
+                    "the table is system-versioned, so a delete frees nothing",
+                    "run: " + alter + " DROP SYSTEM VERSIONING"));
         } else if (!live.kind().equals("BASE TABLE") || live.name().name().startsWith(CatalogTables.PREFIX)) {
             throw new ConfigurationException(live.name() + " is not an application's table; name one under `tables`");
         }
         if (!live.engine().equalsIgnoreCase("InnoDB")) {
-            blockers.add(new Blocker("the table's engine is " + live.engine() + ", and a purge needs InnoDB's transactions", "run: " + alter + " ENGINE = InnoDB"));
+            blockers.add(new Blocker(
+                    "the table's engine is " + live.engine() + ", and a purge needs InnoDB's transactions",
+                    "run: " + alter + " ENGINE = InnoDB"));
         }
         for (String column : live.unsupportedColumns()) {
-            blockers.add(new Blocker("column " + column + " cannot be stored without loss", "change it to a standard type, such as VARCHAR or VARBINARY"));
+            blockers.add(new Blocker(
+                    "column " + column + " cannot be stored without loss",
+                    "change it to a standard type, such as VARCHAR or VARBINARY"));
         }
         if (live.usableKey().isEmpty()) {
             blockers.add(new Blocker(
@@ -125,24 +164,31 @@ public record Preflight(@Nullable TableLayout layout, List<Blocker> blockers, Li
     private static List<Blocker> ofArchive(Database db, ArchivedTable table, LiveTable live) {
         String difference = table.layout().differenceFrom(live);
         if (difference != null) {
-            return List.of(new Blocker("the table has changed since rows were purged: " + difference, "undo that change"));
+            return List.of(
+                    new Blocker("the table has changed since rows were purged: " + difference, "undo that change"));
         }
         Column id = live.autoIncrementColumn() == null ? null : table.layout().column(live.autoIncrementColumn());
         if (id == null || id.type().family() != Family.INTEGER) {
             return List.of();
         }
         BigDecimal next = InnoDbSize.of(db, live.name()).nextAutoIncrement();
-        return new FileCatalog(db, table).all().stream()
-                .filter(file -> file.purgeMark() > 0)
-                .flatMap(file -> Stream.ofNullable(requireNonNull(file.ranges().get(id.id())).range().max()))
-                .map(highest -> Values.toDecimal(id.type(), highest))
-                .max(Comparator.naturalOrder())
-                .filter(highest -> highest.compareTo(next) >= 0)
-                .map(highest -> new Blocker(
-                        "AUTO_INCREMENT is " + next + " but ids up to " + highest + " are archived, so they could be used again",
-                        "run: ALTER TABLE " + live.name().sql() + " AUTO_INCREMENT = " + highest.add(BigDecimal.ONE)))
-                .stream()
-                .toList();
+        return new FileCatalog(db, table)
+                .all().stream()
+                        .filter(file -> file.purgeMark() > 0)
+                        .flatMap(file ->
+                                Stream.ofNullable(requireNonNull(file.ranges().get(id.id()))
+                                        .range()
+                                        .max()))
+                        .map(highest -> Values.toDecimal(id.type(), highest))
+                        .max(Comparator.naturalOrder())
+                        .filter(highest -> highest.compareTo(next) >= 0)
+                        .map(highest -> new Blocker(
+                                "AUTO_INCREMENT is " + next + " but ids up to " + highest
+                                        + " are archived, so they could be used again",
+                                "run: ALTER TABLE " + live.name().sql() + " AUTO_INCREMENT = "
+                                        + highest.add(BigDecimal.ONE)))
+                        .stream()
+                        .toList();
     }
 
     /** Tries it bare too: a condition such as {@code a) OR (b} would escape the key range that encloses it. */
@@ -156,7 +202,8 @@ public record Preflight(@Nullable TableLayout layout, List<Blocker> blockers, Li
             if (e.denied() || e.code() == 0) {
                 throw e;
             }
-            throw new ConfigurationException("MySQL rejects the archive_when of " + table + " (" + ColdgateException.reason(e) + "); write it as you would after WHERE");
+            throw new ConfigurationException("MySQL rejects the archive_when of " + table + " ("
+                    + ColdgateException.reason(e) + "); write it as you would after WHERE");
         }
     }
 }

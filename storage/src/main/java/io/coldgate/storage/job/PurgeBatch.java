@@ -1,13 +1,14 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.catalog.ArchiveFile;
-import java.util.ArrayList;
 import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.value.Tuple;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import io.coldgate.storage.value.Tuple;
+
 /**
  * Some consecutive rows of a file, which change tier in one transaction.
  *
@@ -36,7 +37,8 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
                 return Outcome.NOTHING;
             }
             if (mark != start) {
-                throw new ColdgateException("another purge is working on the same file; run the command again when it has ended");
+                throw new ColdgateException(
+                        "another purge is working on the same file; run the command again when it has ended");
             }
             Map<Tuple, Long> live = source.lock(keys);
             stillSafe.run();
@@ -54,7 +56,8 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
             catalog.advance(file, start + keys.size(), kept);
             long deleted = source.delete(same);
             if (deleted != same.size()) {
-                throw new ColdgateException("a purge batch matched " + deleted + " rows instead of " + same.size() + " and was rolled back; please report this");
+                throw new ColdgateException("a purge batch matched " + deleted + " rows instead of " + same.size()
+                        + " and was rolled back; please report this");
             }
             return new Outcome(deleted, kept.size());
         });

@@ -1,14 +1,15 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.table.ServerObjects;
-import java.util.ArrayList;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.mysql.Database;
-import java.util.List;
-import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * Looks again, inside a purge batch, for what could make a delete lose data: a column that the copy lacks, a DELETE
  * trigger, or a foreign key that points at the table. Any of them can appear in the hours that a purge takes.
@@ -43,8 +44,11 @@ final class PurgeHazards {
     static List<Blocker> deleteTriggers(Database db, TableName name) {
         return db.list(
                 "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? AND EVENT_MANIPULATION = 'DELETE'",
-                row -> new Blocker("trigger " + row.getString(1) + " would fire for every purged row", "drop it: DROP TRIGGER " + new TableName(name.schema(), row.getString(1)).sql()),
-                name.schema(), name.name());
+                row -> new Blocker(
+                        "trigger " + row.getString(1) + " would fire for every purged row",
+                        "drop it: DROP TRIGGER " + new TableName(name.schema(), row.getString(1)).sql()),
+                name.schema(),
+                name.name());
     }
 
     static List<Blocker> incomingKeys(Database db, TableName name) {
@@ -54,9 +58,11 @@ final class PurgeHazards {
                 row -> {
                     TableName child = new TableName(row.getString(1), row.getString(2));
                     return new Blocker(
-                            "foreign key " + row.getString(3) + " of " + child + " points at the table, so a purge would fail or change rows there",
+                            "foreign key " + row.getString(3) + " of " + child
+                                    + " points at the table, so a purge would fail or change rows there",
                             "drop it: ALTER TABLE " + child.sql() + " DROP FOREIGN KEY " + Sql.name(row.getString(3)));
                 },
-                name.schema(), name.name());
+                name.schema(),
+                name.name());
     }
 }

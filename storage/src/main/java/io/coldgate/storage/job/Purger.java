@@ -1,27 +1,26 @@
 package io.coldgate.storage.job;
 
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.ArrayList;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import java.time.Duration;
 import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.filter.Filter;
-import java.util.stream.IntStream;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.JobCatalog;
 import io.coldgate.storage.catalog.Leases;
-import java.util.List;
 import io.coldgate.storage.catalog.Manifest;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.coldgate.storage.scan.StoredFile;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import io.coldgate.storage.Threads;
-import static java.util.Objects.requireNonNull;
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.PurgeBatch.Outcome;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.scan.StoredFile;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Deletes a job's validated rows from MySQL, in short transactions, pausing whenever the servers need it. */
 final class Purger {
@@ -67,7 +66,11 @@ final class Purger {
             return true;
         }));
         List<ArchiveFile> pending = files.inState(ArchiveFile.State.PURGING);
-        progress.phase("purge", pending.stream().mapToLong(file -> file.rows() - file.purgeMark()).sum());
+        progress.phase(
+                "purge",
+                pending.stream()
+                        .mapToLong(file -> file.rows() - file.purgeMark())
+                        .sum());
         Outcome total = Outcome.NOTHING;
         long checkpointed = System.nanoTime();
         try (Throttle throttle = new Throttle(shard, settings)) {
@@ -103,7 +106,8 @@ final class Purger {
     private void finish(Job.State state) {
         untilDone(() -> db.transaction(() -> {
             files.setPurging(false);
-            for (ArchiveFile.State unpurged : List.of(ArchiveFile.State.COPIED, ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)) {
+            for (ArchiveFile.State unpurged :
+                    List.of(ArchiveFile.State.COPIED, ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)) {
                 files.moveAll(unpurged, ArchiveFile.State.ABANDONED);
             }
             jobs.setState(job, state);
@@ -117,19 +121,32 @@ final class Purger {
             progress.note("waiting " + (left.toSeconds() + 1) + " s for every gateway to learn of the table");
             Threads.sleep(left.plusMillis(1));
         }
-        waitWhile(() -> Leases.lagging(db, table).stream().findFirst().map(gateway -> "gateway " + gateway + " is still running a statement from before the table was announced").orElse(null));
+        waitWhile(() -> Leases.lagging(db, table).stream()
+                .findFirst()
+                .map(gateway ->
+                        "gateway " + gateway + " is still running a statement from before the table was announced")
+                .orElse(null));
     }
 
     private Outcome purge(ArchiveFile file, SourceTable source, Throttle throttle) {
         StoredFile stored = StoredFile.verify(shard.store(), table, file);
         List<List<Object>> keys = new ArrayList<>();
-        stored.forEachRow(Filter.ALL, table.layout().key(), (row, rowId) -> keys.add(Stream.of(row).<Object>map(Objects::requireNonNull).toList()));
-        int batchRows = (int) Math.max(1, Math.min(settings.batchRows(), (long) file.rows() * BATCH_FILE_BYTES / file.bytes()));
+        stored.forEachRow(
+                Filter.all(),
+                table.layout().key(),
+                (row, rowId) -> keys.add(
+                        Stream.of(row).<Object>map(Objects::requireNonNull).toList()));
+        int batchRows =
+                (int) Math.max(1, Math.min(settings.batchRows(), (long) file.rows() * BATCH_FILE_BYTES / file.bytes()));
         PurgeHazards hazards = new PurgeHazards(db, table.layout());
         Outcome total = Outcome.NOTHING;
         for (int start = file.purgeMark(); start < file.rows(); start += batchRows) {
             int end = Math.min(file.rows(), start + batchRows);
-            PurgeBatch batch = new PurgeBatch(file, start, keys.subList(start, end), IntStream.range(start, end).mapToLong(stored::hashAt).toArray());
+            PurgeBatch batch = new PurgeBatch(
+                    file,
+                    start,
+                    keys.subList(start, end),
+                    IntStream.range(start, end).mapToLong(stored::hashAt).toArray());
             total = total.plus(untilDone(() -> {
                 waitWhile(throttle::reasonToWait);
                 return batch.apply(db, files, source, hazards::requireNone);

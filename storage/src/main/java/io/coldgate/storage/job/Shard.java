@@ -1,15 +1,18 @@
 package io.coldgate.storage.job;
 
 import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.List;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.value.Orders;
+import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.value.Orders;
+import java.util.List;
+
 /** One MySQL server, its replicas and the store that takes its rows. */
-public record Shard(String name, Server server, Orders orders, List<ServerSettings> replicas, ObjectStore store) implements AutoCloseable {
-    public static Shard connect(String name, ServerSettings settings, List<ServerSettings> replicas, ObjectStore store) {
+public record Shard(String name, Server server, Orders orders, List<ServerSettings> replicas, ObjectStore store)
+        implements AutoCloseable {
+    public static Shard connect(
+            String name, ServerSettings settings, List<ServerSettings> replicas, ObjectStore store) {
         Server server = new Server(settings);
         return new Shard(name, server, new Orders(server), replicas, store);
     }

@@ -1,33 +1,34 @@
 package io.coldgate.storage.job;
 
-import java.util.ArrayList;
-import java.util.function.BiConsumer;
-import java.math.BigDecimal;
-import java.util.function.BooleanSupplier;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.filter.Filter;
-import java.util.HashMap;
-import java.util.stream.IntStream;
 import io.coldgate.storage.catalog.Job;
-import java.util.List;
-import io.coldgate.storage.table.LiveTable;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.sql.ResultSet;
-import io.coldgate.storage.value.RowHasher;
-import java.sql.SQLException;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
-import java.util.stream.Stream;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Tuple;
 import io.coldgate.storage.value.Values;
+import java.math.BigDecimal;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.ZoneOffset;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Reads the live table by its key, in statements of bounded length. Not thread-safe. */
 final class SourceTable {
     /** A larger row stays in MySQL, which is what bounds the heap. */
@@ -37,7 +38,10 @@ final class SourceTable {
 
     /** Takes the rows of a walk. */
     interface Visitor {
-        /** @param wanted whether the row matches the walk's condition */
+        /**
+         * Takes one row.
+         *
+         * @param wanted whether the row matches the walk's condition */
         void row(@Nullable Object[] values, boolean wanted);
 
         /** A row that cannot be stored exactly. It is not given to {@link #row}. */
@@ -59,19 +63,25 @@ final class SourceTable {
         this.db = db;
         this.layout = layout;
         this.zone = cutoff.zone();
-        LiveTable live = LiveTable.read(db, layout.name()).orElseThrow(() -> new ColdgateException(layout.name() + " no longer exists"));
+        LiveTable live = LiveTable.read(db, layout.name())
+                .orElseThrow(() -> new ColdgateException(layout.name() + " no longer exists"));
         requireUnchanged(layout, live);
         this.from = layout.name().sql() + " FORCE INDEX (" + Sql.name(live.indexOn(layout.key())) + ")";
         this.keyList = layout.key().stream().map(Column::sql).collect(joining(", "));
         String small = isSmall(layout);
         this.selectList = layout.columns().stream()
-                        .map(column -> isLarge(column) ? "IF(" + small + ", " + column.readExpression() + ", NULL)" : column.readExpression())
+                        .map(column -> isLarge(column)
+                                ? "IF(" + small + ", " + column.readExpression() + ", NULL)"
+                                : column.readExpression())
                         .map(expression -> expression + " AS _coldgate_value")
                         .collect(joining(", "))
                 + ", " + isStorable(layout);
         // The condition may name other tables of the schema.
         db.update("USE " + Sql.name(layout.name().schema()));
-        db.update("SET time_zone = ?, timestamp = ?, net_write_timeout = 600", zone.getTotalSeconds() == 0 ? "+00:00" : zone.getId(), BigDecimal.valueOf(cutoff.epochMicros(), 6));
+        db.update(
+                "SET time_zone = ?, timestamp = ?, net_write_timeout = 600",
+                zone.getTotalSeconds() == 0 ? "+00:00" : zone.getId(),
+                BigDecimal.valueOf(cutoff.epochMicros(), 6));
         // MariaDB would turn a long IN list into a subquery, and lock rows outside the batch.
         db.update("SET autocommit = 1 /*M! , in_predicate_conversion_threshold = 0 */");
     }
@@ -79,17 +89,24 @@ final class SourceTable {
     static void requireUnchanged(TableLayout layout, LiveTable live) {
         String difference = layout.differenceFrom(live);
         if (difference != null) {
-            throw new ColdgateException(layout.name() + " has changed since it was archived: " + difference + "; undo that change");
+            throw new ColdgateException(
+                    layout.name() + " has changed since it was archived: " + difference + "; undo that change");
         }
     }
 
     private static boolean isLarge(Column column) {
         Family family = column.type().family();
-        return family == Family.JSON || family == Family.GEOMETRY || column.type().declared().matches("(medium|long)(text|blob)");
+        return family == Family.JSON
+                || family == Family.GEOMETRY
+                || column.type().declared().matches("(medium|long)(text|blob)");
     }
 
     private static String isSmall(TableLayout layout) {
-        return layout.columns().stream().filter(SourceTable::isLarge).map(column -> "IFNULL(LENGTH(" + column.sql() + "), 0) + ").collect(joining()) + "0 <= " + MAX_ROW_BYTES;
+        return layout.columns().stream()
+                        .filter(SourceTable::isLarge)
+                        .map(column -> "IFNULL(LENGTH(" + column.sql() + "), 0) + ")
+                        .collect(joining())
+                + "0 <= " + MAX_ROW_BYTES;
     }
 
     /** MySQL's JSON can hold dates, decimals and doubles that do not survive being printed and parsed. */
@@ -98,7 +115,9 @@ final class SourceTable {
         for (Column column : layout.columns()) {
             if (column.type().family() == Family.JSON) {
                 String again = "CAST(CAST(" + column.sql() + " AS CHAR) AS JSON)";
-                sql.append(" AND (%1$s IS NULL OR %2$s = %1$s AND JSON_STORAGE_SIZE(%2$s) = JSON_STORAGE_SIZE(JSON_EXTRACT(%1$s, '$')))".formatted(column.sql(), again));
+                sql.append(
+                        " AND (%1$s IS NULL OR %2$s = %1$s AND JSON_STORAGE_SIZE(%2$s) = JSON_STORAGE_SIZE(JSON_EXTRACT(%1$s, '$')))"
+                                .formatted(column.sql(), again));
             }
         }
         return sql.toString();
@@ -118,14 +137,17 @@ final class SourceTable {
      */
     void walk(List<Object> after, List<Object> last, String where, String wanted, Visitor visitor) {
         windows(after, last, (range, end) -> {
-            db.stream("SELECT " + selectList + ", " + wanted + " IS TRUE FROM " + from + " WHERE " + range + " AND " + where + " ORDER BY " + keyList, row -> {
-                int flags = layout.columns().size() + 1;
-                if (row.getBoolean(flags)) {
-                    visitor.row(parse(layout.columns(), row), row.getBoolean(flags + 1));
-                } else {
-                    visitor.unstorable();
-                }
-            });
+            db.stream(
+                    "SELECT " + selectList + ", " + wanted + " IS TRUE FROM " + from + " WHERE " + range + " AND "
+                            + where + " ORDER BY " + keyList,
+                    row -> {
+                        int flags = layout.columns().size() + 1;
+                        if (row.getBoolean(flags)) {
+                            visitor.row(parse(layout.columns(), row), row.getBoolean(flags + 1));
+                        } else {
+                            visitor.unstorable();
+                        }
+                    });
             if (!end.isEmpty()) {
                 visitor.windowEnd(end, WINDOW_ROWS);
             }
@@ -137,14 +159,18 @@ final class SourceTable {
 
     Counts count(String condition, Progress progress) {
         long[] sums = new long[3];
-        windows(List.of(), List.of(), (range, end) -> db.stream(
-                "SELECT COUNT(*), SUM(IF(%1$s, 1, 0)), SUM(IF(%1$s, NOT (%2$s), 0)) FROM %3$s WHERE %4$s".formatted(condition, isStorable(layout), from, range),
-                row -> {
-                    for (int i = 0; i < sums.length; i++) {
-                        sums[i] += row.getLong(i + 1);
-                    }
-                    progress.advance(row.getLong(1));
-                }));
+        windows(
+                List.of(),
+                List.of(),
+                (range, end) -> db.stream(
+                        "SELECT COUNT(*), SUM(IF(%1$s, 1, 0)), SUM(IF(%1$s, NOT (%2$s), 0)) FROM %3$s WHERE %4$s"
+                                .formatted(condition, isStorable(layout), from, range),
+                        row -> {
+                            for (int i = 0; i < sums.length; i++) {
+                                sums[i] += row.getLong(i + 1);
+                            }
+                            progress.advance(row.getLong(1));
+                        }));
         return new Counts(sums[0], sums[1], sums[2]);
     }
 
@@ -153,12 +179,19 @@ final class SourceTable {
         List<@Nullable Object[]> rows = new ArrayList<>();
         long[] taken = {0};
         String matching = condition + " AND " + isStorable(layout);
-        windows(List.of(), List.of(), () -> taken[0] < heapBytes, (range, end) -> db.stream("SELECT " + selectList + " FROM " + from + " WHERE " + range + " AND " + matching + " ORDER BY " + keyList, row -> {
-            if (taken[0] < heapBytes) {
-                rows.add(parse(layout.columns(), row));
-                taken[0] += Values.heapBytes(rows.get(rows.size() - 1));
-            }
-        }));
+        windows(
+                List.of(),
+                List.of(),
+                () -> taken[0] < heapBytes,
+                (range, end) -> db.stream(
+                        "SELECT " + selectList + " FROM " + from + " WHERE " + range + " AND " + matching + " ORDER BY "
+                                + keyList,
+                        row -> {
+                            if (taken[0] < heapBytes) {
+                                rows.add(parse(layout.columns(), row));
+                                taken[0] += Values.heapBytes(rows.get(rows.size() - 1));
+                            }
+                        }));
         return rows;
     }
 
@@ -176,7 +209,10 @@ final class SourceTable {
     }
 
     long delete(List<List<Object>> keys) {
-        return keys.isEmpty() ? 0 : db.update("DELETE /* coldgate purge */ " + layout.name().sql() + " FROM " + from + " WHERE " + anyOf(keys));
+        return keys.isEmpty()
+                ? 0
+                : db.update("DELETE /* coldgate purge */ " + layout.name().sql() + " FROM " + from + " WHERE "
+                        + anyOf(keys));
     }
 
     private void windows(List<Object> after, List<Object> last, BiConsumer<String, List<Object>> window) {
@@ -184,13 +220,20 @@ final class SourceTable {
     }
 
     /** Finds each window's end in the index first, so that a condition that few rows match cannot make it long. */
-    private void windows(List<Object> after, List<Object> last, BooleanSupplier more, BiConsumer<String, List<Object>> window) {
-        String keyValues = layout.key().stream().map(column -> column.readExpression() + " AS _coldgate_value").collect(joining(", "));
+    private void windows(
+            List<Object> after, List<Object> last, BooleanSupplier more, BiConsumer<String, List<Object>> window) {
+        String keyValues = layout.key().stream()
+                .map(column -> column.readExpression() + " AS _coldgate_value")
+                .collect(joining(", "));
         List<Object> start = after;
         do {
-            List<Object> end = db.list(
-                            "SELECT " + keyValues + " FROM " + from + " WHERE " + between(start, last) + " ORDER BY " + keyList + " LIMIT 1 OFFSET " + (WINDOW_ROWS - 1),
-                            row -> Stream.of(parse(layout.key(), row)).<Object>map(Objects::requireNonNull).toList())
+            List<Object> end = db
+                    .list(
+                            "SELECT " + keyValues + " FROM " + from + " WHERE " + between(start, last) + " ORDER BY "
+                                    + keyList + " LIMIT 1 OFFSET " + (WINDOW_ROWS - 1),
+                            row -> Stream.of(parse(layout.key(), row))
+                                    .<Object>map(Objects::requireNonNull)
+                                    .toList())
                     .stream()
                     .findFirst()
                     .orElse(List.of());
@@ -208,7 +251,8 @@ final class SourceTable {
     }
 
     private String between(List<Object> after, List<Object> last) {
-        return (after.isEmpty() ? "TRUE" : beyond(after, 0, ">", ">")) + (last.isEmpty() ? "" : " AND " + beyond(last, 0, "<", "<="));
+        return (after.isEmpty() ? "TRUE" : beyond(after, 0, ">", ">"))
+                + (last.isEmpty() ? "" : " AND " + beyond(last, 0, "<", "<="));
     }
 
     /** Spelled out, because neither server uses an index for a comparison of row constructors. */
@@ -217,16 +261,21 @@ final class SourceTable {
         String value = literal(column, key.get(part));
         return part == key.size() - 1
                 ? column.sql() + " " + lastOperator + " " + value
-                : "(%1$s %2$s %3$s OR %1$s = %3$s AND %4$s)".formatted(column.sql(), operator, value, beyond(key, part + 1, operator, lastOperator));
+                : "(%1$s %2$s %3$s OR %1$s = %3$s AND %4$s)"
+                        .formatted(column.sql(), operator, value, beyond(key, part + 1, operator, lastOperator));
     }
 
     private String anyOf(List<List<Object>> keys) {
         List<Column> columns = layout.key();
         if (columns.size() == 1) {
-            return keys.stream().map(key -> literal(columns.get(0), key.get(0))).collect(joining(",", keyList + " IN (", ")"));
+            return keys.stream()
+                    .map(key -> literal(columns.get(0), key.get(0)))
+                    .collect(joining(",", keyList + " IN (", ")"));
         }
         return keys.stream()
-                .map(key -> IntStream.range(0, key.size()).mapToObj(i -> columns.get(i).sql() + " = " + literal(columns.get(i), key.get(i))).collect(joining(" AND ")))
+                .map(key -> IntStream.range(0, key.size())
+                        .mapToObj(i -> columns.get(i).sql() + " = " + literal(columns.get(i), key.get(i)))
+                        .collect(joining(" AND ")))
                 .collect(joining(" OR ", "(", ")"));
     }
 

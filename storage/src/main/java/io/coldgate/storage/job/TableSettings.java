@@ -1,42 +1,62 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.table.Column;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.storage.ConfigurationException;
-import java.util.function.Function;
-import java.util.LinkedHashSet;
-import java.util.List;
+import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.LiveTable;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import io.coldgate.storage.table.StoredProgram;
-import java.util.stream.Stream;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
-import static java.util.stream.Collectors.joining;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What the configuration says of one table.
  *
  * @param acknowledged stored programs that the operator accepts will stop working, or see hot rows alone
  * @param fileRows the most rows in one file; wide rows end a file sooner
  */
-public record TableSettings(TableName name, String archiveWhen, @Nullable String tenant, List<String> lookup, Set<TableName> acknowledged, int fileRows) {
+public record TableSettings(
+        TableName name,
+        String archiveWhen,
+        @Nullable String tenant,
+        List<String> lookup,
+        Set<TableName> acknowledged,
+        int fileRows) {
     public static final int DEFAULT_FILE_ROWS = 1_000_000;
 
     public boolean acknowledges(StoredProgram program) {
-        return acknowledged.stream().anyMatch(name -> name.lowerCase().equals(program.name().lowerCase()));
+        return acknowledged.stream()
+                .anyMatch(name -> name.lowerCase().equals(program.name().lowerCase()));
     }
 
     /** The layout of new files. The table must have a usable key. */
     TableLayout layoutOf(LiveTable live) {
-        Function<List<String>, List<Column>> columns = names -> names.stream().map(column -> columnOf(live, column)).toList();
+        Function<List<String>, List<Column>> columns =
+                names -> names.stream().map(column -> columnOf(live, column)).toList();
         Set<List<Column>> lookups = new LinkedHashSet<>();
-        live.uniqueKeys().stream().filter(key -> !key.columns().isEmpty()).forEach(key -> lookups.add(columns.apply(key.columns())));
-        Stream.concat(Stream.ofNullable(tenant), lookup.stream()).forEach(column -> lookups.add(List.of(columnOf(live, column))));
-        return new TableLayout(live.name(), live.columns(), columns.apply(live.usableKey().orElseThrow().columns()), tenant == null ? null : columnOf(live, tenant), List.copyOf(lookups));
+        live.uniqueKeys().stream()
+                .filter(key -> !key.columns().isEmpty())
+                .forEach(key -> lookups.add(columns.apply(key.columns())));
+        Stream.concat(Stream.ofNullable(tenant), lookup.stream())
+                .forEach(column -> lookups.add(List.of(columnOf(live, column))));
+        return new TableLayout(
+                live.name(),
+                live.columns(),
+                columns.apply(live.usableKey().orElseThrow().columns()),
+                tenant == null ? null : columnOf(live, tenant),
+                List.copyOf(lookups));
     }
 
     private Column columnOf(LiveTable live, String column) {
-        return live.column(column).orElseThrow(() -> new ConfigurationException(
-                name + " has no column " + column + "; correct its tenant or lookup setting (the columns are " + live.columns().stream().map(Column::name).collect(joining(", ")) + ")"));
+        return live.column(column)
+                .orElseThrow(() -> new ConfigurationException(
+                        name + " has no column " + column + "; correct its tenant or lookup setting (the columns are "
+                                + live.columns().stream().map(Column::name).collect(joining(", ")) + ")"));
     }
 }

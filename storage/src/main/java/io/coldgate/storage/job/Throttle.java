@@ -1,14 +1,15 @@
 package io.coldgate.storage.job;
 
-import java.util.Collections;
 import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.mysql.ServerSettings;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.mysql.ServerSettings;
+
 /** Says whether the servers can take another purge batch. */
 final class Throttle implements AutoCloseable {
     private static final Duration TRUSTED_FOR = Duration.ofMillis(250);
@@ -24,7 +25,8 @@ final class Throttle implements AutoCloseable {
     }
 
     /** Why the purge must wait, or null if it need not. */
-    @Nullable String reasonToWait() {
+    @Nullable
+    String reasonToWait() {
         if (System.nanoTime() - clearUntilNanos < 0) {
             return null;
         }
@@ -34,9 +36,12 @@ final class Throttle implements AutoCloseable {
                 return reason;
             }
         }
-        long running = shard.server().call(db -> db.list("SHOW GLOBAL STATUS LIKE 'Threads_running'", row -> row.getLong(2))).get(0);
+        long running = shard.server()
+                .call(db -> db.list("SHOW GLOBAL STATUS LIKE 'Threads_running'", row -> row.getLong(2)))
+                .get(0);
         if (running > settings.maxThreadsRunning()) {
-            return "the server is busy: Threads_running is " + running + " (purge.max_threads_running is " + settings.maxThreadsRunning() + ")";
+            return "the server is busy: Threads_running is " + running + " (purge.max_threads_running is "
+                    + settings.maxThreadsRunning() + ")";
         }
         clearUntilNanos = System.nanoTime() + TRUSTED_FOR.toNanos();
         return null;
@@ -53,14 +58,18 @@ final class Throttle implements AutoCloseable {
                 return row.wasNull() ? -1 : seconds;
             }));
         } catch (DatabaseException e) {
-            return unknown + (e.denied() ? "the account needs REPLICATION CLIENT there (SLAVE MONITOR on MariaDB)" : e.getMessage());
+            return unknown
+                    + (e.denied()
+                            ? "the account needs REPLICATION CLIENT there (SLAVE MONITOR on MariaDB)"
+                            : e.getMessage());
         }
         if (lags.isEmpty() || lags.contains(-1L)) {
             return unknown + (lags.isEmpty() ? "it is not a replica" : "its replication is stopped");
         }
         long lag = Collections.max(lags);
         return lag > settings.maxReplicaLagSeconds()
-                ? "replica " + replica.address() + " is " + lag + " s behind (purge.max_replica_lag_seconds is " + settings.maxReplicaLagSeconds() + ")"
+                ? "replica " + replica.address() + " is " + lag + " s behind (purge.max_replica_lag_seconds is "
+                        + settings.maxReplicaLagSeconds() + ")"
                 : null;
     }
 

@@ -1,34 +1,35 @@
 package io.coldgate.storage.job;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.ConfigurationException;
-import java.util.function.Consumer;
-import io.coldgate.storage.store.DamagedFileException;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.value.Digest;
 import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.filter.Filter;
-import java.util.stream.IntStream;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.JobCatalog;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Difference.Problem;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.store.DamagedFileException;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.RowHasher;
-import io.coldgate.storage.catalog.RowIds;
-import io.coldgate.storage.scan.StoredFile;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.value.Tuple;
-import io.coldgate.storage.value.Values;
-import static java.util.Objects.requireNonNull;
-import io.coldgate.storage.job.Difference.Problem;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -36,7 +37,8 @@ import org.roaringbitmap.RoaringBitmap;
  * where those differ. Purged rows are checked against the digest that the copy took from MySQL.
  */
 public final class Validator {
-    private record StoredRow(int position, List<Object> key, @Nullable Object tenant) {}
+    private record StoredRow(
+            int position, List<Object> key, @Nullable Object tenant) {}
 
     private final Shard shard;
     private final ArchivedTable table;
@@ -62,17 +64,29 @@ public final class Validator {
      * @param configured the table's {@code archive_when}. The catalog's copy is never run: whoever can write to the
      *     schema could put any SQL there.
      */
-    public static long validate(Shard shard, ArchivedTable table, @Nullable String configured, Filter scope, Progress progress, Consumer<Difference> report) {
+    public static long validate(
+            Shard shard,
+            ArchivedTable table,
+            @Nullable String configured,
+            Filter scope,
+            Progress progress,
+            Consumer<Difference> report) {
         try (Database db = shard.server().connect()) {
             FileCatalog catalog = new FileCatalog(db, table);
             Optional<Job> open = new JobCatalog(db, table).open();
             if (open.isPresent() && !open.get().archiveWhen().equals(configured)) {
-                throw new ConfigurationException("the copy of " + table.name() + " was made with `archive_when: " + open.get().archiveWhen().replaceAll("\\s+", " ")
-                        + "`, which this configuration does not have; put it back, or run `coldgate archive` to copy again");
+                throw new ConfigurationException(
+                        "the copy of " + table.name() + " was made with `archive_when: "
+                                + open.get().archiveWhen().replaceAll("\\s+", " ")
+                                + "`, which this configuration does not have; put it back, or run `coldgate archive` to copy again");
             }
-            SourceTable source = new SourceTable(db, table.layout(), open.map(Job::cutoff).orElseGet(() -> Job.Cutoff.now(db)));
-            Validator validator = new Validator(shard, table, source, open.isPresent() ? requireNonNull(configured) : "FALSE", scope);
-            List<ArchiveFile> files = catalog.all().stream().filter(file -> file.state() != ArchiveFile.State.ABANDONED).toList();
+            SourceTable source =
+                    new SourceTable(db, table.layout(), open.map(Job::cutoff).orElseGet(() -> Job.Cutoff.now(db)));
+            Validator validator =
+                    new Validator(shard, table, source, open.isPresent() ? requireNonNull(configured) : "FALSE", scope);
+            List<ArchiveFile> files = catalog.all().stream()
+                    .filter(file -> file.state() != ArchiveFile.State.ABANDONED)
+                    .toList();
             Map<Integer, RoaringBitmap> tombstones = catalog.tombstonesFrom(0);
             long rows = files.stream().mapToLong(ArchiveFile::rows).sum();
             progress.phase("validate", rows);
@@ -86,7 +100,8 @@ public final class Validator {
         }
     }
 
-    private void checkFile(ArchiveFile file, RoaringBitmap tombstones, FileCatalog catalog, Consumer<Difference> report) {
+    private void checkFile(
+            ArchiveFile file, RoaringBitmap tombstones, FileCatalog catalog, Consumer<Difference> report) {
         if (file.state() == ArchiveFile.State.PURGED && !scope.mayMatch(file)) {
             return;
         }
@@ -94,7 +109,8 @@ public final class Validator {
         try {
             stored = StoredFile.verify(shard.store(), table, file);
         } catch (DamagedFileException e) {
-            report.accept(new Difference(Problem.DAMAGED, null, shard.store().locate(table.key(file.name())), null, null, file.name()));
+            report.accept(new Difference(
+                    Problem.DAMAGED, null, shard.store().locate(table.key(file.name())), null, null, file.name()));
             return;
         }
         if (file.purgeMark() > 0 || !digestsAgree(file, stored)) {
@@ -110,18 +126,34 @@ public final class Validator {
             return true;
         });
         Digest.Builder live = new Digest.Builder();
-        source.walk(file.afterKey(), file.lastKey(), archiveWhen + " AND " + source.sql(scope), "TRUE", (row, wanted) -> live.add(hasher.hash(row)));
+        source.walk(
+                file.afterKey(),
+                file.lastKey(),
+                archiveWhen + " AND " + source.sql(scope),
+                "TRUE",
+                (row, wanted) -> live.add(hasher.hash(row)));
         return archive.build().equals(live.build());
     }
 
-    private void compareRows(ArchiveFile file, StoredFile stored, RoaringBitmap tombstones, FileCatalog catalog, Consumer<Difference> report) {
+    private void compareRows(
+            ArchiveFile file,
+            StoredFile stored,
+            RoaringBitmap tombstones,
+            FileCatalog catalog,
+            Consumer<Difference> report) {
         Map<Tuple, StoredRow> unseen = new LinkedHashMap<>();
-        List<Column> columns = Stream.concat(layout.key().stream(), Stream.ofNullable(layout.tenant())).toList();
+        List<Column> columns = Stream.concat(layout.key().stream(), Stream.ofNullable(layout.tenant()))
+                .toList();
         int keyParts = layout.key().size();
         stored.forEachRow(scope, columns, (row, rowId) -> {
-            List<Object> key = Stream.of(row).limit(keyParts).<Object>map(Objects::requireNonNull).toList();
+            List<Object> key = Stream.of(row)
+                    .limit(keyParts)
+                    .<Object>map(Objects::requireNonNull)
+                    .toList();
             if (!tombstones.contains(RowIds.position(rowId)) || RowIds.position(rowId) >= file.purgeMark()) {
-                unseen.put(comparable(key), new StoredRow(RowIds.position(rowId), key, row.length > keyParts ? row[keyParts] : null));
+                unseen.put(
+                        comparable(key),
+                        new StoredRow(RowIds.position(rowId), key, row.length > keyParts ? row[keyParts] : null));
             }
             return true;
         });
@@ -142,12 +174,23 @@ public final class Validator {
         int purgedNow = RowIds.rowsBelow(catalog.purgedTo(), file);
         unseen.values().stream()
                 .filter(copy -> copy.position() >= purgedNow)
-                .forEach(copy -> report.accept(new Difference(Problem.EXTRA, tenant(copy.tenant()), layout.displayKey(copy.key()), null, stored.hashAt(copy.position()), file.name())));
+                .forEach(copy -> report.accept(new Difference(
+                        Problem.EXTRA,
+                        tenant(copy.tenant()),
+                        layout.displayKey(copy.key()),
+                        null,
+                        stored.hashAt(copy.position()),
+                        file.name())));
     }
 
     /** Matching rows past the last file are in no copy. */
     private void checkTail(Job job, Consumer<Difference> report) {
-        source.walk(job.coveredKey(), List.of(), archiveWhen + " AND " + source.sql(scope), "TRUE", (row, wanted) -> report.accept(ofLiveRow(Problem.MISSING, row, null, null)));
+        source.walk(
+                job.coveredKey(),
+                List.of(),
+                archiveWhen + " AND " + source.sql(scope),
+                "TRUE",
+                (row, wanted) -> report.accept(ofLiveRow(Problem.MISSING, row, null, null)));
     }
 
     private Tuple comparable(List<Object> key) {
@@ -159,9 +202,16 @@ public final class Validator {
                 .toArray());
     }
 
-    private Difference ofLiveRow(Problem problem, @Nullable Object[] row, @Nullable Long archiveHash, @Nullable String file) {
+    private Difference ofLiveRow(
+            Problem problem, @Nullable Object[] row, @Nullable Long archiveHash, @Nullable String file) {
         Column tenant = layout.tenant();
-        return new Difference(problem, tenant(tenant == null ? null : row[tenant.position()]), layout.displayKey(layout.keyOf(row)), hasher.hash(row), archiveHash, file);
+        return new Difference(
+                problem,
+                tenant(tenant == null ? null : row[tenant.position()]),
+                layout.displayKey(layout.keyOf(row)),
+                hasher.hash(row),
+                archiveHash,
+                file);
     }
 
     private @Nullable String tenant(@Nullable Object value) {

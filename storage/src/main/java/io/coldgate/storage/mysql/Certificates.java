@@ -2,16 +2,16 @@ package io.coldgate.storage.mysql;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Map;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
+import java.util.Map;
 
 /** Hands a PEM bundle of certificate authorities to Connector/J, which reads only key stores. */
 final class Certificates {
@@ -33,11 +33,15 @@ final class Certificates {
                 store.store(out, PASSWORD.toCharArray());
             }
             return Map.of(
-                    "trustCertificateKeyStoreUrl", file.toUri().toString(),
-                    "trustCertificateKeyStoreType", "PKCS12",
-                    "trustCertificateKeyStorePassword", PASSWORD);
+                    "trustCertificateKeyStoreUrl",
+                    file.toUri().toString(),
+                    "trustCertificateKeyStoreType",
+                    "PKCS12",
+                    "trustCertificateKeyStorePassword",
+                    PASSWORD);
         } catch (IOException | GeneralSecurityException e) {
-            throw new ConfigurationException("cannot read tls_ca " + pem + " (" + ColdgateException.reason(e) + "); give a PEM file of certificates");
+            throw new ConfigurationException("cannot read tls_ca " + pem + " (" + ColdgateException.reason(e)
+                    + "); give a PEM file of certificates");
         }
     }
 }

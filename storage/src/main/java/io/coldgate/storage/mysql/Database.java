@@ -1,16 +1,16 @@
 package io.coldgate.storage.mysql;
 
-import java.util.ArrayList;
 import io.coldgate.storage.ColdgateException;
 import java.sql.Connection;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
-import java.util.function.Supplier;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One connection of Coldgate's own account. Arguments fill the {@code ?} of a statement. */
 public final class Database implements AutoCloseable {
@@ -79,7 +79,8 @@ public final class Database implements AutoCloseable {
             }
             for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
                 if (warning.getErrorCode() == RESULT_TOO_LARGE) {
-                    throw new ColdgateException("a value is larger than max_allowed_packet on " + settings.address() + "; raise that setting and run the command again");
+                    throw new ColdgateException("a value is larger than max_allowed_packet on " + settings.address()
+                            + "; raise that setting and run the command again");
                 }
             }
         } catch (SQLException e) {

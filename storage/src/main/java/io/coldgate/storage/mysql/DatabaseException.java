@@ -3,6 +3,7 @@ package io.coldgate.storage.mysql;
 import io.coldgate.storage.ColdgateException;
 import java.sql.SQLException;
 import java.util.Set;
+
 /** A statement of Coldgate's own failed. */
 public final class DatabaseException extends ColdgateException {
     private static final long serialVersionUID = 1L;
@@ -21,9 +22,11 @@ public final class DatabaseException extends ColdgateException {
         return CONTENDED.contains(code);
     }
 
-    public boolean missingTable() { return code == 1146 || code == 1049; }
+    public boolean missingTable() {
+        return code == 1146 || code == 1049;
+    }
 
-public boolean denied() {
+    public boolean denied() {
         return DENIED.contains(code);
     }
 
@@ -34,10 +37,12 @@ public boolean denied() {
     private static String describe(ServerSettings server, SQLException cause) {
         String reason = reason(cause);
         if (cause.getErrorCode() == 1045 || cause.getErrorCode() == 1698 || cause.getErrorCode() == 1130) {
-            return "MySQL at " + server.address() + " refused the login (" + reason + "); check user and password under " + server.setting();
+            return "MySQL at " + server.address() + " refused the login (" + reason
+                    + "); check user and password under " + server.setting();
         }
         if (cause.getSQLState() == null || cause.getSQLState().startsWith("08")) {
-            return "cannot reach MySQL at " + server.address() + " (" + reason + "); check that it is running, and host, port and tls under " + server.setting();
+            return "cannot reach MySQL at " + server.address() + " (" + reason
+                    + "); check that it is running, and host, port and tls under " + server.setting();
         }
         return "MySQL at " + server.address() + " answered: " + reason
                 + (DENIED.contains(cause.getErrorCode()) ? "; `coldgate check` shows the grants needed" : "");

@@ -1,13 +1,13 @@
 package io.coldgate.storage.mysql;
 
-import java.sql.Connection;
-import java.sql.DriverManager;
-import java.util.function.Function;
-import java.util.Properties;
-import java.sql.SQLException;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Properties;
+import java.util.function.Function;
 
 /** Connections to one server as Coldgate's own account. Clients' statements never run on these. */
 public final class Server implements AutoCloseable {
@@ -15,9 +15,10 @@ public final class Server implements AutoCloseable {
     private static final String ATTRIBUTES = "program_name:coldgate";
 
     /** Overrides each server default that could change or cut a value, or hide a row. */
-    private static final String SESSION = "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,ALLOW_INVALID_DATES',"
-            + " sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, autocommit = 1,"
-            + " completion_type = 'NO_CHAIN', max_error_count = 1024";
+    private static final String SESSION =
+            "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,ALLOW_INVALID_DATES',"
+                    + " sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, autocommit = 1,"
+                    + " completion_type = 'NO_CHAIN', max_error_count = 1024";
 
     private final ServerSettings settings;
     private final Properties properties = new Properties();

@@ -1,13 +1,21 @@
 package io.coldgate.storage.mysql;
 
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Where a server is, and Coldgate's own account on it.
  *
  * @param setting where the configuration says so, for messages
  */
-public record ServerSettings(String setting, String host, int port, String user, String password, Tls tls, @Nullable Path tlsCa) {
+public record ServerSettings(
+        String setting,
+        String host,
+        int port,
+        String user,
+        String password,
+        Tls tls,
+        @Nullable Path tlsCa) {
     /** As the {@code mysql} program's {@code --ssl-mode}. */
     public enum Tls {
         DISABLED,

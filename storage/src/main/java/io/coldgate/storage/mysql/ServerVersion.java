@@ -3,18 +3,25 @@ package io.coldgate.storage.mysql;
 import io.coldgate.storage.ColdgateException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-/** @param number as in executable comments: 80402 is 8.4.2 */
+
+/**
+ * A server's kind and version.
+ *
+ * @param number as in executable comments: 80402 is 8.4.2 */
 public record ServerVersion(boolean mariaDb, int number) {
     private static final Pattern NUMBER = Pattern.compile("(?:5\\.5\\.5-)?(\\d+)\\.(\\d+)\\.(\\d+)");
 
     public static ServerVersion parse(String version) {
         Matcher parts = NUMBER.matcher(version);
         if (!parts.lookingAt()) {
-            throw new ColdgateException("the server calls itself '" + version + "', which is neither MySQL nor MariaDB");
+            throw new ColdgateException(
+                    "the server calls itself '" + version + "', which is neither MySQL nor MariaDB");
         }
         return new ServerVersion(
                 version.contains("MariaDB"),
-                Integer.parseInt(parts.group(1)) * 10_000 + Integer.parseInt(parts.group(2)) * 100 + Integer.parseInt(parts.group(3)));
+                Integer.parseInt(parts.group(1)) * 10_000
+                        + Integer.parseInt(parts.group(2)) * 100
+                        + Integer.parseInt(parts.group(3)));
     }
 
     /** Older servers lack JSON_TABLE, or ask for a write privilege to take a shared lock. */

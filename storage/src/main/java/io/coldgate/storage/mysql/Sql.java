@@ -1,7 +1,9 @@
 package io.coldgate.storage.mysql;
 
-import java.util.HexFormat;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.HexFormat;
+
 /** Quoting. Whatever passes through here stays data in any SQL mode. */
 public final class Sql {
     private Sql() {}

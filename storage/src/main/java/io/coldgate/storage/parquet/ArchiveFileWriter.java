@@ -1,33 +1,33 @@
 package io.coldgate.storage.parquet;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import io.coldgate.storage.table.Column;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.Json;
 import io.coldgate.storage.filter.ColumnRange;
+import io.coldgate.storage.filter.ValueRange;
+import io.coldgate.storage.parquet.RowGroupWriter.Field;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
-import java.util.function.Function;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Values;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.util.stream.IntStream;
-import io.coldgate.storage.Json;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import io.coldgate.storage.value.Order;
-import java.util.stream.Stream;
-import io.coldgate.storage.table.TableLayout;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import java.io.UncheckedIOException;
-import io.coldgate.storage.filter.ValueRange;
-import io.coldgate.storage.value.Values;
-import static java.util.Objects.requireNonNull;
-import io.coldgate.storage.parquet.RowGroupWriter.Field;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.parquet.format.BloomFilterAlgorithm;
 import org.apache.parquet.format.BloomFilterCompression;
 import org.apache.parquet.format.BloomFilterHash;
@@ -41,10 +41,14 @@ import org.apache.parquet.format.SplitBlockAlgorithm;
 import org.apache.parquet.format.Uncompressed;
 import org.apache.parquet.format.Util;
 import org.apache.parquet.format.XxHash;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a chunk of rows into one file: sorted pages, then bloom filters, the {@link FileIndex} and Parquet's footer. */
 public final class ArchiveFileWriter {
-    /** @param ranges by column id */
+    /**
+     * A file, and what the catalog keeps of it.
+     *
+     * @param ranges by column id */
     public record Written(byte[] content, Extent index, Map<Integer, ColumnRange> ranges) {}
 
     private static final int MAX_PAGE_ROWS = 2048;
@@ -59,7 +63,8 @@ public final class ArchiveFileWriter {
     private final int pageRows;
     private final int groupRows;
 
-    private ArchiveFileWriter(TableLayout layout, Function<ColumnType, @Nullable Order> orders, List<@Nullable Object[]> unsorted) {
+    private ArchiveFileWriter(
+            TableLayout layout, Function<ColumnType, @Nullable Order> orders, List<@Nullable Object[]> unsorted) {
         this.layout = layout;
         this.orders = orders;
         this.rows = sorted(unsorted);
@@ -68,8 +73,12 @@ public final class ArchiveFileWriter {
         this.groupRows = pageRows * GROUP_PAGES;
     }
 
-    /** @param rows at least one, in the order of their key */
-    public static Written write(TableLayout layout, Function<ColumnType, @Nullable Order> orders, List<@Nullable Object[]> rows) {
+    /**
+     * Writes a file in memory.
+     *
+     * @param rows at least one, in the order of their key */
+    public static Written write(
+            TableLayout layout, Function<ColumnType, @Nullable Order> orders, List<@Nullable Object[]> rows) {
         try {
             return new ArchiveFileWriter(layout, orders, rows).write();
         } catch (IOException e) {
@@ -100,7 +109,8 @@ public final class ArchiveFileWriter {
         layout.columns().forEach(column -> fields.add(new Field(column, false)));
         layout.columns().stream()
                 .filter(column -> column.type().family().hasDate())
-                .filter(column -> rows.stream().anyMatch(row -> ParquetTypes.needsLiteral(column.type(), row[column.position()])))
+                .filter(column ->
+                        rows.stream().anyMatch(row -> ParquetTypes.needsLiteral(column.type(), row[column.position()])))
                 .forEach(column -> fields.add(new Field(column, true)));
         byte[] plain = RowGroupWriter.write(fields, rows, pageRows, groupRows);
 
@@ -120,7 +130,9 @@ public final class ArchiveFileWriter {
         Map<Integer, ColumnRange> ranges = new TreeMap<>();
         for (Column column : layout.columns()) {
             Order order = rangeOrder(column);
-            List<ValueRange> pages = slices(rows, pageRows).map(page -> range(column, order, page)).toList();
+            List<ValueRange> pages = slices(rows, pageRows)
+                    .map(page -> range(column, order, page))
+                    .toList();
             int companion = fields.indexOf(new Field(column, true));
             String orderName = order == null ? "" : order.name();
             entries.add(new FileIndex.ColumnEntry(
@@ -134,24 +146,35 @@ public final class ArchiveFileWriter {
                     pages));
             ranges.put(column.id(), new ColumnRange(orderName, union(pages, order)));
         }
-        Extent index = append(file, new FileIndex(FileIndex.VERSION, rows.size(), pageRows, GROUP_PAGES, entries, blooms).encode());
+        Extent index = append(
+                file, new FileIndex(FileIndex.VERSION, rows.size(), pageRows, GROUP_PAGES, entries, blooms).encode());
 
         footer.addToKey_value_metadata(new KeyValue("coldgate.format").setValue(Integer.toString(FileIndex.VERSION)));
         footer.addToKey_value_metadata(new KeyValue("coldgate.index").setValue(Json.text(index)));
-        footer.addToKey_value_metadata(new KeyValue("coldgate.sort").setValue(Json.text(layout.sortColumns().stream().map(Column::name).toList())));
+        footer.addToKey_value_metadata(new KeyValue("coldgate.sort")
+                .setValue(Json.text(
+                        layout.sortColumns().stream().map(Column::name).toList())));
         Util.writeFileMetaData(footer, file);
-        file.writeBytes(ByteBuffer.allocate(TRAILER_BYTES).order(ByteOrder.LITTLE_ENDIAN).putInt(file.size() - (int) index.end()).put("PAR1".getBytes(US_ASCII)).array());
+        file.writeBytes(ByteBuffer.allocate(TRAILER_BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putInt(file.size() - (int) index.end())
+                .put("PAR1".getBytes(US_ASCII))
+                .array());
         return new Written(file.toByteArray(), index, ranges);
     }
 
     private static Extent append(ByteArrayOutputStream file, byte[] part) {
-        Extent extent = new Extent(file.size(), part.length, Extent.of(part, 0, part.length).checksum());
+        Extent extent = new Extent(
+                file.size(), part.length, Extent.of(part, 0, part.length).checksum());
         file.writeBytes(part);
         return extent;
     }
 
-    private FileIndex.BloomEntry appendBlooms(List<Column> lookup, ByteArrayOutputStream file, FileMetaData footer) throws IOException {
-        List<Order> keyOrders = lookup.stream().<Order>map(column -> requireNonNull(orders.apply(column.type()))).toList();
+    private FileIndex.BloomEntry appendBlooms(List<Column> lookup, ByteArrayOutputStream file, FileMetaData footer)
+            throws IOException {
+        List<Order> keyOrders = lookup.stream()
+                .<Order>map(column -> requireNonNull(orders.apply(column.type())))
+                .toList();
         List<Extent> extents = new ArrayList<>();
         for (List<@Nullable Object[]> group : slices(rows, groupRows).toList()) {
             long[] hashes = new long[group.size()];
@@ -172,15 +195,26 @@ public final class ArchiveFileWriter {
             if (Blooms.standard(lookup)) {
                 int start = file.size();
                 Util.writeBloomFilterHeader(
-                        new BloomFilterHeader(bits.length, BloomFilterAlgorithm.BLOCK(new SplitBlockAlgorithm()), BloomFilterHash.XXHASH(new XxHash()), BloomFilterCompression.UNCOMPRESSED(new Uncompressed())),
+                        new BloomFilterHeader(
+                                bits.length,
+                                BloomFilterAlgorithm.BLOCK(new SplitBlockAlgorithm()),
+                                BloomFilterHash.XXHASH(new XxHash()),
+                                BloomFilterCompression.UNCOMPRESSED(new Uncompressed())),
                         file);
-                footer.getRow_groups().get(extents.size()).getColumns().get(lookup.get(0).position()).getMeta_data()
+                footer.getRow_groups()
+                        .get(extents.size())
+                        .getColumns()
+                        .get(lookup.get(0).position())
+                        .getMeta_data()
                         .setBloom_filter_offset(start)
                         .setBloom_filter_length(file.size() - start + bits.length);
             }
             extents.add(append(file, bits));
         }
-        return new FileIndex.BloomEntry(lookup.stream().map(Column::id).toList(), keyOrders.stream().map(Order::name).toList(), extents);
+        return new FileIndex.BloomEntry(
+                lookup.stream().map(Column::id).toList(),
+                keyOrders.stream().map(Order::name).toList(),
+                extents);
     }
 
     /** Copies a column's page locations out of Parquet's page index. */
@@ -189,9 +223,15 @@ public final class ArchiveFileWriter {
         List<Extent> pages = new ArrayList<>();
         for (RowGroup group : footer.getRow_groups()) {
             ColumnChunk chunk = group.getColumns().get(field);
-            List<PageLocation> locations = Util.readOffsetIndex(new ByteArrayInputStream(plain, (int) chunk.getOffset_index_offset(), chunk.getOffset_index_length())).getPage_locations();
+            List<PageLocation> locations = Util.readOffsetIndex(new ByteArrayInputStream(
+                            plain, (int) chunk.getOffset_index_offset(), chunk.getOffset_index_length()))
+                    .getPage_locations();
             long dictionary = chunk.getMeta_data().getDictionary_page_offset();
-            dictionaries.add(dictionary > 0 ? Extent.of(plain, dictionary, (int) (locations.get(0).getOffset() - dictionary)) : null);
+            dictionaries.add(
+                    dictionary > 0
+                            ? Extent.of(
+                                    plain, dictionary, (int) (locations.get(0).getOffset() - dictionary))
+                            : null);
             for (PageLocation page : locations) {
                 if (page.getFirst_row_index() != (long) (pages.size() % GROUP_PAGES) * pageRows) {
                     throw new IllegalStateException("Parquet cut a page at row " + page.getFirst_row_index());
@@ -204,7 +244,8 @@ public final class ArchiveFileWriter {
 
     /** Weights cost time, so free text gets no range. */
     private @Nullable Order rangeOrder(Column column) {
-        boolean free = column.type().family() == Family.TEXT && layout.lookups().stream().noneMatch(lookup -> lookup.contains(column));
+        boolean free = column.type().family() == Family.TEXT
+                && layout.lookups().stream().noneMatch(lookup -> lookup.contains(column));
         return free ? null : orders.apply(column.type());
     }
 
@@ -235,6 +276,7 @@ public final class ArchiveFileWriter {
     }
 
     private static <T> Stream<List<T>> slices(List<T> all, int size) {
-        return IntStream.iterate(0, start -> start < all.size(), start -> start + size).mapToObj(start -> all.subList(start, Math.min(start + size, all.size())));
+        return IntStream.iterate(0, start -> start < all.size(), start -> start + size)
+                .mapToObj(start -> all.subList(start, Math.min(start + size, all.size())));
     }
 }

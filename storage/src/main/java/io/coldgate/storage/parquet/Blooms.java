@@ -1,15 +1,15 @@
 package io.coldgate.storage.parquet;
 
-import java.util.Arrays;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.util.stream.IntStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
 import org.apache.parquet.column.values.bloomfilter.XxHash;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
@@ -45,13 +45,20 @@ public final class Blooms {
         if (key instanceof byte[] bytes) {
             return bytes;
         }
-        byte[] eight = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong((Long) key).array();
-        return type.family() == Family.INTEGER && ParquetTypes.physical(type) == PrimitiveTypeName.INT32 ? Arrays.copyOf(eight, Integer.BYTES) : eight;
+        byte[] eight = ByteBuffer.allocate(Long.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putLong((Long) key)
+                .array();
+        return type.family() == Family.INTEGER && ParquetTypes.physical(type) == PrimitiveTypeName.INT32
+                ? Arrays.copyOf(eight, Integer.BYTES)
+                : eight;
     }
 
     static byte[] build(long[] hashes) throws IOException {
         Arrays.sort(hashes);
-        long distinct = IntStream.range(0, hashes.length).filter(i -> i == 0 || hashes[i] != hashes[i - 1]).count();
+        long distinct = IntStream.range(0, hashes.length)
+                .filter(i -> i == 0 || hashes[i] != hashes[i - 1])
+                .count();
         BlockSplitBloomFilter filter = new BlockSplitBloomFilter((int) distinct * BYTES_PER_KEY);
         for (long hash : hashes) {
             filter.insertHash(hash);

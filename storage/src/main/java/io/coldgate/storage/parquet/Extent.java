@@ -1,10 +1,10 @@
 package io.coldgate.storage.parquet;
 
-import java.util.Arrays;
-import java.util.zip.CRC32C;
-import io.coldgate.storage.store.DamagedFileException;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
+import io.coldgate.storage.store.DamagedFileException;
+import java.util.Arrays;
+import java.util.zip.CRC32C;
 
 /** A part of a file and its CRC-32C. Parquet's own checksums leave out page headers, indexes and bloom filters. */
 @JsonFormat(shape = JsonFormat.Shape.ARRAY)

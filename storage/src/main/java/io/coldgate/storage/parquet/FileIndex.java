@@ -1,26 +1,29 @@
 package io.coldgate.storage.parquet;
 
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.table.Column;
-import java.util.stream.IntStream;
-import io.coldgate.storage.Json;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.filter.ValueRange;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.github.luben.zstd.Zstd;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Json;
+import io.coldgate.storage.filter.ValueRange;
+import io.coldgate.storage.table.Column;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Coldgate's footer, stored just before Parquet's. It is what Parquet's page index would be if that knew collations
  * and zero dates: where each page is, and its range under MySQL's order. All columns start pages at the same rows.
  */
-public record FileIndex(int version, int rows, int pageRows, int groupPages, List<ColumnEntry> columns, List<BloomEntry> blooms) {
+public record FileIndex(
+        int version, int rows, int pageRows, int groupPages, List<ColumnEntry> columns, List<BloomEntry> blooms) {
     public static final int VERSION = 1;
 
     /** One Parquet column: a dictionary or null for each row group, and the pages of all row groups. */
     public record Chunks(List<@Nullable Extent> dictionaries, List<Extent> pages) {}
 
     /**
+     * One column of the table.
+     *
      * @param literals the companion column, in a file that holds dates which Parquet cannot
      * @param order the name of the order that the ranges are keys of
      */
@@ -59,7 +62,8 @@ public record FileIndex(int version, int rows, int pageRows, int groupPages, Lis
                 return entry;
             }
         }
-        throw new ColdgateException("an archive file lacks column " + column.sql() + " " + column.type().declared() + "; the catalog was changed by hand, so restore it from a backup");
+        throw new ColdgateException("an archive file lacks column " + column.sql() + " "
+                + column.type().declared() + "; the catalog was changed by hand, so restore it from a backup");
     }
 
     public int heapBytes() {

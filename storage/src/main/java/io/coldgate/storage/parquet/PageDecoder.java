@@ -1,15 +1,15 @@
 package io.coldgate.storage.parquet;
 
-import java.io.ByteArrayInputStream;
-import java.nio.ByteBuffer;
-import io.coldgate.storage.value.ColumnType;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Temporals;
-import java.io.UncheckedIOException;
-import io.coldgate.storage.value.Vector;
 import static java.util.Objects.requireNonNull;
+
 import com.github.luben.zstd.Zstd;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Temporals;
+import io.coldgate.storage.value.Vector;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import org.apache.parquet.bytes.ByteBufferInputStream;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.Encoding;
@@ -19,6 +19,7 @@ import org.apache.parquet.column.values.rle.RunLengthBitPackingHybridDecoder;
 import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
 
 /** Decodes the pages that {@link ArchiveFileWriter} writes. Each is given with its header. */
 public final class PageDecoder {
@@ -53,7 +54,10 @@ public final class PageDecoder {
             ByteArrayInputStream in = new ByteArrayInputStream(page);
             PageHeader header = Util.readPageHeader(in);
             Vector entries = new Vector(header.getDictionary_page_header().getNum_values(), type.heldAsBytes());
-            ValuesReader reader = reader(Encoding.PLAIN, entries.size(), Zstd.decompress(in.readAllBytes(), header.getUncompressed_page_size()));
+            ValuesReader reader = reader(
+                    Encoding.PLAIN,
+                    entries.size(),
+                    Zstd.decompress(in.readAllBytes(), header.getUncompressed_page_size()));
             for (int i = 0; i < entries.size(); i++) {
                 readValue(reader, entries, i);
             }
@@ -73,11 +77,15 @@ public final class PageDecoder {
                 return values;
             }
             byte[] levels = in.readNBytes(data.getDefinition_levels_byte_length());
-            RunLengthBitPackingHybridDecoder present = new RunLengthBitPackingHybridDecoder(1, new ByteArrayInputStream(levels));
-            byte[] body = data.isIs_compressed() ? Zstd.decompress(in.readAllBytes(), header.getUncompressed_page_size() - levels.length) : in.readAllBytes();
+            RunLengthBitPackingHybridDecoder present =
+                    new RunLengthBitPackingHybridDecoder(1, new ByteArrayInputStream(levels));
+            byte[] body = data.isIs_compressed()
+                    ? Zstd.decompress(in.readAllBytes(), header.getUncompressed_page_size() - levels.length)
+                    : in.readAllBytes();
             Encoding encoding = Encoding.valueOf(data.getEncoding().name());
             if (encoding.usesDictionary()) {
-                RunLengthBitPackingHybridDecoder codes = new RunLengthBitPackingHybridDecoder(body[0], new ByteArrayInputStream(body, 1, body.length - 1));
+                RunLengthBitPackingHybridDecoder codes = new RunLengthBitPackingHybridDecoder(
+                        body[0], new ByteArrayInputStream(body, 1, body.length - 1));
                 for (int row = 0; row < values.size(); row++) {
                     if (present.readInt() == 1) {
                         values.setFrom(row, requireNonNull(dictionary), codes.readInt());

@@ -2,7 +2,6 @@ package io.coldgate.storage.parquet;
 
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.value.Temporals;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.schema.ColumnOrder;
@@ -10,6 +9,7 @@ import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Types;
+import org.jspecify.annotations.Nullable;
 
 /** Which Parquet type holds each MySQL type, and the numbers that stand for its values there. */
 final class ParquetTypes {
@@ -22,12 +22,18 @@ final class ParquetTypes {
         PrimitiveTypeName physical = physical(type);
         Types.PrimitiveBuilder<PrimitiveType> builder = Types.optional(physical);
         return switch (type.family()) {
-            case INTEGER, BIT -> builder.as(LogicalTypeAnnotation.intType(physical == PrimitiveTypeName.INT32 ? 32 : 64, !type.unsigned()));
-            case DECIMAL -> (type.heldAsBytes() ? builder.length(type.decimalBytes()) : builder).as(LogicalTypeAnnotation.decimalType(type.scale(), type.precision()));
+            case INTEGER, BIT ->
+                builder.as(
+                        LogicalTypeAnnotation.intType(physical == PrimitiveTypeName.INT32 ? 32 : 64, !type.unsigned()));
+            case DECIMAL ->
+                (type.heldAsBytes() ? builder.length(type.decimalBytes()) : builder)
+                        .as(LogicalTypeAnnotation.decimalType(type.scale(), type.precision()));
             // The library's default, the IEEE 754 total order, is too new for most readers.
             case FLOAT, DOUBLE -> builder.columnOrder(ColumnOrder.typeDefined());
             case DATE -> builder.as(LogicalTypeAnnotation.dateType());
-            case DATETIME, TIMESTAMP -> builder.as(LogicalTypeAnnotation.timestampType(type.family() == Family.TIMESTAMP, LogicalTypeAnnotation.TimeUnit.MICROS));
+            case DATETIME, TIMESTAMP ->
+                builder.as(LogicalTypeAnnotation.timestampType(
+                        type.family() == Family.TIMESTAMP, LogicalTypeAnnotation.TimeUnit.MICROS));
             case JSON -> builder.as(LogicalTypeAnnotation.jsonType());
             case TEXT, ENUM, SET -> type.heldAsUtf8() ? builder.as(LogicalTypeAnnotation.stringType()) : builder;
             // Parquet's TIME is a time of day; MySQL's spans 838 hours either way.
@@ -38,7 +44,10 @@ final class ParquetTypes {
     static PrimitiveTypeName physical(ColumnType type) {
         return switch (type.family()) {
             case INTEGER, BIT -> type.precision() <= 32 ? PrimitiveTypeName.INT32 : PrimitiveTypeName.INT64;
-            case DECIMAL -> type.heldAsBytes() ? PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY : type.precision() <= 9 ? PrimitiveTypeName.INT32 : PrimitiveTypeName.INT64;
+            case DECIMAL ->
+                type.heldAsBytes()
+                        ? PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY
+                        : type.precision() <= 9 ? PrimitiveTypeName.INT32 : PrimitiveTypeName.INT64;
             case FLOAT -> PrimitiveTypeName.FLOAT;
             case DOUBLE -> PrimitiveTypeName.DOUBLE;
             case YEAR, DATE -> PrimitiveTypeName.INT32;
@@ -53,7 +62,9 @@ final class ParquetTypes {
 
     /** Whether the value goes to the companion column and leaves NULL in its own. */
     static boolean needsLiteral(ColumnType type, @Nullable Object value) {
-        return value != null && type.family().hasDate() && (type.family() == Family.TIMESTAMP ? (Long) value == 0 : !Temporals.onCalendar((Long) value));
+        return value != null
+                && type.family().hasDate()
+                && (type.family() == Family.TIMESTAMP ? (Long) value == 0 : !Temporals.onCalendar((Long) value));
     }
 
     static long toStored(ColumnType type, long value) {

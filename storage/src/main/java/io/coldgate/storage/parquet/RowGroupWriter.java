@@ -1,16 +1,16 @@
 package io.coldgate.storage.parquet;
 
-import java.io.ByteArrayOutputStream;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.github.luben.zstd.Zstd;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Values;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import io.coldgate.storage.value.Values;
-import java.time.ZoneOffset;
-import com.github.luben.zstd.Zstd;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.bytes.HeapByteBufferAllocator;
 import org.apache.parquet.column.ColumnWriteStore;
@@ -25,6 +25,7 @@ import org.apache.parquet.io.PositionOutputStream;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
+import org.jspecify.annotations.Nullable;
 
 /** Writes rows as a plain Parquet file in memory, with every column's pages cut at the same rows. */
 final class RowGroupWriter {
@@ -40,7 +41,8 @@ final class RowGroupWriter {
                     : ParquetTypes.builder(type()).id(column.id()).named(column.name());
         }
 
-        @Nullable Object valueIn(@Nullable Object[] row) {
+        @Nullable
+        Object valueIn(@Nullable Object[] row) {
             Object value = row[column.position()];
             if (value == null || ParquetTypes.needsLiteral(column.type(), value) != companion) {
                 return null;
@@ -51,8 +53,10 @@ final class RowGroupWriter {
 
     private RowGroupWriter() {}
 
-    static byte[] write(List<Field> fields, List<@Nullable Object[]> rows, int pageRows, int groupRows) throws IOException {
-        MessageType schema = new MessageType("coldgate", fields.stream().map(Field::parquetType).toList());
+    static byte[] write(List<Field> fields, List<@Nullable Object[]> rows, int pageRows, int groupRows)
+            throws IOException {
+        MessageType schema = new MessageType(
+                "coldgate", fields.stream().map(Field::parquetType).toList());
         ParquetProperties properties = ParquetProperties.builder()
                 .withWriterVersion(ParquetProperties.WriterVersion.PARQUET_2_0)
                 .withPageSize(Integer.MAX_VALUE)
@@ -64,7 +68,8 @@ final class RowGroupWriter {
                 .withStatisticsTruncateLength(256)
                 .build();
         MemoryFile memory = new MemoryFile();
-        try (ParquetFileWriter file = new ParquetFileWriter(memory, schema, ParquetFileWriter.Mode.CREATE, Long.MAX_VALUE, 0, null, properties)) {
+        try (ParquetFileWriter file = new ParquetFileWriter(
+                memory, schema, ParquetFileWriter.Mode.CREATE, Long.MAX_VALUE, 0, null, properties)) {
             file.start();
             for (int start = 0; start < rows.size(); start += groupRows) {
                 List<@Nullable Object[]> group = rows.subList(start, Math.min(start + groupRows, rows.size()));
@@ -76,10 +81,15 @@ final class RowGroupWriter {
                                 .withPageWriteChecksumEnabled(true)
                                 .build();
                         ColumnWriteStore columns = properties.newColumnWriteStore(schema, pages)) {
-                    List<ColumnWriter> writers = schema.getColumns().stream().map(columns::getColumnWriter).toList();
+                    List<ColumnWriter> writers = schema.getColumns().stream()
+                            .map(columns::getColumnWriter)
+                            .toList();
                     for (@Nullable Object[] row : group) {
                         for (int i = 0; i < fields.size(); i++) {
-                            writeValue(writers.get(i), fields.get(i).type(), fields.get(i).valueIn(row));
+                            writeValue(
+                                    writers.get(i),
+                                    fields.get(i).type(),
+                                    fields.get(i).valueIn(row));
                         }
                         columns.endRecord();
                     }

@@ -3,8 +3,9 @@ package io.coldgate.storage.scan;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.coldgate.storage.parquet.FileIndex;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.value.Vector;
+import org.jspecify.annotations.Nullable;
+
 /** Indexes, bloom filters and decoded pages within one byte budget. Files never change, so nothing goes stale. */
 public final class ArchiveCache {
     /** @param form empty, or the name of the order whose keys stand in for a page's values */
@@ -13,7 +14,11 @@ public final class ArchiveCache {
     private final Cache<Key, Object> entries;
 
     public ArchiveCache(long budgetBytes) {
-        entries = Caffeine.newBuilder().maximumWeight(budgetBytes).executor(Runnable::run).weigher(ArchiveCache::weigh).build();
+        entries = Caffeine.newBuilder()
+                .maximumWeight(budgetBytes)
+                .executor(Runnable::run)
+                .weigher(ArchiveCache::weigh)
+                .build();
     }
 
     private static int weigh(Key key, Object entry) {

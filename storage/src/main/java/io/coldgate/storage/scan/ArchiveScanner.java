@@ -1,22 +1,23 @@
 package io.coldgate.storage.scan;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
-import java.util.BitSet;
+import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.filter.ColumnRange;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.filter.Filter;
-import java.util.function.Function;
+import io.coldgate.storage.filter.ValueRange;
+import io.coldgate.storage.parquet.FileIndex;
+import io.coldgate.storage.scan.ScanStats.Counter;
+import io.coldgate.storage.store.ObjectStore;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.catalog.RowIds;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.filter.ValueRange;
-import static java.util.Objects.requireNonNull;
-import io.coldgate.storage.scan.ScanStats.Counter;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Reads the archived rows that match a filter, skipping what it can by file, row group, bloom filter and page. */
@@ -31,12 +32,19 @@ public final class ArchiveScanner implements AutoCloseable {
     }
 
     /**
+     * Hands the consumer each page's matching rows.
+     *
      * @param prune false reads every page, for tests that compare
      * @param stillWanted runs between row groups, and throws to cancel
      */
     public void scan(Scan scan, boolean prune, Runnable stillWanted, Scan.Consumer consumer) {
-        List<ArchiveFile> files = scan.state().files().stream().filter(file -> RowIds.rowsBelow(scan.below(), file) > 0).toList();
-        List<ArchiveFile> candidates = files.stream().filter(file -> !prune || scan.filter().mayMatch(file)).sorted(consumer.fileOrder()).toList();
+        List<ArchiveFile> files = scan.state().files().stream()
+                .filter(file -> RowIds.rowsBelow(scan.below(), file) > 0)
+                .toList();
+        List<ArchiveFile> candidates = files.stream()
+                .filter(file -> !prune || scan.filter().mayMatch(file))
+                .sorted(consumer.fileOrder())
+                .toList();
         scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, (long) files.size() - candidates.size());
         for (ArchiveFile file : candidates) {
             stillWanted.run();
@@ -75,13 +83,21 @@ public final class ArchiveScanner implements AutoCloseable {
             this.tombstones = scan.state().tombstonesOf(file);
             ArchiveCache.Key indexKey = new ArchiveCache.Key(key, file.index().offset(), "");
             FileIndex cached = cache.get(indexKey, FileIndex.class);
-            this.index = cached != null ? cached : cache.put(indexKey, FileIndex.decode(requireNonNull(source.read(List.of(file.index())).get(file.index()))));
+            this.index = cached != null
+                    ? cached
+                    : cache.put(
+                            indexKey,
+                            FileIndex.decode(requireNonNull(
+                                    source.read(List.of(file.index())).get(file.index()))));
         }
 
         boolean run(Runnable stillWanted) {
             BitSet groups = new BitSet();
             for (int group = 0; group < index.groupCount(); group++) {
-                groups.set(group, group * index.groupPages() * index.pageRows() < visibleRows && mayMatch(group, FileIndex.ColumnEntry::groupRanges));
+                groups.set(
+                        group,
+                        group * index.groupPages() * index.pageRows() < visibleRows
+                                && mayMatch(group, FileIndex.ColumnEntry::groupRanges));
             }
             int inRange = groups.cardinality();
             if (prune) {
@@ -89,7 +105,12 @@ public final class ArchiveScanner implements AutoCloseable {
             }
             scan.stats().add(Counter.ROW_GROUPS_PRUNED_BY_RANGE, (long) index.groupCount() - inRange);
             scan.stats().add(Counter.ROW_GROUPS_PRUNED_BY_BLOOM, (long) inRange - groups.cardinality());
-            scan.stats().add(!groups.isEmpty() ? Counter.FILES_READ : inRange > 0 ? Counter.FILES_PRUNED_BY_BLOOM : Counter.FILES_PRUNED_BY_RANGE, 1);
+            scan.stats()
+                    .add(
+                            !groups.isEmpty()
+                                    ? Counter.FILES_READ
+                                    : inRange > 0 ? Counter.FILES_PRUNED_BY_BLOOM : Counter.FILES_PRUNED_BY_RANGE,
+                            1);
             for (int group : groups.stream().toArray()) {
                 stillWanted.run();
                 if (!readGroup(group)) {
@@ -109,7 +130,11 @@ public final class ArchiveScanner implements AutoCloseable {
 
         /** Reads the filter's columns first, and the others only for pages that turn out to match. */
         private boolean readGroup(int group) {
-            List<Integer> pages = index.pagesOf(group).filter(page -> page * index.pageRows() < visibleRows && mayMatch(page, FileIndex.ColumnEntry::pageRanges)).boxed().toList();
+            List<Integer> pages = index.pagesOf(group)
+                    .filter(page ->
+                            page * index.pageRows() < visibleRows && mayMatch(page, FileIndex.ColumnEntry::pageRanges))
+                    .boxed()
+                    .toList();
             scan.stats().add(pages.isEmpty() ? Counter.ROW_GROUPS_PRUNED_BY_RANGE : Counter.ROW_GROUPS_READ, 1);
             scan.stats().add(Counter.PAGES_READ, pages.size());
             scan.stats().add(Counter.PAGES_PRUNED, index.pagesOf(group).count() - pages.size());
@@ -121,7 +146,9 @@ public final class ArchiveScanner implements AutoCloseable {
                 int end = Math.min(first + index.rowsIn(page), visibleRows);
                 BitSet rows = new BitSet();
                 rows.set(0, end - first);
-                for (long dead = tombstones.nextValue(first); dead >= 0 && dead < end; dead = tombstones.nextValue((int) dead + 1)) {
+                for (long dead = tombstones.nextValue(first);
+                        dead >= 0 && dead < end;
+                        dead = tombstones.nextValue((int) dead + 1)) {
                     rows.clear((int) dead - first);
                 }
                 Batch batch = new Batch(reader.page(page), rows, RowIds.of(file.id(), first));

@@ -1,11 +1,12 @@
 package io.coldgate.storage.scan;
 
-import java.util.BitSet;
-import io.coldgate.storage.table.Column;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Vector;
+import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Vector;
+
 /**
  * The matching rows of one page.
  *

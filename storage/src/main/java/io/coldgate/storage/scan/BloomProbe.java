@@ -1,19 +1,21 @@
 package io.coldgate.storage.scan;
 
-import java.util.ArrayList;
-import java.util.BitSet;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.parquet.Blooms;
-import io.coldgate.storage.table.Column;
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
-import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.stream.Stream;
-import io.coldgate.storage.table.TableLayout;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
+
 /** Asks a file's bloom filters which row groups certainly hold no row that matches a filter. */
 final class BloomProbe {
     /** Past this many keys nearly every row group would pass by chance. */
@@ -62,12 +64,22 @@ final class BloomProbe {
         List<List<Object>> keys = List.of(List.of());
         for (int i = 0; i < bloom.columns().size(); i++) {
             int id = bloom.columns().get(i);
-            Filter.In pin = layout.columns().stream().filter(column -> column.id() == id).findFirst().map(filter::pinning).orElse(null);
-            if (pin == null || !pin.order().name().equals(bloom.orders().get(i)) || (long) keys.size() * pin.valuesByKey().size() > MAX_KEYS) {
+            Filter.In pin = layout.columns().stream()
+                    .filter(column -> column.id() == id)
+                    .findFirst()
+                    .map(filter::pinning)
+                    .orElse(null);
+            if (pin == null
+                    || !pin.order().name().equals(bloom.orders().get(i))
+                    || (long) keys.size() * pin.valuesByKey().size() > MAX_KEYS) {
                 return null;
             }
             columns.add(pin.column());
-            keys = keys.stream().flatMap(prefix -> pin.valuesByKey().keySet().stream().map(key -> Stream.concat(prefix.stream(), Stream.of(key)).toList())).toList();
+            keys = keys.stream()
+                    .flatMap(prefix -> pin.valuesByKey().keySet().stream()
+                            .map(key -> Stream.concat(prefix.stream(), Stream.of(key))
+                                    .toList()))
+                    .toList();
         }
         return keys.stream().mapToLong(key -> Blooms.hash(columns, key)).toArray();
     }
@@ -87,7 +99,9 @@ final class BloomProbe {
             source.read(missing).forEach((extent, bits) -> filters.put(extent, cache.put(key(extent), bits)));
         }
         for (int group : groups.stream().toArray()) {
-            groups.set(group, Blooms.mayHoldAny(requireNonNull(filters.get(bloom.groups().get(group))), hashes));
+            groups.set(
+                    group,
+                    Blooms.mayHoldAny(requireNonNull(filters.get(bloom.groups().get(group))), hashes));
         }
     }
 

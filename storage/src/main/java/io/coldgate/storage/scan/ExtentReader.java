@@ -1,17 +1,18 @@
 package io.coldgate.storage.scan;
 
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.parquet.Extent;
+import io.coldgate.storage.store.ObjectStore;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.stream.Collectors;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import io.coldgate.storage.parquet.Extent;
-import java.util.List;
-import java.util.Map;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.Threads;
+import java.util.stream.Collectors;
+
 /** Fetches checked parts of one file. */
 interface ExtentReader {
     Map<Extent, byte[]> read(Collection<Extent> extents);
@@ -25,7 +26,8 @@ interface ExtentReader {
                     .map(run -> CompletableFuture.runAsync(
                             () -> {
                                 long start = run.get(0).offset();
-                                int length = Math.toIntExact(run.get(run.size() - 1).end() - start);
+                                int length =
+                                        Math.toIntExact(run.get(run.size() - 1).end() - start);
                                 stats.add(ScanStats.Counter.REQUESTS, 1);
                                 stats.add(ScanStats.Counter.BYTES, length);
                                 byte[] bytes = store.read(key, start, length);
@@ -39,7 +41,9 @@ interface ExtentReader {
     }
 
     static ExtentReader fromBytes(byte[] file, String location) {
-        return extents -> extents.stream().distinct().collect(Collectors.toMap(extent -> extent, extent -> extent.cut(file, 0, location)));
+        return extents -> extents.stream()
+                .distinct()
+                .collect(Collectors.toMap(extent -> extent, extent -> extent.cut(file, 0, location)));
     }
 
     private static List<List<Extent>> runs(Collection<Extent> extents) {
@@ -47,7 +51,10 @@ interface ExtentReader {
         int maxGap = 64 << 10;
         List<List<Extent>> runs = new ArrayList<>();
         long end = Long.MIN_VALUE;
-        for (Extent extent : extents.stream().distinct().sorted(Comparator.comparingLong(Extent::offset)).toList()) {
+        for (Extent extent : extents.stream()
+                .distinct()
+                .sorted(Comparator.comparingLong(Extent::offset))
+                .toList()) {
             if (extent.offset() > end + maxGap) {
                 runs.add(new ArrayList<>());
             }

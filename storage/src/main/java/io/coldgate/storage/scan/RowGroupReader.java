@@ -1,20 +1,22 @@
 package io.coldgate.storage.scan;
 
-import java.util.ArrayList;
-import java.util.Collection;
-import io.coldgate.storage.table.Column;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
-import io.coldgate.storage.filter.Filter;
-import java.util.function.Function;
+import io.coldgate.storage.parquet.PageDecoder;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Vector;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.parquet.PageDecoder;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import io.coldgate.storage.value.Vector;
-import static java.util.Objects.requireNonNull;
+
 /** The pages of one row group: fetched in as few requests as possible, and decoded when first used. */
 final class RowGroupReader {
     private final String file;
@@ -40,8 +42,12 @@ final class RowGroupReader {
         List<Extent> missing = new ArrayList<>();
         for (Column column : columns) {
             FileIndex.ColumnEntry entry = index.entry(column);
-            for (FileIndex.Chunks chunks : entry.literals() == null ? List.of(entry.values()) : List.of(entry.values(), entry.literals())) {
-                List<Extent> absent = pages.stream().map(chunks.pages()::get).filter(page -> !available(page)).toList();
+            for (FileIndex.Chunks chunks :
+                    entry.literals() == null ? List.of(entry.values()) : List.of(entry.values(), entry.literals())) {
+                List<Extent> absent = pages.stream()
+                        .map(chunks.pages()::get)
+                        .filter(page -> !available(page))
+                        .toList();
                 missing.addAll(absent);
                 Extent dictionary = chunks.dictionaries().get(group);
                 if (!absent.isEmpty() && dictionary != null && !available(dictionary)) {
@@ -71,7 +77,9 @@ final class RowGroupReader {
             public Vector values(Column column) {
                 FileIndex.ColumnEntry entry = index.entry(column);
                 Vector values = decode(entry.values(), page, () -> new PageDecoder(column.type()));
-                return entry.literals() == null ? values : PageDecoder.withLiterals(values, decode(entry.literals(), page, PageDecoder::ofLiterals));
+                return entry.literals() == null
+                        ? values
+                        : PageDecoder.withLiterals(values, decode(entry.literals(), page, PageDecoder::ofLiterals));
             }
 
             @Override
@@ -79,7 +87,8 @@ final class RowGroupReader {
                 if (order instanceof Order.Natural) {
                     return values(column);
                 }
-                ArchiveCache.Key key = new ArchiveCache.Key(file, index.entry(column).values().pages().get(page).offset(), order.name());
+                ArchiveCache.Key key = new ArchiveCache.Key(
+                        file, index.entry(column).values().pages().get(page).offset(), order.name());
                 Vector keys = cache.get(key, Vector.class);
                 return keys != null ? keys : cache.put(key, order.keys(values(column)));
             }
@@ -88,13 +97,18 @@ final class RowGroupReader {
 
     private Vector decode(FileIndex.Chunks chunks, int page, Supplier<PageDecoder> decoder) {
         Extent dictionary = chunks.dictionaries().get(group);
-        return decode(chunks.pages().get(page), bytes -> decoder.get().data(bytes, dictionary == null ? null : decode(dictionary, decoder.get()::dictionary)));
+        return decode(
+                chunks.pages().get(page),
+                bytes -> decoder.get()
+                        .data(bytes, dictionary == null ? null : decode(dictionary, decoder.get()::dictionary)));
     }
 
     private Vector decode(Extent extent, Function<byte[], Vector> decoder) {
         Vector values = decoded.get(extent);
         if (values == null) {
-            values = cache.put(new ArchiveCache.Key(file, extent.offset(), ""), decoder.apply(requireNonNull(fetched.remove(extent))));
+            values = cache.put(
+                    new ArchiveCache.Key(file, extent.offset(), ""),
+                    decoder.apply(requireNonNull(fetched.remove(extent))));
             decoded.put(extent, values);
         }
         return values;

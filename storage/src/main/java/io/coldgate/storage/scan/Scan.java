@@ -3,17 +3,24 @@ package io.coldgate.storage.scan;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveState;
 import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.Collection;
-import io.coldgate.storage.table.Column;
-import java.util.Comparator;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import java.util.Collection;
+import java.util.Comparator;
+
 /**
  * A request for archived rows.
  *
  * @param below only rows with a lower id are read
  * @param columns what the consumer will use
  */
-public record Scan(ArchivedTable table, ArchiveState state, long below, Filter filter, Collection<Column> columns, ScanStats stats) {
+public record Scan(
+        ArchivedTable table,
+        ArchiveState state,
+        long below,
+        Filter filter,
+        Collection<Column> columns,
+        ScanStats stats) {
     /** Takes the rows. */
     public interface Consumer {
         /** Returns false to end the scan. */
@@ -21,7 +28,7 @@ public record Scan(ArchivedTable table, ArchiveState state, long below, Filter f
 
         /** A further condition, which may tighten as rows arrive. It only prunes: rows that fail it may still come. */
         default Filter bound() {
-            return Filter.ALL;
+            return Filter.all();
         }
 
         /** The order in which to visit files, so that {@link #bound} tightens early. */

@@ -1,6 +1,7 @@
 package io.coldgate.storage.scan;
 
 import java.util.concurrent.atomic.AtomicLongArray;
+
 /** What one statement cost. Several threads may count at once. */
 public final class ScanStats {
     /** The names are those of {@code SHOW STATUS}. */

@@ -2,17 +2,18 @@ package io.coldgate.storage.scan;
 
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.BitSet;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.store.DamagedFileException;
-import io.coldgate.storage.value.Digest;
-import io.coldgate.storage.parquet.FileIndex;
-import io.coldgate.storage.filter.Filter;
-import java.util.List;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.parquet.FileIndex;
+import io.coldgate.storage.store.DamagedFileException;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.value.RowHasher;
+import java.util.BitSet;
+import java.util.List;
 import java.util.stream.Stream;
+
 /** A whole file, read back from the store and never from a cache. Validation and the purge trust nothing else. */
 public final class StoredFile {
     private final ArchivedTable table;
@@ -39,7 +40,7 @@ public final class StoredFile {
         hashes = new long[index.rows()];
         RowHasher hasher = table.layout().hasher();
         Digest.Builder digest = new Digest.Builder();
-        forEachRow(Filter.ALL, table.layout().columns(), (row, rowId) -> {
+        forEachRow(Filter.all(), table.layout().columns(), (row, rowId) -> {
             hashes[RowIds.position(rowId)] = hasher.hash(row);
             digest.add(hashes[RowIds.position(rowId)]);
             return true;
@@ -59,12 +60,14 @@ public final class StoredFile {
         for (int group = 0; group < index.groupCount(); group++) {
             RowGroupReader reader = new RowGroupReader(table.key(file.name()), index, group, source, none);
             List<Integer> pages = index.pagesOf(group).boxed().toList();
-            reader.fetch(Stream.concat(filter.columns(), columns.stream()).distinct().toList(), pages);
+            reader.fetch(
+                    Stream.concat(filter.columns(), columns.stream()).distinct().toList(), pages);
             for (int page : pages) {
                 BitSet rows = new BitSet();
                 rows.set(0, index.rowsIn(page));
                 filter.retain(reader.page(page), rows);
-                new Batch(reader.page(page), rows, RowIds.of(file.id(), page * index.pageRows())).forEachRow(columns, sink);
+                new Batch(reader.page(page), rows, RowIds.of(file.id(), page * index.pageRows()))
+                        .forEachRow(columns, sink);
             }
         }
     }

@@ -1,17 +1,18 @@
 package io.coldgate.storage.store;
 
-import java.nio.ByteBuffer;
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
 import java.nio.file.NoSuchFileException;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import static java.util.Objects.requireNonNull;
 import java.nio.file.attribute.PosixFilePermissions;
+import org.jspecify.annotations.Nullable;
 
 /** A store in a local folder. Its files are private to the user, as the rows were in MySQL. */
 public final class FolderStore implements ObjectStore {
@@ -25,7 +26,8 @@ public final class FolderStore implements ObjectStore {
     public void probe() {
         Path existing = nearestExisting(root);
         if (!Files.isDirectory(existing) || !Files.isExecutable(existing)) {
-            throw new ConfigurationException("the archive folder " + root + " cannot be used: " + existing + " is not a folder that this user can open; change the `archive` setting");
+            throw new ConfigurationException("the archive folder " + root + " cannot be used: " + existing
+                    + " is not a folder that this user can open; change the `archive` setting");
         }
     }
 
@@ -39,7 +41,8 @@ public final class FolderStore implements ObjectStore {
         Path folder = requireNonNull(target.getParent());
         try {
             Path existing = nearestExisting(folder);
-            Files.createDirectories(folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            Files.createDirectories(
+                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
             Path partial = Files.createTempFile(folder, ".", ".partial");
             try {
                 Files.write(partial, content);
@@ -49,7 +52,9 @@ public final class FolderStore implements ObjectStore {
                 Files.deleteIfExists(partial);
             }
             // Rows are deleted on the strength of this file, so its name must outlive a power cut too.
-            for (Path created = folder; created != null && created.startsWith(existing); created = created.getParent()) {
+            for (Path created = folder;
+                    created != null && created.startsWith(existing);
+                    created = created.getParent()) {
                 sync(created);
             }
         } catch (IOException e) {
@@ -92,8 +97,12 @@ public final class FolderStore implements ObjectStore {
     }
 
     private static ColdgateException failure(String verb, Path path, IOException cause) {
-        String reason = cause instanceof java.nio.file.AccessDeniedException ? "permission denied" : ColdgateException.reason(cause);
-        return new ColdgateException("cannot " + verb + " " + path + " (" + reason + "); check the folder's permissions and free space", cause);
+        String reason = cause instanceof java.nio.file.AccessDeniedException
+                ? "permission denied"
+                : ColdgateException.reason(cause);
+        return new ColdgateException(
+                "cannot " + verb + " " + path + " (" + reason + "); check the folder's permissions and free space",
+                cause);
     }
 
     @Override

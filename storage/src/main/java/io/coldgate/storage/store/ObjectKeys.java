@@ -1,8 +1,10 @@
 package io.coldgate.storage.store;
 
-import java.util.HexFormat;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.HexFormat;
 import java.util.UUID;
+
 /** Turns names into the segments of object keys. */
 public final class ObjectKeys {
     private ObjectKeys() {}

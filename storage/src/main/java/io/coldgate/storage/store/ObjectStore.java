@@ -1,6 +1,7 @@
 package io.coldgate.storage.store;
 
 import org.jspecify.annotations.Nullable;
+
 /** Where files live. Keys are made of segments that {@link ObjectKeys} wrote, with {@code /} between. */
 public interface ObjectStore extends AutoCloseable {
     /** Fails, saying why, unless the store can be reached. Changes nothing. */

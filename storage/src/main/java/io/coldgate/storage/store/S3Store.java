@@ -2,8 +2,8 @@ package io.coldgate.storage.store;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
-import org.jspecify.annotations.Nullable;
 import java.net.URI;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.exception.SdkException;
@@ -47,14 +47,16 @@ public final class S3Store implements ObjectStore {
         try {
             client = builder.build();
         } catch (SdkException e) {
-            throw new ConfigurationException("no AWS region is set for s3://" + bucket + "; set s3.region or AWS_REGION");
+            throw new ConfigurationException(
+                    "no AWS region is set for s3://" + bucket + "; set s3.region or AWS_REGION");
         }
     }
 
     @Override
     public void probe() {
         try {
-            client.listObjectsV2(request -> request.bucket(bucket).prefix(prefix).maxKeys(1));
+            client.listObjectsV2(
+                    request -> request.bucket(bucket).prefix(prefix).maxKeys(1));
         } catch (SdkException e) {
             throw failure("list", "", e);
         }
@@ -85,7 +87,9 @@ public final class S3Store implements ObjectStore {
 
     private byte @Nullable [] fetch(String key, @Nullable String range) {
         try {
-            return client.getObjectAsBytes(request -> request.bucket(bucket).key(prefix + key).range(range)).asByteArrayUnsafe();
+            return client.getObjectAsBytes(
+                            request -> request.bucket(bucket).key(prefix + key).range(range))
+                    .asByteArrayUnsafe();
         } catch (NoSuchKeyException e) {
             return null;
         } catch (SdkException e) {
@@ -98,14 +102,17 @@ public final class S3Store implements ObjectStore {
 
     private ColdgateException failure(String verb, String key, SdkException cause) {
         if (cause instanceof NoSuchBucketException) {
-            return new ConfigurationException("the bucket " + bucket + " does not exist; create it, or correct the `archive` setting");
+            return new ConfigurationException(
+                    "the bucket " + bucket + " does not exist; create it, or correct the `archive` setting");
         }
         String problem;
         if (cause instanceof S3Exception refused) {
-            problem = "(HTTP " + refused.statusCode() + " " + refused.awsErrorDetails().errorCode() + "); "
+            problem = "(HTTP " + refused.statusCode() + " "
+                    + refused.awsErrorDetails().errorCode() + "); "
                     + (refused.statusCode() >= 500 ? "try again" : "check the credentials, their policy and s3.region");
         } else if (String.valueOf(cause.getMessage()).contains("Unable to load credentials")) {
-            problem = "(no AWS credentials found); set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or use a profile or role";
+            problem =
+                    "(no AWS credentials found); set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or use a profile or role";
         } else {
             problem = "(" + ColdgateException.reason(cause) + "); check s3.endpoint, s3.path_style and the network";
         }

@@ -1,12 +1,14 @@
 package io.coldgate.storage.table;
 
-import java.util.stream.Collectors;
+import static java.util.Objects.requireNonNull;
+
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.Collectors;
+
 /** Everything that can reach one table's rows without naming the table. Names are kept in lower case. */
 public final class Dependents {
     /**
@@ -43,7 +45,11 @@ public final class Dependents {
         }
         for (ServerObjects.ForeignKey key : objects.foreignKeys()) {
             if (key.child().lowerCase().equals(child) && (key.cascades() || child.equals(table.lowerCase()))) {
-                writePaths.add(new WritePath(key.parent().lowerCase(), Set.of("UPDATE", "DELETE"), Set.of(key.parentColumn().toLowerCase(Locale.ROOT)), "foreign key " + key.name()));
+                writePaths.add(new WritePath(
+                        key.parent().lowerCase(),
+                        Set.of("UPDATE", "DELETE"),
+                        Set.of(key.parentColumn().toLowerCase(Locale.ROOT)),
+                        "foreign key " + key.name()));
                 addParents(key.parent().lowerCase(), seen);
             }
         }
@@ -51,17 +57,27 @@ public final class Dependents {
 
     private void consider(StoredProgram program) {
         boolean view = program.kind() == StoredProgram.Kind.VIEW;
-        List<WritePath> paths = writePaths.stream().filter(path -> program.mentions(path.target())).toList();
+        List<WritePath> paths = writePaths.stream()
+                .filter(path -> program.mentions(path.target()))
+                .toList();
         if (view) {
-            paths.forEach(path -> writePaths.add(new WritePath(program.name().lowerCase(), path.events(), Set.of(), path.through())));
+            paths.forEach(path ->
+                    writePaths.add(new WritePath(program.name().lowerCase(), path.events(), Set.of(), path.through())));
         }
         boolean reaches = program.mentions(table)
                 || (program.body().isEmpty() && program.name().schema().equalsIgnoreCase(table.schema()))
                 || (program.dynamic() && !trusted.contains(program.name().lowerCase()))
                 || programs.stream().anyMatch(known -> isCallable(known) && program.mentions(known.name()))
-                || (!view && paths.stream().anyMatch(path -> program.hasWord("REPLACE") || path.events().stream().anyMatch(program::hasWord)));
+                || (!view
+                        && paths.stream()
+                                .anyMatch(path -> program.hasWord("REPLACE")
+                                        || path.events().stream().anyMatch(program::hasWord)));
         if (reaches && programs.add(program) && program.table() != null) {
-            writePaths.add(new WritePath(program.table().lowerCase(), Set.of(requireNonNull(program.event())), Set.of(), program.toString()));
+            writePaths.add(new WritePath(
+                    program.table().lowerCase(),
+                    Set.of(requireNonNull(program.event())),
+                    Set.of(),
+                    program.toString()));
         }
     }
 

@@ -1,16 +1,17 @@
 package io.coldgate.storage.table;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.value.ColumnType;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.coldgate.storage.mysql.Sql;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A table as information_schema describes it now.
  *
@@ -26,10 +27,14 @@ public record LiveTable(
         List<String> unsupportedColumns,
         List<UniqueKey> uniqueKeys,
         @Nullable String autoIncrementColumn) {
-    /** @param whole false if a part is an expression or the prefix of a column */
+    /**
+     * A primary or unique key.
+     *
+     * @param whole false if a part is an expression or the prefix of a column */
     public record UniqueKey(String name, List<String> columns, boolean whole) {}
 
-    private record ColumnRow(String name, String type, @Nullable String collation, boolean nullable, String extra) {}
+    private record ColumnRow(
+            String name, String type, @Nullable String collation, boolean nullable, String extra) {}
 
     private record KeyPart(String key, @Nullable String column, boolean prefix) {}
 
@@ -38,9 +43,11 @@ public record LiveTable(
     /** Empty if there is no such table, or the account cannot see it. */
     public static Optional<LiveTable> read(Database db, TableName name) {
         List<List<String>> found = db.list(
-                "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, COALESCE(ENGINE, '') FROM information_schema.TABLES" + OF_TABLE,
+                "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, COALESCE(ENGINE, '') FROM information_schema.TABLES"
+                        + OF_TABLE,
                 row -> List.of(row.getString(1), row.getString(2), row.getString(3), row.getString(4)),
-                name.schema(), name.name());
+                name.schema(),
+                name.name());
         if (found.isEmpty()) {
             return Optional.empty();
         }
@@ -48,51 +55,82 @@ public record LiveTable(
         List<String> unsupported = new ArrayList<>();
         String autoIncrement = null;
         for (ColumnRow row : db.list(
-                "SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'YES', UPPER(EXTRA) FROM information_schema.COLUMNS" + OF_TABLE + " ORDER BY ORDINAL_POSITION",
-                row -> new ColumnRow(row.getString(1), row.getString(2), row.getString(3), row.getBoolean(4), row.getString(5)),
-                name.schema(), name.name())) {
-            ColumnType.parse(row.type(), row.collation()).ifPresentOrElse(
-                    type -> columns.add(new Column(columns.size() + 1, columns.size(), row.name(), type, row.nullable(), row.extra().contains("INVISIBLE"))),
-                    () -> unsupported.add(Sql.name(row.name()) + " " + row.type()));
+                "SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'YES', UPPER(EXTRA) FROM information_schema.COLUMNS"
+                        + OF_TABLE + " ORDER BY ORDINAL_POSITION",
+                row -> new ColumnRow(
+                        row.getString(1), row.getString(2), row.getString(3), row.getBoolean(4), row.getString(5)),
+                name.schema(),
+                name.name())) {
+            ColumnType.parse(row.type(), row.collation())
+                    .ifPresentOrElse(
+                            type -> columns.add(new Column(
+                                    columns.size() + 1,
+                                    columns.size(),
+                                    row.name(),
+                                    type,
+                                    row.nullable(),
+                                    row.extra().contains("INVISIBLE"))),
+                            () -> unsupported.add(Sql.name(row.name()) + " " + row.type()));
             if (row.extra().contains("AUTO_INCREMENT")) {
                 autoIncrement = row.name();
             }
         }
         List<String> table = found.get(0);
-        return Optional.of(new LiveTable(new TableName(table.get(0), table.get(1)), table.get(2), table.get(3), columns, unsupported, readKeys(db, name), autoIncrement));
+        return Optional.of(new LiveTable(
+                new TableName(table.get(0), table.get(1)),
+                table.get(2),
+                table.get(3),
+                columns,
+                unsupported,
+                readKeys(db, name),
+                autoIncrement));
     }
 
     private static List<UniqueKey> readKeys(Database db, TableName name) {
-        Map<String, List<KeyPart>> keys = db.list(
-                        "SELECT INDEX_NAME, COLUMN_NAME, SUB_PART IS NOT NULL OR INDEX_TYPE <> 'BTREE' FROM information_schema.STATISTICS" + OF_TABLE
+        Map<String, List<KeyPart>> keys = db
+                .list(
+                        "SELECT INDEX_NAME, COLUMN_NAME, SUB_PART IS NOT NULL OR INDEX_TYPE <> 'BTREE' FROM information_schema.STATISTICS"
+                                + OF_TABLE
                                 + " AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX",
                         row -> new KeyPart(row.getString(1), row.getString(2), row.getBoolean(3)),
-                        name.schema(), name.name())
+                        name.schema(),
+                        name.name())
                 .stream()
                 .collect(Collectors.groupingBy(KeyPart::key, LinkedHashMap::new, Collectors.toList()));
         return keys.entrySet().stream()
                 .map(key -> new UniqueKey(
                         key.getKey(),
-                        key.getValue().stream().flatMap(part -> Stream.ofNullable(part.column())).toList(),
+                        key.getValue().stream()
+                                .flatMap(part -> Stream.ofNullable(part.column()))
+                                .toList(),
                         key.getValue().stream().allMatch(part -> part.column() != null && !part.prefix())))
                 .toList();
     }
 
     public Optional<Column> column(String columnName) {
-        return columns.stream().filter(column -> column.name().equalsIgnoreCase(columnName)).findFirst();
+        return columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(columnName))
+                .findFirst();
     }
 
     /** The first unique key that names every row and can be walked with {@code >}. */
     public Optional<UniqueKey> usableKey() {
         return uniqueKeys.stream()
-                .filter(key -> key.whole() && key.columns().stream().allMatch(part -> column(part).filter(LiveTable::walkable).isPresent()))
+                .filter(key -> key.whole()
+                        && key.columns().stream()
+                                .allMatch(part ->
+                                        column(part).filter(LiveTable::walkable).isPresent()))
                 .findFirst();
     }
 
     /** The index over exactly these columns. */
     public String indexOn(List<Column> key) {
         List<String> names = key.stream().map(Column::name).toList();
-        return uniqueKeys.stream().filter(unique -> unique.columns().equals(names)).findFirst().orElseThrow().name();
+        return uniqueKeys.stream()
+                .filter(unique -> unique.columns().equals(names))
+                .findFirst()
+                .orElseThrow()
+                .name();
     }
 
     private static boolean walkable(Column column) {

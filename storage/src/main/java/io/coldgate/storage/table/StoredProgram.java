@@ -1,9 +1,10 @@
 package io.coldgate.storage.table;
 
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import io.coldgate.storage.mysql.Sql;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A view, routine, trigger or event.
  *
@@ -11,7 +12,12 @@ import io.coldgate.storage.mysql.Sql;
  * @param table the table that a trigger is on
  * @param event INSERT, UPDATE or DELETE for a trigger
  */
-public record StoredProgram(Kind kind, TableName name, String body, @Nullable TableName table, @Nullable String event) {
+public record StoredProgram(
+        Kind kind,
+        TableName name,
+        String body,
+        @Nullable TableName table,
+        @Nullable String event) {
     /** The kinds of stored SQL. */
     public enum Kind {
         VIEW,
@@ -39,7 +45,9 @@ public record StoredProgram(Kind kind, TableName name, String body, @Nullable Ta
 
     boolean hasWord(String word) {
         String quoted = Pattern.quote(word) + "|" + Pattern.quote(word.replace("`", "``"));
-        return Pattern.compile("(?iu)(?<![\\w$])(?:" + quoted + ")(?![\\w$])").matcher(body).find();
+        return Pattern.compile("(?iu)(?<![\\w$])(?:" + quoted + ")(?![\\w$])")
+                .matcher(body)
+                .find();
     }
 
     @Override

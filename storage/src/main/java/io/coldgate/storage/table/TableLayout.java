@@ -1,13 +1,15 @@
 package io.coldgate.storage.table;
 
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.RowHasher;
-import java.util.stream.Stream;
-import io.coldgate.storage.value.Values;
-import static java.util.stream.Collectors.joining;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.value.Values;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A table as the archive holds it.
  *
@@ -15,7 +17,12 @@ import static java.util.Objects.requireNonNull;
  * @param tenant leads the sort order
  * @param lookups the column lists that get a bloom filter
  */
-public record TableLayout(TableName name, List<Column> columns, List<Column> key, @Nullable Column tenant, List<List<Column>> lookups) {
+public record TableLayout(
+        TableName name,
+        List<Column> columns,
+        List<Column> key,
+        @Nullable Column tenant,
+        List<List<Column>> lookups) {
     public @Nullable Column column(String columnName) {
         for (Column column : columns) {
             if (column.name().equalsIgnoreCase(columnName)) {
@@ -35,11 +42,15 @@ public record TableLayout(TableName name, List<Column> columns, List<Column> key
 
     /** The values of a row's key. */
     public List<Object> keyOf(@Nullable Object[] row) {
-        return key.stream().<Object>map(column -> requireNonNull(row[column.position()])).toList();
+        return key.stream()
+                .<Object>map(column -> requireNonNull(row[column.position()]))
+                .toList();
     }
 
     public String displayKey(List<Object> values) {
-        return IntStream.range(0, key.size()).mapToObj(i -> Values.display(key.get(i).type(), values.get(i))).collect(joining(", "));
+        return IntStream.range(0, key.size())
+                .mapToObj(i -> Values.display(key.get(i).type(), values.get(i)))
+                .collect(joining(", "));
     }
 
     /** How the live table differs from this, or null if its columns are the same. */
@@ -55,7 +66,9 @@ public record TableLayout(TableName name, List<Column> columns, List<Column> key
             }
         }
         List<String> keyNames = key.stream().map(Column::name).toList();
-        return live.uniqueKeys().stream().anyMatch(unique -> unique.columns().equals(keyNames)) ? null : "its key on " + keyNames + " is gone";
+        return live.uniqueKeys().stream().anyMatch(unique -> unique.columns().equals(keyNames))
+                ? null
+                : "its key on " + keyNames + " is gone";
     }
 
     private static String describe(Column column) {

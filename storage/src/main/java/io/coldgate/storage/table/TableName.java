@@ -1,10 +1,11 @@
 package io.coldgate.storage.table;
 
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.Optional;
-import java.util.regex.Pattern;
 import io.coldgate.storage.mysql.Sql;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** The name of a table, view or routine. */
 public record TableName(String schema, String name) {
     private static final Pattern QUALIFIED = Pattern.compile("(`(?:[^`]|``)++`|[^.`]+)\\.(`(?:[^`]|``)++`|[^.`]+)");
@@ -12,7 +13,9 @@ public record TableName(String schema, String name) {
     /** Reads {@code schema.table}; either part may be in backticks. */
     public static Optional<TableName> parse(String text) {
         Matcher parts = QUALIFIED.matcher(text.strip());
-        return parts.matches() ? Optional.of(new TableName(unquote(parts.group(1)), unquote(parts.group(2)))) : Optional.empty();
+        return parts.matches()
+                ? Optional.of(new TableName(unquote(parts.group(1)), unquote(parts.group(2))))
+                : Optional.empty();
     }
 
     private static String unquote(String part) {

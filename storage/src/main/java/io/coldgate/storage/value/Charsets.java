@@ -1,10 +1,12 @@
 package io.coldgate.storage.value;
 
-import java.util.Arrays;
-import java.nio.charset.Charset;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.charset.Charset;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
 /** MySQL's character sets, as far as Coldgate converts them itself. */
 public final class Charsets {
     /** MySQL's latin1 is Windows-1252, with the five bytes that it leaves out mapped to control characters. */
@@ -63,8 +65,10 @@ public final class Charsets {
             return utf8;
         }
         StringBuilder text = new StringBuilder();
-        new String(utf8, UTF_8).codePoints().forEach(c -> text.appendCodePoint(
-                !canHold(charset, c) ? '?' : charset.equals("latin1") ? LATIN1.indexOf(c) : c));
+        new String(utf8, UTF_8)
+                .codePoints()
+                .forEach(c -> text.appendCodePoint(
+                        !canHold(charset, c) ? '?' : charset.equals("latin1") ? LATIN1.indexOf(c) : c));
         return text.toString().getBytes(isUtf8(charset) ? UTF_8 : ISO_8859_1);
     }
 

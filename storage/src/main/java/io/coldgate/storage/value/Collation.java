@@ -1,28 +1,30 @@
 package io.coldgate.storage.value;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.IdentityHashMap;
-import java.util.stream.IntStream;
 import io.coldgate.storage.Json;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.stream.IntStream;
+
 /**
  * A collation whose keys are the server's own weights. A string's weights are put together from those of its
  * characters where that is known to be right; any other string is sent to the server.
  */
 final class Collation implements Order {
     /** Collations without language rules. In the others, any two characters outside ASCII may sort as one. */
-    private static final Pattern UNTAILORED =
-            Pattern.compile("(latin1|ascii)_.*|utf8(mb[34])?_(general|unicode|unicode_520|0900_ai|uca1400_ai)(_nopad)?_ci|.*_bin");
+    private static final Pattern UNTAILORED = Pattern.compile(
+            "(latin1|ascii)_.*|utf8(mb[34])?_(general|unicode|unicode_520|0900_ai|uca1400_ai)(_nopad)?_ci|.*_bin");
 
     private static final int BLOCK = 256;
 
@@ -138,7 +140,8 @@ final class Collation implements Order {
         }
         String decoded = new String(text, UTF_8);
         if (asciiOnly || !decoded.chars().allMatch(Collation::standsAlone)) {
-            return asked.get(ByteBuffer.wrap(text), unused -> server.weigh(List.of(text)).get(0));
+            return asked.get(
+                    ByteBuffer.wrap(text), unused -> server.weigh(List.of(text)).get(0));
         }
         ByteArrayOutputStream weights = new ByteArrayOutputStream();
         decoded.chars().forEach(c -> weights.writeBytes(blocks.computeIfAbsent(c / BLOCK, this::loadBlock)[c % BLOCK]));

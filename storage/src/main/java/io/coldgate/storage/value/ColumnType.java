@@ -2,10 +2,11 @@ package io.coldgate.storage.value;
 
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A column's type.
  *
@@ -33,11 +34,17 @@ public record ColumnType(
     public static Optional<ColumnType> parse(String declared, @Nullable String collation) {
         Matcher list = MEMBERS.matcher(declared);
         if (list.matches()) {
-            List<String> members = MEMBER.matcher(list.group(2)).results().map(m -> unescape(m.group(1))).toList();
+            List<String> members = MEMBER.matcher(list.group(2))
+                    .results()
+                    .map(m -> unescape(m.group(1)))
+                    .toList();
             Family family = list.group(1).equals("enum") ? Family.ENUM : Family.SET;
             // With an empty member, two different SET values print alike.
-            boolean exact = collation != null && !collation.equals("binary") && !(family == Family.SET && members.contains(""));
-            return exact ? Optional.of(new ColumnType(declared, family, 0, 0, false, collation, members)) : Optional.empty();
+            boolean exact =
+                    collation != null && !collation.equals("binary") && !(family == Family.SET && members.contains(""));
+            return exact
+                    ? Optional.of(new ColumnType(declared, family, 0, 0, false, collation, members))
+                    : Optional.empty();
         }
         String plain = declared.replaceAll(" */\\*.*\\*/", "");
         Matcher parts = DECLARATION.matcher(plain);
@@ -47,14 +54,17 @@ public record ColumnType(
         String name = parts.group(1);
         int first = parts.group(2) == null ? 0 : Integer.parseInt(parts.group(2));
         int second = parts.group(3) == null ? 0 : Integer.parseInt(parts.group(3));
-        return Optional.ofNullable(familyOf(name)).map(family -> new ColumnType(
-                plain,
-                family,
-                family == Family.INTEGER ? integerBits(name) : family.hasDate() || family == Family.TIME ? 0 : first,
-                family.hasDate() || family == Family.TIME ? first : second,
-                family == Family.BIT || parts.group(4).contains("unsigned"),
-                family.hasCollation() ? collation : null,
-                List.of()));
+        return Optional.ofNullable(familyOf(name))
+                .map(family -> new ColumnType(
+                        plain,
+                        family,
+                        family == Family.INTEGER
+                                ? integerBits(name)
+                                : family.hasDate() || family == Family.TIME ? 0 : first,
+                        family.hasDate() || family == Family.TIME ? first : second,
+                        family == Family.BIT || parts.group(4).contains("unsigned"),
+                        family.hasCollation() ? collation : null,
+                        List.of()));
     }
 
     public static ColumnType of(String declared) {
@@ -68,8 +78,15 @@ public record ColumnType(
                 Family.valueOf(name.toUpperCase(Locale.ROOT));
             case "char", "varchar", "tinytext", "text", "mediumtext", "longtext" -> Family.TEXT;
             case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob" -> Family.BINARY;
-            case "geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon",
-                    "geometrycollection", "geomcollection" -> Family.GEOMETRY;
+            case "geometry",
+                    "point",
+                    "linestring",
+                    "polygon",
+                    "multipoint",
+                    "multilinestring",
+                    "multipolygon",
+                    "geometrycollection",
+                    "geomcollection" -> Family.GEOMETRY;
             default -> null;
         };
     }
@@ -85,13 +102,16 @@ public record ColumnType(
     }
 
     private static String unescape(String member) {
-        return ESCAPE.matcher(member).replaceAll(escape -> Matcher.quoteReplacement(
-                escape.group(1) == null ? "'" : switch (escape.group(1)) {
-                    case "0" -> "\0";
-                    case "n" -> "\n";
-                    case "r" -> "\r";
-                    default -> escape.group(1);
-                }));
+        return ESCAPE.matcher(member)
+                .replaceAll(escape -> Matcher.quoteReplacement(
+                        escape.group(1) == null
+                                ? "'"
+                                : switch (escape.group(1)) {
+                                    case "0" -> "\0";
+                                    case "n" -> "\n";
+                                    case "r" -> "\r";
+                                    default -> escape.group(1);
+                                }));
     }
 
     public boolean heldAsBytes() {

@@ -1,6 +1,7 @@
 package io.coldgate.storage.value;
 
 import java.util.HexFormat;
+
 /** A summary of a set of rows that ignores their order. A sum, unlike XOR, does not lose a row that appears twice. */
 public record Digest(long rows, long hashSum) {
     public static final Digest EMPTY = new Digest(0, 0);

@@ -1,8 +1,9 @@
 package io.coldgate.storage.value;
 
-import java.util.Arrays;
 import java.math.BigInteger;
+import java.util.Arrays;
 import java.util.Comparator;
+
 /**
  * How MySQL compares the values of a column. Each value has a key, a {@code Long} or {@code byte[]}; two values are
  * equal in MySQL exactly when their keys have the same content.

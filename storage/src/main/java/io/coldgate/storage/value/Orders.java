@@ -1,17 +1,19 @@
 package io.coldgate.storage.value;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.storage.ColdgateException;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.mysql.Sql;
 import java.time.ZoneOffset;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
 /** Finds the {@link Order} of a type on one server. */
 public final class Orders {
     private final Server server;
@@ -28,9 +30,12 @@ public final class Orders {
             case DECIMAL -> type.heldAsBytes() ? Order.Natural.WIDE_DECIMAL : Order.Natural.SIGNED;
             case YEAR, DATE, DATETIME, TIMESTAMP, TIME -> Order.Natural.SIGNED;
             case BINARY -> Order.Natural.BYTES;
-            case TEXT, ENUM -> type.heldAsUtf8() && !type.members().contains("")
-                    ? collations.computeIfAbsent(requireNonNull(type.collation()), unused -> load(type)).orElse(null)
-                    : null;
+            case TEXT, ENUM ->
+                type.heldAsUtf8() && !type.members().contains("")
+                        ? collations
+                                .computeIfAbsent(requireNonNull(type.collation()), unused -> load(type))
+                                .orElse(null)
+                        : null;
             case FLOAT, DOUBLE, SET, JSON, GEOMETRY -> null;
         };
     }
@@ -42,13 +47,16 @@ public final class Orders {
     }
 
     private List<byte[]> weigh(ColumnType type, List<byte[]> strings) {
-        String sql = strings.stream().map(text -> "WEIGHT_STRING(" + collated(type, text) + ") AS w").collect(joining(", ", "SELECT ", ""));
+        String sql = strings.stream()
+                .map(text -> "WEIGHT_STRING(" + collated(type, text) + ") AS w")
+                .collect(joining(", ", "SELECT ", ""));
         return server.call(db -> db.list(sql, row -> {
                     List<byte[]> weights = new ArrayList<>();
                     for (int i = 1; i <= strings.size(); i++) {
                         byte[] weight = row.getBytes(i);
                         if (weight == null) {
-                            throw new ColdgateException("a value is too long for the server to compare; raise max_allowed_packet");
+                            throw new ColdgateException(
+                                    "a value is too long for the server to compare; raise max_allowed_packet");
                         }
                         weights.add(weight);
                     }

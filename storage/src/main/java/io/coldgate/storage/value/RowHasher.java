@@ -1,10 +1,10 @@
 package io.coldgate.storage.value;
 
+import com.dynatrace.hash4j.hashing.HashStream64;
+import com.dynatrace.hash4j.hashing.Hashing;
 import java.math.BigDecimal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import com.dynatrace.hash4j.hashing.HashStream64;
-import com.dynatrace.hash4j.hashing.Hashing;
 
 /**
  * The hash that validation and the purge compare: XXH3 over each value's kind, length and content. It does not depend
@@ -34,7 +34,8 @@ public final class RowHasher {
 
     private void put(ColumnType type, Object value) {
         switch (type.family()) {
-            case INTEGER, BIT, YEAR -> mark(type.unsigned() && (Long) value < 0 ? 'u' : 'i').putLong((Long) value);
+            case INTEGER, BIT, YEAR ->
+                mark(type.unsigned() && (Long) value < 0 ? 'u' : 'i').putLong((Long) value);
             case DECIMAL -> {
                 BigDecimal number = Values.toDecimal(type, value).stripTrailingZeros();
                 mark('n').putInt(number.scale());

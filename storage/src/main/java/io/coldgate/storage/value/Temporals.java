@@ -3,6 +3,7 @@ package io.coldgate.storage.value;
 import java.time.LocalDate;
 import java.time.YearMonth;
 import java.time.ZoneOffset;
+
 /**
  * Dates and times. A packed value counts microseconds on a calendar of 13 months of 32 days, which has room for
  * {@code 0000-00-00}, {@code 2019-07-00} and {@code 2019-02-31}, and sorts as MySQL does.
@@ -36,7 +37,8 @@ public final class Temporals {
         return year(packed) > 0
                 && month(packed) > 0
                 && day(packed) > 0
-                && (day(packed) <= 28 || YearMonth.of(year(packed), month(packed)).isValidDay(day(packed)));
+                && (day(packed) <= 28
+                        || YearMonth.of(year(packed), month(packed)).isValidDay(day(packed)));
     }
 
     public static long toEpochMicros(long packed) {
@@ -97,7 +99,12 @@ public final class Temporals {
 
     public static String formatTime(long micros, int scale) {
         long size = Math.abs(micros);
-        String clock = (micros < 0 ? "-" : "") + pad(size / HOUR, 2) + ':' + pad(size / MINUTE % 60, 2) + ':' + pad(size / SECOND % 60, 2);
+        String clock = (micros < 0 ? "-" : "")
+                + pad(size / HOUR, 2)
+                + ':'
+                + pad(size / MINUTE % 60, 2)
+                + ':'
+                + pad(size / SECOND % 60, 2);
         return scale == 0 ? clock : clock + '.' + pad(size % SECOND, 6).substring(0, scale);
     }
 

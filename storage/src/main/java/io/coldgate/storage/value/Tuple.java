@@ -2,6 +2,7 @@ package io.coldgate.storage.value;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+
 /** Values that are compared by content, for use as the key of a map. */
 public record Tuple(@Nullable Object[] values) {
     @Override

@@ -1,15 +1,17 @@
 package io.coldgate.storage.value;
 
-import java.util.Arrays;
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import io.coldgate.storage.ColdgateException;
-import java.util.HexFormat;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.mysql.Sql;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.mysql.Sql;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
 /** How values leave MySQL and return to it without loss. {@link Family} says how each is held. */
 public final class Values {
     /**
@@ -30,8 +32,11 @@ public final class Values {
             case BIT, YEAR -> "CAST(" + sql + " AS UNSIGNED)";
             case TIMESTAMP -> "UNIX_TIMESTAMP(" + sql + ")";
             case TEXT, ENUM, SET, JSON, DATE, DATETIME, TIME, GEOMETRY -> {
-                String value = type.members().contains("") ? "IF(" + sql + " + 0 = 0, '" + INVALID_MEMBER + "', " + sql + ")" : sql;
-                yield "CAST(" + (type.charset().equals("latin1") ? "CONVERT(" + value + " USING utf8mb4)" : value) + " AS BINARY)";
+                String value = type.members().contains("")
+                        ? "IF(" + sql + " + 0 = 0, '" + INVALID_MEMBER + "', " + sql + ")"
+                        : sql;
+                yield "CAST(" + (type.charset().equals("latin1") ? "CONVERT(" + value + " USING utf8mb4)" : value)
+                        + " AS BINARY)";
             }
             case INTEGER, DECIMAL, BINARY -> sql;
         };
@@ -43,9 +48,14 @@ public final class Values {
         }
         return switch (type.family()) {
             case INTEGER, BIT, YEAR -> parseUnscaled(text, 0);
-            case DECIMAL -> type.heldAsBytes()
-                    ? fromUnscaled(type, new BigDecimal(new String(text, US_ASCII)).setScale(type.scale()).unscaledValue())
-                    : (Object) parseUnscaled(text, type.scale());
+            case DECIMAL ->
+                type.heldAsBytes()
+                        ? fromUnscaled(
+                                type,
+                                new BigDecimal(new String(text, US_ASCII))
+                                        .setScale(type.scale())
+                                        .unscaledValue())
+                        : (Object) parseUnscaled(text, type.scale());
             case FLOAT, DOUBLE -> Double.doubleToRawLongBits(Double.parseDouble(new String(text, US_ASCII)));
             case DATE, DATETIME -> Temporals.parseDateTime(text);
             case TIMESTAMP -> parseUnscaled(text, 6);
@@ -66,7 +76,8 @@ public final class Values {
             }
             missing -= fraction ? 1 : 0;
             if (text[i] < '0' || text[i] > '9' || missing < 0) {
-                throw new ColdgateException("the server sent a number that does not fit its column's type; run `coldgate check`");
+                throw new ColdgateException(
+                        "the server sent a number that does not fit its column's type; run `coldgate check`");
             }
             value = value * 10 + text[i] - '0';
         }
@@ -118,7 +129,8 @@ public final class Values {
         return switch (type.family()) {
             case INTEGER, BIT, YEAR, DECIMAL, FLOAT, DOUBLE -> text(type, value, zone);
             case DATE, DATETIME, TIMESTAMP, TIME -> "'" + text(type, value, zone) + "'";
-            case TEXT, ENUM, SET, JSON, BINARY, GEOMETRY -> Sql.string(type.charset(), columnBytes(type, (byte[]) value));
+            case TEXT, ENUM, SET, JSON, BINARY, GEOMETRY ->
+                Sql.string(type.charset(), columnBytes(type, (byte[]) value));
         };
     }
 
@@ -133,7 +145,9 @@ public final class Values {
             return "NULL";
         }
         if (value instanceof byte[] bytes && type.family() != Family.DECIMAL) {
-            return type.heldAsUtf8() ? new String(bytes, UTF_8) : "0x" + HexFormat.of().formatHex(bytes);
+            return type.heldAsUtf8()
+                    ? new String(bytes, UTF_8)
+                    : "0x" + HexFormat.of().formatHex(bytes);
         }
         return text(type, value, ZoneOffset.UTC);
     }

@@ -1,6 +1,7 @@
 package io.coldgate.storage.value;
 
 import org.jspecify.annotations.Nullable;
+
 /** One page of one column. It is filled once, then shared between threads and never changed. */
 public final class Vector {
     private final long[] longs;

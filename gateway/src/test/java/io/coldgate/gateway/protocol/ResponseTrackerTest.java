@@ -1,0 +1,72 @@
+package io.coldgate.gateway.protocol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.FieldType;
+import io.coldgate.planner.session.Parameter;
+import io.coldgate.planner.session.ResultColumn;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ResponseTrackerTest {
+    private static final byte[] COLUMN =
+            Results.column(new ResultColumn(List.of("def", "", "", "", "c", ""), 63, 1, FieldType.LONG, 0, 0));
+
+    @Test
+    void findsTheEndHoweverTheBytesAreCut() {
+        // Rows that start like an OK and like an EOF, and one whose second packet starts like an error.
+        byte[] huge = new byte[Wire.MAX_PART_BYTES + 5];
+        huge[0] = (byte) Wire.EOF;
+        huge[Wire.MAX_PART_BYTES] = (byte) Wire.ERROR;
+        ByteBuf response = Unpooled.buffer();
+        Stream.of(
+                        new byte[] {1},
+                        COLUMN,
+                        Results.eof(0, 0),
+                        new byte[] {0},
+                        huge,
+                        new byte[Wire.MAX_PART_BYTES],
+                        Results.eof(0, Completion.MORE_RESULTS),
+                        Results.ok(new Completion(70_000, 300, 513, 0, new byte[40])))
+                .forEach(payload -> Wire.frame(response, 1, payload));
+        for (int seed = 0; seed < 30; seed++) {
+            Random random = new Random(seed);
+            ResponseTracker tracker = new ResponseTracker();
+            tracker.begin(Command.QUERY);
+            for (ByteBuf rest = response.duplicate(); rest.isReadable(); ) {
+                boolean nearAnEnd = rest.readerIndex() < 100 || rest.readableBytes() < 200;
+                ByteBuf part = rest.readSlice(1
+                        + random.nextInt(
+                                nearAnEnd
+                                        ? Math.min(7, rest.readableBytes())
+                                        : Math.min(1 << 20, rest.readableBytes() - 150)));
+                assertThat(tracker.feed(part)).as("seed " + seed).isEqualTo(!rest.isReadable());
+            }
+            assertThat(tracker.status()).isEqualTo(513);
+            assertThat(tracker.failed()).isFalse();
+        }
+    }
+
+    @Test
+    void aRepeatedExecutionWithoutTypesReadsAsTheFirstDid() {
+        List<Parameter> sent = List.of(
+                new Parameter(FieldType.LONG, true, null),
+                new Parameter(FieldType.VAR_STRING, false, new byte[] {'b'}));
+        Execute first = new Execute(Execute.of(7, sent), 2);
+        Execute again = new Execute(
+                Wire.payload(out ->
+                        out.writeBytes(first.payload(), 0, 11).writeByte(0).writeBytes(new byte[] {1, 'b'})),
+                2);
+        assertThat(again.types()).isNull();
+        assertThat(again.parameters(first.types(), Map.of()))
+                .usingRecursiveComparison()
+                .isEqualTo(sent);
+        assertThat(again.withTypes(first.types())).isEqualTo(first.payload());
+    }
+}

@@ -1,0 +1,180 @@
+package io.coldgate.storage.scan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.store.DamagedFileException;
+import io.coldgate.storage.store.FolderStore;
+import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Temporals;
+import io.coldgate.storage.value.Tuple;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Seeded rows through the writer and back, against plain Java's answer. */
+class ArchiveScannerTest {
+    private static final Column ID = new Column(1, 0, "id", ColumnType.of("bigint unsigned"), false, false);
+    private static final Column TENANT = new Column(2, 1, "tenant", ColumnType.of("smallint"), true, false);
+    private static final Column DAY = new Column(3, 2, "day", ColumnType.of("date"), true, false);
+    private static final Column TAG = new Column(4, 3, "tag", ColumnType.of("varbinary(2)"), true, false);
+    private static final List<Column> COLUMNS = List.of(ID, TENANT, DAY, TAG);
+    private static final TableLayout LAYOUT = new TableLayout(
+            new TableName("s", "../t"),
+            COLUMNS,
+            List.of(ID),
+            TENANT,
+            List.of(List.of(ID), List.of(TAG), List.of(TENANT, DAY)));
+    private static final ArchivedTable TABLE = new ArchivedTable("main", 1, "t-1", LAYOUT, true);
+
+    private final Random random = new Random(11);
+    private final List<Object[]> rows = new ArrayList<>();
+    private FolderStore store;
+    private ArchiveState state;
+    private byte[] content;
+
+    private static Order order(ColumnType type) {
+        return type.heldAsBytes()
+                ? Order.Natural.BYTES
+                : type.unsigned() ? Order.Natural.UNSIGNED : Order.Natural.SIGNED;
+    }
+
+    @BeforeEach
+    void write(@TempDir Path folder) {
+        for (int i = 0; i < 70_000; i++) {
+            long tenant = random.nextInt(60) - 30;
+            // Whole pages of NULL, and dates that Parquet cannot hold.
+            Long day = tenant % 7 == 0 || tenant < -25
+                    ? null
+                    : Temporals.pack(2020 + (int) tenant / 10, random.nextInt(13), random.nextInt(32), 0);
+            rows.add(new Object[] {
+                Long.MAX_VALUE - 30_000 + i,
+                tenant == 3 ? null : tenant,
+                day,
+                random.nextInt(9) == 0 ? null : new byte[] {(byte) random.nextInt(), (byte) random.nextInt()}
+            });
+        }
+        ArchiveFileWriter.Written written = ArchiveFileWriter.write(LAYOUT, ArchiveScannerTest::order, rows);
+        content = written.content();
+        store = new FolderStore(folder);
+        store.put(TABLE.key("1.parquet"), content);
+        ArchiveFile file = new ArchiveFile(
+                1,
+                1,
+                "1.parquet",
+                ArchiveFile.State.PURGED,
+                rows.size(),
+                content.length,
+                rows.size(),
+                List.of(),
+                List.of(),
+                0,
+                0,
+                written.index(),
+                written.ranges());
+        state = new ArchiveState(RowIds.of(1, rows.size()), List.of(file), Map.of());
+    }
+
+    private Set<Tuple> scan(ArchiveCache cache, Filter filter, ScanStats stats) {
+        Set<Tuple> found = new HashSet<>();
+        try (ArchiveScanner scanner = new ArchiveScanner(store, cache)) {
+            scanner.scan(
+                    new Scan(TABLE, state, state.purgedTo(), filter, COLUMNS, stats),
+                    true,
+                    () -> {},
+                    batch -> batch.forEachRow(COLUMNS, (row, rowId) -> found.add(new Tuple(row))));
+        }
+        return found;
+    }
+
+    private record Case(Filter filter, java.util.function.Predicate<Object[]> expected) {}
+
+    private Case randomCase(int depth, Object[] sample) {
+        if (depth > 0) {
+            Case a = randomCase(depth - 1, sample);
+            Case b = randomCase(random.nextInt(depth), sample);
+            return random.nextInt(3) > 0
+                    ? new Case(Filter.and(List.of(a.filter, b.filter)), a.expected.and(b.expected))
+                    : new Case(Filter.or(List.of(a.filter, b.filter)), a.expected.or(b.expected));
+        }
+        Column column = COLUMNS.get(random.nextInt(4));
+        Object value = sample[column.position()];
+        if (value == null) {
+            return new Case(new Filter.NullTest(column, true), row -> row[column.position()] == null);
+        }
+        Comparison operator = random.nextInt(3) > 0 ? Comparison.EQUAL : Comparison.values()[random.nextInt(6)];
+        Order order = order(column.type());
+        return new Case(
+                Filter.compare(column, order, operator, value),
+                row -> row[column.position()] != null && operator.holds(order.compare(row[column.position()], value)));
+    }
+
+    @Test
+    void pruningNeverLosesARowAndTheCacheKeepsToItsBudget() {
+        ArchiveCache cache = new ArchiveCache(2 << 20);
+        ScanStats stats = new ScanStats();
+        for (int round = 0; round < 150; round++) {
+            Case test = randomCase(random.nextInt(3), rows.get(random.nextInt(rows.size())));
+            Set<Tuple> expected =
+                    rows.stream().filter(test.expected).map(Tuple::new).collect(Collectors.toSet());
+            assertThat(scan(cache, test.filter, stats).equals(expected))
+                    .as(test.filter.sql(ZoneOffset.UTC))
+                    .isTrue();
+            assertThat(cache.usedBytes()).isLessThanOrEqualTo(2 << 20);
+        }
+        assertThat(Stream.of(
+                                ScanStats.Counter.ROW_GROUPS_PRUNED_BY_RANGE,
+                                ScanStats.Counter.ROW_GROUPS_PRUNED_BY_BLOOM,
+                                ScanStats.Counter.PAGES_PRUNED)
+                        .map(stats::get))
+                .allMatch(count -> count > 20);
+    }
+
+    @Test
+    void aFlippedBitGivesTheRightRowsOrAnError() {
+        Filter filter = Filter.compare(TAG, Order.Natural.BYTES, Comparison.EQUAL, rows.get(0)[3]);
+        Set<Tuple> expected = scan(new ArchiveCache(0), filter, new ScanStats());
+        int noticed = 0;
+        for (int round = 0; round < 60; round++) {
+            byte[] damaged = content.clone();
+            damaged[random.nextInt(damaged.length)] ^= 1 << random.nextInt(8);
+            store.put(TABLE.key("1.parquet"), damaged);
+            try {
+                assertThat(scan(new ArchiveCache(0), filter, new ScanStats())).isEqualTo(expected);
+            } catch (DamagedFileException e) {
+                noticed++;
+            }
+        }
+        assertThat(noticed).isGreaterThan(10);
+    }
+
+    @Test
+    void aNameFromTheCatalogCannotLeaveTheTablesFolder() {
+        assertThat(ObjectKeys.segment("../a b")).isEqualTo("!2e!2e!2fa!20b");
+        assertThatThrownBy(() -> TABLE.key("../other/1.parquet")).hasMessageContaining("outside the table's folder");
+        assertThatThrownBy(() -> new ArchivedTable("main", 1, "..", LAYOUT, true).key("1.parquet"))
+                .hasMessageContaining("outside the table's folder");
+    }
+}
