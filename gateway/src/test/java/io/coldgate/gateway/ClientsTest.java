@@ -75,7 +75,8 @@ class ClientsTest {
         app = new Installation("clients")
                 .loadHistory(3000)
                 .load(Servers.resource("edge_values.sql")
-                        + "CREATE TABLE doc (id INT PRIMARY KEY, note LONGTEXT CHARACTER SET utf8mb4, body LONGBLOB);")
+                        + "CREATE TABLE doc (id INT PRIMARY KEY, note LONGTEXT CHARACTER SET utf8mb4, body LONGBLOB);"
+                        + "CREATE TABLE numbers AS SELECT id AS n FROM action_log;")
                 .configure("""
                 tables:
                   clients.action_log: {archive_when: id <= 2500, tenant: base_id}
@@ -134,7 +135,7 @@ class ClientsTest {
                 for (String query : List.of(
                         "SELECT id FROM action_log WHERE id <= ?",
                         "SELECT id + 0 FROM action_log WHERE id <= ?",
-                        "SELECT 1 FROM bases LIMIT ?")) {
+                        "SELECT n FROM numbers WHERE n <= ?")) {
                     try (PreparedStatement statement = connection.prepareStatement(query)) {
                         for (int wanted : new int[] {0, 1, 50, 1999}) {
                             statement.setInt(1, wanted);
@@ -143,9 +144,8 @@ class ClientsTest {
                                     .isEqualTo(wanted);
                         }
                         statement.setMaxRows(3);
-                        assertThat(count(statement.executeQuery()))
-                                .as(query)
-                                .isBetween(3, query.contains("LIMIT") ? 1999 : 3);
+                        statement.setQueryTimeout(600);
+                        assertThat(count(statement.executeQuery())).as(query).isEqualTo(3);
                     }
                 }
             }

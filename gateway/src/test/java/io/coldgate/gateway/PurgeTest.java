@@ -397,8 +397,12 @@ class PurgeTest {
                             + ", " + from + "_PASSWORD = '" + origin.admin().password() + "'");
                     awaitPause("its replication is stopped");
                     origin.source("CREATE DATABASE replicated");
+                    // A replica reports no lag at first, so a lock holds the purge until it does.
+                    Client holder = app.direct();
+                    holder.run("BEGIN", "SELECT * FROM action_log WHERE id = 5 FOR UPDATE");
                     twin.run("START REPLICA");
                     awaitPause("s behind (purge.max_replica_lag_seconds is 0)");
+                    holder.run("COMMIT");
                     twin.run("STOP REPLICA", change + from + "_DELAY = 0", "START REPLICA");
                 });
             } finally {

@@ -301,7 +301,7 @@ class RefusalTest {
         try {
             new Pair(app.gatewayAs("analyst", ""), app.twin(""))
                     .assertSame(
-                            "SELECT MD5(body) FROM log\nSELECT * FROM invoice JOIN customer c ON c.id = customer ORDER BY state, invoice.id");
+                            "SELECT MD5(body) FROM log\nSELECT ref, name FROM invoice JOIN customer c ON c.id = customer ORDER BY state, invoice.id");
         } finally {
             app.source("SET GLOBAL read_only = 0");
         }

@@ -125,7 +125,7 @@ public final class Servers {
     /** Waits for something that another thread or process is about to do. */
     public static void await(String what, BooleanSupplier done) {
         for (int tries = 0; !done.getAsBoolean(); tries++) {
-            assertThat(tries).as("waiting for " + what).isLessThan(2400);
+            assertThat(tries).as("waiting for " + what).isLessThan(1200);
             Threads.sleep(Duration.ofMillis(50));
         }
     }

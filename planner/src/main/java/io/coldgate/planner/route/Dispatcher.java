@@ -248,6 +248,23 @@ final class Dispatcher {
                                 && (mentions.tables.contains(name) || knowledge.isStoredFunction(name.name())))) {
             throw Refusal.SCHEMA_SWITCH.of(passage.schema());
         }
+        if (sql.is(0, "SET") && sql.is(1, "STATEMENT")) {
+            int end = sql.find(sql.all(), Set.of("FOR"));
+            Span query = new Span(end + 1, sql.all().to());
+            execution.describe(typed);
+            try (Execution scoped = execution.with(sql.list(new Span(2, end)).stream()
+                    .collect(Collectors.toMap(
+                            setting -> sql.get(setting.from()).text(),
+                            setting -> sql.text(new Span(setting.from() + 2, setting.to())))))) {
+                return read(
+                        new Statement(sql.text(query), sql.dialect()),
+                        sql.typed(query),
+                        passage,
+                        false,
+                        scoped,
+                        client);
+            }
+        }
         Statement query = sql;
         if (explain) {
             int start = sql.find(sql.all(), Set.of("SELECT", "WITH", "("));

@@ -53,10 +53,18 @@ final class WriteRules {
 
     /** Whether the statement is a query, or a SET or DO, that neither writes nor locks. */
     boolean isRead() {
-        return READS.contains(mentions.verb)
-                && !mentions.writes()
-                && !locks()
-                && !(mentions.verb.equals("SET") && token(1).is("STATEMENT"));
+        String verb = mentions.verb;
+        if (verb.equals("SET") && token(1).is("STATEMENT")) {
+            verb = start.stream()
+                    .dropWhile(token -> !token.is("FOR"))
+                    .filter(token -> token.kind() == Token.Kind.WORD)
+                    .skip(1)
+                    .findFirst()
+                    .orElse(Token.NOTHING)
+                    .keyword();
+            return (verb.equals("SELECT") || verb.equals("WITH")) && !mentions.writes() && !locks();
+        }
+        return READS.contains(verb) && !mentions.writes() && !locks();
     }
 
     private boolean locks() {
@@ -83,8 +91,10 @@ final class WriteRules {
         if (mentions.dropsSchema()) {
             checkDroppedSchema();
         }
-        boolean understood =
-                READS.contains(verb) || ROW_WRITES.contains(verb) || verb.equals("SHOW") || isPlainCreateTable();
+        boolean understood = (READS.contains(verb) && !token(1).is("STATEMENT"))
+                || ROW_WRITES.contains(verb)
+                || verb.equals("SHOW")
+                || isPlainCreateTable();
         for (TableName name : resolve(understood ? mentions.tables : mentions.watched)) {
             checkTable(name);
         }

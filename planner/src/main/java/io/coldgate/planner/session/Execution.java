@@ -178,6 +178,16 @@ public final class Execution implements AutoCloseable {
         backend.query("SET " + variable + " = " + value).close();
     }
 
+    /** The statement under other settings, as MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
+    public Execution with(Map<String, String> settings) {
+        settings.forEach((variable, value) -> {
+            String saved = "@_coldgate_saved_" + restorations.size();
+            set(saved, "@@" + variable, "NULL");
+            set(variable, value, saved);
+        });
+        return new Execution(backend, SessionState.read(backend, dialect().version()), parameters, maybeUncommitted);
+    }
+
     /** A user variable that nothing has used yet. */
     public String freshVariable() {
         return "@_coldgate_" + restorations.size();

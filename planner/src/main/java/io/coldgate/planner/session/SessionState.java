@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.storage.mysql.ServerVersion;
 import io.coldgate.storage.value.Charsets;
+import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -46,7 +47,7 @@ public record SessionState(
                 "@@character_set_results",
                 "@@sql_mode",
                 "IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)",
-                "LEAST(@@sql_select_limit, " + Long.MAX_VALUE + ")",
+                "@@sql_select_limit",
                 "@@" + isolationVariable(version),
                 "@@max_allowed_packet",
                 version.mariaDb() ? "ROUND(@@max_statement_time * 1000)" : "@@max_execution_time",
@@ -77,7 +78,9 @@ public record SessionState(
                 zone.equalsIgnoreCase("UTC")
                         ? ZoneOffset.UTC
                         : OFFSET.matcher(zone).matches() ? ZoneOffset.of(zone) : null,
-                Long.parseLong(value.apply(6)),
+                new BigInteger(value.apply(6))
+                        .min(BigInteger.valueOf(Long.MAX_VALUE))
+                        .longValueExact(),
                 value.apply(7),
                 Long.parseLong(value.apply(8)),
                 Long.parseLong(value.apply(9)),

@@ -129,11 +129,10 @@ public final class InlineRows {
                         + (conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions));
         // In a WHERE clause the optimizer could skip the guard, on finding that no row would pass anyway.
         return IntStream.range(0, documents.size())
-                .mapToObj(i -> "SELECT " + list + " FROM JSON_TABLE("
-                        + (i > 0 || guard.isEmpty()
-                                ? documents.get(i)
-                                : "IF(" + guard + ", " + documents.get(i) + ", NULL)")
-                        + rest)
+                .mapToObj(i -> i > 0 || guard.isEmpty()
+                        ? "JSON_TABLE(" + documents.get(i)
+                        : "(SELECT " + guard + " AS ok) AS g JOIN JSON_TABLE(IF(g.ok, " + documents.get(i) + ", NULL)")
+                .map(from -> "SELECT " + list + " FROM " + from + rest)
                 .collect(joining(" UNION ALL "));
     }
 

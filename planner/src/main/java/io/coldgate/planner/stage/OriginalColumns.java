@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -16,13 +17,22 @@ import org.jspecify.annotations.Nullable;
 /** Gives a rewritten statement's result the names, types and zero padding of the statement that the client sent. */
 final class OriginalColumns extends ResultSink.Forwarding {
     private final List<ResultColumn> original;
+    private final BitSet retyped;
     private final boolean binary;
     private final boolean hasParameters;
     private final List<ResultColumn> sent = new ArrayList<>();
     private List<ResultColumn> produced = List.of();
 
-    OriginalColumns(ResultSink next, List<ResultColumn> original, boolean binary, boolean hasParameters) {
+    /**
+     * Takes the original's description wherever it is the better one.
+     *
+     * @param retyped the columns computed from an ENUM or SET, whose types the rewrite has changed
+     * @param hasParameters an expression's type can depend on one, which the server had not seen when it described it
+     */
+    OriginalColumns(
+            ResultSink next, List<ResultColumn> original, BitSet retyped, boolean binary, boolean hasParameters) {
         super(next);
+        this.retyped = retyped;
         this.original = original;
         this.binary = binary;
         this.hasParameters = hasParameters;
@@ -37,17 +47,19 @@ final class OriginalColumns extends ResultSink.Forwarding {
         for (int i = 0; i < columns.size(); i++) {
             ResultColumn was = original.get(i);
             ResultColumn is = columns.get(i);
-            // An expression's type can depend on a parameter, or change from CHAR to VARCHAR in a temporary table, and
-            // the server knew of neither when it described the statement.
-            boolean certain = was.stored()
-                    || !(hasParameters
-                            || was.type() == FieldType.NULL
-                            || (was.type() == FieldType.STRING && is.type() == FieldType.VAR_STRING));
+            boolean certain = was.stored() || (!hasParameters && (retyped.get(i) || !changedByPlan(was, is)));
             boolean sameCells = FieldType.binaryWidth(was.type()) == FieldType.binaryWidth(is.type())
                     && (was.family() == is.family() || (isString(was) && isString(is)));
             sent.add(certain && (!binary || sameCells || converts(is, was)) ? was : is.named(was));
         }
         super.columns(sent);
+    }
+
+    /** A temporary table narrows an expression's integer and makes VARCHAR of its CHAR, which preparing does not show. */
+    private static boolean changedByPlan(ResultColumn was, ResultColumn is) {
+        boolean integers =
+                (was.family() == Family.INTEGER || was.family() == Family.YEAR) && is.family() == Family.INTEGER;
+        return was.type() != is.type() && (integers || was.type() == FieldType.NULL || was.type() == FieldType.STRING);
     }
 
     private static boolean isString(ResultColumn column) {

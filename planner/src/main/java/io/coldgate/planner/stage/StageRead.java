@@ -21,6 +21,7 @@ import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.catalog.FileCatalog;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The stage path: the gateway hands MySQL the archived rows that can matter, and MySQL runs the client's statement with
@@ -95,7 +97,8 @@ public final class StageRead {
                     .map(source -> source.hand(budget, filesAhead, nothing))
                     .toList();
             boolean parameters = sql.all().indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER);
-            HeldResult result = new HeldResult(new OriginalColumns(client, described, execution.binary(), parameters));
+            HeldResult result = new HeldResult(
+                    new OriginalColumns(client, described, retyped(root), execution.binary(), parameters));
             try {
                 if (execute(handed, result)) {
                     result.release();
@@ -117,6 +120,17 @@ public final class StageRead {
             execution.releaseVariables();
         }
         throw Refusal.UNSTABLE.of(tables());
+    }
+
+    private BitSet retyped(@Nullable Block root) {
+        BitSet retyped = new BitSet();
+        for (int i = 0; root != null && root.items().size() == described.size() && i < described.size(); i++) {
+            retyped.set(
+                    i,
+                    staging.columns().uses(root.items().get(i).expression()).values().stream()
+                            .anyMatch(use -> !use.column().type().members().isEmpty()));
+        }
+        return retyped;
     }
 
     /** Returns false if the result cannot be trusted. */

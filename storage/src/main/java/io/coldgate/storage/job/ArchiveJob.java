@@ -199,9 +199,10 @@ public final class ArchiveJob {
                 @Override
                 public void written(ArchiveFile file) {
                     db.inTransaction(() -> {
-                        add(file);
+                        files.add(file);
                         jobs.checkpoint(job, file.lastKey(), file.lastKey());
                     });
+                    count(file);
                 }
 
                 @Override
@@ -220,8 +221,7 @@ public final class ArchiveJob {
         progress.end();
     }
 
-    private void add(ArchiveFile file) {
-        files.add(file);
+    private void count(ArchiveFile file) {
         copiedRows += file.rows();
         copiedBytes += file.bytes();
     }
@@ -272,9 +272,10 @@ public final class ArchiveJob {
             files.relink(old, end);
             jobs.relink(job, old, end);
             for (ArchiveFile file : fresh) {
-                add(file);
+                files.add(file);
                 files.setState(file, ArchiveFile.State.VALIDATED);
             }
         });
+        fresh.forEach(this::count);
     }
 }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Copies the matching rows of a key range into files, one bounded chunk at a time. */
 final class Copier {
     private static final long CHUNK_HEAP_BYTES = 60 << 20;
+    private static final int LARGE_VALUE_BYTES = 256;
 
     /** Rows so wide that a chunk fills within one statement end it here. */
     private static final long MAX_CHUNK_HEAP_BYTES = 68 << 20;
@@ -78,6 +79,10 @@ final class Copier {
         public void row(@Nullable Object[] values, boolean wanted) {
             rows.add(values);
             heapBytes += Values.heapBytes(values);
+            for (Object value : values) {
+                // The file is built in memory, and a large value may not compress at all.
+                heapBytes += value instanceof byte[] bytes && bytes.length > LARGE_VALUE_BYTES ? 2L * bytes.length : 0;
+            }
             if (heapBytes >= MAX_CHUNK_HEAP_BYTES || rows.size() >= settings.fileRows()) {
                 flush();
             }

@@ -101,12 +101,14 @@ final class SourceTable {
                 || column.type().declared().matches("(medium|long)(text|blob)");
     }
 
+    /** The server turns a value into NULL if reading it makes it longer than a packet, and latin1 can triple. */
     private static String isSmall(TableLayout layout) {
         return layout.columns().stream()
                         .filter(SourceTable::isLarge)
-                        .map(column -> "IFNULL(LENGTH(" + column.sql() + "), 0) + ")
+                        .map(column -> (column.type().charset().equals("latin1") ? "3 * " : "") + "IFNULL(LENGTH("
+                                + column.sql() + "), 0) + ")
                         .collect(joining())
-                + "0 <= " + MAX_ROW_BYTES;
+                + "0 <= LEAST(@@max_allowed_packet, " + MAX_ROW_BYTES + ")";
     }
 
     /** MySQL's JSON can hold dates, decimals and doubles that do not survive being printed and parsed. */

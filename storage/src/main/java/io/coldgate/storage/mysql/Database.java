@@ -1,12 +1,14 @@
 package io.coldgate.storage.mysql;
 
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -16,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 public final class Database implements AutoCloseable {
     /** A function's result passed {@code max_allowed_packet} and was replaced by NULL. */
     public static final int RESULT_TOO_LARGE = 1301;
+
+    private static final int DEADLOCK = 1213;
+    private static final int MAX_ATTEMPTS = 8;
 
     /** Reads the current row. */
     public interface RowReader<T> {
@@ -29,6 +34,7 @@ public final class Database implements AutoCloseable {
 
     private final ServerSettings settings;
     private final Connection connection;
+    private boolean transactionOpen;
 
     Database(ServerSettings settings, Connection connection) {
         this.settings = settings;
@@ -37,10 +43,27 @@ public final class Database implements AutoCloseable {
 
     /** Returns the rows that the statement matched. */
     public long update(String sql, @Nullable Object... arguments) {
-        try (Statement statement = run(sql, arguments)) {
-            return statement.getLargeUpdateCount();
-        } catch (SQLException e) {
-            throw new DatabaseException(settings, e);
+        Supplier<Long> once = () -> {
+            try (Statement statement = run(sql, arguments)) {
+                return statement.getLargeUpdateCount();
+            } catch (SQLException e) {
+                throw new DatabaseException(settings, e);
+            }
+        };
+        return transactionOpen ? once.get() : despiteDeadlocks(once);
+    }
+
+    /** Jobs on different tables share the catalog's pages, so the server may pick one to roll back. */
+    private static <T> T despiteDeadlocks(Supplier<T> work) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return work.get();
+            } catch (DatabaseException e) {
+                if (e.code() != DEADLOCK || attempt == MAX_ATTEMPTS) {
+                    throw e;
+                }
+                Threads.sleep(Duration.ofMillis(20L * attempt));
+            }
         }
     }
 
@@ -88,9 +111,14 @@ public final class Database implements AutoCloseable {
         }
     }
 
-    /** Commits if the work returns, and rolls back if it throws. */
+    /** Commits if the work returns, and rolls back if it throws. After a deadlock it does the work again. */
     public <T> T transaction(Supplier<T> work) {
+        return despiteDeadlocks(() -> once(work));
+    }
+
+    private <T> T once(Supplier<T> work) {
         update("START TRANSACTION");
+        transactionOpen = true;
         try {
             T result = work.get();
             update("COMMIT");
@@ -102,6 +130,8 @@ public final class Database implements AutoCloseable {
                 e.addSuppressed(lost);
             }
             throw e;
+        } finally {
+            transactionOpen = false;
         }
     }
 

@@ -18,7 +18,7 @@ public final class Server implements AutoCloseable {
     private static final String SESSION =
             "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,ALLOW_INVALID_DATES',"
                     + " sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, autocommit = 1,"
-                    + " completion_type = 'NO_CHAIN', max_error_count = 1024";
+                    + " completion_type = 'NO_CHAIN'";
 
     private final ServerSettings settings;
     private final Properties properties = new Properties();
