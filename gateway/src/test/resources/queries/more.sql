@@ -71,3 +71,27 @@ SELECT id FROM action_log l JOIN edge_values e
 SELECT id FROM action_log ORDER BY 9
 SELECT id FROM action_log WHERE ci = 'x' COLLATE nonsense
 SELECT 18446744073709551615 + id FROM action_log WHERE id = 3
+-- Which column a name means
+SELECT base_id, COUNT(DISTINCT action) AS action FROM action_log GROUP BY base_id HAVING action >= 5
+SELECT id, -id AS record_id FROM action_log WHERE id < 900 ORDER BY (record_id) DESC LIMIT 3
+SELECT b.* FROM action_log a JOIN action_log b ON b.id = a.id + 1 WHERE a.id < 9 AND b.id < 20 ORDER BY action, id
+SELECT id, action FROM action_log WHERE id < 9 UNION ALL SELECT id, action FROM action_log WHERE id > 19990 ORDER BY action, id LIMIT 3
+SELECT action, COUNT(*) + 0 FROM action_log GROUP BY action ORDER BY `COUNT(*) + 0` DESC
+SELECT x.`COUNT(*)` FROM (SELECT YEAR(created_at), COUNT(*) FROM action_log GROUP BY 1) x
+SELECT (SELECT SUM(LENGTH(name)) FROM action_log WHERE id = 1) FROM bases
+-- More places where an ENUM sorts or compares
+SELECT GROUP_CONCAT(DISTINCT state ORDER BY 1 SEPARATOR '|') FROM edge_values
+(SELECT id, state FROM edge_values) ORDER BY 2, 1 LIMIT 4
+SELECT *, id + 0 FROM action_log WHERE id < 30 ORDER BY 5 DESC, 1
+SELECT id, LOCATE('do', action), 'undo' IN (action, request_id), 2 IN (action, 9) FROM action_log WHERE id < 30
+SELECT id FROM action_log WHERE id < 30 AND action = ANY (SELECT 'undo' UNION SELECT 'create')
+-- Quotients, documents, wrapped tables and keys from a subquery
+SELECT COUNT(*) FROM action_log WHERE id BETWEEN 300001 / 100000 AND 10
+SELECT JSON_OBJECT('p', payload, 'q', COALESCE(payload, payload)), JSON_ARRAY((SELECT payload FROM action_log WHERE id = 2)) FROM action_log WHERE id = 1
+SELECT id, JSON_ARRAY(doc) FROM edge_values
+SELECT action, SUM(cost) FROM (SELECT * FROM action_log l WHERE l.cost > 40 OR action = 'undo') x WHERE id < 100 OR id > 19900 GROUP BY action
+SELECT id AS cost, COUNT(*) FROM (SELECT id FROM action_log WHERE id < 50) x GROUP BY cost
+SELECT id FROM action_log WHERE base_id IN (SELECT base_id FROM bases WHERE name LIKE 'HIRING 3_')
+SELECT id FROM action_log WHERE base_id = (SELECT base_id FROM bases WHERE name = 'no such name')
+SELECT id DIV 5, SUM(d), AVG(d), SUM(f) FROM edge_values WHERE id IN (4, 6, 8, 9) GROUP BY 1
+SELECT flag, SUM(d), AVG(f), COUNT(d) FROM edge_values WHERE id >= 4 GROUP BY flag

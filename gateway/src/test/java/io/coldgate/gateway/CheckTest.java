@@ -17,7 +17,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What {@code check} tells, and that a blocked table is refused before anything moves. */
-@Tag("mysql")
 class CheckTest {
     private Installation app;
 
@@ -70,6 +69,7 @@ class CheckTest {
             CREATE TABLE t (id INT NULL UNIQUE)                                | no usable key         | ADD COLUMN
             CREATE TABLE t (id DOUBLE PRIMARY KEY)                             | no usable key         | ADD COLUMN
             CREATE TABLE t (id INT PRIMARY KEY) ENGINE = MyISAM                | engine is MyISAM      | ENGINE = InnoDB
+            CREATE TABLE t (id INT PRIMARY KEY, s TIMESTAMP NULL, d DATE AS (DATE(s))) | virtual column `d` | move it to a view
             CREATE TABLE t (id INT PRIMARY KEY, s SET('', 'a'))                | without loss          | standard type
             CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE c (p INT, CONSTRAINT k FOREIGN KEY (p) REFERENCES t (id) ON DELETE CASCADE)  | foreign key k of checked.c | DROP FOREIGN KEY `k`
             CREATE TABLE t (id INT PRIMARY KEY, p INT, CONSTRAINT k FOREIGN KEY (p) REFERENCES t (id) ON DELETE SET NULL)                 | foreign key k of checked.t | DROP FOREIGN KEY `k`
@@ -108,6 +108,7 @@ class CheckTest {
     }
 
     @Test
+    @Tag("mysql")
     void rowsThatCannotBeStoredExactlyStayAndAreReported() {
         app.source("""
                 CREATE TABLE t (id INT PRIMARY KEY, body LONGBLOB, doc JSON);

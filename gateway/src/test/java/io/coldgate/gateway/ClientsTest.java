@@ -319,6 +319,24 @@ class ClientsTest {
     }
 
     @Test
+    void sessionChangesAreTrackedAndQueryAttributesDoNoHarm() throws SQLException {
+        Client client = app.gateway(app.gatewayPort(), "trackSessionState=true&allowMultiQueries=true");
+        com.mysql.cj.jdbc.JdbcConnection connection = client.jdbc().unwrap(com.mysql.cj.jdbc.JdbcConnection.class);
+        List<String> changes = new ArrayList<>();
+        connection
+                .getServerSessionStateController()
+                .addSessionStateChangesListener(tracked ->
+                        tracked.getSessionStateChangesList().forEach(change -> changes.addAll(change.getValues())));
+        client.run("SET time_zone = '+01:00'", "SET time_zone = '+02:00'; SELECT COUNT(*) FROM action_log");
+        assertThat(changes).containsSubsequence("+01:00", "+02:00");
+        try (Statement statement = client.jdbc().createStatement()) {
+            statement.unwrap(com.mysql.cj.jdbc.JdbcStatement.class).setAttribute("trace", "7");
+            assertThat(count(statement.executeQuery("SELECT id FROM action_log")))
+                    .isEqualTo(3000);
+        }
+    }
+
+    @Test
     void theCommandLineClientsPrintWhatTheyPrintOnTheTwin() {
         ServerSettings twin = Servers.twin().admin();
         for (String client : new HashSet<>(List.of(

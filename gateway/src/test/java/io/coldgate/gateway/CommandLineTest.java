@@ -96,7 +96,9 @@ class CommandLineTest {
     void anotherStoreAnotherOwnerOrARestoredCatalogRunsNoJob() throws IOException {
         app.purge();
         edit("./archive", "./elsewhere");
-        assertOneLine(app.coldgate("archive"), 2, "the archive of mistakes.t is not at", "put back");
+        for (String command : List.of("check", "archive", "validate")) {
+            assertOneLine(app.coldgate(command), 2, "the archive of mistakes.t is not at", "put back");
+        }
         app.configure(TABLES);
 
         Path manifest = app.parquetFiles().get(0).resolveSibling("manifest.json");

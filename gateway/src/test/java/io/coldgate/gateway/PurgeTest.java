@@ -40,7 +40,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The copy and the purge under concurrent readers and writers, kills and pauses. */
-@Tag("mysql")
 class PurgeTest {
     private static final String TOTALS = "SELECT COUNT(*), SUM(id) FROM action_log";
 
@@ -149,6 +148,7 @@ class PurgeTest {
     }
 
     @Test
+    @Tag("mysql")
     void aSnapshotFromBeforeOrDuringThePurgeKeepsItsView() {
         history(2000, "purge: {batch_rows: 500}");
         app.coldgate("archive").succeeded();
@@ -166,6 +166,7 @@ class PurgeTest {
     }
 
     @Test
+    @Tag("mysql")
     void aPurgeBetweenTheScanAndTheStatementMakesItTryAgain() {
         history(2000, "");
         app.configure("tables: {purged.action_log: {archive_when: id <= 500}}")
@@ -188,6 +189,7 @@ class PurgeTest {
     }
 
     @Test
+    @Tag("mysql")
     void rowsThatChangeAfterValidationKeepMySqlsVersion() {
         history(2000, "");
         ArchiveJob.Result result = archive(new WatchedStore(), inPurge(rows -> {}, () -> app.load("""
@@ -240,6 +242,42 @@ class PurgeTest {
                         inPurge(rows -> {}, () -> app.source("ALTER TABLE action_log ADD note INT"))))
                 .hasMessageContaining("has changed");
         assertThat(app.direct().value("SELECT COUNT(*) FROM action_log")).isEqualTo("2000");
+    }
+
+    @Test
+    void aForeignKeyAddedBetweenTwoBatchesLosesNoChildRow() {
+        history(1000, "purge: {batch_rows: 2}");
+        Client direct = app.direct();
+        direct.run(
+                "SET foreign_key_checks = 0",
+                "CREATE TABLE child (p BIGINT UNSIGNED PRIMARY KEY) SELECT id AS p FROM action_log");
+        AtomicBoolean first = new AtomicBoolean(true);
+        Progress meddling = inPurge(
+                rows -> direct.run(
+                        first.getAndSet(false)
+                                ? "ALTER TABLE child ADD FOREIGN KEY (p) REFERENCES action_log (id) ON DELETE CASCADE"
+                                : "DO 0"),
+                () -> {});
+        assertThatThrownBy(() -> archive(new WatchedStore(), meddling)).hasMessageContaining("points at the table");
+        assertThat(direct.value("SELECT COUNT(*) FROM child")).isEqualTo("1000");
+    }
+
+    @Test
+    void aKeyThatWasInsertedAgainDirectlyStaysInMySqlAndIsReported() {
+        app.source("CREATE TABLE t (k VARCHAR(3) PRIMARY KEY); INSERT INTO t VALUES ('a'), ('c'), ('e');")
+                .configure("tables: {purged.t: {archive_when: 'TRUE'}}")
+                .purge();
+        app.source("INSERT INTO t VALUES ('b'), ('C'), ('f');").purge();
+        assertThat(app.direct().rows("SELECT k FROM t")).containsExactly(List.of("C"));
+        assertThat(app.coldgate("validate").out()).contains("duplicate: C", "1 difference,");
+    }
+
+    @Test
+    void aPurgeThatMovesNothingLeavesTheTableWritable() {
+        app.source("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1);")
+                .configure("tables: {purged.t: {archive_when: id < 0}}")
+                .purge();
+        assertThat(app.gateway().value("UPDATE t SET id = 2")).isEqualTo("1");
     }
 
     @Test

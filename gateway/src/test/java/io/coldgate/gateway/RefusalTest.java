@@ -28,7 +28,7 @@ class RefusalTest {
             CREATE TABLE customer (id INT PRIMARY KEY, region INT, name VARCHAR(9), FOREIGN KEY (region) REFERENCES region (id) ON DELETE CASCADE);
             CREATE TABLE invoice (id INT AUTO_INCREMENT PRIMARY KEY, customer INT, ref CHAR(3) UNIQUE, state ENUM('b', 'a'), due DATE, paid TIMESTAMP NULL,
               CONSTRAINT owes FOREIGN KEY (customer) REFERENCES customer (id));
-            CREATE TABLE log (id INT AUTO_INCREMENT PRIMARY KEY, body LONGTEXT);
+            CREATE TABLE log (id INT AUTO_INCREMENT PRIMARY KEY, body LONGTEXT, FULLTEXT (body));
             CREATE TABLE audit (n INT, invoice INT);
             CREATE TABLE drift (id INT PRIMARY KEY);
             INSERT INTO region VALUES (1); INSERT INTO customer VALUES (1, 1, 'old'), (2, 1, 'new');
@@ -101,6 +101,8 @@ class RefusalTest {
             INSERT INTO audit VALUES (0, 0)                                       | through trigger refused.counted
             SELECT owed()                                                         | function refused.owed may use archived table
             SELECT * FROM debts                                                   | function refused.owed
+            CALL sys.execute_prepared_stmt('SELECT 1') | procedure sys.execute_prepared_stmt
+            SELECT id FROM log WHERE MATCH (body) AGAINST ('x' IN BOOLEAN MODE)   | in no FULLTEXT index
             CALL report                                                           | procedure refused.report
             SELECT * FROM mine                                                    | depends on CURRENT_USER
             DELETE FROM _coldgate_files                                           | belongs to Coldgate's catalog
@@ -135,6 +137,9 @@ class RefusalTest {
                 ROLLBACK
                 SELECT COUNT(*) FROM log
                 CALL harmless()
+                CREATE TABLE IF NOT EXISTS plain (id INT, invoice INT)
+                ALTER TABLE plain ADD log INT, ADD INDEX (invoice)
+                DROP TABLE plain
                 CREATE TABLE elsewhere.invoice (invoice INT)
                 INSERT INTO elsewhere.invoice VALUES (1)
                 USE elsewhere
@@ -185,14 +190,25 @@ class RefusalTest {
                 EXECUTE s
                 PREPARE s FROM 'SELECT 1'
                 EXECUTE s
-                DEALLOCATE PREPARE s
+                PREPARE s FROM 'SELECT * FROM invoice'
+                DROP PREPARE s
                 EXECUTE s
                 PREPARE w FROM 'DELETE FROM invoice'
                 PREPARE u FROM 'SELECT COUNT(*) FROM invoice'
                 """);
         assertThat(pair.gateway().ask("EXECUTE w").message()).contains("this DELETE would reach");
+        pair.gateway()
+                .run(
+                        "SET sql_mode = 'ANSI_QUOTES'",
+                        "PREPARE quoted FROM 'SELECT * FROM \"invoice\"'",
+                        "SET sql_mode = ''");
+        assertThat(pair.gateway().ask("EXECUTE quoted").message()).contains("prepare it again");
+        assertThat(pair.gateway()
+                        .ask("SET STATEMENT max_statement_time = 9 FOR EXECUTE u")
+                        .message())
+                .contains("send them on their own");
         pair.gateway().run("USE elsewhere");
-        assertThat(pair.gateway().ask("EXECUTE u").message()).contains("was prepared in schema refused");
+        assertThat(pair.gateway().ask("EXECUTE u").message()).contains("was prepared under another schema");
     }
 
     @Test
@@ -210,6 +226,17 @@ class RefusalTest {
             }
         }
         assertThat(results).containsExactly("ok", ";", "ok", "ok", "3", "1", "ok", "3");
+        for (String script : List.of(
+                "SET sql_mode = 'ANSI_QUOTES'; DELETE FROM \"invoice\"",
+                "SET sql_mode = 'NO_BACKSLASH_ESCAPES'; SELECT '\\'; DELETE FROM invoice")) {
+            assertThat(app.gateway(app.gatewayPort(), "allowMultiQueries=true")
+                            .ask(script)
+                            .message())
+                    .contains("would reach");
+        }
+        assertThat(client.ask("SET insert_id = 1; INSERT INTO log (body) VALUES ('')")
+                        .message())
+                .contains("could repeat a key");
         assertThat(client.ask("SET @a = 1; DELETE FROM invoice; SET @a = 2").message())
                 .contains("would reach");
         assertThat(client.value("SELECT @a")).isEqualTo("1");
@@ -290,6 +317,9 @@ class RefusalTest {
                 "SELECT * FROM log")) {
             assertThat(narrow.ask(query).error()).as(query).isIn(1142, 1143);
         }
+        app.account("viewer", "BY PASSWORD", "SELECT ON refused.invoices");
+        assertThat(app.gatewayAs("viewer", "").ask("SELECT * FROM invoices").message())
+                .contains("GRANT SELECT ON `refused`.*");
         app.source("REVOKE SELECT (id, customer) ON refused.invoice FROM narrow@'127.0.0.1'");
         assertThat(narrow.ask("SELECT COUNT(id) FROM invoice").error()).isEqualTo(1142);
     }

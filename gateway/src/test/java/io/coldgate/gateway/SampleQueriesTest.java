@@ -186,6 +186,9 @@ class SampleQueriesTest {
                 "id + 0 FROM action_log WHERE created_at < NOW() - INTERVAL 1 DAY AND created_at > NOW() - INTERVAL 2 DAY",
                 "id + 0 FROM action_log WHERE id < @few",
                 "x.n + 0 FROM (SELECT id AS n, cost FROM action_log) x WHERE x.n < 20",
+                "id FROM action_log WHERE base_id IN (SELECT base_id FROM bases WHERE name = 'HIRING 300')",
+                "YEAR(s.created_at), COUNT(*) FROM (SELECT l.created_at AS created_at, l.id FROM action_log l WHERE action = 'undo') s WHERE s.created_at < '2023-01-15' GROUP BY 1",
+                "SUM(1) FROM (SELECT * FROM action_log WHERE action = 'undo') x GROUP BY action",
                 "* FROM undo_counts WHERE base_id = 'appc81e728d9d4c2f'",
                 "id, UPPER(action) FROM action_log ORDER BY created_at LIMIT 10"
             })

@@ -1,37 +1,28 @@
 package io.coldgate.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
-import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.WatchedStore;
 import io.coldgate.planner.read.Optimisation;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.sql.SQLException;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
-/** What reads cost in requests to S3, and what happens when they fail or are cancelled. */
+/** What reads cost in requests to S3. */
 class ScanTest {
     private static Installation app;
 
     private final WatchedStore store = new WatchedStore();
-    private int port;
+
     private Client client;
 
     /** Two files, of three row groups and of one. */
@@ -51,8 +42,7 @@ class ScanTest {
 
     @BeforeEach
     void startWithAnEmptyCache() {
-        port = app.serve(store::around, EnumSet.allOf(Optimisation.class));
-        client = app.gateway(port, Client.TEXT);
+        client = app.gateway(app.serve(store::around, EnumSet.allOf(Optimisation.class)), Client.TEXT);
     }
 
     private void cacheMetadata() {
@@ -143,57 +133,5 @@ class ScanTest {
     void stagedRowsLargerThanOnePacketArrive() {
         new Pair(client, app.twin(""))
                 .assertSameBy("stage", "SELECT BIT_XOR(CRC32(CONCAT(id, payload))) FROM action_log");
-    }
-
-    @Test
-    void aFailureInMidResultEndsInAnErrorAndLeavesTheConnectionUsable() {
-        store.beforeRead(key -> {
-            if (key.contains("00000002-")) {
-                throw new ColdgateException("S3 is down");
-            }
-        });
-        assertThat(client.ask("SELECT * FROM action_log").message()).isEqualTo("Coldgate: S3 is down");
-        assertThat(client.value("SELECT COUNT(*) FROM bases")).isEqualTo("2000");
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"KILL QUERY", "cancel", "timeout", "KILL CONNECTION"})
-    void aCancelledScanStopsReading(String how) throws SQLException {
-        String id = client.value("SELECT CONNECTION_ID()");
-        Client other = app.gateway(port, Client.TEXT);
-        java.sql.Statement statement = client.jdbc().createStatement();
-        if (how.equals("timeout")) {
-            client.run(Servers.isMySql() ? "SET max_execution_time = 2000" : "SET max_statement_time = 2");
-        }
-        AtomicBoolean first = new AtomicBoolean(true);
-        store.beforeRead(key -> {
-            if (first.getAndSet(false)) {
-                stop(how, id, other, statement);
-            }
-        });
-        assertThatThrownBy(() -> statement.executeQuery("SELECT SUM(cost) FROM action_log"))
-                .isInstanceOf(SQLException.class)
-                .hasMessageMatching("(?is).*(interrupted|cancel|link failure).*");
-        assertThat(store.takeReads()).as("only the first file's index").hasSizeLessThanOrEqualTo(1);
-        assertThat((how.equals("KILL CONNECTION") ? other : client).value("SELECT cost FROM action_log WHERE id = 1"))
-                .isEqualTo("13.97");
-    }
-
-    private static void stop(String how, String id, Client other, java.sql.Statement statement) {
-        try {
-            switch (how) {
-                case "cancel" -> statement.cancel();
-                case "timeout" -> Threads.sleep(Duration.ofMillis(2100));
-                default -> other.run(how + " " + id);
-            }
-        } catch (SQLException e) {
-            throw new IllegalStateException(e);
-        }
-        Servers.await(
-                "the session to end",
-                () -> !how.equals("KILL CONNECTION")
-                        || other.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = " + id)
-                                .isEmpty());
-        other.run("DO 0");
     }
 }

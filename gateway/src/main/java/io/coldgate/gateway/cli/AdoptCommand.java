@@ -1,7 +1,6 @@
 package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.job.Ownership;
 import io.coldgate.storage.job.Shard;
 import picocli.CommandLine;
@@ -14,11 +13,11 @@ import picocli.CommandLine;
 final class AdoptCommand extends TablesCommand {
     @Override
     int run(Configuration configuration, Shard shard) {
-        for (ArchivedTable table : archived(shard)) {
+        return each(archived(shard), table -> {
             Ownership.adopt(shard, table);
             out().println(label(shard, table.name()) + ": now owned by "
                     + shard.server().settings().address());
-        }
-        return 0;
+            return 0;
+        });
     }
 }

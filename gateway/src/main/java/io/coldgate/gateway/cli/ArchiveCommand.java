@@ -7,11 +7,7 @@ import io.coldgate.storage.job.ArchiveJob;
 import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.table.TableLayout;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 
@@ -25,29 +21,28 @@ final class ArchiveCommand extends TablesCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        Map<TableSettings, TableLayout> ready = new LinkedHashMap<>();
-        int status = 0;
-        for (TableSettings table : configured(configuration)) {
+        return each(configured(configuration), table -> {
+            String label = label(shard, table.name());
             Preflight preflight = Preflight.run(shard, table);
             List<Blocker> blockers = Stream.concat(
                             preflight.blockers().stream(), purge ? preflight.purgeBlockers().stream() : Stream.empty())
                     .toList();
-            blockers.forEach(
-                    blocker -> err().println("coldgate: " + label(shard, table.name()) + " is blocked: " + blocker));
-            if (blockers.isEmpty()) {
-                ready.put(table, requireNonNull(preflight.layout()));
-            } else {
-                status = Main.FAILED;
+            blockers.forEach(blocker -> err().println("coldgate: " + label + " is blocked: " + blocker));
+            if (!blockers.isEmpty()) {
+                return Main.FAILED;
             }
-        }
-        ready.forEach((table, layout) -> {
-            ArchiveJob.Result result;
-            try (ConsoleProgress progress = new ConsoleProgress(err(), label(shard, table.name()))) {
-                result = ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress);
+            try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
+                print(
+                        label,
+                        ArchiveJob.run(
+                                shard,
+                                table,
+                                requireNonNull(preflight.layout()),
+                                purge ? configuration.purge() : null,
+                                progress));
             }
-            print(label(shard, table.name()), result);
+            return 0;
         });
-        return status;
     }
 
     private void print(String table, ArchiveJob.Result result) {
@@ -58,7 +53,7 @@ final class ArchiveCommand extends TablesCommand {
                         : "; `archive --purge` deletes them from MySQL"));
         if (result.keptRows() > 0) {
             out().println(table + ": " + Figures.count(result.keptRows(), "row")
-                    + " changed or went after the copy; MySQL's version stands");
+                    + " not purged, having changed or gone since the copy, or repeating a key; MySQL's version stands");
         }
         if (result.unstorableRows() > 0) {
             out().println(table + ": left in MySQL: " + unstorable(result.unstorableRows()));

@@ -4,7 +4,6 @@ import io.coldgate.gateway.config.Configuration;
 import io.coldgate.storage.job.Estimate;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.store.ObjectStore;
 import java.util.Locale;
@@ -39,8 +38,7 @@ final class CheckCommand extends TablesCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        int status = 0;
-        for (TableSettings table : configured(configuration)) {
+        return each(configured(configuration), table -> {
             Preflight preflight = Preflight.run(shard, table);
             Estimate estimate = null;
             if (preflight.layout() != null) {
@@ -72,9 +70,8 @@ final class CheckCommand extends TablesCommand {
                             + Sql.name(table.name().schema()) + ".* TO " + account));
             out().println();
             anyChecked = true;
-            status = blocked ? Main.FAILED : status;
-        }
-        return status;
+            return blocked ? Main.FAILED : 0;
+        });
     }
 
     private void print(Estimate estimate) {

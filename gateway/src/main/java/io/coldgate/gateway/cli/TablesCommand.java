@@ -9,6 +9,7 @@ import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
 import picocli.CommandLine;
@@ -26,10 +27,19 @@ abstract class TablesCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration, ObjectStore store) {
         severalShards = configuration.shards().size() > 1;
-        int status = 0;
-        for (Configuration.ShardSettings settings : configuration.shards()) {
+        return each(configuration.shards(), settings -> {
             try (Shard shard = settings.connect(store)) {
-                status = Math.max(status, run(configuration, shard));
+                return run(configuration, shard);
+            }
+        });
+    }
+
+    /** Goes on after one fails, and returns the worst exit status. */
+    <T> int each(Collection<T> all, java.util.function.ToIntFunction<T> work) {
+        int status = 0;
+        for (T one : all) {
+            try {
+                status = Math.max(status, work.applyAsInt(one));
             } catch (ColdgateException e) {
                 status = Math.max(status, Main.report(e, err()));
             }

@@ -25,8 +25,7 @@ final class ValidateCommand extends TablesCommand {
             throw new ColdgateException("nothing has been archived on "
                     + shard.server().settings().address() + "; run `coldgate archive` first");
         }
-        int status = 0;
-        for (ArchivedTable table : tables) {
+        return each(tables, table -> {
             String label = label(shard, table.name());
             String condition = configuration.tables().stream()
                     .filter(settings -> settings.name().equals(table.name()))
@@ -49,8 +48,7 @@ final class ValidateCommand extends TablesCommand {
                     + (differences.get() > MAX_SHOWN
                             ? "; SELECT * FROM COLDGATE_DIFF('" + table.name() + "') lists them all"
                             : ""));
-            status = differences.get() > 0 ? Main.FAILED : status;
-        }
-        return status;
+            return differences.get() > 0 ? Main.FAILED : 0;
+        });
     }
 }

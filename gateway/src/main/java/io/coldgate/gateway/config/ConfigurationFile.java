@@ -185,7 +185,7 @@ public final class ConfigurationFile {
 
     private static TableName name(Setting where, String text) {
         return TableName.parse(text)
-                .orElseThrow(
-                        () -> where.error("write the name with its schema, such as app." + text.replace('.', '_')));
+                .orElseThrow(() -> where.error(
+                        "write the name with its schema, as schema.name; a part with a dot in it goes in backticks"));
     }
 }

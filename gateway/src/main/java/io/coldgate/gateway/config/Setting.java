@@ -61,8 +61,9 @@ final class Setting {
             String problem = e.getCause() instanceof MarkedYAMLException marked
                     ? (marked.getProblemMark().getLine() + 1) + ": " + marked.getProblem()
                     : " " + ColdgateException.reason(e);
-            throw new ConfigurationException(file + ":" + problem
-                    + "; indent with spaces, and put quotes around a value that has : # { or [ in it");
+            throw new ConfigurationException(
+                    file + ":" + problem
+                            + "; use plain spaces (no tabs or non-breaking ones), and put quotes around a value that has : # { or [ in it");
         } catch (IOException e) {
             throw new ConfigurationException("cannot read " + file + " ("
                     + e.getClass().getSimpleName() + "); check that it is a file that this user may read");

@@ -39,8 +39,10 @@ public final class LocalServer implements AutoCloseable {
         this.folder = folder;
         this.client = mariaDbPrograms().resolve("mariadb");
         this.admin = new ServerSettings("the local server", "127.0.0.1", freePort(), "admin", ObjectKeys.unique());
-        List<String> common =
-                List.of("--datadir=" + folder.resolve("data"), "--user=" + System.getProperty("user.name"));
+        List<String> common = List.of(
+                "--datadir=" + folder.resolve("data"),
+                "--tmpdir=" + folder,
+                "--user=" + System.getProperty("user.name"));
         try {
             Files.createDirectories(folder);
             run(new ProcessBuilder(concat(initialise, common)), "could not make the database's folder");
@@ -54,7 +56,6 @@ public final class LocalServer implements AutoCloseable {
                     "--port=" + admin.port(),
                     "--socket=" + folder.resolve("socket"),
                     "--pid-file=" + folder.resolve("pid"),
-                    "--tmpdir=" + folder,
                     "--skip-name-resolve",
                     "--init-file=" + accounts);
             process = new ProcessBuilder(concat(concat(serve, common), place))

@@ -170,6 +170,8 @@ final class ClientConnection implements Leg.Listener {
             next = work.run(session);
         } catch (SqlError e) {
             client.send(Results.error(e));
+        } catch (ColdgateException e) {
+            client.send(Results.error(Refusal.FAILURE.of(e.getMessage())));
         } catch (ConnectionLost e) {
             throw e;
         } catch (RuntimeException e) {

@@ -44,8 +44,8 @@ final class ClientStatement {
 
     /** Null if this execution must go to a worker. */
     @Nullable
-    Passage screen(Router router, int status) {
-        Passage now = router.screenAgain(sql, passage, status);
+    Passage screen(Router router) {
+        Passage now = router.screenAgain(sql, passage);
         passage = now == null ? passage : now;
         return now;
     }
@@ -82,7 +82,7 @@ final class ClientStatement {
 
     /** Parameters are read only if the gateway runs the statement. */
     Request request(Execute execute) {
-        return new Request(sql, () -> parameters(execute), passage.schema());
+        return new Request(sql, () -> parameters(execute), passage.origin());
     }
 
     private List<Parameter> parameters(Execute execute) {

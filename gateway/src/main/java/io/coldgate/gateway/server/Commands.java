@@ -14,6 +14,7 @@ import io.coldgate.planner.route.Passage;
 import io.coldgate.planner.route.Request;
 import io.coldgate.planner.route.Router;
 import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.ColdgateException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.HashMap;
@@ -178,7 +179,7 @@ final class Commands {
         }
         Execute execute = statement.begin(payload);
         Consumer<Passage> relay = passage -> relayStatement(statement.forServer(execute), passage, -1);
-        Passage passage = statement.screen(router, connection.status());
+        Passage passage = statement.screen(router);
         if (passage != null) {
             relay.accept(passage);
             return;
@@ -191,7 +192,7 @@ final class Commands {
                         session,
                         new ClientResult(client, session, true, execute.wantsCursor() ? statement.openCursor() : null),
                         relay);
-            } catch (SqlError e) {
+            } catch (SqlError | ColdgateException e) {
                 statement.closeCursor();
                 statement.answered(session);
                 throw e;

@@ -12,6 +12,7 @@ import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.scan.StoredFile;
 import io.coldgate.storage.table.TableName;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
@@ -38,7 +39,11 @@ class PurgeBatchTest {
             StoredFile stored = StoredFile.verify(shard.store(), table, file);
             SourceTable source = new SourceTable(db, table.layout(), Job.Cutoff.now(db));
             IntFunction<PurgeBatch> row = position -> new PurgeBatch(
-                    file, position, List.of(List.of(position + 1L)), new long[] {stored.hashAt(position)});
+                    file,
+                    position,
+                    List.of(List.of(position + 1L)),
+                    new long[] {stored.hashAt(position)},
+                    new BitSet());
 
             assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(new PurgeBatch.Outcome(1, 0));
             assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(PurgeBatch.Outcome.NOTHING);

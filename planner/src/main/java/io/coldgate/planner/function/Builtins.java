@@ -31,7 +31,6 @@ public final class Builtins {
     private static final String DIFF = "COLDGATE_DIFF";
     private static final Set<String> LISTINGS =
             Keywords.of("tables columns statistics key_column_usage table_constraints partitions");
-    private static final int MAX_ALIAS = 255;
 
     private final Reading reading;
     private final Execution execution;
@@ -101,25 +100,8 @@ public final class Builtins {
                 hideCatalog(sql, block, edits);
             }
         }
-        keepColumnNames(structure, edits);
+        structure.keepColumnNames(edits);
         return edits.apply();
-    }
-
-    /** MySQL names a column by its expression's text, which the edits have changed. */
-    public static void keepColumnNames(Structure structure, Edits edits) {
-        Statement sql = structure.sql();
-        for (Block block : structure.blocks()) {
-            for (Block.Item item : block.items()) {
-                if (item.alias() == null
-                        && edits.touch(item.expression())
-                        && block.query().equals(structure.root())) {
-                    String typed = sql.dialect().fromRaw(sql.typed(item.expression()));
-                    edits.append(
-                            item.expression().to() - 1,
-                            "AS " + sql.dialect().name(typed.substring(0, Math.min(typed.length(), MAX_ALIAS))));
-                }
-            }
-        }
     }
 
     private void replaceTable(Statement sql, TableRef table, Edits edits, boolean evaluate) {
@@ -174,15 +156,8 @@ public final class Builtins {
                         .formatted(
                                 sql.dialect().name(table.alias()), CatalogTables.PREFIX.length(), CatalogTables.PREFIX))
                 .collect(joining(" AND "));
-        Span where = block.clause(Block.Clause.WHERE);
-        if (hidden.isEmpty()) {
-            return;
-        }
-        if (where.isEmpty()) {
-            edits.append(block.clause(Block.Clause.FROM).to() - 1, "WHERE " + hidden);
-        } else {
-            edits.append(where.from() - 1, "(");
-            edits.append(where.to() - 1, ") AND " + hidden);
+        if (!hidden.isEmpty()) {
+            block.restrict(edits, hidden);
         }
     }
 }

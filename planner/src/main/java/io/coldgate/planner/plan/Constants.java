@@ -26,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +62,12 @@ public final class Constants {
         if (!asked.isEmpty() && asked.size() <= MAX_ASKED) {
             List<List<Constant>> rows = query(asked.stream().map(sql::text).toList(), "LIMIT 1");
             for (int i = 0; rows != null && i < asked.size(); i++) {
-                values.put(asked.get(i), rows.get(0).get(i));
+                // A quotient has more digits than the server prints.
+                Constant value = rows.get(0).get(i);
+                boolean rounded = value instanceof Constant.Exact number
+                        && number.value().scale() > 0
+                        && sql.has(asked.get(i), Set.of("/"));
+                values.put(asked.get(i), rounded ? Special.OPAQUE : value);
             }
         }
         return expressions.stream()

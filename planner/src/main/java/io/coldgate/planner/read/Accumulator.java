@@ -14,13 +14,14 @@ import java.math.RoundingMode;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The running state of one aggregate in one group. Sums are exact. */
+/** The running state of one aggregate in one group. Sums of integers and decimals are exact. */
 public final class Accumulator {
     private final Operation operation;
     private final @Nullable ColumnType type;
     private final @Nullable Order order;
     private long count;
     private long smallSum;
+    private double floatSum;
     private BigDecimal largeSum = BigDecimal.ZERO;
     private @Nullable Object best;
     private @Nullable Object bestKey;
@@ -60,6 +61,8 @@ public final class Accumulator {
                 best = value;
                 bestKey = key;
             }
+        } else if (type != null && (type.family() == Family.FLOAT || type.family() == Family.DOUBLE)) {
+            floatSum += Double.longBitsToDouble((Long) value);
         } else if (operation != Operation.COUNT) {
             // Two values below 2^62 cannot overflow when added.
             if (value instanceof Long small
@@ -90,6 +93,10 @@ public final class Accumulator {
 
     public BigDecimal sum() {
         return largeSum.add(BigDecimal.valueOf(smallSum, requireNonNull(type).scale()));
+    }
+
+    public double floatSum() {
+        return floatSum;
     }
 
     /** The least or greatest value. */

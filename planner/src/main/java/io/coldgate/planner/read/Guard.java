@@ -6,15 +6,11 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SessionState;
-import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.mysql.Sql;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /** Reads a table's guard row on the client's own session, where it shows which rows that session's snapshot lacks. */
 public final class Guard {
@@ -43,8 +39,8 @@ public final class Guard {
     }
 
     public Position position() {
-        List<byte[][]> rows = needingCatalog(
-                () -> execution.rows(execution.dialect().toRaw("SELECT purged_to, purging" + from() + " LIMIT 1")));
+        List<byte[][]> rows =
+                execution.rows(execution.dialect().toRaw("SELECT purged_to, purging" + from() + " LIMIT 1"));
         return rows.isEmpty()
                 ? new Position(0, false)
                 : new Position(number(rows.get(0)[0]), number(rows.get(0)[1]) != 0);
@@ -59,8 +55,7 @@ public final class Guard {
             return;
         }
         // The answer to this also tells whether a transaction is open.
-        needingCatalog(
-                () -> execution.rows(execution.dialect().toRaw("SELECT 1" + from() + " LIMIT 1 LOCK IN SHARE MODE")));
+        execution.rows(execution.dialect().toRaw("SELECT 1" + from() + " LIMIT 1 LOCK IN SHARE MODE"));
         if ((execution.backend().status() & Completion.IN_TRANSACTION) == 0) {
             execution.set(
                     SessionState.isolationVariable(execution.dialect().version()),
@@ -82,30 +77,15 @@ public final class Guard {
                         .map(expression -> ", " + expression + " AS _coldgate_value")
                         .collect(joining())
                 + " FROM " + archive.name().sql() + rest + ")" + Execution.NO_LIMIT;
-        return needingCatalog(() -> {
-            long[] purgedTo = {-1};
-            execution.stream(execution.dialect().toRaw(sql), row -> {
-                if (row[0] == null) {
-                    rows.accept(Arrays.copyOfRange(row, 1, row.length));
-                } else {
-                    purgedTo[0] = number(row[0]);
-                }
-            });
-            return purgedTo[0];
+        long[] purgedTo = {-1};
+        execution.stream(execution.dialect().toRaw(sql), row -> {
+            if (row[0] == null) {
+                rows.accept(Arrays.copyOfRange(row, 1, row.length));
+            } else {
+                purgedTo[0] = number(row[0]);
+            }
         });
-    }
-
-    /** Turns a denial on the catalog into a message that names the grant. */
-    public <T> T needingCatalog(Supplier<T> work) {
-        try {
-            return work.get();
-        } catch (SqlError e) {
-            boolean onCatalog = e.denied() && String.valueOf(e.getMessage()).contains(CatalogTables.PREFIX);
-            throw onCatalog
-                    ? Refusal.CATALOG_GRANT.of(
-                            archive.name(), Sql.name(archive.name().schema()))
-                    : e;
-        }
+        return purgedTo[0];
     }
 
     private static long number(byte[] text) {

@@ -5,6 +5,7 @@ import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.scan.Batch;
 import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.store.ScratchFile;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
@@ -13,6 +14,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +30,7 @@ public final class RowWindow implements AutoCloseable {
     private final Limit limit;
     private final Consumer<@Nullable Object[]> output;
     private final List<@Nullable Object[]> buffer = new ArrayList<>();
-    private final List<SpillFile> runs = new ArrayList<>();
+    private final List<ScratchFile> runs = new ArrayList<>();
     private @Nullable Object @Nullable [] last;
     private long bufferBytes;
     private long seen;
@@ -59,7 +61,9 @@ public final class RowWindow implements AutoCloseable {
             trim();
         } else if (bufferBytes > BUFFER_HEAP_BYTES) {
             buffer.sort(order::compare);
-            runs.add(new SpillFile(buffer));
+            ScratchFile run = new ScratchFile();
+            runs.add(run);
+            buffer.forEach(run::add);
             buffer.clear();
             bufferBytes = 0;
         }
@@ -117,7 +121,8 @@ public final class RowWindow implements AutoCloseable {
                 heads.add(new Cursor(run.next(), run));
             }
         };
-        runs.forEach(advance);
+        runs.forEach(run ->
+                advance.accept(Stream.generate(run::next).limit(run.remaining()).iterator()));
         advance.accept(buffer.iterator());
         while (!heads.isEmpty() && emit(heads.element().row())) {
             advance.accept(heads.remove().rest());
@@ -126,6 +131,6 @@ public final class RowWindow implements AutoCloseable {
 
     @Override
     public void close() {
-        runs.forEach(SpillFile::close);
+        runs.forEach(ScratchFile::close);
     }
 }

@@ -12,12 +12,10 @@ import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SessionState;
-import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.storage.catalog.CatalogTables;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -48,6 +46,7 @@ final class Dispatcher {
     /** Whether the gateway may have something to do for the statement. Never blocks. */
     boolean concerns(Mentions mentions, Knowledge knowledge, @Nullable String schema) {
         return !mentions.watched.isEmpty()
+                || (mentions.shifting && !knowledge.archived().isEmpty())
                 || mentions.has("PREPARE")
                 || mentions.has("EXECUTE")
                 || (mentions.verb.equals("SHOW") && mentions.has("STATUS") && mentions.has("LIKE"))
@@ -67,8 +66,8 @@ final class Dispatcher {
         SessionState state = session.state(backend);
         Mentions mentions = new Mentions(sql, state.dialect(), knowledge, true);
         try (Execution execution = new Execution(backend, state, null, false)) {
-            boolean standsIn = usesBuiltins(mentions)
-                    && new WriteRules(sql, mentions, knowledge, state.dialect(), state.schema()).isRead();
+            boolean standsIn =
+                    usesBuiltins(mentions) && new WriteRules(sql, mentions, knowledge, state.schema()).isRead();
             String prepared = standsIn
                     ? new QueryRunner(engine, execution, knowledge).standIn(new Statement(sql, state.dialect()))
                     : sql;
@@ -139,7 +138,9 @@ final class Dispatcher {
     private Passage survey(Request request, boolean whole, Backend backend, Consumer<Knowledge> claim) {
         KnowledgeKeeper keeper = engine.keeper();
         Knowledge stale = keeper.last();
-        Mentions mentions = new Mentions(request.sql(), session.dialect(backend.status()), stale, whole);
+        Request.Origin origin = request.origin();
+        Mentions mentions = new Mentions(
+                request.sql(), origin != null ? origin.dialect() : session.dialect(backend.status()), stale, whole);
         boolean nameless = mentions.tablesAndCalls().findAny().isEmpty() && !concerns(mentions, stale, null);
         if (nameless
                 && !mentions.dependsOnDialect
@@ -148,10 +149,10 @@ final class Dispatcher {
             // A client must be able to end its transaction while the catalog cannot be read.
             return new Passage(mentions, stale, null, false);
         }
-        if (!session.schemaKnown() || (mentions.dependsOnDialect && !session.dialectKnown())) {
+        if (origin == null && (!session.schemaKnown() || (mentions.dependsOnDialect && !session.dialectKnown()))) {
             mentions = new Mentions(request.sql(), session.state(backend).dialect(), stale, whole);
         }
-        String schema = request.parameters() != null ? request.preparedIn() : session.schema();
+        String schema = origin != null ? origin.schema() : session.schema();
         boolean several = mentions.rest >= 0 && mentions.has("USE");
         Set<String> unknown = mentions.tablesAndCalls()
                 .filter(name -> several
@@ -167,9 +168,7 @@ final class Dispatcher {
             claim.accept(knowledge);
         }
         return new Passage(
-                knowledge.equals(stale)
-                        ? mentions
-                        : new Mentions(request.sql(), session.dialect(backend.status()), knowledge, whole),
+                knowledge.equals(stale) ? mentions : new Mentions(request.sql(), mentions.dialect, knowledge, whole),
                 knowledge,
                 schema,
                 !several);
@@ -198,22 +197,25 @@ final class Dispatcher {
     /** Returns false, having sent nothing, if the statement is for MySQL alone. */
     private boolean route(Request request, Passage passage, Backend backend, ResultSink client) {
         Mentions mentions = passage.mentions();
-        Dialect dialect = session.dialect(backend.status());
-        WriteRules rules = new WriteRules(request.sql(), mentions, passage.knowledge(), dialect, passage.schema());
+        WriteRules rules = new WriteRules(request.sql(), mentions, passage.knowledge(), passage.schema());
         boolean explain = EXPLAINS.contains(mentions.verb) && mentions.has("SELECT") && !mentions.writes();
         if (!explain) {
-            rules.check();
+            rules.check(session.maybeForcedId());
         }
         if (!explain
                 && !rules.isRead()
-                && !Set.of("SHOW", "LOCK", "PREPARE", "EXECUTE", "DEALLOCATE").contains(mentions.verb)) {
+                && !Set.of("SHOW", "LOCK").contains(mentions.verb)
+                && !(WriteRules.NAMED.contains(mentions.verb)
+                        && (mentions.has("PREPARE") || mentions.has("EXECUTE")))) {
             return false;
         }
-        Statement sql = new Statement(request.sql(), dialect);
-        if (mentions.verb.equals("SHOW") && LastStatement.patternOf(sql) == null && !mentions.listsTables()) {
+        if (mentions.verb.equals("SHOW")
+                && LastStatement.patternOf(new Statement(request.sql(), mentions.dialect)) == null
+                && !mentions.listsTables()) {
             return false;
         }
         SessionState state = session.state(backend);
+        Statement sql = new Statement(request.sql(), state.dialect());
         try (Execution execution = new Execution(
                 backend,
                 state,
@@ -222,7 +224,7 @@ final class Dispatcher {
             boolean answered = switch (mentions.verb) {
                 case "SHOW" -> show(sql, execution, client);
                 case "LOCK" -> lockTables(sql, passage, execution, client);
-                case "PREPARE", "EXECUTE", "DEALLOCATE" -> named(sql, passage, execution, client);
+                case "PREPARE", "EXECUTE", "DEALLOCATE", "DROP" -> named(sql, passage, execution, client);
                 default -> read(sql, request.sql(), passage, explain, execution, client);
             };
             if (answered) {
@@ -242,11 +244,15 @@ final class Dispatcher {
         if (!reaches && !isRewritten(mentions, knowledge, passage.schema())) {
             return false;
         }
-        if (!Objects.equals(passage.schema(), execution.state().schema())
-                && mentions.tablesAndCalls()
-                        .anyMatch(name -> name.schema() == null
-                                && (mentions.tables.contains(name) || knowledge.isStoredFunction(name.name())))) {
-            throw Refusal.SCHEMA_SWITCH.of(passage.schema());
+        boolean otherSchema =
+                !Objects.equals(passage.schema(), execution.state().schema())
+                        && mentions.tablesAndCalls()
+                                .anyMatch(name -> name.schema() == null
+                                        && (mentions.tables.contains(name) || knowledge.isStoredFunction(name.name())));
+        boolean otherEscapes =
+                mentions.dialect.backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
+        if (otherSchema || otherEscapes || (mentions.dependsOnDialect && !mentions.dialect.equals(sql.dialect()))) {
+            throw Refusal.PREPARED_ELSEWHERE.of();
         }
         if (sql.is(0, "SET") && sql.is(1, "STATEMENT")) {
             int end = sql.find(sql.all(), Set.of("FOR"));
@@ -324,7 +330,7 @@ final class Dispatcher {
         }
         if (sql.is(0, "PREPARE")) {
             named.prepare(sql, execution);
-        } else if (sql.is(0, "DEALLOCATE")) {
+        } else if (sql.is(1, "PREPARE")) {
             named.deallocate(sql);
         }
         NamedStatements.Named target = sql.is(0, "EXECUTE") ? named.find(sql, execution) : null;
@@ -332,10 +338,13 @@ final class Dispatcher {
             return false;
         }
         Backend backend = execution.backend();
-        Passage inner = survey(new Request(target.typed(), List::of, target.schema()), true, backend, unused -> {});
-        WriteRules rules =
-                new WriteRules(target.typed(), inner.mentions(), inner.knowledge(), sql.dialect(), inner.schema());
-        rules.check();
+        Passage inner = survey(new Request(target.typed(), null, target.origin()), true, backend, unused -> {});
+        WriteRules rules = new WriteRules(target.typed(), inner.mentions(), inner.knowledge(), inner.schema());
+        if (WriteRules.NAMED.contains(inner.mentions().verb)
+                && (inner.mentions().has("PREPARE") || inner.mentions().has("EXECUTE"))) {
+            throw Refusal.HIDDEN_SQL.of();
+        }
+        rules.check(session.maybeForcedId());
         if (rules.isRead()
                 && concerns(inner.mentions(), inner.knowledge(), inner.schema())
                 && read(

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a gateway knows of one server at one moment: the archived tables, and everything that leads to them. */
@@ -22,6 +23,10 @@ public final class Knowledge {
     /** A write to another table, and an archived table that it reaches. */
     record WriteReach(Dependents.WritePath path, Archive archive) {}
 
+    /** The one routine of the server's own that runs a caller's SQL. */
+    private static final StoredProgram RUNS_ANY_SQL = new StoredProgram(
+            StoredProgram.Kind.PROCEDURE, new TableName("sys", "execute_prepared_stmt"), "", null, null);
+
     private final List<Archive> catalog;
     private final Map<TableName, Archive> archived = new HashMap<>();
     private final Map<TableName, Reach> views = new HashMap<>();
@@ -31,11 +36,15 @@ public final class Knowledge {
     private final Set<String> functionNames = new HashSet<>();
     private final Set<String> watchedNames = new HashSet<>();
     private final Set<String> writtenNames = new HashSet<>();
+    private final List<StoredProgram> insertTriggers;
     private final boolean namesIgnoreCase;
 
     /** @param trusted routines with dynamic SQL that the operator has vouched for */
     Knowledge(List<Archive> catalog, ServerObjects objects, boolean namesIgnoreCase, Set<TableName> trusted) {
         this.catalog = catalog;
+        this.insertTriggers = objects.programs().stream()
+                .filter(program -> "INSERT".equals(program.event()))
+                .toList();
         this.namesIgnoreCase = namesIgnoreCase;
         for (StoredProgram program : objects.programs()) {
             programs.add(program.name().lowerCase());
@@ -53,7 +62,8 @@ public final class Knowledge {
     private void add(Archive archive, Dependents dependents) {
         archived.put(key(archive.name()), archive);
         watchedNames.add(archive.name().lowerCase().name());
-        for (StoredProgram program : dependents.programs()) {
+        for (StoredProgram program : Stream.concat(dependents.programs().stream(), Stream.of(RUNS_ANY_SQL))
+                .toList()) {
             if (program.kind() == StoredProgram.Kind.VIEW) {
                 views.put(key(program.name()), new Reach(program, archive));
                 watchedNames.add(program.name().lowerCase().name());
@@ -115,6 +125,11 @@ public final class Knowledge {
 
     List<WriteReach> writesTo(TableName name) {
         return writes.getOrDefault(name.lowerCase(), List.of());
+    }
+
+    /** Whether an INSERT trigger of the table may set the column. */
+    boolean insertTriggerNames(TableName table, String column) {
+        return insertTriggers.stream().anyMatch(trigger -> table.equals(trigger.table()) && trigger.hasWord(column));
     }
 
     boolean knowsProgram(TableName name) {

@@ -12,6 +12,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,11 @@ public final class Mentions {
             Keywords.of("SELECT WHERE SET VALUES GROUP ORDER HAVING LIMIT UNION DUPLICATE");
     private static final Set<String> NOTED = Keywords.of("""
             INSERT UPDATE DELETE REPLACE LOAD LOCAL SHARE DUPLICATE SELECT VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES
-            FOREIGN RENAME STATUS TABLES DATABASE SCHEMA UNCOMMITTED ISOLATION SESSION LIKE USE PREPARE EXECUTE DROP OPEN TABLE""");
+            FOREIGN RENAME STATUS TABLES DATABASE SCHEMA UNCOMMITTED ISOLATION SESSION LIKE USE PREPARE EXECUTE DROP OPEN TABLE ATOMIC""");
+    private static final Set<String> BEFORE_COLUMN =
+            Keywords.of("ADD COLUMN MODIFY CHANGE DROP ALTER AFTER INDEX KEY LIKE");
+    private static final Set<String> SESSION_VERBS = Keywords.of("SET CALL USE");
+    private static final Pattern INSERT_ID = Pattern.compile("(?i)(@@(\\w+\\.)?)?insert_id");
     private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD");
 
     final Set<Name> tables = new LinkedHashSet<>();
@@ -56,6 +61,12 @@ public final class Mentions {
 
     boolean dependsOnDialect;
     boolean mayLowerIsolation;
+    boolean mayForceId;
+
+    /** Whether one statement of a script can change how a later one is read, or which schema it means. */
+    boolean shifting;
+
+    final Dialect dialect;
 
     private final BitSet inTableList = new BitSet();
     private final Set<Name> writeTargets = new LinkedHashSet<>();
@@ -66,10 +77,12 @@ public final class Mentions {
     /** @param whole false stops at the end of the first statement */
     Mentions(String sql, Dialect dialect, Knowledge knowledge, boolean whole) {
 
+        this.dialect = dialect;
         Lexer lexer = new Lexer(sql, dialect);
         Token previous = Token.NOTHING;
         Token token = lexer.next();
         String qualifier = null;
+        boolean changesSession = false;
         while (token.kind() != Token.Kind.END) {
             Token next = lexer.next();
             if (token.is(";") && rest < 0 && next.kind() != Token.Kind.END && !next.is(";")) {
@@ -78,6 +91,7 @@ public final class Mentions {
                     break;
                 }
             }
+            changesSession |= (previous.is(";") || previous.equals(Token.NOTHING)) && token.in(SESSION_VERBS);
             verb = verb.isEmpty() && token.kind() == Token.Kind.WORD ? token.keyword() : verb;
             if (token.isName()) {
                 String name = token.name(dialect);
@@ -91,6 +105,7 @@ public final class Mentions {
             token = next;
         }
         dependsOnDialect = lexer.dependsOnDialect();
+        shifting = rest >= 0 && changesSession && (dependsOnDialect || has("USE") || sql.indexOf('\\', rest) >= 0);
         if (writes()) {
             watched.addAll(writeTargets);
         }
@@ -107,7 +122,12 @@ public final class Mentions {
             assigned.add(lower);
         }
         boolean keyword = token.in(BEFORE_TABLE) || token.in(MODIFIERS);
-        if (expectTable && !next.is(".") && !keyword) {
+        // In DDL a watched name is a table, unless it stands where a column's does.
+        boolean defined = watched.contains(name)
+                && !has("SELECT")
+                && (verb.equals("CREATE") || verb.equals("ALTER"))
+                && (depth == 0 ? !previous.in(BEFORE_COLUMN) : previous.is("REFERENCES") || name.schema() != null);
+        if ((expectTable || defined) && !next.is(".") && !keyword) {
             tables.add(name);
         }
         if ((next.is("(") && !keyword) || (verb.equals("CALL") && depth == 0 && !previous.equals(Token.NOTHING))) {
@@ -121,6 +141,8 @@ public final class Mentions {
             words.add(token.keyword());
         }
         if (token.kind() == Token.Kind.VARIABLE || token.kind() == Token.Kind.WORD) {
+            mayForceId |=
+                    next.text().endsWith("=") && INSERT_ID.matcher(token.text()).matches();
             mayLowerIsolation |= token.is("UNCOMMITTED")
                     || (token.text().regionMatches(true, token.text().length() - 10, "_isolation", 0, 10)
                             && next.text().endsWith("="));
@@ -174,6 +196,8 @@ public final class Mentions {
     boolean compound() {
         return switch (verb) {
             case "CREATE", "ALTER" -> !Collections.disjoint(words, Set.of("TRIGGER", "FUNCTION", "PROCEDURE", "EVENT"));
+            case "BEGIN" -> has("ATOMIC");
+            case "IF", "CASE", "LOOP", "WHILE", "REPEAT", "FOR" -> true;
             default -> false;
         };
     }
@@ -190,6 +214,7 @@ public final class Mentions {
     void absorb(Mentions inner) {
         words.addAll(inner.words);
         mayLowerIsolation |= inner.mayLowerIsolation;
+        mayForceId |= inner.mayForceId;
         rest = 0;
     }
 }

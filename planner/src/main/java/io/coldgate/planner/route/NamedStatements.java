@@ -24,9 +24,9 @@ final class NamedStatements {
      * A prepared statement.
      *
      * @param typed raw, with its placeholders
-     * @param schema current when it was prepared
+     *
      */
-    record Named(String typed, @Nullable String schema) {}
+    record Named(String typed, Request.Origin origin) {}
 
     private final Map<String, Named> statements = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
@@ -56,7 +56,7 @@ final class NamedStatements {
                 .get(0)[0];
         return new Named(
                 text == null ? "NULL" : new String(text, ISO_8859_1),
-                execution.state().schema());
+                new Request.Origin(execution.state().schema(), execution.dialect()));
     }
 
     /** The statement with the values after {@code USING} as literals. */
@@ -85,7 +85,7 @@ final class NamedStatements {
                             ? number.value().toPlainString()
                             : value instanceof Constant.Text text
                                     ? Sql.string(text.value())
-                                    : execute.text(values.get(i)));
+                                    : "(" + execute.text(values.get(i)) + ")");
         }
         return edits.render(sql.all());
     }

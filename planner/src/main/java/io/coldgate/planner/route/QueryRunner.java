@@ -13,6 +13,7 @@ import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
+import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
@@ -21,10 +22,12 @@ import io.coldgate.planner.stage.StageRead;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Values;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -80,6 +83,22 @@ final class QueryRunner {
         }
         List<ResultColumn> described = execution.describe(rewritten ? evaluated.text(evaluated.all()) : typed);
         requireReadable(structure.sql(), archives, described);
+        try {
+            return read(structure, described, explain, sink);
+        } catch (SqlError e) {
+            // MySQL allows the statement, so what it has denied is the catalog, or a table behind a view.
+            throw e.denied()
+                    ? Refusal.CATALOG_GRANT.of(
+                            archives.get(0).name(),
+                            archives.stream()
+                                    .map(archive -> Sql.name(archive.name().schema()))
+                                    .distinct()
+                                    .collect(joining(".* and ")))
+                    : e;
+        }
+    }
+
+    private Outcome read(Structure structure, List<ResultColumn> described, boolean explain, ResultSink sink) {
         Reading reading = engine.reading();
         MergeRead merge = reading.uses(Optimisation.MERGE)
                 ? MergeRead.plan(reading, execution, knowledge, structure, described)
@@ -121,12 +140,19 @@ final class QueryRunner {
                 .forEach(
                         i -> edits.replace(new Span(i, i + 3), "CAST(" + foundRows + " + 0 * FOUND_ROWS() AS SIGNED)"));
         if (edits.touch(sql.all())) {
-            Builtins.keepColumnNames(parse(sql), edits);
+            parse(sql).keepColumnNames(edits);
         }
         return edits.apply();
     }
 
     private void requireReadable(Statement sql, List<Archive> archives, List<ResultColumn> described) {
+        for (String charset : List.of(
+                execution.state().connectionCharset(),
+                Objects.requireNonNullElse(execution.state().resultsCharset(), ""))) {
+            if (charset.matches("ucs2|utf16.*|utf32")) {
+                throw Refusal.SESSION_SETTING.of("the character set " + charset);
+            }
+        }
         if (execution.state().sqlMode().contains("ORACLE")) {
             throw Refusal.SESSION_SETTING.of("sql_mode = ORACLE");
         }

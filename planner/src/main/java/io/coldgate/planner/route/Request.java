@@ -1,6 +1,7 @@
 package io.coldgate.planner.route;
 
 import io.coldgate.planner.session.Parameter;
+import io.coldgate.planner.sql.Dialect;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -10,12 +11,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sql raw
  * @param parameters null for the text protocol
- * @param preparedIn the schema that was current when it was prepared, if it was
+ * @param origin null unless it was prepared
  */
 public record Request(
         String sql,
         @Nullable Supplier<List<Parameter>> parameters,
-        @Nullable String preparedIn) {
+        @Nullable Origin origin) {
+    /** What was current when a statement was prepared, which is what the server goes by. */
+    public record Origin(@Nullable String schema, Dialect dialect) {}
+
     public static Request of(String sql) {
         return new Request(sql, null, null);
     }

@@ -1,7 +1,6 @@
 package io.coldgate.planner.route;
 
 import io.coldgate.planner.session.Backend;
-import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Token;
@@ -64,21 +63,21 @@ public final class Router implements AutoCloseable {
             return null;
         }
         Mentions mentions = new Mentions(sql, session.dialect(status), knowledge, true);
-        return Dispatcher.usesBuiltins(mentions) ? null : new Passage(mentions, knowledge, session.schema(), false);
+        return Dispatcher.usesBuiltins(mentions) || (mentions.dependsOnDialect && !session.dialectKnown())
+                ? null
+                : new Passage(mentions, knowledge, session.schema(), false);
     }
 
     /** As {@link #screen}, for a prepared statement, which is read again only when the knowledge has changed. */
-    public @Nullable Passage screenAgain(String sql, Passage earlier, int status) {
+    public @Nullable Passage screenAgain(String sql, Passage earlier) {
         Knowledge knowledge = claim(keeper.current());
         if (knowledge == null) {
             return null;
         }
-        boolean same = knowledge.equals(earlier.knowledge()) && !earlier.mentions().dependsOnDialect;
-        return screen(
-                same ? earlier.mentions() : new Mentions(sql, session.dialect(status), knowledge, true),
-                knowledge,
-                earlier.schema(),
-                true);
+        Mentions mentions = knowledge.equals(earlier.knowledge())
+                ? earlier.mentions()
+                : new Mentions(sql, earlier.mentions().dialect, knowledge, true);
+        return screen(mentions, knowledge, earlier.schema(), true);
     }
 
     private @Nullable Passage screen(
@@ -107,12 +106,12 @@ public final class Router implements AutoCloseable {
     }
 
     /**
-     * Answers a statement, or throws {@link SqlError}. May block.
+     * Answers a statement, or throws {@link SqlError} or {@link ColdgateException}. May block.
      *
      * @return null once it has answered, or leave to relay the statement after all
      */
     public @Nullable Passage answer(Request request, Backend backend, ResultSink client) {
-        return reporting(() -> {
+        return releasingOnFailure(() -> {
             Passage passage = dispatcher.answer(request, backend, client, routedUnder::set);
             if (passage == null) {
                 routedUnder.set(null);
@@ -125,15 +124,15 @@ public final class Router implements AutoCloseable {
     public record Preparation(String sql, Passage passage) {}
 
     public Preparation prepare(String sql, Backend backend) {
-        return reporting(() -> dispatcher.prepare(sql, backend));
+        return releasingOnFailure(() -> dispatcher.prepare(sql, backend));
     }
 
-    private <T extends @Nullable Object> T reporting(Supplier<T> work) {
+    private <T extends @Nullable Object> T releasingOnFailure(Supplier<T> work) {
         try {
             return work.get();
         } catch (RuntimeException e) {
             routedUnder.set(null);
-            throw e instanceof ColdgateException ? Refusal.FAILURE.of(e.getMessage()) : e;
+            throw e;
         }
     }
 

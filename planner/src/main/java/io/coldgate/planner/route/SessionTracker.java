@@ -25,6 +25,7 @@ final class SessionTracker {
     private @Nullable String schema;
     private boolean schemaKnown;
     private boolean maybeUncommitted;
+    private boolean maybeForcedId;
     private @Nullable Long foundRows;
 
     SessionTracker(Engine engine) {
@@ -70,6 +71,11 @@ final class SessionTracker {
         return state;
     }
 
+    /** Whether {@code SET insert_id} may have chosen the next AUTO_INCREMENT value. */
+    boolean maybeForcedId() {
+        return maybeForcedId;
+    }
+
     boolean maybeUncommitted() {
         return maybeUncommitted;
     }
@@ -86,6 +92,7 @@ final class SessionTracker {
 
     /** Takes note of a statement that MySQL has run, or has tried to. */
     void ran(Mentions statement, Knowledge knowledge, int status) {
+        maybeForcedId |= statement.mayForceId;
         boolean several = statement.rest >= 0;
         String verb = statement.verb;
         if (several

@@ -14,7 +14,6 @@ import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableName;
 import java.util.List;
 import java.util.Set;
@@ -22,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Rewrites a query until every archived table that it reads stands in a FROM clause under its own name. */
 final class Unfolding {
-    /** The server's own limit on nested views is 61. */
-    private static final int MAX_ROUNDS = 64;
+    /** Enough for the deepest views that a server allows. */
+    private static final int MAX_ROUNDS = 200;
 
     private final Shard shard;
     private final Knowledge knowledge;
@@ -51,7 +50,10 @@ final class Unfolding {
             Edits edits = new Edits(structure.sql());
             Structure current = structure;
             dropSchemaQualifiers(current, edits);
-            current.tables().forEach(table -> unfold(current.sql(), table, edits));
+            // Qualifiers go in a round of their own, since a later edit may copy the text around them.
+            if (!edits.touch(current.sql().all())) {
+                current.tables().forEach(table -> unfold(current.sql(), table, edits));
+            }
             if (!edits.touch(current.sql().all())) {
                 return current;
             }
@@ -89,26 +91,17 @@ final class Unfolding {
             edits.replace(table.span(), "(" + definition(view.program().name(), sql.dialect()) + ")" + alias);
             return;
         }
-        // BI tools wrap a table as (SELECT * FROM t) AS x.
         Query query = table.query();
-        Block block = query == null
+        Block inner = query == null
                         || !sql.is(table.span().from(), "(")
                         || !query.columnNames().isEmpty()
                 ? null
                 : query.only();
-        if (query != null
-                && block != null
-                && block.tables().size() == 1
-                && sql.is(query.span().from() + 1, "*")
-                && sql.is(query.span().from() + 2, "FROM")) {
-            TableRef inner = block.tables().get(0);
-            Archive archive = knowledge.archived(inner.table(schema));
-            if (archive != null
-                    && !inner.partitioned()
-                    && inner.span().to() == query.span().to()
-                    && archive.layout().columns().stream().noneMatch(Column::invisible)) {
-                edits.replace(table.span(), sql.dialect().toRaw(archive.name().sql()) + alias);
-            }
+        Archive archive = inner == null || inner.tables().size() != 1
+                ? null
+                : knowledge.archived(inner.tables().get(0).table(schema));
+        if (inner != null && archive != null) {
+            new Flattening(sql, table, inner, archive).applyIfSafe(edits);
         }
     }
 

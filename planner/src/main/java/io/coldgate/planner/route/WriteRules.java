@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Refuses what could reach archived rows and is not a read that the gateway can answer. */
 final class WriteRules {
     private static final Set<String> READS = Keywords.of("SELECT WITH TABLE VALUES SET DO");
+    static final Set<String> NAMED = Keywords.of("PREPARE EXECUTE DEALLOCATE DROP");
     private static final Set<String> ROW_WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD CALL");
 
     /** Statements that may name an archived table and neither read nor change its rows. */
@@ -33,11 +34,11 @@ final class WriteRules {
     private final List<Token> start = new ArrayList<>();
     private final Dialect dialect;
 
-    WriteRules(String sql, Mentions mentions, Knowledge knowledge, Dialect dialect, @Nullable String schema) {
+    WriteRules(String sql, Mentions mentions, Knowledge knowledge, @Nullable String schema) {
         this.mentions = mentions;
         this.knowledge = knowledge;
         this.schema = schema;
-        this.dialect = dialect;
+        this.dialect = mentions.dialect;
         Lexer lexer = new Lexer(sql, dialect);
         // Enough for the longest column list.
         for (Token token = lexer.next();
@@ -74,7 +75,7 @@ final class WriteRules {
     }
 
     /** Returns if the statement may go on, to MySQL or to the gateway's own reads. */
-    void check() {
+    void check(boolean maybeForcedId) {
         String verb = mentions.verb;
         if (HARMLESS.contains(verb) || isDescription() || definesOnly()) {
             return;
@@ -94,9 +95,15 @@ final class WriteRules {
         boolean understood = (READS.contains(verb) && !token(1).is("STATEMENT"))
                 || ROW_WRITES.contains(verb)
                 || verb.equals("SHOW")
-                || isPlainCreateTable();
+                || ((verb.equals("CREATE") || verb.equals("ALTER")) && !mentions.compound());
+        if (!understood
+                && !NAMED.contains(verb)
+                && (mentions.has("PREPARE") || mentions.has("EXECUTE"))
+                && !knowledge.archived().isEmpty()) {
+            throw Refusal.HIDDEN_SQL.of();
+        }
         for (TableName name : resolve(understood ? mentions.tables : mentions.watched)) {
-            checkTable(name);
+            checkTable(name, maybeForcedId);
         }
     }
 
@@ -126,14 +133,6 @@ final class WriteRules {
                 || (mentions.verb.equals("DROP") && Set.of("TRIGGER", "EVENT").contains(kind));
     }
 
-    /** Its columns may share a name with an archived table, and LIKE copies no row. A reference must be looked at. */
-    private boolean isPlainCreateTable() {
-        return mentions.verb.equals("CREATE")
-                && (token(1).is("TABLE") || token(2).is("TABLE"))
-                && !mentions.has("REFERENCES")
-                && start.stream().limit(8).noneMatch(token -> token.is("EXISTS"));
-    }
-
     private void checkDroppedSchema() {
         for (Archive archive : knowledge.archived()) {
             if (start.stream()
@@ -145,7 +144,7 @@ final class WriteRules {
         }
     }
 
-    private void checkTable(TableName name) {
+    private void checkTable(TableName name, boolean maybeForcedId) {
         if (name.name().toLowerCase(Locale.ROOT).startsWith(CatalogTables.PREFIX)) {
             throw Refusal.CATALOG.of(name);
         }
@@ -160,7 +159,7 @@ final class WriteRules {
                     || mentions.tables.size() > 1) {
                 throw Refusal.WRITE.of("this " + mentions.verb, archive.name());
             }
-            if (!takesFreshKey(archive.requireUnchanged())) {
+            if (maybeForcedId || !takesFreshKey(archive.requireUnchanged())) {
                 throw Refusal.INSERT.of(archive.name());
             }
         }
@@ -190,6 +189,7 @@ final class WriteRules {
     private boolean takesFreshKey(LiveTable table) {
         String id = table.autoIncrementColumn();
         if (id == null
+                || knowledge.insertTriggerNames(table.name(), id)
                 || !table.uniqueKeys().stream().allMatch(key -> key.columns().contains(id))
                 || mentions.assigned.contains(id.toLowerCase(Locale.ROOT))) {
             return false;

@@ -13,18 +13,21 @@ public enum Refusal {
     INDIRECT_WRITE("%s on %s could reach archived rows of %s through %s, which is not supported yet"),
     ROUTINE(
             "%s may use archived table %s inside the server, where archived rows cannot be seen; run its statements from the client"),
+    HIDDEN_SQL(
+            "PREPARE and EXECUTE inside another statement could reach an archived table unseen; send them on their own"),
     CATALOG("%s belongs to Coldgate's catalog, and cannot be changed through the gateway"),
     CHANGED("%s was changed directly on the server after it was archived: %s; undo that change"),
     SYNTAX("the part of this statement near '%s' cannot be used with archived tables; write it another way"),
     VIEW("view %s reads an archived table, and %s"),
     TYPE_USE("this use of %s column %s cannot be given its exact meaning on archived rows; %s"),
+    FULL_TEXT("archived rows of %s are in no FULLTEXT index; use LIKE or REGEXP"),
     ZERO_DATE(
             "%s holds zero or invalid dates, which this statement's date functions would treat differently once staged; select them without functions, or filter them out by key"),
     REPEATED_HOUR(
             "an archived value of %s falls in the hour that repeats when this session's clocks go back; SET time_zone = '+00:00' for this statement"),
     SESSION_SETTING("archived tables cannot be read with %s"),
-    SCHEMA_SWITCH(
-            "this statement was prepared in schema %s and reads an archived table; prepare it again, or go back to that schema"),
+    PREPARED_ELSEWHERE(
+            "this statement was prepared under another schema, character set or sql_mode, and reads an archived table; prepare it again"),
     HASH_PLACE(
             "%s can only be a whole entry in the select list of the outermost query, and cannot be sorted or grouped by"),
     ARGUMENT("%s"),
@@ -42,7 +45,9 @@ public enum Refusal {
             "42000",
             "an archived row of %s is too large to hand to MySQL; leave out its large columns, select it by key without expressions, or raise max_allowed_packet"),
     CATALOG_GRANT(
-            1142, "42000", "reading archived table %s needs its catalog too: GRANT SELECT ON %s.* to this account"),
+            1142,
+            "42000",
+            "reading archived table %s needs the table itself and its catalog: GRANT SELECT ON %s.* to this account"),
     UNSTABLE(1105, "HY000", "%s kept changing while its archived rows were being handed to MySQL; try again"),
     FAILURE(1105, "HY000", "%s");
 

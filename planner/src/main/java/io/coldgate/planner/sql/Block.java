@@ -64,6 +64,17 @@ public final class Block {
         return clauses.containsKey(clause);
     }
 
+    /** Adds a condition, raw, to the block's WHERE. */
+    public void restrict(Edits edits, String condition) {
+        Span where = clause(Clause.WHERE);
+        if (where.isEmpty()) {
+            edits.append(clause(Clause.FROM).to() - 1, "WHERE " + condition);
+        } else {
+            edits.append(where.from() - 1, "(");
+            edits.append(where.to() - 1, ") AND " + condition);
+        }
+    }
+
     public List<Item> items() {
         return items;
     }
@@ -82,6 +93,10 @@ public final class Block {
 
     public boolean hasOuterJoin() {
         return joinWords.contains("LEFT") || joinWords.contains("RIGHT");
+    }
+
+    public boolean hasRightJoin() {
+        return joinWords.contains("RIGHT");
     }
 
     public boolean hasNaturalJoin() {

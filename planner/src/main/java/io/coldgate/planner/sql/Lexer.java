@@ -7,7 +7,7 @@ import java.util.Locale;
 /** Splits raw SQL into tokens as the server does, executable comments included. It accepts any input. */
 public final class Lexer {
     private static final List<String> LONG_SYMBOLS =
-            List.of("<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", ":=", "->");
+            List.of("<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", ":=", "->", "\\N");
 
     private final String sql;
     private final Dialect dialect;

@@ -9,6 +9,7 @@ public final class Query {
     final List<Block> blocks = new ArrayList<>();
     final List<TableRef> users = new ArrayList<>();
     boolean compound;
+    Span outerOrder = Span.EMPTY;
 
     /** Its first token and the one after its last. */
     Span span = Span.EMPTY;
@@ -32,6 +33,11 @@ public final class Query {
 
     public List<String> columnNames() {
         return columnNames;
+    }
+
+    /** The keys in {@code (SELECT ...) ORDER BY keys}. */
+    public Span outerOrder() {
+        return outerOrder;
     }
 
     public Span span() {

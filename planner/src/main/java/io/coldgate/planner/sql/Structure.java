@@ -87,6 +87,27 @@ public final class Structure {
                         .anyMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
     }
 
+    /** MySQL names a column by its expression's text, so each entry that the edits change gets that as an alias. */
+    public void keepColumnNames(Edits edits) {
+        for (Block block : blocks) {
+            for (Block.Item item : block.items()) {
+                if (item.alias() == null
+                        && edits.touch(item.expression())
+                        && !sql.is(item.expression().to() - 1, "*")) {
+                    ColumnName column = ColumnName.of(sql, item.expression());
+                    String name = column != null ? column.name() : sql.dialect().fromRaw(sql.typed(item.expression()));
+                    // A derived table's column names are shorter, and none can hold what utf8mb3 cannot.
+                    if (name.length() <= (block.query().equals(root) ? 255 : 64)
+                            && name.chars().noneMatch(c -> c == 0 || c >= Character.MIN_SURROGATE)) {
+                        edits.append(
+                                item.expression().to() - 1,
+                                "AS " + sql.dialect().name(name));
+                    }
+                }
+            }
+        }
+    }
+
     /** Whether this parenthesis holds a query rather than an expression or a join. */
     boolean startsQuery(int open) {
         Span inner = sql.inside(open);
@@ -129,17 +150,24 @@ public final class Structure {
                         ? String.CASE_INSENSITIVE_ORDER
                         : Comparator.<String>naturalOrder());
         ctes.putAll(inherited);
+        // Until a block claims them, these tokens do not belong to the block around the query.
+        Arrays.fill(owners, span.from(), span.to(), null);
         int start = sql.is(span.from(), "WITH") ? with(span, outer, ctes) : span.from();
+        int first = start;
         while (start < span.to()) {
             int end = sql.find(new Span(start, span.to()), SET_OPERATORS);
             if (sql.is(start, "SELECT")) {
-                block(new Block(new Span(start, end), outer, query), ctes);
+                // After UNION, a bare ORDER BY or LIMIT is the whole query's.
+                int tail = start > first ? tailOf(new Span(start, end)) : end;
+                block(new Block(new Span(start, tail), outer, query), ctes);
+                subqueries(new Span(tail, end), outer, ctes);
             } else if (sql.is(start, "(")) {
                 fill(query, sql.inside(start), outer, ctes);
                 query.compound |= sql.after(start) < end;
                 if (query.blocks.size() == 1 && end == span.to() && sql.is(sql.after(start), "ORDER")) {
                     // (SELECT ...) ORDER BY c sorts by the block's own column.
                     Arrays.fill(owners, sql.after(start), end, query.blocks.get(0));
+                    query.outerOrder = new Span(sql.after(start) + 2, sql.find(new Span(start, end), Set.of("LIMIT")));
                 }
                 subqueries(new Span(sql.after(start), end), outer, ctes);
             } else if (sql.is(start, "VALUES")) {
@@ -151,6 +179,14 @@ public final class Structure {
             query.compound |= end < span.to();
             start = end + (sql.is(end + 1, "ALL") || sql.is(end + 1, "DISTINCT") ? 2 : 1);
         }
+    }
+
+    private int tailOf(Span block) {
+        int i = block.from();
+        while (i < block.to() && clauseAt(i) != Clause.ORDER && clauseAt(i) != Clause.LIMIT) {
+            i = sql.after(i);
+        }
+        return Math.min(i, block.to());
     }
 
     /** Adds the clause's CTEs and returns where it ends. */

@@ -79,22 +79,74 @@ final class Columns {
             return null;
         }
         int at = name.span().from();
+        Block.Item selected = sortedItem(name);
+        if (selected != null) {
+            Found starred = isStar(selected)
+                    ? inScope(
+                            new ColumnName(
+                                    name.span(), sql.name(selected.expression().to() - 3), name.name()),
+                            block)
+                    : new Found(originOf(selected));
+            return starred == null ? null : starred.origin();
+        }
         Block.Item aliased = name.qualifier() != null
                 ? null
                 : block.items().stream()
                         .filter(item -> name.name().equalsIgnoreCase(item.alias()))
                         .findFirst()
                         .orElse(null);
-        boolean whole = sql.enclosing(at) == sql.enclosing(block.span().from())
-                && !sql.get(at + 1).in(Keywords.ARITHMETIC)
-                && (sql.is(at - 1, "BY") || sql.is(at - 1, ","));
-        if (aliased != null && block.clause(Clause.ORDER).contains(at) && whole) {
+        if (aliased != null
+                && block.clause(Clause.HAVING).contains(at)
+                && !insideAggregate(at)
+                && !isGroupingName(block, name.name())) {
             return originOf(aliased);
         }
         Found found = inScope(name, block);
         boolean seesAliases = Stream.of(Clause.GROUP, Clause.HAVING, Clause.ORDER)
                 .anyMatch(clause -> block.clause(clause).contains(at));
         return found != null ? found.origin() : aliased != null && seesAliases ? originOf(aliased) : null;
+    }
+
+    /** The select-list entry that a bare name means as a whole key of ORDER BY, which looks there first. */
+    Block.@Nullable Item sortedItem(ColumnName name) {
+        Block block = structure.blockAt(name.span().from());
+        if (block == null
+                || name.qualifier() != null
+                || Stream.of(block.clause(Clause.ORDER), block.query().outerOrder())
+                        .flatMap(order -> sql.list(order).stream())
+                        .noneMatch(
+                                key -> sql.unwrapped(sql.withoutDirection(key)).equals(name.span()))) {
+            return null;
+        }
+        return block.items().stream()
+                .filter(item -> {
+                    ColumnName plain = ColumnName.of(sql, item.expression());
+                    if (plain != null && plain.isStar(sql)) {
+                        return plain.qualifier() != null
+                                && block.tables().stream()
+                                        .anyMatch(table -> sameAlias(requireNonNull(plain.qualifier()), table)
+                                                && has(table, name.name()));
+                    }
+                    return name.name()
+                            .equalsIgnoreCase(item.alias() != null || plain == null ? item.alias() : plain.name());
+                })
+                .findFirst()
+                .orElse(null);
+    }
+
+    private boolean insideAggregate(int index) {
+        int open = sql.enclosing(index);
+        return open > 0 && (sql.get(open - 1).in(Keywords.AGGREGATES) || insideAggregate(open));
+    }
+
+    private boolean isGroupingName(Block block, String name) {
+        return sql.list(block.clause(Clause.GROUP)).stream()
+                .flatMap(key -> Stream.ofNullable(ColumnName.of(sql, sql.withoutDirection(key))))
+                .anyMatch(key -> key.name().equalsIgnoreCase(name));
+    }
+
+    private boolean has(TableRef table, String column) {
+        return columnOf(table, column) != null || serverKnows(table, column);
     }
 
     @Nullable
@@ -107,16 +159,24 @@ final class Columns {
         List<TableRef> candidates = block.tables().stream()
                 .filter(table -> name.qualifier() == null || sameAlias(name.qualifier(), table))
                 .toList();
+        boolean shared = name.qualifier() == null
+                && (block.hasNaturalJoin()
+                        || block.tables().stream()
+                                .flatMap(table -> table.using().stream())
+                                .anyMatch(name.name()::equalsIgnoreCase));
+        if (shared) {
+            // A column that a join shares is that of the side that the join keeps.
+            List<TableRef> holders =
+                    candidates.stream().filter(table -> has(table, name.name())).toList();
+            candidates = holders.isEmpty()
+                    ? candidates
+                    : List.of(holders.get(block.hasRightJoin() ? holders.size() - 1 : 0));
+        }
         Found found = candidates.stream()
                 .flatMap(table -> Stream.ofNullable(columnOf(table, name.name())))
                 .findFirst()
                 .orElse(null);
         if (found != null) {
-            boolean shared = name.qualifier() == null
-                    && (block.hasNaturalJoin()
-                            || block.tables().stream()
-                                    .flatMap(table -> table.using().stream())
-                                    .anyMatch(name.name()::equalsIgnoreCase));
             return shared ? unfilterable(found) : found;
         }
         if (name.qualifier() != null && !candidates.isEmpty()) {
@@ -179,9 +239,13 @@ final class Columns {
                 found = new Found(originOf(item));
             }
             if (found != null) {
-                // A UNION makes plain strings of its columns for MySQL too.
+                // A UNION makes plain strings of its columns on the server too, except a recursive one on MariaDB.
+                boolean anchored = sql.dialect().version().mariaDb()
+                        && query.users().stream()
+                                .anyMatch(user ->
+                                        query.span().contains(user.span().from()));
                 return query.blocks().size() > 1
-                        ? new Found(null)
+                        ? (anchored ? unfilterable(found) : new Found(null))
                         : keepsValue(block, found.origin()) ? found : unfilterable(found);
             }
         }
@@ -201,7 +265,8 @@ final class Columns {
     }
 
     /** The select-list entry that a key such as {@code 2} names, unless a star before it makes that uncertain. */
-    Block.@Nullable Item itemAt(Block block, Span key) {
+    Block.@Nullable Item itemAt(Block block, Span typed) {
+        Span key = sql.unwrapped(typed);
         Token number = sql.get(key.from());
         int position = key.size() == 1 && number.isInteger() && number.text().length() < 6
                 ? Integer.parseInt(number.text())
@@ -227,6 +292,7 @@ final class Columns {
         sql.all()
                 .indexes()
                 .filter(i -> sql.get(i).kind() == Token.Kind.WORD || sql.get(i).kind() == Token.Kind.QUOTED_NAME)
+                .filter(i -> !sql.is(i - 1, "AS") && !sql.is(i + 1, "(") && !sql.is(i + 1, "."))
                 .forEach(i -> named.add(sql.name(i)));
         TableLayout layout = requireNonNull(archives.get(table)).layout();
         boolean all = allAreUsed(table);

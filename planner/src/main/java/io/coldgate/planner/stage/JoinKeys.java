@@ -46,13 +46,52 @@ record JoinKeys(Filter filter, String stale) {
                 || staging.isVolatile(staging.sql().all())) {
             return null;
         }
-        return links(staging, table).stream()
-                .filter(link -> known.pinning(link.column()) == null
-                        && link.column().type().family() != Family.TIMESTAMP
-                        && archive.order(link.column()) != null)
-                .flatMap(link -> Stream.ofNullable(read(staging, archive, link)))
+        java.util.function.Predicate<Column> useful = column -> known.pinning(column) == null
+                && column.type().family() != Family.TIMESTAMP
+                && archive.order(column) != null;
+        return Stream.concat(
+                        links(staging, table).stream()
+                                .filter(link -> useful.test(link.column()))
+                                .map(link -> read(staging, archive, link)),
+                        staging.sql().conjuncts(table.block().clause(Clause.WHERE)).stream()
+                                .map(conjunct -> ofSubquery(staging, table, conjunct, useful)))
+                .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** For {@code column IN (SELECT ...)} or {@code column = (SELECT ...)} over hot tables alone. */
+    private static @Nullable JoinKeys ofSubquery(
+            Staging staging, TableRef table, Span conjunct, java.util.function.Predicate<Column> useful) {
+        Statement sql = staging.sql();
+        int operator = sql.find(conjunct, Set.of("IN", "="));
+        if (!sql.is(operator + 1, "(") || !sql.is(operator + 2, "SELECT") || sql.after(operator + 1) != conjunct.to()) {
+            return null;
+        }
+        ColumnName name = ColumnName.of(sql, new Span(conjunct.from(), operator));
+        Columns.Origin origin = name == null ? null : staging.columns().resolve(name);
+        Span query = sql.inside(operator + 1);
+        boolean hot = staging.structure()
+                .tables()
+                .filter(used -> query.contains(used.span().from()))
+                .noneMatch(used -> used.query() != null || staging.archives().containsKey(used));
+        if (origin == null
+                || !origin.table().equals(table)
+                || !origin.filterable()
+                || !useful.test(origin.column())
+                || !hot
+                || sql.has(query, Set.of("LIMIT", "FETCH"))) {
+            return null;
+        }
+        if (sql.has(query, Keywords.CLOCK)) {
+            staging.execution().stopClock();
+        }
+        // The server rejects this if the subquery is correlated.
+        String rows = "FROM (WITH _coldgate_keys (k) AS (" + sql.text(query)
+                + ") SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
+        return staging.execution().tryDescribe("SELECT 1 " + rows) == null
+                ? null
+                : read(staging, staging.archive(table), origin.column(), "x.k", rows);
     }
 
     /** Equalities without which a row of the table adds nothing to the result. */
@@ -130,14 +169,19 @@ record JoinKeys(Filter filter, String stale) {
                 + own.stream()
                         .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
                         .collect(joining());
-        List<List<Constant>> keys =
-                new Constants(execution, sql).query(List.of(link.key()), rows + " LIMIT " + (MAX_KEYS + 1));
+        return read(staging, archive, link.column(), link.key(), rows);
+    }
+
+    /** Reads the values of {@code key} in {@code rows}, which is raw SQL from FROM to the end of WHERE. */
+    private static @Nullable JoinKeys read(Staging staging, Archive archive, Column column, String key, String rows) {
+        List<List<Constant>> keys = new Constants(staging.execution(), staging.sql())
+                .query(List.of(key), rows + " LIMIT " + (MAX_KEYS + 1));
         if (keys == null || keys.size() > MAX_KEYS) {
             return null;
         }
         FilterBinder binder = new FilterBinder(archive::order, null);
         List<FilterBinder.Bound> matches = keys.stream()
-                .map(key -> binder.compare(link.column(), Comparison.EQUAL, key.get(0)))
+                .map(row -> binder.compare(column, Comparison.EQUAL, row.get(0)))
                 .toList();
         if (!matches.stream().allMatch(match -> match.exact() && match.filter() instanceof Filter.In)) {
             return null;
@@ -147,7 +191,7 @@ record JoinKeys(Filter filter, String stale) {
         String unknown = filter instanceof Filter.In in
                 ? in.valuesByKey().values().stream()
                         .map(value -> Values.literal(in.column().type(), value, ZoneOffset.UTC))
-                        .collect(joining(", ", " AND " + link.key() + " NOT IN (", ")"))
+                        .collect(joining(", ", " AND " + key + " NOT IN (", ")"))
                 : "";
         return new JoinKeys(filter, "EXISTS (SELECT 1 " + rows + unknown + ")");
     }

@@ -104,7 +104,15 @@ final class PartialAggregates implements Rows {
             Term term = origin != null && origin.table().equals(table) && origin.filterable()
                     ? new Term(operation, origin.column())
                     : null;
-            if (term != null && Accumulator.supports(term, archive)) {
+            boolean ours = staging.columns().uses(argument).values().stream()
+                    .anyMatch(use -> use.table().equals(table));
+            if (block.outer() != null
+                    && !ours
+                    && argument.indexes().anyMatch(token -> ColumnName.at(sql, token) != null)) {
+                // An aggregate of outer columns alone belongs to the outer block.
+                return false;
+            }
+            if (term != null && canTotal(term)) {
                 measured.put(call, term);
                 (operation == Operation.AVG ? Stream.of(Operation.SUM, Operation.COUNT) : Stream.of(operation))
                         .map(part -> new Term(part, term.column()))
@@ -125,6 +133,16 @@ final class PartialAggregates implements Rows {
             }
         }
         return true;
+    }
+
+    private boolean canTotal(Term term) {
+        ColumnType type = term.source().type();
+        if (type.family() == Family.FLOAT || type.family() == Family.DOUBLE) {
+            // The server's own sum depends on the order of the rows as well.
+            return term.operation() != Operation.MIN && term.operation() != Operation.MAX && type.precision() == 0;
+        }
+        return Accumulator.supports(term, archive)
+                && (term.operation() == Operation.COUNT || !TypeRepairs.mayBeJson(type, sql.dialect()));
     }
 
     private boolean findKeys() {
@@ -216,6 +234,9 @@ final class PartialAggregates implements Rows {
 
     private static ColumnType typeOf(Term term) {
         ColumnType type = term.source().type();
+        if (type.family() == Family.FLOAT || type.family() == Family.DOUBLE) {
+            return ColumnType.of("double");
+        }
         return term.operation() == Operation.SUM
                 ? ColumnType.of("decimal(" + (type.family() == Family.INTEGER ? 42 : type.precision() + 22) + ","
                         + type.scale() + ")")
@@ -287,7 +308,10 @@ final class PartialAggregates implements Rows {
                 case SUM ->
                     state.count() == 0
                             ? null
-                            : Values.fromUnscaled(types.get(slot), state.sum().unscaledValue());
+                            : types.get(slot).family() == Family.DOUBLE
+                                    ? (Object) Double.doubleToRawLongBits(state.floatSum())
+                                    : Values.fromUnscaled(
+                                            types.get(slot), state.sum().unscaledValue());
                 default -> state.best();
             };
         }

@@ -31,10 +31,8 @@ record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements R
         List<Plan.Term> terms = columns.stream().map(Plan.Term::of).toList();
         Block block = table.block();
         Statement sql = staging.sql();
-        boolean ownsLimit = block.query().only() != null
-                || (sql.is(block.span().from() - 1, "(") && sql.is(block.span().to(), ")"));
+
         boolean firstRows = staging.reading().uses(Optimisation.TOP_ROWS)
-                && ownsLimit
                 && block.has(Clause.LIMIT)
                 && block.tables().size() == 1
                 && pushdown.settled().size()

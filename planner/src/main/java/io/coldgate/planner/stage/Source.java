@@ -92,7 +92,7 @@ final class Source {
         Guard guard = new Guard(execution, archive);
         guard.shieldFromDirtyReads();
         Guard.Position position = guard.position();
-        boolean moving = position.purging() && filesAhead > 0;
+        boolean moving = position.purging();
         ArchiveState state =
                 moving ? archive.refresh(position.purgedTo(), filesAhead) : archive.stateAt(position.purgedTo());
         Handed handed = new Handed(budget, moving ? Math.max(state.end(), position.purgedTo()) : position.purgedTo());

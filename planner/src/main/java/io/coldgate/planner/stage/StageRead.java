@@ -16,6 +16,7 @@ import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
@@ -37,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StageRead {
     /** How many files a running purge may get through between the scan and the statement, on each try. */
-    private static final List<Integer> FILES_AHEAD = List.of(0, 1, 4, 32, 256, 1 << 20);
+    private static final List<Integer> FILES_AHEAD = List.of(1, 1, 4, 32, 256, 1 << 20);
 
     private static final int NOT_LOCKED = 1100;
     private static final Set<Integer> NOT_GROUPED = Set.of(1055, 1140, 1463);
@@ -74,6 +75,15 @@ public final class StageRead {
         this.sql = structure.sql();
         this.described = described;
         this.sqlMode = new TreeSet<>(execution.state().sqlMode());
+        for (int i : sql.all()
+                .indexes()
+                .filter(i -> sql.is(i, "AGAINST") && sql.is(i + 1, "("))
+                .toArray()) {
+            int start = sql.partner(i - 1);
+            if (!staging.columns().uses(new Span(start, i)).isEmpty() || !sql.is(i - 1, ")")) {
+                throw Refusal.FULL_TEXT.of(tables());
+            }
+        }
     }
 
     public List<Explanation> explain() {
@@ -172,6 +182,8 @@ public final class StageRead {
         boolean strictDates = !relaxedDates && !sql.dialect().version().mariaDb();
         handed.forEach(each -> edits.replace(
                 each.source().table().span(), each.derivedTable(repairs.instants(), !lockedTables, strictDates)));
+        repairs.finish();
+        staging.structure().keepColumnNames(edits);
         return edits.render(sql.all());
     }
 

@@ -12,25 +12,31 @@ import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.sql.Block.Clause;
 import io.coldgate.planner.sql.ColumnName;
+import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.planner.stage.Usage.Kind;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Values;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes up for what {@code UNION} does to types. It turns ENUM and SET into plain strings, which sort and count
@@ -42,6 +48,7 @@ final class TypeRepairs {
     private final Statement sql;
     private final Edits edits;
     private final Set<Column> instants = new HashSet<>();
+    private final Map<Integer, String> groupOrders = new HashMap<>();
 
     TypeRepairs(Staging staging, Edits edits) {
         this.staging = staging;
@@ -53,15 +60,19 @@ final class TypeRepairs {
     void apply(IntPredicate gone) {
         staging.columns().uses(sql.all()).forEach((name, origin) -> {
             if (!gone.test(name.span().from())) {
-                repair(name.span(), origin.column());
+                repair(name, origin);
             }
         });
         for (Block block : staging.structure().blocks()) {
-            if (block.query().blocks().size() == 1 || sql.is(block.span().to(), ")")) {
-                sql.list(block.clause(Clause.ORDER)).forEach(key -> repairPosition(block, sql.withoutDirection(key)));
-            }
+            Stream.of(block.clause(Clause.ORDER), block.query().outerOrder())
+                    .flatMap(order -> sql.list(order).stream())
+                    .forEach(key -> repairPosition(block, sql.unwrapped(sql.withoutDirection(key))));
+            sortGroups(block);
         }
-        sortGroups();
+        sql.all()
+                .indexes()
+                .filter(i -> sql.is(i, "GROUP_CONCAT") && sql.isCall(i))
+                .forEach(i -> repairConcatenation(sql.inside(i + 1)));
     }
 
     /** The TIMESTAMP columns whose place in time matters, and not just how they print. */
@@ -69,15 +80,15 @@ final class TypeRepairs {
         return instants;
     }
 
-    private void repair(Span span, Column column) {
+    private void repair(ColumnName name, Columns.Origin origin) {
+        Span span = name.span();
+        Column column = origin.column();
         ColumnType type = column.type();
-        boolean maybeJson = sql.dialect().version().mariaDb()
-                && type.declared().equals("longtext")
-                && "utf8mb4_bin".equals(type.collation());
-        if (type.members().isEmpty()
-                && !type.zerofill()
-                && !maybeJson
-                && !type.family().hasDate()) {
+        if (mayBeJson(type, sql.dialect())) {
+            repairJson(span, origin);
+            return;
+        }
+        if (type.members().isEmpty() && !type.zerofill() && !type.family().hasDate()) {
             return;
         }
         Usage usage = Usage.of(staging.structure(), span);
@@ -86,7 +97,7 @@ final class TypeRepairs {
             if (kind == Kind.SORTED
                     || kind == Kind.NUMBER
                     || (kind == Kind.COMPARED && comparesAsNumber(column, span, usage.other()))) {
-                edits.replace(span, number(column, kind == Kind.SORTED ? sorted(span) : sql.text(span)));
+                edits.replace(span, number(column, kind == Kind.SORTED ? sorted(name) : sql.text(span)));
             } else if (kind == Kind.UNKNOWN) {
                 throw refusal(column);
             }
@@ -96,8 +107,9 @@ final class TypeRepairs {
                 && !sql.is(span.from() - 2, "HEX")) {
             String width = type.declared().replaceAll("\\D", "");
             edits.replace(span, "LPAD(%1$s, GREATEST(%2$s, LENGTH(%1$s)), '0')".formatted(sql.text(span), width));
-        } else if ((type.zerofill() && (kind == Kind.STRING || kind == Kind.UNKNOWN) && !sql.is(span.from() - 2, "HEX"))
-                || (maybeJson && kind == Kind.JSON_VALUE)) {
+        } else if (type.zerofill()
+                && (kind == Kind.STRING || kind == Kind.UNKNOWN)
+                && !sql.is(span.from() - 2, "HEX")) {
             throw refusal(column);
         } else if (type.family() == Family.TIMESTAMP
                 && (kind == Kind.SORTED
@@ -121,16 +133,48 @@ final class TypeRepairs {
         return block.clause(Clause.WHERE).contains(span.from()) && !sql.is(span.from() - 1, "NOT");
     }
 
-    /** Inside an expression an alias no longer hides a column of its name, so the aliased column is written out. */
-    private String sorted(Span key) {
-        Block block = requireNonNull(staging.structure().blockAt(key.from()));
-        return block.items().stream()
-                .filter(item -> key.size() == 1
-                        && block.clause(Clause.ORDER).contains(key.from())
-                        && sql.name(key.from()).equalsIgnoreCase(item.alias()))
-                .map(item -> sql.text(item.expression()))
-                .findFirst()
-                .orElse(sql.text(key));
+    /** Inside an expression a name no longer means the select list's entry, so that entry is written out. */
+    private String sorted(ColumnName key) {
+        Block.Item item = staging.columns().sortedItem(key);
+        Block block = requireNonNull(staging.structure().blockAt(key.span().from()));
+        if (item == null || !block.clause(Clause.ORDER).contains(key.span().from())) {
+            return sql.text(key.span());
+        }
+        Span expression = item.expression();
+        return staging.columns().isStar(item)
+                ? sql.text(new Span(expression.from(), expression.to() - 1)) + sql.text(key.span())
+                : sql.text(expression);
+    }
+
+    /** MariaDB's JSON is this type with a check. */
+    static boolean mayBeJson(ColumnType type, Dialect dialect) {
+        return dialect.version().mariaDb()
+                && type.declared().equals("longtext")
+                && "utf8mb4_bin".equals(type.collation());
+    }
+
+    /** A document that may end up inside another is marked as JSON again. JSON_QUERY keeps its text, but drops a scalar. */
+    private void repairJson(Span span, Columns.Origin origin) {
+        Block block = requireNonNull(staging.structure().blockAt(span.from()));
+        Kind kind = Usage.of(staging.structure(), span).kind();
+        boolean selected =
+                block.items().stream().anyMatch(item -> item.expression().equals(span))
+                        && (block.outer() == null || !block.query().users().isEmpty());
+        if ((kind != Kind.JSON_VALUE && kind != Kind.KEPT) || selected || !Usage.buildsJson(sql)) {
+            return;
+        }
+        TableName table = staging.archive(origin.table()).name();
+        long checks = staging.reading()
+                .shard()
+                .server()
+                .call(db -> db.number(
+                        "SELECT COUNT(*) FROM information_schema.CHECK_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = ? AND TABLE_NAME = ? AND LEVEL = 'Column' AND CHECK_CLAUSE = ?",
+                        table.schema(),
+                        table.name(),
+                        "json_valid(" + origin.column().sql() + ")"));
+        if (checks > 0) {
+            edits.replace(span, "COALESCE(JSON_QUERY(%1$s, '$'), JSON_EXTRACT(%1$s, '$'))".formatted(sql.text(span)));
+        }
     }
 
     private boolean comparesAsNumber(Column column, Span span, List<Span> operands) {
@@ -177,14 +221,26 @@ final class TypeRepairs {
     }
 
     private void repairPosition(Block block, Span key) {
+        if (key.size() == 1
+                && sql.get(key.from()).kind() == Token.Kind.PARAMETER
+                && (block.items().stream().anyMatch(staging.columns()::isStar)
+                        || isListed(staging.columns()
+                                .uses(block.clause(Clause.SELECT))
+                                .values()))) {
+            throw Refusal.SYNTAX.of("ORDER BY ?");
+        }
         if (key.size() != 1 || !sql.get(key.from()).isInteger()) {
             return;
         }
         Block.Item item = staging.columns().itemAt(block, key);
+        boolean inside = block.clause(Clause.ORDER).contains(key.from());
         if (item != null) {
             Columns.Origin origin = staging.columns().originOf(item);
-            if (origin != null && !origin.column().type().members().isEmpty()) {
-                edits.replace(key, number(origin.column(), sql.text(item.expression())));
+            if (origin != null && isListed(List.of(origin))) {
+                String outputName = item.alias() != null
+                        ? sql.dialect().name(item.alias())
+                        : sql.get(sql.unwrapped(item.expression()).to() - 1).text();
+                edits.replace(key, number(origin.column(), inside ? sql.text(item.expression()) : outputName));
             }
             return;
         }
@@ -192,48 +248,97 @@ final class TypeRepairs {
         List<ResultColumn> columns = staging.execution()
                 .tryDescribe("SELECT " + sql.text(block.clause(Clause.SELECT)) + " FROM "
                         + sql.text(block.clause(Clause.FROM)));
-        ResultColumn column = columns == null
+        ResultColumn held = columns == null
                 ? null
                 : columns.get(Integer.parseInt(sql.get(key.from()).text()) - 1);
-        if (column == null || column.has(ResultColumn.ENUM) || column.has(ResultColumn.SET)) {
+        if (held != null && !held.has(ResultColumn.ENUM) && !held.has(ResultColumn.SET)) {
+            return;
+        }
+        if (held == null || !inside || !held.stored()) {
             throw Refusal.SYNTAX.of("ORDER BY " + sql.text(key));
+        }
+        String table = sql.dialect().fromRaw(held.names().get(2));
+        String column = sql.dialect().fromRaw(held.names().get(5));
+        Columns.Origin origin = staging.columns().resolve(new ColumnName(key, table, column));
+        if (origin != null) {
+            edits.replace(
+                    key,
+                    number(
+                            origin.column(),
+                            sql.dialect().name(table) + "." + sql.dialect().name(column)));
         }
     }
 
-    /** MariaDB sorts groups unasked, by an ENUM's position. */
-    private void sortGroups() {
-        Block block = staging.structure().root().only();
-        if (block == null
-                || !sql.dialect().version().mariaDb()
-                || !block.has(Clause.GROUP)
+    private static boolean isListed(Collection<Columns.Origin> origins) {
+        return origins.stream()
+                .anyMatch(origin -> !origin.column().type().members().isEmpty());
+    }
+
+    /** The number of the ENUM or SET column that the expression is, or null if it is none. */
+    private @Nullable String numberOf(Span expression) {
+        ColumnName name = ColumnName.of(sql, expression);
+        Columns.Origin origin =
+                name == null || name.isStar(sql) ? null : staging.columns().resolve(name);
+        return origin != null && isListed(List.of(origin)) ? number(origin.column(), sql.text(expression)) : null;
+    }
+
+    /** In {@code GROUP_CONCAT(a, b ORDER BY 2)} a position counts the arguments. */
+    private void repairConcatenation(Span inside) {
+        int order = sql.find(inside, Set.of("ORDER"));
+        List<Span> arguments = sql.list(new Span(inside.from() + (sql.is(inside.from(), "DISTINCT") ? 1 : 0), order));
+        for (Span typed : sql.list(new Span(order + 2, sql.find(inside, Set.of("SEPARATOR", "LIMIT"))))) {
+            Span key = sql.withoutDirection(typed);
+            String number = key.size() == 1 && sql.get(key.from()).isInteger()
+                    ? numberOf(
+                            arguments.get(Integer.parseInt(sql.get(key.from()).text()) - 1))
+                    : null;
+            if (number != null) {
+                edits.replace(key, number);
+            }
+        }
+    }
+
+    /** MariaDB sorts groups unasked, and both servers sort a rollup, by an ENUM's position. */
+    private void sortGroups(Block block) {
+        Span clause = block.clause(Clause.GROUP);
+        boolean rollup = sql.is(clause.to() - 1, "ROLLUP");
+        boolean matters = block.has(Clause.LIMIT)
+                || (!rollup && block.equals(staging.structure().root().only()));
+        if (clause.isEmpty()
                 || block.has(Clause.ORDER)
-                || block.has(Clause.WINDOW)
-                || sql.has(block.clause(Clause.GROUP), Set.of("ROLLUP", "DESC"))) {
+                || !matters
+                || !(rollup || sql.dialect().version().mariaDb())) {
             return;
         }
         List<String> keys = new ArrayList<>();
         boolean needed = false;
-        for (Span key : sql.list(block.clause(Clause.GROUP))) {
+        for (Span typed : sql.list(new Span(clause.from(), clause.to() - (rollup ? 2 : 0)))) {
+            Span key = sql.withoutDirection(typed);
             Block.Item item = staging.columns().itemAt(block, key);
-            ColumnName name = ColumnName.of(sql, item == null ? key : item.expression());
-            Columns.Origin origin = name == null ? null : staging.columns().resolve(name);
-            boolean listed = name != null
-                    && origin != null
-                    && !origin.column().type().members().isEmpty()
-                    && origin.column().type().membersKnown();
-            keys.add(
-                    name != null && origin != null && listed
-                            ? number(origin.column(), sql.text(name.span()))
-                            : edits.render(key));
-            needed |= listed;
+            ColumnName name = ColumnName.of(sql, key);
+            item = item != null || name == null
+                    ? item
+                    : block.items().stream()
+                            .filter(entry -> name.name().equalsIgnoreCase(entry.alias()))
+                            .findFirst()
+                            .orElse(null);
+            String number = numberOf(item == null ? key : item.expression());
+            keys.add((number != null ? number : edits.render(key)) + (sql.is(typed.to() - 1, "DESC") ? " DESC" : ""));
+            needed |= number != null;
+        }
+        if (needed && rollup) {
+            throw Refusal.SYNTAX.of("WITH ROLLUP LIMIT");
         }
         if (needed) {
-            edits.append(
-                    block.clause(block.has(Clause.HAVING) ? Clause.HAVING : Clause.GROUP)
-                                    .to()
-                            - 1,
-                    "ORDER BY " + String.join(", ", keys));
+            Clause last =
+                    block.has(Clause.WINDOW) ? Clause.WINDOW : block.has(Clause.HAVING) ? Clause.HAVING : Clause.GROUP;
+            groupOrders.put(block.clause(last).to() - 1, "ORDER BY " + String.join(", ", keys));
         }
+    }
+
+    /** Adds the clauses that {@link #apply} found to be missing. Call it last, as a replacement would swallow them. */
+    void finish() {
+        groupOrders.forEach(edits::append);
     }
 
     /** The number that an ENUM or SET stands for: an integer on MariaDB, and a double on MySQL. */
@@ -259,11 +364,10 @@ final class TypeRepairs {
         String name = column.name();
         return type.zerofill()
                 ? Refusal.TYPE_USE.of("ZEROFILL", name, "write " + name + " + 0 for its number")
-                : type.members().isEmpty()
-                        ? Refusal.TYPE_USE.of("JSON", name, "write JSON_EXTRACT(" + name + ", '$')")
-                        : Refusal.TYPE_USE.of(
-                                type.family(),
-                                name,
-                                "write CONCAT(" + name + ") for its label or " + name + " + 0 for its number");
+                : Refusal.TYPE_USE.of(
+                        type.family(),
+                        name,
+                        "write CONCAT(" + name + ") for its label"
+                                + (type.membersKnown() ? " or " + name + " + 0 for its number" : ""));
     }
 }

@@ -32,7 +32,7 @@ record Usage(Kind kind, List<Span> other) {
     }
 
     private static final Set<String> KEEPING =
-            Keywords.of("COUNT MIN MAX ANY_VALUE COALESCE IFNULL ISNULL LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE");
+            Keywords.of("COUNT MIN MAX ANY_VALUE COALESCE IFNULL ISNULL LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE NVL");
     private static final Set<String> NUMERIC = Keywords.of("""
             SUM AVG STD STDDEV STDDEV_POP STDDEV_SAMP VARIANCE VAR_POP VAR_SAMP BIT_AND BIT_OR BIT_XOR BIT_COUNT ABS CEIL
             CEILING FLOOR ROUND TRUNCATE MOD POW POWER SQRT SIGN EXP LN LOG""");
@@ -49,6 +49,10 @@ record Usage(Kind kind, List<Span> other) {
     private static final Set<String> OPERAND_ENDS = Keywords.of("""
             , ( ) AND OR XOR && || NOT WHEN THEN ELSE END CASE AS IS ON WHERE HAVING SELECT DISTINCT FROM BY GROUP ORDER LIMIT
             UNION JOIN INNER CROSS NATURAL STRAIGHT_JOIN ASC DESC BETWEEN IN = <> != < <= > >= <=> :=""");
+
+    static boolean buildsJson(Statement sql) {
+        return sql.has(sql.all(), JSON_BUILDERS) || sql.has(sql.all(), JSON_EDITORS);
+    }
 
     private static Usage of(Kind kind) {
         return new Usage(kind, List.of());
@@ -82,6 +86,9 @@ record Usage(Kind kind, List<Span> other) {
         }
         if (after.is("IS")) {
             return of(sql.is(operator + 1, "NULL") || sql.is(operator + 2, "NULL") ? Kind.KEPT : Kind.NUMBER);
+        }
+        if (before.is(":=")) {
+            return of(Kind.STRING);
         }
         if (before.is("THEN") || before.is("ELSE")) {
             return of(after.in(Set.of("WHEN", "ELSE", "END")) ? Kind.KEPT : Kind.UNKNOWN);
@@ -123,6 +130,9 @@ record Usage(Kind kind, List<Span> other) {
                 return of(sql.is(i - 1, "ORDER") ? Kind.SORTED : sql.is(i - 1, "GROUP") ? Kind.GROUPED : Kind.KEPT);
             }
         }
+        if (sql.is(open - 1, "IN")) {
+            return new Usage(Kind.COMPARED, List.of(operandBefore(sql, open - (sql.is(open - 2, "NOT") ? 2 : 1))));
+        }
         return open > 0 && sql.isCall(open - 1) ? argument(sql, open, value) : of(Kind.UNKNOWN);
     }
 
@@ -142,6 +152,9 @@ record Usage(Kind kind, List<Span> other) {
         }
         if (first && (function.is("FIELD") || function.is("NULLIF"))) {
             return new Usage(Kind.COMPARED, sql.list(new Span(value.to() + 1, sql.partner(open))));
+        }
+        if (function.is("LOCATE") && sql.list(sql.inside(open)).indexOf(value) < 2) {
+            return of(Kind.STRING);
         }
         if (function.in(JSON_BUILDERS) || (function.in(JSON_EDITORS) && !first)) {
             return of(Kind.JSON_VALUE);
@@ -164,7 +177,12 @@ record Usage(Kind kind, List<Span> other) {
                     ? List.of(new Span(operator + 1, inside.to() + 1))
                     : sql.list(inside);
         }
-        Span first = operandAt(sql, operator + 1);
+        Span first = operandAt(
+                sql,
+                operator
+                        + (sql.get(operator + 1).in(Set.of("ANY", "SOME", "ALL")) && sql.is(operator + 2, "(")
+                                ? 2
+                                : 1));
         return sql.is(operator, "BETWEEN") ? List.of(first, operandAt(sql, first.to() + 1)) : List.of(first);
     }
 

@@ -27,6 +27,7 @@ class LexerTest {
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             1.e3FROM t                    | 1.e3 FROM t         | 1.e3 FROM t
             1e1from 1from t.1e1 .5        | 1e1 from 1from t . 1e1 .5 | 1e1 from 1from t . 1e1 .5
+            1,\\Nfrom | 1 , \\N from | 1 , \\N from
             a--b -- c                     | a - - b             | a - - b
             a<=>@`x y`&&@@session.z#c     | a <=> @`x y` && @@session.z | a <=> @`x y` && @@session.z
             'it''s\\'' `a``b`             | 'it''s\\'' `a``b`   | 'it''s\\'' `a``b`

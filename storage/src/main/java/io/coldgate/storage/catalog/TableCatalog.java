@@ -145,9 +145,9 @@ public final class TableCatalog {
                 table.id());
     }
 
-    /** Tells gateways to answer for the table. No row may be purged until their leases show that they do. */
-    public void announce(ArchivedTable table) {
-        db.update("UPDATE " + table.catalog(TABLES) + " SET announced = TRUE WHERE table_id = ?", table.id());
+    /** Tells gateways whether to answer for the table. No row may be purged until their leases show that they do. */
+    public void announce(ArchivedTable table, boolean announced) {
+        db.update("UPDATE " + table.catalog(TABLES) + " SET announced = ? WHERE table_id = ?", announced, table.id());
     }
 
     /** Drops a table from the catalog, unless a row of it has been purged. */

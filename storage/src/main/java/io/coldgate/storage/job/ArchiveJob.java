@@ -124,8 +124,10 @@ public final class ArchiveJob {
         if (job.state() == Job.State.COPYING) {
             copy(job);
         }
-        if (purge != null) {
-            new TableCatalog(db, shard.name()).announce(table);
+        boolean anyToPurge = files.all().stream()
+                .anyMatch(file -> file.jobId() == job.id() && file.state() != ArchiveFile.State.ABANDONED);
+        if (purge != null && anyToPurge) {
+            new TableCatalog(db, shard.name()).announce(table, true);
         }
         long announcedNanos = System.nanoTime();
         if (job.state() != Job.State.PURGING) {

@@ -26,17 +26,22 @@ public final class Ownership {
 
     /** Makes this database the owner. Files that only the former owner knew stay in the store. */
     public static void adopt(Shard shard, ArchivedTable table) {
-        if (Manifest.read(shard.store(), table).isEmpty()) {
-            throw notInStore(shard, table);
-        }
+        requireInStore(shard, table);
         try (Database db = shard.server().connect()) {
             Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        }
+    }
+
+    /** Tells a wrong setting from damage. */
+    static void requireInStore(Shard shard, ArchivedTable table) {
+        if (Manifest.read(shard.store(), table).isEmpty()) {
+            throw notInStore(shard, table);
         }
     }
 
     static ConfigurationException notInStore(Shard shard, ArchivedTable table) {
         return new ConfigurationException(
                 "the archive of " + table.name() + " is not at " + shard.store().locate(table.key("manifest.json"))
-                        + "; put back the `archive` setting and the shard's name that it was made with");
+                        + "; put back the `archive` setting, shard name and schema name that it was made with");
     }
 }

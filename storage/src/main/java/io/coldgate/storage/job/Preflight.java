@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,9 @@ public record Preflight(
         List<Blocker> purgeBlockers,
         List<StoredProgram> programs,
         List<String> narrowAccounts) {
+    private static final Pattern UNSTEADY = Pattern.compile(
+            "(?i)\\b(now|sysdate|curdate|curtime|current_\\w+|utc_\\w+|unix_timestamp|from_unixtime|rand|uuid\\w*|user|database|connection_id)\\(");
+
     public static Preflight run(Shard shard, TableSettings settings) {
         try (Database db = shard.server().connect()) {
             List<Blocker> blockers =
@@ -55,8 +59,8 @@ public record Preflight(
             Optional<LiveTable> found = LiveTable.read(db, settings.name());
             if (found.isEmpty()) {
                 if (blockers.isEmpty()) {
-                    throw new ConfigurationException("there is no table " + settings.name() + " on " + shard.owner()
-                            + "; correct its name under `tables`");
+                    throw new ConfigurationException("there is no table " + settings.name() + " on "
+                            + shard.server().settings().address() + "; correct its name under `tables`");
                 }
                 return new Preflight(null, blockers, List.of(), List.of(), List.of());
             }
@@ -74,6 +78,7 @@ public record Preflight(
                 Optional<ArchivedTable> archived = new TableCatalog(db, shard.name())
                         .find(live.name())
                         .filter(table -> new FileCatalog(db, table).purgedTo() > 0);
+                archived.ifPresent(table -> Ownership.requireInStore(shard, table));
                 archived.ifPresent(table -> blockers.addAll(ofArchive(db, table, live)));
                 return withDependents(db, settings, layout, blockers, archived.isEmpty());
             } catch (DatabaseException e) {
@@ -152,6 +157,16 @@ public record Preflight(
                     "column " + column + " cannot be stored without loss",
                     "change it to a standard type, such as VARCHAR or VARBINARY"));
         }
+        live.virtualColumns().forEach((column, expression) -> {
+            boolean zoned = live.columns().stream()
+                    .anyMatch(other -> other.type().family() == Family.TIMESTAMP && expression.contains(other.sql()));
+            if (zoned || UNSTEADY.matcher(expression).find()) {
+                blockers.add(new Blocker(
+                        "virtual column " + Sql.name(column)
+                                + " depends on the reader's time zone, clock or session, and the archive would freeze it",
+                        "make it an ordinary column, or move it to a view"));
+            }
+        });
         if (live.usableKey().isEmpty()) {
             blockers.add(new Blocker(
                     "the table has no usable key: a primary or unique key over whole NOT NULL columns that are not FLOAT, DOUBLE, ENUM or SET",

@@ -6,6 +6,7 @@ import io.coldgate.storage.catalog.FileCatalog;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.value.Tuple;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 
@@ -14,8 +15,9 @@ import java.util.Map;
  *
  * @param start the position of the first in the file
  * @param hashes of the rows as they were read back from the store
+ * @param spared rows that must stay in MySQL, counted from the batch's start
  */
-record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] hashes) {
+record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] hashes, BitSet spared) {
     /** @param kept rows that had changed or gone, whose copies got a tombstone */
     record Outcome(long purged, long kept) {
         static final Outcome NOTHING = new Outcome(0, 0);
@@ -46,7 +48,7 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
             List<Integer> kept = new ArrayList<>();
             for (int i = 0; i < keys.size(); i++) {
                 Long hash = live.get(new Tuple(keys.get(i).toArray()));
-                if (hash != null && hash == hashes[i]) {
+                if (hash != null && hash == hashes[i] && !spared.get(i)) {
                     same.add(keys.get(i));
                 } else {
                     kept.add(start + i);

@@ -8,6 +8,7 @@ import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.JobCatalog;
 import io.coldgate.storage.catalog.Leases;
 import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.PurgeBatch.Outcome;
 import io.coldgate.storage.mysql.Database;
@@ -15,6 +16,7 @@ import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.scan.StoredFile;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -53,12 +55,16 @@ final class Purger {
 
     /** @param announcedNanos a {@link System#nanoTime} at which the table was known to be announced */
     Outcome run(long announcedNanos) {
-        if (files.purgedTo() == 0) {
+        if (files.purgedTo() == 0
+                && Stream.of(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)
+                        .anyMatch(state -> !files.inState(state).isEmpty())) {
             awaitGateways(announcedNanos);
         }
         SourceTable source = new SourceTable(db, table.layout(), job.cutoff());
         // Applications queue behind a waiting purge, so it gives way quickly. The clock runs again, for the catalog.
         db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, timestamp = DEFAULT");
+        // A foreign key that appears between two searches for one must not make a delete cascade.
+        db.update("SET foreign_key_checks = 0");
         untilDone(() -> db.transaction(() -> {
             files.setPurging(true);
             files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING);
@@ -73,9 +79,10 @@ final class Purger {
                         .sum());
         Outcome total = Outcome.NOTHING;
         long checkpointed = System.nanoTime();
-        try (Throttle throttle = new Throttle(shard, settings)) {
+        try (Throttle throttle = new Throttle(shard, settings);
+                RepeatedKeys repeated = new RepeatedKeys(shard, db, table, job)) {
             for (ArchiveFile file : pending) {
-                total = total.plus(purge(file, source, throttle));
+                total = total.plus(purge(file, source, throttle, repeated));
                 if (System.nanoTime() - checkpointed > CHECKPOINT_EVERY.toNanos()) {
                     Manifest.checkpoint(shard.store(), db, table, shard.owner());
                     checkpointed = System.nanoTime();
@@ -111,6 +118,9 @@ final class Purger {
                 files.moveAll(unpurged, ArchiveFile.State.ABANDONED);
             }
             jobs.setState(job, state);
+            if (files.purgedTo() == 0) {
+                new TableCatalog(db, shard.name()).announce(table, false);
+            }
             return true;
         }));
     }
@@ -128,7 +138,7 @@ final class Purger {
                 .orElse(null));
     }
 
-    private Outcome purge(ArchiveFile file, SourceTable source, Throttle throttle) {
+    private Outcome purge(ArchiveFile file, SourceTable source, Throttle throttle, RepeatedKeys repeated) {
         StoredFile stored = StoredFile.verify(shard.store(), table, file);
         List<List<Object>> keys = new ArrayList<>();
         stored.forEachRow(
@@ -138,6 +148,11 @@ final class Purger {
                         Stream.of(row).<Object>map(Objects::requireNonNull).toList()));
         int batchRows =
                 (int) Math.max(1, Math.min(settings.batchRows(), (long) file.rows() * BATCH_FILE_BYTES / file.bytes()));
+        BitSet spared = repeated.among(file, keys);
+        if (!spared.isEmpty()) {
+            progress.note(spared.cardinality()
+                    + " of the rows repeat an archived key, and stay in MySQL; `coldgate validate` lists them");
+        }
         PurgeHazards hazards = new PurgeHazards(db, table.layout());
         Outcome total = Outcome.NOTHING;
         for (int start = file.purgeMark(); start < file.rows(); start += batchRows) {
@@ -146,7 +161,8 @@ final class Purger {
                     file,
                     start,
                     keys.subList(start, end),
-                    IntStream.range(start, end).mapToLong(stored::hashAt).toArray());
+                    IntStream.range(start, end).mapToLong(stored::hashAt).toArray(),
+                    spared.get(start, end));
             total = total.plus(untilDone(() -> {
                 waitWhile(throttle::reasonToWait);
                 return batch.apply(db, files, source, hazards::requireNone);

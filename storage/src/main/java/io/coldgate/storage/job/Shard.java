@@ -21,9 +21,18 @@ public record Shard(String name, Server server, Orders orders, List<ServerSettin
         return server.call(db -> new TableCatalog(db, name).all());
     }
 
-    /** How a manifest names this database. A clone has another address; a failover keeps it. */
+    /**
+     * How a manifest names this database. A clone has another address, and a failover keeps it. A loopback address says
+     * nothing, so there the server's own name for its machine counts too.
+     */
     String owner() {
-        return server.settings().address();
+        boolean loopback = server.settings().host().matches("(?i)localhost|127\\..*|::1");
+        return server.settings().address()
+                + (loopback
+                        ? " on "
+                                + server.call(db -> db.strings("SELECT @@hostname"))
+                                        .get(0)
+                        : "");
     }
 
     /** Leaves the store open, since shards share it. */

@@ -64,7 +64,8 @@ final class SourceTable {
         this.layout = layout;
         this.zone = cutoff.zone();
         LiveTable live = LiveTable.read(db, layout.name())
-                .orElseThrow(() -> new ColdgateException(layout.name() + " no longer exists"));
+                .orElseThrow(() -> new ColdgateException(layout.name()
+                        + " no longer exists; put it back, or give up its archive as docs/archiving.md describes"));
         requireUnchanged(layout, live);
         this.from = layout.name().sql() + " FORCE INDEX (" + Sql.name(live.indexOn(layout.key())) + ")";
         this.keyList = layout.key().stream().map(Column::sql).collect(joining(", "));

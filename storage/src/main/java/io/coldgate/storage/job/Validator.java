@@ -17,7 +17,6 @@ import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.Digest;
-import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Tuple;
 import io.coldgate.storage.value.Values;
@@ -27,7 +26,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
@@ -71,6 +69,7 @@ public final class Validator {
             Filter scope,
             Progress progress,
             Consumer<Difference> report) {
+        Ownership.requireInStore(shard, table);
         try (Database db = shard.server().connect()) {
             FileCatalog catalog = new FileCatalog(db, table);
             Optional<Job> open = new JobCatalog(db, table).open();
@@ -152,13 +151,13 @@ public final class Validator {
                     .toList();
             if (!tombstones.contains(RowIds.position(rowId)) || RowIds.position(rowId) >= file.purgeMark()) {
                 unseen.put(
-                        comparable(key),
+                        shard.orders().comparable(layout.key(), key),
                         new StoredRow(RowIds.position(rowId), key, row.length > keyParts ? row[keyParts] : null));
             }
             return true;
         });
         source.walk(file.afterKey(), file.lastKey(), source.sql(scope), archiveWhen, (row, wanted) -> {
-            StoredRow copy = unseen.remove(comparable(layout.keyOf(row)));
+            StoredRow copy = unseen.remove(shard.orders().comparable(layout.key(), layout.keyOf(row)));
             if (copy == null) {
                 // Once the purge is under way, a back-dated row is simply a hot row for the next run.
                 if (wanted && file.purgeMark() == 0) {
@@ -191,15 +190,6 @@ public final class Validator {
                 archiveWhen + " AND " + source.sql(scope),
                 "TRUE",
                 (row, wanted) -> report.accept(ofLiveRow(Problem.MISSING, row, null, null)));
-    }
-
-    private Tuple comparable(List<Object> key) {
-        return new Tuple(IntStream.range(0, key.size())
-                .mapToObj(i -> {
-                    Order order = shard.orders().of(layout.key().get(i).type());
-                    return order == null ? key.get(i) : order.key(key.get(i));
-                })
-                .toArray());
     }
 
     private Difference ofLiveRow(

@@ -31,6 +31,9 @@ public final class Server implements AutoCloseable {
         properties.setProperty("user", settings.user());
         properties.setProperty("password", settings.password());
         properties.setProperty("sslMode", settings.tls().name());
+        // Without TLS, caching_sha2_password needs the server's key, which nothing can then vouch for.
+        properties.setProperty(
+                "allowPublicKeyRetrieval", Boolean.toString(settings.tls() == ServerSettings.Tls.DISABLED));
         properties.setProperty("connectTimeout", "5000");
         properties.setProperty("socketTimeout", "10000");
         properties.setProperty("characterEncoding", "UTF-8");

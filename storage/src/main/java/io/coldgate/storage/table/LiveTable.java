@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param kind {@code BASE TABLE} for an ordinary one
  * @param unsupportedColumns name and type of each column that is left out of {@code columns}
  * @param uniqueKeys the primary key first
+ * @param virtualColumns the expression of each column that is computed when it is read
  */
 public record LiveTable(
         TableName name,
@@ -26,6 +27,7 @@ public record LiveTable(
         List<Column> columns,
         List<String> unsupportedColumns,
         List<UniqueKey> uniqueKeys,
+        Map<String, String> virtualColumns,
         @Nullable String autoIncrementColumn) {
     /**
      * A primary or unique key.
@@ -34,7 +36,7 @@ public record LiveTable(
     public record UniqueKey(String name, List<String> columns, boolean whole) {}
 
     private record ColumnRow(
-            String name, String type, @Nullable String collation, boolean nullable, String extra) {}
+            String name, String type, @Nullable String collation, boolean nullable, String extra, String expression) {}
 
     private record KeyPart(String key, @Nullable String column, boolean prefix) {}
 
@@ -53,12 +55,18 @@ public record LiveTable(
         }
         List<Column> columns = new ArrayList<>();
         List<String> unsupported = new ArrayList<>();
+        Map<String, String> virtual = new LinkedHashMap<>();
         String autoIncrement = null;
         for (ColumnRow row : db.list(
-                "SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'YES', UPPER(EXTRA) FROM information_schema.COLUMNS"
+                "SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'YES', UPPER(EXTRA), COALESCE(GENERATION_EXPRESSION, '') FROM information_schema.COLUMNS"
                         + OF_TABLE + " ORDER BY ORDINAL_POSITION",
                 row -> new ColumnRow(
-                        row.getString(1), row.getString(2), row.getString(3), row.getBoolean(4), row.getString(5)),
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(3),
+                        row.getBoolean(4),
+                        row.getString(5),
+                        row.getString(6)),
                 name.schema(),
                 name.name())) {
             ColumnType.parse(row.type(), row.collation())
@@ -71,6 +79,9 @@ public record LiveTable(
                                     row.nullable(),
                                     row.extra().contains("INVISIBLE"))),
                             () -> unsupported.add(Sql.name(row.name()) + " " + row.type()));
+            if (row.extra().contains("VIRTUAL")) {
+                virtual.put(row.name(), row.expression());
+            }
             if (row.extra().contains("AUTO_INCREMENT")) {
                 autoIncrement = row.name();
             }
@@ -83,6 +94,7 @@ public record LiveTable(
                 columns,
                 unsupported,
                 readKeys(db, name),
+                virtual,
                 autoIncrement));
     }
 

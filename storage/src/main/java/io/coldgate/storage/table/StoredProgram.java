@@ -43,7 +43,7 @@ public record StoredProgram(
         return kind != Kind.VIEW && (hasWord("PREPARE") || hasWord("EXECUTE"));
     }
 
-    boolean hasWord(String word) {
+    public boolean hasWord(String word) {
         String quoted = Pattern.quote(word) + "|" + Pattern.quote(word.replace("`", "``"));
         return Pattern.compile("(?iu)(?<![\\w$])(?:" + quoted + ")(?![\\w$])")
                 .matcher(body)

@@ -6,12 +6,14 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.Column;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the {@link Order} of a type on one server. */
@@ -38,6 +40,16 @@ public final class Orders {
                         : null;
             case FLOAT, DOUBLE, SET, JSON, GEOMETRY -> null;
         };
+    }
+
+    /** Values of these columns in a form that is equal where MySQL finds them equal, as far as that is known. */
+    public Tuple comparable(List<Column> columns, List<Object> values) {
+        return new Tuple(IntStream.range(0, values.size())
+                .mapToObj(i -> {
+                    Order order = of(columns.get(i).type());
+                    return order == null ? values.get(i) : order.key(values.get(i));
+                })
+                .toArray());
     }
 
     private Optional<Order> load(ColumnType type) {

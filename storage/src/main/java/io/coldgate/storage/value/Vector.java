@@ -26,10 +26,6 @@ public final class Vector {
         return !present[row];
     }
 
-    public long longAt(int row) {
-        return longs[row];
-    }
-
     public byte[] bytesAt(int row) {
         return bytes[row];
     }
