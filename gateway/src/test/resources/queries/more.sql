@@ -95,3 +95,6 @@ SELECT id FROM action_log WHERE base_id IN (SELECT base_id FROM bases WHERE name
 SELECT id FROM action_log WHERE base_id = (SELECT base_id FROM bases WHERE name = 'no such name')
 SELECT id DIV 5, SUM(d), AVG(d), SUM(f) FROM edge_values WHERE id IN (4, 6, 8, 9) GROUP BY 1
 SELECT flag, SUM(d), AVG(f), COUNT(d) FROM edge_values WHERE id >= 4 GROUP BY flag
+SELECT id FROM edge_values WHERE state OR NOT tags
+SELECT id, 'cost' FROM action_log WHERE id < 900 ORDER BY cost DESC, id LIMIT 5
+SELECT id FROM edge_values WHERE day NOT BETWEEN '2024-02-29 12:00:00' AND '2024-03-01' AND id > 2

@@ -257,6 +257,9 @@ final class Dispatcher {
         if (sql.is(0, "SET") && sql.is(1, "STATEMENT")) {
             int end = sql.find(sql.all(), Set.of("FOR"));
             Span query = new Span(end + 1, sql.all().to());
+            if (sql.has(new Span(0, end), Set.of("SQL_MODE"))) {
+                throw Refusal.SESSION_SETTING.of("SET STATEMENT sql_mode");
+            }
             execution.describe(typed);
             try (Execution scoped = execution.with(sql.list(new Span(2, end)).stream()
                     .collect(Collectors.toMap(

@@ -269,6 +269,10 @@ public final class Structure {
             return new Block.Item(new Span(span.from(), last - 1), sql.name(last));
         }
         Token token = sql.get(last);
+        if (span.size() == 1 && token.kind() == Token.Kind.STRING) {
+            // A string's column is named by its content, and ORDER BY can use that name.
+            return new Block.Item(span, sql.name(last));
+        }
         Token before = sql.get(last - 1);
         boolean literal = before.kind() == Token.Kind.STRING
                 || (before.kind() == Token.Kind.WORD && before.keyword().matches("_.*|[NXB]|DATE|TIME|TIMESTAMP"));

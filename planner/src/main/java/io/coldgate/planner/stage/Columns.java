@@ -292,7 +292,10 @@ final class Columns {
         sql.all()
                 .indexes()
                 .filter(i -> sql.get(i).kind() == Token.Kind.WORD || sql.get(i).kind() == Token.Kind.QUOTED_NAME)
-                .filter(i -> !sql.is(i - 1, "AS") && !sql.is(i + 1, "(") && !sql.is(i + 1, "."))
+                .filter(i -> !sql.is(i - 1, "AS")
+                        && !sql.is(i + 1, "(")
+                        && !sql.is(i + 1, ".")
+                        && !table.span().contains(i))
                 .forEach(i -> named.add(sql.name(i)));
         TableLayout layout = requireNonNull(archives.get(table)).layout();
         boolean all = allAreUsed(table);

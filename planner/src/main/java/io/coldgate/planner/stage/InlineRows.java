@@ -110,14 +110,16 @@ public final class InlineRows {
 
     /** A query, raw, for all the rows under these column names. */
     public String select(List<String> names) {
-        return select(names, "", List.of());
+        return String.join(" UNION ALL ", branches(names, "", List.of()));
     }
 
     /**
+     * Queries that together give all the rows.
+     *
      * @param names of the first columns; later ones are {@code j.c<index>} to the conditions
      * @param guard raw SQL that is evaluated before any row is read, or empty
      */
-    String select(List<String> names, String guard, List<String> conditions) {
+    List<String> branches(List<String> names, String guard, List<String> conditions) {
         flush();
         String list = IntStream.range(0, names.size())
                 .mapToObj(i -> columns.get(i).expression() + " AS "
@@ -133,7 +135,7 @@ public final class InlineRows {
                         ? "JSON_TABLE(" + documents.get(i)
                         : "(SELECT " + guard + " AS ok) AS g JOIN JSON_TABLE(IF(g.ok, " + documents.get(i) + ", NULL)")
                 .map(from -> "SELECT " + list + " FROM " + from + rest)
-                .collect(joining(" UNION ALL "));
+                .toList();
     }
 
     JsonColumn column(int index) {

@@ -190,25 +190,27 @@ final class Source {
                     .toList();
             String purgedTo = raw(new Guard(execution, archive).purgedTo());
             String stale = purgedTo + " > " + end + (joinKeys == null ? "" : " OR " + joinKeys.stale());
-            StringBuilder sql = new StringBuilder("(")
-                    .append(certain.select(names, guarded ? Tripwire.STALE.failIf(stale) : "", checks));
+            List<String> branches =
+                    new ArrayList<>(certain.branches(names, guarded ? Tripwire.STALE.failIf(stale) : "", checks));
             if (pending.count() > 0) {
                 String rowId = "j.c" + fields.size();
                 String alive =
                         raw("NOT EXISTS (SELECT 1 FROM " + archive.table().catalog(CatalogTables.TOMBSTONES)
                                 + " WHERE table_id = " + archive.table().id() + " AND row_id = " + rowId + ")");
-                sql.append(" UNION ALL ")
-                        .append(pending.select(
-                                names,
-                                "",
-                                Stream.concat(Stream.of(rowId + " < " + purgedTo, alive), checks.stream())
-                                        .toList()));
+                branches.addAll(pending.branches(
+                        names,
+                        "",
+                        Stream.concat(Stream.of(rowId + " < " + purgedTo, alive), checks.stream())
+                                .toList()));
             }
-            return sql.append(" UNION ALL (")
-                    .append(raw(hotRows(strictDates)))
-                    .append(")) AS ")
-                    .append(execution.dialect().name(table.alias()))
-                    .toString();
+            // A LIMIT stops the server from copying outer conditions into a branch, where MariaDB changes their types.
+            String hot =
+                    raw(hotRows(strictDates) + (rows.hotClauses().isEmpty() ? Execution.NO_LIMIT : rows.hotClauses()));
+            return Stream.concat(branches.stream().map(branch -> branch + Execution.NO_LIMIT), Stream.of(hot))
+                    .collect(joining(
+                            ") UNION ALL (",
+                            "((",
+                            ")) AS " + execution.dialect().name(table.alias())));
         }
 
         private String hotRows(boolean strictDates) {
@@ -229,7 +231,7 @@ final class Source {
                 }
             }
             return "SELECT " + fields.stream().map(Rows.Field::hotExpression).collect(joining(", ")) + " FROM "
-                    + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE " + where + rows.hotClauses();
+                    + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE " + where;
         }
     }
 }

@@ -108,7 +108,7 @@ final class TypeRepairs {
             String width = type.declared().replaceAll("\\D", "");
             edits.replace(span, "LPAD(%1$s, GREATEST(%2$s, LENGTH(%1$s)), '0')".formatted(sql.text(span), width));
         } else if (type.zerofill()
-                && (kind == Kind.STRING || kind == Kind.UNKNOWN)
+                && Set.of(Kind.STRING, Kind.JSON_VALUE, Kind.UNKNOWN).contains(kind)
                 && !sql.is(span.from() - 2, "HEX")) {
             throw refusal(column);
         } else if (type.family() == Family.TIMESTAMP
@@ -172,6 +172,10 @@ final class TypeRepairs {
                         table.schema(),
                         table.name(),
                         "json_valid(" + origin.column().sql() + ")"));
+        if (checks > 0 && sql.get(span.from() - 2).in(Set.of("MIN", "MAX"))) {
+            throw Refusal.TYPE_USE.of(
+                    "JSON", origin.column().name(), "take MIN or MAX in a statement that builds no JSON");
+        }
         if (checks > 0) {
             edits.replace(span, "COALESCE(JSON_QUERY(%1$s, '$'), JSON_EXTRACT(%1$s, '$'))".formatted(sql.text(span)));
         }

@@ -87,6 +87,9 @@ record Usage(Kind kind, List<Span> other) {
         if (after.is("IS")) {
             return of(sql.is(operator + 1, "NULL") || sql.is(operator + 2, "NULL") ? Kind.KEPT : Kind.NUMBER);
         }
+        if (before.in(Set.of("WHERE", "OR", "NOT")) && (after.in(OPERAND_ENDS) || after.equals(Token.NOTHING))) {
+            return of(Kind.NUMBER);
+        }
         if (before.is(":=")) {
             return of(Kind.STRING);
         }
