@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import static java.util.Objects.requireNonNull;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
