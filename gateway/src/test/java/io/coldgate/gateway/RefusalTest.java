@@ -161,6 +161,11 @@ class RefusalTest {
                 "SELECT * FROM nested\nSELECT refused.invoices.id FROM refused.invoices JOIN nested\nSELECT * FROM elsewhere.late");
         app.load("CREATE VIEW elsewhere.late AS SELECT id FROM refused.invoices ORDER BY id DESC;");
         pair.assertSame("SELECT * FROM elsewhere.late");
+        app.load(
+                "CREATE VIEW elsewhere.base AS SELECT 1 AS id; CREATE VIEW elsewhere.top AS SELECT * FROM elsewhere.base;");
+        pair.assertSameBy("relay", "SELECT * FROM elsewhere.top");
+        app.load("CREATE OR REPLACE VIEW elsewhere.base AS SELECT id FROM refused.invoice;");
+        pair.assertSame("SELECT * FROM elsewhere.top\nDROP VIEW elsewhere.top, elsewhere.base");
         app.load("CREATE OR REPLACE VIEW elsewhere.late AS SELECT -id AS id FROM refused.invoices;");
         pair.assertSame(
                 "SELECT * FROM elsewhere.late\nCREATE VIEW later AS SELECT SUM(id) FROM invoice\nSELECT * FROM later\nDROP VIEW later, elsewhere.late");

@@ -161,7 +161,11 @@ final class Dispatcher {
                                 .isPresent())
                 .map(Name::name)
                 .collect(Collectors.toSet());
-        Knowledge knowledge = keeper.requireCovering(unknown);
+        Knowledge knowledge = keeper.requireCovering(
+                mentions.tablesAndCalls()
+                        .flatMap(name -> Stream.ofNullable(name.in(schema)))
+                        .toList(),
+                unknown);
         claim.accept(knowledge);
         while (!knowledge.equals(keeper.current())) {
             knowledge = keeper.require();

@@ -1,17 +1,22 @@
 package io.coldgate.planner.route;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.storage.table.Dependents;
 import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.StoredProgram;
 import io.coldgate.storage.table.TableName;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +37,8 @@ public final class Knowledge {
     private final Map<TableName, Reach> views = new HashMap<>();
     private final Map<TableName, Reach> routines = new HashMap<>();
     private final Map<TableName, List<WriteReach>> writes = new HashMap<>();
-    private final Set<TableName> programs = new HashSet<>();
+    private final Map<TableName, List<StoredProgram>> programs = new HashMap<>();
+    private final Map<TableName, Set<StoredProgram>> closures = new ConcurrentHashMap<>();
     private final Set<String> functionNames = new HashSet<>();
     private final Set<String> watchedNames = new HashSet<>();
     private final Set<String> writtenNames = new HashSet<>();
@@ -47,7 +53,10 @@ public final class Knowledge {
                 .toList();
         this.namesIgnoreCase = namesIgnoreCase;
         for (StoredProgram program : objects.programs()) {
-            programs.add(program.name().lowerCase());
+            if (program.usedByName()) {
+                programs.computeIfAbsent(program.name().lowerCase(), unused -> new ArrayList<>())
+                        .add(program);
+            }
             if (program.kind() == StoredProgram.Kind.FUNCTION) {
                 functionNames.add(program.name().lowerCase().name());
             }
@@ -133,7 +142,27 @@ public final class Knowledge {
     }
 
     boolean knowsProgram(TableName name) {
-        return programs.contains(name.lowerCase());
+        return programs.containsKey(name.lowerCase());
+    }
+
+    /** The views and routines of this name, and all that they may use. */
+    Set<StoredProgram> programsBehind(TableName name) {
+        return !knowsProgram(name)
+                ? Set.of()
+                : closures.computeIfAbsent(name.lowerCase(), key -> {
+                    Set<StoredProgram> found = new HashSet<>();
+                    Deque<StoredProgram> pending = new ArrayDeque<>(requireNonNull(programs.get(key)));
+                    while (!pending.isEmpty()) {
+                        StoredProgram program = pending.pop();
+                        if (found.add(program)) {
+                            programs.values().stream()
+                                    .flatMap(List::stream)
+                                    .filter(other -> program.mentions(other.name()))
+                                    .forEach(pending::push);
+                        }
+                    }
+                    return found;
+                });
     }
 
     /** Whether some schema has a stored function of this name. */

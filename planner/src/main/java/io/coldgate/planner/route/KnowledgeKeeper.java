@@ -17,6 +17,7 @@ import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.StoredProgram;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.Collections;
@@ -121,15 +122,35 @@ public final class KnowledgeKeeper implements AutoCloseable {
         checkedNames.put(name, true);
     }
 
-    /** Like {@link #require}, but first looks whether any of these names is a new view or routine, in any schema. */
-    public Knowledge requireCovering(Set<String> names) {
+    /**
+     * Like {@link #require}, but first makes sure of the views and routines that a statement may use, since they can be
+     * made or replaced directly on the server.
+     *
+     * @param used every name that it uses as a table or calls
+     * @param names those that have not been {@linkplain #checked checked}, to be looked for in any schema
+     */
+    public Knowledge requireCovering(List<TableName> used, Set<String> names) {
         Knowledge known = require();
-        if (names.isEmpty() || known.archived().isEmpty()) {
+        if (known.archived().isEmpty()) {
             return known;
         }
+        List<StoredProgram> programs = used.stream()
+                .flatMap(name -> known.programsBehind(name).stream())
+                .distinct()
+                .toList();
+        boolean stale = (!programs.isEmpty()
+                        && !shard.server().call(db -> programs.stream().allMatch(program -> program.unchanged(db))))
+                || (!names.isEmpty() && !programsNamed(names).stream().allMatch(known::knowsProgram));
+        if (stale) {
+            objectsChanged();
+        }
+        return require();
+    }
+
+    private List<TableName> programsNamed(Set<String> names) {
         String among = " IN (" + String.join(", ", Collections.nCopies(names.size(), "?")) + ")";
         String user = ServerObjects.USER_SCHEMA;
-        List<TableName> found = shard.server()
+        return shard.server()
                 .call(db -> db.list(
                         "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.VIEWS WHERE TABLE_NAME" + among
                                 + " AND TABLE_SCHEMA" + user
@@ -137,10 +158,6 @@ public final class KnowledgeKeeper implements AutoCloseable {
                                 + among + " AND ROUTINE_SCHEMA" + user,
                         row -> new TableName(row.getString(1), row.getString(2)),
                         Stream.concat(names.stream(), names.stream()).toArray()));
-        if (!found.stream().allMatch(known::knowsProgram)) {
-            objectsChanged();
-        }
-        return require();
     }
 
     /** A place where a session notes the knowledge that its running statement was routed by. */

@@ -64,9 +64,8 @@ final class QueryRunner {
         Structure structure = parse(Unfolding.withoutTableStatements(sql), typed);
         Statement evaluated = withFoundRows(builtins.evaluate(structure), foundRows);
         boolean rewritten = !evaluated.equals(structure.sql());
-        structure = new Unfolding(
-                        engine.reading().shard(), knowledge, execution.state().schema())
-                .unfold(rewritten ? parse(evaluated) : structure);
+        structure =
+                new Unfolding(knowledge, execution.state().schema()).unfold(rewritten ? parse(evaluated) : structure);
         List<Archive> archives = structure
                 .tables()
                 .flatMap(table -> Stream.ofNullable(

@@ -90,13 +90,14 @@ public final class Router implements AutoCloseable {
                 && (knowledge.archived().isEmpty()
                         || (!doubtful
                                 && mentions.tablesAndCalls()
-                                        .allMatch(name ->
-                                                (schemaKnown || name.schema() != null) && isChecked(name.in(schema)))));
+                                        .allMatch(name -> (schemaKnown || name.schema() != null)
+                                                && isPlain(name.in(schema), knowledge))));
         return clear ? new Passage(mentions, knowledge, schema, false) : null;
     }
 
-    private boolean isChecked(@Nullable TableName name) {
-        return name == null || keeper.checked(name);
+    /** A view or routine may have been replaced, so it is looked at each time. */
+    private boolean isPlain(@Nullable TableName name, Knowledge knowledge) {
+        return name == null || (keeper.checked(name) && !knowledge.knowsProgram(name));
     }
 
     /** Shows the lease which knowledge the statement goes by, and makes sure that it was still current after that. */

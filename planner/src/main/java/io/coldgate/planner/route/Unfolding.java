@@ -13,7 +13,6 @@ import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.sql.Token;
-import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.table.TableName;
 import java.util.List;
 import java.util.Set;
@@ -24,12 +23,11 @@ final class Unfolding {
     /** Enough for the deepest views that a server allows. */
     private static final int MAX_ROUNDS = 200;
 
-    private final Shard shard;
     private final Knowledge knowledge;
     private final @Nullable String schema;
 
-    Unfolding(Shard shard, Knowledge knowledge, @Nullable String schema) {
-        this.shard = shard;
+    Unfolding(Knowledge knowledge, @Nullable String schema) {
+
         this.knowledge = knowledge;
         this.schema = schema;
     }
@@ -88,7 +86,9 @@ final class Unfolding {
         String alias = " AS " + sql.dialect().name(table.alias());
         Knowledge.Reach view = knowledge.view(table.table(schema));
         if (view != null) {
-            edits.replace(table.span(), "(" + definition(view.program().name(), sql.dialect()) + ")" + alias);
+            edits.replace(
+                    table.span(),
+                    "(" + definition(view.program().name(), view.program().body(), sql.dialect()) + ")" + alias);
             return;
         }
         Query query = table.query();
@@ -105,20 +105,9 @@ final class Unfolding {
         }
     }
 
-    /** Read afresh each time: a view can be replaced directly on the server. */
-    private String definition(TableName view, Dialect dialect) {
-        String text = shard
-                .server()
-                .call(db -> db.strings(
-                        "SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
-                        view.schema(),
-                        view.name()))
-                .stream()
-                .findFirst()
-                .orElse("");
+    private String definition(TableName view, String text, Dialect dialect) {
         if (text.isEmpty()) {
-            throw Refusal.VIEW.of(
-                    view, "its definition cannot be read; try again, or grant Coldgate's account SHOW VIEW");
+            throw Refusal.VIEW.of(view, "its definition cannot be read; grant Coldgate's account SHOW VIEW");
         }
         if ((text.contains("\\") && !dialect.backslashEscapes())
                 || !dialect.fromRaw(dialect.toRaw(text)).equals(text)) {

@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-import static java.util.Objects.requireNonNull;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
@@ -132,11 +131,29 @@ final class Purger {
             progress.note("waiting " + (left.toSeconds() + 1) + " s for every gateway to learn of the table");
             Threads.sleep(left.plusMillis(1));
         }
+        if (!shard.replicas().isEmpty()) {
+            awaitReplicas();
+        }
         waitWhile(() -> Leases.lagging(db, table).stream()
                 .findFirst()
                 .map(gateway ->
                         "gateway " + gateway + " is still running a statement from before the table was announced")
                 .orElse(null));
+    }
+
+    /** A gateway in front of a replica cannot write a lease, and learns of the table only once the replica has. */
+    private void awaitReplicas() {
+        Duration needed = Leases.DURATION.plusSeconds(settings.maxReplicaLagSeconds() + 1L);
+        progress.note("waiting until the replicas have kept up for " + needed.toSeconds()
+                + " s, for gateways in front of them");
+        try (Throttle throttle = new Throttle(shard, settings)) {
+            for (long since = System.nanoTime(); System.nanoTime() - since < needed.toNanos(); Threads.sleep(PAUSE)) {
+                if (throttle.reasonToWait() != null) {
+                    waitWhile(throttle::reasonToWait);
+                    since = System.nanoTime();
+                }
+            }
+        }
     }
 
     private Outcome purge(ArchiveFile file, SourceTable source, Throttle throttle, RepeatedKeys repeated) {

@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-import static java.util.Objects.requireNonNull;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveState;
 import io.coldgate.storage.catalog.ArchivedTable;

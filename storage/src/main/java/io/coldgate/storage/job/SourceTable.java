@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.storage.ColdgateException;

@@ -67,7 +67,7 @@ public final class Dependents {
         boolean reaches = program.mentions(table)
                 || (program.body().isEmpty() && program.name().schema().equalsIgnoreCase(table.schema()))
                 || (program.dynamic() && !trusted.contains(program.name().lowerCase()))
-                || programs.stream().anyMatch(known -> isCallable(known) && program.mentions(known.name()))
+                || programs.stream().anyMatch(known -> known.usedByName() && program.mentions(known.name()))
                 || (!view
                         && paths.stream()
                                 .anyMatch(path -> program.hasWord("REPLACE")
@@ -79,10 +79,6 @@ public final class Dependents {
                     Set.of(),
                     program.toString()));
         }
-    }
-
-    private static boolean isCallable(StoredProgram program) {
-        return program.kind() != StoredProgram.Kind.TRIGGER && program.kind() != StoredProgram.Kind.EVENT;
     }
 
     /** The views, routines, triggers and events that may read or write the table. */

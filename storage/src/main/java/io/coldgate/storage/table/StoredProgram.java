@@ -1,5 +1,6 @@
 package io.coldgate.storage.table;
 
+import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -28,7 +29,7 @@ public record StoredProgram(
     }
 
     /** Whether the body may name the object. It errs towards yes: the word counts in strings and comments too. */
-    boolean mentions(TableName other) {
+    public boolean mentions(TableName other) {
         if (kind == Kind.VIEW) {
             // The server stores a view with every table qualified; a function of the view's own schema may not be.
             String text = body.toLowerCase(Locale.ROOT);
@@ -36,6 +37,19 @@ public record StoredProgram(
             return text.contains(wanted.sql()) || text.contains(Sql.name(wanted.name()) + "(");
         }
         return hasWord(other.name()) && (name.schema().equalsIgnoreCase(other.schema()) || hasWord(other.schema()));
+    }
+
+    /** False for a trigger or event, which the server runs unasked. */
+    public boolean usedByName() {
+        return kind != Kind.TRIGGER && kind != Kind.EVENT;
+    }
+
+    /** For a view or routine: whether the server still has it as it was read. */
+    public boolean unchanged(Database db) {
+        String query = kind == Kind.VIEW
+                ? "SELECT COALESCE(VIEW_DEFINITION, '') FROM information_schema.VIEWS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?"
+                : "SELECT COALESCE(ROUTINE_DEFINITION, '') FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_NAME = ?";
+        return db.strings(query, name.schema(), name.name()).contains(body);
     }
 
     /** Whether it builds statements at run time, so that its body does not show what it reads. */
