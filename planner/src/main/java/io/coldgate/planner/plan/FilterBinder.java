@@ -185,9 +185,11 @@ public final class FilterBinder {
         long step = type.family() == Family.DATE ? Temporals.DAY : (long) Math.pow(10, 6 - type.scale());
         if (type.family() != Family.TIMESTAMP) {
             long floor = packed - packed % step;
+            // The next packed value can be a day that the month lacks, which MySQL rejects as a literal.
+            long next = Temporals.fromEpochMicros(Temporals.toEpochMicros(floor) + step);
             return floor == packed
                     ? exactly(Filter.compare(column, order, operator, packed))
-                    : around(column, order, operator, floor, floor + step);
+                    : around(column, order, operator, floor, next);
         }
         long instant = Temporals.toEpochMicros(packed) - (zone == null ? 0 : zone.getTotalSeconds() * Temporals.SECOND);
         if (instant < 2 * Temporals.DAY || instant > Integer.MAX_VALUE * Temporals.SECOND - 2 * Temporals.DAY) {

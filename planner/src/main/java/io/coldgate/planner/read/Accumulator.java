@@ -21,7 +21,9 @@ public final class Accumulator {
     private final @Nullable Order order;
     private long count;
     private long smallSum;
-    private double floatSum;
+    /** Starts at -0, the one value that adding changes nothing by: a lone -0 keeps its sign, as on MySQL. */
+    private double floatSum = -0.0;
+
     private BigDecimal largeSum = BigDecimal.ZERO;
     private @Nullable Object best;
     private @Nullable Object bestKey;
