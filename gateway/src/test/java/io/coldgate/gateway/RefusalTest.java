@@ -310,7 +310,8 @@ class RefusalTest {
         app.account("narrow", "BY PASSWORD", "SELECT (id, customer) ON refused.invoice");
         assertThat(app.gatewayAs("narrow", "").ask("SELECT id FROM invoice").message())
                 .contains("GRANT SELECT ON `refused`.*");
-        app.source("GRANT SELECT ON refused._coldgate_guard TO narrow@'127.0.0.1'");
+        app.source(
+                "GRANT SELECT ON refused._coldgate_guard TO narrow@'127.0.0.1'; GRANT SELECT ON refused._coldgate_tombstones TO narrow@'127.0.0.1'");
         Client narrow = app.gatewayAs("narrow", "");
         assertThat(narrow.value("SELECT COUNT(id) FROM invoice")).isEqualTo("3");
         assertThat(narrow.value("SELECT COUNT(customer) + 0 FROM invoice")).isEqualTo("3");

@@ -24,7 +24,8 @@ public record Configuration(
         PurgeSettings purge,
         Tls.@Nullable Identity tls,
         long cacheBytes,
-        long stageBytes) {
+        long stageBytes,
+        int thawRows) {
     /** One server, and where the gateway stands in for it. */
     public record ShardSettings(
             String name, ServerSettings server, InetSocketAddress listen, List<ServerSettings> replicas) {

@@ -41,7 +41,7 @@ public final class ConfigurationFile {
                 .allowing("listen", "archive", "s3", "tls", "shards", "tables", "views", "purge", "limits");
         refuseIfSet(root.get("views"));
         Setting purge = root.get("purge").allowing("batch_rows", "max_replica_lag_seconds", "max_threads_running");
-        Setting limits = root.get("limits").allowing("cache_mb", "stage_mb");
+        Setting limits = root.get("limits").allowing("cache_mb", "stage_mb", "thaw_rows");
         Setting tls = root.get("tls").allowing("certificate", "key");
         return new Configuration(
                 store(root.get("archive"), root.get("s3").allowing("endpoint", "region", "path_style")),
@@ -58,7 +58,8 @@ public final class ConfigurationFile {
                                 tls.get("key").path("gateway.key"))
                         : null,
                 (long) limits.get("cache_mb").number(128, 0, 1 << 20) << 20,
-                (long) limits.get("stage_mb").number(256, 1, 16_384) << 20);
+                (long) limits.get("stage_mb").number(256, 1, 16_384) << 20,
+                limits.get("thaw_rows").number(10_000, 1, 1_000_000));
     }
 
     private static void refuseIfSet(Setting setting) {

@@ -40,7 +40,13 @@ public final class Service implements AutoCloseable {
                         + settings.listen().getPort() + " (process "
                         + ProcessHandle.current().pid() + ")";
                 Engine engine = Engine.start(
-                        new Reading(shard, scanner, planner, configuration.stageBytes(), optimisations),
+                        new Reading(
+                                shard,
+                                scanner,
+                                planner,
+                                configuration.stageBytes(),
+                                configuration.thawRows(),
+                                optimisations),
                         configuration.tables(),
                         name);
                 engines.add(engine);

@@ -7,6 +7,7 @@ import io.coldgate.gateway.testing.Installation;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.mysql.Database;
@@ -49,7 +50,7 @@ class PurgeBatchTest {
             assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(PurgeBatch.Outcome.NOTHING);
             assertThatThrownBy(() -> row.apply(2).apply(db, catalog, source, () -> {}))
                     .hasMessageContaining("another purge");
-            assertThat(catalog.tombstonesFrom(0)).isEmpty();
+            assertThat(new GuardCatalog(db, table).tombstones().stream()).isEmpty();
             assertThat(app.direct().value("SELECT GROUP_CONCAT(id) FROM t")).isEqualTo("2,3");
         }
     }

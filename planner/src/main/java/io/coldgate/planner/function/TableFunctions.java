@@ -9,6 +9,7 @@ import io.coldgate.planner.route.Knowledge;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Difference;
@@ -173,10 +174,10 @@ final class TableFunctions {
                                     + layout.name().sql() + where + Execution.NO_LIMIT),
                     hot);
         } else {
-            long purgedTo = new Guard(execution, archive).readHot(expressions, where, hot);
+            ArchiveView view = new Guard(execution, archive).readHot(expressions, where, hot);
             reading.scan(
                     execution,
-                    new Scan(archive.table(), archive.stateAt(purgedTo), purgedTo, scope, columns, execution.stats()),
+                    new Scan(archive.table(), view, scope, columns, execution.stats()),
                     batch -> batch.forEachRow(columns, (row, rowId) -> {
                         digest.add(hasher.hash(row));
                         return true;

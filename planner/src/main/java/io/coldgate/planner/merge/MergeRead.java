@@ -26,6 +26,7 @@ import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.table.Column;
@@ -178,31 +179,28 @@ public final class MergeRead {
 
     private void readRows(String where, RowWindow window) {
         List<Column> columns = columns();
-        long purgedTo = new Guard(execution, archive)
+        ArchiveView view = new Guard(execution, archive)
                 .readHot(
                         columns.stream().map(Column::readExpression).toList(),
                         where + order.sql() + " LIMIT " + limit.end(),
                         cells -> window.add(Column.parseRow(columns, cells)));
         if (window.wantsMore()) {
-            scan(purgedTo, window.consumer(columns, (row, rowId) -> window.add(row)));
+            scan(view, window.consumer(columns, (row, rowId) -> window.add(row)));
         }
     }
 
     private void readGroups(List<Column> grouping, String where, RowWindow window) {
         MergedGroups groups = new MergedGroups(archive, grouping, terms.subList(grouping.size(), terms.size()));
-        long purgedTo = new Guard(execution, archive)
+        ArchiveView view = new Guard(execution, archive)
                 .readHot(groups.hotExpressions(), where + groups.hotClause(), groups::addHot);
         if (window.wantsMore()) {
-            scan(purgedTo, groups);
+            scan(view, groups);
         }
         groups.finish(average -> described.get(plan.outputs().indexOf(average)).decimals(), window::add);
     }
 
-    private void scan(long purgedTo, Scan.Consumer consumer) {
-        reading.scan(
-                execution,
-                new Scan(archive.table(), archive.stateAt(purgedTo), purgedTo, filter, columns(), execution.stats()),
-                consumer);
+    private void scan(ArchiveView view, Scan.Consumer consumer) {
+        reading.scan(execution, new Scan(archive.table(), view, filter, columns(), execution.stats()), consumer);
     }
 
     private void send(@Nullable Object[] row, int[] slots, ResultSink sink) {

@@ -4,28 +4,42 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.route.Archive;
-import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.SessionState;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.GuardRow;
+import io.coldgate.storage.catalog.RowSet;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
-/** Reads a table's guard row on the client's own session, where it shows which rows that session's snapshot lacks. */
+/**
+ * Reads a table's guard row and newest tombstones on the client's own session, where they show which rows that
+ * session's snapshot lacks.
+ */
 public final class Guard {
     private final Execution execution;
     private final Archive archive;
+    private final ArchivedTable table;
+    private final String guard;
+    private final String tombstones;
 
     /**
-     * What the guard row says.
+     * What one snapshot shows.
      *
-     * @param purging whether a purge has begun and not ended */
-    public record Position(long purgedTo, boolean purging) {}
+     * @param recent the tombstones that are not settled in it
+     */
+    public record Position(GuardRow row, RowSet recent) {}
 
     public Guard(Execution execution, Archive archive) {
         this.execution = execution;
         this.archive = archive;
+        this.table = archive.table();
+        this.guard = table.catalog(CatalogTables.GUARD);
+        this.tombstones = table.catalog(CatalogTables.TOMBSTONES);
     }
 
     /** A subquery. A snapshot from before the table was registered has no guard row, and no purged row either. */
@@ -33,30 +47,57 @@ public final class Guard {
         return "COALESCE((SELECT purged_to" + from() + "), 0)";
     }
 
+    /** A condition that holds in a snapshot where a row up to this id has got a tombstone since the position. */
+    public String buriedSince(Position position, long firstRowId, long lastRowId) {
+        long known = position.recent().stream()
+                .filter(rowId -> rowId >= firstRowId && rowId <= lastRowId)
+                .count();
+        return "(SELECT COUNT(*) FROM " + tombstones + " FORCE INDEX (by_epoch) WHERE table_id = " + table.id()
+                + " AND epoch >= " + position.row().epoch() + " AND row_id BETWEEN " + firstRowId + " AND " + lastRowId
+                + ") > " + known;
+    }
+
     private String from() {
-        return " FROM " + archive.table().catalog(CatalogTables.GUARD) + " WHERE table_id = "
-                + archive.table().id();
+        return " FROM " + guard + " WHERE table_id = " + table.id();
+    }
+
+    /** Under LOCK TABLES a table can have no alias, and be named once. */
+    private String positionQuery(int padding) {
+        return "SELECT CAST(CONCAT_WS(',', "
+                + GuardRow.COLUMNS.stream().map(column -> guard + "." + column).collect(joining(", "))
+                + ", row_id) AS BINARY)" + ", NULL".repeat(padding) + " FROM " + guard + " LEFT JOIN " + tombstones
+                + " FORCE INDEX (by_epoch) ON " + tombstones + ".table_id = " + table.id() + " AND " + tombstones
+                + ".epoch >= " + guard + ".epoch WHERE "
+                + guard + ".table_id = " + table.id();
     }
 
     public Position position() {
-        List<byte[][]> rows =
-                execution.rows(execution.dialect().toRaw("SELECT purged_to, purging" + from() + " LIMIT 1"));
-        return rows.isEmpty()
-                ? new Position(0, false)
-                : new Position(number(rows.get(0)[0]), number(rows.get(0)[1]) != 0);
+        PositionReader reader = new PositionReader();
+        execution.stream(raw(positionQuery(0) + Execution.NO_LIMIT), row -> reader.add(row[0]));
+        return reader.position();
+    }
+
+    /** Shares the guard until the transaction ends, and returns its newest state. Starts no snapshot. */
+    public GuardRow share() {
+        PositionReader reader = new PositionReader();
+        execution.stream(
+                raw("SELECT CAST(CONCAT_WS(',', " + String.join(", ", GuardRow.COLUMNS) + ") AS BINARY)" + from()
+                        + " LIMIT 1 LOCK IN SHARE MODE"),
+                row -> reader.add(row[0]));
+        return reader.position().row();
     }
 
     /**
-     * READ UNCOMMITTED has no snapshot, and could see half a purge batch. A lone statement is raised to READ COMMITTED.
-     * A transaction's level cannot change, so it shares the guard, which holds off the purge until it ends.
+     * READ UNCOMMITTED has no snapshot, and could see half a purge batch or half a thaw. A lone statement is raised to
+     * READ COMMITTED. A transaction's level cannot change, so it locks what it reads of the catalog until it ends.
      */
     public void shieldFromDirtyReads() {
         if (!execution.maybeUncommitted()) {
             return;
         }
         // The answer to this also tells whether a transaction is open.
-        execution.rows(execution.dialect().toRaw("SELECT 1" + from() + " LIMIT 1 LOCK IN SHARE MODE"));
-        if ((execution.backend().status() & Completion.IN_TRANSACTION) == 0) {
+        share();
+        if (!execution.inTransaction()) {
             execution.set(
                     SessionState.isolationVariable(execution.dialect().version()),
                     "'READ-COMMITTED'",
@@ -68,27 +109,50 @@ public final class Guard {
      * Reads hot rows and the guard in one statement, so that the two belong together at any isolation level.
      *
      * @param rest what follows the table's name in the query for hot rows
-     * @return how far the purge had come in that statement's snapshot
+     * @return the archived rows of that statement's snapshot
      */
-    public long readHot(List<String> expressions, String rest, Consumer<byte[][]> rows) {
+    public ArchiveView readHot(List<String> expressions, String rest, Consumer<byte[][]> rows) {
         shieldFromDirtyReads();
-        String sql = "(SELECT " + purgedTo() + ", NULL".repeat(expressions.size()) + ") UNION ALL (SELECT NULL"
+        String sql = "(" + positionQuery(expressions.size()) + ") UNION ALL (SELECT NULL"
                 + expressions.stream()
                         .map(expression -> ", " + expression + " AS _coldgate_value")
                         .collect(joining())
-                + " FROM " + archive.name().sql() + rest + ")" + Execution.NO_LIMIT;
-        long[] purgedTo = {-1};
-        execution.stream(execution.dialect().toRaw(sql), row -> {
+                + " FROM " + table.name().sql() + rest + ")" + Execution.NO_LIMIT;
+        PositionReader reader = new PositionReader();
+        execution.stream(raw(sql), row -> {
             if (row[0] == null) {
                 rows.accept(Arrays.copyOfRange(row, 1, row.length));
             } else {
-                purgedTo[0] = number(row[0]);
+                reader.add(row[0]);
             }
         });
-        return purgedTo[0];
+        Position position = reader.position();
+        return archive.view(position.row()).without(position.recent()).without(execution.overtaken(table.id()));
     }
 
-    private static long number(byte[] text) {
-        return Long.parseLong(new String(text, US_ASCII));
+    private String raw(String sql) {
+        return execution.dialect().toRaw(sql);
+    }
+
+    private final class PositionReader {
+        private final RowSet.Builder recent = new RowSet.Builder();
+        private GuardRow row = GuardRow.ABSENT;
+
+        void add(byte[] packed) {
+            long[] values = Stream.of(new String(packed, US_ASCII).split(","))
+                    .mapToLong(Long::parseLong)
+                    .toArray();
+            row = GuardRow.of(values);
+            if (row.layoutVersion() > table.layoutVersion()) {
+                throw new Outdated(table.name());
+            }
+            if (values.length > GuardRow.COLUMNS.size()) {
+                recent.add(values[values.length - 1]);
+            }
+        }
+
+        Position position() {
+            return new Position(row, recent.build());
+        }
     }
 }

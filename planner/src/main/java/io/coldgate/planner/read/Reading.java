@@ -11,9 +11,15 @@ import java.util.Set;
  * What every read of one shard's archive shares.
  *
  * @param stageBytes the most that one statement may hand to MySQL
+ * @param thawRows the most archived rows that one statement may bring back
  */
 public record Reading(
-        Shard shard, ArchiveScanner scanner, Planner planner, long stageBytes, Set<Optimisation> optimisations) {
+        Shard shard,
+        ArchiveScanner scanner,
+        Planner planner,
+        long stageBytes,
+        int thawRows,
+        Set<Optimisation> optimisations) {
     public boolean uses(Optimisation optimisation) {
         return optimisations.contains(optimisation);
     }

@@ -4,21 +4,25 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.function.Builtins;
+import io.coldgate.planner.read.Outdated;
 import io.coldgate.planner.route.Mentions.Name;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SessionState;
 import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.storage.catalog.CatalogTables;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -84,7 +88,7 @@ final class Dispatcher {
         }
         // Without multi-statements the server will find one compound statement, or a syntax error.
         if (whole.mentions().rest < 0 || request.parameters() != null || !backend.multiStatements()) {
-            return route(request, whole, backend, client) ? null : whole;
+            return routeAfresh(request, whole, backend, client, claim);
         }
         runEach(request.sql(), backend, client, claim);
         return null;
@@ -109,9 +113,37 @@ final class Dispatcher {
             if (passage.mentions().has("LOAD") && passage.mentions().has("LOCAL")) {
                 throw Refusal.SYNTAX.of("; LOAD DATA LOCAL");
             }
-            if (!concerns(passage.mentions(), passage.knowledge(), passage.schema())
-                    || !route(request, passage, backend, sink)) {
-                forwardAlone(request.sql(), passage, backend, sink);
+            Passage left = routeAfresh(request, passage, backend, sink, claim);
+            if (left != null) {
+                forwardAlone(request.sql(), left, backend, sink);
+            }
+        }
+    }
+
+    /** Null once it has answered. Starts again if a table turns out to have changed since the gateway last looked. */
+    private @Nullable Passage routeAfresh(
+            Request request, Passage first, Backend backend, ResultSink client, Consumer<Knowledge> claim) {
+        AtomicBoolean started = new AtomicBoolean();
+        ResultSink watched = new ResultSink.Forwarding(client) {
+            @Override
+            public void columns(List<ResultColumn> columns) {
+                started.set(true);
+                super.columns(columns);
+            }
+        };
+        Passage passage = first;
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return concerns(passage.mentions(), passage.knowledge(), passage.schema())
+                                && route(request, passage, backend, watched)
+                        ? null
+                        : passage;
+            } catch (Outdated e) {
+                if (started.get() || attempt == 3) {
+                    throw Refusal.UNSTABLE.of(e.getMessage());
+                }
+                engine.keeper().refresh();
+                passage = survey(request, true, backend, claim);
             }
         }
     }
@@ -208,6 +240,7 @@ final class Dispatcher {
         }
         if (!explain
                 && !rules.isRead()
+                && !rules.isDefinition()
                 && !Set.of("SHOW", "LOCK").contains(mentions.verb)
                 && !(WriteRules.NAMED.contains(mentions.verb)
                         && (mentions.has("PREPARE") || mentions.has("EXECUTE")))) {
@@ -225,6 +258,9 @@ final class Dispatcher {
                 state,
                 request.parameters() == null ? null : request.parameters().get(),
                 session.maybeUncommitted())) {
+            if (rules.isDefinition()) {
+                return define(sql, request.sql(), passage, execution, client);
+            }
             boolean answered = switch (mentions.verb) {
                 case "SHOW" -> show(sql, execution, client);
                 case "LOCK" -> lockTables(sql, passage, execution, client);
@@ -235,6 +271,18 @@ final class Dispatcher {
                 learnNames(passage);
             }
             return answered;
+        }
+    }
+
+    private boolean define(Statement sql, String typed, Passage passage, Execution execution, ResultSink client) {
+        boolean answered = true;
+        try {
+            answered = new Definitions(engine, execution, passage.knowledge()).run(sql, typed, passage, client);
+            return answered;
+        } finally {
+            if (answered) {
+                relayed(passage, false, execution.backend().status());
+            }
         }
     }
 
@@ -316,12 +364,16 @@ final class Dispatcher {
         return true;
     }
 
-    /** A session that has locked tables can read no others, so an archived table's guard is locked with it. */
+    /** A session that has locked tables can read no others, so an archived table's guard and tombstones are
+     * locked with it. */
     private boolean lockTables(Statement sql, Passage passage, Execution execution, ResultSink client) {
         String guards = passage.mentions().watched.stream()
                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                 .flatMap(name -> Stream.ofNullable(passage.knowledge().reached(name)))
-                .map(archive -> sql.dialect().toRaw(archive.table().catalog(CatalogTables.GUARD)) + " READ, ")
+                .map(archive -> sql.dialect()
+                        .toRaw(archive.table().catalog(CatalogTables.GUARD) + " READ, "
+                                + archive.table().catalog(CatalogTables.TOMBSTONES)
+                                + (sql.has(sql.all(), Set.of("WRITE")) ? " WRITE, " : " READ, ")))
                 .distinct()
                 .collect(joining());
         if (!guards.isEmpty()) {
@@ -352,6 +404,10 @@ final class Dispatcher {
             throw Refusal.HIDDEN_SQL.of();
         }
         rules.check(session.maybeForcedId());
+        if (rules.isDefinition()
+                && define(new Statement(target.typed(), sql.dialect()), target.typed(), inner, execution, client)) {
+            return true;
+        }
         if (rules.isRead()
                 && concerns(inner.mentions(), inner.knowledge(), inner.schema())
                 && read(

@@ -21,7 +21,7 @@ public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, Tab
                 tables.stream().flatMap(table -> table.acknowledged().stream()).collect(Collectors.toSet());
         return new Engine(
                 reading,
-                new KnowledgeKeeper(reading.shard(), address, trusted),
+                new KnowledgeKeeper(reading.shard(), reading.scanner().cache(), address, trusted),
                 tables.stream().collect(Collectors.toMap(TableSettings::name, table -> table)));
     }
 

@@ -14,8 +14,8 @@ import io.coldgate.storage.job.Grants;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.store.ObjectKeys;
-import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.StoredProgram;
 import io.coldgate.storage.table.TableName;
@@ -53,6 +53,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private record Held(Knowledge knowledge, long expiresNanos, long changesSeen) {}
 
     private final Shard shard;
+    private final ArchiveCache cache;
     private final String address;
     private final Set<TableName> trusted;
     private final String gatewayId = ObjectKeys.unique();
@@ -71,7 +72,8 @@ public final class KnowledgeKeeper implements AutoCloseable {
 
     /** @param address where the gateway listens, to name it when it holds up a purge */
     @SuppressWarnings("FutureReturnValueIgnored")
-    public KnowledgeKeeper(Shard shard, String address, Set<TableName> trusted) {
+    public KnowledgeKeeper(Shard shard, ArchiveCache cache, String address, Set<TableName> trusted) {
+        this.cache = cache;
         this.shard = shard;
         this.address = address;
         this.trusted = trusted;
@@ -192,6 +194,9 @@ public final class KnowledgeKeeper implements AutoCloseable {
         return shard.server().call(db -> {
             List<Archive> catalog = new TableCatalog(db, shard.name())
                     .all().stream().map(table -> track(db, table)).toList();
+            archives.values().stream()
+                    .filter(archive -> !catalog.contains(archive))
+                    .forEach(Archive::close);
             archives.values().retainAll(catalog);
             boolean same = before != null
                     && before.changesSeen() == changesSeen
@@ -213,10 +218,11 @@ public final class KnowledgeKeeper implements AutoCloseable {
     }
 
     private Archive track(Database db, ArchivedTable table) {
-        Archive archive =
-                archives.computeIfAbsent(table.name().sql() + table.id(), unused -> new Archive(shard, table));
-        archive.update(table, LiveTable.read(db, table.name()).orElse(null));
-        archive.forgetIfRestored(db);
+        Drift drift = Drift.read(db, table);
+        Archive archive = archives.computeIfAbsent(
+                table.name().sql() + table.id(), unused -> new Archive(shard, table, drift, cache::forget));
+        archive.update(table, drift);
+        archive.keepUp(db);
         return archive;
     }
 

@@ -106,7 +106,7 @@ public final class Mentions {
         }
         dependsOnDialect = lexer.dependsOnDialect();
         shifting = rest >= 0 && changesSession && (dependsOnDialect || has("USE") || sql.indexOf('\\', rest) >= 0);
-        if (writes()) {
+        if (writes() || Set.of("ALTER", "DROP", "RENAME", "TRUNCATE").contains(verb)) {
             watched.addAll(writeTargets);
         }
     }

@@ -20,7 +20,6 @@ import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.stage.StageRead;
 import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.table.Column;
@@ -187,10 +186,9 @@ final class QueryRunner {
                 "plan",
                 "table path pushed_filter columns #files #files_in_range finished_by");
         for (Explanation each : explanations) {
-            long purgedTo = new Guard(execution, each.archive()).position().purgedTo();
-            List<ArchiveFile> files = each.archive().stateAt(purgedTo).files().stream()
-                    .filter(file -> RowIds.rowsBelow(purgedTo, file) > 0)
-                    .toList();
+            List<ArchiveFile> files = each.archive()
+                    .view(new Guard(execution, each.archive()).position().row())
+                    .files();
             String filter = each.filter().sql((column, value) -> {
                 String shown = Values.display(column.type(), value);
                 return column.type().family() == Family.INTEGER || column.type().family() == Family.DECIMAL

@@ -80,6 +80,15 @@ final class WriteRules {
         if (HARMLESS.contains(verb) || isDescription() || definesOnly()) {
             return;
         }
+        if (isDefinition()) {
+            resolve(mentions.watched).stream()
+                    .filter(name -> name.name().toLowerCase(Locale.ROOT).startsWith(CatalogTables.PREFIX))
+                    .findFirst()
+                    .ifPresent(name -> {
+                        throw Refusal.CATALOG.of(name);
+                    });
+            return;
+        }
         for (TableName call : resolve(mentions.calls)) {
             Knowledge.Reach reach = knowledge.routine(call);
             if (reach != null) {
@@ -89,9 +98,7 @@ final class WriteRules {
         if (isRead() || verb.equals("LOCK")) {
             return;
         }
-        if (mentions.dropsSchema()) {
-            checkDroppedSchema();
-        }
+
         boolean understood = (READS.contains(verb) && !token(1).is("STATEMENT"))
                 || ROW_WRITES.contains(verb)
                 || verb.equals("SHOW")
@@ -133,15 +140,13 @@ final class WriteRules {
                 || (mentions.verb.equals("DROP") && Set.of("TRIGGER", "EVENT").contains(kind));
     }
 
-    private void checkDroppedSchema() {
-        for (Archive archive : knowledge.archived()) {
-            if (start.stream()
-                    .anyMatch(token -> token.isName()
-                            && token.name(dialect)
-                                    .equalsIgnoreCase(archive.name().schema()))) {
-                throw Refusal.WRITE.of("dropping the schema", archive.name());
-            }
-        }
+    /** Whether it is DDL on tables or schemas that reads no rows. */
+    boolean isDefinition() {
+        return Set.of("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE").contains(mentions.verb)
+                && !mentions.has("SELECT")
+                && !token(1).is("PREPARE")
+                && !definesOnly()
+                && (!mentions.compound() || token(1).is("TABLE"));
     }
 
     private void checkTable(TableName name, boolean maybeForcedId) {

@@ -7,10 +7,12 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Lexer;
 import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.scan.ScanStats;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +31,7 @@ public final class Execution implements AutoCloseable {
     private final SessionState state;
     private final @Nullable List<Parameter> parameters;
     private final boolean maybeUncommitted;
+    private final Map<Long, RowSet> overtaken = new HashMap<>();
     private final ScanStats stats = new ScanStats();
     private final long startNanos = System.nanoTime();
     private final Map<String, String> restorations = new LinkedHashMap<>();
@@ -67,6 +70,19 @@ public final class Execution implements AutoCloseable {
 
     public boolean maybeUncommitted() {
         return maybeUncommitted;
+    }
+
+    public boolean inTransaction() {
+        return (backend.status() & Completion.IN_TRANSACTION) != 0;
+    }
+
+    /** Archived rows of a table that this transaction's snapshot still shows, though it has changed them since. */
+    public RowSet overtaken(long tableId) {
+        return overtaken.getOrDefault(tableId, RowSet.EMPTY);
+    }
+
+    public void setOvertaken(long tableId, RowSet rows) {
+        overtaken.put(tableId, rows);
     }
 
     /** Null if the statement has a placeholder but was not prepared. */

@@ -16,7 +16,8 @@ public enum Refusal {
     HIDDEN_SQL(
             "PREPARE and EXECUTE inside another statement could reach an archived table unseen; send them on their own"),
     CATALOG("%s belongs to Coldgate's catalog, and cannot be changed through the gateway"),
-    CHANGED("%s was changed directly on the server after it was archived: %s; undo that change"),
+    CHANGED("%s was changed directly on the server, and %s"),
+    SCHEMA_CHANGE("this change to archived table %s is refused: %s"),
     SYNTAX("the part of this statement near '%s' cannot be used with archived tables; write it another way"),
     VIEW("view %s reads an archived table, and %s"),
     TYPE_USE("this use of %s column %s cannot be given its exact meaning on archived rows; %s"),

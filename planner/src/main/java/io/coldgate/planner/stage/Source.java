@@ -10,7 +10,9 @@ import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.scan.Scan;
@@ -92,16 +94,17 @@ final class Source {
         Guard guard = new Guard(execution, archive);
         guard.shieldFromDirtyReads();
         Guard.Position position = guard.position();
-        boolean moving = position.purging();
-        ArchiveState state =
-                moving ? archive.refresh(position.purgedTo(), filesAhead) : archive.stateAt(position.purgedTo());
-        Handed handed = new Handed(budget, moving ? Math.max(state.end(), position.purgedTo()) : position.purgedTo());
+        GuardRow seen = position.row();
+        ArchiveState state = seen.purging() ? archive.refresh(seen, filesAhead) : archive.stateAt(seen);
+        Handed handed = new Handed(budget, position, seen.purging() ? state.end() : seen.purgedTo());
         if (!nothing) {
-            Scan scan =
-                    new Scan(archive.table(), state, handed.end, Filter.and(filters), rows.inputs(), execution.stats());
+            ArchiveView view = archive.view(state, seen, handed.end)
+                    .without(position.recent())
+                    .without(execution.overtaken(archive.table().id()));
+            Scan scan = new Scan(archive.table(), view, Filter.and(filters), rows.inputs(), execution.stats());
             rows.read(
                     consumer -> staging.reading().scan(execution, scan, consumer),
-                    position.purgedTo(),
+                    seen.purgedTo(),
                     row -> handed.add(handed.certain, row),
                     (row, rowId) -> {
                         @Nullable Object[] withId = Arrays.copyOf(row, handed.fields.size() + 1);
@@ -121,13 +124,15 @@ final class Source {
     /** The rows that one attempt has handed over. They serve any snapshot whose purge has not passed {@code end}. */
     final class Handed {
         private final List<Rows.Field> fields = rows.fields();
+        private final Guard.Position position;
         private final long end;
         private final InlineRows certain;
         private final InlineRows pending;
         private boolean zeroDates;
         private boolean invalidDates;
 
-        private Handed(InlineRows.Budget budget, long end) {
+        private Handed(InlineRows.Budget budget, Guard.Position position, long end) {
+            this.position = position;
             this.end = end;
             List<ColumnType> types = fields.stream().map(Rows.Field::type).toList();
             String subject = archive.name().toString();
@@ -189,7 +194,10 @@ final class Source {
                     .map(survived -> Tripwire.REPEATED_HOUR.failIf("NOT " + survived))
                     .toList();
             String purgedTo = raw(new Guard(execution, archive).purgedTo());
-            String stale = purgedTo + " > " + end + (joinKeys == null ? "" : " OR " + joinKeys.stale());
+            String stale = purgedTo + " > " + end + " OR "
+                    + raw(new Guard(execution, archive)
+                            .buriedSince(position, 0, position.row().purgedTo() - 1))
+                    + (joinKeys == null ? "" : " OR " + joinKeys.stale());
             List<String> branches =
                     new ArrayList<>(certain.branches(names, guarded ? Tripwire.STALE.failIf(stale) : "", checks));
             if (pending.count() > 0) {

@@ -166,7 +166,7 @@ public final class StageRead {
         Archive archive = handed.source().archive();
         return staging.reading().shard().server().call(db -> new FileCatalog(db, archive.table()).purgedTo())
                         <= handed.end()
-                || new Guard(execution, archive).position().purgedTo() <= handed.end();
+                || new Guard(execution, archive).position().row().purgedTo() <= handed.end();
     }
 
     private String rewritten(List<Source.Handed> handed) {

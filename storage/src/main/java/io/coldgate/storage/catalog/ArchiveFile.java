@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param purgeMark how many of its rows the purge has dealt with
  * @param hashSum of the rows as they were read from MySQL
  * @param ranges by column id
+ * @param born the epoch from which a compacted file counts; 0 for one that rows were first copied to
+ * @param retired the epoch from which it no longer counts, or 0
  */
 public record ArchiveFile(
         int id,
@@ -32,7 +34,9 @@ public record ArchiveFile(
         long hashSum,
         long contentHash,
         Extent index,
-        Map<Integer, ColumnRange> ranges)
+        Map<Integer, ColumnRange> ranges,
+        long born,
+        long retired)
         implements Filter.Ranges {
     /** The stages of a file's life. */
     public enum State {
@@ -41,6 +45,8 @@ public record ArchiveFile(
         /** Its job's purge has begun. */
         PURGING,
         PURGED,
+        /** Compacted into other files, and kept for older snapshots and backups. */
+        RETIRED,
         /** Replaced or given up before any of its rows was purged. */
         ABANDONED
     }
@@ -53,5 +59,9 @@ public record ArchiveFile(
     public ValueRange of(Column column, @Nullable Order order) {
         ColumnRange range = ranges.get(column.id());
         return range == null ? ValueRange.UNKNOWN : range.under(order);
+    }
+
+    public boolean countsAt(long epoch) {
+        return born <= epoch && (retired == 0 || epoch < retired);
     }
 }

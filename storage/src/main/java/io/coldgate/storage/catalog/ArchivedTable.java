@@ -11,8 +11,10 @@ import java.util.regex.Pattern;
  *
  * @param folder its own folder in the store, below the shard and the schema
  * @param announced whether rows may have left MySQL, so that gateways must answer for the table
+ * @param layoutVersion the guard row's, when the layout was read
  */
-public record ArchivedTable(String shard, long id, String folder, TableLayout layout, boolean announced) {
+public record ArchivedTable(
+        String shard, long id, String folder, TableLayout layout, boolean announced, long layoutVersion) {
     private static final Pattern SEGMENT = Pattern.compile("[\\w!-][\\w!.-]*");
 
     public TableName name() {
@@ -39,6 +41,6 @@ public record ArchivedTable(String shard, long id, String folder, TableLayout la
     }
 
     public ArchivedTable withLayout(TableLayout changed) {
-        return new ArchivedTable(shard, id, folder, changed, announced);
+        return new ArchivedTable(shard, id, folder, changed, announced, layoutVersion);
     }
 }

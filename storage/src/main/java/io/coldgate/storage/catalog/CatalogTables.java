@@ -24,14 +24,18 @@ public final class CatalogTables {
                     table_id BIGINT NOT NULL, column_id INT NOT NULL, position INT NOT NULL, name VARCHAR(64) NOT NULL,
                     type MEDIUMTEXT NOT NULL, collation_name VARCHAR(64), nullable BOOL NOT NULL, invisible BOOL NOT NULL,
                     PRIMARY KEY (table_id, column_id)"""),
-            Map.entry(GUARD, "table_id BIGINT NOT NULL PRIMARY KEY, purged_to BIGINT NOT NULL, purging BOOL NOT NULL"),
+            Map.entry(GUARD, """
+                    table_id BIGINT NOT NULL PRIMARY KEY, purged_to BIGINT NOT NULL, purging BOOL NOT NULL,
+                    epoch BIGINT NOT NULL, files_version BIGINT NOT NULL, layout_version BIGINT NOT NULL"""),
             Map.entry(FILES, """
                     table_id BIGINT NOT NULL, file_id INT NOT NULL, job_id INT NOT NULL, name VARCHAR(64) NOT NULL,
                     state VARCHAR(16) NOT NULL, row_count INT NOT NULL, byte_count BIGINT NOT NULL,
                     purge_mark INT NOT NULL, after_key TEXT NOT NULL, last_key TEXT NOT NULL, hash_sum BIGINT NOT NULL,
                     content_hash BIGINT NOT NULL, index_offset BIGINT NOT NULL, index_length INT NOT NULL,
-                    index_checksum INT NOT NULL, ranges MEDIUMTEXT NOT NULL, PRIMARY KEY (table_id, file_id)"""),
-            Map.entry(TOMBSTONES, "table_id BIGINT NOT NULL, row_id BIGINT NOT NULL, PRIMARY KEY (table_id, row_id)"),
+                    index_checksum INT NOT NULL, ranges MEDIUMTEXT NOT NULL, born BIGINT NOT NULL, retired BIGINT NOT NULL, PRIMARY KEY (table_id, file_id)"""),
+            Map.entry(TOMBSTONES, """
+                    table_id BIGINT NOT NULL, row_id BIGINT NOT NULL, epoch BIGINT NOT NULL, writer BIGINT NOT NULL,
+                    PRIMARY KEY (table_id, row_id), KEY by_epoch (table_id, epoch)"""),
             Map.entry(JOBS, """
                     table_id BIGINT NOT NULL, job_id INT NOT NULL, state VARCHAR(16) NOT NULL, archive_when TEXT NOT NULL,
                     cutoff_micros BIGINT NOT NULL, zone_seconds INT NOT NULL, covered_key TEXT NOT NULL,
@@ -41,9 +45,9 @@ public final class CatalogTables {
                     gateway_id CHAR(16) NOT NULL PRIMARY KEY, address VARCHAR(255) NOT NULL, expires_at DATETIME(3) NOT NULL,
                     table_ids MEDIUMTEXT NOT NULL"""),
             Map.entry(TABLES, """
-                    table_id BIGINT NOT NULL PRIMARY KEY, name VARCHAR(64) NOT NULL UNIQUE, format_version INT NOT NULL,
+                    table_id BIGINT NOT NULL PRIMARY KEY, name VARCHAR(64) NOT NULL, format_version INT NOT NULL,
                     folder VARCHAR(255) NOT NULL, key_columns VARCHAR(255) NOT NULL, tenant_column INT,
-                    announced BOOL NOT NULL"""));
+                    announced BOOL NOT NULL, dropped_at DATETIME"""));
 
     private CatalogTables() {}
 

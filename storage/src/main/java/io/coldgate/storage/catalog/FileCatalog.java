@@ -2,8 +2,6 @@ package io.coldgate.storage.catalog;
 
 import static io.coldgate.storage.catalog.CatalogTables.FILES;
 import static io.coldgate.storage.catalog.CatalogTables.GUARD;
-import static io.coldgate.storage.catalog.CatalogTables.TOMBSTONES;
-import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
@@ -13,8 +11,6 @@ import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.parquet.Extent;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import org.roaringbitmap.RoaringBitmap;
 
 /** One table's files, how far they are purged, and their tombstones. */
 public final class FileCatalog {
@@ -36,16 +32,29 @@ public final class FileCatalog {
         return select(" AND state = '" + state + "' ORDER BY file_id");
     }
 
-    /** The first files from this id on whose purge has begun. */
-    List<ArchiveFile> committedFrom(int fileId, int limit) {
-        return select(
-                " AND file_id >= " + fileId + " AND state IN ('PURGING', 'PURGED') ORDER BY file_id LIMIT " + limit);
+    /** The files with ids in this range that rows were first copied to, and whose purge has begun. */
+    List<ArchiveFile> purgedBetween(int firstId, int lastId) {
+        return select(" AND file_id BETWEEN " + firstId + " AND " + lastId
+                + " AND born = 0 AND state IN ('PURGING', 'PURGED', 'RETIRED')");
+    }
+
+    /** The next files that a purge has taken on. */
+    List<ArchiveFile> purgingAfter(int fileId, int limit) {
+        return limit == 0
+                ? List.of()
+                : select(" AND file_id > " + fileId + " AND state = 'PURGING' ORDER BY file_id LIMIT " + limit);
+    }
+
+    /** Every file that a compaction has switched to, retired or not. */
+    List<ArchiveFile> compacted() {
+        return select(" AND born > 0");
     }
 
     private List<ArchiveFile> select(String rest) {
         return db.list(
                 "SELECT file_id, job_id, name, state, row_count, byte_count, purge_mark, after_key, last_key, hash_sum, content_hash,"
-                        + " index_offset, index_length, index_checksum, ranges FROM " + table.catalog(FILES) + ofTable
+                        + " index_offset, index_length, index_checksum, ranges, born, retired FROM "
+                        + table.catalog(FILES) + ofTable
                         + rest,
                 row -> new ArchiveFile(
                         row.getInt(1),
@@ -63,7 +72,9 @@ public final class FileCatalog {
                         Json.read(
                                 row.getBytes(15),
                                 new TypeReference<Map<Integer, ColumnRange>>() {},
-                                "a file's ranges in the catalog")));
+                                "a file's ranges in the catalog"),
+                        row.getLong(16),
+                        row.getLong(17)));
     }
 
     public int nextId() {
@@ -72,7 +83,8 @@ public final class FileCatalog {
 
     public void add(ArchiveFile file) {
         db.update(
-                "INSERT INTO " + table.catalog(FILES) + " VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO " + table.catalog(FILES)
+                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 table.id(),
                 file.id(),
                 file.jobId(),
@@ -80,6 +92,7 @@ public final class FileCatalog {
                 file.state().name(),
                 file.rows(),
                 file.bytes(),
+                file.purgeMark(),
                 Json.text(file.afterKey()),
                 Json.text(file.lastKey()),
                 file.hashSum(),
@@ -87,7 +100,9 @@ public final class FileCatalog {
                 file.index().offset(),
                 file.index().length(),
                 file.index().checksum(),
-                Json.text(file.ranges()));
+                Json.text(file.ranges()),
+                file.born(),
+                file.retired());
     }
 
     public void setState(ArchiveFile file, ArchiveFile.State state) {
@@ -141,30 +156,16 @@ public final class FileCatalog {
 
     /** Moves rows to the archive, except those at the {@code kept} positions. Follows {@link #lockForPurge}. */
     public void advance(ArchiveFile file, int mark, List<Integer> kept) {
-        db.update("UPDATE " + table.catalog(GUARD) + " SET purged_to = ?" + ofTable, RowIds.of(file.id(), mark));
+        new GuardCatalog(db, table)
+                .advance(
+                        RowIds.of(file.id(), mark),
+                        kept.stream()
+                                .map(position -> RowIds.of(file.id(), position))
+                                .toList());
         db.update(
                 "UPDATE " + table.catalog(FILES) + " SET purge_mark = ?, state = ?" + ofTable + " AND file_id = ?",
                 mark,
                 mark == file.rows() ? "PURGED" : "PURGING",
                 file.id());
-        if (!kept.isEmpty()) {
-            db.update(kept.stream()
-                    .map(position -> "(" + table.id() + ", " + RowIds.of(file.id(), position) + ")")
-                    .collect(joining(", ", "INSERT INTO " + table.catalog(TOMBSTONES) + " VALUES ", "")));
-        }
-    }
-
-    /** The positions with a tombstone, by file id, from this file on. */
-    public Map<Integer, RoaringBitmap> tombstonesFrom(int fileId) {
-        Map<Integer, RoaringBitmap> tombstones = new TreeMap<>();
-        db.stream(
-                "SELECT row_id FROM " + table.catalog(TOMBSTONES) + ofTable + " AND row_id >= " + RowIds.of(fileId, 0),
-                row -> {
-                    long rowId = row.getLong(1);
-                    tombstones
-                            .computeIfAbsent(RowIds.file(rowId), unused -> new RoaringBitmap())
-                            .add(RowIds.position(rowId));
-                });
-        return tombstones;
     }
 }

@@ -58,7 +58,9 @@ public record Manifest(
         FileCatalog catalog = new FileCatalog(db, table);
         Manifest manifest = db.transaction(() -> {
             Map<Integer, byte[]> tombstones = new TreeMap<>();
-            catalog.tombstonesFrom(0).forEach((fileId, positions) -> {
+            RowSet dead = new GuardCatalog(db, table).tombstones();
+            dead.files().forEach(fileId -> {
+                org.roaringbitmap.RoaringBitmap positions = dead.positionsIn(fileId);
                 ByteBuffer portable = ByteBuffer.allocate(positions.serializedSizeInBytes());
                 positions.serialize(portable);
                 tombstones.put(fileId, portable.array());

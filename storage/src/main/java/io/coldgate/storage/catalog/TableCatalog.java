@@ -12,6 +12,7 @@ import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.ColumnType;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -45,11 +46,43 @@ public final class TableCatalog {
                 : Optional.empty();
     }
 
+    /** An archive that has ended, and how long ago. Its files are still in the store. */
+    public record Dropped(ArchivedTable table, Duration age) {}
+
+    public List<Dropped> dropped() {
+        return CatalogTables.schemas(db).stream()
+                .flatMap(schema -> select(schema, "dropped_at IS NOT NULL").stream())
+                .map(table -> new Dropped(
+                        table,
+                        Duration.ofSeconds(db.number(
+                                "SELECT TIMESTAMPDIFF(SECOND, dropped_at, UTC_TIMESTAMP()) FROM "
+                                        + table.catalog(TABLES) + " WHERE table_id = ?",
+                                table.id()))))
+                .toList();
+    }
+
+    /** Ends an archive: from now on the table, if there is one of its name, is a plain one. Takes the guard. */
+    public void drop(ArchivedTable table) {
+        db.inTransaction(() -> {
+            GuardCatalog guard = new GuardCatalog(db, table);
+            guard.lock();
+            guard.layoutChanged();
+            db.update(
+                    "UPDATE " + table.catalog(TABLES)
+                            + " SET announced = FALSE, dropped_at = UTC_TIMESTAMP() WHERE table_id = ?",
+                    table.id());
+        });
+    }
+
     public List<ArchivedTable> inSchema(String schema) {
+        return select(schema, "dropped_at IS NULL");
+    }
+
+    private List<ArchivedTable> select(String schema, String condition) {
         return db.transaction(() -> db
                 .list(
                         "SELECT table_id, name, format_version, folder, key_columns, tenant_column, announced FROM "
-                                + CatalogTables.sql(schema, TABLES) + " ORDER BY name",
+                                + CatalogTables.sql(schema, TABLES) + " WHERE " + condition + " ORDER BY name",
                         row -> new Row(
                                 row.getLong(1),
                                 row.getString(2),
@@ -97,7 +130,10 @@ public final class TableCatalog {
                 table.id(),
                 table.folder(),
                 new TableLayout(name, columns, key, tenant, List.of()),
-                table.announced());
+                table.announced(),
+                db.number(
+                        "SELECT layout_version FROM " + CatalogTables.sql(schema, GUARD) + " WHERE table_id = ?",
+                        table.id()));
     }
 
     /** Names a table that is not in the catalog yet. */
@@ -105,7 +141,12 @@ public final class TableCatalog {
         long id = new java.security.SecureRandom().nextLong() >>> 1;
         String name = ObjectKeys.segment(layout.name().name());
         return new ArchivedTable(
-                shard, id, name.substring(0, Math.min(name.length(), 200)) + "-" + Long.toHexString(id), layout, false);
+                shard,
+                id,
+                name.substring(0, Math.min(name.length(), 200)) + "-" + Long.toHexString(id),
+                layout,
+                false,
+                0);
     }
 
     public void register(ArchivedTable table) {
@@ -113,7 +154,7 @@ public final class TableCatalog {
         CatalogTables.create(db, table.name().schema());
         db.inTransaction(() -> {
             db.update(
-                    "INSERT INTO " + table.catalog(TABLES) + " VALUES (?, ?, ?, ?, ?, NULL, FALSE)",
+                    "INSERT INTO " + table.catalog(TABLES) + " VALUES (?, ?, ?, ?, ?, NULL, FALSE, NULL)",
                     table.id(),
                     table.name().name(),
                     CatalogTables.FORMAT_VERSION,
@@ -133,7 +174,7 @@ public final class TableCatalog {
                         column.nullable(),
                         column.invisible());
             }
-            db.update("INSERT INTO " + table.catalog(GUARD) + " VALUES (?, 0, FALSE)", table.id());
+            db.update("INSERT INTO " + table.catalog(GUARD) + " VALUES (?, 0, FALSE, 1, 0, 0)", table.id());
         });
     }
 

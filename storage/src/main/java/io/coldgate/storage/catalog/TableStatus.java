@@ -6,7 +6,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Where a table's rows are.
@@ -27,10 +26,9 @@ public record TableStatus(
         InnoDbSize size = InnoDbSize.of(db, table.name());
         return db.transaction(() -> {
             Map<Integer, Integer> tombstones = new HashMap<>();
-            for (Map.Entry<Integer, RoaringBitmap> file :
-                    catalog.tombstonesFrom(0).entrySet()) {
-                tombstones.put(file.getKey(), file.getValue().getCardinality());
-            }
+            RowSet dead = new GuardCatalog(db, table).tombstones();
+            dead.files()
+                    .forEach(file -> tombstones.put(file, dead.positionsIn(file).getCardinality()));
             return new TableStatus(
                     table, size.rows(), size.bytes(), catalog.all(), tombstones, new JobCatalog(db, table).all());
         });

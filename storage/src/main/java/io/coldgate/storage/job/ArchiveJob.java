@@ -1,8 +1,5 @@
 package io.coldgate.storage.job;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.FileCatalog;
@@ -17,7 +14,6 @@ import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.table.InnoDbSize;
 import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.value.RowHasher;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -76,13 +72,7 @@ public final class ArchiveJob {
         try (Database db = shard.server().connect()) {
             // The server releases the lock when this connection ends, and all catalog writes but the purge's go through
             // it.
-            String lock = "coldgate "
-                    + Long.toHexString(RowHasher.hashBytes(layout.name().sql().getBytes(UTF_8)));
-            if (db.number("SELECT GET_LOCK(?, 2)", lock) != 1) {
-                throw new ColdgateException("another job is working on " + layout.name() + " (MySQL connection "
-                        + db.number("SELECT IS_USED_LOCK(?)", lock) + "); wait for it to end");
-            }
-            db.update("SET wait_timeout = 2147483");
+            TableLock.take(db, layout.name());
             return new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress)).run(purge);
         }
     }

@@ -126,7 +126,9 @@ final class Copier {
                     hashSum,
                     RowHasher.hashBytes(written.content()),
                     written.index(),
-                    written.ranges());
+                    written.ranges(),
+                    0,
+                    0);
             rows.clear();
             heapBytes = 0;
             covered = lastKey;

@@ -7,6 +7,7 @@ import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.table.Triggers;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -42,13 +43,12 @@ final class PurgeHazards {
     }
 
     static List<Blocker> deleteTriggers(Database db, TableName name) {
-        return db.list(
-                "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? AND EVENT_MANIPULATION = 'DELETE'",
-                row -> new Blocker(
-                        "trigger " + row.getString(1) + " would fire for every purged row",
-                        "drop it: DROP TRIGGER " + new TableName(name.schema(), row.getString(1)).sql()),
-                name.schema(),
-                name.name());
+        return Triggers.unguarded(db, name, "DELETE").stream()
+                .map(trigger -> new Blocker(
+                        "trigger " + trigger.name() + " would fire for every purged row",
+                        "put its whole body inside IF " + Triggers.MOVING
+                                + " IS NULL THEN ... END IF, or drop it: DROP TRIGGER " + trigger.sql()))
+                .toList();
     }
 
     static List<Blocker> incomingKeys(Database db, TableName name) {

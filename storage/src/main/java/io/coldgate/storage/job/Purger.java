@@ -14,6 +14,7 @@ import io.coldgate.storage.job.PurgeBatch.Outcome;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.table.Triggers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -64,7 +65,7 @@ final class Purger {
         // Applications queue behind a waiting purge, so it gives way quickly. The clock runs again, for the catalog.
         db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, timestamp = DEFAULT");
         // A foreign key that appears between two searches for one must not make a delete cascade.
-        db.update("SET foreign_key_checks = 0");
+        db.update("SET foreign_key_checks = 0, " + Triggers.MOVING + " = 1");
         untilDone(() -> db.transaction(() -> {
             files.setPurging(true);
             files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING);

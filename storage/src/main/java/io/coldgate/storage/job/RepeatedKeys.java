@@ -1,10 +1,9 @@
 package io.coldgate.storage.job;
 
 import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Job;
-import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Database;
@@ -31,19 +30,19 @@ final class RepeatedKeys implements AutoCloseable {
 
     private final Shard shard;
     private final ArchivedTable table;
-    private final ArchiveState earlier;
-    private final long below;
+    private final ArchiveView earlier;
     private final ArchiveScanner scanner;
 
     RepeatedKeys(Shard shard, Database db, ArchivedTable table, Job job) {
         this.shard = shard;
         this.table = table;
-        this.earlier = ArchiveState.EMPTY.refreshed(db, table, 0);
-        this.below = earlier.files().stream()
-                .filter(file -> file.jobId() == job.id())
-                .mapToLong(file -> RowIds.of(file.id(), 0))
-                .min()
-                .orElse(earlier.purgedTo());
+        ArchiveView all = ArchiveView.current(db, table);
+        this.earlier = new ArchiveView(
+                all.files().stream()
+                        .filter(file -> file.born() > 0 || file.jobId() != job.id())
+                        .toList(),
+                all.below(),
+                all.dead());
         this.scanner = new ArchiveScanner(shard.store(), new ArchiveCache(CACHE_BYTES));
     }
 
@@ -53,7 +52,7 @@ final class RepeatedKeys implements AutoCloseable {
         Map<Tuple, Integer> positions = new HashMap<>();
         BitSet repeated = new BitSet();
         scanner.scan(
-                new Scan(table, earlier, below, within(file, columns.get(0)), columns, new ScanStats()),
+                new Scan(table, earlier, within(file, columns.get(0)), columns, new ScanStats()),
                 true,
                 () -> {},
                 batch -> {

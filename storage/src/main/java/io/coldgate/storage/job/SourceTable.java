@@ -9,6 +9,7 @@ import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.RowInserts;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.RowHasher;
@@ -25,7 +26,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -269,17 +269,7 @@ final class SourceTable {
     }
 
     private String anyOf(List<List<Object>> keys) {
-        List<Column> columns = layout.key();
-        if (columns.size() == 1) {
-            return keys.stream()
-                    .map(key -> literal(columns.get(0), key.get(0)))
-                    .collect(joining(",", keyList + " IN (", ")"));
-        }
-        return keys.stream()
-                .map(key -> IntStream.range(0, key.size())
-                        .mapToObj(i -> columns.get(i).sql() + " = " + literal(columns.get(i), key.get(i)))
-                        .collect(joining(" AND ")))
-                .collect(joining(" OR ", "(", ")"));
+        return RowInserts.anyOf(layout.key(), keys, zone);
     }
 
     private String literal(Column column, Object value) {

@@ -6,9 +6,11 @@ import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.JobCatalog;
 import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Difference.Problem;
 import io.coldgate.storage.mysql.Database;
@@ -86,11 +88,11 @@ public final class Validator {
             List<ArchiveFile> files = catalog.all().stream()
                     .filter(file -> file.state() != ArchiveFile.State.ABANDONED)
                     .toList();
-            Map<Integer, RoaringBitmap> tombstones = catalog.tombstonesFrom(0);
+            RowSet tombstones = new GuardCatalog(db, table).tombstones();
             long rows = files.stream().mapToLong(ArchiveFile::rows).sum();
             progress.phase("validate", rows);
             for (ArchiveFile file : files) {
-                validator.checkFile(file, tombstones.getOrDefault(file.id(), new RoaringBitmap()), catalog, report);
+                validator.checkFile(file, tombstones.positionsIn(file.id()), catalog, report);
                 progress.advance(file.rows());
             }
             open.ifPresent(job -> validator.checkTail(job, report));

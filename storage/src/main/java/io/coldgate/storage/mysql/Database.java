@@ -111,9 +111,10 @@ public final class Database implements AutoCloseable {
         }
     }
 
-    /** Commits if the work returns, and rolls back if it throws. After a deadlock it does the work again. */
+    /** Commits if the work returns, and rolls back if it throws. After a deadlock it does the work again. Inside
+     * another transaction it is part of that one. */
     public <T> T transaction(Supplier<T> work) {
-        return despiteDeadlocks(() -> once(work));
+        return transactionOpen ? work.get() : despiteDeadlocks(() -> once(work));
     }
 
     private <T> T once(Supplier<T> work) {

@@ -137,6 +137,7 @@ public final class ArchiveFileWriter {
             String orderName = order == null ? "" : order.name();
             entries.add(new FileIndex.ColumnEntry(
                     column.id(),
+                    column.name(),
                     column.type().declared(),
                     column.type().collation(),
                     chunks(plain, footer, column.position()),

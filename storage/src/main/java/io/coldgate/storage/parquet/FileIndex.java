@@ -4,9 +4,14 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.github.luben.zstd.Zstd;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Json;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Order;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +34,7 @@ public record FileIndex(
      */
     public record ColumnEntry(
             int id,
+            String name,
             String type,
             @Nullable String collation,
             Chunks values,
@@ -81,5 +87,33 @@ public record FileIndex(
             throw new ColdgateException("an archive file has format version " + index.version + "; upgrade Coldgate");
         }
         return index;
+    }
+
+    /** Whether the file was rewritten, so that a row's place no longer tells its id. */
+    public boolean hasRowIds() {
+        return columns.get(columns.size() - 1).id == RowIds.COLUMN.id();
+    }
+
+    /** The table's columns as the file holds them. */
+    public List<Column> ownColumns() {
+        return IntStream.range(0, columns.size() - (hasRowIds() ? 1 : 0))
+                .mapToObj(i -> {
+                    ColumnEntry entry = columns.get(i);
+                    return new Column(
+                            entry.id,
+                            i,
+                            entry.name,
+                            ColumnType.parse(entry.type, entry.collation).orElseThrow(),
+                            true,
+                            false);
+                })
+                .toList();
+    }
+
+    /** What one row group or page may hold in a column, for a reader with this order. */
+    public ValueRange range(
+            Column column, @Nullable Order order, Function<ColumnEntry, List<ValueRange>> level, int part) {
+        ColumnEntry entry = entry(column);
+        return new ColumnRange(entry.order(), level.apply(entry).get(part)).under(order);
     }
 }

@@ -41,4 +41,9 @@ public final class ArchiveCache {
         entries.cleanUp();
         return entries.policy().eviction().orElseThrow().weightedSize().orElseThrow();
     }
+
+    /** Drops everything of the object with this key. */
+    public void forget(String file) {
+        entries.asMap().keySet().removeIf(key -> key.file().equals(file));
+    }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.RowIds;
-import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.parquet.FileIndex;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Reads the archived rows that match a filter, skipping what it can by file, row group, bloom filter and page. */
@@ -38,9 +38,7 @@ public final class ArchiveScanner implements AutoCloseable {
      * @param stillWanted runs between row groups, and throws to cancel
      */
     public void scan(Scan scan, boolean prune, Runnable stillWanted, Scan.Consumer consumer) {
-        List<ArchiveFile> files = scan.state().files().stream()
-                .filter(file -> RowIds.rowsBelow(scan.below(), file) > 0)
-                .toList();
+        List<ArchiveFile> files = scan.view().files();
         List<ArchiveFile> candidates = files.stream()
                 .filter(file -> !prune || scan.filter().mayMatch(file))
                 .sorted(consumer.fileOrder())
@@ -54,6 +52,10 @@ public final class ArchiveScanner implements AutoCloseable {
                 return;
             }
         }
+    }
+
+    public ArchiveCache cache() {
+        return cache;
     }
 
     @Override
@@ -79,8 +81,8 @@ public final class ArchiveScanner implements AutoCloseable {
             this.consumer = consumer;
             this.key = scan.table().key(file.name());
             this.source = ExtentReader.fromStore(store, key, requests, scan.stats());
-            this.visibleRows = RowIds.rowsBelow(scan.below(), file);
-            this.tombstones = scan.state().tombstonesOf(file);
+            this.visibleRows = RowIds.rowsBelow(scan.view().below(), file);
+
             ArchiveCache.Key indexKey = new ArchiveCache.Key(key, file.index().offset(), "");
             FileIndex cached = cache.get(indexKey, FileIndex.class);
             this.index = cached != null
@@ -89,6 +91,8 @@ public final class ArchiveScanner implements AutoCloseable {
                             indexKey,
                             FileIndex.decode(requireNonNull(
                                     source.read(List.of(file.index())).get(file.index()))));
+            this.tombstones =
+                    index.hasRowIds() ? new RoaringBitmap() : scan.view().dead().positionsIn(file.id());
         }
 
         boolean run(Runnable stillWanted) {
@@ -121,10 +125,7 @@ public final class ArchiveScanner implements AutoCloseable {
         }
 
         private boolean mayMatch(int part, Function<FileIndex.ColumnEntry, List<ValueRange>> level) {
-            Filter.Ranges ranges = (column, order) -> {
-                FileIndex.ColumnEntry entry = index.entry(column);
-                return new ColumnRange(entry.order(), level.apply(entry).get(part)).under(order);
-            };
+            Filter.Ranges ranges = (column, order) -> index.range(column, order, level, part);
             return !prune || (scan.filter().mayMatch(ranges) && consumer.bound().mayMatch(ranges));
         }
 
@@ -157,14 +158,32 @@ public final class ArchiveScanner implements AutoCloseable {
                     matches.put(page, batch);
                 }
             }
-            reader.fetch(scan.columns(), matches.keySet());
-            for (Batch batch : matches.values()) {
+            reader.fetch(
+                    index.hasRowIds()
+                            ? Stream.concat(scan.columns().stream(), Stream.of(RowIds.COLUMN))
+                                    .toList()
+                            : scan.columns(),
+                    matches.keySet());
+            for (Batch matched : matches.values()) {
+                Batch batch = index.hasRowIds() ? alive(matched) : matched;
                 scan.stats().add(Counter.ARCHIVED_ROWS, batch.rows().cardinality());
                 if (!consumer.accept(batch)) {
                     return false;
                 }
             }
             return true;
+        }
+
+        private Batch alive(Batch matched) {
+            BitSet rows = matched.rows();
+            Batch batch = new Batch(matched.page(), rows, 0, matched.page().values(RowIds.COLUMN));
+            for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
+                long rowId = batch.rowId(row);
+                if (rowId >= scan.view().below() || scan.view().dead().contains(rowId)) {
+                    rows.clear(row);
+                }
+            }
+            return batch;
         }
     }
 }

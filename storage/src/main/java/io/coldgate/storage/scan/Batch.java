@@ -1,5 +1,7 @@
 package io.coldgate.storage.scan;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Vector;
@@ -10,12 +12,25 @@ import org.jspecify.annotations.Nullable;
 /**
  * The matching rows of one page.
  *
- * @param firstRowId the id of the page's row 0
+ * @param firstRowId the id of the page's row 0, in a file that rows were first copied to
+ * @param ids each row's id, in a file that was rewritten
  */
-public record Batch(Filter.Page page, BitSet rows, long firstRowId) {
+public record Batch(
+        Filter.Page page,
+        BitSet rows,
+        long firstRowId,
+        @Nullable Vector ids) {
     /** Takes rows until it returns false. */
     public interface RowSink {
         boolean accept(@Nullable Object[] row, long rowId);
+    }
+
+    public Batch(Filter.Page page, BitSet rows, long firstRowId) {
+        this(page, rows, firstRowId, null);
+    }
+
+    public long rowId(int row) {
+        return ids == null ? firstRowId + row : (Long) requireNonNull(ids.get(row));
     }
 
     /** Hands over each row as the values of these columns. Returns false if the sink did. */
@@ -26,7 +41,7 @@ public record Batch(Filter.Page page, BitSet rows, long firstRowId) {
             for (int i = 0; i < vectors.length; i++) {
                 values[i] = vectors[i].get(row);
             }
-            if (!sink.accept(values, firstRowId + row)) {
+            if (!sink.accept(values, rowId(row))) {
                 return false;
             }
         }

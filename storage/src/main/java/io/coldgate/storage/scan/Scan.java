@@ -1,7 +1,7 @@
 package io.coldgate.storage.scan;
 
 import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.table.Column;
@@ -11,16 +11,9 @@ import java.util.Comparator;
 /**
  * A request for archived rows.
  *
- * @param below only rows with a lower id are read
  * @param columns what the consumer will use
  */
-public record Scan(
-        ArchivedTable table,
-        ArchiveState state,
-        long below,
-        Filter filter,
-        Collection<Column> columns,
-        ScanStats stats) {
+public record Scan(ArchivedTable table, ArchiveView view, Filter filter, Collection<Column> columns, ScanStats stats) {
     /** Takes the rows. */
     public interface Consumer {
         /** Returns false to end the scan. */

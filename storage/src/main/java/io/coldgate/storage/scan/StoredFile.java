@@ -10,9 +10,12 @@ import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Digest;
 import io.coldgate.storage.value.RowHasher;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A whole file, read back from the store and never from a cache. Validation and the purge trust nothing else. */
 public final class StoredFile {
@@ -20,7 +23,8 @@ public final class StoredFile {
     private final ArchiveFile file;
     private final ExtentReader source;
     private final FileIndex index;
-    private final long[] hashes;
+    private final long[] ownHashes;
+    private long @Nullable [] hashes;
 
     /** Throws {@link DamagedFileException} unless the file holds exactly the rows that were read from MySQL. */
     public static StoredFile verify(ObjectStore store, ArchivedTable table, ArchiveFile file) {
@@ -37,21 +41,38 @@ public final class StoredFile {
         }
         source = ExtentReader.fromBytes(content, location);
         index = FileIndex.decode(file.index().cut(content, 0, location));
-        hashes = new long[index.rows()];
-        RowHasher hasher = table.layout().hasher();
-        Digest.Builder digest = new Digest.Builder();
-        forEachRow(Filter.all(), table.layout().columns(), (row, rowId) -> {
-            hashes[RowIds.position(rowId)] = hasher.hash(row);
-            digest.add(hashes[RowIds.position(rowId)]);
-            return true;
-        });
-        if (!digest.build().equals(file.sourceDigest())) {
+        ownHashes = hashesOf(ownColumns());
+        Digest digest = new Digest(ownHashes.length, Arrays.stream(ownHashes).sum());
+        if (!digest.equals(file.sourceDigest())) {
             throw new DamagedFileException(location, "does not hold the rows that were read from MySQL");
         }
     }
 
+    /** The table's columns as the file holds them, which its digest covers. Row ids are not among them. */
+    public List<Column> ownColumns() {
+        return index.ownColumns();
+    }
+
+    /** A row's hash under today's columns. */
     public long hashAt(int position) {
+        if (hashes == null) {
+            List<Column> today = table.layout().columns();
+            Function<List<Column>, List<Object>> form = columns -> columns.stream()
+                    .<Object>map(column -> List.of(column.id(), column.type()))
+                    .toList();
+            hashes = form.apply(today).equals(form.apply(ownColumns())) ? ownHashes : hashesOf(today);
+        }
         return hashes[position];
+    }
+
+    private long[] hashesOf(List<Column> columns) {
+        RowHasher hasher = new RowHasher(columns.stream().map(Column::type).toList());
+        java.util.stream.LongStream.Builder all = java.util.stream.LongStream.builder();
+        forEachRow(Filter.all(), columns, (row, rowId) -> {
+            all.add(hasher.hash(row));
+            return true;
+        });
+        return all.build().toArray();
     }
 
     /** Hands over each matching row as the values of these columns. */
@@ -61,12 +82,23 @@ public final class StoredFile {
             RowGroupReader reader = new RowGroupReader(table.key(file.name()), index, group, source, none);
             List<Integer> pages = index.pagesOf(group).boxed().toList();
             reader.fetch(
-                    Stream.concat(filter.columns(), columns.stream()).distinct().toList(), pages);
+                    Stream.of(
+                                    filter.columns(),
+                                    columns.stream(),
+                                    Stream.ofNullable(index.hasRowIds() ? RowIds.COLUMN : null))
+                            .flatMap(Function.identity())
+                            .distinct()
+                            .toList(),
+                    pages);
             for (int page : pages) {
                 BitSet rows = new BitSet();
                 rows.set(0, index.rowsIn(page));
                 filter.retain(reader.page(page), rows);
-                new Batch(reader.page(page), rows, RowIds.of(file.id(), page * index.pageRows()))
+                new Batch(
+                                reader.page(page),
+                                rows,
+                                RowIds.of(file.id(), page * index.pageRows()),
+                                index.hasRowIds() ? reader.page(page).values(RowIds.COLUMN) : null)
                         .forEachRow(columns, sink);
             }
         }

@@ -4,10 +4,13 @@ import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.value.ColumnType;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * @param unsupportedColumns name and type of each column that is left out of {@code columns}
  * @param uniqueKeys the primary key first
  * @param virtualColumns the expression of each column that is computed when it is read
+ * @param defaults as information_schema prints them, which the two servers do differently
+ * @param stampedOnUpdate the columns with ON UPDATE CURRENT_TIMESTAMP
  */
 public record LiveTable(
         TableName name,
@@ -28,17 +33,28 @@ public record LiveTable(
         List<String> unsupportedColumns,
         List<UniqueKey> uniqueKeys,
         Map<String, String> virtualColumns,
+        Set<String> generatedColumns,
+        Map<String, String> defaults,
+        Set<String> stampedOnUpdate,
         @Nullable String autoIncrementColumn) {
     /**
      * A primary or unique key.
      *
-     * @param whole false if a part is an expression or the prefix of a column */
-    public record UniqueKey(String name, List<String> columns, boolean whole) {}
+     * @param whole false if a part is an expression or the prefix of a column
+     * @param prefixes for each column, how many of its first characters the key holds; 0 for all
+     */
+    public record UniqueKey(String name, List<String> columns, boolean whole, List<Integer> prefixes) {}
 
     private record ColumnRow(
-            String name, String type, @Nullable String collation, boolean nullable, String extra, String expression) {}
+            String name,
+            String type,
+            @Nullable String collation,
+            boolean nullable,
+            String extra,
+            String expression,
+            @Nullable String fallback) {}
 
-    private record KeyPart(String key, @Nullable String column, boolean prefix) {}
+    private record KeyPart(String key, @Nullable String column, boolean prefix, int length) {}
 
     private static final String OF_TABLE = " WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?";
 
@@ -56,9 +72,12 @@ public record LiveTable(
         List<Column> columns = new ArrayList<>();
         List<String> unsupported = new ArrayList<>();
         Map<String, String> virtual = new LinkedHashMap<>();
+        Set<String> generated = new HashSet<>();
+        Map<String, String> defaults = new HashMap<>();
+        Set<String> stamped = new HashSet<>();
         String autoIncrement = null;
         for (ColumnRow row : db.list(
-                "SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'YES', UPPER(EXTRA), COALESCE(GENERATION_EXPRESSION, '') FROM information_schema.COLUMNS"
+                "SELECT COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'YES', UPPER(EXTRA), COALESCE(GENERATION_EXPRESSION, ''), COLUMN_DEFAULT FROM information_schema.COLUMNS"
                         + OF_TABLE + " ORDER BY ORDINAL_POSITION",
                 row -> new ColumnRow(
                         row.getString(1),
@@ -66,7 +85,8 @@ public record LiveTable(
                         row.getString(3),
                         row.getBoolean(4),
                         row.getString(5),
-                        row.getString(6)),
+                        row.getString(6),
+                        row.getString(7)),
                 name.schema(),
                 name.name())) {
             ColumnType.parse(row.type(), row.collation())
@@ -82,6 +102,15 @@ public record LiveTable(
             if (row.extra().contains("VIRTUAL")) {
                 virtual.put(row.name(), row.expression());
             }
+            if (!row.expression().isEmpty()) {
+                generated.add(row.name());
+            }
+            if (row.fallback() != null) {
+                defaults.put(row.name(), row.fallback());
+            }
+            if (row.extra().contains("ON UPDATE")) {
+                stamped.add(row.name());
+            }
             if (row.extra().contains("AUTO_INCREMENT")) {
                 autoIncrement = row.name();
             }
@@ -95,16 +124,19 @@ public record LiveTable(
                 unsupported,
                 readKeys(db, name),
                 virtual,
+                generated,
+                defaults,
+                stamped,
                 autoIncrement));
     }
 
     private static List<UniqueKey> readKeys(Database db, TableName name) {
         Map<String, List<KeyPart>> keys = db
                 .list(
-                        "SELECT INDEX_NAME, COLUMN_NAME, SUB_PART IS NOT NULL OR INDEX_TYPE <> 'BTREE' FROM information_schema.STATISTICS"
+                        "SELECT INDEX_NAME, COLUMN_NAME, SUB_PART IS NOT NULL OR INDEX_TYPE <> 'BTREE', SUB_PART FROM information_schema.STATISTICS"
                                 + OF_TABLE
                                 + " AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', INDEX_NAME, SEQ_IN_INDEX",
-                        row -> new KeyPart(row.getString(1), row.getString(2), row.getBoolean(3)),
+                        row -> new KeyPart(row.getString(1), row.getString(2), row.getBoolean(3), row.getInt(4)),
                         name.schema(),
                         name.name())
                 .stream()
@@ -115,7 +147,11 @@ public record LiveTable(
                         key.getValue().stream()
                                 .flatMap(part -> Stream.ofNullable(part.column()))
                                 .toList(),
-                        key.getValue().stream().allMatch(part -> part.column() != null && !part.prefix())))
+                        key.getValue().stream().allMatch(part -> part.column() != null && !part.prefix()),
+                        key.getValue().stream()
+                                .filter(part -> part.column() != null)
+                                .map(KeyPart::length)
+                                .toList()))
                 .toList();
     }
 

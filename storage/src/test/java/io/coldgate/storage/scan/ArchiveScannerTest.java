@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
@@ -25,7 +26,6 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -47,12 +47,12 @@ class ArchiveScannerTest {
             List.of(ID),
             TENANT,
             List.of(List.of(ID), List.of(TAG), List.of(TENANT, DAY)));
-    private static final ArchivedTable TABLE = new ArchivedTable("main", 1, "t-1", LAYOUT, true);
+    private static final ArchivedTable TABLE = new ArchivedTable("main", 1, "t-1", LAYOUT, true, 0);
 
     private final Random random = new Random(11);
     private final List<Object[]> rows = new ArrayList<>();
     private FolderStore store;
-    private ArchiveState state;
+    private ArchiveView view;
     private byte[] content;
 
     private static Order order(ColumnType type) {
@@ -93,15 +93,17 @@ class ArchiveScannerTest {
                 0,
                 0,
                 written.index(),
-                written.ranges());
-        state = new ArchiveState(RowIds.of(1, rows.size()), List.of(file), Map.of());
+                written.ranges(),
+                0,
+                0);
+        view = new ArchiveView(List.of(file), RowIds.of(1, rows.size()), RowSet.EMPTY);
     }
 
     private Set<Tuple> scan(ArchiveCache cache, Filter filter, ScanStats stats) {
         Set<Tuple> found = new HashSet<>();
         try (ArchiveScanner scanner = new ArchiveScanner(store, cache)) {
             scanner.scan(
-                    new Scan(TABLE, state, state.purgedTo(), filter, COLUMNS, stats),
+                    new Scan(TABLE, view, filter, COLUMNS, stats),
                     true,
                     () -> {},
                     batch -> batch.forEachRow(COLUMNS, (row, rowId) -> found.add(new Tuple(row))));
@@ -174,7 +176,7 @@ class ArchiveScannerTest {
     void aNameFromTheCatalogCannotLeaveTheTablesFolder() {
         assertThat(ObjectKeys.segment("../a b")).isEqualTo("!2e!2e!2fa!20b");
         assertThatThrownBy(() -> TABLE.key("../other/1.parquet")).hasMessageContaining("outside the table's folder");
-        assertThatThrownBy(() -> new ArchivedTable("main", 1, "..", LAYOUT, true).key("1.parquet"))
+        assertThatThrownBy(() -> new ArchivedTable("main", 1, "..", LAYOUT, true, 0).key("1.parquet"))
                 .hasMessageContaining("outside the table's folder");
     }
 }

@@ -1,0 +1,30 @@
+package io.coldgate.storage.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.RowHasher;
+
+/** The lock that lets one job at a time work on a table. The server releases it when the connection ends. */
+public final class TableLock {
+    private TableLock() {}
+
+    /** Takes it for this connection, or throws. */
+    public static void take(Database db, TableName table) {
+        if (!tryTake(db, table, 2)) {
+            throw new ColdgateException("another job is working on " + table + " (MySQL connection "
+                    + db.number("SELECT IS_USED_LOCK(?)", name(table)) + "); wait for it to end");
+        }
+    }
+
+    public static boolean tryTake(Database db, TableName table, int waitSeconds) {
+        db.update("SET wait_timeout = 2147483");
+        return db.number("SELECT GET_LOCK(?, ?)", name(table), waitSeconds) == 1;
+    }
+
+    private static String name(TableName table) {
+        return "coldgate " + Long.toHexString(RowHasher.hashBytes(table.sql().getBytes(UTF_8)));
+    }
+}
