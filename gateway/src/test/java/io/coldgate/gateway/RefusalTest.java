@@ -70,20 +70,12 @@ class RefusalTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
-            UPDATE invoice SET state = 'a'                                        | this UPDATE would reach archived rows of refused.invoice
-            UPDATE customer c JOIN (invoice i) ON i.customer = c.id SET name = '' | refused.invoice
-            WITH x AS (SELECT 1) DELETE FROM `refused`.`invoice`                  | refused.invoice
-            DELETE c FROM customer c, /*! invoice */ WHERE 0                      | refused.invoice
-            REPLACE log VALUES (1, '')                                            | this REPLACE would reach
-            INSERT INTO invoice (ref) VALUES ('a')                                | could repeat a key
-            INSERT INTO log VALUES (1, '')                                        | could repeat a key
-            INSERT log SET id = 1                                                 | could repeat a key
-            INSERT INTO log (body) SELECT id FROM invoice                         | this INSERT would reach
-            CREATE TABLE copy AS SELECT * FROM invoices                           | refused.invoice
-            LOAD DATA INFILE 'x' INTO TABLE invoice                               | refused.invoice
-            UPDATE invoices SET customer = 2                                      | refused.invoice
-            SELECT * FROM invoice WHERE id = 1 FOR UPDATE                         | a locking read
-            SELECT * FROM invoice LOCK IN SHARE MODE                              | a locking read
+            LOAD DATA INFILE 'x' INTO TABLE invoice                               | LOAD DATA could repeat a key
+            INSERT INTO invoices VALUES (9, 1)                                    | insert into the table
+            INSERT INTO invoice (ref) SELECT ELT(1 + RAND() * 2, 'a', 'b')        | key ref of archived table refused.invoice
+            DELETE FROM log WHERE MATCH (body) AGAINST ('x' IN BOOLEAN MODE)      | in no FULLTEXT index
+            DELETE c FROM customer c JOIN region r ON RAND() < 2                  | cannot be listed beforehand
+            CREATE TABLE IF NOT EXISTS invoice SELECT 1 AS id                     | cannot take its name
             ALTER TABLE invoice ADD note INT                                      | this ALTER would reach
             CREATE UNIQUE INDEX u ON invoice (customer)                           | refused.invoice
             CREATE TEMPORARY TABLE invoice (id INT)                               | refused.invoice
@@ -94,10 +86,7 @@ class RefusalTest {
             DROP DATABASE refused                                                 | dropping the schema
             CHECKSUM TABLE invoice                                                | refused.invoice
             HANDLER invoice OPEN                                                  | refused.invoice
-            DELETE FROM customer WHERE id = 1                                     | through foreign key owes
-            UPDATE customer SET name = 'x', id = 9 WHERE id = 1                   | through foreign key owes
             DELETE FROM customers                                                 | through foreign key owes
-            DELETE FROM region                                                    | could reach archived rows of refused.invoice
             INSERT INTO audit VALUES (0, 0)                                       | through trigger refused.counted
             SELECT owed()                                                         | function refused.owed may use archived table
             SELECT * FROM debts                                                   | function refused.owed
@@ -201,7 +190,7 @@ class RefusalTest {
                 PREPARE w FROM 'DELETE FROM invoice'
                 PREPARE u FROM 'SELECT COUNT(*) FROM invoice'
                 """);
-        assertThat(pair.gateway().ask("EXECUTE w").message()).contains("this DELETE would reach");
+        pair.assertSame("BEGIN\nEXECUTE w\nEXECUTE u\nROLLBACK");
         pair.gateway()
                 .run(
                         "SET sql_mode = 'ANSI_QUOTES'",
@@ -234,16 +223,17 @@ class RefusalTest {
         for (String script : List.of(
                 "SET sql_mode = 'ANSI_QUOTES'; DELETE FROM \"invoice\"",
                 "SET sql_mode = 'NO_BACKSLASH_ESCAPES'; SELECT '\\'; DELETE FROM invoice")) {
-            assertThat(app.gateway(app.gatewayPort(), "allowMultiQueries=true")
-                            .ask(script)
-                            .message())
-                    .contains("would reach");
+            Client writer = app.gateway(app.gatewayPort(), "allowMultiQueries=true");
+            writer.run("BEGIN", script);
+            assertThat(writer.value("SELECT COUNT(*) FROM invoice")).isEqualTo("0");
+            writer.run("ROLLBACK");
         }
         assertThat(client.ask("SET insert_id = 1; INSERT INTO log (body) VALUES ('')")
                         .message())
-                .contains("could repeat a key");
-        assertThat(client.ask("SET @a = 1; DELETE FROM invoice; SET @a = 2").message())
-                .contains("would reach");
+                .contains("cannot be known beforehand");
+        assertThat(client.ask("SET @a = 1; INSERT INTO invoice (id) VALUES (1); SET @a = 2")
+                        .error())
+                .isEqualTo(1062);
         assertThat(client.value("SELECT @a")).isEqualTo("1");
         assertThat(client.ask("CREATE PROCEDURE p() BEGIN END; DELETE FROM invoice")
                         .error())

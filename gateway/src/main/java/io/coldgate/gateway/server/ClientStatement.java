@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** A statement that the client has prepared. The server has it too, under the same id. */
 final class ClientStatement {
     /** Long data always goes to the server. This much is also kept, in case the gateway has to run the statement. */
-    private static final int MAX_KEPT_LONG_DATA_BYTES = 4 << 20;
+    private static final int MAX_KEPT_LONG_DATA_BYTES = 32 << 20;
 
     private static final int LONG_DATA_AT = 7;
 
@@ -87,8 +87,8 @@ final class ClientStatement {
 
     private List<Parameter> parameters(Execute execute) {
         if (longDataBytes > MAX_KEPT_LONG_DATA_BYTES) {
-            throw Refusal.ARGUMENT.of("a read of an archived table may have at most " + (MAX_KEPT_LONG_DATA_BYTES >> 20)
-                    + " MB of streamed parameters");
+            throw Refusal.ARGUMENT.of("a statement on an archived table may have at most "
+                    + (MAX_KEPT_LONG_DATA_BYTES >> 20) + " MB of streamed parameters");
         }
         try {
             return execute.parameters(types, longData);

@@ -125,7 +125,7 @@ public final class Constants {
     }
 
     /** Null if only the server can tell. */
-    private @Nullable Constant literal(Span span) {
+    public @Nullable Constant literal(Span span) {
         Token first = sql.get(span.from());
         Token last = sql.get(span.to() - 1);
         if (last.kind() == Token.Kind.NUMBER
@@ -205,7 +205,7 @@ public final class Constants {
     }
 
     /** Only the standard spelling of a real date: the servers differ on the rest. */
-    static Constant moment(String text) {
+    public static Constant moment(String text) {
         if (!MOMENT.matcher(text).matches()) {
             return Special.OPAQUE;
         }

@@ -47,13 +47,11 @@ public final class Guard {
         return "COALESCE((SELECT purged_to" + from() + "), 0)";
     }
 
-    /** A condition that holds in a snapshot where a row up to this id has got a tombstone since the position. */
-    public String buriedSince(Position position, long firstRowId, long lastRowId) {
-        long known = position.recent().stream()
-                .filter(rowId -> rowId >= firstRowId && rowId <= lastRowId)
-                .count();
+    /** A condition that holds in a snapshot where a row below this id has got a tombstone since the position. */
+    public String buriedSince(Position position, long below) {
+        long known = position.recent().stream().filter(rowId -> rowId < below).count();
         return "(SELECT COUNT(*) FROM " + tombstones + " FORCE INDEX (by_epoch) WHERE table_id = " + table.id()
-                + " AND epoch >= " + position.row().epoch() + " AND row_id BETWEEN " + firstRowId + " AND " + lastRowId
+                + " AND epoch >= " + position.row().epoch() + " AND row_id < " + below
                 + ") > " + known;
     }
 
@@ -89,7 +87,8 @@ public final class Guard {
 
     /**
      * READ UNCOMMITTED has no snapshot, and could see half a purge batch or half a thaw. A lone statement is raised to
-     * READ COMMITTED. A transaction's level cannot change, so it locks what it reads of the catalog until it ends.
+     * READ COMMITTED. A transaction's level cannot change, so it shares the guard, which holds off jobs until it ends,
+     * and thaws are held off for the length of the statement.
      */
     public void shieldFromDirtyReads() {
         if (!execution.maybeUncommitted()) {
@@ -102,6 +101,8 @@ public final class Guard {
                     SessionState.isolationVariable(execution.dialect().version()),
                     "'READ-COMMITTED'",
                     "'" + execution.state().isolation() + "'");
+        } else {
+            execution.hold(table.id(), archive::holdOffThaws);
         }
     }
 

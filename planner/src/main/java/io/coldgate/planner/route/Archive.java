@@ -1,5 +1,6 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveState;
@@ -10,6 +11,7 @@ import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
@@ -103,6 +105,22 @@ public final class Archive {
                     .forEach(file -> forgetFile.accept(table.key(file.name())));
         }
         return fresh;
+    }
+
+    /** A connection that keeps rows from being thawed until it is closed. */
+    public Database holdOffThaws() {
+        Database db = shard.server().connect();
+        try {
+            db.update("SET innodb_lock_wait_timeout = 2, autocommit = 0");
+            new GuardCatalog(db, table).holdOffThaws();
+            return db;
+        } catch (DatabaseException e) {
+            db.close();
+            throw e.contended()
+                    ? Refusal.SESSION_SETTING.of(
+                            "READ UNCOMMITTED while an open transaction has changed their archived rows; use READ COMMITTED")
+                    : e;
+        }
     }
 
     /** Drops what was learned of erased files, or of a history that a restore of the database has undone. */

@@ -1,7 +1,6 @@
 package io.coldgate.planner.route;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.stream.Collectors.joining;
+import static java.util.Objects.requireNonNull;
 
 import io.coldgate.planner.function.Builtins;
 import io.coldgate.planner.read.Outdated;
@@ -15,15 +14,14 @@ import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SessionState;
 import io.coldgate.planner.sql.Keywords;
-import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
-import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.planner.write.Aftermath;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +33,6 @@ final class Dispatcher {
     private final Engine engine;
     private final SessionTracker session;
     private final NamedStatements named = new NamedStatements();
-    private LastStatement last = LastStatement.RELAYED;
 
     Dispatcher(Engine engine, SessionTracker session) {
         this.engine = engine;
@@ -55,12 +52,23 @@ final class Dispatcher {
                 || mentions.has("EXECUTE")
                 || (mentions.verb.equals("SHOW") && mentions.has("STATUS") && mentions.has("LIKE"))
                 || (!knowledge.catalog().isEmpty() && (mentions.listsTables() || mentions.dropsSchema()))
-                || isRewritten(mentions, knowledge, schema);
+                || asksForClearedWarnings(mentions)
+                || isRewritten(mentions, knowledge, schema, session);
     }
 
-    private boolean isRewritten(Mentions mentions, Knowledge knowledge, @Nullable String schema) {
+    private boolean asksForClearedWarnings(Mentions mentions) {
+        Aftermath aftermath = session.aftermath();
+        return aftermath != null
+                && !aftermath.warnings().isEmpty()
+                && mentions.verb.equals("SHOW")
+                && mentions.has("WARNINGS")
+                && mentions.calls.isEmpty();
+    }
+
+    static boolean isRewritten(
+            Mentions mentions, Knowledge knowledge, @Nullable String schema, SessionTracker session) {
         return usesBuiltins(mentions)
-                || (session.foundRows() != null && mentions.calls("FOUND_ROWS"))
+                || session.counters().areAskedBy(mentions)
                 || (!knowledge.catalog().isEmpty()
                         && mentions.tables.stream().anyMatch(table -> Builtins.isListing(table.in(schema))));
     }
@@ -213,7 +221,7 @@ final class Dispatcher {
     void relayed(Passage passage, boolean succeeded, int status) {
         session.ran(passage.mentions(), passage.knowledge(), status);
         if (!passage.mentions().verb.equals("SHOW")) {
-            last = LastStatement.RELAYED;
+            session.setLast(LastStatement.RELAYED);
         }
         if (succeeded) {
             learnNames(passage);
@@ -233,22 +241,22 @@ final class Dispatcher {
     /** Returns false, having sent nothing, if the statement is for MySQL alone. */
     private boolean route(Request request, Passage passage, Backend backend, ResultSink client) {
         Mentions mentions = passage.mentions();
-        WriteRules rules = new WriteRules(request.sql(), mentions, passage.knowledge(), passage.schema());
+        if (asksForClearedWarnings(mentions)) {
+            requireNonNull(session.aftermath()).showWarnings(client, request.parameters() != null, backend.status());
+            return true;
+        }
         boolean explain = EXPLAINS.contains(mentions.verb) && mentions.has("SELECT") && !mentions.writes();
-        if (!explain) {
-            rules.check(session.maybeForcedId());
-        }
-        if (!explain
-                && !rules.isRead()
-                && !rules.isDefinition()
-                && !Set.of("SHOW", "LOCK").contains(mentions.verb)
-                && !(WriteRules.NAMED.contains(mentions.verb)
-                        && (mentions.has("PREPARE") || mentions.has("EXECUTE")))) {
-            return false;
-        }
-        if (mentions.verb.equals("SHOW")
-                && LastStatement.patternOf(new Statement(request.sql(), mentions.dialect)) == null
-                && !mentions.listsTables()) {
+        WriteRules.Kind kind = explain ? WriteRules.Kind.READ : kindOf(request.sql(), passage);
+        boolean byName =
+                WriteRules.NAMED.contains(mentions.verb) && (mentions.has("PREPARE") || mentions.has("EXECUTE"));
+        String pattern = mentions.verb.equals("SHOW")
+                ? LastStatement.patternOf(new Statement(request.sql(), mentions.dialect))
+                : null;
+        if (kind == WriteRules.Kind.OTHER
+                && !byName
+                && pattern == null
+                && !mentions.listsTables()
+                && !mentions.verb.equals("LOCK")) {
             return false;
         }
         SessionState state = session.state(backend);
@@ -258,14 +266,20 @@ final class Dispatcher {
                 state,
                 request.parameters() == null ? null : request.parameters().get(),
                 session.maybeUncommitted())) {
-            if (rules.isDefinition()) {
-                return define(sql, request.sql(), passage, execution, client);
+            if (session.maybeLowered()) {
+                execution.doubtIsolation();
             }
-            boolean answered = switch (mentions.verb) {
-                case "SHOW" -> show(sql, execution, client);
-                case "LOCK" -> lockTables(sql, passage, execution, client);
-                case "PREPARE", "EXECUTE", "DEALLOCATE", "DROP" -> named(sql, passage, execution, client);
-                default -> read(sql, request.sql(), passage, explain, execution, client);
+            Answering answering = new Answering(engine, session, passage, execution, client);
+            boolean answered = switch (kind) {
+                case READ -> answering.read(sql, request.sql(), explain);
+                case WRITE -> answering.write(sql, request.sql(), () -> execution.runAsSent(request.sql()));
+                case DEFINITION -> answering.define(sql, request.sql());
+                case OTHER ->
+                    byName
+                            ? named(sql, passage, execution, client)
+                            : mentions.verb.equals("LOCK")
+                                    ? Listings.lockTables(sql, passage, execution, client)
+                                    : show(sql, pattern, execution, client);
             };
             if (answered) {
                 learnNames(passage);
@@ -274,113 +288,19 @@ final class Dispatcher {
         }
     }
 
-    private boolean define(Statement sql, String typed, Passage passage, Execution execution, ResultSink client) {
-        boolean answered = true;
-        try {
-            answered = new Definitions(engine, execution, passage.knowledge()).run(sql, typed, passage, client);
-            return answered;
-        } finally {
-            if (answered) {
-                relayed(passage, false, execution.backend().status());
-            }
-        }
+    private WriteRules.Kind kindOf(String sql, Passage passage) {
+        WriteRules rules = new WriteRules(sql, passage.mentions(), passage.knowledge(), passage.schema());
+        WriteRules.Kind kind = rules.check(session.maybeForcedId());
+        return rules.isWrite() && session.counters().areAskedBy(passage.mentions()) ? WriteRules.Kind.WRITE : kind;
     }
 
-    private boolean read(
-            Statement sql, String typed, Passage passage, boolean explain, Execution execution, ResultSink client) {
-        Mentions mentions = passage.mentions();
-        Knowledge knowledge = passage.knowledge();
-        boolean reaches = mentions.watched.stream()
-                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
-                .anyMatch(name -> knowledge.reached(name) != null);
-        if (!reaches && !isRewritten(mentions, knowledge, passage.schema())) {
-            return false;
+    private boolean show(Statement sql, @Nullable String pattern, Execution execution, ResultSink client) {
+        if (pattern == null) {
+            Listings.show(sql, execution, client);
+        } else {
+            execution.forward(session.last().select(execution, pattern), client);
         }
-        boolean otherSchema =
-                !Objects.equals(passage.schema(), execution.state().schema())
-                        && mentions.tablesAndCalls()
-                                .anyMatch(name -> name.schema() == null
-                                        && (mentions.tables.contains(name) || knowledge.isStoredFunction(name.name())));
-        boolean otherEscapes =
-                mentions.dialect.backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
-        if (otherSchema || otherEscapes || (mentions.dependsOnDialect && !mentions.dialect.equals(sql.dialect()))) {
-            throw Refusal.PREPARED_ELSEWHERE.of();
-        }
-        if (sql.is(0, "SET") && sql.is(1, "STATEMENT")) {
-            int end = sql.find(sql.all(), Set.of("FOR"));
-            Span query = new Span(end + 1, sql.all().to());
-            if (sql.has(new Span(0, end), Set.of("SQL_MODE"))) {
-                throw Refusal.SESSION_SETTING.of("SET STATEMENT sql_mode");
-            }
-            execution.describe(typed);
-            try (Execution scoped = execution.with(sql.list(new Span(2, end)).stream()
-                    .collect(Collectors.toMap(
-                            setting -> sql.get(setting.from()).text(),
-                            setting -> sql.text(new Span(setting.from() + 2, setting.to())))))) {
-                return read(
-                        new Statement(sql.text(query), sql.dialect()),
-                        sql.typed(query),
-                        passage,
-                        false,
-                        scoped,
-                        client);
-            }
-        }
-        Statement query = sql;
-        if (explain) {
-            int start = sql.find(sql.all(), Set.of("SELECT", "WITH", "("));
-            if (sql.has(new Span(0, start), Set.of("ANALYZE", "INTO"))) {
-                throw Refusal.SYNTAX.of(sql.text(new Span(0, start)));
-            }
-            query = new Statement(sql.text(new Span(start, sql.all().to())), sql.dialect());
-        }
-        last = new LastStatement("error", execution.stats());
-        Long foundRows = mentions.calls("FOUND_ROWS") ? session.foundRows() : null;
-        QueryRunner.Outcome outcome = new QueryRunner(engine, execution, knowledge)
-                .run(query, explain ? query.text(query.all()) : typed, explain, foundRows, client);
-        if (outcome != null) {
-            session.ran(mentions, knowledge, execution.backend().status());
-            session.setFoundRows(outcome.foundRows());
-            last = new LastStatement(outcome.path(), execution.stats());
-        }
-        return outcome != null;
-    }
-
-    private boolean show(Statement sql, Execution execution, ResultSink client) {
-        String pattern = LastStatement.patternOf(sql);
-        execution.forward(
-                pattern != null ? last.select(execution, pattern) : sql.text(sql.all()),
-                pattern != null
-                        ? client
-                        : new ResultSink.Forwarding(client) {
-                            @Override
-                            public void row(byte[] @Nullable [] cells) {
-                                byte[] name = cells[0];
-                                if (name == null || !new String(name, ISO_8859_1).startsWith(CatalogTables.PREFIX)) {
-                                    super.row(cells);
-                                }
-                            }
-                        });
         return true;
-    }
-
-    /** A session that has locked tables can read no others, so an archived table's guard and tombstones are
-     * locked with it. */
-    private boolean lockTables(Statement sql, Passage passage, Execution execution, ResultSink client) {
-        String guards = passage.mentions().watched.stream()
-                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
-                .flatMap(name -> Stream.ofNullable(passage.knowledge().reached(name)))
-                .map(archive -> sql.dialect()
-                        .toRaw(archive.table().catalog(CatalogTables.GUARD) + " READ, "
-                                + archive.table().catalog(CatalogTables.TOMBSTONES)
-                                + (sql.has(sql.all(), Set.of("WRITE")) ? " WRITE, " : " READ, ")))
-                .distinct()
-                .collect(joining());
-        if (!guards.isEmpty()) {
-            execution.forward(
-                    "LOCK TABLES " + guards + sql.text(new Span(2, sql.all().to())), client);
-        }
-        return !guards.isEmpty();
     }
 
     private boolean named(Statement sql, Passage passage, Execution execution, ResultSink client) {
@@ -396,31 +316,26 @@ final class Dispatcher {
         if (target == null) {
             return false;
         }
-        Backend backend = execution.backend();
-        Passage inner = survey(new Request(target.typed(), null, target.origin()), true, backend, unused -> {});
-        WriteRules rules = new WriteRules(target.typed(), inner.mentions(), inner.knowledge(), inner.schema());
+        Passage inner =
+                survey(new Request(target.typed(), null, target.origin()), true, execution.backend(), unused -> {});
         if (WriteRules.NAMED.contains(inner.mentions().verb)
                 && (inner.mentions().has("PREPARE") || inner.mentions().has("EXECUTE"))) {
             throw Refusal.HIDDEN_SQL.of();
         }
-        rules.check(session.maybeForcedId());
-        if (rules.isDefinition()
-                && define(new Statement(target.typed(), sql.dialect()), target.typed(), inner, execution, client)) {
-            return true;
+        Answering answering = new Answering(engine, session, inner, execution, client);
+        Supplier<Statement> bound = () -> new Statement(NamedStatements.bind(target, sql, execution), sql.dialect());
+        boolean answered = switch (kindOf(target.typed(), inner)) {
+            case READ ->
+                concerns(inner.mentions(), inner.knowledge(), inner.schema())
+                        && answering.read(bound.get(), target.typed(), false);
+            case WRITE -> answering.write(bound.get(), target.typed(), () -> execution.run(sql.text(sql.all())));
+            case DEFINITION -> answering.define(bound.get(), target.typed());
+            case OTHER -> false;
+        };
+        if (!answered) {
+            // What the statement changes counts as changed by this EXECUTE.
+            passage.mentions().absorb(inner.mentions());
         }
-        if (rules.isRead()
-                && concerns(inner.mentions(), inner.knowledge(), inner.schema())
-                && read(
-                        new Statement(NamedStatements.bind(target, sql, execution), sql.dialect()),
-                        target.typed(),
-                        inner,
-                        false,
-                        execution,
-                        client)) {
-            return true;
-        }
-        // What the statement changes counts as changed by this EXECUTE.
-        passage.mentions().absorb(inner.mentions());
-        return false;
+        return answered;
     }
 }

@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Everything that the sessions of one shard share. */
-public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured)
+public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured, Settler settler)
         implements AutoCloseable {
     /**
      * Reads the catalog, and starts keeping it fresh.
@@ -19,10 +19,13 @@ public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, Tab
     public static Engine start(Reading reading, Collection<TableSettings> tables, String address) {
         Set<TableName> trusted =
                 tables.stream().flatMap(table -> table.acknowledged().stream()).collect(Collectors.toSet());
+        KnowledgeKeeper keeper =
+                new KnowledgeKeeper(reading.shard(), reading.scanner().cache(), address, trusted);
         return new Engine(
                 reading,
-                new KnowledgeKeeper(reading.shard(), reading.scanner().cache(), address, trusted),
-                tables.stream().collect(Collectors.toMap(TableSettings::name, table -> table)));
+                keeper,
+                tables.stream().collect(Collectors.toMap(TableSettings::name, table -> table)),
+                new Settler(reading.shard(), keeper));
     }
 
     public ServerVersion version() {
@@ -31,6 +34,7 @@ public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, Tab
 
     @Override
     public void close() {
+        settler.close();
         keeper.close();
     }
 }

@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -42,17 +43,19 @@ public final class Knowledge {
     private final Set<String> functionNames = new HashSet<>();
     private final Set<String> watchedNames = new HashSet<>();
     private final Set<String> writtenNames = new HashSet<>();
-    private final List<StoredProgram> insertTriggers;
+    private final Map<TableName, Set<ServerObjects.ForeignKey>> keys = new HashMap<>();
+    private final Map<TableName, List<StoredProgram>> triggers = new HashMap<>();
     private final boolean namesIgnoreCase;
 
     /** @param trusted routines with dynamic SQL that the operator has vouched for */
     Knowledge(List<Archive> catalog, ServerObjects objects, boolean namesIgnoreCase, Set<TableName> trusted) {
         this.catalog = catalog;
-        this.insertTriggers = objects.programs().stream()
-                .filter(program -> "INSERT".equals(program.event()))
-                .toList();
         this.namesIgnoreCase = namesIgnoreCase;
         for (StoredProgram program : objects.programs()) {
+            if (program.table() != null) {
+                triggers.computeIfAbsent(program.table(), unused -> new ArrayList<>())
+                        .add(program);
+            }
             if (program.usedByName()) {
                 programs.computeIfAbsent(program.name().lowerCase(), unused -> new ArrayList<>())
                         .add(program);
@@ -82,6 +85,10 @@ public final class Knowledge {
                 watchedNames.add(program.name().lowerCase().name());
             }
         }
+        dependents
+                .keys()
+                .forEach(key -> keys.computeIfAbsent(key(key.parent()), unused -> new LinkedHashSet<>())
+                        .add(key));
         for (Dependents.WritePath path : dependents.writePaths()) {
             writes.computeIfAbsent(path.target(), unused -> new ArrayList<>()).add(new WriteReach(path, archive));
             writtenNames.add(path.target().name());
@@ -136,9 +143,20 @@ public final class Knowledge {
         return writes.getOrDefault(name.lowerCase(), List.of());
     }
 
-    /** Whether an INSERT trigger of the table may set the column. */
-    boolean insertTriggerNames(TableName table, String column) {
-        return insertTriggers.stream().anyMatch(trigger -> table.equals(trigger.table()) && trigger.hasWord(column));
+    /** The foreign keys that point at a table and may lead to an archived one. */
+    public Set<ServerObjects.ForeignKey> keysTo(TableName parent) {
+        return keys.getOrDefault(key(parent), Set.of());
+    }
+
+    /** The archived tables that those keys may lead to. */
+    public List<Archive> archivesBelow(TableName parent) {
+        return writesTo(parent).stream().map(WriteReach::archive).distinct().toList();
+    }
+
+    /** Whether a trigger of the table for INSERT or UPDATE may set the column. */
+    public boolean triggerSets(TableName table, String event, String column) {
+        return triggers.getOrDefault(table, List.of()).stream()
+                .anyMatch(trigger -> event.equals(trigger.event()) && trigger.sets(column));
     }
 
     boolean knowsProgram(TableName name) {

@@ -37,7 +37,7 @@ public final class Mentions {
             Keywords.of("SELECT WHERE SET VALUES GROUP ORDER HAVING LIMIT UNION DUPLICATE");
     private static final Set<String> NOTED = Keywords.of("""
             INSERT UPDATE DELETE REPLACE LOAD LOCAL SHARE DUPLICATE SELECT VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES
-            FOREIGN RENAME STATUS TABLES DATABASE SCHEMA UNCOMMITTED ISOLATION SESSION LIKE USE PREPARE EXECUTE DROP OPEN TABLE ATOMIC""");
+            FOREIGN RENAME STATUS TABLES DATABASE SCHEMA UNCOMMITTED WARNINGS ISOLATION SESSION LIKE USE PREPARE EXECUTE DROP OPEN TABLE ATOMIC""");
     private static final Set<String> BEFORE_COLUMN =
             Keywords.of("ADD COLUMN MODIFY CHANGE DROP ALTER AFTER INDEX KEY LIKE");
     private static final Set<String> SESSION_VERBS = Keywords.of("SET CALL USE");
@@ -60,6 +60,7 @@ public final class Mentions {
     int rest = -1;
 
     boolean dependsOnDialect;
+    boolean setsIsolation;
     boolean mayLowerIsolation;
     boolean mayForceId;
 
@@ -118,7 +119,7 @@ public final class Mentions {
         } else if (knowledge.watches(lower, true)) {
             writeTargets.add(name);
         }
-        if (assigning && next.is("=")) {
+        if (assigning && (next.is("=") || next.is(":="))) {
             assigned.add(lower);
         }
         boolean keyword = token.in(BEFORE_TABLE) || token.in(MODIFIERS);
@@ -143,9 +144,12 @@ public final class Mentions {
         if (token.kind() == Token.Kind.VARIABLE || token.kind() == Token.Kind.WORD) {
             mayForceId |=
                     next.text().endsWith("=") && INSERT_ID.matcher(token.text()).matches();
-            mayLowerIsolation |= token.is("UNCOMMITTED")
-                    || (token.text().regionMatches(true, token.text().length() - 10, "_isolation", 0, 10)
-                            && next.text().endsWith("="));
+            mayLowerIsolation |= token.is("UNCOMMITTED");
+        }
+        if (token.text().endsWith("=")
+                && previous.text().regionMatches(true, previous.text().length() - 10, "_isolation", 0, 10)) {
+            setsIsolation = true;
+            mayLowerIsolation |= !next.text().matches("(?i).(READ-COMMITTED|REPEATABLE-READ|SERIALIZABLE).");
         }
         if (depth == 0 && (token.is("SET") || token.is("DUPLICATE") || token.is("WHERE"))) {
             assigning = !token.is("WHERE");

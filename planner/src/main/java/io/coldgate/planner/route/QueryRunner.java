@@ -15,7 +15,6 @@ import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Edits;
-import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.stage.StageRead;
@@ -56,12 +55,11 @@ final class QueryRunner {
      * Null, having sent nothing, if the statement turns out to need nothing of the gateway.
      *
      * @param typed the raw text that MySQL would name the columns by
-     * @param foundRows what the statement's own {@code FOUND_ROWS()} means, or null if the server knows
      */
     @Nullable
-    Outcome run(Statement sql, String typed, boolean explain, @Nullable Long foundRows, ResultSink client) {
+    Outcome run(Statement sql, String typed, boolean explain, Counters counters, ResultSink client) {
         Structure structure = parse(Unfolding.withoutTableStatements(sql), typed);
-        Statement evaluated = withFoundRows(builtins.evaluate(structure), foundRows);
+        Statement evaluated = withCounters(builtins.evaluate(structure), counters);
         boolean rewritten = !evaluated.equals(structure.sql());
         structure =
                 new Unfolding(knowledge, execution.state().schema()).unfold(rewritten ? parse(evaluated) : structure);
@@ -130,13 +128,8 @@ final class QueryRunner {
         }
     }
 
-    private Statement withFoundRows(Statement sql, @Nullable Long foundRows) {
-        Edits edits = new Edits(sql);
-        sql.all()
-                .indexes()
-                .filter(i -> foundRows != null && sql.is(i, "FOUND_ROWS") && sql.is(i + 1, "(") && sql.is(i + 2, ")"))
-                .forEach(
-                        i -> edits.replace(new Span(i, i + 3), "CAST(" + foundRows + " + 0 * FOUND_ROWS() AS SIGNED)"));
+    private Statement withCounters(Statement sql, Counters counters) {
+        Edits edits = counters.fillIn(sql);
         if (edits.touch(sql.all())) {
             parse(sql).keepColumnNames(edits);
         }

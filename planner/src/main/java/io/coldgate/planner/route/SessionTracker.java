@@ -5,7 +5,10 @@ import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.SessionState;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.write.Aftermath;
+import io.coldgate.planner.write.Write;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +29,11 @@ final class SessionTracker {
     private boolean schemaKnown;
     private boolean maybeUncommitted;
     private boolean maybeForcedId;
+    private boolean maybeLowered;
     private @Nullable Long foundRows;
+    private @Nullable Aftermath aftermath;
+    private final Set<Archive> written = new HashSet<>();
+    private LastStatement last = LastStatement.RELAYED;
 
     SessionTracker(Engine engine) {
         this.engine = engine;
@@ -80,10 +87,40 @@ final class SessionTracker {
         return maybeUncommitted;
     }
 
-    /** What {@code FOUND_ROWS()} should say, if the gateway's own statements have made the server forget. */
+    /** Whether {@code SET TRANSACTION} may have given a transaction another level than the session's. */
+    boolean maybeLowered() {
+        return maybeLowered;
+    }
+
+    Counters counters() {
+        return new Counters(foundRows, aftermath == null ? null : aftermath.rowCount());
+    }
+
+    /** What the last statement left, if it was a write that the gateway ran. */
     @Nullable
-    Long foundRows() {
-        return foundRows;
+    Aftermath aftermath() {
+        return aftermath;
+    }
+
+    /** The archived tables that the open transaction may have changed. */
+    Set<Archive> written() {
+        return written;
+    }
+
+    /** Follows {@link #ran}. */
+    void wrote(Write.Outcome outcome, int status) {
+        aftermath = outcome.aftermath();
+        if ((status & Completion.IN_TRANSACTION) != 0) {
+            written.addAll(outcome.archives());
+        }
+    }
+
+    LastStatement last() {
+        return last;
+    }
+
+    void setLast(LastStatement statement) {
+        last = statement;
     }
 
     void setFoundRows(@Nullable Long rows) {
@@ -93,6 +130,11 @@ final class SessionTracker {
     /** Takes note of a statement that MySQL has run, or has tried to. */
     void ran(Mentions statement, Knowledge knowledge, int status) {
         maybeForcedId |= statement.mayForceId;
+        maybeLowered |= statement.has("ISOLATION") || statement.setsIsolation;
+        aftermath = null;
+        if ((status & Completion.IN_TRANSACTION) == 0) {
+            written.clear();
+        }
         boolean several = statement.rest >= 0;
         String verb = statement.verb;
         if (several
@@ -106,7 +148,7 @@ final class SessionTracker {
             boolean inTransaction = (status & Completion.IN_TRANSACTION) != 0;
             boolean raised = !several && !inTransaction && statement.has("ISOLATION") && statement.has("SESSION");
             maybeUncommitted = statement.mayLowerIsolation
-                    || (statement.has("ISOLATION") && inTransaction)
+                    || ((statement.has("ISOLATION") || statement.setsIsolation) && inTransaction)
                     || (maybeUncommitted && !raised);
         }
         if (verb.equals("USE") || (several && statement.has("USE")) || statement.dropsSchema()) {

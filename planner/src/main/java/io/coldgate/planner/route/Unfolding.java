@@ -19,21 +19,21 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Rewrites a query until every archived table that it reads stands in a FROM clause under its own name. */
-final class Unfolding {
+public final class Unfolding {
     /** Enough for the deepest views that a server allows. */
     private static final int MAX_ROUNDS = 200;
 
     private final Knowledge knowledge;
     private final @Nullable String schema;
 
-    Unfolding(Knowledge knowledge, @Nullable String schema) {
+    public Unfolding(Knowledge knowledge, @Nullable String schema) {
 
         this.knowledge = knowledge;
         this.schema = schema;
     }
 
     /** {@code TABLE t} is {@code SELECT * FROM t}. */
-    static Statement withoutTableStatements(Statement sql) {
+    public static Statement withoutTableStatements(Statement sql) {
         Edits edits = new Edits(sql);
         sql.all()
                 .indexes()
@@ -42,7 +42,7 @@ final class Unfolding {
         return edits.apply();
     }
 
-    Structure unfold(Structure start) {
+    public Structure unfold(Structure start) {
         Structure structure = start;
         for (int round = 0; round < MAX_ROUNDS; round++) {
             Edits edits = new Edits(structure.sql());

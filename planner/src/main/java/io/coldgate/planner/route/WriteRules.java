@@ -1,6 +1,5 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.planner.route.Mentions.Name;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Keywords;
@@ -18,21 +17,38 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses what could reach archived rows and is not a read that the gateway can answer. */
+/** Sorts statements by what the gateway must do for them, and refuses those that could reach archived rows unseen. */
 final class WriteRules {
-    private static final Set<String> READS = Keywords.of("SELECT WITH TABLE VALUES SET DO");
+    /** What a statement that is not refused needs. */
+    enum Kind {
+        /** MySQL's alone, or a command that the gateway only follows. */
+        OTHER,
+        /** A query, or a SET or DO, that neither writes nor locks. */
+        READ,
+        /** A write or locking read that may reach archived rows. */
+        WRITE,
+        /** DDL on tables or schemas that reads no rows. */
+        DEFINITION
+    }
+
     static final Set<String> NAMED = Keywords.of("PREPARE EXECUTE DEALLOCATE DROP");
-    private static final Set<String> ROW_WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD CALL");
+
+    private static final Set<String> READS = Keywords.of("SELECT WITH TABLE VALUES SET DO");
+    private static final Set<String> ROW_WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE");
 
     /** Statements that may name an archived table and neither read nor change its rows. */
     private static final Set<String> HARMLESS =
             Keywords.of("GRANT REVOKE FLUSH USE UNLOCK CHECK OPTIMIZE DEALLOCATE HELP SAVEPOINT RELEASE ROLLBACK");
+
+    /** Enough for the longest column list. */
+    private static final int KEPT_TOKENS = 10_000;
 
     private final Mentions mentions;
     private final Knowledge knowledge;
     private final @Nullable String schema;
     private final List<Token> start = new ArrayList<>();
     private final Dialect dialect;
+    private final String verb;
 
     WriteRules(String sql, Mentions mentions, Knowledge knowledge, @Nullable String schema) {
         this.mentions = mentions;
@@ -40,54 +56,59 @@ final class WriteRules {
         this.schema = schema;
         this.dialect = mentions.dialect;
         Lexer lexer = new Lexer(sql, dialect);
-        // Enough for the longest column list.
         for (Token token = lexer.next();
-                token.kind() != Token.Kind.END && start.size() < 10_000;
+                token.kind() != Token.Kind.END && start.size() < KEPT_TOKENS;
                 token = lexer.next()) {
             start.add(token);
         }
+        String scoped = start.stream()
+                .dropWhile(token -> !token.is("FOR"))
+                .filter(token -> token.kind() == Token.Kind.WORD)
+                .skip(1)
+                .findFirst()
+                .orElse(Token.NOTHING)
+                .keyword();
+        this.verb = !(mentions.verb.equals("SET") && token(1).is("STATEMENT"))
+                ? mentions.verb
+                : scoped.equals("SELECT") || scoped.equals("WITH") || ROW_WRITES.contains(scoped)
+                        ? scoped
+                        : "SET STATEMENT";
     }
 
     private Token token(int index) {
         return index < start.size() ? start.get(index) : Token.NOTHING;
     }
 
-    /** Whether the statement is a query, or a SET or DO, that neither writes nor locks. */
     boolean isRead() {
-        String verb = mentions.verb;
-        if (verb.equals("SET") && token(1).is("STATEMENT")) {
-            verb = start.stream()
-                    .dropWhile(token -> !token.is("FOR"))
-                    .filter(token -> token.kind() == Token.Kind.WORD)
-                    .skip(1)
-                    .findFirst()
-                    .orElse(Token.NOTHING)
-                    .keyword();
-            return (verb.equals("SELECT") || verb.equals("WITH")) && !mentions.writes() && !locks();
-        }
         return READS.contains(verb) && !mentions.writes() && !locks();
     }
 
     private boolean locks() {
         return IntStream.range(0, start.size())
                         .anyMatch(i -> token(i + 1).is("SHARE") && (token(i).is("FOR") || token(i).is("IN")))
-                || (mentions.has("SHARE") && start.size() == 10_000);
+                || (mentions.has("SHARE") && start.size() == KEPT_TOKENS);
     }
 
-    /** Returns if the statement may go on, to MySQL or to the gateway's own reads. */
-    void check(boolean maybeForcedId) {
-        String verb = mentions.verb;
+    /** Whether it changes or locks rows in a way that the write path can follow. */
+    boolean isWrite() {
+        return ROW_WRITES.contains(verb) || (READS.contains(verb) && !isRead()) || createsFromQuery();
+    }
+
+    private boolean createsFromQuery() {
+        return verb.equals("CREATE")
+                && definedKind().equals("TABLE")
+                && (mentions.has("SELECT")
+                        || start.stream().filter(token -> token.is("TABLE")).count() > 1);
+    }
+
+    /** Throws if the statement is refused. */
+    Kind check(boolean maybeForcedId) {
         if (HARMLESS.contains(verb) || isDescription() || definesOnly()) {
-            return;
+            return Kind.OTHER;
         }
         if (isDefinition()) {
-            resolve(mentions.watched).stream()
-                    .filter(name -> name.name().toLowerCase(Locale.ROOT).startsWith(CatalogTables.PREFIX))
-                    .findFirst()
-                    .ifPresent(name -> {
-                        throw Refusal.CATALOG.of(name);
-                    });
-            return;
+            resolve(mentions.watched).forEach(WriteRules::requireOutsideCatalog);
+            return Kind.DEFINITION;
         }
         for (TableName call : resolve(mentions.calls)) {
             Knowledge.Reach reach = knowledge.routine(call);
@@ -96,29 +117,33 @@ final class WriteRules {
             }
         }
         if (isRead() || verb.equals("LOCK")) {
-            return;
+            return isRead() ? Kind.READ : Kind.OTHER;
         }
-
-        boolean understood = (READS.contains(verb) && !token(1).is("STATEMENT"))
-                || ROW_WRITES.contains(verb)
-                || verb.equals("SHOW")
-                || ((verb.equals("CREATE") || verb.equals("ALTER")) && !mentions.compound());
+        boolean understood = isWrite() || Set.of("LOAD", "CALL", "SHOW").contains(verb);
         if (!understood
                 && !NAMED.contains(verb)
                 && (mentions.has("PREPARE") || mentions.has("EXECUTE"))
                 && !knowledge.archived().isEmpty()) {
             throw Refusal.HIDDEN_SQL.of();
         }
-        for (TableName name : resolve(understood ? mentions.tables : mentions.watched)) {
-            checkTable(name, maybeForcedId);
+        if (createsFromQuery()) {
+            requireNewTable();
         }
+        boolean reaches = false;
+        for (TableName name : resolve(understood ? mentions.tables : mentions.watched)) {
+            requireOutsideCatalog(name);
+            reaches |= reachesDirectly(name, maybeForcedId);
+            reaches |= reachesThroughKeys(name);
+        }
+        return reaches ? Kind.WRITE : Kind.OTHER;
     }
 
     private boolean isDescription() {
-        return switch (mentions.verb) {
+        return switch (verb) {
             case "SHOW" -> !mentions.has("SELECT") && mentions.calls.isEmpty();
+            // Without ANALYZE, explaining a write runs none of it.
             case "DESCRIBE", "DESC", "EXPLAIN" ->
-                !mentions.has("SELECT") && !mentions.writes() && mentions.tables.isEmpty();
+                mentions.writes() ? !token(1).is("ANALYZE") : !mentions.has("SELECT") && mentions.tables.isEmpty();
             case "ANALYZE" -> token(1).is("TABLE") || token(2).is("TABLE");
             default -> false;
         };
@@ -126,63 +151,118 @@ final class WriteRules {
 
     /** Views and routines are checked when they are used. Dropping one of them, or a trigger or event, harms no row. */
     private boolean definesOnly() {
-        if (!Set.of("CREATE", "ALTER", "DROP").contains(mentions.verb)) {
-            return false;
-        }
+        return Set.of("CREATE", "ALTER", "DROP").contains(verb)
+                && (Set.of("VIEW", "FUNCTION", "PROCEDURE", "USER").contains(definedKind())
+                        || (verb.equals("DROP") && Set.of("TRIGGER", "EVENT").contains(definedKind()))
+                        || (definedKind().equals("TRIGGER")
+                                && mentions.watched.size() == 1
+                                && namesWatchedTableOnce()));
+    }
+
+    /** A trigger on an archived table that does not use one is looked at when rows are moved. */
+    private boolean namesWatchedTableOnce() {
+        Mentions.Name table = mentions.watched.iterator().next();
+        int body = IntStream.range(0, start.size())
+                .filter(i -> token(i).is("EACH"))
+                .findFirst()
+                .orElse(0);
+        return !table.name().toLowerCase(Locale.ROOT).startsWith(CatalogTables.PREFIX)
+                && start.size() < KEPT_TOKENS
+                && start.stream()
+                        .skip(body)
+                        .noneMatch(
+                                token -> token.isName() && token.name(dialect).equals(table.name()));
+    }
+
+    private String definedKind() {
         Set<String> kinds =
                 Keywords.of("VIEW FUNCTION PROCEDURE TRIGGER EVENT TABLE TABLES INDEX DATABASE SCHEMA SEQUENCE USER");
-        String kind = start.stream()
+        return start.stream()
                 .filter(token -> token.in(kinds))
                 .findFirst()
                 .orElse(Token.NOTHING)
                 .keyword();
-        return Set.of("VIEW", "FUNCTION", "PROCEDURE", "USER").contains(kind)
-                || (mentions.verb.equals("DROP") && Set.of("TRIGGER", "EVENT").contains(kind));
     }
 
-    /** Whether it is DDL on tables or schemas that reads no rows. */
-    boolean isDefinition() {
-        return Set.of("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE").contains(mentions.verb)
+    private boolean isDefinition() {
+        return Set.of("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE").contains(verb)
                 && !mentions.has("SELECT")
+                && !createsFromQuery()
                 && !token(1).is("PREPARE")
-                && !definesOnly()
-                && (!mentions.compound() || token(1).is("TABLE"));
+                && !Set.of("TRIGGER", "EVENT").contains(definedKind());
     }
 
-    private void checkTable(TableName name, boolean maybeForcedId) {
+    /** CREATE TABLE may read archived tables, but not replace one or refer to it. */
+    private void requireNewTable() {
+        for (int i = 0; i < start.size() && !token(i).is("SELECT"); i++) {
+            int last = token(i + 2).is(".") ? i + 3 : i + 1;
+            Mentions.Name name = new Mentions.Name(
+                    last > i + 1 ? token(i + 1).name(dialect) : null,
+                    token(last).name(dialect));
+            Archive archive = knowledge.archived(name.in(schema));
+            if (archive != null
+                    && (token(i).is("REFERENCES")
+                            || (i < 8
+                                    && !token(i - 1 < 0 ? 0 : i - 1).is("AS")
+                                    && token(i).in(Set.of("TABLE", "EXISTS"))))) {
+                throw Refusal.SCHEMA_CHANGE.of(
+                        archive.name(), "a new table cannot take its name, or have a foreign key to it");
+            }
+        }
+    }
+
+    private static void requireOutsideCatalog(TableName name) {
         if (name.name().toLowerCase(Locale.ROOT).startsWith(CatalogTables.PREFIX)) {
             throw Refusal.CATALOG.of(name);
         }
+    }
+
+    private boolean reachesDirectly(TableName name, boolean maybeForcedId) {
         Archive archive = knowledge.reached(name);
-        if (archive != null) {
-            if (mentions.verb.equals("SELECT")) {
-                throw Refusal.LOCKING_READ.of(archive.name());
-            }
-            if (!mentions.verb.equals("INSERT")
-                    || knowledge.archived(name) == null
-                    || mentions.has("SELECT")
-                    || mentions.tables.size() > 1) {
-                throw Refusal.WRITE.of("this " + mentions.verb, archive.name());
-            }
-            if (maybeForcedId || !takesFreshKey(archive.requireUnchanged())) {
-                throw Refusal.INSERT.of(archive.name());
-            }
+        if (archive == null) {
+            return false;
         }
+        boolean appends = (verb.equals("INSERT") || verb.equals("LOAD"))
+                && knowledge.archived(name) != null
+                && !mentions.has("SELECT")
+                && !mentions.has("DUPLICATE")
+                && mentions.tables.size() == 1
+                && (verb.equals("LOAD") || !mentions.has("TABLE"));
+        if (appends && !maybeForcedId && takesFreshKey(archive.requireUnchanged())) {
+            return false;
+        }
+        if (!isWrite()) {
+            throw verb.equals("LOAD") ? Refusal.LOAD.of(archive.name()) : Refusal.UNSEEN.of(verb, archive.name());
+        }
+        return true;
+    }
+
+    /** The write path follows a foreign key from its own table. It cannot follow one from a view, or a trigger. */
+    private boolean reachesThroughKeys(TableName name) {
+        boolean reaches = false;
         for (Knowledge.WriteReach reach : knowledge.writesTo(name)) {
+            Set<String> columns = reach.path().columns();
             for (String event : reach.path().events()) {
-                boolean columnMatters = !event.equals("UPDATE")
-                        || reach.path().columns().isEmpty()
-                        || !Collections.disjoint(reach.path().columns(), mentions.assigned);
-                if (causes(event) && columnMatters) {
-                    throw Refusal.INDIRECT_WRITE.of(
-                            event, name, reach.archive().name(), reach.path().through());
+                if (causes(event)
+                        && (!event.equals("UPDATE")
+                                || columns.isEmpty()
+                                || !Collections.disjoint(columns, mentions.assigned))) {
+                    if (columns.isEmpty() || !isWrite()) {
+                        throw Refusal.INDIRECT_WRITE.of(
+                                event,
+                                name,
+                                reach.archive().name(),
+                                reach.path().through());
+                    }
+                    reaches = true;
                 }
             }
         }
+        return reaches;
     }
 
     private boolean causes(String event) {
-        if (Set.of("SELECT", "CREATE", "ALTER", "DROP").contains(mentions.verb) && !mentions.compound()) {
+        if (Set.of("SELECT", "CREATE", "ALTER", "DROP").contains(verb) && !mentions.compound()) {
             return false;
         }
         return mentions.has(event)
@@ -190,31 +270,32 @@ final class WriteRules {
                 || (mentions.has("LOAD") && event.equals("INSERT"));
     }
 
-    /** Whether each unique key includes an AUTO_INCREMENT column that the INSERT leaves to the server. */
+    /** Whether each unique key includes an AUTO_INCREMENT column that the statement leaves to the server. */
     private boolean takesFreshKey(LiveTable table) {
         String id = table.autoIncrementColumn();
         if (id == null
-                || knowledge.insertTriggerNames(table.name(), id)
+                || knowledge.triggerSets(table.name(), "INSERT", id)
                 || !table.uniqueKeys().stream().allMatch(key -> key.columns().contains(id))
                 || mentions.assigned.contains(id.toLowerCase(Locale.ROOT))) {
             return false;
         }
         int open = IntStream.range(0, start.size())
-                .filter(i -> token(i).in(Set.of("(", "SET", "VALUES", "VALUE", "PARTITION")))
+                .filter(i -> token(i).in(Set.of("(", "VALUES", "VALUE", "PARTITION"))
+                        || (token(i).is("SET") && verb.equals("INSERT") && i > 0))
                 .findFirst()
                 .orElse(0);
         List<Token> columns = start.stream()
                 .skip(open + 1L)
                 .takeWhile(token -> !token.is(")"))
                 .toList();
-        return token(open).is("SET")
-                || (token(open).is("(")
-                        && !columns.isEmpty()
-                        && columns.stream()
-                                .noneMatch(token -> token.name(dialect).equalsIgnoreCase(id)));
+        boolean listed = token(open).is("(")
+                && !columns.isEmpty()
+                && (verb.equals("INSERT") || !token(open - 1).is("="))
+                && columns.stream().noneMatch(token -> token.name(dialect).equalsIgnoreCase(id));
+        return (token(open).is("SET") && open > 0) || listed;
     }
 
-    private List<TableName> resolve(Set<Name> names) {
+    private List<TableName> resolve(Set<Mentions.Name> names) {
         return names.stream()
                 .flatMap(name -> Stream.ofNullable(name.in(schema)))
                 .toList();

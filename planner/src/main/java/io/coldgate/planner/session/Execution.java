@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -32,8 +33,12 @@ public final class Execution implements AutoCloseable {
     private final @Nullable List<Parameter> parameters;
     private final boolean maybeUncommitted;
     private final Map<Long, RowSet> overtaken = new HashMap<>();
-    private final ScanStats stats = new ScanStats();
-    private final long startNanos = System.nanoTime();
+    private ScanStats stats = new ScanStats();
+    private String variables = "@_coldgate_";
+    private int parts;
+    private boolean maybeUnrepeatable;
+    private final Map<Long, Database> holds = new HashMap<>();
+    private long startNanos = System.nanoTime();
     private final Map<String, String> restorations = new LinkedHashMap<>();
 
     /**
@@ -70,6 +75,55 @@ public final class Execution implements AutoCloseable {
 
     public boolean maybeUncommitted() {
         return maybeUncommitted;
+    }
+
+    /** Whether the transaction may be below REPEATABLE READ. */
+    public boolean maybeUnrepeatable() {
+        return maybeUnrepeatable || maybeUncommitted || state.isolation().startsWith("READ");
+    }
+
+    /** Says that the transaction's level may be lower than the session's. */
+    public void doubtIsolation() {
+        maybeUnrepeatable = true;
+    }
+
+    /** Whether each statement is a transaction of its own. An error leaves this in doubt until the next reply. */
+    public boolean autocommits() {
+        return (backend.status() & (Completion.IN_TRANSACTION | Completion.AUTOCOMMIT)) == Completion.AUTOCOMMIT;
+    }
+
+    /** A part of this statement whose settings and variables end when it is closed. */
+    public Execution nested() {
+        Execution part = new Execution(backend, state, parameters, maybeUncommitted);
+        part.stats = stats;
+        part.startNanos = startNanos;
+        part.variables = variables + parts++ + "_";
+        return part;
+    }
+
+    /** Runs the client's statement as it was sent. */
+    public Reply runAsSent(String typed) {
+        return parameters == null ? backend.query(typed) : backend.execute(typed, parameters);
+    }
+
+    /** Sets several variables, the server's or the user's, until this is closed. */
+    public void setAll(Map<String, String> settings) {
+        Map<String, String> saved = new LinkedHashMap<>();
+        settings.keySet().forEach(name -> saved.put(name, variables + "was_" + (restorations.size() + saved.size())));
+        backend.query(Stream.concat(
+                                saved.entrySet().stream()
+                                        .map(each -> each.getValue() + " = "
+                                                + (each.getKey().startsWith("@") ? "" : "@@") + each.getKey()),
+                                settings.entrySet().stream().map(each -> each.getKey() + " = " + each.getValue()))
+                        .collect(joining(", ", "SET ", "")))
+                .close();
+        restorations.putAll(saved);
+        saved.values().forEach(variable -> restorations.put(variable, "NULL"));
+    }
+
+    /** Keeps a connection of Coldgate's own, and so its locks on a table, until the statement has been answered. */
+    public void hold(long tableId, Supplier<Database> locker) {
+        holds.computeIfAbsent(tableId, unused -> locker.get());
     }
 
     public boolean inTransaction() {
@@ -196,17 +250,13 @@ public final class Execution implements AutoCloseable {
 
     /** The statement under other settings, as MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
     public Execution with(Map<String, String> settings) {
-        settings.forEach((variable, value) -> {
-            String saved = "@_coldgate_saved_" + restorations.size();
-            set(saved, "@@" + variable, "NULL");
-            set(variable, value, saved);
-        });
+        setAll(settings);
         return new Execution(backend, SessionState.read(backend, dialect().version()), parameters, maybeUncommitted);
     }
 
     /** A user variable that nothing has used yet. */
     public String freshVariable() {
-        return "@_coldgate_" + restorations.size();
+        return variables + restorations.size();
     }
 
     /** Frees the variables that {@link #freshVariable} named, for another try at the statement. */
@@ -252,6 +302,7 @@ public final class Execution implements AutoCloseable {
     /** Puts the session back as the client left it, or ends it. */
     @Override
     public void close() {
+        holds.values().forEach(Database::close);
         if (restorations.isEmpty()) {
             return;
         }

@@ -7,10 +7,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Every way in which Coldgate declines a statement. The compatibility page lists them. */
 public enum Refusal {
-    WRITE("%s would reach archived rows of %s, which is not supported yet"),
-    INSERT("this INSERT could repeat a key that an archived row of %s holds, which cannot be checked yet"),
-    LOCKING_READ("a locking read of archived table %s is not supported yet; leave out FOR UPDATE or FOR SHARE"),
-    INDIRECT_WRITE("%s on %s could reach archived rows of %s through %s, which is not supported yet"),
+    THAW_LIMIT(
+            1104,
+            "42000",
+            "this statement reaches more than %d archived rows of %s; narrow it, bring the rows back with `coldgate restore`, or remove them with `coldgate erase`"),
+    THAW("archived rows of %s must return to the table for this statement, and %s"),
+    THAW_GRANT(
+            1142,
+            "42000",
+            "to reach archived rows, this account needs SELECT and INSERT on their table and its catalog, as in GRANT SELECT, INSERT ON schema.*: %s"),
+    KEY(
+            "the values that this statement gives to key %s of archived table %s cannot be known beforehand, to be checked against archived rows; give them as constants, or write fewer rows"),
+    PARENTS(
+            "the rows that this statement changes in %s cannot be listed beforehand, to find their archived children in %s; choose at most %d, by a condition that gives the same each time"),
+    LOAD(
+            "LOAD DATA could repeat a key that an archived row of %s holds; load into another table, and copy with INSERT ... SELECT"),
+    UNSEEN("%s cannot see the archived rows of %s; use SELECT, or bring them back with `coldgate restore`"),
+    INDIRECT_WRITE(
+            "%s on %s could reach archived rows of %s through %s, inside the server; send those changes from the client"),
     ROUTINE(
             "%s may use archived table %s inside the server, where archived rows cannot be seen; run its statements from the client"),
     HIDDEN_SQL(
@@ -49,7 +63,10 @@ public enum Refusal {
             1142,
             "42000",
             "reading archived table %s needs the table itself and its catalog: GRANT SELECT ON %s.* to this account"),
-    UNSTABLE(1105, "HY000", "%s kept changing while its archived rows were being handed to MySQL; try again"),
+    UNSTABLE(
+            1105,
+            "HY000",
+            "%s changed while its archived rows were being handed to MySQL; try again, in a new transaction"),
     FAILURE(1105, "HY000", "%s");
 
     private final int code;

@@ -36,7 +36,8 @@ public record SessionState(
         String isolation,
         long maxPacketBytes,
         long timeoutMillis,
-        long foundRows) {
+        long foundRows,
+        boolean foreignKeyChecks) {
     private static final Pattern OFFSET = Pattern.compile("[+-]\\d\\d:\\d\\d");
 
     public static SessionState read(Backend backend, ServerVersion version) {
@@ -51,7 +52,8 @@ public record SessionState(
                 "@@" + isolationVariable(version),
                 "@@max_allowed_packet",
                 version.mariaDb() ? "ROUND(@@max_statement_time * 1000)" : "@@max_execution_time",
-                "FOUND_ROWS()");
+                "FOUND_ROWS()",
+                "@@foreign_key_checks + 0");
         String sql = expressions.stream()
                 .map(value -> "CAST(CONVERT(" + value + " USING utf8mb4) AS BINARY)")
                 .collect(joining(", ", "SELECT ", " LIMIT 1"));
@@ -84,7 +86,8 @@ public record SessionState(
                 value.apply(7),
                 Long.parseLong(value.apply(8)),
                 Long.parseLong(value.apply(9)),
-                Long.parseLong(value.apply(10)));
+                Long.parseLong(value.apply(10)),
+                value.apply(11).equals("1"));
     }
 
     /** Whether operators and strings mean what Coldgate's own evaluation takes them to mean. */

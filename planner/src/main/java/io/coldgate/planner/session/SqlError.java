@@ -39,7 +39,7 @@ public final class SqlError extends RuntimeException {
 
     /** Whether the statement was stopped from outside, or its transaction was lost: nothing may swallow that. */
     public boolean fatal() {
-        return Set.of(1317, 1213, 1205, 1969, 3024, 1927).contains(code);
+        return Set.of(1020, 1317, 1213, 1205, 1969, 3024, 1927).contains(code);
     }
 
     public boolean denied() {

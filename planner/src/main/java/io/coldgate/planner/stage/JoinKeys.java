@@ -35,11 +35,14 @@ import org.jspecify.annotations.Nullable;
  */
 record JoinKeys(Filter filter, String stale) {
     private static final int MAX_KEYS = 1000;
+    private static final int MAX_LOCKED_KEYS = 100_000;
+    private static final String LOCKING = " LOCK IN SHARE MODE";
 
     /** @param key raw SQL for the hot table's column */
     private record Link(Column column, TableRef hot, String key) {}
 
-    static @Nullable JoinKeys find(Staging staging, TableRef table, Filter known) {
+    /** @param locking whether to read the newest keys and lock them, as a write does */
+    static @Nullable JoinKeys find(Staging staging, TableRef table, Filter known, boolean locking) {
         Archive archive = staging.archive(table);
         if (!table.block().joinsLeftToRight()
                 || !staging.execution().state().ordinaryMode()
@@ -52,9 +55,9 @@ record JoinKeys(Filter filter, String stale) {
         return Stream.concat(
                         links(staging, table).stream()
                                 .filter(link -> useful.test(link.column()))
-                                .map(link -> read(staging, archive, link)),
+                                .map(link -> read(staging, archive, link, locking)),
                         staging.sql().conjuncts(table.block().clause(Clause.WHERE)).stream()
-                                .map(conjunct -> ofSubquery(staging, table, conjunct, useful)))
+                                .map(conjunct -> ofSubquery(staging, table, conjunct, useful, locking)))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
@@ -62,7 +65,11 @@ record JoinKeys(Filter filter, String stale) {
 
     /** For {@code column IN (SELECT ...)} or {@code column = (SELECT ...)} over hot tables alone. */
     private static @Nullable JoinKeys ofSubquery(
-            Staging staging, TableRef table, Span conjunct, java.util.function.Predicate<Column> useful) {
+            Staging staging,
+            TableRef table,
+            Span conjunct,
+            java.util.function.Predicate<Column> useful,
+            boolean locking) {
         Statement sql = staging.sql();
         int operator = sql.find(conjunct, Set.of("IN", "="));
         if (!sql.is(operator + 1, "(") || !sql.is(operator + 2, "SELECT") || sql.after(operator + 1) != conjunct.to()) {
@@ -80,18 +87,19 @@ record JoinKeys(Filter filter, String stale) {
                 || !origin.filterable()
                 || !useful.test(origin.column())
                 || !hot
-                || sql.has(query, Set.of("LIMIT", "FETCH"))) {
+                || sql.has(query, Set.of("LIMIT", "FETCH"))
+                || (locking && sql.has(new Span(query.from() + 1, query.to()), Set.of("SELECT")))) {
             return null;
         }
         if (sql.has(query, Keywords.CLOCK)) {
             staging.execution().stopClock();
         }
         // The server rejects this if the subquery is correlated.
-        String rows = "FROM (WITH _coldgate_keys (k) AS (" + sql.text(query)
+        String rows = "FROM (WITH _coldgate_keys (k) AS (" + sql.text(query) + (locking ? LOCKING : "")
                 + ") SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
         return staging.execution().tryDescribe("SELECT 1 " + rows) == null
                 ? null
-                : read(staging, staging.archive(table), origin.column(), "x.k", rows);
+                : read(staging, staging.archive(table), origin.column(), "x.k", rows, locking);
     }
 
     /** Equalities without which a row of the table adds nothing to the result. */
@@ -147,7 +155,7 @@ record JoinKeys(Filter filter, String stale) {
                 .map(other -> new Link(origin.column(), other, staging.sql().text(theirs.span())));
     }
 
-    private static @Nullable JoinKeys read(Staging staging, Archive archive, Link link) {
+    private static @Nullable JoinKeys read(Staging staging, Archive archive, Link link, boolean locking) {
         Statement sql = staging.sql();
         Execution execution = staging.execution();
         String from = "FROM " + sql.text(link.hot().span()) + " WHERE " + link.key() + " IS NOT NULL";
@@ -159,7 +167,7 @@ record JoinKeys(Filter filter, String stale) {
                 .filter(conjunct -> !sql.has(conjunct, Set.of("SELECT"))
                         && execution.tryDescribe("SELECT 1 " + from + " AND (" + sql.text(conjunct) + ")") != null)
                 .toList();
-        if (own.isEmpty()) {
+        if (own.isEmpty() && !locking) {
             return null;
         }
         if (own.stream().anyMatch(conjunct -> sql.has(conjunct, Keywords.CLOCK))) {
@@ -169,14 +177,16 @@ record JoinKeys(Filter filter, String stale) {
                 + own.stream()
                         .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
                         .collect(joining());
-        return read(staging, archive, link.column(), link.key(), rows);
+        return read(staging, archive, link.column(), link.key(), rows, locking);
     }
 
     /** Reads the values of {@code key} in {@code rows}, which is raw SQL from FROM to the end of WHERE. */
-    private static @Nullable JoinKeys read(Staging staging, Archive archive, Column column, String key, String rows) {
+    private static @Nullable JoinKeys read(
+            Staging staging, Archive archive, Column column, String key, String rows, boolean locking) {
+        int most = locking ? MAX_LOCKED_KEYS : MAX_KEYS;
         List<List<Constant>> keys = new Constants(staging.execution(), staging.sql())
-                .query(List.of(key), rows + " LIMIT " + (MAX_KEYS + 1));
-        if (keys == null || keys.size() > MAX_KEYS) {
+                .query(List.of(key), rows + " LIMIT " + (most + 1) + (locking ? LOCKING : ""));
+        if (keys == null || keys.size() > most) {
             return null;
         }
         FilterBinder binder = new FilterBinder(archive::order, null);

@@ -33,18 +33,9 @@ record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements R
         Statement sql = staging.sql();
 
         boolean firstRows = staging.reading().uses(Optimisation.TOP_ROWS)
-                && block.has(Clause.LIMIT)
-                && block.tables().size() == 1
                 && pushdown.settled().size()
                         == sql.conjuncts(block.clause(Clause.WHERE)).size()
-                && !(staging.structure().aggregates(block)
-                        || block.distinct()
-                        || block.has(Clause.HAVING)
-                        || block.countsFoundRows())
-                && !(staging.numbersRows(block) || staging.isVolatile(block.span()))
-                && block.span()
-                        .indexes()
-                        .noneMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
+                && takesFirstRows(staging, table);
         List<Plan.SortKey> keys = firstRows ? sortKeys(staging, table) : null;
         SortOrder order = keys == null ? null : SortOrder.of(keys, terms, staging.archive(table));
         Limit limit = order == null ? null : Limit.of(staging.execution(), sql, block, 0);
@@ -54,8 +45,24 @@ record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements R
                         columns, requireNonNull(SortOrder.of(List.of(), terms, staging.archive(table))), EVERY_ROW);
     }
 
+    /** Whether the block does nothing with the table's matching rows but order and limit them. */
+    static boolean takesFirstRows(Staging staging, TableRef table) {
+        Block block = table.block();
+        Statement sql = staging.sql();
+        return block.has(Clause.LIMIT)
+                && block.tables().size() == 1
+                && !(staging.structure().aggregates(block)
+                        || block.distinct()
+                        || block.has(Clause.HAVING)
+                        || block.countsFoundRows())
+                && !(staging.numbersRows(block) || staging.isVolatile(block.span()))
+                && block.span()
+                        .indexes()
+                        .noneMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
+    }
+
     /** Null unless every key is a column of the table. */
-    private static @Nullable List<Plan.SortKey> sortKeys(Staging staging, TableRef table) {
+    static @Nullable List<Plan.SortKey> sortKeys(Staging staging, TableRef table) {
         Statement sql = staging.sql();
         List<Plan.SortKey> keys = new ArrayList<>();
         for (Span key : sql.list(table.block().clause(Clause.ORDER))) {

@@ -55,7 +55,7 @@ final class Source {
         Pushdown pushdown = new Pushdown(staging, table);
         this.filters = new ArrayList<>(pushdown.filters());
         this.joinKeys = joinable && staging.reading().uses(Optimisation.JOIN_KEYS)
-                ? JoinKeys.find(staging, table, Filter.and(filters))
+                ? JoinKeys.find(staging, table, Filter.and(filters), false)
                 : null;
         if (joinKeys != null) {
             filters.add(joinKeys.filter());
@@ -84,8 +84,9 @@ final class Source {
      * Scans the archive and hands its rows to the session.
      *
      * @param filesAhead how far past the present a running purge may come before the statement starts
+     * @param oneByOne whether to hand over each row with its id, so that writes cannot make the statement fail
      */
-    Handed hand(InlineRows.Budget budget, int filesAhead, boolean nothing) {
+    Handed hand(InlineRows.Budget budget, int filesAhead, boolean nothing, boolean oneByOne) {
         // Before any row is sent, MySQL must agree that this account may read these columns.
         List<Column> readable = rows.inputs();
         execution.rows(raw("SELECT 1"
@@ -96,7 +97,8 @@ final class Source {
         Guard.Position position = guard.position();
         GuardRow seen = position.row();
         ArchiveState state = seen.purging() ? archive.refresh(seen, filesAhead) : archive.stateAt(seen);
-        Handed handed = new Handed(budget, position, seen.purging() ? state.end() : seen.purgedTo());
+        Handed handed = new Handed(
+                budget, position, oneByOne ? 0 : seen.purgedTo(), seen.purging() ? state.end() : seen.purgedTo());
         if (!nothing) {
             ArchiveView view = archive.view(state, seen, handed.end)
                     .without(position.recent())
@@ -104,7 +106,7 @@ final class Source {
             Scan scan = new Scan(archive.table(), view, Filter.and(filters), rows.inputs(), execution.stats());
             rows.read(
                     consumer -> staging.reading().scan(execution, scan, consumer),
-                    seen.purgedTo(),
+                    handed.certainBelow,
                     row -> handed.add(handed.certain, row),
                     (row, rowId) -> {
                         @Nullable Object[] withId = Arrays.copyOf(row, handed.fields.size() + 1);
@@ -125,13 +127,15 @@ final class Source {
     final class Handed {
         private final List<Rows.Field> fields = rows.fields();
         private final Guard.Position position;
+        private final long certainBelow;
         private final long end;
         private final InlineRows certain;
         private final InlineRows pending;
         private boolean zeroDates;
         private boolean invalidDates;
 
-        private Handed(InlineRows.Budget budget, Guard.Position position, long end) {
+        private Handed(InlineRows.Budget budget, Guard.Position position, long certainBelow, long end) {
+            this.certainBelow = certainBelow;
             this.position = position;
             this.end = end;
             List<ColumnType> types = fields.stream().map(Rows.Field::type).toList();
@@ -195,8 +199,7 @@ final class Source {
                     .toList();
             String purgedTo = raw(new Guard(execution, archive).purgedTo());
             String stale = purgedTo + " > " + end + " OR "
-                    + raw(new Guard(execution, archive)
-                            .buriedSince(position, 0, position.row().purgedTo() - 1))
+                    + raw(new Guard(execution, archive).buriedSince(position, certainBelow))
                     + (joinKeys == null ? "" : " OR " + joinKeys.stale());
             List<String> branches =
                     new ArrayList<>(certain.branches(names, guarded ? Tripwire.STALE.failIf(stale) : "", checks));

@@ -8,6 +8,7 @@ import io.coldgate.planner.read.Guard;
 import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultColumn;
@@ -19,14 +20,10 @@ import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
-import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.catalog.FileCatalog;
 import java.util.BitSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -55,6 +52,7 @@ public final class StageRead {
     private final Set<String> sqlMode;
     private boolean lockedTables;
     private boolean relaxedDates;
+    private boolean inOwnSnapshot;
 
     /** @param described the columns of the statement as the client sent it */
     public StageRead(
@@ -63,14 +61,7 @@ public final class StageRead {
             Knowledge knowledge,
             Structure structure,
             List<ResultColumn> described) {
-        Map<TableRef, Archive> archives = new LinkedHashMap<>();
-        structure
-                .tables()
-                .forEach(table -> Optional.ofNullable(
-                                knowledge.archived(table.table(execution.state().schema())))
-                        .ifPresent(archive -> archives.put(table, archive)));
-        this.staging = new Staging(
-                reading, execution, knowledge, structure, archives, new Columns(structure, archives, execution));
+        this.staging = Staging.of(reading, execution, knowledge, structure);
         this.execution = execution;
         this.sql = structure.sql();
         this.described = described;
@@ -97,14 +88,37 @@ public final class StageRead {
     }
 
     public void run(ResultSink client) {
+        int status = execution.backend().status();
+        attempt(new ResultSink.Forwarding(client) {
+            @Override
+            public void end(Completion completion) {
+                super.end(inOwnSnapshot ? completion.inTransactionOf(status) : completion);
+            }
+        });
+    }
+
+    /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries. */
+    private void holdSnapshot() {
+        if (!inOwnSnapshot && execution.autocommits() && !staging.isVolatile(sql.all())) {
+            execution
+                    .backend()
+                    .query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                    .close();
+            execution.set("autocommit", "0", "1");
+            inOwnSnapshot = true;
+        }
+    }
+
+    private void attempt(ResultSink client) {
         Block root = staging.structure().root().only();
         Limit limit = root == null || root.countsFoundRows() ? null : Limit.of(execution, sql, root, 1);
         boolean nothing = limit != null && limit.count() == 0;
         for (int attempt = 0; attempt < FILES_AHEAD.size(); ) {
             InlineRows.Budget budget = new InlineRows.Budget(staging.reading().stageBytes());
             int filesAhead = FILES_AHEAD.get(attempt);
+            boolean oneByOne = attempt >= 3 && !inOwnSnapshot;
             List<Source.Handed> handed = sources(!lockedTables && attempt < 3).stream()
-                    .map(source -> source.hand(budget, filesAhead, nothing))
+                    .map(source -> source.hand(budget, filesAhead, nothing, oneByOne))
                     .toList();
             boolean parameters = sql.all().indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER);
             HeldResult result = new HeldResult(
@@ -128,6 +142,9 @@ public final class StageRead {
                 break;
             }
             execution.releaseVariables();
+            if (attempt > 0) {
+                holdSnapshot();
+            }
         }
         throw Refusal.UNSTABLE.of(tables());
     }

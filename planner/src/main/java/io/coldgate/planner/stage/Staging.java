@@ -12,7 +12,9 @@ import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /** What the parts of the stage path share while they plan one statement. */
 record Staging(
@@ -22,6 +24,17 @@ record Staging(
         Structure structure,
         Map<TableRef, Archive> archives,
         Columns columns) {
+    static Staging of(Reading reading, Execution execution, Knowledge knowledge, Structure structure) {
+        Map<TableRef, Archive> archives = new LinkedHashMap<>();
+        structure
+                .tables()
+                .forEach(table -> Optional.ofNullable(
+                                knowledge.archived(table.table(execution.state().schema())))
+                        .ifPresent(archive -> archives.put(table, archive)));
+        return new Staging(
+                reading, execution, knowledge, structure, archives, new Columns(structure, archives, execution));
+    }
+
     Statement sql() {
         return structure.sql();
     }

@@ -125,4 +125,15 @@ public final class GuardCatalog {
                             ",", "DELETE FROM " + table.catalog(TOMBSTONES) + ofTable + " AND row_id IN (", ")")));
         }
     }
+
+    /** Keeps jobs from moving rows until the transaction ends. */
+    public GuardRow share() {
+        return select(" LOCK IN SHARE MODE");
+    }
+
+    /** Waits for the transactions that have thawed rows, and keeps others from doing so until this one ends. */
+    public void holdOffThaws() {
+        db.number("SELECT COUNT(*) FROM " + table.catalog(TOMBSTONES) + " FORCE INDEX (by_epoch)" + ofTable
+                + " AND epoch >= " + read().epoch() + " LOCK IN SHARE MODE");
+    }
 }

@@ -16,6 +16,7 @@ public final class ScanStats {
         PAGES_PRUNED,
         ARCHIVED_ROWS,
         STAGED_ROWS,
+        THAWED_ROWS,
         REQUESTS,
         BYTES
     }

@@ -24,6 +24,7 @@ public final class Dependents {
     private final TableName table;
     private final Set<TableName> trusted;
     private final Set<StoredProgram> programs = new LinkedHashSet<>();
+    private final Set<ServerObjects.ForeignKey> keys = new LinkedHashSet<>();
     private final Set<WritePath> writePaths = new LinkedHashSet<>();
 
     /** @param trusted programs whose dynamic SQL is taken not to reach the table */
@@ -45,10 +46,13 @@ public final class Dependents {
         }
         for (ServerObjects.ForeignKey key : objects.foreignKeys()) {
             if (key.child().lowerCase().equals(child) && (key.cascades() || child.equals(table.lowerCase()))) {
+                keys.add(key);
                 writePaths.add(new WritePath(
                         key.parent().lowerCase(),
                         Set.of("UPDATE", "DELETE"),
-                        Set.of(key.parentColumn().toLowerCase(Locale.ROOT)),
+                        key.parentColumns().stream()
+                                .map(column -> column.toLowerCase(Locale.ROOT))
+                                .collect(Collectors.toSet()),
                         "foreign key " + key.name()));
                 addParents(key.parent().lowerCase(), seen);
             }
@@ -88,5 +92,10 @@ public final class Dependents {
 
     public Set<WritePath> writePaths() {
         return writePaths;
+    }
+
+    /** The table's own foreign keys, and those whose cascades can reach its parents. */
+    public Set<ServerObjects.ForeignKey> keys() {
+        return keys;
     }
 }

@@ -36,9 +36,11 @@ public final class RowInserts {
 
     private final TableLayout layout;
     private final List<Column> stored;
+    private final String index;
 
     public RowInserts(TableLayout layout, LiveTable live) {
         this.layout = layout;
+        this.index = live.indexOn(layout.key());
         this.stored = layout.columns().stream()
                 .filter(column -> !live.generatedColumns().contains(column.name()))
                 .toList();
@@ -69,7 +71,7 @@ public final class RowInserts {
         return layout.columns().stream()
                         .map(column -> column.readExpression() + " AS _coldgate_value")
                         .collect(joining(", ", "SELECT ", ""))
-                + " FROM " + layout.name().sql() + " WHERE "
+                + " FROM " + layout.name().sql() + " FORCE INDEX (" + Sql.name(index) + ") WHERE "
                 + anyOf(layout.key(), rows.stream().map(layout::keyOf).toList(), ZoneOffset.UTC)
                 + " LIMIT " + rows.size() + " LOCK IN SHARE MODE";
     }

@@ -2,19 +2,46 @@ package io.coldgate.storage.table;
 
 import io.coldgate.storage.mysql.Database;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The stored programs and foreign keys of a whole server: everything that can reach a table without naming it. */
 public record ServerObjects(List<StoredProgram> programs, List<ForeignKey> foreignKeys) {
-    /**
-     * One column of a foreign key.
-     *
-     * @param cascades whether changing or deleting a parent row changes child rows
-     */
-    public record ForeignKey(String name, TableName child, TableName parent, String parentColumn, boolean cascades) {}
+    /** What happens to child rows when their parent is deleted or rekeyed. */
+    public enum Rule {
+        RESTRICT,
+        CASCADE,
+        SET_NULL;
+
+        static Rule parse(String rule) {
+            return rule.equals("CASCADE") ? CASCADE : rule.equals("SET NULL") ? SET_NULL : RESTRICT;
+        }
+    }
+
+    /** A foreign key. Its two lists of columns pair up. */
+    public record ForeignKey(
+            String name,
+            TableName child,
+            List<String> childColumns,
+            TableName parent,
+            List<String> parentColumns,
+            Rule onDelete,
+            Rule onUpdate) {
+        public Rule rule(boolean delete) {
+            return delete ? onDelete : onUpdate;
+        }
+
+        /** Whether changing or deleting a parent row changes child rows. */
+        public boolean cascades() {
+            return onDelete != Rule.RESTRICT || onUpdate != Rule.RESTRICT;
+        }
+    }
+
+    private record KeyPart(List<String> key, String column, TableName parent, String parentColumn) {}
 
     /** Follows a schema column in SQL. */
     public static final String USER_SCHEMA = " NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')";
@@ -38,21 +65,42 @@ public record ServerObjects(List<StoredProgram> programs, List<ForeignKey> forei
                             row.getString(5) == null ? null : new TableName(row.getString(2), row.getString(5)),
                             row.getString(6))));
         }
-        Set<List<String>> cascading = new HashSet<>(db.list(
-                "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS"
-                        + " WHERE (UPDATE_RULE IN ('CASCADE', 'SET NULL') OR DELETE_RULE IN ('CASCADE', 'SET NULL')) AND CONSTRAINT_SCHEMA"
+        return new ServerObjects(programs, foreignKeys(db));
+    }
+
+    private static List<ForeignKey> foreignKeys(Database db) {
+        Map<List<String>, List<Rule>> rules = new HashMap<>();
+        db.stream(
+                "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA"
                         + USER_SCHEMA,
-                row -> List.of(row.getString(1), row.getString(2), row.getString(3))));
-        List<ForeignKey> foreignKeys = db.list(
-                "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME"
-                        + " FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL AND TABLE_SCHEMA"
-                        + USER_SCHEMA,
-                row -> new ForeignKey(
-                        row.getString(3),
-                        new TableName(row.getString(1), row.getString(2)),
-                        new TableName(row.getString(4), row.getString(5)),
-                        row.getString(6),
-                        cascading.contains(List.of(row.getString(1), row.getString(2), row.getString(3)))));
-        return new ServerObjects(programs, foreignKeys);
+                row -> rules.put(
+                        List.of(row.getString(1), row.getString(2), row.getString(3)),
+                        List.of(Rule.parse(row.getString(4)), Rule.parse(row.getString(5)))));
+        Map<List<String>, List<KeyPart>> keys = db
+                .list(
+                        "SELECT TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME"
+                                + " FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL AND TABLE_SCHEMA"
+                                + USER_SCHEMA,
+                        row -> new KeyPart(
+                                List.of(row.getString(1), row.getString(2), row.getString(3)),
+                                row.getString(4),
+                                new TableName(row.getString(5), row.getString(6)),
+                                row.getString(7)))
+                .stream()
+                .collect(Collectors.groupingBy(KeyPart::key, LinkedHashMap::new, Collectors.toList()));
+        List<ForeignKey> all = new ArrayList<>();
+        keys.forEach((key, parts) -> {
+            // A key made between the two queries is taken to reach as far as any can.
+            List<Rule> both = rules.getOrDefault(key, List.of(Rule.CASCADE, Rule.CASCADE));
+            all.add(new ForeignKey(
+                    key.get(2),
+                    new TableName(key.get(0), key.get(1)),
+                    parts.stream().map(KeyPart::column).toList(),
+                    parts.get(0).parent(),
+                    parts.stream().map(KeyPart::parentColumn).toList(),
+                    both.get(0),
+                    both.get(1)));
+        });
+        return all;
     }
 }

@@ -68,4 +68,13 @@ public record StoredProgram(
     public String toString() {
         return kind.name().toLowerCase(Locale.ROOT) + " " + name;
     }
+
+    /** Whether a trigger may set a column of the new row: by SET, by INTO, or as a procedure's argument. */
+    public boolean sets(String column) {
+        String target = "NEW\\s*\\.\\s*[`\"]?" + Pattern.quote(column) + "(?![\\w$])[`\"]?";
+        return Pattern.compile("(?iu)(?:\\bSET|,)\\s*" + target + "\\s*:?=|\\b(?:INTO\\s(?:[^,;(]*,)*\\s*|CALL\\s[^;]*)"
+                        + target)
+                .matcher(body)
+                .find();
+    }
 }

@@ -1,0 +1,144 @@
+package io.coldgate.planner.route;
+
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.ResultSink;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.write.Overtaken;
+import io.coldgate.planner.write.Write;
+import io.coldgate.storage.ColdgateException;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Answers one statement that the gateway has something to do for, on the client's session. */
+final class Answering {
+    private final Engine engine;
+    private final SessionTracker session;
+    private final Passage passage;
+    private final Mentions mentions;
+    private final Knowledge knowledge;
+    private final Execution execution;
+    private final ResultSink client;
+
+    Answering(Engine engine, SessionTracker session, Passage passage, Execution execution, ResultSink client) {
+        this.engine = engine;
+        this.session = session;
+        this.passage = passage;
+        this.mentions = passage.mentions();
+        this.knowledge = passage.knowledge();
+        this.execution = execution;
+        this.client = client;
+    }
+
+    /** Each method here returns false, having sent nothing, if the statement is for MySQL alone. */
+    boolean define(Statement sql, String typed) {
+        boolean answered = true;
+        try {
+            answered = new Definitions(engine, execution, knowledge).run(sql, typed, passage, client);
+            return answered;
+        } finally {
+            if (answered) {
+                session.ran(mentions, knowledge, execution.backend().status());
+                session.setLast(LastStatement.RELAYED);
+            }
+        }
+    }
+
+    /** @param asSent runs the client's own statement */
+    boolean write(Statement sql, String typed, Supplier<Reply> asSent) {
+        requireSameSession(sql, typed);
+        Counters counters = session.counters();
+        if (counters.rowCount() == null && mentions.calls("ROW_COUNT")) {
+            throw Refusal.SYNTAX.of("ROW_COUNT");
+        }
+        Write.Outcome outcome;
+        try {
+            outcome = new Write(engine.reading(), execution, knowledge, sql, counters.fillIn(sql))
+                    .run(typed, asSent, session.maybeForcedId(), client);
+        } catch (SqlError | ColdgateException e) {
+            ran("error");
+            throw e;
+        }
+        if (outcome != null) {
+            ran("write");
+            session.wrote(outcome, execution.backend().status());
+        }
+        return outcome != null;
+    }
+
+    private void ran(String path) {
+        session.ran(mentions, knowledge, execution.backend().status());
+        session.setLast(new LastStatement(path, execution.stats()));
+    }
+
+    boolean read(Statement sql, String typed, boolean explain) {
+        boolean reaches = mentions.watched.stream()
+                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
+                .anyMatch(name -> knowledge.reached(name) != null);
+        if (!reaches && !Dispatcher.isRewritten(mentions, knowledge, passage.schema(), session)) {
+            return false;
+        }
+        requireSameSession(sql, typed);
+        if (sql.is(0, "SET") && sql.is(1, "STATEMENT")) {
+            return readScoped(sql, typed);
+        }
+        Statement query = sql;
+        if (explain) {
+            int start = sql.find(sql.all(), Set.of("SELECT", "WITH", "("));
+            if (sql.has(new Span(0, start), Set.of("ANALYZE", "INTO"))) {
+                throw Refusal.SYNTAX.of(sql.text(new Span(0, start)));
+            }
+            query = new Statement(sql.text(new Span(start, sql.all().to())), sql.dialect());
+        }
+        session.setLast(new LastStatement("error", execution.stats()));
+        if (reaches || Dispatcher.usesBuiltins(mentions)) {
+            for (Archive archive : session.written()) {
+                execution.setOvertaken(
+                        archive.table().id(), new Overtaken(engine.reading(), execution, archive).find());
+            }
+        }
+        QueryRunner.Outcome outcome = new QueryRunner(engine, execution, knowledge)
+                .run(query, explain ? query.text(query.all()) : typed, explain, session.counters(), client);
+        if (outcome != null) {
+            ran(outcome.path());
+            session.setFoundRows(outcome.foundRows());
+        }
+        return outcome != null;
+    }
+
+    private boolean readScoped(Statement sql, String typed) {
+        int end = sql.find(sql.all(), Set.of("FOR"));
+        Span query = new Span(end + 1, sql.all().to());
+        if (sql.has(new Span(0, end), Set.of("SQL_MODE"))) {
+            throw Refusal.SESSION_SETTING.of("SET STATEMENT sql_mode");
+        }
+        execution.describe(typed);
+        try (Execution scoped = execution.with(sql.list(new Span(2, end)).stream()
+                .collect(Collectors.toMap(
+                        setting -> sql.get(setting.from()).text(),
+                        setting -> sql.text(new Span(setting.from() + 2, setting.to())))))) {
+            return new Answering(engine, session, passage, scoped, client)
+                    .read(new Statement(sql.text(query), sql.dialect()), sql.typed(query), false);
+        }
+    }
+
+    /** The gateway prepares the statement anew, so the session must still read it as it did then. */
+    private void requireSameSession(Statement sql, String typed) {
+        boolean otherSchema =
+                !Objects.equals(passage.schema(), execution.state().schema())
+                        && mentions.tablesAndCalls()
+                                .anyMatch(name -> name.schema() == null
+                                        && (mentions.tables.contains(name) || knowledge.isStoredFunction(name.name())));
+        boolean otherEscapes =
+                mentions.dialect.backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
+        if (otherSchema || otherEscapes || (mentions.dependsOnDialect && !mentions.dialect.equals(sql.dialect()))) {
+            throw Refusal.PREPARED_ELSEWHERE.of();
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package io.coldgate.planner.route;
+
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.slf4j.LoggerFactory;
+
+/** Settles the tombstones that writes have left, so that reads take them from the cache and not from MySQL. */
+public final class Settler implements AutoCloseable {
+    private static final Duration EVERY = Duration.ofSeconds(1);
+    private static final int WORTH_SETTLING = 32;
+
+    /** Past this many, a guard that is never free is waited for. Writes queue behind that wait, so it is seldom. */
+    private static final int WORTH_WAITING = 2000;
+
+    private static final Duration WAIT_EVERY = Duration.ofSeconds(30);
+
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-settle"));
+    private final Shard shard;
+    private long mayWaitNanos = System.nanoTime();
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    Settler(Shard shard, KnowledgeKeeper keeper) {
+        this.shard = shard;
+        timer.scheduleWithFixedDelay(
+                () -> keeper.last().archived().forEach(this::settle),
+                EVERY.toMillis(),
+                EVERY.toMillis(),
+                TimeUnit.MILLISECONDS);
+    }
+
+    private void settle(Archive archive) {
+        try {
+            long unsettled = shard.server()
+                    .call(db -> db.number("SELECT @@read_only IN ('0', 'OFF')") == 0
+                            ? 0
+                            : new GuardCatalog(db, archive.table()).unsettled());
+            if (unsettled >= WORTH_WAITING && System.nanoTime() - mayWaitNanos >= 0) {
+                mayWaitNanos = System.nanoTime() + WAIT_EVERY.toNanos();
+                try (Database db = shard.server().connect()) {
+                    db.update("SET innodb_lock_wait_timeout = 1");
+                    settle(db, archive, GuardCatalog::lock);
+                }
+            } else if (unsettled >= WORTH_SETTLING) {
+                shard.server().call(db -> settle(db, archive, GuardCatalog::lockIfFree));
+            }
+        } catch (RuntimeException e) {
+            LoggerFactory.getLogger(Settler.class)
+                    .debug("tombstones of {} stay unsettled: {}", archive.name(), e.getMessage());
+        }
+    }
+
+    private static long settle(Database db, Archive archive, Consumer<GuardCatalog> lock) {
+        GuardCatalog guard = new GuardCatalog(db, archive.table());
+        return db.transaction(() -> {
+            lock.accept(guard);
+            return guard.settle(List.of());
+        });
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+    }
+}

@@ -1,0 +1,148 @@
+package io.coldgate.planner.stage;
+
+import io.coldgate.planner.plan.Limit;
+import io.coldgate.planner.plan.Plan;
+import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.read.SortOrder;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.Structure;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds which archived rows a query can depend on, for a statement that needs them back in their tables. */
+public final class Needs {
+    private final Staging staging;
+    private final Statement sql;
+    private final Execution execution;
+    private boolean joined;
+
+    /** A column of one use of an archived table. */
+    public record Place(TableRef table, Archive archive, Column column) {}
+
+    /** @param structure with its views unfolded */
+    public Needs(Reading reading, Execution execution, Knowledge knowledge, Structure structure) {
+        this.staging = Staging.of(reading, execution, knowledge, structure);
+        this.sql = structure.sql();
+        this.execution = execution;
+    }
+
+    public Map<TableRef, Archive> archives() {
+        return staging.archives();
+    }
+
+    /** The archived column that an entry of the outermost select list is, if it is one. */
+    public @Nullable Place selected(int item) {
+        Columns.Origin origin = staging.columns()
+                .originOf(staging.structure().root().blocks().get(0).items().get(item));
+        return origin == null ? null : new Place(origin.table(), staging.archive(origin.table()), origin.column());
+    }
+
+    /** Whether an answer of {@link #of} rests on the rows of another table. */
+    public boolean joined() {
+        return joined;
+    }
+
+    /** @param joinable whether keys may be taken from a hot table, whose rows are then locked */
+    public Wanted of(TableRef table, boolean joinable) {
+        Archive archive = staging.archive(table);
+        Block block = table.block();
+        if (sql.all()
+                .indexes()
+                .anyMatch(i -> sql.is(i, "AGAINST")
+                        && sql.is(i + 1, "(")
+                        && !staging.columns()
+                                .uses(new Span(sql.partner(i - 1), i))
+                                .isEmpty())) {
+            throw Refusal.FULL_TEXT.of(archive.name());
+        }
+        Pushdown pushdown = new Pushdown(staging, table);
+        List<Filter> filters = new ArrayList<>(pushdown.filters());
+        JoinKeys keys = joinable ? JoinKeys.find(staging, table, Filter.and(filters), true) : null;
+        if (keys != null) {
+            joined = true;
+            filters.add(keys.filter());
+        }
+        List<Span> unsettled = sql.conjuncts(block.clause(Clause.WHERE)).stream()
+                .filter(conjunct -> !pushdown.settled().contains(conjunct))
+                .toList();
+        boolean padded = block.hasOuterJoin() && !(block.joinsLeftToRight() && !table.leftJoined());
+        List<Span> sieved = unsettled.stream()
+                .filter(conjunct -> !padded && isSievable(table, conjunct))
+                .toList();
+        List<Plan.SortKey> order =
+                sieved.size() == unsettled.size() && PlainRows.takesFirstRows(staging, table) ? order(table) : null;
+        Limit limit = order == null ? null : Limit.of(execution, sql, block, 0);
+        List<Column> columns = Stream.concat(
+                        sieved.stream()
+                                .flatMap(conjunct -> staging.columns().uses(conjunct).values().stream())
+                                .map(Columns.Origin::column),
+                        order == null
+                                ? Stream.empty()
+                                : order.stream().map(key -> key.term().source()))
+                .distinct()
+                .toList();
+        return new Wanted(
+                archive,
+                Filter.and(filters),
+                columns,
+                row -> true,
+                sieved.stream().map(sql::text).toList(),
+                table.alias(),
+                order == null || limit == null ? List.of() : order,
+                limit == null ? Wanted.EVERY_ROW : limit.end(),
+                false);
+    }
+
+    /** Ties go by the key, as they mostly do in InnoDB. Null if only the server can sort the rows. */
+    private @Nullable List<Plan.SortKey> order(TableRef table) {
+        Archive archive = staging.archive(table);
+        List<Plan.SortKey> asked = table.partitioned() ? null : PlainRows.sortKeys(staging, table);
+        if (asked == null) {
+            return null;
+        }
+        boolean descending = !asked.isEmpty() && asked.get(asked.size() - 1).descending();
+        List<Plan.SortKey> keys = Stream.concat(
+                        asked.stream(),
+                        archive.layout().key().stream()
+                                .filter(column -> archive.order(column) != null)
+                                .map(column -> new Plan.SortKey(Plan.Term.of(column), descending)))
+                .toList();
+        return SortOrder.of(keys, keys.stream().map(Plan.SortKey::term).toList(), archive) == null ? null : keys;
+    }
+
+    /** The server tells whether the condition concerns this table alone: it accepts it without the others. */
+    private boolean isSievable(TableRef table, Span conjunct) {
+        boolean steady = !staging.isVolatile(conjunct)
+                && !(staging.isVolatile(sql.all())
+                        && conjunct.indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.VARIABLE));
+        boolean sievable = steady
+                && !sql.has(conjunct, Set.of("SELECT"))
+                && !Usage.buildsJson(sql)
+                && staging.columns().uses(conjunct).values().stream()
+                        .allMatch(origin -> origin.table().equals(table)
+                                && origin.filterable()
+                                && Wanted.sievable(origin.column(), execution.state()))
+                && execution.tryDescribe("SELECT 1 FROM " + sql.text(table.span()) + " WHERE " + sql.text(conjunct))
+                        != null;
+        if (sievable && sql.has(conjunct, Keywords.CLOCK)) {
+            execution.stopClock();
+        }
+        return sievable;
+    }
+}

@@ -1,0 +1,125 @@
+package io.coldgate.planner.write;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.plan.Constant;
+import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.sql.Dialect;
+import io.coldgate.planner.stage.Wanted;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.TableName;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows foreign keys from rows that a statement deletes or rekeys, through cascades, to the archived rows that refer to them. */
+final class Children {
+    /** InnoDB fails a deeper cascade. */
+    private static final int MAX_DEPTH = 15;
+
+    private final Reading reading;
+    private final Execution execution;
+    private final Knowledge knowledge;
+    private final Probes probes;
+    private final Consumer<Wanted> wanted;
+
+    /** Gives a query, raw, for some columns of the changed rows, or null if there is none. */
+    interface ChangedRows {
+        @Nullable
+        String select(List<String> columns);
+    }
+
+    Children(Reading reading, Execution execution, Knowledge knowledge, Probes probes, Consumer<Wanted> wanted) {
+        this.reading = reading;
+        this.execution = execution;
+        this.knowledge = knowledge;
+        this.probes = probes;
+        this.wanted = wanted;
+    }
+
+    /**
+     * The keys that a change to the table sets off, and that may lead to an archive.
+     *
+     * @param updated the columns that are set, or null for a delete
+     */
+    static List<ServerObjects.ForeignKey> setOff(
+            Knowledge knowledge, TableName parent, @Nullable Collection<String> updated) {
+        return knowledge.keysTo(parent).stream()
+                .filter(key -> updated == null
+                        || key.parentColumns().stream()
+                                .anyMatch(column -> updated.stream().anyMatch(column::equalsIgnoreCase)))
+                .filter(key -> knowledge.archived(key.child()) != null
+                        || (key.rule(updated == null) != ServerObjects.Rule.RESTRICT
+                                && !knowledge.keysTo(key.child()).isEmpty()))
+                .toList();
+    }
+
+    void follow(TableName parent, @Nullable Collection<String> updated, ChangedRows rows) {
+        follow(parent, updated, rows, 0);
+    }
+
+    private void follow(TableName parent, @Nullable Collection<String> updated, ChangedRows rows, int depth) {
+        for (ServerObjects.ForeignKey key : setOff(knowledge, parent, updated)) {
+            String parents = rows.select(key.parentColumns());
+            Archive archive = knowledge.archived(key.child());
+            ServerObjects.Rule rule = key.rule(updated == null);
+            if (archive != null) {
+                find(key, archive, parents, rule == ServerObjects.Rule.RESTRICT);
+            } else if (depth < MAX_DEPTH && (parents == null || any(parents))) {
+                follow(
+                        key.child(),
+                        updated == null && rule == ServerObjects.Rule.CASCADE ? null : key.childColumns(),
+                        columns -> parents == null ? null : referring(key, parents, columns),
+                        depth + 1);
+            }
+        }
+    }
+
+    private boolean any(String query) {
+        List<List<Constant>> rows = probes.values("SELECT 1 FROM (" + query + ") AS p LIMIT 1", List.of(RowIds.COLUMN));
+        return rows == null || !rows.isEmpty();
+    }
+
+    private String referring(ServerObjects.ForeignKey key, String parents, List<String> columns) {
+        Dialect dialect = execution.dialect();
+        return IntStream.range(0, columns.size())
+                        .mapToObj(i -> "c." + dialect.name(columns.get(i)) + " AS _coldgate_" + i)
+                        .collect(joining(", ", "SELECT ", ""))
+                + " FROM (" + parents + ") AS p STRAIGHT_JOIN "
+                + dialect.toRaw(key.child().sql()) + " AS c ON "
+                + IntStream.range(0, key.childColumns().size())
+                        .mapToObj(i -> "c." + dialect.name(key.childColumns().get(i)) + " = p._coldgate_" + i)
+                        .collect(joining(" AND "))
+                + " LOCK IN SHARE MODE";
+    }
+
+    /** Under RESTRICT, one child of each parent is enough for MySQL to refuse. */
+    private void find(ServerObjects.ForeignKey key, Archive archive, @Nullable String parents, boolean restricts) {
+        archive.requireUnchanged();
+        List<Column> columns = key.childColumns().stream()
+                .flatMap(name -> Stream.ofNullable(archive.layout().column(name)))
+                .toList();
+        List<List<Constant>> values =
+                columns.size() < key.childColumns().size() ? null : probes.values(parents, columns);
+        KeyMatch match = values == null
+                ? null
+                : new KeyMatch(
+                        reading, execution.state(), columns, Collections.nCopies(columns.size(), 0), values, false);
+        if (match == null || !match.isEmpty()) {
+            wanted.accept(Optional.ofNullable(match)
+                    .map(known -> known.wanted(archive, restricts))
+                    .orElseThrow(() -> Refusal.PARENTS.of(key.parent(), archive.name(), Probes.MAX_ROWS)));
+        }
+    }
+}

@@ -1,0 +1,341 @@
+package io.coldgate.planner.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.plan.Constant;
+import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.sql.ColumnName;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.value.Family;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The values that a statement may give to a table's unique keys. */
+final class NewKeys {
+    private final Reading reading;
+    private final Execution execution;
+    private final Knowledge knowledge;
+    private final Outline outline;
+    private final Statement sql;
+    private final Probes probes;
+    private final WrittenValues written;
+    private final boolean forcedId;
+    private final boolean lenient;
+
+    /** A key, and the values that it may get. */
+    record Key(String name, KeyMatch match) {}
+
+    /** @param forcedId whether {@code SET insert_id} has chosen the next AUTO_INCREMENT value */
+    NewKeys(
+            Reading reading,
+            Execution execution,
+            Knowledge knowledge,
+            Outline outline,
+            Probes probes,
+            WrittenValues written,
+            boolean forcedId) {
+        this.reading = reading;
+        this.execution = execution;
+        this.knowledge = knowledge;
+        this.outline = outline;
+        this.sql = outline.sql();
+        this.probes = probes;
+        this.written = written;
+        this.forcedId = forcedId;
+        this.lenient = outline.ignore()
+                || Collections.disjoint(
+                        execution.state().sqlMode(), Set.of("STRICT_TRANS_TABLES", "STRICT_ALL_TABLES"));
+    }
+
+    /** For the rows of an INSERT or REPLACE. */
+    List<Key> inserted(LiveTable table) {
+        return table.uniqueKeys().stream()
+                .map(key -> key(table, key, inserted(table, columnsOf(table, key))))
+                .toList();
+    }
+
+    private List<List<Constant>> inserted(LiveTable table, List<Column> columns) {
+        List<String> named = outline.columns() != null
+                ? outline.columns()
+                : table.columns().stream()
+                        .filter(column -> !column.invisible())
+                        .map(Column::name)
+                        .toList();
+        List<Integer> positions = columns.stream()
+                .map(column -> IntStream.range(0, named.size())
+                        .filter(i -> named.get(i).equalsIgnoreCase(column.name()))
+                        .findFirst()
+                        .orElse(-1))
+                .toList();
+        if (IntStream.range(0, columns.size())
+                .anyMatch(part -> positions.get(part) < 0 && isCounted(table, columns.get(part)))) {
+            return List.of();
+        }
+        List<Integer> given = IntStream.range(0, columns.size())
+                .filter(part -> positions.get(part) >= 0)
+                .boxed()
+                .toList();
+        List<List<Constant>> selected = outline.query().isEmpty()
+                ? List.of()
+                : selected(
+                        named.size(),
+                        given.stream().map(columns::get).toList(),
+                        given.stream().map(positions::get).toList());
+        List<List<Constant>> byColumn = new ArrayList<>();
+        for (int part = 0; part < columns.size(); part++) {
+            Column column = columns.get(part);
+            int position = positions.get(part);
+            int among = given.indexOf(part);
+            List<@Nullable Span> spans = new ArrayList<>(Collections.nCopies(selected.size(), null));
+            outline.rows().forEach(row -> spans.add(position >= 0 && position < row.size() ? row.get(position) : null));
+            List<Constant> values = among >= 0 && !selected.isEmpty()
+                    ? selected.stream().map(row -> row.get(among)).toList()
+                    : written.of(table, column, spans, true);
+            byColumn.add(values.stream()
+                    .map(value -> asStored(table, column, value, "INSERT"))
+                    .toList());
+        }
+        return IntStream.range(0, selected.size() + outline.rows().size())
+                .mapToObj(
+                        row -> byColumn.stream().map(values -> values.get(row)).toList())
+                .toList();
+    }
+
+    private List<List<Constant>> selected(int width, List<Column> columns, List<Integer> positions) {
+        if (sql.has(outline.query(), Keywords.CLOCK)) {
+            execution.stopClock();
+        }
+        List<List<Constant>> rows = columns.isEmpty() || probes.isVolatile(outline.query())
+                ? null
+                : probes.values(probes.locked(sql.text(outline.query()), false), width, columns, positions);
+        return rows != null ? rows : List.of(Collections.nCopies(columns.size(), Constant.Special.OPAQUE));
+    }
+
+    /** Whether the server's counter gives the column a value that no archived row has. */
+    private boolean isCounted(LiveTable table, Column column) {
+        return column.name().equals(table.autoIncrementColumn())
+                && !forcedId
+                && !knowledge.triggerSets(table.name(), "INSERT", column.name());
+    }
+
+    /** A value that is certain to be new counts as NULL, which repeats no key. */
+    private Constant asStored(LiveTable table, Column column, Constant value, String event) {
+        if (table.generatedColumns().contains(column.name())
+                || knowledge.triggerSets(table.name(), event, column.name())) {
+            return Constant.Special.OPAQUE;
+        }
+        if (event.equals("INSERT") && column.name().equals(table.autoIncrementColumn())) {
+            boolean zero = !execution.state().sqlMode().contains("NO_AUTO_VALUE_ON_ZERO")
+                    && StoredForm.of(column, value).equals(List.of(new Constant.Exact(BigDecimal.ZERO)));
+            return value != Constant.Special.NULL && !zero
+                    ? value
+                    : isCounted(table, column) ? Constant.Special.NULL : Constant.Special.OPAQUE;
+        }
+        boolean replaced = value == Constant.Special.NULL
+                && !column.nullable()
+                && (lenient || column.type().family() == Family.TIMESTAMP);
+        return replaced ? StoredForm.implicitDefault(column) : value;
+    }
+
+    /** For ON DUPLICATE KEY UPDATE. A part that it leaves alone is that of whichever row was met. */
+    List<Key> upserted(LiveTable table) {
+        Map<Column, Outline.Assignment> assigned = new HashMap<>();
+        outline.assignments().stream()
+                .filter(each -> !keeps(each))
+                .forEach(each -> column(table, each.target().name()).ifPresent(column -> assigned.put(column, each)));
+        List<Key> keys = new ArrayList<>();
+        for (LiveTable.UniqueKey key :
+                assigned.isEmpty() ? List.<LiveTable.UniqueKey>of() : changedKeys(table, assigned.keySet())) {
+            List<Column> columns = columnsOf(table, key);
+            List<Column> copied = columns.stream()
+                    .filter(column -> assigned.containsKey(column) && copies(requireNonNull(assigned.get(column))))
+                    .toList();
+            // With one unique key, the row that was met has the inserted key already.
+            boolean same = table.uniqueKeys().size() == 1
+                    && columns.stream().allMatch(column -> copied.contains(column) || !assigned.containsKey(column));
+            if (!same && !(key.whole() && copied.equals(columns))) {
+                List<Constant> fixed = columns.stream()
+                        .map(column -> assigned.containsKey(column) && !copied.contains(column)
+                                ? constant(table, column, requireNonNull(assigned.get(column)))
+                                : Constant.Special.OPAQUE)
+                        .toList();
+                keys.add(key(
+                        table,
+                        key,
+                        inserted(table, copied).stream()
+                                .map(row -> IntStream.range(0, columns.size())
+                                        .mapToObj(part -> copied.contains(columns.get(part))
+                                                ? row.get(copied.indexOf(columns.get(part)))
+                                                : fixed.get(part))
+                                        .toList())
+                                .toList()));
+            }
+        }
+        return keys;
+    }
+
+    /** {@code c = c} or {@code c = LAST_INSERT_ID(c)}. */
+    boolean keeps(Outline.Assignment assignment) {
+        Span value = assignment.value();
+        boolean noted = sql.is(value.from(), "LAST_INSERT_ID")
+                && sql.is(value.from() + 1, "(")
+                && sql.after(value.from() + 1) == value.to();
+        ColumnName name = ColumnName.of(sql, noted ? sql.inside(value.from() + 1) : value);
+        return name != null
+                && name.name().equalsIgnoreCase(assignment.target().name())
+                && Objects.equals(name.qualifier(), assignment.target().qualifier());
+    }
+
+    /** {@code c = VALUES(c)}, or {@code c = new.c} with a row alias. */
+    private boolean copies(Outline.Assignment assignment) {
+        Span value = assignment.value();
+        boolean call = value.size() == 4 && sql.get(value.from()).in(Set.of("VALUES", "VALUE"));
+        boolean aliased = value.size() == 3
+                && sql.is(value.from() + 1, ".")
+                && outline.query().isEmpty()
+                && !sql.name(value.from())
+                        .equals(sql.name(outline.targets().get(0).to() - 1));
+        return (call || aliased)
+                && sql.name(value.from() + 2)
+                        .equalsIgnoreCase(assignment.target().name());
+    }
+
+    private Constant constant(LiveTable table, Column column, Outline.Assignment assignment) {
+        // Outside an INSERT, VALUES() is NULL.
+        return sql.has(assignment.value(), Set.of("VALUES", "VALUE"))
+                ? Constant.Special.OPAQUE
+                : asStored(
+                        table,
+                        column,
+                        written.of(table, column, Collections.singletonList(assignment.value()), false)
+                                .get(0),
+                        "UPDATE");
+    }
+
+    /**
+     * For an UPDATE whose rows are all in MySQL by now.
+     *
+     * @param alias what the statement calls the table, or null if it goes through a view
+     */
+    List<Key> updated(
+            LiveTable table, @Nullable String alias, Map<Column, Outline.Assignment> assigned, List<Column> rowKey) {
+        List<Key> keys = new ArrayList<>();
+        for (LiveTable.UniqueKey key : changedKeys(table, assigned.keySet())) {
+            List<Column> columns = columnsOf(table, key);
+            List<Constant> fixed = new ArrayList<>();
+            Map<Column, String> asked = new LinkedHashMap<>();
+            for (Column column : columns) {
+                Outline.Assignment assignment = assigned.get(column);
+                fixed.add(
+                        assignment != null
+                                ? constant(table, column, assignment)
+                                : table.stampedOnUpdate().contains(column.name())
+                                        ? written.now(column)
+                                        : Constant.Special.OPAQUE);
+                if (fixed.get(fixed.size() - 1) != Constant.Special.OPAQUE) {
+                    continue;
+                }
+                if (assignment != null
+                        && !probes.isVolatile(assignment.value())
+                        && !outline.seesEarlierAssignment(assignment)) {
+                    asked.put(column, sql.text(assignment.value()));
+                } else if (assignment == null && alias != null) {
+                    asked.put(
+                            column,
+                            sql.dialect().name(alias) + "." + sql.dialect().name(column.name()));
+                }
+            }
+            List<Column> probed = List.copyOf(asked.keySet());
+            List<List<Constant>> rows = probed.isEmpty()
+                    ? null
+                    : probes.values(
+                            probes.changedRows(
+                                    List.copyOf(asked.values()),
+                                    rowKey.stream().map(Column::name).toList()),
+                            probed);
+            keys.add(key(
+                    table,
+                    key,
+                    rows == null
+                            ? List.of(fixed)
+                            : rows.stream()
+                                    .map(row -> IntStream.range(0, columns.size())
+                                            .mapToObj(part -> probed.contains(columns.get(part))
+                                                    ? asStored(
+                                                            table,
+                                                            columns.get(part),
+                                                            row.get(probed.indexOf(columns.get(part))),
+                                                            "UPDATE")
+                                                    : fixed.get(part))
+                                            .toList())
+                                    .toList()));
+        }
+        return keys;
+    }
+
+    private List<LiveTable.UniqueKey> changedKeys(LiveTable table, Set<Column> assigned) {
+        Set<String> changed = assigned.stream().map(Column::name).collect(Collectors.toCollection(HashSet::new));
+        changed.addAll(table.stampedOnUpdate());
+        table.columns().stream()
+                .map(Column::name)
+                .filter(name -> knowledge.triggerSets(table.name(), "UPDATE", name))
+                .forEach(changed::add);
+        return table.uniqueKeys().stream()
+                .filter(key -> !Collections.disjoint(key.columns(), changed)
+                        || changed.stream().anyMatch(column -> mayBeComputedFrom(table, key, column)))
+                .toList();
+    }
+
+    private static boolean mayBeComputedFrom(LiveTable table, LiveTable.UniqueKey key, String column) {
+        return key.columns().isEmpty()
+                || key.columns().stream()
+                        .filter(table.generatedColumns()::contains)
+                        .map(table.virtualColumns()::get)
+                        .anyMatch(expression -> expression == null
+                                || expression.contains(Sql.name(column))
+                                || table.generatedColumns().stream()
+                                        .map(Sql::name)
+                                        .anyMatch(expression::contains));
+    }
+
+    /** With the id that the archive knows it by. */
+    private Optional<Column> column(LiveTable table, String name) {
+        Archive archive = knowledge.archived(table.name());
+        return archive == null
+                ? table.column(name)
+                : Optional.ofNullable(archive.layout().column(name));
+    }
+
+    private List<Column> columnsOf(LiveTable table, LiveTable.UniqueKey key) {
+        return key.columns().stream()
+                .map(name -> column(table, name).orElseThrow(() -> Refusal.KEY.of(key.name(), table.name())))
+                .toList();
+    }
+
+    private Key key(LiveTable table, LiveTable.UniqueKey key, List<List<Constant>> values) {
+        return new Key(
+                key.name(),
+                new KeyMatch(reading, execution.state(), columnsOf(table, key), key.prefixes(), values, lenient));
+    }
+}

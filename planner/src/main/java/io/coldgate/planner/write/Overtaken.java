@@ -1,0 +1,203 @@
+package io.coldgate.planner.write;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.read.Guard;
+import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
+import java.math.BigDecimal;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Finds the rows that a transaction has changed after another thawed them, when its snapshot is older than that thaw.
+ * The snapshot lacks their tombstones, so it would show the archived row as well as the transaction's own version.
+ */
+public final class Overtaken {
+    private static final int MAX_ROWS = 5000;
+    private static final Set<Integer> LOCKED = Set.of(1205, 3572);
+
+    private final Reading reading;
+    private final Execution execution;
+    private final Archive archive;
+    private final List<Column> key;
+    private final String share;
+    private ArchiveView view = new ArchiveView(List.of(), 0, RowSet.EMPTY);
+
+    public Overtaken(Reading reading, Execution execution, Archive archive) {
+        this.reading = reading;
+        this.execution = execution;
+        this.archive = archive;
+        this.key = archive.layout().key();
+        this.share = execution.dialect().version().mariaDb() ? " LOCK IN SHARE MODE" : " FOR SHARE";
+    }
+
+    /** The rows that are archived in the session's snapshot and have left the archive since. */
+    List<Long> unseen() {
+        Guard guard = new Guard(execution, archive);
+        Guard.Position first = guard.position();
+        RowSet later = reading.shard()
+                .server()
+                .call(db -> new GuardCatalog(db, archive.table())
+                        .tombstones(first.row().epoch(), Long.MAX_VALUE))
+                .minus(first.recent());
+        if (later.isEmpty()) {
+            return List.of();
+        }
+        // Below REPEATABLE READ, a second look sees them.
+        Guard.Position second = guard.position();
+        view = archive.view(second.row()).without(second.recent());
+        List<Long> unseen = later.stream()
+                .filter(rowId -> rowId < view.below() && !view.dead().contains(rowId))
+                .limit(MAX_ROWS + 1)
+                .boxed()
+                .toList();
+        if (unseen.size() > MAX_ROWS) {
+            throw Refusal.UNSTABLE.of(archive.name());
+        }
+        return unseen;
+    }
+
+    public RowSet find() {
+        List<Long> unseen = unseen();
+        if (unseen.isEmpty()) {
+            return RowSet.EMPTY;
+        }
+        Map<Tuple, Long> ids = new HashMap<>();
+        List<List<Object>> keys = new ArrayList<>();
+        forEachKey(unseen, (values, rowId) -> {
+            keys.add(values);
+            ids.put(reading.shard().orders().comparable(key, values), rowId);
+        });
+        // In this snapshot the row is archived, so a hot row with its key is the transaction's own.
+        Set<Tuple> changed = new HashSet<>();
+        execution.stream(execution.dialect().toRaw(select(keys)), cells -> changed.add(tuple(cells)));
+        // So is a delete that is not committed, if the transaction meets no lock and no row there.
+        Set<Tuple> locked = committed(select(keys));
+        locked.removeAll(committed(select(keys) + share + " SKIP LOCKED"));
+        for (List<Object> values : keys) {
+            Tuple tuple = reading.shard().orders().comparable(key, values);
+            if (locked.contains(tuple) && !changed.contains(tuple) && isDeleted(values)) {
+                changed.add(tuple);
+            }
+        }
+        return RowSet.of(changed.stream()
+                .flatMap(tuple -> Stream.ofNullable(ids.get(tuple)))
+                .toList());
+    }
+
+    private void forEachKey(List<Long> rowIds, BiConsumer<List<Object>, Long> visitor) {
+        RowSet wanted = RowSet.of(rowIds);
+        Set<Integer> origins = wanted.files();
+        Filter byId = Filter.or(rowIds.stream()
+                .map(rowId -> Filter.compare(RowIds.COLUMN, Order.Natural.SIGNED, Comparison.EQUAL, rowId))
+                .toList());
+        for (boolean compacted : List.of(false, true)) {
+            List<ArchiveFile> files = view.files().stream()
+                    .filter(file -> compacted ? file.born() > 0 : origins.contains(file.id()))
+                    .toList();
+            reading.scan(
+                    execution,
+                    new Scan(
+                            archive.table(),
+                            new ArchiveView(files, view.below(), RowSet.EMPTY),
+                            compacted ? byId : Filter.all(),
+                            key,
+                            execution.stats()),
+                    batch -> batch.forEachRow(key, (row, rowId) -> {
+                        if (wanted.contains(rowId)) {
+                            visitor.accept(
+                                    Stream.of(row)
+                                            .<Object>map(Objects::requireNonNull)
+                                            .toList(),
+                                    rowId);
+                        }
+                        return true;
+                    }));
+        }
+    }
+
+    private Set<Tuple> committed(String query) {
+        return new HashSet<>(reading.shard()
+                .server()
+                .call(db -> db.list(query, row -> {
+                    byte[][] cells = new byte[key.size()][];
+                    for (int i = 0; i < cells.length; i++) {
+                        cells[i] = row.getBytes(i + 1);
+                    }
+                    return tuple(cells);
+                })));
+    }
+
+    private boolean isDeleted(List<Object> values) {
+        try {
+            return execution
+                    .rows(execution.dialect().toRaw(select(List.of(values)) + share + " NOWAIT"))
+                    .isEmpty();
+        } catch (SqlError e) {
+            // A server may be set to end the transaction at such an error.
+            execution.rows("DO 0");
+            if (!LOCKED.contains(e.code()) || !execution.inTransaction()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    private Tuple tuple(byte[][] cells) {
+        return reading.shard()
+                .orders()
+                .comparable(
+                        key,
+                        Stream.of(Column.parseRow(key, cells))
+                                .<Object>map(Objects::requireNonNull)
+                                .toList());
+    }
+
+    private String select(List<List<Object>> keys) {
+        return key.stream()
+                        .map(column -> column.readExpression() + " AS _coldgate_value")
+                        .collect(joining(", ", "SELECT ", " FROM "))
+                + archive.name().sql()
+                + " FORCE INDEX (" + Sql.name(archive.requireUnchanged().indexOn(key)) + ")"
+                + keys.stream()
+                        .map(values -> IntStream.range(0, key.size())
+                                .mapToObj(i -> key.get(i).sql() + " = " + literal(key.get(i), values.get(i)))
+                                .collect(joining(" AND ")))
+                        .collect(joining(" OR ", " WHERE FALSE OR ", keys.isEmpty() ? "FALSE" : ""))
+                + Execution.NO_LIMIT;
+    }
+
+    /** It means the same in any session's time zone. */
+    private static String literal(Column column, Object value) {
+        return column.type().family() == Family.TIMESTAMP
+                ? "FROM_UNIXTIME(" + BigDecimal.valueOf((Long) value, 6).toPlainString() + ")"
+                : Values.literal(column.type(), value, ZoneOffset.UTC);
+    }
+}

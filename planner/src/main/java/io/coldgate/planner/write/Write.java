@@ -1,0 +1,166 @@
+package io.coldgate.planner.write;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.ResultSink;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Edits;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.mysql.Database;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Answers a write or locking read: thaws the archived rows that it reaches, and has MySQL run it as it was sent. */
+public final class Write {
+    private static final int LOCK_WAIT_TIMEOUT = 1205;
+
+    private final Reading reading;
+    private final Execution execution;
+    private final Knowledge knowledge;
+    private final Statement sql;
+    private final Enclosure enclosure;
+    private final Edits edits;
+    private @Nullable Completion completion;
+    private boolean returnsRows;
+
+    /**
+     * What the session must remember.
+     *
+     * @param archives the tables whose rows the transaction may have changed
+     */
+    public record Outcome(Set<Archive> archives, Aftermath aftermath) {}
+
+    /** @param edits changes that the statement needs anyway */
+    public Write(Reading reading, Execution execution, Knowledge knowledge, Statement sql, Edits edits) {
+        this.reading = reading;
+        this.execution = execution;
+        this.knowledge = knowledge;
+        this.sql = sql;
+        this.edits = edits;
+        this.enclosure = new Enclosure(execution);
+    }
+
+    /**
+     * Null, having sent nothing, if the statement turns out to need nothing of the gateway.
+     *
+     * @param typed raw: what MySQL checks when the statement is refused
+     * @param asSent runs the client's own statement
+     */
+    public @Nullable Outcome run(String typed, Supplier<Reply> asSent, boolean maybeForcedId, ResultSink client) {
+        try {
+            Outline outline;
+            Reaching reaching;
+            try {
+                outline = Outline.of(sql);
+                reaching = reach(outline, maybeForcedId);
+            } catch (SqlError e) {
+                throw e.fatal() ? e : explained(e, typed);
+            }
+            if (!enclosure.isOpen() && !edits.touch(sql.all())) {
+                return null;
+            }
+            holdingGuards(
+                    outline.kind() == Outline.Kind.CREATE ? reaching.archives() : Set.of(),
+                    () -> execute(asSent, client));
+            return finish(outline, reaching, client);
+        } catch (RuntimeException e) {
+            enclosure.rollBack();
+            throw e;
+        }
+    }
+
+    private Reaching reach(Outline outline, boolean maybeForcedId) {
+        boolean forcedId = maybeForcedId
+                && execution.rows("SELECT CAST(@@insert_id AS BINARY) LIMIT 1").get(0)[0][0] != '0';
+        Reaching reaching = new Reaching(reading, execution, knowledge, outline, enclosure, edits, forcedId);
+        boolean impatient = outline.kind() == Outline.Kind.LOCKING_READ && sql.has(sql.all(), Set.of("NOWAIT"));
+        try (Execution waiting = execution.nested()) {
+            if (impatient) {
+                waiting.setAll(Map.of("innodb_lock_wait_timeout", "1"));
+            }
+            reaching.run();
+        } catch (SqlError e) {
+            throw impatient
+                            && e.code() == LOCK_WAIT_TIMEOUT
+                            && !sql.dialect().version().mariaDb()
+                    ? new SqlError(
+                            3572,
+                            "HY000",
+                            "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set."
+                                    .getBytes(US_ASCII))
+                    : e;
+        }
+        for (Archive archive : reaching.readInSnapshot()) {
+            if (!enclosure.isOwn()
+                    && !new Overtaken(reading, execution, archive).unseen().isEmpty()) {
+                throw Refusal.UNSTABLE.of(archive.name());
+            }
+        }
+        return reaching;
+    }
+
+    /** Where the statement is simply wrong, or not allowed, the client gets the server's own error. */
+    private SqlError explained(SqlError error, String typed) {
+        try {
+            execution.describe(typed);
+        } catch (SqlError own) {
+            return own;
+        }
+        return error.denied() ? Refusal.THAW_GRANT.of(error.getMessage()) : error;
+    }
+
+    /** CREATE TABLE commits before it reads, which would let a purge in. */
+    private void holdingGuards(Set<Archive> archives, Runnable work) {
+        if (archives.isEmpty()) {
+            work.run();
+            return;
+        }
+        try (Database db = reading.shard().server().connect()) {
+            db.update("START TRANSACTION");
+            archives.forEach(archive -> new GuardCatalog(db, archive.table()).share());
+            work.run();
+        }
+    }
+
+    /** Passes rows on as they come, and keeps the end back. */
+    private void execute(Supplier<Reply> asSent, ResultSink client) {
+        execution.checkWanted();
+        try (Reply reply = edits.touch(sql.all()) ? execution.run(edits.render(sql.all())) : asSent.get()) {
+            returnsRows = !reply.columns().isEmpty();
+            Execution.forward(reply, new ResultSink.Forwarding(client) {
+                @Override
+                public void end(Completion ended) {
+                    completion = ended;
+                }
+            });
+        }
+    }
+
+    private Outcome finish(Outline outline, Reaching reaching, ResultSink client) {
+        Completion ended = requireNonNull(completion);
+        Aftermath aftermath =
+                Aftermath.read(execution.backend(), returnsRows ? -1 : ended.affectedRows(), ended.warnings() > 0);
+        if (outline.kind() != Outline.Kind.CREATE && !reaching.stillComplete()) {
+            throw Refusal.UNSTABLE.of(reaching.archives().iterator().next().name());
+        }
+        // On its own, a locking read holds nothing afterwards, so its rows can stay archived.
+        if (outline.kind() == Outline.Kind.LOCKING_READ && enclosure.isOwn() && !reaching.hasEffects()) {
+            enclosure.rollBack();
+        } else {
+            enclosure.commit();
+        }
+        client.end(ended.inTransactionOf(execution.backend().status()));
+        return new Outcome(reaching.archives(), aftermath);
+    }
+}

@@ -1,0 +1,141 @@
+package io.coldgate.planner.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.plan.Constant;
+import io.coldgate.planner.plan.Constants;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.sql.Edits;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.value.Family;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The values that a statement's expressions and a table's defaults give to columns, as far as they can be known beforehand. */
+final class WrittenValues {
+    private static final int ASKED_AT_ONCE = 200;
+
+    private final Execution execution;
+    private final Probes probes;
+    private final Statement sql;
+    private final Edits edits;
+    private final Enclosure enclosure;
+    private final Map<Span, String> pinned = new HashMap<>();
+
+    /** @param edits takes the changes that make the statement write exactly the values that were found */
+    WrittenValues(Execution execution, Probes probes, Statement sql, Edits edits, Enclosure enclosure) {
+        this.execution = execution;
+        this.probes = probes;
+        this.sql = sql;
+        this.edits = edits;
+        this.enclosure = enclosure;
+    }
+
+    /** The values of expressions that use no column; OPAQUE for those that do. Null stands for the column's default. */
+    List<Constant> of(LiveTable table, Column column, List<@Nullable Span> expressions, boolean mayPin) {
+        Constants constants = new Constants(execution, sql);
+        Constant[] values = new Constant[expressions.size()];
+        Map<Integer, String> asked = new LinkedHashMap<>();
+        Constant fallback = null;
+        for (int i = 0; i < values.length; i++) {
+            Span span = expressions.get(i);
+            if (span == null || (span.size() == 1 && sql.is(span.from(), "DEFAULT"))) {
+                fallback = fallback == null ? defaultOf(table, column) : fallback;
+                values[i] = fallback;
+                continue;
+            }
+            Constant literal = constants.literal(sql.unwrapped(span));
+            boolean known = literal == Constant.Special.NULL
+                    || (literal != null && !StoredForm.of(column, literal).isEmpty());
+            values[i] = known && literal != null ? literal : Constant.Special.OPAQUE;
+            String steady = known ? null : steady(span, mayPin);
+            if (steady != null) {
+                asked.put(i, StoredForm.cast(column, steady));
+            }
+        }
+        List<Integer> places = List.copyOf(asked.keySet());
+        for (int from = 0; from < places.size(); from += ASKED_AT_ONCE) {
+            List<Integer> some = places.subList(from, Math.min(places.size(), from + ASKED_AT_ONCE));
+            List<List<Constant>> rows = constants.query(
+                    some.stream()
+                            .<String>map(place -> requireNonNull(asked.get(place)))
+                            .toList(),
+                    "LIMIT 1");
+            for (int i = 0; rows != null && i < some.size(); i++) {
+                values[some.get(i)] = rows.get(0).get(i);
+            }
+        }
+        return List.of(values);
+    }
+
+    /** SQL that has the value that the statement will get. What could change is evaluated once, into a variable. */
+    private @Nullable String steady(Span span, boolean mayPin) {
+        if (sql.has(span, Keywords.CLOCK)) {
+            execution.stopClock();
+        }
+        if (!probes.isVolatile(span) && !sql.has(span, Set.of("SELECT"))) {
+            return sql.text(span);
+        }
+        if (!pinned.containsKey(span)
+                && mayPin
+                && span.indexes().noneMatch(i -> sql.get(i).kind() == Token.Kind.VARIABLE)
+                && execution.tryDescribe("DO " + sql.text(span)) != null) {
+            enclosure.open();
+            enclosure.mark();
+            String variable = execution.freshVariable();
+            execution.set(variable, "NULL", "NULL");
+            execution
+                    .run(probes.locked("SET " + variable + " = " + sql.text(span), false))
+                    .close();
+            edits.replace(span, variable);
+            pinned.put(span, variable);
+        }
+        return pinned.get(span);
+    }
+
+    /** What {@code CURRENT_TIMESTAMP} gives the column in this statement. */
+    Constant now(Column column) {
+        execution.stopClock();
+        return evaluate("NOW(" + column.type().scale() + ")", column);
+    }
+
+    private Constant evaluate(String expression, Column column) {
+        List<List<Constant>> rows =
+                new Constants(execution, sql).query(List.of(StoredForm.cast(column, expression)), "LIMIT 1");
+        return rows == null ? Constant.Special.OPAQUE : rows.get(0).get(0);
+    }
+
+    /** MariaDB prints a default as SQL. MySQL prints an expression as SQL, and a constant as its text. */
+    private Constant defaultOf(LiveTable table, Column column) {
+        String text = table.defaults().get(column.name());
+        boolean mariaDb = sql.dialect().version().mariaDb();
+        if (text == null || (mariaDb && text.equals("NULL"))) {
+            return column.type().family() == Family.ENUM && !column.nullable()
+                    ? Constant.Special.OPAQUE
+                    : Constant.Special.NULL;
+        }
+        if (column.type().family().hasDate() && text.matches("(?i)(current_timestamp|now)(\\(\\d?\\))?")) {
+            return now(column);
+        }
+        if (text.matches("(?i)(uuid_to_bin\\(|unhex\\(replace\\(|replace\\()?(uuid|uuid_short|sys_guid)\\(\\).*")) {
+            return evaluate(column.type().family() == Family.INTEGER ? "UUID_SHORT()" : "UUID()", column);
+        }
+        String plain = mariaDb ? text.replaceFirst("(?s)^'([^']*)'$", "$1") : text;
+        boolean constant = mariaDb ? !plain.equals(text) || text.matches("-?[\\d.]+") : !text.contains("(");
+        return constant
+                        && !plain.contains("\\")
+                        && !plain.contains("?")
+                        && column.type().family() != Family.BINARY
+                ? StoredForm.string(plain)
+                : Constant.Special.OPAQUE;
+    }
+}
