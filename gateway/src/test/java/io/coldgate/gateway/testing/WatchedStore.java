@@ -13,7 +13,8 @@ public final class WatchedStore implements ObjectStore {
     private final List<Read> reads = new CopyOnWriteArrayList<>();
     private volatile Consumer<String> beforeRead = key -> {};
     private volatile Consumer<String> beforePut = key -> {};
-    private ObjectStore store;
+    private volatile Consumer<String> beforeDelete = key -> {};
+private ObjectStore store;
 
     public ObjectStore around(ObjectStore real) {
         store = real;
@@ -28,7 +29,9 @@ public final class WatchedStore implements ObjectStore {
         beforePut = hook;
     }
 
-    /** The ranged reads since the last call. */
+    public void beforeDelete(Consumer<String> hook) { beforeDelete = hook; }
+
+/** The ranged reads since the last call. */
     public List<Read> takeReads() {
         List<Read> taken = List.copyOf(reads);
         reads.clear();
@@ -60,7 +63,22 @@ public final class WatchedStore implements ObjectStore {
     }
 
     @Override
-    public String locate(String key) {
+public Map<String, Long> list(String folder) { return store.list(folder); }
+
+@Override
+public List<String> folders(String folder) { return store.folders(folder); }
+
+@Override
+public void delete(String key) { beforeDelete.accept(key); store.delete(key); }
+
+@Override
+public Set<String> withOldVersions(String folder) { return store.withOldVersions(folder); }
+
+@Override
+public void deleteOldVersions(String key) { beforeDelete.accept(key); store.deleteOldVersions(key); }
+
+@Override
+public String locate(String key) {
         return store.locate(key);
     }
 

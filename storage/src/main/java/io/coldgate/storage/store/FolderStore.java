@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
+import java.util.function.Predicate;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -96,7 +97,50 @@ public final class FolderStore implements ObjectStore {
         }
     }
 
-    private static ColdgateException failure(String verb, Path path, IOException cause) {
+    @Override
+public Map<String, Long> list(String folder) {
+    return entries(folder, Files::isRegularFile).stream().collect(Collectors.toMap(name -> name, name -> root.resolve(folder + name).toFile().length()));
+}
+
+@Override
+public List<String> folders(String folder) {
+    return entries(folder, Files::isDirectory);
+}
+
+private List<String> entries(String folder, Predicate<Path> kind) {
+    try (Stream<Path> entries = Files.list(root.resolve(folder))) {
+        return entries.filter(kind).map(entry -> entry.getFileName().toString()).sorted().toList();
+    } catch (NoSuchFileException e) {
+        return List.of();
+    } catch (IOException e) {
+        throw failure("list", root.resolve(folder), e);
+    }
+}
+
+@Override
+public void delete(String key) {
+    Path target = root.resolve(key);
+    try {
+        if (Files.deleteIfExists(target)) {
+            // An erased file must not come back after a power cut.
+            sync(requireNonNull(target.getParent()));
+        }
+    } catch (IOException e) {
+        throw failure("delete", target, e);
+    }
+}
+
+@Override
+public Set<String> withOldVersions(String folder) {
+    return Set.of();
+}
+
+@Override
+public void deleteOldVersions(String key) {
+    // A folder keeps none.
+}
+
+private static ColdgateException failure(String verb, Path path, IOException cause) {
         String reason = cause instanceof java.nio.file.AccessDeniedException
                 ? "permission denied"
                 : ColdgateException.reason(cause);

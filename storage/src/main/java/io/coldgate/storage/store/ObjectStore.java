@@ -16,7 +16,22 @@ public interface ObjectStore extends AutoCloseable {
     /** Exactly {@code length} bytes, or a {@link DamagedFileException} if the object is missing or shorter. */
     byte[] read(String key, long offset, int length);
 
-    /** The object's address, as other programs know it. */
+    /** The size of each object directly in a folder, by name. A folder's key ends in {@code /}. */
+Map<String, Long> list(String folder);
+
+/** The names of the folders directly in a folder. */
+List<String> folders(String folder);
+
+/** Removes an object with all its versions. It need not exist. */
+void delete(String key);
+
+/** The names in a folder under which the store keeps content that was overwritten or deleted. */
+Set<String> withOldVersions(String folder);
+
+/** Removes every version of an object but the current one. */
+void deleteOldVersions(String key);
+
+/** The object's address, as other programs know it. */
     String locate(String key);
 
     @Override

@@ -4,6 +4,9 @@ import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.s3.model.ListObjectVersionsResponse;
+import software.amazon.awssdk.services.s3.model.S3Object;
+import software.amazon.awssdk.services.s3.paginators.ListObjectsV2Iterable;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.exception.SdkException;
@@ -22,7 +25,12 @@ public final class S3Store implements ObjectStore {
     /** Null leaves the choice to the SDK. */
     public record Settings(@Nullable URI endpoint, @Nullable String region, boolean pathStyle) {}
 
-    private final S3Client client;
+    /** @param marker whether it only records a deletion */
+private record Version(String key, String id, boolean latest, boolean marker) {}
+
+private static final int NOT_IMPLEMENTED = 501;
+
+private final S3Client client;
     private final String bucket;
     private final String prefix;
 
@@ -100,7 +108,77 @@ public final class S3Store implements ObjectStore {
         }
     }
 
-    private ColdgateException failure(String verb, String key, SdkException cause) {
+    @Override
+public Map<String, Long> list(String folder) {
+    return listing(folder, pages -> pages.contents().stream().collect(Collectors.toMap(object -> nameIn(folder, object.key()), S3Object::size)));
+}
+
+@Override
+public List<String> folders(String folder) {
+    return listing(folder, pages -> pages.commonPrefixes().stream().map(common -> nameIn(folder, common.prefix()).replace("/", "")).toList());
+}
+
+private <T> T listing(String folder, Function<ListObjectsV2Iterable, T> reader) {
+    try {
+        return reader.apply(client.listObjectsV2Paginator(request -> request.bucket(bucket).prefix(prefix + folder).delimiter("/")));
+    } catch (SdkException e) {
+        throw failure("list", folder, e);
+    }
+}
+
+private String nameIn(String folder, String fullKey) {
+    return fullKey.substring(prefix.length() + folder.length());
+}
+
+@Override
+public void delete(String key) {
+    List<Version> versions = versionsOf(key);
+    if (versions.isEmpty()) {
+        remove(key, null);
+    }
+    // The latest goes last, so that an interruption cannot make an older one current.
+    versions.stream().sorted(Comparator.comparing(Version::latest)).forEach(version -> remove(key, version.id()));
+}
+
+@Override
+public Set<String> withOldVersions(String folder) {
+    return versions(folder).stream().filter(version -> !version.latest() && !version.marker()).map(version -> nameIn(folder, version.key())).collect(Collectors.toSet());
+}
+
+@Override
+public void deleteOldVersions(String key) {
+    versionsOf(key).stream().filter(version -> !version.latest()).forEach(version -> remove(key, version.id()));
+}
+
+private List<Version> versionsOf(String key) {
+    return versions(key).stream().filter(version -> version.key().equals(prefix + key)).toList();
+}
+
+/** None in a store that does not implement versions. */
+private List<Version> versions(String start) {
+    List<Version> versions = new ArrayList<>();
+    try {
+        for (ListObjectVersionsResponse page : client.listObjectVersionsPaginator(request -> request.bucket(bucket).prefix(prefix + start).delimiter("/"))) {
+            page.versions().forEach(one -> versions.add(new Version(one.key(), one.versionId(), one.isLatest(), false)));
+            page.deleteMarkers().forEach(one -> versions.add(new Version(one.key(), one.versionId(), one.isLatest(), true)));
+        }
+    } catch (SdkException e) {
+        if (!(e instanceof S3Exception refused && refused.statusCode() == NOT_IMPLEMENTED)) {
+            throw failure("list the versions of", start, e);
+        }
+    }
+    return versions;
+}
+
+private void remove(String key, @Nullable String version) {
+    try {
+        client.deleteObject(request -> request.bucket(bucket).key(prefix + key).versionId(version));
+    } catch (SdkException e) {
+        throw failure("delete", key, e);
+    }
+}
+
+private ColdgateException failure(String verb, String key, SdkException cause) {
         if (cause instanceof NoSuchBucketException) {
             return new ConfigurationException(
                     "the bucket " + bucket + " does not exist; create it, or correct the `archive` setting");

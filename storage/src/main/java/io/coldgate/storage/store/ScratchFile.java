@@ -85,7 +85,7 @@ public final class ScratchFile implements AutoCloseable {
     private static ColdgateException failure(IOException cause) {
         return new ColdgateException(
                 "cannot keep rows on disk (" + ColdgateException.reason(cause)
-                        + "); free space in the gateway's temporary folder, or add a LIMIT",
+                        + "); free space in the gateway's temporary folder, or for a query add a LIMIT",
                 cause);
     }
 
