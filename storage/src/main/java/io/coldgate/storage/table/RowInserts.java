@@ -89,7 +89,8 @@ public final class RowInserts {
                 .collect(joining(" OR ", "(", ")"));
     }
 
-    private static String literal(ColumnType type, @Nullable Object value) {
+    /** A value as an INSERT must have it, under {@link #SETTINGS}. */
+    public static String literal(ColumnType type, @Nullable Object value) {
         if (value == null) {
             return "NULL";
         }
