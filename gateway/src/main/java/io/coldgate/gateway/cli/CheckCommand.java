@@ -22,8 +22,8 @@ final class CheckCommand extends TablesCommand {
               - Replicas and binlog consumers (CDC, warehouses) will see the purge as ordinary deletes. A purge
                 transaction's first change is to the schema's _coldgate_guard table, and its DELETE carries the
                 comment /* coldgate purge */. Have consumers skip such transactions.
-              - From its first purge on, the gateway refuses writes and DDL that could reach the table's archived
-                rows, and most INSERTs into it. docs/compatibility.md has the list.""";
+              - Writes and schema changes reach archived rows only through the gateway, within the limits that
+                docs/compatibility.md lists. `coldgate restore` brings the rows back.""";
 
     private boolean anyChecked;
 

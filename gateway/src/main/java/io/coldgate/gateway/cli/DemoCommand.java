@@ -77,7 +77,7 @@ final class DemoCommand implements Callable<Integer> {
                     %s
                     CREATE USER coldgate@'127.0.0.1' IDENTIFIED BY '%s', %4$s@'127.0.0.1' IDENTIFIED BY '%4$s';
                     GRANT SELECT, SHOW VIEW, TRIGGER, EVENT ON *.* TO coldgate@'127.0.0.1';
-                    GRANT CREATE, INSERT, UPDATE, DELETE ON app.* TO coldgate@'127.0.0.1';
+                    GRANT CREATE, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES, ALTER, DROP ON app.* TO coldgate@'127.0.0.1';
                     GRANT ALL ON app.* TO %4$s@'127.0.0.1';
                     ANALYZE TABLE action_log;
                     """.formatted(ROWS, new String(history.readAllBytes(), UTF_8), password, ACCOUNT));

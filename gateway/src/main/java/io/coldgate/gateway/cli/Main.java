@@ -18,6 +18,12 @@ import picocli.CommandLine;
             ArchiveCommand.class,
             ValidateCommand.class,
             StatusCommand.class,
+            CompactCommand.class,
+            ReclaimCommand.class,
+            RestoreCommand.class,
+            ReleaseCommand.class,
+            EraseCommand.class,
+            ExpireCommand.class,
             AdoptCommand.class
         },
         footer = "%nExit status: 0 done, 1 failed or differences found, 2 wrong usage or configuration.")

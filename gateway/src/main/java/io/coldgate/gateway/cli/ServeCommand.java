@@ -21,7 +21,10 @@ final class ServeCommand extends ConfiguredCommand {
                 out().println("listening on " + address.getHostString() + ":" + address.getPort() + " for MySQL at "
                         + shard.server().address());
             }
-            runUntilStopped();
+            try (Scheduler scheduler = new Scheduler(this, configuration, store)) {
+                scheduler.start();
+                runUntilStopped();
+            }
         }
         return 0;
     }

@@ -1,93 +1,16 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.function.Function;
 import picocli.CommandLine;
 
-/** A command that works on some or all tables, on each shard in turn. */
-abstract class TablesCommand extends ConfiguredCommand {
+/** A command that takes any number of tables. */
+abstract class TablesCommand extends ShardsCommand {
     @CommandLine.Parameters(paramLabel = "TABLE", description = "As schema.table (default: all).")
     List<String> names = new ArrayList<>();
 
-    private boolean severalShards;
-
-    /** Returns the exit status for one shard. */
-    abstract int run(Configuration configuration, Shard shard);
-
     @Override
-    int run(Configuration configuration, ObjectStore store) {
-        severalShards = configuration.shards().size() > 1;
-        return each(configuration.shards(), settings -> {
-            try (Shard shard = settings.connect(store)) {
-                return run(configuration, shard);
-            }
-        });
-    }
-
-    /** Goes on after one fails, and returns the worst exit status. */
-    <T> int each(Collection<T> all, java.util.function.ToIntFunction<T> work) {
-        int status = 0;
-        for (T one : all) {
-            try {
-                status = Math.max(status, work.applyAsInt(one));
-            } catch (ColdgateException e) {
-                status = Math.max(status, Main.report(e, err()));
-            }
-        }
-        return status;
-    }
-
-    String label(Shard shard, TableName table) {
-        return (severalShards ? shard.name() + ": " : "") + table;
-    }
-
-    /** The chosen tables of the configuration. */
-    List<TableSettings> configured(Configuration configuration) {
-        if (configuration.tables().isEmpty()) {
-            throw new ConfigurationException(file + " has no tables; add one under `tables`, with its archive_when");
-        }
-        return choose(
-                configuration.tables(),
-                TableSettings::name,
-                "is not under `tables` in " + file + "; add it, or correct the name");
-    }
-
-    /** The chosen tables of the catalog. */
-    List<ArchivedTable> archived(Shard shard) {
-        return choose(
-                shard.tables(),
-                ArchivedTable::name,
-                "has not been archived; run `coldgate archive` first, or correct the name");
-    }
-
-    private <T> List<T> choose(List<T> all, Function<T, TableName> nameOf, String problem) {
-        if (names.isEmpty()) {
-            return all;
-        }
-        return names.stream()
-                .flatMap(name -> {
-                    List<T> found = all.stream()
-                            .filter(table -> TableName.parse(name)
-                                    .map(nameOf.apply(table)::equals)
-                                    .orElse(nameOf.apply(table).name().equals(name)))
-                            .toList();
-                    if (found.size() != 1) {
-                        throw new ConfigurationException(name + " "
-                                + (found.isEmpty() ? problem : "is in several schemas; write it as schema.table"));
-                    }
-                    return found.stream();
-                })
-                .distinct()
-                .toList();
+    List<String> names() {
+        return names;
     }
 }

@@ -4,9 +4,11 @@ import io.coldgate.gateway.server.Tls;
 import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.job.Turns;
 import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.store.ObjectStore;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param store opens the archive
  * @param tls the gateway's own certificate
+ * @param grace how long an object stays in the store after it was last needed
  */
 public record Configuration(
         Supplier<ObjectStore> store,
@@ -25,7 +28,9 @@ public record Configuration(
         Tls.@Nullable Identity tls,
         long cacheBytes,
         long stageBytes,
-        int thawRows) {
+        int thawRows,
+        Duration grace,
+        Turns.@Nullable Schedule schedule) {
     /** One server, and where the gateway stands in for it. */
     public record ShardSettings(
             String name, ServerSettings server, InetSocketAddress listen, List<ServerSettings> replicas) {

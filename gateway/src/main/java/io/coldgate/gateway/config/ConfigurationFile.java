@@ -4,6 +4,7 @@ import io.coldgate.gateway.server.Tls;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.job.Turns;
 import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.store.FolderStore;
 import io.coldgate.storage.store.ObjectStore;
@@ -12,6 +13,7 @@ import io.coldgate.storage.table.TableName;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,7 +30,11 @@ import org.jspecify.annotations.Nullable;
 public final class ConfigurationFile {
     private static final Pattern S3 = Pattern.compile("(?i:s3)://([\\w.-]+)(?:/+(.*?))?/*");
     private static final Pattern ADDRESS = Pattern.compile("(?:(\\[.+]|[^:\\s]+):)?(\\d{1,5})");
+    private static final Pattern TIME = Pattern.compile("([01]?\\d|2[0-3]):([0-5]\\d)");
     private static final int MAX_BYTES = 4 << 20;
+
+    /** RDS keeps automated backups for up to 35 days. */
+    private static final Duration DEFAULT_GRACE = Duration.ofDays(40);
 
     private ConfigurationFile() {}
 
@@ -38,7 +44,18 @@ public final class ConfigurationFile {
                     + " MB, so it is not a configuration file; name another with -c");
         }
         Setting root = Setting.read(file, environment)
-                .allowing("listen", "archive", "s3", "tls", "shards", "tables", "views", "purge", "limits");
+                .allowing(
+                        "listen",
+                        "archive",
+                        "s3",
+                        "tls",
+                        "shards",
+                        "tables",
+                        "views",
+                        "purge",
+                        "limits",
+                        "compact",
+                        "schedule");
         refuseIfSet(root.get("views"));
         Setting purge = root.get("purge").allowing("batch_rows", "max_replica_lag_seconds", "max_threads_running");
         Setting limits = root.get("limits").allowing("cache_mb", "stage_mb", "thaw_rows");
@@ -59,7 +76,25 @@ public final class ConfigurationFile {
                         : null,
                 (long) limits.get("cache_mb").number(128, 0, 1 << 20) << 20,
                 (long) limits.get("stage_mb").number(256, 1, 16_384) << 20,
-                limits.get("thaw_rows").number(10_000, 1, 1_000_000));
+                limits.get("thaw_rows").number(10_000, 1, 1_000_000),
+                root.get("compact").allowing("grace").get("grace").duration(DEFAULT_GRACE),
+                root.get("schedule").isSet() ? schedule(root.get("schedule").allowing("every", "at", "purge")) : null);
+    }
+
+    private static Turns.Schedule schedule(Setting schedule) {
+        Duration every = schedule.get("every").duration(Duration.ofDays(1));
+        if (every.isZero()) {
+            throw schedule.get("every").error("must be longer than 0; to run nothing, remove `schedule`");
+        }
+        Matcher at =
+                TIME.matcher(schedule.get("at").isSet() ? schedule.get("at").text("") : "00:00");
+        if (!at.matches()) {
+            throw schedule.get("at").error("write a time of day in UTC, such as 02:30");
+        }
+        return new Turns.Schedule(
+                every,
+                Duration.ofHours(Integer.parseInt(at.group(1))).plusMinutes(Integer.parseInt(at.group(2))),
+                schedule.get("purge").flag(false));
     }
 
     private static void refuseIfSet(Setting setting) {
@@ -162,13 +197,12 @@ public final class ConfigurationFile {
         Map<TableName, TableSettings> all = new LinkedHashMap<>();
         tables.entries().forEach((key, table) -> {
             table.allowing("archive_when", "expire_when", "tenant", "lookup", "acknowledge", "file_rows");
-            refuseIfSet(table.get("expire_when"));
+
             TableName name = name(table, key);
             TableSettings settings = new TableSettings(
                     name,
-                    table.get("archive_when")
-                            .text("created_at < NOW() - INTERVAL 90 DAY")
-                            .replaceFirst("\\s*;$", ""),
+                    condition(table.get("archive_when")),
+                    table.get("expire_when").isSet() ? condition(table.get("expire_when")) : null,
                     table.get("tenant").isSet() ? table.get("tenant").text("") : null,
                     table.get("lookup").list().stream()
                             .map(column -> column.text("a column's name"))
@@ -182,6 +216,10 @@ public final class ConfigurationFile {
             }
         });
         return List.copyOf(all.values());
+    }
+
+    private static String condition(Setting condition) {
+        return condition.text("created_at < NOW() - INTERVAL 90 DAY").replaceFirst("\\s*;$", "");
     }
 
     private static TableName name(Setting where, String text) {

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,6 +27,8 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
  */
 final class Setting {
     private static final Pattern VARIABLE = Pattern.compile("\\$(\\$?)\\{(\\w+)}");
+
+    private static final Pattern DURATION = Pattern.compile("(\\d{1,6}) ?([dhms])");
 
     private final Path file;
     private final Map<String, String> environment;
@@ -177,6 +180,18 @@ final class Setting {
             throw error("'" + value + "' is not a whole number from " + least + " to " + most + "; write digits alone");
         }
         return Integer.parseInt(value);
+    }
+
+    Duration duration(Duration otherwise) {
+        if (!isSet()) {
+            return otherwise;
+        }
+        Matcher parts = DURATION.matcher(text(""));
+        if (!parts.matches()) {
+            throw error(
+                    "'" + text("") + "' is not a length of time; write a whole number and d, h, m or s, such as 40d");
+        }
+        return Duration.parse((parts.group(2).equals("d") ? "P" : "PT") + parts.group(1) + parts.group(2));
     }
 
     boolean flag(boolean otherwise) {

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.job.Turns;
 import io.coldgate.storage.mysql.ServerSettings;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -45,6 +47,9 @@ class ConfigurationFileTest {
         assertThat(configuration.store().get().locate("k"))
                 .isEqualTo(folder.resolve("archive/k").toString());
         assertThat(configuration.tables().get(0).archiveWhen()).isEqualTo("created_at < NOW() - INTERVAL 90 DAY");
+        assertThat(configuration.schedule()).isNull();
+        assertThat(configuration.tables().get(0).expireWhen()).isNull();
+        assertThat(configuration.grace()).isGreaterThan(Duration.ofDays(35));
         assertThat(configuration.toString()).doesNotContain("p$w");
     }
 
@@ -77,7 +82,8 @@ class ConfigurationFileTest {
             SECRET         | UNSET                    | :3: shards.main.password: the environment variable UNSET is not set
             lookup         | lookups                  | :7: tables.app.action_log.lookups: is not a setting
             lookup         | archive_when             | :7: tables.app.action_log.archive_when: is set twice
-            lookup         | expire_when              | is not supported yet
+            lookup         | expire_when              | expire_when: expected one value
+            tables:        | views:                   | is not supported yet
             app.action_log | action_log               | write the name with its schema
             created_at     | !deleted AND created_at  | starts with ! or *
             created_at     | `created_at`             | put quotes around
@@ -92,5 +98,18 @@ class ConfigurationFileTest {
                 .hasMessageContaining(message)
                 .message()
                 .hasLineCount(1);
+    }
+
+    @Test
+    void lengthsOfTimeNeedTheirUnit() throws IOException {
+        Configuration configuration = read(CLEAN + "compact: {grace: 90 d}\nschedule:\n  every: 30m\n  at: 02:10");
+        assertThat(configuration.grace()).isEqualTo(Duration.ofDays(90));
+        assertThat(configuration.schedule())
+                .isEqualTo(new Turns.Schedule(Duration.ofMinutes(30), Duration.ofMinutes(130), false));
+        for (String wrong : List.of("compact: {grace: 40}", "schedule: {every: 0h}", "schedule: {at: '24:00'}")) {
+            assertThatThrownBy(() -> read(CLEAN + wrong))
+                    .isInstanceOf(ConfigurationException.class)
+                    .hasMessageContaining(":8: ");
+        }
     }
 }

@@ -45,13 +45,18 @@ public final class Installation implements AutoCloseable {
         this.server = server;
         this.schemas = List.of(schemas);
         for (String schema : schemas) {
-            server.source("CREATE DATABASE " + Sql.name(schema) + "; GRANT CREATE, INSERT, UPDATE, DELETE ON "
-                    + Sql.name(schema) + ".* TO coldgate@'127.0.0.1';");
+            server.source("CREATE DATABASE " + Sql.name(schema)
+                    + "; GRANT CREATE, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES, ALTER, DROP ON "
+                    + Sql.name(schema) + ".* TO coldgate@'127.0.0.1'; GRANT PROCESS ON *.* TO coldgate@'127.0.0.1';");
         }
     }
 
     public Installation onS3() {
-        store = Servers.s3().configuration(S3Server.BUCKET, folder.getFileName().toString());
+        return onS3(Servers.s3());
+    }
+
+    public Installation onS3(S3Server s3) {
+        store = s3.configuration(S3Server.BUCKET, folder.getFileName().toString());
         return this;
     }
 

@@ -2,6 +2,8 @@ package io.coldgate.gateway.testing;
 
 import io.coldgate.storage.store.ObjectStore;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
@@ -14,7 +16,7 @@ public final class WatchedStore implements ObjectStore {
     private volatile Consumer<String> beforeRead = key -> {};
     private volatile Consumer<String> beforePut = key -> {};
     private volatile Consumer<String> beforeDelete = key -> {};
-private ObjectStore store;
+    private ObjectStore store;
 
     public ObjectStore around(ObjectStore real) {
         store = real;
@@ -29,9 +31,11 @@ private ObjectStore store;
         beforePut = hook;
     }
 
-    public void beforeDelete(Consumer<String> hook) { beforeDelete = hook; }
+    public void beforeDelete(Consumer<String> hook) {
+        beforeDelete = hook;
+    }
 
-/** The ranged reads since the last call. */
+    /** The ranged reads since the last call. */
     public List<Read> takeReads() {
         List<Read> taken = List.copyOf(reads);
         reads.clear();
@@ -63,22 +67,34 @@ private ObjectStore store;
     }
 
     @Override
-public Map<String, Long> list(String folder) { return store.list(folder); }
+    public Map<String, Long> list(String folder) {
+        return store.list(folder);
+    }
 
-@Override
-public List<String> folders(String folder) { return store.folders(folder); }
+    @Override
+    public List<String> folders(String folder) {
+        return store.folders(folder);
+    }
 
-@Override
-public void delete(String key) { beforeDelete.accept(key); store.delete(key); }
+    @Override
+    public void delete(String key) {
+        beforeDelete.accept(key);
+        store.delete(key);
+    }
 
-@Override
-public Set<String> withOldVersions(String folder) { return store.withOldVersions(folder); }
+    @Override
+    public Set<String> withOldVersions(String folder) {
+        return store.withOldVersions(folder);
+    }
 
-@Override
-public void deleteOldVersions(String key) { beforeDelete.accept(key); store.deleteOldVersions(key); }
+    @Override
+    public void deleteOldVersions(String key) {
+        beforeDelete.accept(key);
+        store.deleteOldVersions(key);
+    }
 
-@Override
-public String locate(String key) {
+    @Override
+    public String locate(String key) {
         return store.locate(key);
     }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.planner.session.Execution;
-import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableStatus;
 import io.coldgate.storage.job.Shard;
@@ -68,21 +67,22 @@ final class StatusTables {
                                     schema,
                                     tableName,
                                     file.id(),
-                                    file.jobId(),
+                                    file.jobId() == 0 ? null : file.jobId(),
                                     lower(file.state()),
                                     file.rows(),
                                     status.archivedRows(file),
-                                    file.purgeMark() - status.archivedRows(file),
+                                    status.tombstonesIn(file),
                                     file.bytes(),
-                                    table.layout().displayKey(file.lastKey()),
+                                    file.lastKey().isEmpty()
+                                            ? null
+                                            : table.layout().displayKey(file.lastKey()),
                                     shard.store().locate(table.key(file.name()))));
                 default ->
                     status.jobs().forEach(job -> {
-                        List<ArchiveFile> files = status.liveFiles().stream()
+                        long waiting = status.liveFiles().stream()
                                 .filter(file -> file.jobId() == job.id())
-                                .toList();
-                        long purged =
-                                files.stream().mapToLong(status::archivedRows).sum();
+                                .mapToLong(file -> file.rows() - file.purgeMark())
+                                .sum();
                         rows.add(
                                 shard.name(),
                                 schema,
@@ -92,9 +92,9 @@ final class StatusTables {
                                 job.paused(),
                                 job.archiveWhen(),
                                 job.cutoff().utc(),
-                                files.stream().mapToLong(ArchiveFile::rows).sum(),
-                                purged,
-                                files.stream().mapToLong(ArchiveFile::purgeMark).sum() - purged,
+                                job.purgedRows() + job.keptRows() + waiting,
+                                job.purgedRows(),
+                                job.keptRows(),
                                 job.startedAt(),
                                 job.updatedAt());
                     });

@@ -4,16 +4,19 @@ import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.parquet.Extent;
+import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Digest;
 import io.coldgate.storage.value.Order;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A file's catalog row. It holds the rows that matched the job's condition among the keys in
- * {@code (afterKey, lastKey]}; an empty {@code afterKey} is the table's start.
+ * {@code (afterKey, lastKey]}; an empty {@code afterKey} is the table's start. A file that was rewritten has no
+ * such range, and both are empty.
  *
  * @param purgeMark how many of its rows the purge has dealt with
  * @param hashSum of the rows as they were read from MySQL
@@ -48,7 +51,73 @@ public record ArchiveFile(
         /** Compacted into other files, and kept for older snapshots and backups. */
         RETIRED,
         /** Replaced or given up before any of its rows was purged. */
-        ABANDONED
+        ABANDONED,
+        /** No file: it stands for all deleted ones in the snapshots that would have read them, and fails their scans. */
+        SWEPT
+    }
+
+    public static String newName(int id) {
+        return String.format(Locale.ROOT, "%08d-%s.parquet", id, ObjectKeys.unique());
+    }
+
+    /** Whether the table needs it now. */
+    public boolean inUse() {
+        return state != State.RETIRED && state != State.ABANDONED && state != State.SWEPT;
+    }
+
+    /** The lowest id among its rows, which tells their age. */
+    public long firstRowId() {
+        return of(RowIds.COLUMN, Order.Natural.SIGNED).min() instanceof Long least ? least : RowIds.of(id, 0);
+    }
+
+    /** This entry for an object that has only some of its rows, in the same order. */
+    public ArchiveFile storedAs(
+            String newName,
+            int newRows,
+            long newBytes,
+            long newHashSum,
+            long newContentHash,
+            Extent newIndex,
+            Map<Integer, ColumnRange> newRanges) {
+        return new ArchiveFile(
+                id,
+                jobId,
+                newName,
+                state,
+                newRows,
+                newBytes,
+                Math.min(purgeMark, newRows),
+                List.of(),
+                List.of(),
+                newHashSum,
+                newContentHash,
+                newIndex,
+                newRanges,
+                born,
+                retired);
+    }
+
+    public ArchiveFile withoutKeys() {
+        return storedAs(name, rows, bytes, hashSum, contentHash, index, ranges);
+    }
+
+    ArchiveFile bornAt(long epoch) {
+        return new ArchiveFile(
+                id,
+                jobId,
+                name,
+                state,
+                rows,
+                bytes,
+                purgeMark,
+                afterKey,
+                lastKey,
+                hashSum,
+                contentHash,
+                index,
+                ranges,
+                epoch,
+                retired);
     }
 
     public Digest sourceDigest() {

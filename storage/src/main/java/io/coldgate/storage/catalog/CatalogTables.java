@@ -16,7 +16,11 @@ public final class CatalogTables {
     public static final String FILES = PREFIX + "files";
     public static final String TOMBSTONES = PREFIX + "tombstones";
     public static final String JOBS = PREFIX + "jobs";
+    public static final String HOLDS = PREFIX + "holds";
     public static final String LEASES = PREFIX + "leases";
+
+    /** Those with a {@code table_id}, in the order that a table leaves them. */
+    public static final List<String> OF_EACH_TABLE = List.of(TOMBSTONES, HOLDS, FILES, JOBS, GUARD, TABLES, COLUMNS);
 
     /** {@link #TABLES} is made last: where it exists, the rest do. */
     private static final List<Map.Entry<String, String>> DEFINITIONS = List.of(
@@ -32,7 +36,11 @@ public final class CatalogTables {
                     state VARCHAR(16) NOT NULL, row_count INT NOT NULL, byte_count BIGINT NOT NULL,
                     purge_mark INT NOT NULL, after_key TEXT NOT NULL, last_key TEXT NOT NULL, hash_sum BIGINT NOT NULL,
                     content_hash BIGINT NOT NULL, index_offset BIGINT NOT NULL, index_length INT NOT NULL,
-                    index_checksum INT NOT NULL, ranges MEDIUMTEXT NOT NULL, born BIGINT NOT NULL, retired BIGINT NOT NULL, PRIMARY KEY (table_id, file_id)"""),
+                    index_checksum INT NOT NULL, ranges MEDIUMTEXT NOT NULL, born BIGINT NOT NULL, retired BIGINT NOT NULL,
+                    row_ids MEDIUMTEXT, PRIMARY KEY (table_id, file_id)"""),
+            Map.entry(HOLDS, """
+                    table_id BIGINT NOT NULL, column_id INT NOT NULL, digest BINARY(16) NOT NULL, label TEXT,
+                    PRIMARY KEY (table_id, column_id, digest)"""),
             Map.entry(TOMBSTONES, """
                     table_id BIGINT NOT NULL, row_id BIGINT NOT NULL, epoch BIGINT NOT NULL, writer BIGINT NOT NULL,
                     PRIMARY KEY (table_id, row_id), KEY by_epoch (table_id, epoch)"""),
@@ -40,7 +48,7 @@ public final class CatalogTables {
                     table_id BIGINT NOT NULL, job_id INT NOT NULL, state VARCHAR(16) NOT NULL, archive_when TEXT NOT NULL,
                     cutoff_micros BIGINT NOT NULL, zone_seconds INT NOT NULL, covered_key TEXT NOT NULL,
                     checkpoint_key TEXT NOT NULL, paused TEXT, started_at DATETIME NOT NULL, updated_at DATETIME NOT NULL,
-                    PRIMARY KEY (table_id, job_id)"""),
+                    purged_rows BIGINT NOT NULL, kept_rows BIGINT NOT NULL, PRIMARY KEY (table_id, job_id)"""),
             Map.entry(LEASES, """
                     gateway_id CHAR(16) NOT NULL PRIMARY KEY, address VARCHAR(255) NOT NULL, expires_at DATETIME(3) NOT NULL,
                     table_ids MEDIUMTEXT NOT NULL"""),
@@ -65,6 +73,23 @@ public final class CatalogTables {
         for (Map.Entry<String, String> table : DEFINITIONS) {
             db.update("CREATE TABLE IF NOT EXISTS " + sql(schema, table.getKey()) + " (" + table.getValue()
                     + ") ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin");
+        }
+    }
+
+    public static boolean anyIn(Database db, String schema) {
+        return db
+                .strings(
+                        "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME LIKE '_coldgate%'",
+                        schema)
+                .stream()
+                .anyMatch(name ->
+                        DEFINITIONS.stream().anyMatch(table -> table.getKey().equals(name)));
+    }
+
+    /** In the reverse order of {@link #create}. */
+    public static void drop(Database db, String schema) {
+        for (int i = DEFINITIONS.size() - 1; i >= 0; i--) {
+            db.update("DROP TABLE IF EXISTS " + sql(schema, DEFINITIONS.get(i).getKey()));
         }
     }
 }

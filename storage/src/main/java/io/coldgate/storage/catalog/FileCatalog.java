@@ -2,6 +2,7 @@ package io.coldgate.storage.catalog;
 
 import static io.coldgate.storage.catalog.CatalogTables.FILES;
 import static io.coldgate.storage.catalog.CatalogTables.GUARD;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
@@ -9,8 +10,14 @@ import io.coldgate.storage.Json;
 import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.parquet.Extent;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** One table's files, how far they are purged, and their tombstones. */
 public final class FileCatalog {
@@ -25,7 +32,7 @@ public final class FileCatalog {
     }
 
     public List<ArchiveFile> all() {
-        return select(" ORDER BY file_id");
+        return select(" AND state <> 'SWEPT' ORDER BY file_id");
     }
 
     public List<ArchiveFile> inState(ArchiveFile.State state) {
@@ -77,14 +84,27 @@ public final class FileCatalog {
                         row.getLong(17)));
     }
 
+    /** Past every id that a row may carry, even if its first file is gone. */
     public int nextId() {
-        return (int) db.number("SELECT MAX(file_id) FROM " + table.catalog(FILES) + ofTable) + 1;
+        return Math.max(
+                        (int) db.number("SELECT MAX(file_id) FROM " + table.catalog(FILES) + ofTable),
+                        RowIds.file(purgedTo()))
+                + 1;
     }
 
     public void add(ArchiveFile file) {
+        add(file, null);
+    }
+
+    public void addCompacted(ArchiveFile file, RowSet rowIds, long epoch) {
+        add(file.bornAt(epoch), rowIds);
+    }
+
+    /** @param rowIds of a file that was rewritten */
+    public void add(ArchiveFile file, @Nullable RowSet rowIds) {
         db.update(
                 "INSERT INTO " + table.catalog(FILES)
-                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 table.id(),
                 file.id(),
                 file.jobId(),
@@ -102,7 +122,103 @@ public final class FileCatalog {
                 file.index().checksum(),
                 Json.text(file.ranges()),
                 file.born(),
-                file.retired());
+                file.retired(),
+                rowIds == null ? null : Json.text(Bitmaps.encode(rowIds)));
+    }
+
+    public void retire(List<ArchiveFile> files, long epoch) {
+        db.update("UPDATE " + table.catalog(FILES) + " SET state = 'RETIRED', retired = " + epoch + ofTable
+                + among(files));
+    }
+
+    /** Takes out files that are about to be deleted. A snapshot that would still read one gets an error from then on. */
+    public void remove(List<ArchiveFile> files) {
+        long horizon = Stream.concat(files.stream(), inState(ArchiveFile.State.SWEPT).stream())
+                .mapToLong(ArchiveFile::retired)
+                .max()
+                .orElse(0);
+        db.update("DELETE FROM " + table.catalog(FILES) + ofTable + among(files));
+        if (horizon > 0) {
+            db.update("DELETE FROM " + table.catalog(FILES) + ofTable + " AND file_id = 0");
+            add(new ArchiveFile(
+                    0,
+                    0,
+                    "swept",
+                    ArchiveFile.State.SWEPT,
+                    1,
+                    0,
+                    0,
+                    List.of(),
+                    List.of(),
+                    0,
+                    0,
+                    new Extent(0, 0, 0),
+                    Map.of(),
+                    1,
+                    horizon));
+        }
+    }
+
+    /** Takes out a file's entry, and the copies of its last key, which may be that of an erased row. */
+    public void erase(ArchiveFile file) {
+        db.update("DELETE FROM " + table.catalog(FILES) + ofTable + among(List.of(file)));
+        db.update(
+                "UPDATE " + table.catalog(FILES) + " SET after_key = '[]'" + ofTable
+                        + " AND after_key = ? AND state IN ('PURGED', 'RETIRED', 'ABANDONED')",
+                Json.text(file.lastKey()));
+        db.update("UPDATE " + table.catalog(CatalogTables.JOBS) + " SET covered_key = '[]', checkpoint_key = '[]'"
+                + ofTable + " AND state IN ('DONE', 'ABANDONED')");
+    }
+
+    private static String among(List<ArchiveFile> files) {
+        return files.stream().map(file -> Integer.toString(file.id())).collect(joining(",", " AND file_id IN (", ")"));
+    }
+
+    /** Takes a row, and a file that holds it. */
+    public interface Placed {
+        void accept(int fileId, long rowId);
+    }
+
+    /** Finds which purged or retired files hold these rows, without reading the store. */
+    public void forEachAmong(RowSet rows, Placed placed) {
+        if (rows.isEmpty()) {
+            return;
+        }
+        db.stream("SELECT file_id, row_ids FROM " + table.catalog(FILES) + ofTable + " AND purge_mark > 0", row -> {
+            int fileId = row.getInt(1);
+            byte[] rowIds = row.getBytes(2);
+            if (rowIds == null) {
+                rows.positionsIn(fileId).stream()
+                        .forEach(position -> placed.accept(fileId, RowIds.of(fileId, position)));
+            } else {
+                Json.read(rowIds, new TypeReference<Map<Integer, byte[]>>() {}, "a file's row ids in the catalog")
+                        .forEach((first, held) ->
+                                RoaringBitmap.and(Bitmaps.decode(held), rows.positionsIn(first)).stream()
+                                        .forEach(position -> placed.accept(fileId, RowIds.of(first, position))));
+            }
+        });
+    }
+
+    /** How many of these rows each file holds, by file id. */
+    public Map<Integer, Integer> countAmong(RowSet rows) {
+        Map<Integer, Integer> counts = new HashMap<>();
+        forEachAmong(rows, (fileId, rowId) -> counts.merge(fileId, 1, Integer::sum));
+        return counts;
+    }
+
+    public List<Long> withoutTombstone(List<Long> rowIds) {
+        Set<Long> dead = rowIds.isEmpty()
+                ? Set.of()
+                : new HashSet<>(db.list(
+                        rowIds.stream()
+                                .map(Object::toString)
+                                .collect(joining(
+                                        ",",
+                                        "SELECT row_id FROM " + table.catalog(CatalogTables.TOMBSTONES) + ofTable
+                                                + " AND row_id IN (",
+                                        ")")),
+                        row -> row.getLong(1)));
+        return rowIds.stream().filter(rowId -> !dead.contains(rowId)).toList();
     }
 
     public void setState(ArchiveFile file, ArchiveFile.State state) {
@@ -155,7 +271,7 @@ public final class FileCatalog {
     }
 
     /** Moves rows to the archive, except those at the {@code kept} positions. Follows {@link #lockForPurge}. */
-    public void advance(ArchiveFile file, int mark, List<Integer> kept) {
+    public void advance(ArchiveFile file, int start, int mark, List<Integer> kept) {
         new GuardCatalog(db, table)
                 .advance(
                         RowIds.of(file.id(), mark),
@@ -167,5 +283,11 @@ public final class FileCatalog {
                 mark,
                 mark == file.rows() ? "PURGED" : "PURGING",
                 file.id());
+        db.update(
+                "UPDATE " + table.catalog(CatalogTables.JOBS)
+                        + " SET purged_rows = purged_rows + ?, kept_rows = kept_rows + ?" + ofTable + " AND job_id = ?",
+                mark - start - kept.size(),
+                kept.size(),
+                file.jobId());
     }
 }

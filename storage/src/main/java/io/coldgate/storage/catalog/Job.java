@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param coveredKey the last key of the last file; empty before the first
  * @param checkpointKey how far the copy has read
  * @param paused why the job is waiting, if it is
+ * @param keptRows copied rows that the purge left in MySQL
  */
 public record Job(
         int id,
@@ -22,7 +23,9 @@ public record Job(
         List<Object> checkpointKey,
         @Nullable String paused,
         String startedAt,
-        String updatedAt) {
+        String updatedAt,
+        long purgedRows,
+        long keptRows) {
     /** The stages of a job. */
     public enum State {
         COPYING,

@@ -21,7 +21,7 @@ public final class JobCatalog {
 
     public List<Job> all() {
         return db.list(
-                "SELECT job_id, state, archive_when, cutoff_micros, zone_seconds, covered_key, checkpoint_key, paused, CAST(started_at AS CHAR), CAST(updated_at AS CHAR) FROM "
+                "SELECT job_id, state, archive_when, cutoff_micros, zone_seconds, covered_key, checkpoint_key, paused, CAST(started_at AS CHAR), CAST(updated_at AS CHAR), purged_rows, kept_rows FROM "
                         + table.catalog(JOBS) + " WHERE table_id = ? ORDER BY job_id",
                 row -> new Job(
                         row.getInt(1),
@@ -32,7 +32,9 @@ public final class JobCatalog {
                         StoredKeys.parse(row.getBytes(7)),
                         row.getString(8),
                         row.getString(9),
-                        row.getString(10)),
+                        row.getString(10),
+                        row.getLong(11),
+                        row.getLong(12)),
                 table.id());
     }
 
@@ -45,7 +47,7 @@ public final class JobCatalog {
         long id = db.number("SELECT MAX(job_id) FROM " + table.catalog(JOBS) + " WHERE table_id = ?", table.id()) + 1;
         db.update(
                 "INSERT INTO " + table.catalog(JOBS)
-                        + " VALUES (?, ?, 'COPYING', ?, ?, ?, '[]', '[]', NULL, UTC_TIMESTAMP(), UTC_TIMESTAMP())",
+                        + " VALUES (?, ?, 'COPYING', ?, ?, ?, '[]', '[]', NULL, UTC_TIMESTAMP(), UTC_TIMESTAMP(), 0, 0)",
                 table.id(),
                 id,
                 archiveWhen,

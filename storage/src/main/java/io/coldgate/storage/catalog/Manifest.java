@@ -1,13 +1,17 @@
 package io.coldgate.storage.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
-import java.nio.ByteBuffer;
+import io.coldgate.storage.value.ColumnType;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,12 +19,15 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store's own description of a table's folder: a checkpoint of the catalog, and the name of the one database that
- * may run jobs on it.
+ * The store's own description of a table's folder: a checkpoint of the catalog, the name of the one database that may
+ * run jobs on it, and what may be deleted when. Times are seconds since 1970 by that database's clock.
  *
  * @param owner the configured address of that database
  * @param key column ids
+ * @param tenant a column id
  * @param tombstones by file id, each a Roaring bitmap of positions in its portable form
+ * @param unused since when each retired, abandoned or orphaned object has been known to be so, by name
+ * @param ended when the table was dropped, truncated or fully restored; 0 if it has not been
  */
 public record Manifest(
         int version,
@@ -28,20 +35,37 @@ public record Manifest(
         TableName table,
         List<ColumnEntry> columns,
         List<Integer> key,
+        @Nullable Integer tenant,
         long purgedTo,
+        long epoch,
         List<ArchiveFile> files,
-        Map<Integer, byte[]> tombstones) {
+        Map<Integer, byte[]> tombstones,
+        Map<String, Long> unused,
+        long ended) {
     public static final int VERSION = 1;
-
-    private static final String NAME = "manifest.json";
+    public static final String NAME = "manifest.json";
 
     /** A column as the catalog has it. */
     public record ColumnEntry(
-            int id, String name, String type, @Nullable String collation, boolean nullable, boolean invisible) {}
+            int id, String name, String type, @Nullable String collation, boolean nullable, boolean invisible) {
+        static ColumnEntry of(Column c) {
+            return new ColumnEntry(
+                    c.id(), c.name(), c.type().declared(), c.type().collation(), c.nullable(), c.invisible());
+        }
+
+        Column at(int position) {
+            return new Column(
+                    id, position, name, ColumnType.parse(type, collation).orElseThrow(), nullable, invisible);
+        }
+    }
 
     public static Optional<Manifest> read(ObjectStore store, ArchivedTable table) {
-        String location = store.locate(table.key(NAME));
-        Optional<Manifest> found = Optional.ofNullable(store.get(table.key(NAME)))
+        return read(store, table.key(NAME));
+    }
+
+    public static Optional<Manifest> read(ObjectStore store, String key) {
+        String location = store.locate(key);
+        Optional<Manifest> found = Optional.ofNullable(store.get(key))
                 .map(json -> Json.read(json, new TypeReference<Manifest>() {}, location));
         if (found.isPresent() && found.get().version != VERSION) {
             throw new ColdgateException(location + " has format version " + found.get().version + "; upgrade Coldgate");
@@ -51,43 +75,87 @@ public record Manifest(
 
     /** The first manifest, written before the catalog knows the table. */
     public static void create(ObjectStore store, ArchivedTable table, String owner) {
-        store.put(table.key(NAME), Json.bytes(of(table, owner, 0, List.of(), Map.of())));
+        of(table, owner, GuardRow.ABSENT, List.of(), RowSet.EMPTY).write(store, table);
     }
 
+    /** Brings the manifest up to the catalog. */
     public static void checkpoint(ObjectStore store, Database db, ArchivedTable table, String owner) {
-        FileCatalog catalog = new FileCatalog(db, table);
-        Manifest manifest = db.transaction(() -> {
-            Map<Integer, byte[]> tombstones = new TreeMap<>();
-            RowSet dead = new GuardCatalog(db, table).tombstones();
-            dead.files().forEach(fileId -> {
-                org.roaringbitmap.RoaringBitmap positions = dead.positionsIn(fileId);
-                ByteBuffer portable = ByteBuffer.allocate(positions.serializedSizeInBytes());
-                positions.serialize(portable);
-                tombstones.put(fileId, portable.array());
-            });
-            return of(table, owner, catalog.purgedTo(), catalog.all(), tombstones);
-        });
-        store.put(table.key(NAME), Json.bytes(manifest));
+        current(db, table, owner)
+                .withUnused(read(store, table).map(Manifest::unused).orElse(Map.of()))
+                .write(store, table);
+    }
+
+    /** What the catalog says now, with nothing due for deletion. */
+    public static Manifest current(Database db, ArchivedTable table, String owner) {
+        GuardCatalog guard = new GuardCatalog(db, table);
+        return db.transaction(
+                () -> of(table, owner, guard.read(), new FileCatalog(db, table).all(), guard.tombstones()));
     }
 
     private static Manifest of(
-            ArchivedTable table,
-            String owner,
-            long purgedTo,
-            List<ArchiveFile> files,
-            Map<Integer, byte[]> tombstones) {
-        List<ColumnEntry> columns = table.layout().columns().stream()
-                .map(c -> new ColumnEntry(
-                        c.id(), c.name(), c.type().declared(), c.type().collation(), c.nullable(), c.invisible()))
-                .toList();
+            ArchivedTable table, String owner, GuardRow guard, List<ArchiveFile> files, RowSet dead) {
+        TableLayout layout = table.layout();
         return new Manifest(
                 VERSION,
                 owner,
                 table.name(),
-                columns,
-                table.layout().key().stream().map(Column::id).toList(),
-                purgedTo,
+                layout.columns().stream().map(ColumnEntry::of).toList(),
+                layout.key().stream().map(Column::id).toList(),
+                layout.tenant() == null ? null : layout.tenant().id(),
+                guard.purgedTo(),
+                guard.epoch(),
                 files,
-                tombstones);
+                Bitmaps.encode(dead),
+                Map.of(),
+                0);
+    }
+
+    public void write(ObjectStore store, ArchivedTable archive) {
+        store.put(archive.key(NAME), Json.bytes(this));
+    }
+
+    public Manifest withUnused(Map<String, Long> since) {
+        return with(owner, files, since, ended);
+    }
+
+    public Manifest withFiles(List<ArchiveFile> changed) {
+        return with(owner, changed, unused, ended);
+    }
+
+    public Manifest withOwner(String changed) {
+        return with(changed, files, unused, ended);
+    }
+
+    public Manifest endedAt(long time) {
+        return with(owner, files, unused, time);
+    }
+
+    private Manifest with(String newOwner, List<ArchiveFile> newFiles, Map<String, Long> newUnused, long newEnded) {
+        return new Manifest(
+                version,
+                newOwner,
+                table,
+                columns,
+                key,
+                tenant,
+                purgedTo,
+                epoch,
+                newFiles,
+                tombstones,
+                new TreeMap<>(newUnused),
+                newEnded);
+    }
+
+    /** The table in this folder, for when no catalog has it any more. */
+    public ArchivedTable describe(String shard, String folder) {
+        Map<Integer, Column> byId = new LinkedHashMap<>();
+        columns.forEach(column -> byId.put(column.id(), column.at(byId.size())));
+        TableLayout layout = new TableLayout(
+                table,
+                List.copyOf(byId.values()),
+                key.stream().<Column>map(id -> requireNonNull(byId.get(id))).toList(),
+                tenant == null ? null : byId.get(tenant),
+                List.of());
+        return new ArchivedTable(shard, 0, folder, layout, false, 0);
     }
 }

@@ -2,7 +2,6 @@ package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.table.InnoDbSize;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,29 +19,32 @@ public record TableStatus(
         long hotBytes,
         List<ArchiveFile> files,
         Map<Integer, Integer> tombstones,
-        List<Job> jobs) {
+        List<Job> jobs,
+        Holds.Summary holds) {
     public static TableStatus read(Database db, ArchivedTable table) {
         FileCatalog catalog = new FileCatalog(db, table);
         InnoDbSize size = InnoDbSize.of(db, table.name());
-        return db.transaction(() -> {
-            Map<Integer, Integer> tombstones = new HashMap<>();
-            RowSet dead = new GuardCatalog(db, table).tombstones();
-            dead.files()
-                    .forEach(file -> tombstones.put(file, dead.positionsIn(file).getCardinality()));
-            return new TableStatus(
-                    table, size.rows(), size.bytes(), catalog.all(), tombstones, new JobCatalog(db, table).all());
-        });
+        return db.transaction(() -> new TableStatus(
+                table,
+                size.rows(),
+                size.bytes(),
+                catalog.all(),
+                catalog.countAmong(new GuardCatalog(db, table).tombstones()),
+                new JobCatalog(db, table).all(),
+                new Holds(db, table).summary()));
     }
 
     public List<ArchiveFile> liveFiles() {
-        return files.stream()
-                .filter(file -> file.state() != ArchiveFile.State.ABANDONED)
-                .toList();
+        return files.stream().filter(ArchiveFile::inUse).toList();
     }
 
     /** Rows of the file that are served from the archive. */
     public int archivedRows(ArchiveFile file) {
-        return file.purgeMark() - tombstones.getOrDefault(file.id(), 0);
+        return file.inUse() ? file.purgeMark() - tombstonesIn(file) : 0;
+    }
+
+    public int tombstonesIn(ArchiveFile file) {
+        return tombstones.getOrDefault(file.id(), 0);
     }
 
     public long archivedRows() {

@@ -73,6 +73,10 @@ public final class ArchiveJob {
             // The server releases the lock when this connection ends, and all catalog writes but the purge's go through
             // it.
             TableLock.take(db, layout.name());
+            if (TableHold.exists(shard, layout.name())) {
+                progress.note("the table was restored, and stays in MySQL until `coldgate release`");
+                return new Result(0, 0, 0, 0, 0, 0);
+            }
             return new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress)).run(purge);
         }
     }
@@ -91,6 +95,9 @@ public final class ArchiveJob {
             if ((changed || manifest.isEmpty()) && catalog.forgetIfUnpurged(table)) {
                 progress.note((changed ? "the table has changed" : "the earlier copy is not in this store")
                         + ", and nothing was purged, so the copy starts again");
+                if (manifest.isPresent()) {
+                    manifest.get().endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
+                }
                 table = null;
             } else if (manifest.isEmpty()) {
                 throw Ownership.notInStore(shard, table);
@@ -103,7 +110,8 @@ public final class ArchiveJob {
         if (table == null) {
             table = catalog.draft(layout);
             Manifest.create(shard.store(), table, shard.owner());
-            catalog.register(table);
+            ArchivedTable draft = table;
+            ArchiveEnd.exclusively(shard, layout.name().schema(), () -> catalog.register(draft));
         }
         catalog.saveTenant(table);
         return table;
@@ -146,7 +154,7 @@ public final class ArchiveJob {
         if (job != null && (changed || (job.state() == Job.State.PURGING && nextFileIsDamaged()))) {
             progress.note((changed ? "archive_when has changed" : "a file that awaits the purge is damaged or missing")
                     + "; giving up that job, and copying its rows again");
-            new Purger(shard, table, job, PurgeSettings.DEFAULT, progress, db).abandon();
+            Purger.abandon(shard, table, job, progress);
             job = null;
         }
         if (job == null) {

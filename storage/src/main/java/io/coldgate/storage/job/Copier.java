@@ -4,18 +4,16 @@ import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
-import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Copies the matching rows of a key range into files, one bounded chunk at a time. */
 final class Copier {
-    private static final long CHUNK_HEAP_BYTES = 60 << 20;
+    static final long CHUNK_HEAP_BYTES = 60 << 20;
     private static final int LARGE_VALUE_BYTES = 256;
 
     /** Rows so wide that a chunk fills within one statement end it here. */
@@ -49,6 +47,16 @@ final class Copier {
         this.nextFileId = nextFileId;
     }
 
+    /** What a row takes until its file is written. */
+    static long heapBytes(@Nullable Object[] row) {
+        long size = Values.heapBytes(row);
+        for (Object value : row) {
+            // The file is built in memory, and a large value may not compress at all.
+            size += value instanceof byte[] bytes && bytes.length > LARGE_VALUE_BYTES ? 2L * bytes.length : 0;
+        }
+        return size;
+    }
+
     /** How many matching rows were left in MySQL because they cannot be stored exactly. */
     long unstorableRows() {
         return unstorableRows;
@@ -60,7 +68,7 @@ final class Copier {
      */
     void copy(List<Object> covered, List<Object> after, List<Object> last, Checkpoints checkpoints) {
         Chunk chunk = new Chunk(covered, checkpoints);
-        source.walk(after, last, SourceTable.enclosed(settings.archiveWhen()), "TRUE", chunk);
+        source.walk(after, last, source.unlessHeld(table, settings.archiveWhen()), "TRUE", chunk);
         chunk.flush();
     }
 
@@ -78,11 +86,7 @@ final class Copier {
         @Override
         public void row(@Nullable Object[] values, boolean wanted) {
             rows.add(values);
-            heapBytes += Values.heapBytes(values);
-            for (Object value : values) {
-                // The file is built in memory, and a large value may not compress at all.
-                heapBytes += value instanceof byte[] bytes && bytes.length > LARGE_VALUE_BYTES ? 2L * bytes.length : 0;
-            }
+            heapBytes += heapBytes(values);
             if (heapBytes >= MAX_CHUNK_HEAP_BYTES || rows.size() >= settings.fileRows()) {
                 flush();
             }
@@ -116,7 +120,7 @@ final class Copier {
             ArchiveFile file = new ArchiveFile(
                     id,
                     job.id(),
-                    String.format(Locale.ROOT, "%08d-%s.parquet", id, ObjectKeys.unique()),
+                    ArchiveFile.newName(id),
                     ArchiveFile.State.COPIED,
                     rows.size(),
                     written.content().length,

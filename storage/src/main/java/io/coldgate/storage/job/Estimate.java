@@ -1,9 +1,11 @@
 package io.coldgate.storage.job;
 
 import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +29,16 @@ public record Estimate(long rows, long movingRows, long unstorableRows, long mys
         try (Database db = shard.server().connect()) {
             InnoDbSize size = InnoDbSize.of(db, layout.name());
             SourceTable source = new SourceTable(db, layout, Job.Cutoff.now(db));
-            String condition = SourceTable.enclosed(settings.archiveWhen());
+            String condition = TableHold.exists(shard, layout.name())
+                    ? "FALSE"
+                    : new TableCatalog(db, shard.name())
+                            .find(layout.name())
+                            .filter(table -> table.layout()
+                                            .differenceFrom(LiveTable.read(db, layout.name())
+                                                    .orElseThrow())
+                                    == null)
+                            .map(table -> source.unlessHeld(table, settings.archiveWhen()))
+                            .orElse(SourceTable.enclosed(settings.archiveWhen()));
             progress.phase("count", size.rows());
             SourceTable.Counts counts = source.count(condition, progress);
             progress.end();

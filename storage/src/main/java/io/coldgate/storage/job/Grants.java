@@ -2,6 +2,7 @@ package io.coldgate.storage.job;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.table.TableName;
@@ -52,14 +53,28 @@ public final class Grants {
                 local.addAll(here ? named : List.of());
             }
         }
-        String account = db.strings("SELECT CURRENT_USER()").get(0);
-        int at = account.lastIndexOf('@');
-        String grantee = Sql.name(account.substring(0, at)) + "@" + Sql.name(account.substring(at + 1));
+        String grantee = grantee(db);
         List<Blocker> blockers = new ArrayList<>(lacking(GLOBAL, global, "*.*", grantee));
         if (schema != null) {
             blockers.addAll(lacking(ON_SCHEMA, local, Sql.name(schema) + ".*", grantee));
         }
         return blockers;
+    }
+
+    private static String grantee(Database db) {
+        String account = db.strings("SELECT CURRENT_USER()").get(0);
+        int at = account.lastIndexOf('@');
+        return Sql.name(account.substring(0, at)) + "@" + Sql.name(account.substring(at + 1));
+    }
+
+    /** The GRANT that gives Coldgate's account a privilege on a schema, or with null on the server. */
+    static String statement(Database db, String privilege, @Nullable String schema) {
+        return "GRANT " + privilege + " ON " + (schema == null ? "*" : Sql.name(schema)) + ".* TO " + grantee(db);
+    }
+
+    /** For a privilege that only some commands need. */
+    static ColdgateException needed(Database db, String privilege, String schema) {
+        return new ColdgateException("Coldgate's account lacks a privilege; run: " + statement(db, privilege, schema));
     }
 
     private static List<Blocker> lacking(List<String> needed, Set<String> held, String scope, String grantee) {

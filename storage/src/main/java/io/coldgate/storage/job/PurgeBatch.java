@@ -55,7 +55,7 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
                 }
             }
             // The catalog is written first, so that a binlog reader knows a purge by its first event.
-            catalog.advance(file, start + keys.size(), kept);
+            catalog.advance(file, start, start + keys.size(), kept);
             long deleted = source.delete(same);
             if (deleted != same.size()) {
                 throw new ColdgateException("a purge batch matched " + deleted + " rows instead of " + same.size()

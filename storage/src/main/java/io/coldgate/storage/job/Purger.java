@@ -12,7 +12,6 @@ import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.PurgeBatch.Outcome;
 import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.scan.StoredFile;
 import io.coldgate.storage.table.Triggers;
 import java.time.Duration;
@@ -20,14 +19,12 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Deletes a job's validated rows from MySQL, in short transactions, pausing whenever the servers need it. */
 final class Purger {
-    private static final Duration PAUSE = Duration.ofMillis(500);
+
     private static final Duration CHECKPOINT_EVERY = Duration.ofMinutes(1);
     private static final int BATCH_FILE_BYTES = 4 << 20;
 
@@ -39,7 +36,7 @@ final class Purger {
     private final Database db;
     private final FileCatalog files;
     private final JobCatalog jobs;
-    private @Nullable String paused;
+    private final Backoff backoff;
 
     /** @param db a connection that is used for nothing else, as its session settings change */
     Purger(Shard shard, ArchivedTable table, Job job, PurgeSettings settings, Progress progress, Database db) {
@@ -51,7 +48,7 @@ final class Purger {
         this.db = db;
         this.files = new FileCatalog(db, table);
         this.jobs = new JobCatalog(db, table);
-        this.paused = job.paused();
+        this.backoff = new Backoff(db, table.name(), "purge", progress, reason -> jobs.setPaused(job, reason));
     }
 
     /** @param announcedNanos a {@link System#nanoTime} at which the table was known to be announced */
@@ -62,11 +59,11 @@ final class Purger {
             awaitGateways(announcedNanos);
         }
         SourceTable source = new SourceTable(db, table.layout(), job.cutoff());
-        // Applications queue behind a waiting purge, so it gives way quickly. The clock runs again, for the catalog.
-        db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1, timestamp = DEFAULT");
+        // The clock runs again, for the catalog.
+        db.update("SET timestamp = DEFAULT");
         // A foreign key that appears between two searches for one must not make a delete cascade.
         db.update("SET foreign_key_checks = 0, " + Triggers.MOVING + " = 1");
-        untilDone(() -> db.transaction(() -> {
+        backoff.untilDone(() -> db.transaction(() -> {
             files.setPurging(true);
             files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING);
             jobs.setState(job, Job.State.PURGING);
@@ -96,23 +93,42 @@ final class Purger {
         return total;
     }
 
+    static void abandonOpenJob(JobContext context, Database db, ArchivedTable table) {
+        new JobCatalog(db, table).open().ifPresent(job -> {
+            context.progress()
+                    .note("giving up the archive job of " + job.startedAt()
+                            + " UTC; what it has not purged stays in MySQL");
+            abandon(context.shard(), table, job, context.progress());
+        });
+    }
+
     /** Gives up the job. Rows that it has not purged stay in MySQL. */
-    void abandon() {
+    static void abandon(Shard shard, ArchivedTable table, Job job, Progress progress) {
+        try (Database db = shard.server().connect()) {
+            new Purger(shard, table, job, PurgeSettings.DEFAULT, progress, db).abandon();
+        }
+    }
+
+    private void abandon() {
         for (ArchiveFile file : files.inState(ArchiveFile.State.PURGING)) {
             for (int mark = file.purgeMark(); mark > 0 && mark < file.rows(); ) {
-                mark = db.transaction(() -> {
+                mark = backoff.untilDone(() -> db.transaction(() -> {
                     int start = files.lockForPurge(file);
                     int end = Math.min(file.rows(), start + settings.batchRows());
-                    files.advance(file, end, IntStream.range(start, end).boxed().toList());
+                    files.advance(
+                            file,
+                            start,
+                            end,
+                            IntStream.range(start, end).boxed().toList());
                     return end;
-                });
+                }));
             }
         }
         finish(Job.State.ABANDONED);
     }
 
     private void finish(Job.State state) {
-        untilDone(() -> db.transaction(() -> {
+        backoff.untilDone(() -> db.transaction(() -> {
             files.setPurging(false);
             for (ArchiveFile.State unpurged :
                     List.of(ArchiveFile.State.COPIED, ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)) {
@@ -135,7 +151,7 @@ final class Purger {
         if (!shard.replicas().isEmpty()) {
             awaitReplicas();
         }
-        waitWhile(() -> Leases.lagging(db, table).stream()
+        backoff.waitWhile(() -> Leases.lagging(db, table).stream()
                 .findFirst()
                 .map(gateway ->
                         "gateway " + gateway + " is still running a statement from before the table was announced")
@@ -148,9 +164,11 @@ final class Purger {
         progress.note("waiting until the replicas have kept up for " + needed.toSeconds()
                 + " s, for gateways in front of them");
         try (Throttle throttle = new Throttle(shard, settings)) {
-            for (long since = System.nanoTime(); System.nanoTime() - since < needed.toNanos(); Threads.sleep(PAUSE)) {
+            for (long since = System.nanoTime();
+                    System.nanoTime() - since < needed.toNanos();
+                    Threads.sleep(Backoff.PAUSE)) {
                 if (throttle.reasonToWait() != null) {
-                    waitWhile(throttle::reasonToWait);
+                    backoff.waitWhile(throttle::reasonToWait);
                     since = System.nanoTime();
                 }
             }
@@ -182,47 +200,12 @@ final class Purger {
                     keys.subList(start, end),
                     IntStream.range(start, end).mapToLong(stored::hashAt).toArray(),
                     spared.get(start, end));
-            total = total.plus(untilDone(() -> {
-                waitWhile(throttle::reasonToWait);
+            total = total.plus(backoff.untilDone(() -> {
+                backoff.waitWhile(throttle::reasonToWait);
                 return batch.apply(db, files, source, hazards::requireNone);
             }));
             progress.advance((long) end - start);
         }
         return total;
-    }
-
-    private <T> T untilDone(Supplier<T> transaction) {
-        while (true) {
-            try {
-                T result = transaction.get();
-                setPaused(null);
-                return result;
-            } catch (DatabaseException e) {
-                if (!e.contended()) {
-                    throw e;
-                }
-                setPaused("another transaction holds locks on " + table.name() + " or its catalog");
-                Threads.sleep(PAUSE);
-            }
-        }
-    }
-
-    private void waitWhile(Supplier<@Nullable String> reason) {
-        for (String why = reason.get(); why != null; why = reason.get()) {
-            setPaused(why);
-            Threads.sleep(PAUSE);
-        }
-    }
-
-    private void setPaused(@Nullable String reason) {
-        if (Objects.equals(reason, paused)) {
-            return;
-        }
-        // A figure that moves is no new reason to tell.
-        if (reason == null || paused == null || !reason.replaceAll("\\d", "").equals(paused.replaceAll("\\d", ""))) {
-            progress.note(reason == null ? "purge resumed" : "purge paused: " + reason);
-        }
-        jobs.setPaused(job, reason);
-        paused = reason;
     }
 }

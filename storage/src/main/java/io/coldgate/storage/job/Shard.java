@@ -4,6 +4,7 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.value.Orders;
 import java.util.List;
@@ -33,6 +34,11 @@ public record Shard(String name, Server server, Orders orders, List<ServerSettin
                                 + server.call(db -> db.strings("SELECT @@hostname"))
                                         .get(0)
                         : "");
+    }
+
+    /** The key of the folder that holds the folders of a schema's tables. */
+    String folder(String schema) {
+        return ObjectKeys.segment(name) + "/" + ObjectKeys.segment(schema) + "/";
     }
 
     /** Leaves the store open, since shards share it. */

@@ -3,6 +3,8 @@ package io.coldgate.storage.job;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Holds;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Database;
@@ -26,6 +28,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,10 +66,7 @@ final class SourceTable {
         this.db = db;
         this.layout = layout;
         this.zone = cutoff.zone();
-        LiveTable live = LiveTable.read(db, layout.name())
-                .orElseThrow(() -> new ColdgateException(layout.name()
-                        + " no longer exists; put it back, or give up its archive as docs/archiving.md describes"));
-        requireUnchanged(layout, live);
+        LiveTable live = unchanged(db, layout);
         this.from = layout.name().sql() + " FORCE INDEX (" + Sql.name(live.indexOn(layout.key())) + ")";
         this.keyList = layout.key().stream().map(Column::sql).collect(joining(", "));
         String small = isSmall(layout);
@@ -85,6 +85,15 @@ final class SourceTable {
                 BigDecimal.valueOf(cutoff.epochMicros(), 6));
         // MariaDB would turn a long IN list into a subquery, and lock rows outside the batch.
         db.update("SET autocommit = 1 /*M! , in_predicate_conversion_threshold = 0 */");
+    }
+
+    /** The live table, which must have these columns. */
+    static LiveTable unchanged(Database db, TableLayout layout) {
+        LiveTable live = LiveTable.read(db, layout.name())
+                .orElseThrow(() -> new ColdgateException(layout.name()
+                        + " no longer exists; put it back, or give up its archive as docs/archiving.md describes"));
+        requireUnchanged(layout, live);
+        return live;
     }
 
     static void requireUnchanged(TableLayout layout, LiveTable live) {
@@ -129,6 +138,11 @@ final class SourceTable {
     /** The line break ends a trailing {@code --} comment. */
     static String enclosed(String condition) {
         return "(" + condition + "\n)";
+    }
+
+    /** The condition, enclosed, for the rows that no restore holds in MySQL. */
+    String unlessHeld(ArchivedTable table, String condition) {
+        return "(" + enclosed(condition) + new Holds(db, table).andNotHeld() + ")";
     }
 
     String sql(Filter filter) {
@@ -211,6 +225,42 @@ final class SourceTable {
         return hashes;
     }
 
+    /** The rows that have these keys. */
+    List<@Nullable Object[]> find(List<List<Object>> keys) {
+        return db.<@Nullable Object[]>list(
+                "SELECT " + selectList + " FROM " + from + " WHERE " + anyOf(keys),
+                row -> parse(layout.columns(), row));
+    }
+
+    /** Hands over the keys of the matching rows, some at a time, while no statement is open. */
+    void keys(String condition, int batchRows, Consumer<List<List<Object>>> batch) {
+        windows(List.of(), List.of(), (range, end) -> {
+            List<List<Object>> keys = selectKeys(range + " AND " + condition, "");
+            for (int start = 0; start < keys.size(); start += batchRows) {
+                batch.accept(keys.subList(start, Math.min(keys.size(), start + batchRows)));
+            }
+        });
+    }
+
+    private List<List<Object>> selectKeys(String condition, String limit) {
+        return db.list(
+                layout.key().stream()
+                        .map(column -> column.readExpression() + " AS _coldgate_value")
+                        .collect(joining(
+                                ", ",
+                                "SELECT ",
+                                " FROM " + from + " WHERE " + condition + " ORDER BY " + keyList + limit)),
+                row -> Stream.of(parse(layout.key(), row))
+                        .<Object>map(Objects::requireNonNull)
+                        .toList());
+    }
+
+    /** Deletes those of these rows that still match. */
+    long erase(List<List<Object>> keys, String condition) {
+        return db.update("DELETE /* coldgate erase */ " + layout.name().sql() + " FROM " + from + " WHERE "
+                + anyOf(keys) + " AND " + condition);
+    }
+
     long delete(List<List<Object>> keys) {
         return keys.isEmpty()
                 ? 0
@@ -225,19 +275,9 @@ final class SourceTable {
     /** Finds each window's end in the index first, so that a condition that few rows match cannot make it long. */
     private void windows(
             List<Object> after, List<Object> last, BooleanSupplier more, BiConsumer<String, List<Object>> window) {
-        String keyValues = layout.key().stream()
-                .map(column -> column.readExpression() + " AS _coldgate_value")
-                .collect(joining(", "));
         List<Object> start = after;
         do {
-            List<Object> end = db
-                    .list(
-                            "SELECT " + keyValues + " FROM " + from + " WHERE " + between(start, last) + " ORDER BY "
-                                    + keyList + " LIMIT 1 OFFSET " + (WINDOW_ROWS - 1),
-                            row -> Stream.of(parse(layout.key(), row))
-                                    .<Object>map(Objects::requireNonNull)
-                                    .toList())
-                    .stream()
+            List<Object> end = selectKeys(between(start, last), " LIMIT 1 OFFSET " + (WINDOW_ROWS - 1)).stream()
                     .findFirst()
                     .orElse(List.of());
             window.accept(between(start, end.isEmpty() ? last : end), end);

@@ -24,11 +24,17 @@ import org.jspecify.annotations.Nullable;
 public record TableSettings(
         TableName name,
         String archiveWhen,
+        @Nullable String expireWhen,
         @Nullable String tenant,
         List<String> lookup,
         Set<TableName> acknowledged,
         int fileRows) {
     public static final int DEFAULT_FILE_ROWS = 1_000_000;
+
+    /** For a table that is not in the configuration. */
+    static TableSettings defaults(TableName name, @Nullable String tenant) {
+        return new TableSettings(name, "FALSE", null, tenant, List.of(), Set.of(), DEFAULT_FILE_ROWS);
+    }
 
     public boolean acknowledges(StoredProgram program) {
         return acknowledged.stream()

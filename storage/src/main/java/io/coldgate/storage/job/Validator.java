@@ -22,6 +22,7 @@ import io.coldgate.storage.value.Digest;
 import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Tuple;
 import io.coldgate.storage.value.Values;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +41,10 @@ public final class Validator {
     private record StoredRow(
             int position, List<Object> key, @Nullable Object tenant) {}
 
+    private record Copy(long rowId, List<Object> key, long hash) {}
+
+    private static final int LOOKUP_KEYS = 1000;
+
     private final Shard shard;
     private final ArchivedTable table;
     private final TableLayout layout;
@@ -53,7 +58,7 @@ public final class Validator {
         this.table = table;
         this.layout = table.layout();
         this.source = source;
-        this.archiveWhen = SourceTable.enclosed(archiveWhen);
+        this.archiveWhen = source.unlessHeld(table, archiveWhen);
         this.scope = scope;
         this.hasher = layout.hasher();
     }
@@ -85,14 +90,13 @@ public final class Validator {
                     new SourceTable(db, table.layout(), open.map(Job::cutoff).orElseGet(() -> Job.Cutoff.now(db)));
             Validator validator =
                     new Validator(shard, table, source, open.isPresent() ? requireNonNull(configured) : "FALSE", scope);
-            List<ArchiveFile> files = catalog.all().stream()
-                    .filter(file -> file.state() != ArchiveFile.State.ABANDONED)
-                    .toList();
+            List<ArchiveFile> files =
+                    catalog.all().stream().filter(ArchiveFile::inUse).toList();
             RowSet tombstones = new GuardCatalog(db, table).tombstones();
             long rows = files.stream().mapToLong(ArchiveFile::rows).sum();
             progress.phase("validate", rows);
             for (ArchiveFile file : files) {
-                validator.checkFile(file, tombstones.positionsIn(file.id()), catalog, report);
+                validator.checkFile(file, tombstones, catalog, report);
                 progress.advance(file.rows());
             }
             open.ifPresent(job -> validator.checkTail(job, report));
@@ -101,21 +105,66 @@ public final class Validator {
         }
     }
 
-    private void checkFile(
-            ArchiveFile file, RoaringBitmap tombstones, FileCatalog catalog, Consumer<Difference> report) {
+    private void checkFile(ArchiveFile file, RowSet tombstones, FileCatalog catalog, Consumer<Difference> report) {
         if (file.state() == ArchiveFile.State.PURGED && !scope.mayMatch(file)) {
             return;
         }
         StoredFile stored;
         try {
-            stored = StoredFile.verify(shard.store(), table, file);
+            stored = file.state() == ArchiveFile.State.PURGED
+                    ? StoredFile.follow(shard.store(), table, file).orElse(null)
+                    : StoredFile.verify(shard.store(), table, file);
         } catch (DamagedFileException e) {
             report.accept(new Difference(
                     Problem.DAMAGED, null, shard.store().locate(table.key(file.name())), null, null, file.name()));
             return;
         }
-        if (file.purgeMark() > 0 || !digestsAgree(file, stored)) {
-            compareRows(file, stored, tombstones, catalog, report);
+        if (stored == null) {
+            return;
+        }
+        if (stored.hasRowIds()) {
+            findDuplicates(file, stored, tombstones, catalog, report);
+        } else if (file.purgeMark() > 0 || !digestsAgree(file, stored)) {
+            compareRows(file, stored, tombstones.positionsIn(file.id()), catalog, report);
+        }
+    }
+
+    /** The keys of a rewritten file are not one range, so they are looked up. */
+    private void findDuplicates(
+            ArchiveFile file, StoredFile stored, RowSet tombstones, FileCatalog catalog, Consumer<Difference> report) {
+        Map<Tuple, Copy> copies = new HashMap<>();
+        Runnable lookUp = () -> {
+            for (@Nullable
+            Object[] row : source.find(copies.values().stream().map(Copy::key).toList())) {
+                Copy copy = copies.get(shard.orders().comparable(layout.key(), layout.keyOf(row)));
+                if (copy != null) {
+                    reportIfAlive(
+                            copy.rowId(), ofLiveRow(Problem.DUPLICATE, row, copy.hash(), file.name()), catalog, report);
+                }
+            }
+            copies.clear();
+        };
+        stored.forEachRow(scope, layout.columns(), (row, rowId) -> {
+            if (!tombstones.contains(rowId)) {
+                copies.put(
+                        shard.orders().comparable(layout.key(), layout.keyOf(row)),
+                        new Copy(rowId, layout.keyOf(row), hasher.hash(row)));
+            }
+            if (copies.size() == LOOKUP_KEYS) {
+                lookUp.run();
+            }
+            return true;
+        });
+        if (!copies.isEmpty()) {
+            lookUp.run();
+        }
+    }
+
+    /** A row that a client has thawed since the tombstones were read is no duplicate. */
+    private static void reportIfAlive(
+            long rowId, Difference duplicate, FileCatalog catalog, Consumer<Difference> report) {
+        if (!catalog.withoutTombstone(List.of(rowId)).isEmpty()) {
+            report.accept(duplicate);
         }
     }
 
@@ -158,6 +207,7 @@ public final class Validator {
             }
             return true;
         });
+        Map<Long, Difference> duplicates = new LinkedHashMap<>();
         source.walk(file.afterKey(), file.lastKey(), source.sql(scope), archiveWhen, (row, wanted) -> {
             StoredRow copy = unseen.remove(shard.orders().comparable(layout.key(), layout.keyOf(row)));
             if (copy == null) {
@@ -166,11 +216,14 @@ public final class Validator {
                     report.accept(ofLiveRow(Problem.MISSING, row, null, file.name()));
                 }
             } else if (copy.position() < file.purgeMark()) {
-                report.accept(ofLiveRow(Problem.DUPLICATE, row, stored.hashAt(copy.position()), file.name()));
+                duplicates.put(
+                        RowIds.of(file.id(), copy.position()),
+                        ofLiveRow(Problem.DUPLICATE, row, stored.hashAt(copy.position()), file.name()));
             } else if (hasher.hash(row) != stored.hashAt(copy.position())) {
                 report.accept(ofLiveRow(Problem.CHANGED, row, stored.hashAt(copy.position()), file.name()));
             }
         });
+        duplicates.forEach((rowId, duplicate) -> reportIfAlive(rowId, duplicate, catalog, report));
         // Read again, because a purge that is running may have taken rows during the walk.
         int purgedNow = RowIds.rowsBelow(catalog.purgedTo(), file);
         unseen.values().stream()

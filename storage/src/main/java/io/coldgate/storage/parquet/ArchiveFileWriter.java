@@ -55,7 +55,7 @@ public final class ArchiveFileWriter {
     private static final int PAGE_HEAP_BYTES = 2 << 20;
     private static final int GROUP_PAGES = 16;
     private static final int MAX_BOUND_BYTES = 512;
-    private static final int TRAILER_BYTES = 8;
+    private static final int TRAILER_BYTES = Footer.TRAILER_BYTES;
 
     private final TableLayout layout;
     private final Function<ColumnType, @Nullable Order> orders;
@@ -86,14 +86,18 @@ public final class ArchiveFileWriter {
         }
     }
 
+    /** Where MySQL's order is not known, any order that keeps equal values together will do. */
+    public static Order sortOrder(ColumnType type, @Nullable Order known) {
+        return Objects.requireNonNullElse(known, type.heldAsBytes() ? Order.Natural.BYTES : Order.Natural.SIGNED);
+    }
+
     /** Gathers rows by tenant, which keeps each tenant's in key order. */
     private List<@Nullable Object[]> sorted(List<@Nullable Object[]> inKeyOrder) {
         Column tenant = layout.tenant();
         if (tenant == null) {
             return inKeyOrder;
         }
-        Order fallback = tenant.type().heldAsBytes() ? Order.Natural.BYTES : Order.Natural.SIGNED;
-        Order order = Objects.requireNonNullElse(orders.apply(tenant.type()), fallback);
+        Order order = sortOrder(tenant.type(), orders.apply(tenant.type()));
         List<@Nullable Object[]> sorted = new ArrayList<>(inKeyOrder.size());
         Map<Object, List<@Nullable Object[]>> tenants = new TreeMap<>(order);
         for (@Nullable Object[] row : inKeyOrder) {
@@ -151,8 +155,8 @@ public final class ArchiveFileWriter {
                 file, new FileIndex(FileIndex.VERSION, rows.size(), pageRows, GROUP_PAGES, entries, blooms).encode());
 
         footer.addToKey_value_metadata(new KeyValue("coldgate.format").setValue(Integer.toString(FileIndex.VERSION)));
-        footer.addToKey_value_metadata(new KeyValue("coldgate.index").setValue(Json.text(index)));
-        footer.addToKey_value_metadata(new KeyValue("coldgate.sort")
+        footer.addToKey_value_metadata(new KeyValue(Footer.INDEX_KEY).setValue(Json.text(index)));
+        footer.addToKey_value_metadata(new KeyValue(Footer.SORT_KEY)
                 .setValue(Json.text(
                         layout.sortColumns().stream().map(Column::name).toList())));
         Util.writeFileMetaData(footer, file);

@@ -2,6 +2,7 @@ package io.coldgate.storage.scan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.RowIds;
@@ -9,11 +10,13 @@ import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.scan.ScanStats.Counter;
+import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.store.ObjectStore;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
@@ -39,6 +42,11 @@ public final class ArchiveScanner implements AutoCloseable {
      */
     public void scan(Scan scan, boolean prune, Runnable stillWanted, Scan.Consumer consumer) {
         List<ArchiveFile> files = scan.view().files();
+        if (files.stream().anyMatch(file -> file.state() == ArchiveFile.State.SWEPT)) {
+            throw new ColdgateException(
+                    "files of " + scan.table().name()
+                            + " that this transaction's snapshot needs were compacted and have been deleted; start a new transaction");
+        }
         List<ArchiveFile> candidates = files.stream()
                 .filter(file -> !prune || scan.filter().mayMatch(file))
                 .sorted(consumer.fileOrder())
@@ -48,8 +56,35 @@ public final class ArchiveScanner implements AutoCloseable {
             stillWanted.run();
             if (prune && !consumer.bound().mayMatch(file)) {
                 scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, 1);
-            } else if (!new FileScan(scan, file, prune, consumer).run(stillWanted)) {
+            } else if (!read(scan, file, prune, stillWanted, consumer)) {
                 return;
+            }
+        }
+    }
+
+    /** If an erasure has replaced the file, before or during the scan, goes on in the replacement from the same row. */
+    private boolean read(Scan scan, ArchiveFile first, boolean prune, Runnable stillWanted, Scan.Consumer consumer) {
+        ArchiveFile file = first;
+        ArchiveCache pages = cache;
+        for (int start = 0; ; ) {
+            FileScan part = null;
+            try {
+                part = new FileScan(scan, file, prune, consumer, pages, start);
+                return part.run(stillWanted);
+            } catch (DamagedFileException e) {
+                if (part != null && part.delivering) {
+                    throw e;
+                }
+                Forward forward = Forward.read(store, scan.table(), file.name()).orElseThrow(() -> e);
+                cache.forget(scan.table().key(file.name()));
+                Optional<ArchiveFile> moved = forward.follow(file);
+                if (moved.isEmpty()) {
+                    return true;
+                }
+                file = moved.get();
+                start = forward.keptOf(part == null ? start : part.nextRow);
+                // This catalog does not name the replacement, so nothing would evict it after a further erasure.
+                pages = new ArchiveCache(0);
             }
         }
     }
@@ -73,8 +108,16 @@ public final class ArchiveScanner implements AutoCloseable {
         private final FileIndex index;
         private final int visibleRows;
         private final RoaringBitmap tombstones;
+        private final ArchiveCache cache;
 
-        FileScan(Scan scan, ArchiveFile file, boolean prune, Scan.Consumer consumer) {
+        /** The consumer has had every matching row before this position. */
+        private int nextRow;
+
+        private boolean delivering;
+
+        FileScan(Scan scan, ArchiveFile file, boolean prune, Scan.Consumer consumer, ArchiveCache cache, int start) {
+            this.cache = cache;
+            this.nextRow = start;
             this.scan = scan;
             this.file = file;
             this.prune = prune;
@@ -146,7 +189,7 @@ public final class ArchiveScanner implements AutoCloseable {
                 int first = page * index.pageRows();
                 int end = Math.min(first + index.rowsIn(page), visibleRows);
                 BitSet rows = new BitSet();
-                rows.set(0, end - first);
+                rows.set(Math.max(0, Math.min(nextRow, end) - first), end - first);
                 for (long dead = tombstones.nextValue(first);
                         dead >= 0 && dead < end;
                         dead = tombstones.nextValue((int) dead + 1)) {
@@ -164,6 +207,7 @@ public final class ArchiveScanner implements AutoCloseable {
                                     .toList()
                             : scan.columns(),
                     matches.keySet());
+            delivering = true;
             for (Batch matched : matches.values()) {
                 Batch batch = index.hasRowIds() ? alive(matched) : matched;
                 scan.stats().add(Counter.ARCHIVED_ROWS, batch.rows().cardinality());
@@ -171,6 +215,8 @@ public final class ArchiveScanner implements AutoCloseable {
                     return false;
                 }
             }
+            delivering = false;
+            nextRow = Math.max(nextRow, Math.min(index.rows(), (group + 1) * index.groupPages() * index.pageRows()));
             return true;
         }
 

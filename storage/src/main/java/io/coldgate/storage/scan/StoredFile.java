@@ -13,6 +13,7 @@ import io.coldgate.storage.value.RowHasher;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,24 +29,62 @@ public final class StoredFile {
 
     /** Throws {@link DamagedFileException} unless the file holds exactly the rows that were read from MySQL. */
     public static StoredFile verify(ObjectStore store, ArchivedTable table, ArchiveFile file) {
-        return new StoredFile(store, table, file);
+        return verify(store, table, file, store.get(table.key(file.name())));
     }
 
-    private StoredFile(ObjectStore store, ArchivedTable table, ArchiveFile file) {
-        this.table = table;
-        this.file = file;
+    /** As {@link #verify}, following what an erasure left in the file's place. Empty if it left no row. */
+    public static Optional<StoredFile> follow(ObjectStore store, ArchivedTable table, ArchiveFile file) {
+        byte[] content = store.get(table.key(file.name()));
+        Optional<Forward> forward = content == null ? Forward.read(store, table, file.name()) : Optional.empty();
+        return forward.isEmpty()
+                ? Optional.of(verify(store, table, file, content))
+                : forward.get().follow(file).flatMap(moved -> follow(store, table, moved));
+    }
+
+    /** For an object whose digests nothing records. Its pages are still checked. */
+    public static StoredFile unlisted(ObjectStore store, ArchivedTable table, ArchiveFile file) {
         String location = store.locate(table.key(file.name()));
         byte[] content = store.get(table.key(file.name()));
+        if (content == null) {
+            throw new DamagedFileException(location, "is missing");
+        }
+        return new StoredFile(table, file, content, location);
+    }
+
+    private static StoredFile verify(
+            ObjectStore store, ArchivedTable table, ArchiveFile file, byte @Nullable [] content) {
+        String location = store.locate(table.key(file.name()));
         if (content == null || RowHasher.hashBytes(content) != file.contentHash()) {
             throw new DamagedFileException(location, content == null ? "is missing" : "is not what was written");
         }
+        StoredFile stored = new StoredFile(table, file, content, location);
+        if (!new Digest(stored.ownHashes.length, Arrays.stream(stored.ownHashes).sum()).equals(file.sourceDigest())) {
+            throw new DamagedFileException(location, "does not hold the rows that were read from MySQL");
+        }
+        return stored;
+    }
+
+    private StoredFile(ArchivedTable table, ArchiveFile file, byte[] content, String location) {
+        this.table = table;
+        this.file = file;
         source = ExtentReader.fromBytes(content, location);
         index = FileIndex.decode(file.index().cut(content, 0, location));
         ownHashes = hashesOf(ownColumns());
-        Digest digest = new Digest(ownHashes.length, Arrays.stream(ownHashes).sum());
-        if (!digest.equals(file.sourceDigest())) {
-            throw new DamagedFileException(location, "does not hold the rows that were read from MySQL");
-        }
+    }
+
+    /** Whether it was rewritten, so that its keys are no longer all those of one range. */
+    public boolean hasRowIds() {
+        return index.hasRowIds();
+    }
+
+    /** The lists of {@link #ownColumns} that have a bloom filter. */
+    public List<List<Column>> ownLookups() {
+        List<Column> own = ownColumns();
+        return index.blooms().stream()
+                .map(bloom -> bloom.columns().stream()
+                        .flatMap(id -> own.stream().filter(column -> column.id() == id))
+                        .toList())
+                .toList();
     }
 
     /** The table's columns as the file holds them, which its digest covers. Row ids are not among them. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
-import java.util.function.Predicate;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -13,6 +12,12 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A store in a local folder. Its files are private to the user, as the rows were in MySQL. */
@@ -98,49 +103,55 @@ public final class FolderStore implements ObjectStore {
     }
 
     @Override
-public Map<String, Long> list(String folder) {
-    return entries(folder, Files::isRegularFile).stream().collect(Collectors.toMap(name -> name, name -> root.resolve(folder + name).toFile().length()));
-}
-
-@Override
-public List<String> folders(String folder) {
-    return entries(folder, Files::isDirectory);
-}
-
-private List<String> entries(String folder, Predicate<Path> kind) {
-    try (Stream<Path> entries = Files.list(root.resolve(folder))) {
-        return entries.filter(kind).map(entry -> entry.getFileName().toString()).sorted().toList();
-    } catch (NoSuchFileException e) {
-        return List.of();
-    } catch (IOException e) {
-        throw failure("list", root.resolve(folder), e);
+    public Map<String, Long> list(String folder) {
+        return entries(folder, Files::isRegularFile).stream()
+                .collect(Collectors.toMap(
+                        name -> name,
+                        name -> root.resolve(folder + name).toFile().length()));
     }
-}
 
-@Override
-public void delete(String key) {
-    Path target = root.resolve(key);
-    try {
-        if (Files.deleteIfExists(target)) {
-            // An erased file must not come back after a power cut.
-            sync(requireNonNull(target.getParent()));
+    @Override
+    public List<String> folders(String folder) {
+        return entries(folder, Files::isDirectory);
+    }
+
+    private List<String> entries(String folder, Predicate<Path> kind) {
+        try (Stream<Path> entries = Files.list(root.resolve(folder))) {
+            return entries.filter(kind)
+                    .map(entry -> entry.getFileName().toString())
+                    .sorted()
+                    .toList();
+        } catch (NoSuchFileException e) {
+            return List.of();
+        } catch (IOException e) {
+            throw failure("list", root.resolve(folder), e);
         }
-    } catch (IOException e) {
-        throw failure("delete", target, e);
     }
-}
 
-@Override
-public Set<String> withOldVersions(String folder) {
-    return Set.of();
-}
+    @Override
+    public void delete(String key) {
+        Path target = root.resolve(key);
+        try {
+            if (Files.deleteIfExists(target)) {
+                // An erased file must not come back after a power cut.
+                sync(requireNonNull(target.getParent()));
+            }
+        } catch (IOException e) {
+            throw failure("delete", target, e);
+        }
+    }
 
-@Override
-public void deleteOldVersions(String key) {
-    // A folder keeps none.
-}
+    @Override
+    public Set<String> withOldVersions(String folder) {
+        return Set.of();
+    }
 
-private static ColdgateException failure(String verb, Path path, IOException cause) {
+    @Override
+    public void deleteOldVersions(String key) {
+        // A folder keeps none.
+    }
+
+    private static ColdgateException failure(String verb, Path path, IOException cause) {
         String reason = cause instanceof java.nio.file.AccessDeniedException
                 ? "permission denied"
                 : ColdgateException.reason(cause);

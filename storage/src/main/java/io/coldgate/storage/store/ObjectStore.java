@@ -1,5 +1,8 @@
 package io.coldgate.storage.store;
 
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Where files live. Keys are made of segments that {@link ObjectKeys} wrote, with {@code /} between. */
@@ -17,21 +20,21 @@ public interface ObjectStore extends AutoCloseable {
     byte[] read(String key, long offset, int length);
 
     /** The size of each object directly in a folder, by name. A folder's key ends in {@code /}. */
-Map<String, Long> list(String folder);
+    Map<String, Long> list(String folder);
 
-/** The names of the folders directly in a folder. */
-List<String> folders(String folder);
+    /** The names of the folders directly in a folder. */
+    List<String> folders(String folder);
 
-/** Removes an object with all its versions. It need not exist. */
-void delete(String key);
+    /** Removes an object with all its versions. It need not exist. */
+    void delete(String key);
 
-/** The names in a folder under which the store keeps content that was overwritten or deleted. */
-Set<String> withOldVersions(String folder);
+    /** The names in a folder under which the store keeps content that was overwritten or deleted. */
+    Set<String> withOldVersions(String folder);
 
-/** Removes every version of an object but the current one. */
-void deleteOldVersions(String key);
+    /** Removes every version of an object but the current one. */
+    void deleteOldVersions(String key);
 
-/** The object's address, as other programs know it. */
+    /** The object's address, as other programs know it. */
     String locate(String key);
 
     @Override

@@ -3,10 +3,14 @@ package io.coldgate.storage.store;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.services.s3.model.ListObjectVersionsResponse;
-import software.amazon.awssdk.services.s3.model.S3Object;
-import software.amazon.awssdk.services.s3.paginators.ListObjectsV2Iterable;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.exception.SdkException;
@@ -16,9 +20,12 @@ import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.LegacyMd5Plugin;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
+import software.amazon.awssdk.services.s3.model.ListObjectVersionsResponse;
 import software.amazon.awssdk.services.s3.model.NoSuchBucketException;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.S3Exception;
+import software.amazon.awssdk.services.s3.model.S3Object;
+import software.amazon.awssdk.services.s3.paginators.ListObjectsV2Iterable;
 
 /** A store in an S3 bucket. Credentials come from the SDK's usual chain. */
 public final class S3Store implements ObjectStore {
@@ -26,11 +33,11 @@ public final class S3Store implements ObjectStore {
     public record Settings(@Nullable URI endpoint, @Nullable String region, boolean pathStyle) {}
 
     /** @param marker whether it only records a deletion */
-private record Version(String key, String id, boolean latest, boolean marker) {}
+    private record Version(String key, String id, boolean latest, boolean marker) {}
 
-private static final int NOT_IMPLEMENTED = 501;
+    private static final int NOT_IMPLEMENTED = 501;
 
-private final S3Client client;
+    private final S3Client client;
     private final String bucket;
     private final String prefix;
 
@@ -109,76 +116,93 @@ private final S3Client client;
     }
 
     @Override
-public Map<String, Long> list(String folder) {
-    return listing(folder, pages -> pages.contents().stream().collect(Collectors.toMap(object -> nameIn(folder, object.key()), S3Object::size)));
-}
-
-@Override
-public List<String> folders(String folder) {
-    return listing(folder, pages -> pages.commonPrefixes().stream().map(common -> nameIn(folder, common.prefix()).replace("/", "")).toList());
-}
-
-private <T> T listing(String folder, Function<ListObjectsV2Iterable, T> reader) {
-    try {
-        return reader.apply(client.listObjectsV2Paginator(request -> request.bucket(bucket).prefix(prefix + folder).delimiter("/")));
-    } catch (SdkException e) {
-        throw failure("list", folder, e);
+    public Map<String, Long> list(String folder) {
+        return listing(
+                folder,
+                pages -> pages.contents().stream()
+                        .collect(Collectors.toMap(object -> nameIn(folder, object.key()), S3Object::size)));
     }
-}
 
-private String nameIn(String folder, String fullKey) {
-    return fullKey.substring(prefix.length() + folder.length());
-}
-
-@Override
-public void delete(String key) {
-    List<Version> versions = versionsOf(key);
-    if (versions.isEmpty()) {
-        remove(key, null);
+    @Override
+    public List<String> folders(String folder) {
+        return listing(
+                folder,
+                pages -> pages.commonPrefixes().stream()
+                        .map(common -> nameIn(folder, common.prefix()).replace("/", ""))
+                        .toList());
     }
-    // The latest goes last, so that an interruption cannot make an older one current.
-    versions.stream().sorted(Comparator.comparing(Version::latest)).forEach(version -> remove(key, version.id()));
-}
 
-@Override
-public Set<String> withOldVersions(String folder) {
-    return versions(folder).stream().filter(version -> !version.latest() && !version.marker()).map(version -> nameIn(folder, version.key())).collect(Collectors.toSet());
-}
-
-@Override
-public void deleteOldVersions(String key) {
-    versionsOf(key).stream().filter(version -> !version.latest()).forEach(version -> remove(key, version.id()));
-}
-
-private List<Version> versionsOf(String key) {
-    return versions(key).stream().filter(version -> version.key().equals(prefix + key)).toList();
-}
-
-/** None in a store that does not implement versions. */
-private List<Version> versions(String start) {
-    List<Version> versions = new ArrayList<>();
-    try {
-        for (ListObjectVersionsResponse page : client.listObjectVersionsPaginator(request -> request.bucket(bucket).prefix(prefix + start).delimiter("/"))) {
-            page.versions().forEach(one -> versions.add(new Version(one.key(), one.versionId(), one.isLatest(), false)));
-            page.deleteMarkers().forEach(one -> versions.add(new Version(one.key(), one.versionId(), one.isLatest(), true)));
-        }
-    } catch (SdkException e) {
-        if (!(e instanceof S3Exception refused && refused.statusCode() == NOT_IMPLEMENTED)) {
-            throw failure("list the versions of", start, e);
+    private <T> T listing(String folder, Function<ListObjectsV2Iterable, T> reader) {
+        try {
+            return reader.apply(client.listObjectsV2Paginator(
+                    request -> request.bucket(bucket).prefix(prefix + folder).delimiter("/")));
+        } catch (SdkException e) {
+            throw failure("list", folder, e);
         }
     }
-    return versions;
-}
 
-private void remove(String key, @Nullable String version) {
-    try {
-        client.deleteObject(request -> request.bucket(bucket).key(prefix + key).versionId(version));
-    } catch (SdkException e) {
-        throw failure("delete", key, e);
+    private String nameIn(String folder, String fullKey) {
+        return fullKey.substring(prefix.length() + folder.length());
     }
-}
 
-private ColdgateException failure(String verb, String key, SdkException cause) {
+    @Override
+    public void delete(String key) {
+        List<Version> versions = versionsOf(key);
+        if (versions.isEmpty()) {
+            remove(key, null);
+        }
+        // The latest goes last, so that an interruption cannot make an older one current.
+        versions.stream().sorted(Comparator.comparing(Version::latest)).forEach(version -> remove(key, version.id()));
+    }
+
+    @Override
+    public Set<String> withOldVersions(String folder) {
+        return versions(folder).stream()
+                .filter(version -> !version.latest() && !version.marker())
+                .map(version -> nameIn(folder, version.key()))
+                .collect(Collectors.toSet());
+    }
+
+    @Override
+    public void deleteOldVersions(String key) {
+        versionsOf(key).stream().filter(version -> !version.latest()).forEach(version -> remove(key, version.id()));
+    }
+
+    private List<Version> versionsOf(String key) {
+        return versions(key).stream()
+                .filter(version -> version.key().equals(prefix + key))
+                .toList();
+    }
+
+    /** None in a store that does not implement versions. */
+    private List<Version> versions(String start) {
+        List<Version> versions = new ArrayList<>();
+        try {
+            for (ListObjectVersionsResponse page : client.listObjectVersionsPaginator(
+                    request -> request.bucket(bucket).prefix(prefix + start).delimiter("/"))) {
+                page.versions()
+                        .forEach(one -> versions.add(new Version(one.key(), one.versionId(), one.isLatest(), false)));
+                page.deleteMarkers()
+                        .forEach(one -> versions.add(new Version(one.key(), one.versionId(), one.isLatest(), true)));
+            }
+        } catch (SdkException e) {
+            if (!(e instanceof S3Exception refused && refused.statusCode() == NOT_IMPLEMENTED)) {
+                throw failure("list the versions of", start, e);
+            }
+        }
+        return versions;
+    }
+
+    private void remove(String key, @Nullable String version) {
+        try {
+            client.deleteObject(
+                    request -> request.bucket(bucket).key(prefix + key).versionId(version));
+        } catch (SdkException e) {
+            throw failure("delete", key, e);
+        }
+    }
+
+    private ColdgateException failure(String verb, String key, SdkException cause) {
         if (cause instanceof NoSuchBucketException) {
             return new ConfigurationException(
                     "the bucket " + bucket + " does not exist; create it, or correct the `archive` setting");

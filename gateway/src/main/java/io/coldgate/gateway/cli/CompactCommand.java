@@ -1,0 +1,39 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.job.Compactor;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.Swept;
+import picocli.CommandLine;
+
+/** {@code coldgate compact}. */
+@CommandLine.Command(
+        name = "compact",
+        description =
+                "Merge small files, gather each tenant's rows and drop deleted ones. Then delete the files whose grace period has passed.")
+final class CompactCommand extends TablesCommand {
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        return each(known(configuration, shard), table -> {
+            Compactor.Result result =
+                    job(configuration, shard, table, context -> Compactor.run(context, configuration.grace()));
+            String label = label(shard, table) + ": ";
+            out().println(label
+                    + (result.filesRead() == 0
+                            ? "nothing to compact"
+                            : "rewrote " + Figures.count(result.filesRead(), "file") + " as "
+                                    + Figures.count(result.filesWritten()) + ", dropping "
+                                    + Figures.count(result.droppedRows(), "deleted row")));
+            Swept swept = result.swept();
+            if (swept.deleted() > 0) {
+                out().println(label + "deleted " + Figures.count(swept.deleted(), "unused object") + " ("
+                        + Figures.bytes(swept.deletedBytes()) + ")");
+            }
+            if (swept.waiting() > 0) {
+                out().println(label + "keeping " + Figures.count(swept.waiting(), "unused object") + " ("
+                        + Figures.bytes(swept.waitingBytes()) + ") for backups until compact.grace has passed");
+            }
+            return 0;
+        });
+    }
+}

@@ -1,0 +1,67 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.job.Eraser;
+import io.coldgate.storage.job.Selection;
+import io.coldgate.storage.job.Shard;
+import java.io.Console;
+import picocli.CommandLine;
+
+/** {@code coldgate erase}. */
+@CommandLine.Command(
+        name = "erase",
+        description =
+                "Remove rows for good from MySQL, the archive, its old files and versions, and caches. Needs --tenant or --where.")
+final class EraseCommand extends RowsCommand {
+    @CommandLine.Option(names = "--yes", description = "Do not ask.")
+    boolean yes;
+
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        if (selection().equals(Selection.ALL)) {
+            throw new ConfigurationException("erase needs to know which rows; add --tenant or --where");
+        }
+        return each(known(configuration, shard), table -> {
+            String label = label(shard, table);
+            out().println(report(
+                    label,
+                    job(
+                            configuration,
+                            shard,
+                            table,
+                            context -> Eraser.run(context, selection(), counts -> confirm(label, counts)))));
+            return 0;
+        });
+    }
+
+    @SuppressWarnings("SystemConsoleNull") // Java 17 and 25 both give null without a terminal.
+    private void confirm(String label, Eraser.Counts counts) {
+        out().println(label + ": found " + describe(counts));
+        if (yes) {
+            return;
+        }
+        Console console = System.console();
+        if (console == null) {
+            throw new ConfigurationException("nothing was erased, as there is no terminal to ask on; add --yes");
+        }
+        String answer = console.readLine("This cannot be undone. Type yes to erase them: ");
+        if (answer == null || !answer.strip().equalsIgnoreCase("yes")) {
+            throw new ColdgateException("nothing was erased; answer yes, or add --yes");
+        }
+    }
+
+    static String report(String label, Eraser.Counts erased) {
+        return label
+                + (erased.isEmpty()
+                        ? ": nothing to erase"
+                        : ": erased " + describe(erased) + "; a second search found none");
+    }
+
+    private static String describe(Eraser.Counts counts) {
+        return Figures.count(counts.hotRows(), "row") + " in MySQL and " + Figures.count(counts.archivedRows())
+                + " archived, with " + Figures.count(counts.copies(), "stored row") + " in "
+                + Figures.count(counts.objects(), "object");
+    }
+}

@@ -1,0 +1,32 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.job.Eraser;
+import io.coldgate.storage.job.Selection;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableSettings;
+import java.util.List;
+import picocli.CommandLine;
+
+/** {@code coldgate expire}. */
+@CommandLine.Command(name = "expire", description = "Erase the rows that match expire_when, without asking.")
+final class ExpireCommand extends TablesCommand {
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        List<TableSettings> expiring = configured(configuration).stream()
+                .filter(table -> table.expireWhen() != null)
+                .toList();
+        if (expiring.isEmpty()) {
+            throw new ConfigurationException(
+                    "no chosen table has an expire_when in " + file + "; add one, or use `coldgate erase`");
+        }
+        return each(expiring, table -> {
+            Selection expired = new Selection(null, table.expireWhen());
+            out().println(EraseCommand.report(
+                    label(shard, table.name()),
+                    job(configuration, shard, table.name(), context -> Eraser.run(context, expired, counts -> {}))));
+            return 0;
+        });
+    }
+}

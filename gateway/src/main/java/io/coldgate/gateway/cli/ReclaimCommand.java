@@ -1,0 +1,35 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.job.Reclaimer;
+import io.coldgate.storage.job.Shard;
+import java.util.List;
+import picocli.CommandLine;
+
+/** {@code coldgate reclaim}. */
+@CommandLine.Command(
+        name = "reclaim",
+        description = "Rebuild purged tables online, so that their free pages go back to the disk.")
+final class ReclaimCommand extends TablesCommand {
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        List<ArchivedTable> tables = archived(shard);
+        if (tables.isEmpty()) {
+            throw new ColdgateException("nothing has been archived on "
+                    + shard.server().settings().address() + "; run `coldgate archive --purge` first");
+        }
+        return each(tables, table -> {
+            Reclaimer.Result result = job(
+                    configuration,
+                    shard,
+                    table.name(),
+                    context -> Reclaimer.run(shard, table.name(), context.pace(), context.progress()));
+            out().println(label(shard, table.name()) + ": " + Figures.bytes(result.bytesBefore()) + " before, "
+                    + Figures.bytes(result.bytesAfter()) + " after, "
+                    + Figures.bytes(Math.max(0, result.bytesBefore() - result.bytesAfter())) + " reclaimed");
+            return 0;
+        });
+    }
+}

@@ -1,0 +1,24 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableHold;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
+/** {@code coldgate release}. */
+@CommandLine.Command(name = "release", description = "Let restored rows be archived again.")
+final class ReleaseCommand extends TablesCommand {
+    @CommandLine.Option(names = "--tenant", paramLabel = "T", description = "Only this tenant, as `status` shows it.")
+    @Nullable
+    String tenant;
+
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        return each(known(configuration, shard), table -> {
+            out().println(label(shard, table)
+                    + (TableHold.release(shard, table, tenant) ? ": released" : ": no such hold"));
+            return 0;
+        });
+    }
+}

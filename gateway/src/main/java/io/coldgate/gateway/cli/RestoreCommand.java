@@ -1,0 +1,23 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.job.Restorer;
+import io.coldgate.storage.job.Shard;
+import picocli.CommandLine;
+
+/** {@code coldgate restore}. */
+@CommandLine.Command(
+        name = "restore",
+        description = "Bring archived rows back into MySQL, and hold them there. With no option, the whole table.")
+final class RestoreCommand extends RowsCommand {
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        return each(known(configuration, shard), table -> {
+            Restorer.Result result = job(configuration, shard, table, context -> Restorer.run(context, selection()));
+            out().println(label(shard, table) + ": restored " + Figures.count(result.rows(), "row")
+                    + (result.plain() ? "; it is a plain table" : "")
+                    + (result.rows() > 0 ? "; `archive` leaves them in MySQL until `coldgate release`" : ""));
+            return 0;
+        });
+    }
+}

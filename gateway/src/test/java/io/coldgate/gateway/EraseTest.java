@@ -1,0 +1,275 @@
+package io.coldgate.gateway;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Jobs;
+import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.S3Server;
+import io.coldgate.gateway.testing.WatchedStore;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Compactor;
+import io.coldgate.storage.job.Eraser;
+import io.coldgate.storage.job.Progress;
+import io.coldgate.storage.job.Selection;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.scan.ArchiveScanner;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.store.ObjectStore;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Erasure and expiry. DuckDB, which ignores the catalog, says what the files still hold. */
+class EraseTest {
+    private static final String TABLES = """
+            tables:
+              erased.action_log: {archive_when: id <= 1600, tenant: base_id, file_rows: 400}
+              erased.killed: {archive_when: id <= 1600, file_rows: 800}
+              erased.raced: {archive_when: id <= 1600}
+              erased.expired: {archive_when: id <= 1600, file_rows: 200, expire_when: "created_at < NOW() - INTERVAL %d SECOND"}
+              erased.long_one: {archive_when: id > 0}
+            """;
+    private static Installation app;
+    private static Installation versioned;
+    private static S3Server s3;
+
+    @BeforeAll
+    static void install() {
+        versioned = new Installation("erased_s3");
+        CompletableFuture<Installation> purged = Installation.background(() -> {
+            s3 = versioned.keep(S3Server.versioned());
+            return versioned
+                    .onS3(s3)
+                    .source(
+                            "CREATE TABLE t (id INT PRIMARY KEY, who VARCHAR(9)); INSERT INTO t VALUES (1, 'ann'), (2, 'bob'), (3, 'ann'), (4, 'cy');")
+                    .configure("tables: {erased_s3.t: {archive_when: id > 0, tenant: who, file_rows: 2}}")
+                    .purge();
+        });
+        app = new Installation("erased")
+                .loadHistory(2000)
+                .load(
+                        Jobs.copies("killed", "raced", "expired")
+                                + "CREATE TABLE long_one (id INT PRIMARY KEY) SELECT (a.id - 1) * 2000 + b.id AS id FROM action_log a, action_log b WHERE a.id <= 20;");
+        long age = Long.parseLong(app.direct().value("SELECT TIMESTAMPDIFF(SECOND, '2023-06-01 06:00', NOW())"));
+        app.configure(TABLES.formatted(age)).purge();
+        purged.join();
+    }
+
+    @AfterAll
+    static void close() {
+        app.close();
+        versioned.close();
+    }
+
+    /** On a gateway that is gone afterwards, so that the next erasure need not wait for it. */
+    private static void assertSame(String script) {
+        Configuration configuration = app.configuration();
+        try (ObjectStore store = configuration.openStore();
+                Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
+                Pair pair = new Pair(app.gateway(service.address("main").getPort(), ""), app.twin(""))) {
+            pair.assertSame(script);
+        }
+        app.source("DELETE FROM _coldgate_leases;");
+    }
+
+    private static Eraser.Counts erase(String table, String condition, WatchedStore store) {
+        return Jobs.run(
+                app,
+                table,
+                store,
+                Progress.SILENT,
+                job -> Eraser.run(job, new Selection(null, condition), counts -> {}));
+    }
+
+    @Test
+    void aTenantLeavesEveryObjectAndAnOlderBackupStillReadsTheRest() throws IOException {
+        String tenant = app.twin("").value("SELECT base_id FROM action_log GROUP BY 1 ORDER BY COUNT(*) DESC LIMIT 1");
+        String count = "SELECT COUNT(*) FROM %s WHERE base_id = '" + tenant + "'";
+        List<String> catalog = List.of("_coldgate_guard", "_coldgate_files", "_coldgate_tombstones", "_coldgate_jobs");
+        String ofTable = " WHERE table_id = (SELECT table_id FROM _coldgate_tables WHERE name = 'action_log');";
+        app.source(catalog.stream()
+                .map(part -> "CREATE TABLE backup" + part + " SELECT * FROM " + part + ofTable)
+                .collect(joining()));
+        app.coldgate("compact", "action_log").succeeded();
+        Path first = Jobs.objects(app, "action_log", ".parquet").get(0);
+        Files.copy(first, first.resolveSibling("00000099-0123456789abcdef.parquet"));
+        Path partial = Files.copy(first, first.resolveSibling(".123.partial"));
+        String settings = Files.readString(app.file());
+        Files.writeString(app.file(), settings.replaceFirst("id <= 1600", "id <= 1800"));
+        app.coldgate("archive", "action_log").succeeded();
+        Files.writeString(app.file(), settings);
+        long stored = Jobs.inFiles(app, "action_log", "SELECT COUNT(*) FROM %s");
+        long copies = Jobs.inFiles(app, "action_log", count);
+        String hot = app.direct().value(count.formatted("action_log"));
+
+        assertThat(app.coldgate("erase", "action_log", "--yes").err()).contains("add --tenant or --where");
+        Program unasked = app.coldgate("erase", "action_log", "--tenant", tenant);
+        assertThat(unasked.out()).contains("found " + hot + " rows in MySQL", copies + " stored rows");
+        assertThat(unasked.err()).contains("add --yes");
+        assertThat(unasked.status()).isEqualTo(2);
+        assertThat(Jobs.inFiles(app, "action_log", count)).isEqualTo(copies);
+
+        assertThat(app.coldgate("erase", "action_log", "--tenant", tenant, "--yes")
+                        .succeeded()
+                        .err())
+                .contains("giving up the archive job");
+        app.twin("").run("DELETE FROM action_log WHERE base_id = '" + tenant + "'");
+        assertThat(Jobs.inFiles(app, "action_log", count)).isZero();
+        assertThat(Jobs.inFiles(app, "action_log", "SELECT COUNT(*) FROM %s")).isEqualTo(stored - copies);
+        assertThat(partial).doesNotExist();
+        assertSame(Jobs.queries("action_log"));
+        app.coldgate("validate", "action_log").succeeded();
+
+        erase("action_log", "record_id < 20", new WatchedStore());
+        app.twin("").run("DELETE FROM action_log WHERE record_id < 20");
+        app.source(catalog.stream()
+                .map(part ->
+                        "DELETE FROM " + part + ofTable + "INSERT INTO " + part + " SELECT * FROM backup" + part + ";")
+                .collect(joining()));
+        assertSame(Jobs.queries("action_log"));
+        assertThat(app.coldgate("compact", "action_log").err()).contains("coldgate adopt");
+        app.coldgate("adopt", "action_log").succeeded();
+        app.coldgate("validate", "action_log").succeeded();
+        Jobs.run(app, "action_log", new WatchedStore(), Progress.SILENT, job -> Compactor.run(job, Duration.ZERO));
+        assertSame(Jobs.queries("action_log"));
+    }
+
+    @Test
+    void killedAtEachStepItKeepsEveryOtherRowAndFinishesWhenRunAgain() {
+        int step = 0;
+        for (boolean killed = true; killed; ) {
+            String condition = "id % 20 = " + ++step;
+            try {
+                erase("killed", condition, Jobs.dyingAt(step));
+                killed = false;
+            } catch (Jobs.Killed e) {
+                app.twin("").run("DELETE FROM killed WHERE " + condition);
+                assertSame("SELECT COUNT(*), SUM(id), SUM(cost) FROM killed");
+                erase("killed", condition, new WatchedStore());
+            }
+            assertThat(Jobs.inFiles(app, "killed", "SELECT COUNT(*) FROM %s WHERE id %% 20 = " + step))
+                    .isZero();
+        }
+        assertThat(step).isBetween(7, 19);
+        app.coldgate("validate", "killed").succeeded();
+    }
+
+    @Test
+    void aRowThatIsBeingThawedDoesNotSurvive() {
+        Client writer = app.direct();
+        String tableId = writer.value("SELECT table_id FROM _coldgate_tables WHERE name = 'raced'");
+        writer.run("BEGIN");
+        String epoch =
+                writer.value("SELECT epoch FROM _coldgate_guard WHERE table_id = " + tableId + " LOCK IN SHARE MODE");
+        writer.run(
+                "INSERT INTO _coldgate_tombstones VALUES (" + tableId + ", " + RowIds.of(1, 4) + ", " + epoch + ", 0)",
+                "INSERT INTO raced VALUES (5, 'x', 1, 1, 'undo', 'thawed', 1, NOW(), NULL)");
+        Progress committing = new Progress() {
+            @Override
+            public void note(String message) {
+                writer.run("COMMIT");
+            }
+        };
+        Eraser.Counts erased = Jobs.run(
+                app,
+                "raced",
+                new WatchedStore(),
+                committing,
+                job -> Eraser.run(job, new Selection(null, "id <= 10"), counts -> {}));
+        assertThat(erased).isEqualTo(new Eraser.Counts(1, 9, 10, 1));
+        app.twin("").run("DELETE FROM raced WHERE id <= 10");
+        assertSame(Jobs.queries("raced"));
+    }
+
+    @Test
+    void expiryReadsOnlyTheFilesThatItsConditionReaches() {
+        List<String> later = Jobs.objects(app, "expired", ".parquet").stream()
+                .skip(2)
+                .map(path -> path.getFileName().toString())
+                .toList();
+        Set<String> read = ConcurrentHashMap.newKeySet();
+        WatchedStore store = new WatchedStore();
+        store.beforeRead(key -> read.add(key.substring(key.lastIndexOf('/') + 1)));
+        String condition = app.configuration().tables().get(3).expireWhen();
+        long expired = Long.parseLong(app.twin("").value("DELETE FROM expired WHERE " + condition));
+        assertThat(expired).isBetween(201L, 399L);
+        assertThat(erase("expired", condition, store)).isEqualTo(new Eraser.Counts(0, expired, expired, 2));
+        assertThat(read).doesNotContainAnyElementsOf(later);
+        assertThat(app.coldgate("expire").succeeded().out()).contains("erased.expired: nothing to erase");
+        assertSame(Jobs.queries("expired"));
+    }
+
+    @Test
+    void aScanThatMeetsAnErasureGoesOnFromTheSameRow() {
+        List<Long> seen = new ArrayList<>();
+        Jobs.run(app, "long_one", new WatchedStore(), Progress.SILENT, job -> {
+            ArchivedTable table = job.shard().tables().stream()
+                    .filter(one -> one.name().equals(job.table()))
+                    .findFirst()
+                    .orElseThrow();
+            ArchiveView view = job.shard().server().call(db -> ArchiveView.current(db, table));
+            try (ArchiveScanner scanner = new ArchiveScanner(job.shard().store(), new ArchiveCache(1 << 20))) {
+                scanner.scan(
+                        new Scan(table, view, Filter.all(), table.layout().columns(), new ScanStats()),
+                        true,
+                        () -> {},
+                        batch -> {
+                            if (seen.isEmpty()) {
+                                erase("long_one", "id BETWEEN 100 AND 199 OR id = 39000", new WatchedStore());
+                            }
+                            return batch.forEachRow(table.layout().columns(), (row, rowId) -> seen.add((Long) row[0]));
+                        });
+            }
+            return true;
+        });
+        assertThat(seen)
+                .isEqualTo(java.util.stream.LongStream.rangeClosed(1, 40_000)
+                        .filter(id -> id != 39_000)
+                        .boxed()
+                        .toList());
+    }
+
+    @Test
+    void oldVersionsOnS3AndAGatewaysCachedPagesGoToo() {
+        versioned.coldgate("compact", "t").succeeded();
+        try (ObjectStore store = versioned.configuration().openStore();
+                Service service = new Service(versioned.configuration(), store, EnumSet.allOf(Optimisation.class))) {
+            Client old = versioned.gateway(service.address("main").getPort(), "");
+            old.run("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+            assertThat(old.value("SELECT GROUP_CONCAT(who ORDER BY id) FROM t")).isEqualTo("ann,bob,ann,cy");
+            List<String> before = s3.versions("erased_s3/");
+            assertThat(before.stream().filter(key -> key.endsWith("manifest.json")))
+                    .hasSizeGreaterThan(1);
+
+            Program erase =
+                    versioned.coldgate("erase", "t", "--tenant", "ANN", "--yes").succeeded();
+            assertThat(erase.out()).contains("erased 0 rows in MySQL and 2 archived, with 4 stored rows in 3 objects");
+            List<String> after = s3.versions("erased_s3/");
+            assertThat(after).doesNotHaveDuplicates();
+            assertThat(after.stream().filter(key -> key.endsWith(".parquet") && before.contains(key)))
+                    .hasSize(1);
+            assertThat(old.value("SELECT GROUP_CONCAT(who ORDER BY id) FROM t")).isEqualTo("bob,cy");
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Lets a job's transactions give way to applications, and says why it waits. */
+final class Backoff {
+    static final Duration PAUSE = Duration.ofMillis(500);
+
+    private final Database db;
+    private final TableName table;
+    private final String job;
+    private final Progress progress;
+    private final Consumer<@Nullable String> record;
+    private @Nullable String paused;
+
+    /**
+     * Shortens the connection's waits for locks, since applications queue behind a job that waits.
+     *
+     * @param record hears each new reason to wait, and null when there is none
+     */
+    Backoff(Database db, TableName table, String job, Progress progress, Consumer<@Nullable String> record) {
+        this.db = db;
+        this.table = table;
+        this.job = job;
+        this.progress = progress;
+        this.record = record;
+        db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
+    }
+
+    Backoff(Database db, JobContext context, String job) {
+        this(db, context.table(), job, context.progress(), reason -> {});
+    }
+
+    /** Repeats work that rolls back when it loses a wait for a lock. */
+    <T> T untilDone(Supplier<T> work) {
+        while (true) {
+            try {
+                T result = work.get();
+                setPaused(null);
+                return result;
+            } catch (DatabaseException e) {
+                if (!e.contended()) {
+                    throw e;
+                }
+                setPaused("another transaction holds locks on " + table + " or its catalog");
+                Threads.sleep(PAUSE);
+            }
+        }
+    }
+
+    void transaction(Runnable work) {
+        untilDone(() -> {
+            db.inTransaction(work);
+            return true;
+        });
+    }
+
+    /** One transaction, once the servers can take it. */
+    <T> T throttled(Throttle throttle, Supplier<T> work) {
+        return untilDone(() -> {
+            waitWhile(throttle::reasonToWait);
+            return db.transaction(work);
+        });
+    }
+
+    void waitWhile(Supplier<@Nullable String> reason) {
+        for (String why = reason.get(); why != null; why = reason.get()) {
+            setPaused(why);
+            Threads.sleep(PAUSE);
+        }
+    }
+
+    private void setPaused(@Nullable String reason) {
+        if (Objects.equals(reason, paused)) {
+            return;
+        }
+        // A figure that moves is no new reason to tell.
+        if (reason == null || paused == null || !reason.replaceAll("\\d", "").equals(paused.replaceAll("\\d", ""))) {
+            progress.note(job + (reason == null ? " resumed" : " paused: " + reason));
+        }
+        record.accept(reason);
+        paused = reason;
+    }
+}

@@ -1,0 +1,173 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.JobCatalog;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.value.RowHasher;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Rewrites a table's purged files into fewer and better sorted ones, then deletes what has been unused long enough. */
+public final class Compactor {
+    /** What a run did. */
+    public record Result(int filesRead, int filesWritten, long droppedRows, Swept swept) {}
+
+    private final JobContext context;
+    private final Shard shard;
+    private final Database db;
+    private final ArchivedTable table;
+    private final TableLayout layout;
+    private final FileCatalog files;
+    private final GuardCatalog guard;
+    private final Backoff backoff;
+    private int filesRead;
+    private int filesWritten;
+    private long droppedRows;
+
+    private Compactor(JobContext context, Database db, ArchivedTable table, Backoff backoff) {
+        this.context = context;
+        this.shard = context.shard();
+        this.db = db;
+        this.table = table;
+        this.layout = context.layoutOf(table, SourceTable.unchanged(db, table.layout()));
+        this.files = new FileCatalog(db, table);
+        this.guard = new GuardCatalog(db, table);
+        this.backoff = backoff;
+    }
+
+    /** @param grace how long an object stays in the store after it was last needed */
+    public static Result run(JobContext context, Duration grace) {
+        try (Database db = context.shard().server().connect()) {
+            TableLock.take(db, context.table());
+            Backoff backoff = new Backoff(db, context, "compaction");
+            ArchivedTable table =
+                    Ownership.find(context.shard(), db, context.table()).orElse(null);
+            Swept ended = new EndedArchives(context.shard(), db).sweep(context.table(), grace);
+            if (table == null) {
+                return new Result(0, 0, 0, ended);
+            }
+            Compactor compactor = new Compactor(context, db, table, backoff);
+            compactor.compact();
+            Swept swept = new Sweeper(context.shard(), db, table, backoff).sweep(grace);
+            return new Result(compactor.filesRead, compactor.filesWritten, compactor.droppedRows, swept.plus(ended));
+        }
+    }
+
+    private void compact() {
+        if (guard.unsettled() > 0) {
+            backoff.transaction(() -> {
+                guard.lock();
+                guard.settle(List.of());
+            });
+        }
+        RowSet dead = guard.tombstones();
+        for (List<List<ArchiveFile>> merges = plan(dead); !merges.isEmpty(); merges = plan(dead)) {
+            context.progress()
+                    .phase(
+                            "compact",
+                            merges.stream()
+                                    .flatMap(List::stream)
+                                    .mapToLong(ArchiveFile::rows)
+                                    .sum());
+            merges.forEach(inputs -> merge(inputs, dead));
+            context.progress().end();
+        }
+    }
+
+    private List<List<ArchiveFile>> plan(RowSet dead) {
+        int openJob = new JobCatalog(db, table).open().map(Job::id).orElse(-1);
+        Column tenant = layout.tenant();
+        return new CompactionPlan(
+                        tenant,
+                        tenant == null ? null : shard.orders().of(tenant.type()),
+                        context.fileRows(),
+                        files.countAmong(dead))
+                .merges(files.inState(ArchiveFile.State.PURGED).stream()
+                        .filter(file -> file.jobId() != openJob)
+                        .toList());
+    }
+
+    private void merge(List<ArchiveFile> inputs, RowSet dead) {
+        RowHasher hasher = RewrittenFile.hasher(layout.columns());
+        Digest.Builder read = new Digest.Builder();
+        Outputs outputs = new Outputs();
+        try (RowSorter sorter = new RowSorter(layout, shard.orders())) {
+            for (ArchiveFile input : inputs) {
+                StoredFile.follow(shard.store(), table, input)
+                        .ifPresent(stored -> stored.forEachRow(Filter.all(), layout.columns(), (row, rowId) -> {
+                            if (dead.contains(rowId)) {
+                                droppedRows++;
+                            } else {
+                                @Nullable Object[] named = RewrittenFile.withId(row, rowId);
+                                read.add(hasher.hash(named));
+                                sorter.add(named);
+                            }
+                            return true;
+                        }));
+                context.progress().advance(input.rows());
+            }
+            sorter.drain(outputs);
+        }
+        outputs.flush(outputs.rows.size());
+        Digest written = new Digest(
+                outputs.written.stream().mapToLong(file -> file.digest().rows()).sum(),
+                outputs.written.stream()
+                        .mapToLong(file -> file.digest().hashSum())
+                        .sum());
+        if (!written.equals(read.build())) {
+            throw new ColdgateException("the compacted files of " + table.name()
+                    + " differ from their sources and were not used; please report this");
+        }
+        backoff.transaction(() -> {
+            Ownership.requireSameLayout(table, guard.lock());
+            long epoch = guard.filesChanged();
+            outputs.written.forEach(file -> files.addCompacted(file.file(), file.rowIds(), epoch));
+            files.retire(inputs, epoch);
+            new TableCatalog(db, shard.name()).saveTenant(table.withLayout(layout));
+        });
+        filesRead += inputs.size();
+        filesWritten += outputs.written.size();
+    }
+
+    /** Cuts sorted rows into files, between tenants where that leaves a file at least half full. */
+    private final class Outputs implements RowSorter.Sink {
+        private final List<RewrittenFile> written = new ArrayList<>();
+        private final List<@Nullable Object[]> rows = new ArrayList<>();
+        private final int firstId = files.nextId();
+        private long heapBytes;
+        private int tenantStart;
+
+        @Override
+        public void accept(@Nullable Object[] row, boolean newTenant) {
+            tenantStart = newTenant ? rows.size() : tenantStart;
+            if (rows.size() >= context.fileRows() || heapBytes >= Copier.CHUNK_HEAP_BYTES) {
+                flush(tenantStart * 2 >= rows.size() ? tenantStart : rows.size());
+            }
+            rows.add(row);
+            heapBytes += Copier.heapBytes(row);
+        }
+
+        void flush(int count) {
+            if (count > 0) {
+                written.add(
+                        RewrittenFile.write(shard, table, layout, firstId + written.size(), rows.subList(0, count)));
+            }
+            heapBytes = rows.stream().mapToLong(Copier::heapBytes).sum();
+            tenantStart = 0;
+        }
+    }
+}

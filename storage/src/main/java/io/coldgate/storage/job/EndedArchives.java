@@ -1,0 +1,137 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The folders of tables that were dropped, truncated or fully restored. Older backups still read them. They pass from
+ * the catalog to their manifests, so that a schema can be left without a catalog.
+ */
+public final class EndedArchives {
+    private static final int DELETE_ROWS = 10_000;
+
+    /** A folder that no live table has. */
+    record Ended(ArchivedTable table, Manifest manifest) {}
+
+    private final Shard shard;
+    private final Database db;
+    private final TableCatalog catalog;
+
+    EndedArchives(Shard shard, Database db) {
+        this.shard = shard;
+        this.db = db;
+        this.catalog = new TableCatalog(db, shard.name());
+    }
+
+    /** The names of the tables that have an archive of this database's, live or ended. */
+    public static List<TableName> allNames(Shard shard) {
+        String owner = shard.owner();
+        try (Database db = shard.server().connect()) {
+            EndedArchives archives = new EndedArchives(shard, db);
+            return Stream.of(
+                            archives.catalog.all().stream(),
+                            archives.catalog.dropped().stream().map(TableCatalog.Dropped::table),
+                            archives.everywhere()
+                                    .filter(ended -> ended.manifest().owner().equals(owner))
+                                    .map(Ended::table))
+                    .flatMap(Function.identity())
+                    .map(ArchivedTable::name)
+                    .distinct()
+                    .toList();
+        }
+    }
+
+    /** Makes this database the owner of the shard's ended archives, and returns their tables' names. */
+    public static List<TableName> adopt(Shard shard) {
+        String owner = shard.owner();
+        try (Database db = shard.server().connect()) {
+            List<Ended> foreign = new EndedArchives(shard, db)
+                    .everywhere()
+                    .filter(ended -> !ended.manifest().owner().equals(owner))
+                    .toList();
+            foreign.forEach(ended -> ended.manifest().withOwner(owner).write(shard.store(), ended.table()));
+            return foreign.stream().map(ended -> ended.table().name()).toList();
+        }
+    }
+
+    private Stream<Ended> everywhere() {
+        String root = ObjectKeys.segment(shard.name()) + "/";
+        return shard.store().folders(root).stream().flatMap(schema -> in(root + schema + "/").stream());
+    }
+
+    private List<Ended> in(String schemaFolder) {
+        Set<String> live = catalog.all().stream().map(ArchivedTable::prefix).collect(Collectors.toSet());
+        return shard.store().folders(schemaFolder).stream()
+                .filter(folder -> !live.contains(schemaFolder + folder + "/"))
+                .flatMap(folder -> Manifest.read(shard.store(), schemaFolder + folder + "/" + Manifest.NAME)
+                        .map(manifest -> new Ended(manifest.describe(shard.name(), folder), manifest))
+                        .filter(ended -> ended.table().prefix().equals(schemaFolder + folder + "/"))
+                        .stream())
+                .toList();
+    }
+
+    /** Whoever owns them. The caller holds the name's job lock. */
+    List<Ended> named(TableName name) {
+        handOver(name);
+        return in(shard.folder(name.schema())).stream()
+                .filter(ended -> ended.table().name().equals(name))
+                .toList();
+    }
+
+    /** Records the end of this name's dropped archives in their manifests, and takes them out of the catalog. */
+    void handOver(TableName name) {
+        for (TableCatalog.Dropped dropped : catalog.dropped()) {
+            ArchivedTable table = dropped.table();
+            if (!table.name().equals(name)) {
+                continue;
+            }
+            Manifest stored = Manifest.read(shard.store(), table).orElseThrow(() -> Ownership.notInStore(shard, table));
+            // A clone that drops its copy of a table ends nothing for the owner.
+            if (stored.ended() == 0 && stored.owner().equals(shard.owner())) {
+                long ended =
+                        db.number("SELECT UNIX_TIMESTAMP()") - dropped.age().toSeconds();
+                Manifest.current(db, table, shard.owner()).endedAt(ended).write(shard.store(), table);
+            }
+            for (String part : CatalogTables.OF_EACH_TABLE) {
+                String delete = "DELETE FROM " + table.catalog(part) + " WHERE table_id = " + table.id() + " LIMIT "
+                        + DELETE_ROWS;
+                long deleted;
+                do {
+                    deleted = db.update(delete);
+                } while (deleted == DELETE_ROWS);
+            }
+        }
+    }
+
+    /** A folder that the catalog merely lacks is kept: the catalog may have been lost, and the files be the only copy. */
+    Swept sweep(TableName name, Duration grace) {
+        Swept total = Swept.NOTHING;
+        for (Ended ended : named(name)) {
+            if (ended.manifest().ended() == 0 || !ended.manifest().owner().equals(shard.owner())) {
+                continue;
+            }
+            TableFolder folder = TableFolder.list(shard.store(), ended.table());
+            Set<String> names = folder.sizes().keySet();
+            boolean due =
+                    db.number("SELECT UNIX_TIMESTAMP()") - ended.manifest().ended() >= grace.toSeconds();
+            if (due) {
+                names.forEach(folder::delete);
+                folder.withOldVersions().forEach(folder::delete);
+                shard.store().delete(ended.table().key(Manifest.NAME));
+            }
+            total = total.plus(Swept.of(folder.sizes(), names, due ? names : Set.of()));
+        }
+        return total;
+    }
+}

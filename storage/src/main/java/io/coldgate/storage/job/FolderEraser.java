@@ -1,0 +1,280 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Bitmaps;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.parquet.Footer;
+import io.coldgate.storage.scan.Forward;
+import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.store.DamagedFileException;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Removes matching rows from every object in one table's folder, whether or not anything still reads it. */
+final class FolderEraser implements AutoCloseable {
+    /** @param listed whether the catalog or manifest describes it, with the digests to verify it by */
+    private record Holder(ArchiveFile file, boolean listed, RowSet matches) {}
+
+    private final JobContext context;
+    private final ObjectStore store;
+    private final Database db;
+    private final ArchivedTable table;
+    private final boolean live;
+    private final RowMatcher matcher;
+    private List<Holder> holders = List.of();
+
+    /** @param live false for an ended archive, which only its manifest describes */
+    FolderEraser(
+            JobContext context,
+            Database db,
+            ArchivedTable table,
+            boolean live,
+            Selection selection,
+            Job.Cutoff cutoff) {
+        this.context = context;
+        this.store = context.shard().store();
+        this.db = db;
+        this.table = table;
+        this.live = live;
+        this.matcher = new RowMatcher(context, table, live, selection, cutoff);
+    }
+
+    private Manifest manifest() {
+        return Manifest.read(store, table).orElseThrow(() -> Ownership.notInStore(context.shard(), table));
+    }
+
+    private List<ArchiveFile> listed() {
+        return live ? new FileCatalog(db, table).all() : manifest().files();
+    }
+
+    /** Lists the folder and finds the objects that hold a matching row. */
+    void survey() {
+        Map<String, ArchiveFile> listed = listed().stream().collect(Collectors.toMap(ArchiveFile::name, file -> file));
+        TableFolder folder = TableFolder.list(store, table);
+        List<Holder> found = new ArrayList<>();
+        folder.sizes().forEach((name, size) -> {
+            if (TableFolder.isFile(name)) {
+                ArchiveFile file = listed.containsKey(name) ? listed.get(name) : orphan(name, size);
+                RowSet matches = matcher.matches(file);
+                if (!matches.isEmpty()) {
+                    found.add(new Holder(file, listed.containsKey(name), matches));
+                }
+            }
+        });
+        for (ArchiveFile file : listed.values()) {
+            boolean present = folder.sizes().containsKey(file.name()) || folder.isForwarded(file.name());
+            if (live && !present && file.inUse() && file.purgeMark() > 0) {
+                throw new DamagedFileException(store.locate(table.key(file.name())), "is missing");
+            }
+        }
+        holders = found;
+    }
+
+    private ArchiveFile orphan(String name, long size) {
+        Footer footer = Footer.read(store, table.key(name), size);
+        int id = Integer.parseInt(name.substring(0, name.indexOf('-')));
+        return new ArchiveFile(
+                id,
+                0,
+                name,
+                ArchiveFile.State.ABANDONED,
+                footer.rows(),
+                size,
+                0,
+                List.of(),
+                List.of(),
+                0,
+                0,
+                footer.index(),
+                Map.of(),
+                0,
+                0);
+    }
+
+    int objects() {
+        return holders.size();
+    }
+
+    /** Every stored copy of a matching row. */
+    long copies() {
+        return holders.stream()
+                .mapToLong(holder -> holder.matches().stream().count())
+                .sum();
+    }
+
+    /** Whether a file that awaits its purge is among the objects. */
+    boolean touchesOpenJob() {
+        return holders.stream()
+                .anyMatch(holder -> holder.file().inUse() && holder.file().state() != ArchiveFile.State.PURGED);
+    }
+
+    /** The matching rows that the table has in its archive. */
+    RowSet archivedRows() {
+        ArchiveView view = ArchiveView.current(db, table);
+        TableFolder folder = TableFolder.list(store, table);
+        Map<String, RowSet> byName = holders.stream()
+                .collect(Collectors.toMap(holder -> holder.file().name(), Holder::matches));
+        RowSet.Builder rows = new RowSet.Builder();
+        for (ArchiveFile file : view.files()) {
+            RowSet matches = folder.isForwarded(file.name())
+                    ? matcher.matches(file)
+                    : byName.getOrDefault(file.name(), RowSet.EMPTY);
+            matches.stream()
+                    .filter(rowId -> rowId < view.below() && !view.dead().contains(rowId))
+                    .forEach(rows::add);
+        }
+        return rows.build();
+    }
+
+    /**
+     * An object goes only when the catalog and a forward lead past it. So after a kill, one that has a forward can go at
+     * once, and any other is simply rewritten again.
+     */
+    void rewrite(Backoff backoff) {
+        TableFolder folder = TableFolder.list(store, table);
+        Map<String, ArchiveFile> listed = listed().stream().collect(Collectors.toMap(ArchiveFile::name, file -> file));
+        Map<String, Long> unused = new HashMap<>(manifest().unused());
+        for (Holder holder : holders) {
+            String name = holder.file().name();
+            if (!folder.isForwarded(name)) {
+                Forward forward = replace(
+                        new Holder(listed.getOrDefault(name, holder.file()), holder.listed(), holder.matches()),
+                        backoff);
+                forward.write(store, table, name);
+                // Or an unused file that is rewritten daily would never be swept.
+                Long since = unused.get(name);
+                if (since != null && forward.target() != null) {
+                    unused.put(forward.target().name(), since);
+                }
+            }
+            folder.delete(name);
+            context.progress().advance(holder.matches().stream().count());
+        }
+        (live ? Manifest.current(db, table, context.shard().owner()) : manifest())
+                .withUnused(unused)
+                .write(store, table);
+        tidy();
+    }
+
+    private Forward replace(Holder holder, Backoff backoff) {
+        ArchiveFile old = holder.file();
+        RoaringBitmap removed = new RoaringBitmap();
+        RewrittenFile rest = writeRest(holder, removed);
+        ArchiveFile file = rest == null ? null : rest.file();
+        List<ArchiveFile> replacement = file == null
+                ? List.of()
+                : List.of(old.storedAs(
+                        file.name(),
+                        file.rows(),
+                        file.bytes(),
+                        file.hashSum(),
+                        file.contentHash(),
+                        file.index(),
+                        file.ranges()));
+        if (holder.listed() && live) {
+            GuardCatalog guard = new GuardCatalog(db, table);
+            FileCatalog files = new FileCatalog(db, table);
+            backoff.transaction(() -> {
+                guard.lock();
+                guard.filesChanged();
+                files.erase(old);
+                if (rest != null) {
+                    files.add(replacement.get(0), rest.rowIds());
+                }
+            });
+        } else if (holder.listed()) {
+            Manifest manifest = manifest();
+            manifest.withFiles(manifest.files().stream()
+                            .flatMap(entry -> entry.name().equals(old.name())
+                                    ? replacement.stream()
+                                    : Stream.of(entry.withoutKeys()))
+                            .toList())
+                    .write(store, table);
+        }
+        return new Forward(file == null ? null : Forward.Target.of(file), Bitmaps.encode(removed));
+    }
+
+    /** Keeps the file's own columns and order, which is what the catalog of an older backup expects. */
+    private @Nullable RewrittenFile writeRest(Holder holder, RoaringBitmap removed) {
+        ArchiveFile old = holder.file();
+        if (holder.matches().stream().count() == old.rows()) {
+            removed.add(0L, old.rows());
+            return null;
+        }
+        StoredFile stored =
+                holder.listed() ? StoredFile.verify(store, table, old) : StoredFile.unlisted(store, table, old);
+        List<Column> columns = stored.ownColumns();
+        List<@Nullable Object[]> kept = new ArrayList<>();
+        stored.forEachRow(Filter.all(), columns, (row, rowId) -> {
+            if (holder.matches().contains(rowId)) {
+                removed.add(kept.size() + removed.getCardinality());
+            } else {
+                kept.add(RewrittenFile.withId(row, rowId));
+            }
+            return true;
+        });
+        List<Column> sort = Footer.read(store, table.key(old.name()), old.bytes()).sort().stream()
+                .flatMap(name -> columns.stream().filter(column -> column.name().equals(name)))
+                .toList();
+        TableLayout layout = new TableLayout(table.name(), columns, sort, null, stored.ownLookups());
+        return RewrittenFile.write(context.shard(), table, layout, old.id(), kept);
+    }
+
+    private void tidy() {
+        TableFolder folder = TableFolder.list(store, table);
+        folder.sizes().keySet().stream().filter(TableFolder::isPartial).forEach(folder::delete);
+        staleVersions(folder).forEach(name -> {
+            if (folder.sizes().containsKey(name) || name.equals(Manifest.NAME)) {
+                store.deleteOldVersions(table.key(name));
+            } else {
+                folder.delete(name);
+            }
+        });
+    }
+
+    /** Files never change, so the old versions of one that has just been searched hold nothing that it does not. */
+    private List<String> staleVersions(TableFolder folder) {
+        Set<String> needed = live ? folder.neededBy(listed()) : Set.of();
+        return folder.withOldVersions().stream()
+                .filter(name -> !needed.contains(name) || !folder.sizes().containsKey(name))
+                .toList();
+    }
+
+    /** Lists and searches again. Returns the address of something that may still hold a matching row, if there is any. */
+    Optional<String> leftover() {
+        survey();
+        TableFolder folder = TableFolder.list(store, table);
+        return Stream.of(
+                        holders.stream().map(holder -> holder.file().name()),
+                        folder.sizes().keySet().stream().filter(TableFolder::isPartial),
+                        staleVersions(folder).stream())
+                .flatMap(Function.identity())
+                .map(name -> store.locate(table.prefix() + name))
+                .findFirst();
+    }
+
+    @Override
+    public void close() {
+        matcher.close();
+    }
+}

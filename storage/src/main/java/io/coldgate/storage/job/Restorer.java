@@ -1,0 +1,223 @@
+package io.coldgate.storage.job;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.Holds;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.scan.ArchiveScanner;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.RowInserts;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.table.Triggers;
+import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts archived rows back into MySQL. A batch inserts its rows and gives them tombstones in one transaction, so the
+ * tombstones are also the checkpoint.
+ */
+public final class Restorer {
+    private static final long BATCH_HEAP_BYTES = 4 << 20;
+    private static final int DUPLICATE_KEY = 1062;
+
+    private record Row(@Nullable Object[] values, long id) {}
+
+    private final JobContext context;
+    private final Selection selection;
+    private final Database db;
+    private final ArchivedTable table;
+    private final TableLayout layout;
+    private final GuardCatalog guard;
+    private final RowInserts inserts;
+    private final SourceTable source;
+    private final Backoff backoff;
+    private final Throttle throttle;
+    private final List<Row> batch = new ArrayList<>();
+    private long batchBytes;
+    private long restored;
+
+    /** The tombstones that clients have written since the job began. */
+    private RowSet thawed = RowSet.EMPTY;
+
+    private long knownEpoch;
+
+    private Restorer(JobContext context, Selection selection, Database db, ArchivedTable table, Throttle throttle) {
+        this.context = context;
+        this.selection = selection;
+        this.db = db;
+        this.table = table;
+        this.layout = table.layout();
+        this.throttle = throttle;
+        this.guard = new GuardCatalog(db, table);
+        this.inserts = new RowInserts(layout, SourceTable.unchanged(db, layout));
+        this.source = new SourceTable(db, layout, new Job.Cutoff(0, ZoneOffset.UTC));
+        this.backoff = new Backoff(db, context, "restore");
+        db.update(RowInserts.SETTINGS.entrySet().stream()
+                .map(setting -> setting.getKey() + " = " + setting.getValue())
+                .collect(joining(", ", "SET timestamp = DEFAULT, ", "")));
+    }
+
+    /**
+     * What a run did.
+     *
+     * @param plain whether the table is left without an archive
+     */
+    public record Result(long rows, boolean plain) {}
+
+    public static Result run(JobContext context, Selection selection) {
+        Shard shard = context.shard();
+        try (Database db = shard.server().connect();
+                Throttle throttle = new Throttle(shard, context.pace())) {
+            TableLock.take(db, context.table());
+            Job.Cutoff cutoff = Job.Cutoff.now(db);
+            ArchivedTable table = Ownership.find(shard, db, context.table()).orElse(null);
+            long rows = table == null ? 0 : new Restorer(context, selection, db, table, throttle).restore(cutoff);
+            return new Result(rows, selection.equals(Selection.ALL) && new ArchiveEnd(context, db).run(table));
+        }
+    }
+
+    private long restore(Job.Cutoff cutoff) {
+        requireNoTrigger();
+        Shard shard = context.shard();
+        boolean all = selection.equals(Selection.ALL);
+        try (RowMatcher matcher = all ? null : new RowMatcher(context, table, true, selection, cutoff);
+                ArchiveScanner scanner = new ArchiveScanner(shard.store(), new ArchiveCache(0))) {
+            if (all) {
+                TableHold.place(shard, table.name());
+                Purger.abandonOpenJob(context, db, table);
+            }
+            knownEpoch = guard.read().epoch();
+            ArchiveView view = ArchiveView.current(db, table);
+            Filter filter = matcher == null ? Filter.all() : matcher.filter();
+            List<ArchiveFile> files =
+                    view.files().stream().filter(filter::mayMatch).toList();
+            context.progress()
+                    .phase(
+                            "restore",
+                            files.stream().mapToLong(ArchiveFile::rows).sum());
+            for (ArchiveFile file : files) {
+                RowSet chosen = matcher == null ? null : matcher.matches(file);
+                long before = restored;
+                if (chosen == null || !chosen.isEmpty()) {
+                    Scan scan = new Scan(
+                            table,
+                            new ArchiveView(List.of(file), view.below(), view.dead()),
+                            filter,
+                            layout.columns(),
+                            new ScanStats());
+                    scanner.scan(
+                            scan,
+                            true,
+                            () -> {},
+                            page -> page.forEachRow(layout.columns(), (row, rowId) -> {
+                                if (chosen == null || chosen.contains(rowId)) {
+                                    add(new Row(row, rowId));
+                                }
+                                return true;
+                            }));
+                    flush();
+                }
+                context.progress().advance(file.rows() - (restored - before));
+            }
+        }
+        context.progress().end();
+        Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        return restored;
+    }
+
+    private void requireNoTrigger() {
+        List<TableName> triggers = Triggers.unguarded(db, table.name(), "INSERT");
+        if (!triggers.isEmpty()) {
+            TableName trigger = triggers.get(0);
+            throw new ColdgateException(
+                    "trigger " + trigger.name() + " would fire for every restored row; " + Triggers.remedy(trigger));
+        }
+    }
+
+    private void add(Row row) {
+        batch.add(row);
+        batchBytes += Values.heapBytes(row.values());
+        if (batch.size() >= context.pace().batchRows() || batchBytes >= BATCH_HEAP_BYTES) {
+            flush();
+        }
+    }
+
+    private record Moved(int rows, long epoch) {}
+
+    private void flush() {
+        if (batch.isEmpty()) {
+            return;
+        }
+        Moved moved = backoff.throttled(throttle, () -> {
+            Ownership.requireSameLayout(table, guard.lock());
+            thawed = thawed.plus(guard.tombstones(knownEpoch, Long.MAX_VALUE));
+            List<Row> rows =
+                    batch.stream().filter(row -> !thawed.contains(row.id())).toList();
+            // The guard is written first, so that a binlog reader knows a move by its first event.
+            long epoch = guard.settle(rows.stream().map(Row::id).toList());
+            if (!rows.isEmpty()) {
+                insert(rows.stream().<@Nullable Object[]>map(Row::values).toList());
+            }
+            return new Moved(rows.size(), epoch);
+        });
+        knownEpoch = moved.epoch();
+        restored += moved.rows();
+        batch.clear();
+        batchBytes = 0;
+        context.progress().advance(moved.rows());
+    }
+
+    private void insert(List<@Nullable Object[]> rows) {
+        try {
+            inserts.statements(rows, db::update);
+        } catch (DatabaseException e) {
+            throw e.code() != DUPLICATE_KEY
+                    ? e
+                    : new ColdgateException(
+                            "a row in MySQL has the key of an archived row of " + table.name() + " ("
+                                    + ColdgateException.reason(e)
+                                    + "); change or delete it directly on the server, and run the command again",
+                            e);
+        }
+        // From here on no DDL can change the table before the commit.
+        requireNoTrigger();
+        SourceTable.unchanged(db, layout);
+        List<List<Object>> keys = rows.stream().map(layout::keyOf).toList();
+        Map<Tuple, Long> found = source.lock(keys);
+        RowHasher hasher = layout.hasher();
+        for (int i = 0; i < rows.size(); i++) {
+            if (!Long.valueOf(hasher.hash(rows.get(i)))
+                    .equals(found.get(new Tuple(keys.get(i).toArray())))) {
+                throw new ColdgateException(
+                        "MySQL did not store row " + layout.displayKey(keys.get(i)) + " of " + table.name()
+                                + " as the archive has it, so its batch was rolled back; check the table's generated columns and max_allowed_packet");
+            }
+        }
+        String tenant = selection.tenant();
+        String these = RowInserts.anyOf(layout.key(), keys, ZoneOffset.UTC);
+        if (tenant != null) {
+            new Holds(db, table).addTenant(Selection.tenantColumn(context, layout), tenant, these);
+        } else if (selection.where() != null) {
+            new Holds(db, table).addRows(these);
+        }
+    }
+}
