@@ -2,6 +2,8 @@ package io.coldgate.gateway.testing;
 
 import io.coldgate.storage.store.ObjectStore;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
@@ -13,6 +15,7 @@ public final class WatchedStore implements ObjectStore {
     private final List<Read> reads = new CopyOnWriteArrayList<>();
     private volatile Consumer<String> beforeRead = key -> {};
     private volatile Consumer<String> beforePut = key -> {};
+    private volatile Consumer<String> beforeDelete = key -> {};
     private ObjectStore store;
 
     public ObjectStore around(ObjectStore real) {
@@ -26,6 +29,10 @@ public final class WatchedStore implements ObjectStore {
 
     public void beforePut(Consumer<String> hook) {
         beforePut = hook;
+    }
+
+    public void beforeDelete(Consumer<String> hook) {
+        beforeDelete = hook;
     }
 
     /** The ranged reads since the last call. */
@@ -57,6 +64,33 @@ public final class WatchedStore implements ObjectStore {
         beforeRead.accept(key);
         reads.add(new Read(key, offset, length));
         return store.read(key, offset, length);
+    }
+
+    @Override
+    public Map<String, Long> list(String folder) {
+        return store.list(folder);
+    }
+
+    @Override
+    public List<String> folders(String folder) {
+        return store.folders(folder);
+    }
+
+    @Override
+    public void delete(String key) {
+        beforeDelete.accept(key);
+        store.delete(key);
+    }
+
+    @Override
+    public Set<String> withOldVersions(String folder) {
+        return store.withOldVersions(folder);
+    }
+
+    @Override
+    public void deleteOldVersions(String key) {
+        beforeDelete.accept(key);
+        store.deleteOldVersions(key);
     }
 
     @Override
