@@ -134,7 +134,7 @@ final class Columns {
                 .orElse(null);
     }
 
-    private boolean insideAggregate(int index) {
+    boolean insideAggregate(int index) {
         int open = sql.enclosing(index);
         return open > 0 && (sql.get(open - 1).in(Keywords.AGGREGATES) || insideAggregate(open));
     }
@@ -153,6 +153,11 @@ final class Columns {
     Origin originOf(Block.Item item) {
         ColumnName name = ColumnName.of(sql, item.expression());
         return name == null || name.isStar(sql) ? null : resolve(name);
+    }
+
+    /** Whether a table is known to have the column, which GROUP BY prefers to an alias. */
+    boolean isInScope(ColumnName name, Block block) {
+        return name.qualifier() != null || block.tables().stream().anyMatch(table -> has(table, name.name()));
     }
 
     private @Nullable Found inScope(ColumnName name, Block block) {
@@ -244,7 +249,8 @@ final class Columns {
                         && query.users().stream()
                                 .anyMatch(user ->
                                         query.span().contains(user.span().from()));
-                return query.blocks().size() > 1
+                boolean labels = found.origin() != null && GroupOrders.leavesLabel(sql, block, found.origin());
+                return query.blocks().size() > 1 || labels
                         ? (anchored ? unfilterable(found) : new Found(null))
                         : keepsValue(block, found.origin()) ? found : unfilterable(found);
             }

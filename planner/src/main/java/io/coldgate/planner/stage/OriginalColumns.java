@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives a rewritten statement's result the names, types and zero padding of the statement that the client sent. */
 final class OriginalColumns extends ResultSink.Forwarding {
+    /** The protocol's codes for ENUM and SET, which a table's own column never has. */
+    private static final Set<Integer> LISTED_TYPES = Set.of(247, 248);
+
     private final List<ResultColumn> original;
     private final BitSet retyped;
     private final boolean binary;
@@ -47,12 +50,18 @@ final class OriginalColumns extends ResultSink.Forwarding {
         for (int i = 0; i < columns.size(); i++) {
             ResultColumn was = original.get(i);
             ResultColumn is = columns.get(i);
-            boolean certain = was.stored() || (!hasParameters && (retyped.get(i) || !changedByPlan(was, is)));
+            boolean certain = !onlyPrepared(was, is)
+                    && (was.stored() || (!hasParameters && (retyped.get(i) || !changedByPlan(was, is))));
             boolean sameCells = FieldType.binaryWidth(was.type()) == FieldType.binaryWidth(is.type())
                     && (was.family() == is.family() || (isString(was) && isString(is)));
             sent.add(certain && (!binary || sameCells || converts(is, was)) ? was : is.named(was));
         }
         super.columns(sent);
+    }
+
+    /** MySQL prepares COALESCE(an ENUM) with a type that drivers cannot read, and a derived table's YEAR(d) as a YEAR. */
+    private static boolean onlyPrepared(ResultColumn was, ResultColumn is) {
+        return LISTED_TYPES.contains(was.type()) || (was.family() == Family.YEAR && is.family() == Family.INTEGER);
     }
 
     /** A temporary table narrows an expression's integer and makes VARCHAR of its CHAR, which preparing does not show. */

@@ -24,12 +24,9 @@ import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Values;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -48,12 +45,13 @@ final class TypeRepairs {
     private final Statement sql;
     private final Edits edits;
     private final Set<Column> instants = new HashSet<>();
-    private final Map<Integer, String> groupOrders = new HashMap<>();
+    private final GroupOrders groupOrders;
 
     TypeRepairs(Staging staging, Edits edits) {
         this.staging = staging;
         this.sql = staging.sql();
         this.edits = edits;
+        this.groupOrders = new GroupOrders(staging, edits, this::numberOf);
     }
 
     /** @param gone tokens that another rewrite removes */
@@ -67,12 +65,12 @@ final class TypeRepairs {
             Stream.of(block.clause(Clause.ORDER), block.query().outerOrder())
                     .flatMap(order -> sql.list(order).stream())
                     .forEach(key -> repairPosition(block, sql.unwrapped(sql.withoutDirection(key))));
-            sortGroups(block);
+            groupOrders.sortGroups(block);
         }
         sql.all()
                 .indexes()
-                .filter(i -> sql.is(i, "GROUP_CONCAT") && sql.isCall(i))
-                .forEach(i -> repairConcatenation(sql.inside(i + 1)));
+                .filter(i -> sql.get(i).in(Set.of("GROUP_CONCAT", "JSON_ARRAYAGG")) && sql.isCall(i))
+                .forEach(i -> groupOrders.sortConcatenation(sql.inside(i + 1)));
     }
 
     /** The TIMESTAMP columns whose place in time matters, and not just how they print. */
@@ -81,34 +79,41 @@ final class TypeRepairs {
     }
 
     private void repair(ColumnName name, Columns.Origin origin) {
-        Span span = name.span();
+        Span call = Defaults.callAround(sql, name.span());
+        Span span = call == null ? name.span() : call;
+        if (call != null) {
+            edits.replace(call, Defaults.of(staging, origin));
+        }
         Column column = origin.column();
         ColumnType type = column.type();
-        if (mayBeJson(type, sql.dialect())) {
+        if (call == null && mayBeJson(type, sql.dialect())) {
             repairJson(span, origin);
             return;
         }
         if (type.members().isEmpty() && !type.zerofill() && !type.family().hasDate()) {
             return;
         }
-        Usage usage = Usage.of(staging.structure(), span);
+        Usage usage = usage(span);
         Kind kind = usage.kind();
+        String value = edits.render(span);
+        if (type.family() == Family.SET && call == null && sql.is(sql.enclosing(span.from()) - 1, "FIND_IN_SET")) {
+            repairSearch(span, origin);
+        }
         if (!type.members().isEmpty()) {
-            if (kind == Kind.SORTED
-                    || kind == Kind.NUMBER
-                    || (kind == Kind.COMPARED && comparesAsNumber(column, span, usage.other()))) {
-                edits.replace(span, number(column, kind == Kind.SORTED ? sorted(name) : sql.text(span)));
-            } else if (kind == Kind.UNKNOWN) {
-                throw refusal(column);
+            if (kind == Kind.SORTED ? !sortsByLabel(span, origin) : isUsedAsNumber(column, span, usage)) {
+                String number = number(column, kind == Kind.SORTED && call == null ? sorted(name) : value);
+                // To GREATEST it is a double without decimals.
+                edits.replace(span, kind == Kind.EXTREME ? "ROUND(" + number + " + 0e0)" : number);
             }
         } else if (type.zerofill()
                 && kind == Kind.STRING
                 && type.family() == Family.INTEGER
                 && !sql.is(span.from() - 2, "HEX")) {
             String width = type.declared().replaceAll("\\D", "");
-            edits.replace(span, "LPAD(%1$s, GREATEST(%2$s, LENGTH(%1$s)), '0')".formatted(sql.text(span), width));
+            edits.replace(span, "LPAD(%1$s, GREATEST(%2$s, LENGTH(%1$s)), '0')".formatted(value, width));
         } else if (type.zerofill()
-                && Set.of(Kind.STRING, Kind.JSON_VALUE, Kind.UNKNOWN).contains(kind)
+                && Set.of(Kind.STRING, Kind.JSON_VALUE, Kind.EXTREME, Kind.UNKNOWN)
+                        .contains(kind)
                 && !sql.is(span.from() - 2, "HEX")) {
             throw refusal(column);
         } else if (type.family() == Family.TIMESTAMP
@@ -119,6 +124,7 @@ final class TypeRepairs {
         } else if (type.family().hasDate()
                 && type.family() != Family.TIMESTAMP
                 && !column.nullable()
+                && call == null
                 && sql.is(span.to(), "IS")
                 && sql.is(span.to() + 1, "NULL")
                 && inWhere(span)) {
@@ -126,6 +132,66 @@ final class TypeRepairs {
             edits.replace(
                     new Span(span.from(), span.to() + 2), "(%1$s IS NULL OR %1$s + 0 = 0)".formatted(sql.text(span)));
         }
+    }
+
+    private Usage usage(Span value) {
+        return Usage.of(staging, value);
+    }
+
+    private boolean isUsedAsNumber(Column column, Span span, Usage usage) {
+        return switch (usage.kind()) {
+            case NUMBER -> true;
+            case COMPARED -> comparesAsNumber(column, usage.other());
+            case EXTREME -> sql.dialect().version().mariaDb() && isExtremeOfNumbers(column, span, usage);
+            case UNKNOWN -> throw refusal(column);
+            default -> false;
+        };
+    }
+
+    /** MariaDB's GREATEST and LEAST take numbers beside a number, and also when a number is asked of their result. */
+    private boolean isExtremeOfNumbers(Column column, Span span, Usage usage) {
+        if (comparesAsNumber(column, usage.other())) {
+            return true;
+        }
+        int open = sql.enclosing(span.from());
+        Span call = new Span(open - 1, sql.after(open));
+        if (!sql.isCall(open - 1) || isUsedAsNumber(column, call, usage(call))) {
+            throw refusal(column);
+        }
+        return false;
+    }
+
+    /**
+     * FIND_IN_SET gives the place among all of a SET's members, and not among those in the value. MariaDB does so only
+     * for a constant, and neither server through a view or derived table that it merges.
+     */
+    private void repairSearch(Span set, Columns.Origin origin) {
+        Column column = origin.column();
+        List<Span> arguments = sql.list(sql.inside(sql.enclosing(set.from())));
+        Span wanted = arguments.get(0);
+        Block home = origin.table().block();
+        boolean merged = !home.span().contains(set.from())
+                && !(home.has(Clause.LIMIT)
+                        || home.distinct()
+                        || staging.structure().aggregates(home));
+        boolean varies = staging.isVolatile(wanted) || wanted.indexes().anyMatch(i -> ColumnName.at(sql, i) != null);
+        if (!merged
+                && !(varies && sql.dialect().version().mariaDb())
+                && sql.unwrapped(arguments.get(1)).equals(set)
+                && column.type().membersKnown()) {
+            if (staging.isVolatile(wanted) || sql.has(wanted, Set.of("SELECT"))) {
+                throw refusal(column);
+            }
+            String members = Values.literal(
+                    column.type(), String.join(",", column.type().members()).getBytes(UTF_8), ZoneOffset.UTC);
+            edits.replace(
+                    set, "IF(FIND_IN_SET(%s, %2$s), %3$s, %2$s)".formatted(sql.text(wanted), sql.text(set), members));
+        }
+    }
+
+    private boolean sortsByLabel(Span key, Columns.Origin origin) {
+        Block block = requireNonNull(staging.structure().blockAt(key.from()));
+        return GroupOrders.leavesLabel(sql, block, origin) && !staging.columns().insideAggregate(key.from());
     }
 
     private boolean inWhere(Span span) {
@@ -156,7 +222,7 @@ final class TypeRepairs {
     /** A document that may end up inside another is marked as JSON again. JSON_QUERY keeps its text, but drops a scalar. */
     private void repairJson(Span span, Columns.Origin origin) {
         Block block = requireNonNull(staging.structure().blockAt(span.from()));
-        Kind kind = Usage.of(staging.structure(), span).kind();
+        Kind kind = usage(span).kind();
         boolean selected =
                 block.items().stream().anyMatch(item -> item.expression().equals(span))
                         && (block.outer() == null || !block.query().users().isEmpty());
@@ -181,12 +247,11 @@ final class TypeRepairs {
         }
     }
 
-    private boolean comparesAsNumber(Column column, Span span, List<Span> operands) {
+    private boolean comparesAsNumber(Column column, List<Span> operands) {
         Set<Boolean> numeric = new HashSet<>();
         for (Span operand : operands) {
             if (!(operand.size() == 1 && sql.is(operand.from(), "NULL"))) {
-                numeric.add(isNumber(operand, requireNonNull(staging.structure().blockAt(span.from())))
-                        .orElseThrow(() -> refusal(column)));
+                numeric.add(isNumber(operand).orElseThrow(() -> refusal(column)));
             }
         }
         if (numeric.size() > 1) {
@@ -196,7 +261,7 @@ final class TypeRepairs {
     }
 
     /** Empty where the operand's type cannot be found. */
-    private Optional<Boolean> isNumber(Span operand, Block block) {
+    private Optional<Boolean> isNumber(Span operand) {
         Token only = operand.size() == 1 ? sql.get(operand.from()) : Token.NOTHING;
         Parameter parameter =
                 only.kind() == Token.Kind.PARAMETER ? staging.execution().parameter(only) : null;
@@ -211,12 +276,19 @@ final class TypeRepairs {
                             ? origin.column().type().family()
                             : parameter != null ? FieldType.family(parameter.type()) : Family.TEXT));
         }
-        return Stream.iterate(block, Objects::nonNull, Block::outer)
-                .flatMap(scope -> Stream.ofNullable(staging.execution()
-                        .tryDescribe("SELECT " + sql.text(operand)
-                                + (scope.has(Clause.FROM) ? " FROM " + sql.text(scope.clause(Clause.FROM)) : ""))))
+        return Stream.iterate(staging.structure().blockAt(operand.from()), Objects::nonNull, Block::outer)
+                .flatMap(scope -> Stream.ofNullable(describe(operand, scope)))
                 .findFirst()
                 .map(columns -> isNumber(columns.get(0).family()));
+    }
+
+    /** The columns that these entries would give in the block, or null if they cannot stand there alone. */
+    private @Nullable List<ResultColumn> describe(Span entries, Block block) {
+        int select = sql.find(sql.all(), Set.of("SELECT"));
+        String ctes = sql.is(0, "WITH") && sql.is(select, "SELECT") ? sql.text(new Span(0, select)) + " " : "";
+        return staging.execution()
+                .tryDescribe(ctes + "SELECT " + sql.text(entries)
+                        + (block.has(Clause.FROM) ? " FROM " + sql.text(block.clause(Clause.FROM)) : ""));
     }
 
     private static boolean isNumber(Family family) {
@@ -240,7 +312,7 @@ final class TypeRepairs {
         boolean inside = block.clause(Clause.ORDER).contains(key.from());
         if (item != null) {
             Columns.Origin origin = staging.columns().originOf(item);
-            if (origin != null && isListed(List.of(origin))) {
+            if (origin != null && isListed(List.of(origin)) && !sortsByLabel(key, origin)) {
                 String outputName = item.alias() != null
                         ? sql.dialect().name(item.alias())
                         : sql.get(sql.unwrapped(item.expression()).to() - 1).text();
@@ -249,9 +321,7 @@ final class TypeRepairs {
             return;
         }
         // Behind a star, the server can say what the position holds.
-        List<ResultColumn> columns = staging.execution()
-                .tryDescribe("SELECT " + sql.text(block.clause(Clause.SELECT)) + " FROM "
-                        + sql.text(block.clause(Clause.FROM)));
+        List<ResultColumn> columns = describe(block.clause(Clause.SELECT), block);
         ResultColumn held = columns == null
                 ? null
                 : columns.get(Integer.parseInt(sql.get(key.from()).text()) - 1);
@@ -286,63 +356,9 @@ final class TypeRepairs {
         return origin != null && isListed(List.of(origin)) ? number(origin.column(), sql.text(expression)) : null;
     }
 
-    /** In {@code GROUP_CONCAT(a, b ORDER BY 2)} a position counts the arguments. */
-    private void repairConcatenation(Span inside) {
-        int order = sql.find(inside, Set.of("ORDER"));
-        List<Span> arguments = sql.list(new Span(inside.from() + (sql.is(inside.from(), "DISTINCT") ? 1 : 0), order));
-        for (Span typed : sql.list(new Span(order + 2, sql.find(inside, Set.of("SEPARATOR", "LIMIT"))))) {
-            Span key = sql.withoutDirection(typed);
-            String number = key.size() == 1 && sql.get(key.from()).isInteger()
-                    ? numberOf(
-                            arguments.get(Integer.parseInt(sql.get(key.from()).text()) - 1))
-                    : null;
-            if (number != null) {
-                edits.replace(key, number);
-            }
-        }
-    }
-
-    /** MariaDB sorts groups unasked, and both servers sort a rollup, by an ENUM's position. */
-    private void sortGroups(Block block) {
-        Span clause = block.clause(Clause.GROUP);
-        boolean rollup = sql.is(clause.to() - 1, "ROLLUP");
-        boolean matters = block.has(Clause.LIMIT)
-                || (!rollup && block.equals(staging.structure().root().only()));
-        if (clause.isEmpty()
-                || block.has(Clause.ORDER)
-                || !matters
-                || !(rollup || sql.dialect().version().mariaDb())) {
-            return;
-        }
-        List<String> keys = new ArrayList<>();
-        boolean needed = false;
-        for (Span typed : sql.list(new Span(clause.from(), clause.to() - (rollup ? 2 : 0)))) {
-            Span key = sql.withoutDirection(typed);
-            Block.Item item = staging.columns().itemAt(block, key);
-            ColumnName name = ColumnName.of(sql, key);
-            item = item != null || name == null
-                    ? item
-                    : block.items().stream()
-                            .filter(entry -> name.name().equalsIgnoreCase(entry.alias()))
-                            .findFirst()
-                            .orElse(null);
-            String number = numberOf(item == null ? key : item.expression());
-            keys.add((number != null ? number : edits.render(key)) + (sql.is(typed.to() - 1, "DESC") ? " DESC" : ""));
-            needed |= number != null;
-        }
-        if (needed && rollup) {
-            throw Refusal.SYNTAX.of("WITH ROLLUP LIMIT");
-        }
-        if (needed) {
-            Clause last =
-                    block.has(Clause.WINDOW) ? Clause.WINDOW : block.has(Clause.HAVING) ? Clause.HAVING : Clause.GROUP;
-            groupOrders.put(block.clause(last).to() - 1, "ORDER BY " + String.join(", ", keys));
-        }
-    }
-
     /** Adds the clauses that {@link #apply} found to be missing. Call it last, as a replacement would swallow them. */
     void finish() {
-        groupOrders.forEach(edits::append);
+        groupOrders.finish();
     }
 
     /** The number that an ENUM or SET stands for: an integer on MariaDB, and a double on MySQL. */

@@ -5,10 +5,10 @@ import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Query;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
-import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.Token;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -26,6 +26,8 @@ record Usage(Kind kind, List<Span> other) {
         NUMBER,
         STRING,
         COMPARED,
+        /** An argument of GREATEST or LEAST. */
+        EXTREME,
         /** Put into a JSON document. */
         JSON_VALUE,
         UNKNOWN
@@ -40,12 +42,27 @@ record Usage(Kind kind, List<Span> other) {
             Keywords.of("CONCAT CONCAT_WS GROUP_CONCAT REPLACE TRIM FIND_IN_SET INSTR STRCMP POSITION");
     private static final Set<String> FIRST_IS_STRING = Keywords.of("""
             UPPER UCASE LOWER LCASE LENGTH CHAR_LENGTH CHARACTER_LENGTH OCTET_LENGTH BIT_LENGTH LEFT RIGHT MID SUBSTR SUBSTRING
-            SUBSTRING_INDEX LTRIM RTRIM LPAD RPAD REPEAT REVERSE QUOTE ASCII ORD HEX MD5 SHA SHA1 SHA2 CRC32 TO_BASE64 SOUNDEX
+            LTRIM RTRIM REVERSE QUOTE ASCII ORD HEX MD5 SHA SHA1 SHA2 CRC32 TO_BASE64 SOUNDEX
             CHARSET COLLATION COERCIBILITY WEIGHT_STRING REGEXP_LIKE REGEXP_REPLACE REGEXP_SUBSTR REGEXP_INSTR""");
+    /** For functions that take both: whether each argument is read as a string or a number. The last repeats. */
+    private static final Map<String, String> SIGNATURES = Map.of(
+            "ELT", "ns",
+            "MAKE_SET", "ns",
+            "EXPORT_SET", "nsssn",
+            "FORMAT", "nns",
+            "INSERT", "snns",
+            "LOCATE", "ssn",
+            "LPAD", "sns",
+            "RPAD", "sns",
+            "REPEAT", "sn",
+            "SUBSTRING_INDEX", "ssn");
+
     private static final Set<String> JSON_BUILDERS = Keywords.of("JSON_ARRAY JSON_OBJECT JSON_ARRAYAGG JSON_OBJECTAGG");
     private static final Set<String> JSON_EDITORS =
             Keywords.of("JSON_SET JSON_INSERT JSON_REPLACE JSON_ARRAY_APPEND JSON_ARRAY_INSERT");
     private static final Set<String> STRING_OPERATORS = Keywords.of("LIKE REGEXP RLIKE COLLATE BINARY SOUNDS");
+    private static final Set<String> LOGIC = Keywords.of("AND OR XOR && ||");
+    private static final Set<String> CONDITION_STARTS = Keywords.of("WHERE HAVING ON NOT AND OR XOR && ||");
     private static final Set<String> OPERAND_ENDS = Keywords.of("""
             , ( ) AND OR XOR && || NOT WHEN THEN ELSE END CASE AS IS ON WHERE HAVING SELECT DISTINCT FROM BY GROUP ORDER LIMIT
             UNION JOIN INNER CROSS NATURAL STRAIGHT_JOIN ASC DESC BETWEEN IN = <> != < <= > >= <=> :=""");
@@ -58,8 +75,8 @@ record Usage(Kind kind, List<Span> other) {
         return new Usage(kind, List.of());
     }
 
-    static Usage of(Structure structure, Span value) {
-        Statement sql = structure.sql();
+    static Usage of(Staging staging, Span value) {
+        Statement sql = staging.sql();
         Token before = sql.get(value.from() - 1);
         int operator = sql.is(value.to(), "NOT") ? value.to() + 1 : value.to();
         Token after = sql.get(operator);
@@ -67,13 +84,18 @@ record Usage(Kind kind, List<Span> other) {
                 && sql.is(value.to(), ")")
                 && !sql.isCall(value.from() - 2)
                 && !sql.is(value.from() - 2, "IN")) {
-            return of(structure, new Span(value.from() - 1, value.to() + 1));
+            return of(staging, new Span(value.from() - 1, value.to() + 1));
         }
-        if (before.is("BINARY") || after.is("COLLATE")) {
+        boolean concatenated = (before.is("||") || after.is("||"))
+                && staging.execution().state().sqlMode().contains("PIPES_AS_CONCAT");
+        if (before.is("BINARY") || after.is("COLLATE") || concatenated) {
             return of(Kind.STRING);
         }
         if (before.in(Keywords.ARITHMETIC) || after.in(Keywords.ARITHMETIC) || before.is("INTERVAL")) {
             return of(Kind.NUMBER);
+        }
+        if ((before.is("IN") || after.is("IN")) && sql.is(sql.enclosing(value.from()) - 1, "POSITION")) {
+            return of(Kind.STRING);
         }
         if (before.in(STRING_OPERATORS) || after.in(STRING_OPERATORS)) {
             return of(Kind.STRING);
@@ -87,42 +109,110 @@ record Usage(Kind kind, List<Span> other) {
         if (after.is("IS")) {
             return of(sql.is(operator + 1, "NULL") || sql.is(operator + 2, "NULL") ? Kind.KEPT : Kind.NUMBER);
         }
-        if (before.in(Set.of("WHERE", "OR", "NOT")) && (after.in(OPERAND_ENDS) || after.equals(Token.NOTHING))) {
+        int between = before.is("AND") ? operandBefore(sql, value.from() - 1).from() - 1 : value.from() - 1;
+        if (sql.is(between, "BETWEEN")) {
+            List<Span> bounds = new ArrayList<>(operandsAfter(sql, between));
+            bounds.add(subjectOf(sql, between));
+            return new Usage(
+                    Kind.COMPARED,
+                    bounds.stream().filter(bound -> !bound.equals(value)).toList());
+        }
+        if (after.in(LOGIC)
+                || (before.in(CONDITION_STARTS) && (after.in(OPERAND_ENDS) || after.equals(Token.NOTHING)))) {
             return of(Kind.NUMBER);
+        }
+        if (before.is("WHEN") && after.is("THEN")) {
+            int start = caseAround(sql, value.from());
+            return sql.is(start + 1, "WHEN")
+                    ? of(Kind.NUMBER)
+                    : new Usage(Kind.COMPARED, List.of(operandAt(sql, start + 1)));
         }
         if (before.is(":=")) {
             return of(Kind.STRING);
         }
         if (before.is("THEN") || before.is("ELSE")) {
-            return of(after.in(Set.of("WHEN", "ELSE", "END")) ? Kind.KEPT : Kind.UNKNOWN);
+            return after.in(Set.of("WHEN", "ELSE", "END"))
+                    ? passedOn(staging, new Span(caseAround(sql, value.from()), endOfCase(sql, value.to())))
+                    : of(Kind.UNKNOWN);
         }
-        return inList(structure, value);
+        return inList(staging, value);
     }
 
-    /** For a value that is a whole entry of a select list, a key list or a call. */
-    private static Usage inList(Structure structure, Span value) {
-        Statement sql = structure.sql();
-        Block block = structure.blockAt(value.from());
-        if (block != null
-                && block.items().stream().anyMatch(item -> item.expression().equals(value))) {
-            Query query = block.query();
-            boolean operand = query.users().isEmpty()
-                    && query.blocks().size() == 1
-                    && sql.is(query.span().from() - 1, "(")
-                    && !query.equals(structure.root());
-            return of(
-                    operand
-                                    && of(
-                                                            structure,
-                                                            new Span(
-                                                                    query.span().from() - 1,
-                                                                    query.span().to() + 1))
-                                                    .kind
-                                            == Kind.NUMBER
-                            ? Kind.UNKNOWN
-                            : Kind.KEPT);
+    /** For a value that IF or CASE returns. MySQL asks it for the number or the string that is asked of them. */
+    private static Usage passedOn(Staging staging, Span choice) {
+        Statement sql = staging.sql();
+        Usage usage = sql.dialect().version().mariaDb() ? of(Kind.KEPT) : of(staging, choice);
+        boolean string = usage.kind == Kind.STRING && !sql.is(choice.from() - 2, "HEX");
+        return string || usage.kind == Kind.NUMBER || usage.kind == Kind.COMPARED ? usage : of(Kind.KEPT);
+    }
+
+    private static int caseAround(Statement sql, int index) {
+        int i = index;
+        for (int depth = 1; depth > 0 && i > 0; ) {
+            i = Math.min(i - 1, sql.partner(i - 1));
+            depth += sql.is(i, "CASE") ? -1 : sql.is(i, "END") && sql.endsOperand(i - 1) ? 1 : 0;
         }
-        if (!sql.get(value.from() - 1).in(Set.of(",", "(", "BY", "DISTINCT", "FROM")) || sql.is(value.to(), "||")) {
+        return i;
+    }
+
+    private static int endOfCase(Statement sql, int index) {
+        int i = index;
+        for (int depth = 1; depth > 0 && i < sql.all().to(); i = sql.after(i)) {
+            depth += sql.is(i, "CASE") ? 1 : sql.is(i, "END") && sql.endsOperand(i - 1) ? -1 : 0;
+        }
+        return i;
+    }
+
+    /** For a value that is a whole entry of a select list. */
+    private static Usage selected(Staging staging, Block block, Span value) {
+        Statement sql = staging.sql();
+        Query query = block.query();
+        int open = query.span().from() - 1;
+        if (!query.users().isEmpty()
+                || query.blocks().size() != 1
+                || !sql.is(open, "(")
+                || query.equals(staging.structure().root())) {
+            return of(Kind.KEPT);
+        }
+        boolean any = sql.is(open - 2, "=") && sql.get(open - 1).in(Set.of("ANY", "SOME"));
+        if (any || sql.is(open - 1, "IN")) {
+            List<Span> subject = List.of(subjectOf(sql, open - (any ? 2 : 1)));
+            List<Span> other = block.items().size() == 1
+                    ? subject
+                    : RowOperands.entries(
+                            staging.structure(),
+                            subject,
+                            RowOperands.items(block).indexOf(value));
+            return other == null ? of(Kind.KEPT) : new Usage(Kind.COMPARED, other);
+        }
+        // Without a table, the subquery is its expression.
+        int innermost = sql.enclosing(value.from());
+        return block.has(Block.Clause.FROM)
+                ? of(Kind.KEPT)
+                : passedOn(staging, new Span(innermost, sql.after(innermost)));
+    }
+
+    /** For a value that is a whole entry of a row. */
+    private static Usage inRow(Staging staging, Span row, int position) {
+        Statement sql = staging.sql();
+        Usage usage = of(staging, row);
+        List<Span> other =
+                usage.kind == Kind.COMPARED ? RowOperands.entries(staging.structure(), usage.other, position) : null;
+        // MySQL compares a row with a list of several by the types of the row's own entries.
+        boolean ownTypes = other != null
+                && usage.other.size() > 1
+                && !sql.dialect().version().mariaDb();
+        return other == null ? of(Kind.UNKNOWN) : ownTypes ? of(Kind.KEPT) : new Usage(Kind.COMPARED, other);
+    }
+
+    /** For a value that is a whole entry of a select list, a key list, a row or a call. */
+    private static Usage inList(Staging staging, Span value) {
+        Statement sql = staging.sql();
+        Block block = staging.structure().blockAt(value.from());
+        if (block != null && RowOperands.items(block).contains(value)) {
+            return selected(staging, block, value);
+        }
+        if (!sql.get(value.from() - 1).in(Set.of(",", "(", "BY", "DISTINCT", "ALL", "FROM"))) {
             return of(Kind.UNKNOWN);
         }
         int open = sql.enclosing(value.from());
@@ -134,12 +224,17 @@ record Usage(Kind kind, List<Span> other) {
             }
         }
         if (sql.is(open - 1, "IN")) {
-            return new Usage(Kind.COMPARED, List.of(operandBefore(sql, open - (sql.is(open - 2, "NOT") ? 2 : 1))));
+            return new Usage(Kind.COMPARED, List.of(subjectOf(sql, open - 1)));
         }
-        return open > 0 && sql.isCall(open - 1) ? argument(sql, open, value) : of(Kind.UNKNOWN);
+        Span row = RowOperands.rowAt(sql, open);
+        if (row != null && sql.list(sql.inside(open)).contains(value)) {
+            return inRow(staging, row, sql.list(sql.inside(open)).indexOf(value));
+        }
+        return open > 0 && sql.isCall(open - 1) ? argument(staging, open, value) : of(Kind.UNKNOWN);
     }
 
-    private static Usage argument(Statement sql, int open, Span value) {
+    private static Usage argument(Staging staging, int open, Span value) {
+        Statement sql = staging.sql();
         Token function = sql.get(open - 1);
         boolean first = value.from() == open + 1;
         if (function.is("CAST") || function.is("CONVERT")) {
@@ -153,16 +248,35 @@ record Usage(Kind kind, List<Span> other) {
                                     ? Kind.NUMBER
                                     : Kind.UNKNOWN);
         }
-        if (first && (function.is("FIELD") || function.is("NULLIF"))) {
-            return new Usage(Kind.COMPARED, sql.list(new Span(value.to() + 1, sql.partner(open))));
+        if (first
+                && function.is("NULLIF")
+                && passedOn(staging, new Span(open - 1, sql.after(open))).kind == Kind.NUMBER) {
+            return of(Kind.UNKNOWN);
         }
-        if (function.is("LOCATE") && sql.list(sql.inside(open)).indexOf(value) < 2) {
-            return of(Kind.STRING);
+        List<Span> arguments = sql.list(sql.inside(open));
+        int position = arguments.indexOf(value);
+        List<Span> others =
+                arguments.stream().filter(argument -> !argument.equals(value)).toList();
+        if (function.is("FIELD") || function.is("NULLIF")) {
+            return new Usage(Kind.COMPARED, others);
+        }
+        if (function.is("GREATEST") || function.is("LEAST")) {
+            return new Usage(Kind.EXTREME, others);
+        }
+        if (function.is("ROLLUP") || function.is("GROUPING")) {
+            return of(Kind.GROUPED);
+        }
+        if (function.is("IF") && !first) {
+            return passedOn(staging, new Span(open - 1, sql.after(open)));
+        }
+        String signature = SIGNATURES.get(function.keyword());
+        if (signature != null && position >= 0) {
+            return of(signature.charAt(Math.min(position, signature.length() - 1)) == 'n' ? Kind.NUMBER : Kind.STRING);
         }
         if (function.in(JSON_BUILDERS) || (function.in(JSON_EDITORS) && !first)) {
             return of(Kind.JSON_VALUE);
         }
-        if (function.in(KEEPING) || (function.is("IF") && !first)) {
+        if (function.in(KEEPING)) {
             return of(Kind.KEPT);
         }
         return of(
@@ -209,6 +323,11 @@ record Usage(Kind kind, List<Span> other) {
             end = sql.after(end);
         }
         return new Span(start, end);
+    }
+
+    /** What stands before IN or BETWEEN, or before their NOT. */
+    private static Span subjectOf(Statement sql, int operator) {
+        return operandBefore(sql, sql.is(operator - 1, "NOT") ? operator - 1 : operator);
     }
 
     private static Span operandBefore(Statement sql, int end) {
