@@ -54,7 +54,7 @@ final class PartialAggregates implements Rows {
     private final List<Span> settled;
     private final Map<Column, Granule> keys = new LinkedHashMap<>();
     private final List<Term> totals = new ArrayList<>(List.of(ROWS));
-    private final Map<Span, Term> measured = new LinkedHashMap<>();
+    private final Map<Span, Measure> measured = new LinkedHashMap<>();
     private final List<Span> weighted = new ArrayList<>();
 
     private PartialAggregates(Staging staging, TableRef table, List<Span> settled) {
@@ -98,12 +98,7 @@ final class PartialAggregates implements Rows {
             Operation operation = Operation.valueOf(sql.get(i).keyword());
             Span call = new Span(i, sql.after(i + 1));
             Span argument = sql.inside(i + 1);
-            ColumnName name = ColumnName.of(sql, argument);
-            Columns.Origin origin =
-                    name == null || name.isStar(sql) ? null : staging.columns().resolve(name);
-            Term term = origin != null && origin.table().equals(table) && origin.filterable()
-                    ? new Term(operation, origin.column())
-                    : null;
+            Measure measure = Measure.of(staging, table, operation, argument);
             boolean ours = staging.columns().uses(argument).values().stream()
                     .anyMatch(use -> use.table().equals(table));
             if (block.outer() != null
@@ -112,10 +107,10 @@ final class PartialAggregates implements Rows {
                 // An aggregate of outer columns alone belongs to the outer block.
                 return false;
             }
-            if (term != null && canTotal(term)) {
-                measured.put(call, term);
+            if (measure != null && canTotal(measure.term())) {
+                measured.put(call, measure);
                 (operation == Operation.AVG ? Stream.of(Operation.SUM, Operation.COUNT) : Stream.of(operation))
-                        .map(part -> new Term(part, term.column()))
+                        .map(part -> new Term(part, measure.term().column()))
                         .filter(part -> !totals.contains(part))
                         .forEach(totals::add);
             } else if (operation != Operation.MIN
@@ -171,16 +166,19 @@ final class PartialAggregates implements Rows {
 
     void rewrite(Edits edits) {
         settled.forEach(conjunct -> edits.replace(conjunct, "TRUE"));
-        measured.forEach((call, term) -> edits.replace(
-                call,
-                switch (term.operation()) {
-                    case COUNT -> counted(total(term));
-                    case AVG ->
-                        average(
-                                total(new Term(Operation.SUM, term.column())),
-                                total(new Term(Operation.COUNT, term.column())));
-                    default -> term.operation() + "(" + total(term) + ")";
-                }));
+        measured.forEach((call, measure) -> {
+            Term term = measure.term();
+            edits.replace(
+                    call,
+                    switch (term.operation()) {
+                        case COUNT -> counted(total(term));
+                        case AVG ->
+                            average(
+                                    total(new Term(Operation.SUM, term.column())) + measure.factor(),
+                                    total(new Term(Operation.COUNT, term.column())));
+                        default -> term.operation() + "(" + total(term) + measure.factor() + ")";
+                    });
+        });
         String weight = "CAST(COALESCE(" + total(ROWS) + ", 1) AS DECIMAL(20))";
         for (Span call : weighted) {
             Span argument = sql.inside(call.from() + 1);
