@@ -14,6 +14,7 @@ import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +28,6 @@ final class Unfolding {
     private final @Nullable String schema;
 
     Unfolding(Knowledge knowledge, @Nullable String schema) {
-
         this.knowledge = knowledge;
         this.schema = schema;
     }
@@ -50,7 +50,16 @@ final class Unfolding {
             dropSchemaQualifiers(current, edits);
             // Qualifiers go in a round of their own, since a later edit may copy the text around them.
             if (!edits.touch(current.sql().all())) {
+                new RowIdNames(current, table -> knowledge.archived(table.table(schema))).replace(edits);
+                current.keepColumnNames(edits);
+            }
+            if (!edits.touch(current.sql().all())) {
                 current.tables().forEach(table -> unfold(current.sql(), table, edits));
+            }
+            for (TableRef table : current.tables().toList()) {
+                if (!edits.touch(current.sql().all())) {
+                    inline(current, table, edits);
+                }
             }
             if (!edits.touch(current.sql().all())) {
                 return current;
@@ -97,12 +106,35 @@ final class Unfolding {
                         || !query.columnNames().isEmpty()
                 ? null
                 : query.only();
-        Archive archive = inner == null || inner.tables().size() != 1
-                ? null
-                : knowledge.archived(inner.tables().get(0).table(schema));
+        Archive archive = wrapped(sql, inner);
         if (inner != null && archive != null) {
             new Flattening(sql, table, inner, archive).applyIfSafe(edits);
         }
+    }
+
+    private void inline(Structure structure, TableRef wrapper, Edits edits) {
+        Query query = wrapper.query();
+        Block inner = query == null || query.users().size() != 1 ? null : query.only();
+        Archive archive = wrapped(structure.sql(), inner);
+        Projection projection = inner == null || archive == null
+                ? null
+                : Projection.of(structure.sql(), wrapper, inner, archive, knowledge);
+        if (projection != null) {
+            new Inlining(structure, wrapper, projection).applyIfSafe(edits);
+        }
+    }
+
+    /** The block's one table, if it is archived and the block around it could not tell it from a derived table. */
+    private @Nullable Archive wrapped(Statement sql, @Nullable Block inner) {
+        Archive archive = inner == null || inner.tables().size() != 1
+                ? null
+                : knowledge.archived(inner.tables().get(0).table(schema));
+        // FIND_IN_SET counts differently in a SET that it takes straight from a table.
+        boolean searched = archive != null
+                && sql.has(sql.all(), Set.of("FIND_IN_SET"))
+                && archive.layout().columns().stream()
+                        .anyMatch(column -> column.type().family() == Family.SET);
+        return searched ? null : archive;
     }
 
     private String definition(TableName view, String text, Dialect dialect) {
