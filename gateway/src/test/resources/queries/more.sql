@@ -98,3 +98,60 @@ SELECT flag, SUM(d), AVG(f), COUNT(d) FROM edge_values WHERE id >= 4 GROUP BY fl
 SELECT id FROM edge_values WHERE state OR NOT tags
 SELECT id, 'cost' FROM action_log WHERE id < 900 ORDER BY cost DESC, id LIMIT 5
 SELECT id FROM edge_values WHERE day NOT BETWEEN '2024-02-29 12:00:00' AND '2024-03-01' AND id > 2
+-- ENUM and SET in lists that the server sorts, in rows and in conditions
+SELECT GROUP_CONCAT(DISTINCT state), GROUP_CONCAT(DISTINCT tags SEPARATOR '|'), GROUP_CONCAT(DISTINCT flag, ':', state) FROM edge_values
+SELECT YEAR(created_at), GROUP_CONCAT(DISTINCT action) FROM action_log WHERE id % 100 = 0 GROUP BY 1
+SELECT JSON_ARRAYAGG(DISTINCT action) FROM action_log WHERE id < 90
+SELECT action, COUNT(*) FROM action_log GROUP BY action WITH ROLLUP LIMIT 3
+SELECT CONCAT(action), COUNT(*) FROM action_log GROUP BY action WITH ROLLUP ORDER BY action
+SELECT action, GROUPING(action), COUNT(*) FROM action_log GROUP BY action WITH ROLLUP LIMIT 6
+SELECT * FROM (SELECT action, COUNT(*) AS n FROM action_log GROUP BY action WITH ROLLUP) x ORDER BY action
+SELECT id, GREATEST(state, 'd'), LEAST(state, tags), GREATEST(state, 2), LEAST(tags, 2.5), GREATEST(state, id) FROM edge_values
+SELECT id FROM edge_values WHERE LEAST(state, 'o') = 'new'
+SELECT id, state || 0, 0 || tags, tags AND 1, 1 XOR state, CASE WHEN tags THEN 1 END, CASE 2 WHEN state THEN 1 END, 2 BETWEEN state AND 5, 'o' NOT BETWEEN 'a' AND state FROM edge_values
+SET sql_mode = 'PIPES_AS_CONCAT'
+SELECT id, state || '/' || tags, 0 || state, padded || '' FROM edge_values
+SET sql_mode = DEFAULT
+SELECT id FROM edge_values WHERE (state, flag) IN (('paid', 1), ('new', 9))
+SELECT id FROM edge_values WHERE (state, flag) IN ((2, 1), (1, 9))
+SELECT id, (state, id) = (2, 3), (id, tags) <> (1, 'x,m'), ROW(state, id) > ROW('new', 2), (2, 4) < (state, id), (1, 2) IN ((state, id), (9, 9)), (state, flag) NOT IN ((2, 1), (1, 9)) FROM edge_values
+SELECT id FROM action_log WHERE id < 90 AND (base_id, action) IN (SELECT base_id, action FROM action_log WHERE id > 19900)
+SELECT id FROM edge_values WHERE (state, id) IN (SELECT state, MAX(id) FROM edge_values GROUP BY state)
+SELECT id FROM edge_values WHERE id IN (SELECT state FROM edge_values)
+SELECT id FROM edge_values WHERE (flag, id) IN (SELECT state, id FROM edge_values)
+SELECT SUM(IF(flag = 1, state, 0)), SUM(CASE WHEN flag = 1 THEN state END), SUM(IF(flag, state, 0) = 2) FROM edge_values
+SELECT e.id FROM edge_values e ORDER BY (SELECT action FROM action_log WHERE id = e.id + 10), e.id
+-- Names that only a table has
+SELECT _rowid, l._ROWID + 1, action FROM action_log l WHERE _rowid < 4 OR _rowid > 19998 ORDER BY _rowid DESC
+SELECT x._rowid, (SELECT COUNT(*) FROM bases WHERE e._rowid > 4) FROM (SELECT _rowid FROM edge_values) x JOIN edge_values e ON e._rowid = x._rowid
+SELECT -id AS _rowid FROM edge_values ORDER BY _rowid
+SELECT _rowid FROM edge_values, action_log
+SELECT id, DEFAULT(cost), DEFAULT(user_id) FROM action_log WHERE id < 3
+SELECT DEFAULT(record_id) FROM action_log WHERE id < 3
+-- Aggregates over derived tables whose names differ from the table's
+SELECT cost, SUM(user_id) FROM (SELECT record_id % 3 AS cost, cost AS user_id FROM action_log) s GROUP BY cost ORDER BY cost
+SELECT YEAR(t) AS created_at, COUNT(*) FROM (SELECT created_at AS t FROM action_log) s GROUP BY created_at
+SELECT k % 2 AS k, COUNT(*) FROM (SELECT record_id % 4 AS k FROM action_log) s GROUP BY k
+SELECT y, COUNT(*) FROM (SELECT YEAR(created_at) AS y FROM action_log) s GROUP BY y HAVING y > 2023
+SELECT y + 1, SUM(x * 2), SUM(-x) FROM (SELECT YEAR(created_at) AS y, record_id - 1 AS x FROM action_log) s GROUP BY y
+SELECT two, COUNT(*) FROM (SELECT 2 AS two, id FROM action_log WHERE id < 50) s GROUP BY two
+SELECT a, a + 0, COUNT(*) FROM (SELECT action AS a FROM action_log) s GROUP BY a HAVING a <> 'undo' ORDER BY a DESC
+SELECT TRIM(LEADING p FROM r), COUNT(*) FROM (SELECT 'c' AS p, LEFT(request_id, 1) AS r FROM action_log WHERE id < 90) s GROUP BY 1
+SELECT COUNT(*), SUM(one) FROM bases b LEFT JOIN (SELECT base_id AS k, 1 AS one FROM action_log WHERE id < 50) s ON k = b.base_id
+SELECT x.`SUM(c)` FROM (SELECT y, SUM(c) FROM (SELECT YEAR(created_at) y, cost c FROM action_log) s GROUP BY y) x
+SELECT SUM(cost) FROM (SELECT cost AS c FROM action_log) s
+SELECT MONTH(created_at), SUM(cost * 1.25), AVG(cost / 100), MIN(2 * record_id), MAX(cost / 1000), SUM(cost / 100000), AVG(cost / 3) FROM action_log WHERE id < 900 GROUP BY 1
+SELECT SUM(big * 2) FROM edge_values
+-- ENUM and SET as arguments
+SELECT id, FIND_IN_SET('m', tags), FIND_IN_SET('B', tags), FIND_IN_SET('q', tags), FIND_IN_SET('', tags), FIND_IN_SET(IF(id, 'm', 'b'), tags), FIND_IN_SET('paid', state) FROM edge_values
+SELECT id FROM edge_values WHERE FIND_IN_SET('b', tags) = 2
+SELECT id, ELT(state, 'a', state, 'c'), FIELD('paid', state), FIELD(2, state), NULLIF('paid', state), FORMAT(state, 1), REPEAT('x', state) FROM edge_values
+SELECT id, INSERT(state, state, 1, tags), LPAD('x', 9, state), RPAD(state, state, '.'), SUBSTRING_INDEX('apaidb', state, 1), POSITION('a' IN state), POSITION(state IN 'xpaid') FROM edge_values
+SELECT id, EXPORT_SET(tags, '1', '0', '', 3), MAKE_SET(tags, 'a', 'b', 'c') FROM edge_values
+SELECT COUNT(ALL state), SUM(ALL state) FROM edge_values
+WITH a AS (SELECT id, state FROM edge_values), b AS (SELECT * FROM a) SELECT * FROM b ORDER BY 2, 1
+SELECT id, FIND_IN_SET('m', tags) FROM (SELECT id, tags FROM edge_values) x
+SELECT id, FIND_IN_SET('m', t) FROM (SELECT id, tags AS t FROM edge_values LIMIT 99) x
+SELECT id, CONCAT(IF(id, padded, 0)), CONCAT((SELECT padded)), (SELECT state) + 0, (SELECT state FROM edge_values WHERE id = 3) + 0 FROM edge_values
+SELECT id, LAG(action) OVER w FROM action_log WHERE id < 30 WINDOW w AS (ORDER BY action DESC, id)
+SELECT SUM((SELECT state)), COUNT(*) FROM edge_values WHERE FIND_IN_SET(state, tags) = 0
