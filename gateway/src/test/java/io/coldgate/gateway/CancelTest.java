@@ -80,7 +80,7 @@ class CancelTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"KILL QUERY", "cancel", "timeout", "KILL CONNECTION", "disconnect"})
+    @ValueSource(strings = {"KILL QUERY", "another gateway", "cancel", "timeout", "KILL CONNECTION", "disconnect"})
     void aCancelledScanStopsReading(String how) throws SQLException {
         Client client = app.gateway(port, Client.TEXT);
         Client other = app.gateway(port, Client.TEXT);
@@ -96,6 +96,7 @@ class CancelTest {
                 case "cancel" -> cancel(statement);
                 case "timeout" -> Threads.sleep(Duration.ofMillis(4100));
                 case "disconnect" -> client.close();
+case "another gateway" -> app.gateway().run("DO SLEEP(1)", "KILL QUERY " + id, "DO SLEEP(1)");
                 default -> other.run(how + " " + id);
             }
             Servers.await(

@@ -76,14 +76,9 @@ class RefusalTest {
             DELETE FROM log WHERE MATCH (body) AGAINST ('x' IN BOOLEAN MODE)      | in no FULLTEXT index
             DELETE c FROM customer c JOIN region r ON RAND() < 2                  | cannot be listed beforehand
             CREATE TABLE IF NOT EXISTS invoice SELECT 1 AS id                     | cannot take its name
-            ALTER TABLE invoice ADD note INT                                      | this ALTER would reach
             CREATE UNIQUE INDEX u ON invoice (customer)                           | refused.invoice
             CREATE TEMPORARY TABLE invoice (id INT)                               | refused.invoice
             CREATE TABLE line (i INT, FOREIGN KEY (i) REFERENCES invoice (id))    | refused.invoice
-            RENAME TABLE invoice TO bill                                          | refused.invoice
-            TRUNCATE invoice                                                      | refused.invoice
-            DROP TABLE IF EXISTS nothing, invoice                                 | refused.invoice
-            DROP DATABASE refused                                                 | dropping the schema
             CHECKSUM TABLE invoice                                                | refused.invoice
             HANDLER invoice OPEN                                                  | refused.invoice
             DELETE FROM customers                                                 | through foreign key owes

@@ -119,9 +119,9 @@ class WriteRacesTest {
         try (Pair a = app.pair("");
                 Pair b = app.pair("")) {
             a.assertSame(
-                    "BEGIN\nUPDATE pair SET n = 5 WHERE id % 100 = 85\nINSERT INTO pair SELECT i + 2000, i, 0, 0 FROM digits WHERE i = 1");
-            b.assertSame("UPDATE pair SET n = 6 WHERE id = 86");
-            a.assertSame("SELECT * FROM pair WHERE id > 80\nROLLBACK");
+                    "BEGIN\nUPDATE pair SET n = 5 WHERE id IN (83, 85) AND id % 5 = 0\nINSERT INTO pair SELECT i + 2000, i, 0, 0 FROM digits WHERE i = 1");
+            b.assertSameBy("write", "UPDATE pair SET n = 6 WHERE id = 25");
+            a.assertSame("SELECT * FROM pair WHERE id > 10\nROLLBACK");
         }
     }
 

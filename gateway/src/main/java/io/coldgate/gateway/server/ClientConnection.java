@@ -1,5 +1,6 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.planner.route.Kills;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
@@ -133,8 +134,7 @@ final class ClientConnection implements Leg.Listener {
     void kill(long connectionId) {
         ClientConnection victim = listener.sessions().get(connectionId);
         if (victim != null) {
-            victim.killed = true;
-        }
+            victim.killed = true; } else if (connectionId > 0) { listener.engine().kills().announce(connectionId); }
     }
 
     /** Passes the server's response to a command on to the client, then calls back. */
@@ -148,8 +148,8 @@ final class ClientConnection implements Leg.Listener {
         working = true;
         killed = false;
         client.answer();
-        BorrowedSession session =
-                new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> killed);
+        Kills.Watch elsewhere = listener.engine().kills().watch(login.connectionId());
+BorrowedSession session = new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> killed || elsewhere.killed());
         listener.workers().execute(() -> {
             Runnable next = this::abort;
             try {
@@ -157,8 +157,7 @@ final class ClientConnection implements Leg.Listener {
             } catch (ConnectionLost e) {
                 LOG.debug("connection {} ended: {}", login.connectionId(), e.getMessage());
                 next = this::closed;
-            } finally {
-                Runnable then = next;
+            } finally { elsewhere.close(); Runnable then = next;
                 client.channel().eventLoop().execute(() -> resume(session.status(), then));
             }
         });
