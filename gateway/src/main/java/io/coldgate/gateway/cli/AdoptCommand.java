@@ -1,23 +1,135 @@
 package io.coldgate.gateway.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.job.Ownership;
 import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableChanges;
+import io.coldgate.storage.job.TableLock;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.schema.Guidance;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableName;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** {@code coldgate adopt}. */
 @CommandLine.Command(
         name = "adopt",
-        description =
-                "Let this database run jobs on the archive, after a restore or a change of address. The former owner no longer can.")
+        description = {
+            "Let this database run jobs on the archive, after a restore or a change of address. The former owner no longer can.",
+            "With any option below, say instead what was done to one table directly on the server."
+        })
 final class AdoptCommand extends TablesCommand {
+    @CommandLine.Option(names = "--renamed", paramLabel = "OLD=NEW", description = "A column was renamed.")
+    Map<String, String> renamed = new LinkedHashMap<>();
+
+    @CommandLine.Option(
+            names = "--dropped",
+            paramLabel = "COLUMN",
+            description = "A column was dropped. One of its name is a new column.")
+    Set<String> dropped = new LinkedHashSet<>();
+
+    @CommandLine.Option(
+            names = "--value",
+            paramLabel = "COLUMN=VALUE",
+            description = "What a new column holds in archived rows.")
+    Map<String, String> values = new LinkedHashMap<>();
+
+    @CommandLine.Option(names = "--by-name", description = "No other column was renamed.")
+    boolean byName;
+
+    @CommandLine.Option(
+            names = "--moved-to",
+            paramLabel = "NAME",
+            description = "The table was renamed within its schema.")
+    @Nullable
+    String movedTo;
+
+    @CommandLine.Option(
+            names = "--discard-archive",
+            description = "The table was truncated or dropped, and its archived rows go too.")
+    boolean discard;
+
+    @CommandLine.Option(names = "--finished", description = "An interrupted change was made.")
+    boolean finished;
+
+    @CommandLine.Option(names = "--unfinished", description = "An interrupted change was not made.")
+    boolean unfinished;
+
     @Override
     int run(Configuration configuration, Shard shard) {
+        Guidance guidance = new Guidance(renamed, dropped, values, byName);
+        long kinds = Stream.of(!guidance.equals(Guidance.NONE) || movedTo != null, discard, finished, unfinished)
+                .filter(given -> given)
+                .count();
+        if (kinds > 1) {
+            throw new ConfigurationException(
+                    "--discard-archive, --finished and --unfinished go with no other option; give one at a time");
+        }
+        if (kinds == 1 && names.size() != 1) {
+            throw new ConfigurationException("these options describe one table; name it, as schema.table");
+        }
         return each(archived(shard), table -> {
-            Ownership.adopt(shard, table);
-            out().println(label(shard, table.name()) + ": now owned by "
-                    + shard.server().settings().address());
+            out().println(label(shard, table.name()) + ": "
+                    + (kinds == 0 ? own(shard, table) : follow(shard, table, guidance)));
             return 0;
         });
+    }
+
+    private static String own(Shard shard, ArchivedTable table) {
+        Ownership.adopt(shard, table);
+        return "now owned by " + shard.server().settings().address();
+    }
+
+    private String follow(Shard shard, ArchivedTable listed, Guidance guidance) {
+        try (Database db = shard.server().connect()) {
+            TableLock.take(db, listed.name());
+            TableChanges changes = new TableChanges(shard, db, () -> {});
+            if (finished || unfinished) {
+                Intent intent = listed.intent();
+                if (intent == null || intent.running(db)) {
+                    throw new ConfigurationException(
+                            listed.name() + " has no interrupted change; leave out that option");
+                }
+                changes.settle(listed, intent.id(), finished);
+                return "the interrupted change counts as " + (finished ? "made" : "not made");
+            }
+            ArchivedTable table = changes.recovered(listed);
+            if (discard) {
+                changes.discard(table);
+                return "its archived rows are discarded";
+            }
+            ArchivedTable adopted = changes.adopt(
+                    table, changes.live(movedTo == null ? table : moved(shard, db, table, movedTo)), guidance);
+            return "the archive now follows " + adopted.name() + " ("
+                    + adopted.layout().columns().stream().map(Column::name).collect(joining(", ")) + ")";
+        }
+    }
+
+    private static ArchivedTable moved(Shard shard, Database db, ArchivedTable table, String typed) {
+        TableName name =
+                TableName.parse(typed).orElse(new TableName(table.name().schema(), typed));
+        if (!name.schema().equals(table.name().schema())
+                || LiveTable.read(db, name).isEmpty()) {
+            throw new ConfigurationException("schema " + table.name().schema() + " has no table " + typed
+                    + "; correct --moved-to, or move the table back into its schema");
+        }
+        TableLock.take(db, name);
+        if (new TableCatalog(db, shard.name()).find(name).isPresent()) {
+            throw new ConfigurationException(name + " has an archive of its own; say first what has become of that");
+        }
+        return table.withLayout(table.layout().named(name));
     }
 }

@@ -1,12 +1,46 @@
 package io.coldgate.planner.route;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.ddl.Alteration;
+import io.coldgate.planner.ddl.Clause;
+import io.coldgate.planner.ddl.Forecast;
+import io.coldgate.planner.ddl.Renaming;
+import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.schema.ArchivedRows;
+import io.coldgate.storage.schema.Mismatch;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.Temporals;
+import java.math.BigDecimal;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Runs DDL that names an archived table, or a table that one's foreign keys point at. */
 final class Definitions {
+    private static final int SYNTAX_ERROR = 1064;
+    private static final int NOT_LOCKED = 1100;
+    private static final Set<Integer> NO_SUCH_COLUMN_OR_TABLE = Set.of(1090, 1091, 1146);
+
     private final Knowledge knowledge;
     private final Engine engine;
     private final Execution execution;
@@ -23,18 +57,365 @@ final class Definitions {
      * @param typed the statement as the client sent it, raw
      */
     boolean run(Statement sql, String typed, Passage passage, ResultSink client) {
-        for (Archive archive : knowledge.archived()) {
-            boolean dropped = passage.mentions().dropsSchema()
-                    && sql.all()
-                            .indexes()
-                            .anyMatch(i ->
-                                    sql.name(i).equalsIgnoreCase(archive.name().schema()));
-            if (dropped
-                    || passage.mentions().tables.stream()
-                            .anyMatch(name -> archive.equals(knowledge.archived(name.in(passage.schema()))))) {
-                throw Refusal.SCHEMA_CHANGE.of(archive.name(), "it is not supported");
+        if (passage.mentions().dropsSchema()
+                && sql.find(sql.all(), Set.of("DATABASE", "SCHEMA")) < sql.find(sql.all(), Set.of("TABLE", "INDEX"))) {
+            // The catalog goes with its schema.
+            return forward(typed, client);
+        }
+        String schema = passage.schema();
+        List<Archive> named = passage.mentions().watched.stream()
+                .flatMap(name -> Stream.ofNullable(knowledge.archived(name.in(schema))))
+                .distinct()
+                .toList();
+        if (named.isEmpty()) {
+            return !passage.mentions().watched.isEmpty() && forward(typed, client);
+        }
+        requireSyntax(typed);
+        if (!Objects.equals(schema, execution.state().schema())
+                || (passage.mentions().dependsOnDialect
+                        && !passage.mentions().dialect.equals(sql.dialect()))) {
+            throw Refusal.PREPARED_ELSEWHERE.of();
+        }
+        requireNoneAfter(sql, "REFERENCES", schema, "a foreign key cannot point at archived rows");
+        try {
+            Completion completion = change(sql, typed, schema);
+            if (completion == null) {
+                return forward(typed, client);
+            }
+            client.end(completion);
+            return true;
+        } catch (Mismatch e) {
+            throw Drift.refusal(e);
+        }
+    }
+
+    /** Null if the statement can simply be passed on. */
+    private @Nullable Completion change(Statement sql, String typed, @Nullable String schema) {
+        Alteration alteration = Alteration.of(sql, schema);
+        if (alteration != null) {
+            requireNoneAfter(sql, "TABLE", schema, "archived rows are not kept by partition");
+            Archive archive = target(alteration.table());
+            return archive == null ? null : alter(archive, alteration, typed);
+        }
+        Clause at = new Clause(sql, sql.all());
+        if (at.take("RENAME")) {
+            return rename(Renaming.steps(sql, schema), typed);
+        }
+        if (at.take("TRUNCATE")) {
+            at.take("TABLE");
+            return remove(List.of(at.table(schema)), true, typed);
+        }
+        if (at.take("DROP", "TABLE") || at.take("DROP", "TABLES")) {
+            at.take("IF", "EXISTS");
+            return remove(
+                    sql.list(at.rest()).stream()
+                            .map(part -> new Clause(sql, part).table(schema))
+                            .toList(),
+                    false,
+                    typed);
+        }
+        if (at.take("CREATE")) {
+            boolean replaces = at.take("OR", "REPLACE");
+            boolean temporary = at.take("TEMPORARY");
+            if (at.take("TABLE") || at.take("SEQUENCE")) {
+                at.take("IF", "NOT", "EXISTS");
+                requireCreatable(knowledge.archived(at.table(schema)), replaces, temporary);
             }
         }
-        return false;
+        return null;
+    }
+
+    private void requireCreatable(@Nullable Archive archive, boolean replaces, boolean temporary) {
+        if (archive == null) {
+            return;
+        }
+        if (replaces || temporary) {
+            throw Refusal.SCHEMA_CHANGE.of(
+                    archive.name(),
+                    temporary
+                            ? "a temporary table would hide it; choose another name"
+                            : "it would be replaced unseen; use DROP TABLE and then CREATE TABLE");
+        }
+        // A new table must not take over the archive of one that was dropped directly.
+        archive.requireUnchanged();
+    }
+
+    private void requireNoneAfter(Statement sql, String keyword, @Nullable String schema, String cause) {
+        // The statement's own TABLE is among its first four words.
+        for (int i = keyword.equals("TABLE") ? 4 : 0; i < sql.all().to() - 1; i++) {
+            Archive archive = sql.is(i, keyword)
+                    ? knowledge.archived(
+                            new Clause(sql, new Span(i + 1, sql.all().to())).table(schema))
+                    : null;
+            if (archive != null) {
+                throw Forecast.needsRestore(archive.name(), cause);
+            }
+        }
+    }
+
+    private @Nullable Completion alter(Archive archive, Alteration alteration, String typed) {
+        LiveTable seen = engine.reading()
+                .shard()
+                .server()
+                .call(db -> LiveTable.read(db, archive.name()))
+                .orElse(null);
+        if (seen != null && Forecast.isPlain(alteration, seen)) {
+            return null;
+        }
+        TableName newName = alteration.newName();
+        requireSameSchema(archive, newName);
+        requireUnlocked(archive);
+        requireAlter(archive);
+        try (Change change = new Change(engine, execution)) {
+            change.lock(List.of(archive.name(), newName));
+            ArchivedTable table = change.adopted(archive);
+            LiveTable live = change.changes().live(table);
+            Set<String> mode = execution.state().sqlMode();
+            Forecast forecast = new Forecast(
+                    change.db(),
+                    alteration,
+                    table.layout(),
+                    live,
+                    new Forecast.Session(
+                            mode.contains("REAL_AS_FLOAT"),
+                            change.ask("CAST(@@explicit_defaults_for_timestamp + 0 AS BINARY)")
+                                    .equals("0"),
+                            change.ask("CAST(@@foreign_key_checks + 0 AS BINARY)")
+                                    .equals("1"),
+                            mode.contains("NO_ZERO_DATE")));
+            String statement = typed;
+            try (ArchivedRows rows = change.changes().rowsOf(table)) {
+                forecast.check(rows, change.changes().hasHotRows(table))
+                        .forEach(condition -> requireHolds(table, condition));
+                Token counter = alteration.counter();
+                if (counter != null) {
+                    // The server raises a value that is too low to just past its own rows, and so past these.
+                    BigDecimal wanted = counter.isInteger() ? new BigDecimal(counter.text()) : BigDecimal.ZERO;
+                    statement = typed.substring(0, counter.start())
+                            + rows.counterFrom(live, wanted.max(BigDecimal.ONE))
+                            + typed.substring(counter.end());
+                }
+            }
+            boolean renames = !key(newName).equals(key(table.name()));
+            Intent.Kind kind = renames
+                    ? Intent.Kind.RENAME
+                    : forecast.mayNotShow() ? Intent.Kind.REPLACE_COLUMN : Intent.Kind.ALTER;
+            Intent.Witness witness = renames
+                    ? renaming(change, List.of(new Renaming.Step(table.name(), newName)))
+                            .witness(newName.schema())
+                    : null;
+            Intent intent = change.intent(
+                    kind,
+                    renames ? key(newName).name() : table.name().name(),
+                    forecast.columns(),
+                    forecast.readsClock() ? stopClock(change) : null,
+                    witness);
+            return change.make(Map.of(table, intent), statement);
+        }
+    }
+
+    private Intent.Clock stopClock(Change change) {
+        execution.stopClock();
+        return new Intent.Clock(
+                Temporals.parseDateTime(change.ask("CAST(NOW(6) AS BINARY)").getBytes(US_ASCII)),
+                Long.parseLong(change.ask("CAST(UNIX_TIMESTAMP() AS BINARY)")) * Temporals.SECOND
+                        + Long.parseLong(change.ask("CAST(MICROSECOND(NOW(6)) AS BINARY)")));
+    }
+
+    /** Has the client's own session look through both tiers, as the condition is the client's SQL. */
+    private void requireHolds(ArchivedTable table, String condition) {
+        String query = "SELECT 1 FROM " + execution.dialect().toRaw(table.name().sql()) + " WHERE NOT (" + condition
+                + ") LIMIT 1";
+        new QueryRunner(engine, execution, engine.keeper().refresh())
+                .run(new Statement(query, execution.dialect()), query, false, null, new ResultSink() {
+                    private boolean found;
+
+                    @Override
+                    public void columns(List<ResultColumn> columns) {}
+
+                    @Override
+                    public void row(byte[] @Nullable [] cells) {
+                        found = true;
+                    }
+
+                    @Override
+                    public void end(Completion completion) {
+                        if (found) {
+                            throw Refusal.SCHEMA_CHANGE.of(
+                                    table.name(),
+                                    "some of its rows fail CHECK ("
+                                            + execution
+                                                    .dialect()
+                                                    .fromRaw(condition)
+                                                    .replaceAll("\\s+", " ") + "); change those rows first");
+                        }
+                    }
+                });
+    }
+
+    private @Nullable Completion rename(List<Renaming.Step> typedSteps, String typed) {
+        List<Renaming.Step> steps = typedSteps.stream()
+                .map(step -> new Renaming.Step(key(step.from()), key(step.to())))
+                .toList();
+        List<TableName> names = steps.stream()
+                .flatMap(step -> Stream.of(step.from(), step.to()))
+                .distinct()
+                .toList();
+        List<Archive> archives = targets(names);
+        if (archives.isEmpty()) {
+            return null;
+        }
+        requireUnlocked(archives.get(0));
+        archives.forEach(this::requireDrop);
+        try (Change change = new Change(engine, execution)) {
+            change.lock(Stream.concat(names.stream(), archives.stream().map(Archive::name))
+                    .toList());
+            Renaming renaming = renaming(change, steps);
+            Map<ArchivedTable, Intent> intents = new LinkedHashMap<>();
+            for (Archive archive : archives) {
+                TableName after = renaming.nameAfter(key(archive.name()));
+                requireSameSchema(archive, after);
+                intents.put(
+                        change.adopted(archive),
+                        change.intent(
+                                Intent.Kind.RENAME, after.name(), List.of(), null, renaming.witness(after.schema())));
+            }
+            return change.make(intents, typed);
+        }
+    }
+
+    private static Renaming renaming(Change change, List<Renaming.Step> steps) {
+        return new Renaming(steps, name -> LiveTable.read(change.db(), name).isPresent());
+    }
+
+    private @Nullable Completion remove(List<TableName> names, boolean truncates, String typed) {
+        List<Archive> archives = targets(names);
+        if (archives.isEmpty()) {
+            return null;
+        }
+        requireUnlocked(archives.get(0));
+        archives.forEach(this::requireDrop);
+        try (Change change = new Change(engine, execution)) {
+            change.lock(archives.stream().map(Archive::name).toList());
+            Map<ArchivedTable, Intent> intents = new LinkedHashMap<>();
+            for (Archive archive : archives) {
+                ArchivedTable table = change.current(archive);
+                // A table that is missing may have been renamed, and its archive must then stay.
+                String name = change.changes().live(table).name().name();
+                intents.put(
+                        table,
+                        truncates
+                                ? change.truncation(table)
+                                : change.intent(
+                                        Intent.Kind.DROP, name, List.of(), null, new Intent.Witness(name, false)));
+            }
+            return change.make(intents, typed);
+        }
+    }
+
+    private List<Archive> targets(List<TableName> names) {
+        return names.stream()
+                .flatMap(name -> Stream.ofNullable(target(name)))
+                .distinct()
+                .toList();
+    }
+
+    /** The archive that DDL on this name would reach. A temporary table from before it was archived may hide it. */
+    private @Nullable Archive target(TableName name) {
+        Archive archive = knowledge.archived(name);
+        if (archive == null) {
+            return null;
+        }
+        try {
+            byte[] definition = requireNonNull(
+                    execution.rows(raw("SHOW CREATE TABLE ", archive, "")).get(0)[1]);
+            return new String(definition, ISO_8859_1).startsWith("CREATE TEMPORARY") ? null : archive;
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return archive;
+        }
+    }
+
+    private TableName key(TableName name) {
+        return knowledge.namesIgnoreCase() ? name.lowerCase() : name;
+    }
+
+    private void requireSameSchema(Archive archive, TableName name) {
+        if (!key(name).schema().equals(key(archive.name()).schema())) {
+            throw Forecast.needsRestore(archive.name(), "its archive belongs to its schema");
+        }
+    }
+
+    private void requireSyntax(String typed) {
+        try {
+            execution.describe(typed);
+        } catch (SqlError e) {
+            if (e.fatal() || e.code() == SYNTAX_ERROR) {
+                throw e;
+            }
+        }
+    }
+
+    /** The session would hold the guard, which the change must take. */
+    private void requireUnlocked(Archive archive) {
+        SqlError error = attemptFails(execution
+                .dialect()
+                .toRaw("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
+        if (error != null && error.code() == NOT_LOCKED) {
+            throw Refusal.SCHEMA_CHANGE.of(archive.name(), "the session has locked tables; run UNLOCK TABLES first");
+        }
+    }
+
+    /**
+     * An account that may not make a change must not hold up the table or learn of its rows. This fails either way, after
+     * the server has checked the privilege and, as for any DDL, committed the session's transaction.
+     */
+    private void requireAlter(Archive archive) {
+        SqlError error =
+                attemptFails(raw("ALTER TABLE ", archive, " DROP COLUMN " + CatalogTables.PREFIX + Intent.newId()));
+        if (error != null && !NO_SUCH_COLUMN_OR_TABLE.contains(error.code())) {
+            throw error;
+        }
+    }
+
+    /** As {@link #requireAlter}. A table is not a view, so nothing is dropped. */
+    private void requireDrop(Archive archive) {
+        boolean view = engine.reading()
+                .shard()
+                .server()
+                .call(db -> LiveTable.read(db, archive.name()))
+                .filter(live -> live.kind().equals("VIEW"))
+                .isPresent();
+        SqlError error = view ? null : attemptFails(raw("DROP VIEW ", archive, ""));
+        if (error != null && error.denied()) {
+            throw error;
+        }
+    }
+
+    private @Nullable SqlError attemptFails(String sql) {
+        try {
+            execution.backend().query(sql).close();
+            return null;
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return e;
+        }
+    }
+
+    private String raw(String before, Archive archive, String after) {
+        return before + execution.dialect().toRaw(archive.name().sql()) + after;
+    }
+
+    /** Keys, defaults and foreign keys may have changed, which the client's next statement must find. */
+    private boolean forward(String typed, ResultSink client) {
+        try (Reply reply = execution.backend().query(typed)) {
+            engine.keeper().objectsChanged();
+            Execution.forward(reply, client);
+        }
+        return true;
     }
 }

@@ -2,28 +2,57 @@ package io.coldgate.planner.route;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.planner.read.Outdated;
 import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.schema.Mismatch;
 import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableLayout;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a table on the server differs from what its archive holds.
+ * How a table on the server stood to its archive when the gateway last looked.
  *
+ * @param table with the layout that statements work from
  * @param live null if the server has no such table
+ * @param doubtful whether the two must be looked at more closely before a statement may go on
  */
-record Drift(TableLayout layout, @Nullable LiveTable live) {
-    static Drift read(Database db, ArchivedTable table) {
-        return new Drift(table.layout(), LiveTable.read(db, table.name()).orElse(null));
+record Drift(
+        TableWatch watch,
+        TableUse use,
+        ArchivedTable table,
+        @Nullable LiveTable live,
+        boolean doubtful) {
+    /** Returns the live table with the archive's column ids, or throws {@link Outdated} or a refusal. May block. */
+    LiveTable requireNone() {
+        Attempt attempt = Attempt.current();
+        if (attempt != null && !attempt.use(use)) {
+            throw new Outdated(table.name());
+        }
+        Runnable stillWanted = attempt == null ? () -> {} : attempt::checkWanted;
+        try {
+            if (table.intent() != null) {
+                LiveTable now = attempt != null && attempt.holds(table.name()) ? watch.readLive(table) : null;
+                if (fits(now)) {
+                    return requireNonNull(now).as(table.layout());
+                }
+                watch.awaitChange(table, stillWanted);
+                throw new Outdated(table.name());
+            }
+            if (doubtful && !(watch.examine(table, stillWanted).equals(table.layout()) && fits(live))) {
+                throw new Outdated(table.name());
+            }
+            return requireNonNull(live).as(table.layout());
+        } catch (Mismatch e) {
+            throw refusal(e);
+        }
     }
 
-    LiveTable requireNone() {
-        String difference = live == null ? "it was dropped or renamed" : layout.differenceFrom(live);
-        if (difference != null) {
-            throw Refusal.CHANGED.of(layout.name(), difference + "; undo that change");
-        }
-        return requireNonNull(live);
+    private boolean fits(@Nullable LiveTable now) {
+        return now != null && table.layout().differenceFrom(now) == null;
+    }
+
+    static SqlError refusal(Mismatch mismatch) {
+        return Refusal.CHANGED.of(mismatch.table(), mismatch.problem() + "; " + mismatch.remedy());
     }
 }

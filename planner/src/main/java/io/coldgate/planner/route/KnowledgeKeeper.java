@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.Leases;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.job.Blocker;
@@ -21,13 +22,13 @@ import io.coldgate.storage.table.StoredProgram;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -52,13 +53,16 @@ public final class KnowledgeKeeper implements AutoCloseable {
 
     private record Held(Knowledge knowledge, long expiresNanos, long changesSeen) {}
 
+    private record Lease(Set<String> schemas, Set<Long> ids) {}
+
     private final Shard shard;
     private final ArchiveCache cache;
     private final String address;
     private final Set<TableName> trusted;
     private final String gatewayId = ObjectKeys.unique();
     private final boolean namesIgnoreCase;
-    private final Map<String, Archive> archives = new HashMap<>();
+    private final Map<String, TableWatch> watches = new ConcurrentHashMap<>();
+    private final ExecutorService mender = Executors.newCachedThreadPool(Threads.daemons("coldgate-adopt"));
     private final Set<AtomicReference<@Nullable Knowledge>> inFlight = ConcurrentHashMap.newKeySet();
     private final Cache<TableName, Boolean> checkedNames =
             Caffeine.newBuilder().maximumSize(200_000).build();
@@ -68,6 +72,8 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private volatile @Nullable Held held;
     private ServerObjects objects = NO_OBJECTS;
     private long objectsDueNanos = System.nanoTime();
+    private @Nullable Lease leased;
+    private long leasedNanos = System.nanoTime();
     private boolean failing;
 
     /** @param address where the gateway listens, to name it when it holds up a purge */
@@ -82,6 +88,8 @@ public final class KnowledgeKeeper implements AutoCloseable {
         if (!missing.isEmpty()) {
             throw new ConfigurationException(missing.get(0).toString());
         }
+        refresh();
+        // The second look writes a lease first, and finds any change that began without waiting for it.
         refresh();
         renewals.scheduleWithFixedDelay(this::renew, 0, RENEW_EVERY.toMillis(), TimeUnit.MILLISECONDS);
     }
@@ -188,16 +196,15 @@ public final class KnowledgeKeeper implements AutoCloseable {
     }
 
     private Knowledge read() {
+        Held before = held;
+        // Knowledge must not outlast the lease, or a change would not wait for this gateway.
+        if (before != null) {
+            writeLeases();
+        }
         long start = System.nanoTime();
         long changesSeen = changes.get();
-        Held before = held;
         return shard.server().call(db -> {
-            List<Archive> catalog = new TableCatalog(db, shard.name())
-                    .all().stream().map(table -> track(db, table)).toList();
-            archives.values().stream()
-                    .filter(archive -> !catalog.contains(archive))
-                    .forEach(Archive::close);
-            archives.values().retainAll(catalog);
+            List<Archive> catalog = track(db, new TableCatalog(db, shard.name()).all());
             boolean same = before != null
                     && before.changesSeen() == changesSeen
                     && before.knowledge().catalog().equals(catalog)
@@ -212,18 +219,29 @@ public final class KnowledgeKeeper implements AutoCloseable {
             Knowledge knowledge = same
                     ? requireNonNull(before).knowledge()
                     : new Knowledge(catalog, objects, namesIgnoreCase, trusted);
-            held = new Held(knowledge, start + Leases.DURATION.toNanos(), changesSeen);
+            held = new Held(knowledge, (before == null ? start : leasedNanos) + Leases.DURATION.toNanos(), changesSeen);
             return knowledge;
         });
     }
 
-    private Archive track(Database db, ArchivedTable table) {
-        Drift drift = Drift.read(db, table);
-        Archive archive = archives.computeIfAbsent(
-                table.name().sql() + table.id(), unused -> new Archive(shard, table, drift, cache::forget));
-        archive.update(table, drift);
-        archive.keepUp(db);
-        return archive;
+    private List<Archive> track(Database db, List<ArchivedTable> tables) {
+        Set<TableName> names = tables.stream().map(ArchivedTable::name).collect(Collectors.toSet());
+        Set<String> keys = tables.stream().map(KnowledgeKeeper::key).collect(Collectors.toSet());
+        watches.keySet().stream()
+                .filter(key -> !keys.contains(key))
+                .toList()
+                .forEach(key -> requireNonNull(watches.remove(key)).close());
+        return tables.stream()
+                .flatMap(table -> watches
+                        .computeIfAbsent(key(table), unused -> new TableWatch(shard, cache::forget))
+                        .look(db, table, names::contains)
+                        .stream())
+                .toList();
+    }
+
+    /** A copy of a schema has the same ids. */
+    private static String key(ArchivedTable table) {
+        return table.id() + " " + table.name().schema();
     }
 
     private static Set<Long> announcedIn(List<Archive> catalog) {
@@ -242,16 +260,9 @@ public final class KnowledgeKeeper implements AutoCloseable {
 
     private void renew() {
         try {
-            Knowledge knowledge = refresh();
-            Set<Long> knownToAll = announced(knowledge);
-            inFlight.stream()
-                    .flatMap(slot -> Stream.ofNullable(slot.get()))
-                    .distinct()
-                    .forEach(older -> knownToAll.retainAll(announced(older)));
-            knowledge.catalog().stream()
-                    .map(archive -> archive.name().schema())
-                    .distinct()
-                    .forEach(schema -> writeLease(schema, knownToAll));
+            refresh();
+            writeLeases();
+            watches.values().forEach(watch -> watch.mendOn(mender));
             if (failing) {
                 LOG.info("shard {}: the catalog can be read again", shard.name());
             }
@@ -267,11 +278,48 @@ public final class KnowledgeKeeper implements AutoCloseable {
         }
     }
 
+    /** Shows which tables and intents every running statement of this gateway knows of. */
+    synchronized void writeLeases() {
+        Knowledge knowledge = last();
+        List<Knowledge> older = inFlight.stream()
+                .flatMap(slot -> Stream.ofNullable(slot.get()))
+                .distinct()
+                .toList();
+        Set<Long> knownToAll = announced(knowledge);
+        older.forEach(other -> knownToAll.retainAll(announced(other)));
+        Set<Long> unknown = new HashSet<>();
+        for (Archive archive : knowledge.catalog()) {
+            Intent intent = archive.table().intent();
+            if (intent != null) {
+                TableWatch watch = watches.get(key(archive.table()));
+                // Only a new name can be met by a statement that was relayed.
+                boolean known = watch != null
+                        && watch.drained()
+                        && (intent.kind() != Intent.Kind.RENAME
+                                || older.stream()
+                                        .allMatch(other -> other.catalog().stream()
+                                                .anyMatch(each -> intent.equals(
+                                                        each.table().intent()))));
+                (known ? knownToAll : unknown).add(intent.id());
+            }
+        }
+        knownToAll.removeAll(unknown);
+        Set<String> schemas = knowledge.catalog().stream()
+                .map(archive -> archive.name().schema())
+                .collect(Collectors.toSet());
+        Lease wanted = new Lease(schemas, knownToAll);
+        long now = System.nanoTime();
+        if (!wanted.equals(leased) || now - leasedNanos > RENEW_EVERY.toNanos() / 2) {
+            schemas.forEach(schema -> writeLease(schema, knownToAll));
+            leased = wanted;
+            leasedNanos = now;
+        }
+    }
+
     private void writeLease(String schema, Set<Long> tableIds) {
         try {
             shard.server().call(db -> {
-                // A replica's rows must come from its source alone, even for an account that could write there.
-                if (db.number("SELECT @@read_only NOT IN ('0', 'OFF')") == 0) {
+                if (!TableWatch.isReadOnly(db)) {
                     Leases.renew(db, schema, gatewayId, address, tableIds);
                 }
                 return true;
@@ -284,5 +332,6 @@ public final class KnowledgeKeeper implements AutoCloseable {
     @Override
     public void close() {
         renewals.shutdownNow();
+        mender.shutdownNow();
     }
 }

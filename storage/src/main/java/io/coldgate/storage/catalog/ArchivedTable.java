@@ -2,9 +2,11 @@ package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table that the catalog knows.
@@ -12,10 +14,32 @@ import java.util.regex.Pattern;
  * @param folder its own folder in the store, below the shard and the schema
  * @param announced whether rows may have left MySQL, so that gateways must answer for the table
  * @param layoutVersion the guard row's, when the layout was read
+ * @param lastColumnId the highest that the table has ever had, since files keep the ids of dropped columns
+ * @param intent a change that has begun and is not in the layout yet
  */
 public record ArchivedTable(
-        String shard, long id, String folder, TableLayout layout, boolean announced, long layoutVersion) {
+        String shard,
+        long id,
+        String folder,
+        TableLayout layout,
+        boolean announced,
+        long layoutVersion,
+        int lastColumnId,
+        @Nullable Intent intent) {
     private static final Pattern SEGMENT = Pattern.compile("[\\w!-][\\w!.-]*");
+
+    public ArchivedTable {
+        lastColumnId = layout.columns().stream()
+                .mapToInt(Column::id)
+                .filter(column -> column != RowIds.COLUMN.id())
+                .reduce(lastColumnId, Math::max);
+    }
+
+    /** A table whose columns have never changed. */
+    public ArchivedTable(
+            String shard, long id, String folder, TableLayout layout, boolean announced, long layoutVersion) {
+        this(shard, id, folder, layout, announced, layoutVersion, 0, null);
+    }
 
     public TableName name() {
         return layout.name();
@@ -41,6 +65,6 @@ public record ArchivedTable(
     }
 
     public ArchivedTable withLayout(TableLayout changed) {
-        return new ArchivedTable(shard, id, folder, changed, announced, layoutVersion);
+        return new ArchivedTable(shard, id, folder, changed, announced, layoutVersion, lastColumnId, intent);
     }
 }

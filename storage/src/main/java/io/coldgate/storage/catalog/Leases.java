@@ -12,7 +12,7 @@ import java.util.List;
  *
  * <p>A gateway trusts what it read from the catalog for {@link #DURATION} and no longer, so after that long none can
  * route a new statement in ignorance. Its lease row covers the statements that it let through earlier and that are
- * still running: the row lists a table only once they have ended.
+ * still running: the row lists a table only once they have ended. It lists an {@link Intent} in the same way.
  */
 public final class Leases {
     public static final Duration DURATION = Duration.ofSeconds(4);
@@ -31,9 +31,13 @@ public final class Leases {
 
     /** The addresses of live gateways that may still be running a statement in ignorance of the table. */
     public static List<String> lagging(Database db, ArchivedTable table) {
-        String leases = table.catalog(CatalogTables.LEASES);
+        return lagging(db, table.name().schema(), table.id());
+    }
+
+    /** As {@link #lagging(Database, ArchivedTable)}, for the id of a table or of an intent. */
+    public static List<String> lagging(Database db, String schema, long id) {
+        String leases = CatalogTables.sql(schema, CatalogTables.LEASES);
         db.update("DELETE FROM " + leases + " WHERE expires_at < UTC_TIMESTAMP(3)");
-        return db.strings(
-                "SELECT address FROM " + leases + " WHERE NOT FIND_IN_SET(?, table_ids)", Long.toString(table.id()));
+        return db.strings("SELECT address FROM " + leases + " WHERE NOT FIND_IN_SET(?, table_ids)", Long.toString(id));
     }
 }

@@ -3,9 +3,13 @@ package io.coldgate.storage.catalog;
 import static io.coldgate.storage.catalog.CatalogTables.COLUMNS;
 import static io.coldgate.storage.catalog.CatalogTables.GUARD;
 import static io.coldgate.storage.catalog.CatalogTables.TABLES;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Json;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.table.Column;
@@ -17,11 +21,20 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Which tables are archived, and their columns. */
 public final class TableCatalog {
     private record Row(
-            long id, String name, int version, String folder, String keyColumns, int tenant, boolean announced) {}
+            long id,
+            String name,
+            int version,
+            String folder,
+            String keyColumns,
+            int tenant,
+            boolean announced,
+            int lastColumnId,
+            @Nullable String intent) {}
 
     private final Database db;
     private final String shard;
@@ -67,11 +80,22 @@ public final class TableCatalog {
             GuardCatalog guard = new GuardCatalog(db, table);
             guard.lock();
             guard.layoutChanged();
-            db.update(
-                    "UPDATE " + table.catalog(TABLES)
-                            + " SET announced = FALSE, dropped_at = UTC_TIMESTAMP() WHERE table_id = ?",
-                    table.id());
+            end(table);
         });
+    }
+
+    /** As {@link #drop}, where gateways have been told to look already. */
+    public void end(ArchivedTable table) {
+        db.update(
+                "UPDATE " + table.catalog(TABLES)
+                        + " SET announced = FALSE, dropped_at = UTC_TIMESTAMP() WHERE table_id = ?",
+                table.id());
+    }
+
+    /** The table under whatever name it has now. Empty if its archive has ended. */
+    public Optional<ArchivedTable> reload(ArchivedTable table) {
+        return select(table.name().schema(), "dropped_at IS NULL AND table_id = " + table.id()).stream()
+                .findFirst();
     }
 
     public List<ArchivedTable> inSchema(String schema) {
@@ -81,7 +105,7 @@ public final class TableCatalog {
     private List<ArchivedTable> select(String schema, String condition) {
         return db.transaction(() -> db
                 .list(
-                        "SELECT table_id, name, format_version, folder, key_columns, tenant_column, announced FROM "
+                        "SELECT table_id, name, format_version, folder, key_columns, tenant_column, announced, last_column_id, intent FROM "
                                 + CatalogTables.sql(schema, TABLES) + " WHERE " + condition + " ORDER BY name",
                         row -> new Row(
                                 row.getLong(1),
@@ -90,7 +114,9 @@ public final class TableCatalog {
                                 row.getString(4),
                                 row.getString(5),
                                 row.getInt(6),
-                                row.getBoolean(7)))
+                                row.getBoolean(7),
+                                row.getInt(8),
+                                row.getString(9)))
                 .stream()
                 .map(row -> load(schema, row))
                 .toList());
@@ -105,7 +131,7 @@ public final class TableCatalog {
         Supplier<ColdgateException> damaged = () -> new ColdgateException(
                 "the catalog of " + name + " does not describe its columns; restore it from a backup");
         List<Column> columns = db.list(
-                "SELECT column_id, position, name, type, collation_name, nullable, invisible FROM "
+                "SELECT column_id, position, name, type, collation_name, nullable, invisible, initial FROM "
                         + CatalogTables.sql(schema, COLUMNS) + " WHERE table_id = ? ORDER BY position",
                 row -> new Column(
                         row.getInt(1),
@@ -113,7 +139,8 @@ public final class TableCatalog {
                         row.getString(3),
                         ColumnType.parse(row.getString(4), row.getString(5)).orElseThrow(damaged),
                         row.getBoolean(6),
-                        row.getBoolean(7)),
+                        row.getBoolean(7),
+                        row.getString(8)),
                 table.id());
         List<Column> key = Stream.of(table.keyColumns().split(","))
                 .map(id -> columns.stream()
@@ -133,7 +160,14 @@ public final class TableCatalog {
                 table.announced(),
                 db.number(
                         "SELECT layout_version FROM " + CatalogTables.sql(schema, GUARD) + " WHERE table_id = ?",
-                        table.id()));
+                        table.id()),
+                table.lastColumnId(),
+                table.intent() == null
+                        ? null
+                        : Json.read(
+                                table.intent().getBytes(UTF_8),
+                                new TypeReference<Intent>() {},
+                                "a change in the catalog"));
     }
 
     /** Names a table that is not in the catalog yet. */
@@ -154,7 +188,8 @@ public final class TableCatalog {
         CatalogTables.create(db, table.name().schema());
         db.inTransaction(() -> {
             db.update(
-                    "INSERT INTO " + table.catalog(TABLES) + " VALUES (?, ?, ?, ?, ?, NULL, FALSE, NULL)",
+                    "INSERT INTO " + table.catalog(TABLES)
+                            + " VALUES (?, ?, ?, ?, ?, NULL, FALSE, NULL, 0, NULL, NULL)",
                     table.id(),
                     table.name().name(),
                     CatalogTables.FORMAT_VERSION,
@@ -162,20 +197,55 @@ public final class TableCatalog {
                     layout.key().stream()
                             .map(column -> Integer.toString(column.id()))
                             .collect(joining(",")));
-            for (Column column : layout.columns()) {
-                db.update(
-                        "INSERT INTO " + table.catalog(COLUMNS) + " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                        table.id(),
-                        column.id(),
-                        column.position(),
-                        column.name(),
-                        column.type().declared(),
-                        column.type().collation(),
-                        column.nullable(),
-                        column.invisible());
-            }
+            insertColumns(table);
             db.update("INSERT INTO " + table.catalog(GUARD) + " VALUES (?, 0, FALSE, 1, 0, 0)", table.id());
         });
+    }
+
+    private void insertColumns(ArchivedTable table) {
+        for (Column column : table.layout().columns()) {
+            db.update(
+                    "INSERT INTO " + table.catalog(COLUMNS) + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    table.id(),
+                    column.id(),
+                    column.position(),
+                    column.name(),
+                    column.type().declared(),
+                    column.type().collation(),
+                    column.nullable(),
+                    column.invisible(),
+                    column.initial());
+        }
+    }
+
+    /** Stores the table's name and columns. Part of the caller's transaction. */
+    public void saveLayout(ArchivedTable table) {
+        db.update(
+                "UPDATE " + table.catalog(TABLES) + " SET name = ?, last_column_id = ? WHERE table_id = ?",
+                table.name().name(),
+                table.lastColumnId(),
+                table.id());
+        db.update("DELETE FROM " + table.catalog(COLUMNS) + " WHERE table_id = ?", table.id());
+        insertColumns(table);
+        saveTenant(table);
+    }
+
+    public void saveIntent(ArchivedTable table, Intent intent) {
+        db.update(
+                "UPDATE " + table.catalog(TABLES) + " SET intent_id = ?, intent = ? WHERE table_id = ?",
+                intent.id(),
+                Json.text(intent),
+                table.id());
+    }
+
+    /** False if someone else has dealt with the table's intent. */
+    public boolean clearIntent(ArchivedTable table) {
+        return db.update(
+                        "UPDATE " + table.catalog(TABLES)
+                                + " SET intent_id = NULL, intent = NULL WHERE table_id = ? AND intent_id = ?",
+                        table.id(),
+                        requireNonNull(table.intent()).id())
+                == 1;
     }
 
     public void saveTenant(ArchivedTable table) {

@@ -1,14 +1,51 @@
 package io.coldgate.storage.filter;
 
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Values;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import org.jspecify.annotations.Nullable;
 
-/** A range together with the name of the order that its bounds are keys of. */
-public record ColumnRange(String order, ValueRange range) {
-    /** The range as a reader with this order may use it. */
-    public ValueRange under(@Nullable Order reader) {
-        return reader != null && reader.name().equals(order)
-                ? range
-                : new ValueRange(null, null, range.hasNulls(), range.hasValues());
+/**
+ * A range together with the name of the order that its bounds are keys of.
+ *
+ * @param scale that of the type which the column was stored in
+ */
+public record ColumnRange(String order, int scale, ValueRange range) {
+    /** The range in a file that was written before the column was added. */
+    public static ValueRange ofAbsent(Column column, @Nullable Order order) {
+        Object value = column.initialValue();
+        if (value == null) {
+            return ValueRange.ONLY_NULLS;
+        }
+        Object key = order == null ? null : order.key(value);
+        return new ValueRange(key, key, false, true);
+    }
+
+    /** The range as a reader of today's type, with this order, may use it. */
+    public ValueRange under(ColumnType type, @Nullable Order reader) {
+        boolean sameOrder = reader != null && reader.name().equals(order);
+        if (sameOrder && (!type.isExactNumber() || type.scale() == scale)) {
+            return range;
+        }
+        Object min = reader == null ? null : number(range.min(), type);
+        Object max = reader == null ? null : number(range.max(), type);
+        boolean known = min != null && max != null;
+        return new ValueRange(known ? min : null, known ? max : null, range.hasNulls(), range.hasValues());
+    }
+
+    private @Nullable Object number(@Nullable Object bound, ColumnType type) {
+        if (bound == null || !type.isExactNumber()) {
+            return null;
+        }
+        BigInteger unscaled = switch (order) {
+            case "SIGNED" -> BigInteger.valueOf((Long) bound);
+            case "UNSIGNED" -> new BigInteger(Long.toUnsignedString((Long) bound));
+            case "WIDE_DECIMAL" -> new BigInteger((byte[]) bound);
+            default -> null;
+        };
+        return unscaled == null ? null : Values.ofDecimal(type, new BigDecimal(unscaled, scale));
     }
 }

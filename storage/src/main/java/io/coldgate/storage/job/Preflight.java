@@ -13,19 +13,16 @@ import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.mysql.ServerVersion;
 import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Column;
+import io.coldgate.storage.schema.Guidance;
+import io.coldgate.storage.schema.Mismatch;
 import io.coldgate.storage.table.Dependents;
-import io.coldgate.storage.table.InnoDbSize;
 import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.StoredProgram;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Values;
-import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,7 +76,10 @@ public record Preflight(
                         .find(live.name())
                         .filter(table -> new FileCatalog(db, table).purgedTo() > 0);
                 archived.ifPresent(table -> Ownership.requireInStore(shard, table));
-                archived.ifPresent(table -> blockers.addAll(ofArchive(db, table, live)));
+                if (archived.isPresent()) {
+                    layout =
+                            ofArchive(shard, db, archived.get(), live, blockers).sortedLike(layout);
+                }
                 return withDependents(db, settings, layout, blockers, archived.isEmpty());
             } catch (DatabaseException e) {
                 if (!e.denied() || blockers.isEmpty()) {
@@ -175,35 +175,30 @@ public record Preflight(
         return blockers;
     }
 
-    /** For a table that already has purged rows. */
-    private static List<Blocker> ofArchive(Database db, ArchivedTable table, LiveTable live) {
-        String difference = table.layout().differenceFrom(live);
-        if (difference != null) {
-            return List.of(
-                    new Blocker("the table has changed since rows were purged: " + difference, "undo that change"));
+    /** For a table that already has purged rows: the layout that a job would adopt. */
+    private static TableLayout ofArchive(
+            Shard shard, Database db, ArchivedTable table, LiveTable live, List<Blocker> blockers) {
+        TableLayout asItStands = new TableLayout(
+                live.name(),
+                live.columns(),
+                live.usableKey().orElseThrow().columns().stream()
+                        .map(name -> live.column(name).orElseThrow())
+                        .toList(),
+                null,
+                List.of());
+        if (table.intent() != null) {
+            // The job waits for that statement, or finishes what it left.
+            return asItStands;
         }
-        Column id = live.autoIncrementColumn() == null ? null : table.layout().column(live.autoIncrementColumn());
-        if (id == null || id.type().family() != Family.INTEGER) {
-            return List.of();
+        TableChanges changes = new TableChanges(shard, db, () -> {});
+        try {
+            TableLayout layout = changes.examine(table, live, Guidance.NONE);
+            changes.requireFreshIds(table.withLayout(layout), live);
+            return layout;
+        } catch (Mismatch e) {
+            blockers.add(new Blocker("the table has changed since rows were purged: " + e.problem(), e.remedy()));
+            return asItStands;
         }
-        BigDecimal next = InnoDbSize.of(db, live.name()).nextAutoIncrement();
-        return new FileCatalog(db, table)
-                .all().stream()
-                        .filter(file -> file.purgeMark() > 0)
-                        .flatMap(file ->
-                                Stream.ofNullable(requireNonNull(file.ranges().get(id.id()))
-                                        .range()
-                                        .max()))
-                        .map(highest -> Values.toDecimal(id.type(), highest))
-                        .max(Comparator.naturalOrder())
-                        .filter(highest -> highest.compareTo(next) >= 0)
-                        .map(highest -> new Blocker(
-                                "AUTO_INCREMENT is " + next + " but ids up to " + highest
-                                        + " are archived, so they could be used again",
-                                "run: ALTER TABLE " + live.name().sql() + " AUTO_INCREMENT = "
-                                        + highest.add(BigDecimal.ONE)))
-                        .stream()
-                        .toList();
     }
 
     /** Tries it bare too: a condition such as {@code a) OR (b} would escape the key range that encloses it. */

@@ -9,8 +9,10 @@ import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Conversion;
 import io.coldgate.storage.value.Order;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +43,14 @@ public record FileIndex(
             @Nullable Chunks literals,
             String order,
             List<ValueRange> groupRanges,
-            List<ValueRange> pageRanges) {}
+            List<ValueRange> pageRanges) {
+        /** From the type that the column was stored in to today's. */
+        public Conversion conversionTo(ColumnType today) {
+            boolean same = type.equals(today.declared()) && Objects.equals(collation, today.collation());
+            return new Conversion(
+                    same ? today : ColumnType.parse(type, collation).orElseThrow(), today);
+        }
+    }
 
     /** The bits of one bloom filter in each row group. */
     public record BloomEntry(List<Integer> columns, List<String> orders, List<Extent> groups) {}
@@ -62,14 +71,14 @@ public record FileIndex(
         return IntStream.range(group * groupPages, Math.min((group + 1) * groupPages, pageCount()));
     }
 
-    public ColumnEntry entry(Column column) {
+    /** Null if the column was added after the file was written. */
+    public @Nullable ColumnEntry entry(Column column) {
         for (ColumnEntry entry : columns) {
-            if (entry.id == column.id() && entry.type.equals(column.type().declared())) {
+            if (entry.id == column.id()) {
                 return entry;
             }
         }
-        throw new ColdgateException("an archive file lacks column " + column.sql() + " "
-                + column.type().declared() + "; the catalog was changed by hand, so restore it from a backup");
+        return null;
     }
 
     public int heapBytes() {
@@ -114,6 +123,12 @@ public record FileIndex(
     public ValueRange range(
             Column column, @Nullable Order order, Function<ColumnEntry, List<ValueRange>> level, int part) {
         ColumnEntry entry = entry(column);
-        return new ColumnRange(entry.order(), level.apply(entry).get(part)).under(order);
+        if (entry == null) {
+            return ColumnRange.ofAbsent(column, order);
+        }
+        int scale = column.type().isExactNumber()
+                ? entry.conversionTo(column.type()).from().scale()
+                : 0;
+        return new ColumnRange(entry.order(), scale, level.apply(entry).get(part)).under(column.type(), order);
     }
 }

@@ -8,6 +8,8 @@ import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Conversion;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -69,14 +71,26 @@ final class BloomProbe {
                     .findFirst()
                     .map(filter::pinning)
                     .orElse(null);
+            FileIndex.ColumnEntry entry = pin == null ? null : index.entry(pin.column());
             if (pin == null
-                    || !pin.order().name().equals(bloom.orders().get(i))
+                    || entry == null
                     || (long) keys.size() * pin.valuesByKey().size() > MAX_KEYS) {
                 return null;
             }
-            columns.add(pin.column());
+            ColumnType today = pin.column().type();
+            ColumnType stored = entry.conversionTo(today).from();
+            boolean numbers = today.isExactNumber() && stored.isExactNumber();
+            if (!numbers && !pin.order().name().equals(bloom.orders().get(i))) {
+                return null;
+            }
+            // A number is hashed as the file stored it, and one that its old type could not hold is not there.
+            Conversion back = new Conversion(today, stored);
+            List<Object> parts = pin.valuesByKey().keySet().stream()
+                    .flatMap(key -> Stream.ofNullable(numbers && !back.changesNothing() ? back.exact(key) : key))
+                    .toList();
+            columns.add(new Column(id, i, entry.name(), stored, true, false));
             keys = keys.stream()
-                    .flatMap(prefix -> pin.valuesByKey().keySet().stream()
+                    .flatMap(prefix -> parts.stream()
                             .map(key -> Stream.concat(prefix.stream(), Stream.of(key))
                                     .toList()))
                     .toList();

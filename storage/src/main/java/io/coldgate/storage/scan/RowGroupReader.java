@@ -7,6 +7,8 @@ import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.parquet.PageDecoder;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Conversion;
 import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.Vector;
 import java.util.ArrayList;
@@ -42,6 +44,9 @@ final class RowGroupReader {
         List<Extent> missing = new ArrayList<>();
         for (Column column : columns) {
             FileIndex.ColumnEntry entry = index.entry(column);
+            if (entry == null) {
+                continue;
+            }
             for (FileIndex.Chunks chunks :
                     entry.literals() == null ? List.of(entry.values()) : List.of(entry.values(), entry.literals())) {
                 List<Extent> absent = pages.stream()
@@ -76,23 +81,62 @@ final class RowGroupReader {
             @Override
             public Vector values(Column column) {
                 FileIndex.ColumnEntry entry = index.entry(column);
-                Vector values = decode(entry.values(), page, () -> new PageDecoder(column.type()));
-                return entry.literals() == null
-                        ? values
-                        : PageDecoder.withLiterals(values, decode(entry.literals(), page, PageDecoder::ofLiterals));
+                if (entry == null) {
+                    return filled(column, index.rowsIn(page));
+                }
+                Conversion conversion = entry.conversionTo(column.type());
+                return conversion.keepsPages()
+                        ? stored(entry, conversion.from(), page)
+                        : derived(
+                                entry,
+                                page,
+                                form(conversion),
+                                () -> conversion.page(stored(entry, conversion.from(), page)));
             }
 
             @Override
             public Vector keys(Column column, Order order) {
-                if (order instanceof Order.Natural) {
-                    return values(column);
+                FileIndex.ColumnEntry entry = index.entry(column);
+                if (order instanceof Order.Natural || entry == null) {
+                    return order.keys(values(column));
                 }
-                ArchiveCache.Key key = new ArchiveCache.Key(
-                        file, index.entry(column).values().pages().get(page).offset(), order.name());
-                Vector keys = cache.get(key, Vector.class);
-                return keys != null ? keys : cache.put(key, order.keys(values(column)));
+                return derived(
+                        entry,
+                        page,
+                        order.name() + form(entry.conversionTo(column.type())),
+                        () -> order.keys(values(column)));
             }
         };
+    }
+
+    private static Vector filled(Column column, int rows) {
+        Vector values = new Vector(rows, column.type().heldAsBytes());
+        Object initial = column.initialValue();
+        for (int row = 0; initial != null && row < rows; row++) {
+            values.set(row, initial);
+        }
+        return values;
+    }
+
+    /** Statements from before and after a change of type share the cache. */
+    private static String form(Conversion conversion) {
+        return conversion.changesNothing()
+                ? ""
+                : " as " + conversion.to().declared() + " " + conversion.to().collationName();
+    }
+
+    private Vector derived(FileIndex.ColumnEntry entry, int page, String form, Supplier<Vector> make) {
+        ArchiveCache.Key key =
+                new ArchiveCache.Key(file, entry.values().pages().get(page).offset(), form);
+        Vector cached = cache.get(key, Vector.class);
+        return cached != null ? cached : cache.put(key, make.get());
+    }
+
+    private Vector stored(FileIndex.ColumnEntry entry, ColumnType type, int page) {
+        Vector values = decode(entry.values(), page, () -> new PageDecoder(type));
+        return entry.literals() == null
+                ? values
+                : PageDecoder.withLiterals(values, decode(entry.literals(), page, PageDecoder::ofLiterals));
     }
 
     private Vector decode(FileIndex.Chunks chunks, int page, Supplier<PageDecoder> decoder) {

@@ -155,6 +155,22 @@ public record LiveTable(
                 .toList();
     }
 
+    /** With the archive's ids and initial values. The layout must not {@linkplain TableLayout#differenceFrom differ}. */
+    public LiveTable as(TableLayout layout) {
+        return new LiveTable(
+                name,
+                kind,
+                engine,
+                layout.columns(),
+                unsupportedColumns,
+                uniqueKeys,
+                virtualColumns,
+                generatedColumns,
+                defaults,
+                stampedOnUpdate,
+                autoIncrementColumn);
+    }
+
     public Optional<Column> column(String columnName) {
         return columns.stream()
                 .filter(column -> column.name().equalsIgnoreCase(columnName))

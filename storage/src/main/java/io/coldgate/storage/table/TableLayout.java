@@ -32,6 +32,21 @@ public record TableLayout(
         return null;
     }
 
+    public TableLayout named(TableName other) {
+        return new TableLayout(other, columns, key, tenant, lookups);
+    }
+
+    /** This layout with another's tenant and look-ups, as far as it has columns of their names. */
+    public TableLayout sortedLike(TableLayout other) {
+        List<List<Column>> own = other.lookups.stream()
+                .filter(lookup -> lookup.stream().allMatch(part -> column(part.name()) != null))
+                .map(lookup -> lookup.stream()
+                        .<Column>map(part -> requireNonNull(column(part.name())))
+                        .toList())
+                .toList();
+        return new TableLayout(name, columns, key, other.tenant == null ? null : column(other.tenant.name()), own);
+    }
+
     public List<Column> sortColumns() {
         return Stream.concat(Stream.ofNullable(tenant), key.stream()).distinct().toList();
     }
@@ -74,7 +89,7 @@ public record TableLayout(
     private static String describe(Column column) {
         String collation = column.type().collation();
         return column.sql() + " " + column.type().declared()
-                + (collation == null ? "" : " COLLATE " + collation.replaceFirst("^utf8_", "utf8mb3_"))
+                + (collation == null ? "" : " COLLATE " + column.type().collationName())
                 + (column.nullable() ? "" : " NOT NULL")
                 + (column.invisible() ? " INVISIBLE" : "");
     }

@@ -1,5 +1,7 @@
 package io.coldgate.storage.value;
 
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -143,5 +145,43 @@ public record ColumnType(
     /** The length of a wide decimal in bytes, sign included. */
     public int decimalBytes() {
         return (int) (precision * Math.log(10) / Math.log(2) + 1) / 8 + 1;
+    }
+
+    /** The same on every server version, or empty. */
+    public String collationName() {
+        return collation == null ? "" : collation.replaceFirst("^utf8_", "utf8mb3_");
+    }
+
+    public boolean isExactNumber() {
+        return family == Family.INTEGER || family == Family.DECIMAL;
+    }
+
+    /** The lowest value of an integer or decimal. */
+    public BigDecimal least() {
+        if (unsigned) {
+            return BigDecimal.ZERO;
+        }
+        return family == Family.INTEGER
+                ? greatest().negate().subtract(BigDecimal.ONE)
+                : greatest().negate();
+    }
+
+    /** The highest value of an integer or decimal. */
+    public BigDecimal greatest() {
+        BigInteger count = family == Family.INTEGER
+                ? BigInteger.ONE.shiftLeft(unsigned ? precision : precision - 1)
+                : BigInteger.TEN.pow(precision);
+        return new BigDecimal(count.subtract(BigInteger.ONE), scale);
+    }
+
+    /** The length of the longest string: in characters for CHAR and VARCHAR, and otherwise in bytes. */
+    public long maxLength() {
+        return switch (declared) {
+            case "tinytext", "tinyblob" -> (1L << 8) - 1;
+            case "text", "blob" -> (1L << 16) - 1;
+            case "mediumtext", "mediumblob" -> (1L << 24) - 1;
+            case "longtext", "longblob" -> (1L << 32) - 1;
+            default -> precision;
+        };
     }
 }

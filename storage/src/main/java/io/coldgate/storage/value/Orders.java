@@ -28,8 +28,7 @@ public final class Orders {
     /** Null where only the server can compare the values. An ENUM compares here as its label, as in {@code =}. */
     public @Nullable Order of(ColumnType type) {
         return switch (type.family()) {
-            case INTEGER, BIT -> type.unsigned() ? Order.Natural.UNSIGNED : Order.Natural.SIGNED;
-            case DECIMAL -> type.heldAsBytes() ? Order.Natural.WIDE_DECIMAL : Order.Natural.SIGNED;
+            case INTEGER, BIT, DECIMAL -> ofNumber(type);
             case YEAR, DATE, DATETIME, TIMESTAMP, TIME -> Order.Natural.SIGNED;
             case BINARY -> Order.Natural.BYTES;
             case TEXT, ENUM ->
@@ -40,6 +39,14 @@ public final class Orders {
                         : null;
             case FLOAT, DOUBLE, SET, JSON, GEOMETRY -> null;
         };
+    }
+
+    /** The order of an integer, decimal or BIT. */
+    public static Order ofNumber(ColumnType type) {
+        if (type.family() == Family.DECIMAL) {
+            return type.heldAsBytes() ? Order.Natural.WIDE_DECIMAL : Order.Natural.SIGNED;
+        }
+        return type.unsigned() ? Order.Natural.UNSIGNED : Order.Natural.SIGNED;
     }
 
     /** Values of these columns in a form that is equal where MySQL finds them equal, as far as that is known. */

@@ -41,6 +41,15 @@ public final class Temporals {
                         || YearMonth.of(year(packed), month(packed)).isValidDay(day(packed)));
     }
 
+    /** Cuts a time off after this many digits of a second. */
+    public static long truncate(long micros, int digits) {
+        long unit = SECOND;
+        for (int i = 0; i < digits; i++) {
+            unit /= 10;
+        }
+        return micros - micros % unit;
+    }
+
     public static long toEpochMicros(long packed) {
         return LocalDate.of(year(packed), month(packed), day(packed)).toEpochDay() * DAY + packed % DAY;
     }

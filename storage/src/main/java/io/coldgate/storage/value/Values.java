@@ -98,6 +98,14 @@ public final class Values {
                 : BigDecimal.valueOf(number, type.scale());
     }
 
+    /** The number as an integer or decimal type holds it, or null if that cannot hold it exactly. */
+    public static @Nullable Object ofDecimal(ColumnType type, BigDecimal number) {
+        boolean fits = number.compareTo(type.least()) >= 0
+                && number.compareTo(type.greatest()) <= 0
+                && number.stripTrailingZeros().scale() <= type.scale();
+        return fits ? fromUnscaled(type, number.setScale(type.scale()).unscaledValue()) : null;
+    }
+
     /** The reverse of {@link #toDecimal}, for a number that is within the type's range. */
     public static Object fromUnscaled(ColumnType type, BigInteger unscaled) {
         if (!type.heldAsBytes()) {

@@ -47,6 +47,14 @@ public final class Vector {
         present[row] = true;
     }
 
+    public void set(int row, Object value) {
+        if (value instanceof byte[] string) {
+            setBytes(row, string);
+        } else {
+            setLong(row, (Long) value);
+        }
+    }
+
     /** Copies a value that is not NULL. Bytes are shared. */
     public void setFrom(int row, Vector source, int sourceRow) {
         if (ofBytes()) {

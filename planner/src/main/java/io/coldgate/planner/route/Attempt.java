@@ -1,0 +1,166 @@
+package io.coldgate.planner.route;
+
+import io.coldgate.planner.session.Backend;
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.ResultSink;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One try at a statement on a worker thread, as changes to tables see it: which layouts it works from, and which tables
+ * it holds still.
+ *
+ * <p>An ALTER may run for hours, and nothing that a session reads changes at the moment when it commits. So while one
+ * runs, a statement first takes the table's metadata lock, which keeps it from committing, and only then looks at the
+ * table's definition.
+ */
+final class Attempt implements AutoCloseable {
+    private static final ThreadLocal<@Nullable Attempt> CURRENT = new ThreadLocal<>();
+    private static final int AUTOCOMMIT = 2;
+    private static final Set<String> WITHOUT_ROWS = Keywords.of(
+            "ALTER DROP RENAME TRUNCATE LOCK UNLOCK SHOW PREPARE GRANT REVOKE FLUSH OPTIMIZE ANALYZE CHECK");
+
+    private final Backend backend;
+    private final Consumer<Knowledge> claim;
+    private final Set<TableUse> uses = new HashSet<>();
+    private final Set<TableName> held = new HashSet<>();
+    private boolean ownTransaction;
+
+    private Attempt(Backend backend, Consumer<Knowledge> claim) {
+        this.backend = backend;
+        this.claim = claim;
+    }
+
+    /**
+     * Runs the work, which returns whether it has answered the statement.
+     *
+     * @param claim is told when the statement goes on under newer knowledge
+     */
+    static boolean run(
+            Passage passage,
+            Backend backend,
+            ResultSink client,
+            Consumer<Knowledge> claim,
+            java.util.function.Predicate<ResultSink> work) {
+        try (Attempt attempt = new Attempt(backend, claim)) {
+            CURRENT.set(attempt);
+            attempt.holdChangingTables(passage);
+            return attempt.ownTransaction ? attempt.committing(client, work) : work.test(client);
+        }
+    }
+
+    static @Nullable Attempt current() {
+        return CURRENT.get();
+    }
+
+    private void holdChangingTables(Passage passage) {
+        Knowledge knowledge = passage.knowledge();
+        Mentions mentions = passage.mentions();
+        for (Archive archive : knowledge.archived()) {
+            Intent intent = archive.table().intent();
+            if (intent != null && intent.kind() == Intent.Kind.ALTER && mayRead(passage, archive)) {
+                if (!ownTransaction && (backend.status() & (AUTOCOMMIT | Completion.IN_TRANSACTION)) == AUTOCOMMIT) {
+                    // START TRANSACTION would end a LOCK TABLES.
+                    backend.query("SET autocommit = 0").close();
+                    ownTransaction = true;
+                }
+                // A write that asked for a read lock first would deadlock with a waiting ALTER.
+                String probe =
+                        mentions.dialect.toRaw("SELECT 1 FROM " + archive.name().sql() + " LIMIT 0");
+                if ((mentions.writes() && succeeds(probe + " FOR UPDATE")) || succeeds(probe)) {
+                    held.add(archive.name());
+                }
+            }
+        }
+    }
+
+    private static boolean mayRead(Passage passage, Archive archive) {
+        Mentions mentions = passage.mentions();
+        Knowledge knowledge = passage.knowledge();
+        return !WITHOUT_ROWS.contains(mentions.verb)
+                && (!mentions.verb.equals("CREATE") || mentions.has("SELECT"))
+                && (mentions.verb.equals("EXECUTE")
+                        || Dispatcher.usesBuiltins(mentions)
+                        || mentions.watched.stream()
+                                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
+                                .anyMatch(name -> archive.equals(knowledge.archived(name))
+                                        || knowledge.view(name) != null
+                                        || knowledge.writesTo(name).stream()
+                                                .anyMatch(
+                                                        reach -> reach.archive().equals(archive))));
+    }
+
+    private boolean succeeds(String sql) {
+        try {
+            backend.query(sql).close();
+            return true;
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /** The client hears of the end only once it is committed, and sees its session as it left it. */
+    private boolean committing(ResultSink client, java.util.function.Predicate<ResultSink> work) {
+        List<Completion> ends = new ArrayList<>();
+        boolean answered = work.test(new ResultSink.Forwarding(client) {
+            @Override
+            public void end(Completion completion) {
+                ends.add(completion);
+            }
+        });
+        backend.query("SET autocommit = 1").close();
+        ownTransaction = false;
+        ends.forEach(end -> client.end(end.withStatus((end.status() & ~Completion.IN_TRANSACTION) | AUTOCOMMIT)));
+        return answered;
+    }
+
+    /** Returns false if the gateway has a newer layout. */
+    boolean use(TableUse use) {
+        return uses.contains(use) || (use.enter() && uses.add(use));
+    }
+
+    boolean holds(TableName table) {
+        return held.contains(table);
+    }
+
+    void checkWanted() {
+        backend.checkWanted();
+    }
+
+    /** The statement will use nothing more of what it has known so far. */
+    void moveOn(Knowledge newer) {
+        leaveAll();
+        claim.accept(newer);
+    }
+
+    private void leaveAll() {
+        uses.forEach(TableUse::leave);
+        uses.clear();
+    }
+
+    @Override
+    public void close() {
+        CURRENT.remove();
+        leaveAll();
+        if (ownTransaction) {
+            try {
+                backend.query("ROLLBACK AND NO CHAIN NO RELEASE").close();
+                backend.query("SET autocommit = 1").close();
+            } catch (SqlError e) {
+                backend.abort();
+            }
+        }
+    }
+}

@@ -1,0 +1,226 @@
+package io.coldgate.planner.route;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.planner.read.Outdated;
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.catalog.Leases;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableChanges;
+import io.coldgate.storage.job.TableLock;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.schema.Guidance;
+import io.coldgate.storage.schema.Mismatch;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.table.TableName;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one client's statement that the catalog must follow: keeps jobs away, records the intent, waits until every
+ * gateway knows of it, lets MySQL run the statement on the client's session, and brings the catalog up to date.
+ */
+final class Change implements AutoCloseable {
+    /** Statements on the table wait meanwhile, and a RENAME waits for statements that have nothing to do with it. */
+    private static final Duration RENAME_WAIT = Duration.ofSeconds(10);
+
+    private final Engine engine;
+    private final Shard shard;
+    private final Execution execution;
+    private final Database db;
+    private final TableChanges changes;
+    private final long waitSeconds;
+    private final long startNanos = System.nanoTime();
+    private final long id = Intent.newId();
+
+    Change(Engine engine, Execution execution) {
+        this.engine = engine;
+        this.shard = engine.reading().shard();
+        this.execution = execution;
+        this.waitSeconds = Long.parseLong(ask("CAST(@@lock_wait_timeout AS BINARY)"));
+        this.db = shard.server().connect();
+        this.changes = new TableChanges(shard, db, execution.backend()::checkWanted);
+    }
+
+    Database db() {
+        return db;
+    }
+
+    TableChanges changes() {
+        return changes;
+    }
+
+    /** The value of an expression on the client's session. */
+    String ask(String expression) {
+        return new String(
+                requireNonNull(
+                        execution.rows("SELECT " + expression + " LIMIT 1").get(0)[0]),
+                US_ASCII);
+    }
+
+    /** Waits as MySQL would for a metadata lock. */
+    private void keepWaiting() {
+        execution.backend().checkWanted();
+        if (TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos) >= waitSeconds) {
+            throw new SqlError(
+                    1205, "HY000", "Lock wait timeout exceeded; try restarting transaction".getBytes(US_ASCII));
+        }
+        moveOn(engine.keeper().require());
+    }
+
+    private static void moveOn(Knowledge newer) {
+        Attempt attempt = Attempt.current();
+        if (attempt != null) {
+            attempt.moveOn(newer);
+        }
+    }
+
+    /** Waits for jobs and other changes on tables of these names. */
+    void lock(Collection<TableName> names) {
+        for (TableName name : names.stream()
+                .distinct()
+                .sorted(Comparator.comparing(TableName::sql))
+                .toList()) {
+            while (!TableLock.tryTake(db, name, 1)) {
+                keepWaiting();
+            }
+        }
+    }
+
+    /** A locked table as the catalog has it now. */
+    ArchivedTable current(Archive archive) {
+        return new TableChanges(shard, db, this::keepWaiting)
+                .recover(archive.table())
+                .filter(table -> table.name().equals(archive.name()))
+                .orElseThrow(() -> new Outdated(archive.name()));
+    }
+
+    /** As {@link #current}, with whatever was done to it directly on the server adopted. */
+    ArchivedTable adopted(Archive archive) {
+        return new TableChanges(shard, db, this::keepWaiting).adopt(current(archive), Guidance.NONE);
+    }
+
+    Intent intent(
+            Intent.Kind kind,
+            String name,
+            List<Intent.Planned> columns,
+            Intent.@Nullable Clock clock,
+            Intent.@Nullable Witness witness) {
+        return new Intent(id, kind, name, columns, clock, witness, BigDecimal.ZERO, false);
+    }
+
+    Intent truncation(ArchivedTable table) {
+        return new Intent(
+                id,
+                Intent.Kind.TRUNCATE,
+                table.name().name(),
+                List.of(),
+                null,
+                null,
+                InnoDbSize.of(db, table.name()).nextAutoIncrement(),
+                changes.hasHotRows(table));
+    }
+
+    /**
+     * Runs the statement, and returns how MySQL ended it.
+     *
+     * @param sql raw
+     */
+    Completion make(Map<ArchivedTable, Intent> intents, String sql) {
+        if (execution.inTransaction()) {
+            execution.backend().query("COMMIT AND NO CHAIN NO RELEASE").close();
+        }
+        String lock = Sql.string(Intent.lockName(id));
+        if (!ask("CAST(GET_LOCK(" + lock + ", 0) AS BINARY)").equals("1")) {
+            throw SqlError.interrupted();
+        }
+        boolean keepLock = false;
+        try {
+            new TableChanges(shard, db, this::keepWaiting).begin(intents);
+            Completion completion = announceAndRun(intents, sql);
+            // On MySQL any further statement would clear the warnings. The lock means nothing without its intent.
+            keepLock = completion.warnings() > 0;
+            return completion;
+        } finally {
+            if (!keepLock) {
+                execution.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
+            }
+            engine.keeper().objectsChanged();
+        }
+    }
+
+    private Completion announceAndRun(Map<ArchivedTable, Intent> intents, String sql) {
+        try {
+            awaitGateways(intents);
+        } catch (RuntimeException e) {
+            settle(intents, false);
+            throw e;
+        }
+        // DROP TABLE can fail for one table and still drop another.
+        boolean drop = intents.values().stream().anyMatch(intent -> intent.kind() == Intent.Kind.DROP);
+        Completion completion;
+        try (Reply reply = execution.backend().query(sql)) {
+            completion = reply.completion();
+        } catch (SqlError e) {
+            settle(intents, drop ? null : Boolean.FALSE);
+            throw e;
+        }
+        settle(intents, drop ? null : Boolean.TRUE);
+        return completion;
+    }
+
+    /** Goes on even if the client has gone. */
+    private void settle(Map<ArchivedTable, Intent> intents, @Nullable Boolean applied) {
+        try (Database fresh = shard.server().connect()) {
+            intents.keySet().forEach(table -> new TableChanges(shard, fresh, () -> {}).settle(table, id, applied));
+        } catch (Mismatch e) {
+            throw Refusal.FAILURE.of("the server has made the change, but " + e.problem() + "; " + e.remedy());
+        }
+    }
+
+    /** A transaction with an old snapshot does not see the guard row change, so its gateway must know beforehand. */
+    private void awaitGateways(Map<ArchivedTable, Intent> intents) {
+        long start = System.nanoTime();
+        boolean renames = intents.values().stream().anyMatch(intent -> intent.kind() == Intent.Kind.RENAME);
+        moveOn(engine.keeper().refresh());
+        for (ArchivedTable table : intents.keySet()) {
+            for (int round = 0; ; round++) {
+                engine.keeper().writeLeases();
+                List<String> lagging = Leases.lagging(db, table.name().schema(), id);
+                // A gateway in front of a replica has no lease.
+                if (lagging.isEmpty()
+                        && (shard.replicas().isEmpty() || System.nanoTime() - start > Leases.DURATION.toNanos())) {
+                    break;
+                }
+                if (renames && !lagging.isEmpty() && System.nanoTime() - start > RENAME_WAIT.toNanos()) {
+                    throw Refusal.SCHEMA_CHANGE.of(
+                            table.name(),
+                            "gateway " + lagging.get(0)
+                                    + " is still running an earlier statement, which could meet the new name; try again when it has ended");
+                }
+                keepWaiting();
+                Threads.sleep(Duration.ofMillis(Math.min(200, 10L << Math.min(round, 5))));
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        db.close();
+    }
+}

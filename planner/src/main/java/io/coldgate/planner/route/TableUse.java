@@ -1,0 +1,31 @@
+package io.coldgate.planner.route;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The statements that are working from one layout of a table, for which a change to it must wait. */
+final class TableUse {
+    private final AtomicInteger statements = new AtomicInteger();
+    private volatile boolean superseded;
+
+    /** Returns false if the gateway has a newer layout. */
+    boolean enter() {
+        statements.incrementAndGet();
+        if (superseded) {
+            leave();
+            return false;
+        }
+        return true;
+    }
+
+    void leave() {
+        statements.decrementAndGet();
+    }
+
+    void supersede() {
+        superseded = true;
+    }
+
+    boolean ended() {
+        return superseded && statements.get() == 0;
+    }
+}

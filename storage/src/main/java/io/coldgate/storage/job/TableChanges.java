@@ -1,0 +1,297 @@
+package io.coldgate.storage.job;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.schema.ArchivedRows;
+import io.coldgate.storage.schema.Guidance;
+import io.coldgate.storage.schema.LayoutChange;
+import io.coldgate.storage.schema.Mismatch;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps the catalog in step with changes to archived tables, whether they came through a gateway or not. */
+public final class TableChanges {
+    private static final Logger LOG = LoggerFactory.getLogger(TableChanges.class);
+    private static final Duration PAUSE = Duration.ofMillis(200);
+
+    private final Shard shard;
+    private final Database db;
+    private final Runnable stillWanted;
+    private final TableCatalog catalog;
+
+    /** @param stillWanted runs during long work and waits, and throws to give up */
+    public TableChanges(Shard shard, Database db, Runnable stillWanted) {
+        this.shard = shard;
+        this.db = db;
+        this.stillWanted = stillWanted;
+        this.catalog = new TableCatalog(db, shard.name());
+    }
+
+    /** For a job that holds the {@link TableLock}: the table, with whatever has happened to it adopted. */
+    public static ArchivedTable caughtUp(Shard shard, Database db, ArchivedTable table) {
+        TableChanges changes = new TableChanges(shard, db, () -> {});
+        return changes.adopt(changes.recovered(table), Guidance.NONE);
+    }
+
+    /** As {@link #recover}, for a command that goes by the table's name. */
+    public ArchivedTable recovered(ArchivedTable table) {
+        return recover(table)
+                .filter(now -> now.name().equals(table.name()))
+                .orElseThrow(() -> new ColdgateException(
+                        table.name() + " has just been renamed, emptied or dropped; run the command again"));
+    }
+
+    public ArchivedRows rowsOf(ArchivedTable table) {
+        return new ArchivedRows(db, shard.store(), table, stillWanted);
+    }
+
+    public LiveTable live(ArchivedTable table) {
+        return LiveTable.read(db, table.name())
+                .orElseThrow(
+                        () -> new Mismatch(
+                                table.name(),
+                                "it no longer exists",
+                                "put it back, or run `coldgate adopt " + table.name()
+                                        + " --moved-to NAME` if it was renamed, or the same with --discard-archive if it was dropped"));
+    }
+
+    /** The layout that fits the table as it is now. Changes nothing. */
+    public TableLayout examine(ArchivedTable table, LiveTable live, Guidance guidance) {
+        if (guidance.equals(Guidance.NONE) && table.layout().differenceFrom(live) == null) {
+            return table.layout();
+        }
+        try (ArchivedRows rows = rowsOf(table)) {
+            return new LayoutChange(db, shard.server().version(), table, live, rows).adopting(guidance);
+        }
+    }
+
+    /** Throws if the server would hand out an id that an archived row has, and otherwise returns the next one. */
+    public BigDecimal requireFreshIds(ArchivedTable table, LiveTable live) {
+        BigDecimal next = InnoDbSize.of(db, table.name()).nextAutoIncrement();
+        try (ArchivedRows rows = rowsOf(table)) {
+            BigDecimal needed = rows.counterFrom(live, next);
+            if (needed.compareTo(next) > 0) {
+                throw new Mismatch(
+                        table.name(),
+                        "AUTO_INCREMENT is " + next + " but ids up to " + needed.subtract(BigDecimal.ONE)
+                                + " are archived, so they could be used again",
+                        "run: ALTER TABLE " + table.name().sql() + " AUTO_INCREMENT = " + needed
+                                + " (or, after a TRUNCATE, `coldgate adopt " + table.name() + " --discard-archive`)");
+            }
+        }
+        return next;
+    }
+
+    /** Records what was done directly on the server. Needs the {@link TableLock}. */
+    public ArchivedTable adopt(ArchivedTable table, Guidance guidance) {
+        return adopt(table, live(table), guidance);
+    }
+
+    /** As {@link #adopt(ArchivedTable, Guidance)}, for a table that may now have another name. */
+    public ArchivedTable adopt(ArchivedTable table, LiveTable live, Guidance guidance) {
+        TableLayout layout = examine(table, live, guidance);
+        if (layout.columns().equals(table.layout().columns()) && live.name().equals(table.name())) {
+            return table;
+        }
+        underGuards(List.of(table), () -> catalog.saveLayout(table.withLayout(layout.named(live.name()))));
+        ArchivedTable adopted = catalog.reload(table).orElseThrow();
+        checkpoint(adopted);
+        return adopted;
+    }
+
+    /** Ends the archive of a table that was emptied or dropped directly on the server. Needs the {@link TableLock}. */
+    public void discard(ArchivedTable table) {
+        underGuards(List.of(table), () -> catalog.end(table));
+    }
+
+    /** Records what a statement is about to do. Every write that does not know of it has ended when this returns. */
+    public void begin(Map<ArchivedTable, Intent> intents) {
+        underGuards(intents.keySet(), () -> intents.forEach(catalog::saveIntent));
+    }
+
+    private void underGuards(Collection<ArchivedTable> tables, Runnable change) {
+        // Clients' writes queue behind a wait for the guard, so each wait is short.
+        long rowWait = db.number("SELECT @@innodb_lock_wait_timeout");
+        long tableWait = db.number("SELECT @@lock_wait_timeout");
+        db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
+        try {
+            while (!tryUnderGuards(tables, change)) {
+                stillWanted.run();
+                Threads.sleep(PAUSE);
+            }
+        } finally {
+            db.update("SET innodb_lock_wait_timeout = " + rowWait + ", lock_wait_timeout = " + tableWait);
+        }
+    }
+
+    private boolean tryUnderGuards(Collection<ArchivedTable> tables, Runnable change) {
+        try {
+            db.inTransaction(() -> {
+                for (ArchivedTable table : tables) {
+                    GuardCatalog guard = new GuardCatalog(db, table);
+                    if (guard.lock().layoutVersion() != table.layoutVersion()) {
+                        throw new ColdgateException(table.name() + " was changed by someone else meanwhile; try again");
+                    }
+                    guard.layoutChanged();
+                }
+                change.run();
+            });
+            return true;
+        } catch (DatabaseException e) {
+            if (!e.contended()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /** The table as the catalog has it once a statement that nobody saw to its end is accounted for. */
+    public Optional<ArchivedTable> recover(ArchivedTable known) {
+        while (true) {
+            Optional<ArchivedTable> table = catalog.reload(known);
+            Intent intent = table.map(ArchivedTable::intent).orElse(null);
+            if (intent == null) {
+                return table;
+            }
+            if (intent.running(db)) {
+                stillWanted.run();
+                Threads.sleep(PAUSE);
+            } else {
+                settle(table.get(), intent.id(), null);
+            }
+        }
+    }
+
+    /**
+     * Brings every table of a statement up to date. Gateways that know of an intent look for its end, so this needs no
+     * guard, which a client that waits for it may hold.
+     *
+     * @param applied whether the statement took effect, or null to tell from the tables
+     */
+    public void settle(ArchivedTable any, long intentId, @Nullable Boolean applied) {
+        List<ArchivedTable> all = catalog.inSchema(any.name().schema());
+        List<ArchivedTable> tables = all.stream()
+                .filter(table -> table.intent() != null && table.intent().id() == intentId)
+                .toList();
+        List<Runnable> steps = new ArrayList<>();
+        List<ArchivedTable> changed = new ArrayList<>();
+        for (ArchivedTable table : tables) {
+            Intent intent = requireNonNull(table.intent());
+            if (!(applied != null ? applied : happened(table, intent))) {
+                continue;
+            }
+            if (intent.kind() == Intent.Kind.TRUNCATE || intent.kind() == Intent.Kind.DROP) {
+                steps.add(() -> catalog.end(table));
+                continue;
+            }
+            ArchivedTable next = table.withLayout(layoutAfter(table, intent));
+            // The copy of a table that has given up this name describes another table now.
+            all.stream()
+                    .filter(other -> !other.announced() && other.name().equals(next.name()))
+                    .forEach(other -> steps.add(() -> catalog.end(other)));
+            steps.add(() -> catalog.saveLayout(next));
+            changed.add(next);
+        }
+        boolean first = db.transaction(() -> {
+            boolean ours = tables.stream().allMatch(catalog::clearIntent);
+            if (ours) {
+                steps.forEach(Runnable::run);
+            }
+            return ours;
+        });
+        if (first) {
+            changed.forEach(this::checkpoint);
+        }
+    }
+
+    private TableLayout layoutAfter(ArchivedTable table, Intent intent) {
+        TableName name = new TableName(table.name().schema(), intent.name());
+        LiveTable live = live(table.withLayout(table.layout().named(name)));
+        if (intent.columns().isEmpty()) {
+            return table.layout().named(live.name());
+        }
+        try (ArchivedRows rows = rowsOf(table)) {
+            return new LayoutChange(db, shard.server().version(), table, live, rows).following(intent);
+        }
+    }
+
+    private boolean happened(ArchivedTable table, Intent intent) {
+        Intent.Witness witness = intent.witness();
+        if (witness != null) {
+            return LiveTable.read(db, new TableName(table.name().schema(), witness.table()))
+                            .isPresent()
+                    == witness.existsAfter();
+        }
+        LiveTable live = LiveTable.read(db, table.name()).orElse(null);
+        if (live != null && intent.kind() == Intent.Kind.TRUNCATE) {
+            // Where MySQL held nothing, no client can tell a TRUNCATE that ran from one that did not.
+            return !hasHotRows(table)
+                    && (intent.hadRows()
+                            || InnoDbSize.of(db, table.name())
+                                            .nextAutoIncrement()
+                                            .compareTo(intent.counter())
+                                    < 0);
+        }
+        if (live != null && intent.kind() != Intent.Kind.RENAME) {
+            Set<String> names = lowerCase(live.columns().stream().map(Column::name));
+            boolean differs = table.layout().differenceFrom(live) != null;
+            if (differs && names.equals(lowerCase(intent.columns().stream().map(Intent.Planned::name)))) {
+                return true;
+            }
+            if (intent.kind() == Intent.Kind.ALTER
+                    && names.equals(lowerCase(table.layout().columns().stream().map(Column::name)))) {
+                return false;
+            }
+        }
+        throw new ColdgateException("a change to " + table.name()
+                + " was interrupted, and the table does not show whether it was made; look, then run `coldgate adopt "
+                + table.name() + " --finished`, or the same with --unfinished");
+    }
+
+    public boolean hasHotRows(ArchivedTable table) {
+        return db.number("SELECT 1 FROM " + table.name().sql() + " LIMIT 1") == 1;
+    }
+
+    private static Set<String> lowerCase(Stream<String> names) {
+        return names.map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
+    }
+
+    /** The catalog is what counts, and the next job writes the manifest again. A clone must leave it to its owner. */
+    private void checkpoint(ArchivedTable table) {
+        try {
+            Optional<Manifest> manifest = Manifest.read(shard.store(), table);
+            if (manifest.isPresent()) {
+                Ownership.require(shard, db, table, manifest.get());
+                Manifest.checkpoint(shard.store(), db, table, shard.owner());
+            }
+        } catch (ColdgateException e) {
+            LOG.warn("the manifest of {} does not show its last change: {}", table.name(), e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,16 @@
+package io.coldgate.storage.schema;
+
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What an operator says of a change that was made directly on the server. Names are as typed, and match in any case.
+ *
+ * @param renamed each column's new name by its old one
+ * @param dropped columns that are gone, even if the table has another of the name
+ * @param values what new columns hold in archived rows
+ * @param byName whether the other columns are matched by name, however they have moved
+ */
+public record Guidance(Map<String, String> renamed, Set<String> dropped, Map<String, String> values, boolean byName) {
+    public static final Guidance NONE = new Guidance(Map.of(), Set.of(), Map.of(), false);
+}

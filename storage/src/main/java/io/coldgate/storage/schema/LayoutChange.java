@@ -1,0 +1,247 @@
+package io.coldgate.storage.schema;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.ServerVersion;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Conversion;
+import io.coldgate.storage.value.Family;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Works out a table's next layout from the table as it is on the server. Throws {@link Mismatch}, and writes nothing. */
+public final class LayoutChange {
+    private final ArchivedTable table;
+    private final TableLayout old;
+    private final LiveTable live;
+    private final ArchivedRows rows;
+    private final InitialValues initials;
+
+    /** The archived column that each of today's continues, by today's position. */
+    private final Map<Integer, Column> origins = new TreeMap<>();
+
+    public LayoutChange(Database db, ServerVersion version, ArchivedTable table, LiveTable live, ArchivedRows rows) {
+        this.table = table;
+        this.old = table.layout();
+        this.live = live;
+        this.rows = rows;
+        this.initials = new InitialValues(db, live, version.mariaDb());
+        if (!live.unsupportedColumns().isEmpty()) {
+            throw undo("column " + live.unsupportedColumns().get(0) + " cannot be stored without loss");
+        }
+    }
+
+    /** After a statement that came through a gateway. */
+    public TableLayout following(Intent intent) {
+        Map<Integer, Intent.Planned> checked = new HashMap<>();
+        for (Intent.Planned planned : intent.columns()) {
+            Column now = live.column(planned.name())
+                    .orElseThrow(() -> new Mismatch(
+                            live.name(),
+                            "column " + Sql.name(planned.name()) + " is not where an interrupted ALTER put it",
+                            "run `coldgate adopt " + old.name()
+                                    + " --unfinished`, and then say what has become of each column"));
+            old.columns().stream()
+                    .filter(column -> column.id() == planned.id())
+                    .forEach(column -> origins.put(now.position(), column));
+            checked.put(now.position(), planned);
+        }
+        return build(
+                checked,
+                (column, key) -> checked.containsKey(column.position())
+                        ? initials.byDefinition(column, intent.clock())
+                        : initials.witnessed(column, key));
+    }
+
+    /** After a change that was made directly on the server. */
+    public TableLayout adopting(Guidance guidance) {
+        Set<Column> told = new HashSet<>();
+        guidance.dropped().forEach(name -> told.add(archived(name)));
+        guidance.renamed().forEach((was, is) -> {
+            if (!told.add(archived(was)) || origins.put(present(is).position(), archived(was)) != null) {
+                throw new ConfigurationException(was + " or " + is + " is named twice; say one thing of each column");
+            }
+        });
+        List<Column> vanished = new ArrayList<>();
+        for (Column column :
+                old.columns().stream().filter(column -> !told.contains(column)).toList()) {
+            live.column(column.name())
+                    .filter(now -> !origins.containsKey(now.position()))
+                    .ifPresentOrElse(now -> origins.put(now.position(), column), () -> vanished.add(column));
+        }
+        Map<Integer, String> values = new HashMap<>();
+        guidance.values().forEach((name, value) -> {
+            if (origins.containsKey(present(name).position())) {
+                throw new ConfigurationException(name + " is not a new column of " + live.name()
+                        + "; leave out its --value, or add --dropped " + name);
+            }
+            values.put(present(name).position(), value);
+        });
+        if (!guidance.byName()) {
+            requireUnambiguous(vanished, !told.isEmpty());
+        }
+        return build(
+                Map.of(),
+                (column, key) -> values.containsKey(column.position())
+                                && !live.generatedColumns().contains(column.name())
+                        ? InitialValues.typed(column, requireNonNull(values.get(column.position())))
+                        : initials.witnessed(column, key));
+    }
+
+    private Column archived(String name) {
+        return Optional.ofNullable(old.column(name))
+                .orElseThrow(() -> new ConfigurationException(
+                        "the archive of " + old.name() + " has no column " + name + "; correct the name"));
+    }
+
+    private Column present(String name) {
+        return live.column(name)
+                .orElseThrow(() ->
+                        new ConfigurationException(live.name() + " has no column " + name + "; correct the name"));
+    }
+
+    /** A rename keeps a column's place, so it looks like a drop beside an addition, or like columns that have moved. */
+    private void requireUnambiguous(List<Column> vanished, boolean told) {
+        String adopt = "`coldgate adopt " + old.name();
+        List<Column> added = live.columns().stream()
+                .filter(column -> !origins.containsKey(column.position()))
+                .toList();
+        List<Integer> order = origins.values().stream().map(Column::position).toList();
+        boolean moved = !order.equals(order.stream().sorted().toList());
+        boolean retyped = origins.entrySet().stream()
+                .anyMatch(origin -> !conversionAt(origin.getKey()).changesNothing());
+        if (!vanished.isEmpty() && (!added.isEmpty() || moved || retyped)) {
+            String name = vanished.get(0).name();
+            throw new Mismatch(
+                    old.name(),
+                    "column " + Sql.name(name) + " may have been renamed or dropped",
+                    "run " + adopt + " --renamed " + name + "="
+                            + (added.size() == 1 ? added.get(0).name() : "NEW") + "`, or the same with --dropped "
+                            + name);
+        }
+        // Renaming a column and adding another of its old name makes the old name seem to have moved on.
+        Optional<Column> displaced = origins.entrySet().stream()
+                .filter(origin -> origin.getValue().position() != origin.getKey()
+                        && origin.getValue().position() < live.columns().size())
+                .filter(origin -> vanished.isEmpty()
+                        && (moved
+                                || !conversionAt(origin.getKey()).changesNothing()
+                                || origin.getKey() == live.columns().size() - 1))
+                .map(Map.Entry::getValue)
+                .filter(column -> new Conversion(
+                                column.type(),
+                                live.columns().get(column.position()).type())
+                        .changesNothing())
+                .findFirst();
+        if (displaced.isPresent() && !told) {
+            String name = displaced.get().name();
+            throw new Mismatch(
+                    old.name(),
+                    "column " + Sql.name(name) + " may have been moved or renamed",
+                    "run " + adopt
+                            + " --by-name` if it was moved, or the same with --renamed OLD=NEW for each column that was renamed");
+        }
+    }
+
+    private Conversion conversionAt(int position) {
+        return new Conversion(
+                requireNonNull(origins.get(position)).type(),
+                live.columns().get(position).type());
+    }
+
+    private TableLayout build(
+            Map<Integer, Intent.Planned> checked, BiFunction<Column, List<Column>, @Nullable Object> initial) {
+        Map<Integer, Column> kept = new HashMap<>();
+        origins.forEach((position, origin) ->
+                kept.put(origin.id(), continued(origin, live.columns().get(position), checked.get(position))));
+        List<Column> key = old.key().stream()
+                .map(part -> keyPart(part, kept.get(part.id())))
+                .toList();
+        List<String> keyNames = key.stream().map(Column::name).toList();
+        if (live.uniqueKeys().stream()
+                .noneMatch(unique -> unique.whole() && unique.columns().equals(keyNames))) {
+            throw undo("its unique key on " + String.join(", ", keyNames) + " is gone");
+        }
+        List<Column> columns = new ArrayList<>();
+        int lastId = table.lastColumnId();
+        for (Column column : live.columns()) {
+            Column origin = origins.get(column.position());
+            columns.add(
+                    origin != null
+                            ? requireNonNull(kept.get(origin.id()))
+                            : column.as(++lastId, initial.apply(column, key)));
+        }
+        return new TableLayout(
+                live.name(),
+                columns,
+                key,
+                old.tenant() == null ? null : kept.get(old.tenant().id()),
+                List.of());
+    }
+
+    private Column keyPart(Column was, @Nullable Column now) {
+        String obstacle = now == null ? keyObstacle(was, null, false) : keyObstacle(was, now.type(), now.nullable());
+        if (obstacle != null) {
+            throw undo(obstacle);
+        }
+        return requireNonNull(now);
+    }
+
+    /**
+     * Why a column of the archive's key cannot take this definition, or null if it can.
+     *
+     * @param type null if the column is dropped
+     */
+    public static @Nullable String keyObstacle(Column column, @Nullable ColumnType type, boolean nullable) {
+        // The catalog holds keys as values of the column.
+        boolean fits = type != null
+                && !nullable
+                && type.family() != Family.ENUM
+                && new Conversion(column.type(), type).supported()
+                && new Conversion(column.type(), type).keepsForm();
+        return fits
+                ? null
+                : column.sql()
+                        + " is in the key that names archived rows, so it must stay NOT NULL and of its kind of type";
+    }
+
+    private Column continued(Column origin, Column now, Intent.@Nullable Planned planned) {
+        boolean checked = planned != null
+                && (now.nullable() || !planned.nullable())
+                && ColumnType.parse(planned.type(), planned.collation())
+                        .map(type -> new Conversion(type, now.type()))
+                        .filter(Conversion::widens)
+                        .isPresent();
+        String obstacle = checked ? null : rows.obstacle(origin, now.type(), now.nullable());
+        if (obstacle != null) {
+            throw undo(obstacle);
+        }
+        Object initial = origin.initialValue();
+        Conversion conversion = new Conversion(origin.type(), now.type());
+        // A value that does not fit has passed the check only because no live row shows it.
+        return now.as(origin.id(), initial == null || conversion.keepsPages() ? initial : conversion.exact(initial));
+    }
+
+    private Mismatch undo(String problem) {
+        return new Mismatch(
+                old.name(),
+                problem,
+                "undo that change there, and run `coldgate restore " + old.name() + "` before making it again");
+    }
+}
