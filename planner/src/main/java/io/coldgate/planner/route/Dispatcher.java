@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
 final class Dispatcher {
     private static final Set<String> EXPLAINS = Keywords.of("EXPLAIN DESCRIBE DESC");
 
+    /** A migration changes a table many times in a row. */
+    private static final int MAX_ATTEMPTS = 20;
+
     private final Engine engine;
     private final SessionTracker session;
     private final NamedStatements named = new NamedStatements();
@@ -134,12 +137,14 @@ final class Dispatcher {
         Passage passage = first;
         for (int attempt = 1; ; attempt++) {
             try {
+                Passage tried = passage;
                 return concerns(passage.mentions(), passage.knowledge(), passage.schema())
-                                && route(request, passage, backend, watched)
+                                && Attempt.run(
+                                        passage, backend, watched, claim, sink -> route(request, tried, backend, sink))
                         ? null
                         : passage;
             } catch (Outdated e) {
-                if (started.get() || attempt == 3) {
+                if (started.get() || attempt == MAX_ATTEMPTS) {
                     throw Refusal.UNSTABLE.of(e.getMessage());
                 }
                 engine.keeper().refresh();

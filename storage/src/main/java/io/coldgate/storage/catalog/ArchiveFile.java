@@ -58,7 +58,7 @@ public record ArchiveFile(
     @Override
     public ValueRange of(Column column, @Nullable Order order) {
         ColumnRange range = ranges.get(column.id());
-        return range == null ? ValueRange.UNKNOWN : range.under(order);
+        return range == null ? ColumnRange.ofAbsent(column, order) : range.under(column.type(), order);
     }
 
     public boolean countsAt(long epoch) {

@@ -22,7 +22,7 @@ public final class CatalogTables {
     private static final List<Map.Entry<String, String>> DEFINITIONS = List.of(
             Map.entry(COLUMNS, """
                     table_id BIGINT NOT NULL, column_id INT NOT NULL, position INT NOT NULL, name VARCHAR(64) NOT NULL,
-                    type MEDIUMTEXT NOT NULL, collation_name VARCHAR(64), nullable BOOL NOT NULL, invisible BOOL NOT NULL,
+                    type MEDIUMTEXT NOT NULL, collation_name VARCHAR(64), nullable BOOL NOT NULL, invisible BOOL NOT NULL, initial MEDIUMTEXT,
                     PRIMARY KEY (table_id, column_id)"""),
             Map.entry(GUARD, """
                     table_id BIGINT NOT NULL PRIMARY KEY, purged_to BIGINT NOT NULL, purging BOOL NOT NULL,
@@ -47,7 +47,8 @@ public final class CatalogTables {
             Map.entry(TABLES, """
                     table_id BIGINT NOT NULL PRIMARY KEY, name VARCHAR(64) NOT NULL, format_version INT NOT NULL,
                     folder VARCHAR(255) NOT NULL, key_columns VARCHAR(255) NOT NULL, tenant_column INT,
-                    announced BOOL NOT NULL, dropped_at DATETIME"""));
+                    announced BOOL NOT NULL, dropped_at DATETIME,
+                    last_column_id INT NOT NULL, intent_id BIGINT, intent MEDIUMTEXT"""));
 
     private CatalogTables() {}
 

@@ -27,6 +27,7 @@ public record Manifest(
         String owner,
         TableName table,
         List<ColumnEntry> columns,
+        int lastColumnId,
         List<Integer> key,
         long purgedTo,
         List<ArchiveFile> files,
@@ -37,7 +38,13 @@ public record Manifest(
 
     /** A column as the catalog has it. */
     public record ColumnEntry(
-            int id, String name, String type, @Nullable String collation, boolean nullable, boolean invisible) {}
+            int id,
+            String name,
+            String type,
+            @Nullable String collation,
+            boolean nullable,
+            boolean invisible,
+            @Nullable String initial) {}
 
     public static Optional<Manifest> read(ObjectStore store, ArchivedTable table) {
         String location = store.locate(table.key(NAME));
@@ -78,13 +85,20 @@ public record Manifest(
             Map<Integer, byte[]> tombstones) {
         List<ColumnEntry> columns = table.layout().columns().stream()
                 .map(c -> new ColumnEntry(
-                        c.id(), c.name(), c.type().declared(), c.type().collation(), c.nullable(), c.invisible()))
+                        c.id(),
+                        c.name(),
+                        c.type().declared(),
+                        c.type().collation(),
+                        c.nullable(),
+                        c.invisible(),
+                        c.initial()))
                 .toList();
         return new Manifest(
                 VERSION,
                 owner,
                 table.name(),
                 columns,
+                table.lastColumnId(),
                 table.layout().key().stream().map(Column::id).toList(),
                 purgedTo,
                 files,

@@ -95,9 +95,8 @@ public final class ArchiveJob {
             } else if (manifest.isEmpty()) {
                 throw Ownership.notInStore(shard, table);
             } else {
-                TableLayout known = table.layout();
-                table = table.withLayout(
-                        new TableLayout(known.name(), known.columns(), known.key(), layout.tenant(), layout.lookups()));
+                table = TableChanges.caughtUp(shard, db, table);
+                table = table.withLayout(table.layout().sortedLike(layout));
             }
         }
         if (table == null) {

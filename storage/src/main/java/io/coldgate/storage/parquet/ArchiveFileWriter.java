@@ -145,7 +145,7 @@ public final class ArchiveFileWriter {
                     orderName,
                     slices(pages, GROUP_PAGES).map(group -> union(group, order)).toList(),
                     pages));
-            ranges.put(column.id(), new ColumnRange(orderName, union(pages, order)));
+            ranges.put(column.id(), new ColumnRange(orderName, column.type().scale(), union(pages, order)));
         }
         Extent index = append(
                 file, new FileIndex(FileIndex.VERSION, rows.size(), pageRows, GROUP_PAGES, entries, blooms).encode());
