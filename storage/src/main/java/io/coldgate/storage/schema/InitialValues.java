@@ -160,7 +160,8 @@ public final class InitialValues {
             case YEAR -> text.matches("0|19(?!00)\\d\\d|20\\d\\d|21[0-4]\\d|215[0-5]") ? Long.valueOf(text) : null;
             case DATE, DATETIME, TIMESTAMP -> {
                 LocalDateTime time = LocalDateTime.parse(text.contains(" ") ? text.replace(' ', 'T') : text + "T00:00");
-                long micros = time.toEpochSecond(ZoneOffset.UTC) * Temporals.SECOND + time.get(java.time.temporal.ChronoField.MICRO_OF_SECOND);
+                long micros = time.toEpochSecond(ZoneOffset.UTC) * Temporals.SECOND
+                        + time.get(java.time.temporal.ChronoField.MICRO_OF_SECOND);
                 yield as(
                         "datetime(6)",
                         type,
