@@ -34,6 +34,7 @@ public record Manifest(
         String owner,
         TableName table,
         List<ColumnEntry> columns,
+        int lastColumnId,
         List<Integer> key,
         @Nullable Integer tenant,
         long purgedTo,
@@ -47,15 +48,27 @@ public record Manifest(
 
     /** A column as the catalog has it. */
     public record ColumnEntry(
-            int id, String name, String type, @Nullable String collation, boolean nullable, boolean invisible) {
+            int id,
+            String name,
+            String type,
+            @Nullable String collation,
+            boolean nullable,
+            boolean invisible,
+            @Nullable String initial) {
         static ColumnEntry of(Column c) {
             return new ColumnEntry(
-                    c.id(), c.name(), c.type().declared(), c.type().collation(), c.nullable(), c.invisible());
+                    c.id(),
+                    c.name(),
+                    c.type().declared(),
+                    c.type().collation(),
+                    c.nullable(),
+                    c.invisible(),
+                    c.initial());
         }
 
         Column at(int position) {
             return new Column(
-                    id, position, name, ColumnType.parse(type, collation).orElseThrow(), nullable, invisible);
+                    id, position, name, ColumnType.parse(type, collation).orElseThrow(), nullable, invisible, initial);
         }
     }
 
@@ -100,6 +113,7 @@ public record Manifest(
                 owner,
                 table.name(),
                 layout.columns().stream().map(ColumnEntry::of).toList(),
+                table.lastColumnId(),
                 layout.key().stream().map(Column::id).toList(),
                 layout.tenant() == null ? null : layout.tenant().id(),
                 guard.purgedTo(),
@@ -136,6 +150,7 @@ public record Manifest(
                 newOwner,
                 table,
                 columns,
+                lastColumnId,
                 key,
                 tenant,
                 purgedTo,
