@@ -98,7 +98,8 @@ final class Answering {
         }
         session.setLast(new LastStatement("error", execution.stats()));
         if (reaches || Dispatcher.usesBuiltins(mentions)) {
-            for (Archive archive : session.written()) {
+            // A change to a table gives it a new Archive.
+for (Archive archive : session.written().stream().flatMap(earlier -> Stream.ofNullable(knowledge.archived(earlier.name()))).distinct().toList()) {
                 execution.setOvertaken(
                         archive.table().id(), new Overtaken(engine.reading(), execution, archive).find());
             }

@@ -91,7 +91,7 @@ final class SourceTable {
     static LiveTable unchanged(Database db, TableLayout layout) {
         LiveTable live = LiveTable.read(db, layout.name())
                 .orElseThrow(() -> new ColdgateException(layout.name()
-                        + " no longer exists; put it back, or give up its archive as docs/archiving.md describes"));
+                        + " no longer exists; put it back, or see `coldgate adopt --help`"));
         requireUnchanged(layout, live);
         return live;
     }
@@ -100,7 +100,7 @@ final class SourceTable {
         String difference = layout.differenceFrom(live);
         if (difference != null) {
             throw new ColdgateException(
-                    layout.name() + " has changed since it was archived: " + difference + "; undo that change");
+                    layout.name() + " has changed since it was archived: " + difference + "; run the command again");
         }
     }
 

@@ -91,7 +91,16 @@ public final class TableChanges {
         }
     }
 
-    /** Throws if the server would hand out an id that an archived row has, and otherwise returns the next one. */
+    /** For a command that changes nothing: the table with the layout that a job would adopt. */
+ArchivedTable asItStands(ArchivedTable table) {
+  LiveTable live = live(table);
+  if (table.intent() != null) {
+     throw new ColdgateException(table.name() + " is being changed; run the command again afterwards, or `coldgate archive` if that was interrupted");
+  }
+  return table.layout().differenceFrom(live) == null ? table : table.withLayout(examine(table, live, Guidance.NONE));
+}
+
+/** Throws if the server would hand out an id that an archived row has, and otherwise returns the next one. */
     public BigDecimal requireFreshIds(ArchivedTable table, LiveTable live) {
         BigDecimal next = InnoDbSize.of(db, table.name()).nextAutoIncrement();
         try (ArchivedRows rows = rowsOf(table)) {
