@@ -25,9 +25,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Attempt implements AutoCloseable {
     private static final ThreadLocal<@Nullable Attempt> CURRENT = new ThreadLocal<>();
-    private static final int AUTOCOMMIT = 2;
-    private static final Set<String> WITHOUT_ROWS = Keywords.of(
-            "ALTER DROP RENAME TRUNCATE LOCK UNLOCK SHOW PREPARE GRANT REVOKE FLUSH OPTIMIZE ANALYZE CHECK");
+    
+    /** These need no rows, or commit first and so would let go of the lock. */
+private static final Set<String> HOLD_NOTHING = Keywords.of(
+            "CREATE ALTER DROP RENAME TRUNCATE LOCK UNLOCK SHOW PREPARE GRANT REVOKE FLUSH OPTIMIZE ANALYZE CHECK");
 
     private final Backend backend;
     private final Consumer<Knowledge> claim;
@@ -68,7 +69,7 @@ final class Attempt implements AutoCloseable {
         for (Archive archive : knowledge.archived()) {
             Intent intent = archive.table().intent();
             if (intent != null && intent.kind() == Intent.Kind.ALTER && mayRead(passage, archive)) {
-                if (!ownTransaction && (backend.status() & (AUTOCOMMIT | Completion.IN_TRANSACTION)) == AUTOCOMMIT) {
+                if (!ownTransaction && (backend.status() & (Completion.AUTOCOMMIT | Completion.IN_TRANSACTION)) == Completion.AUTOCOMMIT) {
                     // START TRANSACTION would end a LOCK TABLES.
                     backend.query("SET autocommit = 0").close();
                     ownTransaction = true;
@@ -86,8 +87,7 @@ final class Attempt implements AutoCloseable {
     private static boolean mayRead(Passage passage, Archive archive) {
         Mentions mentions = passage.mentions();
         Knowledge knowledge = passage.knowledge();
-        return !WITHOUT_ROWS.contains(mentions.verb)
-                && (!mentions.verb.equals("CREATE") || mentions.has("SELECT"))
+        return !HOLD_NOTHING.contains(mentions.verb)
                 && (mentions.verb.equals("EXECUTE")
                         || Dispatcher.usesBuiltins(mentions)
                         || mentions.watched.stream()
@@ -122,7 +122,7 @@ final class Attempt implements AutoCloseable {
         });
         backend.query("SET autocommit = 1").close();
         ownTransaction = false;
-        ends.forEach(end -> client.end(end.withStatus((end.status() & ~Completion.IN_TRANSACTION) | AUTOCOMMIT)));
+        ends.forEach(end -> client.end(end.inTransactionOf(backend.status())));
         return answered;
     }
 
