@@ -30,11 +30,11 @@ class RefusalTest {
               CONSTRAINT owes FOREIGN KEY (customer) REFERENCES customer (id));
             CREATE TABLE log (id INT AUTO_INCREMENT PRIMARY KEY, body LONGTEXT, FULLTEXT (body));
             CREATE TABLE audit (n INT, invoice INT);
-            CREATE TABLE drift (id INT PRIMARY KEY);
+            CREATE TABLE drift (id INT PRIMARY KEY, a INT);
             INSERT INTO region VALUES (1); INSERT INTO customer VALUES (1, 1, 'old'), (2, 1, 'new');
             SET sql_mode = '', time_zone = '+00:00';
             INSERT INTO invoice VALUES (1, 1, 'a', 'a', '2019-02-00', '2024-10-27 00:30:00'), (2, 1, 'b', 'b', '2020-01-01', '2024-10-27 01:30:00'), (3, 2, 'c', 'a', '2021-00-00', NULL);
-            INSERT INTO log VALUES (1, REPEAT('x', 3000000)); INSERT INTO drift VALUES (1), (2);
+            INSERT INTO log VALUES (1, REPEAT('x', 3000000)); INSERT INTO drift VALUES (1, 1), (2, 2);
             SET sql_mode = DEFAULT;
             CREATE VIEW invoices AS SELECT id, customer FROM invoice;
             CREATE VIEW nested AS SELECT COUNT(*) AS n FROM invoices WHERE customer = 1;
@@ -278,19 +278,17 @@ class RefusalTest {
     }
 
     @Test
-    void aChangeMadeDirectlyFailsThatTableUntilItIsUndone() {
-        Client client = app.gateway();
-        client.run("SELECT * FROM drift");
-        app.source("ALTER TABLE drift ADD note INT");
-        assertThat(client.ask("SELECT * FROM drift").message())
-                .contains("was changed directly on the server", "`note`");
-        client.run("SELECT * FROM invoice");
-        app.source("ALTER TABLE drift DROP note");
-        Servers.await(
-                "the table", () -> client.ask("SELECT * FROM drift").rows().size() == 2);
-    }
+void anAmbiguousChangeMadeDirectlyFailsThatTableUntilItIsUndone() {
+ Client client = app.gateway();
+ client.run("SELECT * FROM drift");
+ app.source("ALTER TABLE drift CHANGE a b INT");
+ assertThat(client.ask("SELECT * FROM drift").message()).contains("was changed directly on the server", "`b`");
+ client.run("SELECT * FROM invoice");
+ app.source("ALTER TABLE drift CHANGE b a INT");
+ Servers.await("the table", () -> client.ask("SELECT * FROM drift").rows().size() == 2);
+}
 
-    @Test
+@Test
     void privilegesHoldForArchivedRowsAndARevokeTakesEffect() {
         app.account("narrow", "BY PASSWORD", "SELECT (id, customer) ON refused.invoice");
         assertThat(app.gatewayAs("narrow", "").ask("SELECT id FROM invoice").message())

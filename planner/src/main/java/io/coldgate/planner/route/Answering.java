@@ -40,8 +40,7 @@ final class Answering {
     boolean define(Statement sql, String typed) {
         boolean answered = true;
         try {
-            answered = new Definitions(engine, execution, knowledge).run(sql, typed, passage, client);
-            return answered;
+            answered = new Definitions(engine, execution, knowledge).run(sql, typed, passage, countingArchivedRows(sql)); return answered;
         } finally {
             if (answered) {
                 session.ran(mentions, knowledge, execution.backend().status());
@@ -50,7 +49,13 @@ final class Answering {
         }
     }
 
-    /** @param asSent runs the client's own statement */
+    private ResultSink countingArchivedRows(Statement sql) {
+ int name = sql.find(sql.all(), Set.of(sql.is(0, "ALTER") ? "TABLE" : "ON")) + 1;
+ Archive archive = knowledge.archived((sql.is(name + 1, ".") ? new Mentions.Name(sql.name(name), sql.name(name + 2)) : new Mentions.Name(null, sql.name(name))).in(passage.schema()));
+ return archive == null ? client : new CopiedRows(client, () -> engine.reading().shard().server().call(db -> TableStatus.read(db, archive.table())).archivedRows());
+}
+
+/** @param asSent runs the client's own statement */
     boolean write(Statement sql, String typed, Supplier<Reply> asSent) {
         requireSameSession(sql, typed);
         Counters counters = session.counters();
