@@ -38,6 +38,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Erasure and expiry. DuckDB, which ignores the catalog, says what the files still hold. */
@@ -80,6 +81,11 @@ class EraseTest {
     static void close() {
         app.close();
         versioned.close();
+    }
+
+    @BeforeEach
+    void forgetGateways() {
+        app.source("DELETE FROM _coldgate_leases;");
     }
 
     /** On a gateway that is gone afterwards, so that the next erasure need not wait for it. */
@@ -170,6 +176,8 @@ class EraseTest {
             }
             assertThat(Jobs.inFiles(app, "killed", "SELECT COUNT(*) FROM %s WHERE id %% 20 = " + step))
                     .isZero();
+            // A kill leaves an orphan, which would add steps to every later round.
+            Jobs.run(app, "killed", new WatchedStore(), Progress.SILENT, job -> Compactor.run(job, Duration.ZERO));
         }
         assertThat(step).isBetween(7, 19);
         app.coldgate("validate", "killed").succeeded();

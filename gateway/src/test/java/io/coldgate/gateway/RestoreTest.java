@@ -15,6 +15,7 @@ import io.coldgate.storage.job.Progress;
 import io.coldgate.storage.job.Reclaimer;
 import io.coldgate.storage.job.Restorer;
 import io.coldgate.storage.job.Selection;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.BiConsumer;
@@ -32,6 +33,7 @@ class RestoreTest {
               restored.killed: {archive_when: id <= 1600, tenant: base_id, file_rows: 500}
               restored.refused: {archive_when: id <= 1600, tenant: user_id}
               restored.wide: {archive_when: id > 1}
+              restored.large: {archive_when: id > 0}
               restored_whole.edge_values: {archive_when: id < 9, file_rows: 4}
             """;
     private static Installation app;
@@ -43,6 +45,8 @@ class RestoreTest {
                 .load(Jobs.copies("killed", "refused"))
                 .source(
                         "CREATE TABLE wide (id INT AUTO_INCREMENT PRIMARY KEY, pad VARCHAR(4000)) SELECT id, REPEAT('x', 4000) AS pad FROM action_log;")
+                .source(
+                        "CREATE TABLE large (id INT PRIMARY KEY, body LONGBLOB) SELECT 1 AS id, REPEAT('x', 1500000) AS body;")
                 .load("USE restored_whole;\n" + Servers.resource("edge_values.sql"))
                 .configure(TABLES)
                 .purge();
@@ -113,6 +117,7 @@ class RestoreTest {
 
         Client old = app.gateway();
         old.run("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+        List<String> seenByOld = new ArrayList<>();
         Progress deleting = new Progress() {
             @Override
             public void phase(String name, long expectedRows) {
@@ -120,15 +125,18 @@ class RestoreTest {
                         "INSERT INTO _coldgate_tombstones SELECT table_id, " + RowIds.of(4, 0)
                                 + ", epoch, 0 FROM _coldgate_guard JOIN _coldgate_tables USING (table_id) WHERE name = 'killed';");
             }
+
+            @Override
+            public void note(String message) {
+                seenByOld.add(old.value("SELECT COUNT(*) FROM killed"));
+                old.run("COMMIT");
+            }
         };
-        Restorer.Result result =
-                Jobs.run(app, "killed", new WatchedStore(), deleting, job -> Restorer.run(job, Selection.ALL));
+        assertThat(Jobs.run(app, "killed", new WatchedStore(), deleting, job -> Restorer.run(job, Selection.ALL))
+                        .plain())
+                .isTrue();
         assertThat(app.direct().value("SELECT COUNT(*) FROM killed")).isEqualTo("1999");
-        assertThat(result.plain()).as("ended under an older snapshot").isFalse();
-        assertThat(old.value("SELECT COUNT(*) FROM killed")).isEqualTo("2000");
-        old.run("COMMIT");
-        assertThat(app.coldgate("restore", "killed").succeeded().out())
-                .contains("restored 0 rows; it is a plain table");
+        assertThat(seenByOld).containsExactly("2000");
     }
 
     @Test
@@ -144,7 +152,12 @@ class RestoreTest {
                 .contains("restored "
                         + app.twin("").value("SELECT COUNT(*) FROM restored_whole.edge_values WHERE " + condition)
                         + " rows");
-        app.coldgate("restore", "edge_values").succeeded();
+        app.source("REVOKE PROCESS ON *.* FROM coldgate@'127.0.0.1';");
+        assertThat(app.coldgate("restore", "edge_values").succeeded().err())
+                .contains("the empty archive stays", "GRANT PROCESS ON *.*");
+        app.source("GRANT PROCESS ON *.* TO coldgate@'127.0.0.1';");
+        assertThat(app.coldgate("restore", "edge_values").succeeded().out())
+                .contains("restored 0 rows; it is a plain table");
         assertDirectlySame("""
                 SELECT *, CAST(f AS DOUBLE), UNIX_TIMESTAMP(stamp), HEX(bin), HEX(legacy), state + 0 FROM restored_whole.edge_values ORDER BY id
                 SHOW TABLES FROM restored_whole
@@ -197,6 +210,24 @@ class RestoreTest {
                 "CREATE TRIGGER stamp BEFORE INSERT ON refused FOR EACH ROW IF @coldgate_moving IS NULL THEN SET NEW.cost = 0; END IF");
         app.coldgate("restore", "refused", "--where", "id < 5").succeeded();
         assertDirectlySame("SELECT * FROM refused WHERE id < 5");
+    }
+
+    @Test
+    void aRowThatDoesNotFitAPacketNamesTheSetting() {
+        Client direct = app.direct();
+        String usual = direct.value("SELECT @@max_allowed_packet");
+        direct.run("SET GLOBAL max_allowed_packet = 2097152");
+        try {
+            assertThat(app.coldgate("restore", "large", "--where", "id = 1").err())
+                    .contains("raise max_allowed_packet")
+                    .hasLineCount(1);
+        } finally {
+            direct.run("SET GLOBAL max_allowed_packet = " + usual);
+        }
+        assertThat(app.coldgate("restore", "large", "--where", "id = 1")
+                        .succeeded()
+                        .out())
+                .contains("restored 1 row");
     }
 
     @Test

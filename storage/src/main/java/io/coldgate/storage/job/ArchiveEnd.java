@@ -67,6 +67,11 @@ final class ArchiveEnd {
         try {
             Threads.sleep(POLL);
             List<String> older = new ArrayList<>(db.strings(open));
+            if (!older.isEmpty()) {
+                context.progress()
+                        .note("waiting up to " + SNAPSHOT_WAIT.toSeconds()
+                                + " s for the transactions that began before the last batch");
+            }
             for (long start = System.nanoTime(); !older.isEmpty(); older.retainAll(db.strings(open))) {
                 if (System.nanoTime() - start > SNAPSHOT_WAIT.toNanos()) {
                     return "an older transaction may still read it (MySQL connection " + older.get(0)

@@ -105,7 +105,7 @@ public final class Compactor {
         RowHasher hasher = RewrittenFile.hasher(layout.columns());
         Digest.Builder read = new Digest.Builder();
         Outputs outputs = new Outputs();
-        try (RowSorter sorter = new RowSorter(layout, shard.orders())) {
+        try (RowSorter sorter = new RowSorter(layout, shard.orders()::of, RowSorter.RUN_HEAP_BYTES)) {
             for (ArchiveFile input : inputs) {
                 StoredFile.follow(shard.store(), table, input)
                         .ifPresent(stored -> stored.forEachRow(Filter.all(), layout.columns(), (row, rowId) -> {

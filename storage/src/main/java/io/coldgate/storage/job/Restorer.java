@@ -188,7 +188,7 @@ public final class Restorer {
 
     private void insert(List<@Nullable Object[]> rows) {
         try {
-            inserts.statements(rows, db::update);
+            inserts.statements(rows, sql -> db.update(Packets.fitting(db, sql)));
         } catch (DatabaseException e) {
             throw e.code() != DUPLICATE_KEY
                     ? e

@@ -38,6 +38,8 @@ import java.util.regex.Pattern;
  * table of the columns that the condition names.
  */
 final class RowMatcher implements AutoCloseable {
+    static final String AS_WHERE = "write it as you would after WHERE";
+
     private static final int STATEMENT_CHARS = 1 << 20;
     private static final Pattern SUBQUERY = Pattern.compile("(?is)\\b(?:select|table)\\b(.*)");
 
@@ -74,7 +76,10 @@ final class RowMatcher implements AutoCloseable {
                     table.name(),
                     scratch + " AS " + Sql.name(table.name().name()),
                     condition,
-                    live ? "" : " for its ended archive in " + table.folder());
+                    live
+                            ? AS_WHERE
+                            : "its ended archive " + table.folder()
+                                    + " is searched too, so name only columns that it has, or wait until `compact` has deleted it");
             this.filter = context.pruner().filter(context.shard(), db, table.layout(), condition, zone);
         } catch (RuntimeException e) {
             db.close();
@@ -129,7 +134,7 @@ final class RowMatcher implements AutoCloseable {
     }
 
     /** Tries it bare too: a condition such as {@code a) OR (b} would escape what encloses it. */
-    static void requireValid(Shard shard, Database db, TableName name, String from, String condition, String where) {
+    static void requireValid(Shard shard, Database db, TableName name, String from, String condition, String remedy) {
         Matcher subquery = SUBQUERY.matcher(condition);
         for (ArchivedTable archived : subquery.find() ? shard.tables() : List.<ArchivedTable>of()) {
             if (names(subquery.group(1), archived.name().name(), "(?!`?\\s*\\.)")) {
@@ -145,8 +150,8 @@ final class RowMatcher implements AutoCloseable {
             if (e.denied() || e.code() == 0) {
                 throw e;
             }
-            throw new ConfigurationException("MySQL rejects the condition on " + name + where + " ("
-                    + ColdgateException.reason(e) + "); write it as you would after WHERE");
+            throw new ConfigurationException(
+                    "MySQL rejects the condition on " + name + " (" + ColdgateException.reason(e) + "); " + remedy);
         }
     }
 
@@ -183,8 +188,11 @@ final class RowMatcher implements AutoCloseable {
             return;
         }
         db.update("SET time_zone = '+00:00'");
-        db.update("INSERT INTO " + scratch + " (" + RowIds.COLUMN.sql()
-                + columns.stream().map(column -> ", " + column.sql()).collect(joining()) + ") VALUES " + pending);
+        db.update(Packets.fitting(
+                db,
+                "INSERT INTO " + scratch + " (" + RowIds.COLUMN.sql()
+                        + columns.stream().map(column -> ", " + column.sql()).collect(joining()) + ") VALUES "
+                        + pending));
         pending.setLength(0);
         db.update("SET time_zone = ?", offset());
         db.stream(

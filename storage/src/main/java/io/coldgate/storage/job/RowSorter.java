@@ -4,17 +4,18 @@ import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.store.ScratchFile;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Orders;
 import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.PriorityQueue;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Sorts any number of rows by tenant and key, in runs on disk. Each row can be taken once. */
 final class RowSorter implements AutoCloseable {
-    private static final long RUN_HEAP_BYTES = 48 << 20;
+    static final long RUN_HEAP_BYTES = 48 << 20;
 
     private record Entry(@Nullable Object[] keys, @Nullable Object[] row) {}
 
@@ -32,13 +33,15 @@ final class RowSorter implements AutoCloseable {
     private final List<Order> orders;
     private final List<Entry> buffer = new ArrayList<>();
     private final List<ScratchFile> runs = new ArrayList<>();
+    private final long runHeapBytes;
     private long heapBytes;
 
-    RowSorter(TableLayout layout, Orders known) {
+    RowSorter(TableLayout layout, Function<ColumnType, @Nullable Order> known, long runHeapBytes) {
+        this.runHeapBytes = runHeapBytes;
         this.layout = layout;
         this.columns = layout.sortColumns();
         this.orders = columns.stream()
-                .map(column -> ArchiveFileWriter.sortOrder(column.type(), known.of(column.type())))
+                .map(column -> ArchiveFileWriter.sortOrder(column.type(), known.apply(column.type())))
                 .toList();
     }
 
@@ -50,7 +53,7 @@ final class RowSorter implements AutoCloseable {
         }
         buffer.add(new Entry(keys, row));
         heapBytes += Values.heapBytes(keys) + Values.heapBytes(row);
-        if (heapBytes >= RUN_HEAP_BYTES) {
+        if (heapBytes >= runHeapBytes) {
             spill();
         }
     }
