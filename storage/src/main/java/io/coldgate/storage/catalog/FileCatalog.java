@@ -100,7 +100,7 @@ public final class FileCatalog {
         add(file.bornAt(epoch), rowIds);
     }
 
-    /** @param rowIds of a file that was rewritten */
+    /** Adds a file, with its row ids if it was rewritten. */
     public void add(ArchiveFile file, @Nullable RowSet rowIds) {
         db.update(
                 "INSERT INTO " + table.catalog(FILES)

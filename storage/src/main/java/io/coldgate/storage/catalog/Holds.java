@@ -19,7 +19,7 @@ public final class Holds {
 
     private static final int DELETE_ROWS = 10_000;
 
-    /** @param tenants as they were typed */
+    /** How many rows are held, and which tenants, as they were typed. */
     public record Summary(long rows, List<String> tenants) {
         public boolean isEmpty() {
             return rows == 0 && tenants.isEmpty();

@@ -49,7 +49,7 @@ public final class Compactor {
         this.backoff = backoff;
     }
 
-    /** @param grace how long an object stays in the store after it was last needed */
+    /** Compacts, and deletes the objects that were last needed longer ago than {@code grace}. */
     public static Result run(JobContext context, Duration grace) {
         try (Database db = context.shard().server().connect()) {
             TableLock.take(db, context.table());

@@ -24,7 +24,7 @@ final class RowSorter implements AutoCloseable {
 
     /** Takes the rows in order. */
     interface Sink {
-        /** @param newTenant whether the row before had another tenant */
+        /** Takes a row, and whether the one before had another tenant. */
         void accept(@Nullable Object[] row, boolean newTenant);
     }
 
