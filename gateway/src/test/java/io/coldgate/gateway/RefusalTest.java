@@ -282,7 +282,7 @@ void anAmbiguousChangeMadeDirectlyFailsThatTableUntilItIsUndone() {
  Client client = app.gateway();
  client.run("SELECT * FROM drift");
  app.source("ALTER TABLE drift CHANGE a b INT");
- assertThat(client.ask("SELECT * FROM drift").message()).contains("was changed directly on the server", "`b`");
+ assertThat(client.ask("SELECT * FROM drift").message()).contains("was changed directly on the server", "--renamed a=b");
  client.run("SELECT * FROM invoice");
  app.source("ALTER TABLE drift CHANGE b a INT");
  Servers.await("the table", () -> client.ask("SELECT * FROM drift").rows().size() == 2);

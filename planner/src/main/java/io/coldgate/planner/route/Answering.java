@@ -1,5 +1,6 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.storage.catalog.TableStatus;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;

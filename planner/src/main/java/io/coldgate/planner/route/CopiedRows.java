@@ -1,5 +1,11 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.planner.session.Completion;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.util.function.LongSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import io.coldgate.planner.session.ResultSink;
 /** Adds a table's archived rows to the count of an ALTER TABLE that copied the table, as MySQL would have copied them too. */
 final class CopiedRows extends ResultSink.Forwarding {
     private static final Pattern RECORDS = Pattern.compile("(?s)(.)(Records: )\\d+( .*)");

@@ -26,7 +26,7 @@ class CompactionTest {
 
     private static ArchiveFile file(int id, int megabytes, long born, long firstTenant, long lastTenant) {
         ColumnRange tenants =
-                new ColumnRange(Order.Natural.SIGNED.name(), new ValueRange(firstTenant, lastTenant, false, true));
+                new ColumnRange(Order.Natural.SIGNED.name(), 0, new ValueRange(firstTenant, lastTenant, false, true));
         return new ArchiveFile(
                 id,
                 1,
