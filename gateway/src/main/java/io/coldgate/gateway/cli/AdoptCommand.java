@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.job.EndedArchives;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.gateway.config.Configuration;
@@ -80,6 +81,10 @@ final class AdoptCommand extends TablesCommand {
         }
         if (kinds == 1 && names.size() != 1) {
             throw new ConfigurationException("these options describe one table; name it, as schema.table");
+        }
+        if (names.isEmpty()) {
+            EndedArchives.adopt(shard)
+                    .forEach(table -> out().println(label(shard, table) + ": its ended archive is now owned too"));
         }
         return each(archived(shard), table -> {
             out().println(label(shard, table.name()) + ": "
