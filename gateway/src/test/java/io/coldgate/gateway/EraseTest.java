@@ -1,5 +1,7 @@
 package io.coldgate.gateway;
 
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -50,6 +52,7 @@ class EraseTest {
               erased.raced: {archive_when: id <= 1600}
               erased.expired: {archive_when: id <= 1600, file_rows: 200, expire_when: "created_at < NOW() - INTERVAL %d SECOND"}
               erased.long_one: {archive_when: id > 0}
+              erased.changed: {archive_when: id > 0, tenant: who, file_rows: 3}
             """;
     private static Installation app;
     private static Installation versioned;
@@ -71,7 +74,11 @@ class EraseTest {
                 .loadHistory(2000)
                 .load(
                         Jobs.copies("killed", "raced", "expired")
-                                + "CREATE TABLE long_one (id INT PRIMARY KEY) SELECT (a.id - 1) * 2000 + b.id AS id FROM action_log a, action_log b WHERE a.id <= 20;");
+                                + "CREATE TABLE long_one (id INT PRIMARY KEY) SELECT (a.id - 1) * 2000 + b.id AS id FROM action_log a, action_log b WHERE a.id <= 20;")
+.load("""
+    CREATE TABLE changed (id INT PRIMARY KEY, who VARCHAR(9), note VARCHAR(20), amount DECIMAL(6, 2), state ENUM('old', 'new'));
+    INSERT INTO changed VALUES (1, 'ann', 'a', 1.5, 'new'), (2, 'bob', 'b', 2.5, 'new'), (3, 'cy', 'c', 9999, 'old'), (4, 'ann', 'd', 4, 'new'), (5, 'di', 'e', 5, 'new');
+    """);
         long age = Long.parseLong(app.direct().value("SELECT TIMESTAMPDIFF(SECOND, '2023-06-01 06:00', NOW())"));
         app.configure(TABLES.formatted(age)).purge();
         purged.join();
@@ -89,17 +96,19 @@ class EraseTest {
     }
 
     /** On a gateway that is gone afterwards, so that the next erasure need not wait for it. */
-    private static void assertSame(String script) {
+    private static void onBoth(Consumer<Pair> work) {
         Configuration configuration = app.configuration();
         try (ObjectStore store = configuration.openStore();
                 Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
                 Pair pair = new Pair(app.gateway(service.address("main").getPort(), ""), app.twin(""))) {
-            pair.assertSame(script);
+            work.accept(pair);
         }
         app.source("DELETE FROM _coldgate_leases;");
     }
 
-    private static Eraser.Counts erase(String table, String condition, WatchedStore store) {
+    private static void assertSame(String script) { onBoth(pair -> pair.assertSame(script)); }
+
+private static Eraser.Counts erase(String table, String condition, WatchedStore store) {
         return Jobs.run(
                 app,
                 table,
@@ -259,7 +268,27 @@ class EraseTest {
     }
 
     @Test
-    void oldVersionsOnS3AndAGatewaysCachedPagesGoToo() {
+void filesFromBeforeSchemaChangesAndFromBeforeATruncateAreErasedToo() throws IOException {
+  onBoth(pair -> Stream.of(pair.gateway(), pair.twin()).forEach(client -> client.run("DELETE FROM changed WHERE id = 3",
+"ALTER TABLE changed DROP note, CHANGE amount total DECIMAL(10, 4), ADD ccy CHAR(3) NOT NULL DEFAULT 'EUR', MODIFY state ENUM('new', 'newer')")));
+assertThat(erase("changed", "ccy = 'EUR' AND total = 2.5", new WatchedStore()).archivedRows()).isOne();
+  app.twin("").run("DELETE FROM changed WHERE id = 2");
+  assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(note) FROM %s")).as("for older backups").isEqualTo(4);
+  assertThat(app.coldgate("compact", "changed").succeeded().out()).contains("dropping 1 deleted row");
+  assertSame("SELECT * FROM changed ORDER BY id\nTRUNCATE changed");
+
+  app.coldgate("compact", "changed").succeeded();
+  Path manifest = Jobs.objects(app, "changed", "manifest.json").get(0);
+  Files.writeString(manifest, Files.readString(manifest).replaceFirst("127.0.0.1:\\d+", "former:3306"));
+  assertThat(app.coldgate("erase", "changed", "--tenant", "ann", "--yes").err()).contains("coldgate adopt");
+  app.coldgate("adopt", "changed").succeeded();
+  assertThat(erase("changed", "who = 'ann' AND ccy = 'EUR'", new WatchedStore()).copies()).isEqualTo(4);
+  assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(*) FROM %s WHERE who = 'ann'")).isZero();
+  assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(*) FROM %s WHERE who = 'di'")).isEqualTo(2);
+}
+
+@Test
+void oldVersionsOnS3AndAGatewaysCachedPagesGoToo() {
         versioned.coldgate("compact", "t").succeeded();
         try (ObjectStore store = versioned.configuration().openStore();
                 Service service = new Service(versioned.configuration(), store, EnumSet.allOf(Optimisation.class))) {

@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import java.util.List;
 import io.coldgate.storage.job.EndedArchives;
 import static java.util.stream.Collectors.joining;
 
@@ -82,11 +83,10 @@ final class AdoptCommand extends TablesCommand {
         if (kinds == 1 && names.size() != 1) {
             throw new ConfigurationException("these options describe one table; name it, as schema.table");
         }
-        if (names.isEmpty()) {
-            EndedArchives.adopt(shard)
-                    .forEach(table -> out().println(label(shard, table) + ": its ended archive is now owned too"));
-        }
-        return each(archived(shard), table -> {
+        List<TableName> ended = kinds == 0 ? EndedArchives.adopt(shard, this::isChosen) : List.of();
+ended.forEach(table -> out().println(label(shard, table) + ": its ended archive is now owned too"));
+List<ArchivedTable> live = ended.isEmpty() ? archived(shard) : shard.tables().stream().filter(table -> isChosen(table.name())).toList();
+return each(live, table -> {
             out().println(label(shard, table.name()) + ": "
                     + (kinds == 0 ? own(shard, table) : follow(shard, table, guidance)));
             return 0;

@@ -104,17 +104,22 @@ abstract class ShardsCommand extends ConfiguredCommand {
         return each(List.of(shard), only -> run(configuration, only));
     }
 
-    private <T> List<T> choose(List<T> all, Function<T, TableName> nameOf, String problem) {
+    boolean isChosen(TableName table) {
+ return names().isEmpty() || names().stream().anyMatch(name -> means(name, table));
+}
+
+private static boolean means(String typed, TableName table) {
+ return TableName.parse(typed).map(table::equals).orElse(table.name().equals(typed));
+}
+
+private <T> List<T> choose(List<T> all, Function<T, TableName> nameOf, String problem) {
         if (names().isEmpty()) {
             return all;
         }
         return names().stream()
                 .flatMap(name -> {
                     List<T> found = all.stream()
-                            .filter(table -> TableName.parse(name)
-                                    .map(nameOf.apply(table)::equals)
-                                    .orElse(nameOf.apply(table).name().equals(name)))
-                            .toList();
+                            .filter(table -> means(name, nameOf.apply(table))).toList();
                     if (found.size() != 1) {
                         throw new ConfigurationException(name + " "
                                 + (found.isEmpty() ? problem : "is in several schemas; write it as schema.table"));

@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import java.util.function.Predicate;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.Manifest;
@@ -52,13 +53,13 @@ public final class EndedArchives {
         }
     }
 
-    /** Makes this database the owner of the shard's ended archives, and returns their tables' names. */
-    public static List<TableName> adopt(Shard shard) {
+    /** Makes this database the owner of the chosen ended archives, and returns their tables' names. */
+    public static List<TableName> adopt(Shard shard, Predicate<TableName> chosen) {
         String owner = shard.owner();
         try (Database db = shard.server().connect()) {
             List<Ended> foreign = new EndedArchives(shard, db)
                     .everywhere()
-                    .filter(ended -> !ended.manifest().owner().equals(owner))
+                    .filter(ended -> chosen.test(ended.table().name()) && !ended.manifest().owner().equals(owner))
                     .toList();
             foreign.forEach(ended -> ended.manifest().withOwner(owner).write(shard.store(), ended.table()));
             return foreign.stream().map(ended -> ended.table().name()).toList();
