@@ -39,3 +39,13 @@ INSERT INTO reading
 SELECT i, '2020-01-01' + INTERVAL i SECOND, CHAR(i), CONCAT(LPAD(i, 6, 'u'), '/tail'), CONCAT('ch', i), i / 10, 0 FROM n;
 INSERT INTO chosen VALUES (3, 'a'), (14, 'b'), (70, 'c');
 CREATE VIEW bills AS SELECT id AS no, ref AS code, total FROM invoice WHERE state <> 'void';
+CREATE VIEW owing AS SELECT i.id, total, name, c.id AS who FROM invoice i JOIN customer c ON c.id = i.customer;
+
+-- A parent whose keys change without being named, and keys that values reach by conversion.
+CREATE TABLE label (id INT PRIMARY KEY, code CHAR(5) UNIQUE, gone INT, twice INT AS (id * 2 + gone DIV 2) STORED UNIQUE);
+CREATE TRIGGER retire BEFORE UPDATE ON label FOR EACH ROW SET NEW.code = IF(NEW.gone = 1, CONCAT(OLD.code, '-'), NEW.code);
+CREATE TABLE odd (
+  id BIGINT PRIMARY KEY, code CHAR(5), twice INT, legacy VARCHAR(4) CHARACTER SET latin1 UNIQUE, g INT, e ENUM('3', '2', '1'),
+  UNIQUE (g, e), FOREIGN KEY (code) REFERENCES label (code) ON UPDATE CASCADE, FOREIGN KEY (twice) REFERENCES label (twice));
+INSERT INTO label (id, code, gone) VALUES (1, 'a', 0), (5, 'b', 0);
+INSERT INTO odd VALUES (1, 'a', 2, 'é', 1, '3'), (10, 'b', 10, 'x', 2, '2');

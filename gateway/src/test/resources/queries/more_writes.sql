@@ -102,3 +102,16 @@ REPLACE INTO customer VALUES (5, 1, NULL, 'again')
 INSERT INTO customer VALUES (6, 1, NULL, 'again') ON DUPLICATE KEY UPDATE id = 66
 DELETE FROM shop WHERE town = 'oslo' AND no = 2
 UPDATE shop SET no = 3 WHERE town = 'Bergen'
+UPDATE label SET gone = 1 WHERE id = 5
+UPDATE label SET gone = 2 WHERE id = 1
+UPDATE owing SET total = 0 WHERE id = 4
+-- Rarer spellings
+INSERT INTO plain () VALUES (4, 0)
+INSERT INTO plain () SELECT 4, 0
+INSERT INTO plain (VALUES (4, 0))
+REPLACE INTO customer () VALUES (5, 1, NULL, 'again')
+INSERT INTO odd (id, legacy) VALUES (100, x'e9')
+INSERT INTO odd (id, g, e) VALUES (100, 1, 1)
+INSERT INTO odd (id) VALUES ('1e001')
+INSERT INTO invoice (id, ref) VALUES (70, 'r6') ON DUPLICATE KEY UPDATE ref = COALESCE(VALUES(ref), ref), id = LAST_INSERT_ID(invoice.id)
+INSERT INTO invoice (id, ref) VALUES (6, 'new') ON DUPLICATE KEY UPDATE ref = IF(total > 1, VALUES(ref), ref)

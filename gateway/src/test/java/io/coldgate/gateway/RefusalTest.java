@@ -71,6 +71,8 @@ class RefusalTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             LOAD DATA INFILE 'x' INTO TABLE invoice                               | LOAD DATA could repeat a key
+            LOAD DATA INFILE 'x' INTO TABLE log SET body = UPPER(body)            | LOAD DATA could repeat a key
+            INSERT INTO log (_rowid) VALUES (1)                                   | near '_rowid'
             INSERT INTO invoices VALUES (9, 1)                                    | insert into the table
             INSERT INTO invoice (ref) SELECT ELT(1 + RAND() * 2, 'a', 'b')        | key ref of archived table refused.invoice
             DELETE FROM log WHERE MATCH (body) AGAINST ('x' IN BOOLEAN MODE)      | in no FULLTEXT index

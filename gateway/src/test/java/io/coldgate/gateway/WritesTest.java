@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Writes that reach archived rows, against the twin. Each test leaves the same rows archived. */
 @Tag("mysql")
 class WritesTest {
-    private static final List<String> TABLES = List.of("invoice", "reading", "chosen", "customer", "clerk");
+    private static final List<String> TABLES = List.of("invoice", "reading", "odd", "chosen", "customer", "clerk");
     private static Installation app;
 
     @BeforeAll
@@ -38,7 +38,7 @@ class WritesTest {
                 .load(
                         "CREATE TABLE big SELECT a.i * 100 + b.i AS id, a.i AS part FROM n a, n b; ALTER TABLE big ADD PRIMARY KEY (id);"
                                 + "CREATE TABLE lone (id INT AUTO_INCREMENT PRIMARY KEY, tag VARCHAR(40) UNIQUE, n TINYINT); INSERT INTO lone SELECT i, i, 0 FROM n;"
-                                + "CREATE TABLE watched (id INT PRIMARY KEY, n INT); INSERT INTO watched SELECT i, 0 FROM n;")
+                                + "CREATE TABLE plain (id INT AUTO_INCREMENT PRIMARY KEY, n INT); INSERT INTO plain SELECT i, 0 FROM n;" + "CREATE TABLE watched (id INT PRIMARY KEY, n INT); INSERT INTO watched SELECT i, 0 FROM n;")
                 .configure("""
                         limits: {thaw_rows: 100}
                         tables:
@@ -47,6 +47,8 @@ class WritesTest {
                           till.edge_values: {archive_when: id % 4 <> 0 OR id = 0}
                           till.big: {archive_when: part < 70}
                           till.lone: {archive_when: id <= 60}
+                          till.plain: {archive_when: id <= 60}
+                          till.odd: {archive_when: id <= 60}
                           till.watched: {archive_when: id <= 60}
                         """)
                 .purge();
@@ -79,7 +81,7 @@ class WritesTest {
             pair.assertSame("BEGIN");
             writer.difference(sql).ifPresent(differences::add);
             TABLES.stream()
-                    .filter(table -> table.equals("invoice") || sql.contains(table))
+                    .filter(table -> table.equals(sql.contains(" label ") ? "odd" : "invoice") || sql.contains(table))
                     .flatMap(table -> pair.difference("SELECT * FROM " + table).stream())
                     .forEach(difference -> differences.add("after " + sql + ": " + difference));
             pair.assertSame("ROLLBACK");
@@ -140,6 +142,13 @@ class WritesTest {
         writer.pair().assertSame("""
                 UPDATE IGNORE lone SET n = 300 WHERE id = 3
                 SHOW WARNINGS
+                UPDATE IGNORE lone SET n = 300 WHERE id BETWEEN 11 AND 14
+                SHOW WARNINGS LIMIT 1, 2
+                XA START 'x'
+                UPDATE lone SET n = 5 WHERE id = 15
+                XA END 'x'
+                XA PREPARE 'x'
+                XA COMMIT 'x'
                 DELETE FROM lone WHERE id IN (4, 5)
                 INSERT INTO chosen VALUES (500, ROW_COUNT())
                 DELETE FROM chosen WHERE id = 500 AND note = '2'
@@ -199,6 +208,14 @@ class WritesTest {
             DELETE big FROM big JOIN chosen ON big.id = chosen.id           | 0
             DELETE big FROM big JOIN chosen c ON part = c.id WHERE c.id < 9 | 80
             INSERT INTO big VALUES (1, 1), (2, 2)                          | 0
+            DELETE FROM big WHERE id IN (SELECT id FROM (SELECT id FROM big ORDER BY id LIMIT 9) x) | 9
+            DELETE FROM big WHERE id = LAST_INSERT_ID() + 101              | 1
+            DELETE big FROM big JOIN n ON part = i WHERE i = 2             | 80
+            DELETE FROM big WHERE EXISTS (SELECT 1 FROM n WHERE n.i = big.part AND i = 3) | 80
+            UPDATE big b JOIN (SELECT 101 id UNION SELECT 102) v ON v.id = b.id SET part = 0 | 2
+            DELETE b FROM big b JOIN invoice i ON i.id = b.part WHERE ref = 'r5' | 81
+            DELETE FROM big WHERE id = (SELECT * FROM (SELECT MIN(id) + 1 FROM big) x) | 2
+            SELECT COALESCE(MAX(id), 0) + 1 FROM big FOR UPDATE            | 1
             """)
     void onlyTheRowsThatAStatementReachesAreThawed(String sql, long thawed) {
         Writer writer = writer("");

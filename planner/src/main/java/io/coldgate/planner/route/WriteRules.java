@@ -38,9 +38,11 @@ final class WriteRules {
 
     /** Statements that may name an archived table and neither read nor change its rows. */
     private static final Set<String> HARMLESS =
-            Keywords.of("GRANT REVOKE FLUSH USE UNLOCK CHECK OPTIMIZE DEALLOCATE HELP SAVEPOINT RELEASE ROLLBACK");
+            Keywords.of("GRANT REVOKE FLUSH USE UNLOCK CHECK OPTIMIZE DEALLOCATE HELP XA SAVEPOINT RELEASE ROLLBACK");
 
-    /** Enough for the longest column list. */
+    private static final String ROW_ID = "_rowid";
+
+/** Enough for the longest column list. */
     private static final int KEPT_TOKENS = 10_000;
 
     private final Mentions mentions;
@@ -132,7 +134,8 @@ final class WriteRules {
         boolean reaches = false;
         for (TableName name : resolve(understood ? mentions.tables : mentions.watched)) {
             requireOutsideCatalog(name);
-            reaches |= reachesDirectly(name, maybeForcedId);
+if (mentions.assigned.contains(ROW_ID) && (knowledge.reached(name) != null || !knowledge.writesTo(name).isEmpty())) { throw Refusal.SYNTAX.of(ROW_ID); }
+reaches |= reachesDirectly(name, maybeForcedId);
             reaches |= reachesThroughKeys(name);
         }
         return reaches ? Kind.WRITE : Kind.OTHER;
@@ -247,7 +250,7 @@ final class WriteRules {
                         && (!event.equals("UPDATE")
                                 || columns.isEmpty()
                                 || !Collections.disjoint(columns, mentions.assigned))) {
-                    if (columns.isEmpty() || !isWrite()) {
+                    if (!reach.path().parent() || !isWrite()) {
                         throw Refusal.INDIRECT_WRITE.of(
                                 event,
                                 name,
@@ -279,23 +282,16 @@ final class WriteRules {
                 || mentions.assigned.contains(id.toLowerCase(Locale.ROOT))) {
             return false;
         }
-        int open = IntStream.range(0, start.size())
-                .filter(i -> token(i).in(Set.of("(", "VALUES", "VALUE", "PARTITION"))
-                        || (token(i).is("SET") && verb.equals("INSERT") && i > 0))
-                .findFirst()
-                .orElse(0);
-        List<Token> columns = start.stream()
-                .skip(open + 1L)
-                .takeWhile(token -> !token.is(")"))
-                .toList();
-        boolean listed = token(open).is("(")
-                && !columns.isEmpty()
-                && (verb.equals("INSERT") || !token(open - 1).is("="))
-                && columns.stream().noneMatch(token -> token.name(dialect).equalsIgnoreCase(id));
-        return (token(open).is("SET") && open > 0) || listed;
-    }
+        int open = IntStream.range(1, start.size())
+ .filter(i -> token(i).in(Set.of("(", "VALUES", "VALUE", "PARTITION")) || (token(i).is("SET") && !token(i - 1).is("CHARACTER")))
+ .findFirst().orElse(0);
+List<Token> columns = start.stream().skip(open + 1L).takeWhile(token -> !token.is(")")).toList();
+return token(open).is("SET") ? verb.equals("INSERT") : token(open).is("(") && !columns.isEmpty()
+ && columns.stream().allMatch(token -> token.is(",") || token.kind() == Token.Kind.VARIABLE
+   || (token.isName() && table.column(token.name(dialect)).isPresent() && !token.name(dialect).equalsIgnoreCase(id)));
+}
 
-    private List<TableName> resolve(Set<Mentions.Name> names) {
+private List<TableName> resolve(Set<Mentions.Name> names) {
         return names.stream()
                 .flatMap(name -> Stream.ofNullable(name.in(schema)))
                 .toList();

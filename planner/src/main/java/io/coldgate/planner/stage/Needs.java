@@ -1,5 +1,9 @@
 package io.coldgate.planner.stage;
 
+import io.coldgate.planner.sql.ColumnName;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import io.coldgate.planner.plan.Limit;
 import io.coldgate.planner.plan.Plan;
 import io.coldgate.planner.read.Reading;
@@ -30,7 +34,9 @@ public final class Needs {
     private final Staging staging;
     private final Statement sql;
     private final Execution execution;
-    private boolean joined;
+    private final Map<TableRef, Pushdown> pushdowns = new HashMap<>();
+private final Set<TableRef> asked = new HashSet<>();
+private boolean joined;
 
     /** A column of one use of an archived table. */
     public record Place(TableRef table, Archive archive, Column column) {}
@@ -58,7 +64,19 @@ public final class Needs {
         return joined;
     }
 
-    /** @param joinable whether keys may be taken from a hot table, whose rows are then locked */
+    /** The order in which to thaw, so that subqueries and filtered tables can lend their keys to the rest. */
+public List<TableRef> inOrder() {
+ return staging.archives().keySet().stream().sorted(Comparator.<TableRef, Boolean>comparing(table -> pushdown(table).filters().isEmpty())
+   .thenComparing(table -> table.block().query().equals(staging.structure().root()))).toList();
+}
+
+private Pushdown pushdown(TableRef table) { return pushdowns.computeIfAbsent(table, unused -> new Pushdown(staging, table)); }
+
+/**
+ * The rows of one use of a table. Those of earlier answers must be in MySQL by now.
+ *
+ * @param joinable whether keys may be taken from a hot table, whose rows are then locked
+ */
     public Wanted of(TableRef table, boolean joinable) {
         Archive archive = staging.archive(table);
         Block block = table.block();
@@ -71,9 +89,8 @@ public final class Needs {
                                 .isEmpty())) {
             throw Refusal.FULL_TEXT.of(archive.name());
         }
-        Pushdown pushdown = new Pushdown(staging, table);
-        List<Filter> filters = new ArrayList<>(pushdown.filters());
-        JoinKeys keys = joinable ? JoinKeys.find(staging, table, Filter.and(filters), true) : null;
+        Pushdown pushdown = pushdown(table); asked.remove(table); List<Filter> filters = new ArrayList<>(pushdown.filters());
+        JoinKeys keys = joinable ? JoinKeys.findLocking(staging, table, Filter.and(filters), asked) : null; asked.add(table);
         if (keys != null) {
             joined = true;
             filters.add(keys.filter());
@@ -85,10 +102,12 @@ public final class Needs {
         List<Span> sieved = unsettled.stream()
                 .filter(conjunct -> !padded && isSievable(table, conjunct))
                 .toList();
-        List<Plan.SortKey> order =
-                sieved.size() == unsettled.size() && PlainRows.takesFirstRows(staging, table) ? order(table) : null;
-        Limit limit = order == null ? null : Limit.of(execution, sql, block, 0);
-        List<Column> columns = Stream.concat(
+        boolean decided = sieved.size() == unsettled.size() && !table.partitioned();
+Plan.SortKey extreme = decided ? extreme(table) : null;
+List<Plan.SortKey> order = extreme != null ? order(archive, List.of(extreme)) : decided && PlainRows.takesFirstRows(staging, table) ? order(archive, PlainRows.sortKeys(staging, table)) : null;
+Limit limit = order == null ? null : extreme != null ? new Limit(0, 1) : Limit.of(execution, sql, block, 0);
+if (extreme != null) { filters.add(new Filter.NullTest(extreme.term().source(), false)); }
+List<Column> columns = Stream.concat(
                         sieved.stream()
                                 .flatMap(conjunct -> staging.columns().uses(conjunct).values().stream())
                                 .map(Columns.Origin::column),
@@ -109,11 +128,21 @@ public final class Needs {
                 false);
     }
 
-    /** Ties go by the key, as they mostly do in InnoDB. Null if only the server can sort the rows. */
-    private @Nullable List<Plan.SortKey> order(TableRef table) {
-        Archive archive = staging.archive(table);
-        List<Plan.SortKey> asked = table.partitioned() ? null : PlainRows.sortKeys(staging, table);
-        if (asked == null) {
+    /** The order whose first row decides a block that only takes MIN or MAX of one column. */
+private Plan.@Nullable SortKey extreme(TableRef table) {
+ Block block = table.block();
+ Span items = block.clause(Clause.SELECT);
+ int[] calls = block.span().indexes().filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES)).toArray();
+ if (calls.length != 1 || !items.contains(calls[0]) || !sql.get(calls[0]).in(Set.of("MIN", "MAX")) || block.tables().size() != 1 || block.has(Clause.GROUP) || block.has(Clause.HAVING)
+   || sql.has(items, Set.of("*", "OVER", "SELECT")) || staging.isVolatile(block.span()) || staging.columns().uses(items).size() != 1) { return null; }
+ ColumnName name = ColumnName.of(sql, sql.inside(calls[0] + 1));
+ Columns.Origin origin = name == null ? null : staging.columns().resolve(name);
+ return origin == null || !origin.table().equals(table) || !origin.column().type().members().isEmpty() ? null : new Plan.SortKey(Plan.Term.of(origin.column()), sql.is(calls[0], "MAX"));
+}
+
+/** Ties go by the key, as they mostly do in InnoDB. Null if only the server can sort the rows. */
+private static @Nullable List<Plan.SortKey> order(Archive archive, @Nullable List<Plan.SortKey> asked) {
+if (asked == null) {
             return null;
         }
         boolean descending = !asked.isEmpty() && asked.get(asked.size() - 1).descending();

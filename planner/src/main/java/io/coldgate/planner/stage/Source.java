@@ -55,7 +55,7 @@ final class Source {
         Pushdown pushdown = new Pushdown(staging, table);
         this.filters = new ArrayList<>(pushdown.filters());
         this.joinKeys = joinable && staging.reading().uses(Optimisation.JOIN_KEYS)
-                ? JoinKeys.find(staging, table, Filter.and(filters), false)
+                ? JoinKeys.find(staging, table, Filter.and(filters))
                 : null;
         if (joinKeys != null) {
             filters.add(joinKeys.filter());

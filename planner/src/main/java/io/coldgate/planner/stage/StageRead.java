@@ -100,11 +100,7 @@ public final class StageRead {
     /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries. */
     private void holdSnapshot() {
         if (!inOwnSnapshot && execution.autocommits() && !staging.isVolatile(sql.all())) {
-            execution
-                    .backend()
-                    .query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-                    .close();
-            execution.set("autocommit", "0", "1");
+            execution.holdSnapshot();
             inOwnSnapshot = true;
         }
     }

@@ -1,5 +1,6 @@
 package io.coldgate.planner.write;
 
+import io.coldgate.planner.sql.Statement;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.coldgate.planner.session.Backend;
@@ -32,10 +33,11 @@ public record Aftermath(long rowCount, List<ResultColumn> columns, List<byte[][]
         }
     }
 
-    /** Answers {@code SHOW WARNINGS}. */
-    public void showWarnings(ResultSink client, boolean binary, int status) {
-        client.columns(columns);
-        for (byte[][] warning : warnings) {
+    /** Answers {@code SHOW WARNINGS [LIMIT [offset,] count]}. */
+public void showWarnings(Statement sql, ResultSink client, boolean binary, int status) {
+ long[] limit = sql.all().indexes().mapToObj(sql::get).filter(token -> token.isInteger() && token.text().length() < 19).mapToLong(token -> Long.parseLong(token.text())).toArray();
+ client.columns(columns);
+ for (byte[][] warning : warnings.stream().skip(limit.length == 2 ? limit[0] : 0).limit(limit.length == 0 ? Long.MAX_VALUE : limit[limit.length - 1]).toList()) {
             byte[][] cells = warning.clone();
             if (binary) {
                 cells[1] = ByteBuffer.allocate(

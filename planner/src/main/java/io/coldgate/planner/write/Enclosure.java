@@ -37,15 +37,13 @@ final class Enclosure {
     /** Called before a row is changed. */
     void mark() {
         if (!own && !marked) {
-            run("SAVEPOINT _coldgate");
+            run("SAVEPOINT _coldgate_statement");
             marked = true;
         }
     }
 
     void commit() {
-        if (own) {
-            run("SET autocommit = 1");
-        }
+        if (own) { end("COMMIT"); }
     }
 
     /** Undoes everything since {@link #mark}, or else ends the session. */
@@ -53,10 +51,9 @@ final class Enclosure {
         for (int attempt = 0; attempt < 2; attempt++) {
             try {
                 if (own) {
-                    run("ROLLBACK AND NO CHAIN NO RELEASE");
-                    commit();
+                    end("ROLLBACK");
                 } else if (marked) {
-                    run("ROLLBACK TO SAVEPOINT _coldgate");
+                    run("ROLLBACK TO SAVEPOINT _coldgate_statement");
                 }
                 return;
             } catch (SqlError e) {
@@ -69,7 +66,10 @@ final class Enclosure {
         execution.backend().abort();
     }
 
-    private void run(String sql) {
+    /** Switching autocommit would commit too, but leave what SET TRANSACTION chose for the next transaction. */
+private void end(String how) { run(how + " AND NO CHAIN NO RELEASE"); run("SET autocommit = 1"); }
+
+private void run(String sql) {
         execution.backend().query(sql).close();
     }
 }

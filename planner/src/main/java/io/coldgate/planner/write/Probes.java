@@ -1,5 +1,6 @@
 package io.coldgate.planner.write;
 
+import io.coldgate.planner.sql.Locks;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.plan.Constant;
@@ -105,33 +106,10 @@ final class Probes {
                 true);
     }
 
-    /**
-     * The query, raw, with a locking clause on every block that has none.
-     *
-     * @param exclusive whether to lock an outermost lone table as the statement is about to, since two transactions
-     *     that first shared its rows would deadlock
-     */
     String locked(String query, boolean exclusive) {
-        Structure structure = new Structure(
-                Unfolding.withoutTableStatements(new Statement(query, sql.dialect())), knowledge.namesIgnoreCase());
-        Statement text = structure.sql();
-        Edits edits = new Edits(text);
-        List<Block> innermostFirst = new ArrayList<>(structure.blocks());
-        Collections.reverse(innermostFirst);
-        for (Block block : innermostFirst) {
-            Span span = block.span();
-            if (block.has(Clause.FROM) && !block.has(Clause.OTHER)) {
-                boolean alone = exclusive
-                        && block.query().equals(structure.root())
-                        && block.tables().size() == 1;
-                String locked = edits.render(span) + (alone ? " FOR UPDATE" : " LOCK IN SHARE MODE");
-                edits.replace(span, block.query().only() == null ? "(" + locked + ")" : locked);
-            }
-        }
-        return edits.render(text.all());
-    }
+ return Locks.everywhere(new Structure(Unfolding.withoutTableStatements(new Statement(query, sql.dialect())), knowledge.namesIgnoreCase()), exclusive); }
 
-    /**
+/**
      * The distinct values that a query would write to some columns; null if there are too many, or the server objects.
      *
      * @param width how many columns the query has

@@ -95,7 +95,7 @@ final class Reaching {
                     Unfolding.withoutTableStatements(new Statement(text, sql.dialect())), knowledge.namesIgnoreCase());
             Needs needs = new Needs(reading, execution, knowledge, new Unfolding(knowledge, schema).unfold(typed));
             needs.archives().values().forEach(this::thaw);
-            needs.archives().keySet().forEach(table -> read(needs, table));
+            needs.inOrder().forEach(table -> read(needs, table));
             if (outline.kind() == Outline.Kind.UPDATE) {
                 updatedKeys(typed, needs);
             }
@@ -223,10 +223,7 @@ final class Reaching {
                                 .anyMatch(target -> target.indexes()
                                         .anyMatch(i -> sql.name(i).equalsIgnoreCase(table.alias()))));
         List<String> updated = outline.assignments().stream()
-                .filter(each -> !newKeys.keeps(each)
-                        && (each.target().qualifier() == null
-                                || table.alias().equalsIgnoreCase(each.target().qualifier())))
-                .map(each -> each.target().name())
+                .filter(each -> each.target().qualifier() == null || table.alias().equalsIgnoreCase(each.target().qualifier())).map(this::changedBy)
                 .toList();
         if (name != null) {
             children(
@@ -246,8 +243,7 @@ final class Reaching {
         List<String> updated = outline.kind() == Outline.Kind.REPLACE
                 ? null
                 : outline.assignments().stream()
-                        .filter(each -> !newKeys.keeps(each))
-                        .map(each -> each.target().name())
+                        .map(this::changedBy)
                         .toList();
         children(target, updated, columns -> {
             LiveTable live = reading.shard()
@@ -270,7 +266,10 @@ final class Reaching {
         });
     }
 
-    private void children(TableName parent, @Nullable List<String> updated, Children.ChangedRows rows) {
+    /** One that keeps its column names none, and still fires the triggers. */
+private String changedBy(Outline.Assignment assignment) { return newKeys.keeps(assignment) ? "" : assignment.target().name(); }
+
+private void children(TableName parent, @Nullable List<String> updated, Children.ChangedRows rows) {
         if (execution.state().foreignKeyChecks()
                 && !Children.setOff(knowledge, parent, updated).isEmpty()) {
             knowledge.archivesBelow(parent).forEach(this::thaw);

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 /** What a column may end up holding when a value is written to it. */
 final class StoredForm {
     private static final Pattern NUMBER =
-            Pattern.compile("\\s*([+-]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][+-]?\\d{1,2}(?!\\d))?)");
+            Pattern.compile("\\s*([+-]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][+-]?0*(\\d+))?)");
 
     private StoredForm() {}
 
@@ -28,7 +28,7 @@ final class StoredForm {
         return switch (column.type().family()) {
             case INTEGER, DECIMAL -> "CAST(" + expression + " AS DECIMAL(65, 30))";
             case DATE, DATETIME, TIMESTAMP -> "CAST(" + expression + " AS DATETIME(6))";
-            case TEXT -> "CONVERT(" + expression + " USING utf8mb4)";
+            case TEXT -> "CONVERT(CONVERT(" + expression + " USING " + column.type().charset() + ") USING utf8mb4)";
             case BINARY -> "CAST(" + expression + " AS BINARY)";
             default -> "CONCAT(" + expression + ")";
         };
@@ -56,9 +56,10 @@ final class StoredForm {
                         .stream()
                         .map(StoredForm::string)
                         .toList();
-            case ENUM ->
+            // Digits may have been a number, which picks a member by its place.
+case ENUM ->
                 type.members().stream()
-                        .filter(member -> value instanceof Constant.Text text && member.equalsIgnoreCase(text.value()))
+                        .filter(member -> value instanceof Constant.Text text && member.equalsIgnoreCase(text.value()) && !NUMBER.matcher(member).matches())
                         .map(StoredForm::string)
                         .toList();
             case BINARY ->
@@ -97,7 +98,7 @@ final class StoredForm {
     private static Optional<BigDecimal> number(Constant value) {
         if (value instanceof Constant.Text text) {
             Matcher number = NUMBER.matcher(text.value());
-            return Optional.of(number.lookingAt() ? new BigDecimal(number.group(1)) : BigDecimal.ZERO);
+            return !number.lookingAt() ? Optional.of(BigDecimal.ZERO) : number.group(2) != null && number.group(2).length() > 2 ? Optional.empty() : Optional.of(new BigDecimal(number.group(1)));
         }
         return value instanceof Constant.Exact exact ? Optional.of(exact.value()) : Optional.empty();
     }

@@ -1,5 +1,7 @@
 package io.coldgate.planner.write;
 
+import java.time.Duration;
+import io.coldgate.storage.Threads;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
@@ -23,7 +25,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers a write or locking read: thaws the archived rows that it reaches, and has MySQL run it as it was sent. */
 public final class Write {
-    private static final int LOCK_WAIT_TIMEOUT = 1205;
+    private static final int NOT_LOCKED = 1100;
+private static final int LOCK_WAIT_TIMEOUT = 1205;
+private static final int DEADLOCK = 1213;
+private static final int MAX_ATTEMPTS = 30;
 
     private final Reading reading;
     private final Execution execution;
@@ -63,7 +68,7 @@ public final class Write {
             Reaching reaching;
             try {
                 outline = Outline.of(sql);
-                reaching = reach(outline, maybeForcedId);
+                reaching = reachDespiteDeadlocks(outline, maybeForcedId);
             } catch (SqlError e) {
                 throw e.fatal() ? e : explained(e, typed);
             }
@@ -80,7 +85,17 @@ public final class Write {
         }
     }
 
-    private Reaching reach(Outline outline, boolean maybeForcedId) {
+    /** Transactions that wait for one thaw deadlock if it is rolled back. One of the gateway's own can start again. */
+private Reaching reachDespiteDeadlocks(Outline outline, boolean maybeForcedId) {
+ for (int attempt = 1; ; attempt++) {
+  try { return reach(outline, maybeForcedId); } catch (SqlError e) {
+   if (e.code() != DEADLOCK || !enclosure.isOwn() || attempt == MAX_ATTEMPTS) { throw e; }
+   Threads.sleep(Duration.ofMillis(java.util.concurrent.ThreadLocalRandom.current().nextInt(2 * attempt)));
+  }
+ }
+}
+
+private Reaching reach(Outline outline, boolean maybeForcedId) {
         boolean forcedId = maybeForcedId
                 && execution.rows("SELECT CAST(@@insert_id AS BINARY) LIMIT 1").get(0)[0][0] != '0';
         Reaching reaching = new Reaching(reading, execution, knowledge, outline, enclosure, edits, forcedId);
@@ -117,7 +132,7 @@ public final class Write {
         } catch (SqlError own) {
             return own;
         }
-        return error.denied() ? Refusal.THAW_GRANT.of(error.getMessage()) : error;
+        return error.denied() ? Refusal.THAW_GRANT.of(error.getMessage()) : error.code() == NOT_LOCKED ? Refusal.THAW_LOCKED.of() : error;
     }
 
     /** CREATE TABLE commits before it reads, which would let a purge in. */
