@@ -1,5 +1,8 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableChanges;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
@@ -57,12 +60,11 @@ final class Definitions {
      * @param typed the statement as the client sent it, raw
      */
     boolean run(Statement sql, String typed, Passage passage, ResultSink client) {
-        if (passage.mentions().dropsSchema()
-                && sql.find(sql.all(), Set.of("DATABASE", "SCHEMA")) < sql.find(sql.all(), Set.of("TABLE", "INDEX"))) {
-            // The catalog goes with its schema.
-            return forward(typed, client);
-        }
-        String schema = passage.schema();
+        int word = sql.find(sql.all(), Set.of("DATABASE", "SCHEMA", "TABLE", "INDEX"));
+if (passage.mentions().dropsSchema() && (sql.is(word, "DATABASE") || sql.is(word, "SCHEMA"))) {
+  return dropSchema(sql.name(sql.is(word + 1, "IF") ? word + 3 : word + 1), typed, client);
+}
+String schema = passage.schema();
         List<Archive> named = passage.mentions().watched.stream()
                 .flatMap(name -> Stream.ofNullable(knowledge.archived(name.in(schema))))
                 .distinct()
@@ -89,7 +91,27 @@ final class Definitions {
         }
     }
 
-    /** Null if the statement can simply be passed on. */
+    /** The catalog goes with its schema. */
+private boolean dropSchema(String schema, String typed, ResultSink client) {
+  Shard shard = engine.reading().shard();
+  List<ArchivedTable> tables = knowledge.catalog().stream().map(Archive::table).filter(table -> key(table.name()).equals(key(new TableName(schema, table.name().name())))).toList();
+  if (tables.isEmpty()) {
+     return false;
+  }
+  Completion completion;
+  try (Reply reply = execution.backend().query(typed)) {
+     completion = reply.completion();
+  } finally {
+     engine.keeper().objectsChanged();
+  }
+  try (Database db = shard.server().connect()) {
+     tables.forEach(new TableChanges(shard, db, () -> {})::endedWithSchema);
+  }
+  client.end(completion);
+  return true;
+}
+
+/** Null if the statement can simply be passed on. */
     private @Nullable Completion change(Statement sql, String typed, @Nullable String schema) {
         Alteration alteration = Alteration.of(sql, schema);
         if (alteration != null) {
@@ -137,7 +159,8 @@ final class Definitions {
                             : "it would be replaced unseen; use DROP TABLE and then CREATE TABLE");
         }
         // A new table must not take over the archive of one that was dropped directly.
-        archive.requireUnchanged();
+        engine.keeper().refresh();
+archive.requireUnchanged();
     }
 
     private void requireNoneAfter(Statement sql, String keyword, @Nullable String schema, String cause) {
@@ -159,10 +182,17 @@ final class Definitions {
                 .server()
                 .call(db -> LiveTable.read(db, archive.name()))
                 .orElse(null);
-        if (seen != null && Forecast.isPlain(alteration, seen)) {
+        // A direct change is adopted first, since this statement may alter a default that it depends on.
+if (seen != null && Forecast.isPlain(alteration, seen) && archive.layout().differenceFrom(seen) == null) {
             return null;
         }
-        TableName newName = alteration.newName();
+        Set<String> mode = execution.state().sqlMode();
+for (String changesValues : List.of("ORACLE", "PAD_CHAR_TO_FULL_LENGTH")) {
+ if (mode.contains(changesValues)) {
+   throw Refusal.SCHEMA_CHANGE.of(archive.name(), "sql_mode " + changesValues + " changes what it does to values; turn that off");
+ }
+}
+TableName newName = alteration.newName();
         requireSameSchema(archive, newName);
         requireUnlocked(archive);
         requireAlter(archive);
@@ -170,7 +200,6 @@ final class Definitions {
             change.lock(List.of(archive.name(), newName));
             ArchivedTable table = change.adopted(archive);
             LiveTable live = change.changes().live(table);
-            Set<String> mode = execution.state().sqlMode();
             Forecast forecast = new Forecast(
                     change.db(),
                     alteration,
@@ -227,7 +256,7 @@ final class Definitions {
         String query = "SELECT 1 FROM " + execution.dialect().toRaw(table.name().sql()) + " WHERE NOT (" + condition
                 + ") LIMIT 1";
         new QueryRunner(engine, execution, engine.keeper().refresh())
-                .run(new Statement(query, execution.dialect()), query, false, null, new ResultSink() {
+                .run(new Statement(query, execution.dialect()), query, false, new Counters(null, null), new ResultSink() {
                     private boolean found;
 
                     @Override

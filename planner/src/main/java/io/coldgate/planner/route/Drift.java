@@ -39,7 +39,8 @@ record Drift(
                 watch.awaitChange(table, stillWanted);
                 throw new Outdated(table.name());
             }
-            if (doubtful && !(watch.examine(table, stillWanted).equals(table.layout()) && fits(live))) {
+            boolean cleared = !doubtful || (fits(live) && watch.counterIsSafe());
+if (!cleared && !(watch.examine(table, stillWanted).equals(table.layout()) && fits(live))) {
                 throw new Outdated(table.name());
             }
             return requireNonNull(live).as(table.layout());

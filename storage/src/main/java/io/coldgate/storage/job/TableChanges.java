@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.ColdgateException;
@@ -291,15 +292,26 @@ ArchivedTable asItStands(ArchivedTable table) {
         return names.map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
     }
 
-    /** The catalog is what counts, and the next job writes the manifest again. A clone must leave it to its owner. */
-    private void checkpoint(ArchivedTable table) {
-        try {
-            Optional<Manifest> manifest = Manifest.read(shard.store(), table);
-            if (manifest.isPresent()) {
-                Ownership.require(shard, db, table, manifest.get());
-                Manifest.checkpoint(shard.store(), db, table, shard.owner());
-            }
-        } catch (ColdgateException e) {
+    /** Starts the grace period of the files of a table whose schema, and so whose catalog, has been dropped. */
+public void endedWithSchema(ArchivedTable table) {
+  updateManifest(table, manifest -> {
+     Ownership.requireOwner(shard, table, manifest);
+     manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
+  });
+}
+
+private void checkpoint(ArchivedTable table) {
+  updateManifest(table, manifest -> {
+     Ownership.require(shard, db, table, manifest);
+     Manifest.checkpoint(shard.store(), db, table, shard.owner());
+  });
+}
+
+/** The catalog is what counts, and the next job writes the manifest again. A clone must leave it to its owner. */
+private void updateManifest(ArchivedTable table, Consumer<Manifest> update) {
+try {
+  Manifest.read(shard.store(), table).ifPresent(update);
+} catch (ColdgateException e) {
             LOG.warn("the manifest of {} does not show its last change: {}", table.name(), e.getMessage());
         }
     }
