@@ -49,7 +49,7 @@ public final class Compactor {
         this.backoff = backoff;
     }
 
-    /** @param grace how long an object stays in the store after it was last needed */
+    /** Compacts, and deletes the objects that were last needed longer ago than {@code grace}. */
     public static Result run(JobContext context, Duration grace) {
         try (Database db = context.shard().server().connect()) {
             TableLock.take(db, context.table());
@@ -105,7 +105,7 @@ public final class Compactor {
         RowHasher hasher = RewrittenFile.hasher(layout.columns());
         Digest.Builder read = new Digest.Builder();
         Outputs outputs = new Outputs();
-        try (RowSorter sorter = new RowSorter(layout, shard.orders())) {
+        try (RowSorter sorter = new RowSorter(layout, shard.orders()::of, RowSorter.RUN_HEAP_BYTES)) {
             for (ArchiveFile input : inputs) {
                 StoredFile.follow(shard.store(), table, input)
                         .ifPresent(stored -> stored.forEachRow(Filter.all(), layout.columns(), (row, rowId) -> {
