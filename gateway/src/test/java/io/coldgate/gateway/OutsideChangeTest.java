@@ -1,37 +1,39 @@
 package io.coldgate.gateway;
 
-import org.junit.jupiter.api.AfterAll;
-import io.coldgate.gateway.testing.Answer;
-import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.function.BiFunction;
-import java.math.BigDecimal;
-import io.coldgate.gateway.testing.Client;
-import java.util.concurrent.CompletableFuture;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.mysql.Database;
-import java.util.EnumSet;
-import java.util.HashSet;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.gateway.testing.Answer;
+import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
-import io.coldgate.storage.catalog.Intent;
-import java.util.List;
-import java.util.Map;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.planner.read.Optimisation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.gateway.server.Service;
-import java.util.Set;
-import io.coldgate.storage.job.Shard;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableChanges;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
-import org.junit.jupiter.api.Test;
+import java.math.BigDecimal;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.joining;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
 /** Changes that a gateway did not make itself: on another gateway, on one that died, and directly on the server. */
 class OutsideChangeTest {
     private static final List<String> TABLES = List.of("shared", "crashed", "direct", "offline", "gone");
@@ -42,12 +44,15 @@ class OutsideChangeTest {
     @BeforeAll
     static void archive() {
         site = new Installation("outside")
-                .load("CREATE TABLE numbers (n INT PRIMARY KEY); INSERT INTO numbers WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 20) SELECT n FROM s;"
-                        + TABLES.stream().map("""
+                .load(
+                        "CREATE TABLE numbers (n INT PRIMARY KEY); INSERT INTO numbers WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 20) SELECT n FROM s;"
+                                + TABLES.stream().map("""
                                 CREATE TABLE %1$s (id INT AUTO_INCREMENT PRIMARY KEY, a INT, b INT, word VARCHAR(9)) CHARSET utf8mb4;
                                 INSERT INTO %1$s SELECT n, n, 1000 - n * 50, IF(n = 2, 'long 😀', 'w') FROM numbers;
                                 """::formatted).collect(joining()))
-                .configure(TABLES.stream().map(table -> "  outside." + table + ": {archive_when: id <= 18 OR id > 20}\n").collect(joining("", "tables:\n", "")))
+                .configure(TABLES.stream()
+                        .map(table -> "  outside." + table + ": {archive_when: id <= 18 OR id > 20}\n")
+                        .collect(joining("", "tables:\n", "")))
                 .purge();
         jobsAdoptWhatCheckOnlyLooksAt();
         pair = site.pair(Client.TEXT);
@@ -55,23 +60,25 @@ class OutsideChangeTest {
 
     /** Before there is a gateway to do it for them. */
     private static void jobsAdoptWhatCheckOnlyLooksAt() {
-        site.load("ALTER TABLE offline ADD ccy CHAR(3) NOT NULL DEFAULT 'EUR' FIRST, MODIFY b BIGINT; INSERT INTO offline VALUES ('USD', 21, 0, 1 << 40, 'w');");
+        site.load(
+                "ALTER TABLE offline ADD ccy CHAR(3) NOT NULL DEFAULT 'EUR' FIRST, MODIFY b BIGINT; INSERT INTO offline VALUES ('USD', 21, 0, 1 << 40, 'w');");
         site.coldgate("check", "offline").succeeded();
         site.coldgate("validate", "offline").succeeded();
         assertThat(catalogued("ccy")).isFalse();
         site.coldgate("archive", "--purge", "offline").succeeded();
         assertThat(catalogued("ccy")).isTrue();
-assertThat(site.direct().value("SELECT COUNT(*) FROM offline")).isEqualTo("2");
+        assertThat(site.direct().value("SELECT COUNT(*) FROM offline")).isEqualTo("2");
     }
 
     @AfterAll
     static void close() {
-  site.close();
-}
+        site.close();
+    }
 
     private static boolean catalogued(String column) {
         try (Client direct = site.direct()) {
-            return !direct.rows("SELECT 1 FROM _coldgate_columns WHERE name = ?", column).isEmpty();
+            return !direct.rows("SELECT 1 FROM _coldgate_columns WHERE name = ?", column)
+                    .isEmpty();
         }
     }
 
@@ -85,7 +92,9 @@ assertThat(site.direct().value("SELECT COUNT(*) FROM offline")).isEqualTo("2");
     }
 
     private static void awaitRefusal(String table, String words) {
-        Servers.await(words, () -> pair.gateway().ask("SELECT * FROM " + table).message().contains(words));
+        Servers.await(
+                words,
+                () -> pair.gateway().ask("SELECT * FROM " + table).message().contains(words));
     }
 
     /** Records an intent as a gateway does. Closing the session that it returns is that gateway's death. */
@@ -97,57 +106,75 @@ assertThat(site.direct().value("SELECT COUNT(*) FROM offline")).isEqualTo("2");
         try (ObjectStore store = configuration.openStore();
                 Shard shard = configuration.shards().get(0).connect(store);
                 Database db = shard.server().connect()) {
-            ArchivedTable table = new TableCatalog(db, "main").find(new TableName("outside", name)).orElseThrow();
+            ArchivedTable table = new TableCatalog(db, "main")
+                    .find(new TableName("outside", name))
+                    .orElseThrow();
             new TableChanges(shard, db, () -> {}).begin(Map.of(table, make.apply(id, table.layout())));
         }
         return session;
     }
 
     private static Client beginAlter(Intent.Kind kind, UnaryOperator<Intent.Planned> change) {
-        return begin("crashed", (id, layout) -> new Intent(id, kind, "crashed",
-                layout.columns().stream().map(c -> change.apply(Intent.Planned.of(c.id(), c.name(), c.type(), c.nullable()))).toList(), null, null, BigDecimal.ZERO, false));
+        return begin(
+                "crashed",
+                (id, layout) -> new Intent(
+                        id,
+                        kind,
+                        "crashed",
+                        layout.columns().stream()
+                                .map(c -> change.apply(Intent.Planned.of(c.id(), c.name(), c.type(), c.nullable())))
+                                .toList(),
+                        null,
+                        null,
+                        BigDecimal.ZERO,
+                        false));
     }
 
     @Test
     void anotherGatewayNeverAnswersFromWhatItKnewBefore() {
         Configuration configuration = site.configuration();
-try (ObjectStore store = configuration.openStore();
-     Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class))) {
-  int port = service.address("main").getPort();
-  Pair other = new Pair(site.gateway(port, Client.TEXT), site.twin(Client.TEXT));
-  Client busy = site.gateway(port, Client.TEXT);
-  String sums = "SELECT SUM(a * 1), SUM(b * 1) FROM shared";
-  List<String> right = pair.twin().rows(sums).get(0);
-  AtomicBoolean stop = new AtomicBoolean();
-  CompletableFuture<Set<List<String>>> seen = Installation.background(() -> {
-     Set<List<String>> answers = new HashSet<>();
-     while (!stop.get()) {
-        answers.addAll(busy.rows(sums));
-     }
-     return answers;
-  });
-  try {
-    both(other, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
-    both(pair, "ALTER TABLE shared RENAME COLUMN a TO b, RENAME COLUMN b TO a");
-    other.assertSame("SELECT id, a FROM shared\nCOMMIT");
-  } finally {
-    stop.set(true);
-  }
-  assertThat(seen.join()).isNotEmpty().isSubsetOf(Set.of(right, List.of(right.get(1), right.get(0))));
+        try (ObjectStore store = configuration.openStore();
+                Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class))) {
+            int port = service.address("main").getPort();
+            Pair other = new Pair(site.gateway(port, Client.TEXT), site.twin(Client.TEXT));
+            Client busy = site.gateway(port, Client.TEXT);
+            String sums = "SELECT SUM(a * 1), SUM(b * 1) FROM shared";
+            List<String> right = pair.twin().rows(sums).get(0);
+            AtomicBoolean stop = new AtomicBoolean();
+            CompletableFuture<Set<List<String>>> seen = Installation.background(() -> {
+                Set<List<String>> answers = new HashSet<>();
+                while (!stop.get()) {
+                    answers.addAll(busy.rows(sums));
+                }
+                return answers;
+            });
+            try {
+                both(other, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
+                both(pair, "ALTER TABLE shared RENAME COLUMN a TO b, RENAME COLUMN b TO a");
+                other.assertSame("SELECT id, a FROM shared\nCOMMIT");
+            } finally {
+                stop.set(true);
+            }
+            assertThat(seen.join()).isNotEmpty().isSubsetOf(Set.of(right, List.of(right.get(1), right.get(0))));
 
-  both(other, "CREATE TABLE fresh LIKE shared", "SELECT * FROM fresh");
-  both(pair, "RENAME TABLE shared TO spare, fresh TO shared, spare TO fresh");
-  other.assertSame("SELECT * FROM fresh\nSELECT * FROM shared");
-}
+            both(other, "CREATE TABLE fresh LIKE shared", "SELECT * FROM fresh");
+            both(pair, "RENAME TABLE shared TO spare, fresh TO shared, spare TO fresh");
+            other.assertSame("SELECT * FROM fresh\nSELECT * FROM shared");
+        }
     }
 
     @Test
     void aTransactionThatHoldsUpAnAlterCarriesOn() {
         try (Pair open = site.pair(Client.TEXT)) {
             both(open, "BEGIN", "SELECT COUNT(*) FROM offline");
-            CompletableFuture<Answer> alter = Installation.background(() -> site.gateway().ask("ALTER TABLE offline ADD late INT DEFAULT 5"));
+            CompletableFuture<Answer> alter =
+                    Installation.background(() -> site.gateway().ask("ALTER TABLE offline ADD late INT DEFAULT 5"));
             Client direct = site.direct();
-            Servers.await("the ALTER", () -> !direct.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE INFO LIKE 'ALTER TABLE offline ADD%' AND STATE LIKE '%metadata lock%'").isEmpty());
+            Servers.await(
+                    "the ALTER",
+                    () -> !direct.rows(
+                                    "SELECT 1 FROM information_schema.PROCESSLIST WHERE INFO LIKE 'ALTER TABLE offline ADD%' AND STATE LIKE '%metadata lock%'")
+                            .isEmpty());
             open.assertSame("SELECT * FROM offline\nCOMMIT");
             assertThat(alter.join().message()).isEmpty();
         }
@@ -170,7 +197,12 @@ try (ObjectStore store = configuration.openStore();
 
     @Test
     void statementsCarryOnDuringAnAlterAndFinishWhatADeadGatewayLeft() {
-        UnaryOperator<Intent.Planned> swap = c -> new Intent.Planned(c.id(), Map.of("a", "b", "b", "a").getOrDefault(c.name(), c.name()), c.type(), c.collation(), c.nullable());
+        UnaryOperator<Intent.Planned> swap = c -> new Intent.Planned(
+                c.id(),
+                Map.of("a", "b", "b", "a").getOrDefault(c.name(), c.name()),
+                c.type(),
+                c.collation(),
+                c.nullable());
         String alter = "ALTER TABLE crashed RENAME COLUMN a TO b, RENAME COLUMN b TO a";
         try (Client dying = beginAlter(Intent.Kind.ALTER, swap)) {
             pair.assertSame("""
@@ -180,7 +212,8 @@ try (ObjectStore store = configuration.openStore();
                     SELECT SUM(a + 0), SUM(b) FROM crashed
                     SELECT @@autocommit
                     """);
-            assertThat(site.direct().rows("SELECT id FROM crashed WHERE id < 18")).containsExactly(List.of("4"));
+            assertThat(site.direct().rows("SELECT id FROM crashed WHERE id < 18"))
+                    .containsExactly(List.of("4"));
             dying.run(alter);
             pair.twin().run(alter);
         }
@@ -191,22 +224,45 @@ try (ObjectStore store = configuration.openStore();
         pair.assertSame("SELECT a, b FROM crashed");
 
         String replace = "ALTER TABLE crashed DROP word, ADD word VARCHAR(9)";
-        try (Client dying = beginAlter(Intent.Kind.REPLACE_COLUMN, c -> c.name().equals("word") ? new Intent.Planned(0, "word", c.type(), c.collation(), true) : c)) {
+        try (Client dying = beginAlter(
+                Intent.Kind.REPLACE_COLUMN,
+                c -> c.name().equals("word") ? new Intent.Planned(0, "word", c.type(), c.collation(), true) : c)) {
             dying.run(replace);
             pair.twin().run(replace);
         }
-        assertThat(pair.gateway().ask("SELECT * FROM crashed").message()).contains("was interrupted", "coldgate adopt outside.crashed --finished");
+        assertThat(pair.gateway().ask("SELECT * FROM crashed").message())
+                .contains("was interrupted", "coldgate adopt outside.crashed --finished");
         site.coldgate("adopt", "crashed", "--finished").succeeded();
         pair.assertSame("SELECT * FROM crashed");
 
-        try (Client dying = begin("crashed", (id, layout) -> new Intent(id, Intent.Kind.RENAME, "revived", List.of(), null, new Intent.Witness("crashed", false), BigDecimal.ZERO, false))) {
+        try (Client dying = begin(
+                "crashed",
+                (id, layout) -> new Intent(
+                        id,
+                        Intent.Kind.RENAME,
+                        "revived",
+                        List.of(),
+                        null,
+                        new Intent.Witness("crashed", false),
+                        BigDecimal.ZERO,
+                        false))) {
             dying.run("RENAME TABLE crashed TO revived");
             pair.twin().run("RENAME TABLE crashed TO revived");
         }
         awaitSame("SELECT * FROM revived");
 
         for (boolean ran : List.of(false, true)) {
-            try (Client dying = begin("revived", (id, layout) -> new Intent(id, Intent.Kind.TRUNCATE, "revived", List.of(), null, null, BigDecimal.valueOf(21), true))) {
+            try (Client dying = begin(
+                    "revived",
+                    (id, layout) -> new Intent(
+                            id,
+                            Intent.Kind.TRUNCATE,
+                            "revived",
+                            List.of(),
+                            null,
+                            null,
+                            BigDecimal.valueOf(21),
+                            true))) {
                 if (ran) {
                     dying.run("TRUNCATE revived");
                     pair.twin().run("TRUNCATE revived");
@@ -234,11 +290,22 @@ try (ObjectStore store = configuration.openStore();
         Servers.await("the catalog", () -> catalogued("flag"));
 
         site.load("ALTER TABLE direct RENAME COLUMN b TO c, ADD made DATETIME DEFAULT CURRENT_TIMESTAMP;");
-        awaitRefusal("direct", "column `b` may have been renamed or dropped; run `coldgate adopt outside.direct --renamed b=");
+        awaitRefusal(
+                "direct",
+                "column `b` may have been renamed or dropped; run `coldgate adopt outside.direct --renamed b=");
         assertThat(site.coldgate("check", "direct").out()).contains("--renamed b=");
         assertThat(site.coldgate("adopt", "direct", "--renamed", "b=c").err()).contains("--value made=VALUE");
-        assertThat(site.coldgate("adopt", "direct", "--renamed", "b=c", "--value", "made=soon").err()).contains("cannot hold soon");
-        site.coldgate("adopt", "direct", "--renamed", "b=c", "--value", "made=" + pair.twin().value("SELECT MAX(made) FROM direct")).succeeded();
+        assertThat(site.coldgate("adopt", "direct", "--renamed", "b=c", "--value", "made=soon")
+                        .err())
+                .contains("cannot hold soon");
+        site.coldgate(
+                        "adopt",
+                        "direct",
+                        "--renamed",
+                        "b=c",
+                        "--value",
+                        "made=" + pair.twin().value("SELECT MAX(made) FROM direct"))
+                .succeeded();
         awaitSame(all);
 
         site.source("ALTER TABLE direct MODIFY c TINYINT;");
@@ -246,22 +313,27 @@ try (ObjectStore store = configuration.openStore();
         site.load("ALTER TABLE direct MODIFY c INT, DROP made;");
         awaitSame(all);
 
-        site.load("ALTER TABLE direct RENAME COLUMN c TO flag, CHANGE flag c INT NOT NULL, MODIFY word VARCHAR(9) FIRST;");
-        site.coldgate("adopt", "direct", "--renamed", "c=flag", "--renamed", "flag=c").succeeded();
+        site.load(
+                "ALTER TABLE direct RENAME COLUMN c TO flag, CHANGE flag c INT NOT NULL, MODIFY word VARCHAR(9) FIRST;");
+        site.coldgate("adopt", "direct", "--renamed", "c=flag", "--renamed", "flag=c")
+                .succeeded();
         pair.assertSame(all);
     }
 
     @Test
     void aTableThatWasRenamedOrEmptiedDirectlyWaitsForTheOperator() {
         site.load("RENAME TABLE gone TO found;");
-assertThat(pair.gateway().ask("SELECT COUNT(*) FROM found").message()).contains("outside.gone was changed directly");
-        assertThat(pair.gateway().ask("DROP TABLE IF EXISTS gone").message()).contains("no longer exists", "--moved-to");
+        assertThat(pair.gateway().ask("SELECT COUNT(*) FROM found").message())
+                .contains("outside.gone was changed directly");
+        assertThat(pair.gateway().ask("DROP TABLE IF EXISTS gone").message())
+                .contains("no longer exists", "--moved-to");
         site.coldgate("adopt", "gone", "--moved-to", "found").succeeded();
         awaitSame("SELECT * FROM found");
 
         site.source("TRUNCATE found;");
         awaitRefusal("found", "AUTO_INCREMENT is 1 but ids up to 18 are archived");
-        assertThat(pair.gateway().ask("INSERT INTO found (a) VALUES (1)").refused()).isTrue();
+        assertThat(pair.gateway().ask("INSERT INTO found (a) VALUES (1)").refused())
+                .isTrue();
         pair.gateway().run("ALTER TABLE found AUTO_INCREMENT = 19");
         assertThat(pair.gateway().value("SELECT COUNT(*) FROM found")).isEqualTo("18");
         site.coldgate("adopt", "found", "--discard-archive").succeeded();

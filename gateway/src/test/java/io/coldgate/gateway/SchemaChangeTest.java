@@ -60,15 +60,21 @@ class SchemaChangeTest {
 
     @AfterAll
     static void dropTheSchema() throws IOException {
- try {
-  Path manifest = site.parquetFiles().stream().filter(file -> file.toString().contains("/checked-")).findFirst().orElseThrow().resolveSibling("manifest.json");
-  assertThat(Files.readString(manifest)).contains("\"ended\":0");
-  change("DROP DATABASE changes\nCREATE DATABASE changes\nCREATE TABLE changes.checked (id INT)", "SELECT * FROM changes.checked");
-  assertThat(Files.readString(manifest)).doesNotContain("\"ended\":0");
- } finally {
-  site.close();
- }
-}
+        try {
+            Path manifest = site.parquetFiles().stream()
+                    .filter(file -> file.toString().contains("/checked-"))
+                    .findFirst()
+                    .orElseThrow()
+                    .resolveSibling("manifest.json");
+            assertThat(Files.readString(manifest)).contains("\"ended\":0");
+            change(
+                    "DROP DATABASE changes\nCREATE DATABASE changes\nCREATE TABLE changes.checked (id INT)",
+                    "SELECT * FROM changes.checked");
+            assertThat(Files.readString(manifest)).doesNotContain("\"ended\":0");
+        } finally {
+            site.close();
+        }
+    }
 
     /** Runs each statement on both, where it must succeed, and compares the queries after each. */
     private static void change(String statements, String queries) {

@@ -1,6 +1,5 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.catalog.TableStatus;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
@@ -11,6 +10,7 @@ import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.write.Overtaken;
 import io.coldgate.planner.write.Write;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.TableStatus;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -41,7 +41,9 @@ final class Answering {
     boolean define(Statement sql, String typed) {
         boolean answered = true;
         try {
-            answered = new Definitions(engine, execution, knowledge).run(sql, typed, passage, countingArchivedRows(sql)); return answered;
+            answered =
+                    new Definitions(engine, execution, knowledge).run(sql, typed, passage, countingArchivedRows(sql));
+            return answered;
         } finally {
             if (answered) {
                 session.ran(mentions, knowledge, execution.backend().status());
@@ -51,12 +53,23 @@ final class Answering {
     }
 
     private ResultSink countingArchivedRows(Statement sql) {
- int name = sql.find(sql.all(), Set.of(sql.is(0, "ALTER") ? "TABLE" : "ON")) + 1;
- Archive archive = knowledge.archived((sql.is(name + 1, ".") ? new Mentions.Name(sql.name(name), sql.name(name + 2)) : new Mentions.Name(null, sql.name(name))).in(passage.schema()));
- return archive == null ? client : new CopiedRows(client, () -> engine.reading().shard().server().call(db -> TableStatus.read(db, archive.table())).archivedRows());
-}
+        int name = sql.find(sql.all(), Set.of(sql.is(0, "ALTER") ? "TABLE" : "ON")) + 1;
+        Archive archive = knowledge.archived((sql.is(name + 1, ".")
+                        ? new Mentions.Name(sql.name(name), sql.name(name + 2))
+                        : new Mentions.Name(null, sql.name(name)))
+                .in(passage.schema()));
+        return archive == null
+                ? client
+                : new CopiedRows(
+                        client,
+                        () -> engine.reading()
+                                .shard()
+                                .server()
+                                .call(db -> TableStatus.read(db, archive.table()))
+                                .archivedRows());
+    }
 
-/** @param asSent runs the client's own statement */
+    /** @param asSent runs the client's own statement */
     boolean write(Statement sql, String typed, Supplier<Reply> asSent) {
         requireSameSession(sql, typed);
         Counters counters = session.counters();
@@ -105,7 +118,10 @@ final class Answering {
         session.setLast(new LastStatement("error", execution.stats()));
         if (reaches || Dispatcher.usesBuiltins(mentions)) {
             // A change to a table gives it a new Archive.
-for (Archive archive : session.written().stream().flatMap(earlier -> Stream.ofNullable(knowledge.archived(earlier.name()))).distinct().toList()) {
+            for (Archive archive : session.written().stream()
+                    .flatMap(earlier -> Stream.ofNullable(knowledge.archived(earlier.name())))
+                    .distinct()
+                    .toList()) {
                 execution.setOvertaken(
                         archive.table().id(), new Overtaken(engine.reading(), execution, archive).find());
             }

@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Attempt implements AutoCloseable {
     private static final ThreadLocal<@Nullable Attempt> CURRENT = new ThreadLocal<>();
-    
+
     /** These need no rows, or commit first and so would let go of the lock. */
-private static final Set<String> HOLD_NOTHING = Keywords.of(
+    private static final Set<String> HOLD_NOTHING = Keywords.of(
             "CREATE ALTER DROP RENAME TRUNCATE LOCK UNLOCK SHOW PREPARE GRANT REVOKE FLUSH OPTIMIZE ANALYZE CHECK");
 
     private final Backend backend;
@@ -69,7 +69,9 @@ private static final Set<String> HOLD_NOTHING = Keywords.of(
         for (Archive archive : knowledge.archived()) {
             Intent intent = archive.table().intent();
             if (intent != null && intent.kind() == Intent.Kind.ALTER && mayRead(passage, archive)) {
-                if (!ownTransaction && (backend.status() & (Completion.AUTOCOMMIT | Completion.IN_TRANSACTION)) == Completion.AUTOCOMMIT) {
+                if (!ownTransaction
+                        && (backend.status() & (Completion.AUTOCOMMIT | Completion.IN_TRANSACTION))
+                                == Completion.AUTOCOMMIT) {
                     // START TRANSACTION would end a LOCK TABLES.
                     backend.query("SET autocommit = 0").close();
                     ownTransaction = true;

@@ -104,16 +104,18 @@ final class Change implements AutoCloseable {
 
     /** A locked table as the catalog has it now. */
     ArchivedTable current(Archive archive) {
-        ArchivedTable table = new TableChanges(shard, db, this::keepWaiting).recover(archive.table()).orElse(null);
-if (table == null || !table.name().equals(archive.name())) {
-  // This explains a name that the table may have been given directly.
-  archive.requireUnchanged();
-  throw new Outdated(archive.name());
-}
-return table;
-}
+        ArchivedTable table = new TableChanges(shard, db, this::keepWaiting)
+                .recover(archive.table())
+                .orElse(null);
+        if (table == null || !table.name().equals(archive.name())) {
+            // This explains a name that the table may have been given directly.
+            archive.requireUnchanged();
+            throw new Outdated(archive.name());
+        }
+        return table;
+    }
 
-/** As {@link #current}, with whatever was done to it directly on the server adopted. */
+    /** As {@link #current}, with whatever was done to it directly on the server adopted. */
     ArchivedTable adopted(Archive archive) {
         return new TableChanges(shard, db, this::keepWaiting).adopt(current(archive), Guidance.NONE);
     }

@@ -1,8 +1,5 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableChanges;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
@@ -24,6 +21,9 @@ import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableChanges;
+import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.schema.ArchivedRows;
 import io.coldgate.storage.schema.Mismatch;
 import io.coldgate.storage.table.LiveTable;
@@ -61,10 +61,10 @@ final class Definitions {
      */
     boolean run(Statement sql, String typed, Passage passage, ResultSink client) {
         int word = sql.find(sql.all(), Set.of("DATABASE", "SCHEMA", "TABLE", "INDEX"));
-if (passage.mentions().dropsSchema() && (sql.is(word, "DATABASE") || sql.is(word, "SCHEMA"))) {
-  return dropSchema(sql.name(sql.is(word + 1, "IF") ? word + 3 : word + 1), typed, client);
-}
-String schema = passage.schema();
+        if (passage.mentions().dropsSchema() && (sql.is(word, "DATABASE") || sql.is(word, "SCHEMA"))) {
+            return dropSchema(sql.name(sql.is(word + 1, "IF") ? word + 3 : word + 1), typed, client);
+        }
+        String schema = passage.schema();
         List<Archive> named = passage.mentions().watched.stream()
                 .flatMap(name -> Stream.ofNullable(knowledge.archived(name.in(schema))))
                 .distinct()
@@ -92,26 +92,30 @@ String schema = passage.schema();
     }
 
     /** The catalog goes with its schema. */
-private boolean dropSchema(String schema, String typed, ResultSink client) {
-  Shard shard = engine.reading().shard();
-  List<ArchivedTable> tables = knowledge.catalog().stream().map(Archive::table).filter(table -> key(table.name()).equals(key(new TableName(schema, table.name().name())))).toList();
-  if (tables.isEmpty()) {
-     return false;
-  }
-  Completion completion;
-  try (Reply reply = execution.backend().query(typed)) {
-     completion = reply.completion();
-  } finally {
-     engine.keeper().objectsChanged();
-  }
-  try (Database db = shard.server().connect()) {
-     tables.forEach(new TableChanges(shard, db, () -> {})::endedWithSchema);
-  }
-  client.end(completion);
-  return true;
-}
+    private boolean dropSchema(String schema, String typed, ResultSink client) {
+        Shard shard = engine.reading().shard();
+        List<ArchivedTable> tables = knowledge.catalog().stream()
+                .map(Archive::table)
+                .filter(table -> key(table.name())
+                        .equals(key(new TableName(schema, table.name().name()))))
+                .toList();
+        if (tables.isEmpty()) {
+            return false;
+        }
+        Completion completion;
+        try (Reply reply = execution.backend().query(typed)) {
+            completion = reply.completion();
+        } finally {
+            engine.keeper().objectsChanged();
+        }
+        try (Database db = shard.server().connect()) {
+            tables.forEach(new TableChanges(shard, db, () -> {})::endedWithSchema);
+        }
+        client.end(completion);
+        return true;
+    }
 
-/** Null if the statement can simply be passed on. */
+    /** Null if the statement can simply be passed on. */
     private @Nullable Completion change(Statement sql, String typed, @Nullable String schema) {
         Alteration alteration = Alteration.of(sql, schema);
         if (alteration != null) {
@@ -160,7 +164,7 @@ private boolean dropSchema(String schema, String typed, ResultSink client) {
         }
         // A new table must not take over the archive of one that was dropped directly.
         engine.keeper().refresh();
-archive.requireUnchanged();
+        archive.requireUnchanged();
     }
 
     private void requireNoneAfter(Statement sql, String keyword, @Nullable String schema, String cause) {
@@ -183,16 +187,19 @@ archive.requireUnchanged();
                 .call(db -> LiveTable.read(db, archive.name()))
                 .orElse(null);
         // A direct change is adopted first, since this statement may alter a default that it depends on.
-if (seen != null && Forecast.isPlain(alteration, seen) && archive.layout().differenceFrom(seen) == null) {
+        if (seen != null
+                && Forecast.isPlain(alteration, seen)
+                && archive.layout().differenceFrom(seen) == null) {
             return null;
         }
         Set<String> mode = execution.state().sqlMode();
-for (String changesValues : List.of("ORACLE", "PAD_CHAR_TO_FULL_LENGTH")) {
- if (mode.contains(changesValues)) {
-   throw Refusal.SCHEMA_CHANGE.of(archive.name(), "sql_mode " + changesValues + " changes what it does to values; turn that off");
- }
-}
-TableName newName = alteration.newName();
+        for (String changesValues : List.of("ORACLE", "PAD_CHAR_TO_FULL_LENGTH")) {
+            if (mode.contains(changesValues)) {
+                throw Refusal.SCHEMA_CHANGE.of(
+                        archive.name(), "sql_mode " + changesValues + " changes what it does to values; turn that off");
+            }
+        }
+        TableName newName = alteration.newName();
         requireSameSchema(archive, newName);
         requireUnlocked(archive);
         requireAlter(archive);
@@ -256,30 +263,35 @@ TableName newName = alteration.newName();
         String query = "SELECT 1 FROM " + execution.dialect().toRaw(table.name().sql()) + " WHERE NOT (" + condition
                 + ") LIMIT 1";
         new QueryRunner(engine, execution, engine.keeper().refresh())
-                .run(new Statement(query, execution.dialect()), query, false, new Counters(null, null), new ResultSink() {
-                    private boolean found;
+                .run(
+                        new Statement(query, execution.dialect()),
+                        query,
+                        false,
+                        new Counters(null, null),
+                        new ResultSink() {
+                            private boolean found;
 
-                    @Override
-                    public void columns(List<ResultColumn> columns) {}
+                            @Override
+                            public void columns(List<ResultColumn> columns) {}
 
-                    @Override
-                    public void row(byte[] @Nullable [] cells) {
-                        found = true;
-                    }
+                            @Override
+                            public void row(byte[] @Nullable [] cells) {
+                                found = true;
+                            }
 
-                    @Override
-                    public void end(Completion completion) {
-                        if (found) {
-                            throw Refusal.SCHEMA_CHANGE.of(
-                                    table.name(),
-                                    "some of its rows fail CHECK ("
-                                            + execution
-                                                    .dialect()
-                                                    .fromRaw(condition)
-                                                    .replaceAll("\\s+", " ") + "); change those rows first");
-                        }
-                    }
-                });
+                            @Override
+                            public void end(Completion completion) {
+                                if (found) {
+                                    throw Refusal.SCHEMA_CHANGE.of(
+                                            table.name(),
+                                            "some of its rows fail CHECK ("
+                                                    + execution
+                                                            .dialect()
+                                                            .fromRaw(condition)
+                                                            .replaceAll("\\s+", " ") + "); change those rows first");
+                                }
+                            }
+                        });
     }
 
     private @Nullable Completion rename(List<Renaming.Step> typedSteps, String typed) {

@@ -40,7 +40,7 @@ record Drift(
                 throw new Outdated(table.name());
             }
             boolean cleared = !doubtful || (fits(live) && watch.counterIsSafe());
-if (!cleared && !(watch.examine(table, stillWanted).equals(table.layout()) && fits(live))) {
+            if (!cleared && !(watch.examine(table, stillWanted).equals(table.layout()) && fits(live))) {
                 throw new Outdated(table.name());
             }
             return requireNonNull(live).as(table.layout());

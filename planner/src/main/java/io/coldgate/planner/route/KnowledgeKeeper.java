@@ -150,7 +150,8 @@ public final class KnowledgeKeeper implements AutoCloseable {
                 .toList();
         boolean stale = (!programs.isEmpty()
                         && !shard.server().call(db -> programs.stream().allMatch(program -> program.unchanged(db))))
-                || (!names.isEmpty() && (!programsNamed(names).stream().allMatch(known::knowsProgram) || anyVanished(known, used)));
+                || (!names.isEmpty()
+                        && (!programsNamed(names).stream().allMatch(known::knowsProgram) || anyVanished(known, used)));
         if (stale) {
             objectsChanged();
         }
@@ -158,17 +159,33 @@ public final class KnowledgeKeeper implements AutoCloseable {
     }
 
     /** A new name may be that of an archived table which has just been renamed directly on the server. */
-private boolean anyVanished(Knowledge known, List<TableName> used) {
-  Set<String> schemas = used.stream().filter(name -> !checked(name) && known.archived(name) == null).map(TableName::schema).collect(Collectors.toSet());
-  return known.archived().stream().map(Archive::name).filter(name -> schemas.contains(name.schema()))
-     .collect(Collectors.groupingBy(TableName::schema, Collectors.mapping(TableName::name, Collectors.toList())))
-     .entrySet().stream()
-     .anyMatch(tables -> tables.getValue().size() > shard.server().call(db -> db.number(
-         "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN (" + String.join(", ", Collections.nCopies(tables.getValue().size(), "?")) + ")",
-         Stream.concat(Stream.of(tables.getKey()), tables.getValue().stream()).toArray())));
-}
+    private boolean anyVanished(Knowledge known, List<TableName> used) {
+        Set<String> schemas = used.stream()
+                .filter(name -> !checked(name) && known.archived(name) == null)
+                .map(TableName::schema)
+                .collect(Collectors.toSet());
+        return known.archived().stream()
+                .map(Archive::name)
+                .filter(name -> schemas.contains(name.schema()))
+                .collect(Collectors.groupingBy(
+                        TableName::schema, Collectors.mapping(TableName::name, Collectors.toList())))
+                .entrySet()
+                .stream()
+                .anyMatch(tables -> tables.getValue().size()
+                        > shard.server()
+                                .call(db -> db.number(
+                                        "SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME IN ("
+                                                + String.join(
+                                                        ", ",
+                                                        Collections.nCopies(
+                                                                tables.getValue()
+                                                                        .size(),
+                                                                "?")) + ")",
+                                        Stream.concat(Stream.of(tables.getKey()), tables.getValue().stream())
+                                                .toArray())));
+    }
 
-private List<TableName> programsNamed(Set<String> names) {
+    private List<TableName> programsNamed(Set<String> names) {
         String among = " IN (" + String.join(", ", Collections.nCopies(names.size(), "?")) + ")";
         String user = ServerObjects.USER_SCHEMA;
         return shard.server()

@@ -1,6 +1,5 @@
 package io.coldgate.planner.route;
 
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.planner.read.Outdated;
@@ -35,6 +34,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -62,8 +62,8 @@ final class TableWatch {
     private volatile @Nullable Adopted adopted;
     private volatile @Nullable Failure failure;
     private volatile boolean uncatalogued;
-private BigDecimal counter = BigDecimal.ZERO;
-private @Nullable List<TableName> suspects;
+    private BigDecimal counter = BigDecimal.ZERO;
+    private @Nullable List<TableName> suspects;
 
     /** The highest AUTO_INCREMENT value seen since one was found to be past all archived ids. */
     private final AtomicReference<@Nullable BigDecimal> safeCounter = new AtomicReference<>();
@@ -79,9 +79,10 @@ private @Nullable List<TableName> suspects;
      *
      * @param taken whether another archive has a name
      * @param familiar whether statements have used a name as a plain table's
- * @return the table, under its name and under each other that it may have got
+     * @return the table, under its name and under each other that it may have got
      */
-    List<Archive> look(Database db, ArchivedTable catalogued, Predicate<TableName> taken, Predicate<TableName> familiar) {
+    List<Archive> look(
+            Database db, ArchivedTable catalogued, Predicate<TableName> taken, Predicate<TableName> familiar) {
         LiveTable live = LiveTable.read(db, catalogued.name()).orElse(null);
         Adopted known = adopted;
         ArchivedTable table = known != null
@@ -103,22 +104,26 @@ private @Nullable List<TableName> suspects;
                 && before.table().layout().columns().equals(table.layout().columns())
                 && Objects.equals(before.table().intent(), intent);
         if (!same) {
- close();
-}
-if (!same || !Objects.equals(requireNonNull(before).live(), live)) {
- failure = null;
-}
+            close();
+        }
+        if (!same || !Objects.equals(requireNonNull(before).live(), live)) {
+            failure = null;
+        }
         Drift now = new Drift(this, same ? requireNonNull(before).use() : new TableUse(), table, live, doubtful);
         drift = now;
         if (live != null || intent != null || !table.announced()) {
-  suspects = null;
-} else if (suspects == null) {
-  suspects = lookalikes(db, table.layout(), taken.or(familiar));
-}
-List<TableName> others = intent != null ? List.of(new TableName(table.name().schema(), intent.name())) : Objects.requireNonNullElse(suspects, List.of());
-List<Archive> all = new ArrayList<>();
-for (TableName name : Stream.concat(Stream.of(table.name()), others.stream().filter(taken.negate())).toList()) {
-ArchivedTable named = table.withLayout(table.layout().named(name));
+            suspects = null;
+        } else if (suspects == null) {
+            suspects = lookalikes(db, table.layout(), taken.or(familiar));
+        }
+        List<TableName> others = intent != null
+                ? List.of(new TableName(table.name().schema(), intent.name()))
+                : Objects.requireNonNullElse(suspects, List.of());
+        List<Archive> all = new ArrayList<>();
+        for (TableName name : Stream.concat(
+                        Stream.of(table.name()), others.stream().filter(taken.negate()))
+                .toList()) {
+            ArchivedTable named = table.withLayout(table.layout().named(name));
             Archive archive = archives.computeIfAbsent(name, unused -> new Archive(shard, named, now, forgetFile));
             archive.update(named, now);
             archive.keepUp(db);
@@ -128,32 +133,40 @@ ArchivedTable named = table.withLayout(table.layout().named(name));
     }
 
     /** A table that is missing may have been renamed, and under its new name it would give its hot rows alone. */
-private static List<TableName> lookalikes(Database db, TableLayout layout, Predicate<TableName> known) {
-  String schema = layout.name().schema();
-  return db.strings("SELECT TABLE_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_NAME = ? AND ORDINAL_POSITION = ?",
-        schema, layout.columns().get(layout.columns().size() - 1).name(), layout.columns().size())
-     .stream().map(name -> new TableName(schema, name))
-     .filter(name -> !known.test(name) && LiveTable.read(db, name).filter(other -> layout.differenceFrom(other) == null).isPresent())
-     .toList();
-}
+    private static List<TableName> lookalikes(Database db, TableLayout layout, Predicate<TableName> known) {
+        String schema = layout.name().schema();
+        return db
+                .strings(
+                        "SELECT TABLE_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_NAME = ? AND ORDINAL_POSITION = ?",
+                        schema,
+                        layout.columns().get(layout.columns().size() - 1).name(),
+                        layout.columns().size())
+                .stream()
+                .map(name -> new TableName(schema, name))
+                .filter(name -> !known.test(name)
+                        && LiveTable.read(db, name)
+                                .filter(other -> layout.differenceFrom(other) == null)
+                                .isPresent())
+                .toList();
+    }
 
-private boolean counterMayHaveFallen(Database db, ArchivedTable table, LiveTable live) {
+    private boolean counterMayHaveFallen(Database db, ArchivedTable table, LiveTable live) {
         if (live.autoIncrementColumn() == null || !table.announced()) {
             return false;
         }
         BigDecimal next = InnoDbSize.of(db, table.name()).nextAutoIncrement();
-        if (!next.equals(counter)) {
- counter = next;
- failure = null;
-}
-return safeCounter.updateAndGet(safe -> safe != null && next.compareTo(safe) >= 0 ? next : null) == null;
+        if (next.compareTo(counter) != 0) {
+            counter = next;
+            failure = null;
+        }
+        return safeCounter.updateAndGet(safe -> safe != null && next.compareTo(safe) >= 0 ? next : null) == null;
     }
 
     boolean counterIsSafe() {
- return safeCounter.get() != null;
-}
+        return safeCounter.get() != null;
+    }
 
-/** No further statement may work from the layout that was handed out last. */
+    /** No further statement may work from the layout that was handed out last. */
     void close() {
         Drift last = drift;
         if (last != null) {

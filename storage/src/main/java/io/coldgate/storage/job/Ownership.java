@@ -16,10 +16,10 @@ public final class Ownership {
     private Ownership() {}
 
     /** The table's live archive, if it has one, which this database must own. Needs the {@link TableLock}. */
-static Optional<ArchivedTable> find(Shard shard, Database db, TableName name) {
+    static Optional<ArchivedTable> find(Shard shard, Database db, TableName name) {
         Optional<ArchivedTable> found = new TableCatalog(db, shard.name()).find(name);
         found.ifPresent(table -> manifest(shard, db, table));
-return found.map(table -> TableChanges.caughtUp(shard, db, table));
+        return found.map(table -> TableChanges.caughtUp(shard, db, table));
     }
 
     /** The manifest, which must name this database. */

@@ -90,8 +90,8 @@ final class SourceTable {
     /** The live table, which must have these columns. */
     static LiveTable unchanged(Database db, TableLayout layout) {
         LiveTable live = LiveTable.read(db, layout.name())
-                .orElseThrow(() -> new ColdgateException(layout.name()
-                        + " no longer exists; put it back, or see `coldgate adopt --help`"));
+                .orElseThrow(() -> new ColdgateException(
+                        layout.name() + " no longer exists; put it back, or see `coldgate adopt --help`"));
         requireUnchanged(layout, live);
         return live;
     }

@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.ColdgateException;
@@ -30,6 +29,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -93,15 +93,19 @@ public final class TableChanges {
     }
 
     /** For a command that changes nothing: the table with the layout that a job would adopt. */
-ArchivedTable asItStands(ArchivedTable table) {
-  LiveTable live = live(table);
-  if (table.intent() != null) {
-     throw new ColdgateException(table.name() + " is being changed; run the command again afterwards, or `coldgate archive` if that was interrupted");
-  }
-  return table.layout().differenceFrom(live) == null ? table : table.withLayout(examine(table, live, Guidance.NONE));
-}
+    ArchivedTable asItStands(ArchivedTable table) {
+        LiveTable live = live(table);
+        if (table.intent() != null) {
+            throw new ColdgateException(
+                    table.name()
+                            + " is being changed; run the command again afterwards, or `coldgate archive` if that was interrupted");
+        }
+        return table.layout().differenceFrom(live) == null
+                ? table
+                : table.withLayout(examine(table, live, Guidance.NONE));
+    }
 
-/** Throws if the server would hand out an id that an archived row has, and otherwise returns the next one. */
+    /** Throws if the server would hand out an id that an archived row has, and otherwise returns the next one. */
     public BigDecimal requireFreshIds(ArchivedTable table, LiveTable live) {
         BigDecimal next = InnoDbSize.of(db, table.name()).nextAutoIncrement();
         try (ArchivedRows rows = rowsOf(table)) {
@@ -293,25 +297,25 @@ ArchivedTable asItStands(ArchivedTable table) {
     }
 
     /** Starts the grace period of the files of a table whose schema, and so whose catalog, has been dropped. */
-public void endedWithSchema(ArchivedTable table) {
-  updateManifest(table, manifest -> {
-     Ownership.requireOwner(shard, table, manifest);
-     manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
-  });
-}
+    public void endedWithSchema(ArchivedTable table) {
+        updateManifest(table, manifest -> {
+            Ownership.requireOwner(shard, table, manifest);
+            manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
+        });
+    }
 
-private void checkpoint(ArchivedTable table) {
-  updateManifest(table, manifest -> {
-     Ownership.require(shard, db, table, manifest);
-     Manifest.checkpoint(shard.store(), db, table, shard.owner());
-  });
-}
+    private void checkpoint(ArchivedTable table) {
+        updateManifest(table, manifest -> {
+            Ownership.require(shard, db, table, manifest);
+            Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        });
+    }
 
-/** The catalog is what counts, and the next job writes the manifest again. A clone must leave it to its owner. */
-private void updateManifest(ArchivedTable table, Consumer<Manifest> update) {
-try {
-  Manifest.read(shard.store(), table).ifPresent(update);
-} catch (ColdgateException e) {
+    /** The catalog is what counts, and the next job writes the manifest again. A clone must leave it to its owner. */
+    private void updateManifest(ArchivedTable table, Consumer<Manifest> update) {
+        try {
+            Manifest.read(shard.store(), table).ifPresent(update);
+        } catch (ColdgateException e) {
             LOG.warn("the manifest of {} does not show its last change: {}", table.name(), e.getMessage());
         }
     }

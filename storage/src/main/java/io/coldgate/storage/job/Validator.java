@@ -69,13 +69,16 @@ public final class Validator {
      * @param configured the table's {@code archive_when}. The catalog's copy is never run: whoever can write to the
      *     schema could put any SQL there.
      */
-    public static long validate( Shard shard, ArchivedTable catalogued,
+    public static long validate(
+            Shard shard,
+            ArchivedTable catalogued,
             @Nullable String configured,
             Filter scope,
             Progress progress,
             Consumer<Difference> report) {
-        Ownership.requireInStore(shard, catalogued); try (Database db = shard.server().connect()) {
-ArchivedTable table = new TableChanges(shard, db, () -> {}).asItStands(catalogued);
+        Ownership.requireInStore(shard, catalogued);
+        try (Database db = shard.server().connect()) {
+            ArchivedTable table = new TableChanges(shard, db, () -> {}).asItStands(catalogued);
             FileCatalog catalog = new FileCatalog(db, table);
             Optional<Job> open = new JobCatalog(db, table).open();
             if (open.isPresent() && !open.get().archiveWhen().equals(configured)) {

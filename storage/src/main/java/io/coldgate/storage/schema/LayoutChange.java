@@ -135,8 +135,11 @@ public final class LayoutChange {
                             + (added.size() == 1 ? added.get(0).name() : "NEW") + "`, or the same with --dropped "
                             + name);
         }
-        Optional<Column> displaced = origins.keySet().stream().filter(position -> mayBeRenamed(position, moved)).map(position -> requireNonNull(origins.get(position))).findFirst();
-if (displaced.isPresent() && !told) {
+        Optional<Column> displaced = origins.keySet().stream()
+                .filter(position -> mayBeRenamed(position, moved))
+                .map(position -> requireNonNull(origins.get(position)))
+                .findFirst();
+        if (displaced.isPresent() && !told) {
             String name = displaced.get().name();
             throw new Mismatch(
                     old.name(),
@@ -147,17 +150,22 @@ if (displaced.isPresent() && !told) {
     }
 
     /** Whether a column of the same type stands where this one stood, and could be the same under another name. */
-private boolean mayBeRenamed(int position, boolean moved) {
-  Column origin = requireNonNull(origins.get(position));
-  int was = origin.position();
-  if (was == position || was >= live.columns().size() || !new Conversion(origin.type(), live.columns().get(was).type()).changesNothing()) {
-     return false;
-  }
-  // A column that takes over a name is usually added last, or for the sake of another type.
-  return moved || (!origins.containsKey(was) && (position == live.columns().size() - 1 || !conversionAt(position).changesNothing()));
-}
+    private boolean mayBeRenamed(int position, boolean moved) {
+        Column origin = requireNonNull(origins.get(position));
+        int was = origin.position();
+        if (was == position
+                || was >= live.columns().size()
+                || !new Conversion(origin.type(), live.columns().get(was).type()).changesNothing()) {
+            return false;
+        }
+        // A column that takes over a name is usually added last, or for the sake of another type.
+        return moved
+                || (!origins.containsKey(was)
+                        && (position == live.columns().size() - 1
+                                || !conversionAt(position).changesNothing()));
+    }
 
-private Conversion conversionAt(int position) {
+    private Conversion conversionAt(int position) {
         return new Conversion(
                 requireNonNull(origins.get(position)).type(),
                 live.columns().get(position).type());
