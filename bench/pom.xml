@@ -7,13 +7,19 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
   <artifactId>coldgate-bench</artifactId>
-  <description>Micro-benchmarks.</description>
+  <description>Side-by-side benchmarks and micro-benchmarks.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.coldgate</groupId>
-      <artifactId>coldgate-planner</artifactId>
+      <artifactId>coldgate-gateway</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <version>2.0.0.1</version>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jmh</groupId>

@@ -1,0 +1,107 @@
+package io.coldgate.bench;
+
+import io.coldgate.bench.report.Hardware;
+import io.coldgate.bench.report.Log;
+import io.coldgate.bench.report.Report;
+import io.coldgate.bench.rig.Datasets;
+import io.coldgate.bench.rig.Peer;
+import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.Rounds;
+import io.coldgate.bench.rig.Workspace;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
+/** The command behind {@code scripts/bench}. */
+@CommandLine.Command(name = "scripts/bench", description = "Run Coldgate beside its peers, and print the ratios.")
+public final class Bench implements Callable<Integer> {
+    private static final int MIN_ROWS = 10_000;
+    private static final int MAX_ROUNDS = 100;
+
+    @CommandLine.Option(
+            names = "--only",
+            split = ",",
+            paramLabel = "NAME",
+            description = "Of: ${COMPLETION-CANDIDATES}.")
+    List<Suite> only = new ArrayList<>();
+
+    @CommandLine.Option(names = "--rows", description = "Rows of history. Default: ${DEFAULT-VALUE}.")
+    long rows = 2_000_000;
+
+    @CommandLine.Option(names = "--rounds", description = "Turns of each side. Default: ${DEFAULT-VALUE}.")
+    int rounds = 3;
+
+    @CommandLine.Option(names = "--seconds", description = "Length of a turn. Default: ${DEFAULT-VALUE}.")
+    double seconds = 2;
+
+    @CommandLine.Option(
+            names = "--warmup",
+            description = "Untimed seconds of each workload. Default: ${DEFAULT-VALUE}.")
+    double warmup = 3;
+
+    @CommandLine.Option(names = "--keep", paramLabel = "DIR", description = "Keep the loaded data and the logs here.")
+    @Nullable
+    Path keep;
+
+    @CommandLine.Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
+    boolean help;
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Bench())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        if (rows < MIN_ROWS || rounds < 1 || rounds > MAX_ROUNDS || !(seconds > 0) || !(warmup >= 0)) {
+            System.err.printf(
+                    "bench: needs --rows of %d or more, --rounds of 1 to %d, --seconds above 0 and --warmup of 0 or more%n",
+                    MIN_ROWS, MAX_ROUNDS);
+            return CommandLine.ExitCode.USAGE;
+        }
+        Workspace workspace = new Workspace(keep, rows);
+        Report report = new Report();
+        Rig rig = new Rig(workspace, new Datasets(workspace), new Rounds(rounds, seconds, warmup), report);
+        boolean failed = false;
+        for (Suite suite : only.isEmpty() ? List.of(Suite.values()) : only) {
+            failed |= !run(suite, rig);
+        }
+        System.out.printf(
+                Locale.ROOT,
+                "%s%n%,d rows; rounds: %d, of %s s. %s%n",
+                report.markdown(),
+                rows,
+                rounds,
+                seconds,
+                Hardware.describe());
+        return failed ? CommandLine.ExitCode.SOFTWARE : CommandLine.ExitCode.OK;
+    }
+
+    private static boolean run(Suite suite, Rig rig) {
+        Log.progress("== " + suite);
+        Report own = new Report();
+        try {
+            suite.run(new Rig(rig.workspace(), rig.data(), rig.rounds(), own));
+            rig.report().addAll(own);
+            return true;
+        } catch (Peer.Missing e) {
+            Log.progress("skipped: " + e.getMessage());
+            rig.report().note(suite.toString(), "**skipped**: " + e.getMessage());
+            return true;
+        } catch (Exception e) {
+            // Figures beside a wrong answer mean nothing, so the benchmark's other rows are dropped.
+            Log.progress(suite + " failed: " + e);
+            rig.report().note(suite.toString(), "**FAILED**: see standard error");
+            return false;
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package io.coldgate.bench;
+
+import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.work.CopyBench;
+import io.coldgate.bench.work.GroupBench;
+import io.coldgate.bench.work.InsertBench;
+import io.coldgate.bench.work.LookupBench;
+import io.coldgate.bench.work.PurgeBench;
+import io.coldgate.bench.work.RelayBench;
+import io.coldgate.bench.work.S3Bench;
+import io.coldgate.bench.work.ScanBench;
+import io.coldgate.bench.work.SizeBench;
+import io.coldgate.bench.work.ValidateBench;
+import io.coldgate.bench.work.WritersBench;
+import java.util.Locale;
+
+/** The benchmarks, in the order in which they run. */
+enum Suite {
+    RELAY,
+    INSERT,
+    LOOKUP,
+    S3,
+    GROUP,
+    SCAN,
+    COPY,
+    USERS,
+    VALIDATE,
+    PURGE,
+    WRITERS,
+    SIZE;
+
+    void run(Rig rig) throws Exception {
+        switch (this) {
+            case RELAY -> RelayBench.run(rig);
+            case INSERT -> InsertBench.run(rig);
+            case LOOKUP -> LookupBench.run(rig);
+            case S3 -> S3Bench.run(rig);
+            case GROUP -> GroupBench.run(rig);
+            case SCAN -> ScanBench.run(rig);
+            case COPY -> CopyBench.history(rig);
+            case USERS -> CopyBench.users(rig);
+            case VALIDATE -> ValidateBench.run(rig);
+            case PURGE -> PurgeBench.run(rig);
+            case WRITERS -> WritersBench.run(rig);
+            case SIZE -> SizeBench.run(rig);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

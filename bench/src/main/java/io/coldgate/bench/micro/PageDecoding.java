@@ -1,0 +1,42 @@
+package io.coldgate.bench.micro;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.parquet.Extent;
+import io.coldgate.storage.parquet.FileIndex;
+import io.coldgate.storage.parquet.PageDecoder;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Vector;
+import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+
+/** One stored page of a column to its values. */
+public class PageDecoding extends Micro {
+    @Param({"id", "base_id", "request_id", "cost", "created_at", "payload"})
+    public String column = "id";
+
+    private PageDecoder decoder = new PageDecoder(SampleHistory.ID.type());
+    private byte[] page = new byte[0];
+    private @Nullable Vector dictionary;
+
+    @Setup
+    public void write() {
+        Column chosen = requireNonNull(SampleHistory.LAYOUT.column(column));
+        ArchiveFileWriter.Written file = SampleHistory.file();
+        FileIndex.Chunks chunks = requireNonNull(
+                        FileIndex.decode(SampleHistory.part(file, file.index())).entry(chosen))
+                .values();
+        Extent entries = chunks.dictionaries().get(0);
+        decoder = new PageDecoder(chosen.type());
+        page = SampleHistory.part(file, chunks.pages().get(0));
+        dictionary = entries == null ? null : decoder.dictionary(SampleHistory.part(file, entries));
+    }
+
+    @Benchmark
+    public Vector decode() {
+        return decoder.data(page, dictionary);
+    }
+}

@@ -1,0 +1,45 @@
+package io.coldgate.bench.report;
+
+import java.math.BigDecimal;
+import java.util.function.DoublePredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a ratio must reach.
+ *
+ * @param inverse whether the ratio is the peer's figure over Coldgate's
+ * @param test null for a ratio that is only reported
+ */
+public record Target(
+        String label, boolean inverse, @Nullable DoublePredicate test) {
+    public static final Target NONE = new Target("", false, null);
+
+    public static Target throughput(double least) {
+        return new Target("≥ " + plain(least) + "x its throughput", false, ratio -> ratio >= least);
+    }
+
+    public static Target time(double most) {
+        return new Target("≤ " + plain(most) + "x its time", false, ratio -> ratio <= most);
+    }
+
+    public static Target faster(double least) {
+        return new Target("≥ " + plain(least) + "x as fast", true, ratio -> ratio >= least);
+    }
+
+    public static Target smaller(double least) {
+        return new Target("≥ " + plain(least) + "x smaller", true, ratio -> ratio >= least);
+    }
+
+    /** A look-up also computes, so its time is taken to the nearest whole round trip. */
+    public static Target roundTrips(int most) {
+        return new Target("≤ " + most + " in whole rounds", false, ratio -> Math.round(ratio) <= most);
+    }
+
+    String verdict(double ratio) {
+        return test == null ? "" : test.test(ratio) ? "yes" : "**no**";
+    }
+
+    private static String plain(double number) {
+        return BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
+    }
+}

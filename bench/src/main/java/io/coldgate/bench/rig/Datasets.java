@@ -1,0 +1,123 @@
+package io.coldgate.bench.rig;
+
+import io.coldgate.bench.report.Log;
+import io.coldgate.gateway.demo.LocalServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** The data folders and the archive, each made when first needed. Whatever writes gets a copy. */
+public final class Datasets {
+    /** A small archived history, on which a gateway can warm up without caching any of the measured one. */
+    public static final String WARM_SCHEMA = "warm";
+
+    static final String BUCKET = "bucket";
+    static final String PREFIX = "archive";
+
+    private static final long WARM_ROWS = 20_000;
+
+    private interface Maker {
+        void make(Path folder) throws IOException;
+    }
+
+    private final Workspace workspace;
+
+    public Datasets(Workspace workspace) {
+        this.workspace = workspace;
+    }
+
+    /** The history in InnoDB, to be read only. */
+    public MariaDb history() throws IOException {
+        return new MariaDb(workspace, historyData(), false);
+    }
+
+    public MariaDb historyCopy() throws IOException {
+        return serveCopy(historyData());
+    }
+
+    public MariaDb usersCopy() throws IOException {
+        return serveCopy(loaded("users", workspace.rows() / 2));
+    }
+
+    /** A server whose whole history has moved to {@link #archive}. */
+    public MariaDb archivedCopy() throws IOException {
+        return serveCopy(archived().resolve("data"));
+    }
+
+    /** The gateway's configuration for an {@link #archivedCopy}. */
+    public Launcher launcher(MariaDb archived) throws IOException {
+        return new Launcher(workspace, archived, Launcher.folder(archive()), Launcher.history("app", workspace.rows()));
+    }
+
+    public Path innoDbFile() throws IOException {
+        return historyData().resolve("app/action_log.ibd");
+    }
+
+    /** The folder that holds the bucket. */
+    Path store() throws IOException {
+        return archived().resolve("store");
+    }
+
+    public Path archive() throws IOException {
+        return store().resolve(BUCKET).resolve(PREFIX);
+    }
+
+    /** The part of the archive that holds the measured table. */
+    public Path historyFiles() throws IOException {
+        return archive().resolve("main/app");
+    }
+
+    private Path historyData() throws IOException {
+        return loaded("history", workspace.rows());
+    }
+
+    private Path loaded(String script, long rows) throws IOException {
+        return once(script, folder -> {
+                    try (MariaDb server = MariaDb.create(workspace, folder.resolve("data"))) {
+                        server.load("app", script + ".sql", rows);
+                    }
+                })
+                .resolve("data");
+    }
+
+    private Path archived() throws IOException {
+        Path history = historyData();
+        return once("archived", folder -> {
+            try (MariaDb server = new MariaDb(workspace, copy(history, folder.resolve("data")), false)) {
+                server.load(WARM_SCHEMA, "history.sql", WARM_ROWS);
+                Launcher coldgate = new Launcher(
+                        workspace,
+                        server,
+                        Launcher.folder(folder.resolve("store").resolve(BUCKET).resolve(PREFIX)),
+                        Launcher.history("app", workspace.rows()),
+                        Launcher.history(WARM_SCHEMA, WARM_ROWS));
+                coldgate.run("archive", "--purge");
+                coldgate.run("reclaim");
+            }
+        });
+    }
+
+    private Path once(String name, Maker maker) throws IOException {
+        Path folder = workspace.dataset(name);
+        Path complete = folder.resolve("complete");
+        if (!Files.exists(complete)) {
+            Log.progress("making the data set '" + name + "'");
+            LocalServer.deleteTree(folder);
+            maker.make(Files.createDirectory(folder));
+            Files.createFile(complete);
+        }
+        return folder;
+    }
+
+    private MariaDb serveCopy(Path data) throws IOException {
+        return new MariaDb(workspace, copy(data, workspace.scratch("data")), true);
+    }
+
+    private static Path copy(Path from, Path to) throws IOException {
+        Child.output(List.of("cp", "-a", "--reflink=auto", from.toString(), to.toString()));
+        // Or the kernel would write the copy out during a timed turn.
+        Child.output(List.of("sync", "-f", to.toString()));
+        return to;
+    }
+}

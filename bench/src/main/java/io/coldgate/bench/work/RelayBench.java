@@ -1,0 +1,139 @@
+package io.coldgate.bench.work;
+
+import io.coldgate.bench.report.Log;
+import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.report.Target;
+import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.Child;
+import io.coldgate.bench.rig.Cores;
+import io.coldgate.bench.rig.JdbcClient;
+import io.coldgate.bench.rig.MariaDb;
+import io.coldgate.bench.rig.Peer;
+import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.Served;
+import io.coldgate.gateway.demo.LocalServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** sysbench through Coldgate and through HAProxy, with the client, the proxy and the server on one core. */
+public final class RelayBench {
+    private static final Pattern EVENTS = Pattern.compile("transactions: +\\d+ +\\(([\\d.]+) per sec");
+    private static final List<String> WORKLOADS = List.of("oltp_point_select", "oltp_read_write");
+    private static final List<Integer> THREADS = List.of(1, 8);
+
+    private final String sysbench = Peer.SYSBENCH.locate();
+    private final String haproxy = Peer.HAPROXY.locate();
+    private final Cores cores = new Cores();
+    private final int peerPort = LocalServer.freePort();
+    private final Rig rig;
+
+    private RelayBench(Rig rig) throws IOException {
+        this.rig = rig;
+    }
+
+    public static void run(Rig rig) throws Exception {
+        RelayBench bench = new RelayBench(rig);
+        try (MariaDb server = rig.data().archivedCopy()) {
+            bench.sysbench(server.port(), "oltp_read_write", "prepare");
+            try (Served gateway = rig.data().launcher(server).serve(bench.cores.pinned());
+                    Child peer = bench.startHaproxy(server)) {
+                peer.awaitPort(bench.peerPort);
+                bench.compare(server, gateway);
+                bench.check(server, gateway);
+                gateway.reportHeap(rig.report(), "relay");
+            }
+        }
+    }
+
+    private void compare(MariaDb server, Served gateway) throws Exception {
+        cores.pin(server.pid());
+        // The JVM has sized itself for one core. Its compiler may use the others until the timing starts.
+        cores.release(gateway.process().pid());
+        Log.progress("relay: warming up");
+        for (String workload : WORKLOADS) {
+            for (int threads : THREADS) {
+                rate(gateway.port(), workload, threads, rig.rounds().warmupSeconds());
+            }
+        }
+        cores.pin(gateway.process().pid());
+        rate(peerPort, "oltp_read_write", 1, 1);
+        for (String workload : WORKLOADS) {
+            for (int threads : THREADS) {
+                String work = "relayed " + workload + ", " + threads + (threads == 1 ? " thread" : " threads");
+                List<Samples> rates = rig.rounds()
+                        .alternate(
+                                work,
+                                seconds -> rate(gateway.port(), workload, threads, seconds),
+                                seconds -> rate(peerPort, workload, threads, seconds));
+                rig.report().compare(work, "HAProxy", "tx/s", rates.get(0), rates.get(1), Target.throughput(0.9));
+            }
+        }
+    }
+
+    /** sysbench ignores what it reads, so the table is also read once by each way. */
+    private void check(MariaDb server, Served gateway) throws SQLException {
+        String sql = "SELECT * FROM sbtest1 ORDER BY id";
+        try (JdbcClient direct = server.connect()) {
+            int expected = direct.rows(sql).hashCode();
+            for (int port : List.of(gateway.port(), peerPort)) {
+                try (JdbcClient proxied = JdbcClient.mysql(port)) {
+                    Agreement.require(
+                            "the hash of sbtest1 at port " + port,
+                            expected,
+                            proxied.rows(sql).hashCode());
+                }
+            }
+        }
+    }
+
+    private Child startHaproxy(MariaDb server) throws IOException {
+        Path file = Files.writeString(rig.workspace().scratch("haproxy.cfg"), """
+                global
+                  nbthread 1
+                  maxconn 100
+                listen mysql
+                  mode tcp
+                  bind 127.0.0.1:%d
+                  timeout connect 5s
+                  timeout client 10m
+                  timeout server 10m
+                  server main 127.0.0.1:%d
+                """.formatted(peerPort, server.port()));
+        List<String> command = new ArrayList<>(cores.pinned());
+        command.addAll(List.of(haproxy, "-db", "-f", file.toString()));
+        return new Child(new ProcessBuilder(command), rig.workspace().log("haproxy"));
+    }
+
+    private double rate(int port, String workload, int threads, double seconds) throws IOException {
+        // sysbench takes whole seconds, and runs for ever on 0.
+        String output =
+                sysbench(port, "--threads=" + threads, "--time=" + Math.max(1, Math.round(seconds)), workload, "run");
+        Matcher rate = EVENTS.matcher(output);
+        if (!rate.find()) {
+            throw new IOException("sysbench gave no rate:\n" + output);
+        }
+        return Double.parseDouble(rate.group(1));
+    }
+
+    private String sysbench(int port, String... arguments) throws IOException {
+        List<String> command = new ArrayList<>(cores.pinned());
+        command.addAll(List.of(
+                sysbench,
+                "--db-driver=mysql",
+                "--mysql-host=127.0.0.1",
+                "--mysql-port=" + port,
+                "--mysql-user=" + MariaDb.USER,
+                "--mysql-password=" + MariaDb.PASSWORD,
+                "--mysql-db=app",
+                "--rand-type=uniform",
+                "--table-size=" + Math.min(rig.rows(), 100_000)));
+        command.addAll(List.of(arguments));
+        return Child.output(command);
+    }
+}

@@ -1,0 +1,136 @@
+package io.coldgate.bench.work;
+
+import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.report.Target;
+import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.Datasets;
+import io.coldgate.bench.rig.JdbcClient;
+import io.coldgate.bench.rig.Launcher;
+import io.coldgate.bench.rig.MariaDb;
+import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.Rounds;
+import io.coldgate.bench.rig.Served;
+import io.coldgate.bench.rig.SlowS3;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Random;
+import java.util.function.BooleanSupplier;
+
+/** Look-ups whose data must come from a distant store. Only a new gateway has an empty cache, so each round starts one. */
+public final class S3Bench {
+    private static final int SAMPLES = 5;
+    private static final int MAX_KEYS = 50;
+
+    /** The times of look-ups, and how many requests each made. */
+    private record Costs(Samples millis, Samples requests) {
+        Costs() {
+            this(new Samples(), new Samples());
+        }
+
+        void add(double time, double count) {
+            millis.add(time);
+            requests.add(count);
+        }
+    }
+
+    private final Random random = new Random(1);
+    private final Rig rig;
+    private final SlowS3 store;
+    private final JdbcClient innoDb;
+
+    private S3Bench(Rig rig, SlowS3 store, JdbcClient innoDb) {
+        this.rig = rig;
+        this.store = store;
+        this.innoDb = innoDb;
+    }
+
+    public static void run(Rig rig) throws Exception {
+        try (MariaDb archived = rig.data().archivedCopy();
+                MariaDb history = rig.data().history();
+                JdbcClient innoDb = history.connect();
+                SlowS3 store = new SlowS3(rig.workspace(), rig.data())) {
+            Launcher launcher =
+                    new Launcher(rig.workspace(), archived, store.configuration(), Launcher.history("app", rig.rows()));
+            S3Bench bench = new S3Bench(rig, store, innoDb);
+            for (LookupShape shape : List.of(LookupShape.ID, LookupShape.UNIQUE_KEY, LookupShape.LAST_20)) {
+                bench.compare(launcher, shape);
+            }
+        }
+    }
+
+    private void compare(Launcher launcher, LookupShape shape) throws Exception {
+        Costs cold = new Costs();
+        Costs indexed = new Costs();
+        Samples roundTrips = new Samples();
+        for (int round = 0; round < rig.rounds().count(); round++) {
+            try (Served gateway = launcher.serve();
+                    JdbcClient client = gateway.connect()) {
+                warmUp(client, shape);
+                measure(client, shape, RowKey.random(innoDb, random, rig.rows()), cold);
+                Agreement.require(
+                        "first look-ups that reached the store",
+                        round + 1,
+                        cold.millis().count());
+                roundTrips.add(store.roundTripMillis());
+                Costs some = withMetadata(client, shape);
+                indexed.add(some.millis().median(), some.requests().median());
+            }
+        }
+        report(shape.label() + " on S3, metadata cached", indexed, roundTrips, 1);
+        report(shape.label() + " on S3, nothing cached", cold, roundTrips, 3);
+    }
+
+    private void warmUp(JdbcClient client, LookupShape shape) throws SQLException {
+        client.execute("USE " + Datasets.WARM_SCHEMA);
+        long rows = client.number("SELECT COUNT(*) FROM action_log");
+        BooleanSupplier going = Rounds.lasting(rig.rounds().warmupSeconds() / 2);
+        do {
+            shape.ask(client, RowKey.random(client, random, rows));
+        } while (going.getAsBoolean());
+        client.execute("USE app");
+    }
+
+    private Costs withMetadata(JdbcClient client, LookupShape shape) throws SQLException {
+        Costs costs = new Costs();
+        for (int i = 0; i < MAX_KEYS && costs.millis().count() < SAMPLES; i++) {
+            RowKey key = RowKey.random(innoDb, random, rig.rows());
+            // Absent keys that sort beside the real ones fetch the same indexes and bloom filters, and no page.
+            client.rows("SELECT id FROM action_log WHERE request_id = ?", beside(key.request()));
+            client.rows("SELECT id FROM action_log WHERE base_id = ?", beside(key.tenant()));
+            client.rows("SELECT id FROM action_log WHERE id = ? AND request_id = ?", key.id(), beside(key.request()));
+            measure(client, shape, key, costs);
+        }
+        if (costs.millis().count() == 0) {
+            throw new IllegalStateException("one look-up cached the whole table; raise --rows");
+        }
+        return costs;
+    }
+
+    private static String beside(String hex) {
+        return hex.substring(0, hex.length() - 1) + "z";
+    }
+
+    /** A look-up that the cache answered is left out. */
+    private void measure(JdbcClient client, LookupShape shape, RowKey key, Costs costs) throws SQLException {
+        long before = store.requests();
+        JdbcClient.Timed answer = shape.ask(client, key);
+        long requests = Long.parseLong(
+                client.rows("SHOW STATUS LIKE 'Coldgate_requests'").get(0).get(1));
+        Agreement.require("the gateway's count of requests", store.requests() - before, requests);
+        shape.check(innoDb, "Coldgate", key, answer);
+        if (requests > 0) {
+            costs.add(answer.millis(), (double) requests);
+        }
+    }
+
+    private void report(String work, Costs costs, Samples roundTrips, int rounds) {
+        rig.report()
+                .compare(
+                        work + " (requests: " + Math.round(costs.requests().median()) + ")",
+                        "one round trip",
+                        "ms",
+                        costs.millis(),
+                        roundTrips,
+                        Target.roundTrips(rounds));
+    }
+}

@@ -1,0 +1,34 @@
+package io.coldgate.bench.work;
+
+import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.report.Target;
+import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.JdbcClient;
+import io.coldgate.bench.rig.Rig;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
+/** The bytes of the archive beside those of the table's InnoDB file. */
+public final class SizeBench {
+    private SizeBench() {}
+
+    public static void run(Rig rig) throws Exception {
+        Path folder = rig.data().historyFiles();
+        try (JdbcClient duck = JdbcClient.duckDb(rig.workspace(), "action_log", folder);
+                Stream<Path> paths = Files.walk(folder)) {
+            Agreement.require("rows in the archive", rig.rows(), duck.number("SELECT COUNT(*) FROM action_log"));
+            long bytes = paths.filter(Files::isRegularFile)
+                    .mapToLong(file -> file.toFile().length())
+                    .sum();
+            rig.report()
+                    .compare(
+                            "bytes stored",
+                            "the InnoDB file",
+                            "MB",
+                            Samples.of(bytes / 1e6),
+                            Samples.of(Files.size(rig.data().innoDbFile()) / 1e6),
+                            Target.smaller(8));
+        }
+    }
+}
