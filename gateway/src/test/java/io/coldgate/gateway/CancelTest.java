@@ -96,7 +96,7 @@ class CancelTest {
                 case "cancel" -> cancel(statement);
                 case "timeout" -> Threads.sleep(Duration.ofMillis(4100));
                 case "disconnect" -> client.close();
-case "another gateway" -> app.gateway().run("DO SLEEP(1)", "KILL QUERY " + id, "DO SLEEP(1)");
+                case "another gateway" -> app.gateway().run("DO SLEEP(1)", "KILL QUERY " + id, "DO SLEEP(1)");
                 default -> other.run(how + " " + id);
             }
             Servers.await(

@@ -1,19 +1,21 @@
 package io.coldgate.gateway;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.coldgate.gateway.testing.Client;
-import java.util.Collections;
-import java.util.EnumSet;
 import io.coldgate.gateway.testing.Installation;
-import java.util.List;
-import io.coldgate.planner.read.Optimisation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.Writer;
+import io.coldgate.planner.read.Optimisation;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import io.coldgate.gateway.testing.Writer;
-import static org.assertj.core.api.Assertions.assertThat;
+
 /**
  * Seeded writes, transactions, schema changes and jobs, in any order, never differ from the twin. One session writes,
  * while another keeps an old snapshot open. {@code -Dseed} and {@code -Dsteps} give other and longer runs.
@@ -50,7 +52,8 @@ class ModelTest {
             app = installation;
             archive(true);
             writer = new Writer(app.pair(SEED % 2 == 0 ? Client.BINARY : Client.TEXT));
-            reader = new Pair(app.gateway(app.serve(store -> store, EnumSet.allOf(Optimisation.class)), ""), app.twin(""));
+            reader = new Pair(
+                    app.gateway(app.serve(store -> store, EnumSet.allOf(Optimisation.class)), ""), app.twin(""));
             for (int step = 0; step < STEPS; step++) {
                 step();
             }
@@ -75,7 +78,8 @@ class ModelTest {
         } else if (choice < 81) {
             check(reader, pick("BEGIN", "BEGIN", "COMMIT"));
         } else if (choice < 91) {
-            String sql = writing ? pick("SAVEPOINT s", "ROLLBACK TO s", "ROLLBACK TO s", "COMMIT", "ROLLBACK") : "BEGIN";
+            String sql =
+                    writing ? pick("SAVEPOINT s", "ROLLBACK TO s", "ROLLBACK TO s", "COMMIT", "ROLLBACK") : "BEGIN";
             write(sql);
             writing = !sql.equals("COMMIT") && !sql.equals("ROLLBACK");
         } else {
@@ -104,8 +108,9 @@ class ModelTest {
     }
 
     private void archive(boolean purge) {
-        app.configure("purge: {batch_rows: 40}\ntables:\n  model.item: {archive_when: id %% 7 <> %d, tenant: owner, file_rows: %d}\n"
-                .formatted(random.nextInt(7), 40 + random.nextInt(200)));
+        app.configure(
+                "purge: {batch_rows: 40}\ntables:\n  model.item: {archive_when: id %% 7 <> %d, tenant: owner, file_rows: %d}\n"
+                        .formatted(random.nextInt(7), 40 + random.nextInt(200)));
         run(purge ? new String[] {"archive", "--purge"} : new String[] {"archive"});
     }
 
@@ -125,17 +130,31 @@ class ModelTest {
         String insert = "INTO item (id, owner, code) VALUES " + row;
         return switch (random.nextInt(14)) {
             case 0, 1 -> "UPDATE item SET " + amount + " = " + amount + " + 1 WHERE " + condition();
-            case 2 -> "UPDATE item SET state = " + pick(members) + ", owner = " + random.nextInt(8) + " WHERE " + condition() + " ORDER BY id DESC LIMIT 3";
-            case 3 -> "UPDATE item SET " + pick("code = " + code(), "id = " + id(), "id = id + 1") + " WHERE id = " + id();
+            case 2 ->
+                "UPDATE item SET state = " + pick(members) + ", owner = " + random.nextInt(8) + " WHERE " + condition()
+                        + " ORDER BY id DESC LIMIT 3";
+            case 3 ->
+                "UPDATE item SET " + pick("code = " + code(), "id = " + id(), "id = id + 1") + " WHERE id = " + id();
             case 4 -> "DELETE FROM item WHERE " + condition() + " ORDER BY id LIMIT 2";
             case 5, 6 -> "INSERT " + pick("", "IGNORE ") + insert + pick("", ", (" + id() + ", 1, " + code() + ")");
             case 7 -> "REPLACE " + insert;
-            case 8 -> "INSERT " + insert + " ON DUPLICATE KEY UPDATE " + pick(amount + " = " + amount + " + 5", "code = " + code());
-            case 9 -> "INSERT IGNORE INTO item (id, code) SELECT id + " + id() + ", CONCAT('k', id * 2) FROM item WHERE id = " + id();
+            case 8 ->
+                "INSERT " + insert + " ON DUPLICATE KEY UPDATE "
+                        + pick(amount + " = " + amount + " + 5", "code = " + code());
+            case 9 ->
+                "INSERT IGNORE INTO item (id, code) SELECT id + " + id() + ", CONCAT('k', id * 2) FROM item WHERE id = "
+                        + id();
             case 10 -> "SELECT * FROM item WHERE " + condition() + pick(" FOR UPDATE", " LOCK IN SHARE MODE");
-            case 11 -> "UPDATE item i JOIN owner o ON o.id = i.owner SET i." + amount + " = 0 WHERE o.id = " + random.nextInt(8) + " AND i.id < " + id();
-            case 12 -> random.nextInt(4) == 0 ? "DELETE FROM owner WHERE id = " + random.nextInt(9) : "INSERT INTO owner VALUES (" + random.nextInt(9) + ")";
-            default -> "UPDATE item SET " + (added.isEmpty() ? amount : pick(added)) + " = " + random.nextInt(9) + " WHERE id = " + id();
+            case 11 ->
+                "UPDATE item i JOIN owner o ON o.id = i.owner SET i." + amount + " = 0 WHERE o.id = "
+                        + random.nextInt(8) + " AND i.id < " + id();
+            case 12 ->
+                random.nextInt(4) == 0
+                        ? "DELETE FROM owner WHERE id = " + random.nextInt(9)
+                        : "INSERT INTO owner VALUES (" + random.nextInt(9) + ")";
+            default ->
+                "UPDATE item SET " + (added.isEmpty() ? amount : pick(added)) + " = " + random.nextInt(9)
+                        + " WHERE id = " + id();
         };
     }
 
@@ -158,7 +177,8 @@ class ModelTest {
                     return "ALTER TABLE item DROP COLUMN " + name;
                 }
                 added.add(name);
-                return "ALTER TABLE item ADD " + name + " SMALLINT " + pick("NULL", "NOT NULL DEFAULT " + random.nextInt(9)) + pick("", " FIRST", " AFTER code");
+                return "ALTER TABLE item ADD " + name + " SMALLINT "
+                        + pick("NULL", "NOT NULL DEFAULT " + random.nextInt(9)) + pick("", " FIRST", " AFTER code");
             }
             case 2 -> {
                 String was = amount;
@@ -174,7 +194,10 @@ class ModelTest {
                 return "ALTER TABLE item ALTER " + column + " SET DEFAULT " + random.nextInt(9);
             }
             default -> {
-                return pick("ALTER TABLE item MODIFY id BIGINT NOT NULL AUTO_INCREMENT", "ALTER TABLE item MODIFY code VARCHAR(20)", "ALTER TABLE item ADD INDEX (" + amount + ")");
+                return pick(
+                        "ALTER TABLE item MODIFY id BIGINT NOT NULL AUTO_INCREMENT",
+                        "ALTER TABLE item MODIFY code VARCHAR(20)",
+                        "ALTER TABLE item ADD INDEX (" + amount + ")");
             }
         }
     }
@@ -216,6 +239,7 @@ class ModelTest {
     }
 
     private String lately() {
-        return "seed " + SEED + ", after:\n" + String.join("\n", history.subList(Math.max(0, history.size() - 25), history.size())) + "\n";
+        return "seed " + SEED + ", after:\n"
+                + String.join("\n", history.subList(Math.max(0, history.size() - 25), history.size())) + "\n";
     }
 }

@@ -280,17 +280,19 @@ class RefusalTest {
     }
 
     @Test
-void anAmbiguousChangeMadeDirectlyFailsThatTableUntilItIsUndone() {
- Client client = app.gateway();
- client.run("SELECT * FROM drift");
- app.source("ALTER TABLE drift CHANGE a b INT");
- assertThat(client.ask("SELECT * FROM drift").message()).contains("was changed directly on the server", "--renamed a=b");
- client.run("SELECT * FROM invoice");
- app.source("ALTER TABLE drift CHANGE b a INT");
- Servers.await("the table", () -> client.ask("SELECT * FROM drift").rows().size() == 2);
-}
+    void anAmbiguousChangeMadeDirectlyFailsThatTableUntilItIsUndone() {
+        Client client = app.gateway();
+        client.run("SELECT * FROM drift");
+        app.source("ALTER TABLE drift CHANGE a b INT");
+        assertThat(client.ask("SELECT * FROM drift").message())
+                .contains("was changed directly on the server", "--renamed a=b");
+        client.run("SELECT * FROM invoice");
+        app.source("ALTER TABLE drift CHANGE b a INT");
+        Servers.await(
+                "the table", () -> client.ask("SELECT * FROM drift").rows().size() == 2);
+    }
 
-@Test
+    @Test
     void privilegesHoldForArchivedRowsAndARevokeTakesEffect() {
         app.account("narrow", "BY PASSWORD", "SELECT (id, customer) ON refused.invoice");
         assertThat(app.gatewayAs("narrow", "").ask("SELECT id FROM invoice").message())

@@ -115,33 +115,43 @@ class WriteRacesTest {
     }
 
     @Test
-void anOldSnapshotLosesARowThatItDeletesAfterASecondPurge() {
- try (Pair a = app.pair(""); Pair b = app.pair("")) {
-  a.assertSame("BEGIN\nSELECT COUNT(*) FROM pair");
-  b.assertSame("UPDATE pair SET n = -1 WHERE id IN (26, 27)");
-  app.configure("tables: {races.pair: {archive_when: n = -1}}").purge();
-  a.assertSame("DELETE FROM pair WHERE id = 26\nUPDATE pair SET id = 1027 WHERE id = 27\nSELECT * FROM pair WHERE id > 10\nCOMMIT");
- }
-}
+    void anOldSnapshotLosesARowThatItDeletesAfterASecondPurge() {
+        try (Pair a = app.pair("");
+                Pair b = app.pair("")) {
+            a.assertSame("BEGIN\nSELECT COUNT(*) FROM pair");
+            b.assertSame("UPDATE pair SET n = -1 WHERE id IN (26, 27)");
+            app.configure("tables: {races.pair: {archive_when: n = -1}}").purge();
+            a.assertSame(
+                    "DELETE FROM pair WHERE id = 26\nUPDATE pair SET id = 1027 WHERE id = 27\nSELECT * FROM pair WHERE id > 10\nCOMMIT");
+        }
+    }
 
-@Test
-void loneStatementsThatGiveTheirThawBackDoNotDeadlock() {
- IntStream.range(0, 4).mapToObj(unused -> Installation.background(() -> {
-  Client client = app.gateway();
-  return IntStream.range(0, 15).mapToObj(round -> client.ask("INSERT INTO pair VALUES (5, 'x', 0, 0)").error()).toList();
- })).toList().forEach(errors -> assertThat(errors.join()).containsOnly(1062));
-}
+    @Test
+    void loneStatementsThatGiveTheirThawBackDoNotDeadlock() {
+        IntStream.range(0, 4)
+                .mapToObj(unused -> Installation.background(() -> {
+                    Client client = app.gateway();
+                    return IntStream.range(0, 15)
+                            .mapToObj(round -> client.ask("INSERT INTO pair VALUES (5, 'x', 0, 0)")
+                                    .error())
+                            .toList();
+                }))
+                .toList()
+                .forEach(errors -> assertThat(errors.join()).containsOnly(1062));
+    }
 
-@Test
-void aLevelThatWasSetForOneWriteEndsWithIt() {
- try (Pair a = app.pair(""); Pair b = app.pair("")) {
-  a.assertSame("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED\nUPDATE pair SET n = 7 WHERE id = 28");
-  b.assertSame("BEGIN\nDELETE FROM digits WHERE i = 1");
-  a.assertSame("BEGIN\nSELECT MIN(i) FROM digits\nCOMMIT");
- }
-}
+    @Test
+    void aLevelThatWasSetForOneWriteEndsWithIt() {
+        try (Pair a = app.pair("");
+                Pair b = app.pair("")) {
+            a.assertSame("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED\nUPDATE pair SET n = 7 WHERE id = 28");
+            b.assertSame("BEGIN\nDELETE FROM digits WHERE i = 1");
+            a.assertSame("BEGIN\nSELECT MIN(i) FROM digits\nCOMMIT");
+        }
+    }
 
-@Test void aWriteStartsNoSnapshot() {
+    @Test
+    void aWriteStartsNoSnapshot() {
         try (Pair a = app.pair("");
                 Pair b = app.pair("")) {
             a.assertSame(

@@ -38,7 +38,8 @@ class WritesTest {
                 .load(
                         "CREATE TABLE big SELECT a.i * 100 + b.i AS id, a.i AS part FROM n a, n b; ALTER TABLE big ADD PRIMARY KEY (id);"
                                 + "CREATE TABLE lone (id INT AUTO_INCREMENT PRIMARY KEY, tag VARCHAR(40) UNIQUE, n TINYINT); INSERT INTO lone SELECT i, i, 0 FROM n;"
-                                + "CREATE TABLE plain (id INT AUTO_INCREMENT PRIMARY KEY, n INT); INSERT INTO plain SELECT i, 0 FROM n;" + "CREATE TABLE watched (id INT PRIMARY KEY, n INT); INSERT INTO watched SELECT i, 0 FROM n;")
+                                + "CREATE TABLE plain (id INT AUTO_INCREMENT PRIMARY KEY, n INT); INSERT INTO plain SELECT i, 0 FROM n;"
+                                + "CREATE TABLE watched (id INT PRIMARY KEY, n INT); INSERT INTO watched SELECT i, 0 FROM n;")
                 .configure("""
                         limits: {thaw_rows: 100}
                         tables:

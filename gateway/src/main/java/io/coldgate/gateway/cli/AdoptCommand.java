@@ -1,6 +1,5 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.job.EndedArchives;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.gateway.config.Configuration;
@@ -8,6 +7,7 @@ import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.EndedArchives;
 import io.coldgate.storage.job.Ownership;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableChanges;

@@ -1,9 +1,9 @@
 package io.coldgate.gateway.server;
 
-import io.coldgate.planner.route.Kills;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.route.Kills;
 import io.coldgate.planner.route.Router;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SqlError;
@@ -134,7 +134,10 @@ final class ClientConnection implements Leg.Listener {
     void kill(long connectionId) {
         ClientConnection victim = listener.sessions().get(connectionId);
         if (victim != null) {
-            victim.killed = true; } else if (connectionId > 0) { listener.engine().kills().announce(connectionId); }
+            victim.killed = true;
+        } else if (connectionId > 0) {
+            listener.engine().kills().announce(connectionId);
+        }
     }
 
     /** Passes the server's response to a command on to the client, then calls back. */
@@ -149,7 +152,8 @@ final class ClientConnection implements Leg.Listener {
         killed = false;
         client.answer();
         Kills.Watch elsewhere = listener.engine().kills().watch(login.connectionId());
-BorrowedSession session = new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> killed || elsewhere.killed());
+        BorrowedSession session = new BorrowedSession(
+                server, tracker.status(), commands.multiStatements(), () -> killed || elsewhere.killed());
         listener.workers().execute(() -> {
             Runnable next = this::abort;
             try {
@@ -157,7 +161,9 @@ BorrowedSession session = new BorrowedSession(server, tracker.status(), commands
             } catch (ConnectionLost e) {
                 LOG.debug("connection {} ended: {}", login.connectionId(), e.getMessage());
                 next = this::closed;
-            } finally { elsewhere.close(); Runnable then = next;
+            } finally {
+                elsewhere.close();
+                Runnable then = next;
                 client.channel().eventLoop().execute(() -> resume(session.status(), then));
             }
         });

@@ -220,7 +220,9 @@ public final class Shape {
     private boolean isConstantWord(int i, boolean continues) {
         Token token = sql.get(i);
         if (sql.isCall(i) && !sql.is(i - 1, "AS")) {
-            return token.in(PURE) || token.in(Keywords.CLOCK) || (variablesHoldStill && token.is("LAST_INSERT_ID") && sql.is(i + 2, ")"));
+            return token.in(PURE)
+                    || token.in(Keywords.CLOCK)
+                    || (variablesHoldStill && token.is("LAST_INSERT_ID") && sql.is(i + 2, ")"));
         }
         if (!token.isName()) {
             return token.in(CONSTANT_WORDS) || token.in(Keywords.CLOCK);

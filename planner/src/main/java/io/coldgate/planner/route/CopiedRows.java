@@ -1,11 +1,13 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.planner.session.Completion;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.ResultSink;
 import java.util.function.LongSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import io.coldgate.planner.session.ResultSink;
+
 /** Adds a table's archived rows to the count of an ALTER TABLE that copied the table, as MySQL would have copied them too. */
 final class CopiedRows extends ResultSink.Forwarding {
     private static final Pattern RECORDS = Pattern.compile("(?s)(.)(Records: )\\d+( .*)");
@@ -28,7 +30,8 @@ final class CopiedRows extends ResultSink.Forwarding {
         Matcher records = RECORDS.matcher(new String(info, ISO_8859_1));
         if (records.matches()) {
             // The message's length is its first byte.
-            int longer = Long.toString(rows).length() - Long.toString(completion.affectedRows()).length();
+            int longer = Long.toString(rows).length()
+                    - Long.toString(completion.affectedRows()).length();
             info = ((char) (info[0] + longer) + records.group(2) + rows + records.group(3)).getBytes(ISO_8859_1);
         }
         super.end(new Completion(rows, completion.insertId(), completion.status(), completion.warnings(), info));

@@ -247,7 +247,12 @@ final class Dispatcher {
     private boolean route(Request request, Passage passage, Backend backend, ResultSink client) {
         Mentions mentions = passage.mentions();
         if (asksForClearedWarnings(mentions)) {
-            requireNonNull(session.aftermath()).showWarnings(new Statement(request.sql(), mentions.dialect), client, request.parameters() != null, backend.status());
+            requireNonNull(session.aftermath())
+                    .showWarnings(
+                            new Statement(request.sql(), mentions.dialect),
+                            client,
+                            request.parameters() != null,
+                            backend.status());
             return true;
         }
         boolean explain = EXPLAINS.contains(mentions.verb) && mentions.has("SELECT") && !mentions.writes();

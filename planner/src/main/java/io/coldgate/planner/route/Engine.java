@@ -10,7 +10,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Everything that the sessions of one shard share. */
-public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured, Settler settler, Kills kills)
+public record Engine(
+        Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured, Settler settler, Kills kills)
         implements AutoCloseable {
     /**
      * Reads the catalog, and starts keeping it fresh.
@@ -25,7 +26,8 @@ public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, Tab
                 reading,
                 keeper,
                 tables.stream().collect(Collectors.toMap(TableSettings::name, table -> table)),
-                new Settler(reading.shard(), keeper), new Kills(reading.shard().server()));
+                new Settler(reading.shard(), keeper),
+                new Kills(reading.shard().server()));
     }
 
     public ServerVersion version() {
@@ -34,7 +36,8 @@ public record Engine(Reading reading, KnowledgeKeeper keeper, Map<TableName, Tab
 
     @Override
     public void close() {
-        kills.close(); settler.close();
+        kills.close();
+        settler.close();
         keeper.close();
     }
 }

@@ -1,20 +1,21 @@
 package io.coldgate.planner.route;
 
-import java.util.Collections;
-import java.util.concurrent.ConcurrentHashMap;
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.Server;
 import java.time.Duration;
-import java.util.concurrent.Executors;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.ScheduledExecutorService;
-import io.coldgate.storage.mysql.Server;
-import java.util.Set;
-import io.coldgate.storage.Threads;
-import java.util.concurrent.TimeUnit;
+
 /**
  * Carries a {@code KILL QUERY} to the gateway that has the session. While a gateway scans, the session is idle and the
  * server has nothing to stop. So the gateway that relayed the KILL holds a named lock for a moment, and the others look
@@ -26,13 +27,16 @@ public final class Kills implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Kills.class);
 
     private final Server server;
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-kill"));
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-kill"));
     private final Set<Watch> running = ConcurrentHashMap.newKeySet();
-private @Nullable Database holder;
+    private @Nullable Database holder;
     private int held;
 
     @SuppressWarnings("FutureReturnValueIgnored")
-Kills(Server server) { this.server = server; timer.scheduleWithFixedDelay(this::look, LOOK_EVERY.toMillis(), LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+    Kills(Server server) {
+        this.server = server;
+        timer.scheduleWithFixedDelay(this::look, LOOK_EVERY.toMillis(), LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
     }
 
     /** Tells other gateways that the server has let a client kill this session's statement. Never blocks. */
@@ -58,39 +62,59 @@ Kills(Server server) { this.server = server; timer.scheduleWithFixedDelay(this::
     }
 
     /** Whether one statement has been killed through another gateway. Close it when the statement ends. */
-public final class Watch implements AutoCloseable {
- private final long connectionId;
- private final long startNanos = System.nanoTime();
- // A lock that is there at the first look was meant for an earlier statement.
- private boolean armed;
- private volatile boolean killed;
+    public final class Watch implements AutoCloseable {
+        private final long connectionId;
+        private final long startNanos = System.nanoTime();
+        // A lock that is there at the first look was meant for an earlier statement.
+        private boolean armed;
+        private volatile boolean killed;
 
- private Watch(long connectionId) { this.connectionId = connectionId; }
+        private Watch(long connectionId) {
+            this.connectionId = connectionId;
+        }
 
- public boolean killed() { return killed; }
+        public boolean killed() {
+            return killed;
+        }
 
- @Override public void close() { running.remove(this); }
-}
+        @Override
+        public void close() {
+            running.remove(this);
+        }
+    }
 
-public Watch watch(long connectionId) { Watch watch = new Watch(connectionId); running.add(watch); return watch; }
+    public Watch watch(long connectionId) {
+        Watch watch = new Watch(connectionId);
+        running.add(watch);
+        return watch;
+    }
 
-/** Short statements are never asked about. */
-private void look() {
- List<Watch> slow = running.stream().filter(watch -> System.nanoTime() - watch.startNanos > LOOK_EVERY.toNanos() / 2).toList();
- if (slow.isEmpty()) { return; }
- try {
-  String locks = server.call(db -> db.strings("SELECT CONCAT('=', " + String.join(", ", Collections.nCopies(slow.size(), "IS_FREE_LOCK(?)")) + ")",
-    slow.stream().map(watch -> name(watch.connectionId)).toArray())).get(0);
-  for (int i = 0; i < slow.size(); i++) {
-   Watch watch = slow.get(i);
-   boolean announced = locks.charAt(i + 1) == '0';
-   watch.killed = watch.killed || (announced && watch.armed);
-   watch.armed = !announced;
-  }
- } catch (RuntimeException e) { LOG.debug("could not look for a KILL: {}", e.getMessage()); }
-}
+    /** Short statements are never asked about. */
+    private void look() {
+        List<Watch> slow = running.stream()
+                .filter(watch -> System.nanoTime() - watch.startNanos > LOOK_EVERY.toNanos() / 2)
+                .toList();
+        if (slow.isEmpty()) {
+            return;
+        }
+        try {
+            String locks = server.call(db -> db.strings(
+                            "SELECT CONCAT('=', "
+                                    + String.join(", ", Collections.nCopies(slow.size(), "IS_FREE_LOCK(?)")) + ")",
+                            slow.stream().map(watch -> name(watch.connectionId)).toArray()))
+                    .get(0);
+            for (int i = 0; i < slow.size(); i++) {
+                Watch watch = slow.get(i);
+                boolean announced = locks.charAt(i + 1) == '0';
+                watch.killed = watch.killed || (announced && watch.armed);
+                watch.armed = !announced;
+            }
+        } catch (RuntimeException e) {
+            LOG.debug("could not look for a KILL: {}", e.getMessage());
+        }
+    }
 
-private static String name(long connectionId) {
+    private static String name(long connectionId) {
         return "coldgate kill " + connectionId;
     }
 

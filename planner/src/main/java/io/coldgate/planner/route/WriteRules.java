@@ -42,7 +42,7 @@ final class WriteRules {
 
     private static final String ROW_ID = "_rowid";
 
-/** Enough for the longest column list. */
+    /** Enough for the longest column list. */
     private static final int KEPT_TOKENS = 10_000;
 
     private final Mentions mentions;
@@ -134,8 +134,12 @@ final class WriteRules {
         boolean reaches = false;
         for (TableName name : resolve(understood ? mentions.tables : mentions.watched)) {
             requireOutsideCatalog(name);
-if (mentions.assigned.contains(ROW_ID) && (knowledge.reached(name) != null || !knowledge.writesTo(name).isEmpty())) { throw Refusal.SYNTAX.of(ROW_ID); }
-reaches |= reachesDirectly(name, maybeForcedId);
+            if (mentions.assigned.contains(ROW_ID)
+                    && (knowledge.reached(name) != null
+                            || !knowledge.writesTo(name).isEmpty())) {
+                throw Refusal.SYNTAX.of(ROW_ID);
+            }
+            reaches |= reachesDirectly(name, maybeForcedId);
             reaches |= reachesThroughKeys(name);
         }
         return reaches ? Kind.WRITE : Kind.OTHER;
@@ -283,15 +287,28 @@ reaches |= reachesDirectly(name, maybeForcedId);
             return false;
         }
         int open = IntStream.range(1, start.size())
- .filter(i -> token(i).in(Set.of("(", "VALUES", "VALUE", "PARTITION")) || (token(i).is("SET") && !token(i - 1).is("CHARACTER")))
- .findFirst().orElse(0);
-List<Token> columns = start.stream().skip(open + 1L).takeWhile(token -> !token.is(")")).toList();
-return token(open).is("SET") ? verb.equals("INSERT") : token(open).is("(") && !columns.isEmpty()
- && columns.stream().allMatch(token -> token.is(",") || token.kind() == Token.Kind.VARIABLE
-   || (token.isName() && table.column(token.name(dialect)).isPresent() && !token.name(dialect).equalsIgnoreCase(id)));
-}
+                .filter(i -> token(i).in(Set.of("(", "VALUES", "VALUE", "PARTITION"))
+                        || (token(i).is("SET") && !token(i - 1).is("CHARACTER")))
+                .findFirst()
+                .orElse(0);
+        List<Token> columns = start.stream()
+                .skip(open + 1L)
+                .takeWhile(token -> !token.is(")"))
+                .toList();
+        return token(open).is("SET")
+                ? verb.equals("INSERT")
+                : token(open).is("(")
+                        && !columns.isEmpty()
+                        && columns.stream()
+                                .allMatch(token -> token.is(",")
+                                        || token.kind() == Token.Kind.VARIABLE
+                                        || (token.isName()
+                                                && table.column(token.name(dialect))
+                                                        .isPresent()
+                                                && !token.name(dialect).equalsIgnoreCase(id)));
+    }
 
-private List<TableName> resolve(Set<Mentions.Name> names) {
+    private List<TableName> resolve(Set<Mentions.Name> names) {
         return names.stream()
                 .flatMap(name -> Stream.ofNullable(name.in(schema)))
                 .toList();

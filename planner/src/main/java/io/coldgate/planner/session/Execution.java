@@ -36,7 +36,7 @@ public final class Execution implements AutoCloseable {
     private ScanStats stats = new ScanStats();
     private String variables = "@_coldgate_";
     private int parts;
-private boolean holdsSnapshot;
+    private boolean holdsSnapshot;
     private boolean maybeUnrepeatable;
     private final Map<Long, Database> holds = new HashMap<>();
     private long startNanos = System.nanoTime();
@@ -128,13 +128,13 @@ private boolean holdsSnapshot;
     }
 
     /** Runs the rest of a lone read in one snapshot. */
-public void holdSnapshot() {
- backend.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").close();
- set("autocommit", "0", "1");
- holdsSnapshot = true;
-}
+    public void holdSnapshot() {
+        backend.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").close();
+        set("autocommit", "0", "1");
+        holdsSnapshot = true;
+    }
 
-public boolean inTransaction() {
+    public boolean inTransaction() {
         return (backend.status() & Completion.IN_TRANSACTION) != 0;
     }
 
@@ -318,7 +318,12 @@ public boolean inTransaction() {
                 .map(entry -> entry.getKey() + " = " + entry.getValue())
                 .collect(joining(", ", "SET ", ""));
         for (int attempt = 0; attempt < 2; attempt++) {
-            try { if (holdsSnapshot) { backend.query("COMMIT AND NO CHAIN NO RELEASE").close(); } backend.query(sql).close(); return;
+            try {
+                if (holdsSnapshot) {
+                    backend.query("COMMIT AND NO CHAIN NO RELEASE").close();
+                }
+                backend.query(sql).close();
+                return;
             } catch (SqlError e) {
                 // A KILL QUERY meant for the statement can land here instead.
                 LoggerFactory.getLogger(Execution.class).debug("could not restore the session: error {}", e.code());

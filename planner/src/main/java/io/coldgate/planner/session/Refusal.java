@@ -16,8 +16,11 @@ public enum Refusal {
             1142,
             "42000",
             "to reach archived rows, this account needs SELECT and INSERT on their table and its catalog, as in GRANT SELECT, INSERT ON schema.*: %s"),
-    THAW_LOCKED(1100, "HY000", "this statement reaches an archived table that LOCK TABLES has left out; lock that table too, under its own name, for WRITE"),
-KEY(
+    THAW_LOCKED(
+            1100,
+            "HY000",
+            "this statement reaches an archived table that LOCK TABLES has left out; lock that table too, under its own name, for WRITE"),
+    KEY(
             "the values that this statement gives to key %s of archived table %s cannot be known beforehand, to be checked against archived rows; docs/writes.md lists what can"),
     PARENTS(
             "the rows that this statement changes in %s cannot be listed beforehand, to find their archived children in %s; choose at most %d, by a condition that gives the same each time"),

@@ -1,9 +1,9 @@
 package io.coldgate.planner.sql;
 
+import io.coldgate.planner.sql.Block.Clause;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import io.coldgate.planner.sql.Block.Clause;
 
 /** Turns a query into one that sees the newest rows, as a write does, and starts no snapshot. */
 public final class Locks {
@@ -21,7 +21,9 @@ public final class Locks {
         Collections.reverse(innermostFirst);
         for (Block block : innermostFirst) {
             if (block.has(Clause.FROM) && !block.has(Clause.OTHER)) {
-                boolean alone = exclusive && block.query().equals(structure.root()) && block.tables().size() == 1;
+                boolean alone = exclusive
+                        && block.query().equals(structure.root())
+                        && block.tables().size() == 1;
                 String locked = edits.render(block.span()) + (alone ? " FOR UPDATE" : " LOCK IN SHARE MODE");
                 edits.replace(block.span(), block.query().only() == null ? "(" + locked + ")" : locked);
             }

@@ -1,34 +1,35 @@
 package io.coldgate.planner.stage;
 
-import io.coldgate.planner.route.Archive;
-import java.util.ArrayList;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.storage.table.Column;
-import io.coldgate.planner.sql.ColumnName;
-import io.coldgate.storage.filter.Comparison;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.plan.Constant;
 import io.coldgate.planner.plan.Constants;
-import io.coldgate.planner.session.Execution;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.filter.Filter;
 import io.coldgate.planner.plan.FilterBinder;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.planner.sql.ColumnName;
 import io.coldgate.planner.sql.Keywords;
-import java.util.List;
 import io.coldgate.planner.sql.Locks;
-import org.jspecify.annotations.Nullable;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.Structure;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Values;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import io.coldgate.planner.sql.Span;
-import io.coldgate.planner.sql.Statement;
 import java.util.stream.Stream;
-import io.coldgate.planner.sql.Structure;
-import io.coldgate.planner.sql.TableRef;
-import io.coldgate.storage.value.Values;
-import java.time.ZoneOffset;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
-import io.coldgate.planner.sql.Block.Clause;
+import org.jspecify.annotations.Nullable;
 
 /** Looks for {@link JoinKeys} in a block's joins and subqueries. */
 final class JoinKeySearch {
@@ -59,28 +60,35 @@ final class JoinKeySearch {
         this.thawed = thawed == null ? Set.of() : thawed;
     }
 
-    @Nullable JoinKeys find() {
+    @Nullable
+    JoinKeys find() {
         if (!table.block().joinsLeftToRight() || !execution.state().ordinaryMode() || staging.isVolatile(sql.all())) {
             return null;
         }
         return Stream.concat(
                         links().stream().filter(link -> isUseful(link.column())).map(this::read),
-                        sql.conjuncts(table.block().clause(Clause.WHERE)).stream().map(this::ofSubquery))
+                        sql.conjuncts(table.block().clause(Clause.WHERE)).stream()
+                                .map(this::ofSubquery))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
     }
 
     private boolean isUseful(Column column) {
-        return known.pinning(column) == null && column.type().family() != Family.TIMESTAMP && archive.order(column) != null;
+        return known.pinning(column) == null
+                && column.type().family() != Family.TIMESTAMP
+                && archive.order(column) != null;
     }
 
     /** Whether MySQL alone gives the rows of this part of the statement, and the same ones each time. */
     private boolean isHot(Span part) {
         return !sql.has(part, Set.of("LIMIT", "FETCH"))
-                && staging.structure().tables().filter(used -> part.contains(used.span().from())).allMatch(used -> used.query() != null
-                        ? locking && sql.is(used.span().from(), "(")
-                        : !staging.archives().containsKey(used) || thawed.contains(used));
+                && staging.structure()
+                        .tables()
+                        .filter(used -> part.contains(used.span().from()))
+                        .allMatch(used -> used.query() != null
+                                ? locking && sql.is(used.span().from(), "(")
+                                : !staging.archives().containsKey(used) || thawed.contains(used));
     }
 
     /** For {@code column IN (SELECT ...)} or {@code column = (SELECT ...)}. */
@@ -91,22 +99,29 @@ final class JoinKeySearch {
         }
         Column column = ownColumn(ColumnName.of(sql, new Span(conjunct.from(), operator)));
         Span query = sql.inside(operator + 1);
-        if (column != null && picksThawedRows(column, requireNonNull(staging.structure().blockAt(query.from())))) {
+        if (column != null
+                && picksThawedRows(column, requireNonNull(staging.structure().blockAt(query.from())))) {
             return new JoinKeys(Filter.none(), "FALSE");
         }
         if (column == null || !isUseful(column) || !isHot(query)) {
             return null;
         }
         // The server rejects this if the subquery is correlated.
-        String rows = "FROM (WITH _coldgate_keys (k) AS (" + sql.text(query) + ") SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
+        String rows = "FROM (WITH _coldgate_keys (k) AS (" + sql.text(query)
+                + ") SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
         return execution.tryDescribe("SELECT 1 " + rows) == null ? null : read(column, "x.k", rows);
     }
 
     /** Whether the block gives the table's own key, of rows that are in MySQL by now. */
     private boolean picksThawedRows(Column column, Block block) {
-        Columns.Origin picked = block.query().only() == null || block.items().size() != 1 ? null : staging.columns().originOf(block.items().get(0));
-        return picked != null && thawed.contains(picked.table()) && staging.archive(picked.table()).equals(archive)
-                && picked.column().equals(column) && archive.layout().key().equals(List.of(column));
+        Columns.Origin picked = block.query().only() == null || block.items().size() != 1
+                ? null
+                : staging.columns().originOf(block.items().get(0));
+        return picked != null
+                && thawed.contains(picked.table())
+                && staging.archive(picked.table()).equals(archive)
+                && picked.column().equals(column)
+                && archive.layout().key().equals(List.of(column));
     }
 
     private @Nullable Column ownColumn(@Nullable ColumnName name) {
@@ -127,7 +142,11 @@ final class JoinKeySearch {
                     TableRef other = block.tables().get(1 - block.tables().indexOf(table));
                     Column column = archive.layout().column(shared);
                     if (column != null) {
-                        links.add(new Link(column, other, sql.dialect().name(other.alias()) + "." + sql.dialect().name(shared)));
+                        links.add(new Link(
+                                column,
+                                other,
+                                sql.dialect().name(other.alias()) + "."
+                                        + sql.dialect().name(shared)));
                     }
                 }
             }
@@ -137,10 +156,14 @@ final class JoinKeySearch {
             ColumnName left = ColumnName.of(sql, new Span(conjunct.from(), equals));
             ColumnName right = ColumnName.of(sql, new Span(equals + 1, conjunct.to()));
             if (left != null && right != null) {
-                Stream.of(link(left, right), link(right, left)).flatMap(Optional::stream).forEach(links::add);
+                Stream.of(link(left, right), link(right, left))
+                        .flatMap(Optional::stream)
+                        .forEach(links::add);
             }
         }
-        links.removeIf(link -> !isHot(link.hot().span()) || link.hot().leftJoined() || !link.hot().block().joinsLeftToRight()
+        links.removeIf(link -> !isHot(link.hot().span())
+                || link.hot().leftJoined()
+                || !link.hot().block().joinsLeftToRight()
                 || sql.isCall(link.hot().span().from()));
         return links;
     }
@@ -149,9 +172,14 @@ final class JoinKeySearch {
     private List<Span> withinExists(Span conjunct) {
         int start = conjunct.from();
         Block block = sql.is(start, "EXISTS") && sql.is(start + 2, "SELECT") && sql.after(start + 1) == conjunct.to()
-                ? staging.structure().blockAt(start + 2) : null;
-        return block == null || block.query().only() == null || staging.structure().aggregates(block) || block.has(Clause.HAVING)
-                ? List.of() : sql.conjuncts(block.clause(Clause.WHERE));
+                ? staging.structure().blockAt(start + 2)
+                : null;
+        return block == null
+                        || block.query().only() == null
+                        || staging.structure().aggregates(block)
+                        || block.has(Clause.HAVING)
+                ? List.of()
+                : sql.conjuncts(block.clause(Clause.WHERE));
     }
 
     private Optional<Link> link(ColumnName ours, ColumnName theirs) {
@@ -163,10 +191,12 @@ final class JoinKeySearch {
         String qualifier = theirs.qualifier();
         String key = sql.text(theirs.span());
         Stream<TableRef> holders = qualifier != null
-                ? Stream.iterate(start, Objects::nonNull, Block::outer).flatMap(block -> block.tables().stream())
+                ? Stream.iterate(start, Objects::nonNull, Block::outer)
+                        .flatMap(block -> block.tables().stream())
                         .filter(other -> staging.columns().sameAlias(qualifier, other))
                 : start.tables().stream()
-                        .filter(other -> !start.hasOuterJoin() && execution.tryDescribe("SELECT " + key + " FROM " + sql.text(other.span())) != null);
+                        .filter(other -> !start.hasOuterJoin()
+                                && execution.tryDescribe("SELECT " + key + " FROM " + sql.text(other.span())) != null);
         return holders.findFirst().map(other -> new Link(column, other, key));
     }
 
@@ -179,8 +209,15 @@ final class JoinKeySearch {
                 .filter(conjunct -> !sql.has(conjunct, Set.of("SELECT"))
                         && execution.tryDescribe("SELECT 1 " + from + " AND (" + sql.text(conjunct) + ")") != null)
                 .toList();
-        return own.isEmpty() && !locking ? null
-                : read(link.column(), link.key(), from + own.stream().map(conjunct -> " AND (" + sql.text(conjunct) + ")").collect(joining()));
+        return own.isEmpty() && !locking
+                ? null
+                : read(
+                        link.column(),
+                        link.key(),
+                        from
+                                + own.stream()
+                                        .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
+                                        .collect(joining()));
     }
 
     /** Reads the values of {@code key} in {@code rows}, which is raw SQL from FROM to the end of WHERE. */
@@ -190,17 +227,28 @@ final class JoinKeySearch {
             execution.stopClock();
         }
         int most = locking ? MAX_LOCKED_KEYS : MAX_KEYS;
-        String from = locking ? "FROM (" + Locks.everywhere(new Structure(query, staging.knowledge().namesIgnoreCase()), false) + ") AS locked" : rows;
-        List<List<Constant>> keys = new Constants(execution, sql).query(List.of(locking ? "k" : key), from + " LIMIT " + (most + 1));
+        String from = locking
+                ? "FROM ("
+                        + Locks.everywhere(
+                                new Structure(query, staging.knowledge().namesIgnoreCase()), false) + ") AS locked"
+                : rows;
+        List<List<Constant>> keys =
+                new Constants(execution, sql).query(List.of(locking ? "k" : key), from + " LIMIT " + (most + 1));
         if (keys == null || keys.size() > most) {
             return null;
         }
         FilterBinder binder = new FilterBinder(archive::order, null);
-        List<FilterBinder.Bound> matches = keys.stream().map(row -> binder.compare(column, Comparison.EQUAL, row.get(0))).toList();
-        if (!matches.stream().allMatch(match -> match.exact() && (match.filter() instanceof Filter.In || (locking && match.filter().equals(Filter.none()))))) {
+        List<FilterBinder.Bound> matches = keys.stream()
+                .map(row -> binder.compare(column, Comparison.EQUAL, row.get(0)))
+                .toList();
+        if (!matches.stream()
+                .allMatch(match -> match.exact()
+                        && (match.filter() instanceof Filter.In
+                                || (locking && match.filter().equals(Filter.none()))))) {
             return null;
         }
-        Filter filter = Filter.or(matches.stream().map(FilterBinder.Bound::filter).toList());
+        Filter filter =
+                Filter.or(matches.stream().map(FilterBinder.Bound::filter).toList());
         String unknown = filter instanceof Filter.In in && !locking
                 ? in.valuesByKey().values().stream()
                         .map(value -> Values.literal(in.column().type(), value, ZoneOffset.UTC))

@@ -1,9 +1,10 @@
 package io.coldgate.planner.stage;
 
-import io.coldgate.storage.filter.Filter;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.filter.Filter;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Prunes an archived table by the few keys of a hot table that it is joined to.
  *

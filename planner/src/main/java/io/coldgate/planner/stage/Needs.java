@@ -1,9 +1,5 @@
 package io.coldgate.planner.stage;
 
-import io.coldgate.planner.sql.ColumnName;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import io.coldgate.planner.plan.Limit;
 import io.coldgate.planner.plan.Plan;
 import io.coldgate.planner.read.Reading;
@@ -14,6 +10,7 @@ import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.planner.sql.ColumnName;
 import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
@@ -23,6 +20,9 @@ import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.table.Column;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -35,8 +35,8 @@ public final class Needs {
     private final Statement sql;
     private final Execution execution;
     private final Map<TableRef, Pushdown> pushdowns = new HashMap<>();
-private final Set<TableRef> asked = new HashSet<>();
-private boolean joined;
+    private final Set<TableRef> asked = new HashSet<>();
+    private boolean joined;
 
     /** A column of one use of an archived table. */
     public record Place(TableRef table, Archive archive, Column column) {}
@@ -65,18 +65,24 @@ private boolean joined;
     }
 
     /** The order in which to thaw, so that subqueries and filtered tables can lend their keys to the rest. */
-public List<TableRef> inOrder() {
- return staging.archives().keySet().stream().sorted(Comparator.<TableRef, Boolean>comparing(table -> pushdown(table).filters().isEmpty())
-   .thenComparing(table -> table.block().query().equals(staging.structure().root()))).toList();
-}
+    public List<TableRef> inOrder() {
+        return staging.archives().keySet().stream()
+                .sorted(Comparator.<TableRef, Boolean>comparing(
+                                table -> pushdown(table).filters().isEmpty())
+                        .thenComparing(table ->
+                                table.block().query().equals(staging.structure().root())))
+                .toList();
+    }
 
-private Pushdown pushdown(TableRef table) { return pushdowns.computeIfAbsent(table, unused -> new Pushdown(staging, table)); }
+    private Pushdown pushdown(TableRef table) {
+        return pushdowns.computeIfAbsent(table, unused -> new Pushdown(staging, table));
+    }
 
-/**
- * The rows of one use of a table. Those of earlier answers must be in MySQL by now.
- *
- * @param joinable whether keys may be taken from a hot table, whose rows are then locked
- */
+    /**
+     * The rows of one use of a table. Those of earlier answers must be in MySQL by now.
+     *
+     * @param joinable whether keys may be taken from a hot table, whose rows are then locked
+     */
     public Wanted of(TableRef table, boolean joinable) {
         Archive archive = staging.archive(table);
         Block block = table.block();
@@ -89,8 +95,11 @@ private Pushdown pushdown(TableRef table) { return pushdowns.computeIfAbsent(tab
                                 .isEmpty())) {
             throw Refusal.FULL_TEXT.of(archive.name());
         }
-        Pushdown pushdown = pushdown(table); asked.remove(table); List<Filter> filters = new ArrayList<>(pushdown.filters());
-        JoinKeys keys = joinable ? JoinKeys.findLocking(staging, table, Filter.and(filters), asked) : null; asked.add(table);
+        Pushdown pushdown = pushdown(table);
+        asked.remove(table);
+        List<Filter> filters = new ArrayList<>(pushdown.filters());
+        JoinKeys keys = joinable ? JoinKeys.findLocking(staging, table, Filter.and(filters), asked) : null;
+        asked.add(table);
         if (keys != null) {
             joined = true;
             filters.add(keys.filter());
@@ -103,11 +112,17 @@ private Pushdown pushdown(TableRef table) { return pushdowns.computeIfAbsent(tab
                 .filter(conjunct -> !padded && isSievable(table, conjunct))
                 .toList();
         boolean decided = sieved.size() == unsettled.size() && !table.partitioned();
-Plan.SortKey extreme = decided ? extreme(table) : null;
-List<Plan.SortKey> order = extreme != null ? order(archive, List.of(extreme)) : decided && PlainRows.takesFirstRows(staging, table) ? order(archive, PlainRows.sortKeys(staging, table)) : null;
-Limit limit = order == null ? null : extreme != null ? new Limit(0, 1) : Limit.of(execution, sql, block, 0);
-if (extreme != null) { filters.add(new Filter.NullTest(extreme.term().source(), false)); }
-List<Column> columns = Stream.concat(
+        Plan.SortKey extreme = decided ? extreme(table) : null;
+        List<Plan.SortKey> order = extreme != null
+                ? order(archive, List.of(extreme))
+                : decided && PlainRows.takesFirstRows(staging, table)
+                        ? order(archive, PlainRows.sortKeys(staging, table))
+                        : null;
+        Limit limit = order == null ? null : extreme != null ? new Limit(0, 1) : Limit.of(execution, sql, block, 0);
+        if (extreme != null) {
+            filters.add(new Filter.NullTest(extreme.term().source(), false));
+        }
+        List<Column> columns = Stream.concat(
                         sieved.stream()
                                 .flatMap(conjunct -> staging.columns().uses(conjunct).values().stream())
                                 .map(Columns.Origin::column),
@@ -129,20 +144,36 @@ List<Column> columns = Stream.concat(
     }
 
     /** The order whose first row decides a block that only takes MIN or MAX of one column. */
-private Plan.@Nullable SortKey extreme(TableRef table) {
- Block block = table.block();
- Span items = block.clause(Clause.SELECT);
- int[] calls = block.span().indexes().filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES)).toArray();
- if (calls.length != 1 || !items.contains(calls[0]) || !sql.get(calls[0]).in(Set.of("MIN", "MAX")) || block.tables().size() != 1 || block.has(Clause.GROUP) || block.has(Clause.HAVING)
-   || sql.has(items, Set.of("*", "OVER", "SELECT")) || staging.isVolatile(block.span()) || staging.columns().uses(items).size() != 1) { return null; }
- ColumnName name = ColumnName.of(sql, sql.inside(calls[0] + 1));
- Columns.Origin origin = name == null ? null : staging.columns().resolve(name);
- return origin == null || !origin.table().equals(table) || !origin.column().type().members().isEmpty() ? null : new Plan.SortKey(Plan.Term.of(origin.column()), sql.is(calls[0], "MAX"));
-}
+    private Plan.@Nullable SortKey extreme(TableRef table) {
+        Block block = table.block();
+        Span items = block.clause(Clause.SELECT);
+        int[] calls = block.span()
+                .indexes()
+                .filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES))
+                .toArray();
+        if (calls.length != 1
+                || !items.contains(calls[0])
+                || !sql.get(calls[0]).in(Set.of("MIN", "MAX"))
+                || block.tables().size() != 1
+                || block.has(Clause.GROUP)
+                || block.has(Clause.HAVING)
+                || sql.has(items, Set.of("*", "OVER", "SELECT"))
+                || staging.isVolatile(block.span())
+                || staging.columns().uses(items).size() != 1) {
+            return null;
+        }
+        ColumnName name = ColumnName.of(sql, sql.inside(calls[0] + 1));
+        Columns.Origin origin = name == null ? null : staging.columns().resolve(name);
+        return origin == null
+                        || !origin.table().equals(table)
+                        || !origin.column().type().members().isEmpty()
+                ? null
+                : new Plan.SortKey(Plan.Term.of(origin.column()), sql.is(calls[0], "MAX"));
+    }
 
-/** Ties go by the key, as they mostly do in InnoDB. Null if only the server can sort the rows. */
-private static @Nullable List<Plan.SortKey> order(Archive archive, @Nullable List<Plan.SortKey> asked) {
-if (asked == null) {
+    /** Ties go by the key, as they mostly do in InnoDB. Null if only the server can sort the rows. */
+    private static @Nullable List<Plan.SortKey> order(Archive archive, @Nullable List<Plan.SortKey> asked) {
+        if (asked == null) {
             return null;
         }
         boolean descending = !asked.isEmpty() && asked.get(asked.size() - 1).descending();

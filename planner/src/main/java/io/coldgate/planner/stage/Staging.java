@@ -50,7 +50,8 @@ record Staging(
                 .anyMatch(i -> sql.is(i, ":=")
                         || (sql.is(i, "VALUE") && sql.is(i + 1, "FOR"))
                         || (sql.isCall(i)
-                                && ((sql.get(i).in(Keywords.VOLATILE) && !isSteadyId(i)) || knowledge.isStoredFunction(sql.name(i)))));
+                                && ((sql.get(i).in(Keywords.VOLATILE) && !isSteadyId(i))
+                                        || knowledge.isStoredFunction(sql.name(i)))));
     }
 
     /** Whether the block's result depends on rows' places among their neighbours. */
@@ -58,9 +59,10 @@ record Staging(
         return structure.own(block, block.span()).anyMatch(i -> sql().is(i, "OVER"));
     }
 
-/** {@code LAST_INSERT_ID()} holds still unless the statement also calls it with an argument. */
-private boolean isSteadyId(int call) {
- Statement sql = sql();
- return sql.is(call, "LAST_INSERT_ID") && sql.all().indexes().noneMatch(i -> sql.is(i, "LAST_INSERT_ID") && !sql.is(i + 2, ")"));
-}
+    /** {@code LAST_INSERT_ID()} holds still unless the statement also calls it with an argument. */
+    private boolean isSteadyId(int call) {
+        Statement sql = sql();
+        return sql.is(call, "LAST_INSERT_ID")
+                && sql.all().indexes().noneMatch(i -> sql.is(i, "LAST_INSERT_ID") && !sql.is(i + 2, ")"));
+    }
 }

@@ -1,6 +1,5 @@
 package io.coldgate.planner.write;
 
-import io.coldgate.planner.sql.Statement;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.coldgate.planner.session.Backend;
@@ -9,6 +8,7 @@ import io.coldgate.planner.session.FieldType;
 import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
+import io.coldgate.planner.sql.Statement;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -34,10 +34,18 @@ public record Aftermath(long rowCount, List<ResultColumn> columns, List<byte[][]
     }
 
     /** Answers {@code SHOW WARNINGS [LIMIT [offset,] count]}. */
-public void showWarnings(Statement sql, ResultSink client, boolean binary, int status) {
- long[] limit = sql.all().indexes().mapToObj(sql::get).filter(token -> token.isInteger() && token.text().length() < 19).mapToLong(token -> Long.parseLong(token.text())).toArray();
- client.columns(columns);
- for (byte[][] warning : warnings.stream().skip(limit.length == 2 ? limit[0] : 0).limit(limit.length == 0 ? Long.MAX_VALUE : limit[limit.length - 1]).toList()) {
+    public void showWarnings(Statement sql, ResultSink client, boolean binary, int status) {
+        long[] limit = sql.all()
+                .indexes()
+                .mapToObj(sql::get)
+                .filter(token -> token.isInteger() && token.text().length() < 19)
+                .mapToLong(token -> Long.parseLong(token.text()))
+                .toArray();
+        client.columns(columns);
+        for (byte[][] warning : warnings.stream()
+                .skip(limit.length == 2 ? limit[0] : 0)
+                .limit(limit.length == 0 ? Long.MAX_VALUE : limit[limit.length - 1])
+                .toList()) {
             byte[][] cells = warning.clone();
             if (binary) {
                 cells[1] = ByteBuffer.allocate(

@@ -56,7 +56,13 @@ final class Children {
     static List<ServerObjects.ForeignKey> setOff(
             Knowledge knowledge, TableName parent, @Nullable Collection<String> updated) {
         return knowledge.keysTo(parent).stream()
-                .filter(key -> updated == null || (!updated.isEmpty() && (key.computed() || key.parentColumns().stream().anyMatch(column -> updated.stream().anyMatch(column::equalsIgnoreCase) || knowledge.triggerSets(key.parent(), "UPDATE", column)))))
+                .filter(key -> updated == null
+                        || (!updated.isEmpty()
+                                && (key.computed()
+                                        || key.parentColumns().stream()
+                                                .anyMatch(column -> updated.stream()
+                                                                .anyMatch(column::equalsIgnoreCase)
+                                                        || knowledge.triggerSets(key.parent(), "UPDATE", column)))))
                 .filter(key -> knowledge.archived(key.child()) != null
                         || (key.rule(updated == null) != ServerObjects.Rule.RESTRICT
                                 && !knowledge.keysTo(key.child()).isEmpty()))

@@ -43,7 +43,9 @@ final class Enclosure {
     }
 
     void commit() {
-        if (own) { end("COMMIT"); }
+        if (own) {
+            end("COMMIT");
+        }
     }
 
     /** Undoes everything since {@link #mark}, or else ends the session. */
@@ -67,9 +69,12 @@ final class Enclosure {
     }
 
     /** Switching autocommit would commit too, but leave what SET TRANSACTION chose for the next transaction. */
-private void end(String how) { run(how + " AND NO CHAIN NO RELEASE"); run("SET autocommit = 1"); }
+    private void end(String how) {
+        run(how + " AND NO CHAIN NO RELEASE");
+        run("SET autocommit = 1");
+    }
 
-private void run(String sql) {
+    private void run(String sql) {
         execution.backend().query(sql).close();
     }
 }

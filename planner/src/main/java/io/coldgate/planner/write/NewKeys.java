@@ -82,8 +82,10 @@ final class NewKeys {
                         .filter(column -> !column.invisible())
                         .map(Column::name)
                         .toList();
-        named.stream().filter(name -> table.column(name).isEmpty()).findFirst().ifPresent(name -> { throw Refusal.SYNTAX.of(name); });
-List<Integer> positions = columns.stream()
+        named.stream().filter(name -> table.column(name).isEmpty()).findFirst().ifPresent(name -> {
+            throw Refusal.SYNTAX.of(name);
+        });
+        List<Integer> positions = columns.stream()
                 .map(column -> IntStream.range(0, named.size())
                         .filter(i -> named.get(i).equalsIgnoreCase(column.name()))
                         .findFirst()
@@ -166,14 +168,22 @@ List<Integer> positions = columns.stream()
                 .filter(each -> !keeps(each))
                 .forEach(each -> column(table, each.target().name()).ifPresent(column -> assigned.put(column, each)));
         List<Key> keys = new ArrayList<>();
-        for (LiveTable.UniqueKey key :
-                outline.assignments().isEmpty() ? List.<LiveTable.UniqueKey>of() : changedKeys(table, assigned.keySet())) {
+        for (LiveTable.UniqueKey key : outline.assignments().isEmpty()
+                ? List.<LiveTable.UniqueKey>of()
+                : changedKeys(table, assigned.keySet())) {
             List<Column> columns = columnsOf(table, key);
             boolean alone = columns.stream().filter(assigned::containsKey).count() == 1;
-List<Column> copied = columns.stream().filter(column -> Optional.ofNullable(assigned.get(column))
-  .filter(each -> alone ? keepsOrCopies(each.target(), each.value()) : copies(each.target(), each.value())).isPresent()).toList();
-// With one unique key, the row that was met has the inserted key already.
-            boolean same = table.uniqueKeys().size() == 1 && !copied.isEmpty() && columns.stream().allMatch(column -> copied.contains(column) || !assigned.containsKey(column));
+            List<Column> copied = columns.stream()
+                    .filter(column -> Optional.ofNullable(assigned.get(column))
+                            .filter(each -> alone
+                                    ? keepsOrCopies(each.target(), each.value())
+                                    : copies(each.target(), each.value()))
+                            .isPresent())
+                    .toList();
+            // With one unique key, the row that was met has the inserted key already.
+            boolean same = table.uniqueKeys().size() == 1
+                    && !copied.isEmpty()
+                    && columns.stream().allMatch(column -> copied.contains(column) || !assigned.containsKey(column));
             if (!same && !(key.whole() && copied.equals(columns))) {
                 List<Constant> fixed = columns.stream()
                         .map(column -> assigned.containsKey(column) && !copied.contains(column)
@@ -196,34 +206,51 @@ List<Column> copied = columns.stream().filter(column -> Optional.ofNullable(assi
     }
 
     /** {@code c = c} or {@code c = LAST_INSERT_ID(c)}. */
-boolean keeps(Outline.Assignment assignment) { return keeps(assignment.target(), assignment.value()); }
+    boolean keeps(Outline.Assignment assignment) {
+        return keeps(assignment.target(), assignment.value());
+    }
 
-private boolean keeps(ColumnName target, Span value) {
- ColumnName name = ColumnName.of(sql, isCall(value, Set.of("LAST_INSERT_ID")) ? sql.inside(value.from() + 1) : value);
- return name != null && name.name().equalsIgnoreCase(target.name())
-  && (outline.inserts() ? name.qualifier() == null || isTarget(name.qualifier()) : Objects.equals(name.qualifier(), target.qualifier()));
-}
+    private boolean keeps(ColumnName target, Span value) {
+        ColumnName name =
+                ColumnName.of(sql, isCall(value, Set.of("LAST_INSERT_ID")) ? sql.inside(value.from() + 1) : value);
+        return name != null
+                && name.name().equalsIgnoreCase(target.name())
+                && (outline.inserts()
+                        ? name.qualifier() == null || isTarget(name.qualifier())
+                        : Objects.equals(name.qualifier(), target.qualifier()));
+    }
 
-/** {@code VALUES(c)}, or {@code new.c} with a row alias. */
-private boolean copies(ColumnName target, Span value) {
- boolean call = value.size() == 4 && isCall(value, Set.of("VALUES", "VALUE"));
- boolean aliased = value.size() == 3 && sql.is(value.from() + 1, ".") && outline.query().isEmpty() && !isTarget(sql.name(value.from()));
- return (call || aliased) && sql.name(value.from() + 2).equalsIgnoreCase(target.name());
-}
+    /** {@code VALUES(c)}, or {@code new.c} with a row alias. */
+    private boolean copies(ColumnName target, Span value) {
+        boolean call = value.size() == 4 && isCall(value, Set.of("VALUES", "VALUE"));
+        boolean aliased = value.size() == 3
+                && sql.is(value.from() + 1, ".")
+                && outline.query().isEmpty()
+                && !isTarget(sql.name(value.from()));
+        return (call || aliased) && sql.name(value.from() + 2).equalsIgnoreCase(target.name());
+    }
 
-/** As in {@code COALESCE(VALUES(c), c)}. */
-private boolean keepsOrCopies(ColumnName target, Span value) {
- return keeps(target, value) || copies(target, value) || (isCall(value, Set.of("IF", "IFNULL", "COALESCE", "GREATEST", "LEAST"))
-  && sql.list(sql.inside(value.from() + 1)).stream().skip(sql.is(value.from(), "IF") ? 1 : 0).allMatch(choice -> keepsOrCopies(target, choice)));
-}
+    /** As in {@code COALESCE(VALUES(c), c)}. */
+    private boolean keepsOrCopies(ColumnName target, Span value) {
+        return keeps(target, value)
+                || copies(target, value)
+                || (isCall(value, Set.of("IF", "IFNULL", "COALESCE", "GREATEST", "LEAST"))
+                        && sql.list(sql.inside(value.from() + 1)).stream()
+                                .skip(sql.is(value.from(), "IF") ? 1 : 0)
+                                .allMatch(choice -> keepsOrCopies(target, choice)));
+    }
 
-private boolean isCall(Span value, Set<String> functions) {
- return sql.get(value.from()).in(functions) && sql.is(value.from() + 1, "(") && sql.after(value.from() + 1) == value.to();
-}
+    private boolean isCall(Span value, Set<String> functions) {
+        return sql.get(value.from()).in(functions)
+                && sql.is(value.from() + 1, "(")
+                && sql.after(value.from() + 1) == value.to();
+    }
 
-private boolean isTarget(@Nullable String table) { return sql.name(outline.targets().get(0).to() - 1).equals(table); }
+    private boolean isTarget(@Nullable String table) {
+        return sql.name(outline.targets().get(0).to() - 1).equals(table);
+    }
 
-private Constant constant(LiveTable table, Column column, Outline.Assignment assignment) {
+    private Constant constant(LiveTable table, Column column, Outline.Assignment assignment) {
         // Outside an INSERT, VALUES() is NULL.
         return sql.has(assignment.value(), Set.of("VALUES", "VALUE"))
                 ? Constant.Special.OPAQUE

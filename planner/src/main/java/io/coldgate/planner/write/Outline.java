@@ -205,7 +205,10 @@ record Outline(
             List<String> columns = null;
             if (sql.is(at, "(") && !startsQuery(at)) {
                 columns = sql.list(sql.inside(at)).stream()
-                        .map(name -> sql.name(name.to() - 1)).toList(); columns = columns.isEmpty() ? null : columns; at = sql.after(at);
+                        .map(name -> sql.name(name.to() - 1))
+                        .toList();
+                columns = columns.isEmpty() ? null : columns;
+                at = sql.after(at);
             }
             int upsert = at;
             while (upsert < end()
@@ -273,7 +276,8 @@ record Outline(
         }
 
         private boolean startsQuery(int at) {
-            return sql.get(at).in(QUERY_STARTS) || (sql.is(at, "(") && (sql.is(at + 1, "VALUES") || startsQuery(at + 1)));
+            return sql.get(at).in(QUERY_STARTS)
+                    || (sql.is(at, "(") && (sql.is(at + 1, "VALUES") || startsQuery(at + 1)));
         }
 
         private List<Assignment> assignments(Span list) {

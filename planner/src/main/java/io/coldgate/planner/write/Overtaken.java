@@ -1,6 +1,5 @@
 package io.coldgate.planner.write;
 
-import io.coldgate.storage.catalog.GuardRow;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.read.Guard;
@@ -12,6 +11,7 @@ import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.filter.Comparison;
@@ -42,7 +42,7 @@ import java.util.stream.Stream;
  */
 public final class Overtaken {
     private static final int MAX_ROWS = 100_000;
-private static final int KEYS_AT_ONCE = 500;
+    private static final int KEYS_AT_ONCE = 500;
     private static final Set<Integer> LOCKED = Set.of(1205, 3572);
 
     private final Reading reading;
@@ -51,7 +51,7 @@ private static final int KEYS_AT_ONCE = 500;
     private final List<Column> key;
     private final String share;
     private List<Long> archivedSince = List.of();
-private ArchiveView view = new ArchiveView(List.of(), 0, RowSet.EMPTY);
+    private ArchiveView view = new ArchiveView(List.of(), 0, RowSet.EMPTY);
 
     public Overtaken(Reading reading, Execution execution, Archive archive) {
         this.reading = reading;
@@ -76,8 +76,11 @@ private ArchiveView view = new ArchiveView(List.of(), 0, RowSet.EMPTY);
         // Below REPEATABLE READ, a second look sees them.
         Guard.Position second = guard.position();
         view = archive.view(second.row()).without(second.recent());
-        archivedSince = second.recent().stream().filter(rowId -> rowId >= view.below()).boxed().toList();
-List<Long> unseen = later.stream()
+        archivedSince = second.recent().stream()
+                .filter(rowId -> rowId >= view.below())
+                .boxed()
+                .toList();
+        List<Long> unseen = later.stream()
                 .filter(rowId -> rowId < view.below() && !view.dead().contains(rowId))
                 .limit(MAX_ROWS + 1)
                 .boxed()
@@ -100,31 +103,39 @@ List<Long> unseen = later.stream()
             ids.put(reading.shard().orders().comparable(key, values), rowId);
         });
         Set<Tuple> changed = new HashSet<>();
-for (int from = 0; from < keys.size(); from += KEYS_AT_ONCE) { changed.addAll(changedAmong(keys.subList(from, Math.min(keys.size(), from + KEYS_AT_ONCE)))); }
-// A tombstone past the snapshot's purge is the transaction's own, for a row that has been archived a second time.
-if (!archivedSince.isEmpty()) {
- forEachKey(archive.view(archive.refresh(GuardRow.ABSENT, 0).guard()), archivedSince, (values, rowId) -> changed.add(reading.shard().orders().comparable(key, values)));
-}
-return RowSet.of(changed.stream()
+        for (int from = 0; from < keys.size(); from += KEYS_AT_ONCE) {
+            changed.addAll(changedAmong(keys.subList(from, Math.min(keys.size(), from + KEYS_AT_ONCE))));
+        }
+        // A tombstone past the snapshot's purge is the transaction's own, for a row that has been archived a second
+        // time.
+        if (!archivedSince.isEmpty()) {
+            forEachKey(
+                    archive.view(archive.refresh(GuardRow.ABSENT, 0).guard()),
+                    archivedSince,
+                    (values, rowId) -> changed.add(reading.shard().orders().comparable(key, values)));
+        }
+        return RowSet.of(changed.stream()
                 .flatMap(tuple -> Stream.ofNullable(ids.get(tuple)))
                 .toList());
     }
 
     private Set<Tuple> changedAmong(List<List<Object>> keys) {
- // In this snapshot the row is archived, so a hot row with its key is the transaction's own.
- Set<Tuple> changed = new HashSet<>();
- execution.stream(execution.dialect().toRaw(select(keys)), cells -> changed.add(tuple(cells)));
- // So is a delete that is not committed, if the transaction meets no lock and no row there.
- Set<Tuple> locked = committed(select(keys));
- locked.removeAll(committed(select(keys) + share + " SKIP LOCKED"));
- for (List<Object> values : keys) {
-  Tuple tuple = reading.shard().orders().comparable(key, values);
-  if (locked.contains(tuple) && !changed.contains(tuple) && isDeleted(values)) { changed.add(tuple); }
- }
- return changed;
-}
+        // In this snapshot the row is archived, so a hot row with its key is the transaction's own.
+        Set<Tuple> changed = new HashSet<>();
+        execution.stream(execution.dialect().toRaw(select(keys)), cells -> changed.add(tuple(cells)));
+        // So is a delete that is not committed, if the transaction meets no lock and no row there.
+        Set<Tuple> locked = committed(select(keys));
+        locked.removeAll(committed(select(keys) + share + " SKIP LOCKED"));
+        for (List<Object> values : keys) {
+            Tuple tuple = reading.shard().orders().comparable(key, values);
+            if (locked.contains(tuple) && !changed.contains(tuple) && isDeleted(values)) {
+                changed.add(tuple);
+            }
+        }
+        return changed;
+    }
 
-private void forEachKey(ArchiveView view, List<Long> rowIds, BiConsumer<List<Object>, Long> visitor) {
+    private void forEachKey(ArchiveView view, List<Long> rowIds, BiConsumer<List<Object>, Long> visitor) {
         RowSet wanted = RowSet.of(rowIds);
         Set<Integer> origins = wanted.files();
         Filter byId = Filter.or(rowIds.stream()

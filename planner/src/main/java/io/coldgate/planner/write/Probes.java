@@ -1,6 +1,5 @@
 package io.coldgate.planner.write;
 
-import io.coldgate.planner.sql.Locks;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.plan.Constant;
@@ -8,18 +7,14 @@ import io.coldgate.planner.plan.Constants;
 import io.coldgate.planner.route.Knowledge;
 import io.coldgate.planner.route.Unfolding;
 import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.planner.sql.Block.Clause;
 import io.coldgate.planner.sql.ColumnName;
-import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Locks;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.table.Column;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -107,9 +102,14 @@ final class Probes {
     }
 
     String locked(String query, boolean exclusive) {
- return Locks.everywhere(new Structure(Unfolding.withoutTableStatements(new Statement(query, sql.dialect())), knowledge.namesIgnoreCase()), exclusive); }
+        return Locks.everywhere(
+                new Structure(
+                        Unfolding.withoutTableStatements(new Statement(query, sql.dialect())),
+                        knowledge.namesIgnoreCase()),
+                exclusive);
+    }
 
-/**
+    /**
      * The distinct values that a query would write to some columns; null if there are too many, or the server objects.
      *
      * @param width how many columns the query has

@@ -223,7 +223,9 @@ final class Reaching {
                                 .anyMatch(target -> target.indexes()
                                         .anyMatch(i -> sql.name(i).equalsIgnoreCase(table.alias()))));
         List<String> updated = outline.assignments().stream()
-                .filter(each -> each.target().qualifier() == null || table.alias().equalsIgnoreCase(each.target().qualifier())).map(this::changedBy)
+                .filter(each -> each.target().qualifier() == null
+                        || table.alias().equalsIgnoreCase(each.target().qualifier()))
+                .map(this::changedBy)
                 .toList();
         if (name != null) {
             children(
@@ -242,9 +244,7 @@ final class Reaching {
     private void replacedParent(TableName target) {
         List<String> updated = outline.kind() == Outline.Kind.REPLACE
                 ? null
-                : outline.assignments().stream()
-                        .map(this::changedBy)
-                        .toList();
+                : outline.assignments().stream().map(this::changedBy).toList();
         children(target, updated, columns -> {
             LiveTable live = reading.shard()
                     .server()
@@ -267,9 +267,11 @@ final class Reaching {
     }
 
     /** One that keeps its column names none, and still fires the triggers. */
-private String changedBy(Outline.Assignment assignment) { return newKeys.keeps(assignment) ? "" : assignment.target().name(); }
+    private String changedBy(Outline.Assignment assignment) {
+        return newKeys.keeps(assignment) ? "" : assignment.target().name();
+    }
 
-private void children(TableName parent, @Nullable List<String> updated, Children.ChangedRows rows) {
+    private void children(TableName parent, @Nullable List<String> updated, Children.ChangedRows rows) {
         if (execution.state().foreignKeyChecks()
                 && !Children.setOff(knowledge, parent, updated).isEmpty()) {
             knowledge.archivesBelow(parent).forEach(this::thaw);

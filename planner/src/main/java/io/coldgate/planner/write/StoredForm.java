@@ -18,8 +18,7 @@ import java.util.stream.Stream;
 
 /** What a column may end up holding when a value is written to it. */
 final class StoredForm {
-    private static final Pattern NUMBER =
-            Pattern.compile("\\s*([+-]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][+-]?0*(\\d+))?)");
+    private static final Pattern NUMBER = Pattern.compile("\\s*([+-]?(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][+-]?0*(\\d+))?)");
 
     private StoredForm() {}
 
@@ -28,7 +27,8 @@ final class StoredForm {
         return switch (column.type().family()) {
             case INTEGER, DECIMAL -> "CAST(" + expression + " AS DECIMAL(65, 30))";
             case DATE, DATETIME, TIMESTAMP -> "CAST(" + expression + " AS DATETIME(6))";
-            case TEXT -> "CONVERT(CONVERT(" + expression + " USING " + column.type().charset() + ") USING utf8mb4)";
+            case TEXT ->
+                "CONVERT(CONVERT(" + expression + " USING " + column.type().charset() + ") USING utf8mb4)";
             case BINARY -> "CAST(" + expression + " AS BINARY)";
             default -> "CONCAT(" + expression + ")";
         };
@@ -57,9 +57,11 @@ final class StoredForm {
                         .map(StoredForm::string)
                         .toList();
             // Digits may have been a number, which picks a member by its place.
-case ENUM ->
+            case ENUM ->
                 type.members().stream()
-                        .filter(member -> value instanceof Constant.Text text && member.equalsIgnoreCase(text.value()) && !NUMBER.matcher(member).matches())
+                        .filter(member -> value instanceof Constant.Text text
+                                && member.equalsIgnoreCase(text.value())
+                                && !NUMBER.matcher(member).matches())
                         .map(StoredForm::string)
                         .toList();
             case BINARY ->
@@ -98,7 +100,11 @@ case ENUM ->
     private static Optional<BigDecimal> number(Constant value) {
         if (value instanceof Constant.Text text) {
             Matcher number = NUMBER.matcher(text.value());
-            return !number.lookingAt() ? Optional.of(BigDecimal.ZERO) : number.group(2) != null && number.group(2).length() > 2 ? Optional.empty() : Optional.of(new BigDecimal(number.group(1)));
+            return !number.lookingAt()
+                    ? Optional.of(BigDecimal.ZERO)
+                    : number.group(2) != null && number.group(2).length() > 2
+                            ? Optional.empty()
+                            : Optional.of(new BigDecimal(number.group(1)));
         }
         return value instanceof Constant.Exact exact ? Optional.of(exact.value()) : Optional.empty();
     }

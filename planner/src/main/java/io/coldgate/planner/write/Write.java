@@ -1,7 +1,5 @@
 package io.coldgate.planner.write;
 
-import java.time.Duration;
-import io.coldgate.storage.Threads;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
@@ -16,8 +14,10 @@ import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Statement;
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.mysql.Database;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
 /** Answers a write or locking read: thaws the archived rows that it reaches, and has MySQL run it as it was sent. */
 public final class Write {
     private static final int NOT_LOCKED = 1100;
-private static final int LOCK_WAIT_TIMEOUT = 1205;
-private static final int DEADLOCK = 1213;
-private static final int MAX_ATTEMPTS = 30;
+    private static final int LOCK_WAIT_TIMEOUT = 1205;
+    private static final int DEADLOCK = 1213;
+    private static final int MAX_ATTEMPTS = 30;
 
     private final Reading reading;
     private final Execution execution;
@@ -86,16 +86,21 @@ private static final int MAX_ATTEMPTS = 30;
     }
 
     /** Transactions that wait for one thaw deadlock if it is rolled back. One of the gateway's own can start again. */
-private Reaching reachDespiteDeadlocks(Outline outline, boolean maybeForcedId) {
- for (int attempt = 1; ; attempt++) {
-  try { return reach(outline, maybeForcedId); } catch (SqlError e) {
-   if (e.code() != DEADLOCK || !enclosure.isOwn() || attempt == MAX_ATTEMPTS) { throw e; }
-   Threads.sleep(Duration.ofMillis(java.util.concurrent.ThreadLocalRandom.current().nextInt(2 * attempt)));
-  }
- }
-}
+    private Reaching reachDespiteDeadlocks(Outline outline, boolean maybeForcedId) {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return reach(outline, maybeForcedId);
+            } catch (SqlError e) {
+                if (e.code() != DEADLOCK || !enclosure.isOwn() || attempt == MAX_ATTEMPTS) {
+                    throw e;
+                }
+                Threads.sleep(Duration.ofMillis(
+                        java.util.concurrent.ThreadLocalRandom.current().nextInt(2 * attempt)));
+            }
+        }
+    }
 
-private Reaching reach(Outline outline, boolean maybeForcedId) {
+    private Reaching reach(Outline outline, boolean maybeForcedId) {
         boolean forcedId = maybeForcedId
                 && execution.rows("SELECT CAST(@@insert_id AS BINARY) LIMIT 1").get(0)[0][0] != '0';
         Reaching reaching = new Reaching(reading, execution, knowledge, outline, enclosure, edits, forcedId);
@@ -132,7 +137,9 @@ private Reaching reach(Outline outline, boolean maybeForcedId) {
         } catch (SqlError own) {
             return own;
         }
-        return error.denied() ? Refusal.THAW_GRANT.of(error.getMessage()) : error.code() == NOT_LOCKED ? Refusal.THAW_LOCKED.of() : error;
+        return error.denied()
+                ? Refusal.THAW_GRANT.of(error.getMessage())
+                : error.code() == NOT_LOCKED ? Refusal.THAW_LOCKED.of() : error;
     }
 
     /** CREATE TABLE commits before it reads, which would let a purge in. */

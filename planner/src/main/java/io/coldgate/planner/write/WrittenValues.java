@@ -1,12 +1,12 @@
 package io.coldgate.planner.write;
 
-import io.coldgate.planner.session.FieldType;
-import io.coldgate.planner.session.Parameter;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.planner.plan.Constant;
 import io.coldgate.planner.plan.Constants;
 import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.FieldType;
+import io.coldgate.planner.session.Parameter;
 import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Span;
@@ -74,22 +74,26 @@ final class WrittenValues {
                     "LIMIT 1");
             for (int i = 0; rows != null && i < some.size(); i++) {
                 Constant value = rows.get(0).get(i);
-// A string column takes as many of a float's digits as fit.
-boolean fitted = value instanceof Constant.Text text && text.value().matches("-?\\d+[.e].*") && hasFloat(requireNonNull(expressions.get(some.get(i))));
-values[some.get(i)] = fitted ? Constant.Special.OPAQUE : value;
+                // A string column takes as many of a float's digits as fit.
+                boolean fitted = value instanceof Constant.Text text
+                        && text.value().matches("-?\\d+[.e].*")
+                        && hasFloat(requireNonNull(expressions.get(some.get(i))));
+                values[some.get(i)] = fitted ? Constant.Special.OPAQUE : value;
             }
         }
         return List.of(values);
     }
 
     private boolean hasFloat(Span span) {
- return span.indexes().mapToObj(sql::get).anyMatch(token -> {
-  Parameter bound = token.kind() == Token.Kind.PARAMETER ? execution.parameter(token) : null;
-  return bound != null ? bound.type() == FieldType.FLOAT || bound.type() == FieldType.DOUBLE : token.kind() == Token.Kind.NUMBER && token.text().matches("[\\d.]+[eE].*");
- });
-}
+        return span.indexes().mapToObj(sql::get).anyMatch(token -> {
+            Parameter bound = token.kind() == Token.Kind.PARAMETER ? execution.parameter(token) : null;
+            return bound != null
+                    ? bound.type() == FieldType.FLOAT || bound.type() == FieldType.DOUBLE
+                    : token.kind() == Token.Kind.NUMBER && token.text().matches("[\\d.]+[eE].*");
+        });
+    }
 
-/** SQL that has the value that the statement will get. What could change is evaluated once, into a variable. */
+    /** SQL that has the value that the statement will get. What could change is evaluated once, into a variable. */
     private @Nullable String steady(Span span, boolean mayPin) {
         if (sql.has(span, Keywords.CLOCK)) {
             execution.stopClock();

@@ -1,6 +1,5 @@
 package io.coldgate.storage.table;
 
-import java.util.regex.Pattern;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashSet;
@@ -8,6 +7,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Everything that can reach one table's rows without naming the table. Names are kept in lower case. */
@@ -17,14 +17,15 @@ public final class Dependents {
      *
      * @param events which of INSERT, UPDATE and DELETE
      * @param columns the columns whose UPDATE matters; empty if any does
- * @param through the trigger or foreign key, for messages
- * @param parent whether the target is itself the table that a foreign key points at
- */
-public record WritePath(TableName target, Set<String> events, Set<String> columns, String through, boolean parent) {}
+     * @param through the trigger or foreign key, for messages
+     * @param parent whether the target is itself the table that a foreign key points at
+     */
+    public record WritePath(
+            TableName target, Set<String> events, Set<String> columns, String through, boolean parent) {}
 
-private static final Pattern VIEW_COLUMN = Pattern.compile("`((?:[^`]|``)++)` AS `((?:[^`]|``)++)`");
+    private static final Pattern VIEW_COLUMN = Pattern.compile("`((?:[^`]|``)++)` AS `((?:[^`]|``)++)`");
 
-private final ServerObjects objects;
+    private final ServerObjects objects;
     private final TableName table;
     private final Set<TableName> trusted;
     private final Set<StoredProgram> programs = new LinkedHashSet<>();
@@ -54,34 +55,50 @@ private final ServerObjects objects;
                 writePaths.add(new WritePath(
                         key.parent().lowerCase(),
                         Set.of("UPDATE", "DELETE"),
-                        changesUnasked(key) ? Set.of() : key.parentColumns().stream().map(column -> column.toLowerCase(Locale.ROOT))
-                                .collect(Collectors.toSet()),
-                        "foreign key " + key.name(), true));
+                        changesUnasked(key)
+                                ? Set.of()
+                                : key.parentColumns().stream()
+                                        .map(column -> column.toLowerCase(Locale.ROOT))
+                                        .collect(Collectors.toSet()),
+                        "foreign key " + key.name(),
+                        true));
                 addParents(key.parent().lowerCase(), seen);
             }
         }
     }
 
     /** Whether an UPDATE can change the referenced columns without naming them. */
-private boolean changesUnasked(ServerObjects.ForeignKey key) {
- return key.computed() || objects.programs().stream().anyMatch(trigger -> key.parent().equals(trigger.table()) && "UPDATE".equals(trigger.event()) && key.parentColumns().stream().anyMatch(trigger::sets));
-}
+    private boolean changesUnasked(ServerObjects.ForeignKey key) {
+        return key.computed()
+                || objects.programs().stream()
+                        .anyMatch(trigger -> key.parent().equals(trigger.table())
+                                && "UPDATE".equals(trigger.event())
+                                && key.parentColumns().stream().anyMatch(trigger::sets));
+    }
 
-/** The columns, and the names that a view gives them. */
-private static Set<String> shownAs(StoredProgram view, Set<String> columns) {
- Set<String> names = new HashSet<>(columns);
- VIEW_COLUMN.matcher(view.body().toLowerCase(Locale.ROOT)).results().filter(shown -> columns.contains(shown.group(1).replace("``", "`"))).forEach(shown -> names.add(shown.group(2).replace("``", "`")));
- return names;
-}
+    /** The columns, and the names that a view gives them. */
+    private static Set<String> shownAs(StoredProgram view, Set<String> columns) {
+        Set<String> names = new HashSet<>(columns);
+        VIEW_COLUMN
+                .matcher(view.body().toLowerCase(Locale.ROOT))
+                .results()
+                .filter(shown -> columns.contains(shown.group(1).replace("``", "`")))
+                .forEach(shown -> names.add(shown.group(2).replace("``", "`")));
+        return names;
+    }
 
-private void consider(StoredProgram program) {
+    private void consider(StoredProgram program) {
         boolean view = program.kind() == StoredProgram.Kind.VIEW;
         List<WritePath> paths = writePaths.stream()
                 .filter(path -> program.mentions(path.target()))
                 .toList();
         if (view) {
-            paths.forEach(path ->
-                    writePaths.add(new WritePath(program.name().lowerCase(), path.events(), shownAs(program, path.columns()), path.through(), false)));
+            paths.forEach(path -> writePaths.add(new WritePath(
+                    program.name().lowerCase(),
+                    path.events(),
+                    shownAs(program, path.columns()),
+                    path.through(),
+                    false)));
         }
         boolean reaches = program.mentions(table)
                 || (program.body().isEmpty() && program.name().schema().equalsIgnoreCase(table.schema()))
@@ -96,7 +113,8 @@ private void consider(StoredProgram program) {
                     program.table().lowerCase(),
                     Set.of(requireNonNull(program.event())),
                     Set.of(),
-                    program.toString(), false));
+                    program.toString(),
+                    false));
         }
     }
 

@@ -1,15 +1,15 @@
 package io.coldgate.storage.table;
 
-import java.util.Collections;
-import java.util.HashSet;
-import java.util.Set;
 import io.coldgate.storage.mysql.Database;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The stored programs and foreign keys of a whole server: everything that can reach a table without naming it. */
@@ -26,9 +26,9 @@ public record ServerObjects(List<StoredProgram> programs, List<ForeignKey> forei
     }
 
     /** A foreign key. Its two lists of columns pair up.
- *
- * @param computed whether the server itself sets a referenced column: it is generated, or has ON UPDATE
- */
+     *
+     * @param computed whether the server itself sets a referenced column: it is generated, or has ON UPDATE
+     */
     public record ForeignKey(
             String name,
             TableName child,
@@ -36,7 +36,8 @@ public record ServerObjects(List<StoredProgram> programs, List<ForeignKey> forei
             TableName parent,
             List<String> parentColumns,
             Rule onDelete,
-            Rule onUpdate, boolean computed) {
+            Rule onUpdate,
+            boolean computed) {
         public Rule rule(boolean delete) {
             return delete ? onDelete : onUpdate;
         }
@@ -94,8 +95,13 @@ public record ServerObjects(List<StoredProgram> programs, List<ForeignKey> forei
                                 row.getString(7)))
                 .stream()
                 .collect(Collectors.groupingBy(KeyPart::key, LinkedHashMap::new, Collectors.toList()));
-        Set<List<String>> computed = computedColumns(db, keys.values().stream().map(parts -> parts.get(0).parent().name()).distinct().toList());
-List<ForeignKey> all = new ArrayList<>();
+        Set<List<String>> computed = computedColumns(
+                db,
+                keys.values().stream()
+                        .map(parts -> parts.get(0).parent().name())
+                        .distinct()
+                        .toList());
+        List<ForeignKey> all = new ArrayList<>();
         keys.forEach((key, parts) -> {
             // A key made between the two queries is taken to reach as far as any can.
             List<Rule> both = rules.getOrDefault(key, List.of(Rule.CASCADE, Rule.CASCADE));
@@ -106,15 +112,21 @@ List<ForeignKey> all = new ArrayList<>();
                     parts.get(0).parent(),
                     parts.stream().map(KeyPart::parentColumn).toList(),
                     both.get(0),
-                    both.get(1), parts.stream().anyMatch(part -> computed.contains(List.of(part.parent().schema(), part.parent().name(), part.parentColumn())))));
+                    both.get(1),
+                    parts.stream()
+                            .anyMatch(part -> computed.contains(List.of(
+                                    part.parent().schema(), part.parent().name(), part.parentColumn())))));
         });
         return all;
     }
 
-private static Set<List<String>> computedColumns(Database db, List<String> tables) {
- return tables.isEmpty() ? Set.of() : new HashSet<>(db.list(
-  "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM information_schema.COLUMNS WHERE (GENERATION_EXPRESSION <> '' OR UPPER(EXTRA) LIKE '%ON UPDATE%') AND TABLE_NAME IN ("
-   + String.join(", ", Collections.nCopies(tables.size(), "?")) + ")",
-  row -> List.of(row.getString(1), row.getString(2), row.getString(3)), tables.toArray()));
-}
+    private static Set<List<String>> computedColumns(Database db, List<String> tables) {
+        return tables.isEmpty()
+                ? Set.of()
+                : new HashSet<>(db.list(
+                        "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM information_schema.COLUMNS WHERE (GENERATION_EXPRESSION <> '' OR UPPER(EXTRA) LIKE '%ON UPDATE%') AND TABLE_NAME IN ("
+                                + String.join(", ", Collections.nCopies(tables.size(), "?")) + ")",
+                        row -> List.of(row.getString(1), row.getString(2), row.getString(3)),
+                        tables.toArray()));
+    }
 }
