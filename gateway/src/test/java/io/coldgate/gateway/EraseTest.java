@@ -1,7 +1,5 @@
 package io.coldgate.gateway;
 
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -38,6 +36,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -75,7 +75,7 @@ class EraseTest {
                 .load(
                         Jobs.copies("killed", "raced", "expired")
                                 + "CREATE TABLE long_one (id INT PRIMARY KEY) SELECT (a.id - 1) * 2000 + b.id AS id FROM action_log a, action_log b WHERE a.id <= 20;")
-.load("""
+                .load("""
     CREATE TABLE changed (id INT PRIMARY KEY, who VARCHAR(9), note VARCHAR(20), amount DECIMAL(6, 2), state ENUM('old', 'new'));
     INSERT INTO changed VALUES (1, 'ann', 'a', 1.5, 'new'), (2, 'bob', 'b', 2.5, 'new'), (3, 'cy', 'c', 9999, 'old'), (4, 'ann', 'd', 4, 'new'), (5, 'di', 'e', 5, 'new');
     """);
@@ -106,9 +106,11 @@ class EraseTest {
         app.source("DELETE FROM _coldgate_leases;");
     }
 
-    private static void assertSame(String script) { onBoth(pair -> pair.assertSame(script)); }
+    private static void assertSame(String script) {
+        onBoth(pair -> pair.assertSame(script));
+    }
 
-private static Eraser.Counts erase(String table, String condition, WatchedStore store) {
+    private static Eraser.Counts erase(String table, String condition, WatchedStore store) {
         return Jobs.run(
                 app,
                 table,
@@ -268,27 +270,40 @@ private static Eraser.Counts erase(String table, String condition, WatchedStore 
     }
 
     @Test
-void filesFromBeforeSchemaChangesAndFromBeforeATruncateAreErasedToo() throws IOException {
-  onBoth(pair -> Stream.of(pair.gateway(), pair.twin()).forEach(client -> client.run("DELETE FROM changed WHERE id = 3",
-"ALTER TABLE changed DROP note, CHANGE amount total DECIMAL(10, 4), ADD ccy CHAR(3) NOT NULL DEFAULT 'EUR', MODIFY state ENUM('new', 'newer')")));
-assertThat(erase("changed", "ccy = 'EUR' AND total = 2.5", new WatchedStore()).archivedRows()).isOne();
-  app.twin("").run("DELETE FROM changed WHERE id = 2");
-  assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(note) FROM %s")).as("for older backups").isEqualTo(4);
-  assertThat(app.coldgate("compact", "changed").succeeded().out()).contains("dropping 1 deleted row");
-  assertSame("SELECT * FROM changed ORDER BY id\nTRUNCATE changed");
+    void filesFromBeforeSchemaChangesAndFromBeforeATruncateAreErasedToo() throws IOException {
+        onBoth(
+                pair -> Stream.of(pair.gateway(), pair.twin())
+                        .forEach(
+                                client -> client.run(
+                                        "DELETE FROM changed WHERE id = 3",
+                                        "ALTER TABLE changed DROP note, CHANGE amount total DECIMAL(10, 4), ADD ccy CHAR(3) NOT NULL DEFAULT 'EUR', MODIFY state ENUM('new', 'newer')")));
+        assertThat(erase("changed", "ccy = 'EUR' AND total = 2.5", new WatchedStore())
+                        .archivedRows())
+                .isOne();
+        app.twin("").run("DELETE FROM changed WHERE id = 2");
+        assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(note) FROM %s"))
+                .as("for older backups")
+                .isEqualTo(4);
+        assertThat(app.coldgate("compact", "changed").succeeded().out()).contains("dropping 1 deleted row");
+        assertSame("SELECT * FROM changed ORDER BY id\nTRUNCATE changed");
 
-  app.coldgate("compact", "changed").succeeded();
-  Path manifest = Jobs.objects(app, "changed", "manifest.json").get(0);
-  Files.writeString(manifest, Files.readString(manifest).replaceFirst("127.0.0.1:\\d+", "former:3306"));
-  assertThat(app.coldgate("erase", "changed", "--tenant", "ann", "--yes").err()).contains("coldgate adopt");
-  app.coldgate("adopt", "changed").succeeded();
-  assertThat(erase("changed", "who = 'ann' AND ccy = 'EUR'", new WatchedStore()).copies()).isEqualTo(4);
-  assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(*) FROM %s WHERE who = 'ann'")).isZero();
-  assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(*) FROM %s WHERE who = 'di'")).isEqualTo(2);
-}
+        app.coldgate("compact", "changed").succeeded();
+        Path manifest = Jobs.objects(app, "changed", "manifest.json").get(0);
+        Files.writeString(manifest, Files.readString(manifest).replaceFirst("127.0.0.1:\\d+", "former:3306"));
+        assertThat(app.coldgate("erase", "changed", "--tenant", "ann", "--yes").err())
+                .contains("coldgate adopt");
+        app.coldgate("adopt", "changed").succeeded();
+        assertThat(erase("changed", "who = 'ann' AND ccy = 'EUR'", new WatchedStore())
+                        .copies())
+                .isEqualTo(4);
+        assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(*) FROM %s WHERE who = 'ann'"))
+                .isZero();
+        assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(*) FROM %s WHERE who = 'di'"))
+                .isEqualTo(2);
+    }
 
-@Test
-void oldVersionsOnS3AndAGatewaysCachedPagesGoToo() {
+    @Test
+    void oldVersionsOnS3AndAGatewaysCachedPagesGoToo() {
         versioned.coldgate("compact", "t").succeeded();
         try (ObjectStore store = versioned.configuration().openStore();
                 Service service = new Service(versioned.configuration(), store, EnumSet.allOf(Optimisation.class))) {

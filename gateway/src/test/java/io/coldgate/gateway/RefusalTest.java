@@ -71,6 +71,8 @@ class RefusalTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             LOAD DATA INFILE 'x' INTO TABLE invoice                               | LOAD DATA could repeat a key
+            LOAD DATA INFILE 'x' INTO TABLE log SET body = UPPER(body)            | LOAD DATA could repeat a key
+            INSERT INTO log (_rowid) VALUES (1)                                   | near '_rowid'
             INSERT INTO invoices VALUES (9, 1)                                    | insert into the table
             INSERT INTO invoice (ref) SELECT ELT(1 + RAND() * 2, 'a', 'b')        | key ref of archived table refused.invoice
             DELETE FROM log WHERE MATCH (body) AGAINST ('x' IN BOOLEAN MODE)      | in no FULLTEXT index
@@ -278,17 +280,19 @@ class RefusalTest {
     }
 
     @Test
-void anAmbiguousChangeMadeDirectlyFailsThatTableUntilItIsUndone() {
- Client client = app.gateway();
- client.run("SELECT * FROM drift");
- app.source("ALTER TABLE drift CHANGE a b INT");
- assertThat(client.ask("SELECT * FROM drift").message()).contains("was changed directly on the server", "--renamed a=b");
- client.run("SELECT * FROM invoice");
- app.source("ALTER TABLE drift CHANGE b a INT");
- Servers.await("the table", () -> client.ask("SELECT * FROM drift").rows().size() == 2);
-}
+    void anAmbiguousChangeMadeDirectlyFailsThatTableUntilItIsUndone() {
+        Client client = app.gateway();
+        client.run("SELECT * FROM drift");
+        app.source("ALTER TABLE drift CHANGE a b INT");
+        assertThat(client.ask("SELECT * FROM drift").message())
+                .contains("was changed directly on the server", "--renamed a=b");
+        client.run("SELECT * FROM invoice");
+        app.source("ALTER TABLE drift CHANGE b a INT");
+        Servers.await(
+                "the table", () -> client.ask("SELECT * FROM drift").rows().size() == 2);
+    }
 
-@Test
+    @Test
     void privilegesHoldForArchivedRowsAndARevokeTakesEffect() {
         app.account("narrow", "BY PASSWORD", "SELECT (id, customer) ON refused.invoice");
         assertThat(app.gatewayAs("narrow", "").ask("SELECT id FROM invoice").message())

@@ -1,7 +1,5 @@
 package io.coldgate.gateway.cli;
 
-import java.util.List;
-import io.coldgate.storage.job.EndedArchives;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.gateway.config.Configuration;
@@ -9,6 +7,7 @@ import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.EndedArchives;
 import io.coldgate.storage.job.Ownership;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableChanges;
@@ -20,6 +19,7 @@ import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableName;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -84,9 +84,13 @@ final class AdoptCommand extends TablesCommand {
             throw new ConfigurationException("these options describe one table; name it, as schema.table");
         }
         List<TableName> ended = kinds == 0 ? EndedArchives.adopt(shard, this::isChosen) : List.of();
-ended.forEach(table -> out().println(label(shard, table) + ": its ended archive is now owned too"));
-List<ArchivedTable> live = ended.isEmpty() ? archived(shard) : shard.tables().stream().filter(table -> isChosen(table.name())).toList();
-return each(live, table -> {
+        ended.forEach(table -> out().println(label(shard, table) + ": its ended archive is now owned too"));
+        List<ArchivedTable> live = ended.isEmpty()
+                ? archived(shard)
+                : shard.tables().stream()
+                        .filter(table -> isChosen(table.name()))
+                        .toList();
+        return each(live, table -> {
             out().println(label(shard, table.name()) + ": "
                     + (kinds == 0 ? own(shard, table) : follow(shard, table, guidance)));
             return 0;

@@ -105,21 +105,22 @@ abstract class ShardsCommand extends ConfiguredCommand {
     }
 
     boolean isChosen(TableName table) {
- return names().isEmpty() || names().stream().anyMatch(name -> means(name, table));
-}
+        return names().isEmpty() || names().stream().anyMatch(name -> means(name, table));
+    }
 
-private static boolean means(String typed, TableName table) {
- return TableName.parse(typed).map(table::equals).orElse(table.name().equals(typed));
-}
+    private static boolean means(String typed, TableName table) {
+        return TableName.parse(typed).map(table::equals).orElse(table.name().equals(typed));
+    }
 
-private <T> List<T> choose(List<T> all, Function<T, TableName> nameOf, String problem) {
+    private <T> List<T> choose(List<T> all, Function<T, TableName> nameOf, String problem) {
         if (names().isEmpty()) {
             return all;
         }
         return names().stream()
                 .flatMap(name -> {
                     List<T> found = all.stream()
-                            .filter(table -> means(name, nameOf.apply(table))).toList();
+                            .filter(table -> means(name, nameOf.apply(table)))
+                            .toList();
                     if (found.size() != 1) {
                         throw new ConfigurationException(name + " "
                                 + (found.isEmpty() ? problem : "is in several schemas; write it as schema.table"));

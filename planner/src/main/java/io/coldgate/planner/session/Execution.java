@@ -36,6 +36,7 @@ public final class Execution implements AutoCloseable {
     private ScanStats stats = new ScanStats();
     private String variables = "@_coldgate_";
     private int parts;
+    private boolean holdsSnapshot;
     private boolean maybeUnrepeatable;
     private final Map<Long, Database> holds = new HashMap<>();
     private long startNanos = System.nanoTime();
@@ -124,6 +125,13 @@ public final class Execution implements AutoCloseable {
     /** Keeps a connection of Coldgate's own, and so its locks on a table, until the statement has been answered. */
     public void hold(long tableId, Supplier<Database> locker) {
         holds.computeIfAbsent(tableId, unused -> locker.get());
+    }
+
+    /** Runs the rest of a lone read in one snapshot. */
+    public void holdSnapshot() {
+        backend.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").close();
+        set("autocommit", "0", "1");
+        holdsSnapshot = true;
     }
 
     public boolean inTransaction() {
@@ -311,6 +319,9 @@ public final class Execution implements AutoCloseable {
                 .collect(joining(", ", "SET ", ""));
         for (int attempt = 0; attempt < 2; attempt++) {
             try {
+                if (holdsSnapshot) {
+                    backend.query("COMMIT AND NO CHAIN NO RELEASE").close();
+                }
                 backend.query(sql).close();
                 return;
             } catch (SqlError e) {

@@ -11,6 +11,7 @@ import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.filter.Comparison;
@@ -40,7 +41,8 @@ import java.util.stream.Stream;
  * The snapshot lacks their tombstones, so it would show the archived row as well as the transaction's own version.
  */
 public final class Overtaken {
-    private static final int MAX_ROWS = 5000;
+    private static final int MAX_ROWS = 100_000;
+    private static final int KEYS_AT_ONCE = 500;
     private static final Set<Integer> LOCKED = Set.of(1205, 3572);
 
     private final Reading reading;
@@ -48,6 +50,7 @@ public final class Overtaken {
     private final Archive archive;
     private final List<Column> key;
     private final String share;
+    private List<Long> archivedSince = List.of();
     private ArchiveView view = new ArchiveView(List.of(), 0, RowSet.EMPTY);
 
     public Overtaken(Reading reading, Execution execution, Archive archive) {
@@ -73,6 +76,10 @@ public final class Overtaken {
         // Below REPEATABLE READ, a second look sees them.
         Guard.Position second = guard.position();
         view = archive.view(second.row()).without(second.recent());
+        archivedSince = second.recent().stream()
+                .filter(rowId -> rowId >= view.below())
+                .boxed()
+                .toList();
         List<Long> unseen = later.stream()
                 .filter(rowId -> rowId < view.below() && !view.dead().contains(rowId))
                 .limit(MAX_ROWS + 1)
@@ -91,10 +98,28 @@ public final class Overtaken {
         }
         Map<Tuple, Long> ids = new HashMap<>();
         List<List<Object>> keys = new ArrayList<>();
-        forEachKey(unseen, (values, rowId) -> {
+        forEachKey(view, unseen, (values, rowId) -> {
             keys.add(values);
             ids.put(reading.shard().orders().comparable(key, values), rowId);
         });
+        Set<Tuple> changed = new HashSet<>();
+        for (int from = 0; from < keys.size(); from += KEYS_AT_ONCE) {
+            changed.addAll(changedAmong(keys.subList(from, Math.min(keys.size(), from + KEYS_AT_ONCE))));
+        }
+        // A tombstone past the snapshot's purge is the transaction's own, for a row that has been archived a second
+        // time.
+        if (!archivedSince.isEmpty()) {
+            forEachKey(
+                    archive.view(archive.refresh(GuardRow.ABSENT, 0).guard()),
+                    archivedSince,
+                    (values, rowId) -> changed.add(reading.shard().orders().comparable(key, values)));
+        }
+        return RowSet.of(changed.stream()
+                .flatMap(tuple -> Stream.ofNullable(ids.get(tuple)))
+                .toList());
+    }
+
+    private Set<Tuple> changedAmong(List<List<Object>> keys) {
         // In this snapshot the row is archived, so a hot row with its key is the transaction's own.
         Set<Tuple> changed = new HashSet<>();
         execution.stream(execution.dialect().toRaw(select(keys)), cells -> changed.add(tuple(cells)));
@@ -107,12 +132,10 @@ public final class Overtaken {
                 changed.add(tuple);
             }
         }
-        return RowSet.of(changed.stream()
-                .flatMap(tuple -> Stream.ofNullable(ids.get(tuple)))
-                .toList());
+        return changed;
     }
 
-    private void forEachKey(List<Long> rowIds, BiConsumer<List<Object>, Long> visitor) {
+    private void forEachKey(ArchiveView view, List<Long> rowIds, BiConsumer<List<Object>, Long> visitor) {
         RowSet wanted = RowSet.of(rowIds);
         Set<Integer> origins = wanted.files();
         Filter byId = Filter.or(rowIds.stream()
@@ -190,7 +213,7 @@ public final class Overtaken {
                         .map(values -> IntStream.range(0, key.size())
                                 .mapToObj(i -> key.get(i).sql() + " = " + literal(key.get(i), values.get(i)))
                                 .collect(joining(" AND ")))
-                        .collect(joining(" OR ", " WHERE FALSE OR ", keys.isEmpty() ? "FALSE" : ""))
+                        .collect(joining(" OR ", " WHERE ", ""))
                 + Execution.NO_LIMIT;
     }
 

@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-import java.util.function.Predicate;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.Manifest;
@@ -12,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -59,7 +59,8 @@ public final class EndedArchives {
         try (Database db = shard.server().connect()) {
             List<Ended> foreign = new EndedArchives(shard, db)
                     .everywhere()
-                    .filter(ended -> chosen.test(ended.table().name()) && !ended.manifest().owner().equals(owner))
+                    .filter(ended -> chosen.test(ended.table().name())
+                            && !ended.manifest().owner().equals(owner))
                     .toList();
             foreign.forEach(ended -> ended.manifest().withOwner(owner).write(shard.store(), ended.table()));
             return foreign.stream().map(ended -> ended.table().name()).toList();
