@@ -50,7 +50,7 @@ record Drift(
     }
 
     private boolean fits(@Nullable LiveTable now) {
-        return now != null && table.layout().differenceFrom(now) == null;
+        return now != null && now.canMoveRows() && table.layout().differenceFrom(now) == null;
     }
 
     static SqlError refusal(Mismatch mismatch) {

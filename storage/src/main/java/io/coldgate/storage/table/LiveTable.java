@@ -171,7 +171,12 @@ public record LiveTable(
                 autoIncrementColumn);
     }
 
-    public Optional<Column> column(String columnName) {
+    /** Whether a delete takes part in a transaction, and really removes the row. */
+public boolean canMoveRows() {
+  return kind.equals("BASE TABLE") && engine.equalsIgnoreCase("InnoDB");
+}
+
+public Optional<Column> column(String columnName) {
         return columns.stream()
                 .filter(column -> column.name().equalsIgnoreCase(columnName))
                 .findFirst();
