@@ -23,7 +23,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** DDL through the gateway, against a twin that was never archived. */
-@Tag("mysql")
 class SchemaChangeTest {
     private static final String ROWS = """
             CREATE TABLE %1$s (
@@ -117,6 +116,7 @@ class SchemaChangeTest {
     }
 
     @Test
+    @Tag("mysql")
     void defaultsAreExactEvenWhenMySqlHasNoRowToShowThem() {
         try (Pair lenient = site.pair(Client.TEXT)) {
             lenient.assertSame("""
@@ -250,6 +250,7 @@ class SchemaChangeTest {
     }
 
     @Test
+    @Tag("mysql")
     void theArchiveFollowsItsTableAndEndsWithIt() {
         String everywhere =
                 "SELECT * FROM moved\nSELECT * FROM elsewhere\nSELECT * FROM emptied\nSELECT * FROM dropped";
