@@ -7,6 +7,7 @@ import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.EndedArchives;
 import io.coldgate.storage.job.Ownership;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableChanges;
@@ -80,6 +81,10 @@ final class AdoptCommand extends TablesCommand {
         }
         if (kinds == 1 && names.size() != 1) {
             throw new ConfigurationException("these options describe one table; name it, as schema.table");
+        }
+        if (names.isEmpty()) {
+            EndedArchives.adopt(shard)
+                    .forEach(table -> out().println(label(shard, table) + ": its ended archive is now owned too"));
         }
         return each(archived(shard), table -> {
             out().println(label(shard, table.name()) + ": "

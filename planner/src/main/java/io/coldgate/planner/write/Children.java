@@ -57,8 +57,12 @@ final class Children {
             Knowledge knowledge, TableName parent, @Nullable Collection<String> updated) {
         return knowledge.keysTo(parent).stream()
                 .filter(key -> updated == null
-                        || key.parentColumns().stream()
-                                .anyMatch(column -> updated.stream().anyMatch(column::equalsIgnoreCase)))
+                        || (!updated.isEmpty()
+                                && (key.computed()
+                                        || key.parentColumns().stream()
+                                                .anyMatch(column -> updated.stream()
+                                                                .anyMatch(column::equalsIgnoreCase)
+                                                        || knowledge.triggerSets(key.parent(), "UPDATE", column)))))
                 .filter(key -> knowledge.archived(key.child()) != null
                         || (key.rule(updated == null) != ServerObjects.Rule.RESTRICT
                                 && !knowledge.keysTo(key.child()).isEmpty()))

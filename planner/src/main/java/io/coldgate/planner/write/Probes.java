@@ -7,18 +7,14 @@ import io.coldgate.planner.plan.Constants;
 import io.coldgate.planner.route.Knowledge;
 import io.coldgate.planner.route.Unfolding;
 import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.sql.Block;
-import io.coldgate.planner.sql.Block.Clause;
 import io.coldgate.planner.sql.ColumnName;
-import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Locks;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.table.Column;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -105,30 +101,12 @@ final class Probes {
                 true);
     }
 
-    /**
-     * The query, raw, with a locking clause on every block that has none.
-     *
-     * @param exclusive whether to lock an outermost lone table as the statement is about to, since two transactions
-     *     that first shared its rows would deadlock
-     */
     String locked(String query, boolean exclusive) {
-        Structure structure = new Structure(
-                Unfolding.withoutTableStatements(new Statement(query, sql.dialect())), knowledge.namesIgnoreCase());
-        Statement text = structure.sql();
-        Edits edits = new Edits(text);
-        List<Block> innermostFirst = new ArrayList<>(structure.blocks());
-        Collections.reverse(innermostFirst);
-        for (Block block : innermostFirst) {
-            Span span = block.span();
-            if (block.has(Clause.FROM) && !block.has(Clause.OTHER)) {
-                boolean alone = exclusive
-                        && block.query().equals(structure.root())
-                        && block.tables().size() == 1;
-                String locked = edits.render(span) + (alone ? " FOR UPDATE" : " LOCK IN SHARE MODE");
-                edits.replace(span, block.query().only() == null ? "(" + locked + ")" : locked);
-            }
-        }
-        return edits.render(text.all());
+        return Locks.everywhere(
+                new Structure(
+                        Unfolding.withoutTableStatements(new Statement(query, sql.dialect())),
+                        knowledge.namesIgnoreCase()),
+                exclusive);
     }
 
     /**

@@ -95,7 +95,7 @@ final class Reaching {
                     Unfolding.withoutTableStatements(new Statement(text, sql.dialect())), knowledge.namesIgnoreCase());
             Needs needs = new Needs(reading, execution, knowledge, new Unfolding(knowledge, schema).unfold(typed));
             needs.archives().values().forEach(this::thaw);
-            needs.archives().keySet().forEach(table -> read(needs, table));
+            needs.inOrder().forEach(table -> read(needs, table));
             if (outline.kind() == Outline.Kind.UPDATE) {
                 updatedKeys(typed, needs);
             }
@@ -223,10 +223,9 @@ final class Reaching {
                                 .anyMatch(target -> target.indexes()
                                         .anyMatch(i -> sql.name(i).equalsIgnoreCase(table.alias()))));
         List<String> updated = outline.assignments().stream()
-                .filter(each -> !newKeys.keeps(each)
-                        && (each.target().qualifier() == null
-                                || table.alias().equalsIgnoreCase(each.target().qualifier())))
-                .map(each -> each.target().name())
+                .filter(each -> each.target().qualifier() == null
+                        || table.alias().equalsIgnoreCase(each.target().qualifier()))
+                .map(this::changedBy)
                 .toList();
         if (name != null) {
             children(
@@ -245,10 +244,7 @@ final class Reaching {
     private void replacedParent(TableName target) {
         List<String> updated = outline.kind() == Outline.Kind.REPLACE
                 ? null
-                : outline.assignments().stream()
-                        .filter(each -> !newKeys.keeps(each))
-                        .map(each -> each.target().name())
-                        .toList();
+                : outline.assignments().stream().map(this::changedBy).toList();
         children(target, updated, columns -> {
             LiveTable live = reading.shard()
                     .server()
@@ -268,6 +264,11 @@ final class Reaching {
                                     + target.sql() + " WHERE "
                                     + met.sql(execution.state().zoneOrUtc()) + " FOR UPDATE");
         });
+    }
+
+    /** One that keeps its column names none, and still fires the triggers. */
+    private String changedBy(Outline.Assignment assignment) {
+        return newKeys.keeps(assignment) ? "" : assignment.target().name();
     }
 
     private void children(TableName parent, @Nullable List<String> updated, Children.ChangedRows rows) {
