@@ -82,13 +82,13 @@ record Projection(Query query, Archive archive, String table, List<Output> outpu
         return true;
     }
 
-    /** For a word where no column name seems to start, as after LEADING or ESCAPE: whether one may all the same. */
+    /** For a word where no column name seems to start, as after ESCAPE: whether one may all the same. */
     static boolean mayBeColumn(Statement sql, int index) {
         Token word = sql.get(index);
         return word.isName()
                 && !sql.isCall(index)
                 && !sql.get(index - 1).in(Set.of(".", "AS"))
-                && !word.in(Keywords.TIME_UNITS)
+                && (!word.in(Keywords.TIME_UNITS) || sql.is(index - 1, "ESCAPE"))
                 && sql.get(index + 1).kind() != Token.Kind.STRING;
     }
 

@@ -40,9 +40,27 @@ public final class Statement {
         while (get(tokens.size() - 1).is(";")) {
             tokens.remove(tokens.size() - 1);
         }
+        markSelectOptions();
         partners = new int[tokens.size()];
         enclosing = new int[tokens.size()];
         matchParentheses();
+    }
+
+    /** Some options are names anywhere else. MariaDB alone has SQL_CACHE, and UNIQUE for DISTINCT. */
+    private void markSelectOptions() {
+        boolean open = false;
+        for (int i = 0; i < tokens.size(); i++) {
+            Token token = tokens.get(i);
+            boolean option = open
+                    && (token.is("SQL_CACHE") || token.is("UNIQUE")
+                            ? dialect.version().mariaDb()
+                            : token.in(Keywords.SELECT_OPTIONS));
+            if (option && token.isName()) {
+                String keyword = token.is("UNIQUE") ? "DISTINCT" : token.keyword();
+                tokens.set(i, new Token(Token.Kind.SYMBOL, token.text(), keyword, token.gap(), token.start()));
+            }
+            open = option || token.is("SELECT");
+        }
     }
 
     /** An unmatched opening one is paired with the end, so that nothing here fails before the server has its say. */
@@ -172,8 +190,11 @@ public final class Statement {
         };
     }
 
-    /** Without parentheses that enclose all of it, unless they hold a query or a row. */
+    /** Without a leading plus, which the parser drops, or parentheses around all of it that hold no query or row. */
     public Span unwrapped(Span span) {
+        if (span.size() > 1 && is(span.from(), "+")) {
+            return unwrapped(new Span(span.from() + 1, span.to()));
+        }
         if (span.size() < 3 || !is(span.from(), "(") || partners[span.from()] != span.to() - 1) {
             return span;
         }

@@ -17,9 +17,6 @@ import org.jspecify.annotations.Nullable;
 /** The outline of a query: its blocks, their clauses and their tables. Expressions stay as tokens. */
 public final class Structure {
     private static final Set<String> SET_OPERATORS = Keywords.of("UNION EXCEPT INTERSECT");
-    private static final Set<String> OPTIONS = Keywords.of("""
-            ALL DISTINCT DISTINCTROW HIGH_PRIORITY STRAIGHT_JOIN SQL_SMALL_RESULT SQL_BIG_RESULT SQL_BUFFER_RESULT SQL_CACHE
-            SQL_NO_CACHE SQL_CALC_FOUND_ROWS""");
 
     private final Statement sql;
     private final boolean namesIgnoreCase;
@@ -227,7 +224,7 @@ public final class Structure {
         block.query().blocks.add(block);
         Arrays.fill(owners, span.from(), span.to(), block);
         int start = span.from() + 1;
-        while (sql.get(start).in(OPTIONS)) {
+        while (sql.get(start).in(Keywords.SELECT_OPTIONS) && !sql.get(start).isName()) {
             block.options.add(sql.get(start++).keyword());
         }
         Clause clause = Clause.SELECT;

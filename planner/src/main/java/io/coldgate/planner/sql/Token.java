@@ -20,6 +20,7 @@ public record Token(Kind kind, String text, String keyword, String gap, int star
         NUMBER,
         VARIABLE,
         PARAMETER,
+        /** Also an unreserved word where it is an option of SELECT. */
         SYMBOL,
         END
     }
