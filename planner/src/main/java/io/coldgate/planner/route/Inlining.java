@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * the server's optimizer does. That block's aggregates and date functions then stand directly over the table.
  */
 final class Inlining {
+    private static final Set<String> JSON_READERS = Keywords.of("JSON_EXTRACT JSON_UNQUOTE JSON_VALUE JSON_LENGTH");
+
     private final Structure structure;
     private final Statement sql;
     private final TableRef wrapper;
@@ -165,10 +167,24 @@ final class Inlining {
                 && outer.clause(Clause.SELECT).contains(at)
                 && !insideAggregate(at);
         // A constant key could be taken for a position, and an aggregate without its own column for an outer block's.
-        boolean misread = insideAggregate(at) ? outer.outer() != null : grouping;
+        boolean misread =
+                insideAggregate(at) ? outer.outer() != null || sql.has(outer.span(), Set.of("GROUP_CONCAT")) : grouping;
+        // MySQL sorts DISTINCT rows only by what it can make from the selected columns.
+        boolean sortsDistinct = outer.distinct() && outer.clause(Clause.ORDER).contains(at);
         return !(output.constant() && misread)
+                && !sortsDistinct
+                && !makesJson()
                 && !besideAggregate
                 && !sql.get(span.to()).in(Set.of("->", "->>"));
+    }
+
+    /** A comparison becomes true or false in a document, and a column that holds its result becomes 1 or 0. */
+    private boolean makesJson() {
+        return tokens().anyMatch(i -> sql.is(i, "MEMBER")
+                || sql.is(i, "JSON")
+                || (sql.isCall(i)
+                        && sql.get(i).keyword().startsWith("JSON_")
+                        && !sql.get(i).in(JSON_READERS)));
     }
 
     /** The select-list entry of this name. */

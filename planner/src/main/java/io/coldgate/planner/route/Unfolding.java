@@ -2,6 +2,7 @@ package io.coldgate.planner.route;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.sql.Block;
@@ -24,11 +25,12 @@ public final class Unfolding {
     /** Enough for the deepest views that a server allows. */
     private static final int MAX_ROUNDS = 200;
 
+    private final Reading reading;
     private final Knowledge knowledge;
     private final @Nullable String schema;
 
-    public Unfolding(Knowledge knowledge, @Nullable String schema) {
-
+    public Unfolding(Reading reading, Knowledge knowledge, @Nullable String schema) {
+        this.reading = reading;
         this.knowledge = knowledge;
         this.schema = schema;
     }
@@ -169,8 +171,19 @@ public final class Unfolding {
         }
         // MariaDB keeps a view's ORDER BY, and a derived table's only with a LIMIT.
         int end = sql.all().to();
-        boolean ordered =
-                sql.find(sql.all(), Set.of("ORDER")) < end && sql.find(sql.all(), Set.of("LIMIT", "FETCH")) == end;
-        return edits.render(sql.all()) + (ordered ? Execution.NO_LIMIT : "");
+        boolean ordered = sql.find(sql.all(), Set.of("ORDER")) < end;
+        boolean limited = sql.find(sql.all(), Set.of("LIMIT", "FETCH")) < end;
+        return edits.render(sql.all())
+                + (!limited && (ordered || roundsQuotients(view, sql)) ? Execution.NO_LIMIT : "");
+    }
+
+    /** A temporary table drops a quotient's hidden digits. MySQL tells a view's algorithm only to SHOW. */
+    private boolean roundsQuotients(TableName view, Statement definition) {
+        return definition.has(definition.all(), Set.of("/"))
+                && reading.shard()
+                        .server()
+                        .call(db -> db.list("SHOW CREATE VIEW " + view.sql(), row -> row.getString(2)))
+                        .get(0)
+                        .startsWith("CREATE ALGORITHM=TEMPTABLE");
     }
 }
