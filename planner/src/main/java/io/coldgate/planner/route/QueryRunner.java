@@ -61,8 +61,8 @@ final class QueryRunner {
         Structure structure = parse(Unfolding.withoutTableStatements(sql), typed);
         Statement evaluated = withCounters(builtins.evaluate(structure), counters);
         boolean rewritten = !evaluated.equals(structure.sql());
-        structure =
-                new Unfolding(knowledge, execution.state().schema()).unfold(rewritten ? parse(evaluated) : structure);
+        structure = new Unfolding(engine.reading(), knowledge, execution.state().schema())
+                .unfold(rewritten ? parse(evaluated) : structure);
         List<Archive> archives = structure
                 .tables()
                 .flatMap(table -> Stream.ofNullable(

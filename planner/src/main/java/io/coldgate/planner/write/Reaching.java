@@ -93,7 +93,8 @@ final class Reaching {
         for (String text : outline.readings()) {
             Structure typed = new Structure(
                     Unfolding.withoutTableStatements(new Statement(text, sql.dialect())), knowledge.namesIgnoreCase());
-            Needs needs = new Needs(reading, execution, knowledge, new Unfolding(knowledge, schema).unfold(typed));
+            Needs needs =
+                    new Needs(reading, execution, knowledge, new Unfolding(reading, knowledge, schema).unfold(typed));
             needs.archives().values().forEach(this::thaw);
             needs.archives().keySet().forEach(table -> read(needs, table));
             if (outline.kind() == Outline.Kind.UPDATE) {
