@@ -26,12 +26,14 @@ class QueryShapesTest {
             INSERT INTO shop VALUES (0, 'Ayr'), (1, 'Bude');
             CREATE TABLE sale (id INT PRIMARY KEY, shop INT NOT NULL DEFAULT 7, state ENUM('new', 'paid', 'closed') DEFAULT 'paid',
               tags SET('x', 'b', 'm'), price DECIMAL(8, 2) DEFAULT 1.5, cents INT, sold_at DATETIME NOT NULL,
-              note VARCHAR(9) DEFAULT 'none', twice INT DEFAULT (shop * 2));
+              note VARCHAR(9) DEFAULT 'none', twice INT DEFAULT (shop * 2), weight DOUBLE DEFAULT 0.375);
             INSERT INTO sale (id, shop, state, tags, price, cents, sold_at)
               SELECT n, n % 3, NULLIF(n % 4, 0), n % 7, IF(n % 11 = 0, NULL, n * 0.37), n * 13, '2024-01-29' + INTERVAL n * 12 MINUTE
               FROM (SELECT a.d * 100 + b.d * 10 + c.d AS n FROM digit a, digit b, digit c) numbers;
             CREATE VIEW takings AS SELECT CAST(sold_at AS DATE) AS day, price * 1.2 AS gross, state AS stage FROM sale WHERE id > 0;
             CREATE VIEW paid AS SELECT day AS paid_on, gross FROM takings WHERE stage = 'paid';
+            CREATE ALGORITHM = TEMPTABLE VIEW rounded_thirds AS SELECT shop, price / 3 AS third FROM sale;
+            CREATE VIEW thirds AS SELECT shop, price / 3 AS third FROM sale;
             """;
 
     private static Installation app;
@@ -83,6 +85,8 @@ class QueryShapesTest {
                 "SELECT day, MAX(gross) FROM (SELECT * FROM takings) source GROUP BY source.day",
                 "SELECT d, SUM(3 * cents) FROM (SELECT *, DATE_FORMAT(sold_at, '%Y-%m') AS d FROM sale) s GROUP BY d",
                 "WITH s (t, p) AS (SELECT sold_at, price FROM sale) SELECT WEEK(t), SUM(p) FROM s GROUP BY 1",
+                "SELECT DATE(sold_at), ROUND(AVG(price), 1), 100 * AVG(cents), COALESCE(AVG(cents), 0), AVG(price) a FROM sale GROUP BY 1 HAVING a > 1.5 ORDER BY a",
+                "SELECT DATE(sold_at), SUM(weight), SQRT(AVG(weight)) FROM sale GROUP BY 1",
                 "SELECT DISTINCT d FROM (SELECT DATE(sold_at + INTERVAL 1 DAY) AS d FROM sale) s",
                 "SELECT town, SUM(s.p) FROM (SELECT shop AS k, price AS p FROM sale) s LEFT JOIN shop ON shop_id = s.k GROUP BY town"
             })
@@ -107,5 +111,124 @@ class QueryShapesTest {
     void aDefaultThatDependsOnTheRowIsAnError() {
         assertThat(app.gateway().ask("SELECT DEFAULT(twice) FROM sale").message())
                 .contains(Servers.isMySql() ? "default value expressions" : "near 'DEFAULT(twice)'");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void aColumnIsSeenAfterAnUnreservedWord(String protocol) {
+        try (Pair pair = app.pair(protocol)) {
+            pair.assertSame("""
+                    SELECT DISTINCT SQL_NO_CACHE sold_at FROM sale WHERE DATE(sold_at) = '2024-01-30'
+                    SELECT SQL_NO_CACHE state + 0 FROM sale
+                    SELECT SQL_BUFFER_RESULT SQL_NO_CACHE (state) + 0 FROM sale
+                    SELECT SQL_CACHE state + 0 FROM sale
+                    SELECT UNIQUE state + 0 FROM sale
+                    SELECT TRIM(LEADING sold_at FROM '2024-01-29 00:12:00!'), COUNT(*) FROM sale WHERE DATE(sold_at) = '2024-01-29' GROUP BY 1
+                    SELECT MAX(TRIM(LEADING day FROM '1106')) FROM (SELECT shop AS day FROM sale) x
+                    SELECT TRIM(BOTH state FROM 'newt') FROM sale""");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void anEnumMeetsANumberAsItsNumber(String protocol) {
+        try (Pair pair = app.pair(protocol)) {
+            pair.assertSame("""
+                    SELECT d FROM digit WHERE d <> ALL (SELECT state FROM sale WHERE state IS NOT NULL)
+                    SELECT d FROM digit WHERE d = ALL (SELECT state FROM sale WHERE id = 2)
+                    SELECT id FROM sale WHERE state IN (SELECT shop_id FROM shop)
+                    SELECT id FROM sale WHERE state NOT IN (SELECT 'paid' FROM shop)
+                    SELECT town FROM shop WHERE 'new' IN (SELECT * FROM (SELECT state FROM sale) x)
+                    SELECT id FROM sale JOIN (SELECT 'paid' AS state) x USING (state)
+                    SELECT id FROM sale WHERE state = CASE WHEN shop = 1 THEN 'new' ELSE 'paid' END
+                    SELECT id FROM sale WHERE CASE WHEN shop = 1 THEN 'new' ELSE 'paid' END = state
+                    SELECT id FROM sale WHERE CASE shop WHEN 1 THEN 1 ELSE 2 END = state AND state = CASE WHEN id > 9 THEN 2 END
+                    SELECT id, CASE state WHEN 1 THEN CASE shop WHEN 0 THEN 'a' END WHEN 2 THEN 'b' END FROM sale
+                    SELECT JSON_QUOTE(state) FROM sale
+                    SELECT id FROM sale WHERE state MEMBER OF ('["new", 2]')
+                    SELECT +state, 1 + +state, -(+state), CONCAT(+tags) FROM sale
+                    SELECT id, +state AS s FROM sale ORDER BY s, id
+                    SELECT id FROM sale ORDER BY +state, id
+                    SELECT s + 0 FROM (SELECT +state AS s FROM sale) x""");
+            for (String condition : List.of("state = (?)", "state IN ((?))", "(+?) = state")) {
+                for (Object value : List.of(2, "paid")) {
+                    assertThat(pair.difference("SELECT id FROM sale WHERE " + condition, value))
+                            .isEmpty();
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void theExtremeOfAnEnumKeepsItsOrderAndNumber(String protocol) {
+        try (Pair pair = app.pair(protocol)) {
+            pair.assertSame("""
+                    SELECT cents FROM sale WHERE id < 9 GROUP BY cents ORDER BY MIN(state), 1
+                    SELECT m + 0 FROM (SELECT MAX(state) m FROM sale) x
+                    SELECT * FROM (SELECT cents, MAX(state) m FROM sale WHERE id < 9 GROUP BY cents) x ORDER BY m, cents
+                    SELECT * FROM (SELECT cents, MAX(state) m FROM sale WHERE id < 9 GROUP BY cents) x ORDER BY 2, 1
+                    SELECT MAX(state) + 0, MAX(state) = 2 FROM sale""");
+            // Whether such a column is described as CHAR or VARCHAR depends on the server's plan.
+            for (String query : List.of(
+                    "SELECT cents, MIN(state) m FROM sale WHERE id < 9 GROUP BY cents ORDER BY 2, 1",
+                    "SELECT cents, MAX(DISTINCT tags) m FROM sale WHERE id < 9 GROUP BY cents ORDER BY m DESC, 1",
+                    "SELECT cents, MIN(state) m FROM sale WHERE id < 9 GROUP BY cents HAVING m = 'paid' ORDER BY 1")) {
+                assertThat(pair.gateway().rows(query))
+                        .isNotEmpty()
+                        .isEqualTo(pair.twin().rows(query));
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void anAverageReadAsADoubleKeepsItsDigits(String protocol) {
+        try (Pair pair = app.pair(protocol)) {
+            pair.assertSame("""
+                    SELECT CAST(AVG(shop) AS DOUBLE) FROM sale WHERE id < 997
+                    SELECT SQRT(AVG(shop)) FROM sale WHERE id < 997
+                    SELECT AVG(shop) * AVG(weight) FROM sale WHERE id < 997
+                    SELECT (AVG(shop + cents)) + 0e0 FROM sale WHERE id < 997 AND id <> 5
+                    SELECT AVG(shop) a FROM sale WHERE id < 997 HAVING a = 996e0 / 997""");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void aComputedColumnKeepsItsMeaningInTheOuterBlock(String protocol) {
+        try (Pair pair = app.pair(protocol)) {
+            pair.assertSame("""
+                    SELECT GROUP_CONCAT(id ORDER BY prio, id DESC) FROM (SELECT 1 prio, id FROM sale WHERE id < 9) x
+                    SELECT JSON_ARRAYAGG(a) FROM (SELECT shop > 1 a FROM sale WHERE id = 2) x
+                    SELECT DISTINCT JSON_OBJECT('a', a) FROM (SELECT shop > 1 a FROM sale) x
+                    SELECT DISTINCT a FROM (SELECT shop * 2 a FROM sale) x ORDER BY a IS NULL, a
+                    SELECT SUM(third) FROM rounded_thirds
+                    SELECT third * 3 FROM rounded_thirds
+                    SELECT SUM(third) FROM thirds""");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "d FROM digit WHERE d IN (SELECT state FROM sale UNION SELECT state FROM sale)",
+                "d FROM digit WHERE d IN (SELECT * FROM (SELECT state FROM sale) x)",
+                "d FROM digit WHERE d > ANY (SELECT state FROM sale)",
+                "id FROM sale JOIN (SELECT 2 AS state) x USING (state)",
+                "id FROM sale NATURAL JOIN (SELECT 2 AS state) x",
+                "id FROM sale WHERE state <> ALL (SELECT shop_id FROM shop)",
+                "id FROM sale WHERE state NOT IN (SELECT shop_id FROM shop)",
+                "id FROM sale WHERE state IN (SELECT shop_id FROM shop) OR id = 0",
+                "id FROM sale WHERE (state, id) IN (SELECT 2, 2)",
+                "cents, MIN(state) m FROM sale GROUP BY cents HAVING m = 2",
+                "MIN(state) + 0 FROM sale GROUP BY cents",
+                "m FROM (SELECT MIN(state) m FROM sale GROUP BY cents) x WHERE m = 2"
+            })
+    void anEnumWhoseNumberIsOutOfReachIsRefused(String query) {
+        try (Pair pair = app.pair(Client.TEXT)) {
+            assertThat(pair.twin().ask("SELECT " + query).error()).isZero();
+            assertThat(pair.gateway().ask("SELECT " + query).message()).contains("this use of ENUM column state");
+        }
     }
 }

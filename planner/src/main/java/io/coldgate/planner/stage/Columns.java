@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +32,21 @@ final class Columns {
      * A column of one use of an archived table.
      *
      * @param filterable whether a condition on the name may be applied to the table's rows
+     * @param extremeOf the block that took MIN or MAX of this ENUM or SET, if one did
      */
-    record Origin(TableRef table, Column column, boolean filterable) {}
+    record Origin(
+            TableRef table,
+            Column column,
+            boolean filterable,
+            @Nullable Block extremeOf) {
+        Origin extremeIn(Block block) {
+            return new Origin(table, column, false, block);
+        }
+
+        boolean isListed() {
+            return !column.type().members().isEmpty();
+        }
+    }
 
     /** A name that was found. Its origin is null where it is not a plain archived column. */
     private record Found(@Nullable Origin origin) {}
@@ -86,7 +100,7 @@ final class Columns {
                             new ColumnName(
                                     name.span(), sql.name(selected.expression().to() - 3), name.name()),
                             block)
-                    : new Found(originOf(selected));
+                    : new Found(originOrExtreme(selected));
             return starred == null ? null : starred.origin();
         }
         Block.Item aliased = name.qualifier() != null
@@ -99,12 +113,12 @@ final class Columns {
                 && block.clause(Clause.HAVING).contains(at)
                 && !insideAggregate(at)
                 && !isGroupingName(block, name.name())) {
-            return originOf(aliased);
+            return originOrExtreme(aliased);
         }
         Found found = inScope(name, block);
         boolean seesAliases = Stream.of(Clause.GROUP, Clause.HAVING, Clause.ORDER)
                 .anyMatch(clause -> block.clause(clause).contains(at));
-        return found != null ? found.origin() : aliased != null && seesAliases ? originOf(aliased) : null;
+        return found != null ? found.origin() : aliased != null && seesAliases ? originOrExtreme(aliased) : null;
     }
 
     /** The select-list entry that a bare name means as a whole key of ORDER BY, which looks there first. */
@@ -153,6 +167,41 @@ final class Columns {
     Origin originOf(Block.Item item) {
         ColumnName name = ColumnName.of(sql, item.expression());
         return name == null || name.isStar(sql) ? null : resolve(name);
+    }
+
+    /** As {@link #originOf}, and also for MIN or MAX of an ENUM or SET, which can keep the column's type. */
+    @Nullable
+    Origin originOrExtreme(Block.Item item) {
+        ColumnName argument = Extremes.argumentOf(sql, item.expression());
+        if (argument == null) {
+            return originOf(item);
+        }
+        Origin origin = resolve(argument);
+        return origin != null && origin.isListed()
+                ? origin.extremeIn(
+                        requireNonNull(structure.blockAt(argument.span().from())))
+                : null;
+    }
+
+    /** The table's columns that are an archived ENUM or SET, by the names that it gives them. */
+    Map<String, Origin> listed(TableRef table) {
+        Map<String, Origin> listed = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        List<String> names = archives.values().stream()
+                .flatMap(archive -> archive.layout().columns().stream())
+                .filter(column -> !column.type().members().isEmpty())
+                .map(Column::name)
+                .toList();
+        Stream<String> given = structure.blocks().stream()
+                .flatMap(block -> Stream.concat(
+                        block.query().columnNames().stream(),
+                        block.items().stream().flatMap(item -> Stream.ofNullable(item.alias()))));
+        (names.isEmpty() ? Stream.<String>empty() : Stream.concat(names.stream(), given)).forEach(name -> {
+            Found found = columnOf(table, name);
+            if (found != null && found.origin() != null && found.origin().isListed()) {
+                listed.put(name, found.origin());
+            }
+        });
+        return listed;
     }
 
     /** Whether a table is known to have the column, which GROUP BY prefers to an alias. */
@@ -212,7 +261,7 @@ final class Columns {
         Archive archive = archives.get(table);
         if (archive != null) {
             Column column = archive.layout().column(name);
-            return column == null ? null : new Found(new Origin(table, column, true));
+            return column == null ? null : new Found(new Origin(table, column, true, null));
         }
         Query query = table.query();
         if (query == null
@@ -241,7 +290,7 @@ final class Columns {
                     i < query.columnNames().size()
                             ? query.columnNames().get(i)
                             : item.alias() != null ? item.alias() : plain == null ? null : plain.name())) {
-                found = new Found(originOf(item));
+                found = new Found(originOrExtreme(item));
             }
             if (found != null) {
                 // A UNION makes plain strings of its columns on the server too, except a recursive one on MariaDB.
@@ -249,7 +298,9 @@ final class Columns {
                         && query.users().stream()
                                 .anyMatch(user ->
                                         query.span().contains(user.span().from()));
-                boolean labels = found.origin() != null && GroupOrders.leavesLabel(sql, block, found.origin());
+                boolean labels = found.origin() != null
+                        && found.origin().extremeOf() == null
+                        && GroupOrders.leavesLabel(sql, block, found.origin());
                 return query.blocks().size() > 1 || labels
                         ? (anchored ? unfilterable(found) : new Found(null))
                         : keepsValue(block, found.origin()) ? found : unfilterable(found);
@@ -289,7 +340,9 @@ final class Columns {
 
     private static Found unfilterable(Found found) {
         Origin origin = found.origin();
-        return origin == null ? found : new Found(new Origin(origin.table(), origin.column(), false));
+        return origin == null
+                ? found
+                : new Found(new Origin(origin.table(), origin.column(), false, origin.extremeOf()));
     }
 
     /** The columns of an archived table that the statement may use. It errs towards more. */

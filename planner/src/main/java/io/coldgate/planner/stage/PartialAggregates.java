@@ -107,6 +107,14 @@ final class PartialAggregates implements Rows {
                 // An aggregate of outer columns alone belongs to the outer block.
                 return false;
             }
+            boolean ofDoubles =
+                    measure != null && isFloating(measure.term().source().type());
+            if (operation == Operation.AVG
+                    && !ofDoubles
+                    && !sql.is(argument.from(), "DISTINCT")
+                    && !new Averages(staging, block).isReadAsDecimal(call)) {
+                return false;
+            }
             if (measure != null && canTotal(measure.term())) {
                 measured.put(call, measure);
                 (operation == Operation.AVG ? Stream.of(Operation.SUM, Operation.COUNT) : Stream.of(operation))
@@ -119,8 +127,7 @@ final class PartialAggregates implements Rows {
                 // A quotient has hidden digits, and a float's sum depends on how it is added up.
                 boolean inexact = sql.has(argument, Set.of("/", "ALL", "SELECT"))
                         || staging.columns().uses(argument).values().stream()
-                                .anyMatch(use -> Set.of(Family.FLOAT, Family.DOUBLE)
-                                        .contains(use.column().type().family()));
+                                .anyMatch(use -> isFloating(use.column().type()));
                 if (inexact) {
                     return false;
                 }
@@ -130,9 +137,13 @@ final class PartialAggregates implements Rows {
         return true;
     }
 
+    private static boolean isFloating(ColumnType type) {
+        return type.family() == Family.FLOAT || type.family() == Family.DOUBLE;
+    }
+
     private boolean canTotal(Term term) {
         ColumnType type = term.source().type();
-        if (type.family() == Family.FLOAT || type.family() == Family.DOUBLE) {
+        if (isFloating(type)) {
             // The server's own sum depends on the order of the rows as well.
             return term.operation() != Operation.MIN && term.operation() != Operation.MAX && type.precision() == 0;
         }
@@ -232,7 +243,7 @@ final class PartialAggregates implements Rows {
 
     private static ColumnType typeOf(Term term) {
         ColumnType type = term.source().type();
-        if (type.family() == Family.FLOAT || type.family() == Family.DOUBLE) {
+        if (isFloating(type)) {
             return ColumnType.of("double");
         }
         return term.operation() == Operation.SUM
@@ -279,21 +290,32 @@ final class PartialAggregates implements Rows {
                 }
                 return groups.find(values, () -> values);
             };
-            int certainRows = (int) Math.max(0, Math.min(batch.rows().length(), purgedTo - batch.firstRowId()));
-            groups.add(new Batch(batch.page(), batch.rows().get(0, certainRows), batch.firstRowId()), groupOfRow);
-            if (groups.heapBytes() > FLUSH_HEAP_BYTES
-                    || certainRows < batch.rows().length()) {
+            BitSet purged = purgedRows(batch, purgedTo);
+            BitSet waiting = (BitSet) batch.rows().clone();
+            waiting.andNot(purged);
+            groups.add(new Batch(batch.page(), purged, batch.firstRowId(), batch.ids()), groupOfRow);
+            if (groups.heapBytes() > FLUSH_HEAP_BYTES || !waiting.isEmpty()) {
                 groups.drain(group -> certain.accept(rowOf(group, types)));
             }
-            batch.rows().stream().filter(row -> row >= certainRows).forEach(row -> {
+            waiting.stream().forEach(row -> {
                 BitSet one = new BitSet();
                 one.set(row);
-                groups.add(new Batch(batch.page(), one, batch.firstRowId()), groupOfRow);
-                groups.drain(group -> pending.accept(rowOf(group, types), batch.firstRowId() + row));
+                groups.add(new Batch(batch.page(), one, batch.firstRowId(), batch.ids()), groupOfRow);
+                groups.drain(group -> pending.accept(rowOf(group, types), batch.rowId(row)));
             });
             return true;
         });
         groups.drain(group -> certain.accept(rowOf(group, types)));
+    }
+
+    /** The ids in a rewritten file need not ascend, so there each row is asked. */
+    private static BitSet purgedRows(Batch batch, long purgedTo) {
+        if (batch.ids() == null && batch.rowId(batch.rows().length() - 1) < purgedTo) {
+            return batch.rows();
+        }
+        BitSet purged = new BitSet();
+        batch.rows().stream().filter(row -> batch.rowId(row) < purgedTo).forEach(purged::set);
+        return purged;
     }
 
     private @Nullable Object[] rowOf(Groups.Group group, List<ColumnType> types) {

@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.planner.session.FieldType;
-import io.coldgate.planner.session.Parameter;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.SqlError;
@@ -27,8 +25,6 @@ import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
@@ -46,11 +42,13 @@ final class TypeRepairs {
     private final Edits edits;
     private final Set<Column> instants = new HashSet<>();
     private final GroupOrders groupOrders;
+    private final OperandTypes types;
 
     TypeRepairs(Staging staging, Edits edits) {
         this.staging = staging;
         this.sql = staging.sql();
         this.edits = edits;
+        this.types = new OperandTypes(staging);
         this.groupOrders = new GroupOrders(staging, edits, this::numberOf);
     }
 
@@ -66,6 +64,7 @@ final class TypeRepairs {
                     .flatMap(order -> sql.list(order).stream())
                     .forEach(key -> repairPosition(block, sql.unwrapped(sql.withoutDirection(key))));
             groupOrders.sortGroups(block);
+            new UnnamedComparisons(staging, block).check();
         }
         sql.all()
                 .indexes()
@@ -100,7 +99,11 @@ final class TypeRepairs {
             repairSearch(span, origin);
         }
         if (!type.members().isEmpty()) {
-            if (kind == Kind.SORTED ? !sortsByLabel(span, origin) : isUsedAsNumber(column, span, usage)) {
+            Span extreme = Extremes.callAround(sql, span);
+            if (extreme != null) {
+                repairExtreme(extreme, origin);
+            } else if (kind == Kind.SORTED ? !sortsByLabel(span, origin) : isUsedAsNumber(column, span, usage)) {
+                Extremes.requireStored(staging, origin, span, usage);
                 String number = number(column, kind == Kind.SORTED && call == null ? sorted(name) : value);
                 // To GREATEST it is a double without decimals.
                 edits.replace(span, kind == Kind.EXTREME ? "ROUND(" + number + " + 0e0)" : number);
@@ -134,6 +137,19 @@ final class TypeRepairs {
         }
     }
 
+    /** MIN and MAX give a label, which is an ENUM or SET again once the server has put a group in a temporary table. */
+    private void repairExtreme(Span call, Columns.Origin origin) {
+        Block block = requireNonNull(staging.structure().blockAt(call.from()));
+        if (!block.has(Clause.GROUP)) {
+            return;
+        }
+        Usage usage = usage(call);
+        if (usage.kind() == Kind.SORTED || isUsedAsNumber(origin.column(), call, usage)) {
+            Extremes.requireStored(staging, origin.extremeIn(block), call, usage);
+            edits.replace(call, number(origin.column(), edits.render(call)));
+        }
+    }
+
     private Usage usage(Span value) {
         return Usage.of(staging, value);
     }
@@ -142,6 +158,12 @@ final class TypeRepairs {
         return switch (usage.kind()) {
             case NUMBER -> true;
             case COMPARED -> comparesAsNumber(column, usage.other());
+            case COMPARED_BY_PLAN -> {
+                if (comparesAsNumber(column, usage.other())) {
+                    throw refusal(column);
+                }
+                yield false;
+            }
             case EXTREME -> sql.dialect().version().mariaDb() && isExtremeOfNumbers(column, span, usage);
             case UNKNOWN -> throw refusal(column);
             default -> false;
@@ -191,7 +213,9 @@ final class TypeRepairs {
 
     private boolean sortsByLabel(Span key, Columns.Origin origin) {
         Block block = requireNonNull(staging.structure().blockAt(key.from()));
-        return GroupOrders.leavesLabel(sql, block, origin) && !staging.columns().insideAggregate(key.from());
+        return !block.equals(origin.extremeOf())
+                && GroupOrders.leavesLabel(sql, block, origin)
+                && !staging.columns().insideAggregate(key.from());
     }
 
     private boolean inWhere(Span span) {
@@ -251,49 +275,13 @@ final class TypeRepairs {
         Set<Boolean> numeric = new HashSet<>();
         for (Span operand : operands) {
             if (!(operand.size() == 1 && sql.is(operand.from(), "NULL"))) {
-                numeric.add(isNumber(operand).orElseThrow(() -> refusal(column)));
+                numeric.add(OperandTypes.isNumber(types.of(operand).orElseThrow(() -> refusal(column))));
             }
         }
         if (numeric.size() > 1) {
             throw refusal(column);
         }
         return numeric.contains(true);
-    }
-
-    /** Empty where the operand's type cannot be found. */
-    private Optional<Boolean> isNumber(Span operand) {
-        Token only = operand.size() == 1 ? sql.get(operand.from()) : Token.NOTHING;
-        Parameter parameter =
-                only.kind() == Token.Kind.PARAMETER ? staging.execution().parameter(only) : null;
-        ColumnName name = ColumnName.of(sql, operand);
-        Columns.Origin origin = name == null ? null : staging.columns().resolve(name);
-        if (only.kind() == Token.Kind.NUMBER && !only.text().matches("0[xb].*")) {
-            return Optional.of(true);
-        }
-        if (only.kind() == Token.Kind.STRING || origin != null || parameter != null) {
-            return Optional.of(isNumber(
-                    origin != null
-                            ? origin.column().type().family()
-                            : parameter != null ? FieldType.family(parameter.type()) : Family.TEXT));
-        }
-        return Stream.iterate(staging.structure().blockAt(operand.from()), Objects::nonNull, Block::outer)
-                .flatMap(scope -> Stream.ofNullable(describe(operand, scope)))
-                .findFirst()
-                .map(columns -> isNumber(columns.get(0).family()));
-    }
-
-    /** The columns that these entries would give in the block, or null if they cannot stand there alone. */
-    private @Nullable List<ResultColumn> describe(Span entries, Block block) {
-        int select = sql.find(sql.all(), Set.of("SELECT"));
-        String ctes = sql.is(0, "WITH") && sql.is(select, "SELECT") ? sql.text(new Span(0, select)) + " " : "";
-        return staging.execution()
-                .tryDescribe(ctes + "SELECT " + sql.text(entries)
-                        + (block.has(Clause.FROM) ? " FROM " + sql.text(block.clause(Clause.FROM)) : ""));
-    }
-
-    private static boolean isNumber(Family family) {
-        return Set.of(Family.INTEGER, Family.DECIMAL, Family.FLOAT, Family.DOUBLE, Family.BIT, Family.YEAR)
-                .contains(family);
     }
 
     private void repairPosition(Block block, Span key) {
@@ -311,8 +299,9 @@ final class TypeRepairs {
         Block.Item item = staging.columns().itemAt(block, key);
         boolean inside = block.clause(Clause.ORDER).contains(key.from());
         if (item != null) {
-            Columns.Origin origin = staging.columns().originOf(item);
-            if (origin != null && isListed(List.of(origin)) && !sortsByLabel(key, origin)) {
+            Columns.Origin origin = staging.columns().originOrExtreme(item);
+            if (origin != null && origin.isListed() && !sortsByLabel(key, origin)) {
+                Extremes.requireStored(staging, origin, key, new Usage(Kind.SORTED, List.of()));
                 String outputName = item.alias() != null
                         ? sql.dialect().name(item.alias())
                         : sql.get(sql.unwrapped(item.expression()).to() - 1).text();
@@ -321,11 +310,17 @@ final class TypeRepairs {
             return;
         }
         // Behind a star, the server can say what the position holds.
-        List<ResultColumn> columns = describe(block.clause(Clause.SELECT), block);
+        List<ResultColumn> columns = types.describe(sql.text(block.clause(Clause.SELECT)), block);
         ResultColumn held = columns == null
                 ? null
                 : columns.get(Integer.parseInt(sql.get(key.from()).text()) - 1);
-        if (held != null && !held.has(ResultColumn.ENUM) && !held.has(ResultColumn.SET)) {
+        boolean extremes = block.items().stream()
+                .map(staging.columns()::originOrExtreme)
+                .anyMatch(origin -> origin != null && block.equals(origin.extremeOf()));
+        if (held != null
+                && !held.has(ResultColumn.ENUM)
+                && !held.has(ResultColumn.SET)
+                && (held.stored() || !extremes)) {
             return;
         }
         if (held == null || !inside || !held.stored()) {
@@ -344,8 +339,7 @@ final class TypeRepairs {
     }
 
     private static boolean isListed(Collection<Columns.Origin> origins) {
-        return origins.stream()
-                .anyMatch(origin -> !origin.column().type().members().isEmpty());
+        return origins.stream().anyMatch(Columns.Origin::isListed);
     }
 
     /** The number of the ENUM or SET column that the expression is, or null if it is none. */
@@ -353,7 +347,7 @@ final class TypeRepairs {
         ColumnName name = ColumnName.of(sql, expression);
         Columns.Origin origin =
                 name == null || name.isStar(sql) ? null : staging.columns().resolve(name);
-        return origin != null && isListed(List.of(origin)) ? number(origin.column(), sql.text(expression)) : null;
+        return origin != null && origin.isListed() ? number(origin.column(), sql.text(expression)) : null;
     }
 
     /** Adds the clauses that {@link #apply} found to be missing. Call it last, as a replacement would swallow them. */
@@ -379,7 +373,7 @@ final class TypeRepairs {
                 + (sql.dialect().version().mariaDb() ? "0" : "0e0") + "))";
     }
 
-    private static SqlError refusal(Column column) {
+    static SqlError refusal(Column column) {
         ColumnType type = column.type();
         String name = column.name();
         return type.zerofill()

@@ -26,6 +26,8 @@ record Usage(Kind kind, List<Span> other) {
         NUMBER,
         STRING,
         COMPARED,
+        /** Compared through a subquery, where the plan decides whether an ENUM meets a number as a number. */
+        COMPARED_BY_PLAN,
         /** An argument of GREATEST or LEAST. */
         EXTREME,
         /** Put into a JSON document. */
@@ -43,7 +45,7 @@ record Usage(Kind kind, List<Span> other) {
     private static final Set<String> FIRST_IS_STRING = Keywords.of("""
             UPPER UCASE LOWER LCASE LENGTH CHAR_LENGTH CHARACTER_LENGTH OCTET_LENGTH BIT_LENGTH LEFT RIGHT MID SUBSTR SUBSTRING
             LTRIM RTRIM REVERSE QUOTE ASCII ORD HEX MD5 SHA SHA1 SHA2 CRC32 TO_BASE64 SOUNDEX
-            CHARSET COLLATION COERCIBILITY WEIGHT_STRING REGEXP_LIKE REGEXP_REPLACE REGEXP_SUBSTR REGEXP_INSTR""");
+            CHARSET COLLATION COERCIBILITY WEIGHT_STRING REGEXP_LIKE REGEXP_REPLACE REGEXP_SUBSTR REGEXP_INSTR JSON_QUOTE""");
     /** For functions that take both: whether each argument is read as a string or a number. The last repeats. */
     private static final Map<String, String> SIGNATURES = Map.of(
             "ELT", "ns",
@@ -60,12 +62,14 @@ record Usage(Kind kind, List<Span> other) {
     private static final Set<String> JSON_BUILDERS = Keywords.of("JSON_ARRAY JSON_OBJECT JSON_ARRAYAGG JSON_OBJECTAGG");
     private static final Set<String> JSON_EDITORS =
             Keywords.of("JSON_SET JSON_INSERT JSON_REPLACE JSON_ARRAY_APPEND JSON_ARRAY_INSERT");
-    private static final Set<String> STRING_OPERATORS = Keywords.of("LIKE REGEXP RLIKE COLLATE BINARY SOUNDS");
+    private static final Set<String> STRING_OPERATORS =
+            Keywords.of("LIKE REGEXP RLIKE COLLATE BINARY SOUNDS LEADING TRAILING BOTH");
     private static final Set<String> LOGIC = Keywords.of("AND OR XOR && ||");
     private static final Set<String> CONDITION_STARTS = Keywords.of("WHERE HAVING ON NOT AND OR XOR && ||");
-    private static final Set<String> OPERAND_ENDS = Keywords.of("""
-            , ( ) AND OR XOR && || NOT WHEN THEN ELSE END CASE AS IS ON WHERE HAVING SELECT DISTINCT FROM BY GROUP ORDER LIMIT
-            UNION JOIN INNER CROSS NATURAL STRAIGHT_JOIN ASC DESC BETWEEN IN = <> != < <= > >= <=> :=""");
+
+    boolean compares() {
+        return kind == Kind.COMPARED || kind == Kind.COMPARED_BY_PLAN;
+    }
 
     static boolean buildsJson(Statement sql) {
         return sql.has(sql.all(), JSON_BUILDERS) || sql.has(sql.all(), JSON_EDITORS);
@@ -75,17 +79,12 @@ record Usage(Kind kind, List<Span> other) {
         return new Usage(kind, List.of());
     }
 
-    static Usage of(Staging staging, Span value) {
+    static Usage of(Staging staging, Span bare) {
         Statement sql = staging.sql();
+        Span value = Operands.widened(sql, bare);
         Token before = sql.get(value.from() - 1);
         int operator = sql.is(value.to(), "NOT") ? value.to() + 1 : value.to();
         Token after = sql.get(operator);
-        if (before.is("(")
-                && sql.is(value.to(), ")")
-                && !sql.isCall(value.from() - 2)
-                && !sql.is(value.from() - 2, "IN")) {
-            return of(staging, new Span(value.from() - 1, value.to() + 1));
-        }
         boolean concatenated = (before.is("||") || after.is("||"))
                 && staging.execution().state().sqlMode().contains("PIPES_AS_CONCAT");
         if (before.is("BINARY") || after.is("COLLATE") || concatenated) {
@@ -100,39 +99,51 @@ record Usage(Kind kind, List<Span> other) {
         if (before.in(STRING_OPERATORS) || after.in(STRING_OPERATORS)) {
             return of(Kind.STRING);
         }
-        if (before.in(Keywords.COMPARISONS)) {
-            return new Usage(Kind.COMPARED, List.of(operandBefore(sql, value.from() - 1)));
+        if (after.is("MEMBER") && sql.get(operator + 1).in(Set.of("OF", "("))) {
+            return of(Kind.JSON_VALUE);
         }
-        if (after.in(Keywords.COMPARISONS) || after.is("IN") || after.is("BETWEEN") || before.is("CASE")) {
-            return new Usage(Kind.COMPARED, before.is("CASE") ? whens(sql, value.to()) : operandsAfter(sql, operator));
+        if (before.in(Keywords.COMPARISONS)) {
+            return new Usage(Kind.COMPARED, List.of(Operands.before(sql, value.from() - 1)));
+        }
+        if (after.in(Keywords.COMPARISONS)
+                || after.is("IN")
+                || after.is("BETWEEN")
+                || (before.is("CASE") && after.is("WHEN"))) {
+            return before.is("CASE") && after.is("WHEN")
+                    ? new Usage(Kind.COMPARED, Operands.whens(sql, value.to()))
+                    : new Usage(
+                            Subqueries.cachesSubject(staging, value, operator) ? Kind.COMPARED_BY_PLAN : Kind.COMPARED,
+                            Operands.after(sql, operator));
         }
         if (after.is("IS")) {
             return of(sql.is(operator + 1, "NULL") || sql.is(operator + 2, "NULL") ? Kind.KEPT : Kind.NUMBER);
         }
-        int between = before.is("AND") ? operandBefore(sql, value.from() - 1).from() - 1 : value.from() - 1;
+        int between = before.is("AND") ? Operands.before(sql, value.from() - 1).from() - 1 : value.from() - 1;
         if (sql.is(between, "BETWEEN")) {
-            List<Span> bounds = new ArrayList<>(operandsAfter(sql, between));
-            bounds.add(subjectOf(sql, between));
+            List<Span> bounds = new ArrayList<>(Operands.after(sql, between));
+            bounds.add(Operands.subjectOf(sql, between));
             return new Usage(
                     Kind.COMPARED,
                     bounds.stream().filter(bound -> !bound.equals(value)).toList());
         }
         if (after.in(LOGIC)
-                || (before.in(CONDITION_STARTS) && (after.in(OPERAND_ENDS) || after.equals(Token.NOTHING)))) {
+                || (before.in(CONDITION_STARTS) && (after.in(Operands.ENDS) || after.equals(Token.NOTHING)))) {
             return of(Kind.NUMBER);
         }
         if (before.is("WHEN") && after.is("THEN")) {
-            int start = caseAround(sql, value.from());
+            int start = Operands.caseAround(sql, value.from());
             return sql.is(start + 1, "WHEN")
                     ? of(Kind.NUMBER)
-                    : new Usage(Kind.COMPARED, List.of(operandAt(sql, start + 1)));
+                    : new Usage(Kind.COMPARED, List.of(Operands.at(sql, start + 1)));
         }
         if (before.is(":=")) {
             return of(Kind.STRING);
         }
         if (before.is("THEN") || before.is("ELSE")) {
             return after.in(Set.of("WHEN", "ELSE", "END"))
-                    ? passedOn(staging, new Span(caseAround(sql, value.from()), endOfCase(sql, value.to())))
+                    ? passedOn(
+                            staging,
+                            new Span(Operands.caseAround(sql, value.from()), Operands.endOfCase(sql, value.to())))
                     : of(Kind.UNKNOWN);
         }
         return inList(staging, value);
@@ -143,47 +154,33 @@ record Usage(Kind kind, List<Span> other) {
         Statement sql = staging.sql();
         Usage usage = sql.dialect().version().mariaDb() ? of(Kind.KEPT) : of(staging, choice);
         boolean string = usage.kind == Kind.STRING && !sql.is(choice.from() - 2, "HEX");
-        return string || usage.kind == Kind.NUMBER || usage.kind == Kind.COMPARED ? usage : of(Kind.KEPT);
-    }
-
-    private static int caseAround(Statement sql, int index) {
-        int i = index;
-        for (int depth = 1; depth > 0 && i > 0; ) {
-            i = Math.min(i - 1, sql.partner(i - 1));
-            depth += sql.is(i, "CASE") ? -1 : sql.is(i, "END") && sql.endsOperand(i - 1) ? 1 : 0;
-        }
-        return i;
-    }
-
-    private static int endOfCase(Statement sql, int index) {
-        int i = index;
-        for (int depth = 1; depth > 0 && i < sql.all().to(); i = sql.after(i)) {
-            depth += sql.is(i, "CASE") ? 1 : sql.is(i, "END") && sql.endsOperand(i - 1) ? -1 : 0;
-        }
-        return i;
+        return string || usage.kind == Kind.NUMBER || usage.compares() ? usage : of(Kind.KEPT);
     }
 
     /** For a value that is a whole entry of a select list. */
     private static Usage selected(Staging staging, Block block, Span value) {
         Statement sql = staging.sql();
         Query query = block.query();
-        int open = query.span().from() - 1;
-        if (!query.users().isEmpty()
-                || query.blocks().size() != 1
-                || !sql.is(open, "(")
-                || query.equals(staging.structure().root())) {
+        if (!query.users().isEmpty() || query.equals(staging.structure().root())) {
             return of(Kind.KEPT);
         }
-        boolean any = sql.is(open - 2, "=") && sql.get(open - 1).in(Set.of("ANY", "SOME"));
-        if (any || sql.is(open - 1, "IN")) {
-            List<Span> subject = List.of(subjectOf(sql, open - (any ? 2 : 1)));
+        int operator = Subqueries.operatorBefore(sql, query);
+        if (operator >= 0) {
+            List<Span> subject = List.of(Operands.subjectOf(sql, operator));
             List<Span> other = block.items().size() == 1
                     ? subject
                     : RowOperands.entries(
                             staging.structure(),
                             subject,
                             RowOperands.items(block).indexOf(value));
-            return other == null ? of(Kind.KEPT) : new Usage(Kind.COMPARED, other);
+            // For an inequality the server may take the subquery's MIN or MAX, which go by labels.
+            boolean settled = query.blocks().size() == 1 && sql.get(operator).in(Set.of("IN", "=", "<>", "!="));
+            return other == null || block.items().stream().anyMatch(staging.columns()::isStar)
+                    ? of(Kind.UNKNOWN)
+                    : new Usage(settled ? Kind.COMPARED : Kind.COMPARED_BY_PLAN, other);
+        }
+        if (query.blocks().size() != 1) {
+            return of(Kind.KEPT);
         }
         // Without a table, the subquery is its expression.
         int innermost = sql.enclosing(value.from());
@@ -196,13 +193,13 @@ record Usage(Kind kind, List<Span> other) {
     private static Usage inRow(Staging staging, Span row, int position) {
         Statement sql = staging.sql();
         Usage usage = of(staging, row);
-        List<Span> other =
-                usage.kind == Kind.COMPARED ? RowOperands.entries(staging.structure(), usage.other, position) : null;
+        List<Span> other = usage.compares() ? RowOperands.entries(staging.structure(), usage.other, position) : null;
         // MySQL compares a row with a list of several by the types of the row's own entries.
         boolean ownTypes = other != null
+                && usage.kind == Kind.COMPARED
                 && usage.other.size() > 1
                 && !sql.dialect().version().mariaDb();
-        return other == null ? of(Kind.UNKNOWN) : ownTypes ? of(Kind.KEPT) : new Usage(Kind.COMPARED, other);
+        return other == null ? of(Kind.UNKNOWN) : ownTypes ? of(Kind.KEPT) : new Usage(usage.kind, other);
     }
 
     /** For a value that is a whole entry of a select list, a key list, a row or a call. */
@@ -224,7 +221,7 @@ record Usage(Kind kind, List<Span> other) {
             }
         }
         if (sql.is(open - 1, "IN")) {
-            return new Usage(Kind.COMPARED, List.of(subjectOf(sql, open - 1)));
+            return new Usage(Kind.COMPARED, List.of(Operands.subjectOf(sql, open - 1)));
         }
         Span row = RowOperands.rowAt(sql, open);
         if (row != null && sql.list(sql.inside(open)).contains(value)) {
@@ -285,56 +282,5 @@ record Usage(Kind kind, List<Span> other) {
                         : function.in(ALL_STRINGS) || (first && function.in(FIRST_IS_STRING))
                                 ? Kind.STRING
                                 : Kind.UNKNOWN);
-    }
-
-    private static List<Span> operandsAfter(Statement sql, int operator) {
-        if (sql.is(operator, "IN")) {
-            Span inside = sql.inside(operator + 1);
-            return sql.is(inside.from(), "SELECT")
-                    ? List.of(new Span(operator + 1, inside.to() + 1))
-                    : sql.list(inside);
-        }
-        Span first = operandAt(
-                sql,
-                operator
-                        + (sql.get(operator + 1).in(Set.of("ANY", "SOME", "ALL")) && sql.is(operator + 2, "(")
-                                ? 2
-                                : 1));
-        return sql.is(operator, "BETWEEN") ? List.of(first, operandAt(sql, first.to() + 1)) : List.of(first);
-    }
-
-    private static List<Span> whens(Statement sql, int start) {
-        List<Span> operands = new ArrayList<>();
-        for (int i = start; i < sql.all().to() && !sql.get(i).in(Set.of("END", "CASE")); i = sql.after(i)) {
-            if (sql.is(i, "WHEN")) {
-                operands.add(operandAt(sql, i + 1));
-            }
-        }
-        return operands;
-    }
-
-    private static Span operandAt(Statement sql, int start) {
-        int end = start;
-        while (end < sql.all().to()
-                && (sql.is(end, "(") || !sql.get(end).in(OPERAND_ENDS))
-                && !(sql.endsOperand(end - 1)
-                        && end > start
-                        && (sql.get(end).isName() || sql.is(end, "LEFT") || sql.is(end, "RIGHT")))) {
-            end = sql.after(end);
-        }
-        return new Span(start, end);
-    }
-
-    /** What stands before IN or BETWEEN, or before their NOT. */
-    private static Span subjectOf(Statement sql, int operator) {
-        return operandBefore(sql, sql.is(operator - 1, "NOT") ? operator - 1 : operator);
-    }
-
-    private static Span operandBefore(Statement sql, int end) {
-        int start = end;
-        while (start > 0 && (sql.is(start - 1, ")") || !sql.get(start - 1).in(OPERAND_ENDS))) {
-            start = Math.min(start - 1, sql.partner(start - 1));
-        }
-        return new Span(start, end);
     }
 }
