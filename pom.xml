@@ -115,6 +115,8 @@
             <systemPropertyVariables>
               <coldgate.home>${maven.multiModuleProjectDirectory}</coldgate.home>
             </systemPropertyVariables>
+            <!-- Much of a test's time is spent waiting out leases. -->
+            <forkCount>2</forkCount>
             <argLine>-Xmx1g</argLine>
           </configuration>
         </plugin>

@@ -41,6 +41,7 @@ class CheckTest {
                 .configure("tables: {checked.action_log: {archive_when: id <= 15000, tenant: base_id}}");
         app.account("writer", "BY PASSWORD", "INSERT ON checked.action_log");
         app.account("viewer", "BY PASSWORD", "SELECT ON checked.undo_counts");
+        app.account("tabler", "BY PASSWORD", "SELECT ON checked.action_log");
         app.account("whole", "BY PASSWORD", "SELECT, INSERT ON checked.*");
         String report = app.coldgate("check").succeeded().out();
         assertThat(report)
@@ -52,7 +53,8 @@ class CheckTest {
                         "binlog consumers",
                         "/* coldgate purge */",
                         "'writer'@",
-                        "'viewer'@")
+                        "'viewer'@",
+                        "'tabler'@")
                 .doesNotContain("'whole'@");
         assertNothingMoved();
 
@@ -70,6 +72,7 @@ class CheckTest {
             CREATE TABLE t (id DOUBLE PRIMARY KEY)                             | no usable key         | ADD COLUMN
             CREATE TABLE t (id INT PRIMARY KEY) ENGINE = MyISAM                | engine is MyISAM      | ENGINE = InnoDB
             CREATE TABLE t (id INT PRIMARY KEY, s TIMESTAMP NULL, d DATE AS (DATE(s))) | virtual column `d` | move it to a view
+            CREATE TABLE t (id INT PRIMARY KEY, g INT AS (-id) STORED, UNIQUE u (g)) | unique key u is computed | DROP INDEX `u`
             CREATE TABLE t (id INT PRIMARY KEY, s SET('', 'a'))                | without loss          | standard type
             CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE c (p INT, CONSTRAINT k FOREIGN KEY (p) REFERENCES t (id) ON DELETE CASCADE)  | foreign key k of checked.c | DROP FOREIGN KEY `k`
             CREATE TABLE t (id INT PRIMARY KEY, p INT, CONSTRAINT k FOREIGN KEY (p) REFERENCES t (id) ON DELETE SET NULL)                 | foreign key k of checked.t | DROP FOREIGN KEY `k`

@@ -331,8 +331,8 @@ class OutsideChangeTest {
         awaitSame("SELECT * FROM found");
 
         site.source("ALTER TABLE found ENGINE = MyISAM;");
-awaitRefusal("found", "no longer a plain InnoDB table");
-site.source("ALTER TABLE found ENGINE = InnoDB; TRUNCATE found;");
+        awaitRefusal("found", "no longer a plain InnoDB table");
+        site.source("ALTER TABLE found ENGINE = InnoDB; TRUNCATE found;");
         awaitRefusal("found", "AUTO_INCREMENT is 1 but ids up to 18 are archived");
         assertThat(pair.gateway().ask("INSERT INTO found (a) VALUES (1)").refused())
                 .isTrue();

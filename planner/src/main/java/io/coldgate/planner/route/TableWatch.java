@@ -94,7 +94,10 @@ final class TableWatch {
         uncatalogued = !table.equals(catalogued);
         Intent intent = table.intent();
         boolean doubtful = intent == null
-                && (live == null || !live.canMoveRows() || table.layout().differenceFrom(live) != null || counterMayHaveFallen(db, table, live));
+                && (live == null
+                        || !live.canMoveRows()
+                        || table.layout().differenceFrom(live) != null
+                        || counterMayHaveFallen(db, table, live));
         Drift before = drift;
         boolean same = before != null
                 && before.table().layoutVersion() == table.layoutVersion()

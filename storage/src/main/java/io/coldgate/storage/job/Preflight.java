@@ -80,6 +80,7 @@ public record Preflight(
                     layout =
                             ofArchive(shard, db, archived.get(), live, blockers).sortedLike(layout);
                 }
+                blockers.addAll(archived.isEmpty() ? computedKeys(live) : List.of());
                 return withDependents(db, settings, layout, blockers, archived.isEmpty());
             } catch (DatabaseException e) {
                 if (!e.denied() || blockers.isEmpty()) {
@@ -88,6 +89,17 @@ public record Preflight(
                 return new Preflight(null, blockers, List.of(), List.of(), List.of());
             }
         }
+    }
+
+    private static List<Blocker> computedKeys(LiveTable live) {
+        return live.uniqueKeys().stream()
+                .filter(key -> live.generatedColumns().containsAll(key.columns()))
+                .map(key -> new Blocker(
+                        "unique key " + key.name()
+                                + " is computed by the server, so no write could be checked against archived rows",
+                        "put it on ordinary columns, or drop it: ALTER TABLE "
+                                + live.name().sql() + " DROP INDEX " + Sql.name(key.name())))
+                .toList();
     }
 
     private static Preflight withDependents(

@@ -73,17 +73,17 @@ public final class TableChanges {
     }
 
     public LiveTable live(ArchivedTable table) {
-LiveTable live = LiveTable.read(db, table.name())
+        LiveTable live = LiveTable.read(db, table.name())
                 .orElseThrow(
                         () -> new Mismatch(
                                 table.name(),
                                 "it no longer exists",
                                 "put it back, or run `coldgate adopt " + table.name()
                                         + " --moved-to NAME` if it was renamed, or the same with --discard-archive if it was dropped"));
-if (!live.canMoveRows()) {
- throw new Mismatch(table.name(), "it is no longer a plain InnoDB table", "undo that change there");
-}
-return live;
+        if (!live.canMoveRows()) {
+            throw new Mismatch(table.name(), "it is no longer a plain InnoDB table", "undo that change there");
+        }
+        return live;
     }
 
     /** The layout that fits the table as it is now. Changes nothing. */

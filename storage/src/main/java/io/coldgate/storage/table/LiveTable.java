@@ -172,11 +172,11 @@ public record LiveTable(
     }
 
     /** Whether a delete takes part in a transaction, and really removes the row. */
-public boolean canMoveRows() {
-  return kind.equals("BASE TABLE") && engine.equalsIgnoreCase("InnoDB");
-}
+    public boolean canMoveRows() {
+        return kind.equals("BASE TABLE") && engine.equalsIgnoreCase("InnoDB");
+    }
 
-public Optional<Column> column(String columnName) {
+    public Optional<Column> column(String columnName) {
         return columns.stream()
                 .filter(column -> column.name().equalsIgnoreCase(columnName))
                 .findFirst();
