@@ -115,11 +115,12 @@ final class Thaw {
         });
     }
 
-    /** MySQL must agree that the account may read every column. This also keeps DDL off the table from here on. */
+    /** MySQL must agree that the account may read every column. */
     private void requireReadable() {
         if (!readable) {
-            run(table.layout().columns().stream().map(Column::sql).collect(joining(", ", "SELECT ", " FROM "))
-                    + table.name().sql() + " LIMIT 0 LOCK IN SHARE MODE");
+            execution.describe(
+                    raw(table.layout().columns().stream().map(Column::sql).collect(joining(", ", "SELECT ", " FROM "))
+                            + table.name().sql()));
             readable = true;
         }
     }
@@ -135,8 +136,11 @@ final class Thaw {
                 won.addAll(claim(ids.subList(from, Math.min(ids.size(), from + CHUNK_ROWS))));
             }
             if (!won.isEmpty()) {
+                RowInserts inserts = new RowInserts(table.layout(), archive.requireUnchanged());
+                // The table is opened first, so that no trigger can be made between the look and the inserts.
+                run(inserts.ofNoRows());
                 requireQuietTriggers();
-                insert(won, found);
+                insert(inserts, won, found);
             }
         } catch (SqlError e) {
             throw NOT_WRITABLE.contains(e.code())
@@ -180,7 +184,7 @@ final class Thaw {
         triggersChecked = true;
     }
 
-    private void insert(Set<Long> won, Map<Long, Object> firstKeys) {
+    private void insert(RowInserts inserts, Set<Long> won, Map<Long, Object> firstKeys) {
         TableLayout layout = table.layout();
         Column first = layout.key().get(0);
         Order order = archive.order(first);
@@ -190,7 +194,6 @@ final class Thaw {
                         .map(rowId ->
                                 Filter.compare(first, order, Comparison.EQUAL, requireNonNull(firstKeys.get(rowId))))
                         .toList());
-        RowInserts inserts = new RowInserts(layout, archive.requireUnchanged());
         Set<Long> missing = new HashSet<>(won);
         List<@Nullable Object[]> chunk = new ArrayList<>();
         AtomicLong heapBytes = new AtomicLong();

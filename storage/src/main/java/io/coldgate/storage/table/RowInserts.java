@@ -8,6 +8,7 @@ import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Values;
 import java.time.ZoneOffset;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -64,6 +65,13 @@ public final class RowInserts {
         if (!values.isEmpty()) {
             run.accept(start + values);
         }
+    }
+
+    /** Inserts nothing, and takes the metadata lock that an insert needs. */
+    public String ofNoRows() {
+        return "INSERT INTO " + layout.name().sql()
+                + stored.stream().map(Column::sql).collect(joining(", ", " (", ") SELECT "))
+                + String.join(", ", Collections.nCopies(stored.size(), "NULL")) + " FROM DUAL WHERE FALSE";
     }
 
     /** A locking query for these rows' {@linkplain Column#readExpression read expressions}. */
