@@ -312,6 +312,7 @@ class OutsideChangeTest {
         awaitRefusal("direct", "archived rows hold values of `c` that tinyint");
         site.load("ALTER TABLE direct MODIFY c INT, DROP made;");
         awaitSame(all);
+        Servers.await("the catalog", () -> !catalogued("made"));
 
         site.load(
                 "ALTER TABLE direct RENAME COLUMN c TO flag, CHANGE flag c INT NOT NULL, MODIFY word VARCHAR(9) FIRST;");

@@ -7,6 +7,7 @@ import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.job.Shard;
@@ -222,6 +223,12 @@ final class TableWatch {
 
     /** The layout that fits the table on the server now. Writes nothing, and throws if there is none. */
     TableLayout examine(ArchivedTable table, Runnable stillWanted) {
+        // An operator may have dealt with the last failure.
+        if (failure != null
+                && shard.server().call(db -> new GuardCatalog(db, table).read()).layoutVersion()
+                        > table.layoutVersion()) {
+            throw new Outdated(table.name());
+        }
         return thoroughly(db -> {
             ArchivedTable catalogued = new TableCatalog(db, shard.name())
                     .reload(table)
