@@ -1,13 +1,18 @@
 package io.coldgate.storage.catalog;
 
 import static io.coldgate.storage.catalog.CatalogTables.HOLDS;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Values;
+import java.math.BigDecimal;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Restored rows and tenants, which {@code archive} must leave in MySQL. A hold is the digest of a key or of a tenant's
@@ -54,10 +59,21 @@ public final class Holds {
 
     private String digest(List<Column> columns) {
         return columns.stream()
-                .map(column -> "HEX(CAST("
-                        + Values.readExpression(column.type(), table.name().sql() + "." + column.sql())
-                        + " AS BINARY))")
+                .map(column -> "HEX(CAST(" + plainText(column) + " AS BINARY))")
                 .collect(joining(", ", "UNHEX(LEFT(SHA2(CONCAT_WS(',', ", "), 256), 32))"));
+    }
+
+    /** A value's text without the zeros that its type pads it with, so that a hold outlasts a change of type. */
+    private String plainText(Column column) {
+        ColumnType type = column.type();
+        String text = Values.readExpression(type, table.name().sql() + "." + column.sql());
+        String unpadded = type.isExactNumber() ? text + " + 0" : text;
+        return switch (type.family()) {
+            case DATE -> "CONCAT(" + text + ", ' 00:00:00')";
+            case INTEGER, DECIMAL, DATETIME, TIMESTAMP, TIME ->
+                type.scale() == 0 ? unpadded : "TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM " + unpadded + "))";
+            default -> text;
+        };
     }
 
     /** What to add to a condition on the table to leave held rows out. Empty if nothing is held. */
@@ -95,8 +111,38 @@ public final class Holds {
         return release("");
     }
 
+    /** Lifts the holds whose label names the same tenant, however either was typed. */
     public boolean releaseTenant(String label) {
-        return release(" AND column_id > " + KEY + " AND label = " + Sql.string(label));
+        boolean any = release(" AND column_id > " + KEY + " AND label = " + Sql.string(label));
+        for (Column column : table.layout().columns()) {
+            String ofColumn = " AND column_id = " + column.id() + " AND label ";
+            for (String held : db.strings("SELECT DISTINCT label FROM " + ofTable + ofColumn + "IS NOT NULL")) {
+                if (sameTenant(column.type(), held, label)) {
+                    any |= release(ofColumn + "= " + Sql.string(held));
+                }
+            }
+        }
+        return any;
+    }
+
+    private boolean sameTenant(ColumnType type, String one, String other) {
+        if (type.collation() != null) {
+            String collated = " USING " + Sql.name(type.charset()) + ") COLLATE " + Sql.name(type.collation());
+            return db.number("SELECT CONVERT(" + Sql.string(one) + collated + " = CONVERT(" + Sql.string(other)
+                            + collated)
+                    == 1;
+        }
+        if (type.isExactNumber()) {
+            return Stream.of(one, other).allMatch(label -> label.matches("-?\\d+(\\.\\d+)?"))
+                    && new BigDecimal(one).compareTo(new BigDecimal(other)) == 0;
+        }
+        return hex(one).equalsIgnoreCase(hex(other));
+    }
+
+    private static String hex(String label) {
+        return label.matches("0x(\\p{XDigit}{2})+")
+                ? label.substring(2)
+                : HexFormat.of().formatHex(label.getBytes(UTF_8));
     }
 
     private boolean release(String condition) {
