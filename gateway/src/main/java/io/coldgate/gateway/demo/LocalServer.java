@@ -29,7 +29,8 @@ public final class LocalServer implements AutoCloseable {
     private final Path folder;
     private final Path client;
     private final ServerSettings admin;
-    private final Process process;
+    private final ProcessBuilder launch;
+    private Process process;
 
     /**
      * @param initialise makes the data folder
@@ -48,7 +49,7 @@ public final class LocalServer implements AutoCloseable {
             run(new ProcessBuilder(concat(initialise, common)), "could not make the database's folder");
             Path accounts = Files.writeString(folder.resolve("init.sql"), """
                     SET sql_log_bin = 0;
-                    CREATE USER admin@'127.0.0.1' IDENTIFIED BY '%s';
+                    CREATE USER IF NOT EXISTS admin@'127.0.0.1' IDENTIFIED BY '%s';
                     GRANT ALL ON *.* TO admin@'127.0.0.1' WITH GRANT OPTION;
                     """.formatted(admin.password()));
             List<String> place = List.of(
@@ -58,10 +59,10 @@ public final class LocalServer implements AutoCloseable {
                     "--pid-file=" + folder.resolve("pid"),
                     "--skip-name-resolve",
                     "--init-file=" + accounts);
-            process = new ProcessBuilder(concat(concat(serve, common), place))
+            launch = new ProcessBuilder(concat(concat(serve, common), place))
                     .redirectErrorStream(true)
-                    .redirectOutput(log().toFile())
-                    .start();
+                    .redirectOutput(log().toFile());
+            process = launch.start();
         } catch (IOException e) {
             throw new ColdgateException(
                     "could not start the database in " + folder + ": " + ColdgateException.reason(e), e);
@@ -129,6 +130,18 @@ public final class LocalServer implements AutoCloseable {
                 Threads.sleep(Duration.ofMillis(100));
             }
         }
+    }
+
+    /** Shuts the server down, and starts it again on the same data and port. */
+    public synchronized void restart() {
+        process.destroy();
+        process.onExit().join();
+        try {
+            process = launch.start();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        awaitStart();
     }
 
     /** An account with every privilege. */
