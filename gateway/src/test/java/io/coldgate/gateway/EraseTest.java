@@ -37,6 +37,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -53,6 +54,14 @@ class EraseTest {
               erased.expired: {archive_when: id <= 1600, file_rows: 200, expire_when: "created_at < NOW() - INTERVAL %d SECOND"}
               erased.long_one: {archive_when: id > 0}
               erased.changed: {archive_when: id > 0, tenant: who, file_rows: 3}
+              erased.soft: {archive_when: id > 0 AND NOT hot, file_rows: 2}
+              erased.narrowed: {archive_when: id > 0, tenant: u}
+              erased.owners: {archive_when: id < 0, expire_when: id = 1}
+              erased.pets: {archive_when: id > 0}
+              erased.grown: {archive_when: id > 0, expire_when: gone = 1}
+              erased.before: {archive_when: n > 0}
+              erased.after: {archive_when: n < 0}
+              erased.held: {archive_when: id > 0, tenant: holder}
             """;
     private static Installation app;
     private static Installation versioned;
@@ -78,6 +87,21 @@ class EraseTest {
                 .load("""
     CREATE TABLE changed (id INT PRIMARY KEY, who VARCHAR(9), note VARCHAR(20), amount DECIMAL(6, 2), state ENUM('old', 'new'));
     INSERT INTO changed VALUES (1, 'ann', 'a', 1.5, 'new'), (2, 'bob', 'b', 2.5, 'new'), (3, 'cy', 'c', 9999, 'old'), (4, 'ann', 'd', 4, 'new'), (5, 'di', 'e', 5, 'new');
+    """)
+                .source("""
+    CREATE TABLE soft (id INT PRIMARY KEY, del INT NOT NULL DEFAULT 0, hot BOOL NOT NULL DEFAULT 0);
+    INSERT INTO soft (id) VALUES (1), (2), (3), (4), (5), (6);
+    CREATE TABLE narrowed (id INT PRIMARY KEY, u INT, v INT);
+    INSERT INTO narrowed VALUES (1, 300, 1), (2, 301, 1), (3, 3, NULL), (4, 4, 1);
+    CREATE TABLE owners (id INT PRIMARY KEY);
+    CREATE TABLE homes (id INT PRIMARY KEY, owner INT);
+    CREATE TABLE pets (id INT PRIMARY KEY, home INT, CONSTRAINT lives_in FOREIGN KEY (home) REFERENCES homes (id) ON DELETE CASCADE);
+    INSERT INTO owners VALUES (1), (2); INSERT INTO homes VALUES (1, 1), (2, 2); INSERT INTO pets VALUES (1, 1), (2, 2);
+    CREATE TABLE grown (id INT PRIMARY KEY, a INT, b INT); INSERT INTO grown VALUES (1, 1, 1), (2, 2, 2);
+    CREATE TABLE `before` (n INT PRIMARY KEY, who INT); INSERT INTO `before` VALUES (1, 7), (2, 8);
+    CREATE TABLE `after` (n INT PRIMARY KEY);
+    CREATE TABLE held (id INT, at DATETIME, holder VARCHAR(9), PRIMARY KEY (id, at));
+    INSERT INTO held VALUES (10, '2020-01-01', 'ann'), (20, '2020-01-01', 'bob');
     """);
         long age = Long.parseLong(app.direct().value("SELECT TIMESTAMPDIFF(SECOND, '2023-06-01 06:00', NOW())"));
         app.configure(TABLES.formatted(age)).purge();
@@ -97,11 +121,19 @@ class EraseTest {
 
     /** On a gateway that is gone afterwards, so that the next erasure need not wait for it. */
     private static void onBoth(Consumer<Pair> work) {
+        onGateway(gateway -> work.accept(new Pair(gateway, app.twin(""))));
+    }
+
+    private static void write(String... statements) {
+        onGateway(gateway -> gateway.run(statements));
+    }
+
+    private static void onGateway(Consumer<Client> work) {
         Configuration configuration = app.configuration();
         try (ObjectStore store = configuration.openStore();
                 Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
-                Pair pair = new Pair(app.gateway(service.address("main").getPort(), ""), app.twin(""))) {
-            work.accept(pair);
+                Client gateway = app.gateway(service.address("main").getPort(), "")) {
+            work.accept(gateway);
         }
         app.source("DELETE FROM _coldgate_leases;");
     }
@@ -216,7 +248,7 @@ class EraseTest {
                 new WatchedStore(),
                 committing,
                 job -> Eraser.run(job, new Selection(null, "id <= 10"), counts -> {}));
-        assertThat(erased).isEqualTo(new Eraser.Counts(1, 9, 10, 1));
+        assertThat(erased).isEqualTo(new Eraser.Counts(1, 9, 10, 1, List.of()));
         app.twin("").run("DELETE FROM raced WHERE id <= 10");
         assertSame(Jobs.queries("raced"));
     }
@@ -233,9 +265,9 @@ class EraseTest {
         String condition = app.configuration().tables().get(3).expireWhen();
         long expired = Long.parseLong(app.twin("").value("DELETE FROM expired WHERE " + condition));
         assertThat(expired).isBetween(201L, 399L);
-        assertThat(erase("expired", condition, store)).isEqualTo(new Eraser.Counts(0, expired, expired, 2));
+        assertThat(erase("expired", condition, store)).isEqualTo(new Eraser.Counts(0, expired, expired, 2, List.of()));
         assertThat(read).doesNotContainAnyElementsOf(later);
-        assertThat(app.coldgate("expire").succeeded().out()).contains("erased.expired: nothing to erase");
+        assertThat(app.coldgate("expire", "expired").succeeded().out()).contains("erased.expired: nothing to erase");
         assertSame(Jobs.queries("expired"));
     }
 
@@ -300,6 +332,113 @@ class EraseTest {
                 .isZero();
         assertThat(Jobs.inFiles(app, "changed", "SELECT COUNT(*) FROM %s WHERE who = 'di'"))
                 .isEqualTo(2);
+    }
+
+    private static long stored(String table, String condition) {
+        return Jobs.inFiles(app, table, "SELECT COUNT(*) FROM %s WHERE " + condition);
+    }
+
+    @Test
+    void earlierStatesOfARowThatWasUpdatedToMatchGoTooEvenAfterKills() throws IOException {
+        Path first = Jobs.objects(app, "soft", ".parquet").get(0);
+        Files.copy(first, first.resolveSibling("00000099-0123456789abcdef.parquet"));
+        write("UPDATE soft SET del = 1, hot = 1 WHERE id = 1", "UPDATE soft SET del = 1 WHERE id IN (3, 5)");
+        app.coldgate("archive", "--purge", "soft").succeeded();
+        write("UPDATE soft SET del = 2 WHERE id = 5");
+        app.coldgate("archive", "--purge", "soft").succeeded();
+        assertThat(stored("soft", "id IN (1, 3)")).isEqualTo(4);
+
+        int kills = 0;
+        for (boolean killed = true; killed; ) {
+            try {
+                erase("soft", "del = 1", Jobs.dyingAt(kills + 1));
+                killed = false;
+            } catch (Jobs.Killed e) {
+                kills += 3;
+            }
+        }
+        assertThat(kills).isGreaterThan(3);
+        assertThat(stored("soft", "id IN (1, 3) OR del = 1")).isZero();
+        onGateway(gateway -> assertThat(gateway.value("SELECT GROUP_CONCAT(id, ':', del ORDER BY id) FROM soft"))
+                .isEqualTo("2:0,4:0,5:2,6:0"));
+        app.coldgate("validate", "soft").succeeded();
+    }
+
+    @Test
+    void aDeadRowIsFoundByAValueThatItsColumnCanNoLongerHold() {
+        write("DELETE FROM narrowed WHERE id < 4", "ALTER TABLE narrowed MODIFY u TINYINT, MODIFY v INT NOT NULL");
+        app.coldgate("erase", "narrowed", "--tenant", "300", "--yes").succeeded();
+        assertThat(Jobs.inFiles(app, "narrowed", "SELECT SUM(id) FROM %s")).isEqualTo(2 + 3 + 4);
+        erase("narrowed", "v IS NULL", new WatchedStore());
+        assertThat(Jobs.inFiles(app, "narrowed", "SELECT SUM(id) FROM %s")).isEqualTo(2 + 4);
+    }
+
+    @Test
+    void aParentOfArchivedRowsIsRefusedUntilItIsDeletedThroughTheGateway() {
+        app.source("ALTER TABLE homes ADD FOREIGN KEY (owner) REFERENCES owners (id) ON DELETE CASCADE;");
+        for (Program refused : List.of(
+                app.coldgate("expire", "owners"), app.coldgate("erase", "owners", "--where", "id = 1", "--yes"))) {
+            assertThat(refused.err()).contains("erased.pets by foreign key lives_in", "through the gateway");
+            assertThat(refused.status()).isOne();
+        }
+        assertThat(app.direct().value("SELECT COUNT(*) FROM homes")).isEqualTo("2");
+        write("DELETE FROM owners WHERE id = 1");
+        app.coldgate("expire", "owners").succeeded();
+    }
+
+    private static String endedFolder(String table) {
+        return Jobs.objects(app, table, "manifest.json")
+                .get(0)
+                .getParent()
+                .getFileName()
+                .toString();
+    }
+
+    @Test
+    void anEndedArchiveWithoutTheColumnIsNamedAndDoesNotStopTheRest() {
+        write(
+                "TRUNCATE grown",
+                "ALTER TABLE grown ADD gone INT",
+                "INSERT INTO grown VALUES (1, 0, 0, 1), (2, 0, 0, 2)");
+        String remedy = "coldgate erase erased.grown --ended " + endedFolder("grown");
+        assertThat(app.coldgate("expire", "grown").succeeded().err()).contains("was not searched", remedy);
+        Program erase = app.coldgate("erase", "grown", "--where", "gone = 2", "--yes");
+        assertThat(erase.status()).isOne();
+        assertThat(erase.out()).contains("left out 1 ended archive").doesNotContain("found none");
+        assertThat(app.direct().value("SELECT COUNT(*) FROM grown")).isEqualTo("0");
+        assertThat(stored("grown", "TRUE"))
+                .as("other rows that had the same keys")
+                .isEqualTo(2);
+
+        app.source("INSERT INTO grown VALUES (3, 1, 1, 0);");
+        app.coldgate("erase", "grown", "--ended", endedFolder("grown"), "--where", "a = 1", "--yes")
+                .succeeded();
+        assertThat(stored("grown", "TRUE")).isOne();
+        assertThat(app.direct().value("SELECT COUNT(*) FROM grown")).isEqualTo("1");
+    }
+
+    @Test
+    void anEndedArchiveFromBeforeARenameIsNamedWhileItHoldsAMatch() {
+        write("TRUNCATE `before`", "DROP TABLE `after`", "RENAME TABLE `before` TO `after`");
+        Supplier<Program> erase = () -> app.coldgate("erase", "after", "--where", "who = 7", "--yes");
+        Program first = erase.get();
+        assertThat(first.status()).isOne();
+        assertThat(first.err()).contains("coldgate erase erased.before --ended " + endedFolder("before"));
+        app.coldgate("erase", "erased.before", "--ended", endedFolder("before"), "--where", "who = 7", "--yes")
+                .succeeded();
+        assertThat(Jobs.inFiles(app, "before", "SELECT SUM(who) FROM %s")).isEqualTo(8);
+        erase.get().succeeded();
+    }
+
+    @Test
+    void aHoldGoesWithItsTenantInAnySpellingAndOutlastsAChangeOfType() {
+        app.coldgate("restore", "held", "--tenant", "Ann").succeeded();
+        app.coldgate("restore", "held", "--where", "id = 20").succeeded();
+        app.coldgate("erase", "held", "--tenant", "ANN", "--yes").succeeded();
+        assertThat(app.direct().value("SELECT COUNT(label) FROM _coldgate_holds"))
+                .isEqualTo("0");
+        write("ALTER TABLE held MODIFY id INT(6) ZEROFILL, MODIFY at DATETIME(3)");
+        assertThat(app.coldgate("archive", "held").succeeded().out()).contains("copied 0 rows");
     }
 
     @Test

@@ -181,6 +181,13 @@ class RestoreTest {
                 .contains("erased 1 row in MySQL and 0 archived, with 1 stored row in 1 object");
         app.coldgate("release", "edge_values").succeeded();
         assertThat(app.coldgate("archive", "edge_values").succeeded().out()).contains("copied 8 rows");
+
+        app.source("UPDATE restored_whole.edge_values SET padded = 77 WHERE id < 9 ORDER BY id DESC LIMIT 1;");
+        assertThat(app.coldgate("erase", "edge_values", "--yes", "--where", "padded = 77")
+                        .succeeded()
+                        .out())
+                .as("its earlier states in the ended archive and in the new copy")
+                .contains("erased 1 row in MySQL and 0 archived, with 2 stored rows in 2 objects");
     }
 
     @Test

@@ -7,6 +7,7 @@ import io.coldgate.storage.job.Eraser;
 import io.coldgate.storage.job.Selection;
 import io.coldgate.storage.job.Shard;
 import java.io.Console;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** {@code coldgate erase}. */
@@ -18,6 +19,13 @@ final class EraseCommand extends RowsCommand {
     @CommandLine.Option(names = "--yes", description = "Do not ask.")
     boolean yes;
 
+    @CommandLine.Option(
+            names = "--ended",
+            paramLabel = "FOLDER",
+            description = "Erase only from the table's ended archive in this folder.")
+    @Nullable
+    String ended;
+
     @Override
     int run(Configuration configuration, Shard shard) {
         if (selection().equals(Selection.ALL)) {
@@ -25,20 +33,20 @@ final class EraseCommand extends RowsCommand {
         }
         return each(known(configuration, shard), table -> {
             String label = label(shard, table);
-            out().println(report(
-                    label,
-                    job(
-                            configuration,
-                            shard,
-                            table,
-                            context -> Eraser.run(context, selection(), counts -> confirm(label, counts)))));
-            return 0;
+            Eraser.Counts erased = job(
+                    configuration,
+                    shard,
+                    table,
+                    context -> Eraser.run(context, selection(), ended, counts -> confirm(label, counts)));
+            out().println(report(label, erased));
+            return erased.leftOut().isEmpty() ? 0 : Main.FAILED;
         });
     }
 
     @SuppressWarnings("SystemConsoleNull") // Java 17 and 25 both give null without a terminal.
     private void confirm(String label, Eraser.Counts counts) {
         out().println(label + ": found " + describe(counts));
+        counts.leftOut().forEach(message -> err().println(label + ": " + message));
         if (yes) {
             return;
         }
@@ -53,6 +61,10 @@ final class EraseCommand extends RowsCommand {
     }
 
     static String report(String label, Eraser.Counts erased) {
+        if (!erased.leftOut().isEmpty()) {
+            return label + ": erased " + describe(erased) + ", but left out "
+                    + Figures.count(erased.leftOut().size(), "ended archive");
+        }
         return label
                 + (erased.isEmpty()
                         ? ": nothing to erase"

@@ -23,9 +23,11 @@ final class ExpireCommand extends TablesCommand {
         }
         return each(expiring, table -> {
             Selection expired = new Selection(null, table.expireWhen());
-            out().println(EraseCommand.report(
-                    label(shard, table.name()),
-                    job(configuration, shard, table.name(), context -> Eraser.run(context, expired, counts -> {}))));
+            String label = label(shard, table.name());
+            Eraser.Counts erased =
+                    job(configuration, shard, table.name(), context -> Eraser.run(context, expired, counts -> {}));
+            erased.leftOut().forEach(message -> err().println(label + ": " + message));
+            out().println(EraseCommand.report(label, erased));
             return 0;
         });
     }

@@ -6,9 +6,11 @@ import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -88,6 +90,27 @@ public final class EndedArchives {
         handOver(name);
         return in(shard.folder(name.schema())).stream()
                 .filter(ended -> ended.table().name().equals(name))
+                .toList();
+    }
+
+    /**
+     * Those of the schema's other names that could be this table's, from before a rename: they have its key, and it has
+     * most of their columns. Nothing records the renaming of a table that has no live archive.
+     */
+    List<Ended> resembling(TableLayout table) {
+        Function<TableLayout, List<String>> key = layout -> layout.key().stream()
+                .map(column -> column.name().toLowerCase(Locale.ROOT))
+                .toList();
+        return in(shard.folder(table.name().schema())).stream()
+                .filter(ended -> {
+                    TableLayout other = ended.table().layout();
+                    long shared = other.columns().stream()
+                            .filter(column -> table.column(column.name()) != null)
+                            .count();
+                    return !other.name().equals(table.name())
+                            && key.apply(other).equals(key.apply(table))
+                            && 2 * shared > other.columns().size();
+                })
                 .toList();
     }
 

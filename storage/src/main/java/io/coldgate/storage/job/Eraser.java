@@ -1,6 +1,7 @@
 package io.coldgate.storage.job;
 
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
@@ -11,16 +12,19 @@ import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.Leases;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.RowInserts;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.Triggers;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Removes rows for good, from MySQL and from every object that bears the table's name, and then looks for them again. */
@@ -30,8 +34,9 @@ public final class Eraser {
      *
      * @param copies in the store, including those that no longer count
      * @param objects how many objects hold them
+     * @param leftOut a message for each ended archive that may still hold some
      */
-    public record Counts(long hotRows, long archivedRows, long copies, int objects) {
+    public record Counts(long hotRows, long archivedRows, long copies, int objects, List<String> leftOut) {
         public boolean isEmpty() {
             return hotRows == 0 && objects == 0;
         }
@@ -43,7 +48,12 @@ public final class Eraser {
     private final Selection selection;
     private final Job.Cutoff cutoff;
     private final @Nullable ArchivedTable table;
+
+    /** The table's archives, the latest first. */
     private final List<FolderEraser> folders = new ArrayList<>();
+
+    /** Ended archives that may be another table's, and so are only read. */
+    private final List<FolderEraser> doubtful = new ArrayList<>();
 
     private Eraser(JobContext context, Database db, Selection selection) {
         this.context = context;
@@ -60,15 +70,24 @@ public final class Eraser {
      * @param confirm sees the counts before any row is touched, and throws to stop
      */
     public static Counts run(JobContext context, Selection selection, Consumer<Counts> confirm) {
+        return run(context, selection, null, confirm);
+    }
+
+    /** With an {@code endedFolder}, erases from the ended archive there and from nothing else. */
+    public static Counts run(
+            JobContext context, Selection selection, @Nullable String endedFolder, Consumer<Counts> confirm) {
         try (Database db = context.shard().server().connect();
                 Database hot = context.shard().server().connect();
                 Throttle throttle = new Throttle(context.shard(), context.pace())) {
             TableLock.take(db, context.table());
             Eraser eraser = new Eraser(context, db, selection);
             try {
-                return eraser.erase(eraser.hotRows(hot), throttle, confirm);
+                Optional<HotRows> rows = endedFolder == null ? eraser.hotRows(hot) : Optional.empty();
+                FolderEraser own = eraser.open(rows, endedFolder);
+                return eraser.erase(rows, own, throttle, confirm);
             } finally {
                 eraser.folders.forEach(FolderEraser::close);
+                eraser.doubtful.forEach(FolderEraser::close);
             }
         }
     }
@@ -87,48 +106,139 @@ public final class Eraser {
         });
     }
 
-    private Counts erase(Optional<HotRows> hot, Throttle throttle, Consumer<Counts> confirm) {
-        FolderEraser own = table == null ? null : open(table, true);
-        for (EndedArchives.Ended ended : new EndedArchives(shard, db).named(context.table())) {
-            Ownership.requireOwner(shard, ended.table(), ended.manifest());
-            open(ended.table(), false);
+    /** Returns the live archive, if it is among those to erase from. */
+    private @Nullable FolderEraser open(Optional<HotRows> hot, @Nullable String endedFolder) {
+        FolderEraser own = table == null || endedFolder != null ? null : open(folders, table, true, true);
+        EndedArchives archives = new EndedArchives(shard, db);
+        List<EndedArchives.Ended> named = archives.named(context.table()).stream()
+                .filter(ended -> endedFolder == null || ended.table().folder().equals(endedFolder))
+                .sorted(Comparator.comparingLong(ended -> -ended.manifest().ended()))
+                .toList();
+        if (endedFolder != null && named.isEmpty()) {
+            throw new ConfigurationException(
+                    context.table() + " has no ended archive " + endedFolder + "; correct the name");
         }
-        folders.forEach(FolderEraser::survey);
+        for (EndedArchives.Ended ended : named) {
+            Ownership.requireOwner(shard, ended.table(), ended.manifest());
+            open(folders, ended.table(), false, endedFolder != null);
+        }
+        hot.ifPresent(
+                rows -> archives.resembling(rows.layout).forEach(ended -> open(doubtful, ended.table(), false, false)));
+        return own;
+    }
+
+    private FolderEraser open(List<FolderEraser> among, ArchivedTable archive, boolean live, boolean required) {
+        FolderEraser folder = new FolderEraser(
+                context, db, archive, live, new FolderSearch(context, archive, live, required, selection, cutoff));
+        among.add(folder);
+        return folder;
+    }
+
+    /** Whatever matches goes last, because after a kill only that leads to the earlier states of its row. */
+    private Counts erase(
+            Optional<HotRows> hot, @Nullable FolderEraser own, Throttle throttle, Consumer<Counts> confirm) {
+        long hotRows = survey(hot);
         RowSet archived = own == null ? RowSet.EMPTY : own.archivedRows();
         Counts found = new Counts(
-                hot.map(HotRows::count).orElse(0L),
+                hotRows,
                 archived.stream().count(),
                 folders.stream().mapToLong(FolderEraser::copies).sum(),
-                folders.stream().mapToInt(FolderEraser::objects).sum());
+                folders.stream().mapToInt(FolderEraser::objects).sum(),
+                leftOut());
+        if (found.hotRows() + found.archivedRows() > 0) {
+            ArchivedChildren.requireNone(shard, db, context.table());
+        }
         confirm.accept(found);
 
         Backoff backoff = new Backoff(db, context, "erasure");
         context.progress().phase("erase", found.hotRows() + found.archivedRows() + found.copies());
         long buried = 0;
-        if (table != null && own != null) {
-            if (own.touchesOpenJob()) {
-                Purger.abandonOpenJob(context, db, table);
-            }
-            buried = bury(table, archived, backoff, throttle);
+        if (own != null) {
+            abandonIfTouched(own);
+            buried = bury(own.table(), archived, backoff, throttle);
             if (selection.tenant() != null) {
-                new Holds(db, table).releaseTenant(selection.tenant());
+                new Holds(db, own.table()).releaseTenant(selection.tenant());
             }
         }
+        folders.forEach(folder -> folder.removeEarlier(backoff));
         // Only now: a row that was thawed before its tombstone is in MySQL, and none can be thawed after.
-        long deleted =
-                found.isEmpty() ? 0 : hot.map(rows -> rows.delete(throttle)).orElse(0L);
-        folders.forEach(folder -> folder.rewrite(backoff));
+        long deleted = found.hotRows() + found.archivedRows() == 0
+                ? 0
+                : hot.map(rows -> deleteHot(rows, own, backoff, throttle)).orElse(0L);
+        folders.forEach(folder -> folder.removeMatching(backoff));
         context.progress().end();
         if (!found.isEmpty()) {
-            prove(hot, found.objects() > 0);
+            prove(hot, folders.stream().anyMatch(FolderEraser::hasRewritten));
         }
-        return new Counts(deleted, buried, found.copies(), found.objects());
+        return new Counts(deleted, buried, found.copies(), found.objects(), found.leftOut());
     }
 
-    private FolderEraser open(ArchivedTable archive, boolean live) {
-        FolderEraser folder = new FolderEraser(context, db, archive, live, selection, cutoff);
-        folders.add(folder);
-        return folder;
+    /** Returns how many rows match in MySQL. */
+    private long survey(Optional<HotRows> hot) {
+        List<FolderEraser> all =
+                Stream.concat(folders.stream(), doubtful.stream()).toList();
+        all.forEach(FolderEraser::survey);
+        for (FolderEraser folder : folders) {
+            List<Column> key = folder.table().layout().key();
+            List<FolderEraser> older = all.subList(all.indexOf(folder) + 1, all.size());
+            folder.keys(keys -> {
+                folder.surveyEarlier(key, keys);
+                surveyEarlier(
+                        older, key, keys.stream().map(ErasedKeys.Key::values).toList());
+            });
+        }
+        AtomicLong count = new AtomicLong();
+        hot.ifPresent(rows -> rows.keys(keys -> {
+            count.addAndGet(keys.size());
+            surveyEarlier(all, rows.layout.key(), keys);
+        }));
+        return count.get();
+    }
+
+    private static void surveyEarlier(List<FolderEraser> older, List<Column> columns, List<List<Object>> keys) {
+        List<ErasedKeys.Key> newest = keys.stream()
+                .map(key -> new ErasedKeys.Key(key, ErasedKeys.NEWEST))
+                .toList();
+        older.forEach(folder -> folder.surveyEarlier(columns, newest));
+    }
+
+    private List<String> leftOut() {
+        List<String> messages = new ArrayList<>();
+        for (FolderEraser folder :
+                Stream.concat(folders.stream(), doubtful.stream()).toList()) {
+            ArchivedTable archive = folder.table();
+            String subject = "ended archive " + archive.folder() + " of " + archive.name()
+                    + (doubtful.contains(folder) ? ", which may be this table's from before a rename," : "");
+            String command =
+                    "`coldgate erase " + archive.name() + " --ended " + archive.folder() + " --where CONDITION`";
+            if (!folder.understandsSelection()) {
+                messages.add(
+                        subject + " was not searched, as the condition does not fit its columns; erase from it with "
+                                + command);
+            } else if (doubtful.contains(folder) && folder.objects() > 0) {
+                messages.add(subject + " holds rows that match or have the keys of those that do; erase from it with "
+                        + command);
+            }
+        }
+        return messages;
+    }
+
+    private void abandonIfTouched(@Nullable FolderEraser own) {
+        if (own != null && own.touchesOpenJob()) {
+            Purger.abandonOpenJob(context, db, own.table());
+        }
+    }
+
+    /** Looks for earlier states again, since a client may have changed a row to match after the survey. */
+    private long deleteHot(HotRows rows, @Nullable FolderEraser own, Backoff backoff, Throttle throttle) {
+        AtomicLong deleted = new AtomicLong();
+        rows.keys(keys -> {
+            surveyEarlier(folders, rows.layout.key(), keys);
+            abandonIfTouched(own);
+            folders.forEach(folder -> folder.removeEarlier(backoff));
+            deleted.addAndGet(rows.delete(keys, throttle));
+        });
+        return deleted.get();
     }
 
     private long bury(ArchivedTable archive, RowSet rows, Backoff backoff, Throttle throttle) {
@@ -177,12 +287,14 @@ public final class Eraser {
     /** The matching rows in MySQL, on a connection of their own whose clock stands still. */
     private final class HotRows {
         private final Database hot;
+        private final TableLayout layout;
         private final SourceTable source;
         private final String condition;
 
         HotRows(Database hot, TableLayout layout) {
             String bare = selection.condition(context, layout);
             this.hot = hot;
+            this.layout = layout;
             this.source = new SourceTable(hot, layout, cutoff);
             this.condition = SourceTable.enclosed(bare);
             // A strict DELETE fails on a warning that a SELECT passes over. Triggers cannot fire for archived rows
@@ -195,14 +307,30 @@ public final class Eraser {
             return source.count(condition, Progress.SILENT).matching();
         }
 
-        long delete(Throttle throttle) {
-            Backoff backoff = new Backoff(hot, context, "erasure");
-            AtomicLong deleted = new AtomicLong();
-            source.keys(condition, context.pace().batchRows(), keys -> {
-                deleted.addAndGet(backoff.throttled(throttle, () -> source.erase(keys, condition)));
-                context.progress().advance(keys.size());
+        void keys(Consumer<List<List<Object>>> sink) {
+            List<List<Object>> chunk = new ArrayList<>();
+            source.keys(condition, ErasedKeys.CHUNK, keys -> {
+                chunk.addAll(keys);
+                if (chunk.size() >= ErasedKeys.CHUNK) {
+                    sink.accept(chunk);
+                    chunk.clear();
+                }
             });
-            return deleted.get();
+            if (!chunk.isEmpty()) {
+                sink.accept(chunk);
+            }
+        }
+
+        long delete(List<List<Object>> keys, Throttle throttle) {
+            Backoff backoff = new Backoff(hot, context, "erasure");
+            long deleted = 0;
+            int size = context.pace().batchRows();
+            for (int start = 0; start < keys.size(); start += size) {
+                List<List<Object>> batch = keys.subList(start, Math.min(keys.size(), start + size));
+                deleted += backoff.throttled(throttle, () -> source.erase(batch, condition));
+                context.progress().advance(batch.size());
+            }
+            return deleted;
         }
     }
 }

@@ -6,10 +6,11 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Bitmaps;
 import io.coldgate.storage.catalog.FileCatalog;
 import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.parquet.Footer;
 import io.coldgate.storage.scan.Forward;
@@ -20,10 +21,14 @@ import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -40,23 +45,36 @@ final class FolderEraser implements AutoCloseable {
     private final Database db;
     private final ArchivedTable table;
     private final boolean live;
-    private final RowMatcher matcher;
-    private List<Holder> holders = List.of();
+    private final FolderSearch search;
+
+    /** The objects with copies that match the selection, by name. */
+    private final Map<String, Holder> holders = new TreeMap<>();
+
+    /** The objects with copies that do not match, but are earlier states of rows that do. */
+    private final Map<String, Holder> earlier = new TreeMap<>();
+
+    private final Set<String> replaced = new HashSet<>();
 
     /** @param live false for an ended archive, which only its manifest describes */
-    FolderEraser(
-            JobContext context,
-            Database db,
-            ArchivedTable table,
-            boolean live,
-            Selection selection,
-            Job.Cutoff cutoff) {
+    FolderEraser(JobContext context, Database db, ArchivedTable table, boolean live, FolderSearch search) {
         this.context = context;
         this.store = context.shard().store();
         this.db = db;
         this.table = table;
         this.live = live;
-        this.matcher = new RowMatcher(context, table, live, selection, cutoff);
+        this.search = search;
+    }
+
+    ArchivedTable table() {
+        return table;
+    }
+
+    boolean understandsSelection() {
+        return search.understandsSelection();
+    }
+
+    private Manifest current() {
+        return live ? Manifest.current(db, table, context.shard().owner()) : manifest();
     }
 
     private Manifest manifest() {
@@ -69,15 +87,52 @@ final class FolderEraser implements AutoCloseable {
 
     /** Lists the folder and finds the objects that hold a matching row. */
     void survey() {
-        Map<String, ArchiveFile> listed = listed().stream().collect(Collectors.toMap(ArchiveFile::name, file -> file));
+        holders.clear();
+        searchAll(holders, search::matches);
+    }
+
+    /** Hands over the keys of the matching copies, some at a time. */
+    void keys(Consumer<List<ErasedKeys.Key>> sink) {
+        List<ErasedKeys.Key> chunk = new ArrayList<>();
+        for (Holder holder : holders.values()) {
+            search.keys(holder.file(), holder.matches(), chunk::add);
+            if (chunk.size() >= ErasedKeys.CHUNK) {
+                sink.accept(chunk);
+                chunk.clear();
+            }
+        }
+        if (!chunk.isEmpty()) {
+            sink.accept(chunk);
+        }
+    }
+
+    /** Adds the earlier states of the rows that have these values of these columns. */
+    void surveyEarlier(List<Column> columns, List<ErasedKeys.Key> keys) {
+        ErasedKeys erased = new ErasedKeys(context.shard().orders(), table.layout(), columns, keys);
+        Filter filter = erased.filter();
+        searchAll(earlier, (file, rows) -> {
+            Holder matching = holders.get(file.name());
+            return search.earlierCopies(file, rows, erased, filter)
+                    .minus(matching == null ? RowSet.EMPTY : matching.matches());
+        });
+    }
+
+    private void searchAll(Map<String, Holder> found, BiFunction<ArchiveFile, CountingRows, RowSet> finder) {
+        Manifest now = current();
+        Map<String, ArchiveFile> listed =
+                now.files().stream().collect(Collectors.toMap(ArchiveFile::name, file -> file));
         TableFolder folder = TableFolder.list(store, table);
-        List<Holder> found = new ArrayList<>();
+        CountingRows rows = new CountingRows(now, folder);
         folder.sizes().forEach((name, size) -> {
             if (TableFolder.isFile(name)) {
                 ArchiveFile file = listed.containsKey(name) ? listed.get(name) : orphan(name, size);
-                RowSet matches = matcher.matches(file);
+                RowSet matches = finder.apply(file, rows);
                 if (!matches.isEmpty()) {
-                    found.add(new Holder(file, listed.containsKey(name), matches));
+                    found.merge(
+                            name,
+                            new Holder(file, listed.containsKey(name), matches),
+                            (known, more) -> new Holder(
+                                    file, more.listed(), known.matches().plus(matches)));
                 }
             }
         });
@@ -87,12 +142,14 @@ final class FolderEraser implements AutoCloseable {
                 throw new DamagedFileException(store.locate(table.key(file.name())), "is missing");
             }
         }
-        holders = found;
     }
 
     private ArchiveFile orphan(String name, long size) {
         Footer footer = Footer.read(store, table.key(name), size);
         int id = Integer.parseInt(name.substring(0, name.indexOf('-')));
+        // A column without a range would be taken for one that the file lacks.
+        Map<Integer, ColumnRange> unknown = table.layout().columns().stream()
+                .collect(Collectors.toMap(Column::id, column -> new ColumnRange("", 0, ValueRange.UNKNOWN)));
         return new ArchiveFile(
                 id,
                 0,
@@ -106,39 +163,39 @@ final class FolderEraser implements AutoCloseable {
                 0,
                 0,
                 footer.index(),
-                Map.of(),
+                unknown,
                 0,
                 0);
     }
 
+    private Stream<Holder> all() {
+        return Stream.concat(holders.values().stream(), earlier.values().stream());
+    }
+
     int objects() {
-        return holders.size();
+        return (int) all().map(holder -> holder.file().name()).distinct().count();
     }
 
     /** Every stored copy of a matching row. */
     long copies() {
-        return holders.stream()
-                .mapToLong(holder -> holder.matches().stream().count())
-                .sum();
+        return all().mapToLong(holder -> holder.matches().stream().count()).sum();
     }
 
     /** Whether a file that awaits its purge is among the objects. */
     boolean touchesOpenJob() {
-        return holders.stream()
-                .anyMatch(holder -> holder.file().inUse() && holder.file().state() != ArchiveFile.State.PURGED);
+        return all().anyMatch(holder -> holder.file().inUse() && holder.file().state() != ArchiveFile.State.PURGED);
     }
 
     /** The matching rows that the table has in its archive. */
     RowSet archivedRows() {
         ArchiveView view = ArchiveView.current(db, table);
         TableFolder folder = TableFolder.list(store, table);
-        Map<String, RowSet> byName = holders.stream()
-                .collect(Collectors.toMap(holder -> holder.file().name(), Holder::matches));
         RowSet.Builder rows = new RowSet.Builder();
         for (ArchiveFile file : view.files()) {
+            Holder holder = holders.get(file.name());
             RowSet matches = folder.isForwarded(file.name())
-                    ? matcher.matches(file)
-                    : byName.getOrDefault(file.name(), RowSet.EMPTY);
+                    ? search.matchesToday(file)
+                    : holder == null ? RowSet.EMPTY : holder.matches();
             matches.stream()
                     .filter(rowId -> rowId < view.below() && !view.dead().contains(rowId))
                     .forEach(rows::add);
@@ -146,15 +203,32 @@ final class FolderEraser implements AutoCloseable {
         return rows.build();
     }
 
+    boolean hasRewritten() {
+        return !replaced.isEmpty();
+    }
+
+    void removeEarlier(Backoff backoff) {
+        if (!earlier.isEmpty()) {
+            rewrite(List.copyOf(earlier.values()), backoff);
+            earlier.clear();
+        }
+    }
+
+    void removeMatching(Backoff backoff) {
+        List<Holder> chosen = List.copyOf(holders.values());
+        holders.clear();
+        rewrite(chosen, backoff);
+    }
+
     /**
      * An object goes only when the catalog and a forward lead past it. So after a kill, one that has a forward can go at
      * once, and any other is simply rewritten again.
      */
-    void rewrite(Backoff backoff) {
+    private void rewrite(List<Holder> chosen, Backoff backoff) {
         TableFolder folder = TableFolder.list(store, table);
         Map<String, ArchiveFile> listed = listed().stream().collect(Collectors.toMap(ArchiveFile::name, file -> file));
         Map<String, Long> unused = new HashMap<>(manifest().unused());
-        for (Holder holder : holders) {
+        for (Holder holder : chosen) {
             String name = holder.file().name();
             if (!folder.isForwarded(name)) {
                 Forward forward = replace(
@@ -168,11 +242,11 @@ final class FolderEraser implements AutoCloseable {
                 }
             }
             folder.delete(name);
+            replaced.add(name);
+            holders.remove(name);
             context.progress().advance(holder.matches().stream().count());
         }
-        (live ? Manifest.current(db, table, context.shard().owner()) : manifest())
-                .withUnused(unused)
-                .write(store, table);
+        current().withUnused(unused).write(store, table);
         tidy();
     }
 
@@ -191,6 +265,10 @@ final class FolderEraser implements AutoCloseable {
                         file.contentHash(),
                         file.index(),
                         file.ranges()));
+        Holder stillMatching = holders.get(old.name());
+        if (stillMatching != null && file != null) {
+            holders.put(file.name(), new Holder(replacement.get(0), holder.listed(), stillMatching.matches()));
+        }
         if (holder.listed() && live) {
             GuardCatalog guard = new GuardCatalog(db, table);
             FileCatalog files = new FileCatalog(db, table);
@@ -265,7 +343,8 @@ final class FolderEraser implements AutoCloseable {
         survey();
         TableFolder folder = TableFolder.list(store, table);
         return Stream.of(
-                        holders.stream().map(holder -> holder.file().name()),
+                        holders.keySet().stream(),
+                        replaced.stream().filter(folder.sizes()::containsKey),
                         folder.sizes().keySet().stream().filter(TableFolder::isPartial),
                         staleVersions(folder).stream())
                 .flatMap(Function.identity())
@@ -275,6 +354,6 @@ final class FolderEraser implements AutoCloseable {
 
     @Override
     public void close() {
-        matcher.close();
+        search.close();
     }
 }

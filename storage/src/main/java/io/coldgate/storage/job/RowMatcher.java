@@ -76,10 +76,7 @@ final class RowMatcher implements AutoCloseable {
                     table.name(),
                     scratch + " AS " + Sql.name(table.name().name()),
                     condition,
-                    live
-                            ? AS_WHERE
-                            : "its ended archive " + table.folder()
-                                    + " is searched too, so name only columns that it has, or wait until `compact` has deleted it");
+                    live ? AS_WHERE : "name only columns that its ended archive " + table.folder() + " has");
             this.filter = context.pruner().filter(context.shard(), db, table.layout(), condition, zone);
         } catch (RuntimeException e) {
             db.close();
@@ -155,6 +152,11 @@ final class RowMatcher implements AutoCloseable {
         }
     }
 
+    /** Those that the condition names. */
+    List<Column> columns() {
+        return columns;
+    }
+
     Filter filter() {
         return filter;
     }
@@ -170,6 +172,10 @@ final class RowMatcher implements AutoCloseable {
                 batch -> batch.forEachRow(columns, (row, rowId) -> {
                     StringBuilder values = new StringBuilder("(").append(rowId);
                     for (int i = 0; i < row.length; i++) {
+                        // Only a dead row can be like this, and the scratch table would refuse or change it.
+                        if (row[i] == null && !columns.get(i).nullable()) {
+                            return true;
+                        }
                         values.append(',')
                                 .append(RowInserts.literal(columns.get(i).type(), row[i]));
                     }
