@@ -23,7 +23,6 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds the value that a table's rows got when a column was added. */
 public final class InitialValues {
     private static final Pattern CLOCK = Pattern.compile("(?i)current_timestamp(?:\\((\\d?)\\))?");
+    private static final Pattern ZERO_TIME = Pattern.compile("'?0000-00-00 00:00:00(\\.0+)?'?");
     private static final Pattern MARIADB_LITERAL =
             Pattern.compile("(?is)NULL|-?[\\d.]+(e[-+]?\\d+)?|0x\\p{XDigit}*|(b|x|_\\w+ ?)?'([^'\\\\]|''|\\\\.)*+'");
 
@@ -71,12 +71,22 @@ public final class InitialValues {
                     "the server computes new column " + column.sql() + ", which archived rows lack",
                     "drop it, run `coldgate restore " + live.name() + "`, and add it again");
         }
+        Object value = ofDefault(column, clock);
+        if (value == null && !column.nullable()) {
+            throw unknown(column);
+        }
+        return value;
+    }
+
+    private @Nullable Object ofDefault(Column column, Intent.@Nullable Clock clock) {
         ColumnType type = column.type();
         String text = live.defaults().get(column.name());
         if (text == null) {
-            return column.nullable()
-                    ? null
-                    : Optional.ofNullable(implicit(type)).orElseThrow(() -> unknown(column));
+            return column.nullable() ? null : implicit(type);
+        }
+        // UNIX_TIMESTAMP() gives 0 for the zero value only when it reads a column, and NULL for its DEFAULT().
+        if (type.family() == Family.TIMESTAMP && ZERO_TIME.matcher(text).matches()) {
+            return implicit(type);
         }
         boolean literal = mariaDb
                 ? MARIADB_LITERAL.matcher(text).matches()
