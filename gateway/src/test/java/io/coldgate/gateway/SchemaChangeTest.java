@@ -49,8 +49,11 @@ class SchemaChangeTest {
                         INSERT INTO cold VALUES (1), (2), (3);
                         CREATE TABLE parts (id INT PRIMARY KEY, v INT) PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (30), PARTITION p1 VALUES LESS THAN (100));
                         INSERT INTO parts SELECT n, n FROM numbers;
+                        CREATE TABLE derived (id INT PRIMARY KEY, a INT, b BIT(3), code VARCHAR(4) COLLATE utf8mb4_general_ci UNIQUE,
+                          twice INT AS (a * 2), width INT AS (LENGTH(b)) STORED);
+                        INSERT INTO derived (id, a, b, code) SELECT n, n, n % 8, CONCAT('c', n) FROM numbers;
                         """ + TABLES.stream().map(table -> ROWS.formatted(table)).collect(joining()))
-                .configure(Stream.concat(TABLES.stream(), Stream.of("cold", "parts"))
+                .configure(Stream.concat(TABLES.stream(), Stream.of("cold", "parts", "derived"))
                         .map(table -> "  changes." + table + ": {archive_when: id <= 50}\n")
                         .collect(joining("", "tables:\n", "")))
                 .purge();
@@ -107,12 +110,20 @@ class SchemaChangeTest {
 
         assertThat(site.direct().value("SELECT COUNT(*) FROM shapes")).isEqualTo("10");
 
+        change("""
+                ALTER TABLE shapes MODIFY ccy VARCHAR(300) NOT NULL DEFAULT 'USD'
+                UPDATE shapes SET ccy = REPEAT('long', 70) WHERE id = 53
+                """, "SELECT id, ccy FROM shapes");
         String archive = "tables:\n  changes.shapes: {archive_when: id <= 55, tenant: ccy}";
 
         site.configure(archive).coldgate("archive", "--purge").succeeded();
         site.coldgate("validate", "changes.shapes").succeeded();
         assertThat(site.direct().value("SELECT COUNT(*) FROM shapes")).isEqualTo("5");
         pair.assertSame("SELECT * FROM shapes\nSELECT id FROM shapes WHERE ccy = 'EUR' AND unused = 356");
+        pair.assertSame("""
+                SELECT id FROM shapes WHERE ccy = REPEAT('long', 70)
+                SELECT ccy, COUNT(*), MAX(LENGTH(ccy)) FROM shapes GROUP BY ccy ORDER BY ccy
+                """);
     }
 
     @Test
@@ -127,10 +138,16 @@ class SchemaChangeTest {
                     "ADD s VARCHAR(9) CHARSET utf8mb4 NOT NULL DEFAULT 'x😀''\\\\', ADD l CHAR(3) CHARSET latin1 DEFAULT 'é', ADD bin BINARY(4) NOT NULL DEFAULT 0x00ff, ADD word VARCHAR(4) DEFAULT 'NULL'",
                     "ADD e ENUM('a', 'b') NOT NULL DEFAULT 'b', ADD st SET('a', 'b') NOT NULL DEFAULT 'b,a', ADD t TIME(2) DEFAULT '-30:00:00.25', ADD ts TIMESTAMP(3) NOT NULL DEFAULT '2020-01-01 01:01:01.5'",
                     "ADD zi INT NOT NULL, ADD zs TEXT NOT NULL, ADD ze ENUM('one', 'two') NOT NULL, ADD zb BINARY(2) NOT NULL, ADD zd DATE NOT NULL, ADD j JSON",
+                    "ADD z1 TIMESTAMP NOT NULL DEFAULT '0000-00-00 00:00:00', ADD z2 TIMESTAMP(2) NULL DEFAULT 0, ADD z3 TIMESTAMP NOT NULL ON UPDATE CURRENT_TIMESTAMP",
                     "ADD made DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3), ADD stamp TIMESTAMP NULL DEFAULT NOW() ON UPDATE NOW()")) {
                 lenient.twin().run("ALTER TABLE cold " + statement);
                 lenient.gateway().run("ALTER TABLE cold " + statement);
             }
+            lenient.assertSame("""
+                    SET explicit_defaults_for_timestamp = 0
+                    ALTER TABLE cold ADD z4 TIMESTAMP
+                    SELECT z4 FROM cold
+                    """);
             lenient.assertSame("SELECT * FROM cold\nSELECT id, CAST(f AS DOUBLE), UNIX_TIMESTAMP(stamp) FROM cold");
         }
         pair.gateway().run("ALTER TABLE flown ADD COLUMN seen DATETIME(6) NOT NULL DEFAULT NOW(6)");
@@ -139,7 +156,7 @@ class SchemaChangeTest {
         pair.gateway().run("ALTER TABLE flown DROP COLUMN seen");
 
         change("ALTER TABLE cold AUTO_INCREMENT = 1\nALTER TABLE cold FORCE", "SELECT id FROM cold");
-        site.direct().run("INSERT INTO cold (zi, zs, zb, zd) VALUES (0, '', '', '2020-01-01')");
+        site.direct().run("SET sql_mode = ''", "INSERT INTO cold (zi, zs, zb, zd) VALUES (0, '', '', '2020-01-01')");
         assertThat(site.direct().value("SELECT id FROM cold")).isEqualTo("4");
     }
 
@@ -160,6 +177,18 @@ class SchemaChangeTest {
                 SELECT id FROM types WHERE ref IN ('356', '-107') OR note = 'É7'
                 SELECT id FROM types WHERE ref = 356
                 SELECT id FROM types WHERE at > '2020-01-01 00:00:03' AND id < 4 AND state = 'open'
+                """);
+    }
+
+    @Test
+    void changesThatLeaveGeneratedAndUniqueValuesAloneAreMade() {
+        change("""
+                ALTER TABLE derived MODIFY a BIGINT, MODIFY code VARCHAR(4) COLLATE utf8mb4_bin
+                INSERT INTO derived (id, code) VALUES (61, 'C7')
+                """, """
+                SELECT * FROM derived ORDER BY id
+                SELECT id FROM derived WHERE code = 'c7'
+                INSERT INTO derived (id, code) VALUES (62, 'c7')
                 """);
     }
 
@@ -207,6 +236,11 @@ class SchemaChangeTest {
             CREATE TABLE child (c INT, FOREIGN KEY (c) REFERENCES checked (id)) | cannot point at
             ALTER TABLE checked ADD twice INT AS (ref * 2)                     | compute `twice`
             ALTER TABLE checked ADD u CHAR(36) DEFAULT (UUID())                | literal default
+            ALTER TABLE derived DROP a, ADD a INT DEFAULT 7                    | computed again from `a`
+            ALTER TABLE derived CHANGE a old INT, ADD A INT                    | computed again from `a`
+            ALTER TABLE derived MODIFY b BIT(20)                               | computed again from `b`
+            ALTER TABLE derived MODIFY code VARCHAR(4) COLLATE utf8mb4_unicode_ci | may repeat
+            ALTER TABLE checked MODIFY state ENUM('', 'open', 'paid', 'void')  | only one of the two lists has ''
             ALTER TABLE checked ENGINE = MyISAM                                | InnoDB
             RENAME TABLE checked TO mysql.checked                              | belongs to its schema
             CREATE TEMPORARY TABLE checked (a INT)                             | would hide it

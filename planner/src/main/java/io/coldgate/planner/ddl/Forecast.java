@@ -11,6 +11,7 @@ import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.schema.ArchivedRows;
+import io.coldgate.storage.schema.GeneratedColumns;
 import io.coldgate.storage.schema.InitialValues;
 import io.coldgate.storage.schema.LayoutChange;
 import io.coldgate.storage.table.Column;
@@ -47,8 +48,8 @@ public final class Forecast {
             ColumnType type,
             boolean nullable,
             @Nullable ColumnDefinition definition) {
-        boolean keepsDistinct() {
-            return origin == null || new Conversion(origin.type(), type).keepsDistinct();
+        boolean comparesAlike() {
+            return origin == null || new Conversion(origin.type(), type).comparesAlike();
         }
 
         boolean continues(String was) {
@@ -231,6 +232,7 @@ public final class Forecast {
                 checkChanged(next, next.origin(), rows);
             }
         }
+        checkGenerated();
         checkUniqueKeys(rows);
         Stream.concat(
                         alteration.foreignKeys.stream(),
@@ -280,29 +282,23 @@ public final class Forecast {
                         || (definition.autoIncrement && !origin.name().equals(live.autoIncrementColumn())))) {
             throw refusal("the server would have to compute " + origin.sql() + " for each archived row");
         }
-        Conversion conversion = new Conversion(origin.type(), column.type());
-        boolean looksSame = conversion.changesNothing()
-                || (origin.type().family() == column.type().family()
-                        && origin.type().scale() == column.type().scale()
-                        && origin.type().members().equals(column.type().members())
-                        && origin.type().collationName().equals(column.type().collationName())
-                        && origin.type().unsigned() == column.type().unsigned()
-                        && !origin.type().zerofill()
-                        && !column.type().zerofill());
-        if (!looksSame
-                && db
-                        .strings(
-                                "SELECT COALESCE(GENERATION_EXPRESSION, '') FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
-                                layout.name().schema(),
-                                layout.name().name())
-                        .stream()
-                        .anyMatch(expression -> expression.contains(origin.sql()))) {
-            throw refusal("a generated column would have to be computed again from " + origin.sql()
-                    + " for each archived row");
-        }
         String obstacle = rows.obstacle(origin, column.type(), column.nullable());
         if (obstacle != null) {
             throw refusal(obstacle);
+        }
+    }
+
+    private void checkGenerated() {
+        GeneratedColumns generated = new GeneratedColumns(db, live, name -> continuing(name) != null);
+        for (Column input : layout.columns()) {
+            Expected next = continuing(input.name());
+            Expected namesake = named(input.name());
+            // The server itself refuses to drop an input whose name no other column takes.
+            boolean replaced = namesake != null && !namesake.continues(input.name());
+            boolean retyped = next != null && !GeneratedColumns.computeAlike(input.type(), next.type());
+            if ((replaced || retyped) && generated.use(input.name())) {
+                throw refusal(GeneratedColumns.obstacle(input.name()));
+            }
         }
     }
 
@@ -330,7 +326,7 @@ public final class Forecast {
             // An expression in a key may use any column.
             boolean expression = !key.whole() && key.prefixes().stream().allMatch(length -> length == 0);
             if (left.size() < key.columns().size()
-                    || !(expression ? expected : left).stream().allMatch(Expected::keepsDistinct)) {
+                    || !left.stream().allMatch(this::keepsDistinct) || (expression && !expected.stream().allMatch(Expected::comparesAlike))) {
                 keys.add(new Alteration.Key(key.whole() ? names : List.of(), key.whole() ? List.of() : names, false));
             }
         }
@@ -342,6 +338,14 @@ public final class Forecast {
                     + own.stream().map(Expected::name).collect(joining(", ")) + ", which must stay");
         }
         keys.forEach(key -> checkUnique(key, rows));
+    }
+
+    /** The archive's own key must keep its order too, since jobs go by ranges of it. */
+    private boolean keepsDistinct(Expected column) {
+        Column origin = column.origin();
+        return origin == null
+                || column.comparesAlike()
+                || (!layout.key().contains(origin) && new Conversion(origin.type(), column.type()).becomesBinary());
     }
 
     private void checkUnique(Alteration.Key key, ArchivedRows rows) {
@@ -364,7 +368,7 @@ public final class Forecast {
         boolean implied = live.uniqueKeys().stream()
                 .filter(LiveTable.UniqueKey::whole)
                 .anyMatch(old -> old.columns().stream()
-                        .allMatch(was -> parts.stream().anyMatch(part -> part.continues(was) && part.keepsDistinct())));
+                        .allMatch(was -> parts.stream().anyMatch(part -> part.continues(was) && keepsDistinct(part))));
         if (!implied && !anyAllNull(all, rows)) {
             throw refusal("archived rows may repeat a value of the unique key on "
                     + (names.isEmpty() ? "an expression" : String.join(", ", names)));
@@ -399,7 +403,7 @@ public final class Forecast {
             }
             if (used.stream()
                     .anyMatch(next ->
-                            !next.continues(next.name()) || next.definition() != null || !next.keepsDistinct())) {
+                            !next.continues(next.name()) || next.definition() != null || !next.comparesAlike())) {
                 throw Refusal.SCHEMA_CHANGE.of(
                         layout.name(),
                         "its CHECK cannot be tried on archived rows while it changes their columns; add the CHECK in a statement of its own");

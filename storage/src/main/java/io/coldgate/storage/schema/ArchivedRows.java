@@ -96,6 +96,12 @@ public final class ArchivedRows implements AutoCloseable {
         if (rowId == null) {
             return null;
         }
+        if (!supported && !type.members().isEmpty() && type.family() == column.type().family()) {
+            return "archived values of " + column.sql() + " cannot be matched to the new members, as "
+                    + (column.type().members().contains("") != type.members().contains("")
+                            ? "only one of the two lists has ''"
+                            : "the labels cannot be read exactly in their character set");
+        }
         // The value is not shown, as an account may alter a table that it may not read.
         return supported
                 ? "archived rows hold values of " + column.sql() + " that " + shown(type, column.type())

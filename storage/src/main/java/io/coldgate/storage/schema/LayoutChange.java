@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Works out a table's next layout from the table as it is on the server. Throws {@link Mismatch}, and writes nothing. */
 public final class LayoutChange {
+    private final Database db;
     private final ArchivedTable table;
     private final TableLayout old;
     private final LiveTable live;
@@ -37,6 +38,7 @@ public final class LayoutChange {
     private final Map<Integer, Column> origins = new TreeMap<>();
 
     public LayoutChange(Database db, ServerVersion version, ArchivedTable table, LiveTable live, ArchivedRows rows) {
+        this.db = db;
         this.table = table;
         this.old = table.layout();
         this.live = live;
@@ -96,12 +98,25 @@ public final class LayoutChange {
         if (!guidance.byName()) {
             requireUnambiguous(vanished, !told.isEmpty());
         }
+        requireSameInputs();
         return build(
                 Map.of(),
                 (column, key) -> values.containsKey(column.position())
                                 && !live.generatedColumns().contains(column.name())
                         ? InitialValues.typed(column, requireNonNull(values.get(column.position())))
                         : initials.witnessed(column, key));
+    }
+
+    private void requireSameInputs() {
+        GeneratedColumns generated = new GeneratedColumns(
+                db, live, name -> origins.containsKey(present(name).position()));
+        for (Column column : live.columns()) {
+            Column origin = origins.get(column.position());
+            if (generated.use(column.name())
+                    && (origin == null || !GeneratedColumns.computeAlike(origin.type(), column.type()))) {
+                throw undo(GeneratedColumns.obstacle(column.name()));
+            }
+        }
     }
 
     private Column archived(String name) {

@@ -102,11 +102,20 @@ public record Conversion(ColumnType from, ColumnType to) {
                                         .toList()));
     }
 
-    /** Whether values that were different under the old collation are certain to stay so. */
-    public boolean keepsDistinct() {
+    /** Whether values are certain to compare as they did under the old collation. */
+    public boolean comparesAlike() {
         return from.collation() == null
                 || from.collationName().equals(to.collationName())
                 || from.collationName().replaceFirst("^utf8mb3_", "utf8mb4_").equals(to.collationName());
+    }
+
+    /** Whether the new collation is the binary one of the same characters and padding, so that different values stay so. */
+    public boolean becomesBinary() {
+        return from.charset().equals(to.charset()) && to.collationName().endsWith("_bin") && pads(from) == pads(to);
+    }
+
+    private static boolean pads(ColumnType type) {
+        return !type.collationName().contains("_nopad_") && !type.collationName().contains("_0900_");
     }
 
     private boolean keepsCharacters() {
