@@ -11,6 +11,7 @@ import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.planner.read.Optimisation;
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.TableCatalog;
@@ -21,6 +22,7 @@ import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
@@ -37,6 +39,7 @@ import org.junit.jupiter.api.Test;
 /** Changes that a gateway did not make itself: on another gateway, on one that died, and directly on the server. */
 class OutsideChangeTest {
     private static final List<String> TABLES = List.of("shared", "crashed", "direct", "offline", "gone");
+    private static final List<String> SWAPPED = List.of("east", "west", "rotated", "remade", "emptied", "copied");
 
     private static Installation site;
     private static Pair pair;
@@ -50,9 +53,17 @@ class OutsideChangeTest {
                                 CREATE TABLE %1$s (id INT AUTO_INCREMENT PRIMARY KEY, a INT, b INT, word VARCHAR(9)) CHARSET utf8mb4;
                                 INSERT INTO %1$s SELECT n, n, 1000 - n * 50, IF(n = 2, 'long 😀', 'w') FROM numbers;
                                 """::formatted).collect(joining()))
+                .load(SWAPPED.stream().map("""
+                        CREATE TABLE %1$s (id INT PRIMARY KEY, origin VARCHAR(9), b BIT(3) DEFAULT 1, width INT AS (LENGTH(b)));
+                        INSERT INTO %1$s (id, origin) SELECT n - 1, '%1$s' FROM numbers;
+                        INSERT INTO %1$s (id, origin) SELECT n + 100, '%1$s' FROM numbers;
+                        """::formatted).collect(joining()))
                 .configure(TABLES.stream()
-                        .map(table -> "  outside." + table + ": {archive_when: id <= 18 OR id > 20}\n")
-                        .collect(joining("", "tables:\n", "")))
+                                .map(table -> "  outside." + table + ": {archive_when: id <= 18 OR id > 20}\n")
+                                .collect(joining("", "tables:\n", ""))
+                        + SWAPPED.stream()
+                                .map(table -> "  outside." + table + ": {archive_when: id < 20}\n")
+                                .collect(joining()))
                 .purge();
         jobsAdoptWhatCheckOnlyLooksAt();
         pair = site.pair(Client.TEXT);
@@ -319,6 +330,57 @@ class OutsideChangeTest {
         site.coldgate("adopt", "direct", "--renamed", "c=flag", "--renamed", "flag=c")
                 .succeeded();
         pair.assertSame(all);
+    }
+
+    @Test
+    void aTableThatWasReplacedDirectlyWaitsForTheOperator() {
+        Client direct = site.direct();
+        Servers.await(
+                "a look since the last write",
+                () -> direct.rows(
+                                "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = 'outside' AND TABLE_NAME = 'emptied' AND UPDATE_TIME > NOW() - INTERVAL 3 SECOND")
+                        .isEmpty());
+        String swap = "RENAME TABLE east TO aside, west TO east, aside TO west;";
+        direct.run("LOCK TABLES copied WRITE");
+        Threads.sleep(Duration.ofMillis(600));
+        // A look at the locked table must not hold up the others.
+        both(pair, "ALTER TABLE offline COMMENT 'looked at'");
+        pair.assertSame("SELECT * FROM east");
+        direct.run("UNLOCK TABLES");
+
+        site.load(swap + """
+                CREATE TABLE blank LIKE rotated; RENAME TABLE rotated TO rotated_old, blank TO rotated;
+                DROP TABLE remade; CREATE TABLE remade LIKE east;
+                TRUNCATE emptied;
+                CREATE TABLE twin LIKE copied; INSERT INTO twin (id, origin) SELECT id, origin FROM copied;
+                RENAME TABLE copied TO copied_old, twin TO copied;
+                """);
+        awaitRefusal("east", "renamed to west and replaced");
+        awaitRefusal("west", "renamed to east and replaced");
+        awaitRefusal("rotated", "adopt outside.rotated --moved-to rotated_old");
+        awaitRefusal("rotated_old", "adopt outside.rotated --moved-to rotated_old");
+        awaitRefusal("remade", "adopt outside.remade --discard-archive");
+        awaitRefusal("emptied", "truncated or replaced");
+        pair.assertSame("SELECT * FROM copied");
+        Servers.await(
+                "the catalog",
+                () -> direct.value("SELECT COUNT(*) FROM _coldgate_tables WHERE intent LIKE '%REPLACED%'")
+                        .equals("5"));
+        assertThat(site.coldgate("compact", "remade").err()).contains("truncated or replaced");
+
+        site.load(swap);
+        site.coldgate("adopt", "rotated", "--moved-to", "rotated_old").succeeded();
+        site.coldgate("adopt", "remade", "--discard-archive").succeeded();
+        site.coldgate("adopt", "emptied", "--same-table").succeeded();
+        assertThat(pair.gateway().value("SELECT COUNT(*) FROM emptied")).isEqualTo("20");
+        for (String table : List.of("east", "west", "rotated", "rotated_old", "remade")) {
+            awaitSame("SELECT * FROM " + table);
+        }
+
+        site.source("DELETE FROM copied; OPTIMIZE TABLE copied; ALTER TABLE east MODIFY b BIT(20);");
+        pair.twin().run("DELETE FROM copied WHERE id > 100");
+        awaitRefusal("east", "computed again from `b`");
+        pair.assertSame("SELECT * FROM copied");
     }
 
     @Test

@@ -64,6 +64,11 @@ final class AdoptCommand extends TablesCommand {
             description = "The table was truncated or dropped, and its archived rows go too.")
     boolean discard;
 
+    @CommandLine.Option(
+            names = "--same-table",
+            description = "The table seemed to have been replaced, but its archived rows belong to it.")
+    boolean sameTable;
+
     @CommandLine.Option(names = "--finished", description = "An interrupted change was made.")
     boolean finished;
 
@@ -73,7 +78,8 @@ final class AdoptCommand extends TablesCommand {
     @Override
     int run(Configuration configuration, Shard shard) {
         Guidance guidance = new Guidance(renamed, dropped, values, byName);
-        long kinds = Stream.of(!guidance.equals(Guidance.NONE) || movedTo != null, discard, finished, unfinished)
+        long kinds = Stream.of(
+                        !guidance.equals(Guidance.NONE) || movedTo != null || sameTable, discard, finished, unfinished)
                 .filter(given -> given)
                 .count();
         if (kinds > 1) {
@@ -106,8 +112,9 @@ final class AdoptCommand extends TablesCommand {
         try (Database db = shard.server().connect()) {
             TableLock.take(db, listed.name());
             TableChanges changes = new TableChanges(shard, db, () -> {});
+            Intent intent = listed.intent();
             if (finished || unfinished) {
-                Intent intent = listed.intent();
+                TableChanges.requireNotReplaced(listed);
                 if (intent == null || intent.running(db)) {
                     throw new ConfigurationException(
                             listed.name() + " has no interrupted change; leave out that option");
@@ -115,13 +122,19 @@ final class AdoptCommand extends TablesCommand {
                 changes.settle(listed, intent.id(), finished);
                 return "the interrupted change counts as " + (finished ? "made" : "not made");
             }
-            ArchivedTable table = changes.recovered(listed);
+            boolean answered = intent != null
+                    && intent.kind() == Intent.Kind.REPLACED
+                    && (discard || sameTable || movedTo != null);
+            ArchivedTable table = answered ? listed : changes.recovered(listed);
             if (discard) {
                 changes.discard(table);
                 return "its archived rows are discarded";
             }
             ArchivedTable adopted = changes.adopt(
                     table, changes.live(movedTo == null ? table : moved(shard, db, table, movedTo)), guidance);
+            if (answered || sameTable) {
+                changes.vouchFor(adopted);
+            }
             return "the archive now follows " + adopted.name() + " ("
                     + adopted.layout().columns().stream().map(Column::name).collect(joining(", ")) + ")";
         }

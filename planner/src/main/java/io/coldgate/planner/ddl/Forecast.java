@@ -326,7 +326,8 @@ public final class Forecast {
             // An expression in a key may use any column.
             boolean expression = !key.whole() && key.prefixes().stream().allMatch(length -> length == 0);
             if (left.size() < key.columns().size()
-                    || !left.stream().allMatch(this::keepsDistinct) || (expression && !expected.stream().allMatch(Expected::comparesAlike))) {
+                    || !left.stream().allMatch(this::keepsDistinct)
+                    || (expression && !expected.stream().allMatch(Expected::comparesAlike))) {
                 keys.add(new Alteration.Key(key.whole() ? names : List.of(), key.whole() ? List.of() : names, false));
             }
         }

@@ -39,6 +39,7 @@ record Drift(
                 watch.awaitChange(table, stillWanted);
                 throw new Outdated(table.name());
             }
+            watch.requireNotReplaced(table);
             boolean cleared = !doubtful || (fits(live) && watch.counterIsSafe());
             if (!cleared && !(watch.examine(table, stillWanted).equals(table.layout()) && fits(live))) {
                 throw new Outdated(table.name());

@@ -55,6 +55,7 @@ final class TableWatch {
 
     private final Shard shard;
     private final Consumer<String> forgetFile;
+    private final ReplacementWatch replacement;
     private final Object examining = new Object();
     private final AtomicBoolean mending = new AtomicBoolean();
     private final Map<TableName, Archive> archives = new HashMap<>();
@@ -72,6 +73,7 @@ final class TableWatch {
     TableWatch(Shard shard, Consumer<String> forgetFile) {
         this.shard = shard;
         this.forgetFile = forgetFile;
+        this.replacement = new ReplacementWatch(shard);
     }
 
     /**
@@ -93,6 +95,8 @@ final class TableWatch {
                 ? catalogued.withLayout(known.layout())
                 : catalogued;
         uncatalogued = !table.equals(catalogued);
+        replacement.look(table, live);
+        ReplacementWatch.Alarm alarm = replacement.alarm();
         Intent intent = table.intent();
         boolean doubtful = intent == null
                 && (live == null
@@ -116,11 +120,14 @@ final class TableWatch {
         if (live != null || intent != null || !table.announced()) {
             suspects = null;
         } else if (suspects == null) {
-            suspects = lookalikes(db, table.layout(), taken.or(familiar));
+            // A table that is missing may have been renamed, and under its new name it would give its hot rows alone.
+            suspects = table.layout().lookalikes(db, taken.or(familiar)).stream()
+                    .map(LiveTable::name)
+                    .toList();
         }
         List<TableName> others = intent != null
                 ? List.of(new TableName(table.name().schema(), intent.name()))
-                : Objects.requireNonNullElse(suspects, List.of());
+                : alarm != null ? List.of(alarm.rowsIn()) : Objects.requireNonNullElse(suspects, List.of());
         List<Archive> all = new ArrayList<>();
         for (TableName name : Stream.concat(
                         Stream.of(table.name()), others.stream().filter(taken.negate()))
@@ -134,24 +141,6 @@ final class TableWatch {
         return all;
     }
 
-    /** A table that is missing may have been renamed, and under its new name it would give its hot rows alone. */
-    private static List<TableName> lookalikes(Database db, TableLayout layout, Predicate<TableName> known) {
-        String schema = layout.name().schema();
-        return db
-                .strings(
-                        "SELECT TABLE_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_NAME = ? AND ORDINAL_POSITION = ?",
-                        schema,
-                        layout.columns().get(layout.columns().size() - 1).name(),
-                        layout.columns().size())
-                .stream()
-                .map(name -> new TableName(schema, name))
-                .filter(name -> !known.test(name)
-                        && LiveTable.read(db, name)
-                                .filter(other -> layout.differenceFrom(other) == null)
-                                .isPresent())
-                .toList();
-    }
-
     private boolean counterMayHaveFallen(Database db, ArchivedTable table, LiveTable live) {
         if (live.autoIncrementColumn() == null || !table.announced()) {
             return false;
@@ -162,6 +151,18 @@ final class TableWatch {
             failure = null;
         }
         return safeCounter.updateAndGet(safe -> safe != null && next.compareTo(safe) >= 0 ? next : null) == null;
+    }
+
+    /** Throws if this gateway has seen the table replaced, which the catalog may not say, as on a replica. */
+    void requireNotReplaced(ArchivedTable table) {
+        ReplacementWatch.Alarm alarm = replacement.alarm();
+        if (alarm == null || alarm.withdrawn()) {
+            return;
+        }
+        if (shard.server().call(db -> new GuardCatalog(db, table).read()).layoutVersion() != table.layoutVersion()) {
+            throw new Outdated(table.name());
+        }
+        throw Mismatch.replaced(table.name(), alarm.rowsIn().name());
     }
 
     boolean counterIsSafe() {
@@ -212,6 +213,7 @@ final class TableWatch {
                 .equals(Optional.of(intent))) {
             return true;
         }
+        TableChanges.requireNotReplaced(table);
         if (shard.server().call(db -> intent.running(db) || isReadOnly(db))) {
             return false;
         }
@@ -273,7 +275,7 @@ final class TableWatch {
         Drift now = drift;
         if (now == null
                 || !now.table().announced()
-                || !(now.doubtful() || uncatalogued || now.table().intent() != null)
+                || !(now.doubtful() || uncatalogued || now.table().intent() != null || replacement.alarm() != null)
                 || !mending.compareAndSet(false, true)) {
             return;
         }
@@ -288,7 +290,30 @@ final class TableWatch {
         });
     }
 
+    /** In the catalog, an alarm reaches jobs and other gateways, and outlives this one. */
+    private void publish(ArchivedTable table, ReplacementWatch.Alarm alarm) {
+        Intent intent = table.intent();
+        boolean raise = intent == null && !alarm.withdrawn() && alarm.layoutVersion() == table.layoutVersion();
+        boolean withdraw = intent != null && intent.kind() == Intent.Kind.REPLACED && alarm.withdrawn();
+        if (!(raise || withdraw) || shard.server().call(TableWatch::isReadOnly)) {
+            return;
+        }
+        try (Database db = shard.server().connect()) {
+            TableChanges changes = new TableChanges(shard, db, () -> {});
+            if (raise) {
+                changes.begin(Map.of(table, Intent.replaced(alarm.rowsIn().name())));
+            } else {
+                changes.vouchFor(table);
+            }
+        }
+    }
+
     private void mend(ArchivedTable table) {
+        ReplacementWatch.Alarm alarm = replacement.alarm();
+        if (alarm != null) {
+            publish(table, alarm);
+            return;
+        }
         if (table.intent() != null) {
             changeEnded(table, () -> {});
             return;

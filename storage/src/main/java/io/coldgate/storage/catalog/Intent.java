@@ -35,7 +35,9 @@ public record Intent(
         REPLACE_COLUMN,
         RENAME,
         TRUNCATE,
-        DROP
+        DROP,
+        /** No statement's: the table seems to have been replaced directly. The name is where its rows were found. */
+        REPLACED
     }
 
     /**
@@ -55,6 +57,10 @@ public record Intent(
 
     /** A table of the same schema that the statement makes or takes away. */
     public record Witness(String table, boolean existsAfter) {}
+
+    public static Intent replaced(String rowsIn) {
+        return new Intent(newId(), Kind.REPLACED, rowsIn, List.of(), null, null, BigDecimal.ZERO, false);
+    }
 
     public static long newId() {
         return new java.security.SecureRandom().nextLong() >>> 1;

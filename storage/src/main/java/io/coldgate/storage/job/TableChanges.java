@@ -86,6 +86,23 @@ public final class TableChanges {
         return live;
     }
 
+    /** Throws if a gateway has recorded that the table was replaced directly on the server. */
+    public static void requireNotReplaced(ArchivedTable table) {
+        Intent intent = table.intent();
+        if (intent != null && intent.kind() == Intent.Kind.REPLACED) {
+            throw Mismatch.replaced(table.name(), intent.name());
+        }
+    }
+
+    /** Has gateways forget that the table seemed to have been replaced. */
+    public void vouchFor(ArchivedTable table) {
+        underGuards(List.of(table), () -> {
+            if (table.intent() != null) {
+                catalog.clearIntent(table);
+            }
+        });
+    }
+
     /** The layout that fits the table as it is now. Changes nothing. */
     public TableLayout examine(ArchivedTable table, LiveTable live, Guidance guidance) {
         if (guidance.equals(Guidance.NONE) && table.layout().differenceFrom(live) == null) {
@@ -98,6 +115,7 @@ public final class TableChanges {
 
     /** For a command that changes nothing: the table with the layout that a job would adopt. */
     ArchivedTable asItStands(ArchivedTable table) {
+        requireNotReplaced(table);
         LiveTable live = live(table);
         if (table.intent() != null) {
             throw new ColdgateException(
@@ -260,6 +278,7 @@ public final class TableChanges {
     }
 
     private boolean happened(ArchivedTable table, Intent intent) {
+        requireNotReplaced(table);
         Intent.Witness witness = intent.witness();
         if (witness != null) {
             return LiveTable.read(db, new TableName(table.name().schema(), witness.table()))

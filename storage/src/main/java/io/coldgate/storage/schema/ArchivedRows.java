@@ -96,7 +96,9 @@ public final class ArchivedRows implements AutoCloseable {
         if (rowId == null) {
             return null;
         }
-        if (!supported && !type.members().isEmpty() && type.family() == column.type().family()) {
+        if (!supported
+                && !type.members().isEmpty()
+                && type.family() == column.type().family()) {
             return "archived values of " + column.sql() + " cannot be matched to the new members, as "
                     + (column.type().members().contains("") != type.members().contains("")
                             ? "only one of the two lists has ''"

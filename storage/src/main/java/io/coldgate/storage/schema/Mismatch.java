@@ -18,6 +18,21 @@ public final class Mismatch extends ColdgateException {
         this.remedy = remedy;
     }
 
+    /** @param rowsIn the table of the same schema that has its rows now, or its own name if none has */
+    public static Mismatch replaced(TableName table, String rowsIn) {
+        String adopt = "run `coldgate adopt " + table;
+        String otherwise = ", or the same with --same-table if its archived rows belong to the table as it is now";
+        return rowsIn.equals(table.name())
+                ? new Mismatch(
+                        table,
+                        "it seems to have been truncated or replaced",
+                        adopt + " --discard-archive` if it was" + otherwise)
+                : new Mismatch(
+                        table,
+                        "it seems to have been renamed to " + rowsIn + " and replaced",
+                        "rename it back there, or " + adopt + " --moved-to " + rowsIn + "`" + otherwise);
+    }
+
     public String table() {
         return table;
     }

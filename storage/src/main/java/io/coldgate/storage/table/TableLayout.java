@@ -3,9 +3,11 @@ package io.coldgate.storage.table;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Values;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -84,6 +86,22 @@ public record TableLayout(
         return live.uniqueKeys().stream().anyMatch(unique -> unique.columns().equals(keyNames))
                 ? null
                 : "its key on " + keyNames + " is gone";
+    }
+
+    /** The tables of this schema that have these columns, but for the {@code known} ones. */
+    public List<LiveTable> lookalikes(Database db, Predicate<TableName> known) {
+        return db
+                .strings(
+                        "SELECT TABLE_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_NAME = ? AND ORDINAL_POSITION = ?",
+                        name.schema(),
+                        columns.get(columns.size() - 1).name(),
+                        columns.size())
+                .stream()
+                .map(other -> new TableName(name.schema(), other))
+                .filter(known.negate())
+                .flatMap(other -> LiveTable.read(db, other).stream())
+                .filter(other -> differenceFrom(other) == null)
+                .toList();
     }
 
     private static String describe(Column column) {

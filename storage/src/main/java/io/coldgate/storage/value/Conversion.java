@@ -115,7 +115,8 @@ public record Conversion(ColumnType from, ColumnType to) {
     }
 
     private static boolean pads(ColumnType type) {
-        return !type.collationName().contains("_nopad_") && !type.collationName().contains("_0900_");
+        return !type.collationName().contains("_nopad_")
+                && !type.collationName().contains("_0900_");
     }
 
     private boolean keepsCharacters() {
