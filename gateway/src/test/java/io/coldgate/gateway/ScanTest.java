@@ -60,7 +60,8 @@ class ScanTest {
                 .containsEntry("row_groups_pruned_by_bloom", "3")
                 .containsEntry("files_pruned_by_bloom", "1");
         List<WatchedStore.Read> reads = store.takeReads();
-        // The key column of that row group, then one page each of id and cost, and cost's dictionary.
+        // One page each of the key, id and cost, and cost's dictionary.
+        assertThat(client.counter("pages_read")).isBetween(1L, 2L);
         assertThat(reads)
                 .hasSizeBetween(2, 4)
                 .allMatch(read -> read.key().equals(reads.get(0).key()));
@@ -80,7 +81,9 @@ class ScanTest {
             assertThat(client.rows("SELECT * FROM action_log WHERE request_id = '8 absent " + i + "'"))
                     .isEmpty();
             long read = client.counter("row_groups_read");
-            assertThat(store.takeReads().size()).isLessThanOrEqualTo((int) read);
+            // A page of each of the nine columns, and perhaps its dictionary.
+            assertThat(store.takeReads().size()).isLessThanOrEqualTo((int) read * 18);
+            assertThat(client.counter("pages_read")).isLessThanOrEqualTo(3 * read);
             groupsRead += read;
         }
         assertThat(groupsRead).as("of 800 probes").isLessThan(8);

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 
 /** Threads and waiting. */
 public final class Threads {
@@ -29,6 +30,12 @@ public final class Threads {
     public static ColdgateException interrupted(InterruptedException cause) {
         Thread.currentThread().interrupt();
         return new ColdgateException("interrupted; run the command again to resume", cause);
+    }
+
+    /** Runs work on a thread of its own. */
+    public static <T> CompletableFuture<T> start(String name, Supplier<T> work) {
+        return CompletableFuture.supplyAsync(
+                work, task -> daemons(name).newThread(task).start());
     }
 
     /** Waits for a result and throws the task's own exception, not a wrapper. */

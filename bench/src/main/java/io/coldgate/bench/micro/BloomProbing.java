@@ -37,6 +37,6 @@ public class BloomProbing extends Micro {
 
     @Benchmark
     public boolean probe() {
-        return Blooms.mayHoldAny(bits, hashes.get(next++ & (KEYS - 1)));
+        return Blooms.mayHoldAny(bits, 0, bits.length, hashes.get(next++ & (KEYS - 1)));
     }
 }

@@ -94,6 +94,11 @@ public final class WatchedStore implements ObjectStore {
     }
 
     @Override
+    public boolean isRemote() {
+        return store.isRemote();
+    }
+
+    @Override
     public String locate(String key) {
         return store.locate(key);
     }

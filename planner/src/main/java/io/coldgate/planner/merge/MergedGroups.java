@@ -19,6 +19,7 @@ import io.coldgate.storage.value.Vector;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -101,7 +102,11 @@ final class MergedGroups implements Scan.Consumer {
         List<Vector> keys = IntStream.range(0, columns.size())
                 .mapToObj(i -> batch.page().keys(columns.get(i), orders.get(i)))
                 .toList();
-        groups.add(batch, row -> groups.find(Groups.rowOf(keys, row), () -> Groups.rowOf(values, row)));
+        groups.add(
+                batch,
+                values,
+                Collections.nCopies(values.size(), java.util.function.LongUnaryOperator.identity()),
+                row -> groups.find(Groups.rowOf(keys, row), () -> Groups.rowOf(values, row)));
         checkBudget();
         return true;
     }

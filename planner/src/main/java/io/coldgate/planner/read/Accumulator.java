@@ -79,6 +79,25 @@ public final class Accumulator {
         }
     }
 
+    /** Whether a count and a sum of longs are all that the aggregate needs of a column. */
+    static boolean addsInBulk(Plan.Term term) {
+        ColumnType type = term.source().type();
+        return term.operation() == Operation.COUNT
+                || ((term.operation() == Operation.SUM || term.operation() == Operation.AVG)
+                        && type.isExactNumber()
+                        && !type.heldAsBytes());
+    }
+
+    /** @param sum unscaled, and from 0 up to 2^62 */
+    void addBulk(int rows, long sum) {
+        count += rows;
+        if (!isSmall(smallSum)) {
+            largeSum = sum();
+            smallSum = 0;
+        }
+        smallSum += sum;
+    }
+
     private static boolean isSmall(long value) {
         return value < 1L << 62 && value > -(1L << 62);
     }

@@ -9,6 +9,7 @@ import io.coldgate.storage.value.Tuple;
 import io.coldgate.storage.value.Values;
 import io.coldgate.storage.value.Vector;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -51,19 +52,58 @@ public final class Groups {
         });
     }
 
-    /** Adds each row of the batch to the group that its number leads to. */
-    public void add(Batch batch, IntFunction<Group> groupOfRow) {
-        @Nullable Vector[] inputs = new Vector[aggregates.size()];
-        for (int i = 0; i < inputs.length; i++) {
-            Column column = aggregates.get(i).column();
-            inputs[i] = column == null ? null : batch.page().values(column);
+    /**
+     * Adds each row of the batch to its group.
+     *
+     * @param keys rows that agree in these, once {@code coarsen} has been applied to each, have the same group
+     */
+    public void add(
+            Batch batch,
+            List<Vector> keys,
+            List<java.util.function.LongUnaryOperator> coarsen,
+            IntFunction<Group> groupOfRow) {
+        PageSlots page = new PageSlots(batch.rows());
+        for (int i = 0; i < keys.size() && page.count() < page.rows.length; i++) {
+            page.splitBy(keys.get(i), coarsen.get(i));
         }
-        for (int row = batch.rows().nextSetBit(0); row >= 0; row = batch.rows().nextSetBit(row + 1)) {
-            List<Accumulator> accumulators = groupOfRow.apply(row).accumulators();
-            for (int i = 0; i < inputs.length; i++) {
-                Vector input = inputs[i];
-                accumulators.get(i).add(input == null ? (Object) true : input.get(row));
+        Group[] found = new Group[page.count()];
+        Arrays.setAll(found, slot -> groupOfRow.apply(page.firstRow(slot)));
+        for (int i = 0; i < aggregates.size(); i++) {
+            Column column = aggregates.get(i).column();
+            Vector input = column == null ? null : batch.page().values(column);
+            if (input != null && !Accumulator.addsInBulk(aggregates.get(i))) {
+                addEach(page, input, found, i);
+            } else {
+                addInBulk(page, input, found, i);
             }
+        }
+    }
+
+    private static void addEach(PageSlots page, Vector input, Group[] found, int aggregate) {
+        for (int i = 0; i < page.rows.length; i++) {
+            found[page.slots[i]].accumulators().get(aggregate).add(input.get(page.rows[i]));
+        }
+    }
+
+    private void addInBulk(PageSlots page, @Nullable Vector input, Group[] found, int aggregate) {
+        int[] counts = new int[found.length];
+        long[] sums = new long[found.length];
+        boolean summing = aggregates.get(aggregate).operation() != Plan.Operation.COUNT;
+        for (int i = 0; i < page.rows.length; i++) {
+            int row = page.rows[i];
+            if (input == null || !input.isNull(row)) {
+                long value = input != null && summing ? input.longAt(row) : 0;
+                // A page's worth of values below 2^47 cannot overflow. An unsigned one can look negative.
+                if (value >>> 47 == 0) {
+                    counts[page.slots[i]]++;
+                    sums[page.slots[i]] += value;
+                } else {
+                    found[page.slots[i]].accumulators().get(aggregate).add(value);
+                }
+            }
+        }
+        for (int slot = 0; slot < found.length; slot++) {
+            found[slot].accumulators().get(aggregate).addBulk(counts[slot], sums[slot]);
         }
     }
 

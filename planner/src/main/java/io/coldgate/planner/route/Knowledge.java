@@ -153,6 +153,10 @@ public final class Knowledge {
         return writesTo(parent).stream().map(WriteReach::archive).distinct().toList();
     }
 
+    boolean hasTriggers() {
+        return !triggers.isEmpty();
+    }
+
     /** Whether a trigger of the table for INSERT or UPDATE may set the column. */
     public boolean triggerSets(TableName table, String event, String column) {
         return triggers.getOrDefault(table, List.of()).stream()

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SessionTracker {
     private static final Set<String> KEEPS_STATE = Keywords.of("SELECT BEGIN START COMMIT ROLLBACK SHOW");
+    private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE");
     private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE");
     private static final Set<String> DEFINITIONS =
             Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
@@ -137,8 +138,10 @@ final class SessionTracker {
         }
         boolean several = statement.rest >= 0;
         String verb = statement.verb;
+        // A write can change the session only through a trigger or a function.
+        boolean plainWrite = WRITES.contains(verb) && !knowledge.archived().isEmpty() && !knowledge.hasTriggers();
         if (several
-                || !KEEPS_STATE.contains(verb)
+                || !(KEEPS_STATE.contains(verb) || plainWrite)
                 || statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name()))) {
             state = null;
         }

@@ -138,16 +138,22 @@ record Granule(long micros, boolean zoned) {
                 BigInteger.valueOf(micros).gcd(BigInteger.valueOf(other.micros)).longValue(), zoned || other.zoned);
     }
 
-    /** The start of the span that holds a DATETIME or TIMESTAMP, as a session in this zone divides time. */
-    long floor(ColumnType type, long value, @Nullable ZoneOffset zone) {
+    /** Gives the start of the span that holds a DATETIME or TIMESTAMP, as a session in this zone divides time. */
+    java.util.function.LongUnaryOperator floor(ColumnType type, @Nullable ZoneOffset zone) {
+        if (micros == 1 || type.heldAsBytes()) {
+            return java.util.function.LongUnaryOperator.identity();
+        }
         boolean instant = type.family() == Family.TIMESTAMP;
         Granule step = zone == null
                 ? (instant ? and(new Granule(QUARTER_HOUR, true)) : this)
                 : zoned && zone.getTotalSeconds() % 900 != 0 ? and(unit("MINUTE")) : this;
-        long packed = instant ? Temporals.localTime(value, zone == null ? ZoneOffset.UTC : zone) : value;
+        ZoneOffset offset = zone == null ? ZoneOffset.UTC : zone;
         // The ends of TIMESTAMP's range, and of what UNIX_TIMESTAMP and CONVERT_TZ accept, fall within a span.
-        int year = Temporals.year(packed);
-        boolean regular = step.zoned ? packed >= YEAR_2012_PACKED && year < 2038 : !instant || year > 1970;
-        return regular ? value - packed % Temporals.DAY % step.micros : value;
+        long from = step.zoned ? YEAR_2012_PACKED : instant ? Temporals.pack(1971, 0, 0, 0) : Long.MIN_VALUE;
+        long to = step.zoned ? Temporals.pack(2038, 0, 0, 0) : Long.MAX_VALUE;
+        return value -> {
+            long packed = instant ? Temporals.localTime(value, offset) : value;
+            return packed >= from && packed < to ? value - packed % Temporals.DAY % step.micros : value;
+        };
     }
 }

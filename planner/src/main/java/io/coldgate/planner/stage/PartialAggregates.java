@@ -33,6 +33,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -279,13 +280,16 @@ final class PartialAggregates implements Rows {
         List<Granule> granules = List.copyOf(keys.values());
         List<ColumnType> types = fields().stream().map(Field::type).toList();
         ZoneOffset zone = staging.execution().state().zone();
+        List<java.util.function.LongUnaryOperator> floors = IntStream.range(0, columns.size())
+                .mapToObj(i -> granules.get(i).floor(types.get(i), zone))
+                .toList();
         scan.accept(batch -> {
             List<Vector> vectors = columns.stream().map(batch.page()::values).toList();
             IntFunction<Groups.Group> groupOfRow = row -> {
                 @Nullable Object[] values = Groups.rowOf(vectors, row);
                 for (int i = 0; i < values.length; i++) {
-                    if (granules.get(i).micros() > 1 && values[i] instanceof Long time) {
-                        values[i] = granules.get(i).floor(types.get(i), time, zone);
+                    if (values[i] instanceof Long time) {
+                        values[i] = floors.get(i).applyAsLong(time);
                     }
                 }
                 return groups.find(values, () -> values);
@@ -293,14 +297,14 @@ final class PartialAggregates implements Rows {
             BitSet purged = purgedRows(batch, purgedTo);
             BitSet waiting = (BitSet) batch.rows().clone();
             waiting.andNot(purged);
-            groups.add(new Batch(batch.page(), purged, batch.firstRowId(), batch.ids()), groupOfRow);
+            groups.add(new Batch(batch.page(), purged, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
             if (groups.heapBytes() > FLUSH_HEAP_BYTES || !waiting.isEmpty()) {
                 groups.drain(group -> certain.accept(rowOf(group, types)));
             }
             waiting.stream().forEach(row -> {
                 BitSet one = new BitSet();
                 one.set(row);
-                groups.add(new Batch(batch.page(), one, batch.firstRowId(), batch.ids()), groupOfRow);
+                groups.add(new Batch(batch.page(), one, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
                 groups.drain(group -> pending.accept(rowOf(group, types), batch.rowId(row)));
             });
             return true;

@@ -220,13 +220,35 @@ public sealed interface Filter {
 
         @Override
         public void retain(Page page, BitSet rows) {
-            Vector keys = page.keys(column, order);
+            Object only = valuesByKey.size() == 1 ? valuesByKey.firstKey() : null;
+            Vector values = only == null ? page.keys(column, order) : page.values(column);
+            // By code: 1 for a value that matches, and -1 for one that does not.
+            byte[] verdicts = new byte[values.ofBytes() && values.hasCodes() ? values.size() : 0];
             for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
-                Object candidate = keys.get(row);
-                if (candidate == null || !valuesByKey.containsKey(candidate)) {
+                boolean matches;
+                if (values.isNull(row)) {
+                    matches = false;
+                } else if (only instanceof Long number) {
+                    matches = values.longAt(row) == number;
+                } else if (verdicts.length == 0) {
+                    matches = matches(values.get(row), only);
+                } else {
+                    int code = (int) values.codeAt(row);
+                    if (verdicts[code] == 0) {
+                        verdicts[code] = (byte) (matches(values.get(row), only) ? 1 : -1);
+                    }
+                    matches = verdicts[code] > 0;
+                }
+                if (!matches) {
                     rows.clear(row);
                 }
             }
+        }
+
+        /** @param only the list's one key, or null if {@code candidate} is a key and not a value */
+        private boolean matches(@Nullable Object candidate, @Nullable Object only) {
+            return candidate != null
+                    && (only == null ? valuesByKey.containsKey(candidate) : order.isKeyOf(candidate, only));
         }
 
         @Override

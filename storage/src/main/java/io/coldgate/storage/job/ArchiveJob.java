@@ -235,9 +235,7 @@ public final class ArchiveJob {
             for (ArchiveFile file : unproven) {
                 String problem;
                 try {
-                    problem = validator.digestsAgree(file, StoredFile.verify(shard.store(), table, file))
-                            ? null
-                            : "no longer matches MySQL";
+                    problem = validator.digestsAgree(file) ? null : "no longer matches MySQL";
                 } catch (DamagedFileException e) {
                     problem = "is damaged or missing";
                 }

@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Job;
@@ -9,6 +10,8 @@ import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Copies the matching rows of a key range into files, one bounded chunk at a time. */
@@ -68,8 +71,14 @@ final class Copier {
      */
     void copy(List<Object> covered, List<Object> after, List<Object> last, Checkpoints checkpoints) {
         Chunk chunk = new Chunk(covered, checkpoints);
-        source.walk(after, last, source.unlessHeld(table, settings.archiveWhen()), "TRUE", chunk);
-        chunk.flush();
+        try {
+            source.walk(after, last, source.unlessHeld(table, settings.archiveWhen()), "TRUE", chunk);
+            chunk.flush();
+        } finally {
+            // Nothing may reach the store once the job has let go of its lock.
+            Optional.ofNullable(chunk.writing)
+                    .ifPresent(file -> file.handle((written, failure) -> true).join());
+        }
     }
 
     private final class Chunk implements SourceTable.Visitor {
@@ -77,6 +86,7 @@ final class Copier {
         private final List<@Nullable Object[]> rows = new ArrayList<>();
         private List<Object> covered;
         private long heapBytes;
+        private @Nullable CompletableFuture<ArchiveFile> writing;
 
         Chunk(List<Object> covered, Checkpoints checkpoints) {
             this.covered = covered;
@@ -100,44 +110,66 @@ final class Copier {
         @Override
         public void windowEnd(List<Object> lastKey, int scanned) {
             if (heapBytes >= CHUNK_HEAP_BYTES) {
-                flush();
+                startFile();
             } else if (rows.isEmpty()) {
+                finishFile();
                 checkpoints.idle(covered, lastKey);
             }
             checkpoints.scanned(scanned);
         }
 
         void flush() {
+            startFile();
+            finishFile();
+        }
+
+        /** Writes the rows on another thread, while the next ones are read. */
+        private void startFile() {
+            finishFile();
             if (rows.isEmpty()) {
                 return;
             }
-            TableLayout layout = table.layout();
-            RowHasher hasher = layout.hasher();
-            long hashSum = rows.stream().mapToLong(hasher::hash).sum();
-            List<Object> lastKey = layout.keyOf(rows.get(rows.size() - 1));
-            ArchiveFileWriter.Written written = ArchiveFileWriter.write(layout, shard.orders()::of, rows);
+            List<@Nullable Object[]> full = new ArrayList<>(rows);
+            List<Object> after = covered;
             int id = nextFileId++;
-            ArchiveFile file = new ArchiveFile(
-                    id,
-                    job.id(),
-                    ArchiveFile.newName(id),
-                    ArchiveFile.State.COPIED,
-                    rows.size(),
-                    written.content().length,
-                    0,
-                    covered,
-                    lastKey,
-                    hashSum,
-                    RowHasher.hashBytes(written.content()),
-                    written.index(),
-                    written.ranges(),
-                    0,
-                    0);
+            covered = table.layout().keyOf(rows.get(rows.size() - 1));
             rows.clear();
             heapBytes = 0;
-            covered = lastKey;
-            shard.store().put(table.key(file.name()), written.content());
-            checkpoints.written(file);
+            writing = Threads.start("coldgate-write", () -> write(id, after, full));
         }
+
+        private void finishFile() {
+            CompletableFuture<ArchiveFile> file = writing;
+            writing = null;
+            if (file != null) {
+                checkpoints.written(Threads.await(file));
+            }
+        }
+    }
+
+    private ArchiveFile write(int id, List<Object> after, List<@Nullable Object[]> rows) {
+        TableLayout layout = table.layout();
+        long hashSum = rows.stream().mapToLong(layout.hasher()::hash).sum();
+        List<Object> lastKey = layout.keyOf(rows.get(rows.size() - 1));
+        ArchiveFileWriter.Written written = ArchiveFileWriter.write(layout, shard.orders()::of, rows);
+        ArchiveFile file = new ArchiveFile(
+                id,
+                job.id(),
+                ArchiveFile.newName(id),
+                ArchiveFile.State.COPIED,
+                rows.size(),
+                written.content().length,
+                0,
+                after,
+                lastKey,
+                hashSum,
+                RowHasher.hashBytes(written.content()),
+                written.index(),
+                written.ranges(),
+                0,
+                0);
+        rows.clear();
+        shard.store().put(table.key(file.name()), written.content());
+        return file;
     }
 }

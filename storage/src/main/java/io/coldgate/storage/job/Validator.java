@@ -3,6 +3,7 @@ package io.coldgate.storage.job;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.FileCatalog;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -110,11 +112,15 @@ public final class Validator {
         if (file.state() == ArchiveFile.State.PURGED && !scope.mayMatch(file)) {
             return;
         }
+        CompletableFuture<Optional<StoredFile>> reading = Threads.start(
+                "coldgate-verify",
+                () -> file.state() == ArchiveFile.State.PURGED
+                        ? StoredFile.follow(shard.store(), table, file)
+                        : Optional.of(StoredFile.verify(shard.store(), table, file)));
+        Digest live = file.purgeMark() > 0 ? null : liveDigest(file);
         StoredFile stored;
         try {
-            stored = file.state() == ArchiveFile.State.PURGED
-                    ? StoredFile.follow(shard.store(), table, file).orElse(null)
-                    : StoredFile.verify(shard.store(), table, file);
+            stored = Threads.await(reading).orElse(null);
         } catch (DamagedFileException e) {
             report.accept(new Difference(
                     Problem.DAMAGED, null, shard.store().locate(table.key(file.name())), null, null, file.name()));
@@ -125,7 +131,7 @@ public final class Validator {
         }
         if (stored.hasRowIds()) {
             findDuplicates(file, stored, tombstones, catalog, report);
-        } else if (file.purgeMark() > 0 || !digestsAgree(file, stored)) {
+        } else if (live == null || !storedDigest(stored).equals(live)) {
             compareRows(file, stored, tombstones.positionsIn(file.id()), catalog, report);
         }
     }
@@ -170,12 +176,22 @@ public final class Validator {
     }
 
     /** Whether MySQL's matching rows in the file's range are exactly the file's. */
-    boolean digestsAgree(ArchiveFile file, StoredFile stored) {
+    boolean digestsAgree(ArchiveFile file) {
+        CompletableFuture<Digest> stored =
+                Threads.start("coldgate-verify", () -> storedDigest(StoredFile.verify(shard.store(), table, file)));
+        return liveDigest(file).equals(Threads.await(stored));
+    }
+
+    private Digest storedDigest(StoredFile stored) {
         Digest.Builder archive = new Digest.Builder();
         stored.forEachRow(scope, List.of(), (row, rowId) -> {
             archive.add(stored.hashAt(RowIds.position(rowId)));
             return true;
         });
+        return archive.build();
+    }
+
+    private Digest liveDigest(ArchiveFile file) {
         Digest.Builder live = new Digest.Builder();
         source.walk(
                 file.afterKey(),
@@ -183,7 +199,7 @@ public final class Validator {
                 archiveWhen + " AND " + source.sql(scope),
                 "TRUE",
                 (row, wanted) -> live.add(hasher.hash(row)));
-        return archive.build().equals(live.build());
+        return live.build();
     }
 
     private void compareRows(

@@ -181,22 +181,21 @@ public final class ArchiveFileWriter {
                 .<Order>map(column -> requireNonNull(orders.apply(column.type())))
                 .toList();
         List<Extent> extents = new ArrayList<>();
+        // Ranges find the page for the column that the rows are sorted by.
+        int pageBytes = lookup.equals(layout.sortColumns().subList(0, 1)) || rows.size() <= pageRows
+                ? 0
+                : Blooms.build(new long[0], pageRows).length;
         for (List<@Nullable Object[]> group : slices(rows, groupRows).toList()) {
-            long[] hashes = new long[group.size()];
-            int count = 0;
-            for (@Nullable Object[] row : group) {
-                List<Object> keys = new ArrayList<>(lookup.size());
-                for (int i = 0; i < lookup.size(); i++) {
-                    Object value = row[lookup.get(i).position()];
-                    if (value != null) {
-                        keys.add(keyOrders.get(i).key(value));
-                    }
-                }
-                if (keys.size() == lookup.size()) {
-                    hashes[count++] = Blooms.hash(lookup, keys);
-                }
+            List<long[]> pages = slices(group, pageRows)
+                    .map(page -> hashes(lookup, keyOrders, page))
+                    .toList();
+            byte[] bits =
+                    Blooms.build(pages.stream().flatMapToLong(Arrays::stream).toArray());
+            ByteArrayOutputStream withPages = new ByteArrayOutputStream();
+            withPages.writeBytes(bits);
+            for (long[] page : pageBytes == 0 ? List.<long[]>of() : pages) {
+                withPages.writeBytes(Blooms.build(page, pageBytes));
             }
-            byte[] bits = Blooms.build(Arrays.copyOf(hashes, count));
             if (Blooms.standard(lookup)) {
                 int start = file.size();
                 Util.writeBloomFilterHeader(
@@ -214,12 +213,32 @@ public final class ArchiveFileWriter {
                         .setBloom_filter_offset(start)
                         .setBloom_filter_length(file.size() - start + bits.length);
             }
-            extents.add(append(file, bits));
+            extents.add(append(file, withPages.toByteArray()));
         }
         return new FileIndex.BloomEntry(
                 lookup.stream().map(Column::id).toList(),
                 keyOrders.stream().map(Order::name).toList(),
-                extents);
+                extents,
+                pageBytes);
+    }
+
+    /** Of the rows that have no NULL in these columns. */
+    private static long[] hashes(List<Column> lookup, List<Order> keyOrders, List<@Nullable Object[]> page) {
+        long[] hashes = new long[page.size()];
+        int count = 0;
+        for (@Nullable Object[] row : page) {
+            List<Object> keys = new ArrayList<>(lookup.size());
+            for (int i = 0; i < lookup.size(); i++) {
+                Object value = row[lookup.get(i).position()];
+                if (value != null) {
+                    keys.add(keyOrders.get(i).key(value));
+                }
+            }
+            if (keys.size() == lookup.size()) {
+                hashes[count++] = Blooms.hash(lookup, keys);
+            }
+        }
+        return Arrays.copyOf(hashes, count);
     }
 
     /** Copies a column's page locations out of Parquet's page index. */

@@ -19,6 +19,13 @@ public final class Blooms {
     /** About one false positive in 700 probes. */
     private static final int BYTES_PER_KEY = 2;
 
+    private static final int BLOCK_BYTES = 32;
+
+    /** From Parquet's specification. */
+    private static final int[] SALTS = {
+        0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31
+    };
+
     private static final XxHash XXH64 = new XxHash();
 
     private Blooms() {}
@@ -55,11 +62,17 @@ public final class Blooms {
     }
 
     static byte[] build(long[] hashes) throws IOException {
-        Arrays.sort(hashes);
-        long distinct = IntStream.range(0, hashes.length)
-                .filter(i -> i == 0 || hashes[i] != hashes[i - 1])
+        long[] sorted = hashes.clone();
+        Arrays.sort(sorted);
+        long distinct = IntStream.range(0, sorted.length)
+                .filter(i -> i == 0 || sorted[i] != sorted[i - 1])
                 .count();
-        BlockSplitBloomFilter filter = new BlockSplitBloomFilter((int) distinct * BYTES_PER_KEY);
+        return build(hashes, (int) distinct * BYTES_PER_KEY);
+    }
+
+    /** @param bytes is raised to a power of two, and to 32 */
+    static byte[] build(long[] hashes, int bytes) throws IOException {
+        BlockSplitBloomFilter filter = new BlockSplitBloomFilter(bytes);
         for (long hash : hashes) {
             filter.insertHash(hash);
         }
@@ -68,9 +81,22 @@ public final class Blooms {
         return bits.toByteArray();
     }
 
-    public static boolean mayHoldAny(byte[] bits, long[] hashes) {
-        // The library's filter has scratch state, so threads share the bits and not the filter.
-        BlockSplitBloomFilter filter = new BlockSplitBloomFilter(bits);
-        return Arrays.stream(hashes).anyMatch(filter::findHash);
+    /** Probes the filter in a part of an array, which the library can do only to a copy. */
+    public static boolean mayHoldAny(byte[] bits, int start, int length, long[] hashes) {
+        for (long hash : hashes) {
+            int block = start + (int) (((hash >>> 32) * (length / BLOCK_BYTES)) >>> 32) * BLOCK_BYTES;
+            int word = 0;
+            while (word < SALTS.length) {
+                int bit = ((int) hash * SALTS[word]) >>> 27;
+                if (((bits[block + word * Integer.BYTES + (bit >>> 3)] >> (bit & 7)) & 1) == 0) {
+                    break;
+                }
+                word++;
+            }
+            if (word == SALTS.length) {
+                return true;
+            }
+        }
+        return false;
     }
 }

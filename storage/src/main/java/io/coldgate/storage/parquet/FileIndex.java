@@ -52,8 +52,12 @@ public record FileIndex(
         }
     }
 
-    /** The bits of one bloom filter in each row group. */
-    public record BloomEntry(List<Integer> columns, List<String> orders, List<Extent> groups) {}
+    /**
+     * The bits of one bloom filter in each row group.
+     *
+     * @param pageBytes the size of a looser filter for each of the group's pages, which follow the group's own; or 0
+     */
+    public record BloomEntry(List<Integer> columns, List<String> orders, List<Extent> groups, int pageBytes) {}
 
     public int pageCount() {
         return (rows + pageRows - 1) / pageRows;

@@ -3,7 +3,6 @@ package io.coldgate.storage.parquet;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Temporals;
-import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.schema.ColumnOrder;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
@@ -54,10 +53,6 @@ final class ParquetTypes {
             case DATETIME, TIMESTAMP, TIME -> PrimitiveTypeName.INT64;
             case TEXT, ENUM, SET, JSON, BINARY, GEOMETRY -> PrimitiveTypeName.BINARY;
         };
-    }
-
-    static ColumnDescriptor descriptor(ColumnType type) {
-        return new ColumnDescriptor(new String[] {"value"}, builder(type).named("value"), 0, 1);
     }
 
     /** Whether the value goes to the companion column and leaves NULL in its own. */

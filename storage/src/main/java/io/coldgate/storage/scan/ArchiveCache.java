@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Indexes, bloom filters and decoded pages within one byte budget. Files never change, so nothing goes stale. */
 public final class ArchiveCache {
-    /** @param form empty, or the name of the order whose keys stand in for a page's values */
+    /** @param form empty, or what stands in for a page's values: its stored bytes, or its keys under some order */
     record Key(String file, long offset, String form) {}
 
     private final Cache<Key, Object> entries;

@@ -12,22 +12,30 @@ import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.scan.ScanStats.Counter;
 import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.table.Column;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.roaringbitmap.RoaringBitmap;
 
 /** Reads the archived rows that match a filter, skipping what it can by file, row group, bloom filter and page. */
 public final class ArchiveScanner implements AutoCloseable {
+    private static final int FEW_PAGES = 3;
+    private static final int FILES_TOGETHER = 32;
+
     private final ObjectStore store;
     private final ArchiveCache cache;
-    private final ExecutorService requests = Executors.newFixedThreadPool(32, Threads.daemons("coldgate-read"));
+    private final ExecutorService requests = Executors.newFixedThreadPool(64, Threads.daemons("coldgate-read"));
+    private final ExecutorService prefetches =
+            Executors.newFixedThreadPool(FILES_TOGETHER, Threads.daemons("coldgate-prefetch"));
 
     public ArchiveScanner(ObjectStore store, ArchiveCache cache) {
         this.store = store;
@@ -52,14 +60,36 @@ public final class ArchiveScanner implements AutoCloseable {
                 .sorted(consumer.fileOrder())
                 .toList();
         scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, (long) files.size() - candidates.size());
-        for (ArchiveFile file : candidates) {
+        boolean together = prune && candidates.size() > 1 && store.isRemote() && isLookUp(scan);
+        for (int i = 0; i < candidates.size(); i++) {
+            ArchiveFile file = candidates.get(i);
             stillWanted.run();
+            if (together && i % FILES_TOGETHER == 0) {
+                prefetch(
+                        scan, candidates.subList(i, Math.min(candidates.size(), i + FILES_TOGETHER)), consumer.bound());
+            }
             if (prune && !consumer.bound().mayMatch(file)) {
                 scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, 1);
             } else if (!read(scan, file, prune, stillWanted, consumer)) {
                 return;
             }
         }
+    }
+
+    /** Whether the filter fixes a column to a few values. */
+    private static boolean isLookUp(Scan scan) {
+        return scan.filter().columns().anyMatch(column -> scan.filter().pinning(column) != null);
+    }
+
+    /** Sends the requests for several files at once. One that fails is made again, and dealt with, in its turn. */
+    private void prefetch(Scan scan, List<ArchiveFile> files, Filter bound) {
+        CompletableFuture.allOf(files.stream()
+                        .filter(bound::mayMatch)
+                        .map(file -> CompletableFuture.runAsync(
+                                () -> new FileScan(scan, file, true, batch -> true, cache, 0).prefetch(), prefetches))
+                        .toArray(CompletableFuture<?>[]::new))
+                .exceptionally(failure -> null)
+                .join();
     }
 
     /** If an erasure has replaced the file, before or during the scan, goes on in the replacement from the same row. */
@@ -95,6 +125,7 @@ public final class ArchiveScanner implements AutoCloseable {
 
     @Override
     public void close() {
+        prefetches.shutdownNow();
         requests.shutdownNow();
     }
 
@@ -123,7 +154,7 @@ public final class ArchiveScanner implements AutoCloseable {
             this.prune = prune;
             this.consumer = consumer;
             this.key = scan.table().key(file.name());
-            this.source = ExtentReader.fromStore(store, key, requests, scan.stats());
+            this.source = ExtentReader.fromStore(store, key, store.isRemote() ? requests : Runnable::run, scan.stats());
             this.visibleRows = RowIds.rowsBelow(scan.view().below(), file);
 
             ArchiveCache.Key indexKey = new ArchiveCache.Key(key, file.index().offset(), "");
@@ -138,29 +169,72 @@ public final class ArchiveScanner implements AutoCloseable {
                     index.hasRowIds() ? new RoaringBitmap() : scan.view().dead().positionsIn(file.id());
         }
 
-        boolean run(Runnable stillWanted) {
-            BitSet groups = new BitSet();
+        /** The pages that ranges and bloom filters leave. */
+        private BitSet candidates(ScanStats stats) {
+            BitSet pages = new BitSet();
+            int size = index.groupPages();
             for (int group = 0; group < index.groupCount(); group++) {
-                groups.set(
-                        group,
-                        group * index.groupPages() * index.pageRows() < visibleRows
-                                && mayMatch(group, FileIndex.ColumnEntry::groupRanges));
+                if (group * size * index.pageRows() < visibleRows
+                        && mayMatch(group, FileIndex.ColumnEntry::groupRanges)) {
+                    pages.set(group * size, Math.min((group + 1) * size, index.pageCount()));
+                }
             }
-            int inRange = groups.cardinality();
+            int inRange = groupsOf(pages).length;
             if (prune) {
-                new BloomProbe(key, index, scan.table().layout(), source, cache).retain(scan.filter(), groups);
+                new BloomProbe(key, index, scan.table().layout(), source, cache).retain(scan.filter(), pages);
             }
-            scan.stats().add(Counter.ROW_GROUPS_PRUNED_BY_RANGE, (long) index.groupCount() - inRange);
-            scan.stats().add(Counter.ROW_GROUPS_PRUNED_BY_BLOOM, (long) inRange - groups.cardinality());
-            scan.stats()
-                    .add(
-                            !groups.isEmpty()
-                                    ? Counter.FILES_READ
-                                    : inRange > 0 ? Counter.FILES_PRUNED_BY_BLOOM : Counter.FILES_PRUNED_BY_RANGE,
-                            1);
-            for (int group : groups.stream().toArray()) {
+            stats.add(Counter.ROW_GROUPS_PRUNED_BY_RANGE, (long) index.groupCount() - inRange);
+            stats.add(Counter.ROW_GROUPS_PRUNED_BY_BLOOM, (long) inRange - groupsOf(pages).length);
+            stats.add(
+                    !pages.isEmpty()
+                            ? Counter.FILES_READ
+                            : inRange > 0 ? Counter.FILES_PRUNED_BY_BLOOM : Counter.FILES_PRUNED_BY_RANGE,
+                    1);
+            return pages;
+        }
+
+        private int[] groupsOf(BitSet pages) {
+            int size = index.groupPages();
+            return IntStream.iterate(
+                            pages.nextSetBit(0), page -> page >= 0, page -> pages.nextSetBit((page / size + 1) * size))
+                    .map(page -> page / size)
+                    .toArray();
+        }
+
+        private List<Integer> pagesOf(int group, BitSet candidates) {
+            return index.pagesOf(group)
+                    .filter(page -> candidates.get(page)
+                            && page * index.pageRows() < visibleRows
+                            && mayMatch(page, FileIndex.ColumnEntry::pageRanges))
+                    .boxed()
+                    .toList();
+        }
+
+        private List<Column> allColumns() {
+            return Stream.of(
+                            scan.filter().columns(),
+                            scan.columns().stream(),
+                            Stream.ofNullable(index.hasRowIds() ? RowIds.COLUMN : null))
+                    .flatMap(Function.identity())
+                    .distinct()
+                    .toList();
+        }
+
+        /** Brings the bloom filters into the cache, and the pages too if they are few. */
+        void prefetch() {
+            BitSet candidates = candidates(new ScanStats());
+            int[] groups = groupsOf(candidates);
+            List<Integer> pages = groups.length == 0 ? List.of() : pagesOf(groups[0], candidates);
+            if (!pages.isEmpty() && pages.size() <= FEW_PAGES) {
+                new RowGroupReader(key, index, groups[0], source, cache, true).fetch(allColumns(), pages);
+            }
+        }
+
+        boolean run(Runnable stillWanted) {
+            BitSet candidates = candidates(scan.stats());
+            for (int group : groupsOf(candidates)) {
                 stillWanted.run();
-                if (!readGroup(group)) {
+                if (!readGroup(group, pagesOf(group, candidates))) {
                     return false;
                 }
             }
@@ -173,17 +247,18 @@ public final class ArchiveScanner implements AutoCloseable {
         }
 
         /** Reads the filter's columns first, and the others only for pages that turn out to match. */
-        private boolean readGroup(int group) {
-            List<Integer> pages = index.pagesOf(group)
-                    .filter(page ->
-                            page * index.pageRows() < visibleRows && mayMatch(page, FileIndex.ColumnEntry::pageRanges))
-                    .boxed()
-                    .toList();
+        private boolean readGroup(int group, List<Integer> pages) {
             scan.stats().add(pages.isEmpty() ? Counter.ROW_GROUPS_PRUNED_BY_RANGE : Counter.ROW_GROUPS_READ, 1);
             scan.stats().add(Counter.PAGES_READ, pages.size());
             scan.stats().add(Counter.PAGES_PRUNED, index.pagesOf(group).count() - pages.size());
-            RowGroupReader reader = new RowGroupReader(key, index, group, source, cache);
-            reader.fetch(scan.filter().columns().distinct().toList(), pages);
+            boolean lookUp = pages.size() <= FEW_PAGES && isLookUp(scan);
+            RowGroupReader reader = new RowGroupReader(key, index, group, source, cache, lookUp);
+            // A second round of requests would cost more than the pages that it might spare.
+            reader.fetch(
+                    lookUp && store.isRemote()
+                            ? allColumns()
+                            : scan.filter().columns().distinct().toList(),
+                    pages);
             Map<Integer, Batch> matches = new LinkedHashMap<>();
             for (int page : pages) {
                 int first = page * index.pageRows();
@@ -201,12 +276,7 @@ public final class ArchiveScanner implements AutoCloseable {
                     matches.put(page, batch);
                 }
             }
-            reader.fetch(
-                    index.hasRowIds()
-                            ? Stream.concat(scan.columns().stream(), Stream.of(RowIds.COLUMN))
-                                    .toList()
-                            : scan.columns(),
-                    matches.keySet());
+            reader.fetch(matches.isEmpty() ? List.of() : allColumns(), matches.keySet());
             delivering = true;
             for (Batch matched : matches.values()) {
                 Batch batch = index.hasRowIds() ? alive(matched) : matched;

@@ -1,7 +1,5 @@
 package io.coldgate.storage.scan;
 
-import static java.util.Objects.requireNonNull;
-
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.parquet.Blooms;
 import io.coldgate.storage.parquet.Extent;
@@ -12,13 +10,11 @@ import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Conversion;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Asks a file's bloom filters which row groups certainly hold no row that matches a filter. */
+/** Asks a file's bloom filters which pages certainly hold no row that matches a filter. */
 final class BloomProbe {
     /** Past this many keys nearly every row group would pass by chance. */
     private static final int MAX_KEYS = 2000;
@@ -37,26 +33,26 @@ final class BloomProbe {
         this.cache = cache;
     }
 
-    /** Clears the row groups that cannot match. */
-    void retain(Filter filter, BitSet groups) {
+    /** Clears the pages that cannot match. */
+    void retain(Filter filter, BitSet pages) {
         if (filter instanceof Filter.Or or) {
             BitSet any = new BitSet();
             for (Filter part : or.parts()) {
-                BitSet some = (BitSet) groups.clone();
+                BitSet some = (BitSet) pages.clone();
                 retain(part, some);
                 any.or(some);
             }
-            groups.and(any);
+            pages.and(any);
             return;
         }
         for (FileIndex.BloomEntry bloom : index.blooms()) {
-            long[] hashes = groups.isEmpty() ? null : hashes(bloom, filter);
+            long[] hashes = pages.isEmpty() ? null : hashes(bloom, filter);
             if (hashes != null) {
-                probe(bloom, hashes, groups);
+                probe(bloom, hashes, pages);
             }
         }
         if (filter instanceof Filter.And and) {
-            and.parts().stream().filter(Filter.Or.class::isInstance).forEach(part -> retain(part, groups));
+            and.parts().stream().filter(Filter.Or.class::isInstance).forEach(part -> retain(part, pages));
         }
     }
 
@@ -98,24 +94,35 @@ final class BloomProbe {
         return keys.stream().mapToLong(key -> Blooms.hash(columns, key)).toArray();
     }
 
-    private void probe(FileIndex.BloomEntry bloom, long[] hashes, BitSet groups) {
-        Map<Extent, byte[]> filters = new HashMap<>();
+    private void probe(FileIndex.BloomEntry bloom, long[] hashes, BitSet pages) {
+        byte[][] filters = new byte[index.groupCount()][];
         List<Extent> missing = new ArrayList<>();
-        groups.stream().mapToObj(bloom.groups()::get).forEach(extent -> {
-            byte[] bits = cache.get(key(extent), byte[].class);
+        int size = index.groupPages();
+        for (int page = pages.nextSetBit(0); page >= 0; page = pages.nextSetBit((page / size + 1) * size)) {
+            byte[] bits = cache.get(key(bloom.groups().get(page / size)), byte[].class);
             if (bits == null) {
-                missing.add(extent);
+                missing.add(bloom.groups().get(page / size));
             } else {
-                filters.put(extent, bits);
+                filters[page / size] = bits;
             }
-        });
-        if (!missing.isEmpty()) {
-            source.read(missing).forEach((extent, bits) -> filters.put(extent, cache.put(key(extent), bits)));
         }
-        for (int group : groups.stream().toArray()) {
-            groups.set(
-                    group,
-                    Blooms.mayHoldAny(requireNonNull(filters.get(bloom.groups().get(group))), hashes));
+        if (!missing.isEmpty()) {
+            source.read(missing)
+                    .forEach((extent, bits) -> filters[bloom.groups().indexOf(extent)] = cache.put(key(extent), bits));
+        }
+        for (int page = pages.nextSetBit(0); page >= 0; page = pages.nextSetBit((page / size + 1) * size)) {
+            byte[] bits = filters[page / size];
+            int first = page / size * size;
+            int count = Math.min(size, index.pageCount() - first);
+            int own = bits.length - count * bloom.pageBytes();
+            boolean inGroup = Blooms.mayHoldAny(bits, 0, own, hashes);
+            for (int i = 0; i < count; i++) {
+                if (!inGroup
+                        || (bloom.pageBytes() > 0
+                                && !Blooms.mayHoldAny(bits, own + i * bloom.pageBytes(), bloom.pageBytes(), hashes))) {
+                    pages.clear(first + i);
+                }
+            }
         }
     }
 

@@ -21,17 +21,22 @@ import java.util.function.Supplier;
 
 /** The pages of one row group: fetched in as few requests as possible, and decoded when first used. */
 final class RowGroupReader {
+    private static final String AS_STORED = "stored";
+
     private final String file;
     private final FileIndex index;
     private final int group;
     private final ExtentReader source;
     private final ArchiveCache cache;
+    private final boolean sparse;
     private final Map<Extent, byte[]> fetched = new HashMap<>();
 
     /** Holds what the cache may drop between {@link #fetch} and use. */
     private final Map<Extent, Vector> decoded = new HashMap<>();
 
-    RowGroupReader(String file, FileIndex index, int group, ExtentReader source, ArchiveCache cache) {
+    /** @param sparse whether few rows are wanted, so that pages are cached only as stored, in a fraction of the room */
+    RowGroupReader(String file, FileIndex index, int group, ExtentReader source, ArchiveCache cache, boolean sparse) {
+        this.sparse = sparse;
         this.file = file;
         this.index = index;
         this.group = group;
@@ -51,22 +56,31 @@ final class RowGroupReader {
                     entry.literals() == null ? List.of(entry.values()) : List.of(entry.values(), entry.literals())) {
                 List<Extent> absent = pages.stream()
                         .map(chunks.pages()::get)
-                        .filter(page -> !available(page))
+                        .filter(page -> !isDecoded(page))
                         .toList();
-                missing.addAll(absent);
+                absent.stream().filter(page -> !isFetched(page)).forEach(missing::add);
                 Extent dictionary = chunks.dictionaries().get(group);
-                if (!absent.isEmpty() && dictionary != null && !available(dictionary)) {
+                if (!absent.isEmpty() && dictionary != null && !isDecoded(dictionary) && !isFetched(dictionary)) {
                     missing.add(dictionary);
                 }
             }
         }
         if (!missing.isEmpty()) {
-            fetched.putAll(source.read(missing));
+            source.read(missing)
+                    .forEach((extent, bytes) -> fetched.put(
+                            extent, cache.put(new ArchiveCache.Key(file, extent.offset(), AS_STORED), bytes)));
         }
     }
 
-    private boolean available(Extent extent) {
-        if (decoded.containsKey(extent) || fetched.containsKey(extent)) {
+    private boolean isFetched(Extent extent) {
+        return fetched.computeIfAbsent(
+                        extent,
+                        unused -> cache.get(new ArchiveCache.Key(file, extent.offset(), AS_STORED), byte[].class))
+                != null;
+    }
+
+    private boolean isDecoded(Extent extent) {
+        if (decoded.containsKey(extent)) {
             return true;
         }
         Vector cached = cache.get(new ArchiveCache.Key(file, extent.offset(), ""), Vector.class);
@@ -129,7 +143,7 @@ final class RowGroupReader {
         ArchiveCache.Key key =
                 new ArchiveCache.Key(file, entry.values().pages().get(page).offset(), form);
         Vector cached = cache.get(key, Vector.class);
-        return cached != null ? cached : cache.put(key, make.get());
+        return cached != null ? cached : sparse ? make.get() : cache.put(key, make.get());
     }
 
     private Vector stored(FileIndex.ColumnEntry entry, ColumnType type, int page) {
@@ -143,16 +157,18 @@ final class RowGroupReader {
         Extent dictionary = chunks.dictionaries().get(group);
         return decode(
                 chunks.pages().get(page),
+                !sparse,
                 bytes -> decoder.get()
-                        .data(bytes, dictionary == null ? null : decode(dictionary, decoder.get()::dictionary)));
+                        .data(bytes, dictionary == null ? null : decode(dictionary, true, decoder.get()::dictionary)));
     }
 
-    private Vector decode(Extent extent, Function<byte[], Vector> decoder) {
+    private Vector decode(Extent extent, boolean keep, Function<byte[], Vector> decoder) {
         Vector values = decoded.get(extent);
         if (values == null) {
-            values = cache.put(
-                    new ArchiveCache.Key(file, extent.offset(), ""),
-                    decoder.apply(requireNonNull(fetched.remove(extent))));
+            values = decoder.apply(requireNonNull(fetched.remove(extent)));
+            if (keep) {
+                cache.put(new ArchiveCache.Key(file, extent.offset(), ""), values);
+            }
             decoded.put(extent, values);
         }
         return values;

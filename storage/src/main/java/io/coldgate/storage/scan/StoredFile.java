@@ -118,7 +118,7 @@ public final class StoredFile {
     public void forEachRow(Filter filter, List<Column> columns, Batch.RowSink sink) {
         ArchiveCache none = new ArchiveCache(0);
         for (int group = 0; group < index.groupCount(); group++) {
-            RowGroupReader reader = new RowGroupReader(table.key(file.name()), index, group, source, none);
+            RowGroupReader reader = new RowGroupReader(table.key(file.name()), index, group, source, none, true);
             List<Integer> pages = index.pagesOf(group).boxed().toList();
             reader.fetch(
                     Stream.of(

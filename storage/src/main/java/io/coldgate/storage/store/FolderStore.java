@@ -161,6 +161,11 @@ public final class FolderStore implements ObjectStore {
     }
 
     @Override
+    public boolean isRemote() {
+        return false;
+    }
+
+    @Override
     public String locate(String key) {
         return root.resolve(key).toString();
     }

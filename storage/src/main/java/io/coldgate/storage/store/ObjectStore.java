@@ -34,6 +34,9 @@ public interface ObjectStore extends AutoCloseable {
     /** Removes every version of an object but the current one. */
     void deleteOldVersions(String key);
 
+    /** Whether a request's time is mostly waiting, so that it pays to send many at once. */
+    boolean isRemote();
+
     /** The object's address, as other programs know it. */
     String locate(String key);
 

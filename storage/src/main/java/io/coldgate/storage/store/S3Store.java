@@ -222,6 +222,11 @@ public final class S3Store implements ObjectStore {
     }
 
     @Override
+    public boolean isRemote() {
+        return true;
+    }
+
+    @Override
     public String locate(String key) {
         return "s3://" + bucket + "/" + prefix + key;
     }

@@ -9,13 +9,13 @@ import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A collation whose keys are the server's own weights. A string's weights are put together from those of its
@@ -39,6 +39,7 @@ final class Collation implements Order {
     private final Weigher server;
     private final byte[] padding;
     private final byte[][] ascii;
+    private final int widest;
     private final Map<Integer, byte[][]> blocks = new ConcurrentHashMap<>();
     private final Cache<ByteBuffer, byte[]> asked = Caffeine.newBuilder()
             .maximumWeight(4 << 20)
@@ -50,6 +51,11 @@ final class Collation implements Order {
         this.asciiOnly = !UNTAILORED.matcher(collation).matches();
         this.server = server;
         this.ascii = loadBlock(0);
+        this.widest = Stream.of(ascii)
+                .limit(0x80)
+                .mapToInt(weights -> weights.length)
+                .max()
+                .orElse(0);
         this.padding = padSpace ? ascii[' '] : new byte[0];
         // An upgrade may change a collation's weights under the same name.
         this.name = collation + "/" + Long.toHexString(RowHasher.hashBytes(Json.bytes(List.of(ascii, padding))));
@@ -92,14 +98,23 @@ final class Collation implements Order {
 
     @Override
     public Vector keys(Vector values) {
-        Vector keys = new Vector(values.size(), true);
-        IdentityHashMap<byte[], byte[]> ofDictionary = new IdentityHashMap<>();
-        for (int row = 0; row < values.size(); row++) {
-            if (!values.isNull(row)) {
-                keys.setBytes(row, ofDictionary.computeIfAbsent(values.bytesAt(row), this::key));
+        return values.mapStrings(this::key);
+    }
+
+    /** Most values differ in their first characters, whose weights are enough to tell. */
+    @Override
+    public boolean isKeyOf(Object value, Object key) {
+        byte[] text = (byte[]) value;
+        byte[] wanted = (byte[]) key;
+        // A character outside ASCII may change the weight of the one before it.
+        for (int i = 0, at = 0; i + 1 < text.length && text[i] >= 0 && text[i + 1] >= 0 && at < wanted.length; i++) {
+            for (byte weight : ascii[text[i]]) {
+                if (at < wanted.length && wanted[at++] != weight) {
+                    return false;
+                }
             }
         }
-        return keys;
+        return compare(key(value), key) == 0;
     }
 
     /** Under PAD SPACE the shorter string goes on with spaces, so {@code 'a\t'} sorts before {@code 'a'}. */
@@ -124,19 +139,21 @@ final class Collation implements Order {
     }
 
     private byte[] weights(byte[] text) {
-        if (Charsets.isAscii(text)) {
-            int length = 0;
-            for (byte character : text) {
-                length += ascii[character].length;
+        byte[] simple = new byte[text.length * widest];
+        int length = 0;
+        int done = 0;
+        for (; done < text.length && text[done] >= 0; done++) {
+            byte[] weights = ascii[text[done]];
+            if (weights.length == 2) {
+                simple[length++] = weights[0];
+                simple[length++] = weights[1];
+            } else {
+                System.arraycopy(weights, 0, simple, length, weights.length);
+                length += weights.length;
             }
-            byte[] weights = new byte[length];
-            int at = 0;
-            for (byte character : text) {
-                for (byte weight : ascii[character]) {
-                    weights[at++] = weight;
-                }
-            }
-            return weights;
+        }
+        if (done == text.length) {
+            return length == simple.length ? simple : Arrays.copyOf(simple, length);
         }
         String decoded = new String(text, UTF_8);
         if (asciiOnly || !decoded.chars().allMatch(Collation::standsAlone)) {

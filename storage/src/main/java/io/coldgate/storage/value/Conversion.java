@@ -7,7 +7,6 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -212,12 +211,15 @@ public record Conversion(ColumnType from, ColumnType to) {
         Object standIn =
                 to.isExactNumber() ? Values.fromUnscaled(to, BigInteger.ZERO) : to.heldAsBytes() ? EMPTY : (Object) 0L;
         Vector page = new Vector(stored.size(), to.heldAsBytes());
-        IdentityHashMap<Object, Object> ofDictionary = new IdentityHashMap<>();
+
         Function<Object, Object> convert = value -> Objects.requireNonNullElse(exact(value), standIn);
+        if (stored.ofBytes() && to.heldAsBytes()) {
+            return stored.mapStrings(value -> (byte[]) convert.apply(value));
+        }
         for (int row = 0; row < stored.size(); row++) {
             Object value = stored.get(row);
             if (value != null) {
-                page.set(row, stored.ofBytes() ? ofDictionary.computeIfAbsent(value, convert) : convert.apply(value));
+                page.set(row, convert.apply(value));
             }
         }
         return page;

@@ -21,6 +21,11 @@ public interface Order extends Comparator<Object> {
         return values;
     }
 
+    /** Whether the value has this key. */
+    default boolean isKeyOf(Object value, Object key) {
+        return compare(key(value), key) == 0;
+    }
+
     /** Compares two keys. */
     @Override
     int compare(Object left, Object right);

@@ -3,6 +3,7 @@ package io.coldgate.storage.value;
 import java.time.LocalDate;
 import java.time.YearMonth;
 import java.time.ZoneOffset;
+import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
  * Dates and times. A packed value counts microseconds on a calendar of 13 months of 32 days, which has room for
@@ -13,6 +14,9 @@ public final class Temporals {
     public static final long MINUTE = 60 * SECOND;
     public static final long HOUR = 60 * MINUTE;
     public static final long DAY = 24 * HOUR;
+
+    /** Days since the epoch in the high half, and their packed days in the low. History repeats few dates many times. */
+    private static final AtomicLongArray RECENT_DAYS = new AtomicLongArray(4096);
 
     private Temporals() {}
 
@@ -55,8 +59,17 @@ public final class Temporals {
     }
 
     public static long fromEpochMicros(long micros) {
-        LocalDate date = LocalDate.ofEpochDay(Math.floorDiv(micros, DAY));
-        return pack(date.getYear(), date.getMonthValue(), date.getDayOfMonth(), Math.floorMod(micros, DAY));
+        long epochDay = Math.floorDiv(micros, DAY);
+        int place = (int) epochDay & (RECENT_DAYS.length() - 1);
+        long known = RECENT_DAYS.getOpaque(place);
+        if (known == 0 || known >> Integer.SIZE != epochDay) {
+            LocalDate date = LocalDate.ofEpochDay(epochDay);
+            known = (epochDay << Integer.SIZE)
+                    | Integer.toUnsignedLong(
+                            (int) (pack(date.getYear(), date.getMonthValue(), date.getDayOfMonth(), 0) / DAY));
+            RECENT_DAYS.setOpaque(place, known);
+        }
+        return (int) known * DAY + (micros - epochDay * DAY);
     }
 
     /** A TIMESTAMP as the packed wall-clock time that a session at this offset sees. */

@@ -1,17 +1,65 @@
 package io.coldgate.storage.value;
 
+import java.util.Arrays;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One page of one column. It is filled once, then shared between threads and never changed. */
 public final class Vector {
-    private final long[] longs;
-    private final byte[][] bytes;
-    private final boolean[] present;
+    private static final long[] NO_LONGS = new long[0];
+    private static final byte[][] NO_STRINGS = new byte[0][];
 
+    private final boolean[] present;
+    private final boolean ofBytes;
+    private final long[] longs;
+
+    /** A string for each row, or with {@link #codes} the distinct ones. */
+    private final byte[][] strings;
+
+    private final char @Nullable [] codes;
+
+    /** Where each row's string starts in the only one of {@link #strings}, and where the last ends. */
+    private final int @Nullable [] offsets;
+
+    private Vector(
+            boolean[] present,
+            boolean ofBytes,
+            long[] longs,
+            byte[][] strings,
+            char @Nullable [] codes,
+            int @Nullable [] offsets) {
+        this.present = present;
+        this.ofBytes = ofBytes;
+        this.longs = longs;
+        this.strings = strings;
+        this.codes = codes;
+        this.offsets = offsets;
+    }
+
+    /** All NULL, to be filled with {@link #set}. */
     public Vector(int size, boolean ofBytes) {
-        longs = new long[ofBytes ? 0 : size];
-        bytes = new byte[ofBytes ? size : 0][];
-        present = new boolean[size];
+        this(
+                new boolean[size],
+                ofBytes,
+                ofBytes ? NO_LONGS : new long[size],
+                ofBytes ? new byte[size][] : NO_STRINGS,
+                null,
+                null);
+    }
+
+    public static Vector ofLongs(boolean[] present, long[] values) {
+        return new Vector(present, false, values, NO_STRINGS, null, null);
+    }
+
+    /** Strings that repeat: each row's code is its place among the distinct ones. */
+    public static Vector ofCodes(boolean[] present, char[] codes, byte[][] distinct) {
+        return new Vector(present, true, NO_LONGS, distinct, codes, null);
+    }
+
+    /** Strings end to end, with an offset for each row and one for the end. */
+    public static Vector ofJoined(boolean[] present, int[] offsets, byte[] joined) {
+        return new Vector(present, true, NO_LONGS, new byte[][] {joined}, null, offsets);
     }
 
     public int size() {
@@ -19,58 +67,67 @@ public final class Vector {
     }
 
     public boolean ofBytes() {
-        return bytes.length > 0;
+        return ofBytes;
     }
 
     public boolean isNull(int row) {
         return !present[row];
     }
 
+    public long longAt(int row) {
+        return longs[row];
+    }
+
     public byte[] bytesAt(int row) {
-        return bytes[row];
+        return offsets != null
+                ? Arrays.copyOfRange(strings[0], offsets[row], offsets[row + 1])
+                : strings[codes != null ? codes[row] : row];
+    }
+
+    /** Whether rows with the same {@link #codeAt} have the same value, and equal values seldom differ in it. */
+    public boolean hasCodes() {
+        return !ofBytes || codes != null;
+    }
+
+    public long codeAt(int row) {
+        return codes != null ? codes[row] : longs[row];
     }
 
     public @Nullable Object get(int row) {
         if (!present[row]) {
             return null;
         }
-        return ofBytes() ? bytes[row] : (Object) longs[row];
-    }
-
-    public void setLong(int row, long value) {
-        longs[row] = value;
-        present[row] = true;
-    }
-
-    public void setBytes(int row, byte[] value) {
-        bytes[row] = value;
-        present[row] = true;
+        return ofBytes ? bytesAt(row) : (Object) longs[row];
     }
 
     public void set(int row, Object value) {
         if (value instanceof byte[] string) {
-            setBytes(row, string);
+            strings[row] = string;
         } else {
-            setLong(row, (Long) value);
+            longs[row] = (Long) value;
         }
+        present[row] = true;
     }
 
-    /** Copies a value that is not NULL. Bytes are shared. */
-    public void setFrom(int row, Vector source, int sourceRow) {
-        if (ofBytes()) {
-            setBytes(row, source.bytes[sourceRow]);
-        } else {
-            setLong(row, source.longs[sourceRow]);
+    /** Each string changed by a function, which is asked once for a string that has a code. */
+    public Vector mapStrings(UnaryOperator<byte[]> change) {
+        if (codes != null) {
+            return ofCodes(present, codes, Stream.of(strings).map(change).toArray(byte[][]::new));
         }
-    }
-
-    /** Roughly the heap that this takes. A run of one shared value counts once. */
-    public int heapBytes() {
-        long size = 96 + 9L * present.length;
-        for (int row = 0; row < bytes.length; row++) {
-            if (present[row] && (row == 0 || bytes[row] != bytes[row - 1])) {
-                size += 20 + bytes[row].length;
+        Vector changed = new Vector(size(), true);
+        for (int row = 0; row < size(); row++) {
+            if (present[row]) {
+                changed.set(row, change.apply(bytesAt(row)));
             }
+        }
+        return changed;
+    }
+
+    /** Roughly the heap that this takes. */
+    public int heapBytes() {
+        long size = 128 + present.length * (1L + (codes != null ? 2 : ofBytes ? 4 : 8));
+        for (byte[] string : strings) {
+            size += string == null ? 0 : 20 + string.length;
         }
         return (int) Math.min(size, Integer.MAX_VALUE);
     }

@@ -1,0 +1,100 @@
+package io.coldgate.storage.parquet;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** Parquet's bit-packed encodings, a page at a time. The library's readers take a call for each value. */
+final class Encodings {
+    /** Values are read eight bytes at a time, so the input must have this many after its end. */
+    static final int SLACK_BYTES = 16;
+
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+    private final byte[] in;
+    private int at;
+
+    Encodings(byte[] in, int start) {
+        this.in = in;
+        this.at = start;
+    }
+
+    int position() {
+        return at;
+    }
+
+    /** RLE: runs of one value, and groups of eight packed ones. */
+    int[] runs(int count, int width) {
+        int[] values = new int[count];
+        for (int done = 0; done < count; ) {
+            long header = varint();
+            int length = (int) (header >>> 1);
+            if ((header & 1) == 0) {
+                int value = (int) bits(0, width);
+                at += (width + 7) / 8;
+                Arrays.fill(values, done, Math.min(count, done + length), value);
+                done += length;
+            } else {
+                int packed = Math.min(length * 8, count - done);
+                for (int i = 0; i < packed; i++) {
+                    values[done++] = (int) bits(i * width, width);
+                }
+                at += length * width;
+            }
+        }
+        return values;
+    }
+
+    /** DELTA_BINARY_PACKED. For a 32-bit column, only the low half of each value counts. */
+    long[] deltas() {
+        int blockValues = (int) varint();
+        int miniblocks = (int) varint();
+        long[] values = new long[(int) varint()];
+        long value = zigzag();
+        int perMiniblock = blockValues / miniblocks;
+        int done = Math.min(1, values.length);
+        Arrays.fill(values, 0, done, value);
+        while (done < values.length) {
+            long least = zigzag();
+            int widths = at;
+            at += miniblocks;
+            for (int miniblock = 0; miniblock < miniblocks && done < values.length; miniblock++) {
+                int width = in[widths + miniblock];
+                int count = Math.min(perMiniblock, values.length - done);
+                for (int i = 0; i < count; i++) {
+                    value += least + bits(i * width, width);
+                    values[done++] = value;
+                }
+                at += perMiniblock * width / 8;
+            }
+        }
+        return values;
+    }
+
+    private long bits(int offset, int width) {
+        int start = at + (offset >>> 3);
+        int shift = offset & 7;
+        long word = (long) LONGS.get(in, start) >>> shift;
+        if (shift + width > Long.SIZE) {
+            word |= (long) in[start + Long.BYTES] << (Long.SIZE - shift);
+        }
+        return width == Long.SIZE ? word : word & ((1L << width) - 1);
+    }
+
+    private long varint() {
+        long value = 0;
+        for (int shift = 0; ; shift += 7) {
+            byte next = in[at++];
+            value |= (next & 0x7FL) << shift;
+            if (next >= 0) {
+                return value;
+            }
+        }
+    }
+
+    private long zigzag() {
+        long folded = varint();
+        return (folded >>> 1) ^ -(folded & 1);
+    }
+}

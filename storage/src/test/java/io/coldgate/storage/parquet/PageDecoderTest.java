@@ -1,0 +1,67 @@
+package io.coldgate.storage.parquet;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Seeded columns of every encoding, written by the Parquet library and read by the decoder. */
+class PageDecoderTest {
+    @ParameterizedTest
+    @ValueSource(strings = {"int", "int unsigned", "bigint", "double", "varbinary(40)", "decimal(30,0)"})
+    void everyValueComesBack(String declared) {
+        ColumnType type = ColumnType.of(declared);
+        Column column = new Column(1, 0, "c", type, true, false);
+        TableLayout layout =
+                new TableLayout(new TableName("s", "t"), List.of(column), List.of(column), null, List.of());
+        Random random = new Random(declared.hashCode());
+        for (int round = 0; round < 80; round++) {
+            int bits = 1 + round % 64;
+            int nullsInTen = random.nextInt(3) * random.nextInt(6);
+            List<Object[]> rows = new ArrayList<>();
+            for (int i = round < 8 ? round : random.nextInt(5000); i >= 0; i--) {
+                long number = random.nextLong() >> (64 - bits);
+                rows.add(new Object[] {random.nextInt(10) < nullsInTen ? null : value(type, number, random)});
+            }
+            ArchiveFileWriter.Written written = ArchiveFileWriter.write(layout, unused -> null, rows);
+            FileIndex index = FileIndex.decode(written.index().cut(written.content(), 0, ""));
+            FileIndex.Chunks chunks = index.entry(column).values();
+            PageDecoder decoder = new PageDecoder(type);
+            Vector dictionary = chunks.dictionaries().get(0) == null
+                    ? null
+                    : decoder.dictionary(chunks.dictionaries().get(0).cut(written.content(), 0, ""));
+            List<Tuple> read = new ArrayList<>();
+            for (Extent extent : chunks.pages()) {
+                Vector page = decoder.data(extent.cut(written.content(), 0, ""), dictionary);
+                IntStream.range(0, page.size()).forEach(row -> read.add(new Tuple(new Object[] {page.get(row)})));
+            }
+            assertThat(read)
+                    .as("round " + round)
+                    .isEqualTo(rows.stream().map(Tuple::new).toList());
+        }
+    }
+
+    private static Object value(ColumnType type, long number, Random random) {
+        return switch (type.declared()) {
+            case "int" -> (long) (int) number;
+            case "int unsigned" -> number & 0xFFFF_FFFFL;
+            case "double" -> Double.doubleToRawLongBits(number / 7.0);
+            case "varbinary(40)" -> ("x".repeat(random.nextInt(3)) + (number == 0 ? "" : number)).getBytes(US_ASCII);
+            case "decimal(30,0)" -> Values.fromUnscaled(type, BigInteger.valueOf(number));
+            default -> number;
+        };
+    }
+}
