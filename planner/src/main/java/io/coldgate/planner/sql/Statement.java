@@ -52,7 +52,7 @@ public final class Statement {
         for (int i = 0; i < tokens.size(); i++) {
             Token token = tokens.get(i);
             boolean option = open
-                    && (token.is("SQL_CACHE") || token.is("UNIQUE")
+                    && ((token.is("SQL_CACHE") || token.is("UNIQUE"))
                             ? dialect.version().mariaDb()
                             : token.in(Keywords.SELECT_OPTIONS));
             if (option && token.isName()) {

@@ -48,7 +48,7 @@ final class Extremes {
         Statement sql = staging.sql();
         // A condition on a derived table may be moved into it, ahead of the temporary table.
         boolean stored =
-                block.span().contains(use.from()) || block.query().outerOrder().contains(use.from())
+                (block.span().contains(use.from()) || block.query().outerOrder().contains(use.from()))
                         ? usage.kind() == Usage.Kind.SORTED
                                 && sql.list(block.clause(Clause.ORDER)).stream()
                                         .anyMatch(key -> sql.unwrapped(sql.withoutDirection(key))

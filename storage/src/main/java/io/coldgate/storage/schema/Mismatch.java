@@ -18,7 +18,11 @@ public final class Mismatch extends ColdgateException {
         this.remedy = remedy;
     }
 
-    /** @param rowsIn the table of the same schema that has its rows now, or its own name if none has */
+    /**
+     * Another table has taken the name.
+     *
+     * @param rowsIn the table of the same schema that has its rows now, or its own name if none has
+     */
     public static Mismatch replaced(TableName table, String rowsIn) {
         String adopt = "run `coldgate adopt " + table;
         String otherwise = ", or the same with --same-table if its archived rows belong to the table as it is now";
