@@ -149,6 +149,8 @@ class SchemaChangeTest {
                     SELECT z4 FROM cold
                     """);
             lenient.assertSame("SELECT * FROM cold\nSELECT id, CAST(f AS DOUBLE), UNIX_TIMESTAMP(stamp) FROM cold");
+            // In strict mode MySQL rejects any later ALTER of a table that has a zero default.
+            lenient.assertSame("ALTER TABLE cold DROP z1, DROP z2, DROP z3, DROP z4");
         }
         pair.gateway().run("ALTER TABLE flown ADD COLUMN seen DATETIME(6) NOT NULL DEFAULT NOW(6)");
         assertThat(pair.gateway().rows("SELECT COUNT(*) FROM flown GROUP BY seen"))

@@ -59,7 +59,7 @@ public final class Needs {
         return origin == null ? null : new Place(origin.table(), staging.archive(origin.table()), origin.column());
     }
 
-    /** Whether an answer of {@link #of} rests on the rows of another table. */
+    /** Whether the last answer of {@link #of} rests on the rows of another table. */
     public boolean joined() {
         return joined;
     }
@@ -100,8 +100,8 @@ public final class Needs {
         List<Filter> filters = new ArrayList<>(pushdown.filters());
         JoinKeys keys = joinable ? JoinKeys.findLocking(staging, table, Filter.and(filters), asked) : null;
         asked.add(table);
+        joined = keys != null;
         if (keys != null) {
-            joined = true;
             filters.add(keys.filter());
         }
         List<Span> unsettled = sql.conjuncts(block.clause(Clause.WHERE)).stream()
