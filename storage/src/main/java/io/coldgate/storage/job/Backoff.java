@@ -1,11 +1,13 @@
 package io.coldgate.storage.job;
 
 import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -69,6 +71,24 @@ final class Backoff {
             waitWhile(throttle::reasonToWait);
             return db.transaction(work);
         });
+    }
+
+    /** As {@link #throttled}, for a batch that holds the guard. If writes queued behind it, they get as long as it took. */
+    <T> T takingTurns(Throttle throttle, GuardCatalog guard, Supplier<T> work) {
+        AtomicLong startNanos = new AtomicLong();
+        T result = throttled(throttle, () -> {
+            startNanos.set(System.nanoTime());
+            return work.get();
+        });
+        try {
+            guard.lockIfFree();
+        } catch (DatabaseException e) {
+            if (!e.contended()) {
+                throw e;
+            }
+            Threads.sleep(Duration.ofNanos(System.nanoTime() - startNanos.get()));
+        }
+        return result;
     }
 
     void waitWhile(Supplier<@Nullable String> reason) {

@@ -4,6 +4,7 @@ import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.JobCatalog;
 import io.coldgate.storage.catalog.Leases;
@@ -200,10 +201,8 @@ final class Purger {
                     keys.subList(start, end),
                     IntStream.range(start, end).mapToLong(stored::hashAt).toArray(),
                     spared.get(start, end));
-            total = total.plus(backoff.untilDone(() -> {
-                backoff.waitWhile(throttle::reasonToWait);
-                return batch.apply(db, files, source, hazards::requireNone);
-            }));
+            total = total.plus(backoff.takingTurns(
+                    throttle, new GuardCatalog(db, table), () -> batch.apply(db, files, source, hazards::requireNone)));
             progress.advance((long) end - start);
         }
         return total;

@@ -167,7 +167,7 @@ public final class Restorer {
         if (batch.isEmpty()) {
             return;
         }
-        Moved moved = backoff.throttled(throttle, () -> {
+        Moved moved = backoff.takingTurns(throttle, new GuardCatalog(db, table), () -> {
             Ownership.requireSameLayout(table, guard.lock());
             thawed = thawed.plus(guard.tombstones(knownEpoch, Long.MAX_VALUE));
             List<Row> rows =
