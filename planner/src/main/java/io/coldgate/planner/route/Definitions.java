@@ -1,8 +1,6 @@
 package io.coldgate.planner.route;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
 
 import io.coldgate.planner.ddl.Alteration;
 import io.coldgate.planner.ddl.Clause;
@@ -14,12 +12,10 @@ import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
-import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableChanges;
@@ -40,17 +36,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs DDL that names an archived table, or a table that one's foreign keys point at. */
 final class Definitions {
-    private static final int SYNTAX_ERROR = 1064;
-    private static final int NOT_LOCKED = 1100;
-    private static final Set<Integer> NO_SUCH_COLUMN_OR_TABLE = Set.of(1090, 1091, 1146);
 
     private final Knowledge knowledge;
     private final Engine engine;
     private final Execution execution;
+    private final DefinitionTrials trials;
 
     Definitions(Engine engine, Execution execution, Knowledge knowledge) {
         this.engine = engine;
         this.execution = execution;
+        this.trials = new DefinitionTrials(engine, execution);
         this.knowledge = knowledge;
     }
 
@@ -72,7 +67,7 @@ final class Definitions {
         if (named.isEmpty()) {
             return !passage.mentions().watched.isEmpty() && forward(typed, client);
         }
-        requireSyntax(typed);
+        trials.requireSyntax(typed);
         if (!Objects.equals(schema, execution.state().schema())
                 || (passage.mentions().dependsOnDialect
                         && !passage.mentions().dialect.equals(sql.dialect()))) {
@@ -201,8 +196,8 @@ final class Definitions {
         }
         TableName newName = alteration.newName();
         requireSameSchema(archive, newName);
-        requireUnlocked(archive);
-        requireAlter(archive);
+        trials.requireUnlocked(archive);
+        trials.requireAlter(archive);
         try (Change change = new Change(engine, execution)) {
             change.lock(List.of(archive.name(), newName));
             ArchivedTable table = change.adopted(archive);
@@ -306,8 +301,8 @@ final class Definitions {
         if (archives.isEmpty()) {
             return null;
         }
-        requireUnlocked(archives.get(0));
-        archives.forEach(this::requireDrop);
+        trials.requireUnlocked(archives.get(0));
+        archives.forEach(trials::requireDrop);
         try (Change change = new Change(engine, execution)) {
             change.lock(Stream.concat(names.stream(), archives.stream().map(Archive::name))
                     .toList());
@@ -334,8 +329,8 @@ final class Definitions {
         if (archives.isEmpty()) {
             return null;
         }
-        requireUnlocked(archives.get(0));
-        archives.forEach(this::requireDrop);
+        trials.requireUnlocked(archives.get(0));
+        archives.forEach(trials::requireDrop);
         try (Change change = new Change(engine, execution)) {
             change.lock(archives.stream().map(Archive::name).toList());
             Map<ArchivedTable, Intent> intents = new LinkedHashMap<>();
@@ -367,16 +362,7 @@ final class Definitions {
         if (archive == null) {
             return null;
         }
-        try {
-            byte[] definition = requireNonNull(
-                    execution.rows(raw("SHOW CREATE TABLE ", archive, "")).get(0)[1]);
-            return new String(definition, ISO_8859_1).startsWith("CREATE TEMPORARY") ? null : archive;
-        } catch (SqlError e) {
-            if (e.fatal()) {
-                throw e;
-            }
-            return archive;
-        }
+        return trials.isHidden(archive) ? null : archive;
     }
 
     private TableName key(TableName name) {
@@ -387,68 +373,6 @@ final class Definitions {
         if (!key(name).schema().equals(key(archive.name()).schema())) {
             throw Forecast.needsRestore(archive.name(), "its archive belongs to its schema");
         }
-    }
-
-    private void requireSyntax(String typed) {
-        try {
-            execution.describe(typed);
-        } catch (SqlError e) {
-            if (e.fatal() || e.code() == SYNTAX_ERROR) {
-                throw e;
-            }
-        }
-    }
-
-    /** The session would hold the guard, which the change must take. */
-    private void requireUnlocked(Archive archive) {
-        SqlError error = attemptFails(execution
-                .dialect()
-                .toRaw("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
-        if (error != null && error.code() == NOT_LOCKED) {
-            throw Refusal.SCHEMA_CHANGE.of(archive.name(), "the session has locked tables; run UNLOCK TABLES first");
-        }
-    }
-
-    /**
-     * An account that may not make a change must not hold up the table or learn of its rows. This fails either way, after
-     * the server has checked the privilege and, as for any DDL, committed the session's transaction.
-     */
-    private void requireAlter(Archive archive) {
-        SqlError error =
-                attemptFails(raw("ALTER TABLE ", archive, " DROP COLUMN " + CatalogTables.PREFIX + Intent.newId()));
-        if (error != null && !NO_SUCH_COLUMN_OR_TABLE.contains(error.code())) {
-            throw error;
-        }
-    }
-
-    /** As {@link #requireAlter}. A table is not a view, so nothing is dropped. */
-    private void requireDrop(Archive archive) {
-        boolean view = engine.reading()
-                .shard()
-                .server()
-                .call(db -> LiveTable.read(db, archive.name()))
-                .filter(live -> live.kind().equals("VIEW"))
-                .isPresent();
-        SqlError error = view ? null : attemptFails(raw("DROP VIEW ", archive, ""));
-        if (error != null && error.denied()) {
-            throw error;
-        }
-    }
-
-    private @Nullable SqlError attemptFails(String sql) {
-        try {
-            execution.backend().query(sql).close();
-            return null;
-        } catch (SqlError e) {
-            if (e.fatal()) {
-                throw e;
-            }
-            return e;
-        }
-    }
-
-    private String raw(String before, Archive archive, String after) {
-        return before + execution.dialect().toRaw(archive.name().sql()) + after;
     }
 
     /** Keys, defaults and foreign keys may have changed, which the client's next statement must find. */

@@ -210,8 +210,8 @@ final class WriteRules {
             if (archive != null
                     && (token(i).is("REFERENCES")
                             || (i < 8
-                                    && !token(i - 1 < 0 ? 0 : i - 1).is("AS")
-                                    && token(i).in(Set.of("TABLE", "EXISTS"))))) {
+                                    && token(i).in(Set.of("TABLE", "EXISTS"))
+                                    && !token(i - 1).is("AS")))) {
                 throw Refusal.SCHEMA_CHANGE.of(
                         archive.name(), "a new table cannot take its name, or have a foreign key to it");
             }
