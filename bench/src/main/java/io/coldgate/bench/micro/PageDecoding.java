@@ -6,6 +6,7 @@ import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.parquet.PageDecoder;
+import io.coldgate.storage.parquet.StoredPage;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Vector;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,7 @@ public class PageDecoding extends Micro {
     public String column = "id";
 
     private PageDecoder decoder = new PageDecoder(SampleHistory.ID.type());
-    private byte[] page = new byte[0];
+    private StoredPage page = StoredPage.of(new byte[0]);
     private @Nullable Vector dictionary;
 
     @Setup
@@ -31,12 +32,17 @@ public class PageDecoding extends Micro {
                 .values();
         Extent entries = chunks.dictionaries().get(0);
         decoder = new PageDecoder(chosen.type());
-        page = SampleHistory.part(file, chunks.pages().get(0));
-        dictionary = entries == null ? null : decoder.dictionary(SampleHistory.part(file, entries));
+        page = StoredPage.of(SampleHistory.part(file, chunks.pages().get(0)));
+        dictionary = entries == null ? null : decoder.all(StoredPage.of(SampleHistory.part(file, entries)), null);
     }
 
     @Benchmark
     public Vector decode() {
-        return decoder.data(page, dictionary);
+        return decoder.all(page, dictionary);
+    }
+
+    @Benchmark
+    public Vector pickOneRow() {
+        return decoder.pick(page, dictionary, new int[] {1000});
     }
 }

@@ -111,6 +111,11 @@ final class MergedGroups implements Scan.Consumer {
         return true;
     }
 
+    @Override
+    public boolean mayWait() {
+        return false;
+    }
+
     private void checkBudget() {
         if (groups.heapBytes() > (long) BUDGET_MB << 20) {
             throw Refusal.GROUP_BUDGET.of(archive.name(), BUDGET_MB);

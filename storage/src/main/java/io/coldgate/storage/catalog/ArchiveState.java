@@ -2,51 +2,77 @@ package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.mysql.Database;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a reader needs of the catalog. It serves any MySQL snapshot whose epoch is at most this one's, since files say in
  * which epochs they count.
  *
- * @param files in id order: those with purged rows, and perhaps some that are about to have them
+ * @param files in id order: those with purged rows that are not in the tree, and perhaps some that are about to have them
+ * @param tree most files of a table that has too many for the heap
  * @param settled the tombstones of earlier epochs than the guard's
  * @param settledSince no tombstone in {@code settled} has this epoch or a later one
  */
-public record ArchiveState(GuardRow guard, List<ArchiveFile> files, RowSet settled, long settledSince) {
-    public static final ArchiveState EMPTY = new ArchiveState(GuardRow.ABSENT, List.of(), RowSet.EMPTY, 0);
+public record ArchiveState(
+        GuardRow guard, List<ArchiveFile> files, @Nullable FileTree tree, RowSet settled, long settledSince) {
+    public static final ArchiveState EMPTY = new ArchiveState(GuardRow.ABSENT, List.of(), null, RowSet.EMPTY, 0);
+    private static final int MAX_LISTED = 2048;
 
-    /** Reads what has changed since, and up to {@code filesAhead} files that the running purge has yet to reach. */
-    public ArchiveState refreshed(Database db, ArchivedTable table, int filesAhead) {
+    /**
+     * Reads what has changed since, and up to {@code filesAhead} files that the running purge has yet to reach.
+     *
+     * @param trees null keeps every file in the heap
+     */
+    public ArchiveState refreshed(
+            Database db, ArchivedTable table, int filesAhead, @Nullable Supplier<FileTree.Builder> trees) {
         FileCatalog catalog = new FileCatalog(db, table);
         GuardCatalog guards = new GuardCatalog(db, table);
         return db.transaction(() -> {
             GuardRow now = guards.read();
             // It goes back only when the database is restored, and then nothing known can be trusted.
             if (now.epoch() < guard.epoch()) {
-                return EMPTY.refreshed(db, table, filesAhead);
+                return EMPTY.refreshed(db, table, filesAhead, trees);
             }
-            boolean sameFiles = now.filesVersion() == guard.filesVersion() && !guard.equals(GuardRow.ABSENT);
-            int from = sameFiles ? RowIds.file(guard.purgedTo()) : 0;
+            boolean sameFiles = now.filesVersion() == guard.filesVersion()
+                    && !guard.equals(GuardRow.ABSENT)
+                    && (trees == null || files.size() < 2 * MAX_LISTED + filesAhead);
+            int from = RowIds.file(guard.purgedTo());
             int last = RowIds.file(now.purgedTo());
-            List<ArchiveFile> known = Stream.of(
-                            sameFiles
-                                    ? files.stream()
-                                            .filter(file -> file.id() < from || file.born() > 0)
-                                            .toList()
-                                    : catalog.compacted(),
-                            catalog.purgedBetween(from, last),
-                            catalog.purgingAfter(last, filesAhead))
-                    .flatMap(List::stream)
-                    .sorted(Comparator.comparingInt(ArchiveFile::id))
-                    .toList();
+            List<ArchiveFile> known = new ArrayList<>();
+            FileTree.Builder builder = sameFiles || trees == null || catalog.count() <= MAX_LISTED ? null : trees.get();
+            if (sameFiles) {
+                files.stream()
+                        .filter(file -> file.id() < from || file.born() > 0)
+                        .forEach(known::add);
+                known.addAll(catalog.purgedBetween(from, last));
+            } else {
+                catalog.forEachRead(last, file -> {
+                    boolean steady = file.state() != ArchiveFile.State.SWEPT && (file.id() < last || file.born() > 0);
+                    if (builder != null && steady) {
+                        builder.add(file);
+                    } else {
+                        known.add(file);
+                    }
+                });
+            }
+            known.addAll(catalog.purgingAfter(last, filesAhead));
+            known.sort(Comparator.comparingInt(ArchiveFile::id));
             if (now.purgedTo() > 0 && now.filesVersion() == 0 && known.stream().noneMatch(file -> file.id() == last)) {
                 throw new ColdgateException(
                         "the catalog of " + table.name() + " has lost files; restore it from a backup");
             }
             RowSet more = now.epoch() == guard.epoch() ? RowSet.EMPTY : guards.tombstones(guard.epoch(), now.epoch());
-            return new ArchiveState(now, known, settled.plus(more), more.isEmpty() ? settledSince : now.epoch());
+            return new ArchiveState(
+                    now,
+                    known,
+                    sameFiles ? tree : builder == null ? null : builder.build(),
+                    settled.plus(more),
+                    more.isEmpty() ? settledSince : now.epoch());
         });
     }
 
@@ -59,9 +85,28 @@ public record ArchiveState(GuardRow guard, List<ArchiveFile> files, RowSet settl
     }
 
     /** The files that a snapshot of this epoch reads for the rows below an id. */
-    public List<ArchiveFile> filesAt(long epoch, long below) {
-        return files.stream()
-                .filter(file -> file.countsAt(epoch) && RowIds.rowsBelow(below, file) > 0)
-                .toList();
+    public FileFinder filesAt(long epoch, long below) {
+        Predicate<ArchiveFile> read = file -> file.countsAt(epoch) && RowIds.rowsBelow(below, file) > 0;
+        return filter -> {
+            FileFinder.Found listed = FileFinder.Found.among(files, read, filter);
+            if (tree == null) {
+                return listed;
+            }
+            List<ArchiveFile> found = new ArrayList<>(listed.files());
+            tree.find(filter, epoch, file -> {
+                if (read.test(file)) {
+                    found.add(file);
+                }
+            });
+            found.sort(Comparator.comparingInt(ArchiveFile::id));
+            return new FileFinder.Found(
+                    found,
+                    Math.max(
+                            0,
+                            listed.outOfRange()
+                                    + tree.filesInUse()
+                                    - (found.size() - listed.files().size())),
+                    0);
+        };
     }
 }

@@ -1,18 +1,27 @@
 package io.coldgate.storage.catalog;
 
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Database;
 import java.util.List;
 
 /**
  * The archived rows of one snapshot: those of these files with an id below {@code below} that are not dead.
- *
- * @param files in id order
  */
-public record ArchiveView(List<ArchiveFile> files, long below, RowSet dead) {
+public record ArchiveView(FileFinder finder, long below, RowSet dead) {
+    /** @param files in id order */
+    public ArchiveView(List<ArchiveFile> files, long below, RowSet dead) {
+        this(FileFinder.among(files), below, dead);
+    }
+
+    /** All of them, in id order. */
+    public List<ArchiveFile> files() {
+        return finder.find(Filter.all()).files();
+    }
+
     /** The rows as last committed. They hold still only while the guard is locked. */
     public static ArchiveView current(Database db, ArchivedTable table) {
         return db.transaction(() -> {
-            ArchiveState state = ArchiveState.EMPTY.refreshed(db, table, 0);
+            ArchiveState state = ArchiveState.EMPTY.refreshed(db, table, 0, null);
             GuardRow guard = state.guard();
             return new ArchiveView(
                     state.filesAt(guard.epoch(), guard.purgedTo()),
@@ -22,6 +31,6 @@ public record ArchiveView(List<ArchiveFile> files, long below, RowSet dead) {
     }
 
     public ArchiveView without(RowSet rows) {
-        return new ArchiveView(files, below, dead.with(rows));
+        return new ArchiveView(finder, below, dead.with(rows));
     }
 }

@@ -18,9 +18,12 @@ public final class CatalogTables {
     public static final String JOBS = PREFIX + "jobs";
     public static final String HOLDS = PREFIX + "holds";
     public static final String LEASES = PREFIX + "leases";
+    public static final String INSERTERS = PREFIX + "inserters";
+    public static final String KEYS = PREFIX + "keys";
 
     /** Those with a {@code table_id}, in the order that a table leaves them. */
-    public static final List<String> OF_EACH_TABLE = List.of(TOMBSTONES, HOLDS, FILES, JOBS, GUARD, TABLES, COLUMNS);
+    public static final List<String> OF_EACH_TABLE =
+            List.of(KEYS, INSERTERS, TOMBSTONES, HOLDS, FILES, JOBS, GUARD, TABLES, COLUMNS);
 
     /** {@link #TABLES} is made last: where it exists, the rest do. */
     private static final List<Map.Entry<String, String>> DEFINITIONS = List.of(
@@ -49,6 +52,12 @@ public final class CatalogTables {
                     cutoff_micros BIGINT NOT NULL, zone_seconds INT NOT NULL, covered_key TEXT NOT NULL,
                     checkpoint_key TEXT NOT NULL, paused TEXT, started_at DATETIME NOT NULL, updated_at DATETIME NOT NULL,
                     purged_rows BIGINT NOT NULL, kept_rows BIGINT NOT NULL, PRIMARY KEY (table_id, job_id)"""),
+            Map.entry(KEYS, """
+                    table_id BIGINT NOT NULL, segment BIGINT NOT NULL, bucket INT NOT NULL, content MEDIUMBLOB NOT NULL,
+                    PRIMARY KEY (table_id, segment, bucket)"""),
+            Map.entry(INSERTERS, """
+                    table_id BIGINT NOT NULL, holder CHAR(16) NOT NULL, expires_at DATETIME(3) NOT NULL,
+                    asked BIGINT NOT NULL, answered BIGINT NOT NULL, PRIMARY KEY (table_id, holder)"""),
             Map.entry(LEASES, """
                     gateway_id CHAR(16) NOT NULL PRIMARY KEY, address VARCHAR(255) NOT NULL, expires_at DATETIME(3) NOT NULL,
                     table_ids MEDIUMTEXT NOT NULL"""),

@@ -15,12 +15,15 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /** One table's files, how far they are purged, and their tombstones. */
 public final class FileCatalog {
+    private static final int FILES_AT_ONCE = 2000;
+
     private final Database db;
     private final ArchivedTable table;
     private final String ofTable;
@@ -52,9 +55,26 @@ public final class FileCatalog {
                 : select(" AND file_id > " + fileId + " AND state = 'PURGING' ORDER BY file_id LIMIT " + limit);
     }
 
-    /** Every file that a compaction has switched to, retired or not. */
-    List<ArchiveFile> compacted() {
-        return select(" AND born > 0");
+    int count() {
+        return (int) db.number("SELECT COUNT(*) FROM " + table.catalog(FILES) + ofTable);
+    }
+
+    /** In id order: the files of {@link #purgedBetween} up to this id, and all that a compaction has switched to. */
+    void forEachRead(int lastId, Consumer<ArchiveFile> visitor) {
+        for (int after = -1; ; ) {
+            List<ArchiveFile> some = select(" AND file_id > " + after + " AND (born > 0 OR file_id <= " + lastId
+                    + " AND state IN ('PURGING', 'PURGED', 'RETIRED')) ORDER BY file_id LIMIT " + FILES_AT_ONCE);
+            some.forEach(visitor);
+            if (some.size() < FILES_AT_ONCE) {
+                return;
+            }
+            after = some.get(some.size() - 1).id();
+        }
+    }
+
+    /** The files whose rows may yet become archived ones. */
+    public List<ArchiveFile> pending() {
+        return select(" AND state NOT IN ('PURGED', 'RETIRED', 'ABANDONED', 'SWEPT') ORDER BY file_id");
     }
 
     private List<ArchiveFile> select(String rest) {

@@ -102,7 +102,12 @@ public sealed interface Filter {
     record And(List<Filter> parts) implements Filter {
         @Override
         public boolean mayMatch(Ranges ranges) {
-            return parts.stream().allMatch(part -> part.mayMatch(ranges));
+            for (int i = 0; i < parts.size(); i++) {
+                if (!parts.get(i).mayMatch(ranges)) {
+                    return false;
+                }
+            }
+            return true;
         }
 
         @Override
@@ -126,10 +131,11 @@ public sealed interface Filter {
 
         @Override
         public @Nullable In pinning(Column column) {
-            return parts.stream()
-                    .flatMap(part -> Stream.ofNullable(part.pinning(column)))
-                    .findFirst()
-                    .orElse(null);
+            In pin = null;
+            for (int i = 0; pin == null && i < parts.size(); i++) {
+                pin = parts.get(i).pinning(column);
+            }
+            return pin;
         }
     }
 
@@ -222,14 +228,23 @@ public sealed interface Filter {
         public void retain(Page page, BitSet rows) {
             Object only = valuesByKey.size() == 1 ? valuesByKey.firstKey() : null;
             Vector values = only == null ? page.keys(column, order) : page.values(column);
+            if (only instanceof Long number) {
+                BitSet equal = new BitSet();
+                for (int row = 0; row < values.size(); row++) {
+                    if (values.longAt(row) == number && !values.isNull(row)) {
+                        equal.set(row);
+                    }
+                }
+                rows.and(equal);
+                return;
+            }
+            BitSet matching = new BitSet();
             // By code: 1 for a value that matches, and -1 for one that does not.
             byte[] verdicts = new byte[values.ofBytes() && values.hasCodes() ? values.size() : 0];
             for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
                 boolean matches;
                 if (values.isNull(row)) {
                     matches = false;
-                } else if (only instanceof Long number) {
-                    matches = values.longAt(row) == number;
                 } else if (verdicts.length == 0) {
                     matches = matches(values.get(row), only);
                 } else {
@@ -239,10 +254,11 @@ public sealed interface Filter {
                     }
                     matches = verdicts[code] > 0;
                 }
-                if (!matches) {
-                    rows.clear(row);
+                if (matches) {
+                    matching.set(row);
                 }
             }
+            rows.and(matching);
         }
 
         /** @param only the list's one key, or null if {@code candidate} is a key and not a value */

@@ -8,6 +8,7 @@ import io.coldgate.storage.catalog.JobCatalog;
 import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.keys.KeyIndexer;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.scan.StoredFile;
 import io.coldgate.storage.store.DamagedFileException;
@@ -50,6 +51,8 @@ public final class ArchiveJob {
     private long copiedRows;
     private long copiedBytes;
     private long unstorableRows;
+    private boolean announced;
+    private long announcedNanos = System.nanoTime();
 
     private ArchiveJob(Shard shard, TableSettings settings, Progress progress, Database db, ArchivedTable table) {
         this.shard = shard;
@@ -119,14 +122,13 @@ public final class ArchiveJob {
     private Result run(@Nullable PurgeSettings purge) {
         Job job = openJob();
         if (job.state() == Job.State.COPYING) {
-            copy(job);
+            copy(job, purge != null);
         }
         boolean anyToPurge = files.all().stream()
                 .anyMatch(file -> file.jobId() == job.id() && file.state() != ArchiveFile.State.ABANDONED);
         if (purge != null && anyToPurge) {
-            new TableCatalog(db, shard.name()).announce(table, true);
+            announce();
         }
-        long announcedNanos = System.nanoTime();
         if (job.state() != Job.State.PURGING) {
             validate(job);
         } else if (purge == null) {
@@ -142,6 +144,7 @@ public final class ArchiveJob {
             try (Database purging = shard.server().connect()) {
                 outcome = new Purger(shard, table, job, purge, progress, purging).run(announcedNanos);
             }
+            new KeyIndexer(db, table, shard.orders(), shard.store()).run();
         }
         return new Result(copiedRows, copiedBytes, validated, outcome.purged(), outcome.kept(), unstorableRows);
     }
@@ -181,7 +184,16 @@ public final class ArchiveJob {
         }
     }
 
-    private void copy(Job job) {
+    /** Starts the time that gateways have to learn of the table before its first purge. */
+    private void announce() {
+        if (!announced) {
+            new TableCatalog(db, shard.name()).announce(table, true);
+            announcedNanos = System.nanoTime();
+            announced = true;
+        }
+    }
+
+    private void copy(Job job, boolean toPurge) {
         long copiedBefore = files.inState(ArchiveFile.State.COPIED).stream()
                 .mapToLong(ArchiveFile::rows)
                 .sum();
@@ -207,6 +219,13 @@ public final class ArchiveJob {
                 @Override
                 public void idle(List<Object> covered, List<Object> read) {
                     jobs.checkpoint(job, covered, read);
+                }
+
+                @Override
+                public void found() {
+                    if (toPurge) {
+                        announce();
+                    }
                 }
 
                 @Override

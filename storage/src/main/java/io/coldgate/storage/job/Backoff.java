@@ -1,7 +1,10 @@
 package io.coldgate.storage.job;
 
 import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.Inserters;
+import io.coldgate.storage.catalog.Leases;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.table.TableName;
@@ -95,6 +98,17 @@ final class Backoff {
         for (String why = reason.get(); why != null; why = reason.get()) {
             setPaused(why);
             Threads.sleep(PAUSE);
+        }
+    }
+
+    /** Returns once every gateway checks new keys against all the files that are in the catalog now. */
+    void awaitInserters(ArchivedTable archived) {
+        Inserters inserters = new Inserters(db, archived);
+        inserters.ask();
+        for (long start = System.nanoTime(); inserters.anyBehind(); Threads.sleep(PAUSE.dividedBy(20))) {
+            if (System.nanoTime() - start > Leases.DURATION.toNanos()) {
+                setPaused("a gateway is still running an INSERT from before the rows were copied");
+            }
         }
     }
 

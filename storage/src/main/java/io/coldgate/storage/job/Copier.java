@@ -5,10 +5,9 @@ import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
-import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.RowBuffer;
 import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Values;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +28,9 @@ final class Copier {
 
         /** No row up to {@code read} is waiting to be written. */
         default void idle(List<Object> covered, List<Object> read) {}
+
+        /** Rows have been read that will be written. */
+        default void found() {}
 
         default void scanned(int rows) {}
     }
@@ -83,7 +85,10 @@ final class Copier {
 
     private final class Chunk implements SourceTable.Visitor {
         private final Checkpoints checkpoints;
-        private final List<@Nullable Object[]> rows = new ArrayList<>();
+        private final RowHasher hasher = table.layout().hasher();
+        private RowBuffer rows = table.layout().buffer();
+        private @Nullable Object[] lastRow = {};
+        private long hashSum;
         private List<Object> covered;
         private long heapBytes;
         private @Nullable CompletableFuture<ArchiveFile> writing;
@@ -96,6 +101,8 @@ final class Copier {
         @Override
         public void row(@Nullable Object[] values, boolean wanted) {
             rows.add(values);
+            lastRow = values;
+            hashSum += hasher.hash(values);
             heapBytes += heapBytes(values);
             if (heapBytes >= MAX_CHUNK_HEAP_BYTES || rows.size() >= settings.fileRows()) {
                 flush();
@@ -109,9 +116,12 @@ final class Copier {
 
         @Override
         public void windowEnd(List<Object> lastKey, int scanned) {
+            if (rows.size() > 0) {
+                checkpoints.found();
+            }
             if (heapBytes >= CHUNK_HEAP_BYTES) {
                 startFile();
-            } else if (rows.isEmpty()) {
+            } else if (rows.size() == 0) {
                 finishFile();
                 checkpoints.idle(covered, lastKey);
             }
@@ -126,16 +136,19 @@ final class Copier {
         /** Writes the rows on another thread, while the next ones are read. */
         private void startFile() {
             finishFile();
-            if (rows.isEmpty()) {
+            if (rows.size() == 0) {
                 return;
             }
-            List<@Nullable Object[]> full = new ArrayList<>(rows);
+            RowBuffer full = rows;
             List<Object> after = covered;
+            List<Object> last = table.layout().keyOf(lastRow);
+            long sum = hashSum;
             int id = nextFileId++;
-            covered = table.layout().keyOf(rows.get(rows.size() - 1));
-            rows.clear();
+            covered = last;
+            rows = table.layout().buffer();
             heapBytes = 0;
-            writing = Threads.start("coldgate-write", () -> write(id, after, full));
+            hashSum = 0;
+            writing = Threads.start("coldgate-write", () -> write(id, after, last, full, sum));
         }
 
         private void finishFile() {
@@ -147,11 +160,8 @@ final class Copier {
         }
     }
 
-    private ArchiveFile write(int id, List<Object> after, List<@Nullable Object[]> rows) {
-        TableLayout layout = table.layout();
-        long hashSum = rows.stream().mapToLong(layout.hasher()::hash).sum();
-        List<Object> lastKey = layout.keyOf(rows.get(rows.size() - 1));
-        ArchiveFileWriter.Written written = ArchiveFileWriter.write(layout, shard.orders()::of, rows);
+    private ArchiveFile write(int id, List<Object> after, List<Object> lastKey, RowBuffer rows, long hashSum) {
+        ArchiveFileWriter.Written written = ArchiveFileWriter.write(table.layout(), shard.orders()::of, rows);
         ArchiveFile file = new ArchiveFile(
                 id,
                 job.id(),
@@ -168,7 +178,6 @@ final class Copier {
                 written.ranges(),
                 0,
                 0);
-        rows.clear();
         shard.store().put(table.key(file.name()), written.content());
         return file;
     }

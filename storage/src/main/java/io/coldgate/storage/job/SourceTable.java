@@ -60,6 +60,7 @@ final class SourceTable {
     private final String from;
     private final String keyList;
     private final String selectList;
+    private final String storable;
 
     /** Stops the connection's clock at the cutoff. */
     SourceTable(Database db, TableLayout layout, Job.Cutoff cutoff) {
@@ -69,14 +70,14 @@ final class SourceTable {
         LiveTable live = unchanged(db, layout);
         this.from = layout.name().sql() + " FORCE INDEX (" + Sql.name(live.indexOn(layout.key())) + ")";
         this.keyList = layout.key().stream().map(Column::sql).collect(joining(", "));
-        String small = isSmall(layout);
+        long maxRowBytes = Math.min(db.number("SELECT @@max_allowed_packet"), MAX_ROW_BYTES);
+        String small = isSmall(layout, maxRowBytes);
+        this.storable = isStorable(layout, small);
         this.selectList = layout.columns().stream()
-                        .map(column -> isLarge(column)
-                                ? "IF(" + small + ", " + column.readExpression() + ", NULL)"
-                                : column.readExpression())
+                        .map(column -> isLarge(column) ? "IF(" + small + ", " + read(column) + ", NULL)" : read(column))
                         .map(expression -> expression + " AS _coldgate_value")
                         .collect(joining(", "))
-                + ", " + isStorable(layout);
+                + ", " + storable;
         // The condition may name other tables of the schema.
         db.update("USE " + Sql.name(layout.name().schema()));
         db.update(
@@ -104,6 +105,24 @@ final class SourceTable {
         }
     }
 
+    /** A cast takes the server longer than the rest of the row, and on a UTF-8 connection these arrive exactly without. */
+    private static String read(Column column) {
+        boolean plain = switch (column.type().family()) {
+            case DATE, DATETIME -> true;
+            case TEXT, ENUM ->
+                column.type().charset().equals("utf8mb4")
+                        && !column.type().members().contains("");
+            default -> false;
+        };
+        return plain ? column.sql() : column.readExpression();
+    }
+
+    /** The driver's own conversions take a lock for each cell. */
+    private static boolean isSet(ResultSet row, int column) throws SQLException {
+        byte[] flag = row.getBytes(column);
+        return flag != null && flag[0] == '1';
+    }
+
     private static boolean isLarge(Column column) {
         Family family = column.type().family();
         return family == Family.JSON
@@ -112,18 +131,18 @@ final class SourceTable {
     }
 
     /** The server turns a value into NULL if reading it makes it longer than a packet, and latin1 can triple. */
-    private static String isSmall(TableLayout layout) {
+    private static String isSmall(TableLayout layout, long maxBytes) {
         return layout.columns().stream()
                         .filter(SourceTable::isLarge)
                         .map(column -> (column.type().charset().equals("latin1") ? "3 * " : "") + "IFNULL(LENGTH("
                                 + column.sql() + "), 0) + ")
                         .collect(joining())
-                + "0 <= LEAST(@@max_allowed_packet, " + MAX_ROW_BYTES + ")";
+                + "0 <= " + maxBytes;
     }
 
     /** MySQL's JSON can hold dates, decimals and doubles that do not survive being printed and parsed. */
-    private static String isStorable(TableLayout layout) {
-        StringBuilder sql = new StringBuilder(isSmall(layout));
+    private static String isStorable(TableLayout layout, String small) {
+        StringBuilder sql = new StringBuilder(small);
         for (Column column : layout.columns()) {
             if (column.type().family() == Family.JSON) {
                 String again = "CAST(CAST(" + column.sql() + " AS CHAR) AS JSON)";
@@ -159,8 +178,8 @@ final class SourceTable {
                             + where + " ORDER BY " + keyList,
                     row -> {
                         int flags = layout.columns().size() + 1;
-                        if (row.getBoolean(flags)) {
-                            visitor.row(parse(layout.columns(), row), row.getBoolean(flags + 1));
+                        if (isSet(row, flags)) {
+                            visitor.row(parse(layout.columns(), row), isSet(row, flags + 1));
                         } else {
                             visitor.unstorable();
                         }
@@ -181,7 +200,7 @@ final class SourceTable {
                 List.of(),
                 (range, end) -> db.stream(
                         "SELECT COUNT(*), SUM(IF(%1$s, 1, 0)), SUM(IF(%1$s, NOT (%2$s), 0)) FROM %3$s WHERE %4$s"
-                                .formatted(condition, isStorable(layout), from, range),
+                                .formatted(condition, storable, from, range),
                         row -> {
                             for (int i = 0; i < sums.length; i++) {
                                 sums[i] += row.getLong(i + 1);
@@ -195,7 +214,7 @@ final class SourceTable {
     List<@Nullable Object[]> sample(String condition, long heapBytes) {
         List<@Nullable Object[]> rows = new ArrayList<>();
         long[] taken = {0};
-        String matching = condition + " AND " + isStorable(layout);
+        String matching = condition + " AND " + storable;
         windows(
                 List.of(),
                 List.of(),
@@ -217,7 +236,7 @@ final class SourceTable {
         Map<Tuple, Long> hashes = new HashMap<>();
         RowHasher hasher = layout.hasher();
         db.stream("SELECT " + selectList + " FROM " + from + " WHERE " + anyOf(keys) + " FOR UPDATE", row -> {
-            if (row.getBoolean(layout.columns().size() + 1)) {
+            if (isSet(row, layout.columns().size() + 1)) {
                 @Nullable Object[] values = parse(layout.columns(), row);
                 hashes.put(new Tuple(layout.keyOf(values).toArray()), hasher.hash(values));
             }

@@ -7,12 +7,13 @@ import io.coldgate.storage.Json;
 import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.parquet.RowGroupWriter.Field;
+import io.coldgate.storage.parquet.RowGroupWriter.Style;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.RowBuffer;
+import io.coldgate.storage.value.Vector;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -20,7 +21,7 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -54,31 +55,44 @@ public final class ArchiveFileWriter {
     private static final int MAX_PAGE_ROWS = 2048;
     private static final int PAGE_HEAP_BYTES = 2 << 20;
     private static final int GROUP_PAGES = 16;
-    private static final int MAX_BOUND_BYTES = 512;
+    /** What a look-up may have to unpack for one value. */
+    private static final int PART_BYTES = 40 << 10;
+
     private static final int TRAILER_BYTES = Footer.TRAILER_BYTES;
 
     private final TableLayout layout;
     private final Function<ColumnType, @Nullable Order> orders;
-    private final List<@Nullable Object[]> rows;
-    private final int pageRows;
-    private final int groupRows;
+    private final RowBuffer rows;
+    /** The rows' numbers in the order of the file. */
+    private final int[] sorted;
 
-    private ArchiveFileWriter(
-            TableLayout layout, Function<ColumnType, @Nullable Order> orders, List<@Nullable Object[]> unsorted) {
+    private final int pageRows;
+
+    private ArchiveFileWriter(TableLayout layout, Function<ColumnType, @Nullable Order> orders, RowBuffer rows) {
         this.layout = layout;
         this.orders = orders;
-        this.rows = sorted(unsorted);
-        long rowBytes = rows.stream().mapToLong(Values::heapBytes).sum() / rows.size();
-        this.pageRows = (int) Math.max(1, Math.min(MAX_PAGE_ROWS, PAGE_HEAP_BYTES / rowBytes));
-        this.groupRows = pageRows * GROUP_PAGES;
+        this.rows = rows;
+        this.sorted = byTenant();
+        long rowBytes = layout.columns().stream()
+                .mapToLong(column -> 28 + width(column))
+                .sum();
+        this.pageRows = (int) Long.highestOneBit(Math.max(1, Math.min(MAX_PAGE_ROWS, PAGE_HEAP_BYTES / rowBytes)));
+    }
+
+    /** As {@link #write(TableLayout, Function, RowBuffer)}. */
+    public static Written write(
+            TableLayout layout, Function<ColumnType, @Nullable Order> orders, List<@Nullable Object[]> rows) {
+        RowBuffer buffer = layout.buffer();
+        rows.forEach(buffer::add);
+        return write(layout, orders, buffer);
     }
 
     /**
      * Writes a file in memory.
      *
-     * @param rows at least one, in the order of their key */
-    public static Written write(
-            TableLayout layout, Function<ColumnType, @Nullable Order> orders, List<@Nullable Object[]> rows) {
+     * @param rows at least one, in the order of their key
+     */
+    public static Written write(TableLayout layout, Function<ColumnType, @Nullable Order> orders, RowBuffer rows) {
         try {
             return new ArchiveFileWriter(layout, orders, rows).write();
         } catch (IOException e) {
@@ -92,32 +106,96 @@ public final class ArchiveFileWriter {
     }
 
     /** Gathers rows by tenant, which keeps each tenant's in key order. */
-    private List<@Nullable Object[]> sorted(List<@Nullable Object[]> inKeyOrder) {
+    private int[] byTenant() {
         Column tenant = layout.tenant();
         if (tenant == null) {
-            return inKeyOrder;
+            return IntStream.range(0, rows.size()).toArray();
         }
         Order order = sortOrder(tenant.type(), orders.apply(tenant.type()));
-        List<@Nullable Object[]> sorted = new ArrayList<>(inKeyOrder.size());
-        Map<Object, List<@Nullable Object[]>> tenants = new TreeMap<>(order);
-        for (@Nullable Object[] row : inKeyOrder) {
-            Object value = row[tenant.position()];
-            (value == null ? sorted : tenants.computeIfAbsent(order.key(value), unused -> new ArrayList<>())).add(row);
+        IntStream.Builder without = IntStream.builder();
+        Map<Object, IntStream.Builder> byKey = new TreeMap<>(order);
+        Map<Object, IntStream.Builder> byValue = new HashMap<>();
+        for (int row = 0; row < rows.size(); row++) {
+            Object value = rows.get(tenant.position(), row);
+            (value == null
+                            ? without
+                            : byValue.computeIfAbsent(
+                                    hashable(value),
+                                    unused -> byKey.computeIfAbsent(order.key(value), key -> IntStream.builder())))
+                    .add(row);
         }
-        tenants.values().forEach(sorted::addAll);
-        return sorted;
+        return Stream.concat(Stream.of(without), byKey.values().stream())
+                .flatMapToInt(IntStream.Builder::build)
+                .toArray();
+    }
+
+    private static Object hashable(Object value) {
+        return value instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : value;
+    }
+
+    private long width(Column column) {
+        return rows.stringBytes(column.position()) / rows.size();
+    }
+
+    /** Cuts a wide column's pages into parts, unless its strings repeat and so will be a dictionary's short codes. */
+    private Field field(Column column, boolean ordered) {
+        int fitting = (int) Long.highestOneBit(Math.max(1, PART_BYTES / (1 + width(column))));
+        List<ByteBuffer> sample = IntStream.range(0, fitting >= pageRows ? 0 : Math.min(pageRows, rows.size()))
+                .mapToObj(i -> (byte[]) rows.get(column.position(), sorted[i]))
+                .filter(Objects::nonNull)
+                .map(ByteBuffer::wrap)
+                .toList();
+        if (sample.stream().distinct().count() <= sample.size() / 4) {
+            return new Field(column, false, pageRows, Style.USUAL, true);
+        }
+        boolean oneLength =
+                sample.stream().map(ByteBuffer::remaining).distinct().count() == 1;
+        // Bounds for each of the many parts of a free text would take more room than they could save.
+        return new Field(column, false, fitting, oneLength ? Style.PREFIXED : Style.PLAIN, ordered);
+    }
+
+    private Field companion(Column column) {
+        return new Field(column, true, pageRows, Style.USUAL, true);
+    }
+
+    private List<Field> fields(FileSummary summary) {
+        List<Field> fields = new ArrayList<>();
+        layout.columns().forEach(column -> fields.add(field(column, summary.order(column) != null)));
+        for (Column column : layout.columns()) {
+            if (column.type().family().hasDate()
+                    && IntStream.range(0, rows.size())
+                            .anyMatch(row -> rows.get(column.position(), row) instanceof Long date
+                                    && ParquetTypes.needsLiteral(column.type(), date))) {
+                fields.add(companion(column));
+            }
+        }
+        return fields;
+    }
+
+    private byte[] writePages(List<Field> fields, FileSummary summary) throws IOException {
+        RowGroupWriter writer = new RowGroupWriter(fields);
+        for (List<Integer> starts : slices(
+                        IntStream.iterate(0, row -> row < rows.size(), row -> row + pageRows)
+                                .boxed()
+                                .toList(),
+                        GROUP_PAGES)
+                .toList()) {
+            List<List<Vector>> group = layout.columns().stream()
+                    .map(column -> starts.stream()
+                            .map(start -> rows.gather(
+                                    column.position(), sorted, start, Math.min(rows.size(), start + pageRows)))
+                            .toList())
+                    .toList();
+            writer.add(group);
+            summary.add(group);
+        }
+        return writer.finish();
     }
 
     private Written write() throws IOException {
-        List<Field> fields = new ArrayList<>();
-        layout.columns().forEach(column -> fields.add(new Field(column, false)));
-        layout.columns().stream()
-                .filter(column -> column.type().family().hasDate())
-                .filter(column ->
-                        rows.stream().anyMatch(row -> ParquetTypes.needsLiteral(column.type(), row[column.position()])))
-                .forEach(column -> fields.add(new Field(column, true)));
-        byte[] plain = RowGroupWriter.write(fields, rows, pageRows, groupRows);
-
+        FileSummary summary = new FileSummary(layout, orders, rows.size() <= pageRows ? 0 : pageRows);
+        List<Field> fields = fields(summary);
+        byte[] plain = writePages(fields, summary);
         int footerLength = ByteBuffer.wrap(plain).order(ByteOrder.LITTLE_ENDIAN).getInt(plain.length - TRAILER_BYTES);
         int footerStart = plain.length - TRAILER_BYTES - footerLength;
         FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(plain, footerStart, footerLength));
@@ -125,19 +203,15 @@ public final class ArchiveFileWriter {
         file.write(plain, 0, footerStart);
 
         List<FileIndex.BloomEntry> blooms = new ArrayList<>();
-        for (List<Column> lookup : layout.lookups()) {
-            if (lookup.stream().allMatch(column -> orders.apply(column.type()) != null)) {
-                blooms.add(appendBlooms(lookup, file, footer));
-            }
+        for (FileSummary.Filters filters : summary.filters()) {
+            blooms.add(append(filters, file, footer));
         }
         List<FileIndex.ColumnEntry> entries = new ArrayList<>();
         Map<Integer, ColumnRange> ranges = new TreeMap<>();
         for (Column column : layout.columns()) {
-            Order order = rangeOrder(column);
-            List<ValueRange> pages = slices(rows, pageRows)
-                    .map(page -> range(column, order, page))
-                    .toList();
-            int companion = fields.indexOf(new Field(column, true));
+            Order order = summary.order(column);
+            List<ValueRange> pages = summary.ranges(column);
+            int companion = fields.indexOf(companion(column));
             String orderName = order == null ? "" : order.name();
             entries.add(new FileIndex.ColumnEntry(
                     column.id(),
@@ -175,27 +249,14 @@ public final class ArchiveFileWriter {
         return extent;
     }
 
-    private FileIndex.BloomEntry appendBlooms(List<Column> lookup, ByteArrayOutputStream file, FileMetaData footer)
+    private FileIndex.BloomEntry append(FileSummary.Filters filters, ByteArrayOutputStream file, FileMetaData footer)
             throws IOException {
-        List<Order> keyOrders = lookup.stream()
-                .<Order>map(column -> requireNonNull(orders.apply(column.type())))
-                .toList();
+        List<Column> lookup = filters.columns();
         List<Extent> extents = new ArrayList<>();
-        // Ranges find the page for the column that the rows are sorted by.
-        int pageBytes = lookup.equals(layout.sortColumns().subList(0, 1)) || rows.size() <= pageRows
-                ? 0
-                : Blooms.build(new long[0], pageRows).length;
-        for (List<@Nullable Object[]> group : slices(rows, groupRows).toList()) {
-            List<long[]> pages = slices(group, pageRows)
-                    .map(page -> hashes(lookup, keyOrders, page))
-                    .toList();
-            byte[] bits =
-                    Blooms.build(pages.stream().flatMapToLong(Arrays::stream).toArray());
+        for (byte[] bits : filters.groups()) {
             ByteArrayOutputStream withPages = new ByteArrayOutputStream();
             withPages.writeBytes(bits);
-            for (long[] page : pageBytes == 0 ? List.<long[]>of() : pages) {
-                withPages.writeBytes(Blooms.build(page, pageBytes));
-            }
+            withPages.writeBytes(filters.pages().get(extents.size()));
             if (Blooms.standard(lookup)) {
                 int start = file.size();
                 Util.writeBloomFilterHeader(
@@ -217,28 +278,12 @@ public final class ArchiveFileWriter {
         }
         return new FileIndex.BloomEntry(
                 lookup.stream().map(Column::id).toList(),
-                keyOrders.stream().map(Order::name).toList(),
+                lookup.stream()
+                        .map(column ->
+                                requireNonNull(orders.apply(column.type())).name())
+                        .toList(),
                 extents,
-                pageBytes);
-    }
-
-    /** Of the rows that have no NULL in these columns. */
-    private static long[] hashes(List<Column> lookup, List<Order> keyOrders, List<@Nullable Object[]> page) {
-        long[] hashes = new long[page.size()];
-        int count = 0;
-        for (@Nullable Object[] row : page) {
-            List<Object> keys = new ArrayList<>(lookup.size());
-            for (int i = 0; i < lookup.size(); i++) {
-                Object value = row[lookup.get(i).position()];
-                if (value != null) {
-                    keys.add(keyOrders.get(i).key(value));
-                }
-            }
-            if (keys.size() == lookup.size()) {
-                hashes[count++] = Blooms.hash(lookup, keys);
-            }
-        }
-        return Arrays.copyOf(hashes, count);
+                filters.pageBytes());
     }
 
     /** Copies a column's page locations out of Parquet's page index. */
@@ -256,43 +301,27 @@ public final class ArchiveFileWriter {
                             ? Extent.of(
                                     plain, dictionary, (int) (locations.get(0).getOffset() - dictionary))
                             : null);
-            for (PageLocation page : locations) {
-                if (page.getFirst_row_index() != (long) (pages.size() % GROUP_PAGES) * pageRows) {
-                    throw new IllegalStateException("Parquet cut a page at row " + page.getFirst_row_index());
+            int first = 0;
+            for (int next = 1; next <= locations.size(); next++) {
+                if (next < locations.size() && locations.get(next).getFirst_row_index() % pageRows != 0) {
+                    continue;
                 }
-                pages.add(Extent.of(plain, page.getOffset(), page.getCompressed_page_size()));
+                PageLocation start = locations.get(first);
+                PageLocation last = locations.get(next - 1);
+                if (start.getFirst_row_index() != (long) (pages.size() % GROUP_PAGES) * pageRows) {
+                    throw new IllegalStateException("Parquet cut a page at row " + start.getFirst_row_index());
+                }
+                pages.add(Extent.of(
+                        plain,
+                        start.getOffset(),
+                        (int) (last.getOffset() - start.getOffset()) + last.getCompressed_page_size()));
+                first = next;
             }
+        }
+        if (pages.size() != (rows.size() + pageRows - 1) / pageRows) {
+            throw new IllegalStateException("Parquet cut " + rows.size() + " rows into " + pages.size() + " pages");
         }
         return new FileIndex.Chunks(dictionaries, pages);
-    }
-
-    /** Weights cost time, so free text gets no range. */
-    private @Nullable Order rangeOrder(Column column) {
-        boolean free = column.type().family() == Family.TEXT
-                && layout.lookups().stream().noneMatch(lookup -> lookup.contains(column));
-        return free ? null : orders.apply(column.type());
-    }
-
-    private static ValueRange range(Column column, @Nullable Order order, List<@Nullable Object[]> page) {
-        Object min = null;
-        Object max = null;
-        int nulls = 0;
-        for (@Nullable Object[] row : page) {
-            Object value = row[column.position()];
-            if (value == null) {
-                nulls++;
-            } else if (order != null) {
-                Object key = order.key(value);
-                min = min == null || order.compare(key, min) < 0 ? key : min;
-                max = max == null || order.compare(key, max) > 0 ? key : max;
-            }
-        }
-        boolean keep = isShort(min) && isShort(max);
-        return new ValueRange(keep ? min : null, keep ? max : null, nulls > 0, nulls < page.size());
-    }
-
-    private static boolean isShort(@Nullable Object key) {
-        return !(key instanceof byte[] bytes) || bytes.length <= MAX_BOUND_BYTES;
     }
 
     private static ValueRange union(List<ValueRange> ranges, @Nullable Order order) {

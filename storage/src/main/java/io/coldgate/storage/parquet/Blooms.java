@@ -3,16 +3,19 @@ package io.coldgate.storage.parquet;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Vector;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
 import org.apache.parquet.column.values.bloomfilter.XxHash;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.jspecify.annotations.Nullable;
 
 /** Split-block bloom filters over {@link Order} keys. */
 public final class Blooms {
@@ -20,6 +23,8 @@ public final class Blooms {
     private static final int BYTES_PER_KEY = 2;
 
     private static final int BLOCK_BYTES = 32;
+    /** Past this many keys nearly every row group would pass by chance. */
+    private static final int MAX_KEYS = 2000;
 
     /** From Parquet's specification. */
     private static final int[] SALTS = {
@@ -48,6 +53,50 @@ public final class Blooms {
         return XXH64.hashBytes(all.toByteArray());
     }
 
+    /** The hash of each way to take one key for each column; null if they are too many to be worth asking for. */
+    public static long @Nullable [] combinations(List<Column> columns, List<Collection<Object>> keys) {
+        List<List<Object>> ways = List.of(List.of());
+        for (Collection<Object> choices : keys) {
+            if ((long) ways.size() * choices.size() > MAX_KEYS) {
+                return null;
+            }
+            List<List<Object>> longer = new ArrayList<>();
+            for (List<Object> start : ways) {
+                for (Object key : choices) {
+                    List<Object> way = new ArrayList<>(start);
+                    way.add(key);
+                    longer.add(way);
+                }
+            }
+            ways = longer;
+        }
+        long[] hashes = new long[ways.size()];
+        for (int i = 0; i < hashes.length; i++) {
+            hashes[i] = hash(columns, ways.get(i));
+        }
+        return hashes;
+    }
+
+    /** Those of a page's rows that have no NULL. Takes the keys of each column. */
+    public static long[] hashes(List<Column> columns, List<Vector> keys) {
+        long[] hashes = new long[keys.get(0).size()];
+        List<Object> parts = new ArrayList<>();
+        int count = 0;
+        for (int row = 0; row < hashes.length; row++) {
+            parts.clear();
+            for (int i = 0; i < keys.size(); i++) {
+                Object key = keys.get(i).get(row);
+                if (key != null) {
+                    parts.add(key);
+                }
+            }
+            if (parts.size() == keys.size()) {
+                hashes[count++] = hash(columns, parts);
+            }
+        }
+        return Arrays.copyOf(hashes, count);
+    }
+
     private static byte[] plain(ColumnType type, Object key) {
         if (key instanceof byte[] bytes) {
             return bytes;
@@ -62,12 +111,18 @@ public final class Blooms {
     }
 
     static byte[] build(long[] hashes) throws IOException {
-        long[] sorted = hashes.clone();
-        Arrays.sort(sorted);
-        long distinct = IntStream.range(0, sorted.length)
-                .filter(i -> i == 0 || sorted[i] != sorted[i - 1])
-                .count();
-        return build(hashes, (int) distinct * BYTES_PER_KEY);
+        // Hashes are spread evenly, so they need no further mixing to find their places.
+        long[] seen = new long[Integer.highestOneBit(hashes.length + 1) * 4];
+        int distinct = 0;
+        for (long hash : hashes) {
+            int place = (int) hash & (seen.length - 1);
+            while (seen[place] != 0 && seen[place] != hash) {
+                place = (place + 1) & (seen.length - 1);
+            }
+            distinct += seen[place] == hash ? 0 : 1;
+            seen[place] = hash;
+        }
+        return build(hashes, distinct * BYTES_PER_KEY);
     }
 
     /** @param bytes is raised to a power of two, and to 32 */

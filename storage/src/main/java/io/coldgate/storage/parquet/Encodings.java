@@ -46,26 +46,70 @@ final class Encodings {
         return values;
     }
 
-    /** DELTA_BINARY_PACKED. For a 32-bit column, only the low half of each value counts. */
+    /** One value of {@link #runs}. */
+    int runAt(int index, int width) {
+        for (int left = index; ; ) {
+            long header = varint();
+            boolean packed = (header & 1) == 1;
+            int length = (int) (header >>> 1) * (packed ? 8 : 1);
+            if (left < length) {
+                return (int) bits(packed ? left * width : 0, width);
+            }
+            left -= length;
+            at += packed ? length / 8 * width : (width + 7) / 8;
+        }
+    }
+
+    /** For {@link #runs} of one bit: how many ones come before this one, or -1 if it is zero. */
+    int rankAt(int index) {
+        int ones = 0;
+        for (int left = index; ; ) {
+            long header = varint();
+            int length = (int) (header >>> 1);
+            if ((header & 1) == 0) {
+                int bit = in[at++];
+                if (left < length) {
+                    return bit == 0 ? -1 : ones + left;
+                }
+                ones += bit * length;
+                left -= length;
+                continue;
+            }
+            for (int end = at + length; at < end; left -= 8) {
+                int eight = in[at++] & 0xFF;
+                if (left < 8) {
+                    return (eight >> left & 1) == 0 ? -1 : ones + Integer.bitCount(eight & ((1 << left) - 1));
+                }
+                ones += Integer.bitCount(eight);
+            }
+        }
+    }
+
     long[] deltas() {
+        return deltas(Integer.MAX_VALUE);
+    }
+
+    /** The first values of DELTA_BINARY_PACKED. For a 32-bit column, only the low half of each value counts. */
+    long[] deltas(int wanted) {
         int blockValues = (int) varint();
         int miniblocks = (int) varint();
-        long[] values = new long[(int) varint()];
+        int total = (int) varint();
+        long[] values = new long[Math.min(total, wanted)];
         long value = zigzag();
         int perMiniblock = blockValues / miniblocks;
-        int done = Math.min(1, values.length);
-        Arrays.fill(values, 0, done, value);
-        while (done < values.length) {
+        Arrays.fill(values, 0, Math.min(1, values.length), value);
+        for (int done = 1; done < total; ) {
             long least = zigzag();
             int widths = at;
             at += miniblocks;
-            for (int miniblock = 0; miniblock < miniblocks && done < values.length; miniblock++) {
+            for (int miniblock = 0; miniblock < miniblocks && done < total; miniblock++) {
                 int width = in[widths + miniblock];
                 int count = Math.min(perMiniblock, values.length - done);
                 for (int i = 0; i < count; i++) {
                     value += least + bits(i * width, width);
-                    values[done++] = value;
+                    values[done + i] = value;
                 }
+                done += perMiniblock;
                 at += perMiniblock * width / 8;
             }
         }

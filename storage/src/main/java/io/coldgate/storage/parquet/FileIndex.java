@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.github.luben.zstd.Zstd;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Json;
+import io.coldgate.storage.Sized;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.filter.ValueRange;
@@ -22,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * and zero dates: where each page is, and its range under MySQL's order. All columns start pages at the same rows.
  */
 public record FileIndex(
-        int version, int rows, int pageRows, int groupPages, List<ColumnEntry> columns, List<BloomEntry> blooms) {
+        int version, int rows, int pageRows, int groupPages, List<ColumnEntry> columns, List<BloomEntry> blooms)
+        implements Sized {
     public static final int VERSION = 1;
 
     /** One Parquet column: a dictionary or null for each row group, and the pages of all row groups. */
@@ -85,6 +87,7 @@ public record FileIndex(
         return null;
     }
 
+    @Override
     public int heapBytes() {
         return 1024 + 256 * columns.size() * pageCount();
     }

@@ -7,9 +7,6 @@ import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Temporals;
 import io.coldgate.storage.value.Vector;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -17,15 +14,15 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
-import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.Encoding;
-import org.apache.parquet.format.PageHeader;
-import org.apache.parquet.format.Util;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
-/** Decodes the pages that {@link ArchiveFileWriter} writes. Each is given with its header. */
+/** Decodes the pages that {@link ArchiveFileWriter} writes. */
 public final class PageDecoder {
+    /** Finding more values than this one by one takes longer than decoding them all. */
+    public static final int MAX_PICKED_ROWS = 8;
+
     /** Making a context costs as much as unpacking a small page. Those that do not fit here are closed. */
     private static final BlockingQueue<ZstdDecompressCtx> CONTEXTS = new java.util.concurrent.ArrayBlockingQueue<>(16);
 
@@ -55,39 +52,32 @@ public final class PageDecoder {
         return all;
     }
 
-    public Vector dictionary(byte[] page) {
-        PageHeader header = header(page);
-        boolean[] present = new boolean[header.getDictionary_page_header().getNum_values()];
-        Arrays.fill(present, true);
-        return plain(
-                inflate(page, page.length - header.getCompressed_page_size(), header.getUncompressed_page_size()),
-                present,
-                present.length);
+    /** Decodes a page of values, or a dictionary. */
+    public Vector all(StoredPage page, @Nullable Vector dictionary) {
+        return page.parts().size() == 1
+                ? all(page, page.parts().get(0), dictionary)
+                : Vector.concat(page.parts().stream()
+                        .map(part -> all(page, part, dictionary))
+                        .toList());
     }
 
-    public Vector data(byte[] page, @Nullable Vector dictionary) {
-        PageHeader header = header(page);
-        DataPageHeaderV2 data = header.getData_page_header_v2();
-        int count = data.getNum_values() - data.getNum_nulls();
+    private Vector all(StoredPage page, StoredPage.Part part, @Nullable Vector dictionary) {
+        int count = part.rows() - part.nulls();
         if (count == 0) {
-            return new Vector(data.getNum_values(), type.heldAsBytes());
+            return new Vector(part.rows(), type.heldAsBytes());
         }
-        int levelsAt = page.length - header.getCompressed_page_size();
-        int bodyAt = levelsAt + data.getDefinition_levels_byte_length();
-        boolean[] present = new boolean[data.getNum_values()];
+        boolean[] present = new boolean[part.rows()];
         Arrays.fill(present, true);
         if (count < present.length) {
-            int[] levels = new Encodings(Arrays.copyOfRange(page, levelsAt, bodyAt + Encodings.SLACK_BYTES), 0)
+            int[] levels = new Encodings(
+                            Arrays.copyOfRange(page.bytes(), part.levelsAt(), part.bodyAt() + Encodings.SLACK_BYTES), 0)
                     .runs(present.length, 1);
             for (int row = 0; row < present.length; row++) {
                 present[row] = levels[row] == 1;
             }
         }
-        byte[] body = data.isIs_compressed()
-                ? inflate(page, bodyAt, header.getUncompressed_page_size() - data.getDefinition_levels_byte_length())
-                : Arrays.copyOfRange(page, bodyAt, page.length + Encodings.SLACK_BYTES);
-        Encoding encoding = data.getEncoding();
-        return switch (encoding) {
+        byte[] body = body(page, part);
+        return switch (part.encoding()) {
             case RLE_DICTIONARY ->
                 coded(new Encodings(body, 1).runs(count, body[0]), requireNonNull(dictionary), present);
             case DELTA_BINARY_PACKED -> numbers(new Encodings(body, 0).deltas(), present);
@@ -95,23 +85,49 @@ public final class PageDecoder {
             case PLAIN -> plain(body, present, count);
             default ->
                 throw new ColdgateException(
-                        "an archive file has a page in encoding " + encoding + "; upgrade Coldgate");
+                        "an archive file has a page in encoding " + part.encoding() + "; upgrade Coldgate");
         };
     }
 
-    private static PageHeader header(byte[] page) {
-        try {
-            return Util.readPageHeader(new ByteArrayInputStream(page));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    /** The values of a few rows, given in ascending order. Decodes no more than it must. */
+    public Vector pick(StoredPage page, @Nullable Vector dictionary, int[] rows) {
+        Vector values = new Vector(rows.length, type.heldAsBytes());
+        int i = 0;
+        for (StoredPage.Part part : page.parts()) {
+            byte[] body = null;
+            for (; i < rows.length && rows[i] < part.first() + part.rows(); i++) {
+                int row = rows[i] - part.first();
+                int index = part.nulls() == 0 ? row : new Encodings(page.bytes(), part.levelsAt()).rankAt(row);
+                if (index < 0) {
+                    continue;
+                }
+                body = body == null ? body(page, part) : body;
+                values.set(
+                        i,
+                        requireNonNull(
+                                switch (part.encoding()) {
+                                    case RLE_DICTIONARY ->
+                                        requireNonNull(dictionary).get(new Encodings(body, 1).runAt(index, body[0]));
+                                    case DELTA_BINARY_PACKED -> number(new Encodings(body, 0).deltas(index + 1)[index]);
+                                    case DELTA_BYTE_ARRAY -> prefixedAt(body, index);
+                                    default ->
+                                        physical == PrimitiveTypeName.BINARY && part.encoding() == Encoding.PLAIN
+                                                ? plainAt(body, index)
+                                                : all(page, part, dictionary).get(row);
+                                }));
+            }
         }
+        return values;
     }
 
-    private static byte[] inflate(byte[] page, int start, int length) {
-        byte[] body = new byte[length + Encodings.SLACK_BYTES];
+    private static byte[] body(StoredPage page, StoredPage.Part part) {
+        if (!part.compressed()) {
+            return Arrays.copyOfRange(page.bytes(), part.bodyAt(), part.end() + Encodings.SLACK_BYTES);
+        }
+        byte[] body = new byte[part.plainBytes() + Encodings.SLACK_BYTES];
         ZstdDecompressCtx context = Objects.requireNonNullElseGet(CONTEXTS.poll(), ZstdDecompressCtx::new);
         try {
-            context.decompressByteArray(body, 0, body.length, page, start, page.length - start);
+            context.decompressByteArray(body, 0, body.length, page.bytes(), part.bodyAt(), part.end() - part.bodyAt());
             return body;
         } finally {
             if (!CONTEXTS.offer(context)) {
@@ -145,14 +161,16 @@ public final class PageDecoder {
     /** @param stored the values of the rows that have one */
     private Vector numbers(long[] stored, boolean[] present) {
         long[] values = stored.length == present.length ? stored : new long[present.length];
-        boolean narrow = physical == PrimitiveTypeName.INT32;
         for (int row = 0, next = 0; row < present.length; row++) {
             if (present[row]) {
-                long value = stored[next++];
-                values[row] = ParquetTypes.fromStored(type, narrow ? (int) value : value);
+                values[row] = number(stored[next++]);
             }
         }
         return Vector.ofLongs(present, values);
+    }
+
+    private long number(long stored) {
+        return ParquetTypes.fromStored(type, physical == PrimitiveTypeName.INT32 ? (int) stored : stored);
     }
 
     private Vector coded(int[] codes, Vector dictionary, boolean[] present) {
@@ -201,5 +219,34 @@ public final class PageDecoder {
             }
         }
         return Vector.ofJoined(present, offsets, joined);
+    }
+
+    private static byte[] plainAt(byte[] body, int index) {
+        ByteBuffer in = ByteBuffer.wrap(body).order(ByteOrder.LITTLE_ENDIAN);
+        int at = 0;
+        for (int i = 0; i < index; i++) {
+            at += Integer.BYTES + in.getInt(at);
+        }
+        return Arrays.copyOfRange(body, at + Integer.BYTES, at + Integer.BYTES + in.getInt(at));
+    }
+
+    /** Goes back through the strings before it until its start is complete. */
+    private static byte[] prefixedAt(byte[] body, int index) {
+        Encodings lengths = new Encodings(body, 0);
+        long[] shared = lengths.deltas(index + 1);
+        long[] own = lengths.deltas(index + 1);
+        int end = lengths.position();
+        for (long length : own) {
+            end += (int) length;
+        }
+        byte[] value = new byte[(int) (shared[index] + own[index])];
+        for (int i = index, missing = value.length; missing > 0; i--) {
+            end -= (int) own[i];
+            if (shared[i] < missing) {
+                System.arraycopy(body, end, value, (int) shared[i], missing - (int) shared[i]);
+                missing = (int) shared[i];
+            }
+        }
+        return value;
     }
 }

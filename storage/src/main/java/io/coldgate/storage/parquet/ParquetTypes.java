@@ -8,7 +8,6 @@ import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Types;
-import org.jspecify.annotations.Nullable;
 
 /** Which Parquet type holds each MySQL type, and the numbers that stand for its values there. */
 final class ParquetTypes {
@@ -32,7 +31,10 @@ final class ParquetTypes {
             case DATE -> builder.as(LogicalTypeAnnotation.dateType());
             case DATETIME, TIMESTAMP ->
                 builder.as(LogicalTypeAnnotation.timestampType(
-                        type.family() == Family.TIMESTAMP, LogicalTypeAnnotation.TimeUnit.MICROS));
+                        type.family() == Family.TIMESTAMP,
+                        inMillis(type)
+                                ? LogicalTypeAnnotation.TimeUnit.MILLIS
+                                : LogicalTypeAnnotation.TimeUnit.MICROS));
             case JSON -> builder.as(LogicalTypeAnnotation.jsonType());
             case TEXT, ENUM, SET -> type.heldAsUtf8() ? builder.as(LogicalTypeAnnotation.stringType()) : builder;
             // Parquet's TIME is a time of day; MySQL's spans 838 hours either way.
@@ -55,17 +57,20 @@ final class ParquetTypes {
         };
     }
 
-    /** Whether the value goes to the companion column and leaves NULL in its own. */
-    static boolean needsLiteral(ColumnType type, @Nullable Object value) {
-        return value != null
-                && type.family().hasDate()
-                && (type.family() == Family.TIMESTAMP ? (Long) value == 0 : !Temporals.onCalendar((Long) value));
+    /** Whether a value of a date type goes to the companion column and leaves NULL in its own. */
+    static boolean needsLiteral(ColumnType type, long value) {
+        return type.family() == Family.TIMESTAMP ? value == 0 : !Temporals.onCalendar(value);
+    }
+
+    private static boolean inMillis(ColumnType type) {
+        return type.scale() <= 3;
     }
 
     static long toStored(ColumnType type, long value) {
         return switch (type.family()) {
             case DATE -> Temporals.toEpochMicros(value) / Temporals.DAY;
-            case DATETIME -> Temporals.toEpochMicros(value);
+            case DATETIME -> inMillis(type) ? Temporals.toEpochMicros(value) / 1000 : Temporals.toEpochMicros(value);
+            case TIMESTAMP -> inMillis(type) ? value / 1000 : value;
             default -> value;
         };
     }
@@ -73,7 +78,8 @@ final class ParquetTypes {
     static long fromStored(ColumnType type, long stored) {
         return switch (type.family()) {
             case DATE -> Temporals.fromEpochMicros(stored * Temporals.DAY);
-            case DATETIME -> Temporals.fromEpochMicros(stored);
+            case DATETIME -> Temporals.fromEpochMicros(inMillis(type) ? stored * 1000 : stored);
+            case TIMESTAMP -> inMillis(type) ? stored * 1000 : stored;
             case INTEGER, BIT -> type.unsigned() && type.precision() <= 32 ? stored & 0xFFFF_FFFFL : stored;
             default -> stored;
         };

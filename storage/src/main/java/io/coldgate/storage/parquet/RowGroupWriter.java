@@ -1,11 +1,10 @@
 package io.coldgate.storage.parquet;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import com.github.luben.zstd.Zstd;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.ZoneOffset;
@@ -16,6 +15,8 @@ import org.apache.parquet.bytes.HeapByteBufferAllocator;
 import org.apache.parquet.column.ColumnWriteStore;
 import org.apache.parquet.column.ColumnWriter;
 import org.apache.parquet.column.ParquetProperties;
+import org.apache.parquet.column.values.factory.DefaultV1ValuesWriterFactory;
+import org.apache.parquet.column.values.factory.DefaultV2ValuesWriterFactory;
 import org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
@@ -24,13 +25,22 @@ import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.PositionOutputStream;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
-import org.jspecify.annotations.Nullable;
 
-/** Writes rows as a plain Parquet file in memory, with every column's pages cut at the same rows. */
+/** Writes row groups as a plain Parquet file in memory. */
 final class RowGroupWriter {
-    /** One Parquet column: a column of the table, or its companion. */
-    record Field(Column column, boolean companion) {
+    private static final String NAME = "coldgate";
+    /** On pages this small, the higher levels take longer and save nothing. */
+    private static final int ZSTD_LEVEL = 1;
+
+    /**
+     * One Parquet column: a column of the table, or its companion.
+     *
+     * @param partRows the rows in each of its Parquet pages
+     * @param ranged whether other readers are given its least and greatest values
+     */
+    record Field(Column column, boolean companion, int partRows, Style style, boolean ranged) {
         ColumnType type() {
             return companion ? ParquetTypes.LITERAL : column.type();
         }
@@ -40,82 +50,106 @@ final class RowGroupWriter {
                     ? ParquetTypes.builder(type()).named("_coldgate_literal_" + column.name())
                     : ParquetTypes.builder(type()).id(column.id()).named(column.name());
         }
-
-        @Nullable
-        Object valueIn(@Nullable Object[] row) {
-            Object value = row[column.position()];
-            if (value == null || ParquetTypes.needsLiteral(column.type(), value) != companion) {
-                return null;
-            }
-            return companion ? Values.text(column.type(), value, ZoneOffset.UTC).getBytes(US_ASCII) : value;
-        }
     }
 
-    private RowGroupWriter() {}
+    /** How a column's values are encoded. */
+    enum Style {
+        /** With a dictionary, for as long as that pays. */
+        USUAL,
+        /** Strings of one length that seldom repeat: their lengths then take no room. */
+        PREFIXED,
+        /** Other strings that seldom repeat, which compress best with their lengths among them. */
+        PLAIN
+    }
 
-    static byte[] write(List<Field> fields, List<@Nullable Object[]> rows, int pageRows, int groupRows)
-            throws IOException {
-        MessageType schema = new MessageType(
-                "coldgate", fields.stream().map(Field::parquetType).toList());
-        ParquetProperties properties = ParquetProperties.builder()
+    private final MemoryFile memory;
+    private final List<Field> fields;
+    private final ParquetFileWriter file;
+
+    RowGroupWriter(List<Field> fields) throws IOException {
+        this.fields = fields;
+        memory = new MemoryFile();
+        file = new ParquetFileWriter(
+                memory,
+                new MessageType(NAME, fields.stream().map(Field::parquetType).toList()),
+                ParquetFileWriter.Mode.CREATE,
+                Long.MAX_VALUE,
+                0,
+                null,
+                properties(fields.get(0)));
+        file.start();
+    }
+
+    private static ParquetProperties properties(Field field) {
+        return ParquetProperties.builder()
                 .withWriterVersion(ParquetProperties.WriterVersion.PARQUET_2_0)
-                .withPageSize(Integer.MAX_VALUE)
-                .withPageRowCountLimit(pageRows)
-                .withMinRowCountForPageSizeCheck(pageRows)
-                .withMaxRowCountForPageSizeCheck(pageRows)
+                // Sizes are looked at only where the row count cuts a page anyway, so this only sizes the buffers.
+                .withPageSize(64 << 10)
+                .withPageRowCountLimit(field.partRows())
+                .withMinRowCountForPageSizeCheck(field.partRows())
+                .withMaxRowCountForPageSizeCheck(field.partRows())
                 .estimateRowCountForPageSizeCheck(false)
                 .withDictionaryPageSize(128 << 10)
+                .withDictionaryEncoding(field.style() == Style.USUAL)
+                .withValuesWriterFactory(
+                        field.style() == Style.PLAIN
+                                ? new DefaultV1ValuesWriterFactory()
+                                : new DefaultV2ValuesWriterFactory())
                 .withStatisticsTruncateLength(256)
+                .withStatisticsEnabled(field.ranged())
+                .withSizeStatisticsEnabled(false)
                 .build();
-        MemoryFile memory = new MemoryFile();
-        try (ParquetFileWriter file = new ParquetFileWriter(
-                memory, schema, ParquetFileWriter.Mode.CREATE, Long.MAX_VALUE, 0, null, properties)) {
-            file.start();
-            for (int start = 0; start < rows.size(); start += groupRows) {
-                List<@Nullable Object[]> group = rows.subList(start, Math.min(start + groupRows, rows.size()));
-                try (ColumnChunkPageWriteStore pages = ColumnChunkPageWriteStore.builder()
-                                .withCompressorProvider(column -> new ZstdCompressor())
-                                .withSchema(schema)
-                                .withAllocator(HeapByteBufferAllocator.getInstance())
-                                .withColumnIndexTruncateLength(properties.getColumnIndexTruncateLength())
-                                .withPageWriteChecksumEnabled(true)
-                                .build();
-                        ColumnWriteStore columns = properties.newColumnWriteStore(schema, pages)) {
-                    List<ColumnWriter> writers = schema.getColumns().stream()
-                            .map(columns::getColumnWriter)
-                            .toList();
-                    for (@Nullable Object[] row : group) {
-                        for (int i = 0; i < fields.size(); i++) {
-                            writeValue(
-                                    writers.get(i),
-                                    fields.get(i).type(),
-                                    fields.get(i).valueIn(row));
-                        }
-                        columns.endRecord();
-                    }
-                    file.startBlock(group.size());
-                    columns.flush();
-                    pages.flushToFileWriter(file);
-                    file.endBlock();
-                }
-            }
-            file.end(Map.of());
-        }
-        return memory.bytes.toByteArray();
     }
 
-    private static void writeValue(ColumnWriter writer, ColumnType type, @Nullable Object value) {
-        if (value == null) {
-            writer.writeNull(0, 0);
-            return;
+    /** Takes a row group: for each column of the table, its pages. */
+    void add(List<List<Vector>> group) throws IOException {
+        file.startBlock(group.get(0).stream().mapToInt(Vector::size).sum());
+        for (Field field : fields) {
+            // With a store to itself, each column can have pages of its own length.
+            MessageType schema = new MessageType(NAME, field.parquetType());
+            ParquetProperties properties = properties(field);
+            try (ColumnChunkPageWriteStore pages = ColumnChunkPageWriteStore.builder()
+                            .withCompressorProvider(column -> new ZstdCompressor())
+                            .withSchema(schema)
+                            .withAllocator(HeapByteBufferAllocator.getInstance())
+                            .withColumnIndexTruncateLength(properties.getColumnIndexTruncateLength())
+                            .withPageWriteChecksumEnabled(true)
+                            .build();
+                    ColumnWriteStore store = properties.newColumnWriteStore(schema, pages)) {
+                ColumnWriter writer = store.getColumnWriter(schema.getColumns().get(0));
+                group.get(field.column().position()).forEach(page -> write(field, page, writer, store));
+                store.flush();
+                pages.flushToFileWriter(file);
+            }
         }
-        switch (ParquetTypes.physical(type)) {
-            case INT32 -> writer.write((int) ParquetTypes.toStored(type, (Long) value), 0, 1);
-            case INT64 -> writer.write(ParquetTypes.toStored(type, (Long) value), 0, 1);
-            case FLOAT -> writer.write((float) Double.longBitsToDouble((Long) value), 0, 1);
-            case DOUBLE -> writer.write(Double.longBitsToDouble((Long) value), 0, 1);
-            default -> writer.write(Binary.fromConstantByteArray((byte[]) value), 0, 1);
+        file.endBlock();
+    }
+
+    private static void write(Field field, Vector page, ColumnWriter writer, ColumnWriteStore store) {
+        ColumnType type = field.column().type();
+        PrimitiveTypeName physical = ParquetTypes.physical(type);
+        boolean dated = type.family().hasDate();
+        for (int row = 0; row < page.size(); row++) {
+            if (page.isNull(row) || (dated && ParquetTypes.needsLiteral(type, page.longAt(row)) != field.companion())) {
+                writer.writeNull(0, 0);
+            } else if (field.companion()) {
+                writer.write(Binary.fromString(Values.text(type, page.longAt(row), ZoneOffset.UTC)), 0, 1);
+            } else {
+                switch (physical) {
+                    case INT32 -> writer.write((int) ParquetTypes.toStored(type, page.longAt(row)), 0, 1);
+                    case INT64 -> writer.write(ParquetTypes.toStored(type, page.longAt(row)), 0, 1);
+                    case FLOAT -> writer.write((float) Double.longBitsToDouble(page.longAt(row)), 0, 1);
+                    case DOUBLE -> writer.write(Double.longBitsToDouble(page.longAt(row)), 0, 1);
+                    default -> writer.write(Binary.fromConstantByteArray(page.bytesAt(row)), 0, 1);
+                }
+            }
+            store.endRecord();
         }
+    }
+
+    byte[] finish() throws IOException {
+        file.end(Map.of());
+        return memory.bytes.toByteArray();
     }
 
     /** The library's own codecs need Hadoop. */
@@ -124,7 +158,7 @@ final class RowGroupWriter {
         public BytesInput compress(BytesInput page) throws IOException {
             ByteArrayOutputStream plain = new ByteArrayOutputStream(Math.toIntExact(page.size()));
             page.writeAllTo(plain);
-            return BytesInput.from(Zstd.compress(plain.toByteArray()));
+            return BytesInput.from(Zstd.compress(plain.toByteArray(), ZSTD_LEVEL));
         }
 
         @Override

@@ -2,14 +2,13 @@ package io.coldgate.storage.scan;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.coldgate.storage.parquet.FileIndex;
-import io.coldgate.storage.value.Vector;
+import io.coldgate.storage.Sized;
 import org.jspecify.annotations.Nullable;
 
 /** Indexes, bloom filters and decoded pages within one byte budget. Files never change, so nothing goes stale. */
 public final class ArchiveCache {
     /** @param form empty, or what stands in for a page's values: its stored bytes, or its keys under some order */
-    record Key(String file, long offset, String form) {}
+    public record Key(String file, long offset, String form) {}
 
     private final Cache<Key, Object> entries;
 
@@ -22,17 +21,15 @@ public final class ArchiveCache {
     }
 
     private static int weigh(Key key, Object entry) {
-        if (entry instanceof Vector page) {
-            return page.heapBytes();
-        }
-        return entry instanceof FileIndex index ? index.heapBytes() : 128 + ((byte[]) entry).length;
+        return entry instanceof Sized sized ? sized.heapBytes() : 128 + ((byte[]) entry).length;
     }
 
-    <T> @Nullable T get(Key key, Class<T> type) {
+    public <T> @Nullable T get(Key key, Class<T> type) {
         return type.cast(entries.getIfPresent(key));
     }
 
-    <T> T put(Key key, T entry) {
+    /** Takes bytes, or what is {@link Sized}. */
+    public <T> T put(Key key, T entry) {
         entries.put(key, entry);
         return entry;
     }
@@ -42,8 +39,8 @@ public final class ArchiveCache {
         return entries.policy().eviction().orElseThrow().weightedSize().orElseThrow();
     }
 
-    /** Drops everything of the object with this key. */
-    public void forget(String file) {
-        entries.asMap().keySet().removeIf(key -> key.file().equals(file));
+    /** Drops everything of the objects whose keys start so. */
+    public void forget(String prefix) {
+        entries.asMap().keySet().removeIf(key -> key.file().startsWith(prefix));
     }
 }

@@ -1,45 +1,46 @@
 package io.coldgate.storage.scan;
 
-import static java.util.Objects.requireNonNull;
-
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.FileFinder;
+import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.filter.ValueRange;
-import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.scan.ScanStats.Counter;
 import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.table.Column;
-import java.util.BitSet;
-import java.util.LinkedHashMap;
+import io.coldgate.storage.store.S3Store;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.roaringbitmap.RoaringBitmap;
+import java.util.concurrent.Semaphore;
 
 /** Reads the archived rows that match a filter, skipping what it can by file, row group, bloom filter and page. */
 public final class ArchiveScanner implements AutoCloseable {
-    private static final int FEW_PAGES = 3;
     private static final int FILES_TOGETHER = 32;
 
     private final ObjectStore store;
     private final ArchiveCache cache;
-    private final ExecutorService requests = Executors.newFixedThreadPool(64, Threads.daemons("coldgate-read"));
+    private final Semaphore turns;
+    private final ExecutorService requests =
+            Executors.newFixedThreadPool(S3Store.CONNECTIONS, Threads.daemons("coldgate-read"));
     private final ExecutorService prefetches =
             Executors.newFixedThreadPool(FILES_TOGETHER, Threads.daemons("coldgate-prefetch"));
 
     public ArchiveScanner(ObjectStore store, ArchiveCache cache) {
+        this(store, cache, Integer.MAX_VALUE);
+    }
+
+    /** @param scans how many scans may compute at one time; they take turns by row group, and look-ups need no turn */
+    public ArchiveScanner(ObjectStore store, ArchiveCache cache, int scans) {
         this.store = store;
         this.cache = cache;
+        this.turns = new Semaphore(scans, true);
     }
 
     /**
@@ -49,18 +50,19 @@ public final class ArchiveScanner implements AutoCloseable {
      * @param stillWanted runs between row groups, and throws to cancel
      */
     public void scan(Scan scan, boolean prune, Runnable stillWanted, Scan.Consumer consumer) {
-        List<ArchiveFile> files = scan.view().files();
-        if (files.stream().anyMatch(file -> file.state() == ArchiveFile.State.SWEPT)) {
-            throw new ColdgateException(
-                    "files of " + scan.table().name()
-                            + " that this transaction's snapshot needs were compacted and have been deleted; start a new transaction");
+        FileFinder.Found found = scan.view().finder().find(prune ? scan.filter() : Filter.all());
+        List<ArchiveFile> candidates = new ArrayList<>(found.files());
+        for (ArchiveFile file : candidates) {
+            if (file.state() == ArchiveFile.State.SWEPT) {
+                throw new ColdgateException(
+                        "files of " + scan.table().name()
+                                + " that this transaction's snapshot needs were compacted and have been deleted; start a new transaction");
+            }
         }
-        List<ArchiveFile> candidates = files.stream()
-                .filter(file -> !prune || scan.filter().mayMatch(file))
-                .sorted(consumer.fileOrder())
-                .toList();
-        scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, (long) files.size() - candidates.size());
-        boolean together = prune && candidates.size() > 1 && store.isRemote() && isLookUp(scan);
+        candidates.sort(consumer.fileOrder());
+        scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, found.outOfRange());
+        scan.stats().add(Counter.FILES_PRUNED_BY_BLOOM, found.withoutKey());
+        boolean together = prune && candidates.size() > 1 && store.isRemote() && scan.isLookUp();
         for (int i = 0; i < candidates.size(); i++) {
             ArchiveFile file = candidates.get(i);
             stillWanted.run();
@@ -76,9 +78,34 @@ public final class ArchiveScanner implements AutoCloseable {
         }
     }
 
-    /** Whether the filter fixes a column to a few values. */
-    private static boolean isLookUp(Scan scan) {
-        return scan.filter().columns().anyMatch(column -> scan.filter().pinning(column) != null);
+    /**
+     * False if ranges and bloom filters show that no row of these files matches.
+     *
+     * @param mayBlock false gives true where the cache cannot tell
+     */
+    public boolean mayHold(ArchivedTable table, List<ArchiveFile> files, Filter filter, boolean mayBlock) {
+        Scan scan = new Scan(
+                table, new ArchiveView(files, Long.MAX_VALUE, RowSet.EMPTY), filter, List.of(), new ScanStats());
+        for (ArchiveFile file : files) {
+            ExtentReader source = mayBlock
+                    ? source(scan, file)
+                    : extents -> {
+                        throw new NotCached();
+                    };
+            try {
+                if (new FileScan(scan, file, true, batch -> true, source, cache, 0).hasCandidates()) {
+                    return true;
+                }
+            } catch (NotCached e) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private ExtentReader source(Scan scan, ArchiveFile file) {
+        return ExtentReader.fromStore(
+                store, scan.table().key(file.name()), store.isRemote() ? requests : Runnable::run, scan.stats());
     }
 
     /** Sends the requests for several files at once. One that fails is made again, and dealt with, in its turn. */
@@ -86,7 +113,9 @@ public final class ArchiveScanner implements AutoCloseable {
         CompletableFuture.allOf(files.stream()
                         .filter(bound::mayMatch)
                         .map(file -> CompletableFuture.runAsync(
-                                () -> new FileScan(scan, file, true, batch -> true, cache, 0).prefetch(), prefetches))
+                                () -> new FileScan(scan, file, true, batch -> true, source(scan, file), cache, 0)
+                                        .prefetch(),
+                                prefetches))
                         .toArray(CompletableFuture<?>[]::new))
                 .exceptionally(failure -> null)
                 .join();
@@ -99,10 +128,10 @@ public final class ArchiveScanner implements AutoCloseable {
         for (int start = 0; ; ) {
             FileScan part = null;
             try {
-                part = new FileScan(scan, file, prune, consumer, pages, start);
-                return part.run(stillWanted);
+                part = new FileScan(scan, file, prune, consumer, source(scan, file), pages, start);
+                return part.run(stillWanted, turns, store.isRemote());
             } catch (DamagedFileException e) {
-                if (part != null && part.delivering) {
+                if (part != null && part.delivering()) {
                     throw e;
                 }
                 Forward forward = Forward.read(store, scan.table(), file.name()).orElseThrow(() -> e);
@@ -112,7 +141,7 @@ public final class ArchiveScanner implements AutoCloseable {
                     return true;
                 }
                 file = moved.get();
-                start = forward.keptOf(part == null ? start : part.nextRow);
+                start = forward.keptOf(part == null ? start : part.nextRow());
                 // This catalog does not name the replacement, so nothing would evict it after a further erasure.
                 pages = new ArchiveCache(0);
             }
@@ -127,179 +156,5 @@ public final class ArchiveScanner implements AutoCloseable {
     public void close() {
         prefetches.shutdownNow();
         requests.shutdownNow();
-    }
-
-    private final class FileScan {
-        private final Scan scan;
-        private final ArchiveFile file;
-        private final boolean prune;
-        private final Scan.Consumer consumer;
-        private final String key;
-        private final ExtentReader source;
-        private final FileIndex index;
-        private final int visibleRows;
-        private final RoaringBitmap tombstones;
-        private final ArchiveCache cache;
-
-        /** The consumer has had every matching row before this position. */
-        private int nextRow;
-
-        private boolean delivering;
-
-        FileScan(Scan scan, ArchiveFile file, boolean prune, Scan.Consumer consumer, ArchiveCache cache, int start) {
-            this.cache = cache;
-            this.nextRow = start;
-            this.scan = scan;
-            this.file = file;
-            this.prune = prune;
-            this.consumer = consumer;
-            this.key = scan.table().key(file.name());
-            this.source = ExtentReader.fromStore(store, key, store.isRemote() ? requests : Runnable::run, scan.stats());
-            this.visibleRows = RowIds.rowsBelow(scan.view().below(), file);
-
-            ArchiveCache.Key indexKey = new ArchiveCache.Key(key, file.index().offset(), "");
-            FileIndex cached = cache.get(indexKey, FileIndex.class);
-            this.index = cached != null
-                    ? cached
-                    : cache.put(
-                            indexKey,
-                            FileIndex.decode(requireNonNull(
-                                    source.read(List.of(file.index())).get(file.index()))));
-            this.tombstones =
-                    index.hasRowIds() ? new RoaringBitmap() : scan.view().dead().positionsIn(file.id());
-        }
-
-        /** The pages that ranges and bloom filters leave. */
-        private BitSet candidates(ScanStats stats) {
-            BitSet pages = new BitSet();
-            int size = index.groupPages();
-            for (int group = 0; group < index.groupCount(); group++) {
-                if (group * size * index.pageRows() < visibleRows
-                        && mayMatch(group, FileIndex.ColumnEntry::groupRanges)) {
-                    pages.set(group * size, Math.min((group + 1) * size, index.pageCount()));
-                }
-            }
-            int inRange = groupsOf(pages).length;
-            if (prune) {
-                new BloomProbe(key, index, scan.table().layout(), source, cache).retain(scan.filter(), pages);
-            }
-            stats.add(Counter.ROW_GROUPS_PRUNED_BY_RANGE, (long) index.groupCount() - inRange);
-            stats.add(Counter.ROW_GROUPS_PRUNED_BY_BLOOM, (long) inRange - groupsOf(pages).length);
-            stats.add(
-                    !pages.isEmpty()
-                            ? Counter.FILES_READ
-                            : inRange > 0 ? Counter.FILES_PRUNED_BY_BLOOM : Counter.FILES_PRUNED_BY_RANGE,
-                    1);
-            return pages;
-        }
-
-        private int[] groupsOf(BitSet pages) {
-            int size = index.groupPages();
-            return IntStream.iterate(
-                            pages.nextSetBit(0), page -> page >= 0, page -> pages.nextSetBit((page / size + 1) * size))
-                    .map(page -> page / size)
-                    .toArray();
-        }
-
-        private List<Integer> pagesOf(int group, BitSet candidates) {
-            return index.pagesOf(group)
-                    .filter(page -> candidates.get(page)
-                            && page * index.pageRows() < visibleRows
-                            && mayMatch(page, FileIndex.ColumnEntry::pageRanges))
-                    .boxed()
-                    .toList();
-        }
-
-        private List<Column> allColumns() {
-            return Stream.of(
-                            scan.filter().columns(),
-                            scan.columns().stream(),
-                            Stream.ofNullable(index.hasRowIds() ? RowIds.COLUMN : null))
-                    .flatMap(Function.identity())
-                    .distinct()
-                    .toList();
-        }
-
-        /** Brings the bloom filters into the cache, and the pages too if they are few. */
-        void prefetch() {
-            BitSet candidates = candidates(new ScanStats());
-            int[] groups = groupsOf(candidates);
-            List<Integer> pages = groups.length == 0 ? List.of() : pagesOf(groups[0], candidates);
-            if (!pages.isEmpty() && pages.size() <= FEW_PAGES) {
-                new RowGroupReader(key, index, groups[0], source, cache, true).fetch(allColumns(), pages);
-            }
-        }
-
-        boolean run(Runnable stillWanted) {
-            BitSet candidates = candidates(scan.stats());
-            for (int group : groupsOf(candidates)) {
-                stillWanted.run();
-                if (!readGroup(group, pagesOf(group, candidates))) {
-                    return false;
-                }
-            }
-            return true;
-        }
-
-        private boolean mayMatch(int part, Function<FileIndex.ColumnEntry, List<ValueRange>> level) {
-            Filter.Ranges ranges = (column, order) -> index.range(column, order, level, part);
-            return !prune || (scan.filter().mayMatch(ranges) && consumer.bound().mayMatch(ranges));
-        }
-
-        /** Reads the filter's columns first, and the others only for pages that turn out to match. */
-        private boolean readGroup(int group, List<Integer> pages) {
-            scan.stats().add(pages.isEmpty() ? Counter.ROW_GROUPS_PRUNED_BY_RANGE : Counter.ROW_GROUPS_READ, 1);
-            scan.stats().add(Counter.PAGES_READ, pages.size());
-            scan.stats().add(Counter.PAGES_PRUNED, index.pagesOf(group).count() - pages.size());
-            boolean lookUp = pages.size() <= FEW_PAGES && isLookUp(scan);
-            RowGroupReader reader = new RowGroupReader(key, index, group, source, cache, lookUp);
-            // A second round of requests would cost more than the pages that it might spare.
-            reader.fetch(
-                    lookUp && store.isRemote()
-                            ? allColumns()
-                            : scan.filter().columns().distinct().toList(),
-                    pages);
-            Map<Integer, Batch> matches = new LinkedHashMap<>();
-            for (int page : pages) {
-                int first = page * index.pageRows();
-                int end = Math.min(first + index.rowsIn(page), visibleRows);
-                BitSet rows = new BitSet();
-                rows.set(Math.max(0, Math.min(nextRow, end) - first), end - first);
-                for (long dead = tombstones.nextValue(first);
-                        dead >= 0 && dead < end;
-                        dead = tombstones.nextValue((int) dead + 1)) {
-                    rows.clear((int) dead - first);
-                }
-                Batch batch = new Batch(reader.page(page), rows, RowIds.of(file.id(), first));
-                scan.filter().retain(batch.page(), rows);
-                if (!rows.isEmpty()) {
-                    matches.put(page, batch);
-                }
-            }
-            reader.fetch(matches.isEmpty() ? List.of() : allColumns(), matches.keySet());
-            delivering = true;
-            for (Batch matched : matches.values()) {
-                Batch batch = index.hasRowIds() ? alive(matched) : matched;
-                scan.stats().add(Counter.ARCHIVED_ROWS, batch.rows().cardinality());
-                if (!consumer.accept(batch)) {
-                    return false;
-                }
-            }
-            delivering = false;
-            nextRow = Math.max(nextRow, Math.min(index.rows(), (group + 1) * index.groupPages() * index.pageRows()));
-            return true;
-        }
-
-        private Batch alive(Batch matched) {
-            BitSet rows = matched.rows();
-            Batch batch = new Batch(matched.page(), rows, 0, matched.page().values(RowIds.COLUMN));
-            for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
-                long rowId = batch.rowId(row);
-                if (rowId >= scan.view().below() || scan.view().dead().contains(rowId)) {
-                    rows.clear(row);
-                }
-            }
-            return batch;
-        }
     }
 }

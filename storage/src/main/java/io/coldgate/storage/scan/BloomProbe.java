@@ -10,14 +10,13 @@ import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Conversion;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Asks a file's bloom filters which pages certainly hold no row that matches a filter. */
 final class BloomProbe {
-    /** Past this many keys nearly every row group would pass by chance. */
-    private static final int MAX_KEYS = 2000;
 
     private final String file;
     private final FileIndex index;
@@ -59,18 +58,12 @@ final class BloomProbe {
     /** The hashes of all the keys that a matching row could have, or null if the filter does not fix them. */
     private long @Nullable [] hashes(FileIndex.BloomEntry bloom, Filter filter) {
         List<Column> columns = new ArrayList<>();
-        List<List<Object>> keys = List.of(List.of());
+        List<Collection<Object>> keys = new ArrayList<>();
         for (int i = 0; i < bloom.columns().size(); i++) {
-            int id = bloom.columns().get(i);
-            Filter.In pin = layout.columns().stream()
-                    .filter(column -> column.id() == id)
-                    .findFirst()
-                    .map(filter::pinning)
-                    .orElse(null);
+            Column column = layout.column(bloom.columns().get(i));
+            Filter.In pin = column == null ? null : filter.pinning(column);
             FileIndex.ColumnEntry entry = pin == null ? null : index.entry(pin.column());
-            if (pin == null
-                    || entry == null
-                    || (long) keys.size() * pin.valuesByKey().size() > MAX_KEYS) {
+            if (pin == null || entry == null) {
                 return null;
             }
             ColumnType today = pin.column().type();
@@ -81,17 +74,15 @@ final class BloomProbe {
             }
             // A number is hashed as the file stored it, and one that its old type could not hold is not there.
             Conversion back = new Conversion(today, stored);
-            List<Object> parts = pin.valuesByKey().keySet().stream()
-                    .flatMap(key -> Stream.ofNullable(numbers && !back.changesNothing() ? back.exact(key) : key))
-                    .toList();
-            columns.add(new Column(id, i, entry.name(), stored, true, false));
-            keys = keys.stream()
-                    .flatMap(prefix -> parts.stream()
-                            .map(key -> Stream.concat(prefix.stream(), Stream.of(key))
-                                    .toList()))
-                    .toList();
+            keys.add(
+                    numbers && !back.changesNothing()
+                            ? pin.valuesByKey().keySet().stream()
+                                    .flatMap(key -> Stream.ofNullable(back.exact(key)))
+                                    .toList()
+                            : pin.valuesByKey().keySet());
+            columns.add(new Column(pin.column().id(), i, entry.name(), stored, true, false));
         }
-        return keys.stream().mapToLong(key -> Blooms.hash(columns, key)).toArray();
+        return Blooms.combinations(columns, keys);
     }
 
     private void probe(FileIndex.BloomEntry bloom, long[] hashes, BitSet pages) {

@@ -6,6 +6,7 @@ import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.parquet.PageDecoder;
+import io.coldgate.storage.parquet.StoredPage;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Conversion;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The pages of one row group: fetched in as few requests as possible, and decoded when first used. */
 final class RowGroupReader {
@@ -29,7 +31,7 @@ final class RowGroupReader {
     private final ExtentReader source;
     private final ArchiveCache cache;
     private final boolean sparse;
-    private final Map<Extent, byte[]> fetched = new HashMap<>();
+    private final Map<Extent, StoredPage> fetched = new HashMap<>();
 
     /** Holds what the cache may drop between {@link #fetch} and use. */
     private final Map<Extent, Vector> decoded = new HashMap<>();
@@ -46,36 +48,55 @@ final class RowGroupReader {
 
     /** Makes these pages of these columns available. */
     void fetch(Collection<Column> columns, Collection<Integer> pages) {
+        load(missing(columns, pages));
+    }
+
+    /** What {@link #fetch} would have to read. */
+    List<Extent> missing(Collection<Column> columns, Collection<Integer> pages) {
         List<Extent> missing = new ArrayList<>();
         for (Column column : columns) {
             FileIndex.ColumnEntry entry = index.entry(column);
             if (entry == null) {
                 continue;
             }
-            for (FileIndex.Chunks chunks :
-                    entry.literals() == null ? List.of(entry.values()) : List.of(entry.values(), entry.literals())) {
-                List<Extent> absent = pages.stream()
-                        .map(chunks.pages()::get)
-                        .filter(page -> !isDecoded(page))
-                        .toList();
-                absent.stream().filter(page -> !isFetched(page)).forEach(missing::add);
-                Extent dictionary = chunks.dictionaries().get(group);
-                if (!absent.isEmpty() && dictionary != null && !isDecoded(dictionary) && !isFetched(dictionary)) {
-                    missing.add(dictionary);
-                }
+            findMissing(entry.values(), pages, missing);
+            if (entry.literals() != null) {
+                findMissing(entry.literals(), pages, missing);
             }
         }
+        return missing;
+    }
+
+    void load(List<Extent> missing) {
         if (!missing.isEmpty()) {
             source.read(missing)
                     .forEach((extent, bytes) -> fetched.put(
-                            extent, cache.put(new ArchiveCache.Key(file, extent.offset(), AS_STORED), bytes)));
+                            extent,
+                            cache.put(new ArchiveCache.Key(file, extent.offset(), AS_STORED), StoredPage.of(bytes))));
+        }
+    }
+
+    private void findMissing(FileIndex.Chunks chunks, Collection<Integer> pages, List<Extent> missing) {
+        boolean undecoded = false;
+        for (int page : pages) {
+            Extent extent = chunks.pages().get(page);
+            if (!isDecoded(extent)) {
+                undecoded = true;
+                if (!isFetched(extent)) {
+                    missing.add(extent);
+                }
+            }
+        }
+        Extent dictionary = chunks.dictionaries().get(group);
+        if (undecoded && dictionary != null && !isDecoded(dictionary) && !isFetched(dictionary)) {
+            missing.add(dictionary);
         }
     }
 
     private boolean isFetched(Extent extent) {
         return fetched.computeIfAbsent(
                         extent,
-                        unused -> cache.get(new ArchiveCache.Key(file, extent.offset(), AS_STORED), byte[].class))
+                        unused -> cache.get(new ArchiveCache.Key(file, extent.offset(), AS_STORED), StoredPage.class))
                 != null;
     }
 
@@ -123,6 +144,30 @@ final class RowGroupReader {
         };
     }
 
+    /** A few rows of a page, as a page of their own. */
+    Filter.Page picked(int page, int[] rows) {
+        return new Filter.Page() {
+            @Override
+            public Vector values(Column column) {
+                FileIndex.ColumnEntry entry = index.entry(column);
+                Conversion conversion = entry == null ? null : entry.conversionTo(column.type());
+                StoredPage stored = entry == null || entry.literals() != null
+                        ? null
+                        : fetched.get(entry.values().pages().get(page));
+                if (entry == null || conversion == null || stored == null || !conversion.keepsPages()) {
+                    return page(page).values(column).select(rows);
+                }
+                PageDecoder decoder = new PageDecoder(conversion.from());
+                return decoder.pick(stored, dictionary(entry.values(), decoder), rows);
+            }
+
+            @Override
+            public Vector keys(Column column, Order order) {
+                return order.keys(values(column));
+            }
+        };
+    }
+
     private static Vector filled(Column column, int rows) {
         Vector values = new Vector(rows, column.type().heldAsBytes());
         Object initial = column.initialValue();
@@ -147,26 +192,27 @@ final class RowGroupReader {
     }
 
     private Vector stored(FileIndex.ColumnEntry entry, ColumnType type, int page) {
-        Vector values = decode(entry.values(), page, () -> new PageDecoder(type));
+        Vector values = decode(entry.values(), page, new PageDecoder(type));
         return entry.literals() == null
                 ? values
-                : PageDecoder.withLiterals(values, decode(entry.literals(), page, PageDecoder::ofLiterals));
+                : PageDecoder.withLiterals(values, decode(entry.literals(), page, PageDecoder.ofLiterals()));
     }
 
-    private Vector decode(FileIndex.Chunks chunks, int page, Supplier<PageDecoder> decoder) {
-        Extent dictionary = chunks.dictionaries().get(group);
-        return decode(
-                chunks.pages().get(page),
-                !sparse,
-                bytes -> decoder.get()
-                        .data(bytes, dictionary == null ? null : decode(dictionary, true, decoder.get()::dictionary)));
+    private @Nullable Vector dictionary(FileIndex.Chunks chunks, PageDecoder decoder) {
+        Extent extent = chunks.dictionaries().get(group);
+        return extent == null ? null : decode(extent, true, stored -> decoder.all(stored, null));
     }
 
-    private Vector decode(Extent extent, boolean keep, Function<byte[], Vector> decoder) {
+    private Vector decode(FileIndex.Chunks chunks, int page, PageDecoder decoder) {
+        return decode(chunks.pages().get(page), !sparse, stored -> decoder.all(stored, dictionary(chunks, decoder)));
+    }
+
+    private Vector decode(Extent extent, boolean keep, Function<StoredPage, Vector> decoder) {
         Vector values = decoded.get(extent);
         if (values == null) {
             values = decoder.apply(requireNonNull(fetched.remove(extent)));
-            if (keep) {
+            // Codes take little room.
+            if (keep || (values.ofBytes() && values.hasCodes())) {
                 cache.put(new ArchiveCache.Key(file, extent.offset(), ""), values);
             }
             decoded.put(extent, values);

@@ -3,6 +3,7 @@ package io.coldgate.storage.scan;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.table.Column;
 import java.util.Collection;
@@ -14,10 +15,25 @@ import java.util.Comparator;
  * @param columns what the consumer will use
  */
 public record Scan(ArchivedTable table, ArchiveView view, Filter filter, Collection<Column> columns, ScanStats stats) {
+    /** Whether the filter fixes a column to a few values. */
+    boolean isLookUp() {
+        for (Column column : table.layout().columns()) {
+            if (filter.pinning(column) != null) {
+                return true;
+            }
+        }
+        return filter.pinning(RowIds.COLUMN) != null;
+    }
+
     /** Takes the rows. */
     public interface Consumer {
         /** Returns false to end the scan. */
         boolean accept(Batch batch);
+
+        /** Whether it may wait, as for a slow client, and so must not hold a turn that other scans need. */
+        default boolean mayWait() {
+            return true;
+        }
 
         /** A further condition, which may tighten as rows arrive. It only prunes: rows that fail it may still come. */
         default Filter bound() {

@@ -35,6 +35,9 @@ public final class S3Store implements ObjectStore {
     /** @param marker whether it only records a deletion */
     private record Version(String key, String id, boolean latest, boolean marker) {}
 
+    /** A look-up asks for each column of each file at once. */
+    public static final int CONNECTIONS = 192;
+
     private static final int NOT_IMPLEMENTED = 501;
 
     private final S3Client client;
@@ -46,7 +49,7 @@ public final class S3Store implements ObjectStore {
         this.bucket = bucket;
         this.prefix = prefix;
         S3ClientBuilder builder = S3Client.builder()
-                .httpClientBuilder(Apache5HttpClient.builder().maxConnections(64))
+                .httpClientBuilder(Apache5HttpClient.builder().maxConnections(CONNECTIONS))
                 .forcePathStyle(settings.pathStyle());
         if (settings.endpoint() != null) {
             // Other makers' stores often reject the checksums that the SDK sends by default.

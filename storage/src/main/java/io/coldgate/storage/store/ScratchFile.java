@@ -21,8 +21,14 @@ public final class ScratchFile implements AutoCloseable {
     private long remaining;
 
     public ScratchFile() {
+        channel = open();
+        out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(channel)));
+    }
+
+    /** An empty file of this kind, for other content than rows. */
+    public static FileChannel open() {
         try {
-            channel = FileChannel.open(
+            return FileChannel.open(
                     Files.createTempFile("coldgate", null),
                     StandardOpenOption.READ,
                     StandardOpenOption.WRITE,
@@ -30,7 +36,6 @@ public final class ScratchFile implements AutoCloseable {
         } catch (IOException e) {
             throw failure(e);
         }
-        out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(channel)));
     }
 
     /** Takes a row of {@code Long}, {@code BigDecimal}, {@code byte[]} and null. */

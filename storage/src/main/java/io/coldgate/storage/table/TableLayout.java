@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.value.RowBuffer;
 import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Values;
 import java.util.List;
@@ -34,6 +35,15 @@ public record TableLayout(
         return null;
     }
 
+    public @Nullable Column column(int id) {
+        for (Column column : columns) {
+            if (column.id() == id) {
+                return column;
+            }
+        }
+        return null;
+    }
+
     public TableLayout named(TableName other) {
         return new TableLayout(other, columns, key, tenant, lookups);
     }
@@ -55,6 +65,10 @@ public record TableLayout(
 
     public RowHasher hasher() {
         return new RowHasher(columns.stream().map(Column::type).toList());
+    }
+
+    public RowBuffer buffer() {
+        return new RowBuffer(columns.stream().map(Column::type).toList());
     }
 
     /** The values of a row's key. */

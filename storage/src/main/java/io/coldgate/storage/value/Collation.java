@@ -40,6 +40,9 @@ final class Collation implements Order {
     private final byte[] padding;
     private final byte[][] ascii;
     private final int widest;
+    /** The weight of each byte that is an ASCII character with one of two bytes, and otherwise -1. */
+    private final int[] pairs = new int[BLOCK];
+
     private final Map<Integer, byte[][]> blocks = new ConcurrentHashMap<>();
     private final Cache<ByteBuffer, byte[]> asked = Caffeine.newBuilder()
             .maximumWeight(4 << 20)
@@ -56,6 +59,11 @@ final class Collation implements Order {
                 .mapToInt(weights -> weights.length)
                 .max()
                 .orElse(0);
+        Arrays.setAll(
+                pairs,
+                c -> c < 0x80 && ascii[c].length == 2
+                        ? ByteBuffer.wrap(ascii[c]).getChar()
+                        : -1);
         this.padding = padSpace ? ascii[' '] : new byte[0];
         // An upgrade may change a collation's weights under the same name.
         this.name = collation + "/" + Long.toHexString(RowHasher.hashBytes(Json.bytes(List.of(ascii, padding))));
@@ -140,16 +148,15 @@ final class Collation implements Order {
 
     private byte[] weights(byte[] text) {
         byte[] simple = new byte[text.length * widest];
-        int length = 0;
         int done = 0;
+        for (int pair; done < text.length && (pair = pairs[text[done] & 0xFF]) >= 0; done++) {
+            simple[2 * done] = (byte) (pair >> 8);
+            simple[2 * done + 1] = (byte) pair;
+        }
+        int length = 2 * done;
         for (; done < text.length && text[done] >= 0; done++) {
-            byte[] weights = ascii[text[done]];
-            if (weights.length == 2) {
-                simple[length++] = weights[0];
-                simple[length++] = weights[1];
-            } else {
-                System.arraycopy(weights, 0, simple, length, weights.length);
-                length += weights.length;
+            for (byte weight : ascii[text[done]]) {
+                simple[length++] = weight;
             }
         }
         if (done == text.length) {

@@ -1,8 +1,11 @@
 package io.coldgate.storage.value;
 
 import com.dynatrace.hash4j.hashing.HashStream64;
+import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +14,17 @@ import org.jspecify.annotations.Nullable;
  * on a type's declared width. Part of the stored format. Not thread-safe.
  */
 public final class RowHasher {
-    private final HashStream64 stream = Hashing.xxh3_64().hashStream();
+    private static final Hasher64 XXH3 = Hashing.xxh3_64();
+    /** Room for a value's kind, length and scale, and for the widest decimal. */
+    private static final int FIXED_BYTES = 48;
+
+    private static final int MAX_COPIED_BYTES = 4 << 10;
+
+    private final HashStream64 stream = XXH3.hashStream();
+    /** Most rows fit here whole, and hashing them at once is much faster than streaming each value. */
+    private final ByteBuffer pending = ByteBuffer.allocate(2 * MAX_COPIED_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+
+    private boolean streaming;
     private final List<ColumnType> types;
 
     public RowHasher(List<ColumnType> types) {
@@ -20,8 +33,12 @@ public final class RowHasher {
 
     /** Hashes the first values of the row, one for each type. */
     public long hash(@Nullable Object[] row) {
-        stream.reset();
+        streaming = false;
+        pending.clear();
         for (int i = 0; i < types.size(); i++) {
+            if (pending.position() > MAX_COPIED_BYTES - FIXED_BYTES) {
+                flush();
+            }
             Object value = row[i];
             if (value == null) {
                 mark('0');
@@ -29,7 +46,20 @@ public final class RowHasher {
                 put(types.get(i), value);
             }
         }
+        if (!streaming) {
+            return XXH3.hashBytesToLong(pending.array(), 0, pending.position());
+        }
+        flush();
         return stream.getAsLong();
+    }
+
+    private void flush() {
+        if (!streaming) {
+            stream.reset();
+            streaming = true;
+        }
+        stream.putBytes(pending.array(), 0, pending.position());
+        pending.clear();
     }
 
     private void put(ColumnType type, Object value) {
@@ -37,9 +67,13 @@ public final class RowHasher {
             case INTEGER, BIT, YEAR ->
                 mark(type.unsigned() && (Long) value < 0 ? 'u' : 'i').putLong((Long) value);
             case DECIMAL -> {
-                BigDecimal number = Values.toDecimal(type, value).stripTrailingZeros();
-                mark('n').putInt(number.scale());
-                putBytes(number.unscaledValue().toByteArray());
+                if (value instanceof Long unscaled) {
+                    putDecimal(unscaled, type.scale());
+                } else {
+                    BigDecimal number = Values.toDecimal(type, value).stripTrailingZeros();
+                    mark('n').putInt(number.scale());
+                    putBytes(number.unscaledValue().toByteArray());
+                }
             }
             case FLOAT, DOUBLE -> mark('f').putLong((Long) value);
             case DATE, DATETIME -> mark('d').putLong((Long) value);
@@ -52,16 +86,36 @@ public final class RowHasher {
         }
     }
 
-    private HashStream64 mark(char kind) {
-        return stream.putByte((byte) kind);
+    /** The bytes that a wide decimal of the same value gives. */
+    private void putDecimal(long unscaled, int scale) {
+        long digits = unscaled;
+        int left = unscaled == 0 ? 0 : scale;
+        for (; digits != 0 && digits % 10 == 0; left--) {
+            digits /= 10;
+        }
+        int length = (Long.SIZE - Long.numberOfLeadingZeros(digits < 0 ? ~digits : digits)) / Byte.SIZE + 1;
+        mark('n').putInt(left).putInt(length);
+        for (int i = length - 1; i >= 0; i--) {
+            pending.put((byte) (digits >> i * Byte.SIZE));
+        }
+    }
+
+    private ByteBuffer mark(char kind) {
+        return pending.put((byte) kind);
     }
 
     private void putBytes(byte[] bytes) {
-        stream.putInt(bytes.length).putBytes(bytes);
+        pending.putInt(bytes.length);
+        if (bytes.length <= MAX_COPIED_BYTES) {
+            pending.put(bytes);
+        } else {
+            flush();
+            stream.putBytes(bytes);
+        }
     }
 
     /** XXH3 of a whole object. */
     public static long hashBytes(byte[] bytes) {
-        return Hashing.xxh3_64().hashBytesToLong(bytes);
+        return XXH3.hashBytesToLong(bytes);
     }
 }

@@ -1,12 +1,14 @@
 package io.coldgate.storage.value;
 
+import io.coldgate.storage.Sized;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One page of one column. It is filled once, then shared between threads and never changed. */
-public final class Vector {
+public final class Vector implements Sized {
     private static final long[] NO_LONGS = new long[0];
     private static final byte[][] NO_STRINGS = new byte[0][];
 
@@ -109,21 +111,73 @@ public final class Vector {
         present[row] = true;
     }
 
-    /** Each string changed by a function, which is asked once for a string that has a code. */
+    public void setLong(int row, long value) {
+        longs[row] = value;
+        present[row] = true;
+    }
+
+    /** These rows alone. */
+    public Vector select(int[] rows) {
+        Vector some = new Vector(rows.length, ofBytes);
+        for (int i = 0; i < rows.length; i++) {
+            Object value = get(rows[i]);
+            if (value != null) {
+                some.set(i, value);
+            }
+        }
+        return some;
+    }
+
+    /** Pages of strings, one after another. */
+    public static Vector concat(List<Vector> parts) {
+        boolean[] present = new boolean[parts.stream().mapToInt(Vector::size).sum()];
+        int[] offsets = new int[present.length + 1];
+        int row = 0;
+        for (Vector part : parts) {
+            for (int i = 0; i < part.size(); i++, row++) {
+                present[row] = part.present[i];
+                offsets[row + 1] = offsets[row]
+                        + (part.offsets != null
+                                ? part.offsets[i + 1] - part.offsets[i]
+                                : present[row] ? part.bytesAt(i).length : 0);
+            }
+        }
+        byte[] joined = new byte[offsets[row]];
+        row = 0;
+        for (Vector part : parts) {
+            if (part.offsets != null) {
+                System.arraycopy(part.strings[0], 0, joined, offsets[row], part.offsets[part.size()]);
+            }
+            for (int i = 0; part.offsets == null && i < part.size(); i++) {
+                if (part.present[i]) {
+                    System.arraycopy(part.bytesAt(i), 0, joined, offsets[row + i], part.bytesAt(i).length);
+                }
+            }
+            row += part.size();
+        }
+        return ofJoined(present, offsets, joined);
+    }
+
+    /** Each string changed by a function, which is asked once for a string that has a code or repeats the one before. */
     public Vector mapStrings(UnaryOperator<byte[]> change) {
         if (codes != null) {
             return ofCodes(present, codes, Stream.of(strings).map(change).toArray(byte[][]::new));
         }
         Vector changed = new Vector(size(), true);
+        byte[] before = null;
+        byte[] result = new byte[0];
         for (int row = 0; row < size(); row++) {
             if (present[row]) {
-                changed.set(row, change.apply(bytesAt(row)));
+                byte[] string = bytesAt(row);
+                result = Arrays.equals(string, before) ? result : change.apply(string);
+                before = string;
+                changed.set(row, result);
             }
         }
         return changed;
     }
 
-    /** Roughly the heap that this takes. */
+    @Override
     public int heapBytes() {
         long size = 128 + present.length * (1L + (codes != null ? 2 : ofBytes ? 4 : 8));
         for (byte[] string : strings) {

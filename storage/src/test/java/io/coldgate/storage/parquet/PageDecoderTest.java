@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Seeded columns of every encoding, written by the Parquet library and read by the decoder. */
 class PageDecoderTest {
     @ParameterizedTest
-    @ValueSource(strings = {"int", "int unsigned", "bigint", "double", "varbinary(40)", "decimal(30,0)"})
+    @ValueSource(strings = {"int", "int unsigned", "bigint", "double", "varbinary(40)", "blob", "decimal(30,0)"})
     void everyValueComesBack(String declared) {
         ColumnType type = ColumnType.of(declared);
         Column column = new Column(1, 0, "c", type, true, false);
@@ -42,10 +42,19 @@ class PageDecoderTest {
             PageDecoder decoder = new PageDecoder(type);
             Vector dictionary = chunks.dictionaries().get(0) == null
                     ? null
-                    : decoder.dictionary(chunks.dictionaries().get(0).cut(written.content(), 0, ""));
+                    : decoder.all(StoredPage.of(chunks.dictionaries().get(0).cut(written.content(), 0, "")), null);
             List<Tuple> read = new ArrayList<>();
             for (Extent extent : chunks.pages()) {
-                Vector page = decoder.data(extent.cut(written.content(), 0, ""), dictionary);
+                StoredPage stored = StoredPage.of(extent.cut(written.content(), 0, ""));
+                Vector page = decoder.all(stored, dictionary);
+                int[] some = IntStream.concat(IntStream.of(0, page.size() - 1), random.ints(20, 0, page.size()))
+                        .distinct()
+                        .sorted()
+                        .toArray();
+                Vector picked = decoder.pick(stored, dictionary, some);
+                for (int i = 0; i < some.length; i++) {
+                    assertThat(picked.get(i)).as("round " + round).isEqualTo(rows.get(read.size() + some[i])[0]);
+                }
                 IntStream.range(0, page.size()).forEach(row -> read.add(new Tuple(new Object[] {page.get(row)})));
             }
             assertThat(read)
@@ -60,6 +69,8 @@ class PageDecoderTest {
             case "int unsigned" -> number & 0xFFFF_FFFFL;
             case "double" -> Double.doubleToRawLongBits(number / 7.0);
             case "varbinary(40)" -> ("x".repeat(random.nextInt(3)) + (number == 0 ? "" : number)).getBytes(US_ASCII);
+            // Long enough for a page to be cut into parts.
+            case "blob" -> ("y".repeat((int) (number & 255)) + number + "z".repeat(40)).getBytes(US_ASCII);
             case "decimal(30,0)" -> Values.fromUnscaled(type, BigInteger.valueOf(number));
             default -> number;
         };
