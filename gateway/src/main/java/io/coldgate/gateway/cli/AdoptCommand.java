@@ -89,6 +89,10 @@ final class AdoptCommand extends TablesCommand {
         if (kinds == 1 && names.size() != 1) {
             throw new ConfigurationException("these options describe one table; name it, as schema.table");
         }
+        if (kinds == 1 && severalShards() && shardNames.isEmpty()) {
+            throw new ConfigurationException(
+                    "these options describe what was done on a server; say on which with --shard NAME, or --shard '*' for all");
+        }
         List<TableName> ended = kinds == 0 ? EndedArchives.adopt(shard, this::isChosen) : List.of();
         ended.forEach(table -> out().println(label(shard, table) + ": its ended archive is now owned too"));
         List<ArchivedTable> live = ended.isEmpty()

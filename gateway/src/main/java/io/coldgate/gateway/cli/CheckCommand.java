@@ -4,10 +4,12 @@ import io.coldgate.gateway.config.Configuration;
 import io.coldgate.storage.job.Estimate;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.store.ObjectStore;
+import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** {@code coldgate check}. */
@@ -25,15 +27,13 @@ final class CheckCommand extends TablesCommand {
               - Writes and schema changes reach archived rows only through the gateway, within the limits that
                 docs/compatibility.md lists. `coldgate restore` brings the rows back.""";
 
-    private boolean anyChecked;
+    private volatile boolean anyChecked;
 
     @Override
-    int run(Configuration configuration, ObjectStore store) {
-        int status = super.run(configuration, store);
+    void finish(ShardOutcomes outcomes) {
         if (anyChecked) {
             out().println(NOTICES);
         }
-        return status;
     }
 
     @Override
@@ -48,46 +48,57 @@ final class CheckCommand extends TablesCommand {
             }
             boolean blocked = !preflight.blockers().isEmpty()
                     || !preflight.purgeBlockers().isEmpty();
-            out().println(label(shard, table.name()) + ": " + (blocked ? "blocked" : "ready"));
-            if (estimate != null) {
-                print(estimate);
-            }
-            Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream())
-                    .forEach(blocker -> {
-                        out().println("  blocker      " + blocker.problem());
-                        out().println("    remedy     " + blocker.remedy());
-                    });
-            if (preflight.purgeBlockers().isEmpty()) {
-                preflight
-                        .programs()
-                        .forEach(program -> out().println("  note         " + program
-                                + " may use the table, and cannot see archived rows"));
-            }
-            preflight
-                    .narrowAccounts()
-                    .forEach(account -> out().println("  note         " + account
-                            + " will need the catalog to read the table: GRANT SELECT ON "
-                            + Sql.name(table.name().schema()) + ".* TO " + account));
-            out().println();
+            Estimate found = estimate;
+            printTogether(out -> print(out, label(shard, table.name()), blocked, table, preflight, found));
             anyChecked = true;
             return blocked ? Main.FAILED : 0;
         });
     }
 
-    private void print(Estimate estimate) {
-        out().println("  would move   " + Figures.count(estimate.movingRows()) + " of "
+    private static void print(
+            PrintWriter out,
+            String label,
+            boolean blocked,
+            TableSettings table,
+            Preflight preflight,
+            @Nullable Estimate estimate) {
+        out.println(label + ": " + (blocked ? "blocked" : "ready"));
+        if (estimate != null) {
+            print(out, estimate);
+        }
+        Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream())
+                .forEach(blocker -> {
+                    out.println("  blocker      " + blocker.problem());
+                    out.println("    remedy     " + blocker.remedy());
+                });
+        if (preflight.purgeBlockers().isEmpty()) {
+            preflight
+                    .programs()
+                    .forEach(program -> out.println(
+                            "  note         " + program + " may use the table, and cannot see archived rows"));
+        }
+        preflight
+                .narrowAccounts()
+                .forEach(account -> out.println("  note         " + account
+                        + " will need the catalog to read the table: GRANT SELECT ON "
+                        + Sql.name(table.name().schema()) + ".* TO " + account));
+        out.println();
+    }
+
+    private static void print(PrintWriter out, Estimate estimate) {
+        out.println("  would move   " + Figures.count(estimate.movingRows()) + " of "
                 + Figures.count(estimate.rows(), "row"));
-        out().println("  size         about " + Figures.bytes(estimate.mysqlBytes()) + " in MySQL, about "
+        out.println("  size         about " + Figures.bytes(estimate.mysqlBytes()) + " in MySQL, about "
                 + Figures.bytes(estimate.archiveBytes()) + " as Parquet");
         double saving = Math.max(0, estimate.monthlySavingDollars());
-        out().printf(
-                        Locale.ROOT,
-                        "  saving       %s a month, at $%s a GB on RDS and $%s on S3, once the space is reclaimed%n",
-                        saving < 0.01 ? "under $0.01" : String.format(Locale.ROOT, "about $%,.2f", saving),
-                        Estimate.RDS_PRICE,
-                        Estimate.S3_PRICE);
+        out.printf(
+                Locale.ROOT,
+                "  saving       %s a month, at $%s a GB on RDS and $%s on S3, once the space is reclaimed%n",
+                saving < 0.01 ? "under $0.01" : String.format(Locale.ROOT, "about $%,.2f", saving),
+                Estimate.RDS_PRICE,
+                Estimate.S3_PRICE);
         if (estimate.unstorableRows() > 0) {
-            out().println("  would stay   " + ArchiveCommand.unstorable(estimate.unstorableRows()));
+            out.println("  would stay   " + ArchiveCommand.unstorable(estimate.unstorableRows()));
         }
     }
 }

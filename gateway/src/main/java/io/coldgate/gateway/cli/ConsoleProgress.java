@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.job.Progress;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -14,6 +15,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
 
     private final PrintWriter err;
     private final String table;
+    private final Places.@Nullable Place place = Places.current();
     private @Nullable ProgressBar bar;
     private String phase = "";
     private long expected;
@@ -35,7 +37,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         startNanos = System.nanoTime();
         lineNanos = startNanos;
         // The launcher knows whether standard error is a terminal; Java 17 cannot tell.
-        if (Boolean.getBoolean("coldgate.terminal")) {
+        if (Boolean.getBoolean("coldgate.terminal") && (place == null || place.alone())) {
             bar = new ProgressBarBuilder()
                     .setTaskName(table + ": " + name)
                     .setInitialMax(expectedRows)
@@ -69,6 +71,14 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         if (bar != null) {
             bar.close();
             bar = null;
+        }
+    }
+
+    @Override
+    public void paused(String reason, Duration time) {
+        if (place != null && place.keepsOthersWaiting(time)) {
+            throw new ColdgateException("the job gave its place to the next shard after a pause of "
+                    + Figures.time(time) + " (" + reason + "); running it again resumes it");
         }
     }
 

@@ -27,6 +27,11 @@ final class EraseCommand extends RowsCommand {
     String ended;
 
     @Override
+    boolean asksQuestions() {
+        return !yes;
+    }
+
+    @Override
     int run(Configuration configuration, Shard shard) {
         if (selection().equals(Selection.ALL)) {
             throw new ConfigurationException("erase needs to know which rows; add --tenant or --where");
@@ -47,7 +52,8 @@ final class EraseCommand extends RowsCommand {
     private void confirm(String label, Eraser.Counts counts) {
         out().println(label + ": found " + describe(counts));
         counts.leftOut().forEach(message -> err().println(label + ": " + message));
-        if (yes) {
+        // Most shards have no row of a tenant, and nothing is erased where nothing was found.
+        if (yes || (severalShards() && counts.isEmpty())) {
             return;
         }
         Console console = System.console();

@@ -18,6 +18,7 @@ import picocli.CommandLine;
             ArchiveCommand.class,
             ValidateCommand.class,
             StatusCommand.class,
+            FilesCommand.class,
             CompactCommand.class,
             ReclaimCommand.class,
             RestoreCommand.class,
@@ -55,12 +56,17 @@ public final class Main {
 
     /** One line for what a user can fix; a stack trace only for a fault in Coldgate. */
     static int report(Exception failure, PrintWriter err) {
+        return report("", failure, err);
+    }
+
+    /** @param subject goes before the message */
+    static int report(String subject, Exception failure, PrintWriter err) {
         if (!(failure instanceof ColdgateException)) {
-            err.println("coldgate: internal error; please report it with this trace");
+            err.println("coldgate: " + subject + "internal error; please report it with this trace");
             failure.printStackTrace(err);
             return FAILED;
         }
-        err.println("coldgate: " + failure.getMessage());
+        err.println("coldgate: " + subject + failure.getMessage());
         return failure instanceof ConfigurationException ? WRONG_USAGE : FAILED;
     }
 }

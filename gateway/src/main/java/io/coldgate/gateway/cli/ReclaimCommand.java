@@ -14,6 +14,11 @@ import picocli.CommandLine;
         description = "Rebuild purged tables online, so that their free pages go back to the disk.")
 final class ReclaimCommand extends TablesCommand {
     @Override
+    long heapBytesPerShard() {
+        return 0;
+    }
+
+    @Override
     int run(Configuration configuration, Shard shard) {
         List<ArchivedTable> tables = archived(shard);
         if (tables.isEmpty()) {

@@ -14,6 +14,11 @@ final class ReleaseCommand extends TablesCommand {
     String tenant;
 
     @Override
+    long heapBytesPerShard() {
+        return 0;
+    }
+
+    @Override
     int run(Configuration configuration, Shard shard) {
         return each(known(configuration, shard), table -> {
             out().println(label(shard, table)

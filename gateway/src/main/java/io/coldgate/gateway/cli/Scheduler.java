@@ -1,88 +1,127 @@
 package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.server.Endpoint;
+import io.coldgate.storage.Background;
 import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.Turns;
-import io.coldgate.storage.store.ObjectStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Runs the configuration's schedule beside a gateway, on a thread for each shard. */
+/** Runs the configuration's schedule beside a gateway, on a few shards at once. */
 final class Scheduler implements AutoCloseable {
     private static final Duration LONGEST_POLL = Duration.ofSeconds(15);
 
     private final ConfiguredCommand serve;
     private final Configuration configuration;
-    private final ObjectStore store;
-    private final List<Shard> shards = new ArrayList<>();
-    private final ScheduledExecutorService threads;
+    private final Turns.Schedule schedule;
+    private final Places places;
+    private final List<Background.Routine> polls = new ArrayList<>();
+    private final long startNanos = System.nanoTime();
 
-    Scheduler(ConfiguredCommand serve, Configuration configuration, ObjectStore store) {
+    Scheduler(ConfiguredCommand serve, Configuration configuration, Turns.Schedule schedule, List<Endpoint> endpoints) {
         this.serve = serve;
         this.configuration = configuration;
-        this.store = store;
-        this.threads =
-                Executors.newScheduledThreadPool(configuration.shards().size(), Threads.daemons("coldgate-schedule"));
+        this.schedule = schedule;
+        this.places = new Places(
+                configuration.parallelism().jobsBeside(configuration.cacheBytes()),
+                configuration.parallelism().longestPause());
+        Duration pause = Collections.min(List.of(LONGEST_POLL, schedule.every().dividedBy(4)));
+        for (Endpoint endpoint : endpoints) {
+            if (!endpoint.server().replica()) {
+                ShardSchedule shard = new ShardSchedule(endpoint);
+                polls.add(new Background.Routine(pause, () -> !shard.queued, shard::poll));
+            }
+        }
+        polls.forEach(Background.Routine::start);
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
-    void start() {
-        Turns.Schedule schedule = configuration.schedule();
-        if (schedule == null) {
-            return;
-        }
-        long pollMillis = Math.min(LONGEST_POLL.toMillis(), schedule.every().toMillis() / 4);
-        for (Configuration.ShardSettings settings : configuration.shards()) {
-            Shard shard = settings.connect(store);
-            shards.add(shard);
-            Turns turns = new Turns(shard, schedule);
-            threads.scheduleWithFixedDelay(
-                    () -> reporting(() -> turns.offer(() -> turn(shard, schedule))),
-                    0,
-                    pollMillis,
-                    TimeUnit.MILLISECONDS);
-        }
-    }
+    /** One shard's turns. Either its poll or its jobs run, never both. */
+    private final class ShardSchedule {
+        private final Endpoint endpoint;
+        private @Nullable Turns turns;
+        private volatile boolean queued;
+        private boolean failing;
 
-    /** Expiry goes first, so that no row is copied only to be erased. */
-    private void turn(Shard shard, Turns.Schedule schedule) {
-        serve.out()
-                .println(Instant.now().truncatedTo(java.time.temporal.ChronoUnit.SECONDS)
-                        + " running the scheduled jobs of shard " + shard.name());
-        if (configuration.tables().stream().anyMatch(table -> table.expireWhen() != null)) {
-            reporting(() -> new ExpireCommand().runWithin(serve, configuration, shard));
+        ShardSchedule(Endpoint endpoint) {
+            this.endpoint = endpoint;
         }
-        if (!configuration.tables().isEmpty()) {
+
+        @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
+        void poll() {
+            reporting(() -> {
+                Shard shard = endpoint.reach().reading().shard();
+                Turns own = turns != null
+                        ? turns
+                        : new Turns(shard, schedule, Duration.ofNanos(System.nanoTime() - startNanos));
+                turns = own;
+                boolean due = own.due();
+                failing &= due;
+                if (due) {
+                    queued = true;
+                    places.submit(shard.name(), () -> {
+                        reporting(() -> own.offer(() -> turn(shard)));
+                        queued = false;
+                    });
+                }
+            });
+        }
+
+        /** Tells of an outage once. */
+        private void reporting(Runnable work) {
+            try {
+                work.run();
+            } catch (RuntimeException e) {
+                if (!failing && !places.isClosed()) {
+                    Main.report(endpoint + " is left out of the schedule, and will catch up: ", e, serve.err());
+                }
+                failing = true;
+            }
+        }
+
+        /** Expiry goes first, so that no row is copied only to be erased. */
+        private void turn(Shard shard) {
+            say("running the scheduled jobs of shard " + shard.name());
             ArchiveCommand archive = new ArchiveCommand();
             archive.purge = schedule.purge();
-            reporting(() -> archive.runWithin(serve, configuration, shard));
-        }
-        reporting(() -> new CompactCommand().runWithin(serve, configuration, shard));
-        // A gateway that is stopping leaves the turn for another to finish.
-        if (threads.isShutdown()) {
-            throw new ColdgateException(
-                    "the gateway stopped during its scheduled jobs; the next one to run resumes them");
+            boolean expiring = configuration.tables().stream().anyMatch(table -> table.expireWhen() != null);
+            int status = expiring ? run(new ExpireCommand(), shard) : 0;
+            status |= configuration.tables().isEmpty() ? 0 : run(archive, shard);
+            status |= run(new CompactCommand(), shard);
+            // Throwing leaves the turn unfinished: for another gateway, or until the server is back.
+            if (places.isClosed()) {
+                throw new ColdgateException(
+                        "the gateway stopped during its scheduled jobs; the next one to run resumes them");
+            }
+            if (status != 0) {
+                shard.server().connect().close();
+            }
+            failing = false;
+            say("the scheduled jobs of shard " + shard.name()
+                    + (status == 0 ? " are done" : " had problems; the next turn tries again"));
         }
     }
 
-    private void reporting(Runnable work) {
+    private int run(ShardsCommand command, Shard shard) {
         try {
-            work.run();
+            return command.runWithin(serve, configuration, shard);
         } catch (RuntimeException e) {
-            Main.report(e, serve.err());
+            return Main.report(shard.name() + ": ", e, serve.err());
         }
+    }
+
+    private void say(String event) {
+        serve.out().println(Instant.now().truncatedTo(java.time.temporal.ChronoUnit.SECONDS) + " " + event);
     }
 
     @Override
     public void close() {
-        threads.shutdownNow();
-        shards.forEach(Shard::close);
+        places.close();
+        polls.forEach(Background.Routine::close);
     }
 }

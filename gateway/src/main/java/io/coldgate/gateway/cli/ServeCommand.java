@@ -1,13 +1,15 @@
 package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.storage.Threads;
+import io.coldgate.storage.job.Turns;
 import io.coldgate.storage.store.ObjectStore;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import picocli.CommandLine;
 
 /** {@code coldgate serve}. */
@@ -15,14 +17,16 @@ import picocli.CommandLine;
 final class ServeCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration, ObjectStore store) {
+        Turns.Schedule schedule = configuration.schedule();
         try (Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class))) {
-            for (Configuration.ShardSettings shard : configuration.shards()) {
-                InetSocketAddress address = service.address(shard.name());
-                out().println("listening on " + address.getHostString() + ":" + address.getPort() + " for MySQL at "
-                        + shard.server().address());
+            List<Endpoint> endpoints = service.endpoints();
+            for (Endpoint endpoint : endpoints) {
+                out().println("listening on " + endpoint.listening() + " for MySQL at "
+                        + endpoint.server().address() + (endpoints.size() > 1 ? ", " + endpoint : "")
+                        + (endpoint.started() == null ? ", which is down" : ""));
             }
-            try (Scheduler scheduler = new Scheduler(this, configuration, store)) {
-                scheduler.start();
+            try (Scheduler scheduler =
+                    schedule == null ? null : new Scheduler(this, configuration, schedule, endpoints)) {
                 runUntilStopped();
             }
         }

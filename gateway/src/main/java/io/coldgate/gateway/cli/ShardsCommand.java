@@ -1,23 +1,47 @@
 package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.config.Parallelism;
 import io.coldgate.planner.plan.ConditionPruner;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.job.EndedArchives;
 import io.coldgate.storage.job.JobContext;
 import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.ShardNames;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.TableName;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 
-/** A command that works on tables, on each shard in turn. */
+/** A command that works on tables, on the chosen shards. Several threads may be in {@code run} at once, a shard each. */
 abstract class ShardsCommand extends ConfiguredCommand {
+    @CommandLine.Option(
+            names = "--shard",
+            paramLabel = "NAME",
+            split = ",",
+            description = "Only these shards; * in a name stands for any text (default: all).")
+    List<String> shardNames = new ArrayList<>();
+
+    @CommandLine.Option(
+            names = "--parallel",
+            paramLabel = "N",
+            description = "Work on up to N shards at once (default: limits.parallel_shards).")
+    @Nullable
+    Integer parallel;
+
     private boolean severalShards;
 
     /** The tables that were typed; none means all. */
@@ -26,31 +50,96 @@ abstract class ShardsCommand extends ConfiguredCommand {
     /** Returns the exit status for one shard. */
     abstract int run(Configuration configuration, Shard shard);
 
+    /** The heap that the work on one shard may take, or 0 if it holds no rows. */
+    long heapBytesPerShard() {
+        return Parallelism.JOB_HEAP_BYTES;
+    }
+
+    /** Whether the shards must take turns, as at a terminal. */
+    boolean asksQuestions() {
+        return false;
+    }
+
+    /** Prints what is known only once every shard has had its turn. */
+    void finish(ShardOutcomes outcomes) {}
+
     @Override
     int run(Configuration configuration, ObjectStore store) {
         severalShards = configuration.shards().size() > 1;
-        return each(configuration.shards(), settings -> {
-            try (Shard shard = settings.connect(store)) {
-                return run(configuration, shard);
-            }
-        });
+        List<Configuration.ShardSettings> chosen = chosenShards(configuration);
+        ShardOutcomes outcomes = new ShardOutcomes(
+                chosen.stream().map(Configuration.ShardSettings::name).toList(), severalShards, err());
+        try (Places places = new Places(
+                width(configuration, chosen.size()), configuration.parallelism().longestPause())) {
+            chosen.stream()
+                    .map(settings -> places.submit(
+                            settings.name(),
+                            () -> outcomes.attempt(settings.name(), () -> {
+                                try (Shard shard = settings.connect(store)) {
+                                    return run(configuration, shard);
+                                }
+                            })))
+                    .toList()
+                    .forEach(Threads::await);
+        }
+        finish(outcomes);
+        return outcomes.conclude(out());
+    }
+
+    /** Those that {@code --shard} names, in the configuration's order. */
+    List<Configuration.ShardSettings> chosenShards(Configuration configuration) {
+        return shardNames.isEmpty()
+                ? configuration.shards()
+                : ShardNames.choose(configuration.shards(), Configuration.ShardSettings::name, shardNames);
+    }
+
+    private int width(Configuration configuration, int shards) {
+        if (parallel != null && parallel < 1) {
+            throw new ConfigurationException("--parallel is " + parallel + "; give 1 or more");
+        }
+        int wanted = asksQuestions()
+                ? 1
+                : Math.min(
+                        shards,
+                        Objects.requireNonNullElse(
+                                parallel, configuration.parallelism().shards()));
+        int fitting = Parallelism.fitting(wanted, heapBytesPerShard(), 0);
+        if (fitting < wanted && parallel != null) {
+            err().println("coldgate: the heap has room for " + Figures.count(fitting, "shard") + " at once; for "
+                    + wanted + ", set JAVA_OPTS=-Xmx" + ((heapBytesPerShard() * wanted * 9 / 8) >> 20) + "m");
+        }
+        return fitting;
     }
 
     /** Goes on after one fails, and returns the worst exit status. */
     <T> int each(Collection<T> all, java.util.function.ToIntFunction<T> work) {
+        Places.Place place = Places.current();
         int status = 0;
         for (T one : all) {
             try {
                 status = Math.max(status, work.applyAsInt(one));
             } catch (ColdgateException e) {
-                status = Math.max(status, Main.report(e, err()));
+                status = Math.max(
+                        status, Main.report(severalShards && place != null ? place.shard() + ": " : "", e, err()));
             }
         }
         return status;
     }
 
+    boolean severalShards() {
+        return severalShards;
+    }
+
     String label(Shard shard, TableName table) {
         return (severalShards ? shard.name() + ": " : "") + table;
+    }
+
+    /** Prints several lines with no other shard's between them. */
+    void printTogether(Consumer<PrintWriter> printer) {
+        StringWriter lines = new StringWriter();
+        printer.accept(new PrintWriter(lines));
+        out().print(lines);
+        out().flush();
     }
 
     /** The chosen tables of the configuration. */

@@ -5,56 +5,138 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableStatus;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableHold;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.table.InnoDbSize;
 import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import picocli.CommandLine;
 
 /** {@code coldgate status}. */
 @CommandLine.Command(name = "status", description = "Show where each table's rows are, and what its last job is doing.")
 final class StatusCommand extends TablesCommand {
+    private static final List<String> HEADER =
+            List.of("shard", "table", "in MySQL (estimate)", "copied, not purged", "archived", "files", "last job");
+
+    private record Sizes(
+            long hotRows, long hotBytes, long copiedRows, long archivedRows, long files, long archiveBytes) {
+        Sizes plus(Sizes other) {
+            return new Sizes(
+                    hotRows + other.hotRows,
+                    hotBytes + other.hotBytes,
+                    copiedRows + other.copiedRows,
+                    archivedRows + other.archivedRows,
+                    files + other.files,
+                    archiveBytes + other.archiveBytes);
+        }
+
+        List<String> row(String shard, TableName table, String last) {
+            return List.of(
+                    shard,
+                    table.toString(),
+                    Figures.count(hotRows, "row") + ", " + Figures.bytes(hotBytes),
+                    Figures.count(copiedRows, "row"),
+                    Figures.count(archivedRows, "row"),
+                    Figures.count(files) + ", " + Figures.bytes(archiveBytes),
+                    last);
+        }
+    }
+
+    private record Line(TableName table, Sizes sizes, String lastJob) {}
+
+    private record Report(List<Line> lines, List<String> holds) {}
+
+    private final Map<String, Report> reports = new ConcurrentHashMap<>();
+
+    @Override
+    long heapBytesPerShard() {
+        return 0;
+    }
+
     @Override
     int run(Configuration configuration, Shard shard) {
-        List<List<String>> rows = new ArrayList<>();
-        rows.add(List.of("table", "in MySQL (estimate)", "copied, not purged", "archived", "files", "last job"));
         List<TableName> chosen = known(configuration, shard);
         List<ArchivedTable> tables = shard.tables().stream()
                 .filter(table -> chosen.contains(table.name()))
                 .toList();
-        List<String> holds = new ArrayList<>();
+        Report report = new Report(new ArrayList<>(), new ArrayList<>());
         chosen.stream()
                 .filter(table -> TableHold.exists(shard, table))
-                .forEach(table -> holds.add(label(shard, table) + ": held in MySQL: the whole table"));
-        for (ArchivedTable table : tables) {
-            TableStatus status = shard.server().call(db -> TableStatus.read(db, table));
-            if (status.holds().rows() > 0) {
-                holds.add(label(shard, table.name()) + ": held in MySQL: "
-                        + Figures.count(status.holds().rows(), "restored row"));
+                .forEach(table -> report.holds().add(label(shard, table) + ": held in MySQL: the whole table"));
+        tables.forEach(table ->
+                add(report, label(shard, table.name()), shard.server().call(db -> TableStatus.read(db, table))));
+        for (TableSettings settings : configuration.tables()) {
+            if (chosen.contains(settings.name())
+                    && tables.stream().noneMatch(table -> table.name().equals(settings.name()))) {
+                InnoDbSize size = shard.server().call(db -> InnoDbSize.of(db, settings.name()));
+                report.lines().add(new Line(settings.name(), new Sizes(size.rows(), size.bytes(), 0, 0, 0, 0), "none"));
             }
-            status.holds()
-                    .tenants()
-                    .forEach(tenant -> holds.add(label(shard, table.name()) + ": held in MySQL: tenant " + tenant));
-            rows.add(List.of(
-                    label(shard, table.name()),
-                    Figures.count(status.hotRows(), "row") + ", " + Figures.bytes(status.hotBytes()),
-                    Figures.count(status.copiedRows(), "row"),
-                    Figures.count(status.archivedRows(), "row"),
-                    status.liveFiles().size() + ", " + Figures.bytes(status.archiveBytes()),
-                    status.lastJob()
-                            .map(job -> job.state().name().toLowerCase(Locale.ROOT) + " at " + job.updatedAt() + " UTC"
-                                    + (job.paused() == null ? "" : "; paused: " + job.paused()))
-                            .orElse("none")));
         }
-        configuration.tables().stream()
-                .filter(settings -> chosen.contains(settings.name())
-                        && tables.stream().noneMatch(table -> table.name().equals(settings.name())))
-                .forEach(settings -> rows.add(List.of(label(shard, settings.name()), "all", "-", "-", "-", "none")));
-        Figures.table(out(), "", rows);
+        reports.put(shard.name(), report);
+        return 0;
+    }
+
+    private static void add(Report report, String label, TableStatus status) {
+        if (status.holds().rows() > 0) {
+            report.holds()
+                    .add(label + ": held in MySQL: "
+                            + Figures.count(status.holds().rows(), "restored row"));
+        }
+        status.holds().tenants().forEach(tenant -> report.holds().add(label + ": held in MySQL: tenant " + tenant));
+        report.lines()
+                .add(new Line(
+                        status.table().name(),
+                        new Sizes(
+                                status.hotRows(),
+                                status.hotBytes(),
+                                status.copiedRows(),
+                                status.archivedRows(),
+                                status.liveFiles().size(),
+                                status.archiveBytes()),
+                        status.lastJob()
+                                .map(job -> job.state().name().toLowerCase(Locale.ROOT) + " at " + job.updatedAt()
+                                        + " UTC" + (job.paused() == null ? "" : "; paused: " + job.paused()))
+                                .orElse("none")));
+    }
+
+    @Override
+    void finish(ShardOutcomes outcomes) {
+        if (reports.isEmpty()) {
+            return;
+        }
+        List<List<String>> rows = new ArrayList<>(List.of(HEADER));
+        List<String> holds = new ArrayList<>();
+        Map<TableName, Sizes> totals = new LinkedHashMap<>();
+        for (String shard : outcomes.shards()) {
+            Report report = reports.get(shard);
+            if (report == null) {
+                rows.add(List.of(shard, "left out", "", "", "", "", ""));
+                continue;
+            }
+            for (Line line : report.lines()) {
+                rows.add(line.sizes().row(shard, line.table(), line.lastJob()));
+                totals.merge(line.table(), line.sizes(), Sizes::plus);
+            }
+            holds.addAll(report.holds());
+        }
+        int missing = outcomes.shards().size() - reports.size();
+        if (outcomes.shards().size() > 1) {
+            totals.forEach((table, sizes) -> rows.add(sizes.row(
+                    "total", table, missing == 0 ? "" : "(without " + Figures.count(missing, "shard") + ")")));
+        }
+        Figures.table(
+                out(),
+                "",
+                rows.stream()
+                        .map(row -> row.subList(severalShards() ? 0 : 1, row.size()))
+                        .toList());
         holds.forEach(out()::println);
         if (!holds.isEmpty()) {
             out().println("`coldgate release` lets held rows be archived again");
         }
-        return 0;
     }
 }

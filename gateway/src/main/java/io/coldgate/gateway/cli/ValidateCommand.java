@@ -46,7 +46,8 @@ final class ValidateCommand extends TablesCommand {
                     + (differences.get() == 0 ? "clean" : Figures.count(differences.get(), "difference")) + ", "
                     + Figures.count(rows, "stored row") + " checked"
                     + (differences.get() > MAX_SHOWN
-                            ? "; SELECT * FROM COLDGATE_DIFF('" + table.name() + "') lists them all"
+                            ? "; SELECT * FROM COLDGATE_DIFF('" + table.name() + "')"
+                                    + (severalShards() ? " on that shard" : "") + " lists them all"
                             : ""));
             return differences.get() > 0 ? Main.FAILED : 0;
         });

@@ -10,6 +10,7 @@ import io.coldgate.storage.store.ObjectStore;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,10 +31,24 @@ public record Configuration(
         long stageBytes,
         int thawRows,
         Duration grace,
-        Turns.@Nullable Schedule schedule) {
-    /** One server, and where the gateway stands in for it. */
+        Turns.@Nullable Schedule schedule,
+        Parallelism parallelism) {
+    /** A replica, and where the gateway stands in for it. */
+    public record Reader(ServerSettings server, InetSocketAddress listen) {}
+
+    /**
+     * One server, and where the gateway stands in for it.
+     *
+     * @param readers those of the replicas that the gateway fronts too
+     * @param operators its accounts that may ask about the other shards, as {@code user@host}
+     */
     public record ShardSettings(
-            String name, ServerSettings server, InetSocketAddress listen, List<ServerSettings> replicas) {
+            String name,
+            ServerSettings server,
+            InetSocketAddress listen,
+            List<ServerSettings> replicas,
+            List<Reader> readers,
+            Set<String> operators) {
         public Shard connect(ObjectStore store) {
             return Shard.connect(name, server, replicas, store);
         }

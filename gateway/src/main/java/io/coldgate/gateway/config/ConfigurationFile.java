@@ -5,31 +5,25 @@ import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.job.Turns;
-import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.store.FolderStore;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.store.S3Store;
 import io.coldgate.storage.table.TableName;
-import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads {@code coldgate.yaml}. Each mistake is reported with its line and its fix. */
 public final class ConfigurationFile {
     private static final Pattern S3 = Pattern.compile("(?i:s3)://([\\w.-]+)(?:/+(.*?))?/*");
-    private static final Pattern ADDRESS = Pattern.compile("(?:(\\[.+]|[^:\\s]+):)?(\\d{1,5})");
+
     private static final Pattern TIME = Pattern.compile("([01]?\\d|2[0-3]):([0-5]\\d)");
     private static final int MAX_BYTES = 4 << 20;
 
@@ -55,14 +49,16 @@ public final class ConfigurationFile {
                         "purge",
                         "limits",
                         "compact",
-                        "schedule");
+                        "schedule",
+                        "operators");
         refuseIfSet(root.get("views"));
-        Setting purge = root.get("purge").allowing("batch_rows", "max_replica_lag_seconds", "max_threads_running");
-        Setting limits = root.get("limits").allowing("cache_mb", "stage_mb", "thaw_rows");
+        Setting purge =
+                root.get("purge").allowing("batch_rows", "max_replica_lag_seconds", "max_threads_running", "max_pause");
+        Setting limits = root.get("limits").allowing("cache_mb", "stage_mb", "thaw_rows", "parallel_shards");
         Setting tls = root.get("tls").allowing("certificate", "key");
         return new Configuration(
                 store(root.get("archive"), root.get("s3").allowing("endpoint", "region", "path_style")),
-                shards(root),
+                ShardsSection.read(root),
                 tables(root.get("tables")),
                 new PurgeSettings(
                         purge.get("batch_rows").number(PurgeSettings.DEFAULT.batchRows(), 1, 10_000),
@@ -78,7 +74,10 @@ public final class ConfigurationFile {
                 (long) limits.get("stage_mb").number(256, 1, 16_384) << 20,
                 limits.get("thaw_rows").number(10_000, 1, 1_000_000),
                 root.get("compact").allowing("grace").get("grace").duration(DEFAULT_GRACE),
-                root.get("schedule").isSet() ? schedule(root.get("schedule").allowing("every", "at", "purge")) : null);
+                root.get("schedule").isSet() ? schedule(root.get("schedule").allowing("every", "at", "purge")) : null,
+                new Parallelism(
+                        limits.get("parallel_shards").number(8, 1, 1024),
+                        purge.get("max_pause").duration(Duration.ofMinutes(10))));
     }
 
     private static Turns.Schedule schedule(Setting schedule) {
@@ -127,70 +126,6 @@ public final class ConfigurationFile {
                 s3.get("path_style").flag(false));
         String prefix = bucket.group(2) == null || bucket.group(2).isEmpty() ? "" : bucket.group(2) + "/";
         return () -> new S3Store(bucket.group(1), prefix, settings);
-    }
-
-    private static List<Configuration.ShardSettings> shards(Setting root) {
-        List<Configuration.ShardSettings> shards = new ArrayList<>();
-        root.get("shards").entries().forEach((name, shard) -> {
-            shard.allowing("host", "port", "user", "password", "tls", "tls_ca", "listen", "replicas");
-            ServerSettings server = server(shard, null);
-            InetSocketAddress listen = address(shard.get("listen").isSet() ? shard.get("listen") : root.get("listen"));
-            if (listen.getPort() != 0
-                    && shards.stream().anyMatch(other -> other.listen().equals(listen))) {
-                throw shard.error("would listen where another shard does; give it a `listen` of its own");
-            }
-            List<ServerSettings> replicas = shard.get("replicas").list().stream()
-                    .map(replica ->
-                            server(replica.allowing("host", "port", "user", "password", "tls", "tls_ca"), server))
-                    .toList();
-            shards.add(new Configuration.ShardSettings(name, server, listen, replicas));
-        });
-        if (shards.isEmpty()) {
-            throw root.get("shards")
-                    .error(
-                            "is missing; add one, such as main: {host: 127.0.0.1, user: coldgate, password: \"${COLDGATE_PASSWORD}\"}");
-        }
-        return shards;
-    }
-
-    /** @param source gives a replica what it does not set itself */
-    private static ServerSettings server(Setting server, @Nullable ServerSettings source) {
-        String host = server.get("host").text("127.0.0.1");
-        if (!host.matches("[\\w.-]+|\\[?[\\p{XDigit}.]*(:[\\p{XDigit}.]*){2,}]?")) {
-            throw server.get("host").error("'" + host + "' is not a host name or address; give the port in `port`");
-        }
-        Path ca = server.get("tls_ca").isSet() ? server.get("tls_ca").path("") : source == null ? null : source.tlsCa();
-        ServerSettings.Tls tls = source != null
-                ? source.tls()
-                : ca != null ? ServerSettings.Tls.VERIFY_IDENTITY : ServerSettings.Tls.PREFERRED;
-        if (server.get("tls").isSet()) {
-            String mode = server.get("tls").text("");
-            tls = Stream.of(ServerSettings.Tls.values())
-                    .filter(known -> known.name().equalsIgnoreCase(mode))
-                    .findFirst()
-                    .orElseThrow(() -> server.get("tls")
-                            .error("write disabled, preferred, required, verify_ca or verify_identity"));
-        }
-        return new ServerSettings(
-                server.name(),
-                host.replaceAll("[\\[\\]]", ""),
-                server.get("port").number(3306, 1, 65_535),
-                source != null && !server.get("user").isSet()
-                        ? source.user()
-                        : server.get("user").text("coldgate"),
-                Objects.requireNonNullElse(
-                        server.get("password").optionalText(), source == null ? "" : source.password()),
-                tls,
-                ca);
-    }
-
-    private static InetSocketAddress address(Setting listen) {
-        Matcher parts = ADDRESS.matcher(listen.isSet() ? listen.text("") : "3307");
-        if (!parts.matches() || Integer.parseInt(parts.group(2)) > 65_535) {
-            throw listen.error("write an address and a port, such as 127.0.0.1:3307");
-        }
-        return new InetSocketAddress(
-                Objects.requireNonNullElse(parts.group(1), "127.0.0.1"), Integer.parseInt(parts.group(2)));
     }
 
     private static List<TableSettings> tables(Setting tables) {

@@ -11,10 +11,8 @@ import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.mysql.ServerSettings;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.util.concurrent.ScheduledFuture;
@@ -85,13 +83,9 @@ final class ClientConnection implements Leg.Listener {
                             if (connected.isSuccess()) {
                                 new ClientConnection(listener, client, connected.channel()).start();
                             } else {
-                                ByteBuf packet = Unpooled.buffer();
-                                Wire.frame(
-                                        packet,
-                                        0,
-                                        Results.earlyError(Refusal.FAILURE.of("cannot reach MySQL at "
-                                                + target.address() + "; check that it is running")));
-                                client.writeAndFlush(packet).addListener(ChannelFutureListener.CLOSE);
+                                Gateway.refuse(
+                                        client,
+                                        "cannot reach MySQL at " + target.address() + "; check that it is running");
                             }
                         }));
     }

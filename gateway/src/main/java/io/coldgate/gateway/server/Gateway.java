@@ -1,12 +1,17 @@
 package io.coldgate.gateway.server;
 
-import io.coldgate.planner.route.Engine;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
@@ -17,11 +22,11 @@ import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import java.net.InetSocketAddress;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
 /** The MySQL-protocol server: a listening socket for each shard, on shared event loops and workers. */
 public final class Gateway implements AutoCloseable {
@@ -32,12 +37,8 @@ public final class Gateway implements AutoCloseable {
     private final ExecutorService workers = Executors.newCachedThreadPool(Threads.daemons("coldgate-worker"));
 
     /** Returns the address that it is listening on. */
-    public InetSocketAddress listen(InetSocketAddress address, Engine engine, Tls.@Nullable Identity identity) {
-        Listener listener = new Listener(
-                engine,
-                new Tls(identity, engine.reading().shard().server().settings()),
-                workers,
-                new ConcurrentHashMap<>());
+    InetSocketAddress listen(InetSocketAddress address, Endpoint endpoint, Tls tls) {
+        Map<Long, ClientConnection> sessions = new ConcurrentHashMap<>();
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
                 .channel(Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
@@ -46,7 +47,13 @@ public final class Gateway implements AutoCloseable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel client) {
-                        ClientConnection.open(listener, client);
+                        workers.execute(() -> {
+                            try {
+                                ClientConnection.open(new Listener(endpoint.engine(), tls, workers, sessions), client);
+                            } catch (RuntimeException e) {
+                                refuse(client, endpoint + " is not available: " + e.getMessage());
+                            }
+                        });
                     }
                 })
                 .bind(address)
@@ -57,6 +64,13 @@ public final class Gateway implements AutoCloseable {
                     + "); change `listen`, or stop what is using the port");
         }
         return (InetSocketAddress) bound.channel().localAddress();
+    }
+
+    /** Sends an error in place of the server's greeting. */
+    static void refuse(Channel client, String reason) {
+        ByteBuf packet = Unpooled.buffer();
+        Wire.frame(packet, 0, Results.earlyError(Refusal.FAILURE.of(reason)));
+        client.writeAndFlush(packet).addListener(ChannelFutureListener.CLOSE);
     }
 
     @Override

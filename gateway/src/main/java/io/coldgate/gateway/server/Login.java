@@ -125,7 +125,7 @@ final class Login {
 
     private byte[] translate(byte[] answer) {
         try {
-            return Sha2Password.translate(answer, nonce, client, server, tls);
+            return Sha2Password.translate(answer, nonce, client, server);
         } catch (GeneralSecurityException e) {
             throw refusal(
                     "the password was not encrypted for this gateway; connect with TLS, or let the client fetch the public key");

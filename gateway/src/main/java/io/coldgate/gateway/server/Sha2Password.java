@@ -24,8 +24,7 @@ final class Sha2Password {
     private Sha2Password() {}
 
     /** Takes the client's answer to "full authentication needed", and returns what the server should get. */
-    static byte[] translate(byte[] answer, byte[] nonce, Leg client, Leg server, Tls tls)
-            throws GeneralSecurityException {
+    static byte[] translate(byte[] answer, byte[] nonce, Leg client, Leg server) throws GeneralSecurityException {
         if (client.hasTls()) {
             server.say(ASK_FOR_KEY);
             byte[] reply = server.receive();
@@ -42,12 +41,12 @@ final class Sha2Password {
         byte[] encrypted = answer;
         if (Arrays.equals(answer, ASK_FOR_KEY)) {
             String key = Base64.getMimeEncoder(64, new byte[] {'\n'})
-                    .encodeToString(tls.ownKey().getPublic().getEncoded());
+                    .encodeToString(Tls.ownKey().getPublic().getEncoded());
             client.say(Wire.command(
                     Wire.MORE_DATA, "-----BEGIN PUBLIC KEY-----\n" + key + "\n-----END PUBLIC KEY-----\n"));
             encrypted = client.receive();
         }
-        return masked(rsa(Cipher.DECRYPT_MODE, tls.ownKey().getPrivate(), encrypted), nonce);
+        return masked(rsa(Cipher.DECRYPT_MODE, Tls.ownKey().getPrivate(), encrypted), nonce);
     }
 
     private static byte[] masked(byte[] password, byte[] nonce) {

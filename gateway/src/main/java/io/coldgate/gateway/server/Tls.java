@@ -28,11 +28,12 @@ public final class Tls {
     /** The gateway's own certificate chain and its PKCS #8 key, as PEM files. */
     public record Identity(Path certificate, Path key) {}
 
+    private static @Nullable KeyPair ownKey;
+
     private final @Nullable Identity identity;
     private final ServerSettings server;
     private final SslContext towardsServer;
     private @Nullable SslContext towardsClients;
-    private @Nullable KeyPair ownKey;
 
     Tls(@Nullable Identity identity, ServerSettings server) {
         this.identity = identity;
@@ -101,7 +102,7 @@ public final class Tls {
     }
 
     /** An RSA key that lives as long as the process. */
-    synchronized KeyPair ownKey() throws GeneralSecurityException {
+    static synchronized KeyPair ownKey() throws GeneralSecurityException {
         if (ownKey == null) {
             KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
             generator.initialize(2048);

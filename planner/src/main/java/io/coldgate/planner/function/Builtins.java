@@ -4,9 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.plan.Constant;
 import io.coldgate.planner.plan.Constants;
-import io.coldgate.planner.read.Reading;
-import io.coldgate.planner.route.Archive;
-import io.coldgate.planner.route.KnowledgeKeeper;
+import io.coldgate.planner.route.Engine;
+import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.sql.Block;
@@ -17,7 +16,6 @@ import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.table.TableName;
 import java.util.List;
 import java.util.Locale;
@@ -28,28 +26,24 @@ import org.jspecify.annotations.Nullable;
 /** Replaces what only Coldgate knows in a query with SQL that MySQL can run: its functions and its status tables. */
 public final class Builtins {
     private static final Set<String> SCALARS = Set.of("COLDGATE_VALIDATE", "COLDGATE_CHECKSUM");
-    private static final String DIFF = "COLDGATE_DIFF";
+    private static final Map<String, String> TABLE_COLUMNS =
+            Map.of("COLDGATE_DIFF", TableFunctions.DIFF_COLUMNS, "COLDGATE_FILES", TableFunctions.FILES_COLUMNS);
     private static final Set<String> LISTINGS =
             Keywords.of("tables columns statistics key_column_usage table_constraints partitions");
 
-    private final Reading reading;
+    private final Engine engine;
     private final Execution execution;
-    private final KnowledgeKeeper keeper;
-    private final Map<TableName, TableSettings> configured;
     private final HashColumns hashes;
 
-    public Builtins(
-            Reading reading, Execution execution, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured) {
-        this.reading = reading;
+    public Builtins(Engine engine, Execution execution) {
+        this.engine = engine;
         this.execution = execution;
-        this.keeper = keeper;
-        this.configured = configured;
         this.hashes = new HashColumns(execution);
     }
 
     public static boolean isFunction(String name) {
         String upper = name.toUpperCase(Locale.ROOT);
-        return SCALARS.contains(upper) || HashColumns.FUNCTIONS.contains(upper) || upper.equals(DIFF);
+        return SCALARS.contains(upper) || HashColumns.FUNCTIONS.contains(upper) || TABLE_COLUMNS.containsKey(upper);
     }
 
     public static boolean isStatusTable(@Nullable String schema, String name) {
@@ -75,7 +69,21 @@ public final class Builtins {
 
     /** Completes the result of what {@link #evaluate} returned. */
     public ResultSink into(ResultSink client) {
-        return hashes.into(client);
+        int warnings = execution.warnings().size();
+        return hashes.into(
+                warnings == 0
+                        ? client
+                        : new ResultSink.Forwarding(client) {
+                            @Override
+                            public void end(Completion end) {
+                                super.end(new Completion(
+                                        end.affectedRows(),
+                                        end.insertId(),
+                                        end.status(),
+                                        Math.min(0xFFFF, end.warnings() + warnings),
+                                        end.info()));
+                            }
+                        });
     }
 
     private Statement replace(Structure structure, boolean evaluate) {
@@ -108,34 +116,24 @@ public final class Builtins {
         int start = table.nameSpan().from();
         TableName name = table.table(null);
         String rows;
-        if (sql.is(start, DIFF) && sql.isCall(start)) {
-            rows = evaluate
+        String function = sql.isCall(start) ? sql.get(start).keyword() : "";
+        String columns = TABLE_COLUMNS.get(function);
+        if (columns != null && evaluate) {
+            rows = function.equals("COLDGATE_DIFF")
                     ? call(sql, start).diff()
-                    : new Table(execution, 0, "", TableFunctions.DIFF_COLUMNS).select() + " WHERE CONCAT("
-                            + sql.text(sql.inside(start + 1)) + ") IS NULL";
+                    : call(sql, start).files();
+        } else if (columns != null) {
+            rows = new Table(execution, 0, "", columns).select() + " WHERE CONCAT(" + sql.text(sql.inside(start + 1))
+                    + ") IS NULL";
         } else if (name != null && isStatusTable(name.schema(), name.name())) {
-            rows = StatusTables.select(
-                    reading,
-                    execution,
-                    name.name(),
-                    evaluate
-                            ? keeper.refresh().catalog().stream()
-                                    .filter(this::visible)
-                                    .toList()
-                            : List.of());
+            StatusTables status = new StatusTables(engine, execution, name.name());
+            rows = evaluate ? status.select() : status.standIn();
         } else {
             return;
         }
         edits.replace(
                 table.span(),
-                "(" + rows + ") AS " + sql.dialect().name(table.alias().isEmpty() ? DIFF + start : table.alias()));
-    }
-
-    private boolean visible(Archive archive) {
-        return execution.tryDescribe(execution
-                        .dialect()
-                        .toRaw("SELECT * FROM " + archive.name().sql()))
-                != null;
+                "(" + rows + ") AS " + sql.dialect().name(table.alias().isEmpty() ? function + start : table.alias()));
     }
 
     private TableFunctions call(Statement sql, int start) {
@@ -144,8 +142,7 @@ public final class Builtins {
         List<Constant> values = sql.has(sql.inside(start + 1), Set.of("SELECT"))
                 ? List.of()
                 : new Constants(execution, sql).of(arguments);
-        return new TableFunctions(
-                reading, execution, keeper.refresh(), configured, sql.get(start).keyword(), values);
+        return new TableFunctions(engine, execution, sql.get(start).keyword(), values);
     }
 
     /** A condition, not a derived table, so that the server still looks up only the schema that is asked for. */

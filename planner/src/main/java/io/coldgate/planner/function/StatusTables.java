@@ -2,105 +2,228 @@ package io.coldgate.planner.function;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Engine;
 import io.coldgate.planner.session.Execution;
+import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableStatus;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** {@code coldgate.tables}, {@code coldgate.files} and {@code coldgate.jobs}. */
+/**
+ * {@code coldgate.tables}, {@code .files} and {@code .jobs} for the session's shard, the same with {@code all_} for
+ * every shard, and {@code coldgate.shards}.
+ */
 final class StatusTables {
     static final String SCHEMA = "coldgate";
+    static final String LEFT_OUT = "left_out";
 
+    private static final String ALL = "all_";
     private static final String OF_TABLE = "shard table_schema table_name ";
+    static final String FILE_COLUMNS =
+            OF_TABLE + "#file_id #job_id state #row_count #archived_rows #tombstones #bytes last_key location";
     private static final Map<String, String> COLUMNS = Map.of(
             "tables",
-                    OF_TABLE
-                            + "state #hot_rows #copied_rows #archived_rows #hot_bytes #archive_bytes #files tenant location",
-            "files", OF_TABLE + "#file_id #job_id state #row_count #archived_rows #tombstones #bytes last_key location",
+            OF_TABLE + "state #hot_rows #copied_rows #archived_rows #hot_bytes #archive_bytes #files tenant location",
+            "files",
+            FILE_COLUMNS,
             "jobs",
-                    OF_TABLE
-                            + "#job_id state paused archive_when @cutoff #copied_rows #purged_rows #kept_rows @started_at @updated_at");
+            OF_TABLE
+                    + "#job_id state paused archive_when @cutoff #copied_rows #purged_rows #kept_rows @started_at @updated_at",
+            "shards",
+            "shard role server listen state problem");
 
-    private StatusTables() {}
+    private record Found(Shard shard, TableStatus status) {}
 
-    static boolean exists(@Nullable String schema, String name) {
-        return SCHEMA.equalsIgnoreCase(schema) && COLUMNS.containsKey(name.toLowerCase(Locale.ROOT));
+    private final Engine engine;
+    private final Execution execution;
+    private final ShardAccess access;
+    private final boolean everyShard;
+    private final String kind;
+    private final Table rows;
+    private final Map<TableName, Boolean> visible = new HashMap<>();
+
+    StatusTables(Engine engine, Execution execution, String name) {
+        this.engine = engine;
+        this.execution = execution;
+        this.access = new ShardAccess(engine, execution);
+        this.kind = kindOf(name);
+        this.everyShard = !kind.equalsIgnoreCase(name);
+        this.rows = new Table(
+                execution, engine.reading().stageBytes(), SCHEMA + "." + kind, requireNonNull(COLUMNS.get(kind)));
     }
 
-    /** A query for the rows of these tables. */
-    static String select(Reading reading, Execution execution, String name, List<Archive> visible) {
-        String kind = name.toLowerCase(Locale.ROOT);
-        Shard shard = reading.shard();
-        Table rows = new Table(execution, reading.stageBytes(), SCHEMA + "." + kind, requireNonNull(COLUMNS.get(kind)));
-        for (Archive archive : visible) {
-            ArchivedTable table = archive.table();
-            TableStatus status = shard.server().call(db -> TableStatus.read(db, table));
-            String schema = table.name().schema();
-            String tableName = table.name().name();
-            Column tenant = table.layout().tenant();
-            switch (kind) {
-                case "tables" ->
+    private static String kindOf(String name) {
+        return name.toLowerCase(Locale.ROOT).replaceFirst("^" + ALL + "(?!shards)", "");
+    }
+
+    static boolean exists(@Nullable String schema, String name) {
+        return SCHEMA.equalsIgnoreCase(schema) && COLUMNS.containsKey(kindOf(name));
+    }
+
+    /** A query with the columns and no rows. */
+    String standIn() {
+        return rows.select();
+    }
+
+    /** A query for the rows that the account may see. */
+    String select() {
+        if (kind.equals("shards")) {
+            addServers();
+        } else if (everyShard) {
+            addEveryShard();
+        } else {
+            read(engine, this::isVisible, this::add);
+        }
+        return rows.select();
+    }
+
+    /** The session's own server decides, for the tables of that name on other shards too. */
+    private boolean isVisible(TableName table) {
+        return visible.computeIfAbsent(
+                table,
+                unused -> execution.tryDescribe(execution.dialect().toRaw("SELECT * FROM " + table.sql())) != null);
+    }
+
+    private static void read(Engine engine, Predicate<TableName> wanted, Consumer<Found> found) {
+        Shard shard = engine.reading().shard();
+        for (Archive archive : engine.keeper().refresh().catalog()) {
+            if (wanted.test(archive.name())) {
+                found.accept(new Found(shard, shard.server().call(db -> TableStatus.read(db, archive.table()))));
+            }
+        }
+    }
+
+    /** A shard that is left out has a row for each table that the others have, so that no choice of tables hides it. */
+    private void addEveryShard() {
+        Map<Fleet.Member, String> leftOut = FanOut.<Found>gather(
+                engine.fleet(),
+                access.choose("*"),
+                execution,
+                (member, stillWanted, found) ->
+                        read(access.isOwn(member) ? engine : member.reach(), table -> true, found),
+                found -> {
+                    if (isVisible(found.status().table().name())) {
+                        add(found);
+                    }
+                });
+        List<TableName> tables = Stream.concat(
+                        engine.configured().keySet().stream(), List.copyOf(visible.keySet()).stream())
+                .distinct()
+                .filter(table -> !leftOut.isEmpty() && isVisible(table))
+                .toList();
+        for (Fleet.Member member : leftOut.keySet()) {
+            tables.forEach(table -> addLeftOut(rows, member, table));
+            if (tables.isEmpty()) {
+                rows.addSparse(Map.of("shard", member.shard(), "state", LEFT_OUT));
+            }
+        }
+    }
+
+    static void addLeftOut(Table rows, Fleet.Member member, TableName table) {
+        rows.addSparse(Map.of(
+                "shard",
+                member.shard(),
+                "table_schema",
+                table.schema(),
+                "table_name",
+                table.name(),
+                "state",
+                LEFT_OUT));
+    }
+
+    private void addServers() {
+        boolean all = access.seesAll();
+        List<Fleet.Member> members = engine.fleet().members().stream()
+                .filter(member -> all || access.isOwn(member))
+                .toList();
+        Map<Fleet.Member, String> down = FanOut.<Engine>attempt(
+                engine.fleet(), members, execution, (member, stillWanted, found) -> member.reach(), unused -> {});
+        for (Fleet.Member member : members) {
+            rows.add(
+                    member.shard(),
+                    member.server().replica() ? "reader" : "writer",
+                    member.server().address(),
+                    member.listening(),
+                    down.containsKey(member) ? "down" : "up",
+                    down.get(member));
+        }
+    }
+
+    private void add(Found found) {
+        Shard shard = found.shard();
+        TableStatus status = found.status();
+        ArchivedTable table = status.table();
+        String schema = table.name().schema();
+        String tableName = table.name().name();
+        Column tenant = table.layout().tenant();
+        switch (kind) {
+            case "tables" ->
+                rows.add(
+                        shard.name(),
+                        schema,
+                        tableName,
+                        status.lastJob().map(job -> lower(job.state())).orElse("new"),
+                        status.hotRows(),
+                        status.copiedRows(),
+                        status.archivedRows(),
+                        status.hotBytes(),
+                        status.archiveBytes(),
+                        status.liveFiles().size(),
+                        tenant == null ? null : tenant.name(),
+                        shard.store().locate(table.prefix()));
+            case "files" -> status.files().forEach(file -> rows.add(fileRow(shard, status, file)));
+            default ->
+                status.jobs().forEach(job -> {
+                    long waiting = status.liveFiles().stream()
+                            .filter(file -> file.jobId() == job.id())
+                            .mapToLong(file -> file.rows() - file.purgeMark())
+                            .sum();
                     rows.add(
                             shard.name(),
                             schema,
                             tableName,
-                            status.lastJob().map(job -> lower(job.state())).orElse("new"),
-                            status.hotRows(),
-                            status.copiedRows(),
-                            status.archivedRows(),
-                            status.hotBytes(),
-                            status.archiveBytes(),
-                            status.liveFiles().size(),
-                            tenant == null ? null : tenant.name(),
-                            shard.store().locate(table.prefix()));
-                case "files" ->
-                    status.files()
-                            .forEach(file -> rows.add(
-                                    shard.name(),
-                                    schema,
-                                    tableName,
-                                    file.id(),
-                                    file.jobId() == 0 ? null : file.jobId(),
-                                    lower(file.state()),
-                                    file.rows(),
-                                    status.archivedRows(file),
-                                    status.tombstonesIn(file),
-                                    file.bytes(),
-                                    file.lastKey().isEmpty()
-                                            ? null
-                                            : table.layout().displayKey(file.lastKey()),
-                                    shard.store().locate(table.key(file.name()))));
-                default ->
-                    status.jobs().forEach(job -> {
-                        long waiting = status.liveFiles().stream()
-                                .filter(file -> file.jobId() == job.id())
-                                .mapToLong(file -> file.rows() - file.purgeMark())
-                                .sum();
-                        rows.add(
-                                shard.name(),
-                                schema,
-                                tableName,
-                                job.id(),
-                                lower(job.state()),
-                                job.paused(),
-                                job.archiveWhen(),
-                                job.cutoff().utc(),
-                                job.purgedRows() + job.keptRows() + waiting,
-                                job.purgedRows(),
-                                job.keptRows(),
-                                job.startedAt(),
-                                job.updatedAt());
-                    });
-            }
+                            job.id(),
+                            lower(job.state()),
+                            job.paused(),
+                            job.archiveWhen(),
+                            job.cutoff().utc(),
+                            job.purgedRows() + job.keptRows() + waiting,
+                            job.purgedRows(),
+                            job.keptRows(),
+                            job.startedAt(),
+                            job.updatedAt());
+                });
         }
-        return rows.select();
+    }
+
+    /** The values of {@link #FILE_COLUMNS}. */
+    static @Nullable Object[] fileRow(Shard shard, TableStatus status, ArchiveFile file) {
+        ArchivedTable table = status.table();
+        return new @Nullable Object[] {
+            shard.name(),
+            table.name().schema(),
+            table.name().name(),
+            file.id(),
+            file.jobId() == 0 ? null : file.jobId(),
+            lower(file.state()),
+            file.rows(),
+            status.archivedRows(file),
+            status.tombstonesIn(file),
+            file.bytes(),
+            file.lastKey().isEmpty() ? null : table.layout().displayKey(file.lastKey()),
+            shard.store().locate(table.key(file.name()))
+        };
     }
 
     private static String lower(Enum<?> state) {

@@ -8,6 +8,7 @@ import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A small result that the gateway makes, handed to MySQL so that any SQL can be run over it. */
@@ -27,7 +28,12 @@ public final class Table {
             types.add(column.startsWith("#") ? NUMBER : column.startsWith("@") ? TIME : TEXT);
             names.add(column.replaceFirst("[#@]", ""));
         }
-        rows = new InlineRows(execution, types, new InlineRows.Budget(budgetBytes), subject, "the tenant");
+        rows = new InlineRows(
+                execution,
+                types,
+                new InlineRows.Budget(budgetBytes),
+                subject,
+                "the shard or the tenant, in the argument of COLDGATE_DIFF or COLDGATE_FILES");
     }
 
     /** Takes numbers, and text for the rest. */
@@ -40,6 +46,11 @@ public final class Table {
                     : Values.parse(types.get(i), shortened(value.toString()).getBytes(UTF_8));
         }
         rows.add(row);
+    }
+
+    /** A row that is NULL but for these columns. */
+    void addSparse(Map<String, ?> values) {
+        add(names.stream().map(values::get).toArray());
     }
 
     private static String shortened(String text) {

@@ -7,6 +7,7 @@ import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.write.Aftermath;
 import io.coldgate.planner.write.Overtaken;
 import io.coldgate.planner.write.Write;
 import io.coldgate.storage.ColdgateException;
@@ -131,6 +132,9 @@ final class Answering {
         if (outcome != null) {
             ran(outcome.path());
             session.setFoundRows(outcome.foundRows());
+            if (!execution.warnings().isEmpty()) {
+                session.warned(Aftermath.ofRead(execution.backend(), execution.warnings()));
+            }
         }
         return outcome != null;
     }

@@ -1,5 +1,6 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.planner.function.Fleet;
 import io.coldgate.planner.read.Reading;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.mysql.ServerVersion;
@@ -11,13 +12,18 @@ import java.util.stream.Collectors;
 
 /** Everything that the sessions of one shard share. */
 public record Engine(
-        Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured, Settler settler, Kills kills)
+        Reading reading,
+        KnowledgeKeeper keeper,
+        Map<TableName, TableSettings> configured,
+        Settler settler,
+        Kills kills,
+        Fleet fleet)
         implements AutoCloseable {
     /**
      * Reads the catalog, and starts keeping it fresh.
      *
      * @param address where the gateway listens */
-    public static Engine start(Reading reading, Collection<TableSettings> tables, String address) {
+    public static Engine start(Reading reading, Collection<TableSettings> tables, String address, Fleet fleet) {
         Set<TableName> trusted =
                 tables.stream().flatMap(table -> table.acknowledged().stream()).collect(Collectors.toSet());
         KnowledgeKeeper keeper =
@@ -27,7 +33,8 @@ public record Engine(
                 keeper,
                 tables.stream().collect(Collectors.toMap(TableSettings::name, table -> table)),
                 new Settler(reading.shard(), keeper),
-                new Kills(reading.shard().server()));
+                new Kills(reading.shard().server()),
+                fleet);
     }
 
     public ServerVersion version() {

@@ -1,6 +1,6 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.Threads;
+import io.coldgate.storage.Background;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.mysql.Server;
@@ -9,9 +9,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,26 +24,25 @@ public final class Kills implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Kills.class);
 
     private final Server server;
-    private final ScheduledExecutorService timer =
-            Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-kill"));
     private final Set<Watch> running = ConcurrentHashMap.newKeySet();
+    private final Background.Routine looks = new Background.Routine(LOOK_EVERY, () -> !running.isEmpty(), this::look);
     private @Nullable Database holder;
     private int held;
 
-    @SuppressWarnings("FutureReturnValueIgnored")
     Kills(Server server) {
         this.server = server;
-        timer.scheduleWithFixedDelay(this::look, LOOK_EVERY.toMillis(), LOOK_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+        looks.start();
     }
 
     /** Tells other gateways that the server has let a client kill this session's statement. Never blocks. */
-    @SuppressWarnings("FutureReturnValueIgnored")
     public void announce(long connectionId) {
-        timer.execute(() -> change(1, "GET_LOCK(?, 0)", connectionId));
-        timer.schedule(() -> change(-1, "RELEASE_LOCK(?)", connectionId), HELD_FOR.toMillis(), TimeUnit.MILLISECONDS);
+        Background.run(() -> {
+            change(1, "GET_LOCK(?, 0)", connectionId);
+            Background.after(HELD_FOR, () -> change(-1, "RELEASE_LOCK(?)", connectionId));
+        });
     }
 
-    private void change(int by, String call, long connectionId) {
+    private synchronized void change(int by, String call, long connectionId) {
         held += by;
         try {
             holder = holder == null ? server.connect() : holder;
@@ -120,6 +116,6 @@ public final class Kills implements AutoCloseable {
 
     @Override
     public void close() {
-        timer.shutdown();
+        looks.close();
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.coldgate.storage.Background;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
@@ -30,8 +31,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
@@ -51,6 +50,12 @@ public final class KnowledgeKeeper implements AutoCloseable {
 
     private static final ServerObjects NO_OBJECTS = new ServerObjects(List.of(), List.of());
 
+    /** One budget for all shards. */
+    private static final Cache<Checked, Boolean> CHECKED_NAMES =
+            Caffeine.newBuilder().maximumSize(400_000).build();
+
+    private record Checked(String gatewayId, TableName name) {}
+
     private record Held(Knowledge knowledge, long expiresNanos, long changesSeen) {}
 
     private record Lease(Set<String> schemas, Set<Long> ids) {}
@@ -64,11 +69,9 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private final Map<String, TableWatch> watches = new ConcurrentHashMap<>();
     private final ExecutorService mender = Executors.newCachedThreadPool(Threads.daemons("coldgate-adopt"));
     private final Set<AtomicReference<@Nullable Knowledge>> inFlight = ConcurrentHashMap.newKeySet();
-    private final Cache<TableName, Boolean> checkedNames =
-            Caffeine.newBuilder().maximumSize(200_000).build();
+
     private final AtomicLong changes = new AtomicLong();
-    private final ScheduledExecutorService renewals =
-            Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-lease"));
+    private final Background.Routine renewals = new Background.Routine(RENEW_EVERY, this::renew);
     private volatile @Nullable Held held;
     private ServerObjects objects = NO_OBJECTS;
     private long objectsDueNanos = System.nanoTime();
@@ -77,7 +80,6 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private boolean failing;
 
     /** @param address where the gateway listens, to name it when it holds up a purge */
-    @SuppressWarnings("FutureReturnValueIgnored")
     public KnowledgeKeeper(Shard shard, ArchiveCache cache, String address, Set<TableName> trusted) {
         this.cache = cache;
         this.shard = shard;
@@ -91,7 +93,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
         refresh();
         // The second look writes a lease first, and finds any change that began without waiting for it.
         refresh();
-        renewals.scheduleWithFixedDelay(this::renew, 0, RENEW_EVERY.toMillis(), TimeUnit.MILLISECONDS);
+        renewals.start();
     }
 
     /** Null if it must be read again first. Never blocks. */
@@ -125,11 +127,11 @@ public final class KnowledgeKeeper implements AutoCloseable {
 
     /** Whether a name has been used before without turning out to be an unknown view or routine. */
     public boolean checked(TableName name) {
-        return checkedNames.getIfPresent(name) != null;
+        return CHECKED_NAMES.getIfPresent(new Checked(gatewayId, name)) != null;
     }
 
     public void markChecked(TableName name) {
-        checkedNames.put(name, true);
+        CHECKED_NAMES.put(new Checked(gatewayId, name), true);
     }
 
     /**
@@ -296,7 +298,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
             }
             failing = false;
         } catch (RuntimeException e) {
-            if (!failing && !renewals.isShutdown()) {
+            if (!failing && !renewals.isClosed()) {
                 LOG.warn(
                         "shard {}: statements will fail until the catalog can be read: {}",
                         shard.name(),
@@ -347,7 +349,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private void writeLease(String schema, Set<Long> tableIds) {
         try {
             shard.server().call(db -> {
-                if (!TableWatch.isReadOnly(db)) {
+                if (!db.isReadOnly()) {
                     Leases.renew(db, schema, gatewayId, address, tableIds);
                 }
                 return true;
@@ -359,7 +361,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
 
     @Override
     public void close() {
-        renewals.shutdownNow();
+        renewals.close();
         mender.shutdownNow();
     }
 }

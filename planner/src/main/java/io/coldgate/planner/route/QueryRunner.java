@@ -43,7 +43,7 @@ final class QueryRunner {
         this.engine = engine;
         this.execution = execution;
         this.knowledge = knowledge;
-        this.builtins = new Builtins(engine.reading(), execution, engine.keeper(), engine.configured());
+        this.builtins = new Builtins(engine, execution);
     }
 
     String standIn(Statement sql) {

@@ -116,6 +116,11 @@ final class SessionTracker {
         }
     }
 
+    /** Follows {@link #ran}. */
+    void warned(Aftermath ofRead) {
+        aftermath = ofRead;
+    }
+
     LastStatement last() {
         return last;
     }

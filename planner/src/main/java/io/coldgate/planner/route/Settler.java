@@ -1,14 +1,11 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.Threads;
+import io.coldgate.storage.Background;
 import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.Database;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
@@ -22,27 +19,21 @@ public final class Settler implements AutoCloseable {
 
     private static final Duration WAIT_EVERY = Duration.ofSeconds(30);
 
-    private final ScheduledExecutorService timer =
-            Executors.newSingleThreadScheduledExecutor(Threads.daemons("coldgate-settle"));
+    private final Background.Routine routine;
     private final Shard shard;
     private long mayWaitNanos = System.nanoTime();
 
-    @SuppressWarnings("FutureReturnValueIgnored")
     Settler(Shard shard, KnowledgeKeeper keeper) {
         this.shard = shard;
-        timer.scheduleWithFixedDelay(
-                () -> keeper.last().archived().forEach(this::settle),
-                EVERY.toMillis(),
-                EVERY.toMillis(),
-                TimeUnit.MILLISECONDS);
+        this.routine =
+                new Background.Routine(EVERY, () -> keeper.last().archived().forEach(this::settle));
+        routine.start();
     }
 
     private void settle(Archive archive) {
         try {
-            long unsettled = shard.server()
-                    .call(db -> db.number("SELECT @@read_only IN ('0', 'OFF')") == 0
-                            ? 0
-                            : new GuardCatalog(db, archive.table()).unsettled());
+            long unsettled =
+                    shard.server().call(db -> db.isReadOnly() ? 0 : new GuardCatalog(db, archive.table()).unsettled());
             if (unsettled >= WORTH_WAITING && System.nanoTime() - mayWaitNanos >= 0) {
                 mayWaitNanos = System.nanoTime() + WAIT_EVERY.toNanos();
                 try (Database db = shard.server().connect()) {
@@ -68,6 +59,6 @@ public final class Settler implements AutoCloseable {
 
     @Override
     public void close() {
-        timer.shutdownNow();
+        routine.close();
     }
 }

@@ -214,7 +214,7 @@ final class TableWatch {
             return true;
         }
         TableChanges.requireNotReplaced(table);
-        if (shard.server().call(db -> intent.running(db) || isReadOnly(db))) {
+        if (shard.server().call(db -> intent.running(db) || db.isReadOnly())) {
             return false;
         }
         return thoroughly(db -> {
@@ -295,7 +295,7 @@ final class TableWatch {
         Intent intent = table.intent();
         boolean raise = intent == null && !alarm.withdrawn() && alarm.layoutVersion() == table.layoutVersion();
         boolean withdraw = intent != null && intent.kind() == Intent.Kind.REPLACED && alarm.withdrawn();
-        if (!(raise || withdraw) || shard.server().call(TableWatch::isReadOnly)) {
+        if (!(raise || withdraw) || shard.server().call(Database::isReadOnly)) {
             return;
         }
         try (Database db = shard.server().connect()) {
@@ -324,14 +324,9 @@ final class TableWatch {
             return;
         }
         try (Database db = shard.server().connect()) {
-            if (!isReadOnly(db) && TableLock.tryTake(db, table.name(), 0)) {
+            if (!db.isReadOnly() && TableLock.tryTake(db, table.name(), 0)) {
                 new TableChanges(shard, db, () -> {}).adopt(known.catalogued(), Guidance.NONE);
             }
         }
-    }
-
-    /** A replica's rows must come from its source alone, even for an account that could write there. */
-    static boolean isReadOnly(Database db) {
-        return db.number("SELECT @@read_only NOT IN ('0', 'OFF')") != 0;
     }
 }

@@ -39,6 +39,7 @@ public final class Execution implements AutoCloseable {
     private boolean holdsSnapshot;
     private boolean maybeUnrepeatable;
     private final Map<Long, Database> holds = new HashMap<>();
+    private final List<String> warnings = new ArrayList<>();
     private long startNanos = System.nanoTime();
     private final Map<String, String> restorations = new LinkedHashMap<>();
 
@@ -68,6 +69,11 @@ public final class Execution implements AutoCloseable {
 
     public ScanStats stats() {
         return stats;
+    }
+
+    /** The gateway's own warnings about the statement, to be added to. */
+    public List<String> warnings() {
+        return warnings;
     }
 
     public boolean binary() {

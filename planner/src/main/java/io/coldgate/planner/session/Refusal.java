@@ -50,6 +50,10 @@ public enum Refusal {
     HASH_PLACE(
             "%s can only be a whole entry in the select list of the outermost query, and cannot be sorted or grouped by"),
     ARGUMENT("%s"),
+    OTHER_SHARDS(
+            1227,
+            "42000",
+            "account %s may see shard %s alone; to let it see the others, list it under `operators` in the configuration"),
     STATEMENT_SIZE("a statement on archived tables may have at most %d tokens and %d levels of parentheses"),
     STAGE_BUDGET(
             1104,

@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.FieldType;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
+import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Statement;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -31,6 +33,18 @@ public record Aftermath(long rowCount, List<ResultColumn> columns, List<byte[][]
             }
             return new Aftermath(rowCount, reply.columns(), warnings);
         }
+    }
+
+    /** The server's warnings about a query, and then the gateway's own. */
+    public static Aftermath ofRead(Backend backend, List<String> own) {
+        Aftermath aftermath = read(backend, -1, true);
+        for (String message : own) {
+            SqlError warning = Refusal.FAILURE.of(message);
+            aftermath.warnings.add(new byte[][] {
+                "Warning".getBytes(US_ASCII), Integer.toString(warning.code()).getBytes(US_ASCII), warning.text()
+            });
+        }
+        return aftermath;
     }
 
     /** Answers {@code SHOW WARNINGS [LIMIT [offset,] count]}. */

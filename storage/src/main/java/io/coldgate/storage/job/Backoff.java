@@ -22,6 +22,7 @@ final class Backoff {
     private final Progress progress;
     private final Consumer<@Nullable String> record;
     private @Nullable String paused;
+    private long pausedNanos;
 
     /**
      * Shortens the connection's waits for locks, since applications queue behind a job that waits.
@@ -99,6 +100,11 @@ final class Backoff {
     }
 
     private void setPaused(@Nullable String reason) {
+        if (paused == null) {
+            pausedNanos = System.nanoTime();
+        } else if (reason != null) {
+            progress.paused(reason, Duration.ofNanos(System.nanoTime() - pausedNanos));
+        }
         if (Objects.equals(reason, paused)) {
             return;
         }

@@ -1,5 +1,7 @@
 package io.coldgate.storage.job;
 
+import java.time.Duration;
+
 /** Where long work reports. */
 public interface Progress {
     Progress SILENT = new Progress() {};
@@ -11,6 +13,9 @@ public interface Progress {
 
     /** Ends the current phase. */
     default void end() {}
+
+    /** Hears, again and again, that the job is waiting and for how long it has been. May throw to end it. */
+    default void paused(String reason, Duration time) {}
 
     /** A line for the operator. */
     default void note(String message) {}

@@ -1,5 +1,7 @@
 package io.coldgate.storage.job;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.mysql.ServerSettings;
@@ -17,6 +19,7 @@ final class Throttle implements AutoCloseable {
     private final Shard shard;
     private final PurgeSettings settings;
     private final Map<ServerSettings, Server> replicas = new HashMap<>();
+    private final Map<ServerSettings, CatalogLag> sharingStorage = new HashMap<>();
     private long clearUntilNanos = System.nanoTime();
 
     Throttle(Shard shard, PurgeSettings settings) {
@@ -63,8 +66,14 @@ final class Throttle implements AutoCloseable {
                             ? "the account needs REPLICATION CLIENT there (SLAVE MONITOR on MariaDB)"
                             : e.getMessage());
         }
-        if (lags.isEmpty() || lags.contains(-1L)) {
-            return unknown + (lags.isEmpty() ? "it is not a replica" : "its replication is stopped");
+        if (lags.isEmpty()) {
+            boolean keepsUp = sharingStorage
+                    .computeIfAbsent(replica, unused -> new CatalogLag(shard, requireNonNull(replicas.get(replica))))
+                    .isWithin(Duration.ofSeconds(settings.maxReplicaLagSeconds()));
+            return keepsUp ? null : unknown + "it is not a replica, or shares the writer's storage and is behind";
+        }
+        if (lags.contains(-1L)) {
+            return unknown + "its replication is stopped";
         }
         long lag = Collections.max(lags);
         return lag > settings.maxReplicaLagSeconds()

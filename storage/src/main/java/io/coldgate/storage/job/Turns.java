@@ -10,6 +10,7 @@ import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.RowHasher;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 
 /**
  * Gives each turn of a schedule to one of a shard's gateways. A lock in MySQL keeps two from running at once, and a
@@ -33,9 +34,14 @@ public final class Turns {
     private long handled;
 
     public Turns(Shard shard, Schedule schedule) {
+        this(shard, schedule, Duration.ZERO);
+    }
+
+    /** @param missed for how long the gateway has been running without the shard, so that a turn in that time counts */
+    public Turns(Shard shard, Schedule schedule, Duration missed) {
         this.shard = shard;
         this.schedule = schedule;
-        this.since = now();
+        this.since = now() - missed.toSeconds();
     }
 
     private long now() {
@@ -44,17 +50,30 @@ public final class Turns {
 
     /** Does the work if a turn has begun since this was made and nobody has taken it, or if a gateway died in its turn. */
     public void offer(Runnable work) {
+        take(() -> {
+            work.run();
+            return true;
+        });
+    }
+
+    /** Whether {@link #offer} has work to do. The turn is then on record, and is owed even if this gateway stops. */
+    public boolean due() {
+        return take(() -> false);
+    }
+
+    /** Returns whether the work was called and left the turn unfinished. */
+    private boolean take(BooleanSupplier finishes) {
         long now = now();
         long start = now
                 - Math.floorMod(
                         now - schedule.offset().toSeconds(), schedule.every().toSeconds());
         if (start <= handled) {
-            return;
+            return false;
         }
         try (Database db = shard.server().connect()) {
-            if (db.number("SELECT CONCAT(@@read_only) IN ('0', 'OFF')") == 0
+            if (db.isReadOnly()
                     || !TableLock.tryTake(db, new TableName(shard.name(), CatalogTables.PREFIX + "schedule"), 0)) {
-                return;
+                return false;
             }
             // A clone that shares the store has turns of its own.
             String key = ObjectKeys.segment(shard.name()) + "/turn-"
@@ -66,10 +85,13 @@ public final class Turns {
                             stored, new TypeReference<Taken>() {}, shard.store().locate(key));
             if (!last.finished() || (last.start() < start && start >= since)) {
                 shard.store().put(key, Json.bytes(new Taken(start, false)));
-                work.run();
+                if (!finishes.getAsBoolean()) {
+                    return true;
+                }
                 shard.store().put(key, Json.bytes(new Taken(start, true)));
             }
             handled = start;
+            return false;
         }
     }
 }

@@ -90,6 +90,12 @@ public final class Database implements AutoCloseable {
         return list(sql, row -> row.getLong(1), arguments).stream().findFirst().orElse(0L);
     }
 
+    /** A replica's rows must come from its source alone, even for an account that could write there. */
+    public boolean isReadOnly() {
+        return settings.replica()
+                || number("SELECT CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only") != 0;
+    }
+
     /** Reads a result of any size, a row at a time. Fails if the server cut a value short. */
     public void stream(String sql, RowVisitor visitor) {
         try (Statement statement = connection.createStatement()) {

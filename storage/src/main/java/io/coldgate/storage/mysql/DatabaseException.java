@@ -10,11 +10,15 @@ public final class DatabaseException extends ColdgateException {
     private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227);
     private static final Set<Integer> CONTENDED = Set.of(1205, 1213, 3572);
 
+    private static final Set<Integer> LOGIN_REFUSED = Set.of(1045, 1698, 1130);
+
     private final int code;
+    private final boolean unreachable;
 
     DatabaseException(ServerSettings server, SQLException cause) {
         super(describe(server, cause), cause);
         this.code = cause.getErrorCode();
+        this.unreachable = isUnreachable(cause);
     }
 
     /** Whether the statement lost a wait for a lock, so that its transaction may be tried again. */
@@ -30,17 +34,27 @@ public final class DatabaseException extends ColdgateException {
         return DENIED.contains(code);
     }
 
+    /** Whether the server is down or takes no connections, which may pass by itself. */
+    public boolean unreachable() {
+        return unreachable;
+    }
+
+    private static boolean isUnreachable(SQLException cause) {
+        return !LOGIN_REFUSED.contains(cause.getErrorCode())
+                && (cause.getSQLState() == null || cause.getSQLState().startsWith("08"));
+    }
+
     public int code() {
         return code;
     }
 
     private static String describe(ServerSettings server, SQLException cause) {
         String reason = reason(cause);
-        if (cause.getErrorCode() == 1045 || cause.getErrorCode() == 1698 || cause.getErrorCode() == 1130) {
+        if (LOGIN_REFUSED.contains(cause.getErrorCode())) {
             return "MySQL at " + server.address() + " refused the login (" + reason
                     + "); check user and password under " + server.setting();
         }
-        if (cause.getSQLState() == null || cause.getSQLState().startsWith("08")) {
+        if (isUnreachable(cause)) {
             return "cannot reach MySQL at " + server.address() + " (" + reason
                     + "); check that it is running, and host, port and tls under " + server.setting();
         }

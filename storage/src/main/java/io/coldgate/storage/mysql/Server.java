@@ -2,6 +2,7 @@ package io.coldgate.storage.mysql;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import io.coldgate.storage.Background;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -24,6 +25,7 @@ public final class Server implements AutoCloseable {
     private final Properties properties = new Properties();
     private final HikariDataSource pool;
     private final ServerVersion version;
+    private final Lifeline lifeline = new Lifeline(this::answers);
 
     /** Connects at once, so that a wrong address or password is reported before any work starts. */
     public Server(ServerSettings settings) {
@@ -56,6 +58,10 @@ public final class Server implements AutoCloseable {
         config.setMaximumPoolSize(8);
         config.setConnectionTimeout(5000);
         config.setInitializationFailTimeout(-1);
+        // A gateway may have hundreds of pools, so they share a thread, on which a keep-alive could block.
+        config.setScheduledExecutor(Background.timer());
+        config.setKeepaliveTime(0);
+        config.setIdleTimeout(30_000);
         pool = new HikariDataSource(config);
     }
 
@@ -83,6 +89,7 @@ public final class Server implements AutoCloseable {
                 connection.close();
                 throw e;
             }
+            lifeline.watch(connection);
             return new Database(settings, connection);
         } catch (SQLException e) {
             throw new DatabaseException(settings, e);
@@ -95,6 +102,20 @@ public final class Server implements AutoCloseable {
             return work.apply(db);
         } catch (SQLException e) {
             throw new DatabaseException(settings, e);
+        }
+    }
+
+    /** A refusal is an answer too. The pool may merely be busy, so a new connection has the last word. */
+    private boolean answers() {
+        try {
+            return call(db -> db.number("SELECT 1")) == 1;
+        } catch (DatabaseException busy) {
+            try {
+                connect().close();
+                return true;
+            } catch (DatabaseException e) {
+                return !e.unreachable() || e.code() != 0;
+            }
         }
     }
 

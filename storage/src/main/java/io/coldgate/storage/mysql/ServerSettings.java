@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * Where a server is, and Coldgate's own account on it.
  *
  * @param setting where the configuration says so, for messages
+ * @param replica whether Coldgate must write nothing there, whatever the server would allow
  */
 public record ServerSettings(
         String setting,
@@ -15,7 +16,8 @@ public record ServerSettings(
         String user,
         String password,
         Tls tls,
-        @Nullable Path tlsCa) {
+        @Nullable Path tlsCa,
+        boolean replica) {
     /** As the {@code mysql} program's {@code --ssl-mode}. */
     public enum Tls {
         DISABLED,
@@ -26,7 +28,7 @@ public record ServerSettings(
     }
 
     public ServerSettings(String setting, String host, int port, String user, String password) {
-        this(setting, host, port, user, password, Tls.PREFERRED, null);
+        this(setting, host, port, user, password, Tls.PREFERRED, null, false);
     }
 
     public String address() {

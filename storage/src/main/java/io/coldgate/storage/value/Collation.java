@@ -28,6 +28,14 @@ final class Collation implements Order {
 
     private static final int BLOCK = 256;
 
+    /** One budget for the collations of all shards. */
+    private static final Cache<Asked, byte[]> ASKED = Caffeine.newBuilder()
+            .maximumWeight(8 << 20)
+            .<Asked, byte[]>weigher((asked, weights) -> 120 + asked.text().remaining() + weights.length)
+            .build();
+
+    private record Asked(Collation collation, ByteBuffer text) {}
+
     /** Asks the server for the weights of strings, which are held as {@link Family#TEXT} says. */
     interface Weigher {
         List<byte[]> weigh(List<byte[]> strings);
@@ -41,10 +49,6 @@ final class Collation implements Order {
     private final byte[][] ascii;
     private final int widest;
     private final Map<Integer, byte[][]> blocks = new ConcurrentHashMap<>();
-    private final Cache<ByteBuffer, byte[]> asked = Caffeine.newBuilder()
-            .maximumWeight(4 << 20)
-            .<ByteBuffer, byte[]>weigher((text, weights) -> 100 + text.remaining() + weights.length)
-            .build();
 
     private Collation(String collation, boolean padSpace, Weigher server) {
         this.charset = Charsets.ofCollation(collation);
@@ -157,8 +161,9 @@ final class Collation implements Order {
         }
         String decoded = new String(text, UTF_8);
         if (asciiOnly || !decoded.chars().allMatch(Collation::standsAlone)) {
-            return asked.get(
-                    ByteBuffer.wrap(text), unused -> server.weigh(List.of(text)).get(0));
+            return ASKED.get(
+                    new Asked(this, ByteBuffer.wrap(text)),
+                    unused -> server.weigh(List.of(text)).get(0));
         }
         ByteArrayOutputStream weights = new ByteArrayOutputStream();
         decoded.chars().forEach(c -> weights.writeBytes(blocks.computeIfAbsent(c / BLOCK, this::loadBlock)[c % BLOCK]));

@@ -21,6 +21,10 @@ public record Digest(long rows, long hashSum) {
         }
     }
 
+    public Digest plus(Digest other) {
+        return new Digest(rows + other.rows, hashSum + other.hashSum);
+    }
+
     public String toHex() {
         return HexFormat.of().toHexDigits(rows) + HexFormat.of().toHexDigits(hashSum);
     }

@@ -1,0 +1,97 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.planner.function.FileListing;
+import io.coldgate.planner.plan.Constant;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.scan.ArchiveScanner;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.Family;
+import java.io.PrintWriter;
+import java.math.BigDecimal;
+import java.time.ZoneOffset;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
+/** {@code coldgate files}. */
+@CommandLine.Command(
+        name = "files",
+        description = "List the files that each table uses, or those that hold one tenant's rows.")
+final class FilesCommand extends TablesCommand {
+    @CommandLine.Option(
+            names = "--tenant",
+            paramLabel = "T",
+            description = "Only the files with this value in the tenant column.")
+    @Nullable
+    String tenant;
+
+    @Override
+    long heapBytesPerShard() {
+        return 0;
+    }
+
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        List<TableName> chosen = known(configuration, shard);
+        List<ArchivedTable> tables = shard.tables().stream()
+                .filter(table -> chosen.contains(table.name())
+                        && (tenant == null || !names.isEmpty() || table.layout().tenant() != null))
+                .toList();
+        if (tables.isEmpty()) {
+            out().println((severalShards() ? shard.name() + ": " : "") + "no files");
+        }
+        try (ArchiveScanner scanner = new ArchiveScanner(shard.store(), new ArchiveCache(0))) {
+            return each(tables, table -> {
+                List<FileListing.Entry> entries = FileListing.read(
+                        shard, scanner, table, tenant == null ? null : filter(shard, table, tenant), () -> {});
+                printTogether(out -> print(out, shard, table, entries));
+                return 0;
+            });
+        }
+    }
+
+    /** Takes a tenant as {@code restore} and {@code erase} do. */
+    private static Filter filter(Shard shard, ArchivedTable table, String typed) {
+        Column column = table.layout().tenant();
+        if (column == null) {
+            throw new ConfigurationException(table.name() + " has no tenant column; leave out --tenant");
+        }
+        Constant value = new Constant.Text(typed, "utf8mb4", null);
+        if (column.type().family() == Family.BINARY && typed.matches("0x(\\p{XDigit}{2})+")) {
+            value = new Constant.Bytes(HexFormat.of().parseHex(typed.substring(2)));
+        } else if (column.type().isExactNumber() && typed.matches("-?\\d{1,35}(\\.\\d{1,30})?")) {
+            value = new Constant.Exact(new BigDecimal(typed));
+        }
+        return FileListing.tenantFilter(shard, column, value, ZoneOffset.UTC)
+                .orElseThrow(() -> new ConfigurationException("--tenant cannot be compared with " + column.sql() + " "
+                        + column.type().declared() + " of " + table.name() + "; correct it"));
+    }
+
+    private void print(PrintWriter out, Shard shard, ArchivedTable table, List<FileListing.Entry> entries) {
+        out.println(label(shard, table.name()) + ": " + Figures.count(entries.size(), "file") + ", "
+                + Figures.bytes(entries.stream()
+                        .mapToLong(entry -> entry.file().bytes())
+                        .sum()));
+        if (!entries.isEmpty()) {
+            Figures.table(
+                    out,
+                    "  ",
+                    entries.stream()
+                            .map(entry -> List.of(
+                                    entry.file().state().name().toLowerCase(Locale.ROOT),
+                                    (entry.tenantRows() == null ? "" : Figures.count(entry.tenantRows()) + " of ")
+                                            + Figures.count(entry.file().rows(), "row"),
+                                    Figures.bytes(entry.file().bytes()),
+                                    shard.store().locate(table.key(entry.file().name()))))
+                            .toList());
+        }
+    }
+}

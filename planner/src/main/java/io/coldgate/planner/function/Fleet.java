@@ -1,0 +1,72 @@
+package io.coldgate.planner.function;
+
+import io.coldgate.planner.route.Engine;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.mysql.ServerSettings;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/** The servers that one gateway fronts, and what the functions that reach across them share. */
+public final class Fleet {
+    /** A shard's writer, or one of its readers. */
+    public interface Member {
+        String shard();
+
+        ServerSettings server();
+
+        /** Where the gateway stands in for it. */
+        String listening();
+
+        /** Whether one of its accounts, as {@code user@host}, may ask about the other shards. */
+        boolean isOperator(String account);
+
+        /** May block, and throws if the server is not answering. */
+        Engine reach();
+    }
+
+    private final List<Member> members = new CopyOnWriteArrayList<>();
+    private final int width;
+    private final Semaphore validations;
+
+    /**
+     * @param width how many shards one statement asks at once
+     * @param validations how many may run in the whole gateway, as each holds a file and its keys
+     */
+    public Fleet(int width, int validations) {
+        this.width = width;
+        this.validations = new Semaphore(validations, true);
+    }
+
+    public void add(Member member) {
+        members.add(member);
+    }
+
+    int width() {
+        return width;
+    }
+
+    List<Member> members() {
+        return members;
+    }
+
+    List<Member> writers() {
+        return members.stream().filter(member -> !member.server().replica()).toList();
+    }
+
+    void validating(Runnable stillWanted, Runnable validation) {
+        try {
+            while (!validations.tryAcquire(100, TimeUnit.MILLISECONDS)) {
+                stillWanted.run();
+            }
+        } catch (InterruptedException e) {
+            throw Threads.interrupted(e);
+        }
+        try {
+            validation.run();
+        } finally {
+            validations.release();
+        }
+    }
+}

@@ -1,0 +1,199 @@
+package io.coldgate.planner.function;
+
+import io.coldgate.planner.plan.Constant;
+import io.coldgate.planner.read.Guard;
+import io.coldgate.planner.read.Outdated;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Engine;
+import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Difference;
+import io.coldgate.storage.job.Progress;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.job.Validator;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.value.RowHasher;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** One table on one shard, or one tenant's part of it, as the functions over tables see it. */
+final class ShardTable {
+    private record Snapshot(Digest hot, @Nullable ArchiveView view) {}
+
+    private final Engine engine;
+    private final Shard shard;
+    private final @Nullable Archive archive;
+    private final @Nullable TableSettings settings;
+    private final TableLayout layout;
+    private final Filter scope;
+    private final boolean oneTenant;
+
+    /** @param zone the client's, in which a tenant that is a time is meant */
+    ShardTable(Engine engine, TableName name, @Nullable Constant tenant, @Nullable ZoneOffset zone) {
+        Knowledge knowledge = engine.keeper().refresh();
+        this.engine = engine;
+        this.shard = engine.reading().shard();
+        this.archive = knowledge.inCatalog(name);
+        this.settings = engine.configured().get(archive == null ? name : archive.name());
+        this.layout = archive != null ? archive.layout() : plainLayout(name, knowledge);
+        if (archive != null) {
+            archive.requireUnchanged();
+        }
+        this.oneTenant = tenant != null;
+        this.scope = tenant == null ? Filter.all() : tenantFilter(tenant, zone);
+    }
+
+    private TableLayout plainLayout(TableName name, Knowledge knowledge) {
+        LiveTable live = shard.server()
+                .call(db -> LiveTable.read(db, name))
+                .filter(table -> table.unsupportedColumns().isEmpty()
+                        && knowledge.view(name) == null
+                        && !table.kind().equals("VIEW"))
+                .orElseThrow(() -> Refusal.ARGUMENT.of(name + " is not a table whose rows Coldgate can hash"));
+        Column tenant = settings == null || settings.tenant() == null
+                ? null
+                : live.column(settings.tenant()).orElse(null);
+        return new TableLayout(name, live.columns(), List.of(), tenant, List.of());
+    }
+
+    private Filter tenantFilter(Constant value, @Nullable ZoneOffset zone) {
+        Column tenant = layout.tenant();
+        if (tenant == null) {
+            throw Refusal.ARGUMENT.of(layout.name()
+                    + " has no tenant column; set one in the configuration, or leave out the second argument");
+        }
+        return FileListing.tenantFilter(shard, tenant, value, zone)
+                .orElseThrow(() -> Refusal.ARGUMENT.of("the tenant must be a constant that fits column " + tenant.name()
+                        + " " + tenant.type().declared()));
+    }
+
+    Shard shard() {
+        return shard;
+    }
+
+    void compare(Runnable stillWanted, Consumer<Difference> report) {
+        if (archive == null) {
+            throw Refusal.ARGUMENT.of(layout.name() + " has not been copied; run `coldgate archive` first");
+        }
+        ArchivedTable table = archive.table();
+        Progress cancellation = new Progress() {
+            @Override
+            public void advance(long rows) {
+                stillWanted.run();
+            }
+        };
+        engine.fleet()
+                .validating(
+                        stillWanted,
+                        () -> Validator.validate(
+                                shard,
+                                table,
+                                settings == null ? null : settings.archiveWhen(),
+                                scope,
+                                cancellation,
+                                report));
+    }
+
+    List<FileListing.Entry> files(Runnable stillWanted) {
+        return archive == null
+                ? List.of()
+                : FileListing.read(
+                        shard, engine.reading().scanner(), archive.table(), oneTenant ? scope : null, stillWanted);
+    }
+
+    /** Reads both tiers in the session's own snapshot. */
+    Digest digest(Execution execution) {
+        Digest.Builder digest = new Digest.Builder();
+        String where = " WHERE " + scope.sql(execution.state().zoneOrUtc());
+        if (archive == null) {
+            execution.stream(execution.dialect().toRaw(hotQuery(where)), hotRows(digest));
+        } else {
+            ArchiveView view = new Guard(execution, archive).readHot(expressions(), where, hotRows(digest));
+            engine.reading()
+                    .scan(
+                            execution,
+                            new Scan(archive.table(), view, scope, layout.columns(), execution.stats()),
+                            archivedRows(digest));
+        }
+        return digest.build();
+    }
+
+    /** Reads both tiers in one snapshot of Coldgate's own account, for a client that has no session on this shard. */
+    Digest digest(Runnable stillWanted) {
+        try (Database db = shard.server().connect()) {
+            db.update("SET time_zone = '+00:00'");
+            Snapshot snapshot = db.transaction(() -> new Snapshot(hotDigest(db, stillWanted), archivedView(db)));
+            Digest.Builder digest = new Digest.Builder();
+            if (archive != null && snapshot.view() != null) {
+                Scan scan = new Scan(archive.table(), snapshot.view(), scope, layout.columns(), new ScanStats());
+                engine.reading().scanner().scan(scan, true, stillWanted, archivedRows(digest));
+            }
+            return snapshot.hot().plus(digest.build());
+        }
+    }
+
+    private Digest hotDigest(Database db, Runnable stillWanted) {
+        Digest.Builder digest = new Digest.Builder();
+        Consumer<byte[][]> hot = hotRows(digest);
+        db.stream(hotQuery(" WHERE " + scope.sql(ZoneOffset.UTC)), row -> {
+            stillWanted.run();
+            byte[][] cells = new byte[layout.columns().size()][];
+            for (int i = 0; i < cells.length; i++) {
+                cells[i] = row.getBytes(i + 1);
+            }
+            hot.accept(cells);
+        });
+        return digest.build();
+    }
+
+    /** Null for a plain table. Throws if the snapshot's catalog does not have the table as the gateway knows it. */
+    private @Nullable ArchiveView archivedView(Database db) {
+        Function<ArchivedTable, List<Long>> identity = table -> List.of(table.id(), table.layoutVersion());
+        if (!new TableCatalog(db, shard.name())
+                .find(layout.name())
+                .map(identity)
+                .equals(Optional.ofNullable(archive).map(Archive::table).map(identity))) {
+            throw new Outdated(layout.name());
+        }
+        return archive == null ? null : ArchiveView.current(db, archive.table());
+    }
+
+    private List<String> expressions() {
+        return layout.columns().stream().map(Column::readExpression).toList();
+    }
+
+    private String hotQuery(String where) {
+        return "SELECT " + String.join(", ", expressions()) + " FROM "
+                + layout.name().sql() + where + Execution.NO_LIMIT;
+    }
+
+    private Consumer<byte[][]> hotRows(Digest.Builder digest) {
+        RowHasher hasher = layout.hasher();
+        return cells -> digest.add(hasher.hash(Column.parseRow(layout.columns(), cells)));
+    }
+
+    private Scan.Consumer archivedRows(Digest.Builder digest) {
+        RowHasher hasher = layout.hasher();
+        return batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
+            digest.add(hasher.hash(row));
+            return true;
+        });
+    }
+}
