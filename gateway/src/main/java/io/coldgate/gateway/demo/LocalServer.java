@@ -132,10 +132,15 @@ public final class LocalServer implements AutoCloseable {
         }
     }
 
-    /** Shuts the server down, and starts it again on the same data and port. */
-    public synchronized void restart() {
+    /** Shuts the server down until {@link #restart}. */
+    public synchronized void stop() {
         process.destroy();
         process.onExit().join();
+    }
+
+    /** Shuts the server down, and starts it again on the same data and port. */
+    public synchronized void restart() {
+        stop();
         try {
             process = launch.start();
         } catch (IOException e) {

@@ -1,5 +1,6 @@
 package io.coldgate.gateway.server;
 
+import java.util.function.Function;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.planner.function.Fleet;
 import io.coldgate.planner.route.Engine;
@@ -23,7 +24,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
 
     private final Configuration.ShardSettings shard;
     private final ServerSettings server;
-    private final Supplier<Engine> starter;
+    private final Function<Endpoint, Engine> starter;
     private final Background.Routine retries =
             new Background.Routine(RETRY_EVERY, () -> started() == null, this::retry);
     private volatile InetSocketAddress address;
@@ -37,7 +38,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
             Configuration.ShardSettings shard,
             ServerSettings server,
             InetSocketAddress address,
-            Supplier<Engine> starter) {
+            Function<Endpoint, Engine> starter) {
         this.shard = shard;
         this.server = server;
         this.address = address;
@@ -96,7 +97,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     /** Everyone who asks during one attempt shares it, so that a crowd of clients makes one connection. */
     synchronized CompletableFuture<Engine> connect() {
         if (attempt == null || attempt.isCompletedExceptionally()) {
-            attempt = CompletableFuture.supplyAsync(() -> adopt(starter.get()), Background::run);
+            attempt = CompletableFuture.supplyAsync(() -> adopt(starter.apply(this)), Background::run);
         }
         return attempt;
     }

@@ -60,13 +60,13 @@ public final class Service implements AutoCloseable {
     }
 
     private void add(Configuration.ShardSettings shard, ServerSettings server, InetSocketAddress listen) {
-        Endpoint endpoint = new Endpoint(shard, server, listen, () -> start(shard, server, listen));
+        Endpoint endpoint = new Endpoint(shard, server, listen, self -> start(shard, self));
         endpoints.add(endpoint);
         fleet.add(endpoint);
     }
 
-    private Engine start(Configuration.ShardSettings settings, ServerSettings server, InetSocketAddress listen) {
-        Shard shard = Shard.connect(settings.name(), server, settings.replicas(), store);
+    private Engine start(Configuration.ShardSettings settings, Endpoint endpoint) {
+ Shard shard = Shard.connect(settings.name(), endpoint.server(), settings.replicas(), store);
         try {
             return Engine.start(
                     new Reading(
@@ -77,7 +77,7 @@ public final class Service implements AutoCloseable {
                             configuration.thawRows(),
                             optimisations),
                     configuration.tables(),
-                    listen.getHostString() + ":" + listen.getPort() + " (process "
+                    endpoint.listening() + " (process "
                             + ProcessHandle.current().pid() + ")",
                     fleet);
         } catch (RuntimeException e) {

@@ -101,6 +101,26 @@ class ConfigurationFileTest {
     }
 
     @Test
+    void eachShardAndReaderHasItsOwnAddressAndOperators() throws IOException {
+        String shards = """
+                archive: ./archive
+                operators: [dba, "'ops'@'10.0.%'", Report@DB.internal]
+                shards:
+                  a: {host: one, user: coldgate, replicas: [{host: r1}, {host: r2, listen: 3407}]}
+                  b: {host: two, user: coldgate, listen: 3308, operators: []}
+                """;
+        List<Configuration.ShardSettings> read = read(shards).shards();
+        assertThat(read.get(0).operators()).containsExactlyInAnyOrder("dba@%", "ops@10.0.%", "Report@db.internal");
+        assertThat(read.get(1).operators()).isEmpty();
+        assertThat(read.get(0).replicas()).hasSize(2);
+        assertThat(read.get(0).readers()).containsExactly(new Configuration.Reader(read.get(0).replicas().get(1), new InetSocketAddress("127.0.0.1", 3407)));
+
+        assertThatThrownBy(() -> read(shards.replace("listen: 3308, ", ""))).hasMessageContaining(":5: shards.b: would listen where shards.a does");
+        assertThatThrownBy(() -> read(shards.replace("3308", "3407"))).hasMessageContaining("where shards.a.replicas.2 does");
+        assertThatThrownBy(() -> read(shards.replace("two", "ONE"))).hasMessageContaining("has the host and port of shard a");
+    }
+
+    @Test
     void lengthsOfTimeNeedTheirUnit() throws IOException {
         Configuration configuration = read(CLEAN + "compact: {grace: 90 d}\nschedule:\n  every: 30m\n  at: 02:10");
         assertThat(configuration.grace()).isEqualTo(Duration.ofDays(90));
