@@ -25,6 +25,7 @@ final class Backoff {
     private final Progress progress;
     private final Consumer<@Nullable String> record;
     private @Nullable String paused;
+    private long pausedNanos;
 
     /**
      * Shortens the connection's waits for locks, since applications queue behind a job that waits.
@@ -113,6 +114,11 @@ final class Backoff {
     }
 
     private void setPaused(@Nullable String reason) {
+        if (paused == null) {
+            pausedNanos = System.nanoTime();
+        } else if (reason != null) {
+            progress.paused(reason, Duration.ofNanos(System.nanoTime() - pausedNanos));
+        }
         if (Objects.equals(reason, paused)) {
             return;
         }
