@@ -44,7 +44,7 @@ public final class ConditionPruner implements JobContext.Pruner {
         return Filter.and(filters);
     }
 
-    private static Constant evaluate(Database db, Statement sql, Span span) {
+    static Constant evaluate(Database db, Statement sql, Span span) {
         // A quotient has more digits than the server prints.
         if (sql.has(span, Set.of("/"))) {
             return Constant.Special.OPAQUE;

@@ -45,6 +45,8 @@ public record ArchiveFile(
     public enum State {
         COPIED,
         VALIDATED,
+        /** Its rows never were in MySQL, and do not count yet. It becomes PURGED all at once. */
+        ADMITTING,
         /** Its job's purge has begun. */
         PURGING,
         PURGED,

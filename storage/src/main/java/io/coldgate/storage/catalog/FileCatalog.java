@@ -49,7 +49,8 @@ public final class FileCatalog {
     List<ArchiveFile> purgingAfter(int fileId, int limit) {
         return limit == 0
                 ? List.of()
-                : select(" AND file_id > " + fileId + " AND state = 'PURGING' ORDER BY file_id LIMIT " + limit);
+                : select(" AND file_id > " + fileId + " AND state IN ('PURGING', 'ADMITTING') ORDER BY file_id LIMIT "
+                        + limit);
     }
 
     /** Every file that a compaction has switched to, retired or not. */

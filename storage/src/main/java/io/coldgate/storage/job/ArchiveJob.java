@@ -81,7 +81,7 @@ public final class ArchiveJob {
         }
     }
 
-    private static ArchivedTable register(Shard shard, Database db, TableLayout layout, Progress progress) {
+    static ArchivedTable register(Shard shard, Database db, TableLayout layout, Progress progress) {
         TableCatalog catalog = new TableCatalog(db, shard.name());
         ArchivedTable table = catalog.find(layout.name()).orElse(null);
         if (table != null) {

@@ -66,6 +66,7 @@ final class Purger {
         db.update("SET foreign_key_checks = 0, " + Triggers.MOVING + " = 1");
         backoff.untilDone(() -> db.transaction(() -> {
             files.setPurging(true);
+            files.moveAll(ArchiveFile.State.ADMITTING, ArchiveFile.State.ABANDONED);
             files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING);
             jobs.setState(job, Job.State.PURGING);
             return true;
@@ -143,7 +144,7 @@ final class Purger {
         }));
     }
 
-    private void awaitGateways(long announcedNanos) {
+    void awaitGateways(long announcedNanos) {
         Duration left = Leases.DURATION.minusNanos(System.nanoTime() - announcedNanos);
         if (!left.isNegative()) {
             progress.note("waiting " + (left.toSeconds() + 1) + " s for every gateway to learn of the table");

@@ -1,7 +1,5 @@
 package io.coldgate.storage.job;
 
-import static java.util.stream.Collectors.joining;
-
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
@@ -71,9 +69,7 @@ public final class Restorer {
         this.inserts = new RowInserts(layout, SourceTable.unchanged(db, layout));
         this.source = new SourceTable(db, layout, new Job.Cutoff(0, ZoneOffset.UTC));
         this.backoff = new Backoff(db, context, "restore");
-        db.update(RowInserts.SETTINGS.entrySet().stream()
-                .map(setting -> setting.getKey() + " = " + setting.getValue())
-                .collect(joining(", ", "SET timestamp = DEFAULT, ", "")));
+        RowInserts.enter(db);
     }
 
     /**

@@ -109,7 +109,8 @@ public final class Validator {
     }
 
     private void checkFile(ArchiveFile file, RowSet tombstones, FileCatalog catalog, Consumer<Difference> report) {
-        if (file.state() == ArchiveFile.State.PURGED && !scope.mayMatch(file)) {
+        if (file.state() == ArchiveFile.State.ADMITTING
+                || (file.state() == ArchiveFile.State.PURGED && !scope.mayMatch(file))) {
             return;
         }
         CompletableFuture<Optional<StoredFile>> reading = Threads.start(
@@ -129,7 +130,8 @@ public final class Validator {
         if (stored == null) {
             return;
         }
-        if (stored.hasRowIds()) {
+        if (stored.hasRowIds()
+                || (file.state() == ArchiveFile.State.PURGED && file.lastKey().isEmpty())) {
             findDuplicates(file, stored, tombstones, catalog, report);
         } else if (live == null || !storedDigest(stored).equals(live)) {
             compareRows(file, stored, tombstones.positionsIn(file.id()), catalog, report);

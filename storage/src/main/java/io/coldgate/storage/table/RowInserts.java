@@ -3,6 +3,7 @@ package io.coldgate.storage.table;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Values;
@@ -45,6 +46,13 @@ public final class RowInserts {
         this.stored = layout.columns().stream()
                 .filter(column -> !live.generatedColumns().contains(column.name()))
                 .toList();
+    }
+
+    /** Gives a connection the {@link #SETTINGS}. */
+    public static void enter(Database db) {
+        db.update(SETTINGS.entrySet().stream()
+                .map(setting -> setting.getKey() + " = " + setting.getValue())
+                .collect(joining(", ", "SET timestamp = DEFAULT, ", "")));
     }
 
     /** Statements of about a megabyte; a larger row has its own. */

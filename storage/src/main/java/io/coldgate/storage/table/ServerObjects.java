@@ -75,7 +75,7 @@ public record ServerObjects(List<StoredProgram> programs, List<ForeignKey> forei
         return new ServerObjects(programs, foreignKeys(db));
     }
 
-    private static List<ForeignKey> foreignKeys(Database db) {
+    public static List<ForeignKey> foreignKeys(Database db) {
         Map<List<String>, List<Rule>> rules = new HashMap<>();
         db.stream(
                 "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA"

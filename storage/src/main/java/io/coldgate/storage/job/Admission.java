@@ -1,0 +1,326 @@
+package io.coldgate.storage.job;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Family;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes the rows of files in a table's folder count as archived, although they never were in MySQL.
+ *
+ * <p>Files are read back, entered in the catalog as {@code ADMITTING}, and made known to the gateways. Then each is
+ * switched in a transaction of its own, which holds the guard, checks the file's keys against both tiers and moves
+ * {@code purged_to} past it, as a purge batch would. Rows that must not count get a tombstone in that transaction.
+ *
+ * <p>It holds the table's job lock while it is open. Row ids only grow, so the first files make it give up a copy that
+ * awaits its purge.
+ */
+public final class Admission implements AutoCloseable {
+    /** What becomes of a row whose key a stored row, or one that arrived before it, already has. */
+    public enum Policy {
+        KEEP,
+        REPLACE
+    }
+
+    /**
+     * What became of some rows.
+     *
+     * @param admitted includes those that replaced another
+     * @param kept left out, because a row with their key stays
+     * @param conflicting left out, because another row has their value of a further unique key
+     * @param orphaned left out, because a foreign key finds no parent for them
+     */
+    public record Outcome(long admitted, long replaced, long kept, long conflicting, long orphaned) {
+        public static final Outcome NOTHING = new Outcome(0, 0, 0, 0, 0);
+
+        public Outcome plus(Outcome other) {
+            return new Outcome(
+                    admitted + other.admitted,
+                    replaced + other.replaced,
+                    kept + other.kept,
+                    conflicting + other.conflicting,
+                    orphaned + other.orphaned);
+        }
+    }
+
+    /** Hears of a file within the transaction that makes it count. */
+    public interface Witness {
+        /** May write on the connection, or throw to roll the file back. Runs again if the transaction is repeated. */
+        void switching(Database db, ArchiveFile file, Outcome outcome);
+    }
+
+    /** A key of a row takes 30 bytes while its round lasts, and a round gets a quarter of the heap. */
+    private static final long ROUND_KEYS = Math.min(Runtime.getRuntime().maxMemory() / 120, 1 << 28);
+
+    private final JobContext context;
+    private final Shard shard;
+    private final Database db;
+    private final Throttle throttle;
+    private final Backoff backoff;
+    private final TableLayout layout;
+    private final LiveTable live;
+    private final Constraints constraints;
+    private final @Nullable Column counted;
+    private @Nullable ArchivedTable table;
+    private boolean announced;
+    private long announcedNanos;
+
+    private Admission(JobContext context, TableLayout wanted, Database db) {
+        this.context = context;
+        this.shard = context.shard();
+        this.db = db;
+        TableLock.take(db, wanted.name());
+        this.table = new TableCatalog(db, shard.name()).find(wanted.name()).isEmpty()
+                ? null
+                : ArchiveJob.register(shard, db, wanted, context.progress());
+        this.layout = table == null ? wanted : table.layout();
+        this.live = SourceTable.unchanged(db, layout);
+        this.constraints = Constraints.of(shard, db, layout, live);
+        this.counted = live.autoIncrementColumn() == null ? null : layout.column(live.autoIncrementColumn());
+        this.throttle = new Throttle(shard, context.pace());
+        this.backoff = new Backoff(db, context, "admission");
+    }
+
+    /**
+     * Takes the table's job lock.
+     *
+     * @param layout from a {@link Preflight} that found no blocker, for the purge either
+     */
+    public static Admission open(JobContext context, TableLayout layout) {
+        Database db = context.shard().server().connect();
+        try {
+            return new Admission(context, layout, db);
+        } catch (RuntimeException e) {
+            db.close();
+            throw e;
+        }
+    }
+
+    /** Why no file can be admitted, if so. */
+    public Optional<String> obstacle() {
+        if (TableHold.exists(shard, layout.name())) {
+            return Optional.of("the table was restored, and stays in MySQL until `coldgate release`");
+        }
+        return counted != null && counted.type().family() != Family.INTEGER
+                ? Optional.of("the AUTO_INCREMENT column is not an integer")
+                : Optional.ofNullable(constraints.obstacle());
+    }
+
+    /** The table, which is entered in the catalog if it is not yet. Files must be written with its layout. */
+    public synchronized ArchivedTable table() {
+        if (table == null) {
+            table = ArchiveJob.register(shard, db, layout, context.progress());
+        }
+        return table;
+    }
+
+    /**
+     * Writes rows to a new object in the table's folder, for {@link #admit}. Any thread may call this.
+     *
+     * @param rows at least one, in any order; emptied
+     */
+    public ArchiveFile write(List<@Nullable Object[]> rows) {
+        return Arrival.put(
+                shard,
+                table(),
+                rows,
+                rows.stream().mapToLong(layout.hasher()::hash).sum());
+    }
+
+    /**
+     * Admits files in this order, and the rows of each in theirs. One that an earlier run admitted is passed over, for
+     * as long as the catalog has its name.
+     *
+     * @param files without row ids, and of at most 2,000,000 rows each; their ids, states and key ranges are ignored
+     */
+    public Outcome admit(List<ArchiveFile> files, Policy policy, Witness witness) {
+        obstacle().ifPresent(reason -> {
+            throw new ColdgateException("rows cannot go straight to the archive of " + layout.name() + ": " + reason);
+        });
+        Set<String> done = new FileCatalog(db, table())
+                .all().stream()
+                        .filter(file -> file.purgeMark() > 0)
+                        .map(ArchiveFile::name)
+                        .collect(Collectors.toSet());
+        List<ArchiveFile> waiting =
+                files.stream().filter(file -> !done.contains(file.name())).toList();
+        context.progress()
+                .phase("admit", waiting.stream().mapToLong(ArchiveFile::rows).sum());
+        Outcome total = Outcome.NOTHING;
+        List<Arrival> arrivals = new ArrayList<>();
+        long rows = 0;
+        for (int i = 0; i < waiting.size(); i++) {
+            announce();
+            arrivals.add(Arrival.read(shard, table(), constraints, counted, waiting.get(i)));
+            rows += waiting.get(i).rows();
+            if (i + 1 == waiting.size() || fillsRound(rows + waiting.get(i + 1).rows(), arrivals.size())) {
+                total = total.plus(admitRound(arrivals, policy, witness));
+                arrivals.clear();
+                rows = 0;
+            }
+        }
+        context.progress().end();
+        return total;
+    }
+
+    private Outcome admitRound(List<Arrival> arrivals, Policy policy, Witness witness) {
+        Outcome total = Outcome.NOTHING;
+        try (Round round = round(arrivals, List.of())) {
+            for (Arrival arrival : round.arrivals()) {
+                FileSwitch change = new FileSwitch(round, arrival);
+                total = total.plus(backoff.takingTurns(throttle, new GuardCatalog(db, table()), () -> {
+                    Outcome outcome = change.apply(db, (entry, holder) -> policy == Policy.REPLACE);
+                    witness.switching(db, arrival.file(), outcome);
+                    return outcome;
+                }));
+                context.progress().advance(arrival.file().rows());
+            }
+        }
+        return total;
+    }
+
+    /** Whether this many rows, in this many files, are as many as one round can check. */
+    boolean fillsRound(long rows, int files) {
+        return rows * Math.max(1, constraints.unique().size()) >= ROUND_KEYS || files >= KeyHolders.MAX_BLOCKS / 4;
+    }
+
+    /** The columns of the rows, without entering the table in the catalog. */
+    TableLayout layout() {
+        return layout;
+    }
+
+    LiveTable live() {
+        return live;
+    }
+
+    Constraints constraints() {
+        return constraints;
+    }
+
+    /** The table, if the catalog has it. */
+    synchronized Optional<ArchivedTable> catalogued() {
+        return Optional.ofNullable(table);
+    }
+
+    AutoIncrement counter() {
+        return new AutoIncrement(shard, context.progress(), live, requireNonNull(counted));
+    }
+
+    /** Writes rows that arrived in this order, and reads them back. Empties the list. Any thread may call this. */
+    Arrival arrive(List<@Nullable Object[]> rows) {
+        announce();
+        return Arrival.write(shard, table(), constraints, counted, rows);
+    }
+
+    /** Clears the way past {@code purged_to}, and starts the time that gateways get to learn of the table. */
+    private synchronized void announce() {
+        if (!announced) {
+            Purger.abandonOpenJob(context, db, table());
+            backoff.transaction(() -> {
+                new FileCatalog(db, table()).moveAll(ArchiveFile.State.ADMITTING, ArchiveFile.State.ABANDONED);
+                new TableCatalog(db, shard.name()).announce(table(), true);
+            });
+            announcedNanos = System.nanoTime();
+            announced = true;
+        }
+    }
+
+    /**
+     * Makes files ready to be switched, which must then happen in this order.
+     *
+     * @param others for each unique key, the keys of further rows whose archived holders the round is to know
+     */
+    Round round(List<Arrival> arrivals, List<List<KeyPrints>> others) {
+        List<Arrival> registered = arrivals.isEmpty() ? arrivals : register(arrivals);
+        Round round = new Round(shard, db, table(), constraints, registered, others);
+        try {
+            if (!registered.isEmpty()) {
+                awaitGateways(registered.stream().map(Arrival::file).toList());
+            }
+            return round;
+        } catch (RuntimeException e) {
+            round.close();
+            throw e;
+        }
+    }
+
+    private List<Arrival> register(List<Arrival> arrivals) {
+        if (counted != null) {
+            // Before the wait for the gateways, so that an INSERT that has drawn a lower id has ended by the switch.
+            @Nullable Object[] highest = arrivals.get(0).sample();
+            for (Arrival arrival : arrivals) {
+                highest = AutoIncrement.isAbove(counted, arrival.sample(), highest) ? arrival.sample() : highest;
+            }
+            counter().raisePast(table(), highest);
+        }
+        FileCatalog files = new FileCatalog(db, table());
+        int firstId = files.nextId();
+        List<Arrival> numbered = IntStream.range(0, arrivals.size())
+                .mapToObj(i -> arrivals.get(i).numbered(firstId + i))
+                .toList();
+        Set<String> names =
+                arrivals.stream().map(arrival -> arrival.file().name()).collect(Collectors.toSet());
+        List<ArchiveFile> triedBefore = files.inState(ArchiveFile.State.ABANDONED).stream()
+                .filter(file -> names.contains(file.name()))
+                .toList();
+        backoff.transaction(() -> {
+            files.setPurging(true);
+            triedBefore.forEach(files::erase);
+            numbered.forEach(arrival -> files.add(arrival.file()));
+        });
+        return numbered;
+    }
+
+    /** Returns once every gateway answers for the table, and knows these files. */
+    private void awaitGateways(List<ArchiveFile> files) {
+        if (new FileCatalog(db, table()).purgedTo() < RowIds.of(1, 0) && !files.isEmpty()) {
+            Job none = new Job(0, Job.State.DONE, "", Job.Cutoff.now(db), List.of(), List.of(), null, "", "", 0, 0);
+            new Purger(shard, table(), none, context.pace(), context.progress(), db).awaitGateways(announcedNanos);
+        }
+    }
+
+    /** Gives up the files that were not switched, and brings the manifest up to date. */
+    @Override
+    public void close() {
+        try (db;
+                throttle) {
+            ArchivedTable known = catalogued().orElse(null);
+            if (known == null) {
+                return;
+            }
+            FileCatalog files = new FileCatalog(db, known);
+            if (announced) {
+                backoff.transaction(() -> {
+                    files.setPurging(false);
+                    files.moveAll(ArchiveFile.State.ADMITTING, ArchiveFile.State.ABANDONED);
+                    new TableCatalog(db, shard.name()).announce(known, files.purgedTo() > 0);
+                });
+            }
+            if (new TableCatalog(db, shard.name())
+                    .reload(known)
+                    .map(ArchivedTable::layoutVersion)
+                    .equals(Optional.of(known.layoutVersion()))) {
+                Manifest.checkpoint(shard.store(), db, known, shard.owner());
+            }
+        }
+    }
+}

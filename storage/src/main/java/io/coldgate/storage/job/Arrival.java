@@ -1,0 +1,185 @@
+package io.coldgate.storage.job;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Orders;
+import io.coldgate.storage.value.RowHasher;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file that has been read back from the store, and whose rows await {@link Admission}. Its entries are its rows in the
+ * order in which they arrived, which decides between those that share a key.
+ *
+ * @param keys for each unique key
+ * @param positions each entry's position in the file
+ * @param sample a row with the file's highest AUTO_INCREMENT value
+ */
+record Arrival(
+        ArchiveFile file,
+        List<KeyPrints> keys,
+        int[] positions,
+        @Nullable Object[] sample) {
+    /** Reads back a file that someone else wrote. */
+    static Arrival read(
+            Shard shard, ArchivedTable table, Constraints constraints, @Nullable Column counted, ArchiveFile file) {
+        StoredFile stored = StoredFile.verify(shard.store(), table, file);
+        if (stored.hasRowIds() || file.rows() > KeyHolders.MAX_BLOCK_ROWS) {
+            throw new IllegalArgumentException(file.name() + " has row ids, or too many rows");
+        }
+        Builder builder = new Builder(constraints, counted, file.rows());
+        stored.forEachRow(Filter.all(), table.layout().columns(), (row, rowId) -> {
+            builder.add(row);
+            return true;
+        });
+        return new Arrival(file, builder.keys, IntStream.range(0, file.rows()).toArray(), builder.sample);
+    }
+
+    /**
+     * Writes rows to a new file, and reads it back.
+     *
+     * @param rows at least one; emptied, to make room
+     */
+    static Arrival write(
+            Shard shard,
+            ArchivedTable table,
+            Constraints constraints,
+            @Nullable Column counted,
+            List<@Nullable Object[]> rows) {
+        Builder builder = new Builder(constraints, counted, rows.size());
+        rows.forEach(builder::add);
+        long[] hashes = rows.stream().mapToLong(table.layout().hasher()::hash).toArray();
+        ArchiveFile file = put(shard, table, rows, LongStream.of(hashes).sum());
+        return new Arrival(
+                file, builder.keys, positions(hashes, StoredFile.verify(shard.store(), table, file)), builder.sample);
+    }
+
+    /** Sorts the rows, writes them to a new object, and empties the list. */
+    static ArchiveFile put(Shard shard, ArchivedTable table, List<@Nullable Object[]> rows, long hashSum) {
+        rows.sort(byKey(shard.orders(), table.layout()));
+        ArchiveFileWriter.Written written = ArchiveFileWriter.write(table.layout(), shard.orders()::of, rows);
+        ArchiveFile file = new ArchiveFile(
+                0,
+                0,
+                ArchiveFile.newName(0),
+                ArchiveFile.State.ADMITTING,
+                rows.size(),
+                written.content().length,
+                0,
+                List.of(),
+                List.of(),
+                hashSum,
+                RowHasher.hashBytes(written.content()),
+                written.index(),
+                written.ranges(),
+                0,
+                0);
+        rows.clear();
+        shard.store().put(table.key(file.name()), written.content());
+        return file;
+    }
+
+    private static Comparator<@Nullable Object[]> byKey(Orders known, TableLayout layout) {
+        Comparator<@Nullable Object[]> all = (left, right) -> 0;
+        for (Column column : layout.key()) {
+            Order order = ArchiveFileWriter.sortOrder(column.type(), known.of(column.type()));
+            all = all.thenComparing((left, right) -> {
+                Object a = requireNonNull(left[column.position()]);
+                Object b = requireNonNull(right[column.position()]);
+                return Objects.deepEquals(a, b) ? 0 : order.compare(order.key(a), order.key(b));
+            });
+        }
+        return all;
+    }
+
+    /** Finds each row in the sorted file by its hash. Equal rows take one place each. */
+    private static int[] positions(long[] hashes, StoredFile stored) {
+        int mask = Integer.highestOneBit(hashes.length) * 4 - 1;
+        int[] firstOfHash = new int[mask + 1];
+        int[] next = new int[hashes.length];
+        for (int position = hashes.length - 1; position >= 0; position--) {
+            int bucket = (int) stored.hashAt(position) & mask;
+            next[position] = firstOfHash[bucket];
+            firstOfHash[bucket] = position + 1;
+        }
+        int[] positions = new int[hashes.length];
+        for (int entry = 0; entry < hashes.length; entry++) {
+            int bucket = (int) hashes[entry] & mask;
+            int before = -1;
+            int position = firstOfHash[bucket] - 1;
+            for (; stored.hashAt(position) != hashes[entry]; position = next[position] - 1) {
+                before = position;
+            }
+            if (before < 0) {
+                firstOfHash[bucket] = next[position];
+            } else {
+                next[before] = next[position];
+            }
+            positions[entry] = position;
+        }
+        return positions;
+    }
+
+    /** This file under its id in the catalog. */
+    Arrival numbered(int id) {
+        return new Arrival(
+                new ArchiveFile(
+                        id,
+                        0,
+                        file.name(),
+                        ArchiveFile.State.ADMITTING,
+                        file.rows(),
+                        file.bytes(),
+                        0,
+                        List.of(),
+                        List.of(),
+                        file.hashSum(),
+                        file.contentHash(),
+                        file.index(),
+                        file.ranges(),
+                        0,
+                        0),
+                keys,
+                positions,
+                sample);
+    }
+
+    long rowId(int entry) {
+        return RowIds.of(file.id(), positions[entry]);
+    }
+
+    private static final class Builder {
+        private final List<KeyPrints> keys;
+        private final @Nullable Column counted;
+        private @Nullable Object[] sample = new Object[0];
+
+        Builder(Constraints constraints, @Nullable Column counted, int rows) {
+            this.counted = counted;
+            this.keys = constraints.unique().stream()
+                    .map(key -> new KeyPrints(key, rows))
+                    .toList();
+        }
+
+        void add(@Nullable Object[] row) {
+            for (KeyPrints key : keys) {
+                key.add(row);
+            }
+            if (sample.length == 0 || (counted != null && AutoIncrement.isAbove(counted, row, sample))) {
+                sample = row;
+            }
+        }
+    }
+}

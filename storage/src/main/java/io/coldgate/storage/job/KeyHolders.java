@@ -1,0 +1,114 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.scan.ArchiveScanner;
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.Column;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * For each value that some new rows have in a unique key, the archived row that holds it. Equal values share a slot.
+ * One pass over the archive's columns of that key fills it. Not thread-safe.
+ */
+final class KeyHolders {
+    static final long NOBODY = 0;
+    static final int NO_SLOT = -1;
+
+    /** An entry of the table is the number of its block, then its place there. */
+    static final int MAX_BLOCKS = 1000;
+
+    private static final int PLACE_BITS = 21;
+    private static final int PLACE = (1 << PLACE_BITS) - 1;
+
+    static final int MAX_BLOCK_ROWS = PLACE;
+
+    private final Constraint key;
+    private final List<KeyPrints> blocks;
+    private final int[] table;
+    private final long[][] holders;
+    private final KeyPrints probe;
+
+    KeyHolders(Constraint key, List<KeyPrints> blocks) {
+        this.key = key;
+        this.blocks = blocks;
+        this.probe = new KeyPrints(key, 1);
+        this.holders = blocks.stream().map(block -> new long[block.size()]).toArray(long[][]::new);
+        int entries = blocks.stream().mapToInt(KeyPrints::size).sum();
+        this.table = new int[entries + entries / 2 + 1];
+        Arrays.fill(table, NO_SLOT);
+        for (int block = 0; block < blocks.size(); block++) {
+            KeyPrints prints = blocks.get(block);
+            for (int entry = 0; entry < prints.size(); entry++) {
+                int at = prints.high(entry) == 0 ? -1 : locate(prints, entry);
+                if (at >= 0 && table[at] == NO_SLOT) {
+                    table[at] = block << PLACE_BITS | entry;
+                }
+            }
+        }
+    }
+
+    private int locate(KeyPrints prints, int entry) {
+        long high = prints.high(entry);
+        long low = prints.low(entry);
+        int at = (int) (((low * 0x9E3779B97F4A7C15L) >>> 32) * table.length >>> 32);
+        for (; table[at] != NO_SLOT; at = at + 1 == table.length ? 0 : at + 1) {
+            KeyPrints block = blocks.get(table[at] >>> PLACE_BITS);
+            if (block.low(table[at] & PLACE) == low && block.high(table[at] & PLACE) == high) {
+                break;
+            }
+        }
+        return at;
+    }
+
+    /** {@link #NO_SLOT} for a NULL, or a value that no new row has. */
+    int slot(KeyPrints prints, int entry) {
+        return prints.high(entry) == 0 ? NO_SLOT : table[locate(prints, entry)];
+    }
+
+    int slot(@Nullable Object[] row) {
+        return slot(probe.only(row), 0);
+    }
+
+    /** The row may have got a tombstone since. */
+    long holder(int slot) {
+        return slot == NO_SLOT ? NOBODY : holders[slot >>> PLACE_BITS][slot & PLACE];
+    }
+
+    void setHolder(int slot, long rowId) {
+        if (slot != NO_SLOT) {
+            holders[slot >>> PLACE_BITS][slot & PLACE] = rowId;
+        }
+    }
+
+    void fill(ArchiveScanner scanner, ArchivedTable archived, ArchiveView view) {
+        Filter any = Filter.or(blocks.stream().map(KeyPrints::filter).toList());
+        boolean few = blocks.stream().allMatch(KeyPrints::listed)
+                && blocks.stream().mapToInt(KeyPrints::size).sum() <= KeyPrints.FEW;
+        List<Column> columns = key.columns();
+        @Nullable Object[] row = new Object[archived.layout().columns().size()];
+        Scan scan = new Scan(archived, view, few ? any : Filter.all(), columns, new ScanStats());
+        scanner.scan(scan, true, () -> {}, new Scan.Consumer() {
+            @Override
+            public boolean accept(Batch batch) {
+                return batch.forEachRow(columns, (values, rowId) -> {
+                    for (int i = 0; i < values.length; i++) {
+                        row[columns.get(i).position()] = values[i];
+                    }
+                    setHolder(slot(row), rowId);
+                    return true;
+                });
+            }
+
+            @Override
+            public Filter bound() {
+                return any;
+            }
+        });
+    }
+}
