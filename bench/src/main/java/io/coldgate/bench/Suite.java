@@ -1,6 +1,7 @@
 package io.coldgate.bench;
 
 import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.GroupBench;
 import io.coldgate.bench.work.InsertBench;
@@ -27,6 +28,7 @@ enum Suite {
     VALIDATE,
     PURGE,
     WRITERS,
+    CATALOG,
     SIZE;
 
     void run(Rig rig) throws Exception {
@@ -42,6 +44,7 @@ enum Suite {
             case VALIDATE -> ValidateBench.run(rig);
             case PURGE -> PurgeBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
+            case CATALOG -> CatalogBench.run(rig);
             case SIZE -> SizeBench.run(rig);
         }
     }

@@ -112,7 +112,7 @@ class ScanTest {
     @Test
     void aCacheWithNoRoomStillAnswers() throws IOException {
         String usual = Files.readString(app.file());
-        Files.writeString(app.file(), usual + "\nlimits: {cache_mb: 0, stage_mb: 1}");
+        Files.writeString(app.file(), usual + "\nlimits: {cache_mb: 0, disk_cache_mb: 0, stage_mb: 1}");
         Client small = app.gateway(app.serve(store::around, EnumSet.allOf(Optimisation.class)), Client.TEXT);
         Files.writeString(app.file(), usual);
         for (int round = 0; round < 2; round++) {
@@ -125,6 +125,19 @@ class ScanTest {
                         "narrow it with a condition on base_id",
                         "limits.stage_mb");
         assertThat(small.rows("SELECT @_coldgate_0")).containsExactly(Collections.singletonList(null));
+    }
+
+    @Test
+    void whatLeavesTheHeapIsReadFromDisk() throws IOException {
+        String usual = Files.readString(app.file());
+        Files.writeString(app.file(), usual + "\nlimits: {cache_mb: 0}");
+        Pair pair = new Pair(
+                app.gateway(app.serve(store::around, EnumSet.allOf(Optimisation.class)), Client.TEXT), app.twin(""));
+        Files.writeString(app.file(), usual);
+        pair.assertSame("SELECT * FROM action_log WHERE id = 5");
+        assertThat(store.takeReads()).isNotEmpty();
+        pair.assertSame("SELECT * FROM action_log WHERE id = 5");
+        assertThat(store.takeReads()).isEmpty();
     }
 
     @Test

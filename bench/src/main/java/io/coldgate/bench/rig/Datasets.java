@@ -2,6 +2,7 @@ package io.coldgate.bench.rig;
 
 import io.coldgate.bench.report.Log;
 import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.storage.catalog.CatalogTables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,6 +53,10 @@ public final class Datasets {
 
     public Path innoDbFile() throws IOException {
         return historyData().resolve("app/action_log.ibd");
+    }
+
+    public Path keyIndexFile() throws IOException {
+        return archived().resolve("data/app/" + CatalogTables.KEYS + ".ibd");
     }
 
     /** The folder that holds the bucket. */

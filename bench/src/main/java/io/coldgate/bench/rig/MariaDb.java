@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.bench.report.Hardware;
 import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.storage.mysql.ServerSettings;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -109,6 +110,10 @@ public final class MariaDb implements AutoCloseable {
 
     public JdbcClient connect() throws SQLException {
         return JdbcClient.mysql(port);
+    }
+
+    public ServerSettings settings() {
+        return new ServerSettings("main", "127.0.0.1", port, USER, PASSWORD, ServerSettings.Tls.DISABLED, null, false);
     }
 
     public int port() {

@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/** The bytes of the archive beside those of the table's InnoDB file. */
+/** The bytes of the archive, with its key index, beside those of the table's InnoDB file. */
 public final class SizeBench {
     private SizeBench() {}
 
@@ -19,8 +19,9 @@ public final class SizeBench {
                 Stream<Path> paths = Files.walk(folder)) {
             Agreement.require("rows in the archive", rig.rows(), duck.number("SELECT COUNT(*) FROM action_log"));
             long bytes = paths.filter(Files::isRegularFile)
-                    .mapToLong(file -> file.toFile().length())
-                    .sum();
+                            .mapToLong(file -> file.toFile().length())
+                            .sum()
+                    + Files.size(rig.data().keyIndexFile());
             rig.report()
                     .compare(
                             "bytes stored",

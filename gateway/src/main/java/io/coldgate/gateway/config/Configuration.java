@@ -28,8 +28,10 @@ public record Configuration(
         PurgeSettings purge,
         Tls.@Nullable Identity tls,
         long cacheBytes,
+        long diskCacheBytes,
         long stageBytes,
         int thawRows,
+        int scans,
         Duration grace,
         Turns.@Nullable Schedule schedule,
         Parallelism parallelism) {

@@ -54,7 +54,8 @@ public final class ConfigurationFile {
         refuseIfSet(root.get("views"));
         Setting purge =
                 root.get("purge").allowing("batch_rows", "max_replica_lag_seconds", "max_threads_running", "max_pause");
-        Setting limits = root.get("limits").allowing("cache_mb", "stage_mb", "thaw_rows", "parallel_shards");
+        Setting limits = root.get("limits")
+                .allowing("cache_mb", "disk_cache_mb", "stage_mb", "thaw_rows", "scans", "parallel_shards");
         Setting tls = root.get("tls").allowing("certificate", "key");
         return new Configuration(
                 store(root.get("archive"), root.get("s3").allowing("endpoint", "region", "path_style")),
@@ -71,8 +72,10 @@ public final class ConfigurationFile {
                                 tls.get("key").path("gateway.key"))
                         : null,
                 (long) limits.get("cache_mb").number(128, 0, 1 << 20) << 20,
+                (long) limits.get("disk_cache_mb").number(512, 0, 1 << 20) << 20,
                 (long) limits.get("stage_mb").number(256, 1, 16_384) << 20,
                 limits.get("thaw_rows").number(10_000, 1, 1_000_000),
+                limits.get("scans").number(Math.max(1, Runtime.getRuntime().availableProcessors() - 1), 1, 1024),
                 root.get("compact").allowing("grace").get("grace").duration(DEFAULT_GRACE),
                 root.get("schedule").isSet() ? schedule(root.get("schedule").allowing("every", "at", "purge")) : null,
                 new Parallelism(

@@ -74,12 +74,15 @@ public record Execute(byte[] payload, int count) {
         ByteBuf in = Unpooled.wrappedBuffer(payload)
                 .skipBytes(count == 0 ? 0 : flagAt() + 1 + (types() == null ? 0 : types.length));
         for (int i = 0; i < count; i++) {
-            int type = types[2 * i] & 0xFF;
+            boolean marked = (payload[BITMAP_AT + i / 8] >> i % 8 & 1) == 1;
+            // Connector/J sends no types while every value that it has bound is NULL.
+            boolean untyped = marked && types.length == 0;
+            int type = untyped ? FieldType.NULL : types[2 * i] & 0xFF;
             ByteArrayOutputStream longData = streamed.get(i);
-            boolean isNull = (payload[BITMAP_AT + i / 8] >> i % 8 & 1) == 1 || type == FieldType.NULL;
+            boolean isNull = marked || type == FieldType.NULL;
             parameters.add(new Parameter(
                     type,
-                    (types[2 * i + 1] & UNSIGNED) != 0,
+                    !untyped && (types[2 * i + 1] & UNSIGNED) != 0,
                     longData != null ? longData.toByteArray() : isNull ? null : Results.readValue(in, type)));
         }
         return parameters;

@@ -44,8 +44,8 @@ final class ClientStatement {
 
     /** Null if this execution must go to a worker. */
     @Nullable
-    Passage screen(Router router) {
-        Passage now = router.screenAgain(sql, passage);
+    Passage screen(Router router, Execute execute) {
+        Passage now = router.screenAgain(request(execute), passage);
         passage = now == null ? passage : now;
         return now;
     }

@@ -179,7 +179,7 @@ final class Commands {
         }
         Execute execute = statement.begin(payload);
         Consumer<Passage> relay = passage -> relayStatement(statement.forServer(execute), passage, -1);
-        Passage passage = statement.screen(router);
+        Passage passage = statement.screen(router, execute);
         if (passage != null) {
             relay.accept(passage);
             return;

@@ -41,7 +41,10 @@ public final class Service implements AutoCloseable {
         this.configuration = configuration;
         this.store = store;
         this.optimisations = optimisations;
-        this.scanner = new ArchiveScanner(store, new ArchiveCache(configuration.cacheBytes()));
+        this.scanner = new ArchiveScanner(
+                store,
+                new ArchiveCache(configuration.cacheBytes(), store.isRemote() ? configuration.diskCacheBytes() : 0),
+                configuration.scans());
         this.fleet = new Fleet(
                 configuration.parallelism().shards(),
                 configuration.parallelism().jobsBeside(configuration.cacheBytes()));
@@ -66,7 +69,7 @@ public final class Service implements AutoCloseable {
     }
 
     private Engine start(Configuration.ShardSettings settings, Endpoint endpoint) {
- Shard shard = Shard.connect(settings.name(), endpoint.server(), settings.replicas(), store);
+        Shard shard = Shard.connect(settings.name(), endpoint.server(), settings.replicas(), store);
         try {
             return Engine.start(
                     new Reading(

@@ -19,7 +19,7 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one column's values as MySQL would send them to this session. */
-interface CellEncoder {
+public interface CellEncoder {
     byte[] encode(Object value);
 
     /** Null if only the server can, or its description of the column is not the one expected. */

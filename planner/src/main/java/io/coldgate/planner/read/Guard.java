@@ -11,10 +11,12 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.table.Column;
 import java.util.Arrays;
 import java.util.List;
+import java.util.StringJoiner;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a table's guard row and newest tombstones on the client's own session, where they show which rows that
@@ -60,10 +62,11 @@ public final class Guard {
     }
 
     /** Under LOCK TABLES a table can have no alias, and be named once. */
-    private String positionQuery(int padding) {
+    private String positionQuery(String moreItems) {
         return "SELECT CAST(CONCAT_WS(',', "
-                + GuardRow.COLUMNS.stream().map(column -> guard + "." + column).collect(joining(", "))
-                + ", row_id) AS BINARY)" + ", NULL".repeat(padding) + " FROM " + guard + " LEFT JOIN " + tombstones
+                + String.join(", ", GuardRow.COLUMNS).replace("epoch", guard + ".epoch") + ", row_id) AS BINARY)"
+                + moreItems
+                + " FROM " + guard + " LEFT JOIN " + tombstones
                 + " FORCE INDEX (by_epoch) ON " + tombstones + ".table_id = " + table.id() + " AND " + tombstones
                 + ".epoch >= " + guard + ".epoch WHERE "
                 + guard + ".table_id = " + table.id();
@@ -71,7 +74,7 @@ public final class Guard {
 
     public Position position() {
         PositionReader reader = new PositionReader();
-        execution.stream(raw(positionQuery(0) + Execution.NO_LIMIT), row -> reader.add(row[0]));
+        execution.stream(raw(positionQuery("") + Execution.NO_LIMIT), row -> reader.add(row[0]));
         return reader.position();
     }
 
@@ -114,7 +117,7 @@ public final class Guard {
      */
     public ArchiveView readHot(List<String> expressions, String rest, Consumer<byte[][]> rows) {
         shieldFromDirtyReads();
-        String sql = "(" + positionQuery(expressions.size()) + ") UNION ALL (SELECT NULL"
+        String sql = "(" + positionQuery(", NULL".repeat(expressions.size())) + ") UNION ALL (SELECT NULL"
                 + expressions.stream()
                         .map(expression -> ", " + expression + " AS _coldgate_value")
                         .collect(joining())
@@ -127,7 +130,26 @@ public final class Guard {
                 reader.add(row[0]);
             }
         });
-        Position position = reader.position();
+        return view(reader.position());
+    }
+
+    /**
+     * As {@link #readHot} where no hot row matches, in half of the server's time. Null if one does.
+     *
+     * @param columns named so that the server checks their grants
+     */
+    public @Nullable ArchiveView readIfNoneHot(List<Column> columns, String where) {
+        shieldFromDirtyReads();
+        StringJoiner exists = new StringJoiner(
+                ", ", ", EXISTS (SELECT ", " FROM " + table.name().sql() + where + ")");
+        columns.forEach(column -> exists.add(column.sql()));
+        List<byte[][]> rows = execution.rows(raw(positionQuery(exists.toString()) + Execution.NO_LIMIT));
+        PositionReader reader = new PositionReader();
+        rows.forEach(row -> reader.add(row[0]));
+        return rows.isEmpty() || rows.get(0)[1][0] != '0' ? null : view(reader.position());
+    }
+
+    private ArchiveView view(Position position) {
         return archive.view(position.row()).without(position.recent()).without(execution.overtaken(table.id()));
     }
 
@@ -140,9 +162,9 @@ public final class Guard {
         private GuardRow row = GuardRow.ABSENT;
 
         void add(byte[] packed) {
-            long[] values = Stream.of(new String(packed, US_ASCII).split(","))
-                    .mapToLong(Long::parseLong)
-                    .toArray();
+            String[] numbers = new String(packed, US_ASCII).split(",", -1);
+            long[] values = new long[numbers.length];
+            Arrays.setAll(values, i -> Long.parseLong(numbers[i]));
             row = GuardRow.of(values);
             if (row.layoutVersion() > table.layoutVersion()) {
                 throw new Outdated(table.name());

@@ -6,5 +6,7 @@ public enum Optimisation {
     MERGE,
     PARTIAL_AGGREGATES,
     TOP_ROWS,
-    JOIN_KEYS
+    JOIN_KEYS,
+    REPEATS,
+    FRESH_INSERTS
 }

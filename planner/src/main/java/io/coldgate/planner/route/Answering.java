@@ -1,5 +1,7 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.planner.merge.MergeTemplate;
+import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
@@ -17,6 +19,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Answers one statement that the gateway has something to do for, on the client's session. */
 final class Answering {
@@ -27,6 +30,7 @@ final class Answering {
     private final Knowledge knowledge;
     private final Execution execution;
     private final ResultSink client;
+    private @Nullable MergeTemplate template;
 
     Answering(Engine engine, SessionTracker session, Passage passage, Execution execution, ResultSink client) {
         this.engine = engine;
@@ -132,11 +136,22 @@ final class Answering {
         if (outcome != null) {
             ran(outcome.path());
             session.setFoundRows(outcome.foundRows());
+            template = outcome.template();
             if (!execution.warnings().isEmpty()) {
                 session.warned(Aftermath.ofRead(execution.backend(), execution.warnings()));
             }
         }
         return outcome != null;
+    }
+
+    /** After {@link #read} of the client's own text, lets the next statement like it skip the planning. */
+    void remember(String typed) {
+        if (template != null
+                && mentions.rest < 0
+                && engine.reading().uses(Optimisation.REPEATS)
+                && mentions.tablesAndCalls().noneMatch(name -> knowledge.isStoredFunction(name.name()))) {
+            session.repeats().remember(typed, execution.binary(), execution.state(), passage, template);
+        }
     }
 
     private boolean readScoped(Statement sql, String typed) {

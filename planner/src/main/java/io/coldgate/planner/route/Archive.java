@@ -6,36 +6,45 @@ import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveState;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.FileFinder;
+import io.coldgate.storage.catalog.FileTree;
 import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.keys.KeyIndex;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.Order;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** An archived table as a running gateway holds it. It outlives refreshes of {@link Knowledge}, to keep its state. */
 public final class Archive {
     private final Shard shard;
-    private final Consumer<String> forgetFile;
+    private final ArchiveCache cache;
+    private final KeyIndex keys;
+    private final InsertLease inserts;
     private volatile ArchivedTable table;
     private volatile Drift drift;
     private volatile ArchiveState state = ArchiveState.EMPTY;
 
-    /** @param forgetFile drops what is cached of the object with this key */
-    Archive(Shard shard, ArchivedTable table, Drift drift, Consumer<String> forgetFile) {
+    Archive(Shard shard, ArchivedTable table, Drift drift, ArchiveCache cache) {
         this.shard = shard;
         this.table = table;
         this.drift = drift;
-        this.forgetFile = forgetFile;
+        this.cache = cache;
+        this.keys = new KeyIndex(shard.server(), cache);
+        this.inserts = new InsertLease(shard.server(), this);
     }
 
     void update(ArchivedTable fromCatalog, Drift fromServer) {
@@ -64,6 +73,31 @@ public final class Archive {
         return drift.requireNone();
     }
 
+    /** As {@link #requireUnchanged}, but null where that could block or throw. Adds the use that the caller must leave. */
+    @Nullable
+    LiveTable enterIfSteady(List<TableUse> entered) {
+        return drift.enterIfSteady(entered);
+    }
+
+    InsertLease inserts() {
+        return inserts;
+    }
+
+    /** The files, purged or pending, that ranges and the key index leave for a filter. Null if that would block. */
+    @Nullable
+    List<ArchiveFile> mayHold(Filter filter, List<ArchiveFile> pending, boolean mayBlock) {
+        ArchiveState known = state;
+        if (!mayBlock && known.tree() != null) {
+            return null;
+        }
+        List<ArchiveFile> files = new ArrayList<>(known.filesAt(known.guard().epoch(), Long.MAX_VALUE)
+                .find(filter)
+                .files());
+        files.addAll(FileFinder.among(pending).find(filter).files());
+        return keys.narrow(table, new FileFinder.Found(files, 0, 0), filter, mayBlock)
+                .files();
+    }
+
     /** A state that serves a snapshot with this guard row. */
     public ArchiveState stateAt(GuardRow seen) {
         ArchiveState known = state;
@@ -77,7 +111,8 @@ public final class Archive {
             settled = settled.minus(shard.server()
                     .call(db -> new GuardCatalog(db, table).tombstones(seen.epoch(), known.settledSince())));
         }
-        return new ArchiveView(known.filesAt(seen.epoch(), below), below, settled);
+        FileFinder byRange = known.filesAt(seen.epoch(), below);
+        return new ArchiveView(filter -> keys.narrow(table, byRange.find(filter), filter, true), below, settled);
     }
 
     public ArchiveView view(GuardRow seen) {
@@ -96,13 +131,16 @@ public final class Archive {
 
     private synchronized ArchiveState refresh(Database db, int filesAhead) {
         ArchiveState before = state;
-        ArchiveState fresh = before.refreshed(db, table, filesAhead);
+        ArchiveState fresh =
+                before.refreshed(db, table, filesAhead, () -> new FileTree.Builder(table, shard.orders()::of, cache));
         state = fresh;
-        if (fresh.guard().filesVersion() != before.guard().filesVersion()) {
+        if (fresh.guard().filesVersion() != before.guard().filesVersion() && before.tree() != null) {
+            cache.forget(table.prefix());
+        } else if (fresh.guard().filesVersion() != before.guard().filesVersion()) {
             Set<String> kept = fresh.files().stream().map(ArchiveFile::name).collect(Collectors.toSet());
             before.files().stream()
                     .filter(file -> !kept.contains(file.name()))
-                    .forEach(file -> forgetFile.accept(table.key(file.name())));
+                    .forEach(file -> cache.forget(table.key(file.name())));
         }
         return fresh;
     }
@@ -125,6 +163,7 @@ public final class Archive {
 
     /** Drops what was learned of erased files, or of a history that a restore of the database has undone. */
     void keepUp(Database db) {
+        keys.keepUp(db, table);
         GuardRow known = state.guard();
         GuardRow now = new GuardCatalog(db, table).read();
         if (!known.equals(GuardRow.ABSENT)
@@ -135,6 +174,9 @@ public final class Archive {
 
     /** The catalog no longer lists the table. */
     void close() {
-        state.files().forEach(file -> forgetFile.accept(table.key(file.name())));
+        inserts.close();
+        if (!state.guard().equals(GuardRow.ABSENT)) {
+            cache.forget(table.prefix());
+        }
     }
 }

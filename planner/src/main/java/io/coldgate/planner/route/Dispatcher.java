@@ -36,15 +36,30 @@ final class Dispatcher {
     private final Engine engine;
     private final SessionTracker session;
     private final NamedStatements named = new NamedStatements();
+    private final FreshInserts inserts;
 
     Dispatcher(Engine engine, SessionTracker session) {
         this.engine = engine;
         this.session = session;
+        this.inserts = new FreshInserts(engine, session);
+    }
+
+    FreshInserts inserts() {
+        return inserts;
     }
 
     static boolean usesBuiltins(Mentions mentions) {
-        return mentions.calls.stream().anyMatch(call -> call.schema() == null && Builtins.isFunction(call.name()))
-                || mentions.tables.stream().anyMatch(table -> Builtins.isStatusTable(table.schema(), table.name()));
+        for (Mentions.Name call : mentions.calls) {
+            if (call.schema() == null && Builtins.isFunction(call.name())) {
+                return true;
+            }
+        }
+        for (Mentions.Name table : mentions.tables) {
+            if (Builtins.isStatusTable(table.schema(), table.name())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether the gateway may have something to do for the statement. Never blocks. */
@@ -93,6 +108,9 @@ final class Dispatcher {
     /** @param claim is told the knowledge that the statement is routed by, before it can reach the server */
     @Nullable
     Passage answer(Request request, Backend backend, ResultSink client, Consumer<Knowledge> claim) {
+        if (RepeatedRead.answer(engine, session, request, backend, client, claim)) {
+            return null;
+        }
         Passage whole = survey(request, true, backend, claim);
         if (!concerns(whole.mentions(), whole.knowledge(), whole.schema())) {
             return whole;
@@ -224,7 +242,11 @@ final class Dispatcher {
     }
 
     void relayed(Passage passage, boolean succeeded, int status) {
+        Archive inserted = inserts.release();
         session.ran(passage.mentions(), passage.knowledge(), status);
+        if (inserted != null && (status & Completion.IN_TRANSACTION) != 0) {
+            session.written().add(inserted);
+        }
         if (!passage.mentions().verb.equals("SHOW")) {
             session.setLast(LastStatement.RELAYED);
         }
@@ -270,6 +292,9 @@ final class Dispatcher {
             return false;
         }
         SessionState state = session.state(backend);
+        if (kind == WriteRules.Kind.WRITE && inserts.clear(request, passage, true)) {
+            return false;
+        }
         Statement sql = new Statement(request.sql(), state.dialect());
         try (Execution execution = new Execution(
                 backend,
@@ -293,6 +318,7 @@ final class Dispatcher {
             };
             if (answered) {
                 learnNames(passage);
+                answering.remember(request.sql());
             }
             return answered;
         }

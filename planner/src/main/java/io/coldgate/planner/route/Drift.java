@@ -8,6 +8,7 @@ import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.schema.Mismatch;
 import io.coldgate.storage.table.LiveTable;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +49,16 @@ record Drift(
         } catch (Mismatch e) {
             throw refusal(e);
         }
+    }
+
+    /** The live table, or null if there is any doubt about it. Adds the use that the caller must leave. Never blocks. */
+    @Nullable
+    LiveTable enterIfSteady(List<TableUse> entered) {
+        if (live == null || doubtful || table.intent() != null || watch.isAlarmed() || !use.enter()) {
+            return null;
+        }
+        entered.add(use);
+        return live.as(table.layout());
     }
 
     private boolean fits(@Nullable LiveTable now) {

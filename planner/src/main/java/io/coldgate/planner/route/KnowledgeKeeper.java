@@ -263,7 +263,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
                 .forEach(key -> requireNonNull(watches.remove(key)).close());
         return tables.stream()
                 .flatMap(table -> watches
-                        .computeIfAbsent(key(table), unused -> new TableWatch(shard, cache::forget))
+                        .computeIfAbsent(key(table), unused -> new TableWatch(shard, cache))
                         .look(db, table, names::contains, this::checked)
                         .stream())
                 .toList();
@@ -363,5 +363,6 @@ public final class KnowledgeKeeper implements AutoCloseable {
     public void close() {
         renewals.close();
         mender.shutdownNow();
+        last().catalog().forEach(archive -> archive.inserts().close());
     }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.planner.function.Builtins;
 import io.coldgate.planner.function.Table;
 import io.coldgate.planner.merge.MergeRead;
+import io.coldgate.planner.merge.MergeTemplate;
 import io.coldgate.planner.read.Explanation;
 import io.coldgate.planner.read.Guard;
 import io.coldgate.planner.read.Optimisation;
@@ -18,7 +19,7 @@ import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Structure;
 import io.coldgate.planner.stage.StageRead;
-import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.FileFinder;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.table.Column;
@@ -31,8 +32,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers one read that MySQL cannot be left alone with, by the merge path or the stage path. */
 final class QueryRunner {
-    /** @param foundRows what {@code FOUND_ROWS()} should say next, or null if the server knows */
-    record Outcome(String path, @Nullable Long foundRows) {}
+    /**
+     * How it was answered.
+     *
+     * @param foundRows what {@code FOUND_ROWS()} should say next, or null if the server knows
+     * @param template set if the statement was merged just as it came
+     */
+    record Outcome(
+            String path, @Nullable Long foundRows, @Nullable MergeTemplate template) {
+        Outcome(String path) {
+            this(path, null, null);
+        }
+    }
 
     private final Engine engine;
     private final Execution execution;
@@ -75,12 +86,12 @@ final class QueryRunner {
                 return null;
             }
             execution.forward((explain ? "EXPLAIN " : "") + evaluated.text(evaluated.all()), sink);
-            return new Outcome("function", null);
+            return new Outcome("function");
         }
         List<ResultColumn> described = execution.describe(rewritten ? evaluated.text(evaluated.all()) : typed);
         requireReadable(structure.sql(), archives, described);
         try {
-            return read(structure, described, explain, sink);
+            return read(structure, described, explain, structure.sql().equals(sql), sink);
         } catch (SqlError e) {
             // MySQL allows the statement, so what it has denied is the catalog, or a table behind a view.
             throw e.denied()
@@ -94,24 +105,26 @@ final class QueryRunner {
         }
     }
 
-    private Outcome read(Structure structure, List<ResultColumn> described, boolean explain, ResultSink sink) {
+    private Outcome read(
+            Structure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
         Reading reading = engine.reading();
-        MergeRead merge = reading.uses(Optimisation.MERGE)
-                ? MergeRead.plan(reading, execution, knowledge, structure, described)
+        MergeTemplate template = reading.uses(Optimisation.MERGE)
+                ? MergeTemplate.of(reading, execution, knowledge, structure, described)
                 : null;
+        MergeRead merge = template == null ? null : template.bind(reading, execution, structure.sql());
         if (explain) {
             explain(
                     merge != null
                             ? List.of(merge.explain())
                             : new StageRead(reading, execution, knowledge, structure, described).explain(),
                     sink);
-            return new Outcome("explain", null);
+            return new Outcome("explain");
         }
         if (merge != null) {
-            return new Outcome("merge", merge.run(sink));
+            return new Outcome("merge", merge.run(sink), asSent ? template : null);
         }
         new StageRead(reading, execution, knowledge, structure, described).run(sink);
-        return new Outcome("stage", null);
+        return new Outcome("stage");
     }
 
     private Structure parse(Statement sql) {
@@ -179,9 +192,10 @@ final class QueryRunner {
                 "plan",
                 "table path pushed_filter columns #files #files_in_range finished_by");
         for (Explanation each : explanations) {
-            List<ArchiveFile> files = each.archive()
+            FileFinder.Found found = each.archive()
                     .view(new Guard(execution, each.archive()).position().row())
-                    .files();
+                    .finder()
+                    .find(each.filter());
             String filter = each.filter().sql((column, value) -> {
                 String shown = Values.display(column.type(), value);
                 return column.type().family() == Family.INTEGER || column.type().family() == Family.DECIMAL
@@ -193,8 +207,8 @@ final class QueryRunner {
                     each.path(),
                     each.filter().equals(Filter.all()) ? null : filter,
                     each.columns().stream().map(Column::name).collect(joining(", ")),
-                    files.size(),
-                    files.stream().filter(each.filter()::mayMatch).count(),
+                    found.files().size() + found.withoutKey() + found.outOfRange(),
+                    found.files().size() + found.withoutKey(),
                     each.finish());
         }
         execution.forward(rows.select() + Execution.NO_LIMIT, sink);

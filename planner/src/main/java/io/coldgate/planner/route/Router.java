@@ -50,9 +50,12 @@ public final class Router implements AutoCloseable {
         return knowledge == null
                 ? null
                 : screen(
-                        new Mentions(sql, session.dialect(status), knowledge, true),
-                        knowledge,
-                        session.schema(),
+                        Request.of(sql),
+                        new Passage(
+                                new Mentions(sql, session.dialect(status), knowledge, true),
+                                knowledge,
+                                session.schema(),
+                                false),
                         session.schemaKnown());
     }
 
@@ -69,30 +72,47 @@ public final class Router implements AutoCloseable {
     }
 
     /** As {@link #screen}, for a prepared statement, which is read again only when the knowledge has changed. */
-    public @Nullable Passage screenAgain(String sql, Passage earlier) {
+    public @Nullable Passage screenAgain(Request request, Passage earlier) {
         Knowledge knowledge = claim(keeper.current());
         if (knowledge == null) {
             return null;
         }
-        Mentions mentions = knowledge.equals(earlier.knowledge())
-                ? earlier.mentions()
-                : new Mentions(sql, earlier.mentions().dialect, knowledge, true);
-        return screen(mentions, knowledge, earlier.schema(), true);
+        return screen(
+                request,
+                knowledge.equals(earlier.knowledge())
+                        ? earlier
+                        : new Passage(
+                                new Mentions(request.sql(), earlier.mentions().dialect, knowledge, true),
+                                knowledge,
+                                earlier.schema(),
+                                false),
+                true);
     }
 
-    private @Nullable Passage screen(
-            Mentions mentions, Knowledge knowledge, @Nullable String schema, boolean schemaKnown) {
+    private @Nullable Passage screen(Request request, Passage passage, boolean schemaKnown) {
+        Mentions mentions = passage.mentions();
         // Asking the session for its dialect would itself change ROW_COUNT().
         boolean doubtful = mentions.dependsOnDialect
                 && !session.dialectKnown()
                 && !(mentions.tables.isEmpty() && mentions.calls("ROW_COUNT"));
-        boolean clear = !dispatcher.concerns(mentions, knowledge, schema)
-                && (knowledge.archived().isEmpty()
-                        || (!doubtful
-                                && mentions.tablesAndCalls()
-                                        .allMatch(name -> (schemaKnown || name.schema() != null)
-                                                && isPlain(name.in(schema), knowledge))));
-        return clear ? new Passage(mentions, knowledge, schema, false) : null;
+        boolean named = passage.knowledge().archived().isEmpty()
+                || (!doubtful
+                        && arePlain(mentions.tables, passage, schemaKnown)
+                        && arePlain(mentions.calls, passage, schemaKnown));
+        return named
+                        && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema())
+                                || dispatcher.inserts().clear(request, passage, false))
+                ? passage
+                : null;
+    }
+
+    private boolean arePlain(Set<Mentions.Name> names, Passage passage, boolean schemaKnown) {
+        for (Mentions.Name name : names) {
+            if (!(schemaKnown || name.schema() != null) || !isPlain(name.in(passage.schema()), passage.knowledge())) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** A view or routine may have been replaced, so it is looked at each time. */
@@ -133,6 +153,7 @@ public final class Router implements AutoCloseable {
             return work.get();
         } catch (RuntimeException e) {
             routedUnder.set(null);
+            dispatcher.inserts().release();
             throw e;
         }
     }
@@ -158,5 +179,6 @@ public final class Router implements AutoCloseable {
     @Override
     public void close() {
         keeper.leave(routedUnder);
+        dispatcher.inserts().release();
     }
 }

@@ -24,6 +24,7 @@ final class SessionTracker {
             Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
 
     private final Engine engine;
+    private final Repeats repeats = new Repeats();
     private @Nullable SessionState state;
     private @Nullable Dialect dialect;
     private @Nullable String schema;
@@ -65,6 +66,16 @@ final class SessionTracker {
         return dialect != null
                 ? dialect
                 : new Dialect(engine.version(), "utf8mb4", false, (status & Completion.NO_BACKSLASH_ESCAPES) == 0);
+    }
+
+    /** Null if the server would have to be asked. */
+    @Nullable
+    SessionState knownState() {
+        return state;
+    }
+
+    Repeats repeats() {
+        return repeats;
     }
 
     SessionState state(Backend backend) {

@@ -14,6 +14,7 @@ import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableChanges;
 import io.coldgate.storage.job.TableLock;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.schema.Guidance;
 import io.coldgate.storage.schema.Mismatch;
 import io.coldgate.storage.table.InnoDbSize;
@@ -32,7 +33,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -54,7 +54,7 @@ final class TableWatch {
     private record Adopted(ArchivedTable catalogued, TableLayout layout) {}
 
     private final Shard shard;
-    private final Consumer<String> forgetFile;
+    private final ArchiveCache cache;
     private final ReplacementWatch replacement;
     private final Object examining = new Object();
     private final AtomicBoolean mending = new AtomicBoolean();
@@ -70,9 +70,9 @@ final class TableWatch {
     /** The highest AUTO_INCREMENT value seen since one was found to be past all archived ids. */
     private final AtomicReference<@Nullable BigDecimal> safeCounter = new AtomicReference<>();
 
-    TableWatch(Shard shard, Consumer<String> forgetFile) {
+    TableWatch(Shard shard, ArchiveCache cache) {
         this.shard = shard;
-        this.forgetFile = forgetFile;
+        this.cache = cache;
         this.replacement = new ReplacementWatch(shard);
     }
 
@@ -133,7 +133,7 @@ final class TableWatch {
                         Stream.of(table.name()), others.stream().filter(taken.negate()))
                 .toList()) {
             ArchivedTable named = table.withLayout(table.layout().named(name));
-            Archive archive = archives.computeIfAbsent(name, unused -> new Archive(shard, named, now, forgetFile));
+            Archive archive = archives.computeIfAbsent(name, unused -> new Archive(shard, named, now, cache));
             archive.update(named, now);
             archive.keepUp(db);
             all.add(archive);
@@ -163,6 +163,10 @@ final class TableWatch {
             throw new Outdated(table.name());
         }
         throw Mismatch.replaced(table.name(), alarm.rowsIn().name());
+    }
+
+    boolean isAlarmed() {
+        return replacement.alarm() != null;
     }
 
     boolean counterIsSafe() {

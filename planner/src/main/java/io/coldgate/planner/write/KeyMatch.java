@@ -9,6 +9,7 @@ import io.coldgate.planner.plan.FilterBinder;
 import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.planner.session.SessionState;
+import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.stage.Wanted;
 import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;
@@ -67,6 +68,18 @@ final class KeyMatch {
     /** Whether no row can match. */
     boolean isEmpty() {
         return values.isEmpty();
+    }
+
+    /** Whether no value needs the server's weights to be compared. */
+    boolean isAscii() {
+        for (List<Constant> key : values) {
+            for (Constant part : key) {
+                if (part instanceof Constant.Text text && !Dialect.isAscii(text.value())) {
+                    return false;
+                }
+            }
+        }
+        return true;
     }
 
     /** Keeps at least the matching rows. */

@@ -22,6 +22,8 @@ public record ArchiveState(
         GuardRow guard, List<ArchiveFile> files, @Nullable FileTree tree, RowSet settled, long settledSince) {
     public static final ArchiveState EMPTY = new ArchiveState(GuardRow.ABSENT, List.of(), null, RowSet.EMPTY, 0);
     private static final int MAX_LISTED = 2048;
+    /** The catalog rows of one statement's files are in the heap together. */
+    private static final int MAX_FOUND = 30_000;
 
     /**
      * Reads what has changed since, and up to {@code filesAhead} files that the running purge has yet to reach.
@@ -96,6 +98,10 @@ public record ArchiveState(
             tree.find(filter, epoch, file -> {
                 if (read.test(file)) {
                     found.add(file);
+                }
+                if (found.size() > MAX_FOUND) {
+                    throw new ColdgateException("the statement would read more than " + MAX_FOUND
+                            + " archive files; narrow it with a condition on the tenant, the key or a date");
                 }
             });
             found.sort(Comparator.comparingInt(ArchiveFile::id));

@@ -73,9 +73,9 @@ public final class FileCatalog {
         }
     }
 
-    /** The files whose rows may yet become archived ones. */
+    /** The files whose rows a job may be about to archive. */
     public List<ArchiveFile> pending() {
-        return select(" AND state NOT IN ('PURGED', 'RETIRED', 'ABANDONED', 'SWEPT') ORDER BY file_id");
+        return select(" AND state IN ('VALIDATED', 'PURGING', 'ADMITTING') ORDER BY file_id");
     }
 
     private List<ArchiveFile> select(String rest) {

@@ -26,8 +26,8 @@ public final class Inserters {
         return "UTC_TIMESTAMP(3) + INTERVAL " + Leases.DURATION.toSeconds() + " SECOND";
     }
 
-    public void join(String holder) {
-        db.update("INSERT INTO " + rows + " VALUES (?, ?, " + expiry() + ", 0, 0)", table.id(), holder);
+    public long join(String holder) {
+        return db.update("INSERT INTO " + rows + " VALUES (?, ?, " + expiry() + ", 0, 0)", table.id(), holder);
     }
 
     /** How often jobs have asked the holder, or -1 if its row is gone. */
@@ -45,16 +45,16 @@ public final class Inserters {
                 == 1;
     }
 
-    public void leave(String holder) {
-        db.update("DELETE FROM " + rows + ofTable + " AND holder = ?", holder);
+    public long leave(String holder) {
+        return db.update("DELETE FROM " + rows + ofTable + " AND holder = ?", holder);
     }
 
-    /** For a job whose files are committed to the catalog. */
-    public void ask() {
-        db.update("UPDATE " + rows + " SET asked = asked + 1" + ofTable);
+    /** For a job whose files are committed to the catalog. Returns how many gateways were asked. */
+    public long ask() {
+        return db.update("UPDATE " + rows + " SET asked = asked + 1" + ofTable);
     }
 
-    /** Whether a live gateway has not answered yet. The connection's clock must be running. */
+    /** Whether a live gateway has not answered yet.  */
     public boolean anyBehind() {
         db.update("DELETE FROM " + rows + ofTable + " AND expires_at < UTC_TIMESTAMP(3)");
         return db.number("SELECT COUNT(*) FROM " + rows + ofTable + " AND answered < asked") > 0;

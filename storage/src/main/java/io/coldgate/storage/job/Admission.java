@@ -11,6 +11,7 @@ import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.keys.KeyIndexer;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.LiveTable;
@@ -296,6 +297,7 @@ public final class Admission implements AutoCloseable {
             Job none = new Job(0, Job.State.DONE, "", Job.Cutoff.now(db), List.of(), List.of(), null, "", "", 0, 0);
             new Purger(shard, table(), none, context.pace(), context.progress(), db).awaitGateways(announcedNanos);
         }
+        backoff.awaitInserters(shard.server(), table());
     }
 
     /** Gives up the files that were not switched, and brings the manifest up to date. */
@@ -320,6 +322,7 @@ public final class Admission implements AutoCloseable {
                     .map(ArchivedTable::layoutVersion)
                     .equals(Optional.of(known.layoutVersion()))) {
                 Manifest.checkpoint(shard.store(), db, known, shard.owner());
+                new KeyIndexer(db, known.withLayout(layout), shard.orders(), shard.store()).run();
             }
         }
     }

@@ -141,10 +141,10 @@ public final class ArchiveJob {
                 .sum();
         PurgeBatch.Outcome outcome = PurgeBatch.Outcome.NOTHING;
         if (purge != null) {
+            new KeyIndexer(db, table, shard.orders(), shard.store()).run();
             try (Database purging = shard.server().connect()) {
                 outcome = new Purger(shard, table, job, purge, progress, purging).run(announcedNanos);
             }
-            new KeyIndexer(db, table, shard.orders(), shard.store()).run();
         }
         return new Result(copiedRows, copiedBytes, validated, outcome.purged(), outcome.kept(), unstorableRows);
     }

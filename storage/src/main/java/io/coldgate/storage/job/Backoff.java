@@ -4,9 +4,9 @@ import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.Inserters;
-import io.coldgate.storage.catalog.Leases;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.Objects;
@@ -103,11 +103,13 @@ final class Backoff {
     }
 
     /** Returns once every gateway checks new keys against all the files that are in the catalog now. */
-    void awaitInserters(ArchivedTable archived) {
-        Inserters inserters = new Inserters(db, archived);
-        inserters.ask();
-        for (long start = System.nanoTime(); inserters.anyBehind(); Threads.sleep(PAUSE.dividedBy(20))) {
-            if (System.nanoTime() - start > Leases.DURATION.toNanos()) {
+    void awaitInserters(Server server, ArchivedTable archived) {
+        // The job's own connection may have stopped its clock.
+        server.call(own -> new Inserters(own, archived).ask());
+        for (long start = System.nanoTime();
+                server.call(own -> new Inserters(own, archived).anyBehind());
+                Threads.sleep(PAUSE.dividedBy(20))) {
+            if (System.nanoTime() - start > 2 * PAUSE.toNanos()) {
                 setPaused("a gateway is still running an INSERT from before the rows were copied");
             }
         }

@@ -10,6 +10,7 @@ import io.coldgate.storage.catalog.JobCatalog;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.keys.KeyIndexer;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.scan.StoredFile;
 import io.coldgate.storage.table.Column;
@@ -62,6 +63,12 @@ public final class Compactor {
             }
             Compactor compactor = new Compactor(context, db, table, backoff);
             compactor.compact();
+            new KeyIndexer(
+                            db,
+                            table.withLayout(compactor.layout),
+                            context.shard().orders(),
+                            context.shard().store())
+                    .run();
             Swept swept = new Sweeper(context.shard(), db, table, backoff).sweep(grace);
             return new Result(compactor.filesRead, compactor.filesWritten, compactor.droppedRows, swept.plus(ended));
         }

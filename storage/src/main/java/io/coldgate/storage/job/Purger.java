@@ -62,7 +62,7 @@ final class Purger {
         SourceTable source = new SourceTable(db, table.layout(), job.cutoff());
         // The clock runs again, for the catalog.
         db.update("SET timestamp = DEFAULT");
-        backoff.awaitInserters(table);
+        backoff.awaitInserters(shard.server(), table);
         // A foreign key that appears between two searches for one must not make a delete cascade.
         db.update("SET foreign_key_checks = 0, " + Triggers.MOVING + " = 1");
         backoff.untilDone(() -> db.transaction(() -> {

@@ -53,7 +53,8 @@ public final class KeyIndexer {
         this.orders = orders;
         this.store = store;
         this.catalog = new KeyCatalog(db, table);
-        this.files = new FileCatalog(db, table).inState(ArchiveFile.State.PURGED);
+        this.files = new FileCatalog(db, table)
+                .all().stream().filter(ArchiveFile::inUse).toList();
     }
 
     public void run() {

@@ -38,7 +38,7 @@ final class RowGroupWriter {
      * One Parquet column: a column of the table, or its companion.
      *
      * @param partRows the rows in each of its Parquet pages
-     * @param ranged whether other readers are given its least and greatest values
+     * @param ranged whether its pages' bounds are worth keeping at length
      */
     record Field(Column column, boolean companion, int partRows, Style style, boolean ranged) {
         ColumnType type() {
@@ -96,7 +96,7 @@ final class RowGroupWriter {
                                 ? new DefaultV1ValuesWriterFactory()
                                 : new DefaultV2ValuesWriterFactory())
                 .withStatisticsTruncateLength(256)
-                .withStatisticsEnabled(field.ranged())
+                .withColumnIndexTruncateLength(field.ranged() ? 64 : 4)
                 .withSizeStatisticsEnabled(false)
                 .build();
     }

@@ -3,6 +3,7 @@ package io.coldgate.storage.scan;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.coldgate.storage.Sized;
+import io.coldgate.storage.store.ScratchFile;
 import org.jspecify.annotations.Nullable;
 
 /** Indexes, bloom filters and decoded pages within one byte budget. Files never change, so nothing goes stale. */
@@ -12,7 +13,15 @@ public final class ArchiveCache {
 
     private final Cache<Key, Object> entries;
 
+    private final @Nullable DiskCache disk;
+
     public ArchiveCache(long budgetBytes) {
+        this(budgetBytes, 0);
+    }
+
+    /** @param diskBytes for parts of remote files, in the temporary folder */
+    public ArchiveCache(long budgetBytes, long diskBytes) {
+        disk = diskBytes == 0 ? null : new DiskCache(ScratchFile.open(), diskBytes);
         entries = Caffeine.newBuilder()
                 .maximumWeight(budgetBytes)
                 .executor(Runnable::run)
@@ -34,6 +43,10 @@ public final class ArchiveCache {
         return entry;
     }
 
+    ExtentReader onDiskBefore(String file, ExtentReader remote) {
+        return disk == null ? remote : disk.before(file, remote);
+    }
+
     public long usedBytes() {
         entries.cleanUp();
         return entries.policy().eviction().orElseThrow().weightedSize().orElseThrow();
@@ -42,5 +55,8 @@ public final class ArchiveCache {
     /** Drops everything of the objects whose keys start so. */
     public void forget(String prefix) {
         entries.asMap().keySet().removeIf(key -> key.file().startsWith(prefix));
+        if (disk != null) {
+            disk.forget(prefix);
+        }
     }
 }

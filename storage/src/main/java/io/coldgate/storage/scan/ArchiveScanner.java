@@ -88,7 +88,7 @@ public final class ArchiveScanner implements AutoCloseable {
                 table, new ArchiveView(files, Long.MAX_VALUE, RowSet.EMPTY), filter, List.of(), new ScanStats());
         for (ArchiveFile file : files) {
             ExtentReader source = mayBlock
-                    ? source(scan, file)
+                    ? source(scan, file, cache)
                     : extents -> {
                         throw new NotCached();
                     };
@@ -103,9 +103,11 @@ public final class ArchiveScanner implements AutoCloseable {
         return false;
     }
 
-    private ExtentReader source(Scan scan, ArchiveFile file) {
-        return ExtentReader.fromStore(
-                store, scan.table().key(file.name()), store.isRemote() ? requests : Runnable::run, scan.stats());
+    private ExtentReader source(Scan scan, ArchiveFile file, ArchiveCache parts) {
+        String key = scan.table().key(file.name());
+        return store.isRemote()
+                ? parts.onDiskBefore(key, ExtentReader.fromStore(store, key, requests, scan.stats()))
+                : ExtentReader.fromStore(store, key, Runnable::run, scan.stats());
     }
 
     /** Sends the requests for several files at once. One that fails is made again, and dealt with, in its turn. */
@@ -113,7 +115,7 @@ public final class ArchiveScanner implements AutoCloseable {
         CompletableFuture.allOf(files.stream()
                         .filter(bound::mayMatch)
                         .map(file -> CompletableFuture.runAsync(
-                                () -> new FileScan(scan, file, true, batch -> true, source(scan, file), cache, 0)
+                                () -> new FileScan(scan, file, true, batch -> true, source(scan, file, cache), cache, 0)
                                         .prefetch(),
                                 prefetches))
                         .toArray(CompletableFuture<?>[]::new))
@@ -128,7 +130,7 @@ public final class ArchiveScanner implements AutoCloseable {
         for (int start = 0; ; ) {
             FileScan part = null;
             try {
-                part = new FileScan(scan, file, prune, consumer, source(scan, file), pages, start);
+                part = new FileScan(scan, file, prune, consumer, source(scan, file, pages), pages, start);
                 return part.run(stillWanted, turns, store.isRemote());
             } catch (DamagedFileException e) {
                 if (part != null && part.delivering()) {

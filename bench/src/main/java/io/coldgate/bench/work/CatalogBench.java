@@ -1,0 +1,153 @@
+package io.coldgate.bench.work;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.bench.report.Log;
+import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.JdbcClient;
+import io.coldgate.bench.rig.MariaDb;
+import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.Rounds;
+import io.coldgate.bench.rig.Served;
+import io.coldgate.storage.Json;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.FileTree;
+import io.coldgate.storage.filter.ColumnRange;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.filter.ValueRange;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.store.FolderStore;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Order;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+
+/** A tenant's look-up among a million files, which exist in the catalog alone. */
+public final class CatalogBench {
+    private static final int FILES = 1_000_000;
+    private static final int FILES_AT_ONCE = 1000;
+    private static final int FIRST_ID = 1_000_000;
+    private static final int TENANTS_PER_FILE = 6;
+    private static final long CACHE_BYTES = 128 << 20;
+
+    private final ArchivedTable table;
+    private final Column tenant;
+    private final Order order;
+    private final Random random = new Random(1);
+
+    private CatalogBench(Shard shard) {
+        table = shard.tables().stream()
+                .filter(one -> one.name().schema().equals("app"))
+                .findFirst()
+                .orElseThrow();
+        tenant = requireNonNull(table.layout().tenant());
+        order = requireNonNull(shard.orders().of(tenant.type()));
+    }
+
+    public static void run(Rig rig) throws Exception {
+        try (MariaDb server = rig.data().archivedCopy();
+                FolderStore store = new FolderStore(rig.data().archive());
+                Shard shard = Shard.connect("main", server.settings(), List.of(), store);
+                Database db = shard.server().connect()) {
+            CatalogBench bench = new CatalogBench(shard);
+            bench.addFiles(db);
+            ArchiveCache cache = new ArchiveCache(CACHE_BYTES);
+            long start = System.nanoTime();
+            ArchiveState state = ArchiveState.EMPTY.refreshed(
+                    db, bench.table, 0, () -> new FileTree.Builder(bench.table, shard.orders()::of, cache));
+            rig.report()
+                    .figure("reading a catalog of 1,000,000 files", "s", Samples.of((System.nanoTime() - start) / 1e9));
+            String work = "finding a tenant's file among 1,000,000";
+            rig.report()
+                    .figure(
+                            work,
+                            "ms",
+                            rig.rounds()
+                                    .warmed(work, seconds -> bench.medianMillis(state, seconds))
+                                    .get(0));
+            rig.report().figure("the cache after that, of 128 MiB", "MiB", Samples.of(cache.usedBytes() >> 20));
+            try (Served gateway = rig.data().launcher(server).serve();
+                    JdbcClient client = gateway.connect()) {
+                for (BooleanSupplier going = Rounds.lasting(rig.rounds().warmupSeconds()); going.getAsBoolean(); ) {
+                    List<String> plan = client.rows(
+                                    "EXPLAIN SELECT * FROM action_log WHERE base_id = ?",
+                                    name(bench.random.nextInt(FILES * TENANTS_PER_FILE)))
+                            .get(0);
+                    Agreement.require("the files in a tenant's range", "1", plan.get(5));
+                }
+                Agreement.require(
+                        "a real row",
+                        1L,
+                        client.number("SELECT id FROM action_log WHERE base_id < 'b' AND request_id = MD5(1)"));
+                gateway.reportHeap(rig.report(), "1,000,000 files");
+            }
+        }
+    }
+
+    /** Sorts after every tenant of the history. */
+    private static String name(int number) {
+        return String.format(Locale.ROOT, "syn%014d", number);
+    }
+
+    /** As compaction leaves them: each has its own tenants, and in the other columns the ranges of a real file. */
+    private void addFiles(Database db) {
+        Log.progress("catalog: adding the files");
+        ArchiveFile real = new FileCatalog(db, table).all().get(0);
+        Map<Integer, ColumnRange> ranges = new TreeMap<>(real.ranges());
+        for (int first = 0; first < FILES; first += FILES_AT_ONCE) {
+            StringJoiner rows =
+                    new StringJoiner(",", "INSERT INTO " + table.catalog(CatalogTables.FILES) + " VALUES ", "");
+            for (int i = first; i < first + FILES_AT_ONCE; i++) {
+                ranges.put(
+                        tenant.id(),
+                        new ColumnRange(
+                                order.name(),
+                                0,
+                                new ValueRange(
+                                        key(i * TENANTS_PER_FILE), key((i + 1) * TENANTS_PER_FILE - 1), false, true)));
+                rows.add("(" + table.id() + "," + (FIRST_ID + i) + ",1,'" + ArchiveFile.newName(FIRST_ID + i)
+                        + "','PURGED',1,1,1,'[]','[]'," + random.nextLong() + "," + random.nextLong() + ",0,0,0,'"
+                        + Json.text(ranges) + "',1,0,NULL)");
+            }
+            db.update(rows.toString());
+        }
+    }
+
+    private Object key(int number) {
+        return order.key(name(number).getBytes(US_ASCII));
+    }
+
+    private double medianMillis(ArchiveState state, double seconds) {
+        Samples times = new Samples();
+        BooleanSupplier going = Rounds.lasting(seconds);
+        do {
+            int number = random.nextInt(FILES * TENANTS_PER_FILE);
+            byte[] name = name(number).getBytes(US_ASCII);
+            long start = System.nanoTime();
+            List<ArchiveFile> found = state.filesAt(
+                            state.guard().epoch(), state.guard().purgedTo())
+                    .find(Filter.compare(tenant, order, Comparison.EQUAL, name))
+                    .files();
+            times.add((System.nanoTime() - start) / 1e6);
+            Agreement.require(
+                    "a tenant's files",
+                    List.of(FIRST_ID + number / TENANTS_PER_FILE),
+                    found.stream().map(ArchiveFile::id).toList());
+        } while (going.getAsBoolean());
+        return times.median();
+    }
+}

@@ -1,0 +1,217 @@
+package io.coldgate.gateway;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.testing.Answer;
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.Servers;
+import io.coldgate.gateway.testing.WatchedStore;
+import io.coldgate.gateway.testing.Writer;
+import io.coldgate.planner.read.Optimisation;
+import java.io.StringWriter;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The ways round planning, the guard and files' bloom filters, none of which may change an answer. */
+@Tag("mysql")
+class ShortcutsTest {
+    private static final String TABLES = """
+            tables:
+              quick.action_log: {archive_when: id <= 2900, tenant: base_id, file_rows: 200}
+              quick.widened: {archive_when: id <= 50}
+              quick.coded: {archive_when: n = 1}
+            """;
+    private static Installation app;
+
+    @BeforeAll
+    static void archive() {
+        app = new Installation("quick")
+                .loadHistory(3000)
+                .load("""
+                        CREATE TABLE widened (PRIMARY KEY (id)) SELECT id, cost FROM action_log WHERE id <= 60;
+                        CREATE TABLE coded (id INT PRIMARY KEY, code VARCHAR(9) UNIQUE, n INT) DEFAULT CHARSET = utf8mb4;
+                        INSERT INTO coded SELECT id, CONCAT('é', id), id <= 50 FROM widened;
+                        """)
+                .configure(TABLES)
+                .purge();
+    }
+
+    @AfterAll
+    static void close() {
+        app.close();
+    }
+
+    private static long prepares(Client client) {
+        return Long.parseLong(client.rows("SHOW SESSION STATUS LIKE 'Com_stmt_prepare'")
+                .get(0)
+                .get(1));
+    }
+
+    @Test
+    void aReadThatComesAgainIsNotPreparedAgain() {
+        Pair pair = app.pair("");
+        long before = prepares(pair.gateway());
+        for (int id = 2880; id < 2920; id++) {
+            pair.assertSameBy("merge", "SELECT * FROM action_log WHERE id = " + (id % 3 == 0 ? id : 5800 - id));
+        }
+        // What the gateway knows of the server is renewed every few seconds, and its plans with it.
+        assertThat(prepares(pair.gateway()) - before).isBetween(1L, 20L);
+    }
+
+    @Test
+    void otherLiteralsGiveWhatTheTwinGives() {
+        app.pair("").assertSame("""
+                SELECT id, cost FROM action_log WHERE id < 9 ORDER BY 1 DESC LIMIT 3
+                SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 2 DESC LIMIT 3
+                SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 2 DESC LIMIT 4
+                SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 3 DESC LIMIT 4
+                SELECT id, cost FROM action_log WHERE id < 7.5 ORDER BY 2 DESC LIMIT 4
+                SELECT id, cost FROM action_log WHERE id < 7e0 ORDER BY 2 DESC LIMIT 4
+                SELECT id, cost FROM action_log WHERE id < 0x07 ORDER BY 2 DESC LIMIT 4
+                SELECT COUNT(1) FROM action_log WHERE id = 5
+                SELECT COUNT(2) FROM action_log WHERE id = 5
+                SELECT id 'a' FROM action_log WHERE id = '5'
+                SELECT id 'a' FROM action_log WHERE id = '6x'
+                SELECT id 'b' FROM action_log WHERE id = '6'
+                SELECT id 'b' FROM action_log WHERE id = '6
+                SELECT id 'b' FROM action_log WHERE id = '6\\'
+                SELECT id FROM action_log WHERE created_at < '2023-01-03'
+                SELECT FOUND_ROWS()
+                SELECT id FROM action_log WHERE created_at < '2023-01-02'
+                SELECT FOUND_ROWS()
+                SET sql_select_limit = 1
+                SELECT id FROM action_log WHERE id IN (4, 5) ORDER BY id
+                SET sql_select_limit = DEFAULT
+                SELECT id FROM action_log WHERE id IN (4, 6) ORDER BY id
+                BEGIN
+                DELETE FROM action_log WHERE id = 4
+                SELECT id FROM action_log WHERE id IN (4, 6) ORDER BY id
+                ROLLBACK
+                SELECT id FROM action_log WHERE id IN (4, 6) ORDER BY id
+                SELECT id FROM action_log WHERE id IN (4, 2999) ORDER BY id
+                """);
+        Pair prepared = app.pair(Client.BINARY);
+        for (Object id : Arrays.asList(5, 6L, 2950, "7", null, 8.5, 9)) {
+            assertThat(prepared.difference("SELECT * FROM action_log WHERE id = ?", id))
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    void aRevokedGrantAndAnAddedColumnAreNoticedAtOnce() {
+        app.account(
+                "repeater",
+                "BY PASSWORD",
+                "SELECT (id, cost) ON quick.widened",
+                "SELECT ON quick._coldgate_guard",
+                "SELECT ON quick._coldgate_tombstones");
+        Client narrow = app.gatewayAs("repeater", "");
+        Pair pair = app.pair("");
+        for (int id = 1; id <= 3; id++) {
+            assertThat(narrow.rows("SELECT cost FROM widened WHERE id = " + id)).hasSize(1);
+        }
+        app.source("REVOKE SELECT (cost) ON quick.widened FROM repeater@'127.0.0.1'");
+        assertThat(narrow.ask("SELECT cost FROM widened WHERE id = 4").error()).isEqualTo(1143);
+
+        Client direct = app.direct();
+        pair.twin().run("ALTER TABLE widened ADD note INT");
+        Stream.of(1, 2, 3).forEach(id -> pair.gateway().run("SELECT * FROM widened WHERE id = " + id));
+        direct.run("ALTER TABLE widened ADD note INT");
+        pair.assertSame("SELECT * FROM widened WHERE id = 4");
+    }
+
+    @Test
+    void theKeyIndexLeavesFewFilesToAsk() {
+        WatchedStore store = new WatchedStore();
+        Pair pair =
+                new Pair(app.gateway(app.serve(store::around, EnumSet.allOf(Optimisation.class)), ""), app.twin(""));
+        pair.assertSame("SELECT * FROM action_log WHERE request_id = UPPER(MD5(1234))");
+        assertThat(store.takeReads().stream()
+                        .map(WatchedStore.Read::key)
+                        .distinct()
+                        .count())
+                .as("of 15 files")
+                .isBetween(1L, 2L);
+        assertThat(pair.gateway().counter("files_pruned_by_bloom")).isGreaterThan(10);
+
+        String every = pair.twin().rows("SELECT request_id FROM action_log WHERE id % 3 = 0").stream()
+                .map(row -> "'" + row.get(0) + " '")
+                .collect(joining(",", "SELECT id FROM action_log WHERE request_id IN (", ")"));
+        pair.assertSame(every);
+        // A gateway that still knows of the segment goes by the files themselves.
+        Pair late = new Pair(app.gateway(app.serve(same -> same, EnumSet.allOf(Optimisation.class)), ""), app.twin(""));
+        app.source(
+                "CREATE TABLE saved SELECT * FROM _coldgate_keys WHERE segment > 0; DELETE FROM _coldgate_keys WHERE segment > 0");
+        late.assertSame(every);
+        app.source("INSERT INTO _coldgate_keys SELECT * FROM saved");
+    }
+
+    /** Inserts rows until one is relayed. */
+    private static void awaitLease(Pair pair) {
+        Servers.await("an INSERT to be relayed", () -> {
+            int id = 1000 + Integer.parseInt(pair.twin().value("SELECT COUNT(*) FROM coded"));
+            pair.assertSame("INSERT INTO coded VALUES (" + id + ", 'k" + id + "', 0)");
+            return pair.gateway().path().equals("relay");
+        });
+    }
+
+    @Test
+    void anInsertOfNewKeysIsRelayedAndAnyOtherIsNot() {
+        Pair pair = app.pair("");
+        awaitLease(pair);
+        new Writer(pair).assertSame("""
+                INSERT INTO coded VALUES (7, 'new', 0)
+                INSERT INTO coded VALUES (6.6, 'new', 0)
+                INSERT INTO coded VALUES (3 + 4, 'new', 0)
+                INSERT INTO coded VALUES (100, 'E7 ', 0), (105, 'E6', 0)
+                INSERT INTO coded VALUES (101, 'É8', 0)
+                INSERT INTO coded SET n = 0, code = 'e9', id = 102
+                INSERT IGNORE INTO coded (code, id) VALUES ('fresh', 103), ('e10', 104)
+                INSERT INTO coded VALUES (106, 'other', (SELECT COUNT(*) FROM action_log))
+                SELECT * FROM coded
+                """);
+        Pair prepared = app.pair(Client.BINARY);
+        awaitLease(prepared);
+        assertThat(prepared.difference("INSERT INTO coded VALUES (?, ?, 0)", 107, "e11"))
+                .isEmpty();
+        assertThat(prepared.gateway().path()).isNotEqualTo("relay");
+    }
+
+    @Test
+    void aPurgeWaitsForAnInsertThatWasClearedBeforeItsCopy() {
+        Pair pair = app.pair("");
+        Client direct = app.direct();
+        pair.gateway().run("DO GET_LOCK('unused', 0)");
+        direct.run("DO GET_LOCK('gate', 0)");
+        awaitLease(pair);
+        CompletableFuture<Answer> stalled = Installation.background(
+                () -> pair.gateway().ask("INSERT INTO coded VALUES (500, 'late', GET_LOCK('gate', 100))"));
+        Servers.await(
+                "the INSERT to stall",
+                () -> !direct.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE = 'User lock'")
+                        .isEmpty());
+        Stream.of(direct, pair.twin()).forEach(server -> server.run("INSERT INTO coded VALUES (501, 'late', 1)"));
+
+        StringWriter notes = new StringWriter();
+        CompletableFuture<Program> purge =
+                Installation.background(() -> app.coldgate(notes, "archive", "--purge", "coded"));
+        Servers.await(
+                "the purge to pause", () -> purge.isDone() || notes.toString().contains("still running an INSERT"));
+        direct.run("DO RELEASE_LOCK('gate')");
+        assertThat(stalled.join().error()).isEqualTo(1062);
+        purge.join().succeeded();
+
+        assertThat(direct.rows("SELECT 1 FROM coded WHERE code = 'late'")).isEmpty();
+        pair.assertSame("INSERT INTO coded VALUES (502, 'LATE', 0)\nSELECT * FROM coded");
+    }
+}

@@ -1,0 +1,151 @@
+package io.coldgate.planner.merge;
+
+import io.coldgate.planner.plan.Constants;
+import io.coldgate.planner.plan.FilterBinder;
+import io.coldgate.planner.plan.Limit;
+import io.coldgate.planner.plan.Plan;
+import io.coldgate.planner.plan.Plan.Operation;
+import io.coldgate.planner.plan.Plan.Term;
+import io.coldgate.planner.plan.Shape;
+import io.coldgate.planner.read.Accumulator;
+import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.read.SortOrder;
+import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.route.Knowledge;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.ResultColumn;
+import io.coldgate.planner.session.SessionState;
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.Structure;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Charsets;
+import io.coldgate.storage.value.Family;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the merge path has worked out about a statement, apart from its constants. It holds for any statement with the
+ * same tokens but for its {@linkplain #takesAnyLiteralAt literals}, in a session with the same settings.
+ *
+ * @param slots for each output, its place among the plan's terms
+ * @param columns those that the terms are made from
+ * @param starred whether a further column of the table would be an output
+ */
+public record MergeTemplate(
+        Archive archive,
+        Plan plan,
+        List<Term> terms,
+        int[] slots,
+        List<Column> columns,
+        SortOrder order,
+        List<ResultColumn> described,
+        List<CellEncoder> encoders,
+        Block block,
+        List<Span> constants,
+        boolean starred) {
+    /**
+     * Null unless all that the statement does is on the list of what the gateway can finish.
+     *
+     * @param described the statement's columns, from the server, which has thereby accepted it
+     */
+    public static @Nullable MergeTemplate of(
+            Reading reading,
+            Execution execution,
+            Knowledge knowledge,
+            Structure structure,
+            List<ResultColumn> described) {
+        Statement sql = structure.sql();
+        SessionState state = execution.state();
+        Block block = structure.root().only();
+        if (block == null
+                || structure.blocks().size() != 1
+                || block.tables().size() != 1
+                || !state.ordinaryMode()
+                || !Charsets.heldAsUtf8(Objects.requireNonNullElse(state.resultsCharset(), "ascii"))) {
+            return null;
+        }
+        TableRef table = block.tables().get(0);
+        Archive archive = knowledge.archived(table.table(state.schema()));
+        Shape shape = archive == null || table.partitioned() ? null : Shape.ofBlock(sql, block, archive.layout());
+        Plan plan = archive == null || shape == null ? null : reading.planner().plan(archive.layout(), shape);
+        if (archive == null
+                || shape == null
+                || plan == null
+                || plan.outputs().size() != described.size()
+                || !computable(plan, archive)) {
+            return null;
+        }
+        List<Plan.SortKey> keys = plan.order();
+        if (keys.isEmpty() && plan.groups() != null && block.has(Block.Clause.GROUP)) {
+            // MariaDB sorts groups unasked, and people rely on it. MySQL promises no order.
+            keys = plan.groups().stream()
+                    .map(column -> new Plan.SortKey(Term.of(column), false))
+                    .toList();
+        }
+        List<Term> terms = plan.terms();
+        SortOrder order = SortOrder.of(keys, terms, archive);
+        List<CellEncoder> encoders = IntStream.range(0, described.size())
+                .mapToObj(i -> Stream.ofNullable(CellEncoder.of(plan.outputs().get(i), described.get(i), execution)))
+                .flatMap(Function.identity())
+                .toList();
+        return order == null || encoders.size() < described.size()
+                ? null
+                : new MergeTemplate(
+                        archive,
+                        plan,
+                        terms,
+                        plan.outputs().stream().mapToInt(terms::indexOf).toArray(),
+                        terms.stream()
+                                .flatMap(term -> Stream.ofNullable(term.column()))
+                                .distinct()
+                                .toList(),
+                        order,
+                        described,
+                        encoders,
+                        block,
+                        shape.constants(),
+                        block.items().stream()
+                                .anyMatch(item -> sql.is(item.expression().to() - 1, "*")));
+    }
+
+    private static boolean computable(Plan plan, Archive archive) {
+        // An average is sorted as it is printed, so it must be printed.
+        return plan.groups() == null
+                || plan.terms().stream()
+                        .allMatch(term -> term.operation() == Operation.VALUE
+                                ? archive.order(term.source()) != null
+                                        && term.source().type().family() != Family.BIT
+                                : Accumulator.supports(term, archive)
+                                        && (term.operation() != Operation.AVG
+                                                || plan.outputs().contains(term)));
+    }
+
+    int starWidth() {
+        int visible = 0;
+        for (Column column : archive.layout().columns()) {
+            visible += column.invisible() ? 0 : 1;
+        }
+        return visible;
+    }
+
+    /** Whether the token there is a constant by itself, which {@link #bind} reads afresh. */
+    public boolean takesAnyLiteralAt(int index) {
+        return constants.contains(new Span(index, index + 1));
+    }
+
+    /** Null if only the server can compare one of this statement's constants. */
+    public @Nullable MergeRead bind(Reading reading, Execution execution, Statement sql) {
+        Limit limit = Limit.of(execution, sql, block, execution.state().selectLimit());
+        FilterBinder.Bound bound = new FilterBinder(
+                        archive::order, execution.state().zone())
+                .bind(plan.where(), new Constants(execution, sql).of(constants));
+        return limit == null || !bound.exact() ? null : new MergeRead(reading, execution, this, bound.filter(), limit);
+    }
+}

@@ -1,0 +1,131 @@
+package io.coldgate.planner.route;
+
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.planner.session.SessionState;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.write.InsertedKeys;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a session's INSERTs whose keys are certainly in no file, which MySQL can then be left alone with. */
+final class FreshInserts {
+    /** A longer statement would hold up the event loop's other connections. */
+    private static final int MAX_SCREENED_CHARS = 8 << 10;
+    /** The write path asks more files than this faster, all at once. */
+    private static final int MAX_FILES = 24;
+
+    private final Engine engine;
+    private final SessionTracker session;
+    private final List<TableUse> entered = new ArrayList<>();
+    private @Nullable Archive target;
+
+    FreshInserts(Engine engine, SessionTracker session) {
+        this.engine = engine;
+        this.session = session;
+    }
+
+    /** Whether the statement may be relayed. If so, no job archives one of its keys until {@link #release}. */
+    boolean clear(Request request, Passage passage, boolean mayBlock) {
+        release();
+        SessionState state = session.knownState();
+        Archive archive = state == null || (!mayBlock && request.sql().length() > MAX_SCREENED_CHARS)
+                ? null
+                : onlyTarget(passage, state);
+        if (state == null || archive == null) {
+            return false;
+        }
+        try {
+            target = isFresh(request, passage.knowledge(), archive, state, mayBlock) ? archive : null;
+        } catch (ColdgateException | SqlError e) {
+            // The write path meets it again, and reports it.
+            target = null;
+        }
+        if (target == null) {
+            release();
+        }
+        return target != null;
+    }
+
+    /** The archived table, if the statement only adds rows to it and can reach it in no other way. */
+    private @Nullable Archive onlyTarget(Passage passage, SessionState state) {
+        Mentions mentions = passage.mentions();
+        Knowledge knowledge = passage.knowledge();
+        if (!mentions.verb.equals("INSERT")
+                || mentions.rest >= 0
+                || mentions.tables.size() != 1
+                || !mentions.watched.equals(mentions.tables)
+                || mentions.has("SELECT")
+                || mentions.has("TABLE")
+                || mentions.has("UPDATE")
+                || !engine.reading().uses(Optimisation.FRESH_INSERTS)
+                || !mentions.dialect.equals(state.dialect())
+                || !Objects.equals(passage.schema(), state.schema())
+                || mentions.assigned.contains("_rowid")
+                || Dispatcher.isRewritten(mentions, knowledge, passage.schema(), session)) {
+            return null;
+        }
+        TableName name = mentions.tables.iterator().next().in(passage.schema());
+        if (name == null || knowledge.routine(name) != null) {
+            return null;
+        }
+        for (Knowledge.WriteReach reach : knowledge.writesTo(name)) {
+            if (reach.path().events().contains("INSERT")) {
+                return null;
+            }
+        }
+        return knowledge.archived(name);
+    }
+
+    private boolean isFresh(
+            Request request, Knowledge knowledge, Archive archive, SessionState state, boolean mayBlock) {
+        InsertLease.Horizon horizon = archive.inserts().enter();
+        if (horizon == null) {
+            return false;
+        }
+        entered.add(horizon.use());
+        LiveTable live = archive.enterIfSteady(entered);
+        List<Filter> keys = live == null
+                ? null
+                : InsertedKeys.of(
+                        engine.reading(),
+                        knowledge,
+                        live,
+                        new Statement(request.sql(), state.dialect()),
+                        state,
+                        request.parameters() == null
+                                ? null
+                                : request.parameters().get(),
+                        session.maybeForcedId(),
+                        mayBlock);
+        if (keys == null) {
+            return false;
+        }
+        for (Filter key : keys) {
+            List<ArchiveFile> files = archive.mayHold(key, horizon.pending(), mayBlock);
+            if (files == null
+                    || files.size() > MAX_FILES
+                    || engine.reading().scanner().mayHold(archive.table(), files, key, mayBlock)) {
+                return false;
+            }
+        }
+        return archive.inserts().isTrusted();
+    }
+
+    /** The statement has ended. Returns the table that it was cleared for, if it was. */
+    @Nullable
+    Archive release() {
+        Archive cleared = target;
+        target = null;
+        entered.forEach(TableUse::leave);
+        entered.clear();
+        return cleared;
+    }
+}
