@@ -59,7 +59,7 @@ public final class KeyIndex {
         }
         Set<Long> possible = new HashSet<>();
         found.files().forEach(file -> possible.add(file.contentHash()));
-        Map<KeySegment, long[]> asked = new IdentityHashMap<>();
+        Map<KeySegment, long[]> asked = new HashMap<>();
         for (KeySegment segment : segments) {
             long[] hashes = coversAny(segment, possible) ? hashes(segment, table.layout(), filter) : null;
             if (hashes != null) {

@@ -21,7 +21,11 @@ public record KeySegment(long id, List<Integer> columns, List<String> forms, int
     private static final int SPOT_BITS = 7;
     private static final int BUCKET_BITS = 16;
 
-    static String form(Column column, Order order) {
+    @Override public boolean equals(@Nullable Object other) { return other instanceof KeySegment segment && id == segment.id; }
+
+@Override public int hashCode() { return Long.hashCode(id); }
+
+static String form(Column column, Order order) {
         return column.type().declared() + " " + order.name();
     }
 

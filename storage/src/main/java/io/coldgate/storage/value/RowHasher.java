@@ -96,7 +96,7 @@ public final class RowHasher {
         int length = (Long.SIZE - Long.numberOfLeadingZeros(digits < 0 ? ~digits : digits)) / Byte.SIZE + 1;
         mark('n').putInt(left).putInt(length);
         for (int i = length - 1; i >= 0; i--) {
-            pending.put((byte) (digits >> i * Byte.SIZE));
+            pending.put((byte) (digits >> (i * Byte.SIZE)));
         }
     }
 
