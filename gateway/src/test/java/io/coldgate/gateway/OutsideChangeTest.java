@@ -39,7 +39,8 @@ import org.junit.jupiter.api.Test;
 /** Changes that a gateway did not make itself: on another gateway, on one that died, and directly on the server. */
 class OutsideChangeTest {
     private static final List<String> TABLES = List.of("shared", "crashed", "direct", "offline", "gone");
-    private static final List<String> SWAPPED = List.of("east", "west", "rotated", "remade", "emptied", "copied");
+    private static final List<String> SWAPPED =
+            List.of("east", "west", "rotated", "remade", "emptied", "copied", "ousted");
 
     private static Installation site;
     private static Pair pair;
@@ -58,6 +59,7 @@ class OutsideChangeTest {
                         INSERT INTO %1$s (id, origin) SELECT n - 1, '%1$s' FROM numbers;
                         INSERT INTO %1$s (id, origin) SELECT n + 100, '%1$s' FROM numbers;
                         """::formatted).collect(joining()))
+                .load("CREATE TABLE heir LIKE ousted; INSERT INTO heir (id) SELECT n + 1000 FROM numbers;")
                 .configure(TABLES.stream()
                                 .map(table -> "  outside." + table + ": {archive_when: id <= 18 OR id > 20}\n")
                                 .collect(joining("", "tables:\n", ""))
@@ -381,6 +383,25 @@ class OutsideChangeTest {
         pair.twin().run("DELETE FROM copied WHERE id > 100");
         awaitRefusal("east", "computed again from `b`");
         pair.assertSame("SELECT * FROM copied");
+    }
+
+    /** On MySQL the two have the same CREATE_TIME, and no other table has the rows afterwards. */
+    @Test
+    void aTableThatWasSwappedForOneOfTheSameAgeAndDroppedWaitsForTheOperator() {
+        site.source("RENAME TABLE ousted TO outgoing, heir TO ousted; DROP TABLE outgoing;");
+        awaitRefusal("ousted", "adopt outside.ousted --discard-archive");
+        Servers.await(
+                "the catalog",
+                () -> !pair.gateway()
+                        .rows("SELECT 1 FROM _coldgate_tables WHERE name = 'ousted' AND intent IS NOT NULL")
+                        .isEmpty());
+        site.coldgate("adopt", "ousted", "--same-table").succeeded();
+        Servers.await(
+                "the heir",
+                () -> pair.gateway()
+                        .ask("SELECT COUNT(*), MAX(id) FROM ousted")
+                        .rows()
+                        .equals(List.of(List.of("40", "1020"))));
     }
 
     @Test

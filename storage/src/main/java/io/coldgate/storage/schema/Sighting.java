@@ -39,7 +39,7 @@ public final class Sighting {
     }
 
     /** @param replacing how many statements of the kinds that can replace a table the server has begun */
-    private record Counters(long uptime, long truncating, long replacing) {
+    private record Counters(long uptime, long truncating, long renaming, long replacing) {
         static Counters of(Database db) {
             Map<String, Long> status = new HashMap<>();
             db.stream(
@@ -49,6 +49,7 @@ public final class Sighting {
             return new Counters(
                     uptime,
                     status.getOrDefault("Com_truncate", 0L),
+                    status.getOrDefault("Com_rename_table", 0L),
                     status.values().stream().mapToLong(Long::longValue).sum() - uptime);
         }
     }
@@ -96,23 +97,32 @@ public final class Sighting {
             return Optional.empty();
         }
         RowSample.Trace trace = sample.traceIn(db, live);
-        if (trace == RowSample.Trace.A_ROW || explained(db)) {
+        if (trace == RowSample.Trace.A_ROW) {
+            return Optional.empty();
+        }
+        GuardRow guardNow = new GuardCatalog(db, table).read();
+        Counters now = Counters.of(db);
+        Times timesNow = Times.of(db, table.name());
+        // MySQL's RENAME changes neither time, so tables that were made in the same second can swap unseen by them.
+        // What
+        // shows is that the rows are in another table, or have gone without a write.
+        boolean renamed = now.renaming() > counters.renaming();
+        boolean another = timesNow.renewedSince(times)
+                || mayBeTruncated(timesNow, now)
+                || (renamed && timesNow.updated() < second);
+        if (!(another || renamed) || explained(db, guardNow, now)) {
             return Optional.empty();
         }
         return table.layout().lookalikes(db, live.name()::equals).stream()
                 .filter(other -> sample.canBeSoughtIn(other) && sample.traceIn(db, other) == RowSample.Trace.A_ROW)
                 .map(LiveTable::name)
                 .findFirst()
-                .or(() -> Optional.of(table.name()).filter(own -> trace == RowSample.Trace.NO_KEY));
+                .or(() -> Optional.of(table.name()).filter(own -> another && trace == RowSample.Trace.NO_KEY));
     }
 
-    /** By writes, with or without a rebuild, a purge, a change through a gateway, a restart or a restored backup. */
-    private boolean explained(Database db) {
-        GuardRow guardNow = new GuardCatalog(db, table).read();
-        Counters now = Counters.of(db);
-        Times timesNow = Times.of(db, table.name());
-        return !(timesNow.renewedSince(times) || mayBeTruncated(timesNow, now))
-                || guardNow.purgedTo() != guard.purgedTo()
+    /** By a purge, a change through a gateway, a restart, writes and a rebuild, or a restored backup. */
+    private boolean explained(Database db, GuardRow guardNow, Counters now) {
+        return guardNow.purgedTo() != guard.purgedTo()
                 || guardNow.layoutVersion() != guard.layoutVersion()
                 || now.uptime() < counters.uptime()
                 || now.replacing() <= counters.replacing()
