@@ -1,6 +1,5 @@
 package io.coldgate.gateway.server;
 
-import java.util.function.Function;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.planner.function.Fleet;
 import io.coldgate.planner.route.Engine;
@@ -12,7 +11,7 @@ import io.coldgate.storage.mysql.ServerSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

@@ -66,7 +66,7 @@ public final class Service implements AutoCloseable {
     }
 
     private Engine start(Configuration.ShardSettings settings, Endpoint endpoint) {
- Shard shard = Shard.connect(settings.name(), endpoint.server(), settings.replicas(), store);
+        Shard shard = Shard.connect(settings.name(), endpoint.server(), settings.replicas(), store);
         try {
             return Engine.start(
                     new Reading(

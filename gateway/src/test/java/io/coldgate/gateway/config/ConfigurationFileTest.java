@@ -3,6 +3,7 @@ package io.coldgate.gateway.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.gateway.testing.Servers;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.Turns;
 import io.coldgate.storage.mysql.ServerSettings;
@@ -113,11 +114,23 @@ class ConfigurationFileTest {
         assertThat(read.get(0).operators()).containsExactlyInAnyOrder("dba@%", "ops@10.0.%", "Report@db.internal");
         assertThat(read.get(1).operators()).isEmpty();
         assertThat(read.get(0).replicas()).hasSize(2);
-        assertThat(read.get(0).readers()).containsExactly(new Configuration.Reader(read.get(0).replicas().get(1), new InetSocketAddress("127.0.0.1", 3407)));
+        assertThat(read.get(0).readers())
+                .containsExactly(new Configuration.Reader(
+                        read.get(0).replicas().get(1), new InetSocketAddress("127.0.0.1", 3407)));
 
-        assertThatThrownBy(() -> read(shards.replace("listen: 3308, ", ""))).hasMessageContaining(":5: shards.b: would listen where shards.a does");
-        assertThatThrownBy(() -> read(shards.replace("3308", "3407"))).hasMessageContaining("where shards.a.replicas.2 does");
-        assertThatThrownBy(() -> read(shards.replace("two", "ONE"))).hasMessageContaining("has the host and port of shard a");
+        assertThatThrownBy(() -> read(shards.replace("listen: 3308, ", "")))
+                .hasMessageContaining(":5: shards.b: would listen where shards.a does");
+        assertThatThrownBy(() -> read(shards.replace("3308", "3407")))
+                .hasMessageContaining("where shards.a.replicas.2 does");
+        assertThatThrownBy(() -> read(shards.replace("two", "ONE")))
+                .hasMessageContaining("has the host and port of shard a");
+    }
+
+    @Test
+    void theExampleForComposeIsValid() {
+        Configuration compose = ConfigurationFile.read(
+                Servers.HOME.resolve("docker/coldgate.yaml"), Map.of("COLDGATE_PASSWORD", "secret"));
+        assertThat(compose.shards().get(0).server().address()).isEqualTo("mysql:3306");
     }
 
     @Test

@@ -1,25 +1,28 @@
 package io.coldgate.gateway.testing;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.EnumSet;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.List;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.gateway.demo.LocalServer;
-import java.util.Map;
+import io.coldgate.gateway.server.Service;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.gateway.server.Service;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import static java.util.stream.Collectors.joining;
+import java.nio.file.Files;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
 /**
  * Shards {@code a}, {@code b} and {@code c} on three servers, with a replica of {@code b}. Each has the same keys with
  * other values, so that one shard's page or file cannot pass for another's. The twin has each as {@code fleet_<shard>}.
  */
 public final class ThreeShards implements AutoCloseable {
     public static final List<String> NAMES = List.of("a", "b", "c");
-    public static final String TABLES = "tables: {fleet.events: {archive_when: id <= 500, tenant: tenant, file_rows: 100}}\n";
+    public static final String TABLES =
+            "tables: {fleet.events: {archive_when: id <= 500, tenant: tenant, file_rows: 100}}\n";
 
     /** Tenant {@code a0} has the first 150 rows of shard a, and {@code nomad} a few of every shard. */
     private static final String ROWS = """
@@ -28,26 +31,30 @@ public final class ThreeShards implements AutoCloseable {
                    TIMESTAMP '2024-01-01 00:00:00' + INTERVAL n HOUR, IF(n %% 9 = 0, NULL, CONCAT('é %1$s', n)) FROM s;
             """;
 
-    private static final String COLUMNS = "id INT NOT NULL, tenant VARCHAR(20) NOT NULL, cost DECIMAL(8, 3), at TIMESTAMP NULL, note VARCHAR(30)";
+    private static final String COLUMNS =
+            "id INT NOT NULL, tenant VARCHAR(20) NOT NULL, cost DECIMAL(8, 3), at TIMESTAMP NULL, note VARCHAR(30)";
 
     private final Map<String, LocalServer> servers = new LinkedHashMap<>();
     private final LocalServer replica;
     private final Installation first = new Installation("fleet");
 
     public ThreeShards() {
-        CompletableFuture<LocalServer> logging = Installation.background(() -> Servers.start("--log-bin=binlog", "--server-id=2"));
-        CompletableFuture<LocalServer> third = Installation.background(() -> Servers.start("--max-connections=1000"));
-        replica = first.keep(Servers.start("--server-id=3"));
+        CompletableFuture<LocalServer> logging =
+                Installation.background(() -> Servers.start("--log-bin=binlog", "--server-id=2"));
+        CompletableFuture<LocalServer> third = Installation.background(() -> Servers.start());
+        replica = first.keep(Servers.start("--server-id=3", "--max-connections=1000"));
         servers.put("a", Servers.main());
         servers.put("b", Servers.withServiceAccount(first.keep(logging.join())));
         servers.put("c", Servers.withServiceAccount(first.keep(third.join())));
         first.keep(() -> NAMES.forEach(name -> Servers.twin().source("DROP DATABASE IF EXISTS fleet_" + name)));
         for (String name : NAMES) {
-            String script = "CREATE TABLE events (" + COLUMNS + ", PRIMARY KEY (id)) CHARSET utf8mb4;" + ROWS.formatted(name, "events");
+            String script = "CREATE TABLE events (" + COLUMNS + ", PRIMARY KEY (id)) CHARSET utf8mb4;"
+                    + ROWS.formatted(name, "events");
             (name.equals("a") ? first : new Installation(servers.get(name), "fleet")).source(script);
             Servers.twin().source("CREATE DATABASE fleet_%1$s; USE fleet_%1$s;".formatted(name) + script);
         }
-        first.source("CREATE TABLE everything (" + COLUMNS + ") CHARSET utf8mb4;" + NAMES.stream().map(name -> ROWS.formatted(name, "everything")).collect(joining()));
+        first.source("CREATE TABLE everything (" + COLUMNS + ") CHARSET utf8mb4;"
+                + NAMES.stream().map(name -> ROWS.formatted(name, "everything")).collect(joining()));
         ServerSettings source = servers.get("b").admin();
         replica.source((Servers.isMySql() ? "CHANGE REPLICATION SOURCE TO " : "CHANGE MASTER TO ")
                 + "X_HOST = '127.0.0.1', X_PORT = %d, X_USER = 'admin', X_SSL = %d, X_PASSWORD = '%s'; START REPLICA;"
@@ -72,7 +79,12 @@ public final class ThreeShards implements AutoCloseable {
     /** Writes the configuration: the store, the shards with these further settings, and then the rest. */
     public ThreeShards configure(Map<String, String> shardSettings, String rest) {
         String shards = NAMES.stream()
-                .map(name -> "  %s: {host: 127.0.0.1, port: %d, user: coldgate, password: %s, %s}\n".formatted(name, server(name).admin().port(), Servers.SERVICE_PASSWORD, shardSettings.getOrDefault(name, "")))
+                .map(name -> "  %s: {host: 127.0.0.1, port: %d, user: coldgate, password: %s, %s}\n"
+                        .formatted(
+                                name,
+                                server(name).admin().port(),
+                                Servers.SERVICE_PASSWORD,
+                                shardSettings.getOrDefault(name, "")))
                 .collect(joining());
         try {
             Files.writeString(first.file(), "listen: 127.0.0.1:0\narchive: ./archive\nshards:\n" + shards + rest);
@@ -93,7 +105,10 @@ public final class ThreeShards implements AutoCloseable {
 
     /** A gateway under the present configuration, for the caller to close. */
     public Service serve() {
-        return new Service(first.configuration(), first.keep(first.configuration().openStore()), EnumSet.allOf(Optimisation.class));
+        return new Service(
+                first.configuration(),
+                first.keep(first.configuration().openStore()),
+                EnumSet.allOf(Optimisation.class));
     }
 
     /** Logs in, at this port, as the server's administrator. */
