@@ -3,6 +3,7 @@ package io.coldgate.gateway.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.gateway.testing.Servers;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.Turns;
 import io.coldgate.storage.mysql.ServerSettings;
@@ -123,6 +124,16 @@ class ConfigurationFileTest {
                 .hasMessageContaining("where shards.a.replicas.2 does");
         assertThatThrownBy(() -> read(shards.replace("two", "ONE")))
                 .hasMessageContaining("has the host and port of shard a");
+<<<<<<< HEAD
+=======
+    }
+
+    @Test
+    void theExampleForComposeIsValid() {
+        Configuration compose = ConfigurationFile.read(
+                Servers.HOME.resolve("docker/coldgate.yaml"), Map.of("COLDGATE_PASSWORD", "secret"));
+        assertThat(compose.shards().get(0).server().address()).isEqualTo("mysql:3306");
+>>>>>>> 24dabf54998455a8b306f7ab5e7a8de6951f4b24
     }
 
     @Test

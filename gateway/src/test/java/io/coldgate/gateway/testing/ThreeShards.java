@@ -41,8 +41,8 @@ public final class ThreeShards implements AutoCloseable {
     public ThreeShards() {
         CompletableFuture<LocalServer> logging =
                 Installation.background(() -> Servers.start("--log-bin=binlog", "--server-id=2"));
-        CompletableFuture<LocalServer> third = Installation.background(() -> Servers.start("--max-connections=1000"));
-        replica = first.keep(Servers.start("--server-id=3"));
+        CompletableFuture<LocalServer> third = Installation.background(() -> Servers.start());
+        replica = first.keep(Servers.start("--server-id=3", "--max-connections=1000"));
         servers.put("a", Servers.main());
         servers.put("b", Servers.withServiceAccount(first.keep(logging.join())));
         servers.put("c", Servers.withServiceAccount(first.keep(third.join())));

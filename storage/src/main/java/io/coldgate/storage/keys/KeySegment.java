@@ -1,5 +1,6 @@
 package io.coldgate.storage.keys;
 
+import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Order;
 import java.nio.ByteBuffer;
