@@ -1,5 +1,8 @@
 package io.coldgate.gateway.server;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+import io.coldgate.storage.Haste;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.gateway.protocol.Command;
@@ -28,6 +31,7 @@ final class BorrowedSession implements Backend {
     private final boolean multiStatements;
     private final BooleanSupplier killed;
     private int status;
+private @Nullable Deque<byte[]> ready;
 
     BorrowedSession(Leg server, int status, boolean multiStatements, BooleanSupplier killed) {
         this.server = server;
@@ -36,8 +40,11 @@ final class BorrowedSession implements Backend {
         this.killed = killed;
     }
 
-    @Override
-    public Reply query(String sql) {
+    /** The next query has been sent already, and this is the server's answer. */
+void answered(List<byte[]> payloads) { ready = new ArrayDeque<>(payloads); }
+
+@Override public Reply query(String sql) {
+if (ready != null && !ready.isEmpty()) { return reply(false, () -> {}); }
         return call(Wire.command(Command.QUERY, sql), false, () -> {});
     }
 
@@ -54,7 +61,7 @@ final class BorrowedSession implements Backend {
         return prepared.columns();
     }
 
-    private Prepared prepare(String sql) {
+    private Prepared prepare(String sql) { Haste.requireTime();
         server.command(Wire.command(Command.PREPARE, sql));
         server.flush();
         ByteBuf ok = Unpooled.wrappedBuffer(next());
@@ -72,10 +79,9 @@ final class BorrowedSession implements Backend {
         call(command, false, () -> {}).close();
     }
 
-    private Reply call(byte[] command, boolean binary, Runnable afterwards) {
-        server.command(command);
-        server.flush();
-        ServerReply reply = new ServerReply(binary, afterwards);
+    private Reply call(byte[] command, boolean binary, Runnable afterwards) { Haste.requireTime(); server.command(command); server.flush(); return reply(binary, afterwards); }
+
+private Reply reply(boolean binary, Runnable afterwards) { ServerReply reply = new ServerReply(binary, afterwards);
         try {
             reply.start();
             return reply;
@@ -86,7 +92,7 @@ final class BorrowedSession implements Backend {
     }
 
     private byte[] next() {
-        byte[] payload = server.receiveOfMany();
+        byte[] payload = ready != null ? ready.remove() : server.receiveOfMany();
         if (Wire.kind(payload) == Wire.ERROR) {
             throw Results.readError(payload);
         }

@@ -1,5 +1,8 @@
 package io.coldgate.gateway.server;
 
+import java.util.ArrayList;
+import io.coldgate.gateway.protocol.Command;
+import java.util.List;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
@@ -35,7 +38,16 @@ final class ClientConnection implements Leg.Listener {
         Runnable run(BorrowedSession session);
     }
 
-    static final Runnable NOTHING = () -> {};
+    /** A query of the gateway's own that the event loop waits for. */
+private static final class Question {
+ private final List<byte[]> answer = new ArrayList<>();
+ private final Consumer<List<byte[]>> then;
+ private boolean complete;
+
+ Question(Consumer<List<byte[]>> then) { this.then = then; }
+}
+
+static final Runnable NOTHING = () -> {};
 
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
     private static final Duration LOGIN_TIMEOUT = Duration.ofSeconds(30);
@@ -49,7 +61,8 @@ final class ClientConnection implements Leg.Listener {
     private final Commands commands;
     private final ResponseTracker tracker = new ResponseTracker();
     private @Nullable Consumer<ResponseTracker> awaitingResponse;
-    private boolean working;
+    private @Nullable Question question;
+private boolean working;
     private boolean pumping;
     private boolean closed;
     private volatile boolean killed;
@@ -140,7 +153,28 @@ final class ClientConnection implements Leg.Listener {
         awaitingResponse = then;
     }
 
-    /** Lends both legs to a worker. An {@link SqlError} from it is the command's answer. */
+    /** The session for work on the event loop, which can read only what {@link #ask} has fetched. */
+BorrowedSession withoutWaiting() { return new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> false); }
+
+/** Sends a query, and then does work on the event loop as {@link #work} would on a worker. */
+void ask(String sql, BorrowedSession session, Work work, Runnable always) {
+ client.answer();
+ tracker.begin(Command.QUERY);
+ question = new Question(answer -> {
+  session.answered(answer);
+  Runnable next;
+  try { next = attempt(work, session); } finally { always.run(); }
+  next.run();
+ });
+ server.write(0, Wire.command(Command.QUERY, sql));
+}
+
+private void collect(Question asked) {
+ for (ByteBuf frame = server.pollFrame(); frame != null; frame = server.pollFrame()) { asked.answer.add(Leg.payloadOf(frame)); frame.release(); }
+ if (asked.complete) { question = null; asked.then.accept(asked.answer); }
+}
+
+/** Lends both legs to a worker. An {@link SqlError} from it is the command's answer. */
     void work(Work work) {
         working = true;
         killed = false;
@@ -200,8 +234,8 @@ final class ClientConnection implements Leg.Listener {
         if (leg.equals(client) || working) {
             return false;
         }
-        Consumer<ResponseTracker> then = awaitingResponse;
-        boolean complete = then != null && tracker.feed(bytes);
+        if (question != null) { question.complete = tracker.feed(bytes); return false; }
+Consumer<ResponseTracker> then = awaitingResponse; boolean complete = then != null && tracker.feed(bytes);
         client.write(bytes);
         if (then != null && complete) {
             awaitingResponse = null;
@@ -219,8 +253,8 @@ final class ClientConnection implements Leg.Listener {
         }
         pumping = true;
         try {
-            while (!working
-                    && (awaitingResponse == null || tracker.wantsFile())
+if (question != null) { collect(question); }
+while (!working && question == null && (awaitingResponse == null || tracker.wantsFile())
                     && server.channel().isWritable()
                     && client.channel().isWritable()) {
                 ByteBuf frame = client.pollFrame();

@@ -105,7 +105,9 @@ final class ClientStatement {
         }
     }
 
-    private void forgetLongData() {
+    boolean hasLongData() { return longDataBytes > 0; }
+
+private void forgetLongData() {
         longData.clear();
         longDataBytes = 0;
     }

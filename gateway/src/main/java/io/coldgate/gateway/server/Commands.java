@@ -1,5 +1,6 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.planner.route.RepeatedRead;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -131,12 +132,25 @@ final class Commands {
         if (passage != null) {
             relay.accept(passage);
         } else {
-            connection.work(
-                    session -> answer(Request.of(sql), session, new ClientResult(client, session, false, null), relay));
-        }
-    }
+Request request = Request.of(sql);
+quicklyOrElse(request, false, () -> connection.work(session -> answer(request, session, new ClientResult(client, session, false, null), relay)));
+}
+}
 
-    private Runnable answer(Request request, BorrowedSession session, ClientResult result, Consumer<Passage> relay) {
+/** Answers a small look-up without leaving the event loop, if it is one and all that it needs is cached. */
+private void quicklyOrElse(Request request, boolean binary, Runnable onWorker) {
+ BorrowedSession session = connection.withoutWaiting();
+ RepeatedRead read = router.quickRead(request, session);
+ if (read == null) { onWorker.run(); return; }
+ connection.ask(read.query(), session, unused -> {
+  ClientResult result = new ClientResult(client, session, binary, null);
+  if (!read.answerQuickly(result)) { return onWorker; }
+  result.finish();
+  return ClientConnection.NOTHING;
+ }, router::release);
+}
+
+private Runnable answer(Request request, BorrowedSession session, ClientResult result, Consumer<Passage> relay) {
         Passage passage = router.answer(request, session, result);
         if (passage != null) {
             return () -> relay.accept(passage);
@@ -184,9 +198,12 @@ final class Commands {
             relay.accept(passage);
             return;
         }
-        connection.work(session -> {
-            Runnable next;
-            try {
+        Runnable onWorker = () -> executeOnWorker(statement, execute, relay);
+if (execute.wantsCursor() || statement.hasLongData()) { onWorker.run(); } else { quicklyOrElse(statement.request(execute), true, onWorker); }
+}
+
+private void executeOnWorker(ClientStatement statement, Execute execute, Consumer<Passage> relay) {
+connection.work(session -> { Runnable next; try {
                 next = answer(
                         statement.request(execute),
                         session,

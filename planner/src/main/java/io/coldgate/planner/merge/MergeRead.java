@@ -1,5 +1,6 @@
 package io.coldgate.planner.merge;
 
+import java.util.function.Supplier;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.plan.Limit;
@@ -33,7 +34,8 @@ public final class MergeRead {
     private final List<Column> columns;
     private final Filter filter;
     private final Limit limit;
-    private boolean foundHotRows;
+    private @Nullable String coldQuery;
+private boolean foundHotRows;
     private boolean passedServer;
     private boolean started;
 
@@ -61,7 +63,7 @@ public final class MergeRead {
 
     /** Returns what {@code FOUND_ROWS()} should say next. */
     public long run(ResultSink sink) {
-        return run(sink, "", false);
+        return run(sink, () -> where(""), false);
     }
 
     /**
@@ -70,15 +72,23 @@ public final class MergeRead {
      * @param cold whether MySQL probably has no matching row
      */
     public long runAgain(ResultSink sink, boolean cold) {
-        // This fails if the table has got a column since the statement was described.
-        String sameWidth = !template.starred()
-                ? ""
-                : " AND (SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (NULL"
-                        + ", NULL".repeat(template.starWidth() - 1) + ")";
-        return run(sink, sameWidth, cold);
-    }
+        return run(sink, () -> where(sameWidth()), cold);
+}
 
-    public boolean foundHotRows() {
+/** A condition that fails if the table has got a column since the statement was described. */
+private String sameWidth() {
+ return !template.starred() ? "" : " AND (SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (NULL" + ", NULL".repeat(template.starWidth() - 1) + ")";
+}
+
+private String where(String more) { return " WHERE " + filter.sql(execution.state().zoneOrUtc()) + more; }
+
+/** The first query that {@link #runAgain} makes for rows that are probably cold, raw. */
+public String coldQuery() {
+ if (coldQuery == null) { coldQuery = new Guard(execution, archive).anyHotQuery(columns, where(sameWidth())); }
+ return coldQuery;
+}
+
+public boolean foundHotRows() {
         return foundHotRows;
     }
 
@@ -87,14 +97,13 @@ public final class MergeRead {
         return passedServer || started;
     }
 
-    private long run(ResultSink sink, String more, boolean cold) {
-        String where = " WHERE " + filter.sql(execution.state().zoneOrUtc()) + more;
+    private long run(ResultSink sink, Supplier<String> where, boolean cold) {
         long found;
         try (RowWindow window = new RowWindow(order, limit, row -> send(row, sink))) {
             if (plan.groups() == null) {
                 readRows(where, window, cold);
             } else {
-                readGroups(plan.groups(), where, window);
+                readGroups(plan.groups(), where.get(), window);
             }
             window.finish();
             found = window.found();
@@ -104,13 +113,13 @@ public final class MergeRead {
         return found;
     }
 
-    private void readRows(String where, RowWindow window, boolean cold) {
+    private void readRows(Supplier<String> where, RowWindow window, boolean cold) {
         Guard guard = new Guard(execution, archive);
-        ArchiveView view = cold ? guard.readIfNoneHot(columns, where) : null;
+        ArchiveView view = cold ? guard.readIfNoneHot(coldQuery()) : null;
         if (view == null) {
             view = guard.readHot(
                     columns.stream().map(Column::readExpression).toList(),
-                    where + order.sql() + " LIMIT " + limit.end(),
+                    where.get() + order.sql() + " LIMIT " + limit.end(),
                     cells -> {
                         foundHotRows = true;
                         window.add(Column.parseRow(columns, cells));

@@ -83,18 +83,15 @@ public final class Archive {
         return inserts;
     }
 
-    /** The files, purged or pending, that ranges and the key index leave for a filter. Null if that would block. */
-    @Nullable
-    List<ArchiveFile> mayHold(Filter filter, List<ArchiveFile> pending, boolean mayBlock) {
+    /** The files, purged or pending, that ranges and the key index leave for a filter. */
+    List<ArchiveFile> mayHold(Filter filter, List<ArchiveFile> pending) {
         ArchiveState known = state;
-        if (!mayBlock && known.tree() != null) {
-            return null;
-        }
+        
         List<ArchiveFile> files = new ArrayList<>(known.filesAt(known.guard().epoch(), Long.MAX_VALUE)
                 .find(filter)
                 .files());
         files.addAll(FileFinder.among(pending).find(filter).files());
-        return keys.narrow(table, new FileFinder.Found(files, 0, 0), filter, mayBlock)
+        return keys.narrow(table, new FileFinder.Found(files, 0, 0), filter)
                 .files();
     }
 
@@ -112,7 +109,7 @@ public final class Archive {
                     .call(db -> new GuardCatalog(db, table).tombstones(seen.epoch(), known.settledSince())));
         }
         FileFinder byRange = known.filesAt(seen.epoch(), below);
-        return new ArchiveView(filter -> keys.narrow(table, byRange.find(filter), filter, true), below, settled);
+        return new ArchiveView(filter -> keys.narrow(table, byRange.find(filter), filter), below, settled);
     }
 
     public ArchiveView view(GuardRow seen) {

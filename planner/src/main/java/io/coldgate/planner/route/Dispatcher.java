@@ -108,9 +108,7 @@ final class Dispatcher {
     /** @param claim is told the knowledge that the statement is routed by, before it can reach the server */
     @Nullable
     Passage answer(Request request, Backend backend, ResultSink client, Consumer<Knowledge> claim) {
-        if (RepeatedRead.answer(engine, session, request, backend, client, claim)) {
-            return null;
-        }
+        
         Passage whole = survey(request, true, backend, claim);
         if (!concerns(whole.mentions(), whole.knowledge(), whole.schema())) {
             return whole;
@@ -292,7 +290,7 @@ final class Dispatcher {
             return false;
         }
         SessionState state = session.state(backend);
-        if (kind == WriteRules.Kind.WRITE && inserts.clear(request, passage, true)) {
+        if (kind == WriteRules.Kind.WRITE && inserts.clear(request, passage)) {
             return false;
         }
         Statement sql = new Statement(request.sql(), state.dialect());

@@ -1,5 +1,6 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.storage.Haste;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.session.SessionState;
 import io.coldgate.planner.session.SqlError;
@@ -33,25 +34,22 @@ final class FreshInserts {
     }
 
     /** Whether the statement may be relayed. If so, no job archives one of its keys until {@link #release}. */
-    boolean clear(Request request, Passage passage, boolean mayBlock) {
+    boolean clear(Request request, Passage passage) {
         release();
         SessionState state = session.knownState();
-        Archive archive = state == null || (!mayBlock && request.sql().length() > MAX_SCREENED_CHARS)
+        Archive archive = state == null || (Haste.isHurried() && request.sql().length() > MAX_SCREENED_CHARS)
                 ? null
                 : onlyTarget(passage, state);
         if (state == null || archive == null) {
             return false;
         }
         try {
-            target = isFresh(request, passage.knowledge(), archive, state, mayBlock) ? archive : null;
+            target = isFresh(request, passage.knowledge(), archive, state) ? archive : null;
         } catch (ColdgateException | SqlError e) {
             // The write path meets it again, and reports it.
             target = null;
-        }
-        if (target == null) {
-            release();
-        }
-        return target != null;
+        } finally { if (target == null) { release(); } }
+return target != null;
     }
 
     /** The archived table, if the statement only adds rows to it and can reach it in no other way. */
@@ -85,7 +83,7 @@ final class FreshInserts {
     }
 
     private boolean isFresh(
-            Request request, Knowledge knowledge, Archive archive, SessionState state, boolean mayBlock) {
+            Request request, Knowledge knowledge, Archive archive, SessionState state) {
         InsertLease.Horizon horizon = archive.inserts().enter();
         if (horizon == null) {
             return false;
@@ -103,16 +101,14 @@ final class FreshInserts {
                         request.parameters() == null
                                 ? null
                                 : request.parameters().get(),
-                        session.maybeForcedId(),
-                        mayBlock);
+                        session.maybeForcedId());
         if (keys == null) {
             return false;
         }
         for (Filter key : keys) {
-            List<ArchiveFile> files = archive.mayHold(key, horizon.pending(), mayBlock);
-            if (files == null
-                    || files.size() > MAX_FILES
-                    || engine.reading().scanner().mayHold(archive.table(), files, key, mayBlock)) {
+            List<ArchiveFile> files = archive.mayHold(key, horizon.pending());
+            if ( files.size() > MAX_FILES
+                    || engine.reading().scanner().mayHold(archive.table(), files, key)) {
                 return false;
             }
         }

@@ -124,7 +124,7 @@ final class InsertLease {
         // In this order, a file that is purged meanwhile is among the one or the other.
         List<ArchiveFile> pending = server.call(db -> new FileCatalog(db, archive.table()).pending());
         archive.refresh(GuardRow.ABSENT, 0);
-        // An event loop must find these loaded.
+        // An event loop must not wait for another thread to load these.
         archive.layout().columns().forEach(archive::order);
         Horizon fresh = new Horizon(pending, new TableUse());
         horizon = fresh;

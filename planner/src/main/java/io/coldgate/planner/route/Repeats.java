@@ -25,6 +25,8 @@ final class Repeats {
         private final Map<Integer, String> fixed = new HashMap<>();
         /** Whether MySQL had none of its rows last time, and so probably has none now. */
         boolean cold;
+/** Whether it then also took so little that an event loop could have done it. */
+boolean quick;
 
         private Known(Passage passage, MergeTemplate template, Statement sql) {
             this.passage = passage;
@@ -89,7 +91,7 @@ final class Repeats {
     /** Null unless a statement like this was run under these settings and this knowledge. */
     @Nullable
     Match find(Request request, SessionState now, Knowledge knowledge) {
-        if (!isUnder(now) || request.sql().length() > MAX_CHARS) {
+        if (statements.isEmpty() || !isUnder(now) || request.sql().length() > MAX_CHARS) {
             return null;
         }
         Statement sql = lex(request.sql(), now);

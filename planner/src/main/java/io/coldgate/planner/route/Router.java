@@ -1,5 +1,7 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.storage.Haste;
+import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.sql.Statement;
@@ -21,6 +23,7 @@ public final class Router implements AutoCloseable {
     private final AtomicReference<@Nullable Knowledge> routedUnder;
     private SessionTracker session;
     private Dispatcher dispatcher;
+private @Nullable RepeatedRead repeated;
 
     public Router(Engine engine) {
         this.engine = engine;
@@ -101,7 +104,7 @@ public final class Router implements AutoCloseable {
                         && arePlain(mentions.calls, passage, schemaKnown));
         return named
                         && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema())
-                                || dispatcher.inserts().clear(request, passage, false))
+                                || Haste.attempt(() -> dispatcher.inserts().clear(request, passage)))
                 ? passage
                 : null;
     }
@@ -133,15 +136,42 @@ public final class Router implements AutoCloseable {
      */
     public @Nullable Passage answer(Request request, Backend backend, ResultSink client) {
         return releasingOnFailure(() -> {
-            Passage passage = dispatcher.answer(request, backend, client, routedUnder::set);
-            if (passage == null) {
-                routedUnder.set(null);
-            }
+            RepeatedRead again = repeat(request, backend);
+Passage passage = again != null && again.answer(client) ? null : answerAfresh(request, backend, client);
+            if (passage == null) { release(); }
             return passage;
         });
     }
 
-    /** What the server should prepare for a statement, and what {@link #screenAgain} will need. May block. */
+    private @Nullable Passage answerAfresh(Request request, Backend backend, ResultSink client) {
+ release();
+ return dispatcher.answer(request, backend, client, routedUnder::set);
+}
+
+private @Nullable RepeatedRead repeat(Request request, Backend backend) {
+ Knowledge knowledge = claim(keeper.current());
+ repeated = knowledge == null ? null : RepeatedRead.of(engine, session, request, knowledge, backend);
+ return repeated;
+}
+
+/** Null unless an event loop can probably answer the statement. If not null, {@link #release} must follow. Never blocks. */
+public @Nullable RepeatedRead quickRead(Request request, Backend backend) {
+ try {
+  return Haste.attempt(() -> repeat(request, backend) != null) ? repeated : null;
+ } catch (SqlError | ColdgateException e) {
+  // A worker meets it again, and reports it.
+  return null;
+ }
+}
+
+/** The statement has ended, or will start again. */
+public void release() {
+ routedUnder.set(null);
+ dispatcher.inserts().release();
+ if (repeated != null) { repeated.close(); repeated = null; }
+}
+
+/** What the server should prepare for a statement, and what {@link #screenAgain} will need. May block. */
     public record Preparation(String sql, Passage passage) {}
 
     public Preparation prepare(String sql, Backend backend) {
@@ -152,9 +182,7 @@ public final class Router implements AutoCloseable {
         try {
             return work.get();
         } catch (RuntimeException e) {
-            routedUnder.set(null);
-            dispatcher.inserts().release();
-            throw e;
+            release(); throw e;
         }
     }
 
@@ -178,7 +206,6 @@ public final class Router implements AutoCloseable {
 
     @Override
     public void close() {
-        keeper.leave(routedUnder);
-        dispatcher.inserts().release();
+        release(); keeper.leave(routedUnder);
     }
 }

@@ -36,8 +36,6 @@ public final class InsertedKeys {
     /**
      * For each unique key that could be repeated, a filter that keeps at least the rows that hold one of its new values.
      * Null if that is not known.
-     *
-     * @param mayBlock false also gives null for text that the server may have to weigh
      */
     public static @Nullable List<Filter> of(
             Reading reading,
@@ -46,8 +44,7 @@ public final class InsertedKeys {
             Statement sql,
             SessionState state,
             @Nullable List<Parameter> parameters,
-            boolean forcedId,
-            boolean mayBlock) {
+            boolean forcedId) {
         try {
             Outline outline = Outline.of(sql);
             if (outline.kind() != Outline.Kind.INSERT
@@ -61,9 +58,7 @@ public final class InsertedKeys {
             List<Filter> filters = new ArrayList<>();
             for (NewKeys.Key key :
                     new NewKeys(reading, execution, knowledge, outline, probes, written, forcedId).inserted(table)) {
-                if (!mayBlock && !key.match().isAscii()) {
-                    return null;
-                }
+                
                 if (!key.match().isEmpty()) {
                     filters.add(key.match().filter());
                 }

@@ -70,18 +70,6 @@ final class KeyMatch {
         return values.isEmpty();
     }
 
-    /** Whether no value needs the server's weights to be compared. */
-    boolean isAscii() {
-        for (List<Constant> key : values) {
-            for (Constant part : key) {
-                if (part instanceof Constant.Text text && !Dialect.isAscii(text.value())) {
-                    return false;
-                }
-            }
-        }
-        return true;
-    }
-
     /** Keeps at least the matching rows. */
     Filter filter() {
         List<Integer> parts = IntStream.range(0, columns.size()).boxed().toList();

@@ -48,12 +48,8 @@ public final class KeyIndex {
         }
     }
 
-    /**
-     * Leaves out the files that certainly have none of the keys that a filter fixes.
-     *
-     * @param mayBlock false uses only the buckets that are cached
-     */
-    public FileFinder.Found narrow(ArchivedTable table, FileFinder.Found found, Filter filter, boolean mayBlock) {
+    /** Leaves out the files that certainly have none of the keys that a filter fixes. */
+    public FileFinder.Found narrow(ArchivedTable table, FileFinder.Found found, Filter filter) {
         if (found.files().size() < MIN_FILES || segments.isEmpty()) {
             return found;
         }
@@ -66,7 +62,7 @@ public final class KeyIndex {
                 asked.put(segment, hashes);
             }
         }
-        Map<KeyCatalog.Place, byte[]> buckets = buckets(table, asked, mayBlock);
+        Map<KeyCatalog.Place, byte[]> buckets = buckets(table, asked);
         asked.forEach((segment, hashes) -> {
             Set<Long> holders = new HashSet<>();
             for (long hash : hashes) {
@@ -115,7 +111,7 @@ public final class KeyIndex {
     }
 
     private Map<KeyCatalog.Place, byte[]> buckets(
-            ArchivedTable table, Map<KeySegment, long[]> asked, boolean mayBlock) {
+            ArchivedTable table, Map<KeySegment, long[]> asked) {
         Map<KeyCatalog.Place, byte[]> buckets = new HashMap<>();
         Set<KeyCatalog.Place> missing = new HashSet<>();
         String name = table.prefix();
@@ -132,7 +128,7 @@ public final class KeyIndex {
                 }
             }
         });
-        if (mayBlock && !missing.isEmpty()) {
+        if (!missing.isEmpty()) {
             server.call(db -> new KeyCatalog(db, table)
                             .buckets(missing.stream().limit(MAX_BUCKETS).toList()))
                     .forEach((place, content) ->

@@ -1,5 +1,6 @@
 package io.coldgate.storage.mysql;
 
+import io.coldgate.storage.Haste;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import io.coldgate.storage.Background;
@@ -78,7 +79,7 @@ public final class Server implements AutoCloseable {
     }
 
     /** A connection of the caller's own, for long work or changed session settings. */
-    public Database connect() {
+    public Database connect() { Haste.requireTime();
         try {
             Connection connection = DriverManager.getConnection(url(), properties);
             try (Statement statement = connection.createStatement()) {
@@ -97,7 +98,7 @@ public final class Server implements AutoCloseable {
     }
 
     /** Does short work on a pooled connection. */
-    public <T> T call(Function<Database, T> work) {
+    public <T> T call(Function<Database, T> work) { Haste.requireTime();
         try (Database db = new Database(settings, pool.getConnection())) {
             return work.apply(db);
         } catch (SQLException e) {

@@ -1,5 +1,6 @@
 package io.coldgate.storage.parquet;
 
+import io.coldgate.storage.Haste;
 import static java.util.Objects.requireNonNull;
 
 import com.github.luben.zstd.ZstdDecompressCtx;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class PageDecoder {
     /** Finding more values than this one by one takes longer than decoding them all. */
     public static final int MAX_PICKED_ROWS = 8;
+
+private static final int MAX_HURRIED_BYTES = 256 << 10;
 
     /** Making a context costs as much as unpacking a small page. Those that do not fit here are closed. */
     private static final BlockingQueue<ZstdDecompressCtx> CONTEXTS = new java.util.concurrent.ArrayBlockingQueue<>(16);
@@ -121,6 +124,7 @@ public final class PageDecoder {
     }
 
     private static byte[] body(StoredPage page, StoredPage.Part part) {
+if (part.plainBytes() > MAX_HURRIED_BYTES) { Haste.requireTime(); }
         if (!part.compressed()) {
             return Arrays.copyOfRange(page.bytes(), part.bodyAt(), part.end() + Encodings.SLACK_BYTES);
         }

@@ -47,9 +47,7 @@ public final class ArchiveCache {
         return entry;
     }
 
-    ExtentReader onDiskBefore(String file, ExtentReader remote) {
-        return disk == null ? remote : disk.before(file, remote);
-    }
+    ExtentReader onDiskBefore(String file, ExtentReader store) { return disk == null ? store : disk.before(file, store); }
 
     public long usedBytes() {
         entries.cleanUp();

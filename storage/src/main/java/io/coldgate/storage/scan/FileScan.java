@@ -1,5 +1,6 @@
 package io.coldgate.storage.scan;
 
+import io.coldgate.storage.Haste;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.catalog.ArchiveFile;
@@ -183,7 +184,8 @@ final class FileScan {
                         (long) Math.min(index.groupPages(), index.pageCount() - group * index.groupPages())
                                 - pages.size());
         boolean lookUp = pages.size() <= FEW_PAGES && scan.isLookUp();
-        Semaphore needed = lookUp ? null : turns;
+        if (!pages.isEmpty() && (!lookUp || scan.stats().get(Counter.PAGES_READ) > FEW_PAGES)) { Haste.requireTime(); }
+Semaphore needed = lookUp || pages.isEmpty() ? null : turns;
         RowGroupReader reader = new RowGroupReader(key, index, group, source, cache, lookUp);
         // A second round of requests would cost more than the pages that it might spare.
         reader.fetch(lookUp && remote ? allColumns() : scan.filter().columns().toList(), pages);
@@ -244,7 +246,8 @@ final class FileScan {
     private Batch batch(RowGroupReader reader, int page, BitSet rows, boolean lookUp) {
         long firstId = RowIds.of(file.id(), page * index.pageRows());
         if (!lookUp || rows.cardinality() > PageDecoder.MAX_PICKED_ROWS) {
-            return new Batch(reader.page(page), rows, firstId);
+            Haste.requireTime();
+return new Batch(reader.page(page), rows, firstId);
         }
         int[] picked = new int[rows.cardinality()];
         Vector ids = new Vector(picked.length, false);
