@@ -16,6 +16,7 @@ import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.TableName;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -28,6 +29,8 @@ import picocli.CommandLine;
 
 /** A command that works on tables, on the chosen shards. Several threads may be in {@code run} at once, a shard each. */
 abstract class ShardsCommand extends ConfiguredCommand {
+    private static final Duration WORTH_A_HINT = Duration.ofSeconds(20);
+
     @CommandLine.Option(
             names = "--shard",
             paramLabel = "NAME",
@@ -69,8 +72,13 @@ abstract class ShardsCommand extends ConfiguredCommand {
         List<Configuration.ShardSettings> chosen = chosenShards(configuration);
         ShardOutcomes outcomes = new ShardOutcomes(
                 chosen.stream().map(Configuration.ShardSettings::name).toList(), severalShards, err());
-        try (Places places = new Places(
-                width(configuration, chosen.size()), configuration.parallelism().longestPause())) {
+        int wanted = wantedAtOnce(configuration, chosen.size());
+        int fitting = Parallelism.fitting(wanted, heapBytesPerShard(), 0);
+        if (fitting < wanted && parallel != null) {
+            suggestHeap(fitting, wanted);
+        }
+        long start = System.nanoTime();
+        try (Places places = new Places(fitting, configuration.parallelism().longestPause())) {
             chosen.stream()
                     .map(settings -> places.submit(
                             settings.name(),
@@ -81,6 +89,9 @@ abstract class ShardsCommand extends ConfiguredCommand {
                             })))
                     .toList()
                     .forEach(Threads::await);
+        }
+        if (fitting < wanted && parallel == null && System.nanoTime() - start > WORTH_A_HINT.toNanos()) {
+            suggestHeap(fitting, wanted);
         }
         finish(outcomes);
         return outcomes.conclude(out());
@@ -93,22 +104,22 @@ abstract class ShardsCommand extends ConfiguredCommand {
                 : ShardNames.choose(configuration.shards(), Configuration.ShardSettings::name, shardNames);
     }
 
-    private int width(Configuration configuration, int shards) {
+    private int wantedAtOnce(Configuration configuration, int shards) {
         if (parallel != null && parallel < 1) {
             throw new ConfigurationException("--parallel is " + parallel + "; give 1 or more");
         }
-        int wanted = asksQuestions()
+        return asksQuestions()
                 ? 1
                 : Math.min(
                         shards,
                         Objects.requireNonNullElse(
                                 parallel, configuration.parallelism().shards()));
-        int fitting = Parallelism.fitting(wanted, heapBytesPerShard(), 0);
-        if (fitting < wanted && parallel != null) {
-            err().println("coldgate: the heap has room for " + Figures.count(fitting, "shard") + " at once; for "
-                    + wanted + ", set JAVA_OPTS=-Xmx" + ((heapBytesPerShard() * wanted * 9 / 8) >> 20) + "m");
-        }
-        return fitting;
+    }
+
+    /** Some collectors keep a part of the heap back, hence the eighth. */
+    private void suggestHeap(int fitting, int wanted) {
+        err().println("coldgate: the heap has room for " + Figures.count(fitting, "shard") + " at once; for " + wanted
+                + ", set JAVA_OPTS=-Xmx" + ((heapBytesPerShard() * wanted * 9 / 8) >> 20) + "m");
     }
 
     /** Goes on after one fails, and returns the worst exit status. */

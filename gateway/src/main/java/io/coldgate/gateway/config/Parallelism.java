@@ -9,8 +9,8 @@ import java.time.Duration;
  * @param longestPause after which a paused job gives its place to a shard that is waiting
  */
 public record Parallelism(int shards, Duration longestPause) {
-    /** The most that a job holds: the rows of the file that it is reading, and of the one that it is writing. */
-    public static final long JOB_HEAP_BYTES = 224L << 20;
+    /** What a job needs for the widest rows: those of the file that it is reading, and of the one that it is writing. */
+    public static final long JOB_HEAP_BYTES = 352L << 20;
 
     /** How many of those wanted fit the heap beside what is reserved, but at least one. */
     public static int fitting(int wanted, long bytesEach, long reservedBytes) {

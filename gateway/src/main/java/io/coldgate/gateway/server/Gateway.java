@@ -24,6 +24,7 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -47,7 +48,8 @@ public final class Gateway implements AutoCloseable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel client) {
-                        workers.execute(() -> {
+                        Executor where = endpoint.started() == null ? workers : Runnable::run;
+                        where.execute(() -> {
                             try {
                                 ClientConnection.open(new Listener(endpoint.engine(), tls, workers, sessions), client);
                             } catch (RuntimeException e) {

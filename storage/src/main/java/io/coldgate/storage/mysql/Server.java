@@ -19,7 +19,7 @@ public final class Server implements AutoCloseable {
     private static final String SESSION =
             "SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,ALLOW_INVALID_DATES',"
                     + " sql_select_limit = 18446744073709551615, sql_safe_updates = 0, sql_auto_is_null = 0, autocommit = 1,"
-                    + " completion_type = 'NO_CHAIN'";
+                    + " completion_type = 'NO_CHAIN', net_write_timeout = 600";
 
     private final ServerSettings settings;
     private final Properties properties = new Properties();
@@ -38,6 +38,8 @@ public final class Server implements AutoCloseable {
                 "allowPublicKeyRetrieval", Boolean.toString(settings.tls() == ServerSettings.Tls.DISABLED));
         properties.setProperty("connectTimeout", "5000");
         properties.setProperty("socketTimeout", "10000");
+        // The session has that time limit already, which the driver would set and reset around each streamed result.
+        properties.setProperty("netTimeoutForStreamingResults", "0");
         properties.setProperty("characterEncoding", "UTF-8");
         properties.setProperty("connectionAttributes", ATTRIBUTES);
         properties.setProperty("jdbcCompliantTruncation", "false");
