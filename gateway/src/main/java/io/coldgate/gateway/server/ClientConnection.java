@@ -139,10 +139,11 @@ private boolean working;
 
     /** Stops whatever the gateway is doing for the session with this id. */
     void kill(long connectionId) {
+if (connectionId <= 0) { return; }
         ClientConnection victim = listener.sessions().get(connectionId);
         if (victim != null) {
             victim.killed = true;
-        } else if (connectionId > 0) {
+        } else {
             listener.engine().kills().announce(connectionId);
         }
     }

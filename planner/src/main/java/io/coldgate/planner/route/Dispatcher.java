@@ -85,13 +85,11 @@ final class Dispatcher {
 
     static boolean isRewritten(
             Mentions mentions, Knowledge knowledge, @Nullable String schema, SessionTracker session) {
-        return usesBuiltins(mentions)
-                || session.counters().areAskedBy(mentions)
-                || (!knowledge.catalog().isEmpty()
-                        && mentions.tables.stream().anyMatch(table -> Builtins.isListing(table.in(schema))));
-    }
+        for (Mentions.Name table : mentions.tables) { if (!knowledge.catalog().isEmpty() && Builtins.isListing(table.in(schema))) { return true; } }
+return usesBuiltins(mentions) || session.counters().areAskedBy(mentions);
+}
 
-    Router.Preparation prepare(String sql, Backend backend) {
+Router.Preparation prepare(String sql, Backend backend) {
         Knowledge knowledge = engine.keeper().require();
         SessionState state = session.state(backend);
         Mentions mentions = new Mentions(sql, state.dialect(), knowledge, true);

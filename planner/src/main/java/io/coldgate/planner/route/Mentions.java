@@ -40,7 +40,8 @@ public final class Mentions {
             FOREIGN RENAME STATUS TABLES DATABASE SCHEMA UNCOMMITTED WARNINGS ISOLATION SESSION LIKE USE PREPARE EXECUTE DROP OPEN TABLE ATOMIC""");
     private static final Set<String> BEFORE_COLUMN =
             Keywords.of("ADD COLUMN MODIFY CHANGE DROP ALTER AFTER INDEX KEY LIKE");
-    private static final Set<String> SESSION_VERBS = Keywords.of("SET CALL USE");
+    private static final Set<String> CHANGES_TABLES = Keywords.of("ALTER DROP RENAME TRUNCATE");
+private static final Set<String> SESSION_VERBS = Keywords.of("SET CALL USE");
     private static final Pattern INSERT_ID = Pattern.compile("(?i)(@@(\\w+\\.)?)?insert_id");
     private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD");
 
@@ -107,7 +108,7 @@ public final class Mentions {
         }
         dependsOnDialect = lexer.dependsOnDialect();
         shifting = rest >= 0 && changesSession && (dependsOnDialect || has("USE") || sql.indexOf('\\', rest) >= 0);
-        if (writes() || Set.of("ALTER", "DROP", "RENAME", "TRUNCATE").contains(verb)) {
+        if (writes() || CHANGES_TABLES.contains(verb)) {
             watched.addAll(writeTargets);
         }
     }

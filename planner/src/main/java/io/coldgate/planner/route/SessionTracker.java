@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class SessionTracker {
     private static final Set<String> KEEPS_STATE = Keywords.of("SELECT BEGIN START COMMIT ROLLBACK SHOW");
     private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE");
-    private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE");
+    private static final Set<String> DEFINES = Keywords.of("CREATE ALTER DROP RENAME");
+private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE");
     private static final Set<String> DEFINITIONS =
             Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
 
@@ -158,7 +159,7 @@ final class SessionTracker {
         boolean plainWrite = WRITES.contains(verb) && !knowledge.archived().isEmpty() && !knowledge.hasTriggers();
         if (several
                 || !(KEEPS_STATE.contains(verb) || plainWrite)
-                || statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name()))) {
+                || (!statement.calls.isEmpty() && statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name())))) {
             state = null;
         }
         if (several || CHANGES_DIALECT.contains(verb)) {
@@ -176,7 +177,7 @@ final class SessionTracker {
         if (statement.has("SELECT") && !verb.equals("SET")) {
             foundRows = null;
         }
-        if ((several || Set.of("CREATE", "ALTER", "DROP", "RENAME").contains(verb))
+        if ((several || DEFINES.contains(verb))
                 && !Collections.disjoint(statement.words, DEFINITIONS)
                 && !knowledge.archived().isEmpty()) {
             engine.keeper().objectsChanged();
