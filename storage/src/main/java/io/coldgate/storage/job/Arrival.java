@@ -93,16 +93,20 @@ record Arrival(
     }
 
     private static Comparator<@Nullable Object[]> byKey(Orders known, TableLayout layout) {
-        Comparator<@Nullable Object[]> all = (left, right) -> 0;
-        for (Column column : layout.key()) {
-            Order order = ArchiveFileWriter.sortOrder(column.type(), known.of(column.type()));
-            all = all.thenComparing((left, right) -> {
-                Object a = requireNonNull(left[column.position()]);
-                Object b = requireNonNull(right[column.position()]);
-                return Objects.deepEquals(a, b) ? 0 : order.compare(order.key(a), order.key(b));
-            });
-        }
-        return all;
+        List<Column> key = layout.key();
+        List<Order> orders = key.stream()
+                .map(column -> ArchiveFileWriter.sortOrder(column.type(), known.of(column.type())))
+                .toList();
+        return (left, right) -> {
+            int result = 0;
+            for (int i = 0; i < key.size() && result == 0; i++) {
+                Object a = requireNonNull(left[key.get(i).position()]);
+                Object b = requireNonNull(right[key.get(i).position()]);
+                Order order = orders.get(i);
+                result = Objects.deepEquals(a, b) ? 0 : order.compare(order.key(a), order.key(b));
+            }
+            return result;
+        };
     }
 
     /** Finds each row in the sorted file by its hash. Equal rows take one place each. */

@@ -38,6 +38,11 @@ final class FileSwitch {
     static final long IN_MYSQL = -1;
 
     private static final int BATCH_ROWS = 2000;
+    private static final Admission.Outcome NEW = new Admission.Outcome(1, 0, 0, 0, 0);
+    private static final Admission.Outcome REPLACING = new Admission.Outcome(1, 1, 0, 0, 0);
+    private static final Admission.Outcome KEPT = new Admission.Outcome(0, 0, 1, 0, 0);
+    private static final Admission.Outcome CONFLICTING = new Admission.Outcome(0, 0, 0, 1, 0);
+    private static final Admission.Outcome ORPHANED = new Admission.Outcome(0, 0, 0, 0, 1);
 
     /** Decides about entries whose key is taken. */
     interface Judge {
@@ -140,7 +145,7 @@ final class FileSwitch {
         return byValue;
     }
 
-    /** Part of the caller's transaction, which must not have read without locking: its snapshot would be too old. */
+    /** Part of the caller's transaction. */
     Admission.Outcome apply(Database db, Judge judge) {
         for (int key = 0; key < keys.size(); key++) {
             for (int entry = 0; entry < slots[key].length; entry++) {
@@ -158,7 +163,7 @@ final class FileSwitch {
                 throw new ColdgateException(
                         "the catalog of " + table.name() + " changed under the job; run the command again");
             }
-            return new Attempt(db, judge, round.dead(db, locked)).run();
+            return new Attempt(db, judge, round.dead(locked)).run();
         } finally {
             db.update("SET time_zone = ?, foreign_key_checks = 1, " + Triggers.MOVING + " = NULL", zone);
         }
@@ -192,21 +197,16 @@ final class FileSwitch {
             IntStream.range(0, children.size()).forEach(this::findOrphans);
             // From here on no DDL can change the table before the commit.
             SourceTable.unchanged(db, table.layout());
-            long[] counts = new long[Fate.values().length];
+            Admission.Outcome total = Admission.Outcome.NOTHING;
             for (int entry = 0; entry < arrival.positions().length; entry++) {
-                Fate fate = decide(entry);
-                counts[fate.ordinal()]++;
-                if (fate != Fate.NEW && fate != Fate.REPLACING) {
+                Admission.Outcome one = decide(entry);
+                total = total.plus(one);
+                if (one.admitted() == 0) {
                     buried.add(arrival.rowId(entry));
                 }
             }
             write();
-            return new Admission.Outcome(
-                    counts[Fate.NEW.ordinal()] + counts[Fate.REPLACING.ordinal()],
-                    counts[Fate.REPLACING.ordinal()],
-                    counts[Fate.KEPT.ordinal()],
-                    counts[Fate.CONFLICTING.ordinal()],
-                    counts[Fate.ORPHANED.ordinal()]);
+            return total;
         }
 
         private Map<Integer, HotRow> lockHotRows(int index) {
@@ -269,9 +269,9 @@ final class FileSwitch {
             });
         }
 
-        private Fate decide(int entry) {
+        private Admission.Outcome decide(int entry) {
             if (!judge.wanted(entry)) {
-                return Fate.KEPT;
+                return KEPT;
             }
             long archived = archivedHolder(0, entry);
             HotRow inMySql = hotHolder(0, entry);
@@ -279,7 +279,7 @@ final class FileSwitch {
             if (!taken) {
                 judge.unopposed(entry);
             } else if (!judge.replaces(entry, inMySql != null ? IN_MYSQL : archived)) {
-                return Fate.KEPT;
+                return KEPT;
             }
             for (int key = 1; key < keys.size(); key++) {
                 long holder = archivedHolder(key, entry);
@@ -287,13 +287,13 @@ final class FileSwitch {
                 if ((holder != KeyHolders.NOBODY && holder != archived)
                         || (other != null && other.slot() != slots[0][entry])) {
                     judge.breaks(entry, keys.get(key), true);
-                    return Fate.CONFLICTING;
+                    return CONFLICTING;
                 }
             }
             Constraint broken = orphans.isEmpty() ? null : orphans.get(arrival.positions()[entry]);
             if (broken != null) {
                 judge.breaks(entry, broken, false);
-                return Fate.ORPHANED;
+                return ORPHANED;
             }
             if (archived != KeyHolders.NOBODY) {
                 buried.add(archived);
@@ -304,7 +304,7 @@ final class FileSwitch {
             for (int key = 0; key < keys.size(); key++) {
                 round.holders().get(key).setHolder(slots[key][entry], arrival.rowId(entry));
             }
-            return taken ? Fate.REPLACING : Fate.NEW;
+            return taken ? REPLACING : NEW;
         }
 
         private long archivedHolder(int key, int entry) {
@@ -333,13 +333,5 @@ final class FileSwitch {
                                         + RowInserts.anyOf(table.layout().key(), some, ZoneOffset.UTC)));
             }
         }
-    }
-
-    private enum Fate {
-        NEW,
-        REPLACING,
-        KEPT,
-        CONFLICTING,
-        ORPHANED
     }
 }

@@ -73,7 +73,7 @@ public final class Grants {
     }
 
     /** For a privilege that only some commands need. */
-    static ColdgateException needed(Database db, String privilege, String schema) {
+    public static ColdgateException needed(Database db, String privilege, String schema) {
         return new ColdgateException("Coldgate's account lacks a privilege; run: " + statement(db, privilege, schema));
     }
 

@@ -47,7 +47,7 @@ final class KeyHolders {
             for (int entry = 0; entry < prints.size(); entry++) {
                 int at = prints.high(entry) == 0 ? -1 : locate(prints, entry);
                 if (at >= 0 && table[at] == NO_SLOT) {
-                    table[at] = block << PLACE_BITS | entry;
+                    table[at] = (block << PLACE_BITS) | entry;
                 }
             }
         }
@@ -73,6 +73,11 @@ final class KeyHolders {
 
     int slot(@Nullable Object[] row) {
         return slot(probe.only(row), 0);
+    }
+
+    /** The first block that has the slot's value. */
+    static int blockOf(int slot) {
+        return slot >>> PLACE_BITS;
     }
 
     /** The row may have got a tombstone since. */

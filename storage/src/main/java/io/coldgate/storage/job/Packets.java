@@ -4,7 +4,7 @@ import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.mysql.Database;
 
 /** The server answers a statement that is too long by closing the connection, which would not tell the cause. */
-final class Packets {
+public final class Packets {
     /** Any server in practice takes this much. */
     private static final int SMALL_BYTES = 1 << 20;
 
@@ -13,10 +13,10 @@ final class Packets {
     private Packets() {}
 
     /** Returns the statement, or throws if the server would not take it. */
-    static String fitting(Database db, String sql) {
+    public static String fitting(Database db, String sql) {
         long needed = (long) sql.length() + SPARE_BYTES;
         if (needed > SMALL_BYTES && needed > db.number("SELECT @@max_allowed_packet")) {
-            throw new ColdgateException("an archived row is too large for one statement; raise max_allowed_packet to "
+            throw new ColdgateException("a row is too large for one statement; raise max_allowed_packet to "
                     + ((needed >> 20) + 1) + "M and run the command again");
         }
         return sql;

@@ -16,6 +16,7 @@ import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.scan.ArchiveScanner;
 import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.RowInserts;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
@@ -27,6 +28,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,6 +90,36 @@ public final class Restorer {
             ArchivedTable table = Ownership.find(shard, db, context.table()).orElse(null);
             long rows = table == null ? 0 : new Restorer(context, selection, db, table, throttle).restore(cutoff);
             return new Result(rows, selection.equals(Selection.ALL) && new ArchiveEnd(context, db).run(table));
+        }
+    }
+
+    /** Brings back those of a filter's rows that are wanted, and holds none. The caller has the table's job lock. */
+    static void thaw(JobContext context, ArchivedTable table, Filter filter, Predicate<@Nullable Object[]> wanted) {
+        try (Database db = context.shard().server().connect();
+                Throttle throttle = new Throttle(context.shard(), context.pace());
+                ArchiveScanner scanner = new ArchiveScanner(context.shard().store(), new ArchiveCache(0))) {
+            JobContext quiet = new JobContext(
+                    context.shard(),
+                    context.table(),
+                    context.settings(),
+                    context.pace(),
+                    context.pruner(),
+                    Progress.SILENT);
+            Restorer restorer = new Restorer(quiet, Selection.ALL, db, table, throttle);
+            restorer.knownEpoch = restorer.guard.read().epoch();
+            List<Column> columns = table.layout().columns();
+            Scan scan = new Scan(table, ArchiveView.current(db, table), filter, columns, new ScanStats());
+            scanner.scan(
+                    scan,
+                    true,
+                    () -> {},
+                    page -> page.forEachRow(columns, (row, rowId) -> {
+                        if (wanted.test(row)) {
+                            restorer.add(new Row(row, rowId));
+                        }
+                        return true;
+                    }));
+            restorer.flush();
         }
     }
 

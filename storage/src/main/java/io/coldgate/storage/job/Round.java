@@ -11,7 +11,6 @@ import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.scan.ArchiveScanner;
-import io.coldgate.storage.scan.Batch;
 import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.scan.ScanStats;
 import io.coldgate.storage.table.Column;
@@ -93,38 +92,31 @@ final class Round implements AutoCloseable {
         return holders;
     }
 
-    /** The rows that have left the archive since it was read. The transaction holds the guard, and has changed nothing under it. */
-    RowSet dead(Database db, GuardRow locked) {
-        GuardCatalog guard = new GuardCatalog(db, table);
-        settled = settled.plus(guard.tombstones(knownEpoch, locked.epoch()));
-        knownEpoch = locked.epoch();
-        return settled.with(guard.tombstones(knownEpoch, Long.MAX_VALUE));
+    /** The rows that have left the archive since it was read. The caller holds the guard, and may have an old snapshot. */
+    RowSet dead(GuardRow locked) {
+        return shard.server().call(db -> {
+            GuardCatalog guard = new GuardCatalog(db, table);
+            settled = settled.plus(guard.tombstones(knownEpoch, locked.epoch()));
+            knownEpoch = locked.epoch();
+            return settled.with(guard.tombstones(knownEpoch, Long.MAX_VALUE));
+        });
     }
 
-    /** Hands over the matching rows, with these columns at their positions and the others null. */
-    void read(ArchiveView view, Filter filter, List<Column> columns, Batch.RowSink sink) {
-        int width = table.layout().columns().size();
+    /** Each row of a file, in its order, with these columns at their positions and the others null. */
+    List<@Nullable Object[]> rowsOf(ArchiveFile file, List<Column> columns) {
+        List<@Nullable Object[]> rows = new ArrayList<>();
+        ArchiveView whole = new ArchiveView(List.of(file), Long.MAX_VALUE, RowSet.EMPTY);
         scanner.scan(
-                new Scan(table, view, filter, columns, new ScanStats()),
+                new Scan(table, whole, Filter.all(), columns, new ScanStats()),
                 true,
                 () -> {},
                 batch -> batch.forEachRow(columns, (values, rowId) -> {
-                    @Nullable Object[] row = new Object[width];
+                    @Nullable Object[] row = new Object[table.layout().columns().size()];
                     for (int i = 0; i < values.length; i++) {
                         row[columns.get(i).position()] = values[i];
                     }
-                    return sink.accept(row, rowId);
+                    return rows.add(row);
                 }));
-    }
-
-    /** Each row of a file, in its order, as {@link #read} gives them. */
-    List<@Nullable Object[]> rowsOf(ArchiveFile file, List<Column> columns) {
-        List<@Nullable Object[]> rows = new ArrayList<>();
-        read(
-                new ArchiveView(List.of(file), Long.MAX_VALUE, RowSet.EMPTY),
-                Filter.all(),
-                columns,
-                (row, rowId) -> rows.add(row));
         return rows;
     }
 

@@ -19,6 +19,11 @@ public final class TableLock {
         }
     }
 
+    /** Gives it up, for another connection of the same job to take. */
+    static void release(Database db, TableName table) {
+        db.number("SELECT RELEASE_LOCK(?)", name(table));
+    }
+
     public static boolean tryTake(Database db, TableName table, int waitSeconds) {
         db.update("SET wait_timeout = 2147483");
         return db.number("SELECT GET_LOCK(?, ?)", name(table), waitSeconds) == 1;

@@ -36,6 +36,15 @@ public final class Triggers {
                 .toList();
     }
 
+    /** All of the table's triggers for an event. */
+    public static List<String> all(Database db, TableName table, String event) {
+        return db.strings(
+                "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? AND EVENT_MANIPULATION = ?",
+                table.schema(),
+                table.name(),
+                event);
+    }
+
     public static String remedy(TableName trigger) {
         return "drop trigger " + trigger + ", or put its whole body inside IF " + MOVING + " IS NULL THEN ... END IF";
     }

@@ -1,0 +1,259 @@
+package io.coldgate.storage.job;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.load.Binding;
+import io.coldgate.storage.load.InputFile;
+import io.coldgate.storage.load.Ledger;
+import io.coldgate.storage.load.LoadOptions;
+import io.coldgate.storage.load.Rejects;
+import io.coldgate.storage.load.Slice;
+import io.coldgate.storage.load.Slicer;
+import io.coldgate.storage.table.Dependents;
+import io.coldgate.storage.table.TableLayout;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads files into both tiers of a table.
+ *
+ * <p>Files are cut into slices, which threads convert: history rows become an archive file, and the rest wait on disk.
+ * After a wave of slices the archive is read once for their keys. Then the slices commit in the order of the files,
+ * each whole and with its mark in the {@link Ledger}, so the outcome does not depend on which thread was faster.
+ */
+public final class LoadJob {
+    /** What a thread needs for a slice's text, its rows and the file that they become. */
+    private static final long THREAD_HEAP_BYTES = 160 << 20;
+
+    /** Bounds the temporary disk space, and the work that a kill wastes. */
+    private static final long WAVE_BYTES = 1L << 30;
+
+    private static final int WAVE_SLICES = 200;
+
+    /** {@code archive_when} as a filter, or why there is none. */
+    public record Verdict(@Nullable Filter filter, String obstacle) {}
+
+    /** Evaluates {@code archive_when} outside MySQL. */
+    public interface Evaluator {
+        Verdict of(Shard shard, TableLayout layout, String condition, Job.Cutoff cutoff);
+    }
+
+    /**
+     * Where rows went. Each is counted once, even if a later one replaced it.
+     *
+     * @param older those among the hot and archived that left a newer stored row as it was
+     */
+    public record Counts(long read, long hot, long archived, long rejected, long older) {
+        public static final Counts NONE = new Counts(0, 0, 0, 0, 0);
+
+        public Counts plus(Counts other) {
+            return new Counts(
+                    read + other.read,
+                    hot + other.hot,
+                    archived + other.archived,
+                    rejected + other.rejected,
+                    older + other.older);
+        }
+    }
+
+    /**
+     * What to load.
+     *
+     * @param again whether to load files that are loaded already
+     * @param threads 0 for as many as there are cores and heap for
+     */
+    public record Request(List<InputFile> inputs, LoadOptions options, Rejects rejects, boolean again, int threads) {}
+
+    private final JobContext context;
+    private final Request request;
+    private final LoadPlan plan;
+    private final LoadThreads threads;
+    private final Ledger ledger;
+    private final Consumer<Counts> committed;
+    private final Deque<Binding> files = new ArrayDeque<>();
+
+    /** Slices that have to be converted again, and come before the files' further ones. */
+    private final Deque<LoadedSlice> redo = new ArrayDeque<>();
+
+    private @Nullable Slicer slicer;
+    private @Nullable RuntimeException unreadable;
+    private int waveSlices = WAVE_SLICES;
+    private boolean begun;
+
+    private LoadJob(
+            JobContext context, Request request, LoadPlan plan, LoadThreads threads, Consumer<Counts> committed) {
+        this.context = context;
+        this.request = request;
+        this.plan = plan;
+        this.threads = threads;
+        this.committed = committed;
+        List<Dependents.WritePath> paths = plan.pathsToArchives(context.shard());
+        for (InputFile input : request.inputs()) {
+            files.add(new Binding(plan.target(), request.options(), input));
+            plan.requireSafe(files.getLast(), paths);
+        }
+        this.ledger = new Ledger(plan.db(), plan.target());
+    }
+
+    /** @param committed hears of each slice once it is stored, one at a time */
+    public static void run(JobContext context, Request request, Evaluator evaluator, Consumer<Counts> committed) {
+        Runtime runtime = Runtime.getRuntime();
+        int affordable = (int) Math.max(1, Math.min(32, runtime.maxMemory() / THREAD_HEAP_BYTES));
+        int count = Math.min(
+                affordable, request.threads() > 0 ? request.threads() : Math.max(2, runtime.availableProcessors()));
+        if (count < request.threads()) {
+            context.progress().note("the heap has room for " + count + " threads; each takes 160 MB of JAVA_OPTS=-Xmx");
+        }
+        try (LoadPlan plan = LoadPlan.of(context, request.options(), evaluator);
+                LoadThreads threads = new LoadThreads(plan, count)) {
+            new LoadJob(context, request, plan, threads, committed).run();
+        }
+    }
+
+    private void run() {
+        if (plan.tableIsEmpty()) {
+            ledger.forgetAll(plan.db());
+        } else if (request.again()) {
+            files.forEach(file -> ledger.forget(plan.db(), file));
+        }
+        try {
+            while (!redo.isEmpty() || (unreadable == null && (slicer != null || !files.isEmpty()))) {
+                wave();
+            }
+        } finally {
+            redo.forEach(LoadedSlice::close);
+            closeFile();
+        }
+        context.progress().end();
+        if (unreadable != null) {
+            throw unreadable;
+        }
+    }
+
+    private void wave() {
+        List<LoadedSlice> wave = new ArrayList<>();
+        try {
+            RuntimeException failure = convert(wave);
+            int independent = plan.admission() == null
+                    ? wave.size()
+                    : LoadedSlice.independent(wave, plan.admission().constraints());
+            waveSlices = independent < wave.size() ? independent : Math.min(WAVE_SLICES, waveSlices * 2);
+            new LoadWave(context, plan, threads, ledger, request.rejects(), committed)
+                    .commit(wave.subList(0, independent));
+            if (failure != null && independent == wave.size()) {
+                throw failure;
+            }
+            if (failure != null) {
+                // The slice that failed is gone, so nothing after these may be loaded.
+                redo.forEach(LoadedSlice::close);
+                redo.clear();
+                unreadable = failure;
+            }
+            while (wave.size() > independent) {
+                redo.addFirst(wave.remove(wave.size() - 1));
+            }
+        } finally {
+            wave.forEach(LoadedSlice::close);
+        }
+    }
+
+    /** Converts slices up to a wave's worth. Returns what stopped it at the one after these, if anything did. */
+    private @Nullable RuntimeException convert(List<LoadedSlice> wave) {
+        Deque<CompletableFuture<LoadedSlice>> running = new ArrayDeque<>();
+        RuntimeException failure = null;
+        Admission admission = plan.admission();
+        try (SliceConverter converter = new SliceConverter(context, plan, request.rejects())) {
+            long rows = 0;
+            long bytes = 0;
+            for (int slices = 0;
+                    failure == null
+                            && slices < waveSlices
+                            && bytes < WAVE_BYTES
+                            && (admission == null || !admission.fillsRound(rows, slices));
+                    slices++) {
+                Slice slice = nextSlice();
+                if (slice == null) {
+                    break;
+                }
+                rows += slice.size();
+                bytes += slice.text().length;
+                running.add(threads.start(converter.task(slice)));
+                while (failure == null
+                        && !running.isEmpty()
+                        && running.getFirst().isDone()) {
+                    failure = collect(running.remove(), wave);
+                }
+            }
+            while (!running.isEmpty()) {
+                List<LoadedSlice> unwanted = new ArrayList<>();
+                RuntimeException next = collect(running.remove(), failure == null ? wave : unwanted);
+                failure = failure == null ? next : failure;
+                unwanted.forEach(LoadedSlice::close);
+            }
+        }
+        return failure;
+    }
+
+    private static @Nullable RuntimeException collect(CompletableFuture<LoadedSlice> slice, List<LoadedSlice> into) {
+        try {
+            into.add(Threads.await(slice));
+            return null;
+        } catch (RuntimeException e) {
+            return e;
+        }
+    }
+
+    /** Null at the end, or where a file cannot be read any further, which is reported once what came before is stored. */
+    private @Nullable Slice nextSlice() {
+        try {
+            if (!redo.isEmpty()) {
+                try (LoadedSlice stale = redo.remove()) {
+                    return stale.withText();
+                }
+            }
+            while (unreadable == null && (slicer == null || slicer.atEnd())) {
+                closeFile();
+                if (files.isEmpty()) {
+                    return null;
+                }
+                Binding file = files.remove();
+                file.notes().forEach(context.progress()::note);
+                slicer = ledger.open(plan.db(), file, context.fileRows(), context.progress()::note);
+            }
+            Slice slice = unreadable == null ? requireNonNull(slicer).next() : null;
+            if (slice != null && !begun) {
+                begun = true;
+                context.progress()
+                        .phase(
+                                "load",
+                                request.inputs().stream()
+                                                .mapToLong(InputFile::bytes)
+                                                .sum()
+                                        * slice.size()
+                                        / slice.text().length);
+            }
+            return slice;
+        } catch (ColdgateException e) {
+            redo.forEach(LoadedSlice::close);
+            redo.clear();
+            unreadable = e;
+            return null;
+        }
+    }
+
+    private void closeFile() {
+        if (slicer != null) {
+            slicer.close();
+            slicer = null;
+        }
+    }
+}

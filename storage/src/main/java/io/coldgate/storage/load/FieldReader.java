@@ -1,0 +1,142 @@
+package io.coldgate.storage.load;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Charsets;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a column's fields into values as MySQL would store them. Where that is not certain, it leaves the value
+ * {@link Unconverted}. Thread-safe.
+ */
+final class FieldReader {
+    private static final byte[] NULL_WORD = "NULL".getBytes(US_ASCII);
+
+    private final Column column;
+    private final ColumnType type;
+    private final byte[] nullText;
+    private final boolean emptyIsNull;
+    private final boolean counted;
+    private final boolean zeroCounts;
+    private final long maxLength;
+    private final boolean fixed;
+    private final Map<ByteBuffer, byte[]> labels = new HashMap<>();
+    private final Function<byte[], Object> reader;
+
+    FieldReader(LoadTable target, Column column, LoadOptions.Spelling spelling) {
+        this.column = column;
+        this.type = column.type();
+        this.nullText = spelling.nullText().getBytes(UTF_8);
+        this.counted = column.equals(target.counted());
+        this.zeroCounts = counted && target.zeroTakesNextId();
+        this.maxLength = type.maxLength();
+        this.fixed = type.declared().startsWith("char") || type.declared().startsWith("binary");
+        this.emptyIsNull = target.emptyIsNull(column);
+        if (type.membersKnown()) {
+            type.members().stream()
+                    .map(label -> label.getBytes(UTF_8))
+                    .forEach(label -> labels.put(ByteBuffer.wrap(label), label));
+        }
+        this.reader = target.isForeign(column)
+                ? FieldReader::unconverted
+                : switch (type.family()) {
+                    case INTEGER, DECIMAL, FLOAT, DOUBLE, BIT, YEAR -> new Numbers(type, spelling)::read;
+                    case DATE, DATETIME, TIMESTAMP, TIME -> new Moments(type, spelling, target.zone())::read;
+                    case TEXT -> type.heldAsUtf8() ? this::text : FieldReader::unconverted;
+                    case ENUM, SET -> this::label;
+                    case JSON -> FieldReader::unconverted;
+                    case BINARY -> this::binary;
+                    case GEOMETRY ->
+                        field -> {
+                            throw new BadValue("a geometry is not text; compute it, as in --set '" + column.name()
+                                    + "=ST_GeomFromText(@" + column.name() + ")'");
+                        };
+                };
+    }
+
+    /** Null is SQL's NULL, or for AUTO_INCREMENT the next id. Throws {@link BadValue}. */
+    @Nullable
+    Object read(byte[] field) {
+        byte[] bare = emptyIsNull ? RecordFormat.trimmed(field, 0, field.length) : field;
+        if (Arrays.equals(bare, nullText)
+                || (emptyIsNull
+                        && (bare.length == 0
+                                || (Arrays.equals(bare, NULL_WORD)
+                                        && !type.members().contains("NULL"))))) {
+            if (!column.nullable() && !counted) {
+                throw new BadValue((bare.length == 0 ? "an empty cell is NULL, and " : "")
+                        + "the column is NOT NULL; fill it in, or compute it with --set");
+            }
+            return null;
+        }
+        Object value = reader.apply(type.family() == Family.TEXT ? field : bare);
+        return zeroCounts && value.equals(0L) ? null : value;
+    }
+
+    static String decode(byte[] field) {
+        String text = new String(field, UTF_8);
+        if (text.indexOf('\uFFFD') >= 0 && !Arrays.equals(text.getBytes(UTF_8), field)) {
+            throw new BadValue("it is not UTF-8; name the file's encoding with --encoding, such as windows-1252");
+        }
+        return text;
+    }
+
+    private static Unconverted unconverted(byte[] field) {
+        decode(field);
+        return new Unconverted(field);
+    }
+
+    private Object text(byte[] field) {
+        int end = field.length;
+        while (fixed && end > 0 && field[end - 1] == ' ') {
+            end--;
+        }
+        byte[] value = end == field.length ? field : Arrays.copyOf(field, end);
+        long length = value.length;
+        if (!Charsets.isAscii(value)) {
+            String text = decode(value);
+            String charset = type.charset();
+            if (!charset.equals("utf8mb4") && !text.codePoints().allMatch(c -> Charsets.canHold(charset, c))) {
+                throw new BadValue("it has a character that the column's " + charset + " lacks");
+            }
+            length = length > maxLength && (type.precision() > 0 || !Charsets.isUtf8(charset))
+                    ? text.codePointCount(0, text.length())
+                    : length;
+        }
+        return requireFitting(value, length);
+    }
+
+    private byte[] requireFitting(byte[] value, long length) {
+        if (length > maxLength) {
+            throw new BadValue("its length is " + length + ", and " + type.declared() + " holds " + maxLength);
+        }
+        return value;
+    }
+
+    private Object binary(byte[] field) {
+        requireFitting(field, field.length);
+        return fixed ? Arrays.copyOf(field, (int) maxLength) : field;
+    }
+
+    private Object label(byte[] field) {
+        byte[] known = labels.get(ByteBuffer.wrap(field));
+        if (known != null) {
+            return known;
+        }
+        String text = decode(field);
+        // The server would take a number for a member's position.
+        if (text.matches("\\s*[-+]?\\d+\\s*") && !type.members().contains(text)) {
+            throw new BadValue("it is not one of " + type.declared());
+        }
+        return new Unconverted(field);
+    }
+}

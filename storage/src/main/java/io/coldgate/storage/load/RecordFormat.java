@@ -1,0 +1,135 @@
+package io.coldgate.storage.load;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import de.siegmar.fastcsv.reader.CsvCallbackHandler;
+import de.siegmar.fastcsv.reader.CsvReader;
+import de.siegmar.fastcsv.reader.RecordType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+
+/**
+ * How one file's records are written.
+ *
+ * @param spaced whether a space follows each delimiter, and is no part of the field
+ * @param widths in characters; empty unless fields have fixed widths
+ */
+record RecordFormat(char delimiter, boolean quotes, boolean spaced, List<Integer> widths) {
+    /** No byte is this character. */
+    private static final char NO_QUOTE = '\u0100';
+
+    /** Each field's bytes. The library reads bytes as characters, which leaves UTF-8 whole. */
+    Iterator<byte[][]> split(byte[] text, int from, int to) {
+        return CsvReader.builder()
+                .fieldSeparator(delimiter)
+                .quoteCharacter(quotes ? '"' : NO_QUOTE)
+                .skipEmptyLines(false)
+                .allowExtraFields(true)
+                .allowMissingFields(true)
+                .trimWhitespacesAroundQuotes(spaced)
+                .maxBufferSize(2 * Slicer.MAX_RECORD_BYTES)
+                .build(new Fields(), new Bytes(text, from, to))
+                .iterator();
+    }
+
+    /** The fields of a fixed-width line without their padding, and one more if it goes on past them. */
+    byte[][] cut(byte[] text, int from, int to) {
+        List<byte[]> fields = new ArrayList<>();
+        int at = from;
+        for (int width : widths) {
+            int start = at;
+            for (int left = width; left > 0 && at < to; left--) {
+                do {
+                    at++;
+                } while (at < to && (text[at] & 0xC0) == 0x80);
+            }
+            fields.add(trimmed(text, start, at));
+        }
+        byte[] rest = trimmed(text, at, to);
+        if (rest.length > 0) {
+            fields.add(rest);
+        }
+        return fields.toArray(byte[][]::new);
+    }
+
+    static byte[] trimmed(byte[] text, int from, int to) {
+        int start = from;
+        int end = to;
+        while (start < end && isBlank(text[start])) {
+            start++;
+        }
+        while (end > start && isBlank(text[end - 1])) {
+            end--;
+        }
+        return end - start == text.length ? text : Arrays.copyOfRange(text, start, end);
+    }
+
+    static boolean isBlank(byte b) {
+        return b == ' ' || b == '\t' || b == '\r' || b == '\n';
+    }
+
+    private final class Fields extends CsvCallbackHandler<byte[][]> {
+        private final List<byte[]> fields = new ArrayList<>();
+
+        @Override
+        protected RecordType getRecordType() {
+            return RecordType.DATA;
+        }
+
+        @Override
+        protected int getFieldCount() {
+            return fields.size();
+        }
+
+        @Override
+        protected void beginRecord(long line) {
+            fields.clear();
+        }
+
+        @Override
+        protected void addField(char[] buffer, int offset, int length, boolean quoted) {
+            int skip = spaced && !quoted && !fields.isEmpty() && length > 0 && buffer[offset] == ' ' ? 1 : 0;
+            byte[] field = new byte[length - skip];
+            for (int i = 0; i < field.length; i++) {
+                field[i] = (byte) buffer[offset + skip + i];
+            }
+            fields.add(field);
+        }
+
+        @Override
+        protected void setComment(char[] buffer, int offset, int length) {}
+
+        @Override
+        protected void setEmpty() {}
+
+        @Override
+        protected byte[][] buildRecord() {
+            return fields.toArray(new byte[0][]);
+        }
+    }
+
+    private static final class Bytes extends java.io.Reader {
+        private final byte[] text;
+        private final int end;
+        private int at;
+
+        Bytes(byte[] text, int from, int to) {
+            this.text = text;
+            this.at = from;
+            this.end = to;
+        }
+
+        @Override
+        public int read(char[] buffer, int offset, int length) {
+            int count = Math.min(length, end - at);
+            new String(text, at, count, ISO_8859_1).getChars(0, count, buffer, offset);
+            at += count;
+            return count == 0 && length > 0 ? -1 : count;
+        }
+
+        @Override
+        public void close() {}
+    }
+}

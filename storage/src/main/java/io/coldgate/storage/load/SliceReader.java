@@ -1,0 +1,141 @@
+package io.coldgate.storage.load;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.table.Column;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the records of one slice into rows. */
+public final class SliceReader {
+    private final Slice slice;
+    private final Binding binding;
+    private final List<String> names;
+    private final int width;
+    private final @Nullable FieldReader[] readers;
+    private final Map<Column, Function<byte[][], String>> expressions = new LinkedHashMap<>();
+    private final @Nullable FieldReader sourceReader;
+    private final byte[] sourceName;
+    private final byte[] firstName;
+    private final List<FileRow> rows = new ArrayList<>();
+    private final Consumer<BadRow> bad;
+
+    private SliceReader(Slice slice, Consumer<BadRow> bad) {
+        this.slice = slice;
+        this.bad = bad;
+        this.binding = slice.binding();
+        this.names = binding.header().names();
+        this.width = binding.target().columns().size();
+        this.readers = new FieldReader[names.size()];
+        Arrays.setAll(readers, field -> reader(binding.columnAt(field)));
+        this.sourceReader = reader(binding.source());
+        this.sourceName = binding.input().name().getBytes(UTF_8);
+        this.firstName = names.get(0).getBytes(UTF_8);
+        binding.computed().forEach(column -> expressions.put(column, binding.expression(column)));
+    }
+
+    /** Blank records are no rows. */
+    public static List<FileRow> read(Slice slice, Consumer<BadRow> bad) {
+        SliceReader reader = new SliceReader(slice, bad);
+        slice.forEach(reader::add);
+        return reader.rows;
+    }
+
+    private @Nullable FieldReader reader(@Nullable Column column) {
+        return column == null
+                ? null
+                : new FieldReader(binding.target(), column, binding.options().spelling());
+    }
+
+    private void add(int record, byte @Nullable [][] fields) {
+        if (fields != null && isBlank(fields)) {
+            return;
+        }
+        String problem = fields == null
+                ? "text follows a closing quote; double the quotes inside a field, or give --no-quotes"
+                : problemOf(fields);
+        if (problem != null) {
+            bad.accept(slice.bad(record, "", "", problem));
+        } else {
+            convert(record, requireNonNull(fields));
+        }
+    }
+
+    private static boolean isBlank(byte[][] fields) {
+        for (byte[] field : fields) {
+            for (byte b : field) {
+                if (!RecordFormat.isBlank(b)) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    private @Nullable String problemOf(byte[][] fields) {
+        if (fields.length != names.size()) {
+            return binding.header().format().widths().isEmpty()
+                    ? "it has " + fields.length + (fields.length == 1 ? " field" : " fields") + " and should have "
+                            + names.size()
+                            + (fields.length > names.size() ? "; quote a field that has the delimiter in it" : "")
+                    : "it does not fit --widths";
+        }
+        for (int field = 0; field < fields.length; field++) {
+            if (readers[field] == null
+                    && names.get(field).isBlank()
+                    && !isBlank(new byte[][] {fields[field]})
+                    && !binding.options().ignored().contains("")) {
+                return "field " + (field + 1) + " has a value and no name; name it, or give --ignore ''";
+            }
+        }
+        boolean header = fields.length > 1
+                && Arrays.equals(fields[0], firstName)
+                && Stream.of(fields)
+                        .map(field -> new String(field, UTF_8).strip())
+                        .toList()
+                        .equals(names);
+        return header ? "it is a header, not a row" : null;
+    }
+
+    private void convert(int record, byte[][] fields) {
+        FileRow row = new FileRow(record, new Object[width]);
+        Column column = null;
+        try {
+            for (int field = 0; field < fields.length; field++) {
+                FieldReader reader = readers[field];
+                if (reader != null) {
+                    column = requireNonNull(binding.columnAt(field));
+                    row.values()[column.position()] = reader.read(fields[field]);
+                }
+            }
+            if (sourceReader != null) {
+                column = requireNonNull(binding.source());
+                row.values()[column.position()] = sourceReader.read(sourceName);
+            }
+            if (!expressions.isEmpty()) {
+                row.expressions = new ArrayList<>();
+                for (Map.Entry<Column, Function<byte[][], String>> computed : expressions.entrySet()) {
+                    column = computed.getKey();
+                    row.expressions.add(computed.getValue().apply(fields));
+                }
+            }
+            rows.add(row);
+        } catch (BadValue e) {
+            Column faulty = requireNonNull(column);
+            int field = binding.fieldOf(faulty);
+            bad.accept(slice.bad(
+                    record,
+                    faulty.name(),
+                    new String(field < 0 ? sourceName : fields[field], UTF_8),
+                    requireNonNull(e.getMessage())));
+        }
+    }
+}
