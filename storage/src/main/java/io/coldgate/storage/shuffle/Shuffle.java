@@ -1,0 +1,25 @@
+package io.coldgate.storage.shuffle;
+
+import java.util.function.Consumer;
+import java.util.List;
+import java.util.Map;
+/** An engine that runs a {@link Stage}: it splits and sorts the records. */
+public interface Shuffle {
+    /** Makes an engine that is not part of the gateway. Found by {@link java.util.ServiceLoader}. */
+    interface Provider {
+        String name();
+
+        /** Takes the engine's own settings. */
+        Shuffle open(Map<String, String> settings);
+    }
+
+    /**
+     * Hands over the results of one successful attempt at each step, from one thread at a time.
+     *
+     * @param plan what another process needs to build the same stage
+     */
+    void run(Stage stage, StagePlan plan, List<String> inputs, Consumer<String> results);
+
+    /** How much input is worth sorting together. */
+    long roundBytes();
+}
