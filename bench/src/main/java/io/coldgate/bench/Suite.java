@@ -26,6 +26,7 @@ enum Suite {
     USERS,
     VALIDATE,
     PURGE,
+    LOAD,
     WRITERS,
     SIZE;
 
@@ -41,6 +42,7 @@ enum Suite {
             case USERS -> CopyBench.users(rig);
             case VALIDATE -> ValidateBench.run(rig);
             case PURGE -> PurgeBench.run(rig);
+            case LOAD -> LoadBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
             case SIZE -> SizeBench.run(rig);
         }

@@ -153,7 +153,7 @@ final class SliceConverter implements AutoCloseable {
                 number(admission, counted);
             }
             ownIds.complete(true);
-            List<FileRow> cold = history == null ? new ArrayList<>() : historyRows(history, keys.get(0));
+            List<FileRow> cold = history == null ? new ArrayList<>() : historyRows(history, keys);
             Set<FileRow> refused = convert(cold);
             cold.removeAll(refused);
             return finish(admission, cold);
@@ -250,7 +250,7 @@ final class SliceConverter implements AutoCloseable {
             }
         }
 
-        private List<FileRow> historyRows(Filter history, Constraint key) {
+        private List<FileRow> historyRows(Filter history, List<Constraint> keys) {
             List<FileRow> known =
                     rows.stream().filter(row -> row.whole() != null).toList();
             BitSet matching = new BitSet();
@@ -260,14 +260,24 @@ final class SliceConverter implements AutoCloseable {
             IntStream.range(0, known.size())
                     .filter(i -> matching.get(i) || (!kept.isEmpty() && kept.contains(known.get(i))))
                     .forEach(i -> cold.add(known.get(i)));
-            if (cold.isEmpty() || cold.size() == rows.size() || !file.keyed()) {
-                return cold;
+            return cold.isEmpty() || cold.size() == rows.size() ? cold : withoutOvertaken(cold, keys);
+        }
+
+        /** A slice's hot rows are stored first, so a history row that shares a key with a later one must go with them. */
+        private List<FileRow> withoutOvertaken(List<FileRow> cold, List<Constraint> keys) {
+            Set<FileRow> staying = new HashSet<>(cold);
+            Set<Map.Entry<String, Tuple>> later = new HashSet<>();
+            for (int i = rows.size() - 1; i >= 0; i--) {
+                FileRow row = rows.get(i);
+                List<Map.Entry<String, Tuple>> own = keys.stream()
+                        .flatMap(key -> Stream.ofNullable(keyOf(key, row.values())).map(values -> Map.entry(key.name(), values)))
+                        .toList();
+                if (!staying.contains(row) || own.stream().anyMatch(later::contains)) {
+                    staying.remove(row);
+                    later.addAll(own);
+                }
             }
-            // A slice's hot rows are stored first, so a history row that one of them replaces must go before it.
-            Map<Tuple, Integer> lastHot = new HashMap<>();
-            without(cold).forEach(row -> lastHot.put(keyOf(key, row.values()), row.record()));
-            lastHot.remove(null);
-            cold.removeIf(row -> lastHot.getOrDefault(keyOf(key, row.values()), -1) > row.record());
+            cold.retainAll(staying);
             return cold;
         }
 

@@ -1,0 +1,129 @@
+package io.coldgate.gateway.cli;
+
+/** {@code coldgate load}. */
+@CommandLine.Command(
+        name = "load",
+        sortOptions = false,
+        description = "Load CSV, TSV or fixed-width files: history straight into the archive, the rest into MySQL.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class LoadCommand extends ShardsCommand {
+    private static final Pattern OBJECT = Pattern.compile("(?is)(s3://[^/]+(?:/.*)?)/([^/]*)");
+
+    @CommandLine.Parameters(index = "0", paramLabel = "TABLE", description = "As schema.table.")
+    String name;
+
+    @CommandLine.Parameters(index = "1..*", arity = "1..*", paramLabel = "FILE",
+            description = "Plain or gzipped; a path, s3://bucket/key, or s3://bucket/folder/ for each object in it.")
+    List<String> files;
+
+    @CommandLine.Mixin
+    LoadFlags flags;
+
+    @CommandLine.Option(names = "--rejects", paramLabel = "FILE", description = "Add bad rows to this CSV file, and go on.")
+    @Nullable
+    Path rejects;
+
+    @CommandLine.Option(names = "--again", description = "Load each file from its start, even if it was loaded before.")
+    boolean again;
+
+    @CommandLine.Option(names = "--threads", paramLabel = "N", description = "Threads and connections (default: one a core, as the heap allows).")
+    int threads;
+
+    private final List<ObjectStore> stores = new ArrayList<>();
+    private LoadJob.Request request;
+    private LoadJob.Counts counts = LoadJob.Counts.NONE;
+
+    @Override
+    List<String> names() {
+        return List.of(name);
+    }
+
+    @Override
+    int run(Configuration configuration, ObjectStore store) {
+        if (chosenShards(configuration).size() > 1) {
+            throw new ConfigurationException("a load goes to one shard; name it with --shard");
+        }
+        try {
+            List<InputFile> inputs = inputs(configuration);
+            if (rejects != null && inputs.stream().anyMatch(input -> input.location().equals(requireNonNull(rejects).toAbsolutePath().normalize().toString()))) {
+                throw new ConfigurationException("--rejects names a file that is to be loaded; give it another");
+            }
+            request = new LoadJob.Request(inputs, flags.options(), new Rejects(rejects), again, threads);
+            return super.run(configuration, store);
+        } finally {
+            stores.forEach(ObjectStore::close);
+        }
+    }
+
+    /** Each file once, in the order typed. */
+    private List<InputFile> inputs(Configuration configuration) {
+        Map<String, InputFile> inputs = new LinkedHashMap<>();
+        Map<String, List<InputFile>> folders = new HashMap<>();
+        for (String typed : files) {
+            Matcher object = OBJECT.matcher(typed);
+            List<InputFile> found = !object.matches()
+                    ? List.of(InputFile.of(Path.of(typed)))
+                    : folders.computeIfAbsent(object.group(1), folder -> list(folder, configuration)).stream()
+                            .filter(input -> object.group(2).isEmpty() ? input.bytes() > 0 : input.name().equals(object.group(2)))
+                            .toList();
+            if (found.isEmpty()) {
+                throw new ConfigurationException("there is no object at " + typed + "; correct the name, or end a folder's with /");
+            }
+            found.forEach(input -> inputs.putIfAbsent(input.location(), input));
+        }
+        return List.copyOf(inputs.values());
+    }
+
+    private List<InputFile> list(String folder, Configuration configuration) {
+        ObjectStore store = Location.parse(folder, Path.of(""), configuration.s3())
+                .orElseThrow(() -> new ConfigurationException(folder + " " + Location.UNKNOWN))
+                .open();
+        stores.add(store);
+        return new TreeMap<>(store.list("")).entrySet().stream()
+                .map(object -> InputFile.of(store, object.getKey(), object.getValue()))
+                .toList();
+    }
+
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        TableName table = TableName.parse(name).orElseGet(() -> known(configuration, shard, name));
+        boolean finished = false;
+        try {
+            finished = job(configuration, shard, table, context -> {
+                LoadJob.run(context, request, LoadCommand::evaluate, slice -> counts = counts.plus(slice));
+                return true;
+            });
+        } finally {
+            if (finished || counts.read() > 0) {
+                print(label(shard, table) + (finished ? ": " : ": before it stopped, "));
+            }
+        }
+        return 0;
+    }
+
+    /** A table that is not archived need not be in the configuration. */
+    private TableName known(Configuration configuration, Shard shard, String bare) {
+        List<TableName> configured = configuration.tables().stream().map(TableSettings::name).filter(this::isChosen).toList();
+        List<TableName> found = !configured.isEmpty() ? configured : shard.server().call(db -> db.list(
+                "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_NAME = ? AND TABLE_SCHEMA" + ServerObjects.USER_SCHEMA,
+                row -> new TableName(row.getString(1), row.getString(2)), bare));
+        if (found.size() != 1) {
+            throw new ConfigurationException(found.isEmpty()
+                    ? "there is no table " + bare + "; name the table first, as schema.table, and then the files"
+                    : bare + " is in several schemas; write it as schema.table");
+        }
+        return found.get(0);
+    }
+
+    private static LoadJob.Verdict evaluate(Shard shard, TableLayout layout, String condition, Job.Cutoff cutoff) {
+        ArchiveCondition found = ArchiveCondition.of(shard, layout, condition, cutoff);
+        return new LoadJob.Verdict(found.filter(), found.obstacle());
+    }
+
+    private void print(String start) {
+        out().println(start + "read " + Figures.count(counts.read(), "row") + " = " + Figures.count(counts.hot()) + " hot + "
+                + Figures.count(counts.archived()) + " archived + " + Figures.count(counts.rejected()) + " rejected"
+                + (counts.rejected() > 0 ? ", which are in " + rejects : "")
+                + (counts.older() > 0 ? "; " + Figures.count(counts.older()) + " changed nothing, being no newer than the stored row" : ""));
+    }
+}
