@@ -14,6 +14,7 @@
     <module>gateway/s3proxy</module>
     <module>gateway</module>
     <module>bench</module>
+    <module>flink</module>
   </modules>
 
   <properties>

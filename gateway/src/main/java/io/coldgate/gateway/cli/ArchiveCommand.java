@@ -7,8 +7,12 @@ import io.coldgate.storage.job.ArchiveJob;
 import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.table.TableLayout;
+import java.io.PrintWriter;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** {@code coldgate archive}. */
@@ -23,26 +27,26 @@ final class ArchiveCommand extends TablesCommand {
     int run(Configuration configuration, Shard shard) {
         return each(configured(configuration), table -> {
             String label = label(shard, table.name());
-            Preflight preflight = Preflight.run(shard, table);
-            List<Blocker> blockers = Stream.concat(
-                            preflight.blockers().stream(), purge ? preflight.purgeBlockers().stream() : Stream.empty())
-                    .toList();
-            blockers.forEach(blocker -> err().println("coldgate: " + label + " is blocked: " + blocker));
-            if (!blockers.isEmpty()) {
+            TableLayout layout = unlessBlocked(shard, table, purge, label, err());
+            if (layout == null) {
                 return Main.FAILED;
             }
             try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
-                print(
-                        label,
-                        ArchiveJob.run(
-                                shard,
-                                table,
-                                requireNonNull(preflight.layout()),
-                                purge ? configuration.purge() : null,
-                                progress));
+                print(label, ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress));
             }
             return 0;
         });
+    }
+
+    /** The table's layout, or null once what blocks it has been printed. */
+    static @Nullable TableLayout unlessBlocked(
+            Shard shard, TableSettings table, boolean purge, String label, PrintWriter err) {
+        Preflight preflight = Preflight.run(shard, table);
+        List<Blocker> blockers = Stream.concat(
+                        preflight.blockers().stream(), purge ? preflight.purgeBlockers().stream() : Stream.empty())
+                .toList();
+        blockers.forEach(blocker -> err.println("coldgate: " + label + " is blocked: " + blocker));
+        return blockers.isEmpty() ? requireNonNull(preflight.layout()) : null;
     }
 
     private void print(String table, ArchiveJob.Result result) {

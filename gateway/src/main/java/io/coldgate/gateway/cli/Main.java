@@ -17,6 +17,7 @@ import picocli.CommandLine;
             CheckCommand.class,
             ArchiveCommand.class,
             ValidateCommand.class,
+            ImportExportCommand.class,
             StatusCommand.class,
             FilesCommand.class,
             CompactCommand.class,

@@ -1,14 +1,27 @@
 package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.export.Counts;
+import io.coldgate.storage.export.Export;
+import io.coldgate.storage.export.Finding;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Difference;
+import io.coldgate.storage.job.ExportValidator;
+import io.coldgate.storage.job.Progress;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.job.Validator;
+import java.time.Instant;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** {@code coldgate validate}. */
@@ -18,38 +31,133 @@ import picocli.CommandLine;
 final class ValidateCommand extends TablesCommand {
     private static final int MAX_SHOWN = 50;
 
+    @CommandLine.Option(
+            names = "--against",
+            paramLabel = "URI",
+            description = "Compare with this RDS snapshot export, and read no row of MySQL.")
+    @Nullable
+    String against;
+
+    @CommandLine.Mixin
+    EngineOptions engine = new EngineOptions();
+
+    /** The checkpoints of a run against an export. They go once it has compared everything. */
+    private final Queue<Runnable> checkpointRemovals = new java.util.concurrent.ConcurrentLinkedQueue<>();
+
+    private final AtomicInteger unfinishedTables = new AtomicInteger();
+
     @Override
     int run(Configuration configuration, Shard shard) {
-        List<ArchivedTable> tables = archived(shard);
+        if (against == null && !engine.isDefault()) {
+            throw new ConfigurationException("an engine is for comparing with an export; add --against URI");
+        }
+        List<ArchivedTable> tables = archived(shard).stream()
+                .filter(table -> isComparable(configuration, shard, table))
+                .toList();
         if (tables.isEmpty()) {
             throw new ColdgateException("nothing has been archived on "
                     + shard.server().settings().address() + "; run `coldgate archive` first");
         }
-        return each(tables, table -> {
-            String label = label(shard, table.name());
-            String condition = configuration.tables().stream()
-                    .filter(settings -> settings.name().equals(table.name()))
-                    .map(TableSettings::archiveWhen)
-                    .findFirst()
-                    .orElse(null);
-            AtomicLong differences = new AtomicLong();
-            long rows;
-            try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
-                rows = Validator.validate(shard, table, condition, Filter.all(), progress, difference -> {
-                    if (differences.incrementAndGet() <= MAX_SHOWN) {
-                        out().println(label + ": " + difference.problem().label() + ": " + difference.key()
-                                + (difference.tenant() == null ? "" : " (tenant " + difference.tenant() + ")"));
-                    }
-                });
+        boolean alone = tables.size() == 1 && chosenShards(configuration).size() == 1;
+        try (Export export = against == null
+                ? null
+                : EngineOptions.exports(
+                                configuration,
+                                against,
+                                chosenShards(configuration).size())
+                        .open(shard.name())) {
+            unfinishedTables.addAndGet(tables.size());
+            return each(tables, table -> {
+                String condition = configuration.tables().stream()
+                        .filter(settings -> settings.name().equals(table.name()))
+                        .map(TableSettings::archiveWhen)
+                        .findFirst()
+                        .orElse(null);
+                Listing listing = new Listing(label(shard, table.name()));
+                String lister = export == null
+                        ? "COLDGATE_DIFF('" + table.name() + "')"
+                        : "COLDGATE_DIFF_EXPORT('" + table.name() + "', NAME)";
+                long rows;
+                try (ConsoleProgress progress = new ConsoleProgress(err(), listing.label)) {
+                    rows = export == null
+                            ? Validator.validate(shard, table, condition, Filter.all(), progress, listing)
+                            : compare(
+                                    shard,
+                                    new ExportValidator(shard, table, condition, export, new ExactConditions()),
+                                    alone,
+                                    progress,
+                                    listing);
+                }
+                unfinishedTables.decrementAndGet();
+                out().println(listing.label + ": "
+                        + (listing.differences == 0 ? "clean" : Figures.count(listing.differences, "difference")) + ", "
+                        + Figures.count(rows, "stored row") + " checked"
+                        + (listing.differences > MAX_SHOWN
+                                ? "; SELECT * FROM " + lister + (severalShards() ? " on that shard" : "")
+                                        + " lists them all"
+                                : ""));
+                return listing.differences > 0 ? Main.FAILED : 0;
+            });
+        }
+    }
+
+    /** Only {@code archive_when} says which of an export's rows belong in the archive. */
+    private boolean isComparable(Configuration configuration, Shard shard, ArchivedTable table) {
+        boolean comparable = against == null
+                || !names.isEmpty()
+                || configuration.tables().stream()
+                        .anyMatch(settings -> settings.name().equals(table.name()));
+        if (!comparable) {
+            err().println(label(shard, table.name()) + ": not compared, as it is not under `tables`");
+        }
+        return comparable;
+    }
+
+    /** Returns how many stored rows were checked. A table that is {@code alone} in the run leaves nothing to resume. */
+    private long compare(Shard shard, ExportValidator validator, boolean alone, Progress progress, Listing listing) {
+        Runnable removal = () -> shard.store().put(validator.checkpointKey(), new byte[0]);
+        Optional<ExportValidator.Checkpoint> earlier = validator.checkpoint();
+        if (earlier.isPresent()) {
+            out().println(listing.label + ": not read again, as an unfinished run found it clean at "
+                    + Instant.ofEpochSecond(earlier.get().at()));
+            checkpointRemovals.add(removal);
+            return earlier.get().storedRows();
+        }
+        Counts counts = validator.compare(engine.open(), Filter.all(), MAX_SHOWN, progress, listing);
+        listing.differences = counts.of(Finding.Count.DIFFERENT);
+        if (counts.of(Finding.Count.DEPARTED) > 0) {
+            out().println(listing.label + ": " + Figures.count(counts.of(Finding.Count.DEPARTED), "row")
+                    + " not compared, having been changed, deleted or restored since the copy");
+        }
+        if (listing.differences == 0 && !alone) {
+            validator.saveCheckpoint(counts.of(Finding.Count.STORED));
+            checkpointRemovals.add(removal);
+        }
+        return counts.of(Finding.Count.STORED);
+    }
+
+    @Override
+    void finish(ShardOutcomes outcomes) {
+        if (unfinishedTables.get() == 0 && outcomes.shards().stream().noneMatch(outcomes::isLeftOut)) {
+            checkpointRemovals.forEach(Runnable::run);
+        }
+    }
+
+    /** Counts one table's differences, and prints the first. */
+    private final class Listing implements Consumer<Difference> {
+        private final String label;
+        private long differences;
+
+        Listing(String label) {
+            this.label = label;
+        }
+
+        @Override
+        public void accept(Difference difference) {
+            if (++differences <= MAX_SHOWN) {
+                out().println(label + ": " + difference.problem().label() + ": " + difference.key()
+                        + (difference.tenant() == null ? "" : " (tenant " + difference.tenant() + ")"));
             }
-            out().println(label + ": "
-                    + (differences.get() == 0 ? "clean" : Figures.count(differences.get(), "difference")) + ", "
-                    + Figures.count(rows, "stored row") + " checked"
-                    + (differences.get() > MAX_SHOWN
-                            ? "; SELECT * FROM COLDGATE_DIFF('" + table.name() + "')"
-                                    + (severalShards() ? " on that shard" : "") + " lists them all"
-                            : ""));
-            return differences.get() > 0 ? Main.FAILED : 0;
-        });
+        }
     }
 }

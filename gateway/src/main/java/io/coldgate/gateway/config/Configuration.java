@@ -6,10 +6,13 @@ import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.job.Turns;
 import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.store.Location;
 import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.store.S3Store;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The whole of {@code coldgate.yaml}.
  *
  * @param store opens the archive
+ * @param exports those that SQL may validate against, by name
  * @param tls the gateway's own certificate
  * @param grace how long an object stays in the store after it was last needed
  */
@@ -32,7 +36,9 @@ public record Configuration(
         int thawRows,
         Duration grace,
         Turns.@Nullable Schedule schedule,
-        Parallelism parallelism) {
+        Parallelism parallelism,
+        S3Store.Settings s3,
+        Map<String, Location> exports) {
     /** A replica, and where the gateway stands in for it. */
     public record Reader(ServerSettings server, InetSocketAddress listen) {}
 

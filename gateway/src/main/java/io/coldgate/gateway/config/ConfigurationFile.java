@@ -5,8 +5,7 @@ import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.job.Turns;
-import io.coldgate.storage.store.FolderStore;
-import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.store.Location;
 import io.coldgate.storage.store.S3Store;
 import io.coldgate.storage.table.TableName;
 import java.net.URI;
@@ -15,15 +14,12 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Reads {@code coldgate.yaml}. Each mistake is reported with its line and its fix. */
 public final class ConfigurationFile {
-    private static final Pattern S3 = Pattern.compile("(?i:s3)://([\\w.-]+)(?:/+(.*?))?/*");
-
     private static final Pattern TIME = Pattern.compile("([01]?\\d|2[0-3]):([0-5]\\d)");
     private static final int MAX_BYTES = 4 << 20;
 
@@ -50,14 +46,16 @@ public final class ConfigurationFile {
                         "limits",
                         "compact",
                         "schedule",
-                        "operators");
+                        "operators",
+                        "exports");
         refuseIfSet(root.get("views"));
         Setting purge =
                 root.get("purge").allowing("batch_rows", "max_replica_lag_seconds", "max_threads_running", "max_pause");
         Setting limits = root.get("limits").allowing("cache_mb", "stage_mb", "thaw_rows", "parallel_shards");
         Setting tls = root.get("tls").allowing("certificate", "key");
+        S3Store.Settings s3 = s3(root.get("s3").allowing("endpoint", "region", "path_style"));
         return new Configuration(
-                store(root.get("archive"), root.get("s3").allowing("endpoint", "region", "path_style")),
+                location(file, root.get("archive"), s3)::open,
                 ShardsSection.read(root),
                 tables(root.get("tables")),
                 new PurgeSettings(
@@ -77,7 +75,10 @@ public final class ConfigurationFile {
                 root.get("schedule").isSet() ? schedule(root.get("schedule").allowing("every", "at", "purge")) : null,
                 new Parallelism(
                         limits.get("parallel_shards").number(8, 1, 1024),
-                        purge.get("max_pause").duration(Duration.ofMinutes(10))));
+                        purge.get("max_pause").duration(Duration.ofMinutes(10))),
+                s3,
+                root.get("exports").entries().entrySet().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, export -> location(file, export.getValue(), s3))));
     }
 
     private static Turns.Schedule schedule(Setting schedule) {
@@ -102,30 +103,23 @@ public final class ConfigurationFile {
         }
     }
 
-    private static Supplier<ObjectStore> store(Setting archive, Setting s3) {
-        String location = archive.text("./archive or s3://bucket/prefix");
-        Matcher bucket = S3.matcher(location);
-        if (!bucket.matches()) {
-            if (location.matches("(?i)([a-z][a-z0-9+]*:/|s3:|arn:|[a-z]:\\\\).*")) {
-                throw archive.error(
-                        "'" + location
-                                + "' is neither a folder here nor s3://bucket/prefix; another maker's store goes in s3.endpoint");
-            }
-            Path folder = archive.path("");
-            return () -> new FolderStore(folder);
-        }
+    private static Location location(Path file, Setting setting, S3Store.Settings s3) {
+        String text = setting.text("./archive or s3://bucket/prefix");
+        return Location.parse(text, file.toAbsolutePath().resolveSibling(""), s3)
+                .orElseThrow(() -> setting.error("'" + text + "' " + Location.UNKNOWN));
+    }
+
+    private static S3Store.Settings s3(Setting s3) {
         String endpoint = s3.get("endpoint").optionalText();
         if (endpoint != null
                 && !endpoint.matches("https?://([\\p{Alnum}.-]+|\\[[\\p{XDigit}:]+])(:\\d{1,5})?(/[\\w/-]*)?")) {
             throw s3.get("endpoint")
                     .error("'" + endpoint + "' is not a URL; write it like https://s3.example.com:9000");
         }
-        S3Store.Settings settings = new S3Store.Settings(
+        return new S3Store.Settings(
                 endpoint == null ? null : URI.create(endpoint),
                 s3.get("region").optionalText(),
                 s3.get("path_style").flag(false));
-        String prefix = bucket.group(2) == null || bucket.group(2).isEmpty() ? "" : bucket.group(2) + "/";
-        return () -> new S3Store(bucket.group(1), prefix, settings);
     }
 
     private static List<TableSettings> tables(Setting tables) {

@@ -44,7 +44,8 @@ public final class Service implements AutoCloseable {
         this.scanner = new ArchiveScanner(store, new ArchiveCache(configuration.cacheBytes()));
         this.fleet = new Fleet(
                 configuration.parallelism().shards(),
-                configuration.parallelism().jobsBeside(configuration.cacheBytes()));
+                configuration.parallelism().jobsBeside(configuration.cacheBytes()),
+                configuration.exports());
         Threads.daemons("coldgate-warm-up").newThread(planner::warmUp).start();
         for (Configuration.ShardSettings shard : configuration.shards()) {
             add(shard, shard.server(), shard.listen());

@@ -21,6 +21,7 @@ public final class S3Server implements AutoCloseable {
     private final int port = LocalServer.freePort();
 
     private final Process process;
+    private final Path bucketFolder;
 
     S3Server(Path folder) {
         this(folder, "filesystem-nio2");
@@ -39,7 +40,7 @@ public final class S3Server implements AutoCloseable {
 
     private S3Server(Path folder, String provider) {
         try {
-            Files.createDirectories(folder.resolve("data").resolve(BUCKET));
+            bucketFolder = Files.createDirectories(folder.resolve("data").resolve(BUCKET));
             Path properties = Files.writeString(folder.resolve("s3proxy.properties"), """
                     s3proxy.endpoint=http://127.0.0.1:%d
                     s3proxy.authorization=aws-v2-or-v4
@@ -76,6 +77,11 @@ public final class S3Server implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** Whatever is written here is in the bucket. */
+    public Path bucketFolder() {
+        return bucketFolder;
     }
 
     private boolean accepts() {

@@ -25,9 +25,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Replaces what only Coldgate knows in a query with SQL that MySQL can run: its functions and its status tables. */
 public final class Builtins {
-    private static final Set<String> SCALARS = Set.of("COLDGATE_VALIDATE", "COLDGATE_CHECKSUM");
-    private static final Map<String, String> TABLE_COLUMNS =
-            Map.of("COLDGATE_DIFF", TableFunctions.DIFF_COLUMNS, "COLDGATE_FILES", TableFunctions.FILES_COLUMNS);
+    private static final Set<String> SCALARS =
+            Set.of("COLDGATE_VALIDATE", "COLDGATE_VALIDATE_EXPORT", "COLDGATE_CHECKSUM");
+    private static final Map<String, String> TABLE_COLUMNS = Map.of(
+            "COLDGATE_DIFF",
+            TableFunctions.DIFF_COLUMNS,
+            "COLDGATE_DIFF_EXPORT",
+            TableFunctions.DIFF_COLUMNS,
+            "COLDGATE_FILES",
+            TableFunctions.FILES_COLUMNS);
     private static final Set<String> LISTINGS =
             Keywords.of("tables columns statistics key_column_usage table_constraints partitions");
 
@@ -119,7 +125,7 @@ public final class Builtins {
         String function = sql.isCall(start) ? sql.get(start).keyword() : "";
         String columns = TABLE_COLUMNS.get(function);
         if (columns != null && evaluate) {
-            rows = function.equals("COLDGATE_DIFF")
+            rows = function.startsWith("COLDGATE_DIFF")
                     ? call(sql, start).diff()
                     : call(sql, start).files();
         } else if (columns != null) {

@@ -3,7 +3,10 @@ package io.coldgate.planner.function;
 import io.coldgate.planner.route.Engine;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.store.Location;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -29,18 +32,30 @@ public final class Fleet {
     private final List<Member> members = new CopyOnWriteArrayList<>();
     private final int width;
     private final Semaphore validations;
+    private final Map<String, Location> exports;
 
     /**
      * @param width how many shards one statement asks at once
      * @param validations how many may run in the whole gateway, as each holds a file and its keys
+     * @param exports all that SQL may read, by name
      */
-    public Fleet(int width, int validations) {
+    public Fleet(int width, int validations, Map<String, Location> exports) {
+        this.exports = exports;
         this.width = width;
         this.validations = new Semaphore(validations, true);
     }
 
     public void add(Member member) {
         members.add(member);
+    }
+
+    /** Takes a name under {@code exports}, or the location that it has there. */
+    Optional<Location> export(String named) {
+        return Optional.ofNullable(exports.get(named))
+                .or(() -> exports.values().stream()
+                        .filter(export ->
+                                export.toString().replaceFirst("/$", "").equals(named.replaceFirst("/$", "")))
+                        .findFirst());
     }
 
     int width() {

@@ -1,6 +1,7 @@
 package io.coldgate.planner.function;
 
 import io.coldgate.planner.plan.Constant;
+import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.planner.read.Guard;
 import io.coldgate.planner.read.Outdated;
 import io.coldgate.planner.route.Archive;
@@ -11,8 +12,11 @@ import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.export.Export;
+import io.coldgate.storage.export.ShardExports;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Difference;
+import io.coldgate.storage.job.ExportValidator;
 import io.coldgate.storage.job.Progress;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
@@ -20,6 +24,8 @@ import io.coldgate.storage.job.Validator;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.shuffle.LocalShuffle;
+import io.coldgate.storage.store.Location;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
@@ -88,7 +94,8 @@ final class ShardTable {
         return shard;
     }
 
-    void compare(Runnable stillWanted, Consumer<Difference> report) {
+    /** With an export, or else with MySQL. */
+    void compare(@Nullable Location export, Runnable stillWanted, Consumer<Difference> report) {
         if (archive == null) {
             throw Refusal.ARGUMENT.of(layout.name() + " has not been copied; run `coldgate archive` first");
         }
@@ -99,16 +106,17 @@ final class ShardTable {
                 stillWanted.run();
             }
         };
-        engine.fleet()
-                .validating(
-                        stillWanted,
-                        () -> Validator.validate(
-                                shard,
-                                table,
-                                settings == null ? null : settings.archiveWhen(),
-                                scope,
-                                cancellation,
-                                report));
+        String condition = settings == null ? null : settings.archiveWhen();
+        engine.fleet().validating(stillWanted, () -> {
+            if (export == null) {
+                Validator.validate(shard, table, condition, scope, cancellation, report);
+                return;
+            }
+            try (Export own = new ShardExports(export, engine.fleet().writers().size() > 1, false).open(shard.name())) {
+                new ExportValidator(shard, table, condition, own, new ExactConditions())
+                        .compare(LocalShuffle.modest(), scope, Long.MAX_VALUE, cancellation, report);
+            }
+        });
     }
 
     List<FileListing.Entry> files(Runnable stillWanted) {

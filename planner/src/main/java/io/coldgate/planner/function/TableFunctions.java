@@ -5,6 +5,7 @@ import io.coldgate.planner.route.Engine;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.store.Location;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.Digest;
 import java.util.ArrayList;
@@ -41,6 +42,9 @@ final class TableFunctions {
     private final @Nullable Constant tenant;
     private final List<Fleet.Member> shards;
 
+    /** What to compare with in place of MySQL, for a function that ends in {@code _EXPORT}. */
+    private final @Nullable Location export;
+
     /** Null unless the session's shard is among them. */
     private final @Nullable ShardTable own;
 
@@ -48,10 +52,13 @@ final class TableFunctions {
         this.engine = engine;
         this.execution = execution;
         this.access = new ShardAccess(engine, execution);
-        if (arguments.isEmpty() || arguments.size() > 2 || !(arguments.get(0) instanceof Constant.Text text)) {
-            throw Refusal.ARGUMENT.of(
-                    function + " takes constants: a table's name as a string, and optionally a tenant, as in "
-                            + function + "('app.action_log', 42)");
+        int required = function.endsWith("_EXPORT") ? 2 : 1;
+        if (arguments.size() < required
+                || arguments.size() > required + 1
+                || !(arguments.get(0) instanceof Constant.Text text)) {
+            throw Refusal.ARGUMENT.of(function + " takes constants: a table's name as a string, "
+                    + (required == 2 ? "an export's, " : "") + "and optionally a tenant, as in " + function
+                    + "('app.action_log', " + (required == 2 ? "'december', " : "") + "42)");
         }
         Matcher parts = SHARDS.matcher(text.value().strip());
         Optional<TableName> afterShards = parts.matches() ? TableName.parse(parts.group(3)) : Optional.empty();
@@ -62,7 +69,15 @@ final class TableFunctions {
                 .orElseThrow(() -> Refusal.ARGUMENT.of(function + " needs the table's name as 'schema.table'"));
         // MySQL decides whether the account may see every column, before anything is said of the table.
         execution.rows(execution.dialect().toRaw("SELECT * FROM " + name.sql() + " LIMIT 0"));
-        this.tenant = arguments.size() == 1 ? null : arguments.get(1);
+        this.tenant = arguments.size() == required ? null : arguments.get(required);
+        this.export = required == 1
+                ? null
+                : engine.fleet()
+                        .export(arguments.get(1) instanceof Constant.Text named ? named.value() : "")
+                        .orElseThrow(
+                                () -> Refusal.ARGUMENT.of(
+                                        function
+                                                + " reads only what is under `exports` in the gateway's configuration; give one of the names there"));
         this.shards = afterShards.isEmpty()
                 ? List.of()
                 : access.choose(Objects.requireNonNullElse(parts.group(1), parts.group(2)));
@@ -91,22 +106,23 @@ final class TableFunctions {
     /** A shard that is left out counts as a difference, so that 0 always means clean. */
     long validate() {
         AtomicLong differences = new AtomicLong();
-        int leftOut = gather(TableFunctions::compare, row -> differences.incrementAndGet())
-                .size();
+        int leftOut =
+                gather(this::compare, row -> differences.incrementAndGet()).size();
         return differences.get() + leftOut;
     }
 
     /** A query for the differences. */
     String diff() {
         Table rows = new Table(execution, engine.reading().stageBytes(), "differences", DIFF_COLUMNS);
-        gather(TableFunctions::compare, rows::add)
+        gather(this::compare, rows::add)
                 .forEach((member, reason) -> rows.addSparse(
                         Map.of("shard", member.shard(), "key", reason, "problem", StatusTables.LEFT_OUT)));
         return rows.select();
     }
 
-    private static void compare(ShardTable table, Runnable stillWanted, Consumer<@Nullable Object[]> rows) {
+    private void compare(ShardTable table, Runnable stillWanted, Consumer<@Nullable Object[]> rows) {
         table.compare(
+                export,
                 stillWanted,
                 each -> rows.accept(new @Nullable Object[] {
                     table.shard().name(),

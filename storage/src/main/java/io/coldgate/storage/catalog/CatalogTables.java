@@ -16,11 +16,13 @@ public final class CatalogTables {
     public static final String FILES = PREFIX + "files";
     public static final String TOMBSTONES = PREFIX + "tombstones";
     public static final String JOBS = PREFIX + "jobs";
+    public static final String IMPORTS = PREFIX + "imports";
     public static final String HOLDS = PREFIX + "holds";
     public static final String LEASES = PREFIX + "leases";
 
     /** Those with a {@code table_id}, in the order that a table leaves them. */
-    public static final List<String> OF_EACH_TABLE = List.of(TOMBSTONES, HOLDS, FILES, JOBS, GUARD, TABLES, COLUMNS);
+    public static final List<String> OF_EACH_TABLE =
+            List.of(TOMBSTONES, HOLDS, IMPORTS, FILES, JOBS, GUARD, TABLES, COLUMNS);
 
     /** {@link #TABLES} is made last: where it exists, the rest do. */
     private static final List<Map.Entry<String, String>> DEFINITIONS = List.of(
@@ -41,6 +43,9 @@ public final class CatalogTables {
             Map.entry(HOLDS, """
                     table_id BIGINT NOT NULL, column_id INT NOT NULL, digest BINARY(16) NOT NULL, label TEXT,
                     PRIMARY KEY (table_id, column_id, digest)"""),
+            Map.entry(IMPORTS, """
+                    table_id BIGINT NOT NULL, round_id INT NOT NULL, kind VARCHAR(8) NOT NULL, name VARCHAR(80) NOT NULL,
+                    content MEDIUMTEXT NOT NULL, PRIMARY KEY (table_id, kind, round_id, name)"""),
             Map.entry(TOMBSTONES, """
                     table_id BIGINT NOT NULL, row_id BIGINT NOT NULL, epoch BIGINT NOT NULL, writer BIGINT NOT NULL,
                     PRIMARY KEY (table_id, row_id), KEY by_epoch (table_id, epoch)"""),

@@ -31,6 +31,8 @@ public record Job(
         COPYING,
         VALIDATING,
         VALIDATED,
+        /** Its files came from an export, and await their purge. */
+        IMPORTED,
         PURGING,
         DONE,
         ABANDONED;

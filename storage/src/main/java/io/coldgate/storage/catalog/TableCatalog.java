@@ -270,7 +270,8 @@ public final class TableCatalog {
                     > 0) {
                 return false;
             }
-            for (String part : List.of(TABLES, COLUMNS, GUARD, CatalogTables.FILES, CatalogTables.JOBS)) {
+            for (String part :
+                    List.of(TABLES, COLUMNS, GUARD, CatalogTables.FILES, CatalogTables.JOBS, CatalogTables.IMPORTS)) {
                 db.update("DELETE FROM " + table.catalog(part) + " WHERE table_id = ?", table.id());
             }
             return true;

@@ -153,6 +153,19 @@ public final class Admission implements AutoCloseable {
      * @param files without row ids, and of at most 2,000,000 rows each; their ids, states and key ranges are ignored
      */
     public Outcome admit(List<ArchiveFile> files, Policy policy, Witness witness) {
+        return admit(files, policy, false, witness);
+    }
+
+    /** Admits files that share no key. If they have no more rows than one file may, they are switched in one transaction. */
+    Outcome admitDistinct(List<ArchiveFile> files, Witness witness) {
+        return admit(
+                files,
+                Policy.KEEP,
+                files.stream().mapToLong(ArchiveFile::rows).sum() <= TableSettings.DEFAULT_FILE_ROWS,
+                witness);
+    }
+
+    private Outcome admit(List<ArchiveFile> files, Policy policy, boolean together, Witness witness) {
         obstacle().ifPresent(reason -> {
             throw new ColdgateException("rows cannot go straight to the archive of " + layout.name() + ": " + reason);
         });
@@ -173,7 +186,7 @@ public final class Admission implements AutoCloseable {
             arrivals.add(Arrival.read(shard, table(), constraints, counted, waiting.get(i)));
             rows += waiting.get(i).rows();
             if (i + 1 == waiting.size() || fillsRound(rows + waiting.get(i + 1).rows(), arrivals.size())) {
-                total = total.plus(admitRound(arrivals, policy, witness));
+                total = total.plus(admitRound(arrivals, policy, together, witness));
                 arrivals.clear();
                 rows = 0;
             }
@@ -182,17 +195,26 @@ public final class Admission implements AutoCloseable {
         return total;
     }
 
-    private Outcome admitRound(List<Arrival> arrivals, Policy policy, Witness witness) {
+    private Outcome admitRound(List<Arrival> arrivals, Policy policy, boolean together, Witness witness) {
         Outcome total = Outcome.NOTHING;
         try (Round round = round(arrivals, List.of())) {
-            for (Arrival arrival : round.arrivals()) {
-                FileSwitch change = new FileSwitch(round, arrival);
+            for (List<Arrival> group : together
+                    ? List.of(round.arrivals())
+                    : round.arrivals().stream().map(List::of).toList()) {
+                List<FileSwitch> changes = group.stream()
+                        .map(arrival -> new FileSwitch(round, arrival))
+                        .toList();
                 total = total.plus(backoff.takingTurns(throttle, new GuardCatalog(db, table()), () -> {
-                    Outcome outcome = change.apply(db, (entry, holder) -> policy == Policy.REPLACE);
-                    witness.switching(db, arrival.file(), outcome);
-                    return outcome;
+                    Outcome sum = Outcome.NOTHING;
+                    for (int i = 0; i < group.size(); i++) {
+                        Outcome outcome = changes.get(i).apply(db, (entry, holder) -> policy == Policy.REPLACE);
+                        witness.switching(db, group.get(i).file(), outcome);
+                        sum = sum.plus(outcome);
+                    }
+                    return sum;
                 }));
-                context.progress().advance(arrival.file().rows());
+                group.forEach(
+                        arrival -> context.progress().advance(arrival.file().rows()));
             }
         }
         return total;

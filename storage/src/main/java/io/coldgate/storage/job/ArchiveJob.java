@@ -38,7 +38,17 @@ public final class ArchiveJob {
             long validatedRows,
             long purgedRows,
             long keptRows,
-            long unstorableRows) {}
+            long unstorableRows) {
+        private Result after(Result earlier) {
+            return new Result(
+                    copiedRows,
+                    copiedBytes,
+                    validatedRows + earlier.validatedRows,
+                    purgedRows + earlier.purgedRows,
+                    keptRows + earlier.keptRows,
+                    unstorableRows);
+        }
+    }
 
     private final Shard shard;
     private final TableSettings settings;
@@ -77,7 +87,14 @@ public final class ArchiveJob {
                 progress.note("the table was restored, and stays in MySQL until `coldgate release`");
                 return new Result(0, 0, 0, 0, 0, 0);
             }
-            return new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress)).run(purge);
+            ArchiveJob job = new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress));
+            boolean imported = job.jobs
+                    .open()
+                    .filter(open -> open.state() == Job.State.IMPORTED)
+                    .isPresent();
+            Result result = job.run(purge);
+            // What an import lacks is copied only once its own rows have left MySQL.
+            return imported && purge != null ? job.run(purge).after(result) : result;
         }
     }
 
@@ -127,7 +144,9 @@ public final class ArchiveJob {
             new TableCatalog(db, shard.name()).announce(table, true);
         }
         long announcedNanos = System.nanoTime();
-        if (job.state() != Job.State.PURGING) {
+        if (job.state() == Job.State.IMPORTED) {
+            ImportedFiles.validate(shard, db, table, progress);
+        } else if (job.state() != Job.State.PURGING) {
             validate(job);
         } else if (purge == null) {
             progress.note(
@@ -164,7 +183,7 @@ public final class ArchiveJob {
                 files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.COPIED);
                 jobs.extend(finished, Job.Cutoff.now(db));
             });
-        } else {
+        } else if (job.state() != Job.State.IMPORTED) {
             progress.note("resuming the job of " + job.startedAt() + " UTC");
         }
         return jobs.open().orElseThrow();

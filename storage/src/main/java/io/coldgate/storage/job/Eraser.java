@@ -8,6 +8,7 @@ import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.FileCatalog;
 import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.Holds;
+import io.coldgate.storage.catalog.ImportCatalog;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.Leases;
 import io.coldgate.storage.catalog.RowSet;
@@ -149,6 +150,7 @@ public final class Eraser {
             ArchivedChildren.requireNone(shard, db, context.table());
         }
         confirm.accept(found);
+        outdateExports(found);
 
         Backoff backoff = new Backoff(db, context, "erasure");
         context.progress().phase("erase", found.hotRows() + found.archivedRows() + found.copies());
@@ -167,10 +169,20 @@ public final class Eraser {
                 : hot.map(rows -> deleteHot(rows, own, backoff, throttle)).orElse(0L);
         folders.forEach(folder -> folder.removeMatching(backoff));
         context.progress().end();
+        outdateExports(found);
         if (!found.isEmpty()) {
             prove(hot, folders.stream().anyMatch(FolderEraser::hasRewritten));
         }
         return new Counts(deleted, buried, found.copies(), found.objects(), found.leftOut());
+    }
+
+    /** Even an erasure that finds nothing is a wish that an older export must not undo. An idle expiry is not. */
+    private void outdateExports(Counts found) {
+        TableSettings settings = context.settings();
+        if (!found.isEmpty() || settings == null || !selection.equals(new Selection(null, settings.expireWhen()))) {
+            ExportAge.recordErasure(shard, db, context.table());
+            Optional.ofNullable(table).ifPresent(archive -> new ImportCatalog(db, archive).forgetUnfinished());
+        }
     }
 
     /** Returns how many rows match in MySQL. */

@@ -192,6 +192,9 @@ final class Purger {
             progress.note(spared.cardinality()
                     + " of the rows repeat an archived key, and stay in MySQL; `coldgate validate` lists them");
         }
+        if (file.lastKey().isEmpty()) {
+            spared.or(ImportedFiles.held(db, table, keys, job.cutoff().zone()));
+        }
         PurgeHazards hazards = new PurgeHazards(db, table.layout());
         Outcome total = Outcome.NOTHING;
         for (int start = file.purgeMark(); start < file.rows(); start += batchRows) {

@@ -6,6 +6,7 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.scan.ArchiveScanner;
@@ -77,6 +78,15 @@ final class RepeatedKeys implements AutoCloseable {
 
     private Filter within(ArchiveFile file, Column first) {
         Order order = shard.orders().of(first.type());
+        if (order != null && file.lastKey().isEmpty()) {
+            // An imported file knows its bounds as keys only, which is all that a scan uses.
+            ValueRange range = file.of(first, order);
+            return range.min() == null || range.max() == null
+                    ? Filter.all()
+                    : Filter.and(List.of(
+                            new Filter.Compare(first, order, Comparison.GREATER_OR_EQUAL, range.min(), range.min()),
+                            new Filter.Compare(first, order, Comparison.LESS_OR_EQUAL, range.max(), range.max())));
+        }
         return order == null
                 ? Filter.all()
                 : Filter.and(List.of(

@@ -12,6 +12,7 @@ import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.JobCatalog;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.export.UncopiedRows;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Difference.Problem;
 import io.coldgate.storage.mysql.Database;
@@ -102,7 +103,7 @@ public final class Validator {
                 validator.checkFile(file, tombstones, catalog, report);
                 progress.advance(file.rows());
             }
-            open.ifPresent(job -> validator.checkTail(job, report));
+            open.ifPresent(job -> validator.checkTail(job, files, report));
             progress.end();
             return rows;
         }
@@ -118,7 +119,7 @@ public final class Validator {
                 () -> file.state() == ArchiveFile.State.PURGED
                         ? StoredFile.follow(shard.store(), table, file)
                         : Optional.of(StoredFile.verify(shard.store(), table, file)));
-        Digest live = file.purgeMark() > 0 ? null : liveDigest(file);
+        Digest live = file.purgeMark() > 0 || file.lastKey().isEmpty() ? null : liveDigest(file);
         StoredFile stored;
         try {
             stored = Threads.await(reading).orElse(null);
@@ -227,7 +228,7 @@ public final class Validator {
             return true;
         });
         Map<Long, Difference> duplicates = new LinkedHashMap<>();
-        source.walk(file.afterKey(), file.lastKey(), source.sql(scope), archiveWhen, (row, wanted) -> {
+        SourceTable.Visitor compare = (row, wanted) -> {
             StoredRow copy = unseen.remove(shard.orders().comparable(layout.key(), layout.keyOf(row)));
             if (copy == null) {
                 // Once the purge is under way, a back-dated row is simply a hot row for the next run.
@@ -241,7 +242,13 @@ public final class Validator {
             } else if (hasher.hash(row) != stored.hashAt(copy.position())) {
                 report.accept(ofLiveRow(Problem.CHANGED, row, stored.hashAt(copy.position()), file.name()));
             }
-        });
+        };
+        if (file.lastKey().isEmpty()) {
+            ImportedFiles.find(
+                    source, unseen.values().stream().map(StoredRow::key).toList(), row -> compare.row(row, false));
+        } else {
+            source.walk(file.afterKey(), file.lastKey(), source.sql(scope), archiveWhen, compare);
+        }
         duplicates.forEach((rowId, duplicate) -> reportIfAlive(rowId, duplicate, catalog, report));
         // Read again, because a purge that is running may have taken rows during the walk.
         int purgedNow = RowIds.rowsBelow(catalog.purgedTo(), file);
@@ -257,7 +264,25 @@ public final class Validator {
     }
 
     /** Matching rows past the last file are in no copy. */
-    private void checkTail(Job job, Consumer<Difference> report) {
+    private void checkTail(Job job, List<ArchiveFile> files, Consumer<Difference> report) {
+        if (ImportedFiles.areOf(job, files)) {
+            if (job.state() == Job.State.IMPORTED) {
+                UncopiedRows.report(
+                        shard,
+                        table,
+                        files.stream()
+                                .filter(file -> file.jobId() == job.id() && file.purgeMark() == 0)
+                                .toList(),
+                        rows -> source.walk(
+                                List.of(),
+                                List.of(),
+                                archiveWhen + " AND " + source.sql(scope),
+                                "TRUE",
+                                (row, wanted) -> rows.accept(row)),
+                        report);
+            }
+            return;
+        }
         source.walk(
                 job.coveredKey(),
                 List.of(),

@@ -1,23 +1,28 @@
 package io.coldgate.storage.shuffle;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
+import io.coldgate.storage.Threads;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
-import io.coldgate.storage.Threads;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Runs a stage in this process: a merge sort through the temporary folder, in a heap that does not grow with the input. */
 public final class LocalShuffle implements Shuffle {
     /** Enough for a buffer of records, or for the rows of one file while it is written. */
     private static final long WORKER_HEAP_BYTES = 224 << 20;
 
-    private static final int WORKERS = (int) Math.max(1, Math.min(Runtime.getRuntime().availableProcessors(), Runtime.getRuntime().maxMemory() / WORKER_HEAP_BYTES));
+    private static final int WORKERS = (int) Math.max(
+            1,
+            Math.min(
+                    Runtime.getRuntime().availableProcessors(),
+                    Runtime.getRuntime().maxMemory() / WORKER_HEAP_BYTES));
 
     /** Shards that are worked on at once share the heap. */
     private static final Semaphore SLOTS = new Semaphore(WORKERS, true);
@@ -63,7 +68,8 @@ public final class LocalShuffle implements Shuffle {
     public void run(Stage stage, List<String> inputs, Consumer<String> results) {
         try (Sort sort = new Sort(stage, stage.boundaries(inputs, workers), results)) {
             sort.inParallel(inputs, sort::read);
-            sort.inParallel(IntStream.rangeClosed(0, sort.boundaries.size()).boxed().toList(), sort::reduce);
+            sort.inParallel(
+                    IntStream.rangeClosed(0, sort.boundaries.size()).boxed().toList(), sort::reduce);
         }
     }
 
@@ -89,7 +95,7 @@ public final class LocalShuffle implements Shuffle {
         /** Every worker has ended when this returns, so nothing reaches the store afterwards. */
         <T> void inParallel(List<T> tasks, Consumer<Queue<T>> worker) {
             Queue<T> queue = new java.util.concurrent.ConcurrentLinkedQueue<>(tasks);
-            Supplier<Boolean> work = () -> {
+            Runnable work = () -> {
                 SLOTS.acquireUninterruptibly();
                 try {
                     worker.accept(queue);
@@ -99,12 +105,11 @@ public final class LocalShuffle implements Shuffle {
                 } finally {
                     SLOTS.release();
                 }
-                return true;
             };
-            List<CompletableFuture<Boolean>> others = IntStream.range(1, Math.min(workers, tasks.size()))
-                    .mapToObj(unused -> Threads.start("coldgate-sort", work))
+            List<CompletableFuture<Void>> others = IntStream.range(1, Math.min(workers, tasks.size()))
+                    .mapToObj(unused -> CompletableFuture.runAsync(work, task -> Threads.daemons("coldgate-sort").newThread(task).start()))
                     .toList();
-            work.get();
+            work.run();
             others.forEach(Threads::await);
             if (failure.get() instanceof Error error) {
                 throw error;
@@ -141,8 +146,14 @@ public final class LocalShuffle implements Shuffle {
             List<SortedRun> full = takeIfFull(level);
             try {
                 if (!full.isEmpty()) {
-                    addRun(merged -> IntStream.rangeClosed(0, boundaries.size()).forEach(part ->
-                            SortedRun.merge(full, part, record -> merged.add(record.bytes(), 0, record.keyLength(), record.length()))), level + 1);
+                    addRun(
+                            merged -> IntStream.rangeClosed(0, boundaries.size())
+                                    .forEach(part -> SortedRun.merge(
+                                            full,
+                                            part,
+                                            record -> merged.add(
+                                                    record.bytes(), 0, record.keyLength(), record.length()))),
+                            level + 1);
                 }
             } finally {
                 full.forEach(SortedRun::close);
@@ -150,7 +161,10 @@ public final class LocalShuffle implements Shuffle {
         }
 
         private synchronized List<SortedRun> takeIfFull(int level) {
-            List<SortedRun> same = runs.entrySet().stream().filter(run -> run.getValue() == level).map(Map.Entry::getKey).toList();
+            List<SortedRun> same = runs.entrySet().stream()
+                    .filter(run -> run.getValue() == level)
+                    .map(Map.Entry::getKey)
+                    .toList();
             if (same.size() < fanIn) {
                 return List.of();
             }

@@ -1,8 +1,9 @@
 package io.coldgate.storage.shuffle;
 
-import java.util.function.Consumer;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+
 /** An engine that runs a {@link Stage}: it splits and sorts the records. */
 public interface Shuffle {
     /** Makes an engine that is not part of the gateway. Found by {@link java.util.ServiceLoader}. */

@@ -1,7 +1,8 @@
 package io.coldgate.storage.shuffle;
 
-import java.util.Arrays;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+
 /** Records in memory, end to end in one array, so that sorting them makes no objects. */
 final class SortBuffer {
     private static final int HEADER_BYTES = 2 * Integer.BYTES;
@@ -33,7 +34,8 @@ final class SortBuffer {
         // Keys are read eight bytes at a time, perhaps past the end of the last.
         int needed = arena.position() + HEADER_BYTES + record.length() + Long.BYTES;
         if (needed > arena.capacity()) {
-            arena = ByteBuffer.allocate(Math.max(needed, (int) Math.min(4L * needed, (long) capacity + Long.BYTES))).put(arena.flip());
+            arena = ByteBuffer.allocate(Math.max(needed, (int) Math.min(4L * needed, (long) capacity + Long.BYTES)))
+                    .put(arena.flip());
         }
         if (count == starts.length) {
             starts = Arrays.copyOf(starts, 2 * count);
@@ -84,7 +86,9 @@ final class SortBuffer {
         for (int i = from; i < to; i++) {
             int index = (int) order[i] & INDEX_MASK;
             int left = Math.min(WORD_BYTES, arena.getInt(starts[index]) - depth);
-            long word = left <= 0 ? 0 : arena.getLong(starts[index] + HEADER_BYTES + depth) & (-1L << (Long.SIZE - left * Byte.SIZE));
+            long word = left <= 0
+                    ? 0
+                    : arena.getLong(starts[index] + HEADER_BYTES + depth) & (-1L << (Long.SIZE - left * Byte.SIZE));
             order[i] = (word ^ Long.MIN_VALUE) | index;
             any |= left > 0;
         }

@@ -1,9 +1,10 @@
 package io.coldgate.storage.shuffle;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.value.Order;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
 /** A key and a value in one buffer that is used again and again. Records sort by the key's unsigned bytes. */
 public final class SortRecord {
     private static final int GROUP_BYTES = 8;
@@ -96,7 +97,10 @@ public final class SortRecord {
     /** Appends a value for {@link #getValue}. */
     public void putValue(@Nullable Object value) {
         if (value instanceof byte[] bytes) {
-            room(1 + Integer.BYTES + bytes.length).put(BYTES).putInt(bytes.length).put(bytes);
+            room(1 + Integer.BYTES + bytes.length)
+                    .put(BYTES)
+                    .putInt(bytes.length)
+                    .put(bytes);
         } else if (value instanceof Long number) {
             room(1 + Long.BYTES).put(NUMBER).putLong(number);
         } else {

@@ -1,16 +1,17 @@
 package io.coldgate.storage.shuffle;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
 import io.coldgate.storage.ColdgateException;
-import java.util.function.Consumer;
 import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.List;
 import java.util.PriorityQueue;
-import java.nio.file.StandardOpenOption;
+import java.util.function.Consumer;
+
 /** Sorted records on disk, in parts. Only this user can open the file, and it does not outlive the process. */
 final class SortedRun implements AutoCloseable {
     private static final int BUFFER_BYTES = 64 << 10;
@@ -30,7 +31,11 @@ final class SortedRun implements AutoCloseable {
         this.boundaries = boundaries;
         this.cuts = new long[boundaries.size() + 2];
         try {
-            channel = FileChannel.open(Files.createTempFile("coldgate", null), StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
+            channel = FileChannel.open(
+                    Files.createTempFile("coldgate", null),
+                    StandardOpenOption.READ,
+                    StandardOpenOption.WRITE,
+                    StandardOpenOption.DELETE_ON_CLOSE);
         } catch (IOException e) {
             throw failure(e);
         }
@@ -38,7 +43,9 @@ final class SortedRun implements AutoCloseable {
 
     void add(byte[] bytes, int start, int keyLength, int length) {
         while (part < boundaries.size()
-                && Arrays.compareUnsigned(bytes, start, start + keyLength, boundaries.get(part), 0, boundaries.get(part).length) >= 0) {
+                && Arrays.compareUnsigned(
+                                bytes, start, start + keyLength, boundaries.get(part), 0, boundaries.get(part).length)
+                        >= 0) {
             cuts[++part] = size;
         }
         if (out.remaining() < HEADER_BYTES + length) {
@@ -118,7 +125,13 @@ final class SortedRun implements AutoCloseable {
         int compareKeys(Cursor other) {
             return prefix != other.prefix
                     ? Long.compareUnsigned(prefix, other.prefix)
-                    : Arrays.compareUnsigned(in.array(), in.position(), in.position() + keyLength, other.in.array(), other.in.position(), other.in.position() + other.keyLength);
+                    : Arrays.compareUnsigned(
+                            in.array(),
+                            in.position(),
+                            in.position() + keyLength,
+                            other.in.array(),
+                            other.in.position(),
+                            other.in.position() + other.keyLength);
         }
 
         void copyTo(SortRecord record) {
@@ -157,8 +170,10 @@ final class SortedRun implements AutoCloseable {
     }
 
     private static ColdgateException failure(IOException cause) {
-        return new ColdgateException("cannot sort rows in " + System.getProperty("java.io.tmpdir") + " (" + ColdgateException.reason(cause)
-                + "); free space there, or name another folder with JAVA_OPTS=-Djava.io.tmpdir=FOLDER", cause);
+        return new ColdgateException(
+                "cannot sort rows in " + System.getProperty("java.io.tmpdir") + " (" + ColdgateException.reason(cause)
+                        + "); free space there, or name another folder with JAVA_OPTS=-Djava.io.tmpdir=FOLDER",
+                cause);
     }
 
     @Override

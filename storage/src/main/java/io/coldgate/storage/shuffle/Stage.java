@@ -1,7 +1,8 @@
 package io.coldgate.storage.shuffle;
 
-import java.util.function.Consumer;
 import java.util.List;
+import java.util.function.Consumer;
+
 /**
  * Work that reads inputs into records, and then takes each part of the records in key order. Any step may be done twice,
  * so none has an effect that counts until its results are used. Inputs and results are JSON.

@@ -1,32 +1,37 @@
 package io.coldgate.storage.shuffle;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import io.coldgate.storage.value.Order;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.coldgate.storage.value.Order;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 /** The sort, against Java's own on the same values. */
 class LocalShuffleTest {
-    private static final Comparator<Object[]> EXPECTED = Comparator.<Object[], Object>comparing(row -> row[0], Comparator.nullsFirst(Order.Natural.BYTES))
+    private static final Comparator<Object[]> EXPECTED = Comparator.<Object[], Object>comparing(
+                    row -> row[0], Comparator.nullsFirst(Order.Natural.BYTES))
             .thenComparing(row -> row[1], Order.Natural.SIGNED)
             .thenComparing(row -> row[2], Order.Natural.UNSIGNED)
             .thenComparing(row -> row[3], Order.Natural.WIDE_DECIMAL);
-    private static final List<Order> ORDERS = List.of(Order.Natural.BYTES, Order.Natural.SIGNED, Order.Natural.UNSIGNED, Order.Natural.WIDE_DECIMAL);
+    private static final List<Order> ORDERS =
+            List.of(Order.Natural.BYTES, Order.Natural.SIGNED, Order.Natural.UNSIGNED, Order.Natural.WIDE_DECIMAL);
 
     /** Each input is the seed of some rows. */
     private static class Sorting implements Stage {
-        final Map<byte[], List<Object[]>> parts = new java.util.concurrent.ConcurrentSkipListMap<>(Arrays::compareUnsigned);
+        final Map<byte[], List<Object[]>> parts =
+                new java.util.concurrent.ConcurrentSkipListMap<>(Arrays::compareUnsigned);
 
         @Override
         public List<byte[]> boundaries(List<String> inputs, int mostParts) {
@@ -56,7 +61,9 @@ class LocalShuffleTest {
                         parts.put(record.key(), rows);
                     }
                     ByteBuffer value = record.value();
-                    rows.add(IntStream.rangeClosed(0, ORDERS.size()).mapToObj(i -> SortRecord.getValue(value)).toArray());
+                    rows.add(IntStream.rangeClosed(0, ORDERS.size())
+                            .mapToObj(i -> SortRecord.getValue(value))
+                            .toArray());
                 }
 
                 @Override
@@ -77,11 +84,19 @@ class LocalShuffleTest {
                     for (int i = random.nextBoolean() ? 0 : 7; i < text.length; i++) {
                         text[i] = letters[random.nextInt(letters.length)];
                     }
-                    byte[] filler = new byte[text.length == 19 && text[18] == 1 && text[17] == 1 && text[16] == 1 ? 300_000 : text.length];
+                    byte[] filler = new byte
+                            [text.length == 19 && text[18] == 1 && text[17] == 1 && text[16] == 1
+                                    ? 300_000
+                                    : text.length];
                     Arrays.fill(filler, (byte) text.length);
                     boolean missing = random.nextInt(30) == 0;
-                    return new Object[] {missing ? null : text, numbers[random.nextInt(numbers.length)], numbers[random.nextInt(numbers.length)],
-                        new byte[] {letters[random.nextInt(letters.length)], letters[random.nextInt(letters.length)]}, missing ? null : filler};
+                    return new Object[] {
+                        missing ? null : text,
+                        numbers[random.nextInt(numbers.length)],
+                        numbers[random.nextInt(numbers.length)],
+                        new byte[] {letters[random.nextInt(letters.length)], letters[random.nextInt(letters.length)]},
+                        missing ? null : filler
+                    };
                 })
                 .limit(500)
                 .toList();
@@ -95,8 +110,13 @@ class LocalShuffleTest {
         List<String> results = new ArrayList<>();
         new LocalShuffle(workers, bufferBytes, fanIn).run(stage, inputs, results::add);
 
-        Object[] expected = inputs.stream().flatMap(input -> rows(input).stream()).sorted(EXPECTED).toArray();
-        assertThat(Arrays.deepEquals(stage.parts.values().stream().flatMap(List::stream).toArray(), expected)).isTrue();
+        Object[] expected = inputs.stream()
+                .flatMap(input -> rows(input).stream())
+                .sorted(EXPECTED)
+                .toArray();
+        assertThat(Arrays.deepEquals(
+                        stage.parts.values().stream().flatMap(List::stream).toArray(), expected))
+                .isTrue();
         assertThat(stage.parts).hasSize(3);
         assertThat(results).containsAll(inputs).hasSize(inputs.size() + 5);
     }
@@ -104,7 +124,9 @@ class LocalShuffleTest {
     @Test
     void aWorkersFailureIsThrownAndNothingIsReduced() {
         Sorting stage = new Sorting();
-        assertThatThrownBy(() -> new LocalShuffle(2, 3000, 3).run(stage, List.of("1", "2", "no seed", "3"), result -> {})).isInstanceOf(NumberFormatException.class);
+        assertThatThrownBy(
+                        () -> new LocalShuffle(2, 3000, 3).run(stage, List.of("1", "2", "no seed", "3"), result -> {}))
+                .isInstanceOf(NumberFormatException.class);
         assertThat(stage.parts).isEmpty();
     }
 }

@@ -1,0 +1,151 @@
+package io.coldgate.storage.catalog;
+
+import static io.coldgate.storage.catalog.CatalogTables.IMPORTS;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import io.coldgate.storage.Json;
+import io.coldgate.storage.export.Export;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Sql;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Locale;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+
+/**
+ * Which files of which exports a table has taken in. An import goes in rounds, and each is recorded when its files are
+ * in the store: a line for the round, one for each file that it read, and one for each that it wrote and that does not
+ * count yet.
+ */
+public final class ImportCatalog {
+    /**
+     * The first line of a round.
+     *
+     * @param export its {@linkplain Export#id id}
+     * @param jobId the job that took its files, if they are to be purged
+     * @param unfitRows rows that it left in MySQL
+     */
+    public record Header(
+            String export,
+            String archiveWhen,
+            boolean alreadyDeleted,
+            long cutoffMicros,
+            int zoneSeconds,
+            long layoutVersion,
+            long unfitRows,
+            int jobId) {
+        public Job.Cutoff cutoff() {
+            return new Job.Cutoff(cutoffMicros, ZoneOffset.ofTotalSeconds(zoneSeconds));
+        }
+    }
+
+    private static final int INSERT_CHARS = 256 << 10;
+
+    private final Database db;
+    private final ArchivedTable table;
+    private final String ofTable;
+
+    public ImportCatalog(Database db, ArchivedTable table) {
+        this.db = db;
+        this.table = table;
+        this.ofTable = table.catalog(IMPORTS) + " WHERE table_id = " + table.id();
+    }
+
+    /** By the round's number. */
+    public NavigableMap<Integer, Header> rounds() {
+        NavigableMap<Integer, Header> rounds = new TreeMap<>();
+        db.stream(
+                "SELECT round_id, content FROM " + ofTable + " AND kind = 'round'",
+                row -> rounds.put(row.getInt(1), read(row.getBytes(2), new TypeReference<Header>() {})));
+        return rounds;
+    }
+
+    public List<Export.Part> parts(int round) {
+        return lines(round, "part", new TypeReference<Export.Part>() {});
+    }
+
+    /** Those that do not count yet. */
+    public List<ArchiveFile> files(int round) {
+        return lines(round, "file", new TypeReference<ArchiveFile>() {});
+    }
+
+    private <T> List<T> lines(int round, String kind, TypeReference<T> type) {
+        return db.list(
+                "SELECT content FROM " + ofTable + " AND round_id = ? AND kind = ? ORDER BY name",
+                row -> read(row.getBytes(1), type),
+                round,
+                kind);
+    }
+
+    private static <T> T read(byte[] json, TypeReference<T> type) {
+        return Json.read(json, type, "an import in the catalog");
+    }
+
+    /** Returns the round's number. */
+    public int add(Header header, List<Export.Part> parts, List<ArchiveFile> files) {
+        int round = (int) db.number("SELECT MAX(round_id) FROM " + ofTable) + 1;
+        db.inTransaction(() -> {
+            insert(round, "round", List.of(header), (line, unused) -> "");
+            insert(round, "part", parts, (line, unused) -> number(line));
+            insert(round, "file", files, (line, file) -> number(line) + " " + file.name());
+        });
+        return round;
+    }
+
+    private static String number(int line) {
+        return String.format(Locale.ROOT, "%08d", line);
+    }
+
+    private <T> void insert(int round, String kind, List<T> lines, BiFunction<Integer, T, String> name) {
+        StringBuilder values = new StringBuilder();
+        for (int line = 0; line < lines.size(); line++) {
+            values.append(values.isEmpty() ? "(" : ",(")
+                    .append(table.id() + "," + round + "," + Sql.string(kind) + ","
+                            + Sql.string(name.apply(line, lines.get(line))) + ","
+                            + Sql.string(Json.text(lines.get(line))) + ")");
+            if (values.length() > INSERT_CHARS || line == lines.size() - 1) {
+                db.update("INSERT INTO " + table.catalog(IMPORTS) + " VALUES " + values);
+                values.setLength(0);
+            }
+        }
+    }
+
+    /** Records that a job has the round's files. Part of the transaction that gives them to it. */
+    public void handOver(int round, Header was, int jobId) {
+        db.update("DELETE FROM " + ofTable + " AND round_id = ? AND kind IN ('round', 'file')", round);
+        insert(
+                round,
+                "round",
+                List.of(new Header(
+                        was.export(),
+                        was.archiveWhen(),
+                        was.alreadyDeleted(),
+                        was.cutoffMicros(),
+                        was.zoneSeconds(),
+                        was.layoutVersion(),
+                        was.unfitRows(),
+                        jobId)),
+                (line, unused) -> "");
+    }
+
+    /** Records that a file counts. Part of the transaction that makes it so. */
+    public void admitted(int round, ArchiveFile file) {
+        db.update(
+                "DELETE FROM " + ofTable + " AND round_id = ? AND kind = 'file' AND SUBSTRING_INDEX(name, ' ', -1) = ?",
+                round,
+                file.name());
+    }
+
+    /** Its files are read again by the next import. */
+    public void forget(int round) {
+        db.update("DELETE FROM " + ofTable + " AND round_id = ?", round);
+    }
+
+    /** Forgets the rounds that have files which do not count yet. */
+    public void forgetUnfinished() {
+        db.list("SELECT DISTINCT round_id FROM " + ofTable + " AND kind = 'file'", row -> row.getInt(1))
+                .forEach(this::forget);
+    }
+}

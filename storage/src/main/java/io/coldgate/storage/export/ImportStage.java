@@ -1,0 +1,170 @@
+package io.coldgate.storage.export;
+
+import io.coldgate.storage.job.TenantFiles;
+import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.shuffle.SortRecord;
+import io.coldgate.storage.shuffle.Stage;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.RowHasher;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Sorts an export's matching rows by tenant and key, and writes them as files that no catalog knows yet. */
+final class ImportStage implements Stage {
+    private static final int MOST_SAMPLED_FILES = 64;
+    private static final int SAMPLED_FILES_A_PART = 4;
+    private static final int SAMPLE_EVERY = 16;
+
+    /** A part ends in a file that is not full, so each gets enough rows for a few. */
+    private static final int FILES_A_PART = 2;
+
+    private final Workplace place;
+    private final StageSettings settings;
+    private final TableLayout layout;
+    private final List<Column> sortColumns;
+    private final List<Order> orders;
+
+    ImportStage(Workplace place, StageSettings settings) {
+        this.place = place;
+        this.settings = settings;
+        this.layout = place.layout();
+        this.sortColumns = layout.sortColumns();
+        this.orders = sortColumns.stream()
+                .map(column -> ArchiveFileWriter.sortOrder(
+                        column.type(), place.shard().orders().of(column.type())))
+                .toList();
+    }
+
+    /** Ranges of tenants, from the first rows of some files. A large tenant is spread over several. */
+    @Override
+    public List<byte[]> boundaries(List<String> inputs, int mostParts) {
+        List<Export.Part> all = inputs.stream()
+                .map(input -> Messages.read(input, Export.Part.class))
+                .toList();
+        int files = mostParts == 1
+                ? 0
+                : Math.min(all.size(), Math.min(MOST_SAMPLED_FILES, mostParts * SAMPLED_FILES_A_PART));
+        List<byte[]> keys = new ArrayList<>();
+        SortRecord record = new SortRecord();
+        double fullFiles = 0;
+        long sampledBytes = 1;
+        for (int i = 0; i < files; i++) {
+            Export.Part part = all.get((int) ((long) i * all.size() / files));
+            ExportFile file = new ExportFile(place.export(), part, layout);
+            ExportPage page = file.next();
+            sampledBytes += part.bytes();
+            int[] matches = page == null
+                    ? new int[0]
+                    : page.matching(place.condition()).stream().toArray();
+            for (int at = 0; page != null && at < matches.length; at++) {
+                @Nullable Object[] values = page.row(matches[at]);
+                fullFiles += TenantFiles.shareOfFile(values, settings.fileRows()) * file.rows() / page.rows();
+                if (at % SAMPLE_EVERY == 0) {
+                    putKey(record, values);
+                    keys.add(record.key());
+                }
+            }
+        }
+        double expected = fullFiles * all.stream().mapToLong(Export.Part::bytes).sum() / sampledBytes;
+        int parts = (int) Math.min(Math.min(mostParts, keys.size()), expected / FILES_A_PART);
+        keys.sort(Arrays::compareUnsigned);
+        return IntStream.range(1, parts)
+                .mapToObj(part -> keys.get((int) ((long) part * keys.size() / parts)))
+                .toList();
+    }
+
+    /** Returns how much of the key is the tenant's. */
+    private int putKey(SortRecord record, @Nullable Object[] row) {
+        record.clear();
+        int tenantBytes = 0;
+        for (int i = 0; i < sortColumns.size(); i++) {
+            record.putOrdered(orders.get(i), row[sortColumns.get(i).position()]);
+            tenantBytes = i == 0 && layout.tenant() != null ? record.length() : tenantBytes;
+        }
+        record.endKey();
+        return tenantBytes;
+    }
+
+    @Override
+    public void read(String input, Consumer<SortRecord> records, Consumer<String> results) {
+        ExportFile file = new ExportFile(place.export(), Messages.read(input, Export.Part.class), layout);
+        List<Column> deciding = place.condition().columns().toList();
+        RowHasher hasher = layout.hasher();
+        SortRecord record = new SortRecord();
+        long taken = 0;
+        long unfit = 0;
+        for (ExportPage page = file.next(); page != null; page = file.next()) {
+            BitSet rows = page.matching(place.condition());
+            rows.or(page.unfitIn(deciding));
+            BitSet spoilt = page.unfitIn(layout.columns());
+            for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
+                @Nullable Object[] values = page.row(row);
+                if (spoilt.get(row) || !TenantFiles.canHold(values)) {
+                    if (settings.onlyCopy()) {
+                        throw refusal(file, page, row);
+                    }
+                    unfit++;
+                    continue;
+                }
+                int tenantBytes = putKey(record, values);
+                record.putInt(tenantBytes).putLong(hasher.hash(values));
+                for (Object value : values) {
+                    record.putValue(value);
+                }
+                records.accept(record);
+                taken++;
+            }
+        }
+        results.accept(Finding.counting(Finding.Count.TAKEN, taken));
+        results.accept(Finding.counting(Finding.Count.UNFIT, unfit));
+        results.accept(Finding.counting(Finding.Count.READ, file.rows()));
+    }
+
+    private ExportException refusal(ExportFile file, ExportPage page, int row) {
+        String problem = layout.columns().stream()
+                .filter(column -> page.unfit().get(column.position()).get(row))
+                .findFirst()
+                .map(column -> "has a value that column " + column.sql() + " "
+                        + column.type().declared() + (column.nullable() ? "" : " NOT NULL") + " cannot hold")
+                .orElse("is larger than 16 MB");
+        return new ExportException(
+                "row " + (page.first() + row + 1) + " of " + file.location() + " " + problem
+                        + ", and MySQL no longer has it; leave it out with archive_when, or restore the snapshot and archive from there");
+    }
+
+    @Override
+    public Reducer reducer(Consumer<String> results) {
+        TenantFiles files = new TenantFiles(
+                place.shard(), place.table(), settings.fileRows(), file -> results.accept(Finding.of(file)));
+        return new Reducer() {
+            private byte[] tenant = new byte[0];
+
+            @Override
+            public void accept(SortRecord record) {
+                ByteBuffer value = record.value();
+                int tenantBytes = value.getInt();
+                boolean newTenant = !record.startsWith(tenant, tenantBytes);
+                tenant = newTenant ? Arrays.copyOf(record.bytes(), tenantBytes) : tenant;
+                long hash = value.getLong();
+                @Nullable Object[] row = new Object[layout.columns().size()];
+                for (int i = 0; i < row.length; i++) {
+                    row[i] = SortRecord.getValue(value);
+                }
+                files.add(row, hash, newTenant);
+            }
+
+            @Override
+            public void finish() {
+                files.finish();
+            }
+        };
+    }
+}

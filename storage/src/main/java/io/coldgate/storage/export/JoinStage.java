@@ -1,0 +1,199 @@
+package io.coldgate.storage.export;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.Bitmaps;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Difference;
+import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.shuffle.SortRecord;
+import io.coldgate.storage.shuffle.Stage;
+import io.coldgate.storage.store.DamagedFileException;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.RowHasher;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reduces an export and an archive to each row's key, tenant and hash, and joins the two a bucket at a time. */
+final class JoinStage implements Stage {
+    /**
+     * A file of the export, or one of the archive.
+     *
+     * @param served how many of the archive file's first rows have been purged
+     * @param dead the ids of its rows that have a tombstone, as a bitmap for each file that they were first copied to
+     */
+    record Input(Export.@Nullable Part part, @Nullable ArchiveFile file, int served, Map<Integer, byte[]> dead) {}
+
+    private static final int EXPORTED = 0;
+    private static final int SERVED = 1;
+    private static final int COPIED = 2;
+    private static final int DEAD = 3;
+
+    /** Added to one of those for a row that matches the condition. */
+    private static final int MATCHES = 4;
+
+    private final Workplace place;
+    private final StageSettings settings;
+    private final TableLayout layout;
+    private final List<Column> labelColumns;
+
+    JoinStage(Workplace place, StageSettings settings) {
+        this.place = place;
+        this.settings = settings;
+        this.layout = place.layout();
+        this.labelColumns = Buckets.labelColumns(layout);
+    }
+
+    @Override
+    public List<byte[]> boundaries(List<String> inputs, int mostParts) {
+        return Buckets.boundaries(Math.min(inputs.size(), mostParts));
+    }
+
+    @Override
+    public void read(String json, Consumer<SortRecord> records, Consumer<String> results) {
+        Input input = Messages.read(json, Input.class);
+        if (input.part() != null) {
+            results.accept(Finding.counting(Finding.Count.READ, readExport(input.part(), records)));
+            return;
+        }
+        ArchiveFile file = requireNonNull(input.file());
+        try {
+            StoredFile.follow(place.shard().store(), place.table(), file)
+                    .ifPresent(stored -> readArchive(input, file, stored, records));
+        } catch (DamagedFileException e) {
+            results.accept(Finding.of(new Difference(
+                    Difference.Problem.DAMAGED,
+                    null,
+                    place.shard().store().locate(place.table().key(file.name())),
+                    null,
+                    null,
+                    file.name())));
+        }
+        results.accept(Finding.counting(Finding.Count.STORED, file.rows()));
+    }
+
+    /** A value that its column could not have had counts as NULL, so its row differs from any copy. */
+    private long readExport(Export.Part part, Consumer<SortRecord> records) {
+        ExportFile file = new ExportFile(place.export(), part, layout);
+        Buckets buckets = new Buckets(layout, place.shard().orders());
+        RowHasher hasher = layout.hasher();
+
+        for (ExportPage page = file.next(); page != null; page = file.next()) {
+            BitSet rows = page.matching(place.scope());
+            BitSet matching = page.matching(place.condition());
+            BitSet nameless = page.unfitIn(layout.key());
+            if (nameless.intersects(rows) && nameless.intersects(matching)) {
+                throw new ExportException("row " + (page.first() + nameless.nextSetBit(0) + 1) + " of "
+                        + file.location() + " has a key that " + layout.name()
+                        + " cannot hold; use `coldgate validate` without --against");
+            }
+            rows.andNot(nameless);
+            BitSet spoilt = page.unfitIn(layout.columns());
+            for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
+                @Nullable Object[] values = page.row(row);
+                long hash = hasher.hash(values);
+                records.accept(buckets.of(
+                        buckets.labelOf(values),
+                        EXPORTED + (matching.get(row) ? MATCHES : 0),
+                        spoilt.get(row) ? ~hash : hash,
+                        0));
+            }
+        }
+        return file.rows();
+    }
+
+    private void readArchive(Input input, ArchiveFile file, StoredFile stored, Consumer<SortRecord> records) {
+        RowSet.Builder buried = new RowSet.Builder();
+        input.dead()
+                .forEach((first, positions) ->
+                        Bitmaps.decode(positions).stream().forEach(position -> buried.add(RowIds.of(first, position))));
+        RowSet dead = buried.build();
+        RowSet inScope = place.scope().equals(Filter.all()) ? null : rowsOf(stored, place.scope());
+        RowSet matching = rowsOf(stored, place.condition());
+        Buckets buckets = new Buckets(layout, place.shard().orders());
+        int[] position = {0};
+        stored.forEachRow(Filter.all(), labelColumns, (label, rowId) -> {
+            int at = position[0]++;
+            if (inScope == null || inScope.contains(rowId)) {
+                int kind = dead.contains(rowId) ? DEAD : at < input.served() ? SERVED : COPIED;
+                records.accept(buckets.of(
+                        label, kind + (matching.contains(rowId) ? MATCHES : 0), stored.hashAt(at), file.id()));
+            }
+            return true;
+        });
+    }
+
+    private static RowSet rowsOf(StoredFile stored, Filter filter) {
+        RowSet.Builder rows = new RowSet.Builder();
+        stored.forEachRow(filter, List.of(), (none, rowId) -> {
+            rows.add(rowId);
+            return true;
+        });
+        return rows.build();
+    }
+
+    @Override
+    public Reducer reducer(Consumer<String> results) {
+        Buckets buckets = new Buckets(layout, place.shard().orders());
+        return new Buckets.Join(results, settings.mostListed()) {
+            private final Buckets.@Nullable Entry[] byKind = new Buckets.Entry[MATCHES];
+            private long departed;
+
+            @Override
+            void join(List<Buckets.Entry> ofOneKey) {
+                Arrays.fill(byKind, null);
+                Buckets.Entry repeated = null;
+                for (Buckets.Entry entry : ofOneKey) {
+                    int kind = entry.kind() % MATCHES;
+                    repeated = byKind[kind] != null && kind != DEAD ? entry : repeated;
+                    byKind[kind] = entry;
+                }
+                Buckets.Entry exported = byKind[EXPORTED];
+                Buckets.Entry copy = byKind[SERVED] != null ? byKind[SERVED] : byKind[COPIED];
+                if (repeated != null) {
+                    differ(Difference.Problem.DUPLICATE, repeated, exported, copy);
+                } else if (exported != null && copy != null) {
+                    if (exported.hash() != copy.hash()) {
+                        differ(Difference.Problem.CHANGED, exported, exported, copy);
+                    }
+                } else if (copy != null && copy.kind() >= MATCHES) {
+                    differ(Difference.Problem.EXTRA, copy, null, copy);
+                } else if (exported != null && exported.kind() >= MATCHES) {
+                    if (byKind[DEAD] == null) {
+                        differ(Difference.Problem.MISSING, exported, exported, null);
+                    } else {
+                        departed++;
+                    }
+                }
+            }
+
+            /** The job puts the file's name in place of its id. */
+            private void differ(
+                    Difference.Problem problem,
+                    Buckets.Entry row,
+                    Buckets.@Nullable Entry exported,
+                    Buckets.@Nullable Entry copy) {
+                report(buckets.describe(
+                        row,
+                        problem,
+                        exported == null ? null : exported.hash(),
+                        copy == null ? null : copy.hash(),
+                        copy == null ? null : Long.toString(copy.place())));
+            }
+
+            @Override
+            public void finish() {
+                super.finish();
+                results.accept(Finding.counting(Finding.Count.DEPARTED, departed));
+            }
+        };
+    }
+}
