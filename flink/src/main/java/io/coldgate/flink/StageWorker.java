@@ -1,0 +1,148 @@
+package io.coldgate.flink;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.coldgate.storage.export.ExportException;
+import io.coldgate.storage.shuffle.SortRecord;
+import io.coldgate.storage.shuffle.Stage;
+import io.coldgate.storage.shuffle.StagePlan;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.flink.api.common.accumulators.ListAccumulator;
+import org.apache.flink.api.common.functions.AbstractRichFunction;
+import org.apache.flink.api.common.functions.FlatMapFunction;
+import org.apache.flink.api.common.functions.OpenContext;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.streaming.api.operators.AbstractUdfStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.Collector;
+import org.jspecify.annotations.Nullable;
+
+/** One attempt at a task, which builds the stage again from its plan. */
+@SuppressWarnings("NullAway.Init") // Flink opens a function before it uses it.
+abstract class StageWorker extends AbstractRichFunction {
+    static final String RESULTS = "results";
+
+    /** A key and a value. */
+    static final TypeInformation<Tuple2<String, byte[]>> RECORD =
+            Types.TUPLE(Types.STRING, Types.PRIMITIVE_ARRAY(Types.BYTE));
+
+    private static final long serialVersionUID = 1L;
+
+    private final StagePlan plan;
+    private transient StagePlan.@Nullable Opened opened;
+    private transient ListAccumulator<String> results;
+
+    StageWorker(StagePlan plan) {
+        this.plan = plan;
+    }
+
+    /** Flink compares a string's characters without their sign, and an array's bytes with it. */
+    static String sortable(byte[] key) {
+        return new String(key, ISO_8859_1);
+    }
+
+    /** JDBC looks for drivers once, and that may have been before Flink loaded this jar. */
+    static void loadDriver() {
+        java.util.ServiceLoader.load(java.sql.Driver.class, StageWorker.class.getClassLoader())
+                .forEach(Objects::requireNonNull);
+    }
+
+    @Override
+    public void open(OpenContext context) {
+        results = new ListAccumulator<>();
+        getRuntimeContext().addAccumulator(RESULTS, results);
+    }
+
+    /** Flink retries whatever fails, except what the export itself is to blame for. */
+    final void attempt(BiConsumer<Stage, Consumer<String>> step) {
+        try {
+            if (opened == null) {
+                loadDriver();
+                opened = plan.open();
+            }
+            ListAccumulator<String> found = results;
+            step.accept(opened.stage(), found::add);
+        } catch (ExportException e) {
+            throw new SuppressRestartsException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (opened != null) {
+            opened.close();
+        }
+    }
+
+    /** Reads inputs into records. */
+    static final class Reading extends StageWorker implements FlatMapFunction<String, Tuple2<String, byte[]>> {
+        private static final long serialVersionUID = 1L;
+
+        Reading(StagePlan plan) {
+            super(plan);
+        }
+
+        @Override
+        public void flatMap(String input, Collector<Tuple2<String, byte[]>> out) {
+            attempt((stage, results) -> stage.read(
+                    input,
+                    record -> out.collect(Tuple2.of(
+                            sortable(record.key()),
+                            Arrays.copyOfRange(record.bytes(), record.keyLength(), record.length()))),
+                    results));
+        }
+    }
+
+    /** Takes one part's records in order. */
+    static final class Reducing extends StageWorker {
+        private static final long serialVersionUID = 1L;
+
+        private transient Stage.Reducer reducer;
+        private transient SortRecord record;
+
+        Reducing(StagePlan plan) {
+            super(plan);
+        }
+
+        @Override
+        public void open(OpenContext context) {
+            super.open(context);
+            record = new SortRecord();
+            attempt((stage, results) -> reducer = stage.reducer(results));
+        }
+    }
+
+    /** Unlike a function, an operator hears when its input has ended. */
+    static final class ReducingOperator extends AbstractUdfStreamOperator<String, Reducing>
+            implements OneInputStreamOperator<Tuple2<String, byte[]>, String>, BoundedOneInput {
+        private static final long serialVersionUID = 1L;
+
+        ReducingOperator(StagePlan plan) {
+            super(new Reducing(plan));
+        }
+
+        @Override
+        public void processElement(StreamRecord<Tuple2<String, byte[]>> element) {
+            Tuple2<String, byte[]> next = element.getValue();
+            userFunction.reducer.accept(userFunction
+                    .record
+                    .clear()
+                    .put(next.f0.getBytes(ISO_8859_1), 0, next.f0.length())
+                    .endKey()
+                    .put(next.f1, 0, next.f1.length));
+        }
+
+        @Override
+        public void endInput() {
+            userFunction.reducer.finish();
+        }
+    }
+}
