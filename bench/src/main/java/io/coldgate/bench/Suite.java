@@ -2,6 +2,7 @@ package io.coldgate.bench;
 
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CopyBench;
+import io.coldgate.bench.work.ExportBench;
 import io.coldgate.bench.work.GroupBench;
 import io.coldgate.bench.work.InsertBench;
 import io.coldgate.bench.work.LookupBench;
@@ -25,6 +26,8 @@ enum Suite {
     COPY,
     USERS,
     VALIDATE,
+    EXPORT,
+    FLINK,
     PURGE,
     WRITERS,
     SIZE;
@@ -40,6 +43,8 @@ enum Suite {
             case COPY -> CopyBench.history(rig);
             case USERS -> CopyBench.users(rig);
             case VALIDATE -> ValidateBench.run(rig);
+            case EXPORT -> ExportBench.run(rig, "local");
+            case FLINK -> ExportBench.run(rig, "flink");
             case PURGE -> PurgeBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
             case SIZE -> SizeBench.run(rig);

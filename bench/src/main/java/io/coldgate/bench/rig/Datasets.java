@@ -50,6 +50,12 @@ public final class Datasets {
         return new Launcher(workspace, archived, Launcher.folder(archive()), Launcher.history("app", workspace.rows()));
     }
 
+    public ExportGenerator exports() throws IOException {
+        return new ExportGenerator(
+                workspace.rows(),
+                once("exports", folder -> new ExportGenerator(workspace.rows(), folder).write(workspace)));
+    }
+
     public Path innoDbFile() throws IOException {
         return historyData().resolve("app/action_log.ibd");
     }

@@ -46,13 +46,18 @@ public final class JdbcClient implements AutoCloseable {
         }
     }
 
-    /** DuckDB, with a view of this name over the Parquet files below a folder. */
-    public static JdbcClient duckDb(Workspace workspace, String table, Path folder) throws SQLException, IOException {
+    /** An empty DuckDB that downloads nothing. */
+    public static Connection offlineDuckDb(Workspace workspace) throws SQLException {
         Properties settings = new Properties();
         settings.setProperty("autoinstall_known_extensions", "false");
         settings.setProperty("autoload_known_extensions", "false");
         settings.setProperty("temp_directory", workspace.scratch("duckdb").toString());
-        JdbcClient duck = new JdbcClient(DriverManager.getConnection("jdbc:duckdb:", settings));
+        return DriverManager.getConnection("jdbc:duckdb:", settings);
+    }
+
+    /** DuckDB, with a view of this name over the Parquet files below a folder. */
+    public static JdbcClient duckDb(Workspace workspace, String table, Path folder) throws SQLException, IOException {
+        JdbcClient duck = new JdbcClient(offlineDuckDb(workspace));
         duck.execute("SET parquet_metadata_cache = true");
         duck.execute(ParquetFiles.below(folder).stream()
                 .map(JdbcClient::literal)
