@@ -1,5 +1,6 @@
 package io.coldgate.bench;
 
+import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.ExportBench;

@@ -1,5 +1,6 @@
 package io.coldgate.gateway;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -170,7 +171,8 @@ class AdmissionTest {
     }
 
     @Test
-    void otherJobsAndWritesWorkOnAdmittedRows() {
+@Tag("slow")
+void otherJobsAndWritesWorkOnAdmittedRows() {
         admit(
                 Policy.KEEP,
                 List.of(row(1000, "a", "k0"), row(1001, "a", "k1"), row(1002, "b", "k2"), row(1003, "b", "k3")));

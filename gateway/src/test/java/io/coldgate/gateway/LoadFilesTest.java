@@ -1,5 +1,33 @@
 package io.coldgate.gateway;
 
+import org.junit.jupiter.api.AfterAll;
+import java.util.ArrayList;
+import java.util.Arrays;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import java.io.ByteArrayOutputStream;
+import io.coldgate.gateway.testing.Client;
+import java.nio.file.Files;
+import java.util.zip.GZIPOutputStream;
+import java.io.IOException;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import io.coldgate.gateway.testing.Installation;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.junit.jupiter.params.provider.MethodSource;
+import io.coldgate.storage.store.ObjectStore;
+import java.io.OutputStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import io.coldgate.gateway.testing.Program;
+import java.nio.charset.StandardCharsets;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.UUID;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.stream.Collectors.joining;
 /** Files as people save them, loaded into tables that are not archived. */
 class LoadFilesTest {
     private static final String CLEAN = "id,name,amount,day\n1,Zoë,1234.50,2024-03-04\n2,\"a, \"\"b\"\"\",,\n";

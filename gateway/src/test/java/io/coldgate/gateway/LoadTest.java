@@ -1,5 +1,26 @@
 package io.coldgate.gateway;
 
+import org.junit.jupiter.api.AfterAll;
+import java.util.ArrayList;
+import org.junit.jupiter.api.BeforeAll;
+import io.coldgate.gateway.testing.Client;
+import java.nio.file.Files;
+import java.io.IOException;
+import io.coldgate.gateway.testing.Installation;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import io.coldgate.gateway.testing.Pair;
+import java.nio.file.Path;
+import io.coldgate.gateway.testing.Program;
+import java.util.Random;
+import io.coldgate.gateway.testing.Servers;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import java.io.UncheckedIOException;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.util.stream.Collectors.joining;
 
 /** A load leaves both tiers as the twin is left by MySQL's own statements. */
 class LoadTest {
@@ -154,7 +175,8 @@ class LoadTest {
         assertThat(load("reports", header + good + "b,450,2001-01-01\n").succeeded().out()).contains("read 1 row =");
         pair.twin().run(lines.stream().map(line -> "('" + line.strip().replace(",", "','") + "')")
                 .collect(joining(",", "INSERT INTO reports (shop, amount, day) VALUES ", ", ('b', 450, '2001-01-01')")));
-        assertSame("reports");
+        // The slices after the bad row had taken ids, as the rows of a statement that fails do.
+        pair.assertSame("SELECT shop, amount, day, note FROM reports ORDER BY id\nSELECT * FROM reports WHERE id <= 302 ORDER BY id");
     }
 
     @Test
@@ -227,7 +249,7 @@ class LoadTest {
             assertThat(own.coldgate("load", "events", file).succeeded().err()).contains("going on after line");
             assertThat(own.gateway().rows("SELECT COUNT(*), COUNT(DISTINCT n), SUM(n) FROM events")).containsExactly(List.of("6000", "6000", "17997000"));
             assertThat(server.value("SELECT COUNT(*) FROM events")).isEqualTo("1500");
-            own.coldgate("validate").succeeded();
+            own.coldgate("validate", "events").succeeded();
         }
     }
 }

@@ -1,5 +1,10 @@
 package io.coldgate.gateway;
 
+import java.util.ArrayList;
+import io.coldgate.gateway.testing.Client;
+import java.util.List;
+import java.util.Random;
+import static java.util.stream.Collectors.joining;
 /** Random fields for a column of every type, among them some that MySQL rounds, respells or refuses. */
 final class LoadedValues {
     static final String TABLE = """

@@ -36,6 +36,16 @@ public final class Datasets {
         return serveCopy(historyData());
     }
 
+    /** A server with the history's tables, and no row of it. */
+    public MariaDb emptyHistory() throws IOException {
+        return serveCopy(once("empty", folder -> {
+                    try (MariaDb server = MariaDb.create(workspace, folder.resolve("data"))) {
+                        server.load("app", "history.sql", 0);
+                    }
+                })
+                .resolve("data"));
+    }
+
     public MariaDb usersCopy() throws IOException {
         return serveCopy(loaded("users", workspace.rows() / 2));
     }

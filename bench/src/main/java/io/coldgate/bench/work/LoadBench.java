@@ -1,5 +1,23 @@
 package io.coldgate.bench.work;
 
+import io.coldgate.bench.rig.Agreement;
+import java.nio.file.Files;
+import java.util.HashSet;
+import io.coldgate.bench.rig.JdbcClient;
+import io.coldgate.bench.rig.Launcher;
+import java.util.List;
+import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.bench.rig.MariaDb;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.Rounds;
+import java.sql.SQLException;
+import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.rig.Served;
+import java.util.Set;
+import io.coldgate.bench.report.Target;
+import static java.nio.charset.StandardCharsets.UTF_8;
 /** Loads the history from one CSV file into its empty table, with Coldgate and with one LOAD DATA. */
 public final class LoadBench {
     private static final String COLUMNS = "id,base_id,record_id,user_id,action,request_id,cost,created_at,payload";

@@ -1,5 +1,31 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.planner.plan.ArchiveCondition;
+import java.util.ArrayList;
+import picocli.CommandLine;
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.ConfigurationException;
+import java.util.HashMap;
+import io.coldgate.storage.load.InputFile;
+import io.coldgate.storage.catalog.Job;
+import java.util.LinkedHashMap;
+import java.util.List;
+import io.coldgate.storage.job.LoadJob;
+import io.coldgate.storage.store.Location;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.store.ObjectStore;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import io.coldgate.storage.load.Rejects;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.job.TableSettings;
+import java.util.TreeMap;
+import static java.util.Objects.requireNonNull;
 /** {@code coldgate load}. */
 @CommandLine.Command(
         name = "load",

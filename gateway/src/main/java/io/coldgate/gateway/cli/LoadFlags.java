@@ -1,5 +1,14 @@
 package io.coldgate.gateway.cli;
 
+import java.util.ArrayList;
+import java.nio.charset.Charset;
+import picocli.CommandLine;
+import io.coldgate.storage.ConfigurationException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import io.coldgate.storage.load.LoadOptions;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 /** The options of {@code coldgate load} that say what a file's content means. */
 final class LoadFlags {
     @CommandLine.Option(names = "--delimiter", paramLabel = "CHAR",

@@ -22,6 +22,7 @@ import picocli.CommandLine;
             FilesCommand.class,
             CompactCommand.class,
             ReclaimCommand.class,
+            LoadCommand.class,
             RestoreCommand.class,
             ReleaseCommand.class,
             EraseCommand.class,

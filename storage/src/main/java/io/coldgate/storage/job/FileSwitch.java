@@ -163,7 +163,7 @@ final class FileSwitch {
                 throw new ColdgateException(
                         "the catalog of " + table.name() + " changed under the job; run the command again");
             }
-            return new Attempt(db, judge, round.dead(locked)).run();
+            return new Attempt(db, judge, round.dead()).run();
         } finally {
             db.update("SET time_zone = ?, foreign_key_checks = 1, " + Triggers.MOVING + " = NULL", zone);
         }

@@ -93,11 +93,12 @@ final class Round implements AutoCloseable {
     }
 
     /** The rows that have left the archive since it was read. The caller holds the guard, and may have an old snapshot. */
-    RowSet dead(GuardRow locked) {
+    RowSet dead() {
         return shard.server().call(db -> {
             GuardCatalog guard = new GuardCatalog(db, table);
-            settled = settled.plus(guard.tombstones(knownEpoch, locked.epoch()));
-            knownEpoch = locked.epoch();
+            long epoch = guard.read().epoch();
+settled = settled.plus(guard.tombstones(knownEpoch, epoch));
+knownEpoch = epoch;
             return settled.with(guard.tombstones(knownEpoch, Long.MAX_VALUE));
         });
     }
