@@ -1,5 +1,6 @@
 package io.coldgate.planner.plan;
 
+import io.coldgate.storage.table.Column;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
@@ -28,7 +29,7 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
         Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
         Statement sql = new Statement(dialect.toRaw(condition), dialect);
         FilterBinder binder = new FilterBinder(column -> shard.orders().of(column.type()), cutoff.zone());
-        Planner planner = new Planner();
+        
         List<Filter> filters = new ArrayList<>();
         try (Database db = shard.server().connect()) {
             db.update(
@@ -44,13 +45,13 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
                     continue;
                 }
                 Shape shape = Shape.ofCondition(sql, conjunct, name -> layout.column(name.name()), false);
-                Plan plan = shape == null ? null : planner.plan(layout, shape);
-                if (shape == null || plan == null) {
-                    return onlyMySql(text, "is not a comparison of columns with constants");
+                Condition where = shape == null ? null : conditionOf(layout, shape);
+if (shape == null || where == null) {
+return onlyMySql(text, "is not a comparison of columns with constants");
                 }
                 List<Constant> constants = new ArrayList<>();
                 shape.constants().forEach(span -> constants.add(ConditionPruner.evaluate(db, sql, span)));
-                FilterBinder.Bound bound = binder.bind(inWholeDays(plan.where(), constants), constants);
+                FilterBinder.Bound bound = binder.bind(inWholeDays(where, constants), constants);
                 if (!bound.exact()) {
                     return onlyMySql(text, "compares values whose types or collation Coldgate does not");
                 }
@@ -58,6 +59,19 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
             }
         }
         return new ArchiveCondition(Filter.and(filters), "");
+    }
+
+    /** The usual condition is one comparison, which is not worth the two seconds that Calcite takes to load. */
+    private static @Nullable Condition conditionOf(TableLayout layout, Shape shape) {
+        for (Column column : layout.columns()) {
+            for (Comparison operator : Comparison.values()) {
+                if (shape.text().endsWith(" WHERE  c" + column.id() + " " + operator.sql() + " K(0)")) {
+                    return new Condition.Compared(column, operator, 0);
+                }
+            }
+        }
+        Plan plan = new Planner().plan(layout, shape);
+        return plan == null ? null : plan.where();
     }
 
     private static ArchiveCondition onlyMySql(String part, String reason) {

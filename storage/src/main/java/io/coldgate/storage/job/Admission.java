@@ -136,15 +136,13 @@ public final class Admission implements AutoCloseable {
     /**
      * Writes rows to a new object in the table's folder, for {@link #admit}. Any thread may call this.
      *
-     * @param rows at least one, in any order; emptied
+     * @param rows at least one, in any order
      */
     public ArchiveFile write(List<@Nullable Object[]> rows) {
-        return Arrival.put(
-                shard,
-                table(),
-                rows,
-                rows.stream().mapToLong(layout.hasher()::hash).sum());
-    }
+        Arrival.Builder file = newFile();
+rows.forEach(file::add);
+return file.write(table());
+}
 
     /**
      * Admits files in this order, and the rows of each in theirs. One that an earlier run admitted is passed over, for
@@ -247,10 +245,14 @@ public final class Admission implements AutoCloseable {
         return new AutoIncrement(shard, context.progress(), live, requireNonNull(counted));
     }
 
-    /** Writes rows that arrived in this order, and reads them back. Empties the list. Any thread may call this. */
-    Arrival arrive(List<@Nullable Object[]> rows) {
+    Arrival.Builder newFile() {
+        return new Arrival.Builder(shard, layout, constraints, counted);
+    }
+
+    /** Writes a file and reads it back. Any thread may call this. */
+    Arrival arrive(Arrival.Builder file) {
         announce();
-        return Arrival.write(shard, table(), constraints, counted, rows);
+        return file.arrive(table());
     }
 
     /** Clears the way past {@code purged_to}, and starts the time that gateways get to learn of the table. */

@@ -1,5 +1,7 @@
 package io.coldgate.storage.job;
 
+import java.util.Map;
+import io.coldgate.storage.value.RowBuffer;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.catalog.ArchiveFile;
@@ -40,63 +42,94 @@ record Arrival(
         if (stored.hasRowIds() || file.rows() > KeyHolders.MAX_BLOCK_ROWS) {
             throw new IllegalArgumentException(file.name() + " has row ids, or too many rows");
         }
-        Builder builder = new Builder(constraints, counted, file.rows());
+        Keys keys = new Keys(constraints, counted);
         stored.forEachRow(Filter.all(), table.layout().columns(), (row, rowId) -> {
-            builder.add(row);
+            keys.add(row);
             return true;
         });
-        return new Arrival(file, builder.keys, IntStream.range(0, file.rows()).toArray(), builder.sample);
+        return new Arrival(file, keys.prints(), IntStream.range(0, file.rows()).toArray(), keys.sample);
     }
 
-    /**
-     * Writes rows to a new file, and reads it back.
-     *
-     * @param rows at least one; emptied, to make room
-     */
-    static Arrival write(
-            Shard shard,
-            ArchivedTable table,
-            Constraints constraints,
-            @Nullable Column counted,
-            List<@Nullable Object[]> rows) {
-        Builder builder = new Builder(constraints, counted, rows.size());
-        rows.forEach(builder::add);
-        long[] hashes = rows.stream().mapToLong(table.layout().hasher()::hash).toArray();
-        ArchiveFile file = put(shard, table, rows, LongStream.of(hashes).sum());
-        return new Arrival(
-                file, builder.keys, positions(hashes, StoredFile.verify(shard.store(), table, file)), builder.sample);
-    }
+    /** Collects rows in the order in which they arrive. */
+    static final class Builder {
+        private final Shard shard;
+        private final Keys keys;
+        private final RowHasher hasher;
+        private final Comparator<@Nullable Object[]> byKey;
+        private final LongStream.Builder hashes = LongStream.builder();
+        private final TableLayout layout;
+        private RowBuffer rows;
+        private @Nullable Object[] last = new Object[0];
+        private boolean sorted = true;
 
-    /** Sorts the rows, writes them to a new object, and empties the list. */
-    static ArchiveFile put(Shard shard, ArchivedTable table, List<@Nullable Object[]> rows, long hashSum) {
-        rows.sort(byKey(shard.orders(), table.layout()));
-        ArchiveFileWriter.Written written = ArchiveFileWriter.write(table.layout(), shard.orders()::of, rows);
-        ArchiveFile file = new ArchiveFile(
-                0,
-                0,
-                ArchiveFile.newName(0),
-                ArchiveFile.State.ADMITTING,
-                rows.size(),
-                written.content().length,
-                0,
-                List.of(),
-                List.of(),
-                hashSum,
-                RowHasher.hashBytes(written.content()),
-                written.index(),
-                written.ranges(),
-                0,
-                0);
-        rows.clear();
-        shard.store().put(table.key(file.name()), written.content());
-        return file;
+        Builder(Shard shard, TableLayout layout, Constraints constraints, @Nullable Column counted) {
+            this.shard = shard;
+            this.layout = layout;
+            this.keys = new Keys(constraints, counted);
+            this.hasher = layout.hasher();
+            this.byKey = byKey(shard.orders(), layout);
+            this.rows = layout.buffer();
+        }
+
+        void add(@Nullable Object[] row) {
+            keys.add(row);
+            hashes.add(hasher.hash(row));
+            sorted = sorted && (last.length == 0 || byKey.compare(last, row) <= 0);
+            last = row;
+            rows.add(row);
+        }
+
+        /** For each unique key. No row can be added afterwards. */
+        List<KeyPrints> keys() {
+            return keys.prints();
+        }
+
+        /** Writes the rows, of which there must be one, to a new object. No more can be done with this. */
+        ArchiveFile write(ArchivedTable table) {
+            return write(table, hashes.build().sum());
+        }
+
+        private ArchiveFile write(ArchivedTable table, long hashSum) {
+            int count = rows.size();
+            if (!sorted) {
+                sort();
+            }
+            ArchiveFileWriter.Written written = ArchiveFileWriter.write(table.layout(), shard.orders()::of, rows);
+            rows = layout.buffer();
+            ArchiveFile file = new ArchiveFile(
+                    0, 0, ArchiveFile.newName(0), ArchiveFile.State.ADMITTING, count, written.content().length, 0,
+                    List.of(), List.of(), hashSum, RowHasher.hashBytes(written.content()), written.index(), written.ranges(), 0, 0);
+            shard.store().put(table.key(file.name()), written.content());
+            return file;
+        }
+
+        private void sort() {
+            RowBuffer unsorted = rows;
+            List<Column> columns = layout.columns();
+            rows = layout.buffer();
+            IntStream.range(0, unsorted.size())
+                    .mapToObj(place -> Map.entry(place, valuesOf(unsorted, place, layout.key())))
+                    .sorted(Map.Entry.comparingByValue(byKey))
+                    .forEachOrdered(entry -> rows.add(valuesOf(unsorted, entry.getKey(), columns)));
+        }
+
+        private @Nullable Object[] valuesOf(RowBuffer buffer, int place, List<Column> columns) {
+            @Nullable Object[] row = new Object[layout.columns().size()];
+            columns.forEach(column -> row[column.position()] = buffer.get(column.position(), place));
+            return row;
+        }
+
+        /** As {@link #write}, and reads the object back. */
+        Arrival arrive(ArchivedTable table) {
+            long[] all = hashes.build().toArray();
+            ArchiveFile file = write(table, LongStream.of(all).sum());
+            return new Arrival(file, keys(), positions(all, StoredFile.verify(shard.store(), table, file)), keys.sample);
+        }
     }
 
     private static Comparator<@Nullable Object[]> byKey(Orders known, TableLayout layout) {
         List<Column> key = layout.key();
-        List<Order> orders = key.stream()
-                .map(column -> ArchiveFileWriter.sortOrder(column.type(), known.of(column.type())))
-                .toList();
+        List<Order> orders = key.stream().map(column -> ArchiveFileWriter.sortOrder(column.type(), known.of(column.type()))).toList();
         return (left, right) -> {
             int result = 0;
             for (int i = 0; i < key.size() && result == 0; i++) {
@@ -165,17 +198,20 @@ record Arrival(
         return RowIds.of(file.id(), positions[entry]);
     }
 
-    private static final class Builder {
+    private static final class Keys {
         private final List<KeyPrints> keys;
         private final @Nullable Column counted;
         private @Nullable Object[] sample = new Object[0];
 
-        Builder(Constraints constraints, @Nullable Column counted, int rows) {
+        Keys(Constraints constraints, @Nullable Column counted) {
             this.counted = counted;
             this.keys = constraints.unique().stream()
-                    .map(key -> new KeyPrints(key, rows))
-                    .toList();
-        }
+                    .map(KeyPrints::new).toList();
+}
+
+List<KeyPrints> prints() {
+return keys.stream().map(KeyPrints::trimmed).toList();
+}
 
         void add(@Nullable Object[] row) {
             for (KeyPrints key : keys) {

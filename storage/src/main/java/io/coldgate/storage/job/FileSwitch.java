@@ -90,10 +90,8 @@ final class FileSwitch {
         for (int key = 0; key < keys.size(); key++) {
             KeyHolders holders = round.holders().get(key);
             KeyPrints prints = arrival.keys().get(key);
-            slots[key] = IntStream.range(0, prints.size())
-                    .map(entry -> holders.slot(prints, entry))
-                    .toArray();
-            before[key] = IntStream.of(slots[key]).mapToLong(holders::holder).toArray();
+            slots[key] = holders.slots(prints);
+before[key] = IntStream.of(slots[key]).mapToLong(holders::holder).toArray();
             probes.add(round.shard().server().call(probing(key)));
         }
         for (Constraints.Reference reference : round.constraints().references()) {

@@ -1,5 +1,7 @@
 package io.coldgate.storage.job;
 
+import java.util.BitSet;
+import java.util.stream.IntStream;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.filter.Filter;
@@ -32,14 +34,18 @@ final class KeyHolders {
     private final List<KeyPrints> blocks;
     private final int[] table;
     private final long[][] holders;
+
+    /** The entries whose value an earlier one has. Any other is its own slot, which spares a look-up. */
+    private final BitSet[] repeats;
     private final KeyPrints probe;
 
     KeyHolders(Constraint key, List<KeyPrints> blocks) {
         this.key = key;
         this.blocks = blocks;
-        this.probe = new KeyPrints(key, 1);
+        this.probe = new KeyPrints(key);
         this.holders = blocks.stream().map(block -> new long[block.size()]).toArray(long[][]::new);
-        int entries = blocks.stream().mapToInt(KeyPrints::size).sum();
+        this.repeats = blocks.stream().map(block -> new BitSet()).toArray(BitSet[]::new);
+int entries = blocks.stream().mapToInt(KeyPrints::size).sum();
         this.table = new int[entries + entries / 2 + 1];
         Arrays.fill(table, NO_SLOT);
         for (int block = 0; block < blocks.size(); block++) {
@@ -48,7 +54,9 @@ final class KeyHolders {
                 int at = prints.high(entry) == 0 ? -1 : locate(prints, entry);
                 if (at >= 0 && table[at] == NO_SLOT) {
                     table[at] = (block << PLACE_BITS) | entry;
-                }
+} else {
+repeats[block].set(entry);
+}
             }
         }
     }
@@ -66,18 +74,26 @@ final class KeyHolders {
         return at;
     }
 
-    /** {@link #NO_SLOT} for a NULL, or a value that no new row has. */
-    int slot(KeyPrints prints, int entry) {
+    /** The slot of each entry of one of the blocks; {@link #NO_SLOT} for a NULL. */
+    int[] slots(KeyPrints prints) {
+        int block = blocks.indexOf(prints);
+        int[] slots = new int[prints.size()];
+        Arrays.setAll(slots, entry -> repeats[block].get(entry) ? slot(prints, entry) : (block << PLACE_BITS) | entry);
+        return slots;
+    }
+
+    private int slot(KeyPrints prints, int entry) {
         return prints.high(entry) == 0 ? NO_SLOT : table[locate(prints, entry)];
     }
 
+    /** {@link #NO_SLOT} for a NULL, or a value that no new row has. */
     int slot(@Nullable Object[] row) {
         return slot(probe.only(row), 0);
     }
 
-    /** The first block that has the slot's value. */
-    static int blockOf(int slot) {
-        return slot >>> PLACE_BITS;
+    /** Whether one of the blocks has a value that one before {@code firstOther} has too. */
+    boolean meetsEarlier(KeyPrints prints, int firstOther) {
+        return IntStream.of(slots(prints)).anyMatch(slot -> slot != NO_SLOT && slot >>> PLACE_BITS < firstOther);
     }
 
     /** The row may have got a tombstone since. */

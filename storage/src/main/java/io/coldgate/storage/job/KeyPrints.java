@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import java.util.Arrays;
 import com.dynatrace.hash4j.hashing.HashStream128;
 import com.dynatrace.hash4j.hashing.HashValue128;
 import com.dynatrace.hash4j.hashing.Hashing;
@@ -21,7 +22,7 @@ final class KeyPrints {
     static final int FEW = 1000;
 
     private final Constraint key;
-    private final long[] bits;
+    private long[] bits = new long[2];
     private final HashStream128 stream = Hashing.xxh3_128().hashStream();
     private final List<@Nullable Object[]> few = new ArrayList<>();
     private int size;
@@ -30,13 +31,15 @@ final class KeyPrints {
     private @Nullable Object greatest;
     private @Nullable Object greatestKey;
 
-    KeyPrints(Constraint key, int capacity) {
-        this.key = key;
-        this.bits = new long[2 * capacity];
-    }
+    KeyPrints(Constraint key) {
+this.key = key;
+}
 
     /** Adds a row that has at least the key's columns, each at its position. */
     void add(@Nullable Object[] row) {
+        if (bits.length <= 2 * size) {
+            bits = Arrays.copyOf(bits, 4 * size + 2);
+        }
         Object first = set(size++, row);
         if (first == null) {
             return;
@@ -50,11 +53,20 @@ final class KeyPrints {
             greatestKey = first;
             greatest = row[key.columns().get(0).position()];
         }
-        if (bits.length <= 2 * FEW) {
+        if (listed()) {
             @Nullable Object[] keyOnly = new Object[row.length];
             key.columns().forEach(column -> keyOnly[column.position()] = row[column.position()]);
             few.add(keyOnly);
         }
+    }
+
+    /** Gives back the room for further rows. */
+    KeyPrints trimmed() {
+        bits = Arrays.copyOf(bits, 2 * size);
+        if (!listed()) {
+            few.clear();
+        }
+        return this;
     }
 
     /** Makes this row's print the only one, for looking it up. */
@@ -107,7 +119,7 @@ final class KeyPrints {
 
     /** Whether {@link #filter} lists the values. */
     boolean listed() {
-        return bits.length <= 2 * FEW;
+        return size <= FEW;
     }
 
     /** Keeps at least the rows that have one of these keys. */

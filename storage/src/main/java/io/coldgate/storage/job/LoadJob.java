@@ -187,6 +187,7 @@ public final class LoadJob {
                 rows += slice.size();
                 bytes += slice.text().length;
                 running.add(threads.start(converter.task(slice)));
+context.progress().advance(slice.size());
                 while (failure == null
                         && !running.isEmpty()
                         && running.getFirst().isDone()) {

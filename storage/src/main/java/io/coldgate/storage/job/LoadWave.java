@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.Threads;
@@ -119,13 +120,9 @@ final class LoadWave {
         for (int key = 0; round != null && key < slice.hotKeys().size(); key++) {
             KeyHolders holders = round.holders().get(key);
             KeyPrints prints = slice.hotKeys().get(key);
-            for (int entry = 0; entry < prints.size(); entry++) {
-                int slot = holders.slot(prints, entry);
-                if (slot != KeyHolders.NO_SLOT
-                        && (holders.holder(slot) != KeyHolders.NOBODY
-                                || KeyHolders.blockOf(slot) < round.arrivals().size())) {
-                    return true;
-                }
+            if (holders.meetsEarlier(prints, round.arrivals().size())
+                    || IntStream.of(holders.slots(prints)).anyMatch(slot -> holders.holder(slot) != KeyHolders.NOBODY)) {
+                return true;
             }
         }
         return false;
@@ -178,7 +175,7 @@ final class LoadWave {
                 LoadJob.Counts counts = await(earliest, false) ? store(bench, backoff, throttle) : null;
                 if (counts != null) {
                     committed.accept(counts);
-                    context.progress().advance(counts.read());
+                    
                     done = true;
                 }
                 return done;
@@ -310,7 +307,7 @@ final class LoadWave {
                     demoted.or(judge.stale);
                     throw new Retry();
                 }
-                older += history.older().stream().filter(judge::wanted).count();
+                older += IntStream.range(0, history.records().length).filter(entry -> judge.wanted(entry) && history.older().get(history.records()[entry])).count();
             }
             ledger.record(db, slice.slice());
             rejects.write(bad);
@@ -335,7 +332,7 @@ final class LoadWave {
 
             @Override
             public boolean replaces(int entry, long holder) {
-                if (history.numbered().get(entry)) {
+                if (history.numbered().get(history.records()[entry])) {
                     breaks(entry, requireNonNull(round).constraints().unique().get(0), true);
                     return false;
                 }

@@ -1,5 +1,8 @@
 package io.coldgate.storage.job;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.io.ByteArrayOutputStream;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.load.BadRow;
@@ -18,43 +21,47 @@ final class LoadedSlice implements AutoCloseable {
      *
      * @param records each entry's place in the slice
      * @param bases for each entry, the archived row that it was merged with; empty if the file does not merge
-     * @param older the entries that repeat a newer stored row
-     * @param numbered the entries whose key the load chose
+     * @param older the records that repeat a newer stored row
+     * @param numbered the records whose key is not from the file, and so must be new
      */
     record History(Arrival arrival, int[] records, long[] bases, BitSet older, BitSet numbered) {}
 
-    private final Slice slice;
-    private final int read;
-    private final List<BadRow> bad;
-    private final @Nullable History history;
+    private static final int PIECE_BYTES = 64 << 10;
+
+private final Slice slice;
+    private final List<BadRow> bad = new ArrayList<>();
     private final List<KeyPrints> hotKeys;
-    private final int hotCount;
     private final ScratchFile rows = new ScratchFile();
     private final ScratchFile text = new ScratchFile();
+    private int hotCount;
+    private @Nullable History history;
     private @Nullable Slice whole;
 
-    /**
-     * @param read how many records were not blank
-     * @param hotKeys for each unique key; empty if there is no archive to check them against
-     * @param spare the history rows, if they might have to go to MySQL after all
-     */
-    LoadedSlice(
-            Slice slice,
-            int read,
-            List<BadRow> bad,
-            List<FileRow> hot,
-            List<KeyPrints> hotKeys,
-            @Nullable History history,
-            List<FileRow> spare) {
+    /** @param keys those that hot rows must be checked against the archive by */
+    LoadedSlice(Slice slice, List<Constraint> keys) {
         this.slice = slice.withText(new byte[0]);
-        this.read = read;
-        this.bad = bad;
-        this.history = history;
-        this.hotKeys = hotKeys;
-        this.hotCount = hot.size();
-        text.add(new Object[] {slice.text()});
-        hot.forEach(row -> row.save(rows));
+        this.hotKeys = keys.stream().map(KeyPrints::new).toList();
+        // In pieces, because a channel's stream keeps the last array that it wrote.
+        for (int start = 0; start < slice.text().length; start += PIECE_BYTES) {
+            text.add(new Object[] {Arrays.copyOfRange(slice.text(), start, Math.min(slice.text().length, start + PIECE_BYTES))});
+        }
+    }
+
+    void addHot(FileRow row) {
+        row.save(rows);
+        hotCount++;
+        for (KeyPrints prints : hotKeys) {
+            prints.add(row.values());
+        }
+    }
+
+    /** Keeps the history rows, which might have to go to MySQL after all. Comes after the hot rows. */
+    void keepSpare(List<FileRow> spare) {
         spare.forEach(row -> row.save(rows));
+    }
+
+    void setHistory(History written) {
+        history = written;
     }
 
     /** How many of the first slices were merged with archived rows that no slice before them in the wave replaces. */
@@ -69,11 +76,8 @@ final class LoadedSlice implements AutoCloseable {
                 .toList();
         KeyHolders holders = new KeyHolders(constraints.unique().get(0), keys);
         for (int block = 1; block < keys.size(); block++) {
-            boolean merges = archiving.get(block).slice.binding().merges();
-            for (int entry = 0; merges && entry < keys.get(block).size(); entry++) {
-                if (KeyHolders.blockOf(holders.slot(keys.get(block), entry)) < block) {
-                    return wave.indexOf(archiving.get(block));
-                }
+            if (archiving.get(block).slice.binding().merges() && holders.meetsEarlier(keys.get(block), block)) {
+                return wave.indexOf(archiving.get(block));
             }
         }
         return wave.size();
@@ -86,16 +90,21 @@ final class LoadedSlice implements AutoCloseable {
 
     Slice withText() {
         if (whole == null) {
-            whole = slice.withText((byte[]) requireNonNull(text.next()[0]));
+            ByteArrayOutputStream pieces = new ByteArrayOutputStream(slice.starts()[slice.size()]);
+            while (text.remaining() > 0) {
+                pieces.writeBytes((byte[]) requireNonNull(text.next()[0]));
+            }
+            whole = slice.withText(pieces.toByteArray());
         }
         return whole;
     }
 
-    int read() {
-        return read;
-    }
+    /** How many records were not blank. */
+int read() {
+return hotCount + bad.size() + (history == null ? 0 : history.records().length);
+}
 
-    /** Those that the conversion found. */
+    /** Those that the conversion found, and adds to. */
     List<BadRow> bad() {
         return bad;
     }

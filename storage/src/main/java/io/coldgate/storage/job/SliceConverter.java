@@ -1,45 +1,48 @@
 package io.coldgate.storage.job;
 
-import static java.util.Objects.requireNonNull;
-
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.load.BadRow;
-import io.coldgate.storage.load.Binding;
-import io.coldgate.storage.load.FileRow;
-import io.coldgate.storage.load.LoadTable;
-import io.coldgate.storage.load.Rejects;
-import io.coldgate.storage.load.Slice;
-import io.coldgate.storage.load.SliceReader;
-import io.coldgate.storage.load.WholeRows;
-import io.coldgate.storage.load.Workbench;
 import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.scan.ArchiveScanner;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Tuple;
-import io.coldgate.storage.value.Values;
-import io.coldgate.storage.value.Vector;
-import java.math.BigDecimal;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
 import java.util.ArrayList;
+import java.math.BigDecimal;
+import io.coldgate.storage.load.Binding;
 import java.util.BitSet;
+import java.util.Collection;
+import java.util.stream.Collectors;
+import io.coldgate.storage.table.Column;
+import java.util.concurrent.CompletableFuture;
+import io.coldgate.storage.load.FileRow;
+import io.coldgate.storage.filter.Filter;
+import java.util.function.Function;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.List;
+import io.coldgate.storage.load.LoadTable;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.load.Rejects;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import java.util.Set;
+import io.coldgate.storage.load.Slice;
+import io.coldgate.storage.load.SliceReader;
+import java.util.stream.Stream;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
+import io.coldgate.storage.load.WholeRows;
+import io.coldgate.storage.load.Workbench;
+import static java.util.Objects.requireNonNull;
+import io.coldgate.storage.value.Vector;
 
 /** Converts the slices of one wave, decides each row's tier, and writes the history rows to a file that does not count yet. */
 final class SliceConverter implements AutoCloseable {
+    /** So few rows die young, which costs the collector nothing. */
+    private static final int BATCH_ROWS = 4096;
+
     private final JobContext context;
     private final LoadPlan plan;
     private final LoadTable target;
@@ -48,11 +51,8 @@ final class SliceConverter implements AutoCloseable {
     private final ArchiveView view;
     private final ArchiveScanner scanner;
 
-    /** Ends when the last slice that was begun has its ids, which go out in the order of the rows. */
-    private CompletableFuture<Boolean> numbered = CompletableFuture.completedFuture(true);
-
-    /** The lowest id that is above those that the wave's rows have so far. */
-    private volatile BigDecimal freeId = BigDecimal.ONE;
+    /** The highest id in the files so far, once each slice that was begun has its own. Ids go out in the order of rows. */
+    private CompletableFuture<BigDecimal> numbered = CompletableFuture.completedFuture(BigDecimal.ZERO);
 
     SliceConverter(JobContext context, LoadPlan plan, Rejects rejects) {
         this.context = context;
@@ -60,32 +60,25 @@ final class SliceConverter implements AutoCloseable {
         this.target = plan.target();
         this.rejects = rejects;
         this.archived = plan.archived().orElse(null);
-        this.view = archived == null
-                ? new ArchiveView(List.of(), 0, RowSet.EMPTY)
-                : ArchiveView.current(plan.db(), archived);
+        this.view = archived == null ? new ArchiveView(List.of(), 0, RowSet.EMPTY) : ArchiveView.current(plan.db(), archived);
         this.scanner = new ArchiveScanner(context.shard().store(), new ArchiveCache(0));
     }
 
     /** The work for the next slice, which may run on any thread. */
     Function<Workbench, LoadedSlice> task(Slice slice) {
-        CompletableFuture<Boolean> before = numbered;
-        CompletableFuture<Boolean> own = new CompletableFuture<>();
-        numbered = before.thenCombine(own, (earlier, mine) -> true);
+        CompletableFuture<BigDecimal> before = numbered;
+        CompletableFuture<BigDecimal> own = new CompletableFuture<>();
+        numbered = before.thenCombine(own, BigDecimal::max);
         return bench -> {
             try {
-                bench.db()
-                        .update(
-                                "SET timestamp = ?",
-                                BigDecimal.valueOf(plan.cutoff().epochMicros(), 6));
-                return new Work(slice, bench, before, own).run();
+                bench.db().update("SET timestamp = ?", BigDecimal.valueOf(plan.cutoff().epochMicros(), 6));
+                boolean independent = plan.history() == null || !slice.binding().merges();
+                LoadedSlice inBatches = independent ? new Work(slice, bench, before, own).run(BATCH_ROWS) : null;
+                return inBatches != null ? inBatches : requireNonNull(new Work(slice, bench, before, own).run(slice.size()));
             } finally {
-                own.complete(true);
+                own.complete(BigDecimal.ZERO);
             }
         };
-    }
-
-    private synchronized void passed(BigDecimal id) {
-        freeId = freeId.max(id.add(BigDecimal.ONE));
     }
 
     @Override
@@ -97,73 +90,111 @@ final class SliceConverter implements AutoCloseable {
         private final Slice slice;
         private final Binding file;
         private final Workbench bench;
-        private final CompletableFuture<Boolean> earlierIds;
-        private final CompletableFuture<Boolean> ownIds;
-        private final List<BadRow> bad = new ArrayList<>();
+        private final CompletableFuture<BigDecimal> earlierIds;
+        private final CompletableFuture<BigDecimal> ownIds;
+        private final @Nullable Filter history = plan.history();
+        private final @Nullable Column counted = history == null ? null : target.counted();
+        private final List<Constraint> keys;
+        private final LoadedSlice result;
+        private final WholeRows wholeRows;
+        private final Arrival.@Nullable Builder cold;
+        private final IntStream.Builder coldRecords = IntStream.builder();
+        private final List<FileRow> spare = new ArrayList<>();
         private final Map<FileRow, @Nullable Object[]> stored = new HashMap<>();
         private final Map<FileRow, Long> bases = new HashMap<>();
         private final Set<FileRow> kept = new HashSet<>();
-        private final Set<FileRow> older = new HashSet<>();
-        private final BitSet newIds = new BitSet();
-        private final List<FileRow> rows;
-        private final int read;
 
-        Work(Slice slice, Workbench bench, CompletableFuture<Boolean> earlierIds, CompletableFuture<Boolean> ownIds) {
+        /** By record. */
+        private final BitSet older = new BitSet();
+
+        private final BitSet newKeys = new BitSet();
+        private @Nullable Object[] highest = new Object[target.columns().size()];
+
+        Work(Slice slice, Workbench bench, CompletableFuture<BigDecimal> earlierIds, CompletableFuture<BigDecimal> ownIds) {
             this.slice = slice;
             this.file = slice.binding();
             this.bench = bench;
             this.earlierIds = earlierIds;
             this.ownIds = ownIds;
-            this.rows = SliceReader.read(slice, bad::add);
-            this.read = rows.size() + bad.size();
+            this.keys = history == null && archived == null ? List.of() : admission().constraints().unique();
+            this.cold = history == null ? null : admission().newFile();
+            this.wholeRows = new WholeRows(file, bench);
+            this.result = new LoadedSlice(slice, keys);
         }
 
-        LoadedSlice run() {
-            Admission admission = plan.admission();
-            Filter history = plan.history();
-            if (admission == null || (history == null && archived == null)) {
-                convert(file.computed().isEmpty() ? List.of() : rows);
-                return new LoadedSlice(slice, read, bad, rows, List.of(), null, List.of());
+        private Admission admission() {
+            return requireNonNull(plan.admission());
+        }
+
+        /** Null if it turns out that the slice's rows must be seen all at once. */
+        @Nullable
+        LoadedSlice run(int batchRows) {
+            boolean atOnce = batchRows >= slice.size();
+            boolean done = false;
+            try {
+                SliceReader reader = new SliceReader(slice, result.bad()::add);
+                for (int from = 0; from < slice.size(); from += batchRows) {
+                    List<FileRow> rows = reader.read(from, Math.min(slice.size(), from + batchRows));
+                    boolean needsIds = counted != null && rows.stream().anyMatch(row -> row.values()[counted.position()] == null);
+                    if (needsIds && !atOnce) {
+                        return null;
+                    }
+                    add(rows, needsIds, atOnce);
+                }
+                if (!atOnce && tiersShareKeys()) {
+                    return null;
+                }
+                ownIds.complete(highestId());
+                finish();
+                done = true;
+                return result;
+            } finally {
+                if (!done) {
+                    result.close();
+                }
             }
-            List<Constraint> keys = admission.constraints().unique();
-            WholeRows completion = new WholeRows(file, bench);
-            List<Column> deciding = Stream.concat(
-                            keys.stream().flatMap(key -> key.columns().stream()),
-                            history == null ? Stream.empty() : history.columns())
-                    .distinct()
-                    .toList();
-            Column counted = target.counted();
-            boolean needsIds = history != null
-                    && counted != null
-                    && rows.stream().anyMatch(row -> row.values()[counted.position()] == null);
+        }
+
+        private void add(List<FileRow> rows, boolean needsIds, boolean atOnce) {
+            List<Column> deciding = Stream.concat(keys.stream().flatMap(key -> key.columns().stream()),
+                    history == null ? Stream.empty() : history.columns()).distinct().toList();
+            boolean completing = history != null || !file.given().containsAll(deciding);
             // Values that decide nothing need no conversion if their row goes to MySQL.
-            convert(
-                    file.merges() || needsIds || completion.addsValues()
-                            ? rows
-                            : rows.stream()
-                                    .filter(row -> row.awaitsServer(deciding))
-                                    .toList());
+            convert(rows, completing && (file.merges() || needsIds || wholeRows.addsValues())
+                    ? rows
+                    : rows.stream().filter(row -> row.awaitsServer(deciding)).toList());
             if (history != null && file.merges()) {
-                findStored(keys.get(0));
+                findStored(rows);
             }
-            if (history != null || !file.given().containsAll(deciding)) {
-                completion.complete(rows, stored, kept);
+            if (completing) {
+                wholeRows.complete(rows, stored, kept);
             }
-            if (history != null && counted != null) {
-                number(admission, counted);
+            if (counted != null) {
+                number(rows, counted);
             }
-            ownIds.complete(true);
-            List<FileRow> cold = history == null ? new ArrayList<>() : historyRows(history, keys);
-            Set<FileRow> refused = convert(cold);
-            cold.removeAll(refused);
-            return finish(admission, cold);
+            List<FileRow> old = history == null ? new ArrayList<>() : matching(rows, history);
+            if (atOnce && !old.isEmpty() && old.size() < rows.size()) {
+                dropOvertaken(rows, old);
+            }
+            old.removeAll(convert(rows, old));
+            int next = 0;
+            for (FileRow row : rows) {
+                if (next == old.size() || old.get(next).record() != row.record()) {
+                    result.addHot(row);
+                    continue;
+                }
+                next++;
+                requireNonNull(cold).add(requireNonNull(row.whole()));
+                coldRecords.add(row.record());
+            }
+            spare.addAll(file.merges() ? old : List.of());
         }
 
-        /** Also stops the load, if it has come to that. */
-        private Set<FileRow> convert(List<FileRow> some) {
-            Set<FileRow> refused = bench.convert(slice, some, bad::add);
+        /** Takes those that MySQL refuses out of the rows, and returns them. Stops the load, if it has come to that. */
+        private Set<FileRow> convert(List<FileRow> rows, List<FileRow> some) {
+            Set<FileRow> refused = bench.convert(slice, some, result.bad()::add);
             rows.removeAll(refused);
-            rejects.permit(bad);
+            rejects.permit(result.bad());
             return refused;
         }
 
@@ -173,15 +204,15 @@ final class SliceConverter implements AutoCloseable {
         }
 
         /** Finds the archived row that each updates. One in MySQL comes to light when the slice commits. */
-        private void findStored(Constraint key) {
+        private void findStored(List<FileRow> rows) {
+            Constraint key = keys.get(0);
             Map<Tuple, List<FileRow>> byKey = new HashMap<>();
             for (FileRow row : rows) {
                 Tuple name = keyOf(key, row.values());
-                List<FileRow> same =
-                        name == null ? new ArrayList<>() : byKey.computeIfAbsent(name, unused -> new ArrayList<>(1));
+                List<FileRow> same = name == null ? new ArrayList<>() : byKey.computeIfAbsent(name, unused -> new ArrayList<>(1));
                 if (!same.isEmpty() && !isNewer(row, same.get(same.size() - 1).values())) {
                     row.repeat(same.get(same.size() - 1));
-                    older.add(row);
+                    older.set(row.record());
                 }
                 same.add(row);
             }
@@ -189,19 +220,15 @@ final class SliceConverter implements AutoCloseable {
                 return;
             }
             List<Column> columns = target.columns();
-            Filter filter = key.anyOf(
-                    rows.stream().<@Nullable Object[]>map(FileRow::values).toList());
-            scanner.scan(
-                    new Scan(archived, view, filter, columns, new ScanStats()),
-                    true,
-                    () -> {},
+            Filter filter = key.anyOf(rows.stream().<@Nullable Object[]>map(FileRow::values).toList());
+            scanner.scan(new Scan(archived, view, filter, columns, new ScanStats()), true, () -> {},
                     batch -> batch.forEachRow(columns, (old, rowId) -> {
                         for (FileRow row : byKey.getOrDefault(keyOf(key, old), List.of())) {
                             stored.put(row, old);
                             bases.put(row, rowId);
                             if (!isNewer(row, old)) {
                                 kept.add(row);
-                                older.add(row);
+                                older.set(row.record());
                             }
                         }
                         return true;
@@ -219,53 +246,58 @@ final class SliceConverter implements AutoCloseable {
             return own != null && (theirs == null || order.compare(order.key(own), order.key(theirs)) > 0);
         }
 
-        private void number(Admission admission, Column counted) {
+        private void number(List<FileRow> rows, Column column) {
             List<FileRow> unnumbered = new ArrayList<>();
-            @Nullable Object[] highest = new Object[target.columns().size()];
             for (FileRow row : rows) {
                 @Nullable Object[] whole = row.whole();
-                if (whole != null && whole[counted.position()] == null) {
+                if (whole != null && whole[column.position()] == null) {
                     unnumbered.add(row);
                 }
-                highest = AutoIncrement.isAbove(counted, row.values(), highest) ? row.values() : highest;
+                highest = AutoIncrement.isAbove(column, row.values(), highest) ? row.values() : highest;
             }
-            Object top = highest[counted.position()];
-            earlierIds.join();
-            passed(top == null ? BigDecimal.ZERO : Values.toDecimal(counted.type(), top));
             if (unnumbered.isEmpty()) {
                 return;
             }
-            long id = admission
-                    .counter()
-                    .reserve(
-                            admission.table(),
-                            unnumbered.size(),
-                            freeId,
-                            requireNonNull(unnumbered.get(0).whole()))
+            BigDecimal free = earlierIds.join().max(highestId()).add(BigDecimal.ONE);
+            long id = admission().counter()
+                    .reserve(admission().table(), unnumbered.size(), free, requireNonNull(unnumbered.get(0).whole()))
                     .longValue();
+            ownIds.complete(highestId());
             for (FileRow row : unnumbered) {
-                row.values()[counted.position()] = id;
-                requireNonNull(row.whole())[counted.position()] = id++;
-                newIds.set(row.record(), target.key().contains(counted));
+                row.values()[column.position()] = id;
+                requireNonNull(row.whole())[column.position()] = id++;
+                newKeys.set(row.record(), target.key().contains(column));
             }
         }
 
-        private List<FileRow> historyRows(Filter history, List<Constraint> keys) {
-            List<FileRow> known =
-                    rows.stream().filter(row -> row.whole() != null).toList();
+        private BigDecimal highestId() {
+            Object id = counted == null ? null : highest[counted.position()];
+            return counted == null || id == null ? BigDecimal.ZERO : Values.toDecimal(counted.type(), id);
+        }
+
+        /** A row that leaves an archived one as it is stays in the archive. */
+        private List<FileRow> matching(List<FileRow> rows, Filter filter) {
+            List<FileRow> known = rows.stream().filter(row -> row.whole() != null).toList();
             BitSet matching = new BitSet();
             matching.set(0, known.size());
-            history.retain(new Rows(known), matching);
-            List<FileRow> cold = new ArrayList<>();
-            IntStream.range(0, known.size())
+            filter.retain(new Page(known), matching);
+            return IntStream.range(0, known.size())
                     .filter(i -> matching.get(i) || (!kept.isEmpty() && kept.contains(known.get(i))))
-                    .forEach(i -> cold.add(known.get(i)));
-            return cold.isEmpty() || cold.size() == rows.size() ? cold : withoutOvertaken(cold, keys);
+                    .mapToObj(known::get)
+                    .collect(Collectors.toCollection(ArrayList::new));
+        }
+
+        private boolean tiersShareKeys() {
+            return cold != null && result.hotCount() > 0 && IntStream.range(0, keys.size()).anyMatch(key -> {
+                KeyPrints old = cold.keys().get(key);
+                KeyPrints hot = result.hotKeys().get(key);
+                return old.size() > 0 && new KeyHolders(keys.get(key), List.of(old, hot)).meetsEarlier(hot, 1);
+            });
         }
 
         /** A slice's hot rows are stored first, so a history row that shares a key with a later one must go with them. */
-        private List<FileRow> withoutOvertaken(List<FileRow> cold, List<Constraint> keys) {
-            Set<FileRow> staying = new HashSet<>(cold);
+        private void dropOvertaken(List<FileRow> rows, List<FileRow> old) {
+            Set<FileRow> staying = new HashSet<>(old);
             Set<Map.Entry<String, Tuple>> later = new HashSet<>();
             for (int i = rows.size() - 1; i >= 0; i--) {
                 FileRow row = rows.get(i);
@@ -277,56 +309,27 @@ final class SliceConverter implements AutoCloseable {
                     later.addAll(own);
                 }
             }
-            cold.retainAll(staying);
-            return cold;
+            old.retainAll(staying);
         }
 
-        private List<FileRow> without(List<FileRow> cold) {
-            BitSet records = new BitSet();
-            cold.forEach(row -> records.set(row.record()));
-            return rows.stream().filter(row -> !records.get(row.record())).toList();
-        }
-
-        private LoadedSlice finish(Admission admission, List<FileRow> cold) {
-            List<FileRow> hot = without(cold);
-            List<KeyPrints> hotKeys = admission.constraints().unique().stream()
-                    .map(key -> new KeyPrints(key, hot.size()))
-                    .toList();
-            hotKeys.forEach(prints -> hot.forEach(row -> prints.add(row.values())));
-            if (cold.isEmpty()) {
-                return new LoadedSlice(slice, read, bad, hot, hotKeys, null, List.of());
+        private void finish() {
+            result.hotKeys().forEach(KeyPrints::trimmed);
+            int[] records = coldRecords.build().toArray();
+            if (records.length == 0) {
+                return;
             }
-            int[] records = cold.stream().mapToInt(FileRow::record).toArray();
-            long[] merged = file.merges()
-                    ? cold.stream()
-                            .mapToLong(row -> bases.getOrDefault(row, KeyHolders.NOBODY))
-                            .toArray()
-                    : new long[0];
-            BitSet olderEntries = new BitSet();
-            BitSet numberedEntries = new BitSet();
-            List<@Nullable Object[]> wholeRows = new ArrayList<>(cold.size());
-            for (int entry = 0; entry < records.length; entry++) {
-                olderEntries.set(entry, !older.isEmpty() && older.contains(cold.get(entry)));
-                numberedEntries.set(entry, !file.keyed() || newIds.get(records[entry]));
-                wholeRows.add(requireNonNull(cold.get(entry).whole()));
+            if (!file.keyed()) {
+                newKeys.set(0, slice.size());
             }
-            List<FileRow> spare = file.merges() ? List.copyOf(cold) : List.of();
-            cold.clear();
-            rows.clear();
-            return new LoadedSlice(
-                    slice,
-                    read,
-                    bad,
-                    hot,
-                    hotKeys,
-                    new LoadedSlice.History(
-                            admission.arrive(wholeRows), records, merged, olderEntries, numberedEntries),
-                    spare);
+            long[] merged = spare.stream().mapToLong(row -> bases.getOrDefault(row, KeyHolders.NOBODY)).toArray();
+            result.keepSpare(spare);
+            Stream.of(spare, kept, stored.keySet(), bases.keySet()).forEach(Collection::clear);
+            result.setHistory(new LoadedSlice.History(admission().arrive(requireNonNull(cold)), records, merged, older, newKeys));
         }
     }
 
     /** Whole rows, as a filter reads them. */
-    private record Rows(List<FileRow> rows) implements Filter.Page {
+    private record Page(List<FileRow> rows) implements Filter.Page {
         @Override
         public Vector values(Column column) {
             Vector values = new Vector(rows.size(), column.type().heldAsBytes());

@@ -1,5 +1,6 @@
 package io.coldgate.storage.load;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.StreamReadConstraints;
@@ -18,10 +19,9 @@ final class JsonText {
 
     /** False also where the server must decide: for deep nesting, and escaped surrogates, which it wants in pairs. */
     static boolean certainlyValid(byte[] text) {
-        for (int i = 0; i + 2 < text.length; i++) {
-            if (text[i] == '\\' && text[i + 1] == 'u' && (text[i + 2] | 0x20) == 'd') {
-                return false;
-            }
+        String bytes = new String(text, ISO_8859_1);
+        if (bytes.indexOf('\\') >= 0 && (bytes.contains("\\ud") || bytes.contains("\\uD"))) {
+            return false;
         }
         try (JsonParser parser = PARSERS.createParser(text)) {
             return parser.nextToken() != null && parser.skipChildren().nextToken() == null;

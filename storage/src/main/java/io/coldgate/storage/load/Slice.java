@@ -35,11 +35,9 @@ public record Slice(Binding binding, byte[] text, int[] starts, long[] lines, Le
         return new Slice(binding, other, starts, lines, end);
     }
 
-    void forEach(Sink sink) {
-        forEach(0, size(), sink);
-    }
+    
 
-    private void forEach(int from, int to, Sink sink) {
+    void forEach(int from, int to, Sink sink) {
         RecordFormat format = binding.header().format();
         Iterator<byte[][]> records = null;
         for (int record = from; record < to; record++) {

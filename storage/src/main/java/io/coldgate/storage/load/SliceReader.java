@@ -25,10 +25,10 @@ public final class SliceReader {
     private final @Nullable FieldReader sourceReader;
     private final byte[] sourceName;
     private final byte[] firstName;
-    private final List<FileRow> rows = new ArrayList<>();
+    
     private final Consumer<BadRow> bad;
 
-    private SliceReader(Slice slice, Consumer<BadRow> bad) {
+    public SliceReader(Slice slice, Consumer<BadRow> bad) {
         this.slice = slice;
         this.bad = bad;
         this.binding = slice.binding();
@@ -42,11 +42,11 @@ public final class SliceReader {
         binding.computed().forEach(column -> expressions.put(column, binding.expression(column)));
     }
 
-    /** Blank records are no rows. */
-    public static List<FileRow> read(Slice slice, Consumer<BadRow> bad) {
-        SliceReader reader = new SliceReader(slice, bad);
-        slice.forEach(reader::add);
-        return reader.rows;
+    /** The rows of some of the records. Blank records are no rows. */
+    public List<FileRow> read(int from, int to) {
+        List<FileRow> rows = new ArrayList<>(to - from);
+        slice.forEach(from, to, (record, fields) -> add(record, fields, rows));
+        return rows;
     }
 
     private @Nullable FieldReader reader(@Nullable Column column) {
@@ -55,7 +55,7 @@ public final class SliceReader {
                 : new FieldReader(binding.target(), column, binding.options().spelling());
     }
 
-    private void add(int record, byte @Nullable [][] fields) {
+    private void add(int record, byte @Nullable [][] fields, List<FileRow> rows) {
         if (fields != null && isBlank(fields)) {
             return;
         }
@@ -65,7 +65,7 @@ public final class SliceReader {
         if (problem != null) {
             bad.accept(slice.bad(record, "", "", problem));
         } else {
-            convert(record, requireNonNull(fields));
+            convert(record, requireNonNull(fields), rows);
         }
     }
 
@@ -105,7 +105,7 @@ public final class SliceReader {
         return header ? "it is a header, not a row" : null;
     }
 
-    private void convert(int record, byte[][] fields) {
+    private void convert(int record, byte[][] fields, List<FileRow> rows) {
         FileRow row = new FileRow(record, new Object[width]);
         Column column = null;
         try {
