@@ -41,10 +41,7 @@ public final class ArchiveJob {
             long keptRows,
             long unstorableRows) {
         private Result after(Result earlier) {
-            return new Result(
-                    copiedRows,
-                    copiedBytes,
-                    validatedRows + earlier.validatedRows,
+ return new Result(copiedRows + earlier.copiedRows, copiedBytes + earlier.copiedBytes, validatedRows + earlier.validatedRows,
                     purgedRows + earlier.purgedRows,
                     keptRows + earlier.keptRows,
                     unstorableRows);
@@ -97,7 +94,9 @@ public final class ArchiveJob {
                     .isPresent();
             Result result = job.run(purge);
             // What an import lacks is copied only once its own rows have left MySQL.
-            return imported && purge != null ? job.run(purge).after(result) : result;
+            return imported && purge != null
+                    ? new ArchiveJob(shard, settings, progress, db, job.table).run(purge).after(result)
+                    : result;
         }
     }
 

@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import io.coldgate.storage.keys.KeyIndexer;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
@@ -248,7 +249,9 @@ public final class ExportImport {
                                             .filter(file -> open != null && file.jobId() == open.id() && file.inUse()))
                     .toList());
             if (admission != null) {
-                return admission.admitDistinct(files, rounds.witness());
+                Admission.Outcome outcome = admission.admitDistinct(files, rounds.witness());
+                new KeyIndexer(db, table, shard.orders(), shard.store()).run();
+                return outcome;
             }
         } catch (DamagedFileException e) {
             rounds.forgetDamaged(e);
