@@ -96,7 +96,7 @@ public final class Archive {
 
     private synchronized ArchiveState refresh(Database db, int filesAhead) {
         ArchiveState before = state;
-        ArchiveState fresh = before.refreshed(db, table, filesAhead);
+        ArchiveState fresh = before.refreshed(db, table, filesAhead, null);
         state = fresh;
         if (fresh.guard().filesVersion() != before.guard().filesVersion()) {
             Set<String> kept = fresh.files().stream().map(ArchiveFile::name).collect(Collectors.toSet());
