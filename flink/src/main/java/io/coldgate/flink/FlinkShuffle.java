@@ -84,7 +84,11 @@ final class FlinkShuffle implements Shuffle {
                 .setParallelism(parts)
                 .sinkTo(new DiscardingSink<>())
                 .setParallelism(parts);
-        List<String> found = execute(flink, plan).getAccumulatorResult(StageWorker.RESULTS);
+        List<String> found;
+        // A cluster in this process takes the whole heap, so shards take turns with it.
+        synchronized (flink instanceof LocalStreamEnvironment ? FlinkShuffle.class : flink) {
+            found = execute(flink, plan).getAccumulatorResult(StageWorker.RESULTS);
+        }
         found.forEach(results);
     }
 

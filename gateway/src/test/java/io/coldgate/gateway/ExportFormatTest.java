@@ -68,6 +68,7 @@ class ExportFormatTest {
                   ('zero', 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '', '', '', '', '', '0000-00-00');
                 CREATE TABLE plain (id INT PRIMARY KEY, price DECIMAL(6, 2), note VARCHAR(20));
                 INSERT INTO plain VALUES (1, 1.5, 'one'), (2, 2.5, 'two'), (3, NULL, 'three');
+                CREATE TABLE ancient (id INT PRIMARY KEY, at DATETIME(6), body LONGBLOB);
                 CREATE TABLE other LIKE plain; INSERT INTO other SELECT * FROM plain;
                 """);
         direct = app.direct();
@@ -76,8 +77,7 @@ class ExportFormatTest {
     @BeforeEach
     void configure() {
         app.configure("tables:\n"
-                + Stream.of("edge_values", "more types", "plain", "other")
-                        .map(table -> "  formats." + table + ": {archive_when: TRUE}\n")
+                + Stream.of("edge_values", "more types", "plain", "other", "ancient").map(table -> "  formats." + table + ": {archive_when: TRUE}\n")
                         .collect(joining()));
     }
 
@@ -175,6 +175,26 @@ class ExportFormatTest {
                         .filter(line -> !line.contains("checked")))
                 .containsExactly("formats.edge_values: changed: 0", "formats.more types: missing: zero");
         app.coldgate("validate", "edge_values", "--against", snapshot.uri()).succeeded();
+    }
+
+    @Test
+    void daysOnSparksOldCalendarKeepTheirNames() {
+        direct.run("TRUNCATE ancient", "INSERT INTO ancient VALUES (1, '1000-01-01 12:00:00.5', ''), (2, '1582-10-15', '')");
+        Snapshot julian = export().writtenWith("KV_METADATA {'org.apache.spark.legacyDateTime': ''}")
+                .table("ancient", "(SELECT id, at + INTERVAL IF(id = 1, 5, 0) DAY AS at, body FROM ancient) t", 9);
+        assertThat(app.coldgate("import-export", julian.uri(), "ancient").succeeded().out()).contains("imported 2 rows");
+        app.coldgate("validate", "ancient").succeeded();
+    }
+
+    @Test
+    @Tag("slow")
+    void aLargeFileIsReadAPartAtATime() {
+        direct.run("TRUNCATE ancient");
+        IntStream.range(0, 20).forEach(id -> direct.run("INSERT INTO ancient VALUES (%d, NULL, REPEAT(MD5(%1$d), 30000))".formatted(id)));
+        Snapshot large = export().writtenWith("COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0").table("ancient", 99);
+        assertThat(large.parts().get(0).toFile().length()).isGreaterThan(16 << 20);
+        assertThat(app.coldgate("import-export", large.uri(), "ancient").succeeded().out()).contains("imported 20 rows");
+        app.coldgate("validate", "ancient").succeeded();
     }
 
     @Test

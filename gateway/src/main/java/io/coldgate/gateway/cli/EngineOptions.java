@@ -29,6 +29,11 @@ final class EngineOptions {
         return name.equals(LOCAL) && settings.isEmpty();
     }
 
+    /** Where Flink has the rows, a shard needs room for its list of files only. */
+    long heapBytesPerShard() {
+        return isDefault() ? Parallelism.JOB_HEAP_BYTES : Parallelism.JOB_HEAP_BYTES / 4;
+    }
+
     Shuffle open() {
         if (isDefault()) {
             return new LocalShuffle();

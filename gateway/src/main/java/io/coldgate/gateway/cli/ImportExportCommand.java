@@ -66,6 +66,11 @@ final class ImportExportCommand extends ShardsCommand {
     }
 
     @Override
+    long heapBytesPerShard() {
+        return alreadyDeleted ? super.heapBytesPerShard() : engine.heapBytesPerShard();
+    }
+
+    @Override
     int run(Configuration configuration, Shard shard) {
         if (roundMegabytes != null && roundMegabytes < 1) {
             throw new ConfigurationException("--round-mb is " + roundMegabytes + "; give 1 or more");

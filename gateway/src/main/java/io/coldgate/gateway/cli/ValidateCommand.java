@@ -47,6 +47,11 @@ final class ValidateCommand extends TablesCommand {
     private final AtomicInteger unfinishedTables = new AtomicInteger();
 
     @Override
+    long heapBytesPerShard() {
+        return engine.heapBytesPerShard();
+    }
+
+    @Override
     int run(Configuration configuration, Shard shard) {
         if (against == null && !engine.isDefault()) {
             throw new ConfigurationException("an engine is for comparing with an export; add --against URI");

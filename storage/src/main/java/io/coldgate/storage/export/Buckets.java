@@ -1,7 +1,12 @@
 package io.coldgate.storage.export;
 
+import io.coldgate.storage.filter.Filter;
+import java.util.Optional;
+import io.coldgate.storage.value.Vector;
 import static java.util.Objects.requireNonNull;
 
+import com.dynatrace.hash4j.hashing.Hasher64;
+import com.dynatrace.hash4j.hashing.Hashing;
 import io.coldgate.storage.job.Difference;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.shuffle.SortRecord;
@@ -22,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Records that lead with a hash of a row's key, so that equal keys meet whatever their tenant, and buckets fill evenly. */
 final class Buckets {
+    private static final Hasher64 SPREAD = Hashing.xxh3_64();
+
     private final TableLayout layout;
     private final List<Order> orders;
     private final List<Column> labelColumns;
@@ -49,40 +56,39 @@ final class Buckets {
                 .toList();
     }
 
-    @Nullable
-    Object[] labelOf(@Nullable Object[] row) {
-        @Nullable Object[] label = new Object[labelColumns.size()];
-        for (int i = 0; i < label.length; i++) {
-            label[i] = row[labelColumns.get(i).position()];
-        }
-        return label;
+    /** The vectors of a label, for one row that is in no page. */
+    Vector[] labelOf(@Nullable Object[] row) {
+        return labelColumns.stream().map(column -> {
+                    Vector one = new Vector(1, column.type().heldAsBytes());
+                    Optional.ofNullable(row[column.position()]).ifPresent(value -> one.set(0, value));
+                    return one;
+                })
+                .toArray(Vector[]::new);
     }
 
-    /**
-     * The record of one row, which the next call overwrites.
-     *
-     * @param label the values of {@link #labelColumns}
-     */
-    SortRecord of(@Nullable Object[] label, int kind, long hash, long place) {
+    Vector[] labelOf(Filter.Page page) {
+        return labelColumns.stream().map(page::values).toArray(Vector[]::new);
+    }
+
+    /** The record of one row, which the next call overwrites. */
+    SortRecord of(Vector[] label, int row, int kind, long hash, int file) {
         record.clear().putInt(0);
         for (int i = 0; i < orders.size(); i++) {
-            record.putOrdered(orders.get(i), label[i]);
+            record.putOrdered(orders.get(i), label[i], row);
         }
-        long spread =
-                com.dynatrace.hash4j.hashing.Hashing.xxh3_64().hashBytesToLong(record.bytes(), 0, record.length());
-        ByteBuffer.wrap(record.bytes()).putInt((int) spread);
-        record.endKey().putInt(kind).putLong(hash).putLong(place);
-        for (Object value : label) {
-            record.putValue(value);
+        ByteBuffer.wrap(record.bytes()).putInt((int) SPREAD.hashBytesToLong(record.bytes(), 0, record.length()));
+        record.endKey().putInt(kind).putLong(hash).putInt(file);
+        for (Vector values : label) {
+            record.putValue(values, row);
         }
         return record;
     }
 
     /** A record as it was made. */
-    record Entry(int kind, long hash, long place, ByteBuffer label) {
+    record Entry(int kind, long hash, int file, ByteBuffer label) {
         static Entry of(SortRecord record) {
             ByteBuffer value = ByteBuffer.wrap(Arrays.copyOfRange(record.bytes(), record.keyLength(), record.length()));
-            return new Entry(value.getInt(), value.getLong(), value.getLong(), value);
+            return new Entry(value.getInt(), value.getLong(), value.getInt(), value);
         }
     }
 

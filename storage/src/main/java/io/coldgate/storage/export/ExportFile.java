@@ -55,12 +55,17 @@ public final class ExportFile {
     private int pageRows;
 
     public ExportFile(ObjectStore store, Export.Part part, TableLayout layout) {
+        this(store, part, layout, false);
+    }
+
+    /** @param onlyCopy whether nothing will be compared with these rows, so that it is worth checking their text */
+    ExportFile(ObjectStore store, Export.Part part, TableLayout layout, boolean onlyCopy) {
         this.store = store;
         this.part = part;
         this.content =
                 part.bytes() > TRAILER_BYTES && part.bytes() <= WHOLE_BYTES ? fetch(0, (int) part.bytes()) : null;
         this.footer = decoding(this::readFooter);
-        this.fields = decoding(() -> fieldsOf(layout));
+        this.fields = decoding(() -> fieldsOf(layout, onlyCopy));
         this.groups = footer.getRow_groups().iterator();
     }
 
@@ -128,7 +133,7 @@ public final class ExportFile {
         }
     }
 
-    private List<Field> fieldsOf(TableLayout layout) {
+    private List<Field> fieldsOf(TableLayout layout, boolean onlyCopy) {
         Map<String, String> notes = Stream.ofNullable(footer.getKey_value_metadata())
                 .flatMap(List::stream)
                 .collect(Collectors.toMap(
@@ -146,7 +151,7 @@ public final class ExportFile {
             }
             ExportTypes.Mapping mapping =
                     stored.isSetType() && stored.getRepetition_type() != FieldRepetitionType.REPEATED
-                            ? ExportTypes.of(column.type(), stored, julian)
+                            ? ExportTypes.of(column.type(), stored, julian, onlyCopy)
                             : null;
             if (mapping == null) {
                 throw mismatch(

@@ -41,6 +41,10 @@ public record ExportPage(long first, int rows, List<Vector> columns, List<BitSet
         return any;
     }
 
+    public Vector[] vectors(List<Column> some) {
+        return some.stream().map(this::values).toArray(Vector[]::new);
+    }
+
     public @Nullable Object[] row(int row) {
         @Nullable Object[] values = new Object[columns.size()];
         for (int i = 0; i < values.length; i++) {

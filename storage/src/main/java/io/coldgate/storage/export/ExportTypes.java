@@ -46,9 +46,10 @@ final class ExportTypes {
     private static final long FIRST_MICROS = LocalDate.of(1, 1, 1).toEpochDay() * Temporals.DAY;
     private static final long END_MICROS = LocalDate.of(10_000, 1, 1).toEpochDay() * Temporals.DAY;
     private static final long GREGORIAN_MICROS = LocalDate.of(1582, 10, 15).toEpochDay() * Temporals.DAY;
-    private static final long END_TIMESTAMP = (1L << 31) * Temporals.SECOND;
+    private static final long END_TIMESTAMP = (1L << 32) * Temporals.SECOND;
     private static final long LAST_YEAR = 2155;
     private static final int SRID_BYTES = 4;
+    private static final byte[] ZEROS = new byte[Long.BYTES];
 
     /** MySQL's names that mean something else to Java, or nothing. */
     private static final Map<String, String> JAVA_CHARSETS = Map.of(
@@ -77,8 +78,9 @@ final class ExportTypes {
      * Null if the file's column is not an export of this type.
      *
      * @param julian whether the file counts days before October 1582 on the Julian calendar
+     * @param checkText false takes any bytes for utf8mb4
      */
-    static @Nullable Mapping of(ColumnType type, SchemaElement stored, boolean julian) {
+    static @Nullable Mapping of(ColumnType type, SchemaElement stored, boolean julian, boolean checkText) {
         boolean bytes = stored.getType() == Type.BYTE_ARRAY && stored.getConverted_type() != ConvertedType.DECIMAL;
         boolean floating = stored.getType() == Type.DOUBLE || stored.getType() == Type.FLOAT;
         return switch (type.family()) {
@@ -90,7 +92,7 @@ final class ExportTypes {
             case TIME ->
                 bytes ? value -> matches(TIME, value) ? exact(type, Temporals.parseTime((byte[]) value)) : null : null;
             case DATETIME, TIMESTAMP -> isMicros(stored) ? value -> moment(type, (Long) value, julian) : null;
-            case TEXT, JSON -> bytes ? text(type) : null;
+            case TEXT, JSON -> bytes ? text(type, checkText) : null;
             case ENUM, SET -> bytes ? labels(type) : null;
             case BINARY -> bytes ? value -> binary(type, (byte[]) value) : null;
             case GEOMETRY -> bytes ? value -> isGeometry((byte[]) value) ? value : null : null;
@@ -118,22 +120,22 @@ final class ExportTypes {
                 unscaled -> unscaled.compareTo(least) >= 0 && unscaled.compareTo(greatest) <= 0
                         ? Values.fromUnscaled(type, unscaled)
                         : null;
+        long min = least.max(BigInteger.valueOf(Long.MIN_VALUE)).longValue();
+        long max = greatest.min(BigInteger.valueOf(Long.MAX_VALUE)).longValue();
+        Mapping narrow = type.heldAsBytes() ? value -> wide.apply(BigInteger.valueOf((Long) value)) : value -> (Long) value >= min && (Long) value <= max ? value : null;
         if (stored.getType() == Type.BYTE_ARRAY || stored.getType() == Type.FIXED_LEN_BYTE_ARRAY) {
-            return stored.getConverted_type() == ConvertedType.DECIMAL
-                    ? value -> wide.apply(new BigInteger((byte[]) value))
-                    : null;
+            return stored.getConverted_type() != ConvertedType.DECIMAL ? null : value -> {
+                byte[] bytes = (byte[]) value;
+                int start = bytes.length - Long.BYTES;
+                boolean small = start >= 0 && start <= ZEROS.length && bytes[start] >= 0 && Arrays.equals(bytes, 0, start, ZEROS, 0, start);
+                return small ? narrow.apply(ByteBuffer.wrap(bytes).getLong(start)) : wide.apply(new BigInteger(bytes));
+            };
         }
-        if (stored.getConverted_type() == ConvertedType.UINT_32
-                || stored.getConverted_type() == ConvertedType.UINT_64) {
+        if (stored.getConverted_type() == ConvertedType.UINT_32 || stored.getConverted_type() == ConvertedType.UINT_64) {
             long mask = stored.getType() == Type.INT32 ? 0xFFFF_FFFFL : -1;
             return value -> wide.apply(new BigInteger(Long.toUnsignedString((Long) value & mask)));
         }
-        if (type.heldAsBytes()) {
-            return value -> wide.apply(BigInteger.valueOf((Long) value));
-        }
-        long min = least.longValue();
-        long max = greatest.min(BigInteger.valueOf(Long.MAX_VALUE)).longValue();
-        return value -> (Long) value >= min && (Long) value <= max ? value : null;
+        return narrow;
     }
 
     private static @Nullable Mapping numberText(ColumnType type) {
@@ -187,8 +189,8 @@ final class ExportTypes {
                                 Math.floorMod(micros, Temporals.DAY)));
     }
 
-    private static @Nullable Mapping text(ColumnType type) {
-        Mapping encoded = encoding(type);
+    private static @Nullable Mapping text(ColumnType type, boolean checkText) {
+ Mapping encoded = encoding(type, checkText);
         if (encoded == null) {
             return null;
         }
@@ -219,10 +221,10 @@ final class ExportTypes {
     }
 
     /** From UTF-8, which is all that a Parquet string can be. Null for a character set that Java lacks. */
-    private static @Nullable Mapping encoding(ColumnType type) {
+    private static @Nullable Mapping encoding(ColumnType type, boolean checkText) {
         String charset = type.family() == Family.JSON ? "utf8mb4" : type.charset();
         if (charset.equals("utf8mb4")) {
-            return value -> isUtf8((byte[]) value) ? value : null;
+            return value -> !checkText || isUtf8((byte[]) value) ? value : null;
         }
         if (type.heldAsUtf8()) {
             return value -> Charsets.isAscii((byte[]) value)
@@ -257,7 +259,7 @@ final class ExportTypes {
     }
 
     private static @Nullable Mapping labels(ColumnType type) {
-        Mapping encoded = encoding(type);
+        Mapping encoded = encoding(type, true);
         if (encoded == null || !type.membersKnown()) {
             return encoded;
         }

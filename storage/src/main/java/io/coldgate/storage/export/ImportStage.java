@@ -1,5 +1,6 @@
 package io.coldgate.storage.export;
 
+import io.coldgate.storage.value.Vector;
 import io.coldgate.storage.job.TenantFiles;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.shuffle.SortRecord;
@@ -68,8 +69,8 @@ final class ImportStage implements Stage {
                 @Nullable Object[] values = page.row(matches[at]);
                 fullFiles += TenantFiles.shareOfFile(values, settings.fileRows()) * file.rows() / page.rows();
                 if (at % SAMPLE_EVERY == 0) {
-                    putKey(record, values);
-                    keys.add(record.key());
+                    putKey(record, page.vectors(layout.columns()), matches[at]);
+ keys.add(record.key());
                 }
             }
         }
@@ -82,11 +83,11 @@ final class ImportStage implements Stage {
     }
 
     /** Returns how much of the key is the tenant's. */
-    private int putKey(SortRecord record, @Nullable Object[] row) {
+    private int putKey(SortRecord record, Vector[] page, int row) {
         record.clear();
         int tenantBytes = 0;
         for (int i = 0; i < sortColumns.size(); i++) {
-            record.putOrdered(orders.get(i), row[sortColumns.get(i).position()]);
+            record.putOrdered(orders.get(i), page[sortColumns.get(i).position()], row);
             tenantBytes = i == 0 && layout.tenant() != null ? record.length() : tenantBytes;
         }
         record.endKey();
@@ -95,7 +96,7 @@ final class ImportStage implements Stage {
 
     @Override
     public void read(String input, Consumer<SortRecord> records, Consumer<String> results) {
-        ExportFile file = new ExportFile(place.export(), Messages.read(input, Export.Part.class), layout);
+        ExportFile file = new ExportFile(place.export(), Messages.read(input, Export.Part.class), layout, settings.onlyCopy());
         List<Column> deciding = place.condition().columns().toList();
         RowHasher hasher = layout.hasher();
         SortRecord record = new SortRecord();
@@ -105,22 +106,21 @@ final class ImportStage implements Stage {
             BitSet rows = page.matching(place.condition());
             rows.or(page.unfitIn(deciding));
             BitSet spoilt = page.unfitIn(layout.columns());
+            Vector[] values = page.vectors(layout.columns());
             for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
-                @Nullable Object[] values = page.row(row);
-                if (spoilt.get(row) || !TenantFiles.canHold(values)) {
-                    if (settings.onlyCopy()) {
-                        throw refusal(file, page, row);
-                    }
+                int tenantBytes = putKey(record, values, row);
+                record.putInt(tenantBytes).putLong(hasher.hash(values, row));
+                for (Vector column : values) {
+                    record.putValue(column, row);
+                }
+                if (!spoilt.get(row) && record.length() <= TenantFiles.MAX_ROW_BYTES) {
+                    records.accept(record);
+                    taken++;
+                } else if (settings.onlyCopy()) {
+                    throw refusal(file, page, row);
+                } else {
                     unfit++;
-                    continue;
                 }
-                int tenantBytes = putKey(record, values);
-                record.putInt(tenantBytes).putLong(hasher.hash(values));
-                for (Object value : values) {
-                    record.putValue(value);
-                }
-                records.accept(record);
-                taken++;
             }
         }
         results.accept(Finding.counting(Finding.Count.TAKEN, taken));
@@ -145,7 +145,8 @@ final class ImportStage implements Stage {
         TenantFiles files = new TenantFiles(
                 place.shard(), place.table(), settings.fileRows(), file -> results.accept(Finding.of(file)));
         return new Reducer() {
-            private byte[] tenant = new byte[0];
+            private final @Nullable Object[] row = new Object[layout.columns().size()];
+ private byte[] tenant = new byte[0];
 
             @Override
             public void accept(SortRecord record) {
@@ -154,7 +155,7 @@ final class ImportStage implements Stage {
                 boolean newTenant = !record.startsWith(tenant, tenantBytes);
                 tenant = newTenant ? Arrays.copyOf(record.bytes(), tenantBytes) : tenant;
                 long hash = value.getLong();
-                @Nullable Object[] row = new Object[layout.columns().size()];
+                
                 for (int i = 0; i < row.length; i++) {
                     row[i] = SortRecord.getValue(value);
                 }

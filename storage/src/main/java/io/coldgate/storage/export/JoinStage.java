@@ -1,5 +1,9 @@
 package io.coldgate.storage.export;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import io.coldgate.storage.value.Vector;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.catalog.ArchiveFile;
@@ -97,14 +101,11 @@ final class JoinStage implements Stage {
             }
             rows.andNot(nameless);
             BitSet spoilt = page.unfitIn(layout.columns());
+            Vector[] values = page.vectors(layout.columns());
+            Vector[] label = buckets.labelOf(page);
             for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
-                @Nullable Object[] values = page.row(row);
-                long hash = hasher.hash(values);
-                records.accept(buckets.of(
-                        buckets.labelOf(values),
-                        EXPORTED + (matching.get(row) ? MATCHES : 0),
-                        spoilt.get(row) ? ~hash : hash,
-                        0));
+                long hash = hasher.hash(values, row);
+                records.accept(buckets.of(label, row, EXPORTED + (matching.get(row) ? MATCHES : 0), spoilt.get(row) ? ~hash : hash, 0));
             }
         }
         return file.rows();
@@ -116,28 +117,21 @@ final class JoinStage implements Stage {
                 .forEach((first, positions) ->
                         Bitmaps.decode(positions).stream().forEach(position -> buried.add(RowIds.of(first, position))));
         RowSet dead = buried.build();
-        RowSet inScope = place.scope().equals(Filter.all()) ? null : rowsOf(stored, place.scope());
-        RowSet matching = rowsOf(stored, place.condition());
         Buckets buckets = new Buckets(layout, place.shard().orders());
-        int[] position = {0};
-        stored.forEachRow(Filter.all(), labelColumns, (label, rowId) -> {
-            int at = position[0]++;
-            if (inScope == null || inScope.contains(rowId)) {
-                int kind = dead.contains(rowId) ? DEAD : at < input.served() ? SERVED : COPIED;
-                records.accept(buckets.of(
-                        label, kind + (matching.contains(rowId) ? MATCHES : 0), stored.hashAt(at), file.id()));
+        List<Column> columns = Stream.of(labelColumns.stream(), place.scope().columns(), place.condition().columns()).flatMap(Function.identity()).toList();
+        AtomicInteger position = new AtomicInteger();
+        stored.forEachPage(Filter.all(), columns, batch -> {
+            BitSet rows = batch.rows();
+            int first = position.getAndAdd(rows.length());
+            place.scope().retain(batch.page(), rows);
+            BitSet matching = (BitSet) rows.clone();
+            place.condition().retain(batch.page(), matching);
+            Vector[] label = buckets.labelOf(batch.page());
+            for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
+                int kind = !dead.isEmpty() && dead.contains(batch.rowId(row)) ? DEAD : first + row < input.served() ? SERVED : COPIED;
+                records.accept(buckets.of(label, row, kind + (matching.get(row) ? MATCHES : 0), stored.hashAt(first + row), file.id()));
             }
-            return true;
         });
-    }
-
-    private static RowSet rowsOf(StoredFile stored, Filter filter) {
-        RowSet.Builder rows = new RowSet.Builder();
-        stored.forEachRow(filter, List.of(), (none, rowId) -> {
-            rows.add(rowId);
-            return true;
-        });
-        return rows.build();
     }
 
     @Override
@@ -186,7 +180,7 @@ final class JoinStage implements Stage {
                         problem,
                         exported == null ? null : exported.hash(),
                         copy == null ? null : copy.hash(),
-                        copy == null ? null : Long.toString(copy.place())));
+                        copy == null ? null : Integer.toString(copy.file())));
             }
 
             @Override

@@ -1,5 +1,6 @@
 package io.coldgate.storage.export;
 
+import io.coldgate.storage.value.Vector;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
@@ -48,10 +49,11 @@ final class KeyStage implements Stage {
                             new ScanStats()),
                     false,
                     () -> {},
-                    batch -> batch.forEachRow(key, (values, rowId) -> {
-                        records.accept(buckets.of(values, 0, 0, 0));
+                    batch -> {
+                        Vector[] label = buckets.labelOf(batch.page());
+                        batch.rows().stream().forEach(row -> records.accept(buckets.of(label, row, 0, 0, 0)));
                         return true;
-                    }));
+                    });
         }
     }
 

@@ -67,7 +67,7 @@ public final class UncopiedRows implements Stage {
         }
         Buckets buckets = new Buckets(layout, shard.orders());
         RowHasher hasher = layout.hasher();
-        walk.accept(row -> records.accept(buckets.of(buckets.labelOf(row), LIVE, hasher.hash(row), 0)));
+        walk.accept(row -> records.accept(buckets.of(buckets.labelOf(row), 0, LIVE, hasher.hash(row), 0)));
     }
 
     @Override

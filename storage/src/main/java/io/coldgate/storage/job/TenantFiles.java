@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import io.coldgate.storage.value.RowBuffer;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
@@ -10,84 +11,56 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Writes rows that come sorted by tenant and key as full files, cut between tenants where that leaves one half full. */
+/** Writes rows that come sorted by tenant and key as full files. One that is nearly full ends with its tenant. */
 public final class TenantFiles {
+    public static final int MAX_ROW_BYTES = SourceTable.MAX_ROW_BYTES;
+
+    private static final double NEARLY_FULL = 0.85;
+
     private final Shard shard;
     private final ArchivedTable table;
     private final int fileRows;
-
     private final Consumer<ArchiveFile> written;
-    private final List<@Nullable Object[]> rows = new ArrayList<>();
+    private RowBuffer rows;
     private long heapBytes;
     private long hashSum;
-
-    /** Where the last tenant starts, and the sum of the hashes before it. */
-    private int tenantStart;
-
-    private long hashSumBefore;
 
     /** The files have no key range, and no id until a catalog takes them. */
     public TenantFiles(Shard shard, ArchivedTable table, int fileRows, Consumer<ArchiveFile> written) {
         this.shard = shard;
         this.table = table;
         this.fileRows = fileRows;
-
         this.written = written;
-    }
-
-    public static boolean canHold(@Nullable Object[] row) {
-        return Values.heapBytes(row) <= SourceTable.MAX_ROW_BYTES;
+        this.rows = table.layout().buffer();
     }
 
     public static double shareOfFile(@Nullable Object[] row, int fileRows) {
         return Math.max(1.0 / fileRows, (double) Copier.heapBytes(row) / Copier.CHUNK_HEAP_BYTES);
     }
 
-    /** Takes a row with its hash as it was read. */
+    /** Takes a row's values, and its hash as it was read. */
     public void add(@Nullable Object[] row, long hash, boolean newTenant) {
-        if (newTenant) {
-            tenantStart = rows.size();
-            hashSumBefore = hashSum;
-        }
-        if (rows.size() >= fileRows || heapBytes >= Copier.CHUNK_HEAP_BYTES) {
-            boolean between = tenantStart * 2 >= rows.size();
-            write(between ? tenantStart : rows.size(), between ? hashSumBefore : hashSum);
+        double limit = newTenant ? NEARLY_FULL : 1;
+        if (rows.size() >= limit * fileRows || heapBytes >= limit * Copier.CHUNK_HEAP_BYTES) {
+            finish();
         }
         rows.add(row);
         heapBytes += Copier.heapBytes(row);
         hashSum += hash;
     }
 
+    /** Writes the rows that are waiting. */
     public void finish() {
-        if (!rows.isEmpty()) {
-            write(rows.size(), hashSum);
+        if (rows.size() == 0) {
+            return;
         }
-    }
-
-    private void write(int count, long sum) {
-        ArchiveFileWriter.Written content =
-                ArchiveFileWriter.write(table.layout(), shard.orders()::of, rows.subList(0, count));
-        rows.subList(0, count).clear();
-        ArchiveFile file = new ArchiveFile(
-                0,
-                0,
-                ArchiveFile.newName(0),
-                ArchiveFile.State.COPIED,
-                count,
-                content.content().length,
-                0,
-                List.of(),
-                List.of(),
-                sum,
-                RowHasher.hashBytes(content.content()),
-                content.index(),
-                content.ranges(),
-                0,
-                0);
+        ArchiveFileWriter.Written content = ArchiveFileWriter.write(table.layout(), shard.orders()::of, rows);
+        ArchiveFile file = new ArchiveFile(0, 0, ArchiveFile.newName(0), ArchiveFile.State.COPIED, rows.size(), content.content().length, 0,
+                List.of(), List.of(), hashSum, RowHasher.hashBytes(content.content()), content.index(), content.ranges(), 0, 0);
+        rows = table.layout().buffer();
+        heapBytes = 0;
+        hashSum = 0;
         shard.store().put(table.key(file.name()), content.content());
-        heapBytes = rows.stream().mapToLong(Copier::heapBytes).sum();
-        hashSum -= sum;
-        tenantStart = 0;
         written.accept(file);
     }
 }

@@ -1,5 +1,7 @@
 package io.coldgate.storage.scan;
 
+import java.util.function.Consumer;
+import io.coldgate.storage.value.Vector;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.RowIds;
@@ -107,15 +109,22 @@ public final class StoredFile {
     private long[] hashesOf(List<Column> columns) {
         RowHasher hasher = new RowHasher(columns.stream().map(Column::type).toList());
         java.util.stream.LongStream.Builder all = java.util.stream.LongStream.builder();
-        forEachRow(Filter.all(), columns, (row, rowId) -> {
-            all.add(hasher.hash(row));
-            return true;
+        forEachPage(Filter.all(), columns, batch -> {
+            Vector[] page = columns.stream().map(batch.page()::values).toArray(Vector[]::new);
+            for (int row = 0, rows = batch.rows().length(); row < rows; row++) {
+                all.add(hasher.hash(page, row));
+            }
         });
         return all.build().toArray();
     }
 
     /** Hands over each matching row as the values of these columns. */
     public void forEachRow(Filter filter, List<Column> columns, Batch.RowSink sink) {
+        forEachPage(filter, columns, batch -> batch.forEachRow(columns, sink));
+    }
+
+    /** Hands over every page, with the rows of it that match. */
+    public void forEachPage(Filter filter, List<Column> columns, Consumer<Batch> sink) {
         ArchiveCache none = new ArchiveCache(0);
         for (int group = 0; group < index.groupCount(); group++) {
             RowGroupReader reader = new RowGroupReader(table.key(file.name()), index, group, source, none, true);
@@ -133,12 +142,10 @@ public final class StoredFile {
                 BitSet rows = new BitSet();
                 rows.set(0, index.rowsIn(page));
                 filter.retain(reader.page(page), rows);
-                new Batch(
-                                reader.page(page),
+                sink.accept(new Batch(reader.page(page),
                                 rows,
                                 RowIds.of(file.id(), page * index.pageRows()),
-                                index.hasRowIds() ? reader.page(page).values(RowIds.COLUMN) : null)
-                        .forEachRow(columns, sink);
+                                index.hasRowIds() ? reader.page(page).values(RowIds.COLUMN) : null));
             }
         }
     }

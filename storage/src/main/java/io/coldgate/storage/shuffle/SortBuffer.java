@@ -12,6 +12,8 @@ final class SortBuffer {
     /** How much of a key fits in a long beside the record's index. */
     private static final int WORD_BYTES = 5;
 
+    private static final int RADIX_RECORDS = 64;
+
     private final int capacity;
     private ByteBuffer arena = ByteBuffer.allocate(0);
     private int[] starts = new int[1024];
@@ -64,7 +66,7 @@ final class SortBuffer {
             if (!loadWords(order, from, to, at)) {
                 return;
             }
-            Arrays.sort(order, from, to);
+            sortWords(order, from, to);
             at += WORD_BYTES;
             if (order[from] >> INDEX_BITS != order[to - 1] >> INDEX_BITS) {
                 break;
@@ -78,6 +80,39 @@ final class SortBuffer {
                 sort(order, start, end, at);
             }
         }
+    }
+
+    /** Splits a long range by its first byte that differs, which costs less than comparing does. */
+    private void sortWords(long[] order, int from, int to) {
+        long differing = 0;
+        for (int i = from + 1; i < to; i++) {
+            differing |= order[i] ^ order[from];
+        }
+        if (differing >>> INDEX_BITS == 0) {
+            return;
+        }
+        if (to - from < RADIX_RECORDS) {
+            Arrays.sort(order, from, to);
+            return;
+        }
+        int shift = Long.SIZE - Byte.SIZE - Long.numberOfLeadingZeros(differing);
+        int[] ends = new int[(1 << Byte.SIZE) + 1];
+        for (int i = from; i < to; i++) {
+            ends[digit(order[i], shift) + 1]++;
+        }
+        for (int digit = 1; digit < ends.length; digit++) {
+ ends[digit] += ends[digit - 1];
+ }
+        for (long entry : Arrays.copyOfRange(order, from, to)) {
+            order[from + ends[digit(entry, shift)]++] = entry;
+        }
+        for (int digit = 0, start = 0; start < to - from; start = ends[digit++]) {
+            sortWords(order, from + start, from + ends[digit]);
+        }
+    }
+
+    private static int digit(long entry, int shift) {
+        return (int) ((entry ^ Long.MIN_VALUE) >>> shift) & 0xFF;
     }
 
     /** Puts the keys' bytes at this depth above the indexes. False if every key has ended. */

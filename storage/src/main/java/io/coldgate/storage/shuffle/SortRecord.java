@@ -1,5 +1,6 @@
 package io.coldgate.storage.shuffle;
 
+import io.coldgate.storage.value.Vector;
 import io.coldgate.storage.value.Order;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -70,6 +71,20 @@ public final class SortRecord {
         return this;
     }
 
+    /** As {@link #putOrdered(Order, Object)}, for one row of a page. */
+    public void putOrdered(Order order, Vector values, int row) {
+        if (values.ofBytes() || values.isNull(row)) {
+            putOrdered(order, values.get(row));
+        } else {
+            room(1).put(NUMBER);
+            putNumber(order, values.longAt(row));
+        }
+    }
+
+    private void putNumber(Order order, long number) {
+        putLong(order == Order.Natural.UNSIGNED ? number : number ^ Long.MIN_VALUE);
+    }
+
     /** Appends a part of the key, so that its bytes sort as the order does and no key is the start of another. */
     public void putOrdered(Order order, @Nullable Object value) {
         room(1).put(value == null ? NULL : NUMBER);
@@ -78,7 +93,7 @@ public final class SortRecord {
         }
         Object key = order.key(value);
         if (key instanceof Long number) {
-            putLong(order == Order.Natural.UNSIGNED ? number : number ^ Long.MIN_VALUE);
+ putNumber(order, number);
             return;
         }
         byte[] bytes = (byte[]) key;
@@ -105,6 +120,18 @@ public final class SortRecord {
             room(1 + Long.BYTES).put(NUMBER).putLong(number);
         } else {
             room(1).put(NULL);
+        }
+    }
+
+    /** As {@link #putValue(Object)}, for one row of a page. */
+    public void putValue(Vector values, int row) {
+        if (values.isNull(row)) {
+            room(1).put(NULL);
+        } else if (values.ofBytes()) {
+            int length = values.lengthAt(row);
+            room(1 + Integer.BYTES + length).put(BYTES).putInt(length).put(values.arrayAt(row), values.startAt(row), length);
+        } else {
+            room(1 + Long.BYTES).put(NUMBER).putLong(values.longAt(row));
         }
     }
 

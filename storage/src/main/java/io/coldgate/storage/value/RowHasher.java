@@ -46,6 +46,32 @@ public final class RowHasher {
                 put(types.get(i), value);
             }
         }
+        return finish();
+    }
+
+    /** As {@link #hash(Object[])}, for one row of a page, without making an object of each value. */
+    public long hash(Vector[] page, int row) {
+        streaming = false;
+        pending.clear();
+        for (int i = 0; i < types.size(); i++) {
+            if (pending.position() > MAX_COPIED_BYTES - FIXED_BYTES) {
+                flush();
+            }
+            Vector values = page[i];
+            if (values.isNull(row)) {
+                mark('0');
+            } else if (!values.ofBytes()) {
+                putNumber(types.get(i), values.longAt(row));
+            } else if (types.get(i).family() == Family.DECIMAL || values.lengthAt(row) > MAX_COPIED_BYTES) {
+                put(types.get(i), values.bytesAt(row));
+            } else {
+                mark('s').putInt(values.lengthAt(row)).put(values.arrayAt(row), values.startAt(row), values.lengthAt(row));
+            }
+        }
+        return finish();
+    }
+
+    private long finish() {
         if (!streaming) {
             return XXH3.hashBytesToLong(pending.array(), 0, pending.position());
         }
@@ -63,26 +89,27 @@ public final class RowHasher {
     }
 
     private void put(ColumnType type, Object value) {
+        if (value instanceof Long number) {
+            putNumber(type, number);
+        } else if (type.family() == Family.DECIMAL) {
+            BigDecimal number = Values.toDecimal(type, value).stripTrailingZeros();
+            mark('n').putInt(number.scale());
+            putBytes(number.unscaledValue().toByteArray());
+        } else {
+            mark('s');
+            putBytes((byte[]) value);
+        }
+    }
+
+    private void putNumber(ColumnType type, long value) {
         switch (type.family()) {
-            case INTEGER, BIT, YEAR ->
-                mark(type.unsigned() && (Long) value < 0 ? 'u' : 'i').putLong((Long) value);
-            case DECIMAL -> {
-                if (value instanceof Long unscaled) {
-                    putDecimal(unscaled, type.scale());
-                } else {
-                    BigDecimal number = Values.toDecimal(type, value).stripTrailingZeros();
-                    mark('n').putInt(number.scale());
-                    putBytes(number.unscaledValue().toByteArray());
-                }
-            }
-            case FLOAT, DOUBLE -> mark('f').putLong((Long) value);
-            case DATE, DATETIME -> mark('d').putLong((Long) value);
-            case TIMESTAMP -> mark('z').putLong((Long) value);
-            case TIME -> mark('t').putLong((Long) value);
-            case TEXT, ENUM, SET, JSON, BINARY, GEOMETRY -> {
-                mark('s');
-                putBytes((byte[]) value);
-            }
+            case INTEGER, BIT, YEAR -> mark(type.unsigned() && value < 0 ? 'u' : 'i').putLong(value);
+            case DECIMAL -> putDecimal(value, type.scale());
+            case FLOAT, DOUBLE -> mark('f').putLong(value);
+            case DATE, DATETIME -> mark('d').putLong(value);
+            case TIMESTAMP -> mark('z').putLong(value);
+            case TIME -> mark('t').putLong(value);
+            case TEXT, ENUM, SET, JSON, BINARY, GEOMETRY -> throw new IllegalArgumentException(type.declared());
         }
     }
 

@@ -185,4 +185,17 @@ public final class Vector implements Sized {
         }
         return (int) Math.min(size, Integer.MAX_VALUE);
     }
+
+    /** The array that holds a row's string, from {@link #startAt} for {@link #lengthAt} bytes. */
+    public byte[] arrayAt(int row) {
+        return strings[offsets != null ? 0 : codes != null ? codes[row] : row];
+    }
+
+    public int startAt(int row) {
+        return offsets != null ? offsets[row] : 0;
+    }
+
+    public int lengthAt(int row) {
+        return offsets != null ? offsets[row + 1] - offsets[row] : arrayAt(row).length;
+    }
 }
