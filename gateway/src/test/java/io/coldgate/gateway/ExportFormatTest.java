@@ -1,5 +1,6 @@
 package io.coldgate.gateway;
 
+import org.junit.jupiter.api.Tag;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;

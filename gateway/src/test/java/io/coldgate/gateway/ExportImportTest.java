@@ -1,5 +1,9 @@
 package io.coldgate.gateway;
 
+import io.coldgate.storage.job.ArchiveJob;
+import io.coldgate.storage.export.ExportSchema;
+import io.coldgate.storage.job.PurgeSettings;
+import org.junit.jupiter.api.Tag;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.gateway.config.Parallelism;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.export.ShardExports;
