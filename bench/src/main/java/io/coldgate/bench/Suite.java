@@ -1,6 +1,7 @@
 package io.coldgate.bench;
 
 import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.ExportBench;
 import io.coldgate.bench.work.GroupBench;
@@ -30,6 +31,7 @@ enum Suite {
     FLINK,
     PURGE,
     WRITERS,
+    CATALOG,
     SIZE;
 
     void run(Rig rig) throws Exception {
@@ -47,6 +49,7 @@ enum Suite {
             case FLINK -> ExportBench.run(rig, "flink");
             case PURGE -> PurgeBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
+            case CATALOG -> CatalogBench.run(rig);
             case SIZE -> SizeBench.run(rig);
         }
     }
