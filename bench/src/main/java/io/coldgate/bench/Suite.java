@@ -1,5 +1,6 @@
 package io.coldgate.bench;
 
+import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
@@ -30,6 +31,7 @@ enum Suite {
     EXPORT,
     FLINK,
     PURGE,
+    LOAD,
     WRITERS,
     CATALOG,
     SIZE;
@@ -48,6 +50,7 @@ enum Suite {
             case EXPORT -> ExportBench.run(rig, "local");
             case FLINK -> ExportBench.run(rig, "flink");
             case PURGE -> PurgeBench.run(rig);
+            case LOAD -> LoadBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
             case CATALOG -> CatalogBench.run(rig);
             case SIZE -> SizeBench.run(rig);
