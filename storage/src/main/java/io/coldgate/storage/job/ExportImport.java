@@ -1,6 +1,6 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.keys.KeyIndexer;
+
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
@@ -249,10 +249,8 @@ public final class ExportImport {
                                             .filter(file -> open != null && file.jobId() == open.id() && file.inUse()))
                     .toList());
             if (admission != null) {
-                Admission.Outcome outcome = admission.admitDistinct(files, rounds.witness());
-                new KeyIndexer(db, table, shard.orders(), shard.store()).run();
-                return outcome;
-            }
+                return admission.admitDistinct(files, rounds.witness());
+}
         } catch (DamagedFileException e) {
             rounds.forgetDamaged(e);
             throw e;
