@@ -102,13 +102,8 @@ class SlowShardsTest {
     @Test
     void aHundredAndFortyEightServersDoNotTakeAThreadEach() {
         String readers =
-<<<<<<< HEAD
-                Collections.nCopies(145, ThreeShards.reader(fleet.server("c"))).toString();
-        fleet.configure(Map.of("c", "replicas: " + readers), "operators: admin@127.0.0.1");
-=======
                 Collections.nCopies(145, ThreeShards.reader(fleet.replica())).toString();
         fleet.configure(Map.of("b", "replicas: " + readers), "operators: admin@127.0.0.1");
->>>>>>> 24dabf54998455a8b306f7ab5e7a8de6951f4b24
         Set<Thread> before = Thread.getAllStackTraces().keySet();
         try (Service gateway = fleet.serve()) {
             assertThat(fleet.through(gateway, "a", Client.TEXT)

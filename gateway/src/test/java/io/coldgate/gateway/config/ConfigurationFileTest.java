@@ -124,8 +124,6 @@ class ConfigurationFileTest {
                 .hasMessageContaining("where shards.a.replicas.2 does");
         assertThatThrownBy(() -> read(shards.replace("two", "ONE")))
                 .hasMessageContaining("has the host and port of shard a");
-<<<<<<< HEAD
-=======
     }
 
     @Test
@@ -133,7 +131,6 @@ class ConfigurationFileTest {
         Configuration compose = ConfigurationFile.read(
                 Servers.HOME.resolve("docker/coldgate.yaml"), Map.of("COLDGATE_PASSWORD", "secret"));
         assertThat(compose.shards().get(0).server().address()).isEqualTo("mysql:3306");
->>>>>>> 24dabf54998455a8b306f7ab5e7a8de6951f4b24
     }
 
     @Test
