@@ -2,6 +2,7 @@ package io.coldgate.bench;
 
 import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.ExportBench;
 import io.coldgate.bench.work.GroupBench;
@@ -32,6 +33,7 @@ enum Suite {
     PURGE,
     LOAD,
     WRITERS,
+    CATALOG,
     SIZE;
 
     void run(Rig rig) throws Exception {
@@ -50,6 +52,7 @@ enum Suite {
             case PURGE -> PurgeBench.run(rig);
             case LOAD -> LoadBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
+            case CATALOG -> CatalogBench.run(rig);
             case SIZE -> SizeBench.run(rig);
         }
     }

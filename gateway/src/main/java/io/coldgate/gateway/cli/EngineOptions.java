@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.gateway.config.Parallelism;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.export.ShardExports;
@@ -27,6 +28,11 @@ final class EngineOptions {
 
     boolean isDefault() {
         return name.equals(LOCAL) && settings.isEmpty();
+    }
+
+    /** Where Flink has the rows, a shard needs room for its list of files only. */
+    long heapBytesPerShard() {
+        return isDefault() ? Parallelism.JOB_HEAP_BYTES : Parallelism.JOB_HEAP_BYTES / 4;
     }
 
     Shuffle open() {
