@@ -1,6 +1,5 @@
 package io.coldgate.planner.plan;
 
-import io.coldgate.storage.table.Column;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
@@ -9,6 +8,7 @@ import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Temporals;
@@ -29,7 +29,7 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
         Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
         Statement sql = new Statement(dialect.toRaw(condition), dialect);
         FilterBinder binder = new FilterBinder(column -> shard.orders().of(column.type()), cutoff.zone());
-        
+
         List<Filter> filters = new ArrayList<>();
         try (Database db = shard.server().connect()) {
             db.update(
@@ -46,8 +46,8 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
                 }
                 Shape shape = Shape.ofCondition(sql, conjunct, name -> layout.column(name.name()), false);
                 Condition where = shape == null ? null : conditionOf(layout, shape);
-if (shape == null || where == null) {
-return onlyMySql(text, "is not a comparison of columns with constants");
+                if (shape == null || where == null) {
+                    return onlyMySql(text, "is not a comparison of columns with constants");
                 }
                 List<Constant> constants = new ArrayList<>();
                 shape.constants().forEach(span -> constants.add(ConditionPruner.evaluate(db, sql, span)));

@@ -141,9 +141,9 @@ public final class Admission implements AutoCloseable {
      */
     public ArchiveFile write(List<@Nullable Object[]> rows) {
         Arrival.Builder file = newFile();
-rows.forEach(file::add);
-return file.write(table());
-}
+        rows.forEach(file::add);
+        return file.write(table());
+    }
 
     /**
      * Admits files in this order, and the rows of each in theirs. One that an earlier run admitted is passed over, for

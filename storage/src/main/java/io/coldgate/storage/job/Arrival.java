@@ -1,7 +1,5 @@
 package io.coldgate.storage.job;
 
-import java.util.Map;
-import io.coldgate.storage.value.RowBuffer;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.catalog.ArchiveFile;
@@ -14,9 +12,11 @@ import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.Orders;
+import io.coldgate.storage.value.RowBuffer;
 import io.coldgate.storage.value.RowHasher;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -97,8 +97,21 @@ record Arrival(
             ArchiveFileWriter.Written written = ArchiveFileWriter.write(table.layout(), shard.orders()::of, rows);
             rows = layout.buffer();
             ArchiveFile file = new ArchiveFile(
-                    0, 0, ArchiveFile.newName(0), ArchiveFile.State.ADMITTING, count, written.content().length, 0,
-                    List.of(), List.of(), hashSum, RowHasher.hashBytes(written.content()), written.index(), written.ranges(), 0, 0);
+                    0,
+                    0,
+                    ArchiveFile.newName(0),
+                    ArchiveFile.State.ADMITTING,
+                    count,
+                    written.content().length,
+                    0,
+                    List.of(),
+                    List.of(),
+                    hashSum,
+                    RowHasher.hashBytes(written.content()),
+                    written.index(),
+                    written.ranges(),
+                    0,
+                    0);
             shard.store().put(table.key(file.name()), written.content());
             return file;
         }
@@ -123,13 +136,16 @@ record Arrival(
         Arrival arrive(ArchivedTable table) {
             long[] all = hashes.build().toArray();
             ArchiveFile file = write(table, LongStream.of(all).sum());
-            return new Arrival(file, keys(), positions(all, StoredFile.verify(shard.store(), table, file)), keys.sample);
+            return new Arrival(
+                    file, keys(), positions(all, StoredFile.verify(shard.store(), table, file)), keys.sample);
         }
     }
 
     private static Comparator<@Nullable Object[]> byKey(Orders known, TableLayout layout) {
         List<Column> key = layout.key();
-        List<Order> orders = key.stream().map(column -> ArchiveFileWriter.sortOrder(column.type(), known.of(column.type()))).toList();
+        List<Order> orders = key.stream()
+                .map(column -> ArchiveFileWriter.sortOrder(column.type(), known.of(column.type())))
+                .toList();
         return (left, right) -> {
             int result = 0;
             for (int i = 0; i < key.size() && result == 0; i++) {
@@ -205,13 +221,12 @@ record Arrival(
 
         Keys(Constraints constraints, @Nullable Column counted) {
             this.counted = counted;
-            this.keys = constraints.unique().stream()
-                    .map(KeyPrints::new).toList();
-}
+            this.keys = constraints.unique().stream().map(KeyPrints::new).toList();
+        }
 
-List<KeyPrints> prints() {
-return keys.stream().map(KeyPrints::trimmed).toList();
-}
+        List<KeyPrints> prints() {
+            return keys.stream().map(KeyPrints::trimmed).toList();
+        }
 
         void add(@Nullable Object[] row) {
             for (KeyPrints key : keys) {

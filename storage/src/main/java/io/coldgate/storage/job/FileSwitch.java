@@ -91,7 +91,7 @@ final class FileSwitch {
             KeyHolders holders = round.holders().get(key);
             KeyPrints prints = arrival.keys().get(key);
             slots[key] = holders.slots(prints);
-before[key] = IntStream.of(slots[key]).mapToLong(holders::holder).toArray();
+            before[key] = IntStream.of(slots[key]).mapToLong(holders::holder).toArray();
             probes.add(round.shard().server().call(probing(key)));
         }
         for (Constraints.Reference reference : round.constraints().references()) {

@@ -1,7 +1,5 @@
 package io.coldgate.storage.job;
 
-import java.util.BitSet;
-import java.util.stream.IntStream;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.filter.Filter;
@@ -11,7 +9,9 @@ import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.scan.ScanStats;
 import io.coldgate.storage.table.Column;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +37,7 @@ final class KeyHolders {
 
     /** The entries whose value an earlier one has. Any other is its own slot, which spares a look-up. */
     private final BitSet[] repeats;
+
     private final KeyPrints probe;
 
     KeyHolders(Constraint key, List<KeyPrints> blocks) {
@@ -45,7 +46,7 @@ final class KeyHolders {
         this.probe = new KeyPrints(key);
         this.holders = blocks.stream().map(block -> new long[block.size()]).toArray(long[][]::new);
         this.repeats = blocks.stream().map(block -> new BitSet()).toArray(BitSet[]::new);
-int entries = blocks.stream().mapToInt(KeyPrints::size).sum();
+        int entries = blocks.stream().mapToInt(KeyPrints::size).sum();
         this.table = new int[entries + entries / 2 + 1];
         Arrays.fill(table, NO_SLOT);
         for (int block = 0; block < blocks.size(); block++) {
@@ -54,9 +55,9 @@ int entries = blocks.stream().mapToInt(KeyPrints::size).sum();
                 int at = prints.high(entry) == 0 ? -1 : locate(prints, entry);
                 if (at >= 0 && table[at] == NO_SLOT) {
                     table[at] = (block << PLACE_BITS) | entry;
-} else {
-repeats[block].set(entry);
-}
+                } else {
+                    repeats[block].set(entry);
+                }
             }
         }
     }
@@ -64,7 +65,7 @@ repeats[block].set(entry);
     private int locate(KeyPrints prints, int entry) {
         long high = prints.high(entry);
         long low = prints.low(entry);
-        int at = (int) (((low * 0x9E3779B97F4A7C15L) >>> 32) * table.length >>> 32);
+        int at = (int) ((((low * 0x9E3779B97F4A7C15L) >>> 32) * table.length) >>> 32);
         for (; table[at] != NO_SLOT; at = at + 1 == table.length ? 0 : at + 1) {
             KeyPrints block = blocks.get(table[at] >>> PLACE_BITS);
             if (block.low(table[at] & PLACE) == low && block.high(table[at] & PLACE) == high) {

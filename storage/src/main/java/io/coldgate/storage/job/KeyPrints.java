@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-import java.util.Arrays;
 import com.dynatrace.hash4j.hashing.HashStream128;
 import com.dynatrace.hash4j.hashing.HashValue128;
 import com.dynatrace.hash4j.hashing.Hashing;
@@ -10,6 +9,7 @@ import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Order;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +32,8 @@ final class KeyPrints {
     private @Nullable Object greatestKey;
 
     KeyPrints(Constraint key) {
-this.key = key;
-}
+        this.key = key;
+    }
 
     /** Adds a row that has at least the key's columns, each at its position. */
     void add(@Nullable Object[] row) {

@@ -104,7 +104,7 @@ public final class LoadJob {
         this.ledger = new Ledger(plan.db(), plan.target());
     }
 
-    /** @param committed hears of each slice once it is stored, one at a time */
+    /** Loads the files. {@code committed} hears of each slice once it is stored, one at a time. */
     public static void run(JobContext context, Request request, Evaluator evaluator, Consumer<Counts> committed) {
         Runtime runtime = Runtime.getRuntime();
         int affordable = (int) Math.max(1, Math.min(32, runtime.maxMemory() / THREAD_HEAP_BYTES));
@@ -187,7 +187,7 @@ public final class LoadJob {
                 rows += slice.size();
                 bytes += slice.text().length;
                 running.add(threads.start(converter.task(slice)));
-context.progress().advance(slice.size());
+                context.progress().advance(slice.size());
                 while (failure == null
                         && !running.isEmpty()
                         && running.getFirst().isDone()) {

@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.Threads;
@@ -26,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -86,7 +86,7 @@ final class LoadWave {
                 .toList();
         boolean checked =
                 !arrivals.isEmpty() || (!hotKeys.isEmpty() && plan.archived().isPresent());
-        // A trigger or a foreign key can make one row depend on another that it shares no key with.
+        // A trigger can make one row depend on another that it shares no key with.
         oneByOne = Stream.of("INSERT", "UPDATE")
                 .anyMatch(event ->
                         !Triggers.all(plan.db(), context.table(), event).isEmpty());
@@ -121,7 +121,8 @@ final class LoadWave {
             KeyHolders holders = round.holders().get(key);
             KeyPrints prints = slice.hotKeys().get(key);
             if (holders.meetsEarlier(prints, round.arrivals().size())
-                    || IntStream.of(holders.slots(prints)).anyMatch(slot -> holders.holder(slot) != KeyHolders.NOBODY)) {
+                    || IntStream.of(holders.slots(prints))
+                            .anyMatch(slot -> holders.holder(slot) != KeyHolders.NOBODY)) {
                 return true;
             }
         }
@@ -158,6 +159,9 @@ final class LoadWave {
         /** The history entries that have to go by way of MySQL. */
         private final BitSet demoted = new BitSet();
 
+        private List<BadRow> unconverted = List.of();
+        private @Nullable FileSwitch prepared;
+
         /** @param earliest how many slices must have committed before this one may insert */
         Commit(LoadedSlice slice, @Nullable Arrival arrival, int place, int earliest) {
             this.slice = slice;
@@ -175,7 +179,7 @@ final class LoadWave {
                 LoadJob.Counts counts = await(earliest, false) ? store(bench, backoff, throttle) : null;
                 if (counts != null) {
                     committed.accept(counts);
-                    
+
                     done = true;
                 }
                 return done;
@@ -192,6 +196,7 @@ final class LoadWave {
 
         private LoadJob.@Nullable Counts store(Workbench bench, Backoff backoff, Throttle throttle) {
             List<FileRow> hot = slice.hotRows();
+            unconverted = slice.badRows();
             Column counted = plan.target().counted();
             // MySQL gives out ids in the order in which rows reach it.
             boolean unnumbered =
@@ -215,8 +220,6 @@ final class LoadWave {
             return await(place, false) ? inTurn(bench, backoff, throttle, hot) : null;
         }
 
-        private @Nullable FileSwitch prepared;
-
         /** Only in the slice's turn, when the round knows the earlier files. */
         private @Nullable FileSwitch fileSwitch() {
             if (prepared == null && arrival != null) {
@@ -227,7 +230,8 @@ final class LoadWave {
 
         private LoadJob.Counts inTurn(Workbench bench, Backoff backoff, Throttle throttle, List<FileRow> hot) {
             List<FileRow> history = List.of();
-            for (boolean allNew = demoted.isEmpty(); ; allNew = false) {
+            boolean allNew = true;
+while (true) {
                 history = demoted.isEmpty() || !history.isEmpty() ? history : slice.historyRows();
                 List<FileRow> rows = Stream.concat(
                                 hot.stream(), demoted.stream().mapToObj(history::get))
@@ -266,8 +270,8 @@ final class LoadWave {
                                             bench.db(), requireNonNull(round).table()),
                                     work);
                 } catch (Retry e) {
-                    continue;
-                }
+allNew = false;
+}
             }
         }
 
@@ -296,7 +300,7 @@ final class LoadWave {
         /** The rest of the transaction, once the hot rows are in. */
         private LoadJob.Counts finish(
                 Database db, @Nullable FileSwitch change, long hot, List<BadRow> bad, long olderHot) {
-            bad.addAll(slice.bad());
+            bad.addAll(unconverted);
             long archived = 0;
             long older = olderHot;
             if (change != null) {
@@ -307,7 +311,9 @@ final class LoadWave {
                     demoted.or(judge.stale);
                     throw new Retry();
                 }
-                older += IntStream.range(0, history.records().length).filter(entry -> judge.wanted(entry) && history.older().get(history.records()[entry])).count();
+                older += IntStream.range(0, history.records().length)
+                        .filter(entry -> judge.wanted(entry) && history.older().get(history.records()[entry]))
+                        .count();
             }
             ledger.record(db, slice.slice());
             rejects.write(bad);

@@ -1,14 +1,15 @@
 package io.coldgate.storage.job;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.io.ByteArrayOutputStream;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.core.type.TypeReference;
+import io.coldgate.storage.Json;
 import io.coldgate.storage.load.BadRow;
 import io.coldgate.storage.load.FileRow;
 import io.coldgate.storage.load.Slice;
 import io.coldgate.storage.store.ScratchFile;
+import java.io.ByteArrayOutputStream;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
@@ -28,11 +29,13 @@ final class LoadedSlice implements AutoCloseable {
 
     private static final int PIECE_BYTES = 64 << 10;
 
-private final Slice slice;
-    private final List<BadRow> bad = new ArrayList<>();
+    private final Slice slice;
+
     private final List<KeyPrints> hotKeys;
     private final ScratchFile rows = new ScratchFile();
     private final ScratchFile text = new ScratchFile();
+    private final ScratchFile bad = new ScratchFile();
+    private int badCount;
     private int hotCount;
     private @Nullable History history;
     private @Nullable Slice whole;
@@ -43,7 +46,9 @@ private final Slice slice;
         this.hotKeys = keys.stream().map(KeyPrints::new).toList();
         // In pieces, because a channel's stream keeps the last array that it wrote.
         for (int start = 0; start < slice.text().length; start += PIECE_BYTES) {
-            text.add(new Object[] {Arrays.copyOfRange(slice.text(), start, Math.min(slice.text().length, start + PIECE_BYTES))});
+            text.add(new Object[] {
+                Arrays.copyOfRange(slice.text(), start, Math.min(slice.text().length, start + PIECE_BYTES))
+            });
         }
     }
 
@@ -100,13 +105,21 @@ private final Slice slice;
     }
 
     /** How many records were not blank. */
-int read() {
-return hotCount + bad.size() + (history == null ? 0 : history.records().length);
-}
+    int read() {
+        return hotCount + badCount + (history == null ? 0 : history.records().length);
+    }
 
-    /** Those that the conversion found, and adds to. */
-    List<BadRow> bad() {
-        return bad;
+    void addBad(BadRow row) {
+        bad.add(new Object[] {Json.bytes(row)});
+        badCount++;
+    }
+
+    /** Those that the conversion found. Can be called once. */
+    List<BadRow> badRows() {
+        return Stream.generate(() -> Json.read(
+                        (byte[]) requireNonNull(bad.next()[0]), new TypeReference<BadRow>() {}, "a rejected row"))
+                .limit(badCount)
+                .toList();
     }
 
     @Nullable
@@ -135,7 +148,8 @@ return hotCount + bad.size() + (history == null ? 0 : history.records().length);
     @Override
     public void close() {
         whole = null;
-        try (rows) {
+        try (rows;
+                bad) {
             text.close();
         }
     }

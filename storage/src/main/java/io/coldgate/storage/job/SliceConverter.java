@@ -1,42 +1,44 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.scan.ArchiveScanner;
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
-import java.util.ArrayList;
-import java.math.BigDecimal;
-import io.coldgate.storage.load.Binding;
-import java.util.BitSet;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import io.coldgate.storage.table.Column;
-import java.util.concurrent.CompletableFuture;
-import io.coldgate.storage.load.FileRow;
-import io.coldgate.storage.filter.Filter;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.coldgate.storage.load.LoadTable;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.load.Rejects;
 import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.scan.ScanStats;
-import java.util.Set;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.load.BadRow;
+import io.coldgate.storage.load.Binding;
+import io.coldgate.storage.load.FileRow;
+import io.coldgate.storage.load.LoadTable;
+import io.coldgate.storage.load.Rejects;
 import io.coldgate.storage.load.Slice;
 import io.coldgate.storage.load.SliceReader;
-import java.util.stream.Stream;
-import io.coldgate.storage.value.Tuple;
-import io.coldgate.storage.value.Values;
 import io.coldgate.storage.load.WholeRows;
 import io.coldgate.storage.load.Workbench;
-import static java.util.Objects.requireNonNull;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.scan.ArchiveScanner;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
 import io.coldgate.storage.value.Vector;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Converts the slices of one wave, decides each row's tier, and writes the history rows to a file that does not count yet. */
 final class SliceConverter implements AutoCloseable {
@@ -60,7 +62,9 @@ final class SliceConverter implements AutoCloseable {
         this.target = plan.target();
         this.rejects = rejects;
         this.archived = plan.archived().orElse(null);
-        this.view = archived == null ? new ArchiveView(List.of(), 0, RowSet.EMPTY) : ArchiveView.current(plan.db(), archived);
+        this.view = archived == null
+                ? new ArchiveView(List.of(), 0, RowSet.EMPTY)
+                : ArchiveView.current(plan.db(), archived);
         this.scanner = new ArchiveScanner(context.shard().store(), new ArchiveCache(0));
     }
 
@@ -71,10 +75,15 @@ final class SliceConverter implements AutoCloseable {
         numbered = before.thenCombine(own, BigDecimal::max);
         return bench -> {
             try {
-                bench.db().update("SET timestamp = ?", BigDecimal.valueOf(plan.cutoff().epochMicros(), 6));
+                bench.db()
+                        .update(
+                                "SET timestamp = ?",
+                                BigDecimal.valueOf(plan.cutoff().epochMicros(), 6));
                 boolean independent = plan.history() == null || !slice.binding().merges();
                 LoadedSlice inBatches = independent ? new Work(slice, bench, before, own).run(BATCH_ROWS) : null;
-                return inBatches != null ? inBatches : requireNonNull(new Work(slice, bench, before, own).run(slice.size()));
+                return inBatches != null
+                        ? inBatches
+                        : requireNonNull(new Work(slice, bench, before, own).run(slice.size()));
             } finally {
                 own.complete(BigDecimal.ZERO);
             }
@@ -99,6 +108,7 @@ final class SliceConverter implements AutoCloseable {
         private final WholeRows wholeRows;
         private final Arrival.@Nullable Builder cold;
         private final IntStream.Builder coldRecords = IntStream.builder();
+        private final List<BadRow> bad = new ArrayList<>();
         private final List<FileRow> spare = new ArrayList<>();
         private final Map<FileRow, @Nullable Object[]> stored = new HashMap<>();
         private final Map<FileRow, Long> bases = new HashMap<>();
@@ -110,13 +120,19 @@ final class SliceConverter implements AutoCloseable {
         private final BitSet newKeys = new BitSet();
         private @Nullable Object[] highest = new Object[target.columns().size()];
 
-        Work(Slice slice, Workbench bench, CompletableFuture<BigDecimal> earlierIds, CompletableFuture<BigDecimal> ownIds) {
+        Work(
+                Slice slice,
+                Workbench bench,
+                CompletableFuture<BigDecimal> earlierIds,
+                CompletableFuture<BigDecimal> ownIds) {
             this.slice = slice;
             this.file = slice.binding();
             this.bench = bench;
             this.earlierIds = earlierIds;
             this.ownIds = ownIds;
-            this.keys = history == null && archived == null ? List.of() : admission().constraints().unique();
+            this.keys = history == null && archived == null
+                    ? List.of()
+                    : admission().constraints().unique();
             this.cold = history == null ? null : admission().newFile();
             this.wholeRows = new WholeRows(file, bench);
             this.result = new LoadedSlice(slice, keys);
@@ -132,10 +148,11 @@ final class SliceConverter implements AutoCloseable {
             boolean atOnce = batchRows >= slice.size();
             boolean done = false;
             try {
-                SliceReader reader = new SliceReader(slice, result.bad()::add);
+                SliceReader reader = new SliceReader(slice, bad::add);
                 for (int from = 0; from < slice.size(); from += batchRows) {
                     List<FileRow> rows = reader.read(from, Math.min(slice.size(), from + batchRows));
-                    boolean needsIds = counted != null && rows.stream().anyMatch(row -> row.values()[counted.position()] == null);
+                    boolean needsIds =
+                            counted != null && rows.stream().anyMatch(row -> row.values()[counted.position()] == null);
                     if (needsIds && !atOnce) {
                         return null;
                     }
@@ -156,13 +173,20 @@ final class SliceConverter implements AutoCloseable {
         }
 
         private void add(List<FileRow> rows, boolean needsIds, boolean atOnce) {
-            List<Column> deciding = Stream.concat(keys.stream().flatMap(key -> key.columns().stream()),
-                    history == null ? Stream.empty() : history.columns()).distinct().toList();
+            List<Column> deciding = Stream.concat(
+                            keys.stream().flatMap(key -> key.columns().stream()),
+                            history == null ? Stream.empty() : history.columns())
+                    .distinct()
+                    .toList();
             boolean completing = history != null || !file.given().containsAll(deciding);
             // Values that decide nothing need no conversion if their row goes to MySQL.
-            convert(rows, completing && (file.merges() || needsIds || wholeRows.addsValues())
-                    ? rows
-                    : rows.stream().filter(row -> row.awaitsServer(deciding)).toList());
+            convert(
+                    rows,
+                    completing && (file.merges() || needsIds || wholeRows.addsValues())
+                            ? rows
+                            : rows.stream()
+                                    .filter(row -> row.awaitsServer(deciding))
+                                    .toList());
             if (history != null && file.merges()) {
                 findStored(rows);
             }
@@ -192,9 +216,11 @@ final class SliceConverter implements AutoCloseable {
 
         /** Takes those that MySQL refuses out of the rows, and returns them. Stops the load, if it has come to that. */
         private Set<FileRow> convert(List<FileRow> rows, List<FileRow> some) {
-            Set<FileRow> refused = bench.convert(slice, some, result.bad()::add);
+            Set<FileRow> refused = bench.convert(slice, some, bad::add);
             rows.removeAll(refused);
-            rejects.permit(result.bad());
+            rejects.permit(bad);
+            bad.forEach(result::addBad);
+            bad.clear();
             return refused;
         }
 
@@ -209,7 +235,8 @@ final class SliceConverter implements AutoCloseable {
             Map<Tuple, List<FileRow>> byKey = new HashMap<>();
             for (FileRow row : rows) {
                 Tuple name = keyOf(key, row.values());
-                List<FileRow> same = name == null ? new ArrayList<>() : byKey.computeIfAbsent(name, unused -> new ArrayList<>(1));
+                List<FileRow> same =
+                        name == null ? new ArrayList<>() : byKey.computeIfAbsent(name, unused -> new ArrayList<>(1));
                 if (!same.isEmpty() && !isNewer(row, same.get(same.size() - 1).values())) {
                     row.repeat(same.get(same.size() - 1));
                     older.set(row.record());
@@ -220,8 +247,12 @@ final class SliceConverter implements AutoCloseable {
                 return;
             }
             List<Column> columns = target.columns();
-            Filter filter = key.anyOf(rows.stream().<@Nullable Object[]>map(FileRow::values).toList());
-            scanner.scan(new Scan(archived, view, filter, columns, new ScanStats()), true, () -> {},
+            Filter filter = key.anyOf(
+                    rows.stream().<@Nullable Object[]>map(FileRow::values).toList());
+            scanner.scan(
+                    new Scan(archived, view, filter, columns, new ScanStats()),
+                    true,
+                    () -> {},
                     batch -> batch.forEachRow(columns, (old, rowId) -> {
                         for (FileRow row : byKey.getOrDefault(keyOf(key, old), List.of())) {
                             stored.put(row, old);
@@ -259,8 +290,13 @@ final class SliceConverter implements AutoCloseable {
                 return;
             }
             BigDecimal free = earlierIds.join().max(highestId()).add(BigDecimal.ONE);
-            long id = admission().counter()
-                    .reserve(admission().table(), unnumbered.size(), free, requireNonNull(unnumbered.get(0).whole()))
+            long id = admission()
+                    .counter()
+                    .reserve(
+                            admission().table(),
+                            unnumbered.size(),
+                            free,
+                            requireNonNull(unnumbered.get(0).whole()))
                     .longValue();
             ownIds.complete(highestId());
             for (FileRow row : unnumbered) {
@@ -277,7 +313,8 @@ final class SliceConverter implements AutoCloseable {
 
         /** A row that leaves an archived one as it is stays in the archive. */
         private List<FileRow> matching(List<FileRow> rows, Filter filter) {
-            List<FileRow> known = rows.stream().filter(row -> row.whole() != null).toList();
+            List<FileRow> known =
+                    rows.stream().filter(row -> row.whole() != null).toList();
             BitSet matching = new BitSet();
             matching.set(0, known.size());
             filter.retain(new Page(known), matching);
@@ -288,11 +325,13 @@ final class SliceConverter implements AutoCloseable {
         }
 
         private boolean tiersShareKeys() {
-            return cold != null && result.hotCount() > 0 && IntStream.range(0, keys.size()).anyMatch(key -> {
-                KeyPrints old = cold.keys().get(key);
-                KeyPrints hot = result.hotKeys().get(key);
-                return old.size() > 0 && new KeyHolders(keys.get(key), List.of(old, hot)).meetsEarlier(hot, 1);
-            });
+            return cold != null
+                    && result.hotCount() > 0
+                    && IntStream.range(0, keys.size()).anyMatch(key -> {
+                        KeyPrints old = cold.keys().get(key);
+                        KeyPrints hot = result.hotKeys().get(key);
+                        return old.size() > 0 && new KeyHolders(keys.get(key), List.of(old, hot)).meetsEarlier(hot, 1);
+                    });
         }
 
         /** A slice's hot rows are stored first, so a history row that shares a key with a later one must go with them. */
@@ -302,7 +341,8 @@ final class SliceConverter implements AutoCloseable {
             for (int i = rows.size() - 1; i >= 0; i--) {
                 FileRow row = rows.get(i);
                 List<Map.Entry<String, Tuple>> own = keys.stream()
-                        .flatMap(key -> Stream.ofNullable(keyOf(key, row.values())).map(values -> Map.entry(key.name(), values)))
+                        .flatMap(key -> Stream.ofNullable(keyOf(key, row.values()))
+                                .map(values -> Map.entry(key.name(), values)))
                         .toList();
                 if (!staying.contains(row) || own.stream().anyMatch(later::contains)) {
                     staying.remove(row);
@@ -321,10 +361,13 @@ final class SliceConverter implements AutoCloseable {
             if (!file.keyed()) {
                 newKeys.set(0, slice.size());
             }
-            long[] merged = spare.stream().mapToLong(row -> bases.getOrDefault(row, KeyHolders.NOBODY)).toArray();
+            long[] merged = spare.stream()
+                    .mapToLong(row -> bases.getOrDefault(row, KeyHolders.NOBODY))
+                    .toArray();
             result.keepSpare(spare);
             Stream.of(spare, kept, stored.keySet(), bases.keySet()).forEach(Collection::clear);
-            result.setHistory(new LoadedSlice.History(admission().arrive(requireNonNull(cold)), records, merged, older, newKeys));
+            result.setHistory(
+                    new LoadedSlice.History(admission().arrive(requireNonNull(cold)), records, merged, older, newKeys));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.coldgate.storage.load;
 
+import java.util.Iterator;
+import java.util.stream.LongStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.storage.ColdgateException;
@@ -14,6 +16,7 @@ import java.nio.file.Path;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.ProxyInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
 
 /**
@@ -45,27 +48,14 @@ public record InputFile(String label, String location, long bytes, Opener opener
     }
 
     public static InputFile of(ObjectStore store, String key, long bytes) {
-        return new InputFile(
-                store.locate(key),
-                store.locate(key),
-                bytes,
-                () -> new java.io.SequenceInputStream(new java.util.Enumeration<InputStream>() {
-                    private long offset;
-
-                    @Override
-                    public boolean hasMoreElements() {
-                        return offset < bytes;
-                    }
-
-                    @Override
-                    public InputStream nextElement() {
-                        // Headers are read first, and need little.
-                        byte[] part = store.read(key, offset, (int)
-                                Math.min(bytes - offset, offset == 0 ? Header.SEARCH_BYTES * 2 : REQUEST_BYTES));
-                        offset += part.length;
-                        return new ByteArrayInputStream(part);
-                    }
-                }));
+        return new InputFile(store.locate(key), store.locate(key), bytes, () -> {
+            // The header is read on its own first, and needs little.
+            long first = Math.min(bytes, Header.SEARCH_BYTES * 2L);
+            Iterator<InputStream> parts = LongStream.iterate(0, offset -> offset < bytes, offset -> offset + (offset == 0 ? first : REQUEST_BYTES))
+                    .<InputStream>mapToObj(offset -> new ByteArrayInputStream(store.read(key, offset, (int) (offset == 0 ? first : Math.min(bytes - offset, REQUEST_BYTES)))))
+                    .iterator();
+            return new Joined(parts);
+        });
     }
 
     /** Without its folder. */
@@ -120,6 +110,23 @@ public record InputFile(String label, String location, long bytes, Opener opener
         @Override
         public int available() {
             return 1;
+        }
+    }
+
+/** Opens each part when the one before has ended. */
+    private static final class Joined extends ProxyInputStream {
+        private final Iterator<InputStream> parts;
+
+        Joined(Iterator<InputStream> parts) {
+            super(InputStream.nullInputStream());
+            this.parts = parts;
+        }
+
+        @Override
+        protected void beforeRead(int bytes) throws IOException {
+            if (in.available() == 0 && parts.hasNext()) {
+                in = parts.next();
+            }
         }
     }
 }

@@ -72,14 +72,14 @@ final class Moments {
                 continue;
             }
             // Digits that touch the next ones have a fixed width.
-            String twice = spelled.startsWith("%", i + 2) || (i > 1 && spelled.charAt(i - 2) == '%') ? "$0$0" : "$0";
+            int width = spelled.startsWith("%", i + 2) || (i > 1 && spelled.charAt(i - 2) == '%') ? 2 : 1;
             switch (spelled.charAt(++i)) {
                 case 'Y' -> builder.appendValue(ChronoField.YEAR, 4);
                 case 'y' -> builder.appendValueReduced(ChronoField.YEAR, 2, 2, 1970);
-                case 'm', 'c' -> builder.appendPattern("M".replaceFirst(".", twice));
-                case 'd', 'e' -> builder.appendPattern("d".replaceFirst(".", twice));
-                case 'H', 'k' -> builder.appendPattern("H".replaceFirst(".", twice));
-                case 'h', 'I', 'l' -> builder.appendPattern("h".replaceFirst(".", twice));
+                case 'm', 'c' -> builder.appendPattern("M".repeat(width));
+                case 'd', 'e' -> builder.appendPattern("d".repeat(width));
+                case 'H', 'k' -> builder.appendPattern("H".repeat(width));
+                case 'h', 'I', 'l' -> builder.appendPattern("h".repeat(width));
                 case 'b' -> builder.appendPattern("MMM");
                 case 'M' -> builder.appendPattern("MMMM");
                 case 'a' -> builder.appendPattern("EEE");
@@ -125,9 +125,8 @@ final class Moments {
         }
         for (int i = 0; i < field.length; i++) {
             char most = highest.charAt(i);
-            if (most >= '0' && most <= '9'
-                    ? field[i] < '0' || field[i] > most
-                    : field[i] != most && !(i == 10 && field[i] == 'T')) {
+            boolean digit = most >= '0' && most <= '9';
+if (digit ? (field[i] < '0' || field[i] > most) : (field[i] != most && !(i == 10 && field[i] == 'T'))) {
                 return false;
             }
         }
@@ -169,6 +168,10 @@ final class Moments {
                     Integer.parseInt(parts.group(month)),
                     Integer.parseInt(parts.group(month + 1)));
             return withClock(date.atStartOfDay(), Objects.requireNonNullElse(parts.group(5), ""));
+        }
+        if (text.matches("\\d{5}(\\.\\d+)?")) {
+            throw new BadValue(
+                    "it seems to be a spreadsheet's day number; format the cells as dates, or compute the column with --set");
         }
         throw new BadValue(
                 formats.size() > WITH_MONTH_NAMES.size()

@@ -18,6 +18,8 @@ final class Numbers {
     private static final Pattern PLAIN = Pattern.compile("[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d{1,3})?");
     private static final Pattern GROUPED = Pattern.compile("[-+]?[1-9]\\d{0,2}(([,' ])\\d{3})(\\2\\d{3})*(\\.\\d+)?");
     private static final Pattern MAYBE_THOUSANDS = Pattern.compile("[-+]?[1-9]\\d{0,2}\\.\\d{3}");
+    private static final Pattern FULL_WIDTH = Pattern.compile("[\uFF0B-\uFF0E\uFF10-\uFF19]");
+    private static final Pattern ACCOUNTANTS_MINUS = Pattern.compile("^(?:\\((\\d[\\d.,' ]*)\\)|(\\d[\\d.,' ]*)-)$");
     private static final String EITHER_MARK = "; say which with --decimal-mark , or --decimal-mark .";
 
     private final ColumnType type;
@@ -93,6 +95,10 @@ final class Numbers {
                 .replace('\u00A0', ' ')
                 .replace('\u202F', ' ')
                 .strip();
+        text = FULL_WIDTH
+                .matcher(text)
+                .replaceAll(wide -> Character.toString(wide.group().charAt(0) - '\uFF10' + '0'));
+        text = ACCOUNTANTS_MINUS.matcher(text).replaceFirst("-$1$2");
         if (mark == ',') {
             text = text.replace(',', '\0').replace('.', ',').replace('\0', '.');
         }
@@ -116,7 +122,10 @@ final class Numbers {
                                     + "; correct it, or --decimal-mark"
                             : "it seems to have a decimal comma or thousands marks" + EITHER_MARK);
         }
-        throw new BadValue("it is not a number; correct it, or if it stands for NULL give --null");
+        throw new BadValue(
+                text.matches(".*\\d.*") && !text.startsWith("#")
+                        ? "it is not a number alone; remove the unit or other text, or compute the column with --set"
+                        : "it is not a number; correct it, or if it stands for NULL give --null");
     }
 
     private Object exact(String text, BigDecimal number) {

@@ -35,8 +35,6 @@ public record Slice(Binding binding, byte[] text, int[] starts, long[] lines, Le
         return new Slice(binding, other, starts, lines, end);
     }
 
-    
-
     void forEach(int from, int to, Sink sink) {
         RecordFormat format = binding.header().format();
         Iterator<byte[][]> records = null;

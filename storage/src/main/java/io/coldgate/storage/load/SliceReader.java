@@ -25,7 +25,7 @@ public final class SliceReader {
     private final @Nullable FieldReader sourceReader;
     private final byte[] sourceName;
     private final byte[] firstName;
-    
+
     private final Consumer<BadRow> bad;
 
     public SliceReader(Slice slice, Consumer<BadRow> bad) {
