@@ -1,12 +1,12 @@
 package io.coldgate.bench;
 
-import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.ExportBench;
 import io.coldgate.bench.work.GroupBench;
 import io.coldgate.bench.work.InsertBench;
+import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.work.LookupBench;
 import io.coldgate.bench.work.PurgeBench;
 import io.coldgate.bench.work.RelayBench;

@@ -28,7 +28,7 @@ class ProcessesTest {
             jobmanager.rpc.port: %d
             parallelism.default: 2
             heartbeat.interval: 1s
-            heartbeat.timeout: 20s
+            heartbeat.timeout: 60s
             taskmanager.numberOfTaskSlots: 1
             taskmanager.cpu.cores: 1
             taskmanager.memory.task.heap.size: 384m
@@ -57,6 +57,8 @@ class ProcessesTest {
                                 Program.JAVA,
                                 "-Xmx512m",
                                 "-XX:TieredStopAtLevel=1",
+                                "--add-opens=java.base/java.util=ALL-UNNAMED",
+                                "--add-opens=java.base/java.lang=ALL-UNNAMED",
                                 "-Djava.io.tmpdir=" + folder,
                                 "-cp",
                                 classPath,

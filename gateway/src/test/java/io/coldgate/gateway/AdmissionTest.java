@@ -1,6 +1,5 @@
 package io.coldgate.gateway;
 
-import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -29,6 +28,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -171,8 +171,8 @@ class AdmissionTest {
     }
 
     @Test
-@Tag("slow")
-void otherJobsAndWritesWorkOnAdmittedRows() {
+    @Tag("slow")
+    void otherJobsAndWritesWorkOnAdmittedRows() {
         admit(
                 Policy.KEEP,
                 List.of(row(1000, "a", "k0"), row(1001, "a", "k1"), row(1002, "b", "k2"), row(1003, "b", "k3")));

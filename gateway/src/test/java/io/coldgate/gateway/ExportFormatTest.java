@@ -1,6 +1,5 @@
 package io.coldgate.gateway;
 
-import org.junit.jupiter.api.Tag;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -38,6 +37,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -78,7 +78,8 @@ class ExportFormatTest {
     @BeforeEach
     void configure() {
         app.configure("tables:\n"
-                + Stream.of("edge_values", "more types", "plain", "other", "ancient").map(table -> "  formats." + table + ": {archive_when: TRUE}\n")
+                + Stream.of("edge_values", "more types", "plain", "other", "ancient")
+                        .map(table -> "  formats." + table + ": {archive_when: TRUE}\n")
                         .collect(joining()));
     }
 
@@ -180,10 +181,15 @@ class ExportFormatTest {
 
     @Test
     void daysOnSparksOldCalendarKeepTheirNames() {
-        direct.run("TRUNCATE ancient", "INSERT INTO ancient VALUES (1, '1000-01-01 12:00:00.5', ''), (2, '1582-10-15', '')");
+        direct.run(
+                "TRUNCATE ancient",
+                "INSERT INTO ancient VALUES (1, '1000-01-01 12:00:00.5', ''), (2, '1582-10-15', '')");
         Snapshot julian = export().writtenWith("KV_METADATA {'org.apache.spark.legacyDateTime': ''}")
                 .table("ancient", "(SELECT id, at + INTERVAL IF(id = 1, 5, 0) DAY AS at, body FROM ancient) t", 9);
-        assertThat(app.coldgate("import-export", julian.uri(), "ancient").succeeded().out()).contains("imported 2 rows");
+        assertThat(app.coldgate("import-export", julian.uri(), "ancient")
+                        .succeeded()
+                        .out())
+                .contains("imported 2 rows");
         app.coldgate("validate", "ancient").succeeded();
     }
 
@@ -191,10 +197,16 @@ class ExportFormatTest {
     @Tag("slow")
     void aLargeFileIsReadAPartAtATime() {
         direct.run("TRUNCATE ancient");
-        IntStream.range(0, 20).forEach(id -> direct.run("INSERT INTO ancient VALUES (%d, NULL, REPEAT(MD5(%1$d), 30000))".formatted(id)));
-        Snapshot large = export().writtenWith("COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0").table("ancient", 99);
+        IntStream.range(0, 20)
+                .forEach(id ->
+                        direct.run("INSERT INTO ancient VALUES (%d, NULL, REPEAT(MD5(%1$d), 30000))".formatted(id)));
+        Snapshot large = export().writtenWith("COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0")
+                .table("ancient", 99);
         assertThat(large.parts().get(0).toFile().length()).isGreaterThan(16 << 20);
-        assertThat(app.coldgate("import-export", large.uri(), "ancient").succeeded().out()).contains("imported 20 rows");
+        assertThat(app.coldgate("import-export", large.uri(), "ancient")
+                        .succeeded()
+                        .out())
+                .contains("imported 20 rows");
         app.coldgate("validate", "ancient").succeeded();
     }
 

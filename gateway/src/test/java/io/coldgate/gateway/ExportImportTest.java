@@ -1,9 +1,5 @@
 package io.coldgate.gateway;
 
-import io.coldgate.storage.job.ArchiveJob;
-import io.coldgate.storage.export.ExportSchema;
-import io.coldgate.storage.job.PurgeSettings;
-import org.junit.jupiter.api.Tag;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -19,9 +15,12 @@ import io.coldgate.gateway.testing.WatchedStore;
 import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.export.Export;
+import io.coldgate.storage.export.ExportSchema;
+import io.coldgate.storage.job.ArchiveJob;
 import io.coldgate.storage.job.ExportImport;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Progress;
+import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.shuffle.LocalShuffle;
 import io.coldgate.storage.store.Location;
 import java.io.IOException;
@@ -33,12 +32,14 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Exports of tables that MySQL still has, or no longer has, through every later job, beside a twin. */
 class ExportImportTest {
     private static final String OLD = "created_at < '2025-01-01'";
-    private static final List<String> TABLES = List.of("copied", "gone", "resumed", "checked", "twice", "replaced", "halted", "stopped");
+    private static final List<String> TABLES =
+            List.of("copied", "gone", "resumed", "checked", "twice", "replaced", "halted", "stopped");
     private static final Path EXPORTS = Servers.temporaryFolder();
 
     private static Installation app;
@@ -219,19 +220,24 @@ class ExportImportTest {
         return importInRounds("resumed", snapshot, false, store, Progress.SILENT);
     }
 
-    private static ExportImport.Result importInRounds(String table, Snapshot snapshot, boolean alreadyDeleted, WatchedStore store, Progress progress) {
+    private static ExportImport.Result importInRounds(
+            String table, Snapshot snapshot, boolean alreadyDeleted, WatchedStore store, Progress progress) {
         try (Export export = Export.open(
                 Location.parse(snapshot.uri(), EXPORTS, app.configuration().s3())
                         .orElseThrow())) {
             return Jobs.run(
                     app,
-                    table, store, progress,
+                    table,
+                    store,
+                    progress,
                     context -> ExportImport.run(
                             context,
                             Preflight.run(context.shard(), context.settings()).layout(),
                             new ExportImport.Request(
                                     export,
-                                    context.settings(), alreadyDeleted, Set.of(ExportSchema.Unverified.JSON),
+                                    context.settings(),
+                                    alreadyDeleted,
+                                    Set.of(ExportSchema.Unverified.JSON),
                                     ExportImport.Origin.ONLY_SHARD,
                                     new ExactConditions(),
                                     LocalShuffle.modest(),
@@ -290,34 +296,63 @@ class ExportImportTest {
         Snapshot snapshot = export("halted").table("halted", 100);
         direct.run("DELETE FROM halted WHERE " + OLD);
         String served = "SELECT COUNT(*) FROM halted WHERE " + OLD;
-        assertThatThrownBy(() -> importInRounds("halted", snapshot, true, new WatchedStore(), dyingIn("check keys"))).isInstanceOf(Jobs.Killed.class);
+        assertThatThrownBy(() -> importInRounds("halted", snapshot, true, new WatchedStore(), dyingIn("check keys")))
+                .isInstanceOf(Jobs.Killed.class);
         assertThat(app.gateway().value(served)).isEqualTo("0");
 
         Path damaged = Jobs.objects(app, "halted", ".parquet").get(0);
         Snapshot.write(damaged, "x".repeat((int) damaged.toFile().length()));
-        assertThatThrownBy(() -> importInRounds("halted", snapshot, true, new WatchedStore(), Progress.SILENT)).hasMessageContaining("run the command again to write it anew");
+        assertThatThrownBy(() -> importInRounds("halted", snapshot, true, new WatchedStore(), Progress.SILENT))
+                .hasMessageContaining("run the command again to write it anew");
         assertThat(app.gateway().value(served)).isEqualTo("0");
 
-        assertThatThrownBy(() -> importInRounds("halted", snapshot, true, new WatchedStore(), dyingIn("admit"))).isInstanceOf(Jobs.Killed.class);
+        assertThatThrownBy(() -> importInRounds("halted", snapshot, true, new WatchedStore(), dyingIn("admit")))
+                .isInstanceOf(Jobs.Killed.class);
         assertSame("halted");
-        assertThat(importInRounds("halted", snapshot, true, new WatchedStore(), Progress.SILENT).files()).isEmpty();
+        assertThat(importInRounds("halted", snapshot, true, new WatchedStore(), Progress.SILENT)
+                        .files())
+                .isEmpty();
     }
 
     @Test
     @Tag("slow")
     void anImportOutlivesAnInterruptedPurgeAnErasureAndAFullRestore() {
-        app.coldgate("import-export", export("stopped").table("stopped", 100).uri(), "stopped").succeeded();
-        assertThatThrownBy(() -> Jobs.run(app, "stopped", new WatchedStore(), Progress.SILENT, context -> ArchiveJob.run(
-                        context.shard(), context.settings(), Preflight.run(context.shard(), context.settings()).layout(), new PurgeSettings(50, 1, 1000), dyingIn("purge"))))
+        app.coldgate("import-export", export("stopped").table("stopped", 100).uri(), "stopped")
+                .succeeded();
+        assertThatThrownBy(() -> Jobs.run(
+                        app,
+                        "stopped",
+                        new WatchedStore(),
+                        Progress.SILENT,
+                        context -> ArchiveJob.run(
+                                context.shard(),
+                                context.settings(),
+                                Preflight.run(context.shard(), context.settings())
+                                        .layout(),
+                                new PurgeSettings(50, 1, 1000),
+                                dyingIn("purge"))))
                 .isInstanceOf(Jobs.Killed.class);
         assertThat(direct.value("SELECT COUNT(*) FROM stopped")).isEqualTo("1450");
         assertSame("stopped");
-        assertThat(app.coldgate("validate", "stopped", "--against", EXPORTS.resolve("stopped").toString()).succeeded().out()).contains("clean");
-        assertThat(app.coldgate("import-export", export("meanwhile").table("stopped", 500).uri(), "stopped").err()).contains("finish it with `coldgate archive --purge`");
+        assertThat(app.coldgate(
+                                "validate",
+                                "stopped",
+                                "--against",
+                                EXPORTS.resolve("stopped").toString())
+                        .succeeded()
+                        .out())
+                .contains("clean");
+        assertThat(app.coldgate(
+                                "import-export",
+                                export("meanwhile").table("stopped", 500).uri(),
+                                "stopped")
+                        .err())
+                .contains("finish it with `coldgate archive --purge`");
         app.coldgate("archive", "--purge", "stopped").succeeded();
         app.coldgate("erase", "stopped", "--where", "id % 100 = 0", "--yes").succeeded();
         app.twin("").run("DELETE FROM stopped WHERE id % 100 = 0");
-        assertThat(Jobs.inFiles(app, "stopped", "SELECT COUNT(*) FROM %s WHERE id %% 100 = 0")).isZero();
+        assertThat(Jobs.inFiles(app, "stopped", "SELECT COUNT(*) FROM %s WHERE id %% 100 = 0"))
+                .isZero();
         assertSame("stopped");
         app.coldgate("restore", "stopped").succeeded();
         new Pair(direct, app.twin("")).assertSame(Jobs.queries("stopped"));

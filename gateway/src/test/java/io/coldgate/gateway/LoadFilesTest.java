@@ -1,33 +1,35 @@
 package io.coldgate.gateway;
 
-import org.junit.jupiter.api.AfterAll;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Program;
+import io.coldgate.storage.store.ObjectStore;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
-import java.io.ByteArrayOutputStream;
-import io.coldgate.gateway.testing.Client;
-import java.nio.file.Files;
-import java.util.zip.GZIPOutputStream;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import io.coldgate.gateway.testing.Installation;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
-import io.coldgate.storage.store.ObjectStore;
-import java.io.OutputStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.coldgate.gateway.testing.Program;
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.UUID;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.joining;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /** Files as people save them, loaded into tables that are not archived. */
 class LoadFilesTest {
     private static final String CLEAN = "id,name,amount,day\n1,Zoë,1234.50,2024-03-04\n2,\"a, \"\"b\"\"\",,\n";
@@ -39,13 +41,11 @@ class LoadFilesTest {
 
     @BeforeAll
     static void install() {
-        app = new Installation("load_files")
-                .source("""
+        app = new Installation("load_files").source("""
                         CREATE TABLE people (id INT PRIMARY KEY, name VARCHAR(10), amount DECIMAL(8, 2), day DATE) DEFAULT CHARSET = utf8mb4;
                         CREATE TABLE log (line TEXT, seen INT);
                         CREATE TRIGGER counting BEFORE INSERT ON log FOR EACH ROW SET NEW.seen = (SELECT COUNT(*) FROM people);
-                        """)
-                .configure("");
+                        """).configure("");
         direct = app.direct();
     }
 
@@ -61,7 +61,8 @@ class LoadFilesTest {
 
     private static Program load(byte[] content, String... options) throws IOException {
         Path file = Files.write(app.file().resolveSibling("people.csv"), content);
-        return app.coldgate(Stream.concat(Stream.of("load", "people", file.toString()), Stream.of(options)).toArray(String[]::new));
+        return app.coldgate(Stream.concat(Stream.of("load", "people", file.toString()), Stream.of(options))
+                .toArray(String[]::new));
     }
 
     private static List<List<String>> people() {
@@ -90,12 +91,23 @@ class LoadFilesTest {
                 form(CLEAN.getBytes(ISO_8859_1), "--encoding", "latin1"),
                 form(gzip(CLEAN.substring(0, 30), CLEAN.substring(30))),
                 form("Report on \"people\nname\n\n" + CLEAN.replace("\n2", "\n\n,,,\n  \n2") + "\n\n"),
-                form(" Day ;AMOUNT;Name;id;\n04.03.2024;1.234,5;Zoë;1;\n;;\"a, \"\"b\"\"\";2;\n", "--date-format", "%d.%m.%Y", "--decimal-mark", ","),
+                form(
+                        " Day ;AMOUNT;Name;id;\n04.03.2024;1.234,5;Zoë;1;\n;;\"a, \"\"b\"\"\";2;\n",
+                        "--date-format",
+                        "%d.%m.%Y",
+                        "--decimal-mark",
+                        ","),
                 form("id, name, amount, day\n1, Zoë, \"1,234.50\", 4 Mar 2024\n2, \"a, \"\"b\"\"\", NULL, \n"),
                 form("1\tZoë\t1234.5\t2024-03-04T00:00:00\n2\ta, \"b\"\t\\N\t\\N\n", "--columns", "id,name,amount,day"),
                 form("id name    amount  day\n 1 Zoë      1234.5 2024-03-04\n 2 a, \"b\"\n", "--widths", "3,8,8,10"),
-                form("No.,name,cents,day,extra\n1,Zoë,123450,2024-03-04,x\n2,\"a, \"\"b\"\"\",,,y\n",
-                        "--map", "no.=id", "--ignore", "extra", "--set", "amount=@cents / 100"));
+                form(
+                        "No.,name,cents,day,extra\n1,Zoë,123450,2024-03-04,x\n2,\"a, \"\"b\"\"\",,,y\n",
+                        "--map",
+                        "no.=id",
+                        "--ignore",
+                        "extra",
+                        "--set",
+                        "amount=@cents / 100"));
     }
 
     @ParameterizedTest
@@ -108,7 +120,10 @@ class LoadFilesTest {
     static Stream<Object[]> refused() throws IOException {
         byte[] zipped = gzip(CLEAN);
         return Stream.of(
-                form(CLEAN.replace("2024-03-04", "03/04/2024"), "line 2, column day, value '03/04/2024': the day or the month may come first", "--date-format"),
+                form(
+                        CLEAN.replace("2024-03-04", "03/04/2024"),
+                        "line 2, column day, value '03/04/2024': the day or the month may come first",
+                        "--date-format"),
                 form("id;amount\n1;12,5\n", "line 2, column amount, value '12,5'", "--decimal-mark"),
                 form("id;amount\n1.000;1\n", "column id, value '1.000'", "--decimal-mark"),
                 form(CLEAN.getBytes(ISO_8859_1), "line 2, column name", "--encoding"),
@@ -138,7 +153,8 @@ class LoadFilesTest {
 
     @Test
     void fieldsStayTextInStatementsAndExpressions() throws IOException {
-        load("id,a b\n1,'); \\\n".getBytes(UTF_8), "--set", "name=CONCAT(@`a b`, '@x', id)").succeeded();
+        load("id,a b\n1,'); \\\n".getBytes(UTF_8), "--set", "name=CONCAT(@`a b`, '@x', id)")
+                .succeeded();
         assertThat(direct.value("SELECT name FROM people")).isEqualTo("'); \\@x1");
         load("id\n1\n".getBytes(UTF_8), "--source-column", "name").succeeded();
         assertThat(direct.value("SELECT name FROM people")).isEqualTo("people.csv");
@@ -146,7 +162,8 @@ class LoadFilesTest {
 
     @Test
     void aTableWithoutAKeyGetsEachFileOnceAndItsTriggerFires() throws IOException {
-        String file = Files.writeString(app.file().resolveSibling("log.csv"), "line\nsame\nsame\n").toString();
+        String file = Files.writeString(app.file().resolveSibling("log.csv"), "line\nsame\nsame\n")
+                .toString();
         app.coldgate("load", "log", file, file).succeeded();
         app.coldgate("load", "log", file).succeeded();
         assertThat(direct.rows("SELECT * FROM log")).containsExactly(List.of("same", "0"), List.of("same", "0"));
@@ -160,11 +177,16 @@ class LoadFilesTest {
         for (int file = 0; file < 6; file++) {
             String name = "," + "file" + file + "\n";
             // Each file shares its last key with the next one's first.
-            String rows = IntStream.rangeClosed(file * 500, file * 500 + 500).mapToObj(id -> id + name).collect(joining());
-            words.add(Files.writeString(app.file().resolveSibling(file + ".csv"), "id,name\n" + rows).toString());
+            String rows = IntStream.rangeClosed(file * 500, file * 500 + 500)
+                    .mapToObj(id -> id + name)
+                    .collect(joining());
+            words.add(Files.writeString(app.file().resolveSibling(file + ".csv"), "id,name\n" + rows)
+                    .toString());
         }
-        assertThat(app.coldgate(words.toArray(String[]::new)).succeeded().out()).contains("read 3,006 rows = 3,006 hot");
-        assertThat(direct.rows("SELECT COUNT(*), SUM(name = CONCAT('file', LEAST(id DIV 500, 5))) FROM people")).containsExactly(List.of("3001", "3001"));
+        assertThat(app.coldgate(words.toArray(String[]::new)).succeeded().out())
+                .contains("read 3,006 rows = 3,006 hot");
+        assertThat(direct.rows("SELECT COUNT(*), SUM(name = CONCAT('file', LEAST(id DIV 500, 5))) FROM people"))
+                .containsExactly(List.of("3001", "3001"));
     }
 
     @Test
@@ -172,15 +194,28 @@ class LoadFilesTest {
     void objectsInS3LoadLikeFiles() throws IOException {
         try (Installation own = new Installation("load_s3").onS3()) {
             own.source("CREATE TABLE t (id INT PRIMARY KEY, word VARCHAR(32));").configure("");
-            String rows = IntStream.range(0, 40_000).mapToObj(id -> id + "," + UUID.nameUUIDFromBytes(("" + id).getBytes(UTF_8)).toString().substring(4) + "\n").collect(joining());
+            String rows = IntStream.range(0, 40_000)
+                    .mapToObj(id -> id + ","
+                            + UUID.nameUUIDFromBytes(("" + id).getBytes(UTF_8))
+                                    .toString()
+                                    .substring(4) + "\n")
+                    .collect(joining());
             try (ObjectStore store = own.configuration().openStore()) {
                 store.put("in/a.csv.gz", gzip("id,word\n" + rows));
                 store.put("in/b.csv", "id,word\n7,later\n".getBytes(UTF_8));
-                assertThat(own.coldgate("load", "t", store.locate("in/")).succeeded().out()).contains("read 40,001 rows");
-                assertThat(own.coldgate("load", "t", store.locate("in/b.csv")).succeeded().err()).contains("is loaded already");
-                assertThat(own.coldgate("load", "t", store.locate("in/c.csv")).err()).contains("there is no object at");
+                assertThat(own.coldgate("load", "t", store.locate("in/"))
+                                .succeeded()
+                                .out())
+                        .contains("read 40,001 rows");
+                assertThat(own.coldgate("load", "t", store.locate("in/b.csv"))
+                                .succeeded()
+                                .err())
+                        .contains("is loaded already");
+                assertThat(own.coldgate("load", "t", store.locate("in/c.csv")).err())
+                        .contains("there is no object at");
             }
-            assertThat(own.direct().rows("SELECT COUNT(*), SUM(word = 'later') FROM t")).containsExactly(List.of("40000", "1"));
+            assertThat(own.direct().rows("SELECT COUNT(*), SUM(word = 'later') FROM t"))
+                    .containsExactly(List.of("40000", "1"));
         }
     }
 }

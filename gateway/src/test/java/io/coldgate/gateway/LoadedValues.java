@@ -1,10 +1,12 @@
 package io.coldgate.gateway;
 
-import java.util.ArrayList;
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.gateway.testing.Client;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import static java.util.stream.Collectors.joining;
+
 /** Random fields for a column of every type, among them some that MySQL rounds, respells or refuses. */
 final class LoadedValues {
     static final String TABLE = """
@@ -43,7 +45,8 @@ final class LoadedValues {
 
     private final Random random;
     private final Client twin;
-    private final List<String> columns = FIELDS.lines().map(line -> line.substring(0, line.indexOf(' '))).toList();
+    private final List<String> columns =
+            FIELDS.lines().map(line -> line.substring(0, line.indexOf(' '))).toList();
 
     LoadedValues(Random random, Client twin) {
         this.random = random;
@@ -57,7 +60,9 @@ final class LoadedValues {
     List<String> row(int id) {
         List<String> row = new ArrayList<>(List.of(Integer.toString(id)));
         for (String line : FIELDS.split("\n")) {
-            String[] choices = line.substring(line.indexOf(' ') + 1).split("!")[random.nextInt(80) == 0 ? 1 : 0].split("\\|", -1);
+            String[] choices = line.substring(line.indexOf(' ') + 1)
+                    .split("!")[random.nextInt(80) == 0 ? 1 : 0]
+                    .split("\\|", -1);
             row.add(random.nextInt(8) == 0 ? null : choices[random.nextInt(choices.length)]);
         }
         return row;
@@ -66,8 +71,13 @@ final class LoadedValues {
     /** Whether the twin takes the row. A string would be a BIT's bytes, so that alone is sent as a number. */
     boolean insert(List<String> row) {
         twin.run("SET time_zone = '+05:30'");
-        String places = columns.stream().map(column -> column.equals("bits") ? "? + 0" : "?").collect(joining(","));
-        boolean taken = twin.ask("INSERT INTO kinds (" + header().strip() + ") VALUES (?," + places + ")", row.toArray()).message().isEmpty();
+        String places = columns.stream()
+                .map(column -> column.equals("bits") ? "? + 0" : "?")
+                .collect(joining(","));
+        boolean taken = twin.ask(
+                        "INSERT INTO kinds (" + header().strip() + ") VALUES (?," + places + ")", row.toArray())
+                .message()
+                .isEmpty();
         twin.run("SET time_zone = DEFAULT");
         return taken;
     }

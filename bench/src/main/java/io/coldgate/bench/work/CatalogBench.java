@@ -79,7 +79,11 @@ public final class CatalogBench {
                             rig.rounds()
                                     .warmed(work, seconds -> bench.medianMillis(state, seconds))
                                     .get(0));
-            rig.report().figure("the cache after that, of 128 MiB", "MiB", Samples.of(cache.usedBytes() / (double) (1 << 20)));
+            rig.report()
+                    .figure(
+                            "the cache after that, of 128 MiB",
+                            "MiB",
+                            Samples.of(cache.usedBytes() / (double) (1 << 20)));
             try (Served gateway = rig.data().launcher(server).serve();
                     JdbcClient client = gateway.connect()) {
                 for (BooleanSupplier going = Rounds.lasting(rig.rounds().warmupSeconds()); going.getAsBoolean(); ) {

@@ -1,23 +1,25 @@
 package io.coldgate.bench.work;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.report.Target;
 import io.coldgate.bench.rig.Agreement;
-import java.nio.file.Files;
-import java.util.HashSet;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
-import java.util.List;
-import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.bench.rig.MariaDb;
-import java.io.OutputStream;
-import java.nio.file.Path;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.rig.Rounds;
-import java.sql.SQLException;
-import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.rig.Served;
+import io.coldgate.gateway.demo.LocalServer;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
-import io.coldgate.bench.report.Target;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Loads the history from one CSV file into its empty table, with Coldgate and with one LOAD DATA. */
 public final class LoadBench {
     private static final String COLUMNS = "id,base_id,record_id,user_id,action,request_id,cost,created_at,payload";
@@ -50,9 +52,10 @@ public final class LoadBench {
                 JdbcClient direct = server.connect()) {
             Path rows = rig.workspace().scratch("rows.csv");
             // With no escape character, the server would write quotes inside a field as they are.
-            direct.execute("SELECT CONCAT_WS(',', id, base_id, record_id, IFNULL(user_id, ''), action, request_id, IFNULL(cost, ''), created_at,"
-                    + " IFNULL(CONCAT('\"', REPLACE(payload, '\"', '\"\"'), '\"'), '')) FROM action_log ORDER BY id INTO OUTFILE "
-                    + JdbcClient.literal(rows) + " CHARACTER SET utf8mb4 FIELDS ESCAPED BY ''");
+            direct.execute(
+                    "SELECT CONCAT_WS(',', id, base_id, record_id, IFNULL(user_id, ''), action, request_id, IFNULL(cost, ''), created_at,"
+                            + " IFNULL(CONCAT('\"', REPLACE(payload, '\"', '\"\"'), '\"'), '')) FROM action_log ORDER BY id INTO OUTFILE "
+                            + JdbcClient.literal(rows) + " CHARACTER SET utf8mb4 FIELDS ESCAPED BY ''");
             try (OutputStream out = Files.newOutputStream(csv)) {
                 out.write((COLUMNS + "\n").getBytes(UTF_8));
                 Files.copy(rows, out);
@@ -63,11 +66,12 @@ public final class LoadBench {
 
     private void compare() throws Exception {
         Loader ours = (server, coldgate) -> coldgate.run("load", "app.action_log", csv.toString());
-        List<Samples> times = rig.rounds().alternate(
-                "load: history, all hot, LOAD DATA",
-                seconds -> timed(rig.rows(), 0, ours),
-                seconds -> timed(0, rig.rows(), ours),
-                seconds -> timed(0, rig.rows(), (server, coldgate) -> loadData(server)));
+        List<Samples> times = rig.rounds()
+                .alternate(
+                        "load: history, all hot, LOAD DATA",
+                        seconds -> timed(rig.rows(), 0, ours),
+                        seconds -> timed(0, rig.rows(), ours),
+                        seconds -> timed(0, rig.rows(), (server, coldgate) -> loadData(server)));
         Agreement.require("different values of COLDGATE_CHECKSUM", 1, checksums.size());
         rig.report().compare("load of history rows", "LOAD DATA", "s", times.get(0), times.get(2), Target.faster(2.5));
         rig.report().compare("load of hot rows", "LOAD DATA", "s", times.get(1), times.get(2), Target.faster(1));
@@ -77,7 +81,8 @@ public final class LoadBench {
         Path archive = rig.workspace().scratch("archive");
         try (MariaDb server = rig.data().emptyHistory();
                 JdbcClient direct = server.connect()) {
-            Launcher coldgate = new Launcher(rig.workspace(), server, Launcher.folder(archive), Launcher.history("app", lastArchivedId));
+            Launcher coldgate = new Launcher(
+                    rig.workspace(), server, Launcher.folder(archive), Launcher.history("app", lastArchivedId));
             double seconds = Rounds.secondsOf(() -> loader.load(server, coldgate));
             Agreement.require("rows in MySQL", hotRows, direct.number("SELECT COUNT(*) FROM action_log"));
             // Enters the table in the catalog, for the checksum, if the load has not.

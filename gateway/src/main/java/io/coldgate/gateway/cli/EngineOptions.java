@@ -1,7 +1,7 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.gateway.config.Parallelism;
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.config.Parallelism;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.export.ShardExports;
 import io.coldgate.storage.shuffle.LocalShuffle;

@@ -1,31 +1,33 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.planner.plan.ArchiveCondition;
-import java.util.ArrayList;
-import picocli.CommandLine;
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.planner.plan.ArchiveCondition;
 import io.coldgate.storage.ConfigurationException;
-import java.util.HashMap;
-import io.coldgate.storage.load.InputFile;
 import io.coldgate.storage.catalog.Job;
-import java.util.LinkedHashMap;
-import java.util.List;
 import io.coldgate.storage.job.LoadJob;
-import io.coldgate.storage.store.Location;
-import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.store.ObjectStore;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import io.coldgate.storage.load.Rejects;
-import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.load.InputFile;
+import io.coldgate.storage.load.Rejects;
+import io.coldgate.storage.store.Location;
+import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.job.TableSettings;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
-import static java.util.Objects.requireNonNull;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
 /** {@code coldgate load}. */
 @CommandLine.Command(
         name = "load",
@@ -38,21 +40,30 @@ final class LoadCommand extends ShardsCommand {
     @CommandLine.Parameters(index = "0", paramLabel = "TABLE", description = "As schema.table.")
     String name;
 
-    @CommandLine.Parameters(index = "1..*", arity = "1..*", paramLabel = "FILE",
+    @CommandLine.Parameters(
+            index = "1..*",
+            arity = "1..*",
+            paramLabel = "FILE",
             description = "Plain or gzipped; a path, s3://bucket/key, or s3://bucket/folder/ for each object in it.")
     List<String> files;
 
     @CommandLine.Mixin
     LoadFlags flags;
 
-    @CommandLine.Option(names = "--rejects", paramLabel = "FILE", description = "Add bad rows to this CSV file, and go on.")
+    @CommandLine.Option(
+            names = "--rejects",
+            paramLabel = "FILE",
+            description = "Add bad rows to this CSV file, and go on.")
     @Nullable
     Path rejects;
 
     @CommandLine.Option(names = "--again", description = "Load each file from its start, even if it was loaded before.")
     boolean again;
 
-    @CommandLine.Option(names = "--threads", paramLabel = "N", description = "Threads and connections (default: one a core, as the heap allows).")
+    @CommandLine.Option(
+            names = "--threads",
+            paramLabel = "N",
+            description = "Threads and connections (default: one a core, as the heap allows).")
     int threads;
 
     private final List<ObjectStore> stores = new ArrayList<>();
@@ -71,7 +82,13 @@ final class LoadCommand extends ShardsCommand {
         }
         try {
             List<InputFile> inputs = inputs(configuration);
-            if (rejects != null && inputs.stream().anyMatch(input -> input.location().equals(requireNonNull(rejects).toAbsolutePath().normalize().toString()))) {
+            if (rejects != null
+                    && inputs.stream()
+                            .anyMatch(input -> input.location()
+                                    .equals(requireNonNull(rejects)
+                                            .toAbsolutePath()
+                                            .normalize()
+                                            .toString()))) {
                 throw new ConfigurationException("--rejects names a file that is to be loaded; give it another");
             }
             request = new LoadJob.Request(inputs, flags.options(), new Rejects(rejects), again, threads);
@@ -90,10 +107,13 @@ final class LoadCommand extends ShardsCommand {
             List<InputFile> found = !object.matches()
                     ? List.of(InputFile.of(Path.of(typed)))
                     : folders.computeIfAbsent(object.group(1), folder -> list(folder, configuration)).stream()
-                            .filter(input -> object.group(2).isEmpty() ? input.bytes() > 0 : input.name().equals(object.group(2)))
+                            .filter(input -> object.group(2).isEmpty()
+                                    ? input.bytes() > 0
+                                    : input.name().equals(object.group(2)))
                             .toList();
             if (found.isEmpty()) {
-                throw new ConfigurationException("there is no object at " + typed + "; correct the name, or end a folder's with /");
+                throw new ConfigurationException(
+                        "there is no object at " + typed + "; correct the name, or end a folder's with /");
             }
             found.forEach(input -> inputs.putIfAbsent(input.location(), input));
         }
@@ -105,9 +125,10 @@ final class LoadCommand extends ShardsCommand {
                 .orElseThrow(() -> new ConfigurationException(folder + " " + Location.UNKNOWN))
                 .open();
         stores.add(store);
-        return new TreeMap<>(store.list("")).entrySet().stream()
-                .map(object -> InputFile.of(store, object.getKey(), object.getValue()))
-                .toList();
+        return new TreeMap<>(store.list(""))
+                .entrySet().stream()
+                        .map(object -> InputFile.of(store, object.getKey(), object.getValue()))
+                        .toList();
     }
 
     @Override
@@ -129,14 +150,24 @@ final class LoadCommand extends ShardsCommand {
 
     /** A table that is not archived need not be in the configuration. */
     private TableName known(Configuration configuration, Shard shard, String bare) {
-        List<TableName> configured = configuration.tables().stream().map(TableSettings::name).filter(this::isChosen).toList();
-        List<TableName> found = !configured.isEmpty() ? configured : shard.server().call(db -> db.list(
-                "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_NAME = ? AND TABLE_SCHEMA" + ServerObjects.USER_SCHEMA,
-                row -> new TableName(row.getString(1), row.getString(2)), bare));
+        List<TableName> configured = configuration.tables().stream()
+                .map(TableSettings::name)
+                .filter(this::isChosen)
+                .toList();
+        List<TableName> found = !configured.isEmpty()
+                ? configured
+                : shard.server()
+                        .call(db -> db.list(
+                                "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_NAME = ? AND TABLE_SCHEMA"
+                                        + ServerObjects.USER_SCHEMA,
+                                row -> new TableName(row.getString(1), row.getString(2)),
+                                bare));
         if (found.size() != 1) {
-            throw new ConfigurationException(found.isEmpty()
-                    ? "there is no table " + bare + "; name the table first, as schema.table, and then the files"
-                    : bare + " is in several schemas; write it as schema.table");
+            throw new ConfigurationException(
+                    found.isEmpty()
+                            ? "there is no table " + bare
+                                    + "; name the table first, as schema.table, and then the files"
+                            : bare + " is in several schemas; write it as schema.table");
         }
         return found.get(0);
     }
@@ -147,9 +178,12 @@ final class LoadCommand extends ShardsCommand {
     }
 
     private void print(String start) {
-        out().println(start + "read " + Figures.count(counts.read(), "row") + " = " + Figures.count(counts.hot()) + " hot + "
+        out().println(start + "read " + Figures.count(counts.read(), "row") + " = " + Figures.count(counts.hot())
+                + " hot + "
                 + Figures.count(counts.archived()) + " archived + " + Figures.count(counts.rejected()) + " rejected"
                 + (counts.rejected() > 0 ? ", which are in " + rejects : "")
-                + (counts.older() > 0 ? "; " + Figures.count(counts.older()) + " changed nothing, being no newer than the stored row" : ""));
+                + (counts.older() > 0
+                        ? "; " + Figures.count(counts.older()) + " changed nothing, being no newer than the stored row"
+                        : ""));
     }
 }

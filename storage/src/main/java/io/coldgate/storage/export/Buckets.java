@@ -1,12 +1,10 @@
 package io.coldgate.storage.export;
 
-import io.coldgate.storage.filter.Filter;
-import java.util.Optional;
-import io.coldgate.storage.value.Vector;
 import static java.util.Objects.requireNonNull;
 
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Difference;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.shuffle.SortRecord;
@@ -16,10 +14,12 @@ import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.Orders;
 import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -58,7 +58,8 @@ final class Buckets {
 
     /** The vectors of a label, for one row that is in no page. */
     Vector[] labelOf(@Nullable Object[] row) {
-        return labelColumns.stream().map(column -> {
+        return labelColumns.stream()
+                .map(column -> {
                     Vector one = new Vector(1, column.type().heldAsBytes());
                     Optional.ofNullable(row[column.position()]).ifPresent(value -> one.set(0, value));
                     return one;

@@ -122,16 +122,26 @@ final class ExportTypes {
                         : null;
         long min = least.max(BigInteger.valueOf(Long.MIN_VALUE)).longValue();
         long max = greatest.min(BigInteger.valueOf(Long.MAX_VALUE)).longValue();
-        Mapping narrow = type.heldAsBytes() ? value -> wide.apply(BigInteger.valueOf((Long) value)) : value -> (Long) value >= min && (Long) value <= max ? value : null;
+        Mapping narrow = type.heldAsBytes()
+                ? value -> wide.apply(BigInteger.valueOf((Long) value))
+                : value -> (Long) value >= min && (Long) value <= max ? value : null;
         if (stored.getType() == Type.BYTE_ARRAY || stored.getType() == Type.FIXED_LEN_BYTE_ARRAY) {
-            return stored.getConverted_type() != ConvertedType.DECIMAL ? null : value -> {
-                byte[] bytes = (byte[]) value;
-                int start = bytes.length - Long.BYTES;
-                boolean small = start >= 0 && start <= ZEROS.length && bytes[start] >= 0 && Arrays.equals(bytes, 0, start, ZEROS, 0, start);
-                return small ? narrow.apply(ByteBuffer.wrap(bytes).getLong(start)) : wide.apply(new BigInteger(bytes));
-            };
+            return stored.getConverted_type() != ConvertedType.DECIMAL
+                    ? null
+                    : value -> {
+                        byte[] bytes = (byte[]) value;
+                        int start = bytes.length - Long.BYTES;
+                        boolean small = start >= 0
+                                && start <= ZEROS.length
+                                && bytes[start] >= 0
+                                && Arrays.equals(bytes, 0, start, ZEROS, 0, start);
+                        return small
+                                ? narrow.apply(ByteBuffer.wrap(bytes).getLong(start))
+                                : wide.apply(new BigInteger(bytes));
+                    };
         }
-        if (stored.getConverted_type() == ConvertedType.UINT_32 || stored.getConverted_type() == ConvertedType.UINT_64) {
+        if (stored.getConverted_type() == ConvertedType.UINT_32
+                || stored.getConverted_type() == ConvertedType.UINT_64) {
             long mask = stored.getType() == Type.INT32 ? 0xFFFF_FFFFL : -1;
             return value -> wide.apply(new BigInteger(Long.toUnsignedString((Long) value & mask)));
         }
@@ -190,7 +200,7 @@ final class ExportTypes {
     }
 
     private static @Nullable Mapping text(ColumnType type, boolean checkText) {
- Mapping encoded = encoding(type, checkText);
+        Mapping encoded = encoding(type, checkText);
         if (encoded == null) {
             return null;
         }

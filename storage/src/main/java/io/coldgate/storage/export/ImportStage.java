@@ -1,6 +1,5 @@
 package io.coldgate.storage.export;
 
-import io.coldgate.storage.value.Vector;
 import io.coldgate.storage.job.TenantFiles;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.shuffle.SortRecord;
@@ -9,6 +8,7 @@ import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.value.Vector;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -70,7 +70,7 @@ final class ImportStage implements Stage {
                 fullFiles += TenantFiles.shareOfFile(values, settings.fileRows()) * file.rows() / page.rows();
                 if (at % SAMPLE_EVERY == 0) {
                     putKey(record, page.vectors(layout.columns()), matches[at]);
- keys.add(record.key());
+                    keys.add(record.key());
                 }
             }
         }
@@ -96,7 +96,8 @@ final class ImportStage implements Stage {
 
     @Override
     public void read(String input, Consumer<SortRecord> records, Consumer<String> results) {
-        ExportFile file = new ExportFile(place.export(), Messages.read(input, Export.Part.class), layout, settings.onlyCopy());
+        ExportFile file =
+                new ExportFile(place.export(), Messages.read(input, Export.Part.class), layout, settings.onlyCopy());
         List<Column> deciding = place.condition().columns().toList();
         RowHasher hasher = layout.hasher();
         SortRecord record = new SortRecord();
@@ -146,7 +147,7 @@ final class ImportStage implements Stage {
                 place.shard(), place.table(), settings.fileRows(), file -> results.accept(Finding.of(file)));
         return new Reducer() {
             private final @Nullable Object[] row = new Object[layout.columns().size()];
- private byte[] tenant = new byte[0];
+            private byte[] tenant = new byte[0];
 
             @Override
             public void accept(SortRecord record) {
@@ -155,7 +156,7 @@ final class ImportStage implements Stage {
                 boolean newTenant = !record.startsWith(tenant, tenantBytes);
                 tenant = newTenant ? Arrays.copyOf(record.bytes(), tenantBytes) : tenant;
                 long hash = value.getLong();
-                
+
                 for (int i = 0; i < row.length; i++) {
                     row[i] = SortRecord.getValue(value);
                 }

@@ -1,9 +1,5 @@
 package io.coldgate.storage.export;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
-import java.util.stream.Stream;
-import io.coldgate.storage.value.Vector;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.catalog.ArchiveFile;
@@ -19,11 +15,15 @@ import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.value.Vector;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reduces an export and an archive to each row's key, tenant and hash, and joins the two a bucket at a time. */
@@ -105,7 +105,8 @@ final class JoinStage implements Stage {
             Vector[] label = buckets.labelOf(page);
             for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
                 long hash = hasher.hash(values, row);
-                records.accept(buckets.of(label, row, EXPORTED + (matching.get(row) ? MATCHES : 0), spoilt.get(row) ? ~hash : hash, 0));
+                records.accept(buckets.of(
+                        label, row, EXPORTED + (matching.get(row) ? MATCHES : 0), spoilt.get(row) ? ~hash : hash, 0));
             }
         }
         return file.rows();
@@ -118,7 +119,12 @@ final class JoinStage implements Stage {
                         Bitmaps.decode(positions).stream().forEach(position -> buried.add(RowIds.of(first, position))));
         RowSet dead = buried.build();
         Buckets buckets = new Buckets(layout, place.shard().orders());
-        List<Column> columns = Stream.of(labelColumns.stream(), place.scope().columns(), place.condition().columns()).flatMap(Function.identity()).toList();
+        List<Column> columns = Stream.of(
+                        labelColumns.stream(),
+                        place.scope().columns(),
+                        place.condition().columns())
+                .flatMap(Function.identity())
+                .toList();
         AtomicInteger position = new AtomicInteger();
         stored.forEachPage(Filter.all(), columns, batch -> {
             BitSet rows = batch.rows();
@@ -128,8 +134,11 @@ final class JoinStage implements Stage {
             place.condition().retain(batch.page(), matching);
             Vector[] label = buckets.labelOf(batch.page());
             for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
-                int kind = !dead.isEmpty() && dead.contains(batch.rowId(row)) ? DEAD : first + row < input.served() ? SERVED : COPIED;
-                records.accept(buckets.of(label, row, kind + (matching.get(row) ? MATCHES : 0), stored.hashAt(first + row), file.id()));
+                int kind = !dead.isEmpty() && dead.contains(batch.rowId(row))
+                        ? DEAD
+                        : first + row < input.served() ? SERVED : COPIED;
+                records.accept(buckets.of(
+                        label, row, kind + (matching.get(row) ? MATCHES : 0), stored.hashAt(first + row), file.id()));
             }
         });
     }

@@ -1,6 +1,5 @@
 package io.coldgate.storage.export;
 
-import io.coldgate.storage.value.Vector;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
@@ -16,6 +15,7 @@ import io.coldgate.storage.shuffle.SortRecord;
 import io.coldgate.storage.shuffle.Stage;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Vector;
 import java.util.List;
 import java.util.function.Consumer;
 

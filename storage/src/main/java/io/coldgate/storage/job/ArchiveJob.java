@@ -41,7 +41,10 @@ public final class ArchiveJob {
             long keptRows,
             long unstorableRows) {
         private Result after(Result earlier) {
- return new Result(copiedRows + earlier.copiedRows, copiedBytes + earlier.copiedBytes, validatedRows + earlier.validatedRows,
+            return new Result(
+                    copiedRows + earlier.copiedRows,
+                    copiedBytes + earlier.copiedBytes,
+                    validatedRows + earlier.validatedRows,
                     purgedRows + earlier.purgedRows,
                     keptRows + earlier.keptRows,
                     unstorableRows);
@@ -95,7 +98,9 @@ public final class ArchiveJob {
             Result result = job.run(purge);
             // What an import lacks is copied only once its own rows have left MySQL.
             return imported && purge != null
-                    ? new ArchiveJob(shard, settings, progress, db, job.table).run(purge).after(result)
+                    ? new ArchiveJob(shard, settings, progress, db, job.table)
+                            .run(purge)
+                            .after(result)
                     : result;
         }
     }

@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
@@ -250,7 +249,7 @@ public final class ExportImport {
                     .toList());
             if (admission != null) {
                 return admission.admitDistinct(files, rounds.witness());
-}
+            }
         } catch (DamagedFileException e) {
             rounds.forgetDamaged(e);
             throw e;

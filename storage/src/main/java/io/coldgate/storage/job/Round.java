@@ -5,7 +5,6 @@ import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Database;
@@ -97,8 +96,8 @@ final class Round implements AutoCloseable {
         return shard.server().call(db -> {
             GuardCatalog guard = new GuardCatalog(db, table);
             long epoch = guard.read().epoch();
-settled = settled.plus(guard.tombstones(knownEpoch, epoch));
-knownEpoch = epoch;
+            settled = settled.plus(guard.tombstones(knownEpoch, epoch));
+            knownEpoch = epoch;
             return settled.with(guard.tombstones(knownEpoch, Long.MAX_VALUE));
         });
     }

@@ -270,7 +270,8 @@ final class SliceConverter implements AutoCloseable {
             for (int i = rows.size() - 1; i >= 0; i--) {
                 FileRow row = rows.get(i);
                 List<Map.Entry<String, Tuple>> own = keys.stream()
-                        .flatMap(key -> Stream.ofNullable(keyOf(key, row.values())).map(values -> Map.entry(key.name(), values)))
+                        .flatMap(key -> Stream.ofNullable(keyOf(key, row.values()))
+                                .map(values -> Map.entry(key.name(), values)))
                         .toList();
                 if (!staying.contains(row) || own.stream().anyMatch(later::contains)) {
                     staying.remove(row);

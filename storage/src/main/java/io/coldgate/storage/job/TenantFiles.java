@@ -1,12 +1,10 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.value.RowBuffer;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
+import io.coldgate.storage.value.RowBuffer;
 import io.coldgate.storage.value.RowHasher;
-import io.coldgate.storage.value.Values;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -55,8 +53,22 @@ public final class TenantFiles {
             return;
         }
         ArchiveFileWriter.Written content = ArchiveFileWriter.write(table.layout(), shard.orders()::of, rows);
-        ArchiveFile file = new ArchiveFile(0, 0, ArchiveFile.newName(0), ArchiveFile.State.COPIED, rows.size(), content.content().length, 0,
-                List.of(), List.of(), hashSum, RowHasher.hashBytes(content.content()), content.index(), content.ranges(), 0, 0);
+        ArchiveFile file = new ArchiveFile(
+                0,
+                0,
+                ArchiveFile.newName(0),
+                ArchiveFile.State.COPIED,
+                rows.size(),
+                content.content().length,
+                0,
+                List.of(),
+                List.of(),
+                hashSum,
+                RowHasher.hashBytes(content.content()),
+                content.index(),
+                content.ranges(),
+                0,
+                0);
         rows = table.layout().buffer();
         heapBytes = 0;
         hashSum = 0;

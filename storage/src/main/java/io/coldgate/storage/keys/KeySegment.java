@@ -1,6 +1,5 @@
 package io.coldgate.storage.keys;
 
-import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Order;
 import java.nio.ByteBuffer;
@@ -10,6 +9,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One part of the key index: for one list of columns, which of some files may hold a key. Each key's hash picks one of 128
@@ -22,11 +22,17 @@ public record KeySegment(long id, List<Integer> columns, List<String> forms, int
     private static final int SPOT_BITS = 7;
     private static final int BUCKET_BITS = 16;
 
-    @Override public boolean equals(@Nullable Object other) { return other instanceof KeySegment segment && id == segment.id; }
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof KeySegment segment && id == segment.id;
+    }
 
-@Override public int hashCode() { return Long.hashCode(id); }
+    @Override
+    public int hashCode() {
+        return Long.hashCode(id);
+    }
 
-static String form(Column column, Order order) {
+    static String form(Column column, Order order) {
         return column.type().declared() + " " + order.name();
     }
 

@@ -1,6 +1,5 @@
 package io.coldgate.storage.load;
 
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -19,6 +18,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A connection with temporary tables, on which MySQL converts what only it can. They have no index but on a row's number. */
@@ -71,11 +71,17 @@ public final class Workbench implements AutoCloseable {
     /** Inserts the rows' values of these columns, with computed ones last. */
     void fill(String table, List<Column> columns, List<FileRow> rows, Objections.Listener listener) {
         // A column that takes NULL only by the join has no default.
-        List<Column> others = target.columns().stream().filter(column -> !target.isGenerated(column) && !columns.contains(column)).toList();
+        List<Column> others = target.columns().stream()
+                .filter(column -> !target.isGenerated(column) && !columns.contains(column))
+                .toList();
         String nulls = ",NULL".repeat(others.size());
-        Objections.insert(db, start(table, Stream.concat(others.stream(), columns.stream()).toList()), rows, (sql, row) -> {
-            sql.append(row.record()).append(nulls);
-            for (Column column : columns.subList(0, columns.size() - row.expressions.size())) {
+        Objections.insert(
+                db,
+                start(table, Stream.concat(others.stream(), columns.stream()).toList()),
+                rows,
+                (sql, row) -> {
+                    sql.append(row.record()).append(nulls);
+                    for (Column column : columns.subList(0, columns.size() - row.expressions.size())) {
                         target.append(sql.append(','), column, row.values()[column.position()]);
                     }
                     row.expressions.forEach(expression -> sql.append(',').append(expression));

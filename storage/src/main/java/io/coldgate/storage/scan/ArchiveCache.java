@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 /** Indexes, bloom filters and decoded pages within one byte budget. Files never change, so nothing goes stale. */
 public final class ArchiveCache {
     /**
- * Names a part of a file.
- *
- * @param form empty, or what stands in for a page's values: its stored bytes, or its keys under some order
- */
+     * Names a part of a file.
+     *
+     * @param form empty, or what stands in for a page's values: its stored bytes, or its keys under some order
+     */
     public record Key(String file, long offset, String form) {}
 
     private final Cache<Key, Object> entries;

@@ -1,7 +1,5 @@
 package io.coldgate.storage.scan;
 
-import java.util.function.Consumer;
-import io.coldgate.storage.value.Vector;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.RowIds;
@@ -12,10 +10,12 @@ import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Digest;
 import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.value.Vector;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -142,10 +142,11 @@ public final class StoredFile {
                 BitSet rows = new BitSet();
                 rows.set(0, index.rowsIn(page));
                 filter.retain(reader.page(page), rows);
-                sink.accept(new Batch(reader.page(page),
-                                rows,
-                                RowIds.of(file.id(), page * index.pageRows()),
-                                index.hasRowIds() ? reader.page(page).values(RowIds.COLUMN) : null));
+                sink.accept(new Batch(
+                        reader.page(page),
+                        rows,
+                        RowIds.of(file.id(), page * index.pageRows()),
+                        index.hasRowIds() ? reader.page(page).values(RowIds.COLUMN) : null));
             }
         }
     }

@@ -9,7 +9,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -107,7 +106,11 @@ public final class LocalShuffle implements Shuffle {
                 }
             };
             List<CompletableFuture<Void>> others = IntStream.range(1, Math.min(workers, tasks.size()))
-                    .mapToObj(unused -> CompletableFuture.runAsync(work, task -> Threads.daemons("coldgate-sort").newThread(task).start()))
+                    .mapToObj(unused -> CompletableFuture.runAsync(
+                            work,
+                            task -> Threads.daemons("coldgate-sort")
+                                    .newThread(task)
+                                    .start()))
                     .toList();
             work.run();
             others.forEach(Threads::await);

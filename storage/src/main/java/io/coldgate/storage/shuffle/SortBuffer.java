@@ -101,8 +101,8 @@ final class SortBuffer {
             ends[digit(order[i], shift) + 1]++;
         }
         for (int digit = 1; digit < ends.length; digit++) {
- ends[digit] += ends[digit - 1];
- }
+            ends[digit] += ends[digit - 1];
+        }
         for (long entry : Arrays.copyOfRange(order, from, to)) {
             order[from + ends[digit(entry, shift)]++] = entry;
         }

@@ -1,7 +1,7 @@
 package io.coldgate.storage.shuffle;
 
-import io.coldgate.storage.value.Vector;
 import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Vector;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -93,7 +93,7 @@ public final class SortRecord {
         }
         Object key = order.key(value);
         if (key instanceof Long number) {
- putNumber(order, number);
+            putNumber(order, number);
             return;
         }
         byte[] bytes = (byte[]) key;
@@ -129,7 +129,10 @@ public final class SortRecord {
             room(1).put(NULL);
         } else if (values.ofBytes()) {
             int length = values.lengthAt(row);
-            room(1 + Integer.BYTES + length).put(BYTES).putInt(length).put(values.arrayAt(row), values.startAt(row), length);
+            room(1 + Integer.BYTES + length)
+                    .put(BYTES)
+                    .putInt(length)
+                    .put(values.arrayAt(row), values.startAt(row), length);
         } else {
             room(1 + Long.BYTES).put(NUMBER).putLong(values.longAt(row));
         }

@@ -65,7 +65,9 @@ public final class RowHasher {
             } else if (types.get(i).family() == Family.DECIMAL || values.lengthAt(row) > MAX_COPIED_BYTES) {
                 put(types.get(i), values.bytesAt(row));
             } else {
-                mark('s').putInt(values.lengthAt(row)).put(values.arrayAt(row), values.startAt(row), values.lengthAt(row));
+                mark('s')
+                        .putInt(values.lengthAt(row))
+                        .put(values.arrayAt(row), values.startAt(row), values.lengthAt(row));
             }
         }
         return finish();
@@ -103,7 +105,8 @@ public final class RowHasher {
 
     private void putNumber(ColumnType type, long value) {
         switch (type.family()) {
-            case INTEGER, BIT, YEAR -> mark(type.unsigned() && value < 0 ? 'u' : 'i').putLong(value);
+            case INTEGER, BIT, YEAR ->
+                mark(type.unsigned() && value < 0 ? 'u' : 'i').putLong(value);
             case DECIMAL -> putDecimal(value, type.scale());
             case FLOAT, DOUBLE -> mark('f').putLong(value);
             case DATE, DATETIME -> mark('d').putLong(value);
