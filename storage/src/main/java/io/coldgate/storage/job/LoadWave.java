@@ -231,7 +231,7 @@ final class LoadWave {
         private LoadJob.Counts inTurn(Workbench bench, Backoff backoff, Throttle throttle, List<FileRow> hot) {
             List<FileRow> history = List.of();
             boolean allNew = true;
-while (true) {
+            while (true) {
                 history = demoted.isEmpty() || !history.isEmpty() ? history : slice.historyRows();
                 List<FileRow> rows = Stream.concat(
                                 hot.stream(), demoted.stream().mapToObj(history::get))
@@ -270,8 +270,8 @@ while (true) {
                                             bench.db(), requireNonNull(round).table()),
                                     work);
                 } catch (Retry e) {
-allNew = false;
-}
+                    allNew = false;
+                }
             }
         }
 

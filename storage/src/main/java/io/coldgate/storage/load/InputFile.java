@@ -1,7 +1,5 @@
 package io.coldgate.storage.load;
 
-import java.util.Iterator;
-import java.util.stream.LongStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.storage.ColdgateException;
@@ -13,6 +11,8 @@ import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.stream.LongStream;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
@@ -51,8 +51,10 @@ public record InputFile(String label, String location, long bytes, Opener opener
         return new InputFile(store.locate(key), store.locate(key), bytes, () -> {
             // The header is read on its own first, and needs little.
             long first = Math.min(bytes, Header.SEARCH_BYTES * 2L);
-            Iterator<InputStream> parts = LongStream.iterate(0, offset -> offset < bytes, offset -> offset + (offset == 0 ? first : REQUEST_BYTES))
-                    .<InputStream>mapToObj(offset -> new ByteArrayInputStream(store.read(key, offset, (int) (offset == 0 ? first : Math.min(bytes - offset, REQUEST_BYTES)))))
+            Iterator<InputStream> parts = LongStream.iterate(
+                            0, offset -> offset < bytes, offset -> offset + (offset == 0 ? first : REQUEST_BYTES))
+                    .<InputStream>mapToObj(offset -> new ByteArrayInputStream(store.read(
+                            key, offset, (int) (offset == 0 ? first : Math.min(bytes - offset, REQUEST_BYTES)))))
                     .iterator();
             return new Joined(parts);
         });
@@ -113,7 +115,7 @@ public record InputFile(String label, String location, long bytes, Opener opener
         }
     }
 
-/** Opens each part when the one before has ended. */
+    /** Opens each part when the one before has ended. */
     private static final class Joined extends ProxyInputStream {
         private final Iterator<InputStream> parts;
 

@@ -126,7 +126,7 @@ final class Moments {
         for (int i = 0; i < field.length; i++) {
             char most = highest.charAt(i);
             boolean digit = most >= '0' && most <= '9';
-if (digit ? (field[i] < '0' || field[i] > most) : (field[i] != most && !(i == 10 && field[i] == 'T'))) {
+            if (digit ? (field[i] < '0' || field[i] > most) : (field[i] != most && !(i == 10 && field[i] == 'T'))) {
                 return false;
             }
         }
