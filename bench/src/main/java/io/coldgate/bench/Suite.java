@@ -3,8 +3,10 @@ package io.coldgate.bench;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
+import io.coldgate.bench.work.ExportBench;
 import io.coldgate.bench.work.GroupBench;
 import io.coldgate.bench.work.InsertBench;
+import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.work.LookupBench;
 import io.coldgate.bench.work.PurgeBench;
 import io.coldgate.bench.work.RelayBench;
@@ -26,7 +28,10 @@ enum Suite {
     COPY,
     USERS,
     VALIDATE,
+    EXPORT,
+    FLINK,
     PURGE,
+    LOAD,
     WRITERS,
     CATALOG,
     SIZE;
@@ -42,7 +47,10 @@ enum Suite {
             case COPY -> CopyBench.history(rig);
             case USERS -> CopyBench.users(rig);
             case VALIDATE -> ValidateBench.run(rig);
+            case EXPORT -> ExportBench.run(rig, "local");
+            case FLINK -> ExportBench.run(rig, "flink");
             case PURGE -> PurgeBench.run(rig);
+            case LOAD -> LoadBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
             case CATALOG -> CatalogBench.run(rig);
             case SIZE -> SizeBench.run(rig);

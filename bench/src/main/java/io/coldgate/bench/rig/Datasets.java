@@ -37,6 +37,16 @@ public final class Datasets {
         return serveCopy(historyData());
     }
 
+    /** A server with the history's tables, and no row of it. */
+    public MariaDb emptyHistory() throws IOException {
+        return serveCopy(once("empty", folder -> {
+                    try (MariaDb server = MariaDb.create(workspace, folder.resolve("data"))) {
+                        server.load("app", "history.sql", 0);
+                    }
+                })
+                .resolve("data"));
+    }
+
     public MariaDb usersCopy() throws IOException {
         return serveCopy(loaded("users", workspace.rows() / 2));
     }
@@ -49,6 +59,12 @@ public final class Datasets {
     /** The gateway's configuration for an {@link #archivedCopy}. */
     public Launcher launcher(MariaDb archived) throws IOException {
         return new Launcher(workspace, archived, Launcher.folder(archive()), Launcher.history("app", workspace.rows()));
+    }
+
+    public ExportGenerator exports() throws IOException {
+        return new ExportGenerator(
+                workspace.rows(),
+                once("exports", folder -> new ExportGenerator(workspace.rows(), folder).write(workspace)));
     }
 
     public Path innoDbFile() throws IOException {

@@ -47,7 +47,8 @@ public final class Service implements AutoCloseable {
                 configuration.scans());
         this.fleet = new Fleet(
                 configuration.parallelism().shards(),
-                configuration.parallelism().jobsBeside(configuration.cacheBytes()));
+                configuration.parallelism().jobsBeside(configuration.cacheBytes()),
+                configuration.exports());
         Threads.daemons("coldgate-warm-up").newThread(planner::warmUp).start();
         for (Configuration.ShardSettings shard : configuration.shards()) {
             add(shard, shard.server(), shard.listen());

@@ -137,14 +137,12 @@ public final class Admission implements AutoCloseable {
     /**
      * Writes rows to a new object in the table's folder, for {@link #admit}. Any thread may call this.
      *
-     * @param rows at least one, in any order; emptied
+     * @param rows at least one, in any order
      */
     public ArchiveFile write(List<@Nullable Object[]> rows) {
-        return Arrival.put(
-                shard,
-                table(),
-                rows,
-                rows.stream().mapToLong(layout.hasher()::hash).sum());
+        Arrival.Builder file = newFile();
+        rows.forEach(file::add);
+        return file.write(table());
     }
 
     /**
@@ -154,6 +152,19 @@ public final class Admission implements AutoCloseable {
      * @param files without row ids, and of at most 2,000,000 rows each; their ids, states and key ranges are ignored
      */
     public Outcome admit(List<ArchiveFile> files, Policy policy, Witness witness) {
+        return admit(files, policy, false, witness);
+    }
+
+    /** Admits files that share no key. If they have no more rows than one file may, they are switched in one transaction. */
+    Outcome admitDistinct(List<ArchiveFile> files, Witness witness) {
+        return admit(
+                files,
+                Policy.KEEP,
+                files.stream().mapToLong(ArchiveFile::rows).sum() <= TableSettings.DEFAULT_FILE_ROWS,
+                witness);
+    }
+
+    private Outcome admit(List<ArchiveFile> files, Policy policy, boolean together, Witness witness) {
         obstacle().ifPresent(reason -> {
             throw new ColdgateException("rows cannot go straight to the archive of " + layout.name() + ": " + reason);
         });
@@ -174,7 +185,7 @@ public final class Admission implements AutoCloseable {
             arrivals.add(Arrival.read(shard, table(), constraints, counted, waiting.get(i)));
             rows += waiting.get(i).rows();
             if (i + 1 == waiting.size() || fillsRound(rows + waiting.get(i + 1).rows(), arrivals.size())) {
-                total = total.plus(admitRound(arrivals, policy, witness));
+                total = total.plus(admitRound(arrivals, policy, together, witness));
                 arrivals.clear();
                 rows = 0;
             }
@@ -183,17 +194,26 @@ public final class Admission implements AutoCloseable {
         return total;
     }
 
-    private Outcome admitRound(List<Arrival> arrivals, Policy policy, Witness witness) {
+    private Outcome admitRound(List<Arrival> arrivals, Policy policy, boolean together, Witness witness) {
         Outcome total = Outcome.NOTHING;
         try (Round round = round(arrivals, List.of())) {
-            for (Arrival arrival : round.arrivals()) {
-                FileSwitch change = new FileSwitch(round, arrival);
+            for (List<Arrival> group : together
+                    ? List.of(round.arrivals())
+                    : round.arrivals().stream().map(List::of).toList()) {
+                List<FileSwitch> changes = group.stream()
+                        .map(arrival -> new FileSwitch(round, arrival))
+                        .toList();
                 total = total.plus(backoff.takingTurns(throttle, new GuardCatalog(db, table()), () -> {
-                    Outcome outcome = change.apply(db, (entry, holder) -> policy == Policy.REPLACE);
-                    witness.switching(db, arrival.file(), outcome);
-                    return outcome;
+                    Outcome sum = Outcome.NOTHING;
+                    for (int i = 0; i < group.size(); i++) {
+                        Outcome outcome = changes.get(i).apply(db, (entry, holder) -> policy == Policy.REPLACE);
+                        witness.switching(db, group.get(i).file(), outcome);
+                        sum = sum.plus(outcome);
+                    }
+                    return sum;
                 }));
-                context.progress().advance(arrival.file().rows());
+                group.forEach(
+                        arrival -> context.progress().advance(arrival.file().rows()));
             }
         }
         return total;
@@ -226,10 +246,14 @@ public final class Admission implements AutoCloseable {
         return new AutoIncrement(shard, context.progress(), live, requireNonNull(counted));
     }
 
-    /** Writes rows that arrived in this order, and reads them back. Empties the list. Any thread may call this. */
-    Arrival arrive(List<@Nullable Object[]> rows) {
+    Arrival.Builder newFile() {
+        return new Arrival.Builder(shard, layout, constraints, counted);
+    }
+
+    /** Writes a file and reads it back. Any thread may call this. */
+    Arrival arrive(Arrival.Builder file) {
         announce();
-        return Arrival.write(shard, table(), constraints, counted, rows);
+        return file.arrive(table());
     }
 
     /** Clears the way past {@code purged_to}, and starts the time that gateways get to learn of the table. */

@@ -39,7 +39,17 @@ public final class ArchiveJob {
             long validatedRows,
             long purgedRows,
             long keptRows,
-            long unstorableRows) {}
+            long unstorableRows) {
+        private Result after(Result earlier) {
+            return new Result(
+                    copiedRows + earlier.copiedRows,
+                    copiedBytes + earlier.copiedBytes,
+                    validatedRows + earlier.validatedRows,
+                    purgedRows + earlier.purgedRows,
+                    keptRows + earlier.keptRows,
+                    unstorableRows);
+        }
+    }
 
     private final Shard shard;
     private final TableSettings settings;
@@ -80,7 +90,18 @@ public final class ArchiveJob {
                 progress.note("the table was restored, and stays in MySQL until `coldgate release`");
                 return new Result(0, 0, 0, 0, 0, 0);
             }
-            return new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress)).run(purge);
+            ArchiveJob job = new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress));
+            boolean imported = job.jobs
+                    .open()
+                    .filter(open -> open.state() == Job.State.IMPORTED)
+                    .isPresent();
+            Result result = job.run(purge);
+            // What an import lacks is copied only once its own rows have left MySQL.
+            return imported && purge != null
+                    ? new ArchiveJob(shard, settings, progress, db, job.table)
+                            .run(purge)
+                            .after(result)
+                    : result;
         }
     }
 
@@ -129,7 +150,9 @@ public final class ArchiveJob {
         if (purge != null && anyToPurge) {
             announce();
         }
-        if (job.state() != Job.State.PURGING) {
+        if (job.state() == Job.State.IMPORTED) {
+            ImportedFiles.validate(shard, db, table, progress);
+        } else if (job.state() != Job.State.PURGING) {
             validate(job);
         } else if (purge == null) {
             progress.note(
@@ -167,7 +190,7 @@ public final class ArchiveJob {
                 files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.COPIED);
                 jobs.extend(finished, Job.Cutoff.now(db));
             });
-        } else {
+        } else if (job.state() != Job.State.IMPORTED) {
             progress.note("resuming the job of " + job.startedAt() + " UTC");
         }
         return jobs.open().orElseThrow();

@@ -9,7 +9,9 @@ import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.scan.ScanStats;
 import io.coldgate.storage.table.Column;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,13 +34,18 @@ final class KeyHolders {
     private final List<KeyPrints> blocks;
     private final int[] table;
     private final long[][] holders;
+
+    /** The entries whose value an earlier one has. Any other is its own slot, which spares a look-up. */
+    private final BitSet[] repeats;
+
     private final KeyPrints probe;
 
     KeyHolders(Constraint key, List<KeyPrints> blocks) {
         this.key = key;
         this.blocks = blocks;
-        this.probe = new KeyPrints(key, 1);
+        this.probe = new KeyPrints(key);
         this.holders = blocks.stream().map(block -> new long[block.size()]).toArray(long[][]::new);
+        this.repeats = blocks.stream().map(block -> new BitSet()).toArray(BitSet[]::new);
         int entries = blocks.stream().mapToInt(KeyPrints::size).sum();
         this.table = new int[entries + entries / 2 + 1];
         Arrays.fill(table, NO_SLOT);
@@ -47,7 +54,9 @@ final class KeyHolders {
             for (int entry = 0; entry < prints.size(); entry++) {
                 int at = prints.high(entry) == 0 ? -1 : locate(prints, entry);
                 if (at >= 0 && table[at] == NO_SLOT) {
-                    table[at] = block << PLACE_BITS | entry;
+                    table[at] = (block << PLACE_BITS) | entry;
+                } else {
+                    repeats[block].set(entry);
                 }
             }
         }
@@ -56,7 +65,7 @@ final class KeyHolders {
     private int locate(KeyPrints prints, int entry) {
         long high = prints.high(entry);
         long low = prints.low(entry);
-        int at = (int) (((low * 0x9E3779B97F4A7C15L) >>> 32) * table.length >>> 32);
+        int at = (int) ((((low * 0x9E3779B97F4A7C15L) >>> 32) * table.length) >>> 32);
         for (; table[at] != NO_SLOT; at = at + 1 == table.length ? 0 : at + 1) {
             KeyPrints block = blocks.get(table[at] >>> PLACE_BITS);
             if (block.low(table[at] & PLACE) == low && block.high(table[at] & PLACE) == high) {
@@ -66,13 +75,26 @@ final class KeyHolders {
         return at;
     }
 
-    /** {@link #NO_SLOT} for a NULL, or a value that no new row has. */
-    int slot(KeyPrints prints, int entry) {
+    /** The slot of each entry of one of the blocks; {@link #NO_SLOT} for a NULL. */
+    int[] slots(KeyPrints prints) {
+        int block = blocks.indexOf(prints);
+        int[] slots = new int[prints.size()];
+        Arrays.setAll(slots, entry -> repeats[block].get(entry) ? slot(prints, entry) : (block << PLACE_BITS) | entry);
+        return slots;
+    }
+
+    private int slot(KeyPrints prints, int entry) {
         return prints.high(entry) == 0 ? NO_SLOT : table[locate(prints, entry)];
     }
 
+    /** {@link #NO_SLOT} for a NULL, or a value that no new row has. */
     int slot(@Nullable Object[] row) {
         return slot(probe.only(row), 0);
+    }
+
+    /** Whether one of the blocks has a value that one before {@code firstOther} has too. */
+    boolean meetsEarlier(KeyPrints prints, int firstOther) {
+        return IntStream.of(slots(prints)).anyMatch(slot -> slot != NO_SLOT && slot >>> PLACE_BITS < firstOther);
     }
 
     /** The row may have got a tombstone since. */
