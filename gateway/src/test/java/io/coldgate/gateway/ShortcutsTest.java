@@ -1,8 +1,5 @@
 package io.coldgate.gateway;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.params.provider.ValueSource;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,12 +15,17 @@ import io.coldgate.planner.read.Optimisation;
 import java.io.StringWriter;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ways round planning, the guard and files' bloom filters, none of which may change an answer. */
 @Tag("mysql")
@@ -63,28 +65,36 @@ class ShortcutsTest {
     @Test
     void aReadThatComesAgainIsNotPreparedAgain() {
         Pair pair = app.pair("");
-        long before = prepares(pair.gateway());
-        for (int id = 2880; id < 2920; id++) {
-            pair.assertSameBy("merge", "SELECT * FROM action_log WHERE id = " + (id % 3 == 0 ? id : 5800 - id));
-        }
-        // What the gateway knows of the server is renewed every few seconds, and its plans with it.
-        assertThat(prepares(pair.gateway()) - before).isBetween(1L, 20L);
+        // A new gateway first makes sure of the table, and renews its plans every few seconds.
+        Servers.await("ten reads with no preparation", () -> {
+            long before = prepares(pair.gateway());
+            IntStream.range(2890, 2900)
+                    .forEach(id -> pair.assertSameBy(
+                            "merge", "SELECT * FROM action_log WHERE id = " + (id % 3 == 0 ? id : 5801 - id)));
+            return prepares(pair.gateway()) == before;
+        });
     }
 
     /** By its third run a look-up is answered on the event loop, until a row turns out to be hot or not cached. */
-@ParameterizedTest @ValueSource(strings = {Client.TEXT, Client.BINARY})
-void repeatedLookUpsFollowRowsBetweenTheTiers(String options) {
- Pair reader = app.pair(options);
- Pair writer = app.pair("");
- Random random = new Random(options.length());
- for (int round = 0; round < 120; round++) {
-  int id = round % 10 == 9 ? 1 + random.nextInt(3100) : (options.isEmpty() ? 1000 : 2000) + round / 4;
-  if (round % 12 == 6) { writer.assertSame((round % 24 == 6 ? "DELETE FROM action_log" : "UPDATE action_log SET cost = 1") + " WHERE id = " + id); }
-  assertThat(reader.difference("SELECT * FROM action_log WHERE id = ?", id)).isEmpty();
- }
-}
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void repeatedLookUpsFollowRowsBetweenTheTiers(String options) {
+        Pair reader = app.pair(options);
+        Pair writer = app.pair("");
+        Random random = new Random(options.length());
+        for (int round = 0; round < 120; round++) {
+            int id = round % 10 == 9 ? 1 + random.nextInt(3100) : (options.isEmpty() ? 1000 : 2000) + round / 4;
+            if (round % 12 == 6) {
+                writer.assertSame((round % 24 == 6 ? "DELETE FROM action_log" : "UPDATE action_log SET cost = 1")
+                        + " WHERE id = " + id);
+            }
+            assertThat(reader.difference("SELECT * FROM action_log WHERE id = ?", id))
+                    .isEmpty();
+        }
+    }
 
-@Test void otherLiteralsGiveWhatTheTwinGives() {
+    @Test
+    void otherLiteralsGiveWhatTheTwinGives() {
         app.pair("").assertSame("""
                 SELECT id, cost FROM action_log WHERE id < 9 ORDER BY 1 DESC LIMIT 3
                 SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 2 DESC LIMIT 3
@@ -171,6 +181,17 @@ void repeatedLookUpsFollowRowsBetweenTheTiers(String options) {
         app.source("INSERT INTO _coldgate_keys SELECT * FROM saved");
     }
 
+    @Test
+    void anErasureReplacesTheSegmentThatKnewItsKeys() {
+        String segments = "SELECT bucket FROM _coldgate_keys WHERE segment = 0";
+        List<List<String>> before = app.direct().rows(segments);
+        app.coldgate("erase", "action_log", "--where", "id = 2500", "--yes").succeeded();
+        Pair pair = app.pair("");
+        pair.twin().run("DELETE FROM action_log WHERE id = 2500");
+        assertThat(app.direct().rows(segments)).hasSize(1).doesNotContainAnyElementsOf(before);
+        pair.assertSame("SELECT id FROM action_log WHERE request_id IN (MD5(2500), MD5(2501), MD5(9))");
+    }
+
     /** Inserts rows until one is relayed. */
     private static void awaitLease(Pair pair) {
         Servers.await("an INSERT to be relayed", () -> {
@@ -202,31 +223,39 @@ void repeatedLookUpsFollowRowsBetweenTheTiers(String options) {
         assertThat(prepared.gateway().path()).isNotEqualTo("relay");
     }
 
-    @Test
-    void aPurgeWaitsForAnInsertThatWasClearedBeforeItsCopy() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPurgeWaitsForAnInsertThatWasClearedBeforeItsCopy(boolean clientLeaves) {
         Pair pair = app.pair("");
         Client direct = app.direct();
-        pair.gateway().run("DO GET_LOCK('unused', 0)");
-        direct.run("DO GET_LOCK('gate', 0)");
+        Client gap = app.direct();
+        String code = clientLeaves ? "'left'" : "'late'";
         awaitLease(pair);
-        CompletableFuture<Answer> stalled = Installation.background(
-                () -> pair.gateway().ask("INSERT INTO coded VALUES (500, 'late', GET_LOCK('gate', 100))"));
+        gap.run("BEGIN", "SELECT * FROM coded WHERE id = 500 FOR UPDATE");
+        CompletableFuture<Answer> stalled =
+                Installation.background(() -> pair.gateway().ask("INSERT INTO coded VALUES (500, " + code + ", 0)"));
         Servers.await(
                 "the INSERT to stall",
-                () -> !direct.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE = 'User lock'")
+                () -> !direct.rows(
+                                "SELECT 1 FROM information_schema.PROCESSLIST WHERE INFO LIKE 'INSERT INTO coded VALUES (500%'")
                         .isEmpty());
-        Stream.of(direct, pair.twin()).forEach(server -> server.run("INSERT INTO coded VALUES (501, 'late', 1)"));
+        Stream.of(direct, pair.twin())
+                .forEach(server ->
+                        server.run("INSERT INTO coded VALUES (" + (clientLeaves ? 9001 : 9002) + ", " + code + ", 1)"));
+        if (clientLeaves) {
+            pair.gateway().close();
+        }
 
         StringWriter notes = new StringWriter();
         CompletableFuture<Program> purge =
                 Installation.background(() -> app.coldgate(notes, "archive", "--purge", "coded"));
         Servers.await(
                 "the purge to pause", () -> purge.isDone() || notes.toString().contains("still running an INSERT"));
-        direct.run("DO RELEASE_LOCK('gate')");
-        assertThat(stalled.join().error()).isEqualTo(1062);
+        gap.run("COMMIT");
         purge.join().succeeded();
 
-        assertThat(direct.rows("SELECT 1 FROM coded WHERE code = 'late'")).isEmpty();
-        pair.assertSame("INSERT INTO coded VALUES (502, 'LATE', 0)\nSELECT * FROM coded");
+        assertThat(clientLeaves || stalled.join().error() == 1062).isTrue();
+        assertThat(direct.rows("SELECT 1 FROM coded WHERE code = " + code)).isEmpty();
+        app.pair("").assertSame("INSERT INTO coded VALUES (502, UPPER(" + code + "), 0)\nSELECT * FROM coded");
     }
 }

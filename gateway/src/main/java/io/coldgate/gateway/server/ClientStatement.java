@@ -11,6 +11,7 @@ import io.coldgate.planner.route.Router;
 import io.coldgate.planner.session.Parameter;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.Haste;
 import io.netty.buffer.Unpooled;
 import java.io.ByteArrayOutputStream;
 import java.util.HashMap;
@@ -23,6 +24,7 @@ final class ClientStatement {
     /** Long data always goes to the server. This much is also kept, in case the gateway has to run the statement. */
     private static final int MAX_KEPT_LONG_DATA_BYTES = 32 << 20;
 
+    private static final int MAX_HURRIED_BYTES = 64 << 10;
     private static final int LONG_DATA_AT = 7;
 
     private final int id;
@@ -86,6 +88,9 @@ final class ClientStatement {
     }
 
     private List<Parameter> parameters(Execute execute) {
+        if (longDataBytes + execute.payload().length > MAX_HURRIED_BYTES) {
+            Haste.requireTime();
+        }
         if (longDataBytes > MAX_KEPT_LONG_DATA_BYTES) {
             throw Refusal.ARGUMENT.of("a statement on an archived table may have at most "
                     + (MAX_KEPT_LONG_DATA_BYTES >> 20) + " MB of streamed parameters");
@@ -105,9 +110,11 @@ final class ClientStatement {
         }
     }
 
-    boolean hasLongData() { return longDataBytes > 0; }
+    boolean hasLongData() {
+        return longDataBytes > 0;
+    }
 
-private void forgetLongData() {
+    private void forgetLongData() {
         longData.clear();
         longDataBytes = 0;
     }

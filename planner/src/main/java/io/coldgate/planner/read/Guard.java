@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.SessionState;
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * session's snapshot lacks.
  */
 public final class Guard {
+    private static final int MAX_HURRIED_TOMBSTONES = 64;
+
     private final Execution execution;
     private final Archive archive;
     private final ArchivedTable table;
@@ -134,21 +137,25 @@ public final class Guard {
     }
 
     /**
- * The query for {@link #readIfNoneHot}, raw.
- *
- * @param columns named so that the server checks their grants
- */
-public String anyHotQuery(List<Column> columns, String where) {
- StringJoiner exists = new StringJoiner(", ", ", EXISTS (SELECT ", " FROM " + table.name().sql() + where + ")");
- columns.forEach(column -> exists.add(column.sql()));
- return raw(positionQuery(exists.toString()) + Execution.NO_LIMIT);
-}
+     * The query for {@link #readIfNoneHot}, raw.
+     *
+     * @param columns named so that the server checks their grants
+     */
+    public String anyHotQuery(List<Column> columns, String where) {
+        StringJoiner exists = new StringJoiner(
+                ", ", ", EXISTS (SELECT ", " FROM " + table.name().sql() + where + ")");
+        columns.forEach(column -> exists.add(column.sql()));
+        return raw(positionQuery(exists.toString()) + Execution.NO_LIMIT);
+    }
 
-/** As {@link #readHot} where no hot row matches, in half of the server's time. Null if one does. */
-public @Nullable ArchiveView readIfNoneHot(String query) {
- shieldFromDirtyReads();
- List<byte[][]> rows = execution.rows(query);
-PositionReader reader = new PositionReader();
+    /** As {@link #readHot} where no hot row matches, in half of the server's time. Null if one does. */
+    public @Nullable ArchiveView readIfNoneHot(String query) {
+        shieldFromDirtyReads();
+        List<byte[][]> rows = execution.rows(query);
+        if (rows.size() > MAX_HURRIED_TOMBSTONES) {
+            Haste.requireTime();
+        }
+        PositionReader reader = new PositionReader();
         rows.forEach(row -> reader.add(row[0]));
         return rows.isEmpty() || rows.get(0)[1][0] != '0' ? null : view(reader.position());
     }

@@ -2,10 +2,12 @@ package io.coldgate.planner.route;
 
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveState;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.FileCatalog;
 import io.coldgate.storage.catalog.FileFinder;
 import io.coldgate.storage.catalog.FileTree;
 import io.coldgate.storage.catalog.GuardCatalog;
@@ -83,16 +85,22 @@ public final class Archive {
         return inserts;
     }
 
-    /** The files, purged or pending, that ranges and the key index leave for a filter. */
+    /** The files, purged or pending, that ranges and the key index leave for a filter. Null while they are not known. */
+    @Nullable
     List<ArchiveFile> mayHold(Filter filter, List<ArchiveFile> pending) {
         ArchiveState known = state;
-        
-        List<ArchiveFile> files = new ArrayList<>(known.filesAt(known.guard().epoch(), Long.MAX_VALUE)
+        if (known.guard().equals(GuardRow.ABSENT)) {
+            return null;
+        }
+        List<ArchiveFile> files = new ArrayList<>(known.filesAt(known.guard().epoch(), Long.MAX_VALUE, this::byKey)
                 .find(filter)
                 .files());
-        files.addAll(FileFinder.among(pending).find(filter).files());
-        return keys.narrow(table, new FileFinder.Found(files, 0, 0), filter)
-                .files();
+        files.addAll(byKey(FileFinder.among(pending).find(filter), filter).files());
+        return files;
+    }
+
+    private FileFinder.Found byKey(FileFinder.Found found, Filter filter) {
+        return keys.narrow(table, found, filter);
     }
 
     /** A state that serves a snapshot with this guard row. */
@@ -108,8 +116,7 @@ public final class Archive {
             settled = settled.minus(shard.server()
                     .call(db -> new GuardCatalog(db, table).tombstones(seen.epoch(), known.settledSince())));
         }
-        FileFinder byRange = known.filesAt(seen.epoch(), below);
-        return new ArchiveView(filter -> keys.narrow(table, byRange.find(filter), filter), below, settled);
+        return new ArchiveView(known.filesAt(seen.epoch(), below, this::byKey), below, settled);
     }
 
     public ArchiveView view(GuardRow seen) {
@@ -118,7 +125,12 @@ public final class Archive {
 
     /** The newest state, with some files that the running purge has yet to reach. */
     public ArchiveState refresh(GuardRow seen, int filesAhead) {
-        ArchiveState fresh = shard.server().call(db -> refresh(db, filesAhead));
+        Haste.requireTime();
+        ArchiveState fresh;
+        // Those who wait for a long read of the catalog must not use up the pool.
+        synchronized (this) {
+            fresh = shard.server().call(db -> refresh(db, filesAhead));
+        }
         if (fresh.guard().epoch() < seen.epoch()) {
             throw new ColdgateException("the catalog of " + name()
                     + " is behind this session's view of it; check that the shard's address leads to one server");
@@ -165,15 +177,19 @@ public final class Archive {
         GuardRow now = new GuardCatalog(db, table).read();
         if (!known.equals(GuardRow.ABSENT)
                 && (now.epoch() < known.epoch() || now.filesVersion() != known.filesVersion())) {
-            refresh(db, 0);
+            if (new FileCatalog(db, table).isLarge()) {
+                // Reading it would outlast the gateway's lease, so that is left to the next statement that needs it.
+                state = ArchiveState.EMPTY;
+                cache.forget(table.prefix());
+            } else {
+                refresh(db, 0);
+            }
         }
     }
 
     /** The catalog no longer lists the table. */
     void close() {
         inserts.close();
-        if (!state.guard().equals(GuardRow.ABSENT)) {
-            cache.forget(table.prefix());
-        }
+        cache.forget(table.prefix());
     }
 }

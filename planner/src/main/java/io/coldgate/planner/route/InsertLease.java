@@ -7,7 +7,6 @@ import io.coldgate.storage.catalog.FileCatalog;
 import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.Inserters;
 import io.coldgate.storage.catalog.Leases;
-import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.store.ObjectKeys;
 import java.time.Duration;
@@ -70,7 +69,7 @@ final class InsertLease {
 
     private boolean run() {
         try {
-            if (!server.call(Database::isReadOnly)) {
+            if (server.call(db -> !db.isReadOnly() && Inserters.canWatch(db))) {
                 hold(ObjectKeys.unique());
             }
         } catch (ColdgateException e) {
@@ -79,7 +78,7 @@ final class InsertLease {
         } finally {
             supersede();
             trustedUntilNanos = System.nanoTime();
-            Threads.sleep(RENEW_EVERY);
+            Threads.sleep(Leases.DURATION);
             running.set(false);
         }
         return true;

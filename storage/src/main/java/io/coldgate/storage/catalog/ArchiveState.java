@@ -1,12 +1,16 @@
 package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Database;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public record ArchiveState(
         GuardRow guard, List<ArchiveFile> files, @Nullable FileTree tree, RowSet settled, long settledSince) {
     public static final ArchiveState EMPTY = new ArchiveState(GuardRow.ABSENT, List.of(), null, RowSet.EMPTY, 0);
-    private static final int MAX_LISTED = 2048;
+    static final int MAX_LISTED = 2048;
     /** The catalog rows of one statement's files are in the heap together. */
     private static final int MAX_FOUND = 30_000;
 
@@ -46,7 +50,7 @@ public record ArchiveState(
             int from = RowIds.file(guard.purgedTo());
             int last = RowIds.file(now.purgedTo());
             List<ArchiveFile> known = new ArrayList<>();
-            FileTree.Builder builder = sameFiles || trees == null || catalog.count() <= MAX_LISTED ? null : trees.get();
+            FileTree.Builder builder = sameFiles || trees == null || !catalog.isLarge() ? null : trees.get();
             if (sameFiles) {
                 files.stream()
                         .filter(file -> file.id() < from || file.born() > 0)
@@ -88,31 +92,58 @@ public record ArchiveState(
 
     /** The files that a snapshot of this epoch reads for the rows below an id. */
     public FileFinder filesAt(long epoch, long below) {
+        return filesAt(epoch, below, (found, filter) -> found);
+    }
+
+    /** As {@link #filesAt(long, long)}, with a further way to rule files out, which is given some of them at a time. */
+    public FileFinder filesAt(long epoch, long below, BiFunction<FileFinder.Found, Filter, FileFinder.Found> narrow) {
         Predicate<ArchiveFile> read = file -> file.countsAt(epoch) && RowIds.rowsBelow(below, file) > 0;
         return filter -> {
-            FileFinder.Found listed = FileFinder.Found.among(files, read, filter);
-            if (tree == null) {
-                return listed;
-            }
-            List<ArchiveFile> found = new ArrayList<>(listed.files());
-            tree.find(filter, epoch, file -> {
-                if (read.test(file)) {
-                    found.add(file);
-                }
-                if (found.size() > MAX_FOUND) {
-                    throw new ColdgateException("the statement would read more than " + MAX_FOUND
-                            + " archive files; narrow it with a condition on the tenant, the key or a date");
-                }
-            });
-            found.sort(Comparator.comparingInt(ArchiveFile::id));
-            return new FileFinder.Found(
-                    found,
-                    Math.max(
-                            0,
-                            listed.outOfRange()
-                                    + tree.filesInUse()
-                                    - (found.size() - listed.files().size())),
-                    0);
+            FileFinder.Found listed = narrow.apply(FileFinder.Found.among(files, read, filter), filter);
+            return tree == null
+                    ? listed
+                    : withTree(
+                            tree,
+                            listed,
+                            epoch,
+                            filter,
+                            read,
+                            some -> narrow.apply(new FileFinder.Found(some, 0, 0), filter)
+                                    .files());
         };
+    }
+
+    private static FileFinder.Found withTree(
+            FileTree tree,
+            FileFinder.Found listed,
+            long epoch,
+            Filter filter,
+            Predicate<ArchiveFile> read,
+            UnaryOperator<List<ArchiveFile>> narrow) {
+        List<ArchiveFile> found = new ArrayList<>(listed.files());
+        List<ArchiveFile> waiting = new ArrayList<>();
+        AtomicInteger inRange = new AtomicInteger();
+        Runnable take = () -> {
+            inRange.addAndGet(waiting.size());
+            found.addAll(narrow.apply(waiting));
+            waiting.clear();
+            if (found.size() > MAX_FOUND) {
+                throw new ColdgateException("the statement would read more than " + MAX_FOUND
+                        + " archive files; narrow it with a condition on the tenant, the key or a date");
+            }
+        };
+        tree.find(filter, epoch, file -> {
+            if (read.test(file) && waiting.add(file) && waiting.size() == MAX_LISTED) {
+                take.run();
+            }
+        });
+        take.run();
+        found.sort(Comparator.comparingInt(ArchiveFile::id));
+        return new FileFinder.Found(
+                found,
+                listed.outOfRange() + Math.max(0, tree.filesInUse() - inRange.get()),
+                listed.withoutKey()
+                        + inRange.get()
+                        - (found.size() - listed.files().size()));
     }
 }

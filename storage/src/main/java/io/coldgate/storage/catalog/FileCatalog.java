@@ -56,8 +56,11 @@ public final class FileCatalog {
                         + limit);
     }
 
-    int count() {
-        return (int) db.number("SELECT COUNT(*) FROM " + table.catalog(FILES) + ofTable);
+    /** Whether the files are too many for a gateway to list in its heap. */
+    public boolean isLarge() {
+        return db.number("SELECT 1 FROM " + table.catalog(FILES) + ofTable + " LIMIT 1 OFFSET "
+                        + ArchiveState.MAX_LISTED)
+                == 1;
     }
 
     /** In id order: the files of {@link #purgedBetween} up to this id, and all that a compaction has switched to. */

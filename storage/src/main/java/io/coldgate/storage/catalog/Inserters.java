@@ -1,6 +1,8 @@
 package io.coldgate.storage.catalog;
 
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import java.util.List;
 
 /**
  * How a job knows that no gateway will let an INSERT repeat the key of a row that it is about to archive.
@@ -58,5 +60,29 @@ public final class Inserters {
     public boolean anyBehind() {
         db.update("DELETE FROM " + rows + ofTable + " AND expires_at < UTC_TIMESTAMP(3)");
         return db.number("SELECT COUNT(*) FROM " + rows + ofTable + " AND answered < asked") > 0;
+    }
+
+    /** Whether the account is shown others' statements, as {@link #running} needs: whether it has PROCESS. */
+    public static boolean canWatch(Database db) {
+        try {
+            db.strings("SELECT 1 FROM information_schema.INNODB_TRX LIMIT 1");
+            return true;
+        } catch (DatabaseException e) {
+            if (!e.denied()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /**
+     * Names the statements that may be inserting into the table now. One goes on after its gateway or client has gone, and one
+     * that has drawn an AUTO_INCREMENT value needed no lease.
+     */
+    public List<String> running() {
+        return db.strings(
+                "SELECT CONCAT(ID, ' ', CRC32(INFO)) FROM information_schema.PROCESSLIST WHERE ID <> CONNECTION_ID() AND UPPER(INFO) NOT LIKE 'SELECT%'"
+                        + " AND (LOCATE('INSERT', UPPER(INFO)) OR LOCATE('LOAD DATA', UPPER(INFO))) AND LOCATE(UPPER(?), UPPER(INFO))",
+                table.name().name().replaceFirst("(?s)[^\\w$].*", ""));
     }
 }

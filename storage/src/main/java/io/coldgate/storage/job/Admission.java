@@ -7,6 +7,7 @@ import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.FileCatalog;
 import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.Inserters;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.RowIds;
@@ -290,6 +291,9 @@ public final class Admission implements AutoCloseable {
 
     private List<Arrival> register(List<Arrival> arrivals) {
         if (counted != null) {
+            if (!Inserters.canWatch(db)) {
+                throw Grants.needed(db, "PROCESS", null);
+            }
             // Before the wait for the gateways, so that an INSERT that has drawn a lower id has ended by the switch.
             @Nullable Object[] highest = arrivals.get(0).sample();
             for (Arrival arrival : arrivals) {

@@ -9,8 +9,11 @@ import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -102,15 +105,22 @@ final class Backoff {
         }
     }
 
-    /** Returns once every gateway checks new keys against all the files that are in the catalog now. */
+    /** Returns once every gateway checks new keys against all the files that are in the catalog now, and earlier INSERTs have ended. */
     void awaitInserters(Server server, ArchivedTable archived) {
         // The job's own connection may have stopped its clock.
         server.call(own -> new Inserters(own, archived).ask());
-        for (long start = System.nanoTime();
-                server.call(own -> new Inserters(own, archived).anyBehind());
-                Threads.sleep(PAUSE.dividedBy(20))) {
+        waitBriefly(() -> server.call(own -> new Inserters(own, archived).anyBehind()));
+        List<String> earlier = new ArrayList<>(server.call(own -> new Inserters(own, archived).running()));
+        waitBriefly(() -> {
+            earlier.retainAll(server.call(own -> new Inserters(own, archived).running()));
+            return !earlier.isEmpty();
+        });
+    }
+
+    private void waitBriefly(BooleanSupplier inserting) {
+        for (long start = System.nanoTime(); inserting.getAsBoolean(); Threads.sleep(PAUSE.dividedBy(20))) {
             if (System.nanoTime() - start > 2 * PAUSE.toNanos()) {
-                setPaused("a gateway is still running an INSERT from before the rows were copied");
+                setPaused("a client is still running an INSERT from before the rows were copied");
             }
         }
     }

@@ -1,5 +1,7 @@
 package io.coldgate.storage.job;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
@@ -12,6 +14,7 @@ import io.coldgate.storage.catalog.ImportCatalog;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.Leases;
 import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.keys.KeyIndexer;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.LiveTable;
@@ -85,7 +88,18 @@ public final class Eraser {
             try {
                 Optional<HotRows> rows = endedFolder == null ? eraser.hotRows(hot) : Optional.empty();
                 FolderEraser own = eraser.open(rows, endedFolder);
-                return eraser.erase(rows, own, throttle, confirm);
+                Counts erased = eraser.erase(rows, own, throttle, confirm);
+                if (own != null) {
+                    ArchivedTable table = requireNonNull(eraser.table);
+                    TableLayout layout = context.layoutOf(table, SourceTable.unchanged(db, table.layout()));
+                    new KeyIndexer(
+                                    db,
+                                    table.withLayout(layout),
+                                    context.shard().orders(),
+                                    context.shard().store())
+                            .runAfterErasure();
+                }
+                return erased;
             } finally {
                 eraser.folders.forEach(FolderEraser::close);
                 eraser.doubtful.forEach(FolderEraser::close);

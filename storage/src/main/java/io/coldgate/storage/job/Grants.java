@@ -73,7 +73,7 @@ public final class Grants {
     }
 
     /** For a privilege that only some commands need. */
-    public static ColdgateException needed(Database db, String privilege, String schema) {
+    public static ColdgateException needed(Database db, String privilege, @Nullable String schema) {
         return new ColdgateException("Coldgate's account lacks a privilege; run: " + statement(db, privilege, schema));
     }
 

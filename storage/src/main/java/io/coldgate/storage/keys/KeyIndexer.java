@@ -75,6 +75,16 @@ public final class KeyIndexer {
         catalog.keepOnly(kept);
     }
 
+    /** Drops each segment that was made from a file that is gone, since its spots hint at the erased keys, and runs. */
+    public void runAfterErasure() {
+        Set<Long> present = files.stream().map(ArchiveFile::contentHash).collect(Collectors.toSet());
+        catalog.keepOnly(catalog.segments().stream()
+                .filter(segment -> LongStream.of(segment.files()).allMatch(present::contains))
+                .map(KeySegment::id)
+                .collect(Collectors.toSet()));
+        run();
+    }
+
     private Order order(Column column) {
         return requireNonNull(orders.of(column.type()));
     }
