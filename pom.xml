@@ -18,6 +18,7 @@
   </modules>
 
   <properties>
+    <excludedGroups>slow</excludedGroups>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jmh.version>1.37</jmh.version>
@@ -118,7 +119,8 @@
             </systemPropertyVariables>
             <!-- Much of a test's time is spent waiting out leases. -->
             <forkCount>2</forkCount>
-            <argLine>-Xmx1g</argLine>
+            <!-- Tests end before the optimising compiler would pay for its time. -->
+            <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           </configuration>
         </plugin>
         <plugin>

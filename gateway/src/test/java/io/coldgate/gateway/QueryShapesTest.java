@@ -30,6 +30,8 @@ class QueryShapesTest {
             INSERT INTO sale (id, shop, state, tags, price, cents, sold_at)
               SELECT n, n % 3, NULLIF(n % 4, 0), n % 7, IF(n % 11 = 0, NULL, n * 0.37), n * 13, '2024-01-29' + INTERVAL n * 12 MINUTE
               FROM (SELECT a.d * 100 + b.d * 10 + c.d AS n FROM digit a, digit b, digit c) numbers;
+            CREATE TABLE flags (id INT PRIMARY KEY, a INT, one BIT(1), b INT, ten BIT(10), c INT, wide BIT(63));
+            INSERT INTO flags SELECT d, NULLIF(d % 2, 0), NULLIF(d % 3, 2), NULLIF(d % 3, 0), NULLIF(d * 113, 339), NULLIF(d % 4, 1), d << 59 FROM digit;
             CREATE VIEW takings AS SELECT CAST(sold_at AS DATE) AS day, price * 1.2 AS gross, state AS stage FROM sale WHERE id > 0;
             CREATE VIEW paid AS SELECT day AS paid_on, gross FROM takings WHERE stage = 'paid';
             CREATE ALGORITHM = TEMPTABLE VIEW rounded_thirds AS SELECT shop, price / 3 AS third FROM sale;
@@ -42,7 +44,7 @@ class QueryShapesTest {
     static void archive() {
         app = new Installation("shapes")
                 .load(SCHEMA)
-                .configure("tables:\n  shapes.sale: {archive_when: sold_at < '2024-02-04'}\n")
+                .configure("tables:\n  shapes.sale: {archive_when: sold_at < '2024-02-04'}\n  shapes.flags: {archive_when: id < 8}\n")
                 .purge();
     }
 
@@ -51,7 +53,13 @@ class QueryShapesTest {
         app.close();
     }
 
-    @ParameterizedTest
+    @Test void bitsThatFillNoWholeByteAreStagedExactly() {
+ for (String options : List.of(Client.TEXT, Client.BINARY)) {
+  app.pair(options).assertSameBy("stage", "SELECT flags.*, id + 0 FROM flags\nSELECT one + 0, ten + 0, wide + 0, HEX(ten), LENGTH(ten) FROM flags\nSELECT id FROM flags WHERE one + 0 = 1");
+ }
+}
+
+@ParameterizedTest
     @ValueSource(
             strings = {
                 "state, COUNT(*), SUM(price) FROM sale GROUP BY state WITH ROLLUP",

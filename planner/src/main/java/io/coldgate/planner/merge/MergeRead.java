@@ -79,8 +79,8 @@ public final class MergeRead {
     private String sameWidth() {
         return !template.starred()
                 ? ""
-                : " AND (SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (NULL"
-                        + ", NULL".repeat(template.starWidth() - 1) + ")";
+                : " AND ((SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (NULL"
+                        + ", NULL".repeat(template.starWidth() - 1) + ")) IS NOT NULL";
     }
 
     private String where(String more) {
