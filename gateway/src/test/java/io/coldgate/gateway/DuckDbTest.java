@@ -15,6 +15,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -136,8 +137,13 @@ class DuckDbTest {
                                             (int) column.getColumn_index_offset(),
                                             column.getColumn_index_length()))
                                     .getMin_values())
-// Long strings have 1,024 or 256 rows to a page, and the rest 2,048.
-.hasSize(Map.of("request_id", 5, "payload", 20).getOrDefault(column.getMeta_data().getPath_in_schema().get(0), 3));
+                            // Long strings have 1,024 or 256 rows to a page, and the rest 2,048.
+                            .hasSize(Map.of("request_id", 5, "payload", 20)
+                                    .getOrDefault(
+                                            column.getMeta_data()
+                                                    .getPath_in_schema()
+                                                    .get(0),
+                                            3));
                     assertThat(column.getOffset_index_length()).isPositive();
                 });
     }

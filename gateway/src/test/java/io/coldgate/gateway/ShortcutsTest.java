@@ -1,8 +1,5 @@
 package io.coldgate.gateway;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.params.provider.ValueSource;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,12 +15,15 @@ import io.coldgate.planner.read.Optimisation;
 import java.io.StringWriter;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The ways round planning, the guard and files' bloom filters, none of which may change an answer. */
 @Tag("mysql")
@@ -72,19 +72,25 @@ class ShortcutsTest {
     }
 
     /** By its third run a look-up is answered on the event loop, until a row turns out to be hot or not cached. */
-@ParameterizedTest @ValueSource(strings = {Client.TEXT, Client.BINARY})
-void repeatedLookUpsFollowRowsBetweenTheTiers(String options) {
- Pair reader = app.pair(options);
- Pair writer = app.pair("");
- Random random = new Random(options.length());
- for (int round = 0; round < 120; round++) {
-  int id = round % 10 == 9 ? 1 + random.nextInt(3100) : (options.isEmpty() ? 1000 : 2000) + round / 4;
-  if (round % 12 == 6) { writer.assertSame((round % 24 == 6 ? "DELETE FROM action_log" : "UPDATE action_log SET cost = 1") + " WHERE id = " + id); }
-  assertThat(reader.difference("SELECT * FROM action_log WHERE id = ?", id)).isEmpty();
- }
-}
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void repeatedLookUpsFollowRowsBetweenTheTiers(String options) {
+        Pair reader = app.pair(options);
+        Pair writer = app.pair("");
+        Random random = new Random(options.length());
+        for (int round = 0; round < 120; round++) {
+            int id = round % 10 == 9 ? 1 + random.nextInt(3100) : (options.isEmpty() ? 1000 : 2000) + round / 4;
+            if (round % 12 == 6) {
+                writer.assertSame((round % 24 == 6 ? "DELETE FROM action_log" : "UPDATE action_log SET cost = 1")
+                        + " WHERE id = " + id);
+            }
+            assertThat(reader.difference("SELECT * FROM action_log WHERE id = ?", id))
+                    .isEmpty();
+        }
+    }
 
-@Test void otherLiteralsGiveWhatTheTwinGives() {
+    @Test
+    void otherLiteralsGiveWhatTheTwinGives() {
         app.pair("").assertSame("""
                 SELECT id, cost FROM action_log WHERE id < 9 ORDER BY 1 DESC LIMIT 3
                 SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 2 DESC LIMIT 3

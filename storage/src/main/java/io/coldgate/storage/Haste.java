@@ -1,6 +1,7 @@
 package io.coldgate.storage;
 
 import java.util.function.BooleanSupplier;
+
 /**
  * Lets an event loop try work that is usually quick. Whatever could wait for a server, the store or a disk, or compute for
  * long, calls {@link #requireTime} first, and the work is then done again on a worker.

@@ -1,8 +1,5 @@
 package io.coldgate.gateway.server;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import io.coldgate.storage.Haste;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.gateway.protocol.Command;
@@ -15,9 +12,12 @@ import io.coldgate.planner.session.Parameter;
 import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.Haste;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,7 @@ final class BorrowedSession implements Backend {
     private final boolean multiStatements;
     private final BooleanSupplier killed;
     private int status;
-private @Nullable Deque<byte[]> ready;
+    private @Nullable Deque<byte[]> ready;
 
     BorrowedSession(Leg server, int status, boolean multiStatements, BooleanSupplier killed) {
         this.server = server;
@@ -41,10 +41,15 @@ private @Nullable Deque<byte[]> ready;
     }
 
     /** The next query has been sent already, and this is the server's answer. */
-void answered(List<byte[]> payloads) { ready = new ArrayDeque<>(payloads); }
+    void answered(List<byte[]> payloads) {
+        ready = new ArrayDeque<>(payloads);
+    }
 
-@Override public Reply query(String sql) {
-if (ready != null && !ready.isEmpty()) { return reply(false, () -> {}); }
+    @Override
+    public Reply query(String sql) {
+        if (ready != null && !ready.isEmpty()) {
+            return reply(false, () -> {});
+        }
         return call(Wire.command(Command.QUERY, sql), false, () -> {});
     }
 
@@ -61,7 +66,8 @@ if (ready != null && !ready.isEmpty()) { return reply(false, () -> {}); }
         return prepared.columns();
     }
 
-    private Prepared prepare(String sql) { Haste.requireTime();
+    private Prepared prepare(String sql) {
+        Haste.requireTime();
         server.command(Wire.command(Command.PREPARE, sql));
         server.flush();
         ByteBuf ok = Unpooled.wrappedBuffer(next());
@@ -79,9 +85,15 @@ if (ready != null && !ready.isEmpty()) { return reply(false, () -> {}); }
         call(command, false, () -> {}).close();
     }
 
-    private Reply call(byte[] command, boolean binary, Runnable afterwards) { Haste.requireTime(); server.command(command); server.flush(); return reply(binary, afterwards); }
+    private Reply call(byte[] command, boolean binary, Runnable afterwards) {
+        Haste.requireTime();
+        server.command(command);
+        server.flush();
+        return reply(binary, afterwards);
+    }
 
-private Reply reply(boolean binary, Runnable afterwards) { ServerReply reply = new ServerReply(binary, afterwards);
+    private Reply reply(boolean binary, Runnable afterwards) {
+        ServerReply reply = new ServerReply(binary, afterwards);
         try {
             reply.start();
             return reply;

@@ -1,8 +1,6 @@
 package io.coldgate.gateway.server;
 
-import java.util.ArrayList;
 import io.coldgate.gateway.protocol.Command;
-import java.util.List;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
@@ -21,6 +19,8 @@ import io.netty.channel.ChannelOption;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -39,15 +39,17 @@ final class ClientConnection implements Leg.Listener {
     }
 
     /** A query of the gateway's own that the event loop waits for. */
-private static final class Question {
- private final List<byte[]> answer = new ArrayList<>();
- private final Consumer<List<byte[]>> then;
- private boolean complete;
+    private static final class Question {
+        private final List<byte[]> answer = new ArrayList<>();
+        private final Consumer<List<byte[]>> then;
+        private boolean complete;
 
- Question(Consumer<List<byte[]>> then) { this.then = then; }
-}
+        Question(Consumer<List<byte[]>> then) {
+            this.then = then;
+        }
+    }
 
-static final Runnable NOTHING = () -> {};
+    static final Runnable NOTHING = () -> {};
 
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
     private static final Duration LOGIN_TIMEOUT = Duration.ofSeconds(30);
@@ -62,7 +64,7 @@ static final Runnable NOTHING = () -> {};
     private final ResponseTracker tracker = new ResponseTracker();
     private @Nullable Consumer<ResponseTracker> awaitingResponse;
     private @Nullable Question question;
-private boolean working;
+    private boolean working;
     private boolean pumping;
     private boolean closed;
     private volatile boolean killed;
@@ -139,7 +141,9 @@ private boolean working;
 
     /** Stops whatever the gateway is doing for the session with this id. */
     void kill(long connectionId) {
-if (connectionId <= 0) { return; }
+        if (connectionId <= 0) {
+            return;
+        }
         ClientConnection victim = listener.sessions().get(connectionId);
         if (victim != null) {
             victim.killed = true;
@@ -155,27 +159,39 @@ if (connectionId <= 0) { return; }
     }
 
     /** The session for work on the event loop, which can read only what {@link #ask} has fetched. */
-BorrowedSession withoutWaiting() { return new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> false); }
+    BorrowedSession withoutWaiting() {
+        return new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> false);
+    }
 
-/** Sends a query, and then does work on the event loop as {@link #work} would on a worker. */
-void ask(String sql, BorrowedSession session, Work work, Runnable always) {
- client.answer();
- tracker.begin(Command.QUERY);
- question = new Question(answer -> {
-  session.answered(answer);
-  Runnable next;
-  try { next = attempt(work, session); } finally { always.run(); }
-  next.run();
- });
- server.write(0, Wire.command(Command.QUERY, sql));
-}
+    /** Sends a query, and then does work on the event loop as {@link #work} would on a worker. */
+    void ask(String sql, BorrowedSession session, Work work, Runnable always) {
+        client.answer();
+        tracker.begin(Command.QUERY);
+        question = new Question(answer -> {
+            session.answered(answer);
+            Runnable next;
+            try {
+                next = attempt(work, session);
+            } finally {
+                always.run();
+            }
+            next.run();
+        });
+        server.write(0, Wire.command(Command.QUERY, sql));
+    }
 
-private void collect(Question asked) {
- for (ByteBuf frame = server.pollFrame(); frame != null; frame = server.pollFrame()) { asked.answer.add(Leg.payloadOf(frame)); frame.release(); }
- if (asked.complete) { question = null; asked.then.accept(asked.answer); }
-}
+    private void collect(Question asked) {
+        for (ByteBuf frame = server.pollFrame(); frame != null; frame = server.pollFrame()) {
+            asked.answer.add(Leg.payloadOf(frame));
+            frame.release();
+        }
+        if (asked.complete) {
+            question = null;
+            asked.then.accept(asked.answer);
+        }
+    }
 
-/** Lends both legs to a worker. An {@link SqlError} from it is the command's answer. */
+    /** Lends both legs to a worker. An {@link SqlError} from it is the command's answer. */
     void work(Work work) {
         working = true;
         killed = false;
@@ -235,8 +251,12 @@ private void collect(Question asked) {
         if (leg.equals(client) || working) {
             return false;
         }
-        if (question != null) { question.complete = tracker.feed(bytes); return false; }
-Consumer<ResponseTracker> then = awaitingResponse; boolean complete = then != null && tracker.feed(bytes);
+        if (question != null) {
+            question.complete = tracker.feed(bytes);
+            return false;
+        }
+        Consumer<ResponseTracker> then = awaitingResponse;
+        boolean complete = then != null && tracker.feed(bytes);
         client.write(bytes);
         if (then != null && complete) {
             awaitingResponse = null;
@@ -254,8 +274,12 @@ Consumer<ResponseTracker> then = awaitingResponse; boolean complete = then != nu
         }
         pumping = true;
         try {
-if (question != null) { collect(question); }
-while (!working && question == null && (awaitingResponse == null || tracker.wantsFile())
+            if (question != null) {
+                collect(question);
+            }
+            while (!working
+                    && question == null
+                    && (awaitingResponse == null || tracker.wantsFile())
                     && server.channel().isWritable()
                     && client.channel().isWritable()) {
                 ByteBuf frame = client.pollFrame();

@@ -105,9 +105,11 @@ final class ClientStatement {
         }
     }
 
-    boolean hasLongData() { return longDataBytes > 0; }
+    boolean hasLongData() {
+        return longDataBytes > 0;
+    }
 
-private void forgetLongData() {
+    private void forgetLongData() {
         longData.clear();
         longDataBytes = 0;
     }

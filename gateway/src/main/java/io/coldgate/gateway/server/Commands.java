@@ -1,6 +1,5 @@
 package io.coldgate.gateway.server;
 
-import io.coldgate.planner.route.RepeatedRead;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
@@ -12,6 +11,7 @@ import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
 import io.coldgate.planner.route.Passage;
+import io.coldgate.planner.route.RepeatedRead;
 import io.coldgate.planner.route.Request;
 import io.coldgate.planner.route.Router;
 import io.coldgate.planner.session.SqlError;
@@ -132,25 +132,38 @@ final class Commands {
         if (passage != null) {
             relay.accept(passage);
         } else {
-Request request = Request.of(sql);
-quicklyOrElse(request, false, () -> connection.work(session -> answer(request, session, new ClientResult(client, session, false, null), relay)));
-}
-}
+            Request request = Request.of(sql);
+            quicklyOrElse(
+                    request,
+                    false,
+                    () -> connection.work(session ->
+                            answer(request, session, new ClientResult(client, session, false, null), relay)));
+        }
+    }
 
-/** Answers a small look-up without leaving the event loop, if it is one and all that it needs is cached. */
-private void quicklyOrElse(Request request, boolean binary, Runnable onWorker) {
- BorrowedSession session = connection.withoutWaiting();
- RepeatedRead read = router.quickRead(request, session);
- if (read == null) { onWorker.run(); return; }
- connection.ask(read.query(), session, unused -> {
-  ClientResult result = new ClientResult(client, session, binary, null);
-  if (!read.answerQuickly(result)) { return onWorker; }
-  result.finish();
-  return ClientConnection.NOTHING;
- }, router::release);
-}
+    /** Answers a small look-up without leaving the event loop, if it is one and all that it needs is cached. */
+    private void quicklyOrElse(Request request, boolean binary, Runnable onWorker) {
+        BorrowedSession session = connection.withoutWaiting();
+        RepeatedRead read = router.quickRead(request, session);
+        if (read == null) {
+            onWorker.run();
+            return;
+        }
+        connection.ask(
+                read.query(),
+                session,
+                unused -> {
+                    ClientResult result = new ClientResult(client, session, binary, null);
+                    if (!read.answerQuickly(result)) {
+                        return onWorker;
+                    }
+                    result.finish();
+                    return ClientConnection.NOTHING;
+                },
+                router::release);
+    }
 
-private Runnable answer(Request request, BorrowedSession session, ClientResult result, Consumer<Passage> relay) {
+    private Runnable answer(Request request, BorrowedSession session, ClientResult result, Consumer<Passage> relay) {
         Passage passage = router.answer(request, session, result);
         if (passage != null) {
             return () -> relay.accept(passage);
@@ -199,11 +212,17 @@ private Runnable answer(Request request, BorrowedSession session, ClientResult r
             return;
         }
         Runnable onWorker = () -> executeOnWorker(statement, execute, relay);
-if (execute.wantsCursor() || statement.hasLongData()) { onWorker.run(); } else { quicklyOrElse(statement.request(execute), true, onWorker); }
-}
+        if (execute.wantsCursor() || statement.hasLongData()) {
+            onWorker.run();
+        } else {
+            quicklyOrElse(statement.request(execute), true, onWorker);
+        }
+    }
 
-private void executeOnWorker(ClientStatement statement, Execute execute, Consumer<Passage> relay) {
-connection.work(session -> { Runnable next; try {
+    private void executeOnWorker(ClientStatement statement, Execute execute, Consumer<Passage> relay) {
+        connection.work(session -> {
+            Runnable next;
+            try {
                 next = answer(
                         statement.request(execute),
                         session,

@@ -268,7 +268,9 @@ final class Leg extends ChannelInboundHandlerAdapter {
     }
 
     void flush() {
-        if (lastWrite != null && !channel.eventLoop().inEventLoop() && !(lastWrite.awaitUninterruptibly(WRITE_TIMEOUT.toMillis()) && lastWrite.isSuccess())) {
+        if (lastWrite != null
+                && !channel.eventLoop().inEventLoop()
+                && !(lastWrite.awaitUninterruptibly(WRITE_TIMEOUT.toMillis()) && lastWrite.isSuccess())) {
             throw new ConnectionLost("cannot write");
         }
         lastWrite = channel.writeAndFlush(outgoing);

@@ -1,6 +1,5 @@
 package io.coldgate.planner.merge;
 
-import java.util.function.Supplier;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.plan.Limit;
@@ -20,6 +19,7 @@ import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.table.Column;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +35,7 @@ public final class MergeRead {
     private final Filter filter;
     private final Limit limit;
     private @Nullable String coldQuery;
-private boolean foundHotRows;
+    private boolean foundHotRows;
     private boolean passedServer;
     private boolean started;
 
@@ -73,22 +73,29 @@ private boolean foundHotRows;
      */
     public long runAgain(ResultSink sink, boolean cold) {
         return run(sink, () -> where(sameWidth()), cold);
-}
+    }
 
-/** A condition that fails if the table has got a column since the statement was described. */
-private String sameWidth() {
- return !template.starred() ? "" : " AND (SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (NULL" + ", NULL".repeat(template.starWidth() - 1) + ")";
-}
+    /** A condition that fails if the table has got a column since the statement was described. */
+    private String sameWidth() {
+        return !template.starred()
+                ? ""
+                : " AND (SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (NULL"
+                        + ", NULL".repeat(template.starWidth() - 1) + ")";
+    }
 
-private String where(String more) { return " WHERE " + filter.sql(execution.state().zoneOrUtc()) + more; }
+    private String where(String more) {
+        return " WHERE " + filter.sql(execution.state().zoneOrUtc()) + more;
+    }
 
-/** The first query that {@link #runAgain} makes for rows that are probably cold, raw. */
-public String coldQuery() {
- if (coldQuery == null) { coldQuery = new Guard(execution, archive).anyHotQuery(columns, where(sameWidth())); }
- return coldQuery;
-}
+    /** The first query that {@link #runAgain} makes for rows that are probably cold, raw. */
+    public String coldQuery() {
+        if (coldQuery == null) {
+            coldQuery = new Guard(execution, archive).anyHotQuery(columns, where(sameWidth()));
+        }
+        return coldQuery;
+    }
 
-public boolean foundHotRows() {
+    public boolean foundHotRows() {
         return foundHotRows;
     }
 

@@ -134,21 +134,22 @@ public final class Guard {
     }
 
     /**
- * The query for {@link #readIfNoneHot}, raw.
- *
- * @param columns named so that the server checks their grants
- */
-public String anyHotQuery(List<Column> columns, String where) {
- StringJoiner exists = new StringJoiner(", ", ", EXISTS (SELECT ", " FROM " + table.name().sql() + where + ")");
- columns.forEach(column -> exists.add(column.sql()));
- return raw(positionQuery(exists.toString()) + Execution.NO_LIMIT);
-}
+     * The query for {@link #readIfNoneHot}, raw.
+     *
+     * @param columns named so that the server checks their grants
+     */
+    public String anyHotQuery(List<Column> columns, String where) {
+        StringJoiner exists = new StringJoiner(
+                ", ", ", EXISTS (SELECT ", " FROM " + table.name().sql() + where + ")");
+        columns.forEach(column -> exists.add(column.sql()));
+        return raw(positionQuery(exists.toString()) + Execution.NO_LIMIT);
+    }
 
-/** As {@link #readHot} where no hot row matches, in half of the server's time. Null if one does. */
-public @Nullable ArchiveView readIfNoneHot(String query) {
- shieldFromDirtyReads();
- List<byte[][]> rows = execution.rows(query);
-PositionReader reader = new PositionReader();
+    /** As {@link #readHot} where no hot row matches, in half of the server's time. Null if one does. */
+    public @Nullable ArchiveView readIfNoneHot(String query) {
+        shieldFromDirtyReads();
+        List<byte[][]> rows = execution.rows(query);
+        PositionReader reader = new PositionReader();
         rows.forEach(row -> reader.add(row[0]));
         return rows.isEmpty() || rows.get(0)[1][0] != '0' ? null : view(reader.position());
     }

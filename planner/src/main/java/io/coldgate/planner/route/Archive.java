@@ -86,13 +86,12 @@ public final class Archive {
     /** The files, purged or pending, that ranges and the key index leave for a filter. */
     List<ArchiveFile> mayHold(Filter filter, List<ArchiveFile> pending) {
         ArchiveState known = state;
-        
+
         List<ArchiveFile> files = new ArrayList<>(known.filesAt(known.guard().epoch(), Long.MAX_VALUE)
                 .find(filter)
                 .files());
         files.addAll(FileFinder.among(pending).find(filter).files());
-        return keys.narrow(table, new FileFinder.Found(files, 0, 0), filter)
-                .files();
+        return keys.narrow(table, new FileFinder.Found(files, 0, 0), filter).files();
     }
 
     /** A state that serves a snapshot with this guard row. */

@@ -85,11 +85,15 @@ final class Dispatcher {
 
     static boolean isRewritten(
             Mentions mentions, Knowledge knowledge, @Nullable String schema, SessionTracker session) {
-        for (Mentions.Name table : mentions.tables) { if (!knowledge.catalog().isEmpty() && Builtins.isListing(table.in(schema))) { return true; } }
-return usesBuiltins(mentions) || session.counters().areAskedBy(mentions);
-}
+        for (Mentions.Name table : mentions.tables) {
+            if (!knowledge.catalog().isEmpty() && Builtins.isListing(table.in(schema))) {
+                return true;
+            }
+        }
+        return usesBuiltins(mentions) || session.counters().areAskedBy(mentions);
+    }
 
-Router.Preparation prepare(String sql, Backend backend) {
+    Router.Preparation prepare(String sql, Backend backend) {
         Knowledge knowledge = engine.keeper().require();
         SessionState state = session.state(backend);
         Mentions mentions = new Mentions(sql, state.dialect(), knowledge, true);
@@ -106,7 +110,7 @@ Router.Preparation prepare(String sql, Backend backend) {
     /** @param claim is told the knowledge that the statement is routed by, before it can reach the server */
     @Nullable
     Passage answer(Request request, Backend backend, ResultSink client, Consumer<Knowledge> claim) {
-        
+
         Passage whole = survey(request, true, backend, claim);
         if (!concerns(whole.mentions(), whole.knowledge(), whole.schema())) {
             return whole;

@@ -1,12 +1,12 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.Haste;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.session.SessionState;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.write.InsertedKeys;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.table.LiveTable;
@@ -48,8 +48,12 @@ final class FreshInserts {
         } catch (ColdgateException | SqlError e) {
             // The write path meets it again, and reports it.
             target = null;
-        } finally { if (target == null) { release(); } }
-return target != null;
+        } finally {
+            if (target == null) {
+                release();
+            }
+        }
+        return target != null;
     }
 
     /** The archived table, if the statement only adds rows to it and can reach it in no other way. */
@@ -82,8 +86,7 @@ return target != null;
         return knowledge.archived(name);
     }
 
-    private boolean isFresh(
-            Request request, Knowledge knowledge, Archive archive, SessionState state) {
+    private boolean isFresh(Request request, Knowledge knowledge, Archive archive, SessionState state) {
         InsertLease.Horizon horizon = archive.inserts().enter();
         if (horizon == null) {
             return false;
@@ -107,8 +110,7 @@ return target != null;
         }
         for (Filter key : keys) {
             List<ArchiveFile> files = archive.mayHold(key, horizon.pending());
-            if ( files.size() > MAX_FILES
-                    || engine.reading().scanner().mayHold(archive.table(), files, key)) {
+            if (files.size() > MAX_FILES || engine.reading().scanner().mayHold(archive.table(), files, key)) {
                 return false;
             }
         }

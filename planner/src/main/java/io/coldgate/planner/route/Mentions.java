@@ -41,7 +41,7 @@ public final class Mentions {
     private static final Set<String> BEFORE_COLUMN =
             Keywords.of("ADD COLUMN MODIFY CHANGE DROP ALTER AFTER INDEX KEY LIKE");
     private static final Set<String> CHANGES_TABLES = Keywords.of("ALTER DROP RENAME TRUNCATE");
-private static final Set<String> SESSION_VERBS = Keywords.of("SET CALL USE");
+    private static final Set<String> SESSION_VERBS = Keywords.of("SET CALL USE");
     private static final Pattern INSERT_ID = Pattern.compile("(?i)(@@(\\w+\\.)?)?insert_id");
     private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD");
 

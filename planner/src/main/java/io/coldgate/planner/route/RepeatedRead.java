@@ -1,22 +1,23 @@
 package io.coldgate.planner.route;
 
-import java.util.ArrayList;
+import io.coldgate.planner.merge.MergeRead;
+import io.coldgate.planner.merge.MergeTemplate;
+import io.coldgate.planner.read.Outdated;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Execution;
-import io.coldgate.storage.Haste;
-import java.util.List;
-import io.coldgate.planner.merge.MergeRead;
-import io.coldgate.planner.merge.MergeTemplate;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.planner.read.Outdated;
-import io.coldgate.storage.parquet.PageDecoder;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
-import io.coldgate.storage.scan.ScanStats;
 import io.coldgate.planner.session.SessionState;
 import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.Haste;
+import io.coldgate.storage.parquet.PageDecoder;
+import io.coldgate.storage.scan.ScanStats;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Answers a read from what {@link Repeats} knows of it. Where a method returns false it has sent nothing, and the statement
  * must go the long way. That is so after most errors too, since the server has its own words for them.
@@ -30,7 +31,8 @@ public final class RepeatedRead {
     private final MergeRead read;
     private final List<TableUse> entered;
 
-    private RepeatedRead(SessionTracker session, Repeats.Known known, Execution execution, MergeRead read, List<TableUse> entered) {
+    private RepeatedRead(
+            SessionTracker session, Repeats.Known known, Execution execution, MergeRead read, List<TableUse> entered) {
         this.session = session;
         this.known = known;
         this.execution = execution;
@@ -43,7 +45,8 @@ public final class RepeatedRead {
      *
      * @param knowledge current, and claimed
      */
-    static @Nullable RepeatedRead of(Engine engine, SessionTracker session, Request request, Knowledge knowledge, Backend backend) {
+    static @Nullable RepeatedRead of(
+            Engine engine, SessionTracker session, Request request, Knowledge knowledge, Backend backend) {
         SessionState state = session.knownState();
         Repeats.Match match = state == null || !session.written().isEmpty() || session.maybeUncommitted()
                 ? null
@@ -51,11 +54,17 @@ public final class RepeatedRead {
         if (state == null || match == null || (Haste.isHurried() && !match.known().quick)) {
             return null;
         }
-        Execution execution = new Execution(backend, state, request.parameters() == null ? null : request.parameters().get(), false);
+        Execution execution = new Execution(
+                backend,
+                state,
+                request.parameters() == null ? null : request.parameters().get(),
+                false);
         MergeTemplate template = match.known().template;
         MergeRead read = template.bind(engine.reading(), execution, match.sql());
         List<TableUse> entered = new ArrayList<>();
-        return read == null || template.archive().enterIfSteady(entered) == null ? null : new RepeatedRead(session, match.known(), execution, read, entered);
+        return read == null || template.archive().enterIfSteady(entered) == null
+                ? null
+                : new RepeatedRead(session, match.known(), execution, read, entered);
     }
 
     /** The one query that a quick read makes, raw. */
@@ -94,10 +103,15 @@ public final class RepeatedRead {
             session.setLast(new LastStatement("error", execution.stats()));
             long found = read.runAgain(client, known.cold);
             known.cold = !read.foundHotRows();
-            known.quick = known.cold && known.template.plan().groups() == null && found <= PageDecoder.MAX_PICKED_ROWS
+            known.quick = known.cold
+                    && known.template.plan().groups() == null
+                    && found <= PageDecoder.MAX_PICKED_ROWS
                     && execution.stats().get(ScanStats.Counter.REQUESTS) == 0
                     && execution.stats().get(ScanStats.Counter.PAGES_READ) <= MAX_QUICK_PAGES;
-            session.ran(known.passage.mentions(), known.passage.knowledge(), execution.backend().status());
+            session.ran(
+                    known.passage.mentions(),
+                    known.passage.knowledge(),
+                    execution.backend().status());
             session.setLast(new LastStatement("merge", execution.stats()));
             session.setFoundRows(found);
             return true;

@@ -25,8 +25,8 @@ final class Repeats {
         private final Map<Integer, String> fixed = new HashMap<>();
         /** Whether MySQL had none of its rows last time, and so probably has none now. */
         boolean cold;
-/** Whether it then also took so little that an event loop could have done it. */
-boolean quick;
+        /** Whether it then also took so little that an event loop could have done it. */
+        boolean quick;
 
         private Known(Passage passage, MergeTemplate template, Statement sql) {
             this.passage = passage;

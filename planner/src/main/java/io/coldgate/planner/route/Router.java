@@ -1,12 +1,12 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.Haste;
-import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.ResultSink;
+import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.table.TableName;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -23,7 +23,7 @@ public final class Router implements AutoCloseable {
     private final AtomicReference<@Nullable Knowledge> routedUnder;
     private SessionTracker session;
     private Dispatcher dispatcher;
-private @Nullable RepeatedRead repeated;
+    private @Nullable RepeatedRead repeated;
 
     public Router(Engine engine) {
         this.engine = engine;
@@ -137,41 +137,46 @@ private @Nullable RepeatedRead repeated;
     public @Nullable Passage answer(Request request, Backend backend, ResultSink client) {
         return releasingOnFailure(() -> {
             RepeatedRead again = repeat(request, backend);
-Passage passage = again != null && again.answer(client) ? null : answerAfresh(request, backend, client);
-            if (passage == null) { release(); }
+            Passage passage = again != null && again.answer(client) ? null : answerAfresh(request, backend, client);
+            if (passage == null) {
+                release();
+            }
             return passage;
         });
     }
 
     private @Nullable Passage answerAfresh(Request request, Backend backend, ResultSink client) {
- release();
- return dispatcher.answer(request, backend, client, routedUnder::set);
-}
+        release();
+        return dispatcher.answer(request, backend, client, routedUnder::set);
+    }
 
-private @Nullable RepeatedRead repeat(Request request, Backend backend) {
- Knowledge knowledge = claim(keeper.current());
- repeated = knowledge == null ? null : RepeatedRead.of(engine, session, request, knowledge, backend);
- return repeated;
-}
+    private @Nullable RepeatedRead repeat(Request request, Backend backend) {
+        Knowledge knowledge = claim(keeper.current());
+        repeated = knowledge == null ? null : RepeatedRead.of(engine, session, request, knowledge, backend);
+        return repeated;
+    }
 
-/** Null unless an event loop can probably answer the statement. If not null, {@link #release} must follow. Never blocks. */
-public @Nullable RepeatedRead quickRead(Request request, Backend backend) {
- try {
-  return Haste.attempt(() -> repeat(request, backend) != null) ? repeated : null;
- } catch (SqlError | ColdgateException e) {
-  // A worker meets it again, and reports it.
-  return null;
- }
-}
+    /** Null unless an event loop can probably answer the statement. If not null, {@link #release} must follow. Never blocks. */
+    public @Nullable RepeatedRead quickRead(Request request, Backend backend) {
+        try {
+            return Haste.attempt(() -> repeat(request, backend) != null) ? repeated : null;
+        } catch (SqlError | ColdgateException e) {
+            // A worker meets it again, and reports it.
+            return null;
+        }
+    }
 
-/** The statement has ended, or will start again. */
-public void release() {
- routedUnder.set(null);
- dispatcher.inserts().release();
- if (repeated != null) { repeated.close(); repeated = null; }
-}
+    /** The statement has ended, or will start again. */
+    public void release() {
+        routedUnder.set(null);
+        dispatcher.inserts().release();
+        if (repeated != null) {
+            repeated.close();
+            repeated = null;
+        }
+    }
 
-/** What the server should prepare for a statement, and what {@link #screenAgain} will need. May block. */
+    /** What the server should prepare for a statement, and what {@link #screenAgain} will need. May block. */
     public record Preparation(String sql, Passage passage) {}
 
     public Preparation prepare(String sql, Backend backend) {
@@ -182,7 +187,8 @@ public void release() {
         try {
             return work.get();
         } catch (RuntimeException e) {
-            release(); throw e;
+            release();
+            throw e;
         }
     }
 
@@ -206,6 +212,7 @@ public void release() {
 
     @Override
     public void close() {
-        release(); keeper.leave(routedUnder);
+        release();
+        keeper.leave(routedUnder);
     }
 }

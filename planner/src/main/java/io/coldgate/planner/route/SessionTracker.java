@@ -20,7 +20,7 @@ final class SessionTracker {
     private static final Set<String> KEEPS_STATE = Keywords.of("SELECT BEGIN START COMMIT ROLLBACK SHOW");
     private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE");
     private static final Set<String> DEFINES = Keywords.of("CREATE ALTER DROP RENAME");
-private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE");
+    private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE");
     private static final Set<String> DEFINITIONS =
             Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
 
@@ -159,7 +159,8 @@ private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE
         boolean plainWrite = WRITES.contains(verb) && !knowledge.archived().isEmpty() && !knowledge.hasTriggers();
         if (several
                 || !(KEEPS_STATE.contains(verb) || plainWrite)
-                || (!statement.calls.isEmpty() && statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name())))) {
+                || (!statement.calls.isEmpty()
+                        && statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name())))) {
             state = null;
         }
         if (several || CHANGES_DIALECT.contains(verb)) {

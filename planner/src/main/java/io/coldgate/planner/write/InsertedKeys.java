@@ -58,7 +58,7 @@ public final class InsertedKeys {
             List<Filter> filters = new ArrayList<>();
             for (NewKeys.Key key :
                     new NewKeys(reading, execution, knowledge, outline, probes, written, forcedId).inserted(table)) {
-                
+
                 if (!key.match().isEmpty()) {
                     filters.add(key.match().filter());
                 }

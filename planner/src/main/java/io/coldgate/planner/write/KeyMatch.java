@@ -9,7 +9,6 @@ import io.coldgate.planner.plan.FilterBinder;
 import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.planner.session.SessionState;
-import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.stage.Wanted;
 import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;

@@ -1,9 +1,9 @@
 package io.coldgate.storage.catalog;
 
-import io.coldgate.storage.Haste;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.github.luben.zstd.Zstd;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.Sized;
 import io.coldgate.storage.filter.ColumnRange;
@@ -162,7 +162,9 @@ public final class FileTree {
     }
 
     /** Visits, in any order, at least the files that count in an epoch and whose ranges allow a match. */
-    void find(Filter filter, long epoch, Consumer<ArchiveFile> visitor) { Haste.requireTime(); find(roots, filter, epoch, visitor);
+    void find(Filter filter, long epoch, Consumer<ArchiveFile> visitor) {
+        Haste.requireTime();
+        find(roots, filter, epoch, visitor);
     }
 
     private void find(List<Branch> branches, Filter filter, long epoch, Consumer<ArchiveFile> visitor) {

@@ -109,8 +109,7 @@ public final class KeyIndex {
         return Blooms.combinations(columns, keys);
     }
 
-    private Map<KeyCatalog.Place, byte[]> buckets(
-            ArchivedTable table, Map<KeySegment, long[]> asked) {
+    private Map<KeyCatalog.Place, byte[]> buckets(ArchivedTable table, Map<KeySegment, long[]> asked) {
         Map<KeyCatalog.Place, byte[]> buckets = new HashMap<>();
         Set<KeyCatalog.Place> missing = new HashSet<>();
         String name = table.prefix();

@@ -1,9 +1,9 @@
 package io.coldgate.storage.mysql;
 
-import io.coldgate.storage.Haste;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import io.coldgate.storage.Background;
+import io.coldgate.storage.Haste;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -81,7 +81,8 @@ public final class Server implements AutoCloseable {
     }
 
     /** A connection of the caller's own, for long work or changed session settings. */
-    public Database connect() { Haste.requireTime();
+    public Database connect() {
+        Haste.requireTime();
         try {
             Connection connection = DriverManager.getConnection(url(), properties);
             try (Statement statement = connection.createStatement()) {
@@ -100,7 +101,8 @@ public final class Server implements AutoCloseable {
     }
 
     /** Does short work on a pooled connection. */
-    public <T> T call(Function<Database, T> work) { Haste.requireTime();
+    public <T> T call(Function<Database, T> work) {
+        Haste.requireTime();
         try (Database db = new Database(settings, pool.getConnection())) {
             return work.apply(db);
         } catch (SQLException e) {

@@ -1,10 +1,10 @@
 package io.coldgate.storage.parquet;
 
-import io.coldgate.storage.Haste;
 import static java.util.Objects.requireNonNull;
 
 import com.github.luben.zstd.ZstdDecompressCtx;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Temporals;
 import io.coldgate.storage.value.Vector;
@@ -24,7 +24,7 @@ public final class PageDecoder {
     /** Finding more values than this one by one takes longer than decoding them all. */
     public static final int MAX_PICKED_ROWS = 8;
 
-private static final int MAX_HURRIED_BYTES = 256 << 10;
+    private static final int MAX_HURRIED_BYTES = 256 << 10;
 
     /** Making a context costs as much as unpacking a small page. Those that do not fit here are closed. */
     private static final BlockingQueue<ZstdDecompressCtx> CONTEXTS = new java.util.concurrent.ArrayBlockingQueue<>(16);
@@ -124,7 +124,9 @@ private static final int MAX_HURRIED_BYTES = 256 << 10;
     }
 
     private static byte[] body(StoredPage page, StoredPage.Part part) {
-if (part.plainBytes() > MAX_HURRIED_BYTES) { Haste.requireTime(); }
+        if (part.plainBytes() > MAX_HURRIED_BYTES) {
+            Haste.requireTime();
+        }
         if (!part.compressed()) {
             return Arrays.copyOfRange(page.bytes(), part.bodyAt(), part.end() + Encodings.SLACK_BYTES);
         }

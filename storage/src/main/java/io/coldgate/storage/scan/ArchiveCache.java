@@ -47,7 +47,9 @@ public final class ArchiveCache {
         return entry;
     }
 
-    ExtentReader onDiskBefore(String file, ExtentReader store) { return disk == null ? store : disk.before(file, store); }
+    ExtentReader onDiskBefore(String file, ExtentReader store) {
+        return disk == null ? store : disk.before(file, store);
+    }
 
     public long usedBytes() {
         entries.cleanUp();

@@ -1,7 +1,7 @@
 package io.coldgate.storage.scan;
 
-import io.coldgate.storage.Haste;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
@@ -60,8 +60,10 @@ public final class ArchiveScanner implements AutoCloseable {
                                 + " that this transaction's snapshot needs were compacted and have been deleted; start a new transaction");
             }
         }
-        if (candidates.size() > FILES_TOGETHER) { Haste.requireTime(); }
-candidates.sort(consumer.fileOrder());
+        if (candidates.size() > FILES_TOGETHER) {
+            Haste.requireTime();
+        }
+        candidates.sort(consumer.fileOrder());
         scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, found.outOfRange());
         scan.stats().add(Counter.FILES_PRUNED_BY_BLOOM, found.withoutKey());
         boolean together = prune && candidates.size() > 1 && store.isRemote() && scan.isLookUp() && !Haste.isHurried();
@@ -81,24 +83,28 @@ candidates.sort(consumer.fileOrder());
     }
 
     /** False if ranges and bloom filters show that no row of these files matches. */
-public boolean mayHold(ArchivedTable table, List<ArchiveFile> files, Filter filter) {
- Scan scan = new Scan(table, new ArchiveView(files, Long.MAX_VALUE, RowSet.EMPTY), filter, List.of(), new ScanStats());
- for (ArchiveFile file : files) {
-  if (new FileScan(scan, file, true, batch -> true, source(scan, file, cache), cache, 0).hasCandidates()) { return true; }
- }
- return false;
-}
+    public boolean mayHold(ArchivedTable table, List<ArchiveFile> files, Filter filter) {
+        Scan scan = new Scan(
+                table, new ArchiveView(files, Long.MAX_VALUE, RowSet.EMPTY), filter, List.of(), new ScanStats());
+        for (ArchiveFile file : files) {
+            if (new FileScan(scan, file, true, batch -> true, source(scan, file, cache), cache, 0).hasCandidates()) {
+                return true;
+            }
+        }
+        return false;
+    }
 
-private ExtentReader source(Scan scan, ArchiveFile file, ArchiveCache parts) {
+    private ExtentReader source(Scan scan, ArchiveFile file, ArchiveCache parts) {
         return extents -> {
-Haste.requireTime();
-String key = scan.table().key(file.name());
-ExtentReader reader = ExtentReader.fromStore(store, key, store.isRemote() ? requests : Runnable::run, scan.stats());
-return parts.onDiskBefore(key, reader).read(extents);
-};
-}
+            Haste.requireTime();
+            String key = scan.table().key(file.name());
+            ExtentReader reader =
+                    ExtentReader.fromStore(store, key, store.isRemote() ? requests : Runnable::run, scan.stats());
+            return parts.onDiskBefore(key, reader).read(extents);
+        };
+    }
 
-/** Sends the requests for several files at once. One that fails is made again, and dealt with, in its turn. */
+    /** Sends the requests for several files at once. One that fails is made again, and dealt with, in its turn. */
     private void prefetch(Scan scan, List<ArchiveFile> files, Filter bound) {
         CompletableFuture.allOf(files.stream()
                         .filter(bound::mayMatch)

@@ -1,8 +1,8 @@
 package io.coldgate.storage.scan;
 
-import io.coldgate.storage.Haste;
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.filter.Filter;
@@ -184,8 +184,10 @@ final class FileScan {
                         (long) Math.min(index.groupPages(), index.pageCount() - group * index.groupPages())
                                 - pages.size());
         boolean lookUp = pages.size() <= FEW_PAGES && scan.isLookUp();
-        if (!pages.isEmpty() && (!lookUp || scan.stats().get(Counter.PAGES_READ) > FEW_PAGES)) { Haste.requireTime(); }
-Semaphore needed = lookUp || pages.isEmpty() ? null : turns;
+        if (!pages.isEmpty() && (!lookUp || scan.stats().get(Counter.PAGES_READ) > FEW_PAGES)) {
+            Haste.requireTime();
+        }
+        Semaphore needed = lookUp || pages.isEmpty() ? null : turns;
         RowGroupReader reader = new RowGroupReader(key, index, group, source, cache, lookUp);
         // A second round of requests would cost more than the pages that it might spare.
         reader.fetch(lookUp && remote ? allColumns() : scan.filter().columns().toList(), pages);
@@ -247,7 +249,7 @@ Semaphore needed = lookUp || pages.isEmpty() ? null : turns;
         long firstId = RowIds.of(file.id(), page * index.pageRows());
         if (!lookUp || rows.cardinality() > PageDecoder.MAX_PICKED_ROWS) {
             Haste.requireTime();
-return new Batch(reader.page(page), rows, firstId);
+            return new Batch(reader.page(page), rows, firstId);
         }
         int[] picked = new int[rows.cardinality()];
         Vector ids = new Vector(picked.length, false);

@@ -1,10 +1,10 @@
 package io.coldgate.storage.value;
 
-import io.coldgate.storage.Haste;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.Json;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
@@ -170,12 +170,16 @@ final class Collation implements Order {
         String decoded = new String(text, UTF_8);
         if (asciiOnly || !decoded.chars().allMatch(Collation::standsAlone)) {
             Asked asked = new Asked(this, ByteBuffer.wrap(text));
-if (ASKED.getIfPresent(asked) == null) { Haste.requireTime(); }
-return ASKED.get(asked,
-                    unused -> server.weigh(List.of(text)).get(0));
+            if (ASKED.getIfPresent(asked) == null) {
+                Haste.requireTime();
+            }
+            return ASKED.get(asked, unused -> server.weigh(List.of(text)).get(0));
         }
-        if (!decoded.chars().allMatch(c -> blocks.containsKey(c / BLOCK))) { Haste.requireTime(); }
-ByteArrayOutputStream weights = new ByteArrayOutputStream(); decoded.chars().forEach(c -> weights.writeBytes(blocks.computeIfAbsent(c / BLOCK, this::loadBlock)[c % BLOCK]));
+        if (!decoded.chars().allMatch(c -> blocks.containsKey(c / BLOCK))) {
+            Haste.requireTime();
+        }
+        ByteArrayOutputStream weights = new ByteArrayOutputStream();
+        decoded.chars().forEach(c -> weights.writeBytes(blocks.computeIfAbsent(c / BLOCK, this::loadBlock)[c % BLOCK]));
         return weights.toByteArray();
     }
 
