@@ -42,7 +42,7 @@ public final class Bench implements Callable<Integer> {
     @CommandLine.Option(
             names = "--warmup",
             description = "Untimed seconds of each workload. Default: ${DEFAULT-VALUE}.")
-    double warmup = 3;
+    double warmup = 10;
 
     @CommandLine.Option(names = "--keep", paramLabel = "DIR", description = "Keep the loaded data and the logs here.")
     @Nullable

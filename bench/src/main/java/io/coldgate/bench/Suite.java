@@ -1,5 +1,6 @@
 package io.coldgate.bench;
 
+import io.coldgate.bench.work.GrowthBench;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
@@ -33,7 +34,7 @@ enum Suite {
     PURGE,
     LOAD,
     WRITERS,
-    CATALOG,
+    CATALOG, GROWTH,
     SIZE;
 
     void run(Rig rig) throws Exception {
@@ -53,7 +54,8 @@ enum Suite {
             case LOAD -> LoadBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
             case CATALOG -> CatalogBench.run(rig);
-            case SIZE -> SizeBench.run(rig);
+            case GROWTH -> GrowthBench.run(rig);
+case SIZE -> SizeBench.run(rig);
         }
     }
 
