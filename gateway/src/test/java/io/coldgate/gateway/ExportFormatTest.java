@@ -256,6 +256,11 @@ class ExportFormatTest {
                 "the table has no column `remark`",
                 "the export has no column `note`");
         assertRefused(export().table("plain", 1).edit("\"int\"", "\"bigint\""), "column `id` was bigint");
+        assertRefused(
+                export().table("plain", 1)
+                        .edit("]}$", ", {\"target\": \"formats.formats.plain\", \"status\": \"FAILED\"}]}"),
+                "skipped formats.plain",
+                "FAILED");
         assertRefused(export().takenAt("yesterday").table("plain", 1), "has no snapshotTime");
         assertRefused(export().table("plain", 1).edit("}$", ""), "is not JSON");
 
@@ -368,10 +373,11 @@ class ExportFormatTest {
                     .contains(
                             "a: fleet_exports.t: read 3 files, imported 40 rows",
                             "b: fleet_exports.t: read 3 files, imported 40 rows");
-            fleet.twin("").run("DELETE FROM t");
+            fleet.twin("").run("CREATE TABLE kept AS SELECT * FROM t", "DELETE FROM t");
             assertThat(fleet.coldgate("import-export", exports + "/dec-a", "--shard", "b")
                             .err())
                     .contains("has been imported into shard a");
+            fleet.twin("").run("INSERT INTO t SELECT * FROM kept");
 
             Files.move(exports.resolve("dec-b"), exports.resolve("b"));
             assertThat(fleet.coldgate("validate", "--against", each).out())
@@ -385,6 +391,25 @@ class ExportFormatTest {
                     .doesNotContain("b: fleet_exports.t: not read again");
             assertThat(fleet.coldgate("validate", "--against", each).succeeded().out())
                     .doesNotContain("not read again");
+
+            Snapshot.write(
+                    fleet.file(),
+                    yaml.toString().replace("tables: {", "tables: {fleet_exports.u: {archive_when: TRUE}, "));
+            Program partial = fleet.coldgate("validate", "--against", each);
+            assertThat(partial.status()).isEqualTo(1);
+            assertThat(partial.err()).contains("a: fleet_exports.u: not compared, as it has no archive");
+            assertThat(partial.out()).contains("done on 0 of 2 shards");
+            assertThat(fleet.coldgate("validate", "--shard", "b").succeeded().err())
+                    .contains("b: fleet_exports.u: not compared");
+            Snapshot.write(fleet.file(), yaml.toString());
+
+            // A checkpoint does not outlive a file of the archive.
+            Files.move(exports.resolve("dec-b"), exports.resolve("b"));
+            assertThat(fleet.coldgate("validate", "--against", each).out()).contains("a: fleet_exports.t: clean");
+            for (Path file : fleet.parquetFiles()) {
+                Files.delete(file);
+            }
+            assertThat(fleet.coldgate("validate", "--against", each).out()).contains("a: fleet_exports.t: damaged");
         }
     }
 }

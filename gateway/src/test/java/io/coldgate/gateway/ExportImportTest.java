@@ -56,7 +56,8 @@ class ExportImportTest {
     @BeforeAll
     static void start() {
         app = new Installation("exported").loadHistory(1500).load(Jobs.copies(TABLES.toArray(String[]::new)));
-        app.configure("exports: {planted: " + EXPORTS.resolve("planted") + "}\ntables:\n"
+        app.configure("exports: {planted: " + EXPORTS.resolve("planted") + ", copied: " + EXPORTS.resolve("copied")
+                + "}\ntables:\n"
                 + TABLES.stream()
                         .map(table -> "  exported.%s: {archive_when: %s, tenant: base_id, file_rows: 200}\n"
                                 .formatted(table, OLD))
@@ -117,6 +118,10 @@ class ExportImportTest {
         assertThat(app.coldgate("validate", "copied", "--against", copiedExport.uri())
                         .out())
                 .contains("changed: 7", "extra: 9000", "2 rows not compared", "2 differences");
+        Client sql = app.gateway();
+        assertThat(sql.value("SELECT COLDGATE_VALIDATE_EXPORT('copied', 'copied')"))
+                .isEqualTo("2");
+        assertThat(sql.rows("SHOW WARNINGS").toString()).contains("2 of the export's rows were not compared");
         assertThat(app.coldgate(
                                 "import-export",
                                 "--already-deleted",
@@ -149,7 +154,7 @@ class ExportImportTest {
     }
 
     @Test
-    void alreadyDeletedRowsAreServedAtOnceAndOnlyOnce() {
+    void alreadyDeletedRowsAreServedAtOnceAndOnlyOnce() throws IOException {
         assertThat(goneRun.succeeded().out())
                 .contains("imported " + String.format(Locale.ROOT, "%,d", matching - 1) + " rows", "1 row left out");
         assertSame("gone");
@@ -160,6 +165,14 @@ class ExportImportTest {
                         .succeeded()
                         .out())
                 .contains("read 0 files");
+        String configuration = Files.readString(app.file());
+        Snapshot.write(app.file(), configuration.replace("gone: {archive_when: ", "gone: {archive_when: id > 0 AND "));
+        Program widened =
+                app.coldgate("import-export", "--already-deleted", "--acknowledge=json", goneExport.uri(), "gone");
+        Snapshot.write(app.file(), configuration);
+        assertThat(app.gateway().value("SELECT COUNT(*) FROM gone WHERE id = 11"))
+                .isEqualTo("0");
+        assertThat(widened.err()).contains("would bring back any that were deleted since");
         Snapshot overlapping = export("overlapping").table("gone", "action_log WHERE id BETWEEN 12 AND 300", 100);
         assertThat(app.coldgate("import-export", "--already-deleted", "--acknowledge=json", overlapping.uri(), "gone")
                         .succeeded()
@@ -422,5 +435,14 @@ class ExportImportTest {
                         .ask("SELECT COLDGATE_VALIDATE_EXPORT('exported.checked', 'planted')")
                         .error())
                 .isEqualTo(1142);
+
+        // A session may read its own temporary table, which says nothing of the table that it hides.
+        app.account("maker", "BY PASSWORD", "CREATE TEMPORARY TABLES ON exported.*");
+        Client maker = app.gatewayAs("maker", "");
+        maker.run("CREATE TEMPORARY TABLE checked (id INT)");
+        for (String call : List.of("DIFF_EXPORT('checked', 'planted')", "DIFF('checked')", "FILES('checked')")) {
+            assertThat(maker.ask("SELECT * FROM COLDGATE_" + call).message()).contains("is a temporary table");
+        }
+        assertThat(maker.rows("SELECT * FROM coldgate.files")).isEmpty();
     }
 }

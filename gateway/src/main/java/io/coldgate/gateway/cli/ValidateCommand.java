@@ -15,6 +15,7 @@ import io.coldgate.storage.job.Progress;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.job.Validator;
+import io.coldgate.storage.table.TableName;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -60,9 +61,27 @@ final class ValidateCommand extends TablesCommand {
                 .filter(table -> isComparable(configuration, shard, table))
                 .toList();
         if (tables.isEmpty()) {
-            throw new ColdgateException("nothing has been archived on "
-                    + shard.server().settings().address() + "; run `coldgate archive` first");
+            throw new ColdgateException(
+                    "nothing has been archived on " + shard.server().settings().address() + "; run `coldgate "
+                            + (against == null ? "archive" : "import-export") + "` first");
         }
+        boolean incomplete = tellUnarchived(configuration, shard, tables) && against != null;
+        return Math.max(incomplete ? Main.FAILED : 0, validate(configuration, shard, tables));
+    }
+
+    /** Names the configured tables that have no archive to compare, and returns whether there are any. */
+    private boolean tellUnarchived(Configuration configuration, Shard shard, List<ArchivedTable> tables) {
+        List<TableName> absent = configuration.tables().stream()
+                .map(TableSettings::name)
+                .filter(name -> names.isEmpty()
+                        && tables.stream().noneMatch(table -> table.name().equals(name)))
+                .toList();
+        absent.forEach(name -> err().println(label(shard, name) + ": not compared, as it has no archive"
+                + (against == null ? "" : "; import it, or name the tables to validate")));
+        return !absent.isEmpty();
+    }
+
+    private int validate(Configuration configuration, Shard shard, List<ArchivedTable> tables) {
         boolean alone = tables.size() == 1 && chosenShards(configuration).size() == 1;
         try (Export export = against == null
                 ? null
@@ -122,7 +141,9 @@ final class ValidateCommand extends TablesCommand {
     private long compare(Shard shard, ExportValidator validator, boolean alone, Progress progress, Listing listing) {
         Runnable removal = () -> shard.store().put(validator.checkpointKey(), new byte[0]);
         Optional<ExportValidator.Checkpoint> earlier = validator.checkpoint();
-        if (earlier.isPresent()) {
+        if (earlier.isPresent() && alone) {
+            removal.run();
+        } else if (earlier.isPresent()) {
             out().println(listing.label + ": not read again, as an unfinished run found it clean at "
                     + Instant.ofEpochSecond(earlier.get().at()));
             checkpointRemovals.add(removal);

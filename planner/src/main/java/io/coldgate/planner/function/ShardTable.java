@@ -13,6 +13,7 @@ import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.export.Export;
+import io.coldgate.storage.export.Finding;
 import io.coldgate.storage.export.ShardExports;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Difference;
@@ -35,6 +36,7 @@ import io.coldgate.storage.value.RowHasher;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -94,8 +96,8 @@ final class ShardTable {
         return shard;
     }
 
-    /** With an export, or else with MySQL. */
-    void compare(@Nullable Location export, Runnable stillWanted, Consumer<Difference> report) {
+    /** With an export, or else with MySQL. Adds to {@code departed} the export's rows whose copy has a tombstone. */
+    void compare(@Nullable Location export, Runnable stillWanted, AtomicLong departed, Consumer<Difference> report) {
         if (archive == null) {
             throw Refusal.ARGUMENT.of(layout.name() + " has not been copied; run `coldgate archive` first");
         }
@@ -113,8 +115,9 @@ final class ShardTable {
                 return;
             }
             try (Export own = new ShardExports(export, engine.fleet().writers().size() > 1, false).open(shard.name())) {
-                new ExportValidator(shard, table, condition, own, new ExactConditions())
-                        .compare(LocalShuffle.modest(), scope, Long.MAX_VALUE, cancellation, report);
+                departed.addAndGet(new ExportValidator(shard, table, condition, own, new ExactConditions())
+                        .compare(LocalShuffle.modest(), scope, Long.MAX_VALUE, cancellation, report)
+                        .of(Finding.Count.DEPARTED));
             }
         });
     }

@@ -92,7 +92,8 @@ final class StatusTables {
     private boolean isVisible(TableName table) {
         return visible.computeIfAbsent(
                 table,
-                unused -> execution.tryDescribe(execution.dialect().toRaw("SELECT * FROM " + table.sql())) != null);
+                unused -> execution.tryDescribe(execution.dialect().toRaw("SELECT * FROM " + table.sql())) != null
+                        && !execution.isTemporary(table));
     }
 
     private static void read(Engine engine, Predicate<TableName> wanted, Consumer<Found> found) {

@@ -69,6 +69,9 @@ final class TableFunctions {
                 .orElseThrow(() -> Refusal.ARGUMENT.of(function + " needs the table's name as 'schema.table'"));
         // MySQL decides whether the account may see every column, before anything is said of the table.
         execution.rows(execution.dialect().toRaw("SELECT * FROM " + name.sql() + " LIMIT 0"));
+        if (execution.isTemporary(name)) {
+            throw Refusal.ARGUMENT.of(name + " is a temporary table in this session; drop it, or name another table");
+        }
         this.tenant = arguments.size() == required ? null : arguments.get(required);
         this.export = required == 1
                 ? null
@@ -106,24 +109,40 @@ final class TableFunctions {
     /** A shard that is left out counts as a difference, so that 0 always means clean. */
     long validate() {
         AtomicLong differences = new AtomicLong();
-        int leftOut =
-                gather(this::compare, row -> differences.incrementAndGet()).size();
+        int leftOut = compare(row -> differences.incrementAndGet()).size();
         return differences.get() + leftOut;
     }
 
     /** A query for the differences. */
     String diff() {
         Table rows = new Table(execution, engine.reading().stageBytes(), "differences", DIFF_COLUMNS);
-        gather(this::compare, rows::add)
+        compare(rows::add)
                 .forEach((member, reason) -> rows.addSparse(
                         Map.of("shard", member.shard(), "key", reason, "problem", StatusTables.LEFT_OUT)));
         return rows.select();
     }
 
-    private void compare(ShardTable table, Runnable stillWanted, Consumer<@Nullable Object[]> rows) {
+    /** As {@link #gather}, with a warning of the rows that are neither the same nor different. */
+    private Map<Fleet.Member, String> compare(Consumer<@Nullable Object[]> sink) {
+        AtomicLong departed = new AtomicLong();
+        Map<Fleet.Member, String> leftOut =
+                gather((table, stillWanted, rows) -> compare(table, stillWanted, departed, rows), sink);
+        if (departed.get() > 0) {
+            execution
+                    .warnings()
+                    .add(
+                            departed.get()
+                                    + " of the export's rows were not compared, having been changed, deleted or restored since the copy");
+        }
+        return leftOut;
+    }
+
+    private void compare(
+            ShardTable table, Runnable stillWanted, AtomicLong departed, Consumer<@Nullable Object[]> rows) {
         table.compare(
                 export,
                 stillWanted,
+                departed,
                 each -> rows.accept(new @Nullable Object[] {
                     table.shard().name(),
                     each.tenant(),

@@ -1,8 +1,5 @@
 package io.coldgate.planner.route;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
-
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SqlError;
@@ -28,16 +25,7 @@ final class DefinitionTrials {
 
     /** Whether a temporary table has the archived table's name in this session. */
     boolean isHidden(Archive archive) {
-        try {
-            byte[] definition = requireNonNull(
-                    execution.rows(raw("SHOW CREATE TABLE ", archive, "")).get(0)[1]);
-            return new String(definition, ISO_8859_1).startsWith("CREATE TEMPORARY");
-        } catch (SqlError e) {
-            if (e.fatal()) {
-                throw e;
-            }
-            return false;
-        }
+        return execution.isTemporary(archive.name());
     }
 
     void requireSyntax(String typed) {

@@ -1,5 +1,6 @@
 package io.coldgate.planner.session;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -10,6 +11,7 @@ import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -200,6 +202,21 @@ public final class Execution implements AutoCloseable {
                 throw e;
             }
             return null;
+        }
+    }
+
+    /** Whether the name means a temporary table in this session, whose grants say nothing of the table that it hides. */
+    public boolean isTemporary(TableName table) {
+        try {
+            byte[] definition = requireNonNull(
+                    rows(dialect().toRaw("SHOW CREATE TABLE " + table.sql())).get(0)[1]);
+            // Results may be in a character set of two or four bytes.
+            return new String(definition, ISO_8859_1).replace("\0", "").startsWith("CREATE TEMPORARY");
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return false;
         }
     }
 

@@ -131,16 +131,27 @@ public final class ImportCatalog {
     }
 
     /** Records that a file counts. Part of the transaction that makes it so. */
-    public void admitted(int round, ArchiveFile file) {
+    public void admitted(int round, String export, ArchiveFile file) {
+        db.update(
+                "REPLACE INTO " + table.catalog(IMPORTS) + " VALUES (?, ?, 'served', ?, '')",
+                table.id(),
+                round,
+                export);
         db.update(
                 "DELETE FROM " + ofTable + " AND round_id = ? AND kind = 'file' AND SUBSTRING_INDEX(name, ' ', -1) = ?",
                 round,
                 file.name());
     }
 
+    /** The rounds of an export that have had a file served at once, forgotten ones too. */
+    public List<Integer> served(String export) {
+        return db.list(
+                "SELECT round_id FROM " + ofTable + " AND kind = 'served' AND name = ?", row -> row.getInt(1), export);
+    }
+
     /** Its files are read again by the next import. */
     public void forget(int round) {
-        db.update("DELETE FROM " + ofTable + " AND round_id = ?", round);
+        db.update("DELETE FROM " + ofTable + " AND round_id = ? AND kind <> 'served'", round);
     }
 
     /** Forgets the rounds that have files which do not count yet. */

@@ -234,6 +234,14 @@ public final class Export implements AutoCloseable {
                 .filter(one -> one.has("schemaMetadata"))
                 .findFirst()
                 .orElse(entries.get(0));
+        // Further entries may hold only a warning. Each that has a status must be complete.
+        entries.stream()
+                .filter(one -> one.equals(entry) || one.has("status"))
+                .forEach(one -> requireComplete(table, one, entries));
+        return entry;
+    }
+
+    private void requireComplete(TableName table, JsonNode entry, List<JsonNode> entries) {
         String status = entry.path("status").asText("");
         if (!status.equals(COMPLETE)) {
             String warning = entries.stream()
@@ -250,7 +258,6 @@ public final class Export implements AutoCloseable {
             throw new ExportException(this + " finished only " + done + " of the " + all + " partitions of " + table
                     + "; export it again");
         }
-        return entry;
     }
 
     private static String inPath(String name) {

@@ -129,6 +129,13 @@ public final class ExportImport {
             if (rounds != null && fresh.isEmpty() && rounds.waitingFiles().isEmpty()) {
                 return new Result(0, parts.size(), List.of(), rounds.unfitRows(), Admission.Outcome.NOTHING);
             }
+            if (known != null
+                    && rounds != null
+                    && request.alreadyDeleted()
+                    && !fresh.isEmpty()
+                    && rounds.repeatsServedRows()) {
+                ExportAge.requireNoneDeleted(db, known, request.export());
+            }
             TableLayout layout = known == null ? wanted : known.layout();
             Job.Cutoff cutoff =
                     Optional.ofNullable(rounds).flatMap(ImportRounds::cutoff).orElseGet(() -> Job.Cutoff.now(db));

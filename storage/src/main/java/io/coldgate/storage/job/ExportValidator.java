@@ -169,6 +169,7 @@ public final class ExportValidator {
     }
 
     private long subject() {
+        Map<String, Long> stored = TableFolder.list(shard.store(), table).sizes();
         return RowHasher.hashBytes(Json.bytes(List.of(
                 export.id(),
                 export.location().toString(),
@@ -176,6 +177,8 @@ public final class ExportValidator {
                 archiveWhen,
                 archive.cutoff().epochMicros(),
                 archive.guard().epoch(),
-                archive.files().stream().map(ArchiveFile::name).toList())));
+                archive.files().stream()
+                        .map(file -> file.name() + " " + stored.get(file.name()))
+                        .toList())));
     }
 }

@@ -27,6 +27,7 @@ final class ImportRounds {
     private final Shard shard;
     private final ArchivedTable table;
     private final ImportCatalog catalog;
+    private final String export;
     private final NavigableMap<Integer, ImportCatalog.Header> headers = new TreeMap<>();
 
     /** The files that do not count yet, by round. */
@@ -50,9 +51,9 @@ final class ImportRounds {
                         .collect(Collectors.toSet());
         Map<String, Long> listed = parts.stream().collect(Collectors.toMap(Export.Part::name, Export.Part::bytes));
         Map<String, Long> stored = TableFolder.list(shard.store(), table).sizes();
-        String export = request.export().id();
+        this.export = request.export().id();
         catalog.rounds().forEach((round, header) -> {
-            if (!header.export().equals(export)
+            if (!header.export().equals(request.export().id())
                     || header.alreadyDeleted() != request.alreadyDeleted()
                     || !header.archiveWhen().equals(request.settings().archiveWhen())) {
                 return;
@@ -99,6 +100,11 @@ final class ImportRounds {
         return read.contains(part);
     }
 
+    /** Whether rows of the export were served by a round that is not one of these, so that they would be read again. */
+    boolean repeatsServedRows() {
+        return !headers.keySet().containsAll(catalog.served(export));
+    }
+
     boolean feeds(Job job) {
         return headers.values().stream().anyMatch(header -> header.jobId() == job.id());
     }
@@ -123,7 +129,7 @@ final class ImportRounds {
         Map<String, Integer> roundOf = new HashMap<>();
         waiting.forEach((round, files) -> files.forEach(file -> roundOf.put(file.name(), round)));
         return (db, file, outcome) ->
-                new ImportCatalog(db, table).admitted(requireNonNull(roundOf.get(file.name())), file);
+                new ImportCatalog(db, table).admitted(requireNonNull(roundOf.get(file.name())), export, file);
     }
 
     /** Has the next run write again the round of a file that turned out damaged. */
