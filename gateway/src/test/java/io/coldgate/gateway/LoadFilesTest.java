@@ -44,6 +44,8 @@ class LoadFilesTest {
         app = new Installation("load_files").source("""
                         CREATE TABLE people (id INT PRIMARY KEY, name VARCHAR(10), amount DECIMAL(8, 2), day DATE) DEFAULT CHARSET = utf8mb4;
                         CREATE TABLE log (line TEXT, seen INT);
+                CREATE TABLE tokens (token CHAR(36) PRIMARY KEY, n INT);
+                CREATE TABLE tally (id INT AUTO_INCREMENT PRIMARY KEY, n INT);
                         CREATE TRIGGER counting BEFORE INSERT ON log FOR EACH ROW SET NEW.seen = (SELECT COUNT(*) FROM people);
                         """).configure("");
         direct = app.direct();
@@ -57,6 +59,72 @@ class LoadFilesTest {
     @BeforeEach
     void empty() {
         direct.run("DELETE FROM people");
+        direct.run("DELETE FROM tally");
+    }
+
+    private static String saved(String name, String content) throws IOException {
+        Path file = app.file().resolveSibling(name);
+        Files.createDirectories(file.getParent());
+        return Files.writeString(file, content).toString();
+    }
+
+    private static String tally() {
+        return direct.value("SELECT GROUP_CONCAT(n ORDER BY n) FROM tally");
+    }
+
+    @Test
+    void rowsWithAnEmptyIdAreNotDoubledByOtherOptionsOrACorrection() throws IOException {
+        String file = saved("tally.csv", "id,n\n,1\n50,2\n");
+        app.coldgate("load", "tally", file).succeeded();
+        saved("tally.csv", "id,n\n,1\n50,2\n60,3\n");
+        app.coldgate("load", "tally", file, "--null", "n/a").succeeded();
+        saved("tally.csv", "id,n\n,1\n50,7\n60,3\n");
+        assertThat(app.coldgate("load", "tally", file).err()).contains("have changed since", "--again");
+        assertThat(tally()).isEqualTo("1,2,3");
+    }
+
+    @Test
+    void aFileWithoutTheKeyIsNotDoubledByBeingSavedAnew() throws IOException {
+        String file = saved("tally.csv", "n\n1\n2\n");
+        app.coldgate("load", "tally", file).succeeded();
+        for (String content : List.of("n\r\n1\r\n2\r\n", "n\n7\n2\n")) {
+            saved("tally.csv", content);
+            assertThat(app.coldgate("load", "tally", file).err()).contains("have changed since", "--again");
+        }
+        assertThat(app.coldgate("load", "tally", saved("a/t.csv", "n\n3\n"), saved("b/t.csv", "n\n3\n4\n"))
+                        .err())
+                .contains("have the same name and first row");
+        assertThat(tally()).isEqualTo("1,2");
+    }
+
+    @Test
+    void rowsWithAGeneratedKeyAreNotDoubledByOtherOptions() throws IOException {
+        String file = saved("tokens.csv", "n\n1\n2\n");
+        app.coldgate("load", "tokens", file, "--set", "token=UUID()").succeeded();
+        app.coldgate("load", "tokens", file, "--set", "token=UUID()", "--null", "n/a")
+                .succeeded();
+        assertThat(direct.value("SELECT COUNT(*) FROM tokens")).isEqualTo("2");
+    }
+
+    @Test
+    void aLoadWithAgainResumesLikeAnyOther() throws IOException {
+        String[] words = {"load", "tally", saved("one.csv", "n\n1\n"), saved("two.csv", "n\nx\n"), "--again"};
+        assertThat(app.coldgate(words).status()).isEqualTo(1);
+        saved("two.csv", "n\n2\n");
+        app.coldgate(words).succeeded();
+        assertThat(tally()).isEqualTo("1,2");
+        app.coldgate(words).succeeded();
+        assertThat(tally()).isEqualTo("1,1,2,2");
+    }
+
+    @Test
+    void aLastLineWithoutABreakMayBeCorrectedOrFollowed() throws IOException {
+        app.coldgate("load", "tally", saved("tally.csv", "id,n\n1,1\n2,2")).succeeded();
+        app.coldgate("load", "tally", saved("tally.csv", "id,n\n1,1\n2,25")).succeeded();
+        assertThat(tally()).isEqualTo("1,25");
+        assertThat(app.coldgate("load", "tally", saved("tally.csv", "id,n\n1,1\n2,25\n3,x"))
+                        .err())
+                .contains("going on after line 3", "line 4, column n");
     }
 
     private static Program load(byte[] content, String... options) throws IOException {

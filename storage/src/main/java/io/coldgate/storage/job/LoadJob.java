@@ -101,7 +101,8 @@ public final class LoadJob {
             files.add(new Binding(plan.target(), request.options(), input));
             plan.requireSafe(files.getLast(), paths);
         }
-        this.ledger = new Ledger(plan.db(), plan.target());
+        Ledger.requireDistinct(files);
+        this.ledger = new Ledger(plan.db(), plan.target(), request.again());
     }
 
     /** Loads the files. {@code committed} hears of each slice once it is stored, one at a time. */
@@ -120,10 +121,11 @@ public final class LoadJob {
     }
 
     private void run() {
+        List<Binding> all = List.copyOf(files);
         if (plan.tableIsEmpty()) {
             ledger.forgetAll(plan.db());
         } else if (request.again()) {
-            files.forEach(file -> ledger.forget(plan.db(), file));
+            ledger.repeat(plan.db(), all);
         }
         try {
             while (!redo.isEmpty() || (unreadable == null && (slicer != null || !files.isEmpty()))) {
@@ -137,6 +139,7 @@ public final class LoadJob {
         if (unreadable != null) {
             throw unreadable;
         }
+        ledger.finish(plan.db(), all);
     }
 
     private void wave() {

@@ -315,7 +315,7 @@ final class LoadWave {
                         .filter(entry -> judge.wanted(entry) && history.older().get(history.records()[entry]))
                         .count();
             }
-            ledger.record(db, slice.slice());
+            ledger.record(db, slice.slice(), slice.numbered());
             rejects.write(bad);
             return new LoadJob.Counts(slice.read(), hot, archived, bad.size(), older);
         }

@@ -37,6 +37,7 @@ final class LoadedSlice implements AutoCloseable {
     private final ScratchFile bad = new ScratchFile();
     private int badCount;
     private int hotCount;
+    private boolean numbered;
     private @Nullable History history;
     private @Nullable Slice whole;
 
@@ -63,6 +64,15 @@ final class LoadedSlice implements AutoCloseable {
     /** Keeps the history rows, which might have to go to MySQL after all. Comes after the hot rows. */
     void keepSpare(List<FileRow> spare) {
         spare.forEach(row -> row.save(rows));
+    }
+
+    void setNumbered() {
+        numbered = true;
+    }
+
+    /** Whether a row leaves its key to AUTO_INCREMENT, and so would be new each time that it is loaded. */
+    boolean numbered() {
+        return numbered;
     }
 
     void setHistory(History written) {

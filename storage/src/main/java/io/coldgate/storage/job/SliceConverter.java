@@ -187,6 +187,12 @@ final class SliceConverter implements AutoCloseable {
                             : rows.stream()
                                     .filter(row -> row.awaitsServer(deciding))
                                     .toList());
+            Column id = target.counted();
+            if (id != null
+                    && target.key().contains(id)
+                    && rows.stream().anyMatch(row -> row.values()[id.position()] == null)) {
+                result.setNumbered();
+            }
             if (history != null && file.merges()) {
                 findStored(rows);
             }

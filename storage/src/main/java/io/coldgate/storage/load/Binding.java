@@ -28,6 +28,11 @@ public final class Binding {
     private static final Pattern REFERENCE = Pattern.compile(
             "'(?:[^'\\\\]|\\\\.)*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|`[^`]*+`|@@[\\w.]+|@(?:`((?:[^`]|``)++)`|([\\p{L}\\p{N}_$]+))");
 
+    /** What gives another result each time, whatever the file says. */
+    private static final Pattern GENERATOR = Pattern.compile(
+            "(?i)(?<![@\\w])((uuid(_short|_v\\d)?|sys_guid|now|sysdate|curdate|curtime|unix_timestamp)\\s*\\(\\s*\\d?\\s*\\)"
+                    + "|(rand|random_bytes|nextval)\\s*\\(|next\\s+value\\s+for|(current|utc)_(date|time|timestamp)\\b)");
+
     private final LoadTable target;
     private final LoadOptions options;
     private final InputFile input;
@@ -190,6 +195,15 @@ public final class Binding {
     /** Whether its rows can name stored ones. Otherwise each is new. */
     public boolean keyed() {
         return !target.key().isEmpty() && given.containsAll(target.key());
+    }
+
+    /** Whether its rows get the same keys each time that it is loaded. */
+    boolean repeatable() {
+        return keyed()
+                && target.key().stream()
+                        .noneMatch(column -> GENERATOR
+                                .matcher(computed.getOrDefault(column, ""))
+                                .find());
     }
 
     /** Whether what a row becomes depends on the stored one. */

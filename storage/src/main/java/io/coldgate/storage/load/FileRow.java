@@ -4,8 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.store.ScratchFile;
 import io.coldgate.storage.table.Column;
-import java.util.Arrays;
-import java.util.BitSet;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -56,27 +55,45 @@ public final class FileRow {
         return !expressions.isEmpty();
     }
 
+    /** As one value, since a stream takes its lock for every piece. */
     public void save(ScratchFile file) {
-        @Nullable Object[] flat = Arrays.copyOf(values, values.length + 2);
-        BitSet unconverted = new BitSet(0);
-        for (int i = 0; i < values.length; i++) {
-            if (values[i] instanceof Unconverted value) {
-                flat[i] = value.text();
-                unconverted.set(i);
+        int size = Integer.BYTES + Short.BYTES;
+        for (Object value : values) {
+            size += 1 + (value == null ? 0 : value instanceof Long ? Long.BYTES : Integer.BYTES + bytes(value).length);
+        }
+        ByteBuffer packed = ByteBuffer.allocate(size).putInt(record).putShort((short) values.length);
+        for (Object value : values) {
+            if (value == null) {
+                packed.put((byte) '0');
+            } else if (value instanceof Long number) {
+                packed.put((byte) 'l').putLong(number);
+            } else {
+                byte[] bytes = bytes(value);
+                packed.put((byte) (value instanceof Unconverted ? 'u' : 'b'))
+                        .putInt(bytes.length)
+                        .put(bytes);
             }
         }
-        flat[values.length] = (long) record;
-        flat[values.length + 1] = unconverted.toByteArray();
-        file.add(flat);
+        file.add(new Object[] {packed.array()});
+    }
+
+    private static byte[] bytes(Object value) {
+        return value instanceof Unconverted unconverted ? unconverted.text() : (byte[]) value;
     }
 
     public static FileRow load(ScratchFile file) {
-        @Nullable Object[] flat = file.next();
-        @Nullable Object[] values = Arrays.copyOf(flat, flat.length - 2);
-        BitSet unconverted = BitSet.valueOf((byte[]) requireNonNull(flat[values.length + 1]));
-        for (int i = unconverted.nextSetBit(0); i >= 0; i = unconverted.nextSetBit(i + 1)) {
-            values[i] = new Unconverted((byte[]) requireNonNull(values[i]));
+        ByteBuffer packed = ByteBuffer.wrap((byte[]) requireNonNull(file.next()[0]));
+        FileRow row = new FileRow(packed.getInt(), new Object[packed.getShort()]);
+        for (int i = 0; i < row.values.length; i++) {
+            byte kind = packed.get();
+            if (kind == 'l') {
+                row.values[i] = packed.getLong();
+            } else if (kind != '0') {
+                byte[] bytes = new byte[packed.getInt()];
+                packed.get(bytes);
+                row.values[i] = kind == 'u' ? new Unconverted(bytes) : bytes;
+            }
         }
-        return new FileRow(Math.toIntExact((Long) requireNonNull(flat[values.length])), values);
+        return row;
     }
 }

@@ -9,6 +9,9 @@ import io.coldgate.storage.job.Grants;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.value.RowHasher;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How far each file is loaded. A slice's transaction writes it, so a load resumes exactly where it stopped.
  *
- * <p>A file is known by its name and its first row, wherever it lies. It counts as loaded up to its mark if the bytes
+ * <p>A file is known by its path, or in another folder by its name and its first row. It counts as loaded up to its mark if the bytes
  * before the mark still have their hash.
  */
 public final class Ledger {
@@ -28,13 +31,17 @@ public final class Ledger {
      */
     public record Mark(long bytes, long lines, long digest, boolean finished) {}
 
-    private record Entry(Mark mark, long options) {}
+    /** @param numbered whether a row before the mark took the next id, although the file has a field for it */
+    private record Entry(Mark mark, long options, boolean numbered) {}
 
     private final LoadTable target;
     private final String table;
     private final long tableId;
+    private final boolean again;
 
-    public Ledger(Database db, LoadTable target) {
+    /** @param again whether files are to load although an earlier command has loaded them */
+    public Ledger(Database db, LoadTable target, boolean again) {
+        this.again = again;
         this.target = target;
         this.table = CatalogTables.sql(target.name().schema(), CatalogTables.PREFIX + "loads");
         this.tableId = hash(target.name().name());
@@ -42,7 +49,8 @@ public final class Ledger {
             db.update("CREATE TABLE IF NOT EXISTS " + table + """
                      (table_hash BIGINT NOT NULL, name_hash BIGINT NOT NULL, opening_hash BIGINT NOT NULL,
                     location TEXT NOT NULL, options_hash BIGINT NOT NULL, byte_count BIGINT NOT NULL, line_count BIGINT NOT NULL,
-                    content_hash BIGINT NOT NULL, finished BOOL NOT NULL, PRIMARY KEY (table_hash, name_hash, opening_hash))
+                    content_hash BIGINT NOT NULL, finished BOOL NOT NULL, numbered BOOL NOT NULL,
+                    repeating BOOL NOT NULL, PRIMARY KEY (table_hash, name_hash, opening_hash))
                     ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin""");
         } catch (DatabaseException e) {
             throw e.denied()
@@ -56,9 +64,25 @@ public final class Ledger {
         return RowHasher.hashBytes(value.toString().getBytes(UTF_8));
     }
 
-    private String ofName(Binding file) {
-        return " FROM " + table + " WHERE table_hash = " + tableId + " AND name_hash = "
-                + hash(file.input().name());
+    /** Has the file's location as its one argument. */
+    private String of(Binding file) {
+        return " WHERE table_hash = " + tableId + " AND name_hash = "
+                + hash(file.input().name()) + " AND (opening_hash = "
+                + file.header().opening() + " OR location = ?)";
+    }
+
+    /** Throws if two files would share a mark, by which a later run could tell neither's rows from the other's. */
+    public static void requireDistinct(Collection<Binding> files) {
+        Map<Map.Entry<String, Long>, Binding> seen = new HashMap<>();
+        for (Binding file : files) {
+            Binding alike =
+                    seen.put(Map.entry(file.input().name(), file.header().opening()), file);
+            if (alike != null && !(alike.repeatable() && file.repeatable())) {
+                throw new ColdgateException(
+                        alike.input().label() + " and " + file.input().label()
+                                + " have the same name and first row, and no key; leave one out if it is a copy, or rename it");
+            }
+        }
     }
 
     /** For a table that has no row, and so none from any file. */
@@ -66,31 +90,38 @@ public final class Ledger {
         db.update("DELETE FROM " + table + " WHERE table_hash = " + tableId);
     }
 
-    /** Makes the file load from its start. */
-    public void forget(Database db, Binding file) {
-        db.update(
-                "DELETE" + ofName(file) + " AND (opening_hash = ? OR location = ?)",
-                file.header().opening(),
-                file.input().location());
+    /** Makes the files load from their start, unless a run that was told so has stopped halfway. */
+    public void repeat(Database db, Collection<Binding> files) {
+        files.forEach(file -> db.update(
+                "DELETE FROM " + table + of(file) + " AND NOT repeating",
+                file.input().location()));
+    }
+
+    /** Once every file is loaded. All at once, or a kill would leave some to be repeated. */
+    public void finish(Database db, Collection<Binding> files) {
+        db.inTransaction(() -> files.forEach(file -> db.update(
+                "UPDATE " + table + " SET repeating = FALSE" + of(file),
+                file.input().location())));
     }
 
     /** Opens the file at the first row that is not loaded. */
     public Slicer open(Database db, Binding file, int sliceRows, Consumer<String> note) {
-        // A file that was stopped by a bad row may have been saved anew since, with another first line.
         Entry entry = db
                 .list(
-                        "SELECT byte_count, line_count, content_hash, finished, options_hash" + ofName(file)
-                                + " AND (opening_hash = ? OR location = ? AND NOT finished) ORDER BY finished",
+                        "SELECT byte_count, line_count, content_hash, finished, options_hash, numbered FROM " + table
+                                + of(file) + " ORDER BY opening_hash = ? DESC",
                         row -> new Entry(
                                 new Mark(row.getLong(1), row.getLong(2), row.getLong(3), row.getBoolean(4)),
-                                row.getLong(5)),
-                        file.header().opening(),
-                        file.input().location())
+                                row.getLong(5),
+                                row.getBoolean(6)),
+                        file.input().location(),
+                        file.header().opening())
                 .stream()
                 .findFirst()
                 .orElse(null);
+        boolean wouldDouble = entry != null && (!file.repeatable() || entry.numbered());
         String label = file.input().label();
-        if (entry != null && (!file.keyed() || entry.options() == hash(file.options()))) {
+        if (entry != null && (wouldDouble || entry.options() == hash(file.options()))) {
             Slicer slicer = at(file, sliceRows, unread -> unread.skipTo(entry.mark()));
             if (slicer != null) {
                 note.accept(label
@@ -100,13 +131,13 @@ public final class Ledger {
                 return slicer;
             }
         }
-        if (entry != null && !file.keyed()) {
+        if (entry != null && wouldDouble && !again) {
             throw new ColdgateException("the first " + entry.mark().lines() + " lines of " + label
                     + " were loaded and have changed since, and without the key of " + target.name()
                     + " its rows cannot replace those; to add every row of the file, give --again");
         }
-        if (file.keyed()) {
-            forget(db, file);
+        if (entry != null) {
+            db.update("DELETE FROM " + table + of(file), file.input().location());
         }
         return requireNonNull(at(file, sliceRows, unread -> {
             unread.skipHeader();
@@ -128,11 +159,18 @@ public final class Ledger {
     }
 
     /** Part of the slice's transaction. */
-    public void record(Database db, Slice slice) {
+    public void record(Database db, Slice slice, boolean numbered) {
         Binding file = slice.binding();
         Mark mark = slice.end();
+        boolean before = db.number(
+                        "SELECT MAX(numbered) FROM " + table
+                                + " WHERE table_hash = ? AND name_hash = ? AND opening_hash = ? FOR UPDATE",
+                        tableId,
+                        hash(file.input().name()),
+                        file.header().opening())
+                != 0;
         db.update(
-                "REPLACE INTO " + table + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "REPLACE INTO " + table + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 tableId,
                 hash(file.input().name()),
                 file.header().opening(),
@@ -141,6 +179,8 @@ public final class Ledger {
                 mark.bytes(),
                 mark.lines(),
                 mark.digest(),
-                mark.finished());
+                mark.finished(),
+                numbered || before,
+                again);
     }
 }

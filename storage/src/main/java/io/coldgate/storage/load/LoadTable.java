@@ -204,7 +204,9 @@ public final class LoadTable {
     /** Appends a value as a statement on one of {@link #connect these connections} must have it. */
     void append(StringBuilder sql, Column column, @Nullable Object value) {
         ColumnType type = column.type();
-        if (value instanceof Unconverted unconverted) {
+        if (value instanceof Long number && number >= 0 && type.family() == Family.INTEGER) {
+            sql.append((long) number);
+        } else if (value instanceof Unconverted unconverted) {
             quote(sql, new String(unconverted.text(), UTF_8));
         } else if (value instanceof byte[] text && type.family() == Family.TEXT && type.heldAsUtf8()) {
             quote(sql, new String(text, UTF_8));

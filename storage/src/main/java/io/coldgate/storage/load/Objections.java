@@ -24,7 +24,8 @@ final class Objections {
     private static final Set<Integer> OF_A_ROW = Set.of(1300, 1364, 1366, 1411, 1526, 3819, 3854, 3988, 4025);
 
     private static final Pattern QUOTED = Pattern.compile("'([^']+)'|`([^`]+)`");
-    private static final int STATEMENT_CHARS = 256 << 10;
+    /** Much longer, and each copy of a statement is so large an object that it starts a collection. */
+    private static final int STATEMENT_CHARS = 48 << 10;
 
     /** Hears of a row that the server will not take. */
     interface Listener {

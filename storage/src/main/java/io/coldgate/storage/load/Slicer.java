@@ -26,6 +26,7 @@ public final class Slicer implements AutoCloseable {
     private boolean ended;
     private long offset;
     private long line;
+    private byte lastTaken;
 
     /** Line breaks inside the quotes of the record that was measured last. */
     private int innerLines;
@@ -51,7 +52,18 @@ public final class Slicer implements AutoCloseable {
     public boolean skipTo(Ledger.Mark mark) {
         skip(mark.bytes());
         line = mark.lines();
+        if (!isBreak(lastTaken) && !atEnd()) {
+            // The file ended without a line break. Anything else after that changes its last row.
+            if (!isBreak(buffer[start])) {
+                return false;
+            }
+            line--;
+        }
         return offset == mark.bytes() && digest.getAsLong() == mark.digest();
+    }
+
+    private static boolean isBreak(byte b) {
+        return b == '\n' || b == '\r';
     }
 
     private void skip(long bytes) {
@@ -63,6 +75,7 @@ public final class Slicer implements AutoCloseable {
     private void take(int bytes) {
         digest.putBytes(buffer, start, bytes);
         start += bytes;
+        lastTaken = buffer[start - 1];
         offset += bytes;
     }
 
