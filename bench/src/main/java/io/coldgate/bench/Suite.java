@@ -1,11 +1,11 @@
 package io.coldgate.bench;
 
-import io.coldgate.bench.work.GrowthBench;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.ExportBench;
 import io.coldgate.bench.work.GroupBench;
+import io.coldgate.bench.work.GrowthBench;
 import io.coldgate.bench.work.InsertBench;
 import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.work.LookupBench;
@@ -34,7 +34,8 @@ enum Suite {
     PURGE,
     LOAD,
     WRITERS,
-    CATALOG, GROWTH,
+    CATALOG,
+    GROWTH,
     SIZE;
 
     void run(Rig rig) throws Exception {
@@ -55,7 +56,7 @@ enum Suite {
             case WRITERS -> WritersBench.run(rig);
             case CATALOG -> CatalogBench.run(rig);
             case GROWTH -> GrowthBench.run(rig);
-case SIZE -> SizeBench.run(rig);
+            case SIZE -> SizeBench.run(rig);
         }
     }
 

@@ -44,7 +44,8 @@ class QueryShapesTest {
     static void archive() {
         app = new Installation("shapes")
                 .load(SCHEMA)
-                .configure("tables:\n  shapes.sale: {archive_when: sold_at < '2024-02-04'}\n  shapes.flags: {archive_when: id < 8}\n")
+                .configure(
+                        "tables:\n  shapes.sale: {archive_when: sold_at < '2024-02-04'}\n  shapes.flags: {archive_when: id < 8}\n")
                 .purge();
     }
 
@@ -53,13 +54,17 @@ class QueryShapesTest {
         app.close();
     }
 
-    @Test void bitsThatFillNoWholeByteAreStagedExactly() {
- for (String options : List.of(Client.TEXT, Client.BINARY)) {
-  app.pair(options).assertSameBy("stage", "SELECT flags.*, id + 0 FROM flags\nSELECT one + 0, ten + 0, wide + 0, HEX(ten), LENGTH(ten) FROM flags\nSELECT id FROM flags WHERE one + 0 = 1");
- }
-}
+    @Test
+    void bitsThatFillNoWholeByteAreStagedExactly() {
+        for (String options : List.of(Client.TEXT, Client.BINARY)) {
+            app.pair(options)
+                    .assertSameBy(
+                            "stage",
+                            "SELECT flags.*, id + 0 FROM flags\nSELECT one + 0, ten + 0, wide + 0, HEX(ten), LENGTH(ten) FROM flags\nSELECT id FROM flags WHERE one + 0 = 1");
+        }
+    }
 
-@ParameterizedTest
+    @ParameterizedTest
     @ValueSource(
             strings = {
                 "state, COUNT(*), SUM(price) FROM sale GROUP BY state WITH ROLLUP",

@@ -48,8 +48,9 @@ public final class MariaDb implements AutoCloseable {
                         "--no-defaults",
                         RUN_AS,
                         "--datadir=" + data,
-// A server that starts deletes the temporary tables that it finds, even another's.
-"--tmpdir=" + Files.createDirectory(workspace.scratch("tmp")), "--bind-address=127.0.0.1",
+                        // A server that starts deletes the temporary tables that it finds, even another's.
+                        "--tmpdir=" + Files.createDirectory(workspace.scratch("tmp")),
+                        "--bind-address=127.0.0.1",
                         "--port=" + port,
                         // Relative to the data folder, since a socket's path must be short.
                         "--socket=socket",
@@ -71,7 +72,9 @@ public final class MariaDb implements AutoCloseable {
                 "--no-defaults",
                 "--skip-test-db",
                 "--skip-name-resolve",
-                RUN_AS, "--tmpdir=" + Files.createDirectory(workspace.scratch("tmp")), "--datadir=" + data));
+                RUN_AS,
+                "--tmpdir=" + Files.createDirectory(workspace.scratch("tmp")),
+                "--datadir=" + data));
         return new MariaDb(workspace, data, false);
     }
 

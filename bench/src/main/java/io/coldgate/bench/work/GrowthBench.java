@@ -1,26 +1,28 @@
 package io.coldgate.bench.work;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.bench.report.Log;
+import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.report.Target;
 import io.coldgate.bench.rig.Agreement;
-import java.util.function.BooleanSupplier;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
-import java.util.LinkedHashMap;
-import java.util.List;
-import io.coldgate.gateway.demo.LocalServer;
-import java.util.Locale;
-import io.coldgate.bench.report.Log;
-import java.util.Map;
 import io.coldgate.bench.rig.MariaDb;
 import io.coldgate.bench.rig.ParquetFiles;
-import java.nio.file.Path;
-import java.util.Random;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.rig.Rounds;
-import java.sql.SQLException;
-import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.rig.Served;
-import io.coldgate.bench.report.Target;
-import static java.util.Objects.requireNonNull;
+import io.coldgate.gateway.demo.LocalServer;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.BooleanSupplier;
+
 /**
  * The history and ten times as much. Both tables have only their primary key, since InnoDB would take an hour to fill and
  * empty the other indexes; the archive gets the same bloom filters through {@code lookup}.
@@ -45,7 +47,13 @@ public final class GrowthBench {
             Map<String, Samples> large = new GrowthBench(rig, direct, FACTOR).measure(server, "large");
             Map<String, Samples> small = new GrowthBench(rig, direct, 1).measure(server, "small");
             large.forEach((work, figure) -> rig.report()
-                    .compare(work + ", ten times the rows", "the same, once", work.equals("copy") ? "s" : "ms", figure, requireNonNull(small.get(work)), Target.NONE));
+                    .compare(
+                            work + ", ten times the rows",
+                            "the same, once",
+                            work.equals("copy") ? "s" : "ms",
+                            figure,
+                            requireNonNull(small.get(work)),
+                            Target.NONE));
         }
     }
 
@@ -54,24 +62,43 @@ public final class GrowthBench {
         String byAction = "SELECT action, COUNT(*), SUM(cost) FROM " + schema + ".action_log GROUP BY 1 ORDER BY 1";
         List<List<String>> totals = direct.rows(byAction);
         Path archive = rig.workspace().scratch("archive");
-        Launcher coldgate = new Launcher(rig.workspace(), server, Launcher.folder(archive), schema + ".action_log: {archive_when: id > 0, tenant: base_id, lookup: [request_id]}");
+        Launcher coldgate = new Launcher(
+                rig.workspace(),
+                server,
+                Launcher.folder(archive),
+                schema + ".action_log: {archive_when: id > 0, tenant: base_id, lookup: [request_id]}");
         Log.progress("growth: archiving " + schema);
         long start = System.currentTimeMillis();
         coldgate.run("archive", "--purge");
-        figures.put("copy", Samples.of((ParquetFiles.below(archive).stream().mapToLong(file -> file.toFile().lastModified()).max().orElseThrow() - start) / 1e3));
+        figures.put(
+                "copy",
+                Samples.of((ParquetFiles.below(archive).stream()
+                                        .mapToLong(file -> file.toFile().lastModified())
+                                        .max()
+                                        .orElseThrow()
+                                - start)
+                        / 1e3));
         try (Served gateway = coldgate.serve();
                 JdbcClient client = gateway.connect()) {
             client.execute("USE " + schema);
             for (LookupShape shape : List.of(LookupShape.ID, LookupShape.UNIQUE_KEY, LookupShape.LAST_20)) {
                 Random random = new Random(1);
-                figures.put(shape.label(), rig.rounds().warmed(shape.label(), seconds -> medianMillis(client, shape, random, seconds)).get(0));
+                figures.put(
+                        shape.label(),
+                        rig.rounds()
+                                .warmed(shape.label(), seconds -> medianMillis(client, shape, random, seconds))
+                                .get(0));
             }
             gateway.reportHeap(rig.report(), String.format(Locale.ROOT, "look-ups in %,d rows", rows));
-            figures.put("GROUP BY action", rig.rounds().warmed("GROUP BY", seconds -> {
-                        JdbcClient.Timed answer = client.timed(byAction);
-                        Agreement.require("the totals by action", totals, answer.rows());
-                        return answer.millis();
-                    }).get(0));
+            figures.put(
+                    "GROUP BY action",
+                    rig.rounds()
+                            .warmed("GROUP BY", seconds -> {
+                                JdbcClient.Timed answer = client.timed(byAction);
+                                Agreement.require("the totals by action", totals, answer.rows());
+                                return answer.millis();
+                            })
+                            .get(0));
         }
         direct.execute("DROP DATABASE " + schema);
         LocalServer.deleteTree(archive);
@@ -82,24 +109,41 @@ public final class GrowthBench {
         Log.progress("growth: filling " + schema);
         direct.execute("CREATE DATABASE " + schema);
         direct.execute("CREATE TABLE " + schema + ".action_log LIKE action_log");
-        direct.execute("ALTER TABLE " + schema + ".action_log DROP KEY by_request, DROP KEY by_record, DROP KEY by_time");
+        direct.execute(
+                "ALTER TABLE " + schema + ".action_log DROP KEY by_request, DROP KEY by_record, DROP KEY by_time");
         for (long done = 0; done < rows; done += rig.rows()) {
-            direct.execute("INSERT INTO " + schema + ".action_log SELECT id + ?, base_id, record_id, user_id, action, MD5(id + ?), cost, created_at + INTERVAL ? YEAR, payload FROM action_log ORDER BY id", done, done, 3 * done / rig.rows());
+            direct.execute(
+                    "INSERT INTO " + schema
+                            + ".action_log SELECT id + ?, base_id, record_id, user_id, action, MD5(id + ?), cost, created_at + INTERVAL ? YEAR, payload FROM action_log ORDER BY id",
+                    done,
+                    done,
+                    3 * done / rig.rows());
         }
     }
 
-    private double medianMillis(JdbcClient client, LookupShape shape, Random random, double seconds) throws SQLException {
+    private double medianMillis(JdbcClient client, LookupShape shape, Random random, double seconds)
+            throws SQLException {
         Samples times = new Samples();
         BooleanSupplier going = Rounds.lasting(seconds);
         do {
             RowKey original = RowKey.random(direct, random, rig.rows());
             long id = original.id() + rig.rows() * random.nextLong(rows / rig.rows());
-            RowKey key = new RowKey(id, original.tenant(), original.record(), direct.rows("SELECT MD5(?)", id).get(0).get(0));
+            RowKey key = new RowKey(
+                    id,
+                    original.tenant(),
+                    original.record(),
+                    direct.rows("SELECT MD5(?)", id).get(0).get(0));
             JdbcClient.Timed answer = shape.ask(client, key);
             times.add(answer.millis());
             List<String> first = answer.rows().get(0);
-            Agreement.require("the record of " + key, List.of(key.tenant(), Long.toString(key.record())), first.subList(1, 3));
-            Agreement.require("the id of " + key, true, shape == LookupShape.LAST_20 ? Long.parseLong(first.get(0)) >= id : Long.parseLong(first.get(0)) == id);
+            Agreement.require(
+                    "the record of " + key, List.of(key.tenant(), Long.toString(key.record())), first.subList(1, 3));
+            Agreement.require(
+                    "the id of " + key,
+                    true,
+                    shape == LookupShape.LAST_20
+                            ? Long.parseLong(first.get(0)) >= id
+                            : Long.parseLong(first.get(0)) == id);
         } while (going.getAsBoolean());
         return times.median();
     }

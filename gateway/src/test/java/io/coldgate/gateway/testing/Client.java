@@ -22,9 +22,10 @@ public final class Client implements AutoCloseable {
 
     public Client(int port, String schema, String user, String password, String options) {
         try {
-            // The pool sets a short limit for the whole process, and the first TLS login waits for an RSA key to be made.
-DriverManager.setLoginTimeout(0);
-connection = DriverManager.getConnection(
+            // The pool sets a short limit for the whole process, and the first TLS login waits for an RSA key to be
+            // made.
+            DriverManager.setLoginTimeout(0);
+            connection = DriverManager.getConnection(
                     "jdbc:mysql://127.0.0.1:" + port + "/" + schema + "?" + options, user, password);
         } catch (SQLException e) {
             throw new IllegalStateException(e.getMessage(), e);

@@ -106,8 +106,8 @@ final class JsonColumn {
                 "VARCHAR("
                         + type.members().stream().mapToInt(String::length).max().orElse(0) + ")" + collated;
             case SET -> "TEXT" + collated;
-// MySQL's JSON_TABLE keeps the bits beyond a whole byte among other columns' NULL marks.
-case BIT -> "BIT(" + (type.precision() + 7) / 8 * 8 + ")";
+            // MySQL's JSON_TABLE keeps the bits beyond a whole byte among other columns' NULL marks.
+            case BIT -> "BIT(" + (type.precision() + 7) / 8 * 8 + ")";
             case TEXT -> type.declared() + collated;
             case JSON -> "LONGTEXT CHARACTER SET utf8mb4";
             default -> asInstant() ? "DECIMAL(20, 6)" : type.declared().replace(" zerofill", "");

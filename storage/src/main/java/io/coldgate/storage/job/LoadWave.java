@@ -1,6 +1,5 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.export.Counts;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.storage.Threads;
