@@ -164,7 +164,6 @@ public final class Eraser {
             ArchivedChildren.requireNone(shard, db, context.table());
         }
         confirm.accept(found);
-        outdateExports(found);
 
         Backoff backoff = new Backoff(db, context, "erasure");
         context.progress().phase("erase", found.hotRows() + found.archivedRows() + found.copies());
@@ -176,6 +175,7 @@ public final class Eraser {
                 new Holds(db, own.table()).releaseTenant(selection.tenant());
             }
         }
+        outdateExports(found);
         folders.forEach(folder -> folder.removeEarlier(backoff));
         // Only now: a row that was thawed before its tombstone is in MySQL, and none can be thawed after.
         long deleted = found.hotRows() + found.archivedRows() == 0
@@ -184,6 +184,7 @@ public final class Eraser {
         folders.forEach(folder -> folder.removeMatching(backoff));
         context.progress().end();
         outdateExports(found);
+        ExportAge.keepLastErasureOnly(shard, context.table());
         if (!found.isEmpty()) {
             prove(hot, folders.stream().anyMatch(FolderEraser::hasRewritten));
         }

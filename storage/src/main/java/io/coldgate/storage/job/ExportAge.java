@@ -28,6 +28,10 @@ final class ExportAge {
         shard.store().put(key(shard, table), Json.bytes(db.number("SELECT UNIX_TIMESTAMP()")));
     }
 
+    static void keepLastErasureOnly(Shard shard, TableName table) {
+        shard.store().deleteOldVersions(key(shard, table));
+    }
+
     private static String key(Shard shard, TableName table) {
         return shard.folder(table.schema()) + "erased-"
                 + Long.toHexString(RowHasher.hashBytes(table.name().getBytes(UTF_8))) + ".json";

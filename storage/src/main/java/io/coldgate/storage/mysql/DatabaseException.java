@@ -1,8 +1,11 @@
 package io.coldgate.storage.mysql;
 
 import io.coldgate.storage.ColdgateException;
+import java.security.GeneralSecurityException;
 import java.sql.SQLException;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A statement of Coldgate's own failed. */
 public final class DatabaseException extends ColdgateException {
@@ -18,7 +21,7 @@ public final class DatabaseException extends ColdgateException {
     DatabaseException(ServerSettings server, SQLException cause) {
         super(describe(server, cause), cause);
         this.code = cause.getErrorCode();
-        this.unreachable = isUnreachable(cause);
+        this.unreachable = isDisconnected(cause) && !isDistrusted(cause);
     }
 
     /** Whether the statement lost a wait for a lock, so that its transaction may be tried again. */
@@ -39,9 +42,15 @@ public final class DatabaseException extends ColdgateException {
         return unreachable;
     }
 
-    private static boolean isUnreachable(SQLException cause) {
+    private static boolean isDisconnected(SQLException cause) {
         return !LOGIN_REFUSED.contains(cause.getErrorCode())
                 && (cause.getSQLState() == null || cause.getSQLState().startsWith("08"));
+    }
+
+    /** A certificate that is not trusted will not become so by waiting. */
+    private static boolean isDistrusted(SQLException cause) {
+        return Stream.<Throwable>iterate(cause, Objects::nonNull, Throwable::getCause)
+                .anyMatch(GeneralSecurityException.class::isInstance);
     }
 
     public int code() {
@@ -54,7 +63,7 @@ public final class DatabaseException extends ColdgateException {
             return "MySQL at " + server.address() + " refused the login (" + reason
                     + "); check user and password under " + server.setting();
         }
-        if (isUnreachable(cause)) {
+        if (isDisconnected(cause)) {
             return "cannot reach MySQL at " + server.address() + " (" + reason
                     + "); check that it is running, and host, port and tls under " + server.setting();
         }
