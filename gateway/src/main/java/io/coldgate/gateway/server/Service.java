@@ -13,6 +13,8 @@ import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.scan.ArchiveScanner;
 import io.coldgate.storage.store.ObjectStore;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -25,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 public final class Service implements AutoCloseable {
     private final Gateway gateway = new Gateway();
     private final Planner planner = new Planner();
+    private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final Configuration configuration;
     private final ObjectStore store;
     private final Set<Optimisation> optimisations;
@@ -108,6 +111,18 @@ public final class Service implements AutoCloseable {
             }
         }
         failures.forEach(Endpoint::retryAfter);
+    }
+
+    public PrometheusMeterRegistry meters() {
+        return meters;
+    }
+
+    public Configuration configuration() {
+        return configuration;
+    }
+
+    public ArchiveScanner scanner() {
+        return scanner;
     }
 
     /** Each shard's writer, followed by its readers. */
