@@ -9,7 +9,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** What {@code SHOW STATUS LIKE 'Coldgate%'} tells. */
-record LastStatement(String path, ScanStats stats) {
+public record LastStatement(String path, ScanStats stats) {
     static final LastStatement RELAYED = new LastStatement("relay", new ScanStats());
 
     /** The pattern, raw, if the statement is such a SHOW. */

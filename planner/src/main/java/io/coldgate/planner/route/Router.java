@@ -1,5 +1,7 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.planner.sql.StatementShape;
+
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SqlError;
@@ -196,6 +198,16 @@ public final class Router implements AutoCloseable {
     public void relayed(Passage passage, boolean succeeded, int status) {
         routedUnder.set(null);
         dispatcher.relayed(passage, succeeded, status);
+    }
+
+    /** The path and cost of the last statement that {@link #answer} or a quick read has dealt with. */
+    public LastStatement last() {
+        return session.last();
+    }
+
+    /** The statement without its values. Never blocks. */
+    public String shape(String sql, int status) {
+        return StatementShape.of(sql, session.dialect(status));
     }
 
     /** The id that a {@code KILL} names, or -1. */

@@ -175,15 +175,14 @@ public final class Eraser {
                 new Holds(db, own.table()).releaseTenant(selection.tenant());
             }
         }
-        outdateExports(found);
         folders.forEach(folder -> folder.removeEarlier(backoff));
         // Only now: a row that was thawed before its tombstone is in MySQL, and none can be thawed after.
         long deleted = found.hotRows() + found.archivedRows() == 0
                 ? 0
                 : hot.map(rows -> deleteHot(rows, own, backoff, throttle)).orElse(0L);
+        outdateExports(found);
         folders.forEach(folder -> folder.removeMatching(backoff));
         context.progress().end();
-        outdateExports(found);
         ExportAge.keepLastErasureOnly(shard, context.table());
         if (!found.isEmpty()) {
             prove(hot, folders.stream().anyMatch(FolderEraser::hasRewritten));
