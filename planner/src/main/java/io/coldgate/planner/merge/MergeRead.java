@@ -84,7 +84,7 @@ public final class MergeRead {
     }
 
     private String where(String more) {
-        return " WHERE " + filter.sql(execution.state().zoneOrUtc()) + more;
+        return " WHERE " + filter.sql(execution.state().zoneOrUtc()) + archive.andStillHot(execution.state().zone()) + more;
     }
 
     /** The first query that {@link #runAgain} makes for rows that are probably cold, raw. */

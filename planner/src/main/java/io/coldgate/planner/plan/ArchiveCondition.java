@@ -32,13 +32,8 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
 
         List<Filter> filters = new ArrayList<>();
         try (Database db = shard.server().connect()) {
-            db.update(
-                    "SET time_zone = ?, timestamp = ?",
-                    cutoff.zone().getTotalSeconds() == 0
-                            ? "+00:00"
-                            : cutoff.zone().getId(),
-                    BigDecimal.valueOf(cutoff.epochMicros(), 6));
-            for (Span conjunct : sql.conjuncts(sql.all())) {
+            cutoff.stopClockOf(db);
+for (Span conjunct : sql.conjuncts(sql.all())) {
                 String text = dialect.fromRaw(sql.text(conjunct)).strip().replaceAll("\\s+", " ");
                 if (text.matches("(?i)true|false|\\d+")) {
                     filters.add(text.matches("(?i)false|0+") ? Filter.none() : Filter.all());

@@ -176,11 +176,8 @@ public final class Guard {
             String[] numbers = new String(packed, US_ASCII).split(",", -1);
             long[] values = new long[numbers.length];
             Arrays.setAll(values, i -> Long.parseLong(numbers[i]));
-            row = GuardRow.of(values);
-            if (row.layoutVersion() > table.layoutVersion()) {
-                throw new Outdated(table.name());
-            }
-            if (values.length > GuardRow.COLUMNS.size()) {
+            row = archive.guardFor(GuardRow.of(values));
+if (values.length > GuardRow.COLUMNS.size()) {
                 recent.add(values[values.length - 1]);
             }
         }

@@ -1,5 +1,8 @@
 package io.coldgate.planner.route;
 
+import java.time.ZoneOffset;
+import io.coldgate.planner.read.Outdated;
+import java.util.function.Consumer;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Haste;
@@ -36,6 +39,8 @@ public final class Archive {
     private final ArchiveCache cache;
     private final KeyIndex keys;
     private final InsertLease inserts;
+private final @Nullable Pretence pretence;
+private final Consumer<Filter> onScan;
     private volatile ArchivedTable table;
     private volatile Drift drift;
     private volatile ArchiveState state = ArchiveState.EMPTY;
@@ -47,7 +52,40 @@ public final class Archive {
         this.cache = cache;
         this.keys = new KeyIndex(shard.server(), cache);
         this.inserts = new InsertLease(shard.server(), this);
-    }
+this.pretence = null;
+this.onScan = filter -> {};
+}
+
+/** The table as if it were purged, for reads alone. */
+Archive(Archive real, Pretence pretence, Consumer<Filter> onScan) {
+ArchivedTable copied = real.table;
+this.shard = real.shard;
+this.table = new ArchivedTable(copied.shard(), copied.id(), copied.folder(), copied.layout(), true, copied.layoutVersion(), copied.lastColumnId(), copied.intent());
+this.drift = real.drift;
+this.cache = real.cache;
+this.keys = real.keys;
+this.inserts = real.inserts;
+this.pretence = pretence;
+this.onScan = onScan;
+this.state = pretence.state();
+}
+
+public boolean isPretended() {
+return pretence != null;
+}
+
+/** What a query for hot rows adds to its WHERE, so as to pass over those that a rehearsal takes for purged. */
+public String andStillHot(@Nullable ZoneOffset zone) {
+return pretence == null ? "" : " AND (" + pretence.moved().apply(zone) + ") IS NOT TRUE";
+}
+
+/** The guard row to go by, given the one that a session has read. */
+public GuardRow guardFor(GuardRow read) {
+if (read.layoutVersion() > table.layoutVersion() || (pretence != null && (read.purging() || read.purgedTo() > 0))) {
+throw new Outdated(name());
+}
+return pretence == null ? read : pretence.state().guard();
+}
 
     void update(ArchivedTable fromCatalog, Drift fromServer) {
         table = fromCatalog;
@@ -116,7 +154,8 @@ public final class Archive {
             settled = settled.minus(shard.server()
                     .call(db -> new GuardCatalog(db, table).tombstones(seen.epoch(), known.settledSince())));
         }
-        return new ArchiveView(known.filesAt(seen.epoch(), below, this::byKey), below, settled);
+        FileFinder files = known.filesAt(seen.epoch(), below, this::byKey);
+return new ArchiveView(filter -> { onScan.accept(filter); return files.find(filter); }, below, settled);
     }
 
     public ArchiveView view(GuardRow seen) {

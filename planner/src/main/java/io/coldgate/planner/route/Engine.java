@@ -1,5 +1,6 @@
 package io.coldgate.planner.route;
 
+import java.util.concurrent.ConcurrentHashMap;
 import io.coldgate.planner.function.Fleet;
 import io.coldgate.planner.read.Reading;
 import io.coldgate.storage.job.TableSettings;
@@ -16,8 +17,7 @@ public record Engine(
         KnowledgeKeeper keeper,
         Map<TableName, TableSettings> configured,
         Settler settler,
-        Kills kills,
-        Fleet fleet)
+        Kills kills, Rehearsal rehearsal, Fleet fleet)
         implements AutoCloseable {
     /**
      * Reads the catalog, and starts keeping it fresh.
@@ -28,22 +28,26 @@ public record Engine(
                 tables.stream().flatMap(table -> table.acknowledged().stream()).collect(Collectors.toSet());
         KnowledgeKeeper keeper =
                 new KnowledgeKeeper(reading.shard(), reading.scanner().cache(), address, trusted);
-        return new Engine(
-                reading,
-                keeper,
-                tables.stream().collect(Collectors.toMap(TableSettings::name, table -> table)),
-                new Settler(reading.shard(), keeper),
-                new Kills(reading.shard().server()),
-                fleet);
-    }
+        Map<TableName, TableSettings> configured = new ConcurrentHashMap<>();
+Engine engine = new Engine(reading, keeper, configured, new Settler(reading.shard(), keeper), new Kills(reading.shard().server()), new Rehearsal(reading, keeper, configured), fleet);
+engine.configure(tables);
+return engine;
+}
 
-    public ServerVersion version() {
+/** Takes the tables of a configuration that was read again, but for their acknowledgements. */
+public void configure(Collection<TableSettings> tables) {
+tables.forEach(table -> configured.put(table.name(), table));
+configured.keySet().retainAll(tables.stream().map(TableSettings::name).collect(Collectors.toSet()));
+}
+
+public ServerVersion version() {
         return reading.shard().server().version();
     }
 
     @Override
     public void close() {
-        kills.close();
+        rehearsal.close();
+kills.close();
         settler.close();
         keeper.close();
     }

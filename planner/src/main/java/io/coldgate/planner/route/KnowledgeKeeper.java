@@ -78,6 +78,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private @Nullable Lease leased;
     private long leasedNanos = System.nanoTime();
     private boolean failing;
+private boolean imagining;
 
     /** @param address where the gateway listens, to name it when it holds up a purge */
     public KnowledgeKeeper(Shard shard, ArchiveCache cache, String address, Set<TableName> trusted) {
@@ -146,21 +147,30 @@ public final class KnowledgeKeeper implements AutoCloseable {
         if (known.archived().isEmpty()) {
             return known;
         }
-        List<StoredProgram> programs = used.stream()
-                .flatMap(name -> known.programsBehind(name).stream())
-                .distinct()
-                .toList();
-        boolean stale = (!programs.isEmpty()
-                        && !shard.server().call(db -> programs.stream().allMatch(program -> program.unchanged(db))))
-                || (!names.isEmpty()
-                        && (!programsNamed(names).stream().allMatch(known::knowsProgram) || anyVanished(known, used)));
-        if (stale) {
-            objectsChanged();
-        }
-        return require();
-    }
+        if (!knowsPrograms(known, used, names) || (!names.isEmpty() && anyVanished(known, used))) {
+objectsChanged();
+}
+return require();
+}
 
-    /** A new name may be that of an archived table which has just been renamed directly on the server. */
+/** Whether the server has the views and routines behind these uses as they are known, and no others of these names. */
+boolean knowsPrograms(Knowledge known, List<TableName> used, Set<String> names) {
+List<StoredProgram> programs = used.stream().flatMap(name -> known.programsBehind(name).stream()).distinct().toList();
+return (programs.isEmpty() || shard.server().call(db -> programs.stream().allMatch(program -> program.unchanged(db))))
+&& (names.isEmpty() || programsNamed(names).stream().allMatch(known::knowsProgram));
+}
+
+/** The knowledge that would follow from another catalog. */
+synchronized Knowledge imagine(List<Archive> catalog) {
+if (!imagining) {
+imagining = true;
+objectsChanged();
+require();
+}
+return new Knowledge(catalog, objects, namesIgnoreCase, trusted);
+}
+
+/** A new name may be that of an archived table which has just been renamed directly on the server. */
     private boolean anyVanished(Knowledge known, List<TableName> used) {
         Set<String> schemas = used.stream()
                 .filter(name -> !checked(name) && known.archived(name) == null)
@@ -241,7 +251,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
                     && announced(before.knowledge()).equals(announcedIn(catalog));
             if (!same || start - objectsDueNanos >= 0) {
                 long reading = System.nanoTime();
-                objects = announcedIn(catalog).isEmpty() ? NO_OBJECTS : ServerObjects.read(db);
+                objects = announcedIn(catalog).isEmpty() && !imagining ? NO_OBJECTS : ServerObjects.read(db);
                 objectsDueNanos =
                         reading + Math.max(OBJECTS_EVERY.toNanos(), (System.nanoTime() - reading) * OBJECTS_TIME_SHARE);
                 same = false;

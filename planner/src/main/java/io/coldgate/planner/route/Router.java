@@ -26,6 +26,7 @@ public final class Router implements AutoCloseable {
     private SessionTracker session;
     private Dispatcher dispatcher;
     private @Nullable RepeatedRead repeated;
+private boolean sampled;
 
     public Router(Engine engine) {
         this.engine = engine;
@@ -104,14 +105,12 @@ public final class Router implements AutoCloseable {
                 || (!doubtful
                         && arePlain(mentions.tables, passage, schemaKnown)
                         && arePlain(mentions.calls, passage, schemaKnown));
-        return named
-                        && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema())
-                                || Haste.attempt(() -> dispatcher.inserts().clear(request, passage)))
-                ? passage
-                : null;
-    }
+        boolean relayed = named && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema()) || Haste.attempt(() -> dispatcher.inserts().clear(request, passage)));
+sampled = relayed && engine.rehearsal().samples(request.sql(), passage);
+return relayed && !sampled ? passage : null;
+}
 
-    private boolean arePlain(Set<Mentions.Name> names, Passage passage, boolean schemaKnown) {
+private boolean arePlain(Set<Mentions.Name> names, Passage passage, boolean schemaKnown) {
         for (Mentions.Name name : names) {
             if (!(schemaKnown || name.schema() != null) || !isPlain(name.in(passage.schema()), passage.knowledge())) {
                 return false;
@@ -127,8 +126,7 @@ public final class Router implements AutoCloseable {
 
     /** Shows the lease which knowledge the statement goes by, and makes sure that it was still current after that. */
     private @Nullable Knowledge claim(@Nullable Knowledge knowledge) {
-        routedUnder.set(knowledge);
-        return knowledge != null && knowledge.equals(keeper.current()) ? knowledge : null;
+        routedUnder.set(knowledge); return knowledge != null && knowledge.equals(keeper.current()) ? knowledge : null;
     }
 
     /**
@@ -138,12 +136,16 @@ public final class Router implements AutoCloseable {
      */
     public @Nullable Passage answer(Request request, Backend backend, ResultSink client) {
         return releasingOnFailure(() -> {
-            RepeatedRead again = repeat(request, backend);
+            boolean chosen = sampled;
+sampled = false;
+RepeatedRead again = repeat(request, backend);
             Passage passage = again != null && again.answer(client) ? null : answerAfresh(request, backend, client);
             if (passage == null) {
-                release();
-            }
-            return passage;
+release();
+} else if (chosen || engine.rehearsal().samples(request.sql(), passage)) {
+engine.rehearsal().run(engine, request, passage, session, backend);
+}
+return passage;
         });
     }
 

@@ -170,7 +170,7 @@ final class Source {
 
         /** Whether the hot rows alone are the table, for as long as the purge does not pass {@link #end}. */
         boolean isEmpty() {
-            return certain.count() + pending.count() == 0 && joinKeys == null;
+            return certain.count() + pending.count() == 0 && joinKeys == null && !archive.isPretended();
         }
 
         boolean hasZeroDates() {
@@ -232,7 +232,7 @@ final class Source {
                                     .noneMatch(column -> column.type().family() == Family.TIMESTAMP))
                     .toList());
             StringBuilder where =
-                    new StringBuilder(expressible.sql(execution.state().zoneOrUtc()));
+                    new StringBuilder(expressible.sql(execution.state().zoneOrUtc()) + archive.andStillHot(zone));
             for (Rows.Field field : strictDates ? fields : List.<Rows.Field>of()) {
                 if (field.type().family().hasDate()) {
                     where.append(" AND ")

@@ -1,5 +1,6 @@
 package io.coldgate.storage.catalog;
 
+import java.math.BigDecimal;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.value.Temporals;
 import java.time.ZoneOffset;
@@ -52,7 +53,12 @@ public record Job(
                     .get(0);
         }
 
-        public String utc() {
+        /** Puts a connection at this moment and in this zone. */
+public void stopClockOf(Database db) {
+    db.update("SET time_zone = ?, timestamp = ?", zone.getTotalSeconds() == 0 ? "+00:00" : zone.getId(), BigDecimal.valueOf(epochMicros, 6));
+}
+
+public String utc() {
             return Temporals.formatDateTime(Temporals.fromEpochMicros(epochMicros), 0);
         }
     }

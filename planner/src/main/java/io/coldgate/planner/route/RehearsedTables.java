@@ -1,0 +1,108 @@
+package io.coldgate.planner.route;
+
+import java.util.Map;
+import org.slf4j.Logger;
+import java.util.Set;
+import io.coldgate.storage.catalog.JobCatalog;
+import java.util.Optional;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.TableName;
+import org.slf4j.LoggerFactory;
+import io.coldgate.planner.session.SqlError;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.ColdgateException;
+import java.util.HashMap;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.planner.read.Reading;
+import java.util.HashSet;
+import java.util.ArrayList;
+/** Follows which of a shard's tables await their first purge with validated rows. Not thread-safe. */
+final class RehearsedTables {
+    private static final Logger LOG = LoggerFactory.getLogger(RehearsedTables.class);
+
+    /**
+     * One table as if it were purged.
+     *
+     * @param scanned the filters that it was scanned by, until someone clears them
+     */
+    record Part(Archive archive, Pretence pretence, Set<Filter> scanned) {}
+
+    /** @param knowledge takes the parts for archived */
+    record Cast(Knowledge knowledge, List<Part> parts) {}
+
+    private record Basis(Job job, String condition) {}
+
+    private final Reading reading;
+    private final KnowledgeKeeper keeper;
+    private final Map<TableName, TableSettings> configured;
+    private Map<Archive, Basis> bases = Map.of();
+    private Map<Archive, Pretence> pretences = Map.of();
+
+    RehearsedTables(Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured) {
+        this.reading = reading;
+        this.keeper = keeper;
+        this.configured = configured;
+    }
+
+    /** Null if there is nothing to rehearse. */
+    @Nullable Cast read(Knowledge real) {
+        Map<Archive, Basis> now = new HashMap<>();
+        Map<Archive, Pretence> kept = new HashMap<>();
+        for (Archive archive : real.catalog()) {
+            Basis basis = basisOf(archive);
+            if (basis != null) {
+                now.put(archive, basis);
+                Optional.ofNullable(basis.equals(bases.get(archive)) ? pretences.get(archive) : pretend(archive, basis))
+                        .ifPresent(pretence -> kept.put(archive, pretence));
+            }
+        }
+        // An erasure may have taken the files away.
+        pretences.forEach((archive, pretence) -> {
+            if (!pretence.equals(kept.get(archive))) {
+                reading.scanner().cache().forget(archive.table().prefix());
+            }
+        });
+        bases = now;
+        pretences = kept;
+        return kept.isEmpty() ? null : cast(real);
+    }
+
+    private @Nullable Basis basisOf(Archive archive) {
+        TableSettings settings = configured.get(archive.name());
+        return settings == null || archive.table().announced() || archive.table().intent() != null
+                ? null
+                : reading.shard().server()
+                        .call(db -> db.isReadOnly() ? Optional.<Job>empty() : new JobCatalog(db, archive.table()).open())
+                        .filter(job -> job.state() == Job.State.VALIDATED || job.state() == Job.State.IMPORTED)
+                        .map(job -> new Basis(job, settings.archiveWhen()))
+                        .orElse(null);
+    }
+
+    private @Nullable Pretence pretend(Archive archive, Basis basis) {
+        try {
+            return Pretence.of(reading.shard(), archive.table(), basis.job(), basis.condition());
+        } catch (DatabaseException e) {
+            throw e;
+        } catch (ColdgateException | SqlError e) {
+            LOG.warn("reads of {} cannot be rehearsed: {}", archive.name(), e.getMessage());
+            return null;
+        }
+    }
+
+    private Cast cast(Knowledge real) {
+        List<Part> parts = new ArrayList<>();
+        List<Archive> catalog = new ArrayList<>();
+        for (Archive archive : real.catalog()) {
+            Pretence pretence = pretences.get(archive);
+            if (pretence != null) {
+                Set<Filter> scanned = new HashSet<>();
+                parts.add(new Part(new Archive(archive, pretence, scanned::add), pretence, scanned));
+            }
+            catalog.add(pretence == null ? archive : parts.get(parts.size() - 1).archive());
+        }
+        return new Cast(keeper.imagine(catalog), parts);
+    }
+}

@@ -1,0 +1,134 @@
+package io.coldgate.planner.route;
+
+import java.util.Map;
+import io.coldgate.planner.session.Execution;
+import java.util.Set;
+import io.coldgate.planner.sql.Dialect;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.sql.StatementShape;
+import io.coldgate.planner.sql.Lexer;
+import java.math.BigDecimal;
+import io.coldgate.planner.read.Outdated;
+import java.time.Duration;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.session.SqlError;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.session.Reply;
+import io.coldgate.storage.catalog.RehearsalCatalog.Tally;
+import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
+
+/**
+ * Runs one read twice on the client's session, as it is and as if the validated rows were purged, and compares. The
+ * client sees neither: its statement is relayed afterwards, and so leaves the session as MySQL alone would.
+ */
+final class ShadowRead {
+    private static final Set<Integer> TIMED_OUT = Set.of(1969, 3024);
+    private static final Set<String> EFFECTS = Keywords.of(":= INTO PROCEDURE ROW_COUNT FOUND_ROWS RELEASE_ALL_LOCKS LAMBDA_SYNC LAMBDA_ASYNC");
+    private static final int MAX_DETAIL_CHARS = 500;
+
+    private final Engine engine;
+    private final Knowledge pretended;
+    private final Statement sql;
+    private final String typed;
+    private final String shape;
+    private long mysqlMicros;
+    private long gatewayMicros;
+    private boolean accepted;
+
+    ShadowRead(Engine engine, Knowledge pretended, String typed, Dialect dialect) {
+        this.engine = engine;
+        this.pretended = pretended;
+        this.sql = new Statement(typed, dialect);
+        this.typed = typed;
+        this.shape = StatementShape.of(typed, dialect);
+    }
+
+    /** Whether running a statement or a view's definition again could leave a trace, or must give another answer. */
+    static boolean hasEffects(String raw, Dialect dialect) {
+        Lexer lexer = new Lexer(raw, dialect);
+        Token previous = Token.NOTHING;
+        for (Token token = lexer.next(); token.kind() != Token.Kind.END; previous = token, token = lexer.next()) {
+            if (token.in(EFFECTS)
+                    || token.in(Keywords.VOLATILE)
+                    || (previous.is("VALUE") && token.is("FOR"))
+                    || token.text().matches("(?i)`?nextval`?|@@(session\\.)?(warning|error)_count")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * Null if MySQL itself rejects the statement.
+     *
+     * @param stale whether rows that the statement reached have changed since they were copied
+     */
+    @Nullable Tally run(Execution session, Duration maxTime, java.util.function.Predicate<Execution> stale) {
+        long own = session.state().timeoutMillis();
+        long millis = own > 0 ? Math.min(own, maxTime.toMillis()) : maxTime.toMillis();
+        session.stopClock();
+        try (Execution limited = session.with(engine.version().mariaDb()
+                ? Map.of("max_statement_time", BigDecimal.valueOf(millis, 3).toPlainString())
+                : Map.of("max_execution_time", Long.toString(millis)))) {
+            return compare(limited, stale);
+        } catch (SqlError e) {
+            if (TIMED_OUT.contains(e.code())) {
+                return tally(Verdict.TOO_SLOW, accepted ? "with the archive" : "in MySQL alone");
+            }
+            if (e.fatal()) {
+                throw e;
+            }
+            return accepted ? refusal(e) : null;
+        } catch (ColdgateException e) {
+            return refusal(Refusal.FAILURE.of(e.getMessage()));
+        }
+    }
+
+    private Tally compare(Execution execution, java.util.function.Predicate<Execution> stale) {
+        AnswerDigest mysql = fromMySql(execution);
+        accepted = true;
+        AnswerDigest gateway = fromBothTiers(execution);
+        if (gateway.hasRowsOf(mysql)) {
+            return tally(gateway.hasOrderOf(mysql) ? Verdict.SAME : Verdict.REORDERED, "");
+        }
+        // The two had snapshots of their own, so a difference counts only if both say the same again.
+        boolean steady = fromMySql(execution).hasRowsOf(mysql) && fromBothTiers(execution).hasRowsOf(gateway);
+        return steady && !stale.test(execution) ? tally(Verdict.DIFFERENT, gateway.differenceFrom(mysql)) : tally(Verdict.CHANGED, "");
+    }
+
+    private AnswerDigest fromMySql(Execution execution) {
+        AnswerDigest answer = new AnswerDigest();
+        long start = System.nanoTime();
+        try (Reply reply = execution.runAsSent(typed)) {
+            Execution.forward(reply, answer);
+        }
+        mysqlMicros = (System.nanoTime() - start) / 1000;
+        return answer;
+    }
+
+    private AnswerDigest fromBothTiers(Execution execution) {
+        AnswerDigest answer = new AnswerDigest();
+        long start = System.nanoTime();
+        try (Execution part = execution.nested()) {
+            if (new QueryRunner(engine, part, pretended).run(sql, typed, false, new Counters(null, null), answer) == null) {
+                throw new Outdated(pretended.catalog().get(0).name());
+            }
+        }
+        gatewayMicros = (System.nanoTime() - start) / 1000;
+        return answer;
+    }
+
+    /** Errors quote parts of statements and rows. */
+    private Tally refusal(SqlError error) {
+        String message = String.valueOf(error.getMessage());
+        String detail = "error " + error.code() + (message.startsWith("Coldgate: ") ? ", " + message.replaceAll("(?s)near '.*' cannot", "near '...' cannot") : " from MySQL");
+        return tally(Verdict.REFUSED, detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS)));
+    }
+
+    private Tally tally(Verdict verdict, String detail) {
+        return new Tally(shape, verdict, 1, mysqlMicros, gatewayMicros, detail);
+    }
+}
