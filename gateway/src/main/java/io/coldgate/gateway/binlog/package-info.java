@@ -1,0 +1,5 @@
+/** Reads a server's row binlog. */
+@NullMarked
+package io.coldgate.gateway.binlog;
+
+import org.jspecify.annotations.NullMarked;

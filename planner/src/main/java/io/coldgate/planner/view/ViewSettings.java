@@ -1,0 +1,18 @@
+package io.coldgate.planner.view;
+
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * One entry of {@code views}.
+ *
+ * @param key the columns of the query that name one of its rows
+ * @param reconcileEvery zero for never
+ */
+public record ViewSettings(TableName name, String query, List<String> key, Duration reconcileEvery) {
+    public ConfigurationException refusal(String reason) {
+        return new ConfigurationException("view " + name + " is refused: " + reason);
+    }
+}
