@@ -18,7 +18,8 @@ import picocli.CommandLine;
 /** {@code coldgate archive}. */
 @CommandLine.Command(
         name = "archive",
-        description = "Copy the rows that match archive_when to the archive, and validate the copy.")
+        description = "Copy the rows that match archive_when to the archive, and validate the copy.",
+footer = {"%nExamples:", "  coldgate archive", "  coldgate archive app.action_log --purge"})
 final class ArchiveCommand extends TablesCommand {
     @CommandLine.Option(names = "--purge", description = "Then delete the validated rows from MySQL.")
     boolean purge;
@@ -27,26 +28,18 @@ final class ArchiveCommand extends TablesCommand {
     int run(Configuration configuration, Shard shard) {
         return each(configured(configuration), table -> {
             String label = label(shard, table.name());
-            TableLayout layout = unlessBlocked(shard, table, purge, label, err());
+            TableLayout layout = unlessBlocked(shard, table, purge);
             if (layout == null) {
                 return Main.FAILED;
             }
             try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
-                print(label, ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress));
+                ArchiveJob.Result result = ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress);
+print(label, result);
+result(shard, table.name()).put("copied_rows", result.copiedRows()).put("copied_bytes", result.copiedBytes())
+.put("validated_rows", result.validatedRows()).put("purged_rows", result.purgedRows()).put("kept_rows", result.keptRows()).put("unstorable_rows", result.unstorableRows());
             }
             return 0;
         });
-    }
-
-    /** The table's layout, or null once what blocks it has been printed. */
-    static @Nullable TableLayout unlessBlocked(
-            Shard shard, TableSettings table, boolean purge, String label, PrintWriter err) {
-        Preflight preflight = Preflight.run(shard, table);
-        List<Blocker> blockers = Stream.concat(
-                        preflight.blockers().stream(), purge ? preflight.purgeBlockers().stream() : Stream.empty())
-                .toList();
-        blockers.forEach(blocker -> err.println("coldgate: " + label + " is blocked: " + blocker));
-        return blockers.isEmpty() ? requireNonNull(preflight.layout()) : null;
     }
 
     private void print(String table, ArchiveJob.Result result) {

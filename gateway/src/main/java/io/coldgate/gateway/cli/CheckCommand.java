@@ -15,7 +15,8 @@ import picocli.CommandLine;
 /** {@code coldgate check}. */
 @CommandLine.Command(
         name = "check",
-        description = "Show what would move, what it saves and what blocks it. Changes nothing.")
+        description = "Show what would move, what it saves and what blocks it. Changes nothing.",
+footer = {"%nExamples:", "  coldgate check", "  coldgate check app.action_log --json"})
 final class CheckCommand extends TablesCommand {
     private static final String NOTICES = """
             Before you purge:
@@ -38,7 +39,7 @@ final class CheckCommand extends TablesCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        return each(configured(configuration), table -> {
+        int status = each(configured(configuration), table -> {
             Preflight preflight = Preflight.run(shard, table);
             Estimate estimate = null;
             if (preflight.layout() != null) {
@@ -50,10 +51,33 @@ final class CheckCommand extends TablesCommand {
                     || !preflight.purgeBlockers().isEmpty();
             Estimate found = estimate;
             printTogether(out -> print(out, label(shard, table.name()), blocked, table, preflight, found));
-            anyChecked = true;
-            return blocked ? Main.FAILED : 0;
-        });
-    }
+            fill(result(shard, table.name()), blocked, preflight, found);
+anyChecked = true; return blocked ? Main.FAILED : 0; });
+if (anyChecked) {
+listDirectClients(shard);
+}
+return status;
+}
+
+private void listDirectClients(Shard shard) {
+List<DirectClients> servers = DirectClients.of(shard);
+printTogether(out -> servers.forEach(server -> server.print(out, severalShards() ? shard.name() + ": " : "")));
+ArrayNode list = json.shard(shard.name()).putArray("direct");
+servers.forEach(server -> server.fill(list.addObject()));
+}
+
+private static void fill(ObjectNode result, boolean blocked, Preflight preflight, @Nullable Estimate estimate) {
+result.put("state", blocked ? "blocked" : "ready").putNull("estimate");
+if (estimate != null) {
+result.putObject("estimate").put("rows", estimate.rows()).put("moving_rows", estimate.movingRows()).put("unstorable_rows", estimate.unstorableRows())
+.put("mysql_bytes", estimate.mysqlBytes()).put("archive_bytes", estimate.archiveBytes()).put("monthly_saving_dollars", estimate.monthlySavingDollars());
+}
+ArrayNode blockers = result.putArray("blockers");
+Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream())
+.forEach(blocker -> blockers.addObject().put("problem", blocker.problem()).put("remedy", blocker.remedy()).put("purge_only", preflight.purgeBlockers().contains(blocker)));
+preflight.programs().stream().map(Object::toString).forEach(result.putArray("programs")::add);
+preflight.narrowAccounts().forEach(result.putArray("narrow_accounts")::add);
+}
 
     private static void print(
             PrintWriter out,

@@ -22,7 +22,8 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "import-export",
         description =
-                "Copy the rows that match archive_when from an RDS snapshot export, without reading them from MySQL.")
+                "Copy the rows that match archive_when from an RDS snapshot export, without reading them from MySQL.",
+footer = {"%nExample:", "  coldgate import-export s3://exports/monday app.action_log"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ImportExportCommand extends ShardsCommand {
     @CommandLine.Parameters(
@@ -84,8 +85,8 @@ final class ImportExportCommand extends ShardsCommand {
                         configuration, address, chosenShards(configuration).size())
                 .open(shard.name())) {
             return each(tables, table -> {
-                String label = label(shard, table.name());
-                TableLayout layout = ArchiveCommand.unlessBlocked(shard, table, alreadyDeleted, label, err());
+                
+                TableLayout layout = unlessBlocked(shard, table, alreadyDeleted);
                 if (layout == null) {
                     return Main.FAILED;
                 }
@@ -98,27 +99,28 @@ final class ImportExportCommand extends ShardsCommand {
                         new ExactConditions(),
                         shuffle,
                         roundMegabytes == null ? shuffle.roundBytes() : (long) roundMegabytes << 20);
-                return print(
-                        label,
+                return report(shard, table.name(),
                         job(configuration, shard, table.name(), context -> ExportImport.run(context, layout, request)));
             });
         }
     }
 
-    private int print(String label, ExportImport.Result result) {
+    private int report(Shard shard, TableName table, ExportImport.Result result) {
+String label = label(shard, table);
         Admission.Outcome outcome = result.admitted();
         long rows = alreadyDeleted
                 ? outcome.admitted()
                 : result.files().stream().mapToLong(ArchiveFile::rows).sum();
-        out().println(label + ": read " + Figures.count(result.partsRead(), "file")
+        long bytes = result.files().stream().mapToLong(ArchiveFile::bytes).sum();
+result(shard, table).put("parts_read", result.partsRead()).put("parts_read_before", result.partsKnown()).put("imported_rows", rows).put("files", result.files().size()).put("bytes", bytes)
+.put("unstorable_rows", result.unfitRows()).put("kept_rows", outcome.kept()).put("conflicting_rows", outcome.conflicting()).put("orphaned_rows", outcome.orphaned());
+out().println(label + ": read " + Figures.count(result.partsRead(), "file")
                 + (result.partsKnown() == 0 ? "" : " (" + Figures.count(result.partsKnown()) + " read before)")
                 + ", imported " + Figures.count(rows, "row")
                 + (rows == 0
                         ? ""
                         : " into " + Figures.count(result.files().size(), "file") + " ("
-                                + Figures.bytes(result.files().stream()
-                                        .mapToLong(ArchiveFile::bytes)
-                                        .sum()) + "); "
+                                + Figures.bytes(bytes) + "); "
                                 + (alreadyDeleted
                                         ? "they are served from the archive"
                                         : "`archive --purge` compares them with MySQL, and deletes them there")));

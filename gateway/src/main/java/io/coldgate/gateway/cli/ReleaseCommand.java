@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** {@code coldgate release}. */
-@CommandLine.Command(name = "release", description = "Let restored rows be archived again.")
+@CommandLine.Command(name = "release", description = "Let restored rows be archived again.",
+footer = {"%nExample:", "  coldgate release app.action_log --tenant acme"})
 final class ReleaseCommand extends TablesCommand {
     @CommandLine.Option(names = "--tenant", paramLabel = "T", description = "Only this tenant, as `status` shows it.")
     @Nullable
@@ -21,9 +22,10 @@ final class ReleaseCommand extends TablesCommand {
     @Override
     int run(Configuration configuration, Shard shard) {
         return each(known(configuration, shard), table -> {
-            out().println(label(shard, table)
-                    + (TableHold.release(shard, table, tenant) ? ": released" : ": no such hold"));
-            return 0;
+            boolean released = TableHold.release(shard, table, tenant);
+out().println(label(shard, table) + (released ? ": released" : ": no such hold"));
+result(shard, table).put("released", released);
+return 0;
         });
     }
 }

@@ -8,7 +8,8 @@ import picocli.CommandLine;
 /** {@code coldgate restore}. */
 @CommandLine.Command(
         name = "restore",
-        description = "Bring archived rows back into MySQL, and hold them there. With no option, the whole table.")
+        description = "Bring archived rows back into MySQL, and hold them there. With no option, the whole table.",
+footer = {"%nExamples:", "  coldgate restore app.action_log", "  coldgate restore app.action_log --tenant acme"})
 final class RestoreCommand extends RowsCommand {
     @Override
     int run(Configuration configuration, Shard shard) {
@@ -17,7 +18,8 @@ final class RestoreCommand extends RowsCommand {
             out().println(label(shard, table) + ": restored " + Figures.count(result.rows(), "row")
                     + (result.plain() ? "; it is a plain table" : "")
                     + (result.rows() > 0 ? "; `archive` leaves them in MySQL until `coldgate release`" : ""));
-            return 0;
+            result(shard, table).put("restored_rows", result.rows()).put("plain", result.plain());
+return 0;
         });
     }
 }

@@ -1,5 +1,8 @@
 package io.coldgate.gateway.cli;
 
+import java.io.Writer;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.Parallelism;
 import io.coldgate.planner.plan.ConditionPruner;
@@ -45,7 +48,10 @@ abstract class ShardsCommand extends ConfiguredCommand {
     @Nullable
     Integer parallel;
 
-    private boolean severalShards;
+    @CommandLine.Mixin
+JsonReport json = new JsonReport();
+
+private boolean severalShards;
 
     /** The tables that were typed; none means all. */
     abstract List<String> names();
@@ -67,11 +73,34 @@ abstract class ShardsCommand extends ConfiguredCommand {
     void finish(ShardOutcomes outcomes) {}
 
     @Override
-    int run(Configuration configuration, ObjectStore store) {
+public Integer call() {
+int status;
+try {
+status = super.call();
+} catch (RuntimeException e) {
+json.error(null, null, e);
+status = Main.report(e, err());
+}
+json.print(super.out(), spec.name(), status);
+return status;
+}
+
+/** For text, of which {@code --json} prints none. */
+@Override
+PrintWriter out() {
+return json.wanted ? new PrintWriter(Writer.nullWriter()) : super.out();
+}
+
+/** Adds an entry to what {@code --json} prints, for the caller to fill. */
+ObjectNode result(Shard shard, TableName table) {
+return json.result(shard.name(), table);
+}
+
+@Override int run(Configuration configuration, ObjectStore store) {
         severalShards = configuration.shards().size() > 1;
         List<Configuration.ShardSettings> chosen = chosenShards(configuration);
         ShardOutcomes outcomes = new ShardOutcomes(
-                chosen.stream().map(Configuration.ShardSettings::name).toList(), severalShards, err());
+                chosen.stream().map(Configuration.ShardSettings::name).toList(), severalShards, err(), json);
         int wanted = wantedAtOnce(configuration, chosen.size());
         int fitting = Parallelism.fitting(wanted, heapBytesPerShard(), 0);
         if (fitting < wanted && parallel != null) {
@@ -130,6 +159,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
             try {
                 status = Math.max(status, work.applyAsInt(one));
             } catch (ColdgateException e) {
+json.error(place == null ? null : place.shard(), tableOf(one), e);
                 status = Math.max(
                         status, Main.report(severalShards && place != null ? place.shard() + ": " : "", e, err()));
             }
@@ -137,7 +167,30 @@ abstract class ShardsCommand extends ConfiguredCommand {
         return status;
     }
 
-    boolean severalShards() {
+    private static @Nullable TableName tableOf(@Nullable Object subject) {
+if (subject instanceof TableSettings settings) {
+return settings.name();
+}
+if (subject instanceof ArchivedTable table) {
+return table.name();
+}
+return subject instanceof TableName name ? name : null;
+}
+
+/** The table's layout, or null once what blocks it has been reported. */
+@Nullable TableLayout unlessBlocked(Shard shard, TableSettings table, boolean purge) {
+Preflight preflight = Preflight.run(shard, table);
+List<Blocker> blockers = Stream.concat(
+preflight.blockers().stream(), purge ? preflight.purgeBlockers().stream() : Stream.empty())
+.toList();
+for (Blocker blocker : blockers) {
+err().println("coldgate: " + label(shard, table.name()) + " is blocked: " + blocker);
+json.error(shard.name(), table.name(), "blocked: " + blocker);
+}
+return blockers.isEmpty() ? requireNonNull(preflight.layout()) : null;
+}
+
+boolean severalShards() {
         return severalShards;
     }
 

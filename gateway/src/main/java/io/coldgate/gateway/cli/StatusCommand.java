@@ -17,7 +17,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import picocli.CommandLine;
 
 /** {@code coldgate status}. */
-@CommandLine.Command(name = "status", description = "Show where each table's rows are, and what its last job is doing.")
+@CommandLine.Command(name = "status", description = "Show where each table's rows are, and what its last job is doing.",
+footer = {"%nExamples:", "  coldgate status", "  coldgate status --shard 'eu-*' --json"})
 final class StatusCommand extends TablesCommand {
     private static final List<String> HEADER =
             List.of("shard", "table", "in MySQL (estimate)", "copied, not purged", "archived", "files", "last job");
@@ -34,7 +35,11 @@ final class StatusCommand extends TablesCommand {
                     archiveBytes + other.archiveBytes);
         }
 
-        List<String> row(String shard, TableName table, String last) {
+        ObjectNode fill(ObjectNode result) {
+return result.put("hot_rows", hotRows).put("hot_bytes", hotBytes).put("copied_rows", copiedRows).put("archived_rows", archivedRows).put("files", files).put("archive_bytes", archiveBytes);
+}
+
+List<String> row(String shard, TableName table, String last) {
             return List.of(
                     shard,
                     table.toString(),
@@ -64,23 +69,46 @@ final class StatusCommand extends TablesCommand {
                 .filter(table -> chosen.contains(table.name()))
                 .toList();
         Report report = new Report(new ArrayList<>(), new ArrayList<>());
-        chosen.stream()
-                .filter(table -> TableHold.exists(shard, table))
-                .forEach(table -> report.holds().add(label(shard, table) + ": held in MySQL: the whole table"));
-        tables.forEach(table ->
-                add(report, label(shard, table.name()), shard.server().call(db -> TableStatus.read(db, table))));
-        for (TableSettings settings : configuration.tables()) {
+        List<TableName> held = chosen.stream().filter(table -> TableHold.exists(shard, table)).toList();
+held.forEach(table -> report.holds().add(label(shard, table) + ": held in MySQL: the whole table"));
+for (ArchivedTable table : tables) {
+TableStatus status = shard.server().call(db -> TableStatus.read(db, table));
+add(report, label(shard, table.name()), status);
+fill(result(shard, table.name()), sizes(status), held.contains(table.name()), status);
+}
+for (TableSettings settings : configuration.tables()) {
             if (chosen.contains(settings.name())
                     && tables.stream().noneMatch(table -> table.name().equals(settings.name()))) {
                 InnoDbSize size = shard.server().call(db -> InnoDbSize.of(db, settings.name()));
-                report.lines().add(new Line(settings.name(), new Sizes(size.rows(), size.bytes(), 0, 0, 0, 0), "none"));
+                Sizes sizes = new Sizes(size.rows(), size.bytes(), 0, 0, 0, 0);
+report.lines().add(new Line(settings.name(), sizes, "none"));
+fill(result(shard, settings.name()), sizes, held.contains(settings.name()), null);
             }
         }
         reports.put(shard.name(), report);
         return 0;
     }
 
-    private static void add(Report report, String label, TableStatus status) {
+    private static Sizes sizes(TableStatus status) {
+return new Sizes(status.hotRows(), status.hotBytes(), status.copiedRows(), status.archivedRows(), status.liveFiles().size(), status.archiveBytes());
+}
+
+/** @param status null for a table that has no archive */
+private static void fill(ObjectNode result, Sizes sizes, boolean held, @Nullable TableStatus status) {
+sizes.fill(result).put("held", held).put("held_rows", status == null ? 0 : status.holds().rows()).putNull("last_job");
+ArrayNode tenants = result.putArray("held_tenants");
+if (status != null) {
+status.holds().tenants().forEach(tenants::add);
+status.lastJob().ifPresent(job -> result.putObject("last_job").put("state", job.state().name().toLowerCase(Locale.ROOT)).put("paused", job.paused())
+.put("purged_rows", job.purgedRows()).put("kept_rows", job.keptRows()).put("started_at", utc(job.startedAt())).put("updated_at", utc(job.updatedAt())));
+}
+}
+
+private static String utc(String dateTime) {
+return dateTime.replace(' ', 'T') + "Z";
+}
+
+private static void add(Report report, String label, TableStatus status) {
         if (status.holds().rows() > 0) {
             report.holds()
                     .add(label + ": held in MySQL: "
@@ -90,14 +118,8 @@ final class StatusCommand extends TablesCommand {
         report.lines()
                 .add(new Line(
                         status.table().name(),
-                        new Sizes(
-                                status.hotRows(),
-                                status.hotBytes(),
-                                status.copiedRows(),
-                                status.archivedRows(),
-                                status.liveFiles().size(),
-                                status.archiveBytes()),
-                        status.lastJob()
+                        sizes(status),
+status.lastJob()
                                 .map(job -> job.state().name().toLowerCase(Locale.ROOT) + " at " + job.updatedAt()
                                         + " UTC" + (job.paused() == null ? "" : "; paused: " + job.paused()))
                                 .orElse("none")));

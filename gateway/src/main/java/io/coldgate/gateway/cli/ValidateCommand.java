@@ -28,7 +28,8 @@ import picocli.CommandLine;
 /** {@code coldgate validate}. */
 @CommandLine.Command(
         name = "validate",
-        description = "Compare the archive with MySQL, and each file with the digest taken when it was copied.")
+        description = "Compare the archive with MySQL, and each file with the digest taken when it was copied.",
+footer = {"%nExamples:", "  coldgate validate", "  coldgate validate app.action_log --against s3://exports/monday"})
 final class ValidateCommand extends TablesCommand {
     private static final int MAX_SHOWN = 50;
 
@@ -76,12 +77,17 @@ final class ValidateCommand extends TablesCommand {
                 .filter(name -> names.isEmpty()
                         && tables.stream().noneMatch(table -> table.name().equals(name)))
                 .toList();
-        absent.forEach(name -> err().println(label(shard, name) + ": not compared, as it has no archive"
-                + (against == null ? "" : "; import it, or name the tables to validate")));
+        absent.forEach(name -> skip(shard, name, "it has no archive"
++ (against == null ? "" : "; import it, or name the tables to validate")));
         return !absent.isEmpty();
     }
 
-    private int validate(Configuration configuration, Shard shard, List<ArchivedTable> tables) {
+    private void skip(Shard shard, TableName table, String reason) {
+err().println(label(shard, table) + ": not compared, as " + reason);
+result(shard, table).put("state", "not_compared").put("reason", reason);
+}
+
+private int validate(Configuration configuration, Shard shard, List<ArchivedTable> tables) {
         boolean alone = tables.size() == 1 && chosenShards(configuration).size() == 1;
         try (Export export = against == null
                 ? null
@@ -113,6 +119,7 @@ final class ValidateCommand extends TablesCommand {
                                     listing);
                 }
                 unfinishedTables.decrementAndGet();
+result(shard, table.name()).put("state", listing.differences == 0 ? "clean" : "different").put("checked_rows", rows).put("differences", listing.differences).put("departed_rows", listing.departed).set("first_differences", listing.first);
                 out().println(listing.label + ": "
                         + (listing.differences == 0 ? "clean" : Figures.count(listing.differences, "difference")) + ", "
                         + Figures.count(rows, "stored row") + " checked"
@@ -132,7 +139,7 @@ final class ValidateCommand extends TablesCommand {
                 || configuration.tables().stream()
                         .anyMatch(settings -> settings.name().equals(table.name()));
         if (!comparable) {
-            err().println(label(shard, table.name()) + ": not compared, as it is not under `tables`");
+            skip(shard, table.name(), "it is not under `tables`");
         }
         return comparable;
     }
@@ -151,8 +158,9 @@ final class ValidateCommand extends TablesCommand {
         }
         Counts counts = validator.compare(engine.open(), Filter.all(), MAX_SHOWN, progress, listing);
         listing.differences = counts.of(Finding.Count.DIFFERENT);
-        if (counts.of(Finding.Count.DEPARTED) > 0) {
-            out().println(listing.label + ": " + Figures.count(counts.of(Finding.Count.DEPARTED), "row")
+        listing.departed = counts.of(Finding.Count.DEPARTED);
+if (listing.departed > 0) {
+            out().println(listing.label + ": " + Figures.count(listing.departed, "row")
                     + " not compared, having been changed, deleted or restored since the copy");
         }
         if (listing.differences == 0 && !alone) {
@@ -172,7 +180,9 @@ final class ValidateCommand extends TablesCommand {
     /** Counts one table's differences, and prints the first. */
     private final class Listing implements Consumer<Difference> {
         private final String label;
-        private long differences;
+        private final ArrayNode first = JsonNodeFactory.instance.arrayNode();
+private long differences;
+private long departed;
 
         Listing(String label) {
             this.label = label;
@@ -181,6 +191,7 @@ final class ValidateCommand extends TablesCommand {
         @Override
         public void accept(Difference difference) {
             if (++differences <= MAX_SHOWN) {
+first.addObject().put("problem", difference.problem().label()).put("key", difference.key()).put("tenant", difference.tenant());
                 out().println(label + ": " + difference.problem().label() + ": " + difference.key()
                         + (difference.tenant() == null ? "" : " (tenant " + difference.tenant() + ")"));
             }

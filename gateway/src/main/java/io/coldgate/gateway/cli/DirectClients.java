@@ -1,0 +1,47 @@
+package io.coldgate.gateway.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+
+/**
+ * The part of {@code check} that lists who reaches one server without a gateway.
+ *
+ * @param unknown why they cannot be listed
+ */
+record DirectClients(ServerSettings server, List<RelayedSessions.Client> clients, @Nullable String unknown) {
+    /** Of the shard's server, and then of each replica. */
+    static List<DirectClients> of(Shard shard) {
+        List<DirectClients> all = new ArrayList<>(List.of(of(shard.server())));
+        for (ServerSettings settings : shard.replicas()) {
+            try (Server replica = new Server(settings)) {
+                all.add(of(replica));
+            } catch (DatabaseException e) {
+                all.add(new DirectClients(settings, List.of(), e.getMessage()));
+            }
+        }
+        return all;
+    }
+
+    private static DirectClients of(Server server) {
+        String lacking = server.call(db -> Inserters.canWatch(db) ? "" : String.valueOf(Grants.needed(db, "PROCESS", null).getMessage()));
+        return lacking.isEmpty()
+                ? new DirectClients(server.settings(), RelayedSessions.direct(server), null)
+                : new DirectClients(server.settings(), List.of(), lacking);
+    }
+
+    void print(PrintWriter out, String prefix) {
+        long connections = clients.stream().mapToLong(RelayedSessions.Client::connections).sum();
+        out.println(prefix + "connected directly to " + server.address() + ", not through a gateway: "
+                + (unknown != null ? "unknown. " + unknown : clients.isEmpty() ? "nobody at this moment" : Figures.count(connections, "connection")));
+        if (!clients.isEmpty()) {
+            Figures.table(out, "  ", clients.stream()
+                    .map(client -> List.of(client.user() + "@" + client.host(), Figures.count(client.connections()), client.schema() == null ? "" : "using " + client.schema()))
+                    .toList());
+        }
+        out.println();
+    }
+
+    void fill(ObjectNode entry) {
+        ArrayNode list = entry.put("server", server.address()).put("unknown", unknown).putArray("clients");
+        clients.forEach(client -> list.addObject().put("user", client.user()).put("host", client.host()).put("schema", client.schema()).put("connections", client.connections()));
+    }
+}
