@@ -1,5 +1,8 @@
 package io.coldgate.gateway.cli;
 
+import java.util.List;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.storage.job.Estimate;
 import io.coldgate.storage.job.Preflight;

@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import picocli.CommandLine;
 import picocli.AutoComplete;
 
 /** {@code coldgate completion}. */

@@ -1,5 +1,17 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.mysql.RelayedSessions;
+import io.coldgate.storage.job.Shard;
+import java.util.List;
+import java.io.PrintWriter;
+import io.coldgate.storage.catalog.Inserters;
+import io.coldgate.storage.mysql.DatabaseException;
+import java.util.ArrayList;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.storage.mysql.Server;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.job.Grants;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 
 /**

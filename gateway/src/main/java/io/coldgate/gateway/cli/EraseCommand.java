@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;

@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.table.TableName;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.ConfigurationException;

@@ -1,5 +1,15 @@
 package io.coldgate.gateway.cli;
 
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Comparator;
+import io.coldgate.storage.ColdgateException;
+import picocli.CommandLine;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.table.TableName;
+import java.util.Map;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 

@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import java.util.List;
 import java.util.ResourceBundle;
 
 import static java.nio.charset.StandardCharsets.UTF_8;

@@ -1,5 +1,9 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.job.Preflight;
+import io.coldgate.storage.job.Blocker;
+import io.coldgate.storage.table.TableLayout;
+import static java.util.Objects.requireNonNull;
 import java.io.Writer;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 

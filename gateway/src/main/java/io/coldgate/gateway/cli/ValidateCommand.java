@@ -1,5 +1,7 @@
 package io.coldgate.gateway.cli;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.ColdgateException;

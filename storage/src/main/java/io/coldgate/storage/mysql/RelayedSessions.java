@@ -1,5 +1,15 @@
 package io.coldgate.storage.mysql;
 
+import java.util.List;
+import java.util.LinkedHashMap;
+import org.slf4j.LoggerFactory;
+import java.util.Set;
+import io.coldgate.storage.Threads;
+import java.util.function.Supplier;
+import java.util.Map;
+import io.coldgate.storage.Background;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNullElseGet;
 
 /**
