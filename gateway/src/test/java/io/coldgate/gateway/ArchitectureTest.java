@@ -5,6 +5,10 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SqlError;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -40,6 +44,16 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(library)
+                .check(MAIN);
+    }
+
+    @Test
+    void everyErrorOfTheGatewaysOwnComesFromTheRegistry() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(Refusal.class, SqlError.class, Results.class)
+                .should()
+                .callConstructor(SqlError.class, int.class, String.class, byte[].class)
                 .check(MAIN);
     }
 }

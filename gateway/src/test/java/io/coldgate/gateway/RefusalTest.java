@@ -6,12 +6,8 @@ import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.session.Refusal;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -345,14 +341,5 @@ class RefusalTest {
             direct.run("RENAME TABLE parked TO _coldgate_columns");
         }
         assertThat(client.value("SELECT COUNT(*) FROM invoice")).isEqualTo("3");
-    }
-
-    @Test
-    void theCompatibilityPageListsEveryRefusal() throws IOException {
-        String page = Files.readString(Servers.HOME.resolve("docs/compatibility.md"));
-        for (Refusal refusal : EnumSet.complementOf(EnumSet.of(Refusal.ARGUMENT, Refusal.FAILURE))) {
-            assertThat(page)
-                    .contains("| " + refusal.code() + " | " + refusal.template().replaceAll("%[sd]", "…") + " |");
-        }
     }
 }

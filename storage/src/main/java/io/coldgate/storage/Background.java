@@ -90,7 +90,8 @@ public final class Background {
             try {
                 task.run();
             } catch (RuntimeException e) {
-                LoggerFactory.getLogger(Background.class).error("internal error in a periodic task", e);
+                LoggerFactory.getLogger(Background.class)
+                        .error("internal error in a periodic task", Traces.withoutMessages(e));
             } finally {
                 schedule(pause.toNanos());
             }

@@ -42,6 +42,9 @@ public class RowEncoding extends Micro {
     public void describe() {
         Backend unused = (Backend) Proxy.newProxyInstance(
                 Backend.class.getClassLoader(), new Class<?>[] {Backend.class}, (proxy, method, arguments) -> {
+                    if (method.isDefault()) {
+                        return java.lang.reflect.InvocationHandler.invokeDefault(proxy, method, arguments);
+                    }
                     throw new UnsupportedOperationException(method.getName());
                 });
         SessionState state = new SessionState(

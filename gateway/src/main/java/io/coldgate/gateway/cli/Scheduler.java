@@ -1,9 +1,12 @@
 package io.coldgate.gateway.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.storage.Background;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Traces;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.Turns;
 import java.time.Duration;
@@ -11,6 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the configuration's schedule beside a gateway, on a few shards at once. */
@@ -18,16 +22,18 @@ final class Scheduler implements AutoCloseable {
     private static final Duration LONGEST_POLL = Duration.ofSeconds(15);
 
     private final ConfiguredCommand serve;
-    private final Configuration configuration;
+    private final Supplier<Configuration> current;
     private final Turns.Schedule schedule;
     private final Places places;
     private final List<Background.Routine> polls = new ArrayList<>();
     private final long startNanos = System.nanoTime();
 
-    Scheduler(ConfiguredCommand serve, Configuration configuration, Turns.Schedule schedule, List<Endpoint> endpoints) {
+    /** @param current is asked at the start of each turn, and always has a schedule */
+    Scheduler(ConfiguredCommand serve, Supplier<Configuration> current, List<Endpoint> endpoints) {
+        Configuration configuration = current.get();
         this.serve = serve;
-        this.configuration = configuration;
-        this.schedule = schedule;
+        this.current = current;
+        this.schedule = requireNonNull(configuration.schedule());
         this.places = new Places(
                 configuration.parallelism().jobsBeside(configuration.cacheBytes()),
                 configuration.parallelism().longestPause());
@@ -78,7 +84,8 @@ final class Scheduler implements AutoCloseable {
                 work.run();
             } catch (RuntimeException e) {
                 if (!failing && !places.isClosed()) {
-                    Main.report(endpoint + " is left out of the schedule, and will catch up: ", e, serve.err());
+                    Main.report(
+                            endpoint + " is left out of the schedule, and will catch up: ", loggable(e), serve.err());
                 }
                 failing = true;
             }
@@ -87,12 +94,13 @@ final class Scheduler implements AutoCloseable {
         /** Expiry goes first, so that no row is copied only to be erased. */
         private void turn(Shard shard) {
             say("running the scheduled jobs of shard " + shard.name());
+            Configuration configuration = current.get();
             ArchiveCommand archive = new ArchiveCommand();
-            archive.purge = schedule.purge();
+            archive.purge = requireNonNull(configuration.schedule()).purge();
             boolean expiring = configuration.tables().stream().anyMatch(table -> table.expireWhen() != null);
-            int status = expiring ? run(new ExpireCommand(), shard) : 0;
-            status |= configuration.tables().isEmpty() ? 0 : run(archive, shard);
-            status |= run(new CompactCommand(), shard);
+            int status = expiring ? run(new ExpireCommand(), configuration, shard) : 0;
+            status |= configuration.tables().isEmpty() ? 0 : run(archive, configuration, shard);
+            status |= run(new CompactCommand(), configuration, shard);
             // Throwing leaves the turn unfinished: for another gateway, or until the server is back.
             if (places.isClosed()) {
                 throw new ColdgateException(
@@ -107,12 +115,16 @@ final class Scheduler implements AutoCloseable {
         }
     }
 
-    private int run(ShardsCommand command, Shard shard) {
+    private int run(ShardsCommand command, Configuration configuration, Shard shard) {
         try {
             return command.runWithin(serve, configuration, shard);
         } catch (RuntimeException e) {
-            return Main.report(shard.name() + ": ", e, serve.err());
+            return Main.report(shard.name() + ": ", loggable(e), serve.err());
         }
+    }
+
+    private static RuntimeException loggable(RuntimeException failure) {
+        return failure instanceof ColdgateException ? failure : Traces.withoutMessages(failure);
     }
 
     private void say(String event) {

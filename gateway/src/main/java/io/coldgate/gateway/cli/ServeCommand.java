@@ -1,11 +1,11 @@
 package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.config.ConfigurationFile;
 import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.storage.Threads;
-import io.coldgate.storage.job.Turns;
 import io.coldgate.storage.store.ObjectStore;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -13,12 +13,17 @@ import java.util.List;
 import picocli.CommandLine;
 
 /** {@code coldgate serve}. */
-@CommandLine.Command(name = "serve", description = "Run the gateway.")
+@CommandLine.Command(
+        name = "serve",
+        description = "Run the gateway.",
+        footer =
+                "%nSIGHUP reloads the configuration. SIGTERM or Ctrl-C lets open transactions finish, and a second one stops at once.")
 final class ServeCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration, ObjectStore store) {
-        Turns.Schedule schedule = configuration.schedule();
-        try (Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class))) {
+
+        try (Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
+                Signals signals = new Signals("HUP", "TERM", "INT")) {
             List<Endpoint> endpoints = service.endpoints();
             for (Endpoint endpoint : endpoints) {
                 out().println("listening on " + endpoint.listening() + " for MySQL at "
@@ -26,9 +31,12 @@ final class ServeCommand extends ConfiguredCommand {
                         + (endpoint.started() == null ? ", which is down" : ""));
             }
             try (Scheduler scheduler =
-                    schedule == null ? null : new Scheduler(this, configuration, schedule, endpoints)) {
-                runUntilStopped();
+                    configuration.schedule() == null ? null : new Scheduler(this, service::configuration, endpoints)) {
+                while (signals.next().equals("HUP")) {
+                    service.reload(() -> ConfigurationFile.read(file, System.getenv()));
+                }
             }
+            service.drain(() -> signals.isWaiting("TERM") || signals.isWaiting("INT"));
         }
         return 0;
     }

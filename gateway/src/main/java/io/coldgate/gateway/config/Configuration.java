@@ -1,6 +1,8 @@
 package io.coldgate.gateway.config;
 
 import io.coldgate.gateway.server.Tls;
+import io.coldgate.planner.route.RehearsalSettings;
+import io.coldgate.planner.view.ViewSettings;
 import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
@@ -9,6 +11,7 @@ import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.store.Location;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.store.S3Store;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -33,14 +36,16 @@ public record Configuration(
         Tls.@Nullable Identity tls,
         long cacheBytes,
         long diskCacheBytes,
-        long stageBytes,
-        int thawRows,
+        Limits limits,
         int scans,
         Duration grace,
         Turns.@Nullable Schedule schedule,
         Parallelism parallelism,
         S3Store.Settings s3,
-        Map<String, Location> exports) {
+        Map<String, Location> exports,
+        List<ViewSettings> views,
+        @Nullable RehearsalSettings rehearsal,
+        FixedSettings fixed) {
     /** A replica, and where the gateway stands in for it. */
     public record Reader(ServerSettings server, InetSocketAddress listen) {}
 
@@ -60,6 +65,35 @@ public record Configuration(
         public Shard connect(ObjectStore store) {
             return Shard.connect(name, server, replicas, store);
         }
+    }
+
+    /** For a gateway that a command starts for itself: this shard alone, on a free loopback port, and nothing beside it. */
+    public Configuration privately(ShardSettings shard) {
+        ShardSettings alone = new ShardSettings(
+                shard.name(),
+                shard.server(),
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                shard.replicas(),
+                List.of(),
+                shard.operators());
+        return new Configuration(
+                store,
+                List.of(alone),
+                tables,
+                purge,
+                tls,
+                cacheBytes,
+                diskCacheBytes,
+                limits,
+                scans,
+                grace,
+                null,
+                parallelism,
+                s3,
+                exports,
+                views,
+                null,
+                fixed);
     }
 
     /** Opens the archive and makes sure that it can be reached. */

@@ -1,6 +1,7 @@
 package io.coldgate.gateway.config;
 
 import io.coldgate.gateway.server.Tls;
+import io.coldgate.planner.route.RehearsalSettings;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.job.TableSettings;
@@ -47,12 +48,28 @@ public final class ConfigurationFile {
                         "compact",
                         "schedule",
                         "operators",
-                        "exports");
-        refuseIfSet(root.get("views"));
+                        "exports",
+                        "rehearsal",
+                        "slow_query_ms",
+                        "drain_time");
         Setting purge =
                 root.get("purge").allowing("batch_rows", "max_replica_lag_seconds", "max_threads_running", "max_pause");
         Setting limits = root.get("limits")
-                .allowing("cache_mb", "disk_cache_mb", "stage_mb", "thaw_rows", "scans", "parallel_shards");
+                .allowing(
+                        "cache_mb",
+                        "disk_cache_mb",
+                        "stage_mb",
+                        "thaw_rows",
+                        "scans",
+                        "parallel_shards",
+                        "connections",
+                        "login_time",
+                        "packet_mb",
+                        "memory_mb",
+                        "query_memory_mb",
+                        "query_time",
+                        "query_scan_mb",
+                        "nesting");
         Setting tls = root.get("tls").allowing("certificate", "key");
         S3Store.Settings s3 = s3(root.get("s3").allowing("endpoint", "region", "path_style"));
         return new Configuration(
@@ -69,10 +86,9 @@ public final class ConfigurationFile {
                                 tls.get("certificate").path("gateway.pem"),
                                 tls.get("key").path("gateway.key"))
                         : null,
-                (long) limits.get("cache_mb").number(128, 0, 1 << 20) << 20,
+                Limits.cacheBytes(root),
                 (long) limits.get("disk_cache_mb").number(512, 0, 1 << 20) << 20,
-                (long) limits.get("stage_mb").number(256, 1, 16_384) << 20,
-                limits.get("thaw_rows").number(10_000, 1, 1_000_000),
+                Limits.read(root),
                 limits.get("scans").number(Math.max(1, Runtime.getRuntime().availableProcessors() - 1), 1, 1024),
                 root.get("compact").allowing("grace").get("grace").duration(DEFAULT_GRACE),
                 root.get("schedule").isSet() ? schedule(root.get("schedule").allowing("every", "at", "purge")) : null,
@@ -81,7 +97,12 @@ public final class ConfigurationFile {
                         purge.get("max_pause").duration(Duration.ofMinutes(10))),
                 s3,
                 root.get("exports").entries().entrySet().stream()
-                        .collect(Collectors.toMap(Map.Entry::getKey, export -> location(file, export.getValue(), s3))));
+                        .collect(Collectors.toMap(Map.Entry::getKey, export -> location(file, export.getValue(), s3))),
+                ViewsSection.read(root),
+                root.entries().containsKey("rehearsal")
+                        ? rehearsal(root.get("rehearsal").allowing("percent", "max_time"))
+                        : null,
+                new FixedSettings(root));
     }
 
     private static Turns.Schedule schedule(Setting schedule) {
@@ -100,10 +121,12 @@ public final class ConfigurationFile {
                 schedule.get("purge").flag(false));
     }
 
-    private static void refuseIfSet(Setting setting) {
-        if (setting.isSet()) {
-            throw setting.error("is not supported yet; remove it");
+    private static RehearsalSettings rehearsal(Setting rehearsal) {
+        Duration maxTime = rehearsal.get("max_time").duration(Duration.ofSeconds(2));
+        if (maxTime.isZero()) {
+            throw rehearsal.get("max_time").error("must be longer than 0; to rehearse nothing, remove `rehearsal`");
         }
+        return new RehearsalSettings(rehearsal.get("percent").number(1, 1, 100), maxTime);
     }
 
     private static Location location(Path file, Setting setting, S3Store.Settings s3) {

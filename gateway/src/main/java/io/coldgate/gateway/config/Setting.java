@@ -16,8 +16,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
@@ -135,11 +138,23 @@ final class Setting {
     Setting allowing(String... keys) {
         entries().forEach((key, child) -> {
             if (!List.of(keys).contains(key)) {
-                throw child.error(
-                        "is not a setting; check its spelling and indentation (here: " + String.join(", ", keys) + ")");
+                // To YAML, `password:secret` without its space is a key.
+                throw child(key.replaceFirst("(?s)([:= ]).*", "$1..."), child.line)
+                        .error("is not a setting; check its spelling and indentation (here: " + String.join(", ", keys)
+                                + ")");
             }
         });
         return this;
+    }
+
+    /** Visits the name and text of all that is set below this. A section's own text is empty. */
+    void forEachBelow(BiConsumer<String, String> visitor) {
+        Stream.concat(children.values().stream(), items.stream())
+                .filter(Setting::isSet)
+                .forEach(each -> {
+                    visitor.accept(each.name, Objects.requireNonNullElse(each.text, ""));
+                    each.forEachBelow(visitor);
+                });
     }
 
     /** One value counts as a list of one. */

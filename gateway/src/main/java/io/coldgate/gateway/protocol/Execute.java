@@ -50,6 +50,13 @@ public record Execute(byte[] payload, int count) {
         return BITMAP_AT + (count + 7) / 8;
     }
 
+    /** Whether it reaches at least to the end of the types, if it says that it has them. */
+    public boolean hasWholeHead() {
+        return count == 0
+                ? payload.length >= BITMAP_AT
+                : payload.length > flagAt() && (payload[flagAt()] == 0 || types() != null);
+    }
+
     /** Null if the client leaves them as they were at the last execution. */
     public byte @Nullable [] types() {
         return count > 0 && payload.length > flagAt() + 2 * count && payload[flagAt()] != 0

@@ -11,7 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param schema raw; null for none
  */
 public record LoginRequest(
-        byte[] payload, int capabilities, @Nullable String schema, String plugin) {
+        byte[] payload,
+        int capabilities,
+        String user,
+        @Nullable String schema,
+        String plugin) {
     /** The fixed part. Sent alone, it asks for TLS. */
     private static final int FIXED_BYTES = 32;
 
@@ -22,24 +26,26 @@ public record LoginRequest(
     public static LoginRequest read(byte[] payload) {
         ByteBuf in = Unpooled.wrappedBuffer(payload);
         int capabilities = in.getIntLE(0);
-        Wire.readTerminated(in.skipBytes(FIXED_BYTES));
+        String user = Wire.readTerminated(in.skipBytes(FIXED_BYTES));
         Wire.readBytes(
                 in, (capabilities & Capabilities.LONG_AUTH_DATA) != 0 ? Wire.readLength(in) : in.readUnsignedByte());
         String schema = (capabilities & Capabilities.CONNECT_WITH_DB) != 0 ? Wire.readTerminated(in) : "";
         return new LoginRequest(
                 payload,
                 capabilities,
+                user,
                 schema.isEmpty() ? null : schema,
                 (capabilities & Capabilities.PLUGIN_AUTH) != 0 ? Wire.readTerminated(in) : "");
     }
 
     public static LoginRequest readChangeUser(byte[] payload, int capabilities) {
         ByteBuf in = Unpooled.wrappedBuffer(payload).skipBytes(1);
-        Wire.readTerminated(in);
+        String user = Wire.readTerminated(in);
         String schema = Wire.readTerminated(in.skipBytes(in.readUnsignedByte()));
         return new LoginRequest(
                 payload,
                 capabilities,
+                user,
                 schema.isEmpty() ? null : schema,
                 in.isReadable(3) ? Wire.readTerminated(in.skipBytes(2)) : "");
     }

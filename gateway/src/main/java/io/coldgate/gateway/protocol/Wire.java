@@ -71,7 +71,10 @@ public final class Wire {
     }
 
     public static byte[] readBytes(ByteBuf in, long length) {
-        return ByteBufUtil.getBytes(in.readSlice((int) Math.min(Integer.MAX_VALUE, length)));
+        if (length < 0 || length > in.readableBytes()) {
+            throw new IndexOutOfBoundsException("a length reaches past its packet");
+        }
+        return ByteBufUtil.getBytes(in.readSlice((int) length));
     }
 
     public static byte[] readCounted(ByteBuf in) {

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.Execute;
+import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Parameter;
@@ -13,6 +15,7 @@ import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.Haste;
+import io.coldgate.storage.scan.ScanStats;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayDeque;
@@ -27,22 +30,31 @@ final class BorrowedSession implements Backend {
     /** A statement that the server has prepared. */
     private record Prepared(int id, List<ResultColumn> columns) {}
 
+    /** Where a command's use of the gateway is counted. */
+    record Accounts(Allowance allowance, Allowance.Hold kept, ScanStats cost) {
+        static Accounts none() {
+            return new Accounts(Allowance.unlimited(), Allowance.unlimited().hold(), new ScanStats());
+        }
+    }
+
     private final Leg server;
+    private final Accounts accounts;
     private final boolean multiStatements;
     private final BooleanSupplier killed;
     private int status;
-    private @Nullable Deque<byte[]> ready;
+    private @Nullable Deque<Packet> ready;
 
-    BorrowedSession(Leg server, int status, boolean multiStatements, BooleanSupplier killed) {
+    BorrowedSession(Leg server, int status, boolean multiStatements, BooleanSupplier killed, Accounts accounts) {
         this.server = server;
+        this.accounts = accounts;
         this.status = status;
         this.multiStatements = multiStatements;
         this.killed = killed;
     }
 
     /** The next query has been sent already, and this is the server's answer. */
-    void answered(List<byte[]> payloads) {
-        ready = new ArrayDeque<>(payloads);
+    void answered(List<Packet> packets) {
+        ready = new ArrayDeque<>(packets);
     }
 
     @Override
@@ -103,12 +115,21 @@ final class BorrowedSession implements Backend {
         }
     }
 
-    private byte[] next() {
-        byte[] payload = ready != null ? ready.remove() : server.receiveOfMany();
-        if (Wire.kind(payload) == Wire.ERROR) {
-            throw Results.readError(payload);
+    private Packet nextPacket() {
+        Packet packet = ready != null ? ready.remove() : server.receiveOfMany();
+        if (Wire.kind(packet.payload()) == Wire.ERROR) {
+            throw Results.readError(packet.payload());
         }
-        return payload;
+        return packet;
+    }
+
+    /** For all but rows, which alone are large enough to be dropped. */
+    private byte[] next() {
+        Packet packet = nextPacket();
+        if (packet.refusal() != null) {
+            throw new ConnectionLost("a packet of the server's was dropped");
+        }
+        return packet.payload();
     }
 
     private List<ResultColumn> readColumns(long count) {
@@ -145,6 +166,21 @@ final class BorrowedSession implements Backend {
         if (killed.getAsBoolean()) {
             throw SqlError.interrupted();
         }
+    }
+
+    @Override
+    public Allowance allowance() {
+        return accounts.allowance();
+    }
+
+    @Override
+    public Allowance.Hold kept() {
+        return accounts.kept();
+    }
+
+    @Override
+    public ScanStats cost() {
+        return accounts.cost();
     }
 
     @Override
@@ -190,18 +226,23 @@ final class BorrowedSession implements Backend {
 
         @Override
         public byte @Nullable [] @Nullable [] nextRow() {
-            if (!inRows) {
-                return null;
+            Packet row = inRows ? nextUnread() : null;
+            if (row != null && row.refusal() != null) {
+                throw row.refusal();
             }
+            return row == null ? null : Results.readRow(row.payload(), columns, binary);
+        }
+
+        private @Nullable Packet nextUnread() {
             // An error ends the rows too.
             inRows = false;
-            byte[] payload = next();
-            if (Wire.isEof(Wire.kind(payload), payload.length)) {
-                complete(payload);
+            Packet packet = nextPacket();
+            if (Wire.isEof(Wire.kind(packet.payload()), packet.payload().length)) {
+                complete(packet.payload());
                 return null;
             }
             inRows = true;
-            return Results.readRow(payload, columns, binary);
+            return packet;
         }
 
         @Override
@@ -223,7 +264,7 @@ final class BorrowedSession implements Backend {
             try {
                 do {
                     while (inRows) {
-                        nextRow();
+                        nextUnread();
                     }
                 } while (nextResult());
             } finally {

@@ -1,14 +1,19 @@
 package io.coldgate.gateway.server;
 
 import io.coldgate.gateway.protocol.Command;
+import io.coldgate.gateway.protocol.PacketDecoder;
+import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
 import io.coldgate.planner.route.Kills;
 import io.coldgate.planner.route.Router;
+import io.coldgate.planner.session.Allowance;
+import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Traces;
 import io.coldgate.storage.mysql.ServerSettings;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
@@ -22,6 +27,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,11 +46,11 @@ final class ClientConnection implements Leg.Listener {
 
     /** A query of the gateway's own that the event loop waits for. */
     private static final class Question {
-        private final List<byte[]> answer = new ArrayList<>();
-        private final Consumer<List<byte[]>> then;
+        private final List<Packet> answer = new ArrayList<>();
+        private final Consumer<List<Packet>> then;
         private boolean complete;
 
-        Question(Consumer<List<byte[]>> then) {
+        Question(Consumer<List<Packet>> then) {
             this.then = then;
         }
     }
@@ -52,18 +58,24 @@ final class ClientConnection implements Leg.Listener {
     static final Runnable NOTHING = () -> {};
 
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
-    private static final Duration LOGIN_TIMEOUT = Duration.ofSeconds(30);
-    private static final int MAX_LOGIN_BYTES = 128 << 10;
-    private static final int MAX_COMMAND_BYTES = 128 << 20;
+    private static final int SERVER_BACKLOG_BYTES = 256 << 10;
 
     private final Listener listener;
     private final Leg client;
     private final Leg server;
     private final Login login;
     private final Commands commands;
+    private final StatementTimer timer;
+
+    /** For packets, and what the session keeps between statements. */
+    private final Allowance allowance;
+
+    private final Allowance.Hold kept;
     private final ResponseTracker tracker = new ResponseTracker();
     private @Nullable Consumer<ResponseTracker> awaitingResponse;
     private @Nullable Question question;
+    private @Nullable ScheduledFuture<?> loginTimeout;
+    private boolean serviceAccount;
     private boolean working;
     private boolean pumping;
     private boolean closed;
@@ -71,14 +83,25 @@ final class ClientConnection implements Leg.Listener {
 
     private ClientConnection(Listener listener, Channel clientChannel, Channel serverChannel) {
         this.listener = listener;
-        this.client = new Leg(clientChannel, this, MAX_LOGIN_BYTES);
-        this.server = new Leg(serverChannel, this, Integer.MAX_VALUE - Wire.MAX_PART_BYTES * 2);
+        Capacity capacity = listener.capacity();
+        this.allowance = new Allowance(capacity.memory(), Allowance.Limits.NONE);
+        this.kept = allowance.hold();
+        this.client = new Leg(
+                clientChannel,
+                this,
+                new PacketDecoder(() -> capacity.limits().packetBytes(), allowance.hold()),
+                PacketDecoder.FREE_BYTES);
+        // No server sends more than a gigabyte.
+        this.server =
+                new Leg(serverChannel, this, new PacketDecoder(() -> 1 << 30, allowance.hold()), SERVER_BACKLOG_BYTES);
         this.login = new Login(
                 client,
                 server,
                 listener.tls(),
                 listener.engine().reading().shard().server());
-        this.commands = new Commands(this, client, server, login, new Router(listener.engine()));
+        Router router = new Router(listener.engine());
+        this.timer = new StatementTimer(listener, login, sql -> router.shape(sql, tracker.status()));
+        this.commands = new Commands(this, client, server, login, router, timer, kept);
     }
 
     /** Connects to the server for a new client. Neither socket is read until both are there. */
@@ -100,39 +123,79 @@ final class ClientConnection implements Leg.Listener {
                             } else {
                                 Gateway.refuse(
                                         client,
-                                        "cannot reach MySQL at " + target.address() + "; check that it is running");
+                                        listener.traffic(),
+                                        Refusal.FAILURE.of("cannot reach MySQL at " + target.address()
+                                                + "; check that it is running"));
                             }
                         }));
     }
 
     private void start() {
-        ScheduledFuture<?> timeout =
-                client.channel().eventLoop().schedule(this::abort, LOGIN_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
         client.hold(false);
         server.hold(false);
-        authenticate(login::first, () -> {
-            timeout.cancel(false);
-            client.limitPayloads(MAX_COMMAND_BYTES);
-            listener.sessions().put(login.connectionId(), this);
-        });
+        authenticate(login::first, () -> listener.sessions().put(login.connectionId(), this));
     }
 
     /** A failed login ends the connection, a failed change of user too: whose session it then is, is not known. */
     void authenticate(Supplier<Login.Accepted> exchange, Runnable then) {
+        Duration limit = listener.capacity().limits().loginTime();
+        ScheduledFuture<?> timeout = client.channel()
+                .eventLoop()
+                .schedule(
+                        () -> hangUp(2, Refusal.LOGIN_TIME.of(limit.toSeconds())),
+                        limit.toMillis(),
+                        TimeUnit.MILLISECONDS);
+        loginTimeout = timeout;
         work(session -> {
             try {
                 Login.Accepted accepted = exchange.get();
                 return () -> {
+                    timeout.cancel(false);
                     tracker.setStatus(accepted.status());
+                    serviceAccount = accepted.request()
+                            .user()
+                            .equals(listener.engine()
+                                    .reading()
+                                    .shard()
+                                    .server()
+                                    .settings()
+                                    .user());
                     commands.loggedIn(accepted.request());
                     then.run();
                 };
             } catch (SqlError | ColdgateException e) {
                 SqlError error = e instanceof SqlError refused ? refused : Refusal.FAILURE.of(e.getMessage());
+                listener.traffic().sent(error);
                 client.say(login.connectionId() == 0 ? Results.earlyError(error) : Results.error(error));
                 throw new ConnectionLost("login refused");
             }
         });
+    }
+
+    /** Sends an error that nobody is waiting for yet, and closes. */
+    private void hangUp(int sequence, SqlError error) {
+        listener.traffic().sent(error);
+        client.write(sequence, Results.error(error));
+        client.finish();
+        closed();
+    }
+
+    /** Answers the command with an error, on the event loop. */
+    void refuse(SqlError error) {
+        client.answer();
+        sendError(error);
+        client.flush();
+    }
+
+    private void sendError(SqlError error) {
+        listener.traffic().sent(error);
+        timer.end(Traffic.OTHER, false);
+        client.send(Results.error(error));
+    }
+
+    /** Has the connection look whether the gateway is draining. From any thread. */
+    void nudge() {
+        client.channel().eventLoop().execute(this::changed);
     }
 
     int status() {
@@ -160,7 +223,22 @@ final class ClientConnection implements Leg.Listener {
 
     /** The session for work on the event loop, which can read only what {@link #ask} has fetched. */
     BorrowedSession withoutWaiting() {
-        return new BorrowedSession(server, tracker.status(), commands.multiStatements(), () -> false);
+        return borrow(() -> false, Allowance.unlimited());
+    }
+
+    private BorrowedSession borrow(BooleanSupplier stopped, Allowance granted) {
+        return new BorrowedSession(
+                server,
+                tracker.status(),
+                commands.multiStatements(),
+                stopped,
+                new BorrowedSession.Accounts(granted, kept, timer.cost()));
+    }
+
+    /** Coldgate's own account reads whole tables to keep its views. */
+    private Allowance.Limits queryLimits() {
+        Allowance.Limits limits = listener.capacity().limits().query();
+        return serviceAccount ? new Allowance.Limits(limits.memoryBytes(), Duration.ZERO, 0, limits.nesting()) : limits;
     }
 
     /** Sends a query, and then does work on the event loop as {@link #work} would on a worker. */
@@ -181,9 +259,8 @@ final class ClientConnection implements Leg.Listener {
     }
 
     private void collect(Question asked) {
-        for (ByteBuf frame = server.pollFrame(); frame != null; frame = server.pollFrame()) {
-            asked.answer.add(Leg.payloadOf(frame));
-            frame.release();
+        for (Packet packet = server.poll(); packet != null; packet = server.poll()) {
+            asked.answer.add(packet);
         }
         if (asked.complete) {
             question = null;
@@ -197,8 +274,8 @@ final class ClientConnection implements Leg.Listener {
         killed = false;
         client.answer();
         Kills.Watch elsewhere = listener.engine().kills().watch(login.connectionId());
-        BorrowedSession session = new BorrowedSession(
-                server, tracker.status(), commands.multiStatements(), () -> killed || elsewhere.killed());
+        Allowance granted = new Allowance(listener.capacity().memory(), queryLimits());
+        BorrowedSession session = borrow(() -> killed || elsewhere.killed(), granted);
         listener.workers().execute(() -> {
             Runnable next = this::abort;
             try {
@@ -207,6 +284,7 @@ final class ClientConnection implements Leg.Listener {
                 LOG.debug("connection {} ended: {}", login.connectionId(), e.getMessage());
                 next = this::closed;
             } finally {
+                granted.close();
                 elsewhere.close();
                 Runnable then = next;
                 client.channel().eventLoop().execute(() -> resume(session.status(), then));
@@ -219,15 +297,18 @@ final class ClientConnection implements Leg.Listener {
         try {
             next = work.run(session);
         } catch (SqlError e) {
-            client.send(Results.error(e));
+            sendError(e);
         } catch (ColdgateException e) {
-            client.send(Results.error(Refusal.FAILURE.of(e.getMessage())));
+            sendError(Refusal.FAILURE.of(e.getMessage()));
         } catch (ConnectionLost e) {
             throw e;
+        } catch (StackOverflowError e) {
+            // It may have struck in the middle of an exchange with the server.
+            sendError(Refusal.TOO_DEEP.of());
+            next = this::closed;
         } catch (RuntimeException e) {
-            LOG.error("internal error in connection {}", login.connectionId(), e);
-            client.send(Results.error(Refusal.FAILURE.of(
-                    "internal error (" + e.getClass().getSimpleName() + "); the gateway's log has the details")));
+            LOG.error("internal error in connection {}", login.connectionId(), Traces.withoutMessages(e));
+            sendError(Refusal.INTERNAL.of(e.getClass().getSimpleName()));
         }
         client.flush();
         return next;
@@ -278,21 +359,25 @@ final class ClientConnection implements Leg.Listener {
                 collect(question);
             }
             while (!working
+                    && !closed
                     && question == null
                     && (awaitingResponse == null || tracker.wantsFile())
                     && server.channel().isWritable()
                     && client.channel().isWritable()) {
-                ByteBuf frame = client.pollFrame();
-                if (frame == null) {
-                    break;
+                client.settle();
+                server.settle();
+                if (listener.capacity().draining() && isAtRest()) {
+                    server.write(0, new byte[] {Command.QUIT});
+                    hangUp(1, Refusal.STOPPING.of());
+                    return;
                 }
-                if (!tracker.wantsFile()) {
-                    commands.dispatch(frame);
+                Packet packet = client.poll();
+                if (packet == null) {
+                    break;
+                } else if (tracker.wantsFile()) {
+                    relayFile(packet);
                 } else {
-                    if (frame.readableBytes() == Wire.HEADER_BYTES) {
-                        tracker.fileSent();
-                    }
-                    server.write(frame);
+                    commands.dispatch(packet);
                 }
             }
             server.hold(!working && !client.channel().isWritable());
@@ -301,6 +386,25 @@ final class ClientConnection implements Leg.Listener {
         } finally {
             pumping = false;
         }
+    }
+
+    /** Whether closing the connection would lose the client nothing but the session. */
+    private boolean isAtRest() {
+        return awaitingResponse == null
+                && (tracker.status() & (Completion.IN_TRANSACTION | Results.CURSOR_EXISTS)) == 0
+                && !commands.hasCursor();
+    }
+
+    private void relayFile(Packet part) {
+        if (part.refusal() != null) {
+            // Only the loss of the connection makes the server undo what it has loaded.
+            hangUp(part.next(), part.refusal());
+            return;
+        }
+        if (part.payload().length == 0) {
+            tracker.fileSent();
+        }
+        server.write(part.sequence(), part.payload());
     }
 
     private void abort() {
@@ -318,6 +422,11 @@ final class ClientConnection implements Leg.Listener {
             client.release();
             server.release();
             commands.close();
+            allowance.close();
+            timer.end(Traffic.OTHER, false);
+            if (loginTimeout != null) {
+                loginTimeout.cancel(false);
+            }
             listener.sessions().remove(login.connectionId(), this);
         }
     }

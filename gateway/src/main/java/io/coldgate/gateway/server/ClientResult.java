@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.ResultColumn;
@@ -13,7 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends results to the client, or keeps their rows in a cursor for it to fetch. */
 final class ClientResult implements ResultSink {
+    /** While it is encoded, and on its way out. */
+    private static final int ROW_COPIES = 2;
+
     private final Leg client;
+    private final Allowance.Hold rowHeap;
     private final Backend session;
     private final boolean binary;
     private final @Nullable Cursor cursor;
@@ -23,6 +28,7 @@ final class ClientResult implements ResultSink {
     ClientResult(Leg client, Backend session, boolean binary, @Nullable Cursor cursor) {
         this.client = client;
         this.session = session;
+        this.rowHeap = session.allowance().hold();
         this.binary = binary;
         this.cursor = cursor;
     }
@@ -44,6 +50,11 @@ final class ClientResult implements ResultSink {
     @Override
     public void row(byte[] @Nullable [] cells) {
         session.checkWanted();
+        long bytes = 0;
+        for (byte[] cell : cells) {
+            bytes += cell == null ? 0 : cell.length;
+        }
+        rowHeap.atLeast(ROW_COPIES * bytes);
         byte[] row = Results.row(cells, columns, binary);
         if (cursor == null) {
             client.send(row);

@@ -1,13 +1,12 @@
 package io.coldgate.gateway.server;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.Execute;
 import io.coldgate.gateway.protocol.Wire;
 import io.coldgate.planner.route.Passage;
 import io.coldgate.planner.route.Request;
 import io.coldgate.planner.route.Router;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.session.Parameter;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SqlError;
@@ -27,6 +26,9 @@ final class ClientStatement {
     private static final int MAX_HURRIED_BYTES = 64 << 10;
     private static final int LONG_DATA_AT = 7;
 
+    /** Its buffer doubles as it grows, and is copied when the statement runs. */
+    private static final int LONG_DATA_COPIES = 3;
+
     private final int id;
     private final String sql;
     private final int parameterCount;
@@ -35,13 +37,38 @@ final class ClientStatement {
     private byte[] types = new byte[0];
     private boolean serverLacksTypes;
     private long longDataBytes;
+    private final Allowance.Hold kept;
+    private final long ownBytes;
+    private long keptLongDataBytes;
     private @Nullable Cursor cursor;
 
-    ClientStatement(int id, String sql, int parameterCount, Passage passage) {
+    /** Why the gateway has no copy of the long data. */
+    private @Nullable SqlError notKept;
+
+    /** Why the server has not had all of it. */
+    private @Nullable SqlError notSent;
+
+    /** @param kept has had {@link #heapBytes} added for this statement */
+    ClientStatement(int id, String sql, int parameterCount, Passage passage, Allowance.Hold kept) {
         this.id = id;
         this.sql = sql;
         this.parameterCount = parameterCount;
         this.passage = passage;
+        this.kept = kept;
+        this.ownBytes = heapBytes(sql, passage);
+    }
+
+    static long heapBytes(String sql, Passage passage) {
+        return 256 + 2L * sql.length() + passage.mentions().heapBytes();
+    }
+
+    String sql() {
+        return sql;
+    }
+
+    /** Whether the packet holds all that later executions depend on. */
+    boolean canBegin(byte[] payload) {
+        return new Execute(payload, parameterCount).hasWholeHead();
     }
 
     /** Null if this execution must go to a worker. */
@@ -54,12 +81,35 @@ final class ClientStatement {
 
     void addLongData(byte[] payload) {
         longDataBytes += payload.length;
-        if (longDataBytes <= MAX_KEPT_LONG_DATA_BYTES && payload.length >= LONG_DATA_AT) {
+        if (notKept != null || payload.length < LONG_DATA_AT) {
+            return;
+        }
+        try {
+            if (longDataBytes > MAX_KEPT_LONG_DATA_BYTES) {
+                throw Refusal.LONG_DATA.of(MAX_KEPT_LONG_DATA_BYTES >> 20);
+            }
+            long bytes = 128 + (long) LONG_DATA_COPIES * payload.length;
+            kept.add(bytes);
+            keptLongDataBytes += bytes;
             longData.computeIfAbsent(
                             Unpooled.wrappedBuffer(payload).getUnsignedShortLE(5),
                             unused -> new ByteArrayOutputStream())
                     .write(payload, LONG_DATA_AT, payload.length - LONG_DATA_AT);
+        } catch (SqlError e) {
+            dropCopy();
+            notKept = e;
         }
+    }
+
+    /** Long data has no answer, so the next execution gets the refusal. */
+    void loseLongData(SqlError refusal) {
+        longDataBytes++;
+        notSent = refusal;
+    }
+
+    @Nullable
+    SqlError lostLongData() {
+        return notSent;
     }
 
     /** Notes the types, which a client sends only when they change. */
@@ -91,14 +141,13 @@ final class ClientStatement {
         if (longDataBytes + execute.payload().length > MAX_HURRIED_BYTES) {
             Haste.requireTime();
         }
-        if (longDataBytes > MAX_KEPT_LONG_DATA_BYTES) {
-            throw Refusal.ARGUMENT.of("a statement on an archived table may have at most "
-                    + (MAX_KEPT_LONG_DATA_BYTES >> 20) + " MB of streamed parameters");
+        if (notKept != null) {
+            throw notKept;
         }
         try {
             return execute.parameters(types, longData);
         } catch (IndexOutOfBoundsException e) {
-            throw new SqlError(1210, "HY000", "Incorrect arguments to mysqld_stmt_execute".getBytes(US_ASCII));
+            throw Refusal.WRONG_ARGUMENTS.of("mysqld_stmt_execute");
         }
     }
 
@@ -114,9 +163,17 @@ final class ClientStatement {
         return longDataBytes > 0;
     }
 
-    private void forgetLongData() {
+    private void dropCopy() {
         longData.clear();
+        kept.add(-keptLongDataBytes);
+        keptLongDataBytes = 0;
+    }
+
+    private void forgetLongData() {
+        dropCopy();
         longDataBytes = 0;
+        notKept = null;
+        notSent = null;
     }
 
     @Nullable
@@ -125,7 +182,7 @@ final class ClientStatement {
     }
 
     Cursor openCursor() {
-        cursor = new Cursor();
+        cursor = new Cursor(kept);
         return cursor;
     }
 
@@ -139,5 +196,10 @@ final class ClientStatement {
     void reset() {
         closeCursor();
         forgetLongData();
+    }
+
+    void close() {
+        reset();
+        kept.add(-ownBytes);
     }
 }

@@ -1,26 +1,26 @@
 package io.coldgate.gateway.server;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.coldgate.gateway.protocol.Capabilities;
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.Execute;
 import io.coldgate.gateway.protocol.LoginRequest;
+import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.ResponseTracker;
-import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.route.LastStatement;
 import io.coldgate.planner.route.Passage;
 import io.coldgate.planner.route.RepeatedRead;
 import io.coldgate.planner.route.Request;
 import io.coldgate.planner.route.Router;
+import io.coldgate.planner.session.Allowance;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.ColdgateException;
-import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -34,12 +34,23 @@ final class Commands {
     private final Leg server;
     private final Login login;
     private final Router router;
+    private final StatementTimer timer;
+    private final Allowance.Hold kept;
     private final Map<Integer, ClientStatement> statements = new HashMap<>();
     private int lastPrepared;
     private int capabilities;
     private boolean multiStatements;
 
-    Commands(ClientConnection connection, Leg client, Leg server, Login login, Router router) {
+    Commands(
+            ClientConnection connection,
+            Leg client,
+            Leg server,
+            Login login,
+            Router router,
+            StatementTimer timer,
+            Allowance.Hold kept) {
+        this.timer = timer;
+        this.kept = kept;
         this.connection = connection;
         this.client = client;
         this.server = server;
@@ -63,15 +74,58 @@ final class Commands {
     private void reset() {
         statements.values().forEach(ClientStatement::reset);
         statements.clear();
+        kept.set(0);
         router.reset();
     }
 
-    /** Takes a command with its headers. */
-    void dispatch(ByteBuf frame) {
-        byte[] payload = Leg.payloadOf(frame);
-        frame.release();
-        int command = Wire.kind(payload);
+    boolean hasCursor() {
+        return statements.values().stream().anyMatch(statement -> statement.cursor() != null);
+    }
+
+    void dispatch(Packet packet) {
+        byte[] payload = packet.payload();
         ClientStatement statement = payload.length < 5 ? null : statements.get(statementId(payload));
+        if (packet.refusal() != null) {
+            dropped(statement, payload, packet.refusal());
+            return;
+        }
+        try {
+            dispatch(statement, payload);
+        } catch (SqlError e) {
+            router.release();
+            connection.refuse(e);
+        }
+    }
+
+    /** Answers a command that was too large to take, of which only the start is known. */
+    private void dropped(@Nullable ClientStatement statement, byte[] start, SqlError refusal) {
+        int command = Wire.kind(start);
+        if (command == Command.LONG_DATA) {
+            if (statement != null) {
+                statement.loseLongData(refusal);
+            }
+        } else if (command == Command.EXECUTE && statement != null && statement.canBegin(start)) {
+            statement.begin(start);
+            refuseExecution(statement, refusal);
+        } else {
+            lastPrepared = command == Command.PREPARE ? 0 : lastPrepared;
+            connection.refuse(refusal);
+            if (command == Command.EXECUTE && statement != null) {
+                // The client will not send its types again.
+                connection.closed();
+            }
+        }
+    }
+
+    private void refuseExecution(ClientStatement statement, SqlError refusal) {
+        connection.work(session -> {
+            statement.answered(session);
+            throw refusal;
+        });
+    }
+
+    private void dispatch(@Nullable ClientStatement statement, byte[] payload) {
+        int command = Wire.kind(payload);
         switch (command) {
             case Command.QUERY -> query(payload);
             case Command.PREPARE -> prepare(payload);
@@ -83,11 +137,8 @@ final class Commands {
                 relayThen(payload, () -> multiStatements = payload.length > 1 && payload[1] == 0);
             case Command.RESET_CONNECTION -> relayThen(payload, this::reset);
             case Command.CHANGE_USER ->
-                connection.authenticate(
-                        () -> login.changeUser(LoginRequest.readChangeUser(payload, capabilities)),
-                        ClientConnection.NOTHING);
-            case Command.BULK_EXECUTE ->
-                client.write(1, Results.error(new SqlError(1047, "08S01", "Unknown command".getBytes(US_ASCII))));
+                connection.authenticate(() -> login.changeUser(payload, capabilities), ClientConnection.NOTHING);
+            case Command.BULK_EXECUTE -> throw Refusal.UNKNOWN_COMMAND.of();
             default -> relayThen(payload, ClientConnection.NOTHING);
         }
     }
@@ -116,6 +167,7 @@ final class Commands {
 
     private void relayStatement(byte[] payload, Passage passage, long killTarget) {
         relay(payload, response -> {
+            timer.end(Traffic.RELAY, !response.failed());
             router.relayed(passage, !response.failed(), response.status());
             // The server has checked that this account may kill that session, which may be idle there.
             if (!response.failed()) {
@@ -126,6 +178,7 @@ final class Commands {
 
     private void query(byte[] payload) {
         String sql = text(payload);
+        timer.begin(sql);
         Consumer<Passage> relay =
                 passage -> relayStatement(payload, passage, router.killTarget(sql, passage, connection.status()));
         Passage passage = router.screen(sql, connection.status());
@@ -157,17 +210,22 @@ final class Commands {
                     if (!read.answerQuickly(result)) {
                         return onWorker;
                     }
+                    timer.end(router.last().path(), true);
                     result.finish();
                     return ClientConnection.NOTHING;
                 },
                 router::release);
     }
 
+    @SuppressWarnings("ReferenceEquality")
     private Runnable answer(Request request, BorrowedSession session, ClientResult result, Consumer<Passage> relay) {
+        LastStatement before = router.last();
         Passage passage = router.answer(request, session, result);
         if (passage != null) {
             return () -> relay.accept(passage);
         }
+        LastStatement last = router.last();
+        timer.end(last == before || last.path().equals(Traffic.RELAY) ? Traffic.OTHER : last.path(), true);
         result.finish();
         return ClientConnection.NOTHING;
     }
@@ -175,36 +233,47 @@ final class Commands {
     private void prepare(byte[] payload) {
         String sql = text(payload);
         lastPrepared = 0;
-        BiConsumer<byte[], Passage> relay = (sent, passage) -> relay(sent, response -> {
-            if (!response.failed()) {
-                lastPrepared = response.statementId();
-                statements.put(
-                        lastPrepared, new ClientStatement(lastPrepared, sql, response.parameterCount(), passage));
-            }
-        });
         Passage passage = router.screenForPrepare(sql, connection.status());
         if (passage != null) {
-            relay.accept(payload, passage);
+            kept.add(ClientStatement.heapBytes(sql, passage));
+            relayPrepare(payload, sql, passage);
         } else {
             connection.work(session -> {
                 Router.Preparation preparation = router.prepare(sql, session);
-                return () -> relay.accept(Wire.command(Command.PREPARE, preparation.sql()), preparation.passage());
+                kept.add(ClientStatement.heapBytes(sql, preparation.passage()));
+                return () -> relayPrepare(Wire.command(Command.PREPARE, preparation.sql()), sql, preparation.passage());
             });
         }
     }
 
+    private void relayPrepare(byte[] sent, String sql, Passage passage) {
+        relay(sent, response -> {
+            if (response.failed()) {
+                kept.add(-ClientStatement.heapBytes(sql, passage));
+            } else {
+                lastPrepared = response.statementId();
+                statements.put(
+                        lastPrepared, new ClientStatement(lastPrepared, sql, response.parameterCount(), passage, kept));
+            }
+        });
+    }
+
     private void execute(@Nullable ClientStatement statement, byte[] payload) {
-        if (statement == null || payload.length < 10) {
+        if (statement == null) {
             // The id could be that of a statement made with SQL's PREPARE, which must not run unseen.
-            client.write(
-                    1,
-                    Results.error(new SqlError(
-                            1243,
-                            "HY000",
-                            "Unknown prepared statement handler given to mysqld_stmt_execute".getBytes(US_ASCII))));
+            throw Refusal.UNKNOWN_STATEMENT.of();
+        }
+        timer.begin(statement.sql());
+        if (!statement.canBegin(payload)) {
+            refuseExecution(statement, Refusal.WRONG_ARGUMENTS.of("mysqld_stmt_execute"));
             return;
         }
         Execute execute = statement.begin(payload);
+        SqlError lost = statement.lostLongData();
+        if (lost != null) {
+            refuseExecution(statement, lost);
+            return;
+        }
         Consumer<Passage> relay = passage -> relayStatement(statement.forServer(execute), passage, -1);
         Passage passage = statement.screen(router, execute);
         if (passage != null) {
@@ -249,7 +318,11 @@ final class Commands {
             return;
         }
         connection.work(session -> {
-            if (!cursor.fetch(Unpooled.wrappedBuffer(payload).getUnsignedIntLE(5), client, session.status())) {
+            if (!cursor.fetch(
+                    Unpooled.wrappedBuffer(payload).getUnsignedIntLE(5),
+                    client,
+                    session.status(),
+                    session.allowance())) {
                 statement.closeCursor();
             }
             return ClientConnection.NOTHING;
@@ -260,11 +333,11 @@ final class Commands {
         int command = Wire.kind(payload);
         if (statement != null && command == Command.LONG_DATA) {
             statement.addLongData(payload);
+        } else if (statement != null && command == Command.CLOSE_STATEMENT) {
+            statement.close();
+            statements.remove(statementId(payload));
         } else if (statement != null) {
             statement.reset();
-            if (command == Command.CLOSE_STATEMENT) {
-                statements.remove(statementId(payload));
-            }
         }
         if (command == Command.RESET_STATEMENT) {
             relayThen(payload, ClientConnection.NOTHING);

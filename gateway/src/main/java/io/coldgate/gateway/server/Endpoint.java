@@ -10,7 +10,10 @@ import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.mysql.ServerSettings;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,6 +29,9 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     private final Function<Endpoint, Engine> starter;
     private final Background.Routine retries =
             new Background.Routine(RETRY_EVERY, () -> started() == null, this::retry);
+    private final Map<Long, ClientConnection> sessions = new ConcurrentHashMap<>();
+    private final Traffic traffic;
+    private volatile Tls tls;
     private volatile InetSocketAddress address;
     private volatile @Nullable Engine engine;
     private @Nullable CompletableFuture<Engine> attempt;
@@ -37,15 +43,41 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
             Configuration.ShardSettings shard,
             ServerSettings server,
             InetSocketAddress address,
+            Tls tls,
+            Traffic traffic,
             Function<Endpoint, Engine> starter) {
+        this.tls = tls;
+        this.traffic = traffic;
         this.shard = shard;
         this.server = server;
         this.address = address;
         this.starter = starter;
     }
 
-    void listen(Gateway gateway, Tls.@Nullable Identity identity) {
-        address = gateway.listen(address, this, new Tls(identity, server));
+    void listen(Gateway gateway) {
+        address = gateway.listen(address, this);
+    }
+
+    Tls tls() {
+        return tls;
+    }
+
+    /** For the clients that connect from now on. */
+    void setTls(Tls renewed) {
+        tls = renewed;
+    }
+
+    Traffic traffic() {
+        return traffic;
+    }
+
+    Map<Long, ClientConnection> sessions() {
+        return sessions;
+    }
+
+    /** The ids that the server gave the clients that are logged in here. Never blocks. */
+    public Set<Long> sessionIds() {
+        return Set.copyOf(sessions.keySet());
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.coldgate.gateway.server;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
 import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
@@ -22,8 +23,8 @@ import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import java.net.InetSocketAddress;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -37,9 +38,15 @@ public final class Gateway implements AutoCloseable {
             Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     private final ExecutorService workers = Executors.newCachedThreadPool(Threads.daemons("coldgate-worker"));
 
+    private final List<Channel> sockets = new CopyOnWriteArrayList<>();
+    private final Capacity capacity;
+
+    Gateway(Capacity capacity) {
+        this.capacity = capacity;
+    }
+
     /** Returns the address that it is listening on. */
-    InetSocketAddress listen(InetSocketAddress address, Endpoint endpoint, Tls tls) {
-        Map<Long, ClientConnection> sessions = new ConcurrentHashMap<>();
+    InetSocketAddress listen(InetSocketAddress address, Endpoint endpoint) {
         ChannelFuture bound = new ServerBootstrap()
                 .group(loops)
                 .channel(Epoll.isAvailable() ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
@@ -48,14 +55,7 @@ public final class Gateway implements AutoCloseable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel client) {
-                        Executor where = endpoint.started() == null ? workers : Runnable::run;
-                        where.execute(() -> {
-                            try {
-                                ClientConnection.open(new Listener(endpoint.engine(), tls, workers, sessions), client);
-                            } catch (RuntimeException e) {
-                                refuse(client, endpoint + " is not available: " + e.getMessage());
-                            }
-                        });
+                        accept(endpoint, client);
                     }
                 })
                 .bind(address)
@@ -65,13 +65,44 @@ public final class Gateway implements AutoCloseable {
                     + " (" + ColdgateException.reason(bound.cause())
                     + "); change `listen`, or stop what is using the port");
         }
+        sockets.add(bound.channel());
         return (InetSocketAddress) bound.channel().localAddress();
     }
 
+    private void accept(Endpoint endpoint, Channel client) {
+        Traffic traffic = endpoint.traffic();
+        if (!capacity.admit()) {
+            refuse(client, traffic, Refusal.CONNECTIONS.of(capacity.connections()));
+            return;
+        }
+        traffic.connected();
+        client.closeFuture().addListener(closed -> {
+            traffic.disconnected();
+            capacity.disconnected();
+        });
+        Executor where = endpoint.started() == null ? workers : Runnable::run;
+        where.execute(() -> {
+            try {
+                ClientConnection.open(
+                        new Listener(
+                                endpoint.engine(), endpoint.tls(), workers, endpoint.sessions(), capacity, traffic),
+                        client);
+            } catch (RuntimeException e) {
+                refuse(client, traffic, Refusal.FAILURE.of(endpoint + " is not available: " + e.getMessage()));
+            }
+        });
+    }
+
+    void stopListening() {
+        sockets.forEach(socket -> socket.close().awaitUninterruptibly());
+    }
+
     /** Sends an error in place of the server's greeting. */
-    static void refuse(Channel client, String reason) {
+    static void refuse(Channel client, Traffic traffic, SqlError error) {
+        traffic.refusedConnection();
+        traffic.sent(error);
         ByteBuf packet = Unpooled.buffer();
-        Wire.frame(packet, 0, Results.earlyError(Refusal.FAILURE.of(reason)));
+        Wire.frame(packet, 0, Results.earlyError(error));
         client.writeAndFlush(packet).addListener(ChannelFutureListener.CLOSE);
     }
 

@@ -1,10 +1,10 @@
 package io.coldgate.gateway.server;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
-import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.PacketDecoder;
+import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.storage.Traces;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -12,7 +12,6 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
 import java.time.Duration;
@@ -41,30 +40,31 @@ final class Leg extends ChannelInboundHandlerAdapter {
         void closed();
     }
 
-    /** Reading stops when this much is waiting and nobody is asking for it. */
-    private static final int BACKLOG_BYTES = 256 << 10;
-
+    private static final int MAX_LOGIN_BYTES = 128 << 10;
     private static final int WRITE_BYTES = 64 << 10;
     private static final Duration WRITE_TIMEOUT = Duration.ofMinutes(10);
 
     private final Channel channel;
     private final Listener listener;
-    private ByteBuf pending = Unpooled.EMPTY_BUFFER;
-    private @Nullable CompletableFuture<List<byte[]>> waiter;
-    private int waiterLimit;
+    private final PacketDecoder decoder;
+    private final int backlogBytes;
+    private @Nullable CompletableFuture<List<Packet>> waiter;
+    private boolean loggingIn;
     private int readSequence;
     private boolean held;
-    private volatile int maxPayloadBytes;
+    private boolean released;
 
-    private final Deque<byte[]> received = new ArrayDeque<>();
+    private final Deque<Packet> received = new ArrayDeque<>();
     private ByteBuf outgoing = Unpooled.EMPTY_BUFFER;
     private @Nullable ChannelFuture lastWrite;
     private int sequence;
 
-    Leg(Channel channel, Listener listener, int maxPayloadBytes) {
+    /** @param backlogBytes reading stops when this much is waiting and nobody is asking for it */
+    Leg(Channel channel, Listener listener, PacketDecoder decoder, int backlogBytes) {
         this.channel = channel;
         this.listener = listener;
-        this.maxPayloadBytes = maxPayloadBytes;
+        this.decoder = decoder;
+        this.backlogBytes = backlogBytes;
         channel.pipeline().addLast(this);
     }
 
@@ -72,14 +72,12 @@ final class Leg extends ChannelInboundHandlerAdapter {
         return channel;
     }
 
-    void limitPayloads(int bytes) {
-        maxPayloadBytes = bytes;
-    }
-
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        if (!listener.intercept(this, (ByteBuf) message)) {
-            pending = ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(channel.alloc(), pending, (ByteBuf) message);
+        if (released) {
+            ((ByteBuf) message).release();
+        } else if (!listener.intercept(this, (ByteBuf) message)) {
+            decoder.add(channel.alloc(), (ByteBuf) message);
             serveWaiter();
             listener.changed();
             updateReading();
@@ -102,7 +100,8 @@ final class Leg extends ChannelInboundHandlerAdapter {
         if (!(cause instanceof IOException
                 || cause.getCause() instanceof IOException
                 || cause instanceof ConnectionLost)) {
-            LoggerFactory.getLogger(Leg.class).error("closing a connection after an internal error", cause);
+            LoggerFactory.getLogger(Leg.class)
+                    .error("closing a connection after an internal error", Traces.withoutMessages(cause));
         }
         close();
     }
@@ -120,8 +119,8 @@ final class Leg extends ChannelInboundHandlerAdapter {
 
     /** Frees the buffer, once nobody will read again. */
     void release() {
-        pending.release();
-        pending = Unpooled.EMPTY_BUFFER;
+        released = true;
+        decoder.takeRest().release();
     }
 
     /** Stops reading while the other leg cannot keep up. */
@@ -131,59 +130,23 @@ final class Leg extends ChannelInboundHandlerAdapter {
     }
 
     private void updateReading() {
-        channel.config().setAutoRead(!held && (pending.readableBytes() < BACKLOG_BYTES || frameBytes() < 0));
+        channel.config().setAutoRead(!held && !decoder.hasBacklog(backlogBytes));
     }
 
-    /** The bytes of the first payload with its headers, or -1 while it is incomplete. */
-    private int frameBytes() {
-        for (int bytes = 0; pending.isReadable(bytes + Wire.HEADER_BYTES); ) {
-            int length = pending.getUnsignedMediumLE(pending.readerIndex() + bytes);
-            bytes += Wire.HEADER_BYTES + length;
-            if (bytes > maxPayloadBytes) {
-                byte[] error = Results.error(new SqlError(
-                        1153,
-                        "08S01",
-                        ("Coldgate: a packet is larger than " + maxPayloadBytes + " bytes").getBytes(US_ASCII)));
-                write(pending.getUnsignedByte(pending.readerIndex() + bytes - length - 1) + 1, error);
-                throw new ConnectionLost("packet too large");
-            }
-            if (length < Wire.MAX_PART_BYTES) {
-                return pending.isReadable(bytes) ? bytes : -1;
-            }
-        }
-        return -1;
-    }
-
-    /** The next complete payload with its headers, which the caller must release; or null. */
+    /** The next complete packet, or null. */
     @Nullable
-    ByteBuf pollFrame() {
-        int bytes = frameBytes();
-        if (bytes < 0) {
-            return null;
-        }
-        ByteBuf frame = pending.readRetainedSlice(bytes);
-        readSequence =
-                frame.getUnsignedByte(3) + (bytes - Wire.HEADER_BYTES) / (Wire.MAX_PART_BYTES + Wire.HEADER_BYTES) + 1;
-        if (!pending.isReadable()) {
-            release();
+    Packet poll() {
+        Packet packet = decoder.poll();
+        if (packet != null) {
+            readSequence = packet.next();
         }
         updateReading();
-        return frame;
+        return packet;
     }
 
-    static byte[] payloadOf(ByteBuf frame) {
-        int stride = Wire.MAX_PART_BYTES + Wire.HEADER_BYTES;
-        int parts = (frame.readableBytes() - Wire.HEADER_BYTES) / stride + 1;
-        byte[] payload = new byte[frame.readableBytes() - parts * Wire.HEADER_BYTES];
-        for (int part = 0; part < parts; part++) {
-            int start = part * Wire.MAX_PART_BYTES;
-            frame.getBytes(
-                    part * stride + Wire.HEADER_BYTES,
-                    payload,
-                    start,
-                    Math.min(Wire.MAX_PART_BYTES, payload.length - start));
-        }
-        return payload;
+    /** Says that the packets that were polled are no longer in use. */
+    void settle() {
+        decoder.settle();
     }
 
     /** Writes bytes that have their headers, and releases them. */
@@ -193,51 +156,60 @@ final class Leg extends ChannelInboundHandlerAdapter {
     }
 
     void write(int firstSequence, byte[] payload) {
-        ByteBuf frames = channel.alloc().buffer(payload.length + Wire.HEADER_BYTES);
+        ByteBuf frames = channel.alloc().buffer(framedBytes(payload));
         Wire.frame(frames, firstSequence, payload);
         write(frames);
+    }
+
+    private static int framedBytes(byte[] payload) {
+        return payload.length + (payload.length / Wire.MAX_PART_BYTES + 1) * Wire.HEADER_BYTES;
     }
 
     private void serveWaiter() {
         if (waiter == null) {
             return;
         }
-        List<byte[]> payloads = new ArrayList<>();
-        for (ByteBuf frame = pollFrame(); frame != null; frame = payloads.size() < waiterLimit ? pollFrame() : null) {
-            payloads.add(payloadOf(frame));
-            frame.release();
+        decoder.settle();
+        List<Packet> packets = new ArrayList<>();
+        if (loggingIn && decoder.announcedBytes() > MAX_LOGIN_BYTES) {
+            // Whatever sent this does not speak the protocol, and may never send the rest.
+            readSequence = 2;
+            packets.add(new Packet(new byte[0], 1, readSequence, Refusal.LOGIN_SIZE.of(MAX_LOGIN_BYTES)));
+        } else {
+            for (Packet packet = poll(); packet != null; packet = loggingIn ? null : poll()) {
+                packets.add(packet);
+            }
         }
-        if (!payloads.isEmpty() || !channel.isActive()) {
-            waiter.complete(payloads);
+        if (!packets.isEmpty() || !channel.isActive()) {
+            waiter.complete(packets);
             waiter = null;
         }
     }
 
-    /** Blocks for one payload, and numbers what is sent next as its answer. */
+    /** Blocks for one payload of a login, and numbers what is sent next as its answer. */
     byte[] receive() {
-        byte[] payload = receive(1);
+        Packet packet = receive(true);
         answer();
-        return payload;
+        if (packet.refusal() != null) {
+            throw packet.refusal();
+        }
+        return packet.payload();
     }
 
-    /** Blocks for the next payload of a response, fetching many at a time from the event loop. */
-    byte[] receiveOfMany() {
-        return receive(Integer.MAX_VALUE);
+    /** Blocks for the next packet of a response, fetching many at a time from the event loop. */
+    Packet receiveOfMany() {
+        return receive(false);
     }
 
-    private byte[] receive(int limit) {
+    private Packet receive(boolean ofLogin) {
         if (received.isEmpty()) {
-            CompletableFuture<List<byte[]>> payloads = new CompletableFuture<>();
+            CompletableFuture<List<Packet>> packets = new CompletableFuture<>();
             channel.eventLoop().execute(() -> {
-                waiter = payloads;
-                waiterLimit = limit;
-                try {
-                    serveWaiter();
-                } catch (ConnectionLost e) {
-                    payloads.complete(List.of());
-                }
+                waiter = packets;
+                loggingIn = ofLogin;
+                serveWaiter();
             });
-            received.addAll(payloads.join());
+            received.addAll(packets.join());
         }
         if (received.isEmpty()) {
             throw new ConnectionLost("closed");
@@ -259,7 +231,7 @@ final class Leg extends ChannelInboundHandlerAdapter {
     /** Queues a payload. Blocks while the peer is slow to read. */
     void send(byte[] payload) {
         if (outgoing.capacity() == 0) {
-            outgoing = Unpooled.buffer(Math.max(512, payload.length + Wire.HEADER_BYTES));
+            outgoing = Unpooled.buffer(Math.max(512, framedBytes(payload)));
         }
         sequence = Wire.frame(outgoing, sequence, payload);
         if (outgoing.readableBytes() >= WRITE_BYTES) {
@@ -286,8 +258,7 @@ final class Leg extends ChannelInboundHandlerAdapter {
     /** Blocks for the handshake, whose first bytes may have arrived already. */
     void startTls(SslHandler tls) throws ExecutionException {
         channel.eventLoop().execute(() -> {
-            ByteBuf early = pending;
-            pending = Unpooled.EMPTY_BUFFER;
+            ByteBuf early = decoder.takeRest();
             channel.pipeline().addFirst(tls).fireChannelRead(early).fireChannelReadComplete();
         });
         if (!tls.handshakeFuture().awaitUninterruptibly().isSuccess()) {

@@ -9,4 +9,10 @@ import java.util.concurrent.Executor;
  *
  * @param sessions by the id that the server gave each
  */
-record Listener(Engine engine, Tls tls, Executor workers, Map<Long, ClientConnection> sessions) {}
+record Listener(
+        Engine engine,
+        Tls tls,
+        Executor workers,
+        Map<Long, ClientConnection> sessions,
+        Capacity capacity,
+        Traffic traffic) {}

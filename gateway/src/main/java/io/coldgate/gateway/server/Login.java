@@ -1,6 +1,5 @@
 package io.coldgate.gateway.server;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +8,7 @@ import io.coldgate.gateway.protocol.Greeting;
 import io.coldgate.gateway.protocol.LoginRequest;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.ColdgateException;
@@ -83,11 +83,17 @@ final class Login {
         } catch (ExecutionException e) {
             throw refusal("the TLS handshake failed: " + ColdgateException.reason(e));
         } catch (IndexOutOfBoundsException e) {
-            throw new SqlError(1043, "08S01", "Bad handshake".getBytes(US_ASCII));
+            throw Refusal.BAD_HANDSHAKE.of();
         }
     }
 
-    Accepted changeUser(LoginRequest request) {
+    Accepted changeUser(byte[] payload, int capabilities) {
+        LoginRequest request;
+        try {
+            request = LoginRequest.readChangeUser(payload, capabilities);
+        } catch (IndexOutOfBoundsException e) {
+            throw Refusal.BAD_HANDSHAKE.of();
+        }
         requireSafe(request.plugin());
         server.command(request.payload());
         server.flush();
@@ -147,7 +153,7 @@ final class Login {
             return;
         }
         String account;
-        try (Reply reply = new BorrowedSession(server, 0, false, () -> false)
+        try (Reply reply = new BorrowedSession(server, 0, false, () -> false, BorrowedSession.Accounts.none())
                 .query("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1")) {
             account = new String(requireNonNull(reply.nextRow())[0], UTF_8);
         }
@@ -172,6 +178,6 @@ final class Login {
     }
 
     private static SqlError refusal(String reason) {
-        return new SqlError(1045, "28000", ("Coldgate: " + reason).getBytes(UTF_8));
+        return Refusal.LOGIN.of(reason);
     }
 }

@@ -6,29 +6,47 @@ import io.coldgate.planner.plan.Planner;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.route.Engine;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
+import io.coldgate.storage.Traces;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.scan.ArchiveScanner;
+import io.coldgate.storage.scan.ScanStats;
 import io.coldgate.storage.store.ObjectStore;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A running gateway: a listener for each shard and reader, and the cache, planner and threads that they share. */
 public final class Service implements AutoCloseable {
-    private final Gateway gateway = new Gateway();
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+
     private final Planner planner = new Planner();
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    private final Configuration configuration;
+    private final ScanStats scanned = new ScanStats();
+    private final Map<String, Traffic> traffic = new HashMap<>();
+    private final Capacity capacity;
+    private final Gateway gateway;
+    private volatile Configuration configuration;
     private final ObjectStore store;
     private final Set<Optimisation> optimisations;
     private final ArchiveScanner scanner;
@@ -41,7 +59,10 @@ public final class Service implements AutoCloseable {
      * @param store stays the caller's to close
      */
     public Service(Configuration configuration, ObjectStore store, Set<Optimisation> optimisations) {
+        configuration.limits().requireHeapBeside(configuration.cacheBytes());
         this.configuration = configuration;
+        this.capacity = new Capacity(configuration.limits());
+        this.gateway = new Gateway(capacity);
         this.store = store;
         this.optimisations = optimisations;
         this.scanner = new ArchiveScanner(
@@ -53,12 +74,20 @@ public final class Service implements AutoCloseable {
                 configuration.parallelism().jobsBeside(configuration.cacheBytes()),
                 configuration.exports());
         Threads.daemons("coldgate-warm-up").newThread(planner::warmUp).start();
-        for (Configuration.ShardSettings shard : configuration.shards()) {
-            add(shard, shard.server(), shard.listen());
-            shard.readers().forEach(reader -> add(shard, reader.server(), reader.listen()));
-        }
+        Gauge.builder("coldgate.memory.reserved", capacity.memory(), memory -> (double) memory.reservedBytes())
+                .description("What sessions hold of limits.memory_mb")
+                .baseUnit("bytes")
+                .register(meters);
+        Gauge.builder("coldgate.memory.limit", capacity.memory(), memory -> (double) memory.limitBytes())
+                .description("limits.memory_mb")
+                .baseUnit("bytes")
+                .register(meters);
         try {
-            endpoints.forEach(endpoint -> endpoint.listen(gateway, configuration.tls()));
+            for (Configuration.ShardSettings shard : configuration.shards()) {
+                add(shard, shard.server(), shard.listen());
+                shard.readers().forEach(reader -> add(shard, reader.server(), reader.listen()));
+            }
+            endpoints.forEach(endpoint -> endpoint.listen(gateway));
             connectAll();
         } catch (RuntimeException e) {
             close();
@@ -67,7 +96,12 @@ public final class Service implements AutoCloseable {
     }
 
     private void add(Configuration.ShardSettings shard, ServerSettings server, InetSocketAddress listen) {
-        Endpoint endpoint = new Endpoint(shard, server, listen, self -> start(shard, self));
+        // A shard's readers share their meters.
+        Traffic metered = traffic.computeIfAbsent(
+                server.replica() + shard.name(),
+                unused -> new Traffic(meters, shard.name(), server.replica(), scanned));
+        Endpoint endpoint = new Endpoint(
+                shard, server, listen, new Tls(configuration.tls(), server), metered, self -> start(shard, self));
         endpoints.add(endpoint);
         fleet.add(endpoint);
     }
@@ -75,22 +109,29 @@ public final class Service implements AutoCloseable {
     private Engine start(Configuration.ShardSettings settings, Endpoint endpoint) {
         Shard shard = Shard.connect(settings.name(), endpoint.server(), settings.replicas(), store);
         try {
-            return Engine.start(
+            Engine engine = Engine.start(
                     new Reading(
                             shard,
                             scanner,
                             planner,
-                            configuration.stageBytes(),
-                            configuration.thawRows(),
+                            () -> capacity.limits().stageBytes(),
+                            () -> capacity.limits().thawRows(),
                             optimisations),
                     configuration.tables(),
                     endpoint.listening() + " (process "
                             + ProcessHandle.current().pid() + ")",
                     fleet);
+            configure(engine);
+            return engine;
         } catch (RuntimeException e) {
             shard.close();
             throw e;
         }
+    }
+
+    private void configure(Engine engine) {
+        engine.configure(configuration.tables());
+        engine.rehearsal().configure(configuration.rehearsal());
     }
 
     /** A server that is down may come back. But if none works and one says why not, the configuration is wrong. */
@@ -117,6 +158,81 @@ public final class Service implements AutoCloseable {
         return meters;
     }
 
+    /** What all statements have cost since the start. */
+    public ScanStats scanned() {
+        return scanned;
+    }
+
+    /** Whether clients should be sent here: it takes connections, and knows the catalog of at least one server. */
+    public boolean ready() {
+        return !draining()
+                && endpoints.stream()
+                        .flatMap(endpoint -> Stream.ofNullable(endpoint.started()))
+                        .anyMatch(engine -> engine.keeper().current() != null);
+    }
+
+    public boolean draining() {
+        return capacity.draining();
+    }
+
+    /** Takes all of a configuration that is read again, or logs why not and takes none of it. Returns whether it did. */
+    public synchronized boolean reload(Supplier<Configuration> reader) {
+        try {
+            Configuration fresh = reader.get();
+            List<String> fixed = configuration.fixed().changedIn(fresh.fixed());
+            if (!fixed.isEmpty()) {
+                throw new ConfigurationException("a change to " + String.join(", ", fixed) + " needs a restart");
+            }
+            fresh.limits().requireHeapBeside(fresh.cacheBytes());
+            Map<Endpoint, Tls> renewed = endpoints.stream()
+                    .collect(Collectors.toMap(
+                            endpoint -> endpoint, endpoint -> new Tls(fresh.tls(), endpoint.server())));
+            configuration = fresh;
+            capacity.setLimits(fresh.limits());
+            renewed.forEach(Endpoint::setTls);
+            endpoints.stream()
+                    .flatMap(endpoint -> Stream.ofNullable(endpoint.started()))
+                    .forEach(this::configure);
+        } catch (RuntimeException e) {
+            meters.counter("coldgate.reloads", "outcome", "error").increment();
+            if (e instanceof ColdgateException) {
+                LOG.warn("the configuration was not reloaded, and the old one stands: {}", e.getMessage());
+            } else {
+                LOG.error("the configuration was not reloaded, after an internal error", Traces.withoutMessages(e));
+            }
+            return false;
+        }
+        meters.counter("coldgate.reloads", "outcome", "ok").increment();
+        LOG.info("the configuration was reloaded");
+        return true;
+    }
+
+    /**
+     * Takes no more connections, and closes each one once it has no statement, transaction or cursor open. Returns how many
+     * are left after {@code drain_time}, which {@link #close} then cuts off.
+     *
+     * @param impatient ends the wait sooner
+     */
+    public int drain(BooleanSupplier impatient) {
+        capacity.startDraining();
+        gateway.stopListening();
+        Duration time = capacity.limits().drainTime();
+        LOG.info("draining {} connections, for up to {} s", capacity.connections(), time.toSeconds());
+        endpoints.forEach(endpoint -> endpoint.sessions().values().forEach(ClientConnection::nudge));
+        long start = System.nanoTime();
+        while (capacity.connections() > 0
+                && (System.nanoTime() - start) / 1_000_000 < time.toMillis()
+                && !impatient.getAsBoolean()) {
+            Threads.sleep(Duration.ofMillis(20));
+        }
+        int left = capacity.connections();
+        if (left > 0) {
+            LOG.warn("cutting off {} connections; MySQL rolls back their transactions", left);
+        }
+        return left;
+    }
+
+    /** The one that was last taken. */
     public Configuration configuration() {
         return configuration;
     }

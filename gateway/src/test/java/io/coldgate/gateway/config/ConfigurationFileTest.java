@@ -84,7 +84,7 @@ class ConfigurationFileTest {
             lookup         | lookups                  | :7: tables.app.action_log.lookups: is not a setting
             lookup         | archive_when             | :7: tables.app.action_log.archive_when: is set twice
             lookup         | expire_when              | expire_when: expected one value
-            tables:        | views:                   | is not supported yet
+            password:      | password:hunter2, x:     | shards.main.password:...: is not a setting
             app.action_log | action_log               | write the name with its schema
             created_at     | !deleted AND created_at  | starts with ! or *
             created_at     | `created_at`             | put quotes around

@@ -9,7 +9,7 @@ import io.coldgate.planner.plan.Plan.Term;
 import io.coldgate.planner.read.Accumulator;
 import io.coldgate.planner.read.Groups;
 import io.coldgate.planner.route.Archive;
-import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.storage.scan.Batch;
 import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.table.Column;
@@ -27,16 +27,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Folds archived rows into the groups that MySQL made of the hot ones. */
 final class MergedGroups implements Scan.Consumer {
-    private static final int BUDGET_MB = 128;
-
-    private final Archive archive;
+    private final Allowance.Hold heap;
     private final List<Column> columns;
     private final List<Order> orders;
     private final List<Term> aggregates;
     private final Groups groups;
 
     MergedGroups(Archive archive, List<Column> columns, List<Term> aggregates) {
-        this.archive = archive;
+        this(Allowance.unlimited(), archive, columns, aggregates);
+    }
+
+    MergedGroups(Allowance allowance, Archive archive, List<Column> columns, List<Term> aggregates) {
+        this.heap = allowance.hold();
         this.columns = columns;
         this.orders = columns.stream()
                 .<Order>map(column -> requireNonNull(archive.order(column)))
@@ -93,7 +95,7 @@ final class MergedGroups implements Scan.Consumer {
                                 new BigDecimal(new String(value, US_ASCII)));
             }
         }
-        checkBudget();
+        heap.set(groups.heapBytes());
     }
 
     @Override
@@ -107,19 +109,13 @@ final class MergedGroups implements Scan.Consumer {
                 values,
                 Collections.nCopies(values.size(), java.util.function.LongUnaryOperator.identity()),
                 row -> groups.find(Groups.rowOf(keys, row), () -> Groups.rowOf(values, row)));
-        checkBudget();
+        heap.set(groups.heapBytes());
         return true;
     }
 
     @Override
     public boolean mayWait() {
         return false;
-    }
-
-    private void checkBudget() {
-        if (groups.heapBytes() > (long) BUDGET_MB << 20) {
-            throw Refusal.GROUP_BUDGET.of(archive.name(), BUDGET_MB);
-        }
     }
 
     /** Hands over a row for each group: its columns, then its aggregates. */
@@ -138,5 +134,6 @@ final class MergedGroups implements Scan.Consumer {
             }
             rows.accept(row);
         });
+        heap.close();
     }
 }

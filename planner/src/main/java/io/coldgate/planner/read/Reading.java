@@ -1,30 +1,55 @@
 package io.coldgate.planner.read;
 
 import io.coldgate.planner.plan.Planner;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.scan.ArchiveScanner;
 import io.coldgate.storage.scan.Scan;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /**
  * What every read of one shard's archive shares.
  *
- * @param stageBytes the most that one statement may hand to MySQL
- * @param thawRows the most archived rows that one statement may bring back
+ * @param stageLimit the most bytes that one statement may hand to MySQL
+ * @param thawLimit the most archived rows that one statement may bring back
  */
 public record Reading(
         Shard shard,
         ArchiveScanner scanner,
         Planner planner,
-        long stageBytes,
-        int thawRows,
+        LongSupplier stageLimit,
+        java.util.function.IntSupplier thawLimit,
         Set<Optimisation> optimisations) {
+    public long stageBytes() {
+        return stageLimit.getAsLong();
+    }
+
+    public int thawRows() {
+        return thawLimit.getAsInt();
+    }
+
     public boolean uses(Optimisation optimisation) {
         return optimisations.contains(optimisation);
     }
 
     public void scan(Execution execution, Scan scan, Scan.Consumer consumer) {
-        scanner.scan(scan, uses(Optimisation.PRUNING), execution::checkWanted, consumer);
+        Allowance allowance = execution.allowance();
+        // What the largest row group took is kept to the end, so that a newcomer is refused before a scan that is under
+        // way.
+        try (Allowance.Hold pages = allowance.hold()) {
+            scanner.scan(
+                    scan.metered((storedBytes, heapBytes) -> {
+                        allowance.scanned(storedBytes);
+                        pages.atLeast(heapBytes);
+                    }),
+                    uses(Optimisation.PRUNING),
+                    () -> {
+                        execution.checkWanted();
+                        allowance.checkTime();
+                    },
+                    consumer);
+        }
     }
 }

@@ -1,6 +1,7 @@
 package io.coldgate.planner.read;
 
 import io.coldgate.planner.plan.Limit;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.scan.Batch;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RowWindow implements AutoCloseable {
     private static final long BUFFER_HEAP_BYTES = 24 << 20;
+    private static final long LEAST_BUFFER_BYTES = 2 << 20;
 
     private record Cursor(@Nullable Object[] row, Iterator<@Nullable Object[]> rest) {}
 
@@ -31,12 +33,20 @@ public final class RowWindow implements AutoCloseable {
     private final Consumer<@Nullable Object[]> output;
     private final List<@Nullable Object[]> buffer = new ArrayList<>();
     private final List<ScratchFile> runs = new ArrayList<>();
+    private final Allowance.Hold bufferHeap;
+    private final Allowance.Hold runsHeap;
     private @Nullable Object @Nullable [] last;
     private long bufferBytes;
     private long seen;
 
-    /** @param output may be given rows with further values at their end */
     public RowWindow(SortOrder order, Limit limit, Consumer<@Nullable Object[]> output) {
+        this(Allowance.unlimited(), order, limit, output);
+    }
+
+    /** @param output may be given rows with further values at their end */
+    public RowWindow(Allowance allowance, SortOrder order, Limit limit, Consumer<@Nullable Object[]> output) {
+        this.bufferHeap = allowance.hold();
+        this.runsHeap = allowance.hold();
         this.order = order;
         this.limit = limit;
         this.output = output;
@@ -59,7 +69,9 @@ public final class RowWindow implements AutoCloseable {
         }
         if (buffer.size() / 2 >= limit.end()) {
             trim();
-        } else if (bufferBytes > BUFFER_HEAP_BYTES) {
+        } else if (bufferBytes > BUFFER_HEAP_BYTES || !bufferHeap.spare(bufferBytes, LEAST_BUFFER_BYTES)) {
+            // One row of each run is in the heap while they are merged.
+            runsHeap.add(Allowance.SCRATCH_FILE_BYTES + bufferBytes / buffer.size());
             buffer.sort(order::compare);
             ScratchFile run = new ScratchFile();
             runs.add(run);
@@ -131,6 +143,8 @@ public final class RowWindow implements AutoCloseable {
 
     @Override
     public void close() {
+        bufferHeap.close();
+        runsHeap.close();
         runs.forEach(ScratchFile::close);
     }
 }

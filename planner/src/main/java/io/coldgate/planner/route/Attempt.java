@@ -1,5 +1,6 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.ResultSink;
@@ -52,7 +53,10 @@ final class Attempt implements AutoCloseable {
             ResultSink client,
             Consumer<Knowledge> claim,
             java.util.function.Predicate<ResultSink> work) {
-        try (Attempt attempt = new Attempt(backend, claim)) {
+        backend.allowance().begin(passage.mentions().nesting());
+        try (Allowance.Hold parsed = backend.allowance().hold();
+                Attempt attempt = new Attempt(backend, claim)) {
+            parsed.set(passage.mentions().parsedBytes());
             CURRENT.set(attempt);
             attempt.holdChangingTables(passage);
             return attempt.ownTransaction ? attempt.committing(client, work) : work.test(client);

@@ -77,8 +77,7 @@ final class Change implements AutoCloseable {
     private void keepWaiting() {
         execution.backend().checkWanted();
         if (TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos) >= waitSeconds) {
-            throw new SqlError(
-                    1205, "HY000", "Lock wait timeout exceeded; try restarting transaction".getBytes(US_ASCII));
+            throw Refusal.LOCK_WAIT.of();
         }
         moveOn(engine.keeper().require());
     }

@@ -1,8 +1,10 @@
 package io.coldgate.planner.route;
 
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Keywords;
 import io.coldgate.planner.sql.Lexer;
+import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.table.TableName;
@@ -28,6 +30,8 @@ public final class Mentions {
             return schema != null ? new TableName(schema, name) : current == null ? null : new TableName(current, name);
         }
     }
+
+    private static final int MAX_NAMES = 20_000;
 
     private static final Set<String> BEFORE_TABLE =
             Keywords.of("FROM JOIN STRAIGHT_JOIN INTO UPDATE INSERT REPLACE DELETE USING TABLE TABLES OJ");
@@ -72,6 +76,10 @@ public final class Mentions {
 
     private final BitSet inTableList = new BitSet();
     private final Set<Name> writeTargets = new LinkedHashSet<>();
+    private final int length;
+    private int tokens;
+    private long nameBytes;
+    private int deepest;
     private int depth;
     private boolean expectTable;
     private boolean assigning;
@@ -80,6 +88,7 @@ public final class Mentions {
     Mentions(String sql, Dialect dialect, Knowledge knowledge, boolean whole) {
 
         this.dialect = dialect;
+        this.length = sql.length();
         Lexer lexer = new Lexer(sql, dialect);
         Token previous = Token.NOTHING;
         Token token = lexer.next();
@@ -95,7 +104,7 @@ public final class Mentions {
             }
             changesSession |= (previous.is(";") || previous.equals(Token.NOTHING)) && token.in(SESSION_VERBS);
             verb = verb.isEmpty() && token.kind() == Token.Kind.WORD ? token.keyword() : verb;
-            if (token.isName()) {
+            if (token.isName() && token.text().length() <= Lexer.MAX_NAME_CHARS) {
                 String name = token.name(dialect);
                 note(new Name(previous.is(".") ? qualifier : null, name), previous, token, next, knowledge);
                 qualifier = name;
@@ -103,6 +112,7 @@ public final class Mentions {
                 qualifier = null;
             }
             follow(previous, token, next);
+            tokens++;
             previous = token;
             token = next;
         }
@@ -113,7 +123,12 @@ public final class Mentions {
         }
     }
 
+    private int names() {
+        return tables.size() + calls.size() + watched.size() + writeTargets.size() + assigned.size();
+    }
+
     private void note(Name name, Token previous, Token token, Token next, Knowledge knowledge) {
+        int before = names();
         String lower = name.name().toLowerCase(Locale.ROOT);
         if (knowledge.watches(lower, false) || lower.startsWith(CatalogTables.PREFIX)) {
             watched.add(name);
@@ -135,6 +150,24 @@ public final class Mentions {
         if ((next.is("(") && !keyword) || (verb.equals("CALL") && depth == 0 && !previous.equals(Token.NOTHING))) {
             calls.add(name);
         }
+        nameBytes += (names() - before) * (160L + lower.length());
+        if (names() > MAX_NAMES) {
+            throw Refusal.NAMES.of(MAX_NAMES);
+        }
+    }
+
+    /** About what this takes. */
+    public long heapBytes() {
+        return 768 + nameBytes + deepest / 4;
+    }
+
+    /** About what the statement takes while it is parsed and rewritten. */
+    long parsedBytes() {
+        return 200L * Math.min(tokens, Statement.MAX_TOKENS) + 2L * length;
+    }
+
+    int nesting() {
+        return deepest;
     }
 
     private void follow(Token previous, Token token, Token next) {
@@ -157,6 +190,7 @@ public final class Mentions {
         }
         if (token.is("(")) {
             inTableList.set(++depth, expectTable);
+            deepest = Math.max(deepest, depth);
         } else if (token.is(")") || token.is(";")) {
             depth = token.is(";") ? 0 : Math.max(0, depth - 1);
             expectTable = false;

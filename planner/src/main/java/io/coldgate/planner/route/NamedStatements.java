@@ -1,12 +1,12 @@
 package io.coldgate.planner.route;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.coldgate.planner.plan.Constant;
 import io.coldgate.planner.plan.Constants;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.sql.Statement;
@@ -29,16 +29,28 @@ final class NamedStatements {
     record Named(String typed, Request.Origin origin) {}
 
     private final Map<String, Named> statements = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private Allowance.@Nullable Hold kept;
 
     /** Notes what a {@code PREPARE} is about to make. If it fails, the server will refuse the name anyway. */
     void prepare(Statement sql, Execution execution) {
         if (sql.is(2, "FROM")) {
-            statements.put(sql.name(1), read(sql, new Span(3, sql.all().to()), execution));
+            String name = sql.name(1);
+            Named named = read(sql, new Span(3, sql.all().to()), execution);
+            kept = execution.backend().kept();
+            kept.add(heapBytes(name, named) - heapBytes(name, statements.get(name)));
+            statements.put(name, named);
         }
     }
 
     void deallocate(Statement sql) {
-        statements.remove(sql.name(2));
+        Named removed = statements.remove(sql.name(2));
+        if (kept != null) {
+            kept.add(-heapBytes(sql.name(2), removed));
+        }
+    }
+
+    private static long heapBytes(String name, @Nullable Named named) {
+        return named == null ? 0 : 256L + name.length() + named.typed().length();
     }
 
     /** What an {@code EXECUTE} would run; null if the name is not known. */
@@ -69,7 +81,7 @@ final class NamedStatements {
                 .filter(i -> sql.get(i).kind() == Token.Kind.PARAMETER)
                 .toArray();
         if (placeholders.length != values.size()) {
-            throw new SqlError(1210, "HY000", "Incorrect arguments to EXECUTE".getBytes(US_ASCII));
+            throw Refusal.WRONG_ARGUMENTS.of("EXECUTE");
         }
         List<Constant> constants = new Constants(execution, execute).of(values);
         Edits edits = new Edits(sql);

@@ -1,5 +1,6 @@
 package io.coldgate.planner.session;
 
+import io.coldgate.storage.scan.ScanStats;
 import java.util.List;
 
 /**
@@ -25,6 +26,21 @@ public interface Backend {
 
     /** Throws if the statement has been killed or the client has gone. */
     void checkWanted();
+
+    /** What the statement may use. */
+    default Allowance allowance() {
+        return Allowance.unlimited();
+    }
+
+    /** Counts the heap that the session keeps between statements, until it is reset. */
+    default Allowance.Hold kept() {
+        return Allowance.unlimited().hold();
+    }
+
+    /** Where the cost of everything that is done for the client's command is added up. */
+    default ScanStats cost() {
+        return new ScanStats();
+    }
 
     /** Ends the connection, whose state can no longer be vouched for. */
     void abort();

@@ -35,7 +35,7 @@ public final class Execution implements AutoCloseable {
     private final @Nullable List<Parameter> parameters;
     private final boolean maybeUncommitted;
     private final Map<Long, RowSet> overtaken = new HashMap<>();
-    private ScanStats stats = new ScanStats();
+    private ScanStats stats;
     private String variables = "@_coldgate_";
     private int parts;
     private boolean holdsSnapshot;
@@ -55,10 +55,15 @@ public final class Execution implements AutoCloseable {
         this.state = state;
         this.parameters = parameters;
         this.maybeUncommitted = maybeUncommitted;
+        this.stats = new ScanStats(backend.cost());
     }
 
     public Backend backend() {
         return backend;
+    }
+
+    public Allowance allowance() {
+        return backend.allowance();
     }
 
     public SessionState state() {
@@ -166,16 +171,7 @@ public final class Execution implements AutoCloseable {
         backend.checkWanted();
         if (state.timeoutMillis() > 0
                 && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos) > state.timeoutMillis()) {
-            throw dialect().version().mariaDb()
-                    ? new SqlError(
-                            1969,
-                            "70100",
-                            "Query execution was interrupted (max_statement_time exceeded)".getBytes(US_ASCII))
-                    : new SqlError(
-                            3024,
-                            "HY000",
-                            "Query execution was interrupted, maximum statement execution time exceeded"
-                                    .getBytes(US_ASCII));
+            throw (dialect().version().mariaDb() ? Refusal.STATEMENT_TIME : Refusal.EXECUTION_TIME).of();
         }
     }
 

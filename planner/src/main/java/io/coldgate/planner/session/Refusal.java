@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Every way in which Coldgate declines a statement. The compatibility page lists them. */
+/** Every error that the gateway itself sends to a client. {@code docs/errors.md} is generated from these. */
 public enum Refusal {
     THAW_LIMIT(
             1104,
@@ -59,10 +59,32 @@ public enum Refusal {
             1104,
             "42000",
             "this statement needs more than %d MB of %s handed to MySQL; narrow it with a condition on %s, select fewer columns, or raise limits.stage_mb"),
-    GROUP_BUDGET(
+    QUERY_MEMORY(
             1104,
             "42000",
-            "the groups of this statement over %s need more than %d MB in the gateway; group by fewer columns, or narrow it"),
+            "this statement needs more than %d MB in the gateway; group by fewer columns, narrow it, or raise limits.query_memory_mb"),
+    QUERY_SCAN(
+            1104,
+            "42000",
+            "this statement scans more than %d MB of the archive; narrow it, select fewer columns, or raise limits.query_scan_mb"),
+    QUERY_TIME(
+            3024,
+            "HY000",
+            "this statement was still scanning the archive after %d s; narrow it, or raise limits.query_time"),
+    MEMORY(
+            1041,
+            "HY000",
+            "the %d MB that the gateway's sessions share have no room for this; try again, send less at once, or raise limits.memory_mb and the heap"),
+    PACKET_SIZE(1153, "08S01", "a packet is larger than %d bytes; send less at once, or raise limits.packet_mb"),
+    LOGIN_SIZE(1153, "08S01", "a packet is larger than %d bytes, which no login needs; connect with a MySQL client"),
+    LONG_DATA("a statement on an archived table may have at most %d MB of streamed parameters"),
+    NAMES("a statement may name at most %d different tables, functions and assigned columns; split it"),
+    TOO_DEEP(
+            1436, "HY000", "this statement is nested too deeply to be read, and its connection is closed; simplify it"),
+    CONNECTIONS(1040, "08004", "too many connections: the gateway has %d; close some, or raise limits.connections"),
+    LOGIN_TIME(1159, "08S01", "the login took more than %d s; connect again, or raise limits.login_time"),
+    LOGIN(1045, "28000", "%s"),
+    STOPPING(1053, "08S01", "the gateway is stopping, and has not run this statement; connect again"),
     ROW_SIZE(
             1104,
             "42000",
@@ -75,7 +97,33 @@ public enum Refusal {
             1105,
             "HY000",
             "%s changed while its archived rows were being handed to MySQL; try again, in a new transaction"),
-    FAILURE(1105, "HY000", "%s");
+    INTERNAL(1105, "HY000", "internal error (%s); the gateway's log has the details"),
+    FAILURE(1105, "HY000", "%s"),
+
+    BAD_HANDSHAKE(Words.SERVERS, 1043, "08S01", "Bad handshake"),
+    UNKNOWN_COMMAND(Words.SERVERS, 1047, "08S01", "Unknown command"),
+    LOCK_WAIT(Words.SERVERS, 1205, "HY000", "Lock wait timeout exceeded; try restarting transaction"),
+    WRONG_ARGUMENTS(Words.SERVERS, 1210, "HY000", "Incorrect arguments to %s"),
+    UNKNOWN_STATEMENT(Words.SERVERS, 1243, "HY000", "Unknown prepared statement handler given to mysqld_stmt_execute"),
+    INTERRUPTED(Words.SERVERS, 1317, "70100", "Query execution was interrupted"),
+    STATEMENT_TIME(Words.SERVERS, 1969, "70100", "Query execution was interrupted (max_statement_time exceeded)"),
+    EXECUTION_TIME(
+            Words.SERVERS, 3024, "HY000", "Query execution was interrupted, maximum statement execution time exceeded"),
+    NOWAIT(
+            Words.SERVERS,
+            3572,
+            "HY000",
+            "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set.");
+
+    /** Whose words a message is in. */
+    public enum Words {
+        /** They follow {@code Coldgate: }. */
+        OWN,
+        /** For what the server would have refused too. */
+        SERVERS
+    }
+
+    private final Words words;
 
     private final int code;
     private final String sqlState;
@@ -86,6 +134,11 @@ public enum Refusal {
     }
 
     Refusal(int code, String sqlState, String template) {
+        this(Words.OWN, code, sqlState, template);
+    }
+
+    Refusal(Words words, int code, String sqlState, String template) {
+        this.words = words;
         this.code = code;
         this.sqlState = sqlState;
         this.template = template;
@@ -93,8 +146,16 @@ public enum Refusal {
 
     @SuppressWarnings("AnnotateFormatMethod")
     public SqlError of(@Nullable Object... details) {
-        return new SqlError(
-                code, sqlState, ("Coldgate: " + String.format(Locale.ROOT, template, details)).getBytes(UTF_8));
+        String message = (words == Words.OWN ? "Coldgate: " : "") + String.format(Locale.ROOT, template, details);
+        return new SqlError(code, sqlState, message.getBytes(UTF_8), this);
+    }
+
+    public Words words() {
+        return words;
+    }
+
+    public String sqlState() {
+        return sqlState;
     }
 
     public int code() {

@@ -1,9 +1,9 @@
 package io.coldgate.planner.session;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** An error for the client: the server's own, or a {@link Refusal}. The connection stays usable. */
 public final class SqlError extends RuntimeException {
@@ -12,17 +12,32 @@ public final class SqlError extends RuntimeException {
     private final int code;
     private final String sqlState;
     private final byte[] text;
+    private final @Nullable Refusal refusal;
 
-    /** @param text in the session's result character set */
+    /**
+     * One that the server has sent.
+     *
+     * @param text in the session's result character set
+     */
     public SqlError(int code, String sqlState, byte[] text) {
+        this(code, sqlState, text, null);
+    }
+
+    SqlError(int code, String sqlState, byte[] text, @Nullable Refusal refusal) {
         super(new String(text, UTF_8), null, false, false);
         this.code = code;
         this.sqlState = sqlState;
         this.text = text;
+        this.refusal = refusal;
     }
 
     public static SqlError interrupted() {
-        return new SqlError(1317, "70100", "Query execution was interrupted".getBytes(US_ASCII));
+        return Refusal.INTERRUPTED.of();
+    }
+
+    /** Null if it is the server's own. */
+    public @Nullable Refusal refusal() {
+        return refusal;
     }
 
     public int code() {
@@ -37,9 +52,12 @@ public final class SqlError extends RuntimeException {
         return text;
     }
 
-    /** Whether the statement was stopped from outside, or its transaction was lost: nothing may swallow that. */
+    /** Whether the statement was stopped from outside or by a limit, or its transaction was lost: nothing may swallow that. */
     public boolean fatal() {
-        return Set.of(1020, 1317, 1213, 1205, 1969, 3024, 1927).contains(code);
+        return Set.of(1020, 1317, 1213, 1205, 1969, 3024, 1927).contains(code)
+                || refusal == Refusal.MEMORY
+                || refusal == Refusal.QUERY_MEMORY
+                || refusal == Refusal.QUERY_SCAN;
     }
 
     public boolean denied() {

@@ -9,6 +9,9 @@ public final class Lexer {
     private static final List<String> LONG_SYMBOLS =
             List.of("<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", ":=", "->", "\\N");
 
+    /** No name is as long, even in quotes and in a character set of four bytes. */
+    public static final int MAX_NAME_CHARS = 1024;
+
     private final String sql;
     private final Dialect dialect;
     private int at;
@@ -40,7 +43,9 @@ public final class Lexer {
         boolean qualifier = peek(0) == '.' && (isWordChar(peek(1)) || peek(1) == '`');
         String keyword = kind == Kind.SYMBOL
                 ? text
-                : kind == Kind.WORD && !afterDot && !qualifier ? text.toUpperCase(Locale.ROOT) : "";
+                : kind == Kind.WORD && !afterDot && !qualifier && text.length() <= MAX_NAME_CHARS
+                        ? text.toUpperCase(Locale.ROOT)
+                        : "";
         afterDot = keyword.equals(".");
         afterName = kind == Kind.WORD || kind == Kind.QUOTED_NAME;
         dependsOnDialect |= afterName && !Dialect.isAscii(text);

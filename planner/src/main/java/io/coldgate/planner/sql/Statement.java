@@ -13,9 +13,9 @@ import java.util.Set;
  */
 public final class Statement {
     /** Bounds the heap that one statement takes, and the depth of the parser's recursion. */
-    private static final int MAX_TOKENS = 500_000;
+    public static final int MAX_TOKENS = 500_000;
 
-    private static final int MAX_DEPTH = 200;
+    public static final int MAX_DEPTH = 200;
 
     private final String raw;
     private final Dialect dialect;
@@ -193,7 +193,11 @@ public final class Statement {
     /** Without a leading plus, which the parser drops, or parentheses around all of it that hold no query or row. */
     public Span unwrapped(Span span) {
         if (span.size() > 1 && is(span.from(), "+")) {
-            return unwrapped(new Span(span.from() + 1, span.to()));
+            int operand = span.from() + 1;
+            while (operand < span.to() - 1 && is(operand, "+")) {
+                operand++;
+            }
+            return unwrapped(new Span(operand, span.to()));
         }
         if (span.size() < 3 || !is(span.from(), "(") || partners[span.from()] != span.to() - 1) {
             return span;

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.SqlError;
@@ -36,6 +37,11 @@ public final class InlineRows {
 
     private static final JsonFactory JSON = new JsonFactory();
     private static final int CHUNK_BYTES = 4 << 20;
+    private static final int LEAST_CHUNK_BYTES = 512 << 10;
+
+    /** A chunk is in the heap this many times over on its way to the server. */
+    private static final long COPIES = 7;
+
     private static final int IN_STATEMENT_BYTES = 16 << 10;
 
     private final Execution execution;
@@ -45,8 +51,9 @@ public final class InlineRows {
     private final String subject;
     private final long maxChunkBytes;
     private final List<String> documents = new ArrayList<>();
-    private final ByteArrayOutputStream chunk = new ByteArrayOutputStream();
-    private final ByteArrayOutputStream row = new ByteArrayOutputStream();
+    private final Allowance.Hold heap;
+    private ByteArrayOutputStream chunk = new ByteArrayOutputStream();
+    private ByteArrayOutputStream row = new ByteArrayOutputStream();
     private long count;
 
     /**
@@ -55,6 +62,7 @@ public final class InlineRows {
      */
     public InlineRows(Execution execution, List<ColumnType> types, Budget budget, String subject, String narrowBy) {
         this.execution = execution;
+        this.heap = execution.allowance().hold();
         this.budget = budget;
         this.subject = subject;
         this.overBudget = () -> Refusal.STAGE_BUDGET.of(budget.limitBytes >> 20, subject, narrowBy);
@@ -82,8 +90,12 @@ public final class InlineRows {
         if (row.size() > maxChunkBytes) {
             throw Refusal.ROW_SIZE.of(subject);
         }
-        if (chunk.size() > 0 && (long) chunk.size() + row.size() > Math.min(CHUNK_BYTES, maxChunkBytes)) {
-            flush();
+        long size = (long) chunk.size() + row.size();
+        if (size > Math.min(CHUNK_BYTES, maxChunkBytes) || !heap.spare(COPIES * size, COPIES * LEAST_CHUNK_BYTES)) {
+            if (chunk.size() > 0) {
+                flush();
+            }
+            heap.set(COPIES * row.size());
         }
         chunk.write(chunk.size() == 0 ? '[' : ',');
         chunk.writeBytes(row.toByteArray());
@@ -121,6 +133,9 @@ public final class InlineRows {
      */
     List<String> branches(List<String> names, String guard, List<String> conditions) {
         flush();
+        chunk = new ByteArrayOutputStream();
+        row = new ByteArrayOutputStream();
+        heap.close();
         String list = IntStream.range(0, names.size())
                 .mapToObj(i -> columns.get(i).expression() + " AS "
                         + execution.dialect().name(names.get(i)))

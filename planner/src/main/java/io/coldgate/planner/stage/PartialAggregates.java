@@ -8,6 +8,7 @@ import io.coldgate.planner.read.Accumulator;
 import io.coldgate.planner.read.Groups;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.route.Archive;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.sql.ColumnName;
 import io.coldgate.planner.sql.Edits;
@@ -47,6 +48,7 @@ import org.jspecify.annotations.Nullable;
 final class PartialAggregates implements Rows {
     private static final Term ROWS = new Term(Operation.COUNT, null);
     private static final long FLUSH_HEAP_BYTES = 32 << 20;
+    private static final long LEAST_HEAP_BYTES = 4 << 20;
 
     private final Staging staging;
     private final Statement sql;
@@ -276,6 +278,7 @@ final class PartialAggregates implements Rows {
     public void read(
             Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
         Groups groups = new Groups(totals, archive);
+        Allowance.Hold heap = staging.execution().allowance().hold();
         List<Column> columns = List.copyOf(keys.keySet());
         List<Granule> granules = List.copyOf(keys.values());
         List<ColumnType> types = fields().stream().map(Field::type).toList();
@@ -298,7 +301,9 @@ final class PartialAggregates implements Rows {
             BitSet waiting = (BitSet) batch.rows().clone();
             waiting.andNot(purged);
             groups.add(new Batch(batch.page(), purged, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
-            if (groups.heapBytes() > FLUSH_HEAP_BYTES || !waiting.isEmpty()) {
+            if (groups.heapBytes() > FLUSH_HEAP_BYTES
+                    || !waiting.isEmpty()
+                    || !heap.spare(groups.heapBytes(), LEAST_HEAP_BYTES)) {
                 groups.drain(group -> certain.accept(rowOf(group, types)));
             }
             waiting.stream().forEach(row -> {
@@ -310,6 +315,7 @@ final class PartialAggregates implements Rows {
             return true;
         });
         groups.drain(group -> certain.accept(rowOf(group, types)));
+        heap.close();
     }
 
     /** The ids in a rewritten file need not ascend, so there each row is asked. */

@@ -7,6 +7,7 @@ import io.coldgate.planner.plan.Plan;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.read.RowWindow;
 import io.coldgate.planner.read.SortOrder;
+import io.coldgate.planner.session.Allowance;
 import io.coldgate.planner.sql.Block;
 import io.coldgate.planner.sql.Block.Clause;
 import io.coldgate.planner.sql.ColumnName;
@@ -23,7 +24,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Archived rows as they are. Where the block only orders and limits them, just the first. */
-record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements Rows {
+record PlainRows(Allowance allowance, List<Column> inputs, SortOrder order, Limit limit) implements Rows {
     private static final Limit EVERY_ROW = new Limit(0, Long.MAX_VALUE / 2);
 
     static PlainRows of(Staging staging, TableRef table, Pushdown pushdown) {
@@ -40,9 +41,12 @@ record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements R
         SortOrder order = keys == null ? null : SortOrder.of(keys, terms, staging.archive(table));
         Limit limit = order == null ? null : Limit.of(staging.execution(), sql, block, 0);
         return order != null && limit != null && !limit.equals(new Limit(limit.offset(), EVERY_ROW.count()))
-                ? new PlainRows(columns, order, new Limit(0, limit.end()))
+                ? new PlainRows(staging.execution().allowance(), columns, order, new Limit(0, limit.end()))
                 : new PlainRows(
-                        columns, requireNonNull(SortOrder.of(List.of(), terms, staging.archive(table))), EVERY_ROW);
+                        staging.execution().allowance(),
+                        columns,
+                        requireNonNull(SortOrder.of(List.of(), terms, staging.archive(table))),
+                        EVERY_ROW);
     }
 
     /** Whether the block does nothing with the table's matching rows but order and limit them. */
@@ -96,7 +100,7 @@ record PlainRows(List<Column> inputs, SortOrder order, Limit limit) implements R
     @Override
     public void read(
             Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
-        try (RowWindow window = new RowWindow(order, limit, certain)) {
+        try (RowWindow window = new RowWindow(allowance, order, limit, certain)) {
             if (window.wantsMore()) {
                 scan.accept(window.consumer(
                         inputs, (row, rowId) -> rowId < purgedTo ? window.add(row) : pending.accept(row, rowId)));

@@ -65,6 +65,7 @@ final class Candidates {
                 .map(Plan.Term::of)
                 .toList();
         try (RowWindow window = new RowWindow(
+                execution.allowance(),
                 requireNonNull(SortOrder.of(wanted.order(), terms, archive)),
                 new Limit(0, wanted.limit()),
                 this::keep)) {

@@ -28,6 +28,9 @@ public final class InsertedKeys {
     /** Stands in for the session, so that whatever would ask it gives up. */
     private static final Backend NO_SERVER = (Backend) java.lang.reflect.Proxy.newProxyInstance(
             Backend.class.getClassLoader(), new Class<?>[] {Backend.class}, (proxy, method, arguments) -> {
+                if (method.isDefault()) {
+                    return java.lang.reflect.InvocationHandler.invokeDefault(proxy, method, arguments);
+                }
                 throw new ServerNeeded();
             });
 

@@ -1,6 +1,5 @@
 package io.coldgate.planner.write;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.planner.read.Reading;
@@ -114,11 +113,7 @@ public final class Write {
             throw impatient
                             && e.code() == LOCK_WAIT_TIMEOUT
                             && !sql.dialect().version().mariaDb()
-                    ? new SqlError(
-                            3572,
-                            "HY000",
-                            "Statement aborted because lock(s) could not be acquired immediately and NOWAIT is set."
-                                    .getBytes(US_ASCII))
+                    ? Refusal.NOWAIT.of()
                     : e;
         }
         for (Archive archive : reaching.readInSnapshot()) {

@@ -15,6 +15,8 @@ public final class DatabaseException extends ColdgateException {
 
     private static final Set<Integer> LOGIN_REFUSED = Set.of(1045, 1698, 1130);
 
+    private static final Set<Integer> QUOTING = Set.of(1064, 1300, 1366, 1411, 1525, 1977, 3854);
+
     private final int code;
     private final boolean unreachable;
 
@@ -57,6 +59,11 @@ public final class DatabaseException extends ColdgateException {
         return code;
     }
 
+    /** These messages may end up in a log. Classes 22 and 23 are those of bad data and of broken constraints. */
+    private static boolean quotesValues(SQLException cause) {
+        return String.valueOf(cause.getSQLState()).matches("2[23].*") || QUOTING.contains(cause.getErrorCode());
+    }
+
     private static String describe(ServerSettings server, SQLException cause) {
         String reason = reason(cause);
         if (LOGIN_REFUSED.contains(cause.getErrorCode())) {
@@ -67,7 +74,8 @@ public final class DatabaseException extends ColdgateException {
             return "cannot reach MySQL at " + server.address() + " (" + reason
                     + "); check that it is running, and host, port and tls under " + server.setting();
         }
-        return "MySQL at " + server.address() + " answered: " + reason
+        return "MySQL at " + server.address() + " answered: "
+                + (quotesValues(cause) ? reason.replaceFirst("'.*'|'.*", "'...'") : reason)
                 + (DENIED.contains(cause.getErrorCode()) ? "; `coldgate check` shows the grants needed" : "");
     }
 }

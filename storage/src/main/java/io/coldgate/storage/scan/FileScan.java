@@ -188,7 +188,7 @@ final class FileScan {
             Haste.requireTime();
         }
         Semaphore needed = lookUp || pages.isEmpty() ? null : turns;
-        RowGroupReader reader = new RowGroupReader(key, index, group, source, cache, lookUp);
+        RowGroupReader reader = new RowGroupReader(key, index, group, source, cache, lookUp).metered(scan.meter());
         // A second round of requests would cost more than the pages that it might spare.
         reader.fetch(lookUp && remote ? allColumns() : scan.filter().columns().toList(), pages);
         Map<Integer, BitSet> matches = inTurn(needed, () -> matches(reader, pages));

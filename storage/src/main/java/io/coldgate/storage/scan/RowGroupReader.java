@@ -36,6 +36,9 @@ final class RowGroupReader {
     /** Holds what the cache may drop between {@link #fetch} and use. */
     private final Map<Extent, Vector> decoded = new HashMap<>();
 
+    private Scan.Meter meter = Scan.Meter.NONE;
+    private long heapBytes;
+
     /** @param sparse whether few rows are wanted, so that pages are cached only as stored, in a fraction of the room */
     RowGroupReader(String file, FileIndex index, int group, ExtentReader source, ArchiveCache cache, boolean sparse) {
         this.sparse = sparse;
@@ -44,6 +47,16 @@ final class RowGroupReader {
         this.group = group;
         this.source = source;
         this.cache = cache;
+    }
+
+    RowGroupReader metered(Scan.Meter by) {
+        meter = by;
+        return this;
+    }
+
+    private void use(long storedBytes, long moreHeapBytes) {
+        heapBytes += moreHeapBytes;
+        meter.using(storedBytes, heapBytes);
     }
 
     /** Makes these pages of these columns available. */
@@ -69,6 +82,10 @@ final class RowGroupReader {
 
     void load(List<Extent> missing) {
         if (!missing.isEmpty()) {
+            long size = missing.stream().distinct().mapToLong(Extent::length).sum();
+            // The parts are cut out of the store's answers, so for a moment they are there twice.
+            meter.using(size, heapBytes + 2 * size);
+            heapBytes += size;
             source.read(missing)
                     .forEach((extent, bytes) -> fetched.put(
                             extent,
@@ -94,10 +111,15 @@ final class RowGroupReader {
     }
 
     private boolean isFetched(Extent extent) {
-        return fetched.computeIfAbsent(
-                        extent,
-                        unused -> cache.get(new ArchiveCache.Key(file, extent.offset(), AS_STORED), StoredPage.class))
-                != null;
+        if (fetched.containsKey(extent)) {
+            return true;
+        }
+        StoredPage cached = cache.get(new ArchiveCache.Key(file, extent.offset(), AS_STORED), StoredPage.class);
+        if (cached != null) {
+            use(extent.length(), extent.length());
+            fetched.put(extent, cached);
+        }
+        return cached != null;
     }
 
     private boolean isDecoded(Extent extent) {
@@ -106,6 +128,7 @@ final class RowGroupReader {
         }
         Vector cached = cache.get(new ArchiveCache.Key(file, extent.offset(), ""), Vector.class);
         if (cached != null) {
+            use(extent.length(), cached.ownHeapBytes());
             decoded.put(extent, cached);
         }
         return cached != null;
@@ -211,6 +234,7 @@ final class RowGroupReader {
         Vector values = decoded.get(extent);
         if (values == null) {
             values = decoder.apply(requireNonNull(fetched.remove(extent)));
+            use(0, (long) values.ownHeapBytes() - extent.length());
             // Codes take little room.
             if (keep || (values.ofBytes() && values.hasCodes())) {
                 cache.put(new ArchiveCache.Key(file, extent.offset(), ""), values);

@@ -14,7 +14,32 @@ import java.util.Comparator;
  *
  * @param columns what the consumer will use
  */
-public record Scan(ArchivedTable table, ArchiveView view, Filter filter, Collection<Column> columns, ScanStats stats) {
+public record Scan(
+        ArchivedTable table,
+        ArchiveView view,
+        Filter filter,
+        Collection<Column> columns,
+        ScanStats stats,
+        Meter meter) {
+    /** Hears what a scan uses, on the scan's own thread, and throws to stop it. */
+    public interface Meter {
+        Meter NONE = (storedBytes, heapBytes) -> {};
+
+        /**
+         * @param storedBytes of the pages that are taken up now, from the store or a cache
+         * @param heapBytes all that their row group holds with them
+         */
+        void using(long storedBytes, long heapBytes);
+    }
+
+    public Scan(ArchivedTable table, ArchiveView view, Filter filter, Collection<Column> columns, ScanStats stats) {
+        this(table, view, filter, columns, stats, Meter.NONE);
+    }
+
+    public Scan metered(Meter by) {
+        return new Scan(table, view, filter, columns, stats, by);
+    }
+
     /** Whether the filter fixes a column to a few values. */
     boolean isLookUp() {
         for (Column column : table.layout().columns()) {

@@ -1,6 +1,7 @@
 package io.coldgate.storage.scan;
 
 import java.util.concurrent.atomic.AtomicLongArray;
+import org.jspecify.annotations.Nullable;
 
 /** What one statement cost. Several threads may count at once. */
 public final class ScanStats {
@@ -22,10 +23,23 @@ public final class ScanStats {
     }
 
     private final AtomicLongArray counts = new AtomicLongArray(Counter.values().length);
+    private final @Nullable ScanStats whole;
+
+    public ScanStats() {
+        this(null);
+    }
+
+    /** @param whole gets all that is added to these */
+    public ScanStats(@Nullable ScanStats whole) {
+        this.whole = whole;
+    }
 
     @SuppressWarnings("EnumOrdinal")
     public void add(Counter counter, long amount) {
         counts.addAndGet(counter.ordinal(), amount);
+        if (whole != null && amount != 0) {
+            whole.add(counter, amount);
+        }
     }
 
     @SuppressWarnings("EnumOrdinal")

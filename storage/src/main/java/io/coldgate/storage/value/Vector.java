@@ -186,6 +186,11 @@ public final class Vector implements Sized {
         return (int) Math.min(size, Integer.MAX_VALUE);
     }
 
+    /** As {@link #heapBytes}, without the strings that the pages of a row group share. */
+    public int ownHeapBytes() {
+        return codes != null ? 128 + 3 * present.length : heapBytes();
+    }
+
     /** The array that holds a row's string, from {@link #startAt} for {@link #lengthAt} bytes. */
     public byte[] arrayAt(int row) {
         return strings[offsets != null ? 0 : codes != null ? codes[row] : row];

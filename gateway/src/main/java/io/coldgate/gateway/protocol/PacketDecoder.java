@@ -1,0 +1,181 @@
+package io.coldgate.gateway.protocol;
+
+import io.coldgate.planner.session.Allowance;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.session.SqlError;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Joins a socket's bytes into payloads. A large one counts against the shared memory as it arrives. One that is too large,
+ * or has no room, is read to its end and dropped, so that its sender can be answered and the connection stays in step.
+ */
+public final class PacketDecoder {
+    /**
+     * One payload.
+     *
+     * @param payload only its start, if it was dropped
+     * @param sequence of its first part
+     * @param next the sequence number that follows its last part
+     * @param refusal why it was dropped, if it was
+     */
+    public record Packet(
+            byte[] payload,
+            int sequence,
+            int next,
+            @Nullable SqlError refusal) {}
+
+    /** A packet of this size is always taken. */
+    public static final int FREE_BYTES = 64 << 10;
+
+    /** What is kept of a dropped one. */
+    public static final int HEAD_BYTES = 16 << 10;
+
+    /** The payload, its text, and its longest token. */
+    private static final long COPIES = 3;
+
+    private final IntSupplier maxPayloadBytes;
+    private final Allowance.Hold heap;
+    private ByteBuf pending = Unpooled.EMPTY_BUFFER;
+    private long takenBytes;
+    private long arrivedBytes;
+
+    private @Nullable Packet dropped;
+    private int unskippedBytes;
+    private boolean morePartsToSkip;
+
+    public PacketDecoder(IntSupplier maxPayloadBytes, Allowance.Hold heap) {
+        this.maxPayloadBytes = maxPayloadBytes;
+        this.heap = heap;
+    }
+
+    /** Takes the buffer over. */
+    public void add(ByteBufAllocator allocator, ByteBuf bytes) {
+        pending = ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(allocator, pending.discardSomeReadBytes(), bytes);
+        examine();
+    }
+
+    /** Whether this much is waiting, and starts with a whole packet. */
+    public boolean hasBacklog(int bytes) {
+        return pending.readableBytes() >= bytes && (dropped != null || isComplete(announcedBytes()));
+    }
+
+    /** The size of the first payload, as far as its headers have come. */
+    public long announcedBytes() {
+        long bytes = 0;
+        for (long at = 0;
+                at + Wire.HEADER_BYTES <= pending.readableBytes();
+                at += Wire.HEADER_BYTES + Wire.MAX_PART_BYTES) {
+            int length = pending.getUnsignedMediumLE(pending.readerIndex() + (int) at);
+            bytes += length;
+            if (length < Wire.MAX_PART_BYTES) {
+                break;
+            }
+        }
+        return bytes;
+    }
+
+    private boolean isComplete(long payloadBytes) {
+        return pending.readableBytes() >= payloadBytes + (payloadBytes / Wire.MAX_PART_BYTES + 1) * Wire.HEADER_BYTES;
+    }
+
+    private void examine() {
+        if (dropped == null && pending.readableBytes() > FREE_BYTES) {
+            long announced = announcedBytes();
+            try {
+                if (announced > maxPayloadBytes.getAsInt()) {
+                    throw Refusal.PACKET_SIZE.of(maxPayloadBytes.getAsInt());
+                }
+                hold(takenBytes, announced > FREE_BYTES ? Math.min(announced, pending.readableBytes()) : 0);
+            } catch (SqlError refusal) {
+                int at = pending.readerIndex();
+                byte[] head = ByteBufUtil.getBytes(pending, at + Wire.HEADER_BYTES, HEAD_BYTES);
+                dropped = new Packet(head, pending.getUnsignedByte(at + 3), 0, refusal);
+                morePartsToSkip = true;
+                hold(takenBytes, 0);
+            }
+        }
+        if (dropped != null) {
+            dropped = skip(dropped);
+            freeIfEmpty();
+        }
+    }
+
+    private Packet skip(Packet packet) {
+        int next = packet.next();
+        while (true) {
+            int count = Math.min(unskippedBytes, pending.readableBytes());
+            pending.skipBytes(count);
+            unskippedBytes -= count;
+            if (unskippedBytes > 0 || !morePartsToSkip || !pending.isReadable(Wire.HEADER_BYTES)) {
+                return new Packet(packet.payload(), packet.sequence(), next, packet.refusal());
+            }
+            unskippedBytes = pending.readUnsignedMediumLE();
+            morePartsToSkip = unskippedBytes == Wire.MAX_PART_BYTES;
+            next = pending.readUnsignedByte() + 1;
+        }
+    }
+
+    private void hold(long taken, long arrived) {
+        heap.set(COPIES * (taken + arrived));
+        takenBytes = taken;
+        arrivedBytes = arrived;
+    }
+
+    /** The next packet, or null while it is incomplete. A large one counts until {@link #settle}. */
+    public @Nullable Packet poll() {
+        examine();
+        if (dropped != null) {
+            Packet packet = unskippedBytes > 0 || morePartsToSkip ? null : dropped;
+            dropped = packet == null ? dropped : null;
+            return packet;
+        }
+        long bytes = announcedBytes();
+        if (!isComplete(bytes)) {
+            return null;
+        }
+        byte[] payload = new byte[(int) bytes];
+        int sequence = pending.getUnsignedByte(pending.readerIndex() + 3);
+        int next = 0;
+        for (int start = 0, length = Wire.MAX_PART_BYTES; length == Wire.MAX_PART_BYTES; start += length) {
+            length = pending.readUnsignedMediumLE();
+            next = pending.readUnsignedByte() + 1;
+            pending.readBytes(payload, start, length);
+        }
+        if (bytes > FREE_BYTES) {
+            hold(takenBytes + bytes, 0);
+            if (pending.isReadable()) {
+                ByteBuf large = pending;
+                pending = large.alloc().buffer(large.readableBytes()).writeBytes(large);
+                large.release();
+            }
+        }
+        freeIfEmpty();
+        return new Packet(payload, sequence, next, null);
+    }
+
+    /** Says that the packets that were polled are no longer in use. */
+    public void settle() {
+        if (takenBytes > 0) {
+            hold(0, arrivedBytes);
+        }
+    }
+
+    private void freeIfEmpty() {
+        if (!pending.isReadable()) {
+            takeRest().release();
+        }
+    }
+
+    /** Hands over the bytes that have not been decoded, for the caller to release. */
+    public ByteBuf takeRest() {
+        ByteBuf rest = pending;
+        pending = Unpooled.EMPTY_BUFFER;
+        return rest;
+    }
+}

@@ -1,0 +1,52 @@
+package io.coldgate.gateway.server;
+
+import io.coldgate.gateway.config.Limits;
+import io.coldgate.planner.session.SharedMemory;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The limits of one gateway, and how much of them its clients have taken. */
+final class Capacity {
+    private final AtomicInteger connections = new AtomicInteger();
+    private final SharedMemory memory = new SharedMemory(() -> limits().memoryBytes());
+    private volatile Limits limits;
+    private volatile boolean draining;
+
+    Capacity(Limits limits) {
+        this.limits = limits;
+    }
+
+    Limits limits() {
+        return limits;
+    }
+
+    /** Nothing that is held already is taken away. */
+    void setLimits(Limits changed) {
+        limits = changed;
+    }
+
+    SharedMemory memory() {
+        return memory;
+    }
+
+    /** If it returns true, {@link #disconnected} must follow. */
+    boolean admit() {
+        int most = limits.connections();
+        return connections.getAndUpdate(open -> open < most ? open + 1 : open) < most;
+    }
+
+    void disconnected() {
+        connections.decrementAndGet();
+    }
+
+    int connections() {
+        return connections.get();
+    }
+
+    boolean draining() {
+        return draining;
+    }
+
+    void startDraining() {
+        draining = true;
+    }
+}

@@ -1,0 +1,104 @@
+package io.coldgate.gateway.server;
+
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.scan.ScanStats;
+import java.util.Locale;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Times one connection's statements for the meters and the slow-query log. */
+final class StatementTimer {
+    private static final Logger LOG = LoggerFactory.getLogger("io.coldgate.slow");
+
+    /** An event loop must not wait for whatever reads the log, so lines are dropped once this many are waiting. */
+    private static final Executor WRITER = new ThreadPoolExecutor(
+            1,
+            1,
+            0,
+            TimeUnit.SECONDS,
+            new ArrayBlockingQueue<>(1000),
+            Threads.daemons("coldgate-slow-log"),
+            new ThreadPoolExecutor.DiscardPolicy());
+
+    private static final int MAX_READ_CHARS = 64 << 10;
+
+    /** Where a string or name ends depends on the session's character set here, which may not be known. */
+    private static final Pattern DOUBTFUL = Pattern.compile("[\\x80-\\xff][\\\\`]");
+
+    /** A statement that failed may have a quote too few, which would turn its values into words. */
+    private static final Pattern DOUBTFUL_IF_FAILED = Pattern.compile("['\"]|" + DOUBTFUL.pattern());
+
+    private final Listener listener;
+    private final Login login;
+    private final UnaryOperator<String> shaper;
+    private @Nullable String sql;
+    private @Nullable ScanStats cost;
+    private long startNanos;
+
+    StatementTimer(Listener listener, Login login, UnaryOperator<String> shaper) {
+        this.listener = listener;
+        this.login = login;
+        this.shaper = shaper;
+    }
+
+    void begin(String statement) {
+        sql = statement;
+        cost = null;
+        startNanos = System.nanoTime();
+    }
+
+    ScanStats cost() {
+        if (cost == null) {
+            cost = new ScanStats(listener.traffic().scanned());
+        }
+        return cost;
+    }
+
+    /** Does nothing unless a statement has begun. */
+    void end(String path, boolean ok) {
+        String ended = sql;
+        if (ended == null) {
+            return;
+        }
+        sql = null;
+        long nanos = System.nanoTime() - startNanos;
+        listener.traffic().statement(path, ok, nanos);
+        if (nanos >= listener.capacity().limits().slowQuery().toNanos()) {
+            listener.traffic().slowStatement();
+            String line = String.format(
+                    Locale.ROOT,
+                    "slow statement: ms=%d path=%s outcome=%s bytes=%d requests=%d files=%d archived_rows=%d shard=%s connection=%d shape=%s",
+                    TimeUnit.NANOSECONDS.toMillis(nanos),
+                    path,
+                    ok ? "ok" : "error",
+                    cost().get(ScanStats.Counter.BYTES),
+                    cost().get(ScanStats.Counter.REQUESTS),
+                    cost().get(ScanStats.Counter.FILES_READ),
+                    cost().get(ScanStats.Counter.ARCHIVED_ROWS),
+                    listener.engine().reading().shard().name(),
+                    login.connectionId(),
+                    shape(ended, ok));
+            WRITER.execute(() -> LOG.info(line));
+        }
+    }
+
+    private String shape(String statement, boolean ok) {
+        String start = statement.substring(0, Math.min(statement.length(), MAX_READ_CHARS));
+        Matcher doubt = (ok ? DOUBTFUL : DOUBTFUL_IF_FAILED).matcher(start);
+        int end = doubt.find() ? doubt.start() : start.length();
+        try {
+            return shaper.apply(start.substring(0, end)) + (end < statement.length() ? " ..." : "");
+        } catch (SqlError unknownCharacterSet) {
+            return "...";
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package io.coldgate.gateway;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.protocol.PacketFuzzer;
+import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.Servers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Runs Jazzer from a seed. {@code -Dfuzz.runs} sets how many inputs each target gets, and {@code -Dseed} which. */
+@Tag("slow")
+class FuzzTest {
+    private static final int RUNS = Integer.getInteger("fuzz.runs", 30_000);
+
+    @ParameterizedTest
+    @ValueSource(classes = {PacketFuzzer.class, LexerFuzzer.class})
+    void noInputBreaksIt(Class<?> target) throws IOException {
+        Path folder = Servers.temporaryFolder();
+        Path corpus = Files.createDirectory(folder.resolve("corpus"));
+        if (target.equals(LexerFuzzer.class)) {
+            for (String sql :
+                    Servers.resource("queries/more.sql").lines().limit(200).toList()) {
+                Files.writeString(corpus.resolve(Integer.toHexString(sql.hashCode())), sql + "    ");
+            }
+        }
+        Program jazzer = Program.run(new ProcessBuilder(
+                        Program.JAVA,
+                        "-Xmx256m",
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        "com.code_intelligence.jazzer.Jazzer",
+                        "--target_class=" + target.getName(),
+                        "--instrumentation_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",
+                        "--custom_hook_includes=io.coldgate.**",
+                        "-seed=" + Long.getLong("seed", 1),
+                        "-runs=" + RUNS,
+                        "-max_len=400",
+                        corpus.toString())
+                .directory(folder.toFile()));
+        assertThat(jazzer.succeeded().err()).contains("Done " + RUNS + " runs");
+    }
+}

@@ -1,0 +1,159 @@
+package io.coldgate.gateway.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.protocol.Capabilities;
+import io.coldgate.gateway.protocol.Command;
+import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.planner.session.SqlError;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** A client that does what no driver would, such as to stop in the middle of a packet. Its account has no password. */
+public final class RawClient implements AutoCloseable {
+    private static final int CAPABILITIES =
+            1 | Capabilities.CONNECT_WITH_DB | Capabilities.PROTOCOL_41 | 1 << 13 | 1 << 15 | Capabilities.PLUGIN_AUTH;
+    private static final int UTF8MB4 = 45;
+
+    private final Socket socket = new Socket();
+    private final DataInputStream in;
+
+    /** Connects, and reads nothing yet. */
+    public RawClient(int port) {
+        try {
+            socket.setTcpNoDelay(true);
+            socket.setSoTimeout(120_000);
+            socket.connect(new InetSocketAddress("127.0.0.1", port));
+            in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public RawClient login(String user, String schema) {
+        assertThat(errorOf(read())).isEmpty();
+        write(framed(
+                1,
+                Wire.payload(out -> out.writeIntLE(CAPABILITIES)
+                        .writeIntLE(1 << 30)
+                        .writeByte(UTF8MB4)
+                        .writeZero(23)
+                        .writeCharSequence(user + "\0\0" + schema + "\0mysql_native_password\0", UTF_8))));
+        byte[] answer = read();
+        if (Wire.kind(answer) == Wire.EOF) {
+            write(framed(3, new byte[0]));
+            answer = read();
+        }
+        assertThat(errorOf(answer)).isEmpty();
+        return this;
+    }
+
+    public static byte[] framed(int sequence, byte[] payload) {
+        return Wire.payload(out -> Wire.frame(out.ensureWritable(payload.length + 64), sequence, payload));
+    }
+
+    public void write(byte[] bytes) {
+        write(bytes, 0, bytes.length);
+    }
+
+    public void write(byte[] bytes, int from, int to) {
+        try {
+            socket.getOutputStream().write(bytes, from, to - from);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public RawClient send(byte[] command) {
+        write(framed(0, command));
+        return this;
+    }
+
+    public RawClient query(String sql) {
+        return send(Wire.command(Command.QUERY, sql));
+    }
+
+    /** One packet's payload. */
+    public byte[] read() {
+        try {
+            byte[] payload = new byte[Integer.reverseBytes(in.readInt()) & Wire.MAX_PART_BYTES];
+            in.readFully(payload);
+            return payload;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The code and message, or empty if the packet is no error. */
+    public static String errorOf(byte[] payload) {
+        SqlError error = Wire.kind(payload) == Wire.ERROR ? Results.readError(payload) : null;
+        return error == null ? "" : error.code() + " " + error.getMessage();
+    }
+
+    /** Reads a whole answer, and returns {@code ok}, the number of rows and {@code rows}, or the error. */
+    public String answer() {
+        return answer(read());
+    }
+
+    /** @param first what was read of it already */
+    public String answer(byte[] first) {
+        if (Wire.kind(first) == Wire.OK) {
+            return "ok";
+        }
+        int rows = -1;
+        for (byte[] packet = first; ; packet = read()) {
+            if (Wire.kind(packet) == Wire.ERROR) {
+                return errorOf(packet);
+            } else if (!Wire.isEof(Wire.kind(packet), packet.length)) {
+                rows += rows < 0 ? 0 : 1;
+            } else if (rows >= 0) {
+                return rows + " rows";
+            } else if ((Results.readCompletion(packet).status() & Results.CURSOR_EXISTS) != 0) {
+                return "cursor";
+            } else {
+                rows = 0;
+            }
+        }
+    }
+
+    /** The statement's id. Throws {@link SqlError} if it is refused. */
+    public int prepare(String sql) {
+        byte[] first = send(Wire.command(Command.PREPARE, sql)).read();
+        if (Wire.kind(first) == Wire.ERROR) {
+            throw Results.readError(first);
+        }
+        ByteBuf ok = Unpooled.wrappedBuffer(first);
+        for (int count : List.of(ok.getUnsignedShortLE(7), ok.getUnsignedShortLE(5))) {
+            IntStream.range(0, count + Integer.signum(count)).forEach(unused -> read());
+        }
+        return ok.getIntLE(1);
+    }
+
+    /** Waits until the other side closes, and returns whether it sent nothing before that. */
+    public boolean isClosed() {
+        try {
+            return in.read() < 0;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
