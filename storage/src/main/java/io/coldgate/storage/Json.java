@@ -42,6 +42,12 @@ public final class Json {
         if (parsed instanceof String base64) {
             return Base64.getDecoder().decode(base64);
         }
-        return parsed instanceof Number number ? (Object) number.longValue() : parsed;
+        if (parsed instanceof Number number) {
+            return number.longValue();
+        }
+        if (parsed instanceof byte[]) {
+            return parsed;
+        }
+        throw new ColdgateException("a stored value is neither a number nor bytes; restore the catalog from a backup");
     }
 }

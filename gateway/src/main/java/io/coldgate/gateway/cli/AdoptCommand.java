@@ -8,7 +8,9 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.job.EndedArchives;
+import io.coldgate.storage.job.LostArchive;
 import io.coldgate.storage.job.Ownership;
+import io.coldgate.storage.job.Rebuilder;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableChanges;
 import io.coldgate.storage.job.TableLock;
@@ -32,7 +34,8 @@ import picocli.CommandLine;
         description = {
             "Let this database run jobs on the archive, after a restore or a change of address. The former owner no longer can.",
             "With any option below, say instead what was done to one table directly on the server."
-        })
+        },
+        footer = {"%nExamples:", "  coldgate adopt", "  coldgate adopt app.action_log --renamed note=remark"})
 final class AdoptCommand extends TablesCommand {
     @CommandLine.Option(names = "--renamed", paramLabel = "OLD=NEW", description = "A column was renamed.")
     Map<String, String> renamed = new LinkedHashMap<>();
@@ -93,18 +96,43 @@ final class AdoptCommand extends TablesCommand {
             throw new ConfigurationException(
                     "these options describe what was done on a server; say on which with --shard NAME, or --shard '*' for all");
         }
+        if (discard && discardLost(shard)) {
+            return 0;
+        }
         List<TableName> ended = kinds == 0 ? EndedArchives.adopt(shard, this::isChosen) : List.of();
-        ended.forEach(table -> out().println(label(shard, table) + ": its ended archive is now owned too"));
+        ended.forEach(table -> report(shard, table, "its ended archive is now owned too"));
         List<ArchivedTable> live = ended.isEmpty()
                 ? archived(shard)
                 : shard.tables().stream()
                         .filter(table -> isChosen(table.name()))
                         .toList();
         return each(live, table -> {
-            out().println(label(shard, table.name()) + ": "
-                    + (kinds == 0 ? own(shard, table) : follow(shard, table, guidance)));
+            report(shard, table.name(), kinds == 0 ? own(shard, table) : follow(shard, table, guidance));
             return 0;
         });
+    }
+
+    private void report(Shard shard, TableName table, String outcome) {
+        result(shard, table).put("outcome", outcome);
+        out().println(label(shard, table) + ": " + outcome);
+    }
+
+    /** False if the table has no archive that the catalog lacks. */
+    private boolean discardLost(Shard shard) {
+        List<TableName> named =
+                Rebuilder.candidates(shard).stream().filter(this::isChosen).toList();
+        if (named.size() != 1 || shard.tables().stream().anyMatch(table -> isChosen(table.name()))) {
+            return false;
+        }
+        try (Database db = shard.server().connect()) {
+            TableLock.take(db, named.get(0));
+            List<LostArchive> lost = LostArchive.of(shard, db, named.get(0));
+            lost.forEach(archive -> archive.discard(shard, db));
+            if (!lost.isEmpty()) {
+                report(shard, named.get(0), "its archived rows are discarded");
+            }
+            return !lost.isEmpty();
+        }
     }
 
     private static String own(Shard shard, ArchivedTable table) {

@@ -1,8 +1,6 @@
 package io.coldgate.planner.route;
 
-import java.time.ZoneOffset;
 import io.coldgate.planner.read.Outdated;
-import java.util.function.Consumer;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Haste;
@@ -27,9 +25,11 @@ import io.coldgate.storage.table.LiveTable;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.Order;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -39,8 +39,8 @@ public final class Archive {
     private final ArchiveCache cache;
     private final KeyIndex keys;
     private final InsertLease inserts;
-private final @Nullable Pretence pretence;
-private final Consumer<Filter> onScan;
+    private final @Nullable Pretence pretence;
+    private final Consumer<Filter> onScan;
     private volatile ArchivedTable table;
     private volatile Drift drift;
     private volatile ArchiveState state = ArchiveState.EMPTY;
@@ -52,40 +52,49 @@ private final Consumer<Filter> onScan;
         this.cache = cache;
         this.keys = new KeyIndex(shard.server(), cache);
         this.inserts = new InsertLease(shard.server(), this);
-this.pretence = null;
-this.onScan = filter -> {};
-}
+        this.pretence = null;
+        this.onScan = filter -> {};
+    }
 
-/** The table as if it were purged, for reads alone. */
-Archive(Archive real, Pretence pretence, Consumer<Filter> onScan) {
-ArchivedTable copied = real.table;
-this.shard = real.shard;
-this.table = new ArchivedTable(copied.shard(), copied.id(), copied.folder(), copied.layout(), true, copied.layoutVersion(), copied.lastColumnId(), copied.intent());
-this.drift = real.drift;
-this.cache = real.cache;
-this.keys = real.keys;
-this.inserts = real.inserts;
-this.pretence = pretence;
-this.onScan = onScan;
-this.state = pretence.state();
-}
+    /** The table as if it were purged, for reads alone. */
+    Archive(Archive real, Pretence pretence, Consumer<Filter> onScan) {
+        ArchivedTable copied = real.table;
+        this.shard = real.shard;
+        this.table = new ArchivedTable(
+                copied.shard(),
+                copied.id(),
+                copied.folder(),
+                copied.layout(),
+                true,
+                copied.layoutVersion(),
+                copied.lastColumnId(),
+                copied.intent());
+        this.drift = real.drift;
+        this.cache = real.cache;
+        this.keys = real.keys;
+        this.inserts = real.inserts;
+        this.pretence = pretence;
+        this.onScan = onScan;
+        this.state = pretence.state();
+    }
 
-public boolean isPretended() {
-return pretence != null;
-}
+    public boolean isPretended() {
+        return pretence != null;
+    }
 
-/** What a query for hot rows adds to its WHERE, so as to pass over those that a rehearsal takes for purged. */
-public String andStillHot(@Nullable ZoneOffset zone) {
-return pretence == null ? "" : " AND (" + pretence.moved().apply(zone) + ") IS NOT TRUE";
-}
+    /** What a query for hot rows adds to its WHERE, so as to pass over those that a rehearsal takes for purged. */
+    public String andStillHot(@Nullable ZoneOffset zone) {
+        return pretence == null ? "" : " AND (" + pretence.moved().apply(zone) + ") IS NOT TRUE";
+    }
 
-/** The guard row to go by, given the one that a session has read. */
-public GuardRow guardFor(GuardRow read) {
-if (read.layoutVersion() > table.layoutVersion() || (pretence != null && (read.purging() || read.purgedTo() > 0))) {
-throw new Outdated(name());
-}
-return pretence == null ? read : pretence.state().guard();
-}
+    /** The guard row to go by, given the one that a session has read. */
+    public GuardRow guardFor(GuardRow read) {
+        if (read.layoutVersion() > table.layoutVersion()
+                || (pretence != null && (read.purging() || read.purgedTo() > 0))) {
+            throw new Outdated(name());
+        }
+        return pretence == null ? read : pretence.state().guard();
+    }
 
     void update(ArchivedTable fromCatalog, Drift fromServer) {
         table = fromCatalog;
@@ -143,19 +152,46 @@ return pretence == null ? read : pretence.state().guard();
 
     /** A state that serves a snapshot with this guard row. */
     public ArchiveState stateAt(GuardRow seen) {
+        if (seen.equals(GuardRow.ABSENT)) {
+            requireNeverLost();
+        }
         ArchiveState known = state;
         return known.guard().epoch() >= seen.epoch() ? known : refresh(seen, 0);
+    }
+
+    /** A snapshot lacks the guard row if it is older than the archive, but also if the row was lost. */
+    private void requireNeverLost() {
+        GuardRow now = shard.server().call(db -> new GuardCatalog(db, table).read());
+        if (now.equals(GuardRow.ABSENT)) {
+            throw new Outdated(name());
+        }
+        if (now.layoutVersion() >= GuardRow.REBUILD_STEP) {
+            throw new ColdgateException("the catalog of " + name()
+                    + " was rebuilt after this transaction's snapshot; start a new transaction");
+        }
     }
 
     /** The rows below an id that a snapshot with this guard row reads, but for the tombstones of its own epoch. */
     public ArchiveView view(ArchiveState known, GuardRow seen, long below) {
         RowSet settled = known.settled();
         if (seen.epoch() < known.settledSince()) {
-            settled = settled.minus(shard.server()
-                    .call(db -> new GuardCatalog(db, table).tombstones(seen.epoch(), known.settledSince())));
+            settled = settled.minus(shard.server().call(db -> {
+                GuardCatalog guard = new GuardCatalog(db, table);
+                // The snapshot is not old: the database has been restored, and has none of these tombstones.
+                if (guard.read().epoch() < known.guard().epoch()) {
+                    throw new Outdated(name());
+                }
+                return guard.tombstones(seen.epoch(), known.settledSince());
+            }));
         }
         FileFinder files = known.filesAt(seen.epoch(), below, this::byKey);
-return new ArchiveView(filter -> { onScan.accept(filter); return files.find(filter); }, below, settled);
+        return new ArchiveView(
+                filter -> {
+                    onScan.accept(filter);
+                    return files.find(filter);
+                },
+                below,
+                settled);
     }
 
     public ArchiveView view(GuardRow seen) {

@@ -46,9 +46,16 @@ public final class Knowledge {
     private final Map<TableName, Set<ServerObjects.ForeignKey>> keys = new HashMap<>();
     private final Map<TableName, List<StoredProgram>> triggers = new HashMap<>();
     private final boolean namesIgnoreCase;
+    private final LostNames lost;
 
     /** @param trusted routines with dynamic SQL that the operator has vouched for */
-    Knowledge(List<Archive> catalog, ServerObjects objects, boolean namesIgnoreCase, Set<TableName> trusted) {
+    Knowledge(
+            List<Archive> catalog,
+            ServerObjects objects,
+            boolean namesIgnoreCase,
+            Set<TableName> trusted,
+            LostNames lost) {
+        this.lost = lost;
         this.catalog = catalog;
         this.namesIgnoreCase = namesIgnoreCase;
         for (StoredProgram program : objects.programs()) {
@@ -108,11 +115,22 @@ public final class Knowledge {
         return catalog;
     }
 
+    /** Throws if the table's catalog is lost, since it would pass for one that was never archived. */
     public @Nullable Archive inCatalog(TableName name) {
+        lost.requireSound(name, false);
         return catalog.stream()
                 .filter(archive -> key(archive.name()).equals(key(name)))
                 .findFirst()
                 .orElse(null);
+    }
+
+    LostNames lost() {
+        return lost;
+    }
+
+    /** Whether no statement can meet a row that is missing from MySQL. */
+    boolean isAllHot() {
+        return archived.isEmpty() && lost.losses().isEmpty();
     }
 
     /** The tables that the gateway must answer for. */
@@ -194,6 +212,6 @@ public final class Knowledge {
 
     /** Whether a lower-case name, in any schema, may lead to archived rows. */
     boolean watches(String name, boolean writing) {
-        return watchedNames.contains(name) || (writing && writtenNames.contains(name));
+        return watchedNames.contains(name) || (writing && writtenNames.contains(name)) || lost.watches(name, writing);
     }
 }

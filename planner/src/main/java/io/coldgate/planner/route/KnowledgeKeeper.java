@@ -10,7 +10,6 @@ import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.Leases;
-import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.job.Grants;
 import io.coldgate.storage.job.Shard;
@@ -66,6 +65,7 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private final Set<TableName> trusted;
     private final String gatewayId = ObjectKeys.unique();
     private final boolean namesIgnoreCase;
+    private final Losses losses;
     private final Map<String, TableWatch> watches = new ConcurrentHashMap<>();
     private final ExecutorService mender = Executors.newCachedThreadPool(Threads.daemons("coldgate-adopt"));
     private final Set<AtomicReference<@Nullable Knowledge>> inFlight = ConcurrentHashMap.newKeySet();
@@ -78,10 +78,17 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private @Nullable Lease leased;
     private long leasedNanos = System.nanoTime();
     private boolean failing;
-private boolean imagining;
+    private boolean imagining;
 
     /** @param address where the gateway listens, to name it when it holds up a purge */
     public KnowledgeKeeper(Shard shard, ArchiveCache cache, String address, Set<TableName> trusted) {
+        this(shard, cache, address, trusted, Set.of());
+    }
+
+    /** As above, with the tables of the configuration. */
+    public KnowledgeKeeper(
+            Shard shard, ArchiveCache cache, String address, Set<TableName> trusted, Set<TableName> configured) {
+        this.losses = new Losses(shard, configured, this::refresh);
         this.cache = cache;
         this.shard = shard;
         this.address = address;
@@ -92,6 +99,7 @@ private boolean imagining;
             throw new ConfigurationException(missing.get(0).toString());
         }
         refresh();
+        losses.awaitSurvey();
         // The second look writes a lease first, and finds any change that began without waiting for it.
         refresh();
         renewals.start();
@@ -144,33 +152,37 @@ private boolean imagining;
      */
     public Knowledge requireCovering(List<TableName> used, Set<String> names) {
         Knowledge known = require();
-        if (known.archived().isEmpty()) {
+        if (known.isAllHot()) {
             return known;
         }
         if (!knowsPrograms(known, used, names) || (!names.isEmpty() && anyVanished(known, used))) {
-objectsChanged();
-}
-return require();
-}
+            objectsChanged();
+        }
+        return require();
+    }
 
-/** Whether the server has the views and routines behind these uses as they are known, and no others of these names. */
-boolean knowsPrograms(Knowledge known, List<TableName> used, Set<String> names) {
-List<StoredProgram> programs = used.stream().flatMap(name -> known.programsBehind(name).stream()).distinct().toList();
-return (programs.isEmpty() || shard.server().call(db -> programs.stream().allMatch(program -> program.unchanged(db))))
-&& (names.isEmpty() || programsNamed(names).stream().allMatch(known::knowsProgram));
-}
+    /** Whether the server has the views and routines behind these uses as they are known, and no others of these names. */
+    boolean knowsPrograms(Knowledge known, List<TableName> used, Set<String> names) {
+        List<StoredProgram> programs = used.stream()
+                .flatMap(name -> known.programsBehind(name).stream())
+                .distinct()
+                .toList();
+        return (programs.isEmpty()
+                        || shard.server().call(db -> programs.stream().allMatch(program -> program.unchanged(db))))
+                && (names.isEmpty() || programsNamed(names).stream().allMatch(known::knowsProgram));
+    }
 
-/** The knowledge that would follow from another catalog. */
-synchronized Knowledge imagine(List<Archive> catalog) {
-if (!imagining) {
-imagining = true;
-objectsChanged();
-require();
-}
-return new Knowledge(catalog, objects, namesIgnoreCase, trusted);
-}
+    /** The knowledge that would follow from another catalog. */
+    synchronized Knowledge imagine(List<Archive> catalog) {
+        if (!imagining) {
+            imagining = true;
+            objectsChanged();
+            require();
+        }
+        return new Knowledge(catalog, objects, namesIgnoreCase, trusted, LostNames.NONE);
+    }
 
-/** A new name may be that of an archived table which has just been renamed directly on the server. */
+    /** A new name may be that of an archived table which has just been renamed directly on the server. */
     private boolean anyVanished(Knowledge known, List<TableName> used) {
         Set<String> schemas = used.stream()
                 .filter(name -> !checked(name) && known.archived(name) == null)
@@ -222,20 +234,6 @@ return new Knowledge(catalog, objects, namesIgnoreCase, trusted);
     }
 
     public synchronized Knowledge refresh() {
-        for (int attempt = 1; ; attempt++) {
-            try {
-                return read();
-            } catch (DatabaseException e) {
-                // A schema that is being dropped loses its catalog's tables one at a time.
-                if (attempt == 3 || !e.missingTable()) {
-                    throw e;
-                }
-                Threads.sleep(Duration.ofMillis(100));
-            }
-        }
-    }
-
-    private Knowledge read() {
         Held before = held;
         // Knowledge must not outlast the lease, or a change would not wait for this gateway.
         if (before != null) {
@@ -244,33 +242,47 @@ return new Knowledge(catalog, objects, namesIgnoreCase, trusted);
         long start = System.nanoTime();
         long changesSeen = changes.get();
         return shard.server().call(db -> {
-            List<Archive> catalog = track(db, new TableCatalog(db, shard.name()).all());
+            List<Archive> catalog = track(db);
+            Set<Losses.Loss> lost = losses.current();
             boolean same = before != null
                     && before.changesSeen() == changesSeen
                     && before.knowledge().catalog().equals(catalog)
+                    && before.knowledge().lost().losses().equals(lost)
                     && announced(before.knowledge()).equals(announcedIn(catalog));
             if (!same || start - objectsDueNanos >= 0) {
                 long reading = System.nanoTime();
-                objects = announcedIn(catalog).isEmpty() && !imagining ? NO_OBJECTS : ServerObjects.read(db);
+                objects = announcedIn(catalog).isEmpty() && lost.isEmpty() && !imagining
+                        ? NO_OBJECTS
+                        : ServerObjects.read(db);
                 objectsDueNanos =
                         reading + Math.max(OBJECTS_EVERY.toNanos(), (System.nanoTime() - reading) * OBJECTS_TIME_SHARE);
                 same = false;
             }
             Knowledge knowledge = same
                     ? requireNonNull(before).knowledge()
-                    : new Knowledge(catalog, objects, namesIgnoreCase, trusted);
+                    : new Knowledge(
+                            catalog,
+                            objects,
+                            namesIgnoreCase,
+                            trusted,
+                            new LostNames(lost, losses::refusal, objects, trusted));
             held = new Held(knowledge, (before == null ? start : leasedNanos) + Leases.DURATION.toNanos(), changesSeen);
             return knowledge;
         });
     }
 
-    private List<Archive> track(Database db, List<ArchivedTable> tables) {
-        Set<TableName> names = tables.stream().map(ArchivedTable::name).collect(Collectors.toSet());
-        Set<String> keys = tables.stream().map(KnowledgeKeeper::key).collect(Collectors.toSet());
+    private List<Archive> track(Database db) {
+        List<Archive> catalog = losses.read(db, tables -> look(db, tables));
+        Set<String> keys = catalog.stream().map(archive -> key(archive.table())).collect(Collectors.toSet());
         watches.keySet().stream()
                 .filter(key -> !keys.contains(key))
                 .toList()
                 .forEach(key -> requireNonNull(watches.remove(key)).close());
+        return catalog;
+    }
+
+    private List<Archive> look(Database db, List<ArchivedTable> tables) {
+        Set<TableName> names = tables.stream().map(ArchivedTable::name).collect(Collectors.toSet());
         return tables.stream()
                 .flatMap(table -> watches
                         .computeIfAbsent(key(table), unused -> new TableWatch(shard, cache))

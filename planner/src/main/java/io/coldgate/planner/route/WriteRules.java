@@ -108,6 +108,7 @@ final class WriteRules {
         if (HARMLESS.contains(verb) || isDescription() || definesOnly()) {
             return Kind.OTHER;
         }
+        resolve(mentions.watched).forEach(name -> knowledge.lost().requireSound(name, !isRead()));
         if (isDefinition()) {
             resolve(mentions.watched).forEach(WriteRules::requireOutsideCatalog);
             return Kind.DEFINITION;

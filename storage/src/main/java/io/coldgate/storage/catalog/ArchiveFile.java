@@ -67,6 +67,31 @@ public record ArchiveFile(
         return state != State.RETIRED && state != State.ABANDONED && state != State.SWEPT;
     }
 
+    /** Whether a job has begun, or is about to begin, to make its rows count. */
+    public boolean moving() {
+        return state == State.PURGING || state == State.ADMITTING;
+    }
+
+    /** This entry once all of its rows are dealt with. */
+    public ArchiveFile purged() {
+        return new ArchiveFile(
+                id,
+                jobId,
+                name,
+                State.PURGED,
+                rows,
+                bytes,
+                rows,
+                afterKey,
+                lastKey,
+                hashSum,
+                contentHash,
+                index,
+                ranges,
+                born,
+                retired);
+    }
+
     /** The lowest id among its rows, which tells their age. */
     public long firstRowId() {
         return of(RowIds.COLUMN, Order.Natural.SIGNED).min() instanceof Long least ? least : RowIds.of(id, 0);

@@ -52,11 +52,17 @@ public record ArchivedTable(
 
     /** An object's key. Whatever the catalog says, it stays below this schema's prefix. */
     public String key(String objectName) {
-        if (!SEGMENT.matcher(folder).matches() || !SEGMENT.matcher(objectName).matches()) {
-            throw new ColdgateException("the catalog of " + name()
+        checked(name(), folder);
+        return prefix() + checked(name(), objectName);
+    }
+
+    /** A part of a key that the catalog of this table or schema gave. */
+    public static String checked(Object subject, String segment) {
+        if (!SEGMENT.matcher(segment).matches()) {
+            throw new ColdgateException("the catalog of " + subject
                     + " names a file outside the table's folder; restore the catalog from a backup");
         }
-        return prefix() + objectName;
+        return segment;
     }
 
     /** The start of every key of this table. */

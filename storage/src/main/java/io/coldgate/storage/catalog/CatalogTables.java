@@ -21,7 +21,7 @@ public final class CatalogTables {
     public static final String LEASES = PREFIX + "leases";
     public static final String INSERTERS = PREFIX + "inserters";
     public static final String KEYS = PREFIX + "keys";
-public static final String REHEARSALS = PREFIX + "rehearsals";
+    public static final String REHEARSALS = PREFIX + "rehearsals";
 
     /** Those with a {@code table_id}, in the order that a table leaves them. */
     public static final List<String> OF_EACH_TABLE =

@@ -1,8 +1,8 @@
 package io.coldgate.storage.catalog;
 
-import java.math.BigDecimal;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.value.Temporals;
+import java.math.BigDecimal;
 import java.time.ZoneOffset;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -54,11 +54,14 @@ public record Job(
         }
 
         /** Puts a connection at this moment and in this zone. */
-public void stopClockOf(Database db) {
-    db.update("SET time_zone = ?, timestamp = ?", zone.getTotalSeconds() == 0 ? "+00:00" : zone.getId(), BigDecimal.valueOf(epochMicros, 6));
-}
+        public void stopClockOf(Database db) {
+            db.update(
+                    "SET time_zone = ?, timestamp = ?",
+                    zone.getTotalSeconds() == 0 ? "+00:00" : zone.getId(),
+                    BigDecimal.valueOf(epochMicros, 6));
+        }
 
-public String utc() {
+        public String utc() {
             return Temporals.formatDateTime(Temporals.fromEpochMicros(epochMicros), 0);
         }
     }

@@ -55,6 +55,16 @@ public final class JobCatalog {
                 cutoff.zone().getTotalSeconds());
     }
 
+    /** Adds a finished job in place of those of a lost catalog. */
+    void standIn(int id, long purgedRows) {
+        db.update(
+                "INSERT INTO " + table.catalog(JOBS)
+                        + " VALUES (?, ?, 'DONE', '', UNIX_TIMESTAMP() * 1000000, 0, '[]', '[]', NULL, UTC_TIMESTAMP(), UTC_TIMESTAMP(), ?, 0)",
+                table.id(),
+                id,
+                purgedRows);
+    }
+
     /** Reopens a finished copy under a later cutoff. */
     public void extend(Job job, Job.Cutoff cutoff) {
         set(

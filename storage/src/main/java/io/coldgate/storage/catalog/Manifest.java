@@ -11,6 +11,7 @@ import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Temporals;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * @param tenant a column id
  * @param tombstones by file id, each a Roaring bitmap of positions in its portable form
  * @param unused since when each retired, abandoned or orphaned object has been known to be so, by name
+ * @param completeTo every delete from before this moment is accounted for
  * @param ended when the table was dropped, truncated or fully restored; 0 if it has not been
  */
 public record Manifest(
@@ -41,6 +43,7 @@ public record Manifest(
         long epoch,
         List<ArchiveFile> files,
         Map<Integer, byte[]> tombstones,
+        long completeTo,
         Map<String, Long> unused,
         long ended) {
     public static final int VERSION = 1;
@@ -88,7 +91,7 @@ public record Manifest(
 
     /** The first manifest, written before the catalog knows the table. */
     public static void create(ObjectStore store, ArchivedTable table, String owner) {
-        of(table, owner, GuardRow.ABSENT, List.of(), RowSet.EMPTY).write(store, table);
+        of(table, owner, GuardRow.ABSENT, List.of(), RowSet.EMPTY, 0).write(store, table);
     }
 
     /** Brings the manifest up to the catalog. */
@@ -101,12 +104,21 @@ public record Manifest(
     /** What the catalog says now, with nothing due for deletion. */
     public static Manifest current(Database db, ArchivedTable table, String owner) {
         GuardCatalog guard = new GuardCatalog(db, table);
-        return db.transaction(
-                () -> of(table, owner, guard.read(), new FileCatalog(db, table).all(), guard.tombstones()));
+        return db.transaction(() -> {
+            long now = db.number("SELECT UNIX_TIMESTAMP()");
+            List<ArchiveFile> files = new FileCatalog(db, table).all();
+            // A row that was deleted after its copy gets its tombstone only when the purge comes to it.
+            long completeTo = new JobCatalog(db, table)
+                    .open()
+                    .filter(job -> job.state() == Job.State.PURGING)
+                    .map(job -> Math.min(now, job.cutoff().epochMicros() / Temporals.SECOND))
+                    .orElse(now);
+            return of(table, owner, guard.read(), files, guard.tombstones(), completeTo);
+        });
     }
 
     private static Manifest of(
-            ArchivedTable table, String owner, GuardRow guard, List<ArchiveFile> files, RowSet dead) {
+            ArchivedTable table, String owner, GuardRow guard, List<ArchiveFile> files, RowSet dead, long completeTo) {
         TableLayout layout = table.layout();
         return new Manifest(
                 VERSION,
@@ -120,6 +132,7 @@ public record Manifest(
                 guard.epoch(),
                 files,
                 Bitmaps.encode(dead),
+                completeTo,
                 Map.of(),
                 0);
     }
@@ -157,6 +170,7 @@ public record Manifest(
                 epoch,
                 newFiles,
                 tombstones,
+                completeTo,
                 new TreeMap<>(newUnused),
                 newEnded);
     }
@@ -172,5 +186,17 @@ public record Manifest(
                 tenant == null ? null : byId.get(tenant),
                 List.of());
         return new ArchivedTable(shard, 0, folder, layout, false, 0);
+    }
+
+    /** Whether the folder may have rows that MySQL has not. A job says so here before it moves the first. */
+    public boolean mayHoldRows() {
+        return ended == 0 && (purgedTo > 0 || files.stream().anyMatch(ArchiveFile::moving));
+    }
+
+    public RowSet dead() {
+        RowSet.Builder dead = new RowSet.Builder();
+        tombstones.forEach((file, positions) ->
+                Bitmaps.decode(positions).stream().forEach(position -> dead.add(RowIds.of(file, position))));
+        return dead.build();
     }
 }

@@ -11,6 +11,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
@@ -52,11 +53,9 @@ public final class TableCatalog {
     }
 
     public Optional<ArchivedTable> find(TableName name) {
-        return CatalogTables.schemas(db).contains(name.schema())
-                ? inSchema(name.schema()).stream()
-                        .filter(table -> table.name().equals(name))
-                        .findFirst()
-                : Optional.empty();
+        return inSchema(name.schema()).stream()
+                .filter(table -> table.name().equals(name))
+                .findFirst();
     }
 
     /** An archive that has ended, and how long ago. Its files are still in the store. */
@@ -102,7 +101,19 @@ public final class TableCatalog {
         return select(schema, "dropped_at IS NULL");
     }
 
+    /** The key prefixes of the schema's archives that have ended and are still listed. */
+    public List<String> endedIn(String schema) {
+        return select(schema, "dropped_at IS NOT NULL").stream()
+                .map(ArchivedTable::prefix)
+                .toList();
+    }
+
     private List<ArchivedTable> select(String schema, String condition) {
+        CatalogParts parts = CatalogParts.read(db, schema);
+        if (!parts.exist()) {
+            return List.of();
+        }
+        parts.requireAll();
         return db.transaction(() -> db
                 .list(
                         "SELECT table_id, name, format_version, folder, key_columns, tenant_column, announced, last_column_id, intent FROM "
@@ -122,6 +133,17 @@ public final class TableCatalog {
                 .toList());
     }
 
+    /** Whether the row of this id can be read, with its columns and its guard. */
+    boolean isIntact(String schema, long id) {
+        try {
+            return !select(schema, "table_id = " + id).isEmpty();
+        } catch (DatabaseException e) {
+            throw e;
+        } catch (ColdgateException e) {
+            return false;
+        }
+    }
+
     private ArchivedTable load(String schema, Row table) {
         TableName name = new TableName(schema, table.name());
         if (table.version() != CatalogTables.FORMAT_VERSION) {
@@ -129,7 +151,7 @@ public final class TableCatalog {
                     "the catalog of " + name + " has format version " + table.version() + "; upgrade Coldgate");
         }
         Supplier<ColdgateException> damaged = () -> new ColdgateException(
-                "the catalog of " + name + " does not describe its columns; restore it from a backup");
+                "the catalog of " + name + " does not describe its columns; " + CatalogParts.REMEDY);
         List<Column> columns = db.list(
                 "SELECT column_id, position, name, type, collation_name, nullable, invisible, initial FROM "
                         + CatalogTables.sql(schema, COLUMNS) + " WHERE table_id = ? ORDER BY position",
@@ -152,15 +174,20 @@ public final class TableCatalog {
                 .filter(column -> column.id() == table.tenant())
                 .findFirst()
                 .orElse(null);
+        List<Long> layoutVersion = db.list(
+                "SELECT layout_version FROM " + CatalogTables.sql(schema, GUARD) + " WHERE table_id = ?",
+                row -> row.getLong(1),
+                table.id());
+        if (layoutVersion.isEmpty() && table.announced()) {
+            throw new ColdgateException("the catalog of " + name + " has lost its guard row; " + CatalogParts.REMEDY);
+        }
         return new ArchivedTable(
                 shard,
                 table.id(),
                 table.folder(),
                 new TableLayout(name, columns, key, tenant, List.of()),
                 table.announced(),
-                db.number(
-                        "SELECT layout_version FROM " + CatalogTables.sql(schema, GUARD) + " WHERE table_id = ?",
-                        table.id()),
+                layoutVersion.isEmpty() ? 0 : layoutVersion.get(0),
                 table.lastColumnId(),
                 table.intent() == null
                         ? null
@@ -184,22 +211,25 @@ public final class TableCatalog {
     }
 
     public void register(ArchivedTable table) {
-        TableLayout layout = table.layout();
         CatalogTables.create(db, table.name().schema());
         db.inTransaction(() -> {
-            db.update(
-                    "INSERT INTO " + table.catalog(TABLES)
-                            + " VALUES (?, ?, ?, ?, ?, NULL, FALSE, NULL, 0, NULL, NULL)",
-                    table.id(),
-                    table.name().name(),
-                    CatalogTables.FORMAT_VERSION,
-                    table.folder(),
-                    layout.key().stream()
-                            .map(column -> Integer.toString(column.id()))
-                            .collect(joining(",")));
-            insertColumns(table);
+            insert(table);
             db.update("INSERT INTO " + table.catalog(GUARD) + " VALUES (?, 0, FALSE, 1, 0, 0)", table.id());
         });
+    }
+
+    /** Part of the caller's transaction. */
+    void insert(ArchivedTable table) {
+        db.update(
+                "INSERT INTO " + table.catalog(TABLES) + " VALUES (?, ?, ?, ?, ?, NULL, FALSE, NULL, 0, NULL, NULL)",
+                table.id(),
+                table.name().name(),
+                CatalogTables.FORMAT_VERSION,
+                table.folder(),
+                table.layout().key().stream()
+                        .map(column -> Integer.toString(column.id()))
+                        .collect(joining(",")));
+        insertColumns(table);
     }
 
     private void insertColumns(ArchivedTable table) {

@@ -91,6 +91,7 @@ public final class Admission implements AutoCloseable {
         this.shard = context.shard();
         this.db = db;
         TableLock.take(db, wanted.name());
+        LostArchive.requireNone(shard, db, wanted.name());
         this.table = new TableCatalog(db, shard.name()).find(wanted.name()).isEmpty()
                 ? null
                 : ArchiveJob.register(shard, db, wanted, context.progress());
@@ -316,6 +317,8 @@ public final class Admission implements AutoCloseable {
             triedBefore.forEach(files::erase);
             numbered.forEach(arrival -> files.add(arrival.file()));
         });
+        // A catalog that is rebuilt from the manifest must have every file that counts.
+        Manifest.checkpoint(shard.store(), db, table(), shard.owner());
         return numbered;
     }
 

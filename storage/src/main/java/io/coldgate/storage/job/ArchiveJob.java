@@ -131,6 +131,7 @@ public final class ArchiveJob {
             }
         }
         if (table == null) {
+            LostArchive.requireNone(shard, db, layout.name());
             table = catalog.draft(layout);
             Manifest.create(shard.store(), table, shard.owner());
             ArchivedTable draft = table;

@@ -122,8 +122,12 @@ public final class EndedArchives {
                 continue;
             }
             Manifest stored = Manifest.read(shard.store(), table).orElseThrow(() -> Ownership.notInStore(shard, table));
-            // A clone that drops its copy of a table ends nothing for the owner.
-            if (stored.ended() == 0 && stored.owner().equals(shard.owner())) {
+            if (stored.ended() == 0) {
+                // A clone that drops its copy of a table ends nothing for the owner. It keeps the entry, or the archive
+                // would seem lost.
+                if (!stored.owner().equals(shard.owner())) {
+                    continue;
+                }
                 long ended =
                         db.number("SELECT UNIX_TIMESTAMP()") - dropped.age().toSeconds();
                 Manifest.current(db, table, shard.owner()).endedAt(ended).write(shard.store(), table);

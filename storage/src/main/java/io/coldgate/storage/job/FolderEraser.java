@@ -228,6 +228,10 @@ final class FolderEraser implements AutoCloseable {
         TableFolder folder = TableFolder.list(store, table);
         Map<String, ArchiveFile> listed = listed().stream().collect(Collectors.toMap(ArchiveFile::name, file -> file));
         Map<String, Long> unused = new HashMap<>(manifest().unused());
+        if (live && !chosen.isEmpty()) {
+            // With their tombstones in the manifest, the rows stay gone even if the job and then the catalog are lost.
+            current().withUnused(unused).write(store, table);
+        }
         for (Holder holder : chosen) {
             String name = holder.file().name();
             if (!folder.isForwarded(name)) {

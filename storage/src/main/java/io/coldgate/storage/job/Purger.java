@@ -73,6 +73,10 @@ final class Purger {
             return true;
         }));
         List<ArchiveFile> pending = files.inState(ArchiveFile.State.PURGING);
+        if (!pending.isEmpty()) {
+            // A catalog that is rebuilt from the manifest must have every file whose rows have left MySQL.
+            Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        }
         progress.phase(
                 "purge",
                 pending.stream()

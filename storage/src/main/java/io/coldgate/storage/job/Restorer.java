@@ -86,6 +86,7 @@ public final class Restorer {
         try (Database db = shard.server().connect();
                 Throttle throttle = new Throttle(shard, context.pace())) {
             TableLock.take(db, context.table());
+            LostArchive.requireNone(shard, db, context.table());
             Job.Cutoff cutoff = Job.Cutoff.now(db);
             ArchivedTable table = Ownership.find(shard, db, context.table()).orElse(null);
             long rows = table == null ? 0 : new Restorer(context, selection, db, table, throttle).restore(cutoff);

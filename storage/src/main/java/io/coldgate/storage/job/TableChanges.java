@@ -164,6 +164,7 @@ public final class TableChanges {
     /** Ends the archive of a table that was emptied or dropped directly on the server. Needs the {@link TableLock}. */
     public void discard(ArchivedTable table) {
         underGuards(List.of(table), () -> catalog.end(table));
+        recordEnd(table);
     }
 
     /** Records what a statement is about to do. Every write that does not know of it has ended when this returns. */
@@ -237,6 +238,7 @@ public final class TableChanges {
                 .toList();
         List<Runnable> steps = new ArrayList<>();
         List<ArchivedTable> changed = new ArrayList<>();
+        List<ArchivedTable> ended = new ArrayList<>();
         for (ArchivedTable table : tables) {
             Intent intent = requireNonNull(table.intent());
             if (!(applied != null ? applied : happened(table, intent))) {
@@ -244,6 +246,7 @@ public final class TableChanges {
             }
             if (intent.kind() == Intent.Kind.TRUNCATE || intent.kind() == Intent.Kind.DROP) {
                 steps.add(() -> catalog.end(table));
+                ended.add(table);
                 continue;
             }
             ArchivedTable next = table.withLayout(layoutAfter(table, intent));
@@ -263,6 +266,7 @@ public final class TableChanges {
         });
         if (first) {
             changed.forEach(this::checkpoint);
+            ended.forEach(this::recordEnd);
         }
     }
 
@@ -285,7 +289,8 @@ public final class TableChanges {
                             .isPresent()
                     == witness.existsAfter();
         }
-        LiveTable live = LiveTable.read(db, table.name()).orElse(null);
+        LiveTable live =
+                LiveTable.read(db, table.name()).filter(LiveTable::canMoveRows).orElse(null);
         if (live != null && intent.kind() == Intent.Kind.TRUNCATE) {
             // Where MySQL held nothing, no client can tell a TRUNCATE that ran from one that did not.
             return !hasHotRows(table)
@@ -324,6 +329,16 @@ public final class TableChanges {
         updateManifest(table, manifest -> {
             Ownership.requireOwner(shard, table, manifest);
             manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
+        });
+    }
+
+    /** Or the rows would pass for those of a lost catalog. */
+    private void recordEnd(ArchivedTable table) {
+        updateManifest(table, manifest -> {
+            Ownership.requireOwner(shard, table, manifest);
+            Manifest.current(db, table, shard.owner())
+                    .endedAt(db.number("SELECT UNIX_TIMESTAMP()"))
+                    .write(shard.store(), table);
         });
     }
 

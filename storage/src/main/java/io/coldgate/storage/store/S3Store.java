@@ -3,6 +3,7 @@ package io.coldgate.storage.store;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import java.net.URI;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -38,6 +39,9 @@ public final class S3Store implements ObjectStore {
     /** A look-up asks for each column of each file at once. */
     public static final int CONNECTIONS = 192;
 
+    /** After this long without a byte, the SDK gives a request up and sends it again. */
+    private static final Duration SILENCE = Duration.ofSeconds(10);
+
     private static final int NOT_IMPLEMENTED = 501;
 
     private final S3Client client;
@@ -49,7 +53,8 @@ public final class S3Store implements ObjectStore {
         this.bucket = bucket;
         this.prefix = prefix;
         S3ClientBuilder builder = S3Client.builder()
-                .httpClientBuilder(Apache5HttpClient.builder().maxConnections(CONNECTIONS))
+                .httpClientBuilder(
+                        Apache5HttpClient.builder().maxConnections(CONNECTIONS).socketTimeout(SILENCE))
                 .forcePathStyle(settings.pathStyle());
         if (settings.endpoint() != null) {
             // Other makers' stores often reject the checksums that the SDK sends by default.
@@ -211,7 +216,9 @@ public final class S3Store implements ObjectStore {
                     "the bucket " + bucket + " does not exist; create it, or correct the `archive` setting");
         }
         String problem;
+        boolean passing = false;
         if (cause instanceof S3Exception refused) {
+            passing = refused.statusCode() >= 500;
             problem = "(HTTP " + refused.statusCode() + " "
                     + refused.awsErrorDetails().errorCode() + "); "
                     + (refused.statusCode() >= 500 ? "try again" : "check the credentials, their policy and s3.region");
@@ -219,9 +226,11 @@ public final class S3Store implements ObjectStore {
             problem =
                     "(no AWS credentials found); set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or use a profile or role";
         } else {
+            passing = true;
             problem = "(" + ColdgateException.reason(cause) + "); check s3.endpoint, s3.path_style and the network";
         }
-        return new ColdgateException("cannot " + verb + " " + locate(key) + " " + problem, cause);
+        String message = "cannot " + verb + " " + locate(key) + " " + problem;
+        return passing ? new StoreUnavailableException(message, cause) : new ColdgateException(message, cause);
     }
 
     @Override

@@ -27,13 +27,22 @@ public record ColumnType(
         List<String> members) {
     public static final int LONG_DECIMAL_DIGITS = 18;
 
-    private static final Pattern DECLARATION = Pattern.compile("([a-z0-9]+)(?:\\((\\d+)(?:,(\\d+))?\\))?([a-z ]*)");
-    private static final Pattern MEMBERS = Pattern.compile("(enum|set)\\((.*)\\)", Pattern.DOTALL);
+    private static final Pattern DECLARATION =
+            Pattern.compile("([a-z0-9]+)(?:\\((\\d+)(?:,(\\d+))?\\))?((?: signed| unsigned| zerofill)*)");
+    private static final Pattern MEMBERS =
+            Pattern.compile("(enum|set)\\(((?:,?'(?:[^'\\\\]|''|\\\\.)*+')*+)\\)", Pattern.DOTALL);
+    private static final Pattern COLLATION = Pattern.compile("\\w+");
     private static final Pattern MEMBER = Pattern.compile("'((?:[^']|'')*+)'");
     private static final Pattern ESCAPE = Pattern.compile("\\\\(.)|''", Pattern.DOTALL);
 
-    /** Reads information_schema's COLUMN_TYPE. Empty for a type that cannot be stored exactly. */
+    /**
+     * Reads information_schema's COLUMN_TYPE. Empty for a type that cannot be stored exactly. Both texts may come from a
+     * catalog that others can write, and go into SQL, so nothing else may pass.
+     */
     public static Optional<ColumnType> parse(String declared, @Nullable String collation) {
+        if (collation != null && !COLLATION.matcher(collation).matches()) {
+            return Optional.empty();
+        }
         Matcher list = MEMBERS.matcher(declared);
         if (list.matches()) {
             List<String> members = MEMBER.matcher(list.group(2))

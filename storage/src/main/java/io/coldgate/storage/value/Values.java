@@ -121,7 +121,8 @@ public final class Values {
     /** The text of a value that is not a string, with every digit. {@code zone} is where a TIMESTAMP is shown. */
     public static String text(ColumnType type, Object value, ZoneOffset zone) {
         return switch (type.family()) {
-            case INTEGER, BIT, YEAR -> type.unsigned() ? Long.toUnsignedString((Long) value) : value.toString();
+            case INTEGER, BIT, YEAR ->
+                type.unsigned() ? Long.toUnsignedString((Long) value) : Long.toString((Long) value);
             case DECIMAL -> toDecimal(type, value).toPlainString();
             case FLOAT, DOUBLE -> Double.toString(Double.longBitsToDouble((Long) value));
             case DATE -> Temporals.formatDate((Long) value);

@@ -1,0 +1,226 @@
+package io.coldgate.planner.route;
+
+import io.coldgate.planner.read.Outdated;
+import io.coldgate.planner.session.Refusal;
+import io.coldgate.storage.Background;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.LostArchive;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finds the tables that a gateway must not answer for, because their catalog is lost or damaged. They would pass for
+ * plain tables, and give their hot rows alone. A damaged catalog stops its own schema and no other.
+ */
+final class Losses {
+    private static final Logger LOG = LoggerFactory.getLogger(Losses.class);
+    private static final Duration SURVEY_WAIT = Duration.ofSeconds(5);
+    private static final Duration LOOK_EVERY = Duration.ofMillis(500);
+
+    /**
+     * A table whose statements are refused.
+     *
+     * @param archived false for one that merely shares a schema with a damaged catalog
+     */
+    record Loss(TableName table, boolean archived, String problem) {}
+
+    private final Shard shard;
+    private final Set<TableName> configured;
+    private final Runnable refresh;
+
+    /** Archives that may have rows and that the catalog lacks, by key prefix. */
+    private final Map<String, ArchivedTable> suspects = new ConcurrentHashMap<>();
+
+    private final Map<Loss, Long> lookedNanos = new ConcurrentHashMap<>();
+    private final AtomicBoolean warned = new AtomicBoolean();
+    private volatile @Nullable CompletableFuture<Void> survey;
+    private volatile Set<Loss> current = Set.of();
+    private List<ArchivedTable> before = List.of();
+    private Set<String> damagedBefore = Set.of();
+
+    /**
+     * Knows of none before the first read.
+     *
+     * @param configured the tables that are refused, unless the catalog has them, until the store has been searched
+     * @param refresh has {@link #read} called
+     */
+    Losses(Shard shard, Set<TableName> configured, Runnable refresh) {
+        this.shard = shard;
+        this.configured = configured;
+        this.refresh = refresh;
+    }
+
+    Set<Loss> current() {
+        return current;
+    }
+
+    /**
+     * Reads each schema's catalog, and brings {@link #current} up to date. Never waits for the store. One call runs at a time.
+     *
+     * @param follow takes up a schema's tables, and may find their catalog damaged too
+     */
+    List<Archive> read(Database db, Function<List<ArchivedTable>, List<Archive>> follow) {
+        CompletableFuture<Void> surveyed = survey;
+        boolean searched = surveyed != null && surveyed.isDone() && !surveyed.isCompletedExceptionally();
+        TableCatalog catalog = new TableCatalog(db, shard.name());
+        List<ArchivedTable> tables = new ArrayList<>();
+        List<Archive> archives = new ArrayList<>();
+        Map<String, String> damaged = new HashMap<>();
+        for (String schema : CatalogTables.schemas(db)) {
+            try {
+                List<ArchivedTable> own = catalog.inSchema(schema);
+                if (Stream.concat(before.stream().filter(ArchivedTable::announced), suspects.values().stream())
+                        .anyMatch(table -> table.name().schema().equals(schema)
+                                && own.stream().noneMatch(live -> live.id() == table.id()))) {
+                    forget(catalog.endedIn(schema));
+                }
+                archives.addAll(follow.apply(own));
+                tables.addAll(own);
+            } catch (RuntimeException e) {
+                if (e instanceof DatabaseException failure && !isMisshapen(failure)) {
+                    throw e;
+                }
+                damaged.put(schema, "the catalog of schema " + schema + " cannot be used: " + e.getMessage());
+            }
+        }
+        Set<String> prefixes = tables.stream().map(ArchivedTable::prefix).collect(Collectors.toSet());
+        Set<TableName> names = tables.stream().map(ArchivedTable::name).collect(Collectors.toSet());
+        before.stream()
+                .filter(table -> table.announced() && !prefixes.contains(table.prefix()))
+                .forEach(this::suspect);
+        suspects.values().removeIf(table -> prefixes.contains(table.prefix()) || names.contains(table.name()));
+        before = tables;
+        if (surveyed == null || surveyed.isCompletedExceptionally()) {
+            survey = CompletableFuture.runAsync(() -> search(prefixes), Background::run);
+        }
+        damaged.forEach((schema, problem) -> {
+            if (!damagedBefore.contains(schema)) {
+                LOG.warn("shard {}: {}", shard.name(), problem);
+            }
+        });
+        damagedBefore = damaged.keySet();
+        current = losses(
+                db,
+                damaged,
+                searched
+                        ? List.of()
+                        : configured.stream()
+                                .filter(name -> !names.contains(name))
+                                .toList());
+        lookedNanos.keySet().retainAll(current);
+        return archives;
+    }
+
+    /** Whether a table is missing, or lacks the columns, index or types that the statement takes it to have. */
+    private static boolean isMisshapen(DatabaseException e) {
+        return e.missingTable() || e.code() == 1054 || e.code() == 1176 || (e.code() == 0 && !e.unreachable());
+    }
+
+    private void forget(List<String> ended) {
+        before =
+                before.stream().filter(table -> !ended.contains(table.prefix())).toList();
+        ended.forEach(suspects::remove);
+    }
+
+    private Set<Loss> losses(Database db, Map<String, String> damaged, List<TableName> unsearched) {
+        Map<TableName, Loss> losses = new HashMap<>();
+        unsearched.forEach(
+                name -> losses.put(
+                        name,
+                        new Loss(
+                                name,
+                                true,
+                                "whether " + name
+                                        + " has archived rows cannot be told until the store has answered once; see the gateway's log")));
+        damaged.forEach((schema, problem) ->
+                db.strings("SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ?", schema).stream()
+                        .map(table -> new TableName(schema, table))
+                        .forEach(name -> losses.put(name, new Loss(name, false, problem))));
+        suspects.values().stream()
+                .map(ArchivedTable::name)
+                .forEach(name -> losses.put(
+                        name, new Loss(name, true, damaged.getOrDefault(name.schema(), LostArchive.problem(name)))));
+        return Set.copyOf(losses.values());
+    }
+
+    private void search(Set<String> catalogued) {
+        try {
+            LostArchive.besides(shard, catalogued)
+                    .forEach(lost -> suspects.put(lost.table().prefix(), lost.table()));
+        } catch (ColdgateException e) {
+            if (!warned.getAndSet(true)) {
+                LOG.warn(
+                        "shard {}: the store cannot be searched for archives that the catalog lacks: {}",
+                        shard.name(),
+                        e.getMessage());
+            }
+            throw e;
+        }
+    }
+
+    /** Most tables that leave the catalog have ended, which their manifests show. */
+    private void suspect(ArchivedTable table) {
+        suspects.put(table.prefix(), table);
+        Background.run(() -> review(table));
+    }
+
+    private void review(ArchivedTable table) {
+        try {
+            if (Manifest.read(shard.store(), table)
+                    .filter(Manifest::mayHoldRows)
+                    .isEmpty()) {
+                suspects.remove(table.prefix());
+            }
+        } catch (ColdgateException e) {
+            LOG.debug("cannot tell whether the archive of {} has ended: {}", table.name(), e.getMessage());
+        }
+    }
+
+    /** Gives the store a few seconds to say which archives it has. */
+    void awaitSurvey() {
+        CompletableFuture<Void> running = survey;
+        if (running != null) {
+            running.handle((done, failure) -> true)
+                    .completeOnTimeout(false, SURVEY_WAIT.toMillis(), TimeUnit.MILLISECONDS)
+                    .join();
+        }
+    }
+
+    /** What to throw at a statement that has met a loss, which may have been mended since. May block. */
+    RuntimeException refusal(Loss loss) {
+        awaitSurvey();
+        synchronized (this) {
+            Long looked = lookedNanos.get(loss);
+            if (current.contains(loss) && (looked == null || System.nanoTime() - looked > LOOK_EVERY.toNanos())) {
+                suspects.values().stream()
+                        .filter(table -> table.name().equals(loss.table()))
+                        .forEach(this::review);
+                refresh.run();
+                lookedNanos.put(loss, System.nanoTime());
+            }
+        }
+        return current.contains(loss) ? Refusal.FAILURE.of(loss.problem()) : new Outdated(loss.table());
+    }
+}

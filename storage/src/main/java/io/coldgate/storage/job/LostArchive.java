@@ -1,0 +1,101 @@
+package io.coldgate.storage.job;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogRepair;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.RowHasher;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** A folder that may hold the only copy of a table's rows, and that the database's catalog does not know. */
+public record LostArchive(ArchivedTable table, Manifest manifest) {
+    /** What users are told while a table is in this state. */
+    public static String problem(TableName name) {
+        return "the store has archived rows of " + name
+                + " that this database's catalog does not know; run `coldgate rebuild " + name
+                + "`, or `coldgate adopt " + name + " --discard-archive` if the table is complete without them";
+    }
+
+    /** In every schema, leaving out the folders with these key prefixes. The latest comes first. */
+    public static List<LostArchive> besides(Shard shard, Set<String> known) {
+        String root = ObjectKeys.segment(shard.name()) + "/";
+        return shard.store().folders(root).stream()
+                .flatMap(schema -> in(shard, root + schema + "/", known).stream())
+                .toList();
+    }
+
+    private static List<LostArchive> in(Shard shard, String schemaFolder, Set<String> known) {
+        return shard.store().folders(schemaFolder).stream()
+                .filter(folder -> !known.contains(schemaFolder + folder + "/"))
+                .flatMap(folder -> Manifest.read(shard.store(), schemaFolder + folder + "/" + Manifest.NAME)
+                        .filter(Manifest::mayHoldRows)
+                        .map(manifest -> new LostArchive(describe(shard, folder, manifest), manifest))
+                        .filter(lost -> lost.table.prefix().equals(schemaFolder + folder + "/"))
+                        .stream())
+                .sorted(Comparator.comparingLong(lost -> -lost.manifest.completeTo()))
+                .toList();
+    }
+
+    /** A folder's name ends with its table's id. */
+    private static ArchivedTable describe(Shard shard, String folder, Manifest manifest) {
+        String hex = folder.substring(folder.lastIndexOf('-') + 1);
+        long id = hex.matches("[0-7]?\\p{XDigit}{1,15}")
+                ? Long.parseLong(hex, 16)
+                : RowHasher.hashBytes(folder.getBytes(UTF_8)) >>> 1;
+        return new ArchivedTable(
+                shard.name(),
+                id,
+                folder,
+                manifest.describe(shard.name(), folder).layout(),
+                true,
+                0,
+                manifest.lastColumnId(),
+                null);
+    }
+
+    /**
+     * Those of one name, the latest first. A table that the catalog has an archive for has lost none: another folder
+     * is from a future that a restore has undone.
+     */
+    public static List<LostArchive> of(Shard shard, Database db, TableName name) {
+        TableCatalog catalog = new TableCatalog(db, shard.name());
+        List<ArchivedTable> live = catalog.inSchema(name.schema());
+        if (live.stream().anyMatch(table -> table.name().equals(name))) {
+            return List.of();
+        }
+        Set<String> known = new HashSet<>(catalog.endedIn(name.schema()));
+        live.forEach(table -> known.add(table.prefix()));
+        return in(shard, shard.folder(name.schema()), known).stream()
+                .filter(lost -> lost.table.name().equals(name))
+                .toList();
+    }
+
+    static void requireNone(Shard shard, Database db, TableName name) {
+        if (!of(shard, db, name).isEmpty()) {
+            throw new ColdgateException(problem(name));
+        }
+    }
+
+    /** Ends the archive for its owner. Any other database only notes in its own catalog that it has no use for it. */
+    public void discard(Shard shard, Database db) {
+        if (manifest.owner().equals(shard.owner())) {
+            manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
+            return;
+        }
+        CatalogRepair repair = new CatalogRepair(db, shard.name(), table.name().schema());
+        ArchiveEnd.exclusively(shard, table.name().schema(), () -> {
+            repair.createTables();
+            repair.clear(table);
+            repair.publishEnded(table);
+        });
+    }
+}

@@ -1,0 +1,190 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.Json;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogRepair;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.GuardRow;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.keys.KeyIndexer;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableName;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Puts a table back into the catalog from its manifest. Every file whose rows had begun to move counts in full, and then
+ * each stored row that has a key of a row in MySQL gets a tombstone. So no row is lost or doubled, but one that was
+ * deleted since the manifest comes back.
+ */
+public final class Rebuilder {
+    /**
+     * What a run did.
+     *
+     * @param outvotedRows stored rows that gave way to another with their key
+     * @param loadedFiles files of a load or import that had not ended
+     * @param completeTo deletes from then on may be undone
+     * @param owned whether this database may run jobs on the archive
+     */
+    public record Result(
+            int files, long archivedRows, long outvotedRows, int loadedFiles, Instant completeTo, boolean owned) {}
+
+    private final JobContext context;
+    private final Shard shard;
+    private final Database db;
+    private final ArchivedTable table;
+    private final Manifest manifest;
+    private final CatalogRepair repair;
+    private final List<ArchiveFile> counted = new ArrayList<>();
+    private RowSet dead = RowSet.EMPTY;
+    private long purgedTo;
+    private long archivedRows;
+    private long outvotedRows;
+
+    private Rebuilder(JobContext context, Database db, LostArchive lost) {
+        this.context = context;
+        this.shard = context.shard();
+        this.db = db;
+        this.table = lost.table();
+        this.manifest = lost.manifest();
+        this.repair = new CatalogRepair(db, shard.name(), table.name().schema());
+        this.purgedTo = manifest.purgedTo();
+    }
+
+    /** The tables that have rows in the store, whether the catalog knows them or not. */
+    public static List<TableName> candidates(Shard shard) {
+        return LostArchive.besides(shard, Set.of()).stream()
+                .map(lost -> lost.table().name())
+                .distinct()
+                .toList();
+    }
+
+    /** Empty if the table has lost no archive. */
+    public static Optional<Result> run(JobContext context) {
+        Shard shard = context.shard();
+        String schema = context.table().schema();
+        try (Database db = shard.server().connect()) {
+            TableLock.take(db, context.table());
+            ArchiveEnd.exclusively(shard, schema, () -> clearRemnants(shard, db, schema));
+            return LostArchive.of(shard, db, context.table()).stream()
+                    .findFirst()
+                    .map(lost -> new Rebuilder(context, db, lost).rebuild());
+        }
+    }
+
+    /** Turns a catalog that is lost in part into a sound one that lacks some tables. */
+    private static void clearRemnants(Shard shard, Database db, String schema) {
+        CatalogRepair repair = new CatalogRepair(db, shard.name(), schema);
+        List<CatalogRepair.Remnant> remnants = repair.remnants();
+        for (CatalogRepair.Remnant remnant : remnants) {
+            String key = shard.folder(schema) + ArchivedTable.checked(schema, remnant.folder()) + "/" + Manifest.NAME;
+            Manifest manifest = Manifest.read(shard.store(), key)
+                    .orElseThrow(() -> new ConfigurationException("the catalog of schema " + schema
+                            + " is damaged, and there is no " + shard.store().locate(key)
+                            + " to rebuild it from; check the `archive` setting and the shard's name"));
+            if (remnant.ended() && manifest.ended() == 0 && manifest.owner().equals(shard.owner())) {
+                shard.store().put(key, Json.bytes(manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()"))));
+            }
+        }
+        remnants.forEach(repair::forget);
+        if (CatalogTables.anyIn(db, schema)) {
+            repair.createTables();
+        }
+    }
+
+    private Result rebuild() {
+        LiveTable live = LiveTable.read(db, table.name())
+                .filter(LiveTable::canMoveRows)
+                .orElseThrow(() -> new ColdgateException("the store has archived rows of " + table.name()
+                        + ", which is not an InnoDB table here; put the table back under that name, or run `coldgate adopt "
+                        + table.name() + " --discard-archive`"));
+        List<ArchiveFile> files = manifest.files().stream()
+                .filter(file -> file.state() == ArchiveFile.State.PURGED || file.moving())
+                .toList();
+        try (TakenKeys taken = new TakenKeys(shard, db, table, live)) {
+            ArchiveEnd.exclusively(shard, table.name().schema(), repair::createTables);
+            repair.clear(table);
+            RowSet known = new GuardCatalog(db, table).tombstones();
+            dead = known.plus(manifest.dead());
+            context.progress()
+                    .phase(
+                            "rebuild",
+                            files.stream().mapToLong(ArchiveFile::rows).sum());
+            // Rows that were being admitted come last, as they give way to all others.
+            files.stream().sorted(Comparator.comparing(Rebuilder::isAdmitting)).forEach(file -> take(file, taken));
+            context.progress().end();
+            repair.bury(table, dead.minus(known));
+        }
+        long lastEpoch = Math.max(
+                manifest.epoch(),
+                db.number("SELECT MAX(epoch) FROM " + table.catalog(CatalogTables.TOMBSTONES) + " WHERE table_id = "
+                        + table.id()));
+        repair.publish(
+                table,
+                purgedTo,
+                lastEpoch + GuardRow.REBUILD_STEP,
+                manifest.files().stream().mapToInt(ArchiveFile::jobId).reduce(1, Math::max),
+                archivedRows);
+        boolean owned = manifest.owner().equals(shard.owner());
+        if (owned) {
+            Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        }
+        if (table.layout().differenceFrom(live) == null) {
+            new KeyIndexer(db, table.withLayout(context.layoutOf(table, live)), shard.orders(), shard.store()).run();
+        }
+        return new Result(
+                files.size(),
+                archivedRows,
+                outvotedRows,
+                (int) files.stream().filter(Rebuilder::isAdmitting).count(),
+                Instant.ofEpochSecond(manifest.completeTo()),
+                owned);
+    }
+
+    private static boolean isAdmitting(ArchiveFile file) {
+        return file.state() == ArchiveFile.State.ADMITTING;
+    }
+
+    /** The entry keeps its name even if an erasure has replaced the object, as that of an older backup does. */
+    private void take(ArchiveFile file, TakenKeys taken) {
+        StoredFile stored = StoredFile.follow(shard.store(), table, file).orElse(null);
+        RowSet.Builder ids = new RowSet.Builder();
+        if (stored != null) {
+            outvote(taken.byHotRows(stored, dead));
+            if (isAdmitting(file)) {
+                outvote(taken.byEarlierRows(stored, counted, dead));
+            }
+            stored.forEachRow(Filter.all(), List.of(), (row, rowId) -> {
+                ids.add(rowId);
+                archivedRows += dead.contains(rowId) ? 0 : 1;
+                purgedTo = Math.max(purgedTo, rowId + 1);
+                return true;
+            });
+        }
+        if (file.born() == 0) {
+            purgedTo = Math.max(purgedTo, RowIds.of(file.id(), file.rows()));
+        }
+        new FileCatalog(db, table).add(file.purged(), stored == null || stored.hasRowIds() ? ids.build() : null);
+        counted.add(file.purged());
+        context.progress().advance(file.rows());
+    }
+
+    private void outvote(RowSet rows) {
+        outvotedRows += rows.stream().count();
+        dead = dead.plus(rows);
+    }
+}
