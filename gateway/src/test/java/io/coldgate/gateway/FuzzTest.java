@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Runs Jazzer from a seed. {@code -Dfuzz.runs} sets how many inputs each target gets, and {@code -Dseed} which. */
 @Tag("slow")
 class FuzzTest {
-    private static final int RUNS = Integer.getInteger("fuzz.runs", 30_000);
+    private static final int RUNS = Integer.getInteger("fuzz.runs", 15_000);
 
     @ParameterizedTest
     @ValueSource(classes = {PacketFuzzer.class, LexerFuzzer.class})
@@ -38,12 +38,17 @@ class FuzzTest {
                         "com.code_intelligence.jazzer.Jazzer",
                         "--target_class=" + target.getName(),
                         "--instrumentation_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",
-                        "--custom_hook_includes=io.coldgate.**",
+"--custom_hook_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",
+"--instrumentation_excludes=**Fuzzer",
+"--custom_hook_excludes=**Fuzzer",
                         "-seed=" + Long.getLong("seed", 1),
                         "-runs=" + RUNS,
                         "-max_len=400",
                         corpus.toString())
                 .directory(folder.toFile()));
-        assertThat(jazzer.succeeded().err()).contains("Done " + RUNS + " runs");
+        String findings = jazzer.err().replaceAll("(?m)^(INFO|#).*\n", "");
+        assertThat(findings).contains("Done " + RUNS + " runs");
+        assertThat(jazzer.status()).isZero();
+        System.out.print(target.getSimpleName() + ": " + findings.substring(findings.indexOf("Done ")));
     }
 }

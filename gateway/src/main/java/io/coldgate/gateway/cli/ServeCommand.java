@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.store.StoreUnavailableException;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
 import io.coldgate.gateway.server.Endpoint;
@@ -39,6 +40,16 @@ final class ServeCommand extends ConfiguredCommand {
             service.drain(() -> signals.isWaiting("TERM") || signals.isWaiting("INT"));
         }
         return 0;
+    }
+
+    /** Statements that need no archived row must not wait for the store to come back. */
+    ObjectStore open(Configuration configuration) {
+        try {
+            return configuration.openStore();
+        } catch (StoreUnavailableException e) {
+            err().println("coldgate: statements that need archived rows will fail until the store answers: " + e.getMessage());
+            return configuration.store().get();
+        }
     }
 
     static void runUntilStopped() {

@@ -106,7 +106,7 @@ public final class MergeRead {
 
     private long run(ResultSink sink, Supplier<String> where, boolean cold) {
         long found;
-        try (RowWindow window = new RowWindow(order, limit, row -> send(row, sink))) {
+        try (RowWindow window = new RowWindow(execution.allowance(), order, limit, row -> send(row, sink))) {
             if (plan.groups() == null) {
                 readRows(where, window, cold);
             } else {
@@ -140,7 +140,7 @@ public final class MergeRead {
 
     private void readGroups(List<Column> grouping, String where, RowWindow window) {
         List<Term> terms = template.terms();
-        MergedGroups groups = new MergedGroups(archive, grouping, terms.subList(grouping.size(), terms.size()));
+        MergedGroups groups = new MergedGroups(execution.allowance(), archive, grouping, terms.subList(grouping.size(), terms.size()));
         ArchiveView view = new Guard(execution, archive)
                 .readHot(groups.hotExpressions(), where + groups.hotClause(), groups::addHot);
         passedServer = true;

@@ -33,10 +33,6 @@ final class MergedGroups implements Scan.Consumer {
     private final List<Term> aggregates;
     private final Groups groups;
 
-    MergedGroups(Archive archive, List<Column> columns, List<Term> aggregates) {
-        this(Allowance.unlimited(), archive, columns, aggregates);
-    }
-
     MergedGroups(Allowance allowance, Archive archive, List<Column> columns, List<Term> aggregates) {
         this.heap = allowance.hold();
         this.columns = columns;

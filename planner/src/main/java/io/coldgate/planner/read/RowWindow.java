@@ -39,10 +39,6 @@ public final class RowWindow implements AutoCloseable {
     private long bufferBytes;
     private long seen;
 
-    public RowWindow(SortOrder order, Limit limit, Consumer<@Nullable Object[]> output) {
-        this(Allowance.unlimited(), order, limit, output);
-    }
-
     /** @param output may be given rows with further values at their end */
     public RowWindow(Allowance allowance, SortOrder order, Limit limit, Consumer<@Nullable Object[]> output) {
         this.bufferHeap = allowance.hold();
