@@ -17,6 +17,11 @@ final class ClientResult implements ResultSink {
     /** While it is encoded, and on its way out. */
     private static final int ROW_COPIES = 2;
 
+    /** A longer result can fill the buffers of both legs, which it keeps for as long as the client is slow. */
+    private static final int SHORT_RESULT_BYTES = 32 << 10;
+
+    private static final int BUFFER_BYTES = 640 << 10;
+
     private final Leg client;
     private final Allowance.Hold rowHeap;
     private final Backend session;
@@ -24,6 +29,7 @@ final class ClientResult implements ResultSink {
     private final @Nullable Cursor cursor;
     private List<ResultColumn> columns = List.of();
     private byte @Nullable [] last;
+    private long sentBytes;
 
     ClientResult(Leg client, Backend session, boolean binary, @Nullable Cursor cursor) {
         this.client = client;
@@ -54,7 +60,8 @@ final class ClientResult implements ResultSink {
         for (byte[] cell : cells) {
             bytes += cell == null ? 0 : cell.length;
         }
-        rowHeap.atLeast(ROW_COPIES * bytes);
+        sentBytes += bytes + cells.length;
+        rowHeap.atLeast(ROW_COPIES * bytes + (sentBytes > SHORT_RESULT_BYTES ? BUFFER_BYTES : 0));
         byte[] row = Results.row(cells, columns, binary);
         if (cursor == null) {
             client.send(row);

@@ -41,6 +41,7 @@ final class Leg extends ChannelInboundHandlerAdapter {
     }
 
     private static final int MAX_LOGIN_BYTES = 128 << 10;
+    private static final int BATCH_PACKETS = 2048;
     private static final int WRITE_BYTES = 64 << 10;
     private static final Duration WRITE_TIMEOUT = Duration.ofMinutes(10);
 
@@ -176,7 +177,7 @@ final class Leg extends ChannelInboundHandlerAdapter {
             readSequence = 2;
             packets.add(new Packet(new byte[0], 1, readSequence, Refusal.LOGIN_SIZE.of(MAX_LOGIN_BYTES)));
         } else {
-            for (Packet packet = poll(); packet != null; packet = loggingIn ? null : poll()) {
+            for (Packet packet = poll(); packet != null; packet = loggingIn || packets.size() == BATCH_PACKETS ? null : poll()) {
                 packets.add(packet);
             }
         }
