@@ -12,7 +12,6 @@ import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Temporals;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +32,7 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
         List<Filter> filters = new ArrayList<>();
         try (Database db = shard.server().connect()) {
             cutoff.stopClockOf(db);
-for (Span conjunct : sql.conjuncts(sql.all())) {
+            for (Span conjunct : sql.conjuncts(sql.all())) {
                 String text = dialect.fromRaw(sql.text(conjunct)).strip().replaceAll("\\s+", " ");
                 if (text.matches("(?i)true|false|\\d+")) {
                     filters.add(text.matches("(?i)false|0+") ? Filter.none() : Filter.all());

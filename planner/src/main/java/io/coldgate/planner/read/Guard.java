@@ -177,7 +177,7 @@ public final class Guard {
             long[] values = new long[numbers.length];
             Arrays.setAll(values, i -> Long.parseLong(numbers[i]));
             row = archive.guardFor(GuardRow.of(values));
-if (values.length > GuardRow.COLUMNS.size()) {
+            if (values.length > GuardRow.COLUMNS.size()) {
                 recent.add(values[values.length - 1]);
             }
         }

@@ -1,13 +1,14 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.value.RowHasher;
-import io.coldgate.planner.session.ResultColumn;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.planner.session.Completion;
+import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
-import java.util.ArrayList;
+import io.coldgate.storage.value.RowHasher;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /** Takes a result in place of the client, and keeps only what is needed to compare it with another. */
 final class AnswerDigest implements ResultSink {
     private final List<String> names = new ArrayList<>();
@@ -32,7 +33,10 @@ final class AnswerDigest implements ResultSink {
     }
 
     private static long chain(long before, long next) {
-        return RowHasher.hashBytes(ByteBuffer.allocate(2 * Long.BYTES).putLong(before).putLong(next).array());
+        return RowHasher.hashBytes(ByteBuffer.allocate(2 * Long.BYTES)
+                .putLong(before)
+                .putLong(next)
+                .array());
     }
 
     @Override
@@ -50,6 +54,8 @@ final class AnswerDigest implements ResultSink {
     String differenceFrom(AnswerDigest mysql) {
         return !names.equals(mysql.names)
                 ? "other column names"
-                : rows == mysql.rows ? "other values in as many rows (" + rows + ")" : rows + " rows, where MySQL gave " + mysql.rows;
+                : rows == mysql.rows
+                        ? "other values in as many rows (" + rows + ")"
+                        : rows + " rows, where MySQL gave " + mysql.rows;
     }
 }

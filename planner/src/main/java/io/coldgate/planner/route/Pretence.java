@@ -1,32 +1,32 @@
 package io.coldgate.planner.route;
 
-import java.time.ZoneOffset;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.planner.sql.Dialect;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.catalog.CatalogTables;
-import java.math.BigDecimal;
-import io.coldgate.planner.sql.Span;
 import io.coldgate.planner.plan.ArchiveCondition;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.planner.sql.Keywords;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.catalog.RowIds;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.ColdgateException;
-import java.util.function.Function;
-import io.coldgate.planner.sql.Statement;
-import io.coldgate.storage.catalog.ArchiveState;
-import io.coldgate.storage.catalog.Job;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.planner.sql.Dialect;
 import io.coldgate.planner.sql.Edits;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.GuardRow;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Values;
+import java.math.BigDecimal;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table as it would be once its validated rows were purged, though MySQL still has them all.
@@ -49,15 +49,27 @@ record Pretence(Job job, ArchiveState state, Function<@Nullable ZoneOffset, Stri
             throw new ColdgateException("its rows were copied under another archive_when than this gateway's");
         }
         ArchiveState state = shard.server().call(db -> {
-            if (db.number("SELECT COUNT(*) FROM " + table.catalog(CatalogTables.FILES) + " WHERE table_id = ?", table.id()) > MAX_FILES) {
+            if (db.number(
+                            "SELECT COUNT(*) FROM " + table.catalog(CatalogTables.FILES) + " WHERE table_id = ?",
+                            table.id())
+                    > MAX_FILES) {
                 throw new ColdgateException("it has more than " + MAX_FILES + " files");
             }
             GuardRow guard = new GuardCatalog(db, table).read();
             List<ArchiveFile> files = new FileCatalog(db, table).inState(ArchiveFile.State.VALIDATED);
-            long end = files.stream().mapToLong(file -> RowIds.of(file.id(), file.rows())).max().orElse(0);
-            return new ArchiveState(new GuardRow(end, false, guard.epoch(), guard.filesVersion(), guard.layoutVersion()), files, null, RowSet.EMPTY, 0);
+            long end = files.stream()
+                    .mapToLong(file -> RowIds.of(file.id(), file.rows()))
+                    .max()
+                    .orElse(0);
+            return new ArchiveState(
+                    new GuardRow(end, false, guard.epoch(), guard.filesVersion(), guard.layoutVersion()),
+                    files,
+                    null,
+                    RowSet.EMPTY,
+                    0);
         });
-        Filter filter = ArchiveCondition.of(shard, table.layout(), condition, job.cutoff()).filter();
+        Filter filter = ArchiveCondition.of(shard, table.layout(), condition, job.cutoff())
+                .filter();
         if (filter != null) {
             return new Pretence(job, state, zone -> sql(filter, zone));
         }
@@ -69,9 +81,11 @@ record Pretence(Job job, ArchiveState state, Function<@Nullable ZoneOffset, Stri
     static String sql(Filter filter, @Nullable ZoneOffset zone) {
         return zone != null
                 ? filter.sql(zone)
-                : filter.sql((column, value) -> column.type().family() == Family.TIMESTAMP && value instanceof Long micros && micros > 0
-                        ? "FROM_UNIXTIME(" + BigDecimal.valueOf(micros, 6).toPlainString() + ")"
-                        : Values.literal(column.type(), value, ZoneOffset.UTC));
+                : filter.sql((column, value) ->
+                        column.type().family() == Family.TIMESTAMP && value instanceof Long micros && micros > 0
+                                ? "FROM_UNIXTIME("
+                                        + BigDecimal.valueOf(micros, 6).toPlainString() + ")"
+                                : Values.literal(column.type(), value, ZoneOffset.UTC));
     }
 
     /** The condition with the job's time in place of each reading of the clock. */
@@ -84,12 +98,19 @@ record Pretence(Job job, ArchiveState state, Function<@Nullable ZoneOffset, Stri
         Edits edits = new Edits(sql);
         try (Database db = shard.server().connect()) {
             cutoff.stopClockOf(db);
-            sql.all().indexes()
-                    .filter(i -> sql.get(i).in(Keywords.CLOCK) && (sql.is(i + 1, "(") ? !sql.is(i, "UNIX_TIMESTAMP") || sql.is(i + 2, ")") : Keywords.RESERVED.contains(sql.get(i).keyword())))
+            sql.all()
+                    .indexes()
+                    .filter(i -> sql.get(i).in(Keywords.CLOCK)
+                            && (sql.is(i + 1, "(")
+                                    ? !sql.is(i, "UNIX_TIMESTAMP") || sql.is(i + 2, ")")
+                                    : Keywords.RESERVED.contains(sql.get(i).keyword())))
                     .forEach(i -> {
                         Span call = new Span(i, sql.is(i + 1, "(") ? sql.partner(i + 1) + 1 : i + 1);
-                        String now = db.strings("SELECT CAST(" + sql.text(call) + " AS CHAR)").get(0);
-                        String type = now.contains(" ") ? "TIMESTAMP" : now.contains(":") ? "TIME" : now.contains("-") ? "DATE" : null;
+                        String now = db.strings("SELECT CAST(" + sql.text(call) + " AS CHAR)")
+                                .get(0);
+                        String type = now.contains(" ")
+                                ? "TIMESTAMP"
+                                : now.contains(":") ? "TIME" : now.contains("-") ? "DATE" : null;
                         edits.replace(call, type == null ? now : type + " '" + now + "'");
                     });
         }

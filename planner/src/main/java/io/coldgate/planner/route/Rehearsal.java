@@ -1,43 +1,43 @@
 package io.coldgate.planner.route;
 
-import java.util.stream.Stream;
-import java.util.stream.Collectors;
-import java.util.Map;
-import io.coldgate.planner.session.Execution;
-import io.coldgate.planner.session.Backend;
-import org.slf4j.Logger;
-import java.util.Set;
-import io.coldgate.planner.sql.Dialect;
-import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
-import io.coldgate.planner.sql.StatementShape;
-import java.util.concurrent.ThreadLocalRandom;
-import io.coldgate.planner.read.Outdated;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.table.TableName;
-import org.slf4j.LoggerFactory;
-import java.time.Duration;
-import io.coldgate.planner.sql.Keywords;
-import io.coldgate.storage.Background;
-import io.coldgate.planner.session.SqlError;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.Objects;
-import io.coldgate.planner.session.SessionState;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.ColdgateException;
-import java.util.Locale;
-import io.coldgate.storage.catalog.RehearsalCatalog;
-import io.coldgate.planner.read.Reading;
-import io.coldgate.storage.table.StoredProgram;
-import io.coldgate.storage.mysql.Server;
 import static java.util.Objects.requireNonNull;
-import io.coldgate.planner.route.RehearsedTables.Cast;
 
+import io.coldgate.planner.read.Outdated;
+import io.coldgate.planner.read.Reading;
+import io.coldgate.planner.route.RehearsedTables.Cast;
+import io.coldgate.planner.session.Backend;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.SessionState;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Dialect;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.StatementShape;
+import io.coldgate.storage.Background;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.RehearsalCatalog;
 import io.coldgate.storage.catalog.RehearsalCatalog.Tally;
 import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.table.StoredProgram;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Samples one shard's reads of tables that await their first purge, and keeps the score of {@link ShadowRead}. */
 public final class Rehearsal implements AutoCloseable {
@@ -49,23 +49,22 @@ public final class Rehearsal implements AutoCloseable {
 
     private record Line(ArchivedTable table, String shape, Verdict verdict) {}
 
-    
     private final KnowledgeKeeper keeper;
     private final Server server;
-private final RehearsedTables tables;
+    private final RehearsedTables tables;
     private final Background.Routine routine = new Background.Routine(EVERY, this::isNeeded, this::keepUp);
     private final ReentrantLock running = new ReentrantLock();
     private final Set<String> shapes = ConcurrentHashMap.newKeySet();
     private final Map<Line, Tally> unsaved = new ConcurrentHashMap<>();
-    
+
     private volatile @Nullable RehearsalSettings settings;
     private volatile @Nullable Cast cast;
 
     Rehearsal(Reading reading, KnowledgeKeeper keeper, Map<TableName, TableSettings> configured) {
-this.keeper = keeper;
-this.server = reading.shard().server();
-this.tables = new RehearsedTables(reading, keeper, configured);
-routine.start();
+        this.keeper = keeper;
+        this.server = reading.shard().server();
+        this.tables = new RehearsedTables(reading, keeper, configured);
+        routine.start();
     }
 
     /** Null turns it off. */
@@ -82,9 +81,15 @@ routine.start();
         RehearsalSettings wanted = settings;
         Cast now = cast;
         Mentions mentions = passage.mentions();
-        if (wanted == null || now == null || running.isLocked()
-                || !READS.contains(mentions.verb) || mentions.rest >= 0 || mentions.writes() || mentions.has("SHARE")
-                || mentions.tables.stream().noneMatch(name -> now.knowledge().watches(name.name().toLowerCase(Locale.ROOT), false))) {
+        if (wanted == null
+                || now == null
+                || running.isLocked()
+                || !READS.contains(mentions.verb)
+                || mentions.rest >= 0
+                || mentions.writes()
+                || mentions.has("SHARE")
+                || mentions.tables.stream()
+                        .noneMatch(name -> now.knowledge().watches(name.name().toLowerCase(Locale.ROOT), false))) {
             return false;
         }
         return (shapes.size() < MAX_SHAPES && shapes.add(StatementShape.of(sql, mentions.dialect)))
@@ -93,81 +98,101 @@ routine.start();
 
     /** Rehearses a statement that {@link #samples} chose, unless another is being rehearsed or it cannot safely be repeated. */
     void run(Engine engine, Request request, Passage passage, SessionTracker session, Backend backend) {
-RehearsalSettings wanted = settings;
-Cast now = cast;
-if (wanted == null || now == null || !running.tryLock()) {
-return;
-}
-try {
-SessionState state = session.state(backend);
-List<TableName> used = passage.mentions().tablesAndCalls().flatMap(name -> Stream.ofNullable(name.in(state.schema()))).toList();
-List<Archive> reached = used.stream().flatMap(name -> Stream.ofNullable(now.knowledge().reached(name))).filter(Archive::isPretended).distinct().toList();
-if (reached.isEmpty() || session.maybeUncommitted() || !suits(state, passage) || !isRepeatable(request.sql(), state.dialect(), now.knowledge(), used)) {
-return;
-}
-try (Execution execution = new Execution(backend, state, request.parameters() == null ? null : request.parameters().get(), false)) {
-Optional.ofNullable(new ShadowRead(engine, now.knowledge(), request.sql(), state.dialect())
-.run(execution, wanted.maxTime(), limited -> anyStale(engine.reading(), now, limited)))
-.ifPresent(tally -> count(reached, tally));
-}
-} catch (Outdated | ColdgateException e) {
-LOG.debug("a rehearsal was given up: {}", e.getClass().getSimpleName());
-} catch (SqlError e) {
-if (e.fatal()) {
-throw e;
-}
-} finally {
-now.parts().forEach(part -> part.scanned().clear());
-running.unlock();
-}
-}
+        RehearsalSettings wanted = settings;
+        Cast now = cast;
+        if (wanted == null || now == null || !running.tryLock()) {
+            return;
+        }
+        try {
+            SessionState state = session.state(backend);
+            List<TableName> used = passage.mentions()
+                    .tablesAndCalls()
+                    .flatMap(name -> Stream.ofNullable(name.in(state.schema())))
+                    .toList();
+            List<Archive> reached = used.stream()
+                    .flatMap(name -> Stream.ofNullable(now.knowledge().reached(name)))
+                    .filter(Archive::isPretended)
+                    .distinct()
+                    .toList();
+            if (reached.isEmpty()
+                    || session.maybeUncommitted()
+                    || !suits(state, passage)
+                    || !isRepeatable(request.sql(), state.dialect(), now.knowledge(), used)) {
+                return;
+            }
+            try (Execution execution = new Execution(
+                    backend,
+                    state,
+                    request.parameters() == null ? null : request.parameters().get(),
+                    false)) {
+                Optional.ofNullable(new ShadowRead(engine, now.knowledge(), request.sql(), state.dialect())
+                                .run(execution, wanted.maxTime(), limited -> anyStale(engine.reading(), now, limited)))
+                        .ifPresent(tally -> count(reached, tally));
+            }
+        } catch (Outdated | ColdgateException e) {
+            LOG.debug("a rehearsal was given up: {}", e.getClass().getSimpleName());
+        } catch (SqlError e) {
+            if (ShadowRead.concernsClient(e)) {
+                throw e;
+            }
+        } finally {
+            now.parts().forEach(part -> part.scanned().clear());
+            running.unlock();
+        }
+    }
 
-/** Whether the session still reads the statement as it did, and takes no locks for it. */
-private static boolean suits(SessionState state, Passage passage) {
-Mentions mentions = passage.mentions();
-return !state.isolation().equals("SERIALIZABLE")
-&& Objects.equals(passage.schema(), state.schema())
-&& mentions.dialect.backslashEscapes() == state.dialect().backslashEscapes()
-&& (!mentions.dependsOnDialect || mentions.dialect.equals(state.dialect()));
-}
+    /** Whether the session still reads the statement as it did, and takes no locks for it. */
+    private static boolean suits(SessionState state, Passage passage) {
+        Mentions mentions = passage.mentions();
+        return !state.isolation().equals("SERIALIZABLE")
+                && Objects.equals(passage.schema(), state.schema())
+                && mentions.dialect.backslashEscapes() == state.dialect().backslashEscapes()
+                && (!mentions.dependsOnDialect || mentions.dialect.equals(state.dialect()));
+    }
 
-private boolean isRepeatable(String sql, Dialect dialect, Knowledge known, List<TableName> used) {
+    private boolean isRepeatable(String sql, Dialect dialect, Knowledge known, List<TableName> used) {
         return !ShadowRead.hasEffects(sql, dialect)
                 && used.stream()
                         .flatMap(name -> known.programsBehind(name).stream())
-                        .allMatch(program -> program.kind() == StoredProgram.Kind.VIEW && !program.body().isEmpty() && !ShadowRead.hasEffects(program.body(), dialect))
-                && keeper.knowsPrograms(known, used, used.stream().map(TableName::name).collect(Collectors.toSet()));
+                        .allMatch(program -> program.kind() == StoredProgram.Kind.VIEW
+                                && !program.body().isEmpty()
+                                && !ShadowRead.hasEffects(program.body(), dialect))
+                && keeper.knowsPrograms(
+                        known, used, used.stream().map(TableName::name).collect(Collectors.toSet()));
     }
 
+    private static boolean anyStale(Reading reading, Cast now, Execution execution) {
+        return now.parts().stream()
+                .anyMatch(part -> part.scanned().stream()
+                        .anyMatch(new StaleCopies(reading, execution, part.archive(), part.pretence())::anyMatch));
+    }
 
-private static boolean anyStale(Reading reading, Cast now, Execution execution) {
-return now.parts().stream().anyMatch(part -> part.scanned().stream().anyMatch(new StaleCopies(reading, execution, part.archive(), part.pretence())::anyMatch));
-}
+    private void count(List<Archive> reached, Tally tally) {
+        String shape = shapes.contains(tally.shape()) ? tally.shape() : OTHER_SHAPES;
+        Tally named = new Tally(shape, tally.verdict(), 1, tally.mysqlMicros(), tally.gatewayMicros(), tally.detail());
+        reached.forEach(
+                archive -> unsaved.merge(new Line(archive.table(), shape, tally.verdict()), named, Tally::plus));
+    }
 
-private void count(List<Archive> reached, Tally tally) {
-String shape = shapes.contains(tally.shape()) ? tally.shape() : OTHER_SHAPES;
-Tally named = new Tally(shape, tally.verdict(), 1, tally.mysqlMicros(), tally.gatewayMicros(), tally.detail());
-reached.forEach(archive -> unsaved.merge(new Line(archive.table(), shape, tally.verdict()), named, Tally::plus));
-}
+    private void keepUp() {
+        try {
+            for (Line line : List.copyOf(unsaved.keySet())) {
+                Tally tally = requireNonNull(unsaved.remove(line));
+                server.call(db -> {
+                    new RehearsalCatalog(db, line.table()).add(tally);
+                    return true;
+                });
+            }
+            Knowledge real = keeper.current();
+            cast = settings == null || real == null ? null : tables.read(real);
+        } catch (DatabaseException e) {
+            cast = null;
+            LOG.debug("the rehearsal is paused: error {}", e.code());
+        }
+    }
 
-private void keepUp() {
-try {
-for (Line line : List.copyOf(unsaved.keySet())) {
-Tally tally = requireNonNull(unsaved.remove(line));
-server.call(db -> { new RehearsalCatalog(db, line.table()).add(tally);
-return true;
-});
-}
-Knowledge real = keeper.current();
-cast = settings == null || real == null ? null : tables.read(real);
-} catch (DatabaseException e) {
-cast = null;
-LOG.debug("the rehearsal is paused: error {}", e.code());
-}
-}
-
-@Override
-public void close() {
-routine.close();
-}
+    @Override
+    public void close() {
+        routine.close();
+    }
 }

@@ -1,24 +1,25 @@
 package io.coldgate.planner.route;
 
-import java.util.Map;
-import org.slf4j.Logger;
-import java.util.Set;
-import io.coldgate.storage.catalog.JobCatalog;
-import java.util.Optional;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.TableName;
-import org.slf4j.LoggerFactory;
+import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.session.SqlError;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.catalog.JobCatalog;
+import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.ColdgateException;
-import java.util.HashMap;
-import io.coldgate.storage.catalog.Job;
-import io.coldgate.planner.read.Reading;
-import java.util.HashSet;
+import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Follows which of a shard's tables await their first purge with validated rows. Not thread-safe. */
 final class RehearsedTables {
     private static final Logger LOG = LoggerFactory.getLogger(RehearsedTables.class);
@@ -48,7 +49,8 @@ final class RehearsedTables {
     }
 
     /** Null if there is nothing to rehearse. */
-    @Nullable Cast read(Knowledge real) {
+    @Nullable
+    Cast read(Knowledge real) {
         Map<Archive, Basis> now = new HashMap<>();
         Map<Archive, Pretence> kept = new HashMap<>();
         for (Archive archive : real.catalog()) {
@@ -72,10 +74,14 @@ final class RehearsedTables {
 
     private @Nullable Basis basisOf(Archive archive) {
         TableSettings settings = configured.get(archive.name());
-        return settings == null || archive.table().announced() || archive.table().intent() != null
+        return settings == null
+                        || archive.table().announced()
+                        || archive.table().intent() != null
                 ? null
-                : reading.shard().server()
-                        .call(db -> db.isReadOnly() ? Optional.<Job>empty() : new JobCatalog(db, archive.table()).open())
+                : reading.shard()
+                        .server()
+                        .call(db ->
+                                db.isReadOnly() ? Optional.<Job>empty() : new JobCatalog(db, archive.table()).open())
                         .filter(job -> job.state() == Job.State.VALIDATED || job.state() == Job.State.IMPORTED)
                         .map(job -> new Basis(job, settings.archiveWhen()))
                         .orElse(null);

@@ -1,11 +1,10 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.planner.sql.StatementShape;
-
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.StatementShape;
 import io.coldgate.planner.sql.Token;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Haste;
@@ -26,7 +25,7 @@ public final class Router implements AutoCloseable {
     private SessionTracker session;
     private Dispatcher dispatcher;
     private @Nullable RepeatedRead repeated;
-private boolean sampled;
+    private boolean sampled;
 
     public Router(Engine engine) {
         this.engine = engine;
@@ -101,16 +100,18 @@ private boolean sampled;
         boolean doubtful = mentions.dependsOnDialect
                 && !session.dialectKnown()
                 && !(mentions.tables.isEmpty() && mentions.calls("ROW_COUNT"));
-        boolean named = passage.knowledge().archived().isEmpty()
+        boolean named = passage.knowledge().isAllHot()
                 || (!doubtful
                         && arePlain(mentions.tables, passage, schemaKnown)
                         && arePlain(mentions.calls, passage, schemaKnown));
-        boolean relayed = named && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema()) || Haste.attempt(() -> dispatcher.inserts().clear(request, passage)));
-sampled = relayed && engine.rehearsal().samples(request.sql(), passage);
-return relayed && !sampled ? passage : null;
-}
+        boolean relayed = named
+                && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema())
+                        || Haste.attempt(() -> dispatcher.inserts().clear(request, passage)));
+        sampled = relayed && engine.rehearsal().samples(request.sql(), passage);
+        return relayed && !sampled ? passage : null;
+    }
 
-private boolean arePlain(Set<Mentions.Name> names, Passage passage, boolean schemaKnown) {
+    private boolean arePlain(Set<Mentions.Name> names, Passage passage, boolean schemaKnown) {
         for (Mentions.Name name : names) {
             if (!(schemaKnown || name.schema() != null) || !isPlain(name.in(passage.schema()), passage.knowledge())) {
                 return false;
@@ -126,7 +127,8 @@ private boolean arePlain(Set<Mentions.Name> names, Passage passage, boolean sche
 
     /** Shows the lease which knowledge the statement goes by, and makes sure that it was still current after that. */
     private @Nullable Knowledge claim(@Nullable Knowledge knowledge) {
-        routedUnder.set(knowledge); return knowledge != null && knowledge.equals(keeper.current()) ? knowledge : null;
+        routedUnder.set(knowledge);
+        return knowledge != null && knowledge.equals(keeper.current()) ? knowledge : null;
     }
 
     /**
@@ -137,15 +139,15 @@ private boolean arePlain(Set<Mentions.Name> names, Passage passage, boolean sche
     public @Nullable Passage answer(Request request, Backend backend, ResultSink client) {
         return releasingOnFailure(() -> {
             boolean chosen = sampled;
-sampled = false;
-RepeatedRead again = repeat(request, backend);
+            sampled = false;
+            RepeatedRead again = repeat(request, backend);
             Passage passage = again != null && again.answer(client) ? null : answerAfresh(request, backend, client);
             if (passage == null) {
-release();
-} else if (chosen || engine.rehearsal().samples(request.sql(), passage)) {
-engine.rehearsal().run(engine, request, passage, session, backend);
-}
-return passage;
+                release();
+            } else if (chosen || engine.rehearsal().samples(request.sql(), passage)) {
+                engine.rehearsal().run(engine, request, passage, session, backend);
+            }
+            return passage;
         });
     }
 

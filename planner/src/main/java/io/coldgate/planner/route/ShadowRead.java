@@ -1,24 +1,24 @@
 package io.coldgate.planner.route;
 
-import java.util.Map;
-import io.coldgate.planner.session.Execution;
-import java.util.Set;
-import io.coldgate.planner.sql.Dialect;
-import io.coldgate.planner.sql.Token;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.sql.StatementShape;
-import io.coldgate.planner.sql.Lexer;
-import java.math.BigDecimal;
 import io.coldgate.planner.read.Outdated;
-import java.time.Duration;
-import io.coldgate.planner.sql.Keywords;
-import io.coldgate.planner.session.SqlError;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.Reply;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.sql.Dialect;
+import io.coldgate.planner.sql.Keywords;
+import io.coldgate.planner.sql.Lexer;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.StatementShape;
+import io.coldgate.planner.sql.Token;
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.RehearsalCatalog.Tally;
 import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs one read twice on the client's session, as it is and as if the validated rows were purged, and compares. The
@@ -26,7 +26,8 @@ import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
  */
 final class ShadowRead {
     private static final Set<Integer> TIMED_OUT = Set.of(1969, 3024);
-    private static final Set<String> EFFECTS = Keywords.of(":= INTO PROCEDURE ROW_COUNT FOUND_ROWS RELEASE_ALL_LOCKS LAMBDA_SYNC LAMBDA_ASYNC");
+    private static final Set<String> EFFECTS =
+            Keywords.of(":= INTO PROCEDURE ROW_COUNT FOUND_ROWS RELEASE_ALL_LOCKS LAMBDA_SYNC LAMBDA_ASYNC");
     private static final int MAX_DETAIL_CHARS = 500;
 
     private final Engine engine;
@@ -66,19 +67,23 @@ final class ShadowRead {
      *
      * @param stale whether rows that the statement reached have changed since they were copied
      */
-    @Nullable Tally run(Execution session, Duration maxTime, java.util.function.Predicate<Execution> stale) {
+    @Nullable
+    Tally run(Execution session, Duration maxTime, java.util.function.Predicate<Execution> stale) {
         long own = session.state().timeoutMillis();
         long millis = own > 0 ? Math.min(own, maxTime.toMillis()) : maxTime.toMillis();
         session.stopClock();
-        try (Execution limited = session.with(engine.version().mariaDb()
-                ? Map.of("max_statement_time", BigDecimal.valueOf(millis, 3).toPlainString())
-                : Map.of("max_execution_time", Long.toString(millis)))) {
+        try (Execution limited = session.with(
+                engine.version().mariaDb()
+                        ? Map.of(
+                                "max_statement_time",
+                                BigDecimal.valueOf(millis, 3).toPlainString())
+                        : Map.of("max_execution_time", Long.toString(millis)))) {
             return compare(limited, stale);
         } catch (SqlError e) {
             if (TIMED_OUT.contains(e.code())) {
                 return tally(Verdict.TOO_SLOW, accepted ? "with the archive" : "in MySQL alone");
             }
-            if (e.fatal()) {
+            if (concernsClient(e)) {
                 throw e;
             }
             return accepted ? refusal(e) : null;
@@ -95,8 +100,11 @@ final class ShadowRead {
             return tally(gateway.hasOrderOf(mysql) ? Verdict.SAME : Verdict.REORDERED, "");
         }
         // The two had snapshots of their own, so a difference counts only if both say the same again.
-        boolean steady = fromMySql(execution).hasRowsOf(mysql) && fromBothTiers(execution).hasRowsOf(gateway);
-        return steady && !stale.test(execution) ? tally(Verdict.DIFFERENT, gateway.differenceFrom(mysql)) : tally(Verdict.CHANGED, "");
+        boolean steady = fromMySql(execution).hasRowsOf(mysql)
+                && fromBothTiers(execution).hasRowsOf(gateway);
+        return steady && !stale.test(execution)
+                ? tally(Verdict.DIFFERENT, gateway.differenceFrom(mysql))
+                : tally(Verdict.CHANGED, "");
     }
 
     private AnswerDigest fromMySql(Execution execution) {
@@ -113,7 +121,8 @@ final class ShadowRead {
         AnswerDigest answer = new AnswerDigest();
         long start = System.nanoTime();
         try (Execution part = execution.nested()) {
-            if (new QueryRunner(engine, part, pretended).run(sql, typed, false, new Counters(null, null), answer) == null) {
+            if (new QueryRunner(engine, part, pretended).run(sql, typed, false, new Counters(null, null), answer)
+                    == null) {
                 throw new Outdated(pretended.catalog().get(0).name());
             }
         }
@@ -121,10 +130,21 @@ final class ShadowRead {
         return answer;
     }
 
+    /** Whether the statement was killed or its transaction lost. The gateway's own limits end only the rehearsal. */
+    static boolean concernsClient(SqlError error) {
+        return error.fatal()
+                && !TIMED_OUT.contains(error.code())
+                && (error.refusal() == null
+                        || error.code() == SqlError.interrupted().code());
+    }
+
     /** Errors quote parts of statements and rows. */
     private Tally refusal(SqlError error) {
         String message = String.valueOf(error.getMessage());
-        String detail = "error " + error.code() + (message.startsWith("Coldgate: ") ? ", " + message.replaceAll("(?s)near '.*' cannot", "near '...' cannot") : " from MySQL");
+        String detail = "error " + error.code()
+                + (message.startsWith("Coldgate: ")
+                        ? ", " + message.replaceAll("(?s)near '.*' cannot", "near '...' cannot")
+                        : " from MySQL");
         return tally(Verdict.REFUSED, detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS)));
     }
 

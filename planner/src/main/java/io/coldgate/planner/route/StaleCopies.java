@@ -1,29 +1,31 @@
 package io.coldgate.planner.route;
 
-import io.coldgate.storage.table.TableLayout;
-import java.util.stream.Stream;
-import java.time.ZoneOffset;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.session.Execution;
-import java.util.Map;
 import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.value.Order;
 import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
 import io.coldgate.storage.table.Column;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.Objects;
-import java.util.HashMap;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.RowHasher;
 import io.coldgate.storage.value.Tuple;
-import io.coldgate.planner.read.Reading;
-import io.coldgate.storage.filter.Comparison;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Finds out whether rows that a rehearsed read reached have changed since they were copied. A real purge would leave
  * those in MySQL, so the difference that they make says nothing about the gateway.
@@ -70,7 +72,8 @@ final class StaleCopies {
         if (Math.max(live.hashes.size(), stored.hashes.size()) == MAX_ROWS) {
             return true;
         }
-        // The two may only disagree on what the filter means, which is a finding. So the rows are fetched again, by key.
+        // The two may only disagree on what the filter means, which is a finding. So the rows are fetched again, by
+        // key.
         Filter suspects = Filter.or(Stream.concat(live.hashes.keySet().stream(), stored.hashes.keySet().stream())
                 .filter(key -> !Objects.equals(live.hashes.get(key), stored.hashes.get(key)))
                 .limit(MAX_SUSPECTS)
@@ -95,15 +98,21 @@ final class StaleCopies {
         ZoneOffset zone = execution.state().zone();
         Side side = new Side();
         execution.stream(
-                execution.dialect().toRaw(layout.columns().stream().map(Column::readExpression).collect(joining(", ", "SELECT ", " FROM "))
-                        + archive.name().sql() + " WHERE " + Pretence.sql(filter, zone) + " AND (" + pretence.moved().apply(zone) + ")" + Execution.NO_LIMIT),
+                execution
+                        .dialect()
+                        .toRaw(layout.columns().stream()
+                                        .map(Column::readExpression)
+                                        .collect(joining(", ", "SELECT ", " FROM "))
+                                + archive.name().sql() + " WHERE " + Pretence.sql(filter, zone) + " AND ("
+                                + pretence.moved().apply(zone) + ")" + Execution.NO_LIMIT),
                 cells -> side.add(Column.parseRow(layout.columns(), cells)));
         return side;
     }
 
     private Side stored(Filter filter) {
         Side side = new Side();
-        ArchiveView view = new ArchiveView(pretence.state().files(), pretence.state().guard().purgedTo(), RowSet.EMPTY);
+        ArchiveView view = new ArchiveView(
+                pretence.state().files(), pretence.state().guard().purgedTo(), RowSet.EMPTY);
         reading.scan(
                 execution,
                 new Scan(archive.table(), view, filter, layout.columns(), new ScanStats()),

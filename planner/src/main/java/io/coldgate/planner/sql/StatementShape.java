@@ -10,14 +10,19 @@ public final class StatementShape {
     public static String of(String raw, Dialect dialect) {
         StringBuilder shape = new StringBuilder();
         Lexer lexer = new Lexer(raw, dialect);
-        for (Token token = lexer.next(); token.kind() != Token.Kind.END && shape.length() < MAX_CHARS; token = lexer.next()) {
-            boolean value = token.kind() == Token.Kind.STRING || token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.PARAMETER;
+        for (Token token = lexer.next();
+                token.kind() != Token.Kind.END && shape.length() < MAX_CHARS;
+                token = lexer.next()) {
+            boolean value = token.kind() == Token.Kind.STRING
+                    || token.kind() == Token.Kind.NUMBER
+                    || token.kind() == Token.Kind.PARAMETER;
             if (value && endsWith(shape, "?,")) {
                 shape.append(" ...");
             } else if (value && endsWith(shape, "?, ...,")) {
                 shape.setLength(shape.length() - 1);
             } else {
-                shape.append(token.gap().isEmpty() || shape.isEmpty() ? "" : " ").append(value ? "?" : token.text());
+                shape.append(token.gap().isEmpty() || shape.isEmpty() ? "" : " ")
+                        .append(value ? "?" : token.text());
             }
         }
         shape.setLength(Math.min(shape.length(), MAX_CHARS));

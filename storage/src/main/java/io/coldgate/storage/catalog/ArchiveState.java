@@ -50,6 +50,9 @@ public record ArchiveState(
             int from = RowIds.file(guard.purgedTo());
             int last = RowIds.file(now.purgedTo());
             List<ArchiveFile> known = new ArrayList<>();
+            if (trees == null) {
+                FileLists.requireRoom(db, table);
+            }
             FileTree.Builder builder = sameFiles || trees == null || !catalog.isLarge() ? null : trees.get();
             if (sameFiles) {
                 files.stream()

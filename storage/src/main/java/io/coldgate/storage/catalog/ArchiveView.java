@@ -3,6 +3,8 @@ package io.coldgate.storage.catalog;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Database;
 import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The archived rows of one snapshot: those of these files with an id below {@code below} that are not dead.
@@ -20,8 +22,13 @@ public record ArchiveView(FileFinder finder, long below, RowSet dead) {
 
     /** The rows as last committed. They hold still only while the guard is locked. */
     public static ArchiveView current(Database db, ArchivedTable table) {
+        return current(db, table, null);
+    }
+
+    /** @param trees holds the files if they are many; null keeps them all in the heap */
+    public static ArchiveView current(Database db, ArchivedTable table, @Nullable Supplier<FileTree.Builder> trees) {
         return db.transaction(() -> {
-            ArchiveState state = ArchiveState.EMPTY.refreshed(db, table, 0, null);
+            ArchiveState state = ArchiveState.EMPTY.refreshed(db, table, 0, trees);
             GuardRow guard = state.guard();
             return new ArchiveView(
                     state.filesAt(guard.epoch(), guard.purgedTo()),

@@ -1,9 +1,11 @@
 package io.coldgate.storage.catalog;
 
-import io.coldgate.storage.value.RowHasher;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.value.RowHasher;
 import java.util.List;
+
 /** What the gateways found when they rehearsed reads of one table, added up by statement shape. */
 public final class RehearsalCatalog {
     /** How a rehearsed answer compared with MySQL's. */
@@ -28,7 +30,13 @@ public final class RehearsalCatalog {
      */
     public record Tally(String shape, Verdict verdict, long runs, long mysqlMicros, long gatewayMicros, String detail) {
         public Tally plus(Tally later) {
-            return new Tally(shape, verdict, runs + later.runs, mysqlMicros + later.mysqlMicros, gatewayMicros + later.gatewayMicros, later.detail);
+            return new Tally(
+                    shape,
+                    verdict,
+                    runs + later.runs,
+                    mysqlMicros + later.mysqlMicros,
+                    gatewayMicros + later.gatewayMicros,
+                    later.detail);
         }
     }
 
@@ -47,11 +55,21 @@ public final class RehearsalCatalog {
 
     public void add(Tally tally) {
         db.update(
-                "INSERT INTO " + name + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, UTC_TIMESTAMP()) ON DUPLICATE KEY UPDATE runs = runs + ?,"
+                "INSERT INTO " + name
+                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, UTC_TIMESTAMP()) ON DUPLICATE KEY UPDATE runs = runs + ?,"
                         + " mysql_micros = mysql_micros + ?, gateway_micros = gateway_micros + ?, detail = ?, last_at = UTC_TIMESTAMP()",
-                table.id(), RowHasher.hashBytes(tally.shape().getBytes(UTF_8)), tally.verdict().name(), tally.shape(),
-                tally.runs(), tally.mysqlMicros(), tally.gatewayMicros(), tally.detail(),
-                tally.runs(), tally.mysqlMicros(), tally.gatewayMicros(), tally.detail());
+                table.id(),
+                RowHasher.hashBytes(tally.shape().getBytes(UTF_8)),
+                tally.verdict().name(),
+                tally.shape(),
+                tally.runs(),
+                tally.mysqlMicros(),
+                tally.gatewayMicros(),
+                tally.detail(),
+                tally.runs(),
+                tally.mysqlMicros(),
+                tally.gatewayMicros(),
+                tally.detail());
     }
 
     public List<Entry> all() {
@@ -59,7 +77,13 @@ public final class RehearsalCatalog {
                 "SELECT shape, verdict, runs, mysql_micros, gateway_micros, detail, CAST(last_at AS CHAR) FROM " + name
                         + " WHERE table_id = ? ORDER BY shape_hash, verdict",
                 row -> new Entry(
-                        new Tally(row.getString(1), Verdict.valueOf(row.getString(2)), row.getLong(3), row.getLong(4), row.getLong(5), row.getString(6)),
+                        new Tally(
+                                row.getString(1),
+                                Verdict.valueOf(row.getString(2)),
+                                row.getLong(3),
+                                row.getLong(4),
+                                row.getLong(5),
+                                row.getString(6)),
                         row.getString(7)),
                 table.id());
     }

@@ -6,6 +6,7 @@ import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.FileTree;
 import io.coldgate.storage.filter.Comparison;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.filter.ValueRange;
@@ -56,6 +57,17 @@ public final class ArchivedRows implements AutoCloseable {
             purged = ArchiveView.current(db, table);
         }
         return purged;
+    }
+
+    /** As {@link #purged}, for a search by an integer. Every gateway makes one as it starts, however many files there are. */
+    private ArchiveView byIntegers() {
+        return ArchiveView.current(
+                db,
+                table,
+                () -> new FileTree.Builder(
+                        table,
+                        type -> type.family() == Family.INTEGER ? Orders.ofNumber(type) : null,
+                        scanner.cache()));
     }
 
     /** A copy that awaits its purge must fit too, or it could pass for a row that the server has rounded. */
@@ -163,7 +175,7 @@ public final class ArchivedRows implements AutoCloseable {
         AtomicReference<@Nullable Object> highest = new AtomicReference<>();
         Filter reached = Filter.compare(id, order, Comparison.GREATER_OR_EQUAL, start);
         scanner.scan(
-                new Scan(table, purged(), reached, List.of(id), new ScanStats()),
+                new Scan(table, byIntegers(), reached, List.of(id), new ScanStats()),
                 true,
                 stillWanted,
                 new Scan.Consumer() {
