@@ -15,7 +15,11 @@ final class ViewsSection {
 
     static List<ViewSettings> read(Setting root) {
         Set<TableName> taken = new HashSet<>();
-        root.get("tables").entries().keySet().forEach(table -> TableName.parse(table).map(TableName::lowerCase).ifPresent(taken::add));
+        root.get("tables")
+                .entries()
+                .keySet()
+                .forEach(table ->
+                        TableName.parse(table).map(TableName::lowerCase).ifPresent(taken::add));
         List<ViewSettings> views = new ArrayList<>();
         root.get("views").entries().forEach((key, view) -> {
             view.allowing("query", "key", "reconcile_every");
@@ -25,9 +29,12 @@ final class ViewsSection {
             if (!taken.add(name.lowerCase())) {
                 throw view.error("is also the name of a table or another view in this file; choose another");
             }
-            List<String> columns = view.get("key").list().stream().map(column -> column.text("a column's name")).toList();
+            List<String> columns = view.get("key").list().stream()
+                    .map(column -> column.text("a column's name"))
+                    .toList();
             if (columns.isEmpty()) {
-                throw view.get("key").error("is missing; list the query's columns that name a row, such as [base_id, day]");
+                throw view.get("key")
+                        .error("is missing; list the query's columns that name a row, such as [base_id, day]");
             }
             views.add(new ViewSettings(
                     name,

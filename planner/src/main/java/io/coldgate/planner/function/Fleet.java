@@ -1,6 +1,10 @@
 package io.coldgate.planner.function;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.planner.route.Engine;
+import io.coldgate.planner.view.ViewDirectory;
+import io.coldgate.planner.view.ViewSettings;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.store.Location;
@@ -10,6 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** The servers that one gateway fronts, and what the functions that reach across them share. */
 public final class Fleet {
@@ -25,6 +30,10 @@ public final class Fleet {
         /** Whether one of its accounts, as {@code user@host}, may ask about the other shards. */
         boolean isOperator(String account);
 
+        /** Null while the server has never answered. Never blocks. */
+        @Nullable
+        Engine started();
+
         /** May block, and throws if the server is not answering. */
         Engine reach();
     }
@@ -33,6 +42,7 @@ public final class Fleet {
     private final int width;
     private final Semaphore validations;
     private final Map<String, Location> exports;
+    private volatile @Nullable ViewDirectory views;
 
     /**
      * @param width how many shards one statement asks at once
@@ -58,6 +68,20 @@ public final class Fleet {
                         .findFirst());
     }
 
+    public void setViews(ViewDirectory directory) {
+        views = directory;
+    }
+
+    List<ViewSettings> views() {
+        ViewDirectory known = views;
+        return known == null ? List.of() : known.views();
+    }
+
+    /** For one of {@link #views}. */
+    ViewDirectory viewDirectory() {
+        return requireNonNull(views);
+    }
+
     int width() {
         return width;
     }
@@ -66,7 +90,7 @@ public final class Fleet {
         return members;
     }
 
-    List<Member> writers() {
+    public List<Member> writers() {
         return members.stream().filter(member -> !member.server().replica()).toList();
     }
 

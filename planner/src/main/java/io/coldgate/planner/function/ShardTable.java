@@ -9,6 +9,8 @@ import io.coldgate.planner.route.Engine;
 import io.coldgate.planner.route.Knowledge;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.Refusal;
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.planner.view.ViewSettings;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableCatalog;
@@ -78,7 +80,10 @@ final class ShardTable {
         Column tenant = settings == null || settings.tenant() == null
                 ? null
                 : live.column(settings.tenant()).orElse(null);
-        return new TableLayout(name, live.columns(), List.of(), tenant, List.of());
+        List<Column> columns = live.columns().stream()
+                .filter(column -> !column.name().equals(ViewPlan.ROW_ID))
+                .toList();
+        return new TableLayout(name, columns, List.of(), tenant, List.of());
     }
 
     private Filter tenantFilter(Constant value, @Nullable ZoneOffset zone) {
@@ -96,8 +101,16 @@ final class ShardTable {
         return shard;
     }
 
-    /** With an export, or else with MySQL. Adds to {@code departed} the export's rows whose copy has a tombstone. */
+    /** With an export, or else with MySQL; a view, with its query. Adds to {@code departed} the export's rows whose copy has a tombstone. */
     void compare(@Nullable Location export, Runnable stillWanted, AtomicLong departed, Consumer<Difference> report) {
+        Fleet fleet = engine.fleet();
+        for (ViewSettings view : export == null && archive == null ? fleet.views() : List.<ViewSettings>of()) {
+            if (view.name().lowerCase().equals(layout.name().lowerCase())) {
+                fleet.validating(
+                        stillWanted, () -> fleet.viewDirectory().compare(shard.name(), view, stillWanted, report));
+                return;
+            }
+        }
         if (archive == null) {
             throw Refusal.ARGUMENT.of(layout.name() + " has not been copied; run `coldgate archive` first");
         }

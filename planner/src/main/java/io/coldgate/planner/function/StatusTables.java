@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.planner.route.Engine;
 import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.SqlError;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.planner.view.ViewStatus;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableStatus;
@@ -21,13 +24,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code coldgate.tables}, {@code .files} and {@code .jobs} for the session's shard, the same with {@code all_} for
+ * {@code coldgate.tables}, {@code .files}, {@code .jobs} and {@code .views} for the session's shard, the same with {@code all_} for
  * every shard, and {@code coldgate.shards}.
  */
 final class StatusTables {
     static final String SCHEMA = "coldgate";
     static final String LEFT_OUT = "left_out";
 
+    private static final int NO_SUCH_TABLE = 1146;
     private static final String ALL = "all_";
     private static final String OF_TABLE = "shard table_schema table_name ";
     static final String FILE_COLUMNS =
@@ -40,6 +44,8 @@ final class StatusTables {
             "jobs",
             OF_TABLE
                     + "#job_id state paused archive_when @cutoff #copied_rows #purged_rows #kept_rows @started_at @updated_at",
+            "views",
+            OF_TABLE + "state #lag_ms #changes #refreshed_keys #reconciles #repaired_rows @reconciled_at problem",
             "shards",
             "shard role server listen state problem");
 
@@ -80,6 +86,8 @@ final class StatusTables {
     String select() {
         if (kind.equals("shards")) {
             addServers();
+        } else if (kind.equals("views")) {
+            addViews();
         } else if (everyShard) {
             addEveryShard();
         } else {
@@ -141,6 +149,59 @@ final class StatusTables {
                 table.name(),
                 "state",
                 LEFT_OUT));
+    }
+
+    private void addViews() {
+        Fleet fleet = engine.fleet();
+        List<ViewSettings> views = fleet.views().stream()
+                .filter(view -> isVisible(view.name()) || mayReadOnceBuilt(view.name()))
+                .toList();
+        if (!everyShard) {
+            views.forEach(
+                    view -> add(fleet.viewDirectory().status(engine.reading().shard(), view)));
+            return;
+        }
+        FanOut.<ViewStatus>gather(
+                        fleet,
+                        access.choose("*"),
+                        execution,
+                        (member, stillWanted, found) -> views.forEach(view -> found.accept(fleet.viewDirectory()
+                                .status(
+                                        (access.isOwn(member) ? engine : member.reach())
+                                                .reading()
+                                                .shard(),
+                                        view))),
+                        this::add)
+                .keySet()
+                .forEach(member -> views.forEach(view -> addLeftOut(rows, member, view.name())));
+    }
+
+    /** The server says that a table is missing only to an account that could read it. */
+    private boolean mayReadOnceBuilt(TableName view) {
+        try {
+            execution.describe(execution.dialect().toRaw("SELECT * FROM " + view.sql()));
+            return false;
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return e.code() == NO_SUCH_TABLE;
+        }
+    }
+
+    private void add(ViewStatus view) {
+        rows.add(
+                view.shard(),
+                view.name().schema(),
+                view.name().name(),
+                view.state(),
+                view.lagMillis(),
+                view.changes(),
+                view.refreshedKeys(),
+                view.reconciles(),
+                view.repairedRows(),
+                view.reconciledAt(),
+                view.problem());
     }
 
     private void addServers() {

@@ -28,9 +28,18 @@ public record ViewStatus(
         return new ViewStatus(shard, name, problem == null ? "stopped" : "failing", null, 0, 0, 0, 0, null, problem);
     }
 
-    /** The same, some time after it was read. */
-    public ViewStatus later(long millis) {
+    /** The same some time after it was read, for a gateway that may have met a problem since. */
+    public ViewStatus later(long millis, @Nullable String failure) {
         return new ViewStatus(
-                shard, name, state, lagMillis == null ? null : lagMillis + millis, changes, refreshedKeys, reconciles, repairedRows, reconciledAt, problem);
+                shard,
+                name,
+                failure == null ? state : "failing",
+                lagMillis == null ? null : lagMillis + millis,
+                changes,
+                refreshedKeys,
+                reconciles,
+                repairedRows,
+                reconciledAt,
+                failure == null ? problem : failure);
     }
 }

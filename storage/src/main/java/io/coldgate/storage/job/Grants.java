@@ -31,6 +31,13 @@ public final class Grants {
 
     /** What the account lacks to see the whole server and, if one is given, to archive in a schema. */
     public static List<Blocker> missing(Database db, @Nullable String schema) {
+        return missing(db, schema, List.of(), ON_SCHEMA);
+    }
+
+    /** The same for other work, which needs {@code more} on the server and these privileges in the schema. */
+    public static List<Blocker> missing(
+            Database db, @Nullable String schema, List<String> more, List<String> onSchema) {
+        List<String> onServer = Stream.concat(GLOBAL.stream(), more.stream()).toList();
         Set<String> global = new HashSet<>();
         Set<String> local = new HashSet<>();
         for (String line : db.strings("SHOW GRANTS")) {
@@ -39,7 +46,7 @@ public final class Grants {
                 continue;
             }
             List<String> named = parts.group(2).equals("ALL PRIVILEGES")
-                    ? Stream.concat(GLOBAL.stream(), ON_SCHEMA.stream()).toList()
+                    ? Stream.concat(onServer.stream(), onSchema.stream()).toList()
                     : List.of(parts.group(2).split(", "));
             boolean everywhere = parts.group(3).equals("*");
             boolean here = everywhere || (schema != null && covers(parts.group(3), schema));
@@ -54,9 +61,9 @@ public final class Grants {
             }
         }
         String grantee = grantee(db);
-        List<Blocker> blockers = new ArrayList<>(lacking(GLOBAL, global, "*.*", grantee));
+        List<Blocker> blockers = new ArrayList<>(lacking(onServer, global, "*.*", grantee));
         if (schema != null) {
-            blockers.addAll(lacking(ON_SCHEMA, local, Sql.name(schema) + ".*", grantee));
+            blockers.addAll(lacking(onSchema, local, Sql.name(schema) + ".*", grantee));
         }
         return blockers;
     }

@@ -1,0 +1,266 @@
+package io.coldgate.gateway.view;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.gateway.binlog.BinlogPosition;
+import io.coldgate.gateway.binlog.BinlogReader;
+import io.coldgate.gateway.binlog.RowChange;
+import io.coldgate.gateway.binlog.RowImage;
+import io.coldgate.gateway.binlog.Transactions;
+import io.coldgate.planner.view.Route;
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.planner.view.Watch;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the binlog for one view, and hands over what matters to it in batches. Each ends at a beat, or when it is full. */
+final class ChangeFeed implements Transactions.Listener, AutoCloseable {
+    /** The server sends something every five seconds. */
+    private static final Duration LONGEST_SILENCE = Duration.ofSeconds(60);
+
+    private static final Pattern XA = Pattern.compile("XA (\\w+) (\\S+).*");
+
+    private final ViewPlan plan;
+    private final TableName view;
+    private final boolean mariaDb;
+    private final Set<String> schemas;
+    private final Statements statements;
+    private final BinlogReader reader;
+    private final BlockingQueue<Changes> batches = new ArrayBlockingQueue<>(2);
+    private final Semaphore news = new Semaphore(0);
+
+    /** By XA id: what is logged and not yet committed. */
+    private final Map<String, Changes> prepared = new HashMap<>();
+
+    private Changes batch = new Changes();
+    private Changes following = new Changes();
+    private Changes transaction = new Changes();
+    private Moves moves = new Moves();
+    private String xid = "";
+    private boolean split;
+    private boolean own;
+
+    /** The beat that the first transaction must be. A binlog that was reset, or is another server's, has something else there. */
+    private @Nullable Long resumesAt;
+
+    ChangeFeed(ServerSettings server, ViewPlan plan, BinlogPosition start, @Nullable Long resumesAt) {
+        this.plan = plan;
+        this.view = plan.settings().name().lowerCase();
+        this.mariaDb = start.mariaDb();
+        this.resumesAt = resumesAt;
+        this.schemas = plan.watches().stream()
+                .map(watch -> watch.table().lowerCase().schema())
+                .collect(Collectors.toSet());
+        this.statements = new Statements(
+                Stream.concat(Stream.of(view), plan.watches().stream().map(Watch::table))
+                        .toList());
+        this.reader = new BinlogReader(server, start, this);
+        reader.start();
+    }
+
+    /** Waits for the next batch, or throws why none will come. */
+    Changes next() {
+        long seen = reader.progress();
+        long silentSince = System.nanoTime();
+        try {
+            while (true) {
+                Changes next = batches.poll(100, TimeUnit.MILLISECONDS);
+                if (next != null) {
+                    return next;
+                }
+                long events = reader.progress();
+                if (events != seen) {
+                    seen = events;
+                    silentSince = System.nanoTime();
+                } else if (System.nanoTime() - silentSince > LONGEST_SILENCE.toNanos()) {
+                    throw new ColdgateException("the server has stopped sending its binlog");
+                }
+            }
+        } catch (InterruptedException e) {
+            throw Threads.interrupted(e);
+        }
+    }
+
+    /** Returns early once there is something to do. */
+    void awaitNews(Duration longest) {
+        try {
+            if (news.tryAcquire(longest.toNanos(), TimeUnit.NANOSECONDS)) {
+                news.drainPermits();
+            }
+        } catch (InterruptedException e) {
+            throw Threads.interrupted(e);
+        }
+    }
+
+    @Override
+    public void rows(TableName table, Transactions.Verb verb, Supplier<List<RowChange>> rows) {
+        TableName lower = table.lowerCase();
+        if (lower.name().equals(ViewLedger.TABLE)) {
+            if (verb == Transactions.Verb.UPDATE && lower.schema().equals(view.schema())) {
+                rows.get().forEach(this::ledger);
+            }
+            return;
+        }
+        try {
+            Watch watch = plan.watch(table);
+            if (watch != null) {
+                moves.changesAmong(verb, rows).forEach(row -> add(watch, row));
+            } else if (!lower.name().startsWith(CatalogTables.PREFIX)) {
+                moves.forgetTombstones();
+                transaction.unmapped |= lower.equals(view) && !own;
+            } else if (schemas.contains(lower.schema())) {
+                moves.catalog(table, verb, rows);
+            }
+        } catch (RuntimeException e) {
+            // The image is partial, or is from before a change to the table.
+            transaction.unmapped = true;
+        }
+        if (transaction.isFull()) {
+            split = true;
+            handOver();
+        }
+    }
+
+    private void ledger(RowChange row) {
+        RowImage before = requireNonNull(row.before());
+        if (before.text(ViewLedger.NAME).equals(plan.settings().name().name())) {
+            own = true;
+            if (row.changes(ViewLedger.BEAT)) {
+                long beat = requireNonNull(row.after()).number(ViewLedger.BEAT);
+                resumesAt = Objects.equals(resumesAt, beat) ? null : resumesAt;
+                batch.end = new ViewLedger.Checkpoint(reader.position(), beat);
+                seal();
+            }
+        }
+    }
+
+    private void add(Watch watch, RowChange row) {
+        int width = row.images().get(0).width();
+        // MariaDB adds a hidden column for each long unique key.
+        boolean understood = width == watch.columns() || (mariaDb && width > watch.columns());
+        boolean cascades = row.after() == null
+                ? watch.deletesCascade()
+                : row.before() != null && watch.updatesCascade().stream().anyMatch(row::changes);
+        transaction.unmapped |= cascades || !understood;
+        boolean update = row.before() != null && row.after() != null;
+        if (!understood
+                || watch.routes().isEmpty()
+                || (update && watch.read().stream().noneMatch(row::changes))) {
+            return;
+        }
+        transaction.rows++;
+        for (Route route : watch.routes()) {
+            List<Column> columns = route.steps().get(0).matched();
+            for (RowImage image : row.images()) {
+                transaction.add(
+                        route,
+                        IntStream.range(0, columns.size())
+                                .mapToObj(i -> image.literal(
+                                        route.positions().get(i), columns.get(i).type()))
+                                .toList());
+            }
+        }
+    }
+
+    @Override
+    public void statement(String schema, String sql) {
+        moves.forgetTombstones();
+        Matcher xa = XA.matcher(sql);
+        if (xa.matches()) {
+            xid = xa.group(2);
+            Changes held = xa.group(1).equals("COMMIT") || xa.group(1).equals("ROLLBACK") ? prepared.remove(xid) : null;
+            if (xa.group(1).equals("COMMIT") && held == null) {
+                transaction.unmapped = true;
+            } else if (xa.group(1).equals("COMMIT")) {
+                // MariaDB makes this commit visible outside the binlog's order, so the keys also go in the batch after.
+                transaction.addAll(requireNonNull(held));
+                following.addAll(held);
+            }
+        } else {
+            Statements.Effect effect = statements.effect(schema, sql);
+            transaction.unmapped |= effect == Statements.Effect.ROWS;
+            transaction.redefined |= effect == Statements.Effect.DEFINITION;
+        }
+        // DDL has no event for its end.
+        if (transaction.redefined || transaction.unmapped) {
+            news.release();
+        }
+    }
+
+    @Override
+    public void prepared() {
+        transaction.unmapped |= split;
+        prepared.put(xid, transaction);
+        transaction = new Changes();
+    }
+
+    @Override
+    public void unreadable() {
+        transaction.unmapped = true;
+        transaction.redefined = true;
+    }
+
+    @Override
+    public void end() {
+        if (resumesAt != null) {
+            throw new BinlogReader.Lost("another transaction is there");
+        }
+        transaction.archives.addAll(moves.changedArchives());
+        handOver();
+        moves = new Moves();
+        split = false;
+        own = false;
+    }
+
+    private void handOver() {
+        if (!transaction.isEmpty()) {
+            if (batch.isEmpty()) {
+                news.release();
+            }
+            batch.addAll(transaction);
+            transaction = new Changes();
+        }
+        if (batch.isFull()) {
+            seal();
+        }
+    }
+
+    private void seal() {
+        try {
+            batches.put(batch);
+        } catch (InterruptedException e) {
+            throw Threads.interrupted(e);
+        }
+        batch = following;
+        following = new Changes();
+        if (!batch.isEmpty()) {
+            news.release();
+        }
+    }
+
+    @Override
+    public void close() {
+        reader.close();
+    }
+}

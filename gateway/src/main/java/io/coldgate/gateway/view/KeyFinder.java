@@ -1,0 +1,68 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.planner.view.Literals;
+import io.coldgate.planner.view.Route;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.mysql.Database;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a route from row images to keys. MySQL evaluates the key's expressions, over a temporary table of the images. */
+final class KeyFinder {
+    /** A change that reaches more keys than this is left to a sweep. */
+    private static final int MAX_KEYS = 100_000;
+
+    private final Sessions sessions;
+    private final Map<Route, String> tables = new HashMap<>();
+
+    KeyFinder(Sessions sessions) {
+        this.sessions = sessions;
+    }
+
+    /**
+     * Null if there are too many.
+     *
+     * @param images the literals of the columns that the route starts from
+     */
+    @Nullable
+    Set<List<String>> keys(Route route, Set<List<String>> images) {
+        Route.Step first = route.steps().get(0);
+        String table = tables.computeIfAbsent(route, unused -> {
+            String name = CatalogTables.PREFIX + "images_" + tables.size();
+            ViewTable.createTemporary(sessions.direct(), name, first.matched(), "");
+            return name;
+        });
+        sessions.direct().update("TRUNCATE TABLE " + table);
+        // IGNORE lets in what a lenient session has stored, such as an ENUM's invalid value.
+        sessions.insert(
+                "INSERT IGNORE INTO " + table + " (" + ViewTable.list(first.matched(), "") + ")", images::forEach);
+        Set<List<String>> values = new HashSet<>();
+        read(sessions.direct(), first.select(table), first, values);
+        for (Route.Step step : route.steps().subList(1, route.steps().size())) {
+            List<String> lookUps = step.lookUps(values);
+            values = new HashSet<>();
+            for (String query : lookUps) {
+                read(sessions.gateway(), query + " LIMIT " + (MAX_KEYS + 1), step, values);
+                if (values.size() > MAX_KEYS) {
+                    return null;
+                }
+            }
+        }
+        return values;
+    }
+
+    private static void read(Database db, String query, Route.Step step, Set<List<String>> into) {
+        db.stream(query, row -> {
+            List<String> literals = new ArrayList<>();
+            for (Route.Output output : step.outputs()) {
+                literals.add(Literals.of(output.type(), row.getBytes(literals.size() + 1)));
+            }
+            into.add(literals);
+        });
+    }
+}

@@ -1,0 +1,177 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.gateway.binlog.BinlogNeeds;
+import io.coldgate.planner.function.Fleet;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.storage.Background;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.job.TableLock;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Maintains one view on one shard whenever no other gateway does, and otherwise keeps an eye on it. */
+final class Maintainer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Maintainer.class);
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(15);
+    private static final Duration SIGN_OF_LIFE = Duration.ofSeconds(10);
+
+    private record Observation(ViewStatus status, long nanos) {}
+
+    private final Fleet.Member shard;
+    private final ViewSettings view;
+    private final List<TableName> views;
+    private final Thread thread = Threads.daemons("coldgate-view").newThread(this::run);
+    private volatile Observation last;
+    private volatile @Nullable String problem;
+    private volatile boolean closed;
+    private Duration pause = FIRST_PAUSE;
+
+    Maintainer(Fleet.Member shard, ViewSettings view, List<TableName> views) {
+        this.shard = shard;
+        this.view = view;
+        this.views = views;
+        this.last = new Observation(ViewStatus.unknown(shard.shard(), view.name(), null), 0);
+    }
+
+    void start() {
+        thread.start();
+    }
+
+    Fleet.Member shard() {
+        return shard;
+    }
+
+    ViewSettings view() {
+        return view;
+    }
+
+    /** As last read, with the time since added to the lag. Never blocks. */
+    ViewStatus status() {
+        Observation seen = last;
+        return seen.status().later(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - seen.nanos()), problem);
+    }
+
+    /** As a server has it now. */
+    ViewStatus read(Database db) {
+        return new ViewLedger(view)
+                .read(db, shard.shard())
+                .map(ViewLedger.Saved::status)
+                .orElse(ViewStatus.unknown(shard.shard(), view.name(), problem));
+    }
+
+    private void observe(ViewStatus status) {
+        last = new Observation(status, System.nanoTime());
+    }
+
+    private void run() {
+        while (!closed) {
+            try {
+                try {
+                    standBy(shard.reach().reading().shard().server());
+                } catch (RuntimeException e) {
+                    if (!closed && !describe(e).equals(problem)) {
+                        problem = report(shard, view, e);
+                    }
+                    Threads.sleep(pause);
+                    pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+                }
+            } catch (ColdgateException interrupted) {
+                return;
+            }
+        }
+    }
+
+    private static String describe(RuntimeException failure) {
+        return failure instanceof ColdgateException
+                ? String.valueOf(failure.getMessage())
+                : "internal error: " + failure;
+    }
+
+    /** Logs a failure, and returns the words for {@code coldgate.views}. */
+    static String report(Fleet.Member shard, ViewSettings view, RuntimeException failure) {
+        LOG.atWarn()
+                .setCause(failure instanceof ColdgateException ? null : failure)
+                .log(
+                        "view {} on shard {} is failing, and will be tried again: {}",
+                        view.name(),
+                        shard.shard(),
+                        describe(failure));
+        return describe(failure);
+    }
+
+    private void standBy(Server server) {
+        try (Database lock = server.connect()) {
+            while (!closed) {
+                ViewLedger ledger = new ViewLedger(view);
+                ledger.read(lock, shard.shard()).ifPresent(saved -> observe(saved.status()));
+                if (lock.isReadOnly()) {
+                    Threads.sleep(Duration.ofSeconds(1));
+                } else if (TableLock.tryTake(lock, ledger.lockName(), 1)) {
+                    maintain(server, lock, ledger);
+                    return;
+                }
+                problem = null;
+            }
+        }
+    }
+
+    private void maintain(Server server, Database lock, ViewLedger ledger) {
+        // The server takes the lock back from a gateway that has vanished without closing its connections.
+        lock.update("SET wait_timeout = " + SIGN_OF_LIFE.multipliedBy(3).toSeconds());
+        ViewChecks.requireNone(ViewChecks.grants(lock, server, view));
+        ledger.claim(lock);
+        try (Background.Routine alive = new Background.Routine(SIGN_OF_LIFE, () -> showLife(lock, ledger))) {
+            alive.start();
+            ViewChecks.requireNone(BinlogNeeds.settings(lock));
+            try (Sessions sessions = Sessions.open(shard, view)) {
+                new Term(shard, server, sessions, ledger, view, views).run(status -> {
+                    observe(status);
+                    problem = null;
+                    pause = FIRST_PAUSE;
+                });
+            }
+        } catch (RuntimeException e) {
+            try {
+                ledger.leave(lock, closed ? null : describe(e));
+            } catch (DatabaseException lost) {
+                e.addSuppressed(lost);
+            }
+            throw e;
+        }
+    }
+
+    private static void showLife(Database lock, ViewLedger ledger) {
+        try {
+            ledger.stillHere(lock);
+        } catch (ColdgateException e) {
+            LOG.debug("the term's next write fails too, if another has begun", e);
+        }
+    }
+
+    /** Does not wait; {@link #awaitEnd} does. */
+    @Override
+    public void close() {
+        closed = true;
+        thread.interrupt();
+    }
+
+    void awaitEnd(long deadlineNanos) {
+        try {
+            TimeUnit.NANOSECONDS.timedJoin(thread, deadlineNanos - System.nanoTime());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableLock;
+import io.coldgate.storage.mysql.Database;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Has the gateway that maintains a view reconcile it, and waits for the end. */
+public final class Reconciliation {
+    /** A gateway that is starting, or taking over, shows the state that the last one left for a moment. */
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private final Shard shard;
+    private final ViewSettings view;
+    private final ViewLedger ledger;
+    private final long repairedBefore;
+
+    public Reconciliation(Shard shard, ViewSettings view) {
+        this.shard = shard;
+        this.view = view;
+        this.ledger = new ViewLedger(view);
+        this.repairedBefore = shard.server()
+                .call(db -> ledger.read(db, shard.name()))
+                .map(saved -> saved.status().repairedRows())
+                .orElse(0L);
+    }
+
+    public boolean isMaintained() {
+        try (Database db = shard.server().connect()) {
+            return !TableLock.tryTake(db, ledger.lockName(), 0);
+        }
+    }
+
+    /** Returns how many rows have been repaired since this was made. */
+    public long run() {
+        try (Database db = shard.server().connect()) {
+            if (db.isReadOnly()) {
+                throw new ColdgateException(
+                        "the server of shard " + shard.name() + " is read-only; reconcile on its source");
+            }
+
+            // A view without a row yet is about to be built, which answers its first request.
+            long request = ledger.read(db, shard.name()).isPresent() ? ledger.ask(db) : 1;
+            for (long wellAt = System.nanoTime(); ; Threads.sleep(Duration.ofMillis(100))) {
+                Optional<ViewLedger.Saved> now = ledger.read(db, shard.name());
+                ViewStatus status =
+                        now.map(ViewLedger.Saved::status).orElse(ViewStatus.unknown(shard.name(), view.name(), null));
+                if (now.isPresent() && now.get().answered() >= request) {
+                    return status.repairedRows() - repairedBefore;
+                }
+                if (status.problem() == null && !status.state().equals("stopped")) {
+                    wellAt = System.nanoTime();
+                } else if (System.nanoTime() - wellAt > PATIENCE.toNanos()) {
+                    throw new ColdgateException("view " + view.name() + " was not reconciled: "
+                            + Objects.requireNonNullElse(
+                                    status.problem(), "its gateway has stopped; run the command again"));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.planner.function.Fleet;
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.mysql.ServerSettings;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * The two connections of one worker, both of Coldgate's own account.
+ *
+ * @param direct writes the view, and holds the temporary tables
+ * @param gateway reads the sources as any client does, so it sees both tiers
+ */
+record Sessions(Database direct, Database gateway) implements AutoCloseable {
+    private static final int STATEMENT_CHARS = 256 << 10;
+
+    static Database direct(Server server, ViewSettings view) {
+        Database db = entered(server, view);
+        // Clients' reads queue behind a RENAME that waits.
+        db.update("SET lock_wait_timeout = 1");
+        db.update("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
+        return db;
+    }
+
+    private static Database entered(Server server, ViewSettings view) {
+        Database db = server.connect();
+        try {
+            ViewPlan.enter(db, view);
+            return db;
+        } catch (RuntimeException e) {
+            db.close();
+            throw e;
+        }
+    }
+
+    static Sessions open(Fleet.Member shard, ViewSettings view) {
+        Database direct = direct(shard.reach().reading().shard().server(), view);
+        try (Server front = new Server(front(shard))) {
+            return new Sessions(direct, entered(front, view));
+        } catch (RuntimeException e) {
+            direct.close();
+            throw e;
+        }
+    }
+
+    /** This leg stays within the machine. It asks for TLS because the other one is as the client has it. */
+    private static ServerSettings front(Fleet.Member shard) {
+        ServerSettings server = shard.server();
+        String address = shard.listening();
+        int colon = address.lastIndexOf(':');
+        return new ServerSettings(
+                server.setting(),
+                address.substring(0, colon).replaceFirst("^[0.:]+$", "127.0.0.1"),
+                Integer.parseInt(address.substring(colon + 1)),
+                server.user(),
+                server.password(),
+                server.tls() == ServerSettings.Tls.DISABLED ? server.tls() : ServerSettings.Tls.PREFERRED,
+                null,
+                false);
+    }
+
+    /**
+     * Inserts rows in statements of bounded length.
+     *
+     * @param start the statement, up to VALUES
+     * @param rows hands over each row, as its literals
+     */
+    void insert(String start, Consumer<Consumer<List<String>>> rows) {
+        StringBuilder values = new StringBuilder();
+        Runnable flush = () -> {
+            if (!values.isEmpty()) {
+                direct.update(start + " VALUES " + values);
+                values.setLength(0);
+            }
+        };
+        rows.accept(row -> {
+            values.append(values.isEmpty() ? "(" : ",(")
+                    .append(String.join(",", row))
+                    .append(')');
+            if (values.length() > STATEMENT_CHARS) {
+                flush.run();
+            }
+        });
+        flush.run();
+    }
+
+    @Override
+    public void close() {
+        try (direct) {
+            gateway.close();
+        }
+    }
+}

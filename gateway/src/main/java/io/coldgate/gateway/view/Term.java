@@ -1,0 +1,233 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.gateway.binlog.BinlogPosition;
+import io.coldgate.gateway.binlog.BinlogReader;
+import io.coldgate.planner.function.Fleet;
+import io.coldgate.planner.view.Route;
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One gateway's time as the maintainer of a view. It applies the binlog's changes on the caller's thread, and runs sweeps
+ * beside that. Whatever goes wrong ends it, and the next term resumes from the checkpoint.
+ */
+final class Term {
+    private static final Logger LOG = LoggerFactory.getLogger(Term.class);
+
+    /** Changes gather for this long at least, so that a busy key is not computed for each. */
+    private static final Duration SHORTEST_ROUND = Duration.ofMillis(200);
+
+    private static final Duration LONGEST_REST = Duration.ofMillis(800);
+    private static final Duration LONGEST_RETRY = Duration.ofMinutes(1);
+
+    private final Fleet.Member shard;
+    private final Server server;
+    private final ViewSettings view;
+    private final ViewLedger ledger;
+
+    private final Database db;
+    private final ViewPlan plan;
+    private final ViewTable table;
+    private final ViewWriter writer;
+    private final FreshRows rows;
+    private final KeyFinder finder;
+    private final BinlogPosition start;
+    private final @Nullable Long resumesAt;
+    private @Nullable Thread sweeper;
+    private Duration retry = Duration.ofSeconds(1);
+
+    Term(
+            Fleet.Member shard,
+            Server server,
+            Sessions sessions,
+            ViewLedger ledger,
+            ViewSettings view,
+            Collection<TableName> views) {
+        this.shard = shard;
+        this.server = server;
+        this.view = view;
+        this.ledger = ledger;
+
+        this.db = sessions.direct();
+        // Before the tables are looked at, so that a change to one is either seen or read from the binlog.
+        BinlogPosition now = BinlogPosition.current(db, server.version());
+        this.plan = new ViewPlan(db, server.version(), view, views);
+        ViewChecks.requireNone(ViewChecks.filters(db, server, plan));
+        this.table = new ViewTable(plan);
+        this.writer = new ViewWriter(ledger, table, view.name(), table.prepare(db, this::startOver));
+        ledger.setBuilding(db, writer.isBuilding());
+        ViewLedger.Saved saved = saved(db);
+        ViewLedger.Checkpoint checkpoint = saved.checkpoint();
+        if (checkpoint == null
+                || checkpoint.position().mariaDb() != now.mariaDb()
+                || !saved.fingerprint().equals(table.fingerprint())
+                || (writer.isBuilding() && !saved.owesSweep())) {
+            startOver();
+            checkpoint = null;
+        }
+        this.start = checkpoint == null ? now : checkpoint.position();
+        this.resumesAt = checkpoint == null ? null : checkpoint.beat();
+        this.rows = new FreshRows(sessions, plan);
+        this.finder = new KeyFinder(sessions);
+    }
+
+    private void startOver() {
+        ledger.startOver(db, table.fingerprint());
+    }
+
+    private ViewLedger.Saved saved(Database on) {
+        return ledger.read(on, shard.shard())
+                .orElseThrow(() -> new ColdgateException("its row of " + ViewLedger.TABLE + " is gone"));
+    }
+
+    /**
+     * Returns if the view has to be planned again.
+     *
+     * @param observer hears of the state after each round
+     */
+    void run(Consumer<ViewStatus> observer) {
+        try (writer;
+                ChangeFeed feed = new ChangeFeed(server.settings(), plan, start, resumesAt)) {
+            for (long began = System.nanoTime(); round(feed); began = System.nanoTime()) {
+                ViewLedger.Saved saved = saved(db);
+                observer.accept(saved.status());
+                sweepIfDue(saved);
+                Duration early = SHORTEST_ROUND.minusNanos(System.nanoTime() - began);
+                Threads.sleep(early.isNegative() ? Duration.ZERO : early);
+                feed.awaitNews(LONGEST_REST);
+            }
+        } catch (BinlogReader.Lost e) {
+            if (saved(db).checkpoint() == null) {
+                throw e;
+            }
+            LOG.warn("view {} on shard {} will be reconciled: {}", view.name(), shard.shard(), e.getMessage());
+        } finally {
+            if (sweeper != null) {
+                sweeper.interrupt();
+            }
+        }
+        // Under a new term, so that the sweeper cannot put its place back.
+        ViewLedger next = new ViewLedger(view);
+        next.claim(db);
+        next.startOver(db, table.fingerprint());
+    }
+
+    /** Applies everything up to a new beat. False if a table has been redefined. */
+    private boolean round(ChangeFeed feed) {
+        long beat = ledger.beat(db);
+        long changes = 0;
+        long keys = 0;
+        while (true) {
+            Changes batch = feed.next();
+            if (batch.redefined) {
+                return false;
+            }
+            changes += batch.rows;
+            keys += apply(batch);
+            if (batch.end != null && batch.end.beat() == beat) {
+                ledger.save(db, batch.end, changes, keys);
+                return !writer.isClosed();
+            }
+        }
+    }
+
+    /** Returns how many keys it has refreshed. */
+    private long apply(Changes batch) {
+        boolean unmapped = batch.unmapped || batch.archives.stream().anyMatch(this::mayBeSource);
+        long refreshed = 0;
+        for (Map.Entry<Route, Set<List<String>>> images : batch.images.entrySet()) {
+            try {
+                Set<List<String>> keys = finder.keys(images.getKey(), images.getValue());
+                unmapped |= keys == null;
+                if (keys != null) {
+                    images.getKey().scopes(keys).forEach(scope -> writer.refresh(db, rows, scope));
+                    refreshed += keys.size();
+                }
+            } catch (DatabaseException e) {
+                if (e.code() != FreshRows.TOO_LARGE) {
+                    throw e;
+                }
+                unmapped = true;
+            }
+        }
+        if (unmapped) {
+            ledger.doubt(db);
+        }
+        return refreshed;
+    }
+
+    /** An archive that has ended since has no name any more. */
+    private boolean mayBeSource(Changes.ArchiveId archive) {
+        return !CatalogTables.anyIn(db, archive.schema())
+                || db
+                        .strings("SELECT name FROM " + CatalogTables.sql(archive.schema(), CatalogTables.TABLES)
+                                + " WHERE table_id = " + archive.tableId())
+                        .stream()
+                        .allMatch(name -> plan.watch(new TableName(archive.schema(), name)) != null);
+    }
+
+    private void sweepIfDue(ViewLedger.Saved saved) {
+        boolean scheduled =
+                !view.reconcileEvery().isZero() && saved.sinceSweep().compareTo(view.reconcileEvery()) >= 0;
+        if (!saved.owesSweep() && scheduled) {
+            ledger.ask(db);
+        } else if (saved.owesSweep() && (sweeper == null || !sweeper.isAlive())) {
+            sweeper = Threads.daemons("coldgate-view-sweep").newThread(this::sweepOrRest);
+            sweeper.start();
+        }
+    }
+
+    private void sweepOrRest() {
+        try (Sessions own = Sessions.open(shard, view)) {
+            sweep(own);
+            retry = Duration.ofSeconds(1);
+        } catch (RuntimeException e) {
+            try {
+                if (!writer.isClosed()) {
+                    String problem = Maintainer.report(shard, view, e);
+                    server.call(pooled -> {
+                        ledger.sweepFailed(pooled, problem);
+                        return true;
+                    });
+                    Threads.sleep(retry);
+                    retry = Collections.min(List.of(retry.multipliedBy(2), LONGEST_RETRY));
+                }
+            } catch (ColdgateException ending) {
+                LOG.debug("the term is ending, and reports why", ending);
+            }
+        }
+    }
+
+    private void sweep(Sessions own) {
+        Database direct = own.direct();
+        FreshRows fresh = new FreshRows(own, plan);
+        if (!saved(direct).owesSweep()) {
+            return;
+        }
+        ledger.beginSweep(direct);
+        Sweep.run(own.gateway(), plan, saved(direct).sweptTo(), (scope, bound) -> {
+            long differed = writer.refresh(direct, fresh, scope);
+            ledger.swept(direct, bound, writer.isBuilding() ? 0 : differed);
+        });
+        writer.publish(direct);
+        ledger.endSweep(direct);
+    }
+}

@@ -1,0 +1,72 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.planner.view.Scope;
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.job.Difference;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Compares a view's table with its query, and changes neither. */
+final class Validation {
+    /** A view that is further behind than this is simply different. */
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private final Sessions sessions;
+    private final Maintainer maintainer;
+    private final ViewPlan plan;
+    private final Runnable stillWanted;
+    private final FreshRows rows;
+    private boolean patient = true;
+
+    Validation(Sessions sessions, Maintainer maintainer, ViewPlan plan, Runnable stillWanted) {
+        this.sessions = sessions;
+        this.maintainer = maintainer;
+        this.plan = plan;
+        this.stillWanted = stillWanted;
+        this.rows = new FreshRows(sessions, plan);
+    }
+
+    /** A change that is on its way is no difference, so a row counts if it differs in the same way once the stream has passed it. */
+    void run(Consumer<Difference> report) {
+        if (!new ViewTable(plan).isBuilt(sessions.direct())) {
+            throw new ColdgateException("view " + plan.settings().name()
+                    + " has not been built for its definition yet; see coldgate.views");
+        }
+        Sweep.run(sessions.gateway(), plan, null, (scope, bound) -> {
+            List<Difference> first = differences(scope);
+            if (!first.isEmpty() && streamPasses()) {
+                first.retainAll(new HashSet<>(differences(scope)));
+            }
+            first.forEach(report);
+        });
+    }
+
+    private List<Difference> differences(Scope scope) {
+        stillWanted.run();
+        rows.load(scope);
+        return rows.differencesFrom(plan.settings().name(), scope);
+    }
+
+    private boolean streamPasses() {
+        long start = System.nanoTime();
+        while (patient) {
+            stillWanted.run();
+            Duration waited = Duration.ofNanos(System.nanoTime() - start);
+            ViewStatus status = maintainer.read(sessions.direct());
+            Long lag = status.lagMillis();
+            if (lag != null && lag < waited.toMillis()) {
+                return true;
+            }
+            patient = waited.compareTo(PATIENCE) < 0
+                    && !Set.of("failing", "stopped").contains(status.state());
+            Threads.sleep(Duration.ofMillis(50));
+        }
+        return false;
+    }
+}

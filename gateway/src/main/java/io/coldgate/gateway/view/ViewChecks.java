@@ -1,0 +1,79 @@
+package io.coldgate.gateway.view;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.gateway.binlog.BinlogNeeds;
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.planner.view.Watch;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.job.Blocker;
+import io.coldgate.storage.job.Grants;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What keeps a view from being maintained on a server. */
+public final class ViewChecks {
+    private static final List<String> ON_SCHEMA =
+            List.of("CREATE", "INSERT", "UPDATE", "DELETE", "CREATE TEMPORARY TABLES", "ALTER", "DROP");
+
+    private ViewChecks() {}
+
+    /** @param all the configuration's views */
+    public static List<Blocker> blockers(Shard shard, ViewSettings view, List<ViewSettings> all) {
+        Server server = shard.server();
+        List<Blocker> grants = server.call(db -> grants(db, server, view));
+        List<Blocker> blockers = new ArrayList<>(server.call(BinlogNeeds::settings));
+        blockers.addAll(grants);
+        try (Database db = Sessions.direct(server, view)) {
+            ViewPlan plan = plan(db, server, view, all);
+            blockers.addAll(grants.isEmpty() ? filters(db, server, plan) : List.of());
+        } catch (ConfigurationException e) {
+            blockers.add(new Blocker(
+                    String.valueOf(e.getMessage()),
+                    "correct its entry under `views`; docs/views.md says what a view can be"));
+        } catch (DatabaseException e) {
+            if (!e.denied() || grants.isEmpty()) {
+                throw e;
+            }
+        }
+        return blockers;
+    }
+
+    /** Throws a {@link ConfigurationException} if the view is refused. */
+    static ViewPlan plan(Database db, Server server, ViewSettings view, List<ViewSettings> all) {
+        ViewPlan plan = new ViewPlan(
+                db, server.version(), view, all.stream().map(ViewSettings::name).toList());
+        new ViewTable(plan).requireOwn(db);
+        return plan;
+    }
+
+    static List<Blocker> grants(Database db, Server server, ViewSettings view) {
+        return Grants.missing(db, view.name().schema(), BinlogNeeds.privileges(server.version()), ON_SCHEMA);
+    }
+
+    static List<Blocker> filters(Database db, Server server, ViewPlan plan) {
+        return BinlogNeeds.filters(
+                db,
+                server.version(),
+                Stream.concat(
+                                Stream.of(plan.settings().name()),
+                                plan.watches().stream().map(Watch::table))
+                        .map(TableName::schema)
+                        .distinct()
+                        .toList());
+    }
+
+    public static void requireNone(List<Blocker> blockers) {
+        if (!blockers.isEmpty()) {
+            throw new ColdgateException(blockers.stream().map(Blocker::toString).collect(joining(". ")));
+        }
+    }
+}

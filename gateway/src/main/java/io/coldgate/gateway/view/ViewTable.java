@@ -1,0 +1,152 @@
+package io.coldgate.gateway.view;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.RowHasher;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * The table that holds a view's rows. It is built under a hidden name, and takes the view's once it is complete. Its
+ * comment tells which definition it was made for.
+ */
+final class ViewTable {
+    /** In the DDL that the binlog's reader is to pass over. */
+    static final String OWN_DDL = "/* coldgate view */";
+
+    private static final String COMMENT = "Maintained by Coldgate, definition ";
+
+    private final ViewPlan plan;
+    private final TableName name;
+    private final TableName beside;
+    private final TableName replaced;
+    private final String body;
+    private final String fingerprint;
+
+    ViewTable(ViewPlan plan) {
+        this.plan = plan;
+        this.name = plan.settings().name();
+        this.beside = new TableName(name.schema(), CatalogTables.PREFIX + "new_" + hash(name.name()));
+        this.replaced = new TableName(name.schema(), CatalogTables.PREFIX + "old_" + hash(name.name()));
+        // A primary key cannot hold NULL, and a TIMESTAMP that cannot is given defaults that change it.
+        boolean primary = plan.key().stream()
+                .noneMatch(column -> column.nullable() || column.type().family() == Family.TIMESTAMP);
+        this.body = plan.columns().stream()
+                        .map(column -> definition(column, primary && plan.key().contains(column)))
+                        .collect(joining(", "))
+                + (primary ? ", PRIMARY KEY (" : ", " + ViewPlan.ROW_ID_TYPE + " INVISIBLE PRIMARY KEY, UNIQUE KEY (")
+                + list(plan.key(), "") + ")"
+                + plan.furtherIndexes().stream()
+                        .map(index -> ", KEY (" + list(index, "") + ")")
+                        .collect(joining());
+        this.fingerprint = hash(plan.text() + "\0" + body);
+    }
+
+    private static String hash(String text) {
+        return HexFormat.of().toHexDigits(RowHasher.hashBytes(text.getBytes(UTF_8)));
+    }
+
+    private static String definition(Column column, boolean required) {
+        return column.sql() + " " + column.type().declared()
+                + (column.type().collation() == null
+                        ? ""
+                        : " COLLATE " + column.type().collation())
+                + (required ? " NOT NULL" : " NULL");
+    }
+
+    /** A table of the session's own with these columns. {@code more} follows them. */
+    static void createTemporary(Database db, String table, List<Column> columns, String more) {
+        db.update("CREATE TEMPORARY TABLE " + table + " ("
+                + columns.stream().map(column -> definition(column, false)).collect(joining(", ")) + ", "
+                + ViewPlan.ROW_ID_TYPE + " PRIMARY KEY" + more + ") ENGINE = InnoDB");
+    }
+
+    /** @param qualifier ends with its dot, or is empty */
+    static String list(List<Column> columns, String qualifier) {
+        return columns.stream().map(column -> qualifier + column.sql()).collect(joining(", "));
+    }
+
+    String fingerprint() {
+        return fingerprint;
+    }
+
+    private static Optional<String> comment(Database db, TableName table) {
+        return db
+                .strings(
+                        "SELECT TABLE_COMMENT FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
+                        table.schema(),
+                        table.name())
+                .stream()
+                .findFirst();
+    }
+
+    /** Refuses to replace a table that Coldgate has not made. Returns whether there is one. */
+    boolean requireOwn(Database db) {
+        Optional<String> comment = comment(db, name);
+        if (comment.isPresent() && !comment.get().startsWith(COMMENT)) {
+            throw plan.settings()
+                    .refusal(
+                            "a table of that name exists, and Coldgate has not made it; drop it, or give the view another name");
+        }
+        return comment.isPresent();
+    }
+
+    /** Whether the view's name is that of a complete table for this definition. */
+    boolean isBuilt(Database db) {
+        return fits(db, name);
+    }
+
+    private boolean fits(Database db, TableName table) {
+        Function<List<Column>, List<String>> shape = columns ->
+                columns.stream().map(column -> definition(column, false)).toList();
+        return comment(db, table).equals(Optional.of(COMMENT + fingerprint))
+                && shape.apply(ViewPlan.columnsOf(db, table.sql())).equals(shape.apply(plan.columns()));
+    }
+
+    /**
+     * Returns the table to write to.
+     *
+     * @param emptying runs before an empty one is made
+     */
+    TableName prepare(Database db, Runnable emptying) {
+        requireOwn(db);
+        drop(db, replaced);
+        if (isBuilt(db)) {
+            drop(db, beside);
+            return name;
+        }
+        if (!fits(db, beside)) {
+            emptying.run();
+            drop(db, beside);
+            db.update("CREATE " + OWN_DDL + " TABLE " + beside.sql() + " (" + body + ") ENGINE = InnoDB COMMENT = '"
+                    + COMMENT + fingerprint + "'");
+        }
+        return beside;
+    }
+
+    /** Readers see the old table or the new one. */
+    TableName swapIn(Database db) {
+        db.update("RENAME " + OWN_DDL + " TABLE " + (requireOwn(db) ? name.sql() + " TO " + replaced.sql() + ", " : "")
+                + beside.sql() + " TO " + name.sql());
+        return name;
+    }
+
+    void dropReplaced(Database db) {
+        drop(db, replaced);
+    }
+
+    private static void drop(Database db, TableName table) {
+        if (comment(db, table).isPresent()) {
+            db.update("DROP TABLE " + table.sql());
+        }
+    }
+}

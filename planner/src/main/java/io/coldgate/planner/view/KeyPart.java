@@ -1,0 +1,82 @@
+package io.coldgate.planner.view;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.planner.sql.ColumnName;
+import io.coldgate.planner.sql.Edits;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.planner.view.ViewQuery.Place;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One column of a view's key.
+ *
+ * @param column in the view's table
+ * @param inputs the columns of the one table whose row decides it; none if there is no such table
+ * @param plain set if it is just that table's column
+ */
+record KeyPart(
+        Column column,
+        Span expression,
+        List<Place> inputs,
+        @Nullable Place plain) {
+    private static final Set<Family> INEXACT =
+            Set.of(Family.FLOAT, Family.DOUBLE, Family.JSON, Family.GEOMETRY, Family.SET, Family.BIT);
+
+    static KeyPart of(ViewQuery query, List<Column> result, String name) {
+        Column column = result.stream()
+                .filter(each -> each.name().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> query.settings()
+                        .refusal("its key has " + name + ", and its columns are "
+                                + result.stream().map(Column::name).collect(joining(", "))));
+        query.require(
+                isComparable(column.type()) && !column.type().declared().matches(".*(text|blob)"),
+                "key column " + name + " is " + column.type().declared()
+                        + "; cast it to a whole or decimal number, a time or CHAR(n)");
+        query.require(
+                !query.structure().aggregates(query.root()) || query.groupsBy(column.position()),
+                "key column " + name + " is not in GROUP BY, so a changed row does not tell its value");
+        Span expression = query.sql()
+                .unwrapped(query.root().items().get(column.position()).expression());
+        List<ColumnName> names = query.columnsIn(expression);
+        List<Place> inputs = names.stream()
+                .flatMap(each -> Stream.ofNullable(query.place(query.holder(each), each.name())))
+                .toList();
+        // Where a LEFT JOIN finds no row, the key is NULL and no image shows that.
+        boolean decided = inputs.size() == names.size()
+                && !query.sql().has(expression, Set.of("SELECT"))
+                && inputs.stream()
+                        .allMatch(input -> input.table().equals(inputs.get(0).table())
+                                && !input.table().leftJoined());
+        return decided
+                ? new KeyPart(column, expression, inputs, query.place(expression))
+                : new KeyPart(column, expression, List.of(), null);
+    }
+
+    /** Whether a value, printed and written as a literal, finds just the rows that have it. */
+    static boolean isComparable(ColumnType type) {
+        return !INEXACT.contains(type.family());
+    }
+
+    boolean isOf(TableRef table) {
+        return !inputs.isEmpty() && inputs.get(0).table().equals(table);
+    }
+
+    /** The expression for a query that reads its table alone, under any name. */
+    String unqualified(ViewQuery query) {
+        Statement sql = query.sql();
+        Edits edits = new Edits(sql);
+        query.columnsIn(expression)
+                .forEach(name -> edits.replace(name.span(), sql.dialect().name(name.name())));
+        return sql.dialect().fromRaw(edits.render(expression));
+    }
+}

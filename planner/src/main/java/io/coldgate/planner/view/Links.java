@@ -1,0 +1,203 @@
+package io.coldgate.planner.view;
+
+import io.coldgate.planner.sql.Block;
+import io.coldgate.planner.sql.Block.Clause;
+import io.coldgate.planner.sql.Span;
+import io.coldgate.planner.sql.Statement;
+import io.coldgate.planner.sql.TableRef;
+import io.coldgate.planner.view.ViewQuery.Place;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.value.ColumnType;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The equalities by which a view's tables lead to its key. */
+final class Links {
+    /** A row of one table matters to the result only beside a row of the other that has the same value. */
+    private record Link(Place from, Place to) {}
+
+    private static final ColumnType TEXT =
+            ColumnType.parse("varchar(32)", "utf8mb4_bin").orElseThrow();
+
+    private final ViewQuery query;
+    private final List<KeyPart> key;
+    private final List<Period> periods;
+    private final Set<Link> links = new LinkedHashSet<>();
+
+    Links(ViewQuery query, List<KeyPart> key) {
+        this.query = query;
+        this.key = key;
+        this.periods = Period.of(query, key);
+        for (Block block : query.structure().blocks()) {
+            addAll(block.clause(Clause.WHERE), block.tables());
+            for (TableRef table : block.tables()) {
+                // The rows to the left of a LEFT JOIN matter whatever its condition gives.
+                List<TableRef> bound = table.leftJoined() ? List.of(table) : block.tables();
+                addAll(table.on(), bound);
+                for (String shared : table.using()) {
+                    List<TableRef> earlier = block
+                            .tables()
+                            .subList(0, block.tables().indexOf(table))
+                            .stream()
+                            .filter(other -> query.source(other).position(shared) >= 0)
+                            .toList();
+                    // A comma or parentheses decide which of several is meant.
+                    boolean simple = earlier.size() == 1 || !query.sql().has(block.clause(Clause.FROM), Set.of(","));
+                    if (!earlier.isEmpty() && simple) {
+                        add(query.place(table, shared), query.place(earlier.get(0), shared), bound);
+                    }
+                }
+            }
+        }
+    }
+
+    private void addAll(Span condition, List<TableRef> bound) {
+        Statement sql = query.sql();
+        for (Span conjunct : sql.conjuncts(condition)) {
+            int equals = sql.find(conjunct, Set.of("="));
+            if (equals < conjunct.to()) {
+                add(
+                        query.place(new Span(conjunct.from(), equals)),
+                        query.place(new Span(equals + 1, conjunct.to())),
+                        bound);
+            }
+        }
+    }
+
+    /** @param bound the tables whose rows do not matter unless the equality holds */
+    private void add(@Nullable Place left, @Nullable Place right, List<TableRef> bound) {
+        if (left != null
+                && right != null
+                && !left.table().equals(right.table())
+                && compareAlike(left.column().type(), right.column().type())) {
+            Stream.of(new Link(left, right), new Link(right, left))
+                    .filter(link -> bound.contains(link.from().table()))
+                    .forEach(links::add);
+        }
+    }
+
+    /** Whether one column's value, as a literal, equals the same rows of the other as the column does. */
+    private static boolean compareAlike(ColumnType left, ColumnType right) {
+        return KeyPart.isComparable(left)
+                && left.collationName().equals(right.collationName())
+                && (left.family() == right.family() || (left.isExactNumber() && right.isExactNumber()));
+    }
+
+    /** The table's column that equals this part of the key in every row that matters, if one does. */
+    @Nullable
+    Place equalTo(KeyPart part, TableRef table) {
+        List<Place> equal = new ArrayList<>(Stream.ofNullable(part.plain()).toList());
+        for (int i = 0; i < equal.size(); i++) {
+            for (Link link : links) {
+                if (link.to().equals(equal.get(i)) && !equal.contains(link.from())) {
+                    equal.add(link.from());
+                }
+            }
+        }
+        return equal.stream()
+                .filter(place -> place.table().equals(table))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private List<KeyPart> partsOf(TableRef table) {
+        return key.stream()
+                .filter(part -> part.isOf(table) || equalTo(part, table) != null)
+                .toList();
+    }
+
+    private List<Link> between(TableRef from, TableRef to) {
+        return links.stream()
+                .filter(link ->
+                        link.from().table().equals(from) && link.to().table().equals(to))
+                .toList();
+    }
+
+    /** The shortest way to a table that holds some of the key. */
+    Route route(TableRef start) {
+        List<List<TableRef>> paths = new ArrayList<>(List.of(List.of(start)));
+        Set<TableRef> seen = new HashSet<>(Set.of(start));
+        for (int i = 0; i < paths.size(); i++) {
+            List<TableRef> path = paths.get(i);
+            TableRef last = path.get(path.size() - 1);
+            if (!partsOf(last).isEmpty()) {
+                return route(path);
+            }
+            for (Link link : links) {
+                if (link.from().table().equals(last) && seen.add(link.to().table())) {
+                    paths.add(Stream.concat(path.stream(), Stream.of(link.to().table()))
+                            .toList());
+                }
+            }
+        }
+        throw query.settings()
+                .refusal(
+                        "a changed row of " + query.source(start).live().name()
+                                + " cannot be mapped to keys. A key column must be computed from the stored columns of one table that is not LEFT JOINed,"
+                                + " and every other table must lead to such a table by = between columns of like type and collation");
+    }
+
+    private Route route(List<TableRef> path) {
+        TableRef last = path.get(path.size() - 1);
+        List<KeyPart> parts = partsOf(last);
+        List<Period> confined = periods.stream()
+                .filter(period -> period.place().table().equals(last))
+                .toList();
+        List<Route.Step> steps = new ArrayList<>();
+        for (int i = 0; i < path.size(); i++) {
+            List<Route.Output> outputs = new ArrayList<>();
+            Set<Column> read = new LinkedHashSet<>();
+            if (i + 1 < path.size()) {
+                for (Link link : between(path.get(i), path.get(i + 1))) {
+                    outputs.add(new Route.Output(
+                            link.from().column().sql(), link.from().column().type()));
+                    read.add(link.from().column());
+                }
+            } else {
+                for (KeyPart part : parts) {
+                    Place equal = equalTo(part, last);
+                    outputs.add(new Route.Output(
+                            equal != null ? equal.column().sql() : part.unqualified(query),
+                            part.column().type()));
+                    (equal != null ? List.of(equal) : part.inputs()).forEach(input -> read.add(input.column()));
+                }
+                confined.forEach(period -> outputs.add(new Route.Output(period.start(), TEXT)));
+            }
+            List<Column> matched = i == 0
+                    ? List.copyOf(read)
+                    : between(path.get(i - 1), path.get(i)).stream()
+                            .map(link -> link.to().column())
+                            .toList();
+            steps.add(new Route.Step(query.source(path.get(i)).live().name(), matched, outputs));
+        }
+        ViewQuery.Source first = query.source(path.get(0));
+        return new Route(
+                steps,
+                steps.get(0).matched().stream()
+                        .map(column -> first.position(column.name()))
+                        .toList(),
+                parts,
+                confined);
+    }
+
+    /** Whether the child's rows matter only beside their parent, whose own images then lead to their keys. */
+    boolean follow(ServerObjects.ForeignKey foreign, TableRef child) {
+        return query.sources().entrySet().stream()
+                .filter(parent -> parent.getValue().live().name().equals(foreign.parent()))
+                .anyMatch(parent -> IntStream.range(0, foreign.childColumns().size())
+                        .allMatch(i -> {
+                            Place from =
+                                    query.place(child, foreign.childColumns().get(i));
+                            Place to = query.place(
+                                    parent.getKey(), foreign.parentColumns().get(i));
+                            return from != null && to != null && links.contains(new Link(from, to));
+                        }));
+    }
+}

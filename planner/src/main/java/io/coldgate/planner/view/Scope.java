@@ -1,0 +1,57 @@
+package io.coldgate.planner.view;
+
+import io.coldgate.planner.view.ViewQuery.Place;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Some of a view's keys, as a condition that can be put on its table and on its query. */
+public final class Scope {
+    /**
+     * One alternative. Each test makes a condition of an expression.
+     *
+     * @param implied what the keys imply for columns of the query's tables
+     */
+    record Term(Map<KeyPart, UnaryOperator<String>> keys, Map<Place, UnaryOperator<String>> implied) {}
+
+    public static final Scope ALL = new Scope(List.of(new Term(Map.of(), Map.of())));
+
+    private final List<Term> terms;
+
+    Scope(List<Term> terms) {
+        this.terms = terms;
+    }
+
+    /** The condition on a table with the view's columns. */
+    public String on(String alias) {
+        return Objects.requireNonNullElse(
+                sql(part -> alias + "." + part.column().sql(), place -> null), "TRUE");
+    }
+
+    /** Leaves out the tests that have no expression to go on. Null if what remains holds for every row. */
+    @Nullable
+    String sql(Function<KeyPart, @Nullable String> key, Function<Place, @Nullable String> column) {
+        Set<String> alternatives = new LinkedHashSet<>();
+        for (Term term : terms) {
+            List<String> tests = new ArrayList<>();
+            term.implied()
+                    .forEach((place, test) ->
+                            Optional.ofNullable(column.apply(place)).map(test).ifPresent(tests::add));
+            term.keys()
+                    .forEach((part, test) ->
+                            Optional.ofNullable(key.apply(part)).map(test).ifPresent(tests::add));
+            if (tests.isEmpty()) {
+                return null;
+            }
+            alternatives.add(String.join(" AND ", tests));
+        }
+        return "(" + String.join(" OR ", alternatives) + ")";
+    }
+}
