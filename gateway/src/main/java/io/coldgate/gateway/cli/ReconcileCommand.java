@@ -1,0 +1,57 @@
+package io.coldgate.gateway.cli;
+
+import io.coldgate.gateway.view.Reconciliation;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.ConfigurationException;
+import java.util.EnumSet;
+import io.coldgate.gateway.view.ViewChecks;
+import java.util.ArrayList;
+import io.coldgate.gateway.config.Configuration;
+import java.util.Set;
+import java.util.List;
+import picocli.CommandLine;
+import io.coldgate.planner.read.Optimisation;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.gateway.server.Service;
+/** {@code coldgate reconcile}. */
+@CommandLine.Command(
+        name = "reconcile",
+        description = "Compare views with their queries, and repair the rows that differ.",
+        footer = {"%nExample:", "  coldgate reconcile app.daily_activity"})
+final class ReconcileCommand extends ShardsCommand {
+    @CommandLine.Parameters(paramLabel = "VIEW", description = "As schema.view (default: all).")
+    List<String> names = new ArrayList<>();
+
+    @Override
+    List<String> names() {
+        return names;
+    }
+
+    @Override
+    int run(Configuration configuration, Shard shard) {
+        List<ViewSettings> views = configuration.views().stream().filter(view -> isChosen(view.name())).toList();
+        if (views.isEmpty() || views.size() < Set.copyOf(names).size()) {
+            throw new ConfigurationException(names.isEmpty() ? file + " has no views; add one under `views`"
+                    : "not all of " + String.join(", ", names) + " are under `views` in " + file + "; correct the names");
+        }
+        return each(views, view -> {
+            long repaired = reconcile(configuration, shard, view);
+            result(shard, view.name()).put("repaired_rows", repaired);
+            out().println(label(shard, view.name()) + ": " + (repaired == 0 ? "no differences" : "repaired " + Figures.count(repaired, "row")));
+            return 0;
+        });
+    }
+
+    /** Where no gateway maintains the view, one of the command's own does for the while. */
+    private static long reconcile(Configuration configuration, Shard shard, ViewSettings view) {
+        Reconciliation reconciliation = new Reconciliation(shard, view);
+        if (reconciliation.isMaintained()) {
+            return reconciliation.run();
+        }
+        ViewChecks.requireNone(ViewChecks.blockers(shard, view, configuration.views()));
+        Configuration.ShardSettings settings = configuration.shards().stream().filter(each -> each.name().equals(shard.name())).findFirst().orElseThrow();
+        try (Service own = new Service(configuration.privately(settings), shard.store(), EnumSet.allOf(Optimisation.class))) {
+            return reconciliation.run();
+        }
+    }
+}
