@@ -1,5 +1,9 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.catalog.TableCatalog;
+import java.time.Instant;
+import io.coldgate.storage.catalog.TableTotals;
+import io.coldgate.storage.table.TableName;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.gateway.config.Configuration;
@@ -33,16 +37,25 @@ final class ArchiveCommand extends TablesCommand {
                 return Main.FAILED;
             }
             try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
-                ArchiveJob.Result result = ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress);
+                Instant start = Instant.now();
+TableTotals before = totals(shard, table.name());
+ArchiveJob.Result result = ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress);
 print(label, result);
 result(shard, table.name()).put("copied_rows", result.copiedRows()).put("copied_bytes", result.copiedBytes())
 .put("validated_rows", result.validatedRows()).put("purged_rows", result.purgedRows()).put("kept_rows", result.keptRows()).put("unstorable_rows", result.unstorableRows());
+if (result.copiedRows() + result.purgedRows() > 0) {
+keepNotes(shard, table.name(), notes -> notes.save(notes.sizes().plus(before, start).plus(totals(shard, table.name()), Instant.now())));
+}
             }
             return 0;
         });
     }
 
-    private void print(String table, ArchiveJob.Result result) {
+    private static TableTotals totals(Shard shard, TableName name) {
+return shard.server().call(db -> new TableCatalog(db, shard.name()).find(name).map(table -> TableTotals.read(db, table, null)).orElseGet(() -> TableTotals.plain(db, name)));
+}
+
+private void print(String table, ArchiveJob.Result result) {
         out().println(table + ": copied " + Figures.count(result.copiedRows(), "row") + " ("
                 + Figures.bytes(result.copiedBytes()) + "), validated " + Figures.count(result.validatedRows())
                 + (purge

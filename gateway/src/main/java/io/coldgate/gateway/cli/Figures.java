@@ -9,25 +9,25 @@ import java.util.Locale;
 import java.util.stream.IntStream;
 
 /** Numbers for people to read. */
-final class Figures {
+public final class Figures {
     private Figures() {}
 
-    static String count(long number, String noun) {
+    public static String count(long number, String noun) {
         return count(number) + " " + noun + (number == 1 ? "" : "s");
     }
 
-    static String count(long number) {
+    public static String count(long number) {
         return String.format(Locale.ROOT, "%,d", number);
     }
 
-    static String bytes(long bytes) {
+    public static String bytes(long bytes) {
         int unit = (63 - Long.numberOfLeadingZeros(Math.max(1, bytes))) / 10;
         return unit == 0
                 ? bytes + " B"
                 : String.format(Locale.ROOT, "%.1f %cB", bytes / Math.pow(1024, unit), "KMGTPE".charAt(unit - 1));
     }
 
-    static String time(Duration time) {
+    public static String time(Duration time) {
         return time.toHours() > 0
                 ? time.toHours() + " h " + time.toMinutesPart() + " min"
                 : time.toMinutes() > 0

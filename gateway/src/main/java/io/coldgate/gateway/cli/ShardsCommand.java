@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.job.TableNotes;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.table.TableLayout;
@@ -192,6 +193,15 @@ err().println("coldgate: " + label(shard, table.name()) + " is blocked: " + bloc
 json.error(shard.name(), table.name(), "blocked: " + blocker);
 }
 return blockers.isEmpty() ? requireNonNull(preflight.layout()) : null;
+}
+
+/** Work that is done is no failure for lack of a note on the status page. */
+void keepNotes(Shard shard, TableName table, Consumer<TableNotes> writer) {
+try {
+writer.accept(new TableNotes(shard, table));
+} catch (ColdgateException e) {
+err().println(label(shard, table) + ": the status page will not show this run: " + e.getMessage());
+}
 }
 
 boolean severalShards() {

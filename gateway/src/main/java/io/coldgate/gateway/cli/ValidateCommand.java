@@ -121,6 +121,9 @@ private int validate(Configuration configuration, Shard shard, List<ArchivedTabl
                                     listing);
                 }
                 unfinishedTables.decrementAndGet();
+if (!listing.resumed) {
+keepNotes(shard, table.name(), notes -> notes.saveValidation(table, rows, listing.differences, against != null));
+}
 result(shard, table.name()).put("state", listing.differences == 0 ? "clean" : "different").put("checked_rows", rows).put("differences", listing.differences).put("departed_rows", listing.departed).set("first_differences", listing.first);
                 out().println(listing.label + ": "
                         + (listing.differences == 0 ? "clean" : Figures.count(listing.differences, "difference")) + ", "
@@ -156,7 +159,8 @@ result(shard, table.name()).put("state", listing.differences == 0 ? "clean" : "d
             out().println(listing.label + ": not read again, as an unfinished run found it clean at "
                     + Instant.ofEpochSecond(earlier.get().at()));
             checkpointRemovals.add(removal);
-            return earlier.get().storedRows();
+            listing.resumed = true;
+return earlier.get().storedRows();
         }
         Counts counts = validator.compare(engine.open(), Filter.all(), MAX_SHOWN, progress, listing);
         listing.differences = counts.of(Finding.Count.DIFFERENT);
@@ -185,6 +189,7 @@ if (listing.departed > 0) {
         private final ArrayNode first = JsonNodeFactory.instance.arrayNode();
 private long differences;
 private long departed;
+private boolean resumed;
 
         Listing(String label) {
             this.label = label;

@@ -121,7 +121,7 @@ final class ShardsSection {
                 source != null);
     }
 
-    private static InetSocketAddress address(Setting listen) {
+    static InetSocketAddress address(Setting listen) {
         Matcher parts = ADDRESS.matcher(listen.isSet() ? listen.text("") : "3307");
         if (!parts.matches() || Integer.parseInt(parts.group(2)) > 65_535) {
             throw listen.error("write an address and a port, such as 127.0.0.1:3307");

@@ -32,4 +32,9 @@ public final class TableLock {
     private static String name(TableName table) {
         return "coldgate " + Long.toHexString(RowHasher.hashBytes(table.sql().getBytes(UTF_8)));
     }
+
+/** Whether some job is working on the table. */
+public static boolean isTaken(Database db, TableName table) {
+return db.number("SELECT IS_USED_LOCK(?)", name(table)) != 0;
+}
 }

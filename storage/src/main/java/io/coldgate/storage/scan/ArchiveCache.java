@@ -1,5 +1,7 @@
 package io.coldgate.storage.scan;
 
+import com.github.benmanes.caffeine.cache.stats.CacheStats;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.coldgate.storage.Sized;
@@ -15,7 +17,10 @@ public final class ArchiveCache {
      */
     public record Key(String file, long offset, String form) {}
 
-    private final Cache<Key, Object> entries;
+    /** How full one cache is, and how often it has had what it was asked for. */
+public record Usage(long usedBytes, long limitBytes, long hits, long misses) {}
+
+private final Cache<Key, Object> entries;
 
     private final @Nullable DiskCache disk;
 
@@ -29,6 +34,7 @@ public final class ArchiveCache {
         entries = Caffeine.newBuilder()
                 .maximumWeight(budgetBytes)
                 .executor(Runnable::run)
+.recordStats()
                 .weigher(ArchiveCache::weigh)
                 .build();
     }
@@ -56,7 +62,17 @@ public final class ArchiveCache {
         return entries.policy().eviction().orElseThrow().weightedSize().orElseThrow();
     }
 
-    /** Drops everything of the objects whose keys start so. */
+    public Usage memoryUsage() {
+CacheStats stats = entries.stats();
+return new Usage(usedBytes(), entries.policy().eviction().orElseThrow().getMaximum(), stats.hitCount(), stats.missCount());
+}
+
+/** Null if there is no disk cache. */
+public @Nullable Usage diskUsage() {
+return disk == null ? null : disk.usage();
+}
+
+/** Drops everything of the objects whose keys start so. */
     public void forget(String prefix) {
         entries.asMap().keySet().removeIf(key -> key.file().startsWith(prefix));
         if (disk != null) {

@@ -1,5 +1,7 @@
 package io.coldgate.storage.scan;
 
+import java.util.concurrent.atomic.LongAdder;
+
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.store.DamagedFileException;
 import java.io.IOException;
@@ -30,7 +32,9 @@ final class DiskCache {
     private final Map<Part, Long> starts = new LinkedHashMap<>();
 
     private final FileChannel channel;
-    private long head;
+    private final LongAdder hits = new LongAdder();
+private final LongAdder misses = new LongAdder();
+private long head;
 
     DiskCache(FileChannel channel, long capacity) {
         this.channel = channel;
@@ -50,7 +54,9 @@ final class DiskCache {
                     found.put(extent, bytes);
                 }
             }
-            source.read(missing).forEach((extent, bytes) -> {
+            hits.add(found.size());
+misses.add(missing.size());
+source.read(missing).forEach((extent, bytes) -> {
                 put(new Part(file, extent), bytes);
                 found.put(extent, bytes);
             });
@@ -58,7 +64,11 @@ final class DiskCache {
         };
     }
 
-    private synchronized @Nullable Long startOf(Part part) {
+    synchronized ArchiveCache.Usage usage() {
+return new ArchiveCache.Usage(Math.min(head, capacity), capacity, hits.sum(), misses.sum());
+}
+
+private synchronized @Nullable Long startOf(Part part) {
         return starts.get(part);
     }
 

@@ -1,0 +1,61 @@
+package io.coldgate.gateway.monitor;
+
+import io.coldgate.storage.scan.ArchiveCache;
+import java.util.stream.Stream;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.gateway.cli.Figures;
+import java.util.List;
+import java.util.Map;
+import java.util.LinkedHashMap;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.coldgate.storage.scan.ScanStats.Counter;
+
+/** A share of something since the gateway started, drawn as a bar. */
+record Rate(String title, String value, int percent, String detail) {
+    private static Rate of(String title, long part, long whole, String detail) {
+        int percent = Wording.percent(part, whole);
+        return new Rate(title, whole == 0 ? "–" : percent == 0 && part > 0 ? "<1%" : percent + "%", percent, detail);
+    }
+
+    static List<Rate> ofCaches(ArchiveCache cache) {
+        ArchiveCache.Usage disk = cache.diskUsage();
+        Rate memory = ofCache("Memory", cache.memoryUsage());
+        return disk == null ? List.of(memory) : List.of(memory, ofCache("Disk", disk));
+    }
+
+    private static Rate ofCache(String title, ArchiveCache.Usage usage) {
+        long asked = usage.hits() + usage.misses();
+        return of(title, usage.hits(), asked, Figures.count(asked, "look-up") + "; " + Figures.bytes(usage.usedBytes()) + " of " + Figures.bytes(usage.limitBytes()) + " used");
+    }
+
+    static List<Rate> ofPruning(ScanStats stats) {
+        long pruned = stats.get(Counter.PAGES_PRUNED);
+        long pages = pruned + stats.get(Counter.PAGES_READ);
+        return List.of(
+                ofPruned("Files", stats.get(Counter.FILES_READ), stats.get(Counter.FILES_PRUNED_BY_RANGE), stats.get(Counter.FILES_PRUNED_BY_BLOOM)),
+                ofPruned("Row groups", stats.get(Counter.ROW_GROUPS_READ), stats.get(Counter.ROW_GROUPS_PRUNED_BY_RANGE), stats.get(Counter.ROW_GROUPS_PRUNED_BY_BLOOM)),
+                of("Pages", pruned, pages, Figures.count(pruned) + " of " + Figures.count(pages)));
+    }
+
+    private static Rate ofPruned(String title, long read, long byRange, long byKey) {
+        long all = read + byRange + byKey;
+        return of(title, byRange + byKey, all, Figures.count(byRange) + " by range and " + Figures.count(byKey) + " by bloom filter, of " + Figures.count(all));
+    }
+
+    static List<Rate> ofPaths(MeterRegistry meters) {
+        Map<String, Long> counts = new LinkedHashMap<>();
+        Stream.of("Relayed", "Merged", "Staged", "Other").forEach(path -> counts.put(path, 0L));
+        for (Timer timer : meters.find("coldgate.statements").timers()) {
+            String path = switch (String.valueOf(timer.getId().getTag("path"))) {
+                case "relay" -> "Relayed";
+                case "merge" -> "Merged";
+                case "stage" -> "Staged";
+                default -> "Other";
+            };
+            counts.merge(path, timer.count(), Long::sum);
+        }
+        long all = counts.values().stream().mapToLong(Long::longValue).sum();
+        return counts.entrySet().stream().map(path -> of(path.getKey(), path.getValue(), all, Figures.count(path.getValue(), "statement"))).toList();
+    }
+}

@@ -1,0 +1,49 @@
+package io.coldgate.gateway.monitor;
+
+import io.coldgate.gateway.server.Service;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import io.coldgate.storage.Background;
+import java.util.concurrent.CompletableFuture;
+import io.coldgate.planner.route.Engine;
+import io.coldgate.gateway.server.Endpoint;
+import java.time.Duration;
+/** The figures of every shard. They are read when someone asks, and otherwise only often enough for the history. */
+final class Survey implements AutoCloseable {
+    static final Duration UNASKED_EVERY = Duration.ofMinutes(5);
+    private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+    private final List<ShardWatch> shards;
+    private final List<Background.Routine> routines;
+
+    Survey(Service service) {
+        shards = service.endpoints().stream()
+                .filter(endpoint -> !endpoint.server().replica())
+                .map(endpoint -> new ShardWatch(service, endpoint))
+                .toList();
+        Duration recent = UNASKED_EVERY.dividedBy(2);
+        routines = shards.stream()
+                .map(shard -> new Background.Routine(UNASKED_EVERY, () -> shard.refresh(recent, recent).join()))
+                .toList();
+        routines.forEach(Background.Routine::start);
+    }
+
+    /** Reads again what is older than this, and waits briefly. A slow shard keeps its earlier figures. */
+    List<ShardWatch> refresh(Duration serverAge, Duration storeAge) {
+        CompletableFuture.allOf(shards.stream().map(shard -> shard.refresh(serverAge, storeAge)).toArray(CompletableFuture<?>[]::new))
+                .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+        return shards;
+    }
+
+    /** Whether the gateway can answer for the server's tables. */
+    static boolean isUp(Endpoint endpoint) {
+        Engine engine = endpoint.started();
+        return engine != null && engine.keeper().current() != null;
+    }
+
+    @Override
+    public void close() {
+        routines.forEach(Background.Routine::close);
+    }
+}

@@ -1,0 +1,41 @@
+package io.coldgate.gateway.monitor;
+
+import java.time.ZoneOffset;
+import java.time.Instant;
+import java.util.Locale;
+import java.time.Duration;
+import java.time.format.DateTimeFormatter;
+
+/** Times, money and shares, as the page writes them. */
+final class Wording {
+    private static final DateTimeFormatter MINUTE = DateTimeFormatter.ofPattern("d MMM yyyy, HH:mm", Locale.ENGLISH).withZone(ZoneOffset.UTC);
+
+    private Wording() {}
+
+    /** From a DATETIME of the catalog. */
+    static Instant instant(String utc) {
+        return Instant.parse(utc.replace(' ', 'T') + "Z");
+    }
+
+    static String minute(Instant at) {
+        return MINUTE.format(at);
+    }
+
+    static String ago(Instant at) {
+        Duration age = Duration.between(at, Instant.now());
+        if (age.toMinutes() < 1) {
+            return "just now";
+        }
+        return (age.toHours() < 1 ? age.toMinutes() + " min" : age.toDays() < 2 ? age.toHours() + " h" : age.toDays() + " days") + " ago";
+    }
+
+    /** Copies that await their purge cost money, so a saving may be negative. */
+    static String dollars(double amount) {
+        return Math.abs(amount) < 0.005 ? "$0.00" : String.format(Locale.ROOT, "%s$%,.2f", amount < 0 ? "−" : "", Math.abs(amount));
+    }
+
+    /** Rounded down, so that 100 means all. */
+    static int percent(long part, long whole) {
+        return whole <= 0 ? 0 : (int) Math.min(100, part * 100.0 / whole);
+    }
+}

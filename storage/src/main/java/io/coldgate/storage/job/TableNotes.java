@@ -1,0 +1,74 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.catalog.ArchivedTable;
+import com.fasterxml.jackson.core.type.TypeReference;
+import java.time.Instant;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import io.coldgate.storage.Json;
+import io.coldgate.storage.value.RowHasher;
+import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.ColdgateException;
+import java.util.function.ToIntFunction;
+
+/**
+ * What the store remembers about a table for the status page. No job or read depends on it. A clone that shares the
+ * store has notes of its own.
+ */
+public final class TableNotes {
+    static final int VERSION = 1;
+
+    /**
+     * How the last run of {@code validate} ended.
+     *
+     * @param tableId the archive that it read, since a table that is truncated gets another
+     * @param at in seconds since 1970
+     */
+    public record Validation(int version, long tableId, long at, long rows, long differences, boolean againstExport) {}
+
+    private final Shard shard;
+    private final TableName table;
+    private final String suffix;
+
+    public TableNotes(Shard shard, TableName table) {
+        this.shard = shard;
+        this.table = table;
+        this.suffix = "-" + Long.toHexString(RowHasher.hashBytes((shard.owner() + " " + table.sql()).getBytes(UTF_8))) + ".json";
+    }
+
+    public SizeHistory sizes() {
+        SizeHistory stored = read("sizes", new TypeReference<SizeHistory>() {}, SizeHistory::version);
+        return stored == null ? SizeHistory.EMPTY : stored;
+    }
+
+    /** Two writers at once may lose a point, which the next one makes up for. */
+    public void save(SizeHistory history) {
+        shard.store().put(key("sizes"), Json.bytes(history));
+    }
+
+    public @Nullable Validation validation(ArchivedTable archive) {
+        Validation stored = read("validation", new TypeReference<Validation>() {}, Validation::version);
+        return stored != null && stored.tableId() == archive.id() ? stored : null;
+    }
+
+    public void saveValidation(ArchivedTable archive, long rows, long differences, boolean againstExport) {
+        shard.store().put(key("validation"), Json.bytes(new Validation(VERSION, archive.id(), Instant.now().getEpochSecond(), rows, differences, againstExport)));
+    }
+
+    private <T> @Nullable T read(String kind, TypeReference<T> type, ToIntFunction<T> version) {
+        byte[] stored = shard.store().get(key(kind));
+        if (stored == null) {
+            return null;
+        }
+        String location = shard.store().locate(key(kind));
+        T note = Json.read(stored, type, location);
+        if (version.applyAsInt(note) != VERSION) {
+            throw new ColdgateException(location + " was written by another version of Coldgate; upgrade, or delete it");
+        }
+        return note;
+    }
+
+    private String key(String kind) {
+        return shard.folder(table.schema()) + kind + suffix;
+    }
+}
