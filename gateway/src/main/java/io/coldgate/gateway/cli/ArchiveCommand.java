@@ -1,29 +1,20 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.catalog.TableCatalog;
-import java.time.Instant;
-import io.coldgate.storage.catalog.TableTotals;
-import io.coldgate.storage.table.TableName;
-import static java.util.Objects.requireNonNull;
-
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.catalog.TableTotals;
 import io.coldgate.storage.job.ArchiveJob;
-import io.coldgate.storage.job.Blocker;
-import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.table.TableLayout;
-import java.io.PrintWriter;
-import java.util.List;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import io.coldgate.storage.table.TableName;
+import java.time.Instant;
 import picocli.CommandLine;
 
 /** {@code coldgate archive}. */
 @CommandLine.Command(
         name = "archive",
         description = "Copy the rows that match archive_when to the archive, and validate the copy.",
-footer = {"%nExamples:", "  coldgate archive", "  coldgate archive app.action_log --purge"})
+        footer = {"%nExamples:", "  coldgate archive", "  coldgate archive app.action_log --purge"})
 final class ArchiveCommand extends TablesCommand {
     @CommandLine.Option(names = "--purge", description = "Then delete the validated rows from MySQL.")
     boolean purge;
@@ -38,24 +29,39 @@ final class ArchiveCommand extends TablesCommand {
             }
             try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
                 Instant start = Instant.now();
-TableTotals before = totals(shard, table.name());
-ArchiveJob.Result result = ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress);
-print(label, result);
-result(shard, table.name()).put("copied_rows", result.copiedRows()).put("copied_bytes", result.copiedBytes())
-.put("validated_rows", result.validatedRows()).put("purged_rows", result.purgedRows()).put("kept_rows", result.keptRows()).put("unstorable_rows", result.unstorableRows());
-if (result.copiedRows() + result.purgedRows() > 0) {
-keepNotes(shard, table.name(), notes -> notes.save(notes.sizes().plus(before, start).plus(totals(shard, table.name()), Instant.now())));
-}
+                TableTotals before = totals(shard, table.name());
+                ArchiveJob.Result result =
+                        ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress);
+                print(label, result);
+                result(shard, table.name())
+                        .put("copied_rows", result.copiedRows())
+                        .put("copied_bytes", result.copiedBytes())
+                        .put("validated_rows", result.validatedRows())
+                        .put("purged_rows", result.purgedRows())
+                        .put("kept_rows", result.keptRows())
+                        .put("unstorable_rows", result.unstorableRows());
+                if (result.copiedRows() + result.purgedRows() > 0) {
+                    keepNotes(
+                            shard,
+                            table.name(),
+                            notes -> notes.save(notes.sizes()
+                                    .plus(before, start)
+                                    .plus(totals(shard, table.name()), Instant.now())));
+                }
             }
             return 0;
         });
     }
 
     private static TableTotals totals(Shard shard, TableName name) {
-return shard.server().call(db -> new TableCatalog(db, shard.name()).find(name).map(table -> TableTotals.read(db, table, null)).orElseGet(() -> TableTotals.plain(db, name)));
-}
+        return shard.server()
+                .call(db -> new TableCatalog(db, shard.name())
+                        .find(name)
+                        .map(table -> TableTotals.read(db, table, null))
+                        .orElseGet(() -> TableTotals.plain(db, name)));
+    }
 
-private void print(String table, ArchiveJob.Result result) {
+    private void print(String table, ArchiveJob.Result result) {
         out().println(table + ": copied " + Figures.count(result.copiedRows(), "row") + " ("
                 + Figures.bytes(result.copiedBytes()) + "), validated " + Figures.count(result.validatedRows())
                 + (purge

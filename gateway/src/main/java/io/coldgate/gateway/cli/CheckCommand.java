@@ -1,6 +1,5 @@
 package io.coldgate.gateway.cli;
 
-import java.util.List;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.coldgate.gateway.config.Configuration;
@@ -10,6 +9,7 @@ import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.mysql.Sql;
 import java.io.PrintWriter;
+import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +19,7 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "check",
         description = "Show what would move, what it saves and what blocks it. Changes nothing.",
-footer = {"%nExamples:", "  coldgate check", "  coldgate check app.action_log --json"})
+        footer = {"%nExamples:", "  coldgate check", "  coldgate check app.action_log --json"})
 final class CheckCommand extends TablesCommand {
     private static final String NOTICES = """
             Before you purge:
@@ -55,32 +55,42 @@ final class CheckCommand extends TablesCommand {
             Estimate found = estimate;
             printTogether(out -> print(out, label(shard, table.name()), blocked, table, preflight, found));
             fill(result(shard, table.name()), blocked, preflight, found);
-anyChecked = true; return blocked ? Main.FAILED : 0; });
-if (anyChecked) {
-listDirectClients(shard);
-}
-return status;
-}
+            anyChecked = true;
+            return blocked ? Main.FAILED : 0;
+        });
+        if (anyChecked) {
+            listDirectClients(shard);
+        }
+        return status;
+    }
 
-private void listDirectClients(Shard shard) {
-List<DirectClients> servers = DirectClients.of(shard);
-printTogether(out -> servers.forEach(server -> server.print(out, severalShards() ? shard.name() + ": " : "")));
-ArrayNode list = json.shard(shard.name()).putArray("direct");
-servers.forEach(server -> server.fill(list.addObject()));
-}
+    private void listDirectClients(Shard shard) {
+        List<DirectClients> servers = DirectClients.of(shard);
+        printTogether(out -> servers.forEach(server -> server.print(out, severalShards() ? shard.name() + ": " : "")));
+        ArrayNode list = json.shard(shard.name()).putArray("direct");
+        servers.forEach(server -> server.fill(list.addObject()));
+    }
 
-private static void fill(ObjectNode result, boolean blocked, Preflight preflight, @Nullable Estimate estimate) {
-result.put("state", blocked ? "blocked" : "ready").putNull("estimate");
-if (estimate != null) {
-result.putObject("estimate").put("rows", estimate.rows()).put("moving_rows", estimate.movingRows()).put("unstorable_rows", estimate.unstorableRows())
-.put("mysql_bytes", estimate.mysqlBytes()).put("archive_bytes", estimate.archiveBytes()).put("monthly_saving_dollars", estimate.monthlySavingDollars());
-}
-ArrayNode blockers = result.putArray("blockers");
-Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream())
-.forEach(blocker -> blockers.addObject().put("problem", blocker.problem()).put("remedy", blocker.remedy()).put("purge_only", preflight.purgeBlockers().contains(blocker)));
-preflight.programs().stream().map(Object::toString).forEach(result.putArray("programs")::add);
-preflight.narrowAccounts().forEach(result.putArray("narrow_accounts")::add);
-}
+    private static void fill(ObjectNode result, boolean blocked, Preflight preflight, @Nullable Estimate estimate) {
+        result.put("state", blocked ? "blocked" : "ready").putNull("estimate");
+        if (estimate != null) {
+            result.putObject("estimate")
+                    .put("rows", estimate.rows())
+                    .put("moving_rows", estimate.movingRows())
+                    .put("unstorable_rows", estimate.unstorableRows())
+                    .put("mysql_bytes", estimate.mysqlBytes())
+                    .put("archive_bytes", estimate.archiveBytes())
+                    .put("monthly_saving_dollars", estimate.monthlySavingDollars());
+        }
+        ArrayNode blockers = result.putArray("blockers");
+        Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream())
+                .forEach(blocker -> blockers.addObject()
+                        .put("problem", blocker.problem())
+                        .put("remedy", blocker.remedy())
+                        .put("purge_only", preflight.purgeBlockers().contains(blocker)));
+        preflight.programs().stream().map(Object::toString).forEach(result.putArray("programs")::add);
+        preflight.narrowAccounts().forEach(result.putArray("narrow_accounts")::add);
+    }
 
     private static void print(
             PrintWriter out,

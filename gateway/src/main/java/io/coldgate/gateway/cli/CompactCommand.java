@@ -11,7 +11,7 @@ import picocli.CommandLine;
         name = "compact",
         description =
                 "Merge small files, gather each tenant's rows and drop deleted ones. Then delete the files whose grace period has passed.",
-footer = {"%nExample:", "  coldgate compact app.action_log"})
+        footer = {"%nExample:", "  coldgate compact app.action_log"})
 final class CompactCommand extends TablesCommand {
     @Override
     int run(Configuration configuration, Shard shard) {
@@ -26,8 +26,14 @@ final class CompactCommand extends TablesCommand {
                                     + Figures.count(result.filesWritten()) + ", dropping "
                                     + Figures.count(result.droppedRows(), "deleted row")));
             Swept swept = result.swept();
-result(shard, table).put("files_read", result.filesRead()).put("files_written", result.filesWritten()).put("dropped_rows", result.droppedRows())
-.put("deleted_objects", swept.deleted()).put("deleted_bytes", swept.deletedBytes()).put("waiting_objects", swept.waiting()).put("waiting_bytes", swept.waitingBytes());
+            result(shard, table)
+                    .put("files_read", result.filesRead())
+                    .put("files_written", result.filesWritten())
+                    .put("dropped_rows", result.droppedRows())
+                    .put("deleted_objects", swept.deleted())
+                    .put("deleted_bytes", swept.deletedBytes())
+                    .put("waiting_objects", swept.waiting())
+                    .put("waiting_bytes", swept.waitingBytes());
             if (swept.deleted() > 0) {
                 out().println(label + "deleted " + Figures.count(swept.deleted(), "unused object") + " ("
                         + Figures.bytes(swept.deletedBytes()) + ")");

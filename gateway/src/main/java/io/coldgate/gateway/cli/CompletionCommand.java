@@ -1,7 +1,7 @@
 package io.coldgate.gateway.cli;
 
-import picocli.CommandLine;
 import picocli.AutoComplete;
+import picocli.CommandLine;
 
 /** {@code coldgate completion}. */
 @CommandLine.Command(
@@ -15,6 +15,8 @@ final class CompletionCommand implements Runnable {
 
     @Override
     public void run() {
-        spec.commandLine().getOut().println(AutoComplete.bash(spec.root().name(), spec.root().commandLine()));
+        spec.commandLine()
+                .getOut()
+                .println(AutoComplete.bash(spec.root().name(), spec.root().commandLine()));
     }
 }

@@ -27,9 +27,13 @@ abstract class ConfiguredCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         Configuration configuration = ConfigurationFile.read(file, System.getenv());
-        try (ObjectStore store = configuration.openStore()) {
+        try (ObjectStore store = open(configuration)) {
             return run(configuration, store);
         }
+    }
+
+    ObjectStore open(Configuration configuration) {
+        return configuration.openStore();
     }
 
     PrintWriter out() {

@@ -1,25 +1,28 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.mysql.RelayedSessions;
-import io.coldgate.storage.job.Shard;
-import java.util.List;
-import java.io.PrintWriter;
-import io.coldgate.storage.catalog.Inserters;
-import io.coldgate.storage.mysql.DatabaseException;
-import java.util.ArrayList;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.coldgate.storage.mysql.Server;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.job.Grants;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.storage.catalog.Inserters;
+import io.coldgate.storage.job.Grants;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.RelayedSessions;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.mysql.ServerSettings;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The part of {@code check} that lists who reaches one server without a gateway.
  *
  * @param unknown why they cannot be listed
  */
-record DirectClients(ServerSettings server, List<RelayedSessions.Client> clients, @Nullable String unknown) {
+record DirectClients(
+        ServerSettings server,
+        List<RelayedSessions.Client> clients,
+        @Nullable String unknown) {
     /** Of the shard's server, and then of each replica. */
     static List<DirectClients> of(Shard shard) {
         List<DirectClients> all = new ArrayList<>(List.of(of(shard.server())));
@@ -34,26 +37,42 @@ record DirectClients(ServerSettings server, List<RelayedSessions.Client> clients
     }
 
     private static DirectClients of(Server server) {
-        String lacking = server.call(db -> Inserters.canWatch(db) ? "" : String.valueOf(Grants.needed(db, "PROCESS", null).getMessage()));
+        String lacking = server.call(db -> Inserters.canWatch(db)
+                ? ""
+                : String.valueOf(Grants.needed(db, "PROCESS", null).getMessage()));
         return lacking.isEmpty()
                 ? new DirectClients(server.settings(), RelayedSessions.direct(server), null)
                 : new DirectClients(server.settings(), List.of(), lacking);
     }
 
     void print(PrintWriter out, String prefix) {
-        long connections = clients.stream().mapToLong(RelayedSessions.Client::connections).sum();
+        long connections =
+                clients.stream().mapToLong(RelayedSessions.Client::connections).sum();
         out.println(prefix + "connected directly to " + server.address() + ", not through a gateway: "
-                + (unknown != null ? "unknown. " + unknown : clients.isEmpty() ? "nobody at this moment" : Figures.count(connections, "connection")));
+                + (unknown != null
+                        ? "unknown. " + unknown
+                        : clients.isEmpty() ? "nobody at this moment" : Figures.count(connections, "connection")));
         if (!clients.isEmpty()) {
-            Figures.table(out, "  ", clients.stream()
-                    .map(client -> List.of(client.user() + "@" + client.host(), Figures.count(client.connections()), client.schema() == null ? "" : "using " + client.schema()))
-                    .toList());
+            Figures.table(
+                    out,
+                    "  ",
+                    clients.stream()
+                            .map(client -> List.of(
+                                    client.user() + "@" + client.host(),
+                                    Figures.count(client.connections()),
+                                    client.schema() == null ? "" : "using " + client.schema()))
+                            .toList());
         }
         out.println();
     }
 
     void fill(ObjectNode entry) {
-        ArrayNode list = entry.put("server", server.address()).put("unknown", unknown).putArray("clients");
-        clients.forEach(client -> list.addObject().put("user", client.user()).put("host", client.host()).put("schema", client.schema()).put("connections", client.connections()));
+        ArrayNode list =
+                entry.put("server", server.address()).put("unknown", unknown).putArray("clients");
+        clients.forEach(client -> list.addObject()
+                .put("user", client.user())
+                .put("host", client.host())
+                .put("schema", client.schema())
+                .put("connections", client.connections()));
     }
 }

@@ -16,7 +16,11 @@ import picocli.CommandLine;
         name = "erase",
         description =
                 "Remove rows for good from MySQL, the archive, its old files and versions, and caches. Needs --tenant or --where.",
-footer = {"%nExamples:", "  coldgate erase app.action_log --tenant acme", "  coldgate erase app.action_log --where 'user_id = 7' --yes"})
+        footer = {
+            "%nExamples:",
+            "  coldgate erase app.action_log --tenant acme",
+            "  coldgate erase app.action_log --where 'user_id = 7' --yes"
+        })
 final class EraseCommand extends RowsCommand {
     @CommandLine.Option(names = "--yes", description = "Do not ask.")
     boolean yes;
@@ -46,7 +50,7 @@ final class EraseCommand extends RowsCommand {
                     table,
                     context -> Eraser.run(context, selection(), ended, counts -> confirm(label, counts)));
             out().println(report(label, erased));
-fill(result(shard, table), erased);
+            fill(result(shard, table), erased);
             return erased.leftOut().isEmpty() ? 0 : Main.FAILED;
         });
     }
@@ -54,7 +58,7 @@ fill(result(shard, table), erased);
     @SuppressWarnings("SystemConsoleNull") // Java 17 and 25 both give null without a terminal.
     private void confirm(String label, Eraser.Counts counts) {
         // Whoever is asked must see this, with --json too.
-(json.wanted ? err() : out()).println(label + ": found " + describe(counts));
+        (json.wanted ? err() : out()).println(label + ": found " + describe(counts));
         counts.leftOut().forEach(message -> err().println(label + ": " + message));
         // Most shards have no row of a tenant, and nothing is erased where nothing was found.
         if (yes || (severalShards() && counts.isEmpty())) {
@@ -71,11 +75,14 @@ fill(result(shard, table), erased);
     }
 
     static void fill(ObjectNode result, Eraser.Counts erased) {
-result.put("hot_rows", erased.hotRows()).put("archived_rows", erased.archivedRows()).put("stored_rows", erased.copies()).put("objects", erased.objects());
-erased.leftOut().forEach(result.putArray("left_out")::add);
-}
+        result.put("hot_rows", erased.hotRows())
+                .put("archived_rows", erased.archivedRows())
+                .put("stored_rows", erased.copies())
+                .put("objects", erased.objects());
+        erased.leftOut().forEach(result.putArray("left_out")::add);
+    }
 
-static String report(String label, Eraser.Counts erased) {
+    static String report(String label, Eraser.Counts erased) {
         if (!erased.leftOut().isEmpty()) {
             return label + ": erased " + describe(erased) + ", but left out "
                     + Figures.count(erased.leftOut().size(), "ended archive");

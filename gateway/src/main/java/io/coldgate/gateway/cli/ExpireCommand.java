@@ -10,8 +10,10 @@ import java.util.List;
 import picocli.CommandLine;
 
 /** {@code coldgate expire}. */
-@CommandLine.Command(name = "expire", description = "Erase the rows that match expire_when, without asking.",
-footer = {"%nExample:", "  coldgate expire app.action_log"})
+@CommandLine.Command(
+        name = "expire",
+        description = "Erase the rows that match expire_when, without asking.",
+        footer = {"%nExample:", "  coldgate expire app.action_log"})
 final class ExpireCommand extends TablesCommand {
     @Override
     int run(Configuration configuration, Shard shard) {
@@ -29,7 +31,7 @@ final class ExpireCommand extends TablesCommand {
                     job(configuration, shard, table.name(), context -> Eraser.run(context, expired, counts -> {}));
             erased.leftOut().forEach(message -> err().println(label + ": " + message));
             out().println(EraseCommand.report(label, erased));
-EraseCommand.fill(result(shard, table.name()), erased);
+            EraseCommand.fill(result(shard, table.name()), erased);
             return 0;
         });
     }

@@ -1,7 +1,6 @@
 package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.planner.function.FileListing;
 import io.coldgate.planner.plan.Constant;
@@ -27,7 +26,7 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "files",
         description = "List the files that each table uses, or those that hold one tenant's rows.",
-footer = {"%nExample:", "  coldgate files app.action_log --tenant acme"})
+        footer = {"%nExample:", "  coldgate files app.action_log --tenant acme"})
 final class FilesCommand extends TablesCommand {
     @CommandLine.Option(
             names = "--tenant",
@@ -56,9 +55,15 @@ final class FilesCommand extends TablesCommand {
                 List<FileListing.Entry> entries = FileListing.read(
                         shard, scanner, table, tenant == null ? null : filter(shard, table, tenant), () -> {});
                 printTogether(out -> print(out, shard, table, entries));
-ArrayNode files = result(shard, table.name()).putArray("files");
-entries.forEach(entry -> files.addObject().put("location", shard.store().locate(table.key(entry.file().name())))
-.put("state", entry.file().state().name().toLowerCase(Locale.ROOT)).put("rows", entry.file().rows()).put("bytes", entry.file().bytes()).put("tenant_rows", entry.tenantRows()));
+                ArrayNode files = result(shard, table.name()).putArray("files");
+                entries.forEach(entry -> files.addObject()
+                        .put(
+                                "location",
+                                shard.store().locate(table.key(entry.file().name())))
+                        .put("state", entry.file().state().name().toLowerCase(Locale.ROOT))
+                        .put("rows", entry.file().rows())
+                        .put("bytes", entry.file().bytes())
+                        .put("tenant_rows", entry.tenantRows()));
                 return 0;
             });
         }

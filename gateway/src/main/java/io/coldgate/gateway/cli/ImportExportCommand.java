@@ -1,6 +1,5 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.table.TableName;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.ConfigurationException;
@@ -13,6 +12,7 @@ import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.shuffle.Shuffle;
 import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +24,7 @@ import picocli.CommandLine;
         name = "import-export",
         description =
                 "Copy the rows that match archive_when from an RDS snapshot export, without reading them from MySQL.",
-footer = {"%nExample:", "  coldgate import-export s3://exports/monday app.action_log"})
+        footer = {"%nExample:", "  coldgate import-export s3://exports/monday app.action_log"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class ImportExportCommand extends ShardsCommand {
     @CommandLine.Parameters(
@@ -86,7 +86,6 @@ final class ImportExportCommand extends ShardsCommand {
                         configuration, address, chosenShards(configuration).size())
                 .open(shard.name())) {
             return each(tables, table -> {
-                
                 TableLayout layout = unlessBlocked(shard, table, alreadyDeleted);
                 if (layout == null) {
                     return Main.FAILED;
@@ -100,22 +99,32 @@ final class ImportExportCommand extends ShardsCommand {
                         new ExactConditions(),
                         shuffle,
                         roundMegabytes == null ? shuffle.roundBytes() : (long) roundMegabytes << 20);
-                return report(shard, table.name(),
+                return report(
+                        shard,
+                        table.name(),
                         job(configuration, shard, table.name(), context -> ExportImport.run(context, layout, request)));
             });
         }
     }
 
     private int report(Shard shard, TableName table, ExportImport.Result result) {
-String label = label(shard, table);
+        String label = label(shard, table);
         Admission.Outcome outcome = result.admitted();
         long rows = alreadyDeleted
                 ? outcome.admitted()
                 : result.files().stream().mapToLong(ArchiveFile::rows).sum();
         long bytes = result.files().stream().mapToLong(ArchiveFile::bytes).sum();
-result(shard, table).put("parts_read", result.partsRead()).put("parts_read_before", result.partsKnown()).put("imported_rows", rows).put("files", result.files().size()).put("bytes", bytes)
-.put("unstorable_rows", result.unfitRows()).put("kept_rows", outcome.kept()).put("conflicting_rows", outcome.conflicting()).put("orphaned_rows", outcome.orphaned());
-out().println(label + ": read " + Figures.count(result.partsRead(), "file")
+        result(shard, table)
+                .put("parts_read", result.partsRead())
+                .put("parts_read_before", result.partsKnown())
+                .put("imported_rows", rows)
+                .put("files", result.files().size())
+                .put("bytes", bytes)
+                .put("unstorable_rows", result.unfitRows())
+                .put("kept_rows", outcome.kept())
+                .put("conflicting_rows", outcome.conflicting())
+                .put("orphaned_rows", outcome.orphaned());
+        out().println(label + ": read " + Figures.count(result.partsRead(), "file")
                 + (result.partsKnown() == 0 ? "" : " (" + Figures.count(result.partsKnown()) + " read before)")
                 + ", imported " + Figures.count(rows, "row")
                 + (rows == 0

@@ -1,17 +1,17 @@
 package io.coldgate.gateway.cli;
 
-import java.io.PrintWriter;
-import java.util.List;
-import java.util.Comparator;
-import io.coldgate.storage.ColdgateException;
-import picocli.CommandLine;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.table.TableName;
-import java.util.Map;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.table.TableName;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 
 /**
  * What a command prints under {@code --json}: one object, at its end. Keys are written out where they are set, since
@@ -48,7 +48,12 @@ final class JsonReport {
     }
 
     void error(@Nullable String shard, @Nullable TableName table, Exception failure) {
-        error(shard, table, failure instanceof ColdgateException ? String.valueOf(failure.getMessage()) : "internal error: " + failure);
+        error(
+                shard,
+                table,
+                failure instanceof ColdgateException
+                        ? String.valueOf(failure.getMessage())
+                        : "internal error: " + failure);
     }
 
     /** Keeps nothing unless it is wanted, as a gateway's schedule runs commands for ever. */
@@ -64,7 +69,8 @@ final class JsonReport {
 
     synchronized void print(PrintWriter out, String command, int status) {
         if (wanted) {
-            ObjectNode root = object().put("version", VERSION).put("command", command).put("exit_status", status);
+            ObjectNode root =
+                    object().put("version", VERSION).put("command", command).put("exit_status", status);
             root.putArray("results").addAll(byShard(results));
             root.putArray("errors").addAll(byShard(errors));
             root.putArray("shards").addAll(shards.values());
@@ -74,7 +80,10 @@ final class JsonReport {
 
     private List<ObjectNode> byShard(List<ObjectNode> entries) {
         List<String> order = new ArrayList<>(shards.keySet());
-        return entries.stream().sorted(Comparator.comparingInt(entry -> order.indexOf(entry.get("shard").textValue()))).toList();
+        return entries.stream()
+                .sorted(Comparator.comparingInt(
+                        entry -> order.indexOf(entry.get("shard").textValue())))
+                .toList();
     }
 
     private static ObjectNode object() {

@@ -33,7 +33,7 @@ import picocli.CommandLine;
         name = "load",
         sortOptions = false,
         description = "Load CSV, TSV or fixed-width files: history straight into the archive, the rest into MySQL.",
-footer = {"%nExample:", "  coldgate load app.action_log 2023.csv.gz --rejects bad.csv"})
+        footer = {"%nExample:", "  coldgate load app.action_log 2023.csv.gz --rejects bad.csv"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class LoadCommand extends ShardsCommand {
     private static final Pattern OBJECT = Pattern.compile("(?is)(s3://[^/]+(?:/.*)?)/([^/]*)");
@@ -143,7 +143,13 @@ final class LoadCommand extends ShardsCommand {
             });
         } finally {
             if (finished || counts.read() > 0) {
-result(shard, table).put("finished", finished).put("read_rows", counts.read()).put("hot_rows", counts.hot()).put("archived_rows", counts.archived()).put("rejected_rows", counts.rejected()).put("older_rows", counts.older());
+                result(shard, table)
+                        .put("finished", finished)
+                        .put("read_rows", counts.read())
+                        .put("hot_rows", counts.hot())
+                        .put("archived_rows", counts.archived())
+                        .put("rejected_rows", counts.rejected())
+                        .put("older_rows", counts.older());
                 print(label(shard, table) + (finished ? ": " : ": before it stopped, "));
             }
         }

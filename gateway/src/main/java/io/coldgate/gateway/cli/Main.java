@@ -1,20 +1,19 @@
 package io.coldgate.gateway.cli;
 
-import java.util.List;
-import java.util.ResourceBundle;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import java.io.PrintWriter;
+import java.util.List;
+import java.util.ResourceBundle;
 import picocli.CommandLine;
 
 /** The {@code coldgate} command. */
 @CommandLine.Command(
         name = "coldgate",
         versionProvider = Main.Version.class,
-description = "Moves old MySQL rows to Parquet on S3, and keeps answering for them.",
+        description = "Moves old MySQL rows to Parquet on S3, and keeps answering for them.",
         subcommands = {
             DemoCommand.class,
             ServeCommand.class,
@@ -32,11 +31,13 @@ description = "Moves old MySQL rows to Parquet on S3, and keeps answering for th
             EraseCommand.class,
             ExpireCommand.class,
             AdoptCommand.class,
-CompletionCommand.class
+            RebuildCommand.class,
+            CompletionCommand.class
         },
         footer = {
-"%nStart with `coldgate demo`. `coldgate COMMAND --help` has options and examples.",
-"Exit status: 0 done, 1 failed or differences found, 2 wrong usage or%nconfiguration."})
+            "%nStart with `coldgate demo`. `coldgate COMMAND --help` has options and examples.",
+            "Exit status: 0 done, 1 failed or differences found, 2 wrong usage or%nconfiguration."
+        })
 public final class Main {
     static final int FAILED = 1;
     static final int WRONG_USAGE = 2;
@@ -48,18 +49,23 @@ public final class Main {
             description = "Show this help.")
     boolean help;
 
-    @CommandLine.Option(names = {"-V", "--version"}, versionHelp = true, description = "Show the version.")
-boolean version;
+    @CommandLine.Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            description = "Show the version.")
+    boolean version;
 
-/** Reads what the build wrote. */
-static final class Version implements CommandLine.IVersionProvider {
-@Override
-public String[] getVersion() {
-return new String[] {"coldgate " + ResourceBundle.getBundle("coldgate").getString("version")};
-}
-}
+    /** Reads what the build wrote. */
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {
+                "coldgate " + ResourceBundle.getBundle("coldgate").getString("version")
+            };
+        }
+    }
 
-private Main() {}
+    private Main() {}
 
     public static void main(String[] arguments) {
         System.exit(run(new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8), arguments));
@@ -68,24 +74,24 @@ private Main() {}
     /** Returns the exit status. */
     public static int run(PrintWriter out, PrintWriter err, String... arguments) {
         CommandLine commands = new CommandLine(new Main());
-CommandLine.IParameterExceptionHandler usage = commands.getParameterExceptionHandler();
-return commands.setOut(out)
-.setErr(err)
-// A tenant may start with @.
-.setExpandAtFiles(false)
-.setParameterExceptionHandler((mistake, typed) -> {
-JsonReport json = new JsonReport();
-// Parsing stopped at the mistake, perhaps before the option.
-json.wanted = List.of(typed).contains(JsonReport.OPTION);
-json.error(null, null, String.valueOf(mistake.getMessage()));
-json.print(out, mistake.getCommandLine().getCommandName(), WRONG_USAGE);
-return usage.handleParseException(mistake, typed);
-})
-.setExecutionExceptionHandler((failure, command, parsed) -> report(failure, err))
-.execute(arguments);
-}
+        CommandLine.IParameterExceptionHandler usage = commands.getParameterExceptionHandler();
+        return commands.setOut(out)
+                .setErr(err)
+                // A tenant may start with @.
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((mistake, typed) -> {
+                    JsonReport json = new JsonReport();
+                    // Parsing stopped at the mistake, perhaps before the option.
+                    json.wanted = List.of(typed).contains(JsonReport.OPTION);
+                    json.error(null, null, String.valueOf(mistake.getMessage()));
+                    json.print(out, mistake.getCommandLine().getCommandName(), WRONG_USAGE);
+                    return usage.handleParseException(mistake, typed);
+                })
+                .setExecutionExceptionHandler((failure, command, parsed) -> report(failure, err))
+                .execute(arguments);
+    }
 
-/** One line for what a user can fix; a stack trace only for a fault in Coldgate. */
+    /** One line for what a user can fix; a stack trace only for a fault in Coldgate. */
     static int report(Exception failure, PrintWriter err) {
         return report("", failure, err);
     }

@@ -12,7 +12,7 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "reclaim",
         description = "Rebuild purged tables online, so that their free pages go back to the disk.",
-footer = {"%nExample:", "  coldgate reclaim app.action_log"})
+        footer = {"%nExample:", "  coldgate reclaim app.action_log"})
 final class ReclaimCommand extends TablesCommand {
     @Override
     long heapBytesPerShard() {
@@ -35,7 +35,10 @@ final class ReclaimCommand extends TablesCommand {
             out().println(label(shard, table.name()) + ": " + Figures.bytes(result.bytesBefore()) + " before, "
                     + Figures.bytes(result.bytesAfter()) + " after, "
                     + Figures.bytes(Math.max(0, result.bytesBefore() - result.bytesAfter())) + " reclaimed");
-            result(shard, table.name()).put("bytes_before", result.bytesBefore()).put("bytes_after", result.bytesAfter());
-return 0; });
+            result(shard, table.name())
+                    .put("bytes_before", result.bytesBefore())
+                    .put("bytes_after", result.bytesAfter());
+            return 0;
+        });
     }
 }

@@ -7,8 +7,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** {@code coldgate release}. */
-@CommandLine.Command(name = "release", description = "Let restored rows be archived again.",
-footer = {"%nExample:", "  coldgate release app.action_log --tenant acme"})
+@CommandLine.Command(
+        name = "release",
+        description = "Let restored rows be archived again.",
+        footer = {"%nExample:", "  coldgate release app.action_log --tenant acme"})
 final class ReleaseCommand extends TablesCommand {
     @CommandLine.Option(names = "--tenant", paramLabel = "T", description = "Only this tenant, as `status` shows it.")
     @Nullable
@@ -23,9 +25,9 @@ final class ReleaseCommand extends TablesCommand {
     int run(Configuration configuration, Shard shard) {
         return each(known(configuration, shard), table -> {
             boolean released = TableHold.release(shard, table, tenant);
-out().println(label(shard, table) + (released ? ": released" : ": no such hold"));
-result(shard, table).put("released", released);
-return 0;
+            out().println(label(shard, table) + (released ? ": released" : ": no such hold"));
+            result(shard, table).put("released", released);
+            return 0;
         });
     }
 }

@@ -9,7 +9,8 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "restore",
         description = "Bring archived rows back into MySQL, and hold them there. With no option, the whole table.",
-footer = {"%nExamples:", "  coldgate restore app.action_log", "  coldgate restore app.action_log --tenant acme"})
+        footer = {"%nExamples:", "  coldgate restore app.action_log", "  coldgate restore app.action_log --tenant acme"
+        })
 final class RestoreCommand extends RowsCommand {
     @Override
     int run(Configuration configuration, Shard shard) {
@@ -19,7 +20,7 @@ final class RestoreCommand extends RowsCommand {
                     + (result.plain() ? "; it is a plain table" : "")
                     + (result.rows() > 0 ? "; `archive` leaves them in MySQL until `coldgate release`" : ""));
             result(shard, table).put("restored_rows", result.rows()).put("plain", result.plain());
-return 0;
+            return 0;
         });
     }
 }

@@ -18,7 +18,7 @@ final class ShardOutcomes {
     private final List<String> shards;
     private final boolean named;
     private final PrintWriter err;
-private final JsonReport json;
+    private final JsonReport json;
     private final Map<String, Integer> statuses = new ConcurrentHashMap<>();
     private final Set<String> leftOut = ConcurrentHashMap.newKeySet();
 
@@ -30,8 +30,8 @@ private final JsonReport json;
         this.shards = shards;
         this.named = named;
         this.err = err;
-this.json = json;
-json.cover(shards);
+        this.json = json;
+        json.cover(shards);
     }
 
     /** Runs a shard's work, which returns its exit status. */
@@ -40,12 +40,12 @@ json.cover(shards);
             statuses.put(shard, work.getAsInt());
         } catch (ConfigurationException e) {
             leftOut.add(shard);
-json.error(shard, null, e);
+            json.error(shard, null, e);
             mistakes.put(shard, String.valueOf(e.getMessage()));
             statuses.put(shard, Main.WRONG_USAGE);
         } catch (RuntimeException e) {
             leftOut.add(shard);
-json.error(shard, null, e);
+            json.error(shard, null, e);
             statuses.put(shard, Main.report(named ? shard + ": " : "", e, err));
         }
     }
@@ -62,7 +62,8 @@ json.error(shard, null, e);
 
     /** Says which shards the result covers, and returns the worst exit status. */
     int conclude(PrintWriter out) {
-statuses.forEach((shard, status) -> json.shard(shard).put("exit_status", status).put("left_out", isLeftOut(shard)));
+        statuses.forEach(
+                (shard, status) -> json.shard(shard).put("exit_status", status).put("left_out", isLeftOut(shard)));
         Map<String, List<String>> sharing = shards.stream()
                 .filter(mistakes::containsKey)
                 .collect(Collectors.groupingBy(mistakes::get, LinkedHashMap::new, Collectors.toList()));

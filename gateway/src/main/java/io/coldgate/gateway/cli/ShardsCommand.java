@@ -1,13 +1,8 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.job.TableNotes;
-import io.coldgate.storage.job.Preflight;
-import io.coldgate.storage.job.Blocker;
-import io.coldgate.storage.table.TableLayout;
 import static java.util.Objects.requireNonNull;
-import java.io.Writer;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.Parallelism;
 import io.coldgate.planner.plan.ConditionPruner;
@@ -15,15 +10,20 @@ import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.job.EndedArchives;
 import io.coldgate.storage.job.JobContext;
+import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.ShardNames;
+import io.coldgate.storage.job.TableNotes;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.io.Writer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -54,9 +54,9 @@ abstract class ShardsCommand extends ConfiguredCommand {
     Integer parallel;
 
     @CommandLine.Mixin
-JsonReport json = new JsonReport();
+    JsonReport json = new JsonReport();
 
-private boolean severalShards;
+    private boolean severalShards;
 
     /** The tables that were typed; none means all. */
     abstract List<String> names();
@@ -78,30 +78,31 @@ private boolean severalShards;
     void finish(ShardOutcomes outcomes) {}
 
     @Override
-public Integer call() {
-int status;
-try {
-status = super.call();
-} catch (RuntimeException e) {
-json.error(null, null, e);
-status = Main.report(e, err());
-}
-json.print(super.out(), spec.name(), status);
-return status;
-}
+    public Integer call() {
+        int status;
+        try {
+            status = super.call();
+        } catch (RuntimeException e) {
+            json.error(null, null, e);
+            status = Main.report(e, err());
+        }
+        json.print(super.out(), spec.name(), status);
+        return status;
+    }
 
-/** For text, of which {@code --json} prints none. */
-@Override
-PrintWriter out() {
-return json.wanted ? new PrintWriter(Writer.nullWriter()) : super.out();
-}
+    /** For text, of which {@code --json} prints none. */
+    @Override
+    PrintWriter out() {
+        return json.wanted ? new PrintWriter(Writer.nullWriter()) : super.out();
+    }
 
-/** Adds an entry to what {@code --json} prints, for the caller to fill. */
-ObjectNode result(Shard shard, TableName table) {
-return json.result(shard.name(), table);
-}
+    /** Adds an entry to what {@code --json} prints, for the caller to fill. */
+    ObjectNode result(Shard shard, TableName table) {
+        return json.result(shard.name(), table);
+    }
 
-@Override int run(Configuration configuration, ObjectStore store) {
+    @Override
+    int run(Configuration configuration, ObjectStore store) {
         severalShards = configuration.shards().size() > 1;
         List<Configuration.ShardSettings> chosen = chosenShards(configuration);
         ShardOutcomes outcomes = new ShardOutcomes(
@@ -164,7 +165,7 @@ return json.result(shard.name(), table);
             try {
                 status = Math.max(status, work.applyAsInt(one));
             } catch (ColdgateException e) {
-json.error(place == null ? null : place.shard(), tableOf(one), e);
+                json.error(place == null ? null : place.shard(), tableOf(one), e);
                 status = Math.max(
                         status, Main.report(severalShards && place != null ? place.shard() + ": " : "", e, err()));
             }
@@ -173,38 +174,39 @@ json.error(place == null ? null : place.shard(), tableOf(one), e);
     }
 
     private static @Nullable TableName tableOf(@Nullable Object subject) {
-if (subject instanceof TableSettings settings) {
-return settings.name();
-}
-if (subject instanceof ArchivedTable table) {
-return table.name();
-}
-return subject instanceof TableName name ? name : null;
-}
+        if (subject instanceof TableSettings settings) {
+            return settings.name();
+        }
+        if (subject instanceof ArchivedTable table) {
+            return table.name();
+        }
+        return subject instanceof TableName name ? name : null;
+    }
 
-/** The table's layout, or null once what blocks it has been reported. */
-@Nullable TableLayout unlessBlocked(Shard shard, TableSettings table, boolean purge) {
-Preflight preflight = Preflight.run(shard, table);
-List<Blocker> blockers = Stream.concat(
-preflight.blockers().stream(), purge ? preflight.purgeBlockers().stream() : Stream.empty())
-.toList();
-for (Blocker blocker : blockers) {
-err().println("coldgate: " + label(shard, table.name()) + " is blocked: " + blocker);
-json.error(shard.name(), table.name(), "blocked: " + blocker);
-}
-return blockers.isEmpty() ? requireNonNull(preflight.layout()) : null;
-}
+    /** The table's layout, or null once what blocks it has been reported. */
+    @Nullable
+    TableLayout unlessBlocked(Shard shard, TableSettings table, boolean purge) {
+        Preflight preflight = Preflight.run(shard, table);
+        List<Blocker> blockers = Stream.concat(
+                        preflight.blockers().stream(), purge ? preflight.purgeBlockers().stream() : Stream.empty())
+                .toList();
+        for (Blocker blocker : blockers) {
+            err().println("coldgate: " + label(shard, table.name()) + " is blocked: " + blocker);
+            json.error(shard.name(), table.name(), "blocked: " + blocker);
+        }
+        return blockers.isEmpty() ? requireNonNull(preflight.layout()) : null;
+    }
 
-/** Work that is done is no failure for lack of a note on the status page. */
-void keepNotes(Shard shard, TableName table, Consumer<TableNotes> writer) {
-try {
-writer.accept(new TableNotes(shard, table));
-} catch (ColdgateException e) {
-err().println(label(shard, table) + ": the status page will not show this run: " + e.getMessage());
-}
-}
+    /** Work that is done is no failure for lack of a note on the status page. */
+    void keepNotes(Shard shard, TableName table, Consumer<TableNotes> writer) {
+        try {
+            writer.accept(new TableNotes(shard, table));
+        } catch (ColdgateException e) {
+            err().println(label(shard, table) + ": the status page will not show this run: " + e.getMessage());
+        }
+    }
 
-boolean severalShards() {
+    boolean severalShards() {
         return severalShards;
     }
 

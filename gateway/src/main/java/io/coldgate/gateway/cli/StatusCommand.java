@@ -2,7 +2,6 @@ package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableStatus;
@@ -17,11 +16,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 
 /** {@code coldgate status}. */
-@CommandLine.Command(name = "status", description = "Show where each table's rows are, and what its last job is doing.",
-footer = {"%nExamples:", "  coldgate status", "  coldgate status --shard 'eu-*' --json"})
+@CommandLine.Command(
+        name = "status",
+        description = "Show where each table's rows are, and what its last job is doing.",
+        footer = {"%nExamples:", "  coldgate status", "  coldgate status --shard 'eu-*' --json"})
 final class StatusCommand extends TablesCommand {
     private static final List<String> HEADER =
             List.of("shard", "table", "in MySQL (estimate)", "copied, not purged", "archived", "files", "last job");
@@ -39,10 +41,15 @@ final class StatusCommand extends TablesCommand {
         }
 
         ObjectNode fill(ObjectNode result) {
-return result.put("hot_rows", hotRows).put("hot_bytes", hotBytes).put("copied_rows", copiedRows).put("archived_rows", archivedRows).put("files", files).put("archive_bytes", archiveBytes);
-}
+            return result.put("hot_rows", hotRows)
+                    .put("hot_bytes", hotBytes)
+                    .put("copied_rows", copiedRows)
+                    .put("archived_rows", archivedRows)
+                    .put("files", files)
+                    .put("archive_bytes", archiveBytes);
+        }
 
-List<String> row(String shard, TableName table, String last) {
+        List<String> row(String shard, TableName table, String last) {
             return List.of(
                     shard,
                     table.toString(),
@@ -72,20 +79,21 @@ List<String> row(String shard, TableName table, String last) {
                 .filter(table -> chosen.contains(table.name()))
                 .toList();
         Report report = new Report(new ArrayList<>(), new ArrayList<>());
-        List<TableName> held = chosen.stream().filter(table -> TableHold.exists(shard, table)).toList();
-held.forEach(table -> report.holds().add(label(shard, table) + ": held in MySQL: the whole table"));
-for (ArchivedTable table : tables) {
-TableStatus status = shard.server().call(db -> TableStatus.read(db, table));
-add(report, label(shard, table.name()), status);
-fill(result(shard, table.name()), sizes(status), held.contains(table.name()), status);
-}
-for (TableSettings settings : configuration.tables()) {
+        List<TableName> held =
+                chosen.stream().filter(table -> TableHold.exists(shard, table)).toList();
+        held.forEach(table -> report.holds().add(label(shard, table) + ": held in MySQL: the whole table"));
+        for (ArchivedTable table : tables) {
+            TableStatus status = shard.server().call(db -> TableStatus.read(db, table));
+            add(report, label(shard, table.name()), status);
+            fill(result(shard, table.name()), sizes(status), held.contains(table.name()), status);
+        }
+        for (TableSettings settings : configuration.tables()) {
             if (chosen.contains(settings.name())
                     && tables.stream().noneMatch(table -> table.name().equals(settings.name()))) {
                 InnoDbSize size = shard.server().call(db -> InnoDbSize.of(db, settings.name()));
                 Sizes sizes = new Sizes(size.rows(), size.bytes(), 0, 0, 0, 0);
-report.lines().add(new Line(settings.name(), sizes, "none"));
-fill(result(shard, settings.name()), sizes, held.contains(settings.name()), null);
+                report.lines().add(new Line(settings.name(), sizes, "none"));
+                fill(result(shard, settings.name()), sizes, held.contains(settings.name()), null);
             }
         }
         reports.put(shard.name(), report);
@@ -93,25 +101,40 @@ fill(result(shard, settings.name()), sizes, held.contains(settings.name()), null
     }
 
     private static Sizes sizes(TableStatus status) {
-return new Sizes(status.hotRows(), status.hotBytes(), status.copiedRows(), status.archivedRows(), status.liveFiles().size(), status.archiveBytes());
-}
+        return new Sizes(
+                status.hotRows(),
+                status.hotBytes(),
+                status.copiedRows(),
+                status.archivedRows(),
+                status.liveFiles().size(),
+                status.archiveBytes());
+    }
 
-/** @param status null for a table that has no archive */
-private static void fill(ObjectNode result, Sizes sizes, boolean held, @Nullable TableStatus status) {
-sizes.fill(result).put("held", held).put("held_rows", status == null ? 0 : status.holds().rows()).putNull("last_job");
-ArrayNode tenants = result.putArray("held_tenants");
-if (status != null) {
-status.holds().tenants().forEach(tenants::add);
-status.lastJob().ifPresent(job -> result.putObject("last_job").put("state", job.state().name().toLowerCase(Locale.ROOT)).put("paused", job.paused())
-.put("purged_rows", job.purgedRows()).put("kept_rows", job.keptRows()).put("started_at", utc(job.startedAt())).put("updated_at", utc(job.updatedAt())));
-}
-}
+    /** @param status null for a table that has no archive */
+    private static void fill(ObjectNode result, Sizes sizes, boolean held, @Nullable TableStatus status) {
+        sizes.fill(result)
+                .put("held", held)
+                .put("held_rows", status == null ? 0 : status.holds().rows())
+                .putNull("last_job");
+        ArrayNode tenants = result.putArray("held_tenants");
+        if (status != null) {
+            status.holds().tenants().forEach(tenants::add);
+            status.lastJob()
+                    .ifPresent(job -> result.putObject("last_job")
+                            .put("state", job.state().name().toLowerCase(Locale.ROOT))
+                            .put("paused", job.paused())
+                            .put("purged_rows", job.purgedRows())
+                            .put("kept_rows", job.keptRows())
+                            .put("started_at", utc(job.startedAt()))
+                            .put("updated_at", utc(job.updatedAt())));
+        }
+    }
 
-private static String utc(String dateTime) {
-return dateTime.replace(' ', 'T') + "Z";
-}
+    private static String utc(String dateTime) {
+        return dateTime.replace(' ', 'T') + "Z";
+    }
 
-private static void add(Report report, String label, TableStatus status) {
+    private static void add(Report report, String label, TableStatus status) {
         if (status.holds().rows() > 0) {
             report.holds()
                     .add(label + ": held in MySQL: "
@@ -122,7 +145,7 @@ private static void add(Report report, String label, TableStatus status) {
                 .add(new Line(
                         status.table().name(),
                         sizes(status),
-status.lastJob()
+                        status.lastJob()
                                 .map(job -> job.state().name().toLowerCase(Locale.ROOT) + " at " + job.updatedAt()
                                         + " UTC" + (job.paused() == null ? "" : "; paused: " + job.paused()))
                                 .orElse("none")));

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.cli;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.ColdgateException;
@@ -31,7 +31,11 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "validate",
         description = "Compare the archive with MySQL, and each file with the digest taken when it was copied.",
-footer = {"%nExamples:", "  coldgate validate", "  coldgate validate app.action_log --against s3://exports/monday"})
+        footer = {
+            "%nExamples:",
+            "  coldgate validate",
+            "  coldgate validate app.action_log --against s3://exports/monday"
+        })
 final class ValidateCommand extends TablesCommand {
     private static final int MAX_SHOWN = 50;
 
@@ -79,17 +83,19 @@ final class ValidateCommand extends TablesCommand {
                 .filter(name -> names.isEmpty()
                         && tables.stream().noneMatch(table -> table.name().equals(name)))
                 .toList();
-        absent.forEach(name -> skip(shard, name, "it has no archive"
-+ (against == null ? "" : "; import it, or name the tables to validate")));
+        absent.forEach(name -> skip(
+                shard,
+                name,
+                "it has no archive" + (against == null ? "" : "; import it, or name the tables to validate")));
         return !absent.isEmpty();
     }
 
     private void skip(Shard shard, TableName table, String reason) {
-err().println(label(shard, table) + ": not compared, as " + reason);
-result(shard, table).put("state", "not_compared").put("reason", reason);
-}
+        err().println(label(shard, table) + ": not compared, as " + reason);
+        result(shard, table).put("state", "not_compared").put("reason", reason);
+    }
 
-private int validate(Configuration configuration, Shard shard, List<ArchivedTable> tables) {
+    private int validate(Configuration configuration, Shard shard, List<ArchivedTable> tables) {
         boolean alone = tables.size() == 1 && chosenShards(configuration).size() == 1;
         try (Export export = against == null
                 ? null
@@ -121,10 +127,18 @@ private int validate(Configuration configuration, Shard shard, List<ArchivedTabl
                                     listing);
                 }
                 unfinishedTables.decrementAndGet();
-if (!listing.resumed) {
-keepNotes(shard, table.name(), notes -> notes.saveValidation(table, rows, listing.differences, against != null));
-}
-result(shard, table.name()).put("state", listing.differences == 0 ? "clean" : "different").put("checked_rows", rows).put("differences", listing.differences).put("departed_rows", listing.departed).set("first_differences", listing.first);
+                if (!listing.resumed) {
+                    keepNotes(
+                            shard,
+                            table.name(),
+                            notes -> notes.saveValidation(table, rows, listing.differences, against != null));
+                }
+                result(shard, table.name())
+                        .put("state", listing.differences == 0 ? "clean" : "different")
+                        .put("checked_rows", rows)
+                        .put("differences", listing.differences)
+                        .put("departed_rows", listing.departed)
+                        .set("first_differences", listing.first);
                 out().println(listing.label + ": "
                         + (listing.differences == 0 ? "clean" : Figures.count(listing.differences, "difference")) + ", "
                         + Figures.count(rows, "stored row") + " checked"
@@ -160,12 +174,12 @@ result(shard, table.name()).put("state", listing.differences == 0 ? "clean" : "d
                     + Instant.ofEpochSecond(earlier.get().at()));
             checkpointRemovals.add(removal);
             listing.resumed = true;
-return earlier.get().storedRows();
+            return earlier.get().storedRows();
         }
         Counts counts = validator.compare(engine.open(), Filter.all(), MAX_SHOWN, progress, listing);
         listing.differences = counts.of(Finding.Count.DIFFERENT);
         listing.departed = counts.of(Finding.Count.DEPARTED);
-if (listing.departed > 0) {
+        if (listing.departed > 0) {
             out().println(listing.label + ": " + Figures.count(listing.departed, "row")
                     + " not compared, having been changed, deleted or restored since the copy");
         }
@@ -187,9 +201,9 @@ if (listing.departed > 0) {
     private final class Listing implements Consumer<Difference> {
         private final String label;
         private final ArrayNode first = JsonNodeFactory.instance.arrayNode();
-private long differences;
-private long departed;
-private boolean resumed;
+        private long differences;
+        private long departed;
+        private boolean resumed;
 
         Listing(String label) {
             this.label = label;
@@ -198,7 +212,10 @@ private boolean resumed;
         @Override
         public void accept(Difference difference) {
             if (++differences <= MAX_SHOWN) {
-first.addObject().put("problem", difference.problem().label()).put("key", difference.key()).put("tenant", difference.tenant());
+                first.addObject()
+                        .put("problem", difference.problem().label())
+                        .put("key", difference.key())
+                        .put("tenant", difference.tenant());
                 out().println(label + ": " + difference.problem().label() + ": " + difference.key()
                         + (difference.tenant() == null ? "" : " (tenant " + difference.tenant() + ")"));
             }

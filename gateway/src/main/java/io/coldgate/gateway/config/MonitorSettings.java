@@ -1,7 +1,8 @@
 package io.coldgate.gateway.config;
 
-import org.jspecify.annotations.Nullable;
 import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Where the status page, metrics and health are served.
  *
@@ -15,6 +16,7 @@ public record MonitorSettings(@Nullable InetSocketAddress listen, boolean chosen
         if (!monitor.isSet()) {
             return new MonitorSettings(new InetSocketAddress("127.0.0.1", DEFAULT_PORT), false);
         }
-        return new MonitorSettings(monitor.text("").equalsIgnoreCase("off") ? null : ShardsSection.address(monitor), true);
+        return new MonitorSettings(
+                monitor.text("").equalsIgnoreCase("off") ? null : ShardsSection.address(monitor), true);
     }
 }

@@ -1,20 +1,13 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.storage.job.TableNotes;
-import io.coldgate.gateway.server.Service;
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.catalog.Job;
-import java.util.function.Function;
-import java.util.function.Consumer;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import java.util.List;
-import java.util.Optional;
-import java.util.ArrayList;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.gateway.server.Endpoint;
 import static java.util.Objects.requireNonNull;
+
+import io.coldgate.gateway.server.Endpoint;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.job.TableNotes;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.table.TableName;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MultiGauge;
@@ -23,6 +16,14 @@ import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
 import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Adds the meters of servers, tables, jobs, caches and the process to those of the data path. */
 final class Metrics {
@@ -40,7 +41,13 @@ final class Metrics {
         for (Endpoint endpoint : service.endpoints()) {
             Gauge.builder("coldgate.server.up", () -> Survey.isUp(endpoint) ? 1 : 0)
                     .description("Whether the gateway has the server's current catalog")
-                    .tags("shard", endpoint.shard(), "role", endpoint.server().replica() ? "reader" : "writer", "server", endpoint.server().address())
+                    .tags(
+                            "shard",
+                            endpoint.shard(),
+                            "role",
+                            endpoint.server().replica() ? "reader" : "writer",
+                            "server",
+                            endpoint.server().address())
                     .register(registry);
         }
         ArchiveCache cache = service.scanner().cache();
@@ -54,42 +61,96 @@ final class Metrics {
 
     private void addCache(String tier, ArchiveCache cache, Function<ArchiveCache, ArchiveCache.Usage> usage) {
         Tags tags = Tags.of("cache", tier);
-        Gauge.builder("coldgate.cache.used.bytes", () -> usage.apply(cache).usedBytes()).description("What the cache holds").tags(tags).register(registry);
-        Gauge.builder("coldgate.cache.limit.bytes", () -> usage.apply(cache).limitBytes()).description("What the cache may hold").tags(tags).register(registry);
-        FunctionCounter.builder("coldgate.cache.hits", cache, both -> usage.apply(both).hits()).description("Look-ups that found their part of a file").tags(tags).register(registry);
-        FunctionCounter.builder("coldgate.cache.misses", cache, both -> usage.apply(both).misses()).description("Look-ups that did not").tags(tags).register(registry);
+        Gauge.builder("coldgate.cache.used.bytes", () -> usage.apply(cache).usedBytes())
+                .description("What the cache holds")
+                .tags(tags)
+                .register(registry);
+        Gauge.builder("coldgate.cache.limit.bytes", () -> usage.apply(cache).limitBytes())
+                .description("What the cache may hold")
+                .tags(tags)
+                .register(registry);
+        FunctionCounter.builder(
+                        "coldgate.cache.hits", cache, both -> usage.apply(both).hits())
+                .description("Look-ups that found their part of a file")
+                .tags(tags)
+                .register(registry);
+        FunctionCounter.builder(
+                        "coldgate.cache.misses",
+                        cache,
+                        both -> usage.apply(both).misses())
+                .description("Look-ups that did not")
+                .tags(tags)
+                .register(registry);
     }
 
     private void addTables() {
-        add("table.hot.rows", "Rows in MySQL, by InnoDB's estimate", table -> table.totals().hotRows());
-        add("table.hot.bytes", "Data and indexes in MySQL", table -> table.totals().hotBytes());
-        add("table.copied.rows", "Rows that are copied and not purged", table -> table.totals().copiedRows());
-        add("table.archived.rows", "Rows that are served from the archive", table -> table.totals().archivedRows());
-        add("table.archive.bytes", "The size of the files in use", table -> table.totals().archiveBytes());
+        add(
+                "table.hot.rows",
+                "Rows in MySQL, by InnoDB's estimate",
+                table -> table.totals().hotRows());
+        add(
+                "table.hot.bytes",
+                "Data and indexes in MySQL",
+                table -> table.totals().hotBytes());
+        add(
+                "table.copied.rows",
+                "Rows that are copied and not purged",
+                table -> table.totals().copiedRows());
+        add(
+                "table.archived.rows",
+                "Rows that are served from the archive",
+                table -> table.totals().archivedRows());
+        add(
+                "table.archive.bytes",
+                "The size of the files in use",
+                table -> table.totals().archiveBytes());
         add("table.files", "Files in use", table -> table.totals().files());
-        add("table.monthly.saving.dollars", "At list prices, once the space is reclaimed", TableFigures::monthlySavingDollars);
-        add("validation.differences", "What the last `validate` found", table -> Optional.ofNullable(table.validation()).map(TableNotes.Validation::differences).orElse(null));
-        add("validation.timestamp.seconds", "When the last `validate` ended", table -> Optional.ofNullable(table.validation()).map(TableNotes.Validation::at).orElse(null));
+        add(
+                "table.monthly.saving.dollars",
+                "At list prices, once the space is reclaimed",
+                TableFigures::monthlySavingDollars);
+        add(
+                "validation.differences",
+                "What the last `validate` found",
+                table -> Optional.ofNullable(table.validation())
+                        .map(TableNotes.Validation::differences)
+                        .orElse(null));
+        add(
+                "validation.timestamp.seconds",
+                "When the last `validate` ended",
+                table -> Optional.ofNullable(table.validation())
+                        .map(TableNotes.Validation::at)
+                        .orElse(null));
     }
 
     private void addJobs() {
         add("job.running", "Whether any job is working on the table", table -> table.working() ? 1 : 0);
         add("job.paused", "Whether the archive job is waiting", table -> table.paused() != null ? 1 : 0);
         add("job.interrupted", "Whether the archive job stopped halfway", table -> table.interrupted() ? 1 : 0);
-        add("job.purged.rows", "Rows that the last archive job has purged", table -> Optional.ofNullable(table.job()).map(Job::purgedRows).orElse(null));
-        add("job.updated.timestamp.seconds", "When the last archive job last changed its state", table -> Optional.ofNullable(table.job()).map(job -> Wording.instant(job.updatedAt()).getEpochSecond()).orElse(null));
+        add(
+                "job.purged.rows",
+                "Rows that the last archive job has purged",
+                table -> Optional.ofNullable(table.job()).map(Job::purgedRows).orElse(null));
+        add(
+                "job.updated.timestamp.seconds",
+                "When the last archive job last changed its state",
+                table -> Optional.ofNullable(table.job())
+                        .map(job -> Wording.instant(job.updatedAt()).getEpochSecond())
+                        .orElse(null));
     }
 
     /** A table for which the figure is null has no sample. */
     private void add(String name, String description, Function<TableFigures, @Nullable Number> figure) {
-        MultiGauge gauge = MultiGauge.builder("coldgate." + name).description(description).register(registry);
+        MultiGauge gauge =
+                MultiGauge.builder("coldgate." + name).description(description).register(registry);
         updates.add(tables -> {
             List<MultiGauge.Row<?>> rows = new ArrayList<>();
             for (TableFigures table : tables) {
                 Number value = figure.apply(table);
                 TableName of = table.totals().name();
                 if (value != null) {
-                    rows.add(MultiGauge.Row.of(Tags.of("shard", table.shard(), "schema", of.schema(), "table", of.name()), value));
+                    rows.add(MultiGauge.Row.of(
+                            Tags.of("shard", table.shard(), "schema", of.schema(), "table", of.name()), value));
                 }
             }
             gauge.register(rows, true);

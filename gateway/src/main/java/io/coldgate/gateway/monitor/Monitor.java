@@ -1,26 +1,28 @@
 package io.coldgate.gateway.monitor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.List;
-import io.coldgate.gateway.server.Service;
-import java.util.concurrent.Executors;
-import io.coldgate.gateway.config.MonitorSettings;
-import java.net.InetSocketAddress;
-import java.net.InetAddress;
-import java.util.concurrent.ExecutorService;
-import java.io.IOException;
-import io.coldgate.storage.ColdgateException;
-import org.slf4j.LoggerFactory;
-import java.util.regex.Pattern;
-import io.coldgate.storage.mysql.RelayedSessions;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.ConfigurationException;
 import static java.util.Objects.requireNonNull;
+
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.coldgate.gateway.config.MonitorSettings;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.Traces;
+import io.coldgate.storage.mysql.RelayedSessions;
+import java.io.IOException;
 import java.net.BindException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Shows what a gateway is doing: over HTTP, its status page, metrics, health and readiness; and on each server, which
@@ -29,7 +31,8 @@ import java.net.BindException;
 public final class Monitor implements AutoCloseable {
     private static final int THREADS = 8;
     private static final String TEXT = "text/plain; charset=utf-8";
-    private static final Pattern LOOPBACK_HOST = Pattern.compile("(?i)(localhost\\.?|127(\\.\\d{1,3}){3}|\\[(::1|0:0:0:0:0:0:0:1)])(:\\d{1,5})?");
+    private static final Pattern LOOPBACK_HOST =
+            Pattern.compile("(?i)(localhost\\.?|127(\\.\\d{1,3}){3}|\\[(::1|0:0:0:0:0:0:0:1)])(:\\d{1,5})?");
 
     private record Response(int status, String type, String body) {}
 
@@ -46,7 +49,8 @@ public final class Monitor implements AutoCloseable {
         this.service = service;
         http = settings.listen() == null ? null : bind(settings.listen(), settings.chosen());
         sessions = service.endpoints().stream()
-                .map(endpoint -> new RelayedSessions(() -> endpoint.reach().reading().shard().server(), endpoint::sessionIds))
+                .map(endpoint -> new RelayedSessions(
+                        () -> endpoint.reach().reading().shard().server(), endpoint::sessionIds))
                 .toList();
         survey = new Survey(service);
         metrics = new Metrics(service, survey);
@@ -68,8 +72,8 @@ public final class Monitor implements AutoCloseable {
             if (e instanceof BindException && !chosen) {
                 return bind(new InetSocketAddress(address.getAddress(), 0), true);
             }
-            throw new ConfigurationException("cannot listen on " + address.getHostString() + ":" + address.getPort() + " (" + ColdgateException.reason(e)
-                    + "); change `monitor`, or stop what is using the port");
+            throw new ConfigurationException("cannot listen on " + address.getHostString() + ":" + address.getPort()
+                    + " (" + ColdgateException.reason(e) + "); change `monitor`, or stop what is using the port");
         }
     }
 
@@ -80,7 +84,8 @@ public final class Monitor implements AutoCloseable {
         }
         InetAddress address = http.getAddress().getAddress();
         String host = address.isAnyLocalAddress() ? "localhost" : address.getHostAddress();
-        return "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + http.getAddress().getPort() + "/";
+        return "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":"
+                + http.getAddress().getPort() + "/";
     }
 
     private void handle(HttpExchange exchange) throws IOException {
@@ -89,16 +94,21 @@ public final class Monitor implements AutoCloseable {
             try {
                 response = respond(exchange);
             } catch (RuntimeException e) {
-                LoggerFactory.getLogger(Monitor.class).error("internal error while answering over HTTP", e);
+                LoggerFactory.getLogger(Monitor.class)
+                        .error("internal error while answering over HTTP", Traces.withoutMessages(e));
                 response = new Response(500, TEXT, "internal error; the gateway's log has its trace\n");
             }
             Headers headers = exchange.getResponseHeaders();
             headers.set("Content-Type", response.type());
-            headers.set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'");
+            headers.set(
+                    "Content-Security-Policy",
+                    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'");
             headers.set("X-Content-Type-Options", "nosniff");
             headers.set("Cache-Control", "no-store");
             headers.set("Allow", "GET, HEAD");
-            byte[] body = exchange.getRequestMethod().equals("HEAD") ? new byte[0] : response.body().getBytes(UTF_8);
+            byte[] body = exchange.getRequestMethod().equals("HEAD")
+                    ? new byte[0]
+                    : response.body().getBytes(UTF_8);
             exchange.sendResponseHeaders(response.status(), body.length == 0 ? -1 : body.length);
             if (body.length > 0) {
                 exchange.getResponseBody().write(body);
@@ -108,7 +118,8 @@ public final class Monitor implements AutoCloseable {
 
     private Response respond(HttpExchange exchange) {
         if (isForeign(exchange.getRequestHeaders().getFirst("Host"))) {
-            return new Response(403, TEXT, "this gateway answers only as localhost; to reach it from elsewhere, set `monitor`\n");
+            return new Response(
+                    403, TEXT, "this gateway answers only as localhost; to reach it from elsewhere, set `monitor`\n");
         }
         if (!List.of("GET", "HEAD").contains(exchange.getRequestMethod())) {
             return new Response(405, TEXT, "everything here is read-only; use GET\n");
@@ -117,14 +128,19 @@ public final class Monitor implements AutoCloseable {
             case "/" -> new Response(200, "text/html; charset=utf-8", page.render());
             case "/metrics" -> new Response(200, "text/plain; version=0.0.4; charset=utf-8", metrics.scrape());
             case "/health" -> new Response(200, TEXT, "ok\n");
-            case "/ready" -> service.ready() ? new Response(200, TEXT, "ready\n") : new Response(503, TEXT, service.draining() ? "stopping\n" : "no server is up\n");
+            case "/ready" ->
+                service.ready()
+                        ? new Response(200, TEXT, "ready\n")
+                        : new Response(503, TEXT, service.draining() ? "stopping\n" : "no server is up\n");
             default -> new Response(404, TEXT, "not found; there are /, /metrics, /health and /ready\n");
         };
     }
 
     /** A web site could otherwise point its own name at 127.0.0.1, and read the page through a browser on this machine. */
     private boolean isForeign(@Nullable String host) {
-        return host != null && requireNonNull(http).getAddress().getAddress().isLoopbackAddress() && !LOOPBACK_HOST.matcher(host).matches();
+        return host != null
+                && requireNonNull(http).getAddress().getAddress().isLoopbackAddress()
+                && !LOOPBACK_HOST.matcher(host).matches();
     }
 
     @Override

@@ -1,21 +1,24 @@
 package io.coldgate.gateway.monitor;
 
-import java.time.Instant;
-import java.util.function.Supplier;
-import io.coldgate.storage.Background;
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.gateway.cli.Figures;
+import io.coldgate.storage.Background;
 import io.coldgate.storage.ColdgateException;
-import org.slf4j.LoggerFactory;
+import io.coldgate.storage.Traces;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
 /** The latest result of a reading that may be slow or fail. One runs at a time, and nobody need wait for it. */
 final class Polled<T> {
     /**
      * @param value of the last reading that worked, which began {@code at}
      * @param problem why a later one did not
      */
-    record Latest<T>(@Nullable T value, Instant at, @Nullable String problem) {}
+    record Latest<T>(
+            @Nullable T value, Instant at, @Nullable String problem) {}
 
     private static final Duration OVERDUE = Duration.ofSeconds(15);
 
@@ -47,7 +50,8 @@ final class Polled<T> {
         } catch (ColdgateException e) {
             fail(String.valueOf(e.getMessage()));
         } catch (RuntimeException e) {
-            LoggerFactory.getLogger(Polled.class).error("internal error while reading the status", e);
+            LoggerFactory.getLogger(Polled.class)
+                    .error("internal error while reading the status", Traces.withoutMessages(e));
             fail("internal error; the gateway's log has its trace");
         }
     }

@@ -1,15 +1,15 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.storage.scan.ArchiveCache;
-import java.util.stream.Stream;
-import io.coldgate.storage.scan.ScanStats;
 import io.coldgate.gateway.cli.Figures;
-import java.util.List;
-import java.util.Map;
-import java.util.LinkedHashMap;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.scan.ScanStats.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
-import io.coldgate.storage.scan.ScanStats.Counter;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** A share of something since the gateway started, drawn as a bar. */
 record Rate(String title, String value, int percent, String detail) {
@@ -26,21 +26,39 @@ record Rate(String title, String value, int percent, String detail) {
 
     private static Rate ofCache(String title, ArchiveCache.Usage usage) {
         long asked = usage.hits() + usage.misses();
-        return of(title, usage.hits(), asked, Figures.count(asked, "look-up") + "; " + Figures.bytes(usage.usedBytes()) + " of " + Figures.bytes(usage.limitBytes()) + " used");
+        return of(
+                title,
+                usage.hits(),
+                asked,
+                Figures.count(asked, "look-up") + "; " + Figures.bytes(usage.usedBytes()) + " of "
+                        + Figures.bytes(usage.limitBytes()) + " used");
     }
 
     static List<Rate> ofPruning(ScanStats stats) {
         long pruned = stats.get(Counter.PAGES_PRUNED);
         long pages = pruned + stats.get(Counter.PAGES_READ);
         return List.of(
-                ofPruned("Files", stats.get(Counter.FILES_READ), stats.get(Counter.FILES_PRUNED_BY_RANGE), stats.get(Counter.FILES_PRUNED_BY_BLOOM)),
-                ofPruned("Row groups", stats.get(Counter.ROW_GROUPS_READ), stats.get(Counter.ROW_GROUPS_PRUNED_BY_RANGE), stats.get(Counter.ROW_GROUPS_PRUNED_BY_BLOOM)),
+                ofPruned(
+                        "Files",
+                        stats.get(Counter.FILES_READ),
+                        stats.get(Counter.FILES_PRUNED_BY_RANGE),
+                        stats.get(Counter.FILES_PRUNED_BY_BLOOM)),
+                ofPruned(
+                        "Row groups",
+                        stats.get(Counter.ROW_GROUPS_READ),
+                        stats.get(Counter.ROW_GROUPS_PRUNED_BY_RANGE),
+                        stats.get(Counter.ROW_GROUPS_PRUNED_BY_BLOOM)),
                 of("Pages", pruned, pages, Figures.count(pruned) + " of " + Figures.count(pages)));
     }
 
     private static Rate ofPruned(String title, long read, long byRange, long byKey) {
         long all = read + byRange + byKey;
-        return of(title, byRange + byKey, all, Figures.count(byRange) + " by range and " + Figures.count(byKey) + " by bloom filter, of " + Figures.count(all));
+        return of(
+                title,
+                byRange + byKey,
+                all,
+                Figures.count(byRange) + " by range and " + Figures.count(byKey) + " by bloom filter, of "
+                        + Figures.count(all));
     }
 
     static List<Rate> ofPaths(MeterRegistry meters) {
@@ -56,6 +74,8 @@ record Rate(String title, String value, int percent, String detail) {
             counts.merge(path, timer.count(), Long::sum);
         }
         long all = counts.values().stream().mapToLong(Long::longValue).sum();
-        return counts.entrySet().stream().map(path -> of(path.getKey(), path.getValue(), all, Figures.count(path.getValue(), "statement"))).toList();
+        return counts.entrySet().stream()
+                .map(path -> of(path.getKey(), path.getValue(), all, Figures.count(path.getValue(), "statement")))
+                .toList();
     }
 }

@@ -1,24 +1,25 @@
 package io.coldgate.gateway.monitor;
 
-import java.util.List;
-import java.util.HashMap;
-import java.util.concurrent.CompletableFuture;
+import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.storage.job.SizeHistory;
-import java.util.LinkedHashMap;
-import io.coldgate.storage.job.TableSettings;
-import java.util.Map;
 import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.job.TableLock;
-import io.coldgate.storage.job.TableNotes;
-import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.catalog.TableTotals;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.gateway.server.Endpoint;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.SizeHistory;
+import io.coldgate.storage.job.TableLock;
+import io.coldgate.storage.job.TableNotes;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.table.TableName;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
 /** Reads one shard's figures from its server, and their history from the store. Neither's outage hides the other. */
 final class ShardWatch {
     private static final Duration POINTS_APART = Duration.ofMinutes(1);
@@ -26,7 +27,9 @@ final class ShardWatch {
     private record Seen(@Nullable ArchivedTable archive, TableTotals totals, boolean working) {}
 
     /** @param problem the first table's whose notes could not be read or written */
-    private record Stored(Map<TableName, TableFigures.Notes> notes, @Nullable String problem) {}
+    private record Stored(
+            Map<TableName, TableFigures.Notes> notes,
+            @Nullable String problem) {}
 
     private final Service service;
     private final Endpoint endpoint;
@@ -43,11 +46,14 @@ final class ShardWatch {
     }
 
     CompletableFuture<Void> refresh(Duration serverAge, Duration storeAge) {
-        return server.refresh(serverAge).thenCompose(unused -> problem() == null ? store.refresh(storeAge) : CompletableFuture.completedFuture(null));
+        return server.refresh(serverAge)
+                .thenCompose(unused ->
+                        problem() == null ? store.refresh(storeAge) : CompletableFuture.completedFuture(null));
     }
 
     /** Why the figures are old or missing. */
-    @Nullable String problem() {
+    @Nullable
+    String problem() {
         return server.latest().problem();
     }
 
@@ -56,16 +62,27 @@ final class ShardWatch {
         return server.latest().value() == null && problem() == null;
     }
 
-    @Nullable String storeProblem() {
+    @Nullable
+    String storeProblem() {
         Polled.Latest<Stored> latest = store.latest();
-        return problem() != null ? null : latest.problem() != null || latest.value() == null ? latest.problem() : latest.value().problem();
+        return problem() != null
+                ? null
+                : latest.problem() != null || latest.value() == null
+                        ? latest.problem()
+                        : latest.value().problem();
     }
 
     List<TableFigures> tables() {
         Polled.Latest<Map<TableName, Seen>> latest = server.latest();
         Map<TableName, TableFigures.Notes> notes = notes();
         return seen(latest).values().stream()
-                .map(table -> new TableFigures(endpoint.shard(), table.totals(), table.working(), notes.get(table.totals().name()), latest.at(), latest.problem() == null))
+                .map(table -> new TableFigures(
+                        endpoint.shard(),
+                        table.totals(),
+                        table.working(),
+                        notes.get(table.totals().name()),
+                        latest.at(),
+                        latest.problem() == null))
                 .toList();
     }
 
@@ -85,13 +102,15 @@ final class ShardWatch {
             Map<TableName, Seen> tables = new LinkedHashMap<>();
             for (ArchivedTable table : new TableCatalog(db, shard.name()).all()) {
                 Seen before = earlier.get(table.name());
-                // A job holds the lock from before its first step until after its last, so one that ends now is not called interrupted.
+                // A job holds the lock from before its first step until after its last, so one that ends now is not
+                // called interrupted.
                 boolean working = TableLock.isTaken(db, table.name());
                 TableTotals totals = TableTotals.read(db, table, before == null ? null : before.totals());
                 tables.put(table.name(), new Seen(table, totals, working || TableLock.isTaken(db, table.name())));
             }
             for (TableSettings table : service.configuration().tables()) {
-                tables.computeIfAbsent(table.name(), name -> new Seen(null, TableTotals.plain(db, name), TableLock.isTaken(db, name)));
+                tables.computeIfAbsent(
+                        table.name(), name -> new Seen(null, TableTotals.plain(db, name), TableLock.isTaken(db, name)));
             }
             return tables;
         });
@@ -107,7 +126,10 @@ final class ShardWatch {
             try {
                 TableNotes notes = new TableNotes(shard, table.totals().name());
                 SizeHistory sizes = notes.sizes();
-                found.put(table.totals().name(), new TableFigures.Notes(sizes, table.archive() == null ? null : notes.validation(table.archive())));
+                found.put(
+                        table.totals().name(),
+                        new TableFigures.Notes(
+                                sizes, table.archive() == null ? null : notes.validation(table.archive())));
                 if (table.totals().hotBytes() > 0 && sizes.wants(table.totals(), latest.at(), POINTS_APART)) {
                     notes.save(sizes.plus(table.totals(), latest.at()));
                 }

@@ -1,19 +1,21 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.planner.view.ViewStatus;
-import java.time.Instant;
 import io.coldgate.gateway.cli.Figures;
-import java.util.Locale;
-import io.coldgate.storage.job.TableNotes;
+import io.coldgate.planner.view.ViewStatus;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.TableTotals;
+import io.coldgate.storage.job.TableNotes;
+import java.time.Instant;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A word or two in a colour, and a sentence beside them.
  *
  * @param percent for a bar of progress
  */
-record State(Tone tone, String label, String detail, @Nullable Integer percent) {
+record State(
+        Tone tone, String label, String detail, @Nullable Integer percent) {
     /** The most urgent first. The names are classes of the style sheet. */
     enum Tone {
         BAD,
@@ -43,24 +45,47 @@ record State(Tone tone, String label, String detail, @Nullable Integer percent) 
             return new State(Tone.PLAIN, "Unknown", "The figures are from " + Wording.minute(table.at()) + " UTC.");
         }
         if (last == null || !last.job().state().open()) {
-            return table.working() ? new State(Tone.BUSY, "Working", "A job holds the table: compact, load, restore or the like.") : ended(last);
+            return table.working()
+                    ? new State(Tone.BUSY, "Working", "A job holds the table: compact, load, restore or the like.")
+                    : ended(last);
         }
         Job job = last.job();
         String of = " of " + Figures.count(last.copiedRows(), "row");
         long dealtWith = job.purgedRows() + job.keptRows();
         State phase = switch (job.state()) {
-            case COPYING -> new State(Tone.BUSY, "Copying", Figures.count(last.copiedRows(), "row") + " copied so far.");
-            case VALIDATING -> new State(Tone.BUSY, "Validating", Figures.count(last.validatedRows()) + of + " validated.", Wording.percent(last.validatedRows(), last.copiedRows()));
+            case COPYING ->
+                new State(Tone.BUSY, "Copying", Figures.count(last.copiedRows(), "row") + " copied so far.");
+            case VALIDATING ->
+                new State(
+                        Tone.BUSY,
+                        "Validating",
+                        Figures.count(last.validatedRows()) + of + " validated.",
+                        Wording.percent(last.validatedRows(), last.copiedRows()));
             case PURGING -> {
                 long all = dealtWith + table.totals().copiedRows();
-                yield new State(Tone.BUSY, "Purging", Figures.count(job.purgedRows()) + " of " + Figures.count(all, "row") + " purged.", Wording.percent(dealtWith, all));
+                yield new State(
+                        Tone.BUSY,
+                        "Purging",
+                        Figures.count(job.purgedRows()) + " of " + Figures.count(all, "row") + " purged.",
+                        Wording.percent(dealtWith, all));
             }
-            default -> new State(table.working() ? Tone.BUSY : Tone.PLAIN, job.state() == Job.State.IMPORTED ? "Imported" : "Copied", Figures.count(last.copiedRows(), "row") + " to purge with archive --purge.");
+            default ->
+                new State(
+                        table.working() ? Tone.BUSY : Tone.PLAIN,
+                        job.state() == Job.State.IMPORTED ? "Imported" : "Copied",
+                        Figures.count(last.copiedRows(), "row") + " to purge with archive --purge.");
         };
         if (table.paused() != null) {
-            return new State(Tone.WARN, "Paused", "Waiting, as " + table.paused() + ". " + phase.detail(), phase.percent());
+            return new State(
+                    Tone.WARN, "Paused", "Waiting, as " + table.paused() + ". " + phase.detail(), phase.percent());
         }
-        return table.interrupted() ? new State(Tone.WARN, "Interrupted", phase.detail() + " Running the command again resumes it.", phase.percent()) : phase;
+        return table.interrupted()
+                ? new State(
+                        Tone.WARN,
+                        "Interrupted",
+                        phase.detail() + " Running the command again resumes it.",
+                        phase.percent())
+                : phase;
     }
 
     private static State ended(TableTotals.@Nullable LastJob last) {
@@ -68,8 +93,11 @@ record State(Tone tone, String label, String detail, @Nullable Integer percent) 
             return new State(Tone.PLAIN, "None yet", "");
         }
         Job job = last.job();
-        String detail = Figures.count(job.purgedRows(), "row") + " purged, " + Wording.ago(Wording.instant(job.updatedAt())) + ".";
-        return job.state() == Job.State.DONE ? new State(Tone.GOOD, "Done", detail) : new State(Tone.PLAIN, "Given up", detail);
+        String detail = Figures.count(job.purgedRows(), "row") + " purged, "
+                + Wording.ago(Wording.instant(job.updatedAt())) + ".";
+        return job.state() == Job.State.DONE
+                ? new State(Tone.GOOD, "Done", detail)
+                : new State(Tone.PLAIN, "Given up", detail);
     }
 
     static State ofValidation(TableFigures table) {
@@ -78,15 +106,24 @@ record State(Tone tone, String label, String detail, @Nullable Integer percent) 
             return new State(Tone.PLAIN, "Unknown", "The store has not been read.");
         }
         if (last == null) {
-            return new State(Tone.PLAIN, "Not run", table.totals().files() == 0 ? "" : "A job validates only its own files; validate checks them all.");
+            return new State(
+                    Tone.PLAIN,
+                    "Not run",
+                    table.totals().files() == 0 ? "" : "A job validates only its own files; validate checks them all.");
         }
-        String detail = Figures.count(last.rows(), "row") + " checked" + (last.againstExport() ? " against an export, " : ", ") + Wording.ago(Instant.ofEpochSecond(last.at())) + ".";
-        return last.differences() == 0 ? new State(Tone.GOOD, "Clean", detail) : new State(Tone.BAD, Figures.count(last.differences(), "difference"), detail);
+        String detail =
+                Figures.count(last.rows(), "row") + " checked" + (last.againstExport() ? " against an export, " : ", ")
+                        + Wording.ago(Instant.ofEpochSecond(last.at())) + ".";
+        return last.differences() == 0
+                ? new State(Tone.GOOD, "Clean", detail)
+                : new State(Tone.BAD, Figures.count(last.differences(), "difference"), detail);
     }
 
     /** A view's problem may quote a key, so it stays in SQL. */
     static State ofView(ViewStatus view) {
-        String lag = view.lagMillis() == null ? "" : String.format(Locale.ROOT, "%,.1f s behind.", view.lagMillis() / 1000.0);
+        String lag = view.lagMillis() == null
+                ? ""
+                : String.format(Locale.ROOT, "%,.1f s behind.", view.lagMillis() / 1000.0);
         return switch (view.state()) {
             case "streaming" -> new State(Tone.GOOD, "Streaming", lag);
             case "building" -> new State(Tone.BUSY, "Building", lag);

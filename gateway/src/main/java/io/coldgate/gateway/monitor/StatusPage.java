@@ -1,24 +1,24 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.planner.view.ViewStatus;
-import java.util.List;
-import java.util.HashMap;
-import java.time.Duration;
-import java.util.function.UnaryOperator;
-import io.coldgate.gateway.server.Service;
-import java.time.Instant;
-import java.io.StringWriter;
-import io.coldgate.gateway.cli.Figures;
-import java.util.ArrayList;
-import java.util.Map;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.job.Estimate;
-import java.util.TreeMap;
-import java.util.Comparator;
-import java.util.Objects;
-import io.coldgate.gateway.server.Endpoint;
 import com.github.mustachejava.DefaultMustacheFactory;
 import com.github.mustachejava.Mustache;
+import io.coldgate.gateway.cli.Figures;
+import io.coldgate.gateway.server.Endpoint;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.storage.job.Estimate;
+import io.coldgate.storage.table.TableName;
+import java.io.StringWriter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 
 /** Fills {@code status.html}. The template escapes every value, and the page runs no script. */
 final class StatusPage {
@@ -45,14 +45,23 @@ final class StatusPage {
 
     String render() {
         List<ShardWatch> shards = survey.refresh(MAX_AGE, MAX_AGE);
-        List<TableFigures> tables = shards.stream().flatMap(shard -> shard.tables().stream()).toList();
+        List<TableFigures> tables =
+                shards.stream().flatMap(shard -> shard.tables().stream()).toList();
         Map<TableName, List<TableFigures>> byName = new TreeMap<>(Comparator.comparing(TableName::sql));
-        tables.forEach(table -> byName.computeIfAbsent(table.totals().name(), unused -> new ArrayList<>()).add(table));
-        List<TableCard> cards = byName.entrySet().stream().map(table -> TableCard.of(table.getKey(), table.getValue())).toList();
-        List<ServerRow> servers = service.endpoints().stream().map(endpoint -> server(endpoint, shards)).toList();
-        List<ViewRow> views = List.<ViewStatus>of().stream().map(StatusPage::view).toList();
+        tables.forEach(table -> byName.computeIfAbsent(table.totals().name(), unused -> new ArrayList<>())
+                .add(table));
+        List<TableCard> cards = byName.entrySet().stream()
+                .map(table -> TableCard.of(table.getKey(), table.getValue()))
+                .toList();
+        List<ServerRow> servers = service.endpoints().stream()
+                .map(endpoint -> server(endpoint, shards))
+                .toList();
+        List<ViewRow> views =
+                List.<ViewStatus>of().stream().map(StatusPage::view).toList();
         List<Alert> alerts = alerts(shards, servers, cards, views);
-        long missing = shards.stream().filter(shard -> shard.tables().isEmpty() && (shard.pending() || shard.problem() != null)).count();
+        long missing = shards.stream()
+                .filter(shard -> shard.tables().isEmpty() && (shard.pending() || shard.problem() != null))
+                .count();
 
         Map<String, Object> page = new HashMap<>();
         page.put("overall", overall(alerts));
@@ -66,11 +75,17 @@ final class StatusPage {
         page.put("tables", cards);
         page.put("hasViews", !views.isEmpty());
         page.put("views", views);
-        page.put("servers", servers.stream().sorted(Comparator.comparing(server -> server.state().tone())).toList());
-        page.put("panels", List.of(
-                new Panel("Statements by path", Rate.ofPaths(service.meters())),
-                new Panel("Skipped by pruning", Rate.ofPruning(service.scanned())),
-                new Panel("Cache hits", Rate.ofCaches(service.scanner().cache()))));
+        page.put(
+                "servers",
+                servers.stream()
+                        .sorted(Comparator.comparing(server -> server.state().tone()))
+                        .toList());
+        page.put(
+                "panels",
+                List.of(
+                        new Panel("Statements by path", Rate.ofPaths(service.meters())),
+                        new Panel("Skipped by pruning", Rate.ofPruning(service.scanned())),
+                        new Panel("Cache hits", Rate.ofCaches(service.scanner().cache()))));
         page.put("rdsPrice", Estimate.RDS_PRICE);
         page.put("s3Price", Estimate.S3_PRICE);
         return template.execute(new StringWriter(), page).toString();
@@ -82,16 +97,25 @@ final class StatusPage {
         }
         return alerts.isEmpty()
                 ? new State(State.Tone.GOOD, "Serving", "")
-                : new State(alerts.get(0).state().tone(), alerts.size() + (alerts.size() == 1 ? " needs" : " need") + " attention", "");
+                : new State(
+                        alerts.get(0).state().tone(),
+                        alerts.size() + (alerts.size() == 1 ? " needs" : " need") + " attention",
+                        "");
     }
 
-    private static List<Alert> alerts(List<ShardWatch> shards, List<ServerRow> servers, List<TableCard> cards, List<ViewRow> views) {
+    private static List<Alert> alerts(
+            List<ShardWatch> shards, List<ServerRow> servers, List<TableCard> cards, List<ViewRow> views) {
         UnaryOperator<String> on = shard -> shards.size() > 1 ? " on " + shard : "";
         List<Alert> alerts = new ArrayList<>();
-        servers.forEach(server -> alerts.add(new Alert("The " + server.role() + " of shard " + server.shard(), server.state())));
+        servers.forEach(server ->
+                alerts.add(new Alert("The " + server.role() + " of shard " + server.shard(), server.state())));
         // The shards share the store, so one of them speaks for all.
-        shards.stream().map(ShardWatch::storeProblem).filter(Objects::nonNull).findFirst()
-                .ifPresent(problem -> alerts.add(new Alert("The store", new State(State.Tone.WARN, "No history", problem))));
+        shards.stream()
+                .map(ShardWatch::storeProblem)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .ifPresent(problem ->
+                        alerts.add(new Alert("The store", new State(State.Tone.WARN, "No history", problem))));
         for (TableCard card : cards) {
             for (TableCard.Row row : card.shards()) {
                 alerts.add(new Alert("The job of " + card.name() + on.apply(row.shard()), row.job()));
@@ -99,19 +123,40 @@ final class StatusPage {
             }
         }
         views.forEach(view -> alerts.add(new Alert("View " + view.name() + on.apply(view.shard()), view.state())));
-        return alerts.stream().filter(alert -> alert.state().tone().needsAttention()).sorted(Comparator.comparing(alert -> alert.state().tone())).toList();
+        return alerts.stream()
+                .filter(alert -> alert.state().tone().needsAttention())
+                .sorted(Comparator.comparing(alert -> alert.state().tone()))
+                .toList();
     }
 
     private static ServerRow server(Endpoint endpoint, List<ShardWatch> shards) {
-        String problem = shards.stream().filter(shard -> shard.endpoint().equals(endpoint)).findFirst().map(ShardWatch::problem).orElse("");
+        String problem = shards.stream()
+                .filter(shard -> shard.endpoint().equals(endpoint))
+                .findFirst()
+                .map(ShardWatch::problem)
+                .orElse("");
         State state = !Survey.isUp(endpoint)
                 ? new State(State.Tone.BAD, "Down", problem)
-                : problem.isEmpty() ? new State(State.Tone.GOOD, "Up", "") : new State(State.Tone.WARN, "No figures", problem);
-        return new ServerRow(endpoint.shard(), endpoint.server().replica() ? "reader" : "writer", endpoint.server().address(), endpoint.listening(), state);
+                : problem.isEmpty()
+                        ? new State(State.Tone.GOOD, "Up", "")
+                        : new State(State.Tone.WARN, "No figures", problem);
+        return new ServerRow(
+                endpoint.shard(),
+                endpoint.server().replica() ? "reader" : "writer",
+                endpoint.server().address(),
+                endpoint.listening(),
+                state);
     }
 
     private static ViewRow view(ViewStatus view) {
-        return new ViewRow(view.name().toString(), view.shard(), State.ofView(view), Figures.count(view.changes()),
-                view.reconciledAt() == null ? "never" : Wording.ago(Wording.instant(view.reconciledAt())) + "; " + Figures.count(view.repairedRows(), "row") + " repaired in all");
+        return new ViewRow(
+                view.name().toString(),
+                view.shard(),
+                State.ofView(view),
+                Figures.count(view.changes()),
+                view.reconciledAt() == null
+                        ? "never"
+                        : Wording.ago(Wording.instant(view.reconciledAt())) + "; "
+                                + Figures.count(view.repairedRows(), "row") + " repaired in all");
     }
 }

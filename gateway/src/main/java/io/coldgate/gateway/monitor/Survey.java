@@ -1,13 +1,14 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.gateway.server.Service;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
-import io.coldgate.storage.Background;
-import java.util.concurrent.CompletableFuture;
-import io.coldgate.planner.route.Engine;
 import io.coldgate.gateway.server.Endpoint;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.planner.route.Engine;
+import io.coldgate.storage.Background;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
 /** The figures of every shard. They are read when someone asks, and otherwise only often enough for the history. */
 final class Survey implements AutoCloseable {
     static final Duration UNASKED_EVERY = Duration.ofMinutes(5);
@@ -23,14 +24,17 @@ final class Survey implements AutoCloseable {
                 .toList();
         Duration recent = UNASKED_EVERY.dividedBy(2);
         routines = shards.stream()
-                .map(shard -> new Background.Routine(UNASKED_EVERY, () -> shard.refresh(recent, recent).join()))
+                .map(shard -> new Background.Routine(
+                        UNASKED_EVERY, () -> shard.refresh(recent, recent).join()))
                 .toList();
         routines.forEach(Background.Routine::start);
     }
 
     /** Reads again what is older than this, and waits briefly. A slow shard keeps its earlier figures. */
     List<ShardWatch> refresh(Duration serverAge, Duration storeAge) {
-        CompletableFuture.allOf(shards.stream().map(shard -> shard.refresh(serverAge, storeAge)).toArray(CompletableFuture<?>[]::new))
+        CompletableFuture.allOf(shards.stream()
+                        .map(shard -> shard.refresh(serverAge, storeAge))
+                        .toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
         return shards;

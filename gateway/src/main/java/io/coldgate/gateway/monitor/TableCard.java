@@ -1,26 +1,32 @@
 package io.coldgate.gateway.monitor;
 
 import io.coldgate.gateway.cli.Figures;
-import java.util.Objects;
-import java.util.List;
-import java.util.Comparator;
 import io.coldgate.storage.catalog.TableTotals;
-import org.jspecify.annotations.Nullable;
 import io.coldgate.storage.table.TableName;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One table on the page, over all its shards.
  *
  * @param shards those that need attention first
  */
-record TableCard(String name, List<Figure> figures, @Nullable Chart chart, List<Row> shards) {
+record TableCard(
+        String name, List<Figure> figures, @Nullable Chart chart, List<Row> shards) {
     /** @param series names the line of the chart that it belongs to, if any */
     record Figure(String title, String value, String detail, String series) {}
 
     record Row(String shard, String hot, String archive, State job, State validation) {
         static Row of(TableFigures table) {
-            return new Row(table.shard(), Figures.bytes(table.totals().hotBytes()), Figures.bytes(table.totals().archiveBytes()), State.ofJob(table), State.ofValidation(table));
+            return new Row(
+                    table.shard(),
+                    Figures.bytes(table.totals().hotBytes()),
+                    Figures.bytes(table.totals().archiveBytes()),
+                    State.ofJob(table),
+                    State.ofValidation(table));
         }
 
         boolean needsAttention() {
@@ -29,20 +35,47 @@ record TableCard(String name, List<Figure> figures, @Nullable Chart chart, List<
     }
 
     static TableCard of(TableName name, List<TableFigures> shards) {
-        return new TableCard(name.toString(), figures(shards), Chart.of(shards),
-                shards.stream().map(Row::of).sorted(Comparator.comparing(row -> !row.needsAttention())).toList());
+        return new TableCard(
+                name.toString(),
+                figures(shards),
+                Chart.of(shards),
+                shards.stream()
+                        .map(Row::of)
+                        .sorted(Comparator.comparing(row -> !row.needsAttention()))
+                        .toList());
     }
 
     /** Of any tables together. */
     static List<Figure> figures(List<TableFigures> tables) {
         long copied = sum(tables, TableTotals::copiedRows);
-        List<Double> savings = tables.stream().map(TableFigures::monthlySavingDollars).filter(Objects::nonNull).toList();
+        List<Double> savings = tables.stream()
+                .map(TableFigures::monthlySavingDollars)
+                .filter(Objects::nonNull)
+                .toList();
         return List.of(
-                new Figure("In MySQL", Figures.bytes(sum(tables, TableTotals::hotBytes)), "about " + Figures.count(sum(tables, TableTotals::hotRows), "row"), "hot"),
-                new Figure("In the archive", Figures.bytes(sum(tables, TableTotals::archiveBytes)),
-                        Figures.count(sum(tables, TableTotals::archivedRows), "row") + (copied == 0 ? "" : " and " + Figures.count(copied) + " copies") + " in " + Figures.count(sum(tables, TableTotals::files), "file"), "archive"),
-                new Figure("Saving a month", savings.isEmpty() ? "Unknown" : Wording.dollars(savings.stream().mapToDouble(Double::doubleValue).sum()),
-                        savings.size() == tables.size() || savings.isEmpty() ? "once the space is reclaimed" : "at least: some of it is not known", ""));
+                new Figure(
+                        "In MySQL",
+                        Figures.bytes(sum(tables, TableTotals::hotBytes)),
+                        "about " + Figures.count(sum(tables, TableTotals::hotRows), "row"),
+                        "hot"),
+                new Figure(
+                        "In the archive",
+                        Figures.bytes(sum(tables, TableTotals::archiveBytes)),
+                        Figures.count(sum(tables, TableTotals::archivedRows), "row")
+                                + (copied == 0 ? "" : " and " + Figures.count(copied) + " copies") + " in "
+                                + Figures.count(sum(tables, TableTotals::files), "file"),
+                        "archive"),
+                new Figure(
+                        "Saving a month",
+                        savings.isEmpty()
+                                ? "Unknown"
+                                : Wording.dollars(savings.stream()
+                                        .mapToDouble(Double::doubleValue)
+                                        .sum()),
+                        savings.size() == tables.size() || savings.isEmpty()
+                                ? "once the space is reclaimed"
+                                : "at least: some of it is not known",
+                        ""));
     }
 
     private static long sum(List<TableFigures> tables, ToLongFunction<TableTotals> figure) {

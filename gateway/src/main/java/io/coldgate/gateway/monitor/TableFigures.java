@@ -1,12 +1,13 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.storage.job.TableNotes;
-import io.coldgate.storage.job.SizeHistory;
 import io.coldgate.storage.catalog.Job;
-import java.time.Instant;
 import io.coldgate.storage.catalog.TableTotals;
+import io.coldgate.storage.job.SizeHistory;
+import io.coldgate.storage.job.TableNotes;
+import java.time.Instant;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+
 /**
  * What is known of one table on one shard.
  *
@@ -14,7 +15,13 @@ import org.jspecify.annotations.Nullable;
  * @param notes null until the store has been read
  * @param current false if the shard has stopped answering since
  */
-record TableFigures(String shard, TableTotals totals, boolean working, @Nullable Notes notes, Instant at, boolean current) {
+record TableFigures(
+        String shard,
+        TableTotals totals,
+        boolean working,
+        @Nullable Notes notes,
+        Instant at,
+        boolean current) {
     record Notes(SizeHistory sizes, TableNotes.@Nullable Validation validation) {}
 
     SizeHistory sizes() {
@@ -26,16 +33,19 @@ record TableFigures(String shard, TableTotals totals, boolean working, @Nullable
     }
 
     /** Null if it is not known. */
-    @Nullable Double monthlySavingDollars() {
+    @Nullable
+    Double monthlySavingDollars() {
         return notes == null ? null : notes.sizes().monthlySavingDollars(totals);
     }
 
-    @Nullable Job job() {
+    @Nullable
+    Job job() {
         return totals.lastJob() == null ? null : totals.lastJob().job();
     }
 
     /** A job that is killed while it waits leaves its reason behind. */
-    @Nullable String paused() {
+    @Nullable
+    String paused() {
         Job job = job();
         return job != null && working ? job.paused() : null;
     }
@@ -43,6 +53,9 @@ record TableFigures(String shard, TableTotals totals, boolean working, @Nullable
     /** Whether the job stopped halfway. One that awaits its purge has not. */
     boolean interrupted() {
         Job job = job();
-        return job != null && !working && Set.of(Job.State.COPYING, Job.State.VALIDATING, Job.State.PURGING).contains(job.state());
+        return job != null
+                && !working
+                && Set.of(Job.State.COPYING, Job.State.VALIDATING, Job.State.PURGING)
+                        .contains(job.state());
     }
 }

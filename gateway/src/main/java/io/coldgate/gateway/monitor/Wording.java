@@ -1,14 +1,15 @@
 package io.coldgate.gateway.monitor;
 
-import java.time.ZoneOffset;
-import java.time.Instant;
-import java.util.Locale;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.Locale;
 
 /** Times, money and shares, as the page writes them. */
 final class Wording {
-    private static final DateTimeFormatter MINUTE = DateTimeFormatter.ofPattern("d MMM yyyy, HH:mm", Locale.ENGLISH).withZone(ZoneOffset.UTC);
+    private static final DateTimeFormatter MINUTE =
+            DateTimeFormatter.ofPattern("d MMM yyyy, HH:mm", Locale.ENGLISH).withZone(ZoneOffset.UTC);
 
     private Wording() {}
 
@@ -26,12 +27,17 @@ final class Wording {
         if (age.toMinutes() < 1) {
             return "just now";
         }
-        return (age.toHours() < 1 ? age.toMinutes() + " min" : age.toDays() < 2 ? age.toHours() + " h" : age.toDays() + " days") + " ago";
+        return (age.toHours() < 1
+                        ? age.toMinutes() + " min"
+                        : age.toDays() < 2 ? age.toHours() + " h" : age.toDays() + " days")
+                + " ago";
     }
 
     /** Copies that await their purge cost money, so a saving may be negative. */
     static String dollars(double amount) {
-        return Math.abs(amount) < 0.005 ? "$0.00" : String.format(Locale.ROOT, "%s$%,.2f", amount < 0 ? "−" : "", Math.abs(amount));
+        return Math.abs(amount) < 0.005
+                ? "$0.00"
+                : String.format(Locale.ROOT, "%s$%,.2f", amount < 0 ? "−" : "", Math.abs(amount));
     }
 
     /** Rounded down, so that 100 means all. */

@@ -1,12 +1,12 @@
 package io.coldgate.storage.catalog;
 
-import java.util.List;
-import io.coldgate.storage.table.InnoDbSize;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.InnoDbSize;
 import io.coldgate.storage.table.TableName;
+import java.util.List;
+import java.util.Map;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table's sizes and its last job, added up by the server. Unlike {@link TableStatus} it holds no list of files, so a
@@ -47,9 +47,16 @@ public record TableTotals(
             List<Job> jobs = new JobCatalog(db, table).all();
             Job job = jobs.isEmpty() ? null : jobs.get(jobs.size() - 1);
             List<Group> groups = db.list(
-                    "SELECT state, job_id = ?, COUNT(*), SUM(row_count), SUM(byte_count), SUM(purge_mark) FROM " + table.catalog(CatalogTables.FILES)
+                    "SELECT state, job_id = ?, COUNT(*), SUM(row_count), SUM(byte_count), SUM(purge_mark) FROM "
+                            + table.catalog(CatalogTables.FILES)
                             + " WHERE table_id = ? AND state NOT IN ('RETIRED', 'ABANDONED', 'SWEPT') GROUP BY 1, 2",
-                    row -> new Group(ArchiveFile.State.valueOf(row.getString(1)), row.getBoolean(2), row.getLong(3), row.getLong(4), row.getLong(5), row.getLong(6)),
+                    row -> new Group(
+                            ArchiveFile.State.valueOf(row.getString(1)),
+                            row.getBoolean(2),
+                            row.getLong(3),
+                            row.getLong(4),
+                            row.getLong(5),
+                            row.getLong(6)),
                     job == null ? -1 : job.id(),
                     table.id());
             List<Group> ofJob = groups.stream().filter(Group::ofLastJob).toList();
@@ -63,7 +70,12 @@ public record TableTotals(
                     sum(groups, Group::files),
                     sum(groups, Group::bytes),
                     jobs.stream().anyMatch(one -> one.purgedRows() > 0),
-                    job == null ? null : new LastJob(job, sum(ofJob, Group::rows), sum(ofJob, group -> group.state() == ArchiveFile.State.COPIED ? 0 : group.rows())),
+                    job == null
+                            ? null
+                            : new LastJob(
+                                    job,
+                                    sum(ofJob, Group::rows),
+                                    sum(ofJob, group -> group.state() == ArchiveFile.State.COPIED ? 0 : group.rows())),
                     dead);
         });
     }
@@ -81,9 +93,17 @@ public record TableTotals(
         }
         Map<Integer, Integer> byFile = new FileCatalog(db, table).countAmong(guard.tombstones());
         if (!byFile.isEmpty()) {
-            db.list("SELECT file_id FROM " + table.catalog(CatalogTables.FILES) + " WHERE table_id = ? AND state = 'RETIRED'", row -> row.getInt(1), table.id())
+            db.list(
+                            "SELECT file_id FROM " + table.catalog(CatalogTables.FILES)
+                                    + " WHERE table_id = ? AND state = 'RETIRED'",
+                            row -> row.getInt(1),
+                            table.id())
                     .forEach(byFile::remove);
         }
-        return new Dead(table.id(), epoch, unsettled, byFile.values().stream().mapToLong(Integer::longValue).sum());
+        return new Dead(
+                table.id(),
+                epoch,
+                unsettled,
+                byFile.values().stream().mapToLong(Integer::longValue).sum());
     }
 }

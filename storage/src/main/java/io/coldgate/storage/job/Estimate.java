@@ -61,10 +61,10 @@ public record Estimate(long rows, long movingRows, long unstorableRows, long mys
     }
 
     public double monthlySavingDollars() {
-return monthlySavingDollars(mysqlBytes, archiveBytes);
-}
+        return monthlySavingDollars(mysqlBytes, archiveBytes);
+    }
 
-public static double monthlySavingDollars(double mysqlBytes, long archiveBytes) {
+    public static double monthlySavingDollars(double mysqlBytes, long archiveBytes) {
         return (mysqlBytes * RDS_PRICE - archiveBytes * S3_PRICE) / (1 << 30);
     }
 }

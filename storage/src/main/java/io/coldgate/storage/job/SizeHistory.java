@@ -1,13 +1,14 @@
 package io.coldgate.storage.job;
 
-import java.time.Instant;
-import java.util.List;
 import io.coldgate.storage.catalog.TableTotals;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import org.jspecify.annotations.Nullable;
-import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A table's sizes over time, in a bounded number of points: the older, the further apart.
  *
@@ -30,7 +31,9 @@ public record SizeHistory(int version, double rowBytes, List<Point> points) {
         Point last = points.get(points.size() - 1);
         long age = now.getEpochSecond() - last.at();
         return age >= STEADY_EVERY.toSeconds()
-                || (age >= leastGap.toSeconds() && (moved(last.hotBytes(), totals.hotBytes()) || moved(last.archiveBytes(), totals.archiveBytes())));
+                || (age >= leastGap.toSeconds()
+                        && (moved(last.hotBytes(), totals.hotBytes())
+                                || moved(last.archiveBytes(), totals.archiveBytes())));
     }
 
     private static boolean moved(long before, long now) {
@@ -44,7 +47,10 @@ public record SizeHistory(int version, double rowBytes, List<Point> points) {
         while (more.size() > MAX_POINTS) {
             more.remove(leastMissed(more));
         }
-        return new SizeHistory(version, totals.everPurged() || totals.hotRows() == 0 ? rowBytes : presentRowBytes(totals), List.copyOf(more));
+        return new SizeHistory(
+                version,
+                totals.everPurged() || totals.hotRows() == 0 ? rowBytes : presentRowBytes(totals),
+                List.copyOf(more));
     }
 
     /** The point that leaves the smallest gap for its age. The first and the last stay. */
@@ -52,14 +58,19 @@ public record SizeHistory(int version, double rowBytes, List<Point> points) {
         long end = points.get(points.size() - 1).at();
         return IntStream.range(1, points.size() - 1)
                 .boxed()
-                .min(Comparator.comparingDouble(i -> (points.get(i + 1).at() - points.get(i - 1).at()) / Math.sqrt(end - points.get(i).at() + 1.0)))
+                .min(Comparator.comparingDouble(
+                        i -> (points.get(i + 1).at() - points.get(i - 1).at())
+                                / Math.sqrt(end - points.get(i).at() + 1.0)))
                 .orElseThrow();
     }
 
     /** Priced as {@link Estimate} does. Null if there is no telling what the archived rows would take in MySQL. */
     public @Nullable Double monthlySavingDollars(TableTotals totals) {
-        double each = rowBytes > 0 && (totals.everPurged() || totals.hotRows() == 0) ? rowBytes : presentRowBytes(totals);
-        return each == 0 && totals.archivedRows() > 0 ? null : Estimate.monthlySavingDollars(each * totals.archivedRows(), totals.archiveBytes());
+        double each =
+                rowBytes > 0 && (totals.everPurged() || totals.hotRows() == 0) ? rowBytes : presentRowBytes(totals);
+        return each == 0 && totals.archivedRows() > 0
+                ? null
+                : Estimate.monthlySavingDollars(each * totals.archivedRows(), totals.archiveBytes());
     }
 
     private static double presentRowBytes(TableTotals totals) {

@@ -33,8 +33,8 @@ public final class TableLock {
         return "coldgate " + Long.toHexString(RowHasher.hashBytes(table.sql().getBytes(UTF_8)));
     }
 
-/** Whether some job is working on the table. */
-public static boolean isTaken(Database db, TableName table) {
-return db.number("SELECT IS_USED_LOCK(?)", name(table)) != 0;
-}
+    /** Whether some job is working on the table. */
+    public static boolean isTaken(Database db, TableName table) {
+        return db.number("SELECT IS_USED_LOCK(?)", name(table)) != 0;
+    }
 }

@@ -1,15 +1,16 @@
 package io.coldgate.storage.job;
 
-import io.coldgate.storage.catalog.ArchivedTable;
-import com.fasterxml.jackson.core.type.TypeReference;
-import java.time.Instant;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import io.coldgate.storage.Json;
-import io.coldgate.storage.value.RowHasher;
-import org.jspecify.annotations.Nullable;
-import io.coldgate.storage.table.TableName;
+
+import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Json;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.RowHasher;
+import java.time.Instant;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the store remembers about a table for the status page. No job or read depends on it. A clone that shares the
@@ -33,7 +34,8 @@ public final class TableNotes {
     public TableNotes(Shard shard, TableName table) {
         this.shard = shard;
         this.table = table;
-        this.suffix = "-" + Long.toHexString(RowHasher.hashBytes((shard.owner() + " " + table.sql()).getBytes(UTF_8))) + ".json";
+        this.suffix = "-" + Long.toHexString(RowHasher.hashBytes((shard.owner() + " " + table.sql()).getBytes(UTF_8)))
+                + ".json";
     }
 
     public SizeHistory sizes() {
@@ -52,7 +54,16 @@ public final class TableNotes {
     }
 
     public void saveValidation(ArchivedTable archive, long rows, long differences, boolean againstExport) {
-        shard.store().put(key("validation"), Json.bytes(new Validation(VERSION, archive.id(), Instant.now().getEpochSecond(), rows, differences, againstExport)));
+        shard.store()
+                .put(
+                        key("validation"),
+                        Json.bytes(new Validation(
+                                VERSION,
+                                archive.id(),
+                                Instant.now().getEpochSecond(),
+                                rows,
+                                differences,
+                                againstExport)));
     }
 
     private <T> @Nullable T read(String kind, TypeReference<T> type, ToIntFunction<T> version) {
@@ -63,7 +74,8 @@ public final class TableNotes {
         String location = shard.store().locate(key(kind));
         T note = Json.read(stored, type, location);
         if (version.applyAsInt(note) != VERSION) {
-            throw new ColdgateException(location + " was written by another version of Coldgate; upgrade, or delete it");
+            throw new ColdgateException(
+                    location + " was written by another version of Coldgate; upgrade, or delete it");
         }
         return note;
     }

@@ -1,16 +1,17 @@
 package io.coldgate.storage.mysql;
 
-import java.util.List;
-import java.util.LinkedHashMap;
-import org.slf4j.LoggerFactory;
-import java.util.Set;
-import io.coldgate.storage.Threads;
-import java.util.function.Supplier;
-import java.util.Map;
-import io.coldgate.storage.Background;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNullElseGet;
+
+import io.coldgate.storage.Background;
+import io.coldgate.storage.Threads;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Tells a server's direct clients from those that come through a gateway. For each session that it relays, a gateway
@@ -75,7 +76,10 @@ public final class RelayedSessions implements AutoCloseable {
     }
 
     private static void lock(Database db, String call, Set<Long> ids, Set<Long> except) {
-        List<String> calls = ids.stream().filter(id -> !except.contains(id)).map(id -> call.formatted(LOCK + id)).toList();
+        List<String> calls = ids.stream()
+                .filter(id -> !except.contains(id))
+                .map(id -> call.formatted(LOCK + id))
+                .toList();
         for (int i = 0; i < calls.size(); i += LOCKS_AT_ONCE) {
             db.update("DO " + String.join(", ", calls.subList(i, Math.min(calls.size(), i + LOCKS_AT_ONCE))));
         }
@@ -88,7 +92,8 @@ public final class RelayedSessions implements AutoCloseable {
             try {
                 db.close();
             } catch (DatabaseException e) {
-                LoggerFactory.getLogger(RelayedSessions.class).debug("could not close a connection: {}", e.getMessage());
+                LoggerFactory.getLogger(RelayedSessions.class)
+                        .debug("could not close a connection: {}", e.getMessage());
             }
         }
     }
@@ -104,19 +109,29 @@ public final class RelayedSessions implements AutoCloseable {
         Map<Client, Long> counts = new LinkedHashMap<>();
         unmarked.values().forEach(client -> counts.merge(client, 1L, Long::sum));
         return counts.entrySet().stream()
-                .map(same -> new Client(same.getKey().user(), same.getKey().host(), same.getKey().schema(), same.getValue()))
+                .map(same -> new Client(
+                        same.getKey().user(),
+                        same.getKey().host(),
+                        same.getKey().schema(),
+                        same.getValue()))
                 .toList();
     }
 
     private static Map<Long, Client> unmarked(Server server) {
         Map<Long, Client> found = new LinkedHashMap<>();
         server.call(db -> db.list(
-                "SELECT ID, USER, HOST, DB FROM information_schema.PROCESSLIST WHERE COMMAND NOT IN ('Daemon', 'Connect', 'Killed') AND COMMAND NOT LIKE 'Binlog Dump%'"
-                        + " AND USER NOT IN ('system user', 'unauthenticated user', 'event_scheduler', 'rdsadmin') AND CAST(USER AS BINARY) <> ?"
-                        + " AND IS_USED_LOCK(CONCAT(?, ID)) IS NULL ORDER BY USER, HOST, DB",
-                row -> Map.entry(row.getLong(1), new Client(row.getString(2), row.getString(3).replaceFirst(":\\d+$", ""), row.getString(4), 1)),
-                server.settings().user(),
-                LOCK))
+                        "SELECT ID, USER, HOST, DB FROM information_schema.PROCESSLIST WHERE COMMAND NOT IN ('Daemon', 'Connect', 'Killed') AND COMMAND NOT LIKE 'Binlog Dump%'"
+                                + " AND USER NOT IN ('system user', 'unauthenticated user', 'event_scheduler', 'rdsadmin') AND CAST(USER AS BINARY) <> ?"
+                                + " AND IS_USED_LOCK(CONCAT(?, ID)) IS NULL ORDER BY USER, HOST, DB",
+                        row -> Map.entry(
+                                row.getLong(1),
+                                new Client(
+                                        row.getString(2),
+                                        row.getString(3).replaceFirst(":\\d+$", ""),
+                                        row.getString(4),
+                                        1)),
+                        server.settings().user(),
+                        LOCK))
                 .forEach(entry -> found.put(entry.getKey(), entry.getValue()));
         return found;
     }

@@ -1,9 +1,8 @@
 package io.coldgate.storage.scan;
 
-import com.github.benmanes.caffeine.cache.stats.CacheStats;
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.stats.CacheStats;
 import io.coldgate.storage.Sized;
 import io.coldgate.storage.store.ScratchFile;
 import org.jspecify.annotations.Nullable;
@@ -18,9 +17,9 @@ public final class ArchiveCache {
     public record Key(String file, long offset, String form) {}
 
     /** How full one cache is, and how often it has had what it was asked for. */
-public record Usage(long usedBytes, long limitBytes, long hits, long misses) {}
+    public record Usage(long usedBytes, long limitBytes, long hits, long misses) {}
 
-private final Cache<Key, Object> entries;
+    private final Cache<Key, Object> entries;
 
     private final @Nullable DiskCache disk;
 
@@ -34,7 +33,7 @@ private final Cache<Key, Object> entries;
         entries = Caffeine.newBuilder()
                 .maximumWeight(budgetBytes)
                 .executor(Runnable::run)
-.recordStats()
+                .recordStats()
                 .weigher(ArchiveCache::weigh)
                 .build();
     }
@@ -63,16 +62,20 @@ private final Cache<Key, Object> entries;
     }
 
     public Usage memoryUsage() {
-CacheStats stats = entries.stats();
-return new Usage(usedBytes(), entries.policy().eviction().orElseThrow().getMaximum(), stats.hitCount(), stats.missCount());
-}
+        CacheStats stats = entries.stats();
+        return new Usage(
+                usedBytes(),
+                entries.policy().eviction().orElseThrow().getMaximum(),
+                stats.hitCount(),
+                stats.missCount());
+    }
 
-/** Null if there is no disk cache. */
-public @Nullable Usage diskUsage() {
-return disk == null ? null : disk.usage();
-}
+    /** Null if there is no disk cache. */
+    public @Nullable Usage diskUsage() {
+        return disk == null ? null : disk.usage();
+    }
 
-/** Drops everything of the objects whose keys start so. */
+    /** Drops everything of the objects whose keys start so. */
     public void forget(String prefix) {
         entries.asMap().keySet().removeIf(key -> key.file().startsWith(prefix));
         if (disk != null) {

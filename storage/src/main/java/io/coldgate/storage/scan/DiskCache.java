@@ -1,7 +1,5 @@
 package io.coldgate.storage.scan;
 
-import java.util.concurrent.atomic.LongAdder;
-
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.store.DamagedFileException;
 import java.io.IOException;
@@ -14,6 +12,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -33,8 +32,8 @@ final class DiskCache {
 
     private final FileChannel channel;
     private final LongAdder hits = new LongAdder();
-private final LongAdder misses = new LongAdder();
-private long head;
+    private final LongAdder misses = new LongAdder();
+    private long head;
 
     DiskCache(FileChannel channel, long capacity) {
         this.channel = channel;
@@ -55,8 +54,8 @@ private long head;
                 }
             }
             hits.add(found.size());
-misses.add(missing.size());
-source.read(missing).forEach((extent, bytes) -> {
+            misses.add(missing.size());
+            source.read(missing).forEach((extent, bytes) -> {
                 put(new Part(file, extent), bytes);
                 found.put(extent, bytes);
             });
@@ -65,10 +64,10 @@ source.read(missing).forEach((extent, bytes) -> {
     }
 
     synchronized ArchiveCache.Usage usage() {
-return new ArchiveCache.Usage(Math.min(head, capacity), capacity, hits.sum(), misses.sum());
-}
+        return new ArchiveCache.Usage(Math.min(head, capacity), capacity, hits.sum(), misses.sum());
+    }
 
-private synchronized @Nullable Long startOf(Part part) {
+    private synchronized @Nullable Long startOf(Part part) {
         return starts.get(part);
     }
 
