@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.planner.view.ViewSettings;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -177,7 +178,10 @@ abstract class ShardsCommand extends ConfiguredCommand {
         if (subject instanceof TableSettings settings) {
             return settings.name();
         }
-        if (subject instanceof ArchivedTable table) {
+        if (subject instanceof ViewSettings view) {
+return view.name();
+}
+if (subject instanceof ArchivedTable table) {
             return table.name();
         }
         return subject instanceof TableName name ? name : null;
@@ -224,27 +228,28 @@ abstract class ShardsCommand extends ConfiguredCommand {
 
     /** The chosen tables of the configuration. */
     List<TableSettings> configured(Configuration configuration) {
+return configured(configuration, names());
+}
+
+List<TableSettings> configured(Configuration configuration, List<String> typed) {
         if (configuration.tables().isEmpty()) {
             throw new ConfigurationException(file + " has no tables; add one under `tables`, with its archive_when");
         }
-        return choose(
-                configuration.tables(),
+        return choose(typed, configuration.tables(),
                 TableSettings::name,
                 "is not under `tables` in " + file + "; add it, or correct the name");
     }
 
     /** The chosen tables of the catalog. */
     List<ArchivedTable> archived(Shard shard) {
-        return choose(
-                shard.tables(),
+        return choose(names(), shard.tables(),
                 ArchivedTable::name,
                 "has not been archived; run `coldgate archive` first, or correct the name");
     }
 
     /** The chosen tables among those that are configured or have an archive, live or ended. */
     List<TableName> known(Configuration configuration, Shard shard) {
-        return choose(
-                Stream.concat(
+        return choose(names(), Stream.concat(
                                 configuration.tables().stream().map(TableSettings::name),
                                 EndedArchives.allNames(shard).stream())
                         .distinct()
@@ -277,15 +282,11 @@ abstract class ShardsCommand extends ConfiguredCommand {
         return names().isEmpty() || names().stream().anyMatch(name -> means(name, table));
     }
 
-    private static boolean means(String typed, TableName table) {
+    static boolean means(String typed, TableName table) {
         return TableName.parse(typed).map(table::equals).orElse(table.name().equals(typed));
     }
 
-    private <T> List<T> choose(List<T> all, Function<T, TableName> nameOf, String problem) {
-        if (names().isEmpty()) {
-            return all;
-        }
-        return names().stream()
+    private static <T> List<T> choose(List<String> typed, List<T> all, Function<T, TableName> nameOf, String problem) { if (typed.isEmpty()) { return all; } return typed.stream()
                 .flatMap(name -> {
                     List<T> found = all.stream()
                             .filter(table -> means(name, nameOf.apply(table)))
