@@ -1,5 +1,7 @@
 package io.coldgate.gateway;
 
+import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.server.Service;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -162,15 +164,34 @@ class LoginTest {
         int port = gateway(
                 "tls_ca: " + keys.resolve("server.pem"),
                 "tls: {certificate: %s, key: %s}".formatted(keys.resolve("other.pem"), keys.resolve("other.key")));
-        Function<String, String> trusting = name ->
-                "sslMode=VERIFY_IDENTITY&trustCertificateKeyStoreType=PKCS12&trustCertificateKeyStorePassword=secret&trustCertificateKeyStoreUrl="
-                        + keys.resolve(name + ".p12").toUri();
-        assertThat(login(port, "usual", trusting.apply("other")).value("SELECT SUM(id) FROM t"))
+        
+        assertThat(login(port, "usual", trusting("other")).value("SELECT SUM(id) FROM t"))
                 .isEqualTo("3");
-        assertThatThrownBy(() -> login(port, "usual", trusting.apply("server")))
+        assertThatThrownBy(() -> login(port, "usual", trusting("server")))
                 .hasMessageContaining("Communications link failure");
         assertThatThrownBy(() -> gateway("tls_ca: " + keys.resolve("other.pem"), ""))
                 .hasMessageContaining("cannot reach MySQL");
+    }
+
+    private static String trusting(String name) {
+        return "sslMode=VERIFY_IDENTITY&trustCertificateKeyStoreType=PKCS12&trustCertificateKeyStorePassword=secret&trustCertificateKeyStoreUrl="
+                + keys.resolve(name + ".p12").toUri();
+    }
+
+    @Test
+    void aReloadTakesARenewedCertificateAndKeepsTheSessions() throws IOException {
+        Path certificate = Files.copy(keys.resolve("other.pem"), keys.resolve("own.pem"));
+        Path key = Files.copy(keys.resolve("other.key"), keys.resolve("own.key"));
+        Configuration configuration = app.configure("tls: {certificate: %s, key: %s}".formatted(certificate, key)).configuration();
+        Service service = app.keep(new Service(configuration, app.keep(configuration.openStore()), EnumSet.allOf(Optimisation.class)));
+        int port = service.address("main").getPort();
+        Client earlier = login(port, "usual", trusting("other"));
+
+        Files.write(certificate, Files.readAllBytes(keys.resolve("server.pem")));
+        Files.write(key, Files.readAllBytes(keys.resolve("server.key")));
+        assertThat(service.reload(app::configuration)).isTrue();
+        assertThat(login(port, "usual", trusting("server")).value("SELECT SUM(id) FROM t")).isEqualTo("3");
+        assertThat(earlier.value("SELECT SUM(id) FROM t")).isEqualTo("3");
     }
 
     @Test

@@ -181,6 +181,19 @@ class ServeTest {
 
     @Test
     @Tag("slow")
+    void theScheduleTakesUpATableThatAReloadAdds() {
+        try (Installation other = new Installation("added")
+                        .source("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3);")
+                        .configure("schedule: {every: 1s}");
+                GatewayProcess gateway = new GatewayProcess(other.file(), "512m")) {
+            other.configure("schedule: {every: 1s}\ntables: {added.t: {archive_when: id < 3}}");
+            assertThat(gateway.reload()).contains("was reloaded");
+            Servers.await("a turn", () -> gateway.log().contains("added.t: copied 2 rows"));
+        }
+    }
+
+    @Test
+    @Tag("slow")
     void itHoldsTwoThousandConnections() {
         Client direct = app.direct();
         String usual = direct.value("SELECT @@max_connections");

@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.storage.store.StoreUnavailableException;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
@@ -17,19 +18,22 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "serve",
         description = "Run the gateway.",
-        footer =
-                "%nSIGHUP reloads the configuration. SIGTERM or Ctrl-C lets open transactions finish, and a second one stops at once.")
+        footer = {"%nSIGHUP reloads the configuration. SIGTERM or Ctrl-C lets open transactions finish, and a second one stops at once.", "%nExample:", "  coldgate serve -c /etc/coldgate/coldgate.yaml"})
 final class ServeCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration, ObjectStore store) {
 
         try (Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
+                Monitor monitor = new Monitor(service, configuration.monitor());
                 Signals signals = new Signals("HUP", "TERM", "INT")) {
             List<Endpoint> endpoints = service.endpoints();
             for (Endpoint endpoint : endpoints) {
                 out().println("listening on " + endpoint.listening() + " for MySQL at "
                         + endpoint.server().address() + (endpoints.size() > 1 ? ", " + endpoint : "")
                         + (endpoint.started() == null ? ", which is down" : ""));
+            }
+            if (monitor.url() != null) {
+                out().println("status page at " + monitor.url());
             }
             try (Scheduler scheduler =
                     configuration.schedule() == null ? null : new Scheduler(this, service::configuration, endpoints)) {
@@ -43,6 +47,7 @@ final class ServeCommand extends ConfiguredCommand {
     }
 
     /** Statements that need no archived row must not wait for the store to come back. */
+    @Override
     ObjectStore open(Configuration configuration) {
         try {
             return configuration.openStore();

@@ -45,6 +45,7 @@ public record Configuration(
         Map<String, Location> exports,
         List<ViewSettings> views,
         @Nullable RehearsalSettings rehearsal,
+        MonitorSettings monitor,
         FixedSettings fixed) {
     /** A replica, and where the gateway stands in for it. */
     public record Reader(ServerSettings server, InetSocketAddress listen) {}
@@ -93,6 +94,7 @@ public record Configuration(
                 exports,
                 views,
                 null,
+                new MonitorSettings(null, true),
                 fixed);
     }
 

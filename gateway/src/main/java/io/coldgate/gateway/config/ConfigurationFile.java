@@ -50,6 +50,7 @@ public final class ConfigurationFile {
                         "operators",
                         "exports",
                         "rehearsal",
+                        "monitor",
                         "slow_query_ms",
                         "drain_time");
         Setting purge =
@@ -102,6 +103,7 @@ public final class ConfigurationFile {
                 root.entries().containsKey("rehearsal")
                         ? rehearsal(root.get("rehearsal").allowing("percent", "max_time"))
                         : null,
+                MonitorSettings.read(root.get("monitor")),
                 new FixedSettings(root));
     }
 

@@ -12,7 +12,7 @@ public final class FixedSettings {
     /** Any other setting needs a restart. */
     private static final Pattern RELOADED = Pattern.compile(String.join(
             "|",
-            "(tls|compact|rehearsal|slow_query_ms|drain_time|schedule\\.purge)(\\..*)?",
+            "(tls|compact|views|rehearsal|slow_query_ms|drain_time|schedule\\.purge)(\\..*)?",
             "limits(\\.(?!cache_mb|disk_cache_mb|scans|parallel_shards).*)?",
             "purge(\\.(?!max_pause).*)?",
             "tables(?!.*\\.acknowledge(\\.\\d+)?$).*"));

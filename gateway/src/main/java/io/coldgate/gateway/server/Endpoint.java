@@ -105,6 +105,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     }
 
     /** Null while the server has never answered. Never blocks. */
+    @Override
     public @Nullable Engine started() {
         return engine;
     }

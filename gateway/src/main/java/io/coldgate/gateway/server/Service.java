@@ -1,5 +1,6 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.gateway.view.Views;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.planner.function.Fleet;
 import io.coldgate.planner.plan.Planner;
@@ -51,6 +52,7 @@ public final class Service implements AutoCloseable {
     private final Set<Optimisation> optimisations;
     private final ArchiveScanner scanner;
     private final Fleet fleet;
+    private final Views views;
     private final List<Endpoint> endpoints = new ArrayList<>();
 
     /**
@@ -73,6 +75,7 @@ public final class Service implements AutoCloseable {
                 configuration.parallelism().shards(),
                 configuration.parallelism().jobsBeside(configuration.cacheBytes()),
                 configuration.exports());
+        this.views = new Views(fleet, meters);
         Threads.daemons("coldgate-warm-up").newThread(planner::warmUp).start();
         Gauge.builder("coldgate.memory.reserved", capacity.memory(), memory -> (double) memory.reservedBytes())
                 .description("What sessions hold of limits.memory_mb")
@@ -89,6 +92,7 @@ public final class Service implements AutoCloseable {
             }
             endpoints.forEach(endpoint -> endpoint.listen(gateway));
             connectAll();
+            views.maintain(configuration.views());
         } catch (RuntimeException e) {
             close();
             throw e;
@@ -187,6 +191,8 @@ public final class Service implements AutoCloseable {
             Map<Endpoint, Tls> renewed = endpoints.stream()
                     .collect(Collectors.toMap(
                             endpoint -> endpoint, endpoint -> new Tls(fresh.tls(), endpoint.server())));
+            // The last step that can refuse, since it is also the first that changes anything.
+            views.maintain(fresh.views());
             configuration = fresh;
             capacity.setLimits(fresh.limits());
             renewed.forEach(Endpoint::setTls);
@@ -216,6 +222,7 @@ public final class Service implements AutoCloseable {
     public int drain(BooleanSupplier impatient) {
         capacity.startDraining();
         gateway.stopListening();
+        views.close();
         Duration time = capacity.limits().drainTime();
         LOG.info("draining {} connections, for up to {} s", capacity.connections(), time.toSeconds());
         endpoints.forEach(endpoint -> endpoint.sessions().values().forEach(ClientConnection::nudge));
@@ -235,6 +242,10 @@ public final class Service implements AutoCloseable {
     /** The one that was last taken. */
     public Configuration configuration() {
         return configuration;
+    }
+
+    public Views views() {
+        return views;
     }
 
     public ArchiveScanner scanner() {
@@ -257,6 +268,7 @@ public final class Service implements AutoCloseable {
 
     @Override
     public void close() {
+        views.close();
         gateway.close();
         endpoints.forEach(Endpoint::close);
         scanner.close();
