@@ -79,6 +79,10 @@ public final class S3Server implements AutoCloseable {
         }
     }
 
+    public int port() {
+        return port;
+    }
+
     /** Whatever is written here is in the bucket. */
     public Path bucketFolder() {
         return bucketFolder;

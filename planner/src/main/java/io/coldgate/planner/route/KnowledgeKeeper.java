@@ -80,12 +80,11 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private boolean failing;
     private boolean imagining;
 
-    /** @param address where the gateway listens, to name it when it holds up a purge */
-    public KnowledgeKeeper(Shard shard, ArchiveCache cache, String address, Set<TableName> trusted) {
-        this(shard, cache, address, trusted, Set.of());
-    }
-
-    /** As above, with the tables of the configuration. */
+    /**
+ * Reads the catalog, and searches the store for archives that it lacks.
+ *
+ * @param address where the gateway listens, to name it when it holds up a purge
+ */
     public KnowledgeKeeper(
             Shard shard, ArchiveCache cache, String address, Set<TableName> trusted, Set<TableName> configured) {
         this.losses = new Losses(shard, configured, this::refresh);

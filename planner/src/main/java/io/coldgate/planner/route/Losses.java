@@ -51,7 +51,7 @@ final class Losses {
     private final Runnable refresh;
 
     /** Archives that may have rows and that the catalog lacks, by key prefix. */
-    private final Map<String, ArchivedTable> suspects = new ConcurrentHashMap<>();
+    private final Map<String, TableName> suspects = new ConcurrentHashMap<>();
 
     private final Map<Loss, Long> lookedNanos = new ConcurrentHashMap<>();
     private final AtomicBoolean warned = new AtomicBoolean();
@@ -91,10 +91,8 @@ final class Losses {
         for (String schema : CatalogTables.schemas(db)) {
             try {
                 List<ArchivedTable> own = catalog.inSchema(schema);
-                if (Stream.concat(before.stream().filter(ArchivedTable::announced), suspects.values().stream())
-                        .anyMatch(table -> table.name().schema().equals(schema)
-                                && own.stream().noneMatch(live -> live.id() == table.id()))) {
-                    forget(catalog.endedIn(schema));
+                if (missesAny(schema, own)) {
+forget(catalog.endedIn(schema));
                 }
                 archives.addAll(follow.apply(own));
                 tables.addAll(own);
@@ -110,7 +108,7 @@ final class Losses {
         before.stream()
                 .filter(table -> table.announced() && !prefixes.contains(table.prefix()))
                 .forEach(this::suspect);
-        suspects.values().removeIf(table -> prefixes.contains(table.prefix()) || names.contains(table.name()));
+        suspects.entrySet().removeIf(suspect -> prefixes.contains(suspect.getKey()) || names.contains(suspect.getValue()));
         before = tables;
         if (surveyed == null || surveyed.isCompletedExceptionally()) {
             survey = CompletableFuture.runAsync(() -> search(prefixes), Background::run);
@@ -138,7 +136,13 @@ final class Losses {
         return e.missingTable() || e.code() == 1054 || e.code() == 1176 || (e.code() == 0 && !e.unreachable());
     }
 
-    private void forget(List<String> ended) {
+    private boolean missesAny(String schema, List<ArchivedTable> listed) {
+Set<Long> ids = listed.stream().map(ArchivedTable::id).collect(Collectors.toSet());
+return suspects.values().stream().anyMatch(name -> name.schema().equals(schema))
+|| before.stream().anyMatch(table -> table.name().schema().equals(schema) && !ids.contains(table.id()));
+}
+
+private void forget(List<String> ended) {
         before =
                 before.stream().filter(table -> !ended.contains(table.prefix())).toList();
         ended.forEach(suspects::remove);
@@ -158,18 +162,15 @@ final class Losses {
                 db.strings("SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ?", schema).stream()
                         .map(table -> new TableName(schema, table))
                         .forEach(name -> losses.put(name, new Loss(name, false, problem))));
-        suspects.values().stream()
-                .map(ArchivedTable::name)
-                .forEach(name -> losses.put(
+        suspects.values().forEach(name -> losses.put(
                         name, new Loss(name, true, damaged.getOrDefault(name.schema(), LostArchive.problem(name)))));
         return Set.copyOf(losses.values());
     }
 
     private void search(Set<String> catalogued) {
         try {
-            LostArchive.besides(shard, catalogued)
-                    .forEach(lost -> suspects.put(lost.table().prefix(), lost.table()));
-        } catch (ColdgateException e) {
+            suspects.putAll(LostArchive.besides(shard, catalogued));
+} catch (ColdgateException e) {
             if (!warned.getAndSet(true)) {
                 LOG.warn(
                         "shard {}: the store cannot be searched for archives that the catalog lacks: {}",
@@ -182,23 +183,23 @@ final class Losses {
 
     /** Most tables that leave the catalog have ended, which their manifests show. */
     private void suspect(ArchivedTable table) {
-        suspects.put(table.prefix(), table);
-        Background.run(() -> review(table));
-    }
+        
+String prefix = table.prefix();
+suspects.put(prefix, table.name());
+Background.run(() -> review(prefix));
+}
 
-    private void review(ArchivedTable table) {
-        try {
-            if (Manifest.read(shard.store(), table)
-                    .filter(Manifest::mayHoldRows)
-                    .isEmpty()) {
-                suspects.remove(table.prefix());
-            }
-        } catch (ColdgateException e) {
-            LOG.debug("cannot tell whether the archive of {} has ended: {}", table.name(), e.getMessage());
-        }
-    }
+private void review(String prefix) {
+try {
+if (Manifest.tableWithRows(shard.store(), prefix).isEmpty()) {
+suspects.remove(prefix);
+}
+} catch (ColdgateException e) {
+LOG.debug("cannot tell whether the archive in {} has ended: {}", prefix, e.getMessage());
+}
+}
 
-    /** Gives the store a few seconds to say which archives it has. */
+/** Gives the store a few seconds to say which archives it has. */
     void awaitSurvey() {
         CompletableFuture<Void> running = survey;
         if (running != null) {
@@ -214,10 +215,8 @@ final class Losses {
         synchronized (this) {
             Long looked = lookedNanos.get(loss);
             if (current.contains(loss) && (looked == null || System.nanoTime() - looked > LOOK_EVERY.toNanos())) {
-                suspects.values().stream()
-                        .filter(table -> table.name().equals(loss.table()))
-                        .forEach(this::review);
-                refresh.run();
+                suspects.entrySet().stream().filter(suspect -> suspect.getValue().equals(loss.table())).map(Map.Entry::getKey).forEach(this::review);
+refresh.run();
                 lookedNanos.put(loss, System.nanoTime());
             }
         }

@@ -1,5 +1,7 @@
 package io.coldgate.storage.catalog;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import io.coldgate.storage.store.DamagedFileException;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.type.TypeReference;
@@ -24,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * run jobs on it, and what may be deleted when. Times are seconds since 1970 by that database's clock.
  *
  * @param owner the configured address of that database
+ * @param moved whether rows may have left MySQL; a job says so here before it moves the first
  * @param key column ids
  * @param tenant a column id
  * @param tombstones by file id, each a Roaring bitmap of positions in its portable form
@@ -33,9 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Manifest(
         int version,
-        String owner,
-        TableName table,
-        List<ColumnEntry> columns,
+        String owner, TableName table, boolean moved, long ended, List<ColumnEntry> columns,
         int lastColumnId,
         List<Integer> key,
         @Nullable Integer tenant,
@@ -44,10 +45,10 @@ public record Manifest(
         List<ArchiveFile> files,
         Map<Integer, byte[]> tombstones,
         long completeTo,
-        Map<String, Long> unused,
-        long ended) {
+        Map<String, Long> unused) {
     public static final int VERSION = 1;
     public static final String NAME = "manifest.json";
+private static final int HEAD_BYTES = 2048;
 
     /** A column as the catalog has it. */
     public record ColumnEntry(
@@ -122,9 +123,7 @@ public record Manifest(
         TableLayout layout = table.layout();
         return new Manifest(
                 VERSION,
-                owner,
-                table.name(),
-                layout.columns().stream().map(ColumnEntry::of).toList(),
+                owner, table.name(), guard.purgedTo() > 0 || files.stream().anyMatch(ArchiveFile::moving), 0, layout.columns().stream().map(ColumnEntry::of).toList(),
                 table.lastColumnId(),
                 layout.key().stream().map(Column::id).toList(),
                 layout.tenant() == null ? null : layout.tenant().id(),
@@ -133,8 +132,7 @@ public record Manifest(
                 files,
                 Bitmaps.encode(dead),
                 completeTo,
-                Map.of(),
-                0);
+                Map.of());
     }
 
     public void write(ObjectStore store, ArchivedTable archive) {
@@ -160,9 +158,7 @@ public record Manifest(
     private Manifest with(String newOwner, List<ArchiveFile> newFiles, Map<String, Long> newUnused, long newEnded) {
         return new Manifest(
                 version,
-                newOwner,
-                table,
-                columns,
+                newOwner, table, moved, newEnded, columns,
                 lastColumnId,
                 key,
                 tenant,
@@ -171,8 +167,7 @@ public record Manifest(
                 newFiles,
                 tombstones,
                 completeTo,
-                new TreeMap<>(newUnused),
-                newEnded);
+                new TreeMap<>(newUnused));
     }
 
     /** The table in this folder, for when no catalog has it any more. */
@@ -188,12 +183,26 @@ public record Manifest(
         return new ArchivedTable(shard, 0, folder, layout, false, 0);
     }
 
-    /** Whether the folder may have rows that MySQL has not. A job says so here before it moves the first. */
-    public boolean mayHoldRows() {
-        return ended == 0 && (purgedTo > 0 || files.stream().anyMatch(ArchiveFile::moving));
-    }
+    /** What comes before a manifest's columns. */
+private record Head(int version, String owner, TableName table, boolean moved, long ended) {}
 
-    public RowSet dead() {
+/** The folder's table, if it has not ended and may have rows that MySQL has not. Reads only the manifest's start. */
+public static Optional<TableName> tableWithRows(ObjectStore store, String prefix) {
+String key = prefix + NAME;
+byte[] start;
+try {
+start = store.read(key, 0, HEAD_BYTES);
+} catch (DamagedFileException missingOrShorter) {
+start = store.get(key);
+}
+return Optional.ofNullable(start)
+.map(bytes -> new String(bytes, UTF_8).replaceFirst("(?s),\\s*\"columns\".*", "}").getBytes(UTF_8))
+.map(json -> Json.read(json, new TypeReference<Head>() {}, store.locate(key)))
+.filter(head -> head.moved() && head.ended() == 0)
+.map(Head::table);
+}
+
+public RowSet dead() {
         RowSet.Builder dead = new RowSet.Builder();
         tombstones.forEach((file, positions) ->
                 Bitmaps.decode(positions).stream().forEach(position -> dead.add(RowIds.of(file, position))));

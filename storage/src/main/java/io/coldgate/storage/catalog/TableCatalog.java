@@ -150,7 +150,8 @@ public final class TableCatalog {
             throw new ColdgateException(
                     "the catalog of " + name + " has format version " + table.version() + "; upgrade Coldgate");
         }
-        Supplier<ColdgateException> damaged = () -> new ColdgateException(
+        ArchivedTable.checked(name, table.folder());
+Supplier<ColdgateException> damaged = () -> new ColdgateException(
                 "the catalog of " + name + " does not describe its columns; " + CatalogParts.REMEDY);
         List<Column> columns = db.list(
                 "SELECT column_id, position, name, type, collation_name, nullable, invisible, initial FROM "

@@ -1,5 +1,7 @@
 package io.coldgate.storage.job;
 
+import java.util.Map;
+import java.util.TreeMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.storage.ColdgateException;
@@ -25,27 +27,26 @@ public record LostArchive(ArchivedTable table, Manifest manifest) {
                 + "`, or `coldgate adopt " + name + " --discard-archive` if the table is complete without them";
     }
 
-    /** In every schema, leaving out the folders with these key prefixes. The latest comes first. */
-    public static List<LostArchive> besides(Shard shard, Set<String> known) {
-        String root = ObjectKeys.segment(shard.name()) + "/";
-        return shard.store().folders(root).stream()
-                .flatMap(schema -> in(shard, root + schema + "/", known).stream())
-                .toList();
-    }
+    /** The tables of every schema that have rows in the store, by key prefix, leaving out the known prefixes. */
+public static Map<String, TableName> besides(Shard shard, Set<String> known) {
+String root = ObjectKeys.segment(shard.name()) + "/";
+Map<String, TableName> found = new TreeMap<>();
+shard.store().folders(root).forEach(schema -> found.putAll(in(shard, root + schema + "/", known)));
+return found;
+}
 
-    private static List<LostArchive> in(Shard shard, String schemaFolder, Set<String> known) {
-        return shard.store().folders(schemaFolder).stream()
-                .filter(folder -> !known.contains(schemaFolder + folder + "/"))
-                .flatMap(folder -> Manifest.read(shard.store(), schemaFolder + folder + "/" + Manifest.NAME)
-                        .filter(Manifest::mayHoldRows)
-                        .map(manifest -> new LostArchive(describe(shard, folder, manifest), manifest))
-                        .filter(lost -> lost.table.prefix().equals(schemaFolder + folder + "/"))
-                        .stream())
-                .sorted(Comparator.comparingLong(lost -> -lost.manifest.completeTo()))
-                .toList();
-    }
+private static Map<String, TableName> in(Shard shard, String schemaFolder, Set<String> known) {
+Map<String, TableName> found = new TreeMap<>();
+for (String folder : shard.store().folders(schemaFolder)) {
+String prefix = schemaFolder + folder + "/";
+if (!known.contains(prefix)) {
+Manifest.tableWithRows(shard.store(), prefix).filter(name -> shard.folder(name.schema()).equals(schemaFolder)).ifPresent(name -> found.put(prefix, name));
+}
+}
+return found;
+}
 
-    /** A folder's name ends with its table's id. */
+/** A folder's name ends with its table's id. */
     private static ArchivedTable describe(Shard shard, String folder, Manifest manifest) {
         String hex = folder.substring(folder.lastIndexOf('-') + 1);
         long id = hex.matches("[0-7]?\\p{XDigit}{1,15}")
@@ -74,12 +75,17 @@ public record LostArchive(ArchivedTable table, Manifest manifest) {
         }
         Set<String> known = new HashSet<>(catalog.endedIn(name.schema()));
         live.forEach(table -> known.add(table.prefix()));
-        return in(shard, shard.folder(name.schema()), known).stream()
-                .filter(lost -> lost.table.name().equals(name))
-                .toList();
-    }
+        String schemaFolder = shard.folder(name.schema());
+return in(shard, schemaFolder, known).entrySet().stream()
+.filter(found -> found.getValue().equals(name))
+.map(Map.Entry::getKey)
+.flatMap(prefix -> Manifest.read(shard.store(), prefix + Manifest.NAME)
+.map(manifest -> new LostArchive(describe(shard, prefix.substring(schemaFolder.length(), prefix.length() - 1), manifest), manifest)).stream())
+.sorted(Comparator.comparingLong(lost -> -lost.manifest.completeTo()))
+.toList();
+}
 
-    static void requireNone(Shard shard, Database db, TableName name) {
+static void requireNone(Shard shard, Database db, TableName name) {
         if (!of(shard, db, name).isEmpty()) {
             throw new ColdgateException(problem(name));
         }

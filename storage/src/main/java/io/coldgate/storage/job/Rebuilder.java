@@ -67,9 +67,7 @@ public final class Rebuilder {
 
     /** The tables that have rows in the store, whether the catalog knows them or not. */
     public static List<TableName> candidates(Shard shard) {
-        return LostArchive.besides(shard, Set.of()).stream()
-                .map(lost -> lost.table().name())
-                .distinct()
+        return LostArchive.besides(shard, Set.of()).values().stream().distinct()
                 .toList();
     }
 
