@@ -1,5 +1,10 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.gateway.config.MonitorSettings;
+import java.net.InetSocketAddress;
+import io.coldgate.gateway.monitor.Monitor;
+import io.coldgate.storage.Threads;
+import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -35,7 +40,8 @@ import picocli.CommandLine;
 /** {@code coldgate demo}. It uses the same commands and configuration file as a real installation. */
 @CommandLine.Command(
         name = "demo",
-        description = "Archive a sample table on a private MariaDB, show the result, and keep serving it.")
+        description = "Archive a sample table on a private MariaDB, show the result, and keep serving it.",
+ footer = {"%nExample:", "  coldgate demo --exit"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DemoCommand implements Callable<Integer> {
     private static final int ROWS = 200_000;
@@ -49,6 +55,10 @@ final class DemoCommand implements Callable<Integer> {
               app.action_log:
                 archive_when: created_at < '2025-07-01'
                 tenant: base_id
+            views:
+              app.monthly_activity:
+                query: SELECT DATE_FORMAT(created_at, '%%Y-%%m') AS month, action, COUNT(*) AS n FROM action_log GROUP BY 1, 2
+                key: [month, action]
             """;
     private static final List<String> QUERIES = List.of(
             "SELECT id, base_id, action, cost, created_at FROM action_log WHERE request_id = 'c4ca4238a0b923820dcc509a6f75849b'",
@@ -68,15 +78,15 @@ final class DemoCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         out.println("Starting a private MariaDB (fetching it first if this machine has none)...");
         Path folder = Files.createTempDirectory("coldgate-demo");
-        try (LocalServer database = LocalServer.mariaDb(folder, "--innodb-flush-log-at-trx-commit=2");
+        try (LocalServer database = LocalServer.mariaDb(folder, "--innodb-flush-log-at-trx-commit=2", "--log-bin=binlog", "--binlog-format=ROW", "--server-id=1");
                 InputStream history = requireNonNull(DemoCommand.class.getResourceAsStream("/history.sql"))) {
             out.println("Loading " + Figures.count(ROWS, "row") + " of history into app.action_log...");
             String password = ObjectKeys.unique();
             database.source("""
-                    CREATE DATABASE app; USE app; SET @rows = %d;
+                    SET sql_log_bin = 0; CREATE DATABASE app; USE app; SET @rows = %d;
                     %s
                     CREATE USER coldgate@'127.0.0.1' IDENTIFIED BY '%s', %4$s@'127.0.0.1' IDENTIFIED BY '%4$s';
-                    GRANT SELECT, SHOW VIEW, TRIGGER, EVENT ON *.* TO coldgate@'127.0.0.1';
+                    GRANT SELECT, SHOW VIEW, TRIGGER, EVENT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO coldgate@'127.0.0.1';
                     GRANT CREATE, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES, ALTER, DROP ON app.* TO coldgate@'127.0.0.1';
                     GRANT ALL ON app.* TO %4$s@'127.0.0.1';
                     ANALYZE TABLE action_log;
@@ -87,14 +97,16 @@ final class DemoCommand implements Callable<Integer> {
                     CONFIGURATION.formatted(port, database.admin().port(), password));
             Configuration configuration = ConfigurationFile.read(file, Map.of());
             try (ObjectStore store = configuration.openStore();
-                    Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class))) {
+                    Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
+ Monitor monitor = new Monitor(service, new MonitorSettings(new InetSocketAddress("127.0.0.1", 0), true))) {
                 tour(out, database, file, service.address("main").getPort());
                 if (!exit) {
                     out.printf("%nThe gateway is serving. Ctrl-C stops it and deletes everything.%n%n");
                     Path client = LocalServer.mariaDbPrograms().resolve("mariadb");
                     out.printf("  mysql -h 127.0.0.1 -P %d -u %2$s -p%2$s app%n", port, ACCOUNT);
                     out.printf("  jdbc:mysql://127.0.0.1:%d/app?user=%2$s&password=%2$s%n", port, ACCOUNT);
-                    out.printf("  ./coldgate status -c %s%n%nIf you have no mysql program, use %s%n", file, client);
+                    out.printf("  status page: %s%n", monitor.url());
+out.printf("  ./coldgate status -c %s%n%nIf you have no mysql program, use %s%n", file, client);
                     ServeCommand.runUntilStopped();
                 }
             }
@@ -143,11 +155,35 @@ final class DemoCommand implements Callable<Integer> {
                             + "; please report this");
                 }
                 out.println("  -- same as before the purge; " + cost(client));
-            }
+}
+showView(out, client);
         }
     }
 
-    private void command(PrintWriter out, Path file, String... words) {
+    private static void showView(PrintWriter out, Database client) {
+ String query = "SELECT * FROM monthly_activity WHERE month = '2023-01' AND action IN ('comment', 'undo') ORDER BY action";
+ String change = "UPDATE action_log SET action = 'undo' WHERE action = 'comment' AND id <= 100";
+ out.printf("%nThe view app.monthly_activity is a table that follows its query, over both tiers:%n%nmysql> %s%n", query);
+ awaitView(client);
+ Figures.table(out, "  ", rows(client, query));
+ out.printf("%nmysql> %s%n  %s changed%n", change, Figures.count(client.update(change), "archived row"));
+ awaitView(client);
+ out.printf("%nmysql> %s%n", query);
+ Figures.table(out, "  ", rows(client, query));
+}
+
+/** Until the view has every commit so far. */
+private static void awaitView(Database client) {
+ long start = System.nanoTime();
+ while (client.number("SELECT lag_ms < ? AND state = 'streaming' FROM coldgate.views", (System.nanoTime() - start) / 1_000_000) == 0) {
+   for (String problem : client.strings("SELECT problem FROM coldgate.views WHERE state = 'failing'")) {
+     throw new ColdgateException("the demo's view is failing: " + problem);
+   }
+   Threads.sleep(Duration.ofMillis(100));
+ }
+}
+
+private void command(PrintWriter out, Path file, String... words) {
         out.printf("%n$ coldgate %s%n", String.join(" ", words));
         if (Main.run(
                         out,

@@ -143,7 +143,7 @@ public final class Views implements ViewDirectory, AutoCloseable {
                         each.shard().shard().equals(shard) && each.view().equals(view))
                 .findFirst()
                 .orElseThrow(() ->
-                        new ColdgateException("view " + view.name() + " is being stopped or defined anew; try again"));
+                        new ColdgateException("view " + view.name() + " is being defined anew; try again"));
     }
 
     @Override
@@ -167,7 +167,6 @@ public final class Views implements ViewDirectory, AutoCloseable {
         long deadline = System.nanoTime() + LONGEST_STOP.toNanos();
         maintainers.forEach(Maintainer::close);
         maintainers.forEach(maintainer -> maintainer.awaitEnd(deadline));
-        maintainers = List.of();
         meters.forEach(registry::remove);
         meters.clear();
     }

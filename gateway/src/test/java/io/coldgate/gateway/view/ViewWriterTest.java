@@ -1,0 +1,55 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.gateway.testing.Servers;
+import java.util.List;
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.planner.view.Scope;
+import io.coldgate.planner.view.ViewPlan;
+import java.time.Duration;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.storage.mysql.Database;
+import org.junit.jupiter.api.Test;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.planner.view.ViewSettings;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+/** Refreshes that overtake each other, one step at a time. */
+class ViewWriterTest {
+    @Test
+    void anOlderRefreshOrTermReplacesNothingOfANewerOne() {
+        ViewSettings view = new ViewSettings(new TableName("raced", "v"), "SELECT k, n FROM t", List.of("k"), Duration.ZERO);
+        try (Installation app = new Installation("raced")) {
+            app.source("CREATE TABLE t (k INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1), (2, 1), (3, 1)");
+            Server server = app.keep(new Server(Servers.main().admin()));
+            Sessions sweep = app.keep(new Sessions(Sessions.direct(server, view), Sessions.direct(server, view)));
+            Sessions stream = app.keep(new Sessions(Sessions.direct(server, view), Sessions.direct(server, view)));
+            Database db = stream.direct();
+            ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
+            ViewLedger ledger = new ViewLedger(view);
+            ledger.claim(db);
+            ViewTable table = new ViewTable(plan);
+            ViewWriter writer = new ViewWriter(ledger, table, view.name(), table.prepare(db, () -> {}));
+            writer.publish(db);
+            FreshRows slow = new FreshRows(sweep, plan);
+            FreshRows quick = new FreshRows(stream, plan);
+            Scope some = plan.watches().iterator().next().routes().get(0).scopes(List.of(List.of("1"), List.of("2"), List.of("4"))).get(0);
+            Client direct = app.direct();
+
+            long older = writer.draw();
+            slow.load(Scope.ALL);
+            direct.run("UPDATE t SET n = 2 WHERE k = 1", "DELETE FROM t WHERE k = 2", "INSERT INTO t VALUES (4, 2)");
+            writer.refresh(db, quick, some);
+            writer.write(sweep.direct(), slow, Scope.ALL, older);
+
+            assertThat(direct.rows("SELECT * FROM v ORDER BY k")).isEqualTo(direct.rows("SELECT * FROM t ORDER BY k"));
+
+            new ViewLedger(view).claim(db);
+            direct.run("DELETE FROM t");
+
+            assertThatThrownBy(() -> writer.refresh(db, quick, Scope.ALL)).hasMessageContaining("another gateway has taken over");
+            assertThat(direct.value("SELECT COUNT(*) FROM v")).isEqualTo("3");
+        }
+    }
+}
