@@ -22,6 +22,9 @@ ENV PATH=/opt/coldgate/bin:$PATH
 USER 10001:10001
 # Commands read coldgate.yaml from here.
 WORKDIR /etc/coldgate
-EXPOSE 3307
+EXPOSE 3307 9307
+# With bash alone, so that the image needs no HTTP client. It expects `monitor` on its default port.
+HEALTHCHECK --interval=5s --timeout=5s --start-period=60s \
+  CMD ["bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/9307 && printf 'GET /ready HTTP/1.0\\r\\n\\r\\n' >&3 && read -r _ status _ <&3 && [[ $status == 200 ]]"]
 ENTRYPOINT ["coldgate"]
 CMD ["serve"]

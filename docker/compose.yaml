@@ -48,9 +48,12 @@ services:
       AWS_EC2_METADATA_DISABLED: "true"
     ports:
       - 127.0.0.1:3307:3307
+      - 127.0.0.1:9307:9307
     volumes:
       - ./coldgate.yaml:/etc/coldgate/coldgate.yaml:ro
     restart: unless-stopped
+    # Longer than drain_time.
+    stop_grace_period: 30s
 
 volumes:
   mysql:

@@ -1,2 +1,2 @@
 -- The image has made the account, with every privilege on `app`.
-GRANT SELECT, SHOW VIEW, TRIGGER, EVENT ON *.* TO coldgate;
+GRANT SELECT, SHOW VIEW, TRIGGER, EVENT, PROCESS ON *.* TO coldgate;
