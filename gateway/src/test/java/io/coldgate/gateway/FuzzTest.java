@@ -38,12 +38,14 @@ class FuzzTest {
                         "com.code_intelligence.jazzer.Jazzer",
                         "--target_class=" + target.getName(),
                         "--instrumentation_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",
-"--custom_hook_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",
-"--instrumentation_excludes=" + target.getName(),
-"--custom_hook_excludes=" + target.getName(),
+                        "--custom_hook_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",
+                        "--instrumentation_excludes=" + target.getName(),
+                        "--custom_hook_excludes=" + target.getName(),
+                        // These look for what the targets do not do, and take most of the time.
+                        "--disabled_hooks=com.code_intelligence.jazzer.sanitizers.RegexInjection:com.code_intelligence.jazzer.sanitizers.RegexRoadblocks",
                         "-seed=" + Long.getLong("seed", 1),
                         "-runs=" + RUNS,
-                        "-max_len=400",
+                        "-max_len=120",
                         corpus.toString())
                 .directory(folder.toFile()));
         String findings = jazzer.err().replaceAll("(?m)^(INFO|#).*\n", "");

@@ -221,7 +221,9 @@ class LimitsTest {
         app.configure(TABLES + "limits: {cache_mb: 32, memory_mb: 4}");
         assertThat(gateway.reload()).contains("was reloaded");
         RawClient client = login();
-        List<Integer> statements = Stream.generate(() -> client.prepare("SELECT id FROM action_log WHERE id = 5")).limit(100).toList();
+        List<Integer> statements = Stream.generate(() -> client.prepare("SELECT id FROM action_log WHERE id = 5"))
+                .limit(100)
+                .toList();
         List<String> answers = statements.stream()
                 .map(statement -> {
                     byte[] execute = Execute.of(statement, List.of());
@@ -269,7 +271,8 @@ class LimitsTest {
         assertThat(gateway.reload()).contains("was reloaded");
         List<RawClient> readers = login(8);
         String sql = "SELECT REPEAT('x', 20000) FROM bases WHERE NOT EXISTS (SELECT 1 FROM action_log WHERE id = 0)";
-        List<byte[]> firsts = readers.stream().map(reader -> reader.query(sql).read()).toList();
+        List<byte[]> firsts =
+                readers.stream().map(reader -> reader.query(sql).read()).toList();
         assertThat(readers.get(7).answer(firsts.get(7))).startsWith("1041 ");
         assertThat(readers.get(0).answer(firsts.get(0))).isEqualTo("2000 rows");
     }

@@ -1,13 +1,13 @@
 package io.coldgate.gateway;
 
-import io.coldgate.gateway.config.Configuration;
-import io.coldgate.gateway.server.Service;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.gateway.server.Service;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Program;
@@ -21,7 +21,6 @@ import java.sql.SQLException;
 import java.util.Base64;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -164,7 +163,7 @@ class LoginTest {
         int port = gateway(
                 "tls_ca: " + keys.resolve("server.pem"),
                 "tls: {certificate: %s, key: %s}".formatted(keys.resolve("other.pem"), keys.resolve("other.key")));
-        
+
         assertThat(login(port, "usual", trusting("other")).value("SELECT SUM(id) FROM t"))
                 .isEqualTo("3");
         assertThatThrownBy(() -> login(port, "usual", trusting("server")))
@@ -182,15 +181,18 @@ class LoginTest {
     void aReloadTakesARenewedCertificateAndKeepsTheSessions() throws IOException {
         Path certificate = Files.copy(keys.resolve("other.pem"), keys.resolve("own.pem"));
         Path key = Files.copy(keys.resolve("other.key"), keys.resolve("own.key"));
-        Configuration configuration = app.configure("tls: {certificate: %s, key: %s}".formatted(certificate, key)).configuration();
-        Service service = app.keep(new Service(configuration, app.keep(configuration.openStore()), EnumSet.allOf(Optimisation.class)));
+        Configuration configuration = app.configure("tls: {certificate: %s, key: %s}".formatted(certificate, key))
+                .configuration();
+        Service service = app.keep(
+                new Service(configuration, app.keep(configuration.openStore()), EnumSet.allOf(Optimisation.class)));
         int port = service.address("main").getPort();
         Client earlier = login(port, "usual", trusting("other"));
 
         Files.write(certificate, Files.readAllBytes(keys.resolve("server.pem")));
         Files.write(key, Files.readAllBytes(keys.resolve("server.key")));
         assertThat(service.reload(app::configuration)).isTrue();
-        assertThat(login(port, "usual", trusting("server")).value("SELECT SUM(id) FROM t")).isEqualTo("3");
+        assertThat(login(port, "usual", trusting("server")).value("SELECT SUM(id) FROM t"))
+                .isEqualTo("3");
         assertThat(earlier.value("SELECT SUM(id) FROM t")).isEqualTo("3");
     }
 

@@ -84,7 +84,8 @@ public final class MergeRead {
     }
 
     private String where(String more) {
-        return " WHERE " + filter.sql(execution.state().zoneOrUtc()) + archive.andStillHot(execution.state().zone()) + more;
+        return " WHERE " + filter.sql(execution.state().zoneOrUtc())
+                + archive.andStillHot(execution.state().zone()) + more;
     }
 
     /** The first query that {@link #runAgain} makes for rows that are probably cold, raw. */
@@ -140,7 +141,8 @@ public final class MergeRead {
 
     private void readGroups(List<Column> grouping, String where, RowWindow window) {
         List<Term> terms = template.terms();
-        MergedGroups groups = new MergedGroups(execution.allowance(), archive, grouping, terms.subList(grouping.size(), terms.size()));
+        MergedGroups groups = new MergedGroups(
+                execution.allowance(), archive, grouping, terms.subList(grouping.size(), terms.size()));
         ArchiveView view = new Guard(execution, archive)
                 .readHot(groups.hotExpressions(), where + groups.hotClause(), groups::addHot);
         passedServer = true;

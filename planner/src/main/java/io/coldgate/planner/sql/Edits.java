@@ -38,7 +38,9 @@ public final class Edits {
             Replacement replacement = replacements.get(i);
             sql.append(i == span.from() ? "" : token.gap());
             if (replacement == null || replacement.to() > span.to()) {
-                sql.append(wouldOpenComment(i, span) ? " " : "").append(token.text());
+                // Two minus signs would start a comment if a space or the end came to follow them.
+                boolean apart = token.is("-") && token.gap().isEmpty() && i > span.from() && statement.is(i - 1, "-");
+                sql.append(apart ? " " : "").append(token.text());
                 i++;
             } else {
                 sql.append(' ').append(replacement.raw()).append(' ');
@@ -47,17 +49,6 @@ public final class Edits {
             sql.append(suffixes.getOrDefault(i - 1, ""));
         }
         return sql.toString();
-    }
-
-    /** Two minus signs start a comment once a space or the end follows them. */
-    private boolean wouldOpenComment(int index, Span span) {
-        return statement.is(index, "-")
-                && statement.is(index - 1, "-")
-                && index > span.from()
-                && (index + 1 == span.to()
-                        || !statement.get(index + 1).gap().isEmpty()
-                        || replacements.containsKey(index + 1)
-                        || suffixes.containsKey(index));
     }
 
     /** The changed statement. */

@@ -86,13 +86,12 @@ class LexerTest {
         assertThatThrownBy(() -> new Statement("1,".repeat(300_000), dialect)).hasMessageContaining("500000 tokens");
     }
 
-
     @Test
     void twoMinusSignsAreNeverWrittenOutAsAComment() {
         Dialect dialect = new Dialect(MYSQL, "utf8mb4", false, true);
-        Statement sql = new Statement("1--/**/2 AND 3--a AND b", dialect);
+        Statement sql = new Statement("1--/**/2 AND 3--a AND b---#", dialect);
         Edits edits = new Edits(sql);
         edits.replace(new Span(8, 9), "c");
-        assertThat(tokens(edits.render(sql.all()), dialect)).isEqualTo("1 - - 2 AND 3 - - c AND b");
+        assertThat(tokens(edits.render(sql.all()), dialect)).isEqualTo("1 - - 2 AND 3 - - c AND b - - -");
     }
 }
