@@ -25,7 +25,7 @@ public record ArchiveView(FileFinder finder, long below, RowSet dead) {
         return current(db, table, null);
     }
 
-    /** @param trees holds the files if they are many; null keeps them all in the heap */
+    /** As {@link #current(Database, ArchivedTable)}, with a tree to hold the files if they are many. */
     public static ArchiveView current(Database db, ArchivedTable table, @Nullable Supplier<FileTree.Builder> trees) {
         return db.transaction(() -> {
             ArchiveState state = ArchiveState.EMPTY.refreshed(db, table, 0, trees);

@@ -40,7 +40,7 @@ public final class RehearsalCatalog {
         }
     }
 
-    /** @param lastAt in UTC */
+    /** A tally, and when in UTC it last grew. */
     public record Entry(Tally tally, String lastAt) {}
 
     private final Database db;
