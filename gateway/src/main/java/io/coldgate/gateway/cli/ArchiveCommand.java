@@ -28,11 +28,8 @@ final class ArchiveCommand extends TablesCommand {
                 return Main.FAILED;
             }
             try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
-                Instant start = Instant.now();
-                TableTotals before = totals(shard, table.name());
-                ArchiveJob.Result result =
-                        ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress);
-                print(label, result);
+                ArchiveJob.Result result = notingSizes(shard, table.name(), () -> ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress));
+print(label, result);
                 result(shard, table.name())
                         .put("copied_rows", result.copiedRows())
                         .put("copied_bytes", result.copiedBytes())
@@ -40,25 +37,9 @@ final class ArchiveCommand extends TablesCommand {
                         .put("purged_rows", result.purgedRows())
                         .put("kept_rows", result.keptRows())
                         .put("unstorable_rows", result.unstorableRows());
-                if (result.copiedRows() + result.purgedRows() > 0) {
-                    keepNotes(
-                            shard,
-                            table.name(),
-                            notes -> notes.save(notes.sizes()
-                                    .plus(before, start)
-                                    .plus(totals(shard, table.name()), Instant.now())));
                 }
-            }
-            return 0;
+return 0;
         });
-    }
-
-    private static TableTotals totals(Shard shard, TableName name) {
-        return shard.server()
-                .call(db -> new TableCatalog(db, shard.name())
-                        .find(name)
-                        .map(table -> TableTotals.read(db, table, null))
-                        .orElseGet(() -> TableTotals.plain(db, name)));
     }
 
     private void print(String table, ArchiveJob.Result result) {

@@ -1,5 +1,9 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.storage.catalog.TableTotals;
+import java.util.function.Supplier;
+import java.time.Instant;
+import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.planner.view.ViewSettings;
 import static java.util.Objects.requireNonNull;
 
@@ -201,7 +205,25 @@ if (subject instanceof ArchivedTable table) {
         return blockers.isEmpty() ? requireNonNull(preflight.layout()) : null;
     }
 
-    /** Work that is done is no failure for lack of a note on the status page. */
+    /** If the work changes the table's sizes, adds those before and after it to their history. */
+<T> T notingSizes(Shard shard, TableName table, Supplier<T> work) {
+Instant start = Instant.now();
+TableTotals before = totals(shard, table);
+T result = work.get();
+keepNotes(shard, table, notes -> {
+TableTotals after = totals(shard, table);
+if (after.hotBytes() != before.hotBytes() || after.archiveBytes() != before.archiveBytes() || after.archivedRows() != before.archivedRows()) {
+notes.save(notes.sizes().plus(before, start).plus(after, Instant.now()));
+}
+});
+return result;
+}
+
+private static TableTotals totals(Shard shard, TableName name) {
+return shard.server().call(db -> new TableCatalog(db, shard.name()).find(name).map(table -> TableTotals.read(db, table, null)).orElseGet(() -> TableTotals.plain(db, name)));
+}
+
+/** Work that is done is no failure for lack of a note on the status page. */
     void keepNotes(Shard shard, TableName table, Consumer<TableNotes> writer) {
         try {
             writer.accept(new TableNotes(shard, table));

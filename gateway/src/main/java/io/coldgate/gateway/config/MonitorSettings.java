@@ -1,5 +1,6 @@
 package io.coldgate.gateway.config;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +15,7 @@ public record MonitorSettings(@Nullable InetSocketAddress listen, boolean chosen
 
     static MonitorSettings read(Setting monitor) {
         if (!monitor.isSet()) {
-            return new MonitorSettings(new InetSocketAddress("127.0.0.1", DEFAULT_PORT), false);
+            return new MonitorSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), DEFAULT_PORT), false);
         }
         return new MonitorSettings(
                 monitor.text("").equalsIgnoreCase("off") ? null : ShardsSection.address(monitor), true);

@@ -109,7 +109,7 @@ record State(
             return new State(
                     Tone.PLAIN,
                     "Not run",
-                    table.totals().files() == 0 ? "" : "A job validates only its own files; validate checks them all.");
+                    table.totals().files() == 0 ? "" : "Only each copy was validated.");
         }
         String detail =
                 Figures.count(last.rows(), "row") + " checked" + (last.againstExport() ? " against an export, " : ", ")

@@ -57,7 +57,7 @@ final class StatusPage {
                 .map(endpoint -> server(endpoint, shards))
                 .toList();
         List<ViewRow> views =
-                List.<ViewStatus>of().stream().map(StatusPage::view).toList();
+                service.views().statuses().stream().map(StatusPage::view).toList();
         List<Alert> alerts = alerts(shards, servers, cards, views);
         long missing = shards.stream()
                 .filter(shard -> shard.tables().isEmpty() && (shard.pending() || shard.problem() != null))
@@ -99,7 +99,7 @@ final class StatusPage {
                 ? new State(State.Tone.GOOD, "Serving", "")
                 : new State(
                         alerts.get(0).state().tone(),
-                        alerts.size() + (alerts.size() == 1 ? " needs" : " need") + " attention",
+                        alerts.size() + (alerts.size() == 1 ? " thing needs" : " things need") + " attention",
                         "");
     }
 

@@ -61,10 +61,7 @@ record TableCard(
                 new Figure(
                         "In the archive",
                         Figures.bytes(sum(tables, TableTotals::archiveBytes)),
-                        Figures.count(sum(tables, TableTotals::archivedRows), "row")
-                                + (copied == 0 ? "" : " and " + Figures.count(copied) + " copies") + " in "
-                                + Figures.count(sum(tables, TableTotals::files), "file"),
-                        "archive"),
+                        Figures.count(sum(tables, TableTotals::archivedRows), "row") + " in " + Figures.count(sum(tables, TableTotals::files), "file") + (copied == 0 ? "" : "; " + Figures.count(copied) + " more to purge"),"archive"),
                 new Figure(
                         "Saving a month",
                         savings.isEmpty()
@@ -74,7 +71,7 @@ record TableCard(
                                         .sum()),
                         savings.size() == tables.size() || savings.isEmpty()
                                 ? "once the space is reclaimed"
-                                : "at least: some of it is not known",
+                                : "leaving out what is not known",
                         ""));
     }
 

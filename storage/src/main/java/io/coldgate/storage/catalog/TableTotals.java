@@ -40,7 +40,7 @@ public record TableTotals(
         return new TableTotals(name, size.rows(), size.bytes(), 0, 0, 0, 0, false, null, new Dead(0, 0, 0, 0));
     }
 
-    /** @param earlier saves counting the tombstones again, if there is none new */
+    /** Takes the count of tombstones from {@code earlier}, if there is no new one. */
     public static TableTotals read(Database db, ArchivedTable table, @Nullable TableTotals earlier) {
         InnoDbSize size = InnoDbSize.of(db, table.name());
         return db.transaction(() -> {

@@ -61,7 +61,7 @@ public record Estimate(long rows, long movingRows, long unstorableRows, long mys
     }
 
     public double monthlySavingDollars() {
-        return monthlySavingDollars(mysqlBytes, archiveBytes);
+        return monthlySavingDollars((double) mysqlBytes, archiveBytes);
     }
 
     public static double monthlySavingDollars(double mysqlBytes, long archiveBytes) {

@@ -20,7 +20,7 @@ public record SizeHistory(int version, double rowBytes, List<Point> points) {
     private static final Duration STEADY_EVERY = Duration.ofHours(6);
     private static final double NOTABLE_CHANGE = 0.02;
 
-    /** @param at in seconds since 1970 */
+    /** The sizes at a moment, which is in seconds since 1970. */
     public record Point(long at, long hotBytes, long archiveBytes) {}
 
     /** Whether the sizes have moved, or have not been written down for some hours. */
