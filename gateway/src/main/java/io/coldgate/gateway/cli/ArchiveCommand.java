@@ -1,13 +1,9 @@
 package io.coldgate.gateway.cli;
 
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.catalog.TableTotals;
 import io.coldgate.storage.job.ArchiveJob;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
-import java.time.Instant;
 import picocli.CommandLine;
 
 /** {@code coldgate archive}. */
@@ -28,8 +24,11 @@ final class ArchiveCommand extends TablesCommand {
                 return Main.FAILED;
             }
             try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
-                ArchiveJob.Result result = notingSizes(shard, table.name(), () -> ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress));
-print(label, result);
+                ArchiveJob.Result result = notingSizes(
+                        shard,
+                        table.name(),
+                        () -> ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress));
+                print(label, result);
                 result(shard, table.name())
                         .put("copied_rows", result.copiedRows())
                         .put("copied_bytes", result.copiedBytes())
@@ -37,8 +36,8 @@ print(label, result);
                         .put("purged_rows", result.purgedRows())
                         .put("kept_rows", result.keptRows())
                         .put("unstorable_rows", result.unstorableRows());
-                }
-return 0;
+            }
+            return 0;
         });
     }
 

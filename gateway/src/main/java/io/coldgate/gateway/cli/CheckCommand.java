@@ -1,11 +1,11 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.gateway.view.ViewChecks;
-import io.coldgate.storage.job.Blocker;
-import io.coldgate.planner.view.ViewSettings;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.view.ViewChecks;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.job.Estimate;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Shard;
@@ -45,70 +45,92 @@ final class CheckCommand extends TablesCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        List<ViewSettings> views = configuration.views().stream().filter(view -> isChosen(view.name())).toList();
-// What is typed may be a table or a view.
-List<String> tableNames = names.stream().filter(name -> views.stream().noneMatch(view -> means(name, view.name()))).toList();
-List<TableSettings> tables = !views.isEmpty() && tableNames.isEmpty() && (!names.isEmpty() || configuration.tables().isEmpty()) ? List.of() : configured(configuration, tableNames);
-int status = Math.max(each(tables, table -> check(configuration, shard, table)), each(views, view -> check(configuration, shard, view)));
-if (anyChecked) {
-listDirectClients(shard);
-}
-return status;
-}
+        List<ViewSettings> views = configuration.views().stream()
+                .filter(view -> isChosen(view.name()))
+                .toList();
+        // What is typed may be a table or a view.
+        List<String> tableNames = names.stream()
+                .filter(name -> views.stream().noneMatch(view -> means(name, view.name())))
+                .toList();
+        List<TableSettings> tables = !views.isEmpty()
+                        && tableNames.isEmpty()
+                        && (!names.isEmpty() || configuration.tables().isEmpty())
+                ? List.of()
+                : configured(configuration, tableNames);
+        int status = Math.max(
+                each(tables, table -> check(configuration, shard, table)),
+                each(views, view -> check(configuration, shard, view)));
+        if (anyChecked) {
+            listDirectClients(shard);
+        }
+        return status;
+    }
 
-private int check(Configuration configuration, Shard shard, TableSettings table) {
-Preflight preflight = Preflight.run(shard, table);
-Estimate estimate = estimate(shard, table, preflight);
-RehearsalReport rehearsal = preflight.blockers().isEmpty() ? RehearsalReport.read(configuration, shard, table.name()) : null;
-List<Blocker> blockers = Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream()).toList();
-printTogether(out -> {
-out.println(label(shard, table.name()) + ": " + verdict(blockers));
-if (estimate != null) {
-print(out, estimate);
-}
-if (rehearsal != null) {
-rehearsal.print(out);
-}
-print(out, blockers);
-printNotes(out, table, preflight);
-out.println();
-});
-ObjectNode result = result(shard, table.name()).put("kind", "table").put("state", verdict(blockers)).putNull("estimate").putNull("rehearsal");
-if (estimate != null) {
-fill(result.putObject("estimate"), estimate);
-}
-if (rehearsal != null) {
-fill(result.putObject("rehearsal"), rehearsal);
-}
-fill(result.putArray("blockers"), blockers, preflight.purgeBlockers());
-preflight.programs().stream().map(Object::toString).forEach(result.putArray("programs")::add);
-preflight.narrowAccounts().forEach(result.putArray("narrow_accounts")::add);
-anyChecked = true;
-return blockers.isEmpty() ? 0 : Main.FAILED;
-}
+    private int check(Configuration configuration, Shard shard, TableSettings table) {
+        Preflight preflight = Preflight.run(shard, table);
+        Estimate estimate = estimate(shard, table, preflight);
+        RehearsalReport rehearsal =
+                preflight.blockers().isEmpty() ? RehearsalReport.read(configuration, shard, table.name()) : null;
+        List<Blocker> blockers = Stream.concat(preflight.blockers().stream(), preflight.purgeBlockers().stream())
+                .toList();
+        printTogether(out -> {
+            out.println(label(shard, table.name()) + ": " + verdict(blockers));
+            if (estimate != null) {
+                print(out, estimate);
+            }
+            if (rehearsal != null) {
+                rehearsal.print(out);
+            }
+            print(out, blockers);
+            printNotes(out, table, preflight);
+            out.println();
+        });
+        ObjectNode result = result(shard, table.name())
+                .put("kind", "table")
+                .put("state", verdict(blockers))
+                .putNull("estimate")
+                .putNull("rehearsal");
+        if (estimate != null) {
+            fill(result.putObject("estimate"), estimate);
+        }
+        if (rehearsal != null) {
+            fill(result.putObject("rehearsal"), rehearsal);
+        }
+        fill(result.putArray("blockers"), blockers, preflight.purgeBlockers());
+        preflight.programs().stream().map(Object::toString).forEach(result.putArray("programs")::add);
+        preflight.narrowAccounts().forEach(result.putArray("narrow_accounts")::add);
+        anyChecked = true;
+        return blockers.isEmpty() ? 0 : Main.FAILED;
+    }
 
-private @Nullable Estimate estimate(Shard shard, TableSettings table, Preflight preflight) {
-try (ConsoleProgress progress = new ConsoleProgress(err(), label(shard, table.name()))) {
-return preflight.layout() == null ? null : Estimate.of(shard, table, preflight.layout(), progress);
-}
-}
+    private @Nullable Estimate estimate(Shard shard, TableSettings table, Preflight preflight) {
+        try (ConsoleProgress progress = new ConsoleProgress(err(), label(shard, table.name()))) {
+            return preflight.layout() == null ? null : Estimate.of(shard, table, preflight.layout(), progress);
+        }
+    }
 
-private int check(Configuration configuration, Shard shard, ViewSettings view) {
-List<Blocker> blockers = ViewChecks.blockers(shard, view, configuration.views());
-printTogether(out -> {
-out.println(label(shard, view.name()) + ": " + verdict(blockers));
-print(out, blockers);
-out.println();
-});
-fill(result(shard, view.name()).put("kind", "view").put("state", verdict(blockers)).putArray("blockers"), blockers, List.of());
-return blockers.isEmpty() ? 0 : Main.FAILED;
-}
+    private int check(Configuration configuration, Shard shard, ViewSettings view) {
+        List<Blocker> blockers = ViewChecks.blockers(shard, view, configuration.views());
+        printTogether(out -> {
+            out.println(label(shard, view.name()) + ": " + verdict(blockers));
+            print(out, blockers);
+            out.println();
+        });
+        fill(
+                result(shard, view.name())
+                        .put("kind", "view")
+                        .put("state", verdict(blockers))
+                        .putArray("blockers"),
+                blockers,
+                List.of());
+        return blockers.isEmpty() ? 0 : Main.FAILED;
+    }
 
-private static String verdict(List<Blocker> blockers) {
-return blockers.isEmpty() ? "ready" : "blocked";
-}
+    private static String verdict(List<Blocker> blockers) {
+        return blockers.isEmpty() ? "ready" : "blocked";
+    }
 
-private void listDirectClients(Shard shard) {
+    private void listDirectClients(Shard shard) {
         List<DirectClients> servers = DirectClients.of(shard);
         printTogether(out -> servers.forEach(server -> server.print(out, severalShards() ? shard.name() + ": " : "")));
         ArrayNode list = json.shard(shard.name()).putArray("direct");
@@ -116,32 +138,42 @@ private void listDirectClients(Shard shard) {
     }
 
     private static void fill(ObjectNode node, Estimate estimate) {
-node.put("rows", estimate.rows()).put("moving_rows", estimate.movingRows()).put("unstorable_rows", estimate.unstorableRows())
-.put("mysql_bytes", estimate.mysqlBytes()).put("archive_bytes", estimate.archiveBytes()).put("monthly_saving_dollars", estimate.monthlySavingDollars());
-}
+        node.put("rows", estimate.rows())
+                .put("moving_rows", estimate.movingRows())
+                .put("unstorable_rows", estimate.unstorableRows())
+                .put("mysql_bytes", estimate.mysqlBytes())
+                .put("archive_bytes", estimate.archiveBytes())
+                .put("monthly_saving_dollars", estimate.monthlySavingDollars());
+    }
 
-private static void fill(ObjectNode node, RehearsalReport rehearsal) {
-ArrayNode shapes = node.put("enabled", rehearsal.enabled()).putArray("shapes");
-for (RehearsalReport.Shape shape : rehearsal.shapes()) {
-ObjectNode entry = shapes.addObject().put("shape", shape.shape()).put("mysql_ms", shape.mysqlMillis()).put("gateway_ms", shape.gatewayMillis());
-shape.runs().forEach(entry.putObject("runs")::put);
-shape.notes().forEach(entry.putArray("notes")::add);
-}
-}
+    private static void fill(ObjectNode node, RehearsalReport rehearsal) {
+        ArrayNode shapes = node.put("enabled", rehearsal.enabled()).putArray("shapes");
+        for (RehearsalReport.Shape shape : rehearsal.shapes()) {
+            ObjectNode entry = shapes.addObject()
+                    .put("shape", shape.shape())
+                    .put("mysql_ms", shape.mysqlMillis())
+                    .put("gateway_ms", shape.gatewayMillis());
+            shape.runs().forEach(entry.putObject("runs")::put);
+            shape.notes().forEach(entry.putArray("notes")::add);
+        }
+    }
 
-private static void fill(ArrayNode list, List<Blocker> blockers, List<Blocker> ofPurgeOnly) {
-blockers.forEach(blocker -> list.addObject().put("problem", blocker.problem()).put("remedy", blocker.remedy()).put("purge_only", ofPurgeOnly.contains(blocker)));
-}
+    private static void fill(ArrayNode list, List<Blocker> blockers, List<Blocker> ofPurgeOnly) {
+        blockers.forEach(blocker -> list.addObject()
+                .put("problem", blocker.problem())
+                .put("remedy", blocker.remedy())
+                .put("purge_only", ofPurgeOnly.contains(blocker)));
+    }
 
-private static void print(PrintWriter out, List<Blocker> blockers) {
-for (Blocker blocker : blockers) {
-out.println("  blocker      " + blocker.problem());
-out.println("    remedy     " + blocker.remedy());
-}
-}
+    private static void print(PrintWriter out, List<Blocker> blockers) {
+        for (Blocker blocker : blockers) {
+            out.println("  blocker      " + blocker.problem());
+            out.println("    remedy     " + blocker.remedy());
+        }
+    }
 
-private static void printNotes(PrintWriter out, TableSettings table, Preflight preflight) {
-if (preflight.purgeBlockers().isEmpty()) {
+    private static void printNotes(PrintWriter out, TableSettings table, Preflight preflight) {
+        if (preflight.purgeBlockers().isEmpty()) {
             preflight
                     .programs()
                     .forEach(program -> out.println(

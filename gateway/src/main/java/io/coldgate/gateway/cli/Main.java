@@ -30,7 +30,7 @@ import picocli.CommandLine;
             ReleaseCommand.class,
             EraseCommand.class,
             ExpireCommand.class,
-ReconcileCommand.class,
+            ReconcileCommand.class,
             AdoptCommand.class,
             RebuildCommand.class,
             CompletionCommand.class

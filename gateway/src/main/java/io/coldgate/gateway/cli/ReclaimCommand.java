@@ -31,7 +31,10 @@ final class ReclaimCommand extends TablesCommand {
                     configuration,
                     shard,
                     table.name(),
-                    context -> notingSizes(shard, table.name(), () -> Reclaimer.run(shard, table.name(), context.pace(), context.progress())));
+                    context -> notingSizes(
+                            shard,
+                            table.name(),
+                            () -> Reclaimer.run(shard, table.name(), context.pace(), context.progress())));
             out().println(label(shard, table.name()) + ": " + Figures.bytes(result.bytesBefore()) + " before, "
                     + Figures.bytes(result.bytesAfter()) + " after, "
                     + Figures.bytes(Math.max(0, result.bytesBefore() - result.bytesAfter())) + " reclaimed");

@@ -1,20 +1,18 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.catalog.TableTotals;
-import java.util.function.Supplier;
-import java.time.Instant;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.planner.view.ViewSettings;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.Parallelism;
 import io.coldgate.planner.plan.ConditionPruner;
+import io.coldgate.planner.view.ViewSettings;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.catalog.TableTotals;
 import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.job.EndedArchives;
 import io.coldgate.storage.job.JobContext;
@@ -30,12 +28,14 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.Writer;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -183,9 +183,9 @@ abstract class ShardsCommand extends ConfiguredCommand {
             return settings.name();
         }
         if (subject instanceof ViewSettings view) {
-return view.name();
-}
-if (subject instanceof ArchivedTable table) {
+            return view.name();
+        }
+        if (subject instanceof ArchivedTable table) {
             return table.name();
         }
         return subject instanceof TableName name ? name : null;
@@ -206,24 +206,30 @@ if (subject instanceof ArchivedTable table) {
     }
 
     /** If the work changes the table's sizes, adds those before and after it to their history. */
-<T> T notingSizes(Shard shard, TableName table, Supplier<T> work) {
-Instant start = Instant.now();
-TableTotals before = totals(shard, table);
-T result = work.get();
-keepNotes(shard, table, notes -> {
-TableTotals after = totals(shard, table);
-if (after.hotBytes() != before.hotBytes() || after.archiveBytes() != before.archiveBytes() || after.archivedRows() != before.archivedRows()) {
-notes.save(notes.sizes().plus(before, start).plus(after, Instant.now()));
-}
-});
-return result;
-}
+    <T> T notingSizes(Shard shard, TableName table, Supplier<T> work) {
+        Instant start = Instant.now();
+        TableTotals before = totals(shard, table);
+        T result = work.get();
+        keepNotes(shard, table, notes -> {
+            TableTotals after = totals(shard, table);
+            if (after.hotBytes() != before.hotBytes()
+                    || after.archiveBytes() != before.archiveBytes()
+                    || after.archivedRows() != before.archivedRows()) {
+                notes.save(notes.sizes().plus(before, start).plus(after, Instant.now()));
+            }
+        });
+        return result;
+    }
 
-private static TableTotals totals(Shard shard, TableName name) {
-return shard.server().call(db -> new TableCatalog(db, shard.name()).find(name).map(table -> TableTotals.read(db, table, null)).orElseGet(() -> TableTotals.plain(db, name)));
-}
+    private static TableTotals totals(Shard shard, TableName name) {
+        return shard.server()
+                .call(db -> new TableCatalog(db, shard.name())
+                        .find(name)
+                        .map(table -> TableTotals.read(db, table, null))
+                        .orElseGet(() -> TableTotals.plain(db, name)));
+    }
 
-/** Work that is done is no failure for lack of a note on the status page. */
+    /** Work that is done is no failure for lack of a note on the status page. */
     void keepNotes(Shard shard, TableName table, Consumer<TableNotes> writer) {
         try {
             writer.accept(new TableNotes(shard, table));
@@ -250,28 +256,34 @@ return shard.server().call(db -> new TableCatalog(db, shard.name()).find(name).m
 
     /** The chosen tables of the configuration. */
     List<TableSettings> configured(Configuration configuration) {
-return configured(configuration, names());
-}
+        return configured(configuration, names());
+    }
 
-List<TableSettings> configured(Configuration configuration, List<String> typed) {
+    List<TableSettings> configured(Configuration configuration, List<String> typed) {
         if (configuration.tables().isEmpty()) {
             throw new ConfigurationException(file + " has no tables; add one under `tables`, with its archive_when");
         }
-        return choose(typed, configuration.tables(),
+        return choose(
+                typed,
+                configuration.tables(),
                 TableSettings::name,
                 "is not under `tables` in " + file + "; add it, or correct the name");
     }
 
     /** The chosen tables of the catalog. */
     List<ArchivedTable> archived(Shard shard) {
-        return choose(names(), shard.tables(),
+        return choose(
+                names(),
+                shard.tables(),
                 ArchivedTable::name,
                 "has not been archived; run `coldgate archive` first, or correct the name");
     }
 
     /** The chosen tables among those that are configured or have an archive, live or ended. */
     List<TableName> known(Configuration configuration, Shard shard) {
-        return choose(names(), Stream.concat(
+        return choose(
+                names(),
+                Stream.concat(
                                 configuration.tables().stream().map(TableSettings::name),
                                 EndedArchives.allNames(shard).stream())
                         .distinct()
@@ -308,7 +320,11 @@ List<TableSettings> configured(Configuration configuration, List<String> typed) 
         return TableName.parse(typed).map(table::equals).orElse(table.name().equals(typed));
     }
 
-    private static <T> List<T> choose(List<String> typed, List<T> all, Function<T, TableName> nameOf, String problem) { if (typed.isEmpty()) { return all; } return typed.stream()
+    private static <T> List<T> choose(List<String> typed, List<T> all, Function<T, TableName> nameOf, String problem) {
+        if (typed.isEmpty()) {
+            return all;
+        }
+        return typed.stream()
                 .flatMap(name -> {
                     List<T> found = all.stream()
                             .filter(table -> means(name, nameOf.apply(table)))

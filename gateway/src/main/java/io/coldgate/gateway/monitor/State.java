@@ -106,10 +106,7 @@ record State(
             return new State(Tone.PLAIN, "Unknown", "The store has not been read.");
         }
         if (last == null) {
-            return new State(
-                    Tone.PLAIN,
-                    "Not run",
-                    table.totals().files() == 0 ? "" : "Only each copy was validated.");
+            return new State(Tone.PLAIN, "Not run", table.totals().files() == 0 ? "" : "Only each copy was validated.");
         }
         String detail =
                 Figures.count(last.rows(), "row") + " checked" + (last.againstExport() ? " against an export, " : ", ")

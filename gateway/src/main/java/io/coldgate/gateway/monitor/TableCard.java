@@ -61,7 +61,10 @@ record TableCard(
                 new Figure(
                         "In the archive",
                         Figures.bytes(sum(tables, TableTotals::archiveBytes)),
-                        Figures.count(sum(tables, TableTotals::archivedRows), "row") + " in " + Figures.count(sum(tables, TableTotals::files), "file") + (copied == 0 ? "" : "; " + Figures.count(copied) + " more to purge"),"archive"),
+                        Figures.count(sum(tables, TableTotals::archivedRows), "row") + " in "
+                                + Figures.count(sum(tables, TableTotals::files), "file")
+                                + (copied == 0 ? "" : "; " + Figures.count(copied) + " more to purge"),
+                        "archive"),
                 new Figure(
                         "Saving a month",
                         savings.isEmpty()

@@ -35,7 +35,8 @@ final class Wording {
 
     /** Copies that await their purge cost money, so a saving may be negative. */
     static String dollars(double amount) {
-        return Math.abs(amount) < 0.01 ? "< $0.01"
+        return Math.abs(amount) < 0.01
+                ? "< $0.01"
                 : String.format(Locale.ROOT, "%s$%,.2f", amount < 0 ? "−" : "", Math.abs(amount));
     }
 

@@ -1,16 +1,17 @@
 package io.coldgate.gateway.testing;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.File;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Stream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.nio.file.Files;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.io.File;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import java.util.stream.Stream;
 
 /** Headless Chromium, kept off the network. */
 public final class Browser {
@@ -19,14 +20,26 @@ public final class Browser {
     /** The document as the browser has built it. Skips the test on a machine without Chromium. */
     public static String document(String url) {
         Optional<Path> chromium = Stream.of(System.getenv("PATH").split(File.pathSeparator))
-                .flatMap(folder -> Stream.of("chromium", "chromium-browser", "google-chrome").map(name -> Path.of(folder, name)))
+                .flatMap(folder -> Stream.of("chromium", "chromium-browser", "google-chrome")
+                        .map(name -> Path.of(folder, name)))
                 .filter(Files::isExecutable)
                 .findFirst();
         assumeTrue(chromium.isPresent(), "there is no chromium on PATH");
         List<String> command = new ArrayList<>(List.of(
-                chromium.get().toString(), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-                "--disable-component-update", "--disable-sync", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                "--enable-logging=stderr", "--user-data-dir=" + Servers.temporaryFolder(), "--dump-dom", url));
+                chromium.get().toString(),
+                "--headless",
+                "--disable-gpu",
+                "--disable-quic",
+                "--no-first-run",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-sync",
+                "--no-proxy-server",
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                "--enable-logging=stderr",
+                "--user-data-dir=" + Servers.temporaryFolder(),
+                "--dump-dom",
+                url));
         if (System.getProperty("user.name").equals("root")) {
             command.add(1, "--no-sandbox");
         }
