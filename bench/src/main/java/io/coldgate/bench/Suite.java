@@ -1,5 +1,6 @@
 package io.coldgate.bench;
 
+import io.coldgate.bench.work.ViewsBench;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
@@ -34,6 +35,7 @@ enum Suite {
     PURGE,
     LOAD,
     WRITERS,
+VIEWS,
     CATALOG,
     GROWTH,
     SIZE;
@@ -54,6 +56,7 @@ enum Suite {
             case PURGE -> PurgeBench.run(rig);
             case LOAD -> LoadBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
+case VIEWS -> ViewsBench.run(rig);
             case CATALOG -> CatalogBench.run(rig);
             case GROWTH -> GrowthBench.run(rig);
             case SIZE -> SizeBench.run(rig);

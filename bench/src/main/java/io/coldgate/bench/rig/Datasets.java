@@ -52,8 +52,7 @@ public final class Datasets {
     }
 
     /** A server whose whole history has moved to {@link #archive}. */
-    public MariaDb archivedCopy() throws IOException {
-        return serveCopy(archived().resolve("data"));
+    public MariaDb archivedCopy(String... options) throws IOException { return serveCopy(archived().resolve("data"), options);
     }
 
     /** The gateway's configuration for an {@link #archivedCopy}. */
@@ -131,8 +130,7 @@ public final class Datasets {
         return folder;
     }
 
-    private MariaDb serveCopy(Path data) throws IOException {
-        return new MariaDb(workspace, copy(data, workspace.scratch("data")), true);
+    private MariaDb serveCopy(Path data, String... options) throws IOException { return new MariaDb(workspace, copy(data, workspace.scratch("data")), true, options);
     }
 
     private static Path copy(Path from, Path to) throws IOException {

@@ -1,5 +1,6 @@
 package io.coldgate.bench.rig;
 
+import java.nio.file.StandardOpenOption;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.bench.report.Log;
@@ -34,7 +35,13 @@ public final class Launcher {
                         port, store, server.port(), MariaDb.USER, MariaDb.PASSWORD, String.join(", ", tables)));
     }
 
-    public static String folder(Path archive) {
+    /** Adds lines to the configuration. */
+public Launcher with(String lines) throws IOException {
+ Files.writeString(configuration, lines, StandardOpenOption.APPEND);
+ return this;
+}
+
+public static String folder(Path archive) {
         return "archive: " + JdbcClient.literal(archive);
     }
 

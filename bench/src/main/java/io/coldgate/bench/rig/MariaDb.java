@@ -32,7 +32,7 @@ public final class MariaDb implements AutoCloseable {
     private final Child process;
 
     /** A disposable folder is deleted when the server stops. */
-    MariaDb(Workspace workspace, Path data, boolean disposable) throws IOException {
+    MariaDb(Workspace workspace, Path data, boolean disposable, String... options) throws IOException {
         this.workspace = workspace;
         this.data = data;
         this.disposable = disposable;
@@ -42,8 +42,7 @@ public final class MariaDb implements AutoCloseable {
                 CREATE DATABASE IF NOT EXISTS app;
                 """.formatted(USER, PASSWORD));
         long poolBytes = Math.min((256 << 20) + workspace.rows() * POOL_BYTES_PER_ROW, Hardware.memoryBytes() / 2);
-        process = new Child(
-                new ProcessBuilder(
+        ProcessBuilder command = new ProcessBuilder(
                         program("mariadbd"),
                         "--no-defaults",
                         RUN_AS,
@@ -61,8 +60,9 @@ public final class MariaDb implements AutoCloseable {
                         "--innodb-buffer-pool-load-at-startup=0",
                         "--innodb-log-file-size=256M",
                         // A flush at every commit would hide a proxy's cost behind the disk's.
-                        "--innodb-flush-log-at-trx-commit=2"),
-                workspace.log("mariadb"));
+                        "--innodb-flush-log-at-trx-commit=2");
+command.command().addAll(List.of(options));
+process = new Child(command, workspace.log("mariadb"));
         process.await(() -> JdbcClient.accepts(port));
     }
 
