@@ -88,7 +88,12 @@ public final class CatalogTables {
                 "SELECT TABLE_SCHEMA FROM information_schema.TABLES WHERE TABLE_NAME = '" + TABLES + "' ORDER BY 1");
     }
 
-    static void create(Database db, String schema) {
+    /** Throws if a view has the name of a catalog table, since Coldgate's account would run whatever it selects. */
+public static void requireNoViews(Database db, String schema) {
+CatalogParts.read(db, schema);
+}
+
+static void create(Database db, String schema) {
         for (Map.Entry<String, String> table : DEFINITIONS) {
             db.update("CREATE TABLE IF NOT EXISTS " + sql(schema, table.getKey()) + " (" + table.getValue()
                     + ") ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin");
