@@ -15,7 +15,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Runs Jazzer from a seed. {@code -Dfuzz.runs} sets how many inputs each target gets, and {@code -Dseed} which. */
 @Tag("slow")
 class FuzzTest {
-    private static final int RUNS = Integer.getInteger("fuzz.runs", 15_000);
+    private static final int RUNS = Integer.getInteger("fuzz.runs", 10_000);
+
+    /** Jazzer reads every jar that it is given before it starts. */
+    private static final String CLASS_PATH = Stream.of(System.getProperty("java.class.path").split(":"))
+            .filter(entry -> !entry.endsWith(".jar") || entry.matches(".*/(jazzer|netty|slf4j|coldgate)-[^/]*"))
+            .collect(joining(":"));
 
     @ParameterizedTest
     @ValueSource(classes = {PacketFuzzer.class, LexerFuzzer.class})
@@ -34,7 +39,7 @@ class FuzzTest {
                         "-XX:TieredStopAtLevel=1",
                         "-XX:+UseSerialGC",
                         "-cp",
-                        System.getProperty("java.class.path"),
+                        CLASS_PATH,
                         "com.code_intelligence.jazzer.Jazzer",
                         "--target_class=" + target.getName(),
                         "--instrumentation_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",

@@ -93,15 +93,12 @@ class LimitsTest {
                 .isEqualTo("77");
     }
 
-    /** A packet of the most that is allowed takes three quarters of the shared memory. */
+    
     @AfterEach
     void allIsGivenBack() {
         clients.forEach(RawClient::close);
         limit("");
-        RawClient client = login();
-        byte[] largest = padded(10 << 20);
-        Servers.await("the memory", () -> client.send(largest).answer().equals("ok"));
-        client.close();
+        Servers.await("the memory", () -> gateway.metrics().contains("coldgate_memory_reserved_bytes 0.0"));
         othersCarryOn();
         assertThat(gateway.log()).doesNotContain("internal error", "Exception");
     }
@@ -127,6 +124,7 @@ class LimitsTest {
 
     @Test
     void aPacketPastTheLimitIsRefusedAndItsTransactionGoesOn() {
+        assertThat(login().send(padded(10 << 20)).answer()).isEqualTo("ok");
         bystander.run("BEGIN", "UPDATE bases SET name = 'changed' WHERE plan = 'free'");
         Answer answer = bystander.ask("DO '" + "x".repeat(17 << 20) + "'");
         assertThat(answer.error()).isEqualTo(1153);

@@ -1,5 +1,8 @@
 package io.coldgate.gateway.testing;
 
+import java.net.URI;
+import java.io.InputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,6 +20,8 @@ import java.util.regex.Pattern;
 /** {@code coldgate serve} in a process of its own, which ends if it runs out of heap. */
 public final class GatewayProcess implements AutoCloseable {
     private static final Pattern LISTENING = Pattern.compile("listening on 127.0.0.1:(\\d+) ");
+
+    private static final Pattern STATUS_PAGE = Pattern.compile("status page at (http://127.0.0.1:\\d+)\\D");
 
     private final Path log = Servers.temporaryFolder().resolve("log");
     private final Process process;
@@ -53,6 +58,17 @@ public final class GatewayProcess implements AutoCloseable {
     public String log() {
         try {
             return Files.readString(log, ISO_8859_1);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** What Prometheus would be given. */
+    public String metrics() {
+        Servers.await("the status page", () -> STATUS_PAGE.matcher(log()).find());
+        String page = STATUS_PAGE.matcher(log()).results().findFirst().orElseThrow().group(1);
+        try (InputStream in = URI.create(page + "/metrics").toURL().openStream()) {
+            return new String(in.readAllBytes(), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

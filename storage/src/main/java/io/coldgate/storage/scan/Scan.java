@@ -26,7 +26,9 @@ public record Scan(
         Meter NONE = (storedBytes, heapBytes) -> {};
 
         /**
-         * @param storedBytes of the pages that are taken up now, from the store or a cache
+         * Is told of pages that are taken up, from the store or a cache.
+         *
+         * @param storedBytes their size in the file
          * @param heapBytes all that their row group holds with them
          */
         void using(long storedBytes, long heapBytes);
