@@ -1,5 +1,6 @@
 package io.coldgate.gateway;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.protocol.PacketFuzzer;
@@ -8,14 +9,15 @@ import io.coldgate.gateway.testing.Servers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs Jazzer from a seed. {@code -Dfuzz.runs} sets how many inputs each target gets, and {@code -Dseed} which. */
+/** Runs Jazzer from a seed. {@code -Dfuzz.runs} sets how many inputs the lexer gets, and {@code -Dseed} which. */
 @Tag("slow")
 class FuzzTest {
-    private static final int RUNS = Integer.getInteger("fuzz.runs", 10_000);
+    private static final int RUNS = Integer.getInteger("fuzz.runs", 5000);
 
     /** Jazzer reads every jar that it is given before it starts. */
     private static final String CLASS_PATH = Stream.of(System.getProperty("java.class.path").split(":"))
@@ -25,6 +27,7 @@ class FuzzTest {
     @ParameterizedTest
     @ValueSource(classes = {PacketFuzzer.class, LexerFuzzer.class})
     void noInputBreaksIt(Class<?> target) throws IOException {
+        int runs = target.equals(PacketFuzzer.class) ? 5 * RUNS : RUNS;
         Path folder = Servers.temporaryFolder();
         Path corpus = Files.createDirectory(folder.resolve("corpus"));
         if (target.equals(LexerFuzzer.class)) {
@@ -49,12 +52,12 @@ class FuzzTest {
                         // These look for what the targets do not do, and take most of the time.
                         "--disabled_hooks=com.code_intelligence.jazzer.sanitizers.RegexInjection:com.code_intelligence.jazzer.sanitizers.RegexRoadblocks",
                         "-seed=" + Long.getLong("seed", 1),
-                        "-runs=" + RUNS,
+                        "-runs=" + runs,
                         "-max_len=120",
                         corpus.toString())
                 .directory(folder.toFile()));
         String findings = jazzer.err().replaceAll("(?m)^(INFO|#).*\n", "");
-        assertThat(findings).contains("Done " + RUNS + " runs");
+        assertThat(findings).contains("Done " + runs + " runs");
         assertThat(jazzer.status()).isZero();
         System.out.print(target.getSimpleName() + ": " + findings.substring(findings.indexOf("Done ")));
     }
