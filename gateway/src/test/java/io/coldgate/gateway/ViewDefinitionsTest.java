@@ -1,5 +1,6 @@
 package io.coldgate.gateway;
 
+import org.junit.jupiter.api.Tag;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.Client;
@@ -114,7 +115,8 @@ class ViewDefinitionsTest {
     }
 
     @Test
-    void anotherGatewayResumesFromTheCheckpointUnlessTheBinlogHasLostIt() {
+@Tag("slow")
+void anotherGatewayResumesFromTheCheckpointUnlessTheBinlogHasLostIt() {
         app.configure(Logged.views("defined.resumed", "k", TOTALS));
         Service second;
         try (Service first = Logged.serve(app)) {
@@ -138,7 +140,8 @@ class ViewDefinitionsTest {
     }
 
     @Test
-    void aChangedDefinitionIsSwappedInWhenItIsCompleteAndReconciledOnSchedule() {
+@Tag("slow")
+void aChangedDefinitionIsSwappedInWhenItIsCompleteAndReconciledOnSchedule() {
         app.configure(Logged.views("defined.changed", "k", TOTALS));
         try (Service service = Logged.serve(app)) {
             assertFresh(service);

@@ -1,5 +1,6 @@
 package io.coldgate.gateway;
 
+import org.junit.jupiter.api.Tag;
 import io.coldgate.gateway.testing.Servers;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
@@ -14,7 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import static org.assertj.core.api.Assertions.assertThat;
 import io.coldgate.gateway.testing.Logged;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 
 /** Views over an archived table and hot ones, in one installation whose gateway keeps running. */
 class ViewsTest {
@@ -153,7 +154,8 @@ class ViewsTest {
     }
 
     @Test
-    void rowsThatNeverPassThroughMySqlReachTheViews() throws IOException {
+@Tag("slow")
+void rowsThatNeverPassThroughMySqlReachTheViews() throws IOException {
         long others = count("reconciles", "order_page");
         Path file = Files.writeString(app.file().resolveSibling("old.csv"),
                 "id,base_id,record_id,action,request_id,cost,created_at\n6000,loaded,1,undo,l1,3,2021-01-01\n");
@@ -235,7 +237,8 @@ class ViewsTest {
         app.account("viewer", "BY PASSWORD", "SELECT ON seen.daily");
         try (Client viewer = new Client(service.address("main").getPort(), "seen", "viewer", "viewer", "")) {
             assertThat(viewer.rows("SELECT table_name FROM coldgate.views")).containsExactly(List.of("daily"));
-            assertThat(viewer.ask("SELECT * FROM COLDGATE_DIFF('order_page')").error()).isEqualTo(1142);
+            assertThat(viewer.rows("SELECT shard, table_name FROM coldgate.all_views")).containsExactly(List.of("main", "daily"));
+assertThat(viewer.ask("SELECT * FROM COLDGATE_DIFF('order_page')").error()).isEqualTo(1142);
         }
     }
 }

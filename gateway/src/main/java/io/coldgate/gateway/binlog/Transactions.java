@@ -41,7 +41,7 @@ public final class Transactions {
 
     /** Hears of each transaction, on the reading thread. */
     public interface Listener {
-        /** @param rows decodes them, and throws if it cannot */
+        /** One row event. {@code rows} decodes it, and throws if it cannot. */
         void rows(TableName table, Verb verb, Supplier<List<RowChange>> rows);
 
         /** Anything that is logged as text but BEGIN and COMMIT. */

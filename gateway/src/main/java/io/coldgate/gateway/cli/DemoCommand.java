@@ -1,5 +1,6 @@
 package io.coldgate.gateway.cli;
 
+import java.net.InetAddress;
 import io.coldgate.gateway.config.MonitorSettings;
 import java.net.InetSocketAddress;
 import io.coldgate.gateway.monitor.Monitor;
@@ -98,7 +99,7 @@ final class DemoCommand implements Callable<Integer> {
             Configuration configuration = ConfigurationFile.read(file, Map.of());
             try (ObjectStore store = configuration.openStore();
                     Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
- Monitor monitor = new Monitor(service, new MonitorSettings(new InetSocketAddress("127.0.0.1", 0), true))) {
+ Monitor monitor = new Monitor(service, new MonitorSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), true))) {
                 tour(out, database, file, service.address("main").getPort());
                 if (!exit) {
                     out.printf("%nThe gateway is serving. Ctrl-C stops it and deletes everything.%n%n");

@@ -16,7 +16,7 @@ final class Sweep {
 
     /** The work on one chunk. */
     interface Work {
-        /** @param bound where the next chunk starts; null after the last */
+        /** The next chunk starts after {@code bound}, which is null for the last. */
         void run(Scope scope, @Nullable String bound);
     }
 

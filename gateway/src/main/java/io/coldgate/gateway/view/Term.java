@@ -35,7 +35,10 @@ final class Term {
     /** Changes gather for this long at least, so that a busy key is not computed for each. */
     private static final Duration SHORTEST_ROUND = Duration.ofMillis(200);
 
-    private static final Duration LONGEST_REST = Duration.ofMillis(800);
+    /** After a longer round they gather for as long as it took, up to this, which leaves the server to its clients. */
+private static final Duration LONGEST_GATHERING = Duration.ofMillis(400);
+
+private static final Duration LONGEST_REST = Duration.ofMillis(800);
     private static final Duration LONGEST_RETRY = Duration.ofMinutes(1);
 
     private final Fleet.Member shard;
@@ -110,9 +113,9 @@ final class Term {
                 ViewLedger.Saved saved = saved(db);
                 observer.accept(saved.status());
                 sweepIfDue(saved);
-                Duration early = SHORTEST_ROUND.minusNanos(System.nanoTime() - began);
-                Threads.sleep(early.isNegative() ? Duration.ZERO : early);
-                feed.awaitNews(LONGEST_REST);
+                Duration worked = Duration.ofNanos(System.nanoTime() - began);
+Threads.sleep(Collections.min(List.of(Collections.max(List.of(worked, SHORTEST_ROUND.minus(worked))), LONGEST_GATHERING)));
+feed.awaitNews(LONGEST_REST);
             }
         } catch (BinlogReader.Lost e) {
             if (saved(db).checkpoint() == null) {

@@ -26,7 +26,7 @@ public final class ViewChecks {
 
     private ViewChecks() {}
 
-    /** @param all the configuration's views */
+    /** For one of {@code all} the configuration's views. */
     public static List<Blocker> blockers(Shard shard, ViewSettings view, List<ViewSettings> all) {
         Server server = shard.server();
         List<Blocker> grants = server.call(db -> grants(db, server, view));

@@ -19,6 +19,9 @@ final class Matches {
     private static final int MAX_BINARY_VALUES = 128;
     private static final int MAX_GROUPS = 64;
 
+/** A large group is usually today's, and alone it needs nothing from the archive. */
+private static final int ALONE_FROM = 32;
+
     /**
      * Rows that share all columns but one.
      *
@@ -64,20 +67,24 @@ final class Matches {
                 ? MAX_BINARY_VALUES
                 : MAX_VALUES;
         List<List<Group>> statements = new ArrayList<>();
+        List<Group> shared = new ArrayList<>();
         int room = 0;
         for (List<List<String>> same : alike.values()) {
             for (int from = 0; from < same.size(); from += most) {
-                List<String> values = same.subList(from, Math.min(same.size(), from + most)).stream()
-                        .map(row -> row.get(varying))
-                        .toList();
-                if (values.size() > room) {
-                    statements.add(new ArrayList<>());
+                Group group = new Group(same.get(0), varying, same.subList(from, Math.min(same.size(), from + most)).stream().map(row -> row.get(varying)).toList());
+                if (group.values().size() >= ALONE_FROM) {
+                    statements.add(List.of(group));
+                    continue;
+                }
+                if (group.values().size() > room) {
+                    shared = new ArrayList<>();
+                    statements.add(shared);
                     room = most;
                 }
-                room -= Math.max(values.size(), most / MAX_GROUPS);
-                statements.get(statements.size() - 1).add(new Group(same.get(0), varying, values));
+                room -= Math.max(group.values().size(), most / MAX_GROUPS);
+                shared.add(group);
             }
         }
-        return statements;
+return statements;
     }
 }

@@ -1,5 +1,6 @@
 package io.coldgate.planner.view;
 
+import java.util.Set;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.sql.Span;
@@ -23,8 +24,9 @@ import org.jspecify.annotations.Nullable;
  * {@code DATE(c) = x}, so a refresh adds a range of {@code c} that holds every such row.
  *
  * @param parts those of the key that are computed from the column
+ * @param shifted whether the key is in another time zone than the column
  */
-record Period(Place place, ChronoUnit unit, List<KeyPart> parts) {
+record Period(Place place, ChronoUnit unit, List<KeyPart> parts, boolean shifted) {
     /** What a function tells of a time, as the letters of {@code DATE_FORMAT}; {@code w} is the week with its year. */
     private static final Map<String, String> FIELDS = Map.of(
             "DATE",
@@ -60,24 +62,24 @@ record Period(Place place, ChronoUnit unit, List<KeyPart> parts) {
                         .add(part));
         List<Period> periods = new ArrayList<>();
         byColumn.forEach((place, parts) -> {
-            String known =
-                    parts.stream().map(part -> fields(query, part.expression())).collect(joining());
+            // Fields that were taken in different zones do not add up to a period.
+boolean shifted = parts.size() == 1 && query.sql().has(parts.get(0).expression(), Set.of("CONVERT_TZ"));
+String known = parts.stream().map(part -> fields(query, part.expression(), shifted)).collect(joining());
             long depth =
                     "YmdH".chars().takeWhile(field -> known.indexOf(field) >= 0).count();
             if (depth < 3 && known.contains("w")) {
-                periods.add(new Period(place, ChronoUnit.WEEKS, parts));
+                periods.add(new Period(place, ChronoUnit.WEEKS, parts, shifted));
             } else if (depth > 0) {
                 periods.add(new Period(
                         place,
                         List.of(ChronoUnit.YEARS, ChronoUnit.MONTHS, ChronoUnit.DAYS, ChronoUnit.HOURS)
-                                .get((int) depth - 1),
-                        parts));
+                                .get((int) depth - 1), parts, shifted));
             }
         });
         return periods;
     }
 
-    private static String fields(ViewQuery query, Span call) {
+    private static String fields(ViewQuery query, Span call, boolean shifted) {
         Statement sql = query.sql();
         if (!sql.isCall(call.from()) || sql.after(call.from() + 1) != call.to()) {
             return "";
@@ -92,7 +94,10 @@ record Period(Place place, ChronoUnit unit, List<KeyPart> parts) {
             function = sql.get(value.from()).keyword();
             value = new Span(value.from() + 2, value.to());
         }
-        if (query.place(value) == null) {
+        if (shifted && sql.is(value.from(), "CONVERT_TZ") && sql.after(value.from() + 1) == value.to()) {
+ value = sql.list(sql.inside(value.from() + 1)).get(0);
+}
+if (query.place(value) == null) {
             return "";
         }
         Span last = arguments.get(arguments.size() - 1);
@@ -125,17 +130,17 @@ record Period(Place place, ChronoUnit unit, List<KeyPart> parts) {
         if (from == null) {
             return null;
         }
-        // The second before takes in a date such as 2020-03-00.
-        String low = literal((unit == ChronoUnit.WEEKS ? from.minusWeeks(1) : from).minusSeconds(1));
-        String high = literal(from.plus(1, unit));
-        return column -> column + " >= " + low + " AND " + column + " < " + high;
+        LocalDateTime low = shifted ? from.minus(1, unit).minusDays(1) : unit == ChronoUnit.WEEKS ? from.minusWeeks(1) : from;
+LocalDateTime high = shifted ? from.plus(2, unit).plusDays(1) : from.plus(1, unit);
+// The second before takes in a date such as 2020-03-00.
+return column -> column + " >= " + literal(low.minusSeconds(1)) + " AND " + column + " < " + literal(high);
     }
 
     /** Null too near the ends of the calendar to have neighbours. */
     static @Nullable LocalDateTime parse(String text) {
         try {
             LocalDateTime time = LocalDateTime.parse(text);
-            return time.getYear() > 1 && time.getYear() < 9998 ? time : null;
+            return time.getYear() > 2 && time.getYear() < 9997 ? time : null;
         } catch (DateTimeException e) {
             return null;
         }

@@ -24,7 +24,10 @@ public final class Route {
     /** An expression over one table's columns. */
     public record Output(String sql, ColumnType type) {}
 
-    /** @param matched the columns that must equal the outputs of the step before; for the first, those that it reads */
+    /**
+ * One table on the way.
+ *
+ * @param matched the columns that must equal the outputs of the step before; for the first, those that it reads */
     public record Step(TableName table, List<Column> matched, List<Output> outputs) {
         public String select(String from) {
             return outputs.stream().map(Output::sql).collect(joining(", ", "SELECT DISTINCT ", " FROM " + from));

@@ -1,5 +1,6 @@
 package io.coldgate.planner.view;
 
+import static java.util.stream.Collectors.joining;
 import io.coldgate.planner.view.ViewQuery.Place;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -31,27 +32,22 @@ public final class Scope {
 
     /** The condition on a table with the view's columns. */
     public String on(String alias) {
-        return Objects.requireNonNullElse(
-                sql(part -> alias + "." + part.column().sql(), place -> null), "TRUE");
+        List<String> conjuncts = conjuncts(part -> alias + "." + part.column().sql(), place -> null);
+        return conjuncts.isEmpty() ? "TRUE" : String.join(" AND ", conjuncts);
     }
 
-    /** Leaves out the tests that have no expression to go on. Null if what remains holds for every row. */
-    @Nullable
-    String sql(Function<KeyPart, @Nullable String> key, Function<Place, @Nullable String> column) {
-        Set<String> alternatives = new LinkedHashSet<>();
+    /** Leaves out the tests that have no expression to go on. Empty if what remains holds for every row. */
+    List<String> conjuncts(Function<KeyPart, @Nullable String> key, Function<Place, @Nullable String> column) {
+        Set<List<String>> alternatives = new LinkedHashSet<>();
         for (Term term : terms) {
             List<String> tests = new ArrayList<>();
-            term.implied()
-                    .forEach((place, test) ->
-                            Optional.ofNullable(column.apply(place)).map(test).ifPresent(tests::add));
-            term.keys()
-                    .forEach((part, test) ->
-                            Optional.ofNullable(key.apply(part)).map(test).ifPresent(tests::add));
-            if (tests.isEmpty()) {
-                return null;
+            term.implied().forEach((place, test) -> Optional.ofNullable(column.apply(place)).map(test).ifPresent(tests::add));
+            term.keys().forEach((part, test) -> Optional.ofNullable(key.apply(part)).map(test).ifPresent(tests::add));
+            if (tests.isEmpty() || terms.size() == 1) {
+                return tests;
             }
-            alternatives.add(String.join(" AND ", tests));
+            alternatives.add(tests);
         }
-        return "(" + String.join(" OR ", alternatives) + ")";
+        return List.of(alternatives.stream().map(tests -> String.join(" AND ", tests)).collect(joining(" OR ", "(", ")")));
     }
 }

@@ -168,25 +168,22 @@ public final class ViewPlan {
         for (Block block : query.structure().blocks()) {
             Set<String> conditions = new LinkedHashSet<>();
             for (TableRef table : block.tables()) {
-                String own = scope.sql(
+                List<String> own = scope.conjuncts(
                         part -> Optional.ofNullable(links.equalTo(part, table))
                                 .map(Place::sql)
                                 .orElse(null),
                         place -> place.table().equals(table) ? place.sql() : null);
-                if (own != null && !table.leftJoined()) {
-                    conditions.add(own);
-                } else if (own != null && !table.on().isEmpty()) {
+                if (!table.leftJoined()) { conditions.addAll(own); } else if (!own.isEmpty() && !table.on().isEmpty()) {
                     edits.append(table.on().from() - 1, "(");
-                    edits.append(table.on().to() - 1, ") AND " + sql.dialect().toRaw(own));
+                    edits.append(table.on().to() - 1, ") AND " + sql.dialect().toRaw(String.join(" AND ", own)));
                 }
             }
             if (block.equals(query.root())) {
-                Optional.ofNullable(scope.sql(
+                conditions.addAll(scope.conjuncts(
                                 part -> part.plain() != null
                                         ? part.plain().sql()
                                         : "(" + query.text(part.expression()) + ")",
-                                Place::sql))
-                        .ifPresent(conditions::add);
+                                Place::sql));
             }
             if (!conditions.isEmpty()) {
                 block.restrict(edits, sql.dialect().toRaw(String.join(" AND ", conditions)));

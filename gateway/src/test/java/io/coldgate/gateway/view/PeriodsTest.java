@@ -1,0 +1,86 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.planner.view.Route;
+import io.coldgate.storage.mysql.Server;
+import java.time.Duration;
+import java.util.stream.Stream;
+import java.util.Set;
+import io.coldgate.gateway.testing.Servers;
+import io.coldgate.planner.view.ViewPlan;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.BeforeAll;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.planner.view.Scope;
+import java.time.LocalDateTime;
+import io.coldgate.gateway.testing.Installation;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.planner.view.ViewSettings;
+import java.util.stream.IntStream;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The range that a refresh adds for a key made of a time must leave out none of the key's rows. */
+class PeriodsTest {
+    private static Installation app;
+    private static Server server;
+
+    @BeforeAll
+    static void start() {
+        String times = Stream.concat(
+                        IntStream.range(0, 400).mapToObj(i -> LocalDateTime.of(2019, 12, 20, 0, 0).plusMinutes(i * 270L).toString()),
+                        Stream.of("2020-01-31 23:59:59.999", "2020-03-00", "2020-00-00", "2020-02-31", "0000-00-00", "2021-01-01"))
+                .collect(joining("'), ('", "('", "'), (NULL)"));
+        app = new Installation("timed").source("SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (at DATETIME(3)); INSERT INTO t VALUES " + times);
+        server = app.keep(new Server(Servers.main().admin()));
+    }
+
+    @AfterAll
+    static void stop() {
+        app.close();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            true  | DATE(at) AS a
+            true  | CAST(at AS DATE) AS a, HOUR(at) AS b
+            true  | YEAR(at) AS a, MONTH(at) AS b
+            true  | YEAR(at) AS a, DAY(at) AS b
+            true  | LAST_DAY(at) AS a
+            true  | EXTRACT(YEAR_MONTH FROM at) AS a
+            true  | YEARWEEK(at, 3) AS a
+            true  | DATE_FORMAT(at, '%d/%m/%Y') AS a
+            true  | DATE(CONVERT_TZ(at, '+00:00', '-11:00')) AS a
+            true  | DATE_FORMAT(CONVERT_TZ(at, '+00:00', '+13:00'), '%Y-%m') AS a
+            false | YEAR(CONVERT_TZ(at, '+00:00', '+13:00')) AS a, MONTH(at) AS b
+            false | DATE_FORMAT(at, '%Y%c%e') AS a
+            false | MONTH(at) AS a
+            """)
+    void theKeysOfARowKeepAllTheirRows(boolean ranged, String key) {
+        List<String> names = key.endsWith("b") ? List.of("a", "b") : List.of("a");
+        ViewSettings view = new ViewSettings(new TableName("timed", "v"),
+                "SELECT " + key + ", COUNT(*) AS n FROM t GROUP BY " + String.join(", ", names), names, Duration.ZERO);
+        try (Sessions sessions = new Sessions(Sessions.direct(server, view), Sessions.direct(server, view))) {
+            Database db = sessions.direct();
+            ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
+            TableName table = new ViewTable(plan).prepare(db, () -> {});
+            FreshRows rows = new FreshRows(sessions, plan);
+            rows.load(Scope.ALL);
+            rows.writeTo(table, Scope.ALL);
+            Route route = plan.watches().iterator().next().routes().get(0);
+            KeyFinder finder = new KeyFinder(sessions);
+            for (String time : List.of("'2020-01-31 23:59:59.999'", "'2020-01-01 06:00:00'", "'2020-03-01'", "'2020-03-00'", "'2020-02-31'", "NULL")) {
+                Scope scope = route.scopes(finder.keys(route, Set.of(List.of(time)))).get(0);
+                rows.load(scope);
+
+                assertThat(rows.differencesFrom(table, scope)).as(time).isEmpty();
+                if (time.startsWith("'2020-01")) {
+                    assertThat(db.number("SELECT COUNT(*) FROM " + table.sql() + " AS v WHERE " + scope.on("v"))).isOne();
+                    assertThat(plan.select(scope).contains("`at` >= ")).isEqualTo(ranged);
+                }
+            }
+        }
+    }
+}
