@@ -1,6 +1,5 @@
 package io.coldgate.bench;
 
-import io.coldgate.bench.work.ViewsBench;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
@@ -16,6 +15,7 @@ import io.coldgate.bench.work.S3Bench;
 import io.coldgate.bench.work.ScanBench;
 import io.coldgate.bench.work.SizeBench;
 import io.coldgate.bench.work.ValidateBench;
+import io.coldgate.bench.work.ViewsBench;
 import io.coldgate.bench.work.WritersBench;
 import java.util.Locale;
 
@@ -35,7 +35,7 @@ enum Suite {
     PURGE,
     LOAD,
     WRITERS,
-VIEWS,
+    VIEWS,
     CATALOG,
     GROWTH,
     SIZE;
@@ -56,7 +56,7 @@ VIEWS,
             case PURGE -> PurgeBench.run(rig);
             case LOAD -> LoadBench.run(rig);
             case WRITERS -> WritersBench.run(rig);
-case VIEWS -> ViewsBench.run(rig);
+            case VIEWS -> ViewsBench.run(rig);
             case CATALOG -> CatalogBench.run(rig);
             case GROWTH -> GrowthBench.run(rig);
             case SIZE -> SizeBench.run(rig);

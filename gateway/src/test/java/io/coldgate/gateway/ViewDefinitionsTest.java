@@ -1,20 +1,21 @@
 package io.coldgate.gateway;
 
-import org.junit.jupiter.api.Tag;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.gateway.testing.Servers;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.coldgate.gateway.server.Service;
 import io.coldgate.gateway.testing.Client;
-import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Logged;
+import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.Servers;
+import io.coldgate.storage.ConfigurationException;
 import java.util.List;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import io.coldgate.gateway.server.Service;
-import static org.assertj.core.api.Assertions.assertThat;
-import io.coldgate.gateway.testing.Logged;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which views are refused, and how one is built, redefined, handed over and resumed. */
@@ -94,12 +95,18 @@ class ViewDefinitionsTest {
     void aGatewayDoesNotStartWithARefusedViewNorReplaceATable() {
         app.configure(Logged.views("defined.u", "k", TOTALS));
 
-        assertThatThrownBy(() -> Logged.serve(app)).isInstanceOf(ConfigurationException.class).hasMessageContaining("Coldgate has not made it");
+        assertThatThrownBy(() -> Logged.serve(app))
+                .isInstanceOf(ConfigurationException.class)
+                .hasMessageContaining("Coldgate has not made it");
     }
 
     @Test
     void checkNamesMissingSettingsAndPrivileges() {
-        assertThat(app.configure(Logged.views("defined.v", "k", TOTALS)).coldgate("check").succeeded().out()).contains("defined.v: ready");
+        assertThat(app.configure(Logged.views("defined.v", "k", TOTALS))
+                        .coldgate("check")
+                        .succeeded()
+                        .out())
+                .contains("defined.v: ready");
         try (Installation unlogged = new Installation("unlogged")) {
             unlogged.source("CREATE TABLE t (k INT, n INT)").configure(Logged.views("unlogged.v", "k", TOTALS));
             String out = unlogged.coldgate("check").out();
@@ -109,14 +116,16 @@ class ViewDefinitionsTest {
                 assertThat(out).contains("log_bin is OFF", "binlog_format is MIXED");
             }
             Client gateway = unlogged.gateway();
-            Servers.await("the view to fail", () -> gateway.value("SELECT state FROM coldgate.views").equals("failing"));
+            Servers.await(
+                    "the view to fail",
+                    () -> gateway.value("SELECT state FROM coldgate.views").equals("failing"));
             assertThat(gateway.value("SELECT problem FROM coldgate.views")).contains("REPLICATION SLAVE");
         }
     }
 
     @Test
-@Tag("slow")
-void anotherGatewayResumesFromTheCheckpointUnlessTheBinlogHasLostIt() {
+    @Tag("slow")
+    void anotherGatewayResumesFromTheCheckpointUnlessTheBinlogHasLostIt() {
         app.configure(Logged.views("defined.resumed", "k", TOTALS));
         Service second;
         try (Service first = Logged.serve(app)) {
@@ -140,8 +149,8 @@ void anotherGatewayResumesFromTheCheckpointUnlessTheBinlogHasLostIt() {
     }
 
     @Test
-@Tag("slow")
-void aChangedDefinitionIsSwappedInWhenItIsCompleteAndReconciledOnSchedule() {
+    @Tag("slow")
+    void aChangedDefinitionIsSwappedInWhenItIsCompleteAndReconciledOnSchedule() {
         app.configure(Logged.views("defined.changed", "k", TOTALS));
         try (Service service = Logged.serve(app)) {
             assertFresh(service);
@@ -150,14 +159,18 @@ void aChangedDefinitionIsSwappedInWhenItIsCompleteAndReconciledOnSchedule() {
         app.configure(Logged.views("defined.changed", "k", "SELECT k, id FROM t") + "    reconcile_every: 1s");
         try (Service service = Logged.serve(app)) {
             Client gateway = app.gateway(service.address("main").getPort(), Client.TEXT);
-            Servers.await("the build to fail", () -> gateway.value("SELECT state FROM coldgate.views").equals("failing"));
+            Servers.await(
+                    "the build to fail",
+                    () -> gateway.value("SELECT state FROM coldgate.views").equals("failing"));
 
             assertThat(gateway.value("SELECT problem FROM coldgate.views")).contains("several rows for the key (1)");
             assertThat(direct.rows("SELECT * FROM changed")).isEqualTo(old);
             write("UPDATE t SET k = 3 WHERE id = 2");
             assertFresh(service);
             direct.run("SET sql_log_bin = 0", "DELETE FROM changed", "SET sql_log_bin = 1");
-            Servers.await("the schedule", () -> direct.value("SELECT COUNT(*) FROM changed").equals("3"));
+            Servers.await(
+                    "the schedule",
+                    () -> direct.value("SELECT COUNT(*) FROM changed").equals("3"));
             write("UPDATE t SET k = 1 WHERE id = 2");
         }
     }

@@ -52,7 +52,8 @@ public final class Datasets {
     }
 
     /** A server whose whole history has moved to {@link #archive}. */
-    public MariaDb archivedCopy(String... options) throws IOException { return serveCopy(archived().resolve("data"), options);
+    public MariaDb archivedCopy(String... options) throws IOException {
+        return serveCopy(archived().resolve("data"), options);
     }
 
     /** The gateway's configuration for an {@link #archivedCopy}. */
@@ -130,7 +131,8 @@ public final class Datasets {
         return folder;
     }
 
-    private MariaDb serveCopy(Path data, String... options) throws IOException { return new MariaDb(workspace, copy(data, workspace.scratch("data")), true, options);
+    private MariaDb serveCopy(Path data, String... options) throws IOException {
+        return new MariaDb(workspace, copy(data, workspace.scratch("data")), true, options);
     }
 
     private static Path copy(Path from, Path to) throws IOException {

@@ -1,6 +1,5 @@
 package io.coldgate.bench.rig;
 
-import java.nio.file.StandardOpenOption;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.bench.report.Log;
@@ -8,6 +7,7 @@ import io.coldgate.gateway.demo.LocalServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -36,12 +36,12 @@ public final class Launcher {
     }
 
     /** Adds lines to the configuration. */
-public Launcher with(String lines) throws IOException {
- Files.writeString(configuration, lines, StandardOpenOption.APPEND);
- return this;
-}
+    public Launcher with(String lines) throws IOException {
+        Files.writeString(configuration, lines, StandardOpenOption.APPEND);
+        return this;
+    }
 
-public static String folder(Path archive) {
+    public static String folder(Path archive) {
         return "archive: " + JdbcClient.literal(archive);
     }
 

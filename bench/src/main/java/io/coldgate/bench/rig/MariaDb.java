@@ -43,26 +43,26 @@ public final class MariaDb implements AutoCloseable {
                 """.formatted(USER, PASSWORD));
         long poolBytes = Math.min((256 << 20) + workspace.rows() * POOL_BYTES_PER_ROW, Hardware.memoryBytes() / 2);
         ProcessBuilder command = new ProcessBuilder(
-                        program("mariadbd"),
-                        "--no-defaults",
-                        RUN_AS,
-                        "--datadir=" + data,
-                        // A server that starts deletes the temporary tables that it finds, even another's.
-                        "--tmpdir=" + Files.createDirectory(workspace.scratch("tmp")),
-                        "--bind-address=127.0.0.1",
-                        "--port=" + port,
-                        // Relative to the data folder, since a socket's path must be short.
-                        "--socket=socket",
-                        "--skip-name-resolve",
-                        "--init-file=" + account,
-                        "--default-time-zone=+00:00",
-                        "--innodb-buffer-pool-size=" + (poolBytes >> 20) + "M",
-                        "--innodb-buffer-pool-load-at-startup=0",
-                        "--innodb-log-file-size=256M",
-                        // A flush at every commit would hide a proxy's cost behind the disk's.
-                        "--innodb-flush-log-at-trx-commit=2");
-command.command().addAll(List.of(options));
-process = new Child(command, workspace.log("mariadb"));
+                program("mariadbd"),
+                "--no-defaults",
+                RUN_AS,
+                "--datadir=" + data,
+                // A server that starts deletes the temporary tables that it finds, even another's.
+                "--tmpdir=" + Files.createDirectory(workspace.scratch("tmp")),
+                "--bind-address=127.0.0.1",
+                "--port=" + port,
+                // Relative to the data folder, since a socket's path must be short.
+                "--socket=socket",
+                "--skip-name-resolve",
+                "--init-file=" + account,
+                "--default-time-zone=+00:00",
+                "--innodb-buffer-pool-size=" + (poolBytes >> 20) + "M",
+                "--innodb-buffer-pool-load-at-startup=0",
+                "--innodb-log-file-size=256M",
+                // A flush at every commit would hide a proxy's cost behind the disk's.
+                "--innodb-flush-log-at-trx-commit=2");
+        command.command().addAll(List.of(options));
+        process = new Child(command, workspace.log("mariadb"));
         process.await(() -> JdbcClient.accepts(port));
     }
 

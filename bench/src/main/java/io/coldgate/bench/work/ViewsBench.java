@@ -1,24 +1,25 @@
 package io.coldgate.bench.work;
 
-import io.coldgate.bench.rig.Rounds;
-import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
-import java.sql.SQLException;
-import java.util.Random;
-import io.coldgate.bench.rig.Agreement;
-import java.util.function.BooleanSupplier;
-import io.coldgate.bench.rig.Served;
-import io.coldgate.bench.rig.Rig;
-import java.util.List;
 import io.coldgate.bench.report.Log;
-import java.util.concurrent.CompletableFuture;
-import java.util.ArrayList;
+import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.report.Target;
+import io.coldgate.bench.rig.Agreement;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.report.Target;
+import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.Rounds;
+import io.coldgate.bench.rig.Served;
 import io.coldgate.storage.Threads;
-import io.coldgate.bench.report.Samples;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+
 /**
  * Daily totals by tenant over the archived history, while rows are inserted directly, one to a transaction. Tenants are as
  * skewed as the history's. Each turn writes a new day, and one row in a hundred is for an archived one.
@@ -30,8 +31,9 @@ public final class ViewsBench {
                 query: SELECT base_id, DATE(created_at) AS day, COUNT(*) AS n, SUM(cost) AS cost FROM action_log GROUP BY 1, 2
                 key: [base_id, day]
             """;
-    private static final String INSERT = "INSERT INTO action_log (base_id, record_id, action, request_id, cost, created_at)"
-            + " VALUES (CONCAT('app', LEFT(MD5(?), 14)), 1, 'update', MD5(UUID()), 1.25, TIMESTAMP '2023-01-01 12:00:00' + INTERVAL ? DAY)";
+    private static final String INSERT =
+            "INSERT INTO action_log (base_id, record_id, action, request_id, cost, created_at)"
+                    + " VALUES (CONCAT('app', LEFT(MD5(?), 14)), 1, 'update', MD5(UUID()), 1.25, TIMESTAMP '2023-01-01 12:00:00' + INTERVAL ? DAY)";
 
     private static final int ARCHIVED_DAYS = 1096;
     private static final int PROBE_TENANT = -1;
@@ -58,11 +60,17 @@ public final class ViewsBench {
     }
 
     private void compare(Rig rig) throws Exception {
-        Samples alone = rig.rounds().alternate("MySQL alone", seconds -> turn(seconds, 0, false).perSecond()).get(0);
+        Samples alone = rig.rounds()
+                .alternate("MySQL alone", seconds -> turn(seconds, 0, false).perSecond())
+                .get(0);
         try (Served gateway = rig.data().launcher(server).with(VIEW).serve();
                 JdbcClient client = gateway.connect()) {
             double backfill = Rounds.secondsOf(() -> awaitStreaming(client));
-            rig.report().figure("view: backfill", "source rows/s", Samples.of(client.number("SELECT SUM(n) FROM daily") / backfill));
+            rig.report()
+                    .figure(
+                            "view: backfill",
+                            "source rows/s",
+                            Samples.of(client.number("SELECT SUM(n) FROM daily") / backfill));
             turn(rig.rounds().warmupSeconds() / TURN_FACTOR, PER_SECOND, true);
             Samples pacedRate = new Samples();
             Samples pacedLag = new Samples();
@@ -83,15 +91,18 @@ public final class ViewsBench {
             rig.report().compare("view: p99 lag at that rate", "the limit", "s", pacedLag, limit, Target.time(1));
             rig.report().compare("view: changes, offered flat out", "MySQL alone", "/s", rate, alone, Target.NONE);
             rig.report().figure("view: p99 lag at that rate", "s", lag);
-            Agreement.require("rows of the view that differ", 0L, client.number("SELECT COLDGATE_VALIDATE('app.daily')"));
-            Agreement.require("reconciles, the backfill included", 1L, client.number("SELECT reconciles FROM coldgate.views"));
+            Agreement.require(
+                    "rows of the view that differ", 0L, client.number("SELECT COLDGATE_VALIDATE('app.daily')"));
+            Agreement.require(
+                    "reconciles, the backfill included", 1L, client.number("SELECT reconciles FROM coldgate.views"));
             gateway.reportHeap(rig.report(), "maintaining a view");
         }
     }
 
     private static void awaitStreaming(JdbcClient client) throws SQLException {
         while (true) {
-            List<String> view = client.rows("SELECT state, problem FROM coldgate.views").get(0);
+            List<String> view =
+                    client.rows("SELECT state, problem FROM coldgate.views").get(0);
             if (view.get(0).equals("streaming")) {
                 return;
             }
@@ -112,7 +123,8 @@ public final class ViewsBench {
         long start = System.nanoTime();
         BooleanSupplier going = Rounds.lasting(seconds * TURN_FACTOR);
         List<CompletableFuture<Long>> writers = IntStream.range(0, WRITERS)
-                .mapToObj(i -> Threads.start("writer", () -> write(new Random(today * WRITERS + i), today, perSecond, going)))
+                .mapToObj(i ->
+                        Threads.start("writer", () -> write(new Random(today * WRITERS + i), today, perSecond, going)))
                 .toList();
         double lag = maintained ? probe(today, () -> !writers.stream().allMatch(CompletableFuture::isDone)) : 0;
         long written = writers.stream().mapToLong(Threads::await).sum();
@@ -127,7 +139,10 @@ public final class ViewsBench {
                     LockSupport.parkNanos(start + written * WRITERS * 1_000_000_000L / perSecond - System.nanoTime());
                 }
                 long skewed = random.nextInt(10_000);
-                client.execute(INSERT, skewed * skewed * skewed / 500_000_000, random.nextInt(100) == 0 ? random.nextInt(ARCHIVED_DAYS) : today);
+                client.execute(
+                        INSERT,
+                        skewed * skewed * skewed / 500_000_000,
+                        random.nextInt(100) == 0 ? random.nextInt(ARCHIVED_DAYS) : today);
             }
             return written;
         } catch (SQLException e) {
@@ -141,14 +156,19 @@ public final class ViewsBench {
         List<Long> commits = new ArrayList<>();
         BooleanSupplier patient = Rounds.lasting(600);
         try (JdbcClient client = server.connect()) {
-            for (boolean writing = true; writing || lags.count() < commits.size(); Threads.sleep(Duration.ofMillis(20))) {
+            for (boolean writing = true;
+                    writing || lags.count() < commits.size();
+                    Threads.sleep(Duration.ofMillis(20))) {
                 if (writing) {
                     writing = going.getAsBoolean();
                     client.execute(INSERT, PROBE_TENANT, today);
                     commits.add(System.nanoTime());
                 }
-                long shown = client.number("SELECT COALESCE(MAX(n), 0) FROM daily WHERE base_id = CONCAT('app', LEFT(MD5(?), 14))"
-                        + " AND day = DATE '2023-01-01' + INTERVAL ? DAY", PROBE_TENANT, today);
+                long shown = client.number(
+                        "SELECT COALESCE(MAX(n), 0) FROM daily WHERE base_id = CONCAT('app', LEFT(MD5(?), 14))"
+                                + " AND day = DATE '2023-01-01' + INTERVAL ? DAY",
+                        PROBE_TENANT,
+                        today);
                 while (lags.count() < shown) {
                     lags.add((System.nanoTime() - commits.get(lags.count())) / 1e9);
                 }

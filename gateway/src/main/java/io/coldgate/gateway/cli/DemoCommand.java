@@ -1,20 +1,17 @@
 package io.coldgate.gateway.cli;
 
-import java.net.InetAddress;
-import io.coldgate.gateway.config.MonitorSettings;
-import java.net.InetSocketAddress;
-import io.coldgate.gateway.monitor.Monitor;
-import io.coldgate.storage.Threads;
-import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
+import io.coldgate.gateway.config.MonitorSettings;
 import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.gateway.server.Service;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.mysql.ServerSettings;
@@ -25,8 +22,11 @@ import io.coldgate.storage.table.TableName;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -42,7 +42,7 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "demo",
         description = "Archive a sample table on a private MariaDB, show the result, and keep serving it.",
- footer = {"%nExample:", "  coldgate demo --exit"})
+        footer = {"%nExample:", "  coldgate demo --exit"})
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class DemoCommand implements Callable<Integer> {
     private static final int ROWS = 200_000;
@@ -79,7 +79,12 @@ final class DemoCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         out.println("Starting a private MariaDB (fetching it first if this machine has none)...");
         Path folder = Files.createTempDirectory("coldgate-demo");
-        try (LocalServer database = LocalServer.mariaDb(folder, "--innodb-flush-log-at-trx-commit=2", "--log-bin=binlog", "--binlog-format=ROW", "--server-id=1");
+        try (LocalServer database = LocalServer.mariaDb(
+                        folder,
+                        "--innodb-flush-log-at-trx-commit=2",
+                        "--log-bin=binlog",
+                        "--binlog-format=ROW",
+                        "--server-id=1");
                 InputStream history = requireNonNull(DemoCommand.class.getResourceAsStream("/history.sql"))) {
             out.println("Loading " + Figures.count(ROWS, "row") + " of history into app.action_log...");
             String password = ObjectKeys.unique();
@@ -99,7 +104,9 @@ final class DemoCommand implements Callable<Integer> {
             Configuration configuration = ConfigurationFile.read(file, Map.of());
             try (ObjectStore store = configuration.openStore();
                     Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
- Monitor monitor = new Monitor(service, new MonitorSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), true))) {
+                    Monitor monitor = new Monitor(
+                            service,
+                            new MonitorSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), true))) {
                 tour(out, database, file, service.address("main").getPort());
                 if (!exit) {
                     out.printf("%nThe gateway is serving. Ctrl-C stops it and deletes everything.%n%n");
@@ -107,7 +114,7 @@ final class DemoCommand implements Callable<Integer> {
                     out.printf("  mysql -h 127.0.0.1 -P %d -u %2$s -p%2$s app%n", port, ACCOUNT);
                     out.printf("  jdbc:mysql://127.0.0.1:%d/app?user=%2$s&password=%2$s%n", port, ACCOUNT);
                     out.printf("  status page: %s%n", monitor.url());
-out.printf("  ./coldgate status -c %s%n%nIf you have no mysql program, use %s%n", file, client);
+                    out.printf("  ./coldgate status -c %s%n%nIf you have no mysql program, use %s%n", file, client);
                     ServeCommand.runUntilStopped();
                 }
             }
@@ -156,35 +163,41 @@ out.printf("  ./coldgate status -c %s%n%nIf you have no mysql program, use %s%n"
                             + "; please report this");
                 }
                 out.println("  -- same as before the purge; " + cost(client));
-}
-showView(out, client);
+            }
+            showView(out, client);
         }
     }
 
     private static void showView(PrintWriter out, Database client) {
- String query = "SELECT * FROM monthly_activity WHERE month = '2023-01' AND action IN ('comment', 'undo') ORDER BY action";
- String change = "UPDATE action_log SET action = 'undo' WHERE action = 'comment' AND id <= 100";
- out.printf("%nThe view app.monthly_activity is a table that follows its query, over both tiers:%n%nmysql> %s%n", query);
- awaitView(client);
- Figures.table(out, "  ", rows(client, query));
- out.printf("%nmysql> %s%n  %s changed%n", change, Figures.count(client.update(change), "archived row"));
- awaitView(client);
- out.printf("%nmysql> %s%n", query);
- Figures.table(out, "  ", rows(client, query));
-}
+        String query =
+                "SELECT * FROM monthly_activity WHERE month = '2023-01' AND action IN ('comment', 'undo') ORDER BY action";
+        String change = "UPDATE action_log SET action = 'undo' WHERE action = 'comment' AND id <= 100";
+        out.printf(
+                "%nThe view app.monthly_activity is a table that follows its query, over both tiers:%n%nmysql> %s%n",
+                query);
+        awaitView(client);
+        Figures.table(out, "  ", rows(client, query));
+        out.printf("%nmysql> %s%n  %s changed%n", change, Figures.count(client.update(change), "archived row"));
+        awaitView(client);
+        out.printf("%nmysql> %s%n", query);
+        Figures.table(out, "  ", rows(client, query));
+    }
 
-/** Until the view has every commit so far. */
-private static void awaitView(Database client) {
- long start = System.nanoTime();
- while (client.number("SELECT lag_ms < ? AND state = 'streaming' FROM coldgate.views", (System.nanoTime() - start) / 1_000_000) == 0) {
-   for (String problem : client.strings("SELECT problem FROM coldgate.views WHERE state = 'failing'")) {
-     throw new ColdgateException("the demo's view is failing: " + problem);
-   }
-   Threads.sleep(Duration.ofMillis(100));
- }
-}
+    /** Until the view has every commit so far. */
+    private static void awaitView(Database client) {
+        long start = System.nanoTime();
+        while (client.number(
+                        "SELECT lag_ms < ? AND state = 'streaming' FROM coldgate.views",
+                        (System.nanoTime() - start) / 1_000_000)
+                == 0) {
+            for (String problem : client.strings("SELECT problem FROM coldgate.views WHERE state = 'failing'")) {
+                throw new ColdgateException("the demo's view is failing: " + problem);
+            }
+            Threads.sleep(Duration.ofMillis(100));
+        }
+    }
 
-private void command(PrintWriter out, Path file, String... words) {
+    private void command(PrintWriter out, Path file, String... words) {
         out.printf("%n$ coldgate %s%n", String.join(" ", words));
         if (Main.run(
                         out,

@@ -1,18 +1,19 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.gateway.view.Reconciliation;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.ConfigurationException;
-import java.util.EnumSet;
-import io.coldgate.gateway.view.ViewChecks;
-import java.util.ArrayList;
 import io.coldgate.gateway.config.Configuration;
-import java.util.Set;
-import java.util.List;
-import picocli.CommandLine;
+import io.coldgate.gateway.server.Service;
+import io.coldgate.gateway.view.Reconciliation;
+import io.coldgate.gateway.view.ViewChecks;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.view.ViewSettings;
-import io.coldgate.gateway.server.Service;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.job.Shard;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import picocli.CommandLine;
+
 /** {@code coldgate reconcile}. */
 @CommandLine.Command(
         name = "reconcile",
@@ -29,15 +30,21 @@ final class ReconcileCommand extends ShardsCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        List<ViewSettings> views = configuration.views().stream().filter(view -> isChosen(view.name())).toList();
+        List<ViewSettings> views = configuration.views().stream()
+                .filter(view -> isChosen(view.name()))
+                .toList();
         if (views.isEmpty() || views.size() < Set.copyOf(names).size()) {
-            throw new ConfigurationException(names.isEmpty() ? file + " has no views; add one under `views`"
-                    : "not all of " + String.join(", ", names) + " are under `views` in " + file + "; correct the names");
+            throw new ConfigurationException(
+                    names.isEmpty()
+                            ? file + " has no views; add one under `views`"
+                            : "not all of " + String.join(", ", names) + " are under `views` in " + file
+                                    + "; correct the names");
         }
         return each(views, view -> {
             long repaired = reconcile(configuration, shard, view);
             result(shard, view.name()).put("repaired_rows", repaired);
-            out().println(label(shard, view.name()) + ": " + (repaired == 0 ? "no differences" : "repaired " + Figures.count(repaired, "row")));
+            out().println(label(shard, view.name()) + ": "
+                    + (repaired == 0 ? "no differences" : "repaired " + Figures.count(repaired, "row")));
             return 0;
         });
     }
@@ -49,8 +56,12 @@ final class ReconcileCommand extends ShardsCommand {
             return reconciliation.run();
         }
         ViewChecks.requireNone(ViewChecks.blockers(shard, view, configuration.views()));
-        Configuration.ShardSettings settings = configuration.shards().stream().filter(each -> each.name().equals(shard.name())).findFirst().orElseThrow();
-        try (Service own = new Service(configuration.privately(settings), shard.store(), EnumSet.allOf(Optimisation.class))) {
+        Configuration.ShardSettings settings = configuration.shards().stream()
+                .filter(each -> each.name().equals(shard.name()))
+                .findFirst()
+                .orElseThrow();
+        try (Service own =
+                new Service(configuration.privately(settings), shard.store(), EnumSet.allOf(Optimisation.class))) {
             return reconciliation.run();
         }
     }

@@ -36,9 +36,9 @@ final class Term {
     private static final Duration SHORTEST_ROUND = Duration.ofMillis(200);
 
     /** After a longer round they gather for as long as it took, up to this, which leaves the server to its clients. */
-private static final Duration LONGEST_GATHERING = Duration.ofMillis(400);
+    private static final Duration LONGEST_GATHERING = Duration.ofMillis(400);
 
-private static final Duration LONGEST_REST = Duration.ofMillis(800);
+    private static final Duration LONGEST_REST = Duration.ofMillis(800);
     private static final Duration LONGEST_RETRY = Duration.ofMinutes(1);
 
     private final Fleet.Member shard;
@@ -114,8 +114,9 @@ private static final Duration LONGEST_REST = Duration.ofMillis(800);
                 observer.accept(saved.status());
                 sweepIfDue(saved);
                 Duration worked = Duration.ofNanos(System.nanoTime() - began);
-Threads.sleep(Collections.min(List.of(Collections.max(List.of(worked, SHORTEST_ROUND.minus(worked))), LONGEST_GATHERING)));
-feed.awaitNews(LONGEST_REST);
+                Threads.sleep(Collections.min(
+                        List.of(Collections.max(List.of(worked, SHORTEST_ROUND.minus(worked))), LONGEST_GATHERING)));
+                feed.awaitNews(LONGEST_REST);
             }
         } catch (BinlogReader.Lost e) {
             if (saved(db).checkpoint() == null) {

@@ -77,6 +77,7 @@ final class ViewLedger {
 
     Optional<Saved> read(Database db, String shard) {
         try {
+            CatalogTables.requireNoViews(db, view.name().schema());
             return db
                     .list(
                             "SELECT *, TIMESTAMPDIFF(MICROSECOND, LEAST(fresh_at, COALESCE(stale_since, fresh_at), COALESCE(sweep_stale_since, fresh_at)), "
@@ -129,7 +130,10 @@ final class ViewLedger {
                                 "the checkpoint of view " + view.name()),
                 row.getLong("asked"),
                 row.getLong("answered"),
-                row.getString("swept_to"),
+                // It goes into SQL, and applications may be able to write this row.
+                Optional.ofNullable(row.getString("swept_to"))
+                        .filter(Literals::isOne)
+                        .orElse(null),
                 Duration.ofSeconds(row.getLong("since_sweep")));
     }
 

@@ -142,8 +142,7 @@ public final class Views implements ViewDirectory, AutoCloseable {
                 .filter(each ->
                         each.shard().shard().equals(shard) && each.view().equals(view))
                 .findFirst()
-                .orElseThrow(() ->
-                        new ColdgateException("view " + view.name() + " is being defined anew; try again"));
+                .orElseThrow(() -> new ColdgateException("view " + view.name() + " is being defined anew; try again"));
     }
 
     @Override

@@ -1,18 +1,20 @@
 package io.coldgate.gateway.testing;
 
-import java.util.List;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.server.Service;
-import java.util.EnumSet;
-import java.util.ArrayList;
-import java.util.concurrent.TimeUnit;
-import io.coldgate.storage.Threads;
-import java.time.Duration;
-import java.util.stream.Stream;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.view.ViewSettings;
-import io.coldgate.gateway.config.Configuration;
-import static org.assertj.core.api.Assertions.assertThat;
+import io.coldgate.storage.Threads;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
 /** A server with a row binlog, and what the tests of views ask of it. */
 public final class Logged {
     private static LocalServer server;
@@ -33,7 +35,9 @@ public final class Logged {
     public static String views(String... entries) {
         StringBuilder yaml = new StringBuilder("views:\n");
         for (int i = 0; i < entries.length; i += 3) {
-            yaml.append("  %s:\n    key: [%s]\n    query: |\n      %s\n".formatted(entries[i], entries[i + 1], entries[i + 2].strip().replace("\n", "\n      ")));
+            yaml.append("  %s:\n    key: [%s]\n    query: |\n      %s\n"
+                    .formatted(
+                            entries[i], entries[i + 1], entries[i + 2].strip().replace("\n", "\n      ")));
         }
         return yaml.toString();
     }
@@ -49,7 +53,8 @@ public final class Logged {
         long start = System.nanoTime();
         for (int tries = 0; ; tries++) {
             long waited = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-            List<List<String>> behind = gateway.rows("SELECT * FROM coldgate.views WHERE state <> 'streaming' OR lag_ms >= " + waited);
+            List<List<String>> behind =
+                    gateway.rows("SELECT * FROM coldgate.views WHERE state <> 'streaming' OR lag_ms >= " + waited);
             if (behind.isEmpty()) {
                 return;
             }
@@ -60,10 +65,15 @@ public final class Logged {
 
     /** Each view's table on the server must be its query on the twin. */
     public static void assertEqualToTwin(Configuration configuration, Client direct, Client twin) {
-        Stream.of(direct, twin).forEach(client -> client.run("SET time_zone = '+00:00', group_concat_max_len = 1000000, sql_mode = 'ALLOW_INVALID_DATES'"));
+        Stream.of(direct, twin)
+                .forEach(client -> client.run(
+                        "SET time_zone = '+00:00', group_concat_max_len = 1000000, sql_mode = 'ALLOW_INVALID_DATES'"));
         for (ViewSettings view : configuration.views()) {
-            Answer stored = new Answer(0, "", List.of(), direct.rows("SELECT * FROM " + view.name().sql()));
-            assertThat(stored.differenceFrom(new Answer(0, "", List.of(), twin.rows(view.query())), false)).as(view.name().toString()).isEmpty();
+            Answer stored = new Answer(
+                    0, "", List.of(), direct.rows("SELECT * FROM " + view.name().sql()));
+            assertThat(stored.differenceFrom(new Answer(0, "", List.of(), twin.rows(view.query())), false))
+                    .as(view.name().toString())
+                    .isEmpty();
         }
     }
 

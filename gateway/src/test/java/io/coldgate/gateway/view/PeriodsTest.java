@@ -1,25 +1,26 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.view.Route;
-import io.coldgate.storage.mysql.Server;
-import java.time.Duration;
-import java.util.stream.Stream;
-import java.util.Set;
-import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.view.ViewPlan;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.BeforeAll;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.planner.view.Scope;
-import java.time.LocalDateTime;
-import io.coldgate.gateway.testing.Installation;
-import java.util.List;
-import org.junit.jupiter.api.AfterAll;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.planner.view.ViewSettings;
-import java.util.stream.IntStream;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Servers;
+import io.coldgate.planner.view.Route;
+import io.coldgate.planner.view.Scope;
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The range that a refresh adds for a key made of a time must leave out none of the key's rows. */
@@ -30,10 +31,21 @@ class PeriodsTest {
     @BeforeAll
     static void start() {
         String times = Stream.concat(
-                        IntStream.range(0, 400).mapToObj(i -> LocalDateTime.of(2019, 12, 20, 0, 0).plusMinutes(i * 270L).toString()),
-                        Stream.of("2020-01-31 23:59:59.999", "2020-03-00", "2020-00-00", "2020-02-31", "0000-00-00", "2021-01-01"))
+                        IntStream.range(0, 400)
+                                .mapToObj(i -> LocalDateTime.of(2019, 12, 20, 0, 0)
+                                        .plusMinutes(i * 270L)
+                                        .toString()),
+                        Stream.of(
+                                "2020-01-31 23:59:59.999",
+                                "2020-03-00",
+                                "2020-00-00",
+                                "2020-02-31",
+                                "0000-00-00",
+                                "2021-01-01"))
                 .collect(joining("'), ('", "('", "'), (NULL)"));
-        app = new Installation("timed").source("SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (at DATETIME(3)); INSERT INTO t VALUES " + times);
+        app = new Installation("timed")
+                .source("SET sql_mode = 'ALLOW_INVALID_DATES'; CREATE TABLE t (at DATETIME(3)); INSERT INTO t VALUES "
+                        + times);
         server = app.keep(new Server(Servers.main().admin()));
     }
 
@@ -60,8 +72,11 @@ class PeriodsTest {
             """)
     void theKeysOfARowKeepAllTheirRows(boolean ranged, String key) {
         List<String> names = key.endsWith("b") ? List.of("a", "b") : List.of("a");
-        ViewSettings view = new ViewSettings(new TableName("timed", "v"),
-                "SELECT " + key + ", COUNT(*) AS n FROM t GROUP BY " + String.join(", ", names), names, Duration.ZERO);
+        ViewSettings view = new ViewSettings(
+                new TableName("timed", "v"),
+                "SELECT " + key + ", COUNT(*) AS n FROM t GROUP BY " + String.join(", ", names),
+                names,
+                Duration.ZERO);
         try (Sessions sessions = new Sessions(Sessions.direct(server, view), Sessions.direct(server, view))) {
             Database db = sessions.direct();
             ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
@@ -71,13 +86,21 @@ class PeriodsTest {
             rows.writeTo(table, Scope.ALL);
             Route route = plan.watches().iterator().next().routes().get(0);
             KeyFinder finder = new KeyFinder(sessions);
-            for (String time : List.of("'2020-01-31 23:59:59.999'", "'2020-01-01 06:00:00'", "'2020-03-01'", "'2020-03-00'", "'2020-02-31'", "NULL")) {
-                Scope scope = route.scopes(finder.keys(route, Set.of(List.of(time)))).get(0);
+            for (String time : List.of(
+                    "'2020-01-31 23:59:59.999'",
+                    "'2020-01-01 04:30:00'",
+                    "'2020-03-01'",
+                    "'2020-03-00'",
+                    "'2020-02-31'",
+                    "NULL")) {
+                Scope scope =
+                        route.scopes(finder.keys(route, Set.of(List.of(time)))).get(0);
                 rows.load(scope);
 
                 assertThat(rows.differencesFrom(table, scope)).as(time).isEmpty();
                 if (time.startsWith("'2020-01")) {
-                    assertThat(db.number("SELECT COUNT(*) FROM " + table.sql() + " AS v WHERE " + scope.on("v"))).isOne();
+                    assertThat(db.number("SELECT COUNT(*) FROM " + table.sql() + " AS v WHERE " + scope.on("v")))
+                            .isOne();
                     assertThat(plan.select(scope).contains("`at` >= ")).isEqualTo(ranged);
                 }
             }

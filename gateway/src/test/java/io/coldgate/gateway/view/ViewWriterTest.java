@@ -1,25 +1,27 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.gateway.testing.Servers;
-import java.util.List;
-import io.coldgate.gateway.testing.Client;
-import io.coldgate.planner.view.Scope;
-import io.coldgate.planner.view.ViewPlan;
-import java.time.Duration;
-import io.coldgate.gateway.testing.Installation;
-import io.coldgate.storage.mysql.Database;
-import org.junit.jupiter.api.Test;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.planner.view.ViewSettings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Servers;
+import io.coldgate.planner.view.Scope;
+import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 /** Refreshes that overtake each other, one step at a time. */
 class ViewWriterTest {
     @Test
     void anOlderRefreshOrTermReplacesNothingOfANewerOne() {
-        ViewSettings view = new ViewSettings(new TableName("raced", "v"), "SELECT k, n FROM t", List.of("k"), Duration.ZERO);
+        ViewSettings view =
+                new ViewSettings(new TableName("raced", "v"), "SELECT k, n FROM t", List.of("k"), Duration.ZERO);
         try (Installation app = new Installation("raced")) {
             app.source("CREATE TABLE t (k INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1), (2, 1), (3, 1)");
             Server server = app.keep(new Server(Servers.main().admin()));
@@ -34,7 +36,13 @@ class ViewWriterTest {
             writer.publish(db);
             FreshRows slow = new FreshRows(sweep, plan);
             FreshRows quick = new FreshRows(stream, plan);
-            Scope some = plan.watches().iterator().next().routes().get(0).scopes(List.of(List.of("1"), List.of("2"), List.of("4"))).get(0);
+            Scope some = plan.watches()
+                    .iterator()
+                    .next()
+                    .routes()
+                    .get(0)
+                    .scopes(List.of(List.of("1"), List.of("2"), List.of("4")))
+                    .get(0);
             Client direct = app.direct();
 
             long older = writer.draw();
@@ -48,7 +56,8 @@ class ViewWriterTest {
             new ViewLedger(view).claim(db);
             direct.run("DELETE FROM t");
 
-            assertThatThrownBy(() -> writer.refresh(db, quick, Scope.ALL)).hasMessageContaining("another gateway has taken over");
+            assertThatThrownBy(() -> writer.refresh(db, quick, Scope.ALL))
+                    .hasMessageContaining("another gateway has taken over");
             assertThat(direct.value("SELECT COUNT(*) FROM v")).isEqualTo("3");
         }
     }

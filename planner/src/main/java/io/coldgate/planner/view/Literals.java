@@ -6,11 +6,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.coldgate.storage.value.ColumnType;
 import java.math.BigDecimal;
 import java.util.HexFormat;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Values as plain literals, which the gateway reads without asking the server. The session must allow backslash escapes. */
 public final class Literals {
     public static final String NULL = "NULL";
+
+    private static final Pattern LITERAL =
+            Pattern.compile("-?\\d+(\\.\\d+)?(E[-+]?\\d+)?|x'\\p{XDigit}*+'|'(?:[^'\\\\]|''|\\\\[\\\\0])*+'");
 
     private Literals() {}
 
@@ -28,5 +32,10 @@ public final class Literals {
 
     public static String quoted(String text) {
         return "'" + text.replace("\\", "\\\\").replace("'", "''").replace("\0", "\\0") + "'";
+    }
+
+    /** Whether the text is one value as {@link #of} writes it, and nothing more. */
+    public static boolean isOne(String text) {
+        return LITERAL.matcher(text).matches();
     }
 }

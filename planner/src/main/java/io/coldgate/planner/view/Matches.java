@@ -19,8 +19,8 @@ final class Matches {
     private static final int MAX_BINARY_VALUES = 128;
     private static final int MAX_GROUPS = 64;
 
-/** A large group is usually today's, and alone it needs nothing from the archive. */
-private static final int ALONE_FROM = 32;
+    /** A large group is usually today's, and alone it needs nothing from the archive. */
+    private static final int ALONE_FROM = 32;
 
     /**
      * Rows that share all columns but one.
@@ -71,7 +71,12 @@ private static final int ALONE_FROM = 32;
         int room = 0;
         for (List<List<String>> same : alike.values()) {
             for (int from = 0; from < same.size(); from += most) {
-                Group group = new Group(same.get(0), varying, same.subList(from, Math.min(same.size(), from + most)).stream().map(row -> row.get(varying)).toList());
+                Group group = new Group(
+                        same.get(0),
+                        varying,
+                        same.subList(from, Math.min(same.size(), from + most)).stream()
+                                .map(row -> row.get(varying))
+                                .toList());
                 if (group.values().size() >= ALONE_FROM) {
                     statements.add(List.of(group));
                     continue;
@@ -85,6 +90,6 @@ private static final int ALONE_FROM = 32;
                 shared.add(group);
             }
         }
-return statements;
+        return statements;
     }
 }

@@ -1,6 +1,5 @@
 package io.coldgate.planner.view;
 
-import java.util.Set;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.sql.Span;
@@ -16,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -63,8 +63,10 @@ record Period(Place place, ChronoUnit unit, List<KeyPart> parts, boolean shifted
         List<Period> periods = new ArrayList<>();
         byColumn.forEach((place, parts) -> {
             // Fields that were taken in different zones do not add up to a period.
-boolean shifted = parts.size() == 1 && query.sql().has(parts.get(0).expression(), Set.of("CONVERT_TZ"));
-String known = parts.stream().map(part -> fields(query, part.expression(), shifted)).collect(joining());
+            boolean shifted = parts.size() == 1 && query.sql().has(parts.get(0).expression(), Set.of("CONVERT_TZ"));
+            String known = parts.stream()
+                    .map(part -> fields(query, part.expression(), shifted))
+                    .collect(joining());
             long depth =
                     "YmdH".chars().takeWhile(field -> known.indexOf(field) >= 0).count();
             if (depth < 3 && known.contains("w")) {
@@ -73,7 +75,9 @@ String known = parts.stream().map(part -> fields(query, part.expression(), shift
                 periods.add(new Period(
                         place,
                         List.of(ChronoUnit.YEARS, ChronoUnit.MONTHS, ChronoUnit.DAYS, ChronoUnit.HOURS)
-                                .get((int) depth - 1), parts, shifted));
+                                .get((int) depth - 1),
+                        parts,
+                        shifted));
             }
         });
         return periods;
@@ -95,9 +99,9 @@ String known = parts.stream().map(part -> fields(query, part.expression(), shift
             value = new Span(value.from() + 2, value.to());
         }
         if (shifted && sql.is(value.from(), "CONVERT_TZ") && sql.after(value.from() + 1) == value.to()) {
- value = sql.list(sql.inside(value.from() + 1)).get(0);
-}
-if (query.place(value) == null) {
+            value = sql.list(sql.inside(value.from() + 1)).get(0);
+        }
+        if (query.place(value) == null) {
             return "";
         }
         Span last = arguments.get(arguments.size() - 1);
@@ -130,10 +134,11 @@ if (query.place(value) == null) {
         if (from == null) {
             return null;
         }
-        LocalDateTime low = shifted ? from.minus(1, unit).minusDays(1) : unit == ChronoUnit.WEEKS ? from.minusWeeks(1) : from;
-LocalDateTime high = shifted ? from.plus(2, unit).plusDays(1) : from.plus(1, unit);
-// The second before takes in a date such as 2020-03-00.
-return column -> column + " >= " + literal(low.minusSeconds(1)) + " AND " + column + " < " + literal(high);
+        LocalDateTime low =
+                shifted ? from.minus(1, unit).minusDays(1) : unit == ChronoUnit.WEEKS ? from.minusWeeks(1) : from;
+        LocalDateTime high = shifted ? from.plus(2, unit).plusDays(1) : from.plus(1, unit);
+        // The second before takes in a date such as 2020-03-00.
+        return column -> column + " >= " + literal(low.minusSeconds(1)) + " AND " + column + " < " + literal(high);
     }
 
     /** Null too near the ends of the calendar to have neighbours. */

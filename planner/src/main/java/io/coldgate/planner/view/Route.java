@@ -25,9 +25,9 @@ public final class Route {
     public record Output(String sql, ColumnType type) {}
 
     /**
- * One table on the way.
- *
- * @param matched the columns that must equal the outputs of the step before; for the first, those that it reads */
+     * One table on the way.
+     *
+     * @param matched the columns that must equal the outputs of the step before; for the first, those that it reads */
     public record Step(TableName table, List<Column> matched, List<Output> outputs) {
         public String select(String from) {
             return outputs.stream().map(Output::sql).collect(joining(", ", "SELECT DISTINCT ", " FROM " + from));

@@ -1,12 +1,12 @@
 package io.coldgate.planner.view;
 
 import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.view.ViewQuery.Place;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -41,13 +41,18 @@ public final class Scope {
         Set<List<String>> alternatives = new LinkedHashSet<>();
         for (Term term : terms) {
             List<String> tests = new ArrayList<>();
-            term.implied().forEach((place, test) -> Optional.ofNullable(column.apply(place)).map(test).ifPresent(tests::add));
-            term.keys().forEach((part, test) -> Optional.ofNullable(key.apply(part)).map(test).ifPresent(tests::add));
+            term.implied()
+                    .forEach((place, test) ->
+                            Optional.ofNullable(column.apply(place)).map(test).ifPresent(tests::add));
+            term.keys()
+                    .forEach((part, test) ->
+                            Optional.ofNullable(key.apply(part)).map(test).ifPresent(tests::add));
             if (tests.isEmpty() || terms.size() == 1) {
                 return tests;
             }
             alternatives.add(tests);
         }
-        return List.of(alternatives.stream().map(tests -> String.join(" AND ", tests)).collect(joining(" OR ", "(", ")")));
+        return List.of(
+                alternatives.stream().map(tests -> String.join(" AND ", tests)).collect(joining(" OR ", "(", ")")));
     }
 }

@@ -173,17 +173,17 @@ public final class ViewPlan {
                                 .map(Place::sql)
                                 .orElse(null),
                         place -> place.table().equals(table) ? place.sql() : null);
-                if (!table.leftJoined()) { conditions.addAll(own); } else if (!own.isEmpty() && !table.on().isEmpty()) {
+                if (!table.leftJoined()) {
+                    conditions.addAll(own);
+                } else if (!own.isEmpty() && !table.on().isEmpty()) {
                     edits.append(table.on().from() - 1, "(");
                     edits.append(table.on().to() - 1, ") AND " + sql.dialect().toRaw(String.join(" AND ", own)));
                 }
             }
             if (block.equals(query.root())) {
                 conditions.addAll(scope.conjuncts(
-                                part -> part.plain() != null
-                                        ? part.plain().sql()
-                                        : "(" + query.text(part.expression()) + ")",
-                                Place::sql));
+                        part -> part.plain() != null ? part.plain().sql() : "(" + query.text(part.expression()) + ")",
+                        Place::sql));
             }
             if (!conditions.isEmpty()) {
                 block.restrict(edits, sql.dialect().toRaw(String.join(" AND ", conditions)));
