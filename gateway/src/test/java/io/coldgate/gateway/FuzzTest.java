@@ -20,7 +20,8 @@ class FuzzTest {
     private static final int RUNS = Integer.getInteger("fuzz.runs", 5000);
 
     /** Jazzer reads every jar that it is given before it starts. */
-    private static final String CLASS_PATH = Stream.of(System.getProperty("java.class.path").split(":"))
+    private static final String CLASS_PATH = Stream.of(
+                    System.getProperty("java.class.path").split(":"))
             .filter(entry -> !entry.endsWith(".jar") || entry.matches(".*/(jazzer|netty|slf4j|coldgate)-[^/]*"))
             .collect(joining(":"));
 

@@ -93,7 +93,6 @@ class LimitsTest {
                 .isEqualTo("77");
     }
 
-    
     @AfterEach
     void allIsGivenBack() {
         clients.forEach(RawClient::close);

@@ -1,8 +1,6 @@
 package io.coldgate.gateway;
 
-import java.io.InputStream;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.net.URI;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.demo.LocalServer;
@@ -13,6 +11,8 @@ import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -80,7 +80,7 @@ class PackagingTest {
             String coldgate = Files.createSymbolicLink(folder.resolve("link"), home.resolve("bin/coldgate"))
                     .toString();
             assertThat(run(elsewhere, coldgate, "--version")).matches("coldgate \\d+\\.\\d+\\.\\d+\\S*");
-assertThat(run(elsewhere, coldgate, "archive", "--purge")).contains("purged 1,500");
+            assertThat(run(elsewhere, coldgate, "archive", "--purge")).contains("purged 1,500");
             assertThat(app.direct().value("SELECT COUNT(*) FROM action_log")).isEqualTo("500");
             Process gateway = new ProcessBuilder(coldgate, "serve")
                     .directory(elsewhere.toFile())
@@ -92,11 +92,18 @@ assertThat(run(elsewhere, coldgate, "archive", "--purge")).contains("purged 1,50
             Pair pair = new Pair(app.gateway(port, Client.TEXT), app.twin(Client.TEXT));
             pair.assertSameBy("merge", "SELECT * FROM action_log ORDER BY id");
             pair.assertSame(Jobs.queries("action_log"));
-URI page = URI.create(gateway.inputReader().lines().filter(line -> line.startsWith("status page at ")).findFirst().orElseThrow().substring("status page at ".length()));
-try (InputStream html = page.toURL().openStream(); InputStream metrics = page.resolve("metrics").toURL().openStream()) {
-assertThat(new String(html.readAllBytes(), UTF_8)).contains("color-scheme", "Skipped by pruning");
-assertThat(new String(metrics.readAllBytes(), UTF_8)).contains("coldgate_server_up", "coldgate_statements_seconds");
-}
+            URI page = URI.create(gateway.inputReader()
+                    .lines()
+                    .filter(line -> line.startsWith("status page at "))
+                    .findFirst()
+                    .orElseThrow()
+                    .substring("status page at ".length()));
+            try (InputStream html = page.toURL().openStream();
+                    InputStream metrics = page.resolve("metrics").toURL().openStream()) {
+                assertThat(new String(html.readAllBytes(), UTF_8)).contains("color-scheme", "Skipped by pruning");
+                assertThat(new String(metrics.readAllBytes(), UTF_8))
+                        .contains("coldgate_server_up", "coldgate_statements_seconds");
+            }
         }
     }
 
@@ -111,8 +118,9 @@ assertThat(new String(metrics.readAllBytes(), UTF_8)).contains("coldgate_server_
                 .toList();
         assertThat(jars)
                 .anyMatch(jar -> jar.startsWith("mysql-connector-j-"))
-                .noneMatch(jar -> jar.matches(
-                        "hadoop.*|.*(flink|duckdb|jazzer|junit|assertj|archunit|s3proxy|jmh|flyway|hibernate|mariadb|test).*"))
+                .noneMatch(
+                        jar -> jar.matches(
+                                "hadoop.*|.*(flink|duckdb|jazzer|junit|assertj|archunit|s3proxy|jmh|flyway|hibernate|mariadb|test).*"))
                 .allMatch(jar -> jar.startsWith("coldgate-")
                         || licences.contains(":" + jar.replaceFirst("-\\d+\\..*", "") + ":"));
     }

@@ -103,7 +103,8 @@ class ServeTest {
                 .contains("path=relay outcome=ok", "shape=INSERT INTO t VALUES (?, ...)", "path=relay outcome=error")
                 .doesNotContain("hush", "987654", Servers.SERVICE_PASSWORD);
         assertThat(gateway.metrics())
-                .contains("coldgate_reloads_total{outcome=\"ok\"} 1.0", "coldgate_errors_total{name=\"packet_size\"} 1.0")
+                .contains(
+                        "coldgate_reloads_total{outcome=\"ok\"} 1.0", "coldgate_errors_total{name=\"packet_size\"} 1.0")
                 .doesNotContain("hush", Servers.SERVICE_PASSWORD);
     }
 

@@ -1,14 +1,14 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.gateway.monitor.Monitor;
-import io.coldgate.storage.store.StoreUnavailableException;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
+import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.storage.store.StoreUnavailableException;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -18,7 +18,11 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "serve",
         description = "Run the gateway.",
-        footer = {"%nSIGHUP reloads the configuration. SIGTERM or Ctrl-C lets open transactions finish, and a second one stops at once.", "%nExample:", "  coldgate serve -c /etc/coldgate/coldgate.yaml"})
+        footer = {
+            "%nSIGHUP reloads the configuration. SIGTERM or Ctrl-C lets open transactions finish, and a second one stops at once.",
+            "%nExample:",
+            "  coldgate serve -c /etc/coldgate/coldgate.yaml"
+        })
 final class ServeCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration, ObjectStore store) {
@@ -52,7 +56,8 @@ final class ServeCommand extends ConfiguredCommand {
         try {
             return configuration.openStore();
         } catch (StoreUnavailableException e) {
-            err().println("coldgate: statements that need archived rows will fail until the store answers: " + e.getMessage());
+            err().println("coldgate: statements that need archived rows will fail until the store answers: "
+                    + e.getMessage());
             return configuration.store().get();
         }
     }

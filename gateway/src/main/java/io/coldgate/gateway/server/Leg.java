@@ -177,7 +177,9 @@ final class Leg extends ChannelInboundHandlerAdapter {
             readSequence = 2;
             packets.add(new Packet(new byte[0], 1, readSequence, Refusal.LOGIN_SIZE.of(MAX_LOGIN_BYTES)));
         } else {
-            for (Packet packet = poll(); packet != null; packet = loggingIn || packets.size() == BATCH_PACKETS ? null : poll()) {
+            for (Packet packet = poll();
+                    packet != null;
+                    packet = loggingIn || packets.size() == BATCH_PACKETS ? null : poll()) {
                 packets.add(packet);
             }
         }

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.server;
 
-import io.coldgate.gateway.view.Views;
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.view.Views;
 import io.coldgate.planner.function.Fleet;
 import io.coldgate.planner.plan.Planner;
 import io.coldgate.planner.read.Optimisation;

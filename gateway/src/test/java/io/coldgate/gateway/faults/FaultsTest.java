@@ -32,9 +32,9 @@ class FaultsTest {
         try (Rig rig = new Rig(KILLS > 0);
                 Campaign campaign = new Campaign(rig, random, tally)) {
             if (KILLS > 0) {
-killAtLength(campaign);
-}
-campaign.killAtStep(JobKind.ARCHIVE, 8 + random.nextInt(8));
+                killAtLength(campaign);
+            }
+            campaign.killAtStep(JobKind.ARCHIVE, 8 + random.nextInt(8));
             campaign.killAtStep(JobKind.COMPACT, 1 + random.nextInt(5));
             campaign.killMySql();
             campaign.runTwice(JobKind.ARCHIVE);
@@ -44,7 +44,7 @@ campaign.killAtStep(JobKind.ARCHIVE, 8 + random.nextInt(8));
             campaign.damageAndFillCache();
             campaign.restoreToBeforeCompaction();
             campaign.cloneAndAdopt();
-            
+
         } finally {
             System.out.println("seed " + SEED + "\n" + tally);
         }
@@ -56,9 +56,9 @@ campaign.killAtStep(JobKind.ARCHIVE, 8 + random.nextInt(8));
         for (int step = 1; !unfinished.isEmpty() || tally.kills() < KILLS; step++) {
             for (JobKind kind : List.copyOf(unfinished)) {
                 if (!campaign.killAtStep(kind, step)) {
-unfinished.remove(kind);
-}
-System.out.println(tally.kills() + " kills, after step " + step + " of " + kind);
+                    unfinished.remove(kind);
+                }
+                System.out.println(tally.kills() + " kills, after step " + step + " of " + kind);
             }
             JobKind turn = JOBS.get(step % JOBS.size());
             campaign.killAtRandom(turn);

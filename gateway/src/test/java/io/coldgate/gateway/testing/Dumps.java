@@ -24,7 +24,8 @@ public final class Dumps {
                                 "-u" + admin.user(),
                                 "--single-transaction",
                                 "--compact",
-                                "--hex-blob", "--tz-utc",
+                                "--hex-blob",
+                                "--tz-utc",
                                 "--default-character-set=utf8mb4"),
                         Stream.of(options),
                         Stream.of(schema))

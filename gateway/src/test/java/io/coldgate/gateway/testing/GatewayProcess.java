@@ -1,13 +1,13 @@
 package io.coldgate.gateway.testing;
 
-import java.net.URI;
-import java.io.InputStream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -66,7 +66,8 @@ public final class GatewayProcess implements AutoCloseable {
     /** What Prometheus would be given. */
     public String metrics() {
         Servers.await("the status page", () -> STATUS_PAGE.matcher(log()).find());
-        String page = STATUS_PAGE.matcher(log()).results().findFirst().orElseThrow().group(1);
+        String page =
+                STATUS_PAGE.matcher(log()).results().findFirst().orElseThrow().group(1);
         try (InputStream in = URI.create(page + "/metrics").toURL().openStream()) {
             return new String(in.readAllBytes(), UTF_8);
         } catch (IOException e) {

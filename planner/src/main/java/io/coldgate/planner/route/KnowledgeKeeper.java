@@ -81,10 +81,10 @@ public final class KnowledgeKeeper implements AutoCloseable {
     private boolean imagining;
 
     /**
- * Reads the catalog, and searches the store for archives that it lacks.
- *
- * @param address where the gateway listens, to name it when it holds up a purge
- */
+     * Reads the catalog, and searches the store for archives that it lacks.
+     *
+     * @param address where the gateway listens, to name it when it holds up a purge
+     */
     public KnowledgeKeeper(
             Shard shard, ArchiveCache cache, String address, Set<TableName> trusted, Set<TableName> configured) {
         this.losses = new Losses(shard, configured, this::refresh);

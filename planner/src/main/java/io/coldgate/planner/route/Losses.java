@@ -25,7 +25,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -92,7 +91,7 @@ final class Losses {
             try {
                 List<ArchivedTable> own = catalog.inSchema(schema);
                 if (missesAny(schema, own)) {
-forget(catalog.endedIn(schema));
+                    forget(catalog.endedIn(schema));
                 }
                 archives.addAll(follow.apply(own));
                 tables.addAll(own);
@@ -108,7 +107,8 @@ forget(catalog.endedIn(schema));
         before.stream()
                 .filter(table -> table.announced() && !prefixes.contains(table.prefix()))
                 .forEach(this::suspect);
-        suspects.entrySet().removeIf(suspect -> prefixes.contains(suspect.getKey()) || names.contains(suspect.getValue()));
+        suspects.entrySet()
+                .removeIf(suspect -> prefixes.contains(suspect.getKey()) || names.contains(suspect.getValue()));
         before = tables;
         if (surveyed == null || surveyed.isCompletedExceptionally()) {
             survey = CompletableFuture.runAsync(() -> search(prefixes), Background::run);
@@ -137,12 +137,12 @@ forget(catalog.endedIn(schema));
     }
 
     private boolean missesAny(String schema, List<ArchivedTable> listed) {
-Set<Long> ids = listed.stream().map(ArchivedTable::id).collect(Collectors.toSet());
-return suspects.values().stream().anyMatch(name -> name.schema().equals(schema))
-|| before.stream().anyMatch(table -> table.name().schema().equals(schema) && !ids.contains(table.id()));
-}
+        Set<Long> ids = listed.stream().map(ArchivedTable::id).collect(Collectors.toSet());
+        return suspects.values().stream().anyMatch(name -> name.schema().equals(schema))
+                || before.stream().anyMatch(table -> table.name().schema().equals(schema) && !ids.contains(table.id()));
+    }
 
-private void forget(List<String> ended) {
+    private void forget(List<String> ended) {
         before =
                 before.stream().filter(table -> !ended.contains(table.prefix())).toList();
         ended.forEach(suspects::remove);
@@ -162,7 +162,8 @@ private void forget(List<String> ended) {
                 db.strings("SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ?", schema).stream()
                         .map(table -> new TableName(schema, table))
                         .forEach(name -> losses.put(name, new Loss(name, false, problem))));
-        suspects.values().forEach(name -> losses.put(
+        suspects.values()
+                .forEach(name -> losses.put(
                         name, new Loss(name, true, damaged.getOrDefault(name.schema(), LostArchive.problem(name)))));
         return Set.copyOf(losses.values());
     }
@@ -170,7 +171,7 @@ private void forget(List<String> ended) {
     private void search(Set<String> catalogued) {
         try {
             suspects.putAll(LostArchive.besides(shard, catalogued));
-} catch (ColdgateException e) {
+        } catch (ColdgateException e) {
             if (!warned.getAndSet(true)) {
                 LOG.warn(
                         "shard {}: the store cannot be searched for archives that the catalog lacks: {}",
@@ -183,23 +184,23 @@ private void forget(List<String> ended) {
 
     /** Most tables that leave the catalog have ended, which their manifests show. */
     private void suspect(ArchivedTable table) {
-        
-String prefix = table.prefix();
-suspects.put(prefix, table.name());
-Background.run(() -> review(prefix));
-}
 
-private void review(String prefix) {
-try {
-if (Manifest.tableWithRows(shard.store(), prefix).isEmpty()) {
-suspects.remove(prefix);
-}
-} catch (ColdgateException e) {
-LOG.debug("cannot tell whether the archive in {} has ended: {}", prefix, e.getMessage());
-}
-}
+        String prefix = table.prefix();
+        suspects.put(prefix, table.name());
+        Background.run(() -> review(prefix));
+    }
 
-/** Gives the store a few seconds to say which archives it has. */
+    private void review(String prefix) {
+        try {
+            if (Manifest.tableWithRows(shard.store(), prefix).isEmpty()) {
+                suspects.remove(prefix);
+            }
+        } catch (ColdgateException e) {
+            LOG.debug("cannot tell whether the archive in {} has ended: {}", prefix, e.getMessage());
+        }
+    }
+
+    /** Gives the store a few seconds to say which archives it has. */
     void awaitSurvey() {
         CompletableFuture<Void> running = survey;
         if (running != null) {
@@ -215,8 +216,11 @@ LOG.debug("cannot tell whether the archive in {} has ended: {}", prefix, e.getMe
         synchronized (this) {
             Long looked = lookedNanos.get(loss);
             if (current.contains(loss) && (looked == null || System.nanoTime() - looked > LOOK_EVERY.toNanos())) {
-                suspects.entrySet().stream().filter(suspect -> suspect.getValue().equals(loss.table())).map(Map.Entry::getKey).forEach(this::review);
-refresh.run();
+                suspects.entrySet().stream()
+                        .filter(suspect -> suspect.getValue().equals(loss.table()))
+                        .map(Map.Entry::getKey)
+                        .forEach(this::review);
+                refresh.run();
                 lookedNanos.put(loss, System.nanoTime());
             }
         }

@@ -89,11 +89,11 @@ public final class CatalogTables {
     }
 
     /** Throws if a view has the name of a catalog table, since Coldgate's account would run whatever it selects. */
-public static void requireNoViews(Database db, String schema) {
-CatalogParts.read(db, schema);
-}
+    public static void requireNoViews(Database db, String schema) {
+        CatalogParts.read(db, schema);
+    }
 
-static void create(Database db, String schema) {
+    static void create(Database db, String schema) {
         for (Map.Entry<String, String> table : DEFINITIONS) {
             db.update("CREATE TABLE IF NOT EXISTS " + sql(schema, table.getKey()) + " (" + table.getValue()
                     + ") ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin");

@@ -35,7 +35,7 @@ public final class FileCatalog {
     }
 
     public List<ArchiveFile> all() {
-FileLists.requireRoom(db, table);
+        FileLists.requireRoom(db, table);
         return select(" AND state <> 'SWEPT' ORDER BY file_id");
     }
 

@@ -1,13 +1,13 @@
 package io.coldgate.storage.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import io.coldgate.storage.store.DamagedFileException;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
@@ -36,7 +36,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record Manifest(
         int version,
-        String owner, TableName table, boolean moved, long ended, List<ColumnEntry> columns,
+        String owner,
+        TableName table,
+        boolean moved,
+        long ended,
+        List<ColumnEntry> columns,
         int lastColumnId,
         List<Integer> key,
         @Nullable Integer tenant,
@@ -48,7 +52,7 @@ public record Manifest(
         Map<String, Long> unused) {
     public static final int VERSION = 1;
     public static final String NAME = "manifest.json";
-private static final int HEAD_BYTES = 2048;
+    private static final int HEAD_BYTES = 2048;
 
     /** A column as the catalog has it. */
     public record ColumnEntry(
@@ -123,7 +127,11 @@ private static final int HEAD_BYTES = 2048;
         TableLayout layout = table.layout();
         return new Manifest(
                 VERSION,
-                owner, table.name(), guard.purgedTo() > 0 || files.stream().anyMatch(ArchiveFile::moving), 0, layout.columns().stream().map(ColumnEntry::of).toList(),
+                owner,
+                table.name(),
+                guard.purgedTo() > 0 || files.stream().anyMatch(ArchiveFile::moving),
+                0,
+                layout.columns().stream().map(ColumnEntry::of).toList(),
                 table.lastColumnId(),
                 layout.key().stream().map(Column::id).toList(),
                 layout.tenant() == null ? null : layout.tenant().id(),
@@ -158,7 +166,11 @@ private static final int HEAD_BYTES = 2048;
     private Manifest with(String newOwner, List<ArchiveFile> newFiles, Map<String, Long> newUnused, long newEnded) {
         return new Manifest(
                 version,
-                newOwner, table, moved, newEnded, columns,
+                newOwner,
+                table,
+                moved,
+                newEnded,
+                columns,
                 lastColumnId,
                 key,
                 tenant,
@@ -184,25 +196,27 @@ private static final int HEAD_BYTES = 2048;
     }
 
     /** What comes before a manifest's columns. */
-private record Head(int version, String owner, TableName table, boolean moved, long ended) {}
+    private record Head(int version, String owner, TableName table, boolean moved, long ended) {}
 
-/** The folder's table, if it has not ended and may have rows that MySQL has not. Reads only the manifest's start. */
-public static Optional<TableName> tableWithRows(ObjectStore store, String prefix) {
-String key = prefix + NAME;
-byte[] start;
-try {
-start = store.read(key, 0, HEAD_BYTES);
-} catch (DamagedFileException missingOrShorter) {
-start = store.get(key);
-}
-return Optional.ofNullable(start)
-.map(bytes -> new String(bytes, UTF_8).replaceFirst("(?s),\\s*\"columns\".*", "}").getBytes(UTF_8))
-.map(json -> Json.read(json, new TypeReference<Head>() {}, store.locate(key)))
-.filter(head -> head.moved() && head.ended() == 0)
-.map(Head::table);
-}
+    /** The folder's table, if it has not ended and may have rows that MySQL has not. Reads only the manifest's start. */
+    public static Optional<TableName> tableWithRows(ObjectStore store, String prefix) {
+        String key = prefix + NAME;
+        byte[] start;
+        try {
+            start = store.read(key, 0, HEAD_BYTES);
+        } catch (DamagedFileException missingOrShorter) {
+            start = store.get(key);
+        }
+        return Optional.ofNullable(start)
+                .map(bytes -> new String(bytes, UTF_8)
+                        .replaceFirst("(?s),\\s*\"columns\".*", "}")
+                        .getBytes(UTF_8))
+                .map(json -> Json.read(json, new TypeReference<Head>() {}, store.locate(key)))
+                .filter(head -> head.moved() && head.ended() == 0)
+                .map(Head::table);
+    }
 
-public RowSet dead() {
+    public RowSet dead() {
         RowSet.Builder dead = new RowSet.Builder();
         tombstones.forEach((file, positions) ->
                 Bitmaps.decode(positions).stream().forEach(position -> dead.add(RowIds.of(file, position))));

@@ -151,7 +151,7 @@ public final class TableCatalog {
                     "the catalog of " + name + " has format version " + table.version() + "; upgrade Coldgate");
         }
         ArchivedTable.checked(name, table.folder());
-Supplier<ColdgateException> damaged = () -> new ColdgateException(
+        Supplier<ColdgateException> damaged = () -> new ColdgateException(
                 "the catalog of " + name + " does not describe its columns; " + CatalogParts.REMEDY);
         List<Column> columns = db.list(
                 "SELECT column_id, position, name, type, collation_name, nullable, invisible, initial FROM "

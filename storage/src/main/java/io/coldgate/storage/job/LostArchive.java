@@ -1,7 +1,5 @@
 package io.coldgate.storage.job;
 
-import java.util.Map;
-import java.util.TreeMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.storage.ColdgateException;
@@ -16,7 +14,9 @@ import io.coldgate.storage.value.RowHasher;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** A folder that may hold the only copy of a table's rows, and that the database's catalog does not know. */
 public record LostArchive(ArchivedTable table, Manifest manifest) {
@@ -28,25 +28,27 @@ public record LostArchive(ArchivedTable table, Manifest manifest) {
     }
 
     /** The tables of every schema that have rows in the store, by key prefix, leaving out the known prefixes. */
-public static Map<String, TableName> besides(Shard shard, Set<String> known) {
-String root = ObjectKeys.segment(shard.name()) + "/";
-Map<String, TableName> found = new TreeMap<>();
-shard.store().folders(root).forEach(schema -> found.putAll(in(shard, root + schema + "/", known)));
-return found;
-}
+    public static Map<String, TableName> besides(Shard shard, Set<String> known) {
+        String root = ObjectKeys.segment(shard.name()) + "/";
+        Map<String, TableName> found = new TreeMap<>();
+        shard.store().folders(root).forEach(schema -> found.putAll(in(shard, root + schema + "/", known)));
+        return found;
+    }
 
-private static Map<String, TableName> in(Shard shard, String schemaFolder, Set<String> known) {
-Map<String, TableName> found = new TreeMap<>();
-for (String folder : shard.store().folders(schemaFolder)) {
-String prefix = schemaFolder + folder + "/";
-if (!known.contains(prefix)) {
-Manifest.tableWithRows(shard.store(), prefix).filter(name -> shard.folder(name.schema()).equals(schemaFolder)).ifPresent(name -> found.put(prefix, name));
-}
-}
-return found;
-}
+    private static Map<String, TableName> in(Shard shard, String schemaFolder, Set<String> known) {
+        Map<String, TableName> found = new TreeMap<>();
+        for (String folder : shard.store().folders(schemaFolder)) {
+            String prefix = schemaFolder + folder + "/";
+            if (!known.contains(prefix)) {
+                Manifest.tableWithRows(shard.store(), prefix)
+                        .filter(name -> shard.folder(name.schema()).equals(schemaFolder))
+                        .ifPresent(name -> found.put(prefix, name));
+            }
+        }
+        return found;
+    }
 
-/** A folder's name ends with its table's id. */
+    /** A folder's name ends with its table's id. */
     private static ArchivedTable describe(Shard shard, String folder, Manifest manifest) {
         String hex = folder.substring(folder.lastIndexOf('-') + 1);
         long id = hex.matches("[0-7]?\\p{XDigit}{1,15}")
@@ -76,16 +78,19 @@ return found;
         Set<String> known = new HashSet<>(catalog.endedIn(name.schema()));
         live.forEach(table -> known.add(table.prefix()));
         String schemaFolder = shard.folder(name.schema());
-return in(shard, schemaFolder, known).entrySet().stream()
-.filter(found -> found.getValue().equals(name))
-.map(Map.Entry::getKey)
-.flatMap(prefix -> Manifest.read(shard.store(), prefix + Manifest.NAME)
-.map(manifest -> new LostArchive(describe(shard, prefix.substring(schemaFolder.length(), prefix.length() - 1), manifest), manifest)).stream())
-.sorted(Comparator.comparingLong(lost -> -lost.manifest.completeTo()))
-.toList();
-}
+        return in(shard, schemaFolder, known).entrySet().stream()
+                .filter(found -> found.getValue().equals(name))
+                .map(Map.Entry::getKey)
+                .flatMap(prefix -> Manifest.read(shard.store(), prefix + Manifest.NAME)
+                        .map(manifest -> new LostArchive(
+                                describe(shard, prefix.substring(schemaFolder.length(), prefix.length() - 1), manifest),
+                                manifest))
+                        .stream())
+                .sorted(Comparator.comparingLong(lost -> -lost.manifest.completeTo()))
+                .toList();
+    }
 
-static void requireNone(Shard shard, Database db, TableName name) {
+    static void requireNone(Shard shard, Database db, TableName name) {
         if (!of(shard, db, name).isEmpty()) {
             throw new ColdgateException(problem(name));
         }

@@ -67,8 +67,7 @@ public final class Rebuilder {
 
     /** The tables that have rows in the store, whether the catalog knows them or not. */
     public static List<TableName> candidates(Shard shard) {
-        return LostArchive.besides(shard, Set.of()).values().stream().distinct()
-                .toList();
+        return LostArchive.besides(shard, Set.of()).values().stream().distinct().toList();
     }
 
     /** Empty if the table has lost no archive. */

@@ -45,7 +45,7 @@ public final class Ledger {
         this.target = target;
         this.table = CatalogTables.sql(target.name().schema(), CatalogTables.PREFIX + "loads");
         this.tableId = hash(target.name().name());
-CatalogTables.requireNoViews(db, target.name().schema());
+        CatalogTables.requireNoViews(db, target.name().schema());
         try {
             db.update("CREATE TABLE IF NOT EXISTS " + table + """
                      (table_hash BIGINT NOT NULL, name_hash BIGINT NOT NULL, opening_hash BIGINT NOT NULL,
