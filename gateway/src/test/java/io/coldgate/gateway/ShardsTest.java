@@ -128,7 +128,9 @@ class ShardsTest {
                 .matches(
                         "shard +table .*\na .* 500 rows .*\nb .*\nc .*\ntotal +fleet.events .* 1,500 rows +15, .*\ndone on all 3 shards\n");
         assertThat(fleet.coldgate("check").succeeded().out())
-                .matches("([abc]: fleet.events: ready\n(  .*\n)+\n){3}Before you purge(?s).*");
+                .matches(
+                        "([abc]: (fleet.events: ready\n(  .*\n)+|connected directly .*\n(  .*\n)*)\n){6}Before you purge(?s).*")
+                .contains("a: fleet.events: ready", "b: fleet.events: ready", "c: fleet.events: ready");
     }
 
     @ParameterizedTest

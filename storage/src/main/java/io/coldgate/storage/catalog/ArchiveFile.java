@@ -74,21 +74,34 @@ public record ArchiveFile(
 
     /** This entry once all of its rows are dealt with. */
     public ArchiveFile purged() {
+        return as(id, jobId, State.PURGED, rows, born);
+    }
+
+    /** This entry, which was written before its id was known, as it enters the catalog. */
+    public ArchiveFile numbered(int newId, int newJobId, State newState) {
+        return as(newId, newJobId, newState, purgeMark, born);
+    }
+
+    ArchiveFile bornAt(long epoch) {
+        return as(id, jobId, state, purgeMark, epoch);
+    }
+
+    private ArchiveFile as(int newId, int newJobId, State newState, int newPurgeMark, long newBorn) {
         return new ArchiveFile(
-                id,
-                jobId,
+                newId,
+                newJobId,
                 name,
-                State.PURGED,
+                newState,
                 rows,
                 bytes,
-                rows,
+                newPurgeMark,
                 afterKey,
                 lastKey,
                 hashSum,
                 contentHash,
                 index,
                 ranges,
-                born,
+                newBorn,
                 retired);
     }
 
@@ -126,25 +139,6 @@ public record ArchiveFile(
 
     public ArchiveFile withoutKeys() {
         return storedAs(name, rows, bytes, hashSum, contentHash, index, ranges);
-    }
-
-    ArchiveFile bornAt(long epoch) {
-        return new ArchiveFile(
-                id,
-                jobId,
-                name,
-                state,
-                rows,
-                bytes,
-                purgeMark,
-                afterKey,
-                lastKey,
-                hashSum,
-                contentHash,
-                index,
-                ranges,
-                epoch,
-                retired);
     }
 
     public Digest sourceDigest() {

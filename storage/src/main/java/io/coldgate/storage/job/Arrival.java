@@ -188,26 +188,7 @@ record Arrival(
 
     /** This file under its id in the catalog. */
     Arrival numbered(int id) {
-        return new Arrival(
-                new ArchiveFile(
-                        id,
-                        0,
-                        file.name(),
-                        ArchiveFile.State.ADMITTING,
-                        file.rows(),
-                        file.bytes(),
-                        0,
-                        List.of(),
-                        List.of(),
-                        file.hashSum(),
-                        file.contentHash(),
-                        file.index(),
-                        file.ranges(),
-                        0,
-                        0),
-                keys,
-                positions,
-                sample);
+        return new Arrival(file.numbered(id, 0, ArchiveFile.State.ADMITTING), keys, positions, sample);
     }
 
     long rowId(int entry) {

@@ -291,22 +291,7 @@ public final class ExportImport {
         FileCatalog catalog = new FileCatalog(db, table);
         int id = catalog.nextId();
         for (ArchiveFile file : files) {
-            catalog.add(new ArchiveFile(
-                    id++,
-                    job.id(),
-                    file.name(),
-                    ArchiveFile.State.COPIED,
-                    file.rows(),
-                    file.bytes(),
-                    0,
-                    List.of(),
-                    List.of(),
-                    file.hashSum(),
-                    file.contentHash(),
-                    file.index(),
-                    file.ranges(),
-                    0,
-                    0));
+            catalog.add(file.numbered(id++, job.id(), ArchiveFile.State.COPIED));
         }
         rounds.handOver(job);
     }
