@@ -64,6 +64,8 @@ class ViewDefinitionsTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             k     | SELECT k, COUNT(*) AS n FROM t WHERE at > NOW() GROUP BY k                  | NOW can change
             id    | SELECT id, @x AS x FROM t                                                   | @x can change
+            id    | SELECT id, CURRENT_ROLE AS x FROM t                                         | CURRENT_ROLE can change
+            x     | SELECT SEC_TO_TIME(n / 7) AS x FROM t                                       | more digits than it shows
             id    | SELECT id, stored_one() AS x FROM t                                         | stored function
             id    | SELECT id FROM t LIMIT 5                                                    | LIMIT
             id    | SELECT id, RANK() OVER (ORDER BY n) AS r FROM t                             | window function
@@ -98,6 +100,80 @@ class ViewDefinitionsTest {
         assertThatThrownBy(() -> Logged.serve(app))
                 .isInstanceOf(ConfigurationException.class)
                 .hasMessageContaining("Coldgate has not made it");
+    }
+
+    @Test
+    void aKeyThatIsTooLongIsRefused() {
+        direct.run("CREATE TABLE page (url VARCHAR(1000) CHARACTER SET utf8mb4 NOT NULL)");
+
+        assertThat(app.configure(Logged.views("defined.v", "url", "SELECT url FROM page"))
+                        .coldgate("check")
+                        .out())
+                .contains("is refused: ", "too long");
+    }
+
+    @Test
+    @Tag("slow")
+    void aSweepGoesOnAfterItsLastRangeAndAStrangePositionStartsItAgain() {
+        app.configure(Logged.views("defined.swept", "k", TOTALS));
+        try (Service service = Logged.serve(app)) {
+            assertFresh(service);
+        }
+        direct.run(
+                "SET sql_log_bin = 0",
+                "UPDATE swept SET total = 0",
+                "UPDATE _coldgate_views SET asked = asked + 1, sweeping = asked, swept_to = '1' WHERE name = 'swept'",
+                "SET sql_log_bin = 1");
+        try (Service service = Logged.serve(app)) {
+            Logged.awaitFresh(app.gateway(service.address("main").getPort(), Client.TEXT));
+        }
+
+        assertThat(direct.rows("SELECT k, total = 0 FROM swept ORDER BY k"))
+                .containsExactly(List.of("1", "1"), List.of("2", "0"));
+
+        direct.run("UPDATE _coldgate_views SET checkpoint = JSON_SET(checkpoint, '$.beat', 1) WHERE name = 'swept'");
+        try (Service service = Logged.serve(app)) {
+            assertThat(reconciles(service)).isEqualTo("3");
+        }
+    }
+
+    @Test
+    @Tag("slow")
+    void aViewThatCannotGoOnSaysWhyAndHarmsNothing() {
+        write("CREATE TABLE stock (k INT PRIMARY KEY, n INT)");
+        String query = "SELECT k, n FROM stock";
+        app.configure(Logged.views("defined.troubled", "k", query));
+        try (Service first = Logged.serve(app)) {
+            assertFresh(first);
+            direct.run(
+                    "CREATE TABLE copied LIKE troubled",
+                    "CREATE TABLE pointer (k INT, CONSTRAINT at_view FOREIGN KEY (k) REFERENCES troubled (k))");
+            assertThat(app.configure(Logged.views("defined.copied", "k", query))
+                            .coldgate("check")
+                            .out())
+                    .contains("Coldgate has not made it");
+            app.configure(Logged.views("defined.troubled", "k", "SELECT k, n + 1 AS n FROM stock"));
+            awaitProblem("another query or key");
+        }
+        awaitProblem("foreign key at_view");
+        direct.run("DROP TABLE pointer");
+        try (Service service = Logged.serve(app)) {
+            assertFresh(service);
+        }
+        direct.run("ALTER TABLE troubled ADD mine INT");
+        awaitProblem("have been altered");
+        direct.run("ALTER TABLE stock DROP n");
+        awaitProblem("Unknown column");
+    }
+
+    private static void awaitProblem(String words) {
+        try (Service service = Logged.serve(app)) {
+            Client gateway = app.gateway(service.address("main").getPort(), Client.TEXT);
+            Servers.await(
+                    words,
+                    () -> String.valueOf(gateway.value("SELECT problem FROM coldgate.views"))
+                            .contains(words));
+        }
     }
 
     @Test

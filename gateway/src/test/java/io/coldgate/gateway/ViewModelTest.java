@@ -79,9 +79,13 @@ class ViewModelTest {
             app.keep(this::kill);
             start();
             app.purge();
-            List<Runnable> mishaps = new ArrayList<>(
-                    List.of(this::restart, this::repeatEvents, this::loseBinlog, this::breakConnections));
+            Runnable loss = this::loseBinlog;
+            List<Runnable> mishaps =
+                    new ArrayList<>(List.of(this::restart, this::repeatEvents, loss, this::breakConnections));
             Collections.shuffle(mishaps, random);
+            // The first meets the backfills.
+            mishaps.add(0, this::restart);
+            String sweeps = null;
             for (Runnable mishap : mishaps) {
                 CompletableFuture<Program> job = Installation.background(() -> app.coldgate("archive", "--purge"));
                 write(STEPS / 12, false);
@@ -90,6 +94,13 @@ class ViewModelTest {
                 write(STEPS / 12, true);
                 awaitFresh();
                 Logged.assertEqualToTwin(withViews, direct, twin);
+                String before = sweeps;
+                sweeps = direct.value("SELECT SUM(sweeps) FROM _coldgate_views");
+                if (before != null) {
+                    assertThat(sweeps.equals(before))
+                            .as("resumed without a reconcile")
+                            .isEqualTo(mishap != loss);
+                }
             }
             assertThat(direct.value("SELECT MIN(refreshed_keys) > 0 AND MIN(repaired_rows) > 0 FROM _coldgate_views"))
                     .isEqualTo("1");

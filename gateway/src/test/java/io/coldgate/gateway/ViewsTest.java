@@ -32,6 +32,10 @@ class ViewsTest {
             INSERT INTO customer VALUES (1, 1, 'Zoë', ''), (2, 2, 'O''Neil\\\\', ''), (3, NULL, NULL, '');
             INSERT INTO orders VALUES (1, 1, 1.2345678, 257), (2, 1, NULL, 0), (3, 2, 3, NULL), (4000000000, 9, 4, 1);
             INSERT INTO item VALUES (1, 1, 1.5), (2, 1, 2), (3, 3, 7), (4, 4000000000, 1);
+            CREATE TABLE shelf (id INT PRIMARY KEY, name VARCHAR(9));
+            CREATE TABLE book (id INT PRIMARY KEY, shelf_id INT, pages INT, FOREIGN KEY (shelf_id) REFERENCES shelf (id) ON DELETE CASCADE);
+            INSERT INTO shelf VALUES (1, 'upper'), (2, 'lower');
+            INSERT INTO book VALUES (1, 1, 100), (2, 1, 100), (3, 2, 100);
             CREATE TABLE odd (id INT PRIMARY KEY, word VARCHAR(9) COLLATE utf8mb4_general_ci, day DATE, span TIME(3), at TIMESTAMP(2) NULL,
               kind ENUM('b', 'a', '1'), raw BINARY(3), y YEAR, tiny TINYINT UNSIGNED, doc JSON);
             """;
@@ -62,6 +66,12 @@ class ViewsTest {
             """
             SELECT day, span, DATE_FORMAT(at, '%Y-%m-%d %H') AS hour, kind, raw, y, tiny, CAST(JSON_EXTRACT(doc, '$.t') AS SIGNED) AS tag, COUNT(*) AS n
             FROM odd GROUP BY 1, 2, 3, 4, 5, 6, 7, 8""",
+            "seen.book_page",
+            "id",
+            "SELECT b.id, s.name FROM book b JOIN shelf s ON s.id = b.shelf_id",
+            "seen.sevenths",
+            "share",
+            "SELECT tiny / 7 AS share, COUNT(*) AS n FROM odd GROUP BY 1",
             "seen.words",
             "word",
             "SELECT word, COUNT(*) AS n FROM odd GROUP BY word");
@@ -203,7 +213,7 @@ class ViewsTest {
         app.coldgate("erase", "action_log", "--where", "id BETWEEN 20 AND 60", "--yes")
                 .succeeded();
         twin.run("DELETE FROM action_log WHERE id BETWEEN 20 AND 60");
-        assertFresh();
+        Logged.assertEqualToTwin(app.configuration(), direct, twin);
         assertThat(count("reconciles", "order_page")).isEqualTo(others);
     }
 
@@ -216,7 +226,7 @@ class ViewsTest {
                 "INSERT INTO orders (id) VALUES (50)",
                 "INSERT INTO item VALUES (50, 50, 5)");
         assertFresh();
-        write(direct, "DELETE FROM orders WHERE id = 50");
+        write(direct, "DELETE FROM orders WHERE id = 50", "DELETE FROM shelf WHERE id = 1");
         assertFresh();
 
         assertThat(count("reconciles", "order_page")).isEqualTo(joined);
@@ -288,13 +298,16 @@ class ViewsTest {
 
     @Test
     void aViewShowsOnlyToThoseWhoMayReadIt() {
-        app.account("viewer", "BY PASSWORD", "SELECT ON seen.daily");
+        direct.run("CREATE TABLE Order_Page (id INT)");
+        app.account("viewer", "BY PASSWORD", "SELECT ON seen.daily", "SELECT ON seen.Order_Page");
         try (Client viewer = new Client(service.address("main").getPort(), "seen", "viewer", "viewer", "")) {
             assertThat(viewer.rows("SELECT table_name FROM coldgate.views")).containsExactly(List.of("daily"));
             assertThat(viewer.rows("SELECT shard, table_name FROM coldgate.all_views"))
                     .containsExactly(List.of("main", "daily"));
             assertThat(viewer.ask("SELECT * FROM COLDGATE_DIFF('order_page')").error())
                     .isEqualTo(1142);
+            assertThat(viewer.ask("SELECT * FROM COLDGATE_DIFF('Order_Page')").message())
+                    .contains("has not been copied");
         }
     }
 }

@@ -29,13 +29,25 @@ public final class BinlogNeeds {
     }
 
     public static List<Blocker> settings(Database db) {
+        List<Map.Entry<String, String>> needed = new ArrayList<>(SETTINGS);
+        // MySQL logs what it replicates by default, and has neither of these counts. MariaDB does not.
+        if (db
+                        .list(
+                                "SHOW GLOBAL STATUS WHERE Variable_name IN ('Slaves_running', 'wsrep_cluster_size')",
+                                row -> row.getLong(2))
+                        .stream()
+                        .reduce(Long::sum)
+                        .orElse(1L)
+                > 0) {
+            needed.add(Map.entry("log_slave_updates", "ON"));
+        }
         Map<String, String> actual = new HashMap<>();
         db.stream(
-                SETTINGS.stream()
+                needed.stream()
                         .map(Map.Entry::getKey)
                         .collect(joining("', '", "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('", "')")),
                 row -> actual.put(row.getString(1), row.getString(2)));
-        return SETTINGS.stream()
+        return needed.stream()
                 .filter(wanted ->
                         !actual.getOrDefault(wanted.getKey(), wanted.getValue()).equalsIgnoreCase(wanted.getValue()))
                 .map(wanted -> new Blocker(

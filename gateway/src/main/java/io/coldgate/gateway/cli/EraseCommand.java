@@ -51,6 +51,9 @@ final class EraseCommand extends RowsCommand {
                     context -> Eraser.run(context, selection(), ended, counts -> confirm(label, counts)));
             out().println(report(label, erased));
             fill(result(shard, table), erased);
+            if (!erased.isEmpty()) {
+                ReconcileCommand.afterErasure(configuration, shard, table, line -> out().println(label + ": " + line));
+            }
             return erased.leftOut().isEmpty() ? 0 : Main.FAILED;
         });
     }

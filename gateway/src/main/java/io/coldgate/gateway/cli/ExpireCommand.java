@@ -32,6 +32,10 @@ final class ExpireCommand extends TablesCommand {
             erased.leftOut().forEach(message -> err().println(label + ": " + message));
             out().println(EraseCommand.report(label, erased));
             EraseCommand.fill(result(shard, table.name()), erased);
+            if (!erased.isEmpty()) {
+                ReconcileCommand.afterErasure(
+                        configuration, shard, table.name(), line -> out().println(label + ": " + line));
+            }
             return 0;
         });
     }

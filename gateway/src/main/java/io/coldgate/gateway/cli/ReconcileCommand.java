@@ -6,12 +6,16 @@ import io.coldgate.gateway.view.Reconciliation;
 import io.coldgate.gateway.view.ViewChecks;
 import io.coldgate.planner.read.Optimisation;
 import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import picocli.CommandLine;
 
 /** {@code coldgate reconcile}. */
@@ -47,6 +51,27 @@ final class ReconcileCommand extends ShardsCommand {
                     + (repaired == 0 ? "no differences" : "repaired " + Figures.count(repaired, "row")));
             return 0;
         });
+    }
+
+    /** An erasure is complete only once the views over its table have been reconciled. Prints each. */
+    static void afterErasure(Configuration configuration, Shard shard, TableName table, Consumer<String> report) {
+        Pattern named = Pattern.compile(
+                "(?<![\\w$])" + Pattern.quote(table.name().replace("`", "``")) + "(?![\\w$])",
+                Pattern.CASE_INSENSITIVE);
+        for (ViewSettings view : configuration.views()) {
+            if (named.matcher(view.query()).find()) {
+                try {
+                    reconcile(configuration, shard, view);
+                } catch (ColdgateException e) {
+                    throw new ColdgateException(
+                            "view " + view.name()
+                                    + " may still have erased values, until `coldgate reconcile` succeeds: "
+                                    + e.getMessage(),
+                            e);
+                }
+                report.accept("view " + view.name() + " is reconciled");
+            }
+        }
     }
 
     /** Where no gateway maintains the view, one of the command's own does for the while. */

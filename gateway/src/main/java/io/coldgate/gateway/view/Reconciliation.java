@@ -51,7 +51,7 @@ public final class Reconciliation {
                 Optional<ViewLedger.Saved> now = ledger.read(db, shard.name());
                 ViewStatus status =
                         now.map(ViewLedger.Saved::status).orElse(ViewStatus.unknown(shard.name(), view.name(), null));
-                if (now.isPresent() && now.get().answered() >= request) {
+                if (now.isPresent() && now.get().sameSettings() && now.get().answered() >= request) {
                     return status.repairedRows() - repairedBefore;
                 }
                 if (status.problem() == null && !status.state().equals("stopped")) {

@@ -51,7 +51,9 @@ public final class ViewChecks {
     static ViewPlan plan(Database db, Server server, ViewSettings view, List<ViewSettings> all) {
         ViewPlan plan = new ViewPlan(
                 db, server.version(), view, all.stream().map(ViewSettings::name).toList());
-        new ViewTable(plan).requireOwn(db);
+        ViewTable table = new ViewTable(plan);
+        table.requireOwn(db);
+        table.requirePossible(db);
         return plan;
     }
 

@@ -43,11 +43,13 @@ final class ViewLedger {
     /**
      * The row.
      *
+     * @param sameSettings whether the last term began with this gateway's query and key
      * @param fingerprint of the definition that the checkpoint and the sweep are about
      * @param sweptTo the bound up to which the current sweep has come
      */
     record Saved(
             ViewStatus status,
+            boolean sameSettings,
             String fingerprint,
             @Nullable Checkpoint checkpoint,
             long asked,
@@ -62,12 +64,14 @@ final class ViewLedger {
     private final ViewSettings view;
     private final String table;
     private final String ofView;
+    private final String settingsHash;
     private long term;
 
     ViewLedger(ViewSettings view) {
         this.view = view;
         this.table = CatalogTables.sql(view.name().schema(), TABLE);
         this.ofView = " WHERE name = " + Literals.quoted(view.name().name());
+        this.settingsHash = ViewTable.hash(view.key() + view.query().strip());
     }
 
     /** The name of the lock that the maintaining gateway holds. */
@@ -102,6 +106,10 @@ final class ViewLedger {
                     + " was saved by another version of Coldgate; use that one, or delete its row from " + table);
         }
         String problem = row.getString("problem") != null ? row.getString("problem") : row.getString("sweep_problem");
+        boolean sameSettings = settingsHash.equals(row.getString("settings"));
+        if (!sameSettings && row.getBoolean("alive")) {
+            problem = "another gateway maintains it with another query or key; give all gateways the same";
+        }
         boolean owed = row.getLong("asked") > row.getLong("answered");
         String state = problem != null
                 ? "failing"
@@ -121,6 +129,7 @@ final class ViewLedger {
                         row.getLong("repaired_rows"),
                         row.getString("swept_text"),
                         problem),
+                sameSettings,
                 row.getString("fingerprint"),
                 checkpoint == null
                         ? null
@@ -143,7 +152,7 @@ final class ViewLedger {
             db.update("CREATE TABLE IF NOT EXISTS " + table + """
                      (name VARCHAR(64) NOT NULL PRIMARY KEY, beat BIGINT NOT NULL DEFAULT 0, format_version INT NOT NULL,
                     term BIGINT NOT NULL DEFAULT 0, writes BIGINT NOT NULL DEFAULT 0, fingerprint VARCHAR(16) NOT NULL DEFAULT '',
-                    building BOOL NOT NULL DEFAULT TRUE, checkpoint MEDIUMTEXT, beat_at DATETIME(6), fresh_at DATETIME(6) NOT NULL,
+                    settings VARCHAR(16), building BOOL NOT NULL DEFAULT TRUE, checkpoint MEDIUMTEXT, beat_at DATETIME(6), fresh_at DATETIME(6) NOT NULL,
                     seen_at DATETIME(6), asked BIGINT NOT NULL DEFAULT 0, sweeping BIGINT NOT NULL DEFAULT 0,
                     answered BIGINT NOT NULL DEFAULT 0, swept_to TEXT, stale_since DATETIME(6), sweep_stale_since DATETIME(6),
                     swept_at DATETIME(6), sweeps BIGINT NOT NULL DEFAULT 0, changes BIGINT NOT NULL DEFAULT 0,
@@ -155,7 +164,8 @@ final class ViewLedger {
                     FORMAT_VERSION);
         }
         term = db.transaction(() -> {
-            db.update("UPDATE " + table + " SET term = term + 1, seen_at = " + NOW + ofView);
+            db.update("UPDATE " + table + " SET term = term + 1, settings = '" + settingsHash + "', seen_at = " + NOW
+                    + ofView);
             return db.number("SELECT term FROM " + table + ofView);
         });
     }

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.RowHasher;
@@ -17,18 +20,17 @@ import java.util.function.Function;
 
 /**
  * The table that holds a view's rows. It is built under a hidden name, and takes the view's once it is complete. Its
- * comment tells which definition it was made for.
+ * comment tells which view and definition it was made for, as a copy of the table has that comment too.
  */
 final class ViewTable {
     /** In the DDL that the binlog's reader is to pass over. */
     static final String OWN_DDL = "/* coldgate view */";
 
-    private static final String COMMENT = "Maintained by Coldgate, definition ";
-
     private final ViewPlan plan;
     private final TableName name;
     private final TableName beside;
     private final TableName replaced;
+    private final String mark;
     private final String body;
     private final String fingerprint;
 
@@ -37,6 +39,7 @@ final class ViewTable {
         this.name = plan.settings().name();
         this.beside = new TableName(name.schema(), CatalogTables.PREFIX + "new_" + hash(name.name()));
         this.replaced = new TableName(name.schema(), CatalogTables.PREFIX + "old_" + hash(name.name()));
+        this.mark = "Maintained by Coldgate, view " + hash(name.sql()) + ", definition ";
         // A primary key cannot hold NULL, and a TIMESTAMP that cannot is given defaults that change it.
         boolean primary = plan.key().stream()
                 .noneMatch(column -> column.nullable() || column.type().family() == Family.TIMESTAMP);
@@ -51,7 +54,7 @@ final class ViewTable {
         this.fingerprint = hash(plan.text() + "\0" + body);
     }
 
-    private static String hash(String text) {
+    static String hash(String text) {
         return HexFormat.of().toHexDigits(RowHasher.hashBytes(text.getBytes(UTF_8)));
     }
 
@@ -92,12 +95,31 @@ final class ViewTable {
     /** Refuses to replace a table that Coldgate has not made. Returns whether there is one. */
     boolean requireOwn(Database db) {
         Optional<String> comment = comment(db, name);
-        if (comment.isPresent() && !comment.get().startsWith(COMMENT)) {
+        if (comment.isPresent() && !comment.get().startsWith(mark)) {
             throw plan.settings()
                     .refusal(
                             "a table of that name exists, and Coldgate has not made it; drop it, or give the view another name");
         }
         return comment.isPresent();
+    }
+
+    /** Keeps any other table from taking the target's name until the transaction ends, and throws if one has. */
+    void pin(Database db, TableName target) {
+        db.strings("SELECT 1 FROM " + target.sql() + " LIMIT 0");
+        if (!comment(db, target).equals(Optional.of(mark + fingerprint))) {
+            throw new ColdgateException("another table has taken the name " + target);
+        }
+    }
+
+    /** Refuses a table that the server cannot make, such as one whose key is too long. */
+    void requirePossible(Database db) {
+        String scratch = CatalogTables.PREFIX + "trial";
+        try {
+            db.update("CREATE TEMPORARY TABLE " + scratch + " (" + body + ") ENGINE = InnoDB");
+        } catch (DatabaseException e) {
+            throw plan.settings().refusalUnlessPassing(e);
+        }
+        db.update("DROP TEMPORARY TABLE " + scratch);
     }
 
     /** Whether the view's name is that of a complete table for this definition. */
@@ -108,7 +130,7 @@ final class ViewTable {
     private boolean fits(Database db, TableName table) {
         Function<List<Column>, List<String>> shape = columns ->
                 columns.stream().map(column -> definition(column, false)).toList();
-        return comment(db, table).equals(Optional.of(COMMENT + fingerprint))
+        return comment(db, table).equals(Optional.of(mark + fingerprint))
                 && shape.apply(ViewPlan.columnsOf(db, table.sql())).equals(shape.apply(plan.columns()));
     }
 
@@ -124,17 +146,27 @@ final class ViewTable {
             drop(db, beside);
             return name;
         }
+        if (comment(db, name).equals(Optional.of(mark + fingerprint))) {
+            throw new ColdgateException("the columns of " + name
+                    + " have been altered; undo that, or drop the table to have it built again");
+        }
         if (!fits(db, beside)) {
             emptying.run();
             drop(db, beside);
             db.update("CREATE " + OWN_DDL + " TABLE " + beside.sql() + " (" + body + ") ENGINE = InnoDB COMMENT = '"
-                    + COMMENT + fingerprint + "'");
+                    + mark + fingerprint + "'");
         }
         return beside;
     }
 
     /** Readers see the old table or the new one. */
     TableName swapIn(Database db) {
+        for (ServerObjects.ForeignKey key : ServerObjects.foreignKeys(db)) {
+            if (key.parent().equals(name)) {
+                throw new ColdgateException("foreign key " + key.name() + " of " + key.child()
+                        + " points at the table that is to be replaced; drop that key");
+            }
+        }
         db.update("RENAME " + OWN_DDL + " TABLE " + (requireOwn(db) ? name.sql() + " TO " + replaced.sql() + ", " : "")
                 + beside.sql() + " TO " + name.sql());
         return name;

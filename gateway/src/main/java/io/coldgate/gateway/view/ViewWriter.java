@@ -70,6 +70,7 @@ final class ViewWriter implements AutoCloseable {
         try {
             long changed = db.transaction(() -> {
                 ledger.fence(db);
+                table.pin(db, target);
                 return rows.writeTo(target, scope);
             });
             written.put(version, scope.on("v"));

@@ -9,7 +9,6 @@ import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.Difference;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.table.TableName;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -66,7 +65,10 @@ public final class Views implements ViewDirectory, AutoCloseable {
         fleet.setViews(this);
     }
 
-    /** A view that only some shards refuse is failing on those, as it is where a setting or a privilege is missing. */
+    /**
+     * A view that only some shards refuse is failing on those, as it is where a setting or a privilege is missing. So is one
+     * that has been built as it stands, so that a change to its tables does not keep the gateway from starting.
+     */
     private void requireAccepted(ViewSettings view, List<ViewSettings> all) {
         ConfigurationException refusal = null;
         for (Fleet.Member shard : fleet.writers().stream()
@@ -75,12 +77,17 @@ public final class Views implements ViewDirectory, AutoCloseable {
             try {
                 Server server = shard.reach().reading().shard().server();
                 try (Database db = Sessions.direct(server, view)) {
-                    ViewChecks.plan(db, server, view, all);
+                    if (new ViewLedger(view)
+                            .read(db, shard.shard())
+                            .filter(saved -> saved.sameSettings() && saved.answered() > 0)
+                            .isEmpty()) {
+                        ViewChecks.plan(db, server, view, all);
+                    }
                 }
                 return;
             } catch (ConfigurationException e) {
                 refusal = e;
-            } catch (DatabaseException e) {
+            } catch (ColdgateException e) {
                 LoggerFactory.getLogger(Views.class).debug("its maintainer will report this", e);
             }
         }

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** A server with a row binlog, and what the tests of views ask of it. */
+/** A server with a row binlog, and what the tests of views ask of it. MySQL has GTIDs only with {@code -Dgtids=true}. */
 public final class Logged {
     private static LocalServer server;
 
@@ -24,7 +24,10 @@ public final class Logged {
     public static synchronized LocalServer server() {
         if (server == null) {
             List<String> options = new ArrayList<>(List.of("--log-bin=log", "--binlog-format=ROW", "--server-id=1"));
-            options.addAll(Servers.isMySql() ? List.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON") : List.of());
+            options.addAll(
+                    Servers.isMySql() && Boolean.getBoolean("gtids")
+                            ? List.of("--gtid-mode=ON", "--enforce-gtid-consistency=ON")
+                            : List.of());
             server = Servers.withServiceAccount(Servers.start(options.toArray(String[]::new)));
             server.source("GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO coldgate@'127.0.0.1'");
         }

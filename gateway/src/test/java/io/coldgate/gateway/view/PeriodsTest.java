@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
+import io.coldgate.planner.view.Chunks;
 import io.coldgate.planner.view.Route;
 import io.coldgate.planner.view.Scope;
 import io.coldgate.planner.view.ViewPlan;
@@ -14,6 +15,7 @@ import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The range that a refresh adds for a key made of a time must leave out none of the key's rows. */
 class PeriodsTest {
@@ -71,12 +74,7 @@ class PeriodsTest {
             false | MONTH(at) AS a
             """)
     void theKeysOfARowKeepAllTheirRows(boolean ranged, String key) {
-        List<String> names = key.endsWith("b") ? List.of("a", "b") : List.of("a");
-        ViewSettings view = new ViewSettings(
-                new TableName("timed", "v"),
-                "SELECT " + key + ", COUNT(*) AS n FROM t GROUP BY " + String.join(", ", names),
-                names,
-                Duration.ZERO);
+        ViewSettings view = countBy(key);
         try (Sessions sessions = new Sessions(Sessions.direct(server, view), Sessions.direct(server, view))) {
             Database db = sessions.direct();
             ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
@@ -105,5 +103,56 @@ class PeriodsTest {
                 }
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DATE(at) AS a",
+                "CAST(at AS DATE) AS a",
+                "YEAR(at) AS a, MONTH(at) AS b",
+                "EXTRACT(YEAR_MONTH FROM at) AS a",
+                "DATE_FORMAT(at, '%Y-%m') AS a",
+                "DATE_FORMAT(at, '%Y/%m/%d %H h') AS a"
+            })
+    void chunksOfPeriodsHaveEachKeyOnce(String key) {
+        ViewSettings view = countBy(key);
+        try (Sessions sessions = new Sessions(Sessions.direct(server, view), Sessions.direct(server, view))) {
+            Database db = sessions.direct();
+            ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
+            TableName table = new ViewTable(plan).prepare(db, () -> {});
+            FreshRows rows = new FreshRows(sessions, plan);
+            rows.load(Scope.ALL);
+            rows.writeTo(table, Scope.ALL);
+            Chunks chunks = plan.chunks();
+            List<Long> counted = new ArrayList<>();
+            String after = null;
+            do {
+                String bound = db.list(chunks.boundQuery(after, 9), row -> row.getBytes(1)).stream()
+                        .findFirst()
+                        .map(chunks::bound)
+                        .orElse(null);
+                Scope scope = chunks.between(after, bound);
+                rows.load(scope);
+
+                assertThat(rows.differencesFrom(table, scope)).as(bound).isEmpty();
+                counted.add(
+                        db.number("SELECT COALESCE(SUM(n), 0) FROM " + table.sql() + " AS v WHERE " + scope.on("v")));
+                after = bound;
+            } while (after != null);
+
+            assertThat(counted).hasSizeGreaterThan(2);
+            assertThat(counted.stream().mapToLong(Long::longValue).sum())
+                    .isEqualTo(db.number("SELECT COUNT(*) FROM t"));
+        }
+    }
+
+    private static ViewSettings countBy(String key) {
+        List<String> names = key.endsWith("b") ? List.of("a", "b") : List.of("a");
+        return new ViewSettings(
+                new TableName("timed", "v"),
+                "SELECT " + key + ", COUNT(*) AS n FROM t GROUP BY " + String.join(", ", names),
+                names,
+                Duration.ZERO);
     }
 }

@@ -53,6 +53,13 @@ class ViewWriterTest {
 
             assertThat(direct.rows("SELECT * FROM v ORDER BY k")).isEqualTo(direct.rows("SELECT * FROM t ORDER BY k"));
 
+            direct.run("RENAME TABLE v TO aside", "CREATE TABLE v SELECT 9 AS k, 9 AS n");
+
+            assertThatThrownBy(() -> writer.refresh(db, quick, Scope.ALL))
+                    .hasMessageContaining("another table has taken the name");
+            assertThat(direct.rows("SELECT * FROM v")).containsExactly(List.of("9", "9"));
+
+            direct.run("DROP TABLE v", "RENAME TABLE aside TO v");
             new ViewLedger(view).claim(db);
             direct.run("DELETE FROM t");
 

@@ -54,6 +54,7 @@ final class ShardTable {
     private final TableLayout layout;
     private final Filter scope;
     private final boolean oneTenant;
+    private final boolean namesIgnoreCase;
 
     /** @param zone the client's, in which a tenant that is a time is meant */
     ShardTable(Engine engine, TableName name, @Nullable Constant tenant, @Nullable ZoneOffset zone) {
@@ -66,6 +67,7 @@ final class ShardTable {
         if (archive != null) {
             archive.requireUnchanged();
         }
+        this.namesIgnoreCase = knowledge.namesIgnoreCase();
         this.oneTenant = tenant != null;
         this.scope = tenant == null ? Filter.all() : tenantFilter(tenant, zone);
     }
@@ -105,7 +107,9 @@ final class ShardTable {
     void compare(@Nullable Location export, Runnable stillWanted, AtomicLong departed, Consumer<Difference> report) {
         Fleet fleet = engine.fleet();
         for (ViewSettings view : export == null && archive == null ? fleet.views() : List.<ViewSettings>of()) {
-            if (view.name().lowerCase().equals(layout.name().lowerCase())) {
+            if (namesIgnoreCase
+                    ? view.name().lowerCase().equals(layout.name().lowerCase())
+                    : view.name().equals(layout.name())) {
                 fleet.validating(
                         stillWanted, () -> fleet.viewDirectory().compare(shard.name(), view, stillWanted, report));
                 return;

@@ -13,6 +13,7 @@ import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +48,11 @@ record KeyPart(
                 "key column " + name + " is not in GROUP BY, so a changed row does not tell its value");
         Span expression = query.sql()
                 .unwrapped(query.root().items().get(column.position()).expression());
+        query.require(
+                column.type().family() == Family.DECIMAL
+                        || column.type().scale() == 0
+                        || !query.sql().has(expression, Set.of("/")),
+                "key column " + name + " has more digits than it shows; round the quotient in it, or use DIV");
         List<ColumnName> names = query.columnsIn(expression);
         List<Place> inputs = names.stream()
                 .flatMap(each -> Stream.ofNullable(query.place(query.holder(each), each.name())))
@@ -71,12 +77,24 @@ record KeyPart(
         return !inputs.isEmpty() && inputs.get(0).table().equals(table);
     }
 
-    /** The expression for a query that reads its table alone, under any name. */
-    String unqualified(ViewQuery query) {
+    /** The expression for the view's own query. */
+    String sql(ViewQuery query) {
+        return plain != null ? plain.sql() : asShown(query.text(expression));
+    }
+
+    /** The expression with something else in place of each column, by its name. */
+    String over(ViewQuery query, UnaryOperator<String> replacement) {
         Statement sql = query.sql();
         Edits edits = new Edits(sql);
-        query.columnsIn(expression)
-                .forEach(name -> edits.replace(name.span(), sql.dialect().name(name.name())));
-        return sql.dialect().fromRaw(edits.render(expression));
+        query.columnsIn(expression).forEach(name -> edits.replace(name.span(), replacement.apply(name.name())));
+        return asShown(sql.dialect().fromRaw(edits.render(expression)));
+    }
+
+    /** A quotient is compared with more digits than it is printed or stored with. */
+    private String asShown(String sql) {
+        ColumnType type = column.type();
+        return type.family() == Family.DECIMAL
+                ? "CAST(" + sql + " AS DECIMAL(65, " + type.scale() + "))"
+                : "(" + sql + ")";
     }
 }

@@ -8,6 +8,7 @@ import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.view.ViewQuery.Place;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.ColumnType;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -164,7 +165,9 @@ final class Links {
                 for (KeyPart part : parts) {
                     Place equal = equalTo(part, last);
                     outputs.add(new Route.Output(
-                            equal != null ? equal.column().sql() : part.unqualified(query),
+                            equal != null
+                                    ? equal.column().sql()
+                                    : part.over(query, query.sql().dialect()::name),
                             part.column().type()));
                     (equal != null ? List.of(equal) : part.inputs()).forEach(input -> read.add(input.column()));
                 }
@@ -187,10 +190,18 @@ final class Links {
                 confined);
     }
 
-    /** Whether the child's rows matter only beside their parent, whose own images then lead to their keys. */
-    boolean follow(ServerObjects.ForeignKey foreign, TableRef child) {
+    /**
+     * Whether the child's rows matter only beside their parent, whose own images then lead to their keys.
+     *
+     * @param changed the tables that the parent's cascades reach, where a look-up no longer finds the rows
+     */
+    boolean follow(ServerObjects.ForeignKey foreign, TableRef child, Set<TableName> changed) {
         return query.sources().entrySet().stream()
                 .filter(parent -> parent.getValue().live().name().equals(foreign.parent()))
+                .filter(parent -> route(parent.getKey()).steps().stream()
+                        .skip(1)
+                        .map(Route.Step::table)
+                        .noneMatch(changed::contains))
                 .anyMatch(parent -> IntStream.range(0, foreign.childColumns().size())
                         .allMatch(i -> {
                             Place from =

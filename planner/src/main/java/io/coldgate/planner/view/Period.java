@@ -50,6 +50,9 @@ record Period(Place place, ChronoUnit unit, List<KeyPart> parts, boolean shifted
             "YEARWEEK",
             "w");
 
+    private static final List<ChronoUnit> UNITS =
+            List.of(ChronoUnit.YEARS, ChronoUnit.MONTHS, ChronoUnit.DAYS, ChronoUnit.HOURS);
+
     private static final DateTimeFormatter LITERAL =
             DateTimeFormatter.ofPattern("''uuuu-MM-dd HH:mm:ss''", Locale.ROOT);
 
@@ -72,15 +75,20 @@ record Period(Place place, ChronoUnit unit, List<KeyPart> parts, boolean shifted
             if (depth < 3 && known.contains("w")) {
                 periods.add(new Period(place, ChronoUnit.WEEKS, parts, shifted));
             } else if (depth > 0) {
-                periods.add(new Period(
-                        place,
-                        List.of(ChronoUnit.YEARS, ChronoUnit.MONTHS, ChronoUnit.DAYS, ChronoUnit.HOURS)
-                                .get((int) depth - 1),
-                        parts,
-                        shifted));
+                periods.add(new Period(place, UNITS.get((int) depth - 1), parts, shifted));
             }
         });
         return periods;
+    }
+
+    /** The period by which the part rises with its column, if it does so for invalid dates too. At least a day. */
+    static @Nullable ChronoUnit rising(ViewQuery query, KeyPart part) {
+        boolean ofTime = part.inputs().size() == 1
+                && part.inputs().get(0).column().type().family().hasDate();
+        String fields = ofTime && !query.sql().has(part.expression(), Set.of("LAST_DAY", "TO_DAYS"))
+                ? fields(query, part.expression(), false)
+                : "";
+        return fields.isEmpty() || !"YmdHis".startsWith(fields) ? null : UNITS.get(Math.min(fields.length(), 3) - 1);
     }
 
     private static String fields(ViewQuery query, Span call, boolean shifted) {

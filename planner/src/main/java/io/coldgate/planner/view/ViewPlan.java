@@ -6,7 +6,6 @@ import io.coldgate.planner.sql.Edits;
 import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.TableRef;
 import io.coldgate.planner.view.ViewQuery.Place;
-import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
@@ -83,9 +82,7 @@ public final class ViewPlan {
             db.update("CREATE TEMPORARY TABLE " + scratch + " (" + ROW_ID_TYPE + " PRIMARY KEY) "
                     + query.text(query.sql().all()) + " LIMIT 0");
         } catch (DatabaseException e) {
-            throw e.denied() || e.unreachable() || e.contended()
-                    ? e
-                    : settings().refusal(ColdgateException.reason(e));
+            throw settings().refusalUnlessPassing(e);
         }
         List<Column> described = columnsOf(db, scratch);
         db.update("DROP TEMPORARY TABLE " + scratch);
@@ -181,9 +178,7 @@ public final class ViewPlan {
                 }
             }
             if (block.equals(query.root())) {
-                conditions.addAll(scope.conjuncts(
-                        part -> part.plain() != null ? part.plain().sql() : "(" + query.text(part.expression()) + ")",
-                        Place::sql));
+                conditions.addAll(scope.conjuncts(part -> part.sql(query), Place::sql));
             }
             if (!conditions.isEmpty()) {
                 block.restrict(edits, sql.dialect().toRaw(String.join(" AND ", conditions)));

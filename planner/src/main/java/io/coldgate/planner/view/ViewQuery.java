@@ -63,8 +63,8 @@ final class ViewQuery {
         }
     }
 
-    private static final Set<String> OF_SESSION = Keywords.of(
-            "USER SESSION_USER SYSTEM_USER CURRENT_ROLE CONNECTION_ID FOUND_ROWS ROW_COUNT VERSION LOAD_FILE");
+    private static final Set<String> OF_SESSION =
+            Keywords.of("USER SESSION_USER SYSTEM_USER CONNECTION_ID FOUND_ROWS ROW_COUNT VERSION LOAD_FILE");
 
     private final ViewSettings settings;
     private final Statement sql;
@@ -132,6 +132,7 @@ final class ViewQuery {
             require(
                     !clock
                             && !token.is("CURRENT_USER")
+                            && !token.is("CURRENT_ROLE")
                             && token.kind() != Token.Kind.VARIABLE
                             && token.kind() != Token.Kind.PARAMETER
                             && !(sql.isCall(i) && (token.in(Keywords.VOLATILE) || token.in(OF_SESSION))),

@@ -1,6 +1,8 @@
 package io.coldgate.planner.view;
 
+import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.mysql.DatabaseException;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.List;
@@ -14,5 +16,10 @@ import java.util.List;
 public record ViewSettings(TableName name, String query, List<String> key, Duration reconcileEvery) {
     public ConfigurationException refusal(String reason) {
         return new ConfigurationException("view " + name + " is refused: " + reason);
+    }
+
+    /** For the server's error about the definition, unless it is about the account or the moment. */
+    public ColdgateException refusalUnlessPassing(DatabaseException e) {
+        return e.denied() || e.unreachable() || e.contended() ? e : refusal(ColdgateException.reason(e));
     }
 }

@@ -4,11 +4,15 @@ import io.coldgate.planner.sql.TableRef;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.table.ServerObjects;
 import io.coldgate.storage.table.TableName;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * A table whose changes can change a view. Positions are those of a row image.
@@ -58,7 +62,8 @@ public record Watch(
                 .filter(ServerObjects.ForeignKey::cascades)
                 .toList();
         List<ServerObjects.ForeignKey> unseen = new ArrayList<>(cascading.stream()
-                .filter(key -> !usesOf(query, key.child()).stream().allMatch(use -> links.follow(key, use)))
+                .filter(key -> !usesOf(query, key.child()).stream()
+                        .allMatch(use -> links.follow(key, use, below(key.parent(), cascading))))
                 .toList());
         for (int i = 0; i < unseen.size(); i++) {
             TableName parent = unseen.get(i).parent();
@@ -67,6 +72,19 @@ public record Watch(
                     .toList());
         }
         return unseen;
+    }
+
+    private static Set<TableName> below(TableName parent, List<ServerObjects.ForeignKey> cascading) {
+        Set<TableName> reached = new HashSet<>();
+        for (Deque<TableName> open = new ArrayDeque<>(List.of(parent)); !open.isEmpty(); ) {
+            TableName table = open.pop();
+            for (ServerObjects.ForeignKey key : cascading) {
+                if (key.parent().equals(table) && reached.add(key.child())) {
+                    open.add(key.child());
+                }
+            }
+        }
+        return reached;
     }
 
     /** Any word that is a column's name counts. */
