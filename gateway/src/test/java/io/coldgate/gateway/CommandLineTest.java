@@ -108,7 +108,7 @@ class CommandLineTest {
         assertThat(app.gateway().value("SELECT SUM(id) FROM t")).isEqualTo("3");
         Files.writeString(manifest, ours.replaceFirst("\"purgedTo\":\\d+", "\"purgedTo\":99999999999"));
         assertOneLine(app.coldgate("archive"), 1, "is ahead of this database", "coldgate adopt");
-        app.coldgate("adopt").succeeded();
+        app.coldgate("adopt", "--restored").succeeded();
         app.coldgate("archive").succeeded();
     }
 }

@@ -198,7 +198,7 @@ class EraseTest {
                 .collect(joining()));
         assertSame(Jobs.queries("action_log"));
         assertThat(app.coldgate("compact", "action_log").err()).contains("coldgate adopt");
-        app.coldgate("adopt", "action_log").succeeded();
+        app.coldgate("adopt", "--restored", "action_log").succeeded();
         app.coldgate("validate", "action_log").succeeded();
         Jobs.run(app, "action_log", new WatchedStore(), Progress.SILENT, job -> Compactor.run(job, Duration.ZERO));
         assertSame(Jobs.queries("action_log"));
@@ -324,7 +324,7 @@ class EraseTest {
         Files.writeString(manifest, Files.readString(manifest).replaceFirst("127.0.0.1:\\d+", "former:3306"));
         assertThat(app.coldgate("erase", "changed", "--tenant", "ann", "--yes").err())
                 .contains("coldgate adopt");
-        app.coldgate("adopt", "changed").succeeded();
+        app.coldgate("adopt", "--restored", "changed").succeeded();
         assertThat(erase("changed", "who = 'ann' AND ccy = 'EUR'", new WatchedStore())
                         .copies())
                 .isEqualTo(4);

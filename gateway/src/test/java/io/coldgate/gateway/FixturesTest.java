@@ -95,7 +95,9 @@ SELECT id FROM entry WHERE who = 'BÉA' AND id > 5
         try (Installation app = open(name)) {
             Client direct = app.direct();
             direct.rows("SHOW TABLES LIKE '\\_coldgate%'").forEach(table -> direct.run("DROP TABLE " + table.get(0)));
-            assertThat(app.coldgate("rebuild").succeeded().out()).contains("coldgate adopt");
+            assertThat(app.coldgate("rebuild").err()).contains("was made by the database at db.example.com");
+            assertThat(app.coldgate("rebuild", "--trust-store").succeeded().out())
+                    .contains("coldgate adopt");
             app.pair(Client.TEXT).assertSame(QUERIES);
         }
     }

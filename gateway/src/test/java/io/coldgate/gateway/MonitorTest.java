@@ -15,6 +15,7 @@ import io.coldgate.gateway.server.Service;
 import io.coldgate.gateway.testing.Browser;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Logged;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.WatchedStore;
@@ -301,5 +302,22 @@ class MonitorTest {
                         .at("/shards/0/direct/0/clients")
                         .toString())
                 .contains("{\"user\":\"mixed\",\"host\":\"127.0.0.1\",\"schema\":\"watched\",\"connections\":2}");
+    }
+
+    @Test
+    void aLostCatalogNeedsAttention() {
+        try (Installation lost = new Installation("forgotten")
+                .source("CREATE TABLE t (id INT PRIMARY KEY) SELECT 1 AS id")
+                .configure("tables: {forgotten.t: {archive_when: id > 0}}")
+                .purge()) {
+            Client direct = lost.direct();
+            direct.rows("SHOW TABLES LIKE '\\_coldgate%'").forEach(table -> direct.run("DROP TABLE " + table.get(0)));
+            Monitor watching = lost.keep(new Monitor(lost.keep(Logged.serve(lost)), ANY_PORT));
+
+            awaitPage(watching, "Refusing statements", "coldgate rebuild forgotten.t");
+            assertThat(get(watching, "/metrics").body())
+                    .containsPattern("coldgate_server_lost_tables\\S+ 1.0")
+                    .doesNotContain("table=\"t\"");
+        }
     }
 }

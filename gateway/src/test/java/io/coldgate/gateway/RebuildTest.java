@@ -131,6 +131,10 @@ INSERT INTO %1$s WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n
             assertThat(app.coldgate(command, "changed").err()).contains("coldgate rebuild");
         }
 
+        for (String command : List.of("check", "status", "validate")) {
+            assertThat(app.coldgate(command, "changed").err()).as(command).contains("coldgate rebuild");
+        }
+
         String output = rebuild();
         assertThat(output).contains("changed: rebuilt with 87 archived rows in 9 files; 2 more gave way");
         assertThat(windowOf("changed", output)).isBetween(before, after);

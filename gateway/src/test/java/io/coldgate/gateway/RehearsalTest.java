@@ -8,7 +8,10 @@ import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -118,6 +121,34 @@ class RehearsalTest {
                 SELECT COUNT(*) AS stale FROM small WHERE id > 45
                 """);
         assertThat(verdicts("stale", 2)).containsExactly("CHANGED", "CHANGED");
+    }
+
+    @Test
+    void aShareOfReadsIsSampledAndOneThatTakesTooLongIsGivenUp() {
+        try (Installation sparse = new Installation("sparse")
+                .loadHistory(1000)
+                .configure(
+                        "rehearsal: {percent: 20, max_time: 1s}\ntables: {sparse.action_log: {archive_when: id <= 900}}")) {
+            sparse.coldgate("archive").succeeded();
+            Client client = sparse.gateway();
+            Client direct = sparse.direct();
+            Function<String, Long> runs = condition -> Long.parseLong(
+                    direct.value("SELECT COALESCE(SUM(runs), 0) FROM _coldgate_rehearsals WHERE " + condition));
+            Servers.await(
+                    "the rehearsal to begin",
+                    () -> client.ask("SELECT 1 FROM action_log WHERE id = 1").error() == 0 && runs.apply("TRUE") > 0);
+            IntStream.rangeClosed(1, 200)
+                    .forEach(id -> client.run("SELECT cost AS often FROM action_log WHERE id = " + id));
+            Client writer = sparse.direct();
+            writer.run("LOCK TABLES bases WRITE");
+            CompletableFuture<String> held = Installation.background(
+                    () -> client.value("SELECT COUNT(*) FROM action_log JOIN bases USING (base_id)"));
+            writer.run("DO SLEEP(1.5)", "UNLOCK TABLES");
+
+            assertThat(held.join()).isEqualTo("1000");
+            Servers.await("the verdict", () -> runs.apply("verdict = 'TOO_SLOW'") == 1);
+            assertThat(runs.apply("LOCATE('often', shape)")).isBetween(10L, 80L);
+        }
     }
 
     @Test

@@ -89,6 +89,7 @@ class ServeTest {
                 "INSERT INTO t VALUES (987654, 'hush') /* hush */",
                 "INSERT INTO t VALUES (987654, \"hush\") -- hush",
                 "CREATE USER other IDENTIFIED BY 'hush'",
+                "create user other identified by hush",
                 "SELECT 'it's hush'",
                 "SELECT /*+ hush */ 0x987654, x'987654', 'a\\' hush', 1.987654e3",
                 "SET NAMES gbk",

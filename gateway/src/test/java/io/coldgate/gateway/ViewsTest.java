@@ -1,7 +1,10 @@
 package io.coldgate.gateway;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.gateway.config.MonitorSettings;
+import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.gateway.server.Service;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
@@ -9,6 +12,10 @@ import io.coldgate.gateway.testing.Logged;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.Snapshot;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -142,6 +149,16 @@ class ViewsTest {
                 .contains(
                         "coldgate_view_lag_seconds{shard=\"main\",view=\"seen.daily\"}",
                         "coldgate_view_refreshed_keys_total");
+    }
+
+    @Test
+    void theStatusPageShowsTheLag() throws IOException {
+        try (Monitor monitor = new Monitor(
+                        service,
+                        new MonitorSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), true));
+                InputStream page = URI.create(monitor.url()).toURL().openStream()) {
+            assertThat(new String(page.readAllBytes(), UTF_8)).containsPattern("(?s)seen\\.daily.*\\d s behind");
+        }
     }
 
     @Test

@@ -14,6 +14,15 @@ public final class Json {
     private static final ObjectMapper MAPPER =
             new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
 
+    /** The bytes were fetched, and are not what they should be. */
+    public static final class Unreadable extends ColdgateException {
+        private static final long serialVersionUID = 1L;
+
+        Unreadable(String message, Throwable cause) {
+            super(message, cause);
+        }
+    }
+
     private Json() {}
 
     public static byte[] bytes(Object value) {
@@ -32,7 +41,7 @@ public final class Json {
         try {
             return MAPPER.readValue(json, type);
         } catch (IOException e) {
-            throw new ColdgateException(
+            throw new Unreadable(
                     "cannot read " + what + ": " + ColdgateException.reason(e) + "; restore it from a backup", e);
         }
     }

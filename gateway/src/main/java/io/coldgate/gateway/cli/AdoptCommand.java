@@ -33,10 +33,15 @@ import picocli.CommandLine;
         name = "adopt",
         description = {
             "Let this database run jobs on the archive, after a restore or a change of address. The former owner no longer can.",
-            "With any option below, say instead what was done to one table directly on the server."
+            "With any option but --restored, say instead what was done to one table directly on the server."
         },
         footer = {"%nExamples:", "  coldgate adopt", "  coldgate adopt app.action_log --renamed note=remark"})
 final class AdoptCommand extends TablesCommand {
+    @CommandLine.Option(
+            names = "--restored",
+            description = "The whole database is from an earlier moment. Give up what was archived since.")
+    boolean restored;
+
     @CommandLine.Option(names = "--renamed", paramLabel = "OLD=NEW", description = "A column was renamed.")
     Map<String, String> renamed = new LinkedHashMap<>();
 
@@ -85,9 +90,9 @@ final class AdoptCommand extends TablesCommand {
                         !guidance.equals(Guidance.NONE) || movedTo != null || sameTable, discard, finished, unfinished)
                 .filter(given -> given)
                 .count();
-        if (kinds > 1) {
+        if (kinds > (restored ? 0 : 1)) {
             throw new ConfigurationException(
-                    "--discard-archive, --finished and --unfinished go with no other option; give one at a time");
+                    "--restored, --discard-archive, --finished and --unfinished go with no other option; give one at a time");
         }
         if (kinds == 1 && names.size() != 1) {
             throw new ConfigurationException("these options describe one table; name it, as schema.table");
@@ -135,8 +140,8 @@ final class AdoptCommand extends TablesCommand {
         }
     }
 
-    private static String own(Shard shard, ArchivedTable table) {
-        Ownership.adopt(shard, table);
+    private String own(Shard shard, ArchivedTable table) {
+        Ownership.adopt(shard, table, restored);
         return "now owned by " + shard.server().settings().address();
     }
 

@@ -18,6 +18,12 @@ import picocli.CommandLine;
         },
         footer = {"%nExample:", "  coldgate rebuild app.action_log"})
 final class RebuildCommand extends TablesCommand {
+    @CommandLine.Option(
+            names = "--trust-store",
+            description =
+                    "Also replace a catalog that is behind the store, and take an archive that another database made.")
+    boolean trustStore;
+
     @Override
     int run(Configuration configuration, Shard shard) {
         List<TableName> tables =
@@ -28,7 +34,8 @@ final class RebuildCommand extends TablesCommand {
                             + " for shard " + shard.name() + "; check the `archive` setting and the names");
         }
         return each(tables, table -> {
-            Optional<Rebuilder.Result> rebuilt = job(configuration, shard, table, Rebuilder::run);
+            Optional<Rebuilder.Result> rebuilt =
+                    job(configuration, shard, table, context -> Rebuilder.run(context, trustStore));
             result(shard, table).put("rebuilt", rebuilt.isPresent());
             rebuilt.ifPresentOrElse(
                     result -> report(shard, table, result),

@@ -13,15 +13,18 @@ import io.coldgate.storage.export.Finding;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.job.Difference;
 import io.coldgate.storage.job.ExportValidator;
+import io.coldgate.storage.job.LostArchive;
 import io.coldgate.storage.job.Progress;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;
 import io.coldgate.storage.job.Validator;
+import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.table.TableName;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +53,7 @@ final class ValidateCommand extends TablesCommand {
     EngineOptions engine = new EngineOptions();
 
     /** The checkpoints of a run against an export. They go once it has compared everything. */
-    private final Queue<Runnable> checkpointRemovals = new java.util.concurrent.ConcurrentLinkedQueue<>();
+    private final Queue<Runnable> checkpointRemovals = new ConcurrentLinkedQueue<>();
 
     private final AtomicInteger unfinishedTables = new AtomicInteger();
 
@@ -63,6 +66,12 @@ final class ValidateCommand extends TablesCommand {
     int run(Configuration configuration, Shard shard) {
         if (against == null && !engine.isDefault()) {
             throw new ConfigurationException("an engine is for comparing with an export; add --against URI");
+        }
+        try (Database db = shard.server().connect()) {
+            configuration.tables().stream()
+                    .map(TableSettings::name)
+                    .filter(this::isChosen)
+                    .forEach(name -> LostArchive.requireNone(shard, db, name));
         }
         List<ArchivedTable> tables = archived(shard).stream()
                 .filter(table -> isComparable(configuration, shard, table))

@@ -139,7 +139,11 @@ final class Setting {
         entries().forEach((key, child) -> {
             if (!List.of(keys).contains(key)) {
                 // To YAML, `password:secret` without its space is a key.
-                throw child(key.replaceFirst("(?s)([:= ]).*", "$1..."), child.line)
+                // So is what follows a comma in `{password: se,cret}`.
+                String shown = child.isSet() || key.matches("(?s).*[:= ].*")
+                        ? key.replaceFirst("(?s)([:= ]).*", "$1...")
+                        : "...";
+                throw child(shown, child.line)
                         .error("is not a setting; check its spelling and indentation (here: " + String.join(", ", keys)
                                 + ")");
             }

@@ -39,15 +39,22 @@ final class Metrics {
         List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new FileDescriptorMetrics(), new UptimeMetrics())
                 .forEach(binder -> binder.bindTo(registry));
         for (Endpoint endpoint : service.endpoints()) {
+            Tags tags = Tags.of(
+                    "shard",
+                    endpoint.shard(),
+                    "role",
+                    endpoint.server().replica() ? "reader" : "writer",
+                    "server",
+                    endpoint.server().address());
             Gauge.builder("coldgate.server.up", () -> Survey.isUp(endpoint) ? 1 : 0)
                     .description("Whether the gateway has the server's current catalog")
-                    .tags(
-                            "shard",
-                            endpoint.shard(),
-                            "role",
-                            endpoint.server().replica() ? "reader" : "writer",
-                            "server",
-                            endpoint.server().address())
+                    .tags(tags)
+                    .register(registry);
+            Gauge.builder(
+                            "coldgate.server.lost.tables",
+                            () -> Survey.lost(endpoint).size())
+                    .description("Tables that are refused because their catalog is lost or damaged")
+                    .tags(tags)
                     .register(registry);
         }
         ArchiveCache cache = service.scanner().cache();

@@ -112,6 +112,7 @@ final class ShardWatch {
                 tables.computeIfAbsent(
                         table.name(), name -> new Seen(null, TableTotals.plain(db, name), TableLock.isTaken(db, name)));
             }
+            tables.keySet().removeAll(Survey.lost(endpoint).keySet());
             return tables;
         });
     }

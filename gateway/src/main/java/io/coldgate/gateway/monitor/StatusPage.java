@@ -109,6 +109,11 @@ final class StatusPage {
         List<Alert> alerts = new ArrayList<>();
         servers.forEach(server ->
                 alerts.add(new Alert("The " + server.role() + " of shard " + server.shard(), server.state())));
+        shards.forEach(shard -> Survey.lost(shard.endpoint()).values().stream()
+                .distinct()
+                .forEach(problem -> alerts.add(new Alert(
+                        "The catalog" + on.apply(shard.endpoint().shard()),
+                        new State(State.Tone.BAD, "Refusing statements", problem)))));
         // The shards share the store, so one of them speaks for all.
         shards.stream()
                 .map(ShardWatch::storeProblem)

@@ -4,8 +4,10 @@ import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
 import io.coldgate.planner.route.Engine;
 import io.coldgate.storage.Background;
+import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
@@ -49,5 +51,11 @@ final class Survey implements AutoCloseable {
     @Override
     public void close() {
         routines.forEach(Background.Routine::close);
+    }
+
+    /** The tables that the gateway refuses for want of a sound catalog, with the reason. */
+    static Map<TableName, String> lost(Endpoint endpoint) {
+        Engine engine = endpoint.started();
+        return engine == null ? Map.of() : engine.keeper().lost();
     }
 }

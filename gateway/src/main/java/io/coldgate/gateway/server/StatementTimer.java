@@ -34,8 +34,9 @@ final class StatementTimer {
     /** Where a string or name ends depends on the session's character set here, which may not be known. */
     private static final Pattern DOUBTFUL = Pattern.compile("[\\x80-\\xff][\\\\`]");
 
-    /** A statement that failed may have a quote too few, which would turn its values into words. */
-    private static final Pattern DOUBTFUL_IF_FAILED = Pattern.compile("['\"]|" + DOUBTFUL.pattern());
+    /** A statement that failed may have too few quotes, which would turn its values or password into words. */
+    private static final Pattern DOUBTFUL_IF_FAILED =
+            Pattern.compile("(?i)['\"]|(?<=identified|password)|" + DOUBTFUL.pattern());
 
     private final Listener listener;
     private final Login login;

@@ -85,6 +85,7 @@ class ConfigurationFileTest {
             lookup         | archive_when             | :7: tables.app.action_log.archive_when: is set twice
             lookup         | expire_when              | expire_when: expected one value
             password:      | password:hunter2, x:     | shards.main.password:...: is not a setting
+            password:      | password: hun,ter2, x:   | shards.main....: is not a setting
             app.action_log | action_log               | write the name with its schema
             created_at     | !deleted AND created_at  | starts with ! or *
             created_at     | `created_at`             | put quotes around

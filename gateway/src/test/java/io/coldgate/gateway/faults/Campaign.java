@@ -126,16 +126,28 @@ final class Campaign implements AutoCloseable {
         tally.add(Tally.KILLS + "MySQL");
     }
 
+    /** The second starts while the first is held at its first step. */
     void runTwice(JobKind kind) {
         JobKind.Work work = prepare(kind);
-        for (Child job : List.of(rig.job(0, work.command()), rig.job(0, work.command()))) {
-            if (job.status() != 0) {
-                assertThat(job.output()).contains("another job is working");
-            }
+        CompletableFuture<Program> second = new CompletableFuture<>();
+        Child first = rig.job(1, child -> second.complete(rig.app.coldgate(work.command())), work.command());
+        assertThat(first.status()).withFailMessage(first::output).isZero();
+        // An adoption is one write, and takes no lock.
+        if (kind != JobKind.ADOPT) {
+            assertThat(second.getNow(null).err()).contains("another job is working");
         }
         work.afterwards().run();
         compareAll();
         tally.add("jobs that ran twice at once");
+    }
+
+    void hangDuringJob() {
+        JobKind.Work work = prepare(JobKind.ARCHIVE);
+        int hung = rig.s3.count(Fault.HANG);
+        rig.s3.spoil(method -> method.equals("PUT") && rig.s3.count(Fault.HANG) == hung ? Fault.HANG : Fault.NONE);
+        finish(work);
+        rig.s3.heal();
+        assertThat(rig.s3.count(Fault.HANG)).isGreaterThan(hung);
     }
 
     /** Spoils a third of the requests while jobs are run, again and again, until they succeed. */
@@ -302,7 +314,8 @@ final class Campaign implements AutoCloseable {
         compareAll();
         rig.setGrace("0s");
         requireNoJob(rig.app, "is ahead of this database");
-        JobKind.ADOPT.run(rig);
+        assertThat(rig.app.coldgate("adopt", "event").err()).contains("--restored");
+        rig.finish("adopt", "--restored", "event");
         finish(prepare(JobKind.COMPACT));
         tally.add("restores to before a compaction");
     }
@@ -360,14 +373,14 @@ final class Campaign implements AutoCloseable {
             rig.finish("compact", "other");
             compareAll();
 
-            clone.coldgate("adopt", "event").succeeded();
+            clone.coldgate("adopt", "--restored", "event").succeeded();
             requireNoJob(rig.app, "belongs to the database at");
             clone.coldgate("archive", "--purge", "event").succeeded();
             clone.coldgate("compact", "event").succeeded();
             assertThat(session.run(WHOLE_TABLE)).isEqualTo(cloned);
             compareAll();
         }
-        JobKind.ADOPT.run(rig);
+        rig.finish("adopt", "--restored", "event");
         rig.setGrace("0s");
         finish(prepare(JobKind.COMPACT));
         tally.add("clones that read, and then took over");

@@ -5,25 +5,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /** A Coldgate command in a process of its own, which can be killed at a step or at any moment. */
 final class Child {
     private final Process process;
-    private final int lastStep;
+    private final int chosenStep;
+    private final Consumer<Child> atStep;
     private final AtomicInteger steps = new AtomicInteger();
     private final CompletableFuture<Boolean> connected = new CompletableFuture<>();
     private final CompletableFuture<String> output;
     private volatile boolean listening;
 
-    /** @param lastStep where it is killed, from 1; 0 for nowhere */
-    Child(List<String> command, int lastStep) {
-        this.lastStep = lastStep;
+    /** @param chosenStep from 1, where it waits for {@code atStep}; 0 for none */
+    Child(List<String> command, int chosenStep, Consumer<Child> atStep) {
+        this.chosenStep = chosenStep;
+        this.atStep = atStep;
         try {
             process = new ProcessBuilder(command).redirectErrorStream(true).start();
         } catch (IOException e) {
@@ -35,7 +39,7 @@ final class Child {
 
     private String follow() {
         StringBuilder text = new StringBuilder();
-        try (java.io.BufferedReader lines = process.inputReader(UTF_8)) {
+        try (BufferedReader lines = process.inputReader(UTF_8)) {
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
                 if (line.endsWith(SteppedMain.CONNECTED)) {
                     connected.complete(true);
@@ -56,8 +60,8 @@ final class Child {
 
     /** Counts a step, and returns whether the process lives on. */
     boolean step() {
-        if (steps.incrementAndGet() == lastStep) {
-            kill();
+        if (steps.incrementAndGet() == chosenStep) {
+            atStep.accept(this);
         }
         return process.isAlive();
     }

@@ -36,6 +36,8 @@ class FaultsTest {
             }
             campaign.killAtStep(JobKind.ARCHIVE, 8 + random.nextInt(8));
             campaign.killAtStep(JobKind.COMPACT, 1 + random.nextInt(5));
+            campaign.killAtRandom(JobKind.IMPORT);
+            campaign.killGateway();
             campaign.killMySql();
             campaign.runTwice(JobKind.ARCHIVE);
             campaign.spoilRequests();
@@ -44,7 +46,6 @@ class FaultsTest {
             campaign.damageAndFillCache();
             campaign.restoreToBeforeCompaction();
             campaign.cloneAndAdopt();
-
         } finally {
             System.out.println("seed " + SEED + "\n" + tally);
         }
@@ -73,6 +74,7 @@ class FaultsTest {
             }
             if (step % 5 == 0) {
                 campaign.spoilRequests();
+                campaign.hangDuringJob();
             }
             System.out.println("round " + step + "; steps left in " + unfinished + "\n" + tally);
         }

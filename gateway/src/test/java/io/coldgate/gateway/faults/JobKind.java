@@ -3,7 +3,9 @@ package io.coldgate.gateway.faults;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.Snapshot;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,6 +22,7 @@ enum JobKind {
     ERASE("erase", "event", "--tenant", "x", "--yes"),
     EXPIRE("expire", "event"),
     LOAD("load", "event"),
+    IMPORT("import-export"),
     RECLAIM("reclaim", "event"),
     REBUILD("rebuild", "event"),
     ADOPT("adopt", "event");
@@ -81,6 +84,15 @@ enum JobKind {
                 command.add(file.toString());
                 afterwards = () ->
                         rig.twin().run(rows.stream().collect(joining("), (", "REPLACE INTO event VALUES (", ")")));
+            }
+            case IMPORT -> {
+                thaw(rig);
+                try (Client twin = rig.app.twin(Client.TEXT)) {
+                    Snapshot export = new Snapshot(rig.folder.resolve(Long.toHexString(random.nextLong())), twin)
+                            .table("event", "event WHERE tenant = 'm'", 40);
+                    command.addAll(List.of(export.uri(), "event"));
+                }
+                afterwards = () -> ARCHIVE.run(rig);
             }
             case REBUILD -> {
                 workload.paused(() -> {

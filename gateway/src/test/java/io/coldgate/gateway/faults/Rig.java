@@ -135,7 +135,11 @@ limits: {cache_mb: 0, disk_cache_mb: 16}
 
     /** Starts a job that is killed at this step, or with 0 at none. Each change in the store is a step too. */
     Child job(int lastStep, String... words) {
-        Child child = new Child(command(SteppedMain.class, words), lastStep);
+        return job(lastStep, Child::kill, words);
+    }
+
+    Child job(int step, Consumer<Child> atStep, String... words) {
+        Child child = new Child(command(SteppedMain.class, words), step, atStep);
         s3.afterChange(child::step);
         return child;
     }
@@ -151,7 +155,7 @@ limits: {cache_mb: 0, disk_cache_mb: 16}
     }
 
     private Child serve() {
-        return new Child(command(io.coldgate.gateway.cli.Main.class, "serve"), 0);
+        return new Child(command(io.coldgate.gateway.cli.Main.class, "serve"), 0, Child::kill);
     }
 
     Child gateway() {

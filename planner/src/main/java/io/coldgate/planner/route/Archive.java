@@ -44,6 +44,7 @@ public final class Archive {
     private volatile ArchivedTable table;
     private volatile Drift drift;
     private volatile ArchiveState state = ArchiveState.EMPTY;
+    private volatile long lastPurgedTo;
 
     Archive(Shard shard, ArchivedTable table, Drift drift, ArchiveCache cache) {
         this.shard = shard;
@@ -250,6 +251,7 @@ public final class Archive {
         keys.keepUp(db, table);
         GuardRow known = state.guard();
         GuardRow now = new GuardCatalog(db, table).read();
+        lastPurgedTo = now.purgedTo();
         if (!known.equals(GuardRow.ABSENT)
                 && (now.epoch() < known.epoch() || now.filesVersion() != known.filesVersion())) {
             if (new FileCatalog(db, table).isLarge()) {
@@ -260,6 +262,11 @@ public final class Archive {
                 refresh(db, 0);
             }
         }
+    }
+
+    /** As of the last {@link #keepUp}. */
+    long lastPurgedTo() {
+        return lastPurgedTo;
     }
 
     /** The catalog no longer lists the table. */

@@ -128,6 +128,11 @@ public final class KnowledgeKeeper implements AutoCloseable {
         }
     }
 
+    /** The tables that are refused because their catalog is lost or damaged, with the reason. Never blocks. */
+    public Map<TableName, String> lost() {
+        return losses.current().stream().collect(Collectors.toMap(Losses.Loss::table, Losses.Loss::problem));
+    }
+
     /** Says that a view, routine, trigger or foreign key may have changed. */
     public void objectsChanged() {
         changes.incrementAndGet();

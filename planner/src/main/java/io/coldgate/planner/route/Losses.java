@@ -8,6 +8,7 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.CatalogLoss;
 import io.coldgate.storage.job.LostArchive;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.Database;
@@ -16,8 +17,10 @@ import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -52,11 +55,16 @@ final class Losses {
     /** Archives that may have rows and that the catalog lacks, by key prefix. */
     private final Map<String, TableName> suspects = new ConcurrentHashMap<>();
 
+    /** What is wrong with archives that the catalog has too little of, by key prefix. */
+    private final Map<String, String> incomplete = new ConcurrentHashMap<>();
+
     private final Map<Loss, Long> lookedNanos = new ConcurrentHashMap<>();
+    private final Set<Loss> told = new HashSet<>();
     private final AtomicBoolean warned = new AtomicBoolean();
     private volatile @Nullable CompletableFuture<Void> survey;
     private volatile Set<Loss> current = Set.of();
-    private List<ArchivedTable> before = List.of();
+    private volatile List<ArchivedTable> before = List.of();
+    private Map<String, Long> purgedBefore = Map.of();
     private Set<String> damagedBefore = Set.of();
 
     /**
@@ -111,14 +119,25 @@ final class Losses {
                 .removeIf(suspect -> prefixes.contains(suspect.getKey()) || names.contains(suspect.getValue()));
         before = tables;
         if (surveyed == null || surveyed.isCompletedExceptionally()) {
-            survey = CompletableFuture.runAsync(() -> search(prefixes), Background::run);
+            survey = CompletableFuture.runAsync(() -> search(tables), Background::run);
         }
+        incomplete.keySet().retainAll(prefixes);
+        Map<String, Long> purged = new HashMap<>();
+        for (Archive archive : archives) {
+            ArchivedTable table = archive.table();
+            purged.put(table.prefix(), archive.lastPurgedTo());
+            if (archive.lastPurgedTo() < purgedBefore.getOrDefault(table.prefix(), 0L)) {
+                Background.run(() -> audit(table));
+            }
+        }
+        purgedBefore = purged;
         damaged.forEach((schema, problem) -> {
             if (!damagedBefore.contains(schema)) {
                 LOG.warn("shard {}: {}", shard.name(), problem);
             }
         });
         damagedBefore = damaged.keySet();
+        Set<Loss> earlier = current;
         current = losses(
                 db,
                 damaged,
@@ -127,6 +146,17 @@ final class Losses {
                         : configured.stream()
                                 .filter(name -> !names.contains(name))
                                 .toList());
+        // Most losses pass at once, when the store shows that the archive has ended.
+        told.retainAll(current);
+        for (Loss loss : current) {
+            if (searched
+                    && loss.archived()
+                    && earlier.contains(loss)
+                    && !damaged.containsKey(loss.table().schema())
+                    && told.add(loss)) {
+                LOG.warn("shard {}: {}", shard.name(), loss.problem());
+            }
+        }
         lookedNanos.keySet().retainAll(current);
         return archives;
     }
@@ -165,12 +195,18 @@ final class Losses {
         suspects.values()
                 .forEach(name -> losses.put(
                         name, new Loss(name, true, damaged.getOrDefault(name.schema(), LostArchive.problem(name)))));
+        for (ArchivedTable table : before) {
+            Optional.ofNullable(incomplete.get(table.prefix()))
+                    .ifPresent(problem -> losses.put(table.name(), new Loss(table.name(), true, problem)));
+        }
         return Set.copyOf(losses.values());
     }
 
-    private void search(Set<String> catalogued) {
+    private void search(List<ArchivedTable> catalogued) {
         try {
-            suspects.putAll(LostArchive.besides(shard, catalogued));
+            suspects.putAll(LostArchive.besides(
+                    shard, catalogued.stream().map(ArchivedTable::prefix).collect(Collectors.toSet())));
+            catalogued.stream().filter(ArchivedTable::announced).forEach(this::audit);
         } catch (ColdgateException e) {
             if (!warned.getAndSet(true)) {
                 LOG.warn(
@@ -184,7 +220,6 @@ final class Losses {
 
     /** Most tables that leave the catalog have ended, which their manifests show. */
     private void suspect(ArchivedTable table) {
-
         String prefix = table.prefix();
         suspects.put(prefix, table.name());
         Background.run(() -> review(prefix));
@@ -192,11 +227,24 @@ final class Losses {
 
     private void review(String prefix) {
         try {
-            if (Manifest.tableWithRows(shard.store(), prefix).isEmpty()) {
+            if (Manifest.head(shard.store(), prefix)
+                    .filter(Manifest.Head::hasRows)
+                    .isEmpty()) {
                 suspects.remove(prefix);
             }
         } catch (ColdgateException e) {
             LOG.debug("cannot tell whether the archive in {} has ended: {}", prefix, e.getMessage());
+        }
+    }
+
+    private void audit(ArchivedTable table) {
+        try {
+            CatalogLoss.forGateway(shard, table)
+                    .ifPresentOrElse(
+                            problem -> incomplete.put(table.prefix(), problem),
+                            () -> incomplete.remove(table.prefix()));
+        } catch (ColdgateException e) {
+            LOG.debug("cannot compare the catalog of {} with its manifest: {}", table.name(), e.getMessage());
         }
     }
 
@@ -220,6 +268,9 @@ final class Losses {
                         .filter(suspect -> suspect.getValue().equals(loss.table()))
                         .map(Map.Entry::getKey)
                         .forEach(this::review);
+                before.stream()
+                        .filter(table -> table.name().equals(loss.table()) && incomplete.containsKey(table.prefix()))
+                        .forEach(this::audit);
                 refresh.run();
                 lookedNanos.put(loss, System.nanoTime());
             }

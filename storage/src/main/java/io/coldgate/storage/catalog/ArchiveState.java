@@ -73,7 +73,7 @@ public record ArchiveState(
             known.sort(Comparator.comparingInt(ArchiveFile::id));
             if (now.purgedTo() > 0 && now.filesVersion() == 0 && known.stream().noneMatch(file -> file.id() == last)) {
                 throw new ColdgateException(
-                        "the catalog of " + table.name() + " has lost files; restore it from a backup");
+                        "the catalog of " + table.name() + " has lost files; " + CatalogParts.REMEDY);
             }
             RowSet more = now.epoch() == guard.epoch() ? RowSet.EMPTY : guards.tombstones(guard.epoch(), now.epoch());
             return new ArchiveState(

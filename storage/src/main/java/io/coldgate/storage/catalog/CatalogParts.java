@@ -9,7 +9,7 @@ import java.util.Set;
 
 /** Those of a schema's catalog tables that are there. */
 record CatalogParts(String schema, Set<String> names) {
-    static final String REMEDY = "restore it from a backup, or run `coldgate rebuild`";
+    static final String REMEDY = "restore it together with its tables, or run `coldgate rebuild`";
 
     /** Without one of these, the rest cannot be trusted. */
     private static final List<String> ESSENTIAL = List.of(

@@ -42,9 +42,8 @@ public final class CatalogRepair {
     }
 
     /** Must come before {@link #createTables}, whose empty tables would make the entry look sound. */
-    public void forget(Remnant remnant) {
-        db.update(
-                "DELETE FROM " + CatalogTables.sql(schema, CatalogTables.TABLES) + " WHERE table_id = " + remnant.id());
+    public void forget(long tableId) {
+        db.update("DELETE FROM " + CatalogTables.sql(schema, CatalogTables.TABLES) + " WHERE table_id = " + tableId);
     }
 
     public void createTables() {

@@ -39,6 +39,10 @@ public final class FileCatalog {
         return select(" AND state <> 'SWEPT' ORDER BY file_id");
     }
 
+    public Set<Integer> ids() {
+        return new HashSet<>(db.list("SELECT file_id FROM " + table.catalog(FILES) + ofTable, row -> row.getInt(1)));
+    }
+
     public List<ArchiveFile> inState(ArchiveFile.State state) {
         return select(" AND state = '" + state + "' ORDER BY file_id");
     }

@@ -46,6 +46,7 @@ public record Manifest(
         @Nullable Integer tenant,
         long purgedTo,
         long epoch,
+        long filesVersion,
         List<ArchiveFile> files,
         Map<Integer, byte[]> tombstones,
         long completeTo,
@@ -94,6 +95,16 @@ public record Manifest(
         return found;
     }
 
+    /** Empty also if it has so many bytes. */
+    public static Optional<Manifest> readIfShorter(ObjectStore store, ArchivedTable table, int bytes) {
+        try {
+            store.read(table.key(NAME), bytes - 1, 1);
+            return Optional.empty();
+        } catch (DamagedFileException missingOrShorter) {
+            return read(store, table);
+        }
+    }
+
     /** The first manifest, written before the catalog knows the table. */
     public static void create(ObjectStore store, ArchivedTable table, String owner) {
         of(table, owner, GuardRow.ABSENT, List.of(), RowSet.EMPTY, 0).write(store, table);
@@ -103,7 +114,7 @@ public record Manifest(
     public static void checkpoint(ObjectStore store, Database db, ArchivedTable table, String owner) {
         current(db, table, owner)
                 .withUnused(read(store, table).map(Manifest::unused).orElse(Map.of()))
-                .write(store, table);
+                .replace(store, table);
     }
 
     /** What the catalog says now, with nothing due for deletion. */
@@ -137,6 +148,7 @@ public record Manifest(
                 layout.tenant() == null ? null : layout.tenant().id(),
                 guard.purgedTo(),
                 guard.epoch(),
+                guard.filesVersion(),
                 files,
                 Bitmaps.encode(dead),
                 completeTo,
@@ -145,6 +157,16 @@ public record Manifest(
 
     public void write(ObjectStore store, ArchivedTable archive) {
         store.put(archive.key(NAME), Json.bytes(this));
+    }
+
+    /** As {@link #write}, for a job during which another database may have adopted the archive. */
+    public void replace(ObjectStore store, ArchivedTable archive) {
+        head(store, archive.prefix()).ifPresent(stored -> stored.requireOwner(owner));
+        write(store, archive);
+    }
+
+    public void requireOwner(String database) {
+        new Head(version, owner, table, moved, ended).requireOwner(database);
     }
 
     public Manifest withUnused(Map<String, Long> since) {
@@ -176,6 +198,7 @@ public record Manifest(
                 tenant,
                 purgedTo,
                 epoch,
+                filesVersion,
                 newFiles,
                 tombstones,
                 completeTo,
@@ -196,10 +219,22 @@ public record Manifest(
     }
 
     /** What comes before a manifest's columns. */
-    private record Head(int version, String owner, TableName table, boolean moved, long ended) {}
+    public record Head(int version, String owner, TableName table, boolean moved, long ended) {
+        /** Whether the folder may have rows that MySQL has not. */
+        public boolean hasRows() {
+            return moved && ended == 0;
+        }
 
-    /** The folder's table, if it has not ended and may have rows that MySQL has not. Reads only the manifest's start. */
-    public static Optional<TableName> tableWithRows(ObjectStore store, String prefix) {
+        void requireOwner(String database) {
+            if (!owner.equals(database)) {
+                throw new ColdgateException("the archive of " + table + " belongs to the database at " + owner
+                        + ", not " + database + "; if this one has taken its place, run `coldgate adopt`");
+            }
+        }
+    }
+
+    /** Reads only the manifest's start. */
+    public static Optional<Head> head(ObjectStore store, String prefix) {
         String key = prefix + NAME;
         byte[] start;
         try {
@@ -211,9 +246,7 @@ public record Manifest(
                 .map(bytes -> new String(bytes, UTF_8)
                         .replaceFirst("(?s),\\s*\"columns\".*", "}")
                         .getBytes(UTF_8))
-                .map(json -> Json.read(json, new TypeReference<Head>() {}, store.locate(key)))
-                .filter(head -> head.moved() && head.ended() == 0)
-                .map(Head::table);
+                .map(json -> Json.read(json, new TypeReference<Head>() {}, store.locate(key)));
     }
 
     public RowSet dead() {

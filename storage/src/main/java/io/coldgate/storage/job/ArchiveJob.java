@@ -132,6 +132,7 @@ public final class ArchiveJob {
         }
         if (table == null) {
             LostArchive.requireNone(shard, db, layout.name());
+            Ownership.requireShard(shard);
             table = catalog.draft(layout);
             Manifest.create(shard.store(), table, shard.owner());
             ArchivedTable draft = table;

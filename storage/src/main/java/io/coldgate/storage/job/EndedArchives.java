@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import io.coldgate.storage.Json;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.Manifest;
@@ -9,6 +10,7 @@ import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -55,7 +57,7 @@ public final class EndedArchives {
         }
     }
 
-    /** Makes this database the owner of the chosen ended archives, and returns their tables' names. */
+    /** Makes this database the owner of the chosen ended archives, and returns their tables' names. A lost one has not ended. */
     public static List<TableName> adopt(Shard shard, Predicate<TableName> chosen) {
         String owner = shard.owner();
         try (Database db = shard.server().connect()) {
@@ -63,6 +65,8 @@ public final class EndedArchives {
                     .everywhere()
                     .filter(ended -> chosen.test(ended.table().name())
                             && !ended.manifest().owner().equals(owner))
+                    .filter(ended ->
+                            LostArchive.of(shard, db, ended.table().name()).isEmpty())
                     .toList();
             foreign.forEach(ended -> ended.manifest().withOwner(owner).write(shard.store(), ended.table()));
             return foreign.stream().map(ended -> ended.table().name()).toList();
@@ -71,24 +75,35 @@ public final class EndedArchives {
 
     private Stream<Ended> everywhere() {
         String root = ObjectKeys.segment(shard.name()) + "/";
-        return shard.store().folders(root).stream().flatMap(schema -> in(root + schema + "/").stream());
+        return shard.store().folders(root).stream().flatMap(schema -> in(root + schema + "/", name -> false).stream());
     }
 
-    private List<Ended> in(String schemaFolder) {
+    /** @param needed the names for which a manifest that cannot be read is an error */
+    private List<Ended> in(String schemaFolder, Predicate<TableName> needed) {
         Set<String> live = catalog.all().stream().map(ArchivedTable::prefix).collect(Collectors.toSet());
-        return shard.store().folders(schemaFolder).stream()
-                .filter(folder -> !live.contains(schemaFolder + folder + "/"))
-                .flatMap(folder -> Manifest.read(shard.store(), schemaFolder + folder + "/" + Manifest.NAME)
-                        .map(manifest -> new Ended(manifest.describe(shard.name(), folder), manifest))
-                        .filter(ended -> ended.table().prefix().equals(schemaFolder + folder + "/"))
-                        .stream())
-                .toList();
+        List<Ended> found = new ArrayList<>();
+        for (String folder : shard.store().folders(schemaFolder)) {
+            String prefix = schemaFolder + folder + "/";
+            try {
+                if (!live.contains(prefix)) {
+                    Manifest.read(shard.store(), prefix + Manifest.NAME)
+                            .map(manifest -> new Ended(manifest.describe(shard.name(), folder), manifest))
+                            .filter(ended -> ended.table().prefix().equals(prefix))
+                            .ifPresent(found::add);
+                }
+            } catch (Json.Unreadable e) {
+                if (needed.test(LostArchive.namedFor(schemaFolder, folder))) {
+                    throw e;
+                }
+            }
+        }
+        return found;
     }
 
     /** Whoever owns them. The caller holds the name's job lock. */
     List<Ended> named(TableName name) {
         handOver(name);
-        return in(shard.folder(name.schema())).stream()
+        return in(shard.folder(name.schema()), name::equals).stream()
                 .filter(ended -> ended.table().name().equals(name))
                 .toList();
     }
@@ -101,7 +116,7 @@ public final class EndedArchives {
         Function<TableLayout, List<String>> key = layout -> layout.key().stream()
                 .map(column -> column.name().toLowerCase(Locale.ROOT))
                 .toList();
-        return in(shard.folder(table.name().schema())).stream()
+        return in(shard.folder(table.name().schema()), name -> true).stream()
                 .filter(ended -> {
                     TableLayout other = ended.table().layout();
                     long shared = other.columns().stream()

@@ -134,7 +134,7 @@ public final class Eraser {
                     context.table() + " has no ended archive " + endedFolder + "; correct the name");
         }
         for (EndedArchives.Ended ended : named) {
-            Ownership.requireOwner(shard, ended.table(), ended.manifest());
+            ended.manifest().requireOwner(shard.owner());
             open(folders, ended.table(), false, endedFolder != null);
         }
         hot.ifPresent(

@@ -230,7 +230,7 @@ final class FolderEraser implements AutoCloseable {
         Map<String, Long> unused = new HashMap<>(manifest().unused());
         if (live && !chosen.isEmpty()) {
             // With their tombstones in the manifest, the rows stay gone even if the job and then the catalog are lost.
-            current().withUnused(unused).write(store, table);
+            current().withUnused(unused).replace(store, table);
         }
         for (Holder holder : chosen) {
             String name = holder.file().name();
@@ -250,7 +250,7 @@ final class FolderEraser implements AutoCloseable {
             holders.remove(name);
             context.progress().advance(holder.matches().stream().count());
         }
-        current().withUnused(unused).write(store, table);
+        current().withUnused(unused).replace(store, table);
         tidy();
     }
 

@@ -3,6 +3,7 @@ package io.coldgate.storage.job;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Json;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogRepair;
 import io.coldgate.storage.catalog.Manifest;
@@ -15,6 +16,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -24,7 +26,8 @@ public record LostArchive(ArchivedTable table, Manifest manifest) {
     public static String problem(TableName name) {
         return "the store has archived rows of " + name
                 + " that this database's catalog does not know; run `coldgate rebuild " + name
-                + "`, or `coldgate adopt " + name + " --discard-archive` if the table is complete without them";
+                + "`, or `coldgate adopt " + name
+                + " --discard-archive` if they are another database's or the table is complete without them";
     }
 
     /** The tables of every schema that have rows in the store, by key prefix, leaving out the known prefixes. */
@@ -40,12 +43,29 @@ public record LostArchive(ArchivedTable table, Manifest manifest) {
         for (String folder : shard.store().folders(schemaFolder)) {
             String prefix = schemaFolder + folder + "/";
             if (!known.contains(prefix)) {
-                Manifest.tableWithRows(shard.store(), prefix)
+                tableWithRows(shard, schemaFolder, folder)
                         .filter(name -> shard.folder(name.schema()).equals(schemaFolder))
                         .ifPresent(name -> found.put(prefix, name));
             }
         }
         return found;
+    }
+
+    /** A manifest that cannot be read counts against the table that its folder is named for, and no other. */
+    private static Optional<TableName> tableWithRows(Shard shard, String schemaFolder, String folder) {
+        try {
+            return Manifest.head(shard.store(), schemaFolder + folder + "/")
+                    .filter(Manifest.Head::hasRows)
+                    .map(Manifest.Head::table);
+        } catch (Json.Unreadable e) {
+            return Optional.of(namedFor(schemaFolder, folder));
+        }
+    }
+
+    static TableName namedFor(String schemaFolder, String folder) {
+        return new TableName(
+                ObjectKeys.name(schemaFolder.substring(schemaFolder.indexOf('/') + 1)),
+                ObjectKeys.name(folder.replaceFirst("-\\p{XDigit}+$", "")));
     }
 
     /** A folder's name ends with its table's id. */
@@ -90,7 +110,7 @@ public record LostArchive(ArchivedTable table, Manifest manifest) {
                 .toList();
     }
 
-    static void requireNone(Shard shard, Database db, TableName name) {
+    public static void requireNone(Shard shard, Database db, TableName name) {
         if (!of(shard, db, name).isEmpty()) {
             throw new ColdgateException(problem(name));
         }

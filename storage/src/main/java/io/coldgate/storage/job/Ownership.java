@@ -2,14 +2,16 @@ package io.coldgate.storage.job;
 
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.Json;
 import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.store.ObjectKeys;
 import io.coldgate.storage.table.TableName;
 import java.util.Optional;
+import java.util.Set;
 
 /** Keeps a clone or restore of the database from running jobs on files that another database depends on. */
 public final class Ownership {
@@ -24,26 +26,41 @@ public final class Ownership {
 
     /** The manifest, which must name this database. */
     static Manifest manifest(Shard shard, Database db, ArchivedTable table) {
-        Manifest manifest = Manifest.read(shard.store(), table).orElseThrow(() -> notInStore(shard, table));
+        Manifest manifest = requireInStore(shard, table);
         require(shard, db, table, manifest);
         return manifest;
     }
 
     static void require(Shard shard, Database db, ArchivedTable table, Manifest manifest) {
-        requireOwner(shard, table, manifest);
-        GuardRow guard = new GuardCatalog(db, table).read();
-        if (manifest.purgedTo() > guard.purgedTo() || manifest.epoch() > guard.epoch()) {
-            throw new ColdgateException(
-                    "the archive of " + table.name()
-                            + " is ahead of this database, which must have been restored; to go on from here, run `coldgate adopt`");
+        manifest.requireOwner(shard.owner());
+        if (CatalogLoss.of(db, table, manifest) != CatalogLoss.NONE) {
+            throw new ColdgateException(CatalogLoss.problem(table.name()));
         }
     }
 
-    static void requireOwner(Shard shard, ArchivedTable table, Manifest manifest) {
-        if (!manifest.owner().equals(shard.owner())) {
+    /** Keeps a clone from beginning an archive among its original's, which would take that for its own lost one. */
+    static void requireShard(Shard shard) {
+        String owner = shard.owner();
+        String root = ObjectKeys.segment(shard.name()) + "/";
+        String other = null;
+        for (String schema : shard.store().folders(root)) {
+            for (String folder : shard.store().folders(root + schema + "/")) {
+                try {
+                    other = Manifest.head(shard.store(), root + schema + "/" + folder + "/")
+                            .map(Manifest.Head::owner)
+                            .orElse(other);
+                } catch (Json.Unreadable e) {
+                    continue;
+                }
+                if (owner.equals(other)) {
+                    return;
+                }
+            }
+        }
+        if (other != null) {
             throw new ColdgateException(
-                    "the archive of " + table.name() + " belongs to the database at " + manifest.owner() + ", not "
-                            + shard.owner() + "; if this one has taken its place, run `coldgate adopt`");
+                    "shard " + shard.name() + " of this store belongs to the database at " + other + ", not " + owner
+                            + "; give this one an `archive` of its own, or if it has taken that one's place, run `coldgate adopt`");
         }
     }
 
@@ -53,19 +70,35 @@ public final class Ownership {
         }
     }
 
-    /** Makes this database the owner. The grace period of every object that it does not need starts again. */
-    public static void adopt(Shard shard, ArchivedTable table) {
-        requireInStore(shard, table);
+    /**
+     * Makes this database the owner. The grace period of every object that it does not need starts again.
+     *
+     * @param restored lets it give up what the archive has gained since this database's catalog
+     */
+    public static void adopt(Shard shard, ArchivedTable table, boolean restored) {
+        Manifest stored = requireInStore(shard, table);
         try (Database db = shard.server().connect()) {
-            Manifest.current(db, table, shard.owner()).write(shard.store(), table);
+            if (!restored && CatalogLoss.of(db, table, stored) != CatalogLoss.NONE) {
+                throw new ColdgateException(CatalogLoss.problem(table.name()));
+            }
+            Manifest current = Manifest.current(db, table, shard.owner());
+            TableFolder folder = TableFolder.list(shard.store(), table);
+            Set<String> lostToBoth = folder.missing(stored.files());
+            for (String name : folder.missing(current.files())) {
+                if (!lostToBoth.contains(name)) {
+                    throw new ColdgateException("the catalog of " + table.name() + " needs "
+                            + shard.store().locate(table.key(name))
+                            + ", which is gone; put it back from an object version, or take the archive as it is now with `coldgate rebuild "
+                            + table.name() + " --trust-store`");
+                }
+            }
+            current.write(shard.store(), table);
         }
     }
 
     /** Tells a wrong setting from damage. */
-    static void requireInStore(Shard shard, ArchivedTable table) {
-        if (Manifest.read(shard.store(), table).isEmpty()) {
-            throw notInStore(shard, table);
-        }
+    static Manifest requireInStore(Shard shard, ArchivedTable table) {
+        return Manifest.read(shard.store(), table).orElseThrow(() -> notInStore(shard, table));
     }
 
     static ConfigurationException notInStore(Shard shard, ArchivedTable table) {

@@ -75,8 +75,11 @@ public record Preflight(
                 Optional<ArchivedTable> archived = new TableCatalog(db, shard.name())
                         .find(live.name())
                         .filter(table -> new FileCatalog(db, table).purgedTo() > 0);
-                archived.ifPresent(table -> Ownership.requireInStore(shard, table));
-                if (archived.isPresent()) {
+                if (archived.isEmpty()) {
+                    LostArchive.requireNone(shard, db, live.name());
+                } else {
+                    CatalogLoss.requireRightReads(
+                            shard, db, archived.get(), Ownership.requireInStore(shard, archived.get()));
                     layout =
                             ofArchive(shard, db, archived.get(), live, blockers).sortedLike(layout);
                 }

@@ -13,6 +13,7 @@ import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.catalog.TableCatalog;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.keys.KeyIndexer;
 import io.coldgate.storage.mysql.Database;
@@ -70,16 +71,37 @@ public final class Rebuilder {
         return LostArchive.besides(shard, Set.of()).values().stream().distinct().toList();
     }
 
-    /** Empty if the table has lost no archive. */
-    public static Optional<Result> run(JobContext context) {
+    /**
+     * Empty if the table has lost no archive.
+     *
+     * @param trustStore also takes another database's archive, and replaces a catalog that lacks some of the manifest
+     */
+    public static Optional<Result> run(JobContext context, boolean trustStore) {
         Shard shard = context.shard();
         String schema = context.table().schema();
         try (Database db = shard.server().connect()) {
             TableLock.take(db, context.table());
             ArchiveEnd.exclusively(shard, schema, () -> clearRemnants(shard, db, schema));
-            return LostArchive.of(shard, db, context.table()).stream()
-                    .findFirst()
-                    .map(lost -> new Rebuilder(context, db, lost).rebuild());
+            Optional<ArchivedTable> listed = new TableCatalog(db, shard.name()).find(context.table());
+            if (listed.isPresent()
+                    && CatalogLoss.of(db, listed.get(), Ownership.requireInStore(shard, listed.get()))
+                            != CatalogLoss.NONE) {
+                if (!trustStore) {
+                    throw new ColdgateException(CatalogLoss.problem(context.table()));
+                }
+                new CatalogRepair(db, shard.name(), schema).forget(listed.get().id());
+            }
+            Optional<LostArchive> lost =
+                    LostArchive.of(shard, db, context.table()).stream().findFirst();
+            String owner = lost.map(archive -> archive.manifest().owner()).orElseGet(shard::owner);
+            if (!trustStore && !owner.equals(shard.owner())) {
+                throw new ColdgateException(
+                        "the archive of " + context.table() + " was made by the database at " + owner + ", not "
+                                + shard.owner()
+                                + "; if its rows are this one's too, add --trust-store, and if not, run `coldgate adopt "
+                                + context.table() + " --discard-archive`");
+            }
+            return lost.map(archive -> new Rebuilder(context, db, archive).rebuild());
         }
     }
 
@@ -97,7 +119,7 @@ public final class Rebuilder {
                 shard.store().put(key, Json.bytes(manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()"))));
             }
         }
-        remnants.forEach(repair::forget);
+        remnants.forEach(remnant -> repair.forget(remnant.id()));
         if (CatalogTables.anyIn(db, schema)) {
             repair.createTables();
         }

@@ -7,6 +7,7 @@ import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.store.DamagedFileException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +42,10 @@ final class Sweeper {
         long now = db.number("SELECT UNIX_TIMESTAMP()");
         List<ArchiveFile> known = files.all();
         TableFolder folder = TableFolder.list(shard.store(), table);
+        // An object that seems unused may be what is left of its rows.
+        folder.missing(known).stream().findFirst().ifPresent(name -> {
+            throw new DamagedFileException(shard.store().locate(table.key(name)), "is missing");
+        });
         Set<String> needed = folder.neededBy(known);
         Map<String, Long> unused = Stream.concat(
                         folder.sizes().keySet().stream(), known.stream().map(ArchiveFile::name))
@@ -74,7 +79,7 @@ final class Sweeper {
     }
 
     private void record(Map<String, Long> unused) {
-        Manifest.current(db, table, shard.owner()).withUnused(unused).write(shard.store(), table);
+        Manifest.current(db, table, shard.owner()).withUnused(unused).replace(shard.store(), table);
     }
 
     private boolean forgetTombstones() {

@@ -327,7 +327,7 @@ public final class TableChanges {
     /** Starts the grace period of the files of a table whose schema, and so whose catalog, has been dropped. */
     public void endedWithSchema(ArchivedTable table) {
         updateManifest(table, manifest -> {
-            Ownership.requireOwner(shard, table, manifest);
+            manifest.requireOwner(shard.owner());
             manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
         });
     }
@@ -335,7 +335,7 @@ public final class TableChanges {
     /** Or the rows would pass for those of a lost catalog. */
     private void recordEnd(ArchivedTable table) {
         updateManifest(table, manifest -> {
-            Ownership.requireOwner(shard, table, manifest);
+            manifest.requireOwner(shard.owner());
             Manifest.current(db, table, shard.owner())
                     .endedAt(db.number("SELECT UNIX_TIMESTAMP()"))
                     .write(shard.store(), table);

@@ -67,6 +67,14 @@ record TableFolder(ObjectStore store, ArchivedTable table, Map<String, Long> siz
         return needed;
     }
 
+    /** The names of the objects that are needed for the only copy of some rows, and are not there. */
+    Set<String> missing(List<ArchiveFile> files) {
+        Set<String> names =
+                neededBy(files.stream().filter(file -> file.purgeMark() > 0).toList());
+        names.removeIf(name -> sizes.containsKey(name) || isForwarded(name));
+        return names;
+    }
+
     /** Includes the manifest. */
     List<String> withOldVersions() {
         return store.withOldVersions(folderKey(table)).stream()

@@ -10,6 +10,7 @@ import io.coldgate.storage.catalog.FileCatalog;
 import io.coldgate.storage.catalog.GuardCatalog;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.JobCatalog;
+import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.export.UncopiedRows;
@@ -79,8 +80,9 @@ public final class Validator {
             Filter scope,
             Progress progress,
             Consumer<Difference> report) {
-        Ownership.requireInStore(shard, catalogued);
+        Manifest manifest = Ownership.requireInStore(shard, catalogued);
         try (Database db = shard.server().connect()) {
+            CatalogLoss.requireRightReads(shard, db, catalogued, manifest);
             ArchivedTable table = new TableChanges(shard, db, () -> {}).asItStands(catalogued);
             FileCatalog catalog = new FileCatalog(db, table);
             Optional<Job> open = new JobCatalog(db, table).open();

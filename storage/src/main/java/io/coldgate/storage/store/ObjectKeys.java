@@ -2,6 +2,7 @@ package io.coldgate.storage.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.net.URLDecoder;
 import java.util.HexFormat;
 import java.util.UUID;
 
@@ -20,6 +21,12 @@ public final class ObjectKeys {
             }
         }
         return segment.toString();
+    }
+
+    /** The reverse of {@link #segment}, for as much of the text as it could have written. */
+    public static String name(String segment) {
+        return URLDecoder.decode(
+                segment.replaceFirst("(?s)([^\\w!-]|!(?!\\p{XDigit}{2})).*", "").replace('!', '%'), UTF_8);
     }
 
     /** Enough random hex digits that two writers never choose the same name. */

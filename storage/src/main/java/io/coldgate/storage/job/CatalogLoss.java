@@ -1,0 +1,122 @@
+package io.coldgate.storage.job;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.GuardRow;
+import io.coldgate.storage.catalog.Manifest;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.StoredFile;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableName;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What a table's catalog lacks of its manifest. That is right for a database that was restored as a whole, and gives wrong
+ * answers if the catalog alone went back or lost rows. Needs no lock if the manifest was read first.
+ */
+public enum CatalogLoss {
+    NONE,
+    /** The manifest is of a later moment. */
+    BEHIND,
+    /** The catalog is of no earlier moment, and yet lacks files or tombstones. */
+    GAPS;
+
+    /** A gateway's heap has no room for a longer one. */
+    private static final int GATEWAY_MANIFEST_BYTES = 4 << 20;
+
+    static CatalogLoss of(Database db, ArchivedTable table, Manifest manifest) {
+        GuardCatalog guards = new GuardCatalog(db, table);
+        FileCatalog files = new FileCatalog(db, table);
+        return db.transaction(() -> {
+            GuardRow guard = guards.read();
+            if (manifest.purgedTo() > guard.purgedTo() || manifest.epoch() > guard.epoch()) {
+                return BEHIND;
+            }
+            // An entry leaves only with a new version of the list, and a tombstone only after its file.
+            boolean lostFiles = manifest.filesVersion() == guard.filesVersion()
+                    && !files.ids()
+                            .containsAll(manifest.files().stream()
+                                    .filter(file -> file.purgeMark() > 0)
+                                    .map(ArchiveFile::id)
+                                    .toList());
+            return lostFiles
+                            || !files.countAmong(manifest.dead().minus(guards.tombstones()))
+                                    .isEmpty()
+                    ? GAPS
+                    : NONE;
+        });
+    }
+
+    static String problem(TableName table) {
+        return "the archive of " + table
+                + " is ahead of this database's catalog. If the whole database was restored or cloned, and"
+                + " takes the owner's place, run `coldgate adopt --restored`; if the catalog alone was replaced or has lost rows, `coldgate rebuild "
+                + table + " --trust-store`";
+    }
+
+    /** Throws if the owner's reads would be wrong. Another database's history parts from the manifest's, so it cannot be told. */
+    static void requireRightReads(Shard shard, Database db, ArchivedTable table, Manifest manifest) {
+        if (misleads(shard, db, table, manifest)) {
+            throw new ColdgateException(problem(table.name()));
+        }
+    }
+
+    /** As {@link #requireRightReads}, for a gateway, which passes over a table with very many files. */
+    public static Optional<String> forGateway(Shard shard, ArchivedTable table) {
+        return Manifest.readIfShorter(shard.store(), table, GATEWAY_MANIFEST_BYTES)
+                .filter(manifest -> {
+                    try (Database db = shard.server().connect()) {
+                        return misleads(shard, db, table, manifest);
+                    }
+                })
+                .map(manifest -> problem(table.name()));
+    }
+
+    private static boolean misleads(Shard shard, Database db, ArchivedTable table, Manifest manifest) {
+        if (manifest.ended() != 0 || !manifest.owner().equals(shard.owner())) {
+            return false;
+        }
+        return switch (of(db, table, manifest)) {
+            case NONE -> false;
+            case GAPS -> true;
+            case BEHIND -> nextRowsAreNowhere(shard, db, table, manifest);
+        };
+    }
+
+    /** A database that was restored with its tables has some of the rows that were archived next. */
+    private static boolean nextRowsAreNowhere(Shard shard, Database db, ArchivedTable table, Manifest manifest) {
+        FileCatalog files = new FileCatalog(db, table);
+        long purgedTo = files.purgedTo();
+        Optional<ArchiveFile> next = manifest.files().stream()
+                .filter(file -> file.born() == 0 && file.purgeMark() > RowIds.rowsBelow(purgedTo, file))
+                .findFirst();
+        Optional<StoredFile> stored = next.flatMap(file -> StoredFile.follow(shard.store(), table, file));
+        Optional<LiveTable> live = LiveTable.read(db, table.name());
+        if (stored.isEmpty() || live.isEmpty()) {
+            return false;
+        }
+        RowSet dead = manifest.dead();
+        RowSet.Builder moved = new RowSet.Builder();
+        stored.get().forEachRow(Filter.all(), List.of(), (row, rowId) -> {
+            if (rowId >= purgedTo && rowId < manifest.purgedTo() && !dead.contains(rowId)) {
+                moved.add(rowId);
+            }
+            return true;
+        });
+        RowSet rows = moved.build();
+        List<ArchiveFile> archived = files.inState(ArchiveFile.State.PURGED);
+        try (TakenKeys taken = new TakenKeys(shard, db, table, live.get())) {
+            return !rows.isEmpty()
+                    && taken.byHotRows(stored.get(), dead).stream().noneMatch(rows::contains)
+                    && taken.byEarlierRows(stored.get(), archived, new GuardCatalog(db, table).tombstones()).stream()
+                            .noneMatch(rows::contains);
+        }
+    }
+}
