@@ -28,11 +28,13 @@ import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A lost catalog: what clients and jobs are told, and what {@code rebuild} brings back. */
+@Tag("mysql")
 class RebuildTest {
     private static final List<String> TABLES = List.of("changed", "purging", "erased", "loaded", "partly", "ended");
     private static Installation app;

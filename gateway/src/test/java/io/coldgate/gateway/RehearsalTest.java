@@ -14,9 +14,11 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Reads of a table that is copied and not purged, with every one of them sampled. */
+@Tag("mysql")
 class RehearsalTest {
     private static Installation app;
 

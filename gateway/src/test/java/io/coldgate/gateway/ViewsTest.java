@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Views over an archived table and hot ones, in one installation whose gateway keeps running. */
+@Tag("mysql")
 class ViewsTest {
     private static final String TABLES =
             "tables: {seen.action_log: {archive_when: created_at < '2025-07-01', tenant: base_id, file_rows: 400}}\n";
