@@ -1,5 +1,6 @@
 package io.coldgate.gateway.testing;
 
+import io.coldgate.storage.catalog.Manifest;
 import io.coldgate.storage.store.ObjectStore;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +36,7 @@ public final class WatchedStore implements ObjectStore {
         beforeDelete = hook;
     }
 
-    /** The ranged reads since the last call. */
+    /** The ranged reads of files since the last call. A gateway also reads manifests as it starts. */
     public List<Read> takeReads() {
         List<Read> taken = List.copyOf(reads);
         reads.clear();
@@ -62,7 +63,9 @@ public final class WatchedStore implements ObjectStore {
     @Override
     public byte[] read(String key, long offset, int length) {
         beforeRead.accept(key);
-        reads.add(new Read(key, offset, length));
+        if (!key.endsWith(Manifest.NAME)) {
+            reads.add(new Read(key, offset, length));
+        }
         return store.read(key, offset, length);
     }
 
