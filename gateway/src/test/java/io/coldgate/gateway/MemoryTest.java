@@ -12,9 +12,11 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The commands in processes of their own, with less heap than the data would take. {@code -Drows} runs more. */
+@Tag("slow")
 class MemoryTest {
     private static final int ROWS = Integer.getInteger("rows", 300_000);
 

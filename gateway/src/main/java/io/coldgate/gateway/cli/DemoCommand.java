@@ -92,7 +92,7 @@ final class DemoCommand implements Callable<Integer> {
                     SET sql_log_bin = 0; CREATE DATABASE app; USE app; SET @rows = %d;
                     %s
                     CREATE USER coldgate@'127.0.0.1' IDENTIFIED BY '%s', %4$s@'127.0.0.1' IDENTIFIED BY '%4$s';
-                    GRANT SELECT, SHOW VIEW, TRIGGER, EVENT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO coldgate@'127.0.0.1';
+                    GRANT SELECT, SHOW VIEW, TRIGGER, EVENT, PROCESS, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO coldgate@'127.0.0.1';
                     GRANT CREATE, INSERT, UPDATE, DELETE, CREATE TEMPORARY TABLES, ALTER, DROP ON app.* TO coldgate@'127.0.0.1';
                     GRANT ALL ON app.* TO %4$s@'127.0.0.1';
                     ANALYZE TABLE action_log;
