@@ -14,6 +14,7 @@ import io.coldgate.planner.read.Optimisation;
 import io.coldgate.storage.job.ArchiveJob;
 import io.coldgate.storage.job.Preflight;
 import io.coldgate.storage.job.Progress;
+import io.coldgate.storage.job.Rebuilder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -29,7 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A catalog and a store that have parted: neither may be taken for the other's word until someone says so. */
 class StaleCatalogTest {
-    private static final List<String> TABLES = List.of("files", "tombstones", "behind", "swept", "taken");
+    private static final List<String> TABLES = List.of("files", "tombstones", "behind", "swept", "taken", "ended");
     private static final List<String> PARTS =
             List.of("_coldgate_guard", "_coldgate_files", "_coldgate_tombstones", "_coldgate_jobs");
     private static Installation app;
@@ -123,6 +124,23 @@ class StaleCatalogTest {
         app.coldgate("rebuild", "swept", "--trust-store").succeeded();
         assertThat(newGateway().rows("SELECT * FROM swept ORDER BY id"))
                 .isEqualTo(pair.twin().rows("SELECT * FROM swept ORDER BY id"));
+    }
+
+    @Test
+    void anArchiveThatHasEndedSinceIsNotRebuiltIntoNothing() throws IOException {
+        Path manifest = app.file()
+                .resolveSibling("archive/main/parted/"
+                        + direct.value("SELECT folder FROM _coldgate_tables WHERE name = 'ended'") + "/manifest.json");
+        Files.writeString(
+                manifest,
+                Files.readString(manifest).replace("\"ended\":0", "\"ended\":1").replace("\"epoch\":", "\"epoch\":9"));
+
+        assertThat(app.coldgate("rebuild", "ended", "--trust-store").status()).isNotZero();
+        assertThatThrownBy(() ->
+                        Jobs.run(app, "ended", new WatchedStore(), Progress.SILENT, job -> Rebuilder.run(job, true)))
+                .hasMessageContaining("ended after this catalog");
+        app.coldgate("adopt", "--restored", "ended").succeeded();
+        assertThat(newGateway().value("SELECT COUNT(*) FROM ended")).isEqualTo("100");
     }
 
     private static void setOwner(Path folder, String owner) {

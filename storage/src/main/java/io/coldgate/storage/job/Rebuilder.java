@@ -82,15 +82,9 @@ public final class Rebuilder {
         try (Database db = shard.server().connect()) {
             TableLock.take(db, context.table());
             ArchiveEnd.exclusively(shard, schema, () -> clearRemnants(shard, db, schema));
-            Optional<ArchivedTable> listed = new TableCatalog(db, shard.name()).find(context.table());
-            if (listed.isPresent()
-                    && CatalogLoss.of(db, listed.get(), Ownership.requireInStore(shard, listed.get()))
-                            != CatalogLoss.NONE) {
-                if (!trustStore) {
-                    throw new ColdgateException(CatalogLoss.problem(context.table()));
-                }
-                new CatalogRepair(db, shard.name(), schema).forget(listed.get().id());
-            }
+            new TableCatalog(db, shard.name())
+                    .find(context.table())
+                    .ifPresent(listed -> forgetIfStale(shard, db, listed, trustStore));
             Optional<LostArchive> lost =
                     LostArchive.of(shard, db, context.table()).stream().findFirst();
             String owner = lost.map(archive -> archive.manifest().owner()).orElseGet(shard::owner);
@@ -103,6 +97,23 @@ public final class Rebuilder {
             }
             return lost.map(archive -> new Rebuilder(context, db, archive).rebuild());
         }
+    }
+
+    private static void forgetIfStale(Shard shard, Database db, ArchivedTable table, boolean trustStore) {
+        Manifest manifest = Ownership.requireInStore(shard, table);
+        if (CatalogLoss.of(db, table, manifest) == CatalogLoss.NONE) {
+            return;
+        }
+        if (!trustStore) {
+            throw new ColdgateException(CatalogLoss.problem(table.name()));
+        }
+        // Nothing would take the entry's place, and the table would pass for a plain one.
+        if (manifest.ended() != 0) {
+            throw new ColdgateException("the archive of " + table.name()
+                    + " ended after this catalog was saved; to keep its rows run `coldgate adopt --restored`, and to give them up, `coldgate adopt "
+                    + table.name() + " --discard-archive`");
+        }
+        new CatalogRepair(db, shard.name(), table.name().schema()).forget(table.id());
     }
 
     /** Turns a catalog that is lost in part into a sound one that lacks some tables. */
