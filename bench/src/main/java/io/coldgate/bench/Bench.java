@@ -7,6 +7,7 @@ import io.coldgate.bench.rig.Datasets;
 import io.coldgate.bench.rig.Peer;
 import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.rig.Rounds;
+import io.coldgate.bench.rig.Wakefulness;
 import io.coldgate.bench.rig.Workspace;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,6 +23,7 @@ import picocli.CommandLine;
 public final class Bench implements Callable<Integer> {
     private static final int MIN_ROWS = 10_000;
     private static final int MAX_ROUNDS = 100;
+    private static final double NOTABLE_THEFT = 0.05;
 
     @CommandLine.Option(
             names = "--only",
@@ -43,6 +45,11 @@ public final class Bench implements Callable<Integer> {
             names = "--warmup",
             description = "Untimed seconds of each workload. Default: ${DEFAULT-VALUE}.")
     double warmup = 10;
+
+    @CommandLine.Option(
+            names = "--awake",
+            description = "Keep the cores from halting, for a virtual machine on a busy host.")
+    boolean awake;
 
     @CommandLine.Option(names = "--keep", paramLabel = "DIR", description = "Keep the loaded data and the logs here.")
     @Nullable
@@ -72,8 +79,11 @@ public final class Bench implements Callable<Integer> {
         Report report = new Report();
         Rig rig = new Rig(workspace, new Datasets(workspace), new Rounds(rounds, seconds, warmup), report);
         boolean failed = false;
-        for (Suite suite : only.isEmpty() ? List.of(Suite.values()) : only) {
-            failed |= !run(suite, rig);
+        try (Wakefulness unused =
+                new Wakefulness(workspace, awake ? Runtime.getRuntime().availableProcessors() : 0)) {
+            for (Suite suite : only.isEmpty() ? List.of(Suite.values()) : only) {
+                failed |= !run(suite, rig);
+            }
         }
         System.out.printf(
                 Locale.ROOT,
@@ -90,7 +100,15 @@ public final class Bench implements Callable<Integer> {
         Log.progress("== " + suite);
         Report own = new Report();
         try {
+            Hardware.Ticks before = Hardware.ticks();
             suite.run(new Rig(rig.workspace(), rig.data(), rig.rounds(), own));
+            double stolen = Hardware.ticks().stolenShareSince(before);
+            if (stolen > NOTABLE_THEFT) {
+                own.note(
+                        suite.toString(),
+                        String.format(
+                                Locale.ROOT, "**disturbed**: the host took %.0f%% of the cores' time", 100 * stolen));
+            }
             rig.report().addAll(own);
             return true;
         } catch (Peer.Missing e) {

@@ -137,8 +137,8 @@ class DuckDbTest {
                                             (int) column.getColumn_index_offset(),
                                             column.getColumn_index_length()))
                                     .getMin_values())
-                            // Long strings have 1,024 or 256 rows to a page, and the rest 2,048.
-                            .hasSize(Map.of("request_id", 5, "payload", 20)
+                            // Long strings have 512 or 256 rows to a page, and the rest 2,048.
+                            .hasSize(Map.of("request_id", 10, "payload", 20)
                                     .getOrDefault(
                                             column.getMeta_data()
                                                     .getPath_in_schema()

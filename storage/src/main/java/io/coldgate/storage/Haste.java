@@ -7,7 +7,13 @@ import java.util.function.BooleanSupplier;
  * long, calls {@link #requireTime} first, and the work is then done again on a worker.
  */
 public final class Haste {
-    private static final ThreadLocal<boolean[]> HURRIED = ThreadLocal.withInitial(() -> new boolean[1]);
+    /** What the event loop's other connections may have to wait. */
+    public static final long BUDGET_NANOS = 2_000_000;
+
+    private static final ThreadLocal<Haste> CURRENT = ThreadLocal.withInitial(Haste::new);
+
+    private boolean hurried;
+    private long startNanos;
 
     private static final class NoTime extends RuntimeException {
         private static final long serialVersionUID = 1L;
@@ -21,23 +27,32 @@ public final class Haste {
 
     /** False if the work returns false or needs time. It must have changed nothing by then. */
     public static boolean attempt(BooleanSupplier work) {
-        boolean[] hurried = HURRIED.get();
-        hurried[0] = true;
+        Haste haste = CURRENT.get();
+        haste.hurried = true;
+        haste.startNanos = System.nanoTime();
         try {
             return work.getAsBoolean();
         } catch (NoTime e) {
             return false;
         } finally {
-            hurried[0] = false;
+            haste.hurried = false;
         }
     }
 
     public static boolean isHurried() {
-        return HURRIED.get()[0];
+        return CURRENT.get().hurried;
     }
 
     public static void requireTime() {
         if (isHurried()) {
+            throw new NoTime();
+        }
+    }
+
+    /** Comes before a short step, of which there may be many. */
+    public static void requireLittleTime() {
+        Haste haste = CURRENT.get();
+        if (haste.hurried && System.nanoTime() - haste.startNanos > BUDGET_NANOS) {
             throw new NoTime();
         }
     }

@@ -6,8 +6,10 @@ import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.parquet.PageDecoder;
+import io.coldgate.storage.parquet.PageSearch;
 import io.coldgate.storage.parquet.StoredPage;
 import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Vector;
 import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -20,6 +22,7 @@ public class PageDecoding extends Micro {
     public String column = "id";
 
     private PageDecoder decoder = new PageDecoder(SampleHistory.ID.type());
+    private ColumnType type = SampleHistory.ID.type();
     private StoredPage page = StoredPage.of(new byte[0]);
     private @Nullable Vector dictionary;
 
@@ -31,7 +34,8 @@ public class PageDecoding extends Micro {
                         FileIndex.decode(SampleHistory.part(file, file.index())).entry(chosen))
                 .values();
         Extent entries = chunks.dictionaries().get(0);
-        decoder = new PageDecoder(chosen.type());
+        type = chosen.type();
+        decoder = new PageDecoder(type);
         page = StoredPage.of(SampleHistory.part(file, chunks.pages().get(0)));
         dictionary = entries == null ? null : decoder.all(StoredPage.of(SampleHistory.part(file, entries)), null);
     }
@@ -43,6 +47,6 @@ public class PageDecoding extends Micro {
 
     @Benchmark
     public Vector pickOneRow() {
-        return decoder.pick(page, dictionary, new int[] {1000});
+        return new PageSearch(type, page, dictionary).pick(new int[] {1000});
     }
 }

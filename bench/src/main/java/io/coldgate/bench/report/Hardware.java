@@ -5,12 +5,34 @@ import io.coldgate.bench.rig.Child;
 import io.coldgate.bench.rig.MariaDb;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 
 /** The machine that the figures belong to. */
 public final class Hardware {
+    /** The cores' time so far, and how much of it a virtual machine's host has kept from them. */
+    public record Ticks(long all, long stolen) {
+        public double stolenShareSince(Ticks before) {
+            return (stolen - before.stolen) / (double) Math.max(1, all - before.all);
+        }
+    }
+
     private Hardware() {}
+
+    public static Ticks ticks() throws IOException {
+        // The eighth figure is steal, and the later ones repeat parts of the first two.
+        long[] figures = Pattern.compile(" +")
+                .splitAsStream(Files.readAllLines(Path.of("/proc/stat")).get(0))
+                .skip(1)
+                .limit(8)
+                .mapToLong(Long::parseLong)
+                .toArray();
+        return new Ticks(LongStream.of(figures).sum(), figures[7]);
+    }
 
     public static long memoryBytes() {
         return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();

@@ -96,6 +96,13 @@ public final class S3Bench {
             RowKey key = RowKey.random(innoDb, random, rig.rows());
             // Absent keys that sort beside the real ones fetch the same indexes and bloom filters, and no page.
             client.rows("SELECT id FROM action_log WHERE request_id = ?", beside(key.request()));
+            // The key index answers that one without the row's file. A range of ids leads there, and to all of its row
+            // groups.
+            client.rows(
+                    "SELECT id FROM action_log WHERE id BETWEEN ? AND ? AND request_id = ?",
+                    key.id(),
+                    key.id(),
+                    beside(key.request()));
             client.rows("SELECT id FROM action_log WHERE base_id = ?", beside(key.tenant()));
             client.rows("SELECT id FROM action_log WHERE id = ? AND request_id = ?", key.id(), beside(key.request()));
             measure(client, shape, key, costs);

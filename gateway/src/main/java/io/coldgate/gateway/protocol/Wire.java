@@ -23,7 +23,7 @@ public final class Wire {
     private Wire() {}
 
     public static byte[] payload(Consumer<ByteBuf> writer) {
-        ByteBuf buffer = Unpooled.buffer();
+        ByteBuf buffer = Unpooled.buffer(64);
         writer.accept(buffer);
         return ByteBufUtil.getBytes(buffer);
     }

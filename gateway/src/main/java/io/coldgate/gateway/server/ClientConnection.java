@@ -241,20 +241,20 @@ final class ClientConnection implements Leg.Listener {
         return serviceAccount ? new Allowance.Limits(limits.memoryBytes(), Duration.ZERO, 0, limits.nesting()) : limits;
     }
 
-    /** Sends a query, and then does work on the event loop as {@link #work} would on a worker. */
-    void ask(String sql, BorrowedSession session, Work work, Runnable always) {
+    /**
+     * Sends a query, and then does work on the event loop as {@link #work} would on a worker.
+     *
+     * @param ended runs unless the work leaves something to do
+     */
+    void ask(String sql, BorrowedSession session, Work work, Runnable ended) {
         client.answer();
         tracker.begin(Command.QUERY);
         question = new Question(answer -> {
             session.answered(answer);
-            Runnable next;
-            try {
-                next = attempt(work, session);
-            } finally {
-                always.run();
-            }
-            next.run();
+            Runnable next = attempt(work, session);
+            (next.equals(NOTHING) ? ended : next).run();
         });
+
         server.write(0, Wire.command(Command.QUERY, sql));
     }
 

@@ -215,6 +215,7 @@ final class Commands {
                     return ClientConnection.NOTHING;
                 },
                 router::release);
+        read.readAhead();
     }
 
     @SuppressWarnings("ReferenceEquality")

@@ -19,7 +19,7 @@ import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.scan.Scan;
 import io.coldgate.storage.table.Column;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -63,37 +63,35 @@ public final class MergeRead {
 
     /** Returns what {@code FOUND_ROWS()} should say next. */
     public long run(ResultSink sink) {
-        return run(sink, () -> where(""), false);
+        return run(sink, window -> read(where(""), window));
     }
 
-    /**
-     * As {@link #run}, for a statement that the server has not been shown.
-     *
-     * @param cold whether MySQL probably has no matching row
-     */
-    public long runAgain(ResultSink sink, boolean cold) {
-        return run(sink, () -> where(sameWidth()), cold);
+    /** As {@link #run}, for a statement that the server has not been shown. */
+    public long runAgain(ResultSink sink) {
+        return run(sink, window -> read(where(template.sameWidth()), window));
     }
 
-    /** A condition that fails if the table has got a column since the statement was described. */
-    private String sameWidth() {
-        return !template.starred()
-                ? ""
-                : " AND ((SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (NULL"
-                        + ", NULL".repeat(template.starWidth() - 1) + ")) IS NOT NULL";
+    /** The query that {@link #askIfCold} makes, raw. */
+    public String coldQuery() {
+        if (coldQuery == null) {
+            coldQuery = template.coldQuery().apply(where(template.sameWidth()));
+        }
+        return coldQuery;
+    }
+
+    /** The position for {@link #runCold}, or null if MySQL has a matching row. Not for a statement that aggregates. */
+    public @Nullable List<String> askIfCold() {
+        return new Guard(execution, archive).readIfNoneHot(coldQuery());
+    }
+
+    /** As {@link #runAgain}, in a snapshot with this position and no matching hot row. */
+    public long runCold(List<String> position, ResultSink sink) {
+        return run(sink, window -> scanRows(new Guard(execution, archive).viewAt(position), window));
     }
 
     private String where(String more) {
         return " WHERE " + filter.sql(execution.state().zoneOrUtc())
                 + archive.andStillHot(execution.state().zone()) + more;
-    }
-
-    /** The first query that {@link #runAgain} makes for rows that are probably cold, raw. */
-    public String coldQuery() {
-        if (coldQuery == null) {
-            coldQuery = new Guard(execution, archive).anyHotQuery(columns, where(sameWidth()));
-        }
-        return coldQuery;
     }
 
     public boolean foundHotRows() {
@@ -105,14 +103,11 @@ public final class MergeRead {
         return passedServer || started;
     }
 
-    private long run(ResultSink sink, Supplier<String> where, boolean cold) {
+    private long run(ResultSink sink, Consumer<RowWindow> reader) {
         long found;
         try (RowWindow window = new RowWindow(execution.allowance(), order, limit, row -> send(row, sink))) {
-            if (plan.groups() == null) {
-                readRows(where, window, cold);
-            } else {
-                readGroups(plan.groups(), where.get(), window);
-            }
+            reader.accept(window);
+
             window.finish();
             found = window.found();
         }
@@ -121,18 +116,25 @@ public final class MergeRead {
         return found;
     }
 
-    private void readRows(Supplier<String> where, RowWindow window, boolean cold) {
-        Guard guard = new Guard(execution, archive);
-        ArchiveView view = cold ? guard.readIfNoneHot(coldQuery()) : null;
-        if (view == null) {
-            view = guard.readHot(
-                    columns.stream().map(Column::readExpression).toList(),
-                    where.get() + order.sql() + " LIMIT " + limit.end(),
-                    cells -> {
-                        foundHotRows = true;
-                        window.add(Column.parseRow(columns, cells));
-                    });
+    private void read(String where, RowWindow window) {
+        if (plan.groups() != null) {
+            readGroups(plan.groups(), where, window);
+            return;
         }
+        scanRows(
+                new Guard(execution, archive)
+                        .readHot(
+                                columns.stream().map(Column::readExpression).toList(),
+                                where + order.sql() + " LIMIT " + limit.end(),
+                                cells -> {
+                                    foundHotRows = true;
+                                    window.add(Column.parseRow(columns, cells));
+                                }),
+                window);
+    }
+
+    private void scanRows(ArchiveView view, RowWindow window) {
+
         passedServer = true;
         if (window.wantsMore()) {
             scan(view, window.consumer(columns, (row, rowId) -> window.add(row)));

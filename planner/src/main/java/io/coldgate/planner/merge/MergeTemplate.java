@@ -1,5 +1,7 @@
 package io.coldgate.planner.merge;
 
+import static java.util.stream.Collectors.joining;
+
 import io.coldgate.planner.plan.Constants;
 import io.coldgate.planner.plan.FilterBinder;
 import io.coldgate.planner.plan.Limit;
@@ -8,6 +10,7 @@ import io.coldgate.planner.plan.Plan.Operation;
 import io.coldgate.planner.plan.Plan.Term;
 import io.coldgate.planner.plan.Shape;
 import io.coldgate.planner.read.Accumulator;
+import io.coldgate.planner.read.Guard;
 import io.coldgate.planner.read.Reading;
 import io.coldgate.planner.read.SortOrder;
 import io.coldgate.planner.route.Archive;
@@ -26,6 +29,7 @@ import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +40,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param slots for each output, its place among the plan's terms
  * @param columns those that the terms are made from
- * @param starred whether a further column of the table would be an output
+ * @param sameWidth a further condition that fails if the table has got a column which would be an output
+ * @param coldQuery see {@link Guard#anyHotQuery}
  */
 public record MergeTemplate(
         Archive archive,
@@ -49,7 +54,8 @@ public record MergeTemplate(
         List<CellEncoder> encoders,
         Block block,
         List<Span> constants,
-        boolean starred) {
+        String sameWidth,
+        UnaryOperator<String> coldQuery) {
     /**
      * Null unless all that the statement does is on the list of what the gateway can finish.
      *
@@ -95,6 +101,10 @@ public record MergeTemplate(
                 .mapToObj(i -> Stream.ofNullable(CellEncoder.of(plan.outputs().get(i), described.get(i), execution)))
                 .flatMap(Function.identity())
                 .toList();
+        List<Column> columns = terms.stream()
+                .flatMap(term -> Stream.ofNullable(term.column()))
+                .distinct()
+                .toList();
         return order == null || encoders.size() < described.size()
                 ? null
                 : new MergeTemplate(
@@ -102,17 +112,18 @@ public record MergeTemplate(
                         plan,
                         terms,
                         plan.outputs().stream().mapToInt(terms::indexOf).toArray(),
-                        terms.stream()
-                                .flatMap(term -> Stream.ofNullable(term.column()))
-                                .distinct()
-                                .toList(),
+                        columns,
                         order,
                         described,
                         encoders,
                         block,
                         shape.constants(),
                         block.items().stream()
-                                .anyMatch(item -> sql.is(item.expression().to() - 1, "*")));
+                                        .anyMatch(
+                                                item -> sql.is(item.expression().to() - 1, "*"))
+                                ? sameWidth(archive)
+                                : "",
+                        new Guard(execution, archive).anyHotQuery(columns));
     }
 
     private static boolean computable(Plan plan, Archive archive) {
@@ -127,12 +138,12 @@ public record MergeTemplate(
                                                 || plan.outputs().contains(term)));
     }
 
-    int starWidth() {
-        int visible = 0;
-        for (Column column : archive.layout().columns()) {
-            visible += column.invisible() ? 0 : 1;
-        }
-        return visible;
+    private static String sameWidth(Archive archive) {
+        return archive.layout().columns().stream()
+                .filter(column -> !column.invisible())
+                .map(column -> "NULL")
+                .collect(joining(
+                        ", ", " AND ((SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (", ")) IS NOT NULL"));
     }
 
     /** Whether the token there is a constant by itself, which {@link #bind} reads afresh. */

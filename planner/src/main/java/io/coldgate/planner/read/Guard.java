@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.planner.route.Archive;
 import io.coldgate.planner.session.Execution;
 import io.coldgate.planner.session.SessionState;
+import io.coldgate.planner.sql.Dialect;
 import io.coldgate.storage.Haste;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
@@ -13,10 +14,12 @@ import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.GuardRow;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.table.Column;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +32,6 @@ public final class Guard {
     private final Execution execution;
     private final Archive archive;
     private final ArchivedTable table;
-    private final String guard;
-    private final String tombstones;
 
     /**
      * What one snapshot shows.
@@ -43,8 +44,14 @@ public final class Guard {
         this.execution = execution;
         this.archive = archive;
         this.table = archive.table();
-        this.guard = table.catalog(CatalogTables.GUARD);
-        this.tombstones = table.catalog(CatalogTables.TOMBSTONES);
+    }
+
+    private String guard() {
+        return table.catalog(CatalogTables.GUARD);
+    }
+
+    private String tombstones() {
+        return table.catalog(CatalogTables.TOMBSTONES);
     }
 
     /** A subquery. A snapshot from before the table was registered has no guard row, and no purged row either. */
@@ -55,24 +62,30 @@ public final class Guard {
     /** A condition that holds in a snapshot where a row below this id has got a tombstone since the position. */
     public String buriedSince(Position position, long below) {
         long known = position.recent().stream().filter(rowId -> rowId < below).count();
-        return "(SELECT COUNT(*) FROM " + tombstones + " FORCE INDEX (by_epoch) WHERE table_id = " + table.id()
+        return "(SELECT COUNT(*) FROM " + tombstones() + " FORCE INDEX (by_epoch) WHERE table_id = " + table.id()
                 + " AND epoch >= " + position.row().epoch() + " AND row_id < " + below
                 + ") > " + known;
     }
 
     private String from() {
-        return " FROM " + guard + " WHERE table_id = " + table.id();
+        return " FROM " + guard() + " WHERE table_id = " + table.id();
+    }
+
+    private String positionQuery(String moreItems) {
+        return positionItem() + moreItems + positionSource();
+    }
+
+    private String positionItem() {
+        return "SELECT CAST(CONCAT_WS(',', "
+                + String.join(", ", GuardRow.COLUMNS).replace("epoch", guard() + ".epoch") + ", row_id) AS BINARY)";
     }
 
     /** Under LOCK TABLES a table can have no alias, and be named once. */
-    private String positionQuery(String moreItems) {
-        return "SELECT CAST(CONCAT_WS(',', "
-                + String.join(", ", GuardRow.COLUMNS).replace("epoch", guard + ".epoch") + ", row_id) AS BINARY)"
-                + moreItems
-                + " FROM " + guard + " LEFT JOIN " + tombstones
-                + " FORCE INDEX (by_epoch) ON " + tombstones + ".table_id = " + table.id() + " AND " + tombstones
-                + ".epoch >= " + guard + ".epoch WHERE "
-                + guard + ".table_id = " + table.id();
+    private String positionSource() {
+        return " FROM " + guard() + " LEFT JOIN " + tombstones()
+                + " FORCE INDEX (by_epoch) ON " + tombstones() + ".table_id = " + table.id() + " AND " + tombstones()
+                + ".epoch >= " + guard() + ".epoch WHERE "
+                + guard() + ".table_id = " + table.id();
     }
 
     public Position position() {
@@ -137,27 +150,41 @@ public final class Guard {
     }
 
     /**
-     * The query for {@link #readIfNoneHot}, raw.
+     * Makes the query for {@link #readIfNoneHot}, raw, from a WHERE clause.
      *
      * @param columns named so that the server checks their grants
      */
-    public String anyHotQuery(List<Column> columns, String where) {
+    public UnaryOperator<String> anyHotQuery(List<Column> columns) {
         StringJoiner exists = new StringJoiner(
-                ", ", ", EXISTS (SELECT ", " FROM " + table.name().sql() + where + ")");
+                ", ", ", EXISTS (SELECT ", " FROM " + table.name().sql());
         columns.forEach(column -> exists.add(column.sql()));
-        return raw(positionQuery(exists.toString()) + Execution.NO_LIMIT);
+        String start = raw(positionItem() + exists);
+        String end = raw(")" + positionSource() + Execution.NO_LIMIT);
+        Dialect dialect = execution.dialect();
+        return where -> start + dialect.toRaw(where) + end;
     }
 
-    /** As {@link #readHot} where no hot row matches, in half of the server's time. Null if one does. */
-    public @Nullable ArchiveView readIfNoneHot(String query) {
+    /**
+     * As {@link #readHot} where no hot row matches, in half of the server's time. Null if one does.
+     *
+     * @return the position as text, which is equal for equal positions
+     */
+    public @Nullable List<String> readIfNoneHot(String query) {
         shieldFromDirtyReads();
         List<byte[][]> rows = execution.rows(query);
-        if (rows.size() > MAX_HURRIED_TOMBSTONES) {
+        List<String> position = new ArrayList<>();
+        rows.forEach(row -> position.add(new String(row[0], US_ASCII)));
+        return rows.isEmpty() || rows.get(0)[1][0] != '0' ? null : position;
+    }
+
+    /** The archived rows at a position that {@link #readIfNoneHot} has given. */
+    public ArchiveView viewAt(List<String> position) {
+        if (position.size() > MAX_HURRIED_TOMBSTONES) {
             Haste.requireTime();
         }
         PositionReader reader = new PositionReader();
-        rows.forEach(row -> reader.add(row[0]));
-        return rows.isEmpty() || rows.get(0)[1][0] != '0' ? null : view(reader.position());
+        position.forEach(reader::add);
+        return view(reader.position());
     }
 
     private ArchiveView view(Position position) {
@@ -173,7 +200,11 @@ public final class Guard {
         private GuardRow row = GuardRow.ABSENT;
 
         void add(byte[] packed) {
-            String[] numbers = new String(packed, US_ASCII).split(",", -1);
+            add(new String(packed, US_ASCII));
+        }
+
+        void add(String packed) {
+            String[] numbers = packed.split(",", -1);
             long[] values = new long[numbers.length];
             Arrays.setAll(values, i -> Long.parseLong(numbers[i]));
             row = archive.guardFor(GuardRow.of(values));

@@ -72,6 +72,9 @@ public final class Mentions {
     /** Whether one statement of a script can change how a later one is read, or which schema it means. */
     boolean shifting;
 
+    /** Set once each name is known to be that of a plain table or function, under the knowledge that it was read with. */
+    boolean plain;
+
     final Dialect dialect;
 
     private final BitSet inTableList = new BitSet();

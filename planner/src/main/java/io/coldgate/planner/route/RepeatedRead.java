@@ -1,21 +1,23 @@
 package io.coldgate.planner.route;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.planner.merge.MergeRead;
-import io.coldgate.planner.merge.MergeTemplate;
 import io.coldgate.planner.read.Outdated;
 import io.coldgate.planner.session.Backend;
 import io.coldgate.planner.session.Completion;
 import io.coldgate.planner.session.Execution;
+import io.coldgate.planner.session.Parameter;
 import io.coldgate.planner.session.Refusal;
 import io.coldgate.planner.session.ResultColumn;
 import io.coldgate.planner.session.ResultSink;
 import io.coldgate.planner.session.SessionState;
 import io.coldgate.planner.session.SqlError;
 import io.coldgate.storage.Haste;
-import io.coldgate.storage.parquet.PageDecoder;
-import io.coldgate.storage.scan.ScanStats;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,22 +25,57 @@ import org.jspecify.annotations.Nullable;
  * must go the long way. That is so after most errors too, since the server has its own words for them.
  */
 public final class RepeatedRead {
-    private static final int MAX_QUICK_PAGES = 4;
-    private static final int MAX_QUICK_CELL_BYTES = 16 << 10;
+    private static final int MAX_AHEAD_BYTES = 32 << 10;
+
+    /** An answer that waits for the server to confirm the position at which it was read. */
+    private static final class Ahead implements ResultSink {
+        private final List<byte[] @Nullable []> rows = new ArrayList<>();
+        private long bytes;
+        private long found;
+
+        @Override
+        public void columns(List<ResultColumn> columns) {}
+
+        @Override
+        public void row(byte[] @Nullable [] cells) {
+            for (byte[] cell : cells) {
+                bytes += cell == null ? 1 : 1 + cell.length;
+            }
+            if (bytes > MAX_AHEAD_BYTES) {
+                Haste.requireTime();
+            }
+            rows.add(cells);
+        }
+
+        @Override
+        public void end(Completion completion) {}
+    }
 
     private final SessionTracker session;
     private final Repeats.Known known;
-    private final Execution execution;
-    private final MergeRead read;
-    private final List<TableUse> entered;
+    private final Function<Backend, Execution> executions;
+    private final Function<Execution, @Nullable MergeRead> binder;
+    private final List<TableUse> entered = new ArrayList<>();
+    private Execution execution;
+    private @Nullable MergeRead read;
+    private @Nullable Ahead ahead;
+    private @Nullable List<String> position;
 
     private RepeatedRead(
-            SessionTracker session, Repeats.Known known, Execution execution, MergeRead read, List<TableUse> entered) {
+            Engine engine,
+            SessionTracker session,
+            SessionState state,
+            Request request,
+            Repeats.Match match,
+            Backend backend) {
         this.session = session;
-        this.known = known;
-        this.execution = execution;
-        this.read = read;
-        this.entered = entered;
+        this.known = match.known();
+        List<Parameter> parameters =
+                request.parameters() == null ? null : request.parameters().get();
+        this.executions = on -> new Execution(on, state, parameters, false);
+        this.binder = on -> match.known().template.bind(engine.reading(), on, match.sql());
+        this.execution = executions.apply(backend);
+        this.read = binder.apply(execution);
     }
 
     /**
@@ -52,74 +89,100 @@ public final class RepeatedRead {
         Repeats.Match match = state == null || !session.written().isEmpty() || session.maybeUncommitted()
                 ? null
                 : session.repeats().find(request, state, knowledge);
-        if (state == null || match == null || (Haste.isHurried() && !match.known().quick)) {
+        if (state == null || match == null || (Haste.isHurried() && !match.known().cold)) {
             return null;
         }
-        Execution execution = new Execution(
-                backend,
-                state,
-                request.parameters() == null ? null : request.parameters().get(),
-                false);
-        MergeTemplate template = match.known().template;
-        MergeRead read = template.bind(engine.reading(), execution, match.sql());
-        List<TableUse> entered = new ArrayList<>();
-        return read == null || template.archive().enterIfSteady(entered) == null
+        RepeatedRead again = new RepeatedRead(engine, session, state, request, match, backend);
+        return again.read == null || match.known().template.archive().enterIfSteady(again.entered) == null
                 ? null
-                : new RepeatedRead(session, match.known(), execution, read, entered);
+                : again;
     }
 
-    /** The one query that a quick read makes, raw. */
+    private MergeRead read() {
+        return requireNonNull(read);
+    }
+
+    /** The one query that is needed if no hot row matches, raw. */
     public String query() {
-        return read.coldQuery();
+        return read().coldQuery();
+    }
+
+    /**
+     * For an event loop that has sent {@link #query}. The guard seldom moves, so the archive is read at its last position
+     * while the server works. Nothing of it reaches the client unless the server gives that position again.
+     */
+    public void readAhead() {
+        List<String> last = known.position;
+        if (last == null || known.restingFor-- > 0) {
+            return;
+        }
+        long start = System.nanoTime();
+        Ahead rows = new Ahead();
+        try {
+            if (Haste.attempt(() -> {
+                rows.found = read().runCold(last, rows);
+                return true;
+            })) {
+                ahead = rows;
+            }
+        } catch (RuntimeException e) {
+            // A worker meets it again, if it has to do with the statement's own snapshot.
+            ahead = null;
+        }
+        known.restingFor = ahead != null ? 0 : Math.min(8, 4 * (System.nanoTime() - start) / Haste.BUDGET_NANOS);
     }
 
     /** For an event loop, once the session has the answer to {@link #query} at hand. */
     public boolean answerQuickly(ResultSink client) {
-        List<Runnable> held = new ArrayList<>();
-        known.quick = false;
-        boolean answered = Haste.attempt(() -> answer(new ResultSink() {
-            @Override
-            public void columns(List<ResultColumn> columns) {
-                held.add(() -> client.columns(columns));
-            }
-
-            @Override
-            public void row(byte[] @Nullable [] cells) {
-                for (byte[] cell : cells) {
-                    if (cell != null && cell.length > MAX_QUICK_CELL_BYTES) {
-                        Haste.requireTime();
-                    }
-                }
-                held.add(() -> client.row(cells));
-            }
-
-            @Override
-            public void end(Completion completion) {
-                held.add(() -> client.end(completion));
-            }
-        }));
-        if (answered) {
-            held.forEach(Runnable::run);
+        List<String> last = known.position;
+        Ahead rows = ahead;
+        if (!Haste.attempt(this::isCold) || rows == null || !Objects.equals(position, last)) {
+            return false;
         }
-        return answered;
+        client.columns(known.template.described());
+        rows.rows.forEach(client::row);
+        client.end(new Completion(0, 0, execution.backend().status(), 0, new byte[0]));
+        ended(rows.found);
+        return true;
+    }
+
+    /** Asks the server, and keeps the position. */
+    private boolean isCold() {
+        session.setLast(new LastStatement("error", execution.stats()));
+        try {
+            position = read().askIfCold();
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+        }
+        known.position = position;
+        known.cold = position != null;
+        return known.cold;
+    }
+
+    /** Whether the server has said all that it must, so that {@link #answerOn} a worker need only read the archive. */
+    public boolean needsOnlyTheArchive() {
+        return position != null;
+    }
+
+    boolean answerOn(Backend backend, ResultSink client) {
+        execution = executions.apply(backend);
+        read = binder.apply(execution);
+        return read != null && answer(client);
     }
 
     boolean answer(ResultSink client) {
+        MergeRead read = read();
         try {
             session.setLast(new LastStatement("error", execution.stats()));
-            long found = read.runAgain(client, known.cold);
-            known.cold = !read.foundHotRows();
-            known.quick = known.cold
-                    && known.template.plan().groups() == null
-                    && found <= PageDecoder.MAX_PICKED_ROWS
-                    && execution.stats().get(ScanStats.Counter.REQUESTS) == 0
-                    && execution.stats().get(ScanStats.Counter.PAGES_READ) <= MAX_QUICK_PAGES;
-            session.ran(
-                    known.passage.mentions(),
-                    known.passage.knowledge(),
-                    execution.backend().status());
-            session.setLast(new LastStatement("merge", execution.stats()));
-            session.setFoundRows(found);
+            if (position == null && known.cold) {
+                position = read.askIfCold();
+                known.position = position;
+            }
+            long found = position != null ? read.runCold(position, client) : read.runAgain(client);
+            known.cold = !read.foundHotRows() && known.template.plan().groups() == null;
+            ended(found);
             return true;
         } catch (SqlError e) {
             if (e.fatal() || read.passedServer()) {
@@ -132,6 +195,15 @@ public final class RepeatedRead {
             }
             return false;
         }
+    }
+
+    private void ended(long found) {
+        session.ran(
+                known.passage.mentions(),
+                known.passage.knowledge(),
+                execution.backend().status());
+        session.setLast(new LastStatement("merge", execution.stats()));
+        session.setFoundRows(found);
     }
 
     /** Its execution has set nothing on the session, which never is at READ UNCOMMITTED here. */

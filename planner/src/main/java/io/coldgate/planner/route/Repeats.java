@@ -6,6 +6,7 @@ import io.coldgate.planner.sql.Statement;
 import io.coldgate.planner.sql.Token;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -25,8 +26,12 @@ final class Repeats {
         private final Map<Integer, String> fixed = new HashMap<>();
         /** Whether MySQL had none of its rows last time, and so probably has none now. */
         boolean cold;
-        /** Whether it then also took so little that an event loop could have done it. */
-        boolean quick;
+        /** The guard's position then, if it was asked for by itself. */
+        @Nullable
+        List<String> position;
+
+        /** How many statements go by before the next is read ahead, after one that took the event loop too long. */
+        long restingFor;
 
         private Known(Passage passage, MergeTemplate template, Statement sql) {
             this.passage = passage;

@@ -100,15 +100,19 @@ public final class Router implements AutoCloseable {
         boolean doubtful = mentions.dependsOnDialect
                 && !session.dialectKnown()
                 && !(mentions.tables.isEmpty() && mentions.calls("ROW_COUNT"));
-        boolean named = passage.knowledge().isAllHot()
-                || (!doubtful
-                        && arePlain(mentions.tables, passage, schemaKnown)
-                        && arePlain(mentions.calls, passage, schemaKnown));
+        boolean named = passage.knowledge().isAllHot() || (!doubtful && arePlain(passage, schemaKnown));
         boolean relayed = named
                 && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema())
                         || Haste.attempt(() -> dispatcher.inserts().clear(request, passage)));
         sampled = relayed && engine.rehearsal().samples(request.sql(), passage);
         return relayed && !sampled ? passage : null;
+    }
+
+    private boolean arePlain(Passage passage, boolean schemaKnown) {
+        Mentions mentions = passage.mentions();
+        mentions.plain = mentions.plain
+                || (arePlain(mentions.tables, passage, schemaKnown) && arePlain(mentions.calls, passage, schemaKnown));
+        return mentions.plain;
     }
 
     private boolean arePlain(Set<Mentions.Name> names, Passage passage, boolean schemaKnown) {
@@ -140,8 +144,7 @@ public final class Router implements AutoCloseable {
         return releasingOnFailure(() -> {
             boolean chosen = sampled;
             sampled = false;
-            RepeatedRead again = repeat(request, backend);
-            Passage passage = again != null && again.answer(client) ? null : answerAfresh(request, backend, client);
+            Passage passage = answerAgain(request, backend, client) ? null : answerAfresh(request, backend, client);
             if (passage == null) {
                 release();
             } else if (chosen || engine.rehearsal().samples(request.sql(), passage)) {
@@ -149,6 +152,15 @@ public final class Router implements AutoCloseable {
             }
             return passage;
         });
+    }
+
+    private boolean answerAgain(Request request, Backend backend, ResultSink client) {
+        if (repeated != null && repeated.needsOnlyTheArchive()) {
+            return repeated.answerOn(backend, client);
+        }
+        release();
+        RepeatedRead again = repeat(request, backend);
+        return again != null && again.answer(client);
     }
 
     private @Nullable Passage answerAfresh(Request request, Backend backend, ResultSink client) {
@@ -162,7 +174,7 @@ public final class Router implements AutoCloseable {
         return repeated;
     }
 
-    /** Null unless an event loop can probably answer the statement. If not null, {@link #release} must follow. Never blocks. */
+    /** Null unless an event loop can probably answer the statement. If not null, {@link #release} or {@link #answer} must follow. Never blocks. */
     public @Nullable RepeatedRead quickRead(Request request, Backend backend) {
         try {
             return Haste.attempt(() -> repeat(request, backend) != null) ? repeated : null;

@@ -41,6 +41,11 @@ public sealed interface Filter {
         Vector values(Column column);
 
         Vector keys(Column column, Order order);
+
+        /** Clears the rows that have no value with this key. */
+        default void retainKey(Column column, Order order, Object key, BitSet rows) {
+            values(column).retainKey(order, key, rows);
+        }
     }
 
     /** False only if certainly no row within these ranges matches. */
@@ -226,18 +231,12 @@ public sealed interface Filter {
 
         @Override
         public void retain(Page page, BitSet rows) {
-            Object only = valuesByKey.size() == 1 ? valuesByKey.firstKey() : null;
-            Vector values = only == null ? page.keys(column, order) : page.values(column);
-            if (only instanceof Long number) {
-                BitSet equal = new BitSet();
-                for (int row = 0; row < values.size(); row++) {
-                    if (values.longAt(row) == number && !values.isNull(row)) {
-                        equal.set(row);
-                    }
-                }
-                rows.and(equal);
+            if (valuesByKey.size() == 1) {
+                page.retainKey(column, order, valuesByKey.firstKey(), rows);
                 return;
             }
+            Vector values = page.keys(column, order);
+
             BitSet matching = new BitSet();
             // By code: 1 for a value that matches, and -1 for one that does not.
             byte[] verdicts = new byte[values.ofBytes() && values.hasCodes() ? values.size() : 0];
@@ -246,11 +245,11 @@ public sealed interface Filter {
                 if (values.isNull(row)) {
                     matches = false;
                 } else if (verdicts.length == 0) {
-                    matches = matches(values.get(row), only);
+                    matches = valuesByKey.containsKey(values.get(row));
                 } else {
                     int code = (int) values.codeAt(row);
                     if (verdicts[code] == 0) {
-                        verdicts[code] = (byte) (matches(values.get(row), only) ? 1 : -1);
+                        verdicts[code] = (byte) (valuesByKey.containsKey(values.get(row)) ? 1 : -1);
                     }
                     matches = verdicts[code] > 0;
                 }
@@ -259,12 +258,6 @@ public sealed interface Filter {
                 }
             }
             rows.and(matching);
-        }
-
-        /** @param only the list's one key, or null if {@code candidate} is a key and not a value */
-        private boolean matches(@Nullable Object candidate, @Nullable Object only) {
-            return candidate != null
-                    && (only == null ? valuesByKey.containsKey(candidate) : order.isKeyOf(candidate, only));
         }
 
         @Override

@@ -117,9 +117,8 @@ final class SourceTable {
         return plain ? column.sql() : column.readExpression();
     }
 
-    /** The driver's own conversions take a lock for each cell. */
-    private static boolean isSet(ResultSet row, int column) throws SQLException {
-        byte[] flag = row.getBytes(column);
+    private static boolean isSet(byte @Nullable [] flag) {
+
         return flag != null && flag[0] == '1';
     }
 
@@ -173,13 +172,13 @@ final class SourceTable {
      */
     void walk(List<Object> after, List<Object> last, String where, String wanted, Visitor visitor) {
         windows(after, last, (range, end) -> {
-            db.stream(
+            db.streamCells(
                     "SELECT " + selectList + ", " + wanted + " IS TRUE FROM " + from + " WHERE " + range + " AND "
                             + where + " ORDER BY " + keyList,
                     row -> {
-                        int flags = layout.columns().size() + 1;
-                        if (isSet(row, flags)) {
-                            visitor.row(parse(layout.columns(), row), isSet(row, flags + 1));
+                        int flags = layout.columns().size();
+                        if (isSet(row[flags])) {
+                            visitor.row(Column.parseRow(layout.columns(), row), isSet(row[flags + 1]));
                         } else {
                             visitor.unstorable();
                         }
@@ -235,9 +234,9 @@ final class SourceTable {
     Map<Tuple, Long> lock(List<List<Object>> keys) {
         Map<Tuple, Long> hashes = new HashMap<>();
         RowHasher hasher = layout.hasher();
-        db.stream("SELECT " + selectList + " FROM " + from + " WHERE " + anyOf(keys) + " FOR UPDATE", row -> {
-            if (isSet(row, layout.columns().size() + 1)) {
-                @Nullable Object[] values = parse(layout.columns(), row);
+        db.streamCells("SELECT " + selectList + " FROM " + from + " WHERE " + anyOf(keys) + " FOR UPDATE", row -> {
+            if (isSet(row[layout.columns().size()])) {
+                @Nullable Object[] values = Column.parseRow(layout.columns(), row);
                 hashes.put(new Tuple(layout.keyOf(values).toArray()), hasher.hash(values));
             }
         });

@@ -46,11 +46,13 @@ final class KeyCatalog {
                 row -> Json.read(row.getBytes(1), new TypeReference<KeySegment>() {}, "the key index in the catalog"));
     }
 
-    Map<Place, byte[]> buckets(Collection<Place> places) {
+    /** @param run how many buckets to fetch around each */
+    Map<Place, byte[]> buckets(Collection<Place> places, int run) {
         Map<Place, byte[]> found = new HashMap<>();
         db.stream(
                 places.stream()
-                        .map(place -> "segment = " + place.segment() + " AND bucket = " + place.bucket())
+                        .map(place -> "segment = " + place.segment() + " AND bucket BETWEEN "
+                                + place.bucket() / run * run + " AND " + (place.bucket() / run * run + run - 1))
                         .collect(joining(" OR ", "SELECT segment, bucket, content" + from + " AND (", ")")),
                 row -> found.put(new Place(row.getLong(1), row.getInt(2)), row.getBytes(3)));
         return found;

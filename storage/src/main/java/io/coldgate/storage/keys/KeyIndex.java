@@ -30,6 +30,9 @@ public final class KeyIndex {
 
     private static final int MAX_BUCKETS = 4000;
 
+    /** A look-up of one key fetches this many neighbouring buckets, which cost the server hardly more than one, while the cache has room. */
+    private static final int RUN_BUCKETS = 16;
+
     private final Server server;
     private final ArchiveCache cache;
     private volatile List<KeySegment> segments = List.of();
@@ -127,8 +130,9 @@ public final class KeyIndex {
             }
         });
         if (!missing.isEmpty()) {
+            int run = missing.size() <= asked.size() && cache.hasRoom() ? RUN_BUCKETS : 1;
             server.call(db -> new KeyCatalog(db, table)
-                            .buckets(missing.stream().limit(MAX_BUCKETS).toList()))
+                            .buckets(missing.stream().limit(MAX_BUCKETS).toList(), run))
                     .forEach((place, content) ->
                             buckets.put(place, cache.put(key.apply(place), KeySegment.padded(content))));
         }

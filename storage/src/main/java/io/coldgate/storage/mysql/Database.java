@@ -1,5 +1,10 @@
 package io.coldgate.storage.mysql;
 
+import com.mysql.cj.exceptions.CJException;
+import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
+import com.mysql.cj.protocol.Resultset;
+import com.mysql.cj.protocol.ResultsetRows;
+import com.mysql.cj.result.Row;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import java.sql.Connection;
@@ -11,6 +16,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -98,13 +104,40 @@ public final class Database implements AutoCloseable {
 
     /** Reads a result of any size, a row at a time. Fails if the server cut a value short. */
     public void stream(String sql, RowVisitor visitor) {
+        streaming(sql, rows -> {
+            while (rows.next()) {
+                visitor.visit(rows);
+            }
+        });
+    }
+
+    /**
+     * As {@link #stream}, with each cell as the server sent it. The array is used again for the next row. JDBC's getters
+     * take the connection's lock for each cell, which slows the reading of a whole table.
+     */
+    public void streamCells(String sql, Consumer<byte[] @Nullable []> visitor) {
+        streaming(sql, result -> {
+            ResultsetRows rows = result.unwrap(Resultset.class).getRows();
+            byte[][] cells = new byte[result.getMetaData().getColumnCount()][];
+            try {
+                for (Row row = rows.next(); row != null; row = rows.next()) {
+                    for (int i = 0; i < cells.length; i++) {
+                        cells[i] = row.getBytes(i);
+                    }
+                    visitor.accept(cells);
+                }
+            } catch (CJException e) {
+                throw SQLExceptionsMapping.translateException(e);
+            }
+        });
+    }
+
+    private void streaming(String sql, RowVisitor whole) {
         try (Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
             statement.setFetchSize(Integer.MIN_VALUE);
             try (ResultSet rows = statement.executeQuery(sql)) {
-                while (rows.next()) {
-                    visitor.visit(rows);
-                }
+                whole.visit(rows);
             }
             for (SQLWarning warning = statement.getWarnings(); warning != null; warning = warning.getNextWarning()) {
                 if (warning.getErrorCode() == RESULT_TOO_LARGE) {

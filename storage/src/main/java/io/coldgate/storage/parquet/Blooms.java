@@ -6,6 +6,7 @@ import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Vector;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** Split-block bloom filters over {@link Order} keys. */
 public final class Blooms {
     /** About one false positive in 700 probes. */
-    private static final int BYTES_PER_KEY = 2;
+    static final int BYTES_PER_KEY = 2;
 
     private static final int BLOCK_BYTES = 32;
     /** Past this many keys nearly every row group would pass by chance. */
@@ -110,7 +111,7 @@ public final class Blooms {
                 : eight;
     }
 
-    static byte[] build(long[] hashes) throws IOException {
+    static int distinct(long[] hashes) {
         // Hashes are spread evenly, so they need no further mixing to find their places.
         long[] seen = new long[Integer.highestOneBit(hashes.length + 1) * 4];
         int distinct = 0;
@@ -122,17 +123,22 @@ public final class Blooms {
             distinct += seen[place] == hash ? 0 : 1;
             seen[place] = hash;
         }
-        return build(hashes, distinct * BYTES_PER_KEY);
+        return distinct;
     }
 
     /** @param bytes is raised to a power of two, and to 32 */
-    static byte[] build(long[] hashes, int bytes) throws IOException {
+    static byte[] build(long[] hashes, int bytes) {
+
         BlockSplitBloomFilter filter = new BlockSplitBloomFilter(bytes);
         for (long hash : hashes) {
             filter.insertHash(hash);
         }
         ByteArrayOutputStream bits = new ByteArrayOutputStream();
-        filter.writeTo(bits);
+        try {
+            filter.writeTo(bits);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
         return bits.toByteArray();
     }
 

@@ -4,12 +4,15 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.function.IntPredicate;
 
 /** Parquet's bit-packed encodings, a page at a time. The library's readers take a call for each value. */
 final class Encodings {
     /** Values are read eight bytes at a time, so the input must have this many after its end. */
     static final int SLACK_BYTES = 16;
 
+    private static final int MAX_NARROW_BITS = Long.SIZE - 7;
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     private final byte[] in;
@@ -37,9 +40,11 @@ final class Encodings {
                 done += length;
             } else {
                 int packed = Math.min(length * 8, count - done);
+                long mask = (1L << width) - 1;
                 for (int i = 0; i < packed; i++) {
-                    values[done++] = (int) bits(i * width, width);
+                    values[done + i] = (int) (narrowBits(i * width) & mask);
                 }
+                done += packed;
                 at += length * width;
             }
         }
@@ -56,6 +61,29 @@ final class Encodings {
                 return (int) bits(packed ? left * width : 0, width);
             }
             left -= length;
+            at += packed ? length / 8 * width : (width + 7) / 8;
+        }
+    }
+
+    /** Sets the bits of those values of {@link #runs}, from one index up to another, that pass a test. */
+    void findInRuns(int from, int to, int width, IntPredicate test, BitSet found, int firstBit) {
+        long mask = (1L << width) - 1;
+        for (int done = 0; done < to; ) {
+            long header = varint();
+            boolean packed = (header & 1) == 1;
+            int length = (int) (header >>> 1) * (packed ? 8 : 1);
+            int start = Math.max(from, done);
+            int end = Math.min(to, done + length);
+            if (packed) {
+                for (int i = start; i < end; i++) {
+                    if (test.test((int) (narrowBits((i - done) * width) & mask))) {
+                        found.set(firstBit + i);
+                    }
+                }
+            } else if (start < end && test.test((int) bits(0, width))) {
+                found.set(firstBit + start, firstBit + end);
+            }
+            done += length;
             at += packed ? length / 8 * width : (width + 7) / 8;
         }
     }
@@ -105,15 +133,29 @@ final class Encodings {
             for (int miniblock = 0; miniblock < miniblocks && done < total; miniblock++) {
                 int width = in[widths + miniblock];
                 int count = Math.min(perMiniblock, values.length - done);
-                for (int i = 0; i < count; i++) {
-                    value += least + bits(i * width, width);
-                    values[done + i] = value;
+                if (width > MAX_NARROW_BITS) {
+                    for (int i = 0; i < count; i++) {
+                        value += least + bits(i * width, width);
+                        values[done + i] = value;
+                    }
+                } else {
+                    long mask = (1L << width) - 1;
+                    for (int i = 0; i < count; i++) {
+                        value += least + (narrowBits(i * width) & mask);
+                        values[done + i] = value;
+                    }
                 }
+
                 done += perMiniblock;
                 at += perMiniblock * width / 8;
             }
         }
         return values;
+    }
+
+    /** The bits from this offset on, of which {@link #MAX_NARROW_BITS} are certain to be there. */
+    private long narrowBits(int offset) {
+        return (long) LONGS.get(in, at + (offset >>> 3)) >>> (offset & 7);
     }
 
     private long bits(int offset, int width) {

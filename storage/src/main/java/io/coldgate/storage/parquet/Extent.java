@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import io.coldgate.storage.store.DamagedFileException;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.zip.CRC32C;
 
 /** A part of a file and its CRC-32C. Parquet's own checksums leave out page headers, indexes and bloom filters. */
@@ -12,6 +13,14 @@ import java.util.zip.CRC32C;
 public record Extent(long offset, int length, int checksum) {
     static Extent of(byte[] file, long offset, int length) {
         return new Extent(offset, length, checksum(file, Math.toIntExact(offset), length));
+    }
+
+    public static long bytesOf(Collection<Extent> extents) {
+        long bytes = 0;
+        for (Extent extent : extents) {
+            bytes += extent.length;
+        }
+        return bytes;
     }
 
     public long end() {

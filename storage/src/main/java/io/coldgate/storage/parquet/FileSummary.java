@@ -10,11 +10,11 @@ import io.coldgate.storage.value.Family;
 import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.Vector;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers the ranges and bloom filters of a file as its row groups are written. */
@@ -25,13 +25,15 @@ final class FileSummary {
     record Filters(List<Column> columns, int pageBytes, List<byte[]> groups, List<byte[]> pages) {}
 
     private final TableLayout layout;
+    private final int pageRows;
     private final List<@Nullable Order> orders = new ArrayList<>();
     private final List<List<ValueRange>> ranges = new ArrayList<>();
     private final List<Filters> filters = new ArrayList<>();
 
     /** @param pageRows 0 for a file of one page */
-    FileSummary(TableLayout layout, Function<ColumnType, @Nullable Order> known, int pageRows) throws IOException {
+    FileSummary(TableLayout layout, Function<ColumnType, @Nullable Order> known, int pageRows) {
         this.layout = layout;
+        this.pageRows = pageRows;
         for (Column column : layout.columns()) {
             // Weights cost time, so free text gets no range.
             boolean free = column.type().family() == Family.TEXT
@@ -65,7 +67,7 @@ final class FileSummary {
     }
 
     /** Takes a row group: for each column, its pages. */
-    void add(List<List<Vector>> group) throws IOException {
+    void add(List<List<Vector>> group) {
         List<List<Vector>> keys = new ArrayList<>();
         for (Column column : layout.columns()) {
             Order order = order(column);
@@ -73,29 +75,45 @@ final class FileSummary {
             keys.add(order == null ? pages : pages.stream().map(order::keys).toList());
             keys.get(column.position()).forEach(page -> ranges(column).add(range(order, page)));
         }
-        for (Filters lookup : filters) {
-            List<long[]> hashes = new ArrayList<>();
-            ByteArrayOutputStream pages = new ByteArrayOutputStream();
-            for (int page = 0; page < group.get(0).size(); page++) {
-                int at = page;
-                hashes.add(Blooms.hashes(
-                        lookup.columns(),
-                        lookup.columns().stream()
-                                .map(column -> keys.get(column.position()).get(at))
-                                .toList()));
-                pages.writeBytes(
-                        lookup.pageBytes() == 0 ? new byte[0] : Blooms.build(hashes.get(page), lookup.pageBytes()));
-            }
-            long[] all = hashes.stream().flatMapToLong(Arrays::stream).toArray();
-            // Ranges rule out the other files for the table's key, and its pages' filters most of what this lets
-            // through.
-            lookup.groups()
-                    .add(
-                            lookup.columns().equals(layout.key()) && lookup.pageBytes() > 0
-                                    ? Blooms.build(all, all.length)
-                                    : Blooms.build(all));
-            lookup.pages().add(pages.toByteArray());
+        for (int i = 0; i < filters.size(); i++) {
+            List<Column> columns = filters.get(i).columns();
+            filters.set(
+                    i,
+                    extended(
+                            filters.get(i),
+                            IntStream.range(0, group.get(0).size())
+                                    .mapToObj(page -> Blooms.hashes(
+                                            columns,
+                                            columns.stream()
+                                                    .map(column -> keys.get(column.position())
+                                                            .get(page))
+                                                    .toList()))
+                                    .toList()));
         }
+    }
+
+    /**
+     * Adds a row group's filters, given the hashes of each page. An absent key must pass both levels, so it matters little
+     * which is the larger. A present one passes the group's anyway, and then every page that lets it through is decoded.
+     * So keys that seldom repeat get two bytes in their page's filter and one in the group's. The table's own key gets one
+     * in each: ranges rule out the other files, and its pages are quick to decode.
+     */
+    private Filters extended(Filters before, List<long[]> hashes) {
+        long[] all = hashes.stream().flatMapToLong(Arrays::stream).toArray();
+        int distinct = Blooms.distinct(all);
+        int least = Blooms.build(new long[0], pageRows).length;
+        boolean isKey = before.columns().equals(layout.key());
+        Filters lookup = before.groups().isEmpty() && !isKey && 2 * distinct > hashes.size() * pageRows
+                ? new Filters(before.columns(), 2 * before.pageBytes(), before.groups(), before.pages())
+                : before;
+        ByteArrayOutputStream pages = new ByteArrayOutputStream();
+        for (int page = 0; lookup.pageBytes() > 0 && page < hashes.size(); page++) {
+            pages.writeBytes(Blooms.build(hashes.get(page), lookup.pageBytes()));
+        }
+        lookup.pages().add(pages.toByteArray());
+        boolean loose = lookup.pageBytes() > (isKey ? 0 : least);
+        lookup.groups().add(Blooms.build(all, loose ? distinct : distinct * Blooms.BYTES_PER_KEY));
+        return lookup;
     }
 
     private static ValueRange range(@Nullable Order order, Vector keys) {

@@ -15,14 +15,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
-import org.apache.parquet.format.Encoding;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes the pages that {@link ArchiveFileWriter} writes. */
 public final class PageDecoder {
-    /** Finding more values than this one by one takes longer than decoding them all. */
-    public static final int MAX_PICKED_ROWS = 8;
 
     private static final int MAX_HURRIED_BYTES = 256 << 10;
 
@@ -64,7 +61,7 @@ public final class PageDecoder {
                         .toList());
     }
 
-    private Vector all(StoredPage page, StoredPage.Part part, @Nullable Vector dictionary) {
+    Vector all(StoredPage page, StoredPage.Part part, @Nullable Vector dictionary) {
         int count = part.rows() - part.nulls();
         if (count == 0) {
             return new Vector(part.rows(), type.heldAsBytes());
@@ -79,7 +76,11 @@ public final class PageDecoder {
                 present[row] = levels[row] == 1;
             }
         }
-        byte[] body = body(page, part);
+        return values(part, body(page, part), dictionary, present, count);
+    }
+
+    /** @param count how many of the rows are present */
+    Vector values(StoredPage.Part part, byte[] body, @Nullable Vector dictionary, boolean[] present, int count) {
         return switch (part.encoding()) {
             case RLE_DICTIONARY ->
                 coded(new Encodings(body, 1).runs(count, body[0]), requireNonNull(dictionary), present);
@@ -92,38 +93,8 @@ public final class PageDecoder {
         };
     }
 
-    /** The values of a few rows, given in ascending order. Decodes no more than it must. */
-    public Vector pick(StoredPage page, @Nullable Vector dictionary, int[] rows) {
-        Vector values = new Vector(rows.length, type.heldAsBytes());
-        int i = 0;
-        for (StoredPage.Part part : page.parts()) {
-            byte[] body = null;
-            for (; i < rows.length && rows[i] < part.first() + part.rows(); i++) {
-                int row = rows[i] - part.first();
-                int index = part.nulls() == 0 ? row : new Encodings(page.bytes(), part.levelsAt()).rankAt(row);
-                if (index < 0) {
-                    continue;
-                }
-                body = body == null ? body(page, part) : body;
-                values.set(
-                        i,
-                        requireNonNull(
-                                switch (part.encoding()) {
-                                    case RLE_DICTIONARY ->
-                                        requireNonNull(dictionary).get(new Encodings(body, 1).runAt(index, body[0]));
-                                    case DELTA_BINARY_PACKED -> number(new Encodings(body, 0).deltas(index + 1)[index]);
-                                    case DELTA_BYTE_ARRAY -> prefixedAt(body, index);
-                                    default ->
-                                        physical == PrimitiveTypeName.BINARY && part.encoding() == Encoding.PLAIN
-                                                ? plainAt(body, index)
-                                                : all(page, part, dictionary).get(row);
-                                }));
-            }
-        }
-        return values;
-    }
-
-    private static byte[] body(StoredPage page, StoredPage.Part part) {
+    /** A part's values, unpacked and followed by slack. */
+    static byte[] body(StoredPage page, StoredPage.Part part) {
         if (part.plainBytes() > MAX_HURRIED_BYTES) {
             Haste.requireTime();
         }
@@ -166,17 +137,17 @@ public final class PageDecoder {
 
     /** @param stored the values of the rows that have one */
     private Vector numbers(long[] stored, boolean[] present) {
-        long[] values = stored.length == present.length ? stored : new long[present.length];
+        ParquetTypes.fromStored(type, stored);
+        if (stored.length == present.length) {
+            return Vector.ofLongs(present, stored);
+        }
+        long[] values = new long[present.length];
         for (int row = 0, next = 0; row < present.length; row++) {
             if (present[row]) {
-                values[row] = number(stored[next++]);
+                values[row] = stored[next++];
             }
         }
         return Vector.ofLongs(present, values);
-    }
-
-    private long number(long stored) {
-        return ParquetTypes.fromStored(type, physical == PrimitiveTypeName.INT32 ? (int) stored : stored);
     }
 
     private Vector coded(int[] codes, Vector dictionary, boolean[] present) {
@@ -225,34 +196,5 @@ public final class PageDecoder {
             }
         }
         return Vector.ofJoined(present, offsets, joined);
-    }
-
-    private static byte[] plainAt(byte[] body, int index) {
-        ByteBuffer in = ByteBuffer.wrap(body).order(ByteOrder.LITTLE_ENDIAN);
-        int at = 0;
-        for (int i = 0; i < index; i++) {
-            at += Integer.BYTES + in.getInt(at);
-        }
-        return Arrays.copyOfRange(body, at + Integer.BYTES, at + Integer.BYTES + in.getInt(at));
-    }
-
-    /** Goes back through the strings before it until its start is complete. */
-    private static byte[] prefixedAt(byte[] body, int index) {
-        Encodings lengths = new Encodings(body, 0);
-        long[] shared = lengths.deltas(index + 1);
-        long[] own = lengths.deltas(index + 1);
-        int end = lengths.position();
-        for (long length : own) {
-            end += (int) length;
-        }
-        byte[] value = new byte[(int) (shared[index] + own[index])];
-        for (int i = index, missing = value.length; missing > 0; i--) {
-            end -= (int) own[i];
-            if (shared[i] < missing) {
-                System.arraycopy(body, end, value, (int) shared[i], missing - (int) shared[i]);
-                missing = (int) shared[i];
-            }
-        }
-        return value;
     }
 }

@@ -75,7 +75,18 @@ final class ParquetTypes {
         };
     }
 
-    static long fromStored(ColumnType type, long stored) {
+    /** As {@link #fromStored(ColumnType, long)}, in place. */
+    static void fromStored(ColumnType type, long[] stored) {
+        if (physical(type) == PrimitiveTypeName.INT32 || type.family().hasDate()) {
+            for (int i = 0; i < stored.length; i++) {
+                stored[i] = fromStored(type, stored[i]);
+            }
+        }
+    }
+
+    /** @param bits of which only the low half counts in a 32-bit column */
+    static long fromStored(ColumnType type, long bits) {
+        long stored = physical(type) == PrimitiveTypeName.INT32 ? (int) bits : bits;
         return switch (type.family()) {
             case DATE -> Temporals.fromEpochMicros(stored * Temporals.DAY);
             case DATETIME -> Temporals.fromEpochMicros(inMillis(type) ? stored * 1000 : stored);

@@ -1,6 +1,6 @@
 package io.coldgate.storage.parquet;
 
-import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Values;
@@ -31,8 +31,11 @@ import org.apache.parquet.schema.Type;
 /** Writes row groups as a plain Parquet file in memory. */
 final class RowGroupWriter {
     private static final String NAME = "coldgate";
-    /** On pages this small, the higher levels take longer and save nothing. */
+    /** On pages this small, the higher levels take longer and save little. */
     private static final int ZSTD_LEVEL = 1;
+
+    /** Negative levels leave out the entropy coding of literals. */
+    private static final int ZSTD_UNCODED_LEVEL = -1;
 
     /**
      * One Parquet column: a column of the table, or its companion.
@@ -108,8 +111,9 @@ final class RowGroupWriter {
             // With a store to itself, each column can have pages of its own length.
             MessageType schema = new MessageType(NAME, field.parquetType());
             ParquetProperties properties = properties(field);
-            try (ColumnChunkPageWriteStore pages = ColumnChunkPageWriteStore.builder()
-                            .withCompressorProvider(column -> new ZstdCompressor())
+            try (ZstdCompressCtx zstd = new ZstdCompressCtx();
+                    ColumnChunkPageWriteStore pages = ColumnChunkPageWriteStore.builder()
+                            .withCompressorProvider(column -> new ZstdCompressor(zstd))
                             .withSchema(schema)
                             .withAllocator(HeapByteBufferAllocator.getInstance())
                             .withColumnIndexTruncateLength(properties.getColumnIndexTruncateLength())
@@ -153,12 +157,18 @@ final class RowGroupWriter {
     }
 
     /** The library's own codecs need Hadoop. */
-    private static final class ZstdCompressor implements BytesInputCompressor {
+    private record ZstdCompressor(ZstdCompressCtx zstd) implements BytesInputCompressor {
         @Override
         public BytesInput compress(BytesInput page) throws IOException {
             ByteArrayOutputStream plain = new ByteArrayOutputStream(Math.toIntExact(page.size()));
             page.writeAllTo(plain);
-            return BytesInput.from(Zstd.compress(plain.toByteArray(), ZSTD_LEVEL));
+            byte[] bytes = plain.toByteArray();
+            byte[] packed = zstd.setLevel(ZSTD_LEVEL).compress(bytes);
+            // Undoing entropy coding takes a look-up longer than all else that it does with a short page.
+            return BytesInput.from(
+                    packed.length > bytes.length / 16 * 15
+                            ? zstd.setLevel(ZSTD_UNCODED_LEVEL).compress(bytes)
+                            : packed);
         }
 
         @Override

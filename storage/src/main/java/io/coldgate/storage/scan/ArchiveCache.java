@@ -14,7 +14,18 @@ public final class ArchiveCache {
      *
      * @param form empty, or what stands in for a page's values: its stored bytes, or its keys under some order
      */
-    public record Key(String file, long offset, String form) {}
+    public record Key(String file, long offset, String form) {
+        // A look-up asks for dozens, and the generated methods take several times as long.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Key key && offset == key.offset && file.equals(key.file) && form.equals(key.form);
+        }
+
+        @Override
+        public int hashCode() {
+            return (file.hashCode() * 31 + form.hashCode()) * 31 + Long.hashCode(offset);
+        }
+    }
 
     /** How full one cache is, and how often it has had what it was asked for. */
     public record Usage(long usedBytes, long limitBytes, long hits, long misses) {}
@@ -59,6 +70,12 @@ public final class ArchiveCache {
     public long usedBytes() {
         entries.cleanUp();
         return entries.policy().eviction().orElseThrow().weightedSize().orElseThrow();
+    }
+
+    /** Whether what is put in now is unlikely to push anything out. */
+    public boolean hasRoom() {
+        Usage usage = memoryUsage();
+        return usage.usedBytes() < usage.limitBytes() / 8 * 7;
     }
 
     public Usage memoryUsage() {

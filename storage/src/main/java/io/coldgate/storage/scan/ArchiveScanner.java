@@ -9,21 +9,26 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.FileFinder;
 import io.coldgate.storage.catalog.RowSet;
 import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.scan.ScanStats.Counter;
 import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.store.S3Store;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the archived rows that match a filter, skipping what it can by file, row group, bloom filter and page. */
 public final class ArchiveScanner implements AutoCloseable {
     private static final int FILES_TOGETHER = 32;
+    private static final int MAX_FILTER_BYTES = 1 << 20;
 
     private final ObjectStore store;
     private final ArchiveCache cache;
@@ -60,23 +65,26 @@ public final class ArchiveScanner implements AutoCloseable {
                                 + " that this transaction's snapshot needs were compacted and have been deleted; start a new transaction");
             }
         }
-        if (candidates.size() > FILES_TOGETHER) {
-            Haste.requireTime();
-        }
+
         candidates.sort(consumer.fileOrder());
         scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, found.outOfRange());
         scan.stats().add(Counter.FILES_PRUNED_BY_BLOOM, found.withoutKey());
-        boolean together = prune && candidates.size() > 1 && store.isRemote() && scan.isLookUp() && !Haste.isHurried();
+        Opener opener = new Opener(scan, candidates.size());
+        // A scan that may end early reads its first file before it asks for others.
+        int together = prune && candidates.size() > 1 && store.isRemote() && !Haste.isHurried()
+                ? (scan.isLookUp() ? 0 : 1)
+                : Integer.MAX_VALUE;
         for (int i = 0; i < candidates.size(); i++) {
             ArchiveFile file = candidates.get(i);
             stillWanted.run();
-            if (together && i % FILES_TOGETHER == 0) {
-                prefetch(
-                        scan, candidates.subList(i, Math.min(candidates.size(), i + FILES_TOGETHER)), consumer.bound());
+            Haste.requireLittleTime();
+            if (i == together) {
+                together = Math.min(candidates.size(), i + FILES_TOGETHER);
+                prefetch(opener, candidates.subList(i, together), consumer.bound());
             }
             if (prune && !consumer.bound().mayMatch(file)) {
                 scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, 1);
-            } else if (!read(scan, file, prune, stillWanted, consumer)) {
+            } else if (!read(scan, opener, file, prune, stillWanted, consumer)) {
                 return;
             }
         }
@@ -86,45 +94,82 @@ public final class ArchiveScanner implements AutoCloseable {
     public boolean mayHold(ArchivedTable table, List<ArchiveFile> files, Filter filter) {
         Scan scan = new Scan(
                 table, new ArchiveView(files, Long.MAX_VALUE, RowSet.EMPTY), filter, List.of(), new ScanStats());
+        Opener opener = new Opener(scan, files.size());
         for (ArchiveFile file : files) {
-            if (new FileScan(scan, file, true, batch -> true, source(scan, file, cache), cache, 0).hasCandidates()) {
+            if (opener.probing(file).hasCandidates()) {
                 return true;
             }
         }
         return false;
     }
 
-    private ExtentReader source(Scan scan, ArchiveFile file, ArchiveCache parts) {
-        return extents -> {
-            Haste.requireTime();
-            String key = scan.table().key(file.name());
-            ExtentReader reader =
-                    ExtentReader.fromStore(store, key, store.isRemote() ? requests : Runnable::run, scan.stats());
-            return parts.onDiskBefore(key, reader).read(extents);
-        };
+    /** Opens the files of one scan. */
+    private final class Opener {
+        private final Scan scan;
+        private final String prefix;
+        private final int files;
+
+        Opener(Scan scan, int files) {
+            this.scan = scan;
+            this.prefix = scan.table().prefix();
+            this.files = files;
+        }
+
+        FileScan probing(ArchiveFile file) {
+            return new FileScan(scan, file, true, batch -> true, open(file, cache), 0);
+        }
+
+        OpenFile open(ArchiveFile file, ArchiveCache parts) {
+            return OpenFile.of(
+                    prefix + file.name(),
+                    file.index(),
+                    new ExtentReader() {
+                        private @Nullable ExtentReader reader;
+
+                        @Override
+                        public Map<Extent, byte[]> read(Collection<Extent> extents) {
+                            Haste.requireTime();
+                            if (reader == null) {
+                                String key = scan.table().key(file.name());
+                                reader = parts.onDiskBefore(
+                                        key,
+                                        new StoreReader(
+                                                store, key, requests, scan.stats(), file.index(), filterBytes(file)));
+                            }
+                            return reader.read(extents);
+                        }
+                    },
+                    parts);
+        }
+
+        /** Bloom filters take two or three bytes a row for each key. The tenant's are small, and come last. */
+        private int filterBytes(ArchiveFile file) {
+            return !store.isRemote() || !scan.isLookUp()
+                    ? 0
+                    : (int) Math.min(MAX_FILTER_BYTES, files <= 2 ? 6L * file.rows() : file.rows() / 8);
+        }
     }
 
     /** Sends the requests for several files at once. One that fails is made again, and dealt with, in its turn. */
-    private void prefetch(Scan scan, List<ArchiveFile> files, Filter bound) {
+    private void prefetch(Opener opener, List<ArchiveFile> files, Filter bound) {
         CompletableFuture.allOf(files.stream()
                         .filter(bound::mayMatch)
                         .map(file -> CompletableFuture.runAsync(
-                                () -> new FileScan(scan, file, true, batch -> true, source(scan, file, cache), cache, 0)
-                                        .prefetch(),
-                                prefetches))
+                                () -> opener.probing(file).prefetch(), prefetches))
                         .toArray(CompletableFuture<?>[]::new))
                 .exceptionally(failure -> null)
                 .join();
     }
 
     /** If an erasure has replaced the file, before or during the scan, goes on in the replacement from the same row. */
-    private boolean read(Scan scan, ArchiveFile first, boolean prune, Runnable stillWanted, Scan.Consumer consumer) {
+    private boolean read(
+            Scan scan, Opener opener, ArchiveFile first, boolean prune, Runnable stillWanted, Scan.Consumer consumer) {
         ArchiveFile file = first;
         ArchiveCache pages = cache;
         for (int start = 0; ; ) {
             FileScan part = null;
             try {
-                part = new FileScan(scan, file, prune, consumer, source(scan, file, pages), pages, start);
+                part = new FileScan(scan, file, prune, consumer, opener.open(file, pages), start);
                 return part.run(stillWanted, turns, store.isRemote());
             } catch (DamagedFileException e) {
                 if (part != null && part.delivering()) {

@@ -18,18 +18,14 @@ import org.jspecify.annotations.Nullable;
 /** Asks a file's bloom filters which pages certainly hold no row that matches a filter. */
 final class BloomProbe {
 
-    private final String file;
+    private final OpenFile file;
     private final FileIndex index;
     private final TableLayout layout;
-    private final ExtentReader source;
-    private final ArchiveCache cache;
 
-    BloomProbe(String file, FileIndex index, TableLayout layout, ExtentReader source, ArchiveCache cache) {
+    BloomProbe(OpenFile file, TableLayout layout) {
         this.file = file;
-        this.index = index;
+        this.index = file.index();
         this.layout = layout;
-        this.source = source;
-        this.cache = cache;
     }
 
     /** Clears the pages that cannot match. */
@@ -51,7 +47,11 @@ final class BloomProbe {
             }
         }
         if (filter instanceof Filter.And and) {
-            and.parts().stream().filter(Filter.Or.class::isInstance).forEach(part -> retain(part, pages));
+            for (Filter part : and.parts()) {
+                if (part instanceof Filter.Or) {
+                    retain(part, pages);
+                }
+            }
         }
     }
 
@@ -90,7 +90,7 @@ final class BloomProbe {
         List<Extent> missing = new ArrayList<>();
         int size = index.groupPages();
         for (int page = pages.nextSetBit(0); page >= 0; page = pages.nextSetBit((page / size + 1) * size)) {
-            byte[] bits = cache.get(key(bloom.groups().get(page / size)), byte[].class);
+            byte[] bits = file.cache().get(key(bloom.groups().get(page / size)), byte[].class);
             if (bits == null) {
                 missing.add(bloom.groups().get(page / size));
             } else {
@@ -98,19 +98,22 @@ final class BloomProbe {
             }
         }
         if (!missing.isEmpty()) {
-            source.read(missing)
-                    .forEach((extent, bits) -> filters[bloom.groups().indexOf(extent)] = cache.put(key(extent), bits));
+            file.source()
+                    .read(missing)
+                    .forEach((extent, bits) -> filters[bloom.groups().indexOf(extent)] =
+                            file.cache().put(key(extent), bits));
         }
         for (int page = pages.nextSetBit(0); page >= 0; page = pages.nextSetBit((page / size + 1) * size)) {
             byte[] bits = filters[page / size];
             int first = page / size * size;
             int count = Math.min(size, index.pageCount() - first);
             int own = bits.length - count * bloom.pageBytes();
-            boolean inGroup = Blooms.mayHoldAny(bits, 0, own, hashes);
-            for (int i = 0; i < count; i++) {
-                if (!inGroup
-                        || (bloom.pageBytes() > 0
-                                && !Blooms.mayHoldAny(bits, own + i * bloom.pageBytes(), bloom.pageBytes(), hashes))) {
+            if (!Blooms.mayHoldAny(bits, 0, own, hashes)) {
+                pages.clear(first, first + count);
+                continue;
+            }
+            for (int i = 0; bloom.pageBytes() > 0 && i < count; i++) {
+                if (!Blooms.mayHoldAny(bits, own + i * bloom.pageBytes(), bloom.pageBytes(), hashes)) {
                     pages.clear(first + i);
                 }
             }
@@ -118,6 +121,6 @@ final class BloomProbe {
     }
 
     private ArchiveCache.Key key(Extent extent) {
-        return new ArchiveCache.Key(file, extent.offset(), "");
+        return file.key(extent, "");
     }
 }

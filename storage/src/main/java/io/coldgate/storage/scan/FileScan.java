@@ -1,7 +1,5 @@
 package io.coldgate.storage.scan;
 
-import static java.util.Objects.requireNonNull;
-
 import io.coldgate.storage.Haste;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.RowIds;
@@ -9,7 +7,7 @@ import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.filter.ValueRange;
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
-import io.coldgate.storage.parquet.PageDecoder;
+import io.coldgate.storage.parquet.PageSearch;
 import io.coldgate.storage.scan.ScanStats.Counter;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Vector;
@@ -30,46 +28,32 @@ final class FileScan {
     /** A look-up that is down to this many pages of a row group reads them sparsely. */
     private static final int FEW_PAGES = 6;
 
+    private static final long AHEAD_BYTES = 4 << 20;
+
     private final Scan scan;
     private final ArchiveFile file;
     private final boolean prune;
     private final Scan.Consumer consumer;
-    private final String key;
-    private final ExtentReader source;
+    private final OpenFile open;
+
     private final FileIndex index;
     private final int visibleRows;
     private final RoaringBitmap tombstones;
-    private final ArchiveCache cache;
 
     private int nextRow;
     private boolean delivering;
 
     /** @param start the position before which the consumer has had every matching row */
-    FileScan(
-            Scan scan,
-            ArchiveFile file,
-            boolean prune,
-            Scan.Consumer consumer,
-            ExtentReader source,
-            ArchiveCache cache,
-            int start) {
-        this.cache = cache;
+    FileScan(Scan scan, ArchiveFile file, boolean prune, Scan.Consumer consumer, OpenFile open, int start) {
         this.nextRow = start;
         this.scan = scan;
         this.file = file;
         this.prune = prune;
         this.consumer = consumer;
-        this.key = scan.table().key(file.name());
-        this.source = source;
+        this.open = open;
+        this.index = open.index();
         this.visibleRows = RowIds.rowsBelow(scan.view().below(), file);
-        ArchiveCache.Key indexKey = new ArchiveCache.Key(key, file.index().offset(), "");
-        FileIndex cached = cache.get(indexKey, FileIndex.class);
-        this.index = cached != null
-                ? cached
-                : cache.put(
-                        indexKey,
-                        FileIndex.decode(requireNonNull(
-                                source.read(List.of(file.index())).get(file.index()))));
+
         this.tombstones =
                 index.hasRowIds() ? new RoaringBitmap() : scan.view().dead().positionsIn(file.id());
     }
@@ -95,7 +79,7 @@ final class FileScan {
         }
         int inRange = groupsOf(pages).size();
         if (prune) {
-            new BloomProbe(key, index, scan.table().layout(), source, cache).retain(scan.filter(), pages);
+            new BloomProbe(open, scan.table().layout()).retain(scan.filter(), pages);
         }
         stats.add(Counter.ROW_GROUPS_PRUNED_BY_RANGE, (long) index.groupCount() - inRange);
         stats.add(
@@ -134,39 +118,82 @@ final class FileScan {
         return pages;
     }
 
-    /** Some may be there twice. */
     private List<Column> allColumns() {
         List<Column> columns = new ArrayList<>(scan.columns());
-        scan.filter().columns().forEach(columns::add);
+        scan.filterColumns().forEach(column -> Scan.addOnce(columns, column));
         if (index.hasRowIds()) {
-            columns.add(RowIds.COLUMN);
+            Scan.addOnce(columns, RowIds.COLUMN);
         }
+
         return columns;
     }
 
-    /** Brings the bloom filters into the cache, and the pages too if they are few. */
+    /** Brings the bloom filters into the cache, and a look-up's pages too if they are few. */
     void prefetch() {
         BitSet candidates = candidates(new ScanStats());
         Map<Integer, List<Integer>> groups = new HashMap<>();
         groupsOf(candidates).forEach(group -> groups.put(group, pagesOf(group, candidates)));
-        if (groups.values().stream().mapToInt(List::size).sum() <= FEW_PAGES) {
-            List<Extent> missing = new ArrayList<>();
-            groups.forEach((group, pages) -> missing.addAll(
-                    new RowGroupReader(key, index, group, source, cache, true).missing(allColumns(), pages)));
-            new RowGroupReader(key, index, 0, source, cache, true).load(missing);
+        if (scan.isLookUp() && groups.values().stream().mapToInt(List::size).sum() <= FEW_PAGES) {
+            Map<RowGroupReader, List<Extent>> missing = new HashMap<>();
+            groups.forEach((group, pages) -> {
+                RowGroupReader reader = new RowGroupReader(open, group, true);
+                missing.put(reader, reader.missing(allColumns(), pages));
+            });
+            RowGroupReader.loadTogether(missing);
         }
     }
 
     /** Returns false if the consumer did. */
     boolean run(Runnable stillWanted, Semaphore turns, boolean remote) {
         BitSet candidates = candidates(scan.stats());
-        for (int group : groupsOf(candidates)) {
+        List<Integer> groups = groupsOf(candidates);
+        Map<Integer, RowGroupReader> ahead = new HashMap<>();
+        for (int i = 0; i < groups.size(); i++) {
             stillWanted.run();
-            if (!readGroup(group, pagesOf(group, candidates), turns, remote)) {
+            int group = groups.get(i);
+            List<Integer> pages = pagesOf(group, candidates);
+            if (remote && !ahead.containsKey(group) && !pages.isEmpty() && i + 1 < groups.size()) {
+                ahead = readAhead(groups.subList(i, groups.size()), candidates);
+            }
+            RowGroupReader reader = ahead.remove(group);
+            if (!readGroup(group, pages, reader != null ? reader : reader(group, pages), turns, remote)) {
                 return false;
             }
         }
         return true;
+    }
+
+    private RowGroupReader reader(int group, List<Integer> pages) {
+        return new RowGroupReader(open, group, isSparse(pages)).metered(scan.meter());
+    }
+
+    private boolean isSparse(List<Integer> pages) {
+        return pages.size() <= FEW_PAGES && scan.isLookUp();
+    }
+
+    /**
+     * Asks for the pages of the next row groups in one round. A scan may end early, so it takes no more of them than it
+     * has read, and the columns outside the filter only while most pages have had a match.
+     */
+    private Map<Integer, RowGroupReader> readAhead(List<Integer> groups, BitSet candidates) {
+        boolean dense = scan.stats().get(Counter.ARCHIVED_ROWS) > scan.stats().get(Counter.PAGES_READ);
+        long room = scan.stats().get(Counter.ROW_GROUPS_READ) + 1;
+        Map<Integer, RowGroupReader> readers = new HashMap<>();
+        Map<RowGroupReader, List<Extent>> missing = new HashMap<>();
+        long bytes = 0;
+        for (int i = 0; i < groups.size() && room > 0 && bytes < AHEAD_BYTES; i++) {
+            List<Integer> pages = pagesOf(groups.get(i), candidates);
+            RowGroupReader reader = reader(groups.get(i), pages);
+            List<Extent> extents =
+                    reader.missing(dense || isSparse(pages) ? allColumns() : scan.filterColumns(), pages);
+            readers.put(groups.get(i), reader);
+            missing.put(reader, extents);
+            bytes += reader.heapBytes() + Extent.bytesOf(extents);
+            room -= isSparse(pages) ? 0 : 1;
+        }
+        scan.meter().using(0, bytes);
+        RowGroupReader.loadTogether(missing);
+        return readers;
     }
 
     private boolean mayMatch(int part, Function<FileIndex.ColumnEntry, List<ValueRange>> level) {
@@ -175,7 +202,7 @@ final class FileScan {
     }
 
     /** Reads the filter's columns first, and the others only for pages that turn out to match. */
-    private boolean readGroup(int group, List<Integer> pages, Semaphore turns, boolean remote) {
+    private boolean readGroup(int group, List<Integer> pages, RowGroupReader reader, Semaphore turns, boolean remote) {
         scan.stats().add(pages.isEmpty() ? Counter.ROW_GROUPS_PRUNED_BY_RANGE : Counter.ROW_GROUPS_READ, 1);
         scan.stats().add(Counter.PAGES_READ, pages.size());
         scan.stats()
@@ -183,16 +210,16 @@ final class FileScan {
                         Counter.PAGES_PRUNED,
                         (long) Math.min(index.groupPages(), index.pageCount() - group * index.groupPages())
                                 - pages.size());
-        boolean lookUp = pages.size() <= FEW_PAGES && scan.isLookUp();
-        if (!pages.isEmpty() && (!lookUp || scan.stats().get(Counter.PAGES_READ) > FEW_PAGES)) {
+        boolean lookUp = isSparse(pages);
+        if (!pages.isEmpty() && !lookUp) {
             Haste.requireTime();
         }
         Semaphore needed = lookUp || pages.isEmpty() ? null : turns;
-        RowGroupReader reader = new RowGroupReader(key, index, group, source, cache, lookUp).metered(scan.meter());
+
         // A second round of requests would cost more than the pages that it might spare.
-        reader.fetch(lookUp && remote ? allColumns() : scan.filter().columns().toList(), pages);
+        reader.fetch(lookUp && remote ? allColumns() : scan.filterColumns(), pages);
         Map<Integer, BitSet> matches = inTurn(needed, () -> matches(reader, pages));
-        reader.fetch(matches.isEmpty() ? List.of() : allColumns(), matches.keySet());
+        reader.fetch(matches.isEmpty() ? List.of() : allColumns(), List.copyOf(matches.keySet()));
         List<Batch> batches = new ArrayList<>();
         matches.forEach((page, rows) -> batches.add(batch(reader, page, rows, lookUp)));
         delivering = true;
@@ -247,7 +274,7 @@ final class FileScan {
 
     private Batch batch(RowGroupReader reader, int page, BitSet rows, boolean lookUp) {
         long firstId = RowIds.of(file.id(), page * index.pageRows());
-        if (!lookUp || rows.cardinality() > PageDecoder.MAX_PICKED_ROWS) {
+        if (!lookUp || rows.cardinality() > PageSearch.MAX_PICKED_ROWS) {
             Haste.requireTime();
             return new Batch(reader.page(page), rows, firstId);
         }

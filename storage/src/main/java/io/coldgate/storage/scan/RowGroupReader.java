@@ -2,10 +2,12 @@ package io.coldgate.storage.scan;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.storage.Haste;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.parquet.Extent;
 import io.coldgate.storage.parquet.FileIndex;
 import io.coldgate.storage.parquet.PageDecoder;
+import io.coldgate.storage.parquet.PageSearch;
 import io.coldgate.storage.parquet.StoredPage;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
@@ -13,8 +15,9 @@ import io.coldgate.storage.value.Conversion;
 import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.Vector;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -25,33 +28,36 @@ import org.jspecify.annotations.Nullable;
 final class RowGroupReader {
     private static final String AS_STORED = "stored";
 
-    private final String file;
+    private final OpenFile file;
     private final FileIndex index;
     private final int group;
-    private final ExtentReader source;
+
     private final ArchiveCache cache;
     private final boolean sparse;
-    private final Map<Extent, StoredPage> fetched = new HashMap<>();
+    private final Map<Extent, StoredPage> fetched = new IdentityHashMap<>();
 
     /** Holds what the cache may drop between {@link #fetch} and use. */
-    private final Map<Extent, Vector> decoded = new HashMap<>();
+    private final Map<Extent, Vector> decoded = new IdentityHashMap<>(8);
 
     private Scan.Meter meter = Scan.Meter.NONE;
     private long heapBytes;
 
     /** @param sparse whether few rows are wanted, so that pages are cached only as stored, in a fraction of the room */
-    RowGroupReader(String file, FileIndex index, int group, ExtentReader source, ArchiveCache cache, boolean sparse) {
+    RowGroupReader(OpenFile file, int group, boolean sparse) {
         this.sparse = sparse;
         this.file = file;
-        this.index = index;
+        this.index = file.index();
         this.group = group;
-        this.source = source;
-        this.cache = cache;
+        this.cache = file.cache();
     }
 
     RowGroupReader metered(Scan.Meter by) {
         meter = by;
         return this;
+    }
+
+    long heapBytes() {
+        return heapBytes;
     }
 
     private void use(long storedBytes, long moreHeapBytes) {
@@ -60,12 +66,16 @@ final class RowGroupReader {
     }
 
     /** Makes these pages of these columns available. */
-    void fetch(Collection<Column> columns, Collection<Integer> pages) {
-        load(missing(columns, pages));
+    void fetch(Collection<Column> columns, List<Integer> pages) {
+        List<Extent> missing = missing(columns, pages);
+        if (!missing.isEmpty()) {
+            loadTogether(Map.of(this, missing));
+        }
     }
 
     /** What {@link #fetch} would have to read. */
-    List<Extent> missing(Collection<Column> columns, Collection<Integer> pages) {
+    List<Extent> missing(Collection<Column> columns, List<Integer> pages) {
+
         List<Extent> missing = new ArrayList<>();
         for (Column column : columns) {
             FileIndex.ColumnEntry entry = index.entry(column);
@@ -80,28 +90,38 @@ final class RowGroupReader {
         return missing;
     }
 
-    void load(List<Extent> missing) {
-        if (!missing.isEmpty()) {
-            long size = missing.stream().distinct().mapToLong(Extent::length).sum();
-            // The parts are cut out of the store's answers, so for a moment they are there twice.
-            meter.using(size, heapBytes + 2 * size);
-            heapBytes += size;
-            source.read(missing)
-                    .forEach((extent, bytes) -> fetched.put(
-                            extent,
-                            cache.put(new ArchiveCache.Key(file, extent.offset(), AS_STORED), StoredPage.of(bytes))));
+    /** Reads what several row groups of one file are {@link #missing}, in one round of requests. */
+    static void loadTogether(Map<RowGroupReader, List<Extent>> missing) {
+        List<Extent> all = new ArrayList<>();
+        missing.values().forEach(all::addAll);
+        if (all.isEmpty()) {
+            return;
         }
+        Haste.requireTime();
+        RowGroupReader any = missing.keySet().iterator().next();
+        long size = Extent.bytesOf(all);
+        // The parts are cut out of the store's answers, so for a moment they are there twice.
+        any.meter.using(size, any.heapBytes + 2 * size);
+        Map<Extent, byte[]> read = any.file.source().read(all);
+        missing.forEach((reader, own) -> own.forEach(extent -> reader.take(extent, requireNonNull(read.get(extent)))));
     }
 
-    private void findMissing(FileIndex.Chunks chunks, Collection<Integer> pages, List<Extent> missing) {
+    private void take(Extent extent, byte[] bytes) {
+        heapBytes += bytes.length;
+        fetched.put(extent, cache.put(file.key(extent, AS_STORED), StoredPage.of(bytes)));
+    }
+
+    private void findMissing(FileIndex.Chunks chunks, List<Integer> pages, List<Extent> missing) {
         boolean undecoded = false;
         for (int page : pages) {
             Extent extent = chunks.pages().get(page);
-            if (!isDecoded(extent)) {
-                undecoded = true;
-                if (!isFetched(extent)) {
-                    missing.add(extent);
-                }
+            // Each asks first for the form that it would have left in the cache.
+            if (decoded.containsKey(extent) || (!(sparse && isFetched(extent)) && isDecoded(extent))) {
+                continue;
+            }
+            undecoded = true;
+            if (sparse ? !fetched.containsKey(extent) : !isFetched(extent)) {
+                missing.add(extent);
             }
         }
         Extent dictionary = chunks.dictionaries().get(group);
@@ -114,7 +134,7 @@ final class RowGroupReader {
         if (fetched.containsKey(extent)) {
             return true;
         }
-        StoredPage cached = cache.get(new ArchiveCache.Key(file, extent.offset(), AS_STORED), StoredPage.class);
+        StoredPage cached = cache.get(file.key(extent, AS_STORED), StoredPage.class);
         if (cached != null) {
             use(extent.length(), extent.length());
             fetched.put(extent, cached);
@@ -126,7 +146,7 @@ final class RowGroupReader {
         if (decoded.containsKey(extent)) {
             return true;
         }
-        Vector cached = cache.get(new ArchiveCache.Key(file, extent.offset(), ""), Vector.class);
+        Vector cached = cache.get(file.key(extent, ""), Vector.class);
         if (cached != null) {
             use(extent.length(), cached.ownHeapBytes());
             decoded.put(extent, cached);
@@ -164,7 +184,34 @@ final class RowGroupReader {
                         order.name() + form(entry.conversionTo(column.type())),
                         () -> order.keys(values(column)));
             }
+
+            @Override
+            public void retainKey(Column column, Order order, Object key, BitSet rows) {
+                PageSearch search = sparse ? search(column, page) : null;
+                if (search == null) {
+                    Filter.Page.super.retainKey(column, order, key, rows);
+                } else {
+                    search.retainKey(order, key, rows);
+                }
+            }
         };
+    }
+
+    /** Null unless the column's values are in one page, as today's type holds them, and that has not been decoded. */
+    private @Nullable PageSearch search(Column column, int page) {
+        Haste.requireLittleTime();
+        FileIndex.ColumnEntry entry = index.entry(column);
+        StoredPage stored = entry == null || entry.literals() != null
+                ? null
+                : fetched.get(entry.values().pages().get(page));
+        if (entry == null || stored == null) {
+            return null;
+        }
+        Conversion conversion = entry.conversionTo(column.type());
+        return conversion.keepsPages()
+                ? new PageSearch(
+                        conversion.from(), stored, dictionary(entry.values(), new PageDecoder(conversion.from())))
+                : null;
     }
 
     /** A few rows of a page, as a page of their own. */
@@ -172,16 +219,8 @@ final class RowGroupReader {
         return new Filter.Page() {
             @Override
             public Vector values(Column column) {
-                FileIndex.ColumnEntry entry = index.entry(column);
-                Conversion conversion = entry == null ? null : entry.conversionTo(column.type());
-                StoredPage stored = entry == null || entry.literals() != null
-                        ? null
-                        : fetched.get(entry.values().pages().get(page));
-                if (entry == null || conversion == null || stored == null || !conversion.keepsPages()) {
-                    return page(page).values(column).select(rows);
-                }
-                PageDecoder decoder = new PageDecoder(conversion.from());
-                return decoder.pick(stored, dictionary(entry.values(), decoder), rows);
+                PageSearch search = search(column, page);
+                return search == null ? page(page).values(column).select(rows) : search.pick(rows);
             }
 
             @Override
@@ -208,8 +247,7 @@ final class RowGroupReader {
     }
 
     private Vector derived(FileIndex.ColumnEntry entry, int page, String form, Supplier<Vector> make) {
-        ArchiveCache.Key key =
-                new ArchiveCache.Key(file, entry.values().pages().get(page).offset(), form);
+        ArchiveCache.Key key = file.key(entry.values().pages().get(page), form);
         Vector cached = cache.get(key, Vector.class);
         return cached != null ? cached : sparse ? make.get() : cache.put(key, make.get());
     }
@@ -233,11 +271,12 @@ final class RowGroupReader {
     private Vector decode(Extent extent, boolean keep, Function<StoredPage, Vector> decoder) {
         Vector values = decoded.get(extent);
         if (values == null) {
+            Haste.requireLittleTime();
             values = decoder.apply(requireNonNull(fetched.remove(extent)));
             use(0, (long) values.ownHeapBytes() - extent.length());
-            // Codes take little room.
-            if (keep || (values.ofBytes() && values.hasCodes())) {
-                cache.put(new ArchiveCache.Key(file, extent.offset(), ""), values);
+
+            if (keep) {
+                cache.put(file.key(extent, ""), values);
             }
             decoded.put(extent, values);
         }

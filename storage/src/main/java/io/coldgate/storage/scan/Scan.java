@@ -6,13 +6,16 @@ import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.RowIds;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.table.Column;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.List;
 
 /**
  * A request for archived rows.
  *
  * @param columns what the consumer will use
+ * @param isLookUp whether the filter fixes a column to a few values
  */
 public record Scan(
         ArchivedTable table,
@@ -20,7 +23,9 @@ public record Scan(
         Filter filter,
         Collection<Column> columns,
         ScanStats stats,
-        Meter meter) {
+        Meter meter,
+        List<Column> filterColumns,
+        boolean isLookUp) {
     /** Hears what a scan uses, on the scan's own thread, and throws to stop it. */
     public interface Meter {
         Meter NONE = (storedBytes, heapBytes) -> {};
@@ -35,15 +40,29 @@ public record Scan(
     }
 
     public Scan(ArchivedTable table, ArchiveView view, Filter filter, Collection<Column> columns, ScanStats stats) {
-        this(table, view, filter, columns, stats, Meter.NONE);
+        this(table, view, filter, columns, stats, Meter.NONE, columnsOf(filter), pinsAny(table, filter));
     }
 
     public Scan metered(Meter by) {
-        return new Scan(table, view, filter, columns, stats, by);
+        return new Scan(table, view, filter, columns, stats, by, filterColumns, isLookUp);
     }
 
-    /** Whether the filter fixes a column to a few values. */
-    boolean isLookUp() {
+    private static List<Column> columnsOf(Filter filter) {
+        List<Column> columns = new ArrayList<>();
+        filter.columns().forEach(column -> addOnce(columns, column));
+        return columns;
+    }
+
+    static void addOnce(List<Column> columns, Column column) {
+        for (Column other : columns) {
+            if (other.id() == column.id()) {
+                return;
+            }
+        }
+        columns.add(column);
+    }
+
+    private static boolean pinsAny(ArchivedTable table, Filter filter) {
         for (Column column : table.layout().columns()) {
             if (filter.pinning(column) != null) {
                 return true;

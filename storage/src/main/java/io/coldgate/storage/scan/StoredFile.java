@@ -125,9 +125,9 @@ public final class StoredFile {
 
     /** Hands over every page, with the rows of it that match. */
     public void forEachPage(Filter filter, List<Column> columns, Consumer<Batch> sink) {
-        ArchiveCache none = new ArchiveCache(0);
+        OpenFile open = new OpenFile(file.name(), index, source, new ArchiveCache(0));
         for (int group = 0; group < index.groupCount(); group++) {
-            RowGroupReader reader = new RowGroupReader(table.key(file.name()), index, group, source, none, true);
+            RowGroupReader reader = new RowGroupReader(open, group, true);
             List<Integer> pages = index.pagesOf(group).boxed().toList();
             reader.fetch(
                     Stream.of(

@@ -116,18 +116,17 @@ final class Collation implements Order {
 
     /** Most values differ in their first characters, whose weights are enough to tell. */
     @Override
-    public boolean isKeyOf(Object value, Object key) {
-        byte[] text = (byte[]) value;
+    public boolean isKeyOf(byte[] text, int from, int to, Object key) {
         byte[] wanted = (byte[]) key;
         // A character outside ASCII may change the weight of the one before it.
-        for (int i = 0, at = 0; i + 1 < text.length && text[i] >= 0 && text[i + 1] >= 0 && at < wanted.length; i++) {
+        for (int i = from, at = 0; i + 1 < to && text[i] >= 0 && text[i + 1] >= 0 && at < wanted.length; i++) {
             for (byte weight : ascii[text[i]]) {
                 if (at < wanted.length && wanted[at++] != weight) {
                     return false;
                 }
             }
         }
-        return compare(key(value), key) == 0;
+        return Order.super.isKeyOf(text, from, to, key);
     }
 
     /** Under PAD SPACE the shorter string goes on with spaces, so {@code 'a\t'} sorts before {@code 'a'}. */

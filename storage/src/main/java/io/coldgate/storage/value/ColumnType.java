@@ -158,7 +158,7 @@ public record ColumnType(
 
     /** The same on every server version, or empty. */
     public String collationName() {
-        return collation == null ? "" : collation.replaceFirst("^utf8_", "utf8mb3_");
+        return collation == null ? "" : collation.startsWith("utf8_") ? "utf8mb3" + collation.substring(4) : collation;
     }
 
     public boolean isExactNumber() {

@@ -22,7 +22,9 @@ public record Conversion(ColumnType from, ColumnType to) {
     private static final int MAX_CHARACTER_BYTES = 4;
 
     public boolean changesNothing() {
-        return from.declared().equals(to.declared()) && from.collationName().equals(to.collationName());
+        return from.declared().equals(to.declared())
+                && (Objects.equals(from.collation(), to.collation())
+                        || from.collationName().equals(to.collationName()));
     }
 
     /** Whether the server leaves a value as it is where {@link #exact} does. */

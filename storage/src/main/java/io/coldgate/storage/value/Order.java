@@ -21,9 +21,9 @@ public interface Order extends Comparator<Object> {
         return values;
     }
 
-    /** Whether the value has this key. */
-    default boolean isKeyOf(Object value, Object key) {
-        return compare(key(value), key) == 0;
+    /** Whether the string in this part of an array has this key. */
+    default boolean isKeyOf(byte[] array, int from, int to, Object key) {
+        return compare(key(Arrays.copyOfRange(array, from, to)), key) == 0;
     }
 
     /** Compares two keys. */
@@ -36,6 +36,13 @@ public interface Order extends Comparator<Object> {
         UNSIGNED,
         BYTES,
         WIDE_DECIMAL;
+
+        @Override
+        public boolean isKeyOf(byte[] array, int from, int to, Object key) {
+            return this == BYTES
+                    ? Arrays.equals(array, from, to, (byte[]) key, 0, ((byte[]) key).length)
+                    : Order.super.isKeyOf(array, from, to, key);
+        }
 
         @Override
         public int compare(Object left, Object right) {

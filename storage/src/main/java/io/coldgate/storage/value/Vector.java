@@ -2,6 +2,7 @@ package io.coldgate.storage.value;
 
 import io.coldgate.storage.Sized;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -114,6 +115,33 @@ public final class Vector implements Sized {
     public void setLong(int row, long value) {
         longs[row] = value;
         present[row] = true;
+    }
+
+    /** Whether a row has a value with this key. */
+    public boolean hasKey(int row, Order order, Object key) {
+        return present[row]
+                && (ofBytes
+                        ? order.isKeyOf(arrayAt(row), startAt(row), startAt(row) + lengthAt(row), key)
+                        : longs[row] == (Long) key);
+    }
+
+    /** Clears the rows that have no value with this key. */
+    public void retainKey(Order order, Object key, BitSet rows) {
+        BitSet matching = new BitSet();
+        int end = rows.length();
+        // By code: 1 for a value that matches, and -1 for one that does not.
+        byte[] verdicts = new byte[codes == null ? 0 : strings.length];
+        for (int row = Math.max(0, rows.nextSetBit(0)); row < end; row++) {
+            if (codes != null && present[row] && verdicts[codes[row]] == 0) {
+                verdicts[codes[row]] = (byte) (hasKey(row, order, key) ? 1 : -1);
+            }
+            if (codes != null
+                    ? present[row] && verdicts[codes[row]] > 0
+                    : (!ofBytes || rows.get(row)) && hasKey(row, order, key)) {
+                matching.set(row);
+            }
+        }
+        rows.and(matching);
     }
 
     /** These rows alone. */

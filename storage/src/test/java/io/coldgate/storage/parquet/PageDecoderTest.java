@@ -7,12 +7,15 @@ import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
 import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.Tuple;
 import io.coldgate.storage.value.Values;
 import io.coldgate.storage.value.Vector;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,7 +24,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Seeded columns of every encoding, written by the Parquet library and read by the decoder. */
 class PageDecoderTest {
     @ParameterizedTest
-    @ValueSource(strings = {"int", "int unsigned", "bigint", "double", "varbinary(40)", "blob", "decimal(30,0)"})
+    @ValueSource(
+            strings = {"int", "int unsigned", "bigint", "double", "varbinary(40)", "blob", "binary(48)", "decimal(30,0)"
+            })
     void everyValueComesBack(String declared) {
         ColumnType type = ColumnType.of(declared);
         Column column = new Column(1, 0, "c", type, true, false);
@@ -51,7 +56,9 @@ class PageDecoderTest {
                         .distinct()
                         .sorted()
                         .toArray();
-                Vector picked = decoder.pick(stored, dictionary, some);
+                PageSearch search = new PageSearch(type, stored, dictionary);
+                Vector picked = search.pick(some);
+                assertFindsEqualRows(search, page, rows.subList(read.size(), read.size() + page.size()), random);
                 for (int i = 0; i < some.length; i++) {
                     assertThat(picked.get(i)).as("round " + round).isEqualTo(rows.get(read.size() + some[i])[0]);
                 }
@@ -63,6 +70,28 @@ class PageDecoderTest {
         }
     }
 
+    private static void assertFindsEqualRows(PageSearch search, Vector decoded, List<Object[]> rows, Random random) {
+        Order order = search.type().heldAsBytes() ? Order.Natural.BYTES : Order.Natural.SIGNED;
+        for (int i = 0; i < 6; i++) {
+            Object key =
+                    i == 0 ? value(search.type(), random.nextLong(), random) : rows.get(random.nextInt(rows.size()))[0];
+            BitSet among = new BitSet();
+            int from = random.nextInt(rows.size()) * (i % 2);
+            among.set(from, from + random.nextInt(rows.size() - from + 1));
+            random.ints(i % 3 * 50, 0, rows.size()).forEach(among::flip);
+            if (key != null) {
+                int[] expected = among.stream()
+                        .filter(row -> Objects.deepEquals(rows.get(row)[0], key))
+                        .toArray();
+                BitSet again = (BitSet) among.clone();
+                search.retainKey(order, key, among);
+                decoded.retainKey(order, key, again);
+                assertThat(among.stream().toArray()).isEqualTo(expected);
+                assertThat(again).isEqualTo(among);
+            }
+        }
+    }
+
     private static Object value(ColumnType type, long number, Random random) {
         return switch (type.declared()) {
             case "int" -> (long) (int) number;
@@ -71,6 +100,7 @@ class PageDecoderTest {
             case "varbinary(40)" -> ("x".repeat(random.nextInt(3)) + (number == 0 ? "" : number)).getBytes(US_ASCII);
             // Long enough for a page to be cut into parts.
             case "blob" -> ("y".repeat((int) (number & 255)) + number + "z".repeat(40)).getBytes(US_ASCII);
+            case "binary(48)" -> "%048x".formatted(number).getBytes(US_ASCII);
             case "decimal(30,0)" -> Values.fromUnscaled(type, BigInteger.valueOf(number));
             default -> number;
         };
