@@ -51,6 +51,9 @@ public final class Bench implements Callable<Integer> {
             description = "Keep the cores from halting, for a virtual machine on a busy host.")
     boolean awake;
 
+    @CommandLine.Option(names = "--compacted", description = "Read an archive that has been compacted.")
+    boolean compacted;
+
     @CommandLine.Option(names = "--keep", paramLabel = "DIR", description = "Keep the loaded data and the logs here.")
     @Nullable
     Path keep;
@@ -77,7 +80,7 @@ public final class Bench implements Callable<Integer> {
         }
         Workspace workspace = new Workspace(keep, rows);
         Report report = new Report();
-        Rig rig = new Rig(workspace, new Datasets(workspace), new Rounds(rounds, seconds, warmup), report);
+        Rig rig = new Rig(workspace, new Datasets(workspace, compacted), new Rounds(rounds, seconds, warmup), report);
         boolean failed = false;
         try (Wakefulness unused =
                 new Wakefulness(workspace, awake ? Runtime.getRuntime().availableProcessors() : 0)) {

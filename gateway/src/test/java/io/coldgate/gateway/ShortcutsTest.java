@@ -75,7 +75,7 @@ class ShortcutsTest {
         });
     }
 
-    /** By its third run a look-up is answered on the event loop, until a row turns out to be hot or not cached. */
+    /** By its fourth run a look-up is answered on the event loop, until a row turns out to be hot or not cached. */
     @ParameterizedTest
     @ValueSource(strings = {Client.TEXT, Client.BINARY})
     void repeatedLookUpsFollowRowsBetweenTheTiers(String options) {
@@ -91,6 +91,22 @@ class ShortcutsTest {
             assertThat(reader.difference("SELECT * FROM action_log WHERE id = ?", id))
                     .isEmpty();
         }
+    }
+
+    /** The gateway reads the archive at the guard's last position while the server looks at it again. */
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void whatWasReadAheadIsDroppedOnceTheGuardHasMoved(String options) {
+        Pair reader = app.pair(options);
+        Pair writer = app.pair("");
+        String lookUp = "SELECT * FROM action_log WHERE id = ?";
+        IntStream.range(0, 5).map(i -> (options.isEmpty() ? 700 : 750) + i).forEach(id -> {
+            for (int i = 0; i < 100; i++) {
+                assertThat(reader.difference(lookUp, id)).isEmpty();
+            }
+            writer.assertSame("DELETE FROM action_log WHERE id = " + id);
+            assertThat(reader.difference(lookUp, id)).isEmpty();
+        });
     }
 
     @Test

@@ -23,8 +23,11 @@ public final class Datasets {
     }
 
     private final Workspace workspace;
+    private final boolean compacted;
 
-    public Datasets(Workspace workspace) {
+    /** @param compacted whether the archive has been compacted since its purge */
+    public Datasets(Workspace workspace, boolean compacted) {
+        this.compacted = compacted;
         this.workspace = workspace;
     }
 
@@ -104,7 +107,7 @@ public final class Datasets {
 
     private Path archived() throws IOException {
         Path history = historyData();
-        return once("archived", folder -> {
+        return once(compacted ? "compacted" : "archived", folder -> {
             try (MariaDb server = new MariaDb(workspace, copy(history, folder.resolve("data")), false)) {
                 server.load(WARM_SCHEMA, "history.sql", WARM_ROWS);
                 Launcher coldgate = new Launcher(
@@ -114,6 +117,11 @@ public final class Datasets {
                         Launcher.history("app", workspace.rows()),
                         Launcher.history(WARM_SCHEMA, WARM_ROWS));
                 coldgate.run("archive", "--purge");
+                if (compacted) {
+                    // The second run deletes the files that the first retired.
+                    coldgate.with("compact: {grace: 0s}\n").run("compact");
+                    coldgate.run("compact");
+                }
                 coldgate.run("reclaim");
             }
         });

@@ -18,7 +18,7 @@ final class DelayProxy implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool(Threads.daemons("delay"));
     private final AtomicLong requests = new AtomicLong();
     private final int target;
-    private final Duration delay;
+    private volatile Duration delay;
 
     DelayProxy(int target, Duration delay) throws IOException {
         this.target = target;
@@ -28,6 +28,10 @@ final class DelayProxy implements AutoCloseable {
 
     int port() {
         return listener.getLocalPort();
+    }
+
+    void setDelay(Duration time) {
+        delay = time;
     }
 
     long requests() {

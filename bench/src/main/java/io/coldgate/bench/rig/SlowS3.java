@@ -16,7 +16,7 @@ import java.util.Properties;
 
 /** The archive as a distant bucket: S3Proxy behind a {@link DelayProxy}. */
 public final class SlowS3 implements AutoCloseable {
-    private static final Duration DELAY = Duration.ofMillis(30);
+    public static final Duration DELAY = Duration.ofMillis(30);
     private static final int WARM_REQUESTS = 300;
 
     private final Child process;
@@ -87,6 +87,10 @@ public final class SlowS3 implements AutoCloseable {
     public String configuration() {
         return "archive: s3://%s/%s\ns3: {endpoint: 'http://127.0.0.1:%d', region: us-east-1, path_style: true}"
                 .formatted(Datasets.BUCKET, Datasets.PREFIX, proxy.port());
+    }
+
+    public void setDelay(Duration time) {
+        proxy.setDelay(time);
     }
 
     public long requests() {

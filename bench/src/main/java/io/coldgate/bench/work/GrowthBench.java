@@ -18,7 +18,6 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
@@ -29,11 +28,14 @@ import java.util.function.BooleanSupplier;
  */
 public final class GrowthBench {
     private static final int FACTOR = 10;
+    private static final int DEFAULT_CACHE_MB = 128;
+    private static final String HEAP = "live heap after look-ups";
 
     private final Rig rig;
     private final JdbcClient direct;
     private final long rows;
     private final Map<String, Samples> figures = new LinkedHashMap<>();
+    private final Map<String, Samples> withLessCache = new LinkedHashMap<>();
 
     private GrowthBench(Rig rig, JdbcClient direct, int times) {
         this.rig = rig;
@@ -44,23 +46,29 @@ public final class GrowthBench {
     public static void run(Rig rig) throws Exception {
         try (MariaDb server = rig.data().historyCopy();
                 JdbcClient direct = server.connect()) {
-            Map<String, Samples> large = new GrowthBench(rig, direct, FACTOR).measure(server, "large");
-            Map<String, Samples> small = new GrowthBench(rig, direct, 1).measure(server, "small");
-            large.forEach((work, figure) -> rig.report()
-                    .compare(
-                            work + ", ten times the rows",
-                            "the same, once",
-                            work.equals("copy") ? "s" : "ms",
-                            figure,
-                            requireNonNull(small.get(work)),
-                            Target.NONE));
+            GrowthBench large = new GrowthBench(rig, direct, FACTOR);
+            large.measure(server, "large");
+            GrowthBench small = new GrowthBench(rig, direct, 1);
+            small.measure(server, "small");
+            large.compare(small.figures, "the same, once");
+            large.compare(small.withLessCache, "once, with a tenth of the cache");
         }
     }
 
-    private Map<String, Samples> measure(MariaDb server, String schema) throws Exception {
+    private void compare(Map<String, Samples> peers, String peer) {
+        peers.forEach((work, figure) -> rig.report()
+                .compare(
+                        work + ", ten times the rows",
+                        peer,
+                        work.equals("copy") ? "s" : work.equals(HEAP) ? "MiB" : "ms",
+                        requireNonNull(figures.get(work)),
+                        figure,
+                        Target.NONE));
+    }
+
+    private void measure(MariaDb server, String schema) throws Exception {
         fill(schema);
-        String byAction = "SELECT action, COUNT(*), SUM(cost) FROM " + schema + ".action_log GROUP BY 1 ORDER BY 1";
-        List<List<String>> totals = direct.rows(byAction);
+        List<List<String>> totals = direct.rows(byAction(schema));
         Path archive = rig.workspace().scratch("archive");
         Launcher coldgate = new Launcher(
                 rig.workspace(),
@@ -78,31 +86,48 @@ public final class GrowthBench {
                                         .orElseThrow()
                                 - start)
                         / 1e3));
+        read(coldgate, schema, totals, figures);
+        if (rows == rig.rows()) {
+            // The cache then holds the same share of this archive as the default one does of the large.
+            read(
+                    coldgate.with("limits: {cache_mb: " + Math.round((double) DEFAULT_CACHE_MB / FACTOR) + "}\n"),
+                    schema,
+                    totals,
+                    withLessCache);
+            withLessCache.remove(HEAP);
+        }
+        direct.execute("DROP DATABASE " + schema);
+        LocalServer.deleteTree(archive);
+    }
+
+    private static String byAction(String schema) {
+        return "SELECT action, COUNT(*), SUM(cost) FROM " + schema + ".action_log GROUP BY 1 ORDER BY 1";
+    }
+
+    private void read(Launcher coldgate, String schema, List<List<String>> totals, Map<String, Samples> into)
+            throws Exception {
         try (Served gateway = coldgate.serve();
                 JdbcClient client = gateway.connect()) {
             client.execute("USE " + schema);
             for (LookupShape shape : List.of(LookupShape.ID, LookupShape.UNIQUE_KEY, LookupShape.LAST_20)) {
                 Random random = new Random(1);
-                figures.put(
+                into.put(
                         shape.label(),
                         rig.rounds()
                                 .warmed(shape.label(), seconds -> medianMillis(client, shape, random, seconds))
                                 .get(0));
             }
-            gateway.reportHeap(rig.report(), String.format(Locale.ROOT, "look-ups in %,d rows", rows));
-            figures.put(
+            into.put(HEAP, Samples.of(gateway.liveHeapMiB()));
+            into.put(
                     "GROUP BY action",
                     rig.rounds()
                             .warmed("GROUP BY", seconds -> {
-                                JdbcClient.Timed answer = client.timed(byAction);
+                                JdbcClient.Timed answer = client.timed(byAction(schema));
                                 Agreement.require("the totals by action", totals, answer.rows());
                                 return answer.millis();
                             })
                             .get(0));
         }
-        direct.execute("DROP DATABASE " + schema);
-        LocalServer.deleteTree(archive);
-        return figures;
     }
 
     private void fill(String schema) throws SQLException {

@@ -12,6 +12,7 @@ import io.coldgate.bench.rig.Rounds;
 import io.coldgate.bench.rig.Served;
 import io.coldgate.bench.rig.SlowS3;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
@@ -20,6 +21,9 @@ import java.util.function.BooleanSupplier;
 public final class S3Bench {
     private static final int SAMPLES = 5;
     private static final int MAX_KEYS = 50;
+
+    /** So long that a look-up's time is a count of its rounds, whatever it computes. */
+    private static final Duration COUNTING_DELAY = Duration.ofSeconds(1);
 
     /** The times of look-ups, and how many requests each made. */
     private record Costs(Samples millis, Samples requests) {
@@ -54,6 +58,7 @@ public final class S3Bench {
             S3Bench bench = new S3Bench(rig, store, innoDb);
             for (LookupShape shape : List.of(LookupShape.ID, LookupShape.UNIQUE_KEY, LookupShape.LAST_20)) {
                 bench.compare(launcher, shape);
+                bench.countRounds(launcher, shape);
             }
         }
     }
@@ -66,18 +71,40 @@ public final class S3Bench {
             try (Served gateway = launcher.serve();
                     JdbcClient client = gateway.connect()) {
                 warmUp(client, shape);
-                measure(client, shape, RowKey.random(innoDb, random, rig.rows()), cold);
+                measure(client, shape, RowKey.random(innoDb, random, rig.rows()), SlowS3.DELAY, cold);
                 Agreement.require(
                         "first look-ups that reached the store",
                         round + 1,
                         cold.millis().count());
                 roundTrips.add(store.roundTripMillis());
-                Costs some = withMetadata(client, shape);
+                Costs some = withMetadata(client, shape, SlowS3.DELAY);
                 indexed.add(some.millis().median(), some.requests().median());
             }
         }
         report(shape.label() + " on S3, metadata cached", indexed, roundTrips, 1);
         report(shape.label() + " on S3, nothing cached", cold, roundTrips, 3);
+    }
+
+    private void countRounds(Launcher launcher, LookupShape shape) throws Exception {
+        Costs cold = new Costs();
+        try (Served gateway = launcher.serve();
+                JdbcClient client = gateway.connect()) {
+            warmUp(client, shape);
+            measure(client, shape, RowKey.random(innoDb, random, rig.rows()), COUNTING_DELAY, cold);
+            reportRounds(shape.label() + " on S3, metadata cached", withMetadata(client, shape, COUNTING_DELAY), 1);
+            reportRounds(shape.label() + " on S3, nothing cached", cold, 3);
+        }
+    }
+
+    private void reportRounds(String work, Costs costs, int most) {
+        rig.report()
+                .compare(
+                        work + ": rounds",
+                        "the delay of 1 s",
+                        "ms",
+                        Samples.of(costs.millis().median()),
+                        Samples.of((double) COUNTING_DELAY.toMillis()),
+                        Target.roundTrips(most));
     }
 
     private void warmUp(JdbcClient client, LookupShape shape) throws SQLException {
@@ -90,7 +117,7 @@ public final class S3Bench {
         client.execute("USE app");
     }
 
-    private Costs withMetadata(JdbcClient client, LookupShape shape) throws SQLException {
+    private Costs withMetadata(JdbcClient client, LookupShape shape, Duration delay) throws SQLException {
         Costs costs = new Costs();
         for (int i = 0; i < MAX_KEYS && costs.millis().count() < SAMPLES; i++) {
             RowKey key = RowKey.random(innoDb, random, rig.rows());
@@ -105,7 +132,7 @@ public final class S3Bench {
                     beside(key.request()));
             client.rows("SELECT id FROM action_log WHERE base_id = ?", beside(key.tenant()));
             client.rows("SELECT id FROM action_log WHERE id = ? AND request_id = ?", key.id(), beside(key.request()));
-            measure(client, shape, key, costs);
+            measure(client, shape, key, delay, costs);
         }
         if (costs.millis().count() == 0) {
             throw new IllegalStateException("one look-up cached the whole table; raise --rows");
@@ -118,9 +145,12 @@ public final class S3Bench {
     }
 
     /** A look-up that the cache answered is left out. */
-    private void measure(JdbcClient client, LookupShape shape, RowKey key, Costs costs) throws SQLException {
+    private void measure(JdbcClient client, LookupShape shape, RowKey key, Duration delay, Costs costs)
+            throws SQLException {
         long before = store.requests();
+        store.setDelay(delay);
         JdbcClient.Timed answer = shape.ask(client, key);
+        store.setDelay(SlowS3.DELAY);
         long requests = Long.parseLong(
                 client.rows("SHOW STATUS LIKE 'Coldgate_requests'").get(0).get(1));
         Agreement.require("the gateway's count of requests", store.requests() - before, requests);

@@ -5,11 +5,12 @@ import io.coldgate.bench.report.Target;
 import io.coldgate.bench.rig.Agreement;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Rig;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/** The bytes of the archive, with its key index, beside those of the table's InnoDB file. */
+/** The bytes of the archive, without and with its key index, beside those of the table's InnoDB file. */
 public final class SizeBench {
     private SizeBench() {}
 
@@ -19,17 +20,24 @@ public final class SizeBench {
                 Stream<Path> paths = Files.walk(folder)) {
             Agreement.require("rows in the archive", rig.rows(), duck.number("SELECT COUNT(*) FROM action_log"));
             long bytes = paths.filter(Files::isRegularFile)
-                            .mapToLong(file -> file.toFile().length())
-                            .sum()
-                    + Files.size(rig.data().keyIndexFile());
-            rig.report()
-                    .compare(
-                            "bytes stored",
-                            "the InnoDB file",
-                            "MB",
-                            Samples.of(bytes / 1e6),
-                            Samples.of(Files.size(rig.data().innoDbFile()) / 1e6),
-                            Target.smaller(8));
+                    .mapToLong(file -> file.toFile().length())
+                    .sum();
+            report(rig, "bytes in the store", bytes);
+            report(
+                    rig,
+                    "those, and the key index's InnoDB file",
+                    bytes + Files.size(rig.data().keyIndexFile()));
         }
+    }
+
+    private static void report(Rig rig, String work, long bytes) throws IOException {
+        rig.report()
+                .compare(
+                        work,
+                        "the InnoDB file",
+                        "MB",
+                        Samples.of(bytes / 1e6),
+                        Samples.of(Files.size(rig.data().innoDbFile()) / 1e6),
+                        Target.smaller(8));
     }
 }

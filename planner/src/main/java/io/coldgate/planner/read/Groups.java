@@ -89,10 +89,13 @@ public final class Groups {
         int[] counts = new int[found.length];
         long[] sums = new long[found.length];
         boolean summing = aggregates.get(aggregate).operation() != Plan.Operation.COUNT;
-        for (int i = 0; i < page.rows.length; i++) {
+        for (int i = 0; input == null && i < page.rows.length; i++) {
+            counts[page.slots[i]]++;
+        }
+        for (int i = 0; input != null && i < page.rows.length; i++) {
             int row = page.rows[i];
-            if (input == null || !input.isNull(row)) {
-                long value = input != null && summing ? input.longAt(row) : 0;
+            if (!input.isNull(row)) {
+                long value = summing ? input.longAt(row) : 0;
                 // A page's worth of values below 2^47 cannot overflow. An unsigned one can look negative.
                 if (value >>> 47 == 0) {
                     counts[page.slots[i]]++;

@@ -43,13 +43,17 @@ final class PageSlots {
     /**
      * Splits the slots by a further column.
      *
-     * @param coarsen gives the same number for values that belong together
+     * @param coarsen gives the same number for values that belong together, and leaves strings' codes alone
      */
     void splitBy(Vector key, java.util.function.LongUnaryOperator coarsen) {
         if (!key.hasCodes()) {
             Arrays.setAll(slots, i -> i);
             System.arraycopy(rows, 0, firsts, 0, rows.length);
             count = rows.length;
+            return;
+        }
+        if (count == 1 && key.ofBytes()) {
+            splitByCodes(key);
             return;
         }
         int bits = Integer.SIZE - Integer.numberOfLeadingZeros(rows.length);
@@ -73,5 +77,21 @@ final class PageSlots {
             }
             slots[i] = table[place] - 1;
         }
+    }
+
+    /** A page's strings are numbered from 0, so their codes need no hashing. */
+    private void splitByCodes(Vector key) {
+        // The last place is NULL's.
+        char[] table = new char[key.size() + 1];
+        int found = 0;
+        for (int i = 0; i < rows.length; i++) {
+            int place = key.isNull(rows[i]) ? key.size() : (int) key.codeAt(rows[i]);
+            if (table[place] == 0) {
+                firsts[found++] = rows[i];
+                table[place] = (char) found;
+            }
+            slots[i] = table[place] - 1;
+        }
+        count = found;
     }
 }

@@ -14,6 +14,7 @@ import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.store.DamagedFileException;
 import io.coldgate.storage.store.FolderStore;
 import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.table.TableLayout;
 import io.coldgate.storage.table.TableName;
@@ -21,6 +22,7 @@ import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Order;
 import io.coldgate.storage.value.Temporals;
 import io.coldgate.storage.value.Tuple;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -28,11 +30,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Seeded rows through the writer and back, against plain Java's answer. */
 class ArchiveScannerTest {
@@ -51,7 +56,8 @@ class ArchiveScannerTest {
 
     private final Random random = new Random(11);
     private final List<Object[]> rows = new ArrayList<>();
-    private FolderStore store;
+    private final List<long[]> reads = new CopyOnWriteArrayList<>();
+    private ObjectStore store;
     private ArchiveView view;
     private byte[] content;
 
@@ -111,6 +117,18 @@ class ArchiveScannerTest {
         return found;
     }
 
+    /** Makes the store pass for a distant one, and notes where each request starts and ends. */
+    private void moveStoreAway() {
+        ObjectStore near = store;
+        store = (ObjectStore) Proxy.newProxyInstance(
+                ObjectStore.class.getClassLoader(), new Class<?>[] {ObjectStore.class}, (proxy, method, arguments) -> {
+                    if (method.getName().equals("read")) {
+                        reads.add(new long[] {(long) arguments[1], (long) arguments[1] + (int) arguments[2]});
+                    }
+                    return method.getName().equals("isRemote") ? (Object) true : method.invoke(near, arguments);
+                });
+    }
+
     private record Case(Filter filter, java.util.function.Predicate<Object[]> expected) {}
 
     private Case randomCase(int depth, Object[] sample) {
@@ -133,9 +151,13 @@ class ArchiveScannerTest {
                 row -> row[column.position()] != null && operator.holds(order.compare(row[column.position()], value)));
     }
 
-    @Test
-    void pruningNeverLosesARowAndTheCacheKeepsToItsBudget() {
-        ArchiveCache cache = new ArchiveCache(2 << 20);
+    @ParameterizedTest
+    @CsvSource({"false, 2097152", "true, 2097152", "true, 100000"})
+    void pruningNeverLosesARowAndTheCacheKeepsToItsBudget(boolean remote, int budget) {
+        if (remote) {
+            moveStoreAway();
+        }
+        ArchiveCache cache = new ArchiveCache(budget);
         ScanStats stats = new ScanStats();
         for (int round = 0; round < 150; round++) {
             Case test = randomCase(random.nextInt(3), rows.get(random.nextInt(rows.size())));
@@ -144,7 +166,7 @@ class ArchiveScannerTest {
             assertThat(scan(cache, test.filter, stats).equals(expected))
                     .as(test.filter.sql(ZoneOffset.UTC))
                     .isTrue();
-            assertThat(cache.usedBytes()).isLessThanOrEqualTo(2 << 20);
+            assertThat(cache.usedBytes()).isLessThanOrEqualTo(budget);
         }
         assertThat(Stream.of(
                                 ScanStats.Counter.ROW_GROUPS_PRUNED_BY_RANGE,
@@ -152,6 +174,41 @@ class ArchiveScannerTest {
                                 ScanStats.Counter.PAGES_PRUNED)
                         .map(stats::get))
                 .allMatch(count -> count > 20);
+    }
+
+    @Test
+    void aDistantFilesBloomFiltersComeWithItsIndex() {
+        moveStoreAway();
+        ScanStats stats = new ScanStats();
+        assertThat(scan(
+                        new ArchiveCache(0),
+                        Filter.compare(TAG, Order.Natural.BYTES, Comparison.EQUAL, new byte[] {100}),
+                        stats))
+                .isEmpty();
+        assertThat(stats.get(ScanStats.Counter.FILES_PRUNED_BY_BLOOM)).isOne();
+        assertThat(reads).hasSize(1);
+    }
+
+    @Test
+    void aDistantScanReadsAheadOnceItHasPassedARowGroup() {
+        moveStoreAway();
+        List<Long> readUpTo = new ArrayList<>();
+        try (ArchiveScanner scanner = new ArchiveScanner(store, new ArchiveCache(0))) {
+            scanner.scan(
+                    new Scan(TABLE, view, Filter.all(), COLUMNS, new ScanStats()),
+                    true,
+                    () -> {},
+                    // The first request is for the index.
+                    batch -> readUpTo.add(reads.stream()
+                            .skip(1)
+                            .mapToLong(read -> read[1])
+                            .max()
+                            .orElseThrow()));
+        }
+        // Three row groups of 16 pages, of which the last two come together.
+        assertThat(readUpTo).hasSize(35);
+        assertThat(readUpTo.get(15)).isLessThan(readUpTo.get(16));
+        assertThat(readUpTo.get(16)).isEqualTo(readUpTo.get(34));
     }
 
     @Test
