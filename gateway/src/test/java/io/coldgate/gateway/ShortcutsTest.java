@@ -35,6 +35,7 @@ class ShortcutsTest {
               quick.action_log: {archive_when: id <= 2900, tenant: base_id, file_rows: 200}
               quick.widened: {archive_when: id <= 50}
               quick.coded: {archive_when: n = 1}
+              quick.ahead: {archive_when: id <= 50}
             """;
     private static Installation app;
 
@@ -44,6 +45,7 @@ class ShortcutsTest {
                 .loadHistory(3000)
                 .load("""
                         CREATE TABLE widened (PRIMARY KEY (id)) SELECT id, cost FROM action_log WHERE id <= 60;
+                        CREATE TABLE ahead (PRIMARY KEY (id)) SELECT * FROM widened;
                         CREATE TABLE coded (id INT PRIMARY KEY, code VARCHAR(9) UNIQUE, n INT) DEFAULT CHARSET = utf8mb4;
                         INSERT INTO coded SELECT id, CONCAT('é', id), id <= 50 FROM widened;
                         """)
@@ -99,12 +101,13 @@ class ShortcutsTest {
     void whatWasReadAheadIsDroppedOnceTheGuardHasMoved(String options) {
         Pair reader = app.pair(options);
         Pair writer = app.pair("");
-        String lookUp = "SELECT * FROM action_log WHERE id = ?";
-        IntStream.range(0, 5).map(i -> (options.isEmpty() ? 700 : 750) + i).forEach(id -> {
+        String lookUp = "SELECT * FROM ahead WHERE id = ?";
+        IntStream.range(0, 5).map(i -> (options.isEmpty() ? 10 : 20) + i).forEach(id -> {
             for (int i = 0; i < 100; i++) {
                 assertThat(reader.difference(lookUp, id)).isEmpty();
             }
-            writer.assertSame("DELETE FROM action_log WHERE id = " + id);
+            assertThat(reader.gateway().counter("archived_rows")).isOne();
+            writer.assertSame("DELETE FROM ahead WHERE id = " + id);
             assertThat(reader.difference(lookUp, id)).isEmpty();
         });
     }
