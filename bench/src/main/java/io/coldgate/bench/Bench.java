@@ -90,11 +90,15 @@ public final class Bench implements Callable<Integer> {
         }
         System.out.printf(
                 Locale.ROOT,
-                "%s%n%,d rows; rounds: %d, of %s s. %s%n",
+                "%s%n%,d rows; rounds: %d, of %s s, after %s s%s%s. JAVA_OPTS: %s. %s%n",
                 report.markdown(),
                 rows,
                 rounds,
                 seconds,
+                warmup,
+                awake ? "; awake" : "",
+                compacted ? "; compacted" : "",
+                System.getenv().getOrDefault("JAVA_OPTS", "none"),
                 Hardware.describe());
         return failed ? CommandLine.ExitCode.SOFTWARE : CommandLine.ExitCode.OK;
     }

@@ -19,7 +19,7 @@ public record Target(
     }
 
     public static Target time(double most) {
-        return new Target("≤ " + plain(most) + "x its time", false, ratio -> ratio <= most);
+        return new Target("≤ " + plain(most) + "x", false, ratio -> ratio <= most);
     }
 
     public static Target faster(double least) {
@@ -30,7 +30,7 @@ public record Target(
         return new Target("≥ " + plain(least) + "x smaller", true, ratio -> ratio >= least);
     }
 
-    /** A look-up also computes, so its time is taken to the nearest whole round trip. */
+    /** For a delay that dwarfs all else, so that the nearest whole number counts the rounds. */
     public static Target roundTrips(int most) {
         return new Target("≤ " + most + " in whole rounds", false, ratio -> Math.round(ratio) <= most);
     }

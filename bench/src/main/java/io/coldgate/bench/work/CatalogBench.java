@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.bench.report.Log;
 import io.coldgate.bench.report.Samples;
+import io.coldgate.bench.report.Target;
 import io.coldgate.bench.rig.Agreement;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
@@ -28,6 +29,7 @@ import io.coldgate.storage.scan.ArchiveCache;
 import io.coldgate.storage.store.FolderStore;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Order;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -72,33 +74,57 @@ public final class CatalogBench {
             rig.report()
                     .figure("reading a catalog of 1,000,000 files", "s", Samples.of((System.nanoTime() - start) / 1e9));
             String work = "finding a tenant's file among 1,000,000";
+            underAMillisecond(rig, work, seconds -> bench.medianMillis(state, seconds));
             rig.report()
-                    .figure(
-                            work,
-                            "ms",
-                            rig.rounds()
-                                    .warmed(work, seconds -> bench.medianMillis(state, seconds))
-                                    .get(0));
-            rig.report()
-                    .figure(
-                            "the cache after that, of 128 MiB",
+                    .compare(
+                            "the cache after that",
+                            "its budget",
                             "MiB",
-                            Samples.of(cache.usedBytes() / (double) (1 << 20)));
+                            Samples.of(cache.usedBytes() / (double) (1 << 20)),
+                            Samples.of(CACHE_BYTES / (double) (1 << 20)),
+                            Target.time(1));
+
             try (Served gateway = rig.data().launcher(server).serve();
                     JdbcClient client = gateway.connect()) {
-                for (BooleanSupplier going = Rounds.lasting(rig.rounds().warmupSeconds()); going.getAsBoolean(); ) {
-                    List<String> plan = client.rows(
-                                    "EXPLAIN SELECT * FROM action_log WHERE base_id = ?",
-                                    name(bench.random.nextInt(FILES * TENANTS_PER_FILE)))
-                            .get(0);
-                    Agreement.require("the files in a tenant's range", "1", plan.get(5));
-                }
+                bench.explain(client);
+                underAMillisecond(
+                        rig, "a tenant's look-up through a gateway, where no file has the tenant", seconds -> {
+                            Samples times = new Samples();
+                            for (BooleanSupplier going = Rounds.lasting(seconds); going.getAsBoolean(); ) {
+                                // It sorts between two files' tenants, so the tree is walked to a leaf and no file is
+                                // opened.
+                                String absent =
+                                        name(bench.random.nextInt(FILES) * TENANTS_PER_FILE + TENANTS_PER_FILE - 1)
+                                                + "x";
+                                JdbcClient.Timed answer =
+                                        client.timed("SELECT * FROM action_log WHERE base_id = ?", absent);
+                                Agreement.require("an absent tenant's rows", List.of(), answer.rows());
+                                times.add(answer.millis());
+                            }
+                            return times.median();
+                        });
+
                 Agreement.require(
                         "a real row",
                         1L,
                         client.number("SELECT id FROM action_log WHERE base_id < 'b' AND request_id = MD5(1)"));
                 gateway.reportHeap(rig.report(), "1,000,000 files");
             }
+        }
+    }
+
+    private static void underAMillisecond(Rig rig, String work, Rounds.Contender side) throws Exception {
+        List<Samples> times = rig.rounds().warmed(work, side, seconds -> 1);
+        rig.report().compare(work, "the limit", "ms", times.get(0), times.get(1), Target.time(1));
+    }
+
+    private void explain(JdbcClient client) throws SQLException {
+        for (int i = 0; i < 100; i++) {
+            List<String> plan = client.rows(
+                            "EXPLAIN SELECT * FROM action_log WHERE base_id = ?",
+                            name(random.nextInt(FILES * TENANTS_PER_FILE)))
+                    .get(0);
+            Agreement.require("the files in a tenant's range", "1", plan.get(5));
         }
     }
 

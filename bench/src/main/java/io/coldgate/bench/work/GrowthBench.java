@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
@@ -28,6 +29,10 @@ import java.util.function.BooleanSupplier;
  */
 public final class GrowthBench {
     private static final int FACTOR = 10;
+
+    /** What still counts as flat, or as linear. */
+    private static final double LEEWAY = 1.25;
+
     private static final int DEFAULT_CACHE_MB = 128;
     private static final String HEAP = "live heap after look-ups";
 
@@ -50,12 +55,12 @@ public final class GrowthBench {
             large.measure(server, "large");
             GrowthBench small = new GrowthBench(rig, direct, 1);
             small.measure(server, "small");
-            large.compare(small.figures, "the same, once");
-            large.compare(small.withLessCache, "once, with a tenth of the cache");
+            large.compare(small.figures, "the same, once", true);
+            large.compare(small.withLessCache, "once, with a tenth of the cache", false);
         }
     }
 
-    private void compare(Map<String, Samples> peers, String peer) {
+    private void compare(Map<String, Samples> peers, String peer, boolean judged) {
         peers.forEach((work, figure) -> rig.report()
                 .compare(
                         work + ", ten times the rows",
@@ -63,7 +68,7 @@ public final class GrowthBench {
                         work.equals("copy") ? "s" : work.equals(HEAP) ? "MiB" : "ms",
                         requireNonNull(figures.get(work)),
                         figure,
-                        Target.NONE));
+                        !judged ? Target.NONE : Target.time(LEEWAY * (work.contains("look-up") ? 1 : FACTOR))));
     }
 
     private void measure(MariaDb server, String schema) throws Exception {
@@ -127,6 +132,7 @@ public final class GrowthBench {
                                 return answer.millis();
                             })
                             .get(0));
+            gateway.reportHeap(rig.report(), String.format(Locale.ROOT, "look-ups and scans of %,d rows", rows));
         }
     }
 

@@ -24,8 +24,21 @@ import java.util.regex.Pattern;
 /** sysbench through Coldgate and through HAProxy, with the client, the proxy and the server on one core. */
 public final class RelayBench {
     private static final Pattern EVENTS = Pattern.compile("transactions: +\\d+ +\\(([\\d.]+) per sec");
-    private static final List<String> WORKLOADS = List.of("oltp_point_select", "oltp_read_write");
-    private static final List<Integer> THREADS = List.of(1, 8);
+    private static final List<Load> LOADS = List.of(
+            new Load("oltp_point_select", 1, true),
+            new Load("oltp_point_select", 8, true),
+            new Load("oltp_read_write", 1, true),
+            new Load("oltp_read_write", 8, true),
+            new Load("oltp_point_select", 8, false),
+            new Load("oltp_read_write", 8, false));
+
+    /** @param prepared as sysbench has it by default; otherwise the gateway must lex every statement */
+    private record Load(String workload, int threads, boolean prepared) {
+        String label() {
+            return "relayed " + workload + ", " + threads + (threads == 1 ? " thread" : " threads")
+                    + (prepared ? "" : ", as text");
+        }
+    }
 
     private final String sysbench = Peer.SYSBENCH.locate();
     private final String haproxy = Peer.HAPROXY.locate();
@@ -56,23 +69,18 @@ public final class RelayBench {
         // The JVM has sized itself for one core. Its compiler may use the others until the timing starts.
         cores.release(gateway.process().pid());
         Log.progress("relay: warming up");
-        for (String workload : WORKLOADS) {
-            for (int threads : THREADS) {
-                rate(gateway.port(), workload, threads, rig.rounds().warmupSeconds());
-            }
+        for (Load load : LOADS) {
+            rate(gateway.port(), load, rig.rounds().warmupSeconds());
         }
         cores.pin(gateway.process().pid());
-        rate(peerPort, "oltp_read_write", 1, 1);
-        for (String workload : WORKLOADS) {
-            for (int threads : THREADS) {
-                String work = "relayed " + workload + ", " + threads + (threads == 1 ? " thread" : " threads");
-                List<Samples> rates = rig.rounds()
-                        .alternate(
-                                work,
-                                seconds -> rate(gateway.port(), workload, threads, seconds),
-                                seconds -> rate(peerPort, workload, threads, seconds));
-                rig.report().compare(work, "HAProxy", "tx/s", rates.get(0), rates.get(1), Target.throughput(0.9));
-            }
+        rate(peerPort, LOADS.get(0), 1);
+        for (Load load : LOADS) {
+            List<Samples> rates = rig.rounds()
+                    .alternate(
+                            load.label(),
+                            seconds -> rate(gateway.port(), load, seconds),
+                            seconds -> rate(peerPort, load, seconds));
+            rig.report().compare(load.label(), "HAProxy", "tx/s", rates.get(0), rates.get(1), Target.throughput(0.9));
         }
     }
 
@@ -110,10 +118,15 @@ public final class RelayBench {
         return new Child(new ProcessBuilder(command), rig.workspace().log("haproxy"));
     }
 
-    private double rate(int port, String workload, int threads, double seconds) throws IOException {
+    private double rate(int port, Load load, double seconds) throws IOException {
         // sysbench takes whole seconds, and runs for ever on 0.
-        String output =
-                sysbench(port, "--threads=" + threads, "--time=" + Math.max(1, Math.round(seconds)), workload, "run");
+        String output = sysbench(
+                port,
+                "--threads=" + load.threads(),
+                "--db-ps-mode=" + (load.prepared() ? "auto" : "disable"),
+                "--time=" + Math.max(1, Math.round(seconds)),
+                load.workload(),
+                "run");
         Matcher rate = EVENTS.matcher(output);
         if (!rate.find()) {
             throw new IOException("sysbench gave no rate:\n" + output);

@@ -25,13 +25,14 @@ public final class S3Bench {
     /** So long that a look-up's time is a count of its rounds, whatever it computes. */
     private static final Duration COUNTING_DELAY = Duration.ofSeconds(1);
 
-    /** The times of look-ups, and how many requests each made. */
-    private record Costs(Samples millis, Samples requests) {
+    /** The times of look-ups, and the requests and bytes of each. */
+    private record Costs(Samples millis, Samples requests, Samples bytes) {
         Costs() {
-            this(new Samples(), new Samples());
+            this(new Samples(), new Samples(), new Samples());
         }
 
-        void add(double time, double count) {
+        void add(double time, double count, double size) {
+            bytes.add(size);
             millis.add(time);
             requests.add(count);
         }
@@ -78,11 +79,14 @@ public final class S3Bench {
                         cold.millis().count());
                 roundTrips.add(store.roundTripMillis());
                 Costs some = withMetadata(client, shape, SlowS3.DELAY);
-                indexed.add(some.millis().median(), some.requests().median());
+                indexed.add(
+                        some.millis().median(),
+                        some.requests().median(),
+                        some.bytes().median());
             }
         }
-        report(shape.label() + " on S3, metadata cached", indexed, roundTrips, 1);
-        report(shape.label() + " on S3, nothing cached", cold, roundTrips, 3);
+        report(shape.label() + " on S3, metadata cached", indexed, roundTrips);
+        report(shape.label() + " on S3, nothing cached", cold, roundTrips);
     }
 
     private void countRounds(Launcher launcher, LookupShape shape) throws Exception {
@@ -151,23 +155,29 @@ public final class S3Bench {
         store.setDelay(delay);
         JdbcClient.Timed answer = shape.ask(client, key);
         store.setDelay(SlowS3.DELAY);
-        long requests = Long.parseLong(
-                client.rows("SHOW STATUS LIKE 'Coldgate_requests'").get(0).get(1));
+        long requests = counter(client, "requests");
+
         Agreement.require("the gateway's count of requests", store.requests() - before, requests);
         shape.check(innoDb, "Coldgate", key, answer);
         if (requests > 0) {
-            costs.add(answer.millis(), (double) requests);
+            costs.add(answer.millis(), (double) requests, (double) counter(client, "bytes"));
         }
     }
 
-    private void report(String work, Costs costs, Samples roundTrips, int rounds) {
+    private static long counter(JdbcClient client, String name) throws SQLException {
+        return Long.parseLong(
+                client.rows("SHOW STATUS LIKE 'Coldgate_" + name + "'").get(0).get(1));
+    }
+
+    private void report(String work, Costs costs, Samples roundTrips) {
         rig.report()
                 .compare(
-                        work + " (requests: " + Math.round(costs.requests().median()) + ")",
+                        work + " (" + Math.round(costs.requests().median()) + " requests, "
+                                + Samples.text(costs.bytes().median() / 1e6) + " MB)",
                         "one round trip",
                         "ms",
                         costs.millis(),
                         roundTrips,
-                        Target.roundTrips(rounds));
+                        Target.NONE);
     }
 }

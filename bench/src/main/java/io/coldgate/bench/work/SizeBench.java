@@ -22,15 +22,16 @@ public final class SizeBench {
             long bytes = paths.filter(Files::isRegularFile)
                     .mapToLong(file -> file.toFile().length())
                     .sum();
-            report(rig, "bytes in the store", bytes);
+            report(rig, "bytes in the store", bytes, Target.NONE);
             report(
                     rig,
                     "those, and the key index's InnoDB file",
-                    bytes + Files.size(rig.data().keyIndexFile()));
+                    bytes + Files.size(rig.data().keyIndexFile()),
+                    Target.smaller(8));
         }
     }
 
-    private static void report(Rig rig, String work, long bytes) throws IOException {
+    private static void report(Rig rig, String work, long bytes, Target target) throws IOException {
         rig.report()
                 .compare(
                         work,
@@ -38,6 +39,6 @@ public final class SizeBench {
                         "MB",
                         Samples.of(bytes / 1e6),
                         Samples.of(Files.size(rig.data().innoDbFile()) / 1e6),
-                        Target.smaller(8));
+                        target);
     }
 }

@@ -118,6 +118,7 @@ public final class RepeatedRead {
         }
         long start = System.nanoTime();
         Ahead rows = new Ahead();
+        execution.countApart();
         try {
             if (Haste.attempt(() -> {
                 rows.found = read().runCold(last, rows);
@@ -139,6 +140,7 @@ public final class RepeatedRead {
         if (!Haste.attempt(this::isCold) || rows == null || !Objects.equals(position, last)) {
             return false;
         }
+        execution.stats().addTo(execution.backend().cost());
         client.columns(known.template.described());
         rows.rows.forEach(client::row);
         client.end(new Completion(0, 0, execution.backend().status(), 0, new byte[0]));

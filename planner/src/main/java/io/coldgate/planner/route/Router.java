@@ -51,6 +51,7 @@ public final class Router implements AutoCloseable {
 
     /** Null if the statement must go to {@link #answer}. Never blocks. */
     public @Nullable Passage screen(String sql, int status) {
+        dropRepeated();
         Knowledge knowledge = claim(keeper.current());
         return knowledge == null
                 ? null
@@ -78,6 +79,7 @@ public final class Router implements AutoCloseable {
 
     /** As {@link #screen}, for a prepared statement, which is read again only when the knowledge has changed. */
     public @Nullable Passage screenAgain(Request request, Passage earlier) {
+        dropRepeated();
         Knowledge knowledge = claim(keeper.current());
         if (knowledge == null) {
             return null;
@@ -188,6 +190,10 @@ public final class Router implements AutoCloseable {
     public void release() {
         routedUnder.set(null);
         dispatcher.inserts().release();
+        dropRepeated();
+    }
+
+    private void dropRepeated() {
         if (repeated != null) {
             repeated.close();
             repeated = null;

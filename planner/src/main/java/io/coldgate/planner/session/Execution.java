@@ -78,6 +78,11 @@ public final class Execution implements AutoCloseable {
         return stats;
     }
 
+    /** Keeps what follows out of the command's cost, for work that may be dropped. */
+    public void countApart() {
+        stats = new ScanStats();
+    }
+
     /** The gateway's own warnings about the statement, to be added to. */
     public List<String> warnings() {
         return warnings;

@@ -30,6 +30,9 @@ final class FileScan {
 
     private static final long AHEAD_BYTES = 4 << 20;
 
+    /** No statement's allowance counts a prefetch, so this and the number of threads for them must bound the heap. */
+    private static final long PREFETCH_BYTES = 512 << 10;
+
     private final Scan scan;
     private final ArchiveFile file;
     private final boolean prune;
@@ -128,7 +131,7 @@ final class FileScan {
         return columns;
     }
 
-    /** Brings the bloom filters into the cache, and a look-up's pages too if they are few. */
+    /** Brings the bloom filters into the cache, and a look-up's pages too if they are few and small. */
     void prefetch() {
         BitSet candidates = candidates(new ScanStats());
         Map<Integer, List<Integer>> groups = new HashMap<>();
@@ -139,7 +142,9 @@ final class FileScan {
                 RowGroupReader reader = new RowGroupReader(open, group, true);
                 missing.put(reader, reader.missing(allColumns(), pages));
             });
-            RowGroupReader.loadTogether(missing);
+            if (missing.values().stream().mapToLong(Extent::bytesOf).sum() <= PREFETCH_BYTES) {
+                RowGroupReader.loadTogether(missing);
+            }
         }
     }
 
@@ -176,7 +181,8 @@ final class FileScan {
      * has read, and the columns outside the filter only while most pages have had a match.
      */
     private Map<Integer, RowGroupReader> readAhead(List<Integer> groups, BitSet candidates) {
-        boolean dense = scan.stats().get(Counter.ARCHIVED_ROWS) > scan.stats().get(Counter.PAGES_READ);
+        boolean dense = scan.filterColumns().isEmpty()
+                || 2 * scan.stats().matchedPages.get() > scan.stats().get(Counter.PAGES_READ);
         long room = scan.stats().get(Counter.ROW_GROUPS_READ) + 1;
         Map<Integer, RowGroupReader> readers = new HashMap<>();
         Map<RowGroupReader, List<Extent>> missing = new HashMap<>();
@@ -219,6 +225,7 @@ final class FileScan {
         // A second round of requests would cost more than the pages that it might spare.
         reader.fetch(lookUp && remote ? allColumns() : scan.filterColumns(), pages);
         Map<Integer, BitSet> matches = inTurn(needed, () -> matches(reader, pages));
+        scan.stats().matchedPages.addAndGet(matches.size());
         reader.fetch(matches.isEmpty() ? List.of() : allColumns(), List.copyOf(matches.keySet()));
         List<Batch> batches = new ArrayList<>();
         matches.forEach((page, rows) -> batches.add(batch(reader, page, rows, lookUp)));

@@ -1,5 +1,6 @@
 package io.coldgate.storage.scan;
 
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,9 @@ public final class ScanStats {
         REQUESTS,
         BYTES
     }
+
+    /** Of the pages that were read, those that had a matching row. */
+    final AtomicLong matchedPages = new AtomicLong();
 
     private final AtomicLongArray counts = new AtomicLongArray(Counter.values().length);
     private final @Nullable ScanStats whole;
@@ -45,5 +49,11 @@ public final class ScanStats {
     @SuppressWarnings("EnumOrdinal")
     public long get(Counter counter) {
         return counts.get(counter.ordinal());
+    }
+
+    public void addTo(ScanStats other) {
+        for (Counter counter : Counter.values()) {
+            other.add(counter, get(counter));
+        }
     }
 }

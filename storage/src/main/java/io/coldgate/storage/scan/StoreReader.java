@@ -19,6 +19,9 @@ final class StoreReader implements ExtentReader {
 
     private static final int LOCAL_GAP_BYTES = 32 << 10;
 
+    /** What the wider gaps of one read may add up to, since it takes heap and is thrown away. */
+    private static final int SPARE_BYTES = 512 << 10;
+
     /** One request is slower than several for more than this. */
     private static final int MAX_JOINED_BYTES = 2 << 20;
 
@@ -81,14 +84,17 @@ final class StoreReader implements ExtentReader {
 
     private List<List<Extent>> runs(List<Extent> extents) {
         extents.sort(Comparator.comparingLong(Extent::offset));
-        int maxGap = store.isRemote() ? REMOTE_GAP_BYTES : LOCAL_GAP_BYTES;
+        long spare = store.isRemote() ? SPARE_BYTES : 0;
         List<List<Extent>> runs = new ArrayList<>();
         long start = 0;
         long end = Long.MIN_VALUE;
         for (Extent extent : extents) {
+            long maxGap = Math.max(LOCAL_GAP_BYTES, Math.min(REMOTE_GAP_BYTES, spare));
             if (extent.offset() > end + maxGap || extent.end() > start + MAX_JOINED_BYTES) {
                 runs.add(new ArrayList<>());
                 start = extent.offset();
+            } else if (extent.offset() > end + LOCAL_GAP_BYTES) {
+                spare -= extent.offset() - end;
             }
             runs.get(runs.size() - 1).add(extent);
             end = extent.end();

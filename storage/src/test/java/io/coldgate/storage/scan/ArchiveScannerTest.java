@@ -82,18 +82,22 @@ class ArchiveScannerTest {
                 random.nextInt(9) == 0 ? null : new byte[] {(byte) random.nextInt(), (byte) random.nextInt()}
             });
         }
-        ArchiveFileWriter.Written written = ArchiveFileWriter.write(LAYOUT, ArchiveScannerTest::order, rows);
-        content = written.content();
         store = new FolderStore(folder);
-        store.put(TABLE.key("1.parquet"), content);
-        ArchiveFile file = new ArchiveFile(
+        view = new ArchiveView(List.of(store(1, rows)), RowIds.of(1, rows.size()), RowSet.EMPTY);
+    }
+
+    private ArchiveFile store(int id, List<Object[]> own) {
+        ArchiveFileWriter.Written written = ArchiveFileWriter.write(LAYOUT, ArchiveScannerTest::order, own);
+        content = written.content();
+        store.put(TABLE.key(id + ".parquet"), content);
+        return new ArchiveFile(
+                id,
                 1,
-                1,
-                "1.parquet",
+                id + ".parquet",
                 ArchiveFile.State.PURGED,
-                rows.size(),
+                own.size(),
                 content.length,
-                rows.size(),
+                own.size(),
                 List.of(),
                 List.of(),
                 0,
@@ -102,7 +106,6 @@ class ArchiveScannerTest {
                 written.ranges(),
                 0,
                 0);
-        view = new ArchiveView(List.of(file), RowIds.of(1, rows.size()), RowSet.EMPTY);
     }
 
     private Set<Tuple> scan(ArchiveCache cache, Filter filter, ScanStats stats) {
@@ -209,6 +212,31 @@ class ArchiveScannerTest {
         assertThat(readUpTo).hasSize(35);
         assertThat(readUpTo.get(15)).isLessThan(readUpTo.get(16));
         assertThat(readUpTo.get(16)).isEqualTo(readUpTo.get(34));
+    }
+
+    @Test
+    void largePagesAreNotFetchedBeforeTheirFilesTurn() {
+        List<ArchiveFile> files = new ArrayList<>();
+        for (int id = 1; id <= 8; id++) {
+            byte[] wide = new byte[1 << 20];
+            random.nextBytes(wide);
+            files.add(store(id, List.<Object[]>of(new Object[] {(long) id, 1L, null, wide})));
+        }
+        moveStoreAway();
+        ScanStats stats = new ScanStats();
+        try (ArchiveScanner scanner = new ArchiveScanner(store, new ArchiveCache(64 << 20))) {
+            scanner.scan(
+                    new Scan(
+                            TABLE,
+                            new ArchiveView(files, Long.MAX_VALUE, RowSet.EMPTY),
+                            Filter.compare(TENANT, Order.Natural.SIGNED, Comparison.EQUAL, 1L),
+                            COLUMNS,
+                            stats),
+                    true,
+                    () -> {},
+                    batch -> false);
+        }
+        assertThat(stats.get(ScanStats.Counter.BYTES)).isBetween(1L << 20, 2L << 20);
     }
 
     @Test
