@@ -55,13 +55,14 @@ public final class JdbcClient implements AutoCloseable {
         return DriverManager.getConnection("jdbc:duckdb:", settings);
     }
 
-    /** DuckDB, with a view of this name over the Parquet files below a folder. */
+    /** DuckDB, with a view of this name over the Parquet files below a folder, without Coldgate's own columns. */
     public static JdbcClient duckDb(Workspace workspace, String table, Path folder) throws SQLException, IOException {
         JdbcClient duck = new JdbcClient(offlineDuckDb(workspace));
         duck.execute("SET parquet_metadata_cache = true");
         duck.execute(ParquetFiles.below(folder).stream()
                 .map(JdbcClient::literal)
-                .collect(joining(", ", "CREATE VIEW " + table + " AS SELECT * FROM read_parquet([", "])")));
+                .collect(joining(
+                        ", ", "CREATE VIEW " + table + " AS SELECT COLUMNS('^[^_]') FROM read_parquet([", "])")));
         return duck;
     }
 

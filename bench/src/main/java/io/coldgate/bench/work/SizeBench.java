@@ -22,7 +22,7 @@ public final class SizeBench {
             long bytes = paths.filter(Files::isRegularFile)
                     .mapToLong(file -> file.toFile().length())
                     .sum();
-            report(rig, "bytes in the store", bytes, Target.NONE);
+            report(rig, "bytes in the store", bytes, new Target("", true, null));
             report(
                     rig,
                     "those, and the key index's InnoDB file",
