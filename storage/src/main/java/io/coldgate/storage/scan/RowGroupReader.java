@@ -34,10 +34,10 @@ final class RowGroupReader {
 
     private final ArchiveCache cache;
     private final boolean sparse;
-    private final Map<Extent, StoredPage> fetched = new IdentityHashMap<>();
+    private final IdentityHashMap<Extent, StoredPage> fetched = new IdentityHashMap<>();
 
     /** Holds what the cache may drop between {@link #fetch} and use. */
-    private final Map<Extent, Vector> decoded = new IdentityHashMap<>(8);
+    private final IdentityHashMap<Extent, Vector> decoded = new IdentityHashMap<>(8);
 
     private Scan.Meter meter = Scan.Meter.NONE;
     private long heapBytes;
