@@ -46,8 +46,8 @@ class FuzzTest {
                         CLASS_PATH,
                         "com.code_intelligence.jazzer.Jazzer",
                         "--target_class=" + target.getName(),
-                        "--instrumentation_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",
-                        "--custom_hook_includes=io.coldgate.gateway.protocol.**:io.coldgate.planner.sql.**",
+                        "--instrumentation_includes=io.coldgate.gateway.protocol.**:io.coldgate.sql.**",
+                        "--custom_hook_includes=io.coldgate.gateway.protocol.**:io.coldgate.sql.**",
                         "--instrumentation_excludes=" + target.getName(),
                         "--custom_hook_excludes=" + target.getName(),
                         // These look for what the targets do not do, and take most of the time.

@@ -21,7 +21,7 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 
-/** An archived row's values to the packet that a client receives. It is in this package to reach {@link CellEncoder}. */
+/** An archived row's values to the packet that a client receives. */
 public class RowEncoding extends Micro {
     private static final List<Integer> FIELD_TYPES = List.of(
             FieldType.LONGLONG,
