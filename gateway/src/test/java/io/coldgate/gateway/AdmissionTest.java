@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.execution.condition.ArchiveCondition;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Jobs;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.WatchedStore;
-import io.coldgate.planner.plan.ArchiveCondition;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.job.Admission;

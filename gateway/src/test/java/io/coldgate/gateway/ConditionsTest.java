@@ -2,13 +2,13 @@ package io.coldgate.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Jobs;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.Snapshot;
-import io.coldgate.planner.plan.ConditionCheck;
 import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;

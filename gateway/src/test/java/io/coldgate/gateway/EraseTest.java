@@ -12,7 +12,7 @@ import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.S3Server;
 import io.coldgate.gateway.testing.WatchedStore;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.catalog.ArchiveView;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.RowIds;

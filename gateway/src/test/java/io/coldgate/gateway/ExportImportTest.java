@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.execution.condition.ExactConditions;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Jobs;
@@ -12,7 +13,6 @@ import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.Snapshot;
 import io.coldgate.gateway.testing.WatchedStore;
-import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.export.Export;
 import io.coldgate.storage.export.ExportSchema;

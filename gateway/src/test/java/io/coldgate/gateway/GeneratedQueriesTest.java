@@ -6,7 +6,7 @@ import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.QueryGenerator;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;

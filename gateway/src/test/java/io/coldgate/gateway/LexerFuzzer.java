@@ -3,13 +3,13 @@ package io.coldgate.gateway;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SqlError;
-import io.coldgate.planner.sql.Dialect;
-import io.coldgate.planner.sql.Lexer;
-import io.coldgate.planner.sql.Statement;
-import io.coldgate.planner.sql.StatementShape;
-import io.coldgate.planner.sql.Token;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.StatementShape;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.text.Statement;
 import io.coldgate.storage.mysql.ServerVersion;
 
 /** Jazzer's target for the lexer, and for what is built on its tokens before the server has seen a statement. */

@@ -7,7 +7,7 @@ import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Writer;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;

@@ -19,7 +19,7 @@ import io.coldgate.gateway.testing.Logged;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.WatchedStore;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.table.TableName;

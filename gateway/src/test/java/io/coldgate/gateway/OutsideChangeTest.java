@@ -10,7 +10,7 @@ import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.Intent;
 import io.coldgate.storage.catalog.TableCatalog;

@@ -13,7 +13,7 @@ import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.WatchedStore;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.job.ArchiveJob;
 import io.coldgate.storage.job.Preflight;

@@ -9,7 +9,7 @@ import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.Threads;
 import java.io.IOException;
 import java.nio.file.Files;

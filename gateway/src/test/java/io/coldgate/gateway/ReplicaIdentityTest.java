@@ -14,7 +14,7 @@ import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Replicas;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.store.ObjectStore;
 import java.io.IOException;
 import java.io.StringWriter;

@@ -6,7 +6,7 @@ import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.WatchedStore;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Collections;

@@ -11,7 +11,7 @@ import io.coldgate.gateway.testing.GatewayProcess;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.RawClient;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.Traces;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.mysql.DatabaseException;

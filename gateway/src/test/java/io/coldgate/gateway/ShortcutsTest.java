@@ -11,7 +11,7 @@ import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.WatchedStore;
 import io.coldgate.gateway.testing.Writer;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import java.io.StringWriter;
 import java.util.Arrays;
 import java.util.EnumSet;

@@ -7,7 +7,7 @@ import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.value.Digest;
 import java.io.IOException;
 import java.nio.file.Files;

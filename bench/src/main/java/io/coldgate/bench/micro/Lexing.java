@@ -1,7 +1,7 @@
 package io.coldgate.bench.micro;
 
-import io.coldgate.planner.sql.Lexer;
-import io.coldgate.planner.sql.Token;
+import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.Token;
 import org.openjdk.jmh.annotations.Benchmark;
 
 /** What every relayed statement pays. */

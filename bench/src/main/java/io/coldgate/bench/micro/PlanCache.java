@@ -2,31 +2,31 @@ package io.coldgate.bench.micro;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.planner.plan.Plan;
-import io.coldgate.planner.plan.Planner;
-import io.coldgate.planner.plan.Shape;
-import io.coldgate.planner.sql.Statement;
-import io.coldgate.planner.sql.Structure;
+import io.coldgate.plan.calcite.CalcitePlanner;
+import io.coldgate.plan.calcite.QueryShape;
+import io.coldgate.plan.model.TablePlan;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.Structure;
 import org.openjdk.jmh.annotations.Benchmark;
 
 /** Finding the plan of a shape that has been seen before. */
 public class PlanCache extends Micro {
-    private final Planner planner = new Planner();
-    private final Shape shape = shape();
+    private final CalcitePlanner planner = new CalcitePlanner();
+    private final QueryShape shape = shape();
 
-    private static Shape shape() {
+    private static QueryShape shape() {
         Statement sql = new Statement(SampleHistory.QUERY, SampleHistory.DIALECT);
-        return requireNonNull(Shape.ofBlock(
+        return requireNonNull(QueryShape.ofBlock(
                 sql, requireNonNull(new Structure(sql, false).root().only()), SampleHistory.LAYOUT));
     }
 
     @Benchmark
-    public Plan fromShape() {
+    public TablePlan fromShape() {
         return requireNonNull(planner.plan(SampleHistory.LAYOUT, shape));
     }
 
     @Benchmark
-    public Plan fromText() {
+    public TablePlan fromText() {
         return requireNonNull(planner.plan(SampleHistory.LAYOUT, shape()));
     }
 }

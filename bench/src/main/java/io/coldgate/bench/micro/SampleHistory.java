@@ -2,7 +2,7 @@ package io.coldgate.bench.micro;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.coldgate.planner.sql.Dialect;
+import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.storage.mysql.ServerVersion;
 import io.coldgate.storage.parquet.ArchiveFileWriter;
 import io.coldgate.storage.parquet.Extent;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.github.shyiko.mysql.binlog.event.deserialization.json.JsonBinary;
-import io.coldgate.planner.view.Literals;
+import io.coldgate.plan.view.PlainLiterals;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.mysql.Sql;
 import io.coldgate.storage.value.ColumnType;
@@ -53,7 +53,7 @@ public final class RowImage {
     public String literal(int column, ColumnType type) {
         Object value = value(column);
         if (value == null) {
-            return Literals.NULL;
+            return PlainLiterals.NULL;
         }
         return switch (type.family()) {
             case INTEGER ->
@@ -66,7 +66,7 @@ public final class RowImage {
                         Arrays.stream(((BitSet) value).toLongArray()).sum());
             case DECIMAL -> ((BigDecimal) value).toPlainString();
             case FLOAT, DOUBLE -> Double.toString(((Number) value).doubleValue());
-            case DATE, DATETIME, TIMESTAMP, TIME -> Literals.quoted((String) value);
+            case DATE, DATETIME, TIMESTAMP, TIME -> PlainLiterals.quoted((String) value);
             case TEXT, BINARY, GEOMETRY -> Sql.string(type.charset(), (byte[]) value);
             case JSON -> json((byte[]) value);
         };
@@ -74,7 +74,7 @@ public final class RowImage {
 
     private static String json(byte[] stored) {
         try {
-            return Literals.quoted(stored.length == 0 ? "null" : JsonBinary.parseAsString(stored));
+            return PlainLiterals.quoted(stored.length == 0 ? "null" : JsonBinary.parseAsString(stored));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

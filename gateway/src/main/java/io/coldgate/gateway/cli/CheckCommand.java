@@ -2,10 +2,10 @@ package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.view.ViewChecks;
-import io.coldgate.planner.plan.ConditionCheck;
-import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.job.Blocker;
 import io.coldgate.storage.job.Estimate;
 import io.coldgate.storage.job.Preflight;

@@ -9,7 +9,7 @@ import io.coldgate.gateway.config.MonitorSettings;
 import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.mysql.Database;

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.plan.ConditionCheck;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.Eraser;
 import io.coldgate.storage.job.MissingArchive;

@@ -1,9 +1,9 @@
 package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.coldgate.execution.function.FileListing;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.function.FileListing;
-import io.coldgate.planner.plan.Constant;
+import io.coldgate.plan.constant.Constant;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.filter.Filter;

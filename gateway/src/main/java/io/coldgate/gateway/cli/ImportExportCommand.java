@@ -1,7 +1,7 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.execution.condition.ExactConditions;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchiveFile;
 import io.coldgate.storage.export.Export;

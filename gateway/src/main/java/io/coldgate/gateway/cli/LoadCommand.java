@@ -2,9 +2,9 @@ package io.coldgate.gateway.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.execution.condition.ArchiveCondition;
+import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.plan.ArchiveCondition;
-import io.coldgate.planner.plan.ConditionCheck;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.LoadJob;
 import io.coldgate.storage.job.ServerNames;

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.plan.ConditionCheck;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.Selection;
 import io.coldgate.storage.job.Shard;

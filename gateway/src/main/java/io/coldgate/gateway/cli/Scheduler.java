@@ -2,9 +2,9 @@ package io.coldgate.gateway.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.execution.server.ServerContext;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.server.Endpoint;
-import io.coldgate.planner.route.Engine;
 import io.coldgate.storage.Background;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Traces;
@@ -52,7 +52,7 @@ final class Scheduler implements AutoCloseable {
     private final class ShardSchedule {
         private final Endpoint endpoint;
         private @Nullable Turns turns;
-        private @Nullable Engine engine;
+        private @Nullable ServerContext engine;
         private volatile boolean queued;
         private boolean failing;
 
@@ -63,7 +63,7 @@ final class Scheduler implements AutoCloseable {
         @SuppressWarnings("FutureReturnValueIgnored") // The task reports its own failures.
         void poll() {
             reporting(() -> {
-                Engine newest = endpoint.reach();
+                ServerContext newest = endpoint.reach();
                 Shard shard = newest.reading().shard();
                 // After a failover or a restart, the earlier engine's connections are closed.
                 if (!newest.equals(engine)) {

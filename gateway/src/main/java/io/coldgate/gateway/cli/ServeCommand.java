@@ -5,7 +5,7 @@ import io.coldgate.gateway.config.ConfigurationFile;
 import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.store.ObjectStore;
 import io.coldgate.storage.store.StoreUnavailableException;

@@ -3,11 +3,11 @@ package io.coldgate.gateway.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.execution.condition.ConditionCheck;
+import io.coldgate.execution.condition.ConditionPruner;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.Parallelism;
-import io.coldgate.planner.plan.ConditionCheck;
-import io.coldgate.planner.plan.ConditionPruner;
-import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;

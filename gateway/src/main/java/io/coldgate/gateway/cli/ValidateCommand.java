@@ -2,8 +2,8 @@ package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.coldgate.execution.condition.ExactConditions;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.plan.ExactConditions;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.catalog.ArchivedTable;

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.config;
 
+import io.coldgate.execution.rehearsal.RehearsalSettings;
 import io.coldgate.gateway.server.Tls;
-import io.coldgate.planner.route.RehearsalSettings;
-import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.job.Shard;
 import io.coldgate.storage.job.TableSettings;

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.config;
 
+import io.coldgate.execution.rehearsal.RehearsalSettings;
 import io.coldgate.gateway.server.Tls;
-import io.coldgate.planner.route.RehearsalSettings;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.PurgeSettings;
 import io.coldgate.storage.job.TableSettings;

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.config;
 
-import io.coldgate.planner.session.Allowance;
-import io.coldgate.planner.sql.Statement;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.sql.text.Statement;
 import io.coldgate.storage.ConfigurationException;
 import java.time.Duration;
 
@@ -19,7 +19,7 @@ public record Limits(
         Duration loginTime,
         int packetBytes,
         long memoryBytes,
-        Allowance.Limits query,
+        MemoryReservation.Limits query,
         long stageBytes,
         int thawRows,
         Duration slowQuery,
@@ -47,7 +47,7 @@ public record Limits(
                 loginTime,
                 (int) megabytes(limits.get("packet_mb"), Math.min(64, memoryMb / 4), 1, 1024),
                 (long) memoryMb << 20,
-                new Allowance.Limits(
+                new MemoryReservation.Limits(
                         megabytes(limits.get("query_memory_mb"), memoryMb * 3 / 4, 1, 1 << 20),
                         limits.get("query_time").duration(Duration.ofHours(1)),
                         megabytes(limits.get("query_scan_mb"), 100 << 10, 0, Integer.MAX_VALUE),

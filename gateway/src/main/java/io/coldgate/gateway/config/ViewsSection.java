@@ -1,6 +1,6 @@
 package io.coldgate.gateway.config;
 
-import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.monitor;
 
 import io.coldgate.gateway.cli.Figures;
-import io.coldgate.planner.session.Refusal;
+import io.coldgate.sql.error.Refusal;
 import io.coldgate.storage.table.TableName;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.planner.route.Archive;
-import io.coldgate.planner.route.Engine;
-import io.coldgate.planner.route.Knowledge;
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.catalog.TableTotals;
@@ -34,13 +34,13 @@ record ServerReading(Map<TableName, Table> tables, Map<TableName, State> refusal
     record Table(@Nullable ArchivedTable archive, TableTotals totals, boolean working) {}
 
     /** The configured tables are as the server spells them. */
-    static ServerReading of(Engine engine, List<TableSettings> configured, ServerReading earlier) {
+    static ServerReading of(ServerContext engine, List<TableSettings> configured, ServerReading earlier) {
 
         // A table that may have been renamed is in the catalog under further names, after its own.
         Set<String> folders = new HashSet<>();
-        Knowledge knowledge = engine.keeper().last();
+        CatalogSnapshot knowledge = engine.keeper().last();
         List<ArchivedTable> archives = knowledge.catalog().stream()
-                .map(Archive::table)
+                .map(ArchiveHandle::table)
                 .filter(table -> folders.add(table.prefix()))
                 .toList();
         Set<TableName> names = new LinkedHashSet<>();

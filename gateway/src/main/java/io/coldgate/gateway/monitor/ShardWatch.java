@@ -2,10 +2,10 @@ package io.coldgate.gateway.monitor;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.server.ServerContext;
 import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.planner.route.Engine;
-import io.coldgate.planner.route.KnowledgeKeeper;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.catalog.TableTotals;
 import io.coldgate.storage.job.FileCheck;
@@ -197,11 +197,11 @@ final class ShardWatch {
     }
 
     private static Map<TableName, State> refusalsOf(Endpoint member) {
-        Engine engine = member.started();
+        ServerContext engine = member.started();
         if (engine == null) {
             return Map.of();
         }
-        KnowledgeKeeper keeper = engine.keeper();
+        CatalogCache keeper = engine.keeper();
         Map<TableName, State> all = new HashMap<>();
         keeper.refusals()
                 .forEach((table, reason) -> all.put(table, State.ofRefusal(keeper.refusesOnlyWrites(table), reason)));
@@ -210,7 +210,7 @@ final class ShardWatch {
     }
 
     private ServerReading readServer() {
-        Engine engine = endpoint.reach();
+        ServerContext engine = endpoint.reach();
         ServerNames names = ServerNames.of(engine.reading().shard().server());
         return ServerReading.of(engine, names.resolve(service.configuration().tables()), reading());
     }

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.monitor;
 
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.cli.Figures;
-import io.coldgate.planner.route.Knowledge;
-import io.coldgate.planner.view.ViewStatus;
 import io.coldgate.storage.catalog.Job;
 import io.coldgate.storage.catalog.TableTotals;
 import io.coldgate.storage.job.TableNotes;
@@ -151,7 +151,7 @@ record State(
                         + ".");
     }
 
-    static State ofRefusedWrite(Knowledge.WriteReach reach) {
+    static State ofRefusedWrite(CatalogSnapshot.WriteReach reach) {
         return new State(
                 Tone.BAD,
                 "Refusing writes",

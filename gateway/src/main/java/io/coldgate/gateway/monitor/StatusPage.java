@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import com.github.mustachejava.DefaultMustacheFactory;
 import com.github.mustachejava.Mustache;
+import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.cli.Figures;
 import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.planner.view.ViewStatus;
 import io.coldgate.storage.job.Estimate;
 import io.coldgate.storage.table.TableName;
 import java.io.StringWriter;

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.monitor;
 
+import io.coldgate.execution.server.ServerContext;
 import io.coldgate.gateway.server.Endpoint;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.planner.route.Engine;
 import io.coldgate.storage.Background;
 import io.coldgate.storage.table.TableName;
 import java.time.Duration;
@@ -71,7 +71,7 @@ final class Survey implements AutoCloseable {
 
     /** Whether the gateway can answer for the server's tables. */
     static boolean isUp(Endpoint endpoint) {
-        Engine engine = endpoint.started();
+        ServerContext engine = endpoint.started();
         return engine != null && engine.keeper().reachable();
     }
 
@@ -82,7 +82,7 @@ final class Survey implements AutoCloseable {
 
     /** The tables that the gateway refuses for want of a sound catalog, with the reason. */
     static Map<TableName, String> lost(Endpoint endpoint) {
-        Engine engine = endpoint.started();
+        ServerContext engine = endpoint.started();
         return engine == null ? Map.of() : engine.keeper().lost();
     }
 }

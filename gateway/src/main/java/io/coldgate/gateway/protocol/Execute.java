@@ -1,7 +1,7 @@
 package io.coldgate.gateway.protocol;
 
-import io.coldgate.planner.session.FieldType;
-import io.coldgate.planner.session.Parameter;
+import io.coldgate.plan.session.FieldType;
+import io.coldgate.plan.session.Parameter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.ByteArrayOutputStream;

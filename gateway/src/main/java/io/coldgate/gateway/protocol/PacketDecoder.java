@@ -1,8 +1,8 @@
 package io.coldgate.gateway.protocol;
 
-import io.coldgate.planner.session.Allowance;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
@@ -40,7 +40,7 @@ public final class PacketDecoder {
     private static final long COPIES = 3;
 
     private final IntSupplier maxPayloadBytes;
-    private final Allowance.Hold heap;
+    private final MemoryReservation.Hold heap;
     private ByteBuf pending = Unpooled.EMPTY_BUFFER;
     private long takenBytes;
     private long arrivedBytes;
@@ -49,7 +49,7 @@ public final class PacketDecoder {
     private int unskippedBytes;
     private boolean morePartsToSkip;
 
-    public PacketDecoder(IntSupplier maxPayloadBytes, Allowance.Hold heap) {
+    public PacketDecoder(IntSupplier maxPayloadBytes, MemoryReservation.Hold heap) {
         this.maxPayloadBytes = maxPayloadBytes;
         this.heap = heap;
     }

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.protocol;
 
-import io.coldgate.planner.diagnostics.Ending;
-import io.coldgate.planner.session.Completion;
+import io.coldgate.execution.diagnostics.CommandOutcome;
+import io.coldgate.execution.session.Completion;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 
@@ -122,8 +122,8 @@ public final class ResponseTracker {
         status = flags;
     }
 
-    public Ending ending() {
-        return failed ? Ending.FAILED : new Ending(false, rowCount, warnings, returnedRows);
+    public CommandOutcome ending() {
+        return failed ? CommandOutcome.FAILED : new CommandOutcome(false, rowCount, warnings, returnedRows);
     }
 
     public boolean failed() {

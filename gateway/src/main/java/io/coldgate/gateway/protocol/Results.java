@@ -2,10 +2,10 @@ package io.coldgate.gateway.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.coldgate.planner.session.Completion;
-import io.coldgate.planner.session.FieldType;
-import io.coldgate.planner.session.ResultColumn;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.plan.session.FieldType;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.error.SqlError;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.List;

@@ -2,18 +2,18 @@ package io.coldgate.gateway.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.execution.session.Reply;
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.Execute;
 import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.session.Allowance;
-import io.coldgate.planner.session.Backend;
-import io.coldgate.planner.session.Completion;
-import io.coldgate.planner.session.Parameter;
-import io.coldgate.planner.session.Reply;
-import io.coldgate.planner.session.ResultColumn;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.plan.session.Parameter;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.storage.Haste;
 import io.coldgate.storage.scan.ScanStats;
 import io.netty.buffer.ByteBuf;
@@ -31,9 +31,10 @@ final class BorrowedSession implements Backend {
     private record Prepared(int id, List<ResultColumn> columns) {}
 
     /** Where a command's use of the gateway is counted. */
-    record Accounts(Allowance allowance, Allowance.Hold kept, ScanStats cost) {
+    record Accounts(MemoryReservation allowance, MemoryReservation.Hold kept, ScanStats cost) {
         static Accounts none() {
-            return new Accounts(Allowance.unlimited(), Allowance.unlimited().hold(), new ScanStats());
+            return new Accounts(
+                    MemoryReservation.unlimited(), MemoryReservation.unlimited().hold(), new ScanStats());
         }
     }
 
@@ -176,12 +177,12 @@ final class BorrowedSession implements Backend {
     }
 
     @Override
-    public Allowance allowance() {
+    public MemoryReservation allowance() {
         return accounts.allowance();
     }
 
     @Override
-    public Allowance.Hold kept() {
+    public MemoryReservation.Hold kept() {
         return accounts.kept();
     }
 

@@ -1,13 +1,13 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.execution.session.MemoryPool;
 import io.coldgate.gateway.config.Limits;
-import io.coldgate.planner.session.SharedMemory;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The limits of one gateway, and how much of them its clients have taken. */
 final class Capacity {
     private final AtomicInteger connections = new AtomicInteger();
-    private final SharedMemory memory = new SharedMemory(() -> limits().memoryBytes());
+    private final MemoryPool memory = new MemoryPool(() -> limits().memoryBytes());
     private volatile Limits limits;
     private volatile boolean draining;
 
@@ -24,7 +24,7 @@ final class Capacity {
         limits = changed;
     }
 
-    SharedMemory memory() {
+    MemoryPool memory() {
         return memory;
     }
 

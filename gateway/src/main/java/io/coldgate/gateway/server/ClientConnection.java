@@ -1,19 +1,19 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.execution.fence.SessionRegistration;
+import io.coldgate.execution.route.Router;
+import io.coldgate.execution.server.KillBroadcaster;
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.PacketDecoder;
 import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.route.Enrolment;
-import io.coldgate.planner.route.Kills;
-import io.coldgate.planner.route.Router;
-import io.coldgate.planner.session.Allowance;
-import io.coldgate.planner.session.Backend;
-import io.coldgate.planner.session.Completion;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Traces;
 import io.coldgate.storage.mysql.Server;
@@ -72,9 +72,9 @@ final class ClientConnection implements Leg.Listener {
     private final StatementTimer timer;
 
     /** For packets, and what the session keeps between statements. */
-    private final Allowance allowance;
+    private final MemoryReservation allowance;
 
-    private final Allowance.Hold kept;
+    private final MemoryReservation.Hold kept;
     private final ResponseTracker tracker = new ResponseTracker();
     private @Nullable Consumer<ResponseTracker> awaitingResponse;
     private @Nullable Question question;
@@ -88,7 +88,7 @@ final class ClientConnection implements Leg.Listener {
     private ClientConnection(Listener listener, Channel clientChannel, Channel serverChannel) {
         this.listener = listener;
         Capacity capacity = listener.capacity();
-        this.allowance = new Allowance(capacity.memory(), Allowance.Limits.NONE);
+        this.allowance = new MemoryReservation(capacity.memory(), MemoryReservation.Limits.NONE);
         this.kept = allowance.hold();
         this.client = new Leg(
                 clientChannel,
@@ -150,7 +150,7 @@ final class ClientConnection implements Leg.Listener {
             listener.endpoint()
                     .move(
                             router,
-                            Enrolment.runOf(session),
+                            SessionRegistration.runOf(session),
                             ((InetSocketAddress) server.channel().remoteAddress()).getAddress());
             if (!router.enrol(session)) {
                 throw new ColdgateException("the server is changing; connect again");
@@ -240,10 +240,10 @@ final class ClientConnection implements Leg.Listener {
 
     /** The session for work on the event loop, which can read only what {@link #ask} has fetched. */
     BorrowedSession withoutWaiting() {
-        return borrow(() -> false, Allowance.unlimited());
+        return borrow(() -> false, MemoryReservation.unlimited());
     }
 
-    private BorrowedSession borrow(BooleanSupplier stopped, Allowance granted) {
+    private BorrowedSession borrow(BooleanSupplier stopped, MemoryReservation granted) {
         return new BorrowedSession(
                 server,
                 tracker.status(),
@@ -253,9 +253,11 @@ final class ClientConnection implements Leg.Listener {
     }
 
     /** Coldgate's own account reads whole tables to keep its views. */
-    private Allowance.Limits queryLimits() {
-        Allowance.Limits limits = listener.capacity().limits().query();
-        return serviceAccount ? new Allowance.Limits(limits.memoryBytes(), Duration.ZERO, 0, limits.nesting()) : limits;
+    private MemoryReservation.Limits queryLimits() {
+        MemoryReservation.Limits limits = listener.capacity().limits().query();
+        return serviceAccount
+                ? new MemoryReservation.Limits(limits.memoryBytes(), Duration.ZERO, 0, limits.nesting())
+                : limits;
     }
 
     /**
@@ -290,8 +292,8 @@ final class ClientConnection implements Leg.Listener {
         working = true;
         killed = false;
         client.answer();
-        Kills.Watch elsewhere = router.engine().kills().watch(login.connectionId());
-        Allowance granted = new Allowance(listener.capacity().memory(), queryLimits());
+        KillBroadcaster.Watch elsewhere = router.engine().kills().watch(login.connectionId());
+        MemoryReservation granted = new MemoryReservation(listener.capacity().memory(), queryLimits());
         BorrowedSession session = borrow(() -> killed || elsewhere.killed(), granted);
         listener.workers().execute(() -> {
             Runnable next = this::abort;

@@ -2,13 +2,13 @@ package io.coldgate.gateway.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.execution.session.ResultSink;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.session.Allowance;
-import io.coldgate.planner.session.Backend;
-import io.coldgate.planner.session.Completion;
-import io.coldgate.planner.session.ResultColumn;
-import io.coldgate.planner.session.ResultSink;
+import io.coldgate.plan.session.ResultColumn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +23,7 @@ final class ClientResult implements ResultSink {
     private static final int BUFFER_BYTES = 640 << 10;
 
     private final Leg client;
-    private final Allowance.Hold rowHeap;
+    private final MemoryReservation.Hold rowHeap;
     private final Backend session;
     private final boolean binary;
     private final @Nullable Cursor cursor;

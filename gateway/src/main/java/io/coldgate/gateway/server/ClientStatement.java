@@ -1,15 +1,15 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.execution.route.Router;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.execution.statement.ClientRequest;
+import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.Execute;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.route.Passage;
-import io.coldgate.planner.route.Request;
-import io.coldgate.planner.route.Router;
-import io.coldgate.planner.session.Allowance;
-import io.coldgate.planner.session.Parameter;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.plan.session.Parameter;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.storage.Haste;
 import io.netty.buffer.Unpooled;
 import java.io.ByteArrayOutputStream;
@@ -33,11 +33,11 @@ final class ClientStatement {
     private final String sql;
     private final int parameterCount;
     private final Map<Integer, ByteArrayOutputStream> longData = new HashMap<>();
-    private Passage passage;
+    private RoutingDecision passage;
     private byte[] types = new byte[0];
     private boolean serverLacksTypes;
     private long longDataBytes;
-    private final Allowance.Hold kept;
+    private final MemoryReservation.Hold kept;
     private final long ownBytes;
     private long keptLongDataBytes;
     private @Nullable Cursor cursor;
@@ -49,7 +49,7 @@ final class ClientStatement {
     private @Nullable SqlError notSent;
 
     /** @param kept has had {@link #heapBytes} added for this statement */
-    ClientStatement(int id, String sql, int parameterCount, Passage passage, Allowance.Hold kept) {
+    ClientStatement(int id, String sql, int parameterCount, RoutingDecision passage, MemoryReservation.Hold kept) {
         this.id = id;
         this.sql = sql;
         this.parameterCount = parameterCount;
@@ -58,7 +58,7 @@ final class ClientStatement {
         this.ownBytes = heapBytes(sql, passage);
     }
 
-    static long heapBytes(String sql, Passage passage) {
+    static long heapBytes(String sql, RoutingDecision passage) {
         return 256 + 2L * sql.length() + passage.mentions().heapBytes();
     }
 
@@ -73,8 +73,8 @@ final class ClientStatement {
 
     /** Null if this execution must go to a worker. */
     @Nullable
-    Passage screen(Router router, Execute execute) {
-        Passage now = router.screenAgain(request(execute), passage);
+    RoutingDecision screen(Router router, Execute execute) {
+        RoutingDecision now = router.screenAgain(request(execute), passage);
         passage = now == null ? passage : now;
         return now;
     }
@@ -133,8 +133,8 @@ final class ClientStatement {
     }
 
     /** Parameters are read only if the gateway runs the statement. */
-    Request request(Execute execute) {
-        return new Request(sql, () -> parameters(execute), passage.origin());
+    ClientRequest request(Execute execute) {
+        return new ClientRequest(sql, () -> parameters(execute), passage.origin());
     }
 
     private List<Parameter> parameters(Execute execute) {

@@ -2,6 +2,12 @@ package io.coldgate.gateway.server;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.coldgate.execution.route.CachedPlanRead;
+import io.coldgate.execution.route.LastStatementStatus;
+import io.coldgate.execution.route.Router;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.execution.statement.ClientRequest;
+import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.gateway.protocol.Capabilities;
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.Execute;
@@ -9,14 +15,8 @@ import io.coldgate.gateway.protocol.LoginRequest;
 import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.route.LastStatement;
-import io.coldgate.planner.route.Passage;
-import io.coldgate.planner.route.RepeatedRead;
-import io.coldgate.planner.route.Request;
-import io.coldgate.planner.route.Router;
-import io.coldgate.planner.session.Allowance;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.storage.ColdgateException;
 import io.netty.buffer.Unpooled;
 import java.util.HashMap;
@@ -35,7 +35,7 @@ final class Commands {
     private final Login login;
     private final Router router;
     private final StatementTimer timer;
-    private final Allowance.Hold kept;
+    private final MemoryReservation.Hold kept;
     private final Map<Integer, ClientStatement> statements = new HashMap<>();
     private int lastPrepared;
     private int capabilities;
@@ -48,7 +48,7 @@ final class Commands {
             Login login,
             Router router,
             StatementTimer timer,
-            Allowance.Hold kept) {
+            MemoryReservation.Hold kept) {
         this.timer = timer;
         this.kept = kept;
         this.connection = connection;
@@ -194,7 +194,7 @@ final class Commands {
         });
     }
 
-    private void relayStatement(byte[] payload, Passage passage, long killTarget) {
+    private void relayStatement(byte[] payload, RoutingDecision passage, long killTarget) {
         relay(payload, response -> {
             timer.end(Traffic.RELAY, !response.failed());
             router.diagnostics().relayed(passage, response.ending());
@@ -209,13 +209,13 @@ final class Commands {
     private void query(byte[] payload) {
         String sql = text(payload);
         timer.begin(sql);
-        Consumer<Passage> relay =
+        Consumer<RoutingDecision> relay =
                 passage -> relayStatement(payload, passage, router.killTarget(sql, passage, connection.status()));
-        Passage passage = router.screen(sql, connection.status());
+        RoutingDecision passage = router.screen(sql, connection.status());
         if (passage != null) {
             relay.accept(passage);
         } else {
-            Request request = Request.of(sql);
+            ClientRequest request = ClientRequest.of(sql);
             quicklyOrElse(
                     request,
                     false,
@@ -225,9 +225,9 @@ final class Commands {
     }
 
     /** Answers a small look-up without leaving the event loop, if it is one and all that it needs is cached. */
-    private void quicklyOrElse(Request request, boolean binary, Runnable onWorker) {
+    private void quicklyOrElse(ClientRequest request, boolean binary, Runnable onWorker) {
         BorrowedSession session = connection.withoutWaiting();
-        RepeatedRead read = router.quickRead(request, session);
+        CachedPlanRead read = router.quickRead(request, session);
         if (read == null) {
             onWorker.run();
             return;
@@ -249,13 +249,14 @@ final class Commands {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private Runnable answer(Request request, BorrowedSession session, ClientResult result, Consumer<Passage> relay) {
-        LastStatement before = router.last();
-        Passage passage = router.answer(request, router.diagnostics().following(session), result);
+    private Runnable answer(
+            ClientRequest request, BorrowedSession session, ClientResult result, Consumer<RoutingDecision> relay) {
+        LastStatementStatus before = router.last();
+        RoutingDecision passage = router.answer(request, router.diagnostics().following(session), result);
         if (passage != null) {
             return () -> relay.accept(passage);
         }
-        LastStatement last = router.last();
+        LastStatementStatus last = router.last();
         timer.end(last == before || last.path().equals(Traffic.RELAY) ? Traffic.OTHER : last.path(), true);
         result.finish();
         return ClientConnection.NOTHING;
@@ -264,7 +265,7 @@ final class Commands {
     private void prepare(byte[] payload) {
         String sql = text(payload);
         lastPrepared = 0;
-        Passage passage = router.screenForPrepare(sql, connection.status());
+        RoutingDecision passage = router.screenForPrepare(sql, connection.status());
         if (passage != null) {
             kept.add(ClientStatement.heapBytes(sql, passage));
             relayPrepare(payload, sql, passage);
@@ -278,7 +279,7 @@ final class Commands {
         }
     }
 
-    private void relayPrepare(byte[] sent, String sql, Passage passage) {
+    private void relayPrepare(byte[] sent, String sql, RoutingDecision passage) {
         relay(sent, response -> {
             router.diagnostics().prepared(passage, response.ending());
             if (response.failed()) {
@@ -307,8 +308,8 @@ final class Commands {
             refuseExecution(statement, lost);
             return;
         }
-        Consumer<Passage> relay = passage -> relayStatement(statement.forServer(execute), passage, -1);
-        Passage passage = statement.screen(router, execute);
+        Consumer<RoutingDecision> relay = passage -> relayStatement(statement.forServer(execute), passage, -1);
+        RoutingDecision passage = statement.screen(router, execute);
         if (passage != null) {
             relay.accept(passage);
             return;
@@ -321,7 +322,7 @@ final class Commands {
         }
     }
 
-    private void executeOnWorker(ClientStatement statement, Execute execute, Consumer<Passage> relay) {
+    private void executeOnWorker(ClientStatement statement, Execute execute, Consumer<RoutingDecision> relay) {
         work(session -> {
             Runnable next;
             try {

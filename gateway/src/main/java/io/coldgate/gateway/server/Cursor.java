@@ -2,24 +2,24 @@ package io.coldgate.gateway.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.gateway.protocol.Results;
-import io.coldgate.planner.session.Allowance;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.store.ScratchFile;
 
 /** The rows of a result that the client fetches a few at a time. Like the server, the gateway keeps them on disk. */
 final class Cursor implements AutoCloseable {
-    private final Allowance.Hold kept;
+    private final MemoryReservation.Hold kept;
     private final ScratchFile rows;
     private int largestBytes;
 
-    Cursor(Allowance.Hold kept) {
+    Cursor(MemoryReservation.Hold kept) {
         this.kept = kept;
-        kept.add(Allowance.SCRATCH_FILE_BYTES);
+        kept.add(MemoryReservation.SCRATCH_FILE_BYTES);
         try {
             rows = new ScratchFile();
         } catch (ColdgateException e) {
-            kept.add(-Allowance.SCRATCH_FILE_BYTES);
+            kept.add(-MemoryReservation.SCRATCH_FILE_BYTES);
             throw e;
         }
     }
@@ -30,7 +30,7 @@ final class Cursor implements AutoCloseable {
     }
 
     /** Sends up to this many rows. Returns false once a fetch has run out of them. */
-    boolean fetch(long count, Leg client, int status, Allowance allowance) {
+    boolean fetch(long count, Leg client, int status, MemoryReservation allowance) {
         allowance.hold().set(3L * largestBytes);
         boolean enough = count <= rows.remaining();
         for (long sent = 0; sent < count && rows.remaining() > 0; sent++) {
@@ -43,7 +43,7 @@ final class Cursor implements AutoCloseable {
 
     @Override
     public void close() {
-        kept.add(-Allowance.SCRATCH_FILE_BYTES);
+        kept.add(-MemoryReservation.SCRATCH_FILE_BYTES);
         rows.close();
     }
 }

@@ -2,10 +2,10 @@ package io.coldgate.gateway.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.execution.function.Fleet;
+import io.coldgate.execution.route.Router;
+import io.coldgate.execution.server.ServerContext;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.function.Fleet;
-import io.coldgate.planner.route.Engine;
-import io.coldgate.planner.route.Router;
 import io.coldgate.storage.Background;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
@@ -40,10 +40,10 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
 
     private final Configuration.ShardSettings shard;
     private final ServerSettings server;
-    private final Function<Server, Engine> starter;
+    private final Function<Server, ServerContext> starter;
     private final Background.Routine looks = new Background.Routine(LOOK_EVERY, this::look);
     private final Map<SessionKey, ClientConnection> sessions = new ConcurrentHashMap<>();
-    private final Map<ServerRun, Engine> engines = new ConcurrentHashMap<>();
+    private final Map<ServerRun, ServerContext> engines = new ConcurrentHashMap<>();
 
     /** Held while an engine starts, so that a crowd of clients starts one. */
     private final Object starting = new Object();
@@ -51,8 +51,8 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     private final Traffic traffic;
     private volatile Tls tls;
     private volatile InetSocketAddress address;
-    private volatile @Nullable Engine engine;
-    private @Nullable CompletableFuture<Engine> attempt;
+    private volatile @Nullable ServerContext engine;
+    private @Nullable CompletableFuture<ServerContext> attempt;
     private @Nullable String logged;
     private boolean closed;
     private long probedNanos = System.nanoTime();
@@ -64,7 +64,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
             InetSocketAddress address,
             Tls tls,
             Traffic traffic,
-            Function<Server, Engine> starter) {
+            Function<Server, ServerContext> starter) {
         this.tls = tls;
         this.traffic = traffic;
         this.shard = shard;
@@ -120,30 +120,30 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
 
     /** The engine of the server that the address led to last. Null while none has ever answered. Never blocks. */
     @Override
-    public @Nullable Engine started() {
+    public @Nullable ServerContext started() {
         return engine;
     }
 
     /** Connects if need be, and throws if that fails. */
-    Engine engine() {
-        Engine running = engine;
+    ServerContext engine() {
+        ServerContext running = engine;
         return running != null ? running : Threads.await(connect());
     }
 
     /** The newest, and those of former servers that still have sessions. */
-    List<Engine> engines() {
+    List<ServerContext> engines() {
         return List.copyOf(engines.values());
     }
 
     @Override
-    public Engine reach() {
-        Engine running = engine();
+    public ServerContext reach() {
+        ServerContext running = engine();
         // Connecting says at once what is wrong, where the pool would wait for the server to come back.
         return running.keeper().reachable() && !databaseOf(running).isReplaced() ? running : Threads.await(connect());
     }
 
     /** Finds the server that the address leads to now. Everyone who asks during one attempt shares it. */
-    synchronized CompletableFuture<Engine> connect() {
+    synchronized CompletableFuture<ServerContext> connect() {
         if (attempt == null || attempt.isDone()) {
             attempt = CompletableFuture.supplyAsync(() -> engineOf(new Server(server)), Background::run);
         }
@@ -158,14 +158,14 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     /** Gives a session the engine of the server that it has reached at this IP address. May block. */
     void move(Router router, ServerRun run, InetAddress at) {
         synchronized (starting) {
-            Engine known = engines.get(run);
+            ServerContext known = engines.get(run);
             router.moveTo(known != null ? adopt(known) : engineOf(new Server(server, at)));
         }
     }
 
-    private Engine engineOf(Server connected) {
+    private ServerContext engineOf(Server connected) {
         synchronized (starting) {
-            Engine known = engines.get(connected.run());
+            ServerContext known = engines.get(connected.run());
             if (known != null) {
                 connected.close();
             }
@@ -173,7 +173,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         }
     }
 
-    private synchronized Engine adopt(Engine fresh) {
+    private synchronized ServerContext adopt(ServerContext fresh) {
         if (closed) {
             stop(fresh);
             throw new ColdgateException("the gateway is stopping; connect again");
@@ -188,7 +188,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         return fresh;
     }
 
-    private static Server databaseOf(Engine engine) {
+    private static Server databaseOf(ServerContext engine) {
         return engine.reading().shard().server();
     }
 
@@ -213,7 +213,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     }
 
     private boolean mayHaveMoved() {
-        Engine newest = engine;
+        ServerContext newest = engine;
         if (newest == null || databaseOf(newest).isReplaced()) {
             return true;
         }
@@ -236,7 +236,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     }
 
     private void retireUnused() {
-        List<Engine> unused;
+        List<ServerContext> unused;
         synchronized (starting) {
             synchronized (this) {
                 unused = engines.values().stream()
@@ -259,7 +259,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         }
     }
 
-    private static void stop(Engine engine) {
+    private static void stop(ServerContext engine) {
         engine.close();
         engine.reading().shard().close();
     }

@@ -2,8 +2,8 @@ package io.coldgate.gateway.server;
 
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;

@@ -3,7 +3,7 @@ package io.coldgate.gateway.server;
 import io.coldgate.gateway.protocol.PacketDecoder;
 import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.session.Refusal;
+import io.coldgate.sql.error.Refusal;
 import io.coldgate.storage.Traces;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;

@@ -1,12 +1,12 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.execution.function.Fleet;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.server.ServerContext;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.view.Views;
-import io.coldgate.planner.function.Fleet;
-import io.coldgate.planner.plan.Planner;
-import io.coldgate.planner.read.Optimisation;
-import io.coldgate.planner.read.Reading;
-import io.coldgate.planner.route.Engine;
+import io.coldgate.plan.calcite.CalcitePlanner;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Threads;
@@ -42,7 +42,7 @@ import org.slf4j.LoggerFactory;
 public final class Service implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Service.class);
 
-    private final Planner planner = new Planner();
+    private final CalcitePlanner planner = new CalcitePlanner();
     private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     private final ScanStats scanned = new ScanStats();
     private final Map<String, Traffic> traffic = new HashMap<>();
@@ -116,11 +116,11 @@ public final class Service implements AutoCloseable {
         fleet.add(endpoint);
     }
 
-    private Engine start(Configuration.ShardSettings settings, Server server) {
+    private ServerContext start(Configuration.ShardSettings settings, Server server) {
         Shard shard = Shard.on(server, settings.name(), settings.replicas(), store);
         try {
-            Engine engine = Engine.start(
-                    new Reading(
+            ServerContext engine = ServerContext.start(
+                    new ReadContext(
                             shard,
                             scanner,
                             planner,
@@ -138,14 +138,14 @@ public final class Service implements AutoCloseable {
         }
     }
 
-    private void configure(Engine engine) {
+    private void configure(ServerContext engine) {
         engine.configure(configuration.tables(), configuration.acknowledged());
         engine.rehearsal().configure(configuration.rehearsal());
     }
 
     /** A server that is down may come back. But if none works and one says why not, the configuration is wrong. */
     private void connectAll() {
-        List<CompletableFuture<Engine>> attempts =
+        List<CompletableFuture<ServerContext>> attempts =
                 endpoints.stream().map(Endpoint::connect).toList();
         Map<Endpoint, RuntimeException> failures = new LinkedHashMap<>();
         for (int i = 0; i < attempts.size(); i++) {

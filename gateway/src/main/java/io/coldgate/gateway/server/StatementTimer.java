@@ -1,6 +1,6 @@
 package io.coldgate.gateway.server;
 
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.scan.ScanStats;
 import java.util.Locale;

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.server;
 
-import io.coldgate.planner.session.Refusal;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.storage.scan.ScanStats;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.FunctionCounter;

@@ -7,9 +7,9 @@ import io.coldgate.gateway.binlog.BinlogReader;
 import io.coldgate.gateway.binlog.RowChange;
 import io.coldgate.gateway.binlog.RowImage;
 import io.coldgate.gateway.binlog.Transactions;
-import io.coldgate.planner.view.Route;
-import io.coldgate.planner.view.ViewPlan;
-import io.coldgate.planner.view.Watch;
+import io.coldgate.plan.view.KeyLookupPath;
+import io.coldgate.plan.view.ViewDependency;
+import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.CatalogTables;
@@ -76,7 +76,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
                 .map(watch -> watch.table().lowerCase().schema())
                 .collect(Collectors.toSet());
         this.statements = new Statements(
-                Stream.concat(Stream.of(view), plan.watches().stream().map(Watch::table))
+                Stream.concat(Stream.of(view), plan.watches().stream().map(ViewDependency::table))
                         .toList());
         this.reader = new BinlogReader(server, start, this);
         reader.start();
@@ -142,7 +142,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
             activeNanos = System.nanoTime();
         }
         try {
-            Watch watch = plan.watch(table);
+            ViewDependency watch = plan.watch(table);
             if (watch != null) {
                 moves.changesAmong(verb, rows).forEach(row -> add(watch, row));
             } else if (!lower.name().startsWith(CatalogTables.PREFIX)) {
@@ -177,7 +177,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
         }
     }
 
-    private void add(Watch watch, RowChange row) {
+    private void add(ViewDependency watch, RowChange row) {
         int width = row.images().get(0).width();
         // MariaDB adds a hidden column for each long unique key.
         boolean understood = width == watch.columns() || (mariaDb && width > watch.columns());
@@ -192,7 +192,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
             return;
         }
         transaction.rows++;
-        for (Route route : watch.routes()) {
+        for (KeyLookupPath route : watch.routes()) {
             List<Column> columns = route.steps().get(0).matched();
             for (RowImage image : row.images()) {
                 transaction.add(

@@ -1,6 +1,6 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.view.Route;
+import io.coldgate.plan.view.KeyLookupPath;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -17,7 +17,7 @@ final class Changes {
     record ArchiveId(String schema, long tableId) {}
 
     /** For each route, the distinct values that it starts from. */
-    final Map<Route, Set<List<String>>> images = new HashMap<>();
+    final Map<KeyLookupPath, Set<List<String>>> images = new HashMap<>();
 
     /** Archives that have gained or lost rows which never passed through MySQL. */
     final Set<ArchiveId> archives = new HashSet<>();
@@ -37,7 +37,7 @@ final class Changes {
     private int size;
     private long chars;
 
-    void add(Route route, List<String> image) {
+    void add(KeyLookupPath route, List<String> image) {
         if (images.computeIfAbsent(route, unused -> new HashSet<>()).add(image)) {
             size++;
             image.forEach(literal -> chars += literal.length());

@@ -3,9 +3,9 @@ package io.coldgate.gateway.view;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.planner.view.Literals;
-import io.coldgate.planner.view.Scope;
-import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.plan.view.KeyScope;
+import io.coldgate.plan.view.PlainLiterals;
+import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.job.Difference;
@@ -55,7 +55,7 @@ final class FreshRows {
         ViewTable.createTemporary(db, TABLE, plan.columns(), ", KEY (" + ViewTable.list(plan.key(), "") + ")");
     }
 
-    void load(Scope scope) {
+    void load(KeyScope scope) {
         for (int attempt = 1; ; attempt++) {
             try {
                 copy(plan.select(scope));
@@ -87,20 +87,20 @@ final class FreshRows {
             throws SQLException {
         List<String> literals = new ArrayList<>(columns.size());
         for (int i = 0; i < columns.size(); i++) {
-            literals.add(Literals.of(columns.get(i).type(), row.getBytes(position.applyAsInt(i))));
+            literals.add(PlainLiterals.of(columns.get(i).type(), row.getBytes(position.applyAsInt(i))));
         }
         return literals;
     }
 
     /** Takes the table's own rows in place of the query's, for the keys that a condition on {@code v} finds. */
-    void yieldTo(TableName table, Scope scope, String condition) {
+    void yieldTo(TableName table, KeyScope scope, String condition) {
         db.update("DELETE v FROM " + TABLE + " AS v WHERE " + condition);
         db.update("INSERT INTO " + TABLE + " (" + columns + ") SELECT " + columns + " FROM " + table.sql()
                 + " AS v WHERE " + scope.on("v") + " AND " + condition);
     }
 
     /** Makes the table's rows in the scope equal to these. Returns how many differed. */
-    long writeTo(TableName table, Scope scope) {
+    long writeTo(TableName table, KeyScope scope) {
         String update = "UPDATE " + pairs(table) + " SET "
                 + plan.columns().stream()
                         .map(column -> "v.%1$s = s.%1$s".formatted(column.sql()))
@@ -136,7 +136,7 @@ final class FreshRows {
         return TABLE + " AS s STRAIGHT_JOIN " + table.sql() + " AS v ON " + sameKey;
     }
 
-    private String extra(TableName table, Scope scope) {
+    private String extra(TableName table, KeyScope scope) {
         return " FROM " + table.sql() + " AS v WHERE " + scope.on("v") + " AND NOT EXISTS (SELECT 1 FROM " + TABLE
                 + " AS s WHERE " + sameKey + ")";
     }
@@ -147,7 +147,7 @@ final class FreshRows {
     }
 
     /** The rows that {@link #writeTo} would count. */
-    List<Difference> differencesFrom(TableName table, Scope scope) {
+    List<Difference> differencesFrom(TableName table, KeyScope scope) {
         int width = plan.columns().size();
         List<Difference> found = new ArrayList<>();
         db.stream(

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.view.Literals;
-import io.coldgate.planner.view.Route;
+import io.coldgate.plan.view.KeyLookupPath;
+import io.coldgate.plan.view.PlainLiterals;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.mysql.Database;
 import java.util.ArrayList;
@@ -18,7 +18,7 @@ final class KeyFinder {
     private static final int MAX_KEYS = 100_000;
 
     private final Sessions sessions;
-    private final Map<Route, String> tables = new HashMap<>();
+    private final Map<KeyLookupPath, String> tables = new HashMap<>();
 
     KeyFinder(Sessions sessions) {
         this.sessions = sessions;
@@ -30,8 +30,8 @@ final class KeyFinder {
      * @param images the literals of the columns that the route starts from
      */
     @Nullable
-    Set<List<String>> keys(Route route, Set<List<String>> images) {
-        Route.Step first = route.steps().get(0);
+    Set<List<String>> keys(KeyLookupPath route, Set<List<String>> images) {
+        KeyLookupPath.Step first = route.steps().get(0);
         String table = tables.computeIfAbsent(route, unused -> {
             String name = CatalogTables.PREFIX + "images_" + tables.size();
             ViewTable.createTemporary(sessions.direct(), name, first.matched(), "");
@@ -43,7 +43,7 @@ final class KeyFinder {
                 "INSERT IGNORE INTO " + table + " (" + ViewTable.list(first.matched(), "") + ")", images::forEach);
         Set<List<String>> values = new HashSet<>();
         read(sessions.direct(), first.select(table), first, values);
-        for (Route.Step step : route.steps().subList(1, route.steps().size())) {
+        for (KeyLookupPath.Step step : route.steps().subList(1, route.steps().size())) {
             List<String> lookUps = step.lookUps(values);
             values = new HashSet<>();
             for (String query : lookUps) {
@@ -56,11 +56,11 @@ final class KeyFinder {
         return values;
     }
 
-    private static void read(Database db, String query, Route.Step step, Set<List<String>> into) {
+    private static void read(Database db, String query, KeyLookupPath.Step step, Set<List<String>> into) {
         db.stream(query, row -> {
             List<String> literals = new ArrayList<>();
-            for (Route.Output output : step.outputs()) {
-                literals.add(Literals.of(output.type(), row.getBytes(literals.size() + 1)));
+            for (KeyLookupPath.Output output : step.outputs()) {
+                literals.add(PlainLiterals.of(output.type(), row.getBytes(literals.size() + 1)));
             }
             into.add(literals);
         });

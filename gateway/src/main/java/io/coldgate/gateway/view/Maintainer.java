@@ -1,10 +1,10 @@
 package io.coldgate.gateway.view;
 
+import io.coldgate.execution.function.Fleet;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.binlog.BinlogNeeds;
-import io.coldgate.planner.function.Fleet;
-import io.coldgate.planner.route.Engine;
-import io.coldgate.planner.view.ViewSettings;
-import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.Background;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
@@ -117,7 +117,7 @@ final class Maintainer implements AutoCloseable {
 
     /** After a restart or a failover the gateway has a new {@link Server}, though the old one may still answer. */
     static boolean isCurrent(Fleet.Member shard, Server server) {
-        Engine engine = shard.started();
+        ServerContext engine = shard.started();
         return engine != null && engine.reading().shard().server().equals(server);
     }
 

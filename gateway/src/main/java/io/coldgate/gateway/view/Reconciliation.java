@@ -1,7 +1,7 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.view.ViewSettings;
-import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.execution.view.ViewStatus;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.job.Shard;

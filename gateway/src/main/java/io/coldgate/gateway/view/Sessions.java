@@ -1,8 +1,8 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.function.Fleet;
-import io.coldgate.planner.view.ViewPlan;
-import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.execution.function.Fleet;
+import io.coldgate.plan.view.ViewPlan;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.mysql.ServerSettings;

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.view.Chunks;
-import io.coldgate.planner.view.Scope;
-import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.plan.view.KeyChunks;
+import io.coldgate.plan.view.KeyScope;
+import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.DatabaseException;
 import java.time.Duration;
@@ -17,16 +17,16 @@ final class Sweep {
     /** The work on one chunk. */
     interface Work {
         /** The next chunk starts after {@code bound}, which is null for the last. */
-        void run(Scope scope, @Nullable String bound);
+        void run(KeyScope scope, @Nullable String bound);
     }
 
     private Sweep() {}
 
     /** @param from the bound that an earlier run has reached */
     static void run(Database gateway, ViewPlan plan, @Nullable String from, Work work) {
-        Chunks chunks = plan.chunks();
+        KeyChunks chunks = plan.chunks();
         if (chunks == null) {
-            work.run(Scope.ALL, null);
+            work.run(KeyScope.ALL, null);
             return;
         }
         long rows = FIRST_ROWS;

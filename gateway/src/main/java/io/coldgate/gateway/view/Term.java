@@ -1,12 +1,12 @@
 package io.coldgate.gateway.view;
 
+import io.coldgate.execution.function.Fleet;
+import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.binlog.BinlogPosition;
 import io.coldgate.gateway.binlog.BinlogReader;
-import io.coldgate.planner.function.Fleet;
-import io.coldgate.planner.view.Route;
-import io.coldgate.planner.view.ViewPlan;
-import io.coldgate.planner.view.ViewSettings;
-import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.plan.view.KeyLookupPath;
+import io.coldgate.plan.view.ViewPlan;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.catalog.CatalogTables;
@@ -185,7 +185,7 @@ final class Term {
     private long apply(Changes batch) {
         boolean unmapped = batch.unmapped || batch.archives.stream().anyMatch(this::mayBeSource);
         long refreshed = 0;
-        for (Map.Entry<Route, Set<List<String>>> images : batch.images.entrySet()) {
+        for (Map.Entry<KeyLookupPath, Set<List<String>>> images : batch.images.entrySet()) {
             try {
                 Set<List<String>> keys = finder.keys(images.getKey(), images.getValue());
                 unmapped |= keys == null;

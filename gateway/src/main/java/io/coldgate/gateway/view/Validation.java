@@ -1,8 +1,8 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.view.Scope;
-import io.coldgate.planner.view.ViewPlan;
-import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.execution.view.ViewStatus;
+import io.coldgate.plan.view.KeyScope;
+import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.job.Difference;
@@ -47,7 +47,7 @@ final class Validation {
         });
     }
 
-    private List<Difference> differences(Scope scope) {
+    private List<Difference> differences(KeyScope scope) {
         stillWanted.run();
         rows.load(scope);
         return rows.differencesFrom(plan.settings().name(), scope);

@@ -3,9 +3,9 @@ package io.coldgate.gateway.view;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.gateway.binlog.BinlogNeeds;
-import io.coldgate.planner.view.ViewPlan;
-import io.coldgate.planner.view.ViewSettings;
-import io.coldgate.planner.view.Watch;
+import io.coldgate.plan.view.ViewDependency;
+import io.coldgate.plan.view.ViewPlan;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.Blocker;
@@ -72,7 +72,7 @@ public final class ViewChecks {
                 server.version(),
                 Stream.concat(
                                 Stream.of(plan.settings().name()),
-                                plan.watches().stream().map(Watch::table))
+                                plan.watches().stream().map(ViewDependency::table))
                         .map(TableName::schema)
                         .distinct()
                         .toList());

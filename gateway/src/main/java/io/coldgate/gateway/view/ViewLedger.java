@@ -1,10 +1,10 @@
 package io.coldgate.gateway.view;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.binlog.BinlogPosition;
-import io.coldgate.planner.view.Literals;
-import io.coldgate.planner.view.ViewSettings;
-import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.plan.view.PlainLiterals;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.catalog.CatalogTables;
@@ -71,7 +71,7 @@ final class ViewLedger {
     ViewLedger(ViewSettings view) {
         this.view = view;
         this.table = CatalogTables.sql(view.name().schema(), TABLE);
-        this.ofView = " WHERE name = " + Literals.quoted(view.name().name());
+        this.ofView = " WHERE name = " + PlainLiterals.quoted(view.name().name());
         this.settingsHash = ViewTable.hash(view.key() + view.query().strip());
     }
 
@@ -142,7 +142,7 @@ final class ViewLedger {
                 row.getLong("answered"),
                 // It goes into SQL, and applications may be able to write this row.
                 Optional.ofNullable(row.getString("swept_to"))
-                        .filter(Literals::isOne)
+                        .filter(PlainLiterals::isOne)
                         .orElse(null),
                 Duration.ofSeconds(row.getLong("since_sweep")));
     }

@@ -3,7 +3,7 @@ package io.coldgate.gateway.view;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.planner.view.ViewPlan;
+import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.mysql.Database;

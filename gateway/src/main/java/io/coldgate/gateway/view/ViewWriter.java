@@ -1,6 +1,6 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.view.Scope;
+import io.coldgate.plan.view.KeyScope;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.mysql.Database;
@@ -42,7 +42,7 @@ final class ViewWriter implements AutoCloseable {
     }
 
     /** Computes some keys again. Returns how many rows of the view that changed. */
-    long refresh(Database db, FreshRows rows, Scope scope) {
+    long refresh(Database db, FreshRows rows, KeyScope scope) {
         long version = draw();
         try {
             rows.load(scope);
@@ -64,7 +64,7 @@ final class ViewWriter implements AutoCloseable {
         return lastVersion;
     }
 
-    synchronized long write(Database db, FreshRows rows, Scope scope, long version) {
+    synchronized long write(Database db, FreshRows rows, KeyScope scope, long version) {
         requireOpen();
         written.tailMap(version, false).values().forEach(newer -> rows.yieldTo(target, scope, newer));
         try {

@@ -1,9 +1,9 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.planner.function.Fleet;
-import io.coldgate.planner.view.ViewDirectory;
-import io.coldgate.planner.view.ViewSettings;
-import io.coldgate.planner.view.ViewStatus;
+import io.coldgate.execution.function.Fleet;
+import io.coldgate.execution.view.ViewDirectory;
+import io.coldgate.execution.view.ViewStatus;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.job.Difference;

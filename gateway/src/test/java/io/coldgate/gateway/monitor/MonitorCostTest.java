@@ -3,13 +3,13 @@ package io.coldgate.gateway.monitor;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.execution.server.ServerContext;
 import io.coldgate.gateway.server.Service;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Logged;
 import io.coldgate.gateway.testing.Monitored;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.route.Engine;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -71,7 +71,7 @@ class MonitorCostTest {
                         .collect(joining("", "tables:\n", "")));
         app.coldgate("archive").succeeded();
         try (Service service = Logged.serve(app)) {
-            Engine engine = service.endpoints().get(0).reach();
+            ServerContext engine = service.endpoints().get(0).reach();
             app.source("SET GLOBAL log_output = 'TABLE'; TRUNCATE mysql.general_log; SET GLOBAL general_log = ON");
             try {
                 assertThat(ServerReading.of(engine, service.configuration().tables(), ServerReading.NONE)

@@ -3,10 +3,10 @@ package io.coldgate.gateway.protocol;
 import static java.util.Objects.requireNonNullElse;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import io.coldgate.execution.session.MemoryPool;
+import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.gateway.protocol.PacketDecoder.Packet;
-import io.coldgate.planner.session.Allowance;
-import io.coldgate.planner.session.Parameter;
-import io.coldgate.planner.session.SharedMemory;
+import io.coldgate.plan.session.Parameter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
@@ -48,9 +48,9 @@ public final class PacketFuzzer {
 
     /** However the bytes are cut, each payload comes out whole or is refused, in order, and all memory is given back. */
     static void checkRoundTrip(List<Integer> sizes, int maxPayloadBytes, long memoryBytes, IntSupplier cuts) {
-        SharedMemory memory = new SharedMemory(() -> memoryBytes);
-        PacketDecoder decoder =
-                new PacketDecoder(() -> maxPayloadBytes, new Allowance(memory, Allowance.Limits.NONE).hold());
+        MemoryPool memory = new MemoryPool(() -> memoryBytes);
+        PacketDecoder decoder = new PacketDecoder(
+                () -> maxPayloadBytes, new MemoryReservation(memory, MemoryReservation.Limits.NONE).hold());
         ByteBuf stream =
                 Unpooled.buffer(sizes.stream().mapToInt(size -> size + 16).sum());
         Deque<Packet> sent = new ArrayDeque<>();
@@ -88,7 +88,7 @@ public final class PacketFuzzer {
     /** What is decoded and what is left add up to the input. */
     private static void anyBytes(int cut, byte[] bytes) {
         PacketDecoder decoder =
-                new PacketDecoder(() -> 1 << 20, Allowance.unlimited().hold());
+                new PacketDecoder(() -> 1 << 20, MemoryReservation.unlimited().hold());
         ByteBuf again = Unpooled.buffer();
         for (int at = 0; at < bytes.length; at += cut) {
             decoder.add(HEAP, HEAP.buffer().writeBytes(bytes, at, Math.min(cut, bytes.length - at)));

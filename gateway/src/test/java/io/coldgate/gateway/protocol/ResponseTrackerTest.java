@@ -2,10 +2,10 @@ package io.coldgate.gateway.protocol;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.coldgate.planner.session.Completion;
-import io.coldgate.planner.session.FieldType;
-import io.coldgate.planner.session.Parameter;
-import io.coldgate.planner.session.ResultColumn;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.plan.session.FieldType;
+import io.coldgate.plan.session.Parameter;
+import io.coldgate.plan.session.ResultColumn;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.List;

@@ -6,7 +6,7 @@ import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
 import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.Threads;
 import io.coldgate.storage.mysql.ServerSettings;
 import io.coldgate.storage.mysql.Sql;

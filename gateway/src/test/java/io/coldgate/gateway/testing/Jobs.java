@@ -2,8 +2,8 @@ package io.coldgate.gateway.testing;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.execution.condition.ConditionPruner;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.planner.plan.ConditionPruner;
 import io.coldgate.storage.job.JobContext;
 import io.coldgate.storage.job.Progress;
 import io.coldgate.storage.job.Shard;

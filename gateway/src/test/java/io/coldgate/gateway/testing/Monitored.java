@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import io.coldgate.gateway.config.MonitorSettings;
 import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;

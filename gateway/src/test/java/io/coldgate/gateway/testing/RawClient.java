@@ -7,7 +7,7 @@ import io.coldgate.gateway.protocol.Capabilities;
 import io.coldgate.gateway.protocol.Command;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.gateway.protocol.Wire;
-import io.coldgate.planner.session.SqlError;
+import io.coldgate.sql.error.SqlError;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.BufferedInputStream;

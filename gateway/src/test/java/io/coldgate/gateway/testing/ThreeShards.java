@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.server.Service;
-import io.coldgate.planner.read.Optimisation;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.storage.mysql.ServerSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;

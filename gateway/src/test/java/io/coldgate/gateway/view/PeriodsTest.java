@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.view.Chunks;
-import io.coldgate.planner.view.Route;
-import io.coldgate.planner.view.Scope;
-import io.coldgate.planner.view.ViewPlan;
-import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.plan.view.KeyChunks;
+import io.coldgate.plan.view.KeyLookupPath;
+import io.coldgate.plan.view.KeyScope;
+import io.coldgate.plan.view.ViewPlan;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.table.TableName;
@@ -82,9 +82,9 @@ class PeriodsTest {
             ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
             TableName table = new ViewTable(plan).prepare(db, () -> {});
             FreshRows rows = new FreshRows(sessions, plan);
-            rows.load(Scope.ALL);
-            rows.writeTo(table, Scope.ALL);
-            Route route = plan.watches().iterator().next().routes().get(0);
+            rows.load(KeyScope.ALL);
+            rows.writeTo(table, KeyScope.ALL);
+            KeyLookupPath route = plan.watches().iterator().next().routes().get(0);
             KeyFinder finder = new KeyFinder(sessions);
             for (String time : List.of(
                     "'2020-01-31 23:59:59.999'",
@@ -93,7 +93,7 @@ class PeriodsTest {
                     "'2020-03-00'",
                     "'2020-02-31'",
                     "NULL")) {
-                Scope scope =
+                KeyScope scope =
                         route.scopes(finder.keys(route, Set.of(List.of(time)))).get(0);
                 rows.load(scope);
 
@@ -124,9 +124,9 @@ class PeriodsTest {
             ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
             TableName table = new ViewTable(plan).prepare(db, () -> {});
             FreshRows rows = new FreshRows(sessions, plan);
-            rows.load(Scope.ALL);
-            rows.writeTo(table, Scope.ALL);
-            Chunks chunks = plan.chunks();
+            rows.load(KeyScope.ALL);
+            rows.writeTo(table, KeyScope.ALL);
+            KeyChunks chunks = plan.chunks();
             List<Long> counted = new ArrayList<>();
             String after = null;
             do {
@@ -134,7 +134,7 @@ class PeriodsTest {
                         .findFirst()
                         .map(chunks::bound)
                         .orElse(null);
-                Scope scope = chunks.between(after, bound);
+                KeyScope scope = chunks.between(after, bound);
                 rows.load(scope);
 
                 assertThat(rows.differencesFrom(table, scope)).as(bound).isEmpty();

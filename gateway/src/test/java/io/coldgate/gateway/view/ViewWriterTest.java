@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.planner.view.Scope;
-import io.coldgate.planner.view.ViewPlan;
-import io.coldgate.planner.view.ViewSettings;
+import io.coldgate.plan.view.KeyScope;
+import io.coldgate.plan.view.ViewPlan;
+import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Server;
 import io.coldgate.storage.table.TableName;
@@ -36,7 +36,7 @@ class ViewWriterTest {
             writer.publish(db);
             FreshRows slow = new FreshRows(sweep, plan);
             FreshRows quick = new FreshRows(stream, plan);
-            Scope some = plan.watches()
+            KeyScope some = plan.watches()
                     .iterator()
                     .next()
                     .routes()
@@ -46,16 +46,16 @@ class ViewWriterTest {
             Client direct = app.direct();
 
             long older = writer.draw();
-            slow.load(Scope.ALL);
+            slow.load(KeyScope.ALL);
             direct.run("UPDATE t SET n = 2 WHERE k = 1", "DELETE FROM t WHERE k = 2", "INSERT INTO t VALUES (4, 2)");
             writer.refresh(db, quick, some);
-            writer.write(sweep.direct(), slow, Scope.ALL, older);
+            writer.write(sweep.direct(), slow, KeyScope.ALL, older);
 
             assertThat(direct.rows("SELECT * FROM v ORDER BY k")).isEqualTo(direct.rows("SELECT * FROM t ORDER BY k"));
 
             direct.run("RENAME TABLE v TO aside", "CREATE TABLE v SELECT 9 AS k, 9 AS n");
 
-            assertThatThrownBy(() -> writer.refresh(db, quick, Scope.ALL))
+            assertThatThrownBy(() -> writer.refresh(db, quick, KeyScope.ALL))
                     .hasMessageContaining("another table has taken the name");
             assertThat(direct.rows("SELECT * FROM v")).containsExactly(List.of("9", "9"));
 
@@ -63,7 +63,7 @@ class ViewWriterTest {
             new ViewLedger(view).claim(db);
             direct.run("DELETE FROM t");
 
-            assertThatThrownBy(() -> writer.refresh(db, quick, Scope.ALL))
+            assertThatThrownBy(() -> writer.refresh(db, quick, KeyScope.ALL))
                     .hasMessageContaining("another gateway has taken over");
             assertThat(direct.value("SELECT COUNT(*) FROM v")).isEqualTo("3");
         }

@@ -1,0 +1,93 @@
+package io.coldgate.execution.catalog;
+
+import io.coldgate.storage.catalog.HeldName;
+import io.coldgate.storage.table.Dependents;
+import io.coldgate.storage.table.StoredProgram;
+import io.coldgate.storage.table.TableName;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The names by which no statement can be routed, as of one {@link CatalogSnapshot}: those that lead to a table whose catalog is lost
+ * or damaged, and those that are {@linkplain HeldName held}.
+ */
+public final class BlockedNames {
+    static final BlockedNames NONE = new BlockedNames(Set.of(), Set.of());
+
+    private final Set<LostCatalogDetector.Loss> losses;
+    private final Set<HeldName> held;
+    private final Map<TableName, Supplier<RuntimeException>> used = new HashMap<>();
+    private final Map<TableName, Supplier<RuntimeException>> written = new HashMap<>();
+    private final Set<String> usedNames = new HashSet<>();
+    private final Set<String> writtenNames = new HashSet<>();
+
+    private BlockedNames(Set<LostCatalogDetector.Loss> losses, Set<HeldName> held) {
+        this.losses = losses;
+        this.held = held;
+    }
+
+    /** The two functions give what to throw at a statement, and may block. */
+    BlockedNames(
+            Set<LostCatalogDetector.Loss> losses,
+            Function<LostCatalogDetector.Loss, RuntimeException> refusal,
+            Set<HeldName> held,
+            Function<HeldName, RuntimeException> release,
+            Function<TableName, Dependents> dependentsOf) {
+        this(losses, held);
+        for (HeldName name : held) {
+            add(name.name(), name.reads(), dependentsOf.apply(name.name()), () -> release.apply(name));
+        }
+        for (LostCatalogDetector.Loss loss : losses) {
+            add(
+                    loss.table(),
+                    true,
+                    loss.archived() ? dependentsOf.apply(loss.table()) : null,
+                    () -> refusal.apply(loss));
+        }
+        used.keySet().forEach(name -> usedNames.add(name.name()));
+        written.keySet().forEach(name -> writtenNames.add(name.name()));
+    }
+
+    private void add(
+            TableName name, boolean reads, @Nullable Dependents dependents, Supplier<RuntimeException> thrown) {
+        (reads ? used : written).put(name.lowerCase(), thrown);
+        if (dependents != null) {
+            dependents.programs().stream()
+                    .filter(StoredProgram::usedByName)
+                    .forEach(program -> (reads || program.kind() != StoredProgram.Kind.VIEW ? used : written)
+                            .putIfAbsent(program.name().lowerCase(), thrown));
+            dependents.writePaths().forEach(path -> written.put(path.target(), thrown));
+        }
+    }
+
+    Set<LostCatalogDetector.Loss> losses() {
+        return losses;
+    }
+
+    Set<HeldName> held() {
+        return held;
+    }
+
+    private boolean isEmpty() {
+        return losses.isEmpty() && held.isEmpty();
+    }
+
+    /** As {@link CatalogSnapshot#watches}. */
+    boolean watches(String name, boolean writing) {
+        return !isEmpty() && (usedNames.contains(name) || (writing && writtenNames.contains(name)));
+    }
+
+    /** Throws a refusal or {@link io.coldgate.planner.read.Outdated} if the name is one of these. May block. */
+    public void requireSound(TableName name, boolean writing) {
+        Supplier<RuntimeException> thrown =
+                isEmpty() ? null : used.getOrDefault(name.lowerCase(), writing ? written.get(name.lowerCase()) : null);
+        if (thrown != null) {
+            throw thrown.get();
+        }
+    }
+}

@@ -1,0 +1,427 @@
+package io.coldgate.execution.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.execution.fence.FenceAcknowledger;
+import io.coldgate.execution.poll.CatalogReader;
+import io.coldgate.execution.poll.ControlConnection;
+import io.coldgate.execution.poll.DictionaryCache;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.StaleCatalogException;
+import io.coldgate.execution.table.TableTracker;
+import io.coldgate.execution.table.TableTrackers;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.storage.Background;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.Haste;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.Traces;
+import io.coldgate.storage.catalog.CatalogParts;
+import io.coldgate.storage.catalog.CatalogUpgrade;
+import io.coldgate.storage.catalog.HeldName;
+import io.coldgate.storage.job.Blocker;
+import io.coldgate.storage.job.Grants;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.DdlCounters;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a gateway's {@link CatalogSnapshot} of one run of one server up to date, and answers jobs' fences.
+ *
+ * <p>Fences make the {@linkplain #last last} knowledge good for routing however old it is, so statements on other tables never
+ * wait here. Only a statement that uses an archived table needs it to be {@linkplain #current recent}, since DDL that bypasses
+ * the gateways raises no fence.
+ */
+public final class CatalogCache implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(CatalogCache.class);
+    private static final Duration POLL_EVERY = Duration.ofMillis(500);
+    private static final Duration RECENT_FOR = Duration.ofSeconds(4);
+
+    /** A job that has raised one fence is likely to raise another soon, and waits for each. */
+    private static final Duration BUSY_POLL_EVERY = Duration.ofMillis(20);
+
+    private static final Duration BUSY_FOR = Duration.ofSeconds(2);
+
+    /** Failed logins can lock an account, so statements share one failure for a moment. */
+    private static final Duration FAILURE_STANDS = Duration.ofMillis(200);
+
+    /**
+     * The outcome of a poll.
+     *
+     * @param token that of the control connection
+     * @param counters as they were before anything else was read
+     * @param fullyRead the last counters whose DDL the knowledge is known to show in full
+     */
+    public record Published(
+            CatalogSnapshot knowledge,
+            long startNanos,
+            long changesSeen,
+            String token,
+            DdlCounters counters,
+            @Nullable DdlCounters fullyRead,
+            boolean readOnly) {}
+
+    /** @param settings how many reloads there had been, each of which may bring the right password */
+    private record Failure(RuntimeException cause, long startNanos, long endNanos, long settings) {}
+
+    private final Shard shard;
+    private final DictionaryCache definitions = new DictionaryCache();
+    private final CatalogReader reader;
+    private final TableTrackers watches;
+    private final LostCatalogDetector losses;
+    private final NameVerifier lookups;
+    private final CatalogSnapshotBuilder builder;
+    private final FenceAcknowledger fences = new FenceAcknowledger();
+    private final PlainNameCache checked = new PlainNameCache();
+    private final AtomicLong changes = new AtomicLong();
+    private final AtomicLong reloads = new AtomicLong();
+    private volatile @Nullable Published published;
+    private volatile @Nullable Failure failure;
+    private final Set<String> lostTokens = ConcurrentHashMap.newKeySet();
+    private volatile long busyUntilNanos = System.nanoTime();
+    private volatile long doubtedNanos = System.nanoTime();
+    private volatile boolean closed;
+    private volatile @Nullable ControlConnection control;
+    private boolean uncounted;
+
+    /** Reads the catalog, and searches the store for archives that it lacks. */
+    public CatalogCache(Shard shard, ArchiveCache cache, Set<TableName> trusted, Set<TableName> configured) {
+        this.shard = shard;
+        this.lookups = new NameVerifier(shard.server(), this);
+        this.reader = new CatalogReader(shard);
+        this.losses = new LostCatalogDetector(shard, configured, this::refresh);
+        this.watches = new TableTrackers(shard, cache, this);
+        this.builder = new CatalogSnapshotBuilder(
+                definitions,
+                losses,
+                this::awaitRelease,
+                shard.server().call(db -> db.number("SELECT @@lower_case_table_names")) != 0);
+        builder.configure(configured, trusted);
+        List<Blocker> missing = shard.server().call(db -> Grants.missing(db, null));
+        if (!missing.isEmpty()) {
+            throw new ConfigurationException(missing.get(0).toString());
+        }
+        shard.server().keepOneConnection();
+        try {
+            refresh();
+            upgradeCatalogs();
+            refreshNames();
+            losses.awaitSurvey();
+            refresh();
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+        watches.start();
+        Background.after(POLL_EVERY, this::keepPolling);
+    }
+
+    /** Jobs of an earlier release cannot wait for this gateway, so they must be stopped before it serves. */
+    private void upgradeCatalogs() {
+        List<CatalogParts> outdated = definitions.catalogs().stream()
+                .filter(parts -> !parts.isCurrent())
+                .toList();
+        if (outdated.isEmpty() || isReadOnly()) {
+            return;
+        }
+        try (Database db = shard.server().connect()) {
+            db.update("SET lock_wait_timeout = 2");
+            for (CatalogParts parts : outdated) {
+                try {
+                    CatalogUpgrade.run(db, parts.schema());
+                } catch (ColdgateException e) {
+                    LOG.warn("shard {}: {}", shard.name(), e.getMessage());
+                }
+            }
+        }
+    }
+
+    public Published published() {
+        return requireNonNull(published);
+    }
+
+    /** The newest there is. Never blocks. */
+    public CatalogSnapshot last() {
+        return published().knowledge();
+    }
+
+    /** Null if it must be read again before an archived table is used. Never blocks. */
+    public @Nullable CatalogSnapshot current() {
+        Published now = published();
+        return isRecent(now) && now.changesSeen() == changes.get() && now.startNanos() - doubtedNanos > 0
+                ? now.knowledge()
+                : null;
+    }
+
+    private boolean isRecent(Published now) {
+        return System.nanoTime() - now.startNanos() < RECENT_FOR.toNanos() && !lostTokens.contains(now.token());
+    }
+
+    /** Whether the catalog could be read a moment ago. Never blocks. */
+    public boolean reachable() {
+        return failure == null && isRecent(published());
+    }
+
+    /** Whether the server is up, even if it turns Coldgate's own account away. Never blocks. */
+    public boolean serverAnswers() {
+        Failure last = failure;
+        return last == null
+                ? System.nanoTime() - published().startNanos() < RECENT_FOR.toNanos()
+                : last.cause() instanceof DatabaseException refused && refused.code() != 0;
+    }
+
+    /** Whether the server was read-only at the last poll. Never blocks. */
+    public boolean isReadOnly() {
+        return published().readOnly();
+    }
+
+    /** Blocks, and throws if the catalog cannot be read. */
+    public CatalogSnapshot require() {
+        CatalogSnapshot known = current();
+        return known != null ? known : refresh();
+    }
+
+    /** The tables that are refused because their catalog is lost or damaged, with the reason. Never blocks. */
+    public Map<TableName, String> lost() {
+        return losses.current().stream()
+                .collect(Collectors.toMap(LostCatalogDetector.Loss::table, LostCatalogDetector.Loss::problem));
+    }
+
+    /** The archived tables whose reads or writes are refused after a direct change, with the remedy. Takes up to two seconds. */
+    public Map<TableName, String> refusals() {
+        return watches.refusals();
+    }
+
+    /** Whether one of the {@link #refusals} can still be read. Never blocks. */
+    public boolean refusesOnlyWrites(TableName table) {
+        return watches.refusesOnlyWrites(table);
+    }
+
+    /** Says that a definition has changed, which the next statement on an archived table must find. Never blocks. */
+    public void objectsChanged() {
+        changes.incrementAndGet();
+    }
+
+    /** Says that DDL may have run, so the next statement on an archived table must wait for a poll. Never blocks. */
+    public void doubt() {
+        doubtedNanos = System.nanoTime();
+    }
+
+    /** Takes a configuration that was read again, which may also have brought a new password. */
+    public void reconfigure(Set<TableName> tables, Set<TableName> acknowledged) {
+        reloads.incrementAndGet();
+        if (builder.configure(tables, acknowledged)) {
+            objectsChanged();
+        }
+    }
+
+    /** A session has not found the control connection that held this token. Fences may have passed since it was lost. */
+    public void controlLost(String token) {
+        lostTokens.add(token);
+    }
+
+    public FenceAcknowledger fences() {
+        return fences;
+    }
+
+    public PlainNameCache checked() {
+        return checked;
+    }
+
+    public NameVerifier lookups() {
+        return lookups;
+    }
+
+    /** Whether any client is, or is becoming, connected through this keeper. */
+    public boolean hasSessions() {
+        return !fences.sessions().isEmpty();
+    }
+
+    /** The knowledge that would follow from another catalog. */
+    public synchronized CatalogSnapshot imagine(List<ArchiveHandle> catalog) {
+        if (builder.startImagining()) {
+            objectsChanged();
+            refresh();
+        }
+        return builder.imagine(catalog);
+    }
+
+    /** As {@link #refresh}, and also looks at each table that may have been renamed or replaced directly on the server. */
+    CatalogSnapshot refreshNames() {
+        objectsChanged();
+        refresh();
+        return watches.lookAtUrgent() ? refresh() : last();
+    }
+
+    /** Returns what a poll that began after this call has found. Callers who wait together share one. */
+    public CatalogSnapshot refresh() {
+        Haste.requireTime();
+        long wanted = System.nanoTime();
+        synchronized (this) {
+            Published now = published;
+            Failure last = failure;
+            if (last != null
+                    && last.settings() == reloads.get()
+                    && (last.startNanos() - wanted > 0 || wanted - last.endNanos() < FAILURE_STANDS.toNanos())) {
+                throw last.cause();
+            }
+            return now != null && now.startNanos() - wanted > 0 && isRecent(now) ? now.knowledge() : poll(true);
+        }
+    }
+
+    private void keepPolling() {
+        long start = System.nanoTime();
+        try {
+            synchronized (this) {
+                poll(false);
+            }
+        } catch (ColdgateException e) {
+            LOG.debug("shard {}: a poll failed: {}", shard.name(), e.getMessage());
+        } catch (RuntimeException e) {
+            LOG.error("internal error in a poll of the catalog", Traces.withoutMessages(e));
+        }
+        long now = System.nanoTime();
+        Duration pause = failure != null
+                ? POLL_EVERY.multipliedBy(2)
+                : now - busyUntilNanos < 0
+                        ? BUSY_POLL_EVERY.plusNanos(Math.min(now - start, POLL_EVERY.toNanos()))
+                        : POLL_EVERY;
+        if (!closed) {
+            Background.after(pause, this::keepPolling);
+        }
+    }
+
+    /** @param thorough whether someone is waiting to learn of DDL that has just ended */
+    private CatalogSnapshot poll(boolean thorough) {
+        long start = System.nanoTime();
+        long settings = reloads.get();
+        try {
+            CatalogSnapshot knowledge = pollReconnecting(thorough);
+            if (failure != null) {
+                LOG.info("shard {}: the catalog can be read again", shard.name());
+            }
+            failure = null;
+            return knowledge;
+        } catch (RuntimeException e) {
+            if (failure == null && published != null && !closed) {
+                LOG.warn(
+                        "shard {}: statements on archived tables will fail until the catalog can be read: {}",
+                        shard.name(),
+                        e.getMessage());
+            }
+            failure = new Failure(e, start, System.nanoTime(), settings);
+            throw e;
+        }
+    }
+
+    private CatalogSnapshot pollReconnecting(boolean thorough) {
+        ControlConnection open = control;
+        if (open != null) {
+            try {
+                return pollOn(open, thorough);
+            } catch (DatabaseException e) {
+                if (e.contended()) {
+                    throw e;
+                }
+                controlLost(open.token());
+                control = null;
+                open.close();
+            }
+        }
+        if (closed) {
+            throw new ColdgateException("the gateway has left this server; connect again");
+        }
+        open = new ControlConnection(shard.server());
+        Published last = published;
+        lostTokens.removeIf(token -> last == null || !token.equals(last.token()));
+        control = open;
+        definitions.invalidate();
+        watches.forgetPendingFiles();
+        return pollOn(open, true);
+    }
+
+    private CatalogSnapshot pollOn(ControlConnection connection, boolean thorough) {
+        Database db = connection.db();
+        Published before = published;
+        long start = System.nanoTime();
+        long changesSeen = changes.get();
+        boolean told = before == null || before.changesSeen() != changesSeen;
+        if (told) {
+            definitions.invalidate();
+        }
+        DdlCounters counters = definitions.poll(db, uncounted);
+        boolean tablesRead = definitions.readTables(db, thorough || told);
+        if (tablesRead) {
+            watches.replacedCatalogs(definitions.ids()).forEach(reader::forget);
+        }
+        CatalogReader.Catalogs catalogs = reader.read(db, definitions.catalogs(), thorough || tablesRead);
+        uncounted = catalogs.sharesStorage();
+        Map<Long, Set<Long>> open = catalogs.fences();
+        Set<Long> newlyFenced = new HashSet<>();
+        open.entrySet().stream()
+                .filter(fence -> !fences.knows(fence.getKey()))
+                .forEach(fence -> newlyFenced.addAll(fence.getValue()));
+        Set<HeldName> held = catalogs.held();
+        if (before != null && !held.containsAll(before.knowledge().lost().held())) {
+            // The statement that held them may have begun and ended since the counters were read.
+            definitions.invalidate();
+        }
+        List<ArchiveHandle> catalog = watches.follow(db, catalogs, definitions, newlyFenced);
+        losses.update(db, catalogs);
+        CatalogSnapshot knowledge = builder.build(db, catalog, held, catalogs, !newlyFenced.isEmpty(), told);
+        published = new Published(
+                knowledge,
+                start,
+                changesSeen,
+                connection.token(),
+                counters,
+                definitions.fullyRead(),
+                catalogs.readOnly());
+        connection.hold(fences.locks(connection.id(), open, knowledge, watches::drained));
+        if (before != null && !newlyFenced.isEmpty()) {
+            busyUntilNanos = System.nanoTime() + BUSY_FOR.toNanos();
+        }
+        return knowledge;
+    }
+
+    private RuntimeException awaitRelease(HeldName name) {
+        for (long start = System.nanoTime(); refresh().lost().held().contains(name); Threads.sleep(BUSY_POLL_EVERY)) {
+            if (System.nanoTime() - start > TableTracker.CHANGE_WAIT.toNanos()) {
+                return Refusal.FAILURE.of(
+                        name.name() + " is being changed by another statement; try again when that has ended");
+            }
+        }
+        return new StaleCatalogException(name.name());
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        watches.close();
+        // A poll may be waiting for a server that has gone silent.
+        Background.run(() -> {
+            synchronized (this) {
+                ControlConnection open = control;
+                control = null;
+                if (open != null) {
+                    open.close();
+                }
+            }
+        });
+    }
+}

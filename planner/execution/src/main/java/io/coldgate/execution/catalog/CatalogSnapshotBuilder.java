@@ -1,0 +1,123 @@
+package io.coldgate.execution.catalog;
+
+import io.coldgate.execution.poll.CatalogReader;
+import io.coldgate.execution.poll.DictionaryCache;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.storage.catalog.HeldName;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.Dependents;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.TableName;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Turns what polls have read into {@link CatalogSnapshot}. Only {@link #configure} is thread-safe. */
+final class CatalogSnapshotBuilder {
+    /** All that a knowledge follows from. */
+    private record Inputs(
+            List<ArchiveHandle> catalog,
+            List<ArchiveHandle> announced,
+            Set<LostCatalogDetector.Loss> lost,
+            Set<HeldName> held,
+            Set<TableName> unfenced) {}
+
+    private final DictionaryCache definitions;
+    private final LostCatalogDetector losses;
+    private final Function<HeldName, RuntimeException> awaitRelease;
+    private final boolean namesIgnoreCase;
+    private final Map<TableName, Dependents> dependents = new HashMap<>();
+    private volatile Set<TableName> configured = Set.of();
+    private volatile Set<TableName> trusted = Set.of();
+    private ServerObjects objects = DictionaryCache.NO_OBJECTS;
+    private @Nullable Inputs inputs;
+    private @Nullable CatalogSnapshot knowledge;
+    private long generation;
+    private boolean imagining;
+
+    CatalogSnapshotBuilder(
+            DictionaryCache definitions,
+            LostCatalogDetector losses,
+            Function<HeldName, RuntimeException> awaitRelease,
+            boolean namesIgnoreCase) {
+        this.definitions = definitions;
+        this.losses = losses;
+        this.awaitRelease = awaitRelease;
+        this.namesIgnoreCase = namesIgnoreCase;
+    }
+
+    /**
+     * Returns whether views and routines may lead elsewhere now.
+     *
+     * @param acknowledged the routines with dynamic SQL that the operator has vouched for
+     */
+    boolean configure(Set<TableName> tables, Set<TableName> acknowledged) {
+        boolean changed = !acknowledged.equals(trusted);
+        configured = tables;
+        trusted = acknowledged;
+        return changed;
+    }
+
+    /**
+     * The last knowledge itself if nothing has changed, since sessions keep what they have worked out under it.
+     *
+     * @param fenced whether there is a new fence, which must not be answered from old views and routines
+     * @param afresh whether to work everything out again
+     */
+    CatalogSnapshot build(
+            Database db,
+            List<ArchiveHandle> catalog,
+            Set<HeldName> held,
+            CatalogReader.Catalogs read,
+            boolean fenced,
+            boolean afresh) {
+        List<ArchiveHandle> announced =
+                catalog.stream().filter(archive -> archive.table().announced()).toList();
+        Set<TableName> unfenced = new HashSet<>();
+        if (read.readOnly()) {
+            unfenced.addAll(configured);
+            catalog.forEach(archive -> unfenced.add(archive.name()));
+            announced.forEach(archive -> unfenced.remove(archive.name()));
+        }
+        Inputs now = new Inputs(catalog, announced, losses.current(), held, unfenced);
+        boolean same = now.equals(inputs);
+        boolean needed = !announced.isEmpty() || !now.lost().isEmpty() || !unfenced.isEmpty() || imagining;
+        ServerObjects current = definitions.readObjects(db, needed, fenced || afresh || !same);
+        if (afresh || !current.equals(objects)) {
+            objects = current;
+            dependents.clear();
+        } else if (knowledge != null && same && (generation == definitions.generation() || read.sharesStorage())) {
+            return knowledge;
+        }
+        generation = definitions.generation();
+        inputs = now;
+        knowledge = new CatalogSnapshot(
+                catalog,
+                objects,
+                namesIgnoreCase,
+                this::dependentsOf,
+                unfenced,
+                new BlockedNames(now.lost(), losses::refusal, held, awaitRelease, this::dependentsOf));
+        return knowledge;
+    }
+
+    /** Has views and routines read even while nothing is archived. Returns whether they were not so far. */
+    boolean startImagining() {
+        boolean starts = !imagining;
+        imagining = true;
+        return starts;
+    }
+
+    /** The knowledge that would follow from another catalog. */
+    CatalogSnapshot imagine(List<ArchiveHandle> catalog) {
+        return new CatalogSnapshot(catalog, objects, namesIgnoreCase, this::dependentsOf, Set.of(), BlockedNames.NONE);
+    }
+
+    private Dependents dependentsOf(TableName table) {
+        return dependents.computeIfAbsent(table, unused -> new Dependents(objects, table, trusted));
+    }
+}

@@ -1,0 +1,175 @@
+package io.coldgate.execution.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.execution.fence.SessionRegistration;
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.storage.Background;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.mysql.DdlCounters;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.StoredProgram;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/** Makes sure of the views and routines that a statement may use, since they can be made or replaced at any moment. */
+public final class NameVerifier {
+    private static final Duration PATIENCE = Duration.ofMillis(200);
+
+    private final Server server;
+    private final CatalogCache keeper;
+
+    NameVerifier(Server server, CatalogCache keeper) {
+        this.server = server;
+        this.keeper = keeper;
+    }
+
+    /** Whether {@link PlainNameCache} may be gone by. Never blocks. */
+    public boolean areConfirmed() {
+        return keeper.reachable() || keeper.checked().isConfirmed();
+    }
+
+    /** While the gateway cannot poll, has a client's session do so in its place. */
+    public void confirm(Backend session) {
+        if (!areConfirmed() && !keeper.last().isAllHot()) {
+            keeper.checked().confirm(SessionRegistration.counters(session).programs());
+        }
+    }
+
+    /**
+     * Knowledge that covers every name of a statement. If Coldgate's own account is slow or shut out, the client's session is
+     * asked instead, which settles all but a statement on views and routines that may have changed.
+     *
+     * @param used every name that it uses as a table or calls
+     * @param names those that have not been {@linkplain PlainNameCache checked}, to be looked for in any schema
+     */
+    public CatalogSnapshot cover(List<TableName> used, Set<String> names, Backend session) {
+        if (!names.isEmpty() && keeper.isReadOnly() && keeper.reachable()) {
+            // A rename through a gateway may have reached this replica without a fence.
+            pollIfPossible();
+        }
+        CatalogCache.Published published = keeper.published();
+        CatalogSnapshot known = published.knowledge();
+        if (known.isAllHot() || (names.isEmpty() && used.stream().noneMatch(known::knowsProgram))) {
+            return known;
+        }
+        CompletableFuture<Boolean> covered = keeper.reachable()
+                ? CompletableFuture.supplyAsync(() -> covers(known, used, names), Background::run)
+                : CompletableFuture.failedFuture(new ColdgateException("the catalog cannot be read"));
+        boolean answered = covered.handle((result, failure) -> failure == null)
+                .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+        if (!answered && coversOn(session, published, used, names)) {
+            return known;
+        }
+        return covered.isCompletedExceptionally() || !Threads.await(covered) ? keeper.refreshNames() : known;
+    }
+
+    private void pollIfPossible() {
+        CompletableFuture.supplyAsync(keeper::refresh, Background::run)
+                .handle((known, failure) -> true)
+                .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+    }
+
+    private boolean covers(CatalogSnapshot known, List<TableName> used, Set<String> names) {
+        return knowsPrograms(known, used, names) && (names.isEmpty() || !anyVanished(known, used));
+    }
+
+    /** The session is shown whatever it can use, but not a view's definition, nor where an archived table has gone. */
+    private boolean coversOn(
+            Backend session, CatalogCache.Published published, List<TableName> used, Set<String> names) {
+        CatalogSnapshot known = published.knowledge();
+        DdlCounters read = published.fullyRead();
+        DdlCounters now = SessionRegistration.counters(session);
+        boolean programsKnown = (read != null && now.names() == read.names())
+                || (used.stream().noneMatch(known::knowsProgram)
+                        && (names.isEmpty()
+                                || SessionRegistration.texts(
+                                                session,
+                                                "SELECT CAST(1 AS BINARY) FROM (" + programsNamed(names)
+                                                        + ") programs LIMIT 1")
+                                        .isEmpty()));
+        return programsKnown
+                && ((read != null && now.programs() == read.programs())
+                        || used.stream()
+                                .filter(name -> !keeper.checked().contains(name) && known.archived(name) == null)
+                                .noneMatch(name -> looksArchived(session, known, name)));
+    }
+
+    /** Whether the table has the columns of an archived one, and so may be that under a new name. */
+    private static boolean looksArchived(Backend session, CatalogSnapshot known, TableName table) {
+        Set<String> columns = Set.copyOf(SessionRegistration.texts(
+                session,
+                "SELECT CAST(COLUMN_NAME AS BINARY) FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = "
+                        + literal(table.schema()) + " AND TABLE_NAME = " + literal(table.name()) + " LIMIT 4096"));
+        return known.archived().stream()
+                .anyMatch(archive ->
+                        archive.layout().columns().stream().map(Column::name).allMatch(columns::contains));
+    }
+
+    /** Whether the server has the views and routines behind these uses as they are known, and no others of these names. */
+    public boolean knowsPrograms(CatalogSnapshot known, List<TableName> used, Set<String> names) {
+        List<StoredProgram> programs = used.stream()
+                .flatMap(name -> known.programsBehind(name).stream())
+                .distinct()
+                .toList();
+        return (programs.isEmpty() && names.isEmpty())
+                || server.call(db -> programs.stream().allMatch(program -> program.unchanged(db))
+                        && (names.isEmpty()
+                                || db
+                                        .list(
+                                                programsNamed(names),
+                                                row -> new TableName(row.getString(1), row.getString(2)))
+                                        .stream()
+                                        .allMatch(known::knowsProgram)));
+    }
+
+    private static String programsNamed(Set<String> names) {
+        String user = ServerObjects.USER_SCHEMA;
+        return "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.VIEWS WHERE TABLE_NAME" + among(names)
+                + " AND TABLE_SCHEMA" + user
+                + " UNION ALL SELECT ROUTINE_SCHEMA, ROUTINE_NAME FROM information_schema.ROUTINES WHERE ROUTINE_NAME"
+                + among(names) + " AND ROUTINE_SCHEMA" + user;
+    }
+
+    /** A new name may be that of an archived table which has just been renamed directly on the server. */
+    private boolean anyVanished(CatalogSnapshot known, List<TableName> used) {
+        Set<String> schemas = used.stream()
+                .filter(name -> !keeper.checked().contains(name) && known.archived(name) == null)
+                .map(TableName::schema)
+                .collect(Collectors.toSet());
+        return schemas.stream().anyMatch(schema -> {
+            List<String> tables = known.archived().stream()
+                    .map(ArchiveHandle::name)
+                    .filter(name -> name.schema().equals(schema))
+                    .map(TableName::name)
+                    .toList();
+            return !tables.isEmpty()
+                    && tables.size()
+                            > server.call(db ->
+                                    db.number("SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = "
+                                            + literal(schema) + " AND TABLE_NAME" + among(tables)));
+        });
+    }
+
+    private static String among(Collection<String> names) {
+        return names.stream().map(NameVerifier::literal).collect(Collectors.joining(", ", " IN (", ")"));
+    }
+
+    /** In the character set of information_schema. A character that it lacks is in no name. */
+    private static String literal(String name) {
+        return Sql.string("utf8mb3", name.replaceAll("[^\\x{0}-\\x{FFFF}]", "?").getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,42 @@
+package io.coldgate.execution.catalog;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+
+/** The names on one server that statements have used without their turning out to be unknown views or routines. */
+public final class PlainNameCache {
+    private static final Duration CONFIRMED_FOR = Duration.ofMillis(500);
+
+    private record Key(Object generation, TableName name) {}
+
+    /** One budget for all shards. */
+    private static final Cache<Key, Boolean> NAMES =
+            Caffeine.newBuilder().maximumSize(400_000).build();
+
+    private volatile Object generation = new Object();
+    private volatile long confirmedNanos = System.nanoTime() - CONFIRMED_FOR.toNanos();
+    private long programsDefined = -1;
+
+    public boolean contains(TableName name) {
+        return NAMES.getIfPresent(new Key(generation, name)) != null;
+    }
+
+    public void add(TableName name) {
+        NAMES.put(new Key(generation, name), true);
+    }
+
+    /** Stands in for a poll while the gateway cannot make one: any name may lead elsewhere once the count of DDL has moved. */
+    synchronized void confirm(long programsDefinedNow) {
+        if (programsDefinedNow != programsDefined) {
+            programsDefined = programsDefinedNow;
+            generation = new Object();
+        }
+        confirmedNanos = System.nanoTime();
+    }
+
+    boolean isConfirmed() {
+        return System.nanoTime() - confirmedNanos < CONFIRMED_FOR.toNanos();
+    }
+}

@@ -1,0 +1,103 @@
+package io.coldgate.execution.condition;
+
+import io.coldgate.plan.calcite.CalcitePlanner;
+import io.coldgate.plan.calcite.QueryShape;
+import io.coldgate.plan.constant.Constant;
+import io.coldgate.plan.model.TablePlan;
+import io.coldgate.plan.model.UnboundFilter;
+import io.coldgate.plan.prune.FilterBinder;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.catalog.Job;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Temporals;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table's {@code archive_when}, for rows that are not in MySQL.
+ *
+ * @param filter keeps exactly the rows that match; null if only MySQL can tell which do
+ * @param obstacle why there is no filter; empty if there is one
+ */
+public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
+    /** Has MySQL evaluate the condition's constants, once, with its clock stopped at the cutoff. */
+    public static ArchiveCondition of(Shard shard, TableLayout layout, String condition, Job.Cutoff cutoff) {
+        Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
+        Statement sql = new Statement(dialect.toRaw(condition), dialect);
+        FilterBinder binder = new FilterBinder(column -> shard.orders().of(column.type()), cutoff.zone());
+
+        List<Filter> filters = new ArrayList<>();
+        try (Database db = shard.server().connect()) {
+            cutoff.stopClockOf(db);
+            for (Span conjunct : sql.conjuncts(sql.all())) {
+                String text = dialect.fromRaw(sql.text(conjunct)).strip().replaceAll("\\s+", " ");
+                if (text.matches("(?i)true|false|\\d+")) {
+                    filters.add(text.matches("(?i)false|0+") ? Filter.none() : Filter.all());
+                    continue;
+                }
+                QueryShape shape = QueryShape.ofCondition(sql, conjunct, name -> layout.column(name.name()), false);
+                UnboundFilter where = shape == null ? null : conditionOf(layout, shape);
+                if (shape == null || where == null) {
+                    return onlyMySql(text, "is not a comparison of columns with constants");
+                }
+                List<Constant> constants = new ArrayList<>();
+                shape.constants().forEach(span -> constants.add(ConditionPruner.evaluate(db, sql, span)));
+                FilterBinder.Bound bound = binder.bind(inWholeDays(where, constants), constants);
+                if (!bound.exact()) {
+                    return onlyMySql(text, "compares values whose types or collation Coldgate does not");
+                }
+                filters.add(bound.filter());
+            }
+        }
+        return new ArchiveCondition(Filter.and(filters), "");
+    }
+
+    /** The usual condition is one comparison, which is not worth the two seconds that Calcite takes to load. */
+    private static @Nullable UnboundFilter conditionOf(TableLayout layout, QueryShape shape) {
+        for (Column column : layout.columns()) {
+            for (Comparison operator : Comparison.values()) {
+                if (shape.text().endsWith(" WHERE  c" + column.id() + " " + operator.sql() + " K(0)")) {
+                    return new UnboundFilter.Compared(column, operator, 0);
+                }
+            }
+        }
+        TablePlan plan = new CalcitePlanner().plan(layout, shape);
+        return plan == null ? null : plan.where();
+    }
+
+    private static ArchiveCondition onlyMySql(String part, String reason) {
+        return new ArchiveCondition(null, "only MySQL can evaluate archive_when: `" + part + "` " + reason);
+    }
+
+    /** A DATE is before a moment within a day if it is that day or an earlier one. Adds the days to the constants. */
+    private static UnboundFilter inWholeDays(UnboundFilter condition, List<Constant> constants) {
+        if (condition instanceof UnboundFilter.Junction junction) {
+            return new UnboundFilter.Junction(
+                    junction.all(),
+                    junction.parts().stream()
+                            .map(part -> inWholeDays(part, constants))
+                            .toList());
+        }
+        if (condition instanceof UnboundFilter.Compared compared
+                && compared.column().type().family() == Family.DATE
+                && compared.operator().holds(-1) != compared.operator().holds(1)
+                && constants.get(compared.constant()) instanceof Constant.Moment moment
+                && moment.packed() % Temporals.DAY != 0) {
+            constants.add(new Constant.Moment(moment.packed() - moment.packed() % Temporals.DAY));
+            return new UnboundFilter.Compared(
+                    compared.column(),
+                    compared.operator().holds(-1) ? Comparison.LESS_OR_EQUAL : Comparison.GREATER,
+                    constants.size() - 1);
+        }
+        return condition;
+    }
+}

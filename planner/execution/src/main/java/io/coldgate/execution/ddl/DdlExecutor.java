@@ -1,0 +1,406 @@
+package io.coldgate.execution.ddl;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.diagnostics.DiagnosticCounters;
+import io.coldgate.execution.query.QueryRunner;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.SchemaDriftCheck;
+import io.coldgate.plan.ddl.AlterTable;
+import io.coldgate.plan.ddl.DdlCursor;
+import io.coldgate.plan.ddl.RenameChain;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableChanges;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.schema.ArchivedRows;
+import io.coldgate.storage.schema.Mismatch;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.Temporals;
+import java.math.BigDecimal;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Runs DDL that names an archived table, or a table that one's foreign keys point at. */
+public final class DdlExecutor {
+
+    private final CatalogSnapshot knowledge;
+    private final ServerContext engine;
+    private final StatementContext execution;
+    private final DdlPrechecks trials;
+
+    public DdlExecutor(ServerContext engine, StatementContext execution, CatalogSnapshot knowledge) {
+        this.engine = engine;
+        this.execution = execution;
+        this.trials = new DdlPrechecks(engine, execution);
+        this.knowledge = knowledge;
+    }
+
+    /**
+     * Returns false, having sent nothing, if the statement is for MySQL alone.
+     *
+     * @param typed the statement as the client sent it, raw
+     */
+    public boolean run(Statement sql, String typed, RoutingDecision passage, ResultSink client) {
+        int word = sql.find(sql.all(), Set.of("DATABASE", "SCHEMA", "TABLE", "INDEX"));
+        if (passage.mentions().dropsSchema() && (sql.is(word, "DATABASE") || sql.is(word, "SCHEMA"))) {
+            return dropSchema(sql.name(sql.is(word + 1, "IF") ? word + 3 : word + 1), typed, client);
+        }
+        String schema = passage.schema();
+        List<ArchiveHandle> named = passage.mentions().watched.stream()
+                .flatMap(name -> Stream.ofNullable(knowledge.archived(name.in(schema))))
+                .distinct()
+                .toList();
+        if (named.isEmpty()) {
+            return !passage.mentions().watched.isEmpty() && forward(sql, List.of(), typed, client);
+        }
+        trials.requireSyntax(typed);
+        if (!Objects.equals(schema, execution.state().schema())
+                || (passage.mentions().dependsOnDialect
+                        && !passage.mentions().dialect.equals(sql.dialect()))) {
+            throw Refusal.PREPARED_ELSEWHERE.of();
+        }
+        requireNoneAfter(sql, "REFERENCES", schema, "a foreign key cannot point at archived rows");
+        try {
+            Completion completion = change(sql, typed, schema);
+            if (completion == null) {
+                return forward(sql, rebuilt(sql, schema), typed, client);
+            }
+            client.end(completion);
+            return true;
+        } catch (Mismatch e) {
+            throw SchemaDriftCheck.refusal(e);
+        }
+    }
+
+    /** The catalog goes with its schema. */
+    private boolean dropSchema(String schema, String typed, ResultSink client) {
+        Shard shard = engine.reading().shard();
+        List<ArchivedTable> tables = knowledge.catalog().stream()
+                .map(ArchiveHandle::table)
+                .filter(table -> key(table.name())
+                        .equals(key(new TableName(schema, table.name().name()))))
+                .toList();
+        if (tables.isEmpty()) {
+            return false;
+        }
+        Completion completion;
+        try (Reply reply = execution.backend().answer(() -> execution.backend().query(typed))) {
+            completion = reply.completion();
+        } finally {
+            engine.keeper().objectsChanged();
+        }
+        try (Database db = shard.server().connect()) {
+            tables.forEach(new TableChanges(shard, db, () -> {})::endedWithSchema);
+        }
+        client.end(completion);
+        return true;
+    }
+
+    /** Null if the statement can simply be passed on. */
+    private @Nullable Completion change(Statement sql, String typed, @Nullable String schema) {
+        AlterTable alteration = AlterTable.of(sql, schema);
+        if (alteration != null) {
+            requireNoneAfter(sql, "TABLE", schema, "archived rows are not kept by partition");
+            ArchiveHandle archive = target(alteration.table());
+            return archive == null ? null : alter(archive, alteration, typed);
+        }
+        DdlCursor at = new DdlCursor(sql, sql.all());
+        if (at.take("RENAME")) {
+            return rename(RenameChain.steps(sql, schema), typed);
+        }
+        if (at.take("TRUNCATE")) {
+            at.take("TABLE");
+            return remove(List.of(at.table(schema)), true, typed);
+        }
+        if (at.take("DROP", "TABLE") || at.take("DROP", "TABLES")) {
+            at.take("IF", "EXISTS");
+            return remove(
+                    sql.list(at.rest()).stream()
+                            .map(part -> new DdlCursor(sql, part).table(schema))
+                            .toList(),
+                    false,
+                    typed);
+        }
+        if (at.take("CREATE")) {
+            boolean replaces = at.take("OR", "REPLACE");
+            boolean temporary = at.take("TEMPORARY");
+            if (at.take("TABLE") || at.take("SEQUENCE")) {
+                at.take("IF", "NOT", "EXISTS");
+                requireCreatable(knowledge.archived(at.table(schema)), replaces, temporary);
+            }
+        }
+        return null;
+    }
+
+    private void requireCreatable(@Nullable ArchiveHandle archive, boolean replaces, boolean temporary) {
+        if (archive == null) {
+            return;
+        }
+        if (replaces || temporary) {
+            throw Refusal.SCHEMA_CHANGE.of(
+                    archive.name(),
+                    temporary
+                            ? "a temporary table would hide it; choose another name"
+                            : "it would be replaced unseen; use DROP TABLE and then CREATE TABLE");
+        }
+        // A new table must not take over the archive of one that was dropped directly.
+        engine.keeper().refresh();
+        archive.requireUnchanged();
+    }
+
+    private void requireNoneAfter(Statement sql, String keyword, @Nullable String schema, String cause) {
+        // The statement's own TABLE is among its first four words.
+        for (int i = keyword.equals("TABLE") ? 4 : 0; i < sql.all().to() - 1; i++) {
+            ArchiveHandle archive = sql.is(i, keyword)
+                    ? knowledge.archived(
+                            new DdlCursor(sql, new Span(i + 1, sql.all().to())).table(schema))
+                    : null;
+            if (archive != null) {
+                throw PredictedSchema.needsRestore(archive.name(), cause);
+            }
+        }
+    }
+
+    private @Nullable Completion alter(ArchiveHandle archive, AlterTable alteration, String typed) {
+        LiveTable seen = engine.reading()
+                .shard()
+                .server()
+                .call(db -> LiveTable.read(db, archive.name()))
+                .orElse(null);
+        // A direct change is adopted first, since this statement may alter a default that it depends on.
+        if (seen != null
+                && PredictedSchema.isPlain(alteration, seen)
+                && archive.layout().differenceFrom(seen) == null) {
+            return null;
+        }
+        Set<String> mode = execution.state().sqlMode();
+        for (String changesValues : List.of("ORACLE", "PAD_CHAR_TO_FULL_LENGTH")) {
+            if (mode.contains(changesValues)) {
+                throw Refusal.SCHEMA_CHANGE.of(
+                        archive.name(), "sql_mode " + changesValues + " changes what it does to values; turn that off");
+            }
+        }
+        TableName newName = alteration.newName();
+        requireSameSchema(archive, newName);
+        trials.requireUnlocked(archive);
+        trials.requireAlter(archive);
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(engine, execution)) {
+            change.lock(List.of(archive.name(), newName));
+            ArchivedTable table = change.adopted(archive);
+            LiveTable live = change.changes().live(table);
+            PredictedSchema forecast = new PredictedSchema(
+                    change.db(),
+                    alteration,
+                    table.layout(),
+                    live,
+                    new PredictedSchema.Session(
+                            mode.contains("REAL_AS_FLOAT"),
+                            change.ask("CAST(@@explicit_defaults_for_timestamp + 0 AS BINARY)")
+                                    .equals("0"),
+                            change.ask("CAST(@@foreign_key_checks + 0 AS BINARY)")
+                                    .equals("1"),
+                            mode.contains("NO_ZERO_DATE")));
+            String statement = typed;
+            try (ArchivedRows rows = change.changes().rowsOf(table)) {
+                forecast.check(rows, change.changes().hasHotRows(table))
+                        .forEach(condition -> requireHolds(table, condition));
+                Token counter = alteration.counter();
+                if (counter != null) {
+                    // The server raises a value that is too low to just past its own rows, and so past these.
+                    BigDecimal wanted = counter.isInteger() ? new BigDecimal(counter.text()) : BigDecimal.ZERO;
+                    statement = typed.substring(0, counter.start())
+                            + rows.counterFrom(live, wanted.max(BigDecimal.ONE))
+                            + typed.substring(counter.end());
+                }
+            }
+            boolean renames = !key(newName).equals(key(table.name()));
+            Intent.Kind kind = renames
+                    ? Intent.Kind.RENAME
+                    : forecast.mayNotShow() ? Intent.Kind.REPLACE_COLUMN : Intent.Kind.ALTER;
+            Intent.Witness witness = renames
+                    ? renaming(change, List.of(new RenameChain.Step(table.name(), newName)))
+                            .witness(newName.schema())
+                    : null;
+            Intent intent = change.intent(
+                    kind,
+                    renames ? key(newName).name() : table.name().name(),
+                    forecast.columns(),
+                    forecast.readsClock() ? stopClock(change) : null,
+                    witness);
+            return change.make(Map.of(table, intent), statement);
+        }
+    }
+
+    private Intent.Clock stopClock(SchemaChangeCoordinator change) {
+        execution.stopClock();
+        return new Intent.Clock(
+                Temporals.parseDateTime(change.ask("CAST(NOW(6) AS BINARY)").getBytes(US_ASCII)),
+                Long.parseLong(change.ask("CAST(UNIX_TIMESTAMP() AS BINARY)")) * Temporals.SECOND
+                        + Long.parseLong(change.ask("CAST(MICROSECOND(NOW(6)) AS BINARY)")));
+    }
+
+    /** Has the client's own session look through both tiers, as the condition is the client's SQL. */
+    private void requireHolds(ArchivedTable table, String condition) {
+        String query = "SELECT 1 FROM " + execution.dialect().toRaw(table.name().sql()) + " WHERE NOT (" + condition
+                + ") LIMIT 1";
+        new QueryRunner(engine, execution, engine.keeper().refresh())
+                .run(
+                        new Statement(query, execution.dialect()),
+                        query,
+                        false,
+                        DiagnosticCounters.NONE,
+                        new ResultSink() {
+                            private boolean found;
+
+                            @Override
+                            public void columns(List<ResultColumn> columns) {}
+
+                            @Override
+                            public void row(byte[] @Nullable [] cells) {
+                                found = true;
+                            }
+
+                            @Override
+                            public void end(Completion completion) {
+                                if (found) {
+                                    throw Refusal.SCHEMA_CHANGE.of(
+                                            table.name(),
+                                            "some of its rows fail CHECK ("
+                                                    + execution
+                                                            .dialect()
+                                                            .fromRaw(condition)
+                                                            .replaceAll("\\s+", " ") + "); change those rows first");
+                                }
+                            }
+                        });
+    }
+
+    private @Nullable Completion rename(List<RenameChain.Step> typedSteps, String typed) {
+        List<RenameChain.Step> steps = typedSteps.stream()
+                .map(step -> new RenameChain.Step(key(step.from()), key(step.to())))
+                .toList();
+        List<TableName> names = steps.stream()
+                .flatMap(step -> Stream.of(step.from(), step.to()))
+                .distinct()
+                .toList();
+        List<ArchiveHandle> archives = targets(names);
+        if (archives.isEmpty()) {
+            return null;
+        }
+        trials.requireUnlocked(archives.get(0));
+        archives.forEach(trials::requireDrop);
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(engine, execution)) {
+            change.lock(Stream.concat(names.stream(), archives.stream().map(ArchiveHandle::name))
+                    .toList());
+            RenameChain renaming = renaming(change, steps);
+            Map<ArchivedTable, Intent> intents = new LinkedHashMap<>();
+            for (ArchiveHandle archive : archives) {
+                TableName after = renaming.nameAfter(key(archive.name()));
+                requireSameSchema(archive, after);
+                intents.put(
+                        change.adopted(archive),
+                        change.intent(
+                                Intent.Kind.RENAME, after.name(), List.of(), null, renaming.witness(after.schema())));
+            }
+            return change.make(intents, typed);
+        }
+    }
+
+    private static RenameChain renaming(SchemaChangeCoordinator change, List<RenameChain.Step> steps) {
+        return new RenameChain(steps, name -> LiveTable.read(change.db(), name).isPresent());
+    }
+
+    private @Nullable Completion remove(List<TableName> names, boolean truncates, String typed) {
+        List<ArchiveHandle> archives = targets(names);
+        if (archives.isEmpty()) {
+            return null;
+        }
+        trials.requireUnlocked(archives.get(0));
+        archives.forEach(trials::requireDrop);
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(engine, execution)) {
+            change.lock(archives.stream().map(ArchiveHandle::name).toList());
+            Map<ArchivedTable, Intent> intents = new LinkedHashMap<>();
+            for (ArchiveHandle archive : archives) {
+                ArchivedTable table = change.current(archive);
+                // A table that is missing may have been renamed, and its archive must then stay.
+                String name = change.changes().live(table).name().name();
+                intents.put(
+                        table,
+                        truncates
+                                ? change.truncation(table)
+                                : change.intent(
+                                        Intent.Kind.DROP, name, List.of(), null, new Intent.Witness(name, false)));
+            }
+            return change.make(intents, typed);
+        }
+    }
+
+    private List<ArchiveHandle> targets(List<TableName> names) {
+        return names.stream()
+                .flatMap(name -> Stream.ofNullable(target(name)))
+                .distinct()
+                .toList();
+    }
+
+    /** The archive that DDL on this name would reach. A temporary table from before it was archived may hide it. */
+    private @Nullable ArchiveHandle target(TableName name) {
+        ArchiveHandle archive = knowledge.archived(name);
+        if (archive == null) {
+            return null;
+        }
+        return trials.isHidden(archive) ? null : archive;
+    }
+
+    private TableName key(TableName name) {
+        return knowledge.namesIgnoreCase() ? name.lowerCase() : name;
+    }
+
+    private void requireSameSchema(ArchiveHandle archive, TableName name) {
+        if (!key(name).schema().equals(key(archive.name()).schema())) {
+            throw PredictedSchema.needsRestore(archive.name(), "its archive belongs to its schema");
+        }
+    }
+
+    private boolean forward(Statement sql, List<ArchiveHandle> rebuilt, String typed, ResultSink client) {
+        new TableRebuildDdl(engine, execution)
+                .forward(rebuilt, sql.has(sql.all(), Set.of("PARTITION", "PARTITIONING")), typed, client);
+        return true;
+    }
+
+    /** The archived tables that a statement which needs no intent may give other ids. */
+    private List<ArchiveHandle> rebuilt(Statement sql, @Nullable String schema) {
+        AlterTable alteration = AlterTable.of(sql, schema);
+        if (alteration != null) {
+            return targets(List.of(alteration.table()));
+        }
+        DdlCursor at = new DdlCursor(sql, sql.all());
+        if (!at.take("OPTIMIZE")) {
+            return List.of();
+        }
+        at.takeAny("NO_WRITE_TO_BINLOG", "LOCAL");
+        at.takeAny("TABLE", "TABLES");
+        return targets(sql.list(at.rest()).stream()
+                .map(part -> new DdlCursor(sql, part).table(schema))
+                .toList());
+    }
+}

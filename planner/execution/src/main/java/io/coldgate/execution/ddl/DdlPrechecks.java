@@ -1,0 +1,94 @@
+package io.coldgate.execution.ddl;
+
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.table.LiveTable;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the client's session, with statements that change nothing, whether it could run some DDL at all. */
+final class DdlPrechecks {
+    private static final int SYNTAX_ERROR = 1064;
+    private static final int NOT_LOCKED = 1100;
+    private static final Set<Integer> NO_SUCH_COLUMN_OR_TABLE = Set.of(1090, 1091, 1146);
+
+    private final ServerContext engine;
+    private final StatementContext execution;
+
+    DdlPrechecks(ServerContext engine, StatementContext execution) {
+        this.engine = engine;
+        this.execution = execution;
+    }
+
+    /** Whether a temporary table has the archived table's name in this session. */
+    boolean isHidden(ArchiveHandle archive) {
+        return execution.isTemporary(archive.name());
+    }
+
+    void requireSyntax(String typed) {
+        try {
+            execution.describe(typed);
+        } catch (SqlError e) {
+            if (e.fatal() || e.code() == SYNTAX_ERROR) {
+                throw e;
+            }
+        }
+    }
+
+    /** The session would hold the guard, which the change must take. */
+    void requireUnlocked(ArchiveHandle archive) {
+        SqlError error = attemptFails(execution
+                .dialect()
+                .toRaw("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
+        if (error != null && error.code() == NOT_LOCKED) {
+            throw Refusal.SCHEMA_CHANGE.of(archive.name(), "the session has locked tables; run UNLOCK TABLES first");
+        }
+    }
+
+    /**
+     * An account that may not make a change must not hold up the table or learn of its rows. This fails either way, after
+     * the server has checked the privilege and, as for any DDL, committed the session's transaction.
+     */
+    void requireAlter(ArchiveHandle archive) {
+        SqlError error =
+                attemptFails(raw("ALTER TABLE ", archive, " DROP COLUMN " + CatalogTables.PREFIX + Intent.newId()));
+        if (error != null && !NO_SUCH_COLUMN_OR_TABLE.contains(error.code())) {
+            throw error;
+        }
+    }
+
+    /** As {@link #requireAlter}. A table is not a view, so nothing is dropped. */
+    void requireDrop(ArchiveHandle archive) {
+        boolean view = engine.reading()
+                .shard()
+                .server()
+                .call(db -> LiveTable.read(db, archive.name()))
+                .filter(live -> live.kind().equals("VIEW"))
+                .isPresent();
+        SqlError error = view ? null : attemptFails(raw("DROP VIEW ", archive, ""));
+        if (error != null && error.denied()) {
+            throw error;
+        }
+    }
+
+    private @Nullable SqlError attemptFails(String sql) {
+        try {
+            execution.backend().query(sql).close();
+            return null;
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return e;
+        }
+    }
+
+    private String raw(String before, ArchiveHandle archive, String after) {
+        return before + execution.dialect().toRaw(archive.name().sql()) + after;
+    }
+}

@@ -1,0 +1,223 @@
+package io.coldgate.execution.ddl;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.statement.StatementAttempt;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.StaleCatalogException;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.storage.Threads;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogUpgrade;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.job.Fence;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableChanges;
+import io.coldgate.storage.job.TableLock;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.schema.Guidance;
+import io.coldgate.storage.schema.Mismatch;
+import io.coldgate.storage.table.InnoDbSize;
+import io.coldgate.storage.table.TableName;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one client's statement that the catalog must follow: keeps jobs away, records the intent, waits until every
+ * gateway knows of it, lets MySQL run the statement on the client's session, and brings the catalog up to date.
+ */
+final class SchemaChangeCoordinator implements AutoCloseable {
+    /** For a RENAME, since statements on the table wait meanwhile, and for a replica that is down. */
+    private static final Duration LIMITED_WAIT = Duration.ofSeconds(10);
+
+    private final ServerContext engine;
+    private final Shard shard;
+    private final StatementContext execution;
+    private final Database db;
+    private final TableChanges changes;
+    private final long waitSeconds;
+    private final long startNanos = System.nanoTime();
+    private final long id = Intent.newId();
+
+    SchemaChangeCoordinator(ServerContext engine, StatementContext execution) {
+        this.engine = engine;
+        this.shard = engine.reading().shard();
+        this.execution = execution;
+        this.waitSeconds = Long.parseLong(ask("CAST(@@lock_wait_timeout AS BINARY)"));
+        this.db = shard.server().connect();
+        this.changes = new TableChanges(shard, db, execution.backend()::checkWanted);
+    }
+
+    Database db() {
+        return db;
+    }
+
+    TableChanges changes() {
+        return changes;
+    }
+
+    /** The value of an expression on the client's session. */
+    String ask(String expression) {
+        return new String(
+                requireNonNull(
+                        execution.rows("SELECT " + expression + " LIMIT 1").get(0)[0]),
+                US_ASCII);
+    }
+
+    /** Waits as MySQL would for a metadata lock. */
+    private void keepWaiting() {
+        execution.backend().checkWanted();
+        if (TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos) >= waitSeconds) {
+            throw Refusal.LOCK_WAIT.of();
+        }
+        moveOn(engine.keeper().require());
+    }
+
+    private static void moveOn(CatalogSnapshot newer) {
+        StatementAttempt attempt = StatementAttempt.current();
+        if (attempt != null) {
+            attempt.moveOn(newer);
+        }
+    }
+
+    /** Waits for jobs and other changes on tables of these names. */
+    void lock(Collection<TableName> names) {
+        for (TableName name : names.stream()
+                .distinct()
+                .sorted(Comparator.comparing(TableName::sql))
+                .toList()) {
+            while (!TableLock.tryTake(db, name, 1)) {
+                keepWaiting();
+            }
+            CatalogUpgrade.run(db, name.schema());
+        }
+    }
+
+    /** A locked table as the catalog has it now. */
+    ArchivedTable current(ArchiveHandle archive) {
+        ArchivedTable table = new TableChanges(shard, db, this::keepWaiting)
+                .recover(archive.table())
+                .orElse(null);
+        if (table == null || !table.name().equals(archive.name())) {
+            // This explains a name that the table may have been given directly.
+            archive.requireUnchanged();
+            throw new StaleCatalogException(archive.name());
+        }
+        return table;
+    }
+
+    /** As {@link #current}, with whatever was done to it directly on the server adopted. */
+    ArchivedTable adopted(ArchiveHandle archive) {
+        return new TableChanges(shard, db, this::keepWaiting).adopt(current(archive), Guidance.NONE);
+    }
+
+    Intent intent(
+            Intent.Kind kind,
+            String name,
+            List<Intent.Planned> columns,
+            Intent.@Nullable Clock clock,
+            Intent.@Nullable Witness witness) {
+        return new Intent(id, kind, name, columns, clock, witness, BigDecimal.ZERO, false);
+    }
+
+    Intent truncation(ArchivedTable table) {
+        return new Intent(
+                id,
+                Intent.Kind.TRUNCATE,
+                table.name().name(),
+                List.of(),
+                null,
+                null,
+                InnoDbSize.of(db, table.name()).nextAutoIncrement(),
+                changes.hasHotRows(table));
+    }
+
+    /**
+     * Runs the statement, and returns how MySQL ended it.
+     *
+     * @param sql raw
+     */
+    Completion make(Map<ArchivedTable, Intent> intents, String sql) {
+        if (execution.inTransaction()) {
+            execution.backend().query("COMMIT AND NO CHAIN NO RELEASE").close();
+        }
+        String lock = Sql.string(Intent.lockName(id));
+        if (!ask("CAST(GET_LOCK(" + lock + ", 0) AS BINARY)").equals("1")) {
+            throw SqlError.interrupted();
+        }
+        try {
+            new TableChanges(shard, db, this::keepWaiting).begin(intents);
+            return announceAndRun(intents, sql);
+        } finally {
+            execution.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
+            engine.keeper().objectsChanged();
+        }
+    }
+
+    private Completion announceAndRun(Map<ArchivedTable, Intent> intents, String sql) {
+        try {
+            awaitGateways(intents);
+        } catch (RuntimeException e) {
+            settle(intents, false);
+            throw e;
+        }
+        // DROP TABLE can fail for one table and still drop another.
+        boolean drop = intents.values().stream().anyMatch(intent -> intent.kind() == Intent.Kind.DROP);
+        Completion completion;
+        try (Reply reply = execution.backend().answer(() -> execution.backend().query(sql))) {
+            completion = reply.completion();
+        } catch (SqlError e) {
+            settle(intents, drop ? null : Boolean.FALSE);
+            throw e;
+        }
+        settle(intents, drop ? null : Boolean.TRUE);
+        return completion;
+    }
+
+    /** Goes on even if the client has gone. */
+    private void settle(Map<ArchivedTable, Intent> intents, @Nullable Boolean applied) {
+        try (Database fresh = shard.server().connect()) {
+            intents.keySet().forEach(table -> new TableChanges(shard, fresh, () -> {}).settle(table, id, applied));
+        } catch (Mismatch e) {
+            throw Refusal.FAILURE.of("the server has made the change, but " + e.problem() + "; " + e.remedy());
+        }
+    }
+
+    /** A transaction with an old snapshot does not see the guard row change, so its gateway must know beforehand. */
+    private void awaitGateways(Map<ArchivedTable, Intent> intents) {
+        long start = System.nanoTime();
+        boolean renames = intents.values().stream().anyMatch(intent -> intent.kind() == Intent.Kind.RENAME);
+        moveOn(engine.keeper().refresh());
+        // The intents were committed together and share an id, so one stands for all.
+        ArchivedTable table = intents.keySet().iterator().next();
+        try (Fence fence = Fence.of(shard, table, requireNonNull(intents.get(table)))) {
+            for (String obstacle = fence.obstacle(); obstacle != null; obstacle = fence.obstacle()) {
+                long waited = System.nanoTime() - start;
+                if ((renames || fence.replicaIsDown()) && waited > LIMITED_WAIT.toNanos()) {
+                    throw Refusal.SCHEMA_CHANGE.of(table.name(), obstacle + "; then try again");
+                }
+                keepWaiting();
+                Threads.sleep(Duration.ofMillis(Math.min(200, 5 + TimeUnit.NANOSECONDS.toMillis(waited) / 4)));
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        db.close();
+    }
+}

@@ -1,0 +1,107 @@
+package io.coldgate.execution.ddl;
+
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.Rebuilds;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.job.TableChanges;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.Sql;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Passes on DDL that leaves the archive as it is, such as OPTIMIZE TABLE or a new index, and records the ids that it may give
+ * archived tables. Unlike a {@link SchemaChangeCoordinator}, it waits for no job and no other gateway.
+ */
+final class TableRebuildDdl {
+    private final ServerContext engine;
+    private final Shard shard;
+    private final StatementContext execution;
+    private final long id = Intent.newId();
+
+    TableRebuildDdl(ServerContext engine, StatementContext execution) {
+        this.engine = engine;
+        this.shard = engine.reading().shard();
+        this.execution = execution;
+    }
+
+    /**
+     * Runs the statement, and sends its result to the client.
+     *
+     * @param repartitions whether it may replace partitions by others
+     * @param typed the statement as the client sent it, raw
+     */
+    void forward(List<ArchiveHandle> archives, boolean repartitions, String typed, ResultSink client) {
+        if (archives.isEmpty()) {
+            run(typed, client);
+            return;
+        }
+        String lock = Sql.string(Intent.lockName(id));
+        execution.backend().query("DO GET_LOCK(" + lock + ", 0)").close();
+        AtomicBoolean warned = new AtomicBoolean();
+        try (Database db = shard.server().connect()) {
+            TableChanges changes = new TableChanges(shard, db, () -> {});
+            List<ArchivedTable> tables = db.isReadOnly() ? List.of() : begin(db, archives);
+            try {
+                run(typed, new ResultSink.Forwarding(client) {
+                    @Override
+                    public void end(Completion completion) {
+                        tables.forEach(table -> changes.endRebuild(
+                                table, id, repartitions ? Rebuilds.Outcome.REPARTITIONED : Rebuilds.Outcome.APPLIED));
+                        warned.set(completion.warnings() > 0);
+                        super.end(completion);
+                    }
+                });
+            } catch (SqlError e) {
+                // If the session is lost the statement may still be running, and is left for the next look to account
+                // for.
+                if (!e.fatal()) {
+                    tables.forEach(table -> changes.endRebuild(table, id, Rebuilds.Outcome.FAILED));
+                    warned.set(true);
+                }
+                throw e;
+            }
+        } finally {
+            // On MySQL any further statement would clear the conditions. The lock means nothing once the rebuild is
+            // recorded.
+            if (!warned.get()) {
+                execution.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
+            }
+        }
+    }
+
+    private List<ArchivedTable> begin(Database db, List<ArchiveHandle> archives) {
+        List<ArchivedTable> begun = new ArrayList<>();
+        for (ArchiveHandle archive : archives) {
+            new TableCatalog(db, shard.name())
+                    .reload(archive.table())
+                    .filter(table ->
+                            table.name().equals(archive.name()) && Rebuilds.beginUnlessRefused(shard, db, table, id))
+                    .ifPresent(begun::add);
+        }
+        return begun;
+    }
+
+    /** Keys, defaults and foreign keys may have changed, which the client's next statement must find. */
+    private void run(String typed, ResultSink client) {
+        try (Reply reply = execution.answer(typed)) {
+            StatementContext.forward(reply, new ResultSink.Forwarding(client) {
+                @Override
+                public void end(Completion completion) {
+                    engine.keeper().objectsChanged();
+                    super.end(completion);
+                }
+            });
+        }
+    }
+}

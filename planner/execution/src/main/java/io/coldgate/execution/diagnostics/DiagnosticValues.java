@@ -1,0 +1,191 @@
+package io.coldgate.execution.diagnostics;
+
+import io.coldgate.execution.session.Backend;
+import io.coldgate.plan.summary.DiagnosticItem;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The values that a client's last statement left, and which of them the server still has. Coldgate's own queries run on the
+ * same session and overwrite the server's. A value that is neither on the server nor copied here is lost, and reading it is
+ * refused.
+ */
+public final class DiagnosticValues {
+    private static final Pattern NO_QUERY = Pattern.compile("(?s)(?:SET|COMMIT|ROLLBACK|SAVEPOINT) (?!.*SELECT).*");
+
+    private final boolean mariaDb;
+    private long rowCount;
+    /** The gateway runs a query on each session as it logs in. */
+    private long serverRowCount = -1;
+
+    private @Nullable Long foundRows;
+    private boolean foundRowsOnServer = true;
+    private @Nullable DiagnosticConditions conditions = DiagnosticConditions.NONE;
+    private boolean conditionsOnServer = true;
+
+    public DiagnosticValues(boolean mariaDb) {
+        this.mariaDb = mariaDb;
+    }
+
+    /** The same values, for when the server will have none of them. */
+    public DiagnosticValues copyOffServer() {
+        DiagnosticValues copy = new DiagnosticValues(mariaDb);
+        copy.rowCount = rowCount;
+        copy.foundRows = foundRows;
+        copy.conditions = conditions;
+        copy.overwritten();
+        return copy;
+    }
+
+    /** Queries that were not followed one by one have run on the session, or are about to. */
+    public void overwritten() {
+        serverRowCount = Long.MIN_VALUE;
+        foundRowsOnServer = false;
+        conditionsOnServer = false;
+    }
+
+    public boolean isOnServer(DiagnosticItem item) {
+        return switch (item) {
+            case ROW_COUNT -> rowCount == serverRowCount;
+            case FOUND_ROWS -> foundRowsOnServer;
+            case CONDITIONS -> conditionsOnServer;
+        };
+    }
+
+    public long rowCount() {
+        return rowCount;
+    }
+
+    /** Call {@link #copy} first. */
+    public long foundRows() {
+        if (foundRows == null) {
+            throw Refusal.FOUND_ROWS.of();
+        }
+        return foundRows;
+    }
+
+    /** Call {@link #copy} first. */
+    public DiagnosticConditions conditions() {
+        if (conditions == null) {
+            throw Refusal.DIAGNOSTICS.of("the warnings", "they are no longer known");
+        }
+        return conditions;
+    }
+
+    /** Copies from the server those of these values that only it has. */
+    public void copy(Set<DiagnosticItem> items, Backend session) {
+        boolean copiesConditions =
+                items.contains(DiagnosticItem.CONDITIONS) && conditions == null && conditionsOnServer;
+        boolean copiesFoundRows = (copiesConditions || items.contains(DiagnosticItem.FOUND_ROWS))
+                && foundRows == null
+                && foundRowsOnServer;
+        if (!copiesConditions && !copiesFoundRows) {
+            return;
+        }
+        boolean conditionsStay = conditionsOnServer && mariaDb;
+        // If a query fails, the server's values are gone all the same.
+        overwritten();
+        if (copiesConditions) {
+            DiagnosticConditions.Copy copy = DiagnosticConditions.read(session);
+            conditions = copy.conditions();
+            foundRows = copiesFoundRows ? (Long) copy.foundRows() : foundRows;
+        } else {
+            foundRows = Long.parseLong(DiagnosticConditions.select(session, Stream.of("FOUND_ROWS()"))
+                    .get(0));
+        }
+        serverRowCount = -1;
+        conditionsOnServer = conditionsStay;
+    }
+
+    /**
+     * Precedes a query of Coldgate's own.
+     *
+     * @param wanted the values that must outlive it
+     */
+    public void beforeOwnQuery(String sql, Set<DiagnosticItem> wanted, Backend session) {
+        boolean keepsFoundRows = NO_QUERY.matcher(sql).matches();
+        boolean keepsConditions = mariaDb && (keepsFoundRows || (sql.startsWith("SELECT ") && !sql.contains("FROM")));
+        if (!keepsConditions && wanted.contains(DiagnosticItem.CONDITIONS)) {
+            copy(Set.of(DiagnosticItem.CONDITIONS), session);
+        }
+        if (!keepsFoundRows && wanted.contains(DiagnosticItem.FOUND_ROWS)) {
+            copy(Set.of(DiagnosticItem.FOUND_ROWS), session);
+        }
+        foundRowsOnServer &= keepsFoundRows;
+        // Clearing an empty list changes nothing.
+        conditionsOnServer &= keepsConditions || DiagnosticConditions.NONE.equals(conditions);
+    }
+
+    public void afterOwnQuery(CommandOutcome ending) {
+        serverRowCount = ending.rowCount();
+        conditionsOnServer &= !ending.raisedConditions();
+    }
+
+    public void afterOwnPrepare(int warnings) {
+        conditionsOnServer &= warnings == 0;
+    }
+
+    /** Takes as the conditions those that the server raises when it parses the statement, such as for deprecated syntax. */
+    public void takeWarningsOfParsing(String sql, Backend session) {
+        overwritten();
+        session.describe(sql);
+        conditions = DiagnosticConditions.read(session).conditions();
+    }
+
+    /** The server has run the client's statement. */
+    public void ran(DiagnosticEffects effects, CommandOutcome ending) {
+        if (!effects.keepsRowCount() || ending.raisedConditions()) {
+            rowCount = effects.keepsRowCount() ? -1 : ending.rowCount();
+            serverRowCount = rowCount;
+        }
+        if (effects.foundRows() != DiagnosticEffects.OnFoundRows.KEEPS) {
+            foundRowsOnServer |= !ending.failed()
+                    && (effects.foundRows() == DiagnosticEffects.OnFoundRows.SETS
+                            || (effects.foundRows() == DiagnosticEffects.OnFoundRows.SETS_WITH_ROWS
+                                    && ending.returnedRows()));
+            // A query that fails leaves the earlier count.
+            foundRows = ending.failed() && effects.foundRows() == DiagnosticEffects.OnFoundRows.SETS ? foundRows : null;
+        }
+        if (effects.conditions() == DiagnosticEffects.OnConditions.CLEARS || ending.raisedConditions()) {
+            conditions = ending.raisedConditions() ? null : DiagnosticConditions.NONE;
+            conditionsOnServer = true;
+        }
+    }
+
+    /** The gateway has ended the client's statement itself. */
+    public void answered(DiagnosticEffects effects, CommandOutcome ending) {
+        ran(effects, ending);
+        overwritten();
+    }
+
+    /** The client gets an error that the server did not give for its statement. */
+    public void refused(SqlError error) {
+        rowCount = -1;
+        setConditions(DiagnosticConditions.NONE.plusError(error));
+    }
+
+    public void setRowCount(long rows) {
+        rowCount = rows;
+    }
+
+    public void setFoundRows(long rows) {
+        foundRows = rows;
+        foundRowsOnServer = false;
+    }
+
+    public void setConditions(DiagnosticConditions raised) {
+        conditions = raised;
+        conditionsOnServer = false;
+    }
+
+    /** {@link DiagnosticsRestorer} has put these back. */
+    void restored(Set<DiagnosticItem> items) {
+        serverRowCount = items.contains(DiagnosticItem.ROW_COUNT) ? rowCount : serverRowCount;
+        foundRowsOnServer = items.contains(DiagnosticItem.FOUND_ROWS);
+        conditionsOnServer = items.contains(DiagnosticItem.CONDITIONS);
+    }
+}

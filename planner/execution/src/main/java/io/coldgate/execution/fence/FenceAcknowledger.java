@@ -1,0 +1,122 @@
+package io.coldgate.execution.fence;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.fence.FencedSession.Running;
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.job.Fence;
+import io.coldgate.storage.mysql.RelayedSessions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongPredicate;
+
+/** A gateway's side of each {@link Fence}: which of its sessions have passed it. Only the set of sessions is thread-safe. */
+public final class FenceAcknowledger {
+    /**
+     * The statements that were running when the gateway learned of a fence.
+     *
+     * @param concerned those that the fence must wait for
+     * @param others those that it waits for only while some statement works from an earlier layout of one of its tables
+     */
+    private record Earlier(Set<Running> concerned, Set<Running> others) {}
+
+    private final Set<FencedSession> sessions = ConcurrentHashMap.newKeySet();
+    private final Map<Long, Earlier> open = new HashMap<>();
+
+    public Set<FencedSession> sessions() {
+        return sessions;
+    }
+
+    public boolean knows(long fenceId) {
+        return open.containsKey(fenceId);
+    }
+
+    /**
+     * The named locks that answer the fences.
+     *
+     * @param fences the ids of their tables, by their own
+     * @param known has been published, and was read no earlier than the fences
+     * @param drained whether every statement that worked from an earlier layout of a table has ended
+     */
+    public List<String> locks(
+            long controlId, Map<Long, Set<Long>> fences, CatalogSnapshot known, LongPredicate drained) {
+        open.keySet().retainAll(fences.keySet());
+        fences.forEach((id, tables) -> open.computeIfAbsent(id, unused -> runningNow(tables, known)));
+        List<FencedSession> marked =
+                sessions.stream().filter(session -> session.connectionId() != 0).toList();
+        List<String> locks = new ArrayList<>();
+        marked.forEach(session -> locks.add(RelayedSessions.SESSION + session.connectionId()));
+        fences.forEach((id, tables) -> {
+            Earlier earlier = requireNonNull(open.get(id));
+            boolean layoutsDrained = tables.stream().allMatch(drained::test);
+            for (FencedSession session : marked) {
+                Running running = session.running();
+                if (running == null
+                        || !(earlier.concerned().contains(running)
+                                || (!layoutsDrained && earlier.others().contains(running)))) {
+                    locks.add(RelayedSessions.passed(id) + session.connectionId());
+                }
+            }
+            locks.add(RelayedSessions.passed(id) + controlId);
+        });
+        return locks;
+    }
+
+    private Earlier runningNow(Set<Long> tableIds, CatalogSnapshot known) {
+        List<ArchivedTable> tables = known.catalog().stream()
+                .map(ArchiveHandle::table)
+                .filter(table -> tableIds.contains(table.id()))
+                .toList();
+        Earlier earlier = new Earlier(new HashSet<>(), new HashSet<>());
+        for (FencedSession session : sessions) {
+            Running running = session.running();
+            if (running != null && (missesAName(running, known) || mayInsertUnguarded(running, tables))) {
+                earlier.concerned().add(running);
+            } else if (running != null && !running.passage.knowledge().equals(known)) {
+                earlier.others().add(running);
+            }
+        }
+        return earlier;
+    }
+
+    /** Whether the statement uses a name that leads to archived rows, and was routed as if it did not. */
+    private static boolean missesAName(Running running, CatalogSnapshot known) {
+        RoutingDecision passage = running.passage;
+        if (passage.knowledge().watchesAllOf(known)) {
+            return false;
+        }
+        try {
+            StatementSummary now = new StatementSummary(running.sql, passage.mentions().dialect, known, true);
+            return now.shifting
+                    || now.dependsOnDialect
+                    || now.has("EXECUTE")
+                    || now.usesHandler
+                    || now.watched.stream()
+                            .anyMatch(name -> !passage.knowledge().routesAs(known, name.name()));
+        } catch (SqlError tooManyNames) {
+            return true;
+        }
+    }
+
+    /** An INSERT of new keys is relayed, and so does not share the guard. One that is left to a worker may still be. */
+    private static boolean mayInsertUnguarded(Running running, List<ArchivedTable> tables) {
+        StatementSummary mentions = running.passage.mentions();
+        return tables.stream()
+                .filter(table -> table.intent() == null)
+                .anyMatch(table -> mentions.has("EXECUTE")
+                        || ((mentions.has("INSERT") || mentions.has("LOAD"))
+                                && mentions.watched.stream()
+                                        .anyMatch(name -> name.name()
+                                                .equalsIgnoreCase(table.name().name()))));
+    }
+}

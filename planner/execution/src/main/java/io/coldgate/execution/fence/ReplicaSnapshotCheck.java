@@ -1,0 +1,55 @@
+package io.coldgate.execution.fence;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.storage.table.TableName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a transaction on a replica from reading a table whose archive has ended since it began. Its snapshot lacks the rows
+ * that were restored, and the restore could wait only for the transactions on its own server.
+ */
+public final class ReplicaSnapshotCheck {
+    private final CatalogCache keeper;
+    private @Nullable CatalogSnapshot began;
+
+    public ReplicaSnapshotCheck(CatalogCache keeper) {
+        this.keeper = keeper;
+    }
+
+    /** Takes note of a statement, and returns whether {@link #require} must see it. Never blocks. */
+    public boolean mayBeOlderThan(CatalogSnapshot now) {
+        began = began == null ? now : began;
+        return !began.equals(now) && keeper.isReadOnly();
+    }
+
+    /** Takes the status flags after a statement. */
+    public void follow(int status) {
+        if ((status & Completion.IN_TRANSACTION) == 0) {
+            began = null;
+        }
+    }
+
+    public void require(String sql, RoutingDecision passage) {
+        if (!mayBeOlderThan(passage.knowledge())) {
+            return;
+        }
+        CatalogSnapshot earlier = requireNonNull(began);
+        for (StatementSummary.Name used :
+                new StatementSummary(sql, passage.mentions().dialect, earlier, true).watched) {
+            TableName name = used.in(passage.schema());
+            ArchiveHandle archive = name == null ? null : earlier.reached(name);
+            if (archive != null && passage.knowledge().archived(archive.name()) == null) {
+                throw Refusal.FAILURE.of("the archive of " + archive.name()
+                        + " ended after this transaction began; start a new transaction");
+            }
+        }
+    }
+}

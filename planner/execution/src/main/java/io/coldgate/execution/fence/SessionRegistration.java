@@ -1,0 +1,157 @@
+package io.coldgate.execution.fence;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.Reply;
+import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.mysql.DdlCounters;
+import io.coldgate.storage.mysql.RelayedSessions;
+import io.coldgate.storage.mysql.ServerRun;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a client's session one that fences wait for, and establishes that the gateway's knowledge holds for it: that it is of
+ * the session's own server, and that no fence has passed since it was read. It usually takes one query, at the login.
+ */
+public final class SessionRegistration {
+    private static final String MARK = "CONCAT('" + RelayedSessions.CLIENT + "', CONNECTION_ID())";
+
+    private static final int PASSWORD_EXPIRED = 1820;
+
+    private enum State {
+        UNMARKED,
+        /** Marked, but a fence may have passed before that. */
+        DOUBTFUL,
+        TRUSTED
+    }
+
+    private final CatalogCache keeper;
+    private final ServerRun run;
+    private final FencedSession session;
+    private @Nullable SqlError expired;
+    private State state = State.UNMARKED;
+
+    public SessionRegistration(ServerContext engine, FencedSession session) {
+        this.keeper = engine.keeper();
+        this.run = engine.reading().shard().server().run();
+        this.session = session;
+    }
+
+    public boolean isMarked() {
+        return state != State.UNMARKED;
+    }
+
+    /** Whether the session's statements may be routed by the last knowledge. */
+    public boolean isTrusted() {
+        return state == State.TRUSTED;
+    }
+
+    /** The server has released the session's locks. */
+    public void unmarked() {
+        state = State.UNMARKED;
+    }
+
+    /** Lets the client's {@code RELEASE_ALL_LOCKS()} count its own locks alone. */
+    public void releaseMark(Backend backend) {
+        backend.query("DO RELEASE_LOCK(" + MARK + ")").close();
+    }
+
+    /** Returns false if the session is on another server, or another run of it. Never uses Coldgate's own account. */
+    public boolean mark(Backend backend) {
+        try {
+            expired = null;
+            return markOrFail(backend);
+        } catch (SqlError e) {
+            if (e.code() != PASSWORD_EXPIRED) {
+                throw e;
+            }
+            expired = e;
+            return true;
+        }
+    }
+
+    private boolean markOrFail(Backend backend) {
+        CatalogCache.Published published = keeper.published();
+        // The order counts: a fence that is raised after the mark waits for the session, and an earlier one for the
+        // token's holder.
+        String[] answer = text(
+                        backend,
+                        "SELECT CAST(CONCAT(CONNECTION_ID(), ' ', IF(IF(IS_USED_LOCK(" + MARK
+                                + ") = CONNECTION_ID(), 1, GET_LOCK(" + MARK + ", 0)), IS_USED_LOCK('"
+                                + published.token() + "') IS NOT NULL, 'x')) AS BINARY) LIMIT 1")
+                .split(" ", -1);
+        if (answer[1].equals("x")) {
+            throw new ColdgateException("the server would not give this session the lock that marks it; connect again");
+        }
+        boolean trusted = answer[1].equals("1");
+        if (!trusted) {
+            if (!run.equals(runOf(backend))) {
+                return false;
+            }
+            keeper.controlLost(published.token());
+            trusted = counters(backend)
+                    .announcements()
+                    .equals(published.counters().announcements());
+        }
+        session.setConnectionId(Long.parseLong(answer[0]));
+        state = trusted ? State.TRUSTED : State.DOUBTFUL;
+        return true;
+    }
+
+    /** Follows {@link #mark}. Throws if the statement needs the catalog to be read, and it cannot be. */
+    public void requireTrust(StatementSummary statement) {
+        // Until its password is changed the session cannot be marked, and the server lets it do little else.
+        if (expired != null && (statement.rest >= 0 || !statement.tables.isEmpty())) {
+            throw expired;
+        }
+        if (state == State.DOUBTFUL) {
+            keeper.refresh();
+            state = State.TRUSTED;
+        }
+    }
+
+    /** Where a client's session is. */
+    public static ServerRun runOf(Backend backend) {
+        return new ServerRun(text(backend, ServerRun.QUERY));
+    }
+
+    public static DdlCounters counters(Backend backend) {
+        Map<String, Long> status = new HashMap<>();
+        try (Reply reply = backend.query(DdlCounters.QUERY)) {
+            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
+                status.put(ascii(row[0]), Long.parseLong(ascii(row[1])));
+            }
+        }
+        return DdlCounters.of(status);
+    }
+
+    /** In UTF-16 and UTF-32, as a session may ask its results to be, ASCII differs only by zero bytes. */
+    private static String ascii(byte[] cell) {
+        return new String(cell, US_ASCII).replace("\0", "");
+    }
+
+    private static String text(Backend backend, String query) {
+        return texts(backend, query).get(0);
+    }
+
+    /** The first column of each row. */
+    public static List<String> texts(Backend backend, String query) {
+        List<String> values = new ArrayList<>();
+        try (Reply reply = backend.query(query)) {
+            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
+                values.add(new String(row[0], UTF_8));
+            }
+        }
+        return values;
+    }
+}

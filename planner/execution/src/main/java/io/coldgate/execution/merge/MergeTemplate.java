@@ -1,0 +1,166 @@
+package io.coldgate.execution.merge;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.read.Accumulator;
+import io.coldgate.execution.read.GuardReader;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.calcite.QueryShape;
+import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.plan.model.Limit;
+import io.coldgate.plan.model.SortOrder;
+import io.coldgate.plan.model.TablePlan;
+import io.coldgate.plan.model.TablePlan.Operation;
+import io.coldgate.plan.model.TablePlan.Term;
+import io.coldgate.plan.prune.FilterBinder;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.plan.session.SessionState;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.Structure;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Charsets;
+import io.coldgate.storage.value.Family;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the merge path has worked out about a statement, apart from its constants. It holds for any statement with the
+ * same tokens but for its {@linkplain #takesAnyLiteralAt literals}, in a session with the same settings.
+ *
+ * @param slots for each output, its place among the plan's terms
+ * @param columns those that the terms are made from
+ * @param sameWidth a further condition that fails if the table has got a column which would be an output
+ * @param coldQuery see {@link GuardReader#anyHotQuery}
+ */
+public record MergeTemplate(
+        ArchiveHandle archive,
+        TablePlan plan,
+        List<Term> terms,
+        int[] slots,
+        List<Column> columns,
+        SortOrder order,
+        List<ResultColumn> described,
+        List<CellEncoder> encoders,
+        Block block,
+        List<Span> constants,
+        String sameWidth,
+        UnaryOperator<String> coldQuery) {
+    /**
+     * Null unless all that the statement does is on the list of what the gateway can finish.
+     *
+     * @param described the statement's columns, from the server, which has thereby accepted it
+     */
+    public static @Nullable MergeTemplate of(
+            ReadContext reading,
+            StatementContext execution,
+            CatalogSnapshot knowledge,
+            Structure structure,
+            List<ResultColumn> described) {
+        Statement sql = structure.sql();
+        SessionState state = execution.state();
+        Block block = structure.root().only();
+        if (block == null
+                || structure.blocks().size() != 1
+                || block.tables().size() != 1
+                || !state.ordinaryMode()
+                || !Charsets.heldAsUtf8(Objects.requireNonNullElse(state.resultsCharset(), "ascii"))) {
+            return null;
+        }
+        TableRef table = block.tables().get(0);
+        ArchiveHandle archive = knowledge.archived(table.table(state.schema()));
+        QueryShape shape =
+                archive == null || table.partitioned() ? null : QueryShape.ofBlock(sql, block, archive.layout());
+        TablePlan plan =
+                archive == null || shape == null ? null : reading.planner().plan(archive.layout(), shape);
+        if (archive == null
+                || shape == null
+                || plan == null
+                || plan.outputs().size() != described.size()
+                || !computable(plan, archive)) {
+            return null;
+        }
+        List<TablePlan.SortKey> keys = plan.order();
+        if (keys.isEmpty() && plan.groups() != null && block.has(Block.Clause.GROUP)) {
+            // MariaDB sorts groups unasked, and people rely on it. MySQL promises no order.
+            keys = plan.groups().stream()
+                    .map(column -> new TablePlan.SortKey(Term.of(column), false))
+                    .toList();
+        }
+        List<Term> terms = plan.terms();
+        SortOrder order = SortOrder.of(keys, terms, archive);
+        List<CellEncoder> encoders = IntStream.range(0, described.size())
+                .mapToObj(i -> Stream.ofNullable(CellEncoder.of(plan.outputs().get(i), described.get(i), execution)))
+                .flatMap(Function.identity())
+                .toList();
+        List<Column> columns = terms.stream()
+                .flatMap(term -> Stream.ofNullable(term.column()))
+                .distinct()
+                .toList();
+        return order == null || encoders.size() < described.size()
+                ? null
+                : new MergeTemplate(
+                        archive,
+                        plan,
+                        terms,
+                        plan.outputs().stream().mapToInt(terms::indexOf).toArray(),
+                        columns,
+                        order,
+                        described,
+                        encoders,
+                        block,
+                        shape.constants(),
+                        block.items().stream()
+                                        .anyMatch(
+                                                item -> sql.is(item.expression().to() - 1, "*"))
+                                ? sameWidth(archive)
+                                : "",
+                        new GuardReader(execution, archive).anyHotQuery(columns));
+    }
+
+    private static boolean computable(TablePlan plan, ArchiveHandle archive) {
+        // An average is sorted as it is printed, so it must be printed.
+        return plan.groups() == null
+                || plan.terms().stream()
+                        .allMatch(term -> term.operation() == Operation.VALUE
+                                ? archive.order(term.source()) != null
+                                        && term.source().type().family() != Family.BIT
+                                : Accumulator.supports(term, archive)
+                                        && (term.operation() != Operation.AVG
+                                                || plan.outputs().contains(term)));
+    }
+
+    private static String sameWidth(ArchiveHandle archive) {
+        return archive.layout().columns().stream()
+                .filter(column -> !column.invisible())
+                .map(column -> "NULL")
+                .collect(joining(
+                        ", ", " AND ((SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (", ")) IS NOT NULL"));
+    }
+
+    /** Whether the token there is a constant by itself, which {@link #bind} reads afresh. */
+    public boolean takesAnyLiteralAt(int index) {
+        return constants.contains(new Span(index, index + 1));
+    }
+
+    /** Null if only the server can compare one of this statement's constants, or must warn of one. */
+    public @Nullable MergeRead bind(ReadContext reading, StatementContext execution, Statement sql) {
+        Limit limit = Limit.of(execution, sql, block, execution.state().selectLimit());
+        ConstantEvaluator values = new ConstantEvaluator(execution, sql);
+        FilterBinder.Bound bound =
+                new FilterBinder(archive::order, execution.state().zone()).bind(plan.where(), values.of(constants));
+        return limit == null || !bound.exact() || values.raisedWarnings()
+                ? null
+                : new MergeRead(reading, execution, this, bound.filter(), limit);
+    }
+}

@@ -1,0 +1,135 @@
+package io.coldgate.execution.merge;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.read.Accumulator;
+import io.coldgate.execution.read.HashAggregator;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.model.TablePlan.Operation;
+import io.coldgate.plan.model.TablePlan.Term;
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Folds archived rows into the groups that MySQL made of the hot ones. */
+final class MergedGroups implements Scan.Consumer {
+    private final MemoryReservation.Hold heap;
+    private final List<Column> columns;
+    private final List<Order> orders;
+    private final List<Term> aggregates;
+    private final HashAggregator groups;
+
+    MergedGroups(MemoryReservation allowance, ArchiveHandle archive, List<Column> columns, List<Term> aggregates) {
+        this.heap = allowance.hold();
+        this.columns = columns;
+        this.orders = columns.stream()
+                .<Order>map(column -> requireNonNull(archive.order(column)))
+                .toList();
+        this.aggregates = aggregates;
+        this.groups = new HashAggregator(aggregates, archive);
+    }
+
+    /** The grouping columns, then a count and a value for each aggregate. */
+    List<String> hotExpressions() {
+        List<String> expressions =
+                new ArrayList<>(columns.stream().map(Column::readExpression).toList());
+        for (Term term : aggregates) {
+            expressions.add(
+                    term.column() == null
+                            ? "COUNT(*)"
+                            : "COUNT(" + term.column().sql() + ")");
+            expressions.add(
+                    switch (term.operation()) {
+                        case SUM, AVG -> "SUM(" + term.source().sql() + ")";
+                        case MIN, MAX ->
+                            Values.readExpression(
+                                    term.source().type(),
+                                    term.operation() + "(" + term.source().sql() + ")");
+                        case COUNT, VALUE -> "0";
+                    });
+        }
+        return expressions;
+    }
+
+    String hotClause() {
+        return columns.isEmpty() ? "" : columns.stream().map(Column::sql).collect(joining(", ", " GROUP BY ", ""));
+    }
+
+    void addHot(byte[][] cells) {
+        @Nullable Object[] values = new Object[columns.size()];
+        @Nullable Object[] keys = new Object[columns.size()];
+        for (int i = 0; i < values.length; i++) {
+            Object value = Values.parse(columns.get(i).type(), cells[i]);
+            values[i] = value;
+            keys[i] = value == null ? null : orders.get(i).key(value);
+        }
+        List<Accumulator> accumulators = groups.find(keys, () -> values).accumulators();
+        for (int i = 0; i < aggregates.size(); i++) {
+            Term term = aggregates.get(i);
+            byte[] value = cells[columns.size() + 2 * i + 1];
+            if (term.operation() == Operation.MIN || term.operation() == Operation.MAX) {
+                accumulators.get(i).add(Values.parse(term.source().type(), value));
+            } else if (value != null) {
+                accumulators
+                        .get(i)
+                        .addTotals(
+                                Long.parseLong(new String(cells[columns.size() + 2 * i], US_ASCII)),
+                                new BigDecimal(new String(value, US_ASCII)));
+            }
+        }
+        heap.set(groups.heapBytes());
+    }
+
+    @Override
+    public boolean accept(Batch batch) {
+        List<Vector> values = columns.stream().map(batch.page()::values).toList();
+        List<Vector> keys = IntStream.range(0, columns.size())
+                .mapToObj(i -> batch.page().keys(columns.get(i), orders.get(i)))
+                .toList();
+        groups.add(
+                batch,
+                values,
+                Collections.nCopies(values.size(), java.util.function.LongUnaryOperator.identity()),
+                row -> groups.find(HashAggregator.rowOf(keys, row), () -> HashAggregator.rowOf(values, row)));
+        heap.set(groups.heapBytes());
+        return true;
+    }
+
+    @Override
+    public boolean mayWait() {
+        return false;
+    }
+
+    /** Hands over a row for each group: its columns, then its aggregates. */
+    void finish(java.util.function.ToIntFunction<Term> averageScale, Consumer<@Nullable Object[]> rows) {
+        groups.drain(group -> {
+            @Nullable Object[] row = Arrays.copyOf(group.values(), columns.size() + aggregates.size());
+            for (int i = 0; i < aggregates.size(); i++) {
+                Accumulator state = group.accumulators().get(i);
+                Term term = aggregates.get(i);
+                row[columns.size() + i] = switch (term.operation()) {
+                    case COUNT -> state.count();
+                    case SUM -> state.count() == 0 ? null : state.sum();
+                    case AVG -> state.count() == 0 ? null : state.average(averageScale.applyAsInt(term));
+                    case MIN, MAX, VALUE -> state.best();
+                };
+            }
+            rows.accept(row);
+        });
+        heap.close();
+    }
+}

@@ -1,0 +1,160 @@
+package io.coldgate.execution.poll;
+
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogParts;
+import io.coldgate.storage.catalog.CatalogPoll;
+import io.coldgate.storage.catalog.HeldName;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.catalog.TableCatalog;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Reads all of a server's catalogs in one query, and a schema's tables and columns only when they have changed. Not thread-safe. */
+public final class CatalogReader {
+    private static final Duration RETRY_DAMAGED = Duration.ofSeconds(2);
+
+    /** One schema's catalog. Its tables and its poll are of the same moment, or differ in no definition. */
+    public record Schema(CatalogParts parts, List<ArchivedTable> tables, CatalogPoll poll) {}
+
+    /**
+     * What one reading found.
+     *
+     * @param damaged what is wrong with a catalog, by its schema
+     * @param readOnly whether Coldgate must write nothing there
+     * @param sharesStorage whether the server is changed by another that has the same disks, as an Aurora reader is
+     * @param changed whether a definition may differ from the last reading's
+     */
+    public record Catalogs(
+            List<Schema> schemas,
+            Map<String, String> damaged,
+            boolean readOnly,
+            boolean sharesStorage,
+            boolean changed) {
+        /** The ids of each fence's tables, by the fence's. An intent is a fence too. */
+        public Map<Long, Set<Long>> fences() {
+            Map<Long, Set<Long>> found = new HashMap<>();
+            for (Schema schema : schemas) {
+                schema.poll().fences().forEach((fence, table) -> found.put(fence, Set.of(table)));
+                for (ArchivedTable table : schema.tables()) {
+                    Intent intent = table.intent();
+                    if (intent != null) {
+                        found.computeIfAbsent(intent.id(), unused -> new HashSet<>())
+                                .add(table.id());
+                    }
+                }
+            }
+            return found;
+        }
+
+        public Set<HeldName> held() {
+            return schemas.stream()
+                    .flatMap(schema -> schema.poll().held().stream())
+                    .collect(Collectors.toSet());
+        }
+    }
+
+    private final Shard shard;
+    private final Map<String, Schema> sound = new TreeMap<>();
+    private final Map<String, String> damaged = new HashMap<>();
+    private long retriedNanos = System.nanoTime();
+
+    public CatalogReader(Shard shard) {
+        this.shard = shard;
+    }
+
+    /** Drops what was read of a schema, whose catalog's tables have been replaced. */
+    public void forget(String schema) {
+        sound.remove(schema);
+    }
+
+    /** @param thorough tries damaged catalogs again at once */
+    public Catalogs read(Database db, List<CatalogParts> catalogs, boolean thorough) {
+        Map<String, CatalogParts> listed = new HashMap<>();
+        catalogs.forEach(parts -> listed.put(parts.schema(), parts));
+        boolean changed = sound.values()
+                .removeIf(schema ->
+                        !schema.parts().equals(listed.get(schema.parts().schema())));
+        changed |= damaged.keySet().retainAll(listed.keySet());
+        CatalogPoll.Result polled = pollSound(db);
+        boolean retry = thorough || System.nanoTime() - retriedNanos > RETRY_DAMAGED.toNanos();
+        if (retry) {
+            retriedNanos = System.nanoTime();
+        }
+        for (CatalogParts parts : catalogs) {
+            if (!sound.containsKey(parts.schema()) && (retry || !damaged.containsKey(parts.schema()))) {
+                changed = true;
+                readWhole(db, parts);
+            }
+        }
+        return new Catalogs(
+                List.copyOf(sound.values()),
+                Map.copyOf(damaged),
+                polled.readOnly() || shard.server().settings().replica(),
+                polled.sharesStorage(),
+                changed);
+    }
+
+    /** Leaves only the schemas whose definitions are as they were. */
+    private CatalogPoll.Result pollSound(Database db) {
+        List<Schema> before = List.copyOf(sound.values());
+        try {
+            CatalogPoll.Result polled =
+                    CatalogPoll.read(db, before.stream().map(Schema::parts).toList());
+            for (int i = 0; i < before.size(); i++) {
+                Schema schema = before.get(i);
+                CatalogPoll poll = polled.polls().get(i);
+                if (poll.definesAs(schema.poll())) {
+                    sound.put(schema.parts().schema(), new Schema(schema.parts(), schema.tables(), poll));
+                } else {
+                    sound.remove(schema.parts().schema());
+                }
+            }
+            return polled;
+        } catch (DatabaseException e) {
+            if (!isMisshapen(e)) {
+                throw e;
+            }
+            // Reading each schema by itself shows which one it is.
+            sound.clear();
+            return CatalogPoll.read(db, List.of());
+        }
+    }
+
+    private void readWhole(Database db, CatalogParts parts) {
+        String schema = parts.schema();
+        try {
+            parts.requireNoViews();
+            parts.requireAll();
+            sound.put(
+                    schema,
+                    db.transaction(() -> new Schema(
+                            parts,
+                            new TableCatalog(db, shard.name()).inSchema(schema),
+                            CatalogPoll.read(db, List.of(parts)).polls().get(0))));
+            damaged.remove(schema);
+        } catch (RuntimeException e) {
+            if (e instanceof DatabaseException failure && !isMisshapen(failure)) {
+                throw e;
+            }
+            damaged.put(schema, "the catalog of schema " + schema + " cannot be used: " + e.getMessage());
+        }
+    }
+
+    /** Whether a table is missing, or lacks the columns, index or types that the statement takes it to have. */
+    private static boolean isMisshapen(DatabaseException e) {
+        return e.missingTable()
+                || e.code() == 1054
+                || e.code() == 1176
+                || e.code() == 1242
+                || (e.code() == 0 && !e.unreachable());
+    }
+}

@@ -1,0 +1,213 @@
+package io.coldgate.execution.query;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.diagnostics.DiagnosticCounters;
+import io.coldgate.execution.function.BuiltinRewriter;
+import io.coldgate.execution.function.InlineTable;
+import io.coldgate.execution.merge.MergeRead;
+import io.coldgate.execution.merge.MergeTemplate;
+import io.coldgate.execution.read.ExplainRow;
+import io.coldgate.execution.read.GuardReader;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.stage.StageRead;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.rewrite.ViewExpander;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.Structure;
+import io.coldgate.storage.catalog.FileFinder;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Values;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Answers one read that MySQL cannot be left alone with, by the merge path or the stage path. */
+public final class QueryRunner {
+    /**
+     * How it was answered.
+     *
+     * @param foundRows what {@code FOUND_ROWS()} should say next, or null if the server knows
+     * @param template set if the statement was merged just as it came
+     */
+    public record Outcome(
+            String path, @Nullable Long foundRows, @Nullable MergeTemplate template) {
+        Outcome(String path) {
+            this(path, null, null);
+        }
+    }
+
+    private final ServerContext engine;
+    private final StatementContext execution;
+    private final CatalogSnapshot knowledge;
+    private final BuiltinRewriter builtins;
+
+    public QueryRunner(ServerContext engine, StatementContext execution, CatalogSnapshot knowledge) {
+        this.engine = engine;
+        this.execution = execution;
+        this.knowledge = knowledge;
+        this.builtins = new BuiltinRewriter(engine, execution);
+    }
+
+    public String standIn(Statement sql) {
+        Statement standIn = builtins.standIn(parse(ViewExpander.withoutTableStatements(sql)));
+        return execution.unnumbered(standIn.text(standIn.all()));
+    }
+
+    /**
+     * Null, having sent nothing, if the statement turns out to need nothing of the gateway.
+     *
+     * @param typed the raw text that MySQL would name the columns by
+     */
+    public @Nullable Outcome run(
+            Statement sql, String typed, boolean explain, DiagnosticCounters counters, ResultSink client) {
+        Structure structure = parse(ViewExpander.withoutTableStatements(sql), typed);
+        Statement evaluated = withCounters(builtins.evaluate(structure), counters);
+        boolean rewritten = !evaluated.equals(structure.sql());
+        structure = new ViewExpander(
+                        engine.reading(), knowledge, execution.state().schema())
+                .unfold(rewritten ? parse(evaluated) : structure);
+        List<ArchiveHandle> archives = structure
+                .tables()
+                .flatMap(table -> Stream.ofNullable(
+                        knowledge.archived(table.table(execution.state().schema()))))
+                .distinct()
+                .toList();
+        ResultSink sink = explain ? client : builtins.into(client);
+        if (archives.isEmpty()) {
+            if (!rewritten) {
+                return null;
+            }
+            execution.forward((explain ? "EXPLAIN " : "") + evaluated.text(evaluated.all()), sink);
+            return new Outcome("function");
+        }
+        List<ResultColumn> described = execution.describe(rewritten ? evaluated.text(evaluated.all()) : typed);
+        requireReadable(structure.sql(), archives, described);
+        try {
+            return read(structure, described, explain, structure.sql().equals(sql), sink);
+        } catch (SqlError e) {
+            // MySQL allows the statement, so what it has denied is the catalog, or a table behind a view.
+            throw e.denied()
+                    ? Refusal.CATALOG_GRANT.of(
+                            archives.get(0).name(),
+                            archives.stream()
+                                    .map(archive -> Sql.name(archive.name().schema()))
+                                    .distinct()
+                                    .collect(joining(".* and ")))
+                    : e;
+        }
+    }
+
+    private Outcome read(
+            Structure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
+        ReadContext reading = engine.reading();
+        MergeTemplate template = reading.uses(Optimisation.MERGE)
+                ? MergeTemplate.of(reading, execution, knowledge, structure, described)
+                : null;
+        MergeRead merge = template == null ? null : template.bind(reading, execution, structure.sql());
+        if (explain) {
+            explain(
+                    merge != null
+                            ? List.of(merge.explain())
+                            : new StageRead(reading, execution, knowledge, structure, described).explain(),
+                    sink);
+            return new Outcome("explain");
+        }
+        if (merge != null) {
+            return new Outcome("merge", merge.run(sink), asSent ? template : null);
+        }
+        new StageRead(reading, execution, knowledge, structure, described).run(sink);
+        return new Outcome("stage");
+    }
+
+    private Structure parse(Statement sql) {
+        return new Structure(sql, knowledge.namesIgnoreCase());
+    }
+
+    /** Where the statement is simply wrong, the client gets the server's own error. */
+    private Structure parse(Statement sql, String typed) {
+        try {
+            return parse(sql);
+        } catch (RuntimeException e) {
+            execution.describe(typed);
+            throw e;
+        }
+    }
+
+    private Statement withCounters(Statement sql, DiagnosticCounters counters) {
+        Edits edits = counters.fillIn(sql);
+        if (edits.touch(sql.all())) {
+            parse(sql).keepColumnNames(edits);
+        }
+        return edits.apply();
+    }
+
+    private void requireReadable(Statement sql, List<ArchiveHandle> archives, List<ResultColumn> described) {
+        for (String charset : List.of(
+                execution.state().connectionCharset(),
+                Objects.requireNonNullElse(execution.state().resultsCharset(), ""))) {
+            if (charset.matches("ucs2|utf16.*|utf32")) {
+                throw Refusal.SESSION_SETTING.of("the character set " + charset);
+            }
+        }
+        if (execution.state().sqlMode().contains("ORACLE")) {
+            throw Refusal.SESSION_SETTING.of("sql_mode = ORACLE");
+        }
+        for (ArchiveHandle archive : archives) {
+            // A column that the archive lacks shows a change that the last refresh was too early for.
+            boolean surprise = described.stream()
+                    .anyMatch(column -> column.stored()
+                            && column.names().get(3).equals(archive.name().name())
+                            && archive.layout()
+                                            .column(sql.dialect()
+                                                    .fromRaw(column.names().get(5)))
+                                    == null);
+            if (surprise) {
+                engine.keeper().refresh();
+            }
+            archive.requireUnchanged();
+        }
+    }
+
+    private void explain(List<ExplainRow> explanations, ResultSink sink) {
+        InlineTable rows = new InlineTable(
+                execution,
+                Long.MAX_VALUE,
+                "plan",
+                "table path pushed_filter columns #files #files_in_range finished_by");
+        for (ExplainRow each : explanations) {
+            FileFinder.Found found = each.archive()
+                    .view(new GuardReader(execution, each.archive()).position().row())
+                    .finder()
+                    .find(each.filter());
+            String filter = each.filter().sql((column, value) -> {
+                String shown = Values.display(column.type(), value);
+                return column.type().family() == Family.INTEGER || column.type().family() == Family.DECIMAL
+                        ? shown
+                        : "'" + shown + "'";
+            });
+            rows.add(
+                    each.archive().name(),
+                    each.path(),
+                    each.filter().equals(Filter.all()) ? null : filter,
+                    each.columns().stream().map(Column::name).collect(joining(", ")),
+                    found.files().size() + found.withoutKey() + found.outOfRange(),
+                    found.files().size() + found.withoutKey(),
+                    each.finish());
+        }
+        execution.forward(rows.select() + StatementContext.NO_LIMIT, sink);
+    }
+}

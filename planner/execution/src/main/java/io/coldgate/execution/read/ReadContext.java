@@ -1,0 +1,56 @@
+package io.coldgate.execution.read;
+
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.plan.calcite.CalcitePlanner;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.scan.ArchiveScanner;
+import io.coldgate.storage.scan.Scan;
+import java.util.Set;
+import java.util.function.LongSupplier;
+
+/**
+ * What every read of one shard's archive shares.
+ *
+ * @param stageLimit the most bytes that one statement may hand to MySQL
+ * @param thawLimit the most archived rows that one statement may bring back
+ */
+public record ReadContext(
+        Shard shard,
+        ArchiveScanner scanner,
+        CalcitePlanner planner,
+        LongSupplier stageLimit,
+        java.util.function.IntSupplier thawLimit,
+        Set<Optimisation> optimisations) {
+    public long stageBytes() {
+        return stageLimit.getAsLong();
+    }
+
+    public int thawRows() {
+        return thawLimit.getAsInt();
+    }
+
+    public boolean uses(Optimisation optimisation) {
+        return optimisations.contains(optimisation);
+    }
+
+    public void scan(StatementContext execution, Scan scan, Scan.Consumer consumer) {
+        MemoryReservation allowance = execution.allowance();
+        // What the largest row group took is kept to the end, so that a newcomer is refused before a scan that is under
+        // way.
+        try (MemoryReservation.Hold pages = allowance.hold()) {
+            scanner.scan(
+                    scan.metered((storedBytes, heapBytes) -> {
+                        allowance.scanned(storedBytes);
+                        pages.atLeast(heapBytes);
+                    }),
+                    uses(Optimisation.PRUNING),
+                    () -> {
+                        execution.checkWanted();
+                        allowance.checkTime();
+                    },
+                    consumer);
+        }
+    }
+}

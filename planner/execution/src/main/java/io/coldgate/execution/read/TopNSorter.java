@@ -1,0 +1,147 @@
+package io.coldgate.execution.read;
+
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.plan.model.Limit;
+import io.coldgate.plan.model.SortOrder;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.store.ScratchFile;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Values;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives the rows that ORDER BY and LIMIT ask for, in bounded memory. Without an order, rows pass straight through. With
+ * one, it keeps only those that can still make the limit, and spills sorted runs to disk if they are many.
+ */
+public final class TopNSorter implements AutoCloseable {
+    private static final long BUFFER_HEAP_BYTES = 24 << 20;
+    private static final long LEAST_BUFFER_BYTES = 2 << 20;
+
+    private record Cursor(@Nullable Object[] row, Iterator<@Nullable Object[]> rest) {}
+
+    private final SortOrder order;
+    private final Limit limit;
+    private final Consumer<@Nullable Object[]> output;
+    private final List<@Nullable Object[]> buffer = new ArrayList<>();
+    private final List<ScratchFile> runs = new ArrayList<>();
+    private final MemoryReservation.Hold bufferHeap;
+    private final MemoryReservation.Hold runsHeap;
+    private @Nullable Object @Nullable [] last;
+    private long bufferBytes;
+    private long seen;
+
+    /** @param output may be given rows with further values at their end */
+    public TopNSorter(MemoryReservation allowance, SortOrder order, Limit limit, Consumer<@Nullable Object[]> output) {
+        this.bufferHeap = allowance.hold();
+        this.runsHeap = allowance.hold();
+        this.order = order;
+        this.limit = limit;
+        this.output = output;
+    }
+
+    /** Whether another row could change the result. */
+    public boolean wantsMore() {
+        return seen < limit.end();
+    }
+
+    /** Returns {@link #wantsMore}. */
+    public boolean add(@Nullable Object[] row) {
+        if (order.isEmpty() || !wantsMore()) {
+            return emit(row);
+        }
+        @Nullable Object[] keyed = order.keyed(row);
+        if (last == null || order.compare(keyed, last) < 0) {
+            buffer.add(keyed);
+            bufferBytes += Values.heapBytes(keyed);
+        }
+        if (buffer.size() / 2 >= limit.end()) {
+            trim();
+        } else if (bufferBytes > BUFFER_HEAP_BYTES || !bufferHeap.spare(bufferBytes, LEAST_BUFFER_BYTES)) {
+            // One row of each run is in the heap while they are merged.
+            runsHeap.add(MemoryReservation.SCRATCH_FILE_BYTES + bufferBytes / buffer.size());
+            buffer.sort(order::compare);
+            ScratchFile run = new ScratchFile();
+            runs.add(run);
+            buffer.forEach(run::add);
+            buffer.clear();
+            bufferBytes = 0;
+        }
+        return true;
+    }
+
+    private void trim() {
+        buffer.sort(order::compare);
+        buffer.subList((int) limit.end(), buffer.size()).clear();
+        last = buffer.get(buffer.size() - 1);
+        bufferBytes = buffer.stream().mapToLong(Values::heapBytes).sum();
+    }
+
+    private boolean emit(@Nullable Object[] row) {
+        if (wantsMore() && seen++ >= limit.offset()) {
+            output.accept(row);
+        }
+        return wantsMore();
+    }
+
+    /** A scan's consumer that prunes whatever cannot make the limit any more. */
+    public Scan.Consumer consumer(List<Column> columns, Batch.RowSink rows) {
+        return new Scan.Consumer() {
+            @Override
+            public boolean accept(Batch batch) {
+                return batch.forEachRow(columns, rows);
+            }
+
+            @Override
+            public Filter bound() {
+                if (last == null && !buffer.isEmpty() && buffer.size() >= limit.end()) {
+                    trim();
+                }
+                return last == null ? Filter.all() : order.notAfter(last);
+            }
+
+            @Override
+            public Comparator<ArchiveFile> fileOrder() {
+                return order.fileOrder();
+            }
+        };
+    }
+
+    /** The rows sent and skipped so far, which is what {@code FOUND_ROWS()} counts. */
+    public long found() {
+        return seen;
+    }
+
+    /** Sends the rows that were held back. */
+    public void finish() {
+        buffer.sort(order::compare);
+        PriorityQueue<Cursor> heads = new PriorityQueue<>((a, b) -> order.compare(a.row(), b.row()));
+        Consumer<Iterator<@Nullable Object[]>> advance = run -> {
+            if (run.hasNext()) {
+                heads.add(new Cursor(run.next(), run));
+            }
+        };
+        runs.forEach(run ->
+                advance.accept(Stream.generate(run::next).limit(run.remaining()).iterator()));
+        advance.accept(buffer.iterator());
+        while (!heads.isEmpty() && emit(heads.element().row())) {
+            advance.accept(heads.remove().rest());
+        }
+    }
+
+    @Override
+    public void close() {
+        bufferHeap.close();
+        runsHeap.close();
+        runs.forEach(ScratchFile::close);
+    }
+}

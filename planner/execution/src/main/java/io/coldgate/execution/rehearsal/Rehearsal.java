@@ -1,0 +1,213 @@
+package io.coldgate.execution.rehearsal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.rehearsal.RehearsedTables.Cast;
+import io.coldgate.execution.route.SessionTracker;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.statement.ClientRequest;
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.StaleCatalogException;
+import io.coldgate.plan.session.SessionState;
+import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.StatementShape;
+import io.coldgate.storage.Background;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.RehearsalCatalog;
+import io.coldgate.storage.catalog.RehearsalCatalog.Tally;
+import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.Server;
+import io.coldgate.storage.table.StoredProgram;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Samples one shard's reads of tables that await their first purge, and keeps the score of {@link ShadowRead}. */
+public final class Rehearsal implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Rehearsal.class);
+    private static final Duration EVERY = Duration.ofSeconds(1);
+    private static final Set<String> READS = Keywords.of("SELECT WITH TABLE");
+    private static final int MAX_SHAPES = 500;
+    private static final String OTHER_SHAPES = "(other shapes)";
+
+    private record Line(ArchivedTable table, String shape, Verdict verdict) {}
+
+    private final CatalogCache keeper;
+    private final Server server;
+    private final RehearsedTables tables;
+    private final Background.Routine routine = new Background.Routine(EVERY, this::isNeeded, this::keepUp);
+    private final ReentrantLock running = new ReentrantLock();
+    private final Set<String> shapes = ConcurrentHashMap.newKeySet();
+    private final Map<Line, Tally> unsaved = new ConcurrentHashMap<>();
+
+    private volatile @Nullable RehearsalSettings settings;
+    private volatile @Nullable Cast cast;
+
+    public Rehearsal(ReadContext reading, CatalogCache keeper, Map<TableName, TableSettings> configured) {
+        this.keeper = keeper;
+        this.server = reading.shard().server();
+        this.tables = new RehearsedTables(reading, keeper, configured);
+        routine.start();
+    }
+
+    /** Null turns it off. */
+    public void configure(@Nullable RehearsalSettings wanted) {
+        settings = wanted;
+    }
+
+    private boolean isNeeded() {
+        return settings != null || cast != null;
+    }
+
+    /** Whether to rehearse a statement that would be relayed. Never blocks. */
+    public boolean samples(String sql, RoutingDecision passage) {
+        RehearsalSettings wanted = settings;
+        Cast now = cast;
+        StatementSummary mentions = passage.mentions();
+        if (wanted == null
+                || now == null
+                || running.isLocked()
+                || !READS.contains(mentions.verb)
+                || mentions.rest >= 0
+                || mentions.writes()
+                || mentions.has("SHARE")
+                || mentions.tables.stream()
+                        .noneMatch(name -> now.knowledge().watches(name.name().toLowerCase(Locale.ROOT), false))) {
+            return false;
+        }
+        return (shapes.size() < MAX_SHAPES && shapes.add(StatementShape.of(sql, mentions.dialect)))
+                || ThreadLocalRandom.current().nextInt(100) < wanted.percent();
+    }
+
+    /** Rehearses a statement that {@link #samples} chose, unless another is being rehearsed or it cannot safely be repeated. */
+    public void run(
+            ServerContext engine,
+            ClientRequest request,
+            RoutingDecision passage,
+            SessionTracker session,
+            Backend backend) {
+        RehearsalSettings wanted = settings;
+        Cast now = cast;
+        if (wanted == null || now == null || !running.tryLock()) {
+            return;
+        }
+        try {
+            SessionState state = session.state(backend);
+            List<TableName> used = passage.mentions()
+                    .tablesAndCalls()
+                    .flatMap(name -> Stream.ofNullable(name.in(state.schema())))
+                    .toList();
+            List<ArchiveHandle> reached = used.stream()
+                    .flatMap(name -> Stream.ofNullable(now.knowledge().reached(name)))
+                    .filter(ArchiveHandle::isPretended)
+                    .distinct()
+                    .toList();
+            if (reached.isEmpty()
+                    || session.maybeUncommitted()
+                    || !suits(state, passage)
+                    || !isRepeatable(request.sql(), state.dialect(), now.knowledge(), used)) {
+                return;
+            }
+            try (StatementContext execution = new StatementContext(
+                    backend,
+                    state,
+                    request.parameters() == null ? null : request.parameters().get(),
+                    false)) {
+                Optional.ofNullable(new ShadowRead(engine, now.knowledge(), request.sql(), state.dialect())
+                                .run(execution, wanted.maxTime(), limited -> anyStale(engine.reading(), now, limited)))
+                        .ifPresent(tally -> count(reached, tally));
+            }
+        } catch (StaleCatalogException | ColdgateException e) {
+            LOG.debug("a rehearsal was given up: {}", e.getClass().getSimpleName());
+        } catch (SqlError e) {
+            if (ShadowRead.concernsClient(e)) {
+                throw e;
+            }
+        } finally {
+            now.parts().forEach(part -> part.scanned().clear());
+            running.unlock();
+        }
+    }
+
+    /** Whether the session still reads the statement as it did, and takes no locks for it. */
+    private static boolean suits(SessionState state, RoutingDecision passage) {
+        StatementSummary mentions = passage.mentions();
+        return !state.isolation().equals("SERIALIZABLE")
+                && Objects.equals(passage.schema(), state.schema())
+                && mentions.dialect.backslashEscapes() == state.dialect().backslashEscapes()
+                && (!mentions.dependsOnDialect || mentions.dialect.equals(state.dialect()));
+    }
+
+    private boolean isRepeatable(String sql, Dialect dialect, CatalogSnapshot known, List<TableName> used) {
+        return !ShadowRead.hasEffects(sql, dialect)
+                && used.stream()
+                        .flatMap(name -> known.programsBehind(name).stream())
+                        .allMatch(program -> program.kind() == StoredProgram.Kind.VIEW
+                                && !program.body().isEmpty()
+                                && !ShadowRead.hasEffects(program.body(), dialect))
+                && keeper.lookups()
+                        .knowsPrograms(
+                                known, used, used.stream().map(TableName::name).collect(Collectors.toSet()));
+    }
+
+    private static boolean anyStale(ReadContext reading, Cast now, StatementContext execution) {
+        return now.parts().stream()
+                .anyMatch(part -> part.scanned().stream()
+                        .anyMatch(
+                                new StaleCopyDetector(reading, execution, part.archive(), part.pretence())::anyMatch));
+    }
+
+    private void count(List<ArchiveHandle> reached, Tally tally) {
+        String shape = shapes.contains(tally.shape()) ? tally.shape() : OTHER_SHAPES;
+        Tally named = new Tally(shape, tally.verdict(), 1, tally.mysqlMicros(), tally.gatewayMicros(), tally.detail());
+        reached.forEach(
+                archive -> unsaved.merge(new Line(archive.table(), shape, tally.verdict()), named, Tally::plus));
+    }
+
+    private void keepUp() {
+        try {
+            for (Line line : List.copyOf(unsaved.keySet())) {
+                Tally tally = requireNonNull(unsaved.remove(line));
+                server.call(db -> {
+                    new RehearsalCatalog(db, line.table()).add(tally);
+                    return true;
+                });
+            }
+            CatalogSnapshot real = keeper.current();
+            cast = settings == null || real == null ? null : tables.read(real);
+        } catch (DatabaseException e) {
+            cast = null;
+            LOG.debug("the rehearsal is paused: error {}", e.code());
+        }
+    }
+
+    @Override
+    public void close() {
+        routine.close();
+    }
+}

@@ -1,0 +1,158 @@
+package io.coldgate.execution.rehearsal;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.diagnostics.DiagnosticCounters;
+import io.coldgate.execution.query.QueryRunner;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.StaleCatalogException;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.StatementShape;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.catalog.RehearsalCatalog.Tally;
+import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one read twice on the client's session, as it is and as if the validated rows were purged, and compares. The
+ * client sees neither: its statement is relayed afterwards, and so leaves the session as MySQL alone would.
+ */
+final class ShadowRead {
+    private static final Set<Integer> TIMED_OUT = Set.of(1969, 3024);
+    private static final Set<String> EFFECTS =
+            Keywords.of(":= INTO PROCEDURE ROW_COUNT FOUND_ROWS RELEASE_ALL_LOCKS LAMBDA_SYNC LAMBDA_ASYNC");
+    private static final int MAX_DETAIL_CHARS = 500;
+
+    private final ServerContext engine;
+    private final CatalogSnapshot pretended;
+    private final Statement sql;
+    private final String typed;
+    private final String shape;
+    private long mysqlMicros;
+    private long gatewayMicros;
+    private boolean accepted;
+
+    ShadowRead(ServerContext engine, CatalogSnapshot pretended, String typed, Dialect dialect) {
+        this.engine = engine;
+        this.pretended = pretended;
+        this.sql = new Statement(typed, dialect);
+        this.typed = typed;
+        this.shape = StatementShape.of(typed, dialect);
+    }
+
+    /** Whether running a statement or a view's definition again could leave a trace, or must give another answer. */
+    static boolean hasEffects(String raw, Dialect dialect) {
+        Lexer lexer = new Lexer(raw, dialect);
+        Token previous = Token.NOTHING;
+        for (Token token = lexer.next(); token.kind() != Token.Kind.END; previous = token, token = lexer.next()) {
+            if (token.in(EFFECTS)
+                    || token.in(Keywords.VOLATILE)
+                    || (previous.is("VALUE") && token.is("FOR"))
+                    || token.text().matches("(?i)`?nextval`?|@@(session\\.)?(warning|error)_count")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * Null if MySQL itself rejects the statement.
+     *
+     * @param stale whether rows that the statement reached have changed since they were copied
+     */
+    @Nullable
+    Tally run(StatementContext session, Duration maxTime, java.util.function.Predicate<StatementContext> stale) {
+        long own = session.state().timeoutMillis();
+        long millis = own > 0 ? Math.min(own, maxTime.toMillis()) : maxTime.toMillis();
+        session.stopClock();
+        try (StatementContext limited = session.with(
+                engine.version().mariaDb()
+                        ? Map.of(
+                                "max_statement_time",
+                                BigDecimal.valueOf(millis, 3).toPlainString())
+                        : Map.of("max_execution_time", Long.toString(millis)))) {
+            return compare(limited, stale);
+        } catch (SqlError e) {
+            if (TIMED_OUT.contains(e.code())) {
+                return tally(Verdict.TOO_SLOW, accepted ? "with the archive" : "in MySQL alone");
+            }
+            if (concernsClient(e)) {
+                throw e;
+            }
+            return accepted ? refusal(e) : null;
+        } catch (ColdgateException e) {
+            return refusal(Refusal.FAILURE.of(e.getMessage()));
+        }
+    }
+
+    private Tally compare(StatementContext execution, java.util.function.Predicate<StatementContext> stale) {
+        ResultDigest mysql = fromMySql(execution);
+        accepted = true;
+        ResultDigest gateway = fromBothTiers(execution);
+        if (gateway.hasRowsOf(mysql)) {
+            return tally(gateway.hasOrderOf(mysql) ? Verdict.SAME : Verdict.REORDERED, "");
+        }
+        // The two had snapshots of their own, so a difference counts only if both say the same again.
+        boolean steady = fromMySql(execution).hasRowsOf(mysql)
+                && fromBothTiers(execution).hasRowsOf(gateway);
+        return steady && !stale.test(execution)
+                ? tally(Verdict.DIFFERENT, gateway.differenceFrom(mysql))
+                : tally(Verdict.CHANGED, "");
+    }
+
+    private ResultDigest fromMySql(StatementContext execution) {
+        ResultDigest answer = new ResultDigest();
+        long start = System.nanoTime();
+        try (Reply reply = execution.runAsSent(typed)) {
+            StatementContext.forward(reply, answer);
+        }
+        mysqlMicros = (System.nanoTime() - start) / 1000;
+        return answer;
+    }
+
+    private ResultDigest fromBothTiers(StatementContext execution) {
+        ResultDigest answer = new ResultDigest();
+        long start = System.nanoTime();
+        try (StatementContext part = execution.nested()) {
+            if (new QueryRunner(engine, part, pretended).run(sql, typed, false, DiagnosticCounters.NONE, answer)
+                    == null) {
+                throw new StaleCatalogException(pretended.catalog().get(0).name());
+            }
+        }
+        gatewayMicros = (System.nanoTime() - start) / 1000;
+        return answer;
+    }
+
+    /** Whether the statement was killed or its transaction lost. The gateway's own limits end only the rehearsal. */
+    static boolean concernsClient(SqlError error) {
+        return error.fatal()
+                && !TIMED_OUT.contains(error.code())
+                && (error.refusal() == null
+                        || error.code() == SqlError.interrupted().code());
+    }
+
+    /** Errors quote parts of statements and rows. */
+    private Tally refusal(SqlError error) {
+        String message = String.valueOf(error.getMessage());
+        String detail = "error " + error.code()
+                + (message.startsWith("Coldgate: ")
+                        ? ", " + message.replaceAll("(?s)near '.*' cannot", "near '...' cannot")
+                        : " from MySQL");
+        return tally(Verdict.REFUSED, detail.substring(0, Math.min(detail.length(), MAX_DETAIL_CHARS)));
+    }
+
+    private Tally tally(Verdict verdict, String detail) {
+        return new Tally(shape, verdict, 1, mysqlMicros, gatewayMicros, detail);
+    }
+}

@@ -1,0 +1,137 @@
+package io.coldgate.execution.route;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.statement.ClientRequest;
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.LayoutRefCount;
+import io.coldgate.execution.write.InsertedKeys;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.session.SessionState;
+import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Haste;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a session's INSERTs whose keys are certainly in no file, which MySQL can then be left alone with. */
+final class InsertFastPath {
+    /** A longer statement would hold up the event loop's other connections. */
+    private static final int MAX_SCREENED_CHARS = 8 << 10;
+    /** The write path asks more files than this faster, all at once. */
+    private static final int MAX_FILES = 24;
+
+    private final ServerContext engine;
+    private final SessionTracker session;
+    private final List<LayoutRefCount> entered = new ArrayList<>();
+    private @Nullable ArchiveHandle target;
+
+    InsertFastPath(ServerContext engine, SessionTracker session) {
+        this.engine = engine;
+        this.session = session;
+    }
+
+    /** Whether the statement may be relayed. If so, no job archives one of its keys until it has ended. */
+    boolean clear(ClientRequest request, RoutingDecision passage) {
+        release();
+        SessionState state = session.knownState();
+        ArchiveHandle archive =
+                state == null || (Haste.isHurried() && request.sql().length() > MAX_SCREENED_CHARS)
+                        ? null
+                        : onlyTarget(passage, state);
+        if (state == null || archive == null) {
+            return false;
+        }
+        try {
+            target = isFresh(request, passage.knowledge(), archive, state) ? archive : null;
+        } catch (ColdgateException | SqlError e) {
+            // The write path meets it again, and reports it.
+            target = null;
+        } finally {
+            if (target == null) {
+                release();
+            }
+        }
+        return target != null;
+    }
+
+    /** The archived table, if the statement only adds rows to it and can reach it in no other way. */
+    private @Nullable ArchiveHandle onlyTarget(RoutingDecision passage, SessionState state) {
+        StatementSummary mentions = passage.mentions();
+        CatalogSnapshot knowledge = passage.knowledge();
+        if (!mentions.verb.equals("INSERT")
+                || mentions.rest >= 0
+                || mentions.tables.size() != 1
+                || !mentions.watched.equals(mentions.tables)
+                || mentions.has("SELECT")
+                || mentions.has("TABLE")
+                || mentions.has("UPDATE")
+                || !engine.reading().uses(Optimisation.FRESH_INSERTS)
+                || !mentions.dialect.equals(state.dialect())
+                || !Objects.equals(passage.schema(), state.schema())
+                || mentions.assigned.contains("_rowid")
+                || Dispatcher.isRewritten(mentions, knowledge, passage.schema(), session)) {
+            return null;
+        }
+        TableName name = mentions.tables.iterator().next().in(passage.schema());
+        if (name == null || knowledge.routine(name) != null) {
+            return null;
+        }
+        for (CatalogSnapshot.WriteReach reach : knowledge.writesTo(name)) {
+            if (reach.path().events().contains("INSERT")) {
+                return null;
+            }
+        }
+        return knowledge.archived(name);
+    }
+
+    private boolean isFresh(
+            ClientRequest request, CatalogSnapshot knowledge, ArchiveHandle archive, SessionState state) {
+        LiveTable live = archive.enterIfSteady(entered);
+        if (live != null) {
+            archive.requireFreshIds(live);
+            archive.pendingFiles();
+        }
+        List<Filter> keys = live == null
+                ? null
+                : InsertedKeys.of(
+                        engine.reading(),
+                        knowledge,
+                        live,
+                        new Statement(request.sql(), state.dialect()),
+                        state,
+                        request.parameters() == null
+                                ? null
+                                : request.parameters().get(),
+                        session.maybeForcedId());
+        if (keys == null) {
+            return false;
+        }
+        for (Filter key : keys) {
+            List<ArchiveFile> files = archive.mayHold(key);
+            if (files.size() > MAX_FILES || engine.reading().scanner().mayHold(archive.table(), files, key)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** The statement has ended. Returns the table that it was cleared for, if it was. */
+    @Nullable
+    ArchiveHandle release() {
+        ArchiveHandle cleared = target;
+        target = null;
+        entered.forEach(LayoutRefCount::leave);
+        entered.clear();
+        return cleared;
+    }
+}

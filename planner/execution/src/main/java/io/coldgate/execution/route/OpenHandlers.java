@@ -1,0 +1,48 @@
+package io.coldgate.execution.route;
+
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.plan.ddl.DdlCursor;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.table.TableName;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/** A session's open HANDLERs. One that was opened before its table's first purge is read by an alias that names no table. */
+final class OpenHandlers {
+    private final Map<String, Set<TableName>> tables = new HashMap<>();
+
+    /** Takes note of a statement that is about to run, and throws if it reads an archived table through a handler. */
+    void follow(String text, RoutingDecision passage) {
+        if (!passage.mentions().verb.equals("HANDLER")) {
+            return;
+        }
+        Statement sql = new Statement(text, passage.mentions().dialect);
+        DdlCursor rest = new DdlCursor(sql, new Span(1, sql.all().to()));
+        TableName name = rest.table(passage.schema());
+        if (rest.take("OPEN")) {
+            rest.take("AS");
+            // Whether the server accepts it is not known here, so an alias may stand for several tables.
+            tables.computeIfAbsent(
+                            lowerCase(rest.peek().isName() ? rest.peek().name(sql.dialect()) : name.name()),
+                            unused -> new HashSet<>())
+                    .add(name);
+        } else if (rest.take("CLOSE")) {
+            tables.remove(lowerCase(name.name()));
+        } else {
+            for (TableName table : tables.getOrDefault(lowerCase(name.name()), Set.of())) {
+                if (passage.knowledge().archived(table) != null) {
+                    throw Refusal.UNSEEN.of("HANDLER", table);
+                }
+            }
+        }
+    }
+
+    private static String lowerCase(String alias) {
+        return alias.toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,119 @@
+package io.coldgate.execution.route;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.merge.MergeTemplate;
+import io.coldgate.execution.statement.ClientRequest;
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.plan.session.SessionState;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.text.Statement;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The merged reads that one session has run lately, by their text without its literals. One that comes again is neither
+ * parsed nor shown to the server first: the query for its hot rows names its columns, so MySQL still checks the grants.
+ */
+final class SessionPlanCache {
+    private static final int MAX_STATEMENTS = 16;
+    private static final int MAX_CHARS = 2000;
+
+    /** A statement that can be run again with other literals. */
+    static final class Known {
+        final RoutingDecision passage;
+        final MergeTemplate template;
+        /** By token, the literals that must stay as they were. */
+        private final Map<Integer, String> fixed = new HashMap<>();
+        /** Whether MySQL had none of its rows last time, and so probably has none now. */
+        boolean cold;
+        /** The guard's position then, if it was asked for by itself. */
+        @Nullable
+        List<String> position;
+
+        /** How many statements go by before the next is read ahead, after one that took the event loop too long. */
+        long restingFor;
+
+        private Known(RoutingDecision passage, MergeTemplate template, Statement sql) {
+            this.passage = passage;
+            this.template = template;
+            sql.all()
+                    .indexes()
+                    .filter(i -> isLiteral(sql.get(i)) && !template.takesAnyLiteralAt(i))
+                    .forEach(i -> fixed.put(i, sql.get(i).text()));
+        }
+    }
+
+    /** A statement, and what is known from an earlier one like it. */
+    record Match(Statement sql, Known known) {}
+
+    private final Map<String, Known> statements = new LinkedHashMap<>(MAX_STATEMENTS, 0.75f, true);
+    private @Nullable SessionState state;
+
+    private static boolean isLiteral(Token token) {
+        return token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.STRING;
+    }
+
+    /** With a line break after it, which only a string that is never closed can end in. */
+    private static Statement lex(String text, SessionState state) {
+        return new Statement(text + "\n", state.dialect());
+    }
+
+    private static String outline(String text, Statement sql, boolean prepared) {
+        StringBuilder outline = new StringBuilder(text.length()).append(prepared ? 'p' : 't');
+        int copied = 0;
+        for (int i = 0; i < sql.all().to(); i++) {
+            Token token = sql.get(i);
+            if (isLiteral(token) && token.end() <= text.length()) {
+                // Raw text has one char for each byte, so these cannot be mistaken for any of it.
+                outline.append(text, copied, token.start())
+                        .append((char) (token.kind() == Token.Kind.NUMBER ? 0x100 : 0x101));
+                copied = token.end();
+            }
+        }
+        return outline.append(text, copied, text.length()).toString();
+    }
+
+    void remember(String text, boolean prepared, SessionState now, RoutingDecision passage, MergeTemplate template) {
+        if (!isUnder(now)) {
+            statements.clear();
+            state = now;
+        }
+        if (text.length() <= MAX_CHARS) {
+            Statement sql = lex(text, now);
+            statements.put(outline(text, sql, prepared), new Known(passage, template, sql));
+        }
+        if (statements.size() > MAX_STATEMENTS) {
+            statements.remove(statements.keySet().iterator().next());
+        }
+    }
+
+    /** Equal settings are not enough: whatever made the gateway ask again may have made a temporary table. */
+    @SuppressWarnings("ReferenceEquality")
+    private boolean isUnder(SessionState now) {
+        return state == now;
+    }
+
+    /** Null unless a statement like this was run under these settings and this knowledge. */
+    @Nullable
+    Match find(ClientRequest request, SessionState now, CatalogSnapshot knowledge) {
+        if (statements.isEmpty() || !isUnder(now) || request.sql().length() > MAX_CHARS) {
+            return null;
+        }
+        Statement sql = lex(request.sql(), now);
+        Known known = statements.get(outline(request.sql(), sql, request.parameters() != null));
+        if (known == null
+                || !known.passage.knowledge().equals(knowledge)
+                || (request.origin() != null && !request.origin().equals(known.passage.origin()))) {
+            return null;
+        }
+        for (Map.Entry<Integer, String> literal : known.fixed.entrySet()) {
+            if (!sql.get(literal.getKey()).text().equals(literal.getValue())) {
+                return null;
+            }
+        }
+        return new Match(sql, known);
+    }
+}

@@ -1,0 +1,182 @@
+package io.coldgate.execution.route;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.diagnostics.DiagnosticsArea;
+import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.write.WriteExecutor;
+import io.coldgate.plan.session.SessionState;
+import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Keywords;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the gateway knows of one session without asking it. It never parses a SET: a statement that could have changed
+ * something makes it forget, and the server is asked when the answer is next needed.
+ */
+public final class SessionTracker {
+    private static final Set<String> KEEPS_STATE = Keywords.of("SELECT BEGIN START COMMIT ROLLBACK SHOW");
+    private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE");
+    private static final Set<String> DEFINES = Keywords.of("CREATE ALTER DROP RENAME");
+    private static final Set<String> CHANGES_DIALECT = Keywords.of("SET CALL EXECUTE");
+    private static final Set<String> DEFINITIONS =
+            Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
+
+    private final ServerContext engine;
+    private final SessionPlanCache repeats = new SessionPlanCache();
+    private final DiagnosticsArea diagnostics;
+    private @Nullable SessionState state;
+    private @Nullable Dialect dialect;
+    private @Nullable String schema;
+    private boolean schemaKnown;
+    private boolean maybeUncommitted;
+    private boolean maybeForcedId;
+    private boolean maybeLowered;
+    private boolean wasInTransaction;
+
+    private final Set<ArchiveHandle> written = new HashSet<>();
+    private LastStatementStatus last = LastStatementStatus.RELAYED;
+
+    SessionTracker(ServerContext engine) {
+        this.engine = engine;
+        this.diagnostics = new DiagnosticsArea(engine.version().mariaDb());
+    }
+
+    /** @param name raw; its character set is not known yet, so only an ASCII one is kept */
+    void schemaChosen(@Nullable String name) {
+        state = null;
+        schema = name;
+        schemaKnown = name != null && Dialect.isAscii(name);
+    }
+
+    boolean schemaKnown() {
+        return schemaKnown;
+    }
+
+    @Nullable
+    String schema() {
+        return schemaKnown ? schema : null;
+    }
+
+    boolean dialectKnown() {
+        return dialect != null;
+    }
+
+    /** The session's dialect, or else the likeliest. The status flags always tell how backslashes are read. */
+    Dialect dialect(int status) {
+        return dialect != null
+                ? dialect
+                : new Dialect(engine.version(), "utf8mb4", false, (status & Completion.NO_BACKSLASH_ESCAPES) == 0);
+    }
+
+    /** Null if the server would have to be asked. */
+    @Nullable
+    SessionState knownState() {
+        return state;
+    }
+
+    SessionPlanCache repeats() {
+        return repeats;
+    }
+
+    public SessionState state(Backend backend) {
+        if (state == null) {
+            state = SessionState.read(backend, engine.version());
+            dialect = state.dialect();
+            schema = state.schema();
+            schemaKnown = true;
+            maybeUncommitted |= state.isolation().equals("READ-UNCOMMITTED");
+        }
+        return state;
+    }
+
+    /** Whether {@code SET insert_id} may have chosen the next AUTO_INCREMENT value. */
+    boolean maybeForcedId() {
+        return maybeForcedId;
+    }
+
+    public boolean maybeUncommitted() {
+        return maybeUncommitted;
+    }
+
+    /** Whether {@code SET TRANSACTION} may have given a transaction another level than the session's. */
+    boolean maybeLowered() {
+        return maybeLowered;
+    }
+
+    DiagnosticsArea diagnostics() {
+        return diagnostics;
+    }
+
+    /** The archived tables that the open transaction may have changed. */
+    Set<ArchiveHandle> written() {
+        return written;
+    }
+
+    /** Follows {@link #ran}. */
+    void wrote(WriteExecutor.Outcome outcome, int status) {
+
+        if ((status & Completion.IN_TRANSACTION) != 0) {
+            written.addAll(outcome.archives());
+        }
+    }
+
+    LastStatementStatus last() {
+        return last;
+    }
+
+    void setLast(LastStatementStatus statement) {
+        last = statement;
+    }
+
+    /** Takes note of a statement that MySQL has run, or has tried to. */
+    void ran(StatementSummary statement, CatalogSnapshot knowledge, int status) {
+        maybeForcedId |= statement.mayForceId;
+        boolean several = statement.rest >= 0;
+        String verb = statement.verb;
+        boolean inTransaction = (status & Completion.IN_TRANSACTION) != 0;
+        // Either leaves the next transaction with the session's level, which a variable shows.
+        boolean setsSession = !several && !inTransaction && statement.has("ISOLATION") && statement.has("SESSION");
+        boolean ends =
+                !several && wasInTransaction && !inTransaction && (verb.equals("COMMIT") || verb.equals("ROLLBACK"));
+        maybeLowered = !(setsSession && verb.equals("SET"))
+                && !ends
+                && (maybeLowered || statement.has("ISOLATION") || statement.setsIsolation);
+        wasInTransaction = inTransaction;
+
+        if (!inTransaction) {
+            written.clear();
+        }
+        // A write can change the session only through a trigger or a function.
+        boolean plainWrite = WRITES.contains(verb) && !knowledge.archived().isEmpty() && !knowledge.hasTriggers();
+        if (several
+                || !(KEEPS_STATE.contains(verb) || plainWrite)
+                || (!statement.calls.isEmpty()
+                        && statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name())))) {
+            state = null;
+        }
+        if (several || CHANGES_DIALECT.contains(verb)) {
+            dialect = null;
+            // No variable shows the level that SET TRANSACTION gave one transaction, or that an open one began with.
+
+            maybeUncommitted = statement.mayLowerIsolation
+                    || ((statement.has("ISOLATION") || statement.setsIsolation) && inTransaction)
+                    || (maybeUncommitted && !setsSession);
+        }
+        if (verb.equals("USE") || (several && statement.has("USE")) || statement.dropsSchema()) {
+            schemaKnown = false;
+        }
+
+        if ((several || DEFINES.contains(verb))
+                && !Collections.disjoint(statement.words, DEFINITIONS)
+                && !knowledge.archived().isEmpty()) {
+            engine.keeper().objectsChanged();
+        }
+    }
+}

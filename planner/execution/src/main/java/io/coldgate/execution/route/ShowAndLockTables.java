@@ -1,0 +1,52 @@
+package io.coldgate.execution.route;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.catalog.CatalogTables;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the catalog out of what SHOW lists, and within what LOCK TABLES allows. */
+final class ShowAndLockTables {
+    private ShowAndLockTables() {}
+
+    static void show(Statement sql, StatementContext execution, ResultSink client) {
+        execution.forward(sql.text(sql.all()), new ResultSink.Forwarding(client) {
+            @Override
+            public void row(byte[] @Nullable [] cells) {
+                byte[] name = cells[0];
+                if (name == null || !new String(name, ISO_8859_1).startsWith(CatalogTables.PREFIX)) {
+                    super.row(cells);
+                }
+            }
+        });
+    }
+
+    /**
+     * A session that has locked tables can use no others, so an archived table's guard and tombstones are locked with
+     * it. Returns false, having sent nothing, if the statement locks no such table.
+     */
+    static boolean lockTables(Statement sql, RoutingDecision passage, StatementContext execution, ResultSink client) {
+        String mode = sql.has(sql.all(), Set.of("WRITE")) ? " WRITE, " : " READ, ";
+        String catalog = passage.mentions().watched.stream()
+                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
+                .flatMap(name -> Stream.ofNullable(passage.knowledge().reached(name)))
+                .map(archive -> sql.dialect()
+                        .toRaw(archive.table().catalog(CatalogTables.GUARD) + " READ, "
+                                + archive.table().catalog(CatalogTables.TOMBSTONES) + mode))
+                .distinct()
+                .collect(joining());
+        if (!catalog.isEmpty()) {
+            execution.forward(
+                    "LOCK TABLES " + catalog + sql.text(new Span(2, sql.all().to())), client);
+        }
+        return !catalog.isEmpty();
+    }
+}

@@ -1,0 +1,83 @@
+package io.coldgate.execution.server;
+
+import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.function.Fleet;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.rehearsal.Rehearsal;
+import io.coldgate.storage.job.ServerNames;
+import io.coldgate.storage.job.TableSettings;
+import io.coldgate.storage.mysql.ServerVersion;
+import io.coldgate.storage.table.TableName;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Everything that the sessions on one run of one server share. After a restart or a failover there is a new one. */
+public record ServerContext(
+        ReadContext reading,
+        CatalogCache keeper,
+        ServerNames names,
+        Map<TableName, TableSettings> configured,
+        TombstoneSettler settler,
+        KillBroadcaster kills,
+        Rehearsal rehearsal,
+        Fleet fleet)
+        implements AutoCloseable {
+    /**
+     * Reads the catalog, and starts keeping it fresh.
+     *
+     * @param acknowledged the routines with dynamic SQL that the operator has vouched for, beside each table's own
+     */
+    public static ServerContext start(
+            ReadContext reading, Collection<TableSettings> typed, Set<TableName> acknowledged, Fleet fleet) {
+        ServerNames names = ServerNames.of(reading.shard().server());
+        List<TableSettings> tables = names.resolve(typed);
+        CatalogCache keeper = new CatalogCache(
+                reading.shard(),
+                reading.scanner().cache(),
+                trusted(tables, acknowledged),
+                tables.stream().map(TableSettings::name).collect(Collectors.toSet()));
+        Map<TableName, TableSettings> configured = new ConcurrentHashMap<>();
+        ServerContext engine = new ServerContext(
+                reading,
+                keeper,
+                names,
+                configured,
+                new TombstoneSettler(reading.shard(), keeper),
+                new KillBroadcaster(reading.shard().server()),
+                new Rehearsal(reading, keeper, configured),
+                fleet);
+        engine.configure(tables, acknowledged);
+        return engine;
+    }
+
+    private static Set<TableName> trusted(Collection<TableSettings> tables, Set<TableName> acknowledged) {
+        return Stream.concat(acknowledged.stream(), tables.stream().flatMap(table -> table.acknowledged().stream()))
+                .collect(Collectors.toSet());
+    }
+
+    /** Takes a configuration that was read again. */
+    public void configure(Collection<TableSettings> typed, Set<TableName> acknowledged) {
+        List<TableSettings> tables = names.resolve(typed);
+        keeper.reconfigure(
+                tables.stream().map(TableSettings::name).collect(Collectors.toSet()), trusted(tables, acknowledged));
+        tables.forEach(table -> configured.put(table.name(), table));
+        configured.keySet().retainAll(tables.stream().map(TableSettings::name).collect(Collectors.toSet()));
+    }
+
+    public ServerVersion version() {
+        return reading.shard().server().version();
+    }
+
+    @Override
+    public void close() {
+        rehearsal.close();
+        kills.close();
+        settler.close();
+        keeper.close();
+    }
+}

@@ -1,0 +1,70 @@
+package io.coldgate.execution.server;
+
+import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.storage.Background;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.mysql.Database;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import org.slf4j.LoggerFactory;
+
+/** Settles the tombstones that writes have left, so that reads take them from the cache and not from MySQL. */
+public final class TombstoneSettler implements AutoCloseable {
+    private static final Duration EVERY = Duration.ofSeconds(1);
+    private static final int WORTH_SETTLING = 32;
+
+    /** Past this many, a guard that is never free is waited for. Writes queue behind that wait, so it is seldom. */
+    private static final int WORTH_WAITING = 2000;
+
+    private static final Duration WAIT_EVERY = Duration.ofSeconds(30);
+
+    private final Background.Routine routine;
+    private final Shard shard;
+    private long mayWaitNanos = System.nanoTime();
+
+    TombstoneSettler(Shard shard, CatalogCache keeper) {
+        this.shard = shard;
+        // Only statements leave tombstones and only they pay for them, so a table that nobody uses costs no query.
+        this.routine = new Background.Routine(
+                EVERY,
+                () -> keeper.reachable() && !keeper.isReadOnly(),
+                () -> keeper.last().archived().stream()
+                        .filter(ArchiveHandle::takeUsed)
+                        .forEach(this::settle));
+        routine.start();
+    }
+
+    private void settle(ArchiveHandle archive) {
+        try {
+            long unsettled = shard.server().call(db -> new GuardCatalog(db, archive.table()).unsettled());
+            if (unsettled >= WORTH_WAITING && System.nanoTime() - mayWaitNanos >= 0) {
+                mayWaitNanos = System.nanoTime() + WAIT_EVERY.toNanos();
+                try (Database db = shard.server().connect()) {
+                    db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
+                    settle(db, archive, GuardCatalog::lock);
+                }
+            } else if (unsettled >= WORTH_SETTLING) {
+                shard.server().call(db -> settle(db, archive, GuardCatalog::lockIfFree));
+            }
+        } catch (RuntimeException e) {
+            LoggerFactory.getLogger(TombstoneSettler.class)
+                    .debug("tombstones of {} stay unsettled: {}", archive.name(), e.getMessage());
+        }
+    }
+
+    private static long settle(Database db, ArchiveHandle archive, Consumer<GuardCatalog> lock) {
+        GuardCatalog guard = new GuardCatalog(db, archive.table());
+        return db.transaction(() -> {
+            lock.accept(guard);
+            return guard.settle(List.of());
+        });
+    }
+
+    @Override
+    public void close() {
+        routine.close();
+    }
+}

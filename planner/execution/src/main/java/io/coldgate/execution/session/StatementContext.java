@@ -1,0 +1,370 @@
+package io.coldgate.execution.session;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.plan.session.Parameter;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.plan.session.SessionState;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** One client statement while the gateway answers it: its session, its parameters, and what it has cost. */
+public final class StatementContext implements AutoCloseable {
+    /** Keeps {@code sql_select_limit} away from Coldgate's own queries. */
+    public static final String NO_LIMIT = " LIMIT 18446744073709551615";
+
+    private final Backend backend;
+    private final SessionState state;
+    private final @Nullable List<Parameter> parameters;
+    private final boolean maybeUncommitted;
+    private final Map<Long, RowSet> overtaken = new HashMap<>();
+    private ScanStats stats;
+    private String variables = "@_coldgate_";
+    private int parts;
+    private boolean holdsSnapshot;
+    private boolean maybeUnrepeatable;
+    private final Map<Long, Database> holds = new HashMap<>();
+    private final List<String> warnings = new ArrayList<>();
+    private long startNanos = System.nanoTime();
+    private final Map<String, String> restorations = new LinkedHashMap<>();
+
+    /**
+     * @param parameters null for a statement of the text protocol
+     * @param maybeUncommitted whether the transaction may be at READ UNCOMMITTED
+     */
+    public StatementContext(
+            Backend backend, SessionState state, @Nullable List<Parameter> parameters, boolean maybeUncommitted) {
+        this.backend = backend;
+        this.state = state;
+        this.parameters = parameters;
+        this.maybeUncommitted = maybeUncommitted;
+        this.stats = new ScanStats(backend.cost());
+    }
+
+    public Backend backend() {
+        return backend;
+    }
+
+    public MemoryReservation allowance() {
+        return backend.allowance();
+    }
+
+    public SessionState state() {
+        return state;
+    }
+
+    public Dialect dialect() {
+        return state.dialect();
+    }
+
+    public ScanStats stats() {
+        return stats;
+    }
+
+    /** Keeps what follows out of the command's cost, for work that may be dropped. */
+    public void countApart() {
+        stats = new ScanStats();
+    }
+
+    /** The gateway's own warnings about the statement, to be added to. */
+    public List<String> warnings() {
+        return warnings;
+    }
+
+    public boolean binary() {
+        return parameters != null;
+    }
+
+    public boolean maybeUncommitted() {
+        return maybeUncommitted;
+    }
+
+    /** Whether the transaction may be below REPEATABLE READ. */
+    public boolean maybeUnrepeatable() {
+        return maybeUnrepeatable || maybeUncommitted || state.isolation().startsWith("READ");
+    }
+
+    /** Says that the transaction's level may be lower than the session's. */
+    public void doubtIsolation() {
+        maybeUnrepeatable = true;
+    }
+
+    /** Whether each statement is a transaction of its own. An error leaves this in doubt until the next reply. */
+    public boolean autocommits() {
+        return (backend.status() & (Completion.IN_TRANSACTION | Completion.AUTOCOMMIT)) == Completion.AUTOCOMMIT;
+    }
+
+    /** A part of this statement whose settings and variables end when it is closed. */
+    public StatementContext nested() {
+        StatementContext part = new StatementContext(backend, state, parameters, maybeUncommitted);
+        part.stats = stats;
+        part.startNanos = startNanos;
+        part.variables = variables + parts++ + "_";
+        return part;
+    }
+
+    /** Runs the client's statement as it was sent. */
+    public Reply runAsSent(String typed) {
+        return parameters == null ? backend.query(typed) : backend.execute(typed, parameters);
+    }
+
+    /** Sets several variables, the server's or the user's, until this is closed. */
+    public void setAll(Map<String, String> settings) {
+        Map<String, String> saved = new LinkedHashMap<>();
+        settings.keySet().forEach(name -> saved.put(name, variables + "was_" + (restorations.size() + saved.size())));
+        backend.query(Stream.concat(
+                                saved.entrySet().stream()
+                                        .map(each -> each.getValue() + " = "
+                                                + (each.getKey().startsWith("@") ? "" : "@@") + each.getKey()),
+                                settings.entrySet().stream().map(each -> each.getKey() + " = " + each.getValue()))
+                        .collect(joining(", ", "SET ", "")))
+                .close();
+        restorations.putAll(saved);
+        saved.values().forEach(variable -> restorations.put(variable, "NULL"));
+    }
+
+    /** Keeps a connection of Coldgate's own, and so its locks on a table, until the statement has been answered. */
+    public void hold(long tableId, Supplier<Database> locker) {
+        holds.computeIfAbsent(tableId, unused -> locker.get());
+    }
+
+    /** Runs the rest of a lone read in one snapshot. */
+    public void holdSnapshot() {
+        backend.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").close();
+        set("autocommit", "0", "1");
+        holdsSnapshot = true;
+    }
+
+    public boolean inTransaction() {
+        return (backend.status() & Completion.IN_TRANSACTION) != 0;
+    }
+
+    /** Archived rows of a table that this transaction's snapshot still shows, though it has changed them since. */
+    public RowSet overtaken(long tableId) {
+        return overtaken.getOrDefault(tableId, RowSet.EMPTY);
+    }
+
+    public void setOvertaken(long tableId, RowSet rows) {
+        overtaken.put(tableId, rows);
+    }
+
+    /** Null if the statement has a placeholder but was not prepared. */
+    public @Nullable Parameter parameter(Token placeholder) {
+        int index = Integer.parseInt(placeholder.text().substring(1));
+        return parameters == null || index >= parameters.size() ? null : parameters.get(index);
+    }
+
+    /** Throws if the statement was killed or has passed the session's time limit. */
+    public void checkWanted() {
+        backend.checkWanted();
+        if (state.timeoutMillis() > 0
+                && TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startNanos) > state.timeoutMillis()) {
+            throw (dialect().version().mariaDb() ? Refusal.STATEMENT_TIME : Refusal.EXECUTION_TIME).of();
+        }
+    }
+
+    /** Runs raw SQL with numbered parameters over the client's protocol. */
+    public Reply run(String sql) {
+        checkWanted();
+        if (parameters == null) {
+            return backend.query(sql);
+        }
+        List<Parameter> used = new ArrayList<>();
+        return backend.execute(unnumbered(sql, placeholder -> used.add(requireNonNull(parameter(placeholder)))), used);
+    }
+
+    /** As {@link #run}, for the client's statement in its rewritten form. */
+    public Reply answer(String sql) {
+        return backend.answer(() -> run(sql));
+    }
+
+    public List<ResultColumn> describe(String sql) {
+        return backend.describe(unnumbered(sql));
+    }
+
+    /** Null if the server rejects the statement. */
+    public @Nullable List<ResultColumn> tryDescribe(String sql) {
+        try {
+            return describe(sql);
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    /** Whether the name means a temporary table in this session, whose grants say nothing of the table that it hides. */
+    public boolean isTemporary(TableName table) {
+        try {
+            byte[] definition = requireNonNull(
+                    rows(dialect().toRaw("SHOW CREATE TABLE " + table.sql())).get(0)[1]);
+            // Results may be in a character set of two or four bytes.
+            return new String(definition, ISO_8859_1).replace("\0", "").startsWith("CREATE TEMPORARY");
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /** All rows of a small query of raw SQL without parameters, as text. */
+    public List<byte[][]> rows(String sql) {
+        List<byte[][]> rows = new ArrayList<>();
+        stream(sql, rows::add);
+        return rows;
+    }
+
+    /** As {@link #rows}, for a result of any size. */
+    public void stream(String sql, Consumer<byte[][]> rows) {
+        Completion completion;
+        try (Reply reply = backend.query(sql)) {
+            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
+                rows.accept(row);
+            }
+            completion = reply.completion();
+        }
+        requireNothingCut(completion);
+    }
+
+    /** Fails if the last statement replaced a value by NULL for being too large. */
+    public void requireNothingCut(Completion completion) {
+        if (completion.warnings() == 0) {
+            return;
+        }
+        try (Reply warnings = backend.query("SHOW WARNINGS")) {
+            for (byte[][] row = warnings.nextRow(); row != null; row = warnings.nextRow()) {
+                if (new String(row[1], US_ASCII).equals(Integer.toString(Database.RESULT_TOO_LARGE))) {
+                    throw Refusal.FAILURE.of("a value is too large for max_allowed_packet; raise that setting");
+                }
+            }
+        }
+    }
+
+    /** Sends a statement's results to the client. Nothing is sent if it fails before its first row. */
+    public void forward(String sql, ResultSink sink) {
+        try (Reply reply = answer(sql)) {
+            forward(reply, sink);
+        }
+    }
+
+    public static void forward(Reply reply, ResultSink sink) {
+        do {
+            byte[][] row = reply.nextRow();
+            if (!reply.columns().isEmpty()) {
+                sink.columns(reply.columns());
+            }
+            for (; row != null; row = reply.nextRow()) {
+                sink.row(row);
+            }
+            sink.end(reply.completion());
+        } while (reply.nextResult());
+    }
+
+    /** Sets a variable until the statement has been answered. */
+    public void set(String variable, String value, String restored) {
+        restorations.putIfAbsent(variable, restored);
+        backend.query("SET " + variable + " = " + value).close();
+    }
+
+    /** The statement under other settings, as MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
+    public StatementContext with(Map<String, String> settings) {
+        setAll(settings);
+        return new StatementContext(
+                backend, SessionState.read(backend, dialect().version()), parameters, maybeUncommitted);
+    }
+
+    /** A user variable that nothing has used yet. */
+    public String freshVariable() {
+        return variables + restorations.size();
+    }
+
+    /** Frees the variables that {@link #freshVariable} named, for another try at the statement. */
+    public void releaseVariables() {
+        List<String> variables = restorations.keySet().stream()
+                .filter(name -> name.startsWith("@"))
+                .toList();
+        if (!variables.isEmpty()) {
+            backend.query(variables.stream().map(name -> name + " = NULL").collect(joining(", ", "SET ", "")))
+                    .close();
+        }
+    }
+
+    /** Makes {@code NOW()} the same in Coldgate's own queries as in the client's statement. */
+    public void stopClock() {
+        // A clock that does not move between two statements was stopped by the client, and must stay so.
+        Supplier<byte[]> clock =
+                () -> requireNonNull(rows("SELECT NOW(6) LIMIT 1").get(0)[0]);
+        if (!restorations.containsKey("timestamp") && !Arrays.equals(clock.get(), clock.get())) {
+            set("timestamp", "@@timestamp", "DEFAULT");
+        }
+    }
+
+    /** The statement as the server takes it, with plain placeholders. */
+    public String unnumbered(String sql) {
+        return unnumbered(sql, placeholder -> {});
+    }
+
+    private String unnumbered(String sql, Consumer<Token> placeholders) {
+        StringBuilder plain = new StringBuilder(sql.length());
+        Lexer lexer = new Lexer(sql, dialect());
+        int copied = 0;
+        for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
+            if (token.kind() == Token.Kind.PARAMETER) {
+                placeholders.accept(token);
+                plain.append(sql, copied, token.start() + 1);
+                copied = token.end();
+            }
+        }
+        return plain.append(sql, copied, sql.length()).toString();
+    }
+
+    /** Puts the session back as the client left it, or ends it. */
+    @Override
+    public void close() {
+        holds.values().forEach(Database::close);
+        if (restorations.isEmpty()) {
+            return;
+        }
+        String sql = restorations.entrySet().stream()
+                .map(entry -> entry.getKey() + " = " + entry.getValue())
+                .collect(joining(", ", "SET ", ""));
+        for (int attempt = 0; attempt < 2; attempt++) {
+            try {
+                if (holdsSnapshot) {
+                    backend.query("COMMIT AND NO CHAIN NO RELEASE").close();
+                }
+                backend.query(sql).close();
+                return;
+            } catch (SqlError e) {
+                // A KILL QUERY meant for the statement can land here instead.
+                LoggerFactory.getLogger(StatementContext.class)
+                        .debug("could not restore the session: error {}", e.code());
+            }
+        }
+        backend.abort();
+    }
+}

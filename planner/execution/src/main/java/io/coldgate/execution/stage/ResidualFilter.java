@@ -1,0 +1,123 @@
+package io.coldgate.execution.stage;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.plan.prune.ReadSet;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Temporals;
+import io.coldgate.storage.value.Values;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Has MySQL say which archived rows meet some conditions, a chunk at a time, without putting them in any table. */
+public final class ResidualFilter {
+    private static final int CHUNK_ROWS = 4096;
+    private static final int CHUNK_HEAP_BYTES = 4 << 20;
+    private static final String PLACE = "_coldgate_place";
+
+    private final StatementContext execution;
+    private final ReadSet wanted;
+    private final Consumer<@Nullable Object[]> passed;
+    private final Consumer<@Nullable Object[]> undecided;
+    private final List<@Nullable Object[]> chunk = new ArrayList<>();
+    private long heapBytes;
+
+    /** Rows start with the wanted columns. */
+    public ResidualFilter(
+            StatementContext execution,
+            ReadSet wanted,
+            Consumer<@Nullable Object[]> passed,
+            Consumer<@Nullable Object[]> undecided) {
+        this.execution = execution;
+        this.wanted = wanted;
+        this.passed = passed;
+        this.undecided = undecided;
+    }
+
+    public void add(@Nullable Object[] row) {
+        if (wanted.sieve().isEmpty()) {
+            passed.accept(row);
+        } else if (IntStream.range(0, wanted.columns().size())
+                .anyMatch(i -> isOffCalendar(wanted.columns().get(i), row[i]))) {
+            undecided.accept(row);
+        } else {
+            chunk.add(row);
+            heapBytes += Values.heapBytes(row);
+            if (chunk.size() == CHUNK_ROWS || heapBytes > CHUNK_HEAP_BYTES) {
+                flush();
+            }
+        }
+    }
+
+    private static boolean isOffCalendar(Column column, @Nullable Object value) {
+        Family family = column.type().family();
+        return family.hasDate()
+                && value instanceof Long time
+                && (family == Family.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time));
+    }
+
+    public void flush() {
+        if (chunk.isEmpty()) {
+            return;
+        }
+        List<@Nullable Object[]> matching = new ArrayList<>();
+        Consumer<@Nullable Object[]> output = passed;
+        try (StatementContext own = execution.nested();
+                Reply reply = own.run(query(own))) {
+            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
+                matching.add(chunk.get(Integer.parseInt(new String(row[0], US_ASCII))));
+            }
+        } catch (SqlError e) {
+            // The statement's own plan may never evaluate the condition for the row that it fails on.
+            if (e.fatal()) {
+                throw e;
+            }
+            matching = chunk;
+            output = undecided;
+        }
+        matching.forEach(output);
+        chunk.clear();
+        heapBytes = 0;
+    }
+
+    private String query(StatementContext own) {
+        List<Column> columns = wanted.columns();
+        JsonTableRows rows = new JsonTableRows(
+                own,
+                Stream.concat(columns.stream().map(Column::type), Stream.of(ColumnType.of("int")))
+                        .toList(),
+                new JsonTableRows.Budget(Long.MAX_VALUE),
+                wanted.archive().name().toString(),
+                "a key");
+        for (int place = 0; place < chunk.size(); place++) {
+            @Nullable Object[] row = Arrays.copyOf(chunk.get(place), columns.size() + 1);
+            row[columns.size()] = (long) place;
+            rows.add(row);
+        }
+        return rows
+                .branches(
+                        Stream.concat(columns.stream().map(Column::name), Stream.of(PLACE))
+                                .toList(),
+                        "",
+                        List.of())
+                .stream()
+                .map(branch ->
+                        "(SELECT CAST(" + PLACE + " AS BINARY) FROM (" + branch + StatementContext.NO_LIMIT + ") AS "
+                                + own.dialect().name(wanted.alias())
+                                + wanted.sieve().stream().collect(joining(") AND (", " WHERE (", ")"))
+                                + StatementContext.NO_LIMIT
+                                + ")")
+                .collect(joining(" UNION ALL ", "", StatementContext.NO_LIMIT));
+    }
+}

@@ -1,0 +1,33 @@
+package io.coldgate.execution.stage;
+
+import io.coldgate.sql.error.SqlError;
+
+/**
+ * Conditions that a statement checks as it runs. SQL has no assertion, so each is an addition that overflows, and is
+ * known in the server's message by its first operand.
+ */
+public enum SqlAssertion {
+    /** What was staged or thawed no longer fits the hot rows that the statement sees. */
+    STALE(7),
+    REPEATED_HOUR(8),
+    /** A hot row holds a date that MySQL would silently change on its way into a derived table. */
+    ZERO_DATE(9);
+
+    private static final int OUT_OF_RANGE = 1690;
+
+    private final int step;
+
+    SqlAssertion(int step) {
+        this.step = step;
+    }
+
+    /** An expression that is true, or fails if the condition holds. */
+    public String failIf(String condition) {
+        return "(" + Long.toUnsignedString(-step) + " + " + step + " * (" + condition + ") > 0)";
+    }
+
+    public boolean caused(SqlError error) {
+        return error.code() == OUT_OF_RANGE
+                && String.valueOf(error.getMessage()).contains(Long.toUnsignedString(-step));
+    }
+}

@@ -1,0 +1,265 @@
+package io.coldgate.execution.stage;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.read.ExplainRow;
+import io.coldgate.execution.read.GuardReader;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.aggregate.PartialAggregates;
+import io.coldgate.plan.model.Limit;
+import io.coldgate.plan.repair.TypeRepairs;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.Structure;
+import io.coldgate.storage.catalog.FileCatalog;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stage path: the gateway hands MySQL the archived rows that can matter, and MySQL runs the client's statement with
+ * both tiers in place of each archived table.
+ */
+public final class StageRead {
+    /** How many files a running purge may get through between the scan and the statement, on each try. */
+    private static final List<Integer> FILES_AHEAD = List.of(1, 1, 4, 32, 256, 1 << 20);
+
+    private static final int NOT_LOCKED = 1100;
+    private static final Set<Integer> NOT_GROUPED = Set.of(1055, 1140, 1463);
+
+    /** Functions that treat a zero date, or text that spells one, differently under NO_ZERO_DATE and its kin. */
+    private static final Set<String> DATE_CHECKING = Keywords.of("""
+            CAST CONVERT DATE TIMESTAMP STR_TO_DATE DATE_FORMAT EXTRACT FROM_DAYS LEAST GREATEST ADDTIME SUBTIME TIMEDIFF
+            LAST_DAY MONTHNAME YEAR MONTH DAY DAYOFMONTH QUARTER""");
+
+    private final QueryContext staging;
+    private final StatementContext execution;
+    private final Statement sql;
+    private final List<ResultColumn> described;
+    private final Set<String> sqlMode;
+    private boolean lockedTables;
+    private boolean relaxedDates;
+    private boolean inOwnSnapshot;
+
+    /** @param described the columns of the statement as the client sent it */
+    public StageRead(
+            ReadContext reading,
+            StatementContext execution,
+            CatalogSnapshot knowledge,
+            Structure structure,
+            List<ResultColumn> described) {
+        this.staging = QueryContext.of(reading, execution, knowledge, structure);
+        this.execution = execution;
+        this.sql = structure.sql();
+        this.described = described;
+        this.sqlMode = new TreeSet<>(execution.state().sqlMode());
+        for (int i : sql.all()
+                .indexes()
+                .filter(i -> sql.is(i, "AGAINST") && sql.is(i + 1, "("))
+                .toArray()) {
+            int start = sql.partner(i - 1);
+            if (!staging.columns().uses(new Span(start, i)).isEmpty() || !sql.is(i - 1, ")")) {
+                throw Refusal.FULL_TEXT.of(tables());
+            }
+        }
+    }
+
+    public List<ExplainRow> explain() {
+        return sources(true).stream().map(StagedTable::explain).toList();
+    }
+
+    private List<StagedTable> sources(boolean joinable) {
+        return staging.archives().keySet().stream()
+                .map(table -> new StagedTable(staging, table, joinable))
+                .toList();
+    }
+
+    public void run(ResultSink client) {
+        int status = execution.backend().status();
+        attempt(new ResultSink.Forwarding(client) {
+            @Override
+            public void end(Completion completion) {
+                super.end(inOwnSnapshot ? completion.inTransactionOf(status) : completion);
+            }
+        });
+    }
+
+    /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries. */
+    private void holdSnapshot() {
+        if (!inOwnSnapshot && execution.autocommits() && !staging.isVolatile(sql.all())) {
+            execution.holdSnapshot();
+            inOwnSnapshot = true;
+        }
+    }
+
+    private void attempt(ResultSink client) {
+        Block root = staging.structure().root().only();
+        Limit limit = root == null || root.countsFoundRows() ? null : Limit.of(execution, sql, root, 1);
+        boolean nothing = limit != null && limit.count() == 0;
+        for (int attempt = 0; attempt < FILES_AHEAD.size(); ) {
+            JsonTableRows.Budget budget =
+                    new JsonTableRows.Budget(staging.reading().stageBytes());
+            int filesAhead = FILES_AHEAD.get(attempt);
+            boolean oneByOne = attempt >= 3 && !inOwnSnapshot;
+            List<StagedTable.Handed> handed = sources(!lockedTables && attempt < 3).stream()
+                    .map(source -> source.hand(budget, filesAhead, nothing, oneByOne))
+                    .toList();
+            boolean parameters = sql.all().indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER);
+            BufferedResult result = new BufferedResult(
+                    new ResultMetadataRestorer(client, described, retyped(root), execution.binary(), parameters));
+            try {
+                if (execute(handed, result)) {
+                    result.release();
+                    return;
+                }
+                attempt++;
+            } catch (SqlError e) {
+                if (SqlAssertion.STALE.caused(e)) {
+                    attempt++;
+                } else if (result.anySent() || !adapt(e)) {
+                    throw SqlAssertion.REPEATED_HOUR.caused(e)
+                            ? Refusal.REPEATED_HOUR.of(tables())
+                            : SqlAssertion.ZERO_DATE.caused(e) ? Refusal.ZERO_DATE.of(tables()) : e;
+                }
+            }
+            if (result.anySent()) {
+                break;
+            }
+            execution.releaseVariables();
+            if (attempt > 0) {
+                holdSnapshot();
+            }
+        }
+        throw Refusal.UNSTABLE.of(tables());
+    }
+
+    private BitSet retyped(@Nullable Block root) {
+        BitSet retyped = new BitSet();
+        for (int i = 0; root != null && root.items().size() == described.size() && i < described.size(); i++) {
+            retyped.set(
+                    i,
+                    staging.columns().uses(root.items().get(i).expression()).values().stream()
+                            .anyMatch(use -> !use.column().type().members().isEmpty()));
+        }
+        return retyped;
+    }
+
+    /** Returns false if the result cannot be trusted. */
+    private boolean execute(List<StagedTable.Handed> handed, BufferedResult result) {
+        if (!described.isEmpty()
+                && !staging.isVolatile(sql.all())
+                && handed.stream().allMatch(StagedTable.Handed::isEmpty)) {
+            // No archived row matters, so the statement keeps its indexes. The purge only moves forward: if it has
+            // not passed the scan's end afterwards, it had not in the statement's snapshot either.
+            execution.forward(sql.text(sql.all()), result);
+            return handed.stream().allMatch(this::stillCovers);
+        }
+        if (handed.stream().anyMatch(StagedTable.Handed::hasInvalidDates)
+                || (rejectsZeroDates() && handed.stream().anyMatch(StagedTable.Handed::hasZeroDates))) {
+            relaxDates();
+        }
+        execution.forward(rewritten(handed), result);
+        return true;
+    }
+
+    /** Asks the gateway's own connection first, so as not to disturb the session's warnings and row counts. */
+    private boolean stillCovers(StagedTable.Handed handed) {
+        ArchiveHandle archive = handed.source().archive();
+        return staging.reading().shard().server().call(db -> new FileCatalog(db, archive.table()).purgedTo())
+                        <= handed.end()
+                || new GuardReader(execution, archive).position().row().purgedTo() <= handed.end();
+    }
+
+    private String rewritten(List<StagedTable.Handed> handed) {
+        Edits edits = new Edits(sql);
+        List<PartialAggregates> folded = handed.stream()
+                .map(each -> each.source().rows())
+                .filter(PartialAggregates.class::isInstance)
+                .map(PartialAggregates.class::cast)
+                .toList();
+        TypeRepairs repairs = new TypeRepairs(staging, edits);
+        repairs.apply(index -> folded.stream().anyMatch(partial -> partial.consumes(index)));
+        folded.forEach(partial -> partial.rewrite(edits));
+        boolean strictDates = !relaxedDates && !sql.dialect().version().mariaDb();
+        handed.forEach(each -> edits.replace(
+                each.source().table().span(), each.derivedTable(repairs.instants(), !lockedTables, strictDates)));
+        repairs.finish();
+        staging.structure().keepColumnNames(edits);
+        return edits.render(sql.all());
+    }
+
+    /** Changes what an error shows to be in the way. Returns false if it is the statement's own error. */
+    private boolean adapt(SqlError error) {
+        if (error.code() == NOT_LOCKED && !lockedTables) {
+            lockedTables = true;
+            return true;
+        }
+        if (SqlAssertion.ZERO_DATE.caused(error) && !relaxedDates) {
+            relaxDates();
+            return true;
+        }
+        // The server accepted the client's statement, knowing keys that a derived table does not have.
+        if (NOT_GROUPED.contains(error.code()) && sqlMode.removeAll(Set.of("ONLY_FULL_GROUP_BY", "ANSI"))) {
+            setMode();
+            return true;
+        }
+        return false;
+    }
+
+    private boolean rejectsZeroDates() {
+        return sqlMode.contains("NO_ZERO_DATE") || sqlMode.contains("NO_ZERO_IN_DATE");
+    }
+
+    /** The server lets such dates into a derived table only in a lenient mode, which must change nothing else. */
+    private void relaxDates() {
+        if (relaxedDates) {
+            return;
+        }
+        boolean sensitive = sql.all()
+                .indexes()
+                .filter(i -> sql.isCall(i) && sql.get(i).in(DATE_CHECKING))
+                .anyMatch(i -> {
+                    boolean cast = sql.is(i, "CAST") || sql.is(i, "CONVERT");
+                    return !cast || sql.has(sql.inside(i + 1), Set.of("DATE", "DATETIME"));
+                });
+        if (sensitive && (!sqlMode.contains("ALLOW_INVALID_DATES") || rejectsZeroDates())) {
+            throw Refusal.ZERO_DATE.of(tables());
+        }
+        relaxedDates = true;
+        sqlMode.removeAll(Set.of("NO_ZERO_DATE", "NO_ZERO_IN_DATE", "TRADITIONAL"));
+        sqlMode.add("ALLOW_INVALID_DATES");
+        setMode();
+    }
+
+    private void setMode() {
+        Function<Set<String>, String> literal =
+                modes -> modes.stream().filter(mode -> !mode.isEmpty()).collect(joining(",", "'", "'"));
+        execution.set(
+                "sql_mode",
+                literal.apply(sqlMode),
+                literal.apply(execution.state().sqlMode()));
+    }
+
+    private String tables() {
+        return staging.archives().values().stream()
+                .map(archive -> archive.name().toString())
+                .distinct()
+                .collect(joining(", "));
+    }
+}

@@ -1,0 +1,39 @@
+package io.coldgate.execution.stage;
+
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What is handed to MySQL for one use of a table, and what the hot rows are made to look like beside it. */
+public interface StagedRows {
+    /** A column of the derived table that stands in for the archived one. */
+    record Field(String name, ColumnType type, String hotExpression) {
+        public static Field of(Column column) {
+            return new Field(column.name(), column.type(), column.sql());
+        }
+    }
+
+    List<Field> fields();
+
+    /** The columns that are read from the archive. */
+    List<Column> inputs();
+
+    /** What follows the hot rows' WHERE clause. */
+    default String hotClauses() {
+        return "";
+    }
+
+    String describe();
+
+    /**
+     * Scans the archive and hands over rows of {@link #fields}.
+     *
+     * @param certain for rows below {@code purgedTo}, which any later snapshot finds in the archive
+     * @param pending for later rows, one by one with their ids, since a running purge may or may not have taken them
+     */
+    void read(Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending);
+}

@@ -1,0 +1,253 @@
+package io.coldgate.execution.stage;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.read.ExplainRow;
+import io.coldgate.execution.read.GuardReader;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.aggregate.PartialAggregates;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.prune.FilterPushdown;
+import io.coldgate.plan.prune.JoinKeys;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.GuardRow;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Temporals;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One use of an archived table in a staged statement, and the derived table that takes its place. */
+final class StagedTable {
+    private static final ColumnType ROW_ID = ColumnType.of("bigint");
+
+    private final QueryContext staging;
+    private final StatementContext execution;
+    private final TableRef table;
+    private final ArchiveHandle archive;
+    private final List<Filter> filters;
+    private final StagedRows rows;
+    private final @Nullable JoinKeys joinKeys;
+
+    /** @param joinable whether keys may be taken from a hot table */
+    StagedTable(QueryContext staging, TableRef table, boolean joinable) {
+        if (table.partitioned()) {
+            throw Refusal.SYNTAX.of("PARTITION");
+        }
+        this.staging = staging;
+        this.execution = staging.execution();
+        this.table = table;
+        this.archive = staging.archive(table);
+        FilterPushdown pushdown = new FilterPushdown(staging, table);
+        this.filters = new ArrayList<>(pushdown.filters());
+        this.joinKeys = joinable && staging.reading().uses(Optimisation.JOIN_KEYS)
+                ? JoinKeys.find(staging, table, Filter.and(filters))
+                : null;
+        if (joinKeys != null) {
+            filters.add(joinKeys.filter());
+        }
+        StagedRows folded = PartialAggregates.of(staging, table, pushdown);
+        this.rows = folded != null ? folded : PlainRows.of(staging, table, pushdown);
+    }
+
+    TableRef table() {
+        return table;
+    }
+
+    ArchiveHandle archive() {
+        return archive;
+    }
+
+    StagedRows rows() {
+        return rows;
+    }
+
+    ExplainRow explain() {
+        return new ExplainRow(archive, "stage", Filter.and(filters), rows.inputs(), "MySQL, given " + rows.describe());
+    }
+
+    /**
+     * Scans the archive and hands its rows to the session.
+     *
+     * @param filesAhead how far past the present a running purge may come before the statement starts
+     * @param oneByOne whether to hand over each row with its id, so that writes cannot make the statement fail
+     */
+    Handed hand(JsonTableRows.Budget budget, int filesAhead, boolean nothing, boolean oneByOne) {
+        // Before any row is sent, MySQL must agree that this account may read these columns.
+        List<Column> readable = rows.inputs();
+        execution.rows(raw("SELECT 1"
+                + readable.stream().map(column -> ", " + column.sql()).collect(joining()) + " FROM "
+                + archive.name().sql() + " AS " + Sql.name(table.alias()) + " LIMIT 0"));
+        GuardReader guard = new GuardReader(execution, archive);
+        guard.shieldFromDirtyReads();
+        GuardReader.Position position = guard.position();
+        GuardRow seen = position.row();
+        ArchiveState state = seen.purging() ? archive.refresh(seen, filesAhead) : archive.stateAt(seen);
+        Handed handed = new Handed(
+                budget, position, oneByOne ? 0 : seen.purgedTo(), seen.purging() ? state.end() : seen.purgedTo());
+        if (!nothing) {
+            ArchiveView view = archive.view(state, seen, handed.end)
+                    .without(position.recent())
+                    .without(execution.overtaken(archive.table().id()));
+            Scan scan = new Scan(archive.table(), view, Filter.and(filters), rows.inputs(), execution.stats());
+            rows.read(
+                    consumer -> staging.reading().scan(execution, scan, consumer),
+                    handed.certainBelow,
+                    row -> handed.add(handed.certain, row),
+                    (row, rowId) -> {
+                        @Nullable Object[] withId = Arrays.copyOf(row, handed.fields.size() + 1);
+                        withId[handed.fields.size()] = rowId;
+                        handed.add(handed.pending, withId);
+                        return true;
+                    });
+        }
+        execution.stats().add(ScanStats.Counter.STAGED_ROWS, handed.certain.count() + handed.pending.count());
+        return handed;
+    }
+
+    private String raw(String sql) {
+        return execution.dialect().toRaw(sql);
+    }
+
+    /** The rows that one attempt has handed over. They serve any snapshot whose purge has not passed {@code end}. */
+    final class Handed {
+        private final List<StagedRows.Field> fields = rows.fields();
+        private final GuardReader.Position position;
+        private final long certainBelow;
+        private final long end;
+        private final JsonTableRows certain;
+        private final JsonTableRows pending;
+        private boolean zeroDates;
+        private boolean invalidDates;
+
+        private Handed(JsonTableRows.Budget budget, GuardReader.Position position, long certainBelow, long end) {
+            this.certainBelow = certainBelow;
+            this.position = position;
+            this.end = end;
+            List<ColumnType> types = fields.stream().map(StagedRows.Field::type).toList();
+            String subject = archive.name().toString();
+            String narrowBy =
+                    archive.layout().sortColumns().stream().map(Column::name).collect(joining(", ", "", " or a date"));
+            certain = new JsonTableRows(execution, types, budget, subject, narrowBy);
+            pending = new JsonTableRows(
+                    execution, Stream.concat(types.stream(), Stream.of(ROW_ID)).toList(), budget, subject, narrowBy);
+        }
+
+        private void add(JsonTableRows to, @Nullable Object[] row) {
+            for (int i = 0; i < fields.size(); i++) {
+                Family family = fields.get(i).type().family();
+                if (family.hasDate()
+                        && row[i] instanceof Long time
+                        && (family == Family.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time))) {
+                    zeroDates = true;
+                    invalidDates |= Temporals.month(time) > 0 && Temporals.day(time) > 0;
+                }
+            }
+            to.add(row);
+        }
+
+        StagedTable source() {
+            return StagedTable.this;
+        }
+
+        long end() {
+            return end;
+        }
+
+        /** Whether the hot rows alone are the table, for as long as the purge does not pass {@link #end}. */
+        boolean isEmpty() {
+            return certain.count() + pending.count() == 0 && joinKeys == null && !archive.isPretended();
+        }
+
+        boolean hasZeroDates() {
+            return zeroDates;
+        }
+
+        boolean hasInvalidDates() {
+            return invalidDates;
+        }
+
+        /**
+         * Both tiers as one derived table, raw. The statement that reads it also reads the guard, and fails if the
+         * purge has passed the rows that were handed over.
+         *
+         * @param guarded false under LOCK TABLES, when the guard cannot move and cannot be named twice
+         * @param strictDates whether a hot zero date must fail the statement, because the server would mangle it
+         */
+        String derivedTable(Set<Column> instants, boolean guarded, boolean strictDates) {
+            List<String> names = fields.stream().map(StagedRows.Field::name).toList();
+            List<String> checks = IntStream.range(0, fields.size())
+                    .filter(i ->
+                            instants.stream().anyMatch(column -> column.name().equals(names.get(i))))
+                    .mapToObj(i -> certain.column(i).survived())
+                    .filter(Objects::nonNull)
+                    .map(survived -> SqlAssertion.REPEATED_HOUR.failIf("NOT " + survived))
+                    .toList();
+            String purgedTo = raw(new GuardReader(execution, archive).purgedTo());
+            String stale = purgedTo + " > " + end + " OR "
+                    + raw(new GuardReader(execution, archive).buriedSince(position, certainBelow))
+                    + (joinKeys == null ? "" : " OR " + joinKeys.stale());
+            List<String> branches =
+                    new ArrayList<>(certain.branches(names, guarded ? SqlAssertion.STALE.failIf(stale) : "", checks));
+            if (pending.count() > 0) {
+                String rowId = "j.c" + fields.size();
+                String alive =
+                        raw("NOT EXISTS (SELECT 1 FROM " + archive.table().catalog(CatalogTables.TOMBSTONES)
+                                + " WHERE table_id = " + archive.table().id() + " AND row_id = " + rowId + ")");
+                branches.addAll(pending.branches(
+                        names,
+                        "",
+                        Stream.concat(Stream.of(rowId + " < " + purgedTo, alive), checks.stream())
+                                .toList()));
+            }
+            // A LIMIT stops the server from copying outer conditions into a branch, where MariaDB changes their types.
+            String hot = raw(hotRows(strictDates)
+                    + (rows.hotClauses().isEmpty() ? StatementContext.NO_LIMIT : rows.hotClauses()));
+            return Stream.concat(branches.stream().map(branch -> branch + StatementContext.NO_LIMIT), Stream.of(hot))
+                    .collect(joining(
+                            ") UNION ALL (",
+                            "((",
+                            ")) AS " + execution.dialect().name(table.alias())));
+        }
+
+        private String hotRows(boolean strictDates) {
+            ZoneOffset zone = execution.state().zone();
+            Filter expressible = Filter.and(filters.stream()
+                    .filter(filter -> zone != null
+                            || filter.columns()
+                                    .noneMatch(column -> column.type().family() == Family.TIMESTAMP))
+                    .toList());
+            StringBuilder where =
+                    new StringBuilder(expressible.sql(execution.state().zoneOrUtc()) + archive.andStillHot(zone));
+            for (StagedRows.Field field : strictDates ? fields : List.<StagedRows.Field>of()) {
+                if (field.type().family().hasDate()) {
+                    where.append(" AND ")
+                            .append(SqlAssertion.ZERO_DATE.failIf(
+                                    "%1$s + 0 IS NOT NULL AND (TO_DAYS(%1$s) IS NULL OR DAY(%1$s) > DAY(LAST_DAY(%1$s)))"
+                                            .formatted(field.hotExpression())));
+                }
+            }
+            return "SELECT "
+                    + fields.stream().map(StagedRows.Field::hotExpression).collect(joining(", ")) + " FROM "
+                    + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE " + where;
+        }
+    }
+}

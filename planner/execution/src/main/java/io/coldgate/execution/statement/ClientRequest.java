@@ -1,0 +1,26 @@
+package io.coldgate.execution.statement;
+
+import io.coldgate.plan.session.Parameter;
+import io.coldgate.sql.lexer.Dialect;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement from a client.
+ *
+ * @param sql raw
+ * @param parameters null for the text protocol
+ * @param origin null unless it was prepared
+ */
+public record ClientRequest(
+        String sql,
+        @Nullable Supplier<List<Parameter>> parameters,
+        @Nullable Origin origin) {
+    /** What was current when a statement was prepared, which is what the server goes by. */
+    public record Origin(@Nullable String schema, Dialect dialect) {}
+
+    public static ClientRequest of(String sql) {
+        return new ClientRequest(sql, null, null);
+    }
+}

@@ -1,0 +1,177 @@
+package io.coldgate.execution.statement;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.route.Dispatcher;
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.LayoutRefCount;
+import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One try at a statement on a worker thread, as changes to tables see it: which layouts it works from, and which tables
+ * it holds still.
+ *
+ * <p>An ALTER may run for hours, and nothing that a session reads changes at the moment when it commits. So while one
+ * runs, a statement first takes the table's metadata lock, which keeps it from committing, and only then looks at the
+ * table's definition.
+ */
+public final class StatementAttempt implements AutoCloseable {
+    private static final ThreadLocal<@Nullable StatementAttempt> CURRENT = new ThreadLocal<>();
+
+    /** These need no rows, or commit first and so would let go of the lock. */
+    private static final Set<String> HOLD_NOTHING = Keywords.of(
+            "CREATE ALTER DROP RENAME TRUNCATE LOCK UNLOCK SHOW PREPARE GRANT REVOKE FLUSH OPTIMIZE ANALYZE CHECK");
+
+    private final Backend backend;
+    private final Consumer<CatalogSnapshot> claim;
+    private final Set<LayoutRefCount> uses = new HashSet<>();
+    private final Set<TableName> held = new HashSet<>();
+    private boolean ownTransaction;
+
+    private StatementAttempt(Backend backend, Consumer<CatalogSnapshot> claim) {
+        this.backend = backend;
+        this.claim = claim;
+    }
+
+    /**
+     * Runs the work, which returns whether it has answered the statement.
+     *
+     * @param claim is told when the statement goes on under newer knowledge
+     */
+    public static boolean run(
+            RoutingDecision passage,
+            Backend backend,
+            ResultSink client,
+            Consumer<CatalogSnapshot> claim,
+            java.util.function.Predicate<ResultSink> work) {
+        backend.allowance().begin(passage.mentions().nesting());
+        try (MemoryReservation.Hold parsed = backend.allowance().hold();
+                StatementAttempt attempt = new StatementAttempt(backend, claim)) {
+            parsed.set(passage.mentions().parsedBytes());
+            CURRENT.set(attempt);
+            attempt.holdChangingTables(passage);
+            return attempt.ownTransaction ? attempt.committing(client, work) : work.test(client);
+        }
+    }
+
+    public static @Nullable StatementAttempt current() {
+        return CURRENT.get();
+    }
+
+    private void holdChangingTables(RoutingDecision passage) {
+        CatalogSnapshot knowledge = passage.knowledge();
+        StatementSummary mentions = passage.mentions();
+        for (ArchiveHandle archive : knowledge.archived()) {
+            Intent intent = archive.table().intent();
+            if (intent != null && intent.kind() == Intent.Kind.ALTER && mayRead(passage, archive)) {
+                if (!ownTransaction
+                        && (backend.status() & (Completion.AUTOCOMMIT | Completion.IN_TRANSACTION))
+                                == Completion.AUTOCOMMIT) {
+                    // START TRANSACTION would end a LOCK TABLES.
+                    backend.query("SET autocommit = 0").close();
+                    ownTransaction = true;
+                }
+                // A write that asked for a read lock first would deadlock with a waiting ALTER.
+                String probe =
+                        mentions.dialect.toRaw("SELECT 1 FROM " + archive.name().sql() + " LIMIT 0");
+                if ((mentions.writes() && succeeds(probe + " FOR UPDATE")) || succeeds(probe)) {
+                    held.add(archive.name());
+                }
+            }
+        }
+    }
+
+    private static boolean mayRead(RoutingDecision passage, ArchiveHandle archive) {
+        StatementSummary mentions = passage.mentions();
+        CatalogSnapshot knowledge = passage.knowledge();
+        return !HOLD_NOTHING.contains(mentions.verb)
+                && (mentions.verb.equals("EXECUTE")
+                        || Dispatcher.usesBuiltins(mentions)
+                        || mentions.watched.stream()
+                                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
+                                .anyMatch(name -> archive.equals(knowledge.archived(name))
+                                        || knowledge.view(name) != null
+                                        || knowledge.writesTo(name).stream()
+                                                .anyMatch(
+                                                        reach -> reach.archive().equals(archive))));
+    }
+
+    private boolean succeeds(String sql) {
+        try {
+            backend.query(sql).close();
+            return true;
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /** The client hears of the end only once it is committed, and sees its session as it left it. */
+    private boolean committing(ResultSink client, java.util.function.Predicate<ResultSink> work) {
+        List<Completion> ends = new ArrayList<>();
+        boolean answered = work.test(new ResultSink.Forwarding(client) {
+            @Override
+            public void end(Completion completion) {
+                ends.add(completion);
+            }
+        });
+        backend.query("SET autocommit = 1").close();
+        ownTransaction = false;
+        ends.forEach(end -> client.end(end.inTransactionOf(backend.status())));
+        return answered;
+    }
+
+    /** Returns false if the gateway has a newer layout. */
+    public boolean use(LayoutRefCount use) {
+        return uses.contains(use) || (use.enter() && uses.add(use));
+    }
+
+    public boolean holds(TableName table) {
+        return held.contains(table);
+    }
+
+    public void checkWanted() {
+        backend.checkWanted();
+    }
+
+    /** The statement will use nothing more of what it has known so far. */
+    public void moveOn(CatalogSnapshot newer) {
+        leaveAll();
+        claim.accept(newer);
+    }
+
+    private void leaveAll() {
+        uses.forEach(LayoutRefCount::leave);
+        uses.clear();
+    }
+
+    @Override
+    public void close() {
+        CURRENT.remove();
+        leaveAll();
+        if (ownTransaction) {
+            try {
+                backend.query("ROLLBACK AND NO CHAIN NO RELEASE").close();
+                backend.query("SET autocommit = 1").close();
+            } catch (SqlError e) {
+                backend.abort();
+            }
+        }
+    }
+}

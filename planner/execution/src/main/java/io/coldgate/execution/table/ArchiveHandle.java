@@ -1,0 +1,358 @@
+package io.coldgate.execution.table;
+
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.Haste;
+import io.coldgate.storage.catalog.ArchiveFile;
+import io.coldgate.storage.catalog.ArchiveState;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogPoll;
+import io.coldgate.storage.catalog.FileCatalog;
+import io.coldgate.storage.catalog.FileFinder;
+import io.coldgate.storage.catalog.FileTree;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.GuardRow;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.job.Shard;
+import io.coldgate.storage.keys.KeyIndex;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.scan.ArchiveCache;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.Order;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** An archived table as a running gateway holds it. It outlives refreshes of {@link CatalogSnapshot}, to keep its state. */
+public final class ArchiveHandle {
+    /** The files whose rows a job may archive without raising another fence. */
+    private record Pending(long version, List<ArchiveFile> files) {}
+
+    private final Shard shard;
+    private final ArchiveCache cache;
+    private final KeyIndex keys;
+    private final SchemaDriftCheck drift;
+    private final AtomicLong pendingVersion = new AtomicLong();
+    private final @Nullable SimulatedPurge pretence;
+    private final Consumer<Filter> onScan;
+    private volatile ArchivedTable table;
+    private volatile ArchiveState state = ArchiveState.EMPTY;
+    private volatile @Nullable Pending pending;
+    private volatile CatalogPoll.@Nullable Table polled;
+    private volatile boolean keysChanged = true;
+    private volatile boolean used;
+    private volatile boolean viewed;
+
+    ArchiveHandle(Shard shard, ArchivedTable table, SchemaDriftCheck drift, ArchiveCache cache) {
+        this.shard = shard;
+        this.table = table;
+        this.drift = drift;
+        this.cache = cache;
+        this.keys = new KeyIndex(shard.server(), cache);
+        this.pretence = null;
+        this.onScan = filter -> {};
+    }
+
+    /** The table as if it were purged, for reads alone. */
+    public ArchiveHandle(ArchiveHandle real, SimulatedPurge pretence, Consumer<Filter> onScan) {
+        this.shard = real.shard;
+        this.table = real.table.asAnnounced();
+        this.drift = real.drift;
+        this.cache = real.cache;
+        this.keys = real.keys;
+        this.pretence = pretence;
+        this.onScan = onScan;
+        this.state = pretence.state();
+    }
+
+    public boolean isPretended() {
+        return pretence != null;
+    }
+
+    /** What a query for hot rows adds to its WHERE, so as to pass over those that a rehearsal takes for purged. */
+    public String andStillHot(@Nullable ZoneOffset zone) {
+        return pretence == null ? "" : " AND (" + pretence.moved().apply(zone) + ") IS NOT TRUE";
+    }
+
+    /** The guard row to go by, given the one that a session has read. */
+    public GuardRow guardFor(GuardRow read) {
+        if (read.layoutVersion() > table.layoutVersion()
+                || (pretence != null && (read.purging() || read.purgedTo() > 0))) {
+            throw new StaleCatalogException(name());
+        }
+        return pretence == null ? read : pretence.state().guard();
+    }
+
+    void update(ArchivedTable fromCatalog) {
+        table = fromCatalog;
+    }
+
+    public ArchivedTable table() {
+        return table;
+    }
+
+    public TableLayout layout() {
+        return table.layout();
+    }
+
+    public TableName name() {
+        return table.name();
+    }
+
+    public @Nullable Order order(Column column) {
+        return shard.orders().of(column.type());
+    }
+
+    /** The live table, which must still be what the archive holds. */
+    public LiveTable requireUnchanged() {
+        markUsed();
+        LiveTable live = drift.requireNone();
+        if (isOtherName()) {
+            throw new StaleCatalogException(name());
+        }
+        return live;
+    }
+
+    /** Throws if AUTO_INCREMENT could hand out an archived row's id, as after a restart of some servers. */
+    public void requireFreshIds() {
+        requireFreshIds(requireUnchanged());
+    }
+
+    public void requireFreshIds(LiveTable live) {
+        drift.requireFreshIds(live);
+    }
+
+    /** As {@link #requireUnchanged}, but null where that could block or throw. Adds the use that the caller must leave. */
+    public @Nullable LiveTable enterIfSteady(List<LayoutRefCount> entered) {
+        markUsed();
+        return isOtherName() ? null : drift.enterIfSteady(entered);
+    }
+
+    /** Whether this stands for a name that the table may have been given, and that is refused until that is settled. */
+    private boolean isOtherName() {
+        return !name().equals(drift.table().name());
+    }
+
+    private void markUsed() {
+        if (!used) {
+            used = true;
+        }
+    }
+
+    /** Whether a statement has read archived rows since the last call, as one must before it deletes any. */
+    boolean takeViewed() {
+        boolean was = viewed;
+        viewed = false;
+        return was;
+    }
+
+    /** Whether a statement has used the table since the last call. */
+    public boolean takeUsed() {
+        boolean was = used;
+        used = false;
+        return was;
+    }
+
+    /**
+     * The files that ranges and the key index leave for a filter, of all whose rows are archived or can be before the next fence.
+     * A fence waits for the caller's statement, if that has {@linkplain FencedSession#begin begun}.
+     */
+    public List<ArchiveFile> mayHold(Filter filter) {
+        List<ArchiveFile> waiting = pendingFiles();
+        ArchiveState known = state.guard().equals(GuardRow.ABSENT) ? refresh(GuardRow.ABSENT, 0) : state;
+        List<ArchiveFile> files = new ArrayList<>(known.filesAt(known.guard().epoch(), Long.MAX_VALUE, this::byKey)
+                .find(filter)
+                .files());
+        files.addAll(byKey(FileFinder.among(waiting).find(filter), filter).files());
+        return files;
+    }
+
+    /** Reads them if need be, which an event loop must have done before it works out a key. */
+    public List<ArchiveFile> pendingFiles() {
+        long version = pendingVersion.get();
+        Pending known = pending;
+        if (known == null || known.version() != version) {
+            // In this order, a file that is purged meanwhile is among the one or the other.
+            known = new Pending(version, shard.server().call(db -> new FileCatalog(db, table).pending()));
+            refresh(GuardRow.ABSENT, 0);
+            // An event loop must not wait for another thread to load these.
+            layout().columns().forEach(this::order);
+            pending = known;
+        }
+        return known.files();
+    }
+
+    void forgetPendingFiles() {
+        pendingVersion.incrementAndGet();
+    }
+
+    private FileFinder.Found byKey(FileFinder.Found found, Filter filter) {
+        return keys.narrow(table, found, filter);
+    }
+
+    /** A state that serves a snapshot with this guard row. */
+    public ArchiveState stateAt(GuardRow seen) {
+        if (seen.equals(GuardRow.ABSENT)) {
+            requireNeverLost();
+        }
+        ArchiveState known = state;
+        return known.guard().epoch() >= seen.epoch() ? known : refresh(seen, 0);
+    }
+
+    /** A snapshot lacks the guard row if it is older than the archive, but also if the row was lost. */
+    private void requireNeverLost() {
+        GuardRow now = shard.server().call(db -> new GuardCatalog(db, table).read());
+        if (now.equals(GuardRow.ABSENT)) {
+            throw new StaleCatalogException(name());
+        }
+        if (now.layoutVersion() >= GuardRow.REBUILD_STEP) {
+            throw new ColdgateException("the catalog of " + name()
+                    + " was rebuilt after this transaction's snapshot; start a new transaction");
+        }
+    }
+
+    /** The rows below an id that a snapshot with this guard row reads, but for the tombstones of its own epoch. */
+    public ArchiveView view(ArchiveState known, GuardRow seen, long below) {
+        viewed = true;
+        RowSet settled = known.settled();
+        if (seen.epoch() < known.settledSince()) {
+            settled = settled.minus(shard.server().call(db -> {
+                GuardCatalog guard = new GuardCatalog(db, table);
+                // The snapshot is not old: the database has been restored, and has none of these tombstones.
+                if (guard.read().epoch() < known.guard().epoch()) {
+                    throw new StaleCatalogException(name());
+                }
+                return guard.tombstones(seen.epoch(), known.settledSince());
+            }));
+        }
+        FileFinder files = known.filesAt(seen.epoch(), below, this::byKey);
+        return new ArchiveView(
+                filter -> {
+                    onScan.accept(filter);
+                    return files.find(filter);
+                },
+                below,
+                settled);
+    }
+
+    public ArchiveView view(GuardRow seen) {
+        return view(stateAt(seen), seen, seen.purgedTo());
+    }
+
+    /** The newest state, with some files that the running purge has yet to reach. */
+    public ArchiveState refresh(GuardRow seen, int filesAhead) {
+        Haste.requireTime();
+        ArchiveState fresh;
+        // Those who wait for a long read of the catalog must not use up the pool.
+        synchronized (this) {
+            fresh = shard.server().call(db -> refresh(db, filesAhead));
+        }
+        if (fresh.guard().epoch() < seen.epoch()) {
+            throw new ColdgateException("the catalog of " + name()
+                    + " is behind this session's view of it; check that the shard's address leads to one server");
+        }
+        return fresh;
+    }
+
+    private synchronized ArchiveState refresh(Database db, int filesAhead) {
+        if (keysChanged) {
+            keysChanged = false;
+            keys.keepUp(db, table);
+        }
+        ArchiveState before = state;
+        ArchiveState fresh =
+                before.refreshed(db, table, filesAhead, () -> new FileTree.Builder(table, shard.orders()::of, cache));
+        state = fresh;
+        if (fresh.guard().filesVersion() != before.guard().filesVersion() && before.tree() != null) {
+            cache.forget(table.prefix());
+        } else if (fresh.guard().filesVersion() != before.guard().filesVersion()) {
+            Set<String> kept = fresh.files().stream().map(ArchiveFile::name).collect(Collectors.toSet());
+            before.files().stream()
+                    .filter(file -> !kept.contains(file.name()))
+                    .forEach(file -> cache.forget(table.key(file.name())));
+        }
+        return fresh;
+    }
+
+    /** A connection that keeps rows from being thawed until it is closed. */
+    public Database holdOffThaws() {
+        Database db = shard.server().connect();
+        try {
+            db.update("SET innodb_lock_wait_timeout = 2, autocommit = 0");
+            new GuardCatalog(db, table).holdOffThaws();
+            return db;
+        } catch (DatabaseException e) {
+            db.close();
+            throw e.contended()
+                    ? Refusal.SESSION_SETTING.of(
+                            "READ UNCOMMITTED while an open transaction has changed their archived rows; use READ COMMITTED")
+                    : e;
+        }
+    }
+
+    /** Takes up a poll of the catalog. */
+    void keepUp(Database db, CatalogPoll.Table poll, boolean fenced) {
+        CatalogPoll.Table before = polled;
+        polled = poll;
+        if (fenced || (before != null && !before.job().equals(poll.job()))) {
+            forgetPendingFiles();
+        }
+        GuardRow known = state.guard();
+        if (before != null && !before.keyIndex().equals(poll.keyIndex())) {
+            keysChanged = true;
+        }
+        if (!known.equals(GuardRow.ABSENT) && keysChanged) {
+            keysChanged = false;
+            keys.keepUp(db, table);
+        }
+        if (!known.equals(GuardRow.ABSENT)
+                && (poll.guard().epoch() < known.epoch() || poll.guard().filesVersion() != known.filesVersion())) {
+            dropOutdated(db);
+        }
+    }
+
+    /** Drops what was learned of erased files, or of a history that a restore of the database has undone. */
+    private void dropOutdated(Database db) {
+        GuardRow known = state.guard();
+        GuardRow now = new GuardCatalog(db, table).read();
+        if (!known.equals(GuardRow.ABSENT)
+                && (now.epoch() < known.epoch() || now.filesVersion() != known.filesVersion())) {
+            if (new FileCatalog(db, table).isLarge()) {
+                // Reading it would hold up the poll, so that is left to the next statement that needs it.
+                state = ArchiveState.EMPTY;
+                cache.forget(table.prefix());
+            } else {
+                try {
+                    refresh(db, 0);
+                } catch (DatabaseException e) {
+                    throw e;
+                } catch (ColdgateException e) {
+                    // The table's next statement meets it again, and other tables must go on.
+                    state = ArchiveState.EMPTY;
+                }
+            }
+        }
+    }
+
+    /** Changes whenever the table's archive job does. */
+    public String jobVersion() {
+        CatalogPoll.Table last = polled;
+        return last == null ? "" : last.job();
+    }
+
+    /** The catalog no longer lists the table. */
+    void close() {
+        cache.forget(table.prefix());
+    }
+}

@@ -1,0 +1,79 @@
+package io.coldgate.execution.table;
+
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.GuardRow;
+import io.coldgate.storage.job.IdentityCheck;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.schema.InnoDbIds;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The furthest that a gateway has seen one table's catalog come. Within one run of a server, the epoch only rises, as it
+ * does with each purge, and so does the number of tombstones in one epoch. If either falls while the table and its catalog keep
+ * their ids, then the catalog's rows were put back from a dump.
+ */
+final class CatalogRollbackDetector {
+    private InnoDbIds.@Nullable Ids ids;
+    private long epoch;
+    private long tombstones;
+
+    /** The identity's revision when the catalog went back, until an operator has dealt with that. */
+    private @Nullable Long fellAt;
+
+    private long askedGeneration;
+
+    /** Takes up a poll, and returns whether it is reason to {@link #check}. */
+    synchronized boolean follow(InnoDbIds.Ids now, GuardRow guard, long ddlGeneration, boolean redefined) {
+        if (!now.equals(ids)) {
+            ids = now;
+            moveTo(guard.epoch(), 0);
+        } else if (fellAt == null && guard.epoch() > epoch) {
+            moveTo(guard.epoch(), 0);
+        }
+        boolean afterDdl = askedGeneration != ddlGeneration;
+        askedGeneration = ddlGeneration;
+        return guard.epoch() < epoch
+                || (tombstones > 0 && afterDdl)
+                || (redefined && (tombstones > 0 || fellAt != null));
+    }
+
+    private void moveTo(long newEpoch, long count) {
+        epoch = newEpoch;
+        tombstones = count;
+        fellAt = null;
+    }
+
+    /** Reads the catalog, and records a finding if it has gone back. Returns whether it has. One call runs at a time. */
+    boolean check(Database db, ArchivedTable table) {
+        InnoDbIds.Ids idsBefore;
+        long epochBefore;
+        long tombstonesBefore;
+        Long fell;
+        // The poll must not wait for these queries.
+        synchronized (this) {
+            idsBefore = ids;
+            epochBefore = epoch;
+            tombstonesBefore = tombstones;
+            fell = fellAt;
+        }
+        GuardCatalog.Position now = new GuardCatalog(db, table).position().orElse(null);
+        if (now == null) {
+            return false;
+        }
+        boolean behind = fell != null
+                ? now.epoch() / GuardRow.REBUILD_STEP <= epochBefore / GuardRow.REBUILD_STEP
+                : now.epoch() < epochBefore || (now.epoch() == epochBefore && now.tombstones() < tombstonesBefore);
+        Long revision = behind && InnoDbIds.read(db).of(table.name()).equals(idsBefore)
+                ? IdentityCheck.distrustCatalog(db, table, fell)
+                : null;
+        synchronized (this) {
+            if (revision != null) {
+                fellAt = revision;
+            } else if (epoch == epochBefore) {
+                moveTo(now.epoch(), now.tombstones());
+            }
+        }
+        return revision != null;
+    }
+}

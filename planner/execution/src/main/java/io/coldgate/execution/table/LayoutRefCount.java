@@ -1,0 +1,35 @@
+package io.coldgate.execution.table;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The statements that are working from one layout of a table, for which a change to it must wait. */
+public final class LayoutRefCount {
+    private final AtomicInteger statements = new AtomicInteger();
+    private volatile boolean superseded;
+
+    /** Returns false if the gateway has a newer layout. */
+    public boolean enter() {
+        statements.incrementAndGet();
+        if (superseded) {
+            leave();
+            return false;
+        }
+        return true;
+    }
+
+    public void leave() {
+        statements.decrementAndGet();
+    }
+
+    void supersede() {
+        superseded = true;
+    }
+
+    boolean isSuperseded() {
+        return superseded;
+    }
+
+    boolean ended() {
+        return superseded && statements.get() == 0;
+    }
+}

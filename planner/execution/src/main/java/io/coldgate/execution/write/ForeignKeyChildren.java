@@ -1,0 +1,154 @@
+package io.coldgate.execution.write;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.constant.Constant;
+import io.coldgate.plan.prune.ReadSet;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.storage.catalog.RowIds;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.TableName;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows foreign keys from rows that a statement deletes or rekeys, through cascades, to the archived rows that refer to them. */
+final class ForeignKeyChildren {
+    /** InnoDB fails a deeper cascade. */
+    private static final int MAX_DEPTH = 15;
+
+    private final ReadContext reading;
+    private final StatementContext execution;
+    private final CatalogSnapshot knowledge;
+    private final LockingProbes probes;
+    private final PhantomCheck phantoms;
+    private final Consumer<ReadSet> wanted;
+
+    /** Gives a query, raw, for some columns of the changed rows, or null if there is none. */
+    interface Parents {
+        @Nullable
+        String select(List<String> columns);
+    }
+
+    ForeignKeyChildren(
+            ReadContext reading,
+            StatementContext execution,
+            CatalogSnapshot knowledge,
+            LockingProbes probes,
+            PhantomCheck phantoms,
+            Consumer<ReadSet> wanted) {
+        this.phantoms = phantoms;
+        this.reading = reading;
+        this.execution = execution;
+        this.knowledge = knowledge;
+        this.probes = probes;
+        this.wanted = wanted;
+    }
+
+    /**
+     * The keys that a change to the table sets off, and that may lead to an archive.
+     *
+     * @param updated the columns that are set, or null for a delete
+     */
+    static List<ServerObjects.ForeignKey> setOff(
+            CatalogSnapshot knowledge, TableName parent, @Nullable Collection<String> updated) {
+        return knowledge.keysTo(parent).stream()
+                .filter(key -> updated == null
+                        || (!updated.isEmpty()
+                                && (key.computed()
+                                        || key.parentColumns().stream()
+                                                .anyMatch(column -> updated.stream()
+                                                                .anyMatch(column::equalsIgnoreCase)
+                                                        || knowledge.triggerSets(key.parent(), "UPDATE", column)))))
+                .filter(key -> knowledge.archived(key.child()) != null
+                        || (key.rule(updated == null) != ServerObjects.Rule.RESTRICT
+                                && !knowledge.keysTo(key.child()).isEmpty()))
+                .toList();
+    }
+
+    void follow(TableName parent, @Nullable Collection<String> updated, Parents rows) {
+        follow(parent, updated, rows, 0);
+    }
+
+    private void follow(TableName parent, @Nullable Collection<String> updated, Parents rows, int depth) {
+        for (ServerObjects.ForeignKey key : setOff(knowledge, parent, updated)) {
+            String parents = rows.select(key.parentColumns());
+            ArchiveHandle archive = knowledge.archived(key.child());
+            ServerObjects.Rule rule = key.rule(updated == null);
+            if (archive != null) {
+                find(key, archive, parents, rule == ServerObjects.Rule.RESTRICT);
+            } else if (depth < MAX_DEPTH && (parents == null || any(parents))) {
+                if (parents != null && phantoms.arePossible()) {
+                    keepChildrenOut(key, parents);
+                }
+                follow(
+                        key.child(),
+                        updated == null && rule == ServerObjects.Rule.CASCADE ? null : key.childColumns(),
+                        columns -> parents == null ? null : referring(key, parents, columns),
+                        depth + 1);
+            }
+        }
+    }
+
+    private boolean any(String query) {
+        List<List<Constant>> rows = probes.values("SELECT 1 FROM (" + query + ") AS p LIMIT 1", List.of(RowIds.COLUMN));
+        return rows == null || !rows.isEmpty();
+    }
+
+    /**
+     * Keeps other transactions from pointing further rows at these parents. InnoDB checks a foreign key by sharing the
+     * parent's entry in the index that the key refers to, so that entry is the one to lock.
+     */
+    private void keepChildrenOut(ServerObjects.ForeignKey key, String parents) {
+        execution
+                .run("SELECT COUNT(*)" + joined(parents, key.parent(), key.parentColumns()) + " FOR UPDATE")
+                .close();
+    }
+
+    private String referring(ServerObjects.ForeignKey key, String parents, List<String> columns) {
+        return IntStream.range(0, columns.size())
+                        .mapToObj(i -> "c." + execution.dialect().name(columns.get(i)) + " AS _coldgate_" + i)
+                        .collect(joining(", ", "SELECT ", ""))
+                + joined(parents, key.child(), key.childColumns()) + " LOCK IN SHARE MODE";
+    }
+
+    private String joined(String parents, TableName table, List<String> columns) {
+        Dialect dialect = execution.dialect();
+        return " FROM (" + parents + ") AS p STRAIGHT_JOIN " + dialect.toRaw(table.sql()) + " AS c ON "
+                + IntStream.range(0, columns.size())
+                        .mapToObj(i -> "c." + dialect.name(columns.get(i)) + " = p._coldgate_" + i)
+                        .collect(joining(" AND "));
+    }
+
+    /** Under RESTRICT, one child of each parent is enough for MySQL to refuse. */
+    private void find(
+            ServerObjects.ForeignKey key, ArchiveHandle archive, @Nullable String parents, boolean restricts) {
+        archive.requireUnchanged();
+        List<Column> columns = key.childColumns().stream()
+                .flatMap(name -> Stream.ofNullable(archive.layout().column(name)))
+                .toList();
+        List<List<Constant>> values =
+                columns.size() < key.childColumns().size() ? null : probes.values(parents, columns);
+        KeyMatcher match = values == null
+                ? null
+                : new KeyMatcher(
+                        reading, execution.state(), columns, Collections.nCopies(columns.size(), 0), values, false);
+        if (match == null || !match.isEmpty()) {
+            wanted.accept(Optional.ofNullable(match)
+                    .map(known -> known.wanted(archive, restricts))
+                    .orElseThrow(() -> phantoms.refusal(
+                            archive.name(), Refusal.PARENTS.of(key.parent(), archive.name(), LockingProbes.MAX_ROWS))));
+        }
+    }
+}

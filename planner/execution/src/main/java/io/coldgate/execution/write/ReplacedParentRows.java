@@ -1,0 +1,135 @@
+package io.coldgate.execution.write;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.table.RowInserts;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Tuple;
+import io.coldgate.storage.value.Values;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of a parent table that REPLACE deletes, or that ON DUPLICATE KEY UPDATE may rekey.
+ *
+ * <p>Below REPEATABLE READ, a further row can get one of the statement's keys before the statement runs. The session
+ * cannot see that row afterwards, but Coldgate's own connection can until the transaction commits.
+ */
+final class ReplacedParentRows implements ForeignKeyChildren.Parents {
+    private final ReadContext reading;
+    private final StatementContext execution;
+    private final PhantomCheck phantoms;
+    private final UniqueKeyValues newKeys;
+    private final LiveTable table;
+    /** By referenced columns, their values in the committed rows that had one of the keys beforehand. */
+    private final Map<List<Column>, Set<Tuple>> followed = new HashMap<>();
+
+    ReplacedParentRows(
+            ReadContext reading,
+            StatementContext execution,
+            PhantomCheck phantoms,
+            UniqueKeyValues newKeys,
+            LiveTable table) {
+        this.reading = reading;
+        this.execution = execution;
+        this.phantoms = phantoms;
+        this.newKeys = newKeys;
+        this.table = table;
+    }
+
+    @Override
+    public @Nullable String select(List<String> names) {
+        Filter met = met();
+        if (met.equals(Filter.all()) || needsOffset(met.columns())) {
+            return null;
+        }
+        String condition = met.sql(execution.state().zoneOrUtc());
+        if (phantoms.arePossible()) {
+            List<Column> columns =
+                    names.stream().flatMap(name -> table.column(name).stream()).toList();
+            Map<Tuple, List<Object>> before =
+                    columns.size() < names.size() || needsOffset(columns.stream()) ? null : committed(met, columns);
+            if (before == null) {
+                return phantoms.giveUp();
+            }
+            followed.put(columns, before.keySet());
+            // These rows are not locked yet, so they are followed even if they have since lost their key.
+            condition += before.isEmpty()
+                    ? ""
+                    : " OR "
+                            + RowInserts.anyOf(
+                                    columns,
+                                    List.copyOf(before.values()),
+                                    execution.state().zoneOrUtc());
+        }
+        return execution
+                .dialect()
+                .toRaw(IntStream.range(0, names.size())
+                                .mapToObj(i -> Sql.name(names.get(i)) + " AS _coldgate_" + i)
+                                .collect(joining(", ", "SELECT ", " FROM "))
+                        + table.name().sql() + " WHERE " + condition + " FOR UPDATE");
+    }
+
+    /** After the statement: whether it can have met no row but those whose children were followed. */
+    boolean wereAllFollowed() {
+        return followed.entrySet().stream().allMatch(known -> {
+            Map<Tuple, List<Object>> now = committed(met(), known.getKey());
+            return now != null && known.getValue().containsAll(now.keySet());
+        });
+    }
+
+    private Filter met() {
+        return Filter.or(newKeys.inserted(table).stream()
+                .map(key -> key.match().filter())
+                .toList());
+    }
+
+    /** Whether a literal for one of the columns would depend on a time zone whose offset can change. */
+    private boolean needsOffset(Stream<Column> columns) {
+        return execution.state().zone() == null
+                && columns.anyMatch(column -> column.type().family() == Family.TIMESTAMP);
+    }
+
+    /** Null if there are too many. */
+    private @Nullable Map<Tuple, List<Object>> committed(Filter met, List<Column> columns) {
+        String query = columns.stream()
+                        .map(column -> column.readExpression() + " AS _coldgate_value")
+                        .collect(joining(", ", "SELECT ", " FROM "))
+                + table.name().sql() + " WHERE (" + met.sql(ZoneOffset.UTC) + ")"
+                + columns.stream()
+                        .map(column -> " AND " + column.sql() + " IS NOT NULL")
+                        .collect(joining())
+                + " LIMIT " + (LockingProbes.MAX_ROWS + 1);
+        List<List<Object>> rows = reading.shard().server().call(db -> {
+            db.update("SET time_zone = '+00:00'");
+            try {
+                return db.list(query, row -> {
+                    List<Object> values = new ArrayList<>();
+                    for (Column column : columns) {
+                        values.add(requireNonNull(Values.parse(column.type(), row.getBytes(values.size() + 1))));
+                    }
+                    return values;
+                });
+            } finally {
+                db.update("SET time_zone = DEFAULT");
+            }
+        });
+        Map<Tuple, List<Object>> byValue = new HashMap<>();
+        rows.forEach(values -> byValue.put(new Tuple(values.toArray()), values));
+        return rows.size() > LockingProbes.MAX_ROWS ? null : byValue;
+    }
+}

@@ -1,0 +1,299 @@
+package io.coldgate.execution.write;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.read.GuardReader;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.prune.ReadSet;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.storage.catalog.ArchiveView;
+import io.coldgate.storage.catalog.ArchivedTable;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.catalog.GuardCatalog;
+import io.coldgate.storage.catalog.GuardRow;
+import io.coldgate.storage.catalog.RowSet;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.RowInserts;
+import io.coldgate.storage.table.TableLayout;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.table.Triggers;
+import io.coldgate.storage.value.Digest;
+import io.coldgate.storage.value.Order;
+import io.coldgate.storage.value.RowHasher;
+import io.coldgate.storage.value.Values;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves archived rows of one table back into it, in the client's transaction. A row's tombstone is written first: its
+ * primary key makes a second transaction wait, and lets only one of them insert the row.
+ */
+final class Thaw {
+    private static final int CHUNK_ROWS = 500;
+    private static final int CHUNK_HEAP_BYTES = 4 << 20;
+    private static final Set<Integer> NOT_WRITABLE = Set.of(1099, 1290, 1792, 1836);
+    private static final java.security.SecureRandom WRITERS = new java.security.SecureRandom();
+
+    private final ReadContext reading;
+    private final StatementContext execution;
+    private final StatementTransaction enclosure;
+    private final ArchiveHandle archive;
+    private final OrphanCheck orphans;
+    private final ArchivedTable table;
+    private final GuardRow guard;
+    private final RowSet settled;
+    private ArchiveView view;
+    private boolean readable;
+    private boolean triggersChecked;
+    private long thawed;
+
+    /** Shares the table's guard, so that no row changes tier by a job until the transaction ends. */
+    Thaw(
+            ReadContext reading,
+            StatementContext execution,
+            StatementTransaction enclosure,
+            ArchiveHandle archive,
+            OrphanCheck orphans) {
+        this.orphans = orphans;
+        this.reading = reading;
+        this.execution = execution;
+        this.enclosure = enclosure;
+        this.archive = archive;
+        this.table = archive.table();
+        enclosure.open();
+        GuardRow shared = new GuardReader(execution, archive).share();
+        if (!execution.inTransaction()) {
+            // An error had ended the client's transaction, which only this reply has shown.
+            enclosure.open();
+            shared = new GuardReader(execution, archive).share();
+        }
+        this.guard = shared;
+        this.view = archive.view(guard);
+        this.settled = view.dead();
+    }
+
+    /** Whether it has taken all of these rows already. One that another transaction has thawed since does not count. */
+    boolean hasTaken(ReadSet wanted) {
+        NavigableMap<Long, Object> found = new ThawCandidates(reading, execution, wanted, RowSet.EMPTY, 0).search(view);
+        return found != null && found.isEmpty();
+    }
+
+    /** @param skipLocked whether to pass over rows that another transaction is thawing, and not wait for it */
+    void take(ReadSet wanted, boolean skipLocked) {
+        if (!wanted.sieve().isEmpty()) {
+            requireReadable();
+        }
+        if (execution.state().snapshotIsolation() && !enclosure.isOwn() && !skipLocked) {
+            lockDeparted(wanted);
+        }
+        for (boolean informed = skipLocked; ; informed = true) {
+            RowSet taken = informed ? taken() : RowSet.EMPTY;
+            NavigableMap<Long, Object> found = new ThawCandidates(
+                            reading, execution, wanted, taken, reading.thawRows() - thawed)
+                    .search(skipLocked ? view.without(taken) : view);
+            if (found == null && informed) {
+                throw Refusal.THAW_LIMIT.of(reading.thawRows(), table.name());
+            }
+            if (found != null) {
+                Set<Long> won = found.isEmpty() ? Set.of() : move(found);
+                if (!wanted.takesSome()
+                        || found.keySet().stream().allMatch(rowId -> won.contains(rowId) || taken.contains(rowId))) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /**
+     * Under snapshot isolation, a write to a row that was deleted after the snapshot fails. Locking the row's tombstone
+     * has the same effect.
+     */
+    private void lockDeparted(ReadSet wanted) {
+        if (settled.isEmpty() || wanted.takesSome()) {
+            return;
+        }
+        NavigableMap<Long, Object> found = new ThawCandidates(
+                        reading, execution, wanted, RowSet.EMPTY, reading.thawRows())
+                .search(new ArchiveView(view.finder(), view.below(), RowSet.EMPTY));
+        List<Long> departed = found == null
+                ? List.of()
+                : found.keySet().stream().filter(settled::contains).toList();
+        if (!departed.isEmpty()) {
+            execution.rows(raw("SELECT COUNT(*)" + tombstonesOf(departed) + " LOCK IN SHARE MODE"));
+        }
+    }
+
+    private String tombstonesOf(List<Long> ids) {
+        return " FROM " + table.catalog(CatalogTables.TOMBSTONES) + " FORCE INDEX (PRIMARY) WHERE table_id = "
+                + table.id() + ids.stream().map(Object::toString).collect(joining(",", " AND row_id IN (", ")"));
+    }
+
+    /** Every unsettled tombstone, committed or not. */
+    private RowSet taken() {
+        return reading.shard().server().call(db -> {
+            db.update("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
+            return new GuardCatalog(db, table).tombstones(guard.epoch(), Long.MAX_VALUE);
+        });
+    }
+
+    /** MySQL must agree that the account may read every column. */
+    private void requireReadable() {
+        if (!readable) {
+            execution.describe(
+                    raw(table.layout().columns().stream().map(Column::sql).collect(joining(", ", "SELECT ", " FROM "))
+                            + table.name().sql()));
+            readable = true;
+        }
+    }
+
+    /** Returns the rows that had not left the archive already. */
+    private Set<Long> move(NavigableMap<Long, Object> found) {
+        requireReadable();
+        enclosure.mark();
+        Set<Long> won = new HashSet<>();
+        try {
+            List<Long> ids = List.copyOf(found.keySet());
+            for (int from = 0; from < ids.size(); from += CHUNK_ROWS) {
+                won.addAll(claim(ids.subList(from, Math.min(ids.size(), from + CHUNK_ROWS))));
+            }
+            if (!won.isEmpty()) {
+                RowInserts inserts = new RowInserts(table.layout(), archive.requireUnchanged());
+                // The table is opened first, so that no trigger can be made between the look and the inserts.
+                run(inserts.ofNoRows());
+                requireQuietTriggers();
+                insert(inserts, won, found);
+            }
+        } catch (SqlError e) {
+            throw NOT_WRITABLE.contains(e.code())
+                    ? Refusal.THAW.of(
+                            table.name(),
+                            "this session cannot write to it; use one that can, or leave out the locking clause")
+                    : e;
+        }
+        thawed += won.size();
+
+        execution.stats().add(ScanStats.Counter.THAWED_ROWS, won.size());
+        view = view.without(RowSet.of(found.keySet()));
+        return won;
+    }
+
+    private List<Long> claim(List<Long> ids) {
+        long writer = WRITERS.nextLong();
+        long written = run("INSERT IGNORE" + GuardCatalog.tombstoneRows(table, ids, guard.epoch(), writer));
+        if (written == 0 || written == ids.size()) {
+            return written == 0 ? List.of() : ids;
+        }
+        // Every one of these tombstones exists, so that no gap is locked.
+        return execution
+                .rows(raw("SELECT CAST(row_id AS BINARY)" + tombstonesOf(ids) + " AND writer = " + writer
+                        + StatementContext.NO_LIMIT + " LOCK IN SHARE MODE"))
+                .stream()
+                .map(row -> Long.valueOf(new String(row[0], US_ASCII)))
+                .toList();
+    }
+
+    private void requireQuietTriggers() {
+        List<TableName> loud = triggersChecked
+                ? List.of()
+                : reading.shard().server().call(db -> Triggers.unguarded(db, table.name(), "INSERT"));
+        if (!loud.isEmpty()) {
+            throw Refusal.THAW.of(
+                    table.name(), "an INSERT trigger would fire for them; " + Triggers.remedy(loud.get(0)));
+        }
+        triggersChecked = true;
+    }
+
+    private void insert(RowInserts inserts, Set<Long> won, Map<Long, Object> firstKeys) {
+        TableLayout layout = table.layout();
+        Column first = layout.key().get(0);
+        Order order = archive.order(first);
+        Filter filter = order == null
+                ? Filter.all()
+                : Filter.or(won.stream()
+                        .map(rowId ->
+                                Filter.compare(first, order, Comparison.EQUAL, requireNonNull(firstKeys.get(rowId))))
+                        .toList());
+        Set<Long> missing = new HashSet<>(won);
+        List<@Nullable Object[]> chunk = new ArrayList<>();
+        AtomicLong heapBytes = new AtomicLong();
+        try (StatementContext moving = execution.nested()) {
+            moving.setAll(RowInserts.SETTINGS);
+            reading.scan(
+                    execution,
+                    new Scan(table, view, filter, layout.columns(), execution.stats()),
+                    batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
+                        if (missing.remove(rowId)) {
+                            chunk.add(row);
+                            if (heapBytes.addAndGet(Values.heapBytes(row)) > CHUNK_HEAP_BYTES
+                                    || chunk.size() == CHUNK_ROWS
+                                    || missing.isEmpty()) {
+                                insert(inserts, chunk);
+                                chunk.clear();
+                                heapBytes.set(0);
+                            }
+                        }
+                        return !missing.isEmpty();
+                    }));
+        }
+        if (!missing.isEmpty()) {
+            throw new IllegalStateException("rows that were found in the archive were not found again");
+        }
+    }
+
+    private void insert(RowInserts inserts, List<@Nullable Object[]> rows) {
+        try {
+            inserts.statements(rows, statement -> {
+                // The server would end the connection.
+                if (statement.length() >= execution.state().maxPacketBytes()) {
+                    throw Refusal.ROW_SIZE.of(table.name());
+                }
+                run(statement);
+            });
+        } catch (SqlError e) {
+            throw e.code() == 1062
+                    ? Refusal.THAW.of(
+                            table.name(),
+                            "a row that was written directly on the server has the key of one; delete it there, or change its key")
+                    : e;
+        }
+        List<Column> columns = table.layout().columns();
+        RowHasher hasher = table.layout().hasher();
+        Digest.Builder back = new Digest.Builder();
+        execution.stream(raw(inserts.readBack(rows)), cells -> back.add(hasher.hash(Column.parseRow(columns, cells))));
+        if (!back.build()
+                .equals(new Digest(
+                        rows.size(), rows.stream().mapToLong(hasher::hash).sum()))) {
+            throw Refusal.THAW.of(
+                    table.name(),
+                    "the table no longer stores one of them exactly as it was archived; undo the change to its columns");
+        }
+        orphans.lookAmong(archive, rows);
+    }
+
+    private long run(String sql) {
+        execution.checkWanted();
+        try (Reply reply = execution.backend().query(raw(sql))) {
+            return reply.columns().isEmpty() ? reply.completion().affectedRows() : 0;
+        }
+    }
+
+    private String raw(String sql) {
+        return execution.dialect().toRaw(sql);
+    }
+}

@@ -1,0 +1,354 @@
+package io.coldgate.plan.aggregate;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.read.Accumulator;
+import io.coldgate.execution.read.HashAggregator;
+import io.coldgate.execution.session.MemoryReservation;
+import io.coldgate.execution.stage.StagedRows;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.model.TablePlan.Operation;
+import io.coldgate.plan.model.TablePlan.Term;
+import io.coldgate.plan.prune.FilterPushdown;
+import io.coldgate.plan.repair.TypeRepairs;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.ColumnName;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.scan.Batch;
+import io.coldgate.storage.scan.Scan;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Temporals;
+import io.coldgate.storage.value.Values;
+import io.coldgate.storage.value.Vector;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Archived rows folded in the gateway, for a block that aggregates them anyway.
+ *
+ * <p>Rows that the block's expressions cannot tell apart become one row, with a count and the totals of the columns
+ * that are only aggregated. Times are rounded down as far as the date functions around them allow. MySQL then evaluates
+ * every expression itself, over few rows, with its aggregates rewritten to add up the totals.
+ */
+public final class PartialAggregates implements StagedRows {
+    private static final Term ROWS = new Term(Operation.COUNT, null);
+    private static final long FLUSH_HEAP_BYTES = 32 << 20;
+    private static final long LEAST_HEAP_BYTES = 4 << 20;
+
+    private final QueryContext staging;
+    private final Statement sql;
+    private final TableRef table;
+    private final ArchiveHandle archive;
+    private final List<Span> settled;
+    private final Map<Column, TimeBucket> keys = new LinkedHashMap<>();
+    private final List<Term> totals = new ArrayList<>(List.of(ROWS));
+    private final Map<Span, ScaledAggregate> measured = new LinkedHashMap<>();
+    private final List<Span> weighted = new ArrayList<>();
+
+    private PartialAggregates(QueryContext staging, TableRef table, List<Span> settled) {
+        this.staging = staging;
+        this.sql = staging.sql();
+        this.table = table;
+        this.archive = staging.archive(table);
+        this.settled = settled;
+    }
+
+    /** Null if folding rows could change the block's result, or would fold none. */
+    public static @Nullable PartialAggregates of(QueryContext staging, TableRef table, FilterPushdown pushdown) {
+        Block block = table.block();
+        boolean eligible = staging.reading().uses(Optimisation.PARTIAL_AGGREGATES)
+                && (staging.structure().aggregates(block) || block.distinct())
+                && block.tables().stream()
+                        .filter(staging.archives()::containsKey)
+                        .findFirst()
+                        .orElseThrow()
+                        .equals(table)
+                && block.items().stream().noneMatch(staging.columns()::isStar)
+                && !(block.hasNaturalJoin() || staging.numbersRows(block) || staging.isVolatile(block.span()));
+        PartialAggregates partial = new PartialAggregates(staging, table, pushdown.settled());
+        return eligible && partial.sortAggregates() && partial.findKeys() ? partial : null;
+    }
+
+    private boolean sortAggregates() {
+        Block block = table.block();
+        for (int i : block.span()
+                .indexes()
+                .filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES))
+                .toArray()) {
+            if (block.tables().stream().anyMatch(derived -> derived.span().contains(i))) {
+                continue;
+            }
+            // An aggregate inside a subquery can belong to this block.
+            if (!block.equals(staging.structure().blockAt(i))
+                    || !sql.get(i).in(Set.of("COUNT", "SUM", "AVG", "MIN", "MAX"))) {
+                return false;
+            }
+            Operation operation = Operation.valueOf(sql.get(i).keyword());
+            Span call = new Span(i, sql.after(i + 1));
+            Span argument = sql.inside(i + 1);
+            ScaledAggregate measure = ScaledAggregate.of(staging, table, operation, argument);
+            boolean ours = staging.columns().uses(argument).values().stream()
+                    .anyMatch(use -> use.table().equals(table));
+            if (block.outer() != null
+                    && !ours
+                    && argument.indexes().anyMatch(token -> ColumnName.at(sql, token) != null)) {
+                // An aggregate of outer columns alone belongs to the outer block.
+                return false;
+            }
+            boolean ofDoubles =
+                    measure != null && isFloating(measure.term().source().type());
+            if (operation == Operation.AVG
+                    && !ofDoubles
+                    && !sql.is(argument.from(), "DISTINCT")
+                    && !new AverageRewriteCheck(staging, block).isReadAsDecimal(call)) {
+                return false;
+            }
+            if (measure != null && canTotal(measure.term())) {
+                measured.put(call, measure);
+                (operation == Operation.AVG ? Stream.of(Operation.SUM, Operation.COUNT) : Stream.of(operation))
+                        .map(part -> new Term(part, measure.term().column()))
+                        .filter(part -> !totals.contains(part))
+                        .forEach(totals::add);
+            } else if (operation != Operation.MIN
+                    && operation != Operation.MAX
+                    && !sql.is(argument.from(), "DISTINCT")) {
+                // A quotient has hidden digits, and a float's sum depends on how it is added up.
+                boolean inexact = sql.has(argument, Set.of("/", "ALL", "SELECT"))
+                        || staging.columns().uses(argument).values().stream()
+                                .anyMatch(use -> isFloating(use.column().type()));
+                if (inexact) {
+                    return false;
+                }
+                weighted.add(call);
+            }
+        }
+        return true;
+    }
+
+    private static boolean isFloating(ColumnType type) {
+        return type.family() == Family.FLOAT || type.family() == Family.DOUBLE;
+    }
+
+    private boolean canTotal(Term term) {
+        ColumnType type = term.source().type();
+        if (isFloating(type)) {
+            // The server's own sum depends on the order of the rows as well.
+            return term.operation() != Operation.MIN && term.operation() != Operation.MAX && type.precision() == 0;
+        }
+        return Accumulator.supports(term, archive)
+                && (term.operation() == Operation.COUNT || !TypeRepairs.mayBeJson(type, sql.dialect()));
+    }
+
+    private boolean findKeys() {
+        staging.columns().uses(table.block().span()).forEach((name, origin) -> {
+            if (origin.table().equals(table) && !consumes(name.span().from())) {
+                Family family = origin.column().type().family();
+                keys.merge(
+                        origin.column(),
+                        family == Family.DATETIME || family == Family.TIMESTAMP
+                                ? TimeBucket.of(sql, name.span())
+                                : TimeBucket.EXACT,
+                        TimeBucket::and);
+            }
+        });
+        table.block().tables().stream()
+                .flatMap(joined -> joined.using().stream())
+                .flatMap(shared -> Stream.ofNullable(archive.layout().column(shared)))
+                .forEach(column -> keys.put(column, TimeBucket.EXACT));
+        return !archive.layout().key().stream().allMatch(column -> TimeBucket.EXACT.equals(keys.get(column)));
+    }
+
+    /** Whether {@link #rewrite} removes the token. */
+    public boolean consumes(int index) {
+        return Stream.concat(settled.stream(), measured.keySet().stream()).anyMatch(span -> span.contains(index));
+    }
+
+    public void rewrite(Edits edits) {
+        settled.forEach(conjunct -> edits.replace(conjunct, "TRUE"));
+        measured.forEach((call, measure) -> {
+            Term term = measure.term();
+            edits.replace(
+                    call,
+                    switch (term.operation()) {
+                        case COUNT -> counted(total(term));
+                        case AVG ->
+                            average(
+                                    total(new Term(Operation.SUM, term.column())) + measure.factor(),
+                                    total(new Term(Operation.COUNT, term.column())));
+                        default -> term.operation() + "(" + total(term) + measure.factor() + ")";
+                    });
+        });
+        String weight = "CAST(COALESCE(" + total(ROWS) + ", 1) AS DECIMAL(20))";
+        for (Span call : weighted) {
+            Span argument = sql.inside(call.from() + 1);
+            String value = "(" + edits.render(argument) + ")";
+            String present = sql.is(argument.from(), "*") ? weight : "IF(" + value + " <=> NULL, 0, " + weight + ")";
+            edits.replace(
+                    call,
+                    switch (sql.get(call.from()).keyword()) {
+                        case "COUNT" -> counted(present);
+                        case "SUM" -> "SUM(" + value + " * " + weight + ")";
+                        default -> average(value + " * " + weight, present);
+                    });
+        }
+    }
+
+    private static String counted(String count) {
+        return "CAST(COALESCE(SUM(" + count + "), 0) AS SIGNED)";
+    }
+
+    private static String average(String sum, String count) {
+        return "(SUM(" + sum + ") / NULLIF(SUM(" + count + "), 0))";
+    }
+
+    private String total(Term term) {
+        return sql.dialect().name(table.alias()) + "." + nameOf(term);
+    }
+
+    private String nameOf(Term term) {
+        return "_coldgate_total" + totals.indexOf(term);
+    }
+
+    @Override
+    public List<Field> fields() {
+        return Stream.concat(
+                        keys.keySet().stream().map(Field::of), totals.stream().map(term -> switch (term.operation()) {
+                            case COUNT ->
+                                new Field(
+                                        nameOf(term),
+                                        ColumnType.of("bigint"),
+                                        term.column() == null
+                                                ? "1"
+                                                : "NOT (" + term.column().sql() + " <=> NULL)");
+                            default ->
+                                new Field(
+                                        nameOf(term),
+                                        typeOf(term),
+                                        term.source().sql());
+                        }))
+                .toList();
+    }
+
+    private static ColumnType typeOf(Term term) {
+        ColumnType type = term.source().type();
+        if (isFloating(type)) {
+            return ColumnType.of("double");
+        }
+        return term.operation() == Operation.SUM
+                ? ColumnType.of("decimal(" + (type.family() == Family.INTEGER ? 42 : type.precision() + 22) + ","
+                        + type.scale() + ")")
+                : type;
+    }
+
+    @Override
+    public List<Column> inputs() {
+        return Stream.concat(keys.keySet().stream(), totals.stream().flatMap(term -> Stream.ofNullable(term.column())))
+                .distinct()
+                .toList();
+    }
+
+    @Override
+    public String describe() {
+        return keys.isEmpty()
+                ? "one row of totals"
+                : keys.entrySet().stream()
+                        .map(key -> key.getKey().name()
+                                + (key.getValue().micros() < Temporals.SECOND
+                                        ? ""
+                                        : " to " + key.getValue().micros() / Temporals.SECOND + " s"))
+                        .collect(joining(", ", "totals by ", ""));
+    }
+
+    @Override
+    public void read(
+            Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
+        HashAggregator groups = new HashAggregator(totals, archive);
+        MemoryReservation.Hold heap = staging.execution().allowance().hold();
+        List<Column> columns = List.copyOf(keys.keySet());
+        List<TimeBucket> granules = List.copyOf(keys.values());
+        List<ColumnType> types = fields().stream().map(Field::type).toList();
+        ZoneOffset zone = staging.execution().state().zone();
+        List<java.util.function.LongUnaryOperator> floors = IntStream.range(0, columns.size())
+                .mapToObj(i -> granules.get(i).floor(types.get(i), zone))
+                .toList();
+        scan.accept(batch -> {
+            List<Vector> vectors = columns.stream().map(batch.page()::values).toList();
+            IntFunction<HashAggregator.Group> groupOfRow = row -> {
+                @Nullable Object[] values = HashAggregator.rowOf(vectors, row);
+                for (int i = 0; i < values.length; i++) {
+                    if (values[i] instanceof Long time) {
+                        values[i] = floors.get(i).applyAsLong(time);
+                    }
+                }
+                return groups.find(values, () -> values);
+            };
+            BitSet purged = purgedRows(batch, purgedTo);
+            BitSet waiting = (BitSet) batch.rows().clone();
+            waiting.andNot(purged);
+            groups.add(new Batch(batch.page(), purged, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
+            if (groups.heapBytes() > FLUSH_HEAP_BYTES
+                    || !waiting.isEmpty()
+                    || !heap.spare(groups.heapBytes(), LEAST_HEAP_BYTES)) {
+                groups.drain(group -> certain.accept(rowOf(group, types)));
+            }
+            waiting.stream().forEach(row -> {
+                BitSet one = new BitSet();
+                one.set(row);
+                groups.add(new Batch(batch.page(), one, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
+                groups.drain(group -> pending.accept(rowOf(group, types), batch.rowId(row)));
+            });
+            return true;
+        });
+        groups.drain(group -> certain.accept(rowOf(group, types)));
+        heap.close();
+    }
+
+    /** The ids in a rewritten file need not ascend, so there each row is asked. */
+    private static BitSet purgedRows(Batch batch, long purgedTo) {
+        if (batch.ids() == null && batch.rowId(batch.rows().length() - 1) < purgedTo) {
+            return batch.rows();
+        }
+        BitSet purged = new BitSet();
+        batch.rows().stream().filter(row -> batch.rowId(row) < purgedTo).forEach(purged::set);
+        return purged;
+    }
+
+    private @Nullable Object[] rowOf(HashAggregator.Group group, List<ColumnType> types) {
+        @Nullable Object[] row = Arrays.copyOf(group.values(), types.size());
+        for (int i = 0; i < totals.size(); i++) {
+            Accumulator state = group.accumulators().get(i);
+            int slot = keys.size() + i;
+            row[slot] = switch (totals.get(i).operation()) {
+                case COUNT -> state.count();
+                case SUM ->
+                    state.count() == 0
+                            ? null
+                            : types.get(slot).family() == Family.DOUBLE
+                                    ? (Object) Double.doubleToRawLongBits(state.floatSum())
+                                    : Values.fromUnscaled(
+                                            types.get(slot), state.sum().unscaledValue());
+                default -> state.best();
+            };
+        }
+        return row;
+    }
+}

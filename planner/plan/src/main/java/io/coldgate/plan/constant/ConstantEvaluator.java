@@ -1,0 +1,226 @@
+package io.coldgate.plan.constant;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.plan.constant.Constant.Special;
+import io.coldgate.plan.session.FieldType;
+import io.coldgate.plan.session.Parameter;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.value.Charsets;
+import io.coldgate.storage.value.Temporals;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the values of constant expressions. Plain literals and parameters are read here; the server evaluates the rest. */
+public final class ConstantEvaluator {
+    private static final int MAX_ASKED = 500;
+    private static final int CELLS = 4;
+    private static final int IMPLICIT_COERCIBILITY = 2;
+    private static final Pattern DECIMAL = Pattern.compile("-?(\\d{1,35}(\\.\\d{0,30})?|\\.\\d{1,30})");
+    private static final Pattern MOMENT = Pattern.compile(
+            "\\d{4}-(0[1-9]|1[0-2])-([0-2]\\d|3[01])([ T]([01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(\\.\\d{1,6})?)?");
+
+    private final StatementContext execution;
+    private final Statement sql;
+    private boolean raisedWarnings;
+
+    public ConstantEvaluator(StatementContext execution, Statement sql) {
+        this.execution = execution;
+        this.sql = sql;
+    }
+
+    public List<Constant> of(List<Span> expressions) {
+        Map<Span, Constant> values = new HashMap<>();
+        List<Span> asked = new ArrayList<>();
+        for (Span span : expressions) {
+            Constant literal = literal(sql.unwrapped(span));
+            if (literal != null) {
+                values.put(span, literal);
+            } else {
+                asked.add(span);
+            }
+        }
+        if (!asked.isEmpty() && asked.size() <= MAX_ASKED) {
+            List<List<Constant>> rows = query(asked.stream().map(sql::text).toList(), "LIMIT 1");
+            for (int i = 0; rows != null && i < asked.size(); i++) {
+                // A quotient has more digits than the server prints.
+                Constant value = rows.get(0).get(i);
+                boolean rounded = value instanceof Constant.Exact number
+                        && number.value().scale() > 0
+                        && sql.has(asked.get(i), Set.of("/"));
+                values.put(asked.get(i), rounded ? Special.OPAQUE : value);
+            }
+        }
+        return expressions.stream()
+                .map(span -> values.getOrDefault(span, Special.OPAQUE))
+                .toList();
+    }
+
+    /** Whether the server has warned of an expression that it was asked for. */
+    public boolean raisedWarnings() {
+        return raisedWarnings;
+    }
+
+    /** The distinct rows of {@code SELECT expressions rest}; null if the server rejects it. */
+    public @Nullable List<List<Constant>> query(List<String> expressions, String rest) {
+        String select = expressions.stream()
+                .map(value ->
+                        "%1$s, CAST(%1$s AS BINARY), CAST(COLLATION(%1$s) AS BINARY), CAST(COERCIBILITY(%1$s) AS BINARY)"
+                                .formatted("(" + value + ")"))
+                .collect(joining(", ", "SELECT DISTINCT ", " " + rest));
+        try (Reply reply = execution.run(select)) {
+            List<List<Constant>> rows = new ArrayList<>();
+            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
+                List<Constant> values = new ArrayList<>();
+                for (int i = 0; i < row.length; i += CELLS) {
+                    values.add(fromServer(reply.columns().get(i), row[i + 1], ascii(row[i + 2]), ascii(row[i + 3])));
+                }
+                rows.add(values);
+            }
+            raisedWarnings |= reply.completion().warnings() > 0;
+            // A value that came with a warning may have been cut, or be a NULL that the comparison would not make.
+            boolean warned = reply.completion().warnings() > 0
+                    && rows.stream().flatMap(List::stream).anyMatch(value -> value == Special.NULL);
+            return warned ? null : rows;
+        } catch (SqlError e) {
+            if (e.fatal()) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    private Constant fromServer(ResultColumn column, byte @Nullable [] value, String collation, String coercibility) {
+        if (value == null) {
+            return Special.NULL;
+        }
+        boolean wide = !Charsets.heldAsUtf8(execution.state().connectionCharset());
+        return switch (column.family()) {
+            case INTEGER, DECIMAL -> exact(ascii(value));
+            case DATE, DATETIME, TIMESTAMP -> moment(ascii(value));
+            case TEXT ->
+                wide || !coercibility.matches("[2-9]") || column.has(ResultColumn.ENUM) || column.has(ResultColumn.SET)
+                        ? Special.OPAQUE
+                        : collation.equals("binary")
+                                ? new Constant.Bytes(value)
+                                : text(
+                                        value,
+                                        Charsets.ofCollation(collation),
+                                        Integer.parseInt(coercibility) == IMPLICIT_COERCIBILITY ? collation : null);
+            default -> Special.OPAQUE;
+        };
+    }
+
+    /** Null if only the server can tell. */
+    public @Nullable Constant literal(Span span) {
+        Token first = sql.get(span.from());
+        Token last = sql.get(span.to() - 1);
+        if (last.kind() == Token.Kind.NUMBER
+                && (span.size() == 1 || (span.size() == 2 && first.is("-")))
+                && !last.text().startsWith("0x")) {
+            return exact(span.size() == 1 ? last.text() : "-" + last.text());
+        }
+        if (span.size() == 2 && last.kind() == Token.Kind.STRING && (first.is("DATE") || first.is("TIMESTAMP"))) {
+            return moment(last.content(sql.dialect()));
+        }
+        if (span.size() > 1) {
+            return null;
+        }
+        return switch (first.kind()) {
+            case STRING -> sent(first.content(sql.dialect()).getBytes(ISO_8859_1));
+            case PARAMETER -> bound(execution.parameter(first));
+            default -> first.is("NULL") ? Special.NULL : null;
+        };
+    }
+
+    /** A string from the client, which the server converts to the connection's character set. */
+    private Constant sent(byte[] bytes) {
+        String client = sql.dialect().charset();
+        boolean unchanged = client.equals(execution.state().connectionCharset())
+                || (Charsets.isAscii(bytes)
+                        && Charsets.heldAsUtf8(execution.state().connectionCharset()));
+        return unchanged ? text(bytes, client, null) : Special.OPAQUE;
+    }
+
+    private Constant bound(@Nullable Parameter parameter) {
+        if (parameter == null) {
+            return Special.OPAQUE;
+        }
+        byte[] bytes = parameter.value();
+        if (bytes == null) {
+            return Special.NULL;
+        }
+        ByteBuffer value = ByteBuffer.wrap(Arrays.copyOf(bytes, 12)).order(ByteOrder.LITTLE_ENDIAN);
+        return switch (FieldType.family(parameter.type())) {
+            case INTEGER -> {
+                byte[] bigEndian = new byte[bytes.length];
+                IntStream.range(0, bytes.length).forEach(i -> bigEndian[i] = bytes[bytes.length - 1 - i]);
+                yield new Constant.Exact(new BigDecimal(
+                        parameter.unsigned() ? new BigInteger(1, bigEndian) : new BigInteger(bigEndian)));
+            }
+            case DECIMAL -> exact(ascii(bytes));
+            case DATE, DATETIME, TIMESTAMP ->
+                bytes.length > 11 || (parameter.type() == FieldType.DATE && bytes.length > 4)
+                        ? Special.OPAQUE
+                        : moment(String.format(
+                                Locale.ROOT,
+                                "%04d-%02d-%02d %02d:%02d:%02d.%06d",
+                                value.getShort(),
+                                value.get(),
+                                value.get(),
+                                value.get(),
+                                value.get(),
+                                value.get(),
+                                value.getInt()));
+            case TEXT ->
+                parameter.type() == FieldType.VAR_STRING
+                                || parameter.type() == FieldType.STRING
+                                || parameter.type() == FieldType.VARCHAR
+                        ? sent(bytes)
+                        : new Constant.Bytes(bytes);
+            default -> Special.OPAQUE;
+        };
+    }
+
+    private static Constant text(byte[] bytes, String charset, @Nullable String collation) {
+        String value = Charsets.decode(bytes, charset);
+        return value == null ? Special.OPAQUE : new Constant.Text(value, charset, collation);
+    }
+
+    public static Constant exact(String text) {
+        return DECIMAL.matcher(text).matches() ? new Constant.Exact(new BigDecimal(text)) : Special.OPAQUE;
+    }
+
+    /** Only the standard spelling of a real date: the servers differ on the rest. */
+    public static Constant moment(String text) {
+        if (!MOMENT.matcher(text).matches()) {
+            return Special.OPAQUE;
+        }
+        long packed = Temporals.parseDateTime(text.getBytes(US_ASCII));
+        return Temporals.onCalendar(packed) ? new Constant.Moment(packed) : Special.OPAQUE;
+    }
+
+    private static String ascii(byte @Nullable [] bytes) {
+        return bytes == null ? "" : new String(bytes, ISO_8859_1);
+    }
+}

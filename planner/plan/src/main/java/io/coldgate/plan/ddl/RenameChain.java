@@ -1,0 +1,73 @@
+package io.coldgate.plan.ddl;
+
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.catalog.Intent;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows the steps of a RENAME TABLE, which may pass a name from one table to another. */
+public final class RenameChain {
+    /** One {@code from TO to}. */
+    public record Step(TableName from, TableName to) {}
+
+    /** The first name of the table that has each name afterwards. */
+    private final Map<TableName, TableName> origins = new LinkedHashMap<>();
+
+    private final Set<TableName> before = new LinkedHashSet<>();
+    private boolean fails;
+
+    /** @param exists whether the server has a table or view of the name now */
+    public RenameChain(List<Step> steps, java.util.function.Predicate<TableName> exists) {
+        steps.stream()
+                .flatMap(step -> Stream.of(step.from(), step.to()))
+                .distinct()
+                .filter(exists)
+                .forEach(before::add);
+        before.forEach(name -> origins.put(name, name));
+        for (Step step : steps) {
+            TableName origin = origins.remove(step.from());
+            fails |= origin == null || origins.put(step.to(), origin) != null;
+        }
+    }
+
+    /** The steps of a statement that starts with RENAME. */
+    public static List<Step> steps(Statement sql, @Nullable String schema) {
+        List<Step> steps = new ArrayList<>();
+        for (Span part : sql.list(new Span(2, sql.all().to()))) {
+            DdlCursor at = new DdlCursor(sql, part);
+            at.take("IF", "EXISTS");
+            TableName from = at.table(schema);
+            at.skipWait();
+            at.take("TO");
+            steps.add(new Step(from, at.table(schema)));
+        }
+        return steps;
+    }
+
+    public TableName nameAfter(TableName table) {
+        return origins.entrySet().stream()
+                .filter(entry -> entry.getValue().equals(table))
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(table);
+    }
+
+    /** A name in the schema that comes or goes with the statement, if there is one. A swap has none. */
+    public Intent.@Nullable Witness witness(String schema) {
+        return Stream.concat(before.stream(), origins.keySet().stream())
+                .filter(name -> !fails
+                        && name.schema().equalsIgnoreCase(schema)
+                        && before.contains(name) != origins.containsKey(name))
+                .map(name -> new Intent.Witness(name.name(), origins.containsKey(name)))
+                .findFirst()
+                .orElse(null);
+    }
+}

@@ -1,0 +1,105 @@
+package io.coldgate.plan.prune;
+
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.calcite.QueryShape;
+import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.model.TablePlan;
+import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.text.ColumnName;
+import io.coldgate.sql.text.Query;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.filter.ValueRange;
+import io.coldgate.storage.table.Column;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the conditions that archived rows must meet to matter to a statement, for one use of a table. */
+public final class FilterPushdown {
+    private final QueryContext staging;
+    private final Statement sql;
+    private final TableRef table;
+    private final ArchiveHandle archive;
+    private final List<Filter> filters = new ArrayList<>();
+    private final List<Span> settled = new ArrayList<>();
+
+    public FilterPushdown(QueryContext staging, TableRef table) {
+        this.staging = staging;
+        this.sql = staging.sql();
+        this.table = table;
+        this.archive = staging.archive(table);
+        if (!staging.execution().state().ordinaryMode() || !staging.reading().uses(Optimisation.PRUNING)) {
+            return;
+        }
+        boolean padded = false;
+        for (TableRef level = table; level != null; level = user(level.block())) {
+            Block block = level.block();
+            for (TableRef joined : block.tables()) {
+                if (block.joinsLeftToRight() && (joined.equals(level) || !joined.leftJoined())) {
+                    boolean mayBePadded = padded || (!joined.equals(level) && block.hasOuterJoin());
+                    sql.conjuncts(joined.on()).forEach(conjunct -> push(conjunct, mayBePadded, false));
+                }
+            }
+            padded |= block.hasOuterJoin();
+            for (Span conjunct : sql.conjuncts(block.clause(Clause.WHERE))) {
+                push(conjunct, padded, level.equals(table) && !padded);
+            }
+        }
+    }
+
+    /** The one place that uses the block as a table, if filtering that place's rows is filtering the block's. */
+    private @Nullable TableRef user(Block block) {
+        Query query = block.query();
+        boolean transparent = query.only() != null
+                && query.users().size() == 1
+                && !block.has(Clause.LIMIT)
+                && !block.has(Clause.OTHER)
+                && !staging.numbersRows(block)
+                && !staging.isVolatile(block.span())
+                && !sql.has(block.clause(Clause.GROUP), Set.of("ROLLUP"));
+        return transparent ? query.users().get(0) : null;
+    }
+
+    /** @param padded whether an outer join can make a row of NULLs where the table's row is taken away */
+    private void push(Span conjunct, boolean padded, boolean own) {
+        QueryShape shape = QueryShape.ofCondition(sql, conjunct, this::columnOf, !staging.isVolatile(sql.all()));
+        TablePlan plan = shape == null ? null : staging.reading().planner().plan(archive.layout(), shape);
+        if (shape == null || plan == null) {
+            return;
+        }
+        if (shape.readsClock()) {
+            staging.execution().stopClock();
+        }
+        FilterBinder.Bound bound = new FilterBinder(
+                        archive::order, staging.execution().state().zone())
+                .bind(plan.where(), new ConstantEvaluator(staging.execution(), sql).of(shape.constants()));
+        if (!padded || !bound.filter().mayMatch((column, order) -> ValueRange.ONLY_NULLS)) {
+            filters.add(bound.filter());
+            if (own && bound.exact()) {
+                settled.add(conjunct);
+            }
+        }
+    }
+
+    private @Nullable Column columnOf(ColumnName name) {
+        ColumnResolver.Origin origin = staging.columns().resolve(name);
+        return origin != null && origin.filterable() && origin.table().equals(table) ? origin.column() : null;
+    }
+
+    public List<Filter> filters() {
+        return filters;
+    }
+
+    /** The parts of the table's own WHERE that the filters decide completely. */
+    public List<Span> settled() {
+        return settled;
+    }
+}

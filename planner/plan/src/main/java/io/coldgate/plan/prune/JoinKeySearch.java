@@ -1,0 +1,267 @@
+package io.coldgate.plan.prune;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.constant.Constant;
+import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.text.ColumnName;
+import io.coldgate.sql.text.Locks;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.Structure;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.filter.Comparison;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.Family;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Looks for {@link JoinKeys} in a block's joins and subqueries. */
+final class JoinKeySearch {
+    private static final int MAX_KEYS = 1000;
+    private static final int MAX_LOCKED_KEYS = 100_000;
+
+    /** @param key raw SQL for the hot table's column */
+    private record Link(Column column, TableRef hot, String key) {}
+
+    private final QueryContext staging;
+    private final Statement sql;
+    private final StatementContext execution;
+    private final TableRef table;
+    private final ArchiveHandle archive;
+    private final Filter known;
+    private final boolean locking;
+    private final Set<TableRef> thawed;
+    private final Predicate<TableRef> changed;
+
+    /** @param thawed null for a read */
+    JoinKeySearch(
+            QueryContext staging,
+            TableRef table,
+            Filter known,
+            @Nullable Set<TableRef> thawed,
+            Predicate<TableRef> changed) {
+        this.changed = changed;
+        this.staging = staging;
+        this.sql = staging.sql();
+        this.execution = staging.execution();
+        this.table = table;
+        this.archive = staging.archive(table);
+        this.known = known;
+        this.locking = thawed != null;
+        this.thawed = thawed == null ? Set.of() : thawed;
+    }
+
+    @Nullable
+    JoinKeys find(Predicate<JoinKeys> usable) {
+        if (!table.block().joinsLeftToRight() || !execution.state().ordinaryMode() || staging.isVolatile(sql.all())) {
+            return null;
+        }
+        return Stream.concat(
+                        links().stream().filter(link -> isUseful(link.column())).map(this::read),
+                        sql.conjuncts(table.block().clause(Clause.WHERE)).stream()
+                                .map(this::ofSubquery))
+                .filter(keys -> keys != null && usable.test(keys))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private boolean isUseful(Column column) {
+        return known.pinning(column) == null
+                && column.type().family() != Family.TIMESTAMP
+                && archive.order(column) != null;
+    }
+
+    /** Whether MySQL alone gives the rows of this part of the statement, and the same ones each time. */
+    private boolean isHot(Span part) {
+        return !sql.has(part, Set.of("LIMIT", "FETCH"))
+                && staging.structure()
+                        .tables()
+                        .filter(used -> part.contains(used.span().from()))
+                        .allMatch(used -> used.query() != null
+                                ? locking && sql.is(used.span().from(), "(")
+                                : !staging.archives().containsKey(used) || thawed.contains(used));
+    }
+
+    /** For {@code column IN (SELECT ...)} or {@code column = (SELECT ...)}. */
+    private @Nullable JoinKeys ofSubquery(Span conjunct) {
+        int operator = sql.find(conjunct, Set.of("IN", "="));
+        if (!sql.is(operator + 1, "(") || !sql.is(operator + 2, "SELECT") || sql.after(operator + 1) != conjunct.to()) {
+            return null;
+        }
+        Column column = ownColumn(ColumnName.of(sql, new Span(conjunct.from(), operator)));
+        Span query = sql.inside(operator + 1);
+        if (column != null
+                && picksThawedRows(column, requireNonNull(staging.structure().blockAt(query.from())))) {
+            return new JoinKeys(Filter.none(), null);
+        }
+        if (column == null || !isUseful(column) || !isHot(query)) {
+            return null;
+        }
+        // The server rejects this if the subquery is correlated.
+        String rows = "FROM (WITH _coldgate_keys (k) AS (" + sql.text(query)
+                + ") SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
+        return execution.tryDescribe("SELECT 1 " + rows) == null ? null : read(column, null, query, "x.k", rows);
+    }
+
+    /** Whether the block gives the table's own key, of rows that are in MySQL by now. */
+    private boolean picksThawedRows(Column column, Block block) {
+        ColumnResolver.Origin picked =
+                block.query().only() == null || block.items().size() != 1
+                        ? null
+                        : staging.columns().originOf(block.items().get(0));
+        return picked != null
+                && thawed.contains(picked.table())
+                && staging.archive(picked.table()).equals(archive)
+                && picked.column().equals(column)
+                && archive.layout().key().equals(List.of(column));
+    }
+
+    private @Nullable Column ownColumn(@Nullable ColumnName name) {
+        ColumnResolver.Origin origin = name == null ? null : staging.columns().resolve(name);
+        return origin != null && origin.table().equals(table) && origin.filterable() ? origin.column() : null;
+    }
+
+    /** Equalities without which a row of the table adds nothing to the result. */
+    private List<Link> links() {
+        Block block = table.block();
+        List<Span> conjuncts = new ArrayList<>(sql.conjuncts(block.clause(Clause.WHERE)));
+        List.copyOf(conjuncts).forEach(conjunct -> conjuncts.addAll(withinExists(conjunct)));
+        List<Link> links = new ArrayList<>();
+        for (TableRef joined : block.tables()) {
+            if (joined.equals(table) || !joined.leftJoined()) {
+                conjuncts.addAll(sql.conjuncts(joined.on()));
+                for (String shared : block.tables().size() == 2 ? joined.using() : List.<String>of()) {
+                    TableRef other = block.tables().get(1 - block.tables().indexOf(table));
+                    Column column = archive.layout().column(shared);
+                    if (column != null) {
+                        links.add(new Link(
+                                column,
+                                other,
+                                sql.dialect().name(other.alias()) + "."
+                                        + sql.dialect().name(shared)));
+                    }
+                }
+            }
+        }
+        for (Span conjunct : conjuncts) {
+            int equals = sql.find(conjunct, Set.of("="));
+            ColumnName left = ColumnName.of(sql, new Span(conjunct.from(), equals));
+            ColumnName right = ColumnName.of(sql, new Span(equals + 1, conjunct.to()));
+            if (left != null && right != null) {
+                Stream.of(link(left, right), link(right, left))
+                        .flatMap(Optional::stream)
+                        .forEach(links::add);
+            }
+        }
+        links.removeIf(link -> !isHot(link.hot().span())
+                || link.hot().leftJoined()
+                || !link.hot().block().joinsLeftToRight()
+                || sql.isCall(link.hot().span().from()));
+        return links;
+    }
+
+    /** The conditions that {@code EXISTS (SELECT ... WHERE ...)} cannot hold without. */
+    private List<Span> withinExists(Span conjunct) {
+        int start = conjunct.from();
+        Block block = sql.is(start, "EXISTS") && sql.is(start + 2, "SELECT") && sql.after(start + 1) == conjunct.to()
+                ? staging.structure().blockAt(start + 2)
+                : null;
+        return block == null
+                        || block.query().only() == null
+                        || staging.structure().aggregates(block)
+                        || block.has(Clause.HAVING)
+                ? List.of()
+                : sql.conjuncts(block.clause(Clause.WHERE));
+    }
+
+    private Optional<Link> link(ColumnName ours, ColumnName theirs) {
+        Column column = ownColumn(ours);
+        Block start = staging.structure().blockAt(theirs.span().from());
+        if (column == null || start == null) {
+            return Optional.empty();
+        }
+        String qualifier = theirs.qualifier();
+        String key = sql.text(theirs.span());
+        Stream<TableRef> holders = qualifier != null
+                ? Stream.iterate(start, Objects::nonNull, Block::outer)
+                        .flatMap(block -> block.tables().stream())
+                        .filter(other -> staging.columns().sameAlias(qualifier, other))
+                : start.tables().stream()
+                        .filter(other -> !start.hasOuterJoin()
+                                && execution.tryDescribe("SELECT " + key + " FROM " + sql.text(other.span())) != null);
+        return holders.findFirst().map(other -> new Link(column, other, key));
+    }
+
+    private @Nullable JoinKeys read(Link link) {
+        String from = "FROM " + sql.text(link.hot().span()) + " WHERE " + link.key() + " IS NOT NULL";
+        List<Span> conjuncts = new ArrayList<>(sql.conjuncts(link.hot().block().clause(Clause.WHERE)));
+        conjuncts.addAll(sql.conjuncts(link.hot().on()));
+        // The server tells which conditions concern the hot table alone: it accepts those without the others.
+        List<Span> own = conjuncts.stream()
+                .filter(conjunct -> !sql.has(conjunct, Set.of("SELECT"))
+                        && execution.tryDescribe("SELECT 1 " + from + " AND (" + sql.text(conjunct) + ")") != null)
+                .toList();
+        return own.isEmpty() && !locking
+                ? null
+                : read(
+                        link.column(),
+                        link.hot(),
+                        link.hot().span(),
+                        link.key(),
+                        from
+                                + own.stream()
+                                        .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
+                                        .collect(joining()));
+    }
+
+    /** Reads the values of {@code key} in {@code rows}, which is raw SQL from FROM to the end of WHERE. */
+    private @Nullable JoinKeys read(Column column, @Nullable TableRef hot, Span source, String key, String rows) {
+        Statement query = new Statement("SELECT " + key + " AS k " + rows, sql.dialect());
+        if (query.has(query.all(), Keywords.CLOCK)) {
+            execution.stopClock();
+        }
+        int most = locking ? MAX_LOCKED_KEYS : MAX_KEYS;
+        String from = locking
+                ? "FROM ("
+                        + Locks.everywhere(
+                                new Structure(query, staging.knowledge().namesIgnoreCase()),
+                                hot != null && changed.test(hot))
+                        + ") AS locked"
+                : rows;
+        List<List<Constant>> keys = new ConstantEvaluator(execution, sql)
+                .query(List.of(locking ? "k" : key), from + " LIMIT " + (most + 1));
+        if (keys == null || keys.size() > most) {
+            return null;
+        }
+        FilterBinder binder = new FilterBinder(archive::order, null);
+        List<FilterBinder.Bound> matches = keys.stream()
+                .map(row -> binder.compare(column, Comparison.EQUAL, row.get(0)))
+                .toList();
+        if (!matches.stream()
+                .allMatch(match -> match.exact()
+                        && (match.filter() instanceof Filter.In
+                                || (locking && match.filter().equals(Filter.none()))))) {
+            return null;
+        }
+        Filter filter =
+                Filter.or(matches.stream().map(FilterBinder.Bound::filter).toList());
+        boolean complete = matches.stream().allMatch(match -> match.filter() instanceof Filter.In);
+        return new JoinKeys(filter, new JoinKeys.Source(column, hot, source, key, rows, complete));
+    }
+}

@@ -1,0 +1,47 @@
+package io.coldgate.plan.prune;
+
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.model.TablePlan;
+import io.coldgate.plan.session.SessionState;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The archived rows that must be in MySQL before a statement runs. Taking more is harmless to its result.
+ *
+ * @param columns what {@code test}, {@code sieve} and {@code order} use
+ * @param test takes a row of those columns
+ * @param sieve conditions, raw, that only MySQL can evaluate, over a table called {@code alias}
+ * @param limit how many of the rows are enough, in that order
+ * @param oncePerValue whether one row is enough for each value of the columns
+ */
+public record ReadSet(
+        ArchiveHandle archive,
+        Filter filter,
+        List<Column> columns,
+        Predicate<@Nullable Object[]> test,
+        List<String> sieve,
+        String alias,
+        List<TablePlan.SortKey> order,
+        long limit,
+        boolean oncePerValue) {
+    public static final long EVERY_ROW = Long.MAX_VALUE / 2;
+
+    /** Whether a row that was passed over is wanted after all if another turns out to have left the archive. */
+    public boolean takesSome() {
+        return limit < EVERY_ROW || oncePerValue;
+    }
+
+    /** Whether a column means the same to a sieve as in its table. */
+    public static boolean sievable(Column column, SessionState state) {
+        return switch (column.type().family()) {
+            case INTEGER, DECIMAL, FLOAT, DOUBLE -> !column.type().zerofill();
+            case DATE, DATETIME, TIME, TEXT, JSON, BINARY -> true;
+            case TIMESTAMP -> state.zone() != null;
+            case BIT, YEAR, ENUM, SET, GEOMETRY -> false;
+        };
+    }
+}

@@ -1,0 +1,216 @@
+package io.coldgate.plan.prune;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.stage.PlainRows;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.model.Limit;
+import io.coldgate.plan.model.SortOrder;
+import io.coldgate.plan.model.TablePlan;
+import io.coldgate.plan.repair.ValueUsage;
+import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.text.ColumnName;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.Structure;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.filter.Filter;
+import io.coldgate.storage.table.Column;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds which archived rows a query can depend on, for a statement that needs them back in their tables. */
+public final class ReadSetAnalyzer {
+    private final QueryContext staging;
+    private final Statement sql;
+    private final StatementContext execution;
+    private final Map<TableRef, FilterPushdown> pushdowns = new HashMap<>();
+
+    /** A column of one use of an archived table. */
+    public record Place(TableRef table, ArchiveHandle archive, Column column) {}
+
+    /** @param structure with its views unfolded */
+    public ReadSetAnalyzer(
+            ReadContext reading, StatementContext execution, CatalogSnapshot knowledge, Structure structure) {
+        this.staging = QueryContext.of(reading, execution, knowledge, structure);
+        this.sql = structure.sql();
+        this.execution = execution;
+    }
+
+    public Map<TableRef, ArchiveHandle> archives() {
+        return staging.archives();
+    }
+
+    /** The archived column that an entry of the outermost select list is, if it is one. */
+    public @Nullable Place selected(int item) {
+        ColumnResolver.Origin origin = staging.columns()
+                .originOf(staging.structure().root().blocks().get(0).items().get(item));
+        return origin == null ? null : new Place(origin.table(), staging.archive(origin.table()), origin.column());
+    }
+
+    /**
+     * Reads and locks the keys of a hot table that one use of an archived table is joined to. Null if there are none to
+     * use. The rows of the uses that come earlier {@linkplain #inOrder in order} must be in MySQL by now.
+     */
+    public @Nullable JoinKeys joinKeys(TableRef table, Predicate<TableRef> changed, Predicate<JoinKeys> usable) {
+        List<TableRef> order = inOrder();
+        return JoinKeys.findLocking(
+                staging,
+                table,
+                Filter.and(pushdown(table).filters()),
+                Set.copyOf(order.subList(0, order.indexOf(table))),
+                changed,
+                usable);
+    }
+
+    /** The order in which to thaw, so that subqueries and filtered tables can lend their keys to the rest. */
+    public List<TableRef> inOrder() {
+        return staging.archives().keySet().stream()
+                .sorted(Comparator.<TableRef, Boolean>comparing(
+                                table -> pushdown(table).filters().isEmpty())
+                        .thenComparing(table ->
+                                table.block().query().equals(staging.structure().root())))
+                .toList();
+    }
+
+    private FilterPushdown pushdown(TableRef table) {
+        return pushdowns.computeIfAbsent(table, unused -> new FilterPushdown(staging, table));
+    }
+
+    /** The rows of one use of a table, narrowed by its {@link #joinKeys} if it has any. */
+    public ReadSet of(TableRef table, @Nullable JoinKeys keys) {
+        ArchiveHandle archive = staging.archive(table);
+        Block block = table.block();
+        if (sql.all()
+                .indexes()
+                .anyMatch(i -> sql.is(i, "AGAINST")
+                        && sql.is(i + 1, "(")
+                        && !staging.columns()
+                                .uses(new Span(sql.partner(i - 1), i))
+                                .isEmpty())) {
+            throw Refusal.FULL_TEXT.of(archive.name());
+        }
+        FilterPushdown pushdown = pushdown(table);
+
+        List<Filter> filters = new ArrayList<>(pushdown.filters());
+
+        if (keys != null) {
+            filters.add(keys.filter());
+        }
+        List<Span> unsettled = sql.conjuncts(block.clause(Clause.WHERE)).stream()
+                .filter(conjunct -> !pushdown.settled().contains(conjunct))
+                .toList();
+        boolean padded = block.hasOuterJoin() && !(block.joinsLeftToRight() && !table.leftJoined());
+        List<Span> sieved = unsettled.stream()
+                .filter(conjunct -> !padded && isSievable(table, conjunct))
+                .toList();
+        boolean decided = sieved.size() == unsettled.size() && !table.partitioned();
+        TablePlan.SortKey extreme = decided ? extreme(table) : null;
+        List<TablePlan.SortKey> order = extreme != null
+                ? order(archive, List.of(extreme))
+                : decided && PlainRows.takesFirstRows(staging, table)
+                        ? order(archive, PlainRows.sortKeys(staging, table))
+                        : null;
+        Limit limit = order == null ? null : extreme != null ? new Limit(0, 1) : Limit.of(execution, sql, block, 0);
+        if (extreme != null) {
+            filters.add(new Filter.NullTest(extreme.term().source(), false));
+        }
+        List<Column> columns = Stream.concat(
+                        sieved.stream()
+                                .flatMap(conjunct -> staging.columns().uses(conjunct).values().stream())
+                                .map(ColumnResolver.Origin::column),
+                        order == null
+                                ? Stream.empty()
+                                : order.stream().map(key -> key.term().source()))
+                .distinct()
+                .toList();
+        return new ReadSet(
+                archive,
+                Filter.and(filters),
+                columns,
+                row -> true,
+                sieved.stream().map(sql::text).toList(),
+                table.alias(),
+                order == null || limit == null ? List.of() : order,
+                limit == null ? ReadSet.EVERY_ROW : limit.end(),
+                false);
+    }
+
+    /** The order whose first row decides a block that only takes MIN or MAX of one column. */
+    private TablePlan.@Nullable SortKey extreme(TableRef table) {
+        Block block = table.block();
+        Span items = block.clause(Clause.SELECT);
+        int[] calls = block.span()
+                .indexes()
+                .filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES))
+                .toArray();
+        if (calls.length != 1
+                || !items.contains(calls[0])
+                || !sql.get(calls[0]).in(Set.of("MIN", "MAX"))
+                || block.tables().size() != 1
+                || block.has(Clause.GROUP)
+                || block.has(Clause.HAVING)
+                || sql.has(items, Set.of("*", "OVER", "SELECT"))
+                || staging.isVolatile(block.span())
+                || staging.columns().uses(items).size() != 1) {
+            return null;
+        }
+        ColumnName name = ColumnName.of(sql, sql.inside(calls[0] + 1));
+        ColumnResolver.Origin origin = name == null ? null : staging.columns().resolve(name);
+        return origin == null
+                        || !origin.table().equals(table)
+                        || !origin.column().type().members().isEmpty()
+                ? null
+                : new TablePlan.SortKey(TablePlan.Term.of(origin.column()), sql.is(calls[0], "MAX"));
+    }
+
+    /** Ties go by the key, as they mostly do in InnoDB. Null if only the server can sort the rows. */
+    private static @Nullable List<TablePlan.SortKey> order(
+            ArchiveHandle archive, @Nullable List<TablePlan.SortKey> asked) {
+        if (asked == null) {
+            return null;
+        }
+        boolean descending = !asked.isEmpty() && asked.get(asked.size() - 1).descending();
+        List<TablePlan.SortKey> keys = Stream.concat(
+                        asked.stream(),
+                        archive.layout().key().stream()
+                                .filter(column -> archive.order(column) != null)
+                                .map(column -> new TablePlan.SortKey(TablePlan.Term.of(column), descending)))
+                .toList();
+        return SortOrder.of(keys, keys.stream().map(TablePlan.SortKey::term).toList(), archive) == null ? null : keys;
+    }
+
+    /** The server tells whether the condition concerns this table alone: it accepts it without the others. */
+    private boolean isSievable(TableRef table, Span conjunct) {
+        boolean steady = !staging.isVolatile(conjunct)
+                && !(staging.isVolatile(sql.all())
+                        && conjunct.indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.VARIABLE));
+        boolean sievable = steady
+                && !sql.has(conjunct, Set.of("SELECT"))
+                && !ValueUsage.buildsJson(sql)
+                && staging.columns().uses(conjunct).values().stream()
+                        .allMatch(origin -> origin.table().equals(table)
+                                && origin.filterable()
+                                && ReadSet.sievable(origin.column(), execution.state()))
+                && execution.tryDescribe("SELECT 1 FROM " + sql.text(table.span()) + " WHERE " + sql.text(conjunct))
+                        != null;
+        if (sievable && sql.has(conjunct, Keywords.CLOCK)) {
+            execution.stopClock();
+        }
+        return sievable;
+    }
+}

@@ -1,0 +1,52 @@
+package io.coldgate.plan.repair;
+
+import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
+import org.jspecify.annotations.Nullable;
+
+/** {@code DEFAULT(column)} belongs to the table's definition, which a derived table in its place does not have. */
+final class DefaultCalls {
+    private DefaultCalls() {}
+
+    /** The call that has this name as its argument, if there is one. */
+    static @Nullable Span callAround(Statement sql, Span name) {
+        return sql.is(name.from() - 2, "DEFAULT") && sql.is(name.from() - 1, "(")
+                ? new Span(name.from() - 2, name.to() + 1)
+                : null;
+    }
+
+    /** A subquery, raw, that asks the table itself. The outer join gives it a row even if no hot row is left. */
+    static String of(QueryContext staging, ColumnResolver.Origin origin) {
+        TableName table = staging.archive(origin.table()).name();
+        Column column = origin.column();
+        // On MySQL, a NOT NULL column's default is NULL in a row that an outer join has padded.
+        boolean varies = staging.sql().dialect().version().mariaDb()
+                ? dependsOnRow(staging, table, column)
+                : !column.nullable() && staging.structure().blocks().stream().anyMatch(Block::hasOuterJoin);
+        if (varies) {
+            throw Refusal.SYNTAX.of("DEFAULT(" + column.name() + ")");
+        }
+        return staging.sql()
+                .dialect()
+                .toRaw(
+                        "(SELECT DEFAULT(d.%1$s) FROM (SELECT t.%1$s FROM (SELECT 1) AS one LEFT JOIN %2$s AS t ON FALSE LIMIT 1) AS d)"
+                                .formatted(column.sql(), table.sql()));
+    }
+
+    /** Whether the default reads another column or is drawn anew for each row. MySQL rejects such a call itself. */
+    private static boolean dependsOnRow(QueryContext staging, TableName table, Column column) {
+        return staging.reading()
+                        .shard()
+                        .server()
+                        .call(db -> db.number(
+                                "SELECT COUNT(*) FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND COLUMN_NAME = ? AND COLUMN_DEFAULT NOT LIKE '''%' AND COLUMN_DEFAULT REGEXP '`|rand|uuid|guid|nextval|sysdate'",
+                                table.schema(), table.name(), column.name()))
+                > 0;
+    }
+}

@@ -1,0 +1,88 @@
+package io.coldgate.plan.rewrite;
+
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.text.ColumnName;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.Structure;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.LiveTable;
+import io.coldgate.storage.value.Family;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Replaces {@code _rowid}, the server's other name for a key of one integer, by that column of an archived table. */
+record RowIdRewriter(Structure structure, Function<TableRef, @Nullable ArchiveHandle> archives) {
+    private static final String ROW_ID = "_rowid";
+
+    void replace(Edits edits) {
+        Statement sql = structure.sql();
+        for (int i = 0; i < sql.all().to(); i++) {
+            Block block = structure.blockAt(i);
+            ColumnName name = block == null ? null : ColumnName.at(sql, i);
+            TableRef table =
+                    block != null && name != null && name.name().equalsIgnoreCase(ROW_ID) ? tableOf(name, block) : null;
+            ArchiveHandle archive = table == null ? null : archives.apply(table);
+            Column key = archive == null ? null : keyOf(archive);
+            if (name != null && table != null && key != null) {
+                edits.replace(
+                        name.span(),
+                        sql.dialect().name(table.alias()) + "." + sql.dialect().name(key.name()));
+            }
+        }
+    }
+
+    private @Nullable TableRef tableOf(ColumnName name, Block block) {
+        String qualifier = name.qualifier();
+        if (qualifier == null && meansAlias(name, block)) {
+            return null;
+        }
+        for (Block scope = block; scope != null; scope = scope.outer()) {
+            List<TableRef> tables = scope.tables().stream()
+                    .filter(table -> qualifier == null
+                            || (structure.namesIgnoreCase()
+                                    ? qualifier.equalsIgnoreCase(table.alias())
+                                    : qualifier.equals(table.alias())))
+                    .toList();
+            if (!tables.isEmpty()) {
+                return tables.size() == 1 ? tables.get(0) : null;
+            }
+        }
+        return null;
+    }
+
+    private static boolean meansAlias(ColumnName name, Block block) {
+        return Stream.of(Clause.HAVING, Clause.ORDER)
+                        .anyMatch(clause ->
+                                block.clause(clause).contains(name.span().from()))
+                && block.items().stream().anyMatch(item -> ROW_ID.equalsIgnoreCase(item.alias()));
+    }
+
+    /** Null where the name is a column's own, or where the server will say that it is unknown. */
+    private static @Nullable Column keyOf(ArchiveHandle archive) {
+        if (archive.layout().column(ROW_ID) != null) {
+            return null;
+        }
+        LiveTable live = archive.requireUnchanged();
+        List<LiveTable.UniqueKey> keys = live.uniqueKeys().stream()
+                .filter(key -> key.whole()
+                        && key.columns().stream()
+                                .flatMap(part -> live.column(part).stream())
+                                .noneMatch(Column::nullable))
+                .toList();
+        // Without a primary key the server takes the first of these, and does not list them in that order.
+        if (keys.size() > 1 && !keys.get(0).name().equals("PRIMARY")) {
+            throw Refusal.SYNTAX.of(ROW_ID);
+        }
+        Column key = keys.isEmpty() || keys.get(0).columns().size() != 1
+                ? null
+                : archive.layout().column(keys.get(0).columns().get(0));
+        return key != null && key.type().family() == Family.INTEGER ? key : null;
+    }
+}

@@ -1,0 +1,110 @@
+package io.coldgate.plan.view;
+
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.storage.table.TableName;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A table whose changes can change a view. Positions are those of a row image.
+ *
+ * @param read the columns that the query may use
+ * @param routes one for each use of the table in the query
+ * @param deletesCascade whether deleting a row changes rows that the view reads, with no event and no way to their keys
+ * @param updatesCascade the columns whose update does
+ */
+public record ViewDependency(
+        TableName table,
+        int columns,
+        BitSet read,
+        List<KeyLookupPath> routes,
+        boolean deletesCascade,
+        BitSet updatesCascade) {
+    static List<ViewDependency> all(Database db, ViewQuery query, JoinEqualities links) {
+        Map<TableName, ViewQuery.Source> tables = new LinkedHashMap<>();
+        query.sources().values().forEach(source -> tables.put(source.live().name(), source));
+        List<ServerObjects.ForeignKey> unseen = unseenCascades(db, query, links);
+        unseen.forEach(key ->
+                ViewQuery.Source.read(db, key.parent()).ifPresent(parent -> tables.putIfAbsent(key.parent(), parent)));
+        List<ViewDependency> watches = new ArrayList<>();
+        tables.forEach((name, source) -> {
+            List<TableRef> uses = usesOf(query, name);
+            List<ServerObjects.ForeignKey> children =
+                    unseen.stream().filter(key -> key.parent().equals(name)).toList();
+            BitSet referenced = new BitSet();
+            children.stream()
+                    .filter(key -> key.onUpdate() != ServerObjects.Rule.RESTRICT)
+                    .forEach(key -> key.parentColumns().forEach(column -> referenced.set(source.position(column))));
+            watches.add(new ViewDependency(
+                    name,
+                    source.names().size(),
+                    read(query, source, uses),
+                    uses.stream().map(links::route).toList(),
+                    children.stream().anyMatch(key -> key.onDelete() != ServerObjects.Rule.RESTRICT),
+                    referenced));
+        });
+        return watches;
+    }
+
+    private static List<TableRef> usesOf(ViewQuery query, TableName table) {
+        return query.sources().keySet().stream()
+                .filter(use -> query.source(use).live().name().equals(table))
+                .toList();
+    }
+
+    /** InnoDB carries out a cascade below the binlog, so it has to be told from the parent's event. */
+    private static List<ServerObjects.ForeignKey> unseenCascades(Database db, ViewQuery query, JoinEqualities links) {
+        List<ServerObjects.ForeignKey> cascading = ServerObjects.foreignKeys(db).stream()
+                .filter(ServerObjects.ForeignKey::cascades)
+                .toList();
+        List<ServerObjects.ForeignKey> unseen = new ArrayList<>(cascading.stream()
+                .filter(key -> !usesOf(query, key.child()).stream()
+                        .allMatch(use -> links.follow(key, use, below(key.parent(), cascading))))
+                .toList());
+        for (int i = 0; i < unseen.size(); i++) {
+            TableName parent = unseen.get(i).parent();
+            unseen.addAll(cascading.stream()
+                    .filter(key -> key.child().equals(parent) && !unseen.contains(key))
+                    .toList());
+        }
+        return unseen;
+    }
+
+    private static Set<TableName> below(TableName parent, List<ServerObjects.ForeignKey> cascading) {
+        Set<TableName> reached = new HashSet<>();
+        for (Deque<TableName> open = new ArrayDeque<>(List.of(parent)); !open.isEmpty(); ) {
+            TableName table = open.pop();
+            for (ServerObjects.ForeignKey key : cascading) {
+                if (key.parent().equals(table) && reached.add(key.child())) {
+                    open.add(key.child());
+                }
+            }
+        }
+        return reached;
+    }
+
+    /** Any word that is a column's name counts. */
+    private static BitSet read(ViewQuery query, ViewQuery.Source source, List<TableRef> uses) {
+        BitSet read = new BitSet();
+        query.sql()
+                .all()
+                .indexes()
+                .map(i -> source.position(query.sql().name(i)))
+                .filter(position -> position >= 0)
+                .forEach(read::set);
+        if (source.live().virtualColumns().keySet().stream().anyMatch(column -> read.get(source.position(column)))
+                || uses.stream().flatMap(use -> use.block().items().stream()).anyMatch(query::isStar)) {
+            read.set(0, source.names().size());
+        }
+        return read;
+    }
+}

@@ -1,0 +1,100 @@
+package io.coldgate.plan.view;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.ColumnName;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One column of a view's key.
+ *
+ * @param column in the view's table
+ * @param inputs the columns of the one table whose row decides it; none if there is no such table
+ * @param plain set if it is just that table's column
+ */
+record ViewKeyPart(
+        Column column,
+        Span expression,
+        List<Place> inputs,
+        @Nullable Place plain) {
+    private static final Set<Family> INEXACT =
+            Set.of(Family.FLOAT, Family.DOUBLE, Family.JSON, Family.GEOMETRY, Family.SET, Family.BIT);
+
+    static ViewKeyPart of(ViewQuery query, List<Column> result, String name) {
+        Column column = result.stream()
+                .filter(each -> each.name().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> query.settings()
+                        .refusal("its key has " + name + ", and its columns are "
+                                + result.stream().map(Column::name).collect(joining(", "))));
+        query.require(
+                isComparable(column.type()) && !column.type().declared().matches(".*(text|blob)"),
+                "key column " + name + " is " + column.type().declared()
+                        + "; cast it to a whole or decimal number, a time or CHAR(n)");
+        query.require(
+                !query.structure().aggregates(query.root()) || query.groupsBy(column.position()),
+                "key column " + name + " is not in GROUP BY, so a changed row does not tell its value");
+        Span expression = query.sql()
+                .unwrapped(query.root().items().get(column.position()).expression());
+        query.require(
+                column.type().family() == Family.DECIMAL
+                        || column.type().scale() == 0
+                        || !query.sql().has(expression, Set.of("/")),
+                "key column " + name + " has more digits than it shows; round the quotient in it, or use DIV");
+        List<ColumnName> names = query.columnsIn(expression);
+        List<Place> inputs = names.stream()
+                .flatMap(each -> Stream.ofNullable(query.place(query.holder(each), each.name())))
+                .toList();
+        // Where a LEFT JOIN finds no row, the key is NULL and no image shows that.
+        boolean decided = inputs.size() == names.size()
+                && !query.sql().has(expression, Set.of("SELECT"))
+                && inputs.stream()
+                        .allMatch(input -> input.table().equals(inputs.get(0).table())
+                                && !input.table().leftJoined());
+        return decided
+                ? new ViewKeyPart(column, expression, inputs, query.place(expression))
+                : new ViewKeyPart(column, expression, List.of(), null);
+    }
+
+    /** Whether a value, printed and written as a literal, finds just the rows that have it. */
+    static boolean isComparable(ColumnType type) {
+        return !INEXACT.contains(type.family());
+    }
+
+    boolean isOf(TableRef table) {
+        return !inputs.isEmpty() && inputs.get(0).table().equals(table);
+    }
+
+    /** The expression for the view's own query. */
+    String sql(ViewQuery query) {
+        return plain != null ? plain.sql() : asShown(query.text(expression));
+    }
+
+    /** The expression with something else in place of each column, by its name. */
+    String over(ViewQuery query, UnaryOperator<String> replacement) {
+        Statement sql = query.sql();
+        Edits edits = new Edits(sql);
+        query.columnsIn(expression).forEach(name -> edits.replace(name.span(), replacement.apply(name.name())));
+        return asShown(sql.dialect().fromRaw(edits.render(expression)));
+    }
+
+    /** A quotient is compared with more digits than it is printed or stored with. */
+    private String asShown(String sql) {
+        ColumnType type = column.type();
+        return type.family() == Family.DECIMAL
+                ? "CAST(" + sql + " AS DECIMAL(65, " + type.scale() + "))"
+                : "(" + sql + ")";
+    }
+}

@@ -1,0 +1,209 @@
+package io.coldgate.plan.view;
+
+import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.sql.text.Block;
+import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.text.TableRef;
+import io.coldgate.storage.catalog.CatalogTables;
+import io.coldgate.storage.mysql.Database;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.mysql.ServerVersion;
+import io.coldgate.storage.mysql.Sql;
+import io.coldgate.storage.table.Column;
+import io.coldgate.storage.table.TableName;
+import io.coldgate.storage.value.ColumnType;
+import io.coldgate.storage.value.Family;
+import io.coldgate.storage.value.Values;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A view's definition, as it applies to the tables that one server has now. */
+public final class ViewPlan {
+    /** A key for a table that has none, since a server may insist on one. */
+    public static final String ROW_ID = CatalogTables.PREFIX + "row";
+
+    public static final String ROW_ID_TYPE = ROW_ID + " BIGINT UNSIGNED NOT NULL AUTO_INCREMENT";
+
+    private final ViewQuery query;
+    private final List<Column> columns;
+    private final List<ViewKeyPart> key;
+    private final JoinEqualities links;
+    private final Map<TableName, ViewDependency> watches = new HashMap<>();
+    private final @Nullable KeyChunks chunks;
+
+    /**
+     * Throws a {@link ConfigurationException} if the definition is refused.
+     *
+     * @param db a connection that has been through {@link #enter}
+     * @param views the names of all views
+     */
+    public ViewPlan(Database db, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
+        this.query = new ViewQuery(db, version, settings, views);
+        this.columns = describe(db);
+        this.key = settings.key().stream()
+                .map(name -> ViewKeyPart.of(query, columns, name))
+                .toList();
+        query.require(Set.copyOf(key).size() == key.size(), "its key has a column twice");
+        this.links = new JoinEqualities(query, key);
+        ViewDependency.all(db, query, links).forEach(watch -> watches.put(fold(watch.table()), watch));
+        this.chunks = KeyChunks.of(query, key);
+    }
+
+    /** Gives a session the settings under which every view is computed. */
+    public static void enter(Database db, ViewSettings settings) {
+        try {
+            db.update("USE " + Sql.name(settings.name().schema()));
+        } catch (DatabaseException e) {
+            throw e.missingTable()
+                    ? settings.refusal("there is no schema " + settings.name().schema())
+                    : e;
+        }
+        db.update("SET NAMES utf8mb4");
+        db.update("SET time_zone = '+00:00', group_concat_max_len = 1073741824, wait_timeout = 2147483"
+                + " /*M! , in_predicate_conversion_threshold = 0 */");
+    }
+
+    /** The types that the server would give the result in a table. */
+    private List<Column> describe(Database db) {
+        String scratch = CatalogTables.PREFIX + "result";
+        try {
+            db.update("CREATE TEMPORARY TABLE " + scratch + " (" + ROW_ID_TYPE + " PRIMARY KEY) "
+                    + query.text(query.sql().all()) + " LIMIT 0");
+        } catch (DatabaseException e) {
+            throw settings().refusalUnlessPassing(e);
+        }
+        List<Column> described = columnsOf(db, scratch);
+        db.update("DROP TEMPORARY TABLE " + scratch);
+        query.require(
+                described.size() == query.root().items().size(),
+                "a column has a type that cannot be copied exactly, such as UUID or VECTOR; cast it to CHAR");
+        return described;
+    }
+
+    /** Without Coldgate's own, and those of a type that it does not know. */
+    public static List<Column> columnsOf(Database db, String table) {
+        List<Column> found = new ArrayList<>();
+        db.stream("SHOW FULL COLUMNS FROM " + table, row -> {
+            String name = row.getString("Field");
+            boolean nullable = row.getString("Null").equals("YES");
+            ColumnType.parse(row.getString("Type"), row.getString("Collation"))
+                    .filter(type -> !name.equals(ROW_ID))
+                    .ifPresent(
+                            type -> found.add(new Column(found.size() + 1, found.size(), name, type, nullable, false)));
+        });
+        return found;
+    }
+
+    private TableName fold(TableName table) {
+        return query.structure().namesIgnoreCase() ? table.lowerCase() : table;
+    }
+
+    public ViewSettings settings() {
+        return query.settings();
+    }
+
+    /** The query without its comments and layout. */
+    public String text() {
+        return query.text(query.sql().all());
+    }
+
+    public List<Column> columns() {
+        return columns;
+    }
+
+    public List<Column> key() {
+        return key.stream().map(ViewKeyPart::column).toList();
+    }
+
+    /** Whether rows whose keys are equal, but spelled differently, fall into one. */
+    public boolean foldsRows() {
+        return query.root().has(Clause.GROUP) || query.root().distinct();
+    }
+
+    public Collection<ViewDependency> watches() {
+        return watches.values();
+    }
+
+    public @Nullable ViewDependency watch(TableName table) {
+        return watches.get(fold(table));
+    }
+
+    public @Nullable KeyChunks chunks() {
+        return chunks;
+    }
+
+    /** The parts of the key by which rows are looked for, where they do not include its start. */
+    public List<List<Column>> furtherIndexes() {
+        return Stream.concat(
+                        watches().stream()
+                                .flatMap(watch -> watch.routes().stream())
+                                .map(KeyLookupPath::parts),
+                        Stream.ofNullable(chunks).map(ranges -> List.of(ranges.part())))
+                .filter(parts -> !parts.contains(key.get(0)))
+                .map(parts -> parts.stream().map(ViewKeyPart::column).toList())
+                .distinct()
+                .sorted(Comparator.comparing(Object::toString))
+                .toList();
+    }
+
+    /** The query for some keys. Each table is also told what they mean for its own columns, so that its files are pruned. */
+    public String select(KeyScope scope) {
+        Statement sql = query.sql();
+        Edits edits = new Edits(sql);
+        for (Block block : query.structure().blocks()) {
+            Set<String> conditions = new LinkedHashSet<>();
+            for (TableRef table : block.tables()) {
+                List<String> own = scope.conjuncts(
+                        part -> Optional.ofNullable(links.equalTo(part, table))
+                                .map(Place::sql)
+                                .orElse(null),
+                        place -> place.table().equals(table) ? place.sql() : null);
+                if (!table.leftJoined()) {
+                    conditions.addAll(own);
+                } else if (!own.isEmpty() && !table.on().isEmpty()) {
+                    edits.append(table.on().from() - 1, "(");
+                    edits.append(table.on().to() - 1, ") AND " + sql.dialect().toRaw(String.join(" AND ", own)));
+                }
+            }
+            if (block.equals(query.root())) {
+                conditions.addAll(scope.conjuncts(part -> part.sql(query), Place::sql));
+            }
+            if (!conditions.isEmpty()) {
+                block.restrict(edits, sql.dialect().toRaw(String.join(" AND ", conditions)));
+            }
+        }
+        for (Column column : columns.stream().filter(ViewPlan::printsInexactly).toList()) {
+            String item = "("
+                    + edits.render(query.root().items().get(column.position()).expression()) + ")";
+            edits.append(
+                    query.root().clause(Clause.SELECT).to() - 1,
+                    ", " + Values.readExpression(column.type(), item) + " AS " + CatalogTables.PREFIX
+                            + column.position());
+        }
+        return sql.dialect().fromRaw(edits.render(sql.all()));
+    }
+
+    /** For each column, where the result of {@link #select} has its exact value, counted from 1. */
+    public int[] resultPositions() {
+        AtomicInteger last = new AtomicInteger(columns.size());
+        return columns.stream()
+                .mapToInt(column -> printsInexactly(column) ? last.incrementAndGet() : column.position() + 1)
+                .toArray();
+    }
+
+    private static boolean printsInexactly(Column column) {
+        return column.type().family() == Family.FLOAT || column.type().family() == Family.BIT;
+    }
+}

@@ -1,0 +1,25 @@
+package io.coldgate.plan.view;
+
+import io.coldgate.storage.ColdgateException;
+import io.coldgate.storage.ConfigurationException;
+import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.storage.table.TableName;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * One entry of {@code views}.
+ *
+ * @param key the columns of the query that name one of its rows
+ * @param reconcileEvery zero for never
+ */
+public record ViewSettings(TableName name, String query, List<String> key, Duration reconcileEvery) {
+    public ConfigurationException refusal(String reason) {
+        return new ConfigurationException("view " + name + " is refused: " + reason);
+    }
+
+    /** For the server's error about the definition, unless it is about the account or the moment. */
+    public ColdgateException refusalUnlessPassing(DatabaseException e) {
+        return e.denied() || e.unreachable() || e.contended() ? e : refusal(ColdgateException.reason(e));
+    }
+}

@@ -1,0 +1,76 @@
+package io.coldgate.sql.lexer;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.storage.mysql.ServerVersion;
+import io.coldgate.storage.mysql.Sql;
+import java.nio.charset.Charset;
+import java.util.Map;
+
+/**
+ * What decides how a session's SQL is split into tokens.
+ *
+ * <p>Statements are held as <i>raw</i> strings, one char for each byte, so that binary literals pass through unharmed.
+ *
+ * @param charset {@code character_set_client}
+ */
+public record Dialect(ServerVersion version, String charset, boolean ansiQuotes, boolean backslashEscapes) {
+    private static final Map<String, String> JAVA_NAMES = Map.ofEntries(
+            Map.entry("latin1", "windows-1252"),
+            Map.entry("latin2", "ISO-8859-2"),
+            Map.entry("latin5", "ISO-8859-9"),
+            Map.entry("latin7", "ISO-8859-13"),
+            Map.entry("greek", "ISO-8859-7"),
+            Map.entry("hebrew", "ISO-8859-8"),
+            Map.entry("koi8r", "KOI8-R"),
+            Map.entry("koi8u", "KOI8-U"),
+            Map.entry("cp932", "windows-31j"),
+            Map.entry("ujis", "EUC-JP"),
+            Map.entry("eucjpms", "EUC-JP"),
+            Map.entry("euckr", "EUC-KR"),
+            Map.entry("utf8mb4", "UTF-8"),
+            Map.entry("utf8mb3", "UTF-8"),
+            Map.entry("binary", "UTF-8"));
+
+    /** Whether this byte starts a character whose second byte may look like a backslash or backtick. */
+    boolean startsPair(char b) {
+        return b >= 0x81
+                && switch (charset) {
+                    case "gbk", "gb18030" -> b < 0xFF;
+                    case "big5" -> b >= 0xA1 && b <= 0xF9;
+                    case "sjis", "cp932" -> b <= 0x9F || (b >= 0xE0 && b <= 0xFC);
+                    default -> false;
+                };
+    }
+
+    public String toRaw(String text) {
+        return isAscii(text) ? text : new String(text.getBytes(javaCharset()), ISO_8859_1);
+    }
+
+    public String fromRaw(String raw) {
+        return isAscii(raw) ? raw : new String(raw.getBytes(ISO_8859_1), javaCharset());
+    }
+
+    /** A quoted identifier, raw. */
+    public String name(String identifier) {
+        return toRaw(Sql.name(identifier));
+    }
+
+    public static boolean isAscii(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) >= 0x80) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private Charset javaCharset() {
+        String name = JAVA_NAMES.getOrDefault(charset, charset);
+        if (!Charset.isSupported(name)) {
+            throw Refusal.SESSION_SETTING.of("character_set_client = " + charset);
+        }
+        return Charset.forName(name);
+    }
+}

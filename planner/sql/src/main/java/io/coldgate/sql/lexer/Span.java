@@ -1,0 +1,24 @@
+package io.coldgate.sql.lexer;
+
+import java.util.stream.IntStream;
+
+/** The tokens from {@code from} up to but not including {@code to}. */
+public record Span(int from, int to) {
+    public static final Span EMPTY = new Span(0, 0);
+
+    public boolean isEmpty() {
+        return from >= to;
+    }
+
+    public int size() {
+        return to - from;
+    }
+
+    public boolean contains(int index) {
+        return index >= from && index < to;
+    }
+
+    public IntStream indexes() {
+        return IntStream.range(from, to);
+    }
+}

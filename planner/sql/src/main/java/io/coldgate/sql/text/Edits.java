@@ -1,0 +1,60 @@
+package io.coldgate.sql.text;
+
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Token;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Changes to a statement. A replacement hides earlier changes within its span, so build it with {@link #render}. */
+public final class Edits {
+    private record Replacement(int to, String raw) {}
+
+    private final Statement statement;
+    private final Map<Integer, Replacement> replacements = new HashMap<>();
+    private final Map<Integer, String> suffixes = new HashMap<>();
+
+    public Edits(Statement statement) {
+        this.statement = statement;
+    }
+
+    public void replace(Span span, String raw) {
+        replacements.put(span.from(), new Replacement(span.to(), raw));
+        suffixes.keySet().removeIf(span::contains);
+    }
+
+    /** Writes text after a token, or after the replacement that ends with it. */
+    public void append(int index, String raw) {
+        suffixes.merge(index, " " + raw + " ", String::concat);
+    }
+
+    public boolean touch(Span span) {
+        return Stream.concat(replacements.keySet().stream(), suffixes.keySet().stream())
+                .anyMatch(span::contains);
+    }
+
+    public String render(Span span) {
+        StringBuilder sql = new StringBuilder();
+        for (int i = span.from(); i < span.to(); ) {
+            Token token = statement.get(i);
+            Replacement replacement = replacements.get(i);
+            sql.append(i == span.from() ? "" : token.gap());
+            if (replacement == null || replacement.to() > span.to()) {
+                // Two minus signs would start a comment if a space or the end came to follow them.
+                boolean apart = token.is("-") && token.gap().isEmpty() && i > span.from() && statement.is(i - 1, "-");
+                sql.append(apart ? " " : "").append(token.text());
+                i++;
+            } else {
+                sql.append(' ').append(replacement.raw()).append(' ');
+                i = replacement.to();
+            }
+            sql.append(suffixes.getOrDefault(i - 1, ""));
+        }
+        return sql.toString();
+    }
+
+    /** The changed statement. */
+    public Statement apply() {
+        return touch(statement.all()) ? new Statement(render(statement.all()), statement.dialect()) : statement;
+    }
+}
