@@ -1,5 +1,6 @@
 package io.coldgate.gateway.binlog;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.ServerVersion;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,10 @@ import org.jspecify.annotations.Nullable;
  * @param gtids the transactions before it, which count in place of the file and offset; null where GTIDs are off
  */
 public record BinlogPosition(
-        boolean mariaDb, String file, long offset, @Nullable String gtids) {
+        @JsonProperty("mariaDb") boolean mariaDb,
+        @JsonProperty("file") String file,
+        @JsonProperty("offset") long offset,
+        @JsonProperty("gtids") @Nullable String gtids) {
     /** The binlog's end. */
     public static BinlogPosition current(Database db, ServerVersion version) {
         String gtids = db.strings(

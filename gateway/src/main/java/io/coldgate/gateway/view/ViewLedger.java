@@ -1,5 +1,6 @@
 package io.coldgate.gateway.view;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.binlog.BinlogPosition;
@@ -39,7 +40,9 @@ final class ViewLedger {
     private static final String NOW = "UTC_TIMESTAMP(6)";
 
     /** The transaction of a beat, up to which the view has every change. */
-    record Checkpoint(BinlogPosition position, long beat) {}
+    record Checkpoint(
+            @JsonProperty("position") BinlogPosition position,
+            @JsonProperty("beat") long beat) {}
 
     /**
      * The row.

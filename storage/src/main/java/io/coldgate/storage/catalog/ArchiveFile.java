@@ -1,5 +1,6 @@
 package io.coldgate.storage.catalog;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.filter.ColumnRange;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.filter.ValueRange;
@@ -25,36 +26,44 @@ import org.jspecify.annotations.Nullable;
  * @param retired the epoch from which it no longer counts, or 0
  */
 public record ArchiveFile(
-        int id,
-        int jobId,
-        String name,
-        State state,
-        int rows,
-        long bytes,
-        int purgeMark,
-        List<Object> afterKey,
-        List<Object> lastKey,
-        long hashSum,
-        long contentHash,
-        Extent index,
-        Map<Integer, ColumnRange> ranges,
-        long born,
-        long retired)
+        @JsonProperty("id") int id,
+        @JsonProperty("jobId") int jobId,
+        @JsonProperty("name") String name,
+        @JsonProperty("state") State state,
+        @JsonProperty("rows") int rows,
+        @JsonProperty("bytes") long bytes,
+        @JsonProperty("purgeMark") int purgeMark,
+        @JsonProperty("afterKey") List<Object> afterKey,
+        @JsonProperty("lastKey") List<Object> lastKey,
+        @JsonProperty("hashSum") long hashSum,
+        @JsonProperty("contentHash") long contentHash,
+        @JsonProperty("index") Extent index,
+        @JsonProperty("ranges") Map<Integer, ColumnRange> ranges,
+        @JsonProperty("born") long born,
+        @JsonProperty("retired") long retired)
         implements Filter.Ranges {
     /** The stages of a file's life. */
     public enum State {
+        @JsonProperty("COPIED")
         COPIED,
+        @JsonProperty("VALIDATED")
         VALIDATED,
         /** Its rows never were in MySQL, and do not count yet. It becomes PURGED all at once. */
+        @JsonProperty("ADMITTING")
         ADMITTING,
         /** Its job's purge has begun. */
+        @JsonProperty("PURGING")
         PURGING,
+        @JsonProperty("PURGED")
         PURGED,
         /** Compacted into other files, and kept for older snapshots and backups. */
+        @JsonProperty("RETIRED")
         RETIRED,
         /** Replaced or given up before any of its rows was purged. */
+        @JsonProperty("ABANDONED")
         ABANDONED,
         /** No file: it stands for all deleted ones in the snapshots that would have read them, and fails their scans. */
+        @JsonProperty("SWEPT")
         SWEPT
     }
 

@@ -1,5 +1,6 @@
 package io.coldgate.storage.catalog;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.github.luben.zstd.Zstd;
 import io.coldgate.storage.ColdgateException;
@@ -41,7 +42,12 @@ public final class FileTree {
      *
      * @param until the epoch from which none of its files counts
      */
-    record Branch(long offset, int length, long until, Map<Integer, ColumnRange> ranges) implements Filter.Ranges {
+    record Branch(
+            @JsonProperty("offset") long offset,
+            @JsonProperty("length") int length,
+            @JsonProperty("until") long until,
+            @JsonProperty("ranges") Map<Integer, ColumnRange> ranges)
+            implements Filter.Ranges {
         @Override
         public ValueRange of(Column column, @Nullable Order order) {
             ColumnRange range = ranges.get(column.id());
@@ -50,7 +56,9 @@ public final class FileTree {
     }
 
     /** Has branches or files. */
-    record Node(List<Branch> branches, List<ArchiveFile> files) implements Sized {
+    record Node(
+            @JsonProperty("branches") List<Branch> branches,
+            @JsonProperty("files") List<ArchiveFile> files) implements Sized {
         @Override
         public int heapBytes() {
             int columns =

@@ -2,6 +2,7 @@ package io.coldgate.storage.catalog;
 
 import static io.coldgate.storage.catalog.CatalogTables.IMPORTS;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.export.Export;
@@ -31,21 +32,24 @@ public final class ImportCatalog {
      * @param unfitRows rows that it left in MySQL
      */
     public record Header(
-            String export,
-            String archiveWhen,
-            boolean alreadyDeleted,
-            long cutoffMicros,
-            int zoneSeconds,
-            long layoutVersion,
-            long unfitRows,
-            int jobId) {
+            @JsonProperty("export") String export,
+            @JsonProperty("archiveWhen") String archiveWhen,
+            @JsonProperty("alreadyDeleted") boolean alreadyDeleted,
+            @JsonProperty("cutoffMicros") long cutoffMicros,
+            @JsonProperty("zoneSeconds") int zoneSeconds,
+            @JsonProperty("layoutVersion") long layoutVersion,
+            @JsonProperty("unfitRows") long unfitRows,
+            @JsonProperty("jobId") int jobId) {
         public Job.Cutoff cutoff() {
             return new Job.Cutoff(cutoffMicros, ZoneOffset.ofTotalSeconds(zoneSeconds));
         }
     }
 
     /** What the archive has after the last file that an import served at once, unless clients have deleted or changed rows. */
-    public record Tally(long purgedTo, long rows, long tombstones) {}
+    public record Tally(
+            @JsonProperty("purgedTo") long purgedTo,
+            @JsonProperty("rows") long rows,
+            @JsonProperty("tombstones") long tombstones) {}
 
     private static final int INSERT_CHARS = 256 << 10;
 

@@ -1,5 +1,6 @@
 package io.coldgate.storage.catalog;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.value.ColumnType;
 import java.math.BigDecimal;
@@ -19,24 +20,30 @@ import org.jspecify.annotations.Nullable;
  * @param hadRows before a TRUNCATE, whether MySQL held any row
  */
 public record Intent(
-        long id,
-        Kind kind,
-        String name,
-        List<Planned> columns,
-        @Nullable Clock clock,
-        @Nullable Witness witness,
-        BigDecimal counter,
-        boolean hadRows) {
+        @JsonProperty("id") long id,
+        @JsonProperty("kind") Kind kind,
+        @JsonProperty("name") String name,
+        @JsonProperty("columns") List<Planned> columns,
+        @JsonProperty("clock") @Nullable Clock clock,
+        @JsonProperty("witness") @Nullable Witness witness,
+        @JsonProperty("counter") BigDecimal counter,
+        @JsonProperty("hadRows") boolean hadRows) {
     /** What the statement does to the table. */
     public enum Kind {
         /** Keeps the table's name, and shows in its definition if it changes the meaning of a column. */
+        @JsonProperty("ALTER")
         ALTER,
         /** May replace a column by another of the same definition. */
+        @JsonProperty("REPLACE_COLUMN")
         REPLACE_COLUMN,
+        @JsonProperty("RENAME")
         RENAME,
+        @JsonProperty("TRUNCATE")
         TRUNCATE,
+        @JsonProperty("DROP")
         DROP,
         /** Only in a catalog of format 1: the table seemed to have been replaced directly. The name is where its rows were found. */
+        @JsonProperty("REPLACED")
         REPLACED
     }
 
@@ -46,17 +53,25 @@ public record Intent(
      * @param id 0 for a new one
      */
     public record Planned(
-            int id, String name, String type, @Nullable String collation, boolean nullable) {
+            @JsonProperty("id") int id,
+            @JsonProperty("name") String name,
+            @JsonProperty("type") String type,
+            @JsonProperty("collation") @Nullable String collation,
+            @JsonProperty("nullable") boolean nullable) {
         public static Planned of(int id, String name, ColumnType type, boolean nullable) {
             return new Planned(id, name, type.declared(), type.collation(), nullable);
         }
     }
 
     /** One moment as a DATETIME and as a TIMESTAMP hold it. */
-    public record Clock(long local, long epochMicros) {}
+    public record Clock(
+            @JsonProperty("local") long local,
+            @JsonProperty("epochMicros") long epochMicros) {}
 
     /** A table of the same schema that the statement makes or takes away. */
-    public record Witness(String table, boolean existsAfter) {}
+    public record Witness(
+            @JsonProperty("table") String table,
+            @JsonProperty("existsAfter") boolean existsAfter) {}
 
     public static long newId() {
         return new java.security.SecureRandom().nextLong() >>> 1;

@@ -3,6 +3,7 @@ package io.coldgate.storage.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.FormatVersion;
@@ -36,35 +37,35 @@ import org.jspecify.annotations.Nullable;
  * @param ended when the table was dropped, truncated or fully restored; 0 if it has not been
  */
 public record Manifest(
-        int version,
-        String owner,
-        TableName table,
-        boolean moved,
-        long ended,
-        List<ColumnEntry> columns,
-        int lastColumnId,
-        List<Integer> key,
-        @Nullable Integer tenant,
-        long purgedTo,
-        long epoch,
-        long filesVersion,
-        List<ArchiveFile> files,
-        Map<Integer, byte[]> tombstones,
-        long completeTo,
-        Map<String, Long> unused) {
+        @JsonProperty("version") int version,
+        @JsonProperty("owner") String owner,
+        @JsonProperty("table") TableName table,
+        @JsonProperty("moved") boolean moved,
+        @JsonProperty("ended") long ended,
+        @JsonProperty("columns") List<ColumnEntry> columns,
+        @JsonProperty("lastColumnId") int lastColumnId,
+        @JsonProperty("key") List<Integer> key,
+        @JsonProperty("tenant") @Nullable Integer tenant,
+        @JsonProperty("purgedTo") long purgedTo,
+        @JsonProperty("epoch") long epoch,
+        @JsonProperty("filesVersion") long filesVersion,
+        @JsonProperty("files") List<ArchiveFile> files,
+        @JsonProperty("tombstones") Map<Integer, byte[]> tombstones,
+        @JsonProperty("completeTo") long completeTo,
+        @JsonProperty("unused") Map<String, Long> unused) {
     public static final int VERSION = 1;
     public static final String NAME = "manifest.json";
     private static final int HEAD_BYTES = 2048;
 
     /** A column as the catalog has it. */
     public record ColumnEntry(
-            int id,
-            String name,
-            String type,
-            @Nullable String collation,
-            boolean nullable,
-            boolean invisible,
-            @Nullable String initial) {
+            @JsonProperty("id") int id,
+            @JsonProperty("name") String name,
+            @JsonProperty("type") String type,
+            @JsonProperty("collation") @Nullable String collation,
+            @JsonProperty("nullable") boolean nullable,
+            @JsonProperty("invisible") boolean invisible,
+            @JsonProperty("initial") @Nullable String initial) {
         static ColumnEntry of(Column c) {
             return new ColumnEntry(
                     c.id(),
@@ -210,7 +211,12 @@ public record Manifest(
     }
 
     /** What comes before a manifest's columns. */
-    public record Head(int version, String owner, TableName table, boolean moved, long ended) {
+    public record Head(
+            @JsonProperty("version") int version,
+            @JsonProperty("owner") String owner,
+            @JsonProperty("table") TableName table,
+            @JsonProperty("moved") boolean moved,
+            @JsonProperty("ended") long ended) {
         /** Whether the folder may have rows that MySQL has not. */
         public boolean hasRows() {
             return moved && ended == 0;

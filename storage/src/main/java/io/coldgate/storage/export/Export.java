@@ -3,6 +3,7 @@ package io.coldgate.storage.export;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.coldgate.storage.ColdgateException;
@@ -37,7 +38,9 @@ import java.util.stream.Stream;
 /** A finished RDS or Aurora snapshot export: what its JSON files say, and where each table's Parquet is. */
 public final class Export implements AutoCloseable {
     /** A Parquet file, named by its key below the export's folder. */
-    public record Part(String name, long bytes) {}
+    public record Part(
+            @JsonProperty("name") String name,
+            @JsonProperty("bytes") long bytes) {}
 
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("MMM d, yyyy[,] h:mm:ss a", Locale.US);

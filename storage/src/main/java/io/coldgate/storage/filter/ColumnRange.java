@@ -1,5 +1,6 @@
 package io.coldgate.storage.filter;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.ColumnType;
 import io.coldgate.storage.value.Order;
@@ -13,7 +14,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param scale that of the type which the column was stored in
  */
-public record ColumnRange(String order, int scale, ValueRange range) {
+public record ColumnRange(
+        @JsonProperty("order") String order,
+        @JsonProperty("scale") int scale,
+        @JsonProperty("range") ValueRange range) {
     /** The range in a file that was written before the column was added. */
     public static ValueRange ofAbsent(Column column, @Nullable Order order) {
         Object value = column.initialValue();

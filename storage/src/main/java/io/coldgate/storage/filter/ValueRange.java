@@ -1,5 +1,6 @@
 package io.coldgate.storage.filter;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.value.Order;
 import org.jspecify.annotations.Nullable;
@@ -8,7 +9,11 @@ import org.jspecify.annotations.Nullable;
  * What a page, row group or file may hold in one column. The bounds are {@link Order} keys; both are null where they
  * are not known.
  */
-public record ValueRange(@Nullable Object min, @Nullable Object max, boolean hasNulls, boolean hasValues) {
+public record ValueRange(
+        @JsonProperty("min") @Nullable Object min,
+        @JsonProperty("max") @Nullable Object max,
+        @JsonProperty("hasNulls") boolean hasNulls,
+        @JsonProperty("hasValues") boolean hasValues) {
     public static final ValueRange UNKNOWN = new ValueRange(null, null, true, true);
     public static final ValueRange EMPTY = new ValueRange(null, null, false, false);
     public static final ValueRange ONLY_NULLS = new ValueRange(null, null, true, false);

@@ -2,6 +2,7 @@ package io.coldgate.storage.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ConfigurationException;
 import io.coldgate.storage.Json;
@@ -40,7 +41,10 @@ public final class ExportValidator {
      * @param subject a digest of what was compared
      * @param at seconds since 1970
      */
-    public record Checkpoint(long subject, long at, long storedRows) {}
+    public record Checkpoint(
+            @JsonProperty("subject") long subject,
+            @JsonProperty("at") long at,
+            @JsonProperty("storedRows") long storedRows) {}
 
     private record Snapshot(
             List<ArchiveFile> files,

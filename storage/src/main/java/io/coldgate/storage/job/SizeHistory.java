@@ -1,5 +1,6 @@
 package io.coldgate.storage.job;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.catalog.TableTotals;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,14 +15,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param rowBytes what a row took in MySQL when that was last seen before the first purge; 0 if it never was
  */
-public record SizeHistory(int version, double rowBytes, List<Point> points) {
+public record SizeHistory(
+        @JsonProperty("version") int version,
+        @JsonProperty("rowBytes") double rowBytes,
+        @JsonProperty("points") List<Point> points) {
     public static final SizeHistory EMPTY = new SizeHistory(TableNotes.VERSION, 0, List.of());
     static final int MAX_POINTS = 160;
     private static final Duration STEADY_EVERY = Duration.ofHours(6);
     private static final double NOTABLE_CHANGE = 0.02;
 
     /** The sizes at a moment, which is in seconds since 1970. */
-    public record Point(long at, long hotBytes, long archiveBytes) {}
+    public record Point(
+            @JsonProperty("at") long at,
+            @JsonProperty("hotBytes") long hotBytes,
+            @JsonProperty("archiveBytes") long archiveBytes) {}
 
     /** Whether the sizes have moved, or have not been written down for some hours. */
     public boolean wants(TableTotals totals, Instant now, Duration leastGap) {

@@ -2,6 +2,7 @@ package io.coldgate.storage.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.ColdgateException;
 import io.coldgate.storage.Json;
@@ -26,10 +27,19 @@ public final class TableNotes {
      * @param tableId the archive that it read, since a table that is truncated gets another
      * @param at in seconds since 1970
      */
-    public record Validation(int version, long tableId, long at, long rows, long differences, boolean againstExport) {}
+    public record Validation(
+            @JsonProperty("version") int version,
+            @JsonProperty("tableId") long tableId,
+            @JsonProperty("at") long at,
+            @JsonProperty("rows") long rows,
+            @JsonProperty("differences") long differences,
+            @JsonProperty("againstExport") boolean againstExport) {}
 
     /** @param purgedRows how many had been purged when {@code reclaim} last began */
-    record Reclaim(int version, long tableId, long purgedRows) {}
+    record Reclaim(
+            @JsonProperty("version") int version,
+            @JsonProperty("tableId") long tableId,
+            @JsonProperty("purgedRows") long purgedRows) {}
 
     /** A note cannot be understood or written. The store may be read all the same. */
     public static final class Unusable extends ColdgateException {

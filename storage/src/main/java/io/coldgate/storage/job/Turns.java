@@ -2,6 +2,7 @@ package io.coldgate.storage.job;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.catalog.CatalogTables;
@@ -26,7 +27,9 @@ public final class Turns {
     public record Schedule(Duration every, Duration offset, boolean purge) {}
 
     /** The last turn that a gateway took. */
-    record Taken(long start, boolean finished) {}
+    record Taken(
+            @JsonProperty("start") long start,
+            @JsonProperty("finished") boolean finished) {}
 
     private final Shard shard;
     private final Schedule schedule;

@@ -1,5 +1,6 @@
 package io.coldgate.storage.keys;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.table.Column;
 import io.coldgate.storage.value.Order;
 import java.nio.ByteBuffer;
@@ -18,7 +19,12 @@ import org.jspecify.annotations.Nullable;
  * @param forms each column's type and order, under which the keys were hashed
  * @param files the files' content hashes
  */
-public record KeySegment(long id, List<Integer> columns, List<String> forms, int rows, long[] files) {
+public record KeySegment(
+        @JsonProperty("id") long id,
+        @JsonProperty("columns") List<Integer> columns,
+        @JsonProperty("forms") List<String> forms,
+        @JsonProperty("rows") int rows,
+        @JsonProperty("files") long[] files) {
     private static final int SPOT_BITS = 7;
     private static final int BUCKET_BITS = 16;
 

@@ -1,12 +1,20 @@
 package io.coldgate.storage.load;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
+
 /**
  * A record that cannot be loaded.
  *
  * @param column empty if no single one is at fault
  * @param record as the file has it
  */
-public record BadRow(String file, long line, String column, String value, String reason, String record) {
+public record BadRow(
+        @JsonProperty("file") String file,
+        @JsonProperty("line") long line,
+        @JsonProperty("column") String column,
+        @JsonProperty("value") String value,
+        @JsonProperty("reason") String reason,
+        @JsonProperty("record") String record) {
     private static final int SHOWN_CHARS = 60;
 
     /** One line, for the operator. */

@@ -1,6 +1,7 @@
 package io.coldgate.storage.parquet;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
 import io.coldgate.storage.store.DamagedFileException;
 import java.util.Arrays;
@@ -10,7 +11,10 @@ import java.util.zip.CRC32C;
 /** A part of a file and its CRC-32C. Parquet's own checksums leave out page headers, indexes and bloom filters. */
 @JsonFormat(shape = JsonFormat.Shape.ARRAY)
 @JsonPropertyOrder({"offset", "length", "checksum"})
-public record Extent(long offset, int length, int checksum) {
+public record Extent(
+        @JsonProperty("offset") long offset,
+        @JsonProperty("length") int length,
+        @JsonProperty("checksum") int checksum) {
     static Extent of(byte[] file, long offset, int length) {
         return new Extent(offset, length, checksum(file, Math.toIntExact(offset), length));
     }

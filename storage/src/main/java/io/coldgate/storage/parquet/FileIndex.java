@@ -1,5 +1,6 @@
 package io.coldgate.storage.parquet;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.github.luben.zstd.Zstd;
 import io.coldgate.storage.FormatVersion;
@@ -23,12 +24,19 @@ import org.jspecify.annotations.Nullable;
  * and zero dates: where each page is, and its range under MySQL's order. All columns start pages at the same rows.
  */
 public record FileIndex(
-        int version, int rows, int pageRows, int groupPages, List<ColumnEntry> columns, List<BloomEntry> blooms)
+        @JsonProperty("version") int version,
+        @JsonProperty("rows") int rows,
+        @JsonProperty("pageRows") int pageRows,
+        @JsonProperty("groupPages") int groupPages,
+        @JsonProperty("columns") List<ColumnEntry> columns,
+        @JsonProperty("blooms") List<BloomEntry> blooms)
         implements Sized {
     public static final int VERSION = 1;
 
     /** One Parquet column: a dictionary or null for each row group, and the pages of all row groups. */
-    public record Chunks(List<@Nullable Extent> dictionaries, List<Extent> pages) {}
+    public record Chunks(
+            @JsonProperty("dictionaries") List<@Nullable Extent> dictionaries,
+            @JsonProperty("pages") List<Extent> pages) {}
 
     /**
      * One column of the table.
@@ -37,15 +45,15 @@ public record FileIndex(
      * @param order the name of the order that the ranges are keys of
      */
     public record ColumnEntry(
-            int id,
-            String name,
-            String type,
-            @Nullable String collation,
-            Chunks values,
-            @Nullable Chunks literals,
-            String order,
-            List<ValueRange> groupRanges,
-            List<ValueRange> pageRanges) {
+            @JsonProperty("id") int id,
+            @JsonProperty("name") String name,
+            @JsonProperty("type") String type,
+            @JsonProperty("collation") @Nullable String collation,
+            @JsonProperty("values") Chunks values,
+            @JsonProperty("literals") @Nullable Chunks literals,
+            @JsonProperty("order") String order,
+            @JsonProperty("groupRanges") List<ValueRange> groupRanges,
+            @JsonProperty("pageRanges") List<ValueRange> pageRanges) {
         /** From the type that the column was stored in to today's. */
         public Conversion conversionTo(ColumnType today) {
             boolean same = type.equals(today.declared()) && Objects.equals(collation, today.collation());
@@ -59,7 +67,11 @@ public record FileIndex(
      *
      * @param pageBytes the size of a looser filter for each of the group's pages, which follow the group's own; or 0
      */
-    public record BloomEntry(List<Integer> columns, List<String> orders, List<Extent> groups, int pageBytes) {}
+    public record BloomEntry(
+            @JsonProperty("columns") List<Integer> columns,
+            @JsonProperty("orders") List<String> orders,
+            @JsonProperty("groups") List<Extent> groups,
+            @JsonProperty("pageBytes") int pageBytes) {}
 
     public int pageCount() {
         return (rows + pageRows - 1) / pageRows;

@@ -1,5 +1,6 @@
 package io.coldgate.storage.scan;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.storage.Json;
 import io.coldgate.storage.catalog.ArchiveFile;
@@ -18,11 +19,19 @@ import org.jspecify.annotations.Nullable;
  * @param target null if no row was left
  * @param removed a Roaring bitmap of the erased rows' positions in the old file
  */
-public record Forward(@Nullable Target target, byte[] removed) {
+public record Forward(
+        @JsonProperty("target") @Nullable Target target,
+        @JsonProperty("removed") byte[] removed) {
     public static final String SUFFIX = ".moved";
 
     /** The file that has the other rows. */
-    public record Target(String name, int rows, long bytes, long hashSum, long contentHash, Extent index) {
+    public record Target(
+            @JsonProperty("name") String name,
+            @JsonProperty("rows") int rows,
+            @JsonProperty("bytes") long bytes,
+            @JsonProperty("hashSum") long hashSum,
+            @JsonProperty("contentHash") long contentHash,
+            @JsonProperty("index") Extent index) {
         public static Target of(ArchiveFile file) {
             return new Target(file.name(), file.rows(), file.bytes(), file.hashSum(), file.contentHash(), file.index());
         }

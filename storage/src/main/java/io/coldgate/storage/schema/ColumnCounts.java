@@ -1,5 +1,6 @@
 package io.coldgate.storage.schema;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.util.Arrays;
 import java.util.List;
 import java.util.NavigableMap;
@@ -13,7 +14,10 @@ import java.util.stream.IntStream;
  * @param lastId the highest id that is counted
  * @param tables how many tables and partitions each group has
  */
-public record ColumnCounts(long lastId, List<Integer> tables, List<Integer> columns) {
+public record ColumnCounts(
+        @JsonProperty("lastId") long lastId,
+        @JsonProperty("tables") List<Integer> tables,
+        @JsonProperty("columns") List<Integer> columns) {
     private static final int GROUPS = 32;
 
     /** @param own the archived table's ids */

@@ -2,6 +2,7 @@ package io.coldgate.storage.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.table.TableName;
@@ -15,7 +16,11 @@ import java.util.regex.Pattern;
  * @param catalogCreated the catalog's CREATE_TIME, which changes too when MariaDB's files are copied
  * @param text a hash of SHOW CREATE TABLE, without its AUTO_INCREMENT value and its partitions
  */
-public record DdlTrace(long altered, long catalogCreated, long text, StatementCounts counters) {
+public record DdlTrace(
+        @JsonProperty("altered") long altered,
+        @JsonProperty("catalogCreated") long catalogCreated,
+        @JsonProperty("text") long text,
+        @JsonProperty("counters") StatementCounts counters) {
     private static final Pattern INCIDENTAL =
             Pattern.compile("(?s) AUTO_INCREMENT=\\d+|\\n(?:/\\*!\\d+)? PARTITION BY .*");
 

@@ -1,5 +1,6 @@
 package io.coldgate.storage.schema;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.ServerVersion;
@@ -17,13 +18,13 @@ import org.jspecify.annotations.Nullable;
  * @param finding a direct change that was noticed, for replicas and copies, whose ids cannot show it
  */
 public record Identity(
-        long revision,
-        InnoDbIds.Ids ids,
-        TableDefinition definition,
-        DdlTrace trace,
-        ColumnCounts columns,
-        List<Rebuild> rebuilds,
-        @Nullable Finding finding) {
+        @JsonProperty("revision") long revision,
+        @JsonProperty("ids") InnoDbIds.Ids ids,
+        @JsonProperty("definition") TableDefinition definition,
+        @JsonProperty("trace") DdlTrace trace,
+        @JsonProperty("columns") ColumnCounts columns,
+        @JsonProperty("rebuilds") List<Rebuild> rebuilds,
+        @JsonProperty("finding") @Nullable Finding finding) {
     /**
      * A statement that may rebuild the table. Its session holds the lock of {@link Intent#lockName} while it runs.
      *
@@ -31,7 +32,9 @@ public record Identity(
      * @param hadRows whether MySQL held any row of the table then; null if the table was locked
      */
     public record Rebuild(
-            long id, StatementCounts before, @Nullable Boolean hadRows) {}
+            @JsonProperty("id") long id,
+            @JsonProperty("before") StatementCounts before,
+            @JsonProperty("hadRows") @Nullable Boolean hadRows) {}
 
     /**
      * A direct change that the archive cannot follow by itself.
@@ -40,7 +43,10 @@ public record Identity(
      * @param ofCatalog whether it is the catalog that was replaced
      */
     public record Finding(
-            String problem, String remedy, @Nullable TableName rowsIn, boolean ofCatalog) {
+            @JsonProperty("problem") String problem,
+            @JsonProperty("remedy") String remedy,
+            @JsonProperty("rowsIn") @Nullable TableName rowsIn,
+            @JsonProperty("ofCatalog") boolean ofCatalog) {
         public Finding(String problem, String remedy) {
             this(problem, remedy, null, false);
         }

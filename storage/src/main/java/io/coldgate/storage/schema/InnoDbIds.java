@@ -1,5 +1,6 @@
 package io.coldgate.storage.schema;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.catalog.CatalogTables;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.ServerVersion;
@@ -54,7 +55,11 @@ public final class InnoDbIds {
      * @param rowVersions on MySQL, how many ALTERs have added or dropped a column since the table was last rebuilt
      * @param catalog 0 for a catalog table that is missing
      */
-    public record Ids(String server, Map<String, List<Long>> partitions, long rowVersions, List<Long> catalog) {
+    public record Ids(
+            @JsonProperty("server") String server,
+            @JsonProperty("partitions") Map<String, List<Long>> partitions,
+            @JsonProperty("rowVersions") long rowVersions,
+            @JsonProperty("catalog") List<Long> catalog) {
         public List<Long> ofTable() {
             return partitions.values().stream().flatMap(List::stream).toList();
         }

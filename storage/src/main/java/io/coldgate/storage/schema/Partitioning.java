@@ -2,6 +2,7 @@ package io.coldgate.storage.schema;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.filter.Filter;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.Sql;
@@ -29,7 +30,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param method empty for a table without partitions
  */
-public record Partitioning(String method, String expression, List<Partition> partitions) {
+public record Partitioning(
+        @JsonProperty("method") String method,
+        @JsonProperty("expression") String expression,
+        @JsonProperty("partitions") List<Partition> partitions) {
     /** Bounds are read back from the catalog, so nothing of them but these literals goes into SQL. */
     private static final Pattern LITERAL =
             Pattern.compile("MAXVALUE|DEFAULT|NULL|(?:_\\w+ ?)?(?:'(?:[^'\\\\]|''|\\\\.)*+'|0x\\p{XDigit}+)|-?\\d+");
@@ -46,7 +50,9 @@ public record Partitioning(String method, String expression, List<Partition> par
      * @param name in lower case
      * @param bound what follows VALUES LESS THAN or VALUES IN
      */
-    public record Partition(String name, String bound) {}
+    public record Partition(
+            @JsonProperty("name") String name,
+            @JsonProperty("bound") String bound) {}
 
     public static Partitioning read(Database db, TableName table) {
         List<Partitioning> rows = db.list(

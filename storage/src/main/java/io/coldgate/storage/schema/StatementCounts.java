@@ -1,5 +1,6 @@
 package io.coldgate.storage.schema;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.mysql.Database;
 import java.util.HashMap;
 import java.util.Map;
@@ -11,7 +12,12 @@ import java.util.function.ToLongFunction;
  * @param started in seconds since 1970
  * @param instantAlters how often MariaDB has added, dropped or moved columns without a rebuild
  */
-public record StatementCounts(long started, long instantAlters, long truncates, long creates, long optimizes) {
+public record StatementCounts(
+        @JsonProperty("started") long started,
+        @JsonProperty("instantAlters") long instantAlters,
+        @JsonProperty("truncates") long truncates,
+        @JsonProperty("creates") long creates,
+        @JsonProperty("optimizes") long optimizes) {
     public static StatementCounts read(Database db) {
         Map<String, Long> status = new HashMap<>();
         db.stream(

@@ -2,6 +2,7 @@ package io.coldgate.storage.schema;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.catalog.ArchivedTable;
 import io.coldgate.storage.mysql.Database;
 import io.coldgate.storage.mysql.ServerVersion;
@@ -29,12 +30,12 @@ import java.util.stream.Stream;
  * @param uniqueKeys the parts of each, with the length of a prefix after a colon
  */
 public record TableDefinition(
-        int version,
-        int lastColumnId,
-        Map<Integer, String> generated,
-        Set<String> checks,
-        Set<List<String>> uniqueKeys,
-        Partitioning partitioning) {
+        @JsonProperty("version") int version,
+        @JsonProperty("lastColumnId") int lastColumnId,
+        @JsonProperty("generated") Map<Integer, String> generated,
+        @JsonProperty("checks") Set<String> checks,
+        @JsonProperty("uniqueKeys") Set<List<String>> uniqueKeys,
+        @JsonProperty("partitioning") Partitioning partitioning) {
     /** A string, with a character set that MySQL may change as it rewrites the definition, or a quoted name. */
     private static final Pattern WORD = Pattern.compile("(?:\\b_\\w+)?('(?:[^'\\\\]|''|\\\\.)*+')|`((?:[^`]|``)++)`");
 

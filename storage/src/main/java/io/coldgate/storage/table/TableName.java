@@ -1,5 +1,6 @@
 package io.coldgate.storage.table;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.storage.mysql.Sql;
 import java.util.Locale;
 import java.util.Optional;
@@ -7,7 +8,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The name of a table, view or routine. */
-public record TableName(String schema, String name) {
+public record TableName(
+        @JsonProperty("schema") String schema,
+        @JsonProperty("name") String name) {
     private static final Pattern QUALIFIED = Pattern.compile("(`(?:[^`]|``)++`|[^.`]+)\\.(`(?:[^`]|``)++`|[^.`]+)");
 
     /** Reads {@code schema.table}; either part may be in backticks. */
