@@ -9,8 +9,12 @@
   <description>A MySQL gateway that keeps answering for rows archived to Parquet on S3.</description>
 
   <modules>
-    <module>storage</module>
-    <module>planner</module>
+    <module>storage/core</module>
+    <module>storage/archive</module>
+    <module>storage/jobs</module>
+    <module>planner/sql</module>
+    <module>planner/plan</module>
+    <module>planner/execution</module>
     <module>gateway/s3proxy</module>
     <module>gateway</module>
     <module>bench</module>
@@ -59,6 +63,36 @@
         <groupId>com.github.luben</groupId>
         <artifactId>zstd-jni</artifactId>
         <version>1.6.0-1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.parquet</groupId>
+        <artifactId>parquet-hadoop</artifactId>
+        <version>1.18.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.hadoop</groupId>
+        <artifactId>hadoop-client-api</artifactId>
+        <version>3.5.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.ben-manes.caffeine</groupId>
+        <artifactId>caffeine</artifactId>
+        <version>3.3.1</version>
+      </dependency>
+      <dependency>
+        <groupId>com.dynatrace.hash4j</groupId>
+        <artifactId>hash4j</artifactId>
+        <version>0.31.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.roaringbitmap</groupId>
+        <artifactId>RoaringBitmap</artifactId>
+        <version>1.6.30</version>
+      </dependency>
+      <dependency>
+        <groupId>org.duckdb</groupId>
+        <artifactId>duckdb_jdbc</artifactId>
+        <version>2.0.0.1</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

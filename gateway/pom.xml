@@ -12,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>io.coldgate</groupId>
-      <artifactId>coldgate-planner</artifactId>
+      <artifactId>coldgate-execution</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -78,7 +78,6 @@
     <dependency>
       <groupId>org.duckdb</groupId>
       <artifactId>duckdb_jdbc</artifactId>
-      <version>2.0.0.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -17,6 +17,11 @@
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
     </file>
+    <file>
+      <source>../scripts/launch.sh</source>
+      <outputDirectory>scripts</outputDirectory>
+      <fileMode>0644</fileMode>
+    </file>
     <!-- The demo finds its database with this. -->
     <file>
       <source>../scripts/mariadb</source>

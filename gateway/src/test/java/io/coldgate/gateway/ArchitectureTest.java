@@ -8,43 +8,56 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import io.coldgate.gateway.protocol.Results;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Imports run one way, and each large library is known to one module. */
+/** Imports run one way, and each large library is known to few packages. */
 class ArchitectureTest {
     private static final JavaClasses MAIN = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("io.coldgate");
 
+    /** Maven enforces this too, but not against a dependency that someone adds to a pom. */
     @ParameterizedTest
-    @CsvSource({"storage, io.coldgate.planner..", "storage, io.coldgate.gateway..", "planner, io.coldgate.gateway.."})
+    @CsvSource({
+        "core, archive jobs sql plan execution gateway",
+        "archive, jobs sql plan execution gateway",
+        "jobs, sql plan execution gateway",
+        "execution, gateway"
+    })
     void aModuleDoesNotImportThoseAboveIt(String module, String above) {
         noClasses()
                 .that()
-                .resideInAPackage("io.coldgate." + module + "..")
+                .resideInAnyPackage(packagesOf(module))
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage(above)
+                .resideInAnyPackage(packagesOf(above))
                 .check(MAIN);
     }
 
     @ParameterizedTest
     @CsvSource({
-        "gateway, io.netty..",
-        "planner, org.apache.calcite..",
-        "storage, org.apache.parquet..",
-        "storage, software.amazon.."
+        "io.netty.., gateway",
+        "org.apache.calcite.., plan",
+        "org.apache.parquet.., archive.parquet jobs.snapshot",
+        "software.amazon.., archive.store core.mysql"
     })
-    void onlyOneModuleKnowsALibrary(String module, String library) {
+    void aLibraryIsKnownOnlyWhereItIsWrapped(String library, String users) {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("io.coldgate." + module + "..")
+                .resideOutsideOfPackages(packagesOf(users))
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(library)
                 .check(MAIN);
+    }
+
+    private static String[] packagesOf(String names) {
+        return Stream.of(names.split(" "))
+                .map(name -> "io.coldgate." + name + "..")
+                .toArray(String[]::new);
     }
 
     @Test

@@ -5,20 +5,16 @@
     <groupId>io.coldgate</groupId>
     <artifactId>coldgate</artifactId>
     <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
-  <artifactId>coldgate-planner</artifactId>
-  <description>The MySQL lexer, statement routing, the merge and stage paths, and the SQL functions.</description>
+  <artifactId>coldgate-sql</artifactId>
+  <description>The lexer and syntax of MySQL's and MariaDB's SQL.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.coldgate</groupId>
-      <artifactId>coldgate-storage</artifactId>
+      <artifactId>coldgate-core</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.calcite</groupId>
-      <artifactId>calcite-core</artifactId>
-      <version>1.42.0</version>
     </dependency>
   </dependencies>
 </project>
