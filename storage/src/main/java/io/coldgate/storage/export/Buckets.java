@@ -133,7 +133,7 @@ final class Buckets {
             this.mostListed = mostListed;
         }
 
-        abstract void join(List<Entry> ofOneKey);
+        protected abstract void join(List<Entry> ofOneKey);
 
         final void report(Difference difference) {
             if (different++ < mostListed) {

@@ -151,7 +151,7 @@ final class JoinStage implements Stage {
             private long departed;
 
             @Override
-            void join(List<Buckets.Entry> ofOneKey) {
+            protected void join(List<Buckets.Entry> ofOneKey) {
                 Arrays.fill(byKind, null);
                 Buckets.Entry repeated = null;
                 for (Buckets.Entry entry : ofOneKey) {

@@ -68,7 +68,7 @@ final class KeyStage implements Stage {
         Buckets buckets = buckets();
         return new Buckets.Join(results, 1) {
             @Override
-            void join(List<Buckets.Entry> ofOneKey) {
+            protected void join(List<Buckets.Entry> ofOneKey) {
                 if (ofOneKey.size() > 1) {
                     report(buckets.describe(ofOneKey.get(0), Difference.Problem.DUPLICATE, null, null, null));
                 }

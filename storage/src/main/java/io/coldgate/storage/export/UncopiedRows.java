@@ -75,7 +75,7 @@ public final class UncopiedRows implements Stage {
         Buckets buckets = new Buckets(layout, shard.orders());
         return new Buckets.Join(results, Long.MAX_VALUE) {
             @Override
-            void join(List<Buckets.Entry> ofOneKey) {
+            protected void join(List<Buckets.Entry> ofOneKey) {
                 Buckets.Entry row = ofOneKey.get(0);
                 if (ofOneKey.size() == 1 && row.kind() == LIVE) {
                     report(buckets.describe(row, Difference.Problem.MISSING, row.hash(), null, null));
