@@ -3,11 +3,11 @@ package io.coldgate.bench;
 import io.coldgate.bench.report.Hardware;
 import io.coldgate.bench.report.Log;
 import io.coldgate.bench.report.Report;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.Datasets;
-import io.coldgate.bench.rig.Peer;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.IdleSpinner;
+import io.coldgate.bench.rig.PeerProgram;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Wakefulness;
 import io.coldgate.bench.rig.Workspace;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -80,10 +80,11 @@ public final class Bench implements Callable<Integer> {
         }
         Workspace workspace = new Workspace(keep, rows);
         Report report = new Report();
-        Rig rig = new Rig(workspace, new Datasets(workspace, compacted), new Rounds(rounds, seconds, warmup), report);
+        BenchContext rig = new BenchContext(
+                workspace, new Datasets(workspace, compacted), new Rounds(rounds, seconds, warmup), report);
         boolean failed = false;
-        try (Wakefulness unused =
-                new Wakefulness(workspace, awake ? Runtime.getRuntime().availableProcessors() : 0)) {
+        try (IdleSpinner unused =
+                new IdleSpinner(workspace, awake ? Runtime.getRuntime().availableProcessors() : 0)) {
             for (Suite suite : only.isEmpty() ? List.of(Suite.values()) : only) {
                 failed |= !run(suite, rig);
             }
@@ -103,12 +104,12 @@ public final class Bench implements Callable<Integer> {
         return failed ? CommandLine.ExitCode.SOFTWARE : CommandLine.ExitCode.OK;
     }
 
-    private static boolean run(Suite suite, Rig rig) {
+    private static boolean run(Suite suite, BenchContext rig) {
         Log.progress("== " + suite);
         Report own = new Report();
         try {
             Hardware.Ticks before = Hardware.ticks();
-            suite.run(new Rig(rig.workspace(), rig.data(), rig.rounds(), own));
+            suite.run(new BenchContext(rig.workspace(), rig.data(), rig.rounds(), own));
             double stolen = Hardware.ticks().stolenShareSince(before);
             if (stolen > NOTABLE_THEFT) {
                 own.note(
@@ -118,7 +119,7 @@ public final class Bench implements Callable<Integer> {
             }
             rig.report().addAll(own);
             return true;
-        } catch (Peer.Missing e) {
+        } catch (PeerProgram.Missing e) {
             Log.progress("skipped: " + e.getMessage());
             rig.report().note(suite.toString(), "**skipped**: " + e.getMessage());
             return true;

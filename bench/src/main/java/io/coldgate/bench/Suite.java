@@ -1,6 +1,6 @@
 package io.coldgate.bench;
 
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.work.CatalogBench;
 import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.ExportBench;
@@ -42,7 +42,7 @@ enum Suite {
     GROWTH,
     SIZE;
 
-    void run(Rig rig) throws Exception {
+    void run(BenchContext rig) throws Exception {
         switch (this) {
             case RELAY -> RelayBench.run(rig);
             case INSERT -> InsertBench.run(rig);

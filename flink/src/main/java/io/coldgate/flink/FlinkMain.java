@@ -2,9 +2,9 @@ package io.coldgate.flink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.gateway.cli.Main;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.coldgate.flink;
 
-import io.coldgate.storage.shuffle.Shuffle;
+import io.coldgate.jobs.shuffle.Shuffle;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

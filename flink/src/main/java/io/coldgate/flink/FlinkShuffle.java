@@ -1,10 +1,10 @@
 package io.coldgate.flink;
 
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.shuffle.LocalShuffle;
-import io.coldgate.storage.shuffle.Shuffle;
-import io.coldgate.storage.shuffle.Stage;
-import io.coldgate.storage.shuffle.StagePlan;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.jobs.shuffle.LocalShuffle;
+import io.coldgate.jobs.shuffle.Shuffle;
+import io.coldgate.jobs.shuffle.ShuffleStage;
+import io.coldgate.jobs.shuffle.StagePlan;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -59,7 +59,7 @@ final class FlinkShuffle implements Shuffle {
     }
 
     @Override
-    public void run(Stage stage, StagePlan plan, List<String> inputs, Consumer<String> results) {
+    public void run(ShuffleStage stage, StagePlan plan, List<String> inputs, Consumer<String> results) {
         StreamExecutionEnvironment flink = environment();
         int tasks = Math.max(1, flink.getParallelism());
         List<String> boundaries = stage.boundaries(inputs, tasks).stream()

@@ -2,10 +2,10 @@ package io.coldgate.flink;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.coldgate.storage.export.ExportException;
-import io.coldgate.storage.shuffle.SortRecord;
-import io.coldgate.storage.shuffle.Stage;
-import io.coldgate.storage.shuffle.StagePlan;
+import io.coldgate.jobs.shuffle.ShuffleStage;
+import io.coldgate.jobs.shuffle.SortRecord;
+import io.coldgate.jobs.shuffle.StagePlan;
+import io.coldgate.jobs.snapshot.ExportException;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.BiConsumer;
@@ -62,7 +62,7 @@ abstract class StageWorker extends AbstractRichFunction {
     }
 
     /** Flink retries whatever fails, except what the export itself is to blame for. */
-    final void attempt(BiConsumer<Stage, Consumer<String>> step) {
+    final void attempt(BiConsumer<ShuffleStage, Consumer<String>> step) {
         try {
             if (opened == null) {
                 loadDriver();
@@ -105,7 +105,7 @@ abstract class StageWorker extends AbstractRichFunction {
     static final class Reducing extends StageWorker {
         private static final long serialVersionUID = 1L;
 
-        private transient Stage.Reducer reducer;
+        private transient ShuffleStage.Reducer reducer;
         private transient SortRecord record;
 
         Reducing(StagePlan plan) {

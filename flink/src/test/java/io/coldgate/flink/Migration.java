@@ -3,13 +3,13 @@ package io.coldgate.flink;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.core.concurrent.Threads;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Jobs;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.Snapshot;
-import io.coldgate.storage.Threads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

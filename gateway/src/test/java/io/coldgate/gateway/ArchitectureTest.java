@@ -5,7 +5,7 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.ResultPackets;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import java.util.stream.Stream;
@@ -64,7 +64,7 @@ class ArchitectureTest {
     void everyErrorOfTheGatewaysOwnComesFromTheRegistry() {
         noClasses()
                 .that()
-                .doNotBelongToAnyOf(Refusal.class, SqlError.class, Results.class)
+                .doNotBelongToAnyOf(Refusal.class, SqlError.class, ResultPackets.class)
                 .should()
                 .callConstructor(SqlError.class, int.class, String.class, byte[].class)
                 .check(MAIN);

@@ -7,16 +7,16 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.Job;
-import io.coldgate.storage.catalog.Manifest;
-import io.coldgate.storage.catalog.RehearsalCatalog;
-import io.coldgate.storage.export.ExportSchema;
-import io.coldgate.storage.job.Difference;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.parquet.FileIndex;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.value.Family;
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.JobRecord;
+import io.coldgate.archive.catalog.Manifest;
+import io.coldgate.archive.catalog.RehearsalCatalog;
+import io.coldgate.archive.parquet.FileIndex;
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.core.mysql.ServerSettings;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.jobs.compare.Difference;
+import io.coldgate.jobs.snapshot.ExportSchema;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
@@ -50,7 +50,7 @@ class StoredNamesTest {
     @Test
     void visibleConstantsKeepTheirNames() {
         assertNames(ArchiveFile.State.class, "COPIED VALIDATED ADMITTING PURGING PURGED RETIRED ABANDONED SWEPT");
-        assertNames(Job.State.class, "COPYING VALIDATING VALIDATED IMPORTED PURGING DONE ABANDONED");
+        assertNames(JobRecord.State.class, "COPYING VALIDATING VALIDATED IMPORTED PURGING DONE ABANDONED");
         assertNames(RehearsalCatalog.Verdict.class, "SAME REORDERED DIFFERENT REFUSED TOO_SLOW CHANGED");
         assertNames(Difference.Problem.class, "MISSING EXTRA CHANGED DUPLICATE ORPHAN DAMAGED");
         assertNames(ExportSchema.Unverified.class, "BIT BOOLEAN CHARSET DATE FLOAT GEOMETRY JSON TIME TIMESTAMP");
@@ -59,7 +59,7 @@ class StoredNamesTest {
                 "FILES_READ FILES_PRUNED_BY_RANGE FILES_PRUNED_BY_BLOOM ROW_GROUPS_READ ROW_GROUPS_PRUNED_BY_RANGE ROW_GROUPS_PRUNED_BY_BLOOM PAGES_READ PAGES_PRUNED ARCHIVED_ROWS STAGED_ROWS THAWED_ROWS REQUESTS BYTES");
         assertNames(ServerSettings.Tls.class, "DISABLED PREFERRED REQUIRED VERIFY_CA VERIFY_IDENTITY");
         assertNames(
-                Family.class,
+                TypeFamily.class,
                 "INTEGER DECIMAL FLOAT DOUBLE BIT YEAR DATE DATETIME TIMESTAMP TIME TEXT ENUM SET JSON BINARY GEOMETRY");
     }
 

@@ -1,9 +1,9 @@
 package io.coldgate.bench.micro;
 
-import io.coldgate.storage.parquet.ArchiveFileWriter;
-import io.coldgate.storage.parquet.Blooms;
-import io.coldgate.storage.parquet.FileIndex;
-import io.coldgate.storage.table.Column;
+import io.coldgate.archive.parquet.ArchiveFileWriter;
+import io.coldgate.archive.parquet.BloomFilters;
+import io.coldgate.archive.parquet.FileIndex;
+import io.coldgate.core.table.Column;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -20,8 +20,9 @@ public class BloomProbing extends Micro {
             .mapToObj(i -> List.of(SampleHistory.row(1_000_000L + i)[SampleHistory.REQUEST.position()]))
             .toList();
 
-    private final List<long[]> hashes =
-            keys.stream().map(key -> new long[] {Blooms.hash(COLUMNS, key)}).toList();
+    private final List<long[]> hashes = keys.stream()
+            .map(key -> new long[] {BloomFilters.hash(COLUMNS, key)})
+            .toList();
     private int next;
 
     public BloomProbing() {
@@ -32,11 +33,11 @@ public class BloomProbing extends Micro {
 
     @Benchmark
     public long hash() {
-        return Blooms.hash(COLUMNS, keys.get(next++ & (KEYS - 1)));
+        return BloomFilters.hash(COLUMNS, keys.get(next++ & (KEYS - 1)));
     }
 
     @Benchmark
     public boolean probe() {
-        return Blooms.mayHoldAny(bits, 0, bits.length, hashes.get(next++ & (KEYS - 1)));
+        return BloomFilters.mayHoldAny(bits, 0, bits.length, hashes.get(next++ & (KEYS - 1)));
     }
 }

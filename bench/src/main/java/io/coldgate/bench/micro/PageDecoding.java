@@ -2,15 +2,15 @@ package io.coldgate.bench.micro;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.storage.parquet.ArchiveFileWriter;
-import io.coldgate.storage.parquet.Extent;
-import io.coldgate.storage.parquet.FileIndex;
-import io.coldgate.storage.parquet.PageDecoder;
-import io.coldgate.storage.parquet.PageSearch;
-import io.coldgate.storage.parquet.StoredPage;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Vector;
+import io.coldgate.archive.parquet.ArchiveFileWriter;
+import io.coldgate.archive.parquet.Extent;
+import io.coldgate.archive.parquet.FileIndex;
+import io.coldgate.archive.parquet.PageDecoder;
+import io.coldgate.archive.parquet.PageSearch;
+import io.coldgate.archive.parquet.StoredPage;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.ColumnVector;
 import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
@@ -24,7 +24,7 @@ public class PageDecoding extends Micro {
     private PageDecoder decoder = new PageDecoder(SampleHistory.ID.type());
     private ColumnType type = SampleHistory.ID.type();
     private StoredPage page = StoredPage.of(new byte[0]);
-    private @Nullable Vector dictionary;
+    private @Nullable ColumnVector dictionary;
 
     @Setup
     public void write() {
@@ -41,12 +41,12 @@ public class PageDecoding extends Micro {
     }
 
     @Benchmark
-    public Vector decode() {
+    public ColumnVector decode() {
         return decoder.all(page, dictionary);
     }
 
     @Benchmark
-    public Vector pickOneRow() {
+    public ColumnVector pickOneRow() {
         return new PageSearch(type, page, dictionary).pick(new int[] {1000});
     }
 }

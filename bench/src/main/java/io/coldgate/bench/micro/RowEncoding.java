@@ -2,15 +2,15 @@ package io.coldgate.bench.micro;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.merge.CellEncoder;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.StatementContext;
-import io.coldgate.gateway.protocol.Results;
+import io.coldgate.gateway.protocol.ResultPackets;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
-import io.coldgate.storage.table.Column;
 import java.lang.reflect.Proxy;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -80,6 +80,6 @@ public class RowEncoding extends Micro {
         for (int i = 0; i < row.length; i++) {
             cells[i] = encoders.get(i).encode(row[i]);
         }
-        return Results.row(cells, described, binary);
+        return ResultPackets.row(cells, described, binary);
     }
 }

@@ -1,6 +1,6 @@
 package io.coldgate.bench.micro;
 
-import io.coldgate.storage.value.RowHasher;
+import io.coldgate.core.value.RowHasher;
 import org.openjdk.jmh.annotations.Benchmark;
 
 /** What the copy, validation and the purge each pay for a row. */

@@ -2,16 +2,16 @@ package io.coldgate.bench.micro;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.coldgate.archive.parquet.ArchiveFileWriter;
+import io.coldgate.archive.parquet.Extent;
+import io.coldgate.core.mysql.ServerVersion;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.Temporals;
+import io.coldgate.core.value.ValueOrder;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.storage.mysql.ServerVersion;
-import io.coldgate.storage.parquet.ArchiveFileWriter;
-import io.coldgate.storage.parquet.Extent;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Temporals;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
@@ -69,8 +69,8 @@ public final class SampleHistory {
         return ArchiveFileWriter.write(
                 LAYOUT,
                 type -> type.heldAsBytes()
-                        ? Order.Natural.BYTES
-                        : type.unsigned() ? Order.Natural.UNSIGNED : Order.Natural.SIGNED,
+                        ? ValueOrder.Natural.BYTES
+                        : type.unsigned() ? ValueOrder.Natural.UNSIGNED : ValueOrder.Natural.SIGNED,
                 LongStream.rangeClosed(1, ROW_GROUP_ROWS)
                         .mapToObj(SampleHistory::row)
                         .toList());

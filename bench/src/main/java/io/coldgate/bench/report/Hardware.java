@@ -1,7 +1,7 @@
 package io.coldgate.bench.report;
 
 import com.sun.management.OperatingSystemMXBean;
-import io.coldgate.bench.rig.Child;
+import io.coldgate.bench.rig.ChildProcess;
 import io.coldgate.bench.rig.MariaDb;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -39,7 +39,7 @@ public final class Hardware {
     }
 
     public static String describe() throws IOException {
-        String model = Child.output(List.of("env", "LC_ALL=C", "lscpu"))
+        String model = ChildProcess.output(List.of("env", "LC_ALL=C", "lscpu"))
                 .lines()
                 .filter(line -> line.strip().startsWith("Model name:"))
                 .map(line -> line.substring(line.indexOf(':') + 1).strip())

@@ -5,12 +5,12 @@ import java.util.List;
 
 /** Pins processes with {@code taskset}. */
 public final class Cores {
-    private final String taskset = Peer.TASKSET.locate();
+    private final String taskset = PeerProgram.TASKSET.locate();
     private final String allowed;
     private final String one;
 
     public Cores() throws IOException {
-        String own = Child.output(
+        String own = ChildProcess.output(
                 List.of(taskset, "-cp", Long.toString(ProcessHandle.current().pid())));
         allowed = own.substring(own.lastIndexOf(':') + 1).strip();
         one = allowed.replaceFirst(".*\\D", "");
@@ -22,10 +22,10 @@ public final class Cores {
     }
 
     public void pin(long pid) throws IOException {
-        Child.output(List.of(taskset, "-acp", one, Long.toString(pid)));
+        ChildProcess.output(List.of(taskset, "-acp", one, Long.toString(pid)));
     }
 
     public void release(long pid) throws IOException {
-        Child.output(List.of(taskset, "-acp", allowed, Long.toString(pid)));
+        ChildProcess.output(List.of(taskset, "-acp", allowed, Long.toString(pid)));
     }
 }

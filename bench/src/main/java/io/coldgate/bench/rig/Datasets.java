@@ -1,8 +1,8 @@
 package io.coldgate.bench.rig;
 
+import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.bench.report.Log;
 import io.coldgate.gateway.demo.LocalServer;
-import io.coldgate.storage.catalog.CatalogTables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -144,9 +144,9 @@ public final class Datasets {
     }
 
     private static Path copy(Path from, Path to) throws IOException {
-        Child.output(List.of("cp", "-a", "--reflink=auto", from.toString(), to.toString()));
+        ChildProcess.output(List.of("cp", "-a", "--reflink=auto", from.toString(), to.toString()));
         // Or the kernel would write the copy out during a timed turn.
-        Child.output(List.of("sync", "-f", to.toString()));
+        ChildProcess.output(List.of("sync", "-f", to.toString()));
         return to;
     }
 }

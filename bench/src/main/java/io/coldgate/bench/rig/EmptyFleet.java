@@ -63,7 +63,7 @@ public final class EmptyFleet implements AutoCloseable {
                 .toList());
         command.environment().merge("JAVA_OPTS", "-Xmx1g", (given, ours) -> ours + " " + given);
         double before = endedChildrenSeconds();
-        try (Child child = new Child(command, workspace.log(arguments[0]))) {
+        try (ChildProcess child = new ChildProcess(command, workspace.log(arguments[0]))) {
             return new Run(child.finish(expectedStatus), endedChildrenSeconds() - before);
         }
     }

@@ -2,7 +2,7 @@ package io.coldgate.bench.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.coldgate.storage.Json;
+import io.coldgate.core.json.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -55,33 +55,33 @@ public final class Launcher {
         return schema + ".action_log: {archive_when: id <= " + lastId + ", tenant: base_id}";
     }
 
-    public Child start(String... arguments) throws IOException {
-        return new Child(command(List.of(), arguments), workspace.log(arguments[0]));
+    public ChildProcess start(String... arguments) throws IOException {
+        return new ChildProcess(command(List.of(), arguments), workspace.log(arguments[0]));
     }
 
     /** Runs a command that must succeed. */
     public void run(String... arguments) throws IOException {
-        try (Child child = start(arguments)) {
+        try (ChildProcess child = start(arguments)) {
             child.finish(0);
         }
     }
 
-    public Served serve() throws IOException {
+    public RunningGateway serve() throws IOException {
         return serve(List.of());
     }
 
     /** Starts the gateway, with these words before the command. */
-    public Served serve(List<String> prefix) throws IOException {
+    public RunningGateway serve(List<String> prefix) throws IOException {
         Path gcLog = workspace.log("gc");
         ProcessBuilder command = command(prefix, "serve");
         // The launcher splits JAVA_OPTS at spaces, which the folder's path may hold.
         command.directory(requireNonNull(gcLog.getParent()).toFile());
         command.environment()
                 .merge("JAVA_OPTS", "-Xlog:gc:file=" + gcLog.getFileName(), (given, ours) -> given + " " + ours);
-        Child process = new Child(command, workspace.log("serve"));
+        ChildProcess process = new ChildProcess(command, workspace.log("serve"));
         process.await(() -> JdbcClient.accepts(port));
         Log.progress("the gateway is process " + process.pid());
-        return new Served(process, port, gcLog);
+        return new RunningGateway(process, port, gcLog);
     }
 
     private ProcessBuilder command(List<String> prefix, String... arguments) {

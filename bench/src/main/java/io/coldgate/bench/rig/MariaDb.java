@@ -3,8 +3,8 @@ package io.coldgate.bench.rig;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.bench.report.Hardware;
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.demo.LocalServer;
-import io.coldgate.storage.mysql.ServerSettings;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -29,7 +29,7 @@ public final class MariaDb implements AutoCloseable {
     private final Workspace workspace;
     private final Path data;
     private final boolean disposable;
-    private final Child process;
+    private final ChildProcess process;
 
     /** A disposable folder is deleted when the server stops. */
     MariaDb(Workspace workspace, Path data, boolean disposable, String... options) throws IOException {
@@ -62,12 +62,12 @@ public final class MariaDb implements AutoCloseable {
                 // A flush at every commit would hide a proxy's cost behind the disk's.
                 "--innodb-flush-log-at-trx-commit=2");
         command.command().addAll(List.of(options));
-        process = new Child(command, workspace.log("mariadb"));
+        process = new ChildProcess(command, workspace.log("mariadb"));
         process.await(() -> JdbcClient.accepts(port));
     }
 
     static MariaDb create(Workspace workspace, Path data) throws IOException {
-        Child.output(List.of(
+        ChildProcess.output(List.of(
                 program("mariadb-install-db"),
                 "--no-defaults",
                 "--skip-test-db",
@@ -79,7 +79,7 @@ public final class MariaDb implements AutoCloseable {
     }
 
     public static String version() throws IOException {
-        return Child.output(List.of(program("mariadbd"), "--no-defaults", "--version"))
+        return ChildProcess.output(List.of(program("mariadbd"), "--no-defaults", "--version"))
                 .replaceFirst("(?s).*?Ver ([\\d.]+).*", "$1");
     }
 
@@ -95,7 +95,7 @@ public final class MariaDb implements AutoCloseable {
         try (InputStream text = requireNonNull(MariaDb.class.getResourceAsStream("/" + resource))) {
             Files.write(script, text.readAllBytes(), StandardOpenOption.APPEND);
         }
-        Child.output(new ProcessBuilder(
+        ChildProcess.output(new ProcessBuilder(
                         program("mariadb"), "--no-defaults", "-h127.0.0.1", "-P" + port, "-u" + USER, "-p" + PASSWORD)
                 .redirectInput(script.toFile()));
     }

@@ -2,9 +2,9 @@ package io.coldgate.bench.rig;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.store.S3Store;
 import io.coldgate.bench.report.Samples;
 import io.coldgate.gateway.demo.LocalServer;
-import io.coldgate.storage.store.S3Store;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
@@ -19,7 +19,7 @@ public final class SlowS3 implements AutoCloseable {
     public static final Duration DELAY = Duration.ofMillis(30);
     private static final int WARM_REQUESTS = 300;
 
-    private final Child process;
+    private final ChildProcess process;
     private final DelayProxy proxy;
     private final S3Store store;
     private final String key;
@@ -51,7 +51,7 @@ public final class SlowS3 implements AutoCloseable {
         // Unconfigured, it logs every step of every request.
         Path quiet = Files.writeString(
                 workspace.scratch("logback.xml"), "<configuration><root level='OFF'/></configuration>");
-        process = new Child(
+        process = new ChildProcess(
                 new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Xmx256m",

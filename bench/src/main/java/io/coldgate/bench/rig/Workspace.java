@@ -36,7 +36,7 @@ public final class Workspace {
             Files.createDirectory(root.resolve(folder));
         }
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
-            Child.stopAll();
+            ChildProcess.stopAll();
             LocalServer.deleteTree(keep == null ? root : root.resolve("scratch"));
         }));
     }

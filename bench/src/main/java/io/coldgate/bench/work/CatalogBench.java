@@ -3,32 +3,32 @@ package io.coldgate.bench.work;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.cache.ArchiveCache;
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchiveState;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.catalog.FileCatalog;
+import io.coldgate.archive.catalog.FileTree;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.store.FolderStore;
 import io.coldgate.bench.report.Log;
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
-import io.coldgate.storage.Json;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchiveState;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.catalog.FileTree;
-import io.coldgate.storage.filter.ColumnRange;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.filter.ValueRange;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.store.FolderStore;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Order;
+import io.coldgate.bench.rig.RunningGateway;
+import io.coldgate.core.filter.ColumnRange;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.filter.ValueRange;
+import io.coldgate.core.json.Json;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ValueOrder;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
@@ -48,7 +48,7 @@ public final class CatalogBench {
 
     private final ArchivedTable table;
     private final Column tenant;
-    private final Order order;
+    private final ValueOrder order;
     private final Random random = new Random(1);
 
     private CatalogBench(Shard shard) {
@@ -60,11 +60,11 @@ public final class CatalogBench {
         order = requireNonNull(shard.orders().of(tenant.type()));
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb server = rig.data().archivedCopy();
                 FolderStore store = new FolderStore(rig.data().archive());
                 Shard shard = Shard.connect("main", server.settings(), List.of(), store);
-                Database db = shard.server().connect()) {
+                DbConnection db = shard.server().connect()) {
             CatalogBench bench = new CatalogBench(shard);
             bench.addFiles(db);
             ArchiveCache cache = new ArchiveCache(CACHE_BYTES);
@@ -84,7 +84,7 @@ public final class CatalogBench {
                             Samples.of(CACHE_BYTES / (double) (1 << 20)),
                             Target.time(1));
 
-            try (Served gateway = rig.data().launcher(server).serve();
+            try (RunningGateway gateway = rig.data().launcher(server).serve();
                     JdbcClient client = gateway.connect()) {
                 bench.explain(client);
                 underAMillisecond(
@@ -98,13 +98,13 @@ public final class CatalogBench {
                                                 + "x";
                                 JdbcClient.Timed answer =
                                         client.timed("SELECT * FROM action_log WHERE base_id = ?", absent);
-                                Agreement.require("an absent tenant's rows", List.of(), answer.rows());
+                                ResultCheck.require("an absent tenant's rows", List.of(), answer.rows());
                                 times.add(answer.millis());
                             }
                             return times.median();
                         });
 
-                Agreement.require(
+                ResultCheck.require(
                         "a real row",
                         1L,
                         client.number("SELECT id FROM action_log WHERE base_id < 'b' AND request_id = MD5(1)"));
@@ -113,7 +113,7 @@ public final class CatalogBench {
         }
     }
 
-    private static void underAMillisecond(Rig rig, String work, Rounds.Contender side) throws Exception {
+    private static void underAMillisecond(BenchContext rig, String work, Rounds.Contender side) throws Exception {
         List<Samples> times = rig.rounds().warmed(work, side, seconds -> 1);
         rig.report().compare(work, "the limit", "ms", times.get(0), times.get(1), Target.time(1));
     }
@@ -124,7 +124,7 @@ public final class CatalogBench {
                             "EXPLAIN SELECT * FROM action_log WHERE base_id = ?",
                             name(random.nextInt(FILES * TENANTS_PER_FILE)))
                     .get(0);
-            Agreement.require("the files in a tenant's range", "1", plan.get(5));
+            ResultCheck.require("the files in a tenant's range", "1", plan.get(5));
         }
     }
 
@@ -134,7 +134,7 @@ public final class CatalogBench {
     }
 
     /** As compaction leaves them: each has its own tenants, and in the other columns the ranges of a real file. */
-    private void addFiles(Database db) {
+    private void addFiles(DbConnection db) {
         Log.progress("catalog: adding the files");
         ArchiveFile real = new FileCatalog(db, table).all().get(0);
         Map<Integer, ColumnRange> ranges = new TreeMap<>(real.ranges());
@@ -173,7 +173,7 @@ public final class CatalogBench {
                     .find(Filter.compare(tenant, order, Comparison.EQUAL, name))
                     .files();
             times.add((System.nanoTime() - start) / 1e6);
-            Agreement.require(
+            ResultCheck.require(
                     "a tenant's files",
                     List.of(FIRST_ID + number / TENANTS_PER_FILE),
                     found.stream().map(ArchiveFile::id).toList());

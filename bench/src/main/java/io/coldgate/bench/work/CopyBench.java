@@ -5,14 +5,14 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
-import io.coldgate.bench.rig.Child;
+import io.coldgate.bench.rig.BenchContext;
+import io.coldgate.bench.rig.ChildProcess;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
 import io.coldgate.bench.rig.MariaDb;
 import io.coldgate.bench.rig.ParquetFiles;
-import io.coldgate.bench.rig.Peer;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.PeerProgram;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
 import io.coldgate.gateway.demo.LocalServer;
 import java.io.BufferedReader;
@@ -29,8 +29,8 @@ import java.util.zip.GZIPInputStream;
 public final class CopyBench {
     private CopyBench() {}
 
-    public static void history(Rig rig) throws Exception {
-        String mydumper = Peer.MYDUMPER.locate();
+    public static void history(BenchContext rig) throws Exception {
+        String mydumper = PeerProgram.MYDUMPER.locate();
         try (MariaDb server = rig.data().historyCopy()) {
             server.warm("action_log");
             String totals = "COUNT(*), SUM(id), SUM(cost), MAX(created_at), MAX(request_id), COUNT(payload)";
@@ -44,7 +44,7 @@ public final class CopyBench {
         }
     }
 
-    public static void users(Rig rig) throws Exception {
+    public static void users(BenchContext rig) throws Exception {
         try (MariaDb server = rig.data().usersCopy();
                 JdbcClient direct = server.connect()) {
             long bytes = direct.number(direct.rows("SHOW COLUMNS FROM users").stream()
@@ -63,7 +63,8 @@ public final class CopyBench {
     }
 
     /** Seconds from the command's start until it wrote its last file. It goes on to validate, which is not the copy. */
-    private static double copy(Rig rig, MariaDb server, String table, String entry, String totals) throws Exception {
+    private static double copy(BenchContext rig, MariaDb server, String table, String entry, String totals)
+            throws Exception {
         Path archive = rig.workspace().scratch("archive");
         Launcher coldgate = new Launcher(rig.workspace(), server, Launcher.folder(archive), entry);
         long startMillis = System.currentTimeMillis();
@@ -75,7 +76,7 @@ public final class CopyBench {
         try (JdbcClient direct = server.connect();
                 JdbcClient duck = JdbcClient.duckDb(rig.workspace(), table, archive)) {
             String sql = "SELECT " + totals + " FROM " + table;
-            Agreement.require("the totals of the copy", direct.rows(sql), duck.rows(sql));
+            ResultCheck.require("the totals of the copy", direct.rows(sql), duck.rows(sql));
             for (List<String> catalog : direct.rows("SHOW TABLES LIKE '\\_coldgate%'")) {
                 direct.execute("DROP TABLE " + catalog.get(0));
             }
@@ -84,10 +85,10 @@ public final class CopyBench {
         return (endMillis - startMillis) / 1e3;
     }
 
-    private static double dump(Rig rig, MariaDb server, String mydumper) throws Exception {
+    private static double dump(BenchContext rig, MariaDb server, String mydumper) throws Exception {
         Path folder = rig.workspace().scratch("dump");
         Path noDefaults = Files.writeString(rig.workspace().scratch("my.cnf"), "[client]\n");
-        double seconds = Rounds.secondsOf(() -> Child.output(List.of(
+        double seconds = Rounds.secondsOf(() -> ChildProcess.output(List.of(
                 mydumper,
                 "--defaults-file=" + noDefaults,
                 "--host=127.0.0.1",
@@ -102,7 +103,7 @@ public final class CopyBench {
                 "--rows=" + rig.rows() / 16,
                 "--compress",
                 "--outputdir=" + folder)));
-        Agreement.require("rows in the dump", rig.rows(), dumpedRows(folder));
+        ResultCheck.require("rows in the dump", rig.rows(), dumpedRows(folder));
         LocalServer.deleteTree(folder);
         return seconds;
     }

@@ -2,12 +2,12 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.EmptyFleet;
 import io.coldgate.bench.rig.ExportGenerator;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.ParquetFiles;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.gateway.demo.LocalServer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -36,20 +36,20 @@ public final class ExportBench {
             WHERE source.digest IS DISTINCT FROM stored.digest
             """;
 
-    private final Rig rig;
+    private final BenchContext rig;
     private final ExportGenerator exports;
     private final EmptyFleet fleet;
     private final String engine;
     private final Set<Long> importedRows = new HashSet<>();
 
-    private ExportBench(Rig rig, EmptyFleet fleet, String engine) throws IOException {
+    private ExportBench(BenchContext rig, EmptyFleet fleet, String engine) throws IOException {
         this.rig = rig;
         this.exports = rig.data().exports();
         this.fleet = fleet;
         this.engine = "--engine=" + engine;
     }
 
-    public static void run(Rig rig, String engine) throws Exception {
+    public static void run(BenchContext rig, String engine) throws Exception {
         try (EmptyFleet fleet = new EmptyFleet(rig.workspace())) {
             ExportBench bench = new ExportBench(rig, fleet, engine);
             // The launcher builds the engine now, and not inside a timed command.
@@ -59,7 +59,7 @@ public final class ExportBench {
             Target target = local ? Target.throughput(0.5) : Target.NONE;
             List<Samples> sorts = rig.rounds()
                     .alternate("import", seconds -> bench.importAll(), seconds -> bench.inDuckDb(bench::sort));
-            Agreement.require("the different counts of imported rows", 1, bench.importedRows.size());
+            ResultCheck.require("the different counts of imported rows", 1, bench.importedRows.size());
             rig.report()
                     .compare(
                             "import an export of " + bench.exports.files() + " files" + on,
@@ -108,7 +108,7 @@ public final class ExportBench {
         EmptyFleet.Run run =
                 fleet.run(1, "validate", engine, "--against", exports.planted().toString());
         for (String shard : ExportGenerator.SHARDS) {
-            Agreement.require(
+            ResultCheck.require(
                     "the differences on " + shard,
                     exports.differences(shard),
                     Pattern.compile(shard + ": app.action_log: (\\w+: \\d+) \\(tenant")
@@ -167,7 +167,7 @@ public final class ExportBench {
                     found.add(rows.getString(1));
                 }
             }
-            Agreement.require("DuckDB's differences on " + shard, exports.differences(shard), found);
+            ResultCheck.require("DuckDB's differences on " + shard, exports.differences(shard), found);
         }
     }
 }

@@ -2,12 +2,12 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
+import io.coldgate.bench.rig.RunningGateway;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -17,10 +17,10 @@ import java.util.function.BooleanSupplier;
 public final class GroupBench {
     private GroupBench() {}
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb archived = rig.data().archivedCopy();
                 MariaDb history = rig.data().history();
-                Served gateway = rig.data().launcher(archived).serve();
+                RunningGateway gateway = rig.data().launcher(archived).serve();
                 JdbcClient coldgate = gateway.connect();
                 JdbcClient innoDb = history.connect();
                 JdbcClient duck = JdbcClient.duckDb(
@@ -50,7 +50,7 @@ public final class GroupBench {
         BooleanSupplier going = Rounds.lasting(seconds);
         do {
             JdbcClient.Timed answer = client.timed(sql);
-            Agreement.require(side + "'s answer to " + sql, expected, sorted(answer.rows()));
+            ResultCheck.require(side + "'s answer to " + sql, expected, sorted(answer.rows()));
             times.add(answer.millis());
         } while (going.getAsBoolean());
         return times.median();

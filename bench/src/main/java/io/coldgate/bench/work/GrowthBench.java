@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.bench.report.Log;
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
 import io.coldgate.bench.rig.MariaDb;
 import io.coldgate.bench.rig.ParquetFiles;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
+import io.coldgate.bench.rig.RunningGateway;
 import io.coldgate.gateway.demo.LocalServer;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -36,19 +36,19 @@ public final class GrowthBench {
     private static final int DEFAULT_CACHE_MB = 128;
     private static final String HEAP = "live heap after look-ups";
 
-    private final Rig rig;
+    private final BenchContext rig;
     private final JdbcClient direct;
     private final long rows;
     private final Map<String, Samples> figures = new LinkedHashMap<>();
     private final Map<String, Samples> withLessCache = new LinkedHashMap<>();
 
-    private GrowthBench(Rig rig, JdbcClient direct, int times) {
+    private GrowthBench(BenchContext rig, JdbcClient direct, int times) {
         this.rig = rig;
         this.direct = direct;
         this.rows = times * rig.rows();
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb server = rig.data().historyCopy();
                 JdbcClient direct = server.connect()) {
             GrowthBench large = new GrowthBench(rig, direct, FACTOR);
@@ -111,7 +111,7 @@ public final class GrowthBench {
 
     private void read(Launcher coldgate, String schema, List<List<String>> totals, Map<String, Samples> into)
             throws Exception {
-        try (Served gateway = coldgate.serve();
+        try (RunningGateway gateway = coldgate.serve();
                 JdbcClient client = gateway.connect()) {
             client.execute("USE " + schema);
             for (LookupShape shape : List.of(LookupShape.ID, LookupShape.UNIQUE_KEY, LookupShape.LAST_20)) {
@@ -128,7 +128,7 @@ public final class GrowthBench {
                     rig.rounds()
                             .warmed("GROUP BY", seconds -> {
                                 JdbcClient.Timed answer = client.timed(byAction(schema));
-                                Agreement.require("the totals by action", totals, answer.rows());
+                                ResultCheck.require("the totals by action", totals, answer.rows());
                                 return answer.millis();
                             })
                             .get(0));
@@ -167,9 +167,9 @@ public final class GrowthBench {
             JdbcClient.Timed answer = shape.ask(client, key);
             times.add(answer.millis());
             List<String> first = answer.rows().get(0);
-            Agreement.require(
+            ResultCheck.require(
                     "the record of " + key, List.of(key.tenant(), Long.toString(key.record())), first.subList(1, 3));
-            Agreement.require(
+            ResultCheck.require(
                     "the id of " + key,
                     true,
                     shape == LookupShape.LAST_20

@@ -2,11 +2,11 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Rig;
-import io.coldgate.bench.rig.Served;
+import io.coldgate.bench.rig.ResultCheck;
+import io.coldgate.bench.rig.RunningGateway;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -16,11 +16,11 @@ public final class InsertBench {
 
     private InsertBench() {}
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb server = rig.data().archivedCopy();
                 JdbcClient direct = server.connect()) {
             direct.execute("CREATE TABLE plain_log LIKE action_log");
-            try (Served gateway = rig.data().launcher(server).serve();
+            try (RunningGateway gateway = rig.data().launcher(server).serve();
                     JdbcClient first = gateway.connect();
                     JdbcClient second = gateway.connect()) {
                 Inserter archived = new Inserter(first, "action_log");
@@ -30,7 +30,7 @@ public final class InsertBench {
                 String taken = first.rows("SELECT request_id FROM action_log WHERE id = 1")
                         .get(0)
                         .get(0);
-                Agreement.require("the error for an archived key", DUPLICATE_KEY, errorOf(archived, taken));
+                ResultCheck.require("the error for an archived key", DUPLICATE_KEY, errorOf(archived, taken));
                 archived.check(direct, 0);
                 plain.check(direct, 0);
                 rig.report()

@@ -1,7 +1,7 @@
 package io.coldgate.bench.work;
 
-import io.coldgate.bench.rig.Agreement;
 import io.coldgate.bench.rig.JdbcClient;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
 import java.sql.SQLException;
 import java.util.HexFormat;
@@ -47,6 +47,6 @@ final class Inserter {
 
     /** Requires that the server holds every acknowledged row beside these others. */
     void check(JdbcClient direct, long otherRows) throws SQLException {
-        Agreement.require("rows in " + table, otherRows + inserted, direct.number("SELECT COUNT(*) FROM " + table));
+        ResultCheck.require("rows in " + table, otherRows + inserted, direct.number("SELECT COUNT(*) FROM " + table));
     }
 }

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
+import io.coldgate.bench.rig.RunningGateway;
 import io.coldgate.gateway.demo.LocalServer;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -24,7 +24,7 @@ import java.util.Set;
 public final class LoadBench {
     private static final String COLUMNS = "id,base_id,record_id,user_id,action,request_id,cost,created_at,payload";
 
-    private final Rig rig;
+    private final BenchContext rig;
     private final Path csv;
     private final Set<List<List<String>>> checksums = new HashSet<>();
 
@@ -32,12 +32,12 @@ public final class LoadBench {
         void load(MariaDb server, Launcher coldgate) throws Exception;
     }
 
-    private LoadBench(Rig rig) {
+    private LoadBench(BenchContext rig) {
         this.rig = rig;
         this.csv = rig.workspace().scratch("history.csv");
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         LoadBench bench = new LoadBench(rig);
         try {
             bench.export();
@@ -72,7 +72,7 @@ public final class LoadBench {
                         seconds -> timed(rig.rows(), 0, ours),
                         seconds -> timed(0, rig.rows(), ours),
                         seconds -> timed(0, rig.rows(), (server, coldgate) -> loadData(server)));
-        Agreement.require("different values of COLDGATE_CHECKSUM", 1, checksums.size());
+        ResultCheck.require("different values of COLDGATE_CHECKSUM", 1, checksums.size());
         rig.report().compare("load of history rows", "LOAD DATA", "s", times.get(0), times.get(2), Target.faster(2.5));
         rig.report().compare("load of hot rows", "LOAD DATA", "s", times.get(1), times.get(2), Target.faster(1));
     }
@@ -84,10 +84,10 @@ public final class LoadBench {
             Launcher coldgate = new Launcher(
                     rig.workspace(), server, Launcher.folder(archive), Launcher.history("app", lastArchivedId));
             double seconds = Rounds.secondsOf(() -> loader.load(server, coldgate));
-            Agreement.require("rows in MySQL", hotRows, direct.number("SELECT COUNT(*) FROM action_log"));
+            ResultCheck.require("rows in MySQL", hotRows, direct.number("SELECT COUNT(*) FROM action_log"));
             // Enters the table in the catalog, for the checksum, if the load has not.
             coldgate.run("archive");
-            try (Served gateway = coldgate.serve();
+            try (RunningGateway gateway = coldgate.serve();
                     JdbcClient client = gateway.connect()) {
                 checksums.add(client.rows("SELECT COLDGATE_CHECKSUM('app.action_log')"));
             }

@@ -2,11 +2,11 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Rig;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
+import io.coldgate.bench.rig.RunningGateway;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -19,10 +19,10 @@ public final class LookupBench {
 
     private LookupBench() {}
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb archived = rig.data().archivedCopy();
                 MariaDb history = rig.data().history();
-                Served gateway = rig.data().launcher(archived).serve();
+                RunningGateway gateway = rig.data().launcher(archived).serve();
                 JdbcClient coldgate = gateway.connect();
                 JdbcClient innoDb = history.connect();
                 JdbcClient duck = JdbcClient.duckDb(
@@ -48,7 +48,7 @@ public final class LookupBench {
     }
 
     private static Rounds.Contender side(
-            Rig rig, LookupShape shape, String name, JdbcClient client, JdbcClient innoDb) {
+            BenchContext rig, LookupShape shape, String name, JdbcClient client, JdbcClient innoDb) {
         // Every side draws the same keys, and never starts them again: a repeated key would be cached.
         Random random = new Random(shape.name().hashCode());
         return seconds -> {

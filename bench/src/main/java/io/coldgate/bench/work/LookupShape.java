@@ -1,7 +1,7 @@
 package io.coldgate.bench.work;
 
-import io.coldgate.bench.rig.Agreement;
 import io.coldgate.bench.rig.JdbcClient;
+import io.coldgate.bench.rig.ResultCheck;
 import java.sql.SQLException;
 
 /** The ways in which archived rows are looked up. */
@@ -34,7 +34,7 @@ enum LookupShape {
     }
 
     void check(JdbcClient innoDb, String side, RowKey key, JdbcClient.Timed answer) throws SQLException {
-        Agreement.require(
+        ResultCheck.require(
                 side + "'s " + label() + " for " + key, ask(innoDb, key).rows(), answer.rows());
     }
 }

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
-import io.coldgate.bench.rig.Child;
+import io.coldgate.bench.rig.BenchContext;
+import io.coldgate.bench.rig.ChildProcess;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Peer;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.PeerProgram;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
 import io.coldgate.gateway.demo.LocalServer;
 import java.nio.file.Files;
@@ -27,16 +27,16 @@ public final class PurgeBench {
         double seconds(MariaDb server, Path destination) throws Exception;
     }
 
-    private final String ptArchiver = Peer.PT_ARCHIVER.locate();
-    private final Rig rig;
+    private final String ptArchiver = PeerProgram.PT_ARCHIVER.locate();
+    private final BenchContext rig;
     private final long lastId;
 
-    private PurgeBench(Rig rig) {
+    private PurgeBench(BenchContext rig) {
         this.rig = rig;
         lastId = rig.rows() / 5;
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         PurgeBench bench = new PurgeBench(rig);
         String work = String.format(Locale.ROOT, "copy, validate and purge %,d rows", bench.lastId);
         List<Samples> times = rig.rounds()
@@ -54,7 +54,7 @@ public final class PurgeBench {
             server.warm("action_log");
             List<List<String>> staying = direct.rows(TOTALS + " WHERE id > ?", lastId);
             double seconds = mover.seconds(server, destination);
-            Agreement.require("the totals of the rows left in MySQL", staying, direct.rows(TOTALS));
+            ResultCheck.require("the totals of the rows left in MySQL", staying, direct.rows(TOTALS));
             return seconds;
         } finally {
             LocalServer.deleteTree(destination);
@@ -66,13 +66,13 @@ public final class PurgeBench {
                 new Launcher(rig.workspace(), server, Launcher.folder(archive), Launcher.history("app", lastId));
         double seconds = Rounds.secondsOf(() -> coldgate.run("archive", "--purge"));
         try (JdbcClient duck = JdbcClient.duckDb(rig.workspace(), "action_log", archive)) {
-            Agreement.require("rows in the archive", lastId, duck.number(TOTALS));
+            ResultCheck.require("rows in the archive", lastId, duck.number(TOTALS));
         }
         return seconds;
     }
 
     private double ptArchiver(MariaDb server, Path file) throws Exception {
-        double seconds = Rounds.secondsOf(() -> Child.output(List.of(
+        double seconds = Rounds.secondsOf(() -> ChildProcess.output(List.of(
                 ptArchiver,
                 "--no-version-check",
                 "--source=h=127.0.0.1,P=%d,u=%s,p=%s,D=app,t=action_log,A=utf8mb4"
@@ -84,7 +84,7 @@ public final class PurgeBench {
                 "--commit-each",
                 "--bulk-delete")));
         try (Stream<String> lines = Files.lines(file, ISO_8859_1)) {
-            Agreement.require("rows in pt-archiver's file", lastId, lines.count());
+            ResultCheck.require("rows in pt-archiver's file", lastId, lines.count());
         }
         return seconds;
     }

@@ -3,14 +3,14 @@ package io.coldgate.bench.work;
 import io.coldgate.bench.report.Log;
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
-import io.coldgate.bench.rig.Child;
+import io.coldgate.bench.rig.BenchContext;
+import io.coldgate.bench.rig.ChildProcess;
 import io.coldgate.bench.rig.Cores;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Peer;
-import io.coldgate.bench.rig.Rig;
-import io.coldgate.bench.rig.Served;
+import io.coldgate.bench.rig.PeerProgram;
+import io.coldgate.bench.rig.ResultCheck;
+import io.coldgate.bench.rig.RunningGateway;
 import io.coldgate.gateway.demo.LocalServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,22 +40,22 @@ public final class RelayBench {
         }
     }
 
-    private final String sysbench = Peer.SYSBENCH.locate();
-    private final String haproxy = Peer.HAPROXY.locate();
+    private final String sysbench = PeerProgram.SYSBENCH.locate();
+    private final String haproxy = PeerProgram.HAPROXY.locate();
     private final Cores cores = new Cores();
     private final int peerPort = LocalServer.freePort();
-    private final Rig rig;
+    private final BenchContext rig;
 
-    private RelayBench(Rig rig) throws IOException {
+    private RelayBench(BenchContext rig) throws IOException {
         this.rig = rig;
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         RelayBench bench = new RelayBench(rig);
         try (MariaDb server = rig.data().archivedCopy()) {
             bench.sysbench(server.port(), "oltp_read_write", "prepare");
-            try (Served gateway = rig.data().launcher(server).serve(bench.cores.pinned());
-                    Child peer = bench.startHaproxy(server)) {
+            try (RunningGateway gateway = rig.data().launcher(server).serve(bench.cores.pinned());
+                    ChildProcess peer = bench.startHaproxy(server)) {
                 peer.awaitPort(bench.peerPort);
                 bench.compare(server, gateway);
                 bench.check(server, gateway);
@@ -64,7 +64,7 @@ public final class RelayBench {
         }
     }
 
-    private void compare(MariaDb server, Served gateway) throws Exception {
+    private void compare(MariaDb server, RunningGateway gateway) throws Exception {
         cores.pin(server.pid());
         // The JVM has sized itself for one core. Its compiler may use the others until the timing starts.
         cores.release(gateway.process().pid());
@@ -85,13 +85,13 @@ public final class RelayBench {
     }
 
     /** sysbench ignores what it reads, so the table is also read once by each way. */
-    private void check(MariaDb server, Served gateway) throws SQLException {
+    private void check(MariaDb server, RunningGateway gateway) throws SQLException {
         String sql = "SELECT * FROM sbtest1 ORDER BY id";
         try (JdbcClient direct = server.connect()) {
             int expected = direct.rows(sql).hashCode();
             for (int port : List.of(gateway.port(), peerPort)) {
                 try (JdbcClient proxied = JdbcClient.mysql(port)) {
-                    Agreement.require(
+                    ResultCheck.require(
                             "the hash of sbtest1 at port " + port,
                             expected,
                             proxied.rows(sql).hashCode());
@@ -100,7 +100,7 @@ public final class RelayBench {
         }
     }
 
-    private Child startHaproxy(MariaDb server) throws IOException {
+    private ChildProcess startHaproxy(MariaDb server) throws IOException {
         Path file = Files.writeString(rig.workspace().scratch("haproxy.cfg"), """
                 global
                   nbthread 1
@@ -115,7 +115,7 @@ public final class RelayBench {
                 """.formatted(peerPort, server.port()));
         List<String> command = new ArrayList<>(cores.pinned());
         command.addAll(List.of(haproxy, "-db", "-f", file.toString()));
-        return new Child(new ProcessBuilder(command), rig.workspace().log("haproxy"));
+        return new ChildProcess(new ProcessBuilder(command), rig.workspace().log("haproxy"));
     }
 
     private double rate(int port, Load load, double seconds) throws IOException {
@@ -147,6 +147,6 @@ public final class RelayBench {
                 "--rand-type=uniform",
                 "--table-size=" + Math.min(rig.rows(), 100_000)));
         command.addAll(List.of(arguments));
-        return Child.output(command);
+        return ChildProcess.output(command);
     }
 }

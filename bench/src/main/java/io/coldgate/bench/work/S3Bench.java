@@ -2,14 +2,14 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.Datasets;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
+import io.coldgate.bench.rig.RunningGateway;
 import io.coldgate.bench.rig.SlowS3;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -39,17 +39,17 @@ public final class S3Bench {
     }
 
     private final Random random = new Random(1);
-    private final Rig rig;
+    private final BenchContext rig;
     private final SlowS3 store;
     private final JdbcClient innoDb;
 
-    private S3Bench(Rig rig, SlowS3 store, JdbcClient innoDb) {
+    private S3Bench(BenchContext rig, SlowS3 store, JdbcClient innoDb) {
         this.rig = rig;
         this.store = store;
         this.innoDb = innoDb;
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb archived = rig.data().archivedCopy();
                 MariaDb history = rig.data().history();
                 JdbcClient innoDb = history.connect();
@@ -69,11 +69,11 @@ public final class S3Bench {
         Costs indexed = new Costs();
         Samples roundTrips = new Samples();
         for (int round = 0; round < rig.rounds().count(); round++) {
-            try (Served gateway = launcher.serve();
+            try (RunningGateway gateway = launcher.serve();
                     JdbcClient client = gateway.connect()) {
                 warmUp(client, shape);
                 measure(client, shape, RowKey.random(innoDb, random, rig.rows()), SlowS3.DELAY, cold);
-                Agreement.require(
+                ResultCheck.require(
                         "first look-ups that reached the store",
                         round + 1,
                         cold.millis().count());
@@ -91,7 +91,7 @@ public final class S3Bench {
 
     private void countRounds(Launcher launcher, LookupShape shape) throws Exception {
         Costs cold = new Costs();
-        try (Served gateway = launcher.serve();
+        try (RunningGateway gateway = launcher.serve();
                 JdbcClient client = gateway.connect()) {
             warmUp(client, shape);
             measure(client, shape, RowKey.random(innoDb, random, rig.rows()), COUNTING_DELAY, cold);
@@ -157,7 +157,7 @@ public final class S3Bench {
         store.setDelay(SlowS3.DELAY);
         long requests = counter(client, "requests");
 
-        Agreement.require("the gateway's count of requests", store.requests() - before, requests);
+        ResultCheck.require("the gateway's count of requests", store.requests() - before, requests);
         shape.check(innoDb, "Coldgate", key, answer);
         if (requests > 0) {
             costs.add(answer.millis(), (double) requests, (double) counter(client, "bytes"));

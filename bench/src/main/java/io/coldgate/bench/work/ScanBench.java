@@ -2,14 +2,14 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Paced;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.PacedLatency;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
-import io.coldgate.storage.Threads;
+import io.coldgate.bench.rig.RunningGateway;
+import io.coldgate.core.concurrent.Threads;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.function.BooleanSupplier;
@@ -23,7 +23,7 @@ public final class ScanBench {
 
     private ScanBench() {}
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         List<String> totals;
         List<List<String>> base;
         try (MariaDb history = rig.data().history();
@@ -32,19 +32,19 @@ public final class ScanBench {
             base = innoDb.rows(RELAYED);
         }
         try (MariaDb archived = rig.data().archivedCopy();
-                Served gateway = rig.data().launcher(archived).serve();
+                RunningGateway gateway = rig.data().launcher(archived).serve();
                 JdbcClient scanner = gateway.connect();
                 JdbcClient client = gateway.connect()) {
-            Rounds.Step select = () -> Agreement.require("the relayed row", base, client.rows(RELAYED));
+            Rounds.Step select = () -> ResultCheck.require("the relayed row", base, client.rows(RELAYED));
             Rounds.Step scan =
-                    () -> Agreement.require("the scan's totals", totals, GroupBench.sorted(scanner.rows(SCAN)));
+                    () -> ResultCheck.require("the scan's totals", totals, GroupBench.sorted(scanner.rows(SCAN)));
             repeat(select, rig.rounds().warmupSeconds());
             String work = "relayed p99 during a full scan";
             List<Samples> p99 = rig.rounds()
                     .warmed(
                             work,
                             seconds -> during(scan, select, seconds),
-                            seconds -> Paced.p99(PER_SECOND, Rounds.lasting(seconds), select));
+                            seconds -> PacedLatency.p99(PER_SECOND, Rounds.lasting(seconds), select));
             rig.report().compare(work, "idle gateway", "ms", p99.get(0), p99.get(1), Target.NONE);
             gateway.reportHeap(rig.report(), "full scan");
         }
@@ -56,7 +56,7 @@ public final class ScanBench {
             return true;
         });
         Threads.daemons("scan").newThread(scans).start();
-        double p99 = Paced.p99(PER_SECOND, () -> !scans.isDone(), select);
+        double p99 = PacedLatency.p99(PER_SECOND, () -> !scans.isDone(), select);
         scans.get();
         return p99;
     }

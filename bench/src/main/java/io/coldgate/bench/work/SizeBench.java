@@ -2,9 +2,9 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,11 +14,11 @@ import java.util.stream.Stream;
 public final class SizeBench {
     private SizeBench() {}
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         Path folder = rig.data().historyFiles();
         try (JdbcClient duck = JdbcClient.duckDb(rig.workspace(), "action_log", folder);
                 Stream<Path> paths = Files.walk(folder)) {
-            Agreement.require("rows in the archive", rig.rows(), duck.number("SELECT COUNT(*) FROM action_log"));
+            ResultCheck.require("rows in the archive", rig.rows(), duck.number("SELECT COUNT(*) FROM action_log"));
             long bytes = paths.filter(Files::isRegularFile)
                     .mapToLong(file -> file.toFile().length())
                     .sum();
@@ -31,7 +31,7 @@ public final class SizeBench {
         }
     }
 
-    private static void report(Rig rig, String work, long bytes, Target target) throws IOException {
+    private static void report(BenchContext rig, String work, long bytes, Target target) throws IOException {
         rig.report()
                 .compare(
                         work,

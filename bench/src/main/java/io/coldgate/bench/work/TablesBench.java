@@ -2,16 +2,16 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.DelayProxy;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Paced;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.PacedLatency;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
-import io.coldgate.storage.Threads;
+import io.coldgate.bench.rig.RunningGateway;
+import io.coldgate.core.concurrent.Threads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -31,17 +31,17 @@ public final class TablesBench {
     private static final Duration IDLE = Duration.ofSeconds(20);
     private static final double IDLE_LIMIT = 10;
 
-    private final Rig rig;
+    private final BenchContext rig;
     private final MariaDb server;
     private final Path archive;
 
-    private TablesBench(Rig rig, MariaDb server) {
+    private TablesBench(BenchContext rig, MariaDb server) {
         this.rig = rig;
         this.server = server;
         this.archive = rig.workspace().scratch("archive");
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb large = rig.data().emptyHistory();
                 MariaDb small = rig.data().emptyHistory()) {
             TablesBench many = new TablesBench(rig, large);
@@ -81,7 +81,7 @@ public final class TablesBench {
 
     private void timeFirstPurges() throws Exception {
         Launcher coldgate = launcher(server.port(), 0, ARCHIVED);
-        try (Served gateway = coldgate.serve();
+        try (RunningGateway gateway = coldgate.serve();
                 JdbcClient client = gateway.connect()) {
             double seconds = Rounds.secondsOf(() -> coldgate.run("archive", "--purge"));
             check(client, ARCHIVED);
@@ -93,16 +93,16 @@ public final class TablesBench {
     private void check(JdbcClient gateway, int archived) throws SQLException {
         String count = "SELECT COUNT(*) FROM t" + (READ_TABLES + archived - 1);
         try (JdbcClient direct = server.connect()) {
-            Agreement.require("the hot rows", 1L, direct.number(count));
-            Agreement.require("all rows", 10L, gateway.number(count));
+            ResultCheck.require("the hot rows", 1L, direct.number(count));
+            ResultCheck.require("all rows", 10L, gateway.number(count));
         }
     }
 
-    private static void compareRelay(Rig rig, TablesBench many, TablesBench one) throws Exception {
+    private static void compareRelay(BenchContext rig, TablesBench many, TablesBench one) throws Exception {
         try (DelayProxy far = new DelayProxy(many.server.port(), ROUND_TRIP);
                 DelayProxy asFar = new DelayProxy(one.server.port(), ROUND_TRIP);
-                Served busy = many.launcher(far.port(), 0, ARCHIVED).serve();
-                Served plain = one.launcher(asFar.port(), 0, 1).serve();
+                RunningGateway busy = many.launcher(far.port(), 0, ARCHIVED).serve();
+                RunningGateway plain = one.launcher(asFar.port(), 0, 1).serve();
                 JdbcClient first = busy.connect();
                 JdbcClient second = plain.connect()) {
             many.check(first, ARCHIVED);
@@ -117,14 +117,14 @@ public final class TablesBench {
     /** Five times as long as a usual turn, so that each has many polls of the catalog. */
     private static double p99(JdbcClient client, double seconds) throws Exception {
         AtomicInteger turn = new AtomicInteger();
-        return Paced.p99(PER_SECOND, Rounds.lasting(Math.min(10, 5 * seconds)), () -> {
+        return PacedLatency.p99(PER_SECOND, Rounds.lasting(Math.min(10, 5 * seconds)), () -> {
             long table = turn.getAndIncrement() % READ_TABLES;
-            Agreement.require("the relayed row", table, client.number("SELECT n FROM t" + table + " WHERE id = 5"));
+            ResultCheck.require("the relayed row", table, client.number("SELECT n FROM t" + table + " WHERE id = 5"));
         });
     }
 
     private void countIdle(int archived) throws Exception {
-        try (Served gateway = launcher(server.port(), 0, archived).serve();
+        try (RunningGateway gateway = launcher(server.port(), 0, archived).serve();
                 JdbcClient client = gateway.connect();
                 JdbcClient direct = server.connect()) {
             check(client, archived);

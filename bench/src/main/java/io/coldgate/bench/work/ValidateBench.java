@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
-import io.coldgate.bench.rig.Child;
+import io.coldgate.bench.rig.BenchContext;
+import io.coldgate.bench.rig.ChildProcess;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,17 +28,17 @@ public final class ValidateBench {
             """;
 
     private final Samples joinSeconds = new Samples();
-    private final Rig rig;
+    private final BenchContext rig;
     private final JdbcClient direct;
     private final JdbcClient duck;
 
-    private ValidateBench(Rig rig, JdbcClient direct, JdbcClient duck) {
+    private ValidateBench(BenchContext rig, JdbcClient direct, JdbcClient duck) {
         this.rig = rig;
         this.direct = direct;
         this.duck = duck;
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         Path archive = rig.workspace().scratch("archive");
         try (MariaDb server = rig.data().historyCopy();
                 JdbcClient direct = server.connect()) {
@@ -75,7 +75,7 @@ public final class ValidateBench {
     }
 
     private static void validate(Launcher coldgate) throws IOException {
-        try (Child command = coldgate.start("validate")) {
+        try (ChildProcess command = coldgate.start("validate")) {
             String output = command.finish(1);
             if (!output.contains(": 1 difference,")) {
                 throw new IllegalStateException("validate should have found one difference:\n" + output);
@@ -95,7 +95,7 @@ public final class ValidateBench {
         double exporting = Rounds.secondsOf(() -> direct.execute(
                 "SELECT * FROM action_log INTO OUTFILE " + JdbcClient.literal(export) + " FIELDS ESCAPED BY ''"));
         double joined =
-                Rounds.secondsOf(() -> Agreement.require("DuckDB's count of differences", 1L, duck.number(join)));
+                Rounds.secondsOf(() -> ResultCheck.require("DuckDB's count of differences", 1L, duck.number(join)));
         Files.delete(export);
         joinSeconds.add(joined);
         return exporting + joined;

@@ -3,13 +3,13 @@ package io.coldgate.bench.work;
 import io.coldgate.bench.report.Log;
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Agreement;
+import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
-import io.coldgate.storage.Threads;
+import io.coldgate.bench.rig.RunningGateway;
+import io.coldgate.core.concurrent.Threads;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -53,17 +53,17 @@ public final class ViewsBench {
         this.server = server;
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb server = rig.data().archivedCopy("--log-bin=binlog", "--binlog-format=ROW", "--server-id=1")) {
             new ViewsBench(server).compare(rig);
         }
     }
 
-    private void compare(Rig rig) throws Exception {
+    private void compare(BenchContext rig) throws Exception {
         Samples alone = rig.rounds()
                 .alternate("MySQL alone", seconds -> turn(seconds, 0, false).perSecond())
                 .get(0);
-        try (Served gateway = rig.data().launcher(server).with(VIEW).serve();
+        try (RunningGateway gateway = rig.data().launcher(server).with(VIEW).serve();
                 JdbcClient client = gateway.connect()) {
             double backfill = Rounds.secondsOf(() -> awaitStreaming(client));
             rig.report()
@@ -91,9 +91,9 @@ public final class ViewsBench {
             rig.report().compare("view: p99 lag at that rate", "the limit", "s", pacedLag, limit, Target.time(1));
             rig.report().compare("view: changes, offered flat out", "MySQL alone", "/s", rate, alone, Target.NONE);
             rig.report().figure("view: p99 lag at that rate", "s", lag);
-            Agreement.require(
+            ResultCheck.require(
                     "rows of the view that differ", 0L, client.number("SELECT COLDGATE_VALIDATE('app.daily')"));
-            Agreement.require(
+            ResultCheck.require(
                     "reconciles, the backfill included", 1L, client.number("SELECT reconciles FROM coldgate.views"));
             gateway.reportHeap(rig.report(), "maintaining a view");
         }

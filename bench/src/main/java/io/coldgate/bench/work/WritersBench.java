@@ -2,15 +2,15 @@ package io.coldgate.bench.work;
 
 import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
-import io.coldgate.bench.rig.Child;
+import io.coldgate.bench.rig.BenchContext;
+import io.coldgate.bench.rig.ChildProcess;
 import io.coldgate.bench.rig.JdbcClient;
 import io.coldgate.bench.rig.Launcher;
 import io.coldgate.bench.rig.MariaDb;
-import io.coldgate.bench.rig.Paced;
-import io.coldgate.bench.rig.Rig;
+import io.coldgate.bench.rig.PacedLatency;
 import io.coldgate.bench.rig.Rounds;
-import io.coldgate.bench.rig.Served;
-import io.coldgate.storage.Threads;
+import io.coldgate.bench.rig.RunningGateway;
+import io.coldgate.core.concurrent.Threads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -23,18 +23,18 @@ public final class WritersBench {
     /** Purged beforehand, so that idle and busy turns both write to an archived table. */
     private static final long FIRST_ROWS = 1000;
 
-    private final Rig rig;
+    private final BenchContext rig;
     private final MariaDb server;
     private final Path archive;
     private long purgedTo = FIRST_ROWS;
 
-    private WritersBench(Rig rig, MariaDb server) {
+    private WritersBench(BenchContext rig, MariaDb server) {
         this.rig = rig;
         this.server = server;
         archive = rig.workspace().scratch("archive");
     }
 
-    public static void run(Rig rig) throws Exception {
+    public static void run(BenchContext rig) throws Exception {
         try (MariaDb server = rig.data().historyCopy()) {
             server.warm("action_log");
             new WritersBench(rig, server).compare();
@@ -43,7 +43,7 @@ public final class WritersBench {
 
     private void compare() throws Exception {
         launcher().run("archive", "--purge");
-        try (Served gateway = launcher().serve();
+        try (RunningGateway gateway = launcher().serve();
                 JdbcClient client = gateway.connect();
                 JdbcClient direct = server.connect()) {
             Inserter writer = new Inserter(client, "action_log");
@@ -53,7 +53,7 @@ public final class WritersBench {
                     .alternate(
                             work,
                             seconds -> duringPurge(writer, direct),
-                            seconds -> Paced.p99(PER_SECOND, Rounds.lasting(seconds), writer::insert));
+                            seconds -> PacedLatency.p99(PER_SECOND, Rounds.lasting(seconds), writer::insert));
             writer.check(direct, rig.rows() - purgedTo);
             rig.report().compare(work, "no purge", "ms", p99.get(0), p99.get(1), Target.NONE);
             gateway.reportHeap(rig.report(), "writes during a purge");
@@ -64,12 +64,12 @@ public final class WritersBench {
         String oldest = "SELECT MIN(id) FROM action_log";
         long before = direct.number(oldest);
         purgedTo += rig.rows() / 5 / rig.rounds().count();
-        try (Child purge = launcher().start("archive", "--purge")) {
+        try (ChildProcess purge = launcher().start("archive", "--purge")) {
             // The copy and the validation come first, and take no locks.
             while (purge.isAlive() && direct.number(oldest) == before) {
                 Threads.sleep(Duration.ofMillis(10));
             }
-            double p99 = Paced.p99(PER_SECOND, purge::isAlive, writer::insert);
+            double p99 = PacedLatency.p99(PER_SECOND, purge::isAlive, writer::insert);
             purge.finish(0);
             return p99;
         }

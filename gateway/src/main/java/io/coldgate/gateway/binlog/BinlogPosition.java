@@ -1,8 +1,8 @@
 package io.coldgate.gateway.binlog;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.ServerVersion;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.ServerVersion;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +16,7 @@ public record BinlogPosition(
         @JsonProperty("offset") long offset,
         @JsonProperty("gtids") @Nullable String gtids) {
     /** The binlog's end. */
-    public static BinlogPosition current(Database db, ServerVersion version) {
+    public static BinlogPosition current(DbConnection db, ServerVersion version) {
         String gtids = db.strings(
                         version.mariaDb()
                                 ? "SELECT @@gtid_binlog_pos"

@@ -5,9 +5,9 @@ import com.github.shyiko.mysql.binlog.event.Event;
 import com.github.shyiko.mysql.binlog.network.SSLMode;
 import com.github.shyiko.mysql.binlog.network.SSLSocketFactory;
 import com.github.shyiko.mysql.binlog.network.ServerException;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.ServerSettings;
 import io.netty.handler.ssl.JdkSslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
@@ -46,15 +46,15 @@ public final class BinlogReader implements AutoCloseable {
 
     private final ServerSettings server;
     private final BinaryLogClient client;
-    private final Transactions transactions;
+    private final TransactionAssembler transactions;
     private final Socket socket = new Socket();
     private final Thread thread = Threads.daemons("coldgate-binlog").newThread(this::read);
     private final AtomicLong events = new AtomicLong();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
 
-    public BinlogReader(ServerSettings server, BinlogPosition start, Transactions.Listener listener) {
+    public BinlogReader(ServerSettings server, BinlogPosition start, TransactionAssembler.Listener listener) {
         this.server = server;
-        this.transactions = new Transactions(start, listener);
+        this.transactions = new TransactionAssembler(start, listener);
         this.client = new BinaryLogClient(server.host(), server.port(), server.user(), server.password());
         // The server ends an earlier connection that has the same id.
         client.setServerId(ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31));
@@ -65,7 +65,7 @@ public final class BinlogReader implements AutoCloseable {
         client.setSocketFactory(() -> socket);
         client.setSSLMode(SSLMode.valueOf(server.tls().name()));
         client.setSslSocketFactory(tls(server));
-        client.setEventDeserializer(new EventBodies());
+        client.setEventDeserializer(new RawEventDeserializer());
         if (start.gtids() != null) {
             client.setGtidSet(start.gtids());
         } else {

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.github.shyiko.mysql.binlog.event.deserialization.json.JsonBinary;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.view.PlainLiterals;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.value.ColumnType;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;

@@ -2,24 +2,25 @@ package io.coldgate.gateway.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.schema.DirectChangeHints;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.job.EndedArchives;
-import io.coldgate.storage.job.LostArchive;
-import io.coldgate.storage.job.Ownership;
-import io.coldgate.storage.job.PartitionDiscard;
-import io.coldgate.storage.job.Rebuilder;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableChanges;
-import io.coldgate.storage.job.TableLock;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.schema.Guidance;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.coordination.TableLock;
+import io.coldgate.jobs.ddl.PartitionDiscard;
+import io.coldgate.jobs.ddl.TableChanges;
+import io.coldgate.jobs.lifecycle.EndedArchives;
+import io.coldgate.jobs.lifecycle.LostArchive;
+import io.coldgate.jobs.ownership.Ownership;
+import io.coldgate.jobs.recover.CatalogRebuilder;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -99,9 +100,9 @@ final class AdoptCommand extends TablesCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        Guidance guidance = new Guidance(renamed, dropped, values, byName, sameTable, uniqueKeys);
+        DirectChangeHints guidance = new DirectChangeHints(renamed, dropped, values, byName, sameTable, uniqueKeys);
         long kinds = Stream.of(
-                        !guidance.equals(Guidance.NONE) || movedTo != null || !partitions.isEmpty(),
+                        !guidance.equals(DirectChangeHints.NONE) || movedTo != null || !partitions.isEmpty(),
                         discard,
                         finished,
                         unfinished)
@@ -141,12 +142,13 @@ final class AdoptCommand extends TablesCommand {
 
     /** False if the table has no archive that the catalog lacks. */
     private boolean discardLost(Shard shard) {
-        List<TableName> named =
-                Rebuilder.candidates(shard).stream().filter(this::isChosen).toList();
+        List<TableName> named = CatalogRebuilder.candidates(shard).stream()
+                .filter(this::isChosen)
+                .toList();
         if (named.size() != 1 || shard.tables().stream().anyMatch(table -> isChosen(table.name()))) {
             return false;
         }
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             TableLock.take(db, named.get(0));
             List<LostArchive> lost = LostArchive.of(shard, db, named.get(0));
             lost.forEach(archive -> archive.discard(shard, db));
@@ -162,11 +164,11 @@ final class AdoptCommand extends TablesCommand {
         return "now owned by " + shard.server().settings().address();
     }
 
-    private String follow(Configuration configuration, Shard shard, ArchivedTable listed, Guidance guidance) {
-        try (Database db = shard.server().connect()) {
+    private String follow(Configuration configuration, Shard shard, ArchivedTable listed, DirectChangeHints guidance) {
+        try (DbConnection db = shard.server().connect()) {
             TableLock.take(db, listed.name());
             TableChanges changes = new TableChanges(shard, db, () -> {});
-            Intent intent = listed.intent();
+            DdlIntent intent = listed.intent();
             if (finished || unfinished) {
                 TableChanges.requireNotReplaced(listed);
                 if (intent == null || intent.running(db)) {
@@ -177,7 +179,7 @@ final class AdoptCommand extends TablesCommand {
                 return "the interrupted change counts as " + (finished ? "made" : "not made");
             }
             boolean answered = intent != null
-                    && intent.kind() == Intent.Kind.REPLACED
+                    && intent.kind() == DdlIntent.Kind.REPLACED
                     && (discard || sameTable || movedTo != null);
             ArchivedTable table = answered ? listed : changes.recovered(listed);
             if (discard) {
@@ -195,7 +197,7 @@ final class AdoptCommand extends TablesCommand {
                         table.name(),
                         context -> PartitionDiscard.run(context, db, table, partitions, sameTable));
                 changes.adopt(table, guidance.ofSameTable());
-                return "discarded " + Figures.count(rows, "archived row") + " of " + String.join(", ", partitions);
+                return "discarded " + HumanNumbers.count(rows, "archived row") + " of " + String.join(", ", partitions);
             }
             ArchivedTable adopted = changes.adopt(
                     table, changes.live(movedTo == null ? table : moved(shard, db, table, movedTo)), guidance);
@@ -207,7 +209,7 @@ final class AdoptCommand extends TablesCommand {
         }
     }
 
-    private static ArchivedTable moved(Shard shard, Database db, ArchivedTable table, String typed) {
+    private static ArchivedTable moved(Shard shard, DbConnection db, ArchivedTable table, String typed) {
         TableName name =
                 TableName.parse(typed).orElse(new TableName(table.name().schema(), typed));
         if (!name.schema().equals(table.name().schema())

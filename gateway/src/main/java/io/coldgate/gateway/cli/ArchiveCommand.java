@@ -1,9 +1,10 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.table.TableLayout;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.job.ArchiveJob;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.table.TableLayout;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.archive.ArchiveJob;
 import picocli.CommandLine;
 
 /** {@code coldgate archive}. */
@@ -42,13 +43,14 @@ final class ArchiveCommand extends TablesCommand {
     }
 
     private void print(String table, ArchiveJob.Result result) {
-        out().println(table + ": copied " + Figures.count(result.copiedRows(), "row") + " ("
-                + Figures.bytes(result.copiedBytes()) + "), validated " + Figures.count(result.validatedRows())
+        out().println(table + ": copied " + HumanNumbers.count(result.copiedRows(), "row") + " ("
+                + HumanNumbers.bytes(result.copiedBytes()) + "), validated "
+                + HumanNumbers.count(result.validatedRows())
                 + (purge
-                        ? ", purged " + Figures.count(result.purgedRows())
+                        ? ", purged " + HumanNumbers.count(result.purgedRows())
                         : "; `archive --purge` deletes them from MySQL"));
         if (result.keptRows() > 0) {
-            out().println(table + ": " + Figures.count(result.keptRows(), "row")
+            out().println(table + ": " + HumanNumbers.count(result.keptRows(), "row")
                     + " not purged, having changed or gone since the copy, or repeating a key; MySQL's version stands");
         }
         if (result.unstorableRows() > 0) {
@@ -57,6 +59,6 @@ final class ArchiveCommand extends TablesCommand {
     }
 
     static String unstorable(long rows) {
-        return Figures.count(rows, "row") + " over 16 MB, or with JSON that does not survive as text";
+        return HumanNumbers.count(rows, "row") + " over 16 MB, or with JSON that does not survive as text";
     }
 }

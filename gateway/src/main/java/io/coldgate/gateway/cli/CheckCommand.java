@@ -2,16 +2,17 @@ package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.core.mysql.Sql;
 import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.text.HumanNumbers;
 import io.coldgate.gateway.view.ViewChecks;
+import io.coldgate.jobs.Blocker;
+import io.coldgate.jobs.archive.Preflight;
+import io.coldgate.jobs.stats.ArchiveEstimate;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.job.Blocker;
-import io.coldgate.storage.job.Estimate;
-import io.coldgate.storage.job.Preflight;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.mysql.Sql;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
@@ -70,7 +71,7 @@ final class CheckCommand extends TablesCommand {
     private int check(Configuration configuration, Shard shard, TableSettings table) {
         Preflight preflight = Preflight.run(shard, table);
         List<Blocker> ofCondition = ConditionCheck.ofArchiveWhen(shard, table, configuration.tables());
-        Estimate estimate = ofCondition.isEmpty() ? estimate(shard, table, preflight) : null;
+        ArchiveEstimate estimate = ofCondition.isEmpty() ? estimate(shard, table, preflight) : null;
         RehearsalReport rehearsal =
                 preflight.blockers().isEmpty() ? RehearsalReport.read(configuration, shard, table.name()) : null;
         List<Blocker> blockers = Stream.of(
@@ -110,9 +111,9 @@ final class CheckCommand extends TablesCommand {
         return blockers.isEmpty() ? 0 : Main.FAILED;
     }
 
-    private @Nullable Estimate estimate(Shard shard, TableSettings table, Preflight preflight) {
+    private @Nullable ArchiveEstimate estimate(Shard shard, TableSettings table, Preflight preflight) {
         try (ConsoleProgress progress = new ConsoleProgress(err(), label(shard, table.name()))) {
-            return preflight.layout() == null ? null : Estimate.of(shard, table, preflight.layout(), progress);
+            return preflight.layout() == null ? null : ArchiveEstimate.of(shard, table, preflight.layout(), progress);
         }
     }
 
@@ -138,13 +139,13 @@ final class CheckCommand extends TablesCommand {
     }
 
     private void listDirectClients(Shard shard) {
-        List<DirectClients> servers = DirectClients.of(shard);
+        List<DirectClientsReport> servers = DirectClientsReport.of(shard);
         printTogether(out -> servers.forEach(server -> server.print(out, severalShards() ? shard.name() + ": " : "")));
         ArrayNode list = json.shard(shard.name()).putArray("direct");
         servers.forEach(server -> server.fill(list.addObject()));
     }
 
-    private static void fill(ObjectNode node, Estimate estimate) {
+    private static void fill(ObjectNode node, ArchiveEstimate estimate) {
         node.put("rows", estimate.rows())
                 .put("moving_rows", estimate.movingRows())
                 .put("unstorable_rows", estimate.unstorableRows())
@@ -193,18 +194,18 @@ final class CheckCommand extends TablesCommand {
                         + Sql.name(table.name().schema()) + ".* TO " + account));
     }
 
-    private static void print(PrintWriter out, Estimate estimate) {
-        out.println("  would move   " + Figures.count(estimate.movingRows()) + " of "
-                + Figures.count(estimate.rows(), "row"));
-        out.println("  size         about " + Figures.bytes(estimate.mysqlBytes()) + " in MySQL, about "
-                + Figures.bytes(estimate.archiveBytes()) + " as Parquet");
+    private static void print(PrintWriter out, ArchiveEstimate estimate) {
+        out.println("  would move   " + HumanNumbers.count(estimate.movingRows()) + " of "
+                + HumanNumbers.count(estimate.rows(), "row"));
+        out.println("  size         about " + HumanNumbers.bytes(estimate.mysqlBytes()) + " in MySQL, about "
+                + HumanNumbers.bytes(estimate.archiveBytes()) + " as Parquet");
         double saving = Math.max(0, estimate.monthlySavingDollars());
         out.printf(
                 Locale.ROOT,
                 "  saving       %s a month, at $%s a GB on RDS and $%s on S3, once the space is reclaimed%n",
                 saving < 0.01 ? "under $0.01" : String.format(Locale.ROOT, "about $%,.2f", saving),
-                Estimate.RDS_PRICE,
-                Estimate.S3_PRICE);
+                ArchiveEstimate.RDS_PRICE,
+                ArchiveEstimate.S3_PRICE);
         if (estimate.unstorableRows() > 0) {
             out.println("  would stay   " + ArchiveCommand.unstorable(estimate.unstorableRows()));
         }

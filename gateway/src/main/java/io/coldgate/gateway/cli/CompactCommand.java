@@ -1,9 +1,10 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.job.Compactor;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.Swept;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.compact.Compactor;
+import io.coldgate.jobs.lifecycle.SweepResult;
 import picocli.CommandLine;
 
 /** {@code coldgate compact}. */
@@ -27,10 +28,10 @@ final class CompactCommand extends TablesCommand {
             out().println(label
                     + (result.filesRead() == 0
                             ? "nothing to compact"
-                            : "rewrote " + Figures.count(result.filesRead(), "file") + " as "
-                                    + Figures.count(result.filesWritten()) + ", dropping "
-                                    + Figures.count(result.droppedRows(), "deleted row")));
-            Swept swept = result.swept();
+                            : "rewrote " + HumanNumbers.count(result.filesRead(), "file") + " as "
+                                    + HumanNumbers.count(result.filesWritten()) + ", dropping "
+                                    + HumanNumbers.count(result.droppedRows(), "deleted row")));
+            SweepResult swept = result.swept();
             result(shard, table)
                     .put("files_read", result.filesRead())
                     .put("files_written", result.filesWritten())
@@ -40,12 +41,12 @@ final class CompactCommand extends TablesCommand {
                     .put("waiting_objects", swept.waiting())
                     .put("waiting_bytes", swept.waitingBytes());
             if (swept.deleted() > 0) {
-                out().println(label + "deleted " + Figures.count(swept.deleted(), "unused object") + " ("
-                        + Figures.bytes(swept.deletedBytes()) + ")");
+                out().println(label + "deleted " + HumanNumbers.count(swept.deleted(), "unused object") + " ("
+                        + HumanNumbers.bytes(swept.deletedBytes()) + ")");
             }
             if (swept.waiting() > 0) {
-                out().println(label + "keeping " + Figures.count(swept.waiting(), "unused object") + " ("
-                        + Figures.bytes(swept.waitingBytes()) + ") for backups until compact.grace has passed");
+                out().println(label + "keeping " + HumanNumbers.count(swept.waiting(), "unused object") + " ("
+                        + HumanNumbers.bytes(swept.waitingBytes()) + ") for backups until compact.grace has passed");
             }
             return 0;
         });

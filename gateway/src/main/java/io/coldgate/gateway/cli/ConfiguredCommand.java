@@ -1,9 +1,9 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.parquet.NativeLibraries;
+import io.coldgate.archive.store.ObjectStore;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
-import io.coldgate.storage.NativeLibraries;
-import io.coldgate.storage.store.ObjectStore;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;

@@ -1,7 +1,8 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.job.Progress;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.Progress;
 import java.io.PrintWriter;
 import java.time.Duration;
 import me.tongfei.progressbar.ProgressBar;
@@ -15,7 +16,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
 
     private final PrintWriter err;
     private final String table;
-    private final Places.@Nullable Place place = Places.current();
+    private final ShardSlots.@Nullable Place place = ShardSlots.current();
     private @Nullable ProgressBar bar;
     private String phase = "";
     private long expected;
@@ -60,9 +61,9 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         } else if (now - lineNanos >= LINE_EVERY.toNanos() && done > 0) {
             lineNanos = now;
             double rate = done * 1e9 / (now - startNanos);
-            note(phase + ": " + Figures.count(done) + " of about " + Figures.count(expected, "row") + ", "
-                    + Figures.count((long) rate) + " rows/s, "
-                    + Figures.time(Duration.ofSeconds((long) ((expected - done) / rate))) + " left");
+            note(phase + ": " + HumanNumbers.count(done) + " of about " + HumanNumbers.count(expected, "row") + ", "
+                    + HumanNumbers.count((long) rate) + " rows/s, "
+                    + HumanNumbers.time(Duration.ofSeconds((long) ((expected - done) / rate))) + " left");
         }
     }
 
@@ -78,7 +79,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
     public void paused(String reason, Duration time) {
         if (place != null && place.keepsOthersWaiting(time)) {
             throw new ColdgateException("the job gave its place to the next shard after a pause of "
-                    + Figures.time(time) + " (" + reason + "); running it again resumes it");
+                    + HumanNumbers.time(time) + " (" + reason + "); running it again resumes it");
         }
     }
 

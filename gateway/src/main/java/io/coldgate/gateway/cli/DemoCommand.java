@@ -3,22 +3,23 @@ package io.coldgate.gateway.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.store.ObjectKeys;
+import io.coldgate.archive.store.ObjectStore;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Server;
+import io.coldgate.core.mysql.ServerSettings;
+import io.coldgate.core.table.InnoDbSize;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
 import io.coldgate.gateway.config.MonitorSettings;
 import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.monitor.Monitor;
-import io.coldgate.gateway.server.Service;
+import io.coldgate.gateway.server.GatewayService;
+import io.coldgate.gateway.text.HumanNumbers;
 import io.coldgate.plan.model.Optimisation;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.store.ObjectKeys;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.table.InnoDbSize;
-import io.coldgate.storage.table.TableName;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -87,7 +88,7 @@ final class DemoCommand implements Callable<Integer> {
                         "--binlog-format=ROW",
                         "--server-id=1");
                 InputStream history = requireNonNull(DemoCommand.class.getResourceAsStream("/history.sql"))) {
-            out.println("Loading " + Figures.count(ROWS, "row") + " of history into app.action_log...");
+            out.println("Loading " + HumanNumbers.count(ROWS, "row") + " of history into app.action_log...");
             String password = ObjectKeys.unique();
             database.source("""
                     SET sql_log_bin = 0; CREATE DATABASE app; USE app; SET @rows = %d;
@@ -104,7 +105,8 @@ final class DemoCommand implements Callable<Integer> {
                     CONFIGURATION.formatted(port, database.admin().port(), password));
             Configuration configuration = ConfigurationFile.read(file, Map.of());
             try (ObjectStore store = configuration.openStore();
-                    Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
+                    GatewayService service =
+                            new GatewayService(configuration, store, EnumSet.allOf(Optimisation.class));
                     Monitor monitor = new Monitor(
                             service,
                             new MonitorSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), true))) {
@@ -127,8 +129,8 @@ final class DemoCommand implements Callable<Integer> {
         try (Server direct = new Server(database.admin());
                 Server gateway =
                         new Server(new ServerSettings("the demo", "127.0.0.1", gatewayPort, ACCOUNT, ACCOUNT));
-                Database mysql = direct.connect();
-                Database client = gateway.connect()) {
+                DbConnection mysql = direct.connect();
+                DbConnection client = gateway.connect()) {
             TableName table = new TableName("app", "action_log");
             client.update("USE app");
             long before = InnoDbSize.of(mysql, table).bytes();
@@ -144,21 +146,22 @@ final class DemoCommand implements Callable<Integer> {
 
             command(out, file, "reclaim");
             out.printf("%nSizes, now that the space is reclaimed:%n");
-            Figures.table(
+            HumanNumbers.table(
                     out,
                     "  ",
                     List.of(
                             List.of("", "rows in MySQL", "MySQL", "Parquet"),
-                            List.of("before", Figures.count(ROWS), Figures.bytes(before), "-"),
+                            List.of("before", HumanNumbers.count(ROWS), HumanNumbers.bytes(before), "-"),
                             List.of(
                                     "after",
-                                    Figures.count(mysql.number("SELECT COUNT(*) FROM app.action_log")),
-                                    Figures.bytes(InnoDbSize.of(mysql, table).bytes()),
-                                    Figures.bytes(client.number("SELECT archive_bytes FROM coldgate.tables")))));
+                                    HumanNumbers.count(mysql.number("SELECT COUNT(*) FROM app.action_log")),
+                                    HumanNumbers.bytes(
+                                            InnoDbSize.of(mysql, table).bytes()),
+                                    HumanNumbers.bytes(client.number("SELECT archive_bytes FROM coldgate.tables")))));
             for (int i = 0; i < QUERIES.size(); i++) {
                 out.printf("%nmysql> %s%n", QUERIES.get(i));
                 List<List<String>> now = rows(client, QUERIES.get(i));
-                Figures.table(out, "  ", now);
+                HumanNumbers.table(out, "  ", now);
                 if (!now.equals(answers.get(i))) {
                     throw new ColdgateException("that answer differs from the one before the purge: " + answers.get(i)
                             + "; please report this");
@@ -169,7 +172,7 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private static void showView(PrintWriter out, Database client) {
+    private static void showView(PrintWriter out, DbConnection client) {
         String query =
                 "SELECT * FROM monthly_activity WHERE month = '2023-01' AND action IN ('comment', 'undo') ORDER BY action";
         String change = "UPDATE action_log SET action = 'undo' WHERE action = 'comment' AND id <= 100";
@@ -177,15 +180,15 @@ final class DemoCommand implements Callable<Integer> {
                 "%nThe view app.monthly_activity is a table that follows its query, over both tiers:%n%nmysql> %s%n",
                 query);
         awaitView(client);
-        Figures.table(out, "  ", rows(client, query));
-        out.printf("%nmysql> %s%n  %s changed%n", change, Figures.count(client.update(change), "archived row"));
+        HumanNumbers.table(out, "  ", rows(client, query));
+        out.printf("%nmysql> %s%n  %s changed%n", change, HumanNumbers.count(client.update(change), "archived row"));
         awaitView(client);
         out.printf("%nmysql> %s%n", query);
-        Figures.table(out, "  ", rows(client, query));
+        HumanNumbers.table(out, "  ", rows(client, query));
     }
 
     /** Until the view has every commit so far. */
-    private static void awaitView(Database client) {
+    private static void awaitView(DbConnection client) {
         long start = System.nanoTime();
         while (client.number(
                         "SELECT lag_ms < ? AND state = 'streaming' FROM coldgate.views",
@@ -211,7 +214,7 @@ final class DemoCommand implements Callable<Integer> {
     }
 
     /** A header, then the rows. */
-    private static List<List<String>> rows(Database client, String query) {
+    private static List<List<String>> rows(DbConnection client, String query) {
         List<List<String>> rows = new ArrayList<>();
         for (List<List<String>> pair : client.list(query, row -> {
             List<String> header = new ArrayList<>();
@@ -227,7 +230,7 @@ final class DemoCommand implements Callable<Integer> {
         return rows;
     }
 
-    private static String cost(Database client) {
+    private static String cost(DbConnection client) {
         Map<String, String> status = client
                 .list(
                         "SHOW STATUS LIKE 'Coldgate%'",

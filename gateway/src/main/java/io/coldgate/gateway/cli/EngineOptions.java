@@ -1,12 +1,12 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.store.StoreLocation;
+import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.Parallelism;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.export.ShardExports;
-import io.coldgate.storage.shuffle.LocalShuffle;
-import io.coldgate.storage.shuffle.Shuffle;
-import io.coldgate.storage.store.Location;
+import io.coldgate.jobs.shuffle.LocalShuffle;
+import io.coldgate.jobs.shuffle.Shuffle;
+import io.coldgate.jobs.snapshot.ShardExports;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -57,9 +57,9 @@ final class EngineOptions {
 
     /** Each shard's export, for an address that was typed or a name under {@code exports}. */
     static ShardExports exports(Configuration configuration, String address, int chosenShards) {
-        Location location = Optional.ofNullable(configuration.exports().get(address))
-                .or(() -> Location.parse(address, Path.of(""), configuration.s3()))
-                .orElseThrow(() -> new ConfigurationException("'" + address + "' " + Location.UNKNOWN));
+        StoreLocation location = Optional.ofNullable(configuration.exports().get(address))
+                .or(() -> StoreLocation.parse(address, Path.of(""), configuration.s3()))
+                .orElseThrow(() -> new ConfigurationException("'" + address + "' " + StoreLocation.UNKNOWN));
         return new ShardExports(location, configuration.shards().size() > 1, chosenShards == 1);
     }
 }

@@ -1,13 +1,14 @@
 package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.Eraser;
-import io.coldgate.storage.job.MissingArchive;
-import io.coldgate.storage.job.Selection;
-import io.coldgate.storage.job.Shard;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.erase.Eraser;
+import io.coldgate.jobs.lifecycle.MissingArchive;
+import io.coldgate.jobs.rows.RowSelection;
 import java.io.Console;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -40,7 +41,7 @@ final class EraseCommand extends RowsCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        if (selection().equals(Selection.ALL)) {
+        if (selection().equals(RowSelection.ALL)) {
             throw new ConfigurationException("erase needs to know which rows; add --tenant or --where");
         }
         return each(known(configuration, shard), table -> {
@@ -93,7 +94,7 @@ final class EraseCommand extends RowsCommand {
     static String report(String label, Eraser.Counts erased) {
         if (!erased.leftOut().isEmpty()) {
             return label + ": erased " + describe(erased) + ", but left out "
-                    + Figures.count(erased.leftOut().size(), "ended archive");
+                    + HumanNumbers.count(erased.leftOut().size(), "ended archive");
         }
         return label
                 + (erased.isEmpty()
@@ -102,8 +103,9 @@ final class EraseCommand extends RowsCommand {
     }
 
     private static String describe(Eraser.Counts counts) {
-        return Figures.count(counts.hotRows(), "row") + " in MySQL and " + Figures.count(counts.archivedRows())
-                + " archived, with " + Figures.count(counts.copies(), "stored row") + " in "
-                + Figures.count(counts.objects(), "object");
+        return HumanNumbers.count(counts.hotRows(), "row") + " in MySQL and "
+                + HumanNumbers.count(counts.archivedRows())
+                + " archived, with " + HumanNumbers.count(counts.copies(), "stored row") + " in "
+                + HumanNumbers.count(counts.objects(), "object");
     }
 }

@@ -1,13 +1,13 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.Eraser;
-import io.coldgate.storage.job.MissingArchive;
-import io.coldgate.storage.job.Selection;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
+import io.coldgate.jobs.erase.Eraser;
+import io.coldgate.jobs.lifecycle.MissingArchive;
+import io.coldgate.jobs.rows.RowSelection;
 import java.util.List;
 import picocli.CommandLine;
 
@@ -29,7 +29,7 @@ final class ExpireCommand extends TablesCommand {
         return each(expiring, table -> {
             MissingArchive.requireErasable(shard, table.name());
             requireNone(table.name(), ConditionCheck.ofExpireWhen(shard, table, configuration.tables()));
-            Selection expired = new Selection(null, table.expireWhen());
+            RowSelection expired = new RowSelection(null, table.expireWhen());
             String label = label(shard, table.name());
             Eraser.Counts erased =
                     job(configuration, shard, table.name(), context -> Eraser.run(context, expired, counts -> {}));

@@ -1,18 +1,19 @@
 package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.coldgate.archive.cache.ArchiveCache;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.scan.ArchiveScanner;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.function.FileListing;
 import io.coldgate.gateway.config.Configuration;
+import io.coldgate.gateway.text.HumanNumbers;
 import io.coldgate.plan.constant.Constant;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.scan.ArchiveScanner;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Family;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
@@ -78,7 +79,7 @@ final class FilesCommand extends TablesCommand {
             throw new ConfigurationException(table.name() + " has no tenant column; leave out --tenant");
         }
         Constant value = new Constant.Text(typed, "utf8mb4", null);
-        if (column.type().family() == Family.BINARY && typed.matches("0x(\\p{XDigit}{2})+")) {
+        if (column.type().family() == TypeFamily.BINARY && typed.matches("0x(\\p{XDigit}{2})+")) {
             value = new Constant.Bytes(HexFormat.of().parseHex(typed.substring(2)));
         } else if (column.type().isExactNumber() && typed.matches("-?\\d{1,35}(\\.\\d{1,30})?")) {
             value = new Constant.Exact(new BigDecimal(typed));
@@ -89,20 +90,20 @@ final class FilesCommand extends TablesCommand {
     }
 
     private void print(PrintWriter out, Shard shard, ArchivedTable table, List<FileListing.Entry> entries) {
-        out.println(label(shard, table.name()) + ": " + Figures.count(entries.size(), "file") + ", "
-                + Figures.bytes(entries.stream()
+        out.println(label(shard, table.name()) + ": " + HumanNumbers.count(entries.size(), "file") + ", "
+                + HumanNumbers.bytes(entries.stream()
                         .mapToLong(entry -> entry.file().bytes())
                         .sum()));
         if (!entries.isEmpty()) {
-            Figures.table(
+            HumanNumbers.table(
                     out,
                     "  ",
                     entries.stream()
                             .map(entry -> List.of(
                                     entry.file().state().name().toLowerCase(Locale.ROOT),
-                                    (entry.tenantRows() == null ? "" : Figures.count(entry.tenantRows()) + " of ")
-                                            + Figures.count(entry.file().rows(), "row"),
-                                    Figures.bytes(entry.file().bytes()),
+                                    (entry.tenantRows() == null ? "" : HumanNumbers.count(entry.tenantRows()) + " of ")
+                                            + HumanNumbers.count(entry.file().rows(), "row"),
+                                    HumanNumbers.bytes(entry.file().bytes()),
                                     shard.store().locate(table.key(entry.file().name()))))
                             .toList());
         }

@@ -1,18 +1,19 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.condition.ExactConditions;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.export.Export;
-import io.coldgate.storage.export.ExportSchema;
-import io.coldgate.storage.job.Admission;
-import io.coldgate.storage.job.ExportImport;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.shuffle.Shuffle;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.admission.Admission;
+import io.coldgate.jobs.export.ExportImporter;
+import io.coldgate.jobs.shuffle.Shuffle;
+import io.coldgate.jobs.snapshot.ExportSchema;
+import io.coldgate.jobs.snapshot.SnapshotExport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -87,10 +88,10 @@ final class ImportExportCommand extends ShardsCommand {
         }
         List<TableSettings> tables = configured(configuration);
         Shuffle shuffle = engine.open();
-        ExportImport.Origin origin = !severalShards()
-                ? ExportImport.Origin.ONLY_SHARD
-                : trustShard ? ExportImport.Origin.TRUSTED : ExportImport.Origin.CHECKED;
-        try (Export export = EngineOptions.exports(
+        ExportImporter.Origin origin = !severalShards()
+                ? ExportImporter.Origin.ONLY_SHARD
+                : trustShard ? ExportImporter.Origin.TRUSTED : ExportImporter.Origin.CHECKED;
+        try (SnapshotExport export = EngineOptions.exports(
                         configuration, address, chosenShards(configuration).size())
                 .open(shard.name())) {
             return each(tables, table -> {
@@ -98,7 +99,7 @@ final class ImportExportCommand extends ShardsCommand {
                 if (layout == null) {
                     return Main.FAILED;
                 }
-                ExportImport.Request request = new ExportImport.Request(
+                ExportImporter.Request request = new ExportImporter.Request(
                         export,
                         table,
                         alreadyDeleted,
@@ -111,12 +112,16 @@ final class ImportExportCommand extends ShardsCommand {
                 return report(
                         shard,
                         table.name(),
-                        job(configuration, shard, table.name(), context -> ExportImport.run(context, layout, request)));
+                        job(
+                                configuration,
+                                shard,
+                                table.name(),
+                                context -> ExportImporter.run(context, layout, request)));
             });
         }
     }
 
-    private int report(Shard shard, TableName table, ExportImport.Result result) {
+    private int report(Shard shard, TableName table, ExportImporter.Result result) {
         String label = label(shard, table);
         Admission.Outcome outcome = result.admitted();
         long rows = alreadyDeleted
@@ -133,13 +138,13 @@ final class ImportExportCommand extends ShardsCommand {
                 .put("kept_rows", outcome.kept())
                 .put("conflicting_rows", outcome.conflicting())
                 .put("orphaned_rows", outcome.orphaned());
-        out().println(label + ": read " + Figures.count(result.partsRead(), "file")
-                + (result.partsKnown() == 0 ? "" : " (" + Figures.count(result.partsKnown()) + " read before)")
-                + ", imported " + Figures.count(rows, "row")
+        out().println(label + ": read " + HumanNumbers.count(result.partsRead(), "file")
+                + (result.partsKnown() == 0 ? "" : " (" + HumanNumbers.count(result.partsKnown()) + " read before)")
+                + ", imported " + HumanNumbers.count(rows, "row")
                 + (rows == 0
                         ? ""
-                        : " into " + Figures.count(result.files().size(), "file") + " ("
-                                + Figures.bytes(bytes) + "); "
+                        : " into " + HumanNumbers.count(result.files().size(), "file") + " ("
+                                + HumanNumbers.bytes(bytes) + "); "
                                 + (alreadyDeleted
                                         ? "they are served from the archive"
                                         : "`archive --purge` compares them with MySQL, and deletes them there")));
@@ -155,7 +160,7 @@ final class ImportExportCommand extends ShardsCommand {
 
     private void note(String label, long rows, String fate) {
         if (rows > 0) {
-            out().println(label + ": " + Figures.count(rows, "row") + " " + fate);
+            out().println(label + ": " + HumanNumbers.count(rows, "row") + " " + fate);
         }
     }
 }

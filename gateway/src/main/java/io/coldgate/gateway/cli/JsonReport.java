@@ -2,8 +2,8 @@ package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.table.TableName;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -2,20 +2,21 @@ package io.coldgate.gateway.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableNameResolver;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.archive.store.ObjectStore;
+import io.coldgate.archive.store.StoreLocation;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.condition.ArchiveCondition;
 import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.LoadJob;
-import io.coldgate.storage.job.ServerNames;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.load.InputFile;
-import io.coldgate.storage.load.Rejects;
-import io.coldgate.storage.store.Location;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.load.LoadJob;
+import io.coldgate.jobs.load.RejectFile;
+import io.coldgate.jobs.load.input.InputFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -92,7 +93,7 @@ final class LoadCommand extends ShardsCommand {
                                             .toString()))) {
                 throw new ConfigurationException("--rejects names a file that is to be loaded; give it another");
             }
-            request = new LoadJob.Request(inputs, flags.options(), new Rejects(rejects), again, threads);
+            request = new LoadJob.Request(inputs, flags.options(), new RejectFile(rejects), again, threads);
             return super.run(configuration, store);
         } finally {
             stores.forEach(ObjectStore::close);
@@ -122,8 +123,8 @@ final class LoadCommand extends ShardsCommand {
     }
 
     private List<InputFile> list(String folder, Configuration configuration) {
-        ObjectStore store = Location.parse(folder, Path.of(""), configuration.s3())
-                .orElseThrow(() -> new ConfigurationException(folder + " " + Location.UNKNOWN))
+        ObjectStore store = StoreLocation.parse(folder, Path.of(""), configuration.s3())
+                .orElseThrow(() -> new ConfigurationException(folder + " " + StoreLocation.UNKNOWN))
                 .open();
         stores.add(store);
         return new TreeMap<>(store.list(""))
@@ -134,7 +135,7 @@ final class LoadCommand extends ShardsCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        TableName table = ServerNames.of(shard.server())
+        TableName table = TableNameResolver.of(shard.server())
                 .resolve(TableName.parse(name).orElseGet(() -> known(configuration, shard, name)));
         request.options()
                 .computed()
@@ -174,7 +175,7 @@ final class LoadCommand extends ShardsCommand {
                                 "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_NAME = ? AND TABLE_SCHEMA"
                                         + ServerObjects.USER_SCHEMA,
                                 row -> new TableName(row.getString(1), row.getString(2)),
-                                ServerNames.of(shard.server())
+                                TableNameResolver.of(shard.server())
                                         .resolve(new TableName("", bare))
                                         .name()));
         if (found.size() != 1) {
@@ -198,12 +199,15 @@ final class LoadCommand extends ShardsCommand {
     }
 
     private void print(String start) {
-        out().println(start + "read " + Figures.count(counts.read(), "row") + " = " + Figures.count(counts.hot())
+        out().println(start + "read " + HumanNumbers.count(counts.read(), "row") + " = "
+                + HumanNumbers.count(counts.hot())
                 + " hot + "
-                + Figures.count(counts.archived()) + " archived + " + Figures.count(counts.rejected()) + " rejected"
+                + HumanNumbers.count(counts.archived()) + " archived + " + HumanNumbers.count(counts.rejected())
+                + " rejected"
                 + (counts.rejected() > 0 ? ", which are in " + rejects : "")
                 + (counts.older() > 0
-                        ? "; " + Figures.count(counts.older()) + " changed nothing, being no newer than the stored row"
+                        ? "; " + HumanNumbers.count(counts.older())
+                                + " changed nothing, being no newer than the stored row"
                         : ""));
     }
 }

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.load.LoadOptions;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.jobs.load.input.LoadOptions;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

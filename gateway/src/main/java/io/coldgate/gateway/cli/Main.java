@@ -2,9 +2,9 @@ package io.coldgate.gateway.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.mysql.DnsCache;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.mysql.DnsCache;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.ResourceBundle;

@@ -1,10 +1,11 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.Rebuilder;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.recover.CatalogRebuilder;
 import java.util.List;
 import java.util.Optional;
 import picocli.CommandLine;
@@ -26,16 +27,17 @@ final class RebuildCommand extends TablesCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        List<TableName> tables =
-                Rebuilder.candidates(shard).stream().filter(this::isChosen).toList();
+        List<TableName> tables = CatalogRebuilder.candidates(shard).stream()
+                .filter(this::isChosen)
+                .toList();
         if (tables.isEmpty()) {
             throw new ConfigurationException(
                     "the store has no archived rows" + (names.isEmpty() ? "" : " of " + String.join(" or ", names))
                             + " for shard " + shard.name() + "; check the `archive` setting and the names");
         }
         return each(tables, table -> {
-            Optional<Rebuilder.Result> rebuilt =
-                    job(configuration, shard, table, context -> Rebuilder.run(context, trustStore));
+            Optional<CatalogRebuilder.Result> rebuilt =
+                    job(configuration, shard, table, context -> CatalogRebuilder.run(context, trustStore));
             result(shard, table).put("rebuilt", rebuilt.isPresent());
             rebuilt.ifPresentOrElse(
                     result -> report(shard, table, result),
@@ -44,7 +46,7 @@ final class RebuildCommand extends TablesCommand {
         });
     }
 
-    private void report(Shard shard, TableName table, Rebuilder.Result result) {
+    private void report(Shard shard, TableName table, CatalogRebuilder.Result result) {
         result(shard, table)
                 .put("files", result.files())
                 .put("archived_rows", result.archivedRows())
@@ -54,14 +56,14 @@ final class RebuildCommand extends TablesCommand {
                 .put("owned", result.owned());
         String label = label(shard, table) + ": ";
         printTogether(lines -> {
-            lines.println(label + "rebuilt with " + Figures.count(result.archivedRows(), "archived row") + " in "
-                    + Figures.count(result.files(), "file") + "; " + Figures.count(result.outvotedRows())
+            lines.println(label + "rebuilt with " + HumanNumbers.count(result.archivedRows(), "archived row") + " in "
+                    + HumanNumbers.count(result.files(), "file") + "; " + HumanNumbers.count(result.outvotedRows())
                     + " more gave way to a row with the same key");
             lines.println(label + "archived rows that were deleted, or given another key, since " + result.completeTo()
                     + " may be back");
             if (result.loadedFiles() > 0) {
                 lines.println(label + "a load or import had not ended; the new keys in "
-                        + Figures.count(result.loadedFiles(), "file")
+                        + HumanNumbers.count(result.loadedFiles(), "file")
                         + " of it now count, so check it or run it again");
             }
             if (!result.owned()) {

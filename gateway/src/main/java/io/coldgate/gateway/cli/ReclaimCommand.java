@@ -1,11 +1,12 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.TableTotals;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.error.ColdgateException;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.TableTotals;
-import io.coldgate.storage.job.Reclaimer;
-import io.coldgate.storage.job.Shard;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.compact.Reclaimer;
 import java.util.List;
 import picocli.CommandLine;
 
@@ -39,9 +40,9 @@ final class ReclaimCommand extends TablesCommand {
                             table.name(),
                             () -> Reclaimer.run(shard, table.name(), context.pace(), context.progress())));
             keepNotes(shard, table.name(), notes -> notes.saveReclaim(table, purgedRows));
-            out().println(label(shard, table.name()) + ": " + Figures.bytes(result.bytesBefore()) + " before, "
-                    + Figures.bytes(result.bytesAfter()) + " after, "
-                    + Figures.bytes(Math.max(0, result.bytesBefore() - result.bytesAfter())) + " reclaimed");
+            out().println(label(shard, table.name()) + ": " + HumanNumbers.bytes(result.bytesBefore()) + " before, "
+                    + HumanNumbers.bytes(result.bytesAfter()) + " after, "
+                    + HumanNumbers.bytes(Math.max(0, result.bytesBefore() - result.bytesAfter())) + " reclaimed");
             result(shard, table.name())
                     .put("bytes_before", result.bytesBefore())
                     .put("bytes_after", result.bytesAfter());

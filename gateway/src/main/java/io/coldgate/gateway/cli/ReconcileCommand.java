@@ -1,15 +1,16 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.gateway.server.Service;
-import io.coldgate.gateway.view.Reconciliation;
+import io.coldgate.gateway.server.GatewayService;
+import io.coldgate.gateway.text.HumanNumbers;
 import io.coldgate.gateway.view.ViewChecks;
+import io.coldgate.gateway.view.ViewReconciliation;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -48,7 +49,7 @@ final class ReconcileCommand extends ShardsCommand {
             long repaired = reconcile(configuration, shard, view);
             result(shard, view.name()).put("repaired_rows", repaired);
             out().println(label(shard, view.name()) + ": "
-                    + (repaired == 0 ? "no differences" : "repaired " + Figures.count(repaired, "row")));
+                    + (repaired == 0 ? "no differences" : "repaired " + HumanNumbers.count(repaired, "row")));
             return 0;
         });
     }
@@ -76,7 +77,7 @@ final class ReconcileCommand extends ShardsCommand {
 
     /** Where no gateway maintains the view, one of the command's own does for the while. */
     private static long reconcile(Configuration configuration, Shard shard, ViewSettings view) {
-        Reconciliation reconciliation = new Reconciliation(shard, view);
+        ViewReconciliation reconciliation = new ViewReconciliation(shard, view);
         if (reconciliation.isMaintained()) {
             return reconciliation.run();
         }
@@ -85,8 +86,8 @@ final class ReconcileCommand extends ShardsCommand {
                 .filter(each -> each.name().equals(shard.name()))
                 .findFirst()
                 .orElseThrow();
-        try (Service own =
-                new Service(configuration.privately(settings), shard.store(), EnumSet.allOf(Optimisation.class))) {
+        try (GatewayService own = new GatewayService(
+                configuration.privately(settings), shard.store(), EnumSet.allOf(Optimisation.class))) {
             return reconciliation.run();
         }
     }

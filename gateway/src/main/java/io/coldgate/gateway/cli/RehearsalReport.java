@@ -2,16 +2,17 @@ package io.coldgate.gateway.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.FileCatalog;
+import io.coldgate.archive.catalog.RehearsalCatalog;
+import io.coldgate.archive.catalog.RehearsalCatalog.Entry;
+import io.coldgate.archive.catalog.RehearsalCatalog.Tally;
+import io.coldgate.archive.catalog.RehearsalCatalog.Verdict;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.catalog.RehearsalCatalog;
-import io.coldgate.storage.catalog.RehearsalCatalog.Entry;
-import io.coldgate.storage.catalog.RehearsalCatalog.Tally;
-import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
 import java.io.PrintWriter;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -121,8 +122,9 @@ record RehearsalReport(boolean enabled, List<Shape> shapes) {
 
     private static String note(Entry entry) {
         String detail = entry.tally().detail().replaceAll("\\p{Cntrl}", " ");
-        return Figures.count(entry.tally().runs()) + " " + words(entry.tally().verdict()) + ", last at "
-                + entry.lastAt() + " UTC" + (detail.isEmpty() ? "" : ": " + detail);
+        return HumanNumbers.count(entry.tally().runs()) + " "
+                + words(entry.tally().verdict()) + ", last at " + entry.lastAt() + " UTC"
+                + (detail.isEmpty() ? "" : ": " + detail);
     }
 
     void print(PrintWriter out) {
@@ -134,8 +136,8 @@ record RehearsalReport(boolean enabled, List<Shape> shapes) {
             return;
         }
         out.println("  rehearsal    "
-                + Figures.count(shapes.stream().mapToLong(Shape::total).sum(), "read") + " of "
-                + Figures.count(shapes.size(), "shape") + ": "
+                + HumanNumbers.count(shapes.stream().mapToLong(Shape::total).sum(), "read") + " of "
+                + HumanNumbers.count(shapes.size(), "shape") + ": "
                 + Stream.of(Verdict.values())
                         .map(verdict -> Map.entry(
                                 verdict,
@@ -143,12 +145,12 @@ record RehearsalReport(boolean enabled, List<Shape> shapes) {
                                         .mapToLong(shape -> shape.count(verdict))
                                         .sum()))
                         .filter(sum -> sum.getValue() > 0)
-                        .map(sum -> Figures.count(sum.getValue()) + " " + words(sum.getKey()))
+                        .map(sum -> HumanNumbers.count(sum.getValue()) + " " + words(sum.getKey()))
                         .collect(joining(", ")));
         long shown = shapes.stream().filter(shape -> shape.findings() > 0).count() + MAX_PLAIN_SHAPES;
         for (Shape shape : shapes.stream().limit(shown).toList()) {
             out.println("    " + shape.shape());
-            out.println("      " + Figures.count(shape.total(), "read")
+            out.println("      " + HumanNumbers.count(shape.total(), "read")
                     + (shape.mysqlMillis() == null
                             ? ""
                             : String.format(

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableHold;
+import io.coldgate.jobs.lifecycle.TableHold;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 

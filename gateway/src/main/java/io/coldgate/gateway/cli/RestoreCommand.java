@@ -1,8 +1,9 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.job.Restorer;
-import io.coldgate.storage.job.Shard;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.restore.Restorer;
 import picocli.CommandLine;
 
 /** {@code coldgate restore}. */
@@ -17,7 +18,7 @@ final class RestoreCommand extends RowsCommand {
         return eachFound(shard, known(configuration, shard), table -> {
             requireSoundWhere(shard, table);
             Restorer.Result result = job(configuration, shard, table, context -> Restorer.run(context, selection()));
-            out().println(label(shard, table) + ": restored " + Figures.count(result.rows(), "row")
+            out().println(label(shard, table) + ": restored " + HumanNumbers.count(result.rows(), "row")
                     + (result.plain() ? "; it is a plain table" : "")
                     + (result.rows() > 0 ? "; `archive` leaves them in MySQL until `coldgate release`" : ""));
             result(shard, table).put("restored_rows", result.rows()).put("plain", result.plain());

@@ -1,12 +1,12 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.store.ObjectStore;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.Selection;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.jobs.rows.RowSelection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -49,8 +49,8 @@ abstract class RowsCommand extends ShardsCommand {
         return super.run(configuration, store);
     }
 
-    Selection selection() {
-        return new Selection(tenant, where == null ? null : where.replaceFirst("\\s*;\\s*$", ""));
+    RowSelection selection() {
+        return new RowSelection(tenant, where == null ? null : where.replaceFirst("\\s*;\\s*$", ""));
     }
 
     void requireSoundWhere(Shard shard, TableName table) {

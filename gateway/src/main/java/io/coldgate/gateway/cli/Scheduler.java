@@ -2,14 +2,14 @@ package io.coldgate.gateway.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.StackTraces;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.server.Endpoint;
-import io.coldgate.storage.Background;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Traces;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.Turns;
+import io.coldgate.jobs.coordination.ScheduleLock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,9 +24,9 @@ final class Scheduler implements AutoCloseable {
 
     private final ConfiguredCommand serve;
     private final Supplier<Configuration> current;
-    private final Turns.Schedule schedule;
-    private final Places places;
-    private final List<Background.Routine> polls = new ArrayList<>();
+    private final ScheduleLock.Schedule schedule;
+    private final ShardSlots places;
+    private final List<PeriodicTasks.Routine> polls = new ArrayList<>();
     private final long startNanos = System.nanoTime();
 
     /** @param current is asked at the start of each turn, and always has a schedule */
@@ -35,23 +35,23 @@ final class Scheduler implements AutoCloseable {
         this.serve = serve;
         this.current = current;
         this.schedule = requireNonNull(configuration.schedule());
-        this.places = new Places(
+        this.places = new ShardSlots(
                 configuration.parallelism().jobsBeside(configuration.cacheBytes()),
                 configuration.parallelism().longestPause());
         Duration pause = Collections.min(List.of(LONGEST_POLL, schedule.every().dividedBy(4)));
         for (Endpoint endpoint : endpoints) {
             if (!endpoint.server().replica()) {
                 ShardSchedule shard = new ShardSchedule(endpoint);
-                polls.add(new Background.Routine(pause, () -> !shard.queued, shard::poll));
+                polls.add(new PeriodicTasks.Routine(pause, () -> !shard.queued, shard::poll));
             }
         }
-        polls.forEach(Background.Routine::start);
+        polls.forEach(PeriodicTasks.Routine::start);
     }
 
     /** One shard's turns. Either its poll or its jobs run, never both. */
     private final class ShardSchedule {
         private final Endpoint endpoint;
-        private @Nullable Turns turns;
+        private @Nullable ScheduleLock turns;
         private @Nullable ServerContext engine;
         private volatile boolean queued;
         private boolean failing;
@@ -70,9 +70,9 @@ final class Scheduler implements AutoCloseable {
                     engine = newest;
                     turns = null;
                 }
-                Turns own = turns != null
+                ScheduleLock own = turns != null
                         ? turns
-                        : new Turns(shard, schedule, Duration.ofNanos(System.nanoTime() - startNanos));
+                        : new ScheduleLock(shard, schedule, Duration.ofNanos(System.nanoTime() - startNanos));
                 turns = own;
                 boolean due = own.due();
                 failing &= due;
@@ -132,7 +132,7 @@ final class Scheduler implements AutoCloseable {
     }
 
     private static RuntimeException loggable(RuntimeException failure) {
-        return failure instanceof ColdgateException ? failure : Traces.withoutMessages(failure);
+        return failure instanceof ColdgateException ? failure : StackTraces.withoutMessages(failure);
     }
 
     private void say(String event) {
@@ -142,6 +142,6 @@ final class Scheduler implements AutoCloseable {
     @Override
     public void close() {
         places.close();
-        polls.forEach(Background.Routine::close);
+        polls.forEach(PeriodicTasks.Routine::close);
     }
 }

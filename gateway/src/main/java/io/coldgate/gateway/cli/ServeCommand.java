@@ -1,14 +1,14 @@
 package io.coldgate.gateway.cli;
 
+import io.coldgate.archive.store.ObjectStore;
+import io.coldgate.archive.store.StoreUnavailableException;
+import io.coldgate.core.concurrent.Threads;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
 import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.gateway.server.Endpoint;
-import io.coldgate.gateway.server.Service;
+import io.coldgate.gateway.server.GatewayService;
 import io.coldgate.plan.model.Optimisation;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.store.StoreUnavailableException;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -27,7 +27,7 @@ final class ServeCommand extends ConfiguredCommand {
     @Override
     int run(Configuration configuration, ObjectStore store) {
 
-        try (Service service = new Service(configuration, store, EnumSet.allOf(Optimisation.class));
+        try (GatewayService service = new GatewayService(configuration, store, EnumSet.allOf(Optimisation.class));
                 Monitor monitor = new Monitor(service, configuration.monitor());
                 Signals signals = new Signals("HUP", "TERM", "INT")) {
             List<Endpoint> endpoints = service.endpoints();

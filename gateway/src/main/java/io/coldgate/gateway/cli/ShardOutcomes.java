@@ -2,7 +2,7 @@ package io.coldgate.gateway.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.storage.ConfigurationException;
+import io.coldgate.core.error.ConfigurationException;
 import java.io.PrintWriter;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -3,30 +3,31 @@ package io.coldgate.gateway.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.catalog.TableTotals;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.ShardNames;
+import io.coldgate.archive.shard.TableNameResolver;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.archive.store.ObjectStore;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.condition.ConditionCheck;
 import io.coldgate.execution.condition.ConditionPruner;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.Parallelism;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.Blocker;
+import io.coldgate.jobs.JobContext;
+import io.coldgate.jobs.archive.Preflight;
+import io.coldgate.jobs.lifecycle.EndedArchives;
+import io.coldgate.jobs.lifecycle.MissingArchive;
+import io.coldgate.jobs.stats.TableStatsStore;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.catalog.TableTotals;
-import io.coldgate.storage.job.Blocker;
-import io.coldgate.storage.job.EndedArchives;
-import io.coldgate.storage.job.JobContext;
-import io.coldgate.storage.job.MissingArchive;
-import io.coldgate.storage.job.Preflight;
-import io.coldgate.storage.job.ServerNames;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.ShardNames;
-import io.coldgate.storage.job.TableNotes;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.io.Writer;
@@ -67,7 +68,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
     private boolean severalShards;
 
     /** A server's way with names, and the configured tables as it spells them. */
-    private record Spelling(ServerNames names, List<TableSettings> tables) {}
+    private record Spelling(TableNameResolver names, List<TableSettings> tables) {}
 
     /** That of the shard which the thread is working on. Shards may differ in how they treat the case of names. */
     private static final ThreadLocal<Spelling> SPELLING = new ThreadLocal<>();
@@ -127,7 +128,8 @@ abstract class ShardsCommand extends ConfiguredCommand {
             suggestHeap(fitting, wanted);
         }
         long start = System.nanoTime();
-        try (Places places = new Places(fitting, configuration.parallelism().longestPause())) {
+        try (ShardSlots places =
+                new ShardSlots(fitting, configuration.parallelism().longestPause())) {
             chosen.stream()
                     .map(settings -> places.submit(
                             settings.name(),
@@ -148,7 +150,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
 
     /** Commands see every configured table under the server's spelling of its name. */
     private int runResolved(Configuration configuration, Shard shard) {
-        ServerNames names = ServerNames.of(shard.server());
+        TableNameResolver names = TableNameResolver.of(shard.server());
         List<TableSettings> tables = names.resolve(configuration.tables());
         SPELLING.set(new Spelling(names, tables));
         try {
@@ -179,13 +181,13 @@ abstract class ShardsCommand extends ConfiguredCommand {
 
     /** Some collectors keep a part of the heap back, hence the eighth. */
     private void suggestHeap(int fitting, int wanted) {
-        err().println("coldgate: the heap has room for " + Figures.count(fitting, "shard") + " at once; for " + wanted
-                + ", set JAVA_OPTS=-Xmx" + ((heapBytesPerShard() * wanted * 9 / 8) >> 20) + "m");
+        err().println("coldgate: the heap has room for " + HumanNumbers.count(fitting, "shard") + " at once; for "
+                + wanted + ", set JAVA_OPTS=-Xmx" + ((heapBytesPerShard() * wanted * 9 / 8) >> 20) + "m");
     }
 
     /** Goes on after one fails, and returns the worst exit status. */
     <T> int each(Collection<T> all, java.util.function.ToIntFunction<T> work) {
-        Places.Place place = Places.current();
+        ShardSlots.Place place = ShardSlots.current();
         int status = 0;
         for (T one : all) {
             try {
@@ -266,9 +268,9 @@ abstract class ShardsCommand extends ConfiguredCommand {
     }
 
     /** Work that is done is no failure for lack of a note on the status page. */
-    void keepNotes(Shard shard, TableName table, Consumer<TableNotes> writer) {
+    void keepNotes(Shard shard, TableName table, Consumer<TableStatsStore> writer) {
         try {
-            writer.accept(new TableNotes(shard, table));
+            writer.accept(new TableStatsStore(shard, table));
         } catch (ColdgateException e) {
             err().println(label(shard, table) + ": the status page will not show this run: " + e.getMessage());
         }

@@ -1,6 +1,6 @@
 package io.coldgate.gateway.cli;
 
-import io.coldgate.storage.Threads;
+import io.coldgate.core.concurrent.Threads;
 import java.lang.reflect.Method;
 import java.util.HashMap;
 import java.util.Map;

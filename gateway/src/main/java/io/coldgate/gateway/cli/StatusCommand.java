@@ -2,15 +2,16 @@ package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.TableStatus;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.core.table.InnoDbSize;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.TableStatus;
-import io.coldgate.storage.job.MissingArchive;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableHold;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.table.InnoDbSize;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.lifecycle.MissingArchive;
+import io.coldgate.jobs.lifecycle.TableHold;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -54,10 +55,10 @@ final class StatusCommand extends TablesCommand {
             return List.of(
                     shard,
                     table.toString(),
-                    Figures.count(hotRows, "row") + ", " + Figures.bytes(hotBytes),
-                    Figures.count(copiedRows, "row"),
-                    Figures.count(archivedRows, "row"),
-                    Figures.count(files) + ", " + Figures.bytes(archiveBytes),
+                    HumanNumbers.count(hotRows, "row") + ", " + HumanNumbers.bytes(hotBytes),
+                    HumanNumbers.count(copiedRows, "row"),
+                    HumanNumbers.count(archivedRows, "row"),
+                    HumanNumbers.count(files) + ", " + HumanNumbers.bytes(archiveBytes),
                     last);
         }
     }
@@ -140,7 +141,7 @@ final class StatusCommand extends TablesCommand {
         if (status.holds().rows() > 0) {
             report.holds()
                     .add(label + ": held in MySQL: "
-                            + Figures.count(status.holds().rows(), "restored row"));
+                            + HumanNumbers.count(status.holds().rows(), "restored row"));
         }
         status.holds().tenants().forEach(tenant -> report.holds().add(label + ": held in MySQL: tenant " + tenant));
         report.lines()
@@ -176,9 +177,9 @@ final class StatusCommand extends TablesCommand {
         int missing = outcomes.shards().size() - reports.size();
         if (outcomes.shards().size() > 1) {
             totals.forEach((table, sizes) -> rows.add(sizes.row(
-                    "total", table, missing == 0 ? "" : "(without " + Figures.count(missing, "shard") + ")")));
+                    "total", table, missing == 0 ? "" : "(without " + HumanNumbers.count(missing, "shard") + ")")));
         }
-        Figures.table(
+        HumanNumbers.table(
                 out(),
                 "",
                 rows.stream()

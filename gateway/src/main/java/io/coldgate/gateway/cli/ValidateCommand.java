@@ -2,24 +2,25 @@ package io.coldgate.gateway.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.condition.ExactConditions;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.export.Counts;
-import io.coldgate.storage.export.Export;
-import io.coldgate.storage.export.Finding;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.Difference;
-import io.coldgate.storage.job.ExportValidator;
-import io.coldgate.storage.job.LostArchive;
-import io.coldgate.storage.job.Progress;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.job.Validator;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.Progress;
+import io.coldgate.jobs.compare.Difference;
+import io.coldgate.jobs.compare.StageCounts;
+import io.coldgate.jobs.compare.StageResult;
+import io.coldgate.jobs.export.ExportValidator;
+import io.coldgate.jobs.lifecycle.LostArchive;
+import io.coldgate.jobs.snapshot.SnapshotExport;
+import io.coldgate.jobs.validate.Validator;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -67,7 +68,7 @@ final class ValidateCommand extends TablesCommand {
         if (against == null && !engine.isDefault()) {
             throw new ConfigurationException("an engine is for comparing with an export; add --against URI");
         }
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             configuration.tables().stream()
                     .map(TableSettings::name)
                     .filter(this::isChosen)
@@ -106,7 +107,7 @@ final class ValidateCommand extends TablesCommand {
 
     private int validate(Configuration configuration, Shard shard, List<ArchivedTable> tables) {
         boolean alone = tables.size() == 1 && chosenShards(configuration).size() == 1;
-        try (Export export = against == null
+        try (SnapshotExport export = against == null
                 ? null
                 : EngineOptions.exports(
                                 configuration,
@@ -149,8 +150,9 @@ final class ValidateCommand extends TablesCommand {
                         .put("departed_rows", listing.departed)
                         .set("first_differences", listing.first);
                 out().println(listing.label + ": "
-                        + (listing.differences == 0 ? "clean" : Figures.count(listing.differences, "difference")) + ", "
-                        + Figures.count(rows, "stored row") + " checked"
+                        + (listing.differences == 0 ? "clean" : HumanNumbers.count(listing.differences, "difference"))
+                        + ", "
+                        + HumanNumbers.count(rows, "stored row") + " checked"
                         + (listing.differences > MAX_SHOWN
                                 ? "; SELECT * FROM " + lister + (severalShards() ? " on that shard" : "")
                                         + " lists them all"
@@ -185,18 +187,18 @@ final class ValidateCommand extends TablesCommand {
             listing.resumed = true;
             return earlier.get().storedRows();
         }
-        Counts counts = validator.compare(engine.open(), Filter.all(), MAX_SHOWN, progress, listing);
-        listing.differences = counts.of(Finding.Count.DIFFERENT);
-        listing.departed = counts.of(Finding.Count.DEPARTED);
+        StageCounts counts = validator.compare(engine.open(), Filter.all(), MAX_SHOWN, progress, listing);
+        listing.differences = counts.of(StageResult.Count.DIFFERENT);
+        listing.departed = counts.of(StageResult.Count.DEPARTED);
         if (listing.departed > 0) {
-            out().println(listing.label + ": " + Figures.count(listing.departed, "row")
+            out().println(listing.label + ": " + HumanNumbers.count(listing.departed, "row")
                     + " not compared, having been changed, deleted or restored since the copy");
         }
         if (listing.differences == 0 && !alone) {
-            validator.saveCheckpoint(counts.of(Finding.Count.STORED));
+            validator.saveCheckpoint(counts.of(StageResult.Count.STORED));
             checkpointRemovals.add(removal);
         }
-        return counts.of(Finding.Count.STORED);
+        return counts.of(StageResult.Count.STORED);
     }
 
     @Override

@@ -1,17 +1,17 @@
 package io.coldgate.gateway.config;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.archive.store.ObjectStore;
+import io.coldgate.archive.store.S3Store;
+import io.coldgate.archive.store.StoreLocation;
+import io.coldgate.core.mysql.ServerSettings;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.rehearsal.RehearsalSettings;
-import io.coldgate.gateway.server.Tls;
+import io.coldgate.gateway.server.TlsContexts;
+import io.coldgate.jobs.PurgeSettings;
+import io.coldgate.jobs.coordination.ScheduleLock;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.job.PurgeSettings;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.job.Turns;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.store.Location;
-import io.coldgate.storage.store.ObjectStore;
-import io.coldgate.storage.store.S3Store;
-import io.coldgate.storage.table.TableName;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -40,16 +40,16 @@ public record Configuration(
         Set<TableName> acknowledged,
         Set<String> directClients,
         PurgeSettings purge,
-        Tls.@Nullable Identity tls,
+        TlsContexts.@Nullable Identity tls,
         long cacheBytes,
         long diskCacheBytes,
         Limits limits,
         int scans,
         Duration grace,
-        Turns.@Nullable Schedule schedule,
+        ScheduleLock.@Nullable Schedule schedule,
         Parallelism parallelism,
         S3Store.Settings s3,
-        Map<String, Location> exports,
+        Map<String, StoreLocation> exports,
         List<ViewSettings> views,
         @Nullable RehearsalSettings rehearsal,
         MonitorSettings monitor,
@@ -115,7 +115,7 @@ public record Configuration(
     private Configuration with(
             List<ShardSettings> shards,
             List<TableSettings> tables,
-            Turns.@Nullable Schedule schedule,
+            ScheduleLock.@Nullable Schedule schedule,
             @Nullable RehearsalSettings rehearsal,
             MonitorSettings monitor) {
         return new Configuration(

@@ -1,14 +1,14 @@
 package io.coldgate.gateway.config;
 
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.archive.store.S3Store;
+import io.coldgate.archive.store.StoreLocation;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.rehearsal.RehearsalSettings;
-import io.coldgate.gateway.server.Tls;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.PurgeSettings;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.job.Turns;
-import io.coldgate.storage.store.Location;
-import io.coldgate.storage.store.S3Store;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.server.TlsContexts;
+import io.coldgate.jobs.PurgeSettings;
+import io.coldgate.jobs.coordination.ScheduleLock;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -88,7 +88,7 @@ public final class ConfigurationFile {
                                 .number(PurgeSettings.DEFAULT.maxReplicaLagSeconds(), 0, 86_400),
                         purge.get("max_threads_running").number(PurgeSettings.DEFAULT.maxThreadsRunning(), 1, 100_000)),
                 tls.isSet()
-                        ? new Tls.Identity(
+                        ? new TlsContexts.Identity(
                                 tls.get("certificate").path("gateway.pem"),
                                 tls.get("key").path("gateway.key"))
                         : null,
@@ -112,7 +112,7 @@ public final class ConfigurationFile {
                 new FixedSettings(root));
     }
 
-    private static Turns.Schedule schedule(Setting schedule) {
+    private static ScheduleLock.Schedule schedule(Setting schedule) {
         Duration every = schedule.get("every").duration(Duration.ofDays(1));
         if (every.isZero()) {
             throw schedule.get("every").error("must be longer than 0; to run nothing, remove `schedule`");
@@ -122,7 +122,7 @@ public final class ConfigurationFile {
         if (!at.matches()) {
             throw schedule.get("at").error("write a time of day in UTC, such as 02:30");
         }
-        return new Turns.Schedule(
+        return new ScheduleLock.Schedule(
                 every,
                 Duration.ofHours(Integer.parseInt(at.group(1))).plusMinutes(Integer.parseInt(at.group(2))),
                 schedule.get("purge").flag(false));
@@ -136,10 +136,10 @@ public final class ConfigurationFile {
         return new RehearsalSettings(rehearsal.get("percent").number(1, 1, 100), maxTime);
     }
 
-    private static Location location(Path file, Setting setting, S3Store.Settings s3) {
+    private static StoreLocation location(Path file, Setting setting, S3Store.Settings s3) {
         String text = setting.text("./archive or s3://bucket/prefix");
-        return Location.parse(text, file.toAbsolutePath().resolveSibling(""), s3)
-                .orElseThrow(() -> setting.error("'" + text + "' " + Location.UNKNOWN));
+        return StoreLocation.parse(text, file.toAbsolutePath().resolveSibling(""), s3)
+                .orElseThrow(() -> setting.error("'" + text + "' " + StoreLocation.UNKNOWN));
     }
 
     private static S3Store.Settings s3(Setting s3) {

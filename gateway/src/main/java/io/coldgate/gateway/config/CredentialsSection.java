@@ -1,9 +1,9 @@
 package io.coldgate.gateway.config;
 
-import io.coldgate.storage.mysql.Credentials;
-import io.coldgate.storage.mysql.IamAuthentication;
-import io.coldgate.storage.mysql.Password;
-import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.core.mysql.Credentials;
+import io.coldgate.core.mysql.IamAuthentication;
+import io.coldgate.core.mysql.Password;
+import io.coldgate.core.mysql.ServerSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

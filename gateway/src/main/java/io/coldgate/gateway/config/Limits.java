@@ -1,8 +1,8 @@
 package io.coldgate.gateway.config;
 
+import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.ConfigurationException;
 import java.time.Duration;
 
 /**

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.config;
 
-import io.coldgate.storage.mysql.Credentials;
-import io.coldgate.storage.mysql.IamAuthentication;
-import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.core.mysql.Credentials;
+import io.coldgate.core.mysql.IamAuthentication;
+import io.coldgate.core.mysql.ServerSettings;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;

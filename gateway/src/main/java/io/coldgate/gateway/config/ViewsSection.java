@@ -1,8 +1,8 @@
 package io.coldgate.gateway.config;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.core.table.TableName;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

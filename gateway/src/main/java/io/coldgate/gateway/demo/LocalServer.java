@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.archive.store.ObjectKeys;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.Server;
+import io.coldgate.core.mysql.ServerSettings;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

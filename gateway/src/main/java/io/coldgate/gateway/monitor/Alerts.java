@@ -1,8 +1,8 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.gateway.cli.Figures;
+import io.coldgate.core.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.table.TableName;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -24,7 +24,7 @@ final class Alerts {
 
     private static final Pattern PLACEHOLDER = Pattern.compile("%[sd]");
 
-    record Alert(String subject, State state) {}
+    record Alert(String subject, StatusBadge state) {}
 
     private final boolean severalShards;
     private final List<Alert> urgent = new ArrayList<>();
@@ -42,11 +42,11 @@ final class Alerts {
         urgent.add(new Alert("The " + server.role() + " of shard " + server.shard(), server.state()));
     }
 
-    void addShard(ShardWatch shard) {
+    void addShard(ShardMonitor shard) {
         String name = shard.endpoint().shard();
         // The tables of a lost catalog share one reason.
         Map<Alert, List<TableName>> refused = new LinkedHashMap<>();
-        for (ShardWatch.Refused each : shard.refused()) {
+        for (ShardMonitor.Refused each : shard.refused()) {
             String where = each.on().equals(shard.endpoint())
                     ? on(name)
                     : " on reader " + each.on().server().address();
@@ -54,23 +54,26 @@ final class Alerts {
                     .add(each.table());
         }
         refused.forEach((alert, tables) -> urgent.add(new Alert(
-                (tables.size() == 1 ? "Table " : "Tables ") + Wording.names(tables) + alert.subject(), alert.state())));
-        for (DirectWatch.Client client : shard.directClients()) {
-            others.add(new Alert("Client " + client.user() + "@" + client.host() + on(name), State.ofClient(client)));
+                (tables.size() == 1 ? "Table " : "Tables ") + PageFormats.names(tables) + alert.subject(),
+                alert.state())));
+        for (DirectClientMonitor.Client client : shard.directClients()) {
+            others.add(new Alert(
+                    "Client " + client.user() + "@" + client.host() + on(name), StatusBadge.ofClient(client)));
         }
         String problem = shard.clientsProblem();
         if (problem != null) {
-            others.add(new Alert("The direct clients" + on(name), new State(State.Tone.WARN, "Unknown", problem)));
+            others.add(new Alert(
+                    "The direct clients" + on(name), new StatusBadge(StatusBadge.Tone.WARN, "Unknown", problem)));
         }
     }
 
-    void addStore(Survey survey) {
+    void addStore(ShardMonitors survey) {
         survey.storeFailure()
                 .ifPresentOrElse(
-                        failure -> urgent.add(new Alert("The store", State.ofStoreFailure(failure))),
+                        failure -> urgent.add(new Alert("The store", StatusBadge.ofStoreFailure(failure))),
                         () -> survey.historyProblem()
-                                .ifPresent(problem -> others.add(
-                                        new Alert("The store", new State(State.Tone.WARN, "No history", problem)))));
+                                .ifPresent(problem -> others.add(new Alert(
+                                        "The store", new StatusBadge(StatusBadge.Tone.WARN, "No history", problem)))));
     }
 
     /** An error's own text may quote the statement, so the page has its template. */
@@ -90,11 +93,11 @@ final class Alerts {
                         .count();
                 urgent.add(new Alert(
                         "Statements",
-                        new State(
-                                State.Tone.WARN,
+                        new StatusBadge(
+                                StatusBadge.Tone.WARN,
                                 "Failed",
-                                "Error " + refusal.code() + " (" + name + ") " + Wording.ago(last) + ", "
-                                        + Figures.count(count, "time") + " in all: " + remedy(refusal) + ".")));
+                                "Error " + refusal.code() + " (" + name + ") " + PageFormats.ago(last) + ", "
+                                        + HumanNumbers.count(count, "time") + " in all: " + remedy(refusal) + ".")));
             }
         });
     }

@@ -2,12 +2,12 @@ package io.coldgate.gateway.monitor;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.cache.ArchiveCache;
+import io.coldgate.archive.catalog.JobRecord;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.server.Endpoint;
-import io.coldgate.gateway.server.Service;
-import io.coldgate.storage.catalog.Job;
-import io.coldgate.storage.job.TableNotes;
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.server.GatewayService;
+import io.coldgate.jobs.stats.TableStatsStore;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MultiGauge;
@@ -32,13 +32,13 @@ final class Metrics {
     private static final Duration SERVER_AGE = Duration.ofSeconds(10);
 
     private final PrometheusMeterRegistry registry;
-    private final Survey survey;
+    private final ShardMonitors survey;
     private final MultiGauge refusedTables;
     private final MultiGauge readOnly;
     private final MultiGauge directConnections;
-    private final List<Consumer<List<TableFigures>>> updates = new ArrayList<>();
+    private final List<Consumer<List<TableReport>>> updates = new ArrayList<>();
 
-    Metrics(Service service, Survey survey) {
+    Metrics(GatewayService service, ShardMonitors survey) {
         this.registry = service.meters();
         this.survey = survey;
         List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new FileDescriptorMetrics(), new UptimeMetrics())
@@ -51,13 +51,13 @@ final class Metrics {
                     endpoint.server().replica() ? "reader" : "writer",
                     "server",
                     endpoint.server().address());
-            Gauge.builder("coldgate.server.up", () -> Survey.isUp(endpoint) ? 1 : 0)
+            Gauge.builder("coldgate.server.up", () -> ShardMonitors.isUp(endpoint) ? 1 : 0)
                     .description("Whether the gateway can read the server's catalog")
                     .tags(tags)
                     .register(registry);
             Gauge.builder(
                             "coldgate.server.lost.tables",
-                            () -> Survey.lost(endpoint).size())
+                            () -> ShardMonitors.lost(endpoint).size())
                     .description("Tables that are refused because their catalog is lost or damaged")
                     .tags(tags)
                     .register(registry);
@@ -128,18 +128,18 @@ final class Metrics {
         add(
                 "table.monthly.saving.dollars",
                 "At list prices, once the space is reclaimed",
-                TableFigures::monthlySavingDollars);
+                TableReport::monthlySavingDollars);
         add(
                 "validation.differences",
                 "What the last validation found",
                 table -> Optional.ofNullable(table.validation())
-                        .map(TableNotes.Validation::differences)
+                        .map(TableStatsStore.Validation::differences)
                         .orElse(null));
         add(
                 "validation.timestamp.seconds",
                 "When the last validation ended",
                 table -> Optional.ofNullable(table.validation())
-                        .map(TableNotes.Validation::at)
+                        .map(TableStatsStore.Validation::at)
                         .orElse(null));
     }
 
@@ -150,12 +150,14 @@ final class Metrics {
         add(
                 "job.purged.rows",
                 "Rows that the last archive job has purged",
-                table -> Optional.ofNullable(table.job()).map(Job::purgedRows).orElse(null));
+                table -> Optional.ofNullable(table.job())
+                        .map(JobRecord::purgedRows)
+                        .orElse(null));
         add(
                 "job.updated.timestamp.seconds",
                 "When the last archive job last changed its state",
                 table -> Optional.ofNullable(table.job())
-                        .map(job -> Wording.instant(job.updatedAt()).getEpochSecond())
+                        .map(job -> PageFormats.instant(job.updatedAt()).getEpochSecond())
                         .orElse(null));
     }
 
@@ -163,16 +165,16 @@ final class Metrics {
         return MultiGauge.builder("coldgate." + name).description(description).register(registry);
     }
 
-    private void updateShards(List<ShardWatch> shards) {
+    private void updateShards(List<ShardMonitor> shards) {
         List<MultiGauge.Row<?>> refused = new ArrayList<>();
         List<MultiGauge.Row<?>> writers = new ArrayList<>();
         Map<Tags, Long> connections = new HashMap<>();
-        for (ShardWatch shard : shards) {
+        for (ShardMonitor shard : shards) {
             Tags tags = Tags.of("shard", shard.endpoint().shard());
             refused.add(MultiGauge.Row.of(
                     tags,
                     shard.refused().stream()
-                            .map(ShardWatch.Refused::table)
+                            .map(ShardMonitor.Refused::table)
                             .distinct()
                             .count()));
             writers.add(MultiGauge.Row.of(tags, shard.readOnly() ? 1 : 0));
@@ -196,11 +198,11 @@ final class Metrics {
     }
 
     /** A table for which the figure is null has no sample. */
-    private void add(String name, String description, Function<TableFigures, @Nullable Number> figure) {
+    private void add(String name, String description, Function<TableReport, @Nullable Number> figure) {
         MultiGauge gauge = gauges(name, description);
         updates.add(tables -> {
             List<MultiGauge.Row<?>> rows = new ArrayList<>();
-            for (TableFigures table : tables) {
+            for (TableReport table : tables) {
                 Number value = figure.apply(table);
                 TableName of = table.totals().name();
                 if (value != null) {
@@ -214,10 +216,10 @@ final class Metrics {
 
     /** A shard that is down has no figures for its tables, rather than old ones. */
     String scrape() {
-        List<ShardWatch> shards = survey.refresh(SERVER_AGE, Survey.UNASKED_EVERY);
-        List<TableFigures> tables = shards.stream()
+        List<ShardMonitor> shards = survey.refresh(SERVER_AGE, ShardMonitors.UNASKED_EVERY);
+        List<TableReport> tables = shards.stream()
                 .flatMap(shard -> shard.tables().stream())
-                .filter(TableFigures::current)
+                .filter(TableReport::current)
                 .toList();
         synchronized (this) {
             updates.forEach(update -> update.accept(tables));

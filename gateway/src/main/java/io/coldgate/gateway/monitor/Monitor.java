@@ -6,12 +6,12 @@ import static java.util.Objects.requireNonNull;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.error.StackTraces;
 import io.coldgate.gateway.config.MonitorSettings;
-import io.coldgate.gateway.server.Service;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.Traces;
+import io.coldgate.gateway.server.GatewayService;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -35,18 +35,18 @@ public final class Monitor implements AutoCloseable {
 
     private record Response(int status, String type, String body) {}
 
-    private final Service service;
+    private final GatewayService service;
     private final @Nullable HttpServer http;
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Threads.daemons("coldgate-http"));
-    private final Survey survey;
+    private final ShardMonitors survey;
     private final Metrics metrics;
     private final StatusPage page;
 
     /** Starts at once. The service stays the caller's to close, after this. */
-    public Monitor(Service service, MonitorSettings settings) {
+    public Monitor(GatewayService service, MonitorSettings settings) {
         this.service = service;
         http = settings.listen() == null ? null : bind(settings.listen(), settings.chosen());
-        survey = new Survey(service);
+        survey = new ShardMonitors(service);
         metrics = new Metrics(service, survey);
         page = new StatusPage(service, survey);
         if (http != null) {
@@ -89,7 +89,7 @@ public final class Monitor implements AutoCloseable {
                 response = respond(exchange);
             } catch (RuntimeException e) {
                 LoggerFactory.getLogger(Monitor.class)
-                        .error("internal error while answering over HTTP", Traces.withoutMessages(e));
+                        .error("internal error while answering over HTTP", StackTraces.withoutMessages(e));
                 response = new Response(500, TEXT, "internal error; the gateway's log has its trace\n");
             }
             Headers headers = exchange.getResponseHeaders();

@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import com.github.mustachejava.DefaultMustacheFactory;
 import com.github.mustachejava.Mustache;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.view.ViewStatus;
-import io.coldgate.gateway.cli.Figures;
 import io.coldgate.gateway.server.Endpoint;
-import io.coldgate.gateway.server.Service;
-import io.coldgate.storage.job.Estimate;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.gateway.server.GatewayService;
+import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.jobs.stats.ArchiveEstimate;
 import java.io.StringWriter;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,29 +26,29 @@ final class StatusPage {
     private static final Duration MAX_AGE = Duration.ofSeconds(2);
     private static final int MAX_ALERTS = 8;
 
-    record ClientRow(String account, String server, String connections, State state) {}
+    record ClientRow(String account, String server, String connections, StatusBadge state) {}
 
-    record Panel(String title, List<Rate> rates) {}
+    record Panel(String title, List<RatioBar> rates) {}
 
-    record ViewRow(String name, String shard, State state, String changes, String reconciled) {}
+    record ViewRow(String name, String shard, StatusBadge state, String changes, String reconciled) {}
 
-    record ServerRow(String shard, String role, String address, String listening, State state) {}
+    record ServerRow(String shard, String role, String address, String listening, StatusBadge state) {}
 
     private final Mustache template = new DefaultMustacheFactory().compile("status.html");
-    private final Service service;
-    private final Survey survey;
+    private final GatewayService service;
+    private final ShardMonitors survey;
     private final Instant started = Instant.now();
 
-    StatusPage(Service service, Survey survey) {
+    StatusPage(GatewayService service, ShardMonitors survey) {
         this.service = service;
         this.survey = survey;
     }
 
     String render() {
-        List<ShardWatch> shards = survey.refresh(MAX_AGE, MAX_AGE);
-        List<TableFigures> tables =
+        List<ShardMonitor> shards = survey.refresh(MAX_AGE, MAX_AGE);
+        List<TableReport> tables =
                 shards.stream().flatMap(shard -> shard.tables().stream()).toList();
-        Map<TableName, List<TableFigures>> byName = new TreeMap<>(Comparator.comparing(TableName::sql));
+        Map<TableName, List<TableReport>> byName = new TreeMap<>(Comparator.comparing(TableName::sql));
         tables.forEach(table -> byName.computeIfAbsent(table.totals().name(), unused -> new ArrayList<>())
                 .add(table));
         List<TableCard> cards = byName.entrySet().stream()
@@ -64,24 +64,24 @@ final class StatusPage {
                 .map(client -> new ClientRow(
                         client.user() + "@" + client.host(),
                         client.server(),
-                        Figures.count(client.connections()),
-                        State.ofClient(client)))
+                        HumanNumbers.count(client.connections()),
+                        StatusBadge.ofClient(client)))
                 .toList();
         List<Alerts.Alert> alerts = alerts(shards, servers, cards, views);
-        List<State> overall = overall(alerts);
+        List<StatusBadge> overall = overall(alerts);
         long missing = shards.stream()
                 .filter(shard -> shard.tables().isEmpty() && (shard.pending() || shard.problem() != null))
                 .count();
 
         Map<String, Object> page = new HashMap<>();
         page.put("overall", overall);
-        page.put("title", overall.stream().map(State::label).collect(joining("; ")));
-        page.put("now", Wording.minute(Instant.now()));
-        page.put("started", Wording.minute(started));
+        page.put("title", overall.stream().map(StatusBadge::label).collect(joining("; ")));
+        page.put("now", PageFormats.minute(Instant.now()));
+        page.put("started", PageFormats.minute(started));
         page.put("alerts", alerts.subList(0, Math.min(MAX_ALERTS, alerts.size())));
-        page.put("moreAlerts", alerts.size() > MAX_ALERTS ? Figures.count(alerts.size() - MAX_ALERTS) : "");
+        page.put("moreAlerts", alerts.size() > MAX_ALERTS ? HumanNumbers.count(alerts.size() - MAX_ALERTS) : "");
         page.put("totals", cards.size() > 1 ? TableCard.figures(tables) : List.of());
-        page.put("without", missing == 0 ? "" : Figures.count(missing, "shard"));
+        page.put("without", missing == 0 ? "" : HumanNumbers.count(missing, "shard"));
         page.put("laterAlerts", alerts.subList(Math.min(MAX_ALERTS, alerts.size()), alerts.size()));
         page.put("hasClients", !clients.isEmpty());
         page.put("clients", clients);
@@ -97,30 +97,32 @@ final class StatusPage {
         page.put(
                 "panels",
                 List.of(
-                        new Panel("Statements by path", Rate.ofPaths(service.meters())),
-                        new Panel("Skipped by pruning", Rate.ofPruning(service.scanned())),
-                        new Panel("Cache hits", Rate.ofCaches(service.scanner().cache()))));
-        page.put("rdsPrice", Estimate.RDS_PRICE);
-        page.put("s3Price", Estimate.S3_PRICE);
+                        new Panel("Statements by path", RatioBar.ofPaths(service.meters())),
+                        new Panel("Skipped by pruning", RatioBar.ofPruning(service.scanned())),
+                        new Panel(
+                                "Cache hits",
+                                RatioBar.ofCaches(service.scanner().cache()))));
+        page.put("rdsPrice", ArchiveEstimate.RDS_PRICE);
+        page.put("s3Price", ArchiveEstimate.S3_PRICE);
         return template.execute(new StringWriter(), page).toString();
     }
 
     /** "Serving" means that every table can be read and written, so it waits until that has been checked. */
-    private List<State> overall(List<Alerts.Alert> alerts) {
+    private List<StatusBadge> overall(List<Alerts.Alert> alerts) {
         if (service.draining()) {
-            return List.of(new State(State.Tone.WARN, "Stopping", ""));
+            return List.of(new StatusBadge(StatusBadge.Tone.WARN, "Stopping", ""));
         }
-        boolean broken = alerts.stream().anyMatch(alert -> alert.state().tone() == State.Tone.BAD);
-        List<State> states = new ArrayList<>();
+        boolean broken = alerts.stream().anyMatch(alert -> alert.state().tone() == StatusBadge.Tone.BAD);
+        List<StatusBadge> states = new ArrayList<>();
         if (!broken) {
             states.add(
                     survey.checked()
-                            ? new State(State.Tone.GOOD, "Serving", "")
-                            : new State(State.Tone.BUSY, "Checking", ""));
+                            ? new StatusBadge(StatusBadge.Tone.GOOD, "Serving", "")
+                            : new StatusBadge(StatusBadge.Tone.BUSY, "Checking", ""));
         }
         if (!alerts.isEmpty()) {
-            states.add(new State(
-                    broken ? State.Tone.BAD : State.Tone.WARN,
+            states.add(new StatusBadge(
+                    broken ? StatusBadge.Tone.BAD : StatusBadge.Tone.WARN,
                     alerts.size() + (alerts.size() == 1 ? " thing needs" : " things need") + " attention",
                     ""));
         }
@@ -128,7 +130,7 @@ final class StatusPage {
     }
 
     private List<Alerts.Alert> alerts(
-            List<ShardWatch> shards, List<ServerRow> servers, List<TableCard> cards, List<ViewRow> views) {
+            List<ShardMonitor> shards, List<ServerRow> servers, List<TableCard> cards, List<ViewRow> views) {
         Alerts alerts = new Alerts(shards.size() > 1);
         servers.forEach(alerts::addServer);
         shards.forEach(alerts::addShard);
@@ -139,20 +141,20 @@ final class StatusPage {
         return alerts.list();
     }
 
-    private static ServerRow server(Endpoint endpoint, List<ShardWatch> shards) {
-        Optional<ShardWatch> watch = shards.stream()
+    private static ServerRow server(Endpoint endpoint, List<ShardMonitor> shards) {
+        Optional<ShardMonitor> watch = shards.stream()
                 .filter(shard -> shard.endpoint().equals(endpoint))
                 .findFirst();
-        String problem = watch.map(ShardWatch::problem).orElse("");
-        State state;
-        if (!Survey.isUp(endpoint)) {
-            state = new State(State.Tone.BAD, "Down", problem);
+        String problem = watch.map(ShardMonitor::problem).orElse("");
+        StatusBadge state;
+        if (!ShardMonitors.isUp(endpoint)) {
+            state = new StatusBadge(StatusBadge.Tone.BAD, "Down", problem);
         } else if (!problem.isEmpty()) {
-            state = new State(State.Tone.WARN, "No figures", problem);
+            state = new StatusBadge(StatusBadge.Tone.WARN, "No figures", problem);
         } else {
-            state = watch.filter(ShardWatch::readOnly).isPresent()
-                    ? State.READ_ONLY
-                    : new State(State.Tone.GOOD, "Up", "");
+            state = watch.filter(ShardMonitor::readOnly).isPresent()
+                    ? StatusBadge.READ_ONLY
+                    : new StatusBadge(StatusBadge.Tone.GOOD, "Up", "");
         }
         return new ServerRow(
                 endpoint.shard(),
@@ -166,11 +168,11 @@ final class StatusPage {
         return new ViewRow(
                 view.name().toString(),
                 view.shard(),
-                State.ofView(view),
-                Figures.count(view.changes()),
+                StatusBadge.ofView(view),
+                HumanNumbers.count(view.changes()),
                 view.reconciledAt() == null
                         ? "never"
-                        : Wording.ago(Wording.instant(view.reconciledAt())) + "; "
-                                + Figures.count(view.repairedRows(), "row") + " repaired in all");
+                        : PageFormats.ago(PageFormats.instant(view.reconciledAt())) + "; "
+                                + HumanNumbers.count(view.repairedRows(), "row") + " repaired in all");
     }
 }

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.monitor;
 
-import io.coldgate.gateway.cli.Figures;
-import io.coldgate.storage.catalog.TableTotals;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.archive.catalog.TableTotals;
+import io.coldgate.core.table.TableName;
+import io.coldgate.gateway.text.HumanNumbers;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -18,19 +18,19 @@ record TableCard(
         String name,
         boolean refused,
         List<Figure> figures,
-        @Nullable Chart chart,
+        @Nullable SizeChart chart,
         List<Row> shards) {
     /** @param series names the line of the chart that it belongs to, if any */
     record Figure(String title, String value, String detail, String series) {}
 
-    record Row(String shard, String hot, String archive, State job, State validation) {
-        static Row of(TableFigures table) {
+    record Row(String shard, String hot, String archive, StatusBadge job, StatusBadge validation) {
+        static Row of(TableReport table) {
             return new Row(
                     table.shard(),
-                    Figures.bytes(table.totals().hotBytes()),
-                    Figures.bytes(table.totals().archiveBytes()),
-                    State.ofJob(table),
-                    State.ofValidation(table));
+                    HumanNumbers.bytes(table.totals().hotBytes()),
+                    HumanNumbers.bytes(table.totals().archiveBytes()),
+                    StatusBadge.ofJob(table),
+                    StatusBadge.ofValidation(table));
         }
 
         boolean needsAttention() {
@@ -38,12 +38,12 @@ record TableCard(
         }
     }
 
-    static TableCard of(TableName name, List<TableFigures> shards) {
+    static TableCard of(TableName name, List<TableReport> shards) {
         return new TableCard(
                 name.toString(),
-                shards.stream().anyMatch(TableFigures::refused),
+                shards.stream().anyMatch(TableReport::refused),
                 figures(shards),
-                Chart.of(shards),
+                SizeChart.of(shards),
                 shards.stream()
                         .map(Row::of)
                         .sorted(Comparator.comparing(row -> !row.needsAttention()))
@@ -51,30 +51,30 @@ record TableCard(
     }
 
     /** Of any tables together. */
-    static List<Figure> figures(List<TableFigures> tables) {
+    static List<Figure> figures(List<TableReport> tables) {
         long copied = sum(tables, TableTotals::copiedRows);
         List<Double> savings = tables.stream()
-                .map(TableFigures::monthlySavingDollars)
+                .map(TableReport::monthlySavingDollars)
                 .filter(Objects::nonNull)
                 .toList();
         return List.of(
                 new Figure(
                         "In MySQL",
-                        Figures.bytes(sum(tables, TableTotals::hotBytes)),
-                        "about " + Figures.count(sum(tables, TableTotals::hotRows), "row"),
+                        HumanNumbers.bytes(sum(tables, TableTotals::hotBytes)),
+                        "about " + HumanNumbers.count(sum(tables, TableTotals::hotRows), "row"),
                         "hot"),
                 new Figure(
                         "In the archive",
-                        Figures.bytes(sum(tables, TableTotals::archiveBytes)),
-                        Figures.count(sum(tables, TableTotals::archivedRows), "row") + " in "
-                                + Figures.count(sum(tables, TableTotals::files), "file")
-                                + (copied == 0 ? "" : "; " + Figures.count(copied) + " more to purge"),
+                        HumanNumbers.bytes(sum(tables, TableTotals::archiveBytes)),
+                        HumanNumbers.count(sum(tables, TableTotals::archivedRows), "row") + " in "
+                                + HumanNumbers.count(sum(tables, TableTotals::files), "file")
+                                + (copied == 0 ? "" : "; " + HumanNumbers.count(copied) + " more to purge"),
                         "archive"),
                 new Figure(
                         "Saving a month",
                         savings.isEmpty()
                                 ? "Unknown"
-                                : Wording.dollars(savings.stream()
+                                : PageFormats.dollars(savings.stream()
                                         .mapToDouble(Double::doubleValue)
                                         .sum()),
                         savings.size() == tables.size() || savings.isEmpty()
@@ -84,8 +84,8 @@ record TableCard(
     }
 
     /** What must happen before the saving is real. */
-    private static String condition(List<TableFigures> tables) {
-        if (tables.stream().noneMatch(TableFigures::awaitsReclaim)) {
+    private static String condition(List<TableReport> tables) {
+        if (tables.stream().noneMatch(TableReport::awaitsReclaim)) {
             return "at list prices";
         }
         return tables.stream().anyMatch(table -> table.reclaimedRows() > 0)
@@ -93,7 +93,7 @@ record TableCard(
                 : "once the space is reclaimed";
     }
 
-    private static long sum(List<TableFigures> tables, ToLongFunction<TableTotals> figure) {
-        return tables.stream().map(TableFigures::totals).mapToLong(figure).sum();
+    private static long sum(List<TableReport> tables, ToLongFunction<TableTotals> figure) {
+        return tables.stream().map(TableReport::totals).mapToLong(figure).sum();
     }
 }

@@ -26,28 +26,29 @@ public record LoginRequest(
     public static LoginRequest read(byte[] payload) {
         ByteBuf in = Unpooled.wrappedBuffer(payload);
         int capabilities = in.getIntLE(0);
-        String user = Wire.readTerminated(in.skipBytes(FIXED_BYTES));
-        Wire.readBytes(
-                in, (capabilities & Capabilities.LONG_AUTH_DATA) != 0 ? Wire.readLength(in) : in.readUnsignedByte());
-        String schema = (capabilities & Capabilities.CONNECT_WITH_DB) != 0 ? Wire.readTerminated(in) : "";
+        String user = WireFormat.readTerminated(in.skipBytes(FIXED_BYTES));
+        WireFormat.readBytes(
+                in,
+                (capabilities & Capabilities.LONG_AUTH_DATA) != 0 ? WireFormat.readLength(in) : in.readUnsignedByte());
+        String schema = (capabilities & Capabilities.CONNECT_WITH_DB) != 0 ? WireFormat.readTerminated(in) : "";
         return new LoginRequest(
                 payload,
                 capabilities,
                 user,
                 schema.isEmpty() ? null : schema,
-                (capabilities & Capabilities.PLUGIN_AUTH) != 0 ? Wire.readTerminated(in) : "");
+                (capabilities & Capabilities.PLUGIN_AUTH) != 0 ? WireFormat.readTerminated(in) : "");
     }
 
     public static LoginRequest readChangeUser(byte[] payload, int capabilities) {
         ByteBuf in = Unpooled.wrappedBuffer(payload).skipBytes(1);
-        String user = Wire.readTerminated(in);
-        String schema = Wire.readTerminated(in.skipBytes(in.readUnsignedByte()));
+        String user = WireFormat.readTerminated(in);
+        String schema = WireFormat.readTerminated(in.skipBytes(in.readUnsignedByte()));
         return new LoginRequest(
                 payload,
                 capabilities,
                 user,
                 schema.isEmpty() ? null : schema,
-                in.isReadable(3) ? Wire.readTerminated(in.skipBytes(2)) : "");
+                in.isReadable(3) ? WireFormat.readTerminated(in.skipBytes(2)) : "");
     }
 
     /** What the server is sent. */

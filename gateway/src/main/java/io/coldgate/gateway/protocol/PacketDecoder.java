@@ -69,11 +69,11 @@ public final class PacketDecoder {
     public long announcedBytes() {
         long bytes = 0;
         for (long at = 0;
-                at + Wire.HEADER_BYTES <= pending.readableBytes();
-                at += Wire.HEADER_BYTES + Wire.MAX_PART_BYTES) {
+                at + WireFormat.HEADER_BYTES <= pending.readableBytes();
+                at += WireFormat.HEADER_BYTES + WireFormat.MAX_PART_BYTES) {
             int length = pending.getUnsignedMediumLE(pending.readerIndex() + (int) at);
             bytes += length;
-            if (length < Wire.MAX_PART_BYTES) {
+            if (length < WireFormat.MAX_PART_BYTES) {
                 break;
             }
         }
@@ -81,7 +81,8 @@ public final class PacketDecoder {
     }
 
     private boolean isComplete(long payloadBytes) {
-        return pending.readableBytes() >= payloadBytes + (payloadBytes / Wire.MAX_PART_BYTES + 1) * Wire.HEADER_BYTES;
+        return pending.readableBytes()
+                >= payloadBytes + (payloadBytes / WireFormat.MAX_PART_BYTES + 1) * WireFormat.HEADER_BYTES;
     }
 
     private void examine() {
@@ -94,7 +95,7 @@ public final class PacketDecoder {
                 hold(takenBytes, announced > FREE_BYTES ? Math.min(announced, pending.readableBytes()) : 0);
             } catch (SqlError refusal) {
                 int at = pending.readerIndex();
-                byte[] head = ByteBufUtil.getBytes(pending, at + Wire.HEADER_BYTES, HEAD_BYTES);
+                byte[] head = ByteBufUtil.getBytes(pending, at + WireFormat.HEADER_BYTES, HEAD_BYTES);
                 dropped = new Packet(head, pending.getUnsignedByte(at + 3), 0, refusal);
                 morePartsToSkip = true;
                 hold(takenBytes, 0);
@@ -112,11 +113,11 @@ public final class PacketDecoder {
             int count = Math.min(unskippedBytes, pending.readableBytes());
             pending.skipBytes(count);
             unskippedBytes -= count;
-            if (unskippedBytes > 0 || !morePartsToSkip || !pending.isReadable(Wire.HEADER_BYTES)) {
+            if (unskippedBytes > 0 || !morePartsToSkip || !pending.isReadable(WireFormat.HEADER_BYTES)) {
                 return new Packet(packet.payload(), packet.sequence(), next, packet.refusal());
             }
             unskippedBytes = pending.readUnsignedMediumLE();
-            morePartsToSkip = unskippedBytes == Wire.MAX_PART_BYTES;
+            morePartsToSkip = unskippedBytes == WireFormat.MAX_PART_BYTES;
             next = pending.readUnsignedByte() + 1;
         }
     }
@@ -142,7 +143,7 @@ public final class PacketDecoder {
         byte[] payload = new byte[(int) bytes];
         int sequence = pending.getUnsignedByte(pending.readerIndex() + 3);
         int next = 0;
-        for (int start = 0, length = Wire.MAX_PART_BYTES; length == Wire.MAX_PART_BYTES; start += length) {
+        for (int start = 0, length = WireFormat.MAX_PART_BYTES; length == WireFormat.MAX_PART_BYTES; start += length) {
             length = pending.readUnsignedMediumLE();
             next = pending.readUnsignedByte() + 1;
             pending.readBytes(payload, start, length);

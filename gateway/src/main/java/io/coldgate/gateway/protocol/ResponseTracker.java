@@ -44,9 +44,10 @@ public final class ResponseTracker {
         warnings = 0;
         returnedRows = false;
         expect = switch (command) {
-            case Command.PREPARE -> Expect.PREPARED;
-            case Command.STATISTICS -> Expect.ONE_PACKET;
-            case Command.FIELD_LIST, Command.FETCH, Command.BINLOG_DUMP, Command.BINLOG_DUMP_GTID -> Expect.ROWS;
+            case CommandCode.PREPARE -> Expect.PREPARED;
+            case CommandCode.STATISTICS -> Expect.ONE_PACKET;
+            case CommandCode.FIELD_LIST, CommandCode.FETCH, CommandCode.BINLOG_DUMP, CommandCode.BINLOG_DUMP_GTID ->
+                Expect.ROWS;
             default -> Expect.RESULT;
         };
     }
@@ -54,9 +55,9 @@ public final class ResponseTracker {
     /** Looks at the next bytes without consuming them. Returns true once the response is complete. */
     public boolean feed(ByteBuf bytes) {
         for (int at = bytes.readerIndex(); at < bytes.writerIndex() && expect != Expect.NOTHING; ) {
-            if (headerBytes < Wire.HEADER_BYTES) {
+            if (headerBytes < WireFormat.HEADER_BYTES) {
                 header |= bytes.getUnsignedByte(at++) << (8 * headerBytes++);
-                length = header & Wire.MAX_PART_BYTES;
+                length = header & WireFormat.MAX_PART_BYTES;
             } else {
                 int count = Math.min(length - consumed, bytes.writerIndex() - at);
                 if (consumed < HEAD_BYTES) {
@@ -65,11 +66,11 @@ public final class ResponseTracker {
                 consumed += count;
                 at += count;
             }
-            if (headerBytes == Wire.HEADER_BYTES && consumed == length) {
+            if (headerBytes == WireFormat.HEADER_BYTES && consumed == length) {
                 if (!continuation && length > 0) {
                     packet(head[0] & 0xFF);
                 }
-                continuation = length == Wire.MAX_PART_BYTES;
+                continuation = length == WireFormat.MAX_PART_BYTES;
                 header = 0;
                 headerBytes = 0;
                 consumed = 0;
@@ -79,9 +80,9 @@ public final class ResponseTracker {
     }
 
     private void packet(int kind) {
-        boolean eof = Wire.isEof(kind, length);
-        if (kind == Wire.ERROR || expect == Expect.ONE_PACKET) {
-            failed = kind == Wire.ERROR;
+        boolean eof = WireFormat.isEof(kind, length);
+        if (kind == WireFormat.ERROR || expect == Expect.ONE_PACKET) {
+            failed = kind == WireFormat.ERROR;
             expect = Expect.NOTHING;
         } else if (expect == Expect.PREPARED) {
             statementId = headView.getIntLE(1);
@@ -96,15 +97,17 @@ public final class ResponseTracker {
             returnedRows = true;
             warnings = headView.getUnsignedShortLE(1);
             status = headView.getUnsignedShortLE(3);
-            expect = expect == Expect.COLUMNS && (status & Results.CURSOR_EXISTS) == 0 ? Expect.ROWS : afterResult();
-        } else if (expect == Expect.RESULT && kind == Wire.OK) {
-            rowCount = Wire.readLength(headView.readerIndex(1));
-            Wire.readLength(headView);
+            expect = expect == Expect.COLUMNS && (status & ResultPackets.CURSOR_EXISTS) == 0
+                    ? Expect.ROWS
+                    : afterResult();
+        } else if (expect == Expect.RESULT && kind == WireFormat.OK) {
+            rowCount = WireFormat.readLength(headView.readerIndex(1));
+            WireFormat.readLength(headView);
             status = headView.readUnsignedShortLE();
             warnings = headView.readUnsignedShortLE();
             expect = afterResult();
         } else if (expect == Expect.RESULT) {
-            wantsFile = kind == Wire.LOCAL_FILE;
+            wantsFile = kind == WireFormat.LOCAL_FILE;
             expect = wantsFile ? Expect.RESULT : Expect.COLUMNS;
         }
     }

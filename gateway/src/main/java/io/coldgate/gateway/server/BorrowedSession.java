@@ -2,20 +2,20 @@ package io.coldgate.gateway.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.Reply;
-import io.coldgate.gateway.protocol.Command;
-import io.coldgate.gateway.protocol.Execute;
+import io.coldgate.gateway.protocol.CommandCode;
+import io.coldgate.gateway.protocol.ExecutePacket;
 import io.coldgate.gateway.protocol.PacketDecoder.Packet;
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.gateway.protocol.ResultPackets;
+import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.Haste;
-import io.coldgate.storage.scan.ScanStats;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayDeque;
@@ -38,7 +38,7 @@ final class BorrowedSession implements Backend {
         }
     }
 
-    private final Leg server;
+    private final PacketChannel server;
     private final Accounts accounts;
     private final boolean multiStatements;
     private final BooleanSupplier killed;
@@ -46,7 +46,8 @@ final class BorrowedSession implements Backend {
     private int describeWarnings;
     private @Nullable Deque<Packet> ready;
 
-    BorrowedSession(Leg server, int status, boolean multiStatements, BooleanSupplier killed, Accounts accounts) {
+    BorrowedSession(
+            PacketChannel server, int status, boolean multiStatements, BooleanSupplier killed, Accounts accounts) {
         this.server = server;
         this.accounts = accounts;
         this.status = status;
@@ -64,13 +65,13 @@ final class BorrowedSession implements Backend {
         if (ready != null && !ready.isEmpty()) {
             return reply(false, () -> {});
         }
-        return call(Wire.command(Command.QUERY, sql), false, () -> {});
+        return call(WireFormat.command(CommandCode.QUERY, sql), false, () -> {});
     }
 
     @Override
     public Reply execute(String sql, List<Parameter> parameters) {
         int id = prepare(sql).id();
-        return call(Execute.of(id, parameters), true, () -> drop(id));
+        return call(ExecutePacket.of(id, parameters), true, () -> drop(id));
     }
 
     @Override
@@ -81,8 +82,8 @@ final class BorrowedSession implements Backend {
     }
 
     private Prepared prepare(String sql) {
-        Haste.requireTime();
-        server.command(Wire.command(Command.PREPARE, sql));
+        EventLoopBudget.requireTime();
+        server.command(WireFormat.command(CommandCode.PREPARE, sql));
         server.flush();
         ByteBuf ok = Unpooled.wrappedBuffer(next());
         describeWarnings = ok.getUnsignedShortLE(10);
@@ -91,7 +92,7 @@ final class BorrowedSession implements Backend {
     }
 
     private void drop(int statementId) {
-        server.command(Wire.command(Command.CLOSE_STATEMENT, statementId));
+        server.command(WireFormat.command(CommandCode.CLOSE_STATEMENT, statementId));
         server.flush();
     }
 
@@ -101,7 +102,7 @@ final class BorrowedSession implements Backend {
     }
 
     private Reply call(byte[] command, boolean binary, Runnable afterwards) {
-        Haste.requireTime();
+        EventLoopBudget.requireTime();
         server.command(command);
         server.flush();
         return reply(binary, afterwards);
@@ -120,8 +121,8 @@ final class BorrowedSession implements Backend {
 
     private Packet nextPacket() {
         Packet packet = ready != null ? ready.remove() : server.receiveOfMany();
-        if (Wire.kind(packet.payload()) == Wire.ERROR) {
-            throw Results.readError(packet.payload());
+        if (WireFormat.kind(packet.payload()) == WireFormat.ERROR) {
+            throw ResultPackets.readError(packet.payload());
         }
         return packet;
     }
@@ -130,7 +131,7 @@ final class BorrowedSession implements Backend {
     private byte[] next() {
         Packet packet = nextPacket();
         if (packet.refusal() != null) {
-            throw new ConnectionLost("a packet of the server's was dropped");
+            throw new ConnectionLostException("a packet of the server's was dropped");
         }
         return packet.payload();
     }
@@ -138,7 +139,7 @@ final class BorrowedSession implements Backend {
     private List<ResultColumn> readColumns(long count) {
         List<ResultColumn> columns = new ArrayList<>();
         for (long i = 0; i < count; i++) {
-            columns.add(Results.readColumn(next()));
+            columns.add(ResultPackets.readColumn(next()));
         }
         if (count > 0) {
             next();
@@ -163,13 +164,13 @@ final class BorrowedSession implements Backend {
 
     @Override
     public void setMultiStatements(boolean allowed) {
-        call(new byte[] {Command.SET_OPTION, (byte) (allowed ? 0 : 1), 0});
+        call(new byte[] {CommandCode.SET_OPTION, (byte) (allowed ? 0 : 1), 0});
     }
 
     @Override
     public void checkWanted() {
         if (!server.channel().isActive()) {
-            throw new ConnectionLost("closed");
+            throw new ConnectionLostException("closed");
         }
         if (killed.getAsBoolean()) {
             throw SqlError.interrupted();
@@ -193,7 +194,7 @@ final class BorrowedSession implements Backend {
 
     @Override
     public void abort() {
-        throw new ConnectionLost("the session could not be restored");
+        throw new ConnectionLostException("the session could not be restored");
     }
 
     private final class ServerReply implements Reply {
@@ -211,11 +212,12 @@ final class BorrowedSession implements Backend {
         void start() {
             completion = null;
             byte[] first = next();
-            if (Wire.kind(first) == Wire.LOCAL_FILE) {
-                throw new ConnectionLost("the server asked for a file");
+            if (WireFormat.kind(first) == WireFormat.LOCAL_FILE) {
+                throw new ConnectionLostException("the server asked for a file");
             }
-            boolean rows = Wire.kind(first) != Wire.OK && !Wire.isEof(Wire.kind(first), first.length);
-            columns = rows ? readColumns(Wire.readLength(Unpooled.wrappedBuffer(first))) : List.of();
+            boolean rows =
+                    WireFormat.kind(first) != WireFormat.OK && !WireFormat.isEof(WireFormat.kind(first), first.length);
+            columns = rows ? readColumns(WireFormat.readLength(Unpooled.wrappedBuffer(first))) : List.of();
             inRows = rows;
             if (!rows) {
                 complete(first);
@@ -223,7 +225,7 @@ final class BorrowedSession implements Backend {
         }
 
         private void complete(byte[] payload) {
-            completion = Results.readCompletion(payload);
+            completion = ResultPackets.readCompletion(payload);
             status = completion.status();
         }
 
@@ -238,14 +240,14 @@ final class BorrowedSession implements Backend {
             if (row != null && row.refusal() != null) {
                 throw row.refusal();
             }
-            return row == null ? null : Results.readRow(row.payload(), columns, binary);
+            return row == null ? null : ResultPackets.readRow(row.payload(), columns, binary);
         }
 
         private @Nullable Packet nextUnread() {
             // An error ends the rows too.
             inRows = false;
             Packet packet = nextPacket();
-            if (Wire.isEof(Wire.kind(packet.payload()), packet.payload().length)) {
+            if (WireFormat.isEof(WireFormat.kind(packet.payload()), packet.payload().length)) {
                 complete(packet.payload());
                 return null;
             }

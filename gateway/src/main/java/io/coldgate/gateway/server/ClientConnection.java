@@ -1,23 +1,23 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.StackTraces;
+import io.coldgate.core.mysql.Server;
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.execution.fence.SessionRegistration;
 import io.coldgate.execution.route.Router;
 import io.coldgate.execution.server.KillBroadcaster;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.MemoryReservation;
-import io.coldgate.gateway.protocol.Command;
+import io.coldgate.gateway.protocol.CommandCode;
 import io.coldgate.gateway.protocol.PacketDecoder;
 import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.ResponseTracker;
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.gateway.protocol.ResultPackets;
+import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Traces;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.mysql.ServerSettings;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -39,9 +39,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A client and its MySQL session, both on one event loop. It does one command at a time: either it relays the bytes, or
- * it lends both legs to a worker. {@link Commands} decides which.
+ * it lends both legs to a worker. {@link CommandHandler} decides which.
  */
-final class ClientConnection implements Leg.Listener {
+final class ClientConnection implements PacketChannel.Listener {
     /** What a worker leaves for the event loop to do. */
     interface Work {
         Runnable run(BorrowedSession session);
@@ -63,12 +63,12 @@ final class ClientConnection implements Leg.Listener {
     private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
     private static final int SERVER_BACKLOG_BYTES = 256 << 10;
 
-    private final Listener listener;
-    private final Leg client;
-    private final Leg server;
-    private final Login login;
+    private final ListenerContext listener;
+    private final PacketChannel client;
+    private final PacketChannel server;
+    private final LoginRelay login;
     private final Router router;
-    private final Commands commands;
+    private final CommandHandler commands;
     private final StatementTimer timer;
 
     /** For packets, and what the session keeps between statements. */
@@ -85,27 +85,27 @@ final class ClientConnection implements Leg.Listener {
     private boolean closed;
     private volatile boolean killed;
 
-    private ClientConnection(Listener listener, Channel clientChannel, Channel serverChannel) {
+    private ClientConnection(ListenerContext listener, Channel clientChannel, Channel serverChannel) {
         this.listener = listener;
         Capacity capacity = listener.capacity();
         this.allowance = new MemoryReservation(capacity.memory(), MemoryReservation.Limits.NONE);
         this.kept = allowance.hold();
-        this.client = new Leg(
+        this.client = new PacketChannel(
                 clientChannel,
                 this,
                 new PacketDecoder(() -> capacity.limits().packetBytes(), allowance.hold()),
                 PacketDecoder.FREE_BYTES);
         // No server sends more than a gigabyte.
-        this.server =
-                new Leg(serverChannel, this, new PacketDecoder(() -> 1 << 30, allowance.hold()), SERVER_BACKLOG_BYTES);
-        this.login = new Login(client, server, listener.tls(), this::enrol);
+        this.server = new PacketChannel(
+                serverChannel, this, new PacketDecoder(() -> 1 << 30, allowance.hold()), SERVER_BACKLOG_BYTES);
+        this.login = new LoginRelay(client, server, listener.tls(), this::enrol);
         this.router = listener.endpoint().newRouter();
         this.timer = new StatementTimer(listener, login, sql -> router.shape(sql, tracker.status()));
-        this.commands = new Commands(this, client, server, login, router, timer, kept);
+        this.commands = new CommandHandler(this, client, server, login, router, timer, kept);
     }
 
     /** Connects to the server for a new client. Neither socket is read until both are there. */
-    static void open(Listener listener, Channel client) {
+    static void open(ListenerContext listener, Channel client) {
         ServerSettings target = listener.endpoint().server();
         // Looking up a name blocks, so it is not done on the event loop.
         listener.workers()
@@ -121,7 +121,7 @@ final class ClientConnection implements Leg.Listener {
                             if (connected.isSuccess()) {
                                 new ClientConnection(listener, client, connected.channel()).start();
                             } else {
-                                Gateway.refuse(
+                                ProtocolServer.refuse(
                                         client,
                                         listener.traffic(),
                                         Refusal.FAILURE.of("cannot reach MySQL at " + target.address()
@@ -159,7 +159,7 @@ final class ClientConnection implements Leg.Listener {
     }
 
     /** A failed login ends the connection, a failed change of user too: whose session it then is, is not known. */
-    void authenticate(Supplier<Login.Accepted> exchange, Runnable then) {
+    void authenticate(Supplier<LoginRelay.Accepted> exchange, Runnable then) {
         Duration limit = listener.capacity().limits().loginTime();
         ScheduledFuture<?> timeout = client.channel()
                 .eventLoop()
@@ -170,7 +170,7 @@ final class ClientConnection implements Leg.Listener {
         loginTimeout = timeout;
         work(session -> {
             try {
-                Login.Accepted accepted = exchange.get();
+                LoginRelay.Accepted accepted = exchange.get();
                 return () -> {
                     timeout.cancel(false);
                     tracker.setStatus(accepted.status());
@@ -184,8 +184,8 @@ final class ClientConnection implements Leg.Listener {
             } catch (SqlError | ColdgateException e) {
                 SqlError error = e instanceof SqlError refused ? refused : Refusal.FAILURE.of(e.getMessage());
                 listener.traffic().sent(error);
-                client.say(login.connectionId() == 0 ? Results.earlyError(error) : Results.error(error));
-                throw new ConnectionLost("login refused");
+                client.say(login.connectionId() == 0 ? ResultPackets.earlyError(error) : ResultPackets.error(error));
+                throw new ConnectionLostException("login refused");
             }
         });
     }
@@ -193,7 +193,7 @@ final class ClientConnection implements Leg.Listener {
     /** Sends an error that nobody is waiting for yet, and closes. */
     private void hangUp(int sequence, SqlError error) {
         listener.traffic().sent(error);
-        client.write(sequence, Results.error(error));
+        client.write(sequence, ResultPackets.error(error));
         client.finish();
         closed();
     }
@@ -207,7 +207,7 @@ final class ClientConnection implements Leg.Listener {
 
     private void sendError(SqlError error) {
         timer.fail(error);
-        client.send(Results.error(error));
+        client.send(ResultPackets.error(error));
     }
 
     /** Has the connection look whether the gateway is draining. From any thread. */
@@ -267,14 +267,14 @@ final class ClientConnection implements Leg.Listener {
      */
     void ask(String sql, BorrowedSession session, Work work, Runnable ended) {
         client.answer();
-        tracker.begin(Command.QUERY);
+        tracker.begin(CommandCode.QUERY);
         question = new Question(answer -> {
             session.answered(answer);
             Runnable next = attempt(work, session);
             (next.equals(NOTHING) ? ended : next).run();
         });
 
-        server.write(0, Wire.command(Command.QUERY, sql));
+        server.write(0, WireFormat.command(CommandCode.QUERY, sql));
     }
 
     private void collect(Question asked) {
@@ -299,7 +299,7 @@ final class ClientConnection implements Leg.Listener {
             Runnable next = this::abort;
             try {
                 next = attempt(work, session);
-            } catch (ConnectionLost e) {
+            } catch (ConnectionLostException e) {
                 LOG.debug("connection {} ended: {}", login.connectionId(), e.getMessage());
                 next = this::closed;
             } finally {
@@ -321,14 +321,14 @@ final class ClientConnection implements Leg.Listener {
             sendError(Refusal.FAILURE.of(e.getMessage()));
             // Coldgate's account can no longer reach this session's server, so a pool must replace the connection.
             next = database().isReplaced() ? this::closed : next;
-        } catch (ConnectionLost e) {
+        } catch (ConnectionLostException e) {
             throw e;
         } catch (StackOverflowError e) {
             // It may have struck in the middle of an exchange with the server.
             sendError(Refusal.TOO_DEEP.of());
             next = this::closed;
         } catch (RuntimeException | LinkageError e) {
-            LOG.error("internal error in connection {}", login.connectionId(), Traces.withoutMessages(e));
+            LOG.error("internal error in connection {}", login.connectionId(), StackTraces.withoutMessages(e));
             sendError(Refusal.INTERNAL.of(e.getClass().getSimpleName()));
         }
         client.flush();
@@ -349,7 +349,7 @@ final class ClientConnection implements Leg.Listener {
     }
 
     @Override
-    public boolean intercept(Leg leg, ByteBuf bytes) {
+    public boolean intercept(PacketChannel leg, ByteBuf bytes) {
         if (leg.equals(client) || working) {
             return false;
         }
@@ -388,7 +388,7 @@ final class ClientConnection implements Leg.Listener {
                 client.settle();
                 server.settle();
                 if (listener.capacity().draining() && isAtRest()) {
-                    server.write(0, new byte[] {Command.QUIT});
+                    server.write(0, new byte[] {CommandCode.QUIT});
                     hangUp(1, Refusal.STOPPING.of());
                     return;
                 }
@@ -412,7 +412,7 @@ final class ClientConnection implements Leg.Listener {
     /** Whether closing the connection would lose the client nothing but the session. */
     private boolean isAtRest() {
         return awaitingResponse == null
-                && (tracker.status() & (Completion.IN_TRANSACTION | Results.CURSOR_EXISTS)) == 0
+                && (tracker.status() & (Completion.IN_TRANSACTION | ResultPackets.CURSOR_EXISTS)) == 0
                 && !commands.hasCursor();
     }
 
@@ -444,7 +444,7 @@ final class ClientConnection implements Leg.Listener {
             server.release();
             commands.close();
             allowance.close();
-            timer.end(Traffic.OTHER, false);
+            timer.end(TrafficMetrics.OTHER, false);
             if (loginTimeout != null) {
                 loginTimeout.cancel(false);
             }

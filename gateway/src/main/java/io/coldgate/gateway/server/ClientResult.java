@@ -6,8 +6,8 @@ import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.ResultSink;
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.gateway.protocol.ResultPackets;
+import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.plan.session.ResultColumn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ final class ClientResult implements ResultSink {
 
     private static final int BUFFER_BYTES = 640 << 10;
 
-    private final Leg client;
+    private final PacketChannel client;
     private final MemoryReservation.Hold rowHeap;
     private final Backend session;
     private final boolean binary;
@@ -31,7 +31,7 @@ final class ClientResult implements ResultSink {
     private byte @Nullable [] last;
     private long sentBytes;
 
-    ClientResult(Leg client, Backend session, boolean binary, @Nullable Cursor cursor) {
+    ClientResult(PacketChannel client, Backend session, boolean binary, @Nullable Cursor cursor) {
         this.client = client;
         this.session = session;
         this.rowHeap = session.allowance().hold();
@@ -44,13 +44,13 @@ final class ClientResult implements ResultSink {
         columns = described;
         if (cursor == null) {
             sendColumns();
-            client.send(Results.eof(0, session.status()));
+            client.send(ResultPackets.eof(0, session.status()));
         }
     }
 
     private void sendColumns() {
-        client.send(Wire.payload(out -> Wire.writeLength(out, columns.size())));
-        columns.forEach(column -> client.send(Results.column(column)));
+        client.send(WireFormat.payload(out -> WireFormat.writeLength(out, columns.size())));
+        columns.forEach(column -> client.send(ResultPackets.column(column)));
     }
 
     @Override
@@ -62,7 +62,7 @@ final class ClientResult implements ResultSink {
         }
         sentBytes += bytes + cells.length;
         rowHeap.atLeast(ROW_COPIES * bytes + (sentBytes > SHORT_RESULT_BYTES ? BUFFER_BYTES : 0));
-        byte[] row = Results.row(cells, columns, binary);
+        byte[] row = ResultPackets.row(cells, columns, binary);
         if (cursor == null) {
             client.send(row);
         } else {
@@ -77,8 +77,9 @@ final class ClientResult implements ResultSink {
             sendColumns();
         }
         byte[] packet = columns.isEmpty()
-                ? Results.ok(completion)
-                : Results.eof(completion.warnings(), completion.status() | (opensCursor ? Results.CURSOR_EXISTS : 0));
+                ? ResultPackets.ok(completion)
+                : ResultPackets.eof(
+                        completion.warnings(), completion.status() | (opensCursor ? ResultPackets.CURSOR_EXISTS : 0));
         columns = List.of();
         if ((completion.status() & Completion.MORE_RESULTS) != 0) {
             client.send(packet);

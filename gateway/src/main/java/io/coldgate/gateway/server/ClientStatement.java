@@ -1,16 +1,16 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.execution.route.Router;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
-import io.coldgate.gateway.protocol.Command;
-import io.coldgate.gateway.protocol.Execute;
-import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.gateway.protocol.CommandCode;
+import io.coldgate.gateway.protocol.ExecutePacket;
+import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.Haste;
 import io.netty.buffer.Unpooled;
 import java.io.ByteArrayOutputStream;
 import java.util.HashMap;
@@ -68,12 +68,12 @@ final class ClientStatement {
 
     /** Whether the packet holds all that later executions depend on. */
     boolean canBegin(byte[] payload) {
-        return new Execute(payload, parameterCount).hasWholeHead();
+        return new ExecutePacket(payload, parameterCount).hasWholeHead();
     }
 
     /** Null if this execution must go to a worker. */
     @Nullable
-    RoutingDecision screen(Router router, Execute execute) {
+    RoutingDecision screen(Router router, ExecutePacket execute) {
         RoutingDecision now = router.screenAgain(request(execute), passage);
         passage = now == null ? passage : now;
         return now;
@@ -113,9 +113,9 @@ final class ClientStatement {
     }
 
     /** Notes the types, which a client sends only when they change. */
-    Execute begin(byte[] payload) {
+    ExecutePacket begin(byte[] payload) {
         closeCursor();
-        Execute execute = new Execute(payload, parameterCount);
+        ExecutePacket execute = new ExecutePacket(payload, parameterCount);
         byte[] sent = execute.types();
         if (sent != null) {
             types = sent;
@@ -125,7 +125,7 @@ final class ClientStatement {
     }
 
     /** The packet for the server, which may have missed an execution that carried the types. */
-    byte[] forServer(Execute execute) {
+    byte[] forServer(ExecutePacket execute) {
         byte[] payload = serverLacksTypes && execute.types() == null ? execute.withTypes(types) : execute.payload();
         serverLacksTypes = false;
         forgetLongData();
@@ -133,13 +133,13 @@ final class ClientStatement {
     }
 
     /** Parameters are read only if the gateway runs the statement. */
-    ClientRequest request(Execute execute) {
+    ClientRequest request(ExecutePacket execute) {
         return new ClientRequest(sql, () -> parameters(execute), passage.origin());
     }
 
-    private List<Parameter> parameters(Execute execute) {
+    private List<Parameter> parameters(ExecutePacket execute) {
         if (longDataBytes + execute.payload().length > MAX_HURRIED_BYTES) {
-            Haste.requireTime();
+            EventLoopBudget.requireTime();
         }
         if (notKept != null) {
             throw notKept;
@@ -155,7 +155,7 @@ final class ClientStatement {
     void answered(BorrowedSession session) {
         if (longDataBytes > 0) {
             forgetLongData();
-            session.call(Wire.command(Command.RESET_STATEMENT, id));
+            session.call(WireFormat.command(CommandCode.RESET_STATEMENT, id));
         }
     }
 

@@ -2,10 +2,10 @@ package io.coldgate.gateway.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.store.ScratchFile;
+import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.session.MemoryReservation;
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.store.ScratchFile;
+import io.coldgate.gateway.protocol.ResultPackets;
 
 /** The rows of a result that the client fetches a few at a time. Like the server, the gateway keeps them on disk. */
 final class Cursor implements AutoCloseable {
@@ -30,14 +30,14 @@ final class Cursor implements AutoCloseable {
     }
 
     /** Sends up to this many rows. Returns false once a fetch has run out of them. */
-    boolean fetch(long count, Leg client, int status, MemoryReservation allowance) {
+    boolean fetch(long count, PacketChannel client, int status, MemoryReservation allowance) {
         allowance.hold().set(3L * largestBytes);
         boolean enough = count <= rows.remaining();
         for (long sent = 0; sent < count && rows.remaining() > 0; sent++) {
             client.send((byte[]) requireNonNull(rows.next()[0]));
         }
-        int flags = status & ~Results.CURSOR_EXISTS & ~Results.LAST_ROW_SENT;
-        client.send(Results.eof(0, flags | (enough ? Results.CURSOR_EXISTS : Results.LAST_ROW_SENT)));
+        int flags = status & ~ResultPackets.CURSOR_EXISTS & ~ResultPackets.LAST_ROW_SENT;
+        client.send(ResultPackets.eof(0, flags | (enough ? ResultPackets.CURSOR_EXISTS : ResultPackets.LAST_ROW_SENT)));
         return enough;
     }
 

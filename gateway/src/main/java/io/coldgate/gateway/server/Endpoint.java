@@ -2,17 +2,17 @@ package io.coldgate.gateway.server;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.Server;
+import io.coldgate.core.mysql.ServerRun;
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.execution.function.Fleet;
 import io.coldgate.execution.route.Router;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.Background;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.mysql.ServerRun;
-import io.coldgate.storage.mysql.ServerSettings;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -41,15 +41,15 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     private final Configuration.ShardSettings shard;
     private final ServerSettings server;
     private final Function<Server, ServerContext> starter;
-    private final Background.Routine looks = new Background.Routine(LOOK_EVERY, this::look);
+    private final PeriodicTasks.Routine looks = new PeriodicTasks.Routine(LOOK_EVERY, this::look);
     private final Map<SessionKey, ClientConnection> sessions = new ConcurrentHashMap<>();
     private final Map<ServerRun, ServerContext> engines = new ConcurrentHashMap<>();
 
     /** Held while an engine starts, so that a crowd of clients starts one. */
     private final Object starting = new Object();
 
-    private final Traffic traffic;
-    private volatile Tls tls;
+    private final TrafficMetrics traffic;
+    private volatile TlsContexts tls;
     private volatile InetSocketAddress address;
     private volatile @Nullable ServerContext engine;
     private @Nullable CompletableFuture<ServerContext> attempt;
@@ -62,8 +62,8 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
             Configuration.ShardSettings shard,
             ServerSettings server,
             InetSocketAddress address,
-            Tls tls,
-            Traffic traffic,
+            TlsContexts tls,
+            TrafficMetrics traffic,
             Function<Server, ServerContext> starter) {
         this.tls = tls;
         this.traffic = traffic;
@@ -73,20 +73,20 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         this.starter = starter;
     }
 
-    void listen(Gateway gateway) {
+    void listen(ProtocolServer gateway) {
         address = gateway.listen(address, this);
     }
 
-    Tls tls() {
+    TlsContexts tls() {
         return tls;
     }
 
     /** For the clients that connect from now on. */
-    void setTls(Tls renewed) {
+    void setTls(TlsContexts renewed) {
         tls = renewed;
     }
 
-    Traffic traffic() {
+    TrafficMetrics traffic() {
         return traffic;
     }
 
@@ -145,7 +145,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     /** Finds the server that the address leads to now. Everyone who asks during one attempt shares it. */
     synchronized CompletableFuture<ServerContext> connect() {
         if (attempt == null || attempt.isDone()) {
-            attempt = CompletableFuture.supplyAsync(() -> engineOf(new Server(server)), Background::run);
+            attempt = CompletableFuture.supplyAsync(() -> engineOf(new Server(server)), PeriodicTasks::run);
         }
         return attempt;
     }

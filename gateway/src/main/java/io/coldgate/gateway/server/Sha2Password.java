@@ -2,8 +2,8 @@ package io.coldgate.gateway.server;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.gateway.protocol.ResultPackets;
+import io.coldgate.gateway.protocol.WireFormat;
 import java.security.GeneralSecurityException;
 import java.security.Key;
 import java.security.KeyFactory;
@@ -24,12 +24,13 @@ final class Sha2Password {
     private Sha2Password() {}
 
     /** Takes the client's answer to "full authentication needed", and returns what the server should get. */
-    static byte[] translate(byte[] answer, byte[] nonce, Leg client, Leg server) throws GeneralSecurityException {
+    static byte[] translate(byte[] answer, byte[] nonce, PacketChannel client, PacketChannel server)
+            throws GeneralSecurityException {
         if (client.hasTls()) {
             server.say(ASK_FOR_KEY);
             byte[] reply = server.receive();
-            if (Wire.kind(reply) != Wire.MORE_DATA) {
-                throw Results.readError(reply);
+            if (WireFormat.kind(reply) != WireFormat.MORE_DATA) {
+                throw ResultPackets.readError(reply);
             }
             byte[] key = Base64.getMimeDecoder()
                     .decode(new String(reply, 1, reply.length - 1, US_ASCII).replaceAll("-----.*-----", ""));
@@ -41,12 +42,12 @@ final class Sha2Password {
         byte[] encrypted = answer;
         if (Arrays.equals(answer, ASK_FOR_KEY)) {
             String key = Base64.getMimeEncoder(64, new byte[] {'\n'})
-                    .encodeToString(Tls.ownKey().getPublic().getEncoded());
-            client.say(Wire.command(
-                    Wire.MORE_DATA, "-----BEGIN PUBLIC KEY-----\n" + key + "\n-----END PUBLIC KEY-----\n"));
+                    .encodeToString(TlsContexts.ownKey().getPublic().getEncoded());
+            client.say(WireFormat.command(
+                    WireFormat.MORE_DATA, "-----BEGIN PUBLIC KEY-----\n" + key + "\n-----END PUBLIC KEY-----\n"));
             encrypted = client.receive();
         }
-        return masked(rsa(Cipher.DECRYPT_MODE, Tls.ownKey().getPrivate(), encrypted), nonce);
+        return masked(rsa(Cipher.DECRYPT_MODE, TlsContexts.ownKey().getPrivate(), encrypted), nonce);
     }
 
     private static byte[] masked(byte[] password, byte[] nonce) {

@@ -1,8 +1,8 @@
 package io.coldgate.gateway.server;
 
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.core.concurrent.Threads;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.scan.ScanStats;
 import java.util.Locale;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Executor;
@@ -38,15 +38,15 @@ final class StatementTimer {
     private static final Pattern DOUBTFUL_IF_FAILED =
             Pattern.compile("(?i)['\"]|(?<=identified|password)|" + DOUBTFUL.pattern());
 
-    private final Listener listener;
-    private final Login login;
+    private final ListenerContext listener;
+    private final LoginRelay login;
     private final UnaryOperator<String> shaper;
     private @Nullable String sql;
     private @Nullable ScanStats cost;
     private long startNanos;
     private boolean counted = true;
 
-    StatementTimer(Listener listener, Login login, UnaryOperator<String> shaper) {
+    StatementTimer(ListenerContext listener, LoginRelay login, UnaryOperator<String> shaper) {
         this.listener = listener;
         this.login = login;
         this.shaper = shaper;
@@ -75,7 +75,7 @@ final class StatementTimer {
         if (counted) {
             listener.traffic().failed(error);
         }
-        end(Traffic.OTHER, false);
+        end(TrafficMetrics.OTHER, false);
     }
 
     /** Does nothing unless a statement has begun. */

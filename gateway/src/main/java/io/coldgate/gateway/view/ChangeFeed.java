@@ -2,20 +2,20 @@ package io.coldgate.gateway.view;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.ServerSettings;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.binlog.BinlogPosition;
 import io.coldgate.gateway.binlog.BinlogReader;
 import io.coldgate.gateway.binlog.RowChange;
 import io.coldgate.gateway.binlog.RowImage;
-import io.coldgate.gateway.binlog.Transactions;
+import io.coldgate.gateway.binlog.TransactionAssembler;
 import io.coldgate.plan.view.KeyLookupPath;
 import io.coldgate.plan.view.ViewDependency;
 import io.coldgate.plan.view.ViewPlan;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +35,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the binlog for one view, and hands over what matters to it in batches. Each ends at a beat, or when it is full. */
-final class ChangeFeed implements Transactions.Listener, AutoCloseable {
+final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     /** The server sends something every five seconds. */
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(60);
 
@@ -47,18 +47,18 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
     private final TableName view;
     private final boolean mariaDb;
     private final Set<String> schemas;
-    private final Statements statements;
+    private final BinlogStatementClassifier statements;
     private final BinlogReader reader;
-    private final BlockingQueue<Changes> batches = new ArrayBlockingQueue<>(2);
+    private final BlockingQueue<ChangeBatch> batches = new ArrayBlockingQueue<>(2);
     private final Semaphore news = new Semaphore(0);
 
     /** By XA id: what is logged and not yet committed. */
-    private final Map<String, Changes> prepared = new HashMap<>();
+    private final Map<String, ChangeBatch> prepared = new HashMap<>();
 
-    private Changes batch = new Changes();
-    private Changes following = new Changes();
-    private Changes transaction = new Changes();
-    private Moves moves = new Moves();
+    private ChangeBatch batch = new ChangeBatch();
+    private ChangeBatch following = new ChangeBatch();
+    private ChangeBatch transaction = new ChangeBatch();
+    private TierMoveDetector moves = new TierMoveDetector();
     private String xid = "";
     private boolean split;
     private boolean own;
@@ -75,7 +75,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
         this.schemas = plan.watches().stream()
                 .map(watch -> watch.table().lowerCase().schema())
                 .collect(Collectors.toSet());
-        this.statements = new Statements(
+        this.statements = new BinlogStatementClassifier(
                 Stream.concat(Stream.of(view), plan.watches().stream().map(ViewDependency::table))
                         .toList());
         this.reader = new BinlogReader(server, start, this);
@@ -87,13 +87,13 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
      *
      * @param check throws to end the wait
      */
-    Changes next(Runnable check) {
+    ChangeBatch next(Runnable check) {
         long seen = reader.progress();
         long silentSince = System.nanoTime();
         try {
             while (true) {
                 check.run();
-                Changes next = batches.poll(100, TimeUnit.MILLISECONDS);
+                ChangeBatch next = batches.poll(100, TimeUnit.MILLISECONDS);
                 if (next != null) {
                     return next;
                 }
@@ -130,10 +130,10 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
     }
 
     @Override
-    public void rows(TableName table, Transactions.Verb verb, Supplier<List<RowChange>> rows) {
+    public void rows(TableName table, TransactionAssembler.Verb verb, Supplier<List<RowChange>> rows) {
         TableName lower = table.lowerCase();
-        if (lower.name().equals(ViewLedger.TABLE)) {
-            if (verb == Transactions.Verb.UPDATE && lower.schema().equals(view.schema())) {
+        if (lower.name().equals(ViewStateStore.TABLE)) {
+            if (verb == TransactionAssembler.Verb.UPDATE && lower.schema().equals(view.schema())) {
                 rows.get().forEach(this::ledger);
             }
             return;
@@ -163,15 +163,15 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
 
     private void ledger(RowChange row) {
         RowImage before = requireNonNull(row.before());
-        if (before.text(ViewLedger.NAME).equals(plan.settings().name().name())) {
+        if (before.text(ViewStateStore.NAME).equals(plan.settings().name().name())) {
             own = true;
-            if (row.changes(ViewLedger.ASKED)) {
+            if (row.changes(ViewStateStore.ASKED)) {
                 activeNanos = System.nanoTime();
             }
-            if (row.changes(ViewLedger.BEAT)) {
-                long beat = requireNonNull(row.after()).number(ViewLedger.BEAT);
+            if (row.changes(ViewStateStore.BEAT)) {
+                long beat = requireNonNull(row.after()).number(ViewStateStore.BEAT);
                 resumesAt = Objects.equals(resumesAt, beat) ? null : resumesAt;
-                batch.end = new ViewLedger.Checkpoint(reader.position(), beat);
+                batch.end = new ViewStateStore.Checkpoint(reader.position(), beat);
                 seal();
             }
         }
@@ -212,7 +212,8 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
         Matcher xa = XA.matcher(sql);
         if (xa.matches()) {
             xid = xa.group(2);
-            Changes held = xa.group(1).equals("COMMIT") || xa.group(1).equals("ROLLBACK") ? prepared.remove(xid) : null;
+            ChangeBatch held =
+                    xa.group(1).equals("COMMIT") || xa.group(1).equals("ROLLBACK") ? prepared.remove(xid) : null;
             if (xa.group(1).equals("COMMIT") && held == null) {
                 transaction.unmapped = true;
             } else if (xa.group(1).equals("COMMIT")) {
@@ -221,9 +222,9 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
                 following.addAll(held);
             }
         } else {
-            Statements.Effect effect = statements.effect(schema, sql);
-            transaction.unmapped |= effect == Statements.Effect.ROWS;
-            transaction.redefined |= effect == Statements.Effect.DEFINITION;
+            BinlogStatementClassifier.Effect effect = statements.effect(schema, sql);
+            transaction.unmapped |= effect == BinlogStatementClassifier.Effect.ROWS;
+            transaction.redefined |= effect == BinlogStatementClassifier.Effect.DEFINITION;
         }
         // DDL has no event for its end.
         if (transaction.redefined || transaction.unmapped) {
@@ -235,7 +236,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
     public void prepared() {
         transaction.unmapped |= split;
         prepared.put(xid, transaction);
-        transaction = new Changes();
+        transaction = new ChangeBatch();
     }
 
     @Override
@@ -251,7 +252,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
         }
         transaction.archives.addAll(moves.changedArchives());
         handOver();
-        moves = new Moves();
+        moves = new TierMoveDetector();
         split = false;
         own = false;
     }
@@ -262,7 +263,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
                 news.release();
             }
             batch.addAll(transaction);
-            transaction = new Changes();
+            transaction = new ChangeBatch();
         }
         if (batch.isFull()) {
             seal();
@@ -276,7 +277,7 @@ final class ChangeFeed implements Transactions.Listener, AutoCloseable {
             throw Threads.interrupted(e);
         }
         batch = following;
-        following = new Changes();
+        following = new ChangeBatch();
         if (!batch.isEmpty()) {
             news.release();
         }

@@ -2,20 +2,20 @@ package io.coldgate.gateway.view;
 
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.gateway.binlog.BinlogNeeds;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableNameResolver;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Server;
+import io.coldgate.core.table.TableName;
+import io.coldgate.gateway.binlog.BinlogRequirements;
+import io.coldgate.jobs.Blocker;
+import io.coldgate.jobs.access.Grants;
 import io.coldgate.plan.view.ViewDependency;
 import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.Blocker;
-import io.coldgate.storage.job.Grants;
-import io.coldgate.storage.job.ServerNames;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -31,9 +31,9 @@ public final class ViewChecks {
     public static List<Blocker> blockers(Shard shard, ViewSettings view, List<ViewSettings> all) {
         Server server = shard.server();
         List<Blocker> grants = server.call(db -> grants(db, server, view));
-        List<Blocker> blockers = new ArrayList<>(server.call(BinlogNeeds::settings));
+        List<Blocker> blockers = new ArrayList<>(server.call(BinlogRequirements::settings));
         blockers.addAll(grants);
-        try (Database db = Sessions.direct(server, view)) {
+        try (DbConnection db = ViewConnections.direct(server, view)) {
             ViewPlan plan = plan(db, server, view, all);
             blockers.addAll(grants.isEmpty() ? filters(db, server, plan) : List.of());
         } catch (ConfigurationException e) {
@@ -49,7 +49,7 @@ public final class ViewChecks {
     }
 
     /** Throws a {@link ConfigurationException} if the view is refused. */
-    static ViewPlan plan(Database db, Server server, ViewSettings view, List<ViewSettings> all) {
+    static ViewPlan plan(DbConnection db, Server server, ViewSettings view, List<ViewSettings> all) {
         ViewPlan plan = new ViewPlan(
                 db, server.version(), view, all.stream().map(ViewSettings::name).toList());
         ViewTable table = new ViewTable(plan);
@@ -58,16 +58,16 @@ public final class ViewChecks {
         return plan;
     }
 
-    static List<Blocker> grants(Database db, Server server, ViewSettings view) {
+    static List<Blocker> grants(DbConnection db, Server server, ViewSettings view) {
         return Grants.missing(
                 db,
-                ServerNames.of(server).resolve(view.name()).schema(),
-                BinlogNeeds.privileges(server.version()),
+                TableNameResolver.of(server).resolve(view.name()).schema(),
+                BinlogRequirements.privileges(server.version()),
                 ON_SCHEMA);
     }
 
-    static List<Blocker> filters(Database db, Server server, ViewPlan plan) {
-        return BinlogNeeds.filters(
+    static List<Blocker> filters(DbConnection db, Server server, ViewPlan plan) {
+        return BinlogRequirements.filters(
                 db,
                 server.version(),
                 Stream.concat(

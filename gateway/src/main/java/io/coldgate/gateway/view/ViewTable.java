@@ -3,16 +3,16 @@ package io.coldgate.gateway.view;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.RowHasher;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.view.ViewPlan;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.RowHasher;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -42,7 +42,7 @@ final class ViewTable {
         this.mark = "Maintained by Coldgate, view " + hash(name.sql()) + ", definition ";
         // A primary key cannot hold NULL, and a TIMESTAMP that cannot is given defaults that change it.
         boolean primary = plan.key().stream()
-                .noneMatch(column -> column.nullable() || column.type().family() == Family.TIMESTAMP);
+                .noneMatch(column -> column.nullable() || column.type().family() == TypeFamily.TIMESTAMP);
         this.body = plan.columns().stream()
                         .map(column -> definition(column, primary && plan.key().contains(column)))
                         .collect(joining(", "))
@@ -67,7 +67,7 @@ final class ViewTable {
     }
 
     /** A table of the session's own with these columns. {@code more} follows them. */
-    static void createTemporary(Database db, String table, List<Column> columns, String more) {
+    static void createTemporary(DbConnection db, String table, List<Column> columns, String more) {
         db.update("CREATE TEMPORARY TABLE " + table + " ("
                 + columns.stream().map(column -> definition(column, false)).collect(joining(", ")) + ", "
                 + ViewPlan.ROW_ID_TYPE + " PRIMARY KEY" + more + ") ENGINE = InnoDB");
@@ -82,7 +82,7 @@ final class ViewTable {
         return fingerprint;
     }
 
-    private static Optional<String> comment(Database db, TableName table) {
+    private static Optional<String> comment(DbConnection db, TableName table) {
         return db
                 .strings(
                         "SELECT TABLE_COMMENT FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
@@ -93,7 +93,7 @@ final class ViewTable {
     }
 
     /** Refuses to replace a table that Coldgate has not made. Returns whether there is one. */
-    boolean requireOwn(Database db) {
+    boolean requireOwn(DbConnection db) {
         Optional<String> comment = comment(db, name);
         if (comment.isPresent() && !comment.get().startsWith(mark)) {
             throw plan.settings()
@@ -104,7 +104,7 @@ final class ViewTable {
     }
 
     /** Keeps any other table from taking the target's name until the transaction ends, and throws if one has. */
-    void pin(Database db, TableName target) {
+    void pin(DbConnection db, TableName target) {
         db.strings("SELECT 1 FROM " + target.sql() + " LIMIT 0");
         if (!comment(db, target).equals(Optional.of(mark + fingerprint))) {
             throw new ColdgateException("another table has taken the name " + target);
@@ -112,7 +112,7 @@ final class ViewTable {
     }
 
     /** Refuses a table that the server cannot make, such as one whose key is too long. */
-    void requirePossible(Database db) {
+    void requirePossible(DbConnection db) {
         String scratch = CatalogTables.PREFIX + "trial";
         try {
             db.update("CREATE TEMPORARY TABLE " + scratch + " (" + body + ") ENGINE = InnoDB");
@@ -123,11 +123,11 @@ final class ViewTable {
     }
 
     /** Whether the view's name is that of a complete table for this definition. */
-    boolean isBuilt(Database db) {
+    boolean isBuilt(DbConnection db) {
         return fits(db, name);
     }
 
-    private boolean fits(Database db, TableName table) {
+    private boolean fits(DbConnection db, TableName table) {
         Function<List<Column>, List<String>> shape = columns ->
                 columns.stream().map(column -> definition(column, false)).toList();
         return comment(db, table).equals(Optional.of(mark + fingerprint))
@@ -139,7 +139,7 @@ final class ViewTable {
      *
      * @param emptying runs before an empty one is made
      */
-    TableName prepare(Database db, Runnable emptying) {
+    TableName prepare(DbConnection db, Runnable emptying) {
         requireOwn(db);
         drop(db, replaced);
         if (isBuilt(db)) {
@@ -160,7 +160,7 @@ final class ViewTable {
     }
 
     /** Readers see the old table or the new one. */
-    TableName swapIn(Database db) {
+    TableName swapIn(DbConnection db) {
         for (ServerObjects.ForeignKey key : ServerObjects.foreignKeys(db)) {
             if (key.parent().equals(name)) {
                 throw new ColdgateException("foreign key " + key.name() + " of " + key.child()
@@ -172,11 +172,11 @@ final class ViewTable {
         return name;
     }
 
-    void dropReplaced(Database db) {
+    void dropReplaced(DbConnection db) {
         drop(db, replaced);
     }
 
-    private static void drop(Database db, TableName table) {
+    private static void drop(DbConnection db, TableName table) {
         if (comment(db, table).isPresent()) {
             db.update("DROP TABLE " + table.sql());
         }

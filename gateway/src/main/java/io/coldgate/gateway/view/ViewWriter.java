@@ -1,11 +1,11 @@
 package io.coldgate.gateway.view;
 
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
 import io.coldgate.plan.view.KeyScope;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.table.TableName;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeMap;
@@ -22,7 +22,7 @@ final class ViewWriter implements AutoCloseable {
     /** Past this, new refreshes wait for the slow one that the scopes are kept for. */
     private static final long MAX_REMEMBERED_CHARS = 8 << 20;
 
-    private final ViewLedger ledger;
+    private final ViewStateStore ledger;
     private final ViewTable table;
     private final TableName name;
     private final NavigableSet<Long> reading = new TreeSet<>();
@@ -34,7 +34,7 @@ final class ViewWriter implements AutoCloseable {
     private long lastVersion;
     private volatile boolean closed;
 
-    ViewWriter(ViewLedger ledger, ViewTable table, TableName name, TableName target) {
+    ViewWriter(ViewStateStore ledger, ViewTable table, TableName name, TableName target) {
         this.ledger = ledger;
         this.table = table;
         this.name = name;
@@ -42,7 +42,7 @@ final class ViewWriter implements AutoCloseable {
     }
 
     /** Computes some keys again. Returns how many rows of the view that changed. */
-    long refresh(Database db, FreshRows rows, KeyScope scope) {
+    long refresh(DbConnection db, RecomputedRows rows, KeyScope scope) {
         long version = draw();
         try {
             rows.load(scope);
@@ -64,7 +64,7 @@ final class ViewWriter implements AutoCloseable {
         return lastVersion;
     }
 
-    synchronized long write(Database db, FreshRows rows, KeyScope scope, long version) {
+    synchronized long write(DbConnection db, RecomputedRows rows, KeyScope scope, long version) {
         requireOpen();
         written.tailMap(version, false).values().forEach(newer -> rows.yieldTo(target, scope, newer));
         try {
@@ -95,7 +95,7 @@ final class ViewWriter implements AutoCloseable {
     }
 
     /** Gives a table that has been built the view's name. */
-    synchronized void publish(Database db) {
+    synchronized void publish(DbConnection db) {
         requireOpen();
         if (isBuilding()) {
             ledger.fence(db);

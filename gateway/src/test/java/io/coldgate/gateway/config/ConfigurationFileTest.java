@@ -3,10 +3,10 @@ package io.coldgate.gateway.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.Turns;
-import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.jobs.coordination.ScheduleLock;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -140,7 +140,7 @@ class ConfigurationFileTest {
         Configuration configuration = read(CLEAN + "compact: {grace: 90 d}\nschedule:\n  every: 30m\n  at: 02:10");
         assertThat(configuration.grace()).isEqualTo(Duration.ofDays(90));
         assertThat(configuration.schedule())
-                .isEqualTo(new Turns.Schedule(Duration.ofMinutes(30), Duration.ofMinutes(130), false));
+                .isEqualTo(new ScheduleLock.Schedule(Duration.ofMinutes(30), Duration.ofMinutes(130), false));
         for (String wrong : List.of("compact: {grace: 40}", "schedule: {every: 0h}", "schedule: {at: '24:00'}")) {
             assertThatThrownBy(() -> read(CLEAN + wrong))
                     .isInstanceOf(ConfigurationException.class)

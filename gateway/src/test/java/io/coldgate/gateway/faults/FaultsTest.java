@@ -2,10 +2,10 @@ package io.coldgate.gateway.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.archive.store.ObjectStore;
 import io.coldgate.gateway.faults.FaultyS3.Fault;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.storage.store.ObjectStore;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.List;

@@ -2,13 +2,13 @@ package io.coldgate.gateway.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.core.concurrent.Threads;
 import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.testing.Dumps;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Replicas;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.storage.Threads;
 import java.io.StringWriter;
 import java.nio.file.Path;
 import java.sql.SQLException;

@@ -2,14 +2,14 @@ package io.coldgate.gateway.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.testing.Forwarder;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Replicas;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.ServerSettings;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,6 +1,6 @@
 package io.coldgate.gateway.faults;
 
-import io.coldgate.storage.mysql.ServerSettings;
+import io.coldgate.core.mysql.ServerSettings;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;

@@ -2,9 +2,9 @@ package io.coldgate.gateway.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.core.concurrent.Threads;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
-import io.coldgate.storage.Threads;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;

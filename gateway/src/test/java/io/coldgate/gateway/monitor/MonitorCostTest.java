@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.execution.server.ServerContext;
-import io.coldgate.gateway.server.Service;
+import io.coldgate.gateway.server.GatewayService;
+import io.coldgate.gateway.testing.BinlogServer;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
-import io.coldgate.gateway.testing.Logged;
-import io.coldgate.gateway.testing.Monitored;
+import io.coldgate.gateway.testing.MonitoredGateway;
 import io.coldgate.gateway.testing.Servers;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -30,15 +30,15 @@ class MonitorCostTest {
     @Test
     @Tag("slow")
     void anIdleGatewayWithViewsSendsAtMostTenQueriesASecondAndStillFollowsAChange() {
-        try (Installation app = new Installation(Logged.server(), "quiet")
+        try (Installation app = new Installation(BinlogServer.server(), "quiet")
                 .source("CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (-1, 0)")
                 .configure("tables: {quiet.t: {archive_when: id < 0}}\n"
-                        + Logged.views(IntStream.range(0, 4)
+                        + BinlogServer.views(IntStream.range(0, 4)
                                 .mapToObj(n -> "quiet.v" + n)
                                 .flatMap(view -> Stream.of(view, "id", "SELECT id, n FROM t"))
                                 .toArray(String[]::new)))) {
-            Client gateway = app.gateway(Monitored.serve(app.purge()).port(), Client.TEXT);
-            Logged.awaitFresh(gateway);
+            Client gateway = app.gateway(MonitoredGateway.serve(app.purge()).port(), Client.TEXT);
+            BinlogServer.awaitFresh(gateway);
             Servers.await(
                     "the views to rest",
                     () -> gateway.value("SELECT MAX(lag_ms) > 3000 FROM coldgate.views")
@@ -57,7 +57,7 @@ class MonitorCostTest {
                             / seconds)
                     .isLessThanOrEqualTo(10);
             gateway.run("INSERT INTO t VALUES (1, 7)");
-            Logged.awaitFresh(gateway);
+            BinlogServer.awaitFresh(gateway);
             assertThat(direct.value("SELECT n FROM v3 WHERE id = 1")).isEqualTo("7");
         }
     }
@@ -70,11 +70,11 @@ class MonitorCostTest {
                         .mapToObj(n -> "  counted.t" + n + ": {archive_when: id > 0}\n")
                         .collect(joining("", "tables:\n", "")));
         app.coldgate("archive").succeeded();
-        try (Service service = Logged.serve(app)) {
+        try (GatewayService service = BinlogServer.serve(app)) {
             ServerContext engine = service.endpoints().get(0).reach();
             app.source("SET GLOBAL log_output = 'TABLE'; TRUNCATE mysql.general_log; SET GLOBAL general_log = ON");
             try {
-                assertThat(ServerReading.of(engine, service.configuration().tables(), ServerReading.NONE)
+                assertThat(ServerStatus.of(engine, service.configuration().tables(), ServerStatus.NONE)
                                 .tables()
                                 .values())
                         .hasSize(tables)

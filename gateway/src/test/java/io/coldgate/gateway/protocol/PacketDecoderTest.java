@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 class PacketDecoderTest {
     @Test
     void payloadsAroundTheSizeOfAPartAreJoinedOrDroppedWhole() {
-        int part = Wire.MAX_PART_BYTES;
+        int part = WireFormat.MAX_PART_BYTES;
         Random random = new Random(1);
         List<Integer> sizes = List.of(part - 1, 0, part, 5, part + 1, 1, 2 * part, 7);
         PacketFuzzer.checkRoundTrip(sizes, part + 1, Long.MAX_VALUE, () -> 1 + random.nextInt(8 << 20));

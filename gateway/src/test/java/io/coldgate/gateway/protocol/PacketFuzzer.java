@@ -59,7 +59,7 @@ public final class PacketFuzzer {
             for (int i = 0; i < size; i += 1 + i / 64) {
                 payload[i] = (byte) (i + size);
             }
-            sent.add(new Packet(payload, sent.size(), Wire.frame(stream, sent.size(), payload), null));
+            sent.add(new Packet(payload, sent.size(), WireFormat.frame(stream, sent.size(), payload), null));
         }
         while (stream.isReadable()) {
             int length = Math.min(cuts.getAsInt(), stream.readableBytes());
@@ -93,7 +93,7 @@ public final class PacketFuzzer {
         for (int at = 0; at < bytes.length; at += cut) {
             decoder.add(HEAP, HEAP.buffer().writeBytes(bytes, at, Math.min(cut, bytes.length - at)));
             for (Packet packet = decoder.poll(); packet != null; packet = decoder.poll()) {
-                Wire.frame(again, packet.sequence(), packet.payload());
+                WireFormat.frame(again, packet.sequence(), packet.payload());
             }
         }
         require(again.writeBytes(decoder.takeRest()).equals(Unpooled.wrappedBuffer(bytes)));
@@ -108,17 +108,18 @@ public final class PacketFuzzer {
     }
 
     private static void execute(int count, byte[] payload) {
-        Execute execute = new Execute(payload, count);
+        ExecutePacket execute = new ExecutePacket(payload, count);
         if (!execute.hasWholeHead()) {
             return;
         }
         execute.wantsCursor();
         byte[] types = requireNonNullElse(execute.types(), new byte[2 * count]);
         if (count > 0 && execute.types() == null) {
-            require(Arrays.equals(new Execute(execute.withTypes(types), count).types(), types));
+            require(Arrays.equals(new ExecutePacket(execute.withTypes(types), count).types(), types));
         }
         unlessMalformed(() -> execute.parameters(types, Map.of())).ifPresent(parameters -> {
-            List<Parameter> again = new Execute(Execute.of(1, parameters), count).parameters(types, Map.of());
+            List<Parameter> again =
+                    new ExecutePacket(ExecutePacket.of(1, parameters), count).parameters(types, Map.of());
             require(IntStream.range(0, count)
                     .allMatch(i -> Arrays.equals(
                             again.get(i).value(), parameters.get(i).value())));

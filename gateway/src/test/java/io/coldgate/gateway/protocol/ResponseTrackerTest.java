@@ -16,29 +16,29 @@ import org.junit.jupiter.api.Test;
 
 class ResponseTrackerTest {
     private static final byte[] COLUMN =
-            Results.column(new ResultColumn(List.of("def", "", "", "", "c", ""), 63, 1, FieldType.LONG, 0, 0));
+            ResultPackets.column(new ResultColumn(List.of("def", "", "", "", "c", ""), 63, 1, FieldType.LONG, 0, 0));
 
     @Test
     void findsTheEndHoweverTheBytesAreCut() {
         // Rows that start like an OK and like an EOF, and one whose second packet starts like an error.
-        byte[] huge = new byte[Wire.MAX_PART_BYTES + 5];
-        huge[0] = (byte) Wire.EOF;
-        huge[Wire.MAX_PART_BYTES] = (byte) Wire.ERROR;
+        byte[] huge = new byte[WireFormat.MAX_PART_BYTES + 5];
+        huge[0] = (byte) WireFormat.EOF;
+        huge[WireFormat.MAX_PART_BYTES] = (byte) WireFormat.ERROR;
         ByteBuf response = Unpooled.buffer();
         Stream.of(
                         new byte[] {1},
                         COLUMN,
-                        Results.eof(0, 0),
+                        ResultPackets.eof(0, 0),
                         new byte[] {0},
                         huge,
-                        new byte[Wire.MAX_PART_BYTES],
-                        Results.eof(0, Completion.MORE_RESULTS),
-                        Results.ok(new Completion(70_000, 300, 513, 0, new byte[40])))
-                .forEach(payload -> Wire.frame(response, 1, payload));
+                        new byte[WireFormat.MAX_PART_BYTES],
+                        ResultPackets.eof(0, Completion.MORE_RESULTS),
+                        ResultPackets.ok(new Completion(70_000, 300, 513, 0, new byte[40])))
+                .forEach(payload -> WireFormat.frame(response, 1, payload));
         for (int seed = 0; seed < 30; seed++) {
             Random random = new Random(seed);
             ResponseTracker tracker = new ResponseTracker();
-            tracker.begin(Command.QUERY);
+            tracker.begin(CommandCode.QUERY);
             for (ByteBuf rest = response.duplicate(); rest.isReadable(); ) {
                 boolean nearAnEnd = rest.readerIndex() < 100 || rest.readableBytes() < 200;
                 ByteBuf part = rest.readSlice(1
@@ -58,9 +58,9 @@ class ResponseTrackerTest {
         List<Parameter> sent = List.of(
                 new Parameter(FieldType.LONG, true, null),
                 new Parameter(FieldType.VAR_STRING, false, new byte[] {'b'}));
-        Execute first = new Execute(Execute.of(7, sent), 2);
-        Execute again = new Execute(
-                Wire.payload(out ->
+        ExecutePacket first = new ExecutePacket(ExecutePacket.of(7, sent), 2);
+        ExecutePacket again = new ExecutePacket(
+                WireFormat.payload(out ->
                         out.writeBytes(first.payload(), 0, 11).writeByte(0).writeBytes(new byte[] {1, 'b'})),
                 2);
         assertThat(again.types()).isNull();

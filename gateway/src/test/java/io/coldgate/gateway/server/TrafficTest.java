@@ -2,7 +2,7 @@ package io.coldgate.gateway.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.coldgate.storage.scan.ScanStats;
+import io.coldgate.archive.scan.ScanStats;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.lang.management.ManagementFactory;
@@ -12,13 +12,13 @@ class TrafficTest {
     @Test
     void countingAStatementAllocatesNothing() {
         PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-        Traffic traffic = new Traffic(meters, "main", false, new ScanStats());
+        TrafficMetrics traffic = new TrafficMetrics(meters, "main", false, new ScanStats());
         com.sun.management.ThreadMXBean thread = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
-        traffic.statement(Traffic.RELAY, true, 1);
+        traffic.statement(TrafficMetrics.RELAY, true, 1);
 
         long before = thread.getCurrentThreadAllocatedBytes();
         for (int i = 1; i < 100_000; i++) {
-            traffic.statement(Traffic.RELAY, true, i * 100L);
+            traffic.statement(TrafficMetrics.RELAY, true, i * 100L);
         }
         assertThat(thread.getCurrentThreadAllocatedBytes() - before).isLessThan(100_000);
         assertThat(meters.scrape())

@@ -3,8 +3,8 @@ package io.coldgate.gateway.testing;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.demo.LocalServer;
-import io.coldgate.storage.mysql.ServerSettings;
 import java.util.function.Function;
 import java.util.stream.Stream;
 

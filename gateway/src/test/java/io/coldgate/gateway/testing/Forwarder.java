@@ -1,6 +1,6 @@
 package io.coldgate.gateway.testing;
 
-import io.coldgate.storage.Threads;
+import io.coldgate.core.concurrent.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;

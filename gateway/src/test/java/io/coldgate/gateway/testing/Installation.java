@@ -2,15 +2,15 @@ package io.coldgate.gateway.testing;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.store.ObjectStore;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.mysql.ServerSettings;
+import io.coldgate.core.mysql.Sql;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.config.ConfigurationFile;
 import io.coldgate.gateway.demo.LocalServer;
-import io.coldgate.gateway.server.Service;
+import io.coldgate.gateway.server.GatewayService;
 import io.coldgate.plan.model.Optimisation;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.store.ObjectStore;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -165,7 +165,7 @@ public final class Installation implements AutoCloseable {
     /** Starts a further gateway, and returns its port. */
     public int serve(UnaryOperator<ObjectStore> wrap, Set<Optimisation> optimisations) {
         ObjectStore objects = keep(configuration().openStore());
-        return keep(new Service(configuration(), wrap.apply(objects), optimisations))
+        return keep(new GatewayService(configuration(), wrap.apply(objects), optimisations))
                 .address("main")
                 .getPort();
     }

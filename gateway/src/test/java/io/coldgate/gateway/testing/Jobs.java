@@ -2,13 +2,13 @@ package io.coldgate.gateway.testing;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.archive.store.ObjectStore;
 import io.coldgate.execution.condition.ConditionPruner;
 import io.coldgate.gateway.config.Configuration;
-import io.coldgate.storage.job.JobContext;
-import io.coldgate.storage.job.Progress;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.jobs.JobContext;
+import io.coldgate.jobs.Progress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.protocol.Capabilities;
-import io.coldgate.gateway.protocol.Command;
-import io.coldgate.gateway.protocol.Results;
-import io.coldgate.gateway.protocol.Wire;
+import io.coldgate.gateway.protocol.CommandCode;
+import io.coldgate.gateway.protocol.ResultPackets;
+import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.sql.error.SqlError;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -44,13 +44,13 @@ public final class RawClient implements AutoCloseable {
         assertThat(errorOf(read())).isEmpty();
         write(framed(
                 1,
-                Wire.payload(out -> out.writeIntLE(CAPABILITIES)
+                WireFormat.payload(out -> out.writeIntLE(CAPABILITIES)
                         .writeIntLE(1 << 30)
                         .writeByte(UTF8MB4)
                         .writeZero(23)
                         .writeCharSequence(user + "\0\0" + schema + "\0mysql_native_password\0", UTF_8))));
         byte[] answer = read();
-        if (Wire.kind(answer) == Wire.EOF) {
+        if (WireFormat.kind(answer) == WireFormat.EOF) {
             write(framed(3, new byte[0]));
             answer = read();
         }
@@ -59,7 +59,7 @@ public final class RawClient implements AutoCloseable {
     }
 
     public static byte[] framed(int sequence, byte[] payload) {
-        return Wire.payload(out -> Wire.frame(out.ensureWritable(payload.length + 64), sequence, payload));
+        return WireFormat.payload(out -> WireFormat.frame(out.ensureWritable(payload.length + 64), sequence, payload));
     }
 
     public void write(byte[] bytes) {
@@ -80,13 +80,13 @@ public final class RawClient implements AutoCloseable {
     }
 
     public RawClient query(String sql) {
-        return send(Wire.command(Command.QUERY, sql));
+        return send(WireFormat.command(CommandCode.QUERY, sql));
     }
 
     /** One packet's payload. */
     public byte[] read() {
         try {
-            byte[] payload = new byte[Integer.reverseBytes(in.readInt()) & Wire.MAX_PART_BYTES];
+            byte[] payload = new byte[Integer.reverseBytes(in.readInt()) & WireFormat.MAX_PART_BYTES];
             in.readFully(payload);
             return payload;
         } catch (IOException e) {
@@ -96,7 +96,7 @@ public final class RawClient implements AutoCloseable {
 
     /** The code and message, or empty if the packet is no error. */
     public static String errorOf(byte[] payload) {
-        SqlError error = Wire.kind(payload) == Wire.ERROR ? Results.readError(payload) : null;
+        SqlError error = WireFormat.kind(payload) == WireFormat.ERROR ? ResultPackets.readError(payload) : null;
         return error == null ? "" : error.code() + " " + error.getMessage();
     }
 
@@ -107,18 +107,18 @@ public final class RawClient implements AutoCloseable {
 
     /** @param first what was read of it already */
     public String answer(byte[] first) {
-        if (Wire.kind(first) == Wire.OK) {
+        if (WireFormat.kind(first) == WireFormat.OK) {
             return "ok";
         }
         int rows = -1;
         for (byte[] packet = first; ; packet = read()) {
-            if (Wire.kind(packet) == Wire.ERROR) {
+            if (WireFormat.kind(packet) == WireFormat.ERROR) {
                 return errorOf(packet);
-            } else if (!Wire.isEof(Wire.kind(packet), packet.length)) {
+            } else if (!WireFormat.isEof(WireFormat.kind(packet), packet.length)) {
                 rows += rows < 0 ? 0 : 1;
             } else if (rows >= 0) {
                 return rows + " rows";
-            } else if ((Results.readCompletion(packet).status() & Results.CURSOR_EXISTS) != 0) {
+            } else if ((ResultPackets.readCompletion(packet).status() & ResultPackets.CURSOR_EXISTS) != 0) {
                 return "cursor";
             } else {
                 rows = 0;
@@ -128,9 +128,9 @@ public final class RawClient implements AutoCloseable {
 
     /** The statement's id. Throws {@link SqlError} if it is refused. */
     public int prepare(String sql) {
-        byte[] first = send(Wire.command(Command.PREPARE, sql)).read();
-        if (Wire.kind(first) == Wire.ERROR) {
-            throw Results.readError(first);
+        byte[] first = send(WireFormat.command(CommandCode.PREPARE, sql)).read();
+        if (WireFormat.kind(first) == WireFormat.ERROR) {
+            throw ResultPackets.readError(first);
         }
         ByteBuf ok = Unpooled.wrappedBuffer(first);
         for (int count : List.of(ok.getUnsignedShortLE(7), ok.getUnsignedShortLE(5))) {

@@ -1,7 +1,7 @@
 package io.coldgate.gateway.testing;
 
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.demo.LocalServer;
-import io.coldgate.storage.mysql.ServerSettings;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;

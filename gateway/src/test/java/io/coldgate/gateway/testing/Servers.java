@@ -3,8 +3,8 @@ package io.coldgate.gateway.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.core.concurrent.Threads;
 import io.coldgate.gateway.demo.LocalServer;
-import io.coldgate.storage.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -2,8 +2,8 @@ package io.coldgate.gateway.testing;
 
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.storage.Json;
-import io.coldgate.storage.mysql.Sql;
+import io.coldgate.core.json.Json;
+import io.coldgate.core.mysql.Sql;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

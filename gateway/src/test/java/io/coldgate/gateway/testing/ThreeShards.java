@@ -2,10 +2,10 @@ package io.coldgate.gateway.testing;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.demo.LocalServer;
-import io.coldgate.gateway.server.Service;
+import io.coldgate.gateway.server.GatewayService;
 import io.coldgate.plan.model.Optimisation;
-import io.coldgate.storage.mysql.ServerSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -106,8 +106,8 @@ public final class ThreeShards implements AutoCloseable {
     }
 
     /** A gateway under the present configuration, for the caller to close. */
-    public Service serve() {
-        return new Service(
+    public GatewayService serve() {
+        return new GatewayService(
                 first.configuration(),
                 first.keep(first.configuration().openStore()),
                 EnumSet.allOf(Optimisation.class));
@@ -118,7 +118,7 @@ public final class ThreeShards implements AutoCloseable {
         return first.keep(new Client(port, "fleet", "admin", server.admin().password(), options));
     }
 
-    public Client through(Service gateway, String shard, String options) {
+    public Client through(GatewayService gateway, String shard, String options) {
         return client(gateway.address(shard).getPort(), server(shard), options);
     }
 

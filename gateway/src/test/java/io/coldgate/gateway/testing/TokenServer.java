@@ -2,7 +2,7 @@ package io.coldgate.gateway.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.coldgate.storage.Threads;
+import io.coldgate.core.concurrent.Threads;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;

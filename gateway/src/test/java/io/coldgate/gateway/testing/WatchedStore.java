@@ -1,7 +1,7 @@
 package io.coldgate.gateway.testing;
 
-import io.coldgate.storage.catalog.Manifest;
-import io.coldgate.storage.store.ObjectStore;
+import io.coldgate.archive.catalog.Manifest;
+import io.coldgate.archive.store.ObjectStore;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

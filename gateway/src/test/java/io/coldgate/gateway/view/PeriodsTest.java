@@ -3,6 +3,9 @@ package io.coldgate.gateway.view;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Server;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.plan.view.KeyChunks;
@@ -10,9 +13,6 @@ import io.coldgate.plan.view.KeyLookupPath;
 import io.coldgate.plan.view.KeyScope;
 import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -77,15 +77,16 @@ class PeriodsTest {
             """)
     void theKeysOfARowKeepAllTheirRows(boolean ranged, String key) {
         ViewSettings view = countBy(key);
-        try (Sessions sessions = new Sessions(Sessions.direct(server, view), Sessions.direct(server, view))) {
-            Database db = sessions.direct();
+        try (ViewConnections sessions =
+                new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view))) {
+            DbConnection db = sessions.direct();
             ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
             TableName table = new ViewTable(plan).prepare(db, () -> {});
-            FreshRows rows = new FreshRows(sessions, plan);
+            RecomputedRows rows = new RecomputedRows(sessions, plan);
             rows.load(KeyScope.ALL);
             rows.writeTo(table, KeyScope.ALL);
             KeyLookupPath route = plan.watches().iterator().next().routes().get(0);
-            KeyFinder finder = new KeyFinder(sessions);
+            AffectedKeyFinder finder = new AffectedKeyFinder(sessions);
             for (String time : List.of(
                     "'2020-01-31 23:59:59.999'",
                     "'2020-01-01 04:30:00'",
@@ -119,11 +120,12 @@ class PeriodsTest {
             })
     void chunksOfPeriodsHaveEachKeyOnce(String key) {
         ViewSettings view = countBy(key);
-        try (Sessions sessions = new Sessions(Sessions.direct(server, view), Sessions.direct(server, view))) {
-            Database db = sessions.direct();
+        try (ViewConnections sessions =
+                new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view))) {
+            DbConnection db = sessions.direct();
             ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
             TableName table = new ViewTable(plan).prepare(db, () -> {});
-            FreshRows rows = new FreshRows(sessions, plan);
+            RecomputedRows rows = new RecomputedRows(sessions, plan);
             rows.load(KeyScope.ALL);
             rows.writeTo(table, KeyScope.ALL);
             KeyChunks chunks = plan.chunks();

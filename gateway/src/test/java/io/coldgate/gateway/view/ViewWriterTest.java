@@ -3,15 +3,15 @@ package io.coldgate.gateway.view;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Server;
+import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.plan.view.KeyScope;
 import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -25,17 +25,19 @@ class ViewWriterTest {
         try (Installation app = new Installation("raced")) {
             app.source("CREATE TABLE t (k INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1), (2, 1), (3, 1)");
             Server server = app.keep(new Server(Servers.main().admin()));
-            Sessions sweep = app.keep(new Sessions(Sessions.direct(server, view), Sessions.direct(server, view)));
-            Sessions stream = app.keep(new Sessions(Sessions.direct(server, view), Sessions.direct(server, view)));
-            Database db = stream.direct();
+            ViewConnections sweep = app.keep(
+                    new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view)));
+            ViewConnections stream = app.keep(
+                    new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view)));
+            DbConnection db = stream.direct();
             ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
-            ViewLedger ledger = new ViewLedger(view);
+            ViewStateStore ledger = new ViewStateStore(view);
             ledger.claim(db);
             ViewTable table = new ViewTable(plan);
             ViewWriter writer = new ViewWriter(ledger, table, view.name(), table.prepare(db, () -> {}));
             writer.publish(db);
-            FreshRows slow = new FreshRows(sweep, plan);
-            FreshRows quick = new FreshRows(stream, plan);
+            RecomputedRows slow = new RecomputedRows(sweep, plan);
+            RecomputedRows quick = new RecomputedRows(stream, plan);
             KeyScope some = plan.watches()
                     .iterator()
                     .next()
@@ -60,7 +62,7 @@ class ViewWriterTest {
             assertThat(direct.rows("SELECT * FROM v")).containsExactly(List.of("9", "9"));
 
             direct.run("DROP TABLE v", "RENAME TABLE aside TO v");
-            new ViewLedger(view).claim(db);
+            new ViewStateStore(view).claim(db);
             direct.run("DELETE FROM t");
 
             assertThatThrownBy(() -> writer.refresh(db, quick, KeyScope.ALL))

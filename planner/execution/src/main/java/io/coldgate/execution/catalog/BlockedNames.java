@@ -1,9 +1,9 @@
 package io.coldgate.execution.catalog;
 
-import io.coldgate.storage.catalog.HeldName;
-import io.coldgate.storage.table.Dependents;
-import io.coldgate.storage.table.StoredProgram;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.archive.catalog.BlockedName;
+import io.coldgate.core.table.StoredProgram;
+import io.coldgate.core.table.TableDependents;
+import io.coldgate.core.table.TableName;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -14,19 +14,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The names by which no statement can be routed, as of one {@link CatalogSnapshot}: those that lead to a table whose catalog is lost
- * or damaged, and those that are {@linkplain HeldName held}.
+ * or damaged, and those that are {@linkplain BlockedName held}.
  */
 public final class BlockedNames {
     static final BlockedNames NONE = new BlockedNames(Set.of(), Set.of());
 
     private final Set<LostCatalogDetector.Loss> losses;
-    private final Set<HeldName> held;
+    private final Set<BlockedName> held;
     private final Map<TableName, Supplier<RuntimeException>> used = new HashMap<>();
     private final Map<TableName, Supplier<RuntimeException>> written = new HashMap<>();
     private final Set<String> usedNames = new HashSet<>();
     private final Set<String> writtenNames = new HashSet<>();
 
-    private BlockedNames(Set<LostCatalogDetector.Loss> losses, Set<HeldName> held) {
+    private BlockedNames(Set<LostCatalogDetector.Loss> losses, Set<BlockedName> held) {
         this.losses = losses;
         this.held = held;
     }
@@ -35,11 +35,11 @@ public final class BlockedNames {
     BlockedNames(
             Set<LostCatalogDetector.Loss> losses,
             Function<LostCatalogDetector.Loss, RuntimeException> refusal,
-            Set<HeldName> held,
-            Function<HeldName, RuntimeException> release,
-            Function<TableName, Dependents> dependentsOf) {
+            Set<BlockedName> held,
+            Function<BlockedName, RuntimeException> release,
+            Function<TableName, TableDependents> dependentsOf) {
         this(losses, held);
-        for (HeldName name : held) {
+        for (BlockedName name : held) {
             add(name.name(), name.reads(), dependentsOf.apply(name.name()), () -> release.apply(name));
         }
         for (LostCatalogDetector.Loss loss : losses) {
@@ -54,7 +54,7 @@ public final class BlockedNames {
     }
 
     private void add(
-            TableName name, boolean reads, @Nullable Dependents dependents, Supplier<RuntimeException> thrown) {
+            TableName name, boolean reads, @Nullable TableDependents dependents, Supplier<RuntimeException> thrown) {
         (reads ? used : written).put(name.lowerCase(), thrown);
         if (dependents != null) {
             dependents.programs().stream()
@@ -69,7 +69,7 @@ public final class BlockedNames {
         return losses;
     }
 
-    Set<HeldName> held() {
+    Set<BlockedName> held() {
         return held;
     }
 

@@ -2,6 +2,21 @@ package io.coldgate.execution.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.cache.ArchiveCache;
+import io.coldgate.archive.catalog.BlockedName;
+import io.coldgate.archive.catalog.CatalogUpgrade;
+import io.coldgate.archive.catalog.ExistingCatalogTables;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.EventLoopBudget;
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.error.StackTraces;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.DdlCounters;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.fence.FenceAcknowledger;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.poll.ControlConnection;
@@ -10,24 +25,9 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.StaleCatalogException;
 import io.coldgate.execution.table.TableTracker;
 import io.coldgate.execution.table.TableTrackers;
+import io.coldgate.jobs.Blocker;
+import io.coldgate.jobs.access.Grants;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.Background;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.Haste;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.Traces;
-import io.coldgate.storage.catalog.CatalogParts;
-import io.coldgate.storage.catalog.CatalogUpgrade;
-import io.coldgate.storage.catalog.HeldName;
-import io.coldgate.storage.job.Blocker;
-import io.coldgate.storage.job.Grants;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.mysql.DdlCounters;
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -128,20 +128,20 @@ public final class CatalogCache implements AutoCloseable {
             throw e;
         }
         watches.start();
-        Background.after(POLL_EVERY, this::keepPolling);
+        PeriodicTasks.after(POLL_EVERY, this::keepPolling);
     }
 
     /** Jobs of an earlier release cannot wait for this gateway, so they must be stopped before it serves. */
     private void upgradeCatalogs() {
-        List<CatalogParts> outdated = definitions.catalogs().stream()
+        List<ExistingCatalogTables> outdated = definitions.catalogs().stream()
                 .filter(parts -> !parts.isCurrent())
                 .toList();
         if (outdated.isEmpty() || isReadOnly()) {
             return;
         }
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             db.update("SET lock_wait_timeout = 2");
-            for (CatalogParts parts : outdated) {
+            for (ExistingCatalogTables parts : outdated) {
                 try {
                     CatalogUpgrade.run(db, parts.schema());
                 } catch (ColdgateException e) {
@@ -270,7 +270,7 @@ public final class CatalogCache implements AutoCloseable {
 
     /** Returns what a poll that began after this call has found. Callers who wait together share one. */
     public CatalogSnapshot refresh() {
-        Haste.requireTime();
+        EventLoopBudget.requireTime();
         long wanted = System.nanoTime();
         synchronized (this) {
             Published now = published;
@@ -293,7 +293,7 @@ public final class CatalogCache implements AutoCloseable {
         } catch (ColdgateException e) {
             LOG.debug("shard {}: a poll failed: {}", shard.name(), e.getMessage());
         } catch (RuntimeException e) {
-            LOG.error("internal error in a poll of the catalog", Traces.withoutMessages(e));
+            LOG.error("internal error in a poll of the catalog", StackTraces.withoutMessages(e));
         }
         long now = System.nanoTime();
         Duration pause = failure != null
@@ -302,7 +302,7 @@ public final class CatalogCache implements AutoCloseable {
                         ? BUSY_POLL_EVERY.plusNanos(Math.min(now - start, POLL_EVERY.toNanos()))
                         : POLL_EVERY;
         if (!closed) {
-            Background.after(pause, this::keepPolling);
+            PeriodicTasks.after(pause, this::keepPolling);
         }
     }
 
@@ -356,7 +356,7 @@ public final class CatalogCache implements AutoCloseable {
     }
 
     private CatalogSnapshot pollOn(ControlConnection connection, boolean thorough) {
-        Database db = connection.db();
+        DbConnection db = connection.db();
         Published before = published;
         long start = System.nanoTime();
         long changesSeen = changes.get();
@@ -376,7 +376,7 @@ public final class CatalogCache implements AutoCloseable {
         open.entrySet().stream()
                 .filter(fence -> !fences.knows(fence.getKey()))
                 .forEach(fence -> newlyFenced.addAll(fence.getValue()));
-        Set<HeldName> held = catalogs.held();
+        Set<BlockedName> held = catalogs.held();
         if (before != null && !held.containsAll(before.knowledge().lost().held())) {
             // The statement that held them may have begun and ended since the counters were read.
             definitions.invalidate();
@@ -399,7 +399,7 @@ public final class CatalogCache implements AutoCloseable {
         return knowledge;
     }
 
-    private RuntimeException awaitRelease(HeldName name) {
+    private RuntimeException awaitRelease(BlockedName name) {
         for (long start = System.nanoTime(); refresh().lost().held().contains(name); Threads.sleep(BUSY_POLL_EVERY)) {
             if (System.nanoTime() - start > TableTracker.CHANGE_WAIT.toNanos()) {
                 return Refusal.FAILURE.of(
@@ -414,7 +414,7 @@ public final class CatalogCache implements AutoCloseable {
         closed = true;
         watches.close();
         // A poll may be waiting for a server that has gone silent.
-        Background.run(() -> {
+        PeriodicTasks.run(() -> {
             synchronized (this) {
                 ControlConnection open = control;
                 control = null;

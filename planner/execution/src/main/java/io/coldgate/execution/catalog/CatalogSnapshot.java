@@ -2,12 +2,12 @@ package io.coldgate.execution.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.StoredProgram;
+import io.coldgate.core.table.TableDependents;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.summary.ProgramDiagnosticReads;
-import io.coldgate.storage.table.Dependents;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.StoredProgram;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -30,7 +30,7 @@ public final class CatalogSnapshot {
     public record Reach(StoredProgram program, ArchiveHandle archive) {}
 
     /** A write to another table, and an archived table that it reaches. */
-    public record WriteReach(Dependents.WritePath path, ArchiveHandle archive) {}
+    public record WriteReach(TableDependents.WritePath path, ArchiveHandle archive) {}
 
     /** The one routine of the server's own that runs a caller's SQL. */
     private static final StoredProgram RUNS_ANY_SQL = new StoredProgram(
@@ -59,7 +59,7 @@ public final class CatalogSnapshot {
             List<ArchiveHandle> catalog,
             ServerObjects objects,
             boolean namesIgnoreCase,
-            Function<TableName, Dependents> dependents,
+            Function<TableName, TableDependents> dependents,
             Set<TableName> unfenced,
             BlockedNames lost) {
         this.lost = lost;
@@ -100,7 +100,7 @@ public final class CatalogSnapshot {
         }
     }
 
-    private void add(ArchiveHandle archive, Dependents dependents) {
+    private void add(ArchiveHandle archive, TableDependents dependents) {
         archived.put(key(archive.name()), archive);
         watchedNames.add(archive.name().lowerCase().name());
         for (StoredProgram program : Stream.concat(dependents.programs().stream(), Stream.of(RUNS_ANY_SQL))
@@ -118,7 +118,7 @@ public final class CatalogSnapshot {
                 .keys()
                 .forEach(key -> keys.computeIfAbsent(key(key.parent()), unused -> new LinkedHashSet<>())
                         .add(key));
-        for (Dependents.WritePath path : dependents.writePaths()) {
+        for (TableDependents.WritePath path : dependents.writePaths()) {
             writes.computeIfAbsent(path.target(), unused -> new ArrayList<>()).add(new WriteReach(path, archive));
             writtenNames.add(path.target().name());
         }

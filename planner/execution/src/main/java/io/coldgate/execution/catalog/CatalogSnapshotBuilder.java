@@ -1,13 +1,13 @@
 package io.coldgate.execution.catalog;
 
+import io.coldgate.archive.catalog.BlockedName;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.TableDependents;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.poll.DictionaryCache;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.storage.catalog.HeldName;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.table.Dependents;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.TableName;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -23,14 +23,14 @@ final class CatalogSnapshotBuilder {
             List<ArchiveHandle> catalog,
             List<ArchiveHandle> announced,
             Set<LostCatalogDetector.Loss> lost,
-            Set<HeldName> held,
+            Set<BlockedName> held,
             Set<TableName> unfenced) {}
 
     private final DictionaryCache definitions;
     private final LostCatalogDetector losses;
-    private final Function<HeldName, RuntimeException> awaitRelease;
+    private final Function<BlockedName, RuntimeException> awaitRelease;
     private final boolean namesIgnoreCase;
-    private final Map<TableName, Dependents> dependents = new HashMap<>();
+    private final Map<TableName, TableDependents> dependents = new HashMap<>();
     private volatile Set<TableName> configured = Set.of();
     private volatile Set<TableName> trusted = Set.of();
     private ServerObjects objects = DictionaryCache.NO_OBJECTS;
@@ -42,7 +42,7 @@ final class CatalogSnapshotBuilder {
     CatalogSnapshotBuilder(
             DictionaryCache definitions,
             LostCatalogDetector losses,
-            Function<HeldName, RuntimeException> awaitRelease,
+            Function<BlockedName, RuntimeException> awaitRelease,
             boolean namesIgnoreCase) {
         this.definitions = definitions;
         this.losses = losses;
@@ -69,9 +69,9 @@ final class CatalogSnapshotBuilder {
      * @param afresh whether to work everything out again
      */
     CatalogSnapshot build(
-            Database db,
+            DbConnection db,
             List<ArchiveHandle> catalog,
-            Set<HeldName> held,
+            Set<BlockedName> held,
             CatalogReader.Catalogs read,
             boolean fenced,
             boolean afresh) {
@@ -117,7 +117,7 @@ final class CatalogSnapshotBuilder {
         return new CatalogSnapshot(catalog, objects, namesIgnoreCase, this::dependentsOf, Set.of(), BlockedNames.NONE);
     }
 
-    private Dependents dependentsOf(TableName table) {
-        return dependents.computeIfAbsent(table, unused -> new Dependents(objects, table, trusted));
+    private TableDependents dependentsOf(TableName table) {
+        return dependents.computeIfAbsent(table, unused -> new TableDependents(objects, table, trusted));
     }
 }

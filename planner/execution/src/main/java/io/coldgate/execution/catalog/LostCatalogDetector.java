@@ -2,20 +2,20 @@ package io.coldgate.execution.catalog;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.Manifest;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.table.StaleCatalogException;
+import io.coldgate.jobs.lifecycle.LostArchive;
+import io.coldgate.jobs.ownership.CatalogLoss;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.Background;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.Manifest;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.job.CatalogLoss;
-import io.coldgate.storage.job.LostArchive;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -86,7 +86,7 @@ final class LostCatalogDetector {
     }
 
     /** Brings {@link #current} up to date, usually without a query. Never waits for the store. One call runs at a time. */
-    void update(Database db, CatalogReader.Catalogs catalogs) {
+    void update(DbConnection db, CatalogReader.Catalogs catalogs) {
         CompletableFuture<Void> surveyed = survey;
         boolean searched = surveyed != null && surveyed.isDone() && !surveyed.isCompletedExceptionally();
         Map<String, String> damaged = catalogs.damaged();
@@ -112,7 +112,7 @@ final class LostCatalogDetector {
                 .removeIf(suspect -> prefixes.contains(suspect.getKey()) || names.contains(suspect.getValue()));
         before = tables;
         if (surveyed == null || surveyed.isCompletedExceptionally()) {
-            survey = CompletableFuture.runAsync(() -> search(tables), Background::run);
+            survey = CompletableFuture.runAsync(() -> search(tables), PeriodicTasks::run);
         }
         incomplete.keySet().retainAll(prefixes);
         Map<String, Long> purged = new HashMap<>();
@@ -124,7 +124,7 @@ final class LostCatalogDetector {
                 Long earlier = purgedBefore.get(table.prefix());
                 purged.put(table.prefix(), purgedTo);
                 if (earlier != null && purgedTo < earlier) {
-                    Background.run(() -> audit(table));
+                    PeriodicTasks.run(() -> audit(table));
                 }
             }
         }
@@ -181,7 +181,7 @@ final class LostCatalogDetector {
         ended.forEach(suspects::remove);
     }
 
-    private Set<Loss> losses(Database db, Map<String, String> damaged, List<TableName> unsearched) {
+    private Set<Loss> losses(DbConnection db, Map<String, String> damaged, List<TableName> unsearched) {
         Map<TableName, Loss> losses = new HashMap<>();
         unsearched.forEach(
                 name -> losses.put(
@@ -229,7 +229,7 @@ final class LostCatalogDetector {
     private void suspect(ArchivedTable table) {
         String prefix = table.prefix();
         suspects.put(prefix, table.name());
-        Background.run(() -> review(prefix));
+        PeriodicTasks.run(() -> review(prefix));
     }
 
     private void review(String prefix) {

@@ -2,19 +2,19 @@ package io.coldgate.execution.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DdlCounters;
+import io.coldgate.core.mysql.Server;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.StoredProgram;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.fence.SessionRegistration;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.storage.Background;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.DdlCounters;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.StoredProgram;
-import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -65,7 +65,7 @@ public final class NameVerifier {
             return known;
         }
         CompletableFuture<Boolean> covered = keeper.reachable()
-                ? CompletableFuture.supplyAsync(() -> covers(known, used, names), Background::run)
+                ? CompletableFuture.supplyAsync(() -> covers(known, used, names), PeriodicTasks::run)
                 : CompletableFuture.failedFuture(new ColdgateException("the catalog cannot be read"));
         boolean answered = covered.handle((result, failure) -> failure == null)
                 .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
@@ -77,7 +77,7 @@ public final class NameVerifier {
     }
 
     private void pollIfPossible() {
-        CompletableFuture.supplyAsync(keeper::refresh, Background::run)
+        CompletableFuture.supplyAsync(keeper::refresh, PeriodicTasks::run)
                 .handle((known, failure) -> true)
                 .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();

@@ -2,7 +2,7 @@ package io.coldgate.execution.catalog;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.core.table.TableName;
 import java.time.Duration;
 
 /** The names on one server that statements have used without their turning out to be unknown views or routines. */

@@ -1,5 +1,14 @@
 package io.coldgate.execution.condition;
 
+import io.coldgate.archive.catalog.JobRecord;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.value.Temporals;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.calcite.CalcitePlanner;
 import io.coldgate.plan.calcite.QueryShape;
 import io.coldgate.plan.constant.Constant;
@@ -9,15 +18,6 @@ import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.catalog.Job;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Temporals;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +30,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
     /** Has MySQL evaluate the condition's constants, once, with its clock stopped at the cutoff. */
-    public static ArchiveCondition of(Shard shard, TableLayout layout, String condition, Job.Cutoff cutoff) {
+    public static ArchiveCondition of(Shard shard, TableLayout layout, String condition, JobRecord.Cutoff cutoff) {
         Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
         Statement sql = new Statement(dialect.toRaw(condition), dialect);
         FilterBinder binder = new FilterBinder(column -> shard.orders().of(column.type()), cutoff.zone());
 
         List<Filter> filters = new ArrayList<>();
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             cutoff.stopClockOf(db);
             for (Span conjunct : sql.conjuncts(sql.all())) {
                 String text = dialect.fromRaw(sql.text(conjunct)).strip().replaceAll("\\s+", " ");
@@ -88,7 +88,7 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
                             .toList());
         }
         if (condition instanceof UnboundFilter.Compared compared
-                && compared.column().type().family() == Family.DATE
+                && compared.column().type().family() == TypeFamily.DATE
                 && compared.operator().holds(-1) != compared.operator().holds(1)
                 && constants.get(compared.constant()) instanceof Constant.Moment moment
                 && moment.packed() % Temporals.DAY != 0) {

@@ -2,32 +2,32 @@ package io.coldgate.execution.condition;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.FileCatalog;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableNameResolver;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.StoredProgram;
+import io.coldgate.core.table.TableDependents;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.ValueOrder;
+import io.coldgate.jobs.Blocker;
+import io.coldgate.jobs.rows.ConversionWarnings;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.job.Blocker;
-import io.coldgate.storage.job.ConversionWarnings;
-import io.coldgate.storage.job.ServerNames;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Dependents;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.StoredProgram;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Order;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -47,11 +47,11 @@ public final class ConditionCheck {
     private static final int SAMPLE_ROWS = 500;
 
     private final Shard shard;
-    private final Database db;
+    private final DbConnection db;
     private final TableName table;
     private final String condition;
 
-    private ConditionCheck(Shard shard, Database db, TableName table, String condition) {
+    private ConditionCheck(Shard shard, DbConnection db, TableName table, String condition) {
         this.shard = shard;
         this.db = db;
         this.table = table;
@@ -94,7 +94,7 @@ public final class ConditionCheck {
             String condition,
             Collection<TableSettings> upcoming,
             boolean fewerWillDo) {
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             // A view in the table's place could run anything, and the job refuses it.
             LiveTable live = LiveTable.read(db, table)
                     .filter(found -> !found.kind().equals("VIEW"))
@@ -110,7 +110,7 @@ public final class ConditionCheck {
 
     /** What blocks an expression that MySQL is to evaluate for each of the table's rows. */
     public static List<Blocker> ofExpression(Shard shard, TableName table, String subject, String expression) {
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
             Statement sql = new Statement(
                     dialect.toRaw("SELECT 1 FROM " + table.sql() + " WHERE (" + expression + "\n)"), dialect);
@@ -139,7 +139,7 @@ public final class ConditionCheck {
      * Throws what blocks a condition on an archive whose table is gone, or has other columns now. Any other archive is
      * checked with its table, which has rows to go by. The connection is in the archive's schema.
      */
-    static void requireFits(Shard shard, Database db, TableLayout layout, String condition) {
+    static void requireFits(Shard shard, DbConnection db, TableLayout layout, String condition) {
         if (LiveTable.read(db, layout.name())
                 .filter(live -> layout.differenceFrom(live) == null)
                 .isPresent()) {
@@ -210,14 +210,14 @@ public final class ConditionCheck {
         if (read.isEmpty() && called.isEmpty()) {
             return List.of();
         }
-        ServerNames names = ServerNames.of(shard.server());
+        TableNameResolver names = TableNameResolver.of(shard.server());
         Predicate<TableName> isRead = name -> read.stream().anyMatch(one -> names.same(one, name));
         ServerObjects objects = ServerObjects.read(db);
         return Stream.concat(
                         shard.tables().stream().map(ArchivedTable::name),
                         upcoming.stream().map(TableSettings::name))
                 .filter(archived -> isRead.test(archived)
-                        || new Dependents(objects, archived, Set.of())
+                        || new TableDependents(objects, archived, Set.of())
                                 .programs().stream()
                                         .anyMatch(program -> program.kind() == StoredProgram.Kind.VIEW
                                                 ? isRead.test(program.name())
@@ -264,10 +264,10 @@ public final class ConditionCheck {
     private static String standIn(TableLayout layout, @Nullable ArchiveFile file) {
         return layout.columns().stream()
                         .map(column -> {
-                            Family family = column.type().family();
-                            Object highest = file == null || family != Family.INTEGER
+                            TypeFamily family = column.type().family();
+                            Object highest = file == null || family != TypeFamily.INTEGER
                                     ? null
-                                    : file.of(column, Order.Natural.SIGNED).max();
+                                    : file.of(column, ValueOrder.Natural.SIGNED).max();
                             String type = switch (family) {
                                 case INTEGER, DECIMAL, FLOAT, DOUBLE, BIT, YEAR -> "SIGNED";
                                 case DATE, TIME -> family.name();

@@ -1,5 +1,7 @@
 package io.coldgate.execution.condition;
 
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
@@ -7,8 +9,6 @@ import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,7 +57,7 @@ final class ConditionOperands {
      */
     record Operand(String text, Kind kind, boolean constant, boolean readsClock, List<String> values) {}
 
-    private final Database db;
+    private final DbConnection db;
     private final Structure structure;
     private final Statement sql;
     private final List<String> samples;
@@ -65,7 +65,7 @@ final class ConditionOperands {
     private final Map<Span, Operand> known = new HashMap<>();
 
     /** @param samples clauses from FROM on, which each give some of the table's rows */
-    ConditionOperands(Database db, Structure structure, List<String> samples) {
+    ConditionOperands(DbConnection db, Structure structure, List<String> samples) {
         this.db = db;
         this.structure = structure;
         this.sql = structure.sql();

@@ -2,6 +2,12 @@ package io.coldgate.execution.condition;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.value.Charsets;
+import io.coldgate.jobs.JobContext;
 import io.coldgate.plan.calcite.CalcitePlanner;
 import io.coldgate.plan.calcite.QueryShape;
 import io.coldgate.plan.constant.Constant;
@@ -11,12 +17,6 @@ import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.JobContext;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.value.Charsets;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
@@ -31,7 +31,7 @@ public final class ConditionPruner implements JobContext.Pruner {
     private final CalcitePlanner planner = new CalcitePlanner();
 
     @Override
-    public Filter filter(Shard shard, Database db, TableLayout layout, String condition, ZoneOffset zone) {
+    public Filter filter(Shard shard, DbConnection db, TableLayout layout, String condition, ZoneOffset zone) {
         ConditionCheck.requireFits(shard, db, layout, condition);
         Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
         Statement sql = new Statement(dialect.toRaw(condition), dialect);
@@ -51,7 +51,7 @@ public final class ConditionPruner implements JobContext.Pruner {
         return Filter.and(filters);
     }
 
-    static Constant evaluate(Database db, Statement sql, Span span) {
+    static Constant evaluate(DbConnection db, Statement sql, Span span) {
         // A quotient has more digits than the server prints.
         if (sql.has(span, Set.of("/"))) {
             return Constant.Special.OPAQUE;

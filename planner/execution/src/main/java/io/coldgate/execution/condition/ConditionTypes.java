@@ -2,10 +2,10 @@ package io.coldgate.execution.condition;
 
 import io.coldgate.execution.condition.ConditionOperands.Kind;
 import io.coldgate.execution.condition.ConditionOperands.Operand;
+import io.coldgate.jobs.Blocker;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.job.Blocker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -1,16 +1,16 @@
 package io.coldgate.execution.condition;
 
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.catalog.Job;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.ExactCondition;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.table.TableLayout;
+import io.coldgate.archive.catalog.JobRecord;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.jobs.rows.ConditionCompiler;
 
 /** An {@link ArchiveCondition} for work on exports, which cannot fall back on MySQL. */
-public final class ExactConditions implements ExactCondition {
+public final class ExactConditions implements ConditionCompiler {
     @Override
-    public Filter filter(Shard shard, TableLayout layout, String condition, Job.Cutoff cutoff) {
+    public Filter filter(Shard shard, TableLayout layout, String condition, JobRecord.Cutoff cutoff) {
         ArchiveCondition found = ArchiveCondition.of(shard, layout, condition, cutoff);
         Filter filter = found.filter();
         if (filter == null) {

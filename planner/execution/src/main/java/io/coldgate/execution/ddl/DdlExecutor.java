@@ -2,6 +2,15 @@ package io.coldgate.execution.ddl;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.schema.ArchivedRowChecks;
+import io.coldgate.archive.schema.SchemaMismatchException;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.Temporals;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticCounters;
 import io.coldgate.execution.query.QueryRunner;
@@ -13,6 +22,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.SchemaDriftCheck;
+import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.plan.ddl.AlterTable;
 import io.coldgate.plan.ddl.DdlCursor;
 import io.coldgate.plan.ddl.RenameChain;
@@ -21,16 +31,6 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableChanges;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.schema.ArchivedRows;
-import io.coldgate.storage.schema.Mismatch;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Temporals;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -87,7 +87,7 @@ public final class DdlExecutor {
             }
             client.end(completion);
             return true;
-        } catch (Mismatch e) {
+        } catch (SchemaMismatchException e) {
             throw SchemaDriftCheck.refusal(e);
         }
     }
@@ -109,7 +109,7 @@ public final class DdlExecutor {
         } finally {
             engine.keeper().objectsChanged();
         }
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             tables.forEach(new TableChanges(shard, db, () -> {})::endedWithSchema);
         }
         client.end(completion);
@@ -221,7 +221,7 @@ public final class DdlExecutor {
                                     .equals("1"),
                             mode.contains("NO_ZERO_DATE")));
             String statement = typed;
-            try (ArchivedRows rows = change.changes().rowsOf(table)) {
+            try (ArchivedRowChecks rows = change.changes().rowsOf(table)) {
                 forecast.check(rows, change.changes().hasHotRows(table))
                         .forEach(condition -> requireHolds(table, condition));
                 Token counter = alteration.counter();
@@ -234,14 +234,14 @@ public final class DdlExecutor {
                 }
             }
             boolean renames = !key(newName).equals(key(table.name()));
-            Intent.Kind kind = renames
-                    ? Intent.Kind.RENAME
-                    : forecast.mayNotShow() ? Intent.Kind.REPLACE_COLUMN : Intent.Kind.ALTER;
-            Intent.Witness witness = renames
+            DdlIntent.Kind kind = renames
+                    ? DdlIntent.Kind.RENAME
+                    : forecast.mayNotShow() ? DdlIntent.Kind.REPLACE_COLUMN : DdlIntent.Kind.ALTER;
+            DdlIntent.Witness witness = renames
                     ? renaming(change, List.of(new RenameChain.Step(table.name(), newName)))
                             .witness(newName.schema())
                     : null;
-            Intent intent = change.intent(
+            DdlIntent intent = change.intent(
                     kind,
                     renames ? key(newName).name() : table.name().name(),
                     forecast.columns(),
@@ -251,9 +251,9 @@ public final class DdlExecutor {
         }
     }
 
-    private Intent.Clock stopClock(SchemaChangeCoordinator change) {
+    private DdlIntent.Clock stopClock(SchemaChangeCoordinator change) {
         execution.stopClock();
-        return new Intent.Clock(
+        return new DdlIntent.Clock(
                 Temporals.parseDateTime(change.ask("CAST(NOW(6) AS BINARY)").getBytes(US_ASCII)),
                 Long.parseLong(change.ask("CAST(UNIX_TIMESTAMP() AS BINARY)")) * Temporals.SECOND
                         + Long.parseLong(change.ask("CAST(MICROSECOND(NOW(6)) AS BINARY)")));
@@ -313,14 +313,18 @@ public final class DdlExecutor {
             change.lock(Stream.concat(names.stream(), archives.stream().map(ArchiveHandle::name))
                     .toList());
             RenameChain renaming = renaming(change, steps);
-            Map<ArchivedTable, Intent> intents = new LinkedHashMap<>();
+            Map<ArchivedTable, DdlIntent> intents = new LinkedHashMap<>();
             for (ArchiveHandle archive : archives) {
                 TableName after = renaming.nameAfter(key(archive.name()));
                 requireSameSchema(archive, after);
                 intents.put(
                         change.adopted(archive),
                         change.intent(
-                                Intent.Kind.RENAME, after.name(), List.of(), null, renaming.witness(after.schema())));
+                                DdlIntent.Kind.RENAME,
+                                after.name(),
+                                List.of(),
+                                null,
+                                renaming.witness(after.schema())));
             }
             return change.make(intents, typed);
         }
@@ -339,7 +343,7 @@ public final class DdlExecutor {
         archives.forEach(trials::requireDrop);
         try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(engine, execution)) {
             change.lock(archives.stream().map(ArchiveHandle::name).toList());
-            Map<ArchivedTable, Intent> intents = new LinkedHashMap<>();
+            Map<ArchivedTable, DdlIntent> intents = new LinkedHashMap<>();
             for (ArchiveHandle archive : archives) {
                 ArchivedTable table = change.current(archive);
                 // A table that is missing may have been renamed, and its archive must then stay.
@@ -349,7 +353,11 @@ public final class DdlExecutor {
                         truncates
                                 ? change.truncation(table)
                                 : change.intent(
-                                        Intent.Kind.DROP, name, List.of(), null, new Intent.Witness(name, false)));
+                                        DdlIntent.Kind.DROP,
+                                        name,
+                                        List.of(),
+                                        null,
+                                        new DdlIntent.Witness(name, false)));
             }
             return change.make(intents, typed);
         }

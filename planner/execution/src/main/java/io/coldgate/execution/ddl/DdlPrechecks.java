@@ -1,13 +1,13 @@
 package io.coldgate.execution.ddl;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.table.LiveTable;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +56,7 @@ final class DdlPrechecks {
      */
     void requireAlter(ArchiveHandle archive) {
         SqlError error =
-                attemptFails(raw("ALTER TABLE ", archive, " DROP COLUMN " + CatalogTables.PREFIX + Intent.newId()));
+                attemptFails(raw("ALTER TABLE ", archive, " DROP COLUMN " + CatalogTables.PREFIX + DdlIntent.newId()));
         if (error != null && !NO_SUCH_COLUMN_OR_TABLE.contains(error.code())) {
             throw error;
         }

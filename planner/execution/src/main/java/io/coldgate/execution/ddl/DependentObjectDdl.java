@@ -2,25 +2,25 @@ package io.coldgate.execution.ddl;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.BlockedName;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.statement.StatementAttempt;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.plan.ddl.DdlCursor;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.catalog.HeldName;
-import io.coldgate.storage.job.Fence;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.table.TableName;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -48,26 +48,26 @@ public final class DependentObjectDdl {
     }
 
     /** The names that the statement may make lead to an archived table. */
-    public static Set<HeldName> namesOf(Statement sql, CatalogSnapshot knowledge, @Nullable String schema) {
-        Set<HeldName> held = new LinkedHashSet<>();
+    public static Set<BlockedName> namesOf(Statement sql, CatalogSnapshot knowledge, @Nullable String schema) {
+        Set<BlockedName> held = new LinkedHashSet<>();
         int kind = sql.find(sql.all(), KINDS);
         if (sql.get(kind).in(PROGRAMS)) {
-            held.add(new HeldName(nameAfter(sql, kind, schema), true));
+            held.add(new BlockedName(nameAfter(sql, kind, schema), true));
         } else if (sql.is(kind, "TRIGGER")) {
-            held.add(new HeldName(nameAfter(sql, sql.find(sql.all(), Set.of("ON")), schema), false));
+            held.add(new BlockedName(nameAfter(sql, sql.find(sql.all(), Set.of("ON")), schema), false));
         } else if (sql.is(0, "RENAME")) {
             IntStream.range(kind, sql.all().to())
                     .filter(i -> sql.is(i, "TO") && leadsIndirectly(nameBefore(sql, i, schema), knowledge))
-                    .forEach(i -> held.add(new HeldName(nameAfter(sql, i, schema), true)));
+                    .forEach(i -> held.add(new BlockedName(nameAfter(sql, i, schema), true)));
         } else if (sql.is(kind, "TABLE") && leadsIndirectly(nameAfter(sql, kind, schema), knowledge)) {
             boolean cascades = IntStream.range(kind, sql.all().to())
                     .anyMatch(i -> sql.is(i, "CASCADE") || (sql.is(i, "SET") && sql.is(i + 1, "NULL")));
             for (int i = kind; i < sql.all().to() - 1; i++) {
                 if (cascades && sql.is(i, "REFERENCES")) {
-                    held.add(new HeldName(
+                    held.add(new BlockedName(
                             nameAfter(sql, i, nameAfter(sql, kind, schema).schema()), false));
                 } else if (sql.is(i, "RENAME") && !sql.get(i + 1).in(Set.of("COLUMN", "INDEX", "KEY"))) {
-                    held.add(new HeldName(
+                    held.add(new BlockedName(
                             nameAfter(sql, sql.get(i + 1).in(Set.of("TO", "AS")) ? i + 1 : i, schema), false));
                 }
             }
@@ -92,7 +92,7 @@ public final class DependentObjectDdl {
         return nameAfter(sql, keyword - (sql.is(keyword - 2, ".") ? 4 : 2), schema);
     }
 
-    public static void run(ServerContext engine, Set<HeldName> held, Backend backend, Runnable statement) {
+    public static void run(ServerContext engine, Set<BlockedName> held, Backend backend, Runnable statement) {
         Shard shard = engine.reading().shard();
         CatalogCache keeper = engine.keeper();
         ArchiveHandle any = keeper.refresh().archived().stream().findFirst().orElse(null);
@@ -100,7 +100,7 @@ public final class DependentObjectDdl {
             statement.run();
             return;
         }
-        try (Database db = shard.server().connect();
+        try (DbConnection db = shard.server().connect();
                 Fence fence = Fence.holding(shard, db, any.table(), held)) {
             long start = System.nanoTime();
             requireNonNull(StatementAttempt.current()).moveOn(keeper.refresh());

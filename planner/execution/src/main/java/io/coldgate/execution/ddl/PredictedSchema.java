@@ -3,6 +3,21 @@ package io.coldgate.execution.ddl;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.schema.ArchivedRowChecks;
+import io.coldgate.archive.schema.GeneratedColumns;
+import io.coldgate.archive.schema.InitialValues;
+import io.coldgate.archive.schema.LayoutChange;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.Charsets;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeConversion;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.ddl.AlterTable;
 import io.coldgate.plan.ddl.ColumnDefinition;
 import io.coldgate.plan.ddl.DefaultCollations;
@@ -10,21 +25,6 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.schema.ArchivedRows;
-import io.coldgate.storage.schema.GeneratedColumns;
-import io.coldgate.storage.schema.InitialValues;
-import io.coldgate.storage.schema.LayoutChange;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Charsets;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Conversion;
-import io.coldgate.storage.value.Family;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -52,7 +52,7 @@ public final class PredictedSchema {
             boolean nullable,
             @Nullable ColumnDefinition definition) {
         boolean comparesAlike() {
-            return origin == null || new Conversion(origin.type(), type).comparesAlike();
+            return origin == null || new TypeConversion(origin.type(), type).comparesAlike();
         }
 
         boolean continues(String was) {
@@ -60,7 +60,7 @@ public final class PredictedSchema {
         }
     }
 
-    private final Database db;
+    private final DbConnection db;
     private final AlterTable alteration;
     private final TableLayout layout;
     private final LiveTable live;
@@ -69,7 +69,8 @@ public final class PredictedSchema {
     private final List<Expected> expected = new ArrayList<>();
 
     /** Throws if the statement could not be followed whatever the rows are. */
-    public PredictedSchema(Database db, AlterTable alteration, TableLayout layout, LiveTable live, Session session) {
+    public PredictedSchema(
+            DbConnection db, AlterTable alteration, TableLayout layout, LiveTable live, Session session) {
         this.db = db;
         this.alteration = alteration;
         this.layout = layout;
@@ -150,7 +151,7 @@ public final class PredictedSchema {
         boolean nullable = !inPrimaryKey
                 && !definition.autoIncrement
                 && Objects.requireNonNullElse(
-                        definition.nullable, type.family() != Family.TIMESTAMP || !session.implicitTimestamps());
+                        definition.nullable, type.family() != TypeFamily.TIMESTAMP || !session.implicitTimestamps());
         return new Expected(origin, clause.name(), converted(type, false), nullable, definition);
     }
 
@@ -164,7 +165,7 @@ public final class PredictedSchema {
             throw refusal("archived text cannot be converted to binary strings");
         }
         String declared =
-                grows && type.family() == Family.TEXT && type.declared().endsWith("text")
+                grows && type.family() == TypeFamily.TEXT && type.declared().endsWith("text")
                         ? ColumnDefinition.sized(
                                 "text",
                                 type.maxLength()
@@ -189,9 +190,9 @@ public final class PredictedSchema {
         return expected.stream().filter(next -> next.continues(was)).findFirst().orElse(null);
     }
 
-    public List<Intent.Planned> columns() {
+    public List<DdlIntent.Planned> columns() {
         return expected.stream()
-                .map(next -> Intent.Planned.of(
+                .map(next -> DdlIntent.Planned.of(
                         next.origin() == null ? 0 : next.origin().id(), next.name(), next.type(), next.nullable()))
                 .toList();
     }
@@ -218,7 +219,7 @@ public final class PredictedSchema {
      * @param hotRows whether MySQL has rows of its own to try a new column's value on
      * @return the raw conditions that no row may fail, over the table as it is now
      */
-    public List<String> check(ArchivedRows rows, boolean hotRows) {
+    public List<String> check(ArchivedRowChecks rows, boolean hotRows) {
         for (Column part : layout.key()) {
             Expected next = continuing(part.name());
             String obstacle = next == null
@@ -255,13 +256,13 @@ public final class PredictedSchema {
 
     private void checkNew(Expected column, ColumnDefinition definition, boolean hotRows) {
         String name = Sql.name(column.name());
-        Family family = column.type().family();
+        TypeFamily family = column.type().family();
         if (definition.generated || definition.autoIncrement || definition.versioned) {
             throw refusal("the server would have to compute " + name + " for each archived row");
         }
         boolean unknown = switch (definition.filling) {
             case NULL, LITERAL -> false;
-            case CLOCK -> family != Family.DATETIME && family != Family.TIMESTAMP;
+            case CLOCK -> family != TypeFamily.DATETIME && family != TypeFamily.TIMESTAMP;
             case EXPRESSION -> true;
             case NONE ->
                 !column.nullable()
@@ -277,7 +278,7 @@ public final class PredictedSchema {
         }
     }
 
-    private void checkChanged(Expected column, Column origin, ArchivedRows rows) {
+    private void checkChanged(Expected column, Column origin, ArchivedRowChecks rows) {
         ColumnDefinition definition = column.definition();
         if (definition != null
                 && (definition.generated
@@ -305,7 +306,7 @@ public final class PredictedSchema {
         }
     }
 
-    private void checkUniqueKeys(ArchivedRows rows) {
+    private void checkUniqueKeys(ArchivedRowChecks rows) {
         List<AlterTable.Key> keys = new ArrayList<>(alteration.uniqueKeys);
         defined(definition -> definition.unique || definition.primary)
                 .forEach(next -> keys.add(new AlterTable.Key(
@@ -349,10 +350,10 @@ public final class PredictedSchema {
         Column origin = column.origin();
         return origin == null
                 || column.comparesAlike()
-                || (!layout.key().contains(origin) && new Conversion(origin.type(), column.type()).becomesBinary());
+                || (!layout.key().contains(origin) && new TypeConversion(origin.type(), column.type()).becomesBinary());
     }
 
-    private void checkUnique(AlterTable.Key key, ArchivedRows rows) {
+    private void checkUnique(AlterTable.Key key, ArchivedRowChecks rows) {
         List<String> names =
                 Stream.concat(key.parts().stream(), key.prefixes().stream()).toList();
         List<Expected> all = expectedOf(names);
@@ -383,7 +384,7 @@ public final class PredictedSchema {
         return names.stream().flatMap(name -> Stream.ofNullable(named(name))).toList();
     }
 
-    private static boolean anyAllNull(List<Expected> parts, ArchivedRows rows) {
+    private static boolean anyAllNull(List<Expected> parts, ArchivedRowChecks rows) {
         return parts.stream()
                 .anyMatch(part -> part.origin() != null
                         ? part.origin().nullable() && rows.allNull(part.origin())

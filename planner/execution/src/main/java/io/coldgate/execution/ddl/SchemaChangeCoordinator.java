@@ -3,6 +3,17 @@ package io.coldgate.execution.ddl;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.CatalogUpgrade;
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.schema.DirectChangeHints;
+import io.coldgate.archive.schema.SchemaMismatchException;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.InnoDbSize;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Completion;
@@ -11,22 +22,11 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.StatementAttempt;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.StaleCatalogException;
+import io.coldgate.jobs.coordination.Fence;
+import io.coldgate.jobs.coordination.TableLock;
+import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogUpgrade;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.job.Fence;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableChanges;
-import io.coldgate.storage.job.TableLock;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.schema.Guidance;
-import io.coldgate.storage.schema.Mismatch;
-import io.coldgate.storage.table.InnoDbSize;
-import io.coldgate.storage.table.TableName;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Collection;
@@ -47,11 +47,11 @@ final class SchemaChangeCoordinator implements AutoCloseable {
     private final ServerContext engine;
     private final Shard shard;
     private final StatementContext execution;
-    private final Database db;
+    private final DbConnection db;
     private final TableChanges changes;
     private final long waitSeconds;
     private final long startNanos = System.nanoTime();
-    private final long id = Intent.newId();
+    private final long id = DdlIntent.newId();
 
     SchemaChangeCoordinator(ServerContext engine, StatementContext execution) {
         this.engine = engine;
@@ -62,7 +62,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
         this.changes = new TableChanges(shard, db, execution.backend()::checkWanted);
     }
 
-    Database db() {
+    DbConnection db() {
         return db;
     }
 
@@ -122,22 +122,22 @@ final class SchemaChangeCoordinator implements AutoCloseable {
 
     /** As {@link #current}, with whatever was done to it directly on the server adopted. */
     ArchivedTable adopted(ArchiveHandle archive) {
-        return new TableChanges(shard, db, this::keepWaiting).adopt(current(archive), Guidance.NONE);
+        return new TableChanges(shard, db, this::keepWaiting).adopt(current(archive), DirectChangeHints.NONE);
     }
 
-    Intent intent(
-            Intent.Kind kind,
+    DdlIntent intent(
+            DdlIntent.Kind kind,
             String name,
-            List<Intent.Planned> columns,
-            Intent.@Nullable Clock clock,
-            Intent.@Nullable Witness witness) {
-        return new Intent(id, kind, name, columns, clock, witness, BigDecimal.ZERO, false);
+            List<DdlIntent.Planned> columns,
+            DdlIntent.@Nullable Clock clock,
+            DdlIntent.@Nullable Witness witness) {
+        return new DdlIntent(id, kind, name, columns, clock, witness, BigDecimal.ZERO, false);
     }
 
-    Intent truncation(ArchivedTable table) {
-        return new Intent(
+    DdlIntent truncation(ArchivedTable table) {
+        return new DdlIntent(
                 id,
-                Intent.Kind.TRUNCATE,
+                DdlIntent.Kind.TRUNCATE,
                 table.name().name(),
                 List.of(),
                 null,
@@ -151,11 +151,11 @@ final class SchemaChangeCoordinator implements AutoCloseable {
      *
      * @param sql raw
      */
-    Completion make(Map<ArchivedTable, Intent> intents, String sql) {
+    Completion make(Map<ArchivedTable, DdlIntent> intents, String sql) {
         if (execution.inTransaction()) {
             execution.backend().query("COMMIT AND NO CHAIN NO RELEASE").close();
         }
-        String lock = Sql.string(Intent.lockName(id));
+        String lock = Sql.string(DdlIntent.lockName(id));
         if (!ask("CAST(GET_LOCK(" + lock + ", 0) AS BINARY)").equals("1")) {
             throw SqlError.interrupted();
         }
@@ -168,7 +168,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
         }
     }
 
-    private Completion announceAndRun(Map<ArchivedTable, Intent> intents, String sql) {
+    private Completion announceAndRun(Map<ArchivedTable, DdlIntent> intents, String sql) {
         try {
             awaitGateways(intents);
         } catch (RuntimeException e) {
@@ -176,7 +176,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
             throw e;
         }
         // DROP TABLE can fail for one table and still drop another.
-        boolean drop = intents.values().stream().anyMatch(intent -> intent.kind() == Intent.Kind.DROP);
+        boolean drop = intents.values().stream().anyMatch(intent -> intent.kind() == DdlIntent.Kind.DROP);
         Completion completion;
         try (Reply reply = execution.backend().answer(() -> execution.backend().query(sql))) {
             completion = reply.completion();
@@ -189,18 +189,18 @@ final class SchemaChangeCoordinator implements AutoCloseable {
     }
 
     /** Goes on even if the client has gone. */
-    private void settle(Map<ArchivedTable, Intent> intents, @Nullable Boolean applied) {
-        try (Database fresh = shard.server().connect()) {
+    private void settle(Map<ArchivedTable, DdlIntent> intents, @Nullable Boolean applied) {
+        try (DbConnection fresh = shard.server().connect()) {
             intents.keySet().forEach(table -> new TableChanges(shard, fresh, () -> {}).settle(table, id, applied));
-        } catch (Mismatch e) {
+        } catch (SchemaMismatchException e) {
             throw Refusal.FAILURE.of("the server has made the change, but " + e.problem() + "; " + e.remedy());
         }
     }
 
     /** A transaction with an old snapshot does not see the guard row change, so its gateway must know beforehand. */
-    private void awaitGateways(Map<ArchivedTable, Intent> intents) {
+    private void awaitGateways(Map<ArchivedTable, DdlIntent> intents) {
         long start = System.nanoTime();
-        boolean renames = intents.values().stream().anyMatch(intent -> intent.kind() == Intent.Kind.RENAME);
+        boolean renames = intents.values().stream().anyMatch(intent -> intent.kind() == DdlIntent.Kind.RENAME);
         moveOn(engine.keeper().refresh());
         // The intents were committed together and share an id, so one stands for all.
         ArchivedTable table = intents.keySet().iterator().next();

@@ -1,20 +1,20 @@
 package io.coldgate.execution.ddl;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Sql;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.jobs.ddl.TableChanges;
+import io.coldgate.jobs.ddl.TableRebuilds;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.job.Rebuilds;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableChanges;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -27,7 +27,7 @@ final class TableRebuildDdl {
     private final ServerContext engine;
     private final Shard shard;
     private final StatementContext execution;
-    private final long id = Intent.newId();
+    private final long id = DdlIntent.newId();
 
     TableRebuildDdl(ServerContext engine, StatementContext execution) {
         this.engine = engine;
@@ -46,10 +46,10 @@ final class TableRebuildDdl {
             run(typed, client);
             return;
         }
-        String lock = Sql.string(Intent.lockName(id));
+        String lock = Sql.string(DdlIntent.lockName(id));
         execution.backend().query("DO GET_LOCK(" + lock + ", 0)").close();
         AtomicBoolean warned = new AtomicBoolean();
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             TableChanges changes = new TableChanges(shard, db, () -> {});
             List<ArchivedTable> tables = db.isReadOnly() ? List.of() : begin(db, archives);
             try {
@@ -57,7 +57,9 @@ final class TableRebuildDdl {
                     @Override
                     public void end(Completion completion) {
                         tables.forEach(table -> changes.endRebuild(
-                                table, id, repartitions ? Rebuilds.Outcome.REPARTITIONED : Rebuilds.Outcome.APPLIED));
+                                table,
+                                id,
+                                repartitions ? TableRebuilds.Outcome.REPARTITIONED : TableRebuilds.Outcome.APPLIED));
                         warned.set(completion.warnings() > 0);
                         super.end(completion);
                     }
@@ -66,7 +68,7 @@ final class TableRebuildDdl {
                 // If the session is lost the statement may still be running, and is left for the next look to account
                 // for.
                 if (!e.fatal()) {
-                    tables.forEach(table -> changes.endRebuild(table, id, Rebuilds.Outcome.FAILED));
+                    tables.forEach(table -> changes.endRebuild(table, id, TableRebuilds.Outcome.FAILED));
                     warned.set(true);
                 }
                 throw e;
@@ -80,13 +82,13 @@ final class TableRebuildDdl {
         }
     }
 
-    private List<ArchivedTable> begin(Database db, List<ArchiveHandle> archives) {
+    private List<ArchivedTable> begin(DbConnection db, List<ArchiveHandle> archives) {
         List<ArchivedTable> begun = new ArrayList<>();
         for (ArchiveHandle archive : archives) {
             new TableCatalog(db, shard.name())
                     .reload(archive.table())
-                    .filter(table ->
-                            table.name().equals(archive.name()) && Rebuilds.beginUnlessRefused(shard, db, table, id))
+                    .filter(table -> table.name().equals(archive.name())
+                            && TableRebuilds.beginUnlessRefused(shard, db, table, id))
                     .ifPresent(begun::add);
         }
         return begun;

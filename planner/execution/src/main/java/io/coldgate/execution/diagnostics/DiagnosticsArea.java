@@ -1,5 +1,6 @@
 package io.coldgate.execution.diagnostics;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.session.Backend;
@@ -11,7 +12,6 @@ import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.TableName;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;

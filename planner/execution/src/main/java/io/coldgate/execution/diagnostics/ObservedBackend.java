@@ -1,5 +1,6 @@
 package io.coldgate.execution.diagnostics;
 
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.MemoryReservation;
@@ -7,7 +8,6 @@ import io.coldgate.execution.session.Reply;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.scan.ScanStats;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -2,15 +2,15 @@ package io.coldgate.execution.fence;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.core.mysql.RelayedSessions;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.fence.FencedSession.Running;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.job.Fence;
-import io.coldgate.storage.mysql.RelayedSessions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

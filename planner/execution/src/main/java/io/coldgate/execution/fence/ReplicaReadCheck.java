@@ -1,12 +1,12 @@
 package io.coldgate.execution.fence;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.table.TableName;
 import java.util.List;
 import java.util.stream.Stream;
 

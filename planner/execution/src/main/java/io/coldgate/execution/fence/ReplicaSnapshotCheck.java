@@ -2,6 +2,7 @@ package io.coldgate.execution.fence;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.Completion;
@@ -9,7 +10,6 @@ import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.table.TableName;
 import org.jspecify.annotations.Nullable;
 
 /**

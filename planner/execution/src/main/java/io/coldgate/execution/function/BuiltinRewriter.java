@@ -2,6 +2,8 @@ package io.coldgate.execution.function;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
@@ -15,8 +17,6 @@ import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.table.TableName;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

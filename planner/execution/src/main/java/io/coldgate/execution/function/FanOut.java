@@ -1,11 +1,11 @@
 package io.coldgate.execution.function;
 
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.Background;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Threads;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -85,7 +85,7 @@ final class FanOut<T> {
     private void drain(int threads, int servers, StatementContext execution, Consumer<T> sink) {
         try {
             for (int i = 0; i < threads; i++) {
-                Background.run(this::produce);
+                PeriodicTasks.run(this::produce);
             }
             for (int running = servers; running > 0; ) {
                 execution.checkWanted();

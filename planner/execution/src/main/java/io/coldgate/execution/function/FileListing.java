@@ -1,20 +1,20 @@
 package io.coldgate.execution.function;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.catalog.TableStatus;
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.scan.ArchiveScanner;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.prune.FilterBinder;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.catalog.TableStatus;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.scan.ArchiveScanner;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.table.Column;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,12 +46,12 @@ public final class FileListing {
                     .map(file -> new Entry(status, file, null))
                     .toList();
         }
-        RowSet dead = shard.server().call(db -> new GuardCatalog(db, table).tombstones());
+        RowIdSet dead = shard.server().call(db -> new GuardCatalog(db, table).tombstones());
         List<Entry> entries = new ArrayList<>();
         for (ArchiveFile file : status.liveFiles()) {
             AtomicLong rows = new AtomicLong();
             ArchiveView view = new ArchiveView(List.of(file), Long.MAX_VALUE, dead);
-            scanner.scan(new Scan(table, view, tenant, List.of(), new ScanStats()), true, stillWanted, batch -> {
+            scanner.scan(new ScanRequest(table, view, tenant, List.of(), new ScanStats()), true, stillWanted, batch -> {
                 rows.addAndGet(batch.rows().cardinality());
                 return true;
             });

@@ -2,12 +2,12 @@ package io.coldgate.execution.function;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.store.StoreLocation;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.view.ViewDirectory;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.mysql.ServerSettings;
-import io.coldgate.storage.store.Location;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,7 +41,7 @@ public final class Fleet {
     private final List<Member> members = new CopyOnWriteArrayList<>();
     private final int width;
     private final Semaphore validations;
-    private final Map<String, Location> exports;
+    private final Map<String, StoreLocation> exports;
     private volatile @Nullable ViewDirectory views;
 
     /**
@@ -49,7 +49,7 @@ public final class Fleet {
      * @param validations how many may run in the whole gateway, as each holds a file and its keys
      * @param exports all that SQL may read, by name
      */
-    public Fleet(int width, int validations, Map<String, Location> exports) {
+    public Fleet(int width, int validations, Map<String, StoreLocation> exports) {
         this.exports = exports;
         this.width = width;
         this.validations = new Semaphore(validations, true);
@@ -60,7 +60,7 @@ public final class Fleet {
     }
 
     /** Takes a name under {@code exports}, or the location that it has there. */
-    Optional<Location> export(String named) {
+    Optional<StoreLocation> export(String named) {
         return Optional.ofNullable(exports.get(named))
                 .or(() -> exports.values().stream()
                         .filter(export ->

@@ -4,6 +4,10 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
 
 import com.dynatrace.hash4j.hashing.Hashing;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.RowHasher;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
@@ -17,10 +21,6 @@ import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.RowHasher;
-import io.coldgate.storage.value.Values;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -156,12 +156,12 @@ final class HashColumns {
                     Parameter bound = spans.get(i).size() == 1 && first.kind() == Token.Kind.PARAMETER
                             ? execution.parameter(first)
                             : null;
-                    Family family = bound == null ? columns.get(i).family() : FieldType.family(bound.type());
+                    TypeFamily family = bound == null ? columns.get(i).family() : FieldType.family(bound.type());
                     return ColumnType.of(
                             switch (family) {
                                 case INTEGER, BIT, YEAR ->
                                     (bound == null ? columns.get(i).has(ResultColumn.UNSIGNED) : bound.unsigned())
-                                                    || family != Family.INTEGER
+                                                    || family != TypeFamily.INTEGER
                                             ? "bit(64)"
                                             : "bigint";
                                 case DECIMAL -> "decimal(103,38)";
@@ -174,7 +174,7 @@ final class HashColumns {
     }
 
     private static String bytesOf(String expression, @Nullable ColumnType type) {
-        if (type != null && type.family() != Family.BINARY) {
+        if (type != null && type.family() != TypeFamily.BINARY) {
             return "CAST(" + Values.readExpression(type, "(" + expression + ")") + " AS BINARY)";
         }
         // The archive holds latin1 as UTF-8 and other text as it is. StarRocks knows only UTF-8.

@@ -2,10 +2,10 @@ package io.coldgate.execution.function;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.JsonTableRows;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

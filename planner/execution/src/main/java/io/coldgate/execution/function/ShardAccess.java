@@ -2,11 +2,11 @@ package io.coldgate.execution.function;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.archive.shard.ShardNames;
+import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.job.ShardNames;
 import java.util.List;
 
 /**

@@ -1,5 +1,22 @@
 package io.coldgate.execution.function;
 
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.archive.store.StoreLocation;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.RowHasher;
+import io.coldgate.core.value.RowSetDigest;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.condition.ExactConditions;
 import io.coldgate.execution.read.GuardReader;
@@ -7,37 +24,20 @@ import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.StaleCatalogException;
+import io.coldgate.jobs.Progress;
+import io.coldgate.jobs.compare.Difference;
+import io.coldgate.jobs.compare.StageCounts;
+import io.coldgate.jobs.compare.StageResult;
+import io.coldgate.jobs.export.ExportValidator;
+import io.coldgate.jobs.shuffle.LocalShuffle;
+import io.coldgate.jobs.snapshot.ShardExports;
+import io.coldgate.jobs.snapshot.SnapshotExport;
+import io.coldgate.jobs.stats.TableStatsStore;
+import io.coldgate.jobs.validate.Validator;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.export.Counts;
-import io.coldgate.storage.export.Export;
-import io.coldgate.storage.export.Finding;
-import io.coldgate.storage.export.ShardExports;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.Difference;
-import io.coldgate.storage.job.ExportValidator;
-import io.coldgate.storage.job.Progress;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableNotes;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.job.Validator;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.shuffle.LocalShuffle;
-import io.coldgate.storage.store.Location;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Digest;
-import io.coldgate.storage.value.RowHasher;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
@@ -49,7 +49,7 @@ import org.slf4j.LoggerFactory;
 
 /** One table on one shard, or one tenant's part of it, as the functions over tables see it. */
 final class ShardTable {
-    private record Snapshot(Digest hot, @Nullable ArchiveView view) {}
+    private record Snapshot(RowSetDigest hot, @Nullable ArchiveView view) {}
 
     private final ServerContext engine;
     private final Shard shard;
@@ -108,7 +108,8 @@ final class ShardTable {
     }
 
     /** With an export, or else with MySQL; a view, with its query. Adds to {@code departed} the export's rows whose copy has a tombstone. */
-    void compare(@Nullable Location export, Runnable stillWanted, AtomicLong departed, Consumer<Difference> report) {
+    void compare(
+            @Nullable StoreLocation export, Runnable stillWanted, AtomicLong departed, Consumer<Difference> report) {
         Fleet fleet = engine.fleet();
         for (ViewSettings view : export == null && archive == null ? fleet.views() : List.<ViewSettings>of()) {
             if (namesIgnoreCase
@@ -137,12 +138,12 @@ final class ShardTable {
             if (export == null) {
                 rows = Validator.validate(shard, table, condition, scope, cancellation, counting);
             } else {
-                try (Export own =
+                try (SnapshotExport own =
                         new ShardExports(export, engine.fleet().writers().size() > 1, false).open(shard.name())) {
-                    Counts counts = new ExportValidator(shard, table, condition, own, new ExactConditions())
+                    StageCounts counts = new ExportValidator(shard, table, condition, own, new ExactConditions())
                             .compare(LocalShuffle.modest(), scope, Long.MAX_VALUE, cancellation, counting);
-                    departed.addAndGet(counts.of(Finding.Count.DEPARTED));
-                    rows = counts.of(Finding.Count.STORED);
+                    departed.addAndGet(counts.of(StageResult.Count.DEPARTED));
+                    rows = counts.of(StageResult.Count.STORED);
                 }
             }
             // That one tenant is clean says nothing of the others.
@@ -157,7 +158,7 @@ final class ShardTable {
         try {
             for (Fleet.Member writer : engine.fleet().writers()) {
                 if (writer.shard().equals(shard.name())) {
-                    new TableNotes(writer.reach().reading().shard(), table.name())
+                    new TableStatsStore(writer.reach().reading().shard(), table.name())
                             .saveValidation(table, rows, differences, againstExport);
                 }
             }
@@ -175,8 +176,8 @@ final class ShardTable {
     }
 
     /** Reads both tiers in the session's own snapshot. */
-    Digest digest(StatementContext execution) {
-        Digest.Builder digest = new Digest.Builder();
+    RowSetDigest digest(StatementContext execution) {
+        RowSetDigest.Builder digest = new RowSetDigest.Builder();
         String where = " WHERE " + scope.sql(execution.state().zoneOrUtc());
         if (archive == null) {
             execution.stream(execution.dialect().toRaw(hotQuery(where)), hotRows(digest));
@@ -185,28 +186,29 @@ final class ShardTable {
             engine.reading()
                     .scan(
                             execution,
-                            new Scan(archive.table(), view, scope, layout.columns(), execution.stats()),
+                            new ScanRequest(archive.table(), view, scope, layout.columns(), execution.stats()),
                             archivedRows(digest));
         }
         return digest.build();
     }
 
     /** Reads both tiers in one snapshot of Coldgate's own account, for a client that has no session on this shard. */
-    Digest digest(Runnable stillWanted) {
-        try (Database db = shard.server().connect()) {
+    RowSetDigest digest(Runnable stillWanted) {
+        try (DbConnection db = shard.server().connect()) {
             db.update("SET time_zone = '+00:00'");
             Snapshot snapshot = db.transaction(() -> new Snapshot(hotDigest(db, stillWanted), archivedView(db)));
-            Digest.Builder digest = new Digest.Builder();
+            RowSetDigest.Builder digest = new RowSetDigest.Builder();
             if (archive != null && snapshot.view() != null) {
-                Scan scan = new Scan(archive.table(), snapshot.view(), scope, layout.columns(), new ScanStats());
+                ScanRequest scan =
+                        new ScanRequest(archive.table(), snapshot.view(), scope, layout.columns(), new ScanStats());
                 engine.reading().scanner().scan(scan, true, stillWanted, archivedRows(digest));
             }
             return snapshot.hot().plus(digest.build());
         }
     }
 
-    private Digest hotDigest(Database db, Runnable stillWanted) {
-        Digest.Builder digest = new Digest.Builder();
+    private RowSetDigest hotDigest(DbConnection db, Runnable stillWanted) {
+        RowSetDigest.Builder digest = new RowSetDigest.Builder();
         Consumer<byte[][]> hot = hotRows(digest);
         db.stream(hotQuery(" WHERE " + scope.sql(ZoneOffset.UTC)), row -> {
             stillWanted.run();
@@ -220,7 +222,7 @@ final class ShardTable {
     }
 
     /** Null for a plain table. Throws if the snapshot's catalog does not have the table as the gateway knows it. */
-    private @Nullable ArchiveView archivedView(Database db) {
+    private @Nullable ArchiveView archivedView(DbConnection db) {
         Function<ArchivedTable, List<Long>> identity = table -> List.of(table.id(), table.layoutVersion());
         if (!new TableCatalog(db, shard.name())
                 .find(layout.name())
@@ -240,12 +242,12 @@ final class ShardTable {
                 + layout.name().sql() + where + StatementContext.NO_LIMIT;
     }
 
-    private Consumer<byte[][]> hotRows(Digest.Builder digest) {
+    private Consumer<byte[][]> hotRows(RowSetDigest.Builder digest) {
         RowHasher hasher = layout.hasher();
         return cells -> digest.add(hasher.hash(Column.parseRow(layout.columns(), cells)));
     }
 
-    private Scan.Consumer archivedRows(Digest.Builder digest) {
+    private ScanRequest.Consumer archivedRows(RowSetDigest.Builder digest) {
         RowHasher hasher = layout.hasher();
         return batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
             digest.add(hasher.hash(row));

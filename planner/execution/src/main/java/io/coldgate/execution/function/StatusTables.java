@@ -2,18 +2,18 @@ package io.coldgate.execution.function;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.TableStatus;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.TableStatus;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;

@@ -1,13 +1,13 @@
 package io.coldgate.execution.function;
 
+import io.coldgate.archive.store.StoreLocation;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.RowSetDigest;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.store.Location;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Digest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -43,7 +43,7 @@ final class TableFunctions {
     private final List<Fleet.Member> shards;
 
     /** What to compare with in place of MySQL, for a function that ends in {@code _EXPORT}. */
-    private final @Nullable Location export;
+    private final @Nullable StoreLocation export;
 
     /** Null unless the session's shard is among them. */
     private final @Nullable ShardTable own;
@@ -172,8 +172,8 @@ final class TableFunctions {
 
     /** Digests add up, so the sum is also the same whichever shard a row is on. It is never that of some shards only. */
     String checksum() {
-        List<Digest> digests = new ArrayList<>();
-        FanOut.requireAll(FanOut.<Digest>attempt(
+        List<RowSetDigest> digests = new ArrayList<>();
+        FanOut.requireAll(FanOut.<RowSetDigest>attempt(
                 engine.fleet(),
                 shards.stream().filter(member -> !access.isOwn(member)).toList(),
                 execution,
@@ -181,7 +181,7 @@ final class TableFunctions {
                         found.accept(tableOn(member.reach()).digest(stillWanted)),
                 digests::add));
         return digests.stream()
-                .reduce(own == null ? Digest.EMPTY : own.digest(execution), Digest::plus)
+                .reduce(own == null ? RowSetDigest.EMPTY : own.digest(execution), RowSetDigest::plus)
                 .toHex();
     }
 }

@@ -2,15 +2,15 @@ package io.coldgate.execution.merge;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.coldgate.core.value.Charsets;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.Temporals;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.storage.value.Charsets;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Temporals;
-import io.coldgate.storage.value.Values;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -25,7 +25,7 @@ public interface CellEncoder {
     /** Null if only the server can, or its description of the column is not the one expected. */
     static @Nullable CellEncoder of(TablePlan.Term term, ResultColumn described, StatementContext execution) {
         if (term.operation() == TablePlan.Operation.SUM || term.operation() == TablePlan.Operation.AVG) {
-            boolean fits = described.family() == Family.DECIMAL
+            boolean fits = described.family() == TypeFamily.DECIMAL
                     && described.decimals() >= term.source().type().scale()
                     && described.decimals() <= 30;
             return fits
@@ -38,30 +38,30 @@ public interface CellEncoder {
         ColumnType type = term.operation() == TablePlan.Operation.COUNT
                 ? ColumnType.of("bigint")
                 : term.source().type();
-        if (type.heldAsBytes() && type.family() != Family.DECIMAL) {
+        if (type.heldAsBytes() && type.family() != TypeFamily.DECIMAL) {
             return ofString(type, execution.state().resultsCharset());
         }
         if (described.family() != type.family()
-                || (type.family() == Family.TIMESTAMP && execution.state().zone() == null)) {
+                || (type.family() == TypeFamily.TIMESTAMP && execution.state().zone() == null)) {
             return null;
         }
-        if (type.family() == Family.BIT) {
+        if (type.family() == TypeFamily.BIT) {
             return value -> Arrays.copyOfRange(
                     ByteBuffer.allocate(8).putLong((Long) value).array(), 8 - (type.precision() + 7) / 8, 8);
         }
         ZoneOffset zone = execution.state().zoneOrUtc();
-        if (execution.binary() && type.family() != Family.DECIMAL) {
+        if (execution.binary() && type.family() != TypeFamily.DECIMAL) {
             return value -> binary(
-                    type.family() == Family.TIMESTAMP ? Temporals.localTime((Long) value, zone) : (Long) value,
+                    type.family() == TypeFamily.TIMESTAMP ? Temporals.localTime((Long) value, zone) : (Long) value,
                     described);
         }
-        if (type.family() == Family.FLOAT || type.family() == Family.DOUBLE) {
+        if (type.family() == TypeFamily.FLOAT || type.family() == TypeFamily.DOUBLE) {
             return type.precision() > 0 || type.zerofill()
                     ? null
-                    : value -> FloatText.of(Double.longBitsToDouble((Long) value), type.family() == Family.FLOAT)
+                    : value -> FloatText.of(Double.longBitsToDouble((Long) value), type.family() == TypeFamily.FLOAT)
                             .getBytes(US_ASCII);
         }
-        if (type.family() == Family.YEAR) {
+        if (type.family() == TypeFamily.YEAR) {
             return value -> (value.equals(0L) ? "0000" : value.toString()).getBytes(US_ASCII);
         }
         return value -> described.zeroFilled(Values.text(type, value, zone).getBytes(US_ASCII));
@@ -69,7 +69,7 @@ public interface CellEncoder {
 
     private static @Nullable CellEncoder ofString(ColumnType type, @Nullable String resultsCharset) {
         if (type.members().contains("")
-                || (type.family() == Family.JSON && resultsCharset != null && !resultsCharset.equals("utf8mb4"))) {
+                || (type.family() == TypeFamily.JSON && resultsCharset != null && !resultsCharset.equals("utf8mb4"))) {
             return null;
         }
         if (type.collation() == null || resultsCharset == null || resultsCharset.equals(type.charset())) {
@@ -81,9 +81,9 @@ public interface CellEncoder {
     private static byte[] binary(long value, ResultColumn described) {
         ByteBuffer cell = ByteBuffer.allocate(12).order(ByteOrder.LITTLE_ENDIAN);
         int length = FieldType.binaryWidth(described.type());
-        if (described.family() == Family.FLOAT) {
+        if (described.family() == TypeFamily.FLOAT) {
             cell.putFloat((float) Double.longBitsToDouble(value));
-        } else if (described.family() == Family.TIME) {
+        } else if (described.family() == TypeFamily.TIME) {
             long size = Math.abs(value);
             putClock(cell.put((byte) (value < 0 ? 1 : 0)).putInt((int) (size / Temporals.DAY)), size % Temporals.DAY);
             length = size % Temporals.SECOND != 0 ? 12 : size != 0 ? 8 : 0;

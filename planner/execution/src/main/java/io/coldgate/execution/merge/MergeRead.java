@@ -2,6 +2,10 @@ package io.coldgate.execution.merge;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
@@ -14,10 +18,6 @@ import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.TablePlan.Term;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.table.Column;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -158,8 +158,8 @@ public final class MergeRead {
                 window::add);
     }
 
-    private void scan(ArchiveView view, Scan.Consumer consumer) {
-        reading.scan(execution, new Scan(archive.table(), view, filter, columns, execution.stats()), consumer);
+    private void scan(ArchiveView view, ScanRequest.Consumer consumer) {
+        reading.scan(execution, new ScanRequest(archive.table(), view, filter, columns, execution.stats()), consumer);
     }
 
     private void send(@Nullable Object[] row, ResultSink sink) {

@@ -2,6 +2,9 @@ package io.coldgate.execution.merge;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.Charsets;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.Accumulator;
 import io.coldgate.execution.read.GuardReader;
@@ -23,9 +26,6 @@ import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Charsets;
-import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -134,7 +134,7 @@ public record MergeTemplate(
                 || plan.terms().stream()
                         .allMatch(term -> term.operation() == Operation.VALUE
                                 ? archive.order(term.source()) != null
-                                        && term.source().type().family() != Family.BIT
+                                        && term.source().type().family() != TypeFamily.BIT
                                 : Accumulator.supports(term, archive)
                                         && (term.operation() != Operation.AVG
                                                 || plan.outputs().contains(term)));

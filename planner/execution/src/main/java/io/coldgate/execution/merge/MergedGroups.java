@@ -4,18 +4,18 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.scan.RowBatch;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnVector;
+import io.coldgate.core.value.ValueOrder;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.read.Accumulator;
 import io.coldgate.execution.read.HashAggregator;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
-import io.coldgate.storage.scan.Batch;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Values;
-import io.coldgate.storage.value.Vector;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -26,10 +26,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Folds archived rows into the groups that MySQL made of the hot ones. */
-final class MergedGroups implements Scan.Consumer {
+final class MergedGroups implements ScanRequest.Consumer {
     private final MemoryReservation.Hold heap;
     private final List<Column> columns;
-    private final List<Order> orders;
+    private final List<ValueOrder> orders;
     private final List<Term> aggregates;
     private final HashAggregator groups;
 
@@ -37,7 +37,7 @@ final class MergedGroups implements Scan.Consumer {
         this.heap = allowance.hold();
         this.columns = columns;
         this.orders = columns.stream()
-                .<Order>map(column -> requireNonNull(archive.order(column)))
+                .<ValueOrder>map(column -> requireNonNull(archive.order(column)))
                 .toList();
         this.aggregates = aggregates;
         this.groups = new HashAggregator(aggregates, archive);
@@ -95,9 +95,9 @@ final class MergedGroups implements Scan.Consumer {
     }
 
     @Override
-    public boolean accept(Batch batch) {
-        List<Vector> values = columns.stream().map(batch.page()::values).toList();
-        List<Vector> keys = IntStream.range(0, columns.size())
+    public boolean accept(RowBatch batch) {
+        List<ColumnVector> values = columns.stream().map(batch.page()::values).toList();
+        List<ColumnVector> keys = IntStream.range(0, columns.size())
                 .mapToObj(i -> batch.page().keys(columns.get(i), orders.get(i)))
                 .toList();
         groups.add(

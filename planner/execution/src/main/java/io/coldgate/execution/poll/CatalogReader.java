@@ -1,14 +1,14 @@
 package io.coldgate.execution.poll;
 
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogParts;
-import io.coldgate.storage.catalog.CatalogPoll;
-import io.coldgate.storage.catalog.HeldName;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.BlockedName;
+import io.coldgate.archive.catalog.CatalogPoll;
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.catalog.ExistingCatalogTables;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,7 +23,7 @@ public final class CatalogReader {
     private static final Duration RETRY_DAMAGED = Duration.ofSeconds(2);
 
     /** One schema's catalog. Its tables and its poll are of the same moment, or differ in no definition. */
-    public record Schema(CatalogParts parts, List<ArchivedTable> tables, CatalogPoll poll) {}
+    public record Schema(ExistingCatalogTables parts, List<ArchivedTable> tables, CatalogPoll poll) {}
 
     /**
      * What one reading found.
@@ -45,7 +45,7 @@ public final class CatalogReader {
             for (Schema schema : schemas) {
                 schema.poll().fences().forEach((fence, table) -> found.put(fence, Set.of(table)));
                 for (ArchivedTable table : schema.tables()) {
-                    Intent intent = table.intent();
+                    DdlIntent intent = table.intent();
                     if (intent != null) {
                         found.computeIfAbsent(intent.id(), unused -> new HashSet<>())
                                 .add(table.id());
@@ -55,7 +55,7 @@ public final class CatalogReader {
             return found;
         }
 
-        public Set<HeldName> held() {
+        public Set<BlockedName> held() {
             return schemas.stream()
                     .flatMap(schema -> schema.poll().held().stream())
                     .collect(Collectors.toSet());
@@ -77,8 +77,8 @@ public final class CatalogReader {
     }
 
     /** @param thorough tries damaged catalogs again at once */
-    public Catalogs read(Database db, List<CatalogParts> catalogs, boolean thorough) {
-        Map<String, CatalogParts> listed = new HashMap<>();
+    public Catalogs read(DbConnection db, List<ExistingCatalogTables> catalogs, boolean thorough) {
+        Map<String, ExistingCatalogTables> listed = new HashMap<>();
         catalogs.forEach(parts -> listed.put(parts.schema(), parts));
         boolean changed = sound.values()
                 .removeIf(schema ->
@@ -89,7 +89,7 @@ public final class CatalogReader {
         if (retry) {
             retriedNanos = System.nanoTime();
         }
-        for (CatalogParts parts : catalogs) {
+        for (ExistingCatalogTables parts : catalogs) {
             if (!sound.containsKey(parts.schema()) && (retry || !damaged.containsKey(parts.schema()))) {
                 changed = true;
                 readWhole(db, parts);
@@ -104,7 +104,7 @@ public final class CatalogReader {
     }
 
     /** Leaves only the schemas whose definitions are as they were. */
-    private CatalogPoll.Result pollSound(Database db) {
+    private CatalogPoll.Result pollSound(DbConnection db) {
         List<Schema> before = List.copyOf(sound.values());
         try {
             CatalogPoll.Result polled =
@@ -129,7 +129,7 @@ public final class CatalogReader {
         }
     }
 
-    private void readWhole(Database db, CatalogParts parts) {
+    private void readWhole(DbConnection db, ExistingCatalogTables parts) {
         String schema = parts.schema();
         try {
             parts.requireNoViews();

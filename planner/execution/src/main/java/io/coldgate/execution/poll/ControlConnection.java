@@ -1,10 +1,10 @@
 package io.coldgate.execution.poll;
 
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.mysql.RelayedSessions;
-import io.coldgate.storage.mysql.Server;
-import io.coldgate.storage.store.ObjectKeys;
+import io.coldgate.archive.store.ObjectKeys;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.RelayedSessions;
+import io.coldgate.core.mysql.Server;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 public final class ControlConnection implements AutoCloseable {
     private static final int LOCKS_AT_ONCE = 500;
 
-    private final Database db;
+    private final DbConnection db;
     private final String token = "coldgate gateway " + ObjectKeys.unique();
     private Set<String> held = Set.of();
     private final long id;
@@ -40,7 +40,7 @@ public final class ControlConnection implements AutoCloseable {
         return id;
     }
 
-    public Database db() {
+    public DbConnection db() {
         return db;
     }
 

@@ -1,10 +1,10 @@
 package io.coldgate.execution.poll;
 
-import io.coldgate.storage.catalog.CatalogParts;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DdlCounters;
-import io.coldgate.storage.schema.InnoDbIds;
-import io.coldgate.storage.table.ServerObjects;
+import io.coldgate.archive.catalog.ExistingCatalogTables;
+import io.coldgate.archive.schema.InnoDbIds;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.DdlCounters;
+import io.coldgate.core.table.ServerObjects;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -55,12 +55,12 @@ public final class DictionaryCache {
     private long tablesAtObjects;
     private long generation;
     private @Nullable DdlCounters fullyRead;
-    private List<CatalogParts> catalogs = List.of();
+    private List<ExistingCatalogTables> catalogs = List.of();
     private @Nullable InnoDbIds ids;
     private ServerObjects objects = NO_OBJECTS;
 
     /** Finds out what may have changed. Everything that is read afterwards is at least as new as the counters. */
-    public DdlCounters poll(Database db, boolean uncounted) {
+    public DdlCounters poll(DbConnection db, boolean uncounted) {
         DdlCounters before = counters;
         DdlCounters now = DdlCounters.read(db);
         boolean programs = before == null || now.programs() != before.programs();
@@ -99,18 +99,18 @@ public final class DictionaryCache {
     }
 
     /** Returns whether it has read them again. */
-    public boolean readTables(Database db, boolean forced) {
+    public boolean readTables(DbConnection db, boolean forced) {
         boolean due = tableReads.isDue(forced);
         if (due) {
             tableReads.read(() -> {
-                catalogs = CatalogParts.all(db);
+                catalogs = ExistingCatalogTables.all(db);
                 ids = catalogs.isEmpty() ? null : InnoDbIds.read(db);
             });
         }
         return due;
     }
 
-    public List<CatalogParts> catalogs() {
+    public List<ExistingCatalogTables> catalogs() {
         return catalogs;
     }
 
@@ -120,7 +120,7 @@ public final class DictionaryCache {
     }
 
     /** @param needed false while nothing is archived */
-    public ServerObjects readObjects(Database db, boolean needed, boolean forced) {
+    public ServerObjects readObjects(DbConnection db, boolean needed, boolean forced) {
         if (!needed) {
             objects = NO_OBJECTS;
             objectReads.stale = true;

@@ -2,6 +2,12 @@ package io.coldgate.execution.query;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.FileFinder;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticCounters;
 import io.coldgate.execution.function.BuiltinRewriter;
@@ -24,12 +30,6 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
-import io.coldgate.storage.catalog.FileFinder;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Values;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -195,7 +195,8 @@ public final class QueryRunner {
                     .find(each.filter());
             String filter = each.filter().sql((column, value) -> {
                 String shown = Values.display(column.type(), value);
-                return column.type().family() == Family.INTEGER || column.type().family() == Family.DECIMAL
+                return column.type().family() == TypeFamily.INTEGER
+                                || column.type().family() == TypeFamily.DECIMAL
                         ? shown
                         : "'" + shown + "'";
             });

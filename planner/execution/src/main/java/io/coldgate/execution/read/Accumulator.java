@@ -2,13 +2,13 @@ package io.coldgate.execution.read;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.ValueOrder;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.TablePlan.Operation;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Values;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Set;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Accumulator {
     private final Operation operation;
     private final @Nullable ColumnType type;
-    private final @Nullable Order order;
+    private final @Nullable ValueOrder order;
     private long count;
     private long smallSum;
     /** Starts at -0, the one value that adding changes nothing by: a lone -0 keeps its sign, as on MySQL. */
@@ -29,7 +29,7 @@ public final class Accumulator {
     private @Nullable Object bestKey;
 
     /** @param order needed for MIN and MAX */
-    public Accumulator(TablePlan.Term term, @Nullable Order order) {
+    public Accumulator(TablePlan.Term term, @Nullable ValueOrder order) {
         this.operation = term.operation();
         this.type = term.column() == null ? null : term.column().type();
         this.order = order;
@@ -41,13 +41,14 @@ public final class Accumulator {
             return true;
         }
         ColumnType type = term.source().type();
-        boolean number = (type.family() == Family.INTEGER || type.family() == Family.DECIMAL) && !type.zerofill();
+        boolean number =
+                (type.family() == TypeFamily.INTEGER || type.family() == TypeFamily.DECIMAL) && !type.zerofill();
         if (term.operation() == Operation.SUM || term.operation() == Operation.AVG) {
             // The server's sum has 22 more digits than the column, within a limit of 65.
-            return number && (type.family() == Family.INTEGER || type.precision() <= 43) && type.scale() <= 26;
+            return number && (type.family() == TypeFamily.INTEGER || type.precision() <= 43) && type.scale() <= 26;
         }
         boolean ordered = type.family().hasDate()
-                || Set.of(Family.TIME, Family.TEXT, Family.BINARY).contains(type.family());
+                || Set.of(TypeFamily.TIME, TypeFamily.TEXT, TypeFamily.BINARY).contains(type.family());
         return number || (ordered && archive.order(term.source()) != null);
     }
 
@@ -63,7 +64,7 @@ public final class Accumulator {
                 best = value;
                 bestKey = key;
             }
-        } else if (type != null && (type.family() == Family.FLOAT || type.family() == Family.DOUBLE)) {
+        } else if (type != null && (type.family() == TypeFamily.FLOAT || type.family() == TypeFamily.DOUBLE)) {
             floatSum += Double.longBitsToDouble((Long) value);
         } else if (operation != Operation.COUNT) {
             // Two values below 2^62 cannot overflow when added.

@@ -1,8 +1,8 @@
 package io.coldgate.execution.read;
 
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.Column;
 import java.util.List;
 
 /**

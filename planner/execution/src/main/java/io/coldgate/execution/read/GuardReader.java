@@ -3,17 +3,17 @@ package io.coldgate.execution.read;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.catalog.GuardRow;
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.core.concurrent.EventLoopBudget;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.storage.Haste;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.catalog.GuardRow;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.table.Column;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -38,7 +38,7 @@ public final class GuardReader {
      *
      * @param recent the tombstones that are not settled in it
      */
-    public record Position(GuardRow row, RowSet recent) {}
+    public record Position(GuardRow row, RowIdSet recent) {}
 
     public GuardReader(StatementContext execution, ArchiveHandle archive) {
         this.execution = execution;
@@ -199,7 +199,7 @@ public final class GuardReader {
     /** The archived rows at a position that {@link #readIfNoneHot} has given. */
     public ArchiveView viewAt(List<String> position) {
         if (position.size() > MAX_HURRIED_TOMBSTONES) {
-            Haste.requireTime();
+            EventLoopBudget.requireTime();
         }
         PositionReader reader = new PositionReader();
         position.forEach(reader::add);
@@ -215,7 +215,7 @@ public final class GuardReader {
     }
 
     private final class PositionReader {
-        private final RowSet.Builder recent = new RowSet.Builder();
+        private final RowIdSet.Builder recent = new RowIdSet.Builder();
         private GuardRow row = GuardRow.ABSENT;
 
         void add(byte[] packed) {

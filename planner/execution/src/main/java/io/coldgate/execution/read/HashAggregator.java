@@ -1,13 +1,13 @@
 package io.coldgate.execution.read;
 
+import io.coldgate.archive.scan.RowBatch;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnVector;
+import io.coldgate.core.value.Tuple;
+import io.coldgate.core.value.ValueOrder;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.TablePlan;
-import io.coldgate.storage.scan.Batch;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Tuple;
-import io.coldgate.storage.value.Values;
-import io.coldgate.storage.value.Vector;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -26,7 +26,7 @@ public final class HashAggregator {
     public record Group(@Nullable Object[] values, List<Accumulator> accumulators) {}
 
     private final List<TablePlan.Term> aggregates;
-    private final List<@Nullable Order> orders = new ArrayList<>();
+    private final List<@Nullable ValueOrder> orders = new ArrayList<>();
     private final Map<Tuple, Group> groups = new LinkedHashMap<>();
     private long heapBytes;
 
@@ -58,8 +58,8 @@ public final class HashAggregator {
      * @param keys rows that agree in these, once {@code coarsen} has been applied to each, have the same group
      */
     public void add(
-            Batch batch,
-            List<Vector> keys,
+            RowBatch batch,
+            List<ColumnVector> keys,
             List<java.util.function.LongUnaryOperator> coarsen,
             IntFunction<Group> groupOfRow) {
         PageGroupIds page = new PageGroupIds(batch.rows());
@@ -70,7 +70,7 @@ public final class HashAggregator {
         Arrays.setAll(found, slot -> groupOfRow.apply(page.firstRow(slot)));
         for (int i = 0; i < aggregates.size(); i++) {
             Column column = aggregates.get(i).column();
-            Vector input = column == null ? null : batch.page().values(column);
+            ColumnVector input = column == null ? null : batch.page().values(column);
             if (input != null && !Accumulator.addsInBulk(aggregates.get(i))) {
                 addEach(page, input, found, i);
             } else {
@@ -79,13 +79,13 @@ public final class HashAggregator {
         }
     }
 
-    private static void addEach(PageGroupIds page, Vector input, Group[] found, int aggregate) {
+    private static void addEach(PageGroupIds page, ColumnVector input, Group[] found, int aggregate) {
         for (int i = 0; i < page.rows.length; i++) {
             found[page.slots[i]].accumulators().get(aggregate).add(input.get(page.rows[i]));
         }
     }
 
-    private void addInBulk(PageGroupIds page, @Nullable Vector input, Group[] found, int aggregate) {
+    private void addInBulk(PageGroupIds page, @Nullable ColumnVector input, Group[] found, int aggregate) {
         int[] counts = new int[found.length];
         long[] sums = new long[found.length];
         boolean summing = aggregates.get(aggregate).operation() != TablePlan.Operation.COUNT;
@@ -111,7 +111,7 @@ public final class HashAggregator {
     }
 
     /** One row of some vectors. */
-    public static @Nullable Object[] rowOf(List<Vector> vectors, int row) {
+    public static @Nullable Object[] rowOf(List<ColumnVector> vectors, int row) {
         @Nullable Object[] values = new Object[vectors.size()];
         for (int i = 0; i < values.length; i++) {
             values[i] = vectors.get(i).get(row);

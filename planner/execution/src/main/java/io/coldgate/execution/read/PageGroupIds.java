@@ -1,6 +1,6 @@
 package io.coldgate.execution.read;
 
-import io.coldgate.storage.value.Vector;
+import io.coldgate.core.value.ColumnVector;
 import java.util.Arrays;
 import java.util.BitSet;
 
@@ -45,7 +45,7 @@ final class PageGroupIds {
      *
      * @param coarsen gives the same number for values that belong together, and leaves strings' codes alone
      */
-    void splitBy(Vector key, java.util.function.LongUnaryOperator coarsen) {
+    void splitBy(ColumnVector key, java.util.function.LongUnaryOperator coarsen) {
         if (!key.hasCodes()) {
             Arrays.setAll(slots, i -> i);
             System.arraycopy(rows, 0, firsts, 0, rows.length);
@@ -80,7 +80,7 @@ final class PageGroupIds {
     }
 
     /** A page's strings are numbered from 0, so their codes need no hashing. */
-    private void splitByCodes(Vector key) {
+    private void splitByCodes(ColumnVector key) {
         // The last place is NULL's.
         char[] table = new char[key.size() + 1];
         int found = 0;

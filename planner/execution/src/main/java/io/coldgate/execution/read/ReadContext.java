@@ -1,12 +1,12 @@
 package io.coldgate.execution.read;
 
+import io.coldgate.archive.scan.ArchiveScanner;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.calcite.CalcitePlanner;
 import io.coldgate.plan.model.Optimisation;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.scan.ArchiveScanner;
-import io.coldgate.storage.scan.Scan;
 import java.util.Set;
 import java.util.function.LongSupplier;
 
@@ -35,7 +35,7 @@ public record ReadContext(
         return optimisations.contains(optimisation);
     }
 
-    public void scan(StatementContext execution, Scan scan, Scan.Consumer consumer) {
+    public void scan(StatementContext execution, ScanRequest scan, ScanRequest.Consumer consumer) {
         MemoryReservation allowance = execution.allowance();
         // What the largest row group took is kept to the end, so that a newcomer is refused before a scan that is under
         // way.

@@ -1,15 +1,15 @@
 package io.coldgate.execution.read;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.scan.RowBatch;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.archive.store.ScratchFile;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.model.SortOrder;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.scan.Batch;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.store.ScratchFile;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -94,10 +94,10 @@ public final class TopNSorter implements AutoCloseable {
     }
 
     /** A scan's consumer that prunes whatever cannot make the limit any more. */
-    public Scan.Consumer consumer(List<Column> columns, Batch.RowSink rows) {
-        return new Scan.Consumer() {
+    public ScanRequest.Consumer consumer(List<Column> columns, RowBatch.RowSink rows) {
+        return new ScanRequest.Consumer() {
             @Override
-            public boolean accept(Batch batch) {
+            public boolean accept(RowBatch batch) {
                 return batch.forEachRow(columns, rows);
             }
 

@@ -1,18 +1,18 @@
 package io.coldgate.execution.rehearsal;
 
+import io.coldgate.archive.catalog.JobCatalog;
+import io.coldgate.archive.catalog.JobRecord;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.SimulatedPurge;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.Job;
-import io.coldgate.storage.catalog.JobCatalog;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,7 +39,7 @@ final class RehearsedTables {
     record Cast(CatalogSnapshot knowledge, List<Part> parts) {}
 
     /** @param job null unless it has validated rows */
-    private record Basis(@Nullable Job job, String jobVersion, String condition) {}
+    private record Basis(@Nullable JobRecord job, String jobVersion, String condition) {}
 
     private final ReadContext reading;
     private final CatalogCache keeper;
@@ -87,19 +87,20 @@ final class RehearsedTables {
         }
         String version = archive.jobVersion();
         Basis known = bases.get(archive);
-        Job job = known != null && known.jobVersion().equals(version)
+        JobRecord job = known != null && known.jobVersion().equals(version)
                 ? known.job()
                 : reading.shard()
                         .server()
                         .call(db -> new JobCatalog(db, archive.table()).open())
-                        .filter(open -> open.state() == Job.State.VALIDATED || open.state() == Job.State.IMPORTED)
+                        .filter(open ->
+                                open.state() == JobRecord.State.VALIDATED || open.state() == JobRecord.State.IMPORTED)
                         .orElse(null);
         return new Basis(job, version, settings.archiveWhen());
     }
 
     private @Nullable SimulatedPurge pretend(ArchiveHandle archive, Basis basis) {
         try {
-            Job job = basis.job();
+            JobRecord job = basis.job();
             return job == null ? null : SimulatedPurge.of(reading.shard(), archive.table(), job, basis.condition());
         } catch (DatabaseException e) {
             throw e;

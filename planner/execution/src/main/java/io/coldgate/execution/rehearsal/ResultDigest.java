@@ -1,9 +1,9 @@
 package io.coldgate.execution.rehearsal;
 
+import io.coldgate.core.value.RowHasher;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.storage.value.RowHasher;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,8 @@
 package io.coldgate.execution.rehearsal;
 
+import io.coldgate.archive.catalog.RehearsalCatalog.Tally;
+import io.coldgate.archive.catalog.RehearsalCatalog.Verdict;
+import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticCounters;
 import io.coldgate.execution.query.QueryRunner;
@@ -15,9 +18,6 @@ import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.StatementShape;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.RehearsalCatalog.Tally;
-import io.coldgate.storage.catalog.RehearsalCatalog.Verdict;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Map;

@@ -3,22 +3,22 @@ package io.coldgate.execution.rehearsal;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.value.RowHasher;
+import io.coldgate.core.value.RowSetDigest;
+import io.coldgate.core.value.Tuple;
+import io.coldgate.core.value.ValueOrder;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.SimulatedPurge;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.value.Digest;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.RowHasher;
-import io.coldgate.storage.value.Tuple;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -54,7 +54,7 @@ final class StaleCopyDetector {
     private final class Side {
         private final RowHasher hasher = layout.hasher();
         private final Map<Tuple, Long> hashes = new HashMap<>();
-        private final Digest.Builder digest = new Digest.Builder();
+        private final RowSetDigest.Builder digest = new RowSetDigest.Builder();
 
         void add(@Nullable Object[] row) {
             long hash = hasher.hash(row);
@@ -88,7 +88,7 @@ final class StaleCopyDetector {
         List<Filter> parts = new ArrayList<>();
         for (int i = 0; i < layout.key().size(); i++) {
             Column column = layout.key().get(i);
-            Order order = archive.order(column);
+            ValueOrder order = archive.order(column);
             if (order != null) {
                 parts.add(Filter.compare(column, order, Comparison.EQUAL, requireNonNull(key.values()[i])));
             }
@@ -114,10 +114,10 @@ final class StaleCopyDetector {
     private Side stored(Filter filter) {
         Side side = new Side();
         ArchiveView view = new ArchiveView(
-                pretence.state().files(), pretence.state().guard().purgedTo(), RowSet.EMPTY);
+                pretence.state().files(), pretence.state().guard().purgedTo(), RowIdSet.EMPTY);
         reading.scan(
                 execution,
-                new Scan(archive.table(), view, filter, layout.columns(), new ScanStats()),
+                new ScanRequest(archive.table(), view, filter, layout.columns(), new ScanStats()),
                 batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
                     side.add(row);
                     return true;

@@ -2,6 +2,7 @@ package io.coldgate.execution.route;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.merge.MergeRead;
 import io.coldgate.execution.server.ServerContext;
@@ -17,7 +18,6 @@ import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.Haste;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -46,7 +46,7 @@ public final class CachedPlanRead {
                 bytes += cell == null ? 1 : 1 + cell.length;
             }
             if (bytes > MAX_AHEAD_BYTES) {
-                Haste.requireTime();
+                EventLoopBudget.requireTime();
             }
             rows.add(cells);
         }
@@ -100,7 +100,7 @@ public final class CachedPlanRead {
                         || state.auroraReadCommitted()
                 ? null
                 : session.repeats().find(request, state, knowledge);
-        if (state == null || match == null || (Haste.isHurried() && !match.known().cold)) {
+        if (state == null || match == null || (EventLoopBudget.isHurried() && !match.known().cold)) {
             return null;
         }
         CachedPlanRead again = new CachedPlanRead(engine, session, state, request, match, backend);
@@ -133,7 +133,7 @@ public final class CachedPlanRead {
         Ahead rows = new Ahead();
         execution.countApart();
         try {
-            if (Haste.attempt(() -> {
+            if (EventLoopBudget.attempt(() -> {
                 rows.found = read().runCold(last, rows);
                 return true;
             })) {
@@ -143,14 +143,15 @@ public final class CachedPlanRead {
             // A worker meets it again, if it has to do with the statement's own snapshot.
             ahead = null;
         }
-        known.restingFor = ahead != null ? 0 : Math.min(8, 4 * (System.nanoTime() - start) / Haste.BUDGET_NANOS);
+        known.restingFor =
+                ahead != null ? 0 : Math.min(8, 4 * (System.nanoTime() - start) / EventLoopBudget.BUDGET_NANOS);
     }
 
     /** For an event loop, once the session has the answer to {@link #query} at hand. */
     public boolean answerQuickly(ResultSink client) {
         List<String> last = known.position;
         Ahead rows = ahead;
-        if (!Haste.attempt(this::isCold) || rows == null || !Objects.equals(position, last)) {
+        if (!EventLoopBudget.attempt(this::isCold) || rows == null || !Objects.equals(position, last)) {
             return false;
         }
         execution.stats().addTo(execution.backend().cost());

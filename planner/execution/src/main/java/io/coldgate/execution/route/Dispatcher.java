@@ -1,5 +1,6 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.archive.catalog.BlockedName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.ddl.DependentObjectDdl;
@@ -27,7 +28,6 @@ import io.coldgate.plan.summary.StatementSummary.Name;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.catalog.HeldName;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -322,7 +322,7 @@ public final class Dispatcher {
         boolean explain = EXPLAINS.contains(mentions.verb) && mentions.has("SELECT") && !mentions.writes();
         StatementClassifier.Kind kind = explain ? StatementClassifier.Kind.READ : kindOf(request.sql(), passage);
         handlers.follow(request.sql(), passage);
-        Set<HeldName> held = DependentObjectDdl.isPossible(mentions, passage.knowledge())
+        Set<BlockedName> held = DependentObjectDdl.isPossible(mentions, passage.knowledge())
                 ? DependentObjectDdl.namesOf(
                         new Statement(request.sql(), mentions.dialect), passage.knowledge(), passage.schema())
                 : Set.of();

@@ -1,5 +1,11 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.core.concurrent.EventLoopBudget;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.statement.ClientRequest;
@@ -12,12 +18,6 @@ import io.coldgate.plan.session.SessionState;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Haste;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -45,7 +45,7 @@ final class InsertFastPath {
         release();
         SessionState state = session.knownState();
         ArchiveHandle archive =
-                state == null || (Haste.isHurried() && request.sql().length() > MAX_SCREENED_CHARS)
+                state == null || (EventLoopBudget.isHurried() && request.sql().length() > MAX_SCREENED_CHARS)
                         ? null
                         : onlyTarget(passage, state);
         if (state == null || archive == null) {

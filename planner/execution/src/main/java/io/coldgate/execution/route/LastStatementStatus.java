@@ -1,10 +1,10 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.execution.function.InlineTable;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.scan.ScanStats;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.plan.ddl.DdlCursor;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.TableName;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Locale;

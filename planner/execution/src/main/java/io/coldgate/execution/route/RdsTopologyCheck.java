@@ -1,9 +1,9 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.table.TableName;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;

@@ -1,5 +1,8 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.core.concurrent.EventLoopBudget;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticsArea;
@@ -15,9 +18,6 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.StatementShape;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Haste;
-import io.coldgate.storage.table.TableName;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -147,7 +147,7 @@ public final class Router implements AutoCloseable {
         boolean named = passage.knowledge().isAllHot() || (!doubtful && arePlain(passage, schemaKnown));
         boolean unchanged = named
                 && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema())
-                        || Haste.attempt(() -> dispatcher.inserts().clear(request, passage)));
+                        || EventLoopBudget.attempt(() -> dispatcher.inserts().clear(request, passage)));
         sampled = unchanged && engine.rehearsal().samples(request.sql(), passage);
         return unchanged && !sampled ? passage : null;
     }
@@ -243,7 +243,7 @@ public final class Router implements AutoCloseable {
     /** Null unless an event loop can probably answer the statement. If not null, {@link #release} or {@link #answer} must follow. Never blocks. */
     public @Nullable CachedPlanRead quickRead(ClientRequest request, Backend backend) {
         try {
-            return Haste.attempt(() -> repeat(request, backend) != null) ? repeated : null;
+            return EventLoopBudget.attempt(() -> repeat(request, backend) != null) ? repeated : null;
         } catch (SqlError | ColdgateException e) {
             // A worker meets it again, and reports it.
             return null;

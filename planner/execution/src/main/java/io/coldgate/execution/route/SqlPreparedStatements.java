@@ -2,6 +2,7 @@ package io.coldgate.execution.route;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.coldgate.core.mysql.Sql;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.ClientRequest;
@@ -12,7 +13,6 @@ import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.mysql.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,5 +1,9 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.table.Triggers;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.summary.StatementSummary;
@@ -8,10 +12,6 @@ import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.table.Triggers;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -1,5 +1,7 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.archive.catalog.TableStatus;
+import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.ddl.AlterRowCountSink;
 import io.coldgate.execution.ddl.DdlExecutor;
@@ -20,8 +22,6 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.TableStatus;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;

@@ -1,9 +1,9 @@
 package io.coldgate.execution.server;
 
-import io.coldgate.storage.Background;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.mysql.Server;
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.Server;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -25,8 +25,9 @@ public final class KillBroadcaster implements AutoCloseable {
 
     private final Server server;
     private final Set<Watch> running = ConcurrentHashMap.newKeySet();
-    private final Background.Routine looks = new Background.Routine(LOOK_EVERY, () -> !running.isEmpty(), this::look);
-    private @Nullable Database holder;
+    private final PeriodicTasks.Routine looks =
+            new PeriodicTasks.Routine(LOOK_EVERY, () -> !running.isEmpty(), this::look);
+    private @Nullable DbConnection holder;
     private int held;
 
     KillBroadcaster(Server server) {
@@ -36,9 +37,9 @@ public final class KillBroadcaster implements AutoCloseable {
 
     /** Tells other gateways that the server has let a client kill this session's statement. Never blocks. */
     public void announce(long connectionId) {
-        Background.run(() -> {
+        PeriodicTasks.run(() -> {
             change(1, "GET_LOCK(?, 0)", connectionId);
-            Background.after(HELD_FOR, () -> change(-1, "RELEASE_LOCK(?)", connectionId));
+            PeriodicTasks.after(HELD_FOR, () -> change(-1, "RELEASE_LOCK(?)", connectionId));
         });
     }
 
@@ -51,7 +52,7 @@ public final class KillBroadcaster implements AutoCloseable {
             LOG.debug("a KILL was not passed on: {}", e.getMessage());
         }
         if (held == 0 && holder != null) {
-            Database idle = holder;
+            DbConnection idle = holder;
             holder = null;
             idle.close();
         }

@@ -1,13 +1,13 @@
 package io.coldgate.execution.server;
 
+import io.coldgate.archive.shard.TableNameResolver;
+import io.coldgate.archive.shard.TableSettings;
+import io.coldgate.core.mysql.ServerVersion;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.function.Fleet;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.rehearsal.Rehearsal;
-import io.coldgate.storage.job.ServerNames;
-import io.coldgate.storage.job.TableSettings;
-import io.coldgate.storage.mysql.ServerVersion;
-import io.coldgate.storage.table.TableName;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 public record ServerContext(
         ReadContext reading,
         CatalogCache keeper,
-        ServerNames names,
+        TableNameResolver names,
         Map<TableName, TableSettings> configured,
         TombstoneSettler settler,
         KillBroadcaster kills,
@@ -34,7 +34,7 @@ public record ServerContext(
      */
     public static ServerContext start(
             ReadContext reading, Collection<TableSettings> typed, Set<TableName> acknowledged, Fleet fleet) {
-        ServerNames names = ServerNames.of(reading.shard().server());
+        TableNameResolver names = TableNameResolver.of(reading.shard().server());
         List<TableSettings> tables = names.resolve(typed);
         CatalogCache keeper = new CatalogCache(
                 reading.shard(),

@@ -1,11 +1,11 @@
 package io.coldgate.execution.server;
 
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.storage.Background;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -21,14 +21,14 @@ public final class TombstoneSettler implements AutoCloseable {
 
     private static final Duration WAIT_EVERY = Duration.ofSeconds(30);
 
-    private final Background.Routine routine;
+    private final PeriodicTasks.Routine routine;
     private final Shard shard;
     private long mayWaitNanos = System.nanoTime();
 
     TombstoneSettler(Shard shard, CatalogCache keeper) {
         this.shard = shard;
         // Only statements leave tombstones and only they pay for them, so a table that nobody uses costs no query.
-        this.routine = new Background.Routine(
+        this.routine = new PeriodicTasks.Routine(
                 EVERY,
                 () -> keeper.reachable() && !keeper.isReadOnly(),
                 () -> keeper.last().archived().stream()
@@ -42,7 +42,7 @@ public final class TombstoneSettler implements AutoCloseable {
             long unsettled = shard.server().call(db -> new GuardCatalog(db, archive.table()).unsettled());
             if (unsettled >= WORTH_WAITING && System.nanoTime() - mayWaitNanos >= 0) {
                 mayWaitNanos = System.nanoTime() + WAIT_EVERY.toNanos();
-                try (Database db = shard.server().connect()) {
+                try (DbConnection db = shard.server().connect()) {
                     db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
                     settle(db, archive, GuardCatalog::lock);
                 }
@@ -55,7 +55,7 @@ public final class TombstoneSettler implements AutoCloseable {
         }
     }
 
-    private static long settle(Database db, ArchiveHandle archive, Consumer<GuardCatalog> lock) {
+    private static long settle(DbConnection db, ArchiveHandle archive, Consumer<GuardCatalog> lock) {
         GuardCatalog guard = new GuardCatalog(db, archive.table());
         return db.transaction(() -> {
             lock.accept(guard);

@@ -1,8 +1,8 @@
 package io.coldgate.execution.session;
 
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.storage.scan.ScanStats;
 import java.util.List;
 import java.util.function.Supplier;
 

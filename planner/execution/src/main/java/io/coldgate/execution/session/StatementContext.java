@@ -5,6 +5,10 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
@@ -13,10 +17,6 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -39,13 +39,13 @@ public final class StatementContext implements AutoCloseable {
     private final SessionState state;
     private final @Nullable List<Parameter> parameters;
     private final boolean maybeUncommitted;
-    private final Map<Long, RowSet> overtaken = new HashMap<>();
+    private final Map<Long, RowIdSet> overtaken = new HashMap<>();
     private ScanStats stats;
     private String variables = "@_coldgate_";
     private int parts;
     private boolean holdsSnapshot;
     private boolean maybeUnrepeatable;
-    private final Map<Long, Database> holds = new HashMap<>();
+    private final Map<Long, DbConnection> holds = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
     private long startNanos = System.nanoTime();
     private final Map<String, String> restorations = new LinkedHashMap<>();
@@ -146,7 +146,7 @@ public final class StatementContext implements AutoCloseable {
     }
 
     /** Keeps a connection of Coldgate's own, and so its locks on a table, until the statement has been answered. */
-    public void hold(long tableId, Supplier<Database> locker) {
+    public void hold(long tableId, Supplier<DbConnection> locker) {
         holds.computeIfAbsent(tableId, unused -> locker.get());
     }
 
@@ -162,11 +162,11 @@ public final class StatementContext implements AutoCloseable {
     }
 
     /** Archived rows of a table that this transaction's snapshot still shows, though it has changed them since. */
-    public RowSet overtaken(long tableId) {
-        return overtaken.getOrDefault(tableId, RowSet.EMPTY);
+    public RowIdSet overtaken(long tableId) {
+        return overtaken.getOrDefault(tableId, RowIdSet.EMPTY);
     }
 
-    public void setOvertaken(long tableId, RowSet rows) {
+    public void setOvertaken(long tableId, RowIdSet rows) {
         overtaken.put(tableId, rows);
     }
 
@@ -257,7 +257,7 @@ public final class StatementContext implements AutoCloseable {
         }
         try (Reply warnings = backend.query("SHOW WARNINGS")) {
             for (byte[][] row = warnings.nextRow(); row != null; row = warnings.nextRow()) {
-                if (new String(row[1], US_ASCII).equals(Integer.toString(Database.RESULT_TOO_LARGE))) {
+                if (new String(row[1], US_ASCII).equals(Integer.toString(DbConnection.RESULT_TOO_LARGE))) {
                     throw Refusal.FAILURE.of("a value is too large for max_allowed_packet; raise that setting");
                 }
             }
@@ -345,7 +345,7 @@ public final class StatementContext implements AutoCloseable {
     /** Puts the session back as the client left it, or ends it. */
     @Override
     public void close() {
-        holds.values().forEach(Database::close);
+        holds.values().forEach(DbConnection::close);
         if (restorations.isEmpty()) {
             return;
         }

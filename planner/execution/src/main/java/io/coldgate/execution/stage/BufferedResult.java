@@ -2,10 +2,10 @@ package io.coldgate.execution.stage;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.plan.session.SessionState;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Values;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
@@ -36,18 +36,18 @@ final class JsonTableColumn {
 
     /** MariaDB fills a BIT from a JSON string's bytes. Each value goes as a small document that can hold any byte. */
     private boolean bitAsBytes() {
-        return type.family() == Family.BIT && mariaDb;
+        return type.family() == TypeFamily.BIT && mariaDb;
     }
 
     /** Only the server knows the rules of the session's zone. */
     private boolean asInstant() {
-        return type.family() == Family.TIMESTAMP && zone == null;
+        return type.family() == TypeFamily.TIMESTAMP && zone == null;
     }
 
     private boolean asHex() {
         return bitAsBytes()
                 || (type.heldAsBytes()
-                        && type.family() != Family.DECIMAL
+                        && type.family() != TypeFamily.DECIMAL
                         && (!type.heldAsUtf8() || type.charset().equals("ascii")));
     }
 
@@ -56,10 +56,11 @@ final class JsonTableColumn {
             json.writeString(HexFormat.of().formatHex(bitDocument((Long) value)));
         } else if (value == null) {
             json.writeNull();
-        } else if (value instanceof byte[] held && type.family() != Family.DECIMAL) {
-            byte[] bytes = type.family() == Family.ENUM && Arrays.equals(held, Values.INVALID_MEMBER.getBytes(US_ASCII))
-                    ? new byte[0]
-                    : held;
+        } else if (value instanceof byte[] held && type.family() != TypeFamily.DECIMAL) {
+            byte[] bytes =
+                    type.family() == TypeFamily.ENUM && Arrays.equals(held, Values.INVALID_MEMBER.getBytes(US_ASCII))
+                            ? new byte[0]
+                            : held;
             if (asHex()) {
                 json.writeString(HexFormat.of().formatHex(bytes));
             } else {
@@ -67,11 +68,11 @@ final class JsonTableColumn {
             }
         } else if (asInstant()) {
             json.writeString(BigDecimal.valueOf((Long) value, 6).toPlainString());
-        } else if (type.family() == Family.INTEGER || type.family() == Family.BIT) {
+        } else if (type.family() == TypeFamily.INTEGER || type.family() == TypeFamily.BIT) {
             json.writeNumber(Values.text(type, value, ZoneOffset.UTC));
         } else {
             json.writeString(
-                    type.family() == Family.YEAR && value.equals(0L)
+                    type.family() == TypeFamily.YEAR && value.equals(0L)
                             ? "0000"
                             : Values.text(type, value, zone == null ? ZoneOffset.UTC : zone));
         }
@@ -97,7 +98,9 @@ final class JsonTableColumn {
     private String carrier() {
         if (asHex()) {
             boolean small = bitAsBytes()
-                    || (type.family() == Family.BINARY && type.precision() > 0 && type.precision() <= MAX_VARCHAR / 2);
+                    || (type.family() == TypeFamily.BINARY
+                            && type.precision() > 0
+                            && type.precision() <= MAX_VARCHAR / 2);
             return (small ? "VARCHAR(" + MAX_VARCHAR + ")" : "LONGTEXT") + " CHARACTER SET ascii";
         }
         String collated = " CHARACTER SET " + type.charset() + " COLLATE " + type.collation();
@@ -146,6 +149,6 @@ final class JsonTableColumn {
                     ? bytes
                     : "CONVERT(" + bytes + " USING " + type.charset() + ") COLLATE " + type.collation();
         }
-        return type.family() == Family.JSON ? "CAST(" + name + " AS JSON)" : name;
+        return type.family() == TypeFamily.JSON ? "CAST(" + name + " AS JSON)" : name;
     }
 }

@@ -2,6 +2,9 @@ package io.coldgate.execution.stage;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.scan.RowBatch;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.read.TopNSorter;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.plan.model.Limit;
@@ -18,9 +21,6 @@ import io.coldgate.sql.text.Block.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.scan.Batch;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.table.Column;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -104,7 +104,10 @@ public record PlainRows(MemoryReservation allowance, List<Column> inputs, SortOr
 
     @Override
     public void read(
-            Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
+            Consumer<ScanRequest.Consumer> scan,
+            long purgedTo,
+            Consumer<@Nullable Object[]> certain,
+            RowBatch.RowSink pending) {
         try (TopNSorter window = new TopNSorter(allowance, order, limit, certain)) {
             if (window.wantsMore()) {
                 scan.accept(window.consumer(

@@ -3,15 +3,15 @@ package io.coldgate.execution.stage;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.Temporals;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Temporals;
-import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -61,10 +61,10 @@ public final class ResidualFilter {
     }
 
     private static boolean isOffCalendar(Column column, @Nullable Object value) {
-        Family family = column.type().family();
+        TypeFamily family = column.type().family();
         return family.hasDate()
                 && value instanceof Long time
-                && (family == Family.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time));
+                && (family == TypeFamily.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time));
     }
 
     public void flush() {

@@ -1,10 +1,10 @@
 package io.coldgate.execution.stage;
 
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.value.Family;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -61,24 +61,26 @@ final class ResultMetadataRestorer extends ResultSink.Forwarding {
 
     /** MySQL prepares COALESCE(an ENUM) with a type that drivers cannot read, and a derived table's YEAR(d) as a YEAR. */
     private static boolean onlyPrepared(ResultColumn was, ResultColumn is) {
-        return LISTED_TYPES.contains(was.type()) || (was.family() == Family.YEAR && is.family() == Family.INTEGER);
+        return LISTED_TYPES.contains(was.type())
+                || (was.family() == TypeFamily.YEAR && is.family() == TypeFamily.INTEGER);
     }
 
     /** A temporary table narrows an expression's integer and makes VARCHAR of its CHAR, which preparing does not show. */
     private static boolean changedByPlan(ResultColumn was, ResultColumn is) {
-        boolean integers =
-                (was.family() == Family.INTEGER || was.family() == Family.YEAR) && is.family() == Family.INTEGER;
+        boolean integers = (was.family() == TypeFamily.INTEGER || was.family() == TypeFamily.YEAR)
+                && is.family() == TypeFamily.INTEGER;
         return was.type() != is.type() && (integers || was.type() == FieldType.NULL || was.type() == FieldType.STRING);
     }
 
     private static boolean isString(ResultColumn column) {
-        return Set.of(Family.TEXT, Family.JSON, Family.GEOMETRY, Family.BIT, Family.DECIMAL)
+        return Set.of(TypeFamily.TEXT, TypeFamily.JSON, TypeFamily.GEOMETRY, TypeFamily.BIT, TypeFamily.DECIMAL)
                 .contains(column.family());
     }
 
     /** A UNION widens integers, and an ENUM's number is rebuilt as a double. */
     private static boolean converts(ResultColumn from, ResultColumn to) {
-        return to.family() == Family.INTEGER && (from.family() == Family.INTEGER || from.family() == Family.DOUBLE);
+        return to.family() == TypeFamily.INTEGER
+                && (from.family() == TypeFamily.INTEGER || from.family() == TypeFamily.DOUBLE);
     }
 
     @Override
@@ -96,7 +98,7 @@ final class ResultMetadataRestorer extends ResultSink.Forwarding {
                                 .putLong(integer(cell, produced.get(i)))
                                 .array(),
                         FieldType.binaryWidth(column.type()));
-            } else if (cell != null && column.stored() && (!binary || column.family() == Family.DECIMAL)) {
+            } else if (cell != null && column.stored() && (!binary || column.family() == TypeFamily.DECIMAL)) {
                 cells[i] = column.zeroFilled(cell);
             }
         }
@@ -108,7 +110,7 @@ final class ResultMetadataRestorer extends ResultSink.Forwarding {
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .getLong();
         int spare = 64 - 8 * cell.length;
-        return column.family() == Family.DOUBLE
+        return column.family() == TypeFamily.DOUBLE
                 ? (long) Double.longBitsToDouble(bits)
                 : column.has(ResultColumn.UNSIGNED) ? bits : bits << spare >> spare;
     }

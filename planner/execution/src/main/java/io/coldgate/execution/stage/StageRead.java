@@ -2,6 +2,7 @@ package io.coldgate.execution.stage;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.FileCatalog;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
@@ -24,7 +25,6 @@ import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
-import io.coldgate.storage.catalog.FileCatalog;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;

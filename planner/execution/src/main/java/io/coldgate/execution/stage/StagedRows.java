@@ -1,9 +1,9 @@
 package io.coldgate.execution.stage;
 
-import io.coldgate.storage.scan.Batch;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
+import io.coldgate.archive.scan.RowBatch;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -35,5 +35,9 @@ public interface StagedRows {
      * @param certain for rows below {@code purgedTo}, which any later snapshot finds in the archive
      * @param pending for later rows, one by one with their ids, since a running purge may or may not have taken them
      */
-    void read(Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending);
+    void read(
+            Consumer<ScanRequest.Consumer> scan,
+            long purgedTo,
+            Consumer<@Nullable Object[]> certain,
+            RowBatch.RowSink pending);
 }

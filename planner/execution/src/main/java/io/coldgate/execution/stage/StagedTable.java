@@ -2,6 +2,18 @@ package io.coldgate.execution.stage;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveState;
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.catalog.GuardRow;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.Temporals;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.session.StatementContext;
@@ -13,18 +25,6 @@ import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.catalog.ArchiveState;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.catalog.GuardRow;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Temporals;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -107,7 +107,8 @@ final class StagedTable {
             ArchiveView view = archive.view(state, seen, handed.end)
                     .without(position.recent())
                     .without(execution.overtaken(archive.table().id()));
-            Scan scan = new Scan(archive.table(), view, Filter.and(filters), rows.inputs(), execution.stats());
+            ScanRequest scan =
+                    new ScanRequest(archive.table(), view, Filter.and(filters), rows.inputs(), execution.stats());
             rows.read(
                     consumer -> staging.reading().scan(execution, scan, consumer),
                     handed.certainBelow,
@@ -153,10 +154,10 @@ final class StagedTable {
 
         private void add(JsonTableRows to, @Nullable Object[] row) {
             for (int i = 0; i < fields.size(); i++) {
-                Family family = fields.get(i).type().family();
+                TypeFamily family = fields.get(i).type().family();
                 if (family.hasDate()
                         && row[i] instanceof Long time
-                        && (family == Family.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time))) {
+                        && (family == TypeFamily.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time))) {
                     zeroDates = true;
                     invalidDates |= Temporals.month(time) > 0 && Temporals.day(time) > 0;
                 }
@@ -233,7 +234,7 @@ final class StagedTable {
             Filter expressible = Filter.and(filters.stream()
                     .filter(filter -> zone != null
                             || filter.columns()
-                                    .noneMatch(column -> column.type().family() == Family.TIMESTAMP))
+                                    .noneMatch(column -> column.type().family() == TypeFamily.TIMESTAMP))
                     .toList());
             StringBuilder where =
                     new StringBuilder(expressible.sql(execution.state().zoneOrUtc()) + archive.andStillHot(zone));

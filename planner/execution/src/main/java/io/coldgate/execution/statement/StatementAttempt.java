@@ -1,5 +1,7 @@
 package io.coldgate.execution.statement;
 
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.route.Dispatcher;
 import io.coldgate.execution.session.Backend;
@@ -11,8 +13,6 @@ import io.coldgate.execution.table.LayoutRefCount;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -76,8 +76,8 @@ public final class StatementAttempt implements AutoCloseable {
         CatalogSnapshot knowledge = passage.knowledge();
         StatementSummary mentions = passage.mentions();
         for (ArchiveHandle archive : knowledge.archived()) {
-            Intent intent = archive.table().intent();
-            if (intent != null && intent.kind() == Intent.Kind.ALTER && mayRead(passage, archive)) {
+            DdlIntent intent = archive.table().intent();
+            if (intent != null && intent.kind() == DdlIntent.Kind.ALTER && mayRead(passage, archive)) {
                 if (!ownTransaction
                         && (backend.status() & (Completion.AUTOCOMMIT | Completion.IN_TRANSACTION))
                                 == Completion.AUTOCOMMIT) {

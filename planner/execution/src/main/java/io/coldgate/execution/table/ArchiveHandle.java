@@ -1,30 +1,30 @@
 package io.coldgate.execution.table;
 
+import io.coldgate.archive.cache.ArchiveCache;
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchiveState;
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.CatalogPoll;
+import io.coldgate.archive.catalog.FileCatalog;
+import io.coldgate.archive.catalog.FileFinder;
+import io.coldgate.archive.catalog.FileTree;
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.catalog.GuardRow;
+import io.coldgate.archive.keyindex.KeyIndex;
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.EventLoopBudget;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.ValueOrder;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Haste;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchiveState;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogPoll;
-import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.catalog.FileFinder;
-import io.coldgate.storage.catalog.FileTree;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.GuardRow;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.keys.KeyIndex;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Order;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
@@ -110,7 +110,7 @@ public final class ArchiveHandle {
         return table.name();
     }
 
-    public @Nullable Order order(Column column) {
+    public @Nullable ValueOrder order(Column column) {
         return shard.orders().of(column.type());
     }
 
@@ -225,7 +225,7 @@ public final class ArchiveHandle {
     /** The rows below an id that a snapshot with this guard row reads, but for the tombstones of its own epoch. */
     public ArchiveView view(ArchiveState known, GuardRow seen, long below) {
         viewed = true;
-        RowSet settled = known.settled();
+        RowIdSet settled = known.settled();
         if (seen.epoch() < known.settledSince()) {
             settled = settled.minus(shard.server().call(db -> {
                 GuardCatalog guard = new GuardCatalog(db, table);
@@ -252,7 +252,7 @@ public final class ArchiveHandle {
 
     /** The newest state, with some files that the running purge has yet to reach. */
     public ArchiveState refresh(GuardRow seen, int filesAhead) {
-        Haste.requireTime();
+        EventLoopBudget.requireTime();
         ArchiveState fresh;
         // Those who wait for a long read of the catalog must not use up the pool.
         synchronized (this) {
@@ -265,7 +265,7 @@ public final class ArchiveHandle {
         return fresh;
     }
 
-    private synchronized ArchiveState refresh(Database db, int filesAhead) {
+    private synchronized ArchiveState refresh(DbConnection db, int filesAhead) {
         if (keysChanged) {
             keysChanged = false;
             keys.keepUp(db, table);
@@ -286,8 +286,8 @@ public final class ArchiveHandle {
     }
 
     /** A connection that keeps rows from being thawed until it is closed. */
-    public Database holdOffThaws() {
-        Database db = shard.server().connect();
+    public DbConnection holdOffThaws() {
+        DbConnection db = shard.server().connect();
         try {
             db.update("SET innodb_lock_wait_timeout = 2, autocommit = 0");
             new GuardCatalog(db, table).holdOffThaws();
@@ -302,7 +302,7 @@ public final class ArchiveHandle {
     }
 
     /** Takes up a poll of the catalog. */
-    void keepUp(Database db, CatalogPoll.Table poll, boolean fenced) {
+    void keepUp(DbConnection db, CatalogPoll.Table poll, boolean fenced) {
         CatalogPoll.Table before = polled;
         polled = poll;
         if (fenced || (before != null && !before.job().equals(poll.job()))) {
@@ -323,7 +323,7 @@ public final class ArchiveHandle {
     }
 
     /** Drops what was learned of erased files, or of a history that a restore of the database has undone. */
-    private void dropOutdated(Database db) {
+    private void dropOutdated(DbConnection db) {
         GuardRow known = state.guard();
         GuardRow now = new GuardCatalog(db, table).read();
         if (!known.equals(GuardRow.ABSENT)

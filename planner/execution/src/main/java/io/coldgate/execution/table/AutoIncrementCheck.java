@@ -1,12 +1,12 @@
 package io.coldgate.execution.table;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.schema.SchemaMismatchException;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.table.TableTracker.Observation;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableChanges;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.schema.Mismatch;
-import io.coldgate.storage.table.LiveTable;
+import io.coldgate.jobs.ddl.TableChanges;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,7 @@ final class AutoIncrementCheck {
 
     private final Shard shard;
     private volatile @Nullable Safe safe;
-    private volatile @Nullable Mismatch failure;
+    private volatile @Nullable SchemaMismatchException failure;
 
     AutoIncrementCheck(Shard shard) {
         this.shard = shard;
@@ -33,10 +33,10 @@ final class AutoIncrementCheck {
         if (known != null && known.purgedTo() == purgedTo && seen.counter().compareTo(known.next()) >= 0) {
             safe = new Safe(seen.version(), seen.counter(), purgedTo);
         } else {
-            try (Database db = shard.server().connect()) {
+            try (DbConnection db = shard.server().connect()) {
                 BigDecimal next = new TableChanges(shard, db, () -> {}).requireFreshIds(table, live);
                 safe = new Safe(seen.version(), next, purgedTo);
-            } catch (Mismatch e) {
+            } catch (SchemaMismatchException e) {
                 failure = e;
                 throw e;
             }
@@ -46,7 +46,7 @@ final class AutoIncrementCheck {
 
     /** What the last check threw. */
     @Nullable
-    Mismatch failure() {
+    SchemaMismatchException failure() {
         return failure;
     }
 }

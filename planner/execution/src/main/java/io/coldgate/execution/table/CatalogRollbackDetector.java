@@ -1,11 +1,11 @@
 package io.coldgate.execution.table;
 
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.GuardRow;
-import io.coldgate.storage.job.IdentityCheck;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.schema.InnoDbIds;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.catalog.GuardRow;
+import io.coldgate.archive.schema.InnoDbIds;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.jobs.ddl.IdentityCheck;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +45,7 @@ final class CatalogRollbackDetector {
     }
 
     /** Reads the catalog, and records a finding if it has gone back. Returns whether it has. One call runs at a time. */
-    boolean check(Database db, ArchivedTable table) {
+    boolean check(DbConnection db, ArchivedTable table) {
         InnoDbIds.Ids idsBefore;
         long epochBefore;
         long tombstonesBefore;

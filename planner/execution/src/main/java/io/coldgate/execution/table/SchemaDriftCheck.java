@@ -2,14 +2,14 @@ package io.coldgate.execution.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.schema.SchemaMismatchException;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableLayout;
 import io.coldgate.execution.statement.StatementAttempt;
 import io.coldgate.execution.table.TableTracker.Observation;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.schema.Mismatch;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableLayout;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +56,7 @@ public final class SchemaDriftCheck {
             // A change through a gateway waits for a statement that has begun, which may therefore finish as it began.
             Observation earlier = cleared;
             return liveOf(earlier != null && use.isSuperseded() ? earlier : clear(stillWanted));
-        } catch (Mismatch e) {
+        } catch (SchemaMismatchException e) {
             throw refusal(e);
         }
     }
@@ -71,7 +71,7 @@ public final class SchemaDriftCheck {
             }
             seen = watch.observe();
         }
-        Mismatch mismatch = seen.identity().mismatch();
+        SchemaMismatchException mismatch = seen.identity().mismatch();
         if (mismatch != null) {
             throw mismatch;
         }
@@ -96,7 +96,7 @@ public final class SchemaDriftCheck {
     void requireFreshIds(LiveTable live) {
         try {
             watch.requireFreshIds(table, live);
-        } catch (Mismatch e) {
+        } catch (SchemaMismatchException e) {
             throw refusal(e);
         }
     }
@@ -116,7 +116,7 @@ public final class SchemaDriftCheck {
         return live != null && live.canMoveRows() && layout.differenceFrom(live) == null;
     }
 
-    public static SqlError refusal(Mismatch mismatch) {
+    public static SqlError refusal(SchemaMismatchException mismatch) {
         return Refusal.CHANGED.of(mismatch.table(), mismatch.problem() + "; " + mismatch.remedy());
     }
 }

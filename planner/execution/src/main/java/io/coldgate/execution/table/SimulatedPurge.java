@@ -1,27 +1,27 @@
 package io.coldgate.execution.table;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchiveState;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.catalog.FileCatalog;
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.catalog.GuardRow;
+import io.coldgate.archive.catalog.JobRecord;
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.rowid.RowIds;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.condition.ArchiveCondition;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchiveState;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.catalog.FileCatalog;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.GuardRow;
-import io.coldgate.storage.catalog.Job;
-import io.coldgate.storage.catalog.RowIds;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Values;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * @param state has the validated files as if purged
  * @param moved holds for the rows that the job copied, in a session at the given offset, or null for a named zone
  */
-public record SimulatedPurge(Job job, ArchiveState state, Function<@Nullable ZoneOffset, String> moved) {
+public record SimulatedPurge(JobRecord job, ArchiveState state, Function<@Nullable ZoneOffset, String> moved) {
     /** Their catalog rows are all in the heap. */
     private static final int MAX_FILES = 10_000;
 
@@ -44,7 +44,7 @@ public record SimulatedPurge(Job job, ArchiveState state, Function<@Nullable Zon
      *
      * @param condition from the configuration, since what the catalog holds must not run in a client's session
      */
-    public static SimulatedPurge of(Shard shard, ArchivedTable table, Job job, String condition) {
+    public static SimulatedPurge of(Shard shard, ArchivedTable table, JobRecord job, String condition) {
         if (!condition.equals(job.archiveWhen())) {
             throw new ColdgateException("its rows were copied under another archive_when than this gateway's");
         }
@@ -65,7 +65,7 @@ public record SimulatedPurge(Job job, ArchiveState state, Function<@Nullable Zon
                     new GuardRow(end, false, guard.epoch(), guard.filesVersion(), guard.layoutVersion()),
                     files,
                     null,
-                    RowSet.EMPTY,
+                    RowIdSet.EMPTY,
                     0);
         });
         Filter filter = ArchiveCondition.of(shard, table.layout(), condition, job.cutoff())
@@ -82,21 +82,21 @@ public record SimulatedPurge(Job job, ArchiveState state, Function<@Nullable Zon
         return zone != null
                 ? filter.sql(zone)
                 : filter.sql((column, value) ->
-                        column.type().family() == Family.TIMESTAMP && value instanceof Long micros && micros > 0
+                        column.type().family() == TypeFamily.TIMESTAMP && value instanceof Long micros && micros > 0
                                 ? "FROM_UNIXTIME("
                                         + BigDecimal.valueOf(micros, 6).toPlainString() + ")"
                                 : Values.literal(column.type(), value, ZoneOffset.UTC));
     }
 
     /** The condition with the job's time in place of each reading of the clock. */
-    private static String withClockStopped(Shard shard, String condition, Job.Cutoff cutoff) {
+    private static String withClockStopped(Shard shard, String condition, JobRecord.Cutoff cutoff) {
         Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
         Statement sql = new Statement(dialect.toRaw(condition), dialect);
         if (sql.all().indexes().anyMatch(i -> sql.is(i, "SELECT"))) {
             throw new ColdgateException("its archive_when has a subquery");
         }
         Edits edits = new Edits(sql);
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             cutoff.stopClockOf(db);
             sql.all()
                     .indexes()

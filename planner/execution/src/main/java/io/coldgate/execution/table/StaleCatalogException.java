@@ -1,6 +1,6 @@
 package io.coldgate.execution.table;
 
-import io.coldgate.storage.table.TableName;
+import io.coldgate.core.table.TableName;
 
 /** The table's name or columns have changed since the gateway read them. Nothing has been sent to the client. */
 public final class StaleCatalogException extends RuntimeException {

@@ -2,28 +2,28 @@ package io.coldgate.execution.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.cache.ArchiveCache;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.CatalogPoll;
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.schema.DirectChangeHints;
+import io.coldgate.archive.schema.InnoDbIds;
+import io.coldgate.archive.schema.SchemaMismatchException;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.EventLoopBudget;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.InnoDbSize;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.jobs.coordination.TableLock;
+import io.coldgate.jobs.ddl.IdentityCheck;
+import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.Haste;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogPoll;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.catalog.TableCatalog;
-import io.coldgate.storage.job.IdentityCheck;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.job.TableChanges;
-import io.coldgate.storage.job.TableLock;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.schema.Guidance;
-import io.coldgate.storage.schema.InnoDbIds;
-import io.coldgate.storage.schema.Mismatch;
-import io.coldgate.storage.table.InnoDbSize;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -67,7 +67,8 @@ public final class TableTracker {
         }
     }
 
-    private record Failure(ArchivedTable table, @Nullable LiveTable live, Mismatch cause, long untilNanos) {}
+    private record Failure(
+            ArchivedTable table, @Nullable LiveTable live, SchemaMismatchException cause, long untilNanos) {}
 
     /** A layout that fits the table, and that the catalog may not have yet, as on a replica. */
     record Adopted(ArchivedTable catalogued, TableLayout layout) {}
@@ -131,7 +132,7 @@ public final class TableTracker {
      */
     @SuppressWarnings("ReferenceEquality")
     List<ArchiveHandle> follow(
-            Database db, ArchivedTable table, CatalogPoll.Table poll, long ddlGeneration, boolean fenced) {
+            DbConnection db, ArchivedTable table, CatalogPoll.Table poll, long ddlGeneration, boolean fenced) {
         CatalogPoll.Table before = polled;
         InnoDbIds idsBefore = ids;
         InnoDbIds idsNow = owner.ids();
@@ -193,7 +194,7 @@ public final class TableTracker {
         }
         SchemaDriftCheck now = same ? requireNonNull(before) : new SchemaDriftCheck(this, table);
         drift = now;
-        Intent intent = table.intent();
+        DdlIntent intent = table.intent();
         List<TableName> others = intent != null
                 ? List.of(new TableName(table.name().schema(), intent.name()))
                 : seen == null ? List.of() : seen.otherNames();
@@ -235,7 +236,7 @@ public final class TableTracker {
         if (seen != null) {
             return seen;
         }
-        Haste.requireTime();
+        EventLoopBudget.requireTime();
         synchronized (looking) {
             return Objects.requireNonNullElseGet(observedNow(), this::look);
         }
@@ -269,7 +270,7 @@ public final class TableTracker {
         return seen;
     }
 
-    private List<TableName> lookalikes(Database db, ArchivedTable table) {
+    private List<TableName> lookalikes(DbConnection db, ArchivedTable table) {
         return table
                 .layout()
                 .lookalikes(
@@ -325,7 +326,7 @@ public final class TableTracker {
     }
 
     private boolean changeEnded(ArchivedTable table, Runnable stillWanted) {
-        Intent intent = requireNonNull(table.intent());
+        DdlIntent intent = requireNonNull(table.intent());
         if (!shard.server()
                 .call(db -> new TableCatalog(db, shard.name()).reload(table))
                 .map(ArchivedTable::intent)
@@ -355,14 +356,14 @@ public final class TableTracker {
             if (known == null
                     || !known.catalogued().equals(table)
                     || known.layout().differenceFrom(live) != null) {
-                known = new Adopted(table, changes.examine(table, live, Guidance.NONE));
+                known = new Adopted(table, changes.examine(table, live, DirectChangeHints.NONE));
             }
             adopted = known;
             return known;
         });
     }
 
-    private <T> T thoroughly(ArchivedTable table, @Nullable LiveTable live, Function<Database, T> work) {
+    private <T> T thoroughly(ArchivedTable table, @Nullable LiveTable live, Function<DbConnection, T> work) {
         synchronized (examining) {
             long start = System.nanoTime();
             Failure last = failure;
@@ -372,11 +373,11 @@ public final class TableTracker {
                     && start - last.untilNanos() < 0) {
                 throw last.cause();
             }
-            try (Database db = shard.server().connect()) {
+            try (DbConnection db = shard.server().connect()) {
                 T result = work.apply(db);
                 failure = null;
                 return result;
-            } catch (Mismatch e) {
+            } catch (SchemaMismatchException e) {
                 failure = new Failure(table, live, e, start + (System.nanoTime() - start) * FAILURE_TIME_SHARE);
                 throw e;
             }
@@ -429,10 +430,10 @@ public final class TableTracker {
 
     /** Whether the table may have other names than the gateway knows, or an intent whose statement may have lost its gateway. */
     boolean isUrgent() {
-        Intent intent = catalogued.intent();
+        DdlIntent intent = catalogued.intent();
         return urgent
                 || (intent != null
-                        && intent.kind() != Intent.Kind.REPLACED
+                        && intent.kind() != DdlIntent.Kind.REPLACED
                         && System.nanoTime() - tendedNanos > ASK_AGAIN.toNanos());
     }
 
@@ -487,12 +488,12 @@ public final class TableTracker {
         if (differs) {
             examine(seen, () -> {});
         }
-        try (Database db = shard.server().connect()) {
+        try (DbConnection db = shard.server().connect()) {
             db.update("SET lock_wait_timeout = 1");
             if (!differs) {
                 identity.record(db, table);
             } else if (TableLock.tryTake(db, table.name(), 0)) {
-                new TableChanges(shard, db, () -> {}).adopt(table, Guidance.NONE);
+                new TableChanges(shard, db, () -> {}).adopt(table, DirectChangeHints.NONE);
             }
         }
     }

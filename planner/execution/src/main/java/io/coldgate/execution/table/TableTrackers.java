@@ -2,22 +2,22 @@ package io.coldgate.execution.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.cache.ArchiveCache;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.catalog.CatalogUpgrade;
+import io.coldgate.archive.catalog.ExistingCatalogTables;
+import io.coldgate.archive.schema.InnoDbIds;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.PeriodicTasks;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.poll.DictionaryCache;
-import io.coldgate.storage.Background;
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogParts;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.catalog.CatalogUpgrade;
-import io.coldgate.storage.job.IdentityCheck;
-import io.coldgate.storage.job.Shard;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.scan.ArchiveCache;
-import io.coldgate.storage.schema.InnoDbIds;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.jobs.ddl.IdentityCheck;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -58,7 +58,7 @@ public final class TableTrackers implements AutoCloseable {
 
     private final List<TableTracker> ended = new ArrayList<>();
     private final Map<String, Object> catalogIds = new HashMap<>();
-    private final Background.Routine upkeep = new Background.Routine(UPKEEP_EVERY, this::hasWork, this::work);
+    private final PeriodicTasks.Routine upkeep = new PeriodicTasks.Routine(UPKEEP_EVERY, this::hasWork, this::work);
     private volatile @Nullable InnoDbIds ids;
     private volatile Set<TableName> names = Set.of();
     private volatile List<String> outdatedSchemas = List.of();
@@ -136,7 +136,7 @@ public final class TableTrackers implements AutoCloseable {
      * @param fenced the ids of the tables that have a new fence
      */
     public List<ArchiveHandle> follow(
-            Database db, CatalogReader.Catalogs catalogs, DictionaryCache definitions, Set<Long> fenced) {
+            DbConnection db, CatalogReader.Catalogs catalogs, DictionaryCache definitions, Set<Long> fenced) {
         ids = definitions.ids() != null ? definitions.ids() : ids;
         names = catalogs.schemas().stream()
                 .flatMap(schema -> schema.tables().stream())
@@ -146,7 +146,7 @@ public final class TableTrackers implements AutoCloseable {
                 .filter(parts -> !catalogs.readOnly()
                         && !parts.isCurrent()
                         && !catalogs.damaged().containsKey(parts.schema()))
-                .map(CatalogParts::schema)
+                .map(ExistingCatalogTables::schema)
                 .toList();
         Set<Key> listed = new HashSet<>();
         List<ArchiveHandle> archives = new ArrayList<>();
@@ -176,7 +176,7 @@ public final class TableTrackers implements AutoCloseable {
     }
 
     /** An identity that cannot be read must stop its own table and no other, so it is left to that table's look. */
-    private List<ArchivedTable> suspectsAmong(Database db, List<ArchivedTable> tables) {
+    private List<ArchivedTable> suspectsAmong(DbConnection db, List<ArchivedTable> tables) {
         try {
             return IdentityCheck.suspects(db, tables, ids());
         } catch (ColdgateException e) {

@@ -1,8 +1,8 @@
 package io.coldgate.execution.view;
 
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.jobs.compare.Difference;
 import io.coldgate.plan.view.ViewSettings;
-import io.coldgate.storage.job.Difference;
-import io.coldgate.storage.job.Shard;
 import java.util.List;
 import java.util.function.Consumer;
 

@@ -1,6 +1,6 @@
 package io.coldgate.execution.view;
 
-import io.coldgate.storage.table.TableName;
+import io.coldgate.core.table.TableName;
 import org.jspecify.annotations.Nullable;
 
 /**

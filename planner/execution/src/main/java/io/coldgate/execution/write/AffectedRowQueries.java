@@ -1,13 +1,13 @@
 package io.coldgate.execution.write;
 
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,6 +2,9 @@ package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
@@ -13,9 +16,6 @@ import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.value.Family;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -141,7 +141,7 @@ final class AssignedValues {
         String text = table.defaults().get(column.name());
         boolean mariaDb = sql.dialect().version().mariaDb();
         if (text == null || (mariaDb && text.equals("NULL"))) {
-            return column.type().family() == Family.ENUM && !column.nullable()
+            return column.type().family() == TypeFamily.ENUM && !column.nullable()
                     ? Constant.Special.OPAQUE
                     : Constant.Special.NULL;
         }
@@ -149,14 +149,14 @@ final class AssignedValues {
             return now(column);
         }
         if (text.matches("(?i)(uuid_to_bin\\(|unhex\\(replace\\(|replace\\()?(uuid|uuid_short|sys_guid)\\(\\).*")) {
-            return evaluate(column.type().family() == Family.INTEGER ? "UUID_SHORT()" : "UUID()", column);
+            return evaluate(column.type().family() == TypeFamily.INTEGER ? "UUID_SHORT()" : "UUID()", column);
         }
         String plain = mariaDb ? text.replaceFirst("(?s)^'([^']*)'$", "$1") : text;
         boolean constant = mariaDb ? !plain.equals(text) || text.matches("-?[\\d.]+") : !text.contains("(");
         return constant
                         && !plain.contains("\\")
                         && !plain.contains("?")
-                        && column.type().family() != Family.BINARY
+                        && column.type().family() != TypeFamily.BINARY
                 ? AssignmentCast.string(plain)
                 : Constant.Special.OPAQUE;
     }

@@ -2,6 +2,10 @@ package io.coldgate.execution.write;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.rowid.RowIds;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
@@ -10,10 +14,6 @@ import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.storage.catalog.RowIds;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.TableName;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;

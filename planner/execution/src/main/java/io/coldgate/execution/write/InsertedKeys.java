@@ -1,5 +1,7 @@
 package io.coldgate.execution.write;
 
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.Backend;
@@ -10,8 +12,6 @@ import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.LiveTable;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

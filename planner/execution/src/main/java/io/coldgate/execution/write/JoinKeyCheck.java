@@ -2,6 +2,9 @@ package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.SqlAssertion;
@@ -14,9 +17,6 @@ import io.coldgate.sql.text.Locks;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Family;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -102,7 +102,7 @@ final class JoinKeyCheck {
             return keys.filter().equals(Filter.none());
         }
         return source.table() == null
-                || source.column().type().family() == Family.INTEGER
+                || source.column().type().family() == TypeFamily.INTEGER
                 || covering.computeIfAbsent(
                         "SELECT 1 " + source.rows() + " AND " + keys.lack(source.key()) + " LIMIT 1",
                         query -> execution

@@ -4,6 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.Tuple;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.ValueOrder;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.constant.Constant;
@@ -11,13 +18,6 @@ import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.plan.write.AssignmentCast;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Tuple;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -33,7 +33,7 @@ final class KeyMatcher {
     /** Up to here each value is its own filter, which lets a composite key's bloom filter be used. */
     private static final int SEPARATE_VALUES = 64;
 
-    private final Function<Column, @Nullable Order> orders;
+    private final Function<Column, @Nullable ValueOrder> orders;
     private final FilterBinder binder;
     private final SessionState state;
     private final List<Column> columns;
@@ -140,7 +140,7 @@ final class KeyMatcher {
                     Object value = valueOf.apply(part);
                     int length = prefixes.get(part);
                     if (length > 0 && value instanceof byte[] bytes) {
-                        value = column.type().family() == Family.TEXT
+                        value = column.type().family() == TypeFamily.TEXT
                                 ? AssignmentCast.cut(new String(bytes, UTF_8), length)
                                         .getBytes(UTF_8)
                                 : Arrays.copyOf(bytes, Math.min(length, bytes.length));
@@ -155,7 +155,7 @@ final class KeyMatcher {
     /** For text whose collation only the server can apply. */
     private @Nullable String condition(int part) {
         Column column = columns.get(part);
-        if (column.type().family() != Family.TEXT
+        if (column.type().family() != TypeFamily.TEXT
                 || orders.apply(column) != null
                 || values.stream()
                         .anyMatch(

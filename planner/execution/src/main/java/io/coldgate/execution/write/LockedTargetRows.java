@@ -3,9 +3,9 @@ package io.coldgate.execution.write;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;

@@ -2,6 +2,8 @@ package io.coldgate.execution.write;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
@@ -17,8 +19,6 @@ import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Locks;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;

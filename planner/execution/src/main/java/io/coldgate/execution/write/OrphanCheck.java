@@ -2,15 +2,15 @@ package io.coldgate.execution.write;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.ParentLookup;
+import io.coldgate.core.table.RowInserts;
+import io.coldgate.core.table.TableLayout;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.Parents;
-import io.coldgate.storage.table.RowInserts;
-import io.coldgate.storage.table.TableLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class OrphanCheck {
     /** Thawed rows whose parent Coldgate's own connection did not find. The transaction may have inserted it. */
-    private record Suspects(TableLayout layout, Parents parents, List<List<Object>> keys) {}
+    private record Suspects(TableLayout layout, ParentLookup parents, List<List<Object>> keys) {}
 
     private final ReadContext reading;
     private final StatementContext execution;
@@ -41,7 +41,7 @@ final class OrphanCheck {
             return;
         }
         TableLayout layout = archive.layout();
-        for (Parents parents : Parents.of(layout, knowledge.keysFrom(archive.name()))) {
+        for (ParentLookup parents : ParentLookup.of(layout, knowledge.keysFrom(archive.name()))) {
             List<@Nullable Object[]> found = reading.shard().server().call(db -> parents.orphans(db, rows));
             if (!found.isEmpty()) {
                 suspects.add(new Suspects(

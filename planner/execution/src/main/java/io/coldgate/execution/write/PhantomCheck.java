@@ -2,6 +2,8 @@ package io.coldgate.execution.write;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.table.Triggers;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.stage.SqlAssertion;
@@ -15,8 +17,6 @@ import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.table.Triggers;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

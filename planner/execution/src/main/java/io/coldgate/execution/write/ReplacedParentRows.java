@@ -3,16 +3,16 @@ package io.coldgate.execution.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.RowInserts;
+import io.coldgate.core.value.Tuple;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.RowInserts;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Tuple;
-import io.coldgate.storage.value.Values;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -101,7 +101,7 @@ final class ReplacedParentRows implements ForeignKeyChildren.Parents {
     /** Whether a literal for one of the columns would depend on a time zone whose offset can change. */
     private boolean needsOffset(Stream<Column> columns) {
         return execution.state().zone() == null
-                && columns.anyMatch(column -> column.type().family() == Family.TIMESTAMP);
+                && columns.anyMatch(column -> column.type().family() == TypeFamily.TIMESTAMP);
     }
 
     /** Null if there are too many. */

@@ -2,28 +2,28 @@ package io.coldgate.execution.write;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.catalog.GuardRow;
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.rowid.RowIds;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.RowInserts;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.value.RowHasher;
+import io.coldgate.core.value.Tuple;
+import io.coldgate.core.value.ValueOrder;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.GuardRow;
-import io.coldgate.storage.catalog.RowIds;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.RowInserts;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.RowHasher;
-import io.coldgate.storage.value.Tuple;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -51,7 +51,7 @@ public final class SupersededRows {
     private final List<Column> key;
     private final String share;
     private List<Long> archivedSince = List.of();
-    private ArchiveView view = new ArchiveView(List.of(), 0, RowSet.EMPTY);
+    private ArchiveView view = new ArchiveView(List.of(), 0, RowIdSet.EMPTY);
 
     public SupersededRows(ReadContext reading, StatementContext execution, ArchiveHandle archive) {
         this.reading = reading;
@@ -67,7 +67,7 @@ public final class SupersededRows {
         GuardReader.Position first = guard.position();
         archivedSince = guard.thawedBeyond(first);
         requireVersionsOfSnapshot();
-        RowSet later = reading.shard()
+        RowIdSet later = reading.shard()
                 .server()
                 .call(db -> new GuardCatalog(db, archive.table())
                         .tombstones(first.row().epoch(), Long.MAX_VALUE))
@@ -125,10 +125,10 @@ public final class SupersededRows {
         return archive.view(archive.refresh(GuardRow.ABSENT, 0).guard());
     }
 
-    public RowSet find() {
+    public RowIdSet find() {
         List<Long> unseen = unseen();
         if (unseen.isEmpty()) {
-            return RowSet.EMPTY;
+            return RowIdSet.EMPTY;
         }
         Map<Tuple, Long> ids = new HashMap<>();
         List<List<Object>> keys = new ArrayList<>();
@@ -148,7 +148,7 @@ public final class SupersededRows {
                     archivedSince,
                     (values, rowId) -> changed.add(reading.shard().orders().comparable(key, values)));
         }
-        return RowSet.of(changed.stream()
+        return RowIdSet.of(changed.stream()
                 .flatMap(tuple -> Stream.ofNullable(ids.get(tuple)))
                 .toList());
     }
@@ -180,10 +180,10 @@ public final class SupersededRows {
 
     private void forEachRow(
             ArchiveView view, List<Long> rowIds, List<Column> columns, BiConsumer<@Nullable Object[], Long> visitor) {
-        RowSet wanted = RowSet.of(rowIds);
+        RowIdSet wanted = RowIdSet.of(rowIds);
         Set<Integer> origins = wanted.files();
         Filter byId = Filter.or(rowIds.stream()
-                .map(rowId -> Filter.compare(RowIds.COLUMN, Order.Natural.SIGNED, Comparison.EQUAL, rowId))
+                .map(rowId -> Filter.compare(RowIds.COLUMN, ValueOrder.Natural.SIGNED, Comparison.EQUAL, rowId))
                 .toList());
         for (boolean compacted : List.of(false, true)) {
             List<ArchiveFile> files = view.files().stream()
@@ -191,9 +191,9 @@ public final class SupersededRows {
                     .toList();
             reading.scan(
                     execution,
-                    new Scan(
+                    new ScanRequest(
                             archive.table(),
-                            new ArchiveView(files, view.below(), RowSet.EMPTY),
+                            new ArchiveView(files, view.below(), RowIdSet.EMPTY),
                             compacted ? byId : Filter.all(),
                             columns,
                             execution.stats()),

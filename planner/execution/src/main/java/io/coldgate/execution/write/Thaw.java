@@ -4,6 +4,25 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.catalog.GuardRow;
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.RowInserts;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.table.Triggers;
+import io.coldgate.core.value.RowHasher;
+import io.coldgate.core.value.RowSetDigest;
+import io.coldgate.core.value.ValueOrder;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.Reply;
@@ -12,25 +31,6 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.ArchivedTable;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.catalog.GuardRow;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.scan.ScanStats;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.RowInserts;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.table.Triggers;
-import io.coldgate.storage.value.Digest;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.RowHasher;
-import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -57,7 +57,7 @@ final class Thaw {
     private final OrphanCheck orphans;
     private final ArchivedTable table;
     private final GuardRow guard;
-    private final RowSet settled;
+    private final RowIdSet settled;
     private ArchiveView view;
     private boolean readable;
     private boolean triggersChecked;
@@ -90,7 +90,8 @@ final class Thaw {
 
     /** Whether it has taken all of these rows already. One that another transaction has thawed since does not count. */
     boolean hasTaken(ReadSet wanted) {
-        NavigableMap<Long, Object> found = new ThawCandidates(reading, execution, wanted, RowSet.EMPTY, 0).search(view);
+        NavigableMap<Long, Object> found =
+                new ThawCandidates(reading, execution, wanted, RowIdSet.EMPTY, 0).search(view);
         return found != null && found.isEmpty();
     }
 
@@ -103,7 +104,7 @@ final class Thaw {
             lockDeparted(wanted);
         }
         for (boolean informed = skipLocked; ; informed = true) {
-            RowSet taken = informed ? taken() : RowSet.EMPTY;
+            RowIdSet taken = informed ? taken() : RowIdSet.EMPTY;
             NavigableMap<Long, Object> found = new ThawCandidates(
                             reading, execution, wanted, taken, reading.thawRows() - thawed)
                     .search(skipLocked ? view.without(taken) : view);
@@ -129,8 +130,8 @@ final class Thaw {
             return;
         }
         NavigableMap<Long, Object> found = new ThawCandidates(
-                        reading, execution, wanted, RowSet.EMPTY, reading.thawRows())
-                .search(new ArchiveView(view.finder(), view.below(), RowSet.EMPTY));
+                        reading, execution, wanted, RowIdSet.EMPTY, reading.thawRows())
+                .search(new ArchiveView(view.finder(), view.below(), RowIdSet.EMPTY));
         List<Long> departed = found == null
                 ? List.of()
                 : found.keySet().stream().filter(settled::contains).toList();
@@ -145,7 +146,7 @@ final class Thaw {
     }
 
     /** Every unsettled tombstone, committed or not. */
-    private RowSet taken() {
+    private RowIdSet taken() {
         return reading.shard().server().call(db -> {
             db.update("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
             return new GuardCatalog(db, table).tombstones(guard.epoch(), Long.MAX_VALUE);
@@ -189,7 +190,7 @@ final class Thaw {
         thawed += won.size();
 
         execution.stats().add(ScanStats.Counter.THAWED_ROWS, won.size());
-        view = view.without(RowSet.of(found.keySet()));
+        view = view.without(RowIdSet.of(found.keySet()));
         return won;
     }
 
@@ -222,7 +223,7 @@ final class Thaw {
     private void insert(RowInserts inserts, Set<Long> won, Map<Long, Object> firstKeys) {
         TableLayout layout = table.layout();
         Column first = layout.key().get(0);
-        Order order = archive.order(first);
+        ValueOrder order = archive.order(first);
         Filter filter = order == null
                 ? Filter.all()
                 : Filter.or(won.stream()
@@ -236,7 +237,7 @@ final class Thaw {
             moving.setAll(RowInserts.SETTINGS);
             reading.scan(
                     execution,
-                    new Scan(table, view, filter, layout.columns(), execution.stats()),
+                    new ScanRequest(table, view, filter, layout.columns(), execution.stats()),
                     batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
                         if (missing.remove(rowId)) {
                             chunk.add(row);
@@ -274,10 +275,10 @@ final class Thaw {
         }
         List<Column> columns = table.layout().columns();
         RowHasher hasher = table.layout().hasher();
-        Digest.Builder back = new Digest.Builder();
+        RowSetDigest.Builder back = new RowSetDigest.Builder();
         execution.stream(raw(inserts.readBack(rows)), cells -> back.add(hasher.hash(Column.parseRow(columns, cells))));
         if (!back.build()
-                .equals(new Digest(
+                .equals(new RowSetDigest(
                         rows.size(), rows.stream().mapToLong(hasher::hash).sum()))) {
             throw Refusal.THAW.of(
                     table.name(),

@@ -2,6 +2,12 @@ package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.rowid.RowIds;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.Tuple;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.read.TopNSorter;
 import io.coldgate.execution.session.StatementContext;
@@ -11,12 +17,6 @@ import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.prune.ReadSet;
-import io.coldgate.storage.catalog.ArchiveView;
-import io.coldgate.storage.catalog.RowIds;
-import io.coldgate.storage.catalog.RowSet;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Tuple;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -31,7 +31,7 @@ final class ThawCandidates {
     private final ReadContext reading;
     private final StatementContext execution;
     private final ReadSet wanted;
-    private final RowSet taken;
+    private final RowIdSet taken;
     private final long most;
     private final int keyAt;
     private final NavigableMap<Long, Object> found = new TreeMap<>();
@@ -44,7 +44,7 @@ final class ThawCandidates {
      * @param taken rows that some transaction has thawed and may yet give back. They are found, but not counted.
      * @param most the search ends once it has counted more rows than this
      */
-    ThawCandidates(ReadContext reading, StatementContext execution, ReadSet wanted, RowSet taken, long most) {
+    ThawCandidates(ReadContext reading, StatementContext execution, ReadSet wanted, RowIdSet taken, long most) {
         this.reading = reading;
         this.execution = execution;
         this.wanted = wanted;
@@ -73,7 +73,7 @@ final class ThawCandidates {
             if (window.wantsMore()) {
                 reading.scan(
                         execution,
-                        new Scan(archive.table(), view, wanted.filter(), columns, execution.stats()),
+                        new ScanRequest(archive.table(), view, wanted.filter(), columns, execution.stats()),
                         window.consumer(columns, (row, rowId) -> {
                             if (wanted.test().test(row)) {
                                 @Nullable Object[] withId = Arrays.copyOf(row, keyAt + 2);

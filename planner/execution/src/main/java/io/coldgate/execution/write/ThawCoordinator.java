@@ -2,6 +2,9 @@ package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
@@ -17,9 +20,6 @@ import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;

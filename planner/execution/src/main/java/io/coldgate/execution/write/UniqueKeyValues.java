@@ -2,6 +2,10 @@ package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
@@ -17,10 +21,6 @@ import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.value.Family;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -235,7 +235,7 @@ final class UniqueKeyValues {
         }
         boolean replaced = value == Constant.Special.NULL
                 && !column.nullable()
-                && (lenient || column.type().family() == Family.TIMESTAMP);
+                && (lenient || column.type().family() == TypeFamily.TIMESTAMP);
         return replaced ? AssignmentCast.implicitDefault(column) : value;
     }
 

@@ -1,5 +1,7 @@
 package io.coldgate.execution.write;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
@@ -8,8 +10,6 @@ import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

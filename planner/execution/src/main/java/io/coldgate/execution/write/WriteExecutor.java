@@ -2,6 +2,9 @@ package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.Completion;
@@ -17,9 +20,6 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.Threads;
-import io.coldgate.storage.catalog.GuardCatalog;
-import io.coldgate.storage.mysql.Database;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -199,7 +199,7 @@ public final class WriteExecutor {
             work.run();
             return;
         }
-        try (Database db = reading.shard().server().connect()) {
+        try (DbConnection db = reading.shard().server().connect()) {
             db.update("START TRANSACTION");
             archives.forEach(archive -> new GuardCatalog(db, archive.table()).share());
             work.run();

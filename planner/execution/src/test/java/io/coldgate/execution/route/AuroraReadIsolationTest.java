@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.Reply;
@@ -11,7 +12,6 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
-import io.coldgate.storage.mysql.ServerVersion;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

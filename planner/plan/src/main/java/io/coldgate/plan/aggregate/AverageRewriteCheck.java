@@ -1,5 +1,6 @@
 package io.coldgate.plan.aggregate;
 
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.repair.OperandTypes;
 import io.coldgate.plan.repair.Operands;
 import io.coldgate.plan.repair.SubqueryComparisons;
@@ -14,7 +15,6 @@ import io.coldgate.sql.text.Block.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -75,7 +75,7 @@ record AverageRewriteCheck(QueryContext staging, Block block) {
                         && usage.other().stream()
                                 .allMatch(other -> new OperandTypes(staging)
                                         .of(other)
-                                        .filter(Set.of(Family.INTEGER, Family.DECIMAL)::contains)
+                                        .filter(Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL)::contains)
                                         .isPresent()));
     }
 
@@ -87,6 +87,6 @@ record AverageRewriteCheck(QueryContext staging, Block block) {
                 expression.indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER)
                         ? null
                         : new OperandTypes(staging).describe(written.render(expression), block);
-        return columns != null && columns.get(0).family() == Family.DECIMAL;
+        return columns != null && columns.get(0).family() == TypeFamily.DECIMAL;
     }
 }

@@ -2,6 +2,14 @@ package io.coldgate.plan.aggregate;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.scan.RowBatch;
+import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.ColumnVector;
+import io.coldgate.core.value.Temporals;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.execution.read.Accumulator;
 import io.coldgate.execution.read.HashAggregator;
 import io.coldgate.execution.session.MemoryReservation;
@@ -20,14 +28,6 @@ import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.scan.Batch;
-import io.coldgate.storage.scan.Scan;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Temporals;
-import io.coldgate.storage.value.Values;
-import io.coldgate.storage.value.Vector;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -145,7 +145,7 @@ public final class PartialAggregates implements StagedRows {
     }
 
     private static boolean isFloating(ColumnType type) {
-        return type.family() == Family.FLOAT || type.family() == Family.DOUBLE;
+        return type.family() == TypeFamily.FLOAT || type.family() == TypeFamily.DOUBLE;
     }
 
     private boolean canTotal(Term term) {
@@ -161,10 +161,10 @@ public final class PartialAggregates implements StagedRows {
     private boolean findKeys() {
         staging.columns().uses(table.block().span()).forEach((name, origin) -> {
             if (origin.table().equals(table) && !consumes(name.span().from())) {
-                Family family = origin.column().type().family();
+                TypeFamily family = origin.column().type().family();
                 keys.merge(
                         origin.column(),
-                        family == Family.DATETIME || family == Family.TIMESTAMP
+                        family == TypeFamily.DATETIME || family == TypeFamily.TIMESTAMP
                                 ? TimeBucket.of(sql, name.span())
                                 : TimeBucket.EXACT,
                         TimeBucket::and);
@@ -254,7 +254,7 @@ public final class PartialAggregates implements StagedRows {
             return ColumnType.of("double");
         }
         return term.operation() == Operation.SUM
-                ? ColumnType.of("decimal(" + (type.family() == Family.INTEGER ? 42 : type.precision() + 22) + ","
+                ? ColumnType.of("decimal(" + (type.family() == TypeFamily.INTEGER ? 42 : type.precision() + 22) + ","
                         + type.scale() + ")")
                 : type;
     }
@@ -280,7 +280,10 @@ public final class PartialAggregates implements StagedRows {
 
     @Override
     public void read(
-            Consumer<Scan.Consumer> scan, long purgedTo, Consumer<@Nullable Object[]> certain, Batch.RowSink pending) {
+            Consumer<ScanRequest.Consumer> scan,
+            long purgedTo,
+            Consumer<@Nullable Object[]> certain,
+            RowBatch.RowSink pending) {
         HashAggregator groups = new HashAggregator(totals, archive);
         MemoryReservation.Hold heap = staging.execution().allowance().hold();
         List<Column> columns = List.copyOf(keys.keySet());
@@ -291,7 +294,8 @@ public final class PartialAggregates implements StagedRows {
                 .mapToObj(i -> granules.get(i).floor(types.get(i), zone))
                 .toList();
         scan.accept(batch -> {
-            List<Vector> vectors = columns.stream().map(batch.page()::values).toList();
+            List<ColumnVector> vectors =
+                    columns.stream().map(batch.page()::values).toList();
             IntFunction<HashAggregator.Group> groupOfRow = row -> {
                 @Nullable Object[] values = HashAggregator.rowOf(vectors, row);
                 for (int i = 0; i < values.length; i++) {
@@ -304,7 +308,8 @@ public final class PartialAggregates implements StagedRows {
             BitSet purged = purgedRows(batch, purgedTo);
             BitSet waiting = (BitSet) batch.rows().clone();
             waiting.andNot(purged);
-            groups.add(new Batch(batch.page(), purged, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
+            groups.add(
+                    new RowBatch(batch.page(), purged, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
             if (groups.heapBytes() > FLUSH_HEAP_BYTES
                     || !waiting.isEmpty()
                     || !heap.spare(groups.heapBytes(), LEAST_HEAP_BYTES)) {
@@ -313,7 +318,8 @@ public final class PartialAggregates implements StagedRows {
             waiting.stream().forEach(row -> {
                 BitSet one = new BitSet();
                 one.set(row);
-                groups.add(new Batch(batch.page(), one, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
+                groups.add(
+                        new RowBatch(batch.page(), one, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
                 groups.drain(group -> pending.accept(rowOf(group, types), batch.rowId(row)));
             });
             return true;
@@ -323,7 +329,7 @@ public final class PartialAggregates implements StagedRows {
     }
 
     /** The ids in a rewritten file need not ascend, so there each row is asked. */
-    private static BitSet purgedRows(Batch batch, long purgedTo) {
+    private static BitSet purgedRows(RowBatch batch, long purgedTo) {
         if (batch.ids() == null && batch.rowId(batch.rows().length() - 1) < purgedTo) {
             return batch.rows();
         }
@@ -342,7 +348,7 @@ public final class PartialAggregates implements StagedRows {
                 case SUM ->
                     state.count() == 0
                             ? null
-                            : types.get(slot).family() == Family.DOUBLE
+                            : types.get(slot).family() == TypeFamily.DOUBLE
                                     ? (Object) Double.doubleToRawLongBits(state.floatSum())
                                     : Values.fromUnscaled(
                                             types.get(slot), state.sum().unscaledValue());

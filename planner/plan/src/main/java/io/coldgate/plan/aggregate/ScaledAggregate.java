@@ -1,5 +1,7 @@
 package io.coldgate.plan.aggregate;
 
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
 import io.coldgate.plan.resolve.ColumnResolver;
@@ -9,8 +11,6 @@ import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
@@ -66,8 +66,10 @@ record ScaledAggregate(Term term, String factor) {
     }
 
     private static boolean isExact(QueryContext staging, ColumnType type, Token operator, Token constant) {
-        if (type.family() != Family.INTEGER
-                && (type.family() != Family.DECIMAL || type.precision() > MAX_PRECISION || type.scale() > MAX_SCALE)) {
+        if (type.family() != TypeFamily.INTEGER
+                && (type.family() != TypeFamily.DECIMAL
+                        || type.precision() > MAX_PRECISION
+                        || type.scale() > MAX_SCALE)) {
             return false;
         }
         if (operator.is("*")) {

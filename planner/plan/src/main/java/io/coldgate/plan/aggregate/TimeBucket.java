@@ -1,12 +1,12 @@
 package io.coldgate.plan.aggregate;
 
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.Temporals;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Temporals;
 import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -143,7 +143,7 @@ record TimeBucket(long micros, boolean zoned) {
         if (micros == 1 || type.heldAsBytes()) {
             return java.util.function.LongUnaryOperator.identity();
         }
-        boolean instant = type.family() == Family.TIMESTAMP;
+        boolean instant = type.family() == TypeFamily.TIMESTAMP;
         TimeBucket step = zone == null
                 ? (instant ? and(new TimeBucket(QUARTER_HOUR, true)) : this)
                 : zoned && zone.getTotalSeconds() % 900 != 0 ? and(unit("MINUTE")) : this;

@@ -2,10 +2,10 @@ package io.coldgate.plan.calcite;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.model.TablePlan;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableLayout;
-import io.coldgate.storage.value.ColumnType;
 import java.util.List;
 import java.util.Optional;
 import org.apache.calcite.config.CalciteConnectionConfig;

@@ -1,11 +1,11 @@
 package io.coldgate.plan.calcite;
 
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.table.Column;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
 import io.coldgate.plan.model.UnboundFilter;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.table.Column;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

@@ -1,5 +1,7 @@
 package io.coldgate.plan.calcite;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableLayout;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
@@ -7,8 +9,6 @@ import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Block.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package io.coldgate.plan.ddl;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -2,13 +2,13 @@ package io.coldgate.plan.ddl;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.value.Charsets;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.value.Charsets;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -219,7 +219,7 @@ public final class ColumnDefinition {
         }
         String name = defaults.collation(charset, collation, binary);
         return ColumnType.parse(
-                name.equals("binary") && plain.get().family() == Family.TEXT
+                name.equals("binary") && plain.get().family() == TypeFamily.TEXT
                         ? declared.replace("char", "binary").replace("text", "blob")
                         : declared,
                 name);

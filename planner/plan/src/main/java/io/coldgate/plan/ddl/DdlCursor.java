@@ -1,9 +1,9 @@
 package io.coldgate.plan.ddl;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.TableName;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

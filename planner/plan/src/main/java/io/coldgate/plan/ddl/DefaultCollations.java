@@ -1,19 +1,19 @@
 package io.coldgate.plan.ddl;
 
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Charsets;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.Charsets;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The collations that the server gives to columns which name none. */
 public final class DefaultCollations {
-    private final Database db;
+    private final DbConnection db;
     private final TableName table;
     private @Nullable String tableCharset;
     private @Nullable String tableCollation;
 
-    public DefaultCollations(Database db, TableName table) {
+    public DefaultCollations(DbConnection db, TableName table) {
         this.db = db;
         this.table = table;
     }

@@ -1,9 +1,9 @@
 package io.coldgate.plan.ddl;
 
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.core.table.TableName;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.catalog.Intent;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -61,12 +61,12 @@ public final class RenameChain {
     }
 
     /** A name in the schema that comes or goes with the statement, if there is one. A swap has none. */
-    public Intent.@Nullable Witness witness(String schema) {
+    public DdlIntent.@Nullable Witness witness(String schema) {
         return Stream.concat(before.stream(), origins.keySet().stream())
                 .filter(name -> !fails
                         && name.schema().equalsIgnoreCase(schema)
                         && before.contains(name) != origins.containsKey(name))
-                .map(name -> new Intent.Witness(name.name(), origins.containsKey(name)))
+                .map(name -> new DdlIntent.Witness(name.name(), origins.containsKey(name)))
                 .findFirst()
                 .orElse(null);
     }

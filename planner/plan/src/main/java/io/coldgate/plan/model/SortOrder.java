@@ -3,13 +3,13 @@ package io.coldgate.plan.model;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.ValueOrder;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.storage.catalog.ArchiveFile;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Order;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -38,10 +38,10 @@ public final class SortOrder {
             TablePlan.Term term = sort.term();
             int slot = terms.indexOf(term);
             if (term.operation() == TablePlan.Operation.COUNT) {
-                keys.add(new Key(sort, slot, value -> value, Order.Natural.SIGNED));
+                keys.add(new Key(sort, slot, value -> value, ValueOrder.Natural.SIGNED));
             } else if (term.operation() == TablePlan.Operation.SUM || term.operation() == TablePlan.Operation.AVG) {
                 keys.add(new Key(sort, slot, value -> value, Comparator.comparing(BigDecimal.class::cast)));
-            } else if (term.source().type().family() == Family.ENUM) {
+            } else if (term.source().type().family() == TypeFamily.ENUM) {
                 List<String> members = term.source().type().members();
                 if (!term.source().type().membersKnown()) {
                     return null;
@@ -50,9 +50,9 @@ public final class SortOrder {
                         sort,
                         slot,
                         label -> (long) members.indexOf(new String((byte[]) label, UTF_8)),
-                        Order.Natural.SIGNED));
+                        ValueOrder.Natural.SIGNED));
             } else {
-                Order natural = archive.order(term.source());
+                ValueOrder natural = archive.order(term.source());
                 if (natural == null) {
                     return null;
                 }
@@ -103,7 +103,7 @@ public final class SortOrder {
     /** A condition that every row sorting no later than this one meets. */
     public Filter notAfter(@Nullable Object[] row) {
         Key first = keys.get(0);
-        if (!(first.order() instanceof Order order) || !prunes(first)) {
+        if (!(first.order() instanceof ValueOrder order) || !prunes(first)) {
             return Filter.all();
         }
         Column column = first.sort().term().source();
@@ -118,7 +118,7 @@ public final class SortOrder {
 
     /** Puts first the files that are likeliest to hold the first rows. */
     public Comparator<ArchiveFile> fileOrder() {
-        if (keys.isEmpty() || !(keys.get(0).order() instanceof Order order) || !prunes(keys.get(0))) {
+        if (keys.isEmpty() || !(keys.get(0).order() instanceof ValueOrder order) || !prunes(keys.get(0))) {
             return Comparator.comparingInt(ArchiveFile::id);
         }
         Column column = keys.get(0).sort().term().source();
@@ -130,6 +130,6 @@ public final class SortOrder {
     /** An ENUM's ranges go by label and its sort by position. */
     private static boolean prunes(Key key) {
         return key.sort().term().operation() == TablePlan.Operation.VALUE
-                && key.sort().term().source().type().family() != Family.ENUM;
+                && key.sort().term().source().type().family() != TypeFamily.ENUM;
     }
 }

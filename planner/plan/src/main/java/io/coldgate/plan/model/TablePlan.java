@@ -2,7 +2,7 @@ package io.coldgate.plan.model;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.storage.table.Column;
+import io.coldgate.core.table.Column;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;

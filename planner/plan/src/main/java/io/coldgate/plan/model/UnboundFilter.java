@@ -1,7 +1,7 @@
 package io.coldgate.plan.model;
 
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.table.Column;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.table.Column;
 import java.util.List;
 
 /** A WHERE clause with NOT pushed inwards and its constants still to be filled in. */

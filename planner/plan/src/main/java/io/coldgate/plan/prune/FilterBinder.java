@@ -2,18 +2,18 @@ package io.coldgate.plan.prune;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.Charsets;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.Temporals;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.ValueOrder;
+import io.coldgate.core.value.Values;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.model.UnboundFilter;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Charsets;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Order;
-import io.coldgate.storage.value.Temporals;
-import io.coldgate.storage.value.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
@@ -41,11 +41,11 @@ public final class FilterBinder {
     /** A string and an integer compare as doubles, which are exact up to here. */
     private static final Pattern SMALL_INTEGER = Pattern.compile("-?\\d{1,15}");
 
-    private final Function<Column, @Nullable Order> orders;
+    private final Function<Column, @Nullable ValueOrder> orders;
     private final @Nullable ZoneOffset zone;
 
     /** @param zone null if the session's offset is not fixed */
-    public FilterBinder(Function<Column, @Nullable Order> orders, @Nullable ZoneOffset zone) {
+    public FilterBinder(Function<Column, @Nullable ValueOrder> orders, @Nullable ZoneOffset zone) {
         this.orders = orders;
         this.zone = zone;
     }
@@ -114,15 +114,15 @@ public final class FilterBinder {
         if (constant == Constant.Special.NULL) {
             return exactly(Filter.none());
         }
-        Order order = constant == Constant.Special.OPAQUE ? null : orders.apply(column);
+        ValueOrder order = constant == Constant.Special.OPAQUE ? null : orders.apply(column);
         if (order == null) {
             return Bound.UNKNOWN;
         }
-        Family family = column.type().family();
+        TypeFamily family = column.type().family();
         Constant value = constant;
         if (constant instanceof Constant.Text text
                 && (family.hasDate()
-                        || (family == Family.INTEGER
+                        || (family == TypeFamily.INTEGER
                                 && SMALL_INTEGER.matcher(text.value()).matches()))) {
             value = family.hasDate() ? ConstantEvaluator.moment(text.value()) : ConstantEvaluator.exact(text.value());
         }
@@ -155,7 +155,7 @@ public final class FilterBinder {
         };
     }
 
-    private static Bound number(Column column, Order order, Comparison operator, BigDecimal constant) {
+    private static Bound number(Column column, ValueOrder order, Comparison operator, BigDecimal constant) {
         ColumnType type = column.type();
         BigDecimal unscaled = constant.movePointRight(type.scale());
         if (unscaled.stripTrailingZeros().scale() > 0) {
@@ -169,12 +169,12 @@ public final class FilterBinder {
                             below ? Comparison.LESS_OR_EQUAL : Comparison.GREATER_OR_EQUAL,
                             constant.setScale(type.scale(), below ? RoundingMode.FLOOR : RoundingMode.CEILING));
         }
-        BigInteger size = type.family() == Family.DECIMAL
+        BigInteger size = type.family() == TypeFamily.DECIMAL
                 ? BigInteger.TEN.pow(type.precision())
                 : BigInteger.TWO.pow(type.precision() - (type.unsigned() ? 0 : 1));
         BigInteger least = type.unsigned()
                 ? BigInteger.ZERO
-                : size.negate().add(type.family() == Family.DECIMAL ? BigInteger.ONE : BigInteger.ZERO);
+                : size.negate().add(type.family() == TypeFamily.DECIMAL ? BigInteger.ONE : BigInteger.ZERO);
         BigInteger value = unscaled.toBigInteger();
         int outside = value.compareTo(least) < 0 ? 1 : value.compareTo(size) >= 0 ? -1 : 0;
         if (outside != 0) {
@@ -183,10 +183,10 @@ public final class FilterBinder {
         return exactly(Filter.compare(column, order, operator, Values.fromUnscaled(type, value)));
     }
 
-    private Bound moment(Column column, Order order, Comparison operator, long packed) {
+    private Bound moment(Column column, ValueOrder order, Comparison operator, long packed) {
         ColumnType type = column.type();
-        long step = type.family() == Family.DATE ? Temporals.DAY : (long) Math.pow(10, 6 - type.scale());
-        if (type.family() != Family.TIMESTAMP) {
+        long step = type.family() == TypeFamily.DATE ? Temporals.DAY : (long) Math.pow(10, 6 - type.scale());
+        if (type.family() != TypeFamily.TIMESTAMP) {
             long floor = packed - packed % step;
             // The next packed value can be a day that the month lacks, which MySQL rejects as a literal.
             long next = Temporals.fromEpochMicros(Temporals.toEpochMicros(floor) + step);
@@ -207,7 +207,7 @@ public final class FilterBinder {
     }
 
     /** For a constant that is only known to lie between two values. */
-    private static Bound around(Column column, Order order, Comparison operator, long low, long high) {
+    private static Bound around(Column column, ValueOrder order, Comparison operator, long low, long high) {
         Filter above = Filter.compare(column, order, Comparison.GREATER_OR_EQUAL, low);
         Filter below = Filter.compare(column, order, Comparison.LESS_OR_EQUAL, high);
         return new Bound(
@@ -220,7 +220,7 @@ public final class FilterBinder {
                 false);
     }
 
-    private static Bound text(Column column, Order order, Comparison operator, Constant constant) {
+    private static Bound text(Column column, ValueOrder order, Comparison operator, Constant constant) {
         if (constant instanceof Constant.Bytes bytes
                 && operator == Comparison.EQUAL
                 && Charsets.isAscii(bytes.value())) {

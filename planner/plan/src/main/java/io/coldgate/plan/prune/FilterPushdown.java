@@ -1,5 +1,8 @@
 package io.coldgate.plan.prune;
 
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.filter.ValueRange;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.calcite.QueryShape;
 import io.coldgate.plan.constant.ConstantEvaluator;
@@ -14,9 +17,6 @@ import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Query;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.filter.ValueRange;
-import io.coldgate.storage.table.Column;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -3,6 +3,10 @@ package io.coldgate.plan.prune;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.constant.Constant;
@@ -18,10 +22,6 @@ import io.coldgate.sql.text.Locks;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.filter.Comparison;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Family;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -83,7 +83,7 @@ final class JoinKeySearch {
 
     private boolean isUseful(Column column) {
         return known.pinning(column) == null
-                && column.type().family() != Family.TIMESTAMP
+                && column.type().family() != TypeFamily.TIMESTAMP
                 && archive.order(column) != null;
     }
 

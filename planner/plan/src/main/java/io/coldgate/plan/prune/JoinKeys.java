@@ -2,12 +2,12 @@ package io.coldgate.plan.prune;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.Values;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Values;
 import java.time.ZoneOffset;
 import java.util.Set;
 import java.util.function.Predicate;

@@ -1,10 +1,10 @@
 package io.coldgate.plan.prune;
 
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.session.SessionState;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.Column;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

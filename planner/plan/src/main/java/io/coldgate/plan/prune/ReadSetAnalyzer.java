@@ -1,5 +1,7 @@
 package io.coldgate.plan.prune;
 
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
@@ -21,8 +23,6 @@ import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.filter.Filter;
-import io.coldgate.storage.table.Column;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,13 +1,13 @@
 package io.coldgate.plan.repair;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableName;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableName;
 import org.jspecify.annotations.Nullable;
 
 /** {@code DEFAULT(column)} belongs to the table's definition, which a derived table in its place does not have. */

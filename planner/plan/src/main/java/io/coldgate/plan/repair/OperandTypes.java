@@ -1,5 +1,6 @@
 package io.coldgate.plan.repair;
 
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.FieldType;
@@ -11,7 +12,6 @@ import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Block.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -21,13 +21,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the type that an expression has in the client's statement, asking the server where it must. */
 public record OperandTypes(QueryContext staging) {
-    static boolean isNumber(Family family) {
-        return Set.of(Family.INTEGER, Family.DECIMAL, Family.FLOAT, Family.DOUBLE, Family.BIT, Family.YEAR)
+    static boolean isNumber(TypeFamily family) {
+        return Set.of(
+                        TypeFamily.INTEGER,
+                        TypeFamily.DECIMAL,
+                        TypeFamily.FLOAT,
+                        TypeFamily.DOUBLE,
+                        TypeFamily.BIT,
+                        TypeFamily.YEAR)
                 .contains(family);
     }
 
     /** Empty where it cannot be found. */
-    public Optional<Family> of(Span typed) {
+    public Optional<TypeFamily> of(Span typed) {
         Statement sql = staging.sql();
         Span operand = sql.unwrapped(typed);
         Token only = operand.size() == 1 ? sql.get(operand.from()) : Token.NOTHING;
@@ -37,10 +43,10 @@ public record OperandTypes(QueryContext staging) {
             return Optional.of(origin.column().type().family());
         }
         if (only.kind() == Token.Kind.NUMBER && !only.text().matches("0[xb].*")) {
-            return Optional.of(only.text().matches("[\\d.]+") ? Family.DECIMAL : Family.DOUBLE);
+            return Optional.of(only.text().matches("[\\d.]+") ? TypeFamily.DECIMAL : TypeFamily.DOUBLE);
         }
         if (only.kind() == Token.Kind.STRING) {
-            return Optional.of(Family.TEXT);
+            return Optional.of(TypeFamily.TEXT);
         }
         if (only.kind() == Token.Kind.PARAMETER) {
             return bound(only);
@@ -52,13 +58,13 @@ public record OperandTypes(QueryContext staging) {
                 .filter(family -> holdsForParameters(operand, family));
     }
 
-    private Optional<Family> bound(Token parameter) {
+    private Optional<TypeFamily> bound(Token parameter) {
         return Optional.ofNullable(staging.execution().parameter(parameter))
                 .map(value -> FieldType.family(value.type()));
     }
 
     /** The server describes an expression before it has seen the parameters, and some hand a parameter's type on. */
-    private boolean holdsForParameters(Span operand, Family described) {
+    private boolean holdsForParameters(Span operand, TypeFamily described) {
         Statement sql = staging.sql();
         return operand.indexes()
                 .filter(i -> sql.get(i).kind() == Token.Kind.PARAMETER && mayGiveType(operand, i))

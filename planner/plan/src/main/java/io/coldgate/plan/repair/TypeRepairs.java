@@ -4,6 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.plan.repair.ValueUsage.Kind;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
@@ -18,11 +23,6 @@ import io.coldgate.sql.text.Block.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Values;
 import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.HashSet;
@@ -97,7 +97,7 @@ public final class TypeRepairs {
         ValueUsage usage = usage(span);
         Kind kind = usage.kind();
         String value = edits.render(span);
-        if (type.family() == Family.SET && call == null && sql.is(sql.enclosing(span.from()) - 1, "FIND_IN_SET")) {
+        if (type.family() == TypeFamily.SET && call == null && sql.is(sql.enclosing(span.from()) - 1, "FIND_IN_SET")) {
             repairSearch(span, origin);
         }
         if (!type.members().isEmpty()) {
@@ -112,7 +112,7 @@ public final class TypeRepairs {
             }
         } else if (type.zerofill()
                 && kind == Kind.STRING
-                && type.family() == Family.INTEGER
+                && type.family() == TypeFamily.INTEGER
                 && !sql.is(span.from() - 2, "HEX")) {
             String width = type.declared().replaceAll("\\D", "");
             edits.replace(span, "LPAD(%1$s, GREATEST(%2$s, LENGTH(%1$s)), '0')".formatted(value, width));
@@ -121,13 +121,13 @@ public final class TypeRepairs {
                         .contains(kind)
                 && !sql.is(span.from() - 2, "HEX")) {
             throw refusal(column);
-        } else if (type.family() == Family.TIMESTAMP
+        } else if (type.family() == TypeFamily.TIMESTAMP
                 && (kind == Kind.SORTED
                         || kind == Kind.GROUPED
                         || sql.is(sql.enclosing(span.from()) - 1, "UNIX_TIMESTAMP"))) {
             instants.add(column);
         } else if (type.family().hasDate()
-                && type.family() != Family.TIMESTAMP
+                && type.family() != TypeFamily.TIMESTAMP
                 && !column.nullable()
                 && call == null
                 && sql.is(span.to(), "IS")
@@ -366,7 +366,7 @@ public final class TypeRepairs {
         List<String> labels = type.members().stream()
                 .map(member -> Values.literal(type, member.getBytes(UTF_8), ZoneOffset.UTC))
                 .toList();
-        String number = type.family() == Family.ENUM
+        String number = type.family() == TypeFamily.ENUM
                 ? "FIELD(" + value + ", " + String.join(", ", labels) + ")"
                 : IntStream.range(0, labels.size())
                         .mapToObj(i -> "(FIND_IN_SET(" + labels.get(i) + ", " + value + ") > 0) << " + i)

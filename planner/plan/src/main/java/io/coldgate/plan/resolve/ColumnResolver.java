@@ -2,6 +2,8 @@ package io.coldgate.plan.resolve;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableLayout;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.repair.EnumGroupOrder;
@@ -17,8 +19,6 @@ import io.coldgate.sql.text.Query;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableLayout;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package io.coldgate.plan.rewrite;
 
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
@@ -9,7 +10,6 @@ import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.Column;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;

@@ -1,5 +1,8 @@
 package io.coldgate.plan.rewrite;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.text.Block;
@@ -9,9 +12,6 @@ import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -83,6 +83,6 @@ record RowIdRewriter(Structure structure, Function<TableRef, @Nullable ArchiveHa
         Column key = keys.isEmpty() || keys.get(0).columns().size() != 1
                 ? null
                 : archive.layout().column(keys.get(0).columns().get(0));
-        return key != null && key.type().family() == Family.INTEGER ? key : null;
+        return key != null && key.type().family() == TypeFamily.INTEGER ? key : null;
     }
 }

@@ -2,6 +2,8 @@ package io.coldgate.plan.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
@@ -16,8 +18,6 @@ import io.coldgate.sql.text.Query;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -138,7 +138,7 @@ public final class ViewExpander {
         boolean searched = archive != null
                 && sql.has(sql.all(), Set.of("FIND_IN_SET"))
                 && archive.layout().columns().stream()
-                        .anyMatch(column -> column.type().family() == Family.SET);
+                        .anyMatch(column -> column.type().family() == TypeFamily.SET);
         return searched ? null : archive;
     }
 

@@ -1,6 +1,6 @@
 package io.coldgate.plan.session;
 
-import io.coldgate.storage.value.Family;
+import io.coldgate.core.value.TypeFamily;
 
 /** The protocol's type codes. */
 public final class FieldType {
@@ -40,22 +40,22 @@ public final class FieldType {
         };
     }
 
-    /** The kind of value; every string is {@link Family#TEXT}. */
-    public static Family family(int type) {
+    /** The kind of value; every string is {@link TypeFamily#TEXT}. */
+    public static TypeFamily family(int type) {
         return switch (type) {
-            case TINY, SHORT, LONG, INT24, LONGLONG -> Family.INTEGER;
-            case DECIMAL, NEWDECIMAL -> Family.DECIMAL;
-            case FLOAT -> Family.FLOAT;
-            case DOUBLE -> Family.DOUBLE;
-            case TIMESTAMP -> Family.TIMESTAMP;
-            case DATE -> Family.DATE;
-            case TIME -> Family.TIME;
-            case DATETIME -> Family.DATETIME;
-            case YEAR -> Family.YEAR;
-            case BIT -> Family.BIT;
-            case JSON -> Family.JSON;
-            case GEOMETRY -> Family.GEOMETRY;
-            default -> Family.TEXT;
+            case TINY, SHORT, LONG, INT24, LONGLONG -> TypeFamily.INTEGER;
+            case DECIMAL, NEWDECIMAL -> TypeFamily.DECIMAL;
+            case FLOAT -> TypeFamily.FLOAT;
+            case DOUBLE -> TypeFamily.DOUBLE;
+            case TIMESTAMP -> TypeFamily.TIMESTAMP;
+            case DATE -> TypeFamily.DATE;
+            case TIME -> TypeFamily.TIME;
+            case DATETIME -> TypeFamily.DATETIME;
+            case YEAR -> TypeFamily.YEAR;
+            case BIT -> TypeFamily.BIT;
+            case JSON -> TypeFamily.JSON;
+            case GEOMETRY -> TypeFamily.GEOMETRY;
+            default -> TypeFamily.TEXT;
         };
     }
 }

@@ -2,7 +2,7 @@ package io.coldgate.plan.session;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.coldgate.storage.value.Family;
+import io.coldgate.core.value.TypeFamily;
 import java.util.List;
 
 /**
@@ -22,7 +22,7 @@ public record ResultColumn(List<String> names, int charset, long length, int typ
         return (flags & flag) != 0;
     }
 
-    public Family family() {
+    public TypeFamily family() {
         return FieldType.family(type);
     }
 

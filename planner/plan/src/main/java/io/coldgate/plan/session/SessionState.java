@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.mysql.ServerVersion;
+import io.coldgate.core.value.Charsets;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.storage.mysql.ServerVersion;
-import io.coldgate.storage.value.Charsets;
 import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.util.ArrayList;

@@ -1,5 +1,7 @@
 package io.coldgate.plan.summary;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.route.RdsTopologyCheck;
 import io.coldgate.sql.error.Refusal;
@@ -8,8 +10,6 @@ import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.table.TableName;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.EnumSet;

@@ -1,15 +1,15 @@
 package io.coldgate.plan.view;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.view.ViewQuery.Place;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Block.Clause;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.ColumnType;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;

@@ -2,8 +2,8 @@ package io.coldgate.plan.view;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.view.ViewQuery.Place;
-import io.coldgate.storage.value.Family;
 import java.time.LocalDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class KeyChunks {
     static @Nullable KeyChunks of(ViewQuery query, List<ViewKeyPart> key) {
         // An ENUM is sorted by its positions, and compared by its labels.
         Stream<ViewKeyPart> plain = key.stream()
-                .filter(part -> part.plain() != null && part.column().type().family() != Family.ENUM);
+                .filter(part -> part.plain() != null && part.column().type().family() != TypeFamily.ENUM);
         return Stream.concat(plain, key.stream().filter(part -> KeyPeriod.rising(query, part) != null))
                 .findFirst()
                 .map(part -> new KeyChunks(query, part))

@@ -2,10 +2,10 @@ package io.coldgate.plan.view;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.view.ViewQuery.Place;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.ColumnType;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;

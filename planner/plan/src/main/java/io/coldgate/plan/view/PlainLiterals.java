@@ -3,7 +3,7 @@ package io.coldgate.plan.view;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.coldgate.storage.value.ColumnType;
+import io.coldgate.core.value.ColumnType;
 import java.math.BigDecimal;
 import java.util.HexFormat;
 import java.util.regex.Pattern;

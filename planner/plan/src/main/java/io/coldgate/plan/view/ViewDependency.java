@@ -1,9 +1,9 @@
 package io.coldgate.plan.view;
 
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.ServerObjects;
+import io.coldgate.core.table.TableName;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.table.ServerObjects;
-import io.coldgate.storage.table.TableName;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -29,7 +29,7 @@ public record ViewDependency(
         List<KeyLookupPath> routes,
         boolean deletesCascade,
         BitSet updatesCascade) {
-    static List<ViewDependency> all(Database db, ViewQuery query, JoinEqualities links) {
+    static List<ViewDependency> all(DbConnection db, ViewQuery query, JoinEqualities links) {
         Map<TableName, ViewQuery.Source> tables = new LinkedHashMap<>();
         query.sources().values().forEach(source -> tables.put(source.live().name(), source));
         List<ServerObjects.ForeignKey> unseen = unseenCascades(db, query, links);
@@ -62,7 +62,8 @@ public record ViewDependency(
     }
 
     /** InnoDB carries out a cascade below the binlog, so it has to be told from the parent's event. */
-    private static List<ServerObjects.ForeignKey> unseenCascades(Database db, ViewQuery query, JoinEqualities links) {
+    private static List<ServerObjects.ForeignKey> unseenCascades(
+            DbConnection db, ViewQuery query, JoinEqualities links) {
         List<ServerObjects.ForeignKey> cascading = ServerObjects.foreignKeys(db).stream()
                 .filter(ServerObjects.ForeignKey::cascades)
                 .toList();

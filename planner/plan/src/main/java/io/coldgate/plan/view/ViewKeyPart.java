@@ -2,15 +2,15 @@ package io.coldgate.plan.view;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.view.ViewQuery.Place;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
 import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -29,8 +29,8 @@ record ViewKeyPart(
         Span expression,
         List<Place> inputs,
         @Nullable Place plain) {
-    private static final Set<Family> INEXACT =
-            Set.of(Family.FLOAT, Family.DOUBLE, Family.JSON, Family.GEOMETRY, Family.SET, Family.BIT);
+    private static final Set<TypeFamily> INEXACT = Set.of(
+            TypeFamily.FLOAT, TypeFamily.DOUBLE, TypeFamily.JSON, TypeFamily.GEOMETRY, TypeFamily.SET, TypeFamily.BIT);
 
     static ViewKeyPart of(ViewQuery query, List<Column> result, String name) {
         Column column = result.stream()
@@ -49,7 +49,7 @@ record ViewKeyPart(
         Span expression = query.sql()
                 .unwrapped(query.root().items().get(column.position()).expression());
         query.require(
-                column.type().family() == Family.DECIMAL
+                column.type().family() == TypeFamily.DECIMAL
                         || column.type().scale() == 0
                         || !query.sql().has(expression, Set.of("/")),
                 "key column " + name + " has more digits than it shows; round the quotient in it, or use DIV");
@@ -93,7 +93,7 @@ record ViewKeyPart(
     /** A quotient is compared with more digits than it is printed or stored with. */
     private String asShown(String sql) {
         ColumnType type = column.type();
-        return type.family() == Family.DECIMAL
+        return type.family() == TypeFamily.DECIMAL
                 ? "CAST(" + sql + " AS DECIMAL(65, " + type.scale() + "))"
                 : "(" + sql + ")";
     }

@@ -1,21 +1,21 @@
 package io.coldgate.plan.view;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.ServerVersion;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.Values;
 import io.coldgate.plan.view.ViewQuery.Place;
 import io.coldgate.sql.text.Block;
 import io.coldgate.sql.text.Block.Clause;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.mysql.ServerVersion;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.TableName;
-import io.coldgate.storage.value.ColumnType;
-import io.coldgate.storage.value.Family;
-import io.coldgate.storage.value.Values;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -49,7 +49,7 @@ public final class ViewPlan {
      * @param db a connection that has been through {@link #enter}
      * @param views the names of all views
      */
-    public ViewPlan(Database db, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
+    public ViewPlan(DbConnection db, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
         this.query = new ViewQuery(db, version, settings, views);
         this.columns = describe(db);
         this.key = settings.key().stream()
@@ -62,7 +62,7 @@ public final class ViewPlan {
     }
 
     /** Gives a session the settings under which every view is computed. */
-    public static void enter(Database db, ViewSettings settings) {
+    public static void enter(DbConnection db, ViewSettings settings) {
         try {
             db.update("USE " + Sql.name(settings.name().schema()));
         } catch (DatabaseException e) {
@@ -76,7 +76,7 @@ public final class ViewPlan {
     }
 
     /** The types that the server would give the result in a table. */
-    private List<Column> describe(Database db) {
+    private List<Column> describe(DbConnection db) {
         String scratch = CatalogTables.PREFIX + "result";
         try {
             db.update("CREATE TEMPORARY TABLE " + scratch + " (" + ROW_ID_TYPE + " PRIMARY KEY) "
@@ -93,7 +93,7 @@ public final class ViewPlan {
     }
 
     /** Without Coldgate's own, and those of a type that it does not know. */
-    public static List<Column> columnsOf(Database db, String table) {
+    public static List<Column> columnsOf(DbConnection db, String table) {
         List<Column> found = new ArrayList<>();
         db.stream("SHOW FULL COLUMNS FROM " + table, row -> {
             String name = row.getString("Field");
@@ -204,6 +204,6 @@ public final class ViewPlan {
     }
 
     private static boolean printsInexactly(Column column) {
-        return column.type().family() == Family.FLOAT || column.type().family() == Family.BIT;
+        return column.type().family() == TypeFamily.FLOAT || column.type().family() == TypeFamily.BIT;
     }
 }

@@ -3,6 +3,13 @@ package io.coldgate.plan.view;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.mysql.ServerVersion;
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
@@ -15,13 +22,6 @@ import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.catalog.CatalogTables;
-import io.coldgate.storage.mysql.Database;
-import io.coldgate.storage.mysql.ServerVersion;
-import io.coldgate.storage.mysql.Sql;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableName;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,7 +52,7 @@ final class ViewQuery {
                     .orElse(-1);
         }
 
-        static Optional<Source> read(Database db, TableName name) {
+        static Optional<Source> read(DbConnection db, TableName name) {
             return LiveTable.read(db, name)
                     .map(live -> new Source(
                             live,
@@ -73,7 +73,7 @@ final class ViewQuery {
     private final Map<TableRef, Source> sources = new LinkedHashMap<>();
 
     /** @param views the names of all views, which no view may read */
-    ViewQuery(Database db, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
+    ViewQuery(DbConnection db, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
         this.settings = settings;
         Dialect dialect = new Dialect(version, "utf8mb4", false, true);
         try {
@@ -121,7 +121,7 @@ final class ViewQuery {
         return sql.is(item.expression().to() - 1, "*");
     }
 
-    private void requireDeterministic(Database db) {
+    private void requireDeterministic(DbConnection db) {
         List<String> functions = db.strings(
                 "SELECT LOWER(ROUTINE_NAME) FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_TYPE = 'FUNCTION'",
                 settings.name().schema());
@@ -145,7 +145,7 @@ final class ViewQuery {
         }
     }
 
-    private Source source(Database db, TableRef table, Collection<TableName> views) {
+    private Source source(DbConnection db, TableRef table, Collection<TableName> views) {
         TableName name = table.table(settings.name().schema());
         if (name == null) {
             throw settings.refusal(

@@ -1,9 +1,9 @@
 package io.coldgate.plan.view;
 
-import io.coldgate.storage.ColdgateException;
-import io.coldgate.storage.ConfigurationException;
-import io.coldgate.storage.mysql.DatabaseException;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.error.ConfigurationException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.table.TableName;
 import java.time.Duration;
 import java.util.List;
 

@@ -2,11 +2,11 @@ package io.coldgate.plan.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.core.table.Column;
+import io.coldgate.core.value.Charsets;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
-import io.coldgate.storage.table.Column;
-import io.coldgate.storage.value.Charsets;
-import io.coldgate.storage.value.ColumnType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Arrays;

@@ -1,5 +1,7 @@
 package io.coldgate.plan.write;
 
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Block;
@@ -7,8 +9,6 @@ import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.Structure;
 import io.coldgate.sql.text.TableRef;
-import io.coldgate.storage.table.LiveTable;
-import io.coldgate.storage.table.TableName;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -1,11 +1,11 @@
 package io.coldgate.plan.write;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.table.TableName;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;

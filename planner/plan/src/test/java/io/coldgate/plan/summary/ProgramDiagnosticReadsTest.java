@@ -2,8 +2,8 @@ package io.coldgate.plan.summary;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.coldgate.storage.table.StoredProgram;
-import io.coldgate.storage.table.TableName;
+import io.coldgate.core.table.StoredProgram;
+import io.coldgate.core.table.TableName;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;

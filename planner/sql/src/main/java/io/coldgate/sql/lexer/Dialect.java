@@ -2,9 +2,9 @@ package io.coldgate.sql.lexer;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.coldgate.core.mysql.ServerVersion;
+import io.coldgate.core.mysql.Sql;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.storage.mysql.ServerVersion;
-import io.coldgate.storage.mysql.Sql;
 import java.nio.charset.Charset;
 import java.util.Map;
 

@@ -1,7 +1,7 @@
 package io.coldgate.sql.text;
 
+import io.coldgate.core.table.TableName;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.storage.table.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.storage.mysql.ServerVersion;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;

@@ -1,0 +1,30 @@
+package io.coldgate.bench.rig;
+
+import io.coldgate.bench.report.Samples;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** Latency at a steady rate. A client that waited for each answer would count a long stall only once. */
+public final class PacedLatency {
+    private PacedLatency() {}
+
+    /** The p99 in milliseconds, from when each step was due. Steps that fell due before the end still run. */
+    public static double p99(int perSecond, BooleanSupplier going, Rounds.Step step) throws Exception {
+        Samples latencies = new Samples();
+        long due = System.nanoTime();
+        long end = due;
+        for (boolean open = true; open || due - end < 0; due += 1_000_000_000L / perSecond) {
+            while (System.nanoTime() - due < 0) {
+                LockSupport.parkNanos(due - System.nanoTime());
+            }
+            step.run();
+            long now = System.nanoTime();
+            latencies.add((now - due) / 1e6);
+            if (open) {
+                open = going.getAsBoolean();
+                end = now;
+            }
+        }
+        return latencies.p99();
+    }
+}

@@ -1,0 +1,62 @@
+package io.coldgate.gateway.view;
+
+import io.coldgate.plan.view.KeyLookupPath;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What a stretch of the binlog means for one view. */
+final class ChangeBatch {
+    private static final int FULL_IMAGES = 20_000;
+    private static final int FULL_CHARS = 2 << 20;
+
+    /** A table in a schema's catalog. */
+    record ArchiveId(String schema, long tableId) {}
+
+    /** For each route, the distinct values that it starts from. */
+    final Map<KeyLookupPath, Set<List<String>>> images = new HashMap<>();
+
+    /** Archives that have gained or lost rows which never passed through MySQL. */
+    final Set<ArchiveId> archives = new HashSet<>();
+
+    /** How many changed rows the images come from. */
+    long rows;
+
+    /** Whether any key may have changed. */
+    boolean unmapped;
+
+    /** Whether a table's definition may have. */
+    boolean redefined;
+
+    /** Set if the stretch ends with a beat. */
+    ViewStateStore.@Nullable Checkpoint end;
+
+    private int size;
+    private long chars;
+
+    void add(KeyLookupPath route, List<String> image) {
+        if (images.computeIfAbsent(route, unused -> new HashSet<>()).add(image)) {
+            size++;
+            image.forEach(literal -> chars += literal.length());
+        }
+    }
+
+    void addAll(ChangeBatch other) {
+        other.images.forEach((route, more) -> more.forEach(image -> add(route, image)));
+        archives.addAll(other.archives);
+        rows += other.rows;
+        unmapped |= other.unmapped;
+        redefined |= other.redefined;
+    }
+
+    boolean isEmpty() {
+        return size == 0 && archives.isEmpty() && !unmapped && !redefined;
+    }
+
+    boolean isFull() {
+        return size >= FULL_IMAGES || chars >= FULL_CHARS;
+    }
+}

@@ -1,0 +1,43 @@
+package io.coldgate.archive.scan;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.archive.cache.ArchiveCache;
+import io.coldgate.archive.cache.ExtentReader;
+import io.coldgate.archive.parquet.Extent;
+import io.coldgate.archive.parquet.FileIndex;
+import io.coldgate.core.value.HeapSized;
+import java.util.List;
+
+/**
+ * A file's index, and the way to its other parts.
+ *
+ * @param name what the cache knows it by
+ */
+record OpenFile(String name, FileIndex index, ExtentReader source, ArchiveCache cache) {
+    /** Keeps one string for all of the file's keys, which are then quick to compare. */
+    private record Cached(String name, FileIndex index) implements HeapSized {
+        @Override
+        public int heapBytes() {
+            return index.heapBytes();
+        }
+    }
+
+    static OpenFile of(String name, Extent index, ExtentReader source, ArchiveCache cache) {
+        ArchiveCache.Key key = new ArchiveCache.Key(name, index.offset(), "");
+        Cached known = cache.get(key, Cached.class);
+        if (known == null) {
+            known = cache.put(
+                    key,
+                    new Cached(
+                            name,
+                            FileIndex.decode(
+                                    requireNonNull(source.read(List.of(index)).get(index)))));
+        }
+        return new OpenFile(known.name, known.index, source, cache);
+    }
+
+    ArchiveCache.Key key(Extent extent, String form) {
+        return new ArchiveCache.Key(name, extent.offset(), form);
+    }
+}

@@ -1,0 +1,95 @@
+package io.coldgate.archive.scan;
+
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchiveView;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.rowid.RowIds;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.table.Column;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * A request for archived rows.
+ *
+ * @param columns what the consumer will use
+ * @param isLookUp whether the filter fixes a column to a few values
+ */
+public record ScanRequest(
+        ArchivedTable table,
+        ArchiveView view,
+        Filter filter,
+        Collection<Column> columns,
+        ScanStats stats,
+        Meter meter,
+        List<Column> filterColumns,
+        boolean isLookUp) {
+    /** Hears what a scan uses, on the scan's own thread, and throws to stop it. */
+    public interface Meter {
+        Meter NONE = (storedBytes, heapBytes) -> {};
+
+        /**
+         * Is told of pages that are taken up, from the store or a cache.
+         *
+         * @param storedBytes their size in the file
+         * @param heapBytes all that their row group holds with them
+         */
+        void using(long storedBytes, long heapBytes);
+    }
+
+    public ScanRequest(
+            ArchivedTable table, ArchiveView view, Filter filter, Collection<Column> columns, ScanStats stats) {
+        this(table, view, filter, columns, stats, Meter.NONE, columnsOf(filter), pinsAny(table, filter));
+    }
+
+    public ScanRequest metered(Meter by) {
+        return new ScanRequest(table, view, filter, columns, stats, by, filterColumns, isLookUp);
+    }
+
+    private static List<Column> columnsOf(Filter filter) {
+        List<Column> columns = new ArrayList<>();
+        filter.columns().forEach(column -> addOnce(columns, column));
+        return columns;
+    }
+
+    static void addOnce(List<Column> columns, Column column) {
+        for (Column other : columns) {
+            if (other.id() == column.id()) {
+                return;
+            }
+        }
+        columns.add(column);
+    }
+
+    private static boolean pinsAny(ArchivedTable table, Filter filter) {
+        for (Column column : table.layout().columns()) {
+            if (filter.pinning(column) != null) {
+                return true;
+            }
+        }
+        return filter.pinning(RowIds.COLUMN) != null;
+    }
+
+    /** Takes the rows. */
+    public interface Consumer {
+        /** Returns false to end the scan. */
+        boolean accept(RowBatch batch);
+
+        /** Whether it may wait, as for a slow client, and so must not hold a turn that other scans need. */
+        default boolean mayWait() {
+            return true;
+        }
+
+        /** A further condition, which may tighten as rows arrive. It only prunes: rows that fail it may still come. */
+        default Filter bound() {
+            return Filter.all();
+        }
+
+        /** The order in which to visit files, so that {@link #bound} tightens early. */
+        default Comparator<ArchiveFile> fileOrder() {
+            return Comparator.comparingInt(ArchiveFile::id);
+        }
+    }
+}

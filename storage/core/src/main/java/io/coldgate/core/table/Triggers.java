@@ -1,0 +1,108 @@
+package io.coldgate.core.table;
+
+import io.coldgate.core.mysql.DbConnection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Keeps triggers from firing when a row only changes tier. */
+public final class Triggers {
+    /** The user variable that is set while Coldgate moves rows. */
+    public static final String MOVING = "@coldgate_moving";
+
+    private static final Pattern TOKEN = Pattern.compile(
+            "(?s)(/\\*(?![!M]).*?\\*/|(?:--\\s|#)[^\\n]*+)|'(?:[^'\\\\]|\\\\.)*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|`[^`]*+`|[@\\w$.]++|\\S");
+    private static final List<String> GUARD = List.of("IF", MOVING.toUpperCase(Locale.ROOT), "IS", "NULL", "THEN");
+    private static final Set<String> BEFORE_STATEMENT = Set.of(";", "THEN", "ELSE", "BEGIN", "DO", "LOOP", "REPEAT");
+
+    private Triggers() {}
+
+    /** The table's triggers for INSERT or DELETE that would act on a moving row. */
+    public static List<TableName> unguarded(DbConnection db, TableName table, String event) {
+        return db
+                .list(
+                        "SELECT TRIGGER_NAME, ACTION_STATEMENT FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? AND EVENT_MANIPULATION = ?",
+                        row -> Map.entry(row.getString(1), Objects.requireNonNullElse(row.getString(2), "")),
+                        table.schema(),
+                        table.name(),
+                        event)
+                .stream()
+                .filter(trigger -> !keepsCopy(trigger.getKey()) && !isGuarded(trigger.getValue()))
+                .map(trigger -> new TableName(table.schema(), trigger.getKey()))
+                .toList();
+    }
+
+    /** As {@link #unguarded}, with one trigger for each of the schema's tables that has any. */
+    public static Map<TableName, TableName> firstUnguardedOfEach(DbConnection db, String schema, String event) {
+        return db
+                .list(
+                        "SELECT EVENT_OBJECT_TABLE, TRIGGER_NAME, ACTION_STATEMENT FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_MANIPULATION = ?",
+                        row -> List.of(
+                                row.getString(1), row.getString(2), Objects.requireNonNullElse(row.getString(3), "")),
+                        schema,
+                        event)
+                .stream()
+                .filter(trigger -> !keepsCopy(trigger.get(1)) && !isGuarded(trigger.get(2)))
+                .collect(Collectors.toMap(
+                        trigger -> new TableName(schema, trigger.get(0)),
+                        trigger -> new TableName(schema, trigger.get(1)),
+                        (first, later) -> first));
+    }
+
+    /** All of the table's triggers for an event. */
+    public static List<String> all(DbConnection db, TableName table, String event) {
+        return db.strings(
+                "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = ? AND EVENT_OBJECT_TABLE = ? AND EVENT_MANIPULATION = ?",
+                table.schema(),
+                table.name(),
+                event);
+    }
+
+    /** Whether pt-online-schema-change keeps its copy of a table up to date by this trigger, which must see rows move. */
+    public static boolean keepsCopy(String name) {
+        return name.startsWith("pt_osc_");
+    }
+
+    public static String remedy(TableName trigger) {
+        return "drop trigger " + trigger + ", or put its whole body inside IF " + MOVING + " IS NULL THEN ... END IF";
+    }
+
+    /** Whether the body is one guarding IF with no ELSE. An IF that is miscounted leaves it open, which means no. */
+    static boolean isGuarded(String body) {
+        List<String> words = TOKEN.matcher(body)
+                .results()
+                .filter(token -> token.group(1) == null)
+                .map(token -> token.group().toUpperCase(Locale.ROOT))
+                .toList();
+        int from = 0;
+        int to = words.size();
+        while (to - from > GUARD.size()
+                && (words.get(to - 1).equals(";")
+                        || (words.get(from).equals("BEGIN") && words.get(to - 1).equals("END")))) {
+            from += words.get(--to).equals(";") ? 0 : 1;
+        }
+        if (Collections.indexOfSubList(words, GUARD) != from) {
+            return false;
+        }
+        int ifs = 1;
+        int cases = 0;
+        for (int i = from + GUARD.size(); i < to; i++) {
+            String word = words.get(i);
+            String before = words.get(i - 1);
+            if (word.equals("IF") && before.equals("END") && --ifs == 0) {
+                return i == to - 1;
+            }
+            ifs += word.equals("IF") && BEFORE_STATEMENT.contains(before) ? 1 : 0;
+            cases += word.equals("CASE") && !before.equals("END") ? 1 : word.equals("END") && cases > 0 ? -1 : 0;
+            if (ifs == 1 && cases == 0 && (word.equals("ELSE") || word.equals("ELSEIF"))) {
+                return false;
+            }
+        }
+        return false;
+    }
+}

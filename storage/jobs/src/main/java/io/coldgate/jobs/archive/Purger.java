@@ -1,0 +1,197 @@
+package io.coldgate.jobs.archive;
+
+import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.FileCatalog;
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.catalog.JobCatalog;
+import io.coldgate.archive.catalog.JobRecord;
+import io.coldgate.archive.catalog.Manifest;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.scan.StoredFile;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.filter.Filter;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Triggers;
+import io.coldgate.jobs.JobContext;
+import io.coldgate.jobs.Progress;
+import io.coldgate.jobs.PurgeSettings;
+import io.coldgate.jobs.archive.PurgeBatch.Outcome;
+import io.coldgate.jobs.coordination.Backoff;
+import io.coldgate.jobs.coordination.Fence;
+import io.coldgate.jobs.coordination.Throttle;
+import io.coldgate.jobs.rows.PurgeHazards;
+import io.coldgate.jobs.rows.SourceTable;
+import io.coldgate.jobs.validate.ImportedFiles;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Deletes a job's validated rows from MySQL, in short transactions, pausing whenever the servers need it. */
+public final class Purger {
+
+    private static final Duration CHECKPOINT_EVERY = Duration.ofMinutes(1);
+    private static final int BATCH_FILE_BYTES = 4 << 20;
+
+    private final Shard shard;
+    private final ArchivedTable table;
+    private final JobRecord job;
+    private final PurgeSettings settings;
+    private final Progress progress;
+    private final DbConnection db;
+    private final FileCatalog files;
+    private final JobCatalog jobs;
+    private final Backoff backoff;
+
+    /** @param db a connection that is used for nothing else, as its session settings change */
+    Purger(
+            Shard shard,
+            ArchivedTable table,
+            JobRecord job,
+            PurgeSettings settings,
+            Progress progress,
+            DbConnection db) {
+        this.shard = shard;
+        this.table = table;
+        this.job = job;
+        this.settings = settings;
+        this.progress = progress;
+        this.db = db;
+        this.files = new FileCatalog(db, table);
+        this.jobs = new JobCatalog(db, table);
+        this.backoff = new Backoff(db, table.name(), "purge", progress, reason -> jobs.setPaused(job, reason));
+    }
+
+    Outcome run() {
+        SourceTable source = new SourceTable(db, table.layout(), job.cutoff());
+        // The clock runs again, for the catalog.
+        db.update("SET timestamp = DEFAULT");
+        if (Stream.of(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)
+                .anyMatch(state -> !files.inState(state).isEmpty())) {
+            Fence.pass(shard, db, table, files.purgedTo() == 0 ? Fence.Change.NAME : Fence.Change.FILES, backoff);
+        }
+        // A foreign key that appears between two searches for one must not make a delete cascade.
+        db.update("SET foreign_key_checks = 0, " + Triggers.MOVING + " = 1");
+        backoff.untilDone(() -> db.transaction(() -> {
+            files.setPurging(true);
+            files.moveAll(ArchiveFile.State.ADMITTING, ArchiveFile.State.ABANDONED);
+            files.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING);
+            jobs.setState(job, JobRecord.State.PURGING);
+            return true;
+        }));
+        List<ArchiveFile> pending = files.inState(ArchiveFile.State.PURGING);
+        if (!pending.isEmpty()) {
+            // A catalog that is rebuilt from the manifest must have every file whose rows have left MySQL.
+            Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        }
+        progress.phase(
+                "purge",
+                pending.stream()
+                        .mapToLong(file -> file.rows() - file.purgeMark())
+                        .sum());
+        Outcome total = Outcome.NOTHING;
+        long checkpointed = System.nanoTime();
+        try (Throttle throttle = new Throttle(shard, settings);
+                ReinsertedKeys repeated = new ReinsertedKeys(shard, db, table, job)) {
+            for (ArchiveFile file : pending) {
+                total = total.plus(purge(file, source, throttle, repeated));
+                if (System.nanoTime() - checkpointed > CHECKPOINT_EVERY.toNanos()) {
+                    Manifest.checkpoint(shard.store(), db, table, shard.owner());
+                    checkpointed = System.nanoTime();
+                }
+            }
+        }
+        progress.end();
+        Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        finish(JobRecord.State.DONE);
+        return total;
+    }
+
+    public static void abandonOpenJob(JobContext context, DbConnection db, ArchivedTable table) {
+        new JobCatalog(db, table).open().ifPresent(job -> {
+            context.progress()
+                    .note("giving up the archive job of " + job.startedAt()
+                            + " UTC; what it has not purged stays in MySQL");
+            abandon(context.shard(), table, job, context.progress());
+        });
+    }
+
+    /** Gives up the job. Rows that it has not purged stay in MySQL. */
+    static void abandon(Shard shard, ArchivedTable table, JobRecord job, Progress progress) {
+        try (DbConnection db = shard.server().connect()) {
+            new Purger(shard, table, job, PurgeSettings.DEFAULT, progress, db).abandon();
+        }
+    }
+
+    private void abandon() {
+        for (ArchiveFile file : files.inState(ArchiveFile.State.PURGING)) {
+            for (int mark = file.purgeMark(); mark > 0 && mark < file.rows(); ) {
+                mark = backoff.untilDone(() -> db.transaction(() -> {
+                    int start = files.lockForPurge(file);
+                    int end = Math.min(file.rows(), start + settings.batchRows());
+                    files.advance(
+                            file,
+                            start,
+                            end,
+                            IntStream.range(start, end).boxed().toList());
+                    return end;
+                }));
+            }
+        }
+        finish(JobRecord.State.ABANDONED);
+    }
+
+    private void finish(JobRecord.State state) {
+        backoff.untilDone(() -> db.transaction(() -> {
+            files.setPurging(false);
+            for (ArchiveFile.State unpurged :
+                    List.of(ArchiveFile.State.COPIED, ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)) {
+                files.moveAll(unpurged, ArchiveFile.State.ABANDONED);
+            }
+            jobs.setState(job, state);
+            if (files.purgedTo() == 0) {
+                new TableCatalog(db, shard.name()).announce(table, false);
+            }
+            return true;
+        }));
+    }
+
+    private Outcome purge(ArchiveFile file, SourceTable source, Throttle throttle, ReinsertedKeys repeated) {
+        StoredFile stored = StoredFile.verify(shard.store(), table, file);
+        List<List<Object>> keys = new ArrayList<>();
+        stored.forEachRow(
+                Filter.all(),
+                table.layout().key(),
+                (row, rowId) -> keys.add(
+                        Stream.of(row).<Object>map(Objects::requireNonNull).toList()));
+        int batchRows =
+                (int) Math.max(1, Math.min(settings.batchRows(), (long) file.rows() * BATCH_FILE_BYTES / file.bytes()));
+        BitSet spared = repeated.among(file, keys);
+        if (!spared.isEmpty()) {
+            progress.note(spared.cardinality()
+                    + " of the rows repeat an archived key, and stay in MySQL; `coldgate validate` lists them");
+        }
+        if (file.lastKey().isEmpty()) {
+            spared.or(ImportedFiles.held(db, table, keys, job.cutoff().zone()));
+        }
+        PurgeHazards hazards = new PurgeHazards(db, table.layout());
+        Outcome total = Outcome.NOTHING;
+        for (int start = file.purgeMark(); start < file.rows(); start += batchRows) {
+            int end = Math.min(file.rows(), start + batchRows);
+            PurgeBatch batch = new PurgeBatch(
+                    file,
+                    start,
+                    keys.subList(start, end),
+                    IntStream.range(start, end).mapToLong(stored::hashAt).toArray(),
+                    spared.get(start, end));
+            total = total.plus(backoff.takingTurns(
+                    throttle, new GuardCatalog(db, table), () -> batch.apply(db, files, source, hazards::requireNone)));
+            progress.advance((long) end - start);
+        }
+        return total;
+    }
+}

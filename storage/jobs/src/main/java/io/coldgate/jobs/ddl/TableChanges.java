@@ -1,0 +1,434 @@
+package io.coldgate.jobs.ddl;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.catalog.Manifest;
+import io.coldgate.archive.catalog.TableCatalog;
+import io.coldgate.archive.schema.ArchivedRowChecks;
+import io.coldgate.archive.schema.DirectChangeHints;
+import io.coldgate.archive.schema.LayoutChange;
+import io.coldgate.archive.schema.SchemaMismatchException;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.error.ColdgateException;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.InnoDbSize;
+import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableLayout;
+import io.coldgate.core.table.TableName;
+import io.coldgate.jobs.coordination.TableLock;
+import io.coldgate.jobs.ownership.Ownership;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps the catalog in step with changes to archived tables, whether they came through a gateway or not. */
+public final class TableChanges {
+    private static final Logger LOG = LoggerFactory.getLogger(TableChanges.class);
+    private static final Duration PAUSE = Duration.ofMillis(200);
+
+    private final Shard shard;
+    private final DbConnection db;
+    private final Runnable stillWanted;
+    private final TableCatalog catalog;
+    private final IdentityCheck identity;
+
+    /** @param stillWanted runs during long work and waits, and throws to give up */
+    public TableChanges(Shard shard, DbConnection db, Runnable stillWanted) {
+        this.shard = shard;
+        this.db = db;
+        this.stillWanted = stillWanted;
+        this.catalog = new TableCatalog(db, shard.name());
+        this.identity = new IdentityCheck(shard);
+    }
+
+    /** For a job that holds the {@link TableLock}: the table, with whatever has happened to it adopted. */
+    public static ArchivedTable caughtUp(Shard shard, DbConnection db, ArchivedTable table) {
+        TableChanges changes = new TableChanges(shard, db, () -> {});
+        return changes.adopt(changes.recovered(table), DirectChangeHints.NONE);
+    }
+
+    /** As {@link #recover}, for a command that goes by the table's name. */
+    public ArchivedTable recovered(ArchivedTable table) {
+        return recover(table)
+                .filter(now -> now.name().equals(table.name()))
+                .orElseThrow(() -> new ColdgateException(
+                        table.name() + " has just been renamed, emptied or dropped; run the command again"));
+    }
+
+    public ArchivedRowChecks rowsOf(ArchivedTable table) {
+        return new ArchivedRowChecks(db, shard.store(), table, stillWanted);
+    }
+
+    public LiveTable live(ArchivedTable table) {
+        LiveTable live = LiveTable.read(db, table.name())
+                .orElseThrow(
+                        () -> new SchemaMismatchException(
+                                table.name(),
+                                "it no longer exists",
+                                "put it back, or run `coldgate adopt " + table.name()
+                                        + " --moved-to NAME` if it was renamed, or the same with --discard-archive if it was dropped"));
+        if (!live.canMoveRows()) {
+            throw new SchemaMismatchException(
+                    table.name(), "it is no longer a plain InnoDB table", "undo that change there");
+        }
+        return live;
+    }
+
+    /** Throws if a catalog of format 1 says that the table was replaced directly on the server. */
+    public static void requireNotReplaced(ArchivedTable table) {
+        DdlIntent intent = table.intent();
+        if (intent != null && intent.kind() == DdlIntent.Kind.REPLACED) {
+            throw SchemaMismatchException.replaced(
+                    table.name(), new TableName(table.name().schema(), intent.name()));
+        }
+    }
+
+    /** Withdraws what {@link #requireNotReplaced} throws for. */
+    public void vouchFor(ArchivedTable table) {
+        underGuards(List.of(table), () -> {
+            if (table.intent() != null) {
+                catalog.clearIntent(table);
+            }
+        });
+    }
+
+    /** The layout that fits the table as it is now. Changes nothing. */
+    public TableLayout examine(ArchivedTable table, LiveTable live, DirectChangeHints guidance) {
+        TableLayout layout = fittingLayout(table, live, guidance);
+        requireIdentity(table, layout.named(live.name()), guidance);
+        return layout;
+    }
+
+    /** Returns what records the table's identity as it was found. */
+    private Runnable requireIdentity(ArchivedTable table, TableLayout layout, DirectChangeHints guidance) {
+        return identity.require(
+                db, table.withLayout(layout), guidance, !layout.name().equals(table.name()));
+    }
+
+    private TableLayout fittingLayout(ArchivedTable table, LiveTable live, DirectChangeHints guidance) {
+        if (guidance.equals(DirectChangeHints.NONE)) {
+            if (table.layout().differenceFrom(live) == null) {
+                return table.layout();
+            }
+            // Before anyone is asked about its columns, they must hear that it may be another table.
+            requireIdentity(table, table.layout().named(live.name()), guidance);
+        }
+        try (ArchivedRowChecks rows = rowsOf(table)) {
+            return new LayoutChange(db, shard.server().version(), table, live, rows).adopting(guidance);
+        }
+    }
+
+    /** For a command that changes nothing: the table with the layout that a job would adopt. */
+    public ArchivedTable asItStands(ArchivedTable table) {
+        requireNotReplaced(table);
+        LiveTable live = live(table);
+        if (table.intent() != null) {
+            throw new ColdgateException(
+                    table.name()
+                            + " is being changed; run the command again afterwards, or `coldgate archive` if that was interrupted");
+        }
+        return table.withLayout(examine(table, live, DirectChangeHints.NONE));
+    }
+
+    /** Throws if the server would hand out an id that an archived row has, and otherwise returns the next one. */
+    public BigDecimal requireFreshIds(ArchivedTable table, LiveTable live) {
+        BigDecimal next = InnoDbSize.of(db, table.name()).nextAutoIncrement();
+        try (ArchivedRowChecks rows = rowsOf(table)) {
+            BigDecimal needed = rows.counterFrom(live, next);
+            if (needed.compareTo(next) > 0) {
+                throw new SchemaMismatchException(
+                        table.name(),
+                        "AUTO_INCREMENT is " + next + " but ids up to " + needed.subtract(BigDecimal.ONE)
+                                + " are archived, so they could be used again",
+                        "run: ALTER TABLE " + table.name().sql() + " AUTO_INCREMENT = " + needed);
+            }
+        }
+        return next;
+    }
+
+    /** Records what was done directly on the server. Needs the {@link TableLock}. */
+    public ArchivedTable adopt(ArchivedTable table, DirectChangeHints guidance) {
+        return adopt(table, live(table), guidance);
+    }
+
+    /** As {@link #adopt(ArchivedTable, Guidance)}, for a table that may now have another name. */
+    public ArchivedTable adopt(ArchivedTable table, LiveTable live, DirectChangeHints guidance) {
+        TableLayout layout;
+        Runnable recordIdentity;
+        try {
+            layout = fittingLayout(table, live, guidance).named(live.name());
+            recordIdentity = requireIdentity(table, layout, guidance);
+        } catch (SchemaMismatchException e) {
+            identity.record(db, table);
+            throw e;
+        }
+        if (layout.columns().equals(table.layout().columns())
+                && live.name().equals(table.name())
+                && guidance.equals(DirectChangeHints.NONE)) {
+            recordIdentity.run();
+            return table;
+        }
+        underGuards(List.of(table), () -> {
+            catalog.saveLayout(table.withLayout(layout));
+            recordIdentity.run();
+        });
+        ArchivedTable adopted = catalog.reload(table).orElseThrow();
+        checkpoint(adopted);
+        return adopted;
+    }
+
+    /** Ends the archive of a table that was emptied or dropped directly on the server. Needs the {@link TableLock}. */
+    public void discard(ArchivedTable table) {
+        underGuards(List.of(table), () -> catalog.end(table));
+        recordEnd(table);
+    }
+
+    /** Records what a statement is about to do. Every write that does not know of it has ended when this returns. */
+    public void begin(Map<ArchivedTable, DdlIntent> intents) {
+        try {
+            intents.forEach((table, intent) -> TableRebuilds.begin(shard, db, table, intent.id()));
+            underGuards(intents.keySet(), () -> intents.forEach(catalog::saveIntent));
+        } catch (RuntimeException e) {
+            intents.forEach(
+                    (table, intent) -> TableRebuilds.end(shard, db, table, intent.id(), TableRebuilds.Outcome.FAILED));
+            throw e;
+        }
+    }
+
+    /**
+     * Ends what {@link TableRebuilds#begin} began for a statement without an intent. If the table has other ids now, the manifest
+     * moves on, so that a catalog from before cannot pass for part of a whole restored database.
+     */
+    public void endRebuild(ArchivedTable table, long id, TableRebuilds.Outcome outcome) {
+        if (!TableRebuilds.end(shard, db, table, id, outcome)) {
+            return;
+        }
+        db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
+        GuardCatalog guard = new GuardCatalog(db, table);
+        try {
+            db.inTransaction(() -> {
+                guard.lock();
+                guard.settle(List.of());
+            });
+        } catch (DatabaseException e) {
+            if (!e.contended()) {
+                throw e;
+            }
+        }
+        // A job that is running writes the manifest itself.
+        if (TableLock.tryTake(db, table.name(), 0)) {
+            catalog.reload(table).ifPresent(this::checkpoint);
+        }
+    }
+
+    private void underGuards(Collection<ArchivedTable> tables, Runnable change) {
+        // Clients' writes queue behind a wait for the guard, so each wait is short.
+        long rowWait = db.number("SELECT @@innodb_lock_wait_timeout");
+        long tableWait = db.number("SELECT @@lock_wait_timeout");
+        db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
+        try {
+            while (!tryUnderGuards(tables, change)) {
+                stillWanted.run();
+                Threads.sleep(PAUSE);
+            }
+        } finally {
+            db.update("SET innodb_lock_wait_timeout = " + rowWait + ", lock_wait_timeout = " + tableWait);
+        }
+    }
+
+    private boolean tryUnderGuards(Collection<ArchivedTable> tables, Runnable change) {
+        try {
+            db.inTransaction(() -> {
+                for (ArchivedTable table : tables) {
+                    GuardCatalog guard = new GuardCatalog(db, table);
+                    if (guard.lock().layoutVersion() != table.layoutVersion()) {
+                        throw new ColdgateException(table.name() + " was changed by someone else meanwhile; try again");
+                    }
+                    guard.layoutChanged();
+                }
+                change.run();
+            });
+            return true;
+        } catch (DatabaseException e) {
+            if (!e.contended()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /** The table as the catalog has it once a statement that nobody saw to its end is accounted for. */
+    public Optional<ArchivedTable> recover(ArchivedTable known) {
+        while (true) {
+            Optional<ArchivedTable> table = catalog.reload(known);
+            DdlIntent intent = table.map(ArchivedTable::intent).orElse(null);
+            if (intent == null) {
+                return table;
+            }
+            if (intent.running(db)) {
+                stillWanted.run();
+                Threads.sleep(PAUSE);
+            } else {
+                settle(table.get(), intent.id(), null);
+            }
+        }
+    }
+
+    /**
+     * Brings every table of a statement up to date. Gateways that know of an intent look for its end, so this needs no
+     * guard, which a client that waits for it may hold.
+     *
+     * @param applied whether the statement took effect, or null to tell from the tables
+     */
+    public void settle(ArchivedTable any, long intentId, @Nullable Boolean applied) {
+        List<ArchivedTable> all = catalog.inSchema(any.name().schema());
+        List<ArchivedTable> tables = all.stream()
+                .filter(table -> table.intent() != null && table.intent().id() == intentId)
+                .toList();
+        List<Runnable> steps = new ArrayList<>();
+        List<ArchivedTable> changed = new ArrayList<>();
+        List<ArchivedTable> ended = new ArrayList<>();
+        for (ArchivedTable table : tables) {
+            DdlIntent intent = requireNonNull(table.intent());
+            if (!(applied != null ? applied : happened(table, intent))) {
+                continue;
+            }
+            if (intent.kind() == DdlIntent.Kind.TRUNCATE || intent.kind() == DdlIntent.Kind.DROP) {
+                steps.add(() -> catalog.end(table));
+                ended.add(table);
+                continue;
+            }
+            ArchivedTable next = table.withLayout(layoutAfter(table, intent));
+            // The copy of a table that has given up this name describes another table now.
+            all.stream()
+                    .filter(other -> !other.announced() && other.name().equals(next.name()))
+                    .forEach(other -> steps.add(() -> catalog.end(other)));
+            steps.add(() -> catalog.saveLayout(next));
+            changed.add(next);
+        }
+        boolean first = db.transaction(() -> {
+            boolean ours = tables.stream().allMatch(catalog::clearIntent);
+            if (ours) {
+                steps.forEach(Runnable::run);
+            }
+            return ours;
+        });
+        if (first) {
+            if (applied != null) {
+                // An ALTER of columns may partition the table anew as well.
+                TableRebuilds.Outcome outcome =
+                        applied ? TableRebuilds.Outcome.REPARTITIONED : TableRebuilds.Outcome.FAILED;
+                tables.forEach(table -> TableRebuilds.end(shard, db, table, intentId, outcome));
+            }
+            changed.forEach(this::checkpoint);
+            ended.forEach(this::recordEnd);
+        }
+    }
+
+    private TableLayout layoutAfter(ArchivedTable table, DdlIntent intent) {
+        TableName name = new TableName(table.name().schema(), intent.name());
+        LiveTable live = live(table.withLayout(table.layout().named(name)));
+        if (intent.columns().isEmpty()) {
+            return table.layout().named(live.name());
+        }
+        try (ArchivedRowChecks rows = rowsOf(table)) {
+            return new LayoutChange(db, shard.server().version(), table, live, rows).following(intent);
+        }
+    }
+
+    private boolean happened(ArchivedTable table, DdlIntent intent) {
+        requireNotReplaced(table);
+        DdlIntent.Witness witness = intent.witness();
+        if (witness != null) {
+            return LiveTable.read(db, new TableName(table.name().schema(), witness.table()))
+                            .isPresent()
+                    == witness.existsAfter();
+        }
+        LiveTable live =
+                LiveTable.read(db, table.name()).filter(LiveTable::canMoveRows).orElse(null);
+        if (live != null && intent.kind() == DdlIntent.Kind.TRUNCATE) {
+            // After a failover the ids say nothing. Where MySQL held no row, it may then count as not having run.
+            return !hasHotRows(table)
+                    && (intent.hadRows()
+                            || IdentityCheck.hasOtherIds(db, table)
+                            || InnoDbSize.of(db, table.name())
+                                            .nextAutoIncrement()
+                                            .compareTo(intent.counter())
+                                    < 0);
+        }
+        if (live != null && intent.kind() != DdlIntent.Kind.RENAME) {
+            Set<String> names = lowerCase(live.columns().stream().map(Column::name));
+            boolean differs = table.layout().differenceFrom(live) != null;
+            if (differs && names.equals(lowerCase(intent.columns().stream().map(DdlIntent.Planned::name)))) {
+                return true;
+            }
+            if (intent.kind() == DdlIntent.Kind.ALTER
+                    && names.equals(lowerCase(table.layout().columns().stream().map(Column::name)))) {
+                return false;
+            }
+        }
+        throw new ColdgateException("a change to " + table.name()
+                + " was interrupted, and the table does not show whether it was made; look, then run `coldgate adopt "
+                + table.name() + " --finished`, or the same with --unfinished");
+    }
+
+    public boolean hasHotRows(ArchivedTable table) {
+        return db.number("SELECT 1 FROM " + table.name().sql() + " LIMIT 1") == 1;
+    }
+
+    private static Set<String> lowerCase(Stream<String> names) {
+        return names.map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
+    }
+
+    /** Starts the grace period of the files of a table whose schema, and so whose catalog, has been dropped. */
+    public void endedWithSchema(ArchivedTable table) {
+        updateManifest(table, manifest -> {
+            manifest.requireOwner(shard.owner());
+            manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
+        });
+    }
+
+    /** Or the rows would pass for those of a lost catalog. */
+    private void recordEnd(ArchivedTable table) {
+        updateManifest(table, manifest -> {
+            manifest.requireOwner(shard.owner());
+            Manifest.current(db, table, shard.owner())
+                    .endedAt(db.number("SELECT UNIX_TIMESTAMP()"))
+                    .write(shard.store(), table);
+        });
+    }
+
+    private void checkpoint(ArchivedTable table) {
+        updateManifest(table, manifest -> {
+            Ownership.require(shard, db, table, manifest);
+            Manifest.checkpoint(shard.store(), db, table, shard.owner());
+        });
+    }
+
+    /** The catalog is what counts, and the next job writes the manifest again. A clone must leave it to its owner. */
+    private void updateManifest(ArchivedTable table, Consumer<Manifest> update) {
+        try {
+            Manifest.read(shard.store(), table).ifPresent(update);
+        } catch (ColdgateException e) {
+            LOG.warn("the manifest of {} does not show its last change: {}", table.name(), e.getMessage());
+        }
+    }
+}

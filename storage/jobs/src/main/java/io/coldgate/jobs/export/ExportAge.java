@@ -1,0 +1,74 @@
+package io.coldgate.jobs.export;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.catalog.JobCatalog;
+import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.json.Json;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
+import io.coldgate.core.value.RowHasher;
+import io.coldgate.jobs.snapshot.ExportException;
+import io.coldgate.jobs.snapshot.SnapshotExport;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.Optional;
+
+/** Keeps an export from bringing back what the table has lost on purpose since its snapshot. */
+public final class ExportAge {
+    private ExportAge() {}
+
+    /** The time is in the store, since a table that has no archive has no catalog. */
+    public static void recordErasure(Shard shard, DbConnection db, TableName table) {
+        shard.store().put(key(shard, table), Json.bytes(db.number("SELECT UNIX_TIMESTAMP()")));
+    }
+
+    public static void keepLastErasureOnly(Shard shard, TableName table) {
+        shard.store().deleteOldVersions(key(shard, table));
+    }
+
+    private static String key(Shard shard, TableName table) {
+        return shard.folder(table.schema()) + "erased-"
+                + Long.toHexString(RowHasher.hashBytes(table.name().getBytes(UTF_8))) + ".json";
+    }
+
+    static void requireAfterErasure(Shard shard, TableName table, SnapshotExport export) {
+        byte[] json = shard.store().get(key(shard, table));
+        if (json != null) {
+            Instant erased = Instant.ofEpochSecond(
+                    Json.read(json, new TypeReference<Long>() {}, shard.store().locate(key(shard, table))));
+            requireAfter(export, erased, "the last erase of " + table, "it would put erased rows back in the store");
+        }
+    }
+
+    static void requireAfterFirstPurge(DbConnection db, ArchivedTable table, SnapshotExport export) {
+        firstPurge(db, table)
+                .ifPresent(purged -> requireAfter(
+                        export,
+                        purged,
+                        "the first purge of " + table.name(),
+                        "it would bring back archived rows that were deleted since"));
+    }
+
+    /** When the first job that purged a row ended, or now if it has not. */
+    static Optional<Instant> firstPurge(DbConnection db, ArchivedTable table) {
+        return new JobCatalog(db, table)
+                .all().stream()
+                        .filter(job -> job.purgedRows() > 0)
+                        .findFirst()
+                        .map(job -> job.state().open()
+                                ? Instant.ofEpochSecond(db.number("SELECT UNIX_TIMESTAMP()"))
+                                : LocalDateTime.parse(job.updatedAt().replace(' ', 'T'))
+                                        .toInstant(ZoneOffset.UTC));
+    }
+
+    private static void requireAfter(SnapshotExport export, Instant time, String event, String danger) {
+        if (!export.snapshot().isAfter(time)) {
+            throw new ExportException(export + " is of a snapshot at " + export.snapshot() + ", older than " + event
+                    + " at " + time + ", so " + danger + "; export a newer snapshot");
+        }
+    }
+}

@@ -1,0 +1,376 @@
+package io.coldgate.jobs.load;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.rowid.RowIds;
+import io.coldgate.core.concurrent.Threads;
+import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.Triggers;
+import io.coldgate.jobs.JobContext;
+import io.coldgate.jobs.admission.AdmissionBatch;
+import io.coldgate.jobs.admission.AdmissionTransaction;
+import io.coldgate.jobs.admission.ArchivedKeyLookup;
+import io.coldgate.jobs.admission.IncomingFile;
+import io.coldgate.jobs.admission.KeyConstraint;
+import io.coldgate.jobs.admission.KeyHashes;
+import io.coldgate.jobs.coordination.Backoff;
+import io.coldgate.jobs.coordination.Throttle;
+import io.coldgate.jobs.load.convert.FileRow;
+import io.coldgate.jobs.load.convert.ServerConverter;
+import io.coldgate.jobs.load.input.BadRow;
+import io.coldgate.jobs.restore.Restorer;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Commits converted slices, in their order.
+ *
+ * <p>A slice may insert its hot rows before its turn, and waits to commit them. If it shares a key with an earlier one,
+ * one of the two fails on a duplicate or a lock. Then every slice that is ahead of its turn rolls back, and the rest of
+ * the wave goes one slice at a time.
+ */
+final class SliceCommitter {
+    /** Rolls a slice's transaction back, to be tried another way. */
+    private static final class Retry extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Retry() {
+            super(null, null, false, false);
+        }
+    }
+
+    private final JobContext context;
+    private final LoadPlan plan;
+    private final LoadThreads threads;
+    private final LoadLedger ledger;
+    private final RejectFile rejects;
+    private final Consumer<LoadJob.Counts> committed;
+    private @Nullable AdmissionBatch round;
+
+    /** How many slices have committed. */
+    private int turn;
+
+    private boolean oneByOne;
+    private boolean failed;
+
+    SliceCommitter(
+            JobContext context,
+            LoadPlan plan,
+            LoadThreads threads,
+            LoadLedger ledger,
+            RejectFile rejects,
+            Consumer<LoadJob.Counts> committed) {
+        this.context = context;
+        this.plan = plan;
+        this.threads = threads;
+        this.ledger = ledger;
+        this.rejects = rejects;
+        this.committed = committed;
+    }
+
+    void commit(List<ConvertedSlice> slices) {
+        List<IncomingFile> arrivals = slices.stream()
+                .flatMap(slice -> Stream.ofNullable(slice.history()))
+                .map(ConvertedSlice.History::arrival)
+                .toList();
+        List<List<KeyHashes>> hotKeys = slices.stream()
+                .map(ConvertedSlice::hotKeys)
+                .filter(keys -> !keys.isEmpty())
+                .toList();
+        boolean checked =
+                !arrivals.isEmpty() || (!hotKeys.isEmpty() && plan.archived().isPresent());
+        // A trigger can make one row depend on another that it shares no key with.
+        oneByOne = Stream.of("INSERT", "UPDATE")
+                .anyMatch(event ->
+                        !Triggers.all(plan.db(), context.table(), event).isEmpty());
+        try (AdmissionBatch opened = checked ? requireNonNull(plan.admission()).round(arrivals, hotKeys) : null) {
+            round = opened;
+            Iterator<IncomingFile> registered = (opened == null ? arrivals : opened.arrivals()).iterator();
+            List<Commit> commits = new ArrayList<>();
+            int lastFile = 0;
+            for (ConvertedSlice slice : slices) {
+                int place = commits.size();
+                // A file's switch reads MySQL's keys with locks, and must not meet rows that wait for it.
+                commits.add(new Commit(
+                        slice,
+                        slice.history() == null ? null : registered.next(),
+                        place,
+                        meetsArchive(slice) ? place : lastFile));
+                lastFile = slice.history() == null ? lastFile : place + 1;
+            }
+            List<CompletableFuture<Boolean>> running = new ArrayList<>();
+            try {
+                commits.forEach(commit -> running.add(threads.start(commit::run)));
+            } finally {
+                running.forEach(one -> one.handle((done, failure) -> true).join());
+            }
+            running.forEach(Threads::await);
+        }
+    }
+
+    /** Whether a hot row shares a key with a row that is archived, or is about to be. */
+    private boolean meetsArchive(ConvertedSlice slice) {
+        for (int key = 0; round != null && key < slice.hotKeys().size(); key++) {
+            ArchivedKeyLookup holders = round.holders().get(key);
+            KeyHashes prints = slice.hotKeys().get(key);
+            if (holders.meetsEarlier(prints, round.arrivals().size())
+                    || IntStream.of(holders.slots(prints))
+                            .anyMatch(slot -> holders.holder(slot) != ArchivedKeyLookup.NOBODY)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Waits until so many slices have committed. False if the wave has failed, or if it must not wait with rows locked. */
+    private synchronized boolean await(int slices, boolean locking) {
+        while (turn < slices && !failed && !(locking && oneByOne)) {
+            try {
+                wait();
+            } catch (InterruptedException e) {
+                throw Threads.interrupted(e);
+            }
+        }
+        return turn >= slices && !failed;
+    }
+
+    private synchronized void signal(Runnable change) {
+        change.run();
+        notifyAll();
+    }
+
+    private synchronized boolean mayRunAhead() {
+        return !oneByOne && !failed;
+    }
+
+    private final class Commit {
+        private final ConvertedSlice slice;
+        private final @Nullable IncomingFile arrival;
+        private final int place;
+        private final int earliest;
+
+        /** The history entries that have to go by way of MySQL. */
+        private final BitSet demoted = new BitSet();
+
+        private List<BadRow> unconverted = List.of();
+        private @Nullable AdmissionTransaction prepared;
+
+        /** @param earliest how many slices must have committed before this one may insert */
+        Commit(ConvertedSlice slice, @Nullable IncomingFile arrival, int place, int earliest) {
+            this.slice = slice;
+            this.arrival = arrival;
+            this.place = place;
+            this.earliest = earliest;
+        }
+
+        boolean run(ServerConverter bench) {
+            boolean done = false;
+            try (slice;
+                    Throttle throttle = new Throttle(context.shard(), context.pace())) {
+                bench.db().update("SET timestamp = DEFAULT");
+                Backoff backoff = new Backoff(bench.db(), context, "load");
+                LoadJob.Counts counts = await(earliest, false) ? store(bench, backoff, throttle) : null;
+                if (counts != null) {
+                    committed.accept(counts);
+
+                    done = true;
+                }
+                return done;
+            } finally {
+                boolean succeeded = done;
+                // A failure waits for its turn too, so that every slice before it is stored.
+                await(place, false);
+                signal(() -> {
+                    turn += succeeded ? 1 : 0;
+                    failed |= !succeeded;
+                });
+            }
+        }
+
+        private LoadJob.@Nullable Counts store(ServerConverter bench, Backoff backoff, Throttle throttle) {
+            List<FileRow> hot = slice.hotRows();
+            unconverted = slice.badRows();
+            Column counted = plan.target().counted();
+            // MySQL gives out ids in the order in which rows reach it.
+            boolean unnumbered =
+                    counted != null && hot.stream().anyMatch(row -> row.values()[counted.position()] == null);
+            if (!hot.isEmpty() && earliest < place && !unnumbered && mayRunAhead()) {
+                try {
+                    backoff.waitWhile(throttle::reasonToWait);
+                    return bench.db().transaction(() -> {
+                        if (!new HotRowWriter(bench, slice.slice().binding(), hot).insert() || !await(place, true)) {
+                            throw new Retry();
+                        }
+                        return finish(bench.db(), fileSwitch(), hot.size(), new ArrayList<>(), 0);
+                    });
+                } catch (Retry | DatabaseException e) {
+                    if (e instanceof DatabaseException refused && !refused.contended()) {
+                        throw e;
+                    }
+                    signal(() -> oneByOne = true);
+                }
+            }
+            return await(place, false) ? inTurn(bench, backoff, throttle, hot) : null;
+        }
+
+        /** Only in the slice's turn, when the round knows the earlier files. */
+        private @Nullable AdmissionTransaction fileSwitch() {
+            if (prepared == null && arrival != null) {
+                prepared = new AdmissionTransaction(requireNonNull(round), arrival);
+            }
+            return prepared;
+        }
+
+        private LoadJob.Counts inTurn(ServerConverter bench, Backoff backoff, Throttle throttle, List<FileRow> hot) {
+            List<FileRow> history = List.of();
+            boolean allNew = true;
+            while (true) {
+                history = demoted.isEmpty() || !history.isEmpty() ? history : slice.historyRows();
+                List<FileRow> rows = Stream.concat(
+                                hot.stream(), demoted.stream().mapToObj(history::get))
+                        .sorted(Comparator.comparingInt(FileRow::record))
+                        .toList();
+                AdmissionTransaction change = fileSwitch();
+                HotRowWriter writer = new HotRowWriter(bench, slice.slice().binding(), rows);
+                boolean insertOnly = !thaw(rows) && allNew;
+                if (!insertOnly) {
+                    writer.stage();
+                }
+                Supplier<LoadJob.Counts> work = () -> {
+                    try {
+                        if (insertOnly && !writer.insert()) {
+                            throw new Retry();
+                        }
+                        List<BadRow> bad = new ArrayList<>();
+                        long older = insertOnly
+                                ? 0
+                                : writer.upsert(slice::withText, row -> {
+                                    rejects.permit(List.of(row));
+                                    bad.add(row);
+                                });
+                        return finish(bench.db(), change, rows.size() - bad.size(), bad, older);
+                    } catch (Retry | DatabaseException e) {
+                        signal(() -> oneByOne = true);
+                        throw e;
+                    }
+                };
+                try {
+                    return change == null
+                            ? backoff.throttled(throttle, work)
+                            : backoff.takingTurns(
+                                    throttle,
+                                    new GuardCatalog(
+                                            bench.db(), requireNonNull(round).table()),
+                                    work);
+                } catch (Retry e) {
+                    allNew = false;
+                }
+            }
+        }
+
+        /** Brings back the archived rows that share a key with these, for MySQL to update or object to. Returns whether any may. */
+        private boolean thaw(List<FileRow> rows) {
+            boolean any = false;
+            for (int index = 0; round != null && index < round.holders().size(); index++) {
+                ArchivedKeyLookup holders = round.holders().get(index);
+                List<@Nullable Object[]> meeting = rows.stream()
+                        .<@Nullable Object[]>map(FileRow::values)
+                        .filter(row -> holders.holder(holders.slot(row)) != ArchivedKeyLookup.NOBODY)
+                        .toList();
+                if (!meeting.isEmpty()) {
+                    Set<Integer> slots = meeting.stream().map(holders::slot).collect(Collectors.toSet());
+                    Restorer.thaw(
+                            context,
+                            round.table(),
+                            round.constraints().unique().get(index).anyOf(meeting),
+                            row -> slots.contains(holders.slot(row)));
+                    any = true;
+                }
+            }
+            return any;
+        }
+
+        /** The rest of the transaction, once the hot rows are in. */
+        private LoadJob.Counts finish(
+                DbConnection db, @Nullable AdmissionTransaction change, long hot, List<BadRow> bad, long olderHot) {
+            bad.addAll(unconverted);
+            long archived = 0;
+            long older = olderHot;
+            if (change != null) {
+                ConvertedSlice.History history = requireNonNull(slice.history());
+                Judge judge = new Judge(history, bad);
+                archived = change.apply(db, judge).admitted();
+                if (!judge.stale.isEmpty()) {
+                    demoted.or(judge.stale);
+                    throw new Retry();
+                }
+                older += IntStream.range(0, history.records().length)
+                        .filter(entry -> judge.wanted(entry) && history.older().get(history.records()[entry]))
+                        .count();
+            }
+            ledger.record(db, slice.slice(), slice.numbered());
+            rejects.write(bad);
+            return new LoadJob.Counts(slice.read(), hot, archived, bad.size(), older);
+        }
+
+        /** A row that was merged with a stored one, or with none, counts only if that is still what is stored. */
+        private final class Judge implements AdmissionTransaction.Judge {
+            private final ConvertedSlice.History history;
+            private final List<BadRow> bad;
+            private final BitSet stale = new BitSet();
+
+            Judge(ConvertedSlice.History history, List<BadRow> bad) {
+                this.history = history;
+                this.bad = bad;
+            }
+
+            @Override
+            public boolean wanted(int entry) {
+                return !demoted.get(entry);
+            }
+
+            @Override
+            public boolean replaces(int entry, long holder) {
+                if (history.numbered().get(history.records()[entry])) {
+                    breaks(entry, requireNonNull(round).constraints().unique().get(0), true);
+                    return false;
+                }
+                boolean current = history.bases().length == 0
+                        || holder == history.bases()[entry]
+                        || RowIds.file(holder) == requireNonNull(arrival).file().id();
+                stale.set(entry, !current);
+                return current;
+            }
+
+            @Override
+            public void unopposed(int entry) {
+                stale.set(entry, history.bases().length > 0 && history.bases()[entry] != ArchivedKeyLookup.NOBODY);
+            }
+
+            @Override
+            public void breaks(int entry, KeyConstraint key, boolean unique) {
+                bad.add(slice.withText()
+                        .bad(
+                                history.records()[entry],
+                                key.columns(),
+                                unique
+                                        ? "another row has it in unique key " + key.name()
+                                        : "foreign key " + key.name() + " finds no parent row for it"));
+            }
+        }
+    }
+}

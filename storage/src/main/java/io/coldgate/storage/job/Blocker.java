@@ -1,9 +1,0 @@
-package io.coldgate.storage.job;
-
-/** Something that stops a table from being archived, and what to do about it. */
-public record Blocker(String problem, String remedy) {
-    @Override
-    public String toString() {
-        return problem + "; " + remedy;
-    }
-}
