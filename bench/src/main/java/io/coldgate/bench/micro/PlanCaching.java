@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.plan.calcite.CalcitePlanner;
 import io.coldgate.plan.calcite.QueryShape;
 import io.coldgate.plan.model.TablePlan;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import org.openjdk.jmh.annotations.Benchmark;
 
 /** Finding the plan of a shape that has been seen before. */
@@ -17,7 +17,7 @@ public class PlanCaching extends Micro {
     private static QueryShape shape() {
         Statement sql = new Statement(SampleHistory.QUERY, SampleHistory.DIALECT);
         return requireNonNull(QueryShape.ofBlock(
-                sql, requireNonNull(new Structure(sql, false).root().only()), SampleHistory.LAYOUT));
+                sql, requireNonNull(new QueryStructure(sql, false).root().only()), SampleHistory.LAYOUT));
     }
 
     @Benchmark

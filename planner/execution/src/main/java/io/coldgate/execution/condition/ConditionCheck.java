@@ -25,9 +25,9 @@ import io.coldgate.jobs.Blocker;
 import io.coldgate.jobs.rows.ConversionWarnings;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -117,7 +117,7 @@ public final class ConditionCheck {
             return about(
                     subject,
                     new ConditionCheck(shard, db, table, expression)
-                            .hiddenRows(new Structure(sql, false), List.of(), List.of()));
+                            .hiddenRows(new QueryStructure(sql, false), List.of(), List.of()));
         } catch (SqlError e) {
             return about(subject, List.of(unreadable(e)));
         }
@@ -166,9 +166,9 @@ public final class ConditionCheck {
             }
             return List.of();
         }
-        Structure structure;
+        QueryStructure structure;
         try {
-            structure = new Structure(new Statement(dialect.toRaw(query), dialect), false);
+            structure = new QueryStructure(new Statement(dialect.toRaw(query), dialect), false);
         } catch (SqlError e) {
             return List.of(unreadable(e));
         }
@@ -176,7 +176,7 @@ public final class ConditionCheck {
         List<Blocker> problems = new ArrayList<>(
                 hiddenRows(structure, upcoming, fewerWillDo ? UpperBounds.in(structure, operands) : List.of()));
         problems.addAll(ConditionTypes.problems(
-                structure.sql(), structure.blocks().get(0).clause(Block.Clause.WHERE), operands));
+                structure.sql(), structure.blocks().get(0).clause(QueryBlock.Clause.WHERE), operands));
         if (problems.isEmpty()) {
             for (String rows : samples) {
                 db.strings("SELECT (" + condition + "\n) IS TRUE" + rows);
@@ -191,16 +191,17 @@ public final class ConditionCheck {
      *
      * @param bounds the subqueries that may read the table itself
      */
-    private List<Blocker> hiddenRows(Structure structure, Collection<TableSettings> upcoming, List<Block> bounds) {
+    private List<Blocker> hiddenRows(
+            QueryStructure structure, Collection<TableSettings> upcoming, List<QueryBlock> bounds) {
         Statement sql = structure.sql();
-        Block outer = structure.blocks().get(0);
+        QueryBlock outer = structure.blocks().get(0);
         Set<TableName> read = structure
                 .tables()
                 .filter(ref -> !ref.block().equals(outer))
                 .filter(ref -> !(bounds.contains(ref.block()) && table.equals(ref.table(table.schema()))))
                 .flatMap(ref -> Stream.ofNullable(ref.table(table.schema())))
                 .collect(Collectors.toSet());
-        Set<TableName> called = outer.clause(Block.Clause.WHERE)
+        Set<TableName> called = outer.clause(QueryBlock.Clause.WHERE)
                 .indexes()
                 .filter(sql::isCall)
                 .mapToObj(i -> new TableName(sql.is(i - 1, ".") ? sql.name(i - 2) : table.schema(), sql.name(i)))

@@ -5,10 +5,10 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,19 +58,19 @@ final class ConditionOperands {
     record Operand(String text, Kind kind, boolean constant, boolean readsClock, List<String> values) {}
 
     private final DbConnection db;
-    private final Structure structure;
+    private final QueryStructure structure;
     private final Statement sql;
     private final List<String> samples;
     private final List<ConditionTerm> terms;
     private final Map<Span, Operand> known = new HashMap<>();
 
     /** @param samples clauses from FROM on, which each give some of the table's rows */
-    ConditionOperands(DbConnection db, Structure structure, List<String> samples) {
+    ConditionOperands(DbConnection db, QueryStructure structure, List<String> samples) {
         this.db = db;
         this.structure = structure;
         this.sql = structure.sql();
         this.samples = samples;
-        this.terms = ConditionTerm.allOf(sql, structure.blocks().get(0).clause(Block.Clause.WHERE));
+        this.terms = ConditionTerm.allOf(sql, structure.blocks().get(0).clause(QueryBlock.Clause.WHERE));
     }
 
     List<ConditionTerm> terms() {
@@ -116,10 +116,10 @@ final class ConditionOperands {
         if (!sql.is(span.from(), "(") || sql.after(span.from()) != span.to()) {
             return List.of(span);
         }
-        Block block = sql.is(span.from() + 1, "SELECT") ? structure.blockAt(span.from() + 1) : null;
+        QueryBlock block = sql.is(span.from() + 1, "SELECT") ? structure.blockAt(span.from() + 1) : null;
         return block == null
                 ? sql.list(sql.inside(span.from()))
-                : block.items().stream().map(Block.Item::expression).toList();
+                : block.items().stream().map(QueryBlock.Item::expression).toList();
     }
 
     Operand of(Span span) {
@@ -143,7 +143,7 @@ final class ConditionOperands {
             String value = constant ? text : inScope(span);
             Kind kind = db.list(
                             "SELECT (SELECT " + value + " FROM "
-                                    + text(structure.blocks().get(0).clause(Block.Clause.FROM)) + " WHERE FALSE)",
+                                    + text(structure.blocks().get(0).clause(QueryBlock.Clause.FROM)) + " WHERE FALSE)",
                             row -> Kind.of(row.getMetaData().getColumnTypeName(1)))
                     .get(0);
             String start = "LEFT(" + value + ", 40)";
@@ -183,11 +183,11 @@ final class ConditionOperands {
     /** The operand inside the subqueries whose tables it may use. */
     private String inScope(Span span) {
         String value = text(span);
-        for (Block block = structure.blockAt(span.from());
+        for (QueryBlock block = structure.blockAt(span.from());
                 block != null && !block.equals(structure.blocks().get(0));
                 block = block.outer()) {
-            if (block.has(Block.Clause.FROM)) {
-                value = "(SELECT " + value + " FROM " + text(block.clause(Block.Clause.FROM)) + " LIMIT 1)";
+            if (block.has(QueryBlock.Clause.FROM)) {
+                value = "(SELECT " + value + " FROM " + text(block.clause(QueryBlock.Clause.FROM)) + " LIMIT 1)";
             }
         }
         return value;

@@ -4,10 +4,10 @@ import io.coldgate.execution.condition.ConditionOperands.Kind;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -21,17 +21,17 @@ final class UpperBounds {
     /** Months and years are left out: they map several days to one, and so can turn the order of two times round. */
     private static final Set<String> OFFSET_WORDS = Keywords.of("+ - * / ( ) INTERVAL SECOND MINUTE HOUR DAY WEEK");
 
-    private final Structure structure;
+    private final QueryStructure structure;
     private final Statement sql;
     private final ConditionOperands operands;
 
-    private UpperBounds(Structure structure, ConditionOperands operands) {
+    private UpperBounds(QueryStructure structure, ConditionOperands operands) {
         this.structure = structure;
         this.sql = structure.sql();
         this.operands = operands;
     }
 
-    static List<Block> in(Structure structure, ConditionOperands operands) {
+    static List<QueryBlock> in(QueryStructure structure, ConditionOperands operands) {
         UpperBounds bounds = new UpperBounds(structure, operands);
         return operands.terms().stream()
                 .flatMap(term -> bounds.higherSide(term.span()).flatMap(bounds::maximum).stream())
@@ -50,7 +50,7 @@ final class UpperBounds {
                 : Optional.empty();
     }
 
-    private Optional<Block> maximum(Span side) {
+    private Optional<QueryBlock> maximum(Span side) {
         int open = sql.unwrapped(side).from();
         return Optional.ofNullable(sql.is(open, "(") && sql.is(open + 1, "SELECT") ? structure.blockAt(open + 1) : null)
                 .filter(block ->
@@ -58,7 +58,7 @@ final class UpperBounds {
                 .filter(block -> block.span().to() == sql.partner(open)
                         && block.tables().size() == 1
                         && block.items().size() == 1
-                        && Stream.of(Block.Clause.GROUP, Block.Clause.HAVING, Block.Clause.LIMIT)
+                        && Stream.of(QueryBlock.Clause.GROUP, QueryBlock.Clause.HAVING, QueryBlock.Clause.LIMIT)
                                 .noneMatch(block::has)
                         && isMaximum(block.items().get(0).expression()));
     }

@@ -12,11 +12,11 @@ import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -64,12 +64,12 @@ public final class BuiltinRewriter {
     }
 
     /** Evaluates the statement's functions and tables, and returns what is left for MySQL. */
-    public Statement evaluate(Structure structure) {
+    public Statement evaluate(QueryStructure structure) {
         return hashes.rewrite(replace(structure, true), structure.namesIgnoreCase());
     }
 
     /** A statement that MySQL can prepare, with the same parameters and columns. Evaluates nothing. */
-    public Statement standIn(Structure structure) {
+    public Statement standIn(QueryStructure structure) {
         return replace(structure, false);
     }
 
@@ -92,7 +92,7 @@ public final class BuiltinRewriter {
                         });
     }
 
-    private Statement replace(Structure structure, boolean evaluate) {
+    private Statement replace(QueryStructure structure, boolean evaluate) {
         Statement sql = structure.sql();
         Edits edits = new Edits(sql);
         for (int i = sql.all().to() - 1; i >= 0; i--) {
@@ -109,7 +109,7 @@ public final class BuiltinRewriter {
             }
         }
         structure.tables().forEach(table -> replaceTable(sql, table, edits, evaluate));
-        for (Block block : structure.blocks()) {
+        for (QueryBlock block : structure.blocks()) {
             if (evaluate) {
                 hideCatalog(sql, block, edits);
             }
@@ -152,7 +152,7 @@ public final class BuiltinRewriter {
     }
 
     /** A condition, not a derived table, so that the server still looks up only the schema that is asked for. */
-    private void hideCatalog(Statement sql, Block block, Edits edits) {
+    private void hideCatalog(Statement sql, QueryBlock block, Edits edits) {
         String hidden = block.tables().stream()
                 .filter(table -> isListing(table.table(execution.state().schema())))
                 .map(table -> "(LEFT(%s.TABLE_NAME, %d) <=> '%s') = 0"

@@ -17,10 +17,10 @@ import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -85,17 +85,17 @@ final class HashColumns {
         if (starts.length == 0) {
             return sql;
         }
-        Block block = new Structure(sql, namesIgnoreCase).root().only();
+        QueryBlock block = new QueryStructure(sql, namesIgnoreCase).root().only();
         Edits edits = new Edits(sql);
         for (int start : starts) {
             Span call = new Span(start, sql.after(start + 1));
-            Block.Item item = block == null
+            QueryBlock.Item item = block == null
                     ? null
                     : block.items().stream()
                             .filter(entry -> entry.expression().equals(call))
                             .findFirst()
                             .orElse(null);
-            if (block == null || item == null || block.has(Block.Clause.OTHER) || isKey(sql, block, item)) {
+            if (block == null || item == null || block.has(QueryBlock.Clause.OTHER) || isKey(sql, block, item)) {
                 throw Refusal.HASH_PLACE.of(sql.get(start).keyword());
             }
             List<Span> arguments = sql.list(sql.inside(start + 1));
@@ -122,11 +122,11 @@ final class HashColumns {
     }
 
     /** MySQL would sort, group or filter by the packed arguments and not by their hash. */
-    private static boolean isKey(Statement sql, Block block, Block.Item item) {
+    private static boolean isKey(Statement sql, QueryBlock block, QueryBlock.Item item) {
         boolean starred = block.items().stream()
                 .anyMatch(entry -> sql.is(entry.expression().to() - 1, "*"));
         String position = Integer.toString(block.items().indexOf(item) + 1);
-        return Stream.of(Block.Clause.GROUP, Block.Clause.HAVING, Block.Clause.ORDER)
+        return Stream.of(QueryBlock.Clause.GROUP, QueryBlock.Clause.HAVING, QueryBlock.Clause.ORDER)
                 .flatMapToInt(clause -> block.clause(clause).indexes())
                 .anyMatch(i -> {
                     Token token = sql.get(i);
@@ -138,12 +138,12 @@ final class HashColumns {
                 });
     }
 
-    private List<ColumnType> typesOf(Statement sql, Block block, Span arguments) {
+    private List<ColumnType> typesOf(Statement sql, QueryBlock block, Span arguments) {
         Edits probe = new Edits(sql);
-        probe.replace(block.clause(Block.Clause.SELECT), sql.text(arguments));
-        int end = block.has(Block.Clause.FROM)
-                ? block.clause(Block.Clause.FROM).to()
-                : block.clause(Block.Clause.SELECT).to();
+        probe.replace(block.clause(QueryBlock.Clause.SELECT), sql.text(arguments));
+        int end = block.has(QueryBlock.Clause.FROM)
+                ? block.clause(QueryBlock.Clause.FROM).to()
+                : block.clause(QueryBlock.Clause.SELECT).to();
         List<Span> spans = sql.list(arguments);
         List<ResultColumn> columns =
                 execution.describe(probe.render(new Span(block.query().span().from(), end)));

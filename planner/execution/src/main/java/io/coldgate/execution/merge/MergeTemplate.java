@@ -22,10 +22,10 @@ import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -52,7 +52,7 @@ public record MergeTemplate(
         SortOrder order,
         List<ResultColumn> described,
         List<CellEncoder> encoders,
-        Block block,
+        QueryBlock block,
         List<Span> constants,
         String sameWidth,
         UnaryOperator<String> coldQuery) {
@@ -65,11 +65,11 @@ public record MergeTemplate(
             ReadContext reading,
             StatementContext execution,
             CatalogSnapshot knowledge,
-            Structure structure,
+            QueryStructure structure,
             List<ResultColumn> described) {
         Statement sql = structure.sql();
         SessionState state = execution.state();
-        Block block = structure.root().only();
+        QueryBlock block = structure.root().only();
         if (block == null
                 || structure.blocks().size() != 1
                 || block.tables().size() != 1
@@ -91,7 +91,7 @@ public record MergeTemplate(
             return null;
         }
         List<TablePlan.SortKey> keys = plan.order();
-        if (keys.isEmpty() && plan.groups() != null && block.has(Block.Clause.GROUP)) {
+        if (keys.isEmpty() && plan.groups() != null && block.has(QueryBlock.Clause.GROUP)) {
             // MariaDB sorts groups unasked, and people rely on it. MySQL promises no order.
             keys = plan.groups().stream()
                     .map(column -> new TablePlan.SortKey(Term.of(column), false))

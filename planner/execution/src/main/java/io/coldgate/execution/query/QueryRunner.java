@@ -27,9 +27,9 @@ import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -74,7 +74,7 @@ public final class QueryRunner {
      */
     public @Nullable Outcome run(
             Statement sql, String typed, boolean explain, DiagnosticCounters counters, ResultSink client) {
-        Structure structure = parse(ViewExpander.withoutTableStatements(sql), typed);
+        QueryStructure structure = parse(ViewExpander.withoutTableStatements(sql), typed);
         Statement evaluated = withCounters(builtins.evaluate(structure), counters);
         boolean rewritten = !evaluated.equals(structure.sql());
         structure = new ViewExpander(
@@ -112,7 +112,7 @@ public final class QueryRunner {
     }
 
     private Outcome read(
-            Structure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
+            QueryStructure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
         ReadContext reading = engine.reading();
         MergeTemplate template = reading.uses(Optimisation.MERGE)
                 ? MergeTemplate.of(reading, execution, knowledge, structure, described)
@@ -133,12 +133,12 @@ public final class QueryRunner {
         return new Outcome("stage");
     }
 
-    private Structure parse(Statement sql) {
-        return new Structure(sql, knowledge.namesIgnoreCase());
+    private QueryStructure parse(Statement sql) {
+        return new QueryStructure(sql, knowledge.namesIgnoreCase());
     }
 
     /** Where the statement is simply wrong, the client gets the server's own error. */
-    private Structure parse(Statement sql, String typed) {
+    private QueryStructure parse(Statement sql, String typed) {
         try {
             return parse(sql);
         } catch (RuntimeException e) {

@@ -16,11 +16,11 @@ import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -34,7 +34,7 @@ public record PlainRows(MemoryReservation allowance, List<Column> inputs, SortOr
     static PlainRows of(QueryContext staging, TableRef table, FilterPushdown pushdown) {
         List<Column> columns = staging.columns().needed(table);
         List<TablePlan.Term> terms = columns.stream().map(TablePlan.Term::of).toList();
-        Block block = table.block();
+        QueryBlock block = table.block();
         Statement sql = staging.sql();
 
         boolean firstRows = staging.reading().uses(Optimisation.TOP_ROWS)
@@ -55,7 +55,7 @@ public record PlainRows(MemoryReservation allowance, List<Column> inputs, SortOr
 
     /** Whether the block does nothing with the table's matching rows but order and limit them. */
     public static boolean takesFirstRows(QueryContext staging, TableRef table) {
-        Block block = table.block();
+        QueryBlock block = table.block();
         Statement sql = staging.sql();
         return block.has(Clause.LIMIT)
                 && block.tables().size() == 1
@@ -75,7 +75,7 @@ public record PlainRows(MemoryReservation allowance, List<Column> inputs, SortOr
         List<TablePlan.SortKey> keys = new ArrayList<>();
         for (Span key : sql.list(table.block().clause(Clause.ORDER))) {
             Span expression = sql.withoutDirection(key);
-            Block.Item item = staging.columns().itemAt(table.block(), expression);
+            QueryBlock.Item item = staging.columns().itemAt(table.block(), expression);
             ColumnName name = ColumnName.of(sql, item == null ? expression : item.expression());
             ColumnResolver.Origin origin =
                     name == null ? null : staging.columns().resolve(name);

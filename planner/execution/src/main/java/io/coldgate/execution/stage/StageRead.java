@@ -21,10 +21,10 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
@@ -62,7 +62,7 @@ public final class StageRead {
             ReadContext reading,
             StatementContext execution,
             CatalogSnapshot knowledge,
-            Structure structure,
+            QueryStructure structure,
             List<ResultColumn> described) {
         this.staging = QueryContext.of(reading, execution, knowledge, structure);
         this.execution = execution;
@@ -109,7 +109,7 @@ public final class StageRead {
     }
 
     private void attempt(ResultSink client) {
-        Block root = staging.structure().root().only();
+        QueryBlock root = staging.structure().root().only();
         Limit limit = root == null || root.countsFoundRows() ? null : Limit.of(execution, sql, root, 1);
         boolean nothing = limit != null && limit.count() == 0;
         for (int attempt = 0; attempt < FILES_AHEAD.size(); ) {
@@ -149,7 +149,7 @@ public final class StageRead {
         throw Refusal.UNSTABLE.of(tables());
     }
 
-    private BitSet retyped(@Nullable Block root) {
+    private BitSet retyped(@Nullable QueryBlock root) {
         BitSet retyped = new BitSet();
         for (int i = 0; root != null && root.items().size() == described.size() && i < described.size(); i++) {
             retyped.set(

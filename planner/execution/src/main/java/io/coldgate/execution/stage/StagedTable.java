@@ -24,7 +24,7 @@ import io.coldgate.plan.prune.FilterPushdown;
 import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.text.TableRef;
+import io.coldgate.sql.scope.TableRef;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;

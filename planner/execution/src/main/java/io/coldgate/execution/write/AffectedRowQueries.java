@@ -5,9 +5,9 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.write.WriteStatement;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -186,7 +186,7 @@ final class AffectedRowQueries {
      * Keeps a DELETE to the rows that it would delete now, in each of its tables. If they are {@linkplain #areDeleted
      * all gone} afterwards, it has done just what it would have done a moment sooner. Returns false if it cannot.
      */
-    private boolean deletesExactly(Block block, LockingProbes.Choice choice) {
+    private boolean deletesExactly(QueryBlock block, LockingProbes.Choice choice) {
         if (outline.kind() != WriteStatement.Kind.DELETE
                 || outline.ignore()
                 || !outline.returning().isEmpty()

@@ -9,14 +9,14 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.SqlAssertion;
 import io.coldgate.plan.prune.JoinKeys;
+import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Locks;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +47,8 @@ final class JoinKeyCheck {
     private final CatalogSnapshot knowledge;
     private final WriteStatement outline;
     private final PhantomCheck phantoms;
-    private final Structure typed;
-    private final Structure unfolded;
+    private final QueryStructure typed;
+    private final QueryStructure unfolded;
     private final Edits tripwires;
     private final Map<String, Boolean> covering = new HashMap<>();
 
@@ -62,8 +62,8 @@ final class JoinKeyCheck {
             CatalogSnapshot knowledge,
             WriteStatement outline,
             PhantomCheck phantoms,
-            Structure typed,
-            Structure unfolded) {
+            QueryStructure typed,
+            QueryStructure unfolded) {
         this.execution = execution;
         this.knowledge = knowledge;
         this.outline = outline;
@@ -106,8 +106,8 @@ final class JoinKeyCheck {
                 || covering.computeIfAbsent(
                         "SELECT 1 " + source.rows() + " AND " + keys.lack(source.key()) + " LIMIT 1",
                         query -> execution
-                                .rows(Locks.everywhere(
-                                        new Structure(
+                                .rows(LockingRewrite.everywhere(
+                                        new QueryStructure(
                                                 new Statement(query, execution.dialect()), knowledge.namesIgnoreCase()),
                                         false))
                                 .isEmpty());
@@ -166,7 +166,7 @@ final class JoinKeyCheck {
         if (outline.tables().isEmpty()) {
             return false;
         }
-        Block outermost = unfolded.root().blocks().get(0);
+        QueryBlock outermost = unfolded.root().blocks().get(0);
         TableName name = table.table(execution.state().schema());
         return table.block().equals(outermost)
                 && typed.root().blocks().get(0).tables().stream()
@@ -174,7 +174,7 @@ final class JoinKeyCheck {
                                 && Objects.equals(own.table(execution.state().schema()), name));
     }
 
-    private List<TableName> tablesIn(Structure structure, Span span) {
+    private List<TableName> tablesIn(QueryStructure structure, Span span) {
         return structure
                 .tables()
                 .filter(table -> span.contains(table.span().from()))

@@ -8,6 +8,7 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.AssignmentCast;
 import io.coldgate.plan.write.InsertSelectWidener;
@@ -15,10 +16,9 @@ import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.ColumnName;
-import io.coldgate.sql.text.Locks;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -177,11 +177,11 @@ final class LockingProbes {
     }
 
     String locked(String query, boolean exclusive) {
-        return Locks.everywhere(structure(query), exclusive);
+        return LockingRewrite.everywhere(structure(query), exclusive);
     }
 
-    Structure structure(String query) {
-        return new Structure(
+    QueryStructure structure(String query) {
+        return new QueryStructure(
                 ViewExpander.withoutTableStatements(new Statement(query, sql.dialect())), knowledge.namesIgnoreCase());
     }
 

@@ -13,10 +13,10 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -59,7 +59,7 @@ final class PhantomCheck {
     private final List<String> conditions = new ArrayList<>();
     private final Map<WriteStatement.Assignment, String> checks = new HashMap<>();
     private final Map<TableName, Boolean> views = new HashMap<>();
-    private @Nullable Structure unfolded;
+    private @Nullable QueryStructure unfolded;
     private List<TableName> chosenFrom = List.of();
     private @Nullable Boolean steady;
     private boolean gaveUp;
@@ -86,7 +86,7 @@ final class PhantomCheck {
      * change neither row.
      */
     boolean canBeLeftOut() {
-        Structure structure = Objects.requireNonNull(unfolded);
+        QueryStructure structure = Objects.requireNonNull(unfolded);
         Statement whole = structure.sql();
         return choosing(structure)
                         .noneMatch(i -> whole.enclosing(i) >= 0
@@ -96,8 +96,8 @@ final class PhantomCheck {
     }
 
     /** @param structure the tables and conditions of the UPDATE or DELETE, with the views of archived tables unfolded */
-    void choosesBy(Structure structure, @Nullable String schema) {
-        Span values = structure.root().blocks().get(0).clause(Block.Clause.SELECT);
+    void choosesBy(QueryStructure structure, @Nullable String schema) {
+        Span values = structure.root().blocks().get(0).clause(QueryBlock.Clause.SELECT);
         unfolded = structure;
         chosenFrom = structure
                 .tables()
@@ -106,8 +106,8 @@ final class PhantomCheck {
                 .toList();
     }
 
-    private static IntStream choosing(Structure structure) {
-        Span values = structure.root().blocks().get(0).clause(Block.Clause.SELECT);
+    private static IntStream choosing(QueryStructure structure) {
+        Span values = structure.root().blocks().get(0).clause(QueryBlock.Clause.SELECT);
         return structure.sql().all().indexes().filter(i -> !values.contains(i));
     }
 
@@ -117,9 +117,9 @@ final class PhantomCheck {
      */
     boolean choosesSteadily() {
         if (steady == null) {
-            Structure structure = Objects.requireNonNull(unfolded);
+            QueryStructure structure = Objects.requireNonNull(unfolded);
             Statement whole = structure.sql();
-            Span from = structure.root().blocks().get(0).clause(Block.Clause.FROM);
+            Span from = structure.root().blocks().get(0).clause(QueryBlock.Clause.FROM);
             boolean random = from.indexes()
                     .anyMatch(i -> whole.isCall(i)
                             && (whole.get(i).in(Keywords.VOLATILE) || knowledge.isStoredFunction(whole.name(i))));

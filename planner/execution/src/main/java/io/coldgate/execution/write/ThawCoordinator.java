@@ -15,11 +15,11 @@ import io.coldgate.plan.prune.ReadSetAnalyzer;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -110,9 +110,9 @@ final class ThawCoordinator {
 
     /** @param missed what earlier runs of the statement turned out to need */
     void run(Collection<ReadSet> missed) {
-        Map<Structure, Structure> readings = new LinkedHashMap<>();
+        Map<QueryStructure, QueryStructure> readings = new LinkedHashMap<>();
         for (String text : outline.readings()) {
-            Structure typed = probes.structure(text);
+            QueryStructure typed = probes.structure(text);
             readings.put(typed, new ViewExpander(reading, knowledge, schema).unfold(typed));
         }
         TableName target = outline.inserts() ? outline.target(schema) : null;
@@ -142,10 +142,10 @@ final class ThawCoordinator {
     }
 
     /** Gap locks hold up other writers, so they are asked for only where a phantom could make the statement fail. */
-    private boolean wantsGapLocks(List<Structure> readings, @Nullable TableName target) {
-        long tables = readings.stream().flatMap(Structure::tables).count();
+    private boolean wantsGapLocks(List<QueryStructure> readings, @Nullable TableName target) {
+        long tables = readings.stream().flatMap(QueryStructure::tables).count();
         if (!outline.tables().isEmpty()) {
-            List<Block> blocks = readings.get(0).blocks();
+            List<QueryBlock> blocks = readings.get(0).blocks();
             return tables > 1 && (blocks.size() > 1 || blocks.get(0).hasOuterJoin());
         }
         return tables > 1
@@ -154,7 +154,7 @@ final class ThawCoordinator {
                                 || hasChildren(target, replacedColumns())));
     }
 
-    private void reach(Structure typed, Structure unfolded) {
+    private void reach(QueryStructure typed, QueryStructure unfolded) {
         List<TableRef> outermost = outline.tables().isEmpty()
                 ? List.of()
                 : typed.root().blocks().get(0).tables();
@@ -204,7 +204,7 @@ final class ThawCoordinator {
     private void read(ReadSetAnalyzer needs, JoinKeyCheck joins, TableRef table) {
         boolean locking = outline.kind() == WriteStatement.Kind.LOCKING_READ;
         boolean skipLocked = locking && sql.all().indexes().anyMatch(i -> sql.is(i, "SKIP") && sql.is(i + 1, "LOCKED"));
-        boolean inSnapshot = locking && !table.block().has(Block.Clause.OTHER);
+        boolean inSnapshot = locking && !table.block().has(QueryBlock.Clause.OTHER);
         // A locking read may take its keys from an older snapshot, or must not wait for them.
         boolean joinable = outline.assignments().stream().noneMatch(outline::seesEarlierAssignment)
                 && !(locking
@@ -229,7 +229,7 @@ final class ThawCoordinator {
         }
     }
 
-    private void updatedKeys(Structure typed, Structure unfolded, ReadSetAnalyzer needs) {
+    private void updatedKeys(QueryStructure typed, QueryStructure unfolded, ReadSetAnalyzer needs) {
         Map<TableRef, Map<Column, WriteStatement.Assignment>> assigned = new LinkedHashMap<>();
         for (int i = 0; i < outline.assignments().size(); i++) {
             WriteStatement.Assignment assignment = outline.assignments().get(i);

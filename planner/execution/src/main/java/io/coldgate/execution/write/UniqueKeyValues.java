@@ -17,10 +17,10 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -168,13 +168,13 @@ final class UniqueKeyValues {
      * does if the columns that it sets are in no key, and feed only columns that are in none.
      */
     private boolean isUndisturbed(LiveTable table, List<String> named) {
-        Structure query = probes.structure(sql.text(outline.query()));
+        QueryStructure query = probes.structure(sql.text(outline.query()));
         if (outline.kind() != WriteStatement.Kind.INSERT
                 || outline.assignments().isEmpty()
                 || query.blocks().size() != 1) {
             return false;
         }
-        Block block = query.blocks().get(0);
+        QueryBlock block = query.blocks().get(0);
         if (block.tables().size() != 1
                 || !table.name()
                         .equals(block.tables().get(0).table(execution.state().schema()))
@@ -196,13 +196,14 @@ final class UniqueKeyValues {
                                 .filter(name -> knowledge.triggerSets(table.name(), "UPDATE", name)))
                 .flatMap(Function.identity())
                 .toList();
-        List<Span> items = block.items().stream().map(Block.Item::expression).toList();
+        List<Span> items =
+                block.items().stream().map(QueryBlock.Item::expression).toList();
         Statement text = query.sql();
         if (items.stream().anyMatch(item -> text.is(item.to() - 1, "*"))
                 && (items.size() > 1 || outline.columns() != null)) {
             return false;
         }
-        List<Span> deciding = new ArrayList<>(List.of(block.clause(Block.Clause.WHERE)));
+        List<Span> deciding = new ArrayList<>(List.of(block.clause(QueryBlock.Clause.WHERE)));
         IntStream.range(0, Math.min(items.size(), named.size()))
                 .filter(i -> keyed.contains(named.get(i)))
                 .forEach(i -> deciding.add(items.get(i)));

@@ -8,8 +8,8 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.prune.ReadSetAnalyzer;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.WriteStatement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -30,7 +30,7 @@ record UpdateTargets(
      * @param named whether the statement names it, and not a view of it
      */
     AffectedRowQueries.Updated describe(
-            Structure unfolded,
+            QueryStructure unfolded,
             TableRef table,
             LiveTable live,
             List<Column> rowKey,
@@ -76,7 +76,7 @@ record UpdateTargets(
         String schema = execution.state().schema();
         List<String> items =
                 new ArrayList<>(List.of(outline.sql().text(assignment.target().span())));
-        Structure typed = probes.structure(outline.select(List.of("1"), ""));
+        QueryStructure typed = probes.structure(outline.select(List.of("1"), ""));
         for (TableRef view : typed.root().blocks().get(0).tables()) {
             if (knowledge.view(view.table(schema)) != null) {
                 items.addAll(probes.qualified(

@@ -10,8 +10,8 @@ import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * Tells where a sum divided by a count can stand for AVG. The two are the same as decimals, but asked for a double or
  * an integer, AVG divides doubles.
  */
-record AverageRewriteCheck(QueryContext staging, Block block) {
+record AverageRewriteCheck(QueryContext staging, QueryBlock block) {
     private static final Set<String> ARITHMETIC = Keywords.of("+ - * /");
     private static final Set<String> INTEGER_OPERATORS = Keywords.of("DIV & | ^ ~ << >> !");
     private static final Set<String> KEEP_TYPE = Keywords.of("ROUND TRUNCATE FLOOR CEIL CEILING ABS FORMAT");
@@ -31,7 +31,7 @@ record AverageRewriteCheck(QueryContext staging, Block block) {
     boolean isReadAsDecimal(Span average) {
         Statement sql = staging.sql();
         Span value = Operands.widened(sql, average);
-        for (Block.Item item : block.items()) {
+        for (QueryBlock.Item item : block.items()) {
             if (item.expression().equals(value)) {
                 return SubqueryComparisons.operatorBefore(sql, block.query()) < 0
                         && Stream.of(Clause.HAVING, Clause.ORDER)

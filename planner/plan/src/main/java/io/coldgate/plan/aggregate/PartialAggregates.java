@@ -23,11 +23,11 @@ import io.coldgate.plan.repair.TypeRepairs;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -74,7 +74,7 @@ public final class PartialAggregates implements StagedRows {
 
     /** Null if folding rows could change the block's result, or would fold none. */
     public static @Nullable PartialAggregates of(QueryContext staging, TableRef table, FilterPushdown pushdown) {
-        Block block = table.block();
+        QueryBlock block = table.block();
         boolean eligible = staging.reading().uses(Optimisation.PARTIAL_AGGREGATES)
                 && (staging.structure().aggregates(block) || block.distinct())
                 && block.tables().stream()
@@ -89,7 +89,7 @@ public final class PartialAggregates implements StagedRows {
     }
 
     private boolean sortAggregates() {
-        Block block = table.block();
+        QueryBlock block = table.block();
         for (int i : block.span()
                 .indexes()
                 .filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES))

@@ -8,9 +8,9 @@ import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 

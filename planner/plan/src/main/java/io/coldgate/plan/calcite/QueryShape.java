@@ -5,8 +5,8 @@ import io.coldgate.core.table.TableLayout;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import java.util.ArrayList;
@@ -59,7 +59,7 @@ public final class QueryShape {
     }
 
     /** A whole block over one table, apart from its LIMIT. Null if it is of a kind that cannot be merged. */
-    public static @Nullable QueryShape ofBlock(Statement sql, Block block, TableLayout layout) {
+    public static @Nullable QueryShape ofBlock(Statement sql, QueryBlock block, TableLayout layout) {
         QueryShape shape = new QueryShape(sql, name -> layout.column(name.name()), true);
         boolean plain = !block.has(Clause.HAVING)
                 && !block.has(Clause.WINDOW)
@@ -80,10 +80,10 @@ public final class QueryShape {
         return constants.stream().anyMatch(span -> sql.has(span, Keywords.CLOCK));
     }
 
-    private boolean block(Block block, TableLayout layout) {
+    private boolean block(QueryBlock block, TableLayout layout) {
         List<String> items = new ArrayList<>();
         Map<String, String> aliases = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        for (Block.Item item : block.items()) {
+        for (QueryBlock.Item item : block.items()) {
             ColumnName name = ColumnName.of(sql, item.expression());
             if (name != null && name.isStar(sql)) {
                 layout.columns().stream()

@@ -4,7 +4,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Statement;
 import java.math.BigDecimal;
 import java.util.List;
@@ -19,8 +19,8 @@ public record Limit(long offset, long count) {
      *
      * @param otherwise the count where there is no clause
      */
-    public static @Nullable Limit of(StatementContext execution, Statement sql, Block block, long otherwise) {
-        Span span = block.clause(Block.Clause.LIMIT);
+    public static @Nullable Limit of(StatementContext execution, Statement sql, QueryBlock block, long otherwise) {
+        Span span = block.clause(QueryBlock.Clause.LIMIT);
         if (span.isEmpty()) {
             return new Limit(0, Math.min(otherwise, MOST.longValue()));
         }

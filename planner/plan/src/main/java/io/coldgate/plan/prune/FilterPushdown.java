@@ -11,12 +11,12 @@ import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryExpression;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
-import io.coldgate.sql.text.Query;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -41,7 +41,7 @@ public final class FilterPushdown {
         }
         boolean padded = false;
         for (TableRef level = table; level != null; level = user(level.block())) {
-            Block block = level.block();
+            QueryBlock block = level.block();
             for (TableRef joined : block.tables()) {
                 if (block.joinsLeftToRight() && (joined.equals(level) || !joined.leftJoined())) {
                     boolean mayBePadded = padded || (!joined.equals(level) && block.hasOuterJoin());
@@ -56,8 +56,8 @@ public final class FilterPushdown {
     }
 
     /** The one place that uses the block as a table, if filtering that place's rows is filtering the block's. */
-    private @Nullable TableRef user(Block block) {
-        Query query = block.query();
+    private @Nullable TableRef user(QueryBlock block) {
+        QueryExpression query = block.query();
         boolean transparent = query.only() != null
                 && query.users().size() == 1
                 && !block.has(Clause.LIMIT)

@@ -13,15 +13,15 @@ import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
-import io.coldgate.sql.text.Locks;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -120,7 +120,7 @@ final class JoinKeySearch {
     }
 
     /** Whether the block gives the table's own key, of rows that are in MySQL by now. */
-    private boolean picksThawedRows(Column column, Block block) {
+    private boolean picksThawedRows(Column column, QueryBlock block) {
         ColumnResolver.Origin picked =
                 block.query().only() == null || block.items().size() != 1
                         ? null
@@ -139,7 +139,7 @@ final class JoinKeySearch {
 
     /** Equalities without which a row of the table adds nothing to the result. */
     private List<Link> links() {
-        Block block = table.block();
+        QueryBlock block = table.block();
         List<Span> conjuncts = new ArrayList<>(sql.conjuncts(block.clause(Clause.WHERE)));
         List.copyOf(conjuncts).forEach(conjunct -> conjuncts.addAll(withinExists(conjunct)));
         List<Link> links = new ArrayList<>();
@@ -179,9 +179,10 @@ final class JoinKeySearch {
     /** The conditions that {@code EXISTS (SELECT ... WHERE ...)} cannot hold without. */
     private List<Span> withinExists(Span conjunct) {
         int start = conjunct.from();
-        Block block = sql.is(start, "EXISTS") && sql.is(start + 2, "SELECT") && sql.after(start + 1) == conjunct.to()
-                ? staging.structure().blockAt(start + 2)
-                : null;
+        QueryBlock block =
+                sql.is(start, "EXISTS") && sql.is(start + 2, "SELECT") && sql.after(start + 1) == conjunct.to()
+                        ? staging.structure().blockAt(start + 2)
+                        : null;
         return block == null
                         || block.query().only() == null
                         || staging.structure().aggregates(block)
@@ -192,14 +193,14 @@ final class JoinKeySearch {
 
     private Optional<Link> link(ColumnName ours, ColumnName theirs) {
         Column column = ownColumn(ours);
-        Block start = staging.structure().blockAt(theirs.span().from());
+        QueryBlock start = staging.structure().blockAt(theirs.span().from());
         if (column == null || start == null) {
             return Optional.empty();
         }
         String qualifier = theirs.qualifier();
         String key = sql.text(theirs.span());
         Stream<TableRef> holders = qualifier != null
-                ? Stream.iterate(start, Objects::nonNull, Block::outer)
+                ? Stream.iterate(start, Objects::nonNull, QueryBlock::outer)
                         .flatMap(block -> block.tables().stream())
                         .filter(other -> staging.columns().sameAlias(qualifier, other))
                 : start.tables().stream()
@@ -239,8 +240,8 @@ final class JoinKeySearch {
         int most = locking ? MAX_LOCKED_KEYS : MAX_KEYS;
         String from = locking
                 ? "FROM ("
-                        + Locks.everywhere(
-                                new Structure(query, staging.knowledge().namesIgnoreCase()),
+                        + LockingRewrite.everywhere(
+                                new QueryStructure(query, staging.knowledge().namesIgnoreCase()),
                                 hot != null && changed.test(hot))
                         + ") AS locked"
                 : rows;

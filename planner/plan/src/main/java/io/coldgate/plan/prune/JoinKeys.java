@@ -7,7 +7,7 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.value.Values;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.TableRef;
+import io.coldgate.sql.scope.TableRef;
 import java.time.ZoneOffset;
 import java.util.Set;
 import java.util.function.Predicate;

@@ -17,12 +17,12 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -45,7 +45,7 @@ public final class ReadSetAnalyzer {
 
     /** @param structure with its views unfolded */
     public ReadSetAnalyzer(
-            ReadContext reading, StatementContext execution, CatalogSnapshot knowledge, Structure structure) {
+            ReadContext reading, StatementContext execution, CatalogSnapshot knowledge, QueryStructure structure) {
         this.staging = QueryContext.of(reading, execution, knowledge, structure);
         this.sql = structure.sql();
         this.execution = execution;
@@ -94,7 +94,7 @@ public final class ReadSetAnalyzer {
     /** The rows of one use of a table, narrowed by its {@link #joinKeys} if it has any. */
     public ReadSet of(TableRef table, @Nullable JoinKeys keys) {
         ArchiveHandle archive = staging.archive(table);
-        Block block = table.block();
+        QueryBlock block = table.block();
         if (sql.all()
                 .indexes()
                 .anyMatch(i -> sql.is(i, "AGAINST")
@@ -152,7 +152,7 @@ public final class ReadSetAnalyzer {
 
     /** The order whose first row decides a block that only takes MIN or MAX of one column. */
     private TablePlan.@Nullable SortKey extreme(TableRef table) {
-        Block block = table.block();
+        QueryBlock block = table.block();
         Span items = block.clause(Clause.SELECT);
         int[] calls = block.span()
                 .indexes()

@@ -6,7 +6,7 @@ import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Statement;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +28,7 @@ final class DefaultCalls {
         // On MySQL, a NOT NULL column's default is NULL in a row that an outer join has padded.
         boolean varies = staging.sql().dialect().version().mariaDb()
                 ? dependsOnRow(staging, table, column)
-                : !column.nullable() && staging.structure().blocks().stream().anyMatch(Block::hasOuterJoin);
+                : !column.nullable() && staging.structure().blocks().stream().anyMatch(QueryBlock::hasOuterJoin);
         if (varies) {
             throw Refusal.SYNTAX.of("DEFAULT(" + column.name() + ")");
         }

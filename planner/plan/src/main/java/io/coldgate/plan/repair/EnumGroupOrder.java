@@ -6,8 +6,8 @@ import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -61,7 +61,7 @@ public final class EnumGroupOrder {
     }
 
     /** MariaDB sorts groups unasked, and both servers sort a rollup. */
-    void sortGroups(Block block) {
+    void sortGroups(QueryBlock block) {
         if (!block.has(Clause.GROUP) || block.has(Clause.ORDER)) {
             return;
         }
@@ -88,7 +88,7 @@ public final class EnumGroupOrder {
     }
 
     /** Whether the block's rollup makes a plain string of this ENUM or SET. MariaDB's spares one that can be NULL. */
-    public static boolean leavesLabel(Statement sql, Block block, ColumnResolver.Origin origin) {
+    public static boolean leavesLabel(Statement sql, QueryBlock block, ColumnResolver.Origin origin) {
         boolean nullable = origin.column().nullable()
                 || origin.table().leftJoined()
                 || (block.hasRightJoin()
@@ -99,7 +99,7 @@ public final class EnumGroupOrder {
                 && !(nullable && sql.dialect().version().mariaDb());
     }
 
-    private static boolean rollsUp(Statement sql, Block block) {
+    private static boolean rollsUp(Statement sql, QueryBlock block) {
         Span clause = block.clause(Clause.GROUP);
         return (sql.is(clause.from(), "ROLLUP") && sql.isCall(clause.from()))
                 || (sql.is(clause.to() - 2, "WITH") && sql.is(clause.to() - 1, "ROLLUP"));
@@ -109,7 +109,7 @@ public final class EnumGroupOrder {
      * Groups by the number ahead of the label. That adds levels of totals, so the pair stands between two constant keys:
      * a row is surplus if just one of those is rolled up.
      */
-    private void sortRollup(Block block, List<Span> keys, boolean seen) {
+    private void sortRollup(QueryBlock block, List<Span> keys, boolean seen) {
         if ((!seen && block.query().users().isEmpty())
                 || keys.stream().allMatch(key -> numberKey(block, key) == null)) {
             return;
@@ -149,7 +149,7 @@ public final class EnumGroupOrder {
     }
 
     /** A constant key. MariaDB has no GROUPING, and shows HAVING that a key is rolled up only if it is a column. */
-    private String mark(Block block, String name) {
+    private String mark(QueryBlock block, String name) {
         if (!sql.dialect().version().mariaDb()) {
             return "CONCAT('" + name + "')";
         }
@@ -160,9 +160,9 @@ public final class EnumGroupOrder {
     }
 
     /** A key of GROUP BY as its number, in the same direction. Null if it is no ENUM or SET column. */
-    private @Nullable String numberKey(Block block, Span typed) {
+    private @Nullable String numberKey(QueryBlock block, Span typed) {
         Span key = sql.withoutDirection(typed);
-        Block.Item item = staging.columns().itemAt(block, key);
+        QueryBlock.Item item = staging.columns().itemAt(block, key);
         ColumnName name = ColumnName.of(sql, key);
         if (name != null && !staging.columns().isInScope(name, block)) {
             item = block.items().stream()

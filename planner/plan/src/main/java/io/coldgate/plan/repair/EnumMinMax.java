@@ -6,8 +6,8 @@ import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import java.util.Set;
@@ -43,7 +43,7 @@ public final class EnumMinMax {
 
     /** Refuses to take the number of an extreme unless every plan has stored it by then. */
     static void requireStored(QueryContext staging, ColumnResolver.Origin origin, Span use, ValueUsage usage) {
-        Block block = origin.extremeOf();
+        QueryBlock block = origin.extremeOf();
         if (block == null) {
             return;
         }
@@ -66,7 +66,7 @@ public final class EnumMinMax {
     }
 
     private static boolean isInCondition(QueryContext staging, Span use) {
-        Block block = requireNonNull(staging.structure().blockAt(use.from()));
+        QueryBlock block = requireNonNull(staging.structure().blockAt(use.from()));
         return Stream.of(Clause.FROM, Clause.WHERE, Clause.HAVING)
                 .anyMatch(clause -> block.clause(clause).contains(use.from()));
     }

@@ -4,16 +4,16 @@ import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.util.List;
 
 /**
  * Refuses to compare an ENUM or SET with a number where the statement has no expression to rewrite: in USING, in a
  * NATURAL JOIN, and behind the star of a subquery.
  */
-record ImplicitComparisons(QueryContext staging, Block block) {
+record ImplicitComparisons(QueryContext staging, QueryBlock block) {
     void check() {
         List<String> using =
                 block.tables().stream().flatMap(table -> table.using().stream()).toList();

@@ -8,8 +8,8 @@ import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
@@ -51,7 +51,7 @@ public record OperandTypes(QueryContext staging) {
         if (only.kind() == Token.Kind.PARAMETER) {
             return bound(only);
         }
-        return Stream.iterate(staging.structure().blockAt(operand.from()), Objects::nonNull, Block::outer)
+        return Stream.iterate(staging.structure().blockAt(operand.from()), Objects::nonNull, QueryBlock::outer)
                 .flatMap(scope -> Stream.ofNullable(describe(sql.text(operand), scope)))
                 .findFirst()
                 .map(columns -> columns.get(0).family())
@@ -75,7 +75,7 @@ public record OperandTypes(QueryContext staging) {
 
     private boolean mayGiveType(Span operand, int index) {
         Statement sql = staging.sql();
-        Block block = staging.structure().blockAt(index);
+        QueryBlock block = staging.structure().blockAt(index);
         if (block != null
                 && operand.contains(block.span().from())
                 && !block.clause(Clause.SELECT).contains(index)) {
@@ -90,7 +90,7 @@ public record OperandTypes(QueryContext staging) {
     }
 
     /** The columns that these raw entries would give in the block, or null if they cannot stand there alone. */
-    public @Nullable List<ResultColumn> describe(String entries, Block block) {
+    public @Nullable List<ResultColumn> describe(String entries, QueryBlock block) {
         Statement sql = staging.sql();
         int select = sql.find(sql.all(), Set.of("SELECT"));
         String ctes = sql.is(0, "WITH") && sql.is(select, "SELECT") ? sql.text(new Span(0, select)) + " " : "";

@@ -1,9 +1,9 @@
 package io.coldgate.plan.repair;
 
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ final class RowOperands {
     }
 
     /** Each row's entry at the position. Null if one of them cannot be found. */
-    static @Nullable List<Span> entries(Structure structure, List<Span> rows, int position) {
+    static @Nullable List<Span> entries(QueryStructure structure, List<Span> rows, int position) {
         Statement sql = structure.sql();
         List<Span> found = new ArrayList<>();
         for (Span typed : rows) {
@@ -33,7 +33,7 @@ final class RowOperands {
             if (row.isEmpty() || !sql.is(open, "(") || sql.after(open) != row.to()) {
                 return null;
             }
-            Block block = sql.is(open + 1, "SELECT") ? structure.blockAt(open + 1) : null;
+            QueryBlock block = sql.is(open + 1, "SELECT") ? structure.blockAt(open + 1) : null;
             for (List<Span> entries : block == null
                     ? List.of(sql.list(sql.inside(open)))
                     : block.query().blocks().stream().map(RowOperands::items).toList()) {
@@ -46,7 +46,7 @@ final class RowOperands {
         return found;
     }
 
-    static List<Span> items(Block block) {
-        return block.items().stream().map(Block.Item::expression).toList();
+    static List<Span> items(QueryBlock block) {
+        return block.items().stream().map(QueryBlock.Item::expression).toList();
     }
 }

@@ -3,9 +3,9 @@ package io.coldgate.plan.repair;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
-import io.coldgate.sql.text.Query;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.text.Statement;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -17,7 +17,7 @@ public final class SubqueryComparisons {
     private SubqueryComparisons() {}
 
     /** The index of the IN or the comparison that the query's rows are put to, or -1. */
-    public static int operatorBefore(Statement sql, Query query) {
+    public static int operatorBefore(Statement sql, QueryExpression query) {
         int open = query.span().from() - 1;
         if (!sql.is(open, "(")) {
             return -1;
@@ -35,8 +35,8 @@ public final class SubqueryComparisons {
         if (!Operands.startsQuery(sql, open) || (open == operator + 1 && !sql.is(operator, "IN"))) {
             return false;
         }
-        Block outer = staging.structure().blockAt(operator);
-        Block inner = staging.structure().blockAt(open + 1);
+        QueryBlock outer = staging.structure().blockAt(operator);
+        QueryBlock inner = staging.structure().blockAt(open + 1);
         boolean member =
                 sql.is(operator, "IN") ? operator == subject.to() : sql.is(operator, "=") && !sql.is(open - 1, "ALL");
         return !(member

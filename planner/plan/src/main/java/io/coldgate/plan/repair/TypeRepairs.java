@@ -18,8 +18,8 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -61,7 +61,7 @@ public final class TypeRepairs {
                 repair(name, origin);
             }
         });
-        for (Block block : staging.structure().blocks()) {
+        for (QueryBlock block : staging.structure().blocks()) {
             Stream.of(block.clause(Clause.ORDER), block.query().outerOrder())
                     .flatMap(order -> sql.list(order).stream())
                     .forEach(key -> repairPosition(block, sql.unwrapped(sql.withoutDirection(key))));
@@ -141,7 +141,7 @@ public final class TypeRepairs {
 
     /** MIN and MAX give a label, which is an ENUM or SET again once the server has put a group in a temporary table. */
     private void repairExtreme(Span call, ColumnResolver.Origin origin) {
-        Block block = requireNonNull(staging.structure().blockAt(call.from()));
+        QueryBlock block = requireNonNull(staging.structure().blockAt(call.from()));
         if (!block.has(Clause.GROUP)) {
             return;
         }
@@ -193,7 +193,7 @@ public final class TypeRepairs {
         Column column = origin.column();
         List<Span> arguments = sql.list(sql.inside(sql.enclosing(set.from())));
         Span wanted = arguments.get(0);
-        Block home = origin.table().block();
+        QueryBlock home = origin.table().block();
         boolean merged = !home.span().contains(set.from())
                 && !(home.has(Clause.LIMIT)
                         || home.distinct()
@@ -214,21 +214,21 @@ public final class TypeRepairs {
     }
 
     private boolean sortsByLabel(Span key, ColumnResolver.Origin origin) {
-        Block block = requireNonNull(staging.structure().blockAt(key.from()));
+        QueryBlock block = requireNonNull(staging.structure().blockAt(key.from()));
         return !block.equals(origin.extremeOf())
                 && EnumGroupOrder.leavesLabel(sql, block, origin)
                 && !staging.columns().insideAggregate(key.from());
     }
 
     private boolean inWhere(Span span) {
-        Block block = requireNonNull(staging.structure().blockAt(span.from()));
+        QueryBlock block = requireNonNull(staging.structure().blockAt(span.from()));
         return block.clause(Clause.WHERE).contains(span.from()) && !sql.is(span.from() - 1, "NOT");
     }
 
     /** Inside an expression a name no longer means the select list's entry, so that entry is written out. */
     private String sorted(ColumnName key) {
-        Block.Item item = staging.columns().sortedItem(key);
-        Block block = requireNonNull(staging.structure().blockAt(key.span().from()));
+        QueryBlock.Item item = staging.columns().sortedItem(key);
+        QueryBlock block = requireNonNull(staging.structure().blockAt(key.span().from()));
         if (item == null || !block.clause(Clause.ORDER).contains(key.span().from())) {
             return sql.text(key.span());
         }
@@ -247,7 +247,7 @@ public final class TypeRepairs {
 
     /** A document that may end up inside another is marked as JSON again. JSON_QUERY keeps its text, but drops a scalar. */
     private void repairJson(Span span, ColumnResolver.Origin origin) {
-        Block block = requireNonNull(staging.structure().blockAt(span.from()));
+        QueryBlock block = requireNonNull(staging.structure().blockAt(span.from()));
         Kind kind = usage(span).kind();
         boolean selected =
                 block.items().stream().anyMatch(item -> item.expression().equals(span))
@@ -286,7 +286,7 @@ public final class TypeRepairs {
         return numeric.contains(true);
     }
 
-    private void repairPosition(Block block, Span key) {
+    private void repairPosition(QueryBlock block, Span key) {
         if (key.size() == 1
                 && sql.get(key.from()).kind() == Token.Kind.PARAMETER
                 && (block.items().stream().anyMatch(staging.columns()::isStar)
@@ -298,7 +298,7 @@ public final class TypeRepairs {
         if (key.size() != 1 || !sql.get(key.from()).isInteger()) {
             return;
         }
-        Block.Item item = staging.columns().itemAt(block, key);
+        QueryBlock.Item item = staging.columns().itemAt(block, key);
         boolean inside = block.clause(Clause.ORDER).contains(key.from());
         if (item != null) {
             ColumnResolver.Origin origin = staging.columns().originOrExtreme(item);

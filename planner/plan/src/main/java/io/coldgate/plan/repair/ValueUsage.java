@@ -4,8 +4,8 @@ import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Query;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.text.Statement;
 import java.util.ArrayList;
 import java.util.List;
@@ -161,9 +161,9 @@ public record ValueUsage(Kind kind, List<Span> other) {
     }
 
     /** For a value that is a whole entry of a select list. */
-    private static ValueUsage selected(QueryContext staging, Block block, Span value) {
+    private static ValueUsage selected(QueryContext staging, QueryBlock block, Span value) {
         Statement sql = staging.sql();
-        Query query = block.query();
+        QueryExpression query = block.query();
         if (!query.users().isEmpty() || query.equals(staging.structure().root())) {
             return of(Kind.KEPT);
         }
@@ -187,7 +187,7 @@ public record ValueUsage(Kind kind, List<Span> other) {
         }
         // Without a table, the subquery is its expression.
         int innermost = sql.enclosing(value.from());
-        return block.has(Block.Clause.FROM)
+        return block.has(QueryBlock.Clause.FROM)
                 ? of(Kind.KEPT)
                 : passedOn(staging, new Span(innermost, sql.after(innermost)));
     }
@@ -208,7 +208,7 @@ public record ValueUsage(Kind kind, List<Span> other) {
     /** For a value that is a whole entry of a select list, a key list, a row or a call. */
     private static ValueUsage inList(QueryContext staging, Span value) {
         Statement sql = staging.sql();
-        Block block = staging.structure().blockAt(value.from());
+        QueryBlock block = staging.structure().blockAt(value.from());
         if (block != null && RowOperands.items(block).contains(value)) {
             return selected(staging, block, value);
         }

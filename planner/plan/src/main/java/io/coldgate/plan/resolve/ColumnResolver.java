@@ -12,13 +12,13 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryExpression;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
-import io.coldgate.sql.text.Query;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +40,8 @@ public final class ColumnResolver {
             TableRef table,
             Column column,
             boolean filterable,
-            @Nullable Block extremeOf) {
-        public Origin extremeIn(Block block) {
+            @Nullable QueryBlock extremeOf) {
+        public Origin extremeIn(QueryBlock block) {
             return new Origin(table, column, false, block);
         }
 
@@ -53,12 +53,12 @@ public final class ColumnResolver {
     /** A name that was found. Its origin is null where it is not a plain archived column. */
     private record Found(@Nullable Origin origin) {}
 
-    private final Structure structure;
+    private final QueryStructure structure;
     private final Statement sql;
     private final Map<TableRef, ArchiveHandle> archives;
     private final StatementContext execution;
 
-    ColumnResolver(Structure structure, Map<TableRef, ArchiveHandle> archives, StatementContext execution) {
+    ColumnResolver(QueryStructure structure, Map<TableRef, ArchiveHandle> archives, StatementContext execution) {
         this.structure = structure;
         this.sql = structure.sql();
         this.archives = archives;
@@ -69,7 +69,7 @@ public final class ColumnResolver {
     public Map<ColumnName, Origin> uses(Span span) {
         Map<ColumnName, Origin> uses = new LinkedHashMap<>();
         span.indexes().forEach(i -> {
-            Block block = structure.blockAt(i);
+            QueryBlock block = structure.blockAt(i);
             ColumnName name = block == null || inTableEntry(block, i) ? null : ColumnName.at(sql, i);
             Origin origin = name == null || name.isStar(sql) ? null : resolve(name);
             if (name != null && origin != null) {
@@ -80,7 +80,7 @@ public final class ColumnResolver {
     }
 
     /** Whether the token is part of a table's name, alias, index hint or USING list, and not a function's argument. */
-    private boolean inTableEntry(Block block, int index) {
+    private boolean inTableEntry(QueryBlock block, int index) {
         return sql.is(sql.enclosing(index) - 1, "USING")
                 || block.tables().stream()
                         .anyMatch(table -> table.span().contains(index)
@@ -89,12 +89,12 @@ public final class ColumnResolver {
     }
 
     public @Nullable Origin resolve(ColumnName name) {
-        Block block = structure.blockAt(name.span().from());
+        QueryBlock block = structure.blockAt(name.span().from());
         if (block == null) {
             return null;
         }
         int at = name.span().from();
-        Block.Item selected = sortedItem(name);
+        QueryBlock.Item selected = sortedItem(name);
         if (selected != null) {
             Found starred = isStar(selected)
                     ? inScope(
@@ -104,7 +104,7 @@ public final class ColumnResolver {
                     : new Found(originOrExtreme(selected));
             return starred == null ? null : starred.origin();
         }
-        Block.Item aliased = name.qualifier() != null
+        QueryBlock.Item aliased = name.qualifier() != null
                 ? null
                 : block.items().stream()
                         .filter(item -> name.name().equalsIgnoreCase(item.alias()))
@@ -123,8 +123,8 @@ public final class ColumnResolver {
     }
 
     /** The select-list entry that a bare name means as a whole key of ORDER BY, which looks there first. */
-    public Block.@Nullable Item sortedItem(ColumnName name) {
-        Block block = structure.blockAt(name.span().from());
+    public QueryBlock.@Nullable Item sortedItem(ColumnName name) {
+        QueryBlock block = structure.blockAt(name.span().from());
         if (block == null
                 || name.qualifier() != null
                 || Stream.of(block.clause(Clause.ORDER), block.query().outerOrder())
@@ -154,7 +154,7 @@ public final class ColumnResolver {
         return open > 0 && (sql.get(open - 1).in(Keywords.AGGREGATES) || insideAggregate(open));
     }
 
-    private boolean isGroupingName(Block block, String name) {
+    private boolean isGroupingName(QueryBlock block, String name) {
         return sql.list(block.clause(Clause.GROUP)).stream()
                 .flatMap(key -> Stream.ofNullable(ColumnName.of(sql, sql.withoutDirection(key))))
                 .anyMatch(key -> key.name().equalsIgnoreCase(name));
@@ -164,13 +164,13 @@ public final class ColumnResolver {
         return columnOf(table, column) != null || serverKnows(table, column);
     }
 
-    public @Nullable Origin originOf(Block.Item item) {
+    public @Nullable Origin originOf(QueryBlock.Item item) {
         ColumnName name = ColumnName.of(sql, item.expression());
         return name == null || name.isStar(sql) ? null : resolve(name);
     }
 
     /** As {@link #originOf}, and also for MIN or MAX of an ENUM or SET, which can keep the column's type. */
-    public @Nullable Origin originOrExtreme(Block.Item item) {
+    public @Nullable Origin originOrExtreme(QueryBlock.Item item) {
         ColumnName argument = EnumMinMax.argumentOf(sql, item.expression());
         if (argument == null) {
             return originOf(item);
@@ -204,11 +204,11 @@ public final class ColumnResolver {
     }
 
     /** Whether a table is known to have the column, which GROUP BY prefers to an alias. */
-    public boolean isInScope(ColumnName name, Block block) {
+    public boolean isInScope(ColumnName name, QueryBlock block) {
         return name.qualifier() != null || block.tables().stream().anyMatch(table -> has(table, name.name()));
     }
 
-    private @Nullable Found inScope(ColumnName name, Block block) {
+    private @Nullable Found inScope(ColumnName name, QueryBlock block) {
         List<TableRef> candidates = block.tables().stream()
                 .filter(table -> name.qualifier() == null || sameAlias(name.qualifier(), table))
                 .toList();
@@ -262,15 +262,15 @@ public final class ColumnResolver {
             Column column = archive.layout().column(name);
             return column == null ? null : new Found(new Origin(table, column, true, null));
         }
-        Query query = table.query();
+        QueryExpression query = table.query();
         if (query == null
                 || query.blocks().isEmpty()
                 || query.span().contains(table.span().from())) {
             return null;
         }
-        Block block = query.blocks().get(0);
+        QueryBlock block = query.blocks().get(0);
         for (int i = 0; i < block.items().size(); i++) {
-            Block.Item item = block.items().get(i);
+            QueryBlock.Item item = block.items().get(i);
             ColumnName plain = ColumnName.of(sql, item.expression());
             Found found = null;
             if (plain != null && plain.isStar(sql)) {
@@ -309,19 +309,19 @@ public final class ColumnResolver {
     }
 
     /** Whether every row that the block folds into one has the output's value in this column. */
-    private boolean keepsValue(Block block, @Nullable Origin origin) {
+    private boolean keepsValue(QueryBlock block, @Nullable Origin origin) {
         if (origin == null || !structure.aggregates(block)) {
             return true;
         }
         return sql.list(block.clause(Clause.GROUP)).stream().anyMatch(key -> {
-            Block.Item item = itemAt(block, key);
+            QueryBlock.Item item = itemAt(block, key);
             ColumnName name = ColumnName.of(sql, key);
             return origin.equals(item != null ? originOf(item) : name == null ? null : resolve(name));
         });
     }
 
     /** The select-list entry that a key such as {@code 2} names, unless a star before it makes that uncertain. */
-    public Block.@Nullable Item itemAt(Block block, Span typed) {
+    public QueryBlock.@Nullable Item itemAt(QueryBlock block, Span typed) {
         Span key = sql.unwrapped(typed);
         Token number = sql.get(key.from());
         int position = key.size() == 1 && number.isInteger() && number.text().length() < 6
@@ -333,7 +333,7 @@ public final class ColumnResolver {
         return certain ? block.items().get(position - 1) : null;
     }
 
-    public boolean isStar(Block.Item item) {
+    public boolean isStar(QueryBlock.Item item) {
         return sql.is(item.expression().to() - 1, "*");
     }
 
@@ -373,7 +373,7 @@ public final class ColumnResolver {
 
     /** A star in a derived table needs only what the query around it takes. */
     private boolean allAreUsed(TableRef table) {
-        Block block = table.block();
+        QueryBlock block = table.block();
         if (block.hasNaturalJoin()) {
             return true;
         }
@@ -381,7 +381,7 @@ public final class ColumnResolver {
                 .filter(this::isStar)
                 .map(item -> ColumnName.of(sql, item.expression()))
                 .anyMatch(star -> star == null || star.qualifier() == null || sameAlias(star.qualifier(), table));
-        Query query = block.query();
+        QueryExpression query = block.query();
         if (!starred
                 || query.only() == null
                 || block.distinct()

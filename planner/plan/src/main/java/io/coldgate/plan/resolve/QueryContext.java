@@ -8,10 +8,10 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -21,11 +21,11 @@ public record QueryContext(
         ReadContext reading,
         StatementContext execution,
         CatalogSnapshot knowledge,
-        Structure structure,
+        QueryStructure structure,
         Map<TableRef, ArchiveHandle> archives,
         ColumnResolver columns) {
     public static QueryContext of(
-            ReadContext reading, StatementContext execution, CatalogSnapshot knowledge, Structure structure) {
+            ReadContext reading, StatementContext execution, CatalogSnapshot knowledge, QueryStructure structure) {
         Map<TableRef, ArchiveHandle> archives = new LinkedHashMap<>();
         structure
                 .tables()
@@ -56,7 +56,7 @@ public record QueryContext(
     }
 
     /** Whether the block's result depends on rows' places among their neighbours. */
-    public boolean numbersRows(Block block) {
+    public boolean numbersRows(QueryBlock block) {
         return structure.own(block, block.span()).anyMatch(i -> sql().is(i, "OVER"));
     }
 

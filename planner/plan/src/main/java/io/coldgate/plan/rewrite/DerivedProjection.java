@@ -5,13 +5,13 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryExpression;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Query;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  * @param table the entry for a FROM clause
  * @param condition empty if it keeps every row
  */
-record DerivedProjection(Query query, ArchiveHandle archive, String table, List<Output> outputs, String condition) {
+record DerivedProjection(
+        QueryExpression query, ArchiveHandle archive, String table, List<Output> outputs, String condition) {
     /**
      * One of its columns.
      *
@@ -36,7 +37,7 @@ record DerivedProjection(Query query, ArchiveHandle archive, String table, List<
 
     /** Null if the block does more than that, or if evaluating a part of it twice could be noticed. */
     static @Nullable DerivedProjection of(
-            Statement sql, TableRef wrapper, Block inner, ArchiveHandle archive, CatalogSnapshot knowledge) {
+            Statement sql, TableRef wrapper, QueryBlock inner, ArchiveHandle archive, CatalogSnapshot knowledge) {
         TableRef table = inner.tables().get(0);
         Span where = inner.clause(Clause.WHERE);
         Span body = new Span(inner.span().from() + 1, inner.span().to());
@@ -98,10 +99,10 @@ record DerivedProjection(Query query, ArchiveHandle archive, String table, List<
     }
 
     private static @Nullable List<Output> outputs(
-            Statement sql, Block inner, ArchiveHandle archive, String alias, Edits renamed) {
+            Statement sql, QueryBlock inner, ArchiveHandle archive, String alias, Edits renamed) {
         List<String> names = inner.query().columnNames();
         List<Output> outputs = new ArrayList<>();
-        for (Block.Item item : inner.items()) {
+        for (QueryBlock.Item item : inner.items()) {
             Span expression = item.expression();
             ColumnName plain = ColumnName.of(sql, expression);
             if (plain != null && plain.isStar(sql) && names.isEmpty()) {

@@ -4,12 +4,12 @@ import io.coldgate.core.table.Column;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
@@ -20,9 +20,9 @@ import java.util.Set;
  *
  * @param wrapper the derived table's place in the outer block
  */
-record DerivedTableFlattener(Statement sql, TableRef wrapper, Block inner, ArchiveHandle archive) {
+record DerivedTableFlattener(Statement sql, TableRef wrapper, QueryBlock inner, ArchiveHandle archive) {
     void applyIfSafe(Edits edits) {
-        Block outer = wrapper.block();
+        QueryBlock outer = wrapper.block();
         TableRef table = inner.tables().get(0);
         Span where = inner.clause(Clause.WHERE);
         boolean onlyPicks = inner.span().equals(inner.query().span())
@@ -61,7 +61,7 @@ record DerivedTableFlattener(Statement sql, TableRef wrapper, Block inner, Archi
     /** Whether each entry is a column under its own name, and the outer block could not tell if there were more. */
     private boolean hidesNothingUsed() {
         Set<Column> shown = new HashSet<>();
-        for (Block.Item item : inner.items()) {
+        for (QueryBlock.Item item : inner.items()) {
             ColumnName name = ColumnName.of(sql, item.expression());
             Column column = name == null ? null : archive.layout().column(name.name());
             if (column == null || (item.alias() != null && !item.alias().equalsIgnoreCase(column.name()))) {
@@ -69,7 +69,7 @@ record DerivedTableFlattener(Statement sql, TableRef wrapper, Block inner, Archi
             }
             shown.add(column);
         }
-        Block outer = wrapper.block();
+        QueryBlock outer = wrapper.block();
         return outer.items().stream().noneMatch(item -> sql.is(item.expression().to() - 1, "*"))
                 && outer.span()
                         .indexes()

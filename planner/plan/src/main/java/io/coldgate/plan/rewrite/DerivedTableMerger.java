@@ -4,14 +4,14 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryExpression;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Query;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
 final class DerivedTableMerger {
     private static final Set<String> JSON_READERS = Keywords.of("JSON_EXTRACT JSON_UNQUOTE JSON_VALUE JSON_LENGTH");
 
-    private final Structure structure;
+    private final QueryStructure structure;
     private final Statement sql;
     private final TableRef wrapper;
-    private final Block outer;
+    private final QueryBlock outer;
     private final DerivedProjection projection;
     private final Map<Span, String> replacements = new LinkedHashMap<>();
 
-    DerivedTableMerger(Structure structure, TableRef wrapper, DerivedProjection projection) {
+    DerivedTableMerger(QueryStructure structure, TableRef wrapper, DerivedProjection projection) {
         this.structure = structure;
         this.sql = structure.sql();
         this.wrapper = wrapper;
@@ -48,7 +48,7 @@ final class DerivedTableMerger {
         }
         replacements.forEach(edits::replace);
         edits.replace(wrapper.span(), projection.table());
-        Query query = projection.query();
+        QueryExpression query = projection.query();
         if (!wrapper.span().contains(query.span().from())) {
             // Left as it is, the CTE would still have its rows staged.
             int width = Math.max(1, query.columnNames().size());
@@ -60,8 +60,8 @@ final class DerivedTableMerger {
         }
     }
 
-    private boolean endsAggregated(Block block) {
-        Query query = block.query();
+    private boolean endsAggregated(QueryBlock block) {
+        QueryExpression query = block.query();
         return structure.aggregates(block)
                 || block.distinct()
                 || (query.only() != null
@@ -97,7 +97,7 @@ final class DerivedTableMerger {
     }
 
     private boolean expandStars() {
-        for (Block.Item item : outer.items()) {
+        for (QueryBlock.Item item : outer.items()) {
             if (sql.is(item.expression().to() - 1, "*")) {
                 if (outer.tables().size() > 1
                         || Stream.of(Clause.GROUP, Clause.HAVING, Clause.ORDER).anyMatch(outer::has)) {
@@ -134,7 +134,7 @@ final class DerivedTableMerger {
         if (qualifier != null && !qualifier.equals(wrapper.alias())) {
             return !qualifier.equalsIgnoreCase(wrapper.alias());
         }
-        Block.Item selected = qualifier == null ? selected(name.name()) : null;
+        QueryBlock.Item selected = qualifier == null ? selected(name.name()) : null;
         if (selected != null && isKey(Clause.ORDER, span)) {
             return true;
         }
@@ -188,7 +188,7 @@ final class DerivedTableMerger {
     }
 
     /** The select-list entry of this name. */
-    private Block.@Nullable Item selected(String name) {
+    private QueryBlock.@Nullable Item selected(String name) {
         return outer.items().stream()
                 .filter(item -> {
                     ColumnName plain = ColumnName.of(sql, item.expression());

@@ -5,26 +5,26 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces {@code _rowid}, the server's other name for a key of one integer, by that column of an archived table. */
-record RowIdRewriter(Structure structure, Function<TableRef, @Nullable ArchiveHandle> archives) {
+record RowIdRewriter(QueryStructure structure, Function<TableRef, @Nullable ArchiveHandle> archives) {
     private static final String ROW_ID = "_rowid";
 
     void replace(Edits edits) {
         Statement sql = structure.sql();
         for (int i = 0; i < sql.all().to(); i++) {
-            Block block = structure.blockAt(i);
+            QueryBlock block = structure.blockAt(i);
             ColumnName name = block == null ? null : ColumnName.at(sql, i);
             TableRef table =
                     block != null && name != null && name.name().equalsIgnoreCase(ROW_ID) ? tableOf(name, block) : null;
@@ -38,12 +38,12 @@ record RowIdRewriter(Structure structure, Function<TableRef, @Nullable ArchiveHa
         }
     }
 
-    private @Nullable TableRef tableOf(ColumnName name, Block block) {
+    private @Nullable TableRef tableOf(ColumnName name, QueryBlock block) {
         String qualifier = name.qualifier();
         if (qualifier == null && meansAlias(name, block)) {
             return null;
         }
-        for (Block scope = block; scope != null; scope = scope.outer()) {
+        for (QueryBlock scope = block; scope != null; scope = scope.outer()) {
             List<TableRef> tables = scope.tables().stream()
                     .filter(table -> qualifier == null
                             || (structure.namesIgnoreCase()
@@ -57,7 +57,7 @@ record RowIdRewriter(Structure structure, Function<TableRef, @Nullable ArchiveHa
         return null;
     }
 
-    private static boolean meansAlias(ColumnName name, Block block) {
+    private static boolean meansAlias(ColumnName name, QueryBlock block) {
         return Stream.of(Clause.HAVING, Clause.ORDER)
                         .anyMatch(clause ->
                                 block.clause(clause).contains(name.span().from()))

@@ -12,12 +12,12 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryExpression;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Query;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -47,11 +47,11 @@ public final class ViewExpander {
         return edits.apply();
     }
 
-    public Structure unfold(Structure start) {
-        Structure structure = start;
+    public QueryStructure unfold(QueryStructure start) {
+        QueryStructure structure = start;
         for (int round = 0; round < MAX_ROUNDS; round++) {
             Edits edits = new Edits(structure.sql());
-            Structure current = structure;
+            QueryStructure current = structure;
             dropSchemaQualifiers(current, edits);
             // Qualifiers go in a round of their own, since a later edit may copy the text around them.
             if (!edits.touch(current.sql().all())) {
@@ -69,13 +69,13 @@ public final class ViewExpander {
             if (!edits.touch(current.sql().all())) {
                 return current;
             }
-            structure = new Structure(edits.apply(), knowledge.namesIgnoreCase());
+            structure = new QueryStructure(edits.apply(), knowledge.namesIgnoreCase());
         }
         throw Refusal.SYNTAX.of("views within views");
     }
 
     /** A derived table's columns cannot be called {@code schema.table.column}. */
-    private void dropSchemaQualifiers(Structure structure, Edits edits) {
+    private void dropSchemaQualifiers(QueryStructure structure, Edits edits) {
         Statement sql = structure.sql();
         List<TableRef> replaced = structure
                 .tables()
@@ -105,8 +105,8 @@ public final class ViewExpander {
                     "(" + definition(view.program().name(), view.program().body(), sql.dialect()) + ")" + alias);
             return;
         }
-        Query query = table.query();
-        Block inner = query == null
+        QueryExpression query = table.query();
+        QueryBlock inner = query == null
                         || !sql.is(table.span().from(), "(")
                         || !query.columnNames().isEmpty()
                 ? null
@@ -117,9 +117,9 @@ public final class ViewExpander {
         }
     }
 
-    private void inline(Structure structure, TableRef wrapper, Edits edits) {
-        Query query = wrapper.query();
-        Block inner = query == null || query.users().size() != 1 ? null : query.only();
+    private void inline(QueryStructure structure, TableRef wrapper, Edits edits) {
+        QueryExpression query = wrapper.query();
+        QueryBlock inner = query == null || query.users().size() != 1 ? null : query.only();
         ArchiveHandle archive = wrapped(structure.sql(), inner);
         DerivedProjection projection = inner == null || archive == null
                 ? null
@@ -130,7 +130,7 @@ public final class ViewExpander {
     }
 
     /** The block's one table, if it is archived and the block around it could not tell it from a derived table. */
-    private @Nullable ArchiveHandle wrapped(Statement sql, @Nullable Block inner) {
+    private @Nullable ArchiveHandle wrapped(Statement sql, @Nullable QueryBlock inner) {
         ArchiveHandle archive = inner == null || inner.tables().size() != 1
                 ? null
                 : knowledge.archived(inner.tables().get(0).table(schema));

@@ -6,10 +6,10 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.view.ViewQuery.Place;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -36,7 +36,7 @@ final class JoinEqualities {
         this.query = query;
         this.key = key;
         this.periods = KeyPeriod.of(query, key);
-        for (Block block : query.structure().blocks()) {
+        for (QueryBlock block : query.structure().blocks()) {
             addAll(block.clause(Clause.WHERE), block.tables());
             for (TableRef table : block.tables()) {
                 // The rows to the left of a LEFT JOIN matter whatever its condition gives.

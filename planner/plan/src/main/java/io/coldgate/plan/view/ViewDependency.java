@@ -3,7 +3,7 @@ package io.coldgate.plan.view;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
-import io.coldgate.sql.text.TableRef;
+import io.coldgate.sql.scope.TableRef;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -11,11 +11,11 @@ import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.plan.view.ViewQuery.Place;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.TableRef;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -162,7 +162,7 @@ public final class ViewPlan {
     public String select(KeyScope scope) {
         Statement sql = query.sql();
         Edits edits = new Edits(sql);
-        for (Block block : query.structure().blocks()) {
+        for (QueryBlock block : query.structure().blocks()) {
             Set<String> conditions = new LinkedHashSet<>();
             for (TableRef table : block.tables()) {
                 List<String> own = scope.conjuncts(

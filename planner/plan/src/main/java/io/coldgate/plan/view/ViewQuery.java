@@ -15,13 +15,13 @@ import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -68,8 +68,8 @@ final class ViewQuery {
 
     private final ViewSettings settings;
     private final Statement sql;
-    private final Structure structure;
-    private final Block root;
+    private final QueryStructure structure;
+    private final QueryBlock root;
     private final Map<TableRef, Source> sources = new LinkedHashMap<>();
 
     /** @param views the names of all views, which no view may read */
@@ -81,11 +81,11 @@ final class ViewQuery {
             require(
                     sql.is(0, "SELECT") && !sql.has(sql.all(), Set.of(";")),
                     "its query must be one statement that starts with SELECT");
-            this.structure = new Structure(sql, db.number("SELECT @@lower_case_table_names") != 0);
+            this.structure = new QueryStructure(sql, db.number("SELECT @@lower_case_table_names") != 0);
         } catch (SqlError e) {
             throw settings.refusal(String.valueOf(e.getMessage()).replaceFirst("^Coldgate: ", ""));
         }
-        Block only = structure.root().only();
+        QueryBlock only = structure.root().only();
         if (only == null) {
             throw settings.refusal("it has UNION, EXCEPT or INTERSECT; make a view of each part");
         }
@@ -109,7 +109,7 @@ final class ViewQuery {
                 "with LIMIT, ROLLUP or a window function, a change to one key can change the rows of others; leave that to the queries that read the view");
         require(root.items().stream().noneMatch(this::isStar), "it selects *; name its columns");
         require(!root.tables().isEmpty(), "it reads no table");
-        for (Block block : structure.blocks()) {
+        for (QueryBlock block : structure.blocks()) {
             require(!block.has(Clause.OTHER), "it has INTO, FETCH or a locking clause; remove that");
             require(
                     block.joinsLeftToRight() && !block.hasNaturalJoin(),
@@ -117,7 +117,7 @@ final class ViewQuery {
         }
     }
 
-    boolean isStar(Block.Item item) {
+    boolean isStar(QueryBlock.Item item) {
         return sql.is(item.expression().to() - 1, "*");
     }
 
@@ -171,11 +171,11 @@ final class ViewQuery {
         return sql;
     }
 
-    Structure structure() {
+    QueryStructure structure() {
         return structure;
     }
 
-    Block root() {
+    QueryBlock root() {
         return root;
     }
 
@@ -195,7 +195,7 @@ final class ViewQuery {
     @Nullable
     TableRef holder(ColumnName name) {
         String qualifier = name.qualifier();
-        return Stream.iterate(structure.blockAt(name.span().from()), Objects::nonNull, Block::outer)
+        return Stream.iterate(structure.blockAt(name.span().from()), Objects::nonNull, QueryBlock::outer)
                 .flatMap(block -> block.tables().stream())
                 .filter(table -> qualifier == null
                         || qualifier.equals(table.alias())
@@ -235,7 +235,7 @@ final class ViewQuery {
 
     /** Whether all the rows of a group have one value of this entry of the select list. */
     boolean groupsBy(int item) {
-        Block.Item entry = root.items().get(item);
+        QueryBlock.Item entry = root.items().get(item);
         String wanted = canonical(entry.expression());
         return sql.list(root.clause(Clause.GROUP)).stream()
                 .map(sql::withoutDirection)

@@ -4,11 +4,11 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Block;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.text.Structure;
-import io.coldgate.sql.text.TableRef;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -26,7 +26,7 @@ public final class InsertSelectWidener {
 
     /** A query, raw, that gives at least the same rows both before and after they are inserted. Null if there is none. */
     public static @Nullable String despiteInsertInto(
-            LiveTable target, Structure structure, CatalogSnapshot knowledge, @Nullable String schema) {
+            LiveTable target, QueryStructure structure, CatalogSnapshot knowledge, @Nullable String schema) {
         Statement query = structure.sql();
         List<TableRef> readers = structure
                 .tables()
@@ -39,13 +39,13 @@ public final class InsertSelectWidener {
         if (readers.isEmpty()) {
             return query.text(query.all());
         }
-        Block block = structure.root().only();
+        QueryBlock block = structure.root().only();
         if (block == null
                 || structure.aggregates(block)
                 || structure.own(block, block.span()).anyMatch(i -> query.get(i).in(COMBINES_ROWS))) {
             return null;
         }
-        List<Span> conditions = query.conjuncts(block.clause(Block.Clause.WHERE));
+        List<Span> conditions = query.conjuncts(block.clause(QueryBlock.Clause.WHERE));
         Set<Span> dropped = new HashSet<>();
         for (TableRef reader : readers) {
             List<Span> around = conditions.stream()
@@ -63,7 +63,7 @@ public final class InsertSelectWidener {
                 boolean decides = !reader.using().isEmpty()
                         || block.hasNaturalJoin()
                         || Stream.concat(
-                                        block.items().stream().map(Block.Item::expression),
+                                        block.items().stream().map(QueryBlock.Item::expression),
                                         block.tables().stream()
                                                 .filter(other -> !other.equals(reader))
                                                 .map(TableRef::on))
@@ -78,8 +78,8 @@ public final class InsertSelectWidener {
         }
         Edits edits = new Edits(query);
         dropped.forEach(condition -> edits.replace(condition, "TRUE"));
-        if (block.has(Block.Clause.LIMIT)) {
-            edits.replace(block.clause(Block.Clause.LIMIT), "18446744073709551615");
+        if (block.has(QueryBlock.Clause.LIMIT)) {
+            edits.replace(block.clause(QueryBlock.Clause.LIMIT), "18446744073709551615");
         }
         return edits.render(query.all());
     }

@@ -1,4 +1,4 @@
-package io.coldgate.sql.text;
+package io.coldgate.sql.scope;
 
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.lexer.Span;
@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An entry of a FROM clause. */
 public final class TableRef {
-    final Block block;
+    final QueryBlock block;
     Span span = Span.EMPTY;
     Span nameSpan = Span.EMPTY;
 
@@ -20,18 +20,18 @@ public final class TableRef {
     String alias = "";
 
     @Nullable
-    Query query;
+    QueryExpression query;
 
     boolean partitioned;
     boolean leftJoined;
     Span on = Span.EMPTY;
     List<String> using = List.of();
 
-    TableRef(Block block) {
+    TableRef(QueryBlock block) {
         this.block = block;
     }
 
-    public Block block() {
+    public QueryBlock block() {
         return block;
     }
 
@@ -57,7 +57,7 @@ public final class TableRef {
     }
 
     /** The derived table or CTE. */
-    public @Nullable Query query() {
+    public @Nullable QueryExpression query() {
         return query;
     }
 

@@ -1,8 +1,9 @@
-package io.coldgate.sql.text;
+package io.coldgate.sql.scope;
 
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Statement;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -14,12 +15,12 @@ final class FromParser {
             Keywords.of(", JOIN INNER CROSS STRAIGHT_JOIN LEFT RIGHT OUTER NATURAL");
     private static final Set<String> HINTS = Keywords.of("USE FORCE IGNORE");
 
-    private final Structure structure;
+    private final QueryStructure structure;
     private final Statement sql;
-    private final Block block;
-    private final Map<String, Query> ctes;
+    private final QueryBlock block;
+    private final Map<String, QueryExpression> ctes;
 
-    FromParser(Structure structure, Block block, Map<String, Query> ctes) {
+    FromParser(QueryStructure structure, QueryBlock block, Map<String, QueryExpression> ctes) {
         this.structure = structure;
         this.sql = structure.sql();
         this.block = block;

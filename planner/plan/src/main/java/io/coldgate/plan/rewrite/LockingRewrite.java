@@ -1,13 +1,16 @@
-package io.coldgate.sql.text;
+package io.coldgate.plan.rewrite;
 
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.text.Edits;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
 /** Turns a query into one that sees the newest rows, as a write does, and starts no snapshot. */
-public final class Locks {
-    private Locks() {}
+public final class LockingRewrite {
+    private LockingRewrite() {}
 
     /**
      * The query, raw, with a locking clause on every block that has none.
@@ -15,11 +18,11 @@ public final class Locks {
      * @param exclusive whether to lock an outermost lone table as a write is about to, since two transactions that
      *     first shared its rows would deadlock
      */
-    public static String everywhere(Structure structure, boolean exclusive) {
+    public static String everywhere(QueryStructure structure, boolean exclusive) {
         Edits edits = new Edits(structure.sql());
-        List<Block> innermostFirst = new ArrayList<>(structure.blocks());
+        List<QueryBlock> innermostFirst = new ArrayList<>(structure.blocks());
         Collections.reverse(innermostFirst);
-        for (Block block : innermostFirst) {
+        for (QueryBlock block : innermostFirst) {
             if (block.has(Clause.FROM) && !block.has(Clause.OTHER)) {
                 boolean alone = exclusive
                         && block.query().equals(structure.root())

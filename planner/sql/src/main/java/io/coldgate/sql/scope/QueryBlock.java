@@ -1,6 +1,7 @@
-package io.coldgate.sql.text;
+package io.coldgate.sql.scope;
 
 import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Edits;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashSet;
@@ -10,7 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One SELECT, cut into its clauses. A clause's span leaves out its keywords. */
-public final class Block {
+public final class QueryBlock {
     /** The clauses that Coldgate tells apart. */
     public enum Clause {
         SELECT,
@@ -35,10 +36,10 @@ public final class Block {
     final Set<String> joinWords = new HashSet<>();
 
     private final Span span;
-    private final @Nullable Block outer;
-    private final Query query;
+    private final @Nullable QueryBlock outer;
+    private final QueryExpression query;
 
-    Block(Span span, @Nullable Block outer, Query query) {
+    QueryBlock(Span span, @Nullable QueryBlock outer, QueryExpression query) {
         this.span = span;
         this.outer = outer;
         this.query = query;
@@ -49,11 +50,11 @@ public final class Block {
     }
 
     /** The block whose columns this one may refer to. */
-    public @Nullable Block outer() {
+    public @Nullable QueryBlock outer() {
         return outer;
     }
 
-    public Query query() {
+    public QueryExpression query() {
         return query;
     }
 

@@ -1,10 +1,13 @@
-package io.coldgate.sql.text;
+package io.coldgate.sql.scope;
 
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Block.Clause;
+import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.sql.text.ColumnName;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -18,22 +21,22 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The outline of a query: its blocks, their clauses and their tables. Expressions stay as tokens. */
-public final class Structure {
+public final class QueryStructure {
     private static final Set<String> SET_OPERATORS = Keywords.of("UNION EXCEPT INTERSECT");
 
     private final Statement sql;
     private final boolean namesIgnoreCase;
-    private final List<Block> blocks = new ArrayList<>();
-    private final @Nullable Block[] owners;
-    private final Query root;
+    private final List<QueryBlock> blocks = new ArrayList<>();
+    private final @Nullable QueryBlock[] owners;
+    private final QueryExpression root;
 
     /** @param namesIgnoreCase whether the server folds the case of table names */
-    public Structure(Statement sql, boolean namesIgnoreCase) {
+    public QueryStructure(Statement sql, boolean namesIgnoreCase) {
         this.sql = sql;
         this.namesIgnoreCase = namesIgnoreCase;
-        this.owners = new Block[sql.all().size()];
+        this.owners = new QueryBlock[sql.all().size()];
         if (sql.is(0, "SET") || sql.is(0, "DO")) {
-            root = new Query();
+            root = new QueryExpression();
             subqueries(sql.all(), null, Map.of());
         } else {
             root = query(sql.all(), null, Map.of());
@@ -58,11 +61,11 @@ public final class Structure {
         return namesIgnoreCase;
     }
 
-    public Query root() {
+    public QueryExpression root() {
         return root;
     }
 
-    public List<Block> blocks() {
+    public List<QueryBlock> blocks() {
         return blocks;
     }
 
@@ -71,17 +74,17 @@ public final class Structure {
     }
 
     /** The innermost block that holds the token. */
-    public @Nullable Block blockAt(int index) {
+    public @Nullable QueryBlock blockAt(int index) {
         return owners[index];
     }
 
     /** The block's own tokens in a span, without those of its subqueries. */
-    public IntStream own(Block block, Span span) {
+    public IntStream own(QueryBlock block, Span span) {
         return span.indexes().filter(i -> block.equals(owners[i]));
     }
 
     /** Whether the block folds several rows into one. */
-    public boolean aggregates(Block block) {
+    public boolean aggregates(QueryBlock block) {
         return block.has(Clause.GROUP)
                 || own(block, block.span())
                         .anyMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
@@ -89,8 +92,8 @@ public final class Structure {
 
     /** MySQL names a column by its expression's text, so each entry that the edits change gets that as an alias. */
     public void keepColumnNames(Edits edits) {
-        for (Block block : blocks) {
-            for (Block.Item item : block.items()) {
+        for (QueryBlock block : blocks) {
+            for (QueryBlock.Item item : block.items()) {
                 if (item.alias() == null
                         && edits.touch(item.expression())
                         && !sql.is(item.expression().to() - 1, "*")) {
@@ -128,7 +131,7 @@ public final class Structure {
                 .toList();
     }
 
-    void subqueries(Span span, @Nullable Block outer, Map<String, Query> ctes) {
+    void subqueries(Span span, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
         for (int i = span.from(); i < span.to(); i++) {
             if (sql.is(i, "(") && startsQuery(i)) {
                 query(sql.inside(i), outer, ctes);
@@ -137,15 +140,16 @@ public final class Structure {
         }
     }
 
-    Query query(Span span, @Nullable Block outer, Map<String, Query> ctes) {
-        Query query = new Query();
+    QueryExpression query(Span span, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
+        QueryExpression query = new QueryExpression();
         fill(query, span, outer, ctes);
         query.span = span;
         return query;
     }
 
-    private void fill(Query query, Span span, @Nullable Block outer, Map<String, Query> inherited) {
-        Map<String, Query> ctes = new TreeMap<>(
+    private void fill(
+            QueryExpression query, Span span, @Nullable QueryBlock outer, Map<String, QueryExpression> inherited) {
+        Map<String, QueryExpression> ctes = new TreeMap<>(
                 namesIgnoreCase || sql.dialect().version().mariaDb()
                         ? String.CASE_INSENSITIVE_ORDER
                         : Comparator.<String>naturalOrder());
@@ -159,7 +163,7 @@ public final class Structure {
             if (sql.is(start, "SELECT")) {
                 // After UNION, a bare ORDER BY or LIMIT is the whole query's.
                 int tail = start > first ? tailOf(new Span(start, end)) : end;
-                block(new Block(new Span(start, tail), outer, query), ctes);
+                block(new QueryBlock(new Span(start, tail), outer, query), ctes);
                 subqueries(new Span(tail, end), outer, ctes);
             } else if (sql.is(start, "(")) {
                 fill(query, sql.inside(start), outer, ctes);
@@ -190,12 +194,12 @@ public final class Structure {
     }
 
     /** Adds the clause's CTEs and returns where it ends. */
-    private int with(Span span, @Nullable Block outer, Map<String, Query> ctes) {
+    private int with(Span span, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
         boolean recursive = sql.is(span.from() + 1, "RECURSIVE");
-        Map<Query, Integer> names = new LinkedHashMap<>();
+        Map<QueryExpression, Integer> names = new LinkedHashMap<>();
         int i = span.from() + (recursive ? 1 : 0);
         do {
-            Query cte = new Query();
+            QueryExpression cte = new QueryExpression();
             names.put(cte, ++i);
             if (sql.is(++i, "(")) {
                 cte.columnNames = names(i);
@@ -221,7 +225,7 @@ public final class Structure {
         return i;
     }
 
-    private void block(Block block, Map<String, Query> ctes) {
+    private void block(QueryBlock block, Map<String, QueryExpression> ctes) {
         Span span = block.span();
         blocks.add(block);
         block.query().blocks.add(block);
@@ -263,15 +267,15 @@ public final class Structure {
         };
     }
 
-    private Block.Item item(Span span) {
+    private QueryBlock.Item item(Span span) {
         int last = span.to() - 1;
         if (span.size() > 2 && sql.is(last - 1, "AS")) {
-            return new Block.Item(new Span(span.from(), last - 1), sql.name(last));
+            return new QueryBlock.Item(new Span(span.from(), last - 1), sql.name(last));
         }
         Token token = sql.get(last);
         if (span.size() == 1 && token.kind() == Token.Kind.STRING) {
             // A string's column is named by its content, and ORDER BY can use that name.
-            return new Block.Item(span, sql.name(last));
+            return new QueryBlock.Item(span, sql.name(last));
         }
         Token before = sql.get(last - 1);
         boolean literal = before.kind() == Token.Kind.STRING
@@ -283,6 +287,8 @@ public final class Structure {
         boolean alias = span.size() > 1
                 && sql.endsOperand(last - 1)
                 && (token.kind() == Token.Kind.STRING ? !literal : token.isName() && !unit && !endOfCase);
-        return alias ? new Block.Item(new Span(span.from(), last), sql.name(last)) : new Block.Item(span, null);
+        return alias
+                ? new QueryBlock.Item(new Span(span.from(), last), sql.name(last))
+                : new QueryBlock.Item(span, null);
     }
 }

@@ -1,4 +1,4 @@
-package io.coldgate.sql.text;
+package io.coldgate.sql.scope;
 
 import io.coldgate.sql.lexer.Span;
 import java.util.ArrayList;
@@ -6,8 +6,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A query expression: one block, or several joined by UNION and its kin. */
-public final class Query {
-    final List<Block> blocks = new ArrayList<>();
+public final class QueryExpression {
+    final List<QueryBlock> blocks = new ArrayList<>();
     final List<TableRef> users = new ArrayList<>();
     boolean compound;
     Span outerOrder = Span.EMPTY;
@@ -18,12 +18,12 @@ public final class Query {
     /** The names that {@code AS t (a, b)} gives its columns. */
     List<String> columnNames = List.of();
 
-    public List<Block> blocks() {
+    public List<QueryBlock> blocks() {
         return blocks;
     }
 
     /** Its block, if it has one and nothing around it but WITH. */
-    public @Nullable Block only() {
+    public @Nullable QueryBlock only() {
         return compound || blocks.size() != 1 ? null : blocks.get(0);
     }
 
