@@ -241,7 +241,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
             synchronized (this) {
                 unused = engines.values().stream()
                         .filter(other ->
-                                !other.equals(engine) && !other.keeper().hasSessions())
+                                !other.equals(engine) && !other.fences().hasSessions())
                         .toList();
                 engines.values().removeAll(unused);
             }

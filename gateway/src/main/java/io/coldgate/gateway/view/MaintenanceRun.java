@@ -8,6 +8,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.function.Fleet;
+import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.binlog.BinlogPosition;
 import io.coldgate.gateway.binlog.BinlogReader;
@@ -77,7 +78,7 @@ final class MaintenanceRun {
         this.db = sessions.direct();
         // Before the tables are looked at, so that a change to one is either seen or read from the binlog.
         BinlogPosition now = BinlogPosition.current(db, server.version());
-        this.plan = new ViewPlan(db, server.version(), view, views);
+        this.plan = new ViewPlan(new ViewConnection(db), server.version(), view, views);
         ViewChecks.requireNone(ViewChecks.filters(db, server, plan));
         this.table = new ViewTable(plan);
         this.writer = new ViewWriter(ledger, table, view.name(), table.prepare(db, this::startOver));

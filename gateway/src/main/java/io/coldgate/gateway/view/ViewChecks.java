@@ -10,6 +10,7 @@ import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.TableName;
+import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.gateway.binlog.BinlogRequirements;
 import io.coldgate.jobs.Blocker;
 import io.coldgate.jobs.access.Grants;
@@ -51,7 +52,10 @@ public final class ViewChecks {
     /** Throws a {@link ConfigurationException} if the view is refused. */
     static ViewPlan plan(DbConnection db, Server server, ViewSettings view, List<ViewSettings> all) {
         ViewPlan plan = new ViewPlan(
-                db, server.version(), view, all.stream().map(ViewSettings::name).toList());
+                new ViewConnection(db),
+                server.version(),
+                view,
+                all.stream().map(ViewSettings::name).toList());
         ViewTable table = new ViewTable(plan);
         table.requireOwn(db);
         table.requirePossible(db);

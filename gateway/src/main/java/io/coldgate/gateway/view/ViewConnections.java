@@ -4,7 +4,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.execution.function.Fleet;
-import io.coldgate.plan.view.ViewPlan;
+import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.plan.view.ViewSettings;
 import java.util.List;
 import java.util.function.Consumer;
@@ -36,7 +36,7 @@ record ViewConnections(
     private static DbConnection entered(Server server, ViewSettings view) {
         DbConnection db = server.connect();
         try {
-            ViewPlan.enter(db, view);
+            ViewConnection.enter(db, view);
             return db;
         } catch (RuntimeException e) {
             db.close();

@@ -8,7 +8,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.function.Fleet;
-import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.function.ShardServer;
 import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.binlog.BinlogRequirements;
 import io.coldgate.jobs.coordination.TableLock;
@@ -117,7 +117,7 @@ final class ViewMaintainer implements AutoCloseable {
 
     /** After a restart or a failover the gateway has a new {@link Server}, though the old one may still answer. */
     static boolean isCurrent(Fleet.Member shard, Server server) {
-        ServerContext engine = shard.started();
+        ShardServer engine = shard.started();
         return engine != null && engine.reading().shard().server().equals(server);
     }
 

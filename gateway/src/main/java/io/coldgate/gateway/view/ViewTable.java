@@ -12,6 +12,7 @@ import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.RowHasher;
 import io.coldgate.core.value.TypeFamily;
+import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.plan.view.ViewPlan;
 import java.util.HexFormat;
 import java.util.List;
@@ -46,7 +47,9 @@ final class ViewTable {
         this.body = plan.columns().stream()
                         .map(column -> definition(column, primary && plan.key().contains(column)))
                         .collect(joining(", "))
-                + (primary ? ", PRIMARY KEY (" : ", " + ViewPlan.ROW_ID_TYPE + " INVISIBLE PRIMARY KEY, UNIQUE KEY (")
+                + (primary
+                        ? ", PRIMARY KEY ("
+                        : ", " + ViewConnection.ROW_ID_TYPE + " INVISIBLE PRIMARY KEY, UNIQUE KEY (")
                 + list(plan.key(), "") + ")"
                 + plan.furtherIndexes().stream()
                         .map(index -> ", KEY (" + list(index, "") + ")")
@@ -70,7 +73,7 @@ final class ViewTable {
     static void createTemporary(DbConnection db, String table, List<Column> columns, String more) {
         db.update("CREATE TEMPORARY TABLE " + table + " ("
                 + columns.stream().map(column -> definition(column, false)).collect(joining(", ")) + ", "
-                + ViewPlan.ROW_ID_TYPE + " PRIMARY KEY" + more + ") ENGINE = InnoDB");
+                + ViewConnection.ROW_ID_TYPE + " PRIMARY KEY" + more + ") ENGINE = InnoDB");
     }
 
     /** @param qualifier ends with its dot, or is empty */
@@ -117,7 +120,7 @@ final class ViewTable {
         try {
             db.update("CREATE TEMPORARY TABLE " + scratch + " (" + body + ") ENGINE = InnoDB");
         } catch (DatabaseException e) {
-            throw plan.settings().refusalUnlessPassing(e);
+            throw ViewConnection.refusalUnlessPassing(plan.settings(), e);
         }
         db.update("DROP TEMPORARY TABLE " + scratch);
     }
@@ -131,7 +134,7 @@ final class ViewTable {
         Function<List<Column>, List<String>> shape = columns ->
                 columns.stream().map(column -> definition(column, false)).toList();
         return comment(db, table).equals(Optional.of(mark + fingerprint))
-                && shape.apply(ViewPlan.columnsOf(db, table.sql())).equals(shape.apply(plan.columns()));
+                && shape.apply(ViewConnection.columnsOf(db, table.sql())).equals(shape.apply(plan.columns()));
     }
 
     /**

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.TableName;
+import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.plan.view.KeyChunks;
@@ -80,7 +81,7 @@ class PeriodsTest {
         try (ViewConnections sessions =
                 new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view))) {
             DbConnection db = sessions.direct();
-            ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
+            ViewPlan plan = new ViewPlan(new ViewConnection(db), server.version(), view, List.of());
             TableName table = new ViewTable(plan).prepare(db, () -> {});
             RecomputedRows rows = new RecomputedRows(sessions, plan);
             rows.load(KeyScope.ALL);
@@ -123,7 +124,7 @@ class PeriodsTest {
         try (ViewConnections sessions =
                 new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view))) {
             DbConnection db = sessions.direct();
-            ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
+            ViewPlan plan = new ViewPlan(new ViewConnection(db), server.version(), view, List.of());
             TableName table = new ViewTable(plan).prepare(db, () -> {});
             RecomputedRows rows = new RecomputedRows(sessions, plan);
             rows.load(KeyScope.ALL);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.TableName;
+import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Servers;
@@ -30,7 +31,7 @@ class ViewWriterTest {
             ViewConnections stream = app.keep(
                     new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view)));
             DbConnection db = stream.direct();
-            ViewPlan plan = new ViewPlan(db, server.version(), view, List.of());
+            ViewPlan plan = new ViewPlan(new ViewConnection(db), server.version(), view, List.of());
             ViewStateStore ledger = new ViewStateStore(view);
             ledger.claim(db);
             ViewTable table = new ViewTable(plan);

@@ -17,11 +17,11 @@ import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.DdlCounters;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.fence.FenceAcknowledger;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.poll.ControlConnection;
 import io.coldgate.execution.poll.DictionaryCache;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.CatalogPolling;
 import io.coldgate.execution.table.StaleCatalogException;
 import io.coldgate.execution.table.TableTracker;
 import io.coldgate.execution.table.TableTrackers;
@@ -86,7 +86,7 @@ public final class CatalogCache implements AutoCloseable {
     private final LostCatalogDetector losses;
     private final NameVerifier lookups;
     private final CatalogSnapshotBuilder builder;
-    private final FenceAcknowledger fences = new FenceAcknowledger();
+    private final FenceResponder fences;
     private final PlainNameCache checked = new PlainNameCache();
     private final AtomicLong changes = new AtomicLong();
     private final AtomicLong reloads = new AtomicLong();
@@ -100,12 +100,14 @@ public final class CatalogCache implements AutoCloseable {
     private boolean uncounted;
 
     /** Reads the catalog, and searches the store for archives that it lacks. */
-    public CatalogCache(Shard shard, ArchiveCache cache, Set<TableName> trusted, Set<TableName> configured) {
+    public CatalogCache(
+            Shard shard, ArchiveCache cache, FenceResponder fences, Set<TableName> trusted, Set<TableName> configured) {
+        this.fences = fences;
         this.shard = shard;
         this.lookups = new NameVerifier(shard.server(), this);
         this.reader = new CatalogReader(shard);
         this.losses = new LostCatalogDetector(shard, configured, this::refresh);
-        this.watches = new TableTrackers(shard, cache, this);
+        this.watches = new TableTrackers(shard, cache, new Polling());
         this.builder = new CatalogSnapshotBuilder(
                 definitions,
                 losses,
@@ -235,21 +237,12 @@ public final class CatalogCache implements AutoCloseable {
         lostTokens.add(token);
     }
 
-    public FenceAcknowledger fences() {
-        return fences;
-    }
-
     public PlainNameCache checked() {
         return checked;
     }
 
     public NameVerifier lookups() {
         return lookups;
-    }
-
-    /** Whether any client is, or is becoming, connected through this keeper. */
-    public boolean hasSessions() {
-        return !fences.sessions().isEmpty();
     }
 
     /** The knowledge that would follow from another catalog. */
@@ -423,5 +416,37 @@ public final class CatalogCache implements AutoCloseable {
                 }
             }
         });
+    }
+
+    private final class Polling implements CatalogPolling {
+        @Override
+        public boolean isCurrent() {
+            return current() != null;
+        }
+
+        @Override
+        public void requireCurrent() {
+            require();
+        }
+
+        @Override
+        public void pollNow() {
+            refresh();
+        }
+
+        @Override
+        public boolean reachable() {
+            return CatalogCache.this.reachable();
+        }
+
+        @Override
+        public boolean isReadOnly() {
+            return CatalogCache.this.isReadOnly();
+        }
+
+        @Override
+        public boolean isPlainName(TableName name) {
+            return checked.contains(name);
+        }
     }
 }

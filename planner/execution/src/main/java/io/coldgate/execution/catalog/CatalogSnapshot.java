@@ -7,6 +7,8 @@ import io.coldgate.core.table.StoredProgram;
 import io.coldgate.core.table.TableDependents;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
+import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.plan.summary.ProgramDiagnosticReads;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -25,9 +27,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a gateway knows of one server at one moment: the archived tables, and everything that leads to them. */
-public final class CatalogSnapshot {
+public final class CatalogSnapshot implements CatalogLookup {
     /** A view or routine, and an archived table that it reaches. */
-    public record Reach(StoredProgram program, ArchiveHandle archive) {}
+    public record Reach(StoredProgram program, ArchiveHandle archive) implements DependentProgram {}
 
     /** A write to another table, and an archived table that it reaches. */
     public record WriteReach(TableDependents.WritePath path, ArchiveHandle archive) {}
@@ -128,6 +130,7 @@ public final class CatalogSnapshot {
         return namesIgnoreCase ? name.lowerCase() : name;
     }
 
+    @Override
     public boolean namesIgnoreCase() {
         return namesIgnoreCase;
     }
@@ -169,20 +172,28 @@ public final class CatalogSnapshot {
         return archived.values();
     }
 
+    @Override
     public @Nullable ArchiveHandle archived(@Nullable TableName name) {
         return name == null ? null : archived.get(key(name));
     }
 
+    /** The handle of a table that planning has found in this snapshot. */
+    public ArchiveHandle handleOf(ArchivedTableInfo table) {
+        return requireNonNull(archived(table.name()));
+    }
+
+    @Override
     public @Nullable Reach view(@Nullable TableName name) {
         return name == null ? null : views.get(key(name));
     }
 
-    /** The archived table that a name leads to, as a table or as a view. */
+    @Override
     public @Nullable ArchiveHandle reached(TableName name) {
         Reach view = view(name);
         return view != null ? view.archive() : archived(name);
     }
 
+    @Override
     public @Nullable Reach routine(TableName name) {
         return routines.get(name.lowerCase());
     }
@@ -256,7 +267,7 @@ public final class CatalogSnapshot {
                         name -> programsBehind(name).stream().anyMatch(StoredProgram::dynamic));
     }
 
-    /** Whether some schema has a stored function of this name. */
+    @Override
     public boolean isStoredFunction(String name) {
         return functionNames.contains(name.toLowerCase(Locale.ROOT));
     }
@@ -284,7 +295,7 @@ public final class CatalogSnapshot {
                         .noneMatch(other -> other.name().equalsIgnoreCase(name));
     }
 
-    /** Whether a lower-case name, in any schema, may lead to archived rows. */
+    @Override
     public boolean watches(String name, boolean writing) {
         return watchedNames.contains(name) || (writing && writtenNames.contains(name)) || lost.watches(name, writing);
     }

@@ -12,8 +12,8 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.StoredProgram;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.fence.SessionRegistration;
 import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.SessionQueries;
 import io.coldgate.execution.table.ArchiveHandle;
 import java.time.Duration;
 import java.util.Collection;
@@ -43,7 +43,7 @@ public final class NameVerifier {
     /** While the gateway cannot poll, has a client's session do so in its place. */
     public void confirm(Backend session) {
         if (!areConfirmed() && !keeper.last().isAllHot()) {
-            keeper.checked().confirm(SessionRegistration.counters(session).programs());
+            keeper.checked().confirm(SessionQueries.ddlCounters(session).programs());
         }
     }
 
@@ -92,11 +92,11 @@ public final class NameVerifier {
             Backend session, CatalogCache.Published published, List<TableName> used, Set<String> names) {
         CatalogSnapshot known = published.knowledge();
         DdlCounters read = published.fullyRead();
-        DdlCounters now = SessionRegistration.counters(session);
+        DdlCounters now = SessionQueries.ddlCounters(session);
         boolean programsKnown = (read != null && now.names() == read.names())
                 || (used.stream().noneMatch(known::knowsProgram)
                         && (names.isEmpty()
-                                || SessionRegistration.texts(
+                                || SessionQueries.texts(
                                                 session,
                                                 "SELECT CAST(1 AS BINARY) FROM (" + programsNamed(names)
                                                         + ") programs LIMIT 1")
@@ -110,7 +110,7 @@ public final class NameVerifier {
 
     /** Whether the table has the columns of an archived one, and so may be that under a new name. */
     private static boolean looksArchived(Backend session, CatalogSnapshot known, TableName table) {
-        Set<String> columns = Set.copyOf(SessionRegistration.texts(
+        Set<String> columns = Set.copyOf(SessionQueries.texts(
                 session,
                 "SELECT CAST(COLUMN_NAME AS BINARY) FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = "
                         + literal(table.schema()) + " AND TABLE_NAME = " + literal(table.name()) + " LIMIT 4096"));

@@ -14,7 +14,6 @@ import io.coldgate.core.value.Temporals;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticCounters;
 import io.coldgate.execution.query.QueryRunner;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.ResultSink;
@@ -44,14 +43,17 @@ import org.jspecify.annotations.Nullable;
 public final class DdlExecutor {
 
     private final CatalogSnapshot knowledge;
-    private final ServerContext engine;
+    private final DdlContext ddl;
+    private final QueryRunner.Factory runners;
     private final StatementContext execution;
     private final DdlPrechecks trials;
 
-    public DdlExecutor(ServerContext engine, StatementContext execution, CatalogSnapshot knowledge) {
-        this.engine = engine;
+    public DdlExecutor(
+            DdlContext ddl, QueryRunner.Factory runners, StatementContext execution, CatalogSnapshot knowledge) {
+        this.ddl = ddl;
+        this.runners = runners;
         this.execution = execution;
-        this.trials = new DdlPrechecks(engine, execution);
+        this.trials = new DdlPrechecks(ddl.shard().server(), execution);
         this.knowledge = knowledge;
     }
 
@@ -94,7 +96,7 @@ public final class DdlExecutor {
 
     /** The catalog goes with its schema. */
     private boolean dropSchema(String schema, String typed, ResultSink client) {
-        Shard shard = engine.reading().shard();
+        Shard shard = ddl.shard();
         List<ArchivedTable> tables = knowledge.catalog().stream()
                 .map(ArchiveHandle::table)
                 .filter(table -> key(table.name())
@@ -107,7 +109,7 @@ public final class DdlExecutor {
         try (Reply reply = execution.backend().answer(() -> execution.backend().query(typed))) {
             completion = reply.completion();
         } finally {
-            engine.keeper().objectsChanged();
+            ddl.keeper().objectsChanged();
         }
         try (DbConnection db = shard.server().connect()) {
             tables.forEach(new TableChanges(shard, db, () -> {})::endedWithSchema);
@@ -164,7 +166,7 @@ public final class DdlExecutor {
                             : "it would be replaced unseen; use DROP TABLE and then CREATE TABLE");
         }
         // A new table must not take over the archive of one that was dropped directly.
-        engine.keeper().refresh();
+        ddl.keeper().refresh();
         archive.requireUnchanged();
     }
 
@@ -182,8 +184,7 @@ public final class DdlExecutor {
     }
 
     private @Nullable Completion alter(ArchiveHandle archive, AlterTable alteration, String typed) {
-        LiveTable seen = engine.reading()
-                .shard()
+        LiveTable seen = ddl.shard()
                 .server()
                 .call(db -> LiveTable.read(db, archive.name()))
                 .orElse(null);
@@ -204,7 +205,7 @@ public final class DdlExecutor {
         requireSameSchema(archive, newName);
         trials.requireUnlocked(archive);
         trials.requireAlter(archive);
-        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(engine, execution)) {
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, execution)) {
             change.lock(List.of(archive.name(), newName));
             ArchivedTable table = change.adopted(archive);
             LiveTable live = change.changes().live(table);
@@ -263,7 +264,7 @@ public final class DdlExecutor {
     private void requireHolds(ArchivedTable table, String condition) {
         String query = "SELECT 1 FROM " + execution.dialect().toRaw(table.name().sql()) + " WHERE NOT (" + condition
                 + ") LIMIT 1";
-        new QueryRunner(engine, execution, engine.keeper().refresh())
+        runners.create(execution, ddl.keeper().refresh())
                 .run(
                         new Statement(query, execution.dialect()),
                         query,
@@ -309,7 +310,7 @@ public final class DdlExecutor {
         }
         trials.requireUnlocked(archives.get(0));
         archives.forEach(trials::requireDrop);
-        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(engine, execution)) {
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, execution)) {
             change.lock(Stream.concat(names.stream(), archives.stream().map(ArchiveHandle::name))
                     .toList());
             RenameChain renaming = renaming(change, steps);
@@ -341,7 +342,7 @@ public final class DdlExecutor {
         }
         trials.requireUnlocked(archives.get(0));
         archives.forEach(trials::requireDrop);
-        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(engine, execution)) {
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, execution)) {
             change.lock(archives.stream().map(ArchiveHandle::name).toList());
             Map<ArchivedTable, DdlIntent> intents = new LinkedHashMap<>();
             for (ArchiveHandle archive : archives) {
@@ -390,7 +391,7 @@ public final class DdlExecutor {
     }
 
     private boolean forward(Statement sql, List<ArchiveHandle> rebuilt, String typed, ResultSink client) {
-        new TableRebuildDdl(engine, execution)
+        new TableRebuildDdl(ddl, execution)
                 .forward(rebuilt, sql.has(sql.all(), Set.of("PARTITION", "PARTITIONING")), typed, client);
         return true;
     }

@@ -2,8 +2,8 @@ package io.coldgate.execution.ddl;
 
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.LiveTable;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
@@ -17,11 +17,11 @@ final class DdlPrechecks {
     private static final int NOT_LOCKED = 1100;
     private static final Set<Integer> NO_SUCH_COLUMN_OR_TABLE = Set.of(1090, 1091, 1146);
 
-    private final ServerContext engine;
+    private final Server server;
     private final StatementContext execution;
 
-    DdlPrechecks(ServerContext engine, StatementContext execution) {
-        this.engine = engine;
+    DdlPrechecks(Server server, StatementContext execution) {
+        this.server = server;
         this.execution = execution;
     }
 
@@ -64,10 +64,7 @@ final class DdlPrechecks {
 
     /** As {@link #requireAlter}. A table is not a view, so nothing is dropped. */
     void requireDrop(ArchiveHandle archive) {
-        boolean view = engine.reading()
-                .shard()
-                .server()
-                .call(db -> LiveTable.read(db, archive.name()))
+        boolean view = server.call(db -> LiveTable.read(db, archive.name()))
                 .filter(live -> live.kind().equals("VIEW"))
                 .isPresent();
         SqlError error = view ? null : attemptFails(raw("DROP VIEW ", archive, ""));

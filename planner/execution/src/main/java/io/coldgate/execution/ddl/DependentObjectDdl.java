@@ -1,7 +1,5 @@
 package io.coldgate.execution.ddl;
 
-import static java.util.Objects.requireNonNull;
-
 import io.coldgate.archive.catalog.BlockedName;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.concurrent.Threads;
@@ -10,9 +8,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Backend;
-import io.coldgate.execution.statement.StatementAttempt;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.plan.ddl.DdlCursor;
@@ -92,9 +88,9 @@ public final class DependentObjectDdl {
         return nameAfter(sql, keyword - (sql.is(keyword - 2, ".") ? 4 : 2), schema);
     }
 
-    public static void run(ServerContext engine, Set<BlockedName> held, Backend backend, Runnable statement) {
-        Shard shard = engine.reading().shard();
-        CatalogCache keeper = engine.keeper();
+    public static void run(DdlContext ddl, Set<BlockedName> held, Backend backend, Runnable statement) {
+        Shard shard = ddl.shard();
+        CatalogCache keeper = ddl.keeper();
         ArchiveHandle any = keeper.refresh().archived().stream().findFirst().orElse(null);
         if (any == null || keeper.isReadOnly()) {
             statement.run();
@@ -103,7 +99,7 @@ public final class DependentObjectDdl {
         try (DbConnection db = shard.server().connect();
                 Fence fence = Fence.holding(shard, db, any.table(), held)) {
             long start = System.nanoTime();
-            requireNonNull(StatementAttempt.current()).moveOn(keeper.refresh());
+            ddl.moveOn(keeper.refresh());
             for (String obstacle = fence.obstacle(); obstacle != null; obstacle = fence.obstacle()) {
                 backend.checkWanted();
                 if (System.nanoTime() - start > LONGEST_WAIT.toNanos()) {

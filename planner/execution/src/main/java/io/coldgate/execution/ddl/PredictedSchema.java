@@ -76,7 +76,7 @@ public final class PredictedSchema {
         this.layout = layout;
         this.live = live;
         this.session = session;
-        this.defaults = new DefaultCollations(db, layout.name());
+        this.defaults = new DefaultCollations(new ServerCollations(db, layout.name()));
         defaults.setTable(alteration.charset, alteration.collation);
         for (Column column : layout.columns()) {
             if (!has(alteration.droppedColumns, column.name())) {

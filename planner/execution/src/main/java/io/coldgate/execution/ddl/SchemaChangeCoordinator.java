@@ -14,12 +14,9 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.InnoDbSize;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
-import io.coldgate.execution.statement.StatementAttempt;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.StaleCatalogException;
 import io.coldgate.jobs.coordination.Fence;
@@ -44,7 +41,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
     /** For a RENAME, since statements on the table wait meanwhile, and for a replica that is down. */
     private static final Duration LIMITED_WAIT = Duration.ofSeconds(10);
 
-    private final ServerContext engine;
+    private final DdlContext ddl;
     private final Shard shard;
     private final StatementContext execution;
     private final DbConnection db;
@@ -53,9 +50,9 @@ final class SchemaChangeCoordinator implements AutoCloseable {
     private final long startNanos = System.nanoTime();
     private final long id = DdlIntent.newId();
 
-    SchemaChangeCoordinator(ServerContext engine, StatementContext execution) {
-        this.engine = engine;
-        this.shard = engine.reading().shard();
+    SchemaChangeCoordinator(DdlContext ddl, StatementContext execution) {
+        this.ddl = ddl;
+        this.shard = ddl.shard();
         this.execution = execution;
         this.waitSeconds = Long.parseLong(ask("CAST(@@lock_wait_timeout AS BINARY)"));
         this.db = shard.server().connect();
@@ -84,14 +81,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
         if (TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos) >= waitSeconds) {
             throw Refusal.LOCK_WAIT.of();
         }
-        moveOn(engine.keeper().require());
-    }
-
-    private static void moveOn(CatalogSnapshot newer) {
-        StatementAttempt attempt = StatementAttempt.current();
-        if (attempt != null) {
-            attempt.moveOn(newer);
-        }
+        ddl.moveOn(ddl.keeper().require());
     }
 
     /** Waits for jobs and other changes on tables of these names. */
@@ -164,7 +154,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
             return announceAndRun(intents, sql);
         } finally {
             execution.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
-            engine.keeper().objectsChanged();
+            ddl.keeper().objectsChanged();
         }
     }
 
@@ -201,7 +191,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
     private void awaitGateways(Map<ArchivedTable, DdlIntent> intents) {
         long start = System.nanoTime();
         boolean renames = intents.values().stream().anyMatch(intent -> intent.kind() == DdlIntent.Kind.RENAME);
-        moveOn(engine.keeper().refresh());
+        ddl.moveOn(ddl.keeper().refresh());
         // The intents were committed together and share an id, so one stands for all.
         ArchivedTable table = intents.keySet().iterator().next();
         try (Fence fence = Fence.of(shard, table, requireNonNull(intents.get(table)))) {

@@ -6,7 +6,6 @@ import io.coldgate.archive.catalog.TableCatalog;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.ResultSink;
@@ -24,14 +23,14 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * archived tables. Unlike a {@link SchemaChangeCoordinator}, it waits for no job and no other gateway.
  */
 final class TableRebuildDdl {
-    private final ServerContext engine;
+    private final DdlContext ddl;
     private final Shard shard;
     private final StatementContext execution;
     private final long id = DdlIntent.newId();
 
-    TableRebuildDdl(ServerContext engine, StatementContext execution) {
-        this.engine = engine;
-        this.shard = engine.reading().shard();
+    TableRebuildDdl(DdlContext ddl, StatementContext execution) {
+        this.ddl = ddl;
+        this.shard = ddl.shard();
         this.execution = execution;
     }
 
@@ -100,7 +99,7 @@ final class TableRebuildDdl {
             StatementContext.forward(reply, new ResultSink.Forwarding(client) {
                 @Override
                 public void end(Completion completion) {
-                    engine.keeper().objectsChanged();
+                    ddl.keeper().objectsChanged();
                     super.end(completion);
                 }
             });

@@ -2,7 +2,6 @@ package io.coldgate.execution.diagnostics;
 
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.statement.ClientRequest;
@@ -217,10 +216,10 @@ public final class DiagnosticsArea {
     }
 
     /** Adds what only the gateway knows of the read that it is answering. */
-    public void read(QueryRunner.Outcome outcome, List<String> ownWarnings) {
+    public void read(String path, @Nullable Long foundRows, List<String> ownWarnings) {
         Current statement = Objects.requireNonNull(current);
-        statement.path = outcome.path();
-        statement.foundRows = outcome.foundRows();
+        statement.path = path;
+        statement.foundRows = foundRows;
         statement.ownWarnings = List.copyOf(ownWarnings);
     }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.core.mysql.RelayedSessions;
 import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.catalog.FenceResponder;
 import io.coldgate.execution.fence.FencedSession.Running;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
@@ -21,7 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongPredicate;
 
 /** A gateway's side of each {@link Fence}: which of its sessions have passed it. Only the set of sessions is thread-safe. */
-public final class FenceAcknowledger {
+public final class FenceAcknowledger implements FenceResponder {
     /**
      * The statements that were running when the gateway learned of a fence.
      *
@@ -33,21 +34,25 @@ public final class FenceAcknowledger {
     private final Set<FencedSession> sessions = ConcurrentHashMap.newKeySet();
     private final Map<Long, Earlier> open = new HashMap<>();
 
-    public Set<FencedSession> sessions() {
-        return sessions;
+    public void add(FencedSession session) {
+        sessions.add(session);
     }
 
+    public void remove(FencedSession session) {
+        sessions.remove(session);
+    }
+
+    /** Whether any client is connected, or is logging in. */
+    public boolean hasSessions() {
+        return !sessions.isEmpty();
+    }
+
+    @Override
     public boolean knows(long fenceId) {
         return open.containsKey(fenceId);
     }
 
-    /**
-     * The named locks that answer the fences.
-     *
-     * @param fences the ids of their tables, by their own
-     * @param known has been published, and was read no earlier than the fences
-     * @param drained whether every statement that worked from an earlier layout of a table has ended
-     */
+    @Override
     public List<String> locks(
             long controlId, Map<Long, Set<Long>> fences, CatalogSnapshot known, LongPredicate drained) {
         open.keySet().retainAll(fences.keySet());

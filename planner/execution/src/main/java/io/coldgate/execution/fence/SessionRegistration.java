@@ -1,22 +1,13 @@
 package io.coldgate.execution.fence;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.coldgate.core.error.ColdgateException;
-import io.coldgate.core.mysql.DdlCounters;
 import io.coldgate.core.mysql.RelayedSessions;
 import io.coldgate.core.mysql.ServerRun;
 import io.coldgate.execution.catalog.CatalogCache;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Backend;
-import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.SessionQueries;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.SqlError;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,9 +32,9 @@ public final class SessionRegistration {
     private @Nullable SqlError expired;
     private State state = State.UNMARKED;
 
-    public SessionRegistration(ServerContext engine, FencedSession session) {
-        this.keeper = engine.keeper();
-        this.run = engine.reading().shard().server().run();
+    public SessionRegistration(CatalogCache keeper, ServerRun run, FencedSession session) {
+        this.keeper = keeper;
+        this.run = run;
         this.session = session;
     }
 
@@ -84,7 +75,7 @@ public final class SessionRegistration {
         CatalogCache.Published published = keeper.published();
         // The order counts: a fence that is raised after the mark waits for the session, and an earlier one for the
         // token's holder.
-        String[] answer = text(
+        String[] answer = SessionQueries.text(
                         backend,
                         "SELECT CAST(CONCAT(CONNECTION_ID(), ' ', IF(IF(IS_USED_LOCK(" + MARK
                                 + ") = CONNECTION_ID(), 1, GET_LOCK(" + MARK + ", 0)), IS_USED_LOCK('"
@@ -99,7 +90,7 @@ public final class SessionRegistration {
                 return false;
             }
             keeper.controlLost(published.token());
-            trusted = counters(backend)
+            trusted = SessionQueries.ddlCounters(backend)
                     .announcements()
                     .equals(published.counters().announcements());
         }
@@ -122,36 +113,6 @@ public final class SessionRegistration {
 
     /** Where a client's session is. */
     public static ServerRun runOf(Backend backend) {
-        return new ServerRun(text(backend, ServerRun.QUERY));
-    }
-
-    public static DdlCounters counters(Backend backend) {
-        Map<String, Long> status = new HashMap<>();
-        try (Reply reply = backend.query(DdlCounters.QUERY)) {
-            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
-                status.put(ascii(row[0]), Long.parseLong(ascii(row[1])));
-            }
-        }
-        return DdlCounters.of(status);
-    }
-
-    /** In UTF-16 and UTF-32, as a session may ask its results to be, ASCII differs only by zero bytes. */
-    private static String ascii(byte[] cell) {
-        return new String(cell, US_ASCII).replace("\0", "");
-    }
-
-    private static String text(Backend backend, String query) {
-        return texts(backend, query).get(0);
-    }
-
-    /** The first column of each row. */
-    public static List<String> texts(Backend backend, String query) {
-        List<String> values = new ArrayList<>();
-        try (Reply reply = backend.query(query)) {
-            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
-                values.add(new String(row[0], UTF_8));
-            }
-        }
-        return values;
+        return new ServerRun(SessionQueries.text(backend, ServerRun.QUERY));
     }
 }

@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
@@ -37,22 +37,24 @@ public final class BuiltinRewriter {
     private static final Set<String> LISTINGS =
             Keywords.of("tables columns statistics key_column_usage table_constraints partitions");
 
-    private final ServerContext engine;
+    private final Fleet fleet;
+    private final ShardServer server;
     private final StatementContext execution;
     private final HashColumns hashes;
 
-    public BuiltinRewriter(ServerContext engine, StatementContext execution) {
-        this.engine = engine;
+    public BuiltinRewriter(Fleet fleet, ShardServer server, StatementContext execution) {
+        this.fleet = fleet;
+        this.server = server;
         this.execution = execution;
         this.hashes = new HashColumns(execution);
     }
 
-    public static boolean isFunction(String name) {
+    private static boolean isFunction(String name) {
         String upper = name.toUpperCase(Locale.ROOT);
         return SCALARS.contains(upper) || HashColumns.FUNCTIONS.contains(upper) || TABLE_COLUMNS.containsKey(upper);
     }
 
-    public static boolean isStatusTable(@Nullable String schema, String name) {
+    private static boolean isStatusTable(@Nullable String schema, String name) {
         return StatusTables.exists(schema, name);
     }
 
@@ -132,7 +134,7 @@ public final class BuiltinRewriter {
             rows = new InlineTable(execution, 0, "", columns).select() + " WHERE CONCAT("
                     + sql.text(sql.inside(start + 1)) + ") IS NULL";
         } else if (name != null && isStatusTable(name.schema(), name.name())) {
-            StatusTables status = new StatusTables(engine, execution, name.name());
+            StatusTables status = new StatusTables(fleet, server, execution, name.name());
             rows = evaluate ? status.select() : status.standIn();
         } else {
             return;
@@ -148,7 +150,7 @@ public final class BuiltinRewriter {
         List<Constant> values = sql.has(sql.inside(start + 1), Set.of("SELECT"))
                 ? List.of()
                 : new ConstantEvaluator(execution, sql).of(arguments);
-        return new TableFunctions(engine, execution, sql.get(start).keyword(), values);
+        return new TableFunctions(fleet, server, execution, sql.get(start).keyword(), values);
     }
 
     /** A condition, not a derived table, so that the server still looks up only the schema that is asked for. */
@@ -162,5 +164,20 @@ public final class BuiltinRewriter {
         if (!hidden.isEmpty()) {
             block.restrict(edits, hidden);
         }
+    }
+
+    /** Whether the statement calls one of the functions, or reads a status table. */
+    public static boolean isUsedBy(StatementSummary mentions) {
+        for (StatementSummary.Name call : mentions.calls) {
+            if (call.schema() == null && isFunction(call.name())) {
+                return true;
+            }
+        }
+        for (StatementSummary.Name table : mentions.tables) {
+            if (isStatusTable(table.schema(), table.name())) {
+                return true;
+            }
+        }
+        return false;
     }
 }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.archive.store.StoreLocation;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.mysql.ServerSettings;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.view.ViewDirectory;
 import io.coldgate.plan.view.ViewSettings;
 import java.util.List;
@@ -32,10 +31,10 @@ public final class Fleet {
 
         /** Null while the server has never answered. Never blocks. */
         @Nullable
-        ServerContext started();
+        ShardServer started();
 
         /** May block, and throws if the server is not answering. */
-        ServerContext reach();
+        ShardServer reach();
     }
 
     private final List<Member> members = new CopyOnWriteArrayList<>();

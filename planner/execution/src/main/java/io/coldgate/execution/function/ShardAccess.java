@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.archive.shard.ShardNames;
 import io.coldgate.core.error.ConfigurationException;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.error.Refusal;
 import java.util.List;
@@ -18,9 +17,9 @@ final class ShardAccess {
     private final String own;
     private final StatementContext execution;
 
-    ShardAccess(ServerContext engine, StatementContext execution) {
-        this.fleet = engine.fleet();
-        this.own = engine.reading().shard().name();
+    ShardAccess(Fleet fleet, ShardServer server, StatementContext execution) {
+        this.fleet = fleet;
+        this.own = server.reading().shard().name();
         this.execution = execution;
     }
 

@@ -20,10 +20,10 @@ import io.coldgate.core.value.RowSetDigest;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.condition.ExactConditions;
 import io.coldgate.execution.read.GuardReader;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.StaleCatalogException;
+import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.compare.Difference;
 import io.coldgate.jobs.compare.StageCounts;
@@ -35,7 +35,6 @@ import io.coldgate.jobs.snapshot.SnapshotExport;
 import io.coldgate.jobs.stats.TableStatsStore;
 import io.coldgate.jobs.validate.Validator;
 import io.coldgate.plan.constant.Constant;
-import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.sql.error.Refusal;
 import java.time.ZoneOffset;
@@ -51,7 +50,8 @@ import org.slf4j.LoggerFactory;
 final class ShardTable {
     private record Snapshot(RowSetDigest hot, @Nullable ArchiveView view) {}
 
-    private final ServerContext engine;
+    private final Fleet fleet;
+    private final ShardServer server;
     private final Shard shard;
     private final @Nullable ArchiveHandle archive;
     private final @Nullable TableSettings settings;
@@ -61,12 +61,13 @@ final class ShardTable {
     private final boolean namesIgnoreCase;
 
     /** @param zone the client's, in which a tenant that is a time is meant */
-    ShardTable(ServerContext engine, TableName name, @Nullable Constant tenant, @Nullable ZoneOffset zone) {
-        CatalogSnapshot knowledge = engine.keeper().refresh();
-        this.engine = engine;
-        this.shard = engine.reading().shard();
+    ShardTable(Fleet fleet, ShardServer server, TableName name, @Nullable Constant tenant, @Nullable ZoneOffset zone) {
+        this.fleet = fleet;
+        CatalogSnapshot knowledge = server.keeper().refresh();
+        this.server = server;
+        this.shard = server.reading().shard();
         this.archive = knowledge.inCatalog(name);
-        this.settings = engine.configured().get(archive == null ? name : archive.name());
+        this.settings = server.configured().get(archive == null ? name : archive.name());
         this.layout = archive != null ? archive.layout() : plainLayout(name, knowledge);
         if (archive != null) {
             archive.requireUnchanged();
@@ -87,7 +88,7 @@ final class ShardTable {
                 ? null
                 : live.column(settings.tenant()).orElse(null);
         List<Column> columns = live.columns().stream()
-                .filter(column -> !column.name().equals(ViewPlan.ROW_ID))
+                .filter(column -> !column.name().equals(ViewConnection.ROW_ID))
                 .toList();
         return new TableLayout(name, columns, List.of(), tenant, List.of());
     }
@@ -110,7 +111,7 @@ final class ShardTable {
     /** With an export, or else with MySQL; a view, with its query. Adds to {@code departed} the export's rows whose copy has a tombstone. */
     void compare(
             @Nullable StoreLocation export, Runnable stillWanted, AtomicLong departed, Consumer<Difference> report) {
-        Fleet fleet = engine.fleet();
+
         for (ViewSettings view : export == null && archive == null ? fleet.views() : List.<ViewSettings>of()) {
             if (namesIgnoreCase
                     ? view.name().lowerCase().equals(layout.name().lowerCase())
@@ -133,13 +134,13 @@ final class ShardTable {
         String condition = settings == null ? null : settings.archiveWhen();
         AtomicLong differences = new AtomicLong();
         Consumer<Difference> counting = report.andThen(difference -> differences.incrementAndGet());
-        engine.fleet().validating(stillWanted, () -> {
+        fleet.validating(stillWanted, () -> {
             long rows;
             if (export == null) {
                 rows = Validator.validate(shard, table, condition, scope, cancellation, counting);
             } else {
                 try (SnapshotExport own =
-                        new ShardExports(export, engine.fleet().writers().size() > 1, false).open(shard.name())) {
+                        new ShardExports(export, fleet.writers().size() > 1, false).open(shard.name())) {
                     StageCounts counts = new ExportValidator(shard, table, condition, own, new ExactConditions())
                             .compare(LocalShuffle.modest(), scope, Long.MAX_VALUE, cancellation, counting);
                     departed.addAndGet(counts.of(StageResult.Count.DEPARTED));
@@ -156,7 +157,7 @@ final class ShardTable {
     /** The status page reads the writer's notes, so a reader's findings go there too. */
     private void noteValidation(ArchivedTable table, long rows, long differences, boolean againstExport) {
         try {
-            for (Fleet.Member writer : engine.fleet().writers()) {
+            for (Fleet.Member writer : fleet.writers()) {
                 if (writer.shard().equals(shard.name())) {
                     new TableStatsStore(writer.reach().reading().shard(), table.name())
                             .saveValidation(table, rows, differences, againstExport);
@@ -172,7 +173,7 @@ final class ShardTable {
         return archive == null
                 ? List.of()
                 : FileListing.read(
-                        shard, engine.reading().scanner(), archive.table(), oneTenant ? scope : null, stillWanted);
+                        shard, server.reading().scanner(), archive.table(), oneTenant ? scope : null, stillWanted);
     }
 
     /** Reads both tiers in the session's own snapshot. */
@@ -183,7 +184,7 @@ final class ShardTable {
             execution.stream(execution.dialect().toRaw(hotQuery(where)), hotRows(digest));
         } else {
             ArchiveView view = new GuardReader(execution, archive).readHot(expressions(), where, hotRows(digest));
-            engine.reading()
+            server.reading()
                     .scan(
                             execution,
                             new ScanRequest(archive.table(), view, scope, layout.columns(), execution.stats()),
@@ -201,7 +202,7 @@ final class ShardTable {
             if (archive != null && snapshot.view() != null) {
                 ScanRequest scan =
                         new ScanRequest(archive.table(), snapshot.view(), scope, layout.columns(), new ScanStats());
-                engine.reading().scanner().scan(scan, true, stillWanted, archivedRows(digest));
+                server.reading().scanner().scan(scan, true, stillWanted, archivedRows(digest));
             }
             return snapshot.hot().plus(digest.build());
         }

@@ -8,7 +8,6 @@ import io.coldgate.archive.catalog.TableStatus;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.view.ViewStatus;
@@ -51,7 +50,8 @@ final class StatusTables {
 
     private record Found(Shard shard, TableStatus status) {}
 
-    private final ServerContext engine;
+    private final Fleet fleet;
+    private final ShardServer server;
     private final StatementContext execution;
     private final ShardAccess access;
     private final boolean everyShard;
@@ -59,14 +59,15 @@ final class StatusTables {
     private final InlineTable rows;
     private final Map<TableName, Boolean> visible = new HashMap<>();
 
-    StatusTables(ServerContext engine, StatementContext execution, String name) {
-        this.engine = engine;
+    StatusTables(Fleet fleet, ShardServer server, StatementContext execution, String name) {
+        this.fleet = fleet;
+        this.server = server;
         this.execution = execution;
-        this.access = new ShardAccess(engine, execution);
+        this.access = new ShardAccess(fleet, server, execution);
         this.kind = kindOf(name);
         this.everyShard = !kind.equalsIgnoreCase(name);
         this.rows = new InlineTable(
-                execution, engine.reading().stageBytes(), SCHEMA + "." + kind, requireNonNull(COLUMNS.get(kind)));
+                execution, server.reading().stageBytes(), SCHEMA + "." + kind, requireNonNull(COLUMNS.get(kind)));
     }
 
     private static String kindOf(String name) {
@@ -91,7 +92,7 @@ final class StatusTables {
         } else if (everyShard) {
             addEveryShard();
         } else {
-            read(engine, this::isVisible, this::add);
+            read(server, this::isVisible, this::add);
         }
         return rows.select();
     }
@@ -104,9 +105,9 @@ final class StatusTables {
                         && !execution.isTemporary(table));
     }
 
-    private static void read(ServerContext engine, Predicate<TableName> wanted, Consumer<Found> found) {
-        Shard shard = engine.reading().shard();
-        for (ArchiveHandle archive : engine.keeper().refresh().catalog()) {
+    private static void read(ShardServer server, Predicate<TableName> wanted, Consumer<Found> found) {
+        Shard shard = server.reading().shard();
+        for (ArchiveHandle archive : server.keeper().refresh().catalog()) {
             if (wanted.test(archive.name())) {
                 found.accept(new Found(shard, shard.server().call(db -> TableStatus.read(db, archive.table()))));
             }
@@ -116,18 +117,18 @@ final class StatusTables {
     /** A shard that is left out has a row for each table that the others have, so that no choice of tables hides it. */
     private void addEveryShard() {
         Map<Fleet.Member, String> leftOut = FanOut.<Found>gather(
-                engine.fleet(),
+                fleet,
                 access.choose("*"),
                 execution,
                 (member, stillWanted, found) ->
-                        read(access.isOwn(member) ? engine : member.reach(), table -> true, found),
+                        read(access.isOwn(member) ? server : member.reach(), table -> true, found),
                 found -> {
                     if (isVisible(found.status().table().name())) {
                         add(found);
                     }
                 });
         List<TableName> tables = Stream.concat(
-                        engine.configured().keySet().stream(), List.copyOf(visible.keySet()).stream())
+                        server.configured().keySet().stream(), List.copyOf(visible.keySet()).stream())
                 .distinct()
                 .filter(table -> !leftOut.isEmpty() && isVisible(table))
                 .toList();
@@ -152,13 +153,13 @@ final class StatusTables {
     }
 
     private void addViews() {
-        Fleet fleet = engine.fleet();
+
         List<ViewSettings> views = fleet.views().stream()
                 .filter(view -> isVisible(view.name()) || mayReadOnceBuilt(view.name()))
                 .toList();
         if (!everyShard) {
             views.forEach(
-                    view -> add(fleet.viewDirectory().status(engine.reading().shard(), view)));
+                    view -> add(fleet.viewDirectory().status(server.reading().shard(), view)));
             return;
         }
         FanOut.<ViewStatus>gather(
@@ -167,7 +168,7 @@ final class StatusTables {
                         execution,
                         (member, stillWanted, found) -> views.forEach(view -> found.accept(fleet.viewDirectory()
                                 .status(
-                                        (access.isOwn(member) ? engine : member.reach())
+                                        (access.isOwn(member) ? server : member.reach())
                                                 .reading()
                                                 .shard(),
                                         view))),
@@ -206,11 +207,11 @@ final class StatusTables {
 
     private void addServers() {
         boolean all = access.seesAll();
-        List<Fleet.Member> members = engine.fleet().members().stream()
+        List<Fleet.Member> members = fleet.members().stream()
                 .filter(member -> all || access.isOwn(member))
                 .toList();
-        Map<Fleet.Member, String> down = FanOut.<ServerContext>attempt(
-                engine.fleet(), members, execution, (member, stillWanted, found) -> member.reach(), unused -> {});
+        Map<Fleet.Member, String> down = FanOut.<ShardServer>attempt(
+                fleet, members, execution, (member, stillWanted, found) -> member.reach(), unused -> {});
         for (Fleet.Member member : members) {
             rows.add(
                     member.shard(),

@@ -4,7 +4,6 @@ import io.coldgate.archive.store.StoreLocation;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.RowSetDigest;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.sql.error.Refusal;
@@ -35,7 +34,8 @@ final class TableFunctions {
         void run(ShardTable table, Runnable stillWanted, Consumer<@Nullable Object[]> rows);
     }
 
-    private final ServerContext engine;
+    private final Fleet fleet;
+    private final ShardServer server;
     private final StatementContext execution;
     private final ShardAccess access;
     private final TableName name;
@@ -48,10 +48,12 @@ final class TableFunctions {
     /** Null unless the session's shard is among them. */
     private final @Nullable ShardTable own;
 
-    TableFunctions(ServerContext engine, StatementContext execution, String function, List<Constant> arguments) {
-        this.engine = engine;
+    TableFunctions(
+            Fleet fleet, ShardServer server, StatementContext execution, String function, List<Constant> arguments) {
+        this.fleet = fleet;
+        this.server = server;
         this.execution = execution;
-        this.access = new ShardAccess(engine, execution);
+        this.access = new ShardAccess(fleet, server, execution);
         int required = function.endsWith("_EXPORT") ? 2 : 1;
         if (arguments.size() < required
                 || arguments.size() > required + 1
@@ -75,8 +77,7 @@ final class TableFunctions {
         this.tenant = arguments.size() == required ? null : arguments.get(required);
         this.export = required == 1
                 ? null
-                : engine.fleet()
-                        .export(arguments.get(1) instanceof Constant.Text named ? named.value() : "")
+                : fleet.export(arguments.get(1) instanceof Constant.Text named ? named.value() : "")
                         .orElseThrow(
                                 () -> Refusal.ARGUMENT.of(
                                         function
@@ -84,11 +85,11 @@ final class TableFunctions {
         this.shards = afterShards.isEmpty()
                 ? List.of()
                 : access.choose(Objects.requireNonNullElse(parts.group(1), parts.group(2)));
-        this.own = shards.isEmpty() || shards.stream().anyMatch(access::isOwn) ? tableOn(engine) : null;
+        this.own = shards.isEmpty() || shards.stream().anyMatch(access::isOwn) ? tableOn(server) : null;
     }
 
-    private ShardTable tableOn(ServerContext shard) {
-        return new ShardTable(shard, name, tenant, execution.state().zone());
+    private ShardTable tableOn(ShardServer shard) {
+        return new ShardTable(fleet, shard, name, tenant, execution.state().zone());
     }
 
     /** Returns why each shard that is left out is. */
@@ -98,7 +99,7 @@ final class TableFunctions {
             return Map.of();
         }
         return FanOut.gather(
-                engine.fleet(),
+                fleet,
                 shards,
                 execution,
                 (member, stillWanted, found) -> work.run(
@@ -115,7 +116,7 @@ final class TableFunctions {
 
     /** A query for the differences. */
     String diff() {
-        InlineTable rows = new InlineTable(execution, engine.reading().stageBytes(), "differences", DIFF_COLUMNS);
+        InlineTable rows = new InlineTable(execution, server.reading().stageBytes(), "differences", DIFF_COLUMNS);
         compare(rows::add)
                 .forEach((member, reason) -> rows.addSparse(
                         Map.of("shard", member.shard(), "key", reason, "problem", StatusTables.LEFT_OUT)));
@@ -156,7 +157,7 @@ final class TableFunctions {
 
     /** A query for the files. */
     String files() {
-        InlineTable rows = new InlineTable(execution, engine.reading().stageBytes(), "files", FILES_COLUMNS);
+        InlineTable rows = new InlineTable(execution, server.reading().stageBytes(), "files", FILES_COLUMNS);
         gather(TableFunctions::list, rows::add).keySet().forEach(member -> StatusTables.addLeftOut(rows, member, name));
         return rows.select();
     }
@@ -174,7 +175,7 @@ final class TableFunctions {
     String checksum() {
         List<RowSetDigest> digests = new ArrayList<>();
         FanOut.requireAll(FanOut.<RowSetDigest>attempt(
-                engine.fleet(),
+                fleet,
                 shards.stream().filter(member -> !access.isOwn(member)).toList(),
                 execution,
                 (member, stillWanted, found) ->

@@ -6,11 +6,11 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.read.Accumulator;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.aggregate.ExactAggregates;
 import io.coldgate.plan.calcite.QueryShape;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.model.Limit;
@@ -135,7 +135,7 @@ public record MergeTemplate(
                         .allMatch(term -> term.operation() == Operation.VALUE
                                 ? archive.order(term.source()) != null
                                         && term.source().type().family() != TypeFamily.BIT
-                                : Accumulator.supports(term, archive)
+                                : ExactAggregates.supports(term, archive)
                                         && (term.operation() != Operation.AVG
                                                 || plan.outputs().contains(term)));
     }

@@ -76,7 +76,7 @@ public final class CatalogReader {
         sound.remove(schema);
     }
 
-    /** @param thorough tries damaged catalogs again at once */
+    /** Reads what has changed. A {@code thorough} read also tries damaged catalogs again at once. */
     public Catalogs read(DbConnection db, List<ExistingCatalogTables> catalogs, boolean thorough) {
         Map<String, ExistingCatalogTables> listed = new HashMap<>();
         catalogs.forEach(parts -> listed.put(parts.schema(), parts));

@@ -119,7 +119,7 @@ public final class DictionaryCache {
         return ids;
     }
 
-    /** @param needed false while nothing is archived */
+    /** The views, routines, triggers and foreign keys. They are not {@code needed}, nor read, while nothing is archived. */
     public ServerObjects readObjects(DbConnection db, boolean needed, boolean forced) {
         if (!needed) {
             objects = NO_OBJECTS;

@@ -8,6 +8,7 @@ import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
+import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticCounters;
 import io.coldgate.execution.function.BuiltinRewriter;
@@ -17,7 +18,6 @@ import io.coldgate.execution.merge.MergeTemplate;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.StageRead;
@@ -50,16 +50,28 @@ public final class QueryRunner {
         }
     }
 
-    private final ServerContext engine;
+    /** Makes a runner for one statement. */
+    public interface Factory {
+        QueryRunner create(StatementContext execution, CatalogSnapshot knowledge);
+    }
+
+    private final ReadContext reading;
+    private final CatalogCache keeper;
     private final StatementContext execution;
     private final CatalogSnapshot knowledge;
     private final BuiltinRewriter builtins;
 
-    public QueryRunner(ServerContext engine, StatementContext execution, CatalogSnapshot knowledge) {
-        this.engine = engine;
+    public QueryRunner(
+            ReadContext reading,
+            CatalogCache keeper,
+            BuiltinRewriter builtins,
+            StatementContext execution,
+            CatalogSnapshot knowledge) {
+        this.reading = reading;
+        this.keeper = keeper;
         this.execution = execution;
         this.knowledge = knowledge;
-        this.builtins = new BuiltinRewriter(engine, execution);
+        this.builtins = builtins;
     }
 
     public String standIn(Statement sql) {
@@ -77,8 +89,7 @@ public final class QueryRunner {
         QueryStructure structure = parse(ViewExpander.withoutTableStatements(sql), typed);
         Statement evaluated = withCounters(builtins.evaluate(structure), counters);
         boolean rewritten = !evaluated.equals(structure.sql());
-        structure = new ViewExpander(
-                        engine.reading(), knowledge, execution.state().schema())
+        structure = new ViewExpander(reading.planning(execution, knowledge))
                 .unfold(rewritten ? parse(evaluated) : structure);
         List<ArchiveHandle> archives = structure
                 .tables()
@@ -113,7 +124,7 @@ public final class QueryRunner {
 
     private Outcome read(
             QueryStructure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
-        ReadContext reading = engine.reading();
+
         MergeTemplate template = reading.uses(Optimisation.MERGE)
                 ? MergeTemplate.of(reading, execution, knowledge, structure, described)
                 : null;
@@ -176,7 +187,7 @@ public final class QueryRunner {
                                                     .fromRaw(column.names().get(5)))
                                     == null);
             if (surprise) {
-                engine.keeper().refresh();
+                keeper.refresh();
             }
             archive.requireUnchanged();
         }

@@ -6,12 +6,10 @@ import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.ValueOrder;
 import io.coldgate.core.value.Values;
-import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.TablePlan.Operation;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The running state of one aggregate in one group. Sums of integers and decimals are exact. */
@@ -33,23 +31,6 @@ public final class Accumulator {
         this.operation = term.operation();
         this.type = term.column() == null ? null : term.column().type();
         this.order = order;
-    }
-
-    /** Whether the gateway's result for this aggregate is certain to be MySQL's. */
-    public static boolean supports(TablePlan.Term term, ArchiveHandle archive) {
-        if (term.operation() == Operation.COUNT) {
-            return true;
-        }
-        ColumnType type = term.source().type();
-        boolean number =
-                (type.family() == TypeFamily.INTEGER || type.family() == TypeFamily.DECIMAL) && !type.zerofill();
-        if (term.operation() == Operation.SUM || term.operation() == Operation.AVG) {
-            // The server's sum has 22 more digits than the column, within a limit of 65.
-            return number && (type.family() == TypeFamily.INTEGER || type.precision() <= 43) && type.scale() <= 26;
-        }
-        boolean ordered = type.family().hasDate()
-                || Set.of(TypeFamily.TIME, TypeFamily.TEXT, TypeFamily.BINARY).contains(type.family());
-        return number || (ordered && archive.order(term.source()) != null);
     }
 
     /** Takes a row's value; any non-null one for {@code COUNT(*)}. */

@@ -6,7 +6,10 @@ import io.coldgate.archive.shard.Shard;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.calcite.CalcitePlanner;
+import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.resolve.PlanningContext;
+import io.coldgate.plan.session.SessionProbe;
 import java.util.Set;
 import java.util.function.LongSupplier;
 
@@ -33,6 +36,10 @@ public record ReadContext(
 
     public boolean uses(Optimisation optimisation) {
         return optimisations.contains(optimisation);
+    }
+
+    public PlanningContext planning(SessionProbe session, CatalogLookup catalog) {
+        return new PlanningContext(session, catalog, new ServerDictionary(shard.server()), planner, optimisations);
     }
 
     public void scan(StatementContext execution, ScanRequest scan, ScanRequest.Consumer consumer) {

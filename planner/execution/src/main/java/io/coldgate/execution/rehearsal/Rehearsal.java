@@ -10,15 +10,13 @@ import io.coldgate.archive.shard.TableSettings;
 import io.coldgate.core.concurrent.PeriodicTasks;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DatabaseException;
-import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.StoredProgram;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.rehearsal.RehearsedTables.Cast;
-import io.coldgate.execution.route.SessionTracker;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.ClientRequest;
@@ -41,6 +39,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +58,7 @@ public final class Rehearsal implements AutoCloseable {
     private record Line(ArchivedTable table, String shape, Verdict verdict) {}
 
     private final CatalogCache keeper;
-    private final Server server;
+    private final ReadContext reading;
     private final RehearsedTables tables;
     private final PeriodicTasks.Routine routine = new PeriodicTasks.Routine(EVERY, this::isNeeded, this::keepUp);
     private final ReentrantLock running = new ReentrantLock();
@@ -70,7 +70,7 @@ public final class Rehearsal implements AutoCloseable {
 
     public Rehearsal(ReadContext reading, CatalogCache keeper, Map<TableName, TableSettings> configured) {
         this.keeper = keeper;
-        this.server = reading.shard().server();
+        this.reading = reading;
         this.tables = new RehearsedTables(reading, keeper, configured);
         routine.start();
     }
@@ -104,20 +104,26 @@ public final class Rehearsal implements AutoCloseable {
                 || ThreadLocalRandom.current().nextInt(100) < wanted.percent();
     }
 
-    /** Rehearses a statement that {@link #samples} chose, unless another is being rehearsed or it cannot safely be repeated. */
+    /**
+     * Rehearses a statement that {@link #samples} chose, unless another is being rehearsed or it cannot safely be repeated.
+     *
+     * @param sessionState may ask the server, and so is called only if the rehearsal goes ahead
+     * @param maybeUncommitted whether the transaction may be at READ UNCOMMITTED, given that state
+     */
     public void run(
-            ServerContext engine,
+            QueryRunner.Factory runners,
             ClientRequest request,
             RoutingDecision passage,
-            SessionTracker session,
-            Backend backend) {
+            Backend backend,
+            Supplier<SessionState> sessionState,
+            BooleanSupplier maybeUncommitted) {
         RehearsalSettings wanted = settings;
         Cast now = cast;
         if (wanted == null || now == null || !running.tryLock()) {
             return;
         }
         try {
-            SessionState state = session.state(backend);
+            SessionState state = sessionState.get();
             List<TableName> used = passage.mentions()
                     .tablesAndCalls()
                     .flatMap(name -> Stream.ofNullable(name.in(state.schema())))
@@ -128,7 +134,7 @@ public final class Rehearsal implements AutoCloseable {
                     .distinct()
                     .toList();
             if (reached.isEmpty()
-                    || session.maybeUncommitted()
+                    || maybeUncommitted.getAsBoolean()
                     || !suits(state, passage)
                     || !isRepeatable(request.sql(), state.dialect(), now.knowledge(), used)) {
                 return;
@@ -138,8 +144,8 @@ public final class Rehearsal implements AutoCloseable {
                     state,
                     request.parameters() == null ? null : request.parameters().get(),
                     false)) {
-                Optional.ofNullable(new ShadowRead(engine, now.knowledge(), request.sql(), state.dialect())
-                                .run(execution, wanted.maxTime(), limited -> anyStale(engine.reading(), now, limited)))
+                Optional.ofNullable(new ShadowRead(runners, now.knowledge(), request.sql(), state.dialect())
+                                .run(execution, wanted.maxTime(), limited -> anyStale(now, limited)))
                         .ifPresent(tally -> count(reached, tally));
             }
         } catch (StaleCatalogException | ColdgateException e) {
@@ -175,7 +181,7 @@ public final class Rehearsal implements AutoCloseable {
                                 known, used, used.stream().map(TableName::name).collect(Collectors.toSet()));
     }
 
-    private static boolean anyStale(ReadContext reading, Cast now, StatementContext execution) {
+    private boolean anyStale(Cast now, StatementContext execution) {
         return now.parts().stream()
                 .anyMatch(part -> part.scanned().stream()
                         .anyMatch(
@@ -193,7 +199,7 @@ public final class Rehearsal implements AutoCloseable {
         try {
             for (Line line : List.copyOf(unsaved.keySet())) {
                 Tally tally = requireNonNull(unsaved.remove(line));
-                server.call(db -> {
+                reading.shard().server().call(db -> {
                     new RehearsalCatalog(db, line.table()).add(tally);
                     return true;
                 });

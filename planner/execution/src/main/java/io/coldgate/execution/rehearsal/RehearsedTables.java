@@ -101,7 +101,9 @@ final class RehearsedTables {
     private @Nullable SimulatedPurge pretend(ArchiveHandle archive, Basis basis) {
         try {
             JobRecord job = basis.job();
-            return job == null ? null : SimulatedPurge.of(reading.shard(), archive.table(), job, basis.condition());
+            return job == null
+                    ? null
+                    : PurgeSimulator.simulate(reading.shard(), archive.table(), job, basis.condition());
         } catch (DatabaseException e) {
             throw e;
         } catch (ColdgateException | SqlError e) {

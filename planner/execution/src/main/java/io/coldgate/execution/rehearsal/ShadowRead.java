@@ -6,7 +6,6 @@ import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticCounters;
 import io.coldgate.execution.query.QueryRunner;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.StaleCatalogException;
@@ -34,7 +33,7 @@ final class ShadowRead {
             Keywords.of(":= INTO PROCEDURE ROW_COUNT FOUND_ROWS RELEASE_ALL_LOCKS LAMBDA_SYNC LAMBDA_ASYNC");
     private static final int MAX_DETAIL_CHARS = 500;
 
-    private final ServerContext engine;
+    private final QueryRunner.Factory runners;
     private final CatalogSnapshot pretended;
     private final Statement sql;
     private final String typed;
@@ -43,8 +42,8 @@ final class ShadowRead {
     private long gatewayMicros;
     private boolean accepted;
 
-    ShadowRead(ServerContext engine, CatalogSnapshot pretended, String typed, Dialect dialect) {
-        this.engine = engine;
+    ShadowRead(QueryRunner.Factory runners, CatalogSnapshot pretended, String typed, Dialect dialect) {
+        this.runners = runners;
         this.pretended = pretended;
         this.sql = new Statement(typed, dialect);
         this.typed = typed;
@@ -77,7 +76,7 @@ final class ShadowRead {
         long millis = own > 0 ? Math.min(own, maxTime.toMillis()) : maxTime.toMillis();
         session.stopClock();
         try (StatementContext limited = session.with(
-                engine.version().mariaDb()
+                session.dialect().version().mariaDb()
                         ? Map.of(
                                 "max_statement_time",
                                 BigDecimal.valueOf(millis, 3).toPlainString())
@@ -125,8 +124,7 @@ final class ShadowRead {
         ResultDigest answer = new ResultDigest();
         long start = System.nanoTime();
         try (StatementContext part = execution.nested()) {
-            if (new QueryRunner(engine, part, pretended).run(sql, typed, false, DiagnosticCounters.NONE, answer)
-                    == null) {
+            if (runners.create(part, pretended).run(sql, typed, false, DiagnosticCounters.NONE, answer) == null) {
                 throw new StaleCatalogException(pretended.catalog().get(0).name());
             }
         }

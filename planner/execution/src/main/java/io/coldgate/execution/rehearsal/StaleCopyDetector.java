@@ -105,7 +105,7 @@ final class StaleCopyDetector {
                         .toRaw(layout.columns().stream()
                                         .map(Column::readExpression)
                                         .collect(joining(", ", "SELECT ", " FROM "))
-                                + archive.name().sql() + " WHERE " + SimulatedPurge.sql(filter, zone) + " AND ("
+                                + archive.name().sql() + " WHERE " + PurgeSimulator.sql(filter, zone) + " AND ("
                                 + pretence.moved().apply(zone) + ")" + StatementContext.NO_LIMIT),
                 cells -> side.add(Column.parseRow(layout.columns(), cells)));
         return side;

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.merge.MergeRead;
-import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
@@ -66,7 +66,7 @@ public final class CachedPlanRead {
     private @Nullable List<String> position;
 
     private CachedPlanRead(
-            ServerContext engine,
+            ReadContext reading,
             SessionTracker session,
             SessionState state,
             ClientRequest request,
@@ -77,7 +77,7 @@ public final class CachedPlanRead {
         List<Parameter> parameters =
                 request.parameters() == null ? null : request.parameters().get();
         this.executions = on -> new StatementContext(on, state, parameters, false);
-        this.binder = on -> match.known().template.bind(engine.reading(), on, match.sql());
+        this.binder = on -> match.known().template.bind(reading, on, match.sql());
         this.execution = executions.apply(backend);
         this.read = binder.apply(execution);
     }
@@ -88,7 +88,7 @@ public final class CachedPlanRead {
      * @param knowledge current, and claimed
      */
     static @Nullable CachedPlanRead of(
-            ServerContext engine,
+            ReadContext reading,
             SessionTracker session,
             ClientRequest request,
             CatalogSnapshot knowledge,
@@ -103,7 +103,7 @@ public final class CachedPlanRead {
         if (state == null || match == null || (EventLoopBudget.isHurried() && !match.known().cold)) {
             return null;
         }
-        CachedPlanRead again = new CachedPlanRead(engine, session, state, request, match, backend);
+        CachedPlanRead again = new CachedPlanRead(reading, session, state, request, match, backend);
         if (again.read == null || match.known().template.archive().enterIfSteady(again.entered) == null) {
             return null;
         }

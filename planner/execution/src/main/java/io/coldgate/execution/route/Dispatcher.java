@@ -3,13 +3,13 @@ package io.coldgate.execution.route;
 import io.coldgate.archive.catalog.BlockedName;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.ddl.DdlContext;
 import io.coldgate.execution.ddl.DependentObjectDdl;
 import io.coldgate.execution.fence.FencedSession;
 import io.coldgate.execution.fence.ReplicaReadCheck;
 import io.coldgate.execution.fence.ReplicaSnapshotCheck;
 import io.coldgate.execution.fence.SessionRegistration;
 import io.coldgate.execution.function.BuiltinRewriter;
-import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
@@ -18,7 +18,6 @@ import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
-import io.coldgate.execution.statement.StatementAttempt;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.StaleCatalogException;
 import io.coldgate.plan.session.ResultColumn;
@@ -52,6 +51,7 @@ public final class Dispatcher {
     private final SessionRegistration enrolment;
     private final SqlPreparedStatements named = new SqlPreparedStatements();
     private final OpenHandlers handlers = new OpenHandlers();
+    private final DdlContext ddl;
     private final InsertFastPath inserts;
     private final ReplicaSnapshotCheck snapshot;
 
@@ -61,7 +61,8 @@ public final class Dispatcher {
         this.engine = engine;
         this.session = session;
         this.snapshot = new ReplicaSnapshotCheck(engine.keeper());
-        this.inserts = new InsertFastPath(engine, session);
+        this.inserts = new InsertFastPath(engine.reading(), session);
+        this.ddl = new DdlContext(engine.reading().shard(), engine.keeper(), relayed);
     }
 
     InsertFastPath inserts() {
@@ -70,20 +71,6 @@ public final class Dispatcher {
 
     ReplicaSnapshotCheck snapshot() {
         return snapshot;
-    }
-
-    public static boolean usesBuiltins(StatementSummary mentions) {
-        for (StatementSummary.Name call : mentions.calls) {
-            if (call.schema() == null && BuiltinRewriter.isFunction(call.name())) {
-                return true;
-            }
-        }
-        for (StatementSummary.Name table : mentions.tables) {
-            if (BuiltinRewriter.isStatusTable(table.schema(), table.name())) {
-                return true;
-            }
-        }
-        return false;
     }
 
     /** Whether the gateway may have something to do for the statement. Never blocks. */
@@ -105,7 +92,7 @@ public final class Dispatcher {
                 return true;
             }
         }
-        return usesBuiltins(mentions) || session.diagnostics().concerns(mentions, knowledge);
+        return BuiltinRewriter.isUsedBy(mentions) || session.diagnostics().concerns(mentions, knowledge);
     }
 
     Router.Preparation prepare(String sql, Backend backend) {
@@ -113,10 +100,10 @@ public final class Dispatcher {
         SessionState state = session.state(backend);
         StatementSummary mentions = new StatementSummary(sql, state.dialect(), knowledge, true);
         try (StatementContext execution = new StatementContext(backend, state, null, false)) {
-            boolean standsIn = usesBuiltins(mentions)
+            boolean standsIn = BuiltinRewriter.isUsedBy(mentions)
                     && new StatementClassifier(sql, mentions, knowledge, state.schema()).isRead();
             String prepared = standsIn
-                    ? new QueryRunner(engine, execution, knowledge).standIn(new Statement(sql, state.dialect()))
+                    ? engine.queryRunner(execution, knowledge).standIn(new Statement(sql, state.dialect()))
                     : sql;
             return new Router.Preparation(prepared, new RoutingDecision(mentions, knowledge, state.schema(), false));
         }
@@ -188,7 +175,6 @@ public final class Dispatcher {
                                                 tried,
                                                 backend,
                                                 followed,
-                                                relayed::moveOn,
                                                 sink -> route(request, tried, backend, sink)));
                 return answered ? null : passage;
             } catch (StaleCatalogException e) {
@@ -332,7 +318,7 @@ public final class Dispatcher {
         if (!Objects.equals(passage.schema(), session.state(backend).schema())) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
-        DependentObjectDdl.run(engine, held, backend, () -> {
+        DependentObjectDdl.run(ddl, held, backend, () -> {
             if (!route(request, passage, kind, explain, backend, client)) {
                 forwardAlone(request.sql(), passage, backend, client);
             }
@@ -382,7 +368,7 @@ public final class Dispatcher {
                     answering.read(sql, request.sql(), explain)
                             || forwardChecked(() -> execution.runAsSent(request.sql()), passage, execution, sink);
                 case WRITE -> answering.write(sql, request.sql(), () -> execution.runAsSent(request.sql()));
-                case DEFINITION -> answering.define(sql, request.sql());
+                case DEFINITION -> answering.define(ddl, sql, request.sql());
                 case OTHER ->
                     byName
                             ? named(sql, passage, execution, client)
@@ -465,7 +451,7 @@ public final class Dispatcher {
                                 && answering.read(bound.get(), target.typed(), false))
                         || forwardChecked(() -> execution.run(sql.text(sql.all())), inner, execution, sink);
             case WRITE -> answering.write(bound.get(), target.typed(), () -> execution.run(sql.text(sql.all())));
-            case DEFINITION -> answering.define(bound.get(), target.typed());
+            case DEFINITION -> answering.define(ddl, bound.get(), target.typed());
             case OTHER -> false;
         };
         if (!answered) {

@@ -7,7 +7,7 @@ import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
@@ -30,13 +30,13 @@ final class InsertFastPath {
     /** The write path asks more files than this faster, all at once. */
     private static final int MAX_FILES = 24;
 
-    private final ServerContext engine;
+    private final ReadContext reading;
     private final SessionTracker session;
     private final List<LayoutRefCount> entered = new ArrayList<>();
     private @Nullable ArchiveHandle target;
 
-    InsertFastPath(ServerContext engine, SessionTracker session) {
-        this.engine = engine;
+    InsertFastPath(ReadContext reading, SessionTracker session) {
+        this.reading = reading;
         this.session = session;
     }
 
@@ -75,7 +75,7 @@ final class InsertFastPath {
                 || mentions.has("SELECT")
                 || mentions.has("TABLE")
                 || mentions.has("UPDATE")
-                || !engine.reading().uses(Optimisation.FRESH_INSERTS)
+                || !reading.uses(Optimisation.FRESH_INSERTS)
                 || !mentions.dialect.equals(state.dialect())
                 || !Objects.equals(passage.schema(), state.schema())
                 || mentions.assigned.contains("_rowid")
@@ -104,7 +104,7 @@ final class InsertFastPath {
         List<Filter> keys = live == null
                 ? null
                 : InsertedKeys.of(
-                        engine.reading(),
+                        reading,
                         knowledge,
                         live,
                         new Statement(request.sql(), state.dialect()),
@@ -118,7 +118,7 @@ final class InsertFastPath {
         }
         for (Filter key : keys) {
             List<ArchiveFile> files = archive.mayHold(key);
-            if (files.size() > MAX_FILES || engine.reading().scanner().mayHold(archive.table(), files, key)) {
+            if (files.size() > MAX_FILES || reading.scanner().mayHold(archive.table(), files, key)) {
                 return false;
             }
         }

@@ -3,6 +3,7 @@ package io.coldgate.execution.route;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.plan.summary.RdsTopologyTables;
 import io.coldgate.sql.error.Refusal;
 import java.util.Locale;
 import java.util.Set;
@@ -13,15 +14,9 @@ import java.util.stream.Stream;
  * failover connect straight to an instance, where archived rows are missing. Other columns, such as the lag, can be read.
  */
 public final class RdsTopologyCheck {
-    private static final TableName AURORA = new TableName("information_schema", "replica_host_status");
-    private static final TableName MULTI_AZ = new TableName("mysql", "rds_topology");
     private static final Set<String> ADDRESSES = Set.of("server_id", "endpoint");
 
     private RdsTopologyCheck() {}
-
-    public static boolean isTableName(String lowerCase) {
-        return lowerCase.equals(AURORA.name()) || lowerCase.equals(MULTI_AZ.name());
-    }
 
     /** @param typed raw: the text of a read */
     static void requireNoAddresses(RoutingDecision passage, String typed, StatementContext execution) {
@@ -31,7 +26,7 @@ public final class RdsTopologyCheck {
         passage.mentions().watched.stream()
                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                 .map(TableName::lowerCase)
-                .filter(table -> table.equals(AURORA) || table.equals(MULTI_AZ))
+                .filter(RdsTopologyTables::contains)
                 .findFirst()
                 .filter(table -> execution.describe(typed).stream()
                         .flatMap(column -> column.names().subList(4, 6).stream())

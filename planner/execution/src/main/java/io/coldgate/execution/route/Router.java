@@ -8,6 +8,7 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticsArea;
 import io.coldgate.execution.fence.FencedSession;
 import io.coldgate.execution.fence.SessionRegistration;
+import io.coldgate.execution.function.BuiltinRewriter;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.ResultSink;
@@ -41,10 +42,9 @@ public final class Router implements AutoCloseable {
     public Router(ServerContext engine) {
         this.engine = engine;
         this.keeper = engine.keeper();
-        this.enrolment = new SessionRegistration(engine, relayed);
-        this.session = new SessionTracker(engine);
+        this.enrolment = engine.register(relayed);
+        this.session = new SessionTracker(engine.version(), keeper);
         this.dispatcher = new Dispatcher(engine, session, relayed, enrolment);
-        keeper.fences().sessions().add(relayed);
     }
 
     public ServerContext engine() {
@@ -59,17 +59,16 @@ public final class Router implements AutoCloseable {
 
     /** Takes the engine of the server that the session has turned out to be on, before its first statement. */
     public void moveTo(ServerContext other) {
-        keeper.fences().sessions().remove(relayed);
+        engine.fences().remove(relayed);
         engine = other;
         keeper = other.keeper();
-        enrolment = new SessionRegistration(other, relayed);
-        keeper.fences().sessions().add(relayed);
+        enrolment = other.register(relayed);
         reset();
     }
 
     /** The server has put the session back to its defaults. */
     public void reset() {
-        session = new SessionTracker(engine);
+        session = new SessionTracker(engine.version(), keeper);
         dispatcher = new Dispatcher(engine, session, relayed, enrolment);
     }
 
@@ -111,7 +110,7 @@ public final class Router implements AutoCloseable {
             return null;
         }
         StatementSummary mentions = new StatementSummary(sql, session.dialect(status), knowledge, true);
-        return Dispatcher.usesBuiltins(mentions) || (mentions.dependsOnDialect && !session.dialectKnown())
+        return BuiltinRewriter.isUsedBy(mentions) || (mentions.dependsOnDialect && !session.dialectKnown())
                 ? null
                 : new RoutingDecision(mentions, knowledge, session.schema(), false);
     }
@@ -194,7 +193,14 @@ public final class Router implements AutoCloseable {
             if (passage == null) {
                 release();
             } else if (chosen || engine.rehearsal().samples(request.sql(), passage)) {
-                engine.rehearsal().run(engine, request, passage, session, backend);
+                engine.rehearsal()
+                        .run(
+                                engine::queryRunner,
+                                request,
+                                passage,
+                                backend,
+                                () -> session.state(backend),
+                                session::maybeUncommitted);
             }
             return passage;
         });
@@ -236,7 +242,7 @@ public final class Router implements AutoCloseable {
                         || !running.passage.knowledge().equals(knowledge)
                         || !enrolment.isTrusted()
                 ? null
-                : CachedPlanRead.of(engine, session, request, knowledge, backend);
+                : CachedPlanRead.of(engine.reading(), session, request, knowledge, backend);
         return repeated;
     }
 
@@ -315,6 +321,6 @@ public final class Router implements AutoCloseable {
     @Override
     public void close() {
         release();
-        keeper.fences().sessions().remove(relayed);
+        engine.fences().remove(relayed);
     }
 }

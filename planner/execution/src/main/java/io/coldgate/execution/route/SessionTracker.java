@@ -1,10 +1,12 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.core.mysql.ServerVersion;
+import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticsArea;
-import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.SessionStateReader;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.write.WriteExecutor;
 import io.coldgate.plan.session.SessionState;
@@ -28,7 +30,8 @@ public final class SessionTracker {
     private static final Set<String> DEFINITIONS =
             Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
 
-    private final ServerContext engine;
+    private final ServerVersion version;
+    private final CatalogCache keeper;
     private final SessionPlanCache repeats = new SessionPlanCache();
     private final DiagnosticsArea diagnostics;
     private @Nullable SessionState state;
@@ -43,9 +46,10 @@ public final class SessionTracker {
     private final Set<ArchiveHandle> written = new HashSet<>();
     private LastStatementStatus last = LastStatementStatus.RELAYED;
 
-    SessionTracker(ServerContext engine) {
-        this.engine = engine;
-        this.diagnostics = new DiagnosticsArea(engine.version().mariaDb());
+    SessionTracker(ServerVersion version, CatalogCache keeper) {
+        this.version = version;
+        this.keeper = keeper;
+        this.diagnostics = new DiagnosticsArea(version.mariaDb());
     }
 
     /** @param name raw; its character set is not known yet, so only an ASCII one is kept */
@@ -72,7 +76,7 @@ public final class SessionTracker {
     Dialect dialect(int status) {
         return dialect != null
                 ? dialect
-                : new Dialect(engine.version(), "utf8mb4", false, (status & Completion.NO_BACKSLASH_ESCAPES) == 0);
+                : new Dialect(version, "utf8mb4", false, (status & Completion.NO_BACKSLASH_ESCAPES) == 0);
     }
 
     /** Null if the server would have to be asked. */
@@ -87,7 +91,7 @@ public final class SessionTracker {
 
     public SessionState state(Backend backend) {
         if (state == null) {
-            state = SessionState.read(backend, engine.version());
+            state = SessionStateReader.read(backend, version);
             dialect = state.dialect();
             schema = state.schema();
             schemaKnown = true;
@@ -176,7 +180,7 @@ public final class SessionTracker {
         if ((several || DEFINES.contains(verb))
                 && !Collections.disjoint(statement.words, DEFINITIONS)
                 && !knowledge.archived().isEmpty()) {
-            engine.keeper().objectsChanged();
+            keeper.objectsChanged();
         }
     }
 }

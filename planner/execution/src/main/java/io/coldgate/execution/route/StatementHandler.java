@@ -4,7 +4,9 @@ import io.coldgate.archive.catalog.TableStatus;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.ddl.AlterRowCountSink;
+import io.coldgate.execution.ddl.DdlContext;
 import io.coldgate.execution.ddl.DdlExecutor;
+import io.coldgate.execution.function.BuiltinRewriter;
 import io.coldgate.execution.merge.MergeTemplate;
 import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.server.ServerContext;
@@ -56,11 +58,11 @@ final class StatementHandler {
     }
 
     /** Each method here returns false, having sent nothing, if the statement is for MySQL alone. */
-    boolean define(Statement sql, String typed) {
+    boolean define(DdlContext ddl, Statement sql, String typed) {
         boolean answered = true;
         try {
-            answered =
-                    new DdlExecutor(engine, execution, knowledge).run(sql, typed, passage, countingArchivedRows(sql));
+            answered = new DdlExecutor(ddl, engine::queryRunner, execution, knowledge)
+                    .run(sql, typed, passage, countingArchivedRows(sql));
             return answered;
         } finally {
             if (answered) {
@@ -142,7 +144,7 @@ final class StatementHandler {
             query = new Statement(sql.text(new Span(start, sql.all().to())), sql.dialect());
         }
         session.setLast(new LastStatementStatus("error", execution.stats()));
-        if (reaches || Dispatcher.usesBuiltins(mentions)) {
+        if (reaches || BuiltinRewriter.isUsedBy(mentions)) {
             AuroraReadIsolation.requireSnapshot(execution);
             // A change to a table gives it a new Archive.
             for (ArchiveHandle archive : session.written().stream()
@@ -153,7 +155,7 @@ final class StatementHandler {
                         archive.table().id(), new SupersededRows(engine.reading(), execution, archive).find());
             }
         }
-        QueryRunner.Outcome outcome = new QueryRunner(engine, execution, knowledge)
+        QueryRunner.Outcome outcome = engine.queryRunner(execution, knowledge)
                 .run(
                         query,
                         explain ? query.text(query.all()) : typed,
@@ -162,7 +164,7 @@ final class StatementHandler {
                         client);
         if (outcome != null) {
             ran(outcome.path());
-            session.diagnostics().read(outcome, execution.warnings());
+            session.diagnostics().read(outcome.path(), outcome.foundRows(), execution.warnings());
             template = session.diagnostics().warnedOfSyntax() ? null : outcome.template();
         }
         return outcome != null;

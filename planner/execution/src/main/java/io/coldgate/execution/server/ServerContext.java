@@ -5,9 +5,17 @@ import io.coldgate.archive.shard.TableSettings;
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.fence.FenceAcknowledger;
+import io.coldgate.execution.fence.FencedSession;
+import io.coldgate.execution.fence.SessionRegistration;
+import io.coldgate.execution.function.BuiltinRewriter;
 import io.coldgate.execution.function.Fleet;
+import io.coldgate.execution.function.ShardServer;
+import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.rehearsal.Rehearsal;
+import io.coldgate.execution.session.StatementContext;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -20,13 +28,14 @@ import java.util.stream.Stream;
 public record ServerContext(
         ReadContext reading,
         CatalogCache keeper,
+        FenceAcknowledger fences,
         TableNameResolver names,
         Map<TableName, TableSettings> configured,
         TombstoneSettler settler,
         KillBroadcaster kills,
         Rehearsal rehearsal,
         Fleet fleet)
-        implements AutoCloseable {
+        implements ShardServer, AutoCloseable {
     /**
      * Reads the catalog, and starts keeping it fresh.
      *
@@ -36,15 +45,18 @@ public record ServerContext(
             ReadContext reading, Collection<TableSettings> typed, Set<TableName> acknowledged, Fleet fleet) {
         TableNameResolver names = TableNameResolver.of(reading.shard().server());
         List<TableSettings> tables = names.resolve(typed);
+        FenceAcknowledger fences = new FenceAcknowledger();
         CatalogCache keeper = new CatalogCache(
                 reading.shard(),
                 reading.scanner().cache(),
+                fences,
                 trusted(tables, acknowledged),
                 tables.stream().map(TableSettings::name).collect(Collectors.toSet()));
         Map<TableName, TableSettings> configured = new ConcurrentHashMap<>();
         ServerContext engine = new ServerContext(
                 reading,
                 keeper,
+                fences,
                 names,
                 configured,
                 new TombstoneSettler(reading.shard(), keeper),
@@ -67,6 +79,16 @@ public record ServerContext(
                 tables.stream().map(TableSettings::name).collect(Collectors.toSet()), trusted(tables, acknowledged));
         tables.forEach(table -> configured.put(table.name(), table));
         configured.keySet().retainAll(tables.stream().map(TableSettings::name).collect(Collectors.toSet()));
+    }
+
+    /** Makes fences wait for a client's session, until it is removed from {@link #fences}. */
+    public SessionRegistration register(FencedSession session) {
+        fences.add(session);
+        return new SessionRegistration(keeper, reading.shard().server().run(), session);
+    }
+
+    public QueryRunner queryRunner(StatementContext execution, CatalogSnapshot knowledge) {
+        return new QueryRunner(reading, keeper, new BuiltinRewriter(fleet, this, execution), execution, knowledge);
     }
 
     public ServerVersion version() {

@@ -11,6 +11,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
@@ -24,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -31,9 +33,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** One client statement while the gateway answers it: its session, its parameters, and what it has cost. */
-public final class StatementContext implements AutoCloseable {
-    /** Keeps {@code sql_select_limit} away from Coldgate's own queries. */
-    public static final String NO_LIMIT = " LIMIT 18446744073709551615";
+public final class StatementContext implements SessionProbe, AutoCloseable {
 
     private final Backend backend;
     private final SessionState state;
@@ -71,6 +71,7 @@ public final class StatementContext implements AutoCloseable {
         return backend.allowance();
     }
 
+    @Override
     public SessionState state() {
         return state;
     }
@@ -170,7 +171,7 @@ public final class StatementContext implements AutoCloseable {
         overtaken.put(tableId, rows);
     }
 
-    /** Null if the statement has a placeholder but was not prepared. */
+    @Override
     public @Nullable Parameter parameter(Token placeholder) {
         int index = Integer.parseInt(placeholder.text().substring(1));
         return parameters == null || index >= parameters.size() ? null : parameters.get(index);
@@ -200,11 +201,22 @@ public final class StatementContext implements AutoCloseable {
         return backend.answer(() -> run(sql));
     }
 
+    @Override
+    public int evaluate(String sql, BiConsumer<List<ResultColumn>, byte[][]> rows) {
+        try (Reply reply = run(sql)) {
+            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
+                rows.accept(reply.columns(), row);
+            }
+            return reply.completion().warnings();
+        }
+    }
+
+    @Override
     public List<ResultColumn> describe(String sql) {
         return backend.describe(unnumbered(sql));
     }
 
-    /** Null if the server rejects the statement. */
+    @Override
     public @Nullable List<ResultColumn> tryDescribe(String sql) {
         try {
             return describe(sql);
@@ -294,7 +306,7 @@ public final class StatementContext implements AutoCloseable {
     public StatementContext with(Map<String, String> settings) {
         setAll(settings);
         return new StatementContext(
-                backend, SessionState.read(backend, dialect().version()), parameters, maybeUncommitted);
+                backend, SessionStateReader.read(backend, dialect().version()), parameters, maybeUncommitted);
     }
 
     /** A user variable that nothing has used yet. */
@@ -313,7 +325,7 @@ public final class StatementContext implements AutoCloseable {
         }
     }
 
-    /** Makes {@code NOW()} the same in Coldgate's own queries as in the client's statement. */
+    @Override
     public void stopClock() {
         // A clock that does not move between two statements was stopped by the client, and must stay so.
         Supplier<byte[]> clock =

@@ -12,16 +12,12 @@ import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.prune.FilterPushdown;
-import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.prune.LimitPushdown;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,65 +27,31 @@ public record PlainRows(MemoryReservation allowance, List<Column> inputs, SortOr
         implements StagedRows {
     private static final Limit EVERY_ROW = new Limit(0, Long.MAX_VALUE / 2);
 
-    static PlainRows of(QueryContext staging, TableRef table, FilterPushdown pushdown) {
+    static PlainRows of(MemoryReservation allowance, QueryContext staging, TableRef table, FilterPushdown pushdown) {
         List<Column> columns = staging.columns().needed(table);
         List<TablePlan.Term> terms = columns.stream().map(TablePlan.Term::of).toList();
         QueryBlock block = table.block();
         Statement sql = staging.sql();
 
-        boolean firstRows = staging.reading().uses(Optimisation.TOP_ROWS)
+        boolean firstRows = staging.uses(Optimisation.TOP_ROWS)
                 && pushdown.settled().size()
                         == sql.conjuncts(block.clause(Clause.WHERE)).size()
-                && takesFirstRows(staging, table);
-        List<TablePlan.SortKey> keys = firstRows ? sortKeys(staging, table) : null;
+                && LimitPushdown.takesFirstRows(staging, table);
+        List<TablePlan.SortKey> keys = firstRows ? LimitPushdown.sortKeys(staging, table) : null;
         SortOrder order = keys == null ? null : SortOrder.of(keys, terms, staging.archive(table));
-        Limit limit = order == null ? null : Limit.of(staging.execution(), sql, block, 0);
+        Limit limit = order == null ? null : Limit.of(staging.session(), sql, block, 0);
         return order != null && limit != null && !limit.equals(new Limit(limit.offset(), EVERY_ROW.count()))
-                ? new PlainRows(staging.execution().allowance(), columns, order, new Limit(0, limit.end()))
+                ? new PlainRows(allowance, columns, order, new Limit(0, limit.end()))
                 : new PlainRows(
-                        staging.execution().allowance(),
+                        allowance,
                         columns,
                         requireNonNull(SortOrder.of(List.of(), terms, staging.archive(table))),
                         EVERY_ROW);
     }
 
-    /** Whether the block does nothing with the table's matching rows but order and limit them. */
-    public static boolean takesFirstRows(QueryContext staging, TableRef table) {
-        QueryBlock block = table.block();
-        Statement sql = staging.sql();
-        return block.has(Clause.LIMIT)
-                && block.tables().size() == 1
-                && !(staging.structure().aggregates(block)
-                        || block.distinct()
-                        || block.has(Clause.HAVING)
-                        || block.countsFoundRows())
-                && !(staging.numbersRows(block) || staging.isVolatile(block.span()))
-                && block.span()
-                        .indexes()
-                        .noneMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
-    }
-
-    /** Null unless every key is a column of the table. */
-    public static @Nullable List<TablePlan.SortKey> sortKeys(QueryContext staging, TableRef table) {
-        Statement sql = staging.sql();
-        List<TablePlan.SortKey> keys = new ArrayList<>();
-        for (Span key : sql.list(table.block().clause(Clause.ORDER))) {
-            Span expression = sql.withoutDirection(key);
-            QueryBlock.Item item = staging.columns().itemAt(table.block(), expression);
-            ColumnName name = ColumnName.of(sql, item == null ? expression : item.expression());
-            ColumnResolver.Origin origin =
-                    name == null ? null : staging.columns().resolve(name);
-            if (origin == null || !origin.table().equals(table)) {
-                return null;
-            }
-            keys.add(new TablePlan.SortKey(TablePlan.Term.of(origin.column()), sql.is(key.to() - 1, "DESC")));
-        }
-        return keys;
-    }
-
     @Override
-    public List<Field> fields() {
-        return inputs.stream().map(Field::of).toList();
+    public List<StagedColumn> fields() {
+        return inputs.stream().map(StagedColumn::of).toList();
     }
 
     @Override

@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +49,8 @@ public final class StageRead {
             CAST CONVERT DATE TIMESTAMP STR_TO_DATE DATE_FORMAT EXTRACT FROM_DAYS LEAST GREATEST ADDTIME SUBTIME TIMEDIFF
             LAST_DAY MONTHNAME YEAR MONTH DAY DAYOFMONTH QUARTER""");
 
+    private final ReadContext reading;
+    private final CatalogSnapshot knowledge;
     private final QueryContext staging;
     private final StatementContext execution;
     private final Statement sql;
@@ -64,7 +67,9 @@ public final class StageRead {
             CatalogSnapshot knowledge,
             QueryStructure structure,
             List<ResultColumn> described) {
-        this.staging = QueryContext.of(reading, execution, knowledge, structure);
+        this.reading = reading;
+        this.knowledge = knowledge;
+        this.staging = QueryContext.of(reading.planning(execution, knowledge), structure);
         this.execution = execution;
         this.sql = structure.sql();
         this.described = described;
@@ -86,7 +91,8 @@ public final class StageRead {
 
     private List<StagedTable> sources(boolean joinable) {
         return staging.archives().keySet().stream()
-                .map(table -> new StagedTable(staging, table, joinable))
+                .map(table -> new StagedTable(
+                        reading, execution, staging, table, knowledge.handleOf(staging.archive(table)), joinable))
                 .toList();
     }
 
@@ -113,8 +119,7 @@ public final class StageRead {
         Limit limit = root == null || root.countsFoundRows() ? null : Limit.of(execution, sql, root, 1);
         boolean nothing = limit != null && limit.count() == 0;
         for (int attempt = 0; attempt < FILES_AHEAD.size(); ) {
-            JsonTableRows.Budget budget =
-                    new JsonTableRows.Budget(staging.reading().stageBytes());
+            JsonTableRows.Budget budget = new JsonTableRows.Budget(reading.stageBytes());
             int filesAhead = FILES_AHEAD.get(attempt);
             boolean oneByOne = attempt >= 3 && !inOwnSnapshot;
             List<StagedTable.Handed> handed = sources(!lockedTables && attempt < 3).stream()
@@ -181,17 +186,14 @@ public final class StageRead {
     /** Asks the gateway's own connection first, so as not to disturb the session's warnings and row counts. */
     private boolean stillCovers(StagedTable.Handed handed) {
         ArchiveHandle archive = handed.source().archive();
-        return staging.reading().shard().server().call(db -> new FileCatalog(db, archive.table()).purgedTo())
-                        <= handed.end()
+        return reading.shard().server().call(db -> new FileCatalog(db, archive.table()).purgedTo()) <= handed.end()
                 || new GuardReader(execution, archive).position().row().purgedTo() <= handed.end();
     }
 
     private String rewritten(List<StagedTable.Handed> handed) {
         Edits edits = new Edits(sql);
         List<PartialAggregates> folded = handed.stream()
-                .map(each -> each.source().rows())
-                .filter(PartialAggregates.class::isInstance)
-                .map(PartialAggregates.class::cast)
+                .flatMap(each -> Stream.ofNullable(each.source().partialAggregates()))
                 .toList();
         TypeRepairs repairs = new TypeRepairs(staging, edits);
         repairs.apply(index -> folded.stream().anyMatch(partial -> partial.consumes(index)));

@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 /** What is handed to MySQL for one use of a table, and what the hot rows are made to look like beside it. */
 public interface StagedRows {
     /** A column of the derived table that stands in for the archived one. */
-    record Field(String name, ColumnType type, String hotExpression) {
-        public static Field of(Column column) {
-            return new Field(column.name(), column.type(), column.sql());
+    record StagedColumn(String name, ColumnType type, String hotExpression) {
+        public static StagedColumn of(Column column) {
+            return new StagedColumn(column.name(), column.type(), column.sql());
         }
     }
 
-    List<Field> fields();
+    List<StagedColumn> fields();
 
     /** The columns that are read from the archive. */
     List<Column> inputs();

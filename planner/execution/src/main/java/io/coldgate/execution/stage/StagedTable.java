@@ -16,6 +16,7 @@ import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
+import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.aggregate.PartialAggregates;
@@ -39,33 +40,46 @@ import org.jspecify.annotations.Nullable;
 final class StagedTable {
     private static final ColumnType ROW_ID = ColumnType.of("bigint");
 
-    private final QueryContext staging;
+    private final ReadContext reading;
     private final StatementContext execution;
     private final TableRef table;
     private final ArchiveHandle archive;
     private final List<Filter> filters;
+    private final @Nullable PartialAggregates partialAggregates;
     private final StagedRows rows;
     private final @Nullable JoinKeys joinKeys;
 
     /** @param joinable whether keys may be taken from a hot table */
-    StagedTable(QueryContext staging, TableRef table, boolean joinable) {
+    StagedTable(
+            ReadContext reading,
+            StatementContext execution,
+            QueryContext staging,
+            TableRef table,
+            ArchiveHandle archive,
+            boolean joinable) {
         if (table.partitioned()) {
             throw Refusal.SYNTAX.of("PARTITION");
         }
-        this.staging = staging;
-        this.execution = staging.execution();
+        this.reading = reading;
+        this.execution = execution;
         this.table = table;
-        this.archive = staging.archive(table);
+        this.archive = archive;
         FilterPushdown pushdown = new FilterPushdown(staging, table);
         this.filters = new ArrayList<>(pushdown.filters());
-        this.joinKeys = joinable && staging.reading().uses(Optimisation.JOIN_KEYS)
+        this.joinKeys = joinable && reading.uses(Optimisation.JOIN_KEYS)
                 ? JoinKeys.find(staging, table, Filter.and(filters))
                 : null;
         if (joinKeys != null) {
             filters.add(joinKeys.filter());
         }
-        StagedRows folded = PartialAggregates.of(staging, table, pushdown);
-        this.rows = folded != null ? folded : PlainRows.of(staging, table, pushdown);
+        this.partialAggregates = PartialAggregates.of(staging, table, pushdown);
+        this.rows = partialAggregates != null
+                ? new AggregatedRows(
+                        execution.allowance(),
+                        partialAggregates,
+                        archive,
+                        execution.state().zone())
+                : PlainRows.of(execution.allowance(), staging, table, pushdown);
     }
 
     TableRef table() {
@@ -76,8 +90,10 @@ final class StagedTable {
         return archive;
     }
 
-    StagedRows rows() {
-        return rows;
+    /** Null if the rows are handed over as they are. */
+    @Nullable
+    PartialAggregates partialAggregates() {
+        return partialAggregates;
     }
 
     ExplainRow explain() {
@@ -110,7 +126,7 @@ final class StagedTable {
             ScanRequest scan =
                     new ScanRequest(archive.table(), view, Filter.and(filters), rows.inputs(), execution.stats());
             rows.read(
-                    consumer -> staging.reading().scan(execution, scan, consumer),
+                    consumer -> reading.scan(execution, scan, consumer),
                     handed.certainBelow,
                     row -> handed.add(handed.certain, row),
                     (row, rowId) -> {
@@ -130,7 +146,7 @@ final class StagedTable {
 
     /** The rows that one attempt has handed over. They serve any snapshot whose purge has not passed {@code end}. */
     final class Handed {
-        private final List<StagedRows.Field> fields = rows.fields();
+        private final List<StagedRows.StagedColumn> fields = rows.fields();
         private final GuardReader.Position position;
         private final long certainBelow;
         private final long end;
@@ -143,7 +159,8 @@ final class StagedTable {
             this.certainBelow = certainBelow;
             this.position = position;
             this.end = end;
-            List<ColumnType> types = fields.stream().map(StagedRows.Field::type).toList();
+            List<ColumnType> types =
+                    fields.stream().map(StagedRows.StagedColumn::type).toList();
             String subject = archive.name().toString();
             String narrowBy =
                     archive.layout().sortColumns().stream().map(Column::name).collect(joining(", ", "", " or a date"));
@@ -194,7 +211,8 @@ final class StagedTable {
          * @param strictDates whether a hot zero date must fail the statement, because the server would mangle it
          */
         String derivedTable(Set<Column> instants, boolean guarded, boolean strictDates) {
-            List<String> names = fields.stream().map(StagedRows.Field::name).toList();
+            List<String> names =
+                    fields.stream().map(StagedRows.StagedColumn::name).toList();
             List<String> checks = IntStream.range(0, fields.size())
                     .filter(i ->
                             instants.stream().anyMatch(column -> column.name().equals(names.get(i))))
@@ -238,7 +256,7 @@ final class StagedTable {
                     .toList());
             StringBuilder where =
                     new StringBuilder(expressible.sql(execution.state().zoneOrUtc()) + archive.andStillHot(zone));
-            for (StagedRows.Field field : strictDates ? fields : List.<StagedRows.Field>of()) {
+            for (StagedRows.StagedColumn field : strictDates ? fields : List.<StagedRows.StagedColumn>of()) {
                 if (field.type().family().hasDate()) {
                     where.append(" AND ")
                             .append(SqlAssertion.ZERO_DATE.failIf(
@@ -247,7 +265,9 @@ final class StagedTable {
                 }
             }
             return "SELECT "
-                    + fields.stream().map(StagedRows.Field::hotExpression).collect(joining(", ")) + " FROM "
+                    + fields.stream()
+                            .map(StagedRows.StagedColumn::hotExpression)
+                            .collect(joining(", ")) + " FROM "
                     + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE " + where;
         }
     }

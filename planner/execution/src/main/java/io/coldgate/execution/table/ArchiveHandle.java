@@ -24,6 +24,7 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ValueOrder;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.sql.error.Refusal;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -35,7 +36,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** An archived table as a running gateway holds it. It outlives refreshes of {@link CatalogSnapshot}, to keep its state. */
-public final class ArchiveHandle {
+public final class ArchiveHandle implements ArchivedTableInfo {
     /** The files whose rows a job may archive without raising another fence. */
     private record Pending(long version, List<ArchiveFile> files) {}
 
@@ -102,19 +103,22 @@ public final class ArchiveHandle {
         return table;
     }
 
+    @Override
     public TableLayout layout() {
         return table.layout();
     }
 
+    @Override
     public TableName name() {
         return table.name();
     }
 
+    @Override
     public @Nullable ValueOrder order(Column column) {
         return shard.orders().of(column.type());
     }
 
-    /** The live table, which must still be what the archive holds. */
+    @Override
     public LiveTable requireUnchanged() {
         markUsed();
         LiveTable live = drift.requireNone();

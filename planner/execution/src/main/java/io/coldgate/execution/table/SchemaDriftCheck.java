@@ -6,7 +6,6 @@ import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.schema.SchemaMismatchException;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
-import io.coldgate.execution.statement.StatementAttempt;
 import io.coldgate.execution.table.TableTracker.Observation;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
@@ -38,15 +37,15 @@ public final class SchemaDriftCheck {
 
     /** Returns the live table with the archive's column ids, or throws {@link StaleCatalogException} or a refusal. May block. */
     LiveTable requireNone() {
-        watch.keeper().require();
-        StatementAttempt attempt = StatementAttempt.current();
-        if (attempt != null && !attempt.use(use)) {
+        watch.polling().requireCurrent();
+        TableClaims claims = TableClaims.current();
+        if (claims != null && !claims.claim(use)) {
             throw new StaleCatalogException(table.name());
         }
-        Runnable stillWanted = attempt == null ? () -> {} : attempt::checkWanted;
+        Runnable stillWanted = claims == null ? () -> {} : claims::checkWanted;
         try {
             if (table.intent() != null) {
-                LiveTable now = attempt != null && attempt.holds(table.name()) ? watch.readLive(table) : null;
+                LiveTable now = claims != null && claims.hasMetadataLock(table.name()) ? watch.readLive(table) : null;
                 if (fits(table.layout(), now)) {
                     return requireNonNull(now).as(table.layout());
                 }
@@ -65,7 +64,7 @@ public final class SchemaDriftCheck {
         Observation seen = watch.observe();
         if (!isSteady(seen)) {
             // An operator may have dealt with it a moment ago.
-            watch.keeper().refresh();
+            watch.polling().pollNow();
             if (use.isSuperseded()) {
                 throw new StaleCatalogException(table.name());
             }
@@ -104,7 +103,7 @@ public final class SchemaDriftCheck {
     /** The live table, or null if there is any doubt about it. Adds the use that the caller must leave. Never blocks. */
     @Nullable
     LiveTable enterIfSteady(List<LayoutRefCount> entered) {
-        Observation seen = watch.keeper().current() == null ? null : watch.observedNow();
+        Observation seen = watch.polling().isCurrent() ? watch.observedNow() : null;
         if (seen == null || table.intent() != null || !isSteady(seen) || !use.enter()) {
             return null;
         }

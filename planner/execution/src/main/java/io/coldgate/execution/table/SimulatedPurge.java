@@ -1,30 +1,8 @@
 package io.coldgate.execution.table;
 
-import io.coldgate.archive.catalog.ArchiveFile;
 import io.coldgate.archive.catalog.ArchiveState;
-import io.coldgate.archive.catalog.ArchivedTable;
-import io.coldgate.archive.catalog.CatalogTables;
-import io.coldgate.archive.catalog.FileCatalog;
-import io.coldgate.archive.catalog.GuardCatalog;
-import io.coldgate.archive.catalog.GuardRow;
 import io.coldgate.archive.catalog.JobRecord;
-import io.coldgate.archive.rowid.RowIdSet;
-import io.coldgate.archive.rowid.RowIds;
-import io.coldgate.archive.shard.Shard;
-import io.coldgate.core.error.ColdgateException;
-import io.coldgate.core.filter.Filter;
-import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.value.TypeFamily;
-import io.coldgate.core.value.Values;
-import io.coldgate.execution.condition.ArchiveCondition;
-import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Statement;
-import java.math.BigDecimal;
 import java.time.ZoneOffset;
-import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -35,85 +13,4 @@ import org.jspecify.annotations.Nullable;
  * @param state has the validated files as if purged
  * @param moved holds for the rows that the job copied, in a session at the given offset, or null for a named zone
  */
-public record SimulatedPurge(JobRecord job, ArchiveState state, Function<@Nullable ZoneOffset, String> moved) {
-    /** Their catalog rows are all in the heap. */
-    private static final int MAX_FILES = 10_000;
-
-    /**
-     * Throws if the table cannot be rehearsed.
-     *
-     * @param condition from the configuration, since what the catalog holds must not run in a client's session
-     */
-    public static SimulatedPurge of(Shard shard, ArchivedTable table, JobRecord job, String condition) {
-        if (!condition.equals(job.archiveWhen())) {
-            throw new ColdgateException("its rows were copied under another archive_when than this gateway's");
-        }
-        ArchiveState state = shard.server().call(db -> {
-            if (db.number(
-                            "SELECT COUNT(*) FROM " + table.catalog(CatalogTables.FILES) + " WHERE table_id = ?",
-                            table.id())
-                    > MAX_FILES) {
-                throw new ColdgateException("it has more than " + MAX_FILES + " files");
-            }
-            GuardRow guard = new GuardCatalog(db, table).read();
-            List<ArchiveFile> files = new FileCatalog(db, table).inState(ArchiveFile.State.VALIDATED);
-            long end = files.stream()
-                    .mapToLong(file -> RowIds.of(file.id(), file.rows()))
-                    .max()
-                    .orElse(0);
-            return new ArchiveState(
-                    new GuardRow(end, false, guard.epoch(), guard.filesVersion(), guard.layoutVersion()),
-                    files,
-                    null,
-                    RowIdSet.EMPTY,
-                    0);
-        });
-        Filter filter = ArchiveCondition.of(shard, table.layout(), condition, job.cutoff())
-                .filter();
-        if (filter != null) {
-            return new SimulatedPurge(job, state, zone -> sql(filter, zone));
-        }
-        String stopped = withClockStopped(shard, condition, job.cutoff());
-        return new SimulatedPurge(job, state, zone -> stopped);
-    }
-
-    /** A filter for a session at this offset, or in a named zone. */
-    public static String sql(Filter filter, @Nullable ZoneOffset zone) {
-        return zone != null
-                ? filter.sql(zone)
-                : filter.sql((column, value) ->
-                        column.type().family() == TypeFamily.TIMESTAMP && value instanceof Long micros && micros > 0
-                                ? "FROM_UNIXTIME("
-                                        + BigDecimal.valueOf(micros, 6).toPlainString() + ")"
-                                : Values.literal(column.type(), value, ZoneOffset.UTC));
-    }
-
-    /** The condition with the job's time in place of each reading of the clock. */
-    private static String withClockStopped(Shard shard, String condition, JobRecord.Cutoff cutoff) {
-        Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
-        Statement sql = new Statement(dialect.toRaw(condition), dialect);
-        if (sql.all().indexes().anyMatch(i -> sql.is(i, "SELECT"))) {
-            throw new ColdgateException("its archive_when has a subquery");
-        }
-        Edits edits = new Edits(sql);
-        try (DbConnection db = shard.server().connect()) {
-            cutoff.stopClockOf(db);
-            sql.all()
-                    .indexes()
-                    .filter(i -> sql.get(i).in(Keywords.CLOCK)
-                            && (sql.is(i + 1, "(")
-                                    ? !sql.is(i, "UNIX_TIMESTAMP") || sql.is(i + 2, ")")
-                                    : Keywords.RESERVED.contains(sql.get(i).keyword())))
-                    .forEach(i -> {
-                        Span call = new Span(i, sql.is(i + 1, "(") ? sql.partner(i + 1) + 1 : i + 1);
-                        String now = db.strings("SELECT CAST(" + sql.text(call) + " AS CHAR)")
-                                .get(0);
-                        String type = now.contains(" ")
-                                ? "TIMESTAMP"
-                                : now.contains(":") ? "TIME" : now.contains("-") ? "DATE" : null;
-                        edits.replace(call, type == null ? now : type + " '" + now + "'");
-                    });
-        }
-        return dialect.fromRaw(edits.render(sql.all()));
-    }
-}
+public record SimulatedPurge(JobRecord job, ArchiveState state, Function<@Nullable ZoneOffset, String> moved) {}

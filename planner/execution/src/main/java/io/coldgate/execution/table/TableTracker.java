@@ -19,7 +19,6 @@ import io.coldgate.core.table.InnoDbSize;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.ddl.IdentityCheck;
 import io.coldgate.jobs.ddl.TableChanges;
@@ -120,8 +119,8 @@ public final class TableTracker {
         return catalogued.id();
     }
 
-    CatalogCache keeper() {
-        return owner.keeper();
+    CatalogPolling polling() {
+        return owner.polling();
     }
 
     /**
@@ -273,8 +272,7 @@ public final class TableTracker {
     private List<TableName> lookalikes(DbConnection db, ArchivedTable table) {
         return table
                 .layout()
-                .lookalikes(
-                        db, name -> owner.isTaken(name) || keeper().checked().contains(name))
+                .lookalikes(db, name -> owner.isTaken(name) || polling().isPlainName(name))
                 .stream()
                 .map(LiveTable::name)
                 .toList();
@@ -396,7 +394,7 @@ public final class TableTracker {
             TableLayout layout = seen.fits(table.layout())
                     ? table.layout()
                     : examine(seen, () -> {}).layout();
-            if (seen.fits(layout) && !keeper().isReadOnly()) {
+            if (seen.fits(layout) && !polling().isReadOnly()) {
                 requireFreshIds(table.withLayout(layout), requireNonNull(seen.live()));
             }
         }
@@ -448,7 +446,7 @@ public final class TableTracker {
     /** Refuses the table if its catalog has gone back. A replica learns of that from its source. */
     void checkProgress() {
         progressDue = false;
-        if (!keeper().isReadOnly() && shard.server().call(db -> progress.check(db, catalogued))) {
+        if (!polling().isReadOnly() && shard.server().call(db -> progress.check(db, catalogued))) {
             version.incrementAndGet();
         }
     }
@@ -459,7 +457,7 @@ public final class TableTracker {
     }
 
     private boolean needsMending(Observation seen) {
-        return (seen.identity().unrecorded() && !keeper().isReadOnly())
+        return (seen.identity().unrecorded() && !polling().isReadOnly())
                 || (seen.catalogued().announced()
                         && !seen.fits(seen.catalogued().layout()));
     }
@@ -481,7 +479,7 @@ public final class TableTracker {
             return;
         }
         Observation seen = observe();
-        if (keeper().isReadOnly() || !needsMending(seen)) {
+        if (polling().isReadOnly() || !needsMending(seen)) {
             return;
         }
         boolean differs = table.announced() && seen.identity().mismatch() == null && !seen.fits(table.layout());

@@ -14,7 +14,6 @@ import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.poll.DictionaryCache;
 import io.coldgate.jobs.ddl.IdentityCheck;
@@ -50,7 +49,7 @@ public final class TableTrackers implements AutoCloseable {
 
     private final Shard shard;
     private final ArchiveCache cache;
-    private final CatalogCache keeper;
+    private final CatalogPolling polling;
     private final Map<Key, TableTracker> watches = new ConcurrentHashMap<>();
 
     /** By key prefix. It outlives a watch, since a table leaves the catalog while that is being reloaded. */
@@ -64,14 +63,14 @@ public final class TableTrackers implements AutoCloseable {
     private volatile List<String> outdatedSchemas = List.of();
     private volatile long turnNanos = System.nanoTime();
 
-    public TableTrackers(Shard shard, ArchiveCache cache, CatalogCache keeper) {
+    public TableTrackers(Shard shard, ArchiveCache cache, CatalogPolling polling) {
         this.shard = shard;
         this.cache = cache;
-        this.keeper = keeper;
+        this.polling = polling;
     }
 
-    CatalogCache keeper() {
-        return keeper;
+    CatalogPolling polling() {
+        return polling;
     }
 
     InnoDbIds ids() {
@@ -203,7 +202,7 @@ public final class TableTrackers implements AutoCloseable {
         long start = System.nanoTime();
         Map<TableName, String> refused = new HashMap<>();
         for (TableTracker watch : byAge()) {
-            if (keeper.reachable() && System.nanoTime() - start < SURVEY_TIME.toNanos()) {
+            if (polling.reachable() && System.nanoTime() - start < SURVEY_TIME.toNanos()) {
                 attempt(watch::survey);
             }
             refused.putAll(watch.refusal());
@@ -230,7 +229,7 @@ public final class TableTrackers implements AutoCloseable {
     }
 
     private boolean hasWork() {
-        return keeper.reachable()
+        return polling.reachable()
                 && (isTurn()
                         || watches.values().stream()
                                 .anyMatch(watch -> watch.isUrgent() || watch.isProgressDue() || watch.countsMoved()));
@@ -262,7 +261,7 @@ public final class TableTrackers implements AutoCloseable {
     private void tend(TableTracker watch) {
         attempt(watch::tend);
         if (watch.hasOtherNames()) {
-            attempt(keeper::refresh);
+            attempt(polling::pollNow);
         }
     }
 

@@ -91,7 +91,7 @@ final class Thaw {
     /** Whether it has taken all of these rows already. One that another transaction has thawed since does not count. */
     boolean hasTaken(ReadSet wanted) {
         NavigableMap<Long, Object> found =
-                new ThawCandidates(reading, execution, wanted, RowIdSet.EMPTY, 0).search(view);
+                new ThawCandidates(reading, execution, wanted, RowIdSet.EMPTY, 0).search(archive, view);
         return found != null && found.isEmpty();
     }
 
@@ -107,7 +107,7 @@ final class Thaw {
             RowIdSet taken = informed ? taken() : RowIdSet.EMPTY;
             NavigableMap<Long, Object> found = new ThawCandidates(
                             reading, execution, wanted, taken, reading.thawRows() - thawed)
-                    .search(skipLocked ? view.without(taken) : view);
+                    .search(archive, skipLocked ? view.without(taken) : view);
             if (found == null && informed) {
                 throw Refusal.THAW_LIMIT.of(reading.thawRows(), table.name());
             }
@@ -131,7 +131,7 @@ final class Thaw {
         }
         NavigableMap<Long, Object> found = new ThawCandidates(
                         reading, execution, wanted, RowIdSet.EMPTY, reading.thawRows())
-                .search(new ArchiveView(view.finder(), view.below(), RowIdSet.EMPTY));
+                .search(archive, new ArchiveView(view.finder(), view.below(), RowIdSet.EMPTY));
         List<Long> departed = found == null
                 ? List.of()
                 : found.keySet().stream().filter(settled::contains).toList();

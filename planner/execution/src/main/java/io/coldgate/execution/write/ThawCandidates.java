@@ -55,8 +55,7 @@ final class ThawCandidates {
 
     /** The first key column by row id, or null if there are too many rows. */
     @Nullable
-    NavigableMap<Long, Object> search(ArchiveView view) {
-        ArchiveHandle archive = wanted.archive();
+    NavigableMap<Long, Object> search(ArchiveHandle archive, ArchiveView view) {
         List<Column> columns = Stream.concat(
                         wanted.columns().stream(),
                         Stream.of(archive.layout().key().get(0)))

@@ -9,6 +9,7 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.plan.prune.ReadSetAnalyzer;
@@ -113,7 +114,7 @@ final class ThawCoordinator {
         Map<QueryStructure, QueryStructure> readings = new LinkedHashMap<>();
         for (String text : outline.readings()) {
             QueryStructure typed = probes.structure(text);
-            readings.put(typed, new ViewExpander(reading, knowledge, schema).unfold(typed));
+            readings.put(typed, new ViewExpander(reading.planning(execution, knowledge)).unfold(typed));
         }
         TableName target = outline.inserts() ? outline.target(schema) : null;
         if (wantsGapLocks(List.copyOf(readings.values()), target)) {
@@ -167,7 +168,7 @@ final class ThawCoordinator {
         if (!outermost.isEmpty()) {
             phantoms.choosesBy(unfolded, schema);
         }
-        ReadSetAnalyzer needs = new ReadSetAnalyzer(reading, execution, knowledge, unfolded);
+        ReadSetAnalyzer needs = new ReadSetAnalyzer(reading.planning(execution, knowledge), unfolded);
         needs.archives().values().forEach(this::thaw);
         JoinKeyCheck joins = new JoinKeyCheck(execution, knowledge, outline, phantoms, typed, unfolded);
         needs.inOrder().forEach(table -> read(needs, joins, table));
@@ -192,7 +193,8 @@ final class ThawCoordinator {
         return lacking.isEmpty() && changedRows.areDeleted() && (replaced == null || replaced.wereAllFollowed());
     }
 
-    private Thaw thaw(ArchiveHandle archive) {
+    private Thaw thaw(ArchivedTableInfo table) {
+        ArchiveHandle archive = knowledge.handleOf(table);
         archive.requireUnchanged();
         return thaws.computeIfAbsent(archive, unused -> new Thaw(reading, execution, enclosure, archive, orphans));
     }
@@ -225,7 +227,7 @@ final class ThawCoordinator {
             secondLooks.add(() -> List.of(needs.of(table, joinKeys.get())));
         }
         if (inSnapshot) {
-            readInSnapshot.add(needs.archives().get(table));
+            readInSnapshot.add(knowledge.handleOf(wanted.archive()));
         }
     }
 
@@ -243,7 +245,8 @@ final class ThawCoordinator {
             }
         }
         assigned.forEach((table, columns) -> {
-            ArchiveHandle archive = requireNonNull(needs.archives().get(table));
+            ArchiveHandle archive =
+                    knowledge.handleOf(requireNonNull(needs.archives().get(table)));
             boolean named = typed.root().blocks().get(0).tables().stream()
                     .anyMatch(own ->
                             own.alias().equals(table.alias()) && archive.equals(knowledge.archived(own.table(schema))));

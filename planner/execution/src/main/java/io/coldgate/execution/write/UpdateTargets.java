@@ -89,10 +89,9 @@ record UpdateTargets(
             }
         }
         ReadSetAnalyzer needs = new ReadSetAnalyzer(
-                reading,
-                execution,
-                knowledge,
-                new ViewExpander(reading, knowledge, schema).unfold(probes.structure(outline.select(items, ""))));
+                reading.planning(execution, knowledge),
+                new ViewExpander(reading.planning(execution, knowledge))
+                        .unfold(probes.structure(outline.select(items, ""))));
         ReadSetAnalyzer.Place target = needs.selected(0);
         Map<Column, String> shown = new HashMap<>();
         for (int i = 1; target != null && i < items.size(); i++) {

@@ -8,10 +8,10 @@ import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.SessionStateReader;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.plan.session.SessionState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -106,8 +106,8 @@ class AuroraReadIsolationTest {
 
     private static List<String> settingsForRead(String variable, int status) {
         Reader reader = new Reader(variable, status);
-        try (StatementContext execution =
-                new StatementContext(reader, SessionState.read(reader, ServerVersion.parse("8.0.39")), null, false)) {
+        try (StatementContext execution = new StatementContext(
+                reader, SessionStateReader.read(reader, ServerVersion.parse("8.0.39")), null, false)) {
             AuroraReadIsolation.requireSnapshot(execution);
         }
         return reader.settings;

@@ -1,20 +1,9 @@
 package io.coldgate.plan.aggregate;
 
-import static java.util.stream.Collectors.joining;
-
-import io.coldgate.archive.scan.RowBatch;
-import io.coldgate.archive.scan.ScanRequest;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
-import io.coldgate.core.value.ColumnVector;
-import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.core.value.Values;
-import io.coldgate.execution.read.Accumulator;
-import io.coldgate.execution.read.HashAggregator;
-import io.coldgate.execution.session.MemoryReservation;
-import io.coldgate.execution.stage.StagedRows;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
@@ -28,17 +17,12 @@ import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.BitSet;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -49,15 +33,13 @@ import org.jspecify.annotations.Nullable;
  * that are only aggregated. Times are rounded down as far as the date functions around them allow. MySQL then evaluates
  * every expression itself, over few rows, with its aggregates rewritten to add up the totals.
  */
-public final class PartialAggregates implements StagedRows {
+public final class PartialAggregates {
     private static final Term ROWS = new Term(Operation.COUNT, null);
-    private static final long FLUSH_HEAP_BYTES = 32 << 20;
-    private static final long LEAST_HEAP_BYTES = 4 << 20;
 
     private final QueryContext staging;
     private final Statement sql;
     private final TableRef table;
-    private final ArchiveHandle archive;
+    private final ArchivedTableInfo archive;
     private final List<Span> settled;
     private final Map<Column, TimeBucket> keys = new LinkedHashMap<>();
     private final List<Term> totals = new ArrayList<>(List.of(ROWS));
@@ -75,7 +57,7 @@ public final class PartialAggregates implements StagedRows {
     /** Null if folding rows could change the block's result, or would fold none. */
     public static @Nullable PartialAggregates of(QueryContext staging, TableRef table, FilterPushdown pushdown) {
         QueryBlock block = table.block();
-        boolean eligible = staging.reading().uses(Optimisation.PARTIAL_AGGREGATES)
+        boolean eligible = staging.uses(Optimisation.PARTIAL_AGGREGATES)
                 && (staging.structure().aggregates(block) || block.distinct())
                 && block.tables().stream()
                         .filter(staging.archives()::containsKey)
@@ -144,7 +126,7 @@ public final class PartialAggregates implements StagedRows {
         return true;
     }
 
-    private static boolean isFloating(ColumnType type) {
+    public static boolean isFloating(ColumnType type) {
         return type.family() == TypeFamily.FLOAT || type.family() == TypeFamily.DOUBLE;
     }
 
@@ -154,7 +136,7 @@ public final class PartialAggregates implements StagedRows {
             // The server's own sum depends on the order of the rows as well.
             return term.operation() != Operation.MIN && term.operation() != Operation.MAX && type.precision() == 0;
         }
-        return Accumulator.supports(term, archive)
+        return ExactAggregates.supports(term, archive)
                 && (term.operation() == Operation.COUNT || !TypeRepairs.mayBeJson(type, sql.dialect()));
     }
 
@@ -224,137 +206,18 @@ public final class PartialAggregates implements StagedRows {
         return sql.dialect().name(table.alias()) + "." + nameOf(term);
     }
 
-    private String nameOf(Term term) {
+    /** The column that holds one of the {@link #totals}. */
+    public String nameOf(Term term) {
         return "_coldgate_total" + totals.indexOf(term);
     }
 
-    @Override
-    public List<Field> fields() {
-        return Stream.concat(
-                        keys.keySet().stream().map(Field::of), totals.stream().map(term -> switch (term.operation()) {
-                            case COUNT ->
-                                new Field(
-                                        nameOf(term),
-                                        ColumnType.of("bigint"),
-                                        term.column() == null
-                                                ? "1"
-                                                : "NOT (" + term.column().sql() + " <=> NULL)");
-                            default ->
-                                new Field(
-                                        nameOf(term),
-                                        typeOf(term),
-                                        term.source().sql());
-                        }))
-                .toList();
+    /** The columns that rows are grouped by, each with the span of time that its values are rounded down to. */
+    public Map<Column, TimeBucket> keys() {
+        return Collections.unmodifiableMap(keys);
     }
 
-    private static ColumnType typeOf(Term term) {
-        ColumnType type = term.source().type();
-        if (isFloating(type)) {
-            return ColumnType.of("double");
-        }
-        return term.operation() == Operation.SUM
-                ? ColumnType.of("decimal(" + (type.family() == TypeFamily.INTEGER ? 42 : type.precision() + 22) + ","
-                        + type.scale() + ")")
-                : type;
-    }
-
-    @Override
-    public List<Column> inputs() {
-        return Stream.concat(keys.keySet().stream(), totals.stream().flatMap(term -> Stream.ofNullable(term.column())))
-                .distinct()
-                .toList();
-    }
-
-    @Override
-    public String describe() {
-        return keys.isEmpty()
-                ? "one row of totals"
-                : keys.entrySet().stream()
-                        .map(key -> key.getKey().name()
-                                + (key.getValue().micros() < Temporals.SECOND
-                                        ? ""
-                                        : " to " + key.getValue().micros() / Temporals.SECOND + " s"))
-                        .collect(joining(", ", "totals by ", ""));
-    }
-
-    @Override
-    public void read(
-            Consumer<ScanRequest.Consumer> scan,
-            long purgedTo,
-            Consumer<@Nullable Object[]> certain,
-            RowBatch.RowSink pending) {
-        HashAggregator groups = new HashAggregator(totals, archive);
-        MemoryReservation.Hold heap = staging.execution().allowance().hold();
-        List<Column> columns = List.copyOf(keys.keySet());
-        List<TimeBucket> granules = List.copyOf(keys.values());
-        List<ColumnType> types = fields().stream().map(Field::type).toList();
-        ZoneOffset zone = staging.execution().state().zone();
-        List<java.util.function.LongUnaryOperator> floors = IntStream.range(0, columns.size())
-                .mapToObj(i -> granules.get(i).floor(types.get(i), zone))
-                .toList();
-        scan.accept(batch -> {
-            List<ColumnVector> vectors =
-                    columns.stream().map(batch.page()::values).toList();
-            IntFunction<HashAggregator.Group> groupOfRow = row -> {
-                @Nullable Object[] values = HashAggregator.rowOf(vectors, row);
-                for (int i = 0; i < values.length; i++) {
-                    if (values[i] instanceof Long time) {
-                        values[i] = floors.get(i).applyAsLong(time);
-                    }
-                }
-                return groups.find(values, () -> values);
-            };
-            BitSet purged = purgedRows(batch, purgedTo);
-            BitSet waiting = (BitSet) batch.rows().clone();
-            waiting.andNot(purged);
-            groups.add(
-                    new RowBatch(batch.page(), purged, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
-            if (groups.heapBytes() > FLUSH_HEAP_BYTES
-                    || !waiting.isEmpty()
-                    || !heap.spare(groups.heapBytes(), LEAST_HEAP_BYTES)) {
-                groups.drain(group -> certain.accept(rowOf(group, types)));
-            }
-            waiting.stream().forEach(row -> {
-                BitSet one = new BitSet();
-                one.set(row);
-                groups.add(
-                        new RowBatch(batch.page(), one, batch.firstRowId(), batch.ids()), vectors, floors, groupOfRow);
-                groups.drain(group -> pending.accept(rowOf(group, types), batch.rowId(row)));
-            });
-            return true;
-        });
-        groups.drain(group -> certain.accept(rowOf(group, types)));
-        heap.close();
-    }
-
-    /** The ids in a rewritten file need not ascend, so there each row is asked. */
-    private static BitSet purgedRows(RowBatch batch, long purgedTo) {
-        if (batch.ids() == null && batch.rowId(batch.rows().length() - 1) < purgedTo) {
-            return batch.rows();
-        }
-        BitSet purged = new BitSet();
-        batch.rows().stream().filter(row -> batch.rowId(row) < purgedTo).forEach(purged::set);
-        return purged;
-    }
-
-    private @Nullable Object[] rowOf(HashAggregator.Group group, List<ColumnType> types) {
-        @Nullable Object[] row = Arrays.copyOf(group.values(), types.size());
-        for (int i = 0; i < totals.size(); i++) {
-            Accumulator state = group.accumulators().get(i);
-            int slot = keys.size() + i;
-            row[slot] = switch (totals.get(i).operation()) {
-                case COUNT -> state.count();
-                case SUM ->
-                    state.count() == 0
-                            ? null
-                            : types.get(slot).family() == TypeFamily.DOUBLE
-                                    ? (Object) Double.doubleToRawLongBits(state.floatSum())
-                                    : Values.fromUnscaled(
-                                            types.get(slot), state.sum().unscaledValue());
-                default -> state.best();
-            };
-        }
-        return row;
+    /** The aggregates that are computed for each group. */
+    public List<Term> totals() {
+        return Collections.unmodifiableList(totals);
     }
 }

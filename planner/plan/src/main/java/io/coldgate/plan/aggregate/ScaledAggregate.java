@@ -80,7 +80,7 @@ record ScaledAggregate(Term term, String factor) {
             return false;
         }
         // A quotient gets as many more digits as the session's div_precision_increment says.
-        int digits = staging.execution()
+        int digits = staging.session()
                 .describe("SELECT 1 / " + constant.text())
                 .get(0)
                 .decimals();

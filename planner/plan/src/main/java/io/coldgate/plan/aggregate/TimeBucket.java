@@ -11,6 +11,7 @@ import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Set;
+import java.util.function.LongUnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param zoned whether a named time zone is applied first. Those have kept to quarter hours since 2012.
  */
-record TimeBucket(long micros, boolean zoned) {
+public record TimeBucket(long micros, boolean zoned) {
     static final TimeBucket EXACT = new TimeBucket(1, false);
 
     private static final long QUARTER_HOUR = 15 * Temporals.MINUTE;
@@ -139,9 +140,9 @@ record TimeBucket(long micros, boolean zoned) {
     }
 
     /** Gives the start of the span that holds a DATETIME or TIMESTAMP, as a session in this zone divides time. */
-    java.util.function.LongUnaryOperator floor(ColumnType type, @Nullable ZoneOffset zone) {
+    public LongUnaryOperator floor(ColumnType type, @Nullable ZoneOffset zone) {
         if (micros == 1 || type.heldAsBytes()) {
-            return java.util.function.LongUnaryOperator.identity();
+            return LongUnaryOperator.identity();
         }
         boolean instant = type.family() == TypeFamily.TIMESTAMP;
         TimeBucket step = zone == null

@@ -6,12 +6,11 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.Temporals;
-import io.coldgate.execution.session.Reply;
-import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant.Special;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
@@ -40,12 +39,12 @@ public final class ConstantEvaluator {
     private static final Pattern MOMENT = Pattern.compile(
             "\\d{4}-(0[1-9]|1[0-2])-([0-2]\\d|3[01])([ T]([01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(\\.\\d{1,6})?)?");
 
-    private final StatementContext execution;
+    private final SessionProbe session;
     private final Statement sql;
     private boolean raisedWarnings;
 
-    public ConstantEvaluator(StatementContext execution, Statement sql) {
-        this.execution = execution;
+    public ConstantEvaluator(SessionProbe session, Statement sql) {
+        this.session = session;
         this.sql = sql;
     }
 
@@ -88,19 +87,19 @@ public final class ConstantEvaluator {
                         "%1$s, CAST(%1$s AS BINARY), CAST(COLLATION(%1$s) AS BINARY), CAST(COERCIBILITY(%1$s) AS BINARY)"
                                 .formatted("(" + value + ")"))
                 .collect(joining(", ", "SELECT DISTINCT ", " " + rest));
-        try (Reply reply = execution.run(select)) {
+        try {
             List<List<Constant>> rows = new ArrayList<>();
-            for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
+            int warnings = session.evaluate(select, (columns, row) -> {
                 List<Constant> values = new ArrayList<>();
                 for (int i = 0; i < row.length; i += CELLS) {
-                    values.add(fromServer(reply.columns().get(i), row[i + 1], ascii(row[i + 2]), ascii(row[i + 3])));
+                    values.add(fromServer(columns.get(i), row[i + 1], ascii(row[i + 2]), ascii(row[i + 3])));
                 }
                 rows.add(values);
-            }
-            raisedWarnings |= reply.completion().warnings() > 0;
+            });
+            raisedWarnings |= warnings > 0;
             // A value that came with a warning may have been cut, or be a NULL that the comparison would not make.
-            boolean warned = reply.completion().warnings() > 0
-                    && rows.stream().flatMap(List::stream).anyMatch(value -> value == Special.NULL);
+            boolean warned =
+                    warnings > 0 && rows.stream().flatMap(List::stream).anyMatch(value -> value == Special.NULL);
             return warned ? null : rows;
         } catch (SqlError e) {
             if (e.fatal()) {
@@ -114,7 +113,7 @@ public final class ConstantEvaluator {
         if (value == null) {
             return Special.NULL;
         }
-        boolean wide = !Charsets.heldAsUtf8(execution.state().connectionCharset());
+        boolean wide = !Charsets.heldAsUtf8(session.state().connectionCharset());
         return switch (column.family()) {
             case INTEGER, DECIMAL -> exact(ascii(value));
             case DATE, DATETIME, TIMESTAMP -> moment(ascii(value));
@@ -148,7 +147,7 @@ public final class ConstantEvaluator {
         }
         return switch (first.kind()) {
             case STRING -> sent(first.content(sql.dialect()).getBytes(ISO_8859_1));
-            case PARAMETER -> bound(execution.parameter(first));
+            case PARAMETER -> bound(session.parameter(first));
             default -> first.is("NULL") ? Special.NULL : null;
         };
     }
@@ -156,9 +155,9 @@ public final class ConstantEvaluator {
     /** A string from the client, which the server converts to the connection's character set. */
     private Constant sent(byte[] bytes) {
         String client = sql.dialect().charset();
-        boolean unchanged = client.equals(execution.state().connectionCharset())
+        boolean unchanged = client.equals(session.state().connectionCharset())
                 || (Charsets.isAscii(bytes)
-                        && Charsets.heldAsUtf8(execution.state().connectionCharset()));
+                        && Charsets.heldAsUtf8(session.state().connectionCharset()));
         return unchanged ? text(bytes, client, null) : Special.OPAQUE;
     }
 

@@ -26,7 +26,7 @@ public final class AlterTable {
     public record ColumnClause(
             @Nullable String was, String name, @Nullable ColumnDefinition definition, boolean ifAbsent) {}
 
-    /** @param parts the columns that it holds whole; {@code prefixes} are those that it holds the start of */
+    /** A new unique key, which holds the columns in {@code parts} whole, and only the start of those in {@code prefixes}. */
     public record Key(List<String> parts, List<String> prefixes, boolean primary) {}
 
     public final Statement sql;

@@ -1,21 +1,17 @@
 package io.coldgate.plan.ddl;
 
-import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.Charsets;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The collations that the server gives to columns which name none. */
 public final class DefaultCollations {
-    private final DbConnection db;
-    private final TableName table;
+    private final CollationDictionary dictionary;
     private @Nullable String tableCharset;
     private @Nullable String tableCollation;
 
-    public DefaultCollations(DbConnection db, TableName table) {
-        this.db = db;
-        this.table = table;
+    public DefaultCollations(CollationDictionary dictionary) {
+        this.dictionary = dictionary;
     }
 
     /** The statement sets the table's defaults, which count for all of its columns. */
@@ -24,7 +20,11 @@ public final class DefaultCollations {
         tableCollation = collation != null ? collation : tableCollation;
     }
 
-    /** @param binary whether the column has the BINARY attribute */
+    /**
+     * The collation of a column that is declared with these attributes.
+     *
+     * @param binary whether the column has the BINARY attribute
+     */
     public String collation(@Nullable String charset, @Nullable String collation, boolean binary) {
         String set = charset != null
                 ? Charsets.canonical(charset.toLowerCase(Locale.ROOT))
@@ -36,16 +36,9 @@ public final class DefaultCollations {
     }
 
     private String ofTable() {
-        String current = db.strings(
-                        "SELECT TABLE_COLLATION FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?",
-                        table.schema(),
-                        table.name())
-                .get(0);
+        String current = dictionary.tableCollation();
         if ("DEFAULT".equalsIgnoreCase(tableCharset) && tableCollation == null) {
-            return db.strings(
-                            "SELECT DEFAULT_COLLATION_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
-                            table.schema())
-                    .get(0);
+            return dictionary.schemaCollation();
         }
         String set = tableCharset == null
                 ? Charsets.ofCollation(current)
@@ -62,19 +55,10 @@ public final class DefaultCollations {
     }
 
     private String ofCharset(String charset) {
-        return db
-                .strings(
-                        "SELECT DEFAULT_COLLATE_NAME FROM information_schema.CHARACTER_SETS WHERE CHARACTER_SET_NAME = ?",
-                        charset)
-                .stream()
-                .findFirst()
-                .orElse(charset + "_bin");
+        return dictionary.defaultCollation(charset).orElse(charset + "_bin");
     }
 
     public int widestCharacter(String charset) {
-        return (int) Math.max(
-                1,
-                db.number(
-                        "SELECT MAXLEN FROM information_schema.CHARACTER_SETS WHERE CHARACTER_SET_NAME = ?", charset));
+        return Math.max(1, dictionary.maxCharacterBytes(charset));
     }
 }

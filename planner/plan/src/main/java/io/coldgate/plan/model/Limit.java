@@ -1,8 +1,8 @@
 package io.coldgate.plan.model;
 
-import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Statement;
@@ -19,7 +19,7 @@ public record Limit(long offset, long count) {
      *
      * @param otherwise the count where there is no clause
      */
-    public static @Nullable Limit of(StatementContext execution, Statement sql, QueryBlock block, long otherwise) {
+    public static @Nullable Limit of(SessionProbe session, Statement sql, QueryBlock block, long otherwise) {
         Span span = block.clause(QueryBlock.Clause.LIMIT);
         if (span.isEmpty()) {
             return new Limit(0, Math.min(otherwise, MOST.longValue()));
@@ -28,7 +28,7 @@ public record Limit(long offset, long count) {
         if (span.size() != 1 && !(span.size() == 3 && (offsetFirst || sql.is(span.from() + 1, "OFFSET")))) {
             return null;
         }
-        long[] numbers = new ConstantEvaluator(execution, sql)
+        long[] numbers = new ConstantEvaluator(session, sql)
                 .of(List.of(new Span(span.from(), span.from() + 1), new Span(span.to() - 1, span.to()))).stream()
                         .mapToLong(value -> value instanceof Constant.Exact number
                                         && number.value().scale() == 0

@@ -9,7 +9,7 @@ import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.ValueOrder;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,7 +32,7 @@ public final class SortOrder {
 
     /** Null if only the server can sort by one of the keys. */
     public static @Nullable SortOrder of(
-            List<TablePlan.SortKey> order, List<TablePlan.Term> terms, ArchiveHandle archive) {
+            List<TablePlan.SortKey> order, List<TablePlan.Term> terms, ArchivedTableInfo archive) {
         List<Key> keys = new ArrayList<>();
         for (TablePlan.SortKey sort : order) {
             TablePlan.Term term = sort.term();

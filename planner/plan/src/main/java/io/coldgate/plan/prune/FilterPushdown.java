@@ -3,8 +3,8 @@ package io.coldgate.plan.prune;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.filter.ValueRange;
 import io.coldgate.core.table.Column;
-import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.calcite.QueryShape;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.model.TablePlan;
@@ -27,7 +27,7 @@ public final class FilterPushdown {
     private final QueryContext staging;
     private final Statement sql;
     private final TableRef table;
-    private final ArchiveHandle archive;
+    private final ArchivedTableInfo archive;
     private final List<Filter> filters = new ArrayList<>();
     private final List<Span> settled = new ArrayList<>();
 
@@ -36,7 +36,7 @@ public final class FilterPushdown {
         this.sql = staging.sql();
         this.table = table;
         this.archive = staging.archive(table);
-        if (!staging.execution().state().ordinaryMode() || !staging.reading().uses(Optimisation.PRUNING)) {
+        if (!staging.session().state().ordinaryMode() || !staging.uses(Optimisation.PRUNING)) {
             return;
         }
         boolean padded = false;
@@ -71,16 +71,16 @@ public final class FilterPushdown {
     /** @param padded whether an outer join can make a row of NULLs where the table's row is taken away */
     private void push(Span conjunct, boolean padded, boolean own) {
         QueryShape shape = QueryShape.ofCondition(sql, conjunct, this::columnOf, !staging.isVolatile(sql.all()));
-        TablePlan plan = shape == null ? null : staging.reading().planner().plan(archive.layout(), shape);
+        TablePlan plan = shape == null ? null : staging.planning().planner().plan(archive.layout(), shape);
         if (shape == null || plan == null) {
             return;
         }
         if (shape.readsClock()) {
-            staging.execution().stopClock();
+            staging.session().stopClock();
         }
         FilterBinder.Bound bound = new FilterBinder(
-                        archive::order, staging.execution().state().zone())
-                .bind(plan.where(), new ConstantEvaluator(staging.execution(), sql).of(shape.constants()));
+                        archive::order, staging.session().state().zone())
+                .bind(plan.where(), new ConstantEvaluator(staging.session(), sql).of(shape.constants()));
         if (!padded || !bound.filter().mayMatch((column, order) -> ValueRange.ONLY_NULLS)) {
             filters.add(bound.filter());
             if (own && bound.exact()) {

@@ -7,13 +7,13 @@ import io.coldgate.core.filter.Comparison;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.execution.session.StatementContext;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.rewrite.LockingRewrite;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
@@ -41,9 +41,9 @@ final class JoinKeySearch {
 
     private final QueryContext staging;
     private final Statement sql;
-    private final StatementContext execution;
+    private final SessionProbe session;
     private final TableRef table;
-    private final ArchiveHandle archive;
+    private final ArchivedTableInfo archive;
     private final Filter known;
     private final boolean locking;
     private final Set<TableRef> thawed;
@@ -59,7 +59,7 @@ final class JoinKeySearch {
         this.changed = changed;
         this.staging = staging;
         this.sql = staging.sql();
-        this.execution = staging.execution();
+        this.session = staging.session();
         this.table = table;
         this.archive = staging.archive(table);
         this.known = known;
@@ -69,7 +69,7 @@ final class JoinKeySearch {
 
     @Nullable
     JoinKeys find(Predicate<JoinKeys> usable) {
-        if (!table.block().joinsLeftToRight() || !execution.state().ordinaryMode() || staging.isVolatile(sql.all())) {
+        if (!table.block().joinsLeftToRight() || !session.state().ordinaryMode() || staging.isVolatile(sql.all())) {
             return null;
         }
         return Stream.concat(
@@ -116,7 +116,7 @@ final class JoinKeySearch {
         // The server rejects this if the subquery is correlated.
         String rows = "FROM (WITH _coldgate_keys (k) AS (" + sql.text(query)
                 + ") SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
-        return execution.tryDescribe("SELECT 1 " + rows) == null ? null : read(column, null, query, "x.k", rows);
+        return session.tryDescribe("SELECT 1 " + rows) == null ? null : read(column, null, query, "x.k", rows);
     }
 
     /** Whether the block gives the table's own key, of rows that are in MySQL by now. */
@@ -205,7 +205,7 @@ final class JoinKeySearch {
                         .filter(other -> staging.columns().sameAlias(qualifier, other))
                 : start.tables().stream()
                         .filter(other -> !start.hasOuterJoin()
-                                && execution.tryDescribe("SELECT " + key + " FROM " + sql.text(other.span())) != null);
+                                && session.tryDescribe("SELECT " + key + " FROM " + sql.text(other.span())) != null);
         return holders.findFirst().map(other -> new Link(column, other, key));
     }
 
@@ -216,7 +216,7 @@ final class JoinKeySearch {
         // The server tells which conditions concern the hot table alone: it accepts those without the others.
         List<Span> own = conjuncts.stream()
                 .filter(conjunct -> !sql.has(conjunct, Set.of("SELECT"))
-                        && execution.tryDescribe("SELECT 1 " + from + " AND (" + sql.text(conjunct) + ")") != null)
+                        && session.tryDescribe("SELECT 1 " + from + " AND (" + sql.text(conjunct) + ")") != null)
                 .toList();
         return own.isEmpty() && !locking
                 ? null
@@ -235,18 +235,18 @@ final class JoinKeySearch {
     private @Nullable JoinKeys read(Column column, @Nullable TableRef hot, Span source, String key, String rows) {
         Statement query = new Statement("SELECT " + key + " AS k " + rows, sql.dialect());
         if (query.has(query.all(), Keywords.CLOCK)) {
-            execution.stopClock();
+            session.stopClock();
         }
         int most = locking ? MAX_LOCKED_KEYS : MAX_KEYS;
         String from = locking
                 ? "FROM ("
                         + LockingRewrite.everywhere(
-                                new QueryStructure(query, staging.knowledge().namesIgnoreCase()),
+                                new QueryStructure(query, staging.structure().namesIgnoreCase()),
                                 hot != null && changed.test(hot))
                         + ") AS locked"
                 : rows;
-        List<List<Constant>> keys = new ConstantEvaluator(execution, sql)
-                .query(List.of(locking ? "k" : key), from + " LIMIT " + (most + 1));
+        List<List<Constant>> keys =
+                new ConstantEvaluator(session, sql).query(List.of(locking ? "k" : key), from + " LIMIT " + (most + 1));
         if (keys == null || keys.size() > most) {
             return null;
         }

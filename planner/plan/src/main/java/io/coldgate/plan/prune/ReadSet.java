@@ -2,7 +2,7 @@ package io.coldgate.plan.prune;
 
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.session.SessionState;
 import java.util.List;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param oncePerValue whether one row is enough for each value of the columns
  */
 public record ReadSet(
-        ArchiveHandle archive,
+        ArchivedTableInfo archive,
         Filter filter,
         List<Column> columns,
         Predicate<@Nullable Object[]> test,

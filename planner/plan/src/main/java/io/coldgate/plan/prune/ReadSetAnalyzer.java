@@ -2,17 +2,15 @@ package io.coldgate.plan.prune;
 
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
-import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.read.ReadContext;
-import io.coldgate.execution.session.StatementContext;
-import io.coldgate.execution.stage.PlainRows;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.repair.ValueUsage;
 import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.PlanningContext;
 import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
@@ -37,21 +35,20 @@ import org.jspecify.annotations.Nullable;
 public final class ReadSetAnalyzer {
     private final QueryContext staging;
     private final Statement sql;
-    private final StatementContext execution;
+    private final SessionProbe session;
     private final Map<TableRef, FilterPushdown> pushdowns = new HashMap<>();
 
     /** A column of one use of an archived table. */
-    public record Place(TableRef table, ArchiveHandle archive, Column column) {}
+    public record Place(TableRef table, ArchivedTableInfo archive, Column column) {}
 
     /** @param structure with its views unfolded */
-    public ReadSetAnalyzer(
-            ReadContext reading, StatementContext execution, CatalogSnapshot knowledge, QueryStructure structure) {
-        this.staging = QueryContext.of(reading, execution, knowledge, structure);
+    public ReadSetAnalyzer(PlanningContext planning, QueryStructure structure) {
+        this.staging = QueryContext.of(planning, structure);
         this.sql = structure.sql();
-        this.execution = execution;
+        this.session = planning.session();
     }
 
-    public Map<TableRef, ArchiveHandle> archives() {
+    public Map<TableRef, ArchivedTableInfo> archives() {
         return staging.archives();
     }
 
@@ -93,7 +90,7 @@ public final class ReadSetAnalyzer {
 
     /** The rows of one use of a table, narrowed by its {@link #joinKeys} if it has any. */
     public ReadSet of(TableRef table, @Nullable JoinKeys keys) {
-        ArchiveHandle archive = staging.archive(table);
+        ArchivedTableInfo archive = staging.archive(table);
         QueryBlock block = table.block();
         if (sql.all()
                 .indexes()
@@ -122,10 +119,10 @@ public final class ReadSetAnalyzer {
         TablePlan.SortKey extreme = decided ? extreme(table) : null;
         List<TablePlan.SortKey> order = extreme != null
                 ? order(archive, List.of(extreme))
-                : decided && PlainRows.takesFirstRows(staging, table)
-                        ? order(archive, PlainRows.sortKeys(staging, table))
+                : decided && LimitPushdown.takesFirstRows(staging, table)
+                        ? order(archive, LimitPushdown.sortKeys(staging, table))
                         : null;
-        Limit limit = order == null ? null : extreme != null ? new Limit(0, 1) : Limit.of(execution, sql, block, 0);
+        Limit limit = order == null ? null : extreme != null ? new Limit(0, 1) : Limit.of(session, sql, block, 0);
         if (extreme != null) {
             filters.add(new Filter.NullTest(extreme.term().source(), false));
         }
@@ -180,7 +177,7 @@ public final class ReadSetAnalyzer {
 
     /** Ties go by the key, as they mostly do in InnoDB. Null if only the server can sort the rows. */
     private static @Nullable List<TablePlan.SortKey> order(
-            ArchiveHandle archive, @Nullable List<TablePlan.SortKey> asked) {
+            ArchivedTableInfo archive, @Nullable List<TablePlan.SortKey> asked) {
         if (asked == null) {
             return null;
         }
@@ -205,11 +202,11 @@ public final class ReadSetAnalyzer {
                 && staging.columns().uses(conjunct).values().stream()
                         .allMatch(origin -> origin.table().equals(table)
                                 && origin.filterable()
-                                && ReadSet.sievable(origin.column(), execution.state()))
-                && execution.tryDescribe("SELECT 1 FROM " + sql.text(table.span()) + " WHERE " + sql.text(conjunct))
+                                && ReadSet.sievable(origin.column(), session.state()))
+                && session.tryDescribe("SELECT 1 FROM " + sql.text(table.span()) + " WHERE " + sql.text(conjunct))
                         != null;
         if (sievable && sql.has(conjunct, Keywords.CLOCK)) {
-            execution.stopClock();
+            session.stopClock();
         }
         return sievable;
     }

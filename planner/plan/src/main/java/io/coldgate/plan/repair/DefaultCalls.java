@@ -25,9 +25,10 @@ final class DefaultCalls {
     static String of(QueryContext staging, ColumnResolver.Origin origin) {
         TableName table = staging.archive(origin.table()).name();
         Column column = origin.column();
-        // On MySQL, a NOT NULL column's default is NULL in a row that an outer join has padded.
+        // On MySQL, a NOT NULL column's default is NULL in a row that an outer join has padded. MySQL itself rejects
+        // the call for a default that depends on the row.
         boolean varies = staging.sql().dialect().version().mariaDb()
-                ? dependsOnRow(staging, table, column)
+                ? staging.planning().dictionary().defaultDependsOnRow(table, column)
                 : !column.nullable() && staging.structure().blocks().stream().anyMatch(QueryBlock::hasOuterJoin);
         if (varies) {
             throw Refusal.SYNTAX.of("DEFAULT(" + column.name() + ")");
@@ -37,16 +38,5 @@ final class DefaultCalls {
                 .toRaw(
                         "(SELECT DEFAULT(d.%1$s) FROM (SELECT t.%1$s FROM (SELECT 1) AS one LEFT JOIN %2$s AS t ON FALSE LIMIT 1) AS d)"
                                 .formatted(column.sql(), table.sql()));
-    }
-
-    /** Whether the default reads another column or is drawn anew for each row. MySQL rejects such a call itself. */
-    private static boolean dependsOnRow(QueryContext staging, TableName table, Column column) {
-        return staging.reading()
-                        .shard()
-                        .server()
-                        .call(db -> db.number(
-                                "SELECT COUNT(*) FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND COLUMN_NAME = ? AND COLUMN_DEFAULT NOT LIKE '''%' AND COLUMN_DEFAULT REGEXP '`|rand|uuid|guid|nextval|sysdate'",
-                                table.schema(), table.name(), column.name()))
-                > 0;
     }
 }

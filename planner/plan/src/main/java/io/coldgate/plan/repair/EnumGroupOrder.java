@@ -2,7 +2,7 @@ package io.coldgate.plan.repair;
 
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.EnumPropagation;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
@@ -70,7 +70,7 @@ public final class EnumGroupOrder {
                 || block.equals(staging.structure().root().only());
         if (sql.is(clause.from(), "ROLLUP") && sql.isCall(clause.from())) {
             sortRollup(block, sql.list(sql.inside(clause.from() + 1)), seen);
-        } else if (rollsUp(sql, block)) {
+        } else if (EnumPropagation.rollsUp(sql, block)) {
             sortRollup(block, sql.list(new Span(clause.from(), clause.to() - 2)), seen);
         } else if (seen && sql.dialect().version().mariaDb()) {
             List<Span> keys = sql.list(clause);
@@ -85,24 +85,6 @@ public final class EnumGroupOrder {
                                 .collect(joining(", ", "ORDER BY ", "")));
             }
         }
-    }
-
-    /** Whether the block's rollup makes a plain string of this ENUM or SET. MariaDB's spares one that can be NULL. */
-    public static boolean leavesLabel(Statement sql, QueryBlock block, ColumnResolver.Origin origin) {
-        boolean nullable = origin.column().nullable()
-                || origin.table().leftJoined()
-                || (block.hasRightJoin()
-                        && !origin.table()
-                                .equals(block.tables().get(block.tables().size() - 1)));
-        return rollsUp(sql, block)
-                && !origin.column().type().members().isEmpty()
-                && !(nullable && sql.dialect().version().mariaDb());
-    }
-
-    private static boolean rollsUp(Statement sql, QueryBlock block) {
-        Span clause = block.clause(Clause.GROUP);
-        return (sql.is(clause.from(), "ROLLUP") && sql.isCall(clause.from()))
-                || (sql.is(clause.to() - 2, "WITH") && sql.is(clause.to() - 1, "ROLLUP"));
     }
 
     /**

@@ -8,7 +8,6 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryBlock.Clause;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -26,19 +25,6 @@ public final class EnumMinMax {
         return whole && sql.get(open - 1).in(Set.of("MIN", "MAX")) && !sql.is(argument.to() + 1, "OVER")
                 ? new Span(open - 1, argument.to() + 1)
                 : null;
-    }
-
-    /** The column name that the expression is the MIN or MAX of, or null. */
-    public static @Nullable ColumnName argumentOf(Statement sql, Span expression) {
-        Span call = sql.unwrapped(expression);
-        if (!sql.get(call.from()).in(Set.of("MIN", "MAX"))
-                || !sql.isCall(call.from())
-                || sql.after(call.from() + 1) != call.to()) {
-            return null;
-        }
-        int first = call.from() + 2;
-        return ColumnName.of(
-                sql, new Span(first + (sql.get(first).in(Set.of("DISTINCT", "ALL")) ? 1 : 0), call.to() - 1));
     }
 
     /** Refuses to take the number of an extreme unless every plan has stored it by then. */

@@ -59,8 +59,7 @@ public record OperandTypes(QueryContext staging) {
     }
 
     private Optional<TypeFamily> bound(Token parameter) {
-        return Optional.ofNullable(staging.execution().parameter(parameter))
-                .map(value -> FieldType.family(value.type()));
+        return Optional.ofNullable(staging.session().parameter(parameter)).map(value -> FieldType.family(value.type()));
     }
 
     /** The server describes an expression before it has seen the parameters, and some hand a parameter's type on. */
@@ -94,7 +93,7 @@ public record OperandTypes(QueryContext staging) {
         Statement sql = staging.sql();
         int select = sql.find(sql.all(), Set.of("SELECT"));
         String ctes = sql.is(0, "WITH") && sql.is(select, "SELECT") ? sql.text(new Span(0, select)) + " " : "";
-        return staging.execution()
+        return staging.session()
                 .tryDescribe(ctes + "SELECT " + entries
                         + (block.has(Clause.FROM) ? " FROM " + sql.text(block.clause(Clause.FROM)) : ""));
     }

@@ -11,6 +11,7 @@ import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.plan.repair.ValueUsage.Kind;
 import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.EnumPropagation;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
@@ -54,7 +55,7 @@ public final class TypeRepairs {
         this.groupOrders = new EnumGroupOrder(staging, edits, this::numberOf);
     }
 
-    /** @param gone tokens that another rewrite removes */
+    /** Rewrites each use of an archived column, except at the tokens that are {@code gone} by another rewrite. */
     public void apply(IntPredicate gone) {
         staging.columns().uses(sql.all()).forEach((name, origin) -> {
             if (!gone.test(name.span().from())) {
@@ -216,7 +217,7 @@ public final class TypeRepairs {
     private boolean sortsByLabel(Span key, ColumnResolver.Origin origin) {
         QueryBlock block = requireNonNull(staging.structure().blockAt(key.from()));
         return !block.equals(origin.extremeOf())
-                && EnumGroupOrder.leavesLabel(sql, block, origin)
+                && EnumPropagation.leavesLabel(sql, block, origin)
                 && !staging.columns().insideAggregate(key.from());
     }
 
@@ -256,19 +257,12 @@ public final class TypeRepairs {
             return;
         }
         TableName table = staging.archive(origin.table()).name();
-        long checks = staging.reading()
-                .shard()
-                .server()
-                .call(db -> db.number(
-                        "SELECT COUNT(*) FROM information_schema.CHECK_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = ? AND TABLE_NAME = ? AND LEVEL = 'Column' AND CHECK_CLAUSE = ?",
-                        table.schema(),
-                        table.name(),
-                        "json_valid(" + origin.column().sql() + ")"));
-        if (checks > 0 && sql.get(span.from() - 2).in(Set.of("MIN", "MAX"))) {
+        boolean isJson = staging.planning().dictionary().hasJsonCheck(table, origin.column());
+        if (isJson && sql.get(span.from() - 2).in(Set.of("MIN", "MAX"))) {
             throw Refusal.TYPE_USE.of(
                     "JSON", origin.column().name(), "take MIN or MAX in a statement that builds no JSON");
         }
-        if (checks > 0) {
+        if (isJson) {
             edits.replace(span, "COALESCE(JSON_QUERY(%1$s, '$'), JSON_EXTRACT(%1$s, '$'))".formatted(sql.text(span)));
         }
     }

@@ -87,7 +87,7 @@ public record ValueUsage(Kind kind, List<Span> other) {
         int operator = sql.is(value.to(), "NOT") ? value.to() + 1 : value.to();
         Token after = sql.get(operator);
         boolean concatenated = (before.is("||") || after.is("||"))
-                && staging.execution().state().sqlMode().contains("PIPES_AS_CONCAT");
+                && staging.session().state().sqlMode().contains("PIPES_AS_CONCAT");
         if (before.is("BINARY") || after.is("COLLATE") || concatenated) {
             return of(Kind.STRING);
         }

@@ -4,10 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableLayout;
-import io.coldgate.execution.session.StatementContext;
-import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.plan.repair.EnumGroupOrder;
-import io.coldgate.plan.repair.EnumMinMax;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
@@ -55,14 +53,14 @@ public final class ColumnResolver {
 
     private final QueryStructure structure;
     private final Statement sql;
-    private final Map<TableRef, ArchiveHandle> archives;
-    private final StatementContext execution;
+    private final Map<TableRef, ArchivedTableInfo> archives;
+    private final SessionProbe session;
 
-    ColumnResolver(QueryStructure structure, Map<TableRef, ArchiveHandle> archives, StatementContext execution) {
+    ColumnResolver(QueryStructure structure, Map<TableRef, ArchivedTableInfo> archives, SessionProbe session) {
         this.structure = structure;
         this.sql = structure.sql();
         this.archives = archives;
-        this.execution = execution;
+        this.session = session;
     }
 
     /** Each name in the span that stands for an archived column. */
@@ -171,7 +169,7 @@ public final class ColumnResolver {
 
     /** As {@link #originOf}, and also for MIN or MAX of an ENUM or SET, which can keep the column's type. */
     public @Nullable Origin originOrExtreme(QueryBlock.Item item) {
-        ColumnName argument = EnumMinMax.argumentOf(sql, item.expression());
+        ColumnName argument = EnumPropagation.minMaxArgument(sql, item.expression());
         if (argument == null) {
             return originOf(item);
         }
@@ -252,12 +250,12 @@ public final class ColumnResolver {
     private boolean serverKnows(TableRef table, String column) {
         return !archives.containsKey(table)
                 && table.query() == null
-                && execution.tryDescribe("SELECT " + sql.dialect().name(column) + " FROM " + sql.text(table.span()))
+                && session.tryDescribe("SELECT " + sql.dialect().name(column) + " FROM " + sql.text(table.span()))
                         != null;
     }
 
     private @Nullable Found columnOf(TableRef table, String name) {
-        ArchiveHandle archive = archives.get(table);
+        ArchivedTableInfo archive = archives.get(table);
         if (archive != null) {
             Column column = archive.layout().column(name);
             return column == null ? null : new Found(new Origin(table, column, true, null));
@@ -299,7 +297,7 @@ public final class ColumnResolver {
                                         query.span().contains(user.span().from()));
                 boolean labels = found.origin() != null
                         && found.origin().extremeOf() == null
-                        && EnumGroupOrder.leavesLabel(sql, block, found.origin());
+                        && EnumPropagation.leavesLabel(sql, block, found.origin());
                 return query.blocks().size() > 1 || labels
                         ? (anchored ? unfilterable(found) : new Found(null))
                         : keepsValue(block, found.origin()) ? found : unfilterable(found);

@@ -2,10 +2,9 @@ package io.coldgate.plan.resolve;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.read.ReadContext;
-import io.coldgate.execution.session.StatementContext;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
@@ -16,31 +15,36 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** What the parts of the stage path share while they plan one statement. */
+/** One query with its archived tables and columns resolved, which the analyses of that query share. */
 public record QueryContext(
-        ReadContext reading,
-        StatementContext execution,
-        CatalogSnapshot knowledge,
+        PlanningContext planning,
         QueryStructure structure,
-        Map<TableRef, ArchiveHandle> archives,
+        Map<TableRef, ArchivedTableInfo> archives,
         ColumnResolver columns) {
-    public static QueryContext of(
-            ReadContext reading, StatementContext execution, CatalogSnapshot knowledge, QueryStructure structure) {
-        Map<TableRef, ArchiveHandle> archives = new LinkedHashMap<>();
+    public static QueryContext of(PlanningContext planning, QueryStructure structure) {
+        String schema = planning.session().state().schema();
+        Map<TableRef, ArchivedTableInfo> archives = new LinkedHashMap<>();
         structure
                 .tables()
-                .forEach(table -> Optional.ofNullable(
-                                knowledge.archived(table.table(execution.state().schema())))
+                .forEach(table -> Optional.ofNullable(planning.catalog().archived(table.table(schema)))
                         .ifPresent(archive -> archives.put(table, archive)));
         return new QueryContext(
-                reading, execution, knowledge, structure, archives, new ColumnResolver(structure, archives, execution));
+                planning, structure, archives, new ColumnResolver(structure, archives, planning.session()));
+    }
+
+    public SessionProbe session() {
+        return planning.session();
+    }
+
+    public boolean uses(Optimisation optimisation) {
+        return planning.optimisations().contains(optimisation);
     }
 
     public Statement sql() {
         return structure.sql();
     }
 
-    public ArchiveHandle archive(TableRef table) {
+    public ArchivedTableInfo archive(TableRef table) {
         return requireNonNull(archives.get(table));
     }
 
@@ -52,7 +56,7 @@ public record QueryContext(
                         || (sql.is(i, "VALUE") && sql.is(i + 1, "FOR"))
                         || (sql.isCall(i)
                                 && ((sql.get(i).in(Keywords.VOLATILE) && !isSteadyId(i))
-                                        || knowledge.isStoredFunction(sql.name(i)))));
+                                        || planning.catalog().isStoredFunction(sql.name(i)))));
     }
 
     /** Whether the block's result depends on rows' places among their neighbours. */

@@ -1,7 +1,7 @@
 package io.coldgate.plan.rewrite;
 
-import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
+import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param condition empty if it keeps every row
  */
 record DerivedProjection(
-        QueryExpression query, ArchiveHandle archive, String table, List<Output> outputs, String condition) {
+        QueryExpression query, ArchivedTableInfo archive, String table, List<Output> outputs, String condition) {
     /**
      * One of its columns.
      *
@@ -37,7 +37,7 @@ record DerivedProjection(
 
     /** Null if the block does more than that, or if evaluating a part of it twice could be noticed. */
     static @Nullable DerivedProjection of(
-            Statement sql, TableRef wrapper, QueryBlock inner, ArchiveHandle archive, CatalogSnapshot knowledge) {
+            Statement sql, TableRef wrapper, QueryBlock inner, ArchivedTableInfo archive, CatalogLookup catalog) {
         TableRef table = inner.tables().get(0);
         Span where = inner.clause(Clause.WHERE);
         Span body = new Span(inner.span().from() + 1, inner.span().to());
@@ -50,7 +50,7 @@ record DerivedProjection(
                         .anyMatch(i -> sql.isCall(i)
                                 && (sql.get(i).in(Keywords.AGGREGATES)
                                         || sql.get(i).in(Keywords.VOLATILE)
-                                        || knowledge.isStoredFunction(sql.name(i))))) {
+                                        || catalog.isStoredFunction(sql.name(i))))) {
             return null;
         }
         String alias = sql.dialect().name(wrapper.alias());
@@ -69,7 +69,7 @@ record DerivedProjection(
 
     /** Returns false if the span may name anything but the table's columns. */
     private static boolean qualify(
-            Statement sql, Span span, TableRef table, ArchiveHandle archive, String alias, Edits edits) {
+            Statement sql, Span span, TableRef table, ArchivedTableInfo archive, String alias, Edits edits) {
         for (int i = span.from(); i < span.to(); i++) {
             ColumnName name = ColumnName.at(sql, i);
             if (name == null) {
@@ -99,7 +99,7 @@ record DerivedProjection(
     }
 
     private static @Nullable List<Output> outputs(
-            Statement sql, QueryBlock inner, ArchiveHandle archive, String alias, Edits renamed) {
+            Statement sql, QueryBlock inner, ArchivedTableInfo archive, String alias, Edits renamed) {
         List<String> names = inner.query().columnNames();
         List<Output> outputs = new ArrayList<>();
         for (QueryBlock.Item item : inner.items()) {

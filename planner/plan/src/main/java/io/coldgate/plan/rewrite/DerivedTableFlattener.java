@@ -1,7 +1,7 @@
 package io.coldgate.plan.rewrite;
 
 import io.coldgate.core.table.Column;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
@@ -20,7 +20,7 @@ import java.util.Set;
  *
  * @param wrapper the derived table's place in the outer block
  */
-record DerivedTableFlattener(Statement sql, TableRef wrapper, QueryBlock inner, ArchiveHandle archive) {
+record DerivedTableFlattener(Statement sql, TableRef wrapper, QueryBlock inner, ArchivedTableInfo archive) {
     void applyIfSafe(Edits edits) {
         QueryBlock outer = wrapper.block();
         TableRef table = inner.tables().get(0);

@@ -3,7 +3,7 @@ package io.coldgate.plan.rewrite;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryBlock.Clause;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces {@code _rowid}, the server's other name for a key of one integer, by that column of an archived table. */
-record RowIdRewriter(QueryStructure structure, Function<TableRef, @Nullable ArchiveHandle> archives) {
+record RowIdRewriter(QueryStructure structure, Function<TableRef, @Nullable ArchivedTableInfo> archives) {
     private static final String ROW_ID = "_rowid";
 
     void replace(Edits edits) {
@@ -28,7 +28,7 @@ record RowIdRewriter(QueryStructure structure, Function<TableRef, @Nullable Arch
             ColumnName name = block == null ? null : ColumnName.at(sql, i);
             TableRef table =
                     block != null && name != null && name.name().equalsIgnoreCase(ROW_ID) ? tableOf(name, block) : null;
-            ArchiveHandle archive = table == null ? null : archives.apply(table);
+            ArchivedTableInfo archive = table == null ? null : archives.apply(table);
             Column key = archive == null ? null : keyOf(archive);
             if (name != null && table != null && key != null) {
                 edits.replace(
@@ -65,7 +65,7 @@ record RowIdRewriter(QueryStructure structure, Function<TableRef, @Nullable Arch
     }
 
     /** Null where the name is a column's own, or where the server will say that it is unknown. */
-    private static @Nullable Column keyOf(ArchiveHandle archive) {
+    private static @Nullable Column keyOf(ArchivedTableInfo archive) {
         if (archive.layout().column(ROW_ID) != null) {
             return null;
         }

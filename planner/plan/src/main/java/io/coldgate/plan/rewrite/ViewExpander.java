@@ -4,10 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.read.ReadContext;
-import io.coldgate.execution.session.StatementContext;
-import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.catalog.ArchivedTableInfo;
+import io.coldgate.plan.catalog.CatalogLookup;
+import io.coldgate.plan.catalog.DataDictionary;
+import io.coldgate.plan.resolve.PlanningContext;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Span;
@@ -27,14 +28,14 @@ public final class ViewExpander {
     /** Enough for the deepest views that a server allows. */
     private static final int MAX_ROUNDS = 200;
 
-    private final ReadContext reading;
-    private final CatalogSnapshot knowledge;
+    private final DataDictionary dictionary;
+    private final CatalogLookup catalog;
     private final @Nullable String schema;
 
-    public ViewExpander(ReadContext reading, CatalogSnapshot knowledge, @Nullable String schema) {
-        this.reading = reading;
-        this.knowledge = knowledge;
-        this.schema = schema;
+    public ViewExpander(PlanningContext planning) {
+        this.dictionary = planning.dictionary();
+        this.catalog = planning.catalog();
+        this.schema = planning.session().state().schema();
     }
 
     /** {@code TABLE t} is {@code SELECT * FROM t}. */
@@ -55,7 +56,7 @@ public final class ViewExpander {
             dropSchemaQualifiers(current, edits);
             // Qualifiers go in a round of their own, since a later edit may copy the text around them.
             if (!edits.touch(current.sql().all())) {
-                new RowIdRewriter(current, table -> knowledge.archived(table.table(schema))).replace(edits);
+                new RowIdRewriter(current, table -> catalog.archived(table.table(schema))).replace(edits);
                 current.keepColumnNames(edits);
             }
             if (!edits.touch(current.sql().all())) {
@@ -69,7 +70,7 @@ public final class ViewExpander {
             if (!edits.touch(current.sql().all())) {
                 return current;
             }
-            structure = new QueryStructure(edits.apply(), knowledge.namesIgnoreCase());
+            structure = new QueryStructure(edits.apply(), catalog.namesIgnoreCase());
         }
         throw Refusal.SYNTAX.of("views within views");
     }
@@ -80,7 +81,7 @@ public final class ViewExpander {
         List<TableRef> replaced = structure
                 .tables()
                 .filter(table ->
-                        table.table(schema) != null && knowledge.reached(requireNonNull(table.table(schema))) != null)
+                        table.table(schema) != null && catalog.reached(requireNonNull(table.table(schema))) != null)
                 .toList();
         sql.all()
                 .indexes()
@@ -98,7 +99,7 @@ public final class ViewExpander {
 
     private void unfold(Statement sql, TableRef table, Edits edits) {
         String alias = " AS " + sql.dialect().name(table.alias());
-        CatalogSnapshot.Reach view = knowledge.view(table.table(schema));
+        CatalogLookup.DependentProgram view = catalog.view(table.table(schema));
         if (view != null) {
             edits.replace(
                     table.span(),
@@ -111,7 +112,7 @@ public final class ViewExpander {
                         || !query.columnNames().isEmpty()
                 ? null
                 : query.only();
-        ArchiveHandle archive = wrapped(sql, inner);
+        ArchivedTableInfo archive = wrapped(sql, inner);
         if (inner != null && archive != null) {
             new DerivedTableFlattener(sql, table, inner, archive).applyIfSafe(edits);
         }
@@ -120,20 +121,20 @@ public final class ViewExpander {
     private void inline(QueryStructure structure, TableRef wrapper, Edits edits) {
         QueryExpression query = wrapper.query();
         QueryBlock inner = query == null || query.users().size() != 1 ? null : query.only();
-        ArchiveHandle archive = wrapped(structure.sql(), inner);
+        ArchivedTableInfo archive = wrapped(structure.sql(), inner);
         DerivedProjection projection = inner == null || archive == null
                 ? null
-                : DerivedProjection.of(structure.sql(), wrapper, inner, archive, knowledge);
+                : DerivedProjection.of(structure.sql(), wrapper, inner, archive, catalog);
         if (projection != null) {
             new DerivedTableMerger(structure, wrapper, projection).applyIfSafe(edits);
         }
     }
 
     /** The block's one table, if it is archived and the block around it could not tell it from a derived table. */
-    private @Nullable ArchiveHandle wrapped(Statement sql, @Nullable QueryBlock inner) {
-        ArchiveHandle archive = inner == null || inner.tables().size() != 1
+    private @Nullable ArchivedTableInfo wrapped(Statement sql, @Nullable QueryBlock inner) {
+        ArchivedTableInfo archive = inner == null || inner.tables().size() != 1
                 ? null
-                : knowledge.archived(inner.tables().get(0).table(schema));
+                : catalog.archived(inner.tables().get(0).table(schema));
         // FIND_IN_SET counts differently in a SET that it takes straight from a table.
         boolean searched = archive != null
                 && sql.has(sql.all(), Set.of("FIND_IN_SET"))
@@ -158,10 +159,10 @@ public final class ViewExpander {
         Edits edits = new Edits(sql);
         for (int i : sql.all()
                 .indexes()
-                .filter(i -> sql.isCall(i) && knowledge.isStoredFunction(sql.name(i)))
+                .filter(i -> sql.isCall(i) && catalog.isStoredFunction(sql.name(i)))
                 .toArray()) {
-            CatalogSnapshot.Reach routine =
-                    knowledge.routine(new TableName(sql.is(i - 1, ".") ? sql.name(i - 2) : view.schema(), sql.name(i)));
+            CatalogLookup.DependentProgram routine =
+                    catalog.routine(new TableName(sql.is(i - 1, ".") ? sql.name(i - 2) : view.schema(), sql.name(i)));
             if (routine != null) {
                 throw Refusal.ROUTINE.of(routine.program(), routine.archive().name());
             }
@@ -176,16 +177,11 @@ public final class ViewExpander {
         boolean ordered = sql.find(sql.all(), Set.of("ORDER")) < end;
         boolean limited = sql.find(sql.all(), Set.of("LIMIT", "FETCH")) < end;
         return edits.render(sql.all())
-                + (!limited && (ordered || roundsQuotients(view, sql)) ? StatementContext.NO_LIMIT : "");
+                + (!limited && (ordered || roundsQuotients(view, sql)) ? SessionProbe.NO_LIMIT : "");
     }
 
-    /** A temporary table drops a quotient's hidden digits. MySQL tells a view's algorithm only to SHOW. */
+    /** A temporary table drops a quotient's hidden digits.  */
     private boolean roundsQuotients(TableName view, Statement definition) {
-        return definition.has(definition.all(), Set.of("/"))
-                && reading.shard()
-                        .server()
-                        .call(db -> db.list("SHOW CREATE VIEW " + view.sql(), row -> row.getString(2)))
-                        .get(0)
-                        .startsWith("CREATE ALGORITHM=TEMPTABLE");
+        return definition.has(definition.all(), Set.of("/")) && dictionary.isMaterialized(view);
     }
 }

@@ -1,23 +1,10 @@
 package io.coldgate.plan.session;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
-
 import io.coldgate.core.mysql.ServerVersion;
-import io.coldgate.core.value.Charsets;
-import io.coldgate.execution.session.Backend;
-import io.coldgate.execution.session.Reply;
 import io.coldgate.sql.lexer.Dialect;
-import java.math.BigInteger;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import java.util.function.IntFunction;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,67 +31,6 @@ public record SessionState(
         boolean foreignKeyChecks,
         boolean auroraReadCommitted,
         boolean snapshotIsolation) {
-    private static final Pattern OFFSET = Pattern.compile("[+-]\\d\\d:\\d\\d");
-
-    public static SessionState read(Backend backend, ServerVersion version) {
-        List<String> expressions = List.of(
-                "CONVERT(DATABASE() USING utf8mb4)",
-                "@@character_set_client",
-                "@@character_set_connection",
-                "@@character_set_results",
-                "@@sql_mode",
-                "IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)",
-                "@@sql_select_limit",
-                "@@" + isolationVariable(version),
-                "@@max_allowed_packet",
-                version.mariaDb() ? "ROUND(@@max_statement_time * 1000)" : "@@max_execution_time",
-                "@@foreign_key_checks + 0",
-                "@@innodb_read_only + 0",
-                version.hasSnapshotIsolation() ? "@@innodb_snapshot_isolation + 0" : "0");
-        String sql = expressions.stream()
-                .map(value -> "CAST(CONVERT(" + value + " USING utf8mb4) AS BINARY)")
-                .collect(joining(", ", "SELECT ", " LIMIT 1"));
-        List<@Nullable String> values = new ArrayList<>();
-        try (Reply reply = backend.query(sql)) {
-            for (byte[] cell : requireNonNull(reply.nextRow())) {
-                values.add(cell == null ? null : new String(cell, UTF_8));
-            }
-        }
-        IntFunction<String> value = i -> Objects.requireNonNullElse(values.get(i), "");
-        Set<String> mode = Set.of(value.apply(4).split(","));
-        String zone = value.apply(5);
-        String results = values.get(3);
-        return new SessionState(
-                new Dialect(
-                        version,
-                        Charsets.canonical(value.apply(1)),
-                        mode.contains("ANSI_QUOTES"),
-                        !mode.contains("NO_BACKSLASH_ESCAPES")),
-                values.get(0),
-                Charsets.canonical(value.apply(2)),
-                results == null || results.isEmpty() || results.equals("binary") ? null : Charsets.canonical(results),
-                mode,
-                zone.equalsIgnoreCase("UTC")
-                        ? ZoneOffset.UTC
-                        : OFFSET.matcher(zone).matches() ? ZoneOffset.of(zone) : null,
-                new BigInteger(value.apply(6))
-                        .min(BigInteger.valueOf(Long.MAX_VALUE))
-                        .longValueExact(),
-                value.apply(7),
-                Long.parseLong(value.apply(8)),
-                Long.parseLong(value.apply(9)),
-                value.apply(10).equals("1"),
-                value.apply(11).equals("1") && isOn(backend, "aurora_read_replica_read_committed"),
-                value.apply(12).equals("1"));
-    }
-
-    /** For a variable that most servers lack. Results may be in a character set of two or four bytes. */
-    private static boolean isOn(Backend backend, String variable) {
-        try (Reply reply = backend.query("SHOW SESSION VARIABLES LIKE '" + variable + "'")) {
-            byte[][] row = reply.nextRow();
-            return row != null && new String(row[1], UTF_8).replace("\0", "").equals("ON");
-        }
-    }
 
     /** Whether operators and strings mean what Coldgate's own evaluation takes them to mean. */
     public boolean ordinaryMode() {

@@ -2,8 +2,7 @@ package io.coldgate.plan.summary;
 
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.route.RdsTopologyCheck;
+import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
@@ -104,7 +103,7 @@ public final class StatementSummary {
     private boolean definesProgram;
 
     /** @param whole false stops at the end of the first statement */
-    public StatementSummary(String sql, Dialect dialect, CatalogSnapshot knowledge, boolean whole) {
+    public StatementSummary(String sql, Dialect dialect, CatalogLookup catalog, boolean whole) {
 
         this.dialect = dialect;
         this.length = sql.length();
@@ -126,7 +125,7 @@ public final class StatementSummary {
             verb = verb.isEmpty() && token.kind() == Token.Kind.WORD ? token.keyword() : verb;
             if (token.isName() && token.text().length() <= Lexer.MAX_NAME_CHARS) {
                 String name = token.name(dialect);
-                note(new Name(previous.is(".") ? qualifier : null, name), previous, token, next, knowledge);
+                note(new Name(previous.is(".") ? qualifier : null, name), previous, token, next, catalog);
                 qualifier = name;
             } else if (!token.is(".")) {
                 qualifier = null;
@@ -149,14 +148,14 @@ public final class StatementSummary {
         return tables.size() + calls.size() + watched.size() + writeTargets.size() + assigned.size();
     }
 
-    private void note(Name name, Token previous, Token token, Token next, CatalogSnapshot knowledge) {
+    private void note(Name name, Token previous, Token token, Token next, CatalogLookup catalog) {
         int before = names();
         String lower = name.name().toLowerCase(Locale.ROOT);
-        if (knowledge.watches(lower, false)
+        if (catalog.watches(lower, false)
                 || lower.startsWith(CatalogTables.PREFIX)
-                || RdsTopologyCheck.isTableName(lower)) {
+                || RdsTopologyTables.hasName(lower)) {
             watched.add(name);
-        } else if (knowledge.watches(lower, true)) {
+        } else if (catalog.watches(lower, true)) {
             writeTargets.add(name);
         }
         if (assigning && (next.is("=") || next.is(":="))) {

@@ -180,7 +180,7 @@ final class JoinEqualities {
                             .toList();
             steps.add(new KeyLookupPath.Step(query.source(path.get(i)).live().name(), matched, outputs));
         }
-        ViewQuery.Source first = query.source(path.get(0));
+        ViewSourceTable first = query.source(path.get(0));
         return new KeyLookupPath(
                 steps,
                 steps.get(0).matched().stream()

@@ -1,6 +1,5 @@
 package io.coldgate.plan.view;
 
-import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.scope.TableRef;
@@ -29,12 +28,12 @@ public record ViewDependency(
         List<KeyLookupPath> routes,
         boolean deletesCascade,
         BitSet updatesCascade) {
-    static List<ViewDependency> all(DbConnection db, ViewQuery query, JoinEqualities links) {
-        Map<TableName, ViewQuery.Source> tables = new LinkedHashMap<>();
+    static List<ViewDependency> all(ViewDictionary dictionary, ViewQuery query, JoinEqualities links) {
+        Map<TableName, ViewSourceTable> tables = new LinkedHashMap<>();
         query.sources().values().forEach(source -> tables.put(source.live().name(), source));
-        List<ServerObjects.ForeignKey> unseen = unseenCascades(db, query, links);
-        unseen.forEach(key ->
-                ViewQuery.Source.read(db, key.parent()).ifPresent(parent -> tables.putIfAbsent(key.parent(), parent)));
+        List<ServerObjects.ForeignKey> unseen = unseenCascades(dictionary, query, links);
+        unseen.forEach(
+                key -> dictionary.table(key.parent()).ifPresent(parent -> tables.putIfAbsent(key.parent(), parent)));
         List<ViewDependency> watches = new ArrayList<>();
         tables.forEach((name, source) -> {
             List<TableRef> uses = usesOf(query, name);
@@ -63,8 +62,8 @@ public record ViewDependency(
 
     /** InnoDB carries out a cascade below the binlog, so it has to be told from the parent's event. */
     private static List<ServerObjects.ForeignKey> unseenCascades(
-            DbConnection db, ViewQuery query, JoinEqualities links) {
-        List<ServerObjects.ForeignKey> cascading = ServerObjects.foreignKeys(db).stream()
+            ViewDictionary dictionary, ViewQuery query, JoinEqualities links) {
+        List<ServerObjects.ForeignKey> cascading = dictionary.foreignKeys().stream()
                 .filter(ServerObjects.ForeignKey::cascades)
                 .toList();
         List<ServerObjects.ForeignKey> unseen = new ArrayList<>(cascading.stream()
@@ -94,7 +93,7 @@ public record ViewDependency(
     }
 
     /** Any word that is a column's name counts. */
-    private static BitSet read(ViewQuery query, ViewQuery.Source source, List<TableRef> uses) {
+    private static BitSet read(ViewQuery query, ViewSourceTable source, List<TableRef> uses) {
         BitSet read = new BitSet();
         query.sql()
                 .all()

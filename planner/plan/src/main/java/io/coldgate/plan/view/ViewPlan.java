@@ -1,13 +1,9 @@
 package io.coldgate.plan.view;
 
 import io.coldgate.archive.catalog.CatalogTables;
-import io.coldgate.core.mysql.DatabaseException;
-import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.ServerVersion;
-import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableName;
-import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.plan.view.ViewQuery.Place;
@@ -16,7 +12,6 @@ import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -31,10 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A view's definition, as it applies to the tables that one server has now. */
 public final class ViewPlan {
-    /** A key for a table that has none, since a server may insist on one. */
-    public static final String ROW_ID = CatalogTables.PREFIX + "row";
-
-    public static final String ROW_ID_TYPE = ROW_ID + " BIGINT UNSIGNED NOT NULL AUTO_INCREMENT";
 
     private final ViewQuery query;
     private final List<Column> columns;
@@ -46,64 +37,27 @@ public final class ViewPlan {
     /**
      * Throws a {@link ConfigurationException} if the definition is refused.
      *
-     * @param db a connection that has been through {@link #enter}
      * @param views the names of all views
      */
-    public ViewPlan(DbConnection db, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
-        this.query = new ViewQuery(db, version, settings, views);
-        this.columns = describe(db);
+    public ViewPlan(
+            ViewDictionary dictionary, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
+        this.query = new ViewQuery(dictionary, version, settings, views);
+        this.columns = describe(dictionary);
         this.key = settings.key().stream()
                 .map(name -> ViewKeyPart.of(query, columns, name))
                 .toList();
         query.require(Set.copyOf(key).size() == key.size(), "its key has a column twice");
         this.links = new JoinEqualities(query, key);
-        ViewDependency.all(db, query, links).forEach(watch -> watches.put(fold(watch.table()), watch));
+        ViewDependency.all(dictionary, query, links).forEach(watch -> watches.put(fold(watch.table()), watch));
         this.chunks = KeyChunks.of(query, key);
     }
 
-    /** Gives a session the settings under which every view is computed. */
-    public static void enter(DbConnection db, ViewSettings settings) {
-        try {
-            db.update("USE " + Sql.name(settings.name().schema()));
-        } catch (DatabaseException e) {
-            throw e.missingTable()
-                    ? settings.refusal("there is no schema " + settings.name().schema())
-                    : e;
-        }
-        db.update("SET NAMES utf8mb4");
-        db.update("SET time_zone = '+00:00', group_concat_max_len = 1073741824, wait_timeout = 2147483"
-                + " /*M! , in_predicate_conversion_threshold = 0 */");
-    }
-
-    /** The types that the server would give the result in a table. */
-    private List<Column> describe(DbConnection db) {
-        String scratch = CatalogTables.PREFIX + "result";
-        try {
-            db.update("CREATE TEMPORARY TABLE " + scratch + " (" + ROW_ID_TYPE + " PRIMARY KEY) "
-                    + query.text(query.sql().all()) + " LIMIT 0");
-        } catch (DatabaseException e) {
-            throw settings().refusalUnlessPassing(e);
-        }
-        List<Column> described = columnsOf(db, scratch);
-        db.update("DROP TEMPORARY TABLE " + scratch);
+    private List<Column> describe(ViewDictionary dictionary) {
+        List<Column> described = dictionary.resultColumns(settings(), text());
         query.require(
                 described.size() == query.root().items().size(),
                 "a column has a type that cannot be copied exactly, such as UUID or VECTOR; cast it to CHAR");
         return described;
-    }
-
-    /** Without Coldgate's own, and those of a type that it does not know. */
-    public static List<Column> columnsOf(DbConnection db, String table) {
-        List<Column> found = new ArrayList<>();
-        db.stream("SHOW FULL COLUMNS FROM " + table, row -> {
-            String name = row.getString("Field");
-            boolean nullable = row.getString("Null").equals("YES");
-            ColumnType.parse(row.getString("Type"), row.getString("Collation"))
-                    .filter(type -> !name.equals(ROW_ID))
-                    .ifPresent(
-                            type -> found.add(new Column(found.size() + 1, found.size(), name, type, nullable, false)));
-        });
-        return found;
     }
 
     private TableName fold(TableName table) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.CatalogTables;
-import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
@@ -28,9 +27,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,26 +40,6 @@ final class ViewQuery {
         }
     }
 
-    /** @param names of all its columns, in the order of a row image */
-    record Source(LiveTable live, List<String> names) {
-        int position(String column) {
-            return IntStream.range(0, names.size())
-                    .filter(i -> names.get(i).equalsIgnoreCase(column))
-                    .findFirst()
-                    .orElse(-1);
-        }
-
-        static Optional<Source> read(DbConnection db, TableName name) {
-            return LiveTable.read(db, name)
-                    .map(live -> new Source(
-                            live,
-                            db.strings(
-                                    "SELECT COLUMN_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? ORDER BY ORDINAL_POSITION",
-                                    name.schema(),
-                                    name.name())));
-        }
-    }
-
     private static final Set<String> OF_SESSION =
             Keywords.of("USER SESSION_USER SYSTEM_USER CONNECTION_ID FOUND_ROWS ROW_COUNT VERSION LOAD_FILE");
 
@@ -70,10 +47,10 @@ final class ViewQuery {
     private final Statement sql;
     private final QueryStructure structure;
     private final QueryBlock root;
-    private final Map<TableRef, Source> sources = new LinkedHashMap<>();
+    private final Map<TableRef, ViewSourceTable> sources = new LinkedHashMap<>();
 
     /** @param views the names of all views, which no view may read */
-    ViewQuery(DbConnection db, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
+    ViewQuery(ViewDictionary dictionary, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
         this.settings = settings;
         Dialect dialect = new Dialect(version, "utf8mb4", false, true);
         try {
@@ -81,7 +58,7 @@ final class ViewQuery {
             require(
                     sql.is(0, "SELECT") && !sql.has(sql.all(), Set.of(";")),
                     "its query must be one statement that starts with SELECT");
-            this.structure = new QueryStructure(sql, db.number("SELECT @@lower_case_table_names") != 0);
+            this.structure = new QueryStructure(sql, dictionary.namesIgnoreCase());
         } catch (SqlError e) {
             throw settings.refusal(String.valueOf(e.getMessage()).replaceFirst("^Coldgate: ", ""));
         }
@@ -91,8 +68,8 @@ final class ViewQuery {
         }
         this.root = only;
         requireIndependentRows();
-        requireDeterministic(db);
-        structure.tables().forEach(table -> sources.put(table, source(db, table, views)));
+        requireDeterministic(dictionary);
+        structure.tables().forEach(table -> sources.put(table, source(dictionary, table, views)));
     }
 
     void require(boolean holds, String otherwise) {
@@ -121,10 +98,8 @@ final class ViewQuery {
         return sql.is(item.expression().to() - 1, "*");
     }
 
-    private void requireDeterministic(DbConnection db) {
-        List<String> functions = db.strings(
-                "SELECT LOWER(ROUTINE_NAME) FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = ? AND ROUTINE_TYPE = 'FUNCTION'",
-                settings.name().schema());
+    private void requireDeterministic(ViewDictionary dictionary) {
+        List<String> functions = dictionary.storedFunctions(settings.name().schema());
         for (int i = 0; i < sql.all().to(); i++) {
             Token token = sql.get(i);
             boolean clock = token.in(Keywords.CLOCK)
@@ -145,7 +120,7 @@ final class ViewQuery {
         }
     }
 
-    private Source source(DbConnection db, TableRef table, Collection<TableName> views) {
+    private ViewSourceTable source(ViewDictionary dictionary, TableRef table, Collection<TableName> views) {
         TableName name = table.table(settings.name().schema());
         if (name == null) {
             throw settings.refusal(
@@ -154,7 +129,8 @@ final class ViewQuery {
         require(
                 views.stream().noneMatch(view -> view.lowerCase().equals(name.lowerCase())),
                 "it reads " + name + ", which is a view too; read that view's tables");
-        Source source = Source.read(db, name)
+        ViewSourceTable source = dictionary
+                .table(name)
                 .orElseThrow(
                         () -> settings.refusal("there is no table " + name + ", or Coldgate's account cannot see it"));
         require(
@@ -179,11 +155,11 @@ final class ViewQuery {
         return root;
     }
 
-    Map<TableRef, Source> sources() {
+    Map<TableRef, ViewSourceTable> sources() {
         return sources;
     }
 
-    Source source(TableRef table) {
+    ViewSourceTable source(TableRef table) {
         return requireNonNull(sources.get(table));
     }
 

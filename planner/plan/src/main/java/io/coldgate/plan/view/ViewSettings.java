@@ -1,8 +1,6 @@
 package io.coldgate.plan.view;
 
-import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.error.ConfigurationException;
-import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.table.TableName;
 import java.time.Duration;
 import java.util.List;
@@ -16,10 +14,5 @@ import java.util.List;
 public record ViewSettings(TableName name, String query, List<String> key, Duration reconcileEvery) {
     public ConfigurationException refusal(String reason) {
         return new ConfigurationException("view " + name + " is refused: " + reason);
-    }
-
-    /** For the server's error about the definition, unless it is about the account or the moment. */
-    public ColdgateException refusalUnlessPassing(DatabaseException e) {
-        return e.denied() || e.unreachable() || e.contended() ? e : refusal(ColdgateException.reason(e));
     }
 }

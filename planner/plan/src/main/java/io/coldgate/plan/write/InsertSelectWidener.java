@@ -2,7 +2,7 @@ package io.coldgate.plan.write;
 
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
@@ -26,14 +26,14 @@ public final class InsertSelectWidener {
 
     /** A query, raw, that gives at least the same rows both before and after they are inserted. Null if there is none. */
     public static @Nullable String despiteInsertInto(
-            LiveTable target, QueryStructure structure, CatalogSnapshot knowledge, @Nullable String schema) {
+            LiveTable target, QueryStructure structure, CatalogLookup catalog, @Nullable String schema) {
         Statement query = structure.sql();
         List<TableRef> readers = structure
                 .tables()
                 .filter(table -> {
                     TableName name = table.table(schema);
                     return name != null
-                            && (name.lowerCase().equals(target.name().lowerCase()) || knowledge.view(name) != null);
+                            && (name.lowerCase().equals(target.name().lowerCase()) || catalog.view(name) != null);
                 })
                 .toList();
         if (readers.isEmpty()) {
@@ -55,7 +55,7 @@ public final class InsertSelectWidener {
             if (!around.isEmpty()) {
                 continue;
             }
-            if (!reader.block().equals(block) || block.hasRightJoin() || knowledge.view(reader.table(schema)) != null) {
+            if (!reader.block().equals(block) || block.hasRightJoin() || catalog.view(reader.table(schema)) != null) {
                 return null;
             }
             if (reader.leftJoined()) {

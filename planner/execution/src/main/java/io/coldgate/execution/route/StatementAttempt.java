@@ -1,25 +1,23 @@
-package io.coldgate.execution.statement;
+package io.coldgate.execution.route;
 
 import io.coldgate.archive.catalog.DdlIntent;
-import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.route.Dispatcher;
+import io.coldgate.execution.function.BuiltinRewriter;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.execution.table.LayoutRefCount;
+import io.coldgate.execution.table.TableClaims;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Keywords;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One try at a statement on a worker thread, as changes to tables see it: which layouts it works from, and which tables
@@ -29,47 +27,32 @@ import org.jspecify.annotations.Nullable;
  * runs, a statement first takes the table's metadata lock, which keeps it from committing, and only then looks at the
  * table's definition.
  */
-public final class StatementAttempt implements AutoCloseable {
-    private static final ThreadLocal<@Nullable StatementAttempt> CURRENT = new ThreadLocal<>();
+final class StatementAttempt implements AutoCloseable {
 
     /** These need no rows, or commit first and so would let go of the lock. */
     private static final Set<String> HOLD_NOTHING = Keywords.of(
             "CREATE ALTER DROP RENAME TRUNCATE LOCK UNLOCK SHOW PREPARE GRANT REVOKE FLUSH OPTIMIZE ANALYZE CHECK");
 
     private final Backend backend;
-    private final Consumer<CatalogSnapshot> claim;
-    private final Set<LayoutRefCount> uses = new HashSet<>();
-    private final Set<TableName> held = new HashSet<>();
+    private final TableClaims claims;
     private boolean ownTransaction;
 
-    private StatementAttempt(Backend backend, Consumer<CatalogSnapshot> claim) {
+    private StatementAttempt(Backend backend) {
         this.backend = backend;
-        this.claim = claim;
+        this.claims = TableClaims.open(backend::checkWanted);
     }
 
-    /**
-     * Runs the work, which returns whether it has answered the statement.
-     *
-     * @param claim is told when the statement goes on under newer knowledge
-     */
-    public static boolean run(
-            RoutingDecision passage,
-            Backend backend,
-            ResultSink client,
-            Consumer<CatalogSnapshot> claim,
-            java.util.function.Predicate<ResultSink> work) {
+    /** Runs the work, which returns whether it has answered the statement. */
+    static boolean run(RoutingDecision passage, Backend backend, ResultSink client, Predicate<ResultSink> work) {
+
         backend.allowance().begin(passage.mentions().nesting());
         try (MemoryReservation.Hold parsed = backend.allowance().hold();
-                StatementAttempt attempt = new StatementAttempt(backend, claim)) {
+                StatementAttempt attempt = new StatementAttempt(backend)) {
             parsed.set(passage.mentions().parsedBytes());
-            CURRENT.set(attempt);
+
             attempt.holdChangingTables(passage);
             return attempt.ownTransaction ? attempt.committing(client, work) : work.test(client);
         }
-    }
-
-    public static @Nullable StatementAttempt current() {
-        return CURRENT.get();
     }
 
     private void holdChangingTables(RoutingDecision passage) {
@@ -89,7 +72,7 @@ public final class StatementAttempt implements AutoCloseable {
                 String probe =
                         mentions.dialect.toRaw("SELECT 1 FROM " + archive.name().sql() + " LIMIT 0");
                 if ((mentions.writes() && succeeds(probe + " FOR UPDATE")) || succeeds(probe)) {
-                    held.add(archive.name());
+                    claims.noteMetadataLock(archive.name());
                 }
             }
         }
@@ -100,7 +83,7 @@ public final class StatementAttempt implements AutoCloseable {
         CatalogSnapshot knowledge = passage.knowledge();
         return !HOLD_NOTHING.contains(mentions.verb)
                 && (mentions.verb.equals("EXECUTE")
-                        || Dispatcher.usesBuiltins(mentions)
+                        || BuiltinRewriter.isUsedBy(mentions)
                         || mentions.watched.stream()
                                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                                 .anyMatch(name -> archive.equals(knowledge.archived(name))
@@ -123,7 +106,7 @@ public final class StatementAttempt implements AutoCloseable {
     }
 
     /** The client hears of the end only once it is committed, and sees its session as it left it. */
-    private boolean committing(ResultSink client, java.util.function.Predicate<ResultSink> work) {
+    private boolean committing(ResultSink client, Predicate<ResultSink> work) {
         List<Completion> ends = new ArrayList<>();
         boolean answered = work.test(new ResultSink.Forwarding(client) {
             @Override
@@ -137,34 +120,9 @@ public final class StatementAttempt implements AutoCloseable {
         return answered;
     }
 
-    /** Returns false if the gateway has a newer layout. */
-    public boolean use(LayoutRefCount use) {
-        return uses.contains(use) || (use.enter() && uses.add(use));
-    }
-
-    public boolean holds(TableName table) {
-        return held.contains(table);
-    }
-
-    public void checkWanted() {
-        backend.checkWanted();
-    }
-
-    /** The statement will use nothing more of what it has known so far. */
-    public void moveOn(CatalogSnapshot newer) {
-        leaveAll();
-        claim.accept(newer);
-    }
-
-    private void leaveAll() {
-        uses.forEach(LayoutRefCount::leave);
-        uses.clear();
-    }
-
     @Override
     public void close() {
-        CURRENT.remove();
-        leaveAll();
+        claims.close();
         if (ownTransaction) {
             try {
                 backend.query("ROLLBACK AND NO CHAIN NO RELEASE").close();
