@@ -68,17 +68,17 @@ public final class DdlExecutor {
             return dropSchema(sql.name(sql.is(word + 1, "IF") ? word + 3 : word + 1), typed, client);
         }
         String schema = passage.schema();
-        List<ArchiveHandle> named = passage.mentions().watched.stream()
+        List<ArchiveHandle> named = passage.mentions().watched().stream()
                 .flatMap(name -> Stream.ofNullable(knowledge.archived(name.in(schema))))
                 .distinct()
                 .toList();
         if (named.isEmpty()) {
-            return !passage.mentions().watched.isEmpty() && forward(sql, List.of(), typed, client);
+            return !passage.mentions().watched().isEmpty() && forward(sql, List.of(), typed, client);
         }
         trials.requireSyntax(typed);
         if (!Objects.equals(schema, execution.state().schema())
-                || (passage.mentions().dependsOnDialect
-                        && !passage.mentions().dialect.equals(sql.dialect()))) {
+                || (passage.mentions().dependsOnDialect()
+                        && !passage.mentions().dialect().equals(sql.dialect()))) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
         requireNoneAfter(sql, "REFERENCES", schema, "a foreign key cannot point at archived rows");

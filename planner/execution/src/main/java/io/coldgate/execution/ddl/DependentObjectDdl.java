@@ -38,9 +38,9 @@ public final class DependentObjectDdl {
 
     /** Whether the statement needs a closer look. Never blocks. */
     public static boolean isPossible(StatementSummary mentions, CatalogSnapshot knowledge) {
-        return VERBS.contains(mentions.verb)
+        return VERBS.contains(mentions.verb())
                 && !knowledge.archived().isEmpty()
-                && (!mentions.watched.isEmpty() || mentions.has("PREPARE") || mentions.has("EXECUTE"));
+                && (!mentions.watched().isEmpty() || mentions.has("PREPARE") || mentions.has("EXECUTE"));
     }
 
     /** The names that the statement may make lead to an archived table. */

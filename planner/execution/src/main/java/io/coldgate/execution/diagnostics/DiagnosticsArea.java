@@ -95,7 +95,7 @@ public final class DiagnosticsArea {
     /** The numbers for a statement's text. Coldgate's own queries may evaluate parts of it, so none is left to the server. */
     public DiagnosticCounters counters(StatementSummary mentions) {
         Set<DiagnosticItem> reads = StatementEffects.readsDirectly(mentions);
-        if (mentions.reads.isEmpty()) {
+        if (mentions.reads().isEmpty()) {
             return DiagnosticCounters.NONE;
         }
         values.copy(reads, unfollowed());
@@ -120,7 +120,7 @@ public final class DiagnosticsArea {
             current = null;
             values.copy(ALL, unfollowed());
             new DiagnosticStatement(
-                            new Statement(request.sql(), mentions.dialect),
+                            new Statement(request.sql(), mentions.dialect()),
                             values,
                             session,
                             request.parameters() != null)
@@ -188,7 +188,7 @@ public final class DiagnosticsArea {
             values.takeWarningsOfParsing(statement.request.sql(), unfollowed());
         } else if (statement.path.equals("stage")
                 && reported > 0
-                && !statement.passage.mentions().dialect.version().mariaDb()) {
+                && !statement.passage.mentions().dialect().version().mariaDb()) {
             values.copy(ALL, unfollowed());
             values.setConditions(RewriteWarnings.without(values.conditions(), statement.request.sql()));
         } else {
@@ -211,7 +211,7 @@ public final class DiagnosticsArea {
                     .map(schema -> new TableName(schema, DiagnosticsRestorer.TABLE).sql())
                     .orElse(DiagnosticsRestorer.TABLE);
             new DiagnosticsRestorer(values, unfollowed())
-                    .restore(items, passage.mentions().dialect.toRaw(table));
+                    .restore(items, passage.mentions().dialect().toRaw(table));
         }
     }
 
@@ -275,7 +275,7 @@ public final class DiagnosticsArea {
             // What an EXECUTE reads is not known until its text has been fetched.
             if (current == null
                     || current.ending != null
-                    || current.passage.mentions().verb.equals("EXECUTE")) {
+                    || current.passage.mentions().verb().equals("EXECUTE")) {
                 return ALL;
             }
             Set<DiagnosticItem> wanted = allReads(current.passage);

@@ -22,7 +22,7 @@ final class StatementEffects {
 
     static DiagnosticEffects of(StatementSummary statement, CatalogSnapshot knowledge) {
         return new DiagnosticEffects(
-                statement.isDiagnostic() && statement.verb.equals("GET"),
+                statement.isDiagnostic() && statement.verb().equals("GET"),
                 onFoundRows(statement, knowledge),
                 onConditions(statement, knowledge));
     }
@@ -32,25 +32,27 @@ final class StatementEffects {
     }
 
     private static DiagnosticEffects.OnFoundRows onFoundRows(StatementSummary statement, CatalogSnapshot knowledge) {
-        String verb = statement.verb;
-        if (statement.rest >= 0 || verb.equals("CALL")) {
+        String verb = statement.verb();
+        if (statement.rest() >= 0 || verb.equals("CALL")) {
             return statement.has("SELECT") || verb.equals("CALL")
                     ? DiagnosticEffects.OnFoundRows.SETS_WITH_ROWS
                     : DiagnosticEffects.OnFoundRows.MAY_SET;
         }
         if (statement.isDiagnostic()) {
-            return statement.calls.isEmpty() ? DiagnosticEffects.OnFoundRows.KEEPS : DiagnosticEffects.OnFoundRows.SETS;
+            return statement.calls().isEmpty()
+                    ? DiagnosticEffects.OnFoundRows.KEEPS
+                    : DiagnosticEffects.OnFoundRows.SETS;
         }
         if (QUERIES.contains(verb) || statement.listsTables() || (INSERTS.contains(verb) && statement.has("SELECT"))) {
             return DiagnosticEffects.OnFoundRows.SETS;
         }
-        boolean changesOneTable = statement.tables.size() == 1
+        boolean changesOneTable = statement.tables().size() == 1
                 && !knowledge
                         .inheritedReads()
-                        .hasTriggerOn(statement.tables.iterator().next().name());
+                        .hasTriggerOn(statement.tables().iterator().next().name());
         if (verb.equals("UPDATE")
                 && changesOneTable
-                && !statement.dialect.version().mariaDb()) {
+                && !statement.dialect().version().mariaDb()) {
             // MySQL leaves the number of rows that matched.
             return DiagnosticEffects.OnFoundRows.SETS;
         }
@@ -63,16 +65,16 @@ final class StatementEffects {
 
     private static DiagnosticEffects.OnConditions onConditions(StatementSummary statement, CatalogSnapshot knowledge) {
         boolean keeps = statement.isDiagnostic()
-                || (statement.dialect.version().mariaDb()
-                        && statement.rest < 0
-                        && NEED_NO_TABLE.contains(statement.verb)
-                        && !statement.readsTables
+                || (statement.dialect().version().mariaDb()
+                        && statement.rest() < 0
+                        && NEED_NO_TABLE.contains(statement.verb())
+                        && !statement.readsTables()
                         && !callsStoredFunction(statement, knowledge));
         return keeps ? DiagnosticEffects.OnConditions.KEEPS_UNLESS_IT_RAISES : DiagnosticEffects.OnConditions.CLEARS;
     }
 
     private static boolean callsStoredFunction(StatementSummary statement, CatalogSnapshot knowledge) {
-        for (StatementSummary.Name call : statement.calls) {
+        for (StatementSummary.Name call : statement.calls()) {
             if (knowledge.isStoredFunction(call.name())) {
                 return true;
             }
@@ -82,34 +84,34 @@ final class StatementEffects {
 
     /** What the statement's own text reads. */
     static Set<DiagnosticItem> readsDirectly(StatementSummary statement) {
-        if (!statement.reads.contains(DiagnosticItem.CONDITIONS)
+        if (!statement.reads().contains(DiagnosticItem.CONDITIONS)
                 || statement.isDiagnostic()
                 || !clearsBeforeItReads(statement)) {
-            return statement.reads;
+            return statement.reads();
         }
-        Set<DiagnosticItem> reads = EnumSet.copyOf(statement.reads);
+        Set<DiagnosticItem> reads = EnumSet.copyOf(statement.reads());
         reads.remove(DiagnosticItem.CONDITIONS);
         return reads;
     }
 
     /** On MariaDB, {@code @@warning_count} is 0 in a statement that uses a table. */
     static boolean clearsBeforeItReads(StatementSummary statement) {
-        return statement.dialect.version().mariaDb()
-                && statement.rest < 0
-                && (statement.readsTables || statement.writes());
+        return statement.dialect().version().mariaDb()
+                && statement.rest() < 0
+                && (statement.readsTables() || statement.writes());
     }
 
     /** What its views, routines and triggers read. */
     static Set<DiagnosticItem> readsInPrograms(StatementSummary statement, CatalogSnapshot knowledge) {
         ProgramDiagnosticReads inherited = knowledge.inheritedReads();
         if (inherited.isEmpty()
-                || (RUN_NO_PROGRAM.contains(statement.verb) && !statement.has("SELECT") && statement.rest < 0)
+                || (RUN_NO_PROGRAM.contains(statement.verb()) && !statement.has("SELECT") && statement.rest() < 0)
                 || statement.definesProgram()) {
             return Set.of();
         }
         Set<DiagnosticItem> reads = EnumSet.noneOf(DiagnosticItem.class);
         statement.tablesAndCalls().forEach(name -> inherited.addThoseOf(name.name(), statement.writes(), reads));
-        if (!statement.dialect.version().mariaDb()) {
+        if (!statement.dialect().version().mariaDb()) {
             // MySQL clears the conditions at the start of a CALL.
             reads.remove(DiagnosticItem.CONDITIONS);
         }

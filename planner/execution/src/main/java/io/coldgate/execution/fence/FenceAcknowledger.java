@@ -101,12 +101,13 @@ public final class FenceAcknowledger implements FenceResponder {
             return false;
         }
         try {
-            StatementSummary now = new StatementSummary(running.sql, passage.mentions().dialect, known, true);
-            return now.shifting
-                    || now.dependsOnDialect
+            StatementSummary now =
+                    new StatementSummary(running.sql, passage.mentions().dialect(), known, true);
+            return now.shifting()
+                    || now.dependsOnDialect()
                     || now.has("EXECUTE")
-                    || now.usesHandler
-                    || now.watched.stream()
+                    || now.usesHandler()
+                    || now.watched().stream()
                             .anyMatch(name -> !passage.knowledge().routesAs(known, name.name()));
         } catch (SqlError tooManyNames) {
             return true;
@@ -120,7 +121,7 @@ public final class FenceAcknowledger implements FenceResponder {
                 .filter(table -> table.intent() == null)
                 .anyMatch(table -> mentions.has("EXECUTE")
                         || ((mentions.has("INSERT") || mentions.has("LOAD"))
-                                && mentions.watched.stream()
+                                && mentions.watched().stream()
                                         .anyMatch(name -> name.name()
                                                 .equalsIgnoreCase(table.name().name()))));
     }

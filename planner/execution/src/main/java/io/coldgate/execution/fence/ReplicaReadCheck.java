@@ -26,7 +26,7 @@ public final class ReplicaReadCheck extends ResultSink.Forwarding {
 
     /** The client itself if the statement reads no such table. */
     public static ResultSink checking(CatalogCache keeper, RoutingDecision passage, ResultSink client) {
-        List<TableName> tables = passage.mentions().watched.stream()
+        List<TableName> tables = passage.mentions().watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                 .flatMap(name -> passage.knowledge().unfencedBehind(name).stream())
                 .toList();

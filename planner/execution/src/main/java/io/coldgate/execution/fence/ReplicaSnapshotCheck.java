@@ -43,7 +43,7 @@ public final class ReplicaSnapshotCheck {
         }
         CatalogSnapshot earlier = requireNonNull(began);
         for (StatementSummary.Name used :
-                new StatementSummary(sql, passage.mentions().dialect, earlier, true).watched) {
+                new StatementSummary(sql, passage.mentions().dialect(), earlier, true).watched()) {
             TableName name = used.in(passage.schema());
             ArchiveHandle archive = name == null ? null : earlier.reached(name);
             if (archive != null && passage.knowledge().archived(archive.name()) == null) {

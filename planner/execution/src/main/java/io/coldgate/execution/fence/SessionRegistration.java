@@ -102,7 +102,7 @@ public final class SessionRegistration {
     /** Follows {@link #mark}. Throws if the statement needs the catalog to be read, and it cannot be. */
     public void requireTrust(StatementSummary statement) {
         // Until its password is changed the session cannot be marked, and the server lets it do little else.
-        if (expired != null && (statement.rest >= 0 || !statement.tables.isEmpty())) {
+        if (expired != null && (statement.rest() >= 0 || !statement.tables().isEmpty())) {
             throw expired;
         }
         if (state == State.DOUBTFUL) {

@@ -168,12 +168,12 @@ public final class BuiltinRewriter {
 
     /** Whether the statement calls one of the functions, or reads a status table. */
     public static boolean isUsedBy(StatementSummary mentions) {
-        for (StatementSummary.Name call : mentions.calls) {
+        for (StatementSummary.Name call : mentions.calls()) {
             if (call.schema() == null && isFunction(call.name())) {
                 return true;
             }
         }
-        for (StatementSummary.Name table : mentions.tables) {
+        for (StatementSummary.Name table : mentions.tables()) {
             if (isStatusTable(table.schema(), table.name())) {
                 return true;
             }

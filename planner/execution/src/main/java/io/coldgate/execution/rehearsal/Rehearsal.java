@@ -92,15 +92,15 @@ public final class Rehearsal implements AutoCloseable {
         if (wanted == null
                 || now == null
                 || running.isLocked()
-                || !READS.contains(mentions.verb)
-                || mentions.rest >= 0
+                || !READS.contains(mentions.verb())
+                || mentions.rest() >= 0
                 || mentions.writes()
                 || mentions.has("SHARE")
-                || mentions.tables.stream()
+                || mentions.tables().stream()
                         .noneMatch(name -> now.knowledge().watches(name.name().toLowerCase(Locale.ROOT), false))) {
             return false;
         }
-        return (shapes.size() < MAX_SHAPES && shapes.add(StatementShape.of(sql, mentions.dialect)))
+        return (shapes.size() < MAX_SHAPES && shapes.add(StatementShape.of(sql, mentions.dialect())))
                 || ThreadLocalRandom.current().nextInt(100) < wanted.percent();
     }
 
@@ -165,8 +165,8 @@ public final class Rehearsal implements AutoCloseable {
         StatementSummary mentions = passage.mentions();
         return !state.isolation().equals("SERIALIZABLE")
                 && Objects.equals(passage.schema(), state.schema())
-                && mentions.dialect.backslashEscapes() == state.dialect().backslashEscapes()
-                && (!mentions.dependsOnDialect || mentions.dialect.equals(state.dialect()));
+                && mentions.dialect().backslashEscapes() == state.dialect().backslashEscapes()
+                && (!mentions.dependsOnDialect() || mentions.dialect().equals(state.dialect()));
     }
 
     private boolean isRepeatable(String sql, Dialect dialect, CatalogSnapshot known, List<TableName> used) {

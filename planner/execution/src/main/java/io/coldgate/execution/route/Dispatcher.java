@@ -75,19 +75,19 @@ public final class Dispatcher {
 
     /** Whether the gateway may have something to do for the statement. Never blocks. */
     boolean concerns(StatementSummary mentions, CatalogSnapshot knowledge, @Nullable String schema) {
-        return !mentions.watched.isEmpty()
-                || (mentions.shifting && !knowledge.archived().isEmpty())
+        return !mentions.watched().isEmpty()
+                || (mentions.shifting() && !knowledge.archived().isEmpty())
                 || mentions.has("PREPARE")
                 || mentions.has("EXECUTE")
-                || mentions.usesHandler
-                || (mentions.verb.equals("SHOW") && mentions.has("STATUS") && mentions.has("LIKE"))
+                || mentions.usesHandler()
+                || (mentions.verb().equals("SHOW") && mentions.has("STATUS") && mentions.has("LIKE"))
                 || (!knowledge.catalog().isEmpty() && (mentions.listsTables() || mentions.dropsSchema()))
                 || isRewritten(mentions, knowledge, schema, session);
     }
 
     static boolean isRewritten(
             StatementSummary mentions, CatalogSnapshot knowledge, @Nullable String schema, SessionTracker session) {
-        for (StatementSummary.Name table : mentions.tables) {
+        for (StatementSummary.Name table : mentions.tables()) {
             if (!knowledge.catalog().isEmpty() && BuiltinRewriter.isListing(table.in(schema))) {
                 return true;
             }
@@ -116,7 +116,7 @@ public final class Dispatcher {
             return whole;
         }
         // Without multi-statements the server will find one compound statement, or a syntax error.
-        if (whole.mentions().rest < 0 || request.parameters() != null || !backend.multiStatements()) {
+        if (whole.mentions().rest() < 0 || request.parameters() != null || !backend.multiStatements()) {
             return routeAfresh(request, whole, backend, client);
         }
         runEach(request.sql(), backend, client);
@@ -128,7 +128,9 @@ public final class Dispatcher {
         for (String rest = script; !rest.isEmpty(); ) {
             RoutingDecision passage = survey(ClientRequest.of(rest), false, backend, relayed::begin);
             boolean compound = passage.mentions().compound();
-            int end = passage.mentions().rest < 0 || compound ? rest.length() : passage.mentions().rest;
+            int end = passage.mentions().rest() < 0 || compound
+                    ? rest.length()
+                    : passage.mentions().rest();
             ClientRequest request = ClientRequest.of(rest.substring(0, end));
             passage = survey(request, true, backend, relayed::begin);
             rest = rest.substring(end);
@@ -190,7 +192,7 @@ public final class Dispatcher {
     /** The server is told to take one statement only, so that nothing can follow a routine's body unseen. */
     private void forwardAlone(String sql, RoutingDecision passage, Backend backend, ResultSink sink) {
         boolean succeeded = false;
-        boolean restrict = passage.mentions().rest >= 0 && backend.multiStatements();
+        boolean restrict = passage.mentions().rest() >= 0 && backend.multiStatements();
         if (restrict) {
             backend.setMultiStatements(false);
         }
@@ -219,10 +221,10 @@ public final class Dispatcher {
                 request.sql(), origin != null ? origin.dialect() : session.dialect(backend.status()), stale, whole);
         boolean nameless = mentions.tablesAndCalls().findAny().isEmpty() && !concerns(mentions, stale, null);
         if (nameless
-                && !mentions.dependsOnDialect
+                && !mentions.dependsOnDialect()
                 && Set.of("BEGIN", "START", "COMMIT", "ROLLBACK", "SET", "SELECT", "SHOW")
-                        .contains(mentions.verb)
-                && mentions.rest < 0) {
+                        .contains(mentions.verb())
+                && mentions.rest() < 0) {
             // A client must be able to end its transaction while the catalog cannot be read.
             return new RoutingDecision(mentions, stale, null, false);
         }
@@ -230,12 +232,12 @@ public final class Dispatcher {
         if (!enrolment.isMarked()) {
             return new RoutingDecision(mentions, stale, null, false);
         }
-        if (origin == null && (!session.schemaKnown() || (mentions.dependsOnDialect && !session.dialectKnown()))) {
+        if (origin == null && (!session.schemaKnown() || (mentions.dependsOnDialect() && !session.dialectKnown()))) {
             mentions =
                     new StatementSummary(request.sql(), session.state(backend).dialect(), stale, whole);
         }
         String schema = origin != null ? origin.schema() : session.schema();
-        boolean several = mentions.rest >= 0 && mentions.has("USE");
+        boolean several = mentions.rest() >= 0 && mentions.has("USE");
         keeper.lookups().confirm(backend);
         Set<String> unknown = mentions.tablesAndCalls()
                 .filter(name -> several
@@ -255,7 +257,7 @@ public final class Dispatcher {
             RoutingDecision passage = new RoutingDecision(
                     knowledge.equals(stale)
                             ? mentions
-                            : new StatementSummary(request.sql(), mentions.dialect, knowledge, whole),
+                            : new StatementSummary(request.sql(), mentions.dialect(), knowledge, whole),
                     knowledge,
                     schema,
                     !several);
@@ -276,10 +278,11 @@ public final class Dispatcher {
         if (inserted != null && (status & Completion.IN_TRANSACTION) != 0) {
             session.written().add(inserted);
         }
-        if (!passage.mentions().verb.equals("SHOW")) {
+        if (!passage.mentions().verb().equals("SHOW")) {
             session.setLast(LastStatementStatus.RELAYED);
         }
-        for (Name call : passage.mentions().verb.equals("CALL") ? passage.mentions().calls : Set.<Name>of()) {
+        for (Name call :
+                passage.mentions().verb().equals("CALL") ? passage.mentions().calls() : Set.<Name>of()) {
             // An acknowledged procedure may have truncated a table, or dropped a partition.
             if (Optional.ofNullable(call.in(passage.schema()))
                     .filter(passage.knowledge()::runsDynamicSql)
@@ -294,7 +297,9 @@ public final class Dispatcher {
 
     /** A name that worked exists, or is the server's own; one that failed may yet become a view. */
     private void learnNames(RoutingDecision passage) {
-        if (passage.learnsNames() && !Set.of("DROP", "CREATE", "RENAME").contains(passage.mentions().verb)) {
+        if (passage.learnsNames()
+                && !Set.of("DROP", "CREATE", "RENAME")
+                        .contains(passage.mentions().verb())) {
             passage.mentions()
                     .tablesAndCalls()
                     .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
@@ -305,12 +310,12 @@ public final class Dispatcher {
     /** Returns false, having sent nothing, if the statement is for MySQL alone. */
     private boolean route(ClientRequest request, RoutingDecision passage, Backend backend, ResultSink client) {
         StatementSummary mentions = passage.mentions();
-        boolean explain = EXPLAINS.contains(mentions.verb) && mentions.has("SELECT") && !mentions.writes();
+        boolean explain = EXPLAINS.contains(mentions.verb()) && mentions.has("SELECT") && !mentions.writes();
         StatementClassifier.Kind kind = explain ? StatementClassifier.Kind.READ : kindOf(request.sql(), passage);
         handlers.follow(request.sql(), passage);
         Set<BlockedName> held = DependentObjectDdl.isPossible(mentions, passage.knowledge())
                 ? DependentObjectDdl.namesOf(
-                        new Statement(request.sql(), mentions.dialect), passage.knowledge(), passage.schema())
+                        new Statement(request.sql(), mentions.dialect()), passage.knowledge(), passage.schema())
                 : Set.of();
         if (held.isEmpty()) {
             return route(request, passage, kind, explain, backend, client);
@@ -334,16 +339,16 @@ public final class Dispatcher {
             Backend backend,
             ResultSink client) {
         StatementSummary mentions = passage.mentions();
-        boolean byName = StatementClassifier.NAMED.contains(mentions.verb)
+        boolean byName = StatementClassifier.NAMED.contains(mentions.verb())
                 && (mentions.has("PREPARE") || mentions.has("EXECUTE"));
-        String pattern = mentions.verb.equals("SHOW")
-                ? LastStatementStatus.patternOf(new Statement(request.sql(), mentions.dialect))
+        String pattern = mentions.verb().equals("SHOW")
+                ? LastStatementStatus.patternOf(new Statement(request.sql(), mentions.dialect()))
                 : null;
         if (kind == StatementClassifier.Kind.OTHER
                 && !byName
                 && pattern == null
                 && !mentions.listsTables()
-                && !mentions.verb.equals("LOCK")) {
+                && !mentions.verb().equals("LOCK")) {
             return false;
         }
         SessionState state = session.state(backend);
@@ -372,7 +377,7 @@ public final class Dispatcher {
                 case OTHER ->
                     byName
                             ? named(sql, passage, execution, client)
-                            : mentions.verb.equals("LOCK")
+                            : mentions.verb().equals("LOCK")
                                     ? ShowAndLockTables.lockTables(sql, passage, execution, client)
                                     : show(sql, pattern, execution, client);
             };
@@ -436,7 +441,7 @@ public final class Dispatcher {
                 true,
                 execution.backend(),
                 (text, routed) -> {});
-        if (StatementClassifier.NAMED.contains(inner.mentions().verb)
+        if (StatementClassifier.NAMED.contains(inner.mentions().verb())
                 && (inner.mentions().has("PREPARE") || inner.mentions().has("EXECUTE"))) {
             throw Refusal.HIDDEN_SQL.of();
         }

@@ -68,21 +68,21 @@ final class InsertFastPath {
     private @Nullable ArchiveHandle onlyTarget(RoutingDecision passage, SessionState state) {
         StatementSummary mentions = passage.mentions();
         CatalogSnapshot knowledge = passage.knowledge();
-        if (!mentions.verb.equals("INSERT")
-                || mentions.rest >= 0
-                || mentions.tables.size() != 1
-                || !mentions.watched.equals(mentions.tables)
+        if (!mentions.verb().equals("INSERT")
+                || mentions.rest() >= 0
+                || mentions.tables().size() != 1
+                || !mentions.watched().equals(mentions.tables())
                 || mentions.has("SELECT")
                 || mentions.has("TABLE")
                 || mentions.has("UPDATE")
                 || !reading.uses(Optimisation.FRESH_INSERTS)
-                || !mentions.dialect.equals(state.dialect())
+                || !mentions.dialect().equals(state.dialect())
                 || !Objects.equals(passage.schema(), state.schema())
-                || mentions.assigned.contains("_rowid")
+                || mentions.assigned().contains("_rowid")
                 || Dispatcher.isRewritten(mentions, knowledge, passage.schema(), session)) {
             return null;
         }
-        TableName name = mentions.tables.iterator().next().in(passage.schema());
+        TableName name = mentions.tables().iterator().next().in(passage.schema());
         if (name == null || knowledge.routine(name) != null) {
             return null;
         }

@@ -18,10 +18,10 @@ final class OpenHandlers {
 
     /** Takes note of a statement that is about to run, and throws if it reads an archived table through a handler. */
     void follow(String text, RoutingDecision passage) {
-        if (!passage.mentions().verb.equals("HANDLER")) {
+        if (!passage.mentions().verb().equals("HANDLER")) {
             return;
         }
-        Statement sql = new Statement(text, passage.mentions().dialect);
+        Statement sql = new Statement(text, passage.mentions().dialect());
         DdlCursor rest = new DdlCursor(sql, new Span(1, sql.all().to()));
         TableName name = rest.table(passage.schema());
         if (rest.take("OPEN")) {

@@ -23,7 +23,7 @@ public final class RdsTopologyCheck {
         if (passage.knowledge().catalog().isEmpty()) {
             return;
         }
-        passage.mentions().watched.stream()
+        passage.mentions().watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                 .map(TableName::lowerCase)
                 .filter(RdsTopologyTables::contains)

@@ -110,7 +110,7 @@ public final class Router implements AutoCloseable {
             return null;
         }
         StatementSummary mentions = new StatementSummary(sql, session.dialect(status), knowledge, true);
-        return BuiltinRewriter.isUsedBy(mentions) || (mentions.dependsOnDialect && !session.dialectKnown())
+        return BuiltinRewriter.isUsedBy(mentions) || (mentions.dependsOnDialect() && !session.dialectKnown())
                 ? null
                 : new RoutingDecision(mentions, knowledge, session.schema(), false);
     }
@@ -124,7 +124,8 @@ public final class Router implements AutoCloseable {
                 knowledge.equals(earlier.knowledge())
                         ? earlier
                         : new RoutingDecision(
-                                new StatementSummary(request.sql(), earlier.mentions().dialect, knowledge, true),
+                                new StatementSummary(
+                                        request.sql(), earlier.mentions().dialect(), knowledge, true),
                                 knowledge,
                                 earlier.schema(),
                                 false),
@@ -142,7 +143,7 @@ public final class Router implements AutoCloseable {
             sampled = false;
             return null;
         }
-        boolean doubtful = mentions.dependsOnDialect && !session.dialectKnown();
+        boolean doubtful = mentions.dependsOnDialect() && !session.dialectKnown();
         boolean named = passage.knowledge().isAllHot() || (!doubtful && arePlain(passage, schemaKnown));
         boolean unchanged = named
                 && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema())
@@ -154,14 +155,15 @@ public final class Router implements AutoCloseable {
     private boolean arePlain(RoutingDecision passage, boolean schemaKnown) {
         StatementSummary mentions = passage.mentions();
         if (!keeper.reachable()) {
-            mentions.plain = false;
+            mentions.setPlain(false);
             if (!keeper.lookups().areConfirmed()) {
                 return false;
             }
         }
-        mentions.plain = mentions.plain
-                || (arePlain(mentions.tables, passage, schemaKnown) && arePlain(mentions.calls, passage, schemaKnown));
-        return mentions.plain;
+        mentions.setPlain(mentions.plain()
+                || (arePlain(mentions.tables(), passage, schemaKnown)
+                        && arePlain(mentions.calls(), passage, schemaKnown)));
+        return mentions.plain();
     }
 
     private boolean arePlain(Set<StatementSummary.Name> names, RoutingDecision passage, boolean schemaKnown) {
@@ -308,7 +310,7 @@ public final class Router implements AutoCloseable {
 
     /** The id that a {@code KILL} names, or -1. */
     public long killTarget(String sql, RoutingDecision passage, int status) {
-        if (!passage.mentions().verb.equals("KILL") || sql.length() > 1000) {
+        if (!passage.mentions().verb().equals("KILL") || sql.length() > 1000) {
             return -1;
         }
         Statement kill = new Statement(sql, session.dialect(status));

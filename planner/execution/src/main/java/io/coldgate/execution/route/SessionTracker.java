@@ -141,9 +141,9 @@ public final class SessionTracker {
 
     /** Takes note of a statement that MySQL has run, or has tried to. */
     void ran(StatementSummary statement, CatalogSnapshot knowledge, int status) {
-        maybeForcedId |= statement.mayForceId;
-        boolean several = statement.rest >= 0;
-        String verb = statement.verb;
+        maybeForcedId |= statement.mayForceId();
+        boolean several = statement.rest() >= 0;
+        String verb = statement.verb();
         boolean inTransaction = (status & Completion.IN_TRANSACTION) != 0;
         // Either leaves the next transaction with the session's level, which a variable shows.
         boolean setsSession = !several && !inTransaction && statement.has("ISOLATION") && statement.has("SESSION");
@@ -151,7 +151,7 @@ public final class SessionTracker {
                 !several && wasInTransaction && !inTransaction && (verb.equals("COMMIT") || verb.equals("ROLLBACK"));
         maybeLowered = !(setsSession && verb.equals("SET"))
                 && !ends
-                && (maybeLowered || statement.has("ISOLATION") || statement.setsIsolation);
+                && (maybeLowered || statement.has("ISOLATION") || statement.setsIsolation());
         wasInTransaction = inTransaction;
 
         if (!inTransaction) {
@@ -161,16 +161,16 @@ public final class SessionTracker {
         boolean plainWrite = WRITES.contains(verb) && !knowledge.archived().isEmpty() && !knowledge.hasTriggers();
         if (several
                 || !(KEEPS_STATE.contains(verb) || plainWrite)
-                || (!statement.calls.isEmpty()
-                        && statement.calls.stream().anyMatch(call -> knowledge.isStoredFunction(call.name())))) {
+                || (!statement.calls().isEmpty()
+                        && statement.calls().stream().anyMatch(call -> knowledge.isStoredFunction(call.name())))) {
             state = null;
         }
         if (several || CHANGES_DIALECT.contains(verb)) {
             dialect = null;
             // No variable shows the level that SET TRANSACTION gave one transaction, or that an open one began with.
 
-            maybeUncommitted = statement.mayLowerIsolation
-                    || ((statement.has("ISOLATION") || statement.setsIsolation) && inTransaction)
+            maybeUncommitted = statement.mayLowerIsolation()
+                    || ((statement.has("ISOLATION") || statement.setsIsolation()) && inTransaction)
                     || (maybeUncommitted && !setsSession);
         }
         if (verb.equals("USE") || (several && statement.has("USE")) || statement.dropsSchema()) {
@@ -178,7 +178,7 @@ public final class SessionTracker {
         }
 
         if ((several || DEFINES.contains(verb))
-                && !Collections.disjoint(statement.words, DEFINITIONS)
+                && !Collections.disjoint(statement.words(), DEFINITIONS)
                 && !knowledge.archived().isEmpty()) {
             keeper.objectsChanged();
         }

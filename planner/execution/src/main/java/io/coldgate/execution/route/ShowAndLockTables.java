@@ -35,7 +35,7 @@ final class ShowAndLockTables {
      */
     static boolean lockTables(Statement sql, RoutingDecision passage, StatementContext execution, ResultSink client) {
         String mode = sql.has(sql.all(), Set.of("WRITE")) ? " WRITE, " : " READ, ";
-        String catalog = passage.mentions().watched.stream()
+        String catalog = passage.mentions().watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                 .flatMap(name -> Stream.ofNullable(passage.knowledge().reached(name)))
                 .map(archive -> sql.dialect()

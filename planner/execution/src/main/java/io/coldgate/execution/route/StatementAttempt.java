@@ -69,8 +69,8 @@ final class StatementAttempt implements AutoCloseable {
                     ownTransaction = true;
                 }
                 // A write that asked for a read lock first would deadlock with a waiting ALTER.
-                String probe =
-                        mentions.dialect.toRaw("SELECT 1 FROM " + archive.name().sql() + " LIMIT 0");
+                String probe = mentions.dialect()
+                        .toRaw("SELECT 1 FROM " + archive.name().sql() + " LIMIT 0");
                 if ((mentions.writes() && succeeds(probe + " FOR UPDATE")) || succeeds(probe)) {
                     claims.noteMetadataLock(archive.name());
                 }
@@ -81,10 +81,10 @@ final class StatementAttempt implements AutoCloseable {
     private static boolean mayRead(RoutingDecision passage, ArchiveHandle archive) {
         StatementSummary mentions = passage.mentions();
         CatalogSnapshot knowledge = passage.knowledge();
-        return !HOLD_NOTHING.contains(mentions.verb)
-                && (mentions.verb.equals("EXECUTE")
+        return !HOLD_NOTHING.contains(mentions.verb())
+                && (mentions.verb().equals("EXECUTE")
                         || BuiltinRewriter.isUsedBy(mentions)
-                        || mentions.watched.stream()
+                        || mentions.watched().stream()
                                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                                 .anyMatch(name -> archive.equals(knowledge.archived(name))
                                         || knowledge.view(name) != null

@@ -60,7 +60,7 @@ final class StatementClassifier {
         this.mentions = mentions;
         this.knowledge = knowledge;
         this.schema = schema;
-        this.dialect = mentions.dialect;
+        this.dialect = mentions.dialect();
         Lexer lexer = new Lexer(sql, dialect);
         for (Token token = lexer.next();
                 token.kind() != Token.Kind.END && start.size() < KEPT_TOKENS;
@@ -74,8 +74,8 @@ final class StatementClassifier {
                 .findFirst()
                 .orElse(Token.NOTHING)
                 .keyword();
-        this.verb = !(mentions.verb.equals("SET") && token(1).is("STATEMENT"))
-                ? mentions.verb
+        this.verb = !(mentions.verb().equals("SET") && token(1).is("STATEMENT"))
+                ? mentions.verb()
                 : scoped.equals("SELECT") || scoped.equals("WITH") || ROW_WRITES.contains(scoped)
                         ? scoped
                         : "SET STATEMENT";
@@ -113,12 +113,12 @@ final class StatementClassifier {
         if (HARMLESS.contains(verb) || isDescription() || definesOnly()) {
             return Kind.OTHER;
         }
-        resolve(mentions.watched).forEach(name -> knowledge.lost().requireSound(name, !isRead()));
+        resolve(mentions.watched()).forEach(name -> knowledge.lost().requireSound(name, !isRead()));
         if (isDefinition()) {
-            resolve(mentions.watched).forEach(StatementClassifier::requireOutsideCatalog);
+            resolve(mentions.watched()).forEach(StatementClassifier::requireOutsideCatalog);
             return Kind.DEFINITION;
         }
-        for (TableName call : resolve(mentions.calls)) {
+        for (TableName call : resolve(mentions.calls())) {
             CatalogSnapshot.Reach reach = knowledge.routine(call);
             if (reach != null) {
                 throw Refusal.ROUTINE.of(reach.program(), reach.archive().name());
@@ -138,9 +138,9 @@ final class StatementClassifier {
             requireNewTable();
         }
         boolean reaches = false;
-        for (TableName name : resolve(understood ? mentions.tables : mentions.watched)) {
+        for (TableName name : resolve(understood ? mentions.tables() : mentions.watched())) {
             requireOutsideCatalog(name);
-            if (mentions.assigned.contains(ROW_ID)
+            if (mentions.assigned().contains(ROW_ID)
                     && (knowledge.reached(name) != null
                             || !knowledge.writesTo(name).isEmpty())) {
                 throw Refusal.SYNTAX.of(ROW_ID);
@@ -161,7 +161,7 @@ final class StatementClassifier {
                 .filter(Token::isName)
                 .map(token -> token.name(dialect))
                 .toList();
-        for (TableName name : resolve(mentions.watched)) {
+        for (TableName name : resolve(mentions.watched())) {
             ArchiveHandle archive = knowledge.archived(name);
             if (archive != null && head.contains(name.name()) && head.stream().anyMatch(Triggers::keepsCopy)) {
                 throw Refusal.SCHEMA_CHANGE.of(
@@ -174,10 +174,12 @@ final class StatementClassifier {
 
     private boolean isDescription() {
         return switch (verb) {
-            case "SHOW" -> !mentions.has("SELECT") && mentions.calls.isEmpty();
+            case "SHOW" -> !mentions.has("SELECT") && mentions.calls().isEmpty();
             // Without ANALYZE, explaining a write runs none of it.
             case "DESCRIBE", "DESC", "EXPLAIN" ->
-                mentions.writes() ? !token(1).is("ANALYZE") : !mentions.has("SELECT") && mentions.tables.isEmpty();
+                mentions.writes()
+                        ? !token(1).is("ANALYZE")
+                        : !mentions.has("SELECT") && mentions.tables().isEmpty();
             case "ANALYZE" -> token(1).is("TABLE") || token(2).is("TABLE");
             default -> false;
         };
@@ -189,13 +191,13 @@ final class StatementClassifier {
                 && (Set.of("VIEW", "FUNCTION", "PROCEDURE", "USER").contains(definedKind())
                         || (verb.equals("DROP") && Set.of("TRIGGER", "EVENT").contains(definedKind()))
                         || (definedKind().equals("TRIGGER")
-                                && mentions.watched.size() == 1
+                                && mentions.watched().size() == 1
                                 && namesWatchedTableOnce()));
     }
 
     /** A trigger on an archived table that does not use one is looked at when rows are moved. */
     private boolean namesWatchedTableOnce() {
-        StatementSummary.Name table = mentions.watched.iterator().next();
+        StatementSummary.Name table = mentions.watched().iterator().next();
         int body = IntStream.range(0, start.size())
                 .filter(i -> token(i).is("EACH"))
                 .findFirst()
@@ -261,7 +263,7 @@ final class StatementClassifier {
                 && knowledge.archived(name) != null
                 && !mentions.has("SELECT")
                 && !mentions.has("DUPLICATE")
-                && mentions.tables.size() == 1
+                && mentions.tables().size() == 1
                 && (verb.equals("LOAD") || !mentions.has("TABLE"));
         if (appends && !maybeForcedId && takesFreshKey(archive.requireUnchanged())) {
             archive.requireFreshIds();
@@ -282,7 +284,7 @@ final class StatementClassifier {
                 if (causes(event)
                         && (!event.equals("UPDATE")
                                 || columns.isEmpty()
-                                || !Collections.disjoint(columns, mentions.assigned))) {
+                                || !Collections.disjoint(columns, mentions.assigned()))) {
                     if (!reach.path().parent() || !isWrite()) {
                         throw Refusal.INDIRECT_WRITE.of(
                                 event,
@@ -312,7 +314,7 @@ final class StatementClassifier {
         if (id == null
                 || knowledge.triggerSets(table.name(), "INSERT", id)
                 || !table.uniqueKeys().stream().allMatch(key -> key.columns().contains(id))
-                || mentions.assigned.contains(id.toLowerCase(Locale.ROOT))) {
+                || mentions.assigned().contains(id.toLowerCase(Locale.ROOT))) {
             return false;
         }
         int open = IntStream.range(1, start.size())

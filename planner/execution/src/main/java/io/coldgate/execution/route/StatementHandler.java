@@ -125,7 +125,7 @@ final class StatementHandler {
 
     boolean read(Statement sql, String typed, boolean explain) {
         RdsTopologyCheck.requireNoAddresses(passage, typed, execution);
-        boolean reaches = mentions.watched.stream()
+        boolean reaches = mentions.watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                 .anyMatch(name -> knowledge.reached(name) != null);
         if (!reaches && !Dispatcher.isRewritten(mentions, knowledge, passage.schema(), session)) {
@@ -173,7 +173,7 @@ final class StatementHandler {
     /** After {@link #read} of the client's own text, lets the next statement like it skip the planning. */
     void remember(String typed) {
         if (template != null
-                && mentions.rest < 0
+                && mentions.rest() < 0
                 && engine.reading().uses(Optimisation.REPEATS)
                 && mentions.tablesAndCalls().noneMatch(name -> knowledge.isStoredFunction(name.name()))) {
             session.repeats().remember(typed, execution.binary(), execution.state(), passage, template);
@@ -198,14 +198,16 @@ final class StatementHandler {
 
     /** The gateway prepares the statement anew, so the session must still read it as it did then. */
     private void requireSameSession(Statement sql, String typed) {
-        boolean otherSchema =
-                !Objects.equals(passage.schema(), execution.state().schema())
-                        && mentions.tablesAndCalls()
-                                .anyMatch(name -> name.schema() == null
-                                        && (mentions.tables.contains(name) || knowledge.isStoredFunction(name.name())));
+        boolean otherSchema = !Objects.equals(
+                        passage.schema(), execution.state().schema())
+                && mentions.tablesAndCalls()
+                        .anyMatch(name -> name.schema() == null
+                                && (mentions.tables().contains(name) || knowledge.isStoredFunction(name.name())));
         boolean otherEscapes =
-                mentions.dialect.backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
-        if (otherSchema || otherEscapes || (mentions.dependsOnDialect && !mentions.dialect.equals(sql.dialect()))) {
+                mentions.dialect().backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
+        if (otherSchema
+                || otherEscapes
+                || (mentions.dependsOnDialect() && !mentions.dialect().equals(sql.dialect()))) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
     }

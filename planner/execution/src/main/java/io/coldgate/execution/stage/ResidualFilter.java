@@ -46,7 +46,7 @@ public final class ResidualFilter {
     }
 
     public void add(@Nullable Object[] row) {
-        if (wanted.sieve().isEmpty()) {
+        if (wanted.residual().isEmpty()) {
             passed.accept(row);
         } else if (IntStream.range(0, wanted.columns().size())
                 .anyMatch(i -> isOffCalendar(wanted.columns().get(i), row[i]))) {
@@ -115,7 +115,7 @@ public final class ResidualFilter {
                 .map(branch ->
                         "(SELECT CAST(" + PLACE + " AS BINARY) FROM (" + branch + StatementContext.NO_LIMIT + ") AS "
                                 + own.dialect().name(wanted.alias())
-                                + wanted.sieve().stream().collect(joining(") AND (", " WHERE (", ")"))
+                                + wanted.residual().stream().collect(joining(") AND (", " WHERE (", ")"))
                                 + StatementContext.NO_LIMIT
                                 + ")")
                 .collect(joining(" UNION ALL ", "", StatementContext.NO_LIMIT));

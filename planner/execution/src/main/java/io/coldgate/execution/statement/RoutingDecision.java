@@ -11,6 +11,6 @@ public record RoutingDecision(
         @Nullable String schema,
         boolean learnsNames) {
     public ClientRequest.Origin origin() {
-        return new ClientRequest.Origin(schema, mentions.dialect);
+        return new ClientRequest.Origin(schema, mentions.dialect());
     }
 }

@@ -97,7 +97,7 @@ final class Thaw {
 
     /** @param skipLocked whether to pass over rows that another transaction is thawing, and not wait for it */
     void take(ReadSet wanted, boolean skipLocked) {
-        if (!wanted.sieve().isEmpty()) {
+        if (!wanted.residual().isEmpty()) {
             requireReadable();
         }
         if (execution.state().snapshotIsolation() && !enclosure.isOwn() && !skipLocked) {

@@ -23,13 +23,13 @@ import java.util.stream.Stream;
  * Tells where a sum divided by a count can stand for AVG. The two are the same as decimals, but asked for a double or
  * an integer, AVG divides doubles.
  */
-record AverageRewriteCheck(QueryContext staging, QueryBlock block) {
+record AverageRewriteCheck(QueryContext context, QueryBlock block) {
     private static final Set<String> ARITHMETIC = Keywords.of("+ - * /");
     private static final Set<String> INTEGER_OPERATORS = Keywords.of("DIV & | ^ ~ << >> !");
     private static final Set<String> KEEP_TYPE = Keywords.of("ROUND TRUNCATE FLOOR CEIL CEILING ABS FORMAT");
 
     boolean isReadAsDecimal(Span average) {
-        Statement sql = staging.sql();
+        Statement sql = context.sql();
         Span value = Operands.widened(sql, average);
         for (QueryBlock.Item item : block.items()) {
             if (item.expression().equals(value)) {
@@ -48,7 +48,7 @@ record AverageRewriteCheck(QueryContext staging, QueryBlock block) {
 
     /** @param meaning the aggregate that the value is, or is an alias of */
     private boolean takesDecimal(Span value, Span meaning) {
-        Statement sql = staging.sql();
+        Statement sql = context.sql();
         Span operand = new Span(
                 Operands.before(sql, value.from()).from(),
                 Operands.at(sql, value.from()).to());
@@ -68,25 +68,25 @@ record AverageRewriteCheck(QueryContext staging, QueryBlock block) {
                     || (function.in(Set.of("COALESCE", "IFNULL"))
                             && isDecimal(new Span(open - 1, sql.after(open)), value, meaning));
         }
-        ValueUsage usage = ValueUsage.of(staging, value);
+        ValueUsage usage = ValueUsage.of(context, value);
         return usage.kind() == ValueUsage.Kind.SORTED
                 || (sql.is(value.to(), "IS") && usage.kind() == ValueUsage.Kind.KEPT)
                 || (usage.kind() == ValueUsage.Kind.COMPARED
                         && usage.other().stream()
-                                .allMatch(other -> new OperandTypes(staging)
+                                .allMatch(other -> new OperandTypes(context)
                                         .of(other)
                                         .filter(Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL)::contains)
                                         .isPresent()));
     }
 
     private boolean isDecimal(Span expression, Span value, Span meaning) {
-        Statement sql = staging.sql();
+        Statement sql = context.sql();
         Edits written = new Edits(sql);
         written.replace(value, sql.text(meaning));
         List<ResultColumn> columns =
                 expression.indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER)
                         ? null
-                        : new OperandTypes(staging).describe(written.render(expression), block);
+                        : new OperandTypes(context).describe(written.render(expression), block);
         return columns != null && columns.get(0).family() == TypeFamily.DECIMAL;
     }
 }

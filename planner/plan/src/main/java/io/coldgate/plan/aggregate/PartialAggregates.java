@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 public final class PartialAggregates {
     private static final Term ROWS = new Term(Operation.COUNT, null);
 
-    private final QueryContext staging;
+    private final QueryContext context;
     private final Statement sql;
     private final TableRef table;
     private final ArchivedTableInfo archive;
@@ -46,27 +46,27 @@ public final class PartialAggregates {
     private final Map<Span, ScaledAggregate> measured = new LinkedHashMap<>();
     private final List<Span> weighted = new ArrayList<>();
 
-    private PartialAggregates(QueryContext staging, TableRef table, List<Span> settled) {
-        this.staging = staging;
-        this.sql = staging.sql();
+    private PartialAggregates(QueryContext context, TableRef table, List<Span> settled) {
+        this.context = context;
+        this.sql = context.sql();
         this.table = table;
-        this.archive = staging.archive(table);
+        this.archive = context.archive(table);
         this.settled = settled;
     }
 
     /** Null if folding rows could change the block's result, or would fold none. */
-    public static @Nullable PartialAggregates of(QueryContext staging, TableRef table, FilterPushdown pushdown) {
+    public static @Nullable PartialAggregates of(QueryContext context, TableRef table, FilterPushdown pushdown) {
         QueryBlock block = table.block();
-        boolean eligible = staging.uses(Optimisation.PARTIAL_AGGREGATES)
-                && (staging.structure().aggregates(block) || block.distinct())
+        boolean eligible = context.uses(Optimisation.PARTIAL_AGGREGATES)
+                && (context.structure().aggregates(block) || block.distinct())
                 && block.tables().stream()
-                        .filter(staging.archives()::containsKey)
+                        .filter(context.archives()::containsKey)
                         .findFirst()
                         .orElseThrow()
                         .equals(table)
-                && block.items().stream().noneMatch(staging.columns()::isStar)
-                && !(block.hasNaturalJoin() || staging.numbersRows(block) || staging.isVolatile(block.span()));
-        PartialAggregates partial = new PartialAggregates(staging, table, pushdown.settled());
+                && block.items().stream().noneMatch(context.columns()::isStar)
+                && !(block.hasNaturalJoin() || context.numbersRows(block) || context.isVolatile(block.span()));
+        PartialAggregates partial = new PartialAggregates(context, table, pushdown.settled());
         return eligible && partial.sortAggregates() && partial.findKeys() ? partial : null;
     }
 
@@ -80,15 +80,15 @@ public final class PartialAggregates {
                 continue;
             }
             // An aggregate inside a subquery can belong to this block.
-            if (!block.equals(staging.structure().blockAt(i))
+            if (!block.equals(context.structure().blockAt(i))
                     || !sql.get(i).in(Set.of("COUNT", "SUM", "AVG", "MIN", "MAX"))) {
                 return false;
             }
             Operation operation = Operation.valueOf(sql.get(i).keyword());
             Span call = new Span(i, sql.after(i + 1));
             Span argument = sql.inside(i + 1);
-            ScaledAggregate measure = ScaledAggregate.of(staging, table, operation, argument);
-            boolean ours = staging.columns().uses(argument).values().stream()
+            ScaledAggregate measure = ScaledAggregate.of(context, table, operation, argument);
+            boolean ours = context.columns().uses(argument).values().stream()
                     .anyMatch(use -> use.table().equals(table));
             if (block.outer() != null
                     && !ours
@@ -101,7 +101,7 @@ public final class PartialAggregates {
             if (operation == Operation.AVG
                     && !ofDoubles
                     && !sql.is(argument.from(), "DISTINCT")
-                    && !new AverageRewriteCheck(staging, block).isReadAsDecimal(call)) {
+                    && !new AverageRewriteCheck(context, block).isReadAsDecimal(call)) {
                 return false;
             }
             if (measure != null && canTotal(measure.term())) {
@@ -115,7 +115,7 @@ public final class PartialAggregates {
                     && !sql.is(argument.from(), "DISTINCT")) {
                 // A quotient has hidden digits, and a float's sum depends on how it is added up.
                 boolean inexact = sql.has(argument, Set.of("/", "ALL", "SELECT"))
-                        || staging.columns().uses(argument).values().stream()
+                        || context.columns().uses(argument).values().stream()
                                 .anyMatch(use -> isFloating(use.column().type()));
                 if (inexact) {
                     return false;
@@ -141,7 +141,7 @@ public final class PartialAggregates {
     }
 
     private boolean findKeys() {
-        staging.columns().uses(table.block().span()).forEach((name, origin) -> {
+        context.columns().uses(table.block().span()).forEach((name, origin) -> {
             if (origin.table().equals(table) && !consumes(name.span().from())) {
                 TypeFamily family = origin.column().type().family();
                 keys.merge(

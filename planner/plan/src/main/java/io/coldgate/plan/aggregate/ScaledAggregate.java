@@ -27,10 +27,10 @@ record ScaledAggregate(Term term, String factor) {
     private static final int MAX_SCALE = 9;
 
     /** Null if the argument is anything else. */
-    static @Nullable ScaledAggregate of(QueryContext staging, TableRef table, Operation operation, Span argument) {
-        Statement sql = staging.sql();
+    static @Nullable ScaledAggregate of(QueryContext context, TableRef table, Operation operation, Span argument) {
+        Statement sql = context.sql();
         Span span = sql.unwrapped(argument);
-        Term plain = term(staging, table, operation, span);
+        Term plain = term(context, table, operation, span);
         if (plain != null || span.size() < 3) {
             return plain == null ? null : new ScaledAggregate(plain, "");
         }
@@ -38,22 +38,22 @@ record ScaledAggregate(Term term, String factor) {
         Token constant = sql.get(leads ? span.from() : span.to() - 1);
         Token operator = sql.get(leads ? span.from() + 1 : span.to() - 2);
         Term term = term(
-                staging,
+                context,
                 table,
                 operation,
                 leads ? new Span(span.from() + 2, span.to()) : new Span(span.from(), span.to() - 2));
         return term != null
                         && isFactor(constant)
-                        && isExact(staging, term.source().type(), operator, constant)
+                        && isExact(context, term.source().type(), operator, constant)
                 ? new ScaledAggregate(term, " " + operator.text() + " " + constant.text())
                 : null;
     }
 
-    private static @Nullable Term term(QueryContext staging, TableRef table, Operation operation, Span span) {
-        ColumnName name = ColumnName.of(staging.sql(), span);
-        ColumnResolver.Origin origin = name == null || name.isStar(staging.sql())
+    private static @Nullable Term term(QueryContext context, TableRef table, Operation operation, Span span) {
+        ColumnName name = ColumnName.of(context.sql(), span);
+        ColumnResolver.Origin origin = name == null || name.isStar(context.sql())
                 ? null
-                : staging.columns().resolve(name);
+                : context.columns().resolve(name);
         return origin != null && origin.table().equals(table) && origin.filterable()
                 ? new Term(operation, origin.column())
                 : null;
@@ -65,7 +65,7 @@ record ScaledAggregate(Term term, String factor) {
                 && new BigDecimal(token.text()).signum() > 0;
     }
 
-    private static boolean isExact(QueryContext staging, ColumnType type, Token operator, Token constant) {
+    private static boolean isExact(QueryContext context, ColumnType type, Token operator, Token constant) {
         if (type.family() != TypeFamily.INTEGER
                 && (type.family() != TypeFamily.DECIMAL
                         || type.precision() > MAX_PRECISION
@@ -80,7 +80,7 @@ record ScaledAggregate(Term term, String factor) {
             return false;
         }
         // A quotient gets as many more digits as the session's div_precision_increment says.
-        int digits = staging.session()
+        int digits = context.session()
                 .describe("SELECT 1 / " + constant.text())
                 .get(0)
                 .decimals();

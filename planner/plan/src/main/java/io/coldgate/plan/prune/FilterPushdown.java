@@ -24,19 +24,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the conditions that archived rows must meet to matter to a statement, for one use of a table. */
 public final class FilterPushdown {
-    private final QueryContext staging;
+    private final QueryContext context;
     private final Statement sql;
     private final TableRef table;
     private final ArchivedTableInfo archive;
     private final List<Filter> filters = new ArrayList<>();
     private final List<Span> settled = new ArrayList<>();
 
-    public FilterPushdown(QueryContext staging, TableRef table) {
-        this.staging = staging;
-        this.sql = staging.sql();
+    public FilterPushdown(QueryContext context, TableRef table) {
+        this.context = context;
+        this.sql = context.sql();
         this.table = table;
-        this.archive = staging.archive(table);
-        if (!staging.session().state().ordinaryMode() || !staging.uses(Optimisation.PRUNING)) {
+        this.archive = context.archive(table);
+        if (!context.session().state().ordinaryMode() || !context.uses(Optimisation.PRUNING)) {
             return;
         }
         boolean padded = false;
@@ -62,25 +62,25 @@ public final class FilterPushdown {
                 && query.users().size() == 1
                 && !block.has(Clause.LIMIT)
                 && !block.has(Clause.OTHER)
-                && !staging.numbersRows(block)
-                && !staging.isVolatile(block.span())
+                && !context.numbersRows(block)
+                && !context.isVolatile(block.span())
                 && !sql.has(block.clause(Clause.GROUP), Set.of("ROLLUP"));
         return transparent ? query.users().get(0) : null;
     }
 
     /** @param padded whether an outer join can make a row of NULLs where the table's row is taken away */
     private void push(Span conjunct, boolean padded, boolean own) {
-        QueryShape shape = QueryShape.ofCondition(sql, conjunct, this::columnOf, !staging.isVolatile(sql.all()));
-        TablePlan plan = shape == null ? null : staging.planning().planner().plan(archive.layout(), shape);
+        QueryShape shape = QueryShape.ofCondition(sql, conjunct, this::columnOf, !context.isVolatile(sql.all()));
+        TablePlan plan = shape == null ? null : context.planning().planner().plan(archive.layout(), shape);
         if (shape == null || plan == null) {
             return;
         }
         if (shape.readsClock()) {
-            staging.session().stopClock();
+            context.session().stopClock();
         }
         FilterBinder.Bound bound = new FilterBinder(
-                        archive::order, staging.session().state().zone())
-                .bind(plan.where(), new ConstantEvaluator(staging.session(), sql).of(shape.constants()));
+                        archive::order, context.session().state().zone())
+                .bind(plan.where(), new ConstantEvaluator(context.session(), sql).of(shape.constants()));
         if (!padded || !bound.filter().mayMatch((column, order) -> ValueRange.ONLY_NULLS)) {
             filters.add(bound.filter());
             if (own && bound.exact()) {
@@ -90,7 +90,7 @@ public final class FilterPushdown {
     }
 
     private @Nullable Column columnOf(ColumnName name) {
-        ColumnResolver.Origin origin = staging.columns().resolve(name);
+        ColumnResolver.Origin origin = context.columns().resolve(name);
         return origin != null && origin.filterable() && origin.table().equals(table) ? origin.column() : null;
     }
 

@@ -39,7 +39,7 @@ final class JoinKeySearch {
     /** @param key raw SQL for the hot table's column */
     private record Link(Column column, TableRef hot, String key) {}
 
-    private final QueryContext staging;
+    private final QueryContext context;
     private final Statement sql;
     private final SessionProbe session;
     private final TableRef table;
@@ -51,17 +51,17 @@ final class JoinKeySearch {
 
     /** @param thawed null for a read */
     JoinKeySearch(
-            QueryContext staging,
+            QueryContext context,
             TableRef table,
             Filter known,
             @Nullable Set<TableRef> thawed,
             Predicate<TableRef> changed) {
         this.changed = changed;
-        this.staging = staging;
-        this.sql = staging.sql();
-        this.session = staging.session();
+        this.context = context;
+        this.sql = context.sql();
+        this.session = context.session();
         this.table = table;
-        this.archive = staging.archive(table);
+        this.archive = context.archive(table);
         this.known = known;
         this.locking = thawed != null;
         this.thawed = thawed == null ? Set.of() : thawed;
@@ -69,7 +69,7 @@ final class JoinKeySearch {
 
     @Nullable
     JoinKeys find(Predicate<JoinKeys> usable) {
-        if (!table.block().joinsLeftToRight() || !session.state().ordinaryMode() || staging.isVolatile(sql.all())) {
+        if (!table.block().joinsLeftToRight() || !session.state().ordinaryMode() || context.isVolatile(sql.all())) {
             return null;
         }
         return Stream.concat(
@@ -90,12 +90,12 @@ final class JoinKeySearch {
     /** Whether MySQL alone gives the rows of this part of the statement, and the same ones each time. */
     private boolean isHot(Span part) {
         return !sql.has(part, Set.of("LIMIT", "FETCH"))
-                && staging.structure()
+                && context.structure()
                         .tables()
                         .filter(used -> part.contains(used.span().from()))
                         .allMatch(used -> used.query() != null
                                 ? locking && sql.is(used.span().from(), "(")
-                                : !staging.archives().containsKey(used) || thawed.contains(used));
+                                : !context.archives().containsKey(used) || thawed.contains(used));
     }
 
     /** For {@code column IN (SELECT ...)} or {@code column = (SELECT ...)}. */
@@ -107,7 +107,7 @@ final class JoinKeySearch {
         Column column = ownColumn(ColumnName.of(sql, new Span(conjunct.from(), operator)));
         Span query = sql.inside(operator + 1);
         if (column != null
-                && picksThawedRows(column, requireNonNull(staging.structure().blockAt(query.from())))) {
+                && picksThawedRows(column, requireNonNull(context.structure().blockAt(query.from())))) {
             return new JoinKeys(Filter.none(), null);
         }
         if (column == null || !isUseful(column) || !isHot(query)) {
@@ -124,16 +124,16 @@ final class JoinKeySearch {
         ColumnResolver.Origin picked =
                 block.query().only() == null || block.items().size() != 1
                         ? null
-                        : staging.columns().originOf(block.items().get(0));
+                        : context.columns().originOf(block.items().get(0));
         return picked != null
                 && thawed.contains(picked.table())
-                && staging.archive(picked.table()).equals(archive)
+                && context.archive(picked.table()).equals(archive)
                 && picked.column().equals(column)
                 && archive.layout().key().equals(List.of(column));
     }
 
     private @Nullable Column ownColumn(@Nullable ColumnName name) {
-        ColumnResolver.Origin origin = name == null ? null : staging.columns().resolve(name);
+        ColumnResolver.Origin origin = name == null ? null : context.columns().resolve(name);
         return origin != null && origin.table().equals(table) && origin.filterable() ? origin.column() : null;
     }
 
@@ -181,11 +181,11 @@ final class JoinKeySearch {
         int start = conjunct.from();
         QueryBlock block =
                 sql.is(start, "EXISTS") && sql.is(start + 2, "SELECT") && sql.after(start + 1) == conjunct.to()
-                        ? staging.structure().blockAt(start + 2)
+                        ? context.structure().blockAt(start + 2)
                         : null;
         return block == null
                         || block.query().only() == null
-                        || staging.structure().aggregates(block)
+                        || context.structure().aggregates(block)
                         || block.has(Clause.HAVING)
                 ? List.of()
                 : sql.conjuncts(block.clause(Clause.WHERE));
@@ -193,7 +193,7 @@ final class JoinKeySearch {
 
     private Optional<Link> link(ColumnName ours, ColumnName theirs) {
         Column column = ownColumn(ours);
-        QueryBlock start = staging.structure().blockAt(theirs.span().from());
+        QueryBlock start = context.structure().blockAt(theirs.span().from());
         if (column == null || start == null) {
             return Optional.empty();
         }
@@ -202,7 +202,7 @@ final class JoinKeySearch {
         Stream<TableRef> holders = qualifier != null
                 ? Stream.iterate(start, Objects::nonNull, QueryBlock::outer)
                         .flatMap(block -> block.tables().stream())
-                        .filter(other -> staging.columns().sameAlias(qualifier, other))
+                        .filter(other -> context.columns().sameAlias(qualifier, other))
                 : start.tables().stream()
                         .filter(other -> !start.hasOuterJoin()
                                 && session.tryDescribe("SELECT " + key + " FROM " + sql.text(other.span())) != null);
@@ -241,7 +241,7 @@ final class JoinKeySearch {
         String from = locking
                 ? "FROM ("
                         + LockingRewrite.everywhere(
-                                new QueryStructure(query, staging.structure().namesIgnoreCase()),
+                                new QueryStructure(query, context.structure().namesIgnoreCase()),
                                 hot != null && changed.test(hot))
                         + ") AS locked"
                 : rows;

@@ -33,8 +33,8 @@ public record JoinKeys(Filter filter, @Nullable Source source) {
             Column column, @Nullable TableRef table, Span span, String key, String rows, boolean complete) {}
 
     /** For a read. */
-    public static @Nullable JoinKeys find(QueryContext staging, TableRef table, Filter known) {
-        return new JoinKeySearch(staging, table, known, null, unused -> false).find(keys -> true);
+    public static @Nullable JoinKeys find(QueryContext context, TableRef table, Filter known) {
+        return new JoinKeySearch(context, table, known, null, unused -> false).find(keys -> true);
     }
 
     /**
@@ -44,13 +44,13 @@ public record JoinKeys(Filter filter, @Nullable Source source) {
      * @param changed whether the statement changes a table, whose rows are then locked exclusively at once
      */
     static @Nullable JoinKeys findLocking(
-            QueryContext staging,
+            QueryContext context,
             TableRef table,
             Filter known,
             Set<TableRef> thawed,
             Predicate<TableRef> changed,
             Predicate<JoinKeys> usable) {
-        return new JoinKeySearch(staging, table, known, thawed, changed).find(usable);
+        return new JoinKeySearch(context, table, known, thawed, changed).find(usable);
     }
 
     /** Raw SQL that is true if the expression has a value that is not one of the keys. */

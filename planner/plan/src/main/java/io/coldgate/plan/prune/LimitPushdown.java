@@ -19,31 +19,31 @@ public final class LimitPushdown {
     private LimitPushdown() {}
 
     /** Whether the block does nothing with the table's matching rows but order and limit them. */
-    public static boolean takesFirstRows(QueryContext staging, TableRef table) {
+    public static boolean takesFirstRows(QueryContext context, TableRef table) {
         QueryBlock block = table.block();
-        Statement sql = staging.sql();
+        Statement sql = context.sql();
         return block.has(Clause.LIMIT)
                 && block.tables().size() == 1
-                && !(staging.structure().aggregates(block)
+                && !(context.structure().aggregates(block)
                         || block.distinct()
                         || block.has(Clause.HAVING)
                         || block.countsFoundRows())
-                && !(staging.numbersRows(block) || staging.isVolatile(block.span()))
+                && !(context.numbersRows(block) || context.isVolatile(block.span()))
                 && block.span()
                         .indexes()
                         .noneMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
     }
 
     /** Null unless every key is a column of the table. */
-    public static @Nullable List<TablePlan.SortKey> sortKeys(QueryContext staging, TableRef table) {
-        Statement sql = staging.sql();
+    public static @Nullable List<TablePlan.SortKey> sortKeys(QueryContext context, TableRef table) {
+        Statement sql = context.sql();
         List<TablePlan.SortKey> keys = new ArrayList<>();
         for (Span key : sql.list(table.block().clause(Clause.ORDER))) {
             Span expression = sql.withoutDirection(key);
-            QueryBlock.Item item = staging.columns().itemAt(table.block(), expression);
+            QueryBlock.Item item = context.columns().itemAt(table.block(), expression);
             ColumnName name = ColumnName.of(sql, item == null ? expression : item.expression());
             ColumnResolver.Origin origin =
-                    name == null ? null : staging.columns().resolve(name);
+                    name == null ? null : context.columns().resolve(name);
             if (origin == null || !origin.table().equals(table)) {
                 return null;
             }

@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The archived rows that must be in MySQL before a statement runs. Taking more is harmless to its result.
  *
- * @param columns what {@code test}, {@code sieve} and {@code order} use
+ * @param columns what {@code test}, {@code residual} and {@code order} use
  * @param test takes a row of those columns
- * @param sieve conditions, raw, that only MySQL can evaluate, over a table called {@code alias}
+ * @param residual conditions, raw, that only MySQL can evaluate, over a table called {@code alias}
  * @param limit how many of the rows are enough, in that order
  * @param oncePerValue whether one row is enough for each value of the columns
  */
@@ -23,7 +23,7 @@ public record ReadSet(
         Filter filter,
         List<Column> columns,
         Predicate<@Nullable Object[]> test,
-        List<String> sieve,
+        List<String> residual,
         String alias,
         List<TablePlan.SortKey> order,
         long limit,
@@ -35,8 +35,8 @@ public record ReadSet(
         return limit < EVERY_ROW || oncePerValue;
     }
 
-    /** Whether a column means the same to a sieve as in its table. */
-    public static boolean sievable(Column column, SessionState state) {
+    /** Whether a column means the same to a residual condition as in its table. */
+    public static boolean canBeResidual(Column column, SessionState state) {
         return switch (column.type().family()) {
             case INTEGER, DECIMAL, FLOAT, DOUBLE -> !column.type().zerofill();
             case DATE, DATETIME, TIME, TEXT, JSON, BINARY -> true;

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds which archived rows a query can depend on, for a statement that needs them back in their tables. */
 public final class ReadSetAnalyzer {
-    private final QueryContext staging;
+    private final QueryContext context;
     private final Statement sql;
     private final SessionProbe session;
     private final Map<TableRef, FilterPushdown> pushdowns = new HashMap<>();
@@ -43,20 +43,20 @@ public final class ReadSetAnalyzer {
 
     /** @param structure with its views unfolded */
     public ReadSetAnalyzer(PlanningContext planning, QueryStructure structure) {
-        this.staging = QueryContext.of(planning, structure);
+        this.context = QueryContext.of(planning, structure);
         this.sql = structure.sql();
         this.session = planning.session();
     }
 
     public Map<TableRef, ArchivedTableInfo> archives() {
-        return staging.archives();
+        return context.archives();
     }
 
     /** The archived column that an entry of the outermost select list is, if it is one. */
     public @Nullable Place selected(int item) {
-        ColumnResolver.Origin origin = staging.columns()
-                .originOf(staging.structure().root().blocks().get(0).items().get(item));
-        return origin == null ? null : new Place(origin.table(), staging.archive(origin.table()), origin.column());
+        ColumnResolver.Origin origin = context.columns()
+                .originOf(context.structure().root().blocks().get(0).items().get(item));
+        return origin == null ? null : new Place(origin.table(), context.archive(origin.table()), origin.column());
     }
 
     /**
@@ -66,7 +66,7 @@ public final class ReadSetAnalyzer {
     public @Nullable JoinKeys joinKeys(TableRef table, Predicate<TableRef> changed, Predicate<JoinKeys> usable) {
         List<TableRef> order = inOrder();
         return JoinKeys.findLocking(
-                staging,
+                context,
                 table,
                 Filter.and(pushdown(table).filters()),
                 Set.copyOf(order.subList(0, order.indexOf(table))),
@@ -76,27 +76,27 @@ public final class ReadSetAnalyzer {
 
     /** The order in which to thaw, so that subqueries and filtered tables can lend their keys to the rest. */
     public List<TableRef> inOrder() {
-        return staging.archives().keySet().stream()
+        return context.archives().keySet().stream()
                 .sorted(Comparator.<TableRef, Boolean>comparing(
                                 table -> pushdown(table).filters().isEmpty())
                         .thenComparing(table ->
-                                table.block().query().equals(staging.structure().root())))
+                                table.block().query().equals(context.structure().root())))
                 .toList();
     }
 
     private FilterPushdown pushdown(TableRef table) {
-        return pushdowns.computeIfAbsent(table, unused -> new FilterPushdown(staging, table));
+        return pushdowns.computeIfAbsent(table, unused -> new FilterPushdown(context, table));
     }
 
     /** The rows of one use of a table, narrowed by its {@link #joinKeys} if it has any. */
     public ReadSet of(TableRef table, @Nullable JoinKeys keys) {
-        ArchivedTableInfo archive = staging.archive(table);
+        ArchivedTableInfo archive = context.archive(table);
         QueryBlock block = table.block();
         if (sql.all()
                 .indexes()
                 .anyMatch(i -> sql.is(i, "AGAINST")
                         && sql.is(i + 1, "(")
-                        && !staging.columns()
+                        && !context.columns()
                                 .uses(new Span(sql.partner(i - 1), i))
                                 .isEmpty())) {
             throw Refusal.FULL_TEXT.of(archive.name());
@@ -112,23 +112,23 @@ public final class ReadSetAnalyzer {
                 .filter(conjunct -> !pushdown.settled().contains(conjunct))
                 .toList();
         boolean padded = block.hasOuterJoin() && !(block.joinsLeftToRight() && !table.leftJoined());
-        List<Span> sieved = unsettled.stream()
-                .filter(conjunct -> !padded && isSievable(table, conjunct))
+        List<Span> residual = unsettled.stream()
+                .filter(conjunct -> !padded && isResidual(table, conjunct))
                 .toList();
-        boolean decided = sieved.size() == unsettled.size() && !table.partitioned();
+        boolean decided = residual.size() == unsettled.size() && !table.partitioned();
         TablePlan.SortKey extreme = decided ? extreme(table) : null;
         List<TablePlan.SortKey> order = extreme != null
                 ? order(archive, List.of(extreme))
-                : decided && LimitPushdown.takesFirstRows(staging, table)
-                        ? order(archive, LimitPushdown.sortKeys(staging, table))
+                : decided && LimitPushdown.takesFirstRows(context, table)
+                        ? order(archive, LimitPushdown.sortKeys(context, table))
                         : null;
         Limit limit = order == null ? null : extreme != null ? new Limit(0, 1) : Limit.of(session, sql, block, 0);
         if (extreme != null) {
             filters.add(new Filter.NullTest(extreme.term().source(), false));
         }
         List<Column> columns = Stream.concat(
-                        sieved.stream()
-                                .flatMap(conjunct -> staging.columns().uses(conjunct).values().stream())
+                        residual.stream()
+                                .flatMap(conjunct -> context.columns().uses(conjunct).values().stream())
                                 .map(ColumnResolver.Origin::column),
                         order == null
                                 ? Stream.empty()
@@ -140,7 +140,7 @@ public final class ReadSetAnalyzer {
                 Filter.and(filters),
                 columns,
                 row -> true,
-                sieved.stream().map(sql::text).toList(),
+                residual.stream().map(sql::text).toList(),
                 table.alias(),
                 order == null || limit == null ? List.of() : order,
                 limit == null ? ReadSet.EVERY_ROW : limit.end(),
@@ -162,12 +162,12 @@ public final class ReadSetAnalyzer {
                 || block.has(Clause.GROUP)
                 || block.has(Clause.HAVING)
                 || sql.has(items, Set.of("*", "OVER", "SELECT"))
-                || staging.isVolatile(block.span())
-                || staging.columns().uses(items).size() != 1) {
+                || context.isVolatile(block.span())
+                || context.columns().uses(items).size() != 1) {
             return null;
         }
         ColumnName name = ColumnName.of(sql, sql.inside(calls[0] + 1));
-        ColumnResolver.Origin origin = name == null ? null : staging.columns().resolve(name);
+        ColumnResolver.Origin origin = name == null ? null : context.columns().resolve(name);
         return origin == null
                         || !origin.table().equals(table)
                         || !origin.column().type().members().isEmpty()
@@ -192,22 +192,22 @@ public final class ReadSetAnalyzer {
     }
 
     /** The server tells whether the condition concerns this table alone: it accepts it without the others. */
-    private boolean isSievable(TableRef table, Span conjunct) {
-        boolean steady = !staging.isVolatile(conjunct)
-                && !(staging.isVolatile(sql.all())
+    private boolean isResidual(TableRef table, Span conjunct) {
+        boolean steady = !context.isVolatile(conjunct)
+                && !(context.isVolatile(sql.all())
                         && conjunct.indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.VARIABLE));
-        boolean sievable = steady
+        boolean canBeResidual = steady
                 && !sql.has(conjunct, Set.of("SELECT"))
                 && !ValueUsage.buildsJson(sql)
-                && staging.columns().uses(conjunct).values().stream()
+                && context.columns().uses(conjunct).values().stream()
                         .allMatch(origin -> origin.table().equals(table)
                                 && origin.filterable()
-                                && ReadSet.sievable(origin.column(), session.state()))
+                                && ReadSet.canBeResidual(origin.column(), session.state()))
                 && session.tryDescribe("SELECT 1 FROM " + sql.text(table.span()) + " WHERE " + sql.text(conjunct))
                         != null;
-        if (sievable && sql.has(conjunct, Keywords.CLOCK)) {
+        if (canBeResidual && sql.has(conjunct, Keywords.CLOCK)) {
             session.stopClock();
         }
-        return sievable;
+        return canBeResidual;
     }
 }

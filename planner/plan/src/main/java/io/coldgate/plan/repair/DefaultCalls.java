@@ -22,18 +22,18 @@ final class DefaultCalls {
     }
 
     /** A subquery, raw, that asks the table itself. The outer join gives it a row even if no hot row is left. */
-    static String of(QueryContext staging, ColumnResolver.Origin origin) {
-        TableName table = staging.archive(origin.table()).name();
+    static String of(QueryContext context, ColumnResolver.Origin origin) {
+        TableName table = context.archive(origin.table()).name();
         Column column = origin.column();
         // On MySQL, a NOT NULL column's default is NULL in a row that an outer join has padded. MySQL itself rejects
         // the call for a default that depends on the row.
-        boolean varies = staging.sql().dialect().version().mariaDb()
-                ? staging.planning().dictionary().defaultDependsOnRow(table, column)
-                : !column.nullable() && staging.structure().blocks().stream().anyMatch(QueryBlock::hasOuterJoin);
+        boolean varies = context.sql().dialect().version().mariaDb()
+                ? context.planning().dictionary().defaultDependsOnRow(table, column)
+                : !column.nullable() && context.structure().blocks().stream().anyMatch(QueryBlock::hasOuterJoin);
         if (varies) {
             throw Refusal.SYNTAX.of("DEFAULT(" + column.name() + ")");
         }
-        return staging.sql()
+        return context.sql()
                 .dialect()
                 .toRaw(
                         "(SELECT DEFAULT(d.%1$s) FROM (SELECT t.%1$s FROM (SELECT 1) AS one LEFT JOIN %2$s AS t ON FALSE LIMIT 1) AS d)"

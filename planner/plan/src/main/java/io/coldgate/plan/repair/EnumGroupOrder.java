@@ -22,16 +22,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps an ENUM or SET in the order of its numbers where the server sorts without being asked to. */
 public final class EnumGroupOrder {
-    private final QueryContext staging;
+    private final QueryContext context;
     private final Statement sql;
     private final Edits edits;
     private final Function<Span, @Nullable String> numberOf;
     private final List<Map.Entry<Integer, String>> additions = new ArrayList<>();
 
     /** @param numberOf the number of the ENUM or SET column that an expression is, or null if it is none */
-    EnumGroupOrder(QueryContext staging, Edits edits, Function<Span, @Nullable String> numberOf) {
-        this.staging = staging;
-        this.sql = staging.sql();
+    EnumGroupOrder(QueryContext context, Edits edits, Function<Span, @Nullable String> numberOf) {
+        this.context = context;
+        this.sql = context.sql();
         this.edits = edits;
         this.numberOf = numberOf;
     }
@@ -67,7 +67,7 @@ public final class EnumGroupOrder {
         }
         Span clause = block.clause(Clause.GROUP);
         boolean seen = block.has(Clause.LIMIT)
-                || block.equals(staging.structure().root().only());
+                || block.equals(context.structure().root().only());
         if (sql.is(clause.from(), "ROLLUP") && sql.isCall(clause.from())) {
             sortRollup(block, sql.list(sql.inside(clause.from() + 1)), seen);
         } else if (EnumPropagation.rollsUp(sql, block)) {
@@ -100,9 +100,9 @@ public final class EnumGroupOrder {
         // under most plans for a join.
         if ((block.tables().size() > 1 && !sql.dialect().version().mariaDb())
                 || block.distinct()
-                || staging.numbersRows(block)
+                || context.numbersRows(block)
                 || sql.has(block.span(), Set.of("SQL_BUFFER_RESULT"))
-                || block.items().stream().anyMatch(staging.columns()::isStar)) {
+                || block.items().stream().anyMatch(context.columns()::isStar)) {
             if (block.has(Clause.LIMIT)) {
                 throw Refusal.SYNTAX.of("WITH ROLLUP LIMIT");
             }
@@ -144,9 +144,9 @@ public final class EnumGroupOrder {
     /** A key of GROUP BY as its number, in the same direction. Null if it is no ENUM or SET column. */
     private @Nullable String numberKey(QueryBlock block, Span typed) {
         Span key = sql.withoutDirection(typed);
-        QueryBlock.Item item = staging.columns().itemAt(block, key);
+        QueryBlock.Item item = context.columns().itemAt(block, key);
         ColumnName name = ColumnName.of(sql, key);
-        if (name != null && !staging.columns().isInScope(name, block)) {
+        if (name != null && !context.columns().isInScope(name, block)) {
             item = block.items().stream()
                     .filter(entry -> name.name().equalsIgnoreCase(entry.alias()))
                     .findFirst()

@@ -28,12 +28,12 @@ public final class EnumMinMax {
     }
 
     /** Refuses to take the number of an extreme unless every plan has stored it by then. */
-    static void requireStored(QueryContext staging, ColumnResolver.Origin origin, Span use, ValueUsage usage) {
+    static void requireStored(QueryContext context, ColumnResolver.Origin origin, Span use, ValueUsage usage) {
         QueryBlock block = origin.extremeOf();
         if (block == null) {
             return;
         }
-        Statement sql = staging.sql();
+        Statement sql = context.sql();
         // A condition on a derived table may be moved into it, ahead of the temporary table.
         boolean stored =
                 (block.span().contains(use.from()) || block.query().outerOrder().contains(use.from()))
@@ -41,7 +41,7 @@ public final class EnumMinMax {
                                 && sql.list(block.clause(Clause.ORDER)).stream()
                                         .anyMatch(key -> sql.unwrapped(sql.withoutDirection(key))
                                                 .equals(use))
-                        : !isInCondition(staging, use);
+                        : !isInCondition(context, use);
         if (!stored || sql.has(block.clause(Clause.GROUP), Set.of("ROLLUP"))) {
             throw Refusal.TYPE_USE.of(
                     origin.column().type().family(),
@@ -51,8 +51,8 @@ public final class EnumMinMax {
         }
     }
 
-    private static boolean isInCondition(QueryContext staging, Span use) {
-        QueryBlock block = requireNonNull(staging.structure().blockAt(use.from()));
+    private static boolean isInCondition(QueryContext context, Span use) {
+        QueryBlock block = requireNonNull(context.structure().blockAt(use.from()));
         return Stream.of(Clause.FROM, Clause.WHERE, Clause.HAVING)
                 .anyMatch(clause -> block.clause(clause).contains(use.from()));
     }

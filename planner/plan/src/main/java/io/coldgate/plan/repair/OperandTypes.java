@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the type that an expression has in the client's statement, asking the server where it must. */
-public record OperandTypes(QueryContext staging) {
+public record OperandTypes(QueryContext context) {
     static boolean isNumber(TypeFamily family) {
         return Set.of(
                         TypeFamily.INTEGER,
@@ -34,11 +34,11 @@ public record OperandTypes(QueryContext staging) {
 
     /** Empty where it cannot be found. */
     public Optional<TypeFamily> of(Span typed) {
-        Statement sql = staging.sql();
+        Statement sql = context.sql();
         Span operand = sql.unwrapped(typed);
         Token only = operand.size() == 1 ? sql.get(operand.from()) : Token.NOTHING;
         ColumnName name = ColumnName.of(sql, operand);
-        ColumnResolver.Origin origin = name == null ? null : staging.columns().resolve(name);
+        ColumnResolver.Origin origin = name == null ? null : context.columns().resolve(name);
         if (origin != null) {
             return Optional.of(origin.column().type().family());
         }
@@ -51,7 +51,7 @@ public record OperandTypes(QueryContext staging) {
         if (only.kind() == Token.Kind.PARAMETER) {
             return bound(only);
         }
-        return Stream.iterate(staging.structure().blockAt(operand.from()), Objects::nonNull, QueryBlock::outer)
+        return Stream.iterate(context.structure().blockAt(operand.from()), Objects::nonNull, QueryBlock::outer)
                 .flatMap(scope -> Stream.ofNullable(describe(sql.text(operand), scope)))
                 .findFirst()
                 .map(columns -> columns.get(0).family())
@@ -59,12 +59,12 @@ public record OperandTypes(QueryContext staging) {
     }
 
     private Optional<TypeFamily> bound(Token parameter) {
-        return Optional.ofNullable(staging.session().parameter(parameter)).map(value -> FieldType.family(value.type()));
+        return Optional.ofNullable(context.session().parameter(parameter)).map(value -> FieldType.family(value.type()));
     }
 
     /** The server describes an expression before it has seen the parameters, and some hand a parameter's type on. */
     private boolean holdsForParameters(Span operand, TypeFamily described) {
-        Statement sql = staging.sql();
+        Statement sql = context.sql();
         return operand.indexes()
                 .filter(i -> sql.get(i).kind() == Token.Kind.PARAMETER && mayGiveType(operand, i))
                 .allMatch(i -> bound(sql.get(i))
@@ -73,8 +73,8 @@ public record OperandTypes(QueryContext staging) {
     }
 
     private boolean mayGiveType(Span operand, int index) {
-        Statement sql = staging.sql();
-        QueryBlock block = staging.structure().blockAt(index);
+        Statement sql = context.sql();
+        QueryBlock block = context.structure().blockAt(index);
         if (block != null
                 && operand.contains(block.span().from())
                 && !block.clause(Clause.SELECT).contains(index)) {
@@ -90,10 +90,10 @@ public record OperandTypes(QueryContext staging) {
 
     /** The columns that these raw entries would give in the block, or null if they cannot stand there alone. */
     public @Nullable List<ResultColumn> describe(String entries, QueryBlock block) {
-        Statement sql = staging.sql();
+        Statement sql = context.sql();
         int select = sql.find(sql.all(), Set.of("SELECT"));
         String ctes = sql.is(0, "WITH") && sql.is(select, "SELECT") ? sql.text(new Span(0, select)) + " " : "";
-        return staging.session()
+        return context.session()
                 .tryDescribe(ctes + "SELECT " + entries
                         + (block.has(Clause.FROM) ? " FROM " + sql.text(block.clause(Clause.FROM)) : ""));
     }

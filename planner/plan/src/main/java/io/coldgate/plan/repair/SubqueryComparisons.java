@@ -29,14 +29,14 @@ public final class SubqueryComparisons {
     }
 
     /** Whether the operator compares with a subquery that may not become a join. The server then compares a copy of the subject. */
-    static boolean cachesSubject(QueryContext staging, Span subject, int operator) {
-        Statement sql = staging.sql();
+    static boolean cachesSubject(QueryContext context, Span subject, int operator) {
+        Statement sql = context.sql();
         int open = operator + (sql.get(operator + 1).in(QUANTIFIERS) ? 2 : 1);
         if (!Operands.startsQuery(sql, open) || (open == operator + 1 && !sql.is(operator, "IN"))) {
             return false;
         }
-        QueryBlock outer = staging.structure().blockAt(operator);
-        QueryBlock inner = staging.structure().blockAt(open + 1);
+        QueryBlock outer = context.structure().blockAt(operator);
+        QueryBlock inner = context.structure().blockAt(open + 1);
         boolean member =
                 sql.is(operator, "IN") ? operator == subject.to() : sql.is(operator, "=") && !sql.is(open - 1, "ALL");
         return !(member
@@ -45,8 +45,8 @@ public final class SubqueryComparisons {
                 && sql.conjuncts(outer.clause(Clause.WHERE)).contains(new Span(subject.from(), sql.after(open)))
                 && inner.query().only() != null
                 && !inner.tables().isEmpty()
-                && !staging.structure().aggregates(inner)
-                && !staging.numbersRows(inner)
+                && !context.structure().aggregates(inner)
+                && !context.numbersRows(inner)
                 && Stream.of(Clause.HAVING, Clause.ORDER, Clause.LIMIT).noneMatch(inner::has)
                 && !sql.has(outer.span(), Set.of("STRAIGHT_JOIN")));
     }

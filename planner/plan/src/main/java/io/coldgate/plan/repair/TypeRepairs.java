@@ -40,34 +40,34 @@ import org.jspecify.annotations.Nullable;
  * cannot tell, rewritten if it can, and refused if that is not known.
  */
 public final class TypeRepairs {
-    private final QueryContext staging;
+    private final QueryContext context;
     private final Statement sql;
     private final Edits edits;
     private final Set<Column> instants = new HashSet<>();
     private final EnumGroupOrder groupOrders;
     private final OperandTypes types;
 
-    public TypeRepairs(QueryContext staging, Edits edits) {
-        this.staging = staging;
-        this.sql = staging.sql();
+    public TypeRepairs(QueryContext context, Edits edits) {
+        this.context = context;
+        this.sql = context.sql();
         this.edits = edits;
-        this.types = new OperandTypes(staging);
-        this.groupOrders = new EnumGroupOrder(staging, edits, this::numberOf);
+        this.types = new OperandTypes(context);
+        this.groupOrders = new EnumGroupOrder(context, edits, this::numberOf);
     }
 
     /** Rewrites each use of an archived column, except at the tokens that are {@code gone} by another rewrite. */
     public void apply(IntPredicate gone) {
-        staging.columns().uses(sql.all()).forEach((name, origin) -> {
+        context.columns().uses(sql.all()).forEach((name, origin) -> {
             if (!gone.test(name.span().from())) {
                 repair(name, origin);
             }
         });
-        for (QueryBlock block : staging.structure().blocks()) {
+        for (QueryBlock block : context.structure().blocks()) {
             Stream.of(block.clause(Clause.ORDER), block.query().outerOrder())
                     .flatMap(order -> sql.list(order).stream())
                     .forEach(key -> repairPosition(block, sql.unwrapped(sql.withoutDirection(key))));
             groupOrders.sortGroups(block);
-            new ImplicitComparisons(staging, block).check();
+            new ImplicitComparisons(context, block).check();
         }
         sql.all()
                 .indexes()
@@ -84,7 +84,7 @@ public final class TypeRepairs {
         Span call = DefaultCalls.callAround(sql, name.span());
         Span span = call == null ? name.span() : call;
         if (call != null) {
-            edits.replace(call, DefaultCalls.of(staging, origin));
+            edits.replace(call, DefaultCalls.of(context, origin));
         }
         Column column = origin.column();
         ColumnType type = column.type();
@@ -106,7 +106,7 @@ public final class TypeRepairs {
             if (extreme != null) {
                 repairExtreme(extreme, origin);
             } else if (kind == Kind.SORTED ? !sortsByLabel(span, origin) : isUsedAsNumber(column, span, usage)) {
-                EnumMinMax.requireStored(staging, origin, span, usage);
+                EnumMinMax.requireStored(context, origin, span, usage);
                 String number = number(column, kind == Kind.SORTED && call == null ? sorted(name) : value);
                 // To GREATEST it is a double without decimals.
                 edits.replace(span, kind == Kind.EXTREME ? "ROUND(" + number + " + 0e0)" : number);
@@ -142,19 +142,19 @@ public final class TypeRepairs {
 
     /** MIN and MAX give a label, which is an ENUM or SET again once the server has put a group in a temporary table. */
     private void repairExtreme(Span call, ColumnResolver.Origin origin) {
-        QueryBlock block = requireNonNull(staging.structure().blockAt(call.from()));
+        QueryBlock block = requireNonNull(context.structure().blockAt(call.from()));
         if (!block.has(Clause.GROUP)) {
             return;
         }
         ValueUsage usage = usage(call);
         if (usage.kind() == Kind.SORTED || isUsedAsNumber(origin.column(), call, usage)) {
-            EnumMinMax.requireStored(staging, origin.extremeIn(block), call, usage);
+            EnumMinMax.requireStored(context, origin.extremeIn(block), call, usage);
             edits.replace(call, number(origin.column(), edits.render(call)));
         }
     }
 
     private ValueUsage usage(Span value) {
-        return ValueUsage.of(staging, value);
+        return ValueUsage.of(context, value);
     }
 
     private boolean isUsedAsNumber(Column column, Span span, ValueUsage usage) {
@@ -198,13 +198,13 @@ public final class TypeRepairs {
         boolean merged = !home.span().contains(set.from())
                 && !(home.has(Clause.LIMIT)
                         || home.distinct()
-                        || staging.structure().aggregates(home));
-        boolean varies = staging.isVolatile(wanted) || wanted.indexes().anyMatch(i -> ColumnName.at(sql, i) != null);
+                        || context.structure().aggregates(home));
+        boolean varies = context.isVolatile(wanted) || wanted.indexes().anyMatch(i -> ColumnName.at(sql, i) != null);
         if (!merged
                 && !(varies && sql.dialect().version().mariaDb())
                 && sql.unwrapped(arguments.get(1)).equals(set)
                 && column.type().membersKnown()) {
-            if (staging.isVolatile(wanted) || sql.has(wanted, Set.of("SELECT"))) {
+            if (context.isVolatile(wanted) || sql.has(wanted, Set.of("SELECT"))) {
                 throw refusal(column);
             }
             String members = Values.literal(
@@ -215,26 +215,26 @@ public final class TypeRepairs {
     }
 
     private boolean sortsByLabel(Span key, ColumnResolver.Origin origin) {
-        QueryBlock block = requireNonNull(staging.structure().blockAt(key.from()));
+        QueryBlock block = requireNonNull(context.structure().blockAt(key.from()));
         return !block.equals(origin.extremeOf())
                 && EnumPropagation.leavesLabel(sql, block, origin)
-                && !staging.columns().insideAggregate(key.from());
+                && !context.columns().insideAggregate(key.from());
     }
 
     private boolean inWhere(Span span) {
-        QueryBlock block = requireNonNull(staging.structure().blockAt(span.from()));
+        QueryBlock block = requireNonNull(context.structure().blockAt(span.from()));
         return block.clause(Clause.WHERE).contains(span.from()) && !sql.is(span.from() - 1, "NOT");
     }
 
     /** Inside an expression a name no longer means the select list's entry, so that entry is written out. */
     private String sorted(ColumnName key) {
-        QueryBlock.Item item = staging.columns().sortedItem(key);
-        QueryBlock block = requireNonNull(staging.structure().blockAt(key.span().from()));
+        QueryBlock.Item item = context.columns().sortedItem(key);
+        QueryBlock block = requireNonNull(context.structure().blockAt(key.span().from()));
         if (item == null || !block.clause(Clause.ORDER).contains(key.span().from())) {
             return sql.text(key.span());
         }
         Span expression = item.expression();
-        return staging.columns().isStar(item)
+        return context.columns().isStar(item)
                 ? sql.text(new Span(expression.from(), expression.to() - 1)) + sql.text(key.span())
                 : sql.text(expression);
     }
@@ -248,7 +248,7 @@ public final class TypeRepairs {
 
     /** A document that may end up inside another is marked as JSON again. JSON_QUERY keeps its text, but drops a scalar. */
     private void repairJson(Span span, ColumnResolver.Origin origin) {
-        QueryBlock block = requireNonNull(staging.structure().blockAt(span.from()));
+        QueryBlock block = requireNonNull(context.structure().blockAt(span.from()));
         Kind kind = usage(span).kind();
         boolean selected =
                 block.items().stream().anyMatch(item -> item.expression().equals(span))
@@ -256,8 +256,8 @@ public final class TypeRepairs {
         if ((kind != Kind.JSON_VALUE && kind != Kind.KEPT) || selected || !ValueUsage.buildsJson(sql)) {
             return;
         }
-        TableName table = staging.archive(origin.table()).name();
-        boolean isJson = staging.planning().dictionary().hasJsonCheck(table, origin.column());
+        TableName table = context.archive(origin.table()).name();
+        boolean isJson = context.planning().dictionary().hasJsonCheck(table, origin.column());
         if (isJson && sql.get(span.from() - 2).in(Set.of("MIN", "MAX"))) {
             throw Refusal.TYPE_USE.of(
                     "JSON", origin.column().name(), "take MIN or MAX in a statement that builds no JSON");
@@ -283,8 +283,8 @@ public final class TypeRepairs {
     private void repairPosition(QueryBlock block, Span key) {
         if (key.size() == 1
                 && sql.get(key.from()).kind() == Token.Kind.PARAMETER
-                && (block.items().stream().anyMatch(staging.columns()::isStar)
-                        || isListed(staging.columns()
+                && (block.items().stream().anyMatch(context.columns()::isStar)
+                        || isListed(context.columns()
                                 .uses(block.clause(Clause.SELECT))
                                 .values()))) {
             throw Refusal.SYNTAX.of("ORDER BY ?");
@@ -292,12 +292,12 @@ public final class TypeRepairs {
         if (key.size() != 1 || !sql.get(key.from()).isInteger()) {
             return;
         }
-        QueryBlock.Item item = staging.columns().itemAt(block, key);
+        QueryBlock.Item item = context.columns().itemAt(block, key);
         boolean inside = block.clause(Clause.ORDER).contains(key.from());
         if (item != null) {
-            ColumnResolver.Origin origin = staging.columns().originOrExtreme(item);
+            ColumnResolver.Origin origin = context.columns().originOrExtreme(item);
             if (origin != null && origin.isListed() && !sortsByLabel(key, origin)) {
-                EnumMinMax.requireStored(staging, origin, key, new ValueUsage(Kind.SORTED, List.of()));
+                EnumMinMax.requireStored(context, origin, key, new ValueUsage(Kind.SORTED, List.of()));
                 String outputName = item.alias() != null
                         ? sql.dialect().name(item.alias())
                         : sql.get(sql.unwrapped(item.expression()).to() - 1).text();
@@ -311,7 +311,7 @@ public final class TypeRepairs {
                 ? null
                 : columns.get(Integer.parseInt(sql.get(key.from()).text()) - 1);
         boolean extremes = block.items().stream()
-                .map(staging.columns()::originOrExtreme)
+                .map(context.columns()::originOrExtreme)
                 .anyMatch(origin -> origin != null && block.equals(origin.extremeOf()));
         if (held != null
                 && !held.has(ResultColumn.ENUM)
@@ -324,7 +324,7 @@ public final class TypeRepairs {
         }
         String table = sql.dialect().fromRaw(held.names().get(2));
         String column = sql.dialect().fromRaw(held.names().get(5));
-        ColumnResolver.Origin origin = staging.columns().resolve(new ColumnName(key, table, column));
+        ColumnResolver.Origin origin = context.columns().resolve(new ColumnName(key, table, column));
         if (origin != null) {
             edits.replace(
                     key,
@@ -342,7 +342,7 @@ public final class TypeRepairs {
     private @Nullable String numberOf(Span expression) {
         ColumnName name = ColumnName.of(sql, expression);
         ColumnResolver.Origin origin =
-                name == null || name.isStar(sql) ? null : staging.columns().resolve(name);
+                name == null || name.isStar(sql) ? null : context.columns().resolve(name);
         return origin != null && origin.isListed() ? number(origin.column(), sql.text(expression)) : null;
     }
 

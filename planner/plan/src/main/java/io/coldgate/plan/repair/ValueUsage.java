@@ -80,14 +80,14 @@ public record ValueUsage(Kind kind, List<Span> other) {
         return new ValueUsage(kind, List.of());
     }
 
-    public static ValueUsage of(QueryContext staging, Span bare) {
-        Statement sql = staging.sql();
+    public static ValueUsage of(QueryContext context, Span bare) {
+        Statement sql = context.sql();
         Span value = Operands.widened(sql, bare);
         Token before = sql.get(value.from() - 1);
         int operator = sql.is(value.to(), "NOT") ? value.to() + 1 : value.to();
         Token after = sql.get(operator);
         boolean concatenated = (before.is("||") || after.is("||"))
-                && staging.session().state().sqlMode().contains("PIPES_AS_CONCAT");
+                && context.session().state().sqlMode().contains("PIPES_AS_CONCAT");
         if (before.is("BINARY") || after.is("COLLATE") || concatenated) {
             return of(Kind.STRING);
         }
@@ -113,7 +113,7 @@ public record ValueUsage(Kind kind, List<Span> other) {
             return before.is("CASE") && after.is("WHEN")
                     ? new ValueUsage(Kind.COMPARED, Operands.whens(sql, value.to()))
                     : new ValueUsage(
-                            SubqueryComparisons.cachesSubject(staging, value, operator)
+                            SubqueryComparisons.cachesSubject(context, value, operator)
                                     ? Kind.COMPARED_BY_PLAN
                                     : Kind.COMPARED,
                             Operands.after(sql, operator));
@@ -145,26 +145,26 @@ public record ValueUsage(Kind kind, List<Span> other) {
         if (before.is("THEN") || before.is("ELSE")) {
             return after.in(Set.of("WHEN", "ELSE", "END"))
                     ? passedOn(
-                            staging,
+                            context,
                             new Span(Operands.caseAround(sql, value.from()), Operands.endOfCase(sql, value.to())))
                     : of(Kind.UNKNOWN);
         }
-        return inList(staging, value);
+        return inList(context, value);
     }
 
     /** For a value that IF or CASE returns. MySQL asks it for the number or the string that is asked of them. */
-    private static ValueUsage passedOn(QueryContext staging, Span choice) {
-        Statement sql = staging.sql();
-        ValueUsage usage = sql.dialect().version().mariaDb() ? of(Kind.KEPT) : of(staging, choice);
+    private static ValueUsage passedOn(QueryContext context, Span choice) {
+        Statement sql = context.sql();
+        ValueUsage usage = sql.dialect().version().mariaDb() ? of(Kind.KEPT) : of(context, choice);
         boolean string = usage.kind == Kind.STRING && !sql.is(choice.from() - 2, "HEX");
         return string || usage.kind == Kind.NUMBER || usage.compares() ? usage : of(Kind.KEPT);
     }
 
     /** For a value that is a whole entry of a select list. */
-    private static ValueUsage selected(QueryContext staging, QueryBlock block, Span value) {
-        Statement sql = staging.sql();
+    private static ValueUsage selected(QueryContext context, QueryBlock block, Span value) {
+        Statement sql = context.sql();
         QueryExpression query = block.query();
-        if (!query.users().isEmpty() || query.equals(staging.structure().root())) {
+        if (!query.users().isEmpty() || query.equals(context.structure().root())) {
             return of(Kind.KEPT);
         }
         int operator = SubqueryComparisons.operatorBefore(sql, query);
@@ -173,12 +173,12 @@ public record ValueUsage(Kind kind, List<Span> other) {
             List<Span> other = block.items().size() == 1
                     ? subject
                     : RowOperands.entries(
-                            staging.structure(),
+                            context.structure(),
                             subject,
                             RowOperands.items(block).indexOf(value));
             // For an inequality the server may take the subquery's MIN or MAX, which go by labels.
             boolean settled = query.blocks().size() == 1 && sql.get(operator).in(Set.of("IN", "=", "<>", "!="));
-            return other == null || block.items().stream().anyMatch(staging.columns()::isStar)
+            return other == null || block.items().stream().anyMatch(context.columns()::isStar)
                     ? of(Kind.UNKNOWN)
                     : new ValueUsage(settled ? Kind.COMPARED : Kind.COMPARED_BY_PLAN, other);
         }
@@ -189,14 +189,14 @@ public record ValueUsage(Kind kind, List<Span> other) {
         int innermost = sql.enclosing(value.from());
         return block.has(QueryBlock.Clause.FROM)
                 ? of(Kind.KEPT)
-                : passedOn(staging, new Span(innermost, sql.after(innermost)));
+                : passedOn(context, new Span(innermost, sql.after(innermost)));
     }
 
     /** For a value that is a whole entry of a row. */
-    private static ValueUsage inRow(QueryContext staging, Span row, int position) {
-        Statement sql = staging.sql();
-        ValueUsage usage = of(staging, row);
-        List<Span> other = usage.compares() ? RowOperands.entries(staging.structure(), usage.other, position) : null;
+    private static ValueUsage inRow(QueryContext context, Span row, int position) {
+        Statement sql = context.sql();
+        ValueUsage usage = of(context, row);
+        List<Span> other = usage.compares() ? RowOperands.entries(context.structure(), usage.other, position) : null;
         // MySQL compares a row with a list of several by the types of the row's own entries.
         boolean ownTypes = other != null
                 && usage.kind == Kind.COMPARED
@@ -206,11 +206,11 @@ public record ValueUsage(Kind kind, List<Span> other) {
     }
 
     /** For a value that is a whole entry of a select list, a key list, a row or a call. */
-    private static ValueUsage inList(QueryContext staging, Span value) {
-        Statement sql = staging.sql();
-        QueryBlock block = staging.structure().blockAt(value.from());
+    private static ValueUsage inList(QueryContext context, Span value) {
+        Statement sql = context.sql();
+        QueryBlock block = context.structure().blockAt(value.from());
         if (block != null && RowOperands.items(block).contains(value)) {
-            return selected(staging, block, value);
+            return selected(context, block, value);
         }
         if (!sql.get(value.from() - 1).in(Set.of(",", "(", "BY", "DISTINCT", "ALL", "FROM"))) {
             return of(Kind.UNKNOWN);
@@ -228,13 +228,13 @@ public record ValueUsage(Kind kind, List<Span> other) {
         }
         Span row = RowOperands.rowAt(sql, open);
         if (row != null && sql.list(sql.inside(open)).contains(value)) {
-            return inRow(staging, row, sql.list(sql.inside(open)).indexOf(value));
+            return inRow(context, row, sql.list(sql.inside(open)).indexOf(value));
         }
-        return open > 0 && sql.isCall(open - 1) ? argument(staging, open, value) : of(Kind.UNKNOWN);
+        return open > 0 && sql.isCall(open - 1) ? argument(context, open, value) : of(Kind.UNKNOWN);
     }
 
-    private static ValueUsage argument(QueryContext staging, int open, Span value) {
-        Statement sql = staging.sql();
+    private static ValueUsage argument(QueryContext context, int open, Span value) {
+        Statement sql = context.sql();
         Token function = sql.get(open - 1);
         boolean first = value.from() == open + 1;
         if (function.is("CAST") || function.is("CONVERT")) {
@@ -250,7 +250,7 @@ public record ValueUsage(Kind kind, List<Span> other) {
         }
         if (first
                 && function.is("NULLIF")
-                && passedOn(staging, new Span(open - 1, sql.after(open))).kind == Kind.NUMBER) {
+                && passedOn(context, new Span(open - 1, sql.after(open))).kind == Kind.NUMBER) {
             return of(Kind.UNKNOWN);
         }
         List<Span> arguments = sql.list(sql.inside(open));
@@ -267,7 +267,7 @@ public record ValueUsage(Kind kind, List<Span> other) {
             return of(Kind.GROUPED);
         }
         if (function.is("IF") && !first) {
-            return passedOn(staging, new Span(open - 1, sql.after(open)));
+            return passedOn(context, new Span(open - 1, sql.after(open)));
         }
         String signature = SIGNATURES.get(function.keyword());
         if (signature != null && position >= 0) {

@@ -53,41 +53,23 @@ public final class StatementSummary {
     private static final Set<String> SHOWN_CONDITIONS = Keywords.of("WARNINGS ERRORS COUNT");
     private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD");
 
-    public final Set<Name> tables = new LinkedHashSet<>();
-    public final Set<Name> calls = new LinkedHashSet<>();
-
-    /** Every name, wherever it stands, that the knowledge watches or that is Coldgate's own. */
-    public final Set<Name> watched = new LinkedHashSet<>();
-
-    /** Lower-case names that stand before {@code =} in a SET list. */
-    public final Set<String> assigned = new HashSet<>();
-
-    public final Set<String> words = new HashSet<>();
-    /** What its text reads of the previous statement's values. */
-    public final Set<DiagnosticItem> reads = EnumSet.noneOf(DiagnosticItem.class);
-
-    public String verb = "";
-
-    /** Where the second statement starts, or -1. */
-    public int rest = -1;
-
-    /** Whether it has a FROM with anything but DUAL. */
-    public boolean readsTables;
-
-    public boolean dependsOnDialect;
-    public boolean setsIsolation;
-    public boolean mayLowerIsolation;
-    public boolean mayForceId;
-    public boolean usesHandler;
-
-    /** Whether one statement of a script can change how a later one is read, or which schema it means. */
-    public boolean shifting;
-
-    /** Set once each name is known to be that of a plain table or function, under the knowledge that it was read with. */
-    public boolean plain;
-
-    public final Dialect dialect;
-
+    private final Set<Name> tables = new LinkedHashSet<>();
+    private final Set<Name> calls = new LinkedHashSet<>();
+    private final Set<Name> watched = new LinkedHashSet<>();
+    private final Set<String> assigned = new HashSet<>();
+    private final Set<String> words = new HashSet<>();
+    private final Set<DiagnosticItem> reads = EnumSet.noneOf(DiagnosticItem.class);
+    private String verb = "";
+    private int rest = -1;
+    private boolean readsTables;
+    private boolean dependsOnDialect;
+    private boolean setsIsolation;
+    private boolean mayLowerIsolation;
+    private boolean mayForceId;
+    private boolean usesHandler;
+    private boolean shifting;
+    private boolean plain;
+    private final Dialect dialect;
     private final BitSet inTableList = new BitSet();
     private final Set<Name> writeTargets = new LinkedHashSet<>();
     private final int length;
@@ -179,12 +161,92 @@ public final class StatementSummary {
         }
     }
 
-    /** About what this takes. */
+    /** The names that stand where a table does. */
+    public Set<Name> tables() {
+        return tables;
+    }
+
+    /** The names that are called as functions or procedures. */
+    public Set<Name> calls() {
+        return calls;
+    }
+
+    /** Every name, wherever it stands, that the catalog watches or that is Coldgate's own. */
+    public Set<Name> watched() {
+        return watched;
+    }
+
+    /** Lower-case names that stand before {@code =} in a SET list. */
+    public Set<String> assigned() {
+        return assigned;
+    }
+
+    /** Those of its keywords that can decide its route. */
+    public Set<String> words() {
+        return words;
+    }
+
+    /** What its text reads of the previous statement's values. */
+    public Set<DiagnosticItem> reads() {
+        return reads;
+    }
+
+    /** Where the second statement starts, or -1. */
+    public int rest() {
+        return rest;
+    }
+
+    /** Whether it has a FROM with anything but DUAL. */
+    public boolean readsTables() {
+        return readsTables;
+    }
+
+    /** Whether another character set or sql_mode could split it into other tokens. */
+    public boolean dependsOnDialect() {
+        return dependsOnDialect;
+    }
+
+    public boolean setsIsolation() {
+        return setsIsolation;
+    }
+
+    public boolean mayLowerIsolation() {
+        return mayLowerIsolation;
+    }
+
+    /** Whether it may set {@code insert_id}. */
+    public boolean mayForceId() {
+        return mayForceId;
+    }
+
+    public boolean usesHandler() {
+        return usesHandler;
+    }
+
+    /** Whether one statement of a script can change how a later one is read, or which schema it means. */
+    public boolean shifting() {
+        return shifting;
+    }
+
+    /** Whether each name has been found to be a plain table or function, under the catalog that this was read with. */
+    public boolean plain() {
+        return plain;
+    }
+
+    public Dialect dialect() {
+        return dialect;
+    }
+
+    public void setPlain(boolean value) {
+        plain = value;
+    }
+
+    /** Roughly how much heap this summary takes. */
     public long heapBytes() {
         return 768 + nameBytes + deepest / 4;
     }
 
-    /** About what the statement takes while it is parsed and rewritten. */
+    /** Roughly how much heap the statement takes while it is parsed and rewritten. */
     public long parsedBytes() {
         return 200L * Math.min(tokens, Statement.MAX_TOKENS) + 2L * length;
     }

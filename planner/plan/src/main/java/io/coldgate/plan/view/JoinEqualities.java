@@ -4,7 +4,7 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
-import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.plan.view.ViewQuery.TableColumn;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryBlock.Clause;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** The equalities by which a view's tables lead to its key. */
 final class JoinEqualities {
     /** A row of one table matters to the result only beside a row of the other that has the same value. */
-    private record Link(Place from, Place to) {}
+    private record Link(TableColumn from, TableColumn to) {}
 
     private static final ColumnType TEXT =
             ColumnType.parse("varchar(32)", "utf8mb4_bin").orElseThrow();
@@ -73,7 +73,7 @@ final class JoinEqualities {
     }
 
     /** @param bound the tables whose rows do not matter unless the equality holds */
-    private void add(@Nullable Place left, @Nullable Place right, List<TableRef> bound) {
+    private void add(@Nullable TableColumn left, @Nullable TableColumn right, List<TableRef> bound) {
         if (left != null
                 && right != null
                 && !left.table().equals(right.table())
@@ -93,8 +93,9 @@ final class JoinEqualities {
 
     /** The table's column that equals this part of the key in every row that matters, if one does. */
     @Nullable
-    Place equalTo(ViewKeyPart part, TableRef table) {
-        List<Place> equal = new ArrayList<>(Stream.ofNullable(part.plain()).toList());
+    TableColumn equalTo(ViewKeyPart part, TableRef table) {
+        List<TableColumn> equal =
+                new ArrayList<>(Stream.ofNullable(part.plain()).toList());
         for (int i = 0; i < equal.size(); i++) {
             for (Link link : links) {
                 if (link.to().equals(equal.get(i)) && !equal.contains(link.from())) {
@@ -163,7 +164,7 @@ final class JoinEqualities {
                 }
             } else {
                 for (ViewKeyPart part : parts) {
-                    Place equal = equalTo(part, last);
+                    TableColumn equal = equalTo(part, last);
                     outputs.add(new KeyLookupPath.Output(
                             equal != null
                                     ? equal.column().sql()
@@ -204,9 +205,9 @@ final class JoinEqualities {
                         .noneMatch(changed::contains))
                 .anyMatch(parent -> IntStream.range(0, foreign.childColumns().size())
                         .allMatch(i -> {
-                            Place from =
+                            TableColumn from =
                                     query.place(child, foreign.childColumns().get(i));
-                            Place to = query.place(
+                            TableColumn to = query.place(
                                     parent.getKey(), foreign.parentColumns().get(i));
                             return from != null && to != null && links.contains(new Link(from, to));
                         }));

@@ -3,7 +3,7 @@ package io.coldgate.plan.view;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.plan.view.ViewQuery.TableColumn;
 import java.time.LocalDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class KeyChunks {
     private final ViewQuery query;
     private final ViewKeyPart part;
-    private final Place source;
+    private final TableColumn source;
 
     /** Null for a table's own column. */
     private final @Nullable ChronoUnit unit;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
-import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.plan.view.ViewQuery.TableColumn;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -91,7 +91,7 @@ public final class KeyLookupPath {
     private KeyScope.Term term(InListPacker.Group group) {
         Map<ViewKeyPart, UnaryOperator<String>> keys = new LinkedHashMap<>();
         IntStream.range(0, parts.size()).forEach(i -> keys.put(parts.get(i), group.test(i)));
-        Map<Place, UnaryOperator<String>> implied = new LinkedHashMap<>();
+        Map<TableColumn, UnaryOperator<String>> implied = new LinkedHashMap<>();
         for (int i = 0; i < periods.size(); i++) {
             KeyPeriod period = periods.get(i);
             UnaryOperator<String> test = period.test(group.sample().get(parts.size() + i));

@@ -2,7 +2,7 @@ package io.coldgate.plan.view;
 
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.plan.view.ViewQuery.TableColumn;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param parts those of the key that are computed from the column
  * @param shifted whether the key is in another time zone than the column
  */
-record KeyPeriod(Place place, ChronoUnit unit, List<ViewKeyPart> parts, boolean shifted) {
+record KeyPeriod(TableColumn place, ChronoUnit unit, List<ViewKeyPart> parts, boolean shifted) {
     /** What a function tells of a time, as the letters of {@code DATE_FORMAT}; {@code w} is the week with its year. */
     private static final Map<String, String> FIELDS = Map.of(
             "DATE",
@@ -57,7 +57,7 @@ record KeyPeriod(Place place, ChronoUnit unit, List<ViewKeyPart> parts, boolean 
             DateTimeFormatter.ofPattern("''uuuu-MM-dd HH:mm:ss''", Locale.ROOT);
 
     static List<KeyPeriod> of(ViewQuery query, List<ViewKeyPart> key) {
-        Map<Place, List<ViewKeyPart>> byColumn = new LinkedHashMap<>();
+        Map<TableColumn, List<ViewKeyPart>> byColumn = new LinkedHashMap<>();
         key.stream()
                 .filter(part -> part.inputs().size() == 1
                         && part.inputs().get(0).column().type().family().hasDate())

@@ -2,7 +2,7 @@ package io.coldgate.plan.view;
 
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.plan.view.ViewQuery.TableColumn;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,7 +20,7 @@ public final class KeyScope {
      *
      * @param implied what the keys imply for columns of the query's tables
      */
-    record Term(Map<ViewKeyPart, UnaryOperator<String>> keys, Map<Place, UnaryOperator<String>> implied) {}
+    record Term(Map<ViewKeyPart, UnaryOperator<String>> keys, Map<TableColumn, UnaryOperator<String>> implied) {}
 
     public static final KeyScope ALL = new KeyScope(List.of(new Term(Map.of(), Map.of())));
 
@@ -37,7 +37,8 @@ public final class KeyScope {
     }
 
     /** Leaves out the tests that have no expression to go on. Empty if what remains holds for every row. */
-    List<String> conjuncts(Function<ViewKeyPart, @Nullable String> key, Function<Place, @Nullable String> column) {
+    List<String> conjuncts(
+            Function<ViewKeyPart, @Nullable String> key, Function<TableColumn, @Nullable String> column) {
         Set<List<String>> alternatives = new LinkedHashSet<>();
         for (Term term : terms) {
             List<String> tests = new ArrayList<>();

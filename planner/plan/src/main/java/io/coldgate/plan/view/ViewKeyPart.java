@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.plan.view.ViewQuery.TableColumn;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 record ViewKeyPart(
         Column column,
         Span expression,
-        List<Place> inputs,
-        @Nullable Place plain) {
+        List<TableColumn> inputs,
+        @Nullable TableColumn plain) {
     private static final Set<TypeFamily> INEXACT = Set.of(
             TypeFamily.FLOAT, TypeFamily.DOUBLE, TypeFamily.JSON, TypeFamily.GEOMETRY, TypeFamily.SET, TypeFamily.BIT);
 
@@ -54,7 +54,7 @@ record ViewKeyPart(
                         || !query.sql().has(expression, Set.of("/")),
                 "key column " + name + " has more digits than it shows; round the quotient in it, or use DIV");
         List<ColumnName> names = query.columnsIn(expression);
-        List<Place> inputs = names.stream()
+        List<TableColumn> inputs = names.stream()
                 .flatMap(each -> Stream.ofNullable(query.place(query.holder(each), each.name())))
                 .toList();
         // Where a LEFT JOIN finds no row, the key is NULL and no image shows that.

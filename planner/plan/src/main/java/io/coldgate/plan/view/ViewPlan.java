@@ -6,7 +6,7 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
-import io.coldgate.plan.view.ViewQuery.Place;
+import io.coldgate.plan.view.ViewQuery.TableColumn;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.TableRef;
@@ -121,7 +121,7 @@ public final class ViewPlan {
             for (TableRef table : block.tables()) {
                 List<String> own = scope.conjuncts(
                         part -> Optional.ofNullable(links.equalTo(part, table))
-                                .map(Place::sql)
+                                .map(TableColumn::sql)
                                 .orElse(null),
                         place -> place.table().equals(table) ? place.sql() : null);
                 if (!table.leftJoined()) {
@@ -132,7 +132,7 @@ public final class ViewPlan {
                 }
             }
             if (block.equals(query.root())) {
-                conditions.addAll(scope.conjuncts(part -> part.sql(query), Place::sql));
+                conditions.addAll(scope.conjuncts(part -> part.sql(query), TableColumn::sql));
             }
             if (!conditions.isEmpty()) {
                 block.restrict(edits, sql.dialect().toRaw(String.join(" AND ", conditions)));

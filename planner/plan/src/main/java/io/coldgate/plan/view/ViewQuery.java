@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** A view's query with its names resolved. It refuses a query in which one row depends on another, or on more than tables. */
 final class ViewQuery {
     /** A column, in one use of its table. */
-    record Place(TableRef table, Column column) {
+    record TableColumn(TableRef table, Column column) {
         String sql() {
             return Sql.name(table.alias()) + "." + column.sql();
         }
@@ -183,20 +183,20 @@ final class ViewQuery {
 
     /** Null unless the expression is one column, whose value a row image has. */
     @Nullable
-    Place place(Span expression) {
+    TableColumn place(Span expression) {
         ColumnName name = ColumnName.of(sql, expression);
         return name == null ? null : place(holder(name), name.name());
     }
 
     @Nullable
-    Place place(@Nullable TableRef table, String name) {
+    TableColumn place(@Nullable TableRef table, String name) {
         if (table == null) {
             return null;
         }
         LiveTable live = source(table).live();
         return live.column(name)
                 .filter(column -> !live.virtualColumns().containsKey(column.name()))
-                .map(column -> new Place(table, column))
+                .map(column -> new TableColumn(table, column))
                 .orElse(null);
     }
 
