@@ -1,10 +1,10 @@
 package io.coldgate.bench;
 
-import io.coldgate.bench.report.Hardware;
 import io.coldgate.bench.report.Log;
 import io.coldgate.bench.report.Report;
 import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.Datasets;
+import io.coldgate.bench.rig.Hardware;
 import io.coldgate.bench.rig.IdleSpinner;
 import io.coldgate.bench.rig.PeerProgram;
 import io.coldgate.bench.rig.Rounds;

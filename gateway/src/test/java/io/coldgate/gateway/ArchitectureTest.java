@@ -2,12 +2,15 @@ package io.coldgate.gateway;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
 import io.coldgate.gateway.protocol.ResultPackets;
+import io.coldgate.gateway.testing.MainSources;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import java.nio.file.Path;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,9 +18,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Imports run one way, and each large library is known to few packages. */
 class ArchitectureTest {
+    private static final Map<String, Path> SOURCES = MainSources.byClassName();
     private static final JavaClasses MAIN = new ClassFileImporter()
-            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-            .importPackages("io.coldgate");
+            .importPackages("io.coldgate")
+            .that(DescribedPredicate.describe(
+                    "main code", type -> SOURCES.containsKey(type.getName().replaceFirst("\\$.*", ""))));
 
     /** Maven enforces this too, but not against a dependency that someone adds to a pom. */
     @ParameterizedTest

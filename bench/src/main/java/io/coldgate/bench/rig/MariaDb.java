@@ -2,7 +2,6 @@ package io.coldgate.bench.rig;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.bench.report.Hardware;
 import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.demo.LocalServer;
 import java.io.IOException;

@@ -19,8 +19,8 @@ import io.coldgate.jobs.ddl.PartitionDiscard;
 import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.jobs.lifecycle.EndedArchives;
 import io.coldgate.jobs.lifecycle.LostArchive;
-import io.coldgate.jobs.ownership.Ownership;
 import io.coldgate.jobs.recover.CatalogRebuilder;
+import io.coldgate.jobs.recover.OwnershipTransfer;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -160,7 +160,7 @@ final class AdoptCommand extends TablesCommand {
     }
 
     private String own(Shard shard, ArchivedTable table) {
-        Ownership.adopt(shard, table, restored);
+        OwnershipTransfer.run(shard, table, restored);
         return "now owned by " + shard.server().settings().address();
     }
 

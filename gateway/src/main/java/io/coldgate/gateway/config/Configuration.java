@@ -8,7 +8,6 @@ import io.coldgate.archive.store.StoreLocation;
 import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.rehearsal.RehearsalSettings;
-import io.coldgate.gateway.server.TlsContexts;
 import io.coldgate.jobs.PurgeSettings;
 import io.coldgate.jobs.coordination.ScheduleLock;
 import io.coldgate.plan.view.ViewSettings;
@@ -40,7 +39,7 @@ public record Configuration(
         Set<TableName> acknowledged,
         Set<String> directClients,
         PurgeSettings purge,
-        TlsContexts.@Nullable Identity tls,
+        @Nullable TlsIdentity tls,
         long cacheBytes,
         long diskCacheBytes,
         Limits limits,

@@ -6,7 +6,6 @@ import io.coldgate.archive.store.StoreLocation;
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.rehearsal.RehearsalSettings;
-import io.coldgate.gateway.server.TlsContexts;
 import io.coldgate.jobs.PurgeSettings;
 import io.coldgate.jobs.coordination.ScheduleLock;
 import java.net.URI;
@@ -88,7 +87,7 @@ public final class ConfigurationFile {
                                 .number(PurgeSettings.DEFAULT.maxReplicaLagSeconds(), 0, 86_400),
                         purge.get("max_threads_running").number(PurgeSettings.DEFAULT.maxThreadsRunning(), 1, 100_000)),
                 tls.isSet()
-                        ? new TlsContexts.Identity(
+                        ? new TlsIdentity(
                                 tls.get("certificate").path("gateway.pem"),
                                 tls.get("key").path("gateway.key"))
                         : null,

@@ -2,6 +2,7 @@ package io.coldgate.gateway.server;
 
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.mysql.ServerSettings;
+import io.coldgate.gateway.config.TlsIdentity;
 import io.netty.channel.Channel;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
@@ -9,7 +10,6 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.handler.ssl.util.InsecureTrustManagerFactory;
 import java.io.IOException;
 import java.math.BigInteger;
-import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
@@ -25,17 +25,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The keys and trust of one listener's two legs. */
 public final class TlsContexts {
-    /** The gateway's own certificate chain and its PKCS #8 key, as PEM files. */
-    public record Identity(Path certificate, Path key) {}
 
     private static @Nullable KeyPair ownKey;
 
-    private final @Nullable Identity identity;
+    private final @Nullable TlsIdentity identity;
     private final ServerSettings server;
     private final SslContext towardsServer;
     private @Nullable SslContext towardsClients;
 
-    TlsContexts(@Nullable Identity identity, ServerSettings server) {
+    TlsContexts(@Nullable TlsIdentity identity, ServerSettings server) {
         this.identity = identity;
         this.server = server;
         try {

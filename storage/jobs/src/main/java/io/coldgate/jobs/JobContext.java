@@ -29,6 +29,8 @@ public record JobContext(
         Progress progress) {
     /** Derives from a condition what the archive can be pruned by. */
     public interface Pruner {
+        Pruner NONE = (shard, db, layout, condition, zone) -> Filter.all();
+
         /**
          * A filter that keeps at least the rows that the condition does.
          *
@@ -64,5 +66,10 @@ public record JobContext(
 
     public int fileRows() {
         return settings == null ? TableSettings.DEFAULT_FILE_ROWS : settings.fileRows();
+    }
+
+    /** The same context, for a step whose progress is not reported. */
+    public JobContext silent() {
+        return new JobContext(shard, table, settings, pace, pruner, Progress.SILENT);
     }
 }

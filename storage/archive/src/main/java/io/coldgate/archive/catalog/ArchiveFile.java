@@ -164,4 +164,9 @@ public record ArchiveFile(
     public boolean countsAt(long epoch) {
         return born <= epoch && (retired == 0 || epoch < retired);
     }
+
+    /** How many of the file's first rows may have an id below this one. A compacted file holds purged rows only. */
+    public int rowsBelow(long rowId) {
+        return born > 0 ? rows : (int) Math.max(0, Math.min(rows, rowId - RowIds.of(id, 0)));
+    }
 }

@@ -103,7 +103,7 @@ public record ArchiveState(
 
     /** As {@link #filesAt(long, long)}, with a further way to rule files out, which is given some of them at a time. */
     public FileFinder filesAt(long epoch, long below, BiFunction<FileFinder.Found, Filter, FileFinder.Found> narrow) {
-        Predicate<ArchiveFile> read = file -> file.countsAt(epoch) && RowIds.rowsBelow(below, file) > 0;
+        Predicate<ArchiveFile> read = file -> file.countsAt(epoch) && file.rowsBelow(below) > 0;
         return filter -> {
             FileFinder.Found listed = narrow.apply(FileFinder.Found.among(files, read, filter), filter);
             return tree == null

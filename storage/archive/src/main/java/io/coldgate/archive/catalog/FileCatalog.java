@@ -295,7 +295,7 @@ public final class FileCatalog {
                 row -> row.getInt(1),
                 file.id(),
                 file.name());
-        if (marks.isEmpty() || marks.get(0) != RowIds.rowsBelow(purgedTo, file)) {
+        if (marks.isEmpty() || marks.get(0) != file.rowsBelow(purgedTo)) {
             throw new ColdgateException(
                     "the catalog of " + table.name() + " changed under the purge; run the command again");
         }

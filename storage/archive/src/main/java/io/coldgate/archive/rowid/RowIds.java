@@ -1,6 +1,5 @@
 package io.coldgate.archive.rowid;
 
-import io.coldgate.archive.catalog.ArchiveFile;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
 
@@ -29,10 +28,5 @@ public final class RowIds {
 
     public static int position(long rowId) {
         return (int) rowId;
-    }
-
-    /** How many of a file's first rows may have an id below this one. A compacted file holds purged rows only. */
-    public static int rowsBelow(long rowId, ArchiveFile file) {
-        return file.born() > 0 ? file.rows() : (int) Math.max(0, Math.min(file.rows(), rowId - of(file.id(), 0)));
     }
 }

@@ -61,7 +61,7 @@ final class FileScan {
         this.consumer = consumer;
         this.open = open;
         this.index = open.index();
-        this.visibleRows = RowIds.rowsBelow(scan.view().below(), file);
+        this.visibleRows = file.rowsBelow(scan.view().below());
 
         this.tombstones =
                 index.hasRowIds() ? new RoaringBitmap() : scan.view().dead().positionsIn(file.id());

@@ -19,12 +19,12 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.jobs.JobContext;
-import io.coldgate.jobs.archive.ArchiveJob;
-import io.coldgate.jobs.archive.Purger;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.coordination.Throttle;
+import io.coldgate.jobs.lifecycle.ArchiveRegistrar;
+import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.lifecycle.LostArchive;
 import io.coldgate.jobs.lifecycle.TableHold;
 import io.coldgate.jobs.rows.SourceTable;
@@ -103,7 +103,7 @@ public final class Admission implements AutoCloseable {
         LostArchive.requireNone(shard, db, wanted.name());
         this.table = new TableCatalog(db, shard.name()).find(wanted.name()).isEmpty()
                 ? null
-                : ArchiveJob.register(shard, db, wanted, context.progress());
+                : ArchiveRegistrar.register(shard, db, wanted, context.progress());
         this.layout = table == null ? wanted : table.layout();
         this.live = SourceTable.unchanged(db, layout);
         this.constraints = TableConstraints.of(shard, db, layout, live);
@@ -140,7 +140,7 @@ public final class Admission implements AutoCloseable {
     /** The table, which is entered in the catalog if it is not yet. Files must be written with its layout. */
     public synchronized ArchivedTable table() {
         if (table == null) {
-            table = ArchiveJob.register(shard, db, layout, context.progress());
+            table = ArchiveRegistrar.register(shard, db, layout, context.progress());
         }
         return table;
     }
@@ -271,7 +271,7 @@ public final class Admission implements AutoCloseable {
     /** Clears the way past {@code purged_to}, and lets gateways learn of the table. */
     private synchronized void announce() {
         if (!announced) {
-            Purger.abandonOpenJob(context, db, table());
+            JobCloser.abandonOpenJob(context.shard(), db, table(), context.progress());
             backoff.transaction(() -> {
                 new FileCatalog(db, table()).moveAll(ArchiveFile.State.ADMITTING, ArchiveFile.State.ABANDONED);
                 new TableCatalog(db, shard.name()).announce(table(), true);

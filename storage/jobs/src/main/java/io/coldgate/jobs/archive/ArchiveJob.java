@@ -15,23 +15,18 @@ import io.coldgate.archive.store.DamagedFileException;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.InnoDbSize;
-import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.PurgeSettings;
 import io.coldgate.jobs.coordination.TableLock;
-import io.coldgate.jobs.ddl.IdentityCheck;
-import io.coldgate.jobs.ddl.TableChanges;
-import io.coldgate.jobs.lifecycle.ArchiveCloser;
-import io.coldgate.jobs.lifecycle.LostArchive;
+import io.coldgate.jobs.lifecycle.ArchiveRegistrar;
+import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.lifecycle.TableHold;
-import io.coldgate.jobs.ownership.Ownership;
 import io.coldgate.jobs.rows.SourceTable;
 import io.coldgate.jobs.validate.ImportedFiles;
 import io.coldgate.jobs.validate.Validator;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -103,7 +98,8 @@ public final class ArchiveJob {
                 progress.note("the table was restored, and stays in MySQL until `coldgate release`");
                 return new Result(0, 0, 0, 0, 0, 0);
             }
-            ArchiveJob job = new ArchiveJob(shard, settings, progress, db, register(shard, db, layout, progress));
+            ArchiveJob job = new ArchiveJob(
+                    shard, settings, progress, db, ArchiveRegistrar.register(shard, db, layout, progress));
             boolean imported = job.jobs
                     .open()
                     .filter(open -> open.state() == JobRecord.State.IMPORTED)
@@ -116,44 +112,6 @@ public final class ArchiveJob {
                             .after(result)
                     : result;
         }
-    }
-
-    public static ArchivedTable register(Shard shard, DbConnection db, TableLayout layout, Progress progress) {
-        TableCatalog catalog = new TableCatalog(db, shard.name());
-        ArchivedTable table = catalog.find(layout.name()).orElse(null);
-        if (table != null) {
-            Optional<Manifest> manifest = Manifest.read(shard.store(), table);
-            if (manifest.isPresent()) {
-                Ownership.require(shard, db, table, manifest.get());
-            }
-            boolean changed = table.layout()
-                            .differenceFrom(LiveTable.read(db, layout.name()).orElseThrow())
-                    != null;
-            if ((changed || manifest.isEmpty()) && catalog.forgetIfUnpurged(table)) {
-                progress.note((changed ? "the table has changed" : "the earlier copy is not in this store")
-                        + ", and nothing was purged, so the copy starts again");
-                if (manifest.isPresent()) {
-                    manifest.get().endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
-                }
-                table = null;
-            } else if (manifest.isEmpty()) {
-                throw Ownership.notInStore(shard, table);
-            } else {
-                table = TableChanges.caughtUp(shard, db, table);
-                table = table.withLayout(table.layout().sortedLike(layout));
-            }
-        }
-        if (table == null) {
-            LostArchive.requireNone(shard, db, layout.name());
-            Ownership.requireShard(shard);
-            table = catalog.draft(layout);
-            Manifest.create(shard.store(), table, shard.owner());
-            ArchivedTable draft = table;
-            ArchiveCloser.exclusively(shard, layout.name().schema(), () -> catalog.register(draft));
-            new IdentityCheck(shard).record(db, table);
-        }
-        catalog.saveTenant(table);
-        return table;
     }
 
     private Result run(@Nullable PurgeSettings purge) {
@@ -195,7 +153,7 @@ public final class ArchiveJob {
         if (job != null && (changed || (job.state() == JobRecord.State.PURGING && nextFileIsDamaged()))) {
             progress.note((changed ? "archive_when has changed" : "a file that awaits the purge is damaged or missing")
                     + "; giving up that job, and copying its rows again");
-            Purger.abandon(shard, table, job, progress);
+            JobCloser.abandon(shard, table, job, progress);
             job = null;
         }
         if (job == null) {

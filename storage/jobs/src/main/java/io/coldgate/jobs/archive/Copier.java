@@ -9,7 +9,7 @@ import io.coldgate.archive.shard.TableSettings;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.value.RowBuffer;
 import io.coldgate.core.value.RowHasher;
-import io.coldgate.core.value.Values;
+import io.coldgate.jobs.rows.FileBudget;
 import io.coldgate.jobs.rows.SourceTable;
 import java.util.List;
 import java.util.Optional;
@@ -17,9 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Copies the matching rows of a key range into files, one bounded chunk at a time. */
-public final class Copier {
-    public static final long CHUNK_HEAP_BYTES = 60 << 20;
-    private static final int LARGE_VALUE_BYTES = 256;
+final class Copier {
 
     /** Rows so wide that a chunk fills within one statement end it here. */
     private static final long MAX_CHUNK_HEAP_BYTES = 68 << 20;
@@ -59,16 +57,6 @@ public final class Copier {
         this.job = job;
         this.source = source;
         this.nextFileId = nextFileId;
-    }
-
-    /** What a row takes until its file is written. */
-    public static long heapBytes(@Nullable Object[] row) {
-        long size = Values.heapBytes(row);
-        for (Object value : row) {
-            // The file is built in memory, and a large value may not compress at all.
-            size += value instanceof byte[] bytes && bytes.length > LARGE_VALUE_BYTES ? 2L * bytes.length : 0;
-        }
-        return size;
     }
 
     /** How many matching rows were left in MySQL because they cannot be stored exactly. */
@@ -112,7 +100,7 @@ public final class Copier {
             rows.add(values);
             lastRow = values;
             hashSum += hasher.hash(values);
-            heapBytes += heapBytes(values);
+            heapBytes += FileBudget.heapBytes(values);
             if (heapBytes >= MAX_CHUNK_HEAP_BYTES || rows.size() >= settings.fileRows()) {
                 flush();
             }
@@ -128,7 +116,7 @@ public final class Copier {
             if (rows.size() > 0) {
                 checkpoints.found();
             }
-            if (heapBytes >= CHUNK_HEAP_BYTES) {
+            if (heapBytes >= FileBudget.HEAP_BYTES) {
                 startFile();
             } else if (rows.size() == 0) {
                 finishFile();

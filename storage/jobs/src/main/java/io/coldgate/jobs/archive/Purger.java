@@ -7,19 +7,18 @@ import io.coldgate.archive.catalog.GuardCatalog;
 import io.coldgate.archive.catalog.JobCatalog;
 import io.coldgate.archive.catalog.JobRecord;
 import io.coldgate.archive.catalog.Manifest;
-import io.coldgate.archive.catalog.TableCatalog;
 import io.coldgate.archive.scan.StoredFile;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.Triggers;
-import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.PurgeSettings;
 import io.coldgate.jobs.archive.PurgeBatch.Outcome;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.jobs.coordination.Throttle;
+import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.rows.PurgeHazards;
 import io.coldgate.jobs.rows.SourceTable;
 import io.coldgate.jobs.validate.ImportedFiles;
@@ -32,7 +31,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Deletes a job's validated rows from MySQL, in short transactions, pausing whenever the servers need it. */
-public final class Purger {
+final class Purger {
 
     private static final Duration CHECKPOINT_EVERY = Duration.ofMinutes(1);
     private static final int BATCH_FILE_BYTES = 4 << 20;
@@ -107,57 +106,8 @@ public final class Purger {
         }
         progress.end();
         Manifest.checkpoint(shard.store(), db, table, shard.owner());
-        finish(JobRecord.State.DONE);
+        new JobCloser(shard, table, job, db, backoff).finish(JobRecord.State.DONE);
         return total;
-    }
-
-    public static void abandonOpenJob(JobContext context, DbConnection db, ArchivedTable table) {
-        new JobCatalog(db, table).open().ifPresent(job -> {
-            context.progress()
-                    .note("giving up the archive job of " + job.startedAt()
-                            + " UTC; what it has not purged stays in MySQL");
-            abandon(context.shard(), table, job, context.progress());
-        });
-    }
-
-    /** Gives up the job. Rows that it has not purged stay in MySQL. */
-    static void abandon(Shard shard, ArchivedTable table, JobRecord job, Progress progress) {
-        try (DbConnection db = shard.server().connect()) {
-            new Purger(shard, table, job, PurgeSettings.DEFAULT, progress, db).abandon();
-        }
-    }
-
-    private void abandon() {
-        for (ArchiveFile file : files.inState(ArchiveFile.State.PURGING)) {
-            for (int mark = file.purgeMark(); mark > 0 && mark < file.rows(); ) {
-                mark = backoff.untilDone(() -> db.transaction(() -> {
-                    int start = files.lockForPurge(file);
-                    int end = Math.min(file.rows(), start + settings.batchRows());
-                    files.advance(
-                            file,
-                            start,
-                            end,
-                            IntStream.range(start, end).boxed().toList());
-                    return end;
-                }));
-            }
-        }
-        finish(JobRecord.State.ABANDONED);
-    }
-
-    private void finish(JobRecord.State state) {
-        backoff.untilDone(() -> db.transaction(() -> {
-            files.setPurging(false);
-            for (ArchiveFile.State unpurged :
-                    List.of(ArchiveFile.State.COPIED, ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)) {
-                files.moveAll(unpurged, ArchiveFile.State.ABANDONED);
-            }
-            jobs.setState(job, state);
-            if (files.purgedTo() == 0) {
-                new TableCatalog(db, shard.name()).announce(table, false);
-            }
-            return true;
-        }));
     }
 
     private Outcome purge(ArchiveFile file, SourceTable source, Throttle throttle, ReinsertedKeys repeated) {

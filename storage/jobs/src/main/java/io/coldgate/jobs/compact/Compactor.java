@@ -21,13 +21,14 @@ import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.value.RowHasher;
 import io.coldgate.core.value.RowSetDigest;
 import io.coldgate.jobs.JobContext;
-import io.coldgate.jobs.archive.Copier;
-import io.coldgate.jobs.archive.Purger;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.TableLock;
+import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.jobs.lifecycle.EndedArchives;
+import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.lifecycle.SweepResult;
 import io.coldgate.jobs.ownership.Ownership;
+import io.coldgate.jobs.rows.FileBudget;
 import io.coldgate.jobs.rows.RewrittenFile;
 import io.coldgate.jobs.rows.SourceTable;
 import java.time.Duration;
@@ -77,8 +78,8 @@ public final class Compactor {
         try (DbConnection db = context.shard().server().connect()) {
             TableLock.take(db, context.table());
             Backoff backoff = new Backoff(db, context, "compaction");
-            ArchivedTable table =
-                    Ownership.find(context.shard(), db, context.table()).orElse(null);
+            ArchivedTable table = TableChanges.findCurrent(context.shard(), db, context.table())
+                    .orElse(null);
             SweepResult ended = new EndedArchives(context.shard(), db).sweep(context.table(), grace);
             if (table == null) {
                 return new Result(0, 0, 0, ended);
@@ -110,7 +111,7 @@ public final class Compactor {
     /** Clients may delete more rows while the files are rewritten, so it looks again until it finds none. */
     private void compactAll() {
         // The files of an unfinished job are in use, but their rows are not archived.
-        Purger.abandonOpenJob(context, db, table);
+        JobCloser.abandonOpenJob(context.shard(), db, table, context.progress());
         backoff.transaction(() -> files.moveAll(ArchiveFile.State.ADMITTING, ArchiveFile.State.ABANDONED));
         compact();
         for (int pass = 0; ; pass++) {
@@ -234,11 +235,11 @@ public final class Compactor {
         @Override
         public void accept(@Nullable Object[] row, boolean newTenant) {
             tenantStart = newTenant ? rows.size() : tenantStart;
-            if (rows.size() >= context.fileRows() || heapBytes >= Copier.CHUNK_HEAP_BYTES) {
+            if (rows.size() >= context.fileRows() || heapBytes >= FileBudget.HEAP_BYTES) {
                 flush(tenantStart * 2 >= rows.size() ? tenantStart : rows.size());
             }
             rows.add(row);
-            heapBytes += Copier.heapBytes(row);
+            heapBytes += FileBudget.heapBytes(row);
         }
 
         void flush(int count) {
@@ -246,7 +247,7 @@ public final class Compactor {
                 written.add(
                         RewrittenFile.write(shard, table, layout, firstId + written.size(), rows.subList(0, count)));
             }
-            heapBytes = rows.stream().mapToLong(Copier::heapBytes).sum();
+            heapBytes = rows.stream().mapToLong(FileBudget::heapBytes).sum();
             tenantStart = 0;
         }
     }

@@ -18,7 +18,6 @@ import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.coordination.Throttle;
 import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.jobs.ddl.TableRebuilds;
-import io.coldgate.jobs.ownership.Ownership;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Optional;
@@ -38,7 +37,7 @@ public final class Reclaimer {
         try (DbConnection db = shard.server().connect();
                 Throttle throttle = new Throttle(shard, pace)) {
             TableLock.take(db, table);
-            Optional<ArchivedTable> archived = Ownership.find(shard, db, table);
+            Optional<ArchivedTable> archived = TableChanges.findCurrent(shard, db, table);
             if (LiveTable.read(db, table).isEmpty()) {
                 throw new ColdgateException(table + " no longer exists; correct the name");
             }

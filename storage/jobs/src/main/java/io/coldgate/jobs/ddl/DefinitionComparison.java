@@ -9,15 +9,12 @@ import io.coldgate.archive.schema.StatementCounts;
 import io.coldgate.archive.schema.TableDefinition;
 import io.coldgate.archive.schema.TableIdentity;
 import io.coldgate.archive.shard.Shard;
-import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.jobs.JobContext;
-import io.coldgate.jobs.Progress;
-import io.coldgate.jobs.PurgeSettings;
 import io.coldgate.jobs.rows.MatchingRows;
 import java.util.List;
 import java.util.Optional;
@@ -117,14 +114,7 @@ final class DefinitionComparison {
                 && clause.equals("json_valid(" + columns.get(0).sql() + ")")) {
             return false;
         }
-        JobContext unpruned = new JobContext(
-                shard,
-                table.name(),
-                null,
-                PurgeSettings.DEFAULT,
-                (shard, db, layout, condition, zone) -> Filter.all(),
-                Progress.SILENT);
-        return new MatchingRows(unpruned, db, table, "NOT (" + clause + ")").anyExist();
+        return new MatchingRows(shard, JobContext.Pruner.NONE, db, table, "NOT (" + clause + ")").anyExist();
     }
 
     /** A column that is dropped and added again without a rebuild keeps the table's ids, and may look as it did. */

@@ -58,7 +58,7 @@ public final class PartitionDiscard {
         Backoff backoff = new Backoff(db, context, "discarding");
         AtomicLong discarded = new AtomicLong();
         try (Throttle throttle = new Throttle(shard, context.pace())) {
-            new MatchingRows(context, db, table, condition).forEachFile(rows -> {
+            new MatchingRows(context.shard(), context.pruner(), db, table, condition).forEachFile(rows -> {
                 Batches.of(
                         rows,
                         context.pace().batchRows(),

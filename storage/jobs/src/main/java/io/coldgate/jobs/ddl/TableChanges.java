@@ -59,7 +59,14 @@ public final class TableChanges {
         this.identity = new IdentityCheck(shard);
     }
 
-    /** For a job that holds the {@link TableLock}: the table, with whatever has happened to it adopted. */
+    /** Finds a table's live archive, checks that this database owns it, and brings it up to date. Needs the {@link TableLock}. */
+    public static Optional<ArchivedTable> findCurrent(Shard shard, DbConnection db, TableName name) {
+        Optional<ArchivedTable> found = new TableCatalog(db, shard.name()).find(name);
+        found.ifPresent(table -> Ownership.manifest(shard, db, table));
+        return found.map(table -> caughtUp(shard, db, table));
+    }
+
+    /** Finishes any interrupted DDL, adopts direct changes, and returns the table as it is now. Needs the {@link TableLock}. */
     public static ArchivedTable caughtUp(Shard shard, DbConnection db, ArchivedTable table) {
         TableChanges changes = new TableChanges(shard, db, () -> {});
         return changes.adopt(changes.recovered(table), DirectChangeHints.NONE);

@@ -22,13 +22,13 @@ import io.coldgate.core.table.Triggers;
 import io.coldgate.jobs.Batches;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.Progress;
-import io.coldgate.jobs.archive.Purger;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.coordination.Throttle;
-import io.coldgate.jobs.export.ExportAge;
+import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.jobs.lifecycle.EndedArchives;
+import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.ownership.Ownership;
 import io.coldgate.jobs.rows.RowMatcher;
 import io.coldgate.jobs.rows.RowSelection;
@@ -77,7 +77,7 @@ public final class Eraser {
         this.db = db;
         this.selection = selection;
         this.cutoff = JobRecord.Cutoff.now(db);
-        this.table = Ownership.find(shard, db, context.table()).orElse(null);
+        this.table = TableChanges.findCurrent(shard, db, context.table()).orElse(null);
     }
 
     /**
@@ -195,7 +195,7 @@ public final class Eraser {
         outdateExports(found);
         folders.forEach(folder -> folder.removeMatching(backoff));
         context.progress().end();
-        ExportAge.keepLastErasureOnly(shard, context.table());
+        LastErasure.deleteOldVersions(shard, context.table());
         if (!found.isEmpty()) {
             prove(hot, folders.stream().anyMatch(FolderEraser::hasRewritten));
         }
@@ -206,7 +206,7 @@ public final class Eraser {
     private void outdateExports(Counts found) {
         TableSettings settings = context.settings();
         if (!found.isEmpty() || settings == null || !selection.equals(new RowSelection(null, settings.expireWhen()))) {
-            ExportAge.recordErasure(shard, db, context.table());
+            LastErasure.record(shard, db, context.table());
             Optional.ofNullable(table).ifPresent(archive -> new ImportCatalog(db, archive).forgetUnfinished());
         }
     }
@@ -263,7 +263,7 @@ public final class Eraser {
 
     private void abandonIfTouched(@Nullable FolderEraser own) {
         if (own != null && own.touchesOpenJob()) {
-            Purger.abandonOpenJob(context, db, own.table());
+            JobCloser.abandonOpenJob(context.shard(), db, own.table(), context.progress());
         }
     }
 

@@ -53,13 +53,13 @@ final class ErasureSearch implements AutoCloseable {
         this.table = table;
         this.selection = selection;
         this.cutoff = cutoff;
-        this.matcher = required ? new RowMatcher(context, table, live, selection, cutoff) : ifItFits(table);
+        this.matcher = required ? matcherFor(table, live, selection) : ifItFits(table);
         this.scanner = new ArchiveScanner(context.shard().store(), new ArchiveCache(0));
     }
 
     private @Nullable RowMatcher ifItFits(ArchivedTable archive) {
         try {
-            return new RowMatcher(context, archive, false, selection, cutoff);
+            return matcherFor(archive, false, selection);
         } catch (ConfigurationException e) {
             return null;
         }
@@ -135,7 +135,7 @@ final class ErasureSearch implements AutoCloseable {
         return Optional.ofNullable(ifItFits(then))
                 .or(() -> selection.tenant() != null
                         ? Optional.empty()
-                        : Optional.of(new RowMatcher(context, then, false, RowSelection.ALL, cutoff)));
+                        : Optional.of(matcherFor(then, false, RowSelection.ALL)));
     }
 
     /** Hands over the keys of some of a file's rows. */
@@ -179,5 +179,10 @@ final class ErasureSearch implements AutoCloseable {
                         formerMatchers.values().stream().flatMap(Optional::stream))
                 .forEach(RowMatcher::close);
         scanner.close();
+    }
+
+    private RowMatcher matcherFor(ArchivedTable archive, boolean live, RowSelection rows) {
+        return new RowMatcher(
+                context.shard(), context.pruner(), archive, live, rows.condition(context, archive.layout()), cutoff);
     }
 }

@@ -1,15 +1,11 @@
 package io.coldgate.jobs.export;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.core.type.TypeReference;
 import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.catalog.JobCatalog;
 import io.coldgate.archive.shard.Shard;
-import io.coldgate.core.json.Json;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
-import io.coldgate.core.value.RowHasher;
+import io.coldgate.jobs.erase.LastErasure;
 import io.coldgate.jobs.snapshot.ExportException;
 import io.coldgate.jobs.snapshot.SnapshotExport;
 import java.time.Instant;
@@ -18,30 +14,13 @@ import java.time.ZoneOffset;
 import java.util.Optional;
 
 /** Keeps an export from bringing back what the table has lost on purpose since its snapshot. */
-public final class ExportAge {
+final class ExportAge {
     private ExportAge() {}
 
-    /** The time is in the store, since a table that has no archive has no catalog. */
-    public static void recordErasure(Shard shard, DbConnection db, TableName table) {
-        shard.store().put(key(shard, table), Json.bytes(db.number("SELECT UNIX_TIMESTAMP()")));
-    }
-
-    public static void keepLastErasureOnly(Shard shard, TableName table) {
-        shard.store().deleteOldVersions(key(shard, table));
-    }
-
-    private static String key(Shard shard, TableName table) {
-        return shard.folder(table.schema()) + "erased-"
-                + Long.toHexString(RowHasher.hashBytes(table.name().getBytes(UTF_8))) + ".json";
-    }
-
     static void requireAfterErasure(Shard shard, TableName table, SnapshotExport export) {
-        byte[] json = shard.store().get(key(shard, table));
-        if (json != null) {
-            Instant erased = Instant.ofEpochSecond(
-                    Json.read(json, new TypeReference<Long>() {}, shard.store().locate(key(shard, table))));
-            requireAfter(export, erased, "the last erase of " + table, "it would put erased rows back in the store");
-        }
+        LastErasure.time(shard, table)
+                .ifPresent(erased -> requireAfter(
+                        export, erased, "the last erase of " + table, "it would put erased rows back in the store"));
     }
 
     static void requireAfterFirstPurge(DbConnection db, ArchivedTable table, SnapshotExport export) {

@@ -22,11 +22,11 @@ import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.admission.Admission;
-import io.coldgate.jobs.archive.ArchiveJob;
-import io.coldgate.jobs.archive.Purger;
 import io.coldgate.jobs.compare.StageCounts;
 import io.coldgate.jobs.compare.StageResult;
 import io.coldgate.jobs.coordination.TableLock;
+import io.coldgate.jobs.lifecycle.ArchiveRegistrar;
+import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.lifecycle.TableHold;
 import io.coldgate.jobs.ownership.Ownership;
 import io.coldgate.jobs.rows.ConditionCompiler;
@@ -139,7 +139,7 @@ public final class ExportImporter {
             if (obstacle.isPresent()) {
                 throw new ColdgateException("no export can be imported into " + wanted.name() + ": " + obstacle.get());
             }
-            ImportRounds rounds = known == null ? null : new ImportRounds(context, db, known, request, parts);
+            ImportRounds rounds = known == null ? null : new ImportRounds(context.shard(), db, known, request, parts);
             List<SnapshotExport.Part> fresh = rounds == null
                     ? parts
                     : parts.stream().filter(Predicate.not(rounds::hasRead)).toList();
@@ -160,13 +160,13 @@ public final class ExportImporter {
                     ? known
                     : admission != null
                             ? admission.table()
-                            : ArchiveJob.register(shard, db, wanted, context.progress());
+                            : ArchiveRegistrar.register(shard, db, wanted, context.progress());
             ExportImporter job = new ExportImporter(
                     context,
                     request,
                     db,
                     table,
-                    rounds != null ? rounds : new ImportRounds(context, db, table, request, parts),
+                    rounds != null ? rounds : new ImportRounds(context.shard(), db, table, request, parts),
                     cutoff,
                     condition);
             job.write(fresh);
@@ -199,7 +199,7 @@ public final class ExportImporter {
         TableLock.take(db, layout.name());
         return new TableCatalog(db, context.shard().name()).find(layout.name()).isEmpty()
                 ? null
-                : ArchiveJob.register(context.shard(), db, layout, context.progress());
+                : ArchiveRegistrar.register(context.shard(), db, layout, context.progress());
     }
 
     /** @param unseen the export's files, or none if this shard has taken some before */
@@ -291,7 +291,7 @@ public final class ExportImporter {
             throw e;
         }
         if (open == null) {
-            Purger.abandonOpenJob(context, db, table);
+            JobCloser.abandonOpenJob(context.shard(), db, table, context.progress());
         }
         db.inTransaction(() -> enter(files));
         Manifest.checkpoint(shard.store(), db, table, shard.owner());

@@ -3,7 +3,6 @@ package io.coldgate.jobs.export;
 import io.coldgate.archive.catalog.ArchiveFile;
 import io.coldgate.archive.rowid.Bitmaps;
 import io.coldgate.archive.rowid.RowIdSet;
-import io.coldgate.archive.rowid.RowIds;
 import io.coldgate.archive.store.StoreLocation;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.jobs.Progress;
@@ -75,7 +74,7 @@ public record ExportStages(Shuffle engine, StageContext place, StoreLocation exp
             inputs.add(new JoinStage.Input(
                     null,
                     withoutRanges(file),
-                    RowIds.rowsBelow(purgedTo, file),
+                    file.rowsBelow(purgedTo),
                     buried.files().stream()
                             .collect(Collectors.toMap(
                                     first -> first, first -> Bitmaps.encode(buried.positionsIn(first))))));

@@ -11,7 +11,6 @@ import io.coldgate.archive.shard.TableFolder;
 import io.coldgate.archive.store.DamagedFileException;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.admission.Admission;
 import io.coldgate.jobs.snapshot.ExportException;
 import io.coldgate.jobs.snapshot.ImportCatalog;
@@ -40,12 +39,12 @@ final class ImportRounds {
     private final Set<SnapshotExport.Part> read = new HashSet<>();
 
     ImportRounds(
-            JobContext context,
+            Shard shard,
             DbConnection db,
             ArchivedTable table,
             ExportImporter.Request request,
             List<SnapshotExport.Part> parts) {
-        this.shard = context.shard();
+        this.shard = shard;
         this.table = table;
         this.catalog = new ImportCatalog(db, table);
         Set<Integer> abandoned = new JobCatalog(db, table)

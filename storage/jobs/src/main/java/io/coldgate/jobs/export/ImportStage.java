@@ -8,6 +8,7 @@ import io.coldgate.core.value.RowHasher;
 import io.coldgate.core.value.ValueOrder;
 import io.coldgate.jobs.compare.StageResult;
 import io.coldgate.jobs.compare.WorkerMessages;
+import io.coldgate.jobs.rows.SourceTable;
 import io.coldgate.jobs.rows.TenantFileWriter;
 import io.coldgate.jobs.shuffle.ShuffleStage;
 import io.coldgate.jobs.shuffle.SortRecord;
@@ -121,7 +122,7 @@ final class ImportStage implements ShuffleStage {
                 for (ColumnVector column : values) {
                     record.putValue(column, row);
                 }
-                if (!spoilt.get(row) && record.length() <= TenantFileWriter.MAX_ROW_BYTES) {
+                if (!spoilt.get(row) && record.length() <= SourceTable.MAX_ROW_BYTES) {
                     records.accept(record);
                     taken++;
                 } else if (settings.onlyCopy()) {

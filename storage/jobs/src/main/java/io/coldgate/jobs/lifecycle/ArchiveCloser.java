@@ -4,17 +4,14 @@ import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.archive.catalog.FileCatalog;
 import io.coldgate.archive.catalog.TableCatalog;
-import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.concurrent.Threads;
-import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.TableName;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.access.Grants;
 import io.coldgate.jobs.coordination.Backoff;
+import io.coldgate.jobs.coordination.CatalogLock;
 import io.coldgate.jobs.coordination.Fence;
-import io.coldgate.jobs.coordination.TableLock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +59,7 @@ public final class ArchiveCloser {
             if (table != null) {
                 Fence.pass(context.shard(), db, table, Fence.Change.TABLE, backoff);
             }
-            exclusively(context.shard(), schema, () -> dropCatalog(backoff));
+            CatalogLock.holding(context.shard(), schema, () -> dropCatalog(backoff));
         }
         return true;
     }
@@ -108,17 +105,6 @@ public final class ArchiveCloser {
             context.progress()
                     .note("the empty " + CatalogTables.PREFIX + "* tables stay; drop them, or run "
                             + Grants.statement(db, "DROP", schema) + " and then the command again");
-        }
-    }
-
-    /** Keeps one job from dropping a catalog while another adds a table to it. */
-    public static void exclusively(Shard shard, String schema, Runnable work) {
-        try (DbConnection holder = shard.server().connect()) {
-            if (!TableLock.tryTake(holder, new TableName(schema, CatalogTables.TABLES), 60)) {
-                throw new ColdgateException(
-                        "another job is changing the catalog of " + schema + "; run the command again");
-            }
-            work.run();
         }
     }
 }

@@ -13,6 +13,7 @@ import io.coldgate.core.json.Json;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.RowHasher;
+import io.coldgate.jobs.coordination.CatalogLock;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -124,7 +125,7 @@ public record LostArchive(ArchivedTable table, Manifest manifest) {
             return;
         }
         CatalogRepair repair = new CatalogRepair(db, shard.name(), table.name().schema());
-        ArchiveCloser.exclusively(shard, table.name().schema(), () -> {
+        CatalogLock.holding(shard, table.name().schema(), () -> {
             repair.createTables();
             repair.clear(table);
             repair.publishEnded(table);

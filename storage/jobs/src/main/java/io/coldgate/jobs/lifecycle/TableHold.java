@@ -9,7 +9,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.RowHasher;
 import io.coldgate.jobs.coordination.TableLock;
-import io.coldgate.jobs.ownership.Ownership;
+import io.coldgate.jobs.ddl.TableChanges;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a fully restored table from being archived again. It is in the store, since such a table has no catalog. */
@@ -30,7 +30,7 @@ public final class TableHold {
     public static boolean release(Shard shard, TableName table, @Nullable String tenant) {
         try (DbConnection db = shard.server().connect()) {
             TableLock.take(db, table);
-            boolean rows = Ownership.find(shard, db, table)
+            boolean rows = TableChanges.findCurrent(shard, db, table)
                     .map(archived -> new HoldCatalog(db, archived))
                     .map(holds -> tenant == null ? holds.releaseAll() : holds.releaseTenant(tenant))
                     .orElse(false);

@@ -176,7 +176,7 @@ public final class LoadJob {
         Deque<CompletableFuture<ConvertedSlice>> running = new ArrayDeque<>();
         RuntimeException failure = null;
         Admission admission = plan.admission();
-        try (SliceConverter converter = new SliceConverter(context, plan, request.rejects())) {
+        try (SliceConverter converter = new SliceConverter(context.shard(), plan, request.rejects())) {
             long rows = 0;
             long bytes = 0;
             for (int slices = 0;

@@ -10,6 +10,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.value.RowHasher;
 import io.coldgate.jobs.access.Grants;
 import io.coldgate.jobs.load.convert.FieldMapping;
+import io.coldgate.jobs.load.convert.FilePosition;
 import io.coldgate.jobs.load.convert.FileSlice;
 import io.coldgate.jobs.load.convert.FileSlicer;
 import io.coldgate.jobs.load.convert.LoadTable;
@@ -28,16 +29,9 @@ import org.jspecify.annotations.Nullable;
  * before the mark still have their hash.
  */
 public final class LoadLedger {
-    /**
-     * A place between two records.
-     *
-     * @param bytes of the text, unzipped and as UTF-8
-     * @param digest of those bytes
-     */
-    public record Mark(long bytes, long lines, long digest, boolean finished) {}
 
     /** @param numbered whether a row before the mark took the next id, although the file has a field for it */
-    private record Entry(Mark mark, long options, boolean numbered) {}
+    private record Entry(FilePosition mark, long options, boolean numbered) {}
 
     private final LoadTable target;
     private final String table;
@@ -116,7 +110,7 @@ public final class LoadLedger {
                         "SELECT byte_count, line_count, content_hash, finished, options_hash, numbered FROM " + table
                                 + of(file) + " ORDER BY opening_hash = ? DESC",
                         row -> new Entry(
-                                new Mark(row.getLong(1), row.getLong(2), row.getLong(3), row.getBoolean(4)),
+                                new FilePosition(row.getLong(1), row.getLong(2), row.getLong(3), row.getBoolean(4)),
                                 row.getLong(5),
                                 row.getBoolean(6)),
                         file.input().location(),
@@ -198,7 +192,7 @@ public final class LoadLedger {
     /** Part of the slice's transaction. */
     public void record(DbConnection db, FileSlice slice, boolean numbered) {
         FieldMapping file = slice.binding();
-        Mark mark = slice.end();
+        FilePosition mark = slice.end();
         boolean before = db.number(
                         "SELECT MAX(numbered) FROM " + table
                                 + " WHERE table_hash = ? AND name_hash = ? AND opening_hash = ? FOR UPDATE",

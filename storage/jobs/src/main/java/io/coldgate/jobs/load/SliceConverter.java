@@ -9,13 +9,13 @@ import io.coldgate.archive.rowid.RowIdSet;
 import io.coldgate.archive.scan.ArchiveScanner;
 import io.coldgate.archive.scan.ScanRequest;
 import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnVector;
 import io.coldgate.core.value.Tuple;
 import io.coldgate.core.value.ValueOrder;
 import io.coldgate.core.value.Values;
-import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.admission.Admission;
 import io.coldgate.jobs.admission.ArchivedKeyLookup;
 import io.coldgate.jobs.admission.AutoIncrement;
@@ -51,7 +51,7 @@ final class SliceConverter implements AutoCloseable {
     /** So few rows die young, which costs the collector nothing. */
     private static final int BATCH_ROWS = 4096;
 
-    private final JobContext context;
+    private final Shard shard;
     private final LoadPlan plan;
     private final LoadTable target;
     private final RejectFile rejects;
@@ -62,8 +62,8 @@ final class SliceConverter implements AutoCloseable {
     /** The highest id in the files so far, once each slice that was begun has its own. Ids go out in the order of rows. */
     private CompletableFuture<BigDecimal> numbered = CompletableFuture.completedFuture(BigDecimal.ZERO);
 
-    SliceConverter(JobContext context, LoadPlan plan, RejectFile rejects) {
-        this.context = context;
+    SliceConverter(Shard shard, LoadPlan plan, RejectFile rejects) {
+        this.shard = shard;
         this.plan = plan;
         this.target = plan.target();
         this.rejects = rejects;
@@ -71,7 +71,7 @@ final class SliceConverter implements AutoCloseable {
         this.view = archived == null
                 ? new ArchiveView(List.of(), 0, RowIdSet.EMPTY)
                 : ArchiveView.current(plan.db(), archived);
-        this.scanner = new ArchiveScanner(context.shard().store(), new ArchiveCache(0));
+        this.scanner = new ArchiveScanner(shard.store(), new ArchiveCache(0));
     }
 
     /** The work for the next slice, which may run on any thread. */
@@ -238,7 +238,7 @@ final class SliceConverter implements AutoCloseable {
 
         private @Nullable Tuple keyOf(KeyConstraint key, @Nullable Object[] row) {
             List<Object> values = key.valuesIn(row);
-            return values == null ? null : context.shard().orders().comparable(key.columns(), values);
+            return values == null ? null : shard.orders().comparable(key.columns(), values);
         }
 
         /** Finds the archived row that each updates. One in MySQL comes to light when the slice commits. */
@@ -283,7 +283,7 @@ final class SliceConverter implements AutoCloseable {
             if (version == null) {
                 return true;
             }
-            ValueOrder order = requireNonNull(context.shard().orders().of(version.type()));
+            ValueOrder order = requireNonNull(shard.orders().of(version.type()));
             Object own = row.values()[version.position()];
             Object theirs = other[version.position()];
             return own != null && (theirs == null || order.compare(order.key(own), order.key(theirs)) > 0);

@@ -8,7 +8,6 @@ import io.coldgate.archive.catalog.GuardRow;
 import io.coldgate.archive.catalog.Manifest;
 import io.coldgate.archive.catalog.ManifestStream;
 import io.coldgate.archive.rowid.RowIdSet;
-import io.coldgate.archive.rowid.RowIds;
 import io.coldgate.archive.scan.StoredFile;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.error.ColdgateException;
@@ -50,7 +49,7 @@ public enum CatalogLoss {
             if (file.purgeMark() > 0) {
                 moved.add(file.id());
             }
-            if (next == null && file.born() == 0 && file.purgeMark() > RowIds.rowsBelow(purgedTo, file)) {
+            if (next == null && file.born() == 0 && file.purgeMark() > file.rowsBelow(purgedTo)) {
                 next = file;
             }
         }

@@ -3,31 +3,16 @@ package io.coldgate.jobs.ownership;
 import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.catalog.GuardRow;
 import io.coldgate.archive.catalog.Manifest;
-import io.coldgate.archive.catalog.TableCatalog;
-import io.coldgate.archive.schema.SchemaMismatchException;
 import io.coldgate.archive.shard.Shard;
-import io.coldgate.archive.shard.TableFolder;
 import io.coldgate.archive.store.ObjectKeys;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.json.Json;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.TableName;
-import io.coldgate.jobs.ddl.IdentityCheck;
-import io.coldgate.jobs.ddl.TableChanges;
-import java.util.Optional;
-import java.util.Set;
 
 /** Keeps a clone or restore of the database from running jobs on files that another database depends on. */
 public final class Ownership {
     private Ownership() {}
-
-    /** The table's live archive, if it has one, which this database must own. Needs the {@link TableLock}. */
-    public static Optional<ArchivedTable> find(Shard shard, DbConnection db, TableName name) {
-        Optional<ArchivedTable> found = new TableCatalog(db, shard.name()).find(name);
-        found.ifPresent(table -> manifest(shard, db, table));
-        return found.map(table -> TableChanges.caughtUp(shard, db, table));
-    }
 
     /** The manifest, which must name this database. */
     public static Manifest manifest(Shard shard, DbConnection db, ArchivedTable table) {
@@ -72,38 +57,6 @@ public final class Ownership {
     public static void requireSameLayout(ArchivedTable table, GuardRow guard) {
         if (guard.equals(GuardRow.ABSENT) || guard.layoutVersion() != table.layoutVersion()) {
             throw new ColdgateException(table.name() + " was altered during the job; run the command again");
-        }
-    }
-
-    /**
-     * Makes this database the owner. The grace period of every object that it does not need starts again.
-     *
-     * @param restored lets it give up what the archive has gained since this database's catalog
-     */
-    public static void adopt(Shard shard, ArchivedTable table, boolean restored) {
-        Manifest stored = requireInStore(shard, table);
-        try (DbConnection db = shard.server().connect()) {
-            IdentityCheck identity = new IdentityCheck(shard);
-            Optional<SchemaMismatchException> reloaded = identity.ofCatalog(db, table);
-            if (!restored && reloaded.isPresent()) {
-                throw reloaded.get();
-            }
-            if (!restored && CatalogLoss.of(db, table, stored) != CatalogLoss.NONE) {
-                throw new ColdgateException(CatalogLoss.problem(table.name()));
-            }
-            Manifest current = Manifest.current(db, table, shard.owner());
-            TableFolder folder = TableFolder.list(shard.store(), table);
-            Set<String> lostToBoth = folder.missing(stored.files());
-            for (String name : folder.missing(current.files())) {
-                if (!lostToBoth.contains(name)) {
-                    throw new ColdgateException("the catalog of " + table.name() + " needs "
-                            + shard.store().locate(table.key(name))
-                            + ", which is gone; put it back from an object version, or take the archive as it is now with `coldgate rebuild "
-                            + table.name() + " --trust-store`");
-                }
-            }
-            identity.vouchForCatalog(db, table);
-            current.write(shard.store(), table);
         }
     }
 

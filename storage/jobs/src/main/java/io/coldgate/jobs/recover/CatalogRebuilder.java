@@ -23,9 +23,9 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.jobs.JobContext;
+import io.coldgate.jobs.coordination.CatalogLock;
 import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.ddl.IdentityCheck;
-import io.coldgate.jobs.lifecycle.ArchiveCloser;
 import io.coldgate.jobs.lifecycle.LostArchive;
 import io.coldgate.jobs.ownership.CatalogLoss;
 import io.coldgate.jobs.ownership.KeyConflictFinder;
@@ -91,7 +91,7 @@ public final class CatalogRebuilder {
         String schema = context.table().schema();
         try (DbConnection db = shard.server().connect()) {
             TableLock.take(db, context.table());
-            ArchiveCloser.exclusively(shard, schema, () -> clearRemnants(shard, db, schema));
+            CatalogLock.holding(shard, schema, () -> clearRemnants(shard, db, schema));
             new TableCatalog(db, shard.name())
                     .find(context.table())
                     .ifPresent(listed -> forgetIfStale(shard, db, listed, trustStore));
@@ -157,7 +157,7 @@ public final class CatalogRebuilder {
                 .filter(file -> file.state() == ArchiveFile.State.PURGED || file.moving())
                 .toList();
         try (KeyConflictFinder taken = new KeyConflictFinder(shard, db, table, live)) {
-            ArchiveCloser.exclusively(shard, table.name().schema(), repair::createTables);
+            CatalogLock.holding(shard, table.name().schema(), repair::createTables);
             repair.clear(table);
             RowIdSet known = new GuardCatalog(db, table).tombstones();
             dead = known.plus(manifest.dead());

@@ -29,12 +29,12 @@ import io.coldgate.core.value.Tuple;
 import io.coldgate.core.value.Values;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.PacketLimit;
-import io.coldgate.jobs.Progress;
-import io.coldgate.jobs.archive.Purger;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.coordination.Throttle;
+import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.jobs.lifecycle.ArchiveCloser;
+import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.lifecycle.LostArchive;
 import io.coldgate.jobs.lifecycle.TableHold;
 import io.coldgate.jobs.ownership.Ownership;
@@ -110,7 +110,8 @@ public final class Restorer {
             TableLock.take(db, context.table());
             LostArchive.requireNone(shard, db, context.table());
             JobRecord.Cutoff cutoff = JobRecord.Cutoff.now(db);
-            ArchivedTable table = Ownership.find(shard, db, context.table()).orElse(null);
+            ArchivedTable table =
+                    TableChanges.findCurrent(shard, db, context.table()).orElse(null);
             long rows = table == null ? 0 : new Restorer(context, selection, db, table, throttle).restore(cutoff);
             return new Result(rows, selection.equals(RowSelection.ALL) && new ArchiveCloser(context, db).run(table));
         }
@@ -122,14 +123,7 @@ public final class Restorer {
         try (DbConnection db = context.shard().server().connect();
                 Throttle throttle = new Throttle(context.shard(), context.pace());
                 ArchiveScanner scanner = new ArchiveScanner(context.shard().store(), new ArchiveCache(0))) {
-            JobContext quiet = new JobContext(
-                    context.shard(),
-                    context.table(),
-                    context.settings(),
-                    context.pace(),
-                    context.pruner(),
-                    Progress.SILENT);
-            Restorer restorer = new Restorer(quiet, RowSelection.ALL, db, table, throttle);
+            Restorer restorer = new Restorer(context.silent(), RowSelection.ALL, db, table, throttle);
             restorer.knownEpoch = restorer.guard.read().epoch();
             List<Column> columns = table.layout().columns();
             ScanRequest scan = new ScanRequest(table, ArchiveView.current(db, table), filter, columns, new ScanStats());
@@ -152,11 +146,14 @@ public final class Restorer {
         requireNoTrigger();
         Shard shard = context.shard();
         boolean all = selection.equals(RowSelection.ALL);
-        try (RowMatcher matcher = all ? null : new RowMatcher(context, table, true, selection, cutoff);
+        try (RowMatcher matcher = all
+                        ? null
+                        : new RowMatcher(
+                                shard, context.pruner(), table, true, selection.condition(context, layout), cutoff);
                 ArchiveScanner scanner = new ArchiveScanner(shard.store(), new ArchiveCache(0))) {
             if (all) {
                 TableHold.place(shard, table.name());
-                Purger.abandonOpenJob(context, db, table);
+                JobCloser.abandonOpenJob(context.shard(), db, table, context.progress());
             }
             knownEpoch = guard.read().epoch();
             ArchiveView view = ArchiveView.current(db, table);

@@ -14,6 +14,7 @@ import io.coldgate.archive.rowid.RowIds;
 import io.coldgate.archive.scan.ArchiveScanner;
 import io.coldgate.archive.scan.ScanRequest;
 import io.coldgate.archive.scan.ScanStats;
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.filter.Filter;
@@ -56,15 +57,20 @@ public final class RowMatcher implements AutoCloseable {
 
     /** @param live whether the table in MySQL has these columns */
     public RowMatcher(
-            JobContext context, ArchivedTable table, boolean live, RowSelection selection, JobRecord.Cutoff cutoff) {
+            Shard shard,
+            JobContext.Pruner pruner,
+            ArchivedTable table,
+            boolean live,
+            String condition,
+            JobRecord.Cutoff cutoff) {
         this.table = table;
-        this.condition = selection.condition(context, table.layout());
+        this.condition = condition;
         this.zone = cutoff.zone();
         this.columns = table.layout().columns().stream()
                 .filter(column -> names(condition, column.name()))
                 .toList();
         this.scratch = table.catalog(CatalogTables.PREFIX + "match");
-        this.db = context.shard().server().connect();
+        this.db = shard.server().connect();
         try {
             db.update("USE " + Sql.name(table.name().schema()));
             db.update(
@@ -78,12 +84,12 @@ public final class RowMatcher implements AutoCloseable {
                     scratch + " AS " + Sql.name(table.name().name()),
                     condition,
                     live ? AS_WHERE : "name only columns that its ended archive " + table.folder() + " has");
-            this.filter = context.pruner().filter(context.shard(), db, table.layout(), condition, zone);
+            this.filter = pruner.filter(shard, db, table.layout(), condition, zone);
         } catch (RuntimeException e) {
             db.close();
             throw e;
         }
-        this.scanner = new ArchiveScanner(context.shard().store(), new ArchiveCache(0));
+        this.scanner = new ArchiveScanner(shard.store(), new ArchiveCache(0));
     }
 
     private static boolean names(String sql, String name) {

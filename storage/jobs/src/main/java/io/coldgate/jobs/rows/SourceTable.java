@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the live table by its key, in statements of bounded length. Not thread-safe. */
 public final class SourceTable {
     /** A larger row stays in MySQL, which is what bounds the heap. */
-    static final int MAX_ROW_BYTES = 16 << 20;
+    public static final int MAX_ROW_BYTES = 16 << 20;
 
     private static final int WINDOW_ROWS = 10_000;
 

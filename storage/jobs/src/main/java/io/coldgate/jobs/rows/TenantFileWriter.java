@@ -6,14 +6,12 @@ import io.coldgate.archive.parquet.ArchiveFileWriter;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.value.RowBuffer;
 import io.coldgate.core.value.RowHasher;
-import io.coldgate.jobs.archive.Copier;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Writes rows that come sorted by tenant and key as full files. One that is nearly full ends with its tenant. */
 public final class TenantFileWriter {
-    public static final int MAX_ROW_BYTES = SourceTable.MAX_ROW_BYTES;
 
     private static final double NEARLY_FULL = 0.85;
 
@@ -35,17 +33,17 @@ public final class TenantFileWriter {
     }
 
     public static double shareOfFile(@Nullable Object[] row, int fileRows) {
-        return Math.max(1.0 / fileRows, (double) Copier.heapBytes(row) / Copier.CHUNK_HEAP_BYTES);
+        return Math.max(1.0 / fileRows, (double) FileBudget.heapBytes(row) / FileBudget.HEAP_BYTES);
     }
 
     /** Takes a row's values, and its hash as it was read. */
     public void add(@Nullable Object[] row, long hash, boolean newTenant) {
         double limit = newTenant ? NEARLY_FULL : 1;
-        if (rows.size() >= limit * fileRows || heapBytes >= limit * Copier.CHUNK_HEAP_BYTES) {
+        if (rows.size() >= limit * fileRows || heapBytes >= limit * FileBudget.HEAP_BYTES) {
             finish();
         }
         rows.add(row);
-        heapBytes += Copier.heapBytes(row);
+        heapBytes += FileBudget.heapBytes(row);
         hashSum += hash;
     }
 

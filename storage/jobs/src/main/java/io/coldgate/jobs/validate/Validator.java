@@ -304,7 +304,7 @@ public final class Validator {
         }
         duplicates.forEach((rowId, duplicate) -> reportIfAlive(rowId, duplicate, catalog, report));
         // Read again, because a purge that is running may have taken rows during the walk.
-        int purgedNow = RowIds.rowsBelow(catalog.purgedTo(), file);
+        int purgedNow = file.rowsBelow(catalog.purgedTo());
         unseen.values().stream()
                 .filter(copy -> copy.position() >= purgedNow)
                 .forEach(copy -> report.accept(new Difference(

@@ -7,7 +7,6 @@ import static java.util.stream.Collectors.joining;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.table.Column;
-import io.coldgate.jobs.load.LoadLedger;
 import io.coldgate.jobs.load.input.BadRow;
 import io.coldgate.jobs.load.input.RecordField;
 import io.coldgate.jobs.load.input.RecordFormat;
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param lines the line that each record starts on
  * @param end how far the file is loaded once this is
  */
-public record FileSlice(FieldMapping binding, byte[] text, int[] starts, long[] lines, LoadLedger.Mark end) {
+public record FileSlice(FieldMapping binding, byte[] text, int[] starts, long[] lines, FilePosition end) {
     /** Takes records. */
     interface Sink {
         /** The fields are null for a record with text after a closing quote. */

@@ -3,7 +3,6 @@ package io.coldgate.jobs.load.convert;
 import com.dynatrace.hash4j.hashing.HashStream64;
 import com.dynatrace.hash4j.hashing.Hashing;
 import io.coldgate.core.error.ColdgateException;
-import io.coldgate.jobs.load.LoadLedger;
 import io.coldgate.jobs.load.input.EscapedRecordReader;
 import io.coldgate.jobs.load.input.RecordFormat;
 import java.io.IOException;
@@ -14,7 +13,6 @@ import java.util.stream.LongStream;
 
 /** Cuts a file into slices between records, without splitting them into fields, so that other threads can do that. */
 public final class FileSlicer implements AutoCloseable {
-    public static final int MAX_RECORD_BYTES = 8 << 20;
     private static final int SLICE_BYTES = 16 << 20;
     private static final int SLICE_CELLS = 1_000_000;
 
@@ -52,7 +50,7 @@ public final class FileSlicer implements AutoCloseable {
     }
 
     /** Goes to where an earlier load stopped. False, and of no further use, if the file has changed before that. */
-    public boolean skipTo(LoadLedger.Mark mark) {
+    public boolean skipTo(FilePosition mark) {
         skip(mark.bytes());
         line = mark.lines();
         if (!isBreak(lastTaken) && !atEnd()) {
@@ -113,14 +111,14 @@ public final class FileSlicer implements AutoCloseable {
         int at = start;
         for (int records = 0; records < maxRecords && at < limit; records++) {
             int end = format.escapes() ? endOfEscapedRecord(at) : endOfRecord(at);
-            if (end < 0 || end - at > MAX_RECORD_BYTES) {
+            if (end < 0 || end - at > RecordFormat.MAX_RECORD_BYTES) {
                 if (records > 0) {
                     break;
                 }
                 throw new ColdgateException(binding.input().label() + " line " + (line + 1) + ": "
-                        + (end < 0 && ended && limit - at <= MAX_RECORD_BYTES
+                        + (end < 0 && ended && limit - at <= RecordFormat.MAX_RECORD_BYTES
                                 ? "a quote opens and never closes; close it, or give --no-quotes"
-                                : "the record is longer than the limit of " + (MAX_RECORD_BYTES >> 20)
+                                : "the record is longer than the limit of " + (RecordFormat.MAX_RECORD_BYTES >> 20)
                                         + " MB; look for a quote that does not close")
                         + binding.header().ambiguities().hintFor(buffer, at, limit));
             }
@@ -136,7 +134,7 @@ public final class FileSlicer implements AutoCloseable {
                 text,
                 starts.build().toArray(),
                 lines.build().toArray(),
-                new LoadLedger.Mark(offset, line, digest.getAsLong(), atEnd()));
+                new FilePosition(offset, line, digest.getAsLong(), atEnd()));
     }
 
     /** Past the record's line break, or -1 if the buffer ends first. A quote counts only at the start of a field. */

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import de.siegmar.fastcsv.reader.CsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.RecordType;
-import io.coldgate.jobs.load.convert.FileSlicer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -24,6 +23,8 @@ public record RecordFormat(char delimiter, boolean quotes, boolean spaced, List<
         LF_LINES,
         CRLF_LINES
     }
+
+    public static final int MAX_RECORD_BYTES = 8 << 20;
 
     /** No byte is this character. */
     private static final char NO_QUOTE = '\u0100';
@@ -44,7 +45,7 @@ public record RecordFormat(char delimiter, boolean quotes, boolean spaced, List<
                 .allowExtraFields(true)
                 .allowMissingFields(true)
                 .trimWhitespacesAroundQuotes(spaced)
-                .maxBufferSize(2 * FileSlicer.MAX_RECORD_BYTES)
+                .maxBufferSize(2 * MAX_RECORD_BYTES)
                 .build(new Fields(), new Bytes(text, from, to))
                 .iterator();
     }

@@ -1,8 +1,6 @@
-package io.coldgate.bench.report;
+package io.coldgate.bench.rig;
 
 import com.sun.management.OperatingSystemMXBean;
-import io.coldgate.bench.rig.ChildProcess;
-import io.coldgate.bench.rig.MariaDb;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;

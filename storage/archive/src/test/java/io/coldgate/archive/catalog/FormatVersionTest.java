@@ -1,12 +1,12 @@
-package io.coldgate.core.json;
+package io.coldgate.archive.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.luben.zstd.Zstd;
-import io.coldgate.archive.catalog.Manifest;
 import io.coldgate.archive.parquet.FileIndex;
 import io.coldgate.archive.store.FolderStore;
+import io.coldgate.core.json.Json;
 import java.nio.file.Path;
 import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;

@@ -1,0 +1,2 @@
+/** JMH micro-benchmarks of the innermost loops. */
+package io.coldgate.bench.micro;

@@ -1,0 +1,2 @@
+/** Samples, targets and the table of results. */
+package io.coldgate.bench.report;

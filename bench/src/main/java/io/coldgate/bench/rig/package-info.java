@@ -1,0 +1,2 @@
+/** What benchmarks run on: servers, proxies, data sets, clients and child processes. */
+package io.coldgate.bench.rig;

@@ -1,0 +1,2 @@
+/** Runs the shuffles of an export's import or validation as Flink batch jobs. */
+package io.coldgate.flink;

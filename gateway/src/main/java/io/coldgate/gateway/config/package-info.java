@@ -1,0 +1,2 @@
+/** Reads and checks {@code coldgate.yaml}. */
+package io.coldgate.gateway.config;

@@ -1,0 +1,2 @@
+/** Starts a private database server, for the demo and for tests. */
+package io.coldgate.gateway.demo;
