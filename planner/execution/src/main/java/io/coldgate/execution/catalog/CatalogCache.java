@@ -22,8 +22,8 @@ import io.coldgate.execution.poll.ControlConnection;
 import io.coldgate.execution.poll.DictionaryCache;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.CatalogPolling;
+import io.coldgate.execution.table.SchemaChangeResolver;
 import io.coldgate.execution.table.StaleCatalogException;
-import io.coldgate.execution.table.TableTracker;
 import io.coldgate.execution.table.TableTrackers;
 import io.coldgate.jobs.Blocker;
 import io.coldgate.jobs.access.Grants;
@@ -394,7 +394,7 @@ public final class CatalogCache implements AutoCloseable {
 
     private RuntimeException awaitRelease(BlockedName name) {
         for (long start = System.nanoTime(); refresh().lost().held().contains(name); Threads.sleep(BUSY_POLL_EVERY)) {
-            if (System.nanoTime() - start > TableTracker.CHANGE_WAIT.toNanos()) {
+            if (System.nanoTime() - start > SchemaChangeResolver.CHANGE_WAIT.toNanos()) {
                 return Refusal.FAILURE.of(
                         name.name() + " is being changed by another statement; try again when that has ended");
             }

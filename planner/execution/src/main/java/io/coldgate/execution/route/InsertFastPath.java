@@ -79,7 +79,7 @@ final class InsertFastPath {
                 || !mentions.dialect().equals(state.dialect())
                 || !Objects.equals(passage.schema(), state.schema())
                 || mentions.assigned().contains("_rowid")
-                || Dispatcher.isRewritten(mentions, knowledge, passage.schema(), session)) {
+                || InterceptRules.isRewritten(mentions, knowledge, passage.schema(), session)) {
             return null;
         }
         TableName name = mentions.tables().iterator().next().in(passage.schema());

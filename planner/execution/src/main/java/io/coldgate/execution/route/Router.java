@@ -146,7 +146,7 @@ public final class Router implements AutoCloseable {
         boolean doubtful = mentions.dependsOnDialect() && !session.dialectKnown();
         boolean named = passage.knowledge().isAllHot() || (!doubtful && arePlain(passage, schemaKnown));
         boolean unchanged = named
-                && (!dispatcher.concerns(mentions, passage.knowledge(), passage.schema())
+                && (!InterceptRules.concerns(passage, session)
                         || EventLoopBudget.attempt(() -> dispatcher.inserts().clear(request, passage)));
         sampled = unchanged && engine.rehearsal().samples(request.sql(), passage);
         return unchanged && !sampled ? passage : null;
@@ -295,7 +295,7 @@ public final class Router implements AutoCloseable {
     /** The server has finished answering a relayed statement. */
     public void relayed(RoutingDecision passage, boolean succeeded, int status) {
         relayed.end();
-        dispatcher.relayed(passage, succeeded, status);
+        dispatcher.relay().relayed(passage, succeeded, status);
     }
 
     /** The path and cost of the last statement that {@link #answer} or a quick read has dealt with. */

@@ -128,7 +128,7 @@ final class StatementHandler {
         boolean reaches = mentions.watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
                 .anyMatch(name -> knowledge.reached(name) != null);
-        if (!reaches && !Dispatcher.isRewritten(mentions, knowledge, passage.schema(), session)) {
+        if (!reaches && !InterceptRules.isRewritten(mentions, knowledge, passage.schema(), session)) {
             return false;
         }
         requireSameSession(sql, typed);

@@ -43,9 +43,9 @@ public final class ArchiveHandle implements ArchivedTableInfo {
     private final Shard shard;
     private final ArchiveCache cache;
     private final KeyIndex keys;
-    private final SchemaDriftCheck drift;
+    private final SchemaDriftCheck driftCheck;
     private final AtomicLong pendingVersion = new AtomicLong();
-    private final @Nullable SimulatedPurge pretence;
+    private final @Nullable SimulatedPurge simulatedPurge;
     private final Consumer<Filter> onScan;
     private volatile ArchivedTable table;
     private volatile ArchiveState state = ArchiveState.EMPTY;
@@ -55,44 +55,44 @@ public final class ArchiveHandle implements ArchivedTableInfo {
     private volatile boolean used;
     private volatile boolean viewed;
 
-    ArchiveHandle(Shard shard, ArchivedTable table, SchemaDriftCheck drift, ArchiveCache cache) {
+    ArchiveHandle(Shard shard, ArchivedTable table, SchemaDriftCheck driftCheck, ArchiveCache cache) {
         this.shard = shard;
         this.table = table;
-        this.drift = drift;
+        this.driftCheck = driftCheck;
         this.cache = cache;
         this.keys = new KeyIndex(shard.server(), cache);
-        this.pretence = null;
+        this.simulatedPurge = null;
         this.onScan = filter -> {};
     }
 
     /** The table as if it were purged, for reads alone. */
-    public ArchiveHandle(ArchiveHandle real, SimulatedPurge pretence, Consumer<Filter> onScan) {
+    public ArchiveHandle(ArchiveHandle real, SimulatedPurge simulatedPurge, Consumer<Filter> onScan) {
         this.shard = real.shard;
         this.table = real.table.asAnnounced();
-        this.drift = real.drift;
+        this.driftCheck = real.driftCheck;
         this.cache = real.cache;
         this.keys = real.keys;
-        this.pretence = pretence;
+        this.simulatedPurge = simulatedPurge;
         this.onScan = onScan;
-        this.state = pretence.state();
+        this.state = simulatedPurge.state();
     }
 
     public boolean isPretended() {
-        return pretence != null;
+        return simulatedPurge != null;
     }
 
     /** What a query for hot rows adds to its WHERE, so as to pass over those that a rehearsal takes for purged. */
     public String andStillHot(@Nullable ZoneOffset zone) {
-        return pretence == null ? "" : " AND (" + pretence.moved().apply(zone) + ") IS NOT TRUE";
+        return simulatedPurge == null ? "" : " AND (" + simulatedPurge.moved().apply(zone) + ") IS NOT TRUE";
     }
 
     /** The guard row to go by, given the one that a session has read. */
     public GuardRow guardFor(GuardRow read) {
         if (read.layoutVersion() > table.layoutVersion()
-                || (pretence != null && (read.purging() || read.purgedTo() > 0))) {
+                || (simulatedPurge != null && (read.purging() || read.purgedTo() > 0))) {
             throw new StaleCatalogException(name());
         }
-        return pretence == null ? read : pretence.state().guard();
+        return simulatedPurge == null ? read : simulatedPurge.state().guard();
     }
 
     void update(ArchivedTable fromCatalog) {
@@ -121,7 +121,7 @@ public final class ArchiveHandle implements ArchivedTableInfo {
     @Override
     public LiveTable requireUnchanged() {
         markUsed();
-        LiveTable live = drift.requireNone();
+        LiveTable live = driftCheck.requireNoDrift();
         if (isOtherName()) {
             throw new StaleCatalogException(name());
         }
@@ -134,18 +134,18 @@ public final class ArchiveHandle implements ArchivedTableInfo {
     }
 
     public void requireFreshIds(LiveTable live) {
-        drift.requireFreshIds(live);
+        driftCheck.requireFreshIds(live);
     }
 
     /** As {@link #requireUnchanged}, but null where that could block or throw. Adds the use that the caller must leave. */
     public @Nullable LiveTable enterIfSteady(List<LayoutRefCount> entered) {
         markUsed();
-        return isOtherName() ? null : drift.enterIfSteady(entered);
+        return isOtherName() ? null : driftCheck.enterIfSteady(entered);
     }
 
     /** Whether this stands for a name that the table may have been given, and that is refused until that is settled. */
     private boolean isOtherName() {
-        return !name().equals(drift.table().name());
+        return !name().equals(driftCheck.table().name());
     }
 
     private void markUsed() {

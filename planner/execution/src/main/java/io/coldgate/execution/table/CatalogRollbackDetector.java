@@ -19,7 +19,7 @@ final class CatalogRollbackDetector {
     private long tombstones;
 
     /** The identity's revision when the catalog went back, until an operator has dealt with that. */
-    private @Nullable Long fellAt;
+    private @Nullable Long rolledBackAt;
 
     private long askedGeneration;
 
@@ -28,20 +28,20 @@ final class CatalogRollbackDetector {
         if (!now.equals(ids)) {
             ids = now;
             moveTo(guard.epoch(), 0);
-        } else if (fellAt == null && guard.epoch() > epoch) {
+        } else if (rolledBackAt == null && guard.epoch() > epoch) {
             moveTo(guard.epoch(), 0);
         }
         boolean afterDdl = askedGeneration != ddlGeneration;
         askedGeneration = ddlGeneration;
         return guard.epoch() < epoch
                 || (tombstones > 0 && afterDdl)
-                || (redefined && (tombstones > 0 || fellAt != null));
+                || (redefined && (tombstones > 0 || rolledBackAt != null));
     }
 
     private void moveTo(long newEpoch, long count) {
         epoch = newEpoch;
         tombstones = count;
-        fellAt = null;
+        rolledBackAt = null;
     }
 
     /** Reads the catalog, and records a finding if it has gone back. Returns whether it has. One call runs at a time. */
@@ -49,27 +49,27 @@ final class CatalogRollbackDetector {
         InnoDbIds.Ids idsBefore;
         long epochBefore;
         long tombstonesBefore;
-        Long fell;
+        Long rolledBack;
         // The poll must not wait for these queries.
         synchronized (this) {
             idsBefore = ids;
             epochBefore = epoch;
             tombstonesBefore = tombstones;
-            fell = fellAt;
+            rolledBack = rolledBackAt;
         }
         GuardCatalog.Position now = new GuardCatalog(db, table).position().orElse(null);
         if (now == null) {
             return false;
         }
-        boolean behind = fell != null
+        boolean behind = rolledBack != null
                 ? now.epoch() / GuardRow.REBUILD_STEP <= epochBefore / GuardRow.REBUILD_STEP
                 : now.epoch() < epochBefore || (now.epoch() == epochBefore && now.tombstones() < tombstonesBefore);
         Long revision = behind && InnoDbIds.read(db).of(table.name()).equals(idsBefore)
-                ? IdentityCheck.distrustCatalog(db, table, fell)
+                ? IdentityCheck.distrustCatalog(db, table, rolledBack)
                 : null;
         synchronized (this) {
             if (revision != null) {
-                fellAt = revision;
+                rolledBackAt = revision;
             } else if (epoch == epochBefore) {
                 moveTo(now.epoch(), now.tombstones());
             }

@@ -6,7 +6,6 @@ import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.schema.SchemaMismatchException;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
-import io.coldgate.execution.table.TableTracker.Observation;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import java.util.List;
@@ -14,16 +13,27 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks, for the statements that work from one layout of a table, that the table on the server still fits it. */
 public final class SchemaDriftCheck {
-    private final TableTracker watch;
+    private final CatalogPolling polling;
+    private final TableObserver observer;
+    private final SchemaChangeResolver resolver;
+    private final AutoIncrementCheck autoIncrement;
     private final ArchivedTable table;
-    private final LayoutRefCount use = new LayoutRefCount();
+    private final LayoutRefCount refCount = new LayoutRefCount();
 
-    /** The last look that found nothing wrong. */
-    private volatile @Nullable Observation cleared;
+    /** The last observation that found nothing wrong. */
+    private volatile @Nullable TableObservation cleared;
 
     /** @param table with the layout that statements work from */
-    SchemaDriftCheck(TableTracker watch, ArchivedTable table) {
-        this.watch = watch;
+    SchemaDriftCheck(
+            CatalogPolling polling,
+            TableObserver observer,
+            SchemaChangeResolver resolver,
+            AutoIncrementCheck autoIncrement,
+            ArchivedTable table) {
+        this.polling = polling;
+        this.observer = observer;
+        this.resolver = resolver;
+        this.autoIncrement = autoIncrement;
         this.table = table;
     }
 
@@ -31,51 +41,52 @@ public final class SchemaDriftCheck {
         return table;
     }
 
-    LayoutRefCount use() {
-        return use;
+    LayoutRefCount refCount() {
+        return refCount;
     }
 
     /** Returns the live table with the archive's column ids, or throws {@link StaleCatalogException} or a refusal. May block. */
-    LiveTable requireNone() {
-        watch.polling().requireCurrent();
+    LiveTable requireNoDrift() {
+        polling.requireCurrent();
         TableClaims claims = TableClaims.current();
-        if (claims != null && !claims.claim(use)) {
+        if (claims != null && !claims.claim(refCount)) {
             throw new StaleCatalogException(table.name());
         }
         Runnable stillWanted = claims == null ? () -> {} : claims::checkWanted;
         try {
             if (table.intent() != null) {
-                LiveTable now = claims != null && claims.hasMetadataLock(table.name()) ? watch.readLive(table) : null;
+                LiveTable now =
+                        claims != null && claims.hasMetadataLock(table.name()) ? observer.readLive(table) : null;
                 if (fits(table.layout(), now)) {
                     return requireNonNull(now).as(table.layout());
                 }
-                watch.awaitChange(table, stillWanted);
+                resolver.awaitChange(table, stillWanted);
                 throw new StaleCatalogException(table.name());
             }
             // A change through a gateway waits for a statement that has begun, which may therefore finish as it began.
-            Observation earlier = cleared;
-            return liveOf(earlier != null && use.isSuperseded() ? earlier : clear(stillWanted));
+            TableObservation earlier = cleared;
+            return liveOf(earlier != null && refCount.isSuperseded() ? earlier : clear(stillWanted));
         } catch (SchemaMismatchException e) {
             throw refusal(e);
         }
     }
 
-    private Observation clear(Runnable stillWanted) {
-        Observation seen = watch.observe();
+    private TableObservation clear(Runnable stillWanted) {
+        TableObservation seen = observer.observe();
         if (!isSteady(seen)) {
             // An operator may have dealt with it a moment ago.
-            watch.polling().pollNow();
-            if (use.isSuperseded()) {
+            polling.pollNow();
+            if (refCount.isSuperseded()) {
                 throw new StaleCatalogException(table.name());
             }
-            seen = watch.observe();
+            seen = observer.observe();
         }
         SchemaMismatchException mismatch = seen.identity().mismatch();
         if (mismatch != null) {
             throw mismatch;
         }
         if (!isSteady(seen)) {
-            watch.examine(seen, stillWanted);
+            resolver.examine(seen, stillWanted);
             throw new StaleCatalogException(table.name());
         }
         cleared = seen;
@@ -83,18 +94,18 @@ public final class SchemaDriftCheck {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private boolean isSteady(Observation seen) {
+    private boolean isSteady(TableObservation seen) {
         return seen == cleared || (seen.identity().mismatch() == null && seen.fits(table.layout()));
     }
 
-    private LiveTable liveOf(Observation seen) {
+    private LiveTable liveOf(TableObservation seen) {
         return requireNonNull(seen.live()).as(table.layout());
     }
 
     /** Throws a refusal if AUTO_INCREMENT has fallen back into the archived ids. */
     void requireFreshIds(LiveTable live) {
         try {
-            watch.requireFreshIds(table, live);
+            autoIncrement.require(table, live);
         } catch (SchemaMismatchException e) {
             throw refusal(e);
         }
@@ -103,11 +114,11 @@ public final class SchemaDriftCheck {
     /** The live table, or null if there is any doubt about it. Adds the use that the caller must leave. Never blocks. */
     @Nullable
     LiveTable enterIfSteady(List<LayoutRefCount> entered) {
-        Observation seen = watch.polling().isCurrent() ? watch.observedNow() : null;
-        if (seen == null || table.intent() != null || !isSteady(seen) || !use.enter()) {
+        TableObservation seen = polling.isCurrent() ? observer.observedNow() : null;
+        if (seen == null || table.intent() != null || !isSteady(seen) || !refCount.enter()) {
             return null;
         }
-        entered.add(use);
+        entered.add(refCount);
         return liveOf(seen);
     }
 

@@ -33,15 +33,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A gateway's {@link TableTracker} for each table in a server's catalogs. A look at one table takes a dozen queries, so it is
- * left to the first statement that uses the table. In the background, only tables whose InnoDB ids have changed are looked at
- * promptly, and the others one at a time.
+ * Holds a {@link TableTracker} for each table in a server's catalogs, and schedules their maintenance. Observing one
+ * table takes a dozen queries, so that is left to the first statement that uses it. In the background, tables whose
+ * InnoDB ids have changed are observed at once, and the others one at a time.
  */
 public final class TableTrackers implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TableTrackers.class);
     private static final Duration UPKEEP_EVERY = Duration.ofMillis(100);
     private static final Duration ONE_TABLE_EVERY = Duration.ofSeconds(5);
-    private static final Duration SURVEY_TIME = Duration.ofSeconds(1);
+    private static final Duration REFUSALS_TIME = Duration.ofSeconds(1);
     private static final int RECOUNTS_AT_ONCE = 3;
 
     /** A copy of a schema has the same ids. */
@@ -50,10 +50,10 @@ public final class TableTrackers implements AutoCloseable {
     private final Shard shard;
     private final ArchiveCache cache;
     private final CatalogPolling polling;
-    private final Map<Key, TableTracker> watches = new ConcurrentHashMap<>();
+    private final Map<Key, TableTracker> trackers = new ConcurrentHashMap<>();
 
-    /** By key prefix. It outlives a watch, since a table leaves the catalog while that is being reloaded. */
-    private final Map<String, CatalogRollbackDetector> progress = new ConcurrentHashMap<>();
+    /** By key prefix. It outlives a tracker, since a table leaves the catalog while that is being reloaded. */
+    private final Map<String, CatalogRollbackDetector> rollbacks = new ConcurrentHashMap<>();
 
     private final List<TableTracker> ended = new ArrayList<>();
     private final Map<String, Object> catalogIds = new HashMap<>();
@@ -77,8 +77,8 @@ public final class TableTrackers implements AutoCloseable {
         return requireNonNull(ids);
     }
 
-    CatalogRollbackDetector progressOf(ArchivedTable table) {
-        return progress.computeIfAbsent(table.prefix(), unused -> new CatalogRollbackDetector());
+    CatalogRollbackDetector rollbackDetectorOf(ArchivedTable table) {
+        return rollbacks.computeIfAbsent(table.prefix(), unused -> new CatalogRollbackDetector());
     }
 
     /** Whether the catalog has an archive of this name. */
@@ -91,15 +91,19 @@ public final class TableTrackers implements AutoCloseable {
         upkeep.start();
     }
 
-    /** Looks at the tables whose ids have changed, and returns whether there were any. */
+    /** Observes the tables whose ids have changed, and returns whether there were any. */
     public boolean lookAtUrgent() {
-        List<TableTracker> urgent = urgent();
-        urgent.forEach(watch -> attempt(watch::observe));
+        List<TableMaintenance> urgent = urgent();
+        urgent.forEach(table -> attempt(table::observe));
         return !urgent.isEmpty();
     }
 
-    private List<TableTracker> urgent() {
-        return watches.values().stream().filter(TableTracker::isUrgent).toList();
+    private List<TableMaintenance> urgent() {
+        return maintenance().filter(TableMaintenance::isUrgent).toList();
+    }
+
+    private Stream<TableMaintenance> maintenance() {
+        return trackers.values().stream().map(TableTracker::maintenance);
     }
 
     /** Drops all that is known of schemas whose catalog tables have been made anew, as by loading a dump. Returns them. */
@@ -109,9 +113,9 @@ public final class TableTrackers implements AutoCloseable {
                 .map(Map.Entry::getKey)
                 .toList();
         catalogIds.keySet().removeAll(replaced);
-        watches.forEach((key, watch) -> {
+        trackers.forEach((key, tracker) -> {
             if (replaced.contains(key.schema())) {
-                watch.close();
+                tracker.close();
             }
         });
         return replaced;
@@ -123,14 +127,14 @@ public final class TableTrackers implements AutoCloseable {
 
     private void end(List<Key> keys) {
         for (Key key : keys) {
-            TableTracker watch = requireNonNull(watches.remove(key));
-            watch.close();
-            ended.add(watch);
+            TableTracker tracker = requireNonNull(trackers.remove(key));
+            tracker.close();
+            ended.add(tracker);
         }
     }
 
     /**
-     * Takes up what a poll has read, and returns every table under each of its names.
+     * Applies what a poll has read, and returns every table under each of its names.
      *
      * @param fenced the ids of the tables that have a new fence
      */
@@ -153,15 +157,15 @@ public final class TableTrackers implements AutoCloseable {
             String name = schema.parts().schema();
             catalogIds.computeIfAbsent(name, unused -> idsOfCatalog(ids(), name));
             List<ArchivedTable> unseen = schema.tables().stream()
-                    .filter(table -> !watches.containsKey(new Key(name, table.id())))
+                    .filter(table -> !trackers.containsKey(new Key(name, table.id())))
                     .toList();
             List<ArchivedTable> suspects = suspectsAmong(db, unseen);
             for (ArchivedTable table : schema.tables()) {
                 Key key = new Key(name, table.id());
                 listed.add(key);
-                TableTracker watch = watches.computeIfAbsent(
+                TableTracker tracker = trackers.computeIfAbsent(
                         key, unused -> new TableTracker(shard, cache, this, table, suspects.contains(table)));
-                archives.addAll(watch.follow(
+                archives.addAll(tracker.follow(
                         db,
                         table,
                         requireNonNull(schema.poll().tables().get(table.id())),
@@ -169,12 +173,12 @@ public final class TableTrackers implements AutoCloseable {
                         fenced.contains(table.id())));
             }
         }
-        end(watches.keySet().stream().filter(key -> !listed.contains(key)).toList());
+        end(trackers.keySet().stream().filter(key -> !listed.contains(key)).toList());
         ended.removeIf(TableTracker::drained);
         return archives;
     }
 
-    /** An identity that cannot be read must stop its own table and no other, so it is left to that table's look. */
+    /** An identity that cannot be read must stop its own table and no other, so it is left until that table is observed. */
     private List<ArchivedTable> suspectsAmong(DbConnection db, List<ArchivedTable> tables) {
         try {
             return IdentityCheck.suspects(db, tables, ids());
@@ -188,37 +192,37 @@ public final class TableTrackers implements AutoCloseable {
 
     /** Whether every statement that worked from an earlier layout of the table has ended. */
     public boolean drained(long tableId) {
-        return Stream.concat(watches.values().stream(), ended.stream())
-                .allMatch(watch -> watch.tableId() != tableId || watch.drained());
+        return Stream.concat(trackers.values().stream(), ended.stream())
+                .allMatch(tracker -> tracker.tableId() != tableId || tracker.drained());
     }
 
     /** Fences may have passed unseen. */
     public void forgetPendingFiles() {
-        watches.values().forEach(TableTracker::forgetPendingFiles);
+        trackers.values().forEach(TableTracker::forgetPendingFiles);
     }
 
-    /** Looks at as many tables as a second allows, and goes by what is known of the rest. */
+    /** Checks as many tables as it can in a second, and uses earlier results for the rest. */
     public Map<TableName, String> refusals() {
         long start = System.nanoTime();
         Map<TableName, String> refused = new HashMap<>();
-        for (TableTracker watch : byAge()) {
-            if (polling.reachable() && System.nanoTime() - start < SURVEY_TIME.toNanos()) {
-                attempt(watch::survey);
+        for (TableMaintenance each : byAge()) {
+            if (polling.reachable() && System.nanoTime() - start < REFUSALS_TIME.toNanos()) {
+                attempt(each::checkWritable);
             }
-            refused.putAll(watch.refusal());
+            refused.putAll(each.refusal());
         }
         return refused;
     }
 
     public boolean refusesOnlyWrites(TableName table) {
-        return watches.values().stream()
-                .anyMatch(watch -> watch.refusesOnlyWrites() && watch.refusal().containsKey(table));
+        return maintenance()
+                .anyMatch(each -> each.refusesOnlyWrites() && each.refusal().containsKey(table));
     }
 
-    private List<TableTracker> byAge() {
-        Map<TableTracker, Long> ages = new HashMap<>();
+    private List<TableMaintenance> byAge() {
+        Map<TableMaintenance, Long> ages = new HashMap<>();
         long now = System.nanoTime();
-        watches.values().forEach(watch -> ages.put(watch, now - watch.tendedNanos()));
+        maintenance().forEach(each -> ages.put(each, now - each.lastRunNanos()));
         return ages.keySet().stream()
                 .sorted(Comparator.comparing(ages::get, Comparator.reverseOrder()))
                 .toList();
@@ -231,18 +235,18 @@ public final class TableTrackers implements AutoCloseable {
     private boolean hasWork() {
         return polling.reachable()
                 && (isTurn()
-                        || watches.values().stream()
-                                .anyMatch(watch -> watch.isUrgent() || watch.isProgressDue() || watch.countsMoved()));
+                        || maintenance()
+                                .anyMatch(each -> each.isUrgent() || each.isRollbackCheckDue() || each.isRecountDue()));
     }
 
     private void work() {
-        List<TableTracker> urgent = urgent();
-        urgent.forEach(this::tend);
-        watches.values().stream().filter(TableTracker::isProgressDue).forEach(watch -> attempt(watch::checkProgress));
-        watches.values().stream()
-                .filter(TableTracker::countsMoved)
+        List<TableMaintenance> urgent = urgent();
+        urgent.forEach(this::maintain);
+        maintenance().filter(TableMaintenance::isRollbackCheckDue).forEach(each -> attempt(each::checkForRollback));
+        maintenance()
+                .filter(TableMaintenance::isRecountDue)
                 .limit(RECOUNTS_AT_ONCE)
-                .forEach(this::tend);
+                .forEach(this::maintain);
         if (isTurn()) {
             turnNanos = System.nanoTime();
             outdatedSchemas.stream()
@@ -252,15 +256,15 @@ public final class TableTrackers implements AutoCloseable {
                         return true;
                     })));
             byAge().stream()
-                    .filter(watch -> watch.needsTending() && !urgent.contains(watch))
+                    .filter(each -> each.isDue() && !urgent.contains(each))
                     .findFirst()
-                    .ifPresent(this::tend);
+                    .ifPresent(this::maintain);
         }
     }
 
-    private void tend(TableTracker watch) {
-        attempt(watch::tend);
-        if (watch.hasOtherNames()) {
+    private void maintain(TableMaintenance each) {
+        attempt(each::run);
+        if (each.hasOtherNames()) {
             attempt(polling::pollNow);
         }
     }

@@ -1,0 +1,95 @@
+package io.coldgate.execution.route;
+
+import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.fence.ReplicaReadCheck;
+import io.coldgate.execution.fence.ReplicaSnapshotCheck;
+import io.coldgate.execution.session.Backend;
+import io.coldgate.execution.session.Completion;
+import io.coldgate.execution.session.Reply;
+import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.summary.StatementSummary.Name;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** Passes statements to the server unchanged from a worker, and updates the session's state after any relayed statement. */
+final class StatementRelay {
+    private final CatalogCache keeper;
+    private final SessionTracker session;
+    private final StatementResolver resolver;
+    private final InsertFastPath inserts;
+    private final ReplicaSnapshotCheck snapshot;
+
+    StatementRelay(
+            CatalogCache keeper,
+            SessionTracker session,
+            StatementResolver resolver,
+            InsertFastPath inserts,
+            ReplicaSnapshotCheck snapshot) {
+        this.keeper = keeper;
+        this.session = session;
+        this.resolver = resolver;
+        this.inserts = inserts;
+        this.snapshot = snapshot;
+    }
+
+    /** The server is told to take one statement only, so that nothing can follow a routine's body unseen. */
+    void forwardAlone(String sql, RoutingDecision passage, Backend backend, ResultSink sink) {
+        boolean succeeded = false;
+        boolean restrict = passage.mentions().rest() >= 0 && backend.multiStatements();
+        if (restrict) {
+            backend.setMultiStatements(false);
+        }
+        try (Reply reply = backend.query(sql)) {
+            StatementContext.forward(reply, sink);
+            succeeded = true;
+        } finally {
+            relayed(passage, succeeded, backend.status());
+            if (restrict) {
+                backend.setMultiStatements(true);
+            }
+        }
+    }
+
+    /** Returns false, having sent nothing, unless the read is a {@link ReplicaReadCheck}. */
+    boolean forwardChecked(Supplier<Reply> run, RoutingDecision passage, StatementContext execution, ResultSink sink) {
+        if (!(sink instanceof ReplicaReadCheck)) {
+            return false;
+        }
+        boolean succeeded = false;
+        try (Reply reply = run.get()) {
+            StatementContext.forward(reply, sink);
+            succeeded = true;
+        } finally {
+            relayed(passage, succeeded, execution.backend().status());
+        }
+        return true;
+    }
+
+    void relayed(RoutingDecision passage, boolean succeeded, int status) {
+        ArchiveHandle inserted = inserts.release();
+        snapshot.follow(status);
+        session.ran(passage.mentions(), passage.knowledge(), status);
+        if (inserted != null && (status & Completion.IN_TRANSACTION) != 0) {
+            session.written().add(inserted);
+        }
+        if (!passage.mentions().verb().equals("SHOW")) {
+            session.setLast(LastStatementStatus.RELAYED);
+        }
+        for (Name call :
+                passage.mentions().verb().equals("CALL") ? passage.mentions().calls() : Set.<Name>of()) {
+            // An acknowledged procedure may have truncated a table, or dropped a partition.
+            if (Optional.ofNullable(call.in(passage.schema()))
+                    .filter(passage.knowledge()::runsDynamicSql)
+                    .isPresent()) {
+                keeper.doubt();
+            }
+        }
+        if (succeeded) {
+            resolver.learnNames(passage);
+        }
+    }
+}
