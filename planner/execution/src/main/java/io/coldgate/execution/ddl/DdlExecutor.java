@@ -78,7 +78,7 @@ public final class DdlExecutor {
         trials.requireSyntax(typed);
         if (!Objects.equals(schema, execution.state().schema())
                 || (passage.mentions().dependsOnDialect()
-                        && !passage.mentions().dialect().equals(sql.dialect()))) {
+                        && !passage.mentions().dialect().lexesAs(sql.dialect()))) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
         requireNoneAfter(sql, "REFERENCES", schema, "a foreign key cannot point at archived rows");

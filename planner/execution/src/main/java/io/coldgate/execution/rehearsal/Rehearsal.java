@@ -166,7 +166,7 @@ public final class Rehearsal implements AutoCloseable {
         return !state.isolation().equals("SERIALIZABLE")
                 && Objects.equals(passage.schema(), state.schema())
                 && mentions.dialect().backslashEscapes() == state.dialect().backslashEscapes()
-                && (!mentions.dependsOnDialect() || mentions.dialect().equals(state.dialect()));
+                && (!mentions.dependsOnDialect() || mentions.dialect().lexesAs(state.dialect()));
     }
 
     private boolean isRepeatable(String sql, Dialect dialect, CatalogSnapshot known, List<TableName> used) {

@@ -76,7 +76,7 @@ final class InsertFastPath {
                 || mentions.has("TABLE")
                 || mentions.has("UPDATE")
                 || !reading.uses(Optimisation.FRESH_INSERTS)
-                || !mentions.dialect().equals(state.dialect())
+                || !mentions.dialect().lexesAs(state.dialect())
                 || !Objects.equals(passage.schema(), state.schema())
                 || mentions.assigned().contains("_rowid")
                 || InterceptRules.isRewritten(mentions, knowledge, passage.schema(), session)) {

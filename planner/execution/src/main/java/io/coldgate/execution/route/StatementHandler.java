@@ -207,7 +207,7 @@ final class StatementHandler {
                 mentions.dialect().backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
         if (otherSchema
                 || otherEscapes
-                || (mentions.dependsOnDialect() && !mentions.dialect().equals(sql.dialect()))) {
+                || (mentions.dependsOnDialect() && !mentions.dialect().lexesAs(sql.dialect()))) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
     }

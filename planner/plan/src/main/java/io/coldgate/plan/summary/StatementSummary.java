@@ -8,7 +8,7 @@ import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.lexer.Tokens;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -248,7 +248,7 @@ public final class StatementSummary {
 
     /** Roughly how much heap the statement takes while it is parsed and rewritten. */
     public long parsedBytes() {
-        return 200L * Math.min(tokens, Statement.MAX_TOKENS) + 2L * length;
+        return 200L * Math.min(tokens, Tokens.MAX_TOKENS) + 2L * length;
     }
 
     public int nesting() {

@@ -9,13 +9,19 @@ import java.nio.charset.Charset;
 import java.util.Map;
 
 /**
- * What decides how a session's SQL is split into tokens.
+ * What decides how a session's SQL is split into tokens and parsed.
  *
  * <p>Statements are held as <i>raw</i> strings, one char for each byte, so that binary literals pass through unharmed.
  *
  * @param charset {@code character_set_client}
  */
-public record Dialect(ServerVersion version, String charset, boolean ansiQuotes, boolean backslashEscapes) {
+public record Dialect(
+        ServerVersion version,
+        String charset,
+        boolean ansiQuotes,
+        boolean backslashEscapes,
+        boolean pipesAsConcat,
+        boolean highNotPrecedence) {
     private static final Map<String, String> JAVA_NAMES = Map.ofEntries(
             Map.entry("latin1", "windows-1252"),
             Map.entry("latin2", "ISO-8859-2"),
@@ -32,6 +38,19 @@ public record Dialect(ServerVersion version, String charset, boolean ansiQuotes,
             Map.entry("utf8mb4", "UTF-8"),
             Map.entry("utf8mb3", "UTF-8"),
             Map.entry("binary", "UTF-8"));
+
+    /** With the operators' default meanings. */
+    public Dialect(ServerVersion version, String charset, boolean ansiQuotes, boolean backslashEscapes) {
+        this(version, charset, ansiQuotes, backslashEscapes, false, false);
+    }
+
+    /** Whether both split any text into the same tokens. */
+    public boolean lexesAs(Dialect other) {
+        return version.equals(other.version)
+                && charset.equals(other.charset)
+                && ansiQuotes == other.ansiQuotes
+                && backslashEscapes == other.backslashEscapes;
+    }
 
     /** Whether this byte starts a character whose second byte may look like a backslash or backtick. */
     boolean startsPair(char b) {

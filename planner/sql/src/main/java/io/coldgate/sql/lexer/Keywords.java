@@ -13,6 +13,11 @@ public final class Keywords {
             SET SQL_BIG_RESULT SQL_CALC_FOUND_ROWS SQL_SMALL_RESULT STRAIGHT_JOIN TABLE THEN TRAILING TRUE UNION UPDATE USE USING
             UTC_DATE UTC_TIME UTC_TIMESTAMP VALUES WHEN WHERE WITH XOR""");
 
+    /** The functions that can be called without parentheses. On MySQL, CURRENT_ROLE cannot. */
+    public static final Set<String> NILADIC = of("""
+            CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP UTC_DATE UTC_TIME UTC_TIMESTAMP CURRENT_USER
+            CURRENT_ROLE""");
+
     /** The words that can stand between SELECT and its list. */
     public static final Set<String> SELECT_OPTIONS = of("""
             ALL DISTINCT DISTINCTROW HIGH_PRIORITY STRAIGHT_JOIN SQL_SMALL_RESULT SQL_BIG_RESULT SQL_BUFFER_RESULT SQL_CACHE

@@ -18,6 +18,11 @@ public record Span(int from, int to) {
         return index >= from && index < to;
     }
 
+    /** From the start of this span to the end of a later one. */
+    public Span through(Span last) {
+        return new Span(from, last.to);
+    }
+
     public IntStream indexes() {
         return IntStream.range(from, to);
     }

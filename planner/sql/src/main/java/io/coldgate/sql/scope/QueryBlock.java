@@ -1,16 +1,21 @@
 package io.coldgate.sql.scope;
 
+import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.TableExpression.Join;
+import io.coldgate.sql.tree.TableExpression.TableFactor;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One SELECT, cut into its clauses. A clause's span leaves out its keywords. */
+/** One SELECT, with the tables whose columns it can name. */
 public final class QueryBlock {
     /** The clauses that Coldgate tells apart. */
     public enum Clause {
@@ -30,23 +35,28 @@ public final class QueryBlock {
     public record Item(Span expression, @Nullable String alias) {}
 
     final Map<Clause, Span> clauses = new EnumMap<>(Clause.class);
-    final List<Item> items = new ArrayList<>();
     final List<TableRef> tables = new ArrayList<>();
-    final Set<String> options = new HashSet<>();
-    final Set<String> joinWords = new HashSet<>();
+    final List<Join> joins = new ArrayList<>();
 
-    private final Span span;
+    /** Whether its FROM clause has tables in parentheses. */
+    boolean nested;
+
+    private final Select select;
     private final @Nullable QueryBlock outer;
     private final QueryExpression query;
 
-    QueryBlock(Span span, @Nullable QueryBlock outer, QueryExpression query) {
-        this.span = span;
+    QueryBlock(Select select, @Nullable QueryBlock outer, QueryExpression query) {
+        this.select = select;
         this.outer = outer;
         this.query = query;
     }
 
+    public Select select() {
+        return select;
+    }
+
     public Span span() {
-        return span;
+        return select.span();
     }
 
     /** The block whose columns this one may refer to. */
@@ -66,47 +76,70 @@ public final class QueryBlock {
         return clauses.containsKey(clause);
     }
 
-    /** Adds a condition, raw, to the block's WHERE. */
+    /** Adds a condition, raw, to the WHERE of a block that has tables. */
     public void restrict(Edits edits, String condition) {
-        Span where = clause(Clause.WHERE);
-        if (where.isEmpty()) {
-            edits.append(clause(Clause.FROM).to() - 1, "WHERE " + condition);
+        Expression where = select.where();
+        if (where == null) {
+            edits.append(Objects.requireNonNull(select.from()), "WHERE " + condition);
         } else {
-            edits.append(where.from() - 1, "(");
-            edits.append(where.to() - 1, ") AND " + condition);
+            edits.prepend(where, "(");
+            edits.append(where, ") AND " + condition);
         }
     }
 
     public List<Item> items() {
-        return items;
+        return select.items().stream()
+                .map(item -> new Item(item.expression().span(), item.alias()))
+                .toList();
     }
 
     public List<TableRef> tables() {
         return tables;
     }
 
+    /** Inner ones first. */
+    public List<Join> joins() {
+        return joins;
+    }
+
     public boolean distinct() {
-        return options.contains("DISTINCT") || options.contains("DISTINCTROW");
+        return select.distinct();
     }
 
     public boolean countsFoundRows() {
-        return options.contains("SQL_CALC_FOUND_ROWS");
+        return select.countsFoundRows();
+    }
+
+    /** Whether it has GROUP BY, or calls an aggregate function outside its subqueries, if only with OVER. */
+    public boolean aggregates() {
+        return !select.groupBy().isEmpty()
+                || select.own(Call.class).stream().anyMatch(FunctionRegistry::callsAggregate);
+    }
+
+    /** Whether it calls a window function, whose result depends on a row's place among its neighbours. */
+    public boolean hasWindowFunction() {
+        return select.own(Call.class).stream().anyMatch(call -> call.window() != null);
     }
 
     public boolean hasOuterJoin() {
-        return joinWords.contains("LEFT") || joinWords.contains("RIGHT");
+        return joins.stream().anyMatch(Join::isOuter);
     }
 
     public boolean hasRightJoin() {
-        return joinWords.contains("RIGHT");
+        return joins.stream().anyMatch(join -> join.kind() == Join.Kind.RIGHT);
     }
 
+    /** Whether a join shares columns that no table's {@link TableRef#using} lists. */
     public boolean hasNaturalJoin() {
-        return joinWords.contains("NATURAL");
+        return joins.stream()
+                .anyMatch(
+                        join -> join.natural() || (!join.using().isEmpty() && !(join.right() instanceof TableFactor)));
     }
 
     /** Whether each ON belongs to the table just before it, and only that table can be padded with NULLs. */
     public boolean joinsLeftToRight() {
-        return !joinWords.contains("RIGHT") && !(joinWords.contains("(") && hasOuterJoin());
+        boolean bushy = nested
+                || joins.stream().anyMatch(join -> join.kind() != Join.Kind.COMMA && join.right() instanceof Join);
+        return !hasRightJoin() && !(bushy && hasOuterJoin());
     }
 }

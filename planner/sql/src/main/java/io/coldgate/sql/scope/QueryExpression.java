@@ -1,6 +1,8 @@
 package io.coldgate.sql.scope;
 
 import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Query.OrderKey;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,13 +12,26 @@ public final class QueryExpression {
     final List<QueryBlock> blocks = new ArrayList<>();
     final List<TableRef> users = new ArrayList<>();
     boolean compound;
-    Span outerOrder = Span.EMPTY;
-
-    /** Its first token and the one after its last. */
-    Span span = Span.EMPTY;
+    List<OrderKey> outerOrderBy = List.of();
 
     /** The names that {@code AS t (a, b)} gives its columns. */
     List<String> columnNames = List.of();
+
+    private final Node node;
+
+    QueryExpression(Node node) {
+        this.node = node;
+    }
+
+    /** A {@link Query}, but for the root of a SET or DO. */
+    public Node node() {
+        return node;
+    }
+
+    /** Whether it is a CTE that reads itself. */
+    public boolean isRecursive() {
+        return users.stream().anyMatch(user -> node.contains(user.node()));
+    }
 
     public List<QueryBlock> blocks() {
         return blocks;
@@ -37,11 +52,20 @@ public final class QueryExpression {
     }
 
     /** The keys in {@code (SELECT ...) ORDER BY keys}. */
+    public List<OrderKey> outerOrderBy() {
+        return outerOrderBy;
+    }
+
     public Span outerOrder() {
-        return outerOrder;
+        return outerOrderBy.isEmpty()
+                ? Span.EMPTY
+                : outerOrderBy
+                        .get(0)
+                        .span()
+                        .through(outerOrderBy.get(outerOrderBy.size() - 1).span());
     }
 
     public Span span() {
-        return span;
+        return node.span();
     }
 }

@@ -1,32 +1,54 @@
 package io.coldgate.sql.scope;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scope.QueryBlock.Clause;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query;
+import io.coldgate.sql.tree.Query.Cte;
+import io.coldgate.sql.tree.Query.NestedQuery;
+import io.coldgate.sql.tree.Query.OrderKey;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.Query.TableQuery;
+import io.coldgate.sql.tree.Query.WithClause;
+import io.coldgate.sql.tree.Query.WithQuery;
+import io.coldgate.sql.tree.SessionCommand.Do;
+import io.coldgate.sql.tree.SessionCommand.SetVariables;
+import io.coldgate.sql.tree.TableExpression;
+import io.coldgate.sql.tree.TableExpression.DerivedTable;
+import io.coldgate.sql.tree.TableExpression.Join;
+import io.coldgate.sql.tree.TableExpression.NamedTable;
+import io.coldgate.sql.tree.TableExpression.NestedTables;
+import io.coldgate.sql.tree.TableExpression.TableFactor;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The outline of a query: its blocks, their clauses and their tables. Expressions stay as tokens. */
+/**
+ * The scopes of a query: its blocks, the tables of each, and which of those are CTEs. It refuses a query in which the
+ * parser may have missed a table, since that table would give its hot rows alone.
+ */
 public final class QueryStructure {
-    private static final Set<String> SET_OPERATORS = Keywords.of("UNION EXCEPT INTERSECT");
-
     private final Statement sql;
     private final boolean namesIgnoreCase;
     private final List<QueryBlock> blocks = new ArrayList<>();
+    private final Map<Span, QueryExpression> subqueries = new HashMap<>();
     private final @Nullable QueryBlock[] owners;
     private final QueryExpression root;
 
@@ -35,22 +57,14 @@ public final class QueryStructure {
         this.sql = sql;
         this.namesIgnoreCase = namesIgnoreCase;
         this.owners = new QueryBlock[sql.all().size()];
-        if (sql.is(0, "SET") || sql.is(0, "DO")) {
-            root = new QueryExpression();
-            subqueries(sql.all(), null, Map.of());
+        this.root = new QueryExpression(sql.root());
+        if (sql.root() instanceof SetVariables || sql.root() instanceof Do) {
+            addSubqueries(sql.root(), null, Map.of());
+        } else if (sql.root() instanceof Query query) {
+            add(root, query, null, Map.of());
         } else {
-            root = query(sql.all(), null, Map.of());
+            throw Refusal.SYNTAX.of(sql.name(0));
         }
-        sql.all()
-                .indexes()
-                .filter(i -> sql.is(i, "TABLE")
-                        || (sql.is(i, "SELECT")
-                                && blocks.stream()
-                                        .noneMatch(block -> block.span().from() == i)))
-                .findFirst()
-                .ifPresent(i -> {
-                    throw Refusal.SYNTAX.of(sql.name(i));
-                });
     }
 
     public Statement sql() {
@@ -73,6 +87,16 @@ public final class QueryStructure {
         return blocks.stream().flatMap(block -> block.tables().stream());
     }
 
+    /** The query in a subquery, a derived table or a CTE. */
+    public QueryExpression queryOf(Subquery subquery) {
+        return requireNonNull(subqueries.get(subquery.span()));
+    }
+
+    /** The innermost block that holds the node. The keys of {@code (SELECT ...) ORDER BY keys} count as its block's. */
+    public @Nullable QueryBlock blockOf(Node node) {
+        return owners[node.span().from()];
+    }
+
     /** The innermost block that holds the token. */
     public @Nullable QueryBlock blockAt(int index) {
         return owners[index];
@@ -85,171 +109,163 @@ public final class QueryStructure {
 
     /** Whether the block folds several rows into one. */
     public boolean aggregates(QueryBlock block) {
-        return block.has(Clause.GROUP)
-                || own(block, block.span())
-                        .anyMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
+        return block.aggregates();
     }
 
     /** MySQL names a column by its expression's text, so each entry that the edits change gets that as an alias. */
     public void keepColumnNames(Edits edits) {
         for (QueryBlock block : blocks) {
-            for (QueryBlock.Item item : block.items()) {
-                if (item.alias() == null
-                        && edits.touch(item.expression())
-                        && !sql.is(item.expression().to() - 1, "*")) {
-                    ColumnName column = ColumnName.of(sql, item.expression());
-                    String name = column != null ? column.name() : sql.dialect().fromRaw(sql.typed(item.expression()));
+            for (SelectItem item : block.select().items()) {
+                if (item.alias() == null && !(item.expression() instanceof Star) && edits.touch(item)) {
+                    String name = item.expression().unwrapped() instanceof ColumnRef column
+                            ? column.name()
+                            : sql.dialect().fromRaw(sql.typed(item));
                     // A derived table's column names are shorter, and none can hold what utf8mb3 cannot.
                     if (name.length() <= (block.query().equals(root) ? 255 : 64)
                             && name.chars().noneMatch(c -> c == 0 || c >= Character.MIN_SURROGATE)) {
-                        edits.append(
-                                item.expression().to() - 1,
-                                "AS " + sql.dialect().name(name));
+                        edits.append(item, "AS " + sql.dialect().name(name));
                     }
                 }
             }
         }
     }
 
-    /** Whether this parenthesis holds a query rather than an expression or a join. */
-    boolean startsQuery(int open) {
-        Span inner = sql.inside(open);
-        if (sql.is(inner.from(), "(")) {
-            int next = sql.after(inner.from());
-            return startsQuery(inner.from())
-                    && (next >= inner.to()
-                            || sql.get(next).in(SET_OPERATORS)
-                            || sql.is(next, "ORDER")
-                            || sql.is(next, "LIMIT"));
-        }
-        return sql.get(inner.from()).in(Set.of("SELECT", "WITH", "VALUES"));
-    }
-
-    List<String> names(int open) {
-        return sql.list(sql.inside(open)).stream()
-                .map(name -> sql.name(name.from()))
-                .toList();
-    }
-
-    void subqueries(Span span, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
-        for (int i = span.from(); i < span.to(); i++) {
-            if (sql.is(i, "(") && startsQuery(i)) {
-                query(sql.inside(i), outer, ctes);
-                i = sql.partner(i);
-            }
+    private void addSubqueries(Node node, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
+        if (node instanceof Subquery subquery) {
+            add(declare(subquery), subquery.query(), outer, ctes);
+        } else if (node instanceof Opaque opaque && opaque.hidesQuery()) {
+            throw Refusal.SYNTAX.of(opaque.near());
+        } else {
+            node.children().forEach(child -> addSubqueries(child, outer, ctes));
         }
     }
 
-    QueryExpression query(Span span, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
-        QueryExpression query = new QueryExpression();
-        fill(query, span, outer, ctes);
-        query.span = span;
+    private QueryExpression declare(Subquery subquery) {
+        QueryExpression query = new QueryExpression(subquery.query());
+        subqueries.put(subquery.span(), query);
         return query;
     }
 
-    private void fill(
-            QueryExpression query, Span span, @Nullable QueryBlock outer, Map<String, QueryExpression> inherited) {
-        Map<String, QueryExpression> ctes = new TreeMap<>(
-                namesIgnoreCase || sql.dialect().version().mariaDb()
-                        ? String.CASE_INSENSITIVE_ORDER
-                        : Comparator.<String>naturalOrder());
-        ctes.putAll(inherited);
+    /** Adds the blocks of {@code node}, which is all of the query or one of its operands. */
+    private void add(QueryExpression query, Query node, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
         // Until a block claims them, these tokens do not belong to the block around the query.
-        Arrays.fill(owners, span.from(), span.to(), null);
-        int start = sql.is(span.from(), "WITH") ? with(span, outer, ctes) : span.from();
-        int first = start;
-        while (start < span.to()) {
-            int end = sql.find(new Span(start, span.to()), SET_OPERATORS);
-            if (sql.is(start, "SELECT")) {
-                // After UNION, a bare ORDER BY or LIMIT is the whole query's.
-                int tail = start > first ? tailOf(new Span(start, end)) : end;
-                block(new QueryBlock(new Span(start, tail), outer, query), ctes);
-                subqueries(new Span(tail, end), outer, ctes);
-            } else if (sql.is(start, "(")) {
-                fill(query, sql.inside(start), outer, ctes);
-                query.compound |= sql.after(start) < end;
-                if (query.blocks.size() == 1 && end == span.to() && sql.is(sql.after(start), "ORDER")) {
-                    // (SELECT ...) ORDER BY c sorts by the block's own column.
-                    Arrays.fill(owners, sql.after(start), end, query.blocks.get(0));
-                    query.outerOrder = new Span(sql.after(start) + 2, sql.find(new Span(start, end), Set.of("LIMIT")));
+        Arrays.fill(owners, node.span().from(), node.span().to(), null);
+        if (node instanceof WithQuery with) {
+            add(query, with.body(), outer, addCtes(with.with(), outer, ctes));
+        } else if (node instanceof Select select) {
+            addBlock(new QueryBlock(select, outer, query), ctes);
+        } else if (node instanceof Opaque || node instanceof TableQuery) {
+            throw Refusal.SYNTAX.of(node instanceof Opaque opaque ? opaque.near() : "TABLE");
+        } else {
+            query.compound |= !(node instanceof NestedQuery) || !node.tail().isEmpty();
+            for (Node child : node.children()) {
+                if (child instanceof Query operand) {
+                    add(query, operand, outer, ctes);
+                } else {
+                    noteOuterOrder(query, node, child);
+                    addSubqueries(child, outer, ctes);
                 }
-                subqueries(new Span(sql.after(start), end), outer, ctes);
-            } else if (sql.is(start, "VALUES")) {
-                query.compound = true;
-                subqueries(new Span(start, end), outer, ctes);
-            } else {
-                throw Refusal.SYNTAX.of(sql.name(start));
             }
-            query.compound |= end < span.to();
-            start = end + (sql.is(end + 1, "ALL") || sql.is(end + 1, "DISTINCT") ? 2 : 1);
         }
     }
 
-    private int tailOf(Span block) {
-        int i = block.from();
-        while (i < block.to() && clauseAt(i) != Clause.ORDER && clauseAt(i) != Clause.LIMIT) {
-            i = sql.after(i);
+    /** {@code (SELECT ...) ORDER BY c} sorts by the block's own column. */
+    private void noteOuterOrder(QueryExpression query, Query node, Node child) {
+        if (node instanceof NestedQuery && child instanceof OrderKey && query.blocks.size() == 1) {
+            Arrays.fill(owners, child.span().from(), child.span().to(), query.blocks.get(0));
+            query.outerOrderBy = node.tail().orderBy();
         }
-        return Math.min(i, block.to());
     }
 
-    /** Adds the clause's CTEs and returns where it ends. */
-    private int with(Span span, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
-        boolean recursive = sql.is(span.from() + 1, "RECURSIVE");
-        Map<QueryExpression, Integer> names = new LinkedHashMap<>();
-        int i = span.from() + (recursive ? 1 : 0);
-        do {
-            QueryExpression cte = new QueryExpression();
-            names.put(cte, ++i);
-            if (sql.is(++i, "(")) {
-                cte.columnNames = names(i);
-                i = sql.after(i);
+    /** Returns the CTEs that the query after the clause can name. */
+    private Map<String, QueryExpression> addCtes(
+            WithClause with, @Nullable QueryBlock outer, Map<String, QueryExpression> inherited) {
+        boolean mariaDb = sql.dialect().version().mariaDb();
+        Map<String, QueryExpression> ctes = new TreeMap<>(
+                namesIgnoreCase || mariaDb ? String.CASE_INSENSITIVE_ORDER : Comparator.<String>naturalOrder());
+        ctes.putAll(inherited);
+        for (Cte cte : with.tables()) {
+            QueryExpression query = declare(cte.subquery());
+            query.columnNames = cte.columns();
+            // Under RECURSIVE, MariaDB lets a CTE use those after it; MySQL, only itself and those before.
+            if (with.recursive() && mariaDb) {
+                ctes.put(cte.name(), query);
             }
-            if (!sql.is(i, "AS") || !sql.is(i + 1, "(")) {
-                throw Refusal.SYNTAX.of("WITH");
-            }
-            cte.span = sql.inside(i + 1);
-            i = sql.after(i + 1);
-        } while (sql.is(i, ","));
-        // Under RECURSIVE, MariaDB lets a CTE use those after it; MySQL, only itself and those before.
-        if (recursive && sql.dialect().version().mariaDb()) {
-            names.forEach((cte, name) -> ctes.put(sql.name(name), cte));
         }
-        names.forEach((cte, name) -> {
-            if (recursive) {
-                ctes.put(sql.name(name), cte);
+        for (Cte cte : with.tables()) {
+            QueryExpression query = queryOf(cte.subquery());
+            if (with.recursive()) {
+                ctes.put(cte.name(), query);
             }
-            fill(cte, cte.span, outer, ctes);
-            ctes.put(sql.name(name), cte);
-        });
-        return i;
+            add(query, cte.subquery().query(), outer, ctes);
+            ctes.put(cte.name(), query);
+        }
+        return ctes;
     }
 
-    private void block(QueryBlock block, Map<String, QueryExpression> ctes) {
-        Span span = block.span();
+    private void addBlock(QueryBlock block, Map<String, QueryExpression> ctes) {
         blocks.add(block);
         block.query().blocks.add(block);
-        Arrays.fill(owners, span.from(), span.to(), block);
-        int start = span.from() + 1;
-        while (sql.get(start).in(Keywords.SELECT_OPTIONS) && !sql.get(start).isName()) {
-            block.options.add(sql.get(start++).keyword());
+        Arrays.fill(owners, block.span().from(), block.span().to(), block);
+        for (Node child : block.select().children()) {
+            if (child instanceof TableExpression from) {
+                addTables(from, null, block, ctes);
+            } else {
+                addSubqueries(child, block, ctes);
+            }
         }
+        cutClauses(block);
+    }
+
+    /** @param join the join of which {@code node} is all of the right side, if there is one */
+    private void addTables(
+            TableExpression node, @Nullable Join join, QueryBlock block, Map<String, QueryExpression> ctes) {
+        if (node instanceof Join pair) {
+            addTables(pair.left(), null, block, ctes);
+            addTables(pair.right(), pair, block, ctes);
+            block.joins.add(pair);
+            if (pair.on() != null) {
+                addSubqueries(pair.on(), block, ctes);
+            }
+        } else if (node instanceof NestedTables nested) {
+            block.nested = true;
+            addTables(nested.inner(), null, block, ctes);
+        } else if (node instanceof TableFactor factor) {
+            TableRef table = new TableRef(block, factor, join, definition(factor, block, ctes));
+            block.tables.add(table);
+            if (table.query() != null) {
+                table.query().users.add(table);
+            }
+        }
+    }
+
+    /** The query that a derived table or CTE stands for. */
+    private @Nullable QueryExpression definition(
+            TableFactor table, QueryBlock block, Map<String, QueryExpression> ctes) {
+        if (table instanceof DerivedTable derived) {
+            QueryExpression query = declare(derived.subquery());
+            query.columnNames = derived.columns();
+            add(query, derived.subquery().query(), derived.lateral() ? block : block.outer(), ctes);
+            return query;
+        }
+        addSubqueries(table, block, ctes);
+        return table instanceof NamedTable named && named.name().schema() == null
+                ? ctes.get(named.name().name())
+                : null;
+    }
+
+    private void cutClauses(QueryBlock block) {
+        Span span = block.span();
+        int start = block.select().items().get(0).span().from();
         Clause clause = Clause.SELECT;
         for (int i = start; i <= span.to(); i = i < span.to() ? Math.min(sql.after(i), span.to()) : i + 1) {
             Clause next = i == span.to() ? Clause.OTHER : clauseAt(i);
             if (next != null) {
-                Span body = new Span(start, i);
-                block.clauses.put(clause, body);
-                if (clause == Clause.FROM) {
-                    new FromParser(this, block, ctes).parse(body);
-                } else {
-                    subqueries(body, block, ctes);
-                }
+                block.clauses.put(clause, new Span(start, i));
                 clause = next;
                 start = i + (sql.is(i + 1, "BY") ? 2 : 1);
             }
         }
-        sql.list(block.clause(Clause.SELECT)).forEach(item -> block.items.add(item(item)));
     }
 
     private @Nullable Clause clauseAt(int i) {
@@ -265,30 +281,5 @@ public final class QueryStructure {
             case "INTO", "LOCK", "PROCEDURE", "FETCH" -> Clause.OTHER;
             default -> null;
         };
-    }
-
-    private QueryBlock.Item item(Span span) {
-        int last = span.to() - 1;
-        if (span.size() > 2 && sql.is(last - 1, "AS")) {
-            return new QueryBlock.Item(new Span(span.from(), last - 1), sql.name(last));
-        }
-        Token token = sql.get(last);
-        if (span.size() == 1 && token.kind() == Token.Kind.STRING) {
-            // A string's column is named by its content, and ORDER BY can use that name.
-            return new QueryBlock.Item(span, sql.name(last));
-        }
-        Token before = sql.get(last - 1);
-        boolean literal = before.kind() == Token.Kind.STRING
-                || (before.kind() == Token.Kind.WORD && before.keyword().matches("_.*|[NXB]|DATE|TIME|TIMESTAMP"));
-        boolean unit = token.in(Keywords.TIME_UNITS)
-                && !before.in(Keywords.TIME_UNITS)
-                && sql.find(span, Set.of("INTERVAL")) < last;
-        boolean endOfCase = token.is("END") && sql.find(span, Set.of("CASE")) < last;
-        boolean alias = span.size() > 1
-                && sql.endsOperand(last - 1)
-                && (token.kind() == Token.Kind.STRING ? !literal : token.isName() && !unit && !endOfCase);
-        return alias
-                ? new QueryBlock.Item(new Span(span.from(), last), sql.name(last))
-                : new QueryBlock.Item(span, null);
     }
 }

@@ -2,33 +2,25 @@ package io.coldgate.sql.scope;
 
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.TableExpression.Join;
+import io.coldgate.sql.tree.TableExpression.NamedTable;
+import io.coldgate.sql.tree.TableExpression.TableFactor;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An entry of a FROM clause. */
+/** One use of a table in a FROM clause. */
 public final class TableRef {
-    final QueryBlock block;
-    Span span = Span.EMPTY;
-    Span nameSpan = Span.EMPTY;
+    private final QueryBlock block;
+    private final TableFactor node;
+    private final @Nullable Join join;
+    private final @Nullable QueryExpression query;
 
-    @Nullable
-    String schema;
-
-    @Nullable
-    String name;
-
-    String alias = "";
-
-    @Nullable
-    QueryExpression query;
-
-    boolean partitioned;
-    boolean leftJoined;
-    Span on = Span.EMPTY;
-    List<String> using = List.of();
-
-    TableRef(QueryBlock block) {
+    TableRef(QueryBlock block, TableFactor node, @Nullable Join join, @Nullable QueryExpression query) {
         this.block = block;
+        this.node = node;
+        this.join = join;
+        this.query = query;
     }
 
     public QueryBlock block() {
@@ -36,24 +28,30 @@ public final class TableRef {
     }
 
     /** All of it: name, alias and index hints. */
+    public TableFactor node() {
+        return node;
+    }
+
     public Span span() {
-        return span;
+        return node.span();
     }
 
     /** Its name, or a table function's call. */
     public Span nameSpan() {
-        return nameSpan;
+        return node.children().get(0).span();
     }
 
     /** The table or view that it names; null for a derived table, a CTE or a table function. */
     public @Nullable TableName table(@Nullable String currentSchema) {
-        String in = schema != null ? schema : currentSchema;
-        return name == null || in == null || query != null ? null : new TableName(in, name);
+        return query == null && node instanceof NamedTable named ? named.name().in(currentSchema) : null;
     }
 
-    /** What qualifies its columns: its alias, or else its name. */
+    /** What qualifies its columns: its alias, or else its name, or else nothing. */
     public String alias() {
-        return alias;
+        String alias = node.alias();
+        return alias != null
+                ? alias
+                : node instanceof NamedTable named ? named.name().name() : "";
     }
 
     /** The derived table or CTE. */
@@ -62,18 +60,25 @@ public final class TableRef {
     }
 
     public boolean partitioned() {
-        return partitioned;
+        return node instanceof NamedTable named && !named.partitions().isEmpty();
     }
 
+    /** Whether it is all of the right side of a LEFT JOIN. */
     public boolean leftJoined() {
-        return leftJoined;
+        return join != null && join.kind() == Join.Kind.LEFT;
+    }
+
+    /** The conjuncts of the ON that joins it, if it is all of that join's right side. */
+    public List<Expression> onConjuncts() {
+        return join == null || join.on() == null ? List.of() : join.on().conjuncts();
     }
 
     public Span on() {
-        return on;
+        return join == null || join.on() == null ? Span.EMPTY : join.on().span();
     }
 
+    /** The columns in the USING that joins it, if it is all of that join's right side. */
     public List<String> using() {
-        return using;
+        return join == null ? List.of() : join.using();
     }
 }

@@ -2,6 +2,7 @@ package io.coldgate.sql.text;
 
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.tree.Node;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -21,6 +22,37 @@ public final class Edits {
     public void replace(Span span, String raw) {
         replacements.put(span.from(), new Replacement(span.to(), raw));
         suffixes.keySet().removeIf(span::contains);
+    }
+
+    public void replace(Node node, String raw) {
+        replace(node.span(), raw);
+    }
+
+    /** Writes text after a node, or after the replacement that ends with it. */
+    public void append(Node node, String raw) {
+        append(node.span().to() - 1, raw);
+    }
+
+    /** Writes text before a node that does not start the statement. A replacement of the node leaves it there. */
+    public void prepend(Node node, String raw) {
+        append(node.span().from() - 1, raw);
+    }
+
+    public boolean isEmpty() {
+        return replacements.isEmpty() && suffixes.isEmpty();
+    }
+
+    public boolean touch(Node node) {
+        return touch(node.span());
+    }
+
+    public String render(Node node) {
+        return render(node.span());
+    }
+
+    /** The whole statement with its changes. */
+    public String render() {
+        return render(statement.all());
     }
 
     /** Writes text after a token, or after the replacement that ends with it. */

@@ -1,54 +1,106 @@
 package io.coldgate.sql.text;
 
-import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.lexer.Tokens;
+import io.coldgate.sql.parser.Parser;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Node;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/**
- * One statement as tokens. Its parameters are numbered ({@code ?0}, {@code ?1}), so that a rewrite may move, repeat or
- * drop them.
- */
+/** One statement: its text, and its syntax tree once that is asked for. */
 public final class Statement {
-    /** Bounds the heap that one statement takes, and the depth of the parser's recursion. */
-    public static final int MAX_TOKENS = 500_000;
-
-    public static final int MAX_DEPTH = 200;
-
-    private final String raw;
+    private final Tokens source;
+    private final Function<Tokens, Node> parser;
     private final Dialect dialect;
     private final List<Token> tokens = new ArrayList<>();
     private final int[] partners;
     private final int[] enclosing;
+    private @Nullable Node root;
+    private @Nullable IdentityHashMap<Node, Node> parents;
 
     public Statement(String raw, Dialect dialect) {
-        this.raw = raw;
+        this(raw, dialect, Parser::parseStatement);
+    }
+
+    private Statement(String raw, Dialect dialect, Function<Tokens, Node> parser) {
+        this.source = new Tokens(raw, dialect);
+        this.parser = parser;
         this.dialect = dialect;
-        Lexer lexer = new Lexer(raw, dialect);
-        int parameters = 0;
-        for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
-            if (tokens.size() == MAX_TOKENS) {
-                throw Refusal.STATEMENT_SIZE.of(MAX_TOKENS, MAX_DEPTH);
-            }
-            boolean unnumbered =
-                    token.kind() == Token.Kind.PARAMETER && token.text().length() == 1;
-            tokens.add(
-                    unnumbered ? new Token(token.kind(), "?" + parameters++, "", token.gap(), token.start()) : token);
-        }
-        while (get(tokens.size() - 1).is(";")) {
-            tokens.remove(tokens.size() - 1);
-        }
+        IntStream.range(0, source.size()).forEach(i -> tokens.add(source.get(i)));
         markSelectOptions();
         partners = new int[tokens.size()];
         enclosing = new int[tokens.size()];
         matchParentheses();
+    }
+
+    /** Text that is one expression, such as a table's condition. Its {@link #root} is an {@link Expression}. */
+    public static Statement ofExpression(String raw, Dialect dialect) {
+        return new Statement(raw, dialect, Parser::parseExpression);
+    }
+
+    public Node root() {
+        if (root == null) {
+            root = parser.apply(source);
+        }
+        return root;
+    }
+
+    /** Null for the root. The node must be one of this statement's. */
+    public @Nullable Node parent(Node node) {
+        if (parents == null) {
+            parents = new IdentityHashMap<>();
+            for (Node parent : root().all(Node.class)) {
+                for (Node child : parent.children()) {
+                    parents.put(child, parent);
+                }
+            }
+        }
+        return parents.get(node);
+    }
+
+    /** The nodes around this one, from the innermost. */
+    public Stream<Node> ancestors(Node node) {
+        return Stream.iterate(parent(node), Objects::nonNull, this::parent);
+    }
+
+    /** The expression with the parentheses and plus signs around it, so that its parent is what uses its value. */
+    public Expression wrapped(Expression expression) {
+        return parent(expression) instanceof Expression parent
+                        && !parent.unwrapped().span().equals(parent.span())
+                ? wrapped(parent)
+                : expression;
+    }
+
+    public boolean hasParameters() {
+        return source.hasParameters();
+    }
+
+    /** The node's text without its comments. */
+    public String text(Node node) {
+        return text(node.span());
+    }
+
+    /** The whole text without its comments. */
+    public String text() {
+        return text(all());
+    }
+
+    /** The node as it was typed, which is what MySQL names a result column by. */
+    public String typed(Node node) {
+        return source.typed(node.span());
     }
 
     /** Some options are names anywhere else. MariaDB alone has SQL_CACHE, and UNIQUE for DISTINCT. */
@@ -81,9 +133,6 @@ public final class Statement {
             if (is(i, "(")) {
                 partners[i] = tokens.size();
                 open.push(i);
-            }
-            if (open.size() > MAX_DEPTH) {
-                throw Refusal.STATEMENT_SIZE.of(MAX_TOKENS, MAX_DEPTH);
             }
         }
     }
@@ -218,12 +267,7 @@ public final class Statement {
 
     /** The span as it was typed, which is what MySQL names a result column by. */
     public String typed(Span span) {
-        Token last = get(span.to() - 1);
-        return raw.substring(
-                get(span.from()).start(),
-                last.kind() == Token.Kind.PARAMETER && !raw.startsWith(last.text(), last.start())
-                        ? last.start() + 1
-                        : last.end());
+        return source.typed(span);
     }
 
     /** The span without its comments. */

@@ -1,0 +1,95 @@
+package io.coldgate.sql.lexer;
+
+import io.coldgate.sql.error.Refusal;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * The tokens of one statement, with its parentheses paired. Its parameters are numbered ({@code ?0}, {@code ?1}), so that
+ * a rewrite may move, repeat or drop them.
+ */
+public final class Tokens {
+    /** Bounds the heap that one statement takes. */
+    public static final int MAX_TOKENS = 500_000;
+
+    /** Bounds the levels of parentheses, and so the parser's recursion. */
+    public static final int MAX_DEPTH = 200;
+
+    private final String raw;
+    private final Dialect dialect;
+    private final List<Token> tokens = new ArrayList<>();
+    private final int[] closing;
+    private int parameters;
+
+    public Tokens(String raw, Dialect dialect) {
+        this.raw = raw;
+        this.dialect = dialect;
+        Lexer lexer = new Lexer(raw, dialect);
+        int unnumbered = 0;
+        for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
+            if (tokens.size() == MAX_TOKENS) {
+                throw Refusal.STATEMENT_SIZE.of(MAX_TOKENS, MAX_DEPTH);
+            }
+            boolean parameter = token.kind() == Token.Kind.PARAMETER;
+            parameters += parameter ? 1 : 0;
+            tokens.add(
+                    parameter && token.text().length() == 1
+                            ? new Token(token.kind(), "?" + unnumbered++, "", token.gap(), token.start())
+                            : token);
+        }
+        while (get(tokens.size() - 1).is(";")) {
+            tokens.remove(tokens.size() - 1);
+        }
+        closing = pairParentheses();
+    }
+
+    /** An unmatched opening one is paired with the end, so that nothing here fails before the server has its say. */
+    private int[] pairParentheses() {
+        int[] partners = new int[tokens.size()];
+        Deque<Integer> open = new ArrayDeque<>();
+        for (int i = 0; i < tokens.size(); i++) {
+            partners[i] = i;
+            if (get(i).is(")") && !open.isEmpty()) {
+                partners[open.pop()] = i;
+            } else if (get(i).is("(")) {
+                partners[i] = tokens.size();
+                open.push(i);
+            }
+            if (open.size() > MAX_DEPTH) {
+                throw Refusal.STATEMENT_SIZE.of(MAX_TOKENS, MAX_DEPTH);
+            }
+        }
+        return partners;
+    }
+
+    public Dialect dialect() {
+        return dialect;
+    }
+
+    public int size() {
+        return tokens.size();
+    }
+
+    public boolean hasParameters() {
+        return parameters > 0;
+    }
+
+    /** {@link Token#NOTHING} outside the statement. */
+    public Token get(int index) {
+        return index >= 0 && index < tokens.size() ? tokens.get(index) : Token.NOTHING;
+    }
+
+    /** The index after this token, or after its parentheses if it opens a pair. */
+    public int after(int index) {
+        return (index < closing.length ? closing[index] : index) + 1;
+    }
+
+    /** The span as it was typed, comments included. */
+    public String typed(Span span) {
+        Token last = get(span.to() - 1);
+        boolean renumbered = last.kind() == Token.Kind.PARAMETER && !raw.startsWith(last.text(), last.start());
+        return raw.substring(get(span.from()).start(), renumbered ? last.start() + 1 : last.end());
+    }
+}

@@ -1,0 +1,98 @@
+package io.coldgate.sql.parser;
+
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Identifier;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Makes an opaque node of syntax that the grammar does not know, and finds what it seems to hold. */
+final class OpaqueParser {
+    private static final Set<String> BEFORE_TABLE = Keywords.of("FROM JOIN STRAIGHT_JOIN INTO TABLE TABLES");
+    private static final Set<String> AFTER_TABLES =
+            Keywords.of("SELECT WHERE ON USING SET VALUES GROUP ORDER HAVING LIMIT");
+
+    private OpaqueParser() {}
+
+    /**
+     * Parses with a rule. If that fails, it goes back, and makes an opaque node of what {@code skip} moves past.
+     *
+     * @param wrap returns the opaque node as the type that the rule gives
+     */
+    static <T extends Node> T recovering(
+            TokenCursor in, Function<TokenCursor, T> rule, Consumer<TokenCursor> skip, Function<Opaque, T> wrap) {
+        int start = in.position();
+        int height = in.height();
+        try {
+            in.descend();
+            return rule.apply(in);
+        } catch (UnknownSyntax e) {
+            in.returnTo(height + 1);
+            in.moveTo(start);
+            skip.accept(in);
+            return wrap.apply(scan(in, in.since(start), e.index()));
+        } finally {
+            in.returnTo(height);
+        }
+    }
+
+    /** Leaves the cursor at the span's end. */
+    static Opaque scan(TokenCursor in, Span span, int unreadable) {
+        List<Node> children = new ArrayList<>();
+        boolean hidesQuery = false;
+        boolean inTableList = false;
+        in.moveTo(span.from());
+        while (in.position() < span.to()) {
+            Token previous = in.peek(-1);
+            Token token = in.peek();
+            hidesQuery |= token.is("SELECT") || token.is("TABLE");
+            inTableList = token.in(BEFORE_TABLE) || (inTableList && !token.in(AFTER_TABLES));
+            boolean table = inTableList && (previous.in(BEFORE_TABLE) || previous.is(","));
+            int start = in.position();
+            try {
+                part(in, table, children);
+            } catch (UnknownSyntax e) {
+                in.moveTo(start + 1);
+            }
+        }
+        in.moveTo(span.to());
+        Token near = in.tokens().get(Math.min(unreadable, in.tokens().size() - 1));
+        return new Opaque(span, in.dialect().fromRaw(near.text()), hidesQuery, children);
+    }
+
+    private static void part(TokenCursor in, boolean maybeTable, List<Node> found) {
+        int start = in.position();
+        Token token = in.peek();
+        if (QueryParser.startsSubquery(in) && in.mayDescend()) {
+            found.add(QueryParser.subquery(in));
+        } else if (token.kind() == Token.Kind.VARIABLE || token.kind() == Token.Kind.PARAMETER) {
+            found.add(LiteralParser.variableOrPlaceholder(in));
+        } else if (token.in(Keywords.NILADIC)) {
+            in.next();
+            found.add(new Call(in.since(start), null, token.text(), false, List.of(), null, null));
+        } else if (token.isName()) {
+            Expression name = OperandParser.columnOrStar(in);
+            if (name instanceof ColumnRef function && in.sees("(") && !maybeTable) {
+                // The arguments follow as children of the opaque node, so that nesting adds no height.
+                boolean quoted = in.peek(-1).kind() == Token.Kind.QUOTED_NAME;
+                found.add(new Call(name.span(), function.table(), function.name(), quoted, List.of(), null, null));
+            } else {
+                if (maybeTable && name instanceof ColumnRef table) {
+                    found.add(new Identifier(name.span(), table.table(), table.name()));
+                }
+                found.add(name);
+            }
+        } else {
+            in.next();
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package io.coldgate.sql.parser;
+
+import io.coldgate.sql.lexer.Tokens;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Query.WithClause;
+
+/**
+ * The way into the parser. It accepts any tokens, and leaves it to the server to say whether they are valid SQL: the
+ * smallest part around anything that it cannot read becomes an {@link Opaque} node.
+ */
+public final class Parser {
+    private Parser() {}
+
+    public static Node parseStatement(Tokens tokens) {
+        return statement(new TokenCursor(tokens));
+    }
+
+    /** For text that is one expression, such as a table's condition. */
+    public static Expression parseExpression(Tokens tokens) {
+        return OpaqueParser.recovering(
+                new TokenCursor(tokens),
+                in -> last(in, ExpressionParser.expression(in)),
+                Parser::skipToEnd,
+                opaque -> opaque);
+    }
+
+    /** A statement that runs to the end of the tokens. */
+    static Node statement(TokenCursor in) {
+        return OpaqueParser.recovering(in, cursor -> last(cursor, known(cursor)), Parser::skipToEnd, opaque -> opaque);
+    }
+
+    private static Node known(TokenCursor in) {
+        WithClause with = QueryParser.with(in);
+        return switch (in.peek().keyword()) {
+            case "UPDATE" -> DmlParser.update(in, with);
+            case "DELETE" -> DmlParser.delete(in, with);
+            default -> with != null ? QueryParser.withBody(in, with) : withoutCtes(in);
+        };
+    }
+
+    private static Node withoutCtes(TokenCursor in) {
+        return switch (in.peek().keyword()) {
+            case "SELECT", "TABLE", "VALUES", "(" -> QueryParser.query(in);
+            case "INSERT", "REPLACE" -> DmlParser.insert(in);
+            case "SET" -> SessionCommandParser.set(in);
+            case "DO" -> SessionCommandParser.evaluate(in);
+            case "EXPLAIN", "DESCRIBE", "DESC", "ANALYZE" -> SessionCommandParser.explain(in);
+            default -> throw in.unknown();
+        };
+    }
+
+    private static <T extends Node> T last(TokenCursor in, T node) {
+        if (!in.atEnd()) {
+            throw in.unknown();
+        }
+        return node;
+    }
+
+    private static void skipToEnd(TokenCursor in) {
+        in.moveTo(in.tokens().size());
+    }
+}
