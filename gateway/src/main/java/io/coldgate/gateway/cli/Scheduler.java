@@ -64,7 +64,7 @@ final class Scheduler implements AutoCloseable {
         void poll() {
             reporting(() -> {
                 ServerContext newest = endpoint.reach();
-                Shard shard = newest.reading().shard();
+                Shard shard = newest.readContext().shard();
                 // After a failover or a restart, the earlier engine's connections are closed.
                 if (!newest.equals(engine)) {
                     engine = newest;

@@ -38,8 +38,8 @@ record ServerStatus(Map<TableName, Table> tables, Map<TableName, StatusBadge> re
 
         // A table that may have been renamed is in the catalog under further names, after its own.
         Set<String> folders = new HashSet<>();
-        CatalogSnapshot knowledge = engine.keeper().last();
-        List<ArchivedTable> archives = knowledge.catalog().stream()
+        CatalogSnapshot knowledge = engine.catalogCache().last();
+        List<ArchivedTable> archives = knowledge.tables().stream()
                 .map(ArchiveHandle::table)
                 .filter(table -> folders.add(table.prefix()))
                 .toList();
@@ -48,8 +48,8 @@ record ServerStatus(Map<TableName, Table> tables, Map<TableName, StatusBadge> re
                         archives.stream().map(ArchivedTable::name),
                         configured.stream().map(TableSettings::name))
                 .forEach(names::add);
-        names.removeAll(engine.keeper().lost().keySet());
-        return engine.reading().shard().server().call(db -> {
+        names.removeAll(engine.catalogCache().lost().keySet());
+        return engine.readContext().shard().server().call(db -> {
             List<TableName> all = List.copyOf(names);
             // A job holds the lock from before its first step until after its last, so one that ends now is not
             // called interrupted.

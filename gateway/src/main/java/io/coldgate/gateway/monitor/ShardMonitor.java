@@ -201,7 +201,7 @@ final class ShardMonitor {
         if (engine == null) {
             return Map.of();
         }
-        CatalogCache keeper = engine.keeper();
+        CatalogCache keeper = engine.catalogCache();
         Map<TableName, StatusBadge> all = new HashMap<>();
         keeper.refusals()
                 .forEach((table, reason) ->
@@ -212,27 +212,28 @@ final class ShardMonitor {
 
     private ServerStatus readServer() {
         ServerContext engine = endpoint.reach();
-        TableNameResolver names = TableNameResolver.of(engine.reading().shard().server());
+        TableNameResolver names =
+                TableNameResolver.of(engine.readContext().shard().server());
         return ServerStatus.of(engine, names.resolve(service.configuration().tables()), reading());
     }
 
     private Map<TableName, String> checkFiles() {
         return FileCheck.problems(
-                endpoint.reach().reading().shard(),
+                endpoint.reach().readContext().shard(),
                 reading().served(),
                 service.scanner().damaged());
     }
 
     private List<DirectClientMonitor.Client> readClients() {
         return directWatch.read(
-                endpoint.reach().reading().shard(),
+                endpoint.reach().readContext().shard(),
                 service.configuration(),
                 reading().served());
     }
 
     private Stored readNotes() {
         Function<TableName, TableStatsStore> notesOf =
-                TableStatsStore.of(endpoint.reach().reading().shard());
+                TableStatsStore.of(endpoint.reach().readContext().shard());
         Instant at = server.latest().at();
         Map<TableName, ServerStatus.Table> tables = reading().tables();
         Map<TableName, TableReport.Notes> found = new HashMap<>(knownNotes());

@@ -72,7 +72,7 @@ final class ShardMonitors implements AutoCloseable {
     /** Whether the gateway can answer for the server's tables. */
     static boolean isUp(Endpoint endpoint) {
         ServerContext engine = endpoint.started();
-        return engine != null && engine.keeper().reachable();
+        return engine != null && engine.catalogCache().reachable();
     }
 
     @Override
@@ -83,6 +83,6 @@ final class ShardMonitors implements AutoCloseable {
     /** The tables that the gateway refuses for want of a sound catalog, with the reason. */
     static Map<TableName, String> lost(Endpoint endpoint) {
         ServerContext engine = endpoint.started();
-        return engine == null ? Map.of() : engine.keeper().lost();
+        return engine == null ? Map.of() : engine.catalogCache().lost();
     }
 }

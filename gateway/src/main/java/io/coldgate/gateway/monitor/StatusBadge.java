@@ -154,7 +154,7 @@ record StatusBadge(
                         + ".");
     }
 
-    static StatusBadge ofRefusedWrite(CatalogSnapshot.WriteReach reach) {
+    static StatusBadge ofRefusedWrite(CatalogSnapshot.WriteDependency reach) {
         return new StatusBadge(
                 Tone.BAD,
                 "Refusing writes",

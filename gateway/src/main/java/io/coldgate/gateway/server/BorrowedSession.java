@@ -178,7 +178,7 @@ final class BorrowedSession implements Backend {
     }
 
     @Override
-    public MemoryReservation allowance() {
+    public MemoryReservation memory() {
         return accounts.allowance();
     }
 

@@ -141,18 +141,18 @@ final class ClientConnection implements PacketChannel.Listener {
     }
 
     private Server database() {
-        return router.engine().reading().shard().server();
+        return router.server().readContext().shard().server();
     }
 
     /** The shard's address may have come to lead to another server, whose own catalog must then route the session. */
     private void enrol(Backend session) {
-        if (!router.enrol(session)) {
+        if (!router.register(session)) {
             listener.endpoint()
                     .move(
                             router,
                             SessionRegistration.runOf(session),
                             ((InetSocketAddress) server.channel().remoteAddress()).getAddress());
-            if (!router.enrol(session)) {
+            if (!router.register(session)) {
                 throw new ColdgateException("the server is changing; connect again");
             }
         }
@@ -228,7 +228,7 @@ final class ClientConnection implements PacketChannel.Listener {
         if (victim != null) {
             victim.killed = true;
         } else {
-            router.engine().kills().announce(connectionId);
+            router.server().killBroadcaster().announce(connectionId);
         }
     }
 
@@ -292,7 +292,7 @@ final class ClientConnection implements PacketChannel.Listener {
         working = true;
         killed = false;
         client.answer();
-        KillBroadcaster.Watch elsewhere = router.engine().kills().watch(login.connectionId());
+        KillBroadcaster.Watch elsewhere = router.server().killBroadcaster().watch(login.connectionId());
         MemoryReservation granted = new MemoryReservation(listener.capacity().memory(), queryLimits());
         BorrowedSession session = borrow(() -> killed || elsewhere.killed(), granted);
         listener.workers().execute(() -> {

@@ -34,7 +34,7 @@ final class ClientResult implements ResultSink {
     ClientResult(PacketChannel client, Backend session, boolean binary, @Nullable Cursor cursor) {
         this.client = client;
         this.session = session;
-        this.rowHeap = session.allowance().hold();
+        this.rowHeap = session.memory().hold();
         this.binary = binary;
         this.cursor = cursor;
     }

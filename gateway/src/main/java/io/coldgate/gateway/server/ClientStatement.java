@@ -59,7 +59,7 @@ final class ClientStatement {
     }
 
     static long heapBytes(String sql, RoutingDecision passage) {
-        return 256 + 2L * sql.length() + passage.mentions().heapBytes();
+        return 256 + 2L * sql.length() + passage.summary().heapBytes();
     }
 
     String sql() {

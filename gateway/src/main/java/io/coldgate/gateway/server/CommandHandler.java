@@ -275,9 +275,9 @@ final class CommandHandler {
             work(session -> {
                 Router.Preparation preparation =
                         router.prepare(sql, router.diagnostics().following(session));
-                kept.add(ClientStatement.heapBytes(sql, preparation.passage()));
+                kept.add(ClientStatement.heapBytes(sql, preparation.decision()));
                 return () -> relayPrepare(
-                        WireFormat.command(CommandCode.PREPARE, preparation.sql()), sql, preparation.passage());
+                        WireFormat.command(CommandCode.PREPARE, preparation.sql()), sql, preparation.decision());
             });
         }
     }
@@ -363,10 +363,7 @@ final class CommandHandler {
         }
         work(session -> {
             if (!cursor.fetch(
-                    Unpooled.wrappedBuffer(payload).getUnsignedIntLE(5),
-                    client,
-                    session.status(),
-                    session.allowance())) {
+                    Unpooled.wrappedBuffer(payload).getUnsignedIntLE(5), client, session.status(), session.memory())) {
                 statement.closeCursor();
             }
             return ClientConnection.NOTHING;

@@ -139,7 +139,9 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     public ServerContext reach() {
         ServerContext running = engine();
         // Connecting says at once what is wrong, where the pool would wait for the server to come back.
-        return running.keeper().reachable() && !databaseOf(running).isReplaced() ? running : Threads.await(connect());
+        return running.catalogCache().reachable() && !databaseOf(running).isReplaced()
+                ? running
+                : Threads.await(connect());
     }
 
     /** Finds the server that the address leads to now. Everyone who asks during one attempt shares it. */
@@ -189,7 +191,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     }
 
     private static Server databaseOf(ServerContext engine) {
-        return engine.reading().shard().server();
+        return engine.readContext().shard().server();
     }
 
     /** Follows the address from now on, so that scheduled jobs and views do not wait for a client to find a new server. */
@@ -218,12 +220,12 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
             return true;
         }
         // One name may stand for many readers in turn, each as good as the other.
-        if (server.replica() && newest.keeper().reachable()) {
+        if (server.replica() && newest.catalogCache().reachable()) {
             return false;
         }
         // Behind a proxy the name does not change, and only a new connection shows where it leads.
         return !hasAddress(databaseOf(newest).address())
-                || (newest.keeper().isReadOnly() && System.nanoTime() - probedNanos > PROBE_EVERY.toNanos());
+                || (newest.catalogCache().isReadOnly() && System.nanoTime() - probedNanos > PROBE_EVERY.toNanos());
     }
 
     private boolean hasAddress(InetAddress wanted) {
@@ -261,7 +263,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
 
     private static void stop(ServerContext engine) {
         engine.close();
-        engine.reading().shard().close();
+        engine.readContext().shard().close();
     }
 
     @Override

@@ -177,7 +177,7 @@ public final class GatewayService implements AutoCloseable {
         return !draining()
                 && endpoints.stream()
                         .flatMap(endpoint -> Stream.ofNullable(endpoint.started()))
-                        .anyMatch(engine -> engine.keeper().serverAnswers());
+                        .anyMatch(engine -> engine.catalogCache().serverAnswers());
     }
 
     public boolean draining() {

@@ -75,7 +75,7 @@ public final class MaterializedViews implements ViewDirectory, AutoCloseable {
                 .filter(member -> member.started() != null)
                 .toList()) {
             try {
-                Server server = shard.reach().reading().shard().server();
+                Server server = shard.reach().readContext().shard().server();
                 try (DbConnection db = ViewConnections.direct(server, view)) {
                     if (new ViewStateStore(view)
                             .read(db, shard.shard())
@@ -160,9 +160,11 @@ public final class MaterializedViews implements ViewDirectory, AutoCloseable {
     @Override
     public void compare(String shard, ViewSettings view, Runnable stillWanted, Consumer<Difference> report) {
         ViewMaintainer maintainer = maintainer(shard, view);
-        Server server = maintainer.shard().reach().reading().shard().server();
+        Server server = maintainer.shard().reach().readContext().shard().server();
         try (ViewConnections sessions = ViewConnections.open(
-                maintainer.shard(), maintainer.shard().reach().reading().shard().server(), view)) {
+                maintainer.shard(),
+                maintainer.shard().reach().readContext().shard().server(),
+                view)) {
             new ViewValidator(
                             sessions, maintainer, ViewChecks.plan(sessions.direct(), server, view, views), stillWanted)
                     .run(report);

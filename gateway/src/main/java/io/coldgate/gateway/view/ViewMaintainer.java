@@ -83,7 +83,7 @@ final class ViewMaintainer implements AutoCloseable {
         while (!closed) {
             try {
                 try {
-                    standBy(shard.reach().reading().shard().server());
+                    standBy(shard.reach().readContext().shard().server());
                 } catch (RuntimeException e) {
                     if (!closed && !describe(e).equals(problem)) {
                         problem = report(shard, view, e);
@@ -118,7 +118,7 @@ final class ViewMaintainer implements AutoCloseable {
     /** After a restart or a failover the gateway has a new {@link Server}, though the old one may still answer. */
     static boolean isCurrent(Fleet.Member shard, Server server) {
         ShardServer engine = shard.started();
-        return engine != null && engine.reading().shard().server().equals(server);
+        return engine != null && engine.readContext().shard().server().equals(server);
     }
 
     private void standBy(Server server) {

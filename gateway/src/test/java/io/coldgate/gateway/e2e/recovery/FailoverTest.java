@@ -109,7 +109,7 @@ class FailoverTest {
                 () -> gateway.endpoints()
                         .get(0)
                         .started()
-                        .reading()
+                        .readContext()
                         .shard()
                         .server()
                         .run()

@@ -160,7 +160,7 @@ class OutagesTest {
 
         Servers.await(
                 "the gateway to be shut out",
-                () -> !gateway.endpoints().get(0).started().keeper().reachable());
+                () -> !gateway.endpoints().get(0).started().catalogCache().reachable());
         assertThat(gateway.ready()).isTrue();
         for (Client client : List.of(before, connect())) {
             assertOtherTablesAnswer(client);

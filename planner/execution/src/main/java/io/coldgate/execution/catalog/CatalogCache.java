@@ -68,7 +68,7 @@ public final class CatalogCache implements AutoCloseable {
      * @param fullyRead the last counters whose DDL the knowledge is known to show in full
      */
     public record Published(
-            CatalogSnapshot knowledge,
+            CatalogSnapshot catalog,
             long startNanos,
             long changesSeen,
             String token,
@@ -80,21 +80,21 @@ public final class CatalogCache implements AutoCloseable {
     private record Failure(RuntimeException cause, long startNanos, long endNanos, long settings) {}
 
     private final Shard shard;
-    private final DictionaryCache definitions = new DictionaryCache();
+    private final DictionaryCache dictionary = new DictionaryCache();
     private final CatalogReader reader;
-    private final TableTrackers watches;
+    private final TableTrackers trackers;
     private final LostCatalogDetector losses;
-    private final NameVerifier lookups;
+    private final NameVerifier nameVerifier;
     private final CatalogSnapshotBuilder builder;
     private final FenceResponder fences;
-    private final PlainNameCache checked = new PlainNameCache();
+    private final PlainNameCache plainNames = new PlainNameCache();
     private final AtomicLong changes = new AtomicLong();
     private final AtomicLong reloads = new AtomicLong();
     private volatile @Nullable Published published;
     private volatile @Nullable Failure failure;
     private final Set<String> lostTokens = ConcurrentHashMap.newKeySet();
     private volatile long busyUntilNanos = System.nanoTime();
-    private volatile long doubtedNanos = System.nanoTime();
+    private volatile long markedStaleNanos = System.nanoTime();
     private volatile boolean closed;
     private volatile @Nullable ControlConnection control;
     private boolean uncounted;
@@ -104,12 +104,12 @@ public final class CatalogCache implements AutoCloseable {
             Shard shard, ArchiveCache cache, FenceResponder fences, Set<TableName> trusted, Set<TableName> configured) {
         this.fences = fences;
         this.shard = shard;
-        this.lookups = new NameVerifier(shard.server(), this);
+        this.nameVerifier = new NameVerifier(shard.server(), this);
         this.reader = new CatalogReader(shard);
         this.losses = new LostCatalogDetector(shard, configured, this::refresh);
-        this.watches = new TableTrackers(shard, cache, new Polling());
+        this.trackers = new TableTrackers(shard, cache, new Polling());
         this.builder = new CatalogSnapshotBuilder(
-                definitions,
+                dictionary,
                 losses,
                 this::awaitRelease,
                 shard.server().call(db -> db.number("SELECT @@lower_case_table_names")) != 0);
@@ -123,19 +123,19 @@ public final class CatalogCache implements AutoCloseable {
             refresh();
             upgradeCatalogs();
             refreshNames();
-            losses.awaitSurvey();
+            losses.awaitStoreSearch();
             refresh();
         } catch (RuntimeException e) {
             close();
             throw e;
         }
-        watches.start();
+        trackers.start();
         PeriodicTasks.after(POLL_EVERY, this::keepPolling);
     }
 
     /** Jobs of an earlier release cannot wait for this gateway, so they must be stopped before it serves. */
     private void upgradeCatalogs() {
-        List<ExistingCatalogTables> outdated = definitions.catalogs().stream()
+        List<ExistingCatalogTables> outdated = dictionary.catalogs().stream()
                 .filter(parts -> !parts.isCurrent())
                 .toList();
         if (outdated.isEmpty() || isReadOnly()) {
@@ -159,14 +159,14 @@ public final class CatalogCache implements AutoCloseable {
 
     /** The newest there is. Never blocks. */
     public CatalogSnapshot last() {
-        return published().knowledge();
+        return published().catalog();
     }
 
     /** Null if it must be read again before an archived table is used. Never blocks. */
     public @Nullable CatalogSnapshot current() {
         Published now = published();
-        return isRecent(now) && now.changesSeen() == changes.get() && now.startNanos() - doubtedNanos > 0
-                ? now.knowledge()
+        return isRecent(now) && now.changesSeen() == changes.get() && now.startNanos() - markedStaleNanos > 0
+                ? now.catalog()
                 : null;
     }
 
@@ -206,12 +206,12 @@ public final class CatalogCache implements AutoCloseable {
 
     /** The archived tables whose reads or writes are refused after a direct change, with the remedy. Takes up to two seconds. */
     public Map<TableName, String> refusals() {
-        return watches.refusals();
+        return trackers.refusals();
     }
 
     /** Whether one of the {@link #refusals} can still be read. Never blocks. */
     public boolean refusesOnlyWrites(TableName table) {
-        return watches.refusesOnlyWrites(table);
+        return trackers.refusesOnlyWrites(table);
     }
 
     /** Says that a definition has changed, which the next statement on an archived table must find. Never blocks. */
@@ -220,8 +220,8 @@ public final class CatalogCache implements AutoCloseable {
     }
 
     /** Says that DDL may have run, so the next statement on an archived table must wait for a poll. Never blocks. */
-    public void doubt() {
-        doubtedNanos = System.nanoTime();
+    public void markStale() {
+        markedStaleNanos = System.nanoTime();
     }
 
     /** Takes a configuration that was read again, which may also have brought a new password. */
@@ -237,28 +237,28 @@ public final class CatalogCache implements AutoCloseable {
         lostTokens.add(token);
     }
 
-    public PlainNameCache checked() {
-        return checked;
+    public PlainNameCache plainNames() {
+        return plainNames;
     }
 
-    public NameVerifier lookups() {
-        return lookups;
+    public NameVerifier nameVerifier() {
+        return nameVerifier;
     }
 
     /** The knowledge that would follow from another catalog. */
-    public synchronized CatalogSnapshot imagine(List<ArchiveHandle> catalog) {
-        if (builder.startImagining()) {
+    public synchronized CatalogSnapshot simulate(List<ArchiveHandle> tables) {
+        if (builder.startSimulating()) {
             objectsChanged();
             refresh();
         }
-        return builder.imagine(catalog);
+        return builder.simulate(tables);
     }
 
     /** As {@link #refresh}, and also looks at each table that may have been renamed or replaced directly on the server. */
     CatalogSnapshot refreshNames() {
         objectsChanged();
         refresh();
-        return watches.lookAtUrgent() ? refresh() : last();
+        return trackers.lookAtUrgent() ? refresh() : last();
     }
 
     /** Returns what a poll that began after this call has found. Callers who wait together share one. */
@@ -273,7 +273,7 @@ public final class CatalogCache implements AutoCloseable {
                     && (last.startNanos() - wanted > 0 || wanted - last.endNanos() < FAILURE_STANDS.toNanos())) {
                 throw last.cause();
             }
-            return now != null && now.startNanos() - wanted > 0 && isRecent(now) ? now.knowledge() : poll(true);
+            return now != null && now.startNanos() - wanted > 0 && isRecent(now) ? now.catalog() : poll(true);
         }
     }
 
@@ -304,12 +304,12 @@ public final class CatalogCache implements AutoCloseable {
         long start = System.nanoTime();
         long settings = reloads.get();
         try {
-            CatalogSnapshot knowledge = pollReconnecting(thorough);
+            CatalogSnapshot catalog = pollReconnecting(thorough);
             if (failure != null) {
                 LOG.info("shard {}: the catalog can be read again", shard.name());
             }
             failure = null;
-            return knowledge;
+            return catalog;
         } catch (RuntimeException e) {
             if (failure == null && published != null && !closed) {
                 LOG.warn(
@@ -343,8 +343,8 @@ public final class CatalogCache implements AutoCloseable {
         Published last = published;
         lostTokens.removeIf(token -> last == null || !token.equals(last.token()));
         control = open;
-        definitions.invalidate();
-        watches.forgetPendingFiles();
+        dictionary.invalidate();
+        trackers.forgetPendingFiles();
         return pollOn(open, true);
     }
 
@@ -353,16 +353,16 @@ public final class CatalogCache implements AutoCloseable {
         Published before = published;
         long start = System.nanoTime();
         long changesSeen = changes.get();
-        boolean told = before == null || before.changesSeen() != changesSeen;
-        if (told) {
-            definitions.invalidate();
+        boolean changeReported = before == null || before.changesSeen() != changesSeen;
+        if (changeReported) {
+            dictionary.invalidate();
         }
-        DdlCounters counters = definitions.poll(db, uncounted);
-        boolean tablesRead = definitions.readTables(db, thorough || told);
+        DdlCounters counters = dictionary.poll(db, uncounted);
+        boolean tablesRead = dictionary.readTables(db, thorough || changeReported);
         if (tablesRead) {
-            watches.replacedCatalogs(definitions.ids()).forEach(reader::forget);
+            trackers.replacedCatalogs(dictionary.ids()).forEach(reader::forget);
         }
-        CatalogReader.Catalogs catalogs = reader.read(db, definitions.catalogs(), thorough || tablesRead);
+        CatalogReader.Catalogs catalogs = reader.read(db, dictionary.catalogs(), thorough || tablesRead);
         uncounted = catalogs.sharesStorage();
         Map<Long, Set<Long>> open = catalogs.fences();
         Set<Long> newlyFenced = new HashSet<>();
@@ -370,26 +370,20 @@ public final class CatalogCache implements AutoCloseable {
                 .filter(fence -> !fences.knows(fence.getKey()))
                 .forEach(fence -> newlyFenced.addAll(fence.getValue()));
         Set<BlockedName> held = catalogs.held();
-        if (before != null && !held.containsAll(before.knowledge().lost().held())) {
+        if (before != null && !held.containsAll(before.catalog().lost().held())) {
             // The statement that held them may have begun and ended since the counters were read.
-            definitions.invalidate();
+            dictionary.invalidate();
         }
-        List<ArchiveHandle> catalog = watches.follow(db, catalogs, definitions, newlyFenced);
+        List<ArchiveHandle> tables = trackers.follow(db, catalogs, dictionary, newlyFenced);
         losses.update(db, catalogs);
-        CatalogSnapshot knowledge = builder.build(db, catalog, held, catalogs, !newlyFenced.isEmpty(), told);
+        CatalogSnapshot catalog = builder.build(db, tables, held, catalogs, !newlyFenced.isEmpty(), changeReported);
         published = new Published(
-                knowledge,
-                start,
-                changesSeen,
-                connection.token(),
-                counters,
-                definitions.fullyRead(),
-                catalogs.readOnly());
-        connection.hold(fences.locks(connection.id(), open, knowledge, watches::drained));
+                catalog, start, changesSeen, connection.token(), counters, dictionary.fullyRead(), catalogs.readOnly());
+        connection.hold(fences.locks(connection.id(), open, catalog, trackers::drained));
         if (before != null && !newlyFenced.isEmpty()) {
             busyUntilNanos = System.nanoTime() + BUSY_FOR.toNanos();
         }
-        return knowledge;
+        return catalog;
     }
 
     private RuntimeException awaitRelease(BlockedName name) {
@@ -405,7 +399,7 @@ public final class CatalogCache implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
-        watches.close();
+        trackers.close();
         // A poll may be waiting for a server that has gone silent.
         PeriodicTasks.run(() -> {
             synchronized (this) {
@@ -446,7 +440,7 @@ public final class CatalogCache implements AutoCloseable {
 
         @Override
         public boolean isPlainName(TableName name) {
-            return checked.contains(name);
+            return plainNames.contains(name);
         }
     }
 }

@@ -29,20 +29,20 @@ import org.jspecify.annotations.Nullable;
 /** What a gateway knows of one server at one moment: the archived tables, and everything that leads to them. */
 public final class CatalogSnapshot implements CatalogLookup {
     /** A view or routine, and an archived table that it reaches. */
-    public record Reach(StoredProgram program, ArchiveHandle archive) implements DependentProgram {}
+    public record Dependency(StoredProgram program, ArchiveHandle archive) implements DependentProgram {}
 
     /** A write to another table, and an archived table that it reaches. */
-    public record WriteReach(TableDependents.WritePath path, ArchiveHandle archive) {}
+    public record WriteDependency(TableDependents.WritePath path, ArchiveHandle archive) {}
 
     /** The one routine of the server's own that runs a caller's SQL. */
     private static final StoredProgram RUNS_ANY_SQL = new StoredProgram(
             StoredProgram.Kind.PROCEDURE, new TableName("sys", "execute_prepared_stmt"), "", null, null);
 
-    private final List<ArchiveHandle> catalog;
+    private final List<ArchiveHandle> tables;
     private final Map<TableName, ArchiveHandle> archived = new HashMap<>();
-    private final Map<TableName, Reach> views = new HashMap<>();
-    private final Map<TableName, Reach> routines = new HashMap<>();
-    private final Map<TableName, List<WriteReach>> writes = new HashMap<>();
+    private final Map<TableName, Dependency> views = new HashMap<>();
+    private final Map<TableName, Dependency> routines = new HashMap<>();
+    private final Map<TableName, List<WriteDependency>> writes = new HashMap<>();
     private final Map<TableName, List<StoredProgram>> programs = new HashMap<>();
     private final Map<TableName, Set<StoredProgram>> closures = new ConcurrentHashMap<>();
     private final Map<TableName, Boolean> dynamic = new ConcurrentHashMap<>();
@@ -58,7 +58,7 @@ public final class CatalogSnapshot implements CatalogLookup {
 
     /** @param unfenced the tables whose first purge could come without a fence, as it may on a replica */
     CatalogSnapshot(
-            List<ArchiveHandle> catalog,
+            List<ArchiveHandle> tables,
             ServerObjects objects,
             boolean namesIgnoreCase,
             Function<TableName, TableDependents> dependents,
@@ -66,7 +66,7 @@ public final class CatalogSnapshot implements CatalogLookup {
             BlockedNames lost) {
         this.lost = lost;
         this.inheritedReads = new ProgramDiagnosticReads(objects.programs());
-        this.catalog = catalog;
+        this.tables = tables;
         this.namesIgnoreCase = namesIgnoreCase;
         for (StoredProgram program : objects.programs()) {
             if (program.table() != null) {
@@ -81,7 +81,7 @@ public final class CatalogSnapshot implements CatalogLookup {
                 functionNames.add(program.name().lowerCase().name());
             }
         }
-        for (ArchiveHandle archive : catalog) {
+        for (ArchiveHandle archive : tables) {
             if (archive.table().announced()) {
                 add(archive, dependents.apply(archive.name()));
             }
@@ -108,11 +108,11 @@ public final class CatalogSnapshot implements CatalogLookup {
         for (StoredProgram program : Stream.concat(dependents.programs().stream(), Stream.of(RUNS_ANY_SQL))
                 .toList()) {
             if (program.kind() == StoredProgram.Kind.VIEW) {
-                views.put(key(program.name()), new Reach(program, archive));
+                views.put(key(program.name()), new Dependency(program, archive));
                 watchedNames.add(program.name().lowerCase().name());
             } else if (program.kind() == StoredProgram.Kind.FUNCTION
                     || program.kind() == StoredProgram.Kind.PROCEDURE) {
-                routines.put(program.name().lowerCase(), new Reach(program, archive));
+                routines.put(program.name().lowerCase(), new Dependency(program, archive));
                 watchedNames.add(program.name().lowerCase().name());
             }
         }
@@ -121,7 +121,7 @@ public final class CatalogSnapshot implements CatalogLookup {
                 .forEach(key -> keys.computeIfAbsent(key(key.parent()), unused -> new LinkedHashSet<>())
                         .add(key));
         for (TableDependents.WritePath path : dependents.writePaths()) {
-            writes.computeIfAbsent(path.target(), unused -> new ArrayList<>()).add(new WriteReach(path, archive));
+            writes.computeIfAbsent(path.target(), unused -> new ArrayList<>()).add(new WriteDependency(path, archive));
             writtenNames.add(path.target().name());
         }
     }
@@ -136,14 +136,14 @@ public final class CatalogSnapshot implements CatalogLookup {
     }
 
     /** Every table in the catalog, including those that are only copied so far. */
-    public List<ArchiveHandle> catalog() {
-        return catalog;
+    public List<ArchiveHandle> tables() {
+        return tables;
     }
 
     /** Throws if the table's catalog is lost, since it would pass for one that was never archived. */
     public @Nullable ArchiveHandle inCatalog(TableName name) {
         lost.requireSound(name, false);
-        return catalog.stream()
+        return tables.stream()
                 .filter(archive -> key(archive.name()).equals(key(name)))
                 .findFirst()
                 .orElse(null);
@@ -183,27 +183,27 @@ public final class CatalogSnapshot implements CatalogLookup {
     }
 
     @Override
-    public @Nullable Reach view(@Nullable TableName name) {
+    public @Nullable Dependency view(@Nullable TableName name) {
         return name == null ? null : views.get(key(name));
     }
 
     @Override
     public @Nullable ArchiveHandle reached(TableName name) {
-        Reach view = view(name);
+        Dependency view = view(name);
         return view != null ? view.archive() : archived(name);
     }
 
     @Override
-    public @Nullable Reach routine(TableName name) {
+    public @Nullable Dependency routine(TableName name) {
         return routines.get(name.lowerCase());
     }
 
-    public List<WriteReach> writesTo(TableName name) {
+    public List<WriteDependency> writesTo(TableName name) {
         return writes.getOrDefault(name.lowerCase(), List.of());
     }
 
     /** The writes to a table that are refused, as its triggers would reach archived rows inside the server. */
-    public List<WriteReach> refusedWritesTo(TableName table) {
+    public List<WriteDependency> refusedWritesTo(TableName table) {
         return writesTo(table).stream().filter(reach -> !reach.path().parent()).toList();
     }
 
@@ -222,7 +222,10 @@ public final class CatalogSnapshot implements CatalogLookup {
 
     /** The archived tables that those keys may lead to. */
     public List<ArchiveHandle> archivesBelow(TableName parent) {
-        return writesTo(parent).stream().map(WriteReach::archive).distinct().toList();
+        return writesTo(parent).stream()
+                .map(WriteDependency::archive)
+                .distinct()
+                .toList();
     }
 
     public boolean hasTriggers() {

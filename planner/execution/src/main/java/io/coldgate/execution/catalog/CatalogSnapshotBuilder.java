@@ -20,13 +20,13 @@ import org.jspecify.annotations.Nullable;
 final class CatalogSnapshotBuilder {
     /** All that a knowledge follows from. */
     private record Inputs(
-            List<ArchiveHandle> catalog,
+            List<ArchiveHandle> tables,
             List<ArchiveHandle> announced,
             Set<LostCatalogDetector.Loss> lost,
             Set<BlockedName> held,
             Set<TableName> unfenced) {}
 
-    private final DictionaryCache definitions;
+    private final DictionaryCache dictionary;
     private final LostCatalogDetector losses;
     private final Function<BlockedName, RuntimeException> awaitRelease;
     private final boolean namesIgnoreCase;
@@ -35,16 +35,16 @@ final class CatalogSnapshotBuilder {
     private volatile Set<TableName> trusted = Set.of();
     private ServerObjects objects = DictionaryCache.NO_OBJECTS;
     private @Nullable Inputs inputs;
-    private @Nullable CatalogSnapshot knowledge;
+    private @Nullable CatalogSnapshot catalog;
     private long generation;
-    private boolean imagining;
+    private boolean simulating;
 
     CatalogSnapshotBuilder(
-            DictionaryCache definitions,
+            DictionaryCache dictionary,
             LostCatalogDetector losses,
             Function<BlockedName, RuntimeException> awaitRelease,
             boolean namesIgnoreCase) {
-        this.definitions = definitions;
+        this.dictionary = dictionary;
         this.losses = losses;
         this.awaitRelease = awaitRelease;
         this.namesIgnoreCase = namesIgnoreCase;
@@ -70,51 +70,51 @@ final class CatalogSnapshotBuilder {
      */
     CatalogSnapshot build(
             DbConnection db,
-            List<ArchiveHandle> catalog,
+            List<ArchiveHandle> tables,
             Set<BlockedName> held,
             CatalogReader.Catalogs read,
             boolean fenced,
             boolean afresh) {
         List<ArchiveHandle> announced =
-                catalog.stream().filter(archive -> archive.table().announced()).toList();
+                tables.stream().filter(archive -> archive.table().announced()).toList();
         Set<TableName> unfenced = new HashSet<>();
         if (read.readOnly()) {
             unfenced.addAll(configured);
-            catalog.forEach(archive -> unfenced.add(archive.name()));
+            tables.forEach(archive -> unfenced.add(archive.name()));
             announced.forEach(archive -> unfenced.remove(archive.name()));
         }
-        Inputs now = new Inputs(catalog, announced, losses.current(), held, unfenced);
+        Inputs now = new Inputs(tables, announced, losses.current(), held, unfenced);
         boolean same = now.equals(inputs);
-        boolean needed = !announced.isEmpty() || !now.lost().isEmpty() || !unfenced.isEmpty() || imagining;
-        ServerObjects current = definitions.readObjects(db, needed, fenced || afresh || !same);
+        boolean needed = !announced.isEmpty() || !now.lost().isEmpty() || !unfenced.isEmpty() || simulating;
+        ServerObjects current = dictionary.readObjects(db, needed, fenced || afresh || !same);
         if (afresh || !current.equals(objects)) {
             objects = current;
             dependents.clear();
-        } else if (knowledge != null && same && (generation == definitions.generation() || read.sharesStorage())) {
-            return knowledge;
+        } else if (catalog != null && same && (generation == dictionary.generation() || read.sharesStorage())) {
+            return catalog;
         }
-        generation = definitions.generation();
+        generation = dictionary.generation();
         inputs = now;
-        knowledge = new CatalogSnapshot(
-                catalog,
+        catalog = new CatalogSnapshot(
+                tables,
                 objects,
                 namesIgnoreCase,
                 this::dependentsOf,
                 unfenced,
                 new BlockedNames(now.lost(), losses::refusal, held, awaitRelease, this::dependentsOf));
-        return knowledge;
+        return catalog;
     }
 
     /** Has views and routines read even while nothing is archived. Returns whether they were not so far. */
-    boolean startImagining() {
-        boolean starts = !imagining;
-        imagining = true;
+    boolean startSimulating() {
+        boolean starts = !simulating;
+        simulating = true;
         return starts;
     }
 
     /** The knowledge that would follow from another catalog. */
-    CatalogSnapshot imagine(List<ArchiveHandle> catalog) {
-        return new CatalogSnapshot(catalog, objects, namesIgnoreCase, this::dependentsOf, Set.of(), BlockedNames.NONE);
+    CatalogSnapshot simulate(List<ArchiveHandle> tables) {
+        return new CatalogSnapshot(tables, objects, namesIgnoreCase, this::dependentsOf, Set.of(), BlockedNames.NONE);
     }
 
     private TableDependents dependentsOf(TableName table) {

@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
  */
 final class LostCatalogDetector {
     private static final Logger LOG = LoggerFactory.getLogger(LostCatalogDetector.class);
-    private static final Duration SURVEY_WAIT = Duration.ofSeconds(5);
+    private static final Duration STORE_SEARCH_WAIT = Duration.ofSeconds(5);
     private static final Duration LOOK_EVERY = Duration.ofMillis(500);
 
     /**
@@ -59,9 +59,9 @@ final class LostCatalogDetector {
     private final Map<String, String> incomplete = new ConcurrentHashMap<>();
 
     private final Map<Loss, Long> lookedNanos = new ConcurrentHashMap<>();
-    private final Set<Loss> told = new HashSet<>();
+    private final Set<Loss> logged = new HashSet<>();
     private final AtomicBoolean warned = new AtomicBoolean();
-    private volatile @Nullable CompletableFuture<Void> survey;
+    private volatile @Nullable CompletableFuture<Void> storeSearch;
     private volatile Set<Loss> current = Set.of();
     private volatile List<ArchivedTable> before = List.of();
     private Map<String, Long> purgedBefore = Map.of();
@@ -87,8 +87,8 @@ final class LostCatalogDetector {
 
     /** Brings {@link #current} up to date, usually without a query. Never waits for the store. One call runs at a time. */
     void update(DbConnection db, CatalogReader.Catalogs catalogs) {
-        CompletableFuture<Void> surveyed = survey;
-        boolean searched = surveyed != null && surveyed.isDone() && !surveyed.isCompletedExceptionally();
+        CompletableFuture<Void> lastSearch = storeSearch;
+        boolean searched = lastSearch != null && lastSearch.isDone() && !lastSearch.isCompletedExceptionally();
         Map<String, String> damaged = catalogs.damaged();
         List<ArchivedTable> tables = catalogs.schemas().stream()
                 .flatMap(schema -> schema.tables().stream())
@@ -111,8 +111,8 @@ final class LostCatalogDetector {
         suspects.entrySet()
                 .removeIf(suspect -> prefixes.contains(suspect.getKey()) || names.contains(suspect.getValue()));
         before = tables;
-        if (surveyed == null || surveyed.isCompletedExceptionally()) {
-            survey = CompletableFuture.runAsync(() -> search(tables), PeriodicTasks::run);
+        if (lastSearch == null || lastSearch.isCompletedExceptionally()) {
+            storeSearch = CompletableFuture.runAsync(() -> search(tables), PeriodicTasks::run);
         }
         incomplete.keySet().retainAll(prefixes);
         Map<String, Long> purged = new HashMap<>();
@@ -145,13 +145,13 @@ final class LostCatalogDetector {
                                 .filter(name -> !names.contains(name))
                                 .toList());
         // Most losses pass at once, when the store shows that the archive has ended.
-        told.retainAll(current);
+        logged.retainAll(current);
         for (Loss loss : current) {
             if (searched
                     && loss.archived()
                     && earlier.contains(loss)
                     && !damaged.containsKey(loss.table().schema())
-                    && told.add(loss)) {
+                    && logged.add(loss)) {
                 LOG.warn("shard {}: {}", shard.name(), loss.problem());
             }
         }
@@ -256,18 +256,18 @@ final class LostCatalogDetector {
     }
 
     /** Gives the store a few seconds to say which archives it has. */
-    void awaitSurvey() {
-        CompletableFuture<Void> running = survey;
+    void awaitStoreSearch() {
+        CompletableFuture<Void> running = storeSearch;
         if (running != null) {
             running.handle((done, failure) -> true)
-                    .completeOnTimeout(false, SURVEY_WAIT.toMillis(), TimeUnit.MILLISECONDS)
+                    .completeOnTimeout(false, STORE_SEARCH_WAIT.toMillis(), TimeUnit.MILLISECONDS)
                     .join();
         }
     }
 
     /** What to throw at a statement that has met a loss, which may have been mended since. May block. */
     RuntimeException refusal(Loss loss) {
-        awaitSurvey();
+        awaitStoreSearch();
         synchronized (this) {
             Long looked = lookedNanos.get(loss);
             if (current.contains(loss) && (looked == null || System.nanoTime() - looked > LOOK_EVERY.toNanos())) {

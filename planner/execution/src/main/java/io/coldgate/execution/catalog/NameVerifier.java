@@ -28,22 +28,24 @@ public final class NameVerifier {
     private static final Duration PATIENCE = Duration.ofMillis(200);
 
     private final Server server;
-    private final CatalogCache keeper;
+    private final CatalogCache catalogCache;
 
-    NameVerifier(Server server, CatalogCache keeper) {
+    NameVerifier(Server server, CatalogCache catalogCache) {
         this.server = server;
-        this.keeper = keeper;
+        this.catalogCache = catalogCache;
     }
 
     /** Whether {@link PlainNameCache} may be gone by. Never blocks. */
     public boolean areConfirmed() {
-        return keeper.reachable() || keeper.checked().isConfirmed();
+        return catalogCache.reachable() || catalogCache.plainNames().isConfirmed();
     }
 
     /** While the gateway cannot poll, has a client's session do so in its place. */
     public void confirm(Backend session) {
-        if (!areConfirmed() && !keeper.last().isAllHot()) {
-            keeper.checked().confirm(SessionQueries.ddlCounters(session).programs());
+        if (!areConfirmed() && !catalogCache.last().isAllHot()) {
+            catalogCache
+                    .plainNames()
+                    .confirm(SessionQueries.ddlCounters(session).programs());
         }
     }
 
@@ -55,16 +57,16 @@ public final class NameVerifier {
      * @param names those that have not been {@linkplain PlainNameCache checked}, to be looked for in any schema
      */
     public CatalogSnapshot cover(List<TableName> used, Set<String> names, Backend session) {
-        if (!names.isEmpty() && keeper.isReadOnly() && keeper.reachable()) {
+        if (!names.isEmpty() && catalogCache.isReadOnly() && catalogCache.reachable()) {
             // A rename through a gateway may have reached this replica without a fence.
             pollIfPossible();
         }
-        CatalogCache.Published published = keeper.published();
-        CatalogSnapshot known = published.knowledge();
+        CatalogCache.Published published = catalogCache.published();
+        CatalogSnapshot known = published.catalog();
         if (known.isAllHot() || (names.isEmpty() && used.stream().noneMatch(known::knowsProgram))) {
             return known;
         }
-        CompletableFuture<Boolean> covered = keeper.reachable()
+        CompletableFuture<Boolean> covered = catalogCache.reachable()
                 ? CompletableFuture.supplyAsync(() -> covers(known, used, names), PeriodicTasks::run)
                 : CompletableFuture.failedFuture(new ColdgateException("the catalog cannot be read"));
         boolean answered = covered.handle((result, failure) -> failure == null)
@@ -73,11 +75,11 @@ public final class NameVerifier {
         if (!answered && coversOn(session, published, used, names)) {
             return known;
         }
-        return covered.isCompletedExceptionally() || !Threads.await(covered) ? keeper.refreshNames() : known;
+        return covered.isCompletedExceptionally() || !Threads.await(covered) ? catalogCache.refreshNames() : known;
     }
 
     private void pollIfPossible() {
-        CompletableFuture.supplyAsync(keeper::refresh, PeriodicTasks::run)
+        CompletableFuture.supplyAsync(catalogCache::refresh, PeriodicTasks::run)
                 .handle((known, failure) -> true)
                 .completeOnTimeout(false, PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
@@ -90,7 +92,7 @@ public final class NameVerifier {
     /** The session is shown whatever it can use, but not a view's definition, nor where an archived table has gone. */
     private boolean coversOn(
             Backend session, CatalogCache.Published published, List<TableName> used, Set<String> names) {
-        CatalogSnapshot known = published.knowledge();
+        CatalogSnapshot known = published.catalog();
         DdlCounters read = published.fullyRead();
         DdlCounters now = SessionQueries.ddlCounters(session);
         boolean programsKnown = (read != null && now.names() == read.names())
@@ -104,7 +106,8 @@ public final class NameVerifier {
         return programsKnown
                 && ((read != null && now.programs() == read.programs())
                         || used.stream()
-                                .filter(name -> !keeper.checked().contains(name) && known.archived(name) == null)
+                                .filter(name ->
+                                        !catalogCache.plainNames().contains(name) && known.archived(name) == null)
                                 .noneMatch(name -> looksArchived(session, known, name)));
     }
 
@@ -147,7 +150,7 @@ public final class NameVerifier {
     /** A new name may be that of an archived table which has just been renamed directly on the server. */
     private boolean anyVanished(CatalogSnapshot known, List<TableName> used) {
         Set<String> schemas = used.stream()
-                .filter(name -> !keeper.checked().contains(name) && known.archived(name) == null)
+                .filter(name -> !catalogCache.plainNames().contains(name) && known.archived(name) == null)
                 .map(TableName::schema)
                 .collect(Collectors.toSet());
         return schemas.stream().anyMatch(schema -> {

@@ -7,7 +7,7 @@ import io.coldgate.execution.fence.FencedSession;
 import io.coldgate.execution.table.TableClaims;
 
 /** What DDL on one client's session needs of the gateway. */
-public record DdlContext(Shard shard, CatalogCache keeper, FencedSession session) {
+public record DdlContext(Shard shard, CatalogCache catalogCache, FencedSession session) {
     /**
      * Declares that the running statement no longer relies on any earlier snapshot. Without this, the fence that the
      * statement raises would wait for the statement itself.

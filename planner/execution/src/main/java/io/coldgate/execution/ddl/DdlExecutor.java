@@ -42,19 +42,18 @@ import org.jspecify.annotations.Nullable;
 /** Runs DDL that names an archived table, or a table that one's foreign keys point at. */
 public final class DdlExecutor {
 
-    private final CatalogSnapshot knowledge;
+    private final CatalogSnapshot catalog;
     private final DdlContext ddl;
     private final QueryRunner.Factory runners;
-    private final StatementContext execution;
-    private final DdlPrechecks trials;
+    private final StatementContext context;
+    private final DdlPrechecks prechecks;
 
-    public DdlExecutor(
-            DdlContext ddl, QueryRunner.Factory runners, StatementContext execution, CatalogSnapshot knowledge) {
+    public DdlExecutor(DdlContext ddl, QueryRunner.Factory runners, StatementContext context, CatalogSnapshot catalog) {
         this.ddl = ddl;
         this.runners = runners;
-        this.execution = execution;
-        this.trials = new DdlPrechecks(ddl.shard().server(), execution);
-        this.knowledge = knowledge;
+        this.context = context;
+        this.prechecks = new DdlPrechecks(ddl.shard().server(), context);
+        this.catalog = catalog;
     }
 
     /**
@@ -62,23 +61,23 @@ public final class DdlExecutor {
      *
      * @param typed the statement as the client sent it, raw
      */
-    public boolean run(Statement sql, String typed, RoutingDecision passage, ResultSink client) {
+    public boolean run(Statement sql, String typed, RoutingDecision decision, ResultSink client) {
         int word = sql.find(sql.all(), Set.of("DATABASE", "SCHEMA", "TABLE", "INDEX"));
-        if (passage.mentions().dropsSchema() && (sql.is(word, "DATABASE") || sql.is(word, "SCHEMA"))) {
+        if (decision.summary().dropsSchema() && (sql.is(word, "DATABASE") || sql.is(word, "SCHEMA"))) {
             return dropSchema(sql.name(sql.is(word + 1, "IF") ? word + 3 : word + 1), typed, client);
         }
-        String schema = passage.schema();
-        List<ArchiveHandle> named = passage.mentions().watched().stream()
-                .flatMap(name -> Stream.ofNullable(knowledge.archived(name.in(schema))))
+        String schema = decision.schema();
+        List<ArchiveHandle> named = decision.summary().watched().stream()
+                .flatMap(name -> Stream.ofNullable(catalog.archived(name.in(schema))))
                 .distinct()
                 .toList();
         if (named.isEmpty()) {
-            return !passage.mentions().watched().isEmpty() && forward(sql, List.of(), typed, client);
+            return !decision.summary().watched().isEmpty() && forward(sql, List.of(), typed, client);
         }
-        trials.requireSyntax(typed);
-        if (!Objects.equals(schema, execution.state().schema())
-                || (passage.mentions().dependsOnDialect()
-                        && !passage.mentions().dialect().lexesAs(sql.dialect()))) {
+        prechecks.requireSyntax(typed);
+        if (!Objects.equals(schema, context.state().schema())
+                || (decision.summary().dependsOnDialect()
+                        && !decision.summary().dialect().lexesAs(sql.dialect()))) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
         requireNoneAfter(sql, "REFERENCES", schema, "a foreign key cannot point at archived rows");
@@ -97,7 +96,7 @@ public final class DdlExecutor {
     /** The catalog goes with its schema. */
     private boolean dropSchema(String schema, String typed, ResultSink client) {
         Shard shard = ddl.shard();
-        List<ArchivedTable> tables = knowledge.catalog().stream()
+        List<ArchivedTable> tables = catalog.tables().stream()
                 .map(ArchiveHandle::table)
                 .filter(table -> key(table.name())
                         .equals(key(new TableName(schema, table.name().name()))))
@@ -106,10 +105,10 @@ public final class DdlExecutor {
             return false;
         }
         Completion completion;
-        try (Reply reply = execution.backend().answer(() -> execution.backend().query(typed))) {
+        try (Reply reply = context.backend().answer(() -> context.backend().query(typed))) {
             completion = reply.completion();
         } finally {
-            ddl.keeper().objectsChanged();
+            ddl.catalogCache().objectsChanged();
         }
         try (DbConnection db = shard.server().connect()) {
             tables.forEach(new TableChanges(shard, db, () -> {})::endedWithSchema);
@@ -148,7 +147,7 @@ public final class DdlExecutor {
             boolean temporary = at.take("TEMPORARY");
             if (at.take("TABLE") || at.take("SEQUENCE")) {
                 at.take("IF", "NOT", "EXISTS");
-                requireCreatable(knowledge.archived(at.table(schema)), replaces, temporary);
+                requireCreatable(catalog.archived(at.table(schema)), replaces, temporary);
             }
         }
         return null;
@@ -166,7 +165,7 @@ public final class DdlExecutor {
                             : "it would be replaced unseen; use DROP TABLE and then CREATE TABLE");
         }
         // A new table must not take over the archive of one that was dropped directly.
-        ddl.keeper().refresh();
+        ddl.catalogCache().refresh();
         archive.requireUnchanged();
     }
 
@@ -174,7 +173,7 @@ public final class DdlExecutor {
         // The statement's own TABLE is among its first four words.
         for (int i = keyword.equals("TABLE") ? 4 : 0; i < sql.all().to() - 1; i++) {
             ArchiveHandle archive = sql.is(i, keyword)
-                    ? knowledge.archived(
+                    ? catalog.archived(
                             new DdlCursor(sql, new Span(i + 1, sql.all().to())).table(schema))
                     : null;
             if (archive != null) {
@@ -194,7 +193,7 @@ public final class DdlExecutor {
                 && archive.layout().differenceFrom(seen) == null) {
             return null;
         }
-        Set<String> mode = execution.state().sqlMode();
+        Set<String> mode = context.state().sqlMode();
         for (String changesValues : List.of("ORACLE", "PAD_CHAR_TO_FULL_LENGTH")) {
             if (mode.contains(changesValues)) {
                 throw Refusal.SCHEMA_CHANGE.of(
@@ -203,13 +202,13 @@ public final class DdlExecutor {
         }
         TableName newName = alteration.newName();
         requireSameSchema(archive, newName);
-        trials.requireUnlocked(archive);
-        trials.requireAlter(archive);
-        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, execution)) {
+        prechecks.requireUnlocked(archive);
+        prechecks.requireAlter(archive);
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, context)) {
             change.lock(List.of(archive.name(), newName));
             ArchivedTable table = change.adopted(archive);
             LiveTable live = change.changes().live(table);
-            PredictedSchema forecast = new PredictedSchema(
+            PredictedSchema predicted = new PredictedSchema(
                     change.db(),
                     alteration,
                     table.layout(),
@@ -223,7 +222,8 @@ public final class DdlExecutor {
                             mode.contains("NO_ZERO_DATE")));
             String statement = typed;
             try (ArchivedRowChecks rows = change.changes().rowsOf(table)) {
-                forecast.check(rows, change.changes().hasHotRows(table))
+                predicted
+                        .check(rows, change.changes().hasHotRows(table))
                         .forEach(condition -> requireHolds(table, condition));
                 Token counter = alteration.counter();
                 if (counter != null) {
@@ -237,7 +237,7 @@ public final class DdlExecutor {
             boolean renames = !key(newName).equals(key(table.name()));
             DdlIntent.Kind kind = renames
                     ? DdlIntent.Kind.RENAME
-                    : forecast.mayNotShow() ? DdlIntent.Kind.REPLACE_COLUMN : DdlIntent.Kind.ALTER;
+                    : predicted.mayNotShow() ? DdlIntent.Kind.REPLACE_COLUMN : DdlIntent.Kind.ALTER;
             DdlIntent.Witness witness = renames
                     ? renaming(change, List.of(new RenameChain.Step(table.name(), newName)))
                             .witness(newName.schema())
@@ -245,15 +245,15 @@ public final class DdlExecutor {
             DdlIntent intent = change.intent(
                     kind,
                     renames ? key(newName).name() : table.name().name(),
-                    forecast.columns(),
-                    forecast.readsClock() ? stopClock(change) : null,
+                    predicted.columns(),
+                    predicted.readsClock() ? stopClock(change) : null,
                     witness);
             return change.make(Map.of(table, intent), statement);
         }
     }
 
     private DdlIntent.Clock stopClock(SchemaChangeCoordinator change) {
-        execution.stopClock();
+        context.stopClock();
         return new DdlIntent.Clock(
                 Temporals.parseDateTime(change.ask("CAST(NOW(6) AS BINARY)").getBytes(US_ASCII)),
                 Long.parseLong(change.ask("CAST(UNIX_TIMESTAMP() AS BINARY)")) * Temporals.SECOND
@@ -262,38 +262,32 @@ public final class DdlExecutor {
 
     /** Has the client's own session look through both tiers, as the condition is the client's SQL. */
     private void requireHolds(ArchivedTable table, String condition) {
-        String query = "SELECT 1 FROM " + execution.dialect().toRaw(table.name().sql()) + " WHERE NOT (" + condition
+        String query = "SELECT 1 FROM " + context.dialect().toRaw(table.name().sql()) + " WHERE NOT (" + condition
                 + ") LIMIT 1";
-        runners.create(execution, ddl.keeper().refresh())
-                .run(
-                        new Statement(query, execution.dialect()),
-                        query,
-                        false,
-                        DiagnosticCounters.NONE,
-                        new ResultSink() {
-                            private boolean found;
+        runners.create(context, ddl.catalogCache().refresh())
+                .run(new Statement(query, context.dialect()), query, false, DiagnosticCounters.NONE, new ResultSink() {
+                    private boolean found;
 
-                            @Override
-                            public void columns(List<ResultColumn> columns) {}
+                    @Override
+                    public void columns(List<ResultColumn> columns) {}
 
-                            @Override
-                            public void row(byte[] @Nullable [] cells) {
-                                found = true;
-                            }
+                    @Override
+                    public void row(byte[] @Nullable [] cells) {
+                        found = true;
+                    }
 
-                            @Override
-                            public void end(Completion completion) {
-                                if (found) {
-                                    throw Refusal.SCHEMA_CHANGE.of(
-                                            table.name(),
-                                            "some of its rows fail CHECK ("
-                                                    + execution
-                                                            .dialect()
-                                                            .fromRaw(condition)
-                                                            .replaceAll("\\s+", " ") + "); change those rows first");
-                                }
-                            }
-                        });
+                    @Override
+                    public void end(Completion completion) {
+                        if (found) {
+                            throw Refusal.SCHEMA_CHANGE.of(
+                                    table.name(),
+                                    "some of its rows fail CHECK ("
+                                            + context.dialect()
+                                                    .fromRaw(condition)
+                                                    .replaceAll("\\s+", " ") + "); change those rows first");
+                        }
+                    }
+                });
     }
 
     private @Nullable Completion rename(List<RenameChain.Step> typedSteps, String typed) {
@@ -308,9 +302,9 @@ public final class DdlExecutor {
         if (archives.isEmpty()) {
             return null;
         }
-        trials.requireUnlocked(archives.get(0));
-        archives.forEach(trials::requireDrop);
-        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, execution)) {
+        prechecks.requireUnlocked(archives.get(0));
+        archives.forEach(prechecks::requireDrop);
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, context)) {
             change.lock(Stream.concat(names.stream(), archives.stream().map(ArchiveHandle::name))
                     .toList());
             RenameChain renaming = renaming(change, steps);
@@ -340,9 +334,9 @@ public final class DdlExecutor {
         if (archives.isEmpty()) {
             return null;
         }
-        trials.requireUnlocked(archives.get(0));
-        archives.forEach(trials::requireDrop);
-        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, execution)) {
+        prechecks.requireUnlocked(archives.get(0));
+        archives.forEach(prechecks::requireDrop);
+        try (SchemaChangeCoordinator change = new SchemaChangeCoordinator(ddl, context)) {
             change.lock(archives.stream().map(ArchiveHandle::name).toList());
             Map<ArchivedTable, DdlIntent> intents = new LinkedHashMap<>();
             for (ArchiveHandle archive : archives) {
@@ -373,15 +367,15 @@ public final class DdlExecutor {
 
     /** The archive that DDL on this name would reach. A temporary table from before it was archived may hide it. */
     private @Nullable ArchiveHandle target(TableName name) {
-        ArchiveHandle archive = knowledge.archived(name);
+        ArchiveHandle archive = catalog.archived(name);
         if (archive == null) {
             return null;
         }
-        return trials.isHidden(archive) ? null : archive;
+        return prechecks.isHidden(archive) ? null : archive;
     }
 
     private TableName key(TableName name) {
-        return knowledge.namesIgnoreCase() ? name.lowerCase() : name;
+        return catalog.namesIgnoreCase() ? name.lowerCase() : name;
     }
 
     private void requireSameSchema(ArchiveHandle archive, TableName name) {
@@ -391,7 +385,7 @@ public final class DdlExecutor {
     }
 
     private boolean forward(Statement sql, List<ArchiveHandle> rebuilt, String typed, ResultSink client) {
-        new TableRebuildDdl(ddl, execution)
+        new TableRebuildDdl(ddl, context)
                 .forward(rebuilt, sql.has(sql.all(), Set.of("PARTITION", "PARTITIONING")), typed, client);
         return true;
     }

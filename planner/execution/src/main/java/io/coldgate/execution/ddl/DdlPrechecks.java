@@ -18,21 +18,21 @@ final class DdlPrechecks {
     private static final Set<Integer> NO_SUCH_COLUMN_OR_TABLE = Set.of(1090, 1091, 1146);
 
     private final Server server;
-    private final StatementContext execution;
+    private final StatementContext context;
 
-    DdlPrechecks(Server server, StatementContext execution) {
+    DdlPrechecks(Server server, StatementContext context) {
         this.server = server;
-        this.execution = execution;
+        this.context = context;
     }
 
     /** Whether a temporary table has the archived table's name in this session. */
     boolean isHidden(ArchiveHandle archive) {
-        return execution.isTemporary(archive.name());
+        return context.isTemporary(archive.name());
     }
 
     void requireSyntax(String typed) {
         try {
-            execution.describe(typed);
+            context.describe(typed);
         } catch (SqlError e) {
             if (e.fatal() || e.code() == SYNTAX_ERROR) {
                 throw e;
@@ -42,9 +42,8 @@ final class DdlPrechecks {
 
     /** The session would hold the guard, which the change must take. */
     void requireUnlocked(ArchiveHandle archive) {
-        SqlError error = attemptFails(execution
-                .dialect()
-                .toRaw("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
+        SqlError error = attemptFails(
+                context.dialect().toRaw("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
         if (error != null && error.code() == NOT_LOCKED) {
             throw Refusal.SCHEMA_CHANGE.of(archive.name(), "the session has locked tables; run UNLOCK TABLES first");
         }
@@ -75,7 +74,7 @@ final class DdlPrechecks {
 
     private @Nullable SqlError attemptFails(String sql) {
         try {
-            execution.backend().query(sql).close();
+            context.backend().query(sql).close();
             return null;
         } catch (SqlError e) {
             if (e.fatal()) {
@@ -86,6 +85,6 @@ final class DdlPrechecks {
     }
 
     private String raw(String before, ArchiveHandle archive, String after) {
-        return before + execution.dialect().toRaw(archive.name().sql()) + after;
+        return before + context.dialect().toRaw(archive.name().sql()) + after;
     }
 }

@@ -37,14 +37,14 @@ public final class DependentObjectDdl {
     private DependentObjectDdl() {}
 
     /** Whether the statement needs a closer look. Never blocks. */
-    public static boolean isPossible(StatementSummary mentions, CatalogSnapshot knowledge) {
-        return VERBS.contains(mentions.verb())
-                && !knowledge.archived().isEmpty()
-                && (!mentions.watched().isEmpty() || mentions.has("PREPARE") || mentions.has("EXECUTE"));
+    public static boolean isPossible(StatementSummary summary, CatalogSnapshot catalog) {
+        return VERBS.contains(summary.verb())
+                && !catalog.archived().isEmpty()
+                && (!summary.watched().isEmpty() || summary.has("PREPARE") || summary.has("EXECUTE"));
     }
 
     /** The names that the statement may make lead to an archived table. */
-    public static Set<BlockedName> namesOf(Statement sql, CatalogSnapshot knowledge, @Nullable String schema) {
+    public static Set<BlockedName> namesOf(Statement sql, CatalogSnapshot catalog, @Nullable String schema) {
         Set<BlockedName> held = new LinkedHashSet<>();
         int kind = sql.find(sql.all(), KINDS);
         if (sql.get(kind).in(PROGRAMS)) {
@@ -53,9 +53,9 @@ public final class DependentObjectDdl {
             held.add(new BlockedName(nameAfter(sql, sql.find(sql.all(), Set.of("ON")), schema), false));
         } else if (sql.is(0, "RENAME")) {
             IntStream.range(kind, sql.all().to())
-                    .filter(i -> sql.is(i, "TO") && leadsIndirectly(nameBefore(sql, i, schema), knowledge))
+                    .filter(i -> sql.is(i, "TO") && leadsIndirectly(nameBefore(sql, i, schema), catalog))
                     .forEach(i -> held.add(new BlockedName(nameAfter(sql, i, schema), true)));
-        } else if (sql.is(kind, "TABLE") && leadsIndirectly(nameAfter(sql, kind, schema), knowledge)) {
+        } else if (sql.is(kind, "TABLE") && leadsIndirectly(nameAfter(sql, kind, schema), catalog)) {
             boolean cascades = IntStream.range(kind, sql.all().to())
                     .anyMatch(i -> sql.is(i, "CASCADE") || (sql.is(i, "SET") && sql.is(i + 1, "NULL")));
             for (int i = kind; i < sql.all().to() - 1; i++) {
@@ -72,8 +72,8 @@ public final class DependentObjectDdl {
     }
 
     /** An archived table's own changes have a fence already. */
-    private static boolean leadsIndirectly(TableName name, CatalogSnapshot knowledge) {
-        return knowledge.view(name) != null || !knowledge.writesTo(name).isEmpty();
+    private static boolean leadsIndirectly(TableName name, CatalogSnapshot catalog) {
+        return catalog.view(name) != null || !catalog.writesTo(name).isEmpty();
     }
 
     private static TableName nameAfter(Statement sql, int keyword, @Nullable String schema) {
@@ -90,16 +90,17 @@ public final class DependentObjectDdl {
 
     public static void run(DdlContext ddl, Set<BlockedName> held, Backend backend, Runnable statement) {
         Shard shard = ddl.shard();
-        CatalogCache keeper = ddl.keeper();
-        ArchiveHandle any = keeper.refresh().archived().stream().findFirst().orElse(null);
-        if (any == null || keeper.isReadOnly()) {
+        CatalogCache catalogCache = ddl.catalogCache();
+        ArchiveHandle any =
+                catalogCache.refresh().archived().stream().findFirst().orElse(null);
+        if (any == null || catalogCache.isReadOnly()) {
             statement.run();
             return;
         }
         try (DbConnection db = shard.server().connect();
                 Fence fence = Fence.holding(shard, db, any.table(), held)) {
             long start = System.nanoTime();
-            ddl.moveOn(keeper.refresh());
+            ddl.moveOn(catalogCache.refresh());
             for (String obstacle = fence.obstacle(); obstacle != null; obstacle = fence.obstacle()) {
                 backend.checkWanted();
                 if (System.nanoTime() - start > LONGEST_WAIT.toNanos()) {
@@ -109,14 +110,14 @@ public final class DependentObjectDdl {
             }
             statement.run();
         } finally {
-            release(keeper);
+            release(catalogCache);
         }
     }
 
     /** Spares this gateway's next statement the wait for a poll. */
-    private static void release(CatalogCache keeper) {
+    private static void release(CatalogCache catalogCache) {
         try {
-            keeper.refresh();
+            catalogCache.refresh();
         } catch (ColdgateException e) {
             LoggerFactory.getLogger(DependentObjectDdl.class).debug("names stay held: {}", e.getMessage());
         }

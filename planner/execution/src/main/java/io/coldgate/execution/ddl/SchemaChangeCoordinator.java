@@ -81,7 +81,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
         if (TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos) >= waitSeconds) {
             throw Refusal.LOCK_WAIT.of();
         }
-        ddl.moveOn(ddl.keeper().require());
+        ddl.moveOn(ddl.catalogCache().require());
     }
 
     /** Waits for jobs and other changes on tables of these names. */
@@ -154,7 +154,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
             return announceAndRun(intents, sql);
         } finally {
             execution.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
-            ddl.keeper().objectsChanged();
+            ddl.catalogCache().objectsChanged();
         }
     }
 
@@ -191,7 +191,7 @@ final class SchemaChangeCoordinator implements AutoCloseable {
     private void awaitGateways(Map<ArchivedTable, DdlIntent> intents) {
         long start = System.nanoTime();
         boolean renames = intents.values().stream().anyMatch(intent -> intent.kind() == DdlIntent.Kind.RENAME);
-        ddl.moveOn(ddl.keeper().refresh());
+        ddl.moveOn(ddl.catalogCache().refresh());
         // The intents were committed together and share an id, so one stands for all.
         ArchivedTable table = intents.keySet().iterator().next();
         try (Fence fence = Fence.of(shard, table, requireNonNull(intents.get(table)))) {

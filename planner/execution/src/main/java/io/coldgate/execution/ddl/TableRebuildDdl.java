@@ -25,13 +25,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class TableRebuildDdl {
     private final DdlContext ddl;
     private final Shard shard;
-    private final StatementContext execution;
+    private final StatementContext context;
     private final long id = DdlIntent.newId();
 
-    TableRebuildDdl(DdlContext ddl, StatementContext execution) {
+    TableRebuildDdl(DdlContext ddl, StatementContext context) {
         this.ddl = ddl;
         this.shard = ddl.shard();
-        this.execution = execution;
+        this.context = context;
     }
 
     /**
@@ -46,7 +46,7 @@ final class TableRebuildDdl {
             return;
         }
         String lock = Sql.string(DdlIntent.lockName(id));
-        execution.backend().query("DO GET_LOCK(" + lock + ", 0)").close();
+        context.backend().query("DO GET_LOCK(" + lock + ", 0)").close();
         AtomicBoolean warned = new AtomicBoolean();
         try (DbConnection db = shard.server().connect()) {
             TableChanges changes = new TableChanges(shard, db, () -> {});
@@ -76,7 +76,7 @@ final class TableRebuildDdl {
             // On MySQL any further statement would clear the conditions. The lock means nothing once the rebuild is
             // recorded.
             if (!warned.get()) {
-                execution.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
+                context.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
             }
         }
     }
@@ -95,11 +95,11 @@ final class TableRebuildDdl {
 
     /** Keys, defaults and foreign keys may have changed, which the client's next statement must find. */
     private void run(String typed, ResultSink client) {
-        try (Reply reply = execution.answer(typed)) {
+        try (Reply reply = context.answer(typed)) {
             StatementContext.forward(reply, new ResultSink.Forwarding(client) {
                 @Override
                 public void end(Completion completion) {
-                    ddl.keeper().objectsChanged();
+                    ddl.catalogCache().objectsChanged();
                     super.end(completion);
                 }
             });

@@ -47,7 +47,7 @@ public final class DiagnosticsArea {
         }
 
         DiagnosticEffects effects() {
-            return StatementEffects.of(passage.mentions(), passage.knowledge());
+            return StatementEffects.of(passage.summary(), passage.catalog());
         }
     }
 
@@ -87,8 +87,8 @@ public final class DiagnosticsArea {
 
     private static Set<DiagnosticItem> allReads(RoutingDecision passage) {
         Set<DiagnosticItem> reads = EnumSet.noneOf(DiagnosticItem.class);
-        reads.addAll(StatementEffects.readsDirectly(passage.mentions()));
-        reads.addAll(StatementEffects.readsInPrograms(passage.mentions(), passage.knowledge()));
+        reads.addAll(StatementEffects.readsDirectly(passage.summary()));
+        reads.addAll(StatementEffects.readsInPrograms(passage.summary(), passage.catalog()));
         return reads;
     }
 
@@ -115,7 +115,7 @@ public final class DiagnosticsArea {
             Backend session,
             ResultSink client,
             Predicate<ResultSink> work) {
-        StatementSummary mentions = passage.mentions();
+        StatementSummary mentions = passage.summary();
         if (mentions.isDiagnostic() && needsFillIn(mentions)) {
             current = null;
             values.copy(ALL, unfollowed());
@@ -188,7 +188,7 @@ public final class DiagnosticsArea {
             values.takeWarningsOfParsing(statement.request.sql(), unfollowed());
         } else if (statement.path.equals("stage")
                 && reported > 0
-                && !statement.passage.mentions().dialect().version().mariaDb()) {
+                && !statement.passage.summary().dialect().version().mariaDb()) {
             values.copy(ALL, unfollowed());
             values.setConditions(RewriteWarnings.without(values.conditions(), statement.request.sql()));
         } else {
@@ -206,12 +206,12 @@ public final class DiagnosticsArea {
         if (anyOffServer(items)) {
             String table = Stream.concat(
                             Stream.ofNullable(passage.schema()),
-                            passage.mentions().tablesAndCalls().flatMap(name -> Stream.ofNullable(name.schema())))
+                            passage.summary().tablesAndCalls().flatMap(name -> Stream.ofNullable(name.schema())))
                     .findFirst()
                     .map(schema -> new TableName(schema, DiagnosticsRestorer.TABLE).sql())
                     .orElse(DiagnosticsRestorer.TABLE);
             new DiagnosticsRestorer(values, unfollowed())
-                    .restore(items, passage.mentions().dialect().toRaw(table));
+                    .restore(items, passage.summary().dialect().toRaw(table));
         }
     }
 
@@ -235,11 +235,11 @@ public final class DiagnosticsArea {
 
     /** The server has answered a relayed statement. */
     public void relayed(RoutingDecision passage, CommandOutcome ending) {
-        values.ran(StatementEffects.of(passage.mentions(), passage.knowledge()), ending);
+        values.ran(StatementEffects.of(passage.summary(), passage.catalog()), ending);
     }
 
     public void prepared(RoutingDecision passage, CommandOutcome ending) {
-        values.ran(StatementEffects.ofPreparing(passage.mentions(), passage.knowledge()), ending);
+        values.ran(StatementEffects.ofPreparing(passage.summary(), passage.catalog()), ending);
     }
 
     /** The server has answered a relayed command that is not a statement. */
@@ -275,7 +275,7 @@ public final class DiagnosticsArea {
             // What an EXECUTE reads is not known until its text has been fetched.
             if (current == null
                     || current.ending != null
-                    || current.passage.mentions().verb().equals("EXECUTE")) {
+                    || current.passage.summary().verb().equals("EXECUTE")) {
                 return ALL;
             }
             Set<DiagnosticItem> wanted = allReads(current.passage);
@@ -308,7 +308,7 @@ public final class DiagnosticsArea {
             if (current != null) {
                 discardResult(current);
                 restore(
-                        StatementEffects.readsInPrograms(current.passage.mentions(), current.passage.knowledge()),
+                        StatementEffects.readsInPrograms(current.passage.summary(), current.passage.catalog()),
                         current.passage);
                 current.earlier = values.copyOffServer();
             }

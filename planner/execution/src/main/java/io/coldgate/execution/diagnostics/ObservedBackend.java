@@ -111,8 +111,8 @@ public final class ObservedBackend implements Backend {
     }
 
     @Override
-    public MemoryReservation allowance() {
-        return session.allowance();
+    public MemoryReservation memory() {
+        return session.memory();
     }
 
     @Override

@@ -29,10 +29,10 @@ public final class FenceAcknowledger implements FenceResponder {
      * @param concerned those that the fence must wait for
      * @param others those that it waits for only while some statement works from an earlier layout of one of its tables
      */
-    private record Earlier(Set<Running> concerned, Set<Running> others) {}
+    private record InFlight(Set<Running> concerned, Set<Running> others) {}
 
     private final Set<FencedSession> sessions = ConcurrentHashMap.newKeySet();
-    private final Map<Long, Earlier> open = new HashMap<>();
+    private final Map<Long, InFlight> open = new HashMap<>();
 
     public void add(FencedSession session) {
         sessions.add(session);
@@ -62,13 +62,13 @@ public final class FenceAcknowledger implements FenceResponder {
         List<String> locks = new ArrayList<>();
         marked.forEach(session -> locks.add(RelayedSessions.SESSION + session.connectionId()));
         fences.forEach((id, tables) -> {
-            Earlier earlier = requireNonNull(open.get(id));
+            InFlight inFlight = requireNonNull(open.get(id));
             boolean layoutsDrained = tables.stream().allMatch(drained::test);
             for (FencedSession session : marked) {
                 Running running = session.running();
                 if (running == null
-                        || !(earlier.concerned().contains(running)
-                                || (!layoutsDrained && earlier.others().contains(running)))) {
+                        || !(inFlight.concerned().contains(running)
+                                || (!layoutsDrained && inFlight.others().contains(running)))) {
                     locks.add(RelayedSessions.passed(id) + session.connectionId());
                 }
             }
@@ -77,38 +77,38 @@ public final class FenceAcknowledger implements FenceResponder {
         return locks;
     }
 
-    private Earlier runningNow(Set<Long> tableIds, CatalogSnapshot known) {
-        List<ArchivedTable> tables = known.catalog().stream()
+    private InFlight runningNow(Set<Long> tableIds, CatalogSnapshot known) {
+        List<ArchivedTable> tables = known.tables().stream()
                 .map(ArchiveHandle::table)
                 .filter(table -> tableIds.contains(table.id()))
                 .toList();
-        Earlier earlier = new Earlier(new HashSet<>(), new HashSet<>());
+        InFlight inFlight = new InFlight(new HashSet<>(), new HashSet<>());
         for (FencedSession session : sessions) {
             Running running = session.running();
             if (running != null && (missesAName(running, known) || mayInsertUnguarded(running, tables))) {
-                earlier.concerned().add(running);
-            } else if (running != null && !running.passage.knowledge().equals(known)) {
-                earlier.others().add(running);
+                inFlight.concerned().add(running);
+            } else if (running != null && !running.decision.catalog().equals(known)) {
+                inFlight.others().add(running);
             }
         }
-        return earlier;
+        return inFlight;
     }
 
     /** Whether the statement uses a name that leads to archived rows, and was routed as if it did not. */
     private static boolean missesAName(Running running, CatalogSnapshot known) {
-        RoutingDecision passage = running.passage;
-        if (passage.knowledge().watchesAllOf(known)) {
+        RoutingDecision decision = running.decision;
+        if (decision.catalog().watchesAllOf(known)) {
             return false;
         }
         try {
             StatementSummary now =
-                    new StatementSummary(running.sql, passage.mentions().dialect(), known, true);
+                    new StatementSummary(running.sql, decision.summary().dialect(), known, true);
             return now.shifting()
                     || now.dependsOnDialect()
                     || now.has("EXECUTE")
                     || now.usesHandler()
                     || now.watched().stream()
-                            .anyMatch(name -> !passage.knowledge().routesAs(known, name.name()));
+                            .anyMatch(name -> !decision.catalog().routesAs(known, name.name()));
         } catch (SqlError tooManyNames) {
             return true;
         }
@@ -116,12 +116,12 @@ public final class FenceAcknowledger implements FenceResponder {
 
     /** An INSERT of new keys is relayed, and so does not share the guard. One that is left to a worker may still be. */
     private static boolean mayInsertUnguarded(Running running, List<ArchivedTable> tables) {
-        StatementSummary mentions = running.passage.mentions();
+        StatementSummary summary = running.decision.summary();
         return tables.stream()
                 .filter(table -> table.intent() == null)
-                .anyMatch(table -> mentions.has("EXECUTE")
-                        || ((mentions.has("INSERT") || mentions.has("LOAD"))
-                                && mentions.watched().stream()
+                .anyMatch(table -> summary.has("EXECUTE")
+                        || ((summary.has("INSERT") || summary.has("LOAD"))
+                                && summary.watched().stream()
                                         .anyMatch(name -> name.name()
                                                 .equalsIgnoreCase(table.name().name()))));
     }

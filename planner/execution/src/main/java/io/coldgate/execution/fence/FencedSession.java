@@ -9,11 +9,11 @@ public final class FencedSession {
     /** A statement from when it is routed until the server has answered it. Each run of one has its own instance. */
     public static final class Running {
         final String sql;
-        public final RoutingDecision passage;
+        public final RoutingDecision decision;
 
-        private Running(String sql, RoutingDecision passage) {
+        private Running(String sql, RoutingDecision decision) {
             this.sql = sql;
-            this.passage = passage;
+            this.decision = decision;
         }
     }
 
@@ -37,16 +37,16 @@ public final class FencedSession {
      * Notes what a statement is routed by. The caller must then check that this is still the newest: the keeper publishes
      * what it has read before it looks here, so one of the two sees the other.
      */
-    public void begin(String sql, RoutingDecision passage) {
-        running = new Running(sql, passage);
+    public void begin(String sql, RoutingDecision decision) {
+        running = new Running(sql, decision);
     }
 
     /** The running statement will use nothing more of what it has known so far. */
     public void moveOn(CatalogSnapshot newer) {
         Running now = running;
         if (now != null) {
-            RoutingDecision old = now.passage;
-            begin(now.sql, new RoutingDecision(old.mentions(), newer, old.schema(), old.learnsNames()));
+            RoutingDecision old = now.decision;
+            begin(now.sql, new RoutingDecision(old.summary(), newer, old.schema(), old.learnsNames()));
         }
     }
 

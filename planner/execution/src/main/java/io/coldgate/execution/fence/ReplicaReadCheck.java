@@ -15,27 +15,27 @@ import java.util.stream.Stream;
  * so the purge may arrive there at any moment. The catalog is read again before the client is told that the answer is complete.
  */
 public final class ReplicaReadCheck extends ResultSink.Forwarding {
-    private final CatalogCache keeper;
+    private final CatalogCache catalogCache;
     private final List<TableName> tables;
 
-    private ReplicaReadCheck(CatalogCache keeper, List<TableName> tables, ResultSink client) {
+    private ReplicaReadCheck(CatalogCache catalogCache, List<TableName> tables, ResultSink client) {
         super(client);
-        this.keeper = keeper;
+        this.catalogCache = catalogCache;
         this.tables = tables;
     }
 
     /** The client itself if the statement reads no such table. */
-    public static ResultSink checking(CatalogCache keeper, RoutingDecision passage, ResultSink client) {
-        List<TableName> tables = passage.mentions().watched().stream()
-                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
-                .flatMap(name -> passage.knowledge().unfencedBehind(name).stream())
+    public static ResultSink checking(CatalogCache catalogCache, RoutingDecision decision, ResultSink client) {
+        List<TableName> tables = decision.summary().watched().stream()
+                .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
+                .flatMap(name -> decision.catalog().unfencedBehind(name).stream())
                 .toList();
-        return tables.isEmpty() ? client : new ReplicaReadCheck(keeper, tables, client);
+        return tables.isEmpty() ? client : new ReplicaReadCheck(catalogCache, tables, client);
     }
 
     @Override
     public void end(Completion completion) {
-        CatalogSnapshot now = keeper.refresh();
+        CatalogSnapshot now = catalogCache.refresh();
         for (TableName table : tables) {
             if (now.archived(table) != null) {
                 throw Refusal.FAILURE.of("the first purge of " + table + " began while this statement ran; try again");

@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
  * that were restored, and the restore could wait only for the transactions on its own server.
  */
 public final class ReplicaSnapshotCheck {
-    private final CatalogCache keeper;
+    private final CatalogCache catalogCache;
     private @Nullable CatalogSnapshot began;
 
-    public ReplicaSnapshotCheck(CatalogCache keeper) {
-        this.keeper = keeper;
+    public ReplicaSnapshotCheck(CatalogCache catalogCache) {
+        this.catalogCache = catalogCache;
     }
 
     /** Takes note of a statement, and returns whether {@link #require} must see it. Never blocks. */
     public boolean mayBeOlderThan(CatalogSnapshot now) {
         began = began == null ? now : began;
-        return !began.equals(now) && keeper.isReadOnly();
+        return !began.equals(now) && catalogCache.isReadOnly();
     }
 
     /** Takes the status flags after a statement. */
@@ -37,16 +37,16 @@ public final class ReplicaSnapshotCheck {
         }
     }
 
-    public void require(String sql, RoutingDecision passage) {
-        if (!mayBeOlderThan(passage.knowledge())) {
+    public void require(String sql, RoutingDecision decision) {
+        if (!mayBeOlderThan(decision.catalog())) {
             return;
         }
         CatalogSnapshot earlier = requireNonNull(began);
         for (StatementSummary.Name used :
-                new StatementSummary(sql, passage.mentions().dialect(), earlier, true).watched()) {
-            TableName name = used.in(passage.schema());
+                new StatementSummary(sql, decision.summary().dialect(), earlier, true).watched()) {
+            TableName name = used.in(decision.schema());
             ArchiveHandle archive = name == null ? null : earlier.reached(name);
-            if (archive != null && passage.knowledge().archived(archive.name()) == null) {
+            if (archive != null && decision.catalog().archived(archive.name()) == null) {
                 throw Refusal.FAILURE.of("the archive of " + archive.name()
                         + " ended after this transaction began; start a new transaction");
             }

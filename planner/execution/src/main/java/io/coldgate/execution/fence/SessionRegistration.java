@@ -26,14 +26,14 @@ public final class SessionRegistration {
         TRUSTED
     }
 
-    private final CatalogCache keeper;
+    private final CatalogCache catalogCache;
     private final ServerRun run;
     private final FencedSession session;
     private @Nullable SqlError expired;
     private State state = State.UNMARKED;
 
-    public SessionRegistration(CatalogCache keeper, ServerRun run, FencedSession session) {
-        this.keeper = keeper;
+    public SessionRegistration(CatalogCache catalogCache, ServerRun run, FencedSession session) {
+        this.catalogCache = catalogCache;
         this.run = run;
         this.session = session;
     }
@@ -72,7 +72,7 @@ public final class SessionRegistration {
     }
 
     private boolean markOrFail(Backend backend) {
-        CatalogCache.Published published = keeper.published();
+        CatalogCache.Published published = catalogCache.published();
         // The order counts: a fence that is raised after the mark waits for the session, and an earlier one for the
         // token's holder.
         String[] answer = SessionQueries.text(
@@ -89,7 +89,7 @@ public final class SessionRegistration {
             if (!run.equals(runOf(backend))) {
                 return false;
             }
-            keeper.controlLost(published.token());
+            catalogCache.controlLost(published.token());
             trusted = SessionQueries.ddlCounters(backend)
                     .announcements()
                     .equals(published.counters().announcements());
@@ -106,7 +106,7 @@ public final class SessionRegistration {
             throw expired;
         }
         if (state == State.DOUBTFUL) {
-            keeper.refresh();
+            catalogCache.refresh();
             state = State.TRUSTED;
         }
     }

@@ -39,14 +39,14 @@ public final class BuiltinRewriter {
 
     private final Fleet fleet;
     private final ShardServer server;
-    private final StatementContext execution;
+    private final StatementContext context;
     private final HashColumns hashes;
 
-    public BuiltinRewriter(Fleet fleet, ShardServer server, StatementContext execution) {
+    public BuiltinRewriter(Fleet fleet, ShardServer server, StatementContext context) {
         this.fleet = fleet;
         this.server = server;
-        this.execution = execution;
-        this.hashes = new HashColumns(execution);
+        this.context = context;
+        this.hashes = new HashColumns(context);
     }
 
     private static boolean isFunction(String name) {
@@ -77,7 +77,7 @@ public final class BuiltinRewriter {
 
     /** Completes the result of what {@link #evaluate} returned. */
     public ResultSink into(ResultSink client) {
-        int warnings = execution.warnings().size();
+        int warnings = context.warnings().size();
         return hashes.into(
                 warnings == 0
                         ? client
@@ -131,10 +131,10 @@ public final class BuiltinRewriter {
                     ? call(sql, start).diff()
                     : call(sql, start).files();
         } else if (columns != null) {
-            rows = new InlineTable(execution, 0, "", columns).select() + " WHERE CONCAT("
+            rows = new InlineTable(context, 0, "", columns).select() + " WHERE CONCAT("
                     + sql.text(sql.inside(start + 1)) + ") IS NULL";
         } else if (name != null && isStatusTable(name.schema(), name.name())) {
-            StatusTables status = new StatusTables(fleet, server, execution, name.name());
+            StatusTables status = new StatusTables(fleet, server, context, name.name());
             rows = evaluate ? status.select() : status.standIn();
         } else {
             return;
@@ -149,14 +149,14 @@ public final class BuiltinRewriter {
         // The server evaluates an argument out of the gateway's sight, where a subquery would find hot rows alone.
         List<Constant> values = sql.has(sql.inside(start + 1), Set.of("SELECT"))
                 ? List.of()
-                : new ConstantEvaluator(execution, sql).of(arguments);
-        return new TableFunctions(fleet, server, execution, sql.get(start).keyword(), values);
+                : new ConstantEvaluator(context, sql).of(arguments);
+        return new TableFunctions(fleet, server, context, sql.get(start).keyword(), values);
     }
 
     /** A condition, not a derived table, so that the server still looks up only the schema that is asked for. */
     private void hideCatalog(Statement sql, QueryBlock block, Edits edits) {
         String hidden = block.tables().stream()
-                .filter(table -> isListing(table.table(execution.state().schema())))
+                .filter(table -> isListing(table.table(context.state().schema())))
                 .map(table -> "(LEFT(%s.TABLE_NAME, %d) <=> '%s') = 0"
                         .formatted(
                                 sql.dialect().name(table.alias()), CatalogTables.PREFIX.length(), CatalogTables.PREFIX))
@@ -167,13 +167,13 @@ public final class BuiltinRewriter {
     }
 
     /** Whether the statement calls one of the functions, or reads a status table. */
-    public static boolean isUsedBy(StatementSummary mentions) {
-        for (StatementSummary.Name call : mentions.calls()) {
+    public static boolean isUsedBy(StatementSummary summary) {
+        for (StatementSummary.Name call : summary.calls()) {
             if (call.schema() == null && isFunction(call.name())) {
                 return true;
             }
         }
-        for (StatementSummary.Name table : mentions.tables()) {
+        for (StatementSummary.Name table : summary.tables()) {
             if (isStatusTable(table.schema(), table.name())) {
                 return true;
             }

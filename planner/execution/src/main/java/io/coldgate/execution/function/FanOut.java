@@ -47,9 +47,9 @@ final class FanOut<T> {
 
     /** Returns why each server that failed did, in the order given. */
     static <T> Map<Fleet.Member, String> attempt(
-            Fleet fleet, List<Fleet.Member> members, StatementContext execution, Work<T> work, Consumer<T> sink) {
+            Fleet fleet, List<Fleet.Member> members, StatementContext context, Work<T> work, Consumer<T> sink) {
         FanOut<T> all = new FanOut<>(members, work);
-        all.drain(Math.min(fleet.width(), members.size()), members.size(), execution, sink);
+        all.drain(Math.min(fleet.width(), members.size()), members.size(), context, sink);
         Map<Fleet.Member, String> reasons = new LinkedHashMap<>();
         for (Fleet.Member member : members) {
             RuntimeException failure = all.failures.get(member);
@@ -64,13 +64,13 @@ final class FanOut<T> {
 
     /** As {@link #attempt}, with a warning for each shard that is left out, and an error if all are. */
     static <T> Map<Fleet.Member, String> gather(
-            Fleet fleet, List<Fleet.Member> shards, StatementContext execution, Work<T> work, Consumer<T> sink) {
-        Map<Fleet.Member, String> leftOut = attempt(fleet, shards, execution, work, sink);
+            Fleet fleet, List<Fleet.Member> shards, StatementContext context, Work<T> work, Consumer<T> sink) {
+        Map<Fleet.Member, String> leftOut = attempt(fleet, shards, context, work, sink);
         if (leftOut.size() == shards.size()) {
             requireAll(leftOut);
         }
         leftOut.forEach(
-                (member, reason) -> execution.warnings().add("shard " + member.shard() + " is left out: " + reason));
+                (member, reason) -> context.warnings().add("shard " + member.shard() + " is left out: " + reason));
         return leftOut;
     }
 
@@ -82,13 +82,13 @@ final class FanOut<T> {
         });
     }
 
-    private void drain(int threads, int servers, StatementContext execution, Consumer<T> sink) {
+    private void drain(int threads, int servers, StatementContext context, Consumer<T> sink) {
         try {
             for (int i = 0; i < threads; i++) {
                 PeriodicTasks.run(this::produce);
             }
             for (int running = servers; running > 0; ) {
-                execution.checkWanted();
+                context.checkWanted();
                 Optional<T> item = items.poll(POLL_MILLIS, TimeUnit.MILLISECONDS);
                 if (item != null) {
                     item.ifPresent(sink);

@@ -69,11 +69,11 @@ final class HashColumns {
         }
     }
 
-    private final StatementContext execution;
+    private final StatementContext context;
     private final Map<String, Call> calls = new HashMap<>();
 
-    HashColumns(StatementContext execution) {
-        this.execution = execution;
+    HashColumns(StatementContext context) {
+        this.context = context;
     }
 
     /** Returns the statement with each call replaced. */
@@ -146,7 +146,7 @@ final class HashColumns {
                 : block.clause(QueryBlock.Clause.SELECT).to();
         List<Span> spans = sql.list(arguments);
         List<ResultColumn> columns =
-                execution.describe(probe.render(new Span(block.query().span().from(), end)));
+                context.describe(probe.render(new Span(block.query().span().from(), end)));
         if (columns.size() != spans.size()) {
             throw Refusal.ARGUMENT.of("COLDGATE_ROW_HASH needs its columns listed, not *");
         }
@@ -154,7 +154,7 @@ final class HashColumns {
                 .mapToObj(i -> {
                     Token first = sql.get(spans.get(i).from());
                     Parameter bound = spans.get(i).size() == 1 && first.kind() == Token.Kind.PARAMETER
-                            ? execution.parameter(first)
+                            ? context.parameter(first)
                             : null;
                     TypeFamily family = bound == null ? columns.get(i).family() : FieldType.family(bound.type());
                     return ColumnType.of(
@@ -218,7 +218,7 @@ final class HashColumns {
                             Long hash = packed == null ? null : call.hash(packed);
                             cells[i] = hash == null
                                     ? null
-                                    : execution.binary()
+                                    : context.binary()
                                             ? ByteBuffer.allocate(8)
                                                     .order(ByteOrder.LITTLE_ENDIAN)
                                                     .putLong(hash)
@@ -230,7 +230,7 @@ final class HashColumns {
 
                     @Override
                     public void end(Completion completion) {
-                        execution.requireNothingCut(completion);
+                        context.requireNothingCut(completion);
                         super.end(completion);
                     }
                 };

@@ -23,13 +23,13 @@ public final class InlineTable {
     private final JsonTableRows rows;
 
     /** @param columns names with spaces between; {@code #} before one makes it a number, and {@code @} a time */
-    public InlineTable(StatementContext execution, long budgetBytes, String subject, String columns) {
+    public InlineTable(StatementContext context, long budgetBytes, String subject, String columns) {
         for (String column : columns.split(" ", -1)) {
             types.add(column.startsWith("#") ? NUMBER : column.startsWith("@") ? TIME : TEXT);
             names.add(column.replaceFirst("[#@]", ""));
         }
         rows = new JsonTableRows(
-                execution,
+                context,
                 types,
                 new JsonTableRows.Budget(budgetBytes),
                 subject,

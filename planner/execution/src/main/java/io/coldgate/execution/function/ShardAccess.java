@@ -15,12 +15,12 @@ import java.util.List;
 final class ShardAccess {
     private final Fleet fleet;
     private final String own;
-    private final StatementContext execution;
+    private final StatementContext context;
 
-    ShardAccess(Fleet fleet, ShardServer server, StatementContext execution) {
+    ShardAccess(Fleet fleet, ShardServer server, StatementContext context) {
         this.fleet = fleet;
-        this.own = server.reading().shard().name();
-        this.execution = execution;
+        this.own = server.readContext().shard().name();
+        this.context = context;
     }
 
     boolean isOwn(Fleet.Member member) {
@@ -48,8 +48,7 @@ final class ShardAccess {
     }
 
     private String account() {
-        byte[][] row = execution
-                .rows("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1")
+        byte[][] row = context.rows("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1")
                 .get(0);
         return new String(row[0], UTF_8);
     }

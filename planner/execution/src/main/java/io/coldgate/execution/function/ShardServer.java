@@ -8,9 +8,9 @@ import java.util.Map;
 
 /** One server of a shard, as the SQL functions and status tables see it. */
 public interface ShardServer {
-    ReadContext reading();
+    ReadContext readContext();
 
-    CatalogCache keeper();
+    CatalogCache catalogCache();
 
     /** The tables of the configuration, by their names as this server spells them. */
     Map<TableName, TableSettings> configured();

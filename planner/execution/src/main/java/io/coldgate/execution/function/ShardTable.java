@@ -63,25 +63,25 @@ final class ShardTable {
     /** @param zone the client's, in which a tenant that is a time is meant */
     ShardTable(Fleet fleet, ShardServer server, TableName name, @Nullable Constant tenant, @Nullable ZoneOffset zone) {
         this.fleet = fleet;
-        CatalogSnapshot knowledge = server.keeper().refresh();
+        CatalogSnapshot catalog = server.catalogCache().refresh();
         this.server = server;
-        this.shard = server.reading().shard();
-        this.archive = knowledge.inCatalog(name);
+        this.shard = server.readContext().shard();
+        this.archive = catalog.inCatalog(name);
         this.settings = server.configured().get(archive == null ? name : archive.name());
-        this.layout = archive != null ? archive.layout() : plainLayout(name, knowledge);
+        this.layout = archive != null ? archive.layout() : plainLayout(name, catalog);
         if (archive != null) {
             archive.requireUnchanged();
         }
-        this.namesIgnoreCase = knowledge.namesIgnoreCase();
+        this.namesIgnoreCase = catalog.namesIgnoreCase();
         this.oneTenant = tenant != null;
         this.scope = tenant == null ? Filter.all() : tenantFilter(tenant, zone);
     }
 
-    private TableLayout plainLayout(TableName name, CatalogSnapshot knowledge) {
+    private TableLayout plainLayout(TableName name, CatalogSnapshot catalog) {
         LiveTable live = shard.server()
                 .call(db -> LiveTable.read(db, name))
                 .filter(table -> table.unsupportedColumns().isEmpty()
-                        && knowledge.view(name) == null
+                        && catalog.view(name) == null
                         && !table.kind().equals("VIEW"))
                 .orElseThrow(() -> Refusal.ARGUMENT.of(name + " is not a table whose rows Coldgate can hash"));
         Column tenant = settings == null || settings.tenant() == null
@@ -159,7 +159,7 @@ final class ShardTable {
         try {
             for (Fleet.Member writer : fleet.writers()) {
                 if (writer.shard().equals(shard.name())) {
-                    new TableStatsStore(writer.reach().reading().shard(), table.name())
+                    new TableStatsStore(writer.reach().readContext().shard(), table.name())
                             .saveValidation(table, rows, differences, againstExport);
                 }
             }
@@ -173,21 +173,21 @@ final class ShardTable {
         return archive == null
                 ? List.of()
                 : FileListing.read(
-                        shard, server.reading().scanner(), archive.table(), oneTenant ? scope : null, stillWanted);
+                        shard, server.readContext().scanner(), archive.table(), oneTenant ? scope : null, stillWanted);
     }
 
     /** Reads both tiers in the session's own snapshot. */
-    RowSetDigest digest(StatementContext execution) {
+    RowSetDigest digest(StatementContext context) {
         RowSetDigest.Builder digest = new RowSetDigest.Builder();
-        String where = " WHERE " + scope.sql(execution.state().zoneOrUtc());
+        String where = " WHERE " + scope.sql(context.state().zoneOrUtc());
         if (archive == null) {
-            execution.stream(execution.dialect().toRaw(hotQuery(where)), hotRows(digest));
+            context.stream(context.dialect().toRaw(hotQuery(where)), hotRows(digest));
         } else {
-            ArchiveView view = new GuardReader(execution, archive).readHot(expressions(), where, hotRows(digest));
-            server.reading()
+            ArchiveView view = new GuardReader(context, archive).readHot(expressions(), where, hotRows(digest));
+            server.readContext()
                     .scan(
-                            execution,
-                            new ScanRequest(archive.table(), view, scope, layout.columns(), execution.stats()),
+                            context,
+                            new ScanRequest(archive.table(), view, scope, layout.columns(), context.stats()),
                             archivedRows(digest));
         }
         return digest.build();
@@ -202,7 +202,7 @@ final class ShardTable {
             if (archive != null && snapshot.view() != null) {
                 ScanRequest scan =
                         new ScanRequest(archive.table(), snapshot.view(), scope, layout.columns(), new ScanStats());
-                server.reading().scanner().scan(scan, true, stillWanted, archivedRows(digest));
+                server.readContext().scanner().scan(scan, true, stillWanted, archivedRows(digest));
             }
             return snapshot.hot().plus(digest.build());
         }

@@ -52,22 +52,22 @@ final class StatusTables {
 
     private final Fleet fleet;
     private final ShardServer server;
-    private final StatementContext execution;
+    private final StatementContext context;
     private final ShardAccess access;
     private final boolean everyShard;
     private final String kind;
     private final InlineTable rows;
     private final Map<TableName, Boolean> visible = new HashMap<>();
 
-    StatusTables(Fleet fleet, ShardServer server, StatementContext execution, String name) {
+    StatusTables(Fleet fleet, ShardServer server, StatementContext context, String name) {
         this.fleet = fleet;
         this.server = server;
-        this.execution = execution;
-        this.access = new ShardAccess(fleet, server, execution);
+        this.context = context;
+        this.access = new ShardAccess(fleet, server, context);
         this.kind = kindOf(name);
         this.everyShard = !kind.equalsIgnoreCase(name);
         this.rows = new InlineTable(
-                execution, server.reading().stageBytes(), SCHEMA + "." + kind, requireNonNull(COLUMNS.get(kind)));
+                context, server.readContext().stageBytes(), SCHEMA + "." + kind, requireNonNull(COLUMNS.get(kind)));
     }
 
     private static String kindOf(String name) {
@@ -101,13 +101,13 @@ final class StatusTables {
     private boolean isVisible(TableName table) {
         return visible.computeIfAbsent(
                 table,
-                unused -> execution.tryDescribe(execution.dialect().toRaw("SELECT * FROM " + table.sql())) != null
-                        && !execution.isTemporary(table));
+                unused -> context.tryDescribe(context.dialect().toRaw("SELECT * FROM " + table.sql())) != null
+                        && !context.isTemporary(table));
     }
 
     private static void read(ShardServer server, Predicate<TableName> wanted, Consumer<Found> found) {
-        Shard shard = server.reading().shard();
-        for (ArchiveHandle archive : server.keeper().refresh().catalog()) {
+        Shard shard = server.readContext().shard();
+        for (ArchiveHandle archive : server.catalogCache().refresh().tables()) {
             if (wanted.test(archive.name())) {
                 found.accept(new Found(shard, shard.server().call(db -> TableStatus.read(db, archive.table()))));
             }
@@ -119,7 +119,7 @@ final class StatusTables {
         Map<Fleet.Member, String> leftOut = FanOut.<Found>gather(
                 fleet,
                 access.choose("*"),
-                execution,
+                context,
                 (member, stillWanted, found) ->
                         read(access.isOwn(member) ? server : member.reach(), table -> true, found),
                 found -> {
@@ -158,18 +158,18 @@ final class StatusTables {
                 .filter(view -> isVisible(view.name()) || mayReadOnceBuilt(view.name()))
                 .toList();
         if (!everyShard) {
-            views.forEach(
-                    view -> add(fleet.viewDirectory().status(server.reading().shard(), view)));
+            views.forEach(view ->
+                    add(fleet.viewDirectory().status(server.readContext().shard(), view)));
             return;
         }
         FanOut.<ViewStatus>gather(
                         fleet,
                         access.choose("*"),
-                        execution,
+                        context,
                         (member, stillWanted, found) -> views.forEach(view -> found.accept(fleet.viewDirectory()
                                 .status(
                                         (access.isOwn(member) ? server : member.reach())
-                                                .reading()
+                                                .readContext()
                                                 .shard(),
                                         view))),
                         this::add)
@@ -180,7 +180,7 @@ final class StatusTables {
     /** The server says that a table is missing only to an account that could read it. */
     private boolean mayReadOnceBuilt(TableName view) {
         try {
-            execution.describe(execution.dialect().toRaw("SELECT * FROM " + view.sql()));
+            context.describe(context.dialect().toRaw("SELECT * FROM " + view.sql()));
             return false;
         } catch (SqlError e) {
             if (e.fatal()) {
@@ -211,7 +211,7 @@ final class StatusTables {
                 .filter(member -> all || access.isOwn(member))
                 .toList();
         Map<Fleet.Member, String> down = FanOut.<ShardServer>attempt(
-                fleet, members, execution, (member, stillWanted, found) -> member.reach(), unused -> {});
+                fleet, members, context, (member, stillWanted, found) -> member.reach(), unused -> {});
         for (Fleet.Member member : members) {
             rows.add(
                     member.shard(),

@@ -36,7 +36,7 @@ final class TableFunctions {
 
     private final Fleet fleet;
     private final ShardServer server;
-    private final StatementContext execution;
+    private final StatementContext context;
     private final ShardAccess access;
     private final TableName name;
     private final @Nullable Constant tenant;
@@ -49,11 +49,11 @@ final class TableFunctions {
     private final @Nullable ShardTable own;
 
     TableFunctions(
-            Fleet fleet, ShardServer server, StatementContext execution, String function, List<Constant> arguments) {
+            Fleet fleet, ShardServer server, StatementContext context, String function, List<Constant> arguments) {
         this.fleet = fleet;
         this.server = server;
-        this.execution = execution;
-        this.access = new ShardAccess(fleet, server, execution);
+        this.context = context;
+        this.access = new ShardAccess(fleet, server, context);
         int required = function.endsWith("_EXPORT") ? 2 : 1;
         if (arguments.size() < required
                 || arguments.size() > required + 1
@@ -66,12 +66,12 @@ final class TableFunctions {
         Optional<TableName> afterShards = parts.matches() ? TableName.parse(parts.group(3)) : Optional.empty();
         this.name = afterShards
                 .or(() -> TableName.parse(text.value()))
-                .or(() -> Optional.ofNullable(execution.state().schema())
+                .or(() -> Optional.ofNullable(context.state().schema())
                         .flatMap(current -> TableName.parse(Sql.name(current) + "." + text.value())))
                 .orElseThrow(() -> Refusal.ARGUMENT.of(function + " needs the table's name as 'schema.table'"));
         // MySQL decides whether the account may see every column, before anything is said of the table.
-        execution.rows(execution.dialect().toRaw("SELECT * FROM " + name.sql() + " LIMIT 0"));
-        if (execution.isTemporary(name)) {
+        context.rows(context.dialect().toRaw("SELECT * FROM " + name.sql() + " LIMIT 0"));
+        if (context.isTemporary(name)) {
             throw Refusal.ARGUMENT.of(name + " is a temporary table in this session; drop it, or name another table");
         }
         this.tenant = arguments.size() == required ? null : arguments.get(required);
@@ -89,19 +89,19 @@ final class TableFunctions {
     }
 
     private ShardTable tableOn(ShardServer shard) {
-        return new ShardTable(fleet, shard, name, tenant, execution.state().zone());
+        return new ShardTable(fleet, shard, name, tenant, context.state().zone());
     }
 
     /** Returns why each shard that is left out is. */
     private Map<Fleet.Member, String> gather(Work work, Consumer<@Nullable Object[]> sink) {
         if (own != null && shards.size() <= 1) {
-            work.run(own, execution::checkWanted, sink);
+            work.run(own, context::checkWanted, sink);
             return Map.of();
         }
         return FanOut.gather(
                 fleet,
                 shards,
-                execution,
+                context,
                 (member, stillWanted, found) -> work.run(
                         own != null && access.isOwn(member) ? own : tableOn(member.reach()), stillWanted, found),
                 sink);
@@ -116,7 +116,7 @@ final class TableFunctions {
 
     /** A query for the differences. */
     String diff() {
-        InlineTable rows = new InlineTable(execution, server.reading().stageBytes(), "differences", DIFF_COLUMNS);
+        InlineTable rows = new InlineTable(context, server.readContext().stageBytes(), "differences", DIFF_COLUMNS);
         compare(rows::add)
                 .forEach((member, reason) -> rows.addSparse(
                         Map.of("shard", member.shard(), "key", reason, "problem", StatusTables.LEFT_OUT)));
@@ -129,8 +129,7 @@ final class TableFunctions {
         Map<Fleet.Member, String> leftOut =
                 gather((table, stillWanted, rows) -> compare(table, stillWanted, departed, rows), sink);
         if (departed.get() > 0) {
-            execution
-                    .warnings()
+            context.warnings()
                     .add(
                             departed.get()
                                     + " of the export's rows were not compared, having been changed, deleted or restored since the copy");
@@ -157,7 +156,7 @@ final class TableFunctions {
 
     /** A query for the files. */
     String files() {
-        InlineTable rows = new InlineTable(execution, server.reading().stageBytes(), "files", FILES_COLUMNS);
+        InlineTable rows = new InlineTable(context, server.readContext().stageBytes(), "files", FILES_COLUMNS);
         gather(TableFunctions::list, rows::add).keySet().forEach(member -> StatusTables.addLeftOut(rows, member, name));
         return rows.select();
     }
@@ -177,12 +176,12 @@ final class TableFunctions {
         FanOut.requireAll(FanOut.<RowSetDigest>attempt(
                 fleet,
                 shards.stream().filter(member -> !access.isOwn(member)).toList(),
-                execution,
+                context,
                 (member, stillWanted, found) ->
                         found.accept(tableOn(member.reach()).digest(stillWanted)),
                 digests::add));
         return digests.stream()
-                .reduce(own == null ? RowSetDigest.EMPTY : own.digest(execution), RowSetDigest::plus)
+                .reduce(own == null ? RowSetDigest.EMPTY : own.digest(context), RowSetDigest::plus)
                 .toHex();
     }
 }

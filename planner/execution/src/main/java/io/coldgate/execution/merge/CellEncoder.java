@@ -23,7 +23,7 @@ public interface CellEncoder {
     byte[] encode(Object value);
 
     /** Null if only the server can, or its description of the column is not the one expected. */
-    static @Nullable CellEncoder of(TablePlan.Term term, ResultColumn described, StatementContext execution) {
+    static @Nullable CellEncoder of(TablePlan.Term term, ResultColumn described, StatementContext context) {
         if (term.operation() == TablePlan.Operation.SUM || term.operation() == TablePlan.Operation.AVG) {
             boolean fits = described.family() == TypeFamily.DECIMAL
                     && described.decimals() >= term.source().type().scale()
@@ -39,18 +39,18 @@ public interface CellEncoder {
                 ? ColumnType.of("bigint")
                 : term.source().type();
         if (type.heldAsBytes() && type.family() != TypeFamily.DECIMAL) {
-            return ofString(type, execution.state().resultsCharset());
+            return ofString(type, context.state().resultsCharset());
         }
         if (described.family() != type.family()
-                || (type.family() == TypeFamily.TIMESTAMP && execution.state().zone() == null)) {
+                || (type.family() == TypeFamily.TIMESTAMP && context.state().zone() == null)) {
             return null;
         }
         if (type.family() == TypeFamily.BIT) {
             return value -> Arrays.copyOfRange(
                     ByteBuffer.allocate(8).putLong((Long) value).array(), 8 - (type.precision() + 7) / 8, 8);
         }
-        ZoneOffset zone = execution.state().zoneOrUtc();
-        if (execution.binary() && type.family() != TypeFamily.DECIMAL) {
+        ZoneOffset zone = context.state().zoneOrUtc();
+        if (context.binary() && type.family() != TypeFamily.DECIMAL) {
             return value -> binary(
                     type.family() == TypeFamily.TIMESTAMP ? Temporals.localTime((Long) value, zone) : (Long) value,
                     described);

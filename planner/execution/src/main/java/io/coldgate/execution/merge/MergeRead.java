@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The merge path: MySQL reads the hot rows, the gateway scans the archive, and the gateway finishes the statement. */
 public final class MergeRead {
-    private final ReadContext reading;
-    private final StatementContext execution;
+    private final ReadContext readContext;
+    private final StatementContext context;
     private final MergeTemplate template;
     private final ArchiveHandle archive;
     private final TablePlan plan;
@@ -39,9 +39,9 @@ public final class MergeRead {
     private boolean passedServer;
     private boolean started;
 
-    MergeRead(ReadContext reading, StatementContext execution, MergeTemplate template, Filter filter, Limit limit) {
-        this.reading = reading;
-        this.execution = execution;
+    MergeRead(ReadContext readContext, StatementContext context, MergeTemplate template, Filter filter, Limit limit) {
+        this.readContext = readContext;
+        this.context = context;
         this.template = template;
         this.archive = template.archive();
         this.plan = template.plan();
@@ -63,12 +63,12 @@ public final class MergeRead {
 
     /** Returns what {@code FOUND_ROWS()} should say next. */
     public long run(ResultSink sink) {
-        return run(sink, window -> read(where(""), window));
+        return run(sink, sorter -> read(where(""), sorter));
     }
 
     /** As {@link #run}, for a statement that the server has not been shown. */
     public long runAgain(ResultSink sink) {
-        return run(sink, window -> read(where(template.sameWidth()), window));
+        return run(sink, sorter -> read(where(template.sameWidth()), sorter));
     }
 
     /** The query that {@link #askIfCold} makes, raw. */
@@ -81,17 +81,17 @@ public final class MergeRead {
 
     /** The position for {@link #runCold}, or null if MySQL has a matching row. Not for a statement that aggregates. */
     public @Nullable List<String> askIfCold() {
-        return new GuardReader(execution, archive).readIfNoneHot(coldQuery());
+        return new GuardReader(context, archive).readIfNoneHot(coldQuery());
     }
 
     /** As {@link #runAgain}, in a snapshot with this position and no matching hot row. */
     public long runCold(List<String> position, ResultSink sink) {
-        return run(sink, window -> scanRows(new GuardReader(execution, archive).viewAt(position), window));
+        return run(sink, sorter -> scanRows(new GuardReader(context, archive).viewAt(position), sorter));
     }
 
     private String where(String more) {
-        return " WHERE " + filter.sql(execution.state().zoneOrUtc())
-                + archive.andStillHot(execution.state().zone()) + more;
+        return " WHERE " + filter.sql(context.state().zoneOrUtc())
+                + archive.andStillHot(context.state().zone()) + more;
     }
 
     public boolean foundHotRows() {
@@ -105,61 +105,61 @@ public final class MergeRead {
 
     private long run(ResultSink sink, Consumer<TopNSorter> reader) {
         long found;
-        try (TopNSorter window = new TopNSorter(execution.allowance(), order, limit, row -> send(row, sink))) {
-            reader.accept(window);
+        try (TopNSorter sorter = new TopNSorter(context.memory(), order, limit, row -> send(row, sink))) {
+            reader.accept(sorter);
 
-            window.finish();
-            found = window.found();
+            sorter.finish();
+            found = sorter.found();
         }
         start(sink);
-        sink.end(new Completion(0, 0, execution.backend().status(), 0, new byte[0]));
+        sink.end(new Completion(0, 0, context.backend().status(), 0, new byte[0]));
         return found;
     }
 
-    private void read(String where, TopNSorter window) {
+    private void read(String where, TopNSorter sorter) {
         if (plan.groups() != null) {
-            readGroups(plan.groups(), where, window);
+            readGroups(plan.groups(), where, sorter);
             return;
         }
         scanRows(
-                new GuardReader(execution, archive)
+                new GuardReader(context, archive)
                         .readHot(
                                 columns.stream().map(Column::readExpression).toList(),
                                 where + order.sql() + " LIMIT " + limit.end(),
                                 cells -> {
                                     foundHotRows = true;
-                                    window.add(Column.parseRow(columns, cells));
+                                    sorter.add(Column.parseRow(columns, cells));
                                 }),
-                window);
+                sorter);
     }
 
-    private void scanRows(ArchiveView view, TopNSorter window) {
+    private void scanRows(ArchiveView view, TopNSorter sorter) {
 
         passedServer = true;
-        if (window.wantsMore()) {
-            scan(view, window.consumer(columns, (row, rowId) -> window.add(row)));
+        if (sorter.wantsMore()) {
+            scan(view, sorter.consumer(columns, (row, rowId) -> sorter.add(row)));
         }
     }
 
-    private void readGroups(List<Column> grouping, String where, TopNSorter window) {
+    private void readGroups(List<Column> grouping, String where, TopNSorter sorter) {
         List<Term> terms = template.terms();
-        MergedGroups groups = new MergedGroups(
-                execution.allowance(), archive, grouping, terms.subList(grouping.size(), terms.size()));
-        ArchiveView view = new GuardReader(execution, archive)
+        MergedGroups groups =
+                new MergedGroups(context.memory(), archive, grouping, terms.subList(grouping.size(), terms.size()));
+        ArchiveView view = new GuardReader(context, archive)
                 .readHot(groups.hotExpressions(), where + groups.hotClause(), groups::addHot);
         passedServer = true;
-        if (window.wantsMore()) {
+        if (sorter.wantsMore()) {
             scan(view, groups);
         }
         groups.finish(
                 average -> template.described()
                         .get(plan.outputs().indexOf(average))
                         .decimals(),
-                window::add);
+                sorter::add);
     }
 
     private void scan(ArchiveView view, ScanRequest.Consumer consumer) {
-        reading.scan(execution, new ScanRequest(archive.table(), view, filter, columns, execution.stats()), consumer);
+        readContext.scan(context, new ScanRequest(archive.table(), view, filter, columns, context.stats()), consumer);
     }
 
     private void send(@Nullable Object[] row, ResultSink sink) {

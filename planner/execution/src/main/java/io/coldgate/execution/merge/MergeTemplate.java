@@ -62,13 +62,13 @@ public record MergeTemplate(
      * @param described the statement's columns, from the server, which has thereby accepted it
      */
     public static @Nullable MergeTemplate of(
-            ReadContext reading,
-            StatementContext execution,
-            CatalogSnapshot knowledge,
+            ReadContext readContext,
+            StatementContext context,
+            CatalogSnapshot catalog,
             QueryStructure structure,
             List<ResultColumn> described) {
         Statement sql = structure.sql();
-        SessionState state = execution.state();
+        SessionState state = context.state();
         QueryBlock block = structure.root().only();
         if (block == null
                 || structure.blocks().size() != 1
@@ -78,11 +78,11 @@ public record MergeTemplate(
             return null;
         }
         TableRef table = block.tables().get(0);
-        ArchiveHandle archive = knowledge.archived(table.table(state.schema()));
+        ArchiveHandle archive = catalog.archived(table.table(state.schema()));
         QueryShape shape =
                 archive == null || table.partitioned() ? null : QueryShape.ofBlock(sql, block, archive.layout());
         TablePlan plan =
-                archive == null || shape == null ? null : reading.planner().plan(archive.layout(), shape);
+                archive == null || shape == null ? null : readContext.planner().plan(archive.layout(), shape);
         if (archive == null
                 || shape == null
                 || plan == null
@@ -100,7 +100,7 @@ public record MergeTemplate(
         List<Term> terms = plan.terms();
         SortOrder order = SortOrder.of(keys, terms, archive);
         List<CellEncoder> encoders = IntStream.range(0, described.size())
-                .mapToObj(i -> Stream.ofNullable(CellEncoder.of(plan.outputs().get(i), described.get(i), execution)))
+                .mapToObj(i -> Stream.ofNullable(CellEncoder.of(plan.outputs().get(i), described.get(i), context)))
                 .flatMap(Function.identity())
                 .toList();
         List<Column> columns = terms.stream()
@@ -125,7 +125,7 @@ public record MergeTemplate(
                                                 item -> sql.is(item.expression().to() - 1, "*"))
                                 ? sameWidth(archive)
                                 : "",
-                        new GuardReader(execution, archive).anyHotQuery(columns));
+                        new GuardReader(context, archive).anyHotQuery(columns));
     }
 
     private static boolean computable(TablePlan plan, ArchiveHandle archive) {
@@ -154,13 +154,13 @@ public record MergeTemplate(
     }
 
     /** Null if only the server can compare one of this statement's constants, or must warn of one. */
-    public @Nullable MergeRead bind(ReadContext reading, StatementContext execution, Statement sql) {
-        Limit limit = Limit.of(execution, sql, block, execution.state().selectLimit());
-        ConstantEvaluator values = new ConstantEvaluator(execution, sql);
+    public @Nullable MergeRead bind(ReadContext readContext, StatementContext context, Statement sql) {
+        Limit limit = Limit.of(context, sql, block, context.state().selectLimit());
+        ConstantEvaluator values = new ConstantEvaluator(context, sql);
         FilterBinder.Bound bound =
-                new FilterBinder(archive::order, execution.state().zone()).bind(plan.where(), values.of(constants));
+                new FilterBinder(archive::order, context.state().zone()).bind(plan.where(), values.of(constants));
         return limit == null || !bound.exact() || values.raisedWarnings()
                 ? null
-                : new MergeRead(reading, execution, this, bound.filter(), limit);
+                : new MergeRead(readContext, context, this, bound.filter(), limit);
     }
 }

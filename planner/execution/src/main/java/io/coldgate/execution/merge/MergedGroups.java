@@ -33,8 +33,8 @@ final class MergedGroups implements ScanRequest.Consumer {
     private final List<Term> aggregates;
     private final HashAggregator groups;
 
-    MergedGroups(MemoryReservation allowance, ArchiveHandle archive, List<Column> columns, List<Term> aggregates) {
-        this.heap = allowance.hold();
+    MergedGroups(MemoryReservation memory, ArchiveHandle archive, List<Column> columns, List<Term> aggregates) {
+        this.heap = memory.hold();
         this.columns = columns;
         this.orders = columns.stream()
                 .<ValueOrder>map(column -> requireNonNull(archive.order(column)))

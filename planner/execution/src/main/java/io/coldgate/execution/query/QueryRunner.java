@@ -52,31 +52,31 @@ public final class QueryRunner {
 
     /** Makes a runner for one statement. */
     public interface Factory {
-        QueryRunner create(StatementContext execution, CatalogSnapshot knowledge);
+        QueryRunner create(StatementContext context, CatalogSnapshot catalog);
     }
 
-    private final ReadContext reading;
-    private final CatalogCache keeper;
-    private final StatementContext execution;
-    private final CatalogSnapshot knowledge;
+    private final ReadContext readContext;
+    private final CatalogCache catalogCache;
+    private final StatementContext context;
+    private final CatalogSnapshot catalog;
     private final BuiltinRewriter builtins;
 
     public QueryRunner(
-            ReadContext reading,
-            CatalogCache keeper,
+            ReadContext readContext,
+            CatalogCache catalogCache,
             BuiltinRewriter builtins,
-            StatementContext execution,
-            CatalogSnapshot knowledge) {
-        this.reading = reading;
-        this.keeper = keeper;
-        this.execution = execution;
-        this.knowledge = knowledge;
+            StatementContext context,
+            CatalogSnapshot catalog) {
+        this.readContext = readContext;
+        this.catalogCache = catalogCache;
+        this.context = context;
+        this.catalog = catalog;
         this.builtins = builtins;
     }
 
     public String standIn(Statement sql) {
         Statement standIn = builtins.standIn(parse(ViewExpander.withoutTableStatements(sql)));
-        return execution.unnumbered(standIn.text(standIn.all()));
+        return context.unnumbered(standIn.text(standIn.all()));
     }
 
     /**
@@ -89,12 +89,12 @@ public final class QueryRunner {
         QueryStructure structure = parse(ViewExpander.withoutTableStatements(sql), typed);
         Statement evaluated = withCounters(builtins.evaluate(structure), counters);
         boolean rewritten = !evaluated.equals(structure.sql());
-        structure = new ViewExpander(reading.planning(execution, knowledge))
+        structure = new ViewExpander(readContext.planning(context, catalog))
                 .unfold(rewritten ? parse(evaluated) : structure);
         List<ArchiveHandle> archives = structure
                 .tables()
                 .flatMap(table -> Stream.ofNullable(
-                        knowledge.archived(table.table(execution.state().schema()))))
+                        catalog.archived(table.table(context.state().schema()))))
                 .distinct()
                 .toList();
         ResultSink sink = explain ? client : builtins.into(client);
@@ -102,10 +102,10 @@ public final class QueryRunner {
             if (!rewritten) {
                 return null;
             }
-            execution.forward((explain ? "EXPLAIN " : "") + evaluated.text(evaluated.all()), sink);
+            context.forward((explain ? "EXPLAIN " : "") + evaluated.text(evaluated.all()), sink);
             return new Outcome("function");
         }
-        List<ResultColumn> described = execution.describe(rewritten ? evaluated.text(evaluated.all()) : typed);
+        List<ResultColumn> described = context.describe(rewritten ? evaluated.text(evaluated.all()) : typed);
         requireReadable(structure.sql(), archives, described);
         try {
             return read(structure, described, explain, structure.sql().equals(sql), sink);
@@ -125,27 +125,27 @@ public final class QueryRunner {
     private Outcome read(
             QueryStructure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
 
-        MergeTemplate template = reading.uses(Optimisation.MERGE)
-                ? MergeTemplate.of(reading, execution, knowledge, structure, described)
+        MergeTemplate template = readContext.uses(Optimisation.MERGE)
+                ? MergeTemplate.of(readContext, context, catalog, structure, described)
                 : null;
-        MergeRead merge = template == null ? null : template.bind(reading, execution, structure.sql());
+        MergeRead merge = template == null ? null : template.bind(readContext, context, structure.sql());
         if (explain) {
             explain(
                     merge != null
                             ? List.of(merge.explain())
-                            : new StageRead(reading, execution, knowledge, structure, described).explain(),
+                            : new StageRead(readContext, context, catalog, structure, described).explain(),
                     sink);
             return new Outcome("explain");
         }
         if (merge != null) {
             return new Outcome("merge", merge.run(sink), asSent ? template : null);
         }
-        new StageRead(reading, execution, knowledge, structure, described).run(sink);
+        new StageRead(readContext, context, catalog, structure, described).run(sink);
         return new Outcome("stage");
     }
 
     private QueryStructure parse(Statement sql) {
-        return new QueryStructure(sql, knowledge.namesIgnoreCase());
+        return new QueryStructure(sql, catalog.namesIgnoreCase());
     }
 
     /** Where the statement is simply wrong, the client gets the server's own error. */
@@ -153,7 +153,7 @@ public final class QueryRunner {
         try {
             return parse(sql);
         } catch (RuntimeException e) {
-            execution.describe(typed);
+            context.describe(typed);
             throw e;
         }
     }
@@ -168,13 +168,13 @@ public final class QueryRunner {
 
     private void requireReadable(Statement sql, List<ArchiveHandle> archives, List<ResultColumn> described) {
         for (String charset : List.of(
-                execution.state().connectionCharset(),
-                Objects.requireNonNullElse(execution.state().resultsCharset(), ""))) {
+                context.state().connectionCharset(),
+                Objects.requireNonNullElse(context.state().resultsCharset(), ""))) {
             if (charset.matches("ucs2|utf16.*|utf32")) {
                 throw Refusal.SESSION_SETTING.of("the character set " + charset);
             }
         }
-        if (execution.state().sqlMode().contains("ORACLE")) {
+        if (context.state().sqlMode().contains("ORACLE")) {
             throw Refusal.SESSION_SETTING.of("sql_mode = ORACLE");
         }
         for (ArchiveHandle archive : archives) {
@@ -187,7 +187,7 @@ public final class QueryRunner {
                                                     .fromRaw(column.names().get(5)))
                                     == null);
             if (surprise) {
-                keeper.refresh();
+                catalogCache.refresh();
             }
             archive.requireUnchanged();
         }
@@ -195,13 +195,10 @@ public final class QueryRunner {
 
     private void explain(List<ExplainRow> explanations, ResultSink sink) {
         InlineTable rows = new InlineTable(
-                execution,
-                Long.MAX_VALUE,
-                "plan",
-                "table path pushed_filter columns #files #files_in_range finished_by");
+                context, Long.MAX_VALUE, "plan", "table path pushed_filter columns #files #files_in_range finished_by");
         for (ExplainRow each : explanations) {
             FileFinder.Found found = each.archive()
-                    .view(new GuardReader(execution, each.archive()).position().row())
+                    .view(new GuardReader(context, each.archive()).position().row())
                     .finder()
                     .find(each.filter());
             String filter = each.filter().sql((column, value) -> {
@@ -220,6 +217,6 @@ public final class QueryRunner {
                     found.files().size() + found.withoutKey(),
                     each.finish());
         }
-        execution.forward(rows.select() + StatementContext.NO_LIMIT, sink);
+        context.forward(rows.select() + StatementContext.NO_LIMIT, sink);
     }
 }

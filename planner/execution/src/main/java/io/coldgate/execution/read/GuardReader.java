@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class GuardReader {
     private static final int MAX_HURRIED_TOMBSTONES = 64;
 
-    private final StatementContext execution;
+    private final StatementContext context;
     private final ArchiveHandle archive;
     private final ArchivedTable table;
 
@@ -40,8 +40,8 @@ public final class GuardReader {
      */
     public record Position(GuardRow row, RowIdSet recent) {}
 
-    public GuardReader(StatementContext execution, ArchiveHandle archive) {
-        this.execution = execution;
+    public GuardReader(StatementContext context, ArchiveHandle archive) {
+        this.context = context;
         this.archive = archive;
         this.table = archive.table();
     }
@@ -90,7 +90,7 @@ public final class GuardReader {
 
     public Position position() {
         PositionReader reader = new PositionReader();
-        execution.stream(raw(positionQuery("") + StatementContext.NO_LIMIT), row -> reader.add(row[0]));
+        context.stream(raw(positionQuery("") + StatementContext.NO_LIMIT), row -> reader.add(row[0]));
         return reader.position();
     }
 
@@ -102,7 +102,7 @@ public final class GuardReader {
                     .boxed()
                     .toList();
         }
-        return execution
+        return context
                 .rows(raw("SELECT CAST(row_id AS BINARY) FROM " + tombstones() + " WHERE table_id = " + table.id()
                         + StatementContext.NO_LIMIT))
                 .stream()
@@ -113,10 +113,9 @@ public final class GuardReader {
     /** Shares the guard until the transaction ends, and returns its newest state. Starts no snapshot. */
     public GuardRow share() {
         // Snapshot isolation would end the transaction if any job had touched the guard since its snapshot.
-        String newest =
-                execution.state().snapshotIsolation() ? "SET STATEMENT innodb_snapshot_isolation = OFF FOR " : "";
+        String newest = context.state().snapshotIsolation() ? "SET STATEMENT innodb_snapshot_isolation = OFF FOR " : "";
         PositionReader reader = new PositionReader();
-        execution.stream(
+        context.stream(
                 raw(newest + "SELECT CAST(CONCAT_WS(',', " + String.join(", ", GuardRow.COLUMNS) + ") AS BINARY)"
                         + from() + " LIMIT 1 LOCK IN SHARE MODE"),
                 row -> reader.add(row[0]));
@@ -129,18 +128,18 @@ public final class GuardReader {
      * and thaws are held off for the length of the statement.
      */
     public void shieldFromDirtyReads() {
-        if (!execution.maybeUncommitted()) {
+        if (!context.maybeUncommitted()) {
             return;
         }
         // The answer to this also tells whether a transaction is open.
         share();
-        if (!execution.inTransaction()) {
-            execution.set(
-                    SessionState.isolationVariable(execution.dialect().version()),
+        if (!context.inTransaction()) {
+            context.set(
+                    SessionState.isolationVariable(context.dialect().version()),
                     "'READ-COMMITTED'",
-                    "'" + execution.state().isolation() + "'");
+                    "'" + context.state().isolation() + "'");
         } else {
-            execution.hold(table.id(), archive::holdOffThaws);
+            context.hold(table.id(), archive::holdOffThaws);
         }
     }
 
@@ -158,7 +157,7 @@ public final class GuardReader {
                         .collect(joining())
                 + " FROM " + table.name().sql() + rest + ")" + StatementContext.NO_LIMIT;
         PositionReader reader = new PositionReader();
-        execution.stream(raw(sql), row -> {
+        context.stream(raw(sql), row -> {
             if (row[0] == null) {
                 rows.accept(Arrays.copyOfRange(row, 1, row.length));
             } else {
@@ -179,7 +178,7 @@ public final class GuardReader {
         columns.forEach(column -> exists.add(column.sql()));
         String start = raw(positionItem() + exists);
         String end = raw(")" + positionSource() + StatementContext.NO_LIMIT);
-        Dialect dialect = execution.dialect();
+        Dialect dialect = context.dialect();
         return where -> start + dialect.toRaw(where) + end;
     }
 
@@ -190,7 +189,7 @@ public final class GuardReader {
      */
     public @Nullable List<String> readIfNoneHot(String query) {
         shieldFromDirtyReads();
-        List<byte[][]> rows = execution.rows(query);
+        List<byte[][]> rows = context.rows(query);
         List<String> position = new ArrayList<>();
         rows.forEach(row -> position.add(new String(row[0], US_ASCII)));
         return rows.isEmpty() || rows.get(0)[1][0] != '0' ? null : position;
@@ -207,11 +206,11 @@ public final class GuardReader {
     }
 
     private ArchiveView view(Position position) {
-        return archive.view(position.row()).without(position.recent()).without(execution.overtaken(table.id()));
+        return archive.view(position.row()).without(position.recent()).without(context.superseded(table.id()));
     }
 
     private String raw(String sql) {
-        return execution.dialect().toRaw(sql);
+        return context.dialect().toRaw(sql);
     }
 
     private final class PositionReader {

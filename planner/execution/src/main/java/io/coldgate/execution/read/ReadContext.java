@@ -42,20 +42,20 @@ public record ReadContext(
         return new PlanningContext(session, catalog, new ServerDictionary(shard.server()), planner, optimisations);
     }
 
-    public void scan(StatementContext execution, ScanRequest scan, ScanRequest.Consumer consumer) {
-        MemoryReservation allowance = execution.allowance();
+    public void scan(StatementContext context, ScanRequest scan, ScanRequest.Consumer consumer) {
+        MemoryReservation memory = context.memory();
         // What the largest row group took is kept to the end, so that a newcomer is refused before a scan that is under
         // way.
-        try (MemoryReservation.Hold pages = allowance.hold()) {
+        try (MemoryReservation.Hold pages = memory.hold()) {
             scanner.scan(
                     scan.metered((storedBytes, heapBytes) -> {
-                        allowance.scanned(storedBytes);
+                        memory.scanned(storedBytes);
                         pages.atLeast(heapBytes);
                     }),
                     uses(Optimisation.PRUNING),
                     () -> {
-                        execution.checkWanted();
-                        allowance.checkTime();
+                        context.checkWanted();
+                        memory.checkTime();
                     },
                     consumer);
         }

@@ -41,9 +41,9 @@ public final class TopNSorter implements AutoCloseable {
     private long seen;
 
     /** @param output may be given rows with further values at their end */
-    public TopNSorter(MemoryReservation allowance, SortOrder order, Limit limit, Consumer<@Nullable Object[]> output) {
-        this.bufferHeap = allowance.hold();
-        this.runsHeap = allowance.hold();
+    public TopNSorter(MemoryReservation memory, SortOrder order, Limit limit, Consumer<@Nullable Object[]> output) {
+        this.bufferHeap = memory.hold();
+        this.runsHeap = memory.hold();
         this.order = order;
         this.limit = limit;
         this.output = output;

@@ -16,7 +16,7 @@ import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.read.ReadContext;
-import io.coldgate.execution.rehearsal.RehearsedTables.Cast;
+import io.coldgate.execution.rehearsal.RehearsedTables.Simulation;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.ClientRequest;
@@ -55,23 +55,23 @@ public final class Rehearsal implements AutoCloseable {
     private static final int MAX_SHAPES = 500;
     private static final String OTHER_SHAPES = "(other shapes)";
 
-    private record Line(ArchivedTable table, String shape, Verdict verdict) {}
+    private record TallyKey(ArchivedTable table, String shape, Verdict verdict) {}
 
-    private final CatalogCache keeper;
-    private final ReadContext reading;
+    private final CatalogCache catalogCache;
+    private final ReadContext readContext;
     private final RehearsedTables tables;
     private final PeriodicTasks.Routine routine = new PeriodicTasks.Routine(EVERY, this::isNeeded, this::keepUp);
     private final ReentrantLock running = new ReentrantLock();
     private final Set<String> shapes = ConcurrentHashMap.newKeySet();
-    private final Map<Line, Tally> unsaved = new ConcurrentHashMap<>();
+    private final Map<TallyKey, Tally> unsaved = new ConcurrentHashMap<>();
 
     private volatile @Nullable RehearsalSettings settings;
-    private volatile @Nullable Cast cast;
+    private volatile @Nullable Simulation simulation;
 
-    public Rehearsal(ReadContext reading, CatalogCache keeper, Map<TableName, TableSettings> configured) {
-        this.keeper = keeper;
-        this.reading = reading;
-        this.tables = new RehearsedTables(reading, keeper, configured);
+    public Rehearsal(ReadContext readContext, CatalogCache catalogCache, Map<TableName, TableSettings> configured) {
+        this.catalogCache = catalogCache;
+        this.readContext = readContext;
+        this.tables = new RehearsedTables(readContext, catalogCache, configured);
         routine.start();
     }
 
@@ -81,26 +81,26 @@ public final class Rehearsal implements AutoCloseable {
     }
 
     private boolean isNeeded() {
-        return settings != null || cast != null;
+        return settings != null || simulation != null;
     }
 
     /** Whether to rehearse a statement that would be relayed. Never blocks. */
-    public boolean samples(String sql, RoutingDecision passage) {
+    public boolean samples(String sql, RoutingDecision decision) {
         RehearsalSettings wanted = settings;
-        Cast now = cast;
-        StatementSummary mentions = passage.mentions();
+        Simulation now = simulation;
+        StatementSummary summary = decision.summary();
         if (wanted == null
                 || now == null
                 || running.isLocked()
-                || !READS.contains(mentions.verb())
-                || mentions.rest() >= 0
-                || mentions.writes()
-                || mentions.has("SHARE")
-                || mentions.tables().stream()
-                        .noneMatch(name -> now.knowledge().watches(name.name().toLowerCase(Locale.ROOT), false))) {
+                || !READS.contains(summary.verb())
+                || summary.rest() >= 0
+                || summary.writes()
+                || summary.has("SHARE")
+                || summary.tables().stream()
+                        .noneMatch(name -> now.catalog().watches(name.name().toLowerCase(Locale.ROOT), false))) {
             return false;
         }
-        return (shapes.size() < MAX_SHAPES && shapes.add(StatementShape.of(sql, mentions.dialect())))
+        return (shapes.size() < MAX_SHAPES && shapes.add(StatementShape.of(sql, summary.dialect())))
                 || ThreadLocalRandom.current().nextInt(100) < wanted.percent();
     }
 
@@ -113,39 +113,39 @@ public final class Rehearsal implements AutoCloseable {
     public void run(
             QueryRunner.Factory runners,
             ClientRequest request,
-            RoutingDecision passage,
+            RoutingDecision decision,
             Backend backend,
             Supplier<SessionState> sessionState,
             BooleanSupplier maybeUncommitted) {
         RehearsalSettings wanted = settings;
-        Cast now = cast;
+        Simulation now = simulation;
         if (wanted == null || now == null || !running.tryLock()) {
             return;
         }
         try {
             SessionState state = sessionState.get();
-            List<TableName> used = passage.mentions()
+            List<TableName> used = decision.summary()
                     .tablesAndCalls()
                     .flatMap(name -> Stream.ofNullable(name.in(state.schema())))
                     .toList();
             List<ArchiveHandle> reached = used.stream()
-                    .flatMap(name -> Stream.ofNullable(now.knowledge().reached(name)))
-                    .filter(ArchiveHandle::isPretended)
+                    .flatMap(name -> Stream.ofNullable(now.catalog().reached(name)))
+                    .filter(ArchiveHandle::isSimulated)
                     .distinct()
                     .toList();
             if (reached.isEmpty()
                     || maybeUncommitted.getAsBoolean()
-                    || !suits(state, passage)
-                    || !isRepeatable(request.sql(), state.dialect(), now.knowledge(), used)) {
+                    || !suits(state, decision)
+                    || !isRepeatable(request.sql(), state.dialect(), now.catalog(), used)) {
                 return;
             }
-            try (StatementContext execution = new StatementContext(
+            try (StatementContext context = new StatementContext(
                     backend,
                     state,
                     request.parameters() == null ? null : request.parameters().get(),
                     false)) {
-                Optional.ofNullable(new ShadowRead(runners, now.knowledge(), request.sql(), state.dialect())
-                                .run(execution, wanted.maxTime(), limited -> anyStale(now, limited)))
+                Optional.ofNullable(new ShadowRead(runners, now.catalog(), request.sql(), state.dialect())
+                                .run(context, wanted.maxTime(), limited -> anyStale(now, limited)))
                         .ifPresent(tally -> count(reached, tally));
             }
         } catch (StaleCatalogException | ColdgateException e) {
@@ -155,18 +155,18 @@ public final class Rehearsal implements AutoCloseable {
                 throw e;
             }
         } finally {
-            now.parts().forEach(part -> part.scanned().clear());
+            now.simulatedTables().forEach(table -> table.scanned().clear());
             running.unlock();
         }
     }
 
     /** Whether the session still reads the statement as it did, and takes no locks for it. */
-    private static boolean suits(SessionState state, RoutingDecision passage) {
-        StatementSummary mentions = passage.mentions();
+    private static boolean suits(SessionState state, RoutingDecision decision) {
+        StatementSummary summary = decision.summary();
         return !state.isolation().equals("SERIALIZABLE")
-                && Objects.equals(passage.schema(), state.schema())
-                && mentions.dialect().backslashEscapes() == state.dialect().backslashEscapes()
-                && (!mentions.dependsOnDialect() || mentions.dialect().lexesAs(state.dialect()));
+                && Objects.equals(decision.schema(), state.schema())
+                && summary.dialect().backslashEscapes() == state.dialect().backslashEscapes()
+                && (!summary.dependsOnDialect() || summary.dialect().lexesAs(state.dialect()));
     }
 
     private boolean isRepeatable(String sql, Dialect dialect, CatalogSnapshot known, List<TableName> used) {
@@ -176,38 +176,40 @@ public final class Rehearsal implements AutoCloseable {
                         .allMatch(program -> program.kind() == StoredProgram.Kind.VIEW
                                 && !program.body().isEmpty()
                                 && !ShadowRead.hasEffects(program.body(), dialect))
-                && keeper.lookups()
+                && catalogCache
+                        .nameVerifier()
                         .knowsPrograms(
                                 known, used, used.stream().map(TableName::name).collect(Collectors.toSet()));
     }
 
-    private boolean anyStale(Cast now, StatementContext execution) {
-        return now.parts().stream()
-                .anyMatch(part -> part.scanned().stream()
-                        .anyMatch(
-                                new StaleCopyDetector(reading, execution, part.archive(), part.pretence())::anyMatch));
+    private boolean anyStale(Simulation now, StatementContext context) {
+        return now.simulatedTables().stream()
+                .anyMatch(
+                        table -> table.scanned().stream()
+                                .anyMatch(new StaleCopyDetector(
+                                        readContext, context, table.archive(), table.simulatedPurge())::anyMatch));
     }
 
     private void count(List<ArchiveHandle> reached, Tally tally) {
         String shape = shapes.contains(tally.shape()) ? tally.shape() : OTHER_SHAPES;
         Tally named = new Tally(shape, tally.verdict(), 1, tally.mysqlMicros(), tally.gatewayMicros(), tally.detail());
         reached.forEach(
-                archive -> unsaved.merge(new Line(archive.table(), shape, tally.verdict()), named, Tally::plus));
+                archive -> unsaved.merge(new TallyKey(archive.table(), shape, tally.verdict()), named, Tally::plus));
     }
 
     private void keepUp() {
         try {
-            for (Line line : List.copyOf(unsaved.keySet())) {
-                Tally tally = requireNonNull(unsaved.remove(line));
-                reading.shard().server().call(db -> {
-                    new RehearsalCatalog(db, line.table()).add(tally);
+            for (TallyKey key : List.copyOf(unsaved.keySet())) {
+                Tally tally = requireNonNull(unsaved.remove(key));
+                readContext.shard().server().call(db -> {
+                    new RehearsalCatalog(db, key.table()).add(tally);
                     return true;
                 });
             }
-            CatalogSnapshot real = keeper.current();
-            cast = settings == null || real == null ? null : tables.read(real);
+            CatalogSnapshot real = catalogCache.current();
+            simulation = settings == null || real == null ? null : tables.read(real);
         } catch (DatabaseException e) {
-            cast = null;
+            simulation = null;
             LOG.debug("the rehearsal is paused: error {}", e.code());
         }
     }

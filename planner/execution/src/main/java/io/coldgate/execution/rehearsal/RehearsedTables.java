@@ -33,77 +33,81 @@ final class RehearsedTables {
      *
      * @param scanned the filters that it was scanned by, until someone clears them
      */
-    record Part(ArchiveHandle archive, SimulatedPurge pretence, Set<Filter> scanned) {}
+    record SimulatedTable(ArchiveHandle archive, SimulatedPurge simulatedPurge, Set<Filter> scanned) {}
 
-    /** @param knowledge takes the parts for archived */
-    record Cast(CatalogSnapshot knowledge, List<Part> parts) {}
+    /** @param catalog takes the parts for archived */
+    record Simulation(CatalogSnapshot catalog, List<SimulatedTable> simulatedTables) {}
 
     /** @param job null unless it has validated rows */
-    private record Basis(@Nullable JobRecord job, String jobVersion, String condition) {}
+    private record Inputs(@Nullable JobRecord job, String jobVersion, String condition) {}
 
-    private final ReadContext reading;
-    private final CatalogCache keeper;
+    private final ReadContext readContext;
+    private final CatalogCache catalogCache;
     private final Map<TableName, TableSettings> configured;
-    private Map<ArchiveHandle, Basis> bases = Map.of();
-    private Map<ArchiveHandle, SimulatedPurge> pretences = Map.of();
+    private Map<ArchiveHandle, Inputs> lastInputs = Map.of();
+    private Map<ArchiveHandle, SimulatedPurge> simulatedPurges = Map.of();
 
-    RehearsedTables(ReadContext reading, CatalogCache keeper, Map<TableName, TableSettings> configured) {
-        this.reading = reading;
-        this.keeper = keeper;
+    RehearsedTables(ReadContext readContext, CatalogCache catalogCache, Map<TableName, TableSettings> configured) {
+        this.readContext = readContext;
+        this.catalogCache = catalogCache;
         this.configured = configured;
     }
 
     /** Null if there is nothing to rehearse. */
     @Nullable
-    Cast read(CatalogSnapshot real) {
-        Map<ArchiveHandle, Basis> now = new HashMap<>();
+    Simulation read(CatalogSnapshot real) {
+        Map<ArchiveHandle, Inputs> now = new HashMap<>();
         Map<ArchiveHandle, SimulatedPurge> kept = new HashMap<>();
-        for (ArchiveHandle archive : real.catalog()) {
-            Basis basis = basisOf(archive);
-            if (basis != null) {
-                now.put(archive, basis);
-                Optional.ofNullable(basis.equals(bases.get(archive)) ? pretences.get(archive) : pretend(archive, basis))
-                        .ifPresent(pretence -> kept.put(archive, pretence));
+        for (ArchiveHandle archive : real.tables()) {
+            Inputs inputs = inputsOf(archive);
+            if (inputs != null) {
+                now.put(archive, inputs);
+                Optional.ofNullable(
+                                inputs.equals(lastInputs.get(archive))
+                                        ? simulatedPurges.get(archive)
+                                        : simulate(archive, inputs))
+                        .ifPresent(simulatedPurge -> kept.put(archive, simulatedPurge));
             }
         }
         // An erasure may have taken the files away.
-        pretences.forEach((archive, pretence) -> {
-            if (!pretence.equals(kept.get(archive))) {
-                reading.scanner().cache().forget(archive.table().prefix());
+        simulatedPurges.forEach((archive, simulatedPurge) -> {
+            if (!simulatedPurge.equals(kept.get(archive))) {
+                readContext.scanner().cache().forget(archive.table().prefix());
             }
         });
-        bases = now;
-        pretences = kept;
-        return kept.isEmpty() ? null : cast(real);
+        lastInputs = now;
+        simulatedPurges = kept;
+        return kept.isEmpty() ? null : simulate(real);
     }
 
-    private @Nullable Basis basisOf(ArchiveHandle archive) {
+    private @Nullable Inputs inputsOf(ArchiveHandle archive) {
         TableSettings settings = configured.get(archive.name());
         if (settings == null
                 || archive.table().announced()
                 || archive.table().intent() != null
-                || keeper.isReadOnly()) {
+                || catalogCache.isReadOnly()) {
             return null;
         }
         String version = archive.jobVersion();
-        Basis known = bases.get(archive);
+        Inputs known = lastInputs.get(archive);
         JobRecord job = known != null && known.jobVersion().equals(version)
                 ? known.job()
-                : reading.shard()
+                : readContext
+                        .shard()
                         .server()
                         .call(db -> new JobCatalog(db, archive.table()).open())
                         .filter(open ->
                                 open.state() == JobRecord.State.VALIDATED || open.state() == JobRecord.State.IMPORTED)
                         .orElse(null);
-        return new Basis(job, version, settings.archiveWhen());
+        return new Inputs(job, version, settings.archiveWhen());
     }
 
-    private @Nullable SimulatedPurge pretend(ArchiveHandle archive, Basis basis) {
+    private @Nullable SimulatedPurge simulate(ArchiveHandle archive, Inputs inputs) {
         try {
-            JobRecord job = basis.job();
+            JobRecord job = inputs.job();
             return job == null
                     ? null
-                    : PurgeSimulator.simulate(reading.shard(), archive.table(), job, basis.condition());
+                    : PurgeSimulator.simulate(readContext.shard(), archive.table(), job, inputs.condition());
         } catch (DatabaseException e) {
             throw e;
         } catch (ColdgateException | SqlError e) {
@@ -112,17 +116,21 @@ final class RehearsedTables {
         }
     }
 
-    private Cast cast(CatalogSnapshot real) {
-        List<Part> parts = new ArrayList<>();
-        List<ArchiveHandle> catalog = new ArrayList<>();
-        for (ArchiveHandle archive : real.catalog()) {
-            SimulatedPurge pretence = pretences.get(archive);
-            if (pretence != null) {
+    private Simulation simulate(CatalogSnapshot real) {
+        List<SimulatedTable> simulatedTables = new ArrayList<>();
+        List<ArchiveHandle> tables = new ArrayList<>();
+        for (ArchiveHandle archive : real.tables()) {
+            SimulatedPurge simulatedPurge = simulatedPurges.get(archive);
+            if (simulatedPurge != null) {
                 Set<Filter> scanned = new HashSet<>();
-                parts.add(new Part(new ArchiveHandle(archive, pretence, scanned::add), pretence, scanned));
+                simulatedTables.add(new SimulatedTable(
+                        new ArchiveHandle(archive, simulatedPurge, scanned::add), simulatedPurge, scanned));
             }
-            catalog.add(pretence == null ? archive : parts.get(parts.size() - 1).archive());
+            tables.add(
+                    simulatedPurge == null
+                            ? archive
+                            : simulatedTables.get(simulatedTables.size() - 1).archive());
         }
-        return new Cast(keeper.imagine(catalog), parts);
+        return new Simulation(catalogCache.simulate(tables), simulatedTables);
     }
 }

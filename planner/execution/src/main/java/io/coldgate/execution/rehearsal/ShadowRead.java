@@ -34,7 +34,7 @@ final class ShadowRead {
     private static final int MAX_DETAIL_CHARS = 500;
 
     private final QueryRunner.Factory runners;
-    private final CatalogSnapshot pretended;
+    private final CatalogSnapshot simulated;
     private final Statement sql;
     private final String typed;
     private final String shape;
@@ -42,9 +42,9 @@ final class ShadowRead {
     private long gatewayMicros;
     private boolean accepted;
 
-    ShadowRead(QueryRunner.Factory runners, CatalogSnapshot pretended, String typed, Dialect dialect) {
+    ShadowRead(QueryRunner.Factory runners, CatalogSnapshot simulated, String typed, Dialect dialect) {
         this.runners = runners;
-        this.pretended = pretended;
+        this.simulated = simulated;
         this.sql = new Statement(typed, dialect);
         this.typed = typed;
         this.shape = StatementShape.of(typed, dialect);
@@ -95,37 +95,37 @@ final class ShadowRead {
         }
     }
 
-    private Tally compare(StatementContext execution, java.util.function.Predicate<StatementContext> stale) {
-        ResultDigest mysql = fromMySql(execution);
+    private Tally compare(StatementContext context, java.util.function.Predicate<StatementContext> stale) {
+        ResultDigest mysql = fromMySql(context);
         accepted = true;
-        ResultDigest gateway = fromBothTiers(execution);
+        ResultDigest gateway = fromBothTiers(context);
         if (gateway.hasRowsOf(mysql)) {
             return tally(gateway.hasOrderOf(mysql) ? Verdict.SAME : Verdict.REORDERED, "");
         }
         // The two had snapshots of their own, so a difference counts only if both say the same again.
-        boolean steady = fromMySql(execution).hasRowsOf(mysql)
-                && fromBothTiers(execution).hasRowsOf(gateway);
-        return steady && !stale.test(execution)
+        boolean steady =
+                fromMySql(context).hasRowsOf(mysql) && fromBothTiers(context).hasRowsOf(gateway);
+        return steady && !stale.test(context)
                 ? tally(Verdict.DIFFERENT, gateway.differenceFrom(mysql))
                 : tally(Verdict.CHANGED, "");
     }
 
-    private ResultDigest fromMySql(StatementContext execution) {
+    private ResultDigest fromMySql(StatementContext context) {
         ResultDigest answer = new ResultDigest();
         long start = System.nanoTime();
-        try (Reply reply = execution.runAsSent(typed)) {
+        try (Reply reply = context.runAsSent(typed)) {
             StatementContext.forward(reply, answer);
         }
         mysqlMicros = (System.nanoTime() - start) / 1000;
         return answer;
     }
 
-    private ResultDigest fromBothTiers(StatementContext execution) {
+    private ResultDigest fromBothTiers(StatementContext context) {
         ResultDigest answer = new ResultDigest();
         long start = System.nanoTime();
-        try (StatementContext part = execution.nested()) {
-            if (runners.create(part, pretended).run(sql, typed, false, DiagnosticCounters.NONE, answer) == null) {
-                throw new StaleCatalogException(pretended.catalog().get(0).name());
+        try (StatementContext part = context.nested()) {
+            if (runners.create(part, simulated).run(sql, typed, false, DiagnosticCounters.NONE, answer) == null) {
+                throw new StaleCatalogException(simulated.tables().get(0).name());
             }
         }
         gatewayMicros = (System.nanoTime() - start) / 1000;

@@ -36,17 +36,18 @@ final class StaleCopyDetector {
     private static final int MAX_ROWS = 50_000;
     private static final int MAX_SUSPECTS = 100;
 
-    private final ReadContext reading;
-    private final StatementContext execution;
+    private final ReadContext readContext;
+    private final StatementContext context;
     private final ArchiveHandle archive;
-    private final SimulatedPurge pretence;
+    private final SimulatedPurge simulatedPurge;
     private final TableLayout layout;
 
-    StaleCopyDetector(ReadContext reading, StatementContext execution, ArchiveHandle archive, SimulatedPurge pretence) {
-        this.reading = reading;
-        this.execution = execution;
+    StaleCopyDetector(
+            ReadContext readContext, StatementContext context, ArchiveHandle archive, SimulatedPurge simulatedPurge) {
+        this.readContext = readContext;
+        this.context = context;
         this.archive = archive;
-        this.pretence = pretence;
+        this.simulatedPurge = simulatedPurge;
         this.layout = archive.layout();
     }
 
@@ -97,16 +98,15 @@ final class StaleCopyDetector {
     }
 
     private Side live(Filter filter) {
-        ZoneOffset zone = execution.state().zone();
+        ZoneOffset zone = context.state().zone();
         Side side = new Side();
-        execution.stream(
-                execution
-                        .dialect()
+        context.stream(
+                context.dialect()
                         .toRaw(layout.columns().stream()
                                         .map(Column::readExpression)
                                         .collect(joining(", ", "SELECT ", " FROM "))
                                 + archive.name().sql() + " WHERE " + PurgeSimulator.sql(filter, zone) + " AND ("
-                                + pretence.moved().apply(zone) + ")" + StatementContext.NO_LIMIT),
+                                + simulatedPurge.moved().apply(zone) + ")" + StatementContext.NO_LIMIT),
                 cells -> side.add(Column.parseRow(layout.columns(), cells)));
         return side;
     }
@@ -114,9 +114,9 @@ final class StaleCopyDetector {
     private Side stored(Filter filter) {
         Side side = new Side();
         ArchiveView view = new ArchiveView(
-                pretence.state().files(), pretence.state().guard().purgedTo(), RowIdSet.EMPTY);
-        reading.scan(
-                execution,
+                simulatedPurge.state().files(), simulatedPurge.state().guard().purgedTo(), RowIdSet.EMPTY);
+        readContext.scan(
+                context,
                 new ScanRequest(archive.table(), view, filter, layout.columns(), new ScanStats()),
                 batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
                     side.add(row);

@@ -12,17 +12,17 @@ final class AuroraReadIsolation {
     private AuroraReadIsolation() {}
 
     /** Gives a lone read of archived rows one snapshot. A transaction's level cannot change, so its read is refused. */
-    static void requireSnapshot(StatementContext execution) {
-        if (!execution.state().auroraReadCommitted() || !execution.maybeUnrepeatable()) {
+    static void requireSnapshot(StatementContext context) {
+        if (!context.state().auroraReadCommitted() || !context.maybeUnrepeatable()) {
             return;
         }
-        if (!execution.autocommits()) {
+        if (!context.autocommits()) {
             throw Refusal.SESSION_SETTING.of(
                     "aurora_read_replica_read_committed in a transaction; turn it off for this session, or use autocommit");
         }
-        execution.set(
-                SessionState.isolationVariable(execution.dialect().version()),
+        context.set(
+                SessionState.isolationVariable(context.dialect().version()),
                 "'REPEATABLE-READ'",
-                "'" + execution.state().isolation() + "'");
+                "'" + context.state().isolation() + "'");
     }
 }

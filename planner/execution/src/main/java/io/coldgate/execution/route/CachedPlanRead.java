@@ -32,7 +32,7 @@ public final class CachedPlanRead {
     private static final int MAX_AHEAD_BYTES = 32 << 10;
 
     /** An answer that waits for the server to confirm the position at which it was read. */
-    private static final class Ahead implements ResultSink {
+    private static final class PrefetchedResult implements ResultSink {
         private final List<byte[] @Nullable []> rows = new ArrayList<>();
         private long bytes;
         private long found;
@@ -56,42 +56,42 @@ public final class CachedPlanRead {
     }
 
     private final SessionTracker session;
-    private final SessionPlanCache.Known known;
+    private final SessionPlanCache.CachedPlan cached;
     private final Function<Backend, StatementContext> executions;
     private final Function<StatementContext, @Nullable MergeRead> binder;
     private final List<LayoutRefCount> entered = new ArrayList<>();
-    private StatementContext execution;
+    private StatementContext context;
     private @Nullable MergeRead read;
-    private @Nullable Ahead ahead;
+    private @Nullable PrefetchedResult prefetched;
     private @Nullable List<String> position;
 
     private CachedPlanRead(
-            ReadContext reading,
+            ReadContext readContext,
             SessionTracker session,
             SessionState state,
             ClientRequest request,
             SessionPlanCache.Match match,
             Backend backend) {
         this.session = session;
-        this.known = match.known();
+        this.cached = match.cached();
         List<Parameter> parameters =
                 request.parameters() == null ? null : request.parameters().get();
         this.executions = on -> new StatementContext(on, state, parameters, false);
-        this.binder = on -> match.known().template.bind(reading, on, match.sql());
-        this.execution = executions.apply(backend);
-        this.read = binder.apply(execution);
+        this.binder = on -> match.cached().template.bind(readContext, on, match.sql());
+        this.context = executions.apply(backend);
+        this.read = binder.apply(context);
     }
 
     /**
      * Null unless the session has run a statement like this. Otherwise the caller must {@link #close} it.
      *
-     * @param knowledge current, and claimed
+     * @param catalog current, and claimed
      */
     static @Nullable CachedPlanRead of(
-            ReadContext reading,
+            ReadContext readContext,
             SessionTracker session,
             ClientRequest request,
-            CatalogSnapshot knowledge,
+            CatalogSnapshot catalog,
             Backend backend) {
         SessionState state = session.knownState();
         SessionPlanCache.Match match = state == null
@@ -99,12 +99,12 @@ public final class CachedPlanRead {
                         || session.maybeUncommitted()
                         || state.auroraReadCommitted()
                 ? null
-                : session.repeats().find(request, state, knowledge);
-        if (state == null || match == null || (EventLoopBudget.isHurried() && !match.known().cold)) {
+                : session.planCache().find(request, state, catalog);
+        if (state == null || match == null || (EventLoopBudget.isHurried() && !match.cached().cold)) {
             return null;
         }
-        CachedPlanRead again = new CachedPlanRead(reading, session, state, request, match, backend);
-        if (again.read == null || match.known().template.archive().enterIfSteady(again.entered) == null) {
+        CachedPlanRead again = new CachedPlanRead(readContext, session, state, request, match, backend);
+        if (again.read == null || match.cached().template.archive().enterIfSteady(again.entered) == null) {
             return null;
         }
         session.diagnostics().repeating();
@@ -125,46 +125,46 @@ public final class CachedPlanRead {
      * while the server works. Nothing of it reaches the client unless the server gives that position again.
      */
     public void readAhead() {
-        List<String> last = known.position;
-        if (last == null || known.restingFor-- > 0) {
+        List<String> last = cached.position;
+        if (last == null || cached.skipsLeft-- > 0) {
             return;
         }
         long start = System.nanoTime();
-        Ahead rows = new Ahead();
-        execution.countApart();
+        PrefetchedResult rows = new PrefetchedResult();
+        context.countApart();
         try {
             if (EventLoopBudget.attempt(() -> {
                 rows.found = read().runCold(last, rows);
                 return true;
             })) {
-                ahead = rows;
+                prefetched = rows;
             }
         } catch (RuntimeException e) {
             // A worker meets it again, if it has to do with the statement's own snapshot.
-            ahead = null;
+            prefetched = null;
         }
-        known.restingFor =
-                ahead != null ? 0 : Math.min(8, 4 * (System.nanoTime() - start) / EventLoopBudget.BUDGET_NANOS);
+        cached.skipsLeft =
+                prefetched != null ? 0 : Math.min(8, 4 * (System.nanoTime() - start) / EventLoopBudget.BUDGET_NANOS);
     }
 
     /** For an event loop, once the session has the answer to {@link #query} at hand. */
     public boolean answerQuickly(ResultSink client) {
-        List<String> last = known.position;
-        Ahead rows = ahead;
+        List<String> last = cached.position;
+        PrefetchedResult rows = prefetched;
         if (!EventLoopBudget.attempt(this::isCold) || rows == null || !Objects.equals(position, last)) {
             return false;
         }
-        execution.stats().addTo(execution.backend().cost());
-        client.columns(known.template.described());
+        context.stats().addTo(context.backend().cost());
+        client.columns(cached.template.described());
         rows.rows.forEach(client::row);
-        client.end(new Completion(0, 0, execution.backend().status(), 0, new byte[0]));
+        client.end(new Completion(0, 0, context.backend().status(), 0, new byte[0]));
         ended(rows.found);
         return true;
     }
 
     /** Asks the server, and keeps the position. */
     private boolean isCold() {
-        session.setLast(new LastStatementStatus("error", execution.stats()));
+        session.setLast(new LastStatementStatus("error", context.stats()));
         try {
             position = read().askIfCold();
         } catch (SqlError e) {
@@ -172,9 +172,9 @@ public final class CachedPlanRead {
                 throw e;
             }
         }
-        known.position = position;
-        known.cold = position != null;
-        return known.cold;
+        cached.position = position;
+        cached.cold = position != null;
+        return cached.cold;
     }
 
     /** Whether the server has said all that it must, so that {@link #answerOn} a worker need only read the archive. */
@@ -183,21 +183,21 @@ public final class CachedPlanRead {
     }
 
     boolean answerOn(Backend backend, ResultSink client) {
-        execution = executions.apply(backend);
-        read = binder.apply(execution);
+        context = executions.apply(backend);
+        read = binder.apply(context);
         return read != null && answer(client);
     }
 
     boolean answer(ResultSink client) {
         MergeRead read = read();
         try {
-            session.setLast(new LastStatementStatus("error", execution.stats()));
-            if (position == null && known.cold) {
+            session.setLast(new LastStatementStatus("error", context.stats()));
+            if (position == null && cached.cold) {
                 position = read.askIfCold();
-                known.position = position;
+                cached.position = position;
             }
             long found = position != null ? read.runCold(position, client) : read.runAgain(client);
-            known.cold = !read.foundHotRows() && known.template.plan().groups() == null;
+            cached.cold = !read.foundHotRows() && cached.template.plan().groups() == null;
             ended(found);
             return true;
         } catch (SqlError e) {
@@ -215,10 +215,10 @@ public final class CachedPlanRead {
 
     private void ended(long found) {
         session.ran(
-                known.passage.mentions(),
-                known.passage.knowledge(),
-                execution.backend().status());
-        session.setLast(new LastStatementStatus("merge", execution.stats()));
+                cached.decision.summary(),
+                cached.decision.catalog(),
+                context.backend().status());
+        session.setLast(new LastStatementStatus("merge", context.stats()));
         session.diagnostics().repeated(found);
     }
 

@@ -32,9 +32,9 @@ public final class Dispatcher {
     /** A migration changes a table many times in a row. */
     private static final int MAX_ATTEMPTS = 20;
 
-    private final ServerContext engine;
+    private final ServerContext server;
     private final SessionTracker session;
-    private final FencedSession relayed;
+    private final FencedSession fencedSession;
 
     private final StatementResolver resolver;
     private final StatementRelay relay;
@@ -42,22 +42,26 @@ public final class Dispatcher {
     private final InsertFastPath inserts;
     private final ReplicaSnapshotCheck snapshot;
 
-    Dispatcher(ServerContext engine, SessionTracker session, FencedSession relayed, SessionRegistration enrolment) {
-        this.relayed = relayed;
+    Dispatcher(
+            ServerContext server,
+            SessionTracker session,
+            FencedSession fencedSession,
+            SessionRegistration registration) {
+        this.fencedSession = fencedSession;
 
-        this.engine = engine;
+        this.server = server;
         this.session = session;
-        this.snapshot = new ReplicaSnapshotCheck(engine.keeper());
-        this.inserts = new InsertFastPath(engine.reading(), session);
-        this.resolver = new StatementResolver(engine.keeper(), session, enrolment, snapshot);
-        this.relay = new StatementRelay(engine.keeper(), session, resolver, inserts, snapshot);
+        this.snapshot = new ReplicaSnapshotCheck(server.catalogCache());
+        this.inserts = new InsertFastPath(server.readContext(), session);
+        this.resolver = new StatementResolver(server.catalogCache(), session, registration, snapshot);
+        this.relay = new StatementRelay(server.catalogCache(), session, resolver, inserts, snapshot);
         this.paths = new PathSelector(
-                engine,
+                server,
                 session,
                 resolver,
                 relay,
                 inserts,
-                new DdlContext(engine.reading().shard(), engine.keeper(), relayed));
+                new DdlContext(server.readContext().shard(), server.catalogCache(), fencedSession));
     }
 
     StatementRelay relay() {
@@ -73,27 +77,26 @@ public final class Dispatcher {
     }
 
     Router.Preparation prepare(String sql, Backend backend) {
-        CatalogSnapshot knowledge = engine.keeper().last();
+        CatalogSnapshot catalog = server.catalogCache().last();
         SessionState state = session.state(backend);
-        StatementSummary mentions = new StatementSummary(sql, state.dialect(), knowledge, true);
-        try (StatementContext execution = new StatementContext(backend, state, null, false)) {
-            boolean standsIn = BuiltinRewriter.isUsedBy(mentions)
-                    && new StatementClassifier(sql, mentions, knowledge, state.schema()).isRead();
-            String prepared = standsIn
-                    ? engine.queryRunner(execution, knowledge).standIn(new Statement(sql, state.dialect()))
-                    : sql;
-            return new Router.Preparation(prepared, new RoutingDecision(mentions, knowledge, state.schema(), false));
+        StatementSummary summary = new StatementSummary(sql, state.dialect(), catalog, true);
+        try (StatementContext context = new StatementContext(backend, state, null, false)) {
+            boolean standsIn = BuiltinRewriter.isUsedBy(summary)
+                    && new StatementClassifier(sql, summary, catalog, state.schema()).isRead();
+            String prepared =
+                    standsIn ? server.queryRunner(context, catalog).standIn(new Statement(sql, state.dialect())) : sql;
+            return new Router.Preparation(prepared, new RoutingDecision(summary, catalog, state.schema(), false));
         }
     }
 
     @Nullable
     RoutingDecision answer(ClientRequest request, Backend backend, ResultSink client) {
-        RoutingDecision whole = resolver.resolve(request, true, backend, relayed::begin);
+        RoutingDecision whole = resolver.resolve(request, true, backend, fencedSession::begin);
         if (!InterceptRules.concerns(whole, session)) {
             return whole;
         }
         // Without multi-statements the server will find one compound statement, or a syntax error.
-        if (whole.mentions().rest() < 0 || request.parameters() != null || !backend.multiStatements()) {
+        if (whole.summary().rest() < 0 || request.parameters() != null || !backend.multiStatements()) {
             return routeWithRetries(request, whole, backend, client);
         }
         runEach(request.sql(), backend, client);
@@ -103,13 +106,13 @@ public final class Dispatcher {
     /** Runs several statements one at a time, since each can change what the next one means. */
     private void runEach(String script, Backend backend, ResultSink client) {
         for (String rest = script; !rest.isEmpty(); ) {
-            RoutingDecision passage = resolver.resolve(ClientRequest.of(rest), false, backend, relayed::begin);
-            boolean compound = passage.mentions().compound();
-            int end = passage.mentions().rest() < 0 || compound
+            RoutingDecision decision = resolver.resolve(ClientRequest.of(rest), false, backend, fencedSession::begin);
+            boolean compound = decision.summary().compound();
+            int end = decision.summary().rest() < 0 || compound
                     ? rest.length()
-                    : passage.mentions().rest();
+                    : decision.summary().rest();
             ClientRequest request = ClientRequest.of(rest.substring(0, end));
-            passage = resolver.resolve(request, true, backend, relayed::begin);
+            decision = resolver.resolve(request, true, backend, fencedSession::begin);
             rest = rest.substring(end);
             int more = rest.isEmpty() ? 0 : Completion.MORE_RESULTS;
             ResultSink sink = new ResultSink.Forwarding(client) {
@@ -118,10 +121,10 @@ public final class Dispatcher {
                     super.end(completion.withStatus(completion.status() | more));
                 }
             };
-            if (passage.mentions().has("LOAD") && passage.mentions().has("LOCAL")) {
+            if (decision.summary().has("LOAD") && decision.summary().has("LOCAL")) {
                 throw Refusal.SYNTAX.of("; LOAD DATA LOCAL");
             }
-            RoutingDecision left = routeWithRetries(request, passage, backend, sink);
+            RoutingDecision left = routeWithRetries(request, decision, backend, sink);
             if (left != null) {
                 relay.forwardAlone(request.sql(), left, backend, sink);
             }
@@ -139,10 +142,10 @@ public final class Dispatcher {
                 super.columns(columns);
             }
         };
-        RoutingDecision passage = first;
+        RoutingDecision decision = first;
         for (int attempt = 1; ; attempt++) {
             try {
-                RoutingDecision tried = passage;
+                RoutingDecision tried = decision;
                 boolean answered = session.diagnostics()
                         .follow(
                                 request,
@@ -155,13 +158,13 @@ public final class Dispatcher {
                                                 backend,
                                                 followed,
                                                 sink -> paths.route(request, tried, backend, sink)));
-                return answered ? null : passage;
+                return answered ? null : decision;
             } catch (StaleCatalogException e) {
                 if (started.get() || attempt == MAX_ATTEMPTS) {
                     throw Refusal.UNSTABLE.of(e.getMessage());
                 }
-                engine.keeper().refresh();
-                passage = resolver.resolve(request, true, backend, relayed::begin);
+                server.catalogCache().refresh();
+                decision = resolver.resolve(request, true, backend, fencedSession::begin);
             }
         }
     }

@@ -30,29 +30,29 @@ final class InsertFastPath {
     /** The write path asks more files than this faster, all at once. */
     private static final int MAX_FILES = 24;
 
-    private final ReadContext reading;
+    private final ReadContext readContext;
     private final SessionTracker session;
     private final List<LayoutRefCount> entered = new ArrayList<>();
     private @Nullable ArchiveHandle target;
 
-    InsertFastPath(ReadContext reading, SessionTracker session) {
-        this.reading = reading;
+    InsertFastPath(ReadContext readContext, SessionTracker session) {
+        this.readContext = readContext;
         this.session = session;
     }
 
     /** Whether the statement may be relayed. If so, no job archives one of its keys until it has ended. */
-    boolean clear(ClientRequest request, RoutingDecision passage) {
+    boolean clear(ClientRequest request, RoutingDecision decision) {
         release();
         SessionState state = session.knownState();
         ArchiveHandle archive =
                 state == null || (EventLoopBudget.isHurried() && request.sql().length() > MAX_SCREENED_CHARS)
                         ? null
-                        : onlyTarget(passage, state);
+                        : onlyTarget(decision, state);
         if (state == null || archive == null) {
             return false;
         }
         try {
-            target = isFresh(request, passage.knowledge(), archive, state) ? archive : null;
+            target = isFresh(request, decision.catalog(), archive, state) ? archive : null;
         } catch (ColdgateException | SqlError e) {
             // The write path meets it again, and reports it.
             target = null;
@@ -65,37 +65,36 @@ final class InsertFastPath {
     }
 
     /** The archived table, if the statement only adds rows to it and can reach it in no other way. */
-    private @Nullable ArchiveHandle onlyTarget(RoutingDecision passage, SessionState state) {
-        StatementSummary mentions = passage.mentions();
-        CatalogSnapshot knowledge = passage.knowledge();
-        if (!mentions.verb().equals("INSERT")
-                || mentions.rest() >= 0
-                || mentions.tables().size() != 1
-                || !mentions.watched().equals(mentions.tables())
-                || mentions.has("SELECT")
-                || mentions.has("TABLE")
-                || mentions.has("UPDATE")
-                || !reading.uses(Optimisation.FRESH_INSERTS)
-                || !mentions.dialect().lexesAs(state.dialect())
-                || !Objects.equals(passage.schema(), state.schema())
-                || mentions.assigned().contains("_rowid")
-                || InterceptRules.isRewritten(mentions, knowledge, passage.schema(), session)) {
+    private @Nullable ArchiveHandle onlyTarget(RoutingDecision decision, SessionState state) {
+        StatementSummary summary = decision.summary();
+        CatalogSnapshot catalog = decision.catalog();
+        if (!summary.verb().equals("INSERT")
+                || summary.rest() >= 0
+                || summary.tables().size() != 1
+                || !summary.watched().equals(summary.tables())
+                || summary.has("SELECT")
+                || summary.has("TABLE")
+                || summary.has("UPDATE")
+                || !readContext.uses(Optimisation.FRESH_INSERTS)
+                || !summary.dialect().lexesAs(state.dialect())
+                || !Objects.equals(decision.schema(), state.schema())
+                || summary.assigned().contains("_rowid")
+                || InterceptRules.isRewritten(summary, catalog, decision.schema(), session)) {
             return null;
         }
-        TableName name = mentions.tables().iterator().next().in(passage.schema());
-        if (name == null || knowledge.routine(name) != null) {
+        TableName name = summary.tables().iterator().next().in(decision.schema());
+        if (name == null || catalog.routine(name) != null) {
             return null;
         }
-        for (CatalogSnapshot.WriteReach reach : knowledge.writesTo(name)) {
+        for (CatalogSnapshot.WriteDependency reach : catalog.writesTo(name)) {
             if (reach.path().events().contains("INSERT")) {
                 return null;
             }
         }
-        return knowledge.archived(name);
+        return catalog.archived(name);
     }
 
-    private boolean isFresh(
-            ClientRequest request, CatalogSnapshot knowledge, ArchiveHandle archive, SessionState state) {
+    private boolean isFresh(ClientRequest request, CatalogSnapshot catalog, ArchiveHandle archive, SessionState state) {
         LiveTable live = archive.enterIfSteady(entered);
         if (live != null) {
             archive.requireFreshIds(live);
@@ -104,8 +103,8 @@ final class InsertFastPath {
         List<Filter> keys = live == null
                 ? null
                 : InsertedKeys.of(
-                        reading,
-                        knowledge,
+                        readContext,
+                        catalog,
                         live,
                         new Statement(request.sql(), state.dialect()),
                         state,
@@ -118,7 +117,7 @@ final class InsertFastPath {
         }
         for (Filter key : keys) {
             List<ArchiveFile> files = archive.mayHold(key);
-            if (files.size() > MAX_FILES || reading.scanner().mayHold(archive.table(), files, key)) {
+            if (files.size() > MAX_FILES || readContext.scanner().mayHold(archive.table(), files, key)) {
                 return false;
             }
         }

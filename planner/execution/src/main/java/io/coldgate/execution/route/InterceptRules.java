@@ -10,31 +10,31 @@ import org.jspecify.annotations.Nullable;
 final class InterceptRules {
     private InterceptRules() {}
 
-    static boolean concerns(RoutingDecision passage, SessionTracker session) {
-        return concerns(passage.mentions(), passage.knowledge(), passage.schema(), session);
+    static boolean concerns(RoutingDecision decision, SessionTracker session) {
+        return concerns(decision.summary(), decision.catalog(), decision.schema(), session);
     }
 
     /** False only if the statement can certainly be relayed as it is. */
     static boolean concerns(
-            StatementSummary mentions, CatalogSnapshot knowledge, @Nullable String schema, SessionTracker session) {
-        return !mentions.watched().isEmpty()
-                || (mentions.shifting() && !knowledge.archived().isEmpty())
-                || mentions.has("PREPARE")
-                || mentions.has("EXECUTE")
-                || mentions.usesHandler()
-                || (mentions.verb().equals("SHOW") && mentions.has("STATUS") && mentions.has("LIKE"))
-                || (!knowledge.catalog().isEmpty() && (mentions.listsTables() || mentions.dropsSchema()))
-                || isRewritten(mentions, knowledge, schema, session);
+            StatementSummary summary, CatalogSnapshot catalog, @Nullable String schema, SessionTracker session) {
+        return !summary.watched().isEmpty()
+                || (summary.shifting() && !catalog.archived().isEmpty())
+                || summary.has("PREPARE")
+                || summary.has("EXECUTE")
+                || summary.usesHandler()
+                || (summary.verb().equals("SHOW") && summary.has("STATUS") && summary.has("LIKE"))
+                || (!catalog.tables().isEmpty() && (summary.listsTables() || summary.dropsSchema()))
+                || isRewritten(summary, catalog, schema, session);
     }
 
     /** Whether the gateway must change the text of the statement, even if it uses no archived table. */
     static boolean isRewritten(
-            StatementSummary mentions, CatalogSnapshot knowledge, @Nullable String schema, SessionTracker session) {
-        for (StatementSummary.Name table : mentions.tables()) {
-            if (!knowledge.catalog().isEmpty() && BuiltinRewriter.isListing(table.in(schema))) {
+            StatementSummary summary, CatalogSnapshot catalog, @Nullable String schema, SessionTracker session) {
+        for (StatementSummary.Name table : summary.tables()) {
+            if (!catalog.tables().isEmpty() && BuiltinRewriter.isListing(table.in(schema))) {
                 return true;
             }
         }
-        return BuiltinRewriter.isUsedBy(mentions) || session.diagnostics().concerns(mentions, knowledge);
+        return BuiltinRewriter.isUsedBy(summary) || session.diagnostics().concerns(summary, catalog);
     }
 }

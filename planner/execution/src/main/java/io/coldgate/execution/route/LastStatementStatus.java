@@ -25,8 +25,8 @@ public record LastStatementStatus(String path, ScanStats stats) {
         return ours ? pattern.text() : null;
     }
 
-    String select(StatementContext execution, String pattern) {
-        InlineTable rows = new InlineTable(execution, Long.MAX_VALUE, "status", "Variable_name Value");
+    String select(StatementContext context, String pattern) {
+        InlineTable rows = new InlineTable(context, Long.MAX_VALUE, "status", "Variable_name Value");
         rows.add("Coldgate_path", path);
         for (ScanStats.Counter counter : ScanStats.Counter.values()) {
             rows.add("Coldgate_" + counter.name().toLowerCase(Locale.ROOT), stats.get(counter));

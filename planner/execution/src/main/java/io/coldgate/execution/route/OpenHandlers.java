@@ -17,13 +17,13 @@ final class OpenHandlers {
     private final Map<String, Set<TableName>> tables = new HashMap<>();
 
     /** Takes note of a statement that is about to run, and throws if it reads an archived table through a handler. */
-    void follow(String text, RoutingDecision passage) {
-        if (!passage.mentions().verb().equals("HANDLER")) {
+    void follow(String text, RoutingDecision decision) {
+        if (!decision.summary().verb().equals("HANDLER")) {
             return;
         }
-        Statement sql = new Statement(text, passage.mentions().dialect());
+        Statement sql = new Statement(text, decision.summary().dialect());
         DdlCursor rest = new DdlCursor(sql, new Span(1, sql.all().to()));
-        TableName name = rest.table(passage.schema());
+        TableName name = rest.table(decision.schema());
         if (rest.take("OPEN")) {
             rest.take("AS");
             // Whether the server accepts it is not known here, so an alias may stand for several tables.
@@ -35,7 +35,7 @@ final class OpenHandlers {
             tables.remove(lowerCase(name.name()));
         } else {
             for (TableName table : tables.getOrDefault(lowerCase(name.name()), Set.of())) {
-                if (passage.knowledge().archived(table) != null) {
+                if (decision.catalog().archived(table) != null) {
                     throw Refusal.UNSEEN.of("HANDLER", table);
                 }
             }

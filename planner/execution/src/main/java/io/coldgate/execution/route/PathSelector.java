@@ -27,7 +27,7 @@ final class PathSelector {
     private final SqlPreparedStatements named = new SqlPreparedStatements();
 
     private final OpenHandlers handlers = new OpenHandlers();
-    private final ServerContext engine;
+    private final ServerContext server;
     private final SessionTracker session;
     private final StatementResolver resolver;
     private final StatementRelay relay;
@@ -35,13 +35,13 @@ final class PathSelector {
     private final DdlContext ddl;
 
     PathSelector(
-            ServerContext engine,
+            ServerContext server,
             SessionTracker session,
             StatementResolver resolver,
             StatementRelay relay,
             InsertFastPath inserts,
             DdlContext ddl) {
-        this.engine = engine;
+        this.server = server;
         this.session = session;
         this.resolver = resolver;
         this.relay = relay;
@@ -50,24 +50,24 @@ final class PathSelector {
     }
 
     /** Returns false, having sent nothing, if the statement is for MySQL alone. */
-    boolean route(ClientRequest request, RoutingDecision passage, Backend backend, ResultSink client) {
-        StatementSummary mentions = passage.mentions();
-        boolean explain = EXPLAINS.contains(mentions.verb()) && mentions.has("SELECT") && !mentions.writes();
-        StatementClassifier.Kind kind = explain ? StatementClassifier.Kind.READ : kindOf(request.sql(), passage);
-        handlers.follow(request.sql(), passage);
-        Set<BlockedName> held = DependentObjectDdl.isPossible(mentions, passage.knowledge())
+    boolean route(ClientRequest request, RoutingDecision decision, Backend backend, ResultSink client) {
+        StatementSummary summary = decision.summary();
+        boolean explain = EXPLAINS.contains(summary.verb()) && summary.has("SELECT") && !summary.writes();
+        StatementClassifier.Kind kind = explain ? StatementClassifier.Kind.READ : kindOf(request.sql(), decision);
+        handlers.follow(request.sql(), decision);
+        Set<BlockedName> held = DependentObjectDdl.isPossible(summary, decision.catalog())
                 ? DependentObjectDdl.namesOf(
-                        new Statement(request.sql(), mentions.dialect()), passage.knowledge(), passage.schema())
+                        new Statement(request.sql(), summary.dialect()), decision.catalog(), decision.schema())
                 : Set.of();
         if (held.isEmpty()) {
-            return route(request, passage, kind, explain, backend, client);
+            return route(request, decision, kind, explain, backend, client);
         }
-        if (!Objects.equals(passage.schema(), session.state(backend).schema())) {
+        if (!Objects.equals(decision.schema(), session.state(backend).schema())) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
         DependentObjectDdl.run(ddl, held, backend, () -> {
-            if (!route(request, passage, kind, explain, backend, client)) {
-                relay.forwardAlone(request.sql(), passage, backend, client);
+            if (!route(request, decision, kind, explain, backend, client)) {
+                relay.forwardAlone(request.sql(), decision, backend, client);
             }
         });
         return true;
@@ -75,118 +75,118 @@ final class PathSelector {
 
     private boolean route(
             ClientRequest request,
-            RoutingDecision passage,
+            RoutingDecision decision,
             StatementClassifier.Kind kind,
             boolean explain,
             Backend backend,
             ResultSink client) {
-        StatementSummary mentions = passage.mentions();
-        boolean byName = StatementClassifier.NAMED.contains(mentions.verb())
-                && (mentions.has("PREPARE") || mentions.has("EXECUTE"));
-        String pattern = mentions.verb().equals("SHOW")
-                ? LastStatementStatus.patternOf(new Statement(request.sql(), mentions.dialect()))
+        StatementSummary summary = decision.summary();
+        boolean byName = StatementClassifier.NAMED.contains(summary.verb())
+                && (summary.has("PREPARE") || summary.has("EXECUTE"));
+        String pattern = summary.verb().equals("SHOW")
+                ? LastStatementStatus.patternOf(new Statement(request.sql(), summary.dialect()))
                 : null;
         if (kind == StatementClassifier.Kind.OTHER
                 && !byName
                 && pattern == null
-                && !mentions.listsTables()
-                && !mentions.verb().equals("LOCK")) {
+                && !summary.listsTables()
+                && !summary.verb().equals("LOCK")) {
             return false;
         }
         SessionState state = session.state(backend);
-        if (kind == StatementClassifier.Kind.WRITE && inserts.clear(request, passage)) {
+        if (kind == StatementClassifier.Kind.WRITE && inserts.clear(request, decision)) {
             return false;
         }
         Statement sql = new Statement(request.sql(), state.dialect());
-        try (StatementContext execution = new StatementContext(
+        try (StatementContext context = new StatementContext(
                 backend,
                 state,
                 request.parameters() == null ? null : request.parameters().get(),
                 session.maybeUncommitted())) {
             if (session.maybeLowered()) {
-                execution.doubtIsolation();
+                context.doubtIsolation();
             }
             ResultSink sink = kind == StatementClassifier.Kind.READ
-                    ? ReplicaReadCheck.checking(engine.keeper(), passage, client)
+                    ? ReplicaReadCheck.checking(server.catalogCache(), decision, client)
                     : client;
-            StatementHandler handler = new StatementHandler(engine, session, passage, execution, sink);
+            StatementHandler handler = new StatementHandler(server, session, decision, context, sink);
             boolean answered = switch (kind) {
                 case READ ->
                     handler.read(sql, request.sql(), explain)
-                            || relay.forwardChecked(() -> execution.runAsSent(request.sql()), passage, execution, sink);
-                case WRITE -> handler.write(sql, request.sql(), () -> execution.runAsSent(request.sql()));
+                            || relay.forwardChecked(() -> context.runAsSent(request.sql()), decision, context, sink);
+                case WRITE -> handler.write(sql, request.sql(), () -> context.runAsSent(request.sql()));
                 case DEFINITION -> handler.define(ddl, sql, request.sql());
                 case OTHER ->
                     byName
-                            ? named(sql, passage, execution, client)
-                            : mentions.verb().equals("LOCK")
-                                    ? ShowAndLockTables.lockTables(sql, passage, execution, client)
-                                    : show(sql, pattern, execution, client);
+                            ? named(sql, decision, context, client)
+                            : summary.verb().equals("LOCK")
+                                    ? ShowAndLockTables.lockTables(sql, decision, context, client)
+                                    : show(sql, pattern, context, client);
             };
             if (answered) {
-                resolver.learnNames(passage);
+                resolver.learnNames(decision);
                 handler.remember(request.sql());
             }
             return answered;
         }
     }
 
-    private StatementClassifier.Kind kindOf(String sql, RoutingDecision passage) {
+    private StatementClassifier.Kind kindOf(String sql, RoutingDecision decision) {
         StatementClassifier classifier =
-                new StatementClassifier(sql, passage.mentions(), passage.knowledge(), passage.schema());
+                new StatementClassifier(sql, decision.summary(), decision.catalog(), decision.schema());
         StatementClassifier.Kind kind = classifier.check(session.maybeForcedId());
-        return classifier.isWrite() && session.diagnostics().needsFillIn(passage.mentions())
+        return classifier.isWrite() && session.diagnostics().needsFillIn(decision.summary())
                 ? StatementClassifier.Kind.WRITE
                 : kind;
     }
 
-    private boolean show(Statement sql, @Nullable String pattern, StatementContext execution, ResultSink client) {
+    private boolean show(Statement sql, @Nullable String pattern, StatementContext context, ResultSink client) {
         if (pattern == null) {
-            ShowAndLockTables.show(sql, execution, client);
+            ShowAndLockTables.show(sql, context, client);
         } else {
-            execution.forward(session.last().select(execution, pattern), client);
+            context.forward(session.last().select(context, pattern), client);
         }
         return true;
     }
 
-    private boolean named(Statement sql, RoutingDecision passage, StatementContext execution, ResultSink client) {
+    private boolean named(Statement sql, RoutingDecision decision, StatementContext context, ResultSink client) {
         if (sql.has(sql.all(), Set.of("SELECT"))) {
             throw Refusal.SYNTAX.of(sql.name(0) + " with a subquery");
         }
         if (sql.is(0, "PREPARE")) {
-            named.prepare(sql, execution);
+            named.prepare(sql, context);
         } else if (sql.is(1, "PREPARE")) {
             named.deallocate(sql);
         }
-        SqlPreparedStatements.Named target = sql.is(0, "EXECUTE") ? named.find(sql, execution) : null;
+        SqlPreparedStatements.Named target = sql.is(0, "EXECUTE") ? named.find(sql, context) : null;
         if (target == null) {
             return false;
         }
         RoutingDecision inner = resolver.resolve(
                 new ClientRequest(target.typed(), null, target.origin()),
                 true,
-                execution.backend(),
+                context.backend(),
                 (text, routed) -> {});
-        if (StatementClassifier.NAMED.contains(inner.mentions().verb())
-                && (inner.mentions().has("PREPARE") || inner.mentions().has("EXECUTE"))) {
+        if (StatementClassifier.NAMED.contains(inner.summary().verb())
+                && (inner.summary().has("PREPARE") || inner.summary().has("EXECUTE"))) {
             throw Refusal.HIDDEN_SQL.of();
         }
         handlers.follow(target.typed(), inner);
-        ResultSink sink = ReplicaReadCheck.checking(engine.keeper(), inner, client);
-        StatementHandler handler = new StatementHandler(engine, session, inner, execution, sink);
+        ResultSink sink = ReplicaReadCheck.checking(server.catalogCache(), inner, client);
+        StatementHandler handler = new StatementHandler(server, session, inner, context, sink);
         Supplier<Statement> bound =
-                () -> new Statement(SqlPreparedStatements.bind(target, sql, execution), sql.dialect());
+                () -> new Statement(SqlPreparedStatements.bind(target, sql, context), sql.dialect());
         boolean answered = switch (kindOf(target.typed(), inner)) {
             case READ ->
                 (InterceptRules.concerns(inner, session) && handler.read(bound.get(), target.typed(), false))
-                        || relay.forwardChecked(() -> execution.run(sql.text(sql.all())), inner, execution, sink);
-            case WRITE -> handler.write(bound.get(), target.typed(), () -> execution.run(sql.text(sql.all())));
+                        || relay.forwardChecked(() -> context.run(sql.text(sql.all())), inner, context, sink);
+            case WRITE -> handler.write(bound.get(), target.typed(), () -> context.run(sql.text(sql.all())));
             case DEFINITION -> handler.define(ddl, bound.get(), target.typed());
             case OTHER -> false;
         };
         if (!answered) {
             // What the statement changes counts as changed by this EXECUTE.
-            passage.mentions().absorb(inner.mentions());
+            decision.summary().absorb(inner.summary());
         }
         return answered;
     }

@@ -19,16 +19,16 @@ public final class RdsTopologyCheck {
     private RdsTopologyCheck() {}
 
     /** @param typed raw: the text of a read */
-    static void requireNoAddresses(RoutingDecision passage, String typed, StatementContext execution) {
-        if (passage.knowledge().catalog().isEmpty()) {
+    static void requireNoAddresses(RoutingDecision decision, String typed, StatementContext context) {
+        if (decision.catalog().tables().isEmpty()) {
             return;
         }
-        passage.mentions().watched().stream()
-                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
+        decision.summary().watched().stream()
+                .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
                 .map(TableName::lowerCase)
                 .filter(RdsTopologyTables::contains)
                 .findFirst()
-                .filter(table -> execution.describe(typed).stream()
+                .filter(table -> context.describe(typed).stream()
                         .flatMap(column -> column.names().subList(4, 6).stream())
                         .anyMatch(name -> ADDRESSES.contains(name.toLowerCase(Locale.ROOT))))
                 .ifPresent(table -> {

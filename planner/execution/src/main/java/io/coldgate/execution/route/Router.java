@@ -28,53 +28,53 @@ import org.jspecify.annotations.Nullable;
  * everything through; what it holds back goes to {@link #answer} on a thread that may block. One call runs at a time.
  */
 public final class Router implements AutoCloseable {
-    private final FencedSession relayed = new FencedSession();
-    private ServerContext engine;
-    private CatalogCache keeper;
-    private SessionRegistration enrolment;
+    private final FencedSession fencedSession = new FencedSession();
+    private ServerContext server;
+    private CatalogCache catalogCache;
+    private SessionRegistration registration;
     private SessionTracker session;
     private Dispatcher dispatcher;
     private @Nullable CachedPlanRead repeated;
     private boolean sampled;
     private boolean releasesLocks;
 
-    /** @param engine that of the server which the session is likeliest to be on */
-    public Router(ServerContext engine) {
-        this.engine = engine;
-        this.keeper = engine.keeper();
-        this.enrolment = engine.register(relayed);
-        this.session = new SessionTracker(engine.version(), keeper);
-        this.dispatcher = new Dispatcher(engine, session, relayed, enrolment);
+    /** @param server that of the server which the session is likeliest to be on */
+    public Router(ServerContext server) {
+        this.server = server;
+        this.catalogCache = server.catalogCache();
+        this.registration = server.register(fencedSession);
+        this.session = new SessionTracker(server.version(), catalogCache);
+        this.dispatcher = new Dispatcher(server, session, fencedSession, registration);
     }
 
-    public ServerContext engine() {
-        return engine;
+    public ServerContext server() {
+        return server;
     }
 
     /** For a session that has just logged in. Returns false if it is not on the engine's server. May block. */
-    public boolean enrol(Backend backend) {
-        enrolment.unmarked();
-        return enrolment.mark(backend);
+    public boolean register(Backend backend) {
+        registration.unmarked();
+        return registration.mark(backend);
     }
 
     /** Takes the engine of the server that the session has turned out to be on, before its first statement. */
     public void moveTo(ServerContext other) {
-        engine.fences().remove(relayed);
-        engine = other;
-        keeper = other.keeper();
-        enrolment = other.register(relayed);
+        server.fences().remove(fencedSession);
+        server = other;
+        catalogCache = other.catalogCache();
+        registration = other.register(fencedSession);
         reset();
     }
 
     /** The server has put the session back to its defaults. */
     public void reset() {
-        session = new SessionTracker(engine.version(), keeper);
-        dispatcher = new Dispatcher(engine, session, relayed, enrolment);
+        session = new SessionTracker(server.version(), catalogCache);
+        dispatcher = new Dispatcher(server, session, fencedSession, registration);
     }
 
     /** The server has released all of the session's locks, as it does at a reset. */
     public void locksReleased() {
-        enrolment.unmarked();
+        registration.unmarked();
     }
 
     public DiagnosticsArea diagnostics() {
@@ -92,12 +92,12 @@ public final class Router implements AutoCloseable {
     /** Null if the statement must go to {@link #answer}. Never blocks. */
     public @Nullable RoutingDecision screen(String sql, int status) {
         dropRepeated();
-        CatalogSnapshot knowledge = keeper.last();
+        CatalogSnapshot catalog = catalogCache.last();
         return screen(
                 ClientRequest.of(sql),
                 new RoutingDecision(
-                        new StatementSummary(sql, session.dialect(status), knowledge, true),
-                        knowledge,
+                        new StatementSummary(sql, session.dialect(status), catalog, true),
+                        catalog,
                         session.schema(),
                         false),
                 session.schemaKnown());
@@ -105,70 +105,70 @@ public final class Router implements AutoCloseable {
 
     /** As {@link #screen}, for a statement that is to be prepared, whose schema must be remembered. */
     public @Nullable RoutingDecision screenForPrepare(String sql, int status) {
-        CatalogSnapshot knowledge = keeper.last();
+        CatalogSnapshot catalog = catalogCache.last();
         if (!session.schemaKnown()) {
             return null;
         }
-        StatementSummary mentions = new StatementSummary(sql, session.dialect(status), knowledge, true);
-        return BuiltinRewriter.isUsedBy(mentions) || (mentions.dependsOnDialect() && !session.dialectKnown())
+        StatementSummary summary = new StatementSummary(sql, session.dialect(status), catalog, true);
+        return BuiltinRewriter.isUsedBy(summary) || (summary.dependsOnDialect() && !session.dialectKnown())
                 ? null
-                : new RoutingDecision(mentions, knowledge, session.schema(), false);
+                : new RoutingDecision(summary, catalog, session.schema(), false);
     }
 
     /** As {@link #screen}, for a prepared statement, which is read again only when the knowledge has changed. */
     public @Nullable RoutingDecision screenAgain(ClientRequest request, RoutingDecision earlier) {
         dropRepeated();
-        CatalogSnapshot knowledge = keeper.last();
+        CatalogSnapshot catalog = catalogCache.last();
         return screen(
                 request,
-                knowledge.equals(earlier.knowledge())
+                catalog.equals(earlier.catalog())
                         ? earlier
                         : new RoutingDecision(
                                 new StatementSummary(
-                                        request.sql(), earlier.mentions().dialect(), knowledge, true),
-                                knowledge,
+                                        request.sql(), earlier.summary().dialect(), catalog, true),
+                                catalog,
                                 earlier.schema(),
                                 false),
                 true);
     }
 
-    private @Nullable RoutingDecision screen(ClientRequest request, RoutingDecision passage, boolean schemaKnown) {
-        StatementSummary mentions = passage.mentions();
-        relayed.begin(request.sql(), passage);
-        releasesLocks = mentions.calls("RELEASE_ALL_LOCKS");
-        if (dispatcher.snapshot().mayBeOlderThan(passage.knowledge())
-                || !enrolment.isTrusted()
+    private @Nullable RoutingDecision screen(ClientRequest request, RoutingDecision decision, boolean schemaKnown) {
+        StatementSummary summary = decision.summary();
+        fencedSession.begin(request.sql(), decision);
+        releasesLocks = summary.calls("RELEASE_ALL_LOCKS");
+        if (dispatcher.snapshot().mayBeOlderThan(decision.catalog())
+                || !registration.isTrusted()
                 || releasesLocks
-                || !passage.knowledge().equals(keeper.last())) {
+                || !decision.catalog().equals(catalogCache.last())) {
             sampled = false;
             return null;
         }
-        boolean doubtful = mentions.dependsOnDialect() && !session.dialectKnown();
-        boolean named = passage.knowledge().isAllHot() || (!doubtful && arePlain(passage, schemaKnown));
+        boolean doubtful = summary.dependsOnDialect() && !session.dialectKnown();
+        boolean named = decision.catalog().isAllHot() || (!doubtful && arePlain(decision, schemaKnown));
         boolean unchanged = named
-                && (!InterceptRules.concerns(passage, session)
-                        || EventLoopBudget.attempt(() -> dispatcher.inserts().clear(request, passage)));
-        sampled = unchanged && engine.rehearsal().samples(request.sql(), passage);
-        return unchanged && !sampled ? passage : null;
+                && (!InterceptRules.concerns(decision, session)
+                        || EventLoopBudget.attempt(() -> dispatcher.inserts().clear(request, decision)));
+        sampled = unchanged && server.rehearsal().samples(request.sql(), decision);
+        return unchanged && !sampled ? decision : null;
     }
 
-    private boolean arePlain(RoutingDecision passage, boolean schemaKnown) {
-        StatementSummary mentions = passage.mentions();
-        if (!keeper.reachable()) {
-            mentions.setPlain(false);
-            if (!keeper.lookups().areConfirmed()) {
+    private boolean arePlain(RoutingDecision decision, boolean schemaKnown) {
+        StatementSummary summary = decision.summary();
+        if (!catalogCache.reachable()) {
+            summary.setPlain(false);
+            if (!catalogCache.nameVerifier().areConfirmed()) {
                 return false;
             }
         }
-        mentions.setPlain(mentions.plain()
-                || (arePlain(mentions.tables(), passage, schemaKnown)
-                        && arePlain(mentions.calls(), passage, schemaKnown)));
-        return mentions.plain();
+        summary.setPlain(summary.plain()
+                || (arePlain(summary.tables(), decision, schemaKnown)
+                        && arePlain(summary.calls(), decision, schemaKnown)));
+        return summary.plain();
     }
 
-    private boolean arePlain(Set<StatementSummary.Name> names, RoutingDecision passage, boolean schemaKnown) {
+    private boolean arePlain(Set<StatementSummary.Name> names, RoutingDecision decision, boolean schemaKnown) {
         for (StatementSummary.Name name : names) {
-            if (!(schemaKnown || name.schema() != null) || !isPlain(name.in(passage.schema()), passage.knowledge())) {
+            if (!(schemaKnown || name.schema() != null) || !isPlain(name.in(decision.schema()), decision.catalog())) {
                 return false;
             }
         }
@@ -176,8 +176,8 @@ public final class Router implements AutoCloseable {
     }
 
     /** A view or routine may have been replaced, so it is looked at each time. */
-    private boolean isPlain(@Nullable TableName name, CatalogSnapshot knowledge) {
-        return name == null || (keeper.checked().contains(name) && !knowledge.knowsProgram(name));
+    private boolean isPlain(@Nullable TableName name, CatalogSnapshot catalog) {
+        return name == null || (catalogCache.plainNames().contains(name) && !catalog.knowsProgram(name));
     }
 
     /**
@@ -189,22 +189,22 @@ public final class Router implements AutoCloseable {
         return releasingOnFailure(() -> {
             boolean chosen = sampled;
             sampled = false;
-            RoutingDecision passage = enrolment.isTrusted() && answerAgain(request, backend, client)
+            RoutingDecision decision = registration.isTrusted() && answerAgain(request, backend, client)
                     ? null
                     : answerAfresh(request, backend, client);
-            if (passage == null) {
+            if (decision == null) {
                 release();
-            } else if (chosen || engine.rehearsal().samples(request.sql(), passage)) {
-                engine.rehearsal()
+            } else if (chosen || server.rehearsal().samples(request.sql(), decision)) {
+                server.rehearsal()
                         .run(
-                                engine::queryRunner,
+                                server::queryRunner,
                                 request,
-                                passage,
+                                decision,
                                 backend,
                                 () -> session.state(backend),
                                 session::maybeUncommitted);
             }
-            return passage;
+            return decision;
         });
     }
 
@@ -219,32 +219,32 @@ public final class Router implements AutoCloseable {
 
     private @Nullable RoutingDecision answerAfresh(ClientRequest request, Backend backend, ResultSink client) {
         release();
-        if (!enrolment.isMarked() && !enrolment.mark(backend)) {
+        if (!registration.isMarked() && !registration.mark(backend)) {
             backend.abort();
         }
         try {
-            RoutingDecision passage = dispatcher.answer(request, backend, client);
-            if (releasesLocks && passage != null) {
-                enrolment.releaseMark(backend);
+            RoutingDecision decision = dispatcher.answer(request, backend, client);
+            if (releasesLocks && decision != null) {
+                registration.releaseMark(backend);
             }
-            return passage;
+            return decision;
         } finally {
             if (releasesLocks) {
-                enrolment.unmarked();
+                registration.unmarked();
             }
         }
     }
 
     /** Goes by the knowledge that the statement was screened under, which fences can see. */
     private @Nullable CachedPlanRead repeat(ClientRequest request, Backend backend) {
-        CatalogSnapshot knowledge = keeper.current();
-        FencedSession.Running running = relayed.running();
-        repeated = knowledge == null
+        CatalogSnapshot catalog = catalogCache.current();
+        FencedSession.Running running = fencedSession.running();
+        repeated = catalog == null
                         || running == null
-                        || !running.passage.knowledge().equals(knowledge)
-                        || !enrolment.isTrusted()
+                        || !running.decision.catalog().equals(catalog)
+                        || !registration.isTrusted()
                 ? null
-                : CachedPlanRead.of(engine.reading(), session, request, knowledge, backend);
+                : CachedPlanRead.of(server.readContext(), session, request, catalog, backend);
         return repeated;
     }
 
@@ -260,7 +260,7 @@ public final class Router implements AutoCloseable {
 
     /** The statement has ended, or will start again. */
     public void release() {
-        relayed.end();
+        fencedSession.end();
         leaveTables();
     }
 
@@ -277,7 +277,7 @@ public final class Router implements AutoCloseable {
     }
 
     /** What the server should prepare for a statement, and what {@link #screenAgain} will need. May block. */
-    public record Preparation(String sql, RoutingDecision passage) {}
+    public record Preparation(String sql, RoutingDecision decision) {}
 
     public Preparation prepare(String sql, Backend backend) {
         return releasingOnFailure(() -> dispatcher.prepare(sql, backend));
@@ -293,9 +293,9 @@ public final class Router implements AutoCloseable {
     }
 
     /** The server has finished answering a relayed statement. */
-    public void relayed(RoutingDecision passage, boolean succeeded, int status) {
-        relayed.end();
-        dispatcher.relay().relayed(passage, succeeded, status);
+    public void relayed(RoutingDecision decision, boolean succeeded, int status) {
+        fencedSession.end();
+        dispatcher.relay().relayed(decision, succeeded, status);
     }
 
     /** The path and cost of the last statement that {@link #answer} or a quick read has dealt with. */
@@ -309,8 +309,8 @@ public final class Router implements AutoCloseable {
     }
 
     /** The id that a {@code KILL} names, or -1. */
-    public long killTarget(String sql, RoutingDecision passage, int status) {
-        if (!passage.mentions().verb().equals("KILL") || sql.length() > 1000) {
+    public long killTarget(String sql, RoutingDecision decision, int status) {
+        if (!decision.summary().verb().equals("KILL") || sql.length() > 1000) {
             return -1;
         }
         Statement kill = new Statement(sql, session.dialect(status));
@@ -323,6 +323,6 @@ public final class Router implements AutoCloseable {
     @Override
     public void close() {
         release();
-        engine.fences().remove(relayed);
+        server.fences().remove(fencedSession);
     }
 }

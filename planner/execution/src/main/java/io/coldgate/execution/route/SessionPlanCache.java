@@ -22,8 +22,8 @@ final class SessionPlanCache {
     private static final int MAX_CHARS = 2000;
 
     /** A statement that can be run again with other literals. */
-    static final class Known {
-        final RoutingDecision passage;
+    static final class CachedPlan {
+        final RoutingDecision decision;
         final MergeTemplate template;
         /** By token, the literals that must stay as they were. */
         private final Map<Integer, String> fixed = new HashMap<>();
@@ -34,10 +34,10 @@ final class SessionPlanCache {
         List<String> position;
 
         /** How many statements go by before the next is read ahead, after one that took the event loop too long. */
-        long restingFor;
+        long skipsLeft;
 
-        private Known(RoutingDecision passage, MergeTemplate template, Statement sql) {
-            this.passage = passage;
+        private CachedPlan(RoutingDecision decision, MergeTemplate template, Statement sql) {
+            this.decision = decision;
             this.template = template;
             sql.all()
                     .indexes()
@@ -47,9 +47,9 @@ final class SessionPlanCache {
     }
 
     /** A statement, and what is known from an earlier one like it. */
-    record Match(Statement sql, Known known) {}
+    record Match(Statement sql, CachedPlan cached) {}
 
-    private final Map<String, Known> statements = new LinkedHashMap<>(MAX_STATEMENTS, 0.75f, true);
+    private final Map<String, CachedPlan> statements = new LinkedHashMap<>(MAX_STATEMENTS, 0.75f, true);
     private @Nullable SessionState state;
 
     private static boolean isLiteral(Token token) {
@@ -61,29 +61,29 @@ final class SessionPlanCache {
         return new Statement(text + "\n", state.dialect());
     }
 
-    private static String outline(String text, Statement sql, boolean prepared) {
-        StringBuilder outline = new StringBuilder(text.length()).append(prepared ? 'p' : 't');
+    private static String keyOf(String text, Statement sql, boolean prepared) {
+        StringBuilder key = new StringBuilder(text.length()).append(prepared ? 'p' : 't');
         int copied = 0;
         for (int i = 0; i < sql.all().to(); i++) {
             Token token = sql.get(i);
             if (isLiteral(token) && token.end() <= text.length()) {
                 // Raw text has one char for each byte, so these cannot be mistaken for any of it.
-                outline.append(text, copied, token.start())
+                key.append(text, copied, token.start())
                         .append((char) (token.kind() == Token.Kind.NUMBER ? 0x100 : 0x101));
                 copied = token.end();
             }
         }
-        return outline.append(text, copied, text.length()).toString();
+        return key.append(text, copied, text.length()).toString();
     }
 
-    void remember(String text, boolean prepared, SessionState now, RoutingDecision passage, MergeTemplate template) {
+    void remember(String text, boolean prepared, SessionState now, RoutingDecision decision, MergeTemplate template) {
         if (!isUnder(now)) {
             statements.clear();
             state = now;
         }
         if (text.length() <= MAX_CHARS) {
             Statement sql = lex(text, now);
-            statements.put(outline(text, sql, prepared), new Known(passage, template, sql));
+            statements.put(keyOf(text, sql, prepared), new CachedPlan(decision, template, sql));
         }
         if (statements.size() > MAX_STATEMENTS) {
             statements.remove(statements.keySet().iterator().next());
@@ -98,22 +98,22 @@ final class SessionPlanCache {
 
     /** Null unless a statement like this was run under these settings and this knowledge. */
     @Nullable
-    Match find(ClientRequest request, SessionState now, CatalogSnapshot knowledge) {
+    Match find(ClientRequest request, SessionState now, CatalogSnapshot catalog) {
         if (statements.isEmpty() || !isUnder(now) || request.sql().length() > MAX_CHARS) {
             return null;
         }
         Statement sql = lex(request.sql(), now);
-        Known known = statements.get(outline(request.sql(), sql, request.parameters() != null));
-        if (known == null
-                || !known.passage.knowledge().equals(knowledge)
-                || (request.origin() != null && !request.origin().equals(known.passage.origin()))) {
+        CachedPlan cached = statements.get(keyOf(request.sql(), sql, request.parameters() != null));
+        if (cached == null
+                || !cached.decision.catalog().equals(catalog)
+                || (request.origin() != null && !request.origin().equals(cached.decision.origin()))) {
             return null;
         }
-        for (Map.Entry<Integer, String> literal : known.fixed.entrySet()) {
+        for (Map.Entry<Integer, String> literal : cached.fixed.entrySet()) {
             if (!sql.get(literal.getKey()).text().equals(literal.getValue())) {
                 return null;
             }
         }
-        return new Match(sql, known);
+        return new Match(sql, cached);
     }
 }

@@ -85,7 +85,7 @@ public final class SessionTracker {
         return state;
     }
 
-    SessionPlanCache repeats() {
+    SessionPlanCache planCache() {
         return repeats;
     }
 

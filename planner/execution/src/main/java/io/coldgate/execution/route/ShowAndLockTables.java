@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class ShowAndLockTables {
     private ShowAndLockTables() {}
 
-    static void show(Statement sql, StatementContext execution, ResultSink client) {
-        execution.forward(sql.text(sql.all()), new ResultSink.Forwarding(client) {
+    static void show(Statement sql, StatementContext context, ResultSink client) {
+        context.forward(sql.text(sql.all()), new ResultSink.Forwarding(client) {
             @Override
             public void row(byte[] @Nullable [] cells) {
                 byte[] name = cells[0];
@@ -33,20 +33,22 @@ final class ShowAndLockTables {
      * A session that has locked tables can use no others, so an archived table's guard and tombstones are locked with
      * it. Returns false, having sent nothing, if the statement locks no such table.
      */
-    static boolean lockTables(Statement sql, RoutingDecision passage, StatementContext execution, ResultSink client) {
+    static boolean lockTables(Statement sql, RoutingDecision decision, StatementContext context, ResultSink client) {
         String mode = sql.has(sql.all(), Set.of("WRITE")) ? " WRITE, " : " READ, ";
-        String catalog = passage.mentions().watched().stream()
-                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
-                .flatMap(name -> Stream.ofNullable(passage.knowledge().reached(name)))
+        String catalogLocks = decision.summary().watched().stream()
+                .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
+                .flatMap(name -> Stream.ofNullable(decision.catalog().reached(name)))
                 .map(archive -> sql.dialect()
                         .toRaw(archive.table().catalog(CatalogTables.GUARD) + " READ, "
                                 + archive.table().catalog(CatalogTables.TOMBSTONES) + mode))
                 .distinct()
                 .collect(joining());
-        if (!catalog.isEmpty()) {
-            execution.forward(
-                    "LOCK TABLES " + catalog + sql.text(new Span(2, sql.all().to())), client);
+        if (!catalogLocks.isEmpty()) {
+            context.forward(
+                    "LOCK TABLES " + catalogLocks
+                            + sql.text(new Span(2, sql.all().to())),
+                    client);
         }
-        return !catalog.isEmpty();
+        return !catalogLocks.isEmpty();
     }
 }

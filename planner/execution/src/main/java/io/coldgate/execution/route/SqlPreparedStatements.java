@@ -33,11 +33,11 @@ final class SqlPreparedStatements {
     private MemoryReservation.@Nullable Hold kept;
 
     /** Notes what a {@code PREPARE} is about to make. If it fails, the server will refuse the name anyway. */
-    void prepare(Statement sql, StatementContext execution) {
+    void prepare(Statement sql, StatementContext context) {
         if (sql.is(2, "FROM")) {
             String name = sql.name(1);
-            Named named = read(sql, new Span(3, sql.all().to()), execution);
-            kept = execution.backend().kept();
+            Named named = read(sql, new Span(3, sql.all().to()), context);
+            kept = context.backend().kept();
             kept.add(heapBytes(name, named) - heapBytes(name, statements.get(name)));
             statements.put(name, named);
         }
@@ -56,24 +56,24 @@ final class SqlPreparedStatements {
 
     /** What an {@code EXECUTE} would run; null if the name is not known. */
     @Nullable
-    Named find(Statement sql, StatementContext execution) {
+    Named find(Statement sql, StatementContext context) {
         int using = sql.find(sql.all(), Set.of("USING"));
         return sql.is(1, "IMMEDIATE") && using > 2
-                ? read(sql, new Span(2, using), execution)
+                ? read(sql, new Span(2, using), context)
                 : statements.get(sql.name(1));
     }
 
-    private static Named read(Statement sql, Span source, StatementContext execution) {
-        byte[] text = execution.rows("SELECT CAST(CONVERT(" + sql.text(source) + " USING "
+    private static Named read(Statement sql, Span source, StatementContext context) {
+        byte[] text = context.rows("SELECT CAST(CONVERT(" + sql.text(source) + " USING "
                         + sql.dialect().charset() + ") AS BINARY) LIMIT 1")
                 .get(0)[0];
         return new Named(
                 text == null ? "NULL" : new String(text, ISO_8859_1),
-                new ClientRequest.Origin(execution.state().schema(), execution.dialect()));
+                new ClientRequest.Origin(context.state().schema(), context.dialect()));
     }
 
     /** The statement with the values after {@code USING} as literals. */
-    static String bind(Named named, Statement execute, StatementContext execution) {
+    static String bind(Named named, Statement execute, StatementContext context) {
         List<Span> values = execute.list(new Span(
                 execute.find(execute.all(), Set.of("USING")) + 1, execute.all().to()));
         Statement sql = new Statement(named.typed(), execute.dialect());
@@ -84,7 +84,7 @@ final class SqlPreparedStatements {
         if (placeholders.length != values.size()) {
             throw Refusal.WRONG_ARGUMENTS.of("EXECUTE");
         }
-        List<Constant> constants = new ConstantEvaluator(execution, execute).of(values);
+        List<Constant> constants = new ConstantEvaluator(context, execute).of(values);
         Edits edits = new Edits(sql);
         for (int i = 0; i < placeholders.length; i++) {
             // A variable that is only selected keeps its own type.

@@ -43,24 +43,24 @@ final class StatementAttempt implements AutoCloseable {
     }
 
     /** Runs the work, which returns whether it has answered the statement. */
-    static boolean run(RoutingDecision passage, Backend backend, ResultSink client, Predicate<ResultSink> work) {
+    static boolean run(RoutingDecision decision, Backend backend, ResultSink client, Predicate<ResultSink> work) {
 
-        backend.allowance().begin(passage.mentions().nesting());
-        try (MemoryReservation.Hold parsed = backend.allowance().hold();
+        backend.memory().begin(decision.summary().nesting());
+        try (MemoryReservation.Hold parsed = backend.memory().hold();
                 StatementAttempt attempt = new StatementAttempt(backend)) {
-            parsed.set(passage.mentions().parsedBytes());
+            parsed.set(decision.summary().parsedBytes());
 
-            attempt.holdChangingTables(passage);
+            attempt.holdChangingTables(decision);
             return attempt.ownTransaction ? attempt.committing(client, work) : work.test(client);
         }
     }
 
-    private void holdChangingTables(RoutingDecision passage) {
-        CatalogSnapshot knowledge = passage.knowledge();
-        StatementSummary mentions = passage.mentions();
-        for (ArchiveHandle archive : knowledge.archived()) {
+    private void holdChangingTables(RoutingDecision decision) {
+        CatalogSnapshot catalog = decision.catalog();
+        StatementSummary summary = decision.summary();
+        for (ArchiveHandle archive : catalog.archived()) {
             DdlIntent intent = archive.table().intent();
-            if (intent != null && intent.kind() == DdlIntent.Kind.ALTER && mayRead(passage, archive)) {
+            if (intent != null && intent.kind() == DdlIntent.Kind.ALTER && mayRead(decision, archive)) {
                 if (!ownTransaction
                         && (backend.status() & (Completion.AUTOCOMMIT | Completion.IN_TRANSACTION))
                                 == Completion.AUTOCOMMIT) {
@@ -69,26 +69,26 @@ final class StatementAttempt implements AutoCloseable {
                     ownTransaction = true;
                 }
                 // A write that asked for a read lock first would deadlock with a waiting ALTER.
-                String probe = mentions.dialect()
+                String probe = summary.dialect()
                         .toRaw("SELECT 1 FROM " + archive.name().sql() + " LIMIT 0");
-                if ((mentions.writes() && succeeds(probe + " FOR UPDATE")) || succeeds(probe)) {
+                if ((summary.writes() && succeeds(probe + " FOR UPDATE")) || succeeds(probe)) {
                     claims.noteMetadataLock(archive.name());
                 }
             }
         }
     }
 
-    private static boolean mayRead(RoutingDecision passage, ArchiveHandle archive) {
-        StatementSummary mentions = passage.mentions();
-        CatalogSnapshot knowledge = passage.knowledge();
-        return !HOLD_NOTHING.contains(mentions.verb())
-                && (mentions.verb().equals("EXECUTE")
-                        || BuiltinRewriter.isUsedBy(mentions)
-                        || mentions.watched().stream()
-                                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
-                                .anyMatch(name -> archive.equals(knowledge.archived(name))
-                                        || knowledge.view(name) != null
-                                        || knowledge.writesTo(name).stream()
+    private static boolean mayRead(RoutingDecision decision, ArchiveHandle archive) {
+        StatementSummary summary = decision.summary();
+        CatalogSnapshot catalog = decision.catalog();
+        return !HOLD_NOTHING.contains(summary.verb())
+                && (summary.verb().equals("EXECUTE")
+                        || BuiltinRewriter.isUsedBy(summary)
+                        || summary.watched().stream()
+                                .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
+                                .anyMatch(name -> archive.equals(catalog.archived(name))
+                                        || catalog.view(name) != null
+                                        || catalog.writesTo(name).stream()
                                                 .anyMatch(
                                                         reach -> reach.archive().equals(archive))));
     }

@@ -119,7 +119,7 @@ final class StatementClassifier {
             return Kind.DEFINITION;
         }
         for (TableName call : resolve(mentions.calls())) {
-            CatalogSnapshot.Reach reach = knowledge.routine(call);
+            CatalogSnapshot.Dependency reach = knowledge.routine(call);
             if (reach != null) {
                 throw Refusal.ROUTINE.of(reach.program(), reach.archive().name());
             }
@@ -278,7 +278,7 @@ final class StatementClassifier {
     /** The write path follows a foreign key from its own table. It cannot follow one from a view, or a trigger. */
     private boolean reachesThroughKeys(TableName name) {
         boolean reaches = false;
-        for (CatalogSnapshot.WriteReach reach : knowledge.writesTo(name)) {
+        for (CatalogSnapshot.WriteDependency reach : knowledge.writesTo(name)) {
             Set<String> columns = reach.path().columns();
             for (String event : reach.path().events()) {
                 if (causes(event)

@@ -51,8 +51,8 @@ final class StatementHandler {
         this.engine = engine;
         this.session = session;
         this.passage = passage;
-        this.mentions = passage.mentions();
-        this.knowledge = passage.knowledge();
+        this.mentions = passage.summary();
+        this.knowledge = passage.catalog();
         this.execution = execution;
         this.client = client;
     }
@@ -82,7 +82,7 @@ final class StatementHandler {
                 ? client
                 : new AlterRowCountSink(
                         client,
-                        () -> engine.reading()
+                        () -> engine.readContext()
                                 .shard()
                                 .server()
                                 .call(db -> TableStatus.read(db, archive.table()))
@@ -100,7 +100,7 @@ final class StatementHandler {
                 : () -> execution.backend().answer(asSent);
         WriteExecutor.Outcome outcome;
         try {
-            outcome = new WriteExecutor(engine.reading(), execution, knowledge, filled)
+            outcome = new WriteExecutor(engine.readContext(), execution, knowledge, filled)
                     .run(typed, run, session.maybeForcedId(), client);
             if (outcome == null && numbers.touch(sql.all())) {
                 execution.forward(filled.text(filled.all()), client);
@@ -151,8 +151,8 @@ final class StatementHandler {
                     .flatMap(earlier -> Stream.ofNullable(knowledge.archived(earlier.name())))
                     .distinct()
                     .toList()) {
-                execution.setOvertaken(
-                        archive.table().id(), new SupersededRows(engine.reading(), execution, archive).find());
+                execution.setSuperseded(
+                        archive.table().id(), new SupersededRows(engine.readContext(), execution, archive).find());
             }
         }
         QueryRunner.Outcome outcome = engine.queryRunner(execution, knowledge)
@@ -174,9 +174,9 @@ final class StatementHandler {
     void remember(String typed) {
         if (template != null
                 && mentions.rest() < 0
-                && engine.reading().uses(Optimisation.REPEATS)
+                && engine.readContext().uses(Optimisation.REPEATS)
                 && mentions.tablesAndCalls().noneMatch(name -> knowledge.isStoredFunction(name.name()))) {
-            session.repeats().remember(typed, execution.binary(), execution.state(), passage, template);
+            session.planCache().remember(typed, execution.binary(), execution.state(), passage, template);
         }
     }
 

@@ -17,19 +17,19 @@ import java.util.function.Supplier;
 
 /** Passes statements to the server unchanged from a worker, and updates the session's state after any relayed statement. */
 final class StatementRelay {
-    private final CatalogCache keeper;
+    private final CatalogCache catalogCache;
     private final SessionTracker session;
     private final StatementResolver resolver;
     private final InsertFastPath inserts;
     private final ReplicaSnapshotCheck snapshot;
 
     StatementRelay(
-            CatalogCache keeper,
+            CatalogCache catalogCache,
             SessionTracker session,
             StatementResolver resolver,
             InsertFastPath inserts,
             ReplicaSnapshotCheck snapshot) {
-        this.keeper = keeper;
+        this.catalogCache = catalogCache;
         this.session = session;
         this.resolver = resolver;
         this.inserts = inserts;
@@ -37,9 +37,9 @@ final class StatementRelay {
     }
 
     /** The server is told to take one statement only, so that nothing can follow a routine's body unseen. */
-    void forwardAlone(String sql, RoutingDecision passage, Backend backend, ResultSink sink) {
+    void forwardAlone(String sql, RoutingDecision decision, Backend backend, ResultSink sink) {
         boolean succeeded = false;
-        boolean restrict = passage.mentions().rest() >= 0 && backend.multiStatements();
+        boolean restrict = decision.summary().rest() >= 0 && backend.multiStatements();
         if (restrict) {
             backend.setMultiStatements(false);
         }
@@ -47,7 +47,7 @@ final class StatementRelay {
             StatementContext.forward(reply, sink);
             succeeded = true;
         } finally {
-            relayed(passage, succeeded, backend.status());
+            relayed(decision, succeeded, backend.status());
             if (restrict) {
                 backend.setMultiStatements(true);
             }
@@ -55,7 +55,7 @@ final class StatementRelay {
     }
 
     /** Returns false, having sent nothing, unless the read is a {@link ReplicaReadCheck}. */
-    boolean forwardChecked(Supplier<Reply> run, RoutingDecision passage, StatementContext execution, ResultSink sink) {
+    boolean forwardChecked(Supplier<Reply> run, RoutingDecision decision, StatementContext context, ResultSink sink) {
         if (!(sink instanceof ReplicaReadCheck)) {
             return false;
         }
@@ -64,32 +64,32 @@ final class StatementRelay {
             StatementContext.forward(reply, sink);
             succeeded = true;
         } finally {
-            relayed(passage, succeeded, execution.backend().status());
+            relayed(decision, succeeded, context.backend().status());
         }
         return true;
     }
 
-    void relayed(RoutingDecision passage, boolean succeeded, int status) {
+    void relayed(RoutingDecision decision, boolean succeeded, int status) {
         ArchiveHandle inserted = inserts.release();
         snapshot.follow(status);
-        session.ran(passage.mentions(), passage.knowledge(), status);
+        session.ran(decision.summary(), decision.catalog(), status);
         if (inserted != null && (status & Completion.IN_TRANSACTION) != 0) {
             session.written().add(inserted);
         }
-        if (!passage.mentions().verb().equals("SHOW")) {
+        if (!decision.summary().verb().equals("SHOW")) {
             session.setLast(LastStatementStatus.RELAYED);
         }
         for (Name call :
-                passage.mentions().verb().equals("CALL") ? passage.mentions().calls() : Set.<Name>of()) {
+                decision.summary().verb().equals("CALL") ? decision.summary().calls() : Set.<Name>of()) {
             // An acknowledged procedure may have truncated a table, or dropped a partition.
-            if (Optional.ofNullable(call.in(passage.schema()))
-                    .filter(passage.knowledge()::runsDynamicSql)
+            if (Optional.ofNullable(call.in(decision.schema()))
+                    .filter(decision.catalog()::runsDynamicSql)
                     .isPresent()) {
-                keeper.doubt();
+                catalogCache.markStale();
             }
         }
         if (succeeded) {
-            resolver.learnNames(passage);
+            resolver.learnNames(decision);
         }
     }
 }

@@ -17,16 +17,19 @@ import java.util.stream.Stream;
 
 /** Finds out, on a worker, what each name in a statement leads to on the server now. May block. */
 final class StatementResolver {
-    private final CatalogCache keeper;
+    private final CatalogCache catalogCache;
     private final SessionTracker session;
-    private final SessionRegistration enrolment;
+    private final SessionRegistration registration;
     private final ReplicaSnapshotCheck snapshot;
 
     StatementResolver(
-            CatalogCache keeper, SessionTracker session, SessionRegistration enrolment, ReplicaSnapshotCheck snapshot) {
-        this.keeper = keeper;
+            CatalogCache catalogCache,
+            SessionTracker session,
+            SessionRegistration registration,
+            ReplicaSnapshotCheck snapshot) {
+        this.catalogCache = catalogCache;
         this.session = session;
-        this.enrolment = enrolment;
+        this.registration = registration;
         this.snapshot = snapshot;
     }
 
@@ -38,72 +41,72 @@ final class StatementResolver {
     RoutingDecision resolve(
             ClientRequest request, boolean whole, Backend backend, BiConsumer<String, RoutingDecision> begin) {
 
-        CatalogSnapshot stale = keeper.last();
+        CatalogSnapshot stale = catalogCache.last();
         ClientRequest.Origin origin = request.origin();
-        StatementSummary mentions = new StatementSummary(
+        StatementSummary summary = new StatementSummary(
                 request.sql(), origin != null ? origin.dialect() : session.dialect(backend.status()), stale, whole);
-        boolean nameless = mentions.tablesAndCalls().findAny().isEmpty()
-                && !InterceptRules.concerns(mentions, stale, null, session);
+        boolean nameless =
+                summary.tablesAndCalls().findAny().isEmpty() && !InterceptRules.concerns(summary, stale, null, session);
         if (nameless
-                && !mentions.dependsOnDialect()
+                && !summary.dependsOnDialect()
                 && Set.of("BEGIN", "START", "COMMIT", "ROLLBACK", "SET", "SELECT", "SHOW")
-                        .contains(mentions.verb())
-                && mentions.rest() < 0) {
+                        .contains(summary.verb())
+                && summary.rest() < 0) {
             // A client must be able to end its transaction while the catalog cannot be read.
-            return new RoutingDecision(mentions, stale, null, false);
+            return new RoutingDecision(summary, stale, null, false);
         }
-        enrolment.requireTrust(mentions);
-        if (!enrolment.isMarked()) {
-            return new RoutingDecision(mentions, stale, null, false);
+        registration.requireTrust(summary);
+        if (!registration.isMarked()) {
+            return new RoutingDecision(summary, stale, null, false);
         }
-        if (origin == null && (!session.schemaKnown() || (mentions.dependsOnDialect() && !session.dialectKnown()))) {
-            mentions =
-                    new StatementSummary(request.sql(), session.state(backend).dialect(), stale, whole);
+        if (origin == null && (!session.schemaKnown() || (summary.dependsOnDialect() && !session.dialectKnown()))) {
+            summary = new StatementSummary(request.sql(), session.state(backend).dialect(), stale, whole);
         }
         String schema = origin != null ? origin.schema() : session.schema();
-        boolean several = mentions.rest() >= 0 && mentions.has("USE");
-        keeper.lookups().confirm(backend);
-        Set<String> unknown = mentions.tablesAndCalls()
+        boolean several = summary.rest() >= 0 && summary.has("USE");
+        catalogCache.nameVerifier().confirm(backend);
+        Set<String> unknown = summary.tablesAndCalls()
                 .filter(name -> several
                         || Optional.ofNullable(name.in(schema))
-                                .filter(full -> !keeper.checked().contains(full))
+                                .filter(full -> !catalogCache.plainNames().contains(full))
                                 .isPresent())
                 .map(Name::name)
                 .collect(Collectors.toSet());
-        CatalogSnapshot knowledge = keeper.lookups()
+        CatalogSnapshot catalog = catalogCache
+                .nameVerifier()
                 .cover(
-                        mentions.tablesAndCalls()
+                        summary.tablesAndCalls()
                                 .flatMap(name -> Stream.ofNullable(name.in(schema)))
                                 .toList(),
                         unknown,
                         backend);
         while (true) {
-            RoutingDecision passage = new RoutingDecision(
-                    knowledge.equals(stale)
-                            ? mentions
-                            : new StatementSummary(request.sql(), mentions.dialect(), knowledge, whole),
-                    knowledge,
+            RoutingDecision decision = new RoutingDecision(
+                    catalog.equals(stale)
+                            ? summary
+                            : new StatementSummary(request.sql(), summary.dialect(), catalog, whole),
+                    catalog,
                     schema,
                     !several);
-            begin.accept(request.sql(), passage);
-            if (knowledge.equals(keeper.last())) {
+            begin.accept(request.sql(), decision);
+            if (catalog.equals(catalogCache.last())) {
                 snapshot.follow(backend.status());
-                snapshot.require(request.sql(), passage);
-                return passage;
+                snapshot.require(request.sql(), decision);
+                return decision;
             }
-            knowledge = keeper.last();
+            catalog = catalogCache.last();
         }
     }
 
     /** Caches the names of a statement that has succeeded. Those of one that failed may yet become views. */
-    void learnNames(RoutingDecision passage) {
-        if (passage.learnsNames()
+    void learnNames(RoutingDecision decision) {
+        if (decision.learnsNames()
                 && !Set.of("DROP", "CREATE", "RENAME")
-                        .contains(passage.mentions().verb())) {
-            passage.mentions()
+                        .contains(decision.summary().verb())) {
+            decision.summary()
                     .tablesAndCalls()
-                    .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
-                    .forEach(keeper.checked()::add);
+                    .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
+                    .forEach(catalogCache.plainNames()::add);
         }
     }
 }

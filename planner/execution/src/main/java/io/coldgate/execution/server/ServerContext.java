@@ -26,13 +26,13 @@ import java.util.stream.Stream;
 
 /** Everything that the sessions on one run of one server share. After a restart or a failover there is a new one. */
 public record ServerContext(
-        ReadContext reading,
-        CatalogCache keeper,
+        ReadContext readContext,
+        CatalogCache catalogCache,
         FenceAcknowledger fences,
         TableNameResolver names,
         Map<TableName, TableSettings> configured,
-        TombstoneSettler settler,
-        KillBroadcaster kills,
+        TombstoneSettler tombstoneSettler,
+        KillBroadcaster killBroadcaster,
         Rehearsal rehearsal,
         Fleet fleet)
         implements ShardServer, AutoCloseable {
@@ -42,29 +42,29 @@ public record ServerContext(
      * @param acknowledged the routines with dynamic SQL that the operator has vouched for, beside each table's own
      */
     public static ServerContext start(
-            ReadContext reading, Collection<TableSettings> typed, Set<TableName> acknowledged, Fleet fleet) {
-        TableNameResolver names = TableNameResolver.of(reading.shard().server());
+            ReadContext readContext, Collection<TableSettings> typed, Set<TableName> acknowledged, Fleet fleet) {
+        TableNameResolver names = TableNameResolver.of(readContext.shard().server());
         List<TableSettings> tables = names.resolve(typed);
         FenceAcknowledger fences = new FenceAcknowledger();
-        CatalogCache keeper = new CatalogCache(
-                reading.shard(),
-                reading.scanner().cache(),
+        CatalogCache catalogCache = new CatalogCache(
+                readContext.shard(),
+                readContext.scanner().cache(),
                 fences,
                 trusted(tables, acknowledged),
                 tables.stream().map(TableSettings::name).collect(Collectors.toSet()));
         Map<TableName, TableSettings> configured = new ConcurrentHashMap<>();
-        ServerContext engine = new ServerContext(
-                reading,
-                keeper,
+        ServerContext server = new ServerContext(
+                readContext,
+                catalogCache,
                 fences,
                 names,
                 configured,
-                new TombstoneSettler(reading.shard(), keeper),
-                new KillBroadcaster(reading.shard().server()),
-                new Rehearsal(reading, keeper, configured),
+                new TombstoneSettler(readContext.shard(), catalogCache),
+                new KillBroadcaster(readContext.shard().server()),
+                new Rehearsal(readContext, catalogCache, configured),
                 fleet);
-        engine.configure(tables, acknowledged);
-        return engine;
+        server.configure(tables, acknowledged);
+        return server;
     }
 
     private static Set<TableName> trusted(Collection<TableSettings> tables, Set<TableName> acknowledged) {
@@ -75,7 +75,7 @@ public record ServerContext(
     /** Takes a configuration that was read again. */
     public void configure(Collection<TableSettings> typed, Set<TableName> acknowledged) {
         List<TableSettings> tables = names.resolve(typed);
-        keeper.reconfigure(
+        catalogCache.reconfigure(
                 tables.stream().map(TableSettings::name).collect(Collectors.toSet()), trusted(tables, acknowledged));
         tables.forEach(table -> configured.put(table.name(), table));
         configured.keySet().retainAll(tables.stream().map(TableSettings::name).collect(Collectors.toSet()));
@@ -84,22 +84,23 @@ public record ServerContext(
     /** Makes fences wait for a client's session, until it is removed from {@link #fences}. */
     public SessionRegistration register(FencedSession session) {
         fences.add(session);
-        return new SessionRegistration(keeper, reading.shard().server().run(), session);
+        return new SessionRegistration(
+                catalogCache, readContext.shard().server().run(), session);
     }
 
-    public QueryRunner queryRunner(StatementContext execution, CatalogSnapshot knowledge) {
-        return new QueryRunner(reading, keeper, new BuiltinRewriter(fleet, this, execution), execution, knowledge);
+    public QueryRunner queryRunner(StatementContext context, CatalogSnapshot catalog) {
+        return new QueryRunner(readContext, catalogCache, new BuiltinRewriter(fleet, this, context), context, catalog);
     }
 
     public ServerVersion version() {
-        return reading.shard().server().version();
+        return readContext.shard().server().version();
     }
 
     @Override
     public void close() {
         rehearsal.close();
-        kills.close();
-        settler.close();
-        keeper.close();
+        killBroadcaster.close();
+        tombstoneSettler.close();
+        catalogCache.close();
     }
 }

@@ -25,13 +25,13 @@ public final class TombstoneSettler implements AutoCloseable {
     private final Shard shard;
     private long mayWaitNanos = System.nanoTime();
 
-    TombstoneSettler(Shard shard, CatalogCache keeper) {
+    TombstoneSettler(Shard shard, CatalogCache catalogCache) {
         this.shard = shard;
         // Only statements leave tombstones and only they pay for them, so a table that nobody uses costs no query.
         this.routine = new PeriodicTasks.Routine(
                 EVERY,
-                () -> keeper.reachable() && !keeper.isReadOnly(),
-                () -> keeper.last().archived().stream()
+                () -> catalogCache.reachable() && !catalogCache.isReadOnly(),
+                () -> catalogCache.last().archived().stream()
                         .filter(ArchiveHandle::takeUsed)
                         .forEach(this::settle));
         routine.start();

@@ -41,7 +41,7 @@ public interface Backend {
     void checkWanted();
 
     /** What the statement may use. */
-    default MemoryReservation allowance() {
+    default MemoryReservation memory() {
         return MemoryReservation.unlimited();
     }
 

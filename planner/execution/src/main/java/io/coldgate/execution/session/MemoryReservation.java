@@ -41,10 +41,10 @@ public final class MemoryReservation implements AutoCloseable {
     }
 
     public static MemoryReservation unlimited() {
-        MemoryReservation allowance = new MemoryReservation(ENDLESS, Limits.NONE);
+        MemoryReservation memory = new MemoryReservation(ENDLESS, Limits.NONE);
         // A closed one keeps no account.
-        allowance.close();
-        return allowance;
+        memory.close();
+        return memory;
     }
 
     /** Starts the clock and the count of bytes again, for a statement that has this many levels of parentheses. */

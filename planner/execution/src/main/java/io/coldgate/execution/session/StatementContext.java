@@ -67,8 +67,8 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         return backend;
     }
 
-    public MemoryReservation allowance() {
-        return backend.allowance();
+    public MemoryReservation memory() {
+        return backend.memory();
     }
 
     @Override
@@ -163,11 +163,11 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     }
 
     /** Archived rows of a table that this transaction's snapshot still shows, though it has changed them since. */
-    public RowIdSet overtaken(long tableId) {
+    public RowIdSet superseded(long tableId) {
         return overtaken.getOrDefault(tableId, RowIdSet.EMPTY);
     }
 
-    public void setOvertaken(long tableId, RowIdSet rows) {
+    public void setSuperseded(long tableId, RowIdSet rows) {
         overtaken.put(tableId, rows);
     }
 

@@ -35,16 +35,15 @@ final class AggregatedRows implements StagedRows {
 
     private static final long LEAST_HEAP_BYTES = 4 << 20;
 
-    private final MemoryReservation allowance;
+    private final MemoryReservation memory;
     private final PartialAggregates plan;
     private final ArchiveHandle archive;
     private final @Nullable ZoneOffset zone;
     private final Map<Column, TimeBucket> keys;
     private final List<Term> totals;
 
-    AggregatedRows(
-            MemoryReservation allowance, PartialAggregates plan, ArchiveHandle archive, @Nullable ZoneOffset zone) {
-        this.allowance = allowance;
+    AggregatedRows(MemoryReservation memory, PartialAggregates plan, ArchiveHandle archive, @Nullable ZoneOffset zone) {
+        this.memory = memory;
         this.plan = plan;
         this.archive = archive;
         this.zone = zone;
@@ -110,13 +109,13 @@ final class AggregatedRows implements StagedRows {
             Consumer<@Nullable Object[]> certain,
             RowBatch.RowSink pending) {
         HashAggregator groups = new HashAggregator(totals, archive);
-        MemoryReservation.Hold heap = allowance.hold();
+        MemoryReservation.Hold heap = memory.hold();
         List<Column> columns = List.copyOf(keys.keySet());
-        List<TimeBucket> granules = List.copyOf(keys.values());
+        List<TimeBucket> buckets = List.copyOf(keys.values());
         List<ColumnType> types = fields().stream().map(StagedColumn::type).toList();
 
         List<java.util.function.LongUnaryOperator> floors = IntStream.range(0, columns.size())
-                .mapToObj(i -> granules.get(i).floor(types.get(i), zone))
+                .mapToObj(i -> buckets.get(i).floor(types.get(i), zone))
                 .toList();
         scan.accept(batch -> {
             List<ColumnVector> vectors =

@@ -44,7 +44,7 @@ public final class JsonTableRows {
 
     private static final int IN_STATEMENT_BYTES = 16 << 10;
 
-    private final StatementContext execution;
+    private final StatementContext context;
     private final List<JsonTableColumn> columns = new ArrayList<>();
     private final Budget budget;
     private final Supplier<SqlError> overBudget;
@@ -61,15 +61,15 @@ public final class JsonTableRows {
      * @param narrowBy what a condition could narrow them by
      */
     public JsonTableRows(
-            StatementContext execution, List<ColumnType> types, Budget budget, String subject, String narrowBy) {
-        this.execution = execution;
-        this.heap = execution.allowance().hold();
+            StatementContext context, List<ColumnType> types, Budget budget, String subject, String narrowBy) {
+        this.context = context;
+        this.heap = context.memory().hold();
         this.budget = budget;
         this.subject = subject;
         this.overBudget = () -> Refusal.STAGE_BUDGET.of(budget.limitBytes >> 20, subject, narrowBy);
         // Base64 takes a third more, and the server wants room for the padding that it might decode.
-        this.maxChunkBytes = execution.state().maxPacketBytes() * 3 / 4 - 512;
-        types.forEach(type -> columns.add(new JsonTableColumn(type, columns.size(), execution.state())));
+        this.maxChunkBytes = context.state().maxPacketBytes() * 3 / 4 - 512;
+        types.forEach(type -> columns.add(new JsonTableColumn(type, columns.size(), context.state())));
     }
 
     /** Takes the first values of the row, one for each type. */
@@ -108,9 +108,9 @@ public final class JsonTableRows {
         String document =
                 "CONVERT(FROM_BASE64('" + Base64.getEncoder().encodeToString(chunk.toByteArray()) + "') USING utf8mb4)";
         if (chunk.size() > Math.min(IN_STATEMENT_BYTES, maxChunkBytes / 8)) {
-            execution.checkWanted();
-            String variable = execution.freshVariable();
-            execution.set(variable, document, "NULL");
+            context.checkWanted();
+            String variable = context.freshVariable();
+            context.set(variable, document, "NULL");
             document = variable;
         }
         documents.add(document);
@@ -138,8 +138,8 @@ public final class JsonTableRows {
         row = new ByteArrayOutputStream();
         heap.close();
         String list = IntStream.range(0, names.size())
-                .mapToObj(i -> columns.get(i).expression() + " AS "
-                        + execution.dialect().name(names.get(i)))
+                .mapToObj(i ->
+                        columns.get(i).expression() + " AS " + context.dialect().name(names.get(i)))
                 .collect(joining(", "));
         String rest = columns.stream()
                         .map(JsonTableColumn::definition)

@@ -23,29 +23,29 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Archived rows as they are. Where the block only orders and limits them, just the first. */
-public record PlainRows(MemoryReservation allowance, List<Column> inputs, SortOrder order, Limit limit)
+public record PlainRows(MemoryReservation memory, List<Column> inputs, SortOrder order, Limit limit)
         implements StagedRows {
     private static final Limit EVERY_ROW = new Limit(0, Long.MAX_VALUE / 2);
 
-    static PlainRows of(MemoryReservation allowance, QueryContext staging, TableRef table, FilterPushdown pushdown) {
-        List<Column> columns = staging.columns().needed(table);
+    static PlainRows of(MemoryReservation memory, QueryContext queryContext, TableRef table, FilterPushdown pushdown) {
+        List<Column> columns = queryContext.columns().needed(table);
         List<TablePlan.Term> terms = columns.stream().map(TablePlan.Term::of).toList();
         QueryBlock block = table.block();
-        Statement sql = staging.sql();
+        Statement sql = queryContext.sql();
 
-        boolean firstRows = staging.uses(Optimisation.TOP_ROWS)
+        boolean firstRows = queryContext.uses(Optimisation.TOP_ROWS)
                 && pushdown.settled().size()
                         == sql.conjuncts(block.clause(Clause.WHERE)).size()
-                && LimitPushdown.takesFirstRows(staging, table);
-        List<TablePlan.SortKey> keys = firstRows ? LimitPushdown.sortKeys(staging, table) : null;
-        SortOrder order = keys == null ? null : SortOrder.of(keys, terms, staging.archive(table));
-        Limit limit = order == null ? null : Limit.of(staging.session(), sql, block, 0);
+                && LimitPushdown.takesFirstRows(queryContext, table);
+        List<TablePlan.SortKey> keys = firstRows ? LimitPushdown.sortKeys(queryContext, table) : null;
+        SortOrder order = keys == null ? null : SortOrder.of(keys, terms, queryContext.archive(table));
+        Limit limit = order == null ? null : Limit.of(queryContext.session(), sql, block, 0);
         return order != null && limit != null && !limit.equals(new Limit(limit.offset(), EVERY_ROW.count()))
-                ? new PlainRows(allowance, columns, order, new Limit(0, limit.end()))
+                ? new PlainRows(memory, columns, order, new Limit(0, limit.end()))
                 : new PlainRows(
-                        allowance,
+                        memory,
                         columns,
-                        requireNonNull(SortOrder.of(List.of(), terms, staging.archive(table))),
+                        requireNonNull(SortOrder.of(List.of(), terms, queryContext.archive(table))),
                         EVERY_ROW);
     }
 
@@ -70,12 +70,12 @@ public record PlainRows(MemoryReservation allowance, List<Column> inputs, SortOr
             long purgedTo,
             Consumer<@Nullable Object[]> certain,
             RowBatch.RowSink pending) {
-        try (TopNSorter window = new TopNSorter(allowance, order, limit, certain)) {
-            if (window.wantsMore()) {
-                scan.accept(window.consumer(
-                        inputs, (row, rowId) -> rowId < purgedTo ? window.add(row) : pending.accept(row, rowId)));
+        try (TopNSorter sorter = new TopNSorter(memory, order, limit, certain)) {
+            if (sorter.wantsMore()) {
+                scan.accept(sorter.consumer(
+                        inputs, (row, rowId) -> rowId < purgedTo ? sorter.add(row) : pending.accept(row, rowId)));
             }
-            window.finish();
+            sorter.finish();
         }
     }
 }

@@ -26,7 +26,7 @@ public final class ResidualFilter {
     private static final int CHUNK_HEAP_BYTES = 4 << 20;
     private static final String PLACE = "_coldgate_place";
 
-    private final StatementContext execution;
+    private final StatementContext context;
     private final ReadSet wanted;
     private final Consumer<@Nullable Object[]> passed;
     private final Consumer<@Nullable Object[]> undecided;
@@ -35,11 +35,11 @@ public final class ResidualFilter {
 
     /** Rows start with the wanted columns. */
     public ResidualFilter(
-            StatementContext execution,
+            StatementContext context,
             ReadSet wanted,
             Consumer<@Nullable Object[]> passed,
             Consumer<@Nullable Object[]> undecided) {
-        this.execution = execution;
+        this.context = context;
         this.wanted = wanted;
         this.passed = passed;
         this.undecided = undecided;
@@ -73,7 +73,7 @@ public final class ResidualFilter {
         }
         List<@Nullable Object[]> matching = new ArrayList<>();
         Consumer<@Nullable Object[]> output = passed;
-        try (StatementContext own = execution.nested();
+        try (StatementContext own = context.nested();
                 Reply reply = own.run(query(own))) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 matching.add(chunk.get(Integer.parseInt(new String(row[0], US_ASCII))));

@@ -49,10 +49,10 @@ public final class StageRead {
             CAST CONVERT DATE TIMESTAMP STR_TO_DATE DATE_FORMAT EXTRACT FROM_DAYS LEAST GREATEST ADDTIME SUBTIME TIMEDIFF
             LAST_DAY MONTHNAME YEAR MONTH DAY DAYOFMONTH QUARTER""");
 
-    private final ReadContext reading;
-    private final CatalogSnapshot knowledge;
-    private final QueryContext staging;
-    private final StatementContext execution;
+    private final ReadContext readContext;
+    private final CatalogSnapshot catalog;
+    private final QueryContext queryContext;
+    private final StatementContext context;
     private final Statement sql;
     private final List<ResultColumn> described;
     private final Set<String> sqlMode;
@@ -62,24 +62,24 @@ public final class StageRead {
 
     /** @param described the columns of the statement as the client sent it */
     public StageRead(
-            ReadContext reading,
-            StatementContext execution,
-            CatalogSnapshot knowledge,
+            ReadContext readContext,
+            StatementContext context,
+            CatalogSnapshot catalog,
             QueryStructure structure,
             List<ResultColumn> described) {
-        this.reading = reading;
-        this.knowledge = knowledge;
-        this.staging = QueryContext.of(reading.planning(execution, knowledge), structure);
-        this.execution = execution;
+        this.readContext = readContext;
+        this.catalog = catalog;
+        this.queryContext = QueryContext.of(readContext.planning(context, catalog), structure);
+        this.context = context;
         this.sql = structure.sql();
         this.described = described;
-        this.sqlMode = new TreeSet<>(execution.state().sqlMode());
+        this.sqlMode = new TreeSet<>(context.state().sqlMode());
         for (int i : sql.all()
                 .indexes()
                 .filter(i -> sql.is(i, "AGAINST") && sql.is(i + 1, "("))
                 .toArray()) {
             int start = sql.partner(i - 1);
-            if (!staging.columns().uses(new Span(start, i)).isEmpty() || !sql.is(i - 1, ")")) {
+            if (!queryContext.columns().uses(new Span(start, i)).isEmpty() || !sql.is(i - 1, ")")) {
                 throw Refusal.FULL_TEXT.of(tables());
             }
         }
@@ -90,14 +90,19 @@ public final class StageRead {
     }
 
     private List<StagedTable> sources(boolean joinable) {
-        return staging.archives().keySet().stream()
+        return queryContext.archives().keySet().stream()
                 .map(table -> new StagedTable(
-                        reading, execution, staging, table, knowledge.handleOf(staging.archive(table)), joinable))
+                        readContext,
+                        context,
+                        queryContext,
+                        table,
+                        catalog.handleOf(queryContext.archive(table)),
+                        joinable))
                 .toList();
     }
 
     public void run(ResultSink client) {
-        int status = execution.backend().status();
+        int status = context.backend().status();
         attempt(new ResultSink.Forwarding(client) {
             @Override
             public void end(Completion completion) {
@@ -108,28 +113,28 @@ public final class StageRead {
 
     /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries. */
     private void holdSnapshot() {
-        if (!inOwnSnapshot && execution.autocommits() && !staging.isVolatile(sql.all())) {
-            execution.holdSnapshot();
+        if (!inOwnSnapshot && context.autocommits() && !queryContext.isVolatile(sql.all())) {
+            context.holdSnapshot();
             inOwnSnapshot = true;
         }
     }
 
     private void attempt(ResultSink client) {
-        QueryBlock root = staging.structure().root().only();
-        Limit limit = root == null || root.countsFoundRows() ? null : Limit.of(execution, sql, root, 1);
+        QueryBlock root = queryContext.structure().root().only();
+        Limit limit = root == null || root.countsFoundRows() ? null : Limit.of(context, sql, root, 1);
         boolean nothing = limit != null && limit.count() == 0;
         for (int attempt = 0; attempt < FILES_AHEAD.size(); ) {
-            JsonTableRows.Budget budget = new JsonTableRows.Budget(reading.stageBytes());
+            JsonTableRows.Budget budget = new JsonTableRows.Budget(readContext.stageBytes());
             int filesAhead = FILES_AHEAD.get(attempt);
             boolean oneByOne = attempt >= 3 && !inOwnSnapshot;
-            List<StagedTable.Handed> handed = sources(!lockedTables && attempt < 3).stream()
-                    .map(source -> source.hand(budget, filesAhead, nothing, oneByOne))
+            List<StagedTable.Staged> staged = sources(!lockedTables && attempt < 3).stream()
+                    .map(source -> source.stage(budget, filesAhead, nothing, oneByOne))
                     .toList();
             boolean parameters = sql.all().indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER);
             BufferedResult result = new BufferedResult(
-                    new ResultMetadataRestorer(client, described, retyped(root), execution.binary(), parameters));
+                    new ResultMetadataRestorer(client, described, retyped(root), context.binary(), parameters));
             try {
-                if (execute(handed, result)) {
+                if (execute(staged, result)) {
                     result.release();
                     return;
                 }
@@ -146,7 +151,7 @@ public final class StageRead {
             if (result.anySent()) {
                 break;
             }
-            execution.releaseVariables();
+            context.releaseVariables();
             if (attempt > 0) {
                 holdSnapshot();
             }
@@ -159,50 +164,50 @@ public final class StageRead {
         for (int i = 0; root != null && root.items().size() == described.size() && i < described.size(); i++) {
             retyped.set(
                     i,
-                    staging.columns().uses(root.items().get(i).expression()).values().stream()
+                    queryContext.columns().uses(root.items().get(i).expression()).values().stream()
                             .anyMatch(use -> !use.column().type().members().isEmpty()));
         }
         return retyped;
     }
 
     /** Returns false if the result cannot be trusted. */
-    private boolean execute(List<StagedTable.Handed> handed, BufferedResult result) {
+    private boolean execute(List<StagedTable.Staged> staged, BufferedResult result) {
         if (!described.isEmpty()
-                && !staging.isVolatile(sql.all())
-                && handed.stream().allMatch(StagedTable.Handed::isEmpty)) {
+                && !queryContext.isVolatile(sql.all())
+                && staged.stream().allMatch(StagedTable.Staged::isEmpty)) {
             // No archived row matters, so the statement keeps its indexes. The purge only moves forward: if it has
             // not passed the scan's end afterwards, it had not in the statement's snapshot either.
-            execution.forward(sql.text(sql.all()), result);
-            return handed.stream().allMatch(this::stillCovers);
+            context.forward(sql.text(sql.all()), result);
+            return staged.stream().allMatch(this::stillCovers);
         }
-        if (handed.stream().anyMatch(StagedTable.Handed::hasInvalidDates)
-                || (rejectsZeroDates() && handed.stream().anyMatch(StagedTable.Handed::hasZeroDates))) {
+        if (staged.stream().anyMatch(StagedTable.Staged::hasInvalidDates)
+                || (rejectsZeroDates() && staged.stream().anyMatch(StagedTable.Staged::hasZeroDates))) {
             relaxDates();
         }
-        execution.forward(rewritten(handed), result);
+        context.forward(rewritten(staged), result);
         return true;
     }
 
     /** Asks the gateway's own connection first, so as not to disturb the session's warnings and row counts. */
-    private boolean stillCovers(StagedTable.Handed handed) {
-        ArchiveHandle archive = handed.source().archive();
-        return reading.shard().server().call(db -> new FileCatalog(db, archive.table()).purgedTo()) <= handed.end()
-                || new GuardReader(execution, archive).position().row().purgedTo() <= handed.end();
+    private boolean stillCovers(StagedTable.Staged staged) {
+        ArchiveHandle archive = staged.source().archive();
+        return readContext.shard().server().call(db -> new FileCatalog(db, archive.table()).purgedTo()) <= staged.end()
+                || new GuardReader(context, archive).position().row().purgedTo() <= staged.end();
     }
 
-    private String rewritten(List<StagedTable.Handed> handed) {
+    private String rewritten(List<StagedTable.Staged> staged) {
         Edits edits = new Edits(sql);
-        List<PartialAggregates> folded = handed.stream()
+        List<PartialAggregates> folded = staged.stream()
                 .flatMap(each -> Stream.ofNullable(each.source().partialAggregates()))
                 .toList();
-        TypeRepairs repairs = new TypeRepairs(staging, edits);
+        TypeRepairs repairs = new TypeRepairs(queryContext, edits);
         repairs.apply(index -> folded.stream().anyMatch(partial -> partial.consumes(index)));
         folded.forEach(partial -> partial.rewrite(edits));
         boolean strictDates = !relaxedDates && !sql.dialect().version().mariaDb();
-        handed.forEach(each -> edits.replace(
+        staged.forEach(each -> edits.replace(
                 each.source().table().span(), each.derivedTable(repairs.instants(), !lockedTables, strictDates)));
         repairs.finish();
-        staging.structure().keepColumnNames(edits);
+        queryContext.structure().keepColumnNames(edits);
         return edits.render(sql.all());
     }
 
@@ -252,14 +257,14 @@ public final class StageRead {
     private void setMode() {
         Function<Set<String>, String> literal =
                 modes -> modes.stream().filter(mode -> !mode.isEmpty()).collect(joining(",", "'", "'"));
-        execution.set(
+        context.set(
                 "sql_mode",
                 literal.apply(sqlMode),
-                literal.apply(execution.state().sqlMode()));
+                literal.apply(context.state().sqlMode()));
     }
 
     private String tables() {
-        return staging.archives().values().stream()
+        return queryContext.archives().values().stream()
                 .map(archive -> archive.name().toString())
                 .distinct()
                 .collect(joining(", "));

@@ -40,8 +40,8 @@ import org.jspecify.annotations.Nullable;
 final class StagedTable {
     private static final ColumnType ROW_ID = ColumnType.of("bigint");
 
-    private final ReadContext reading;
-    private final StatementContext execution;
+    private final ReadContext readContext;
+    private final StatementContext context;
     private final TableRef table;
     private final ArchiveHandle archive;
     private final List<Filter> filters;
@@ -51,35 +51,35 @@ final class StagedTable {
 
     /** @param joinable whether keys may be taken from a hot table */
     StagedTable(
-            ReadContext reading,
-            StatementContext execution,
-            QueryContext staging,
+            ReadContext readContext,
+            StatementContext context,
+            QueryContext queryContext,
             TableRef table,
             ArchiveHandle archive,
             boolean joinable) {
         if (table.partitioned()) {
             throw Refusal.SYNTAX.of("PARTITION");
         }
-        this.reading = reading;
-        this.execution = execution;
+        this.readContext = readContext;
+        this.context = context;
         this.table = table;
         this.archive = archive;
-        FilterPushdown pushdown = new FilterPushdown(staging, table);
+        FilterPushdown pushdown = new FilterPushdown(queryContext, table);
         this.filters = new ArrayList<>(pushdown.filters());
-        this.joinKeys = joinable && reading.uses(Optimisation.JOIN_KEYS)
-                ? JoinKeys.find(staging, table, Filter.and(filters))
+        this.joinKeys = joinable && readContext.uses(Optimisation.JOIN_KEYS)
+                ? JoinKeys.find(queryContext, table, Filter.and(filters))
                 : null;
         if (joinKeys != null) {
             filters.add(joinKeys.filter());
         }
-        this.partialAggregates = PartialAggregates.of(staging, table, pushdown);
+        this.partialAggregates = PartialAggregates.of(queryContext, table, pushdown);
         this.rows = partialAggregates != null
                 ? new AggregatedRows(
-                        execution.allowance(),
+                        context.memory(),
                         partialAggregates,
                         archive,
-                        execution.state().zone())
-                : PlainRows.of(execution.allowance(), staging, table, pushdown);
+                        context.state().zone())
+                : PlainRows.of(context.memory(), queryContext, table, pushdown);
     }
 
     TableRef table() {
@@ -106,57 +106,57 @@ final class StagedTable {
      * @param filesAhead how far past the present a running purge may come before the statement starts
      * @param oneByOne whether to hand over each row with its id, so that writes cannot make the statement fail
      */
-    Handed hand(JsonTableRows.Budget budget, int filesAhead, boolean nothing, boolean oneByOne) {
+    Staged stage(JsonTableRows.Budget budget, int filesAhead, boolean nothing, boolean oneByOne) {
         // Before any row is sent, MySQL must agree that this account may read these columns.
         List<Column> readable = rows.inputs();
-        execution.rows(raw("SELECT 1"
+        context.rows(raw("SELECT 1"
                 + readable.stream().map(column -> ", " + column.sql()).collect(joining()) + " FROM "
                 + archive.name().sql() + " AS " + Sql.name(table.alias()) + " LIMIT 0"));
-        GuardReader guard = new GuardReader(execution, archive);
+        GuardReader guard = new GuardReader(context, archive);
         guard.shieldFromDirtyReads();
         GuardReader.Position position = guard.position();
         GuardRow seen = position.row();
         ArchiveState state = seen.purging() ? archive.refresh(seen, filesAhead) : archive.stateAt(seen);
-        Handed handed = new Handed(
+        Staged staged = new Staged(
                 budget, position, oneByOne ? 0 : seen.purgedTo(), seen.purging() ? state.end() : seen.purgedTo());
         if (!nothing) {
-            ArchiveView view = archive.view(state, seen, handed.end)
+            ArchiveView view = archive.view(state, seen, staged.end)
                     .without(position.recent())
-                    .without(execution.overtaken(archive.table().id()));
+                    .without(context.superseded(archive.table().id()));
             ScanRequest scan =
-                    new ScanRequest(archive.table(), view, Filter.and(filters), rows.inputs(), execution.stats());
+                    new ScanRequest(archive.table(), view, Filter.and(filters), rows.inputs(), context.stats());
             rows.read(
-                    consumer -> reading.scan(execution, scan, consumer),
-                    handed.certainBelow,
-                    row -> handed.add(handed.certain, row),
+                    consumer -> readContext.scan(context, scan, consumer),
+                    staged.purgedBelow,
+                    row -> staged.add(staged.certain, row),
                     (row, rowId) -> {
-                        @Nullable Object[] withId = Arrays.copyOf(row, handed.fields.size() + 1);
-                        withId[handed.fields.size()] = rowId;
-                        handed.add(handed.pending, withId);
+                        @Nullable Object[] withId = Arrays.copyOf(row, staged.fields.size() + 1);
+                        withId[staged.fields.size()] = rowId;
+                        staged.add(staged.pending, withId);
                         return true;
                     });
         }
-        execution.stats().add(ScanStats.Counter.STAGED_ROWS, handed.certain.count() + handed.pending.count());
-        return handed;
+        context.stats().add(ScanStats.Counter.STAGED_ROWS, staged.certain.count() + staged.pending.count());
+        return staged;
     }
 
     private String raw(String sql) {
-        return execution.dialect().toRaw(sql);
+        return context.dialect().toRaw(sql);
     }
 
     /** The rows that one attempt has handed over. They serve any snapshot whose purge has not passed {@code end}. */
-    final class Handed {
+    final class Staged {
         private final List<StagedRows.StagedColumn> fields = rows.fields();
         private final GuardReader.Position position;
-        private final long certainBelow;
+        private final long purgedBelow;
         private final long end;
         private final JsonTableRows certain;
         private final JsonTableRows pending;
         private boolean zeroDates;
         private boolean invalidDates;
 
-        private Handed(JsonTableRows.Budget budget, GuardReader.Position position, long certainBelow, long end) {
-            this.certainBelow = certainBelow;
+        private Staged(JsonTableRows.Budget budget, GuardReader.Position position, long purgedBelow, long end) {
+            this.purgedBelow = purgedBelow;
             this.position = position;
             this.end = end;
             List<ColumnType> types =
@@ -164,9 +164,9 @@ final class StagedTable {
             String subject = archive.name().toString();
             String narrowBy =
                     archive.layout().sortColumns().stream().map(Column::name).collect(joining(", ", "", " or a date"));
-            certain = new JsonTableRows(execution, types, budget, subject, narrowBy);
+            certain = new JsonTableRows(context, types, budget, subject, narrowBy);
             pending = new JsonTableRows(
-                    execution, Stream.concat(types.stream(), Stream.of(ROW_ID)).toList(), budget, subject, narrowBy);
+                    context, Stream.concat(types.stream(), Stream.of(ROW_ID)).toList(), budget, subject, narrowBy);
         }
 
         private void add(JsonTableRows to, @Nullable Object[] row) {
@@ -192,7 +192,7 @@ final class StagedTable {
 
         /** Whether the hot rows alone are the table, for as long as the purge does not pass {@link #end}. */
         boolean isEmpty() {
-            return certain.count() + pending.count() == 0 && joinKeys == null && !archive.isPretended();
+            return certain.count() + pending.count() == 0 && joinKeys == null && !archive.isSimulated();
         }
 
         boolean hasZeroDates() {
@@ -220,9 +220,9 @@ final class StagedTable {
                     .filter(Objects::nonNull)
                     .map(survived -> SqlAssertion.REPEATED_HOUR.failIf("NOT " + survived))
                     .toList();
-            String purgedTo = raw(new GuardReader(execution, archive).purgedTo());
+            String purgedTo = raw(new GuardReader(context, archive).purgedTo());
             String stale = purgedTo + " > " + end + " OR "
-                    + raw(new GuardReader(execution, archive).buriedSince(position, certainBelow))
+                    + raw(new GuardReader(context, archive).buriedSince(position, purgedBelow))
                     + (joinKeys == null ? "" : " OR " + joinKeys.stale());
             List<String> branches =
                     new ArrayList<>(certain.branches(names, guarded ? SqlAssertion.STALE.failIf(stale) : "", checks));
@@ -242,20 +242,18 @@ final class StagedTable {
                     + (rows.hotClauses().isEmpty() ? StatementContext.NO_LIMIT : rows.hotClauses()));
             return Stream.concat(branches.stream().map(branch -> branch + StatementContext.NO_LIMIT), Stream.of(hot))
                     .collect(joining(
-                            ") UNION ALL (",
-                            "((",
-                            ")) AS " + execution.dialect().name(table.alias())));
+                            ") UNION ALL (", "((", ")) AS " + context.dialect().name(table.alias())));
         }
 
         private String hotRows(boolean strictDates) {
-            ZoneOffset zone = execution.state().zone();
+            ZoneOffset zone = context.state().zone();
             Filter expressible = Filter.and(filters.stream()
                     .filter(filter -> zone != null
                             || filter.columns()
                                     .noneMatch(column -> column.type().family() == TypeFamily.TIMESTAMP))
                     .toList());
             StringBuilder where =
-                    new StringBuilder(expressible.sql(execution.state().zoneOrUtc()) + archive.andStillHot(zone));
+                    new StringBuilder(expressible.sql(context.state().zoneOrUtc()) + archive.andStillHot(zone));
             for (StagedRows.StagedColumn field : strictDates ? fields : List.<StagedRows.StagedColumn>of()) {
                 if (field.type().family().hasDate()) {
                     where.append(" AND ")

@@ -6,11 +6,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Leave to relay a statement untouched. It holds for as long as the knowledge that it was given under. */
 public record RoutingDecision(
-        StatementSummary mentions,
-        CatalogSnapshot knowledge,
+        StatementSummary summary,
+        CatalogSnapshot catalog,
         @Nullable String schema,
         boolean learnsNames) {
     public ClientRequest.Origin origin() {
-        return new ClientRequest.Origin(schema, mentions.dialect());
+        return new ClientRequest.Origin(schema, summary.dialect());
     }
 }

@@ -77,7 +77,7 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         this.state = simulatedPurge.state();
     }
 
-    public boolean isPretended() {
+    public boolean isSimulated() {
         return simulatedPurge != null;
     }
 

@@ -139,13 +139,13 @@ public final class TableTrackers implements AutoCloseable {
      * @param fenced the ids of the tables that have a new fence
      */
     public List<ArchiveHandle> follow(
-            DbConnection db, CatalogReader.Catalogs catalogs, DictionaryCache definitions, Set<Long> fenced) {
-        ids = definitions.ids() != null ? definitions.ids() : ids;
+            DbConnection db, CatalogReader.Catalogs catalogs, DictionaryCache dictionary, Set<Long> fenced) {
+        ids = dictionary.ids() != null ? dictionary.ids() : ids;
         names = catalogs.schemas().stream()
                 .flatMap(schema -> schema.tables().stream())
                 .map(ArchivedTable::name)
                 .collect(Collectors.toSet());
-        outdatedSchemas = definitions.catalogs().stream()
+        outdatedSchemas = dictionary.catalogs().stream()
                 .filter(parts -> !catalogs.readOnly()
                         && !parts.isCurrent()
                         && !catalogs.damaged().containsKey(parts.schema()))
@@ -169,7 +169,7 @@ public final class TableTrackers implements AutoCloseable {
                         db,
                         table,
                         requireNonNull(schema.poll().tables().get(table.id())),
-                        definitions.generation(),
+                        dictionary.generation(),
                         fenced.contains(table.id())));
             }
         }

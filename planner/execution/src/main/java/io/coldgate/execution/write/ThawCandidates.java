@@ -64,7 +64,7 @@ final class ThawCandidates {
                 .map(TablePlan.Term::of)
                 .toList();
         try (TopNSorter window = new TopNSorter(
-                execution.allowance(),
+                execution.memory(),
                 requireNonNull(SortOrder.of(wanted.order(), terms, archive)),
                 new Limit(0, wanted.limit()),
                 this::keep)) {
