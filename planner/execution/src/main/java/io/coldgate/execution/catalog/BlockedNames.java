@@ -13,8 +13,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The names by which no statement can be routed, as of one {@link CatalogSnapshot}: those that lead to a table whose catalog is lost
- * or damaged, and those that are {@linkplain BlockedName held}.
+ * The names that statements may not use under one {@link CatalogSnapshot}: those that lead to a table whose catalog is
+ * lost or damaged, and those that running DDL has {@linkplain BlockedName blocked}.
  */
 public final class BlockedNames {
     static final BlockedNames NONE = new BlockedNames(Set.of(), Set.of());
@@ -31,7 +31,7 @@ public final class BlockedNames {
         this.held = held;
     }
 
-    /** The two functions give what to throw at a statement, and may block. */
+    /** {@code refusal} and {@code release} give the exception for a statement that uses such a name. Both may block. */
     BlockedNames(
             Set<LostCatalogDetector.Loss> losses,
             Function<LostCatalogDetector.Loss, RuntimeException> refusal,
@@ -82,7 +82,7 @@ public final class BlockedNames {
         return !isEmpty() && (usedNames.contains(name) || (writing && writtenNames.contains(name)));
     }
 
-    /** Throws a refusal or {@link io.coldgate.planner.read.Outdated} if the name is one of these. May block. */
+    /** Throws a refusal or {@link io.coldgate.execution.table.StaleCatalogException} if the name is one of these. May block. */
     public void requireSound(TableName name, boolean writing) {
         Supplier<RuntimeException> thrown =
                 isEmpty() ? null : used.getOrDefault(name.lowerCase(), writing ? written.get(name.lowerCase()) : null);

@@ -157,7 +157,7 @@ public final class CatalogSnapshot implements CatalogLookup {
         return lost;
     }
 
-    /** Whether no statement can meet a row that is missing from MySQL. */
+    /** Whether MySQL has every row of every table, so that nothing needs routing. */
     public boolean isAllHot() {
         return archived.isEmpty() && lost.losses().isEmpty() && unfencedBehind.isEmpty();
     }
@@ -262,7 +262,7 @@ public final class CatalogSnapshot implements CatalogLookup {
                 });
     }
 
-    /** Whether calling it may run statements that its text does not show. */
+    /** Whether a routine may run statements that its text does not show. */
     public boolean runsDynamicSql(TableName routine) {
         return knowsProgram(routine)
                 && dynamic.computeIfAbsent(
@@ -275,7 +275,7 @@ public final class CatalogSnapshot implements CatalogLookup {
         return functionNames.contains(name.toLowerCase(Locale.ROOT));
     }
 
-    /** Whether every name that leads to archived rows under newer knowledge does under this. */
+    /** Whether every name that leads to archived rows in a newer snapshot does so in this one too. */
     public boolean watchesAllOf(CatalogSnapshot newer) {
         return equals(newer)
                 || (lost.held().containsAll(newer.lost.held())
@@ -287,7 +287,10 @@ public final class CatalogSnapshot implements CatalogLookup {
                                         >= write.getValue().size()));
     }
 
-    /** Whether a name, in any schema, leads to no further archived rows under newer knowledge. */
+    /**
+     * Whether a name, in any schema, leads to no archived rows in a newer snapshot that it does not lead to in this
+     * one.
+     */
     public boolean routesAs(CatalogSnapshot newer, String name) {
         return !newer.lost.watches(name.toLowerCase(Locale.ROOT), true)
                 && newer.archived.keySet().stream()

@@ -16,9 +16,9 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Turns what polls have read into {@link CatalogSnapshot}. Only {@link #configure} is thread-safe. */
+/** Builds a {@link CatalogSnapshot} from what a poll has read. Only {@link #configure} is thread-safe. */
 final class CatalogSnapshotBuilder {
-    /** All that a knowledge follows from. */
+    /** Everything that a snapshot depends on, apart from the server's views, routines and keys. */
     private record Inputs(
             List<ArchiveHandle> tables,
             List<ArchiveHandle> announced,
@@ -63,7 +63,7 @@ final class CatalogSnapshotBuilder {
     }
 
     /**
-     * The last knowledge itself if nothing has changed, since sessions keep what they have worked out under it.
+     * Returns the previous snapshot itself if nothing has changed, because sessions cache their plans by its identity.
      *
      * @param fenced whether there is a new fence, which must not be answered from old views and routines
      * @param afresh whether to work everything out again
@@ -105,14 +105,14 @@ final class CatalogSnapshotBuilder {
         return catalog;
     }
 
-    /** Has views and routines read even while nothing is archived. Returns whether they were not so far. */
+    /** Makes polls read views and routines even while nothing is archived. Returns true the first time. */
     boolean startSimulating() {
         boolean starts = !simulating;
         simulating = true;
         return starts;
     }
 
-    /** The knowledge that would follow from another catalog. */
+    /** The snapshot that there would be if the catalog held these tables. */
     CatalogSnapshot simulate(List<ArchiveHandle> tables) {
         return new CatalogSnapshot(tables, objects, namesIgnoreCase, this::dependentsOf, Set.of(), BlockedNames.NONE);
     }

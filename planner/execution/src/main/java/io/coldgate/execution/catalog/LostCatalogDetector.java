@@ -33,8 +33,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds the tables that a gateway must not answer for, because their catalog is lost or damaged. They would pass for
- * plain tables, and give their hot rows alone. A damaged catalog stops its own schema and no other.
+ * Finds the tables that a gateway must refuse because their catalog is lost or damaged. Otherwise they would be taken
+ * for plain tables, and give only their hot rows. A damaged catalog stops its own schema and no other.
  */
 final class LostCatalogDetector {
     private static final Logger LOG = LoggerFactory.getLogger(LostCatalogDetector.class);
@@ -70,10 +70,10 @@ final class LostCatalogDetector {
     private Set<String> damagedBefore = Set.of();
 
     /**
-     * Knows of none before the first read.
+     * Reports no loss before the first {@link #update}.
      *
      * @param configured the tables that are refused, unless the catalog has them, until the store has been searched
-     * @param refresh has {@link #update} called
+     * @param refresh polls the catalog, and so calls {@link #update}
      */
     LostCatalogDetector(Shard shard, Set<TableName> configured, Runnable refresh) {
         this.shard = shard;
@@ -144,7 +144,7 @@ final class LostCatalogDetector {
                         : configured.stream()
                                 .filter(name -> !names.contains(name))
                                 .toList());
-        // Most losses pass at once, when the store shows that the archive has ended.
+        // Most losses clear as soon as the store shows that the archive has ended, so only one that lasts is logged.
         logged.retainAll(current);
         for (Loss loss : current) {
             if (searched
@@ -158,7 +158,7 @@ final class LostCatalogDetector {
         lookedNanos.keySet().retainAll(current);
     }
 
-    /** An entry that cannot be read shows nothing to have ended. */
+    /** The key prefixes of a schema's ended archives. None if the catalog's record of them cannot be read. */
     private static List<String> endedIn(TableCatalog catalog, String schema) {
         try {
             return catalog.endedIn(schema);
@@ -225,7 +225,7 @@ final class LostCatalogDetector {
         }
     }
 
-    /** Most tables that leave the catalog have ended, which their manifests show. */
+    /** Checks the manifest of a table that has left the catalog. It usually shows that the archive has simply ended. */
     private void suspect(ArchivedTable table) {
         String prefix = table.prefix();
         suspects.put(prefix, table.name());
@@ -265,7 +265,9 @@ final class LostCatalogDetector {
         }
     }
 
-    /** What to throw at a statement that has met a loss, which may have been mended since. May block. */
+    /**
+     * The exception for a statement that uses a lost table. Checks first whether the loss has been repaired. May block.
+     */
     RuntimeException refusal(Loss loss) {
         awaitStoreSearch();
         synchronized (this) {

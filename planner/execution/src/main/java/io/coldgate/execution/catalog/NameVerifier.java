@@ -23,7 +23,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
-/** Makes sure of the views and routines that a statement may use, since they can be made or replaced at any moment. */
+/**
+ * Checks that a snapshot knows the views and routines that a statement may use. They can be created or replaced at any
+ * moment.
+ */
 public final class NameVerifier {
     private static final Duration PATIENCE = Duration.ofMillis(200);
 
@@ -35,12 +38,12 @@ public final class NameVerifier {
         this.catalogCache = catalogCache;
     }
 
-    /** Whether {@link PlainNameCache} may be gone by. Never blocks. */
+    /** Whether the {@link PlainNameCache} can be trusted. Never blocks. */
     public boolean areConfirmed() {
         return catalogCache.reachable() || catalogCache.plainNames().isConfirmed();
     }
 
-    /** While the gateway cannot poll, has a client's session do so in its place. */
+    /** While the gateway cannot poll, reads the server's DDL counters on a client's session instead. */
     public void confirm(Backend session) {
         if (!areConfirmed() && !catalogCache.last().isAllHot()) {
             catalogCache
@@ -50,8 +53,9 @@ public final class NameVerifier {
     }
 
     /**
-     * Knowledge that covers every name of a statement. If Coldgate's own account is slow or shut out, the client's session is
-     * asked instead, which settles all but a statement on views and routines that may have changed.
+     * Returns a snapshot that is up to date for every name in a statement. If Coldgate's own account is slow or locked
+     * out, the client's session is asked instead. That is enough unless the statement uses a view or routine that may
+     * have changed.
      *
      * @param used every name that it uses as a table or calls
      * @param names those that have not been {@linkplain PlainNameCache checked}, to be looked for in any schema
@@ -89,7 +93,10 @@ public final class NameVerifier {
         return knowsPrograms(known, used, names) && (names.isEmpty() || !anyVanished(known, used));
     }
 
-    /** The session is shown whatever it can use, but not a view's definition, nor where an archived table has gone. */
+    /**
+     * Checks on the client's session. That can see whatever it may use, but not a view's definition, nor an archived
+     * table's new name.
+     */
     private boolean coversOn(
             Backend session, CatalogCache.Published published, List<TableName> used, Set<String> names) {
         CatalogSnapshot known = published.catalog();
@@ -122,7 +129,10 @@ public final class NameVerifier {
                         archive.layout().columns().stream().map(Column::name).allMatch(columns::contains));
     }
 
-    /** Whether the server has the views and routines behind these uses as they are known, and no others of these names. */
+    /**
+     * Whether the views and routines behind the {@code used} names are unchanged, and the snapshot knows all that have
+     * one of the {@code names}.
+     */
     public boolean knowsPrograms(CatalogSnapshot known, List<TableName> used, Set<String> names) {
         List<StoredProgram> programs = used.stream()
                 .flatMap(name -> known.programsBehind(name).stream())
@@ -171,7 +181,10 @@ public final class NameVerifier {
         return names.stream().map(NameVerifier::literal).collect(Collectors.joining(", ", " IN (", ")"));
     }
 
-    /** In the character set of information_schema. A character that it lacks is in no name. */
+    /**
+     * A name as a literal in the character set of information_schema. No object's name has a character outside that
+     * set.
+     */
     private static String literal(String name) {
         return Sql.string("utf8mb3", name.replaceAll("[^\\x{0}-\\x{FFFF}]", "?").getBytes(UTF_8));
     }

@@ -5,7 +5,9 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.coldgate.core.table.TableName;
 import java.time.Duration;
 
-/** The names on one server that statements have used without their turning out to be unknown views or routines. */
+/**
+ * The names on one server that statements have used, and that have been checked not to be unknown views or routines.
+ */
 public final class PlainNameCache {
     private static final Duration CONFIRMED_FOR = Duration.ofMillis(500);
 
@@ -27,7 +29,10 @@ public final class PlainNameCache {
         NAMES.put(new Key(generation, name), true);
     }
 
-    /** Stands in for a poll while the gateway cannot make one: any name may lead elsewhere once the count of DDL has moved. */
+    /**
+     * Used in place of a poll while the gateway cannot make one. Empties the cache if the server has counted DDL on
+     * views or routines.
+     */
     synchronized void confirm(long programsDefinedNow) {
         if (programsDefinedNow != programsDefined) {
             programsDefined = programsDefinedNow;

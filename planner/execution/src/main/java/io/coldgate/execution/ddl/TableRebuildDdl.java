@@ -64,8 +64,8 @@ final class TableRebuildDdl {
                     }
                 });
             } catch (SqlError e) {
-                // If the session is lost the statement may still be running, and is left for the next look to account
-                // for.
+                // If the session is lost, the statement may still be running. Table maintenance will record its
+                // outcome.
                 if (!e.fatal()) {
                     tables.forEach(table -> changes.endRebuild(table, id, TableRebuilds.Outcome.FAILED));
                     warned.set(true);

@@ -114,7 +114,10 @@ public final class FenceAcknowledger implements FenceResponder {
         }
     }
 
-    /** An INSERT of new keys is relayed, and so does not share the guard. One that is left to a worker may still be. */
+    /**
+     * An INSERT of new keys is relayed, and so takes no lock on the guard row. One that a worker has may yet be relayed
+     * too.
+     */
     private static boolean mayInsertUnguarded(Running running, List<ArchivedTable> tables) {
         StatementSummary summary = running.decision.summary();
         return tables.stream()

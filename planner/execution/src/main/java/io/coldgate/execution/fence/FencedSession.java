@@ -20,7 +20,7 @@ public final class FencedSession {
     private volatile long connectionId;
     private volatile @Nullable Running running;
 
-    /** 0 until the session is known to be on the keeper's server. */
+    /** 0 until the session has been registered on its server. */
     long connectionId() {
         return connectionId;
     }
@@ -34,14 +34,14 @@ public final class FencedSession {
     }
 
     /**
-     * Notes what a statement is routed by. The caller must then check that this is still the newest: the keeper publishes
-     * what it has read before it looks here, so one of the two sees the other.
+     * Records what a statement is routed by. The caller must then check that its snapshot is still the newest. A poll
+     * publishes its snapshot before it reads this record, so at least one of the two sees the other.
      */
     public void begin(String sql, RoutingDecision decision) {
         running = new Running(sql, decision);
     }
 
-    /** The running statement will use nothing more of what it has known so far. */
+    /** Records that the running statement no longer relies on any snapshot before this one. */
     public void moveOn(CatalogSnapshot newer) {
         Running now = running;
         if (now != null) {

@@ -11,8 +11,9 @@ import io.coldgate.sql.error.SqlError;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a client's session one that fences wait for, and establishes that the gateway's knowledge holds for it: that it is of
- * the session's own server, and that no fence has passed since it was read. It usually takes one query, at the login.
+ * Registers a client's session, so that fences wait for it. It also checks that the cached catalog is valid for the
+ * session: that it is of the same server, and that no fence has passed since it was read. This usually takes one query,
+ * at the login.
  */
 public final class SessionRegistration {
     private static final String MARK = "CONCAT('" + RelayedSessions.CLIENT + "', CONNECTION_ID())";
@@ -42,7 +43,7 @@ public final class SessionRegistration {
         return state != State.UNMARKED;
     }
 
-    /** Whether the session's statements may be routed by the last knowledge. */
+    /** Whether the session's statements may be routed by the latest snapshot. */
     public boolean isTrusted() {
         return state == State.TRUSTED;
     }
@@ -73,8 +74,8 @@ public final class SessionRegistration {
 
     private boolean markOrFail(Backend backend) {
         CatalogCache.Published published = catalogCache.published();
-        // The order counts: a fence that is raised after the mark waits for the session, and an earlier one for the
-        // token's holder.
+        // The mark is taken before the token is tested. A fence that is raised after the mark waits for this session,
+        // and an earlier one waits for the control connection that holds the token.
         String[] answer = SessionQueries.text(
                         backend,
                         "SELECT CAST(CONCAT(CONNECTION_ID(), ' ', IF(IF(IS_USED_LOCK(" + MARK
@@ -111,7 +112,7 @@ public final class SessionRegistration {
         }
     }
 
-    /** Where a client's session is. */
+    /** Identifies the server, and the run of it, that a client's session is connected to. */
     public static ServerRun runOf(Backend backend) {
         return new ServerRun(SessionQueries.text(backend, ServerRun.QUERY));
     }

@@ -66,7 +66,10 @@ public final class MergeRead {
         return run(sink, sorter -> read(where(""), sorter));
     }
 
-    /** As {@link #run}, for a statement that the server has not been shown. */
+    /**
+     * As {@link #run}, with a cached plan. The server has not described this statement, so the number of columns is
+     * checked.
+     */
     public long runAgain(ResultSink sink) {
         return run(sink, sorter -> read(where(template.sameWidth()), sorter));
     }

@@ -22,6 +22,8 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongUnaryOperator;
+import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -103,7 +105,7 @@ final class MergedGroups implements ScanRequest.Consumer {
         groups.add(
                 batch,
                 values,
-                Collections.nCopies(values.size(), java.util.function.LongUnaryOperator.identity()),
+                Collections.nCopies(values.size(), LongUnaryOperator.identity()),
                 row -> groups.find(HashAggregator.rowOf(keys, row), () -> HashAggregator.rowOf(values, row)));
         heap.set(groups.heapBytes());
         return true;
@@ -115,7 +117,7 @@ final class MergedGroups implements ScanRequest.Consumer {
     }
 
     /** Hands over a row for each group: its columns, then its aggregates. */
-    void finish(java.util.function.ToIntFunction<Term> averageScale, Consumer<@Nullable Object[]> rows) {
+    void finish(ToIntFunction<Term> averageScale, Consumer<@Nullable Object[]> rows) {
         groups.drain(group -> {
             @Nullable Object[] row = Arrays.copyOf(group.values(), columns.size() + aggregates.size());
             for (int i = 0; i < aggregates.size(); i++) {

@@ -78,7 +78,7 @@ public final class DictionaryCache {
         tableReads.stale |= tables;
         objectReads.stale |= now.tables() != tablesAtObjects && objectReads.isOlderThan(OBJECTS_AFTER_TABLES);
         if (before != null && !now.announcements().equals(before.announcements())) {
-            // A gateway that records these counters vouches that it knows every catalog.
+            // Sessions trust a snapshot with these counters to include every catalog, so the tables are read at once.
             tableReads.stale |= uncounted;
             tableReads.restNanos = 0;
         }
@@ -86,7 +86,7 @@ public final class DictionaryCache {
         return now;
     }
 
-    /** Takes everything to have changed. */
+    /** Makes the next poll read everything again. */
     public void invalidate() {
         generation++;
         tableReads.stale = true;

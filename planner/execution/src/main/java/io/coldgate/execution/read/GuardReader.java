@@ -54,7 +54,9 @@ public final class GuardReader {
         return table.catalog(CatalogTables.TOMBSTONES);
     }
 
-    /** A subquery. A snapshot from before the table was registered has no guard row, and no purged row either. */
+    /**
+     * A subquery for the purge position. A snapshot from before the table was registered has no guard row, and gets 0.
+     */
     public String purgedTo() {
         return "COALESCE((SELECT purged_to" + from() + "), 0)";
     }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -58,10 +59,7 @@ public final class HashAggregator {
      * @param keys rows that agree in these, once {@code coarsen} has been applied to each, have the same group
      */
     public void add(
-            RowBatch batch,
-            List<ColumnVector> keys,
-            List<java.util.function.LongUnaryOperator> coarsen,
-            IntFunction<Group> groupOfRow) {
+            RowBatch batch, List<ColumnVector> keys, List<LongUnaryOperator> coarsen, IntFunction<Group> groupOfRow) {
         PageGroupIds page = new PageGroupIds(batch.rows());
         for (int i = 0; i < keys.size() && page.count() < page.rows.length; i++) {
             page.splitBy(keys.get(i), coarsen.get(i));

@@ -3,6 +3,7 @@ package io.coldgate.execution.read;
 import io.coldgate.core.value.ColumnVector;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.function.LongUnaryOperator;
 
 /** Numbers the distinct keys of one page, so that a group is looked up once a page and not once a row. */
 final class PageGroupIds {
@@ -45,7 +46,7 @@ final class PageGroupIds {
      *
      * @param coarsen gives the same number for values that belong together, and leaves strings' codes alone
      */
-    void splitBy(ColumnVector key, java.util.function.LongUnaryOperator coarsen) {
+    void splitBy(ColumnVector key, LongUnaryOperator coarsen) {
         if (!key.hasCodes()) {
             Arrays.setAll(slots, i -> i);
             System.arraycopy(rows, 0, firsts, 0, rows.length);

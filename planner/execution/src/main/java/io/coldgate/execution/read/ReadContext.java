@@ -11,6 +11,7 @@ import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.resolve.PlanningContext;
 import io.coldgate.plan.session.SessionProbe;
 import java.util.Set;
+import java.util.function.IntSupplier;
 import java.util.function.LongSupplier;
 
 /**
@@ -24,7 +25,7 @@ public record ReadContext(
         ArchiveScanner scanner,
         CalcitePlanner planner,
         LongSupplier stageLimit,
-        java.util.function.IntSupplier thawLimit,
+        IntSupplier thawLimit,
         Set<Optimisation> optimisations) {
     public long stageBytes() {
         return stageLimit.getAsLong();
@@ -44,8 +45,8 @@ public record ReadContext(
 
     public void scan(StatementContext context, ScanRequest scan, ScanRequest.Consumer consumer) {
         MemoryReservation memory = context.memory();
-        // What the largest row group took is kept to the end, so that a newcomer is refused before a scan that is under
-        // way.
+        // The memory of the largest row group stays reserved to the end, so that a new statement is refused rather than
+        // a scan that is under way.
         try (MemoryReservation.Hold pages = memory.hold()) {
             scanner.scan(
                     scan.metered((storedBytes, heapBytes) -> {

@@ -35,7 +35,7 @@ final class RehearsedTables {
      */
     record SimulatedTable(ArchiveHandle archive, SimulatedPurge simulatedPurge, Set<Filter> scanned) {}
 
-    /** @param catalog takes the parts for archived */
+    /** @param catalog treats the simulated tables as archived */
     record Simulation(CatalogSnapshot catalog, List<SimulatedTable> simulatedTables) {}
 
     /** @param job null unless it has validated rows */

@@ -50,7 +50,7 @@ final class ResultDigest implements ResultSink {
         return ordered == other.ordered;
     }
 
-    /** Names no value. */
+    /** Describes the difference without quoting any value. */
     String differenceFrom(ResultDigest mysql) {
         return !names.equals(mysql.names)
                 ? "other column names"

@@ -21,6 +21,7 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +72,7 @@ final class ShadowRead {
      * @param stale whether rows that the statement reached have changed since they were copied
      */
     @Nullable
-    Tally run(StatementContext session, Duration maxTime, java.util.function.Predicate<StatementContext> stale) {
+    Tally run(StatementContext session, Duration maxTime, Predicate<StatementContext> stale) {
         long own = session.state().timeoutMillis();
         long millis = own > 0 ? Math.min(own, maxTime.toMillis()) : maxTime.toMillis();
         session.stopClock();
@@ -95,14 +96,14 @@ final class ShadowRead {
         }
     }
 
-    private Tally compare(StatementContext context, java.util.function.Predicate<StatementContext> stale) {
+    private Tally compare(StatementContext context, Predicate<StatementContext> stale) {
         ResultDigest mysql = fromMySql(context);
         accepted = true;
         ResultDigest gateway = fromBothTiers(context);
         if (gateway.hasRowsOf(mysql)) {
             return tally(gateway.hasOrderOf(mysql) ? Verdict.SAME : Verdict.REORDERED, "");
         }
-        // The two had snapshots of their own, so a difference counts only if both say the same again.
+        // The two runs had separate snapshots, so a difference counts only if each gives the same result again.
         boolean steady =
                 fromMySql(context).hasRowsOf(mysql) && fromBothTiers(context).hasRowsOf(gateway);
         return steady && !stale.test(context)
@@ -140,7 +141,7 @@ final class ShadowRead {
                         || error.code() == SqlError.interrupted().code());
     }
 
-    /** Errors quote parts of statements and rows. */
+    /** The tally for an error. Errors can quote statements and rows, so any such text is left out. */
     private Tally refusal(SqlError error) {
         String message = String.valueOf(error.getMessage());
         String detail = "error " + error.code()

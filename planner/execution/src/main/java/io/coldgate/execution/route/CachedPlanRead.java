@@ -25,13 +25,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers a read from what {@link SessionPlanCache} knows of it. Where a method returns false it has sent nothing, and the statement
- * must go the long way. That is so after most errors too, since the server has its own words for them.
+ * Answers a read with a plan from the {@link SessionPlanCache}. A method that returns false has sent nothing, and the
+ * statement must then be planned afresh. Most errors are handled so too, so that the client gets the server's own
+ * message.
  */
 public final class CachedPlanRead {
     private static final int MAX_AHEAD_BYTES = 32 << 10;
 
-    /** An answer that waits for the server to confirm the position at which it was read. */
+    /**
+     * Rows that were read ahead, and that are sent only if the server confirms the guard position that they were read
+     * at.
+     */
     private static final class PrefetchedResult implements ResultSink {
         private final List<byte[] @Nullable []> rows = new ArrayList<>();
         private long bytes;
@@ -140,7 +144,7 @@ public final class CachedPlanRead {
                 prefetched = rows;
             }
         } catch (RuntimeException e) {
-            // A worker meets it again, if it has to do with the statement's own snapshot.
+            // If the error is not just due to the outdated position, the worker will run into it and report it.
             prefetched = null;
         }
         cached.skipsLeft =
@@ -222,7 +226,7 @@ public final class CachedPlanRead {
         session.diagnostics().repeated(found);
     }
 
-    /** Its execution has set nothing on the session, which never is at READ UNCOMMITTED here. */
+    /** There is nothing to restore on the session: only READ UNCOMMITTED sets a variable, and that never gets here. */
     void close() {
         entered.forEach(LayoutRefCount::leave);
         entered.clear();

@@ -23,11 +23,11 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a session's INSERTs whose keys are certainly in no file, which MySQL can then be left alone with. */
+/** Finds the INSERTs whose keys are certainly in no archive file. Those can be relayed unchanged. */
 final class InsertFastPath {
     /** A longer statement would hold up the event loop's other connections. */
     private static final int MAX_SCREENED_CHARS = 8 << 10;
-    /** The write path asks more files than this faster, all at once. */
+    /** Beyond this many files the write path is faster, because it probes them in parallel. */
     private static final int MAX_FILES = 24;
 
     private final ReadContext readContext;
@@ -54,7 +54,7 @@ final class InsertFastPath {
         try {
             target = isFresh(request, decision.catalog(), archive, state) ? archive : null;
         } catch (ColdgateException | SqlError e) {
-            // The write path meets it again, and reports it.
+            // The write path will run into the same error, and report it.
             target = null;
         } finally {
             if (target == null) {

@@ -51,13 +51,13 @@ public final class Router implements AutoCloseable {
         return server;
     }
 
-    /** For a session that has just logged in. Returns false if it is not on the engine's server. May block. */
+    /** Registers a session that has just logged in. Returns false if it is on another server. May block. */
     public boolean register(Backend backend) {
         registration.unmarked();
         return registration.mark(backend);
     }
 
-    /** Takes the engine of the server that the session has turned out to be on, before its first statement. */
+    /** Switches to the server that the session has turned out to be on. Called before its first statement. */
     public void moveTo(ServerContext other) {
         server.fences().remove(fencedSession);
         server = other;
@@ -115,7 +115,7 @@ public final class Router implements AutoCloseable {
                 : new RoutingDecision(summary, catalog, session.schema(), false);
     }
 
-    /** As {@link #screen}, for a prepared statement, which is read again only when the knowledge has changed. */
+    /** As {@link #screen}, for a prepared statement. It is scanned again only if the catalog snapshot has changed. */
     public @Nullable RoutingDecision screenAgain(ClientRequest request, RoutingDecision earlier) {
         dropRepeated();
         CatalogSnapshot catalog = catalogCache.last();
@@ -175,7 +175,7 @@ public final class Router implements AutoCloseable {
         return true;
     }
 
-    /** A view or routine may have been replaced, so it is looked at each time. */
+    /** A view or routine may have been replaced, so a worker checks it each time. */
     private boolean isPlain(@Nullable TableName name, CatalogSnapshot catalog) {
         return name == null || (catalogCache.plainNames().contains(name) && !catalog.knowsProgram(name));
     }
@@ -183,7 +183,7 @@ public final class Router implements AutoCloseable {
     /**
      * Answers a statement, or throws {@link SqlError} or {@link ColdgateException}. May block.
      *
-     * @return null once it has answered, or leave to relay the statement after all
+     * @return null once it has answered, or the decision to relay the statement after all
      */
     public @Nullable RoutingDecision answer(ClientRequest request, Backend backend, ResultSink client) {
         return releasingOnFailure(() -> {
@@ -235,7 +235,10 @@ public final class Router implements AutoCloseable {
         }
     }
 
-    /** Goes by the knowledge that the statement was screened under, which fences can see. */
+    /**
+     * Uses a cached plan only under the snapshot that the statement was screened with, which is the one that fences
+     * see.
+     */
     private @Nullable CachedPlanRead repeat(ClientRequest request, Backend backend) {
         CatalogSnapshot catalog = catalogCache.current();
         FencedSession.Running running = fencedSession.running();
@@ -253,7 +256,7 @@ public final class Router implements AutoCloseable {
         try {
             return EventLoopBudget.attempt(() -> repeat(request, backend) != null) ? repeated : null;
         } catch (SqlError | ColdgateException e) {
-            // A worker meets it again, and reports it.
+            // The worker will run into the same error, and report it.
             return null;
         }
     }

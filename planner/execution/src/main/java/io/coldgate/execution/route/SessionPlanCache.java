@@ -14,8 +14,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The merged reads that one session has run lately, by their text without its literals. One that comes again is neither
- * parsed nor shown to the server first: the query for its hot rows names its columns, so MySQL still checks the grants.
+ * The plans of one session's recent merged reads, keyed by their text without literals. A statement that is found here
+ * is neither parsed nor prepared. MySQL still checks the grants, because the query for the hot rows names every column.
  */
 final class SessionPlanCache {
     private static final int MAX_STATEMENTS = 16;
@@ -33,7 +33,7 @@ final class SessionPlanCache {
         @Nullable
         List<String> position;
 
-        /** How many statements go by before the next is read ahead, after one that took the event loop too long. */
+        /** How many runs are not read ahead, after one that took too long on the event loop. */
         long skipsLeft;
 
         private CachedPlan(RoutingDecision decision, MergeTemplate template, Statement sql) {
@@ -56,7 +56,7 @@ final class SessionPlanCache {
         return token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.STRING;
     }
 
-    /** With a line break after it, which only a string that is never closed can end in. */
+    /** Appends a line break, so that an unclosed string ends beyond the text and is not taken for a literal. */
     private static Statement lex(String text, SessionState state) {
         return new Statement(text + "\n", state.dialect());
     }
@@ -90,13 +90,16 @@ final class SessionPlanCache {
         }
     }
 
-    /** Equal settings are not enough: whatever made the gateway ask again may have made a temporary table. */
+    /**
+     * Compares by identity: the statement that made the gateway read the state again may have created a temporary
+     * table.
+     */
     @SuppressWarnings("ReferenceEquality")
     private boolean isUnder(SessionState now) {
         return state == now;
     }
 
-    /** Null unless a statement like this was run under these settings and this knowledge. */
+    /** Null unless a statement of this shape has run under the same session state and catalog snapshot. */
     @Nullable
     Match find(ClientRequest request, SessionState now, CatalogSnapshot catalog) {
         if (statements.isEmpty() || !isUnder(now) || request.sql().length() > MAX_CHARS) {

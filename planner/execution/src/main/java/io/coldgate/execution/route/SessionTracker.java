@@ -145,7 +145,7 @@ public final class SessionTracker {
         boolean several = statement.rest() >= 0;
         String verb = statement.verb();
         boolean inTransaction = (status & Completion.IN_TRANSACTION) != 0;
-        // Either leaves the next transaction with the session's level, which a variable shows.
+        // After either of these, the next transaction has the session's isolation level, which a variable shows.
         boolean setsSession = !several && !inTransaction && statement.has("ISOLATION") && statement.has("SESSION");
         boolean ends =
                 !several && wasInTransaction && !inTransaction && (verb.equals("COMMIT") || verb.equals("ROLLBACK"));

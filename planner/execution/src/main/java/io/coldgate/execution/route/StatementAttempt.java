@@ -20,11 +20,10 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * One try at a statement on a worker thread, as changes to tables see it: which layouts it works from, and which tables
- * it holds still.
+ * One attempt at a statement on a worker, which keeps DDL from changing its tables under it.
  *
- * <p>An ALTER may run for hours, and nothing that a session reads changes at the moment when it commits. So while one
- * runs, a statement first takes the table's metadata lock, which keeps it from committing, and only then looks at the
+ * <p>An ALTER may run for hours, and nothing that a session reads shows the moment when it commits. So while one runs,
+ * a statement first takes the table's metadata lock, which keeps the ALTER from committing. Only then does it read the
  * table's definition.
  */
 final class StatementAttempt implements AutoCloseable {
@@ -105,7 +104,9 @@ final class StatementAttempt implements AutoCloseable {
         }
     }
 
-    /** The client hears of the end only once it is committed, and sees its session as it left it. */
+    /**
+     * Holds back the end of the result until the commit, and gives it the status flags of the client's own autocommit.
+     */
     private boolean committing(ResultSink client, Predicate<ResultSink> work) {
         List<Completion> ends = new ArrayList<>();
         boolean answered = work.test(new ResultSink.Forwarding(client) {

@@ -62,7 +62,7 @@ public final class KillBroadcaster implements AutoCloseable {
     public final class Watch implements AutoCloseable {
         private final long connectionId;
         private final long startNanos = System.nanoTime();
-        // A lock that is there at the first look was meant for an earlier statement.
+        // A lock that is already held at the first check was meant for an earlier statement.
         private boolean armed;
         private volatile boolean killed;
 
@@ -86,7 +86,7 @@ public final class KillBroadcaster implements AutoCloseable {
         return watch;
     }
 
-    /** Short statements are never asked about. */
+    /** Asks the server about all long-running statements in one query. Short ones cost nothing. */
     private void look() {
         List<Watch> slow = running.stream()
                 .filter(watch -> System.nanoTime() - watch.startNanos > LOOK_EVERY.toNanos() / 2)

@@ -16,7 +16,7 @@ public final class TombstoneSettler implements AutoCloseable {
     private static final Duration EVERY = Duration.ofSeconds(1);
     private static final int WORTH_SETTLING = 32;
 
-    /** Past this many, a guard that is never free is waited for. Writes queue behind that wait, so it is seldom. */
+    /** With this many tombstones, the guard's lock is waited for. Writes queue behind that wait, so it must be rare. */
     private static final int WORTH_WAITING = 2000;
 
     private static final Duration WAIT_EVERY = Duration.ofSeconds(30);

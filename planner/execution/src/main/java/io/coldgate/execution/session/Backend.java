@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * The client's own MySQL session, borrowed for one statement. Calls block, take raw SQL, and throw {@link SqlError} for
+ * The client's own MySQL session, borrowed for one statement. Calls block, take raw SQL, and throw {@code SqlError} for
  * the server's errors. One {@link Reply} may be open at a time.
  */
 public interface Backend {
@@ -55,6 +55,6 @@ public interface Backend {
         return new ScanStats();
     }
 
-    /** Ends the connection, whose state can no longer be vouched for. */
+    /** Ends the connection, because the session is in an unknown state. */
     void abort();
 }

@@ -3,7 +3,7 @@ package io.coldgate.execution.session;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
-/** The part of the heap that all sessions' packets and statements share. Each takes from it by an {@link MemoryReservation}. */
+/** The part of the heap that all sessions' packets and statements share. Each has a {@link MemoryReservation} in it. */
 public final class MemoryPool {
     private final LongSupplier limitBytes;
     private final AtomicLong reservedBytes = new AtomicLong();

@@ -6,7 +6,10 @@ import io.coldgate.sql.lexer.Tokens;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** What one statement, or one session between statements, may use. Closing it gives back all that it holds. */
+/**
+ * The memory that one statement, or one session between statements, has reserved from the {@link MemoryPool}. It also
+ * enforces the statement's limits on time and scanned bytes. Closing it releases everything.
+ */
 public final class MemoryReservation implements AutoCloseable {
     /**
      * The most for one statement.
@@ -22,7 +25,7 @@ public final class MemoryReservation implements AutoCloseable {
     /** What an open scratch file counts as, so that a limit on memory is one on file descriptors too. */
     public static final int SCRATCH_FILE_BYTES = 64 << 10;
 
-    /** The last eighth of the shared memory is kept for allowances that hold no more than this. */
+    /** The last eighth of the pool is kept for reservations of no more than this. */
     private static final int SMALL_BYTES = 2 << 20;
 
     private static final int STEP_BYTES = 16 << 10;
@@ -42,7 +45,7 @@ public final class MemoryReservation implements AutoCloseable {
 
     public static MemoryReservation unlimited() {
         MemoryReservation memory = new MemoryReservation(ENDLESS, Limits.NONE);
-        // A closed one keeps no account.
+        // A closed reservation counts nothing.
         memory.close();
         return memory;
     }
@@ -74,7 +77,7 @@ public final class MemoryReservation implements AutoCloseable {
         return new Hold();
     }
 
-    /** The heap that one thing takes, as it grows and shrinks. For one thread at a time. */
+    /** The heap that one buffer takes, as it grows and shrinks. For one thread at a time. */
     public final class Hold implements AutoCloseable {
         private long bytes;
 
@@ -94,7 +97,10 @@ public final class MemoryReservation implements AutoCloseable {
             set(Math.max(bytes, wanted));
         }
 
-        /** For a buffer that could be emptied instead. Past what it needs, it grows only while half of the memory is free. */
+        /**
+         * Resizes a buffer that could be flushed instead, and returns false if it should be. It may grow beyond
+         * {@code needed} only while half of the memory is free.
+         */
         public boolean spare(long wanted, long needed) {
             if (wanted <= needed) {
                 set(wanted);

@@ -12,7 +12,7 @@ public interface Reply extends AutoCloseable {
     /** None for a statement that returns no rows. */
     List<ResultColumn> columns();
 
-    /** Null after the last. Throws {@link SqlError} if the server fails part-way. */
+    /** Null after the last. Throws {@code SqlError} if the server fails part-way. */
     byte @Nullable [] @Nullable [] nextRow();
 
     /** Known once the rows have been read. */

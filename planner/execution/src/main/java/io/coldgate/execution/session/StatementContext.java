@@ -84,7 +84,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         return stats;
     }
 
-    /** Keeps what follows out of the command's cost, for work that may be dropped. */
+    /** Stops adding to the command's cost, for speculative work whose result may be dropped. */
     public void countApart() {
         stats = new ScanStats();
     }

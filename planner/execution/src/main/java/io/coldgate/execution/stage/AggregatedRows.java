@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -114,7 +115,7 @@ final class AggregatedRows implements StagedRows {
         List<TimeBucket> buckets = List.copyOf(keys.values());
         List<ColumnType> types = fields().stream().map(StagedColumn::type).toList();
 
-        List<java.util.function.LongUnaryOperator> floors = IntStream.range(0, columns.size())
+        List<LongUnaryOperator> floors = IntStream.range(0, columns.size())
                 .mapToObj(i -> buckets.get(i).floor(types.get(i), zone))
                 .toList();
         scan.accept(batch -> {

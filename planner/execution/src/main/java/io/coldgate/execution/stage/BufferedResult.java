@@ -10,7 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the start of a result back, so that the statement can still be tried again, and its end until it is vouched for. */
+/**
+ * Buffers the start of a result, so that the statement can still be retried. The end is sent only by {@link #release}.
+ */
 final class BufferedResult implements ResultSink {
     private static final int HELD_BYTES = 256 << 10;
 

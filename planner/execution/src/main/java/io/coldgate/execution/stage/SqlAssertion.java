@@ -3,8 +3,8 @@ package io.coldgate.execution.stage;
 import io.coldgate.sql.error.SqlError;
 
 /**
- * Conditions that a statement checks as it runs. SQL has no assertion, so each is an addition that overflows, and is
- * known in the server's message by its first operand.
+ * Conditions that a statement checks as it runs. SQL has no assertion, so each is an addition that overflows if the
+ * condition holds. The first operand, which the server's error quotes, tells which one failed.
  */
 public enum SqlAssertion {
     /** What was staged or thawed no longer fits the hot rows that the statement sees. */

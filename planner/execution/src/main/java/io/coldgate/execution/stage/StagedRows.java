@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What is handed to MySQL for one use of a table, and what the hot rows are made to look like beside it. */
+/** The archived rows that are sent to MySQL for one use of a table, and the matching columns of its hot rows. */
 public interface StagedRows {
     /** A column of the derived table that stands in for the archived one. */
     record StagedColumn(String name, ColumnType type, String hotExpression) {

@@ -17,7 +17,7 @@ public record ClientRequest(
         String sql,
         @Nullable Supplier<List<Parameter>> parameters,
         @Nullable Origin origin) {
-    /** What was current when a statement was prepared, which is what the server goes by. */
+    /** The schema and dialect that a statement was prepared under. The server keeps using them for that statement. */
     public record Origin(@Nullable String schema, Dialect dialect) {}
 
     public static ClientRequest of(String sql) {

@@ -4,7 +4,10 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.plan.summary.StatementSummary;
 import org.jspecify.annotations.Nullable;
 
-/** Leave to relay a statement untouched. It holds for as long as the knowledge that it was given under. */
+/**
+ * What a statement is routed by: its summary, and the catalog snapshot and default schema that its names were resolved
+ * in. A decision to relay the statement unchanged holds for as long as that snapshot is the newest.
+ */
 public record RoutingDecision(
         StatementSummary summary,
         CatalogSnapshot catalog,

@@ -35,7 +35,10 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** An archived table as a running gateway holds it. It outlives refreshes of {@link CatalogSnapshot}, to keep its state. */
+/**
+ * An archived table on a running gateway. It outlives catalog snapshots, so that its file list and tombstones stay
+ * cached.
+ */
 public final class ArchiveHandle implements ArchivedTableInfo {
     /** The files whose rows a job may archive without raising another fence. */
     private record Pending(long version, List<ArchiveFile> files) {}
@@ -65,7 +68,7 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         this.onScan = filter -> {};
     }
 
-    /** The table as if it were purged, for reads alone. */
+    /** A read-only handle for the table as if it were purged. */
     public ArchiveHandle(ArchiveHandle real, SimulatedPurge simulatedPurge, Consumer<Filter> onScan) {
         this.shard = real.shard;
         this.table = real.table.asAnnounced();
@@ -86,7 +89,9 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         return simulatedPurge == null ? "" : " AND (" + simulatedPurge.moved().apply(zone) + ") IS NOT TRUE";
     }
 
-    /** The guard row to go by, given the one that a session has read. */
+    /**
+     * The guard row to use, given the one that a session has read. Throws if that shows this handle to be out of date.
+     */
     public GuardRow guardFor(GuardRow read) {
         if (read.layoutVersion() > table.layoutVersion()
                 || (simulatedPurge != null && (read.purging() || read.purgedTo() > 0))) {
@@ -143,7 +148,10 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         return isOtherName() ? null : driftCheck.enterIfSteady(entered);
     }
 
-    /** Whether this stands for a name that the table may have been given, and that is refused until that is settled. */
+    /**
+     * Whether this handle is for a name that the table may have been renamed to. That name is refused until it is
+     * known.
+     */
     private boolean isOtherName() {
         return !name().equals(driftCheck.table().name());
     }
@@ -169,8 +177,8 @@ public final class ArchiveHandle implements ArchivedTableInfo {
     }
 
     /**
-     * The files that ranges and the key index leave for a filter, of all whose rows are archived or can be before the next fence.
-     * A fence waits for the caller's statement, if that has {@linkplain FencedSession#begin begun}.
+     * The files that may hold a row that matches, among those that are archived or can be before the next fence. That
+     * fence waits for the caller's statement, if its session has recorded it as running.
      */
     public List<ArchiveFile> mayHold(Filter filter) {
         List<ArchiveFile> waiting = pendingFiles();
@@ -182,12 +190,15 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         return files;
     }
 
-    /** Reads them if need be, which an event loop must have done before it works out a key. */
+    /**
+     * The files that await their purge, read from the catalog if need be. An event loop must call this before it
+     * computes a key.
+     */
     public List<ArchiveFile> pendingFiles() {
         long version = pendingVersion.get();
         Pending known = pending;
         if (known == null || known.version() != version) {
-            // In this order, a file that is purged meanwhile is among the one or the other.
+            // Pending files are read before purged ones, so a file that is purged meanwhile is in at least one list.
             known = new Pending(version, shard.server().call(db -> new FileCatalog(db, table).pending()));
             refresh(GuardRow.ABSENT, 0);
             // An event loop must not wait for another thread to load these.
@@ -205,7 +216,7 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         return keys.narrow(table, found, filter);
     }
 
-    /** A state that serves a snapshot with this guard row. */
+    /** The files and settled tombstones, at least as new as an InnoDB snapshot with this guard row needs. */
     public ArchiveState stateAt(GuardRow seen) {
         if (seen.equals(GuardRow.ABSENT)) {
             requireNeverLost();
@@ -258,7 +269,7 @@ public final class ArchiveHandle implements ArchivedTableInfo {
     public ArchiveState refresh(GuardRow seen, int filesAhead) {
         EventLoopBudget.requireTime();
         ArchiveState fresh;
-        // Those who wait for a long read of the catalog must not use up the pool.
+        // The lock is taken before a connection, so that threads that wait for a long read do not use up the pool.
         synchronized (this) {
             fresh = shard.server().call(db -> refresh(db, filesAhead));
         }
@@ -305,7 +316,7 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         }
     }
 
-    /** Takes up a poll of the catalog. */
+    /** Applies a poll of the catalog. */
     void keepUp(DbConnection db, CatalogPoll.Table poll, boolean fenced) {
         CatalogPoll.Table before = polled;
         polled = poll;
@@ -342,7 +353,7 @@ public final class ArchiveHandle implements ArchivedTableInfo {
                 } catch (DatabaseException e) {
                     throw e;
                 } catch (ColdgateException e) {
-                    // The table's next statement meets it again, and other tables must go on.
+                    // The table's next statement will report the error. The poll must go on for the other tables.
                     state = ArchiveState.EMPTY;
                 }
             }

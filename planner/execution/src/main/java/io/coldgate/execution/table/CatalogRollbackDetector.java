@@ -9,9 +9,9 @@ import io.coldgate.jobs.ddl.IdentityCheck;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The furthest that a gateway has seen one table's catalog come. Within one run of a server, the epoch only rises, as it
- * does with each purge, and so does the number of tombstones in one epoch. If either falls while the table and its catalog keep
- * their ids, then the catalog's rows were put back from a dump.
+ * Detects that a table's catalog rows have been put back from a dump. Within one run of a server the epoch only rises,
+ * and so does the number of tombstones in one epoch. If either falls while the table and its catalog keep their InnoDB
+ * ids, the catalog was rolled back.
  */
 final class CatalogRollbackDetector {
     private InnoDbIds.@Nullable Ids ids;
@@ -23,7 +23,7 @@ final class CatalogRollbackDetector {
 
     private long askedGeneration;
 
-    /** Takes up a poll, and returns whether it is reason to {@link #check}. */
+    /** Applies a poll, and returns whether a {@link #check} is called for. */
     synchronized boolean follow(InnoDbIds.Ids now, GuardRow guard, long ddlGeneration, boolean redefined) {
         if (!now.equals(ids)) {
             ids = now;

@@ -2,7 +2,7 @@ package io.coldgate.execution.table;
 
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The statements that are working from one layout of a table, for which a change to it must wait. */
+/** Counts the statements that are using one layout of a table. DDL on the table must wait for them. */
 public final class LayoutRefCount {
     private final AtomicInteger statements = new AtomicInteger();
     private volatile boolean superseded;

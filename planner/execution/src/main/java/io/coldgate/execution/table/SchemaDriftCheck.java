@@ -11,7 +11,7 @@ import io.coldgate.sql.error.SqlError;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Checks, for the statements that work from one layout of a table, that the table on the server still fits it. */
+/** Checks that the table on the server still fits one layout, for the statements that use that layout. */
 public final class SchemaDriftCheck {
     private final CatalogPolling polling;
     private final TableObserver observer;
@@ -63,7 +63,8 @@ public final class SchemaDriftCheck {
                 resolver.awaitChange(table, stillWanted);
                 throw new StaleCatalogException(table.name());
             }
-            // A change through a gateway waits for a statement that has begun, which may therefore finish as it began.
+            // DDL through a gateway waits for running statements, so this one may finish with the layout that it began
+            // with.
             TableObservation earlier = cleared;
             return liveOf(earlier != null && refCount.isSuperseded() ? earlier : clear(stillWanted));
         } catch (SchemaMismatchException e) {

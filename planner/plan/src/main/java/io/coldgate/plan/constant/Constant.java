@@ -23,6 +23,6 @@ public sealed interface Constant {
     /** A binary string. */
     record Bytes(byte[] value) implements Constant {}
 
-    /** A DATE or DATETIME, packed by {@link Temporals}. */
+    /** A DATE or DATETIME, packed by {@code Temporals}. */
     record Moment(long packed) implements Constant {}
 }

@@ -35,7 +35,7 @@ public final class ViewPlan {
     private final @Nullable KeyChunks chunks;
 
     /**
-     * Throws a {@link ConfigurationException} if the definition is refused.
+     * Throws a {@code ConfigurationException} if the definition is refused.
      *
      * @param views the names of all views
      */
