@@ -100,7 +100,10 @@ class DiagnosticsTest {
                 CREATE PROCEDURE gets_diagnostics() GET DIAGNOSTICS @a = ROW_COUNT;
                 CREATE PROCEDURE stores(n BIGINT) SET @a = n;
                 CREATE PROCEDURE finds_three() SELECT id FROM plain WHERE id < 4;
+                CREATE PROCEDURE does_nothing() BEGIN END;
+                CREATE PROCEDURE reads_plain() SET @v = (SELECT MAX(id) FROM plain);
                 DELIMITER //
+                CREATE PROCEDURE updates_if(wanted INT) IF wanted THEN UPDATE plain SET v = v + 1; END IF//
                 CREATE PROCEDURE counts_its_own() BEGIN UPDATE plain SET v = v + 1; SELECT ROW_COUNT(); END//
                 """);
         app.configure("tables: {diagnosed.t: {archive_when: id < 3100}}").purge();
@@ -189,6 +192,37 @@ class DiagnosticsTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "does_nothing()",
+                "stores(1)",
+                "reads_plain()",
+                "updates_if(0)",
+                "updates_if(1)",
+                "stores((SELECT 1 FROM plain LIMIT 1))"
+            })
+    void aCallLeavesWhatItDoesOnTheTwin(String call) {
+        try (Pair pair = app.pair(QUIET)) {
+            for (String earlier : List.of(
+                    "UPDATE IGNORE t SET v = 'x' WHERE id IN (#, #)",
+                    "SELECT CAST(word AS SIGNED) FROM t WHERE id = #",
+                    "SELECT CAST('1x' AS SIGNED) FROM plain | SELECT id FROM t WHERE id = #",
+                    "SELECT nothing FROM t",
+                    // The gateway reads the keys again after this statement, which clears the server's warnings.
+                    "SET TRANSACTION ISOLATION LEVEL READ COMMITTED | BEGIN"
+                            + " | INSERT IGNORE INTO t (id, v) SELECT 3100 + #, CAST('1x' AS SIGNED) FROM plain WHERE id = 1")) {
+                for (String reader : List.of(
+                        "SHOW WARNINGS",
+                        "SELECT @@warning_count, ROW_COUNT()",
+                        "SELECT v FROM t WHERE id = 2 | SHOW WARNINGS")) {
+                    pair.assertSame(String.join(
+                            "\n", statements(earlier + " | CALL " + call + " | " + reader + " | ROLLBACK")));
+                }
+            }
+        }
+    }
+
     @Test
     void aSchemaChangeLeavesItsNotes() {
         app.pair(QUIET).assertSame("""
@@ -228,5 +262,6 @@ class DiagnosticsTest {
                 .contains("grant CREATE TEMPORARY TABLES");
         assertThat(pair.gateway().value("SELECT COUNT(*) FROM audited WHERE v = 2"))
                 .isEqualTo("0");
+        pair.assertSame("UPDATE t SET v = v + 1 WHERE id IN (8, 9)\nCALL updates_if(1)");
     }
 }

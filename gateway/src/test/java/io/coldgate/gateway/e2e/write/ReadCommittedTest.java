@@ -27,6 +27,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ReadCommittedTest {
     private static final List<String> TABLES = List.of("parent", "child", "middle", "leaf", "coded", "task", "note");
     private static final int LOOPED_IDS = 200;
+    private static final List<String> IN_TRANSACTION =
+            List.of("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", "BEGIN");
 
     private static Installation app;
     private static Client direct;
@@ -109,6 +111,75 @@ class ReadCommittedTest {
         }
     }
 
+    /** Each statement waits at row #1 of its target, while one commit changes a row that it has passed and one ahead. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            INSERT INTO coded (id) VALUES (-#1)         | INSERT INTO coded (id, k) SELECT -id, -n FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9
+            INSERT INTO coded (id) VALUES (-#1)         | REPLACE INTO coded (id, k) SELECT -id, -n FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9
+            UPDATE parent SET doomed = 2 WHERE id = #1  | UPDATE parent p SET doomed = (SELECT COUNT(*) FROM task t LEFT JOIN note x ON x.id = t.id + 0 AND x.task = t.n + 0 AND x.id BETWEEN #0 AND #9 AND x.n = t.todo WHERE t.id = p.id AND t.todo = 1 AND t.id BETWEEN #0 AND #9) WHERE id BETWEEN #0 AND #9
+            """)
+    void aWriteInATransactionSeesAllOfACommitOrNoneOfIt(String hold, String statement) {
+        base += 10;
+        String intrusion = "UPDATE task SET todo = 1 WHERE id IN (#0, #2)";
+        Answer answer = interruptBy(IN_TRANSACTION, hold, statement, intrusion);
+        assertThat(answer.message()).isEmpty();
+        assertThat(answer.rows() + contents(app.gateway()))
+                .isIn(onTwin(statement, intrusion, true), onTwin(statement, intrusion, false));
+    }
+
+    /** Task #2 matches only from the thaw until the middle of the statement, and has the key of an archived row. */
+    @Test
+    void aRowThatComesAndGoesDoublesNoKey() {
+        base += 10;
+        try (Client thawHolder = app.gateway();
+                Client targetHolder = app.direct();
+                Client writer = app.gateway();
+                Client intruder = app.gateway()) {
+            thawHolder.run("BEGIN", numbered("SELECT id FROM coded WHERE id = #1 FOR UPDATE"));
+            targetHolder.run("BEGIN", numbered("INSERT INTO coded (id) VALUES (-#1)"));
+            IN_TRANSACTION.forEach(writer::run);
+            String insert = numbered(
+                    "INSERT IGNORE INTO coded (id, k) SELECT -id, n FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9");
+            CompletableFuture<Answer> answer = Installation.background(() -> writer.ask(insert));
+            Servers.await("the thaw to wait", () -> lockWaits() == 1);
+            intruder.run(numbered("UPDATE task SET todo = 1 WHERE id = #2"));
+            thawHolder.run("ROLLBACK");
+            Servers.await(
+                    "the statement to wait",
+                    () -> !direct.rows("SELECT 1 FROM information_schema.PROCESSLIST"
+                                            + " WHERE INFO LIKE 'INSERT IGNORE INTO coded (id, k)%'")
+                                    .isEmpty()
+                            && lockWaits() == 1);
+            CompletableFuture<Answer> gone =
+                    Installation.background(() -> intruder.ask(numbered("UPDATE task SET todo = 0 WHERE id = #2")));
+            Servers.await("the intruder to end or wait", () -> gone.isDone() || lockWaits() == 2);
+            targetHolder.run("ROLLBACK");
+            assertThat(answer.join().message()).isEmpty();
+            writer.run("COMMIT");
+            gone.join();
+            assertThat(writer.value(numbered("SELECT COUNT(*) FROM coded WHERE k = #2")))
+                    .isEqualTo("1");
+        }
+    }
+
+    @Test
+    void sourcesThatCannotBeNamedTwiceAreReadAsOnTheTwin() {
+        base += 10;
+        try (Pair pair = app.pair("")) {
+            pair.assertSame(numbered("""
+                    SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED
+                    CREATE TEMPORARY TABLE staged SELECT id, n FROM task WHERE id IN (#1, #2)
+                    SET autocommit = 0
+                    INSERT IGNORE INTO coded (id, k) SELECT -id, n FROM staged
+                    ROLLBACK
+                    LOCK TABLES coded WRITE, task READ
+                    INSERT IGNORE INTO coded (id, k) SELECT -id, n FROM task WHERE id IN (#3, #7)
+                    ROLLBACK
+                    UNLOCK TABLES
+                    """));
+        }
+    }
+
     @Test
     void readUncommittedLeavesNoOrphanEither() {
         base += 10;
@@ -173,6 +244,11 @@ class ReadCommittedTest {
                     UPDATE coded SET k = NULLIF(k, k) WHERE id = #1
                     UPDATE coded SET k = k + 500000 ORDER BY id DESC LIMIT 1
                     UPDATE note x JOIN task t ON t.id = x.task SET x.n = t.n WHERE t.id IN (#1, #2)
+                    INSERT INTO coded (id, k) SELECT -id, -n FROM task WHERE id = #2 UNION ALL SELECT -#3, -#3 UNION ALL (SELECT -id, NULL FROM task WHERE id > #3 ORDER BY id LIMIT 1)
+                    INSERT INTO coded (id, k) SELECT (SELECT -MAX(id) FROM task WHERE id <= #5), NULL
+                    INSERT INTO coded (id, k) WITH few AS (SELECT id FROM task WHERE id = #6) SELECT -id, -id FROM few
+                    INSERT INTO coded (id, k) SELECT -id, -id FROM task WHERE id = #7 AND UUID() <> '' GROUP BY id
+                    INSERT IGNORE INTO coded (id, k) SELECT -id, CONCAT(-id, 'x') + 0 FROM task WHERE id = #8
                     UPDATE parent SET doomed = 5 WHERE id IN (SELECT t.id FROM task t JOIN note x ON x.task = t.id WHERE t.id = #5)
                     INSERT INTO coded (id, k) SELECT id, 0 FROM task WHERE id = #3 ON DUPLICATE KEY UPDATE todo = 9
                     INSERT INTO coded (id, k) VALUES (-#1, (SELECT -100000 - x.n FROM task t JOIN note x ON x.task = t.id WHERE t.id = #6))
@@ -243,13 +319,17 @@ class ReadCommittedTest {
 
     /** Returns the statement's answer, once it and the intruder have committed. */
     private static Answer interrupt(List<String> start, String held, String statement, String intrusion) {
+        return interruptBy(start, "SELECT id FROM " + held + " WHERE id = #1 FOR UPDATE", statement, intrusion);
+    }
+
+    private static Answer interruptBy(List<String> start, String hold, String statement, String intrusion) {
         try (Client holder = app.gateway();
                 Client writer = app.gateway();
                 Client intruder = app.gateway()) {
-            holder.run("BEGIN", numbered("SELECT id FROM " + held + " WHERE id = #1 FOR UPDATE"));
+            holder.run("BEGIN", numbered(hold));
             start.forEach(writer::run);
             CompletableFuture<Answer> answer = Installation.background(() -> writer.ask(numbered(statement)));
-            Servers.await("the thaw to wait", () -> lockWaits() == 1 || answer.isDone());
+            Servers.await("the write to wait", () -> lockWaits() == 1 || answer.isDone());
             assertThat(answer).isNotDone();
             CompletableFuture<Answer> intruded = Installation.background(() -> intruder.ask(numbered(intrusion)));
             Servers.await("the intruder to end or wait", () -> intruded.isDone() || lockWaits() == 2);

@@ -66,6 +66,7 @@ public final class CatalogCache implements AutoCloseable {
      * @param token that of the control connection
      * @param counters as they were before anything else was read
      * @param fullyRead the last counters whose DDL the knowledge is known to show in full
+     * @param epochs those of the guard rows, by table id
      */
     public record Published(
             CatalogSnapshot catalog,
@@ -74,7 +75,8 @@ public final class CatalogCache implements AutoCloseable {
             String token,
             DdlCounters counters,
             @Nullable DdlCounters fullyRead,
-            boolean readOnly) {}
+            boolean readOnly,
+            Map<Long, Long> epochs) {}
 
     /** @param settings how many reloads there had been, each of which may bring the right password */
     private record Failure(RuntimeException cause, long startNanos, long endNanos, long settings) {}
@@ -378,7 +380,14 @@ public final class CatalogCache implements AutoCloseable {
         losses.update(db, catalogs);
         CatalogSnapshot catalog = builder.build(db, tables, held, catalogs, !newlyFenced.isEmpty(), changeReported);
         published = new Published(
-                catalog, start, changesSeen, connection.token(), counters, dictionary.fullyRead(), catalogs.readOnly());
+                catalog,
+                start,
+                changesSeen,
+                connection.token(),
+                counters,
+                dictionary.fullyRead(),
+                catalogs.readOnly(),
+                catalogs.epochs());
         connection.hold(fences.locks(connection.id(), open, catalog, trackers::drained));
         if (before != null && !newlyFenced.isEmpty()) {
             busyUntilNanos = System.nanoTime() + BUSY_FOR.toNanos();

@@ -10,6 +10,7 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.plan.summary.ProgramDiagnosticReads;
+import io.coldgate.plan.summary.TransactionStateReaders;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -55,6 +56,7 @@ public final class CatalogSnapshot implements CatalogLookup {
     private final boolean namesIgnoreCase;
     private final BlockedNames lost;
     private final ProgramDiagnosticReads inheritedReads;
+    private final TransactionStateReaders transactionStateReaders;
 
     /** @param unfenced the tables whose first purge could come without a fence, as it may on a replica */
     CatalogSnapshot(
@@ -66,6 +68,7 @@ public final class CatalogSnapshot implements CatalogLookup {
             BlockedNames lost) {
         this.lost = lost;
         this.inheritedReads = new ProgramDiagnosticReads(objects.programs());
+        this.transactionStateReaders = new TransactionStateReaders(objects.programs());
         this.tables = tables;
         this.namesIgnoreCase = namesIgnoreCase;
         for (StoredProgram program : objects.programs()) {
@@ -147,6 +150,10 @@ public final class CatalogSnapshot implements CatalogLookup {
                 .filter(archive -> key(archive.name()).equals(key(name)))
                 .findFirst()
                 .orElse(null);
+    }
+
+    public TransactionStateReaders transactionStateReaders() {
+        return transactionStateReaders;
     }
 
     public ProgramDiagnosticReads inheritedReads() {

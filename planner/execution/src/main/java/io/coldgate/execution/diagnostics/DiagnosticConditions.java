@@ -83,6 +83,11 @@ public record DiagnosticConditions(List<Condition> listed, long count, long erro
         return new String(cell, US_ASCII).replace("\0", "");
     }
 
+    /** Whether there is one condition, with this ASCII message. */
+    boolean isOnly(String message) {
+        return listed.size() == 1 && ascii(listed.get(0).message()).equals(message);
+    }
+
     public DiagnosticConditions plusError(SqlError error) {
         return plus(ERROR, error);
     }

@@ -28,6 +28,8 @@ public record DiagnosticEffects(boolean keepsRowCount, OnFoundRows foundRows, On
     public enum OnConditions {
         /** As a statement that uses no table on MariaDB, or {@code SHOW WARNINGS} on either server. */
         KEEPS_UNLESS_IT_RAISES,
+        /** As a CALL on MariaDB, which clears them only if the procedure comes to use a table. */
+        MAY_CLEAR,
         CLEARS
     }
 }

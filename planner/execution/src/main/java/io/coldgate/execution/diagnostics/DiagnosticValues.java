@@ -1,5 +1,7 @@
 package io.coldgate.execution.diagnostics;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.execution.session.Backend;
 import io.coldgate.plan.summary.DiagnosticItem;
 import io.coldgate.sql.error.Refusal;
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 public final class DiagnosticValues {
     private static final Pattern NO_QUERY = Pattern.compile("(?s)(?:SET|COMMIT|ROLLBACK|SAVEPOINT) (?!.*SELECT).*");
 
+    private static final String MARKER = "Coldgate holds these warnings";
+
     private final boolean mariaDb;
     private long rowCount;
     /** The gateway runs a query on each session as it logs in. */
@@ -27,6 +31,9 @@ public final class DiagnosticValues {
     private @Nullable DiagnosticConditions conditions = DiagnosticConditions.NONE;
     private boolean conditionsOnServer = true;
 
+    /** Whether the server has been given a marker in place of the conditions, which last only as long as that does. */
+    private boolean marked;
+
     public DiagnosticValues(boolean mariaDb) {
         this.mariaDb = mariaDb;
     }
@@ -36,7 +43,7 @@ public final class DiagnosticValues {
         DiagnosticValues copy = new DiagnosticValues(mariaDb);
         copy.rowCount = rowCount;
         copy.foundRows = foundRows;
-        copy.conditions = conditions;
+        copy.conditions = marked ? null : conditions;
         copy.overwritten();
         return copy;
     }
@@ -46,6 +53,27 @@ public final class DiagnosticValues {
         serverRowCount = Long.MIN_VALUE;
         foundRowsOnServer = false;
         conditionsOnServer = false;
+        loseMarker();
+    }
+
+    private void loseMarker() {
+        conditions = marked ? null : conditions;
+        marked = false;
+    }
+
+    /** Whether there are conditions that only the gateway has, with nothing on the server to show that they were cleared. */
+    public boolean needsMarker() {
+        return !conditionsOnServer && !marked && conditions != null && conditions.count() > 0;
+    }
+
+    /** Precedes a statement that may or may not clear the conditions. */
+    public void mark(Backend session) {
+        if (needsMarker()) {
+            session.query("SIGNAL SQLSTATE '01000' SET MESSAGE_TEXT = '" + MARKER + "'")
+                    .close();
+            serverRowCount = 0;
+            marked = true;
+        }
     }
 
     public boolean isOnServer(DiagnosticItem item) {
@@ -78,6 +106,14 @@ public final class DiagnosticValues {
 
     /** Copies from the server those of these values that only it has. */
     public void copy(Set<DiagnosticItem> items, Backend session) {
+        if (marked) {
+            DiagnosticConditions held = conditions;
+            conditions = null;
+            conditionsOnServer = true;
+            marked = false;
+            copy(Set.of(DiagnosticItem.CONDITIONS), session);
+            setConditions(conditions().isOnly(MARKER) ? requireNonNull(held) : conditions());
+        }
         boolean copiesConditions =
                 items.contains(DiagnosticItem.CONDITIONS) && conditions == null && conditionsOnServer;
         boolean copiesFoundRows = (copiesConditions || items.contains(DiagnosticItem.FOUND_ROWS))
@@ -116,6 +152,9 @@ public final class DiagnosticValues {
             copy(Set.of(DiagnosticItem.FOUND_ROWS), session);
         }
         foundRowsOnServer &= keepsFoundRows;
+        if (!keepsConditions) {
+            loseMarker();
+        }
         // Clearing an empty list changes nothing.
         conditionsOnServer &= keepsConditions || DiagnosticConditions.NONE.equals(conditions);
     }
@@ -123,6 +162,9 @@ public final class DiagnosticValues {
     public void afterOwnQuery(CommandOutcome ending) {
         serverRowCount = ending.rowCount();
         conditionsOnServer &= !ending.raisedConditions();
+        if (ending.raisedConditions()) {
+            loseMarker();
+        }
     }
 
     public void afterOwnPrepare(int warnings) {
@@ -153,6 +195,11 @@ public final class DiagnosticValues {
         if (effects.conditions() == DiagnosticEffects.OnConditions.CLEARS || ending.raisedConditions()) {
             conditions = ending.raisedConditions() ? null : DiagnosticConditions.NONE;
             conditionsOnServer = true;
+            marked = false;
+        } else if (effects.conditions() == DiagnosticEffects.OnConditions.MAY_CLEAR
+                && !marked
+                && !DiagnosticConditions.NONE.equals(conditions)) {
+            conditions = null;
         }
     }
 
@@ -179,6 +226,7 @@ public final class DiagnosticValues {
 
     public void setConditions(DiagnosticConditions raised) {
         conditions = raised;
+        marked = false;
         conditionsOnServer = false;
     }
 

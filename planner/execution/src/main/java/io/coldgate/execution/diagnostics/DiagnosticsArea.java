@@ -73,7 +73,19 @@ public final class DiagnosticsArea {
 
     /** Whether the statement reads something that the server no longer has. Never blocks. */
     public boolean concerns(StatementSummary mentions, CatalogSnapshot knowledge) {
-        return needsFillIn(mentions) || anyOffServer(StatementEffects.readsInPrograms(mentions, knowledge));
+        return needsFillIn(mentions)
+                || anyOffServer(StatementEffects.readsInPrograms(mentions, knowledge))
+                || needsMarker(mentions, knowledge)
+                || mayReportLostRowCount(mentions, knowledge);
+    }
+
+    private boolean mayReportLostRowCount(StatementSummary mentions, CatalogSnapshot knowledge) {
+        return StatementEffects.mayReportRowCount(mentions, knowledge) && !values.isOnServer(DiagnosticItem.ROW_COUNT);
+    }
+
+    private boolean needsMarker(StatementSummary mentions, CatalogSnapshot knowledge) {
+        return values.needsMarker()
+                && StatementEffects.of(mentions, knowledge).conditions() == DiagnosticEffects.OnConditions.MAY_CLEAR;
     }
 
     /** As {@link #concerns}, for the statement's own text. */
@@ -145,6 +157,12 @@ public final class DiagnosticsArea {
             current = null;
         } else {
             discardResult(statement);
+            if (needsMarker(mentions, passage.catalog())) {
+                values.mark(unfollowed());
+            }
+            if (mayReportLostRowCount(mentions, passage.catalog())) {
+                tryRestoreRowCount(passage);
+            }
             restore(allReads(passage), passage);
         }
         return answered;
@@ -200,6 +218,19 @@ public final class DiagnosticsArea {
     /** Whether the server has warned of the text of the statement at hand, as it would of the next one like it. */
     public boolean warnedOfSyntax() {
         return current != null && current.warnedOfSyntax;
+    }
+
+    /** Most such procedures do run a statement, so the CALL goes ahead even if the count cannot be put back. */
+    private void tryRestoreRowCount(RoutingDecision passage) {
+        Set<DiagnosticItem> items = allReads(passage);
+        items.add(DiagnosticItem.ROW_COUNT);
+        try {
+            restore(items, passage);
+        } catch (SqlError e) {
+            if (e.refusal() == null) {
+                throw e;
+            }
+        }
     }
 
     private void restore(Set<DiagnosticItem> items, RoutingDecision passage) {

@@ -7,6 +7,7 @@ import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.lexer.Keywords;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Tells from a statement's words what it reads of the previous statement's values, and what it does to them. */
 final class StatementEffects {
@@ -64,6 +65,11 @@ final class StatementEffects {
     }
 
     private static DiagnosticEffects.OnConditions onConditions(StatementSummary statement, CatalogSnapshot knowledge) {
+        if (statement.verb().equals("CALL")
+                && statement.rest() < 0
+                && statement.dialect().version().mariaDb()) {
+            return DiagnosticEffects.OnConditions.MAY_CLEAR;
+        }
         boolean keeps = statement.isDiagnostic()
                 || (statement.dialect().version().mariaDb()
                         && statement.rest() < 0
@@ -104,7 +110,8 @@ final class StatementEffects {
     /** What its views, routines and triggers read. */
     static Set<DiagnosticItem> readsInPrograms(StatementSummary statement, CatalogSnapshot knowledge) {
         ProgramDiagnosticReads inherited = knowledge.inheritedReads();
-        if (inherited.isEmpty()
+        boolean reportsRowCount = callsOnMySql(statement, inherited::isEmptyProcedure);
+        if ((inherited.isEmpty() && !reportsRowCount)
                 || (RUN_NO_PROGRAM.contains(statement.verb()) && !statement.has("SELECT") && statement.rest() < 0)
                 || statement.definesProgram()) {
             return Set.of();
@@ -115,6 +122,20 @@ final class StatementEffects {
             // MySQL clears the conditions at the start of a CALL.
             reads.remove(DiagnosticItem.CONDITIONS);
         }
+        if (reportsRowCount) {
+            reads.add(DiagnosticItem.ROW_COUNT);
+        }
         return reads;
+    }
+
+    /** On MySQL, a CALL whose procedure runs no statement reports the previous statement's row count as its own. */
+    static boolean mayReportRowCount(StatementSummary statement, CatalogSnapshot knowledge) {
+        return callsOnMySql(statement, knowledge.inheritedReads()::mayBeIdle);
+    }
+
+    private static boolean callsOnMySql(StatementSummary statement, Predicate<String> procedure) {
+        return statement.verb().equals("CALL")
+                && !statement.dialect().version().mariaDb()
+                && statement.calls().stream().anyMatch(call -> procedure.test(call.name()));
     }
 }

@@ -55,6 +55,15 @@ public final class CatalogReader {
             return found;
         }
 
+        public Map<Long, Long> epochs() {
+            Map<Long, Long> epochs = new HashMap<>();
+            // A schema that was cloned has the table ids of its original.
+            schemas.forEach(schema -> schema.poll()
+                    .tables()
+                    .forEach((id, table) -> epochs.merge(id, table.guard().epoch(), Math::min)));
+            return epochs;
+        }
+
         public Set<BlockedName> held() {
             return schemas.stream()
                     .flatMap(schema -> schema.poll().held().stream())

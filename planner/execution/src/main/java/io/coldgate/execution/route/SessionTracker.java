@@ -15,6 +15,7 @@ import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,7 @@ public final class SessionTracker {
     private boolean maybeForcedId;
     private boolean maybeLowered;
     private boolean wasInTransaction;
+    private Map<Long, Long> epochsBeforeTransaction;
 
     private final Set<ArchiveHandle> written = new HashSet<>();
     private LastStatementStatus last = LastStatementStatus.RELAYED;
@@ -49,6 +51,7 @@ public final class SessionTracker {
     SessionTracker(ServerVersion version, CatalogCache keeper) {
         this.version = version;
         this.keeper = keeper;
+        this.epochsBeforeTransaction = keeper.published().epochs();
         this.diagnostics = new DiagnosticsArea(version.mariaDb());
     }
 
@@ -118,6 +121,11 @@ public final class SessionTracker {
         return diagnostics;
     }
 
+    /** The tables' epochs, by id, at some time when the session had no transaction yet. */
+    Map<Long, Long> epochsBeforeTransaction() {
+        return epochsBeforeTransaction;
+    }
+
     /** The archived tables that the open transaction may have changed. */
     Set<ArchiveHandle> written() {
         return written;
@@ -156,6 +164,7 @@ public final class SessionTracker {
 
         if (!inTransaction) {
             written.clear();
+            epochsBeforeTransaction = keeper.published().epochs();
         }
         // A write can change the session only through a trigger or a function.
         boolean plainWrite = WRITES.contains(verb) && !knowledge.archived().isEmpty() && !knowledge.hasTriggers();

@@ -98,6 +98,7 @@ final class StatementHandler {
         Supplier<Reply> run = numbers.touch(sql.all())
                 ? () -> execution.answer(filled.text(filled.all()))
                 : () -> execution.backend().answer(asSent);
+        execution.setEpochsBeforeTransaction(session.epochsBeforeTransaction());
         WriteExecutor.Outcome outcome;
         try {
             outcome = new WriteExecutor(engine.readContext(), execution, knowledge, filled)

@@ -45,6 +45,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     private int parts;
     private boolean holdsSnapshot;
     private boolean maybeUnrepeatable;
+    private Map<Long, Long> epochsBeforeTransaction = Map.of();
     private final Map<Long, DbConnection> holds = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
     private long startNanos = System.nanoTime();
@@ -110,6 +111,15 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     /** Says that the transaction's level may be lower than the session's. */
     public void doubtIsolation() {
         maybeUnrepeatable = true;
+    }
+
+    /** An epoch that an archived table had reached before the session's transaction began. */
+    public long epochBeforeTransaction(long tableId) {
+        return epochsBeforeTransaction.getOrDefault(tableId, 0L);
+    }
+
+    public void setEpochsBeforeTransaction(Map<Long, Long> byTableId) {
+        epochsBeforeTransaction = byTableId;
     }
 
     /** Whether each statement is a transaction of its own. An error leaves this in doubt until the next reply. */

@@ -124,7 +124,7 @@ final class AffectedRowQueries {
         boolean differs = values.has(values.all(), LockingProbes.NEVER_REPEAT)
                 || (hasSubquery(values)
                         && (execution.maybeUncommitted()
-                                || phantoms.locksReads()
+                                || phantoms.readLocks().locksQueries()
                                 || values.has(values.all(), Set.of("UPDATE", "SHARE"))));
         LockedTargetRows rows = differs
                 ? null

@@ -59,7 +59,7 @@ public final class InsertedKeys {
             StatementContext execution = new StatementContext(NO_SERVER, state, parameters, false);
             StatementTransaction enclosure = new StatementTransaction(execution);
             LockingProbes probes = new LockingProbes(
-                    execution, knowledge, outline, new PhantomCheck(reading, knowledge, enclosure, outline));
+                    execution, knowledge, outline, new PhantomCheck(reading, execution, knowledge, enclosure, outline));
             AssignedValues written = new AssignedValues(execution, probes, sql, new Edits(sql), enclosure);
             List<Filter> filters = new ArrayList<>();
             for (UniqueKeyValues.Key key : new UniqueKeyValues(

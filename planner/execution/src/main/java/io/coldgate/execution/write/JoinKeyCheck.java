@@ -121,7 +121,8 @@ final class JoinKeyCheck {
         } else if (protection == Protection.TRIPWIRE) {
             archived.block().restrict(tripwires, SqlAssertion.STALE.failIf(keys.stale()));
         } else if (protection == Protection.SECOND_LOOK && outline.kind() != WriteStatement.Kind.LOCKING_READ) {
-            phantoms.lockReads();
+            JoinKeys.Source source = requireNonNull(keys.source());
+            phantoms.readLocks().keep("SELECT " + source.key() + " " + source.rows(), 1, List.of(0));
         }
         return protection == Protection.SECOND_LOOK;
     }

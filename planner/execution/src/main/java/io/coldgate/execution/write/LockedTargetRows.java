@@ -67,7 +67,7 @@ final class LockedTargetRows {
     }
 
     /** Bytes that compare alike whatever the types and collations, and are never NULL. */
-    private static String packed(List<String> expressions) {
+    static String packed(List<String> expressions) {
         return expressions.stream()
                 .map(expression -> "QUOTE(CAST((" + expression + ") AS BINARY))")
                 .collect(joining(", ", "CAST(CONCAT_WS(x'2C', ", ") AS BINARY)"));

@@ -18,6 +18,7 @@ import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.ColumnName;
+import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
 import java.util.Set;
@@ -139,9 +140,11 @@ final class LockingProbes {
      * there can be phantoms, the caller must ask again after the statement.
      *
      * @param undisturbed whether an upsert changes nothing in its own table that decides the rows or their keys
+     * @param width how many columns the query has
+     * @param positions where the keys that the caller needs are among them
      */
     @Nullable
-    String selectedRows(LiveTable target, boolean undisturbed) {
+    String selectedRows(LiveTable target, boolean undisturbed, int width, List<Integer> positions) {
         if (isVolatile(outline.query())) {
             return null;
         }
@@ -165,7 +168,7 @@ final class LockingProbes {
             if (query == null) {
                 return phantoms.giveUp();
             }
-            phantoms.lockReads();
+            phantoms.readLocks().keep(query, width, positions);
         }
         return locked(query, false);
     }
@@ -178,6 +181,28 @@ final class LockingProbes {
 
     String locked(String query, boolean exclusive) {
         return LockingRewrite.everywhere(structure(query), exclusive);
+    }
+
+    /** The query, raw, with a constant for each UUID, so that it gives the same rows twice. */
+    String withFixedUuids(String query) {
+        Statement text = new Statement(query, sql.dialect());
+        Edits fixed = new Edits(text);
+        text.all()
+                .indexes()
+                .filter(i -> text.isCall(i) && text.get(i).in(NEVER_REPEAT))
+                .forEach(i -> fixed.replace(new Span(i, text.after(i + 1)), "'00000000-0000-1000-8000-000000000000'"));
+        return fixed.render(text.all());
+    }
+
+    /** A derived table, raw, with the rows of a query that has this many {@linkplain #column columns}. */
+    static String asTable(String query, int width) {
+        String names = IntStream.range(0, width).mapToObj(LockingProbes::column).collect(joining(", "));
+        return "(WITH _coldgate_rows (" + names + ") AS (" + query
+                + ") SELECT * FROM _coldgate_rows) AS _coldgate_rows";
+    }
+
+    static String column(int position) {
+        return "c" + position;
     }
 
     QueryStructure structure(String query) {
@@ -193,14 +218,12 @@ final class LockingProbes {
      */
     @Nullable
     List<List<Constant>> values(String query, int width, List<Column> columns, List<Integer> positions) {
-        String names = IntStream.range(0, width).mapToObj(i -> "c" + i).collect(joining(", "));
         List<List<Constant>> rows = new ConstantEvaluator(execution, sql)
                 .query(
                         IntStream.range(0, columns.size())
-                                .mapToObj(i -> AssignmentCast.cast(columns.get(i), "c" + positions.get(i)))
+                                .mapToObj(i -> AssignmentCast.cast(columns.get(i), column(positions.get(i))))
                                 .toList(),
-                        "FROM (WITH _coldgate_rows (" + names + ") AS (" + query
-                                + ") SELECT * FROM _coldgate_rows) AS _coldgate_rows LIMIT " + (MAX_ROWS + 1));
+                        "FROM " + asTable(query, width) + " LIMIT " + (MAX_ROWS + 1));
         return rows == null || rows.size() > MAX_ROWS ? null : rows;
     }
 

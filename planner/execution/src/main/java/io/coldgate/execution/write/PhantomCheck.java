@@ -6,6 +6,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.core.table.Triggers;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.SqlAssertion;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
@@ -26,7 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -41,19 +42,19 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>An UPDATE or DELETE gets a condition on a key, which leaves phantoms out of the rows that it changes. That is the outcome
  *       that it would have had if it had run a moment sooner.
- *   <li>Other phantoms are looked for after the statement, which is undone if one needed an archived row. The statement
- *       locks all that it reads, so a phantom that it saw is still there.
+ *   <li>Other phantoms are looked for after the statement, which is undone if one needed an archived row. {@link ReadLocks}
+ *       sees to it that a phantom which the statement saw is still there.
  * </ul>
  */
 final class PhantomCheck {
     private static final Set<String> PICKS_AMONG_ROWS = Keywords.of("LIMIT FETCH OVER");
-    private static final Set<String> STARTS_QUERY = Keywords.of("SELECT WITH TABLE");
 
     private final ReadContext reading;
     private final CatalogSnapshot knowledge;
     private final StatementTransaction enclosure;
     private final WriteStatement outline;
     private final Statement sql;
+    private final ReadLocks readLocks;
     private final Set<TableName> changed = new HashSet<>();
     private final List<String> exclusions = new ArrayList<>();
     private final List<String> conditions = new ArrayList<>();
@@ -63,16 +64,20 @@ final class PhantomCheck {
     private List<TableName> chosenFrom = List.of();
     private @Nullable Boolean steady;
     private boolean gaveUp;
-    private boolean locksReads;
     private boolean canFail;
 
     PhantomCheck(
-            ReadContext reading, CatalogSnapshot knowledge, StatementTransaction enclosure, WriteStatement outline) {
+            ReadContext reading,
+            StatementContext execution,
+            CatalogSnapshot knowledge,
+            StatementTransaction enclosure,
+            WriteStatement outline) {
         this.reading = reading;
         this.knowledge = knowledge;
         this.enclosure = enclosure;
         this.outline = outline;
         this.sql = outline.sql();
+        this.readLocks = new ReadLocks(execution, outline);
     }
 
     /** Whether a row can come to match a locking read that has already run. The transaction must be open. */
@@ -263,30 +268,17 @@ final class PhantomCheck {
                         deletes));
     }
 
-    /** Makes the statement lock the rows that its queries read, as it would under REPEATABLE READ. */
-    void lockReads() {
-        locksReads = true;
-    }
-
-    boolean locksReads() {
-        return locksReads;
+    ReadLocks readLocks() {
+        return readLocks;
     }
 
     /**
      * Changes the statement as has been asked.
      *
-     * @param locked adds locking clauses to a query
+     * @param archived the table to name in a refusal
      */
-    void apply(Edits edits, UnaryOperator<String> locked) {
-        for (int i = 0; locksReads && i < sql.all().to(); i++) {
-            Span query = i == outline.query().from() && !outline.query().isEmpty()
-                    ? outline.query()
-                    : startsQuery(i) ? sql.inside(i) : Span.EMPTY;
-            if (!query.isEmpty()) {
-                edits.replace(query, locked.apply(edits.render(query)));
-                i = query.to() - 1;
-            }
-        }
+    void apply(Edits edits, LockingProbes probes, Supplier<TableName> archived) {
+        String locking = readLocks.apply(edits, probes, archived);
         checks.forEach((assignment, phantom) -> {
             Span target = assignment.target().span();
             edits.append(
@@ -294,17 +286,18 @@ final class PhantomCheck {
                     sql.text(target) + " = IF(" + SqlAssertion.STALE.failIf(phantom) + ", " + sql.text(target)
                             + ", NULL),");
         });
-        Span where = outline.where();
-        String all = String.join(" AND ", conditions);
-        if (!conditions.isEmpty() && where.isEmpty()) {
-            edits.append(outline.selection().from() - 1, "WHERE " + all);
-        } else if (!conditions.isEmpty()) {
-            edits.append(where.from() - 1, "(");
-            edits.append(where.to() - 1, ") AND " + all);
+        // The locks come first, so that the server takes them whether or not a row matches.
+        String before = locking == null ? "" : locking + " AND ";
+        String after = conditions.stream().map(condition -> " AND " + condition).collect(joining());
+        if (before.isEmpty() && after.isEmpty()) {
+            return;
         }
-    }
-
-    private boolean startsQuery(int open) {
-        return sql.is(open, "(") && sql.get(open + 1).in(STARTS_QUERY);
+        Span where = outline.where();
+        if (where.isEmpty()) {
+            edits.append(outline.selection().from() - 1, "WHERE " + before + "TRUE" + after);
+        } else {
+            edits.append(where.from() - 1, before + "(");
+            edits.append(where.to() - 1, ")" + after);
+        }
     }
 }

@@ -33,6 +33,7 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -57,7 +58,6 @@ final class Thaw {
     private final OrphanCheck orphans;
     private final ArchivedTable table;
     private final GuardRow guard;
-    private final RowIdSet settled;
     private ArchiveView view;
     private boolean readable;
     private boolean triggersChecked;
@@ -85,7 +85,6 @@ final class Thaw {
         }
         this.guard = shared;
         this.view = archive.view(guard);
-        this.settled = view.dead();
     }
 
     /** Whether it has taken all of these rows already. One that another transaction has thawed since does not count. */
@@ -101,7 +100,7 @@ final class Thaw {
             requireReadable();
         }
         if (execution.state().snapshotIsolation() && !enclosure.isOwn() && !skipLocked) {
-            lockDeparted(wanted);
+            lockErased(wanted);
         }
         for (boolean informed = skipLocked; ; informed = true) {
             RowIdSet taken = informed ? taken() : RowIdSet.EMPTY;
@@ -121,22 +120,21 @@ final class Thaw {
         }
     }
 
-    /**
-     * Under snapshot isolation, a write to a row that was deleted after the snapshot fails. Locking the row's tombstone
-     * has the same effect.
-     */
-    private void lockDeparted(ReadSet wanted) {
-        if (settled.isEmpty() || wanted.takesSome()) {
+    /** Locking a tombstone that is newer than the snapshot fails as locking the deleted row would. */
+    private void lockErased(ReadSet wanted) {
+        long since = execution.epochBeforeTransaction(table.id());
+        if (since >= guard.epoch()) {
             return;
         }
-        NavigableMap<Long, Object> found = new ThawCandidates(
-                        reading, execution, wanted, RowIdSet.EMPTY, reading.thawRows())
-                .search(archive, new ArchiveView(view.finder(), view.below(), RowIdSet.EMPTY));
-        List<Long> departed = found == null
-                ? List.of()
-                : found.keySet().stream().filter(settled::contains).toList();
-        if (!departed.isEmpty()) {
-            execution.rows(raw("SELECT COUNT(*)" + tombstonesOf(departed) + " LOCK IN SHARE MODE"));
+        Iterator<Long> erased = new ErasedRows(reading, execution, table, since)
+                .mayMatch(wanted, view).stream().iterator();
+        List<Long> chunk = new ArrayList<>();
+        while (erased.hasNext()) {
+            chunk.add(erased.next());
+            if (chunk.size() == CHUNK_ROWS || !erased.hasNext()) {
+                execution.rows(raw("SELECT COUNT(*)" + tombstonesOf(chunk) + " LOCK IN SHARE MODE"));
+                chunk.clear();
+            }
         }
     }
 

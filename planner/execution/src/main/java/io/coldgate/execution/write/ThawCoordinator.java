@@ -52,6 +52,7 @@ final class ThawCoordinator {
     private final Map<ArchiveHandle, Thaw> thaws = new LinkedHashMap<>();
     private final List<Supplier<List<ReadSet>>> secondLooks = new ArrayList<>();
     private final Set<TableName> changed = new HashSet<>();
+    private final Map<TableName, Set<String>> events = new HashMap<>();
     private final Set<ArchiveHandle> readInSnapshot = new HashSet<>();
     private @Nullable ReplacedParentRows replaced;
 
@@ -73,7 +74,7 @@ final class ThawCoordinator {
         this.schema = execution.state().schema();
         this.edits = edits;
         this.orphans = new OrphanCheck(reading, execution, knowledge);
-        this.phantoms = new PhantomCheck(reading, knowledge, enclosure, outline);
+        this.phantoms = new PhantomCheck(reading, execution, knowledge, enclosure, outline);
         this.probes = new LockingProbes(execution, knowledge, outline, phantoms);
         this.changedRows = new AffectedRowQueries(reading, execution, outline, probes, phantoms);
         this.newKeys = new UniqueKeyValues(
@@ -94,6 +95,11 @@ final class ThawCoordinator {
     /** Those of them that a locking read also has in a subquery that does not lock. */
     Set<ArchiveHandle> readInSnapshot() {
         return readInSnapshot;
+    }
+
+    /** The trigger events that the statement may cause, by table or view. */
+    Map<TableName, Set<String>> events() {
+        return events;
     }
 
     OrphanCheck orphans() {
@@ -122,6 +128,11 @@ final class ThawCoordinator {
         }
         if (target != null) {
             changed.add(target);
+            events.put(
+                    target,
+                    outline.kind() == WriteStatement.Kind.REPLACE
+                            ? Set.of("INSERT", "DELETE")
+                            : outline.assignments().isEmpty() ? Set.of("INSERT") : Set.of("INSERT", "UPDATE"));
             if (outline.kind() == WriteStatement.Kind.REPLACE
                     || !outline.assignments().isEmpty()) {
                 phantoms.mayChange(target);
@@ -133,7 +144,7 @@ final class ThawCoordinator {
             insertedKeys(target);
             replacedParent(target);
         }
-        phantoms.apply(edits, query -> probes.locked(query, false));
+        phantoms.apply(edits, probes, () -> archives().iterator().next().name());
         if (!secondLooks.isEmpty()
                 || phantoms.canFail()
                 || changedRows.needsCheck()
@@ -317,6 +328,9 @@ final class ThawCoordinator {
                 .map(this::changedBy)
                 .toList();
         if (name != null) {
+            if (outline.deletesFrom(table.alias()) || !updated.isEmpty()) {
+                events.put(name, Set.of(outline.kind().name()));
+            }
             children(
                     name,
                     outline.deletesFrom(table.alias()) ? null : updated,

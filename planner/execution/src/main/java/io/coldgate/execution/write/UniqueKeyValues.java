@@ -158,7 +158,7 @@ final class UniqueKeyValues {
         if (sql.has(outline.query(), Keywords.CLOCK)) {
             execution.stopClock();
         }
-        String query = columns.isEmpty() ? null : probes.selectedRows(target, undisturbed);
+        String query = columns.isEmpty() ? null : probes.selectedRows(target, undisturbed, width, positions);
         List<List<Constant>> rows = query == null ? null : probes.values(query, width, columns, positions);
         return rows != null ? rows : List.of(Collections.nCopies(columns.size(), Constant.Special.OPAQUE));
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.archive.catalog.GuardCatalog;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.StoredProgram;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.Completion;
@@ -14,6 +15,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.SqlAssertion;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.prune.ReadSet;
+import io.coldgate.plan.summary.TransactionStateReaders;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
@@ -26,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Answers a write or locking read: thaws the archived rows that it reaches, and has MySQL run it as it was sent. */
@@ -37,8 +38,6 @@ public final class WriteExecutor {
     private static final int NOT_SUPPORTED = 1235;
     private static final int MAX_ATTEMPTS = 30;
     private static final int MAX_RUNS = 10;
-    private static final Pattern TRANSACTION_STATE =
-            Pattern.compile("(?i)@@((session|local)\\.)?`?(autocommit|in_transaction)`?");
 
     private final ReadContext reading;
     private final StatementContext execution;
@@ -87,7 +86,9 @@ public final class WriteExecutor {
                 if (!enclosure.isOpen() && !edits.touch(sql.all())) {
                     return null;
                 }
-                requireNoTransactionState();
+                if (enclosure.isOwn()) {
+                    requireNoTransactionState(reaching);
+                }
                 if (outline.kind() == WriteStatement.Kind.CREATE) {
                     reaching.orphans().requireNone();
                 }
@@ -155,13 +156,23 @@ public final class WriteExecutor {
     }
 
     /** A lone statement would see the transaction that the gateway has put around it. */
-    private void requireNoTransactionState() {
-        for (int i = 0; enclosure.isOwn() && i < sql.all().to(); i++) {
-            String variable = sql.get(i).text();
-            if (sql.get(i).kind() == Token.Kind.VARIABLE
-                    && TRANSACTION_STATE.matcher(variable).matches()) {
-                throw Refusal.SYNTAX.of(variable);
+    private void requireNoTransactionState(ThawCoordinator reaching) {
+        TransactionStateReaders readers = knowledge.transactionStateReaders();
+        for (int i = 0; i < sql.all().to(); i++) {
+            Token token = sql.get(i);
+            if (token.kind() == Token.Kind.VARIABLE
+                    && TransactionStateReaders.VARIABLE.matcher(token.text()).matches()) {
+                throw Refusal.SYNTAX.of(token.text());
             }
+            requireNone(token.isName() ? readers.behind(sql.name(i)) : null);
+        }
+        reaching.events()
+                .forEach((table, events) -> events.forEach(event -> requireNone(readers.firedBy(table, event))));
+    }
+
+    private static void requireNone(@Nullable StoredProgram reader) {
+        if (reader != null) {
+            throw Refusal.TRANSACTION_STATE.of(reader);
         }
     }
 

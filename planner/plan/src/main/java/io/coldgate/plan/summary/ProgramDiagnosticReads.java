@@ -3,6 +3,7 @@ package io.coldgate.plan.summary;
 import io.coldgate.core.table.StoredProgram;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -33,17 +34,23 @@ public final class ProgramDiagnosticReads {
     private static final Pattern HANDLER = Pattern.compile("(?s)\\bhandler\\s++for\\b(.*?\\bbegin\\b)?");
     private static final Pattern SETTER = Pattern.compile("(?s)(?:^|\\b(?:begin|then|else|do|loop|repeat)\\b)" + GAP
             + "(insert|update|delete|replace|select|execute)\\b(?!\\()");
+    private static final Pattern EMPTY_BODY = Pattern.compile("(?s)" + GAP + "begin" + GAP + "end" + GAP);
 
     private final Map<String, Set<DiagnosticItem>> byName = new HashMap<>();
     private final Map<String, Set<DiagnosticItem>> byTriggerTable = new HashMap<>();
 
     private final Set<String> triggerTables;
+    private final Set<String> emptyProcedures = new HashSet<>();
+    private final Set<String> maybeIdleProcedures = new HashSet<>();
 
     public ProgramDiagnosticReads(List<StoredProgram> programs) {
         triggerTables = programs.stream()
                 .flatMap(program -> Stream.ofNullable(program.table()))
                 .map(table -> table.lowerCase().name())
                 .collect(Collectors.toSet());
+        programs.stream()
+                .filter(program -> program.kind() == StoredProgram.Kind.PROCEDURE)
+                .forEach(this::noteIfIdle);
         // One program may use another that comes later in the list.
         for (boolean grown = true; grown; ) {
             grown = false;
@@ -64,6 +71,29 @@ public final class ProgramDiagnosticReads {
                 }
             }
         }
+    }
+
+    private void noteIfIdle(StoredProgram procedure) {
+        String body = procedure.body().toLowerCase(Locale.ROOT);
+        String name = procedure.name().lowerCase().name();
+        if (EMPTY_BODY.matcher(body).matches()) {
+            emptyProcedures.add(name);
+        }
+        if (Stream.of(body.split(";", -1))
+                .takeWhile(statement -> !BRANCH_START.matcher(statement).find())
+                .noneMatch(statement -> SETTER.matcher(statement).find())) {
+            maybeIdleProcedures.add(name);
+        }
+    }
+
+    /** Whether a procedure of this name has no statement. */
+    public boolean isEmptyProcedure(String name) {
+        return emptyProcedures.contains(name.toLowerCase(Locale.ROOT));
+    }
+
+    /** Whether a procedure of this name may end without having run a statement that sets the row count. */
+    public boolean mayBeIdle(String name) {
+        return maybeIdleProcedures.contains(name.toLowerCase(Locale.ROOT));
     }
 
     public boolean isEmpty() {

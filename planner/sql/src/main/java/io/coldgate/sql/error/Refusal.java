@@ -33,6 +33,8 @@ public enum Refusal {
             "%s on %s could reach archived rows of %s through %s, inside the server; send those changes from the client"),
     ROUTINE(
             "%s may use archived table %s inside the server, where archived rows cannot be seen; run its statements from the client, or list it under `acknowledge` if it only builds SQL that leaves the table alone"),
+    TRANSACTION_STATE(
+            "%s reads @@autocommit or @@in_transaction, and would see the transaction that the gateway puts around a lone write to an archived table; run the statement in a transaction"),
     HIDDEN_SQL(
             "PREPARE and EXECUTE inside another statement could reach an archived table unseen; send them on their own"),
     CATALOG("%s belongs to Coldgate's catalog, and cannot be changed through the gateway"),

@@ -1,0 +1,157 @@
+package io.coldgate.execution.write;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.core.table.TableName;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.stage.SqlAssertion;
+import io.coldgate.plan.write.WriteStatement;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a write lock the hot rows that give it keys, so that the {@link PhantomCheck} afterwards still finds them.
+ *
+ * <p>Under READ COMMITTED, InnoDB runs the queries of an UPDATE or INSERT ... SELECT in one snapshot. With a locking clause
+ * they would see the newest rows instead, and so perhaps half of another transaction. Such a write therefore keeps its queries
+ * as they are, and gets a condition that reads the keys twice: in the snapshot, and with locks. It fails if a key of the
+ * snapshot has gone before it could be locked. Other writes have no snapshot to keep, and simply get locking clauses.
+ */
+final class ReadLocks {
+    private static final int NOT_LOCKED = 1100;
+    private static final int CANNOT_REOPEN = 1137;
+    private static final Set<String> STARTS_QUERY = Keywords.of("SELECT WITH TABLE");
+
+    /** @param text raw */
+    private record KeyQuery(String text, int width) {}
+
+    private final StatementContext execution;
+    private final WriteStatement outline;
+    private final Statement sql;
+    private final Map<KeyQuery, Set<Integer>> keyPositions = new LinkedHashMap<>();
+
+    ReadLocks(StatementContext execution, WriteStatement outline) {
+        this.execution = execution;
+        this.outline = outline;
+        this.sql = outline.sql();
+    }
+
+    /**
+     * Asks that the keys which a query gives in the statement stay until the transaction ends.
+     *
+     * @param query raw
+     * @param width how many columns the query has
+     * @param positions where the keys are among them
+     */
+    void keep(String query, int width, List<Integer> positions) {
+        keyPositions
+                .computeIfAbsent(new KeyQuery(query, width), unused -> new TreeSet<>())
+                .addAll(positions);
+    }
+
+    /** Whether the statement's own queries get locking clauses. */
+    boolean locksQueries() {
+        boolean readsSnapshot = !execution.maybeUncommitted()
+                && (outline.kind() == WriteStatement.Kind.UPDATE
+                        || !outline.query().isEmpty());
+        return !keyPositions.isEmpty() && !readsSnapshot;
+    }
+
+    /**
+     * Changes the statement's queries, and returns a condition, raw, for the WHERE of an UPDATE if it needs one.
+     *
+     * @param archived the table to name in a refusal
+     */
+    @Nullable
+    String apply(Edits edits, LockingProbes probes, Supplier<TableName> archived) {
+        if (locksQueries()) {
+            lockQueries(edits, probes);
+            return null;
+        }
+        String condition = keyPositions.keySet().stream()
+                .filter(query -> canChange(query, probes, archived))
+                .map(query -> SqlAssertion.STALE.failIf(lostKey(query, probes)))
+                .collect(joining(" AND "));
+        if (condition.isEmpty() || outline.query().isEmpty()) {
+            return condition.isEmpty() ? null : condition;
+        }
+        QueryStructure query = probes.structure(edits.render(outline.query()));
+        Edits restricted = new Edits(query.sql());
+        // The server may skip any one block of a UNION.
+        for (QueryBlock block : query.root().blocks()) {
+            if (block.has(QueryBlock.Clause.FROM) || block.has(QueryBlock.Clause.WHERE)) {
+                block.restrict(restricted, condition);
+            } else {
+                restricted.append(block.clause(QueryBlock.Clause.SELECT).to() - 1, "FROM DUAL WHERE " + condition);
+            }
+        }
+        edits.replace(outline.query(), restricted.render(query.sql().all()));
+        return null;
+    }
+
+    private void lockQueries(Edits edits, LockingProbes probes) {
+        for (int i = 0; i < sql.all().to(); i++) {
+            Span query = i == outline.query().from() && !outline.query().isEmpty()
+                    ? outline.query()
+                    : sql.is(i, "(") && sql.get(i + 1).in(STARTS_QUERY) ? sql.inside(i) : Span.EMPTY;
+            if (!query.isEmpty()) {
+                edits.replace(query, probes.locked(edits.render(query), false));
+                i = query.to() - 1;
+            }
+        }
+    }
+
+    /**
+     * Whether another session can change the query's rows. It cannot under LOCK TABLES or in temporary tables, which are also
+     * where the server may not let a statement name a table twice.
+     */
+    private boolean canChange(KeyQuery query, LockingProbes probes, Supplier<TableName> archived) {
+        List<TableName> tables = probes.structure(query.text())
+                .tables()
+                .flatMap(
+                        table -> Stream.ofNullable(table.table(execution.state().schema())))
+                .toList();
+        if (tables.isEmpty()) {
+            return false;
+        }
+        try {
+            execution.describe("SELECT " + lostKey(query, probes));
+            return true;
+        } catch (SqlError e) {
+            if (e.code() == NOT_LOCKED
+                    || (e.code() == CANNOT_REOPEN && tables.stream().allMatch(execution::isTemporary))) {
+                return false;
+            }
+            throw e.fatal() ? e : Refusal.ISOLATION.of(archived.get());
+        }
+    }
+
+    /** Raw SQL that locks the query's rows, and is true if the snapshot has a key that they lack. */
+    private String lostKey(KeyQuery query, LockingProbes probes) {
+        String repeatable = probes.withFixedUuids(query.text());
+        String keys = LockedTargetRows.packed(requireNonNull(keyPositions.get(query)).stream()
+                .map(LockingProbes::column)
+                .toList());
+        return "EXISTS (SELECT 1 FROM (SELECT SHA2(%1$s, 256) AS digest, 0 AS locked FROM %2$s UNION ALL SELECT SHA2(%1$s, 256), 1 FROM %3$s)"
+                        .formatted(
+                                keys,
+                                LockingProbes.asTable(repeatable, query.width()),
+                                LockingProbes.asTable(probes.locked(repeatable, false), query.width()))
+                + " AS _coldgate_keys GROUP BY _coldgate_keys.digest HAVING MAX(_coldgate_keys.locked) = 0)";
+    }
+}
