@@ -65,7 +65,7 @@ public final class NameVerifier {
             // A rename through a gateway may have reached this replica without a fence.
             pollIfPossible();
         }
-        CatalogCache.Published published = catalogCache.published();
+        PollResult published = catalogCache.published();
         CatalogSnapshot known = published.catalog();
         if (known.isAllHot() || (names.isEmpty() && used.stream().noneMatch(known::knowsProgram))) {
             return known;
@@ -97,8 +97,7 @@ public final class NameVerifier {
      * Checks on the client's session. That can see whatever it may use, but not a view's definition, nor an archived
      * table's new name.
      */
-    private boolean coversOn(
-            Backend session, CatalogCache.Published published, List<TableName> used, Set<String> names) {
+    private boolean coversOn(Backend session, PollResult published, List<TableName> used, Set<String> names) {
         CatalogSnapshot known = published.catalog();
         DdlCounters read = published.fullyRead();
         DdlCounters now = SessionQueries.ddlCounters(session);

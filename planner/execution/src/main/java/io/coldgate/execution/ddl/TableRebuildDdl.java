@@ -96,7 +96,7 @@ final class TableRebuildDdl {
     /** Keys, defaults and foreign keys may have changed, which the client's next statement must find. */
     private void run(String typed, ResultSink client) {
         try (Reply reply = context.answer(typed)) {
-            StatementContext.forward(reply, new ResultSink.Forwarding(client) {
+            reply.forwardTo(new ResultSink.Forwarding(client) {
                 @Override
                 public void end(Completion completion) {
                     ddl.catalogCache().objectsChanged();

@@ -4,6 +4,7 @@ import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.RelayedSessions;
 import io.coldgate.core.mysql.ServerRun;
 import io.coldgate.execution.catalog.CatalogCache;
+import io.coldgate.execution.catalog.PollResult;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.SessionQueries;
 import io.coldgate.plan.summary.StatementSummary;
@@ -73,7 +74,7 @@ public final class SessionRegistration {
     }
 
     private boolean markOrFail(Backend backend) {
-        CatalogCache.Published published = catalogCache.published();
+        PollResult published = catalogCache.published();
         // The mark is taken before the token is tested. A fence that is raised after the mark waits for this session,
         // and an earlier one waits for the control connection that holds the token.
         String[] answer = SessionQueries.text(

@@ -136,10 +136,11 @@ public final class GuardReader {
         // The answer to this also tells whether a transaction is open.
         share();
         if (!context.inTransaction()) {
-            context.set(
-                    SessionState.isolationVariable(context.dialect().version()),
-                    "'READ-COMMITTED'",
-                    "'" + context.state().isolation() + "'");
+            context.overrides()
+                    .set(
+                            SessionState.isolationVariable(context.dialect().version()),
+                            "'READ-COMMITTED'",
+                            "'" + context.state().isolation() + "'");
         } else {
             context.hold(table.id(), archive::holdOffThaws);
         }

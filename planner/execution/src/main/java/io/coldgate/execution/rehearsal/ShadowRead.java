@@ -115,7 +115,7 @@ final class ShadowRead {
         ResultDigest answer = new ResultDigest();
         long start = System.nanoTime();
         try (Reply reply = context.runAsSent(typed)) {
-            StatementContext.forward(reply, answer);
+            reply.forwardTo(answer);
         }
         mysqlMicros = (System.nanoTime() - start) / 1000;
         return answer;

@@ -20,9 +20,10 @@ final class AuroraReadIsolation {
             throw Refusal.SESSION_SETTING.of(
                     "aurora_read_replica_read_committed in a transaction; turn it off for this session, or use autocommit");
         }
-        context.set(
-                SessionState.isolationVariable(context.dialect().version()),
-                "'REPEATABLE-READ'",
-                "'" + context.state().isolation() + "'");
+        context.overrides()
+                .set(
+                        SessionState.isolationVariable(context.dialect().version()),
+                        "'REPEATABLE-READ'",
+                        "'" + context.state().isolation() + "'");
     }
 }

@@ -32,8 +32,8 @@ public final class SessionTracker {
             Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES FOREIGN RENAME");
 
     private final ServerVersion version;
-    private final CatalogCache keeper;
-    private final SessionPlanCache repeats = new SessionPlanCache();
+    private final CatalogCache catalogCache;
+    private final SessionPlanCache planCache = new SessionPlanCache();
     private final DiagnosticsArea diagnostics;
     private @Nullable SessionState state;
     private @Nullable Dialect dialect;
@@ -48,10 +48,10 @@ public final class SessionTracker {
     private final Set<ArchiveHandle> written = new HashSet<>();
     private LastStatementStatus last = LastStatementStatus.RELAYED;
 
-    SessionTracker(ServerVersion version, CatalogCache keeper) {
+    SessionTracker(ServerVersion version, CatalogCache catalogCache) {
         this.version = version;
-        this.keeper = keeper;
-        this.epochsBeforeTransaction = keeper.published().epochs();
+        this.catalogCache = catalogCache;
+        this.epochsBeforeTransaction = catalogCache.published().epochs();
         this.diagnostics = new DiagnosticsArea(version.mariaDb());
     }
 
@@ -89,7 +89,7 @@ public final class SessionTracker {
     }
 
     SessionPlanCache planCache() {
-        return repeats;
+        return planCache;
     }
 
     public SessionState state(Backend backend) {
@@ -148,7 +148,7 @@ public final class SessionTracker {
     }
 
     /** Takes note of a statement that MySQL has run, or has tried to. */
-    void ran(StatementSummary statement, CatalogSnapshot knowledge, int status) {
+    void ran(StatementSummary statement, CatalogSnapshot catalog, int status) {
         maybeForcedId |= statement.mayForceId();
         boolean several = statement.rest() >= 0;
         String verb = statement.verb();
@@ -164,14 +164,14 @@ public final class SessionTracker {
 
         if (!inTransaction) {
             written.clear();
-            epochsBeforeTransaction = keeper.published().epochs();
+            epochsBeforeTransaction = catalogCache.published().epochs();
         }
         // A write can change the session only through a trigger or a function.
-        boolean plainWrite = WRITES.contains(verb) && !knowledge.archived().isEmpty() && !knowledge.hasTriggers();
+        boolean plainWrite = WRITES.contains(verb) && !catalog.archived().isEmpty() && !catalog.hasTriggers();
         if (several
                 || !(KEEPS_STATE.contains(verb) || plainWrite)
                 || (!statement.calls().isEmpty()
-                        && statement.calls().stream().anyMatch(call -> knowledge.isStoredFunction(call.name())))) {
+                        && statement.calls().stream().anyMatch(call -> catalog.isStoredFunction(call.name())))) {
             state = null;
         }
         if (several || CHANGES_DIALECT.contains(verb)) {
@@ -188,8 +188,8 @@ public final class SessionTracker {
 
         if ((several || DEFINES.contains(verb))
                 && !Collections.disjoint(statement.words(), DEFINITIONS)
-                && !knowledge.archived().isEmpty()) {
-            keeper.objectsChanged();
+                && !catalog.archived().isEmpty()) {
+            catalogCache.objectsChanged();
         }
     }
 }

@@ -33,27 +33,27 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers one statement that the gateway has something to do for, on the client's session. */
 final class StatementHandler {
-    private final ServerContext engine;
+    private final ServerContext server;
     private final SessionTracker session;
-    private final RoutingDecision passage;
-    private final StatementSummary mentions;
-    private final CatalogSnapshot knowledge;
-    private final StatementContext execution;
+    private final RoutingDecision decision;
+    private final StatementSummary summary;
+    private final CatalogSnapshot catalog;
+    private final StatementContext context;
     private final ResultSink client;
     private @Nullable MergeTemplate template;
 
     StatementHandler(
-            ServerContext engine,
+            ServerContext server,
             SessionTracker session,
-            RoutingDecision passage,
-            StatementContext execution,
+            RoutingDecision decision,
+            StatementContext context,
             ResultSink client) {
-        this.engine = engine;
+        this.server = server;
         this.session = session;
-        this.passage = passage;
-        this.mentions = passage.summary();
-        this.knowledge = passage.catalog();
-        this.execution = execution;
+        this.decision = decision;
+        this.summary = decision.summary();
+        this.catalog = decision.catalog();
+        this.context = context;
         this.client = client;
     }
 
@@ -61,12 +61,12 @@ final class StatementHandler {
     boolean define(DdlContext ddl, Statement sql, String typed) {
         boolean answered = true;
         try {
-            answered = new DdlExecutor(ddl, engine::queryRunner, execution, knowledge)
-                    .run(sql, typed, passage, countingArchivedRows(sql));
+            answered = new DdlExecutor(ddl, server::queryRunner, context, catalog)
+                    .run(sql, typed, decision, countingArchivedRows(sql));
             return answered;
         } finally {
             if (answered) {
-                session.ran(mentions, knowledge, execution.backend().status());
+                session.ran(summary, catalog, context.backend().status());
                 session.setLast(LastStatementStatus.RELAYED);
             }
         }
@@ -74,15 +74,15 @@ final class StatementHandler {
 
     private ResultSink countingArchivedRows(Statement sql) {
         int name = sql.find(sql.all(), Set.of(sql.is(0, "ALTER") ? "TABLE" : "ON")) + 1;
-        ArchiveHandle archive = knowledge.archived((sql.is(name + 1, ".")
+        ArchiveHandle archive = catalog.archived((sql.is(name + 1, ".")
                         ? new StatementSummary.Name(sql.name(name), sql.name(name + 2))
                         : new StatementSummary.Name(null, sql.name(name)))
-                .in(passage.schema()));
+                .in(decision.schema()));
         return archive == null
                 ? client
                 : new AlterRowCountSink(
                         client,
-                        () -> engine.readContext()
+                        () -> server.readContext()
                                 .shard()
                                 .server()
                                 .call(db -> TableStatus.read(db, archive.table()))
@@ -92,19 +92,19 @@ final class StatementHandler {
     /** @param asSent runs the client's own statement */
     boolean write(Statement sql, String typed, Supplier<Reply> asSent) {
         requireSameSession(sql, typed);
-        Edits numbers = session.diagnostics().counters(mentions).fillInConstants(sql);
+        Edits numbers = session.diagnostics().counters(summary).fillInConstants(sql);
         // Every query that the write path derives from the statement must have the numbers too.
         Statement filled = numbers.apply();
         Supplier<Reply> run = numbers.touch(sql.all())
-                ? () -> execution.answer(filled.text(filled.all()))
-                : () -> execution.backend().answer(asSent);
-        execution.setEpochsBeforeTransaction(session.epochsBeforeTransaction());
+                ? () -> context.answer(filled.text(filled.all()))
+                : () -> context.backend().answer(asSent);
+        context.setEpochsBeforeTransaction(session.epochsBeforeTransaction());
         WriteExecutor.Outcome outcome;
         try {
-            outcome = new WriteExecutor(engine.readContext(), execution, knowledge, filled)
+            outcome = new WriteExecutor(server.readContext(), context, catalog, filled)
                     .run(typed, run, session.maybeForcedId(), client);
             if (outcome == null && numbers.touch(sql.all())) {
-                execution.forward(filled.text(filled.all()), client);
+                context.forward(filled.text(filled.all()), client);
                 ran("function");
                 return true;
             }
@@ -114,22 +114,22 @@ final class StatementHandler {
         }
         if (outcome != null) {
             ran("write");
-            session.wrote(outcome, execution.backend().status());
+            session.wrote(outcome, context.backend().status());
         }
         return outcome != null;
     }
 
     private void ran(String path) {
-        session.ran(mentions, knowledge, execution.backend().status());
-        session.setLast(new LastStatementStatus(path, execution.stats()));
+        session.ran(summary, catalog, context.backend().status());
+        session.setLast(new LastStatementStatus(path, context.stats()));
     }
 
     boolean read(Statement sql, String typed, boolean explain) {
-        RdsTopologyCheck.requireNoAddresses(passage, typed, execution);
-        boolean reaches = mentions.watched().stream()
-                .flatMap(name -> Stream.ofNullable(name.in(passage.schema())))
-                .anyMatch(name -> knowledge.reached(name) != null);
-        if (!reaches && !InterceptRules.isRewritten(mentions, knowledge, passage.schema(), session)) {
+        RdsTopologyCheck.requireNoAddresses(decision, typed, context);
+        boolean reaches = summary.watched().stream()
+                .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
+                .anyMatch(name -> catalog.reached(name) != null);
+        if (!reaches && !InterceptRules.isRewritten(summary, catalog, decision.schema(), session)) {
             return false;
         }
         requireSameSession(sql, typed);
@@ -144,28 +144,28 @@ final class StatementHandler {
             }
             query = new Statement(sql.text(new Span(start, sql.all().to())), sql.dialect());
         }
-        session.setLast(new LastStatementStatus("error", execution.stats()));
-        if (reaches || BuiltinRewriter.isUsedBy(mentions)) {
-            AuroraReadIsolation.requireSnapshot(execution);
+        session.setLast(new LastStatementStatus("error", context.stats()));
+        if (reaches || BuiltinRewriter.isUsedBy(summary)) {
+            AuroraReadIsolation.requireSnapshot(context);
             // A change to a table gives it a new Archive.
             for (ArchiveHandle archive : session.written().stream()
-                    .flatMap(earlier -> Stream.ofNullable(knowledge.archived(earlier.name())))
+                    .flatMap(earlier -> Stream.ofNullable(catalog.archived(earlier.name())))
                     .distinct()
                     .toList()) {
-                execution.setSuperseded(
-                        archive.table().id(), new SupersededRows(engine.readContext(), execution, archive).find());
+                context.setSuperseded(
+                        archive.table().id(), new SupersededRows(server.readContext(), context, archive).find());
             }
         }
-        QueryRunner.Outcome outcome = engine.queryRunner(execution, knowledge)
+        QueryRunner.Outcome outcome = server.queryRunner(context, catalog)
                 .run(
                         query,
                         explain ? query.text(query.all()) : typed,
                         explain,
-                        session.diagnostics().counters(mentions),
+                        session.diagnostics().counters(summary),
                         client);
         if (outcome != null) {
             ran(outcome.path());
-            session.diagnostics().read(outcome.path(), outcome.foundRows(), execution.warnings());
+            session.diagnostics().read(outcome.path(), outcome.foundRows(), context.warnings());
             template = session.diagnostics().warnedOfSyntax() ? null : outcome.template();
         }
         return outcome != null;
@@ -174,10 +174,10 @@ final class StatementHandler {
     /** After {@link #read} of the client's own text, lets the next statement like it skip the planning. */
     void remember(String typed) {
         if (template != null
-                && mentions.rest() < 0
-                && engine.readContext().uses(Optimisation.REPEATS)
-                && mentions.tablesAndCalls().noneMatch(name -> knowledge.isStoredFunction(name.name()))) {
-            session.planCache().remember(typed, execution.binary(), execution.state(), passage, template);
+                && summary.rest() < 0
+                && server.readContext().uses(Optimisation.REPEATS)
+                && summary.tablesAndCalls().noneMatch(name -> catalog.isStoredFunction(name.name()))) {
+            session.planCache().remember(typed, context.binary(), context.state(), decision, template);
         }
     }
 
@@ -187,28 +187,27 @@ final class StatementHandler {
         if (sql.has(new Span(0, end), Set.of("SQL_MODE"))) {
             throw Refusal.SESSION_SETTING.of("SET STATEMENT sql_mode");
         }
-        execution.describe(typed);
-        try (StatementContext scoped = execution.with(sql.list(new Span(2, end)).stream()
+        context.describe(typed);
+        try (StatementContext scoped = context.with(sql.list(new Span(2, end)).stream()
                 .collect(Collectors.toMap(
                         setting -> sql.get(setting.from()).text(),
                         setting -> sql.text(new Span(setting.from() + 2, setting.to())))))) {
-            return new StatementHandler(engine, session, passage, scoped, client)
+            return new StatementHandler(server, session, decision, scoped, client)
                     .read(new Statement(sql.text(query), sql.dialect()), sql.typed(query), false);
         }
     }
 
     /** The gateway prepares the statement anew, so the session must still read it as it did then. */
     private void requireSameSession(Statement sql, String typed) {
-        boolean otherSchema = !Objects.equals(
-                        passage.schema(), execution.state().schema())
-                && mentions.tablesAndCalls()
+        boolean otherSchema = !Objects.equals(decision.schema(), context.state().schema())
+                && summary.tablesAndCalls()
                         .anyMatch(name -> name.schema() == null
-                                && (mentions.tables().contains(name) || knowledge.isStoredFunction(name.name())));
+                                && (summary.tables().contains(name) || catalog.isStoredFunction(name.name())));
         boolean otherEscapes =
-                mentions.dialect().backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
+                summary.dialect().backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
         if (otherSchema
                 || otherEscapes
-                || (mentions.dependsOnDialect() && !mentions.dialect().lexesAs(sql.dialect()))) {
+                || (summary.dependsOnDialect() && !summary.dialect().lexesAs(sql.dialect()))) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
     }

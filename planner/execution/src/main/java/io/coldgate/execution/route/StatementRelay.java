@@ -44,7 +44,7 @@ final class StatementRelay {
             backend.setMultiStatements(false);
         }
         try (Reply reply = backend.query(sql)) {
-            StatementContext.forward(reply, sink);
+            reply.forwardTo(sink);
             succeeded = true;
         } finally {
             relayed(decision, succeeded, backend.status());
@@ -61,7 +61,7 @@ final class StatementRelay {
         }
         boolean succeeded = false;
         try (Reply reply = run.get()) {
-            StatementContext.forward(reply, sink);
+            reply.forwardTo(sink);
             succeeded = true;
         } finally {
             relayed(decision, succeeded, context.backend().status());

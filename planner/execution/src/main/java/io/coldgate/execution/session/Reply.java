@@ -21,6 +21,20 @@ public interface Reply extends AutoCloseable {
     /** Moves to the statement's next result, if it has one. */
     boolean nextResult();
 
+    /** Sends this and all further results to a sink. Nothing is sent of a result that fails before its first row. */
+    default void forwardTo(ResultSink sink) {
+        do {
+            byte[][] row = nextRow();
+            if (!columns().isEmpty()) {
+                sink.columns(columns());
+            }
+            for (; row != null; row = nextRow()) {
+                sink.row(row);
+            }
+            sink.end(completion());
+        } while (nextResult());
+    }
+
     @Override
     void close();
 }

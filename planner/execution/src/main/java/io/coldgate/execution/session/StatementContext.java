@@ -3,7 +3,6 @@ package io.coldgate.execution.session;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.rowid.RowIdSet;
 import io.coldgate.archive.scan.ScanStats;
@@ -21,16 +20,13 @@ import io.coldgate.sql.lexer.Token;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** One client statement while the gateway answers it: its session, its parameters, and what it has cost. */
 public final class StatementContext implements SessionProbe, AutoCloseable {
@@ -39,17 +35,14 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     private final SessionState state;
     private final @Nullable List<Parameter> parameters;
     private final boolean maybeUncommitted;
-    private final Map<Long, RowIdSet> overtaken = new HashMap<>();
+    private final Map<Long, RowIdSet> superseded = new HashMap<>();
+    private SessionOverrides overrides;
     private ScanStats stats;
-    private String variables = "@_coldgate_";
-    private int parts;
-    private boolean holdsSnapshot;
     private boolean maybeUnrepeatable;
     private Map<Long, Long> epochsBeforeTransaction = Map.of();
     private final Map<Long, DbConnection> holds = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
     private long startNanos = System.nanoTime();
-    private final Map<String, String> restorations = new LinkedHashMap<>();
 
     /**
      * @param parameters null for a statement of the text protocol
@@ -61,7 +54,12 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         this.state = state;
         this.parameters = parameters;
         this.maybeUncommitted = maybeUncommitted;
+        this.overrides = new SessionOverrides(backend);
         this.stats = new ScanStats(backend.cost());
+    }
+
+    public SessionOverrides overrides() {
+        return overrides;
     }
 
     public Backend backend() {
@@ -132,7 +130,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         StatementContext part = new StatementContext(backend, state, parameters, maybeUncommitted);
         part.stats = stats;
         part.startNanos = startNanos;
-        part.variables = variables + parts++ + "_";
+        part.overrides = overrides.nested();
         return part;
     }
 
@@ -141,31 +139,9 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         return parameters == null ? backend.query(typed) : backend.execute(typed, parameters);
     }
 
-    /** Sets several variables, the server's or the user's, until this is closed. */
-    public void setAll(Map<String, String> settings) {
-        Map<String, String> saved = new LinkedHashMap<>();
-        settings.keySet().forEach(name -> saved.put(name, variables + "was_" + (restorations.size() + saved.size())));
-        backend.query(Stream.concat(
-                                saved.entrySet().stream()
-                                        .map(each -> each.getValue() + " = "
-                                                + (each.getKey().startsWith("@") ? "" : "@@") + each.getKey()),
-                                settings.entrySet().stream().map(each -> each.getKey() + " = " + each.getValue()))
-                        .collect(joining(", ", "SET ", "")))
-                .close();
-        restorations.putAll(saved);
-        saved.values().forEach(variable -> restorations.put(variable, "NULL"));
-    }
-
     /** Keeps a connection of Coldgate's own, and so its locks on a table, until the statement has been answered. */
     public void hold(long tableId, Supplier<DbConnection> locker) {
         holds.computeIfAbsent(tableId, unused -> locker.get());
-    }
-
-    /** Runs the rest of a lone read in one snapshot. */
-    public void holdSnapshot() {
-        backend.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").close();
-        set("autocommit", "0", "1");
-        holdsSnapshot = true;
     }
 
     public boolean inTransaction() {
@@ -174,11 +150,11 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
 
     /** Archived rows of a table that this transaction's snapshot still shows, though it has changed them since. */
     public RowIdSet superseded(long tableId) {
-        return overtaken.getOrDefault(tableId, RowIdSet.EMPTY);
+        return superseded.getOrDefault(tableId, RowIdSet.EMPTY);
     }
 
     public void setSuperseded(long tableId, RowIdSet rows) {
-        overtaken.put(tableId, rows);
+        superseded.put(tableId, rows);
     }
 
     @Override
@@ -289,50 +265,15 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     /** Sends a statement's results to the client. Nothing is sent if it fails before its first row. */
     public void forward(String sql, ResultSink sink) {
         try (Reply reply = answer(sql)) {
-            forward(reply, sink);
+            reply.forwardTo(sink);
         }
-    }
-
-    public static void forward(Reply reply, ResultSink sink) {
-        do {
-            byte[][] row = reply.nextRow();
-            if (!reply.columns().isEmpty()) {
-                sink.columns(reply.columns());
-            }
-            for (; row != null; row = reply.nextRow()) {
-                sink.row(row);
-            }
-            sink.end(reply.completion());
-        } while (reply.nextResult());
-    }
-
-    /** Sets a variable until the statement has been answered. */
-    public void set(String variable, String value, String restored) {
-        restorations.putIfAbsent(variable, restored);
-        backend.query("SET " + variable + " = " + value).close();
     }
 
     /** The statement under other settings, as MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
     public StatementContext with(Map<String, String> settings) {
-        setAll(settings);
+        overrides.setAll(settings);
         return new StatementContext(
                 backend, SessionStateReader.read(backend, dialect().version()), parameters, maybeUncommitted);
-    }
-
-    /** A user variable that nothing has used yet. */
-    public String freshVariable() {
-        return variables + restorations.size();
-    }
-
-    /** Frees the variables that {@link #freshVariable} named, for another try at the statement. */
-    public void releaseVariables() {
-        List<String> variables = restorations.keySet().stream()
-                .filter(name -> name.startsWith("@"))
-                .toList();
-        if (!variables.isEmpty()) {
-            backend.query(variables.stream().map(name -> name + " = NULL").collect(joining(", ", "SET ", "")))
-                    .close();
-        }
     }
 
     @Override
@@ -340,8 +281,8 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         // A clock that does not move between two statements was stopped by the client, and must stay so.
         Supplier<byte[]> clock =
                 () -> requireNonNull(rows("SELECT NOW(6) LIMIT 1").get(0)[0]);
-        if (!restorations.containsKey("timestamp") && !Arrays.equals(clock.get(), clock.get())) {
-            set("timestamp", "@@timestamp", "DEFAULT");
+        if (!overrides.has("timestamp") && !Arrays.equals(clock.get(), clock.get())) {
+            overrides.set("timestamp", "@@timestamp", "DEFAULT");
         }
     }
 
@@ -368,25 +309,6 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     @Override
     public void close() {
         holds.values().forEach(DbConnection::close);
-        if (restorations.isEmpty()) {
-            return;
-        }
-        String sql = restorations.entrySet().stream()
-                .map(entry -> entry.getKey() + " = " + entry.getValue())
-                .collect(joining(", ", "SET ", ""));
-        for (int attempt = 0; attempt < 2; attempt++) {
-            try {
-                if (holdsSnapshot) {
-                    backend.query("COMMIT AND NO CHAIN NO RELEASE").close();
-                }
-                backend.query(sql).close();
-                return;
-            } catch (SqlError e) {
-                // A KILL QUERY meant for the statement can land here instead.
-                LoggerFactory.getLogger(StatementContext.class)
-                        .debug("could not restore the session: error {}", e.code());
-            }
-        }
-        backend.abort();
+        overrides.close();
     }
 }

@@ -109,8 +109,8 @@ public final class JsonTableRows {
                 "CONVERT(FROM_BASE64('" + Base64.getEncoder().encodeToString(chunk.toByteArray()) + "') USING utf8mb4)";
         if (chunk.size() > Math.min(IN_STATEMENT_BYTES, maxChunkBytes / 8)) {
             context.checkWanted();
-            String variable = context.freshVariable();
-            context.set(variable, document, "NULL");
+            String variable = context.overrides().freshVariable();
+            context.overrides().set(variable, document, "NULL");
             document = variable;
         }
         documents.add(document);

@@ -114,7 +114,7 @@ public final class StageRead {
     /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries. */
     private void holdSnapshot() {
         if (!inOwnSnapshot && context.autocommits() && !queryContext.isVolatile(sql.all())) {
-            context.holdSnapshot();
+            context.overrides().holdSnapshot();
             inOwnSnapshot = true;
         }
     }
@@ -151,7 +151,7 @@ public final class StageRead {
             if (result.anySent()) {
                 break;
             }
-            context.releaseVariables();
+            context.overrides().releaseVariables();
             if (attempt > 0) {
                 holdSnapshot();
             }
@@ -257,10 +257,11 @@ public final class StageRead {
     private void setMode() {
         Function<Set<String>, String> literal =
                 modes -> modes.stream().filter(mode -> !mode.isEmpty()).collect(joining(",", "'", "'"));
-        context.set(
-                "sql_mode",
-                literal.apply(sqlMode),
-                literal.apply(context.state().sqlMode()));
+        context.overrides()
+                .set(
+                        "sql_mode",
+                        literal.apply(sqlMode),
+                        literal.apply(context.state().sqlMode()));
     }
 
     private String tables() {

@@ -113,8 +113,8 @@ final class AssignedValues {
                 && execution.tryDescribe("DO " + sql.text(span)) != null) {
             enclosure.open();
             enclosure.mark();
-            String variable = execution.freshVariable();
-            execution.set(variable, "NULL", "NULL");
+            String variable = execution.overrides().freshVariable();
+            execution.overrides().set(variable, "NULL", "NULL");
             execution
                     .run(probes.locked("SET " + variable + " = " + sql.text(span), false))
                     .close();

@@ -232,7 +232,7 @@ final class Thaw {
         List<@Nullable Object[]> chunk = new ArrayList<>();
         AtomicLong heapBytes = new AtomicLong();
         try (StatementContext moving = execution.nested()) {
-            moving.setAll(RowInserts.SETTINGS);
+            moving.overrides().setAll(RowInserts.SETTINGS);
             reading.scan(
                     execution,
                     new ScanRequest(table, view, filter, layout.columns(), execution.stats()),

@@ -136,7 +136,7 @@ public final class WriteExecutor {
         boolean impatient = outline.kind() == WriteStatement.Kind.LOCKING_READ && sql.has(sql.all(), Set.of("NOWAIT"));
         try (StatementContext waiting = execution.nested()) {
             if (impatient) {
-                waiting.setAll(Map.of("innodb_lock_wait_timeout", "1"));
+                waiting.overrides().setAll(Map.of("innodb_lock_wait_timeout", "1"));
             }
             reaching.run(missed);
         } catch (SqlError e) {
@@ -222,7 +222,7 @@ public final class WriteExecutor {
         execution.checkWanted();
         try (Reply reply = edits.touch(sql.all()) ? execution.answer(edits.render(sql.all())) : asSent.get()) {
             returnsRows = !reply.columns().isEmpty();
-            StatementContext.forward(reply, new ResultSink.Forwarding(client) {
+            reply.forwardTo(new ResultSink.Forwarding(client) {
                 @Override
                 public void end(Completion ended) {
                     completion = ended;
