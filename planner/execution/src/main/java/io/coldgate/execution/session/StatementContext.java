@@ -158,8 +158,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     }
 
     @Override
-    public @Nullable Parameter parameter(Token placeholder) {
-        int index = Integer.parseInt(placeholder.text().substring(1));
+    public @Nullable Parameter parameter(int index) {
         return parameters == null || index >= parameters.size() ? null : parameters.get(index);
     }
 

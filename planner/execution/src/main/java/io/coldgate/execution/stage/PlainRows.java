@@ -13,6 +13,7 @@ import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.prune.FilterPushdown;
 import io.coldgate.plan.prune.LimitPushdown;
+import io.coldgate.plan.resolve.NeededColumns;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryBlock.Clause;
@@ -28,7 +29,7 @@ public record PlainRows(MemoryReservation memory, List<Column> inputs, SortOrder
     private static final Limit EVERY_ROW = new Limit(0, Long.MAX_VALUE / 2);
 
     static PlainRows of(MemoryReservation memory, QueryContext queryContext, TableRef table, FilterPushdown pushdown) {
-        List<Column> columns = queryContext.columns().needed(table);
+        List<Column> columns = NeededColumns.of(queryContext, table);
         List<TablePlan.Term> terms = columns.stream().map(TablePlan.Term::of).toList();
         QueryBlock block = table.block();
         Statement sql = queryContext.sql();

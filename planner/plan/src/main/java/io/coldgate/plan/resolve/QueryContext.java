@@ -2,6 +2,10 @@ package io.coldgate.plan.resolve;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.plan.bind.ExpressionTypes;
+import io.coldgate.plan.bind.NameBinder;
+import io.coldgate.plan.bind.TableColumns;
+import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.session.SessionProbe;
@@ -20,6 +24,9 @@ public record QueryContext(
         PlanningContext planning,
         QueryStructure structure,
         Map<TableRef, ArchivedTableInfo> archives,
+        NameBinder names,
+        ExpressionTypes types,
+        VolatilityCheck volatility,
         ColumnResolver columns) {
     public static QueryContext of(PlanningContext planning, QueryStructure structure) {
         String schema = planning.session().state().schema();
@@ -28,8 +35,15 @@ public record QueryContext(
                 .tables()
                 .forEach(table -> Optional.ofNullable(planning.catalog().archived(table.table(schema)))
                         .ifPresent(archive -> archives.put(table, archive)));
+        NameBinder names = new NameBinder(structure, new TableColumns(structure, archives, planning.session()));
         return new QueryContext(
-                planning, structure, archives, new ColumnResolver(structure, archives, planning.session()));
+                planning,
+                structure,
+                archives,
+                names,
+                new ExpressionTypes(structure, names),
+                new VolatilityCheck(structure.sql().root(), planning.catalog()::isStoredFunction),
+                new ColumnResolver(structure, names));
     }
 
     public SessionProbe session() {

@@ -17,7 +17,11 @@ public interface SessionProbe {
 
     /** Null if the statement has a placeholder but was not prepared. */
     @Nullable
-    Parameter parameter(Token placeholder);
+    Parameter parameter(int index);
+
+    default @Nullable Parameter parameter(Token placeholder) {
+        return parameter(Integer.parseInt(placeholder.text().substring(1)));
+    }
 
     /** The columns that a query would return. Throws the server's error if it rejects the query. */
     List<ResultColumn> describe(String sql);

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What Coldgate knows of one built-in function.
  *
- * @param result the family of its result, or null where that depends on the arguments or the server
+ * @param result the family of its result, or null where that depends on the arguments or the server. MariaDB describes
+ *     JSON as text.
  * @param arguments how it reads each argument; the last entry holds for all further ones
  */
 public record SqlFunction(

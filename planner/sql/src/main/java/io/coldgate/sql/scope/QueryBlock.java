@@ -6,6 +6,7 @@ import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.TableExpression;
 import io.coldgate.sql.tree.TableExpression.Join;
 import io.coldgate.sql.tree.TableExpression.TableFactor;
 import java.util.ArrayList;
@@ -95,6 +96,11 @@ public final class QueryBlock {
 
     public List<TableRef> tables() {
         return tables;
+    }
+
+    /** Those of its tables that lie in a part of its FROM clause. */
+    public List<TableRef> tablesIn(TableExpression part) {
+        return tables.stream().filter(table -> part.contains(table.node())).toList();
     }
 
     /** Inner ones first. */
