@@ -149,7 +149,8 @@ public final class BuiltinRewriter {
         // The server evaluates an argument out of the gateway's sight, where a subquery would find hot rows alone.
         List<Constant> values = sql.has(sql.inside(start + 1), Set.of("SELECT"))
                 ? List.of()
-                : new ConstantEvaluator(context, sql).of(arguments);
+                : new ConstantEvaluator(context, sql)
+                        .of(arguments.stream().map(sql::expressionAt).toList());
         return new TableFunctions(fleet, server, context, sql.get(start).keyword(), values);
     }
 

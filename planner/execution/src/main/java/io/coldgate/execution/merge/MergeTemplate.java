@@ -157,8 +157,11 @@ public record MergeTemplate(
     public @Nullable MergeRead bind(ReadContext readContext, StatementContext context, Statement sql) {
         Limit limit = Limit.of(context, sql, block, context.state().selectLimit());
         ConstantEvaluator values = new ConstantEvaluator(context, sql);
-        FilterBinder.Bound bound =
-                new FilterBinder(archive::order, context.state().zone()).bind(plan.where(), values.of(constants));
+        FilterBinder.Bound bound = new FilterBinder(
+                        archive::order, context.state().zone())
+                .bind(
+                        plan.where(),
+                        values.of(constants.stream().map(sql::expressionAt).toList()));
         return limit == null || !bound.exact() || values.raisedWarnings()
                 ? null
                 : new MergeRead(readContext, context, this, bound.filter(), limit);

@@ -84,7 +84,8 @@ final class SqlPreparedStatements {
         if (placeholders.length != values.size()) {
             throw Refusal.WRONG_ARGUMENTS.of("EXECUTE");
         }
-        List<Constant> constants = new ConstantEvaluator(context, execute).of(values);
+        List<Constant> constants = new ConstantEvaluator(context, execute)
+                .of(values.stream().map(execute::expressionAt).toList());
         Edits edits = new Edits(sql);
         for (int i = 0; i < placeholders.length; i++) {
             // A variable that is only selected keeps its own type.

@@ -61,7 +61,7 @@ final class AssignedValues {
                 values[i] = fallback;
                 continue;
             }
-            Constant literal = constants.literal(sql.unwrapped(span));
+            Constant literal = constants.literal(sql.expressionAt(span));
             boolean known = literal == Constant.Special.NULL
                     || (literal != null && !AssignmentCast.of(column, literal).isEmpty());
             values[i] = known && literal != null ? literal : Constant.Special.OPAQUE;

@@ -17,6 +17,7 @@ import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -66,7 +67,10 @@ public final class PartialAggregates {
                         .equals(table)
                 && block.items().stream().noneMatch(context.columns()::isStar)
                 && !(block.hasNaturalJoin() || context.numbersRows(block) || context.isVolatile(block.span()));
-        PartialAggregates partial = new PartialAggregates(context, table, pushdown.settled());
+        PartialAggregates partial = new PartialAggregates(
+                context,
+                table,
+                pushdown.settled().stream().map(Expression::span).toList());
         return eligible && partial.sortAggregates() && partial.findKeys() ? partial : null;
     }
 

@@ -12,20 +12,21 @@ import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Placeholder;
+import io.coldgate.sql.tree.Expression.Unary;
+import io.coldgate.sql.tree.Operator;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -48,31 +49,30 @@ public final class ConstantEvaluator {
         this.sql = sql;
     }
 
-    public List<Constant> of(List<Span> expressions) {
-        Map<Span, Constant> values = new HashMap<>();
-        List<Span> asked = new ArrayList<>();
-        for (Span span : expressions) {
-            Constant literal = literal(sql.unwrapped(span));
-            if (literal != null) {
-                values.put(span, literal);
-            } else {
-                asked.add(span);
+    public List<Constant> of(List<Expression> expressions) {
+        List<Constant> values = new ArrayList<>(expressions.size());
+        List<Integer> asked = new ArrayList<>();
+        for (Expression expression : expressions) {
+            Constant literal = literal(expression);
+            if (literal == null) {
+                asked.add(values.size());
             }
+            values.add(literal == null ? Special.OPAQUE : literal);
         }
-        if (!asked.isEmpty() && asked.size() <= MAX_ASKED) {
-            List<List<Constant>> rows = query(asked.stream().map(sql::text).toList(), "LIMIT 1");
-            for (int i = 0; rows != null && i < asked.size(); i++) {
-                // A quotient has more digits than the server prints.
-                Constant value = rows.get(0).get(i);
-                boolean rounded = value instanceof Constant.Exact number
-                        && number.value().scale() > 0
-                        && sql.has(asked.get(i), Set.of("/"));
-                values.put(asked.get(i), rounded ? Special.OPAQUE : value);
-            }
+        List<List<Constant>> rows = asked.isEmpty() || asked.size() > MAX_ASKED
+                ? null
+                : query(asked.stream().map(expressions::get).map(sql::text).toList(), "LIMIT 1");
+        for (int i = 0; rows != null && i < asked.size(); i++) {
+            // A quotient has more digits than the server prints.
+            Constant value = rows.get(0).get(i);
+            boolean rounded = value instanceof Constant.Exact number
+                    && number.value().scale() > 0
+                    && expressions
+                            .get(asked.get(i))
+                            .anyMatch(node -> node instanceof Binary binary && binary.operator() == Operator.DIVIDE);
+            values.set(asked.get(i), rounded ? Special.OPAQUE : value);
         }
-        return expressions.stream()
-                .map(span -> values.getOrDefault(span, Special.OPAQUE))
-                .toList();
+        return values;
     }
 
     /** Whether the server has warned of an expression that it was asked for. */
@@ -131,24 +131,28 @@ public final class ConstantEvaluator {
     }
 
     /** Null if only the server can tell. */
-    public @Nullable Constant literal(Span span) {
-        Token first = sql.get(span.from());
-        Token last = sql.get(span.to() - 1);
-        if (last.kind() == Token.Kind.NUMBER
-                && (span.size() == 1 || (span.size() == 2 && first.is("-")))
-                && !last.text().startsWith("0x")) {
-            return exact(span.size() == 1 ? last.text() : "-" + last.text());
+    public @Nullable Constant literal(Expression expression) {
+        Expression bare = expression.unwrapped();
+        if (bare instanceof Placeholder placeholder) {
+            return bound(session.parameter(placeholder.index()));
         }
-        if (span.size() == 2 && last.kind() == Token.Kind.STRING && (first.is("DATE") || first.is("TIMESTAMP"))) {
-            return moment(last.content(sql.dialect()));
+        if (bare instanceof Unary sign
+                && sign.operator() == Operator.MINUS
+                && sign.operand() instanceof Literal number
+                && number.isNumber()) {
+            return exact("-" + number.value());
         }
-        if (span.size() > 1) {
+        if (!(bare instanceof Literal literal) || literal.charset() != null) {
             return null;
         }
-        return switch (first.kind()) {
-            case STRING -> sent(first.content(sql.dialect()).getBytes(ISO_8859_1));
-            case PARAMETER -> bound(session.parameter(first));
-            default -> first.is("NULL") ? Special.NULL : null;
+        return switch (literal.kind()) {
+            case NULL -> Special.NULL;
+            case TRUE, FALSE -> exact(literal.kind() == Literal.Kind.TRUE ? "1" : "0");
+            case INTEGER, DECIMAL, DOUBLE -> exact(literal.value());
+            case STRING -> sent(literal.value().getBytes(ISO_8859_1));
+            case DATE, TIMESTAMP -> moment(literal.value());
+            case BITS -> Special.OPAQUE;
+            case HEX, TIME -> null;
         };
     }
 

@@ -17,6 +17,7 @@ import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -29,7 +30,7 @@ public final class FilterPushdown {
     private final TableRef table;
     private final ArchivedTableInfo archive;
     private final List<Filter> filters = new ArrayList<>();
-    private final List<Span> settled = new ArrayList<>();
+    private final List<Expression> settled = new ArrayList<>();
 
     public FilterPushdown(QueryContext context, TableRef table) {
         this.context = context;
@@ -80,11 +81,16 @@ public final class FilterPushdown {
         }
         FilterBinder.Bound bound = new FilterBinder(
                         archive::order, context.session().state().zone())
-                .bind(plan.where(), new ConstantEvaluator(context.session(), sql).of(shape.constants()));
+                .bind(
+                        plan.where(),
+                        new ConstantEvaluator(context.session(), sql)
+                                .of(shape.constants().stream()
+                                        .map(sql::expressionAt)
+                                        .toList()));
         if (!padded || !bound.filter().mayMatch((column, order) -> ValueRange.ONLY_NULLS)) {
             filters.add(bound.filter());
             if (own && bound.exact()) {
-                settled.add(conjunct);
+                settled.add(sql.expressionAt(conjunct));
             }
         }
     }
@@ -99,7 +105,7 @@ public final class FilterPushdown {
     }
 
     /** The parts of the table's own WHERE that the filters decide completely. */
-    public List<Span> settled() {
+    public List<Expression> settled() {
         return settled;
     }
 }

@@ -109,7 +109,7 @@ public final class ReadSetAnalyzer {
             filters.add(keys.filter());
         }
         List<Span> unsettled = sql.conjuncts(block.clause(Clause.WHERE)).stream()
-                .filter(conjunct -> !pushdown.settled().contains(conjunct))
+                .filter(conjunct -> !pushdown.settled().contains(sql.expressionAt(conjunct)))
                 .toList();
         boolean padded = block.hasOuterJoin() && !(block.joinsLeftToRight() && !table.leftJoined());
         List<Span> residual = unsettled.stream()

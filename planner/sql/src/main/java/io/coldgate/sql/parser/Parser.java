@@ -1,5 +1,6 @@
 package io.coldgate.sql.parser;
 
+import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Node;
@@ -16,12 +17,20 @@ public final class Parser {
         return statement(new TokenCursor(tokens));
     }
 
-    /** For text that is one expression, such as a table's condition. */
-    public static Expression parseExpression(Tokens tokens) {
+    /** The expression that fills a span, such as all of a table's condition. */
+    public static Expression parseExpression(Tokens tokens, Span span) {
+        TokenCursor cursor = new TokenCursor(tokens);
+        cursor.moveTo(span.from());
         return OpaqueParser.recovering(
-                new TokenCursor(tokens),
-                in -> last(in, ExpressionParser.expression(in)),
-                Parser::skipToEnd,
+                cursor,
+                in -> {
+                    Expression expression = ExpressionParser.expression(in);
+                    if (in.position() != span.to()) {
+                        throw in.unknown();
+                    }
+                    return expression;
+                },
+                in -> in.moveTo(span.to()),
                 opaque -> opaque);
     }
 

@@ -48,7 +48,7 @@ public final class Statement {
 
     /** Text that is one expression, such as a table's condition. Its {@link #root} is an {@link Expression}. */
     public static Statement ofExpression(String raw, Dialect dialect) {
-        return new Statement(raw, dialect, Parser::parseExpression);
+        return new Statement(raw, dialect, tokens -> Parser.parseExpression(tokens, new Span(0, tokens.size())));
     }
 
     public Node root() {
@@ -56,6 +56,14 @@ public final class Statement {
             root = parser.apply(source);
         }
         return root;
+    }
+
+    /**
+     * Parses just the expression that stands where one did in another statement, which differs from this in its literals
+     * alone. The node is not part of {@link #root}.
+     */
+    public Expression expressionAt(Span span) {
+        return Parser.parseExpression(source, span);
     }
 
     /** Null for the root. The node must be one of this statement's. */
