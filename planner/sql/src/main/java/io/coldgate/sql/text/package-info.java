@@ -1,2 +1,2 @@
-/** A statement as a list of tokens: its query blocks, clauses and table references, and edits to its text. */
+/** A statement as a list of tokens, and edits to its text that change only what they must. */
 package io.coldgate.sql.text;
