@@ -100,9 +100,9 @@ final class AdoptCommand extends TablesCommand {
 
     @Override
     int run(Configuration configuration, Shard shard) {
-        DirectChangeHints guidance = new DirectChangeHints(renamed, dropped, values, byName, sameTable, uniqueKeys);
+        DirectChangeHints hints = new DirectChangeHints(renamed, dropped, values, byName, sameTable, uniqueKeys);
         long kinds = Stream.of(
-                        !guidance.equals(DirectChangeHints.NONE) || movedTo != null || !partitions.isEmpty(),
+                        !hints.equals(DirectChangeHints.NONE) || movedTo != null || !partitions.isEmpty(),
                         discard,
                         finished,
                         unfinished)
@@ -130,7 +130,7 @@ final class AdoptCommand extends TablesCommand {
                         .filter(table -> isChosen(table.name()))
                         .toList();
         return each(live, table -> {
-            report(shard, table.name(), kinds == 0 ? own(shard, table) : follow(configuration, shard, table, guidance));
+            report(shard, table.name(), kinds == 0 ? own(shard, table) : follow(configuration, shard, table, hints));
             return 0;
         });
     }
@@ -164,7 +164,7 @@ final class AdoptCommand extends TablesCommand {
         return "now owned by " + shard.server().settings().address();
     }
 
-    private String follow(Configuration configuration, Shard shard, ArchivedTable listed, DirectChangeHints guidance) {
+    private String follow(Configuration configuration, Shard shard, ArchivedTable listed, DirectChangeHints hints) {
         try (DbConnection db = shard.server().connect()) {
             TableLock.take(db, listed.name());
             TableChanges changes = new TableChanges(shard, db, () -> {});
@@ -196,11 +196,11 @@ final class AdoptCommand extends TablesCommand {
                         shard,
                         table.name(),
                         context -> PartitionDiscard.run(context, db, table, partitions, sameTable));
-                changes.adopt(table, guidance.ofSameTable());
+                changes.adopt(table, hints.ofSameTable());
                 return "discarded " + HumanNumbers.count(rows, "archived row") + " of " + String.join(", ", partitions);
             }
             ArchivedTable adopted = changes.adopt(
-                    table, changes.live(movedTo == null ? table : moved(shard, db, table, movedTo)), guidance);
+                    table, changes.live(movedTo == null ? table : moved(shard, db, table, movedTo)), hints);
             if (answered) {
                 changes.vouchFor(adopted);
             }

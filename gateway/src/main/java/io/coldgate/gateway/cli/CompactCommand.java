@@ -31,22 +31,22 @@ final class CompactCommand extends TablesCommand {
                             : "rewrote " + HumanNumbers.count(result.filesRead(), "file") + " as "
                                     + HumanNumbers.count(result.filesWritten()) + ", dropping "
                                     + HumanNumbers.count(result.droppedRows(), "deleted row")));
-            SweepResult swept = result.swept();
+            SweepResult sweep = result.swept();
             result(shard, table)
                     .put("files_read", result.filesRead())
                     .put("files_written", result.filesWritten())
                     .put("dropped_rows", result.droppedRows())
-                    .put("deleted_objects", swept.deleted())
-                    .put("deleted_bytes", swept.deletedBytes())
-                    .put("waiting_objects", swept.waiting())
-                    .put("waiting_bytes", swept.waitingBytes());
-            if (swept.deleted() > 0) {
-                out().println(label + "deleted " + HumanNumbers.count(swept.deleted(), "unused object") + " ("
-                        + HumanNumbers.bytes(swept.deletedBytes()) + ")");
+                    .put("deleted_objects", sweep.deleted())
+                    .put("deleted_bytes", sweep.deletedBytes())
+                    .put("waiting_objects", sweep.waiting())
+                    .put("waiting_bytes", sweep.waitingBytes());
+            if (sweep.deleted() > 0) {
+                out().println(label + "deleted " + HumanNumbers.count(sweep.deleted(), "unused object") + " ("
+                        + HumanNumbers.bytes(sweep.deletedBytes()) + ")");
             }
-            if (swept.waiting() > 0) {
-                out().println(label + "keeping " + HumanNumbers.count(swept.waiting(), "unused object") + " ("
-                        + HumanNumbers.bytes(swept.waitingBytes()) + ") for backups until compact.grace has passed");
+            if (sweep.waiting() > 0) {
+                out().println(label + "keeping " + HumanNumbers.count(sweep.waiting(), "unused object") + " ("
+                        + HumanNumbers.bytes(sweep.waitingBytes()) + ") for backups until compact.grace has passed");
             }
             return 0;
         });

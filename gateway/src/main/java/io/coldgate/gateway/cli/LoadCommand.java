@@ -194,7 +194,7 @@ final class LoadCommand extends ShardsCommand {
                     layout.name(),
                     ConditionCheck.ofArchiveWhen(shard, layout.name(), condition, configuration.tables()));
             ArchiveCondition found = ArchiveCondition.of(shard, layout, condition, cutoff);
-            return new LoadJob.Verdict(found.filter(), found.obstacle());
+            return new LoadJob.CompiledCondition(found.filter(), found.obstacle());
         };
     }
 

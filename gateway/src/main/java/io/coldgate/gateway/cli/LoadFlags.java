@@ -144,7 +144,7 @@ final class LoadFlags {
                         either("escapes", escapes, noEscapes),
                         widths,
                         skipLines),
-                new LoadOptions.Spelling(nullText, decimalMark, dateFormats, timeZone, round),
+                new LoadOptions.ValueFormat(nullText, decimalMark, dateFormats, timeZone, round),
                 columns.stream().map(String::strip).toList(),
                 mapping,
                 ignored,

@@ -50,14 +50,14 @@ final class RebuildCommand extends TablesCommand {
         result(shard, table)
                 .put("files", result.files())
                 .put("archived_rows", result.archivedRows())
-                .put("outvoted_rows", result.outvotedRows())
+                .put("outvoted_rows", result.conflictingRows())
                 .put("loaded_files", result.loadedFiles())
                 .put("deletes_undone_since", result.completeTo().toString())
                 .put("owned", result.owned());
         String label = label(shard, table) + ": ";
         printTogether(lines -> {
             lines.println(label + "rebuilt with " + HumanNumbers.count(result.archivedRows(), "archived row") + " in "
-                    + HumanNumbers.count(result.files(), "file") + "; " + HumanNumbers.count(result.outvotedRows())
+                    + HumanNumbers.count(result.files(), "file") + "; " + HumanNumbers.count(result.conflictingRows())
                     + " more gave way to a row with the same key");
             lines.println(label + "archived rows that were deleted, or given another key, since " + result.completeTo()
                     + " may be back");

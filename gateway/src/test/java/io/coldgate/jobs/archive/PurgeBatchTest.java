@@ -48,8 +48,8 @@ class PurgeBatchTest {
                     new long[] {stored.hashAt(position)},
                     new BitSet());
 
-            assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(new PurgeBatch.Outcome(1, 0));
-            assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(PurgeBatch.Outcome.NOTHING);
+            assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(new PurgeBatch.Counts(1, 0));
+            assertThat(row.apply(0).apply(db, catalog, source, () -> {})).isEqualTo(PurgeBatch.Counts.NOTHING);
             assertThatThrownBy(() -> row.apply(2).apply(db, catalog, source, () -> {}))
                     .hasMessageContaining("another purge");
             assertThat(new GuardCatalog(db, table).tombstones().stream()).isEmpty();

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Cuts a set of rows into lists. */
+/** Splits a set of row ids into batches. */
 public final class Batches {
     private Batches() {}
 

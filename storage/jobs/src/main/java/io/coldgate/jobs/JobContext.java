@@ -16,7 +16,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What compaction, restore and erasure need to work on one table.
+ * The table that a job works on, with its shard, its settings and where it reports progress.
  *
  * @param settings null for a table that is not in the configuration
  */
@@ -27,7 +27,7 @@ public record JobContext(
         PurgeSettings pace,
         Pruner pruner,
         Progress progress) {
-    /** Derives from a condition what the archive can be pruned by. */
+    /** Derives from an SQL condition a filter that the archive can be pruned by. */
     public interface Pruner {
         Pruner NONE = (shard, db, layout, condition, zone) -> Filter.all();
 

@@ -3,7 +3,10 @@ package io.coldgate.jobs;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DbConnection;
 
-/** The server answers a statement that is too long by closing the connection, which would not tell the cause. */
+/**
+ * Checks a statement against {@code max_allowed_packet} before it is sent. The server answers one that is too long by
+ * closing the connection, which would hide the cause.
+ */
 public final class PacketLimit {
     /** Any server in practice takes this much. */
     private static final int SMALL_BYTES = 1 << 20;

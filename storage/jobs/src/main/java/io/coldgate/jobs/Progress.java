@@ -2,7 +2,7 @@ package io.coldgate.jobs;
 
 import java.time.Duration;
 
-/** Where long work reports. */
+/** Receives the progress of a long job. */
 public interface Progress {
     Progress SILENT = new Progress() {};
 
@@ -14,7 +14,7 @@ public interface Progress {
     /** Ends the current phase. */
     default void end() {}
 
-    /** Hears, again and again, that the job is waiting and for how long it has been. May throw to end it. */
+    /** Is called repeatedly while the job waits, with how long it has waited. May throw to end the job. */
     default void paused(String reason, Duration time) {}
 
     /** A line for the operator. */

@@ -39,7 +39,7 @@ class AdmissionTest {
             CREATE TABLE %s (id INT NOT NULL AUTO_INCREMENT PRIMARY KEY, shop VARCHAR(8) NOT NULL, code VARCHAR(20) UNIQUE,
               day DATE NOT NULL DEFAULT '2001-01-01', FOREIGN KEY (shop) REFERENCES shops (shop)) DEFAULT CHARSET = utf8mb4;
             """;
-    private static final Admission.Witness NOBODY = (db, file, outcome) -> {};
+    private static final Admission.Listener NOBODY = (db, file, outcome) -> {};
 
     private static Installation app;
     private static Pair pair;

@@ -187,7 +187,7 @@ public final class SupersededRows {
                 .toList());
         for (boolean compacted : List.of(false, true)) {
             List<ArchiveFile> files = view.files().stream()
-                    .filter(file -> compacted ? file.born() > 0 : origins.contains(file.id()))
+                    .filter(file -> compacted ? file.firstEpoch() > 0 : origins.contains(file.id()))
                     .toList();
             reading.scan(
                     execution,

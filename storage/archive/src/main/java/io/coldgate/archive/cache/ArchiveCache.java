@@ -12,10 +12,11 @@ public final class ArchiveCache {
     /**
      * Names a part of a file.
      *
-     * @param form empty, or what stands in for a page's values: its stored bytes, or its keys under some order
+     * @param form empty for a page's decoded values; otherwise it names another form of the page, such as its stored
+     *     bytes or its sort keys
      */
     public record Key(String file, long offset, String form) {
-        // A look-up asks for dozens, and the generated methods take several times as long.
+        // A look-up hashes dozens of keys, and a record's generated methods take several times as long as these.
         @Override
         public boolean equals(@Nullable Object other) {
             return other instanceof Key key && offset == key.offset && file.equals(key.file) && form.equals(key.form);
@@ -57,14 +58,14 @@ public final class ArchiveCache {
         return type.cast(entries.getIfPresent(key));
     }
 
-    /** Takes bytes, or what is {@link HeapSized}. */
+    /** The entry must be a {@code byte[]} or {@link HeapSized}. */
     public <T> T put(Key key, T entry) {
         entries.put(key, entry);
         return entry;
     }
 
-    public ExtentReader onDiskBefore(String file, ExtentReader store) {
-        return disk == null ? store : disk.before(file, store);
+    public ExtentReader withDiskCache(String file, ExtentReader store) {
+        return disk == null ? store : disk.inFrontOf(file, store);
     }
 
     public long usedBytes() {
@@ -72,7 +73,7 @@ public final class ArchiveCache {
         return entries.policy().eviction().orElseThrow().weightedSize().orElseThrow();
     }
 
-    /** Whether what is put in now is unlikely to push anything out. */
+    /** Whether a new entry is unlikely to evict another. */
     public boolean hasRoom() {
         Usage usage = memoryUsage();
         return usage.usedBytes() < usage.limitBytes() / 8 * 7;
@@ -92,7 +93,7 @@ public final class ArchiveCache {
         return disk == null ? null : disk.usage();
     }
 
-    /** Drops everything of the objects whose keys start so. */
+    /** Evicts every entry of the objects whose keys start with this prefix. */
     public void forget(String prefix) {
         entries.asMap().keySet().removeIf(key -> key.file().startsWith(prefix));
         if (disk != null) {

@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Parts of remote files in a scratch file of fixed size, where each new one overwrites the oldest. Every part is checked as
- * it is read back, so a full or damaged disk only makes the store be asked again.
+ * Caches parts of remote files in a scratch file of fixed size, which is used as a ring buffer. Every part is checked
+ * as it is read back, so a full or damaged disk only causes another request to the store.
  */
 final class DiskCache {
-    /** Each part takes at least this much, which bounds the heap that lists them. */
+    /** The least space that a part takes. This bounds the number of parts, and so the heap that lists them. */
     private static final int MIN_BYTES = 4 << 10;
 
     private record Part(String file, Extent extent) {}
 
     private final long capacity;
-    /** Oldest first, where each starts on a line that is wound round the file. */
+    /** Each part's offset, oldest first. Offsets only grow, and wrap around the end of the file. */
     private final Map<Part, Long> starts = new LinkedHashMap<>();
 
     private final FileChannel channel;
@@ -40,8 +40,8 @@ final class DiskCache {
         this.capacity = capacity;
     }
 
-    /** Asks the source only for what is not here, and keeps that. */
-    ExtentReader before(String file, ExtentReader source) {
+    /** Wraps a reader, so that it is asked only for parts that are not cached. Its answers are then cached. */
+    ExtentReader inFrontOf(String file, ExtentReader source) {
         return extents -> {
             Map<Extent, byte[]> found = new HashMap<>();
             List<Extent> missing = new ArrayList<>();
@@ -105,7 +105,7 @@ final class DiskCache {
         write(bytes, start);
     }
 
-    /** Overwrites the parts of the objects whose keys start so, since their rows may have been erased. */
+    /** Overwrites the parts of the objects whose keys start with this prefix, since their rows may have been erased. */
     synchronized void forget(String prefix) {
         starts.entrySet().removeIf(entry -> {
             boolean gone = entry.getKey().file().startsWith(prefix);

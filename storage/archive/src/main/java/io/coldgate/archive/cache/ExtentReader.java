@@ -5,7 +5,7 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** Fetches checked parts of one file. */
+/** Fetches parts of one file, and verifies their checksums. */
 public interface ExtentReader {
     Map<Extent, byte[]> read(Collection<Extent> extents);
 

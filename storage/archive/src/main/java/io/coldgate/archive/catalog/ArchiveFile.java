@@ -16,15 +16,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file's catalog row. It holds the rows that matched the job's condition among the keys in
- * {@code (afterKey, lastKey]}; an empty {@code afterKey} is the table's start. A file that was rewritten has no
- * such range, and both are empty.
+ * A file's catalog row. It holds the rows that matched the job's condition among the keys in {@code (afterKey,
+ * lastKey]}; an empty {@code afterKey} is the table's start. A file that was rewritten has no such range, and both are
+ * empty.
  *
  * @param purgeMark how many of its rows the purge has dealt with
- * @param hashSum of the rows as they were read from MySQL
- * @param ranges by column id
- * @param born the epoch from which a compacted file counts; 0 for one that rows were first copied to
- * @param retired the epoch from which it no longer counts, or 0
+ * @param hashSum the sum of the rows' hashes, as they were read from MySQL
+ * @param ranges each column's range of values, by column id
+ * @param firstEpoch the first epoch in which readers use a compacted file; 0 for a file that rows were first copied to
+ * @param retiredEpoch the first epoch in which readers no longer use the file, or 0
  */
 public record ArchiveFile(
         @JsonProperty("id") int id,
@@ -40,8 +40,8 @@ public record ArchiveFile(
         @JsonProperty("contentHash") long contentHash,
         @JsonProperty("index") Extent index,
         @JsonProperty("ranges") Map<Integer, ColumnRange> ranges,
-        @JsonProperty("born") long born,
-        @JsonProperty("retired") long retired)
+        @JsonProperty("born") long firstEpoch,
+        @JsonProperty("retired") long retiredEpoch)
         implements Filter.Ranges {
     /** The stages of a file's life. */
     public enum State {
@@ -49,7 +49,7 @@ public record ArchiveFile(
         COPIED,
         @JsonProperty("VALIDATED")
         VALIDATED,
-        /** Its rows never were in MySQL, and do not count yet. It becomes PURGED all at once. */
+        /** Its rows never were in MySQL, and readers do not see them yet. It becomes PURGED all at once. */
         @JsonProperty("ADMITTING")
         ADMITTING,
         /** Its job's purge has begun. */
@@ -63,7 +63,10 @@ public record ArchiveFile(
         /** Replaced or given up before any of its rows was purged. */
         @JsonProperty("ABANDONED")
         ABANDONED,
-        /** No file: it stands for all deleted ones in the snapshots that would have read them, and fails their scans. */
+        /**
+         * A placeholder for all deleted files. An old snapshot that would have read one of them finds this, and its
+         * scan fails.
+         */
         @JsonProperty("SWEPT")
         SWEPT
     }
@@ -72,27 +75,30 @@ public record ArchiveFile(
         return String.format(Locale.ROOT, "%08d-%s.parquet", id, ObjectKeys.unique());
     }
 
-    /** Whether the table needs it now. */
+    /** Whether the table still needs the file. */
     public boolean inUse() {
         return state != State.RETIRED && state != State.ABANDONED && state != State.SWEPT;
     }
 
-    /** Whether a job has begun, or is about to begin, to make its rows count. */
+    /** Whether a job has begun, or is about to begin, to make the file's rows visible to readers. */
     public boolean moving() {
         return state == State.PURGING || state == State.ADMITTING;
     }
 
     /** This entry once all of its rows are dealt with. */
     public ArchiveFile purged() {
-        return as(id, jobId, State.PURGED, rows, born);
+        return as(id, jobId, State.PURGED, rows, firstEpoch);
     }
 
-    /** This entry, which was written before its id was known, as it enters the catalog. */
+    /**
+     * This entry with the id, job and state under which it enters the catalog. The file was written before its id was
+     * known.
+     */
     public ArchiveFile numbered(int newId, int newJobId, State newState) {
-        return as(newId, newJobId, newState, purgeMark, born);
+        return as(newId, newJobId, newState, purgeMark, firstEpoch);
     }
 
-    ArchiveFile bornAt(long epoch) {
+    ArchiveFile visibleFrom(long epoch) {
         return as(id, jobId, state, purgeMark, epoch);
     }
 
@@ -112,7 +118,7 @@ public record ArchiveFile(
                 index,
                 ranges,
                 newBorn,
-                retired);
+                retiredEpoch);
     }
 
     /** The lowest id among its rows, which tells their age. */
@@ -120,7 +126,7 @@ public record ArchiveFile(
         return of(RowIds.COLUMN, ValueOrder.Natural.SIGNED).min() instanceof Long least ? least : RowIds.of(id, 0);
     }
 
-    /** This entry for an object that has only some of its rows, in the same order. */
+    /** This entry, pointing at an object that has only some of the file's rows, in the same order. */
     public ArchiveFile storedAs(
             String newName,
             int newRows,
@@ -143,8 +149,8 @@ public record ArchiveFile(
                 newContentHash,
                 newIndex,
                 newRanges,
-                born,
-                retired);
+                firstEpoch,
+                retiredEpoch);
     }
 
     public ArchiveFile withoutKeys() {
@@ -161,12 +167,12 @@ public record ArchiveFile(
         return range == null ? ColumnRange.ofAbsent(column, order) : range.under(column.type(), order);
     }
 
-    public boolean countsAt(long epoch) {
-        return born <= epoch && (retired == 0 || epoch < retired);
+    public boolean visibleAt(long epoch) {
+        return firstEpoch <= epoch && (retiredEpoch == 0 || epoch < retiredEpoch);
     }
 
     /** How many of the file's first rows may have an id below this one. A compacted file holds purged rows only. */
     public int rowsBelow(long rowId) {
-        return born > 0 ? rows : (int) Math.max(0, Math.min(rows, rowId - RowIds.of(id, 0)));
+        return firstEpoch > 0 ? rows : (int) Math.max(0, Math.min(rows, rowId - RowIds.of(id, 0)));
     }
 }

@@ -16,23 +16,25 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a reader needs of the catalog. It serves any MySQL snapshot whose epoch is at most this one's, since files say in
- * which epochs they count.
+ * What a reader needs of one table's catalog. It can serve any MySQL snapshot whose epoch is at most its own, because
+ * each file records the epochs in which it is visible.
  *
- * @param files in id order: those with purged rows that are not in the tree, and perhaps some that are about to have them
- * @param tree most files of a table that has too many for the heap
- * @param settled the tombstones of earlier epochs than the guard's
+ * @param files in id order: the files with purged rows that are not in the tree, and perhaps some that the purge is
+ *     about to reach
+ * @param tree holds most of the files of a table that has too many for the heap
+ * @param settled the tombstones from epochs before the guard's, which are final
  * @param settledSince no tombstone in {@code settled} has this epoch or a later one
  */
 public record ArchiveState(
         GuardRow guard, List<ArchiveFile> files, @Nullable FileTree tree, RowIdSet settled, long settledSince) {
     public static final ArchiveState EMPTY = new ArchiveState(GuardRow.ABSENT, List.of(), null, RowIdSet.EMPTY, 0);
     static final int MAX_LISTED = 2048;
-    /** The catalog rows of one statement's files are in the heap together. */
+    /** The most files that one statement may read, since their catalog rows are all in the heap at once. */
     private static final int MAX_FOUND = 30_000;
 
     /**
-     * Reads what has changed since, and up to {@code filesAhead} files that the running purge has yet to reach.
+     * Reads what has changed since this state was read, and up to {@code filesAhead} files that the running purge has
+     * yet to reach.
      *
      * @param trees null keeps every file in the heap
      */
@@ -42,7 +44,8 @@ public record ArchiveState(
         GuardCatalog guards = new GuardCatalog(db, table);
         return db.transaction(() -> {
             GuardRow now = guards.read();
-            // It goes back only when the database is restored, and then nothing known can be trusted.
+            // The epoch goes back only when the database is restored, and then nothing that was read earlier can be
+            // trusted.
             if (now.epoch() < guard.epoch()) {
                 return EMPTY.refreshed(db, table, filesAhead, trees);
             }
@@ -58,12 +61,13 @@ public record ArchiveState(
             FileTree.Builder builder = sameFiles || trees == null || !catalog.isLarge() ? null : trees.get();
             if (sameFiles) {
                 files.stream()
-                        .filter(file -> file.id() < from || file.born() > 0)
+                        .filter(file -> file.id() < from || file.firstEpoch() > 0)
                         .forEach(known::add);
                 known.addAll(catalog.purgedBetween(from, last));
             } else {
                 catalog.forEachRead(last, file -> {
-                    boolean steady = file.state() != ArchiveFile.State.SWEPT && (file.id() < last || file.born() > 0);
+                    boolean steady =
+                            file.state() != ArchiveFile.State.SWEPT && (file.id() < last || file.firstEpoch() > 0);
                     if (builder != null && steady) {
                         builder.add(file);
                     } else {
@@ -88,10 +92,12 @@ public record ArchiveState(
         });
     }
 
-    /** The id just past the last row that the purge has passed, or is known to be coming to. */
+    /**
+     * The id just past the last row that the purge has passed, or that is in a file which it is known to reach next.
+     */
     public long end() {
         return files.stream()
-                .filter(file -> file.born() == 0)
+                .filter(file -> file.firstEpoch() == 0)
                 .mapToLong(file -> RowIds.of(file.id(), file.rows()))
                 .reduce(guard.purgedTo(), Math::max);
     }
@@ -101,9 +107,11 @@ public record ArchiveState(
         return filesAt(epoch, below, (found, filter) -> found);
     }
 
-    /** As {@link #filesAt(long, long)}, with a further way to rule files out, which is given some of them at a time. */
+    /**
+     * As {@link #filesAt(long, long)}, where {@code narrow} may rule out further files. It is given them in batches.
+     */
     public FileFinder filesAt(long epoch, long below, BiFunction<FileFinder.Found, Filter, FileFinder.Found> narrow) {
-        Predicate<ArchiveFile> read = file -> file.countsAt(epoch) && file.rowsBelow(below) > 0;
+        Predicate<ArchiveFile> read = file -> file.visibleAt(epoch) && file.rowsBelow(below) > 0;
         return filter -> {
             FileFinder.Found listed = narrow.apply(FileFinder.Found.among(files, read, filter), filter);
             return tree == null

@@ -8,7 +8,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The archived rows of one snapshot: those of these files with an id below {@code below} that are not dead.
+ * The archived rows that one snapshot sees: the rows of these files whose ids are less than {@code below} and not in
+ * {@code dead}.
  */
 public record ArchiveView(FileFinder finder, long below, RowIdSet dead) {
     /** @param files in id order */
@@ -16,17 +17,17 @@ public record ArchiveView(FileFinder finder, long below, RowIdSet dead) {
         this(FileFinder.among(files), below, dead);
     }
 
-    /** All of them, in id order. */
+    /** All the files, in id order. */
     public List<ArchiveFile> files() {
         return finder.find(Filter.all()).files();
     }
 
-    /** The rows as last committed. They hold still only while the guard is locked. */
+    /** The archived rows as last committed. They can change at any time unless the caller has locked the guard. */
     public static ArchiveView current(DbConnection db, ArchivedTable table) {
         return current(db, table, null);
     }
 
-    /** As {@link #current(Database, ArchivedTable)}, with a tree to hold the files if they are many. */
+    /** As {@link #current(DbConnection, ArchivedTable)}, with a tree to hold the files if they are many. */
     public static ArchiveView current(
             DbConnection db, ArchivedTable table, @Nullable Supplier<FileTree.Builder> trees) {
         return db.transaction(() -> {

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param folder its own folder in the store, below the shard and the schema
  * @param announced whether rows may have left MySQL, so that gateways must answer for the table
- * @param layoutVersion the guard row's, when the layout was read
- * @param lastColumnId the highest that the table has ever had, since files keep the ids of dropped columns
+ * @param layoutVersion the guard row's layout version when the layout was read
+ * @param lastColumnId the highest column id that the table has ever had, since files keep the ids of dropped columns
  * @param intent a change that has begun and is not in the layout yet
  */
 public record ArchivedTable(
@@ -51,13 +51,13 @@ public record ArchivedTable(
         return CatalogTables.sql(name().schema(), table);
     }
 
-    /** An object's key. Whatever the catalog says, it stays below this schema's prefix. */
+    /** The key of an object in the table's folder. Even a forged catalog cannot make it leave this schema's prefix. */
     public String key(String objectName) {
         checked(name(), folder);
         return prefix() + checked(name(), objectName);
     }
 
-    /** A part of a key that the catalog of this table or schema gave. */
+    /** Checks a segment of a key that was read from the catalog of {@code subject}, which is a table or a schema. */
     public static String checked(Object subject, String segment) {
         if (!SEGMENT.matcher(segment).matches()) {
             throw new ColdgateException("the catalog of " + subject

@@ -3,7 +3,8 @@ package io.coldgate.archive.catalog;
 import io.coldgate.core.table.TableName;
 
 /**
- * A name that a running statement may make lead to an archived table. Gateways hold back what uses it until that has ended.
+ * A name that running DDL may connect to an archived table, such as a view that is being created. Gateways hold back
+ * statements that use the name until the DDL has ended.
  *
  * @param reads whether reads are held back as well as writes
  */

@@ -13,30 +13,30 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * All that a gateway must see of one schema's catalog to know what has changed there. The catalogs of a whole server are
- * polled in one query. It leaves out the tombstones, which a client's {@code LOCK TABLES} may have locked.
+ * One poll of a schema's catalog: all that a gateway needs to tell what has changed there. The catalogs of a whole
+ * server are polled in one query. It leaves out the tombstones, which a client's {@code LOCK TABLES} may have locked.
  *
  * @param tables by id, without those whose archive has ended
- * @param fences the table's id by the fence's
- * @param held by the fences whose statements are still running
+ * @param fences for each fence's id, the id of its table
+ * @param held the names that are blocked by fences whose statements are still running
  */
 public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<BlockedName> held) {
     /**
-     * One archived table. Each text changes when what it stands for does.
+     * One archived table. Each string is a fingerprint, which changes whenever its subject does.
      *
-     * @param definition stands for the {@link ArchivedTable} and its identity
-     * @param keyIndex stands for the segments of the key index
-     * @param job stands for the last archive job
+     * @param definition the fingerprint of the {@link ArchivedTable} and its identity
+     * @param keyIndex the fingerprint of the key index's segments
+     * @param job the fingerprint of the last archive job
      */
     public record Table(String definition, GuardRow guard, String keyIndex, String job) {}
 
     /** The polls, in the order of the catalogs, and the server's role. */
     public record Result(List<CatalogPoll> polls, boolean readOnly, boolean sharesStorage) {}
 
-    /** With its id, the lock of a fence that holds names. */
+    /** Followed by a fence's id, this names the lock of a fence that blocks names. */
     public static final String LOCK = "coldgate holding ";
 
-    /** True of a fence that holds names for a statement whose connection has ended. */
+    /** An SQL condition that holds for a fence which blocks names, once its statement's connection has ended. */
     public static final String ABANDONED = "IS_FREE_LOCK(CONCAT('" + LOCK + "', fence_id))";
 
     private static final int SERVER = -1;

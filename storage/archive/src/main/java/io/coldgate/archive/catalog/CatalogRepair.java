@@ -7,12 +7,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.PrimitiveIterator;
 
-/** The writes that put a table back into its schema's catalog. It counts only from the last, so each may be repeated. */
+/**
+ * The writes that put a table back into its schema's catalog. Only the last of them makes the table visible, so each
+ * may be repeated.
+ */
 public final class CatalogRepair {
     private static final int BATCH_ROWS = 5000;
 
     /** A row of the list of tables that can no longer be trusted. */
-    public record Remnant(long id, String folder, boolean ended) {}
+    public record StaleEntry(long id, String folder, boolean ended) {}
 
     private final DbConnection db;
     private final String shard;
@@ -24,7 +27,7 @@ public final class CatalogRepair {
         this.schema = schema;
     }
 
-    public List<Remnant> remnants() {
+    public List<StaleEntry> remnants() {
         if (!ExistingCatalogTables.read(db, schema).exist()) {
             return List.of();
         }
@@ -36,7 +39,7 @@ public final class CatalogRepair {
         return db
                 .list(
                         "SELECT table_id, folder, dropped_at IS NOT NULL FROM " + tables,
-                        row -> new Remnant(row.getLong(1), row.getString(2), row.getBoolean(3)))
+                        row -> new StaleEntry(row.getLong(1), row.getString(2), row.getBoolean(3)))
                 .stream()
                 .filter(entry -> !catalog.isIntact(schema, entry.id()))
                 .toList();
@@ -51,7 +54,10 @@ public final class CatalogRepair {
         CatalogTables.create(db, schema);
     }
 
-    /** Clears what is left of the table but for its tombstones and holds, which may be newer than the manifest. */
+    /**
+     * Deletes the table's remaining catalog rows, except its tombstones and holds, which may be newer than the
+     * manifest.
+     */
     public void clear(ArchivedTable table) {
         for (String part : CatalogTables.OF_EACH_TABLE) {
             if (!part.equals(CatalogTables.TOMBSTONES) && !part.equals(CatalogTables.HOLDS)) {
@@ -61,7 +67,7 @@ public final class CatalogRepair {
     }
 
     /** Gives a tombstone to those of the rows that have none. */
-    public void bury(ArchivedTable table, RowIdSet rows) {
+    public void addTombstones(ArchivedTable table, RowIdSet rows) {
         List<Long> batch = new ArrayList<>();
         for (PrimitiveIterator.OfLong ids = rows.stream().iterator(); ids.hasNext(); ) {
             batch.add(ids.nextLong());
@@ -73,9 +79,9 @@ public final class CatalogRepair {
     }
 
     /**
-     * Makes the table count.
+     * Makes the table visible to gateways and jobs.
      *
-     * @param lastJob the highest that a file names, which no later job may be taken for
+     * @param lastJob the highest job id that any file has, so that no later job reuses it
      */
     public void publish(ArchivedTable table, long purgedTo, long epoch, int lastJob, long rows) {
         TableCatalog catalog = new TableCatalog(db, shard);
@@ -90,7 +96,7 @@ public final class CatalogRepair {
                     epoch,
                     epoch,
                     epoch);
-            new JobCatalog(db, table).standIn(lastJob, rows);
+            new JobCatalog(db, table).addPlaceholder(lastJob, rows);
         });
     }
 

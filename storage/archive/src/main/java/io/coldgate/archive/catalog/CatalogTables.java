@@ -23,7 +23,7 @@ public final class CatalogTables {
     public static final String KEYS = PREFIX + "keys";
     public static final String REHEARSALS = PREFIX + "rehearsals";
 
-    /** Those with a {@code table_id}, in the order that a table leaves them. */
+    /** The catalog tables that have a {@code table_id}, in the order in which a table's rows are deleted from them. */
     public static final List<String> OF_EACH_TABLE = List.of(
             REHEARSALS, KEYS, IDENTITIES, FENCES, TOMBSTONES, HOLDS, IMPORTS, FILES, JOBS, GUARD, TABLES, COLUMNS);
 

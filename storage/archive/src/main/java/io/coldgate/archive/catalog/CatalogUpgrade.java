@@ -29,8 +29,8 @@ public final class CatalogUpgrade {
             return;
         }
         if (parts.names().containsAll(OBSOLETE)) {
-            // A job of format 1 now waits for ever for a gateway that never answers, as it could not wait for a current
-            // one.
+            // This row looks like a gateway that never answers. It stops any job of format 1, which would not know how
+            // to wait for a current gateway.
             db.update("INSERT IGNORE INTO " + CatalogTables.sql(schema, LEASES) + " VALUES (" + STAND_IN
                     + ", 'of a later release', " + NEVER + ", '')");
             db.update("INSERT IGNORE INTO " + CatalogTables.sql(schema, INSERTERS) + " SELECT table_id, " + STAND_IN

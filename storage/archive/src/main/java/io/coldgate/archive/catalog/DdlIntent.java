@@ -8,14 +8,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change that a client's statement is about to make to a table. DDL cannot commit together with the catalog, so this
- * is recorded first, and whoever outlives the statement brings the catalog up to date from it.
+ * A change that a client's DDL statement is about to make to a table. DDL cannot commit together with the catalog, so
+ * the intent is recorded first. Once the statement has ended, any gateway or job can update the catalog from it.
  *
  * @param id shared by all the tables of one statement
  * @param name the table's name afterwards
  * @param columns the columns afterwards, in any order; empty if they stay
- * @param clock the statement's time, where a new column may take it
- * @param witness shows whether a RENAME or DROP has happened
+ * @param clock the statement's time, which a new column may take as its default
+ * @param witness a table whose existence shows whether a RENAME or DROP has happened
  * @param counter before a TRUNCATE, the next AUTO_INCREMENT value
  * @param hadRows before a TRUNCATE, whether MySQL held any row
  */
@@ -30,7 +30,7 @@ public record DdlIntent(
         @JsonProperty("hadRows") boolean hadRows) {
     /** What the statement does to the table. */
     public enum Kind {
-        /** Keeps the table's name, and shows in its definition if it changes the meaning of a column. */
+        /** Keeps the table's name. If it changes the meaning of a column, the table's definition shows that. */
         @JsonProperty("ALTER")
         ALTER,
         /** May replace a column by another of the same definition. */
@@ -63,12 +63,12 @@ public record DdlIntent(
         }
     }
 
-    /** One moment as a DATETIME and as a TIMESTAMP hold it. */
+    /** One moment in two forms: as a DATETIME holds it, and as a TIMESTAMP does. */
     public record Clock(
             @JsonProperty("local") long local,
             @JsonProperty("epochMicros") long epochMicros) {}
 
-    /** A table of the same schema that the statement makes or takes away. */
+    /** A table of the same schema that the statement creates or removes. */
     public record Witness(
             @JsonProperty("table") String table,
             @JsonProperty("existsAfter") boolean existsAfter) {}

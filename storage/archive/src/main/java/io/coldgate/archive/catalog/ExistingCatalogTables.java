@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Those of a schema's catalog tables that are there.
+ * The catalog tables that exist in a schema.
  *
  * @param views those of them that are views, and so were not made by Coldgate
  */
@@ -25,7 +25,7 @@ public record ExistingCatalogTables(String schema, Set<String> names, Set<String
             CatalogTables.TOMBSTONES,
             CatalogTables.JOBS);
 
-    /** Throws if one is a view. */
+    /** Throws if any of the catalog tables is a view. */
     static ExistingCatalogTables read(DbConnection db, String schema) {
         ExistingCatalogTables parts = select(db, " AND TABLE_SCHEMA = ?", schema).stream()
                 .findFirst()
@@ -56,7 +56,7 @@ public record ExistingCatalogTables(String schema, Set<String> names, Set<String
         return List.copyOf(found.values());
     }
 
-    /** Coldgate's account would run whatever such a view selects. */
+    /** Throws if a catalog table is a view, since Coldgate's account would run whatever the view selects. */
     public void requireNoViews() {
         if (!views.isEmpty()) {
             throw new ColdgateException(new TableName(schema, views.iterator().next())

@@ -50,7 +50,7 @@ public final class FileCatalog {
         return select(" AND state = '" + state + "' ORDER BY file_id");
     }
 
-    /** The files with ids in this range that rows were first copied to, and whose purge has begun. */
+    /** The original (not compacted) files with ids in this range whose purge has begun. */
     List<ArchiveFile> purgedBetween(int firstId, int lastId) {
         return select(" AND file_id BETWEEN " + firstId + " AND " + lastId
                 + " AND born = 0 AND state IN ('PURGING', 'PURGED', 'RETIRED')");
@@ -71,7 +71,10 @@ public final class FileCatalog {
                 == 1;
     }
 
-    /** In id order: the files of {@link #purgedBetween} up to this id, and all that a compaction has switched to. */
+    /**
+     * Visits, in id order, the files of {@link #purgedBetween} up to this id, and all files that a compaction has put
+     * in use.
+     */
     void forEachRead(int lastId, Consumer<ArchiveFile> visitor) {
         for (int after = -1; ; ) {
             List<ArchiveFile> some = select(" AND file_id > " + after + " AND (born > 0 OR file_id <= " + lastId
@@ -116,7 +119,7 @@ public final class FileCatalog {
                         row.getLong(17)));
     }
 
-    /** Past every id that a row may carry, even if its first file is gone. */
+    /** An unused file id. It is also past the ids of deleted files, which live on in the row ids of compacted ones. */
     public int nextId() {
         return Math.max(
                         (int) db.number("SELECT MAX(file_id) FROM " + table.catalog(FILES) + ofTable),
@@ -129,7 +132,7 @@ public final class FileCatalog {
     }
 
     public void addCompacted(ArchiveFile file, RowIdSet rowIds, long epoch) {
-        add(file.bornAt(epoch), rowIds);
+        add(file.visibleFrom(epoch), rowIds);
     }
 
     /** Adds a file, with its row ids if it was rewritten. */
@@ -153,8 +156,8 @@ public final class FileCatalog {
                 file.index().length(),
                 file.index().checksum(),
                 Json.text(file.ranges()),
-                file.born(),
-                file.retired(),
+                file.firstEpoch(),
+                file.retiredEpoch(),
                 rowIds == null ? null : Json.text(Bitmaps.encode(rowIds)));
     }
 
@@ -163,10 +166,13 @@ public final class FileCatalog {
                 + among(files));
     }
 
-    /** Takes out files that are about to be deleted. A snapshot that would still read one gets an error from then on. */
+    /**
+     * Removes the entries of files that are about to be deleted. A snapshot that would still read one gets an error
+     * from then on.
+     */
     public void remove(List<ArchiveFile> files) {
         long horizon = Stream.concat(files.stream(), inState(ArchiveFile.State.SWEPT).stream())
-                .mapToLong(ArchiveFile::retired)
+                .mapToLong(ArchiveFile::retiredEpoch)
                 .max()
                 .orElse(0);
         db.update("DELETE FROM " + table.catalog(FILES) + ofTable + among(files));
@@ -191,7 +197,7 @@ public final class FileCatalog {
         }
     }
 
-    /** Takes out a file's entry, and the copies of its last key, which may be that of an erased row. */
+    /** Removes a file's entry and the copies of its last key, which may be the key of an erased row. */
     public void erase(ArchiveFile file) {
         db.update("DELETE FROM " + table.catalog(FILES) + ofTable + among(List.of(file)));
         db.update(
@@ -206,13 +212,13 @@ public final class FileCatalog {
         return files.stream().map(file -> Integer.toString(file.id())).collect(joining(",", " AND file_id IN (", ")"));
     }
 
-    /** Takes a row, and a file that holds it. */
-    public interface Placed {
+    /** Receives a row's id and a file that holds the row. */
+    public interface RowLocationSink {
         void accept(int fileId, long rowId);
     }
 
     /** Finds which purged or retired files hold these rows, without reading the store. */
-    public void forEachAmong(RowIdSet rows, Placed placed) {
+    public void forEachAmong(RowIdSet rows, RowLocationSink placed) {
         if (rows.isEmpty()) {
             return;
         }
@@ -302,7 +308,10 @@ public final class FileCatalog {
         return marks.get(0);
     }
 
-    /** Moves rows to the archive, except those at the {@code kept} positions. Follows {@link #lockForPurge}. */
+    /**
+     * Records the rows from {@code start} up to {@code mark} as archived, and gives tombstones to those at the {@code
+     * kept} positions. Call {@link #lockForPurge} first.
+     */
     public void advance(ArchiveFile file, int start, int mark, List<Integer> kept) {
         new GuardCatalog(db, table)
                 .advance(

@@ -5,15 +5,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Some files of one table, which need not all be in memory. */
+/** Finds files of one table by a filter. The files need not all be in memory. */
 public interface FileFinder {
     /**
      * The files that may hold a matching row, in id order, and how many others there are.
      *
-     * @param withoutKey those that the key index ruled out
+     * @param withoutKey how many files the key index ruled out
      */
     record Found(List<ArchiveFile> files, int outOfRange, int withoutKey) {
-        /** What stands for deleted files is always found. */
+        /** Searches a list. The {@link ArchiveFile.State#SWEPT} placeholder matches every filter. */
         static Found among(List<ArchiveFile> all, Predicate<ArchiveFile> counts, Filter filter) {
             List<ArchiveFile> files = new ArrayList<>();
             int others = 0;

@@ -29,18 +29,18 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The catalog rows of very many files, as a tree whose nodes know the ranges of all below them. The nodes are in a scratch
- * file, which goes when the tree is collected, and are read through the cache. Neighbouring ids have neighbouring tenants
- * or keys, so a look-up reads few. Immutable.
+ * An immutable tree over the catalog rows of very many files. Each node has the value ranges of all files below it.
+ * Nodes are kept in a scratch file, which is deleted when the tree is garbage-collected, and are read through the
+ * cache. Files with neighbouring ids have neighbouring tenants or keys, so a look-up reads few nodes.
  */
 public final class FileTree {
     private static final int FAN_OUT = 16;
     private static final int COLUMN_HEAP_BYTES = 200;
 
     /**
-     * Where a node is, and what is below it.
+     * A node's position in the scratch file, and the ranges of the files below it.
      *
-     * @param until the epoch from which none of its files counts
+     * @param until the first epoch in which none of those files is visible
      */
     record Branch(
             @JsonProperty("offset") long offset,
@@ -55,7 +55,7 @@ public final class FileTree {
         }
     }
 
-    /** Has branches or files. */
+    /** An inner node has branches, and a leaf has files. */
     record Node(
             @JsonProperty("branches") List<Branch> branches,
             @JsonProperty("files") List<ArchiveFile> files) implements HeapSized {
@@ -110,7 +110,7 @@ public final class FileTree {
 
         private void endLeaf() {
             long until = leaf.stream()
-                    .mapToLong(file -> file.retired() == 0 ? Long.MAX_VALUE : file.retired())
+                    .mapToLong(file -> file.retiredEpoch() == 0 ? Long.MAX_VALUE : file.retiredEpoch())
                     .max()
                     .orElseThrow();
             Branch branch = write(new Node(List.of(), leaf), leaf, until);
@@ -169,7 +169,7 @@ public final class FileTree {
         return filesInUse;
     }
 
-    /** Visits, in any order, at least the files that count in an epoch and whose ranges allow a match. */
+    /** Visits, in any order, at least the files that are visible in an epoch and whose ranges allow a match. */
     void find(Filter filter, long epoch, Consumer<ArchiveFile> visitor) {
         EventLoopBudget.requireTime();
         find(roots, filter, epoch, visitor);

@@ -12,9 +12,9 @@ import java.util.Optional;
 /**
  * One table's guard row and tombstones.
  *
- * <p>A client's write shares the guard, and stamps its tombstones with the guard's epoch. So whoever holds the guard
- * alone has waited for every such write, and by raising the epoch makes their tombstones final. Every change here
- * follows {@link #lock} in the same transaction, and raises the epoch.
+ * <p>A client's write takes a shared lock on the guard row, and stamps its tombstones with the guard's epoch. Whoever
+ * gets an exclusive lock has therefore waited for every such write, and makes their tombstones final by raising the
+ * epoch. Every change here must follow {@link #lock} in the same transaction, and raises the epoch.
  */
 public final class GuardCatalog {
     private final DbConnection db;
@@ -60,12 +60,15 @@ public final class GuardCatalog {
         return epoch;
     }
 
-    /** Moves the purge on, except for the {@code kept} rows. */
+    /** Advances {@code purged_to}, and gives tombstones to the {@code kept} rows, which stay in MySQL. */
     void advance(long purgedTo, Collection<Long> kept) {
         bury(kept, raise(", purged_to = " + purgedTo) - 1);
     }
 
-    /** Makes gateways read the files again. Returns the new epoch, for files that are born or retired with it. */
+    /**
+     * Makes gateways read the list of files again. Returns the new epoch, in which added files become visible and
+     * retired ones cease to be.
+     */
     public long filesChanged() {
         return raise(", files_version = files_version + 1");
     }
@@ -89,7 +92,7 @@ public final class GuardCatalog {
     /**
      * What follows {@code INSERT} to write tombstones.
      *
-     * @param writer lets a statement find which of them it was that wrote
+     * @param writer tags the tombstones, so that a statement can tell which of them it wrote itself
      */
     public static String tombstoneRows(ArchivedTable table, Collection<Long> rowIds, long epoch, long writer) {
         return rowIds.stream()
@@ -112,7 +115,7 @@ public final class GuardCatalog {
         return rows.build();
     }
 
-    /** How many tombstones each read has to fetch for itself. */
+    /** How many tombstones the current epoch has. Gateways cannot cache these, so every read fetches them. */
     public long unsettled() {
         return db.number(
                 "SELECT COUNT(*) FROM " + table.catalog(TOMBSTONES) + ofTable + " AND epoch >= " + read().epoch());

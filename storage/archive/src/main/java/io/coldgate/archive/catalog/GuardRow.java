@@ -15,7 +15,10 @@ public record GuardRow(long purgedTo, boolean purging, long epoch, long filesVer
     /** A snapshot from before the table was registered has no guard row, and no purged row either. */
     public static final GuardRow ABSENT = new GuardRow(0, false, 0, 0, 0);
 
-    /** A rebuild raises the epoch and both versions by this much, past whatever the lost catalog had come to. */
+    /**
+     * Rebuilding the catalog raises the epoch and both versions by this much, which is past any value that the lost
+     * catalog had reached.
+     */
     public static final long REBUILD_STEP = 1L << 32;
 
     /** The columns, in the order that {@link #of} takes them. */

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * value, so nothing that the catalog holds ever runs as SQL.
  */
 public final class HoldCatalog {
-    /** In place of a column's id, for a hold on one row. */
+    /** Stored in place of a column id when a hold is on one row, by its key. */
     private static final int KEY = 0;
 
     private static final int DELETE_ROWS = 10_000;
@@ -46,7 +46,7 @@ public final class HoldCatalog {
         add(KEY, table.layout().key(), "NULL", condition);
     }
 
-    /** Holds the tenant of those rows, in each spelling that they have. */
+    /** Holds the tenant of the rows that match a condition, in each spelling that those rows have. */
     public void addTenant(Column tenant, String label, String condition) {
         add(tenant.id(), List.of(tenant), Sql.string(label), condition);
     }
@@ -86,7 +86,8 @@ public final class HoldCatalog {
                             .filter(column -> column.id() == id)
                             .toList();
             if (!columns.isEmpty()) {
-                // As NOT EXISTS, the server might read every hold for each window of the copy.
+                // With NOT EXISTS in place of this scalar subquery, the server might read every hold for each window of
+                // the copy.
                 sql.append(" AND (SELECT 1 FROM ")
                         .append(ofTable)
                         .append(" AND column_id = ")
@@ -106,7 +107,7 @@ public final class HoldCatalog {
                         + " AND label IS NOT NULL ORDER BY 1"));
     }
 
-    /** Returns whether there was any. */
+    /** Lifts every hold on the table, and returns whether there was any. */
     public boolean releaseAll() {
         return release("");
     }

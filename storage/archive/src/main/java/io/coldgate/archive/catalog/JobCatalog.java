@@ -36,7 +36,7 @@ public final class JobCatalog {
     /** A table's last job, and the rows that all its jobs have purged. */
     record Summary(JobRecord last, long purgedRows) {}
 
-    /** @param ofTables a WHERE clause on {@code table_id}, which the result goes by */
+    /** @param ofTables a WHERE clause on {@code table_id}; the result is keyed by that id */
     static Map<Long, Summary> summaries(DbConnection db, String schema, String ofTables) {
         String jobs = CatalogTables.sql(schema, JOBS);
         return db
@@ -81,8 +81,8 @@ public final class JobCatalog {
                 cutoff.zone().getTotalSeconds());
     }
 
-    /** Adds a finished job in place of those of a lost catalog. */
-    void standIn(int id, long purgedRows) {
+    /** Adds one finished job as a placeholder for the jobs of a lost catalog. */
+    void addPlaceholder(int id, long purgedRows) {
         db.update(
                 "INSERT INTO " + table.catalog(JOBS)
                         + " VALUES (?, ?, 'DONE', '', UNIX_TIMESTAMP() * 1000000, 0, '[]', '[]', NULL, UTC_TIMESTAMP(), UTC_TIMESTAMP(), ?, 0)",

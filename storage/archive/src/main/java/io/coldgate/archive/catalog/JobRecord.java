@@ -53,7 +53,7 @@ public record JobRecord(
                     .get(0);
         }
 
-        /** Puts a connection at this moment and in this zone. */
+        /** Fixes a connection's {@code NOW()} and time zone at this cutoff. */
         public void stopClockOf(DbConnection db) {
             db.update(
                     "SET time_zone = ?, timestamp = ?",

@@ -27,16 +27,17 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The store's own description of a table's folder: a checkpoint of the catalog, the name of the one database that may
- * run jobs on it, and what may be deleted when. Times are seconds since 1970 by that database's clock.
+ * The store's own description of a table's folder. It is a checkpoint of the catalog, names the one database that may
+ * run jobs on the folder, and says when each unused object may be deleted. Times are seconds since 1970 by that
+ * database's clock.
  *
  * @param owner the configured address of that database
  * @param moved whether rows may have left MySQL; a job says so here before it moves the first
  * @param key column ids
  * @param tenant a column id
  * @param tombstones by file id, each a Roaring bitmap of positions in its portable form
- * @param unused since when each retired, abandoned or orphaned object has been known to be so, by name
- * @param completeTo every delete from before this moment is accounted for
+ * @param unused for each retired, abandoned or orphaned object, by name, when it was first known to be unused
+ * @param completeTo the tombstones include every delete from before this moment
  * @param ended when the table was dropped, truncated or fully restored; 0 if it has not been
  */
 public record Manifest(
@@ -105,7 +106,7 @@ public record Manifest(
         of(table, owner, GuardRow.ABSENT, List.of(), RowIdSet.EMPTY, 0).write(store, table);
     }
 
-    /** Brings the manifest up to the catalog. */
+    /** Writes the catalog's current state to the manifest. */
     public static void checkpoint(ObjectStore store, DbConnection db, ArchivedTable table, String owner) {
         current(db, table, owner)
                 .withUnused(read(store, table).map(Manifest::unused).orElse(Map.of()))
@@ -205,7 +206,7 @@ public record Manifest(
                 new TreeMap<>(newUnused));
     }
 
-    /** The table in this folder, for when no catalog has it any more. */
+    /** Describes the table in this folder from the manifest alone, for when no catalog has it any more. */
     public ArchivedTable describe(String shard, String folder) {
         Map<Integer, Column> byId = new LinkedHashMap<>();
         columns.forEach(column -> byId.put(column.id(), column.at(byId.size())));
@@ -218,14 +219,14 @@ public record Manifest(
         return new ArchivedTable(shard, 0, folder, layout, false, 0);
     }
 
-    /** What comes before a manifest's columns. */
+    /** The fields at the start of a manifest, before its columns. */
     public record Head(
             @JsonProperty("version") int version,
             @JsonProperty("owner") String owner,
             @JsonProperty("table") TableName table,
             @JsonProperty("moved") boolean moved,
             @JsonProperty("ended") long ended) {
-        /** Whether the folder may have rows that MySQL has not. */
+        /** Whether the folder may hold rows that are not in MySQL. */
         public boolean hasRows() {
             return moved && ended == 0;
         }

@@ -19,7 +19,8 @@ public final class ManifestStream {
     private ManifestStream() {}
 
     /**
-     * The manifest without its files, which go to {@code each} in their order. Empty if there is none.
+     * Reads the manifest without its list of files, which are passed to {@code each} in order. Empty if there is no
+     * manifest.
      *
      * @throws Json.Unreadable also if a job replaces it meanwhile
      */

@@ -24,9 +24,9 @@ public final class RehearsalCatalog {
     /**
      * Some rehearsals of one shape with one verdict.
      *
-     * @param mysqlMicros the sum of their times without the archive
-     * @param gatewayMicros and with it
-     * @param detail of the last one
+     * @param mysqlMicros the total time of the runs on MySQL alone
+     * @param gatewayMicros the total time of the runs through the archive
+     * @param detail the detail of the last run
      */
     public record Tally(String shape, Verdict verdict, long runs, long mysqlMicros, long gatewayMicros, String detail) {
         public Tally plus(Tally later) {

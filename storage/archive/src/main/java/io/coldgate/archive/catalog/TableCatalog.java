@@ -97,7 +97,7 @@ public final class TableCatalog {
         });
     }
 
-    /** As {@link #drop}, where gateways have been told to look already. */
+    /** As {@link #drop}, for when a recorded intent has already told gateways to check the table. */
     public void end(ArchivedTable table) {
         db.update(
                 "UPDATE " + table.catalog(TABLES)
@@ -234,7 +234,7 @@ public final class TableCatalog {
                                 "a change in the catalog"));
     }
 
-    /** Names a table that is not in the catalog yet. */
+    /** Gives an id and a folder to a table that is not in the catalog yet. */
     public ArchivedTable draft(TableLayout layout) {
         long id = new java.security.SecureRandom().nextLong() >>> 1;
         String name = ObjectKeys.segment(layout.name().name());
@@ -305,7 +305,7 @@ public final class TableCatalog {
                 table.id());
     }
 
-    /** False if someone else has dealt with the table's intent. */
+    /** Clears the table's intent. Returns false if someone else has already done so. */
     public boolean clearIntent(ArchivedTable table) {
         return db.update(
                         "UPDATE " + table.catalog(TABLES)

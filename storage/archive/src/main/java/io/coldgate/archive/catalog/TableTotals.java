@@ -29,17 +29,20 @@ public record TableTotals(
         long archiveBytes,
         long purgedRows,
         @Nullable LastJob lastJob,
-        Dead dead) {
+        TombstoneCount dead) {
     /** The rows of a job's files: all that it has copied, and those that have passed validation. */
     public record LastJob(JobRecord job, long copiedRows, long validatedRows) {}
 
-    /** The tombstones in live files, and the state of the guard in which they were counted. */
-    public record Dead(long tableId, long epoch, long unsettled, long rows) {}
+    /** How many tombstones the live files have, and the guard's state when they were counted. */
+    public record TombstoneCount(long tableId, long epoch, long unsettled, long rows) {}
 
     private record Group(
             long tableId, ArchiveFile.State state, boolean ofLastJob, long files, long rows, long bytes, long purged) {}
 
-    /** A guard's epoch and its newest tombstones, which between them tell whether a count of all still holds. */
+    /**
+     * A guard's epoch and its newest tombstones. If neither has changed, an earlier count of all tombstones still
+     * holds.
+     */
     private record Guard(long epoch, long unsettled, boolean anyTombstone) {}
 
     /** Whether rows have left MySQL, so that {@code hotBytes} may include their empty pages. */
@@ -53,10 +56,10 @@ public record TableTotals(
     }
 
     public static TableTotals plain(TableName name, InnoDbSize size) {
-        return new TableTotals(name, size.rows(), size.bytes(), 0, 0, 0, 0, 0, null, new Dead(0, 0, 0, 0));
+        return new TableTotals(name, size.rows(), size.bytes(), 0, 0, 0, 0, 0, null, new TombstoneCount(0, 0, 0, 0));
     }
 
-    /** Takes the count of tombstones from {@code earlier}, if there is no new one. */
+    /** Reuses the count of tombstones in {@code earlier} if no tombstone has been added since. */
     public static TableTotals read(DbConnection db, ArchivedTable table, @Nullable TableTotals earlier) {
         InnoDbSize size = InnoDbSize.of(db, table.name());
         return readAll(db, List.of(table), name -> size, name -> earlier).get(0);
@@ -92,7 +95,11 @@ public record TableTotals(
     }
 
     private static TableTotals of(
-            TableName name, InnoDbSize size, JobCatalog.@Nullable Summary jobs, List<Group> groups, Dead dead) {
+            TableName name,
+            InnoDbSize size,
+            JobCatalog.@Nullable Summary jobs,
+            List<Group> groups,
+            TombstoneCount dead) {
         List<Group> ofJob = groups.stream().filter(Group::ofLastJob).toList();
         return new TableTotals(
                 name,
@@ -149,8 +156,9 @@ public record TableTotals(
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
-    private static Dead dead(DbConnection db, ArchivedTable table, Guard guard, @Nullable TableTotals earlier) {
-        Dead unchanged = new Dead(
+    private static TombstoneCount dead(
+            DbConnection db, ArchivedTable table, Guard guard, @Nullable TableTotals earlier) {
+        TombstoneCount unchanged = new TombstoneCount(
                 table.id(),
                 guard.epoch(),
                 guard.unsettled(),
@@ -165,7 +173,7 @@ public record TableTotals(
                         row -> row.getInt(1),
                         table.id())
                 .forEach(byFile::remove);
-        return new Dead(
+        return new TombstoneCount(
                 table.id(),
                 guard.epoch(),
                 guard.unsettled(),

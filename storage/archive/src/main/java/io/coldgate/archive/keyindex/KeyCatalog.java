@@ -23,7 +23,7 @@ final class KeyCatalog {
     private static final int STATEMENT_CHARS = 512 << 10;
 
     /** Names a bucket. */
-    record Place(long segment, int bucket) {}
+    record BucketId(long segment, int bucket) {}
 
     private final DbConnection db;
     private final ArchivedTable table;
@@ -47,14 +47,14 @@ final class KeyCatalog {
     }
 
     /** @param run how many buckets to fetch around each */
-    Map<Place, byte[]> buckets(Collection<Place> places, int run) {
-        Map<Place, byte[]> found = new HashMap<>();
+    Map<BucketId, byte[]> buckets(Collection<BucketId> places, int run) {
+        Map<BucketId, byte[]> found = new HashMap<>();
         db.stream(
                 places.stream()
                         .map(place -> "segment = " + place.segment() + " AND bucket BETWEEN "
                                 + place.bucket() / run * run + " AND " + (place.bucket() / run * run + run - 1))
                         .collect(joining(" OR ", "SELECT segment, bucket, content" + from + " AND (", ")")),
-                row -> found.put(new Place(row.getLong(1), row.getInt(2)), row.getBytes(3)));
+                row -> found.put(new BucketId(row.getLong(1), row.getInt(2)), row.getBytes(3)));
         return found;
     }
 

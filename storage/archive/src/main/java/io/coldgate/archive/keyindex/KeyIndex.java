@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * bloom filters. A file that no segment covers may hold any key.
  */
 public final class KeyIndex {
-    /** For fewer files their own filters are as cheap. */
+    /** With fewer files than this, asking their own bloom filters is as cheap. */
     static final int MIN_FILES = 4;
 
     private static final int MAX_BUCKETS = 4000;
@@ -42,7 +42,7 @@ public final class KeyIndex {
         this.cache = cache;
     }
 
-    /** Learns of new segments. Old ones stay right for as long as their buckets can be had. */
+    /** Loads any new segments. Old ones stay correct for as long as their buckets can be read. */
     public void keepUp(DbConnection db, ArchivedTable table) {
         KeyCatalog catalog = new KeyCatalog(db, table);
         if (!catalog.ids().equals(segments.stream().map(KeySegment::id).toList())) {
@@ -64,11 +64,11 @@ public final class KeyIndex {
                 asked.put(segment, hashes);
             }
         }
-        Map<KeyCatalog.Place, byte[]> buckets = buckets(table, asked);
+        Map<KeyCatalog.BucketId, byte[]> buckets = buckets(table, asked);
         asked.forEach((segment, hashes) -> {
             Set<Long> holders = new HashSet<>();
             for (long hash : hashes) {
-                byte[] bucket = buckets.get(new KeyCatalog.Place(segment.id(), segment.bucketOf(hash)));
+                byte[] bucket = buckets.get(new KeyCatalog.BucketId(segment.id(), segment.bucketOf(hash)));
                 if (bucket == null) {
                     return;
                 }
@@ -112,15 +112,15 @@ public final class KeyIndex {
         return BloomFilters.combinations(columns, keys);
     }
 
-    private Map<KeyCatalog.Place, byte[]> buckets(ArchivedTable table, Map<KeySegment, long[]> asked) {
-        Map<KeyCatalog.Place, byte[]> buckets = new HashMap<>();
-        Set<KeyCatalog.Place> missing = new HashSet<>();
+    private Map<KeyCatalog.BucketId, byte[]> buckets(ArchivedTable table, Map<KeySegment, long[]> asked) {
+        Map<KeyCatalog.BucketId, byte[]> buckets = new HashMap<>();
+        Set<KeyCatalog.BucketId> missing = new HashSet<>();
         String name = table.prefix();
-        Function<KeyCatalog.Place, ArchiveCache.Key> key =
+        Function<KeyCatalog.BucketId, ArchiveCache.Key> key =
                 place -> new ArchiveCache.Key(name, place.segment() << Integer.SIZE | place.bucket(), "keys");
         asked.forEach((segment, hashes) -> {
             for (long hash : hashes) {
-                KeyCatalog.Place place = new KeyCatalog.Place(segment.id(), segment.bucketOf(hash));
+                KeyCatalog.BucketId place = new KeyCatalog.BucketId(segment.id(), segment.bucketOf(hash));
                 byte[] cached = cache.get(key.apply(place), byte[].class);
                 if (cached != null) {
                     buckets.put(place, cached);

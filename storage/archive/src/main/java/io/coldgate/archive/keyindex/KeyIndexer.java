@@ -38,8 +38,8 @@ public final class KeyIndexer {
     private static final int MAX_ROWS = 8_000_000;
 
     private static final int MAX_FILES = 256;
-    /** A segment that is not full is made again with the new files, so they wait until they are this many. */
-    private static final int WORTH_FILES = 8;
+    /** Adding files means rebuilding the last partial segment, so that waits until there are this many new files. */
+    private static final int MIN_NEW_FILES = 8;
 
     private final ArchivedTable table;
     private final ValueOrders orders;
@@ -75,7 +75,10 @@ public final class KeyIndexer {
         catalog.keepOnly(kept);
     }
 
-    /** Drops each segment that was made from a file that is gone, since its spots hint at the erased keys, and runs. */
+    /**
+     * Drops each segment that was built from a deleted file, since its hashes hint at the erased keys. Then updates the
+     * index.
+     */
     public void runAfterErasure() {
         Set<Long> present = files.stream().map(ArchiveFile::contentHash).collect(Collectors.toSet());
         catalog.keepOnly(catalog.segments().stream()
@@ -95,7 +98,7 @@ public final class KeyIndexer {
                 .toList();
     }
 
-    /** Whether ranges leave several files for some value of the column. */
+    /** Whether the files' ranges overlap so that one value of the column could be in several of them. */
     private boolean isScattered(Column column) {
         ValueOrder order = orders.of(column.type());
         if (order == null) {
@@ -130,7 +133,7 @@ public final class KeyIndexer {
                                         .count()
                         > segment.files().length)
                 .toList();
-        if (outside(useful).size() < WORTH_FILES) {
+        if (outside(useful).size() < MIN_NEW_FILES) {
             return useful.stream().map(KeySegment::id).toList();
         }
         List<KeySegment> full = useful.stream()
@@ -169,7 +172,8 @@ public final class KeyIndexer {
     }
 
     private long write(List<Column> lookup, List<ArchiveFile> covered, int rows) {
-        // A counter could repeat after a restore of the database, and gateways cache buckets by this.
+        // The id is random because gateways cache buckets by it, and a counter could repeat after a restore of the
+        // database.
         long id = java.util.concurrent.ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE);
         KeySegment segment = new KeySegment(
                 id,

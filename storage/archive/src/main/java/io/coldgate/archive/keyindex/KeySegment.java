@@ -13,8 +13,9 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One part of the key index: for one list of columns, which of some files may hold a key. Each key's hash picks one of 128
- * spots for every row, and a bucket lists the occupied spots of its stretch, each with its file, as Rice-coded gaps.
+ * One segment of the key index. For one list of columns, it tells which of some files may hold a key. It is a
+ * Golomb-coded set: each key hashes to a slot, and there are 128 slots for every row. A bucket covers a range of slots,
+ * and lists the occupied ones, each with its file, as Rice-coded gaps.
  *
  * @param forms each column's type and order, under which the keys were hashed
  * @param files the files' content hashes
@@ -25,7 +26,7 @@ public record KeySegment(
         @JsonProperty("forms") List<String> forms,
         @JsonProperty("rows") int rows,
         @JsonProperty("files") long[] files) {
-    private static final int SPOT_BITS = 7;
+    private static final int SLOT_BITS = 7;
     private static final int BUCKET_BITS = 16;
 
     @Override
@@ -43,29 +44,29 @@ public record KeySegment(
     }
 
     int buckets() {
-        return (int) ((((long) rows << SPOT_BITS) - 1) >> BUCKET_BITS) + 1;
+        return (int) ((((long) rows << SLOT_BITS) - 1) >> BUCKET_BITS) + 1;
     }
 
-    private long spot(long hash) {
-        return Math.multiplyHigh(hash >>> 1, (long) rows << (SPOT_BITS + 1));
+    private long slot(long hash) {
+        return Math.multiplyHigh(hash >>> 1, (long) rows << (SLOT_BITS + 1));
     }
 
     int bucketOf(long hash) {
-        return (int) (spot(hash) >> BUCKET_BITS);
+        return (int) (slot(hash) >> BUCKET_BITS);
     }
 
-    /** Says that the file at this place among {@link #files} has a key with this hash. */
+    /** The entry which says that the file at this index in {@link #files} has a key with this hash. */
     long entry(long hash, int file) {
-        return spot(hash) * files.length + file;
+        return slot(hash) * files.length + file;
     }
 
     private long firstEntry(int bucket) {
         return ((long) bucket << BUCKET_BITS) * files.length;
     }
 
-    /** The bits of a gap that are written as they are. */
+    /** How many low bits of a gap are written in binary. The rest of the gap is written in unary. */
     private int lowBits() {
-        return SPOT_BITS + Integer.SIZE - 1 - Integer.numberOfLeadingZeros(files.length);
+        return SLOT_BITS + Integer.SIZE - 1 - Integer.numberOfLeadingZeros(files.length);
     }
 
     /** Hands over each bucket in turn. Sorts the first {@code count} entries. */
@@ -90,7 +91,7 @@ public record KeySegment(
         }
     }
 
-    /** A bucket as {@link #find} takes it. */
+    /** Pads a bucket, as {@link #find} requires. */
     static byte[] padded(byte[] bucket) {
         return Arrays.copyOf(bucket, bucket.length + 2 * Long.BYTES);
     }

@@ -55,7 +55,10 @@ public final class ArchiveFileWriter {
     private static final int MAX_PAGE_ROWS = 2048;
     private static final int PAGE_HEAP_BYTES = 2 << 20;
     private static final int GROUP_PAGES = 16;
-    /** What a look-up may have to unpack for one value. Strings of one length, such as keys, pack as well in half of it. */
+    /**
+     * The most that a look-up may have to decompress for one value. Strings of one length, such as keys, compress as
+     * well in parts of half this size.
+     */
     private static final int PART_BYTES = 40 << 10;
 
     private static final int TRAILER_BYTES = ParquetFooter.TRAILER_BYTES;
@@ -151,7 +154,7 @@ public final class ArchiveFileWriter {
         }
         boolean oneLength =
                 sample.stream().map(ByteBuffer::remaining).distinct().count() == 1;
-        // Bounds for each of the many parts of a free text would take more room than they could save.
+        // Free text has many parts, and their bounds would take more room than they could save.
         return oneLength
                 ? new Field(column, false, Math.max(1, fitting / 2), Style.PREFIXED, ordered)
                 : new Field(column, false, fitting, Style.PLAIN, ordered);

@@ -18,7 +18,7 @@ import org.apache.parquet.column.values.bloomfilter.XxHash;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.jspecify.annotations.Nullable;
 
-/** Split-block bloom filters over {@link Order} keys. */
+/** Split-block bloom filters over {@link ValueOrder} keys. */
 public final class BloomFilters {
     /** About one false positive in 700 probes. */
     static final int BYTES_PER_KEY = 2;
@@ -36,7 +36,10 @@ public final class BloomFilters {
 
     private BloomFilters() {}
 
-    /** Whether the filter means what Parquet says it means, so that other readers may be shown it. */
+    /**
+     * Whether a filter on these columns has the meaning that Parquet specifies, so that the footer may point other
+     * readers to it.
+     */
     static boolean standard(List<Column> columns) {
         TypeFamily family = columns.get(0).type().family();
         return columns.size() == 1 && (family == TypeFamily.INTEGER || family == TypeFamily.BINARY);
@@ -54,7 +57,7 @@ public final class BloomFilters {
         return XXH64.hashBytes(all.toByteArray());
     }
 
-    /** The hash of each way to take one key for each column; null if they are too many to be worth asking for. */
+    /** The hash of every combination of one key for each column. Null if there are too many to be worth probing. */
     public static long @Nullable [] combinations(List<Column> columns, List<Collection<Object>> keys) {
         List<List<Object>> ways = List.of(List.of());
         for (Collection<Object> choices : keys) {
@@ -78,7 +81,7 @@ public final class BloomFilters {
         return hashes;
     }
 
-    /** Those of a page's rows that have no NULL. Takes the keys of each column. */
+    /** The hashes of a page's rows, given the keys of each column. Rows with a NULL are left out. */
     public static long[] hashes(List<Column> columns, List<ColumnVector> keys) {
         long[] hashes = new long[keys.get(0).size()];
         List<Object> parts = new ArrayList<>();
@@ -126,7 +129,7 @@ public final class BloomFilters {
         return distinct;
     }
 
-    /** @param bytes is raised to a power of two, and to 32 */
+    /** @param bytes the filter's size, which is rounded up to a power of two, and to at least 32 */
     static byte[] build(long[] hashes, int bytes) {
 
         BlockSplitBloomFilter filter = new BlockSplitBloomFilter(bytes);

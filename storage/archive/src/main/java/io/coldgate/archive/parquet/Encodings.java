@@ -7,7 +7,9 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.function.IntPredicate;
 
-/** Parquet's bit-packed encodings, a page at a time. The library's readers take a call for each value. */
+/**
+ * Decodes Parquet's bit-packed encodings a page at a time, which is faster than the library's one call for each value.
+ */
 final class Encodings {
     /** Values are read eight bytes at a time, so the input must have this many after its end. */
     static final int SLACK_BYTES = 16;

@@ -20,8 +20,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Coldgate's footer, stored just before Parquet's. It is what Parquet's page index would be if that knew collations
- * and zero dates: where each page is, and its range under MySQL's order. All columns start pages at the same rows.
+ * Coldgate's own page index, stored just before Parquet's footer. It has each page's position, and its range under
+ * MySQL's order. Parquet's page index cannot serve, because it knows neither collations nor zero dates. All columns
+ * start their pages at the same rows.
  */
 public record FileIndex(
         @JsonProperty("version") int version,

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class FileSummary {
     private static final int MAX_BOUND_BYTES = 512;
 
-    /** One look-up's filters: for each row group its own, and then those of its pages. */
+    /** The bloom filters of one look-up: one for each row group, and one for each of the group's pages. */
     record Filters(List<Column> columns, int pageBytes, List<byte[]> groups, List<byte[]> pages) {}
 
     private final TableLayout layout;
@@ -35,14 +35,14 @@ final class FileSummary {
         this.layout = layout;
         this.pageRows = pageRows;
         for (Column column : layout.columns()) {
-            // Weights cost time, so free text gets no range.
+            // Fetching collation weights is slow, so free text gets no range.
             boolean free = column.type().family() == TypeFamily.TEXT
                     && layout.lookups().stream().noneMatch(lookup -> lookup.contains(column));
             orders.add(free ? null : known.apply(column.type()));
             ranges.add(new ArrayList<>());
         }
         for (List<Column> lookup : layout.lookups()) {
-            // Ranges find the page for the column that the rows are sorted by.
+            // The leading sort column needs no filters for its pages, since ranges already find the page.
             int pageBytes = pageRows == 0 || lookup.equals(layout.sortColumns().subList(0, 1))
                     ? 0
                     : BloomFilters.build(new long[0], pageRows).length;
@@ -93,10 +93,11 @@ final class FileSummary {
     }
 
     /**
-     * Adds a row group's filters, given the hashes of each page. An absent key must pass both levels, so it matters little
-     * which is the larger. A present one passes the group's anyway, and then every page that lets it through is decoded.
-     * So keys that seldom repeat get two bytes in their page's filter and one in the group's. The table's own key gets one
-     * in each: ranges rule out the other files, and its pages are quick to decode.
+     * Adds a row group's filters, given the hashes of each page. An absent key must pass both the group's filter and a
+     * page's, so it matters little which is the larger. A present key always passes the group's, and then each false
+     * positive among the pages costs a decode. So keys that seldom repeat get two bytes in their page's filter and one
+     * in the group's. The primary key gets one byte in each: ranges rule out the other files, and its pages are quick
+     * to decode.
      */
     private Filters extended(Filters before, List<long[]> hashes) {
         long[] all = hashes.stream().flatMapToLong(Arrays::stream).toArray();

@@ -39,7 +39,9 @@ public final class PageDecoder {
         return new PageDecoder(ParquetTypes.LITERAL);
     }
 
-    /** Puts the dates of a companion page back among their neighbours. The zero timestamp packs to 0 too. */
+    /**
+     * Merges the zero and invalid dates of a companion page back into their column. The zero timestamp packs to 0 too.
+     */
     public static ColumnVector withLiterals(ColumnVector dates, ColumnVector literals) {
         ColumnVector all = new ColumnVector(dates.size(), false);
         for (int row = 0; row < dates.size(); row++) {
@@ -94,7 +96,7 @@ public final class PageDecoder {
         };
     }
 
-    /** A part's values, unpacked and followed by slack. */
+    /** A part's values, decompressed and followed by {@link Encodings#SLACK_BYTES}. */
     static byte[] body(StoredPage page, StoredPage.Part part) {
         if (part.plainBytes() > MAX_HURRIED_BYTES) {
             EventLoopBudget.requireTime();
@@ -176,7 +178,7 @@ public final class PageDecoder {
         return ColumnVector.ofCodes(present, own, distinct.toArray(byte[][]::new));
     }
 
-    /** Each string is the start of the one before, and then bytes of its own. */
+    /** Decodes DELTA_BYTE_ARRAY, in which each string is a prefix of the one before, followed by bytes of its own. */
     private static ColumnVector prefixed(byte[] body, boolean[] present) {
         Encodings lengths = new Encodings(body, 0);
         long[] shared = lengths.deltas();

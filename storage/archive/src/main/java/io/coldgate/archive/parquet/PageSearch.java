@@ -148,7 +148,7 @@ public record PageSearch(
         return Arrays.copyOfRange(body, at + Integer.BYTES, at + Integer.BYTES + in.getInt(at));
     }
 
-    /** Goes back through the strings before it until its start is complete. */
+    /** Rebuilds one DELTA_BYTE_ARRAY string, going back through earlier strings until its prefix is complete. */
     private static byte[] prefixedAt(byte[] body, int start, long[] shared, long[] own, int place) {
         int end = start;
         for (int i = 0; i <= place; i++) {

@@ -41,7 +41,7 @@ final class RowGroupWriter {
      * One Parquet column: a column of the table, or its companion.
      *
      * @param partRows the rows in each of its Parquet pages
-     * @param ranged whether its pages' bounds are worth keeping at length
+     * @param ranged whether long bounds are worth storing for its pages
      */
     record Field(Column column, boolean companion, int partRows, Style style, boolean ranged) {
         ColumnType type() {
@@ -108,7 +108,7 @@ final class RowGroupWriter {
     void add(List<List<ColumnVector>> group) throws IOException {
         file.startBlock(group.get(0).stream().mapToInt(ColumnVector::size).sum());
         for (Field field : fields) {
-            // With a store to itself, each column can have pages of its own length.
+            // Each column has a write store of its own, so that it can have its own page length.
             MessageType schema = new MessageType(NAME, field.parquetType());
             ParquetProperties properties = properties(field);
             try (ZstdCompressCtx zstd = new ZstdCompressCtx();
@@ -164,7 +164,8 @@ final class RowGroupWriter {
             page.writeAllTo(plain);
             byte[] bytes = plain.toByteArray();
             byte[] packed = zstd.setLevel(ZSTD_LEVEL).compress(bytes);
-            // Undoing entropy coding takes a look-up longer than all else that it does with a short page.
+            // For a look-up, decoding the entropy coding of a short page takes longer than all its other work on that
+            // page.
             return BytesInput.from(
                     packed.length > bytes.length / 16 * 15
                             ? zstd.setLevel(ZSTD_UNCODED_LEVEL).compress(bytes)

@@ -9,7 +9,10 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Some {@linkplain RowIds row ids}, as a bitmap of positions for each file that rows were first copied to. Immutable. */
+/**
+ * An immutable set of {@linkplain RowIds row ids}. It has a bitmap of positions for each file that rows were first
+ * copied to.
+ */
 public final class RowIdSet {
     public static final RowIdSet EMPTY = new RowIdSet(Map.of(), null);
 
@@ -77,7 +80,7 @@ public final class RowIdSet {
         return few.isEmpty() ? this : new RowIdSet(few.flat(), this);
     }
 
-    /** The union, to be kept. */
+    /** The union as a flat copy, for a set that will be kept. */
     public RowIdSet plus(RowIdSet other) {
         return other.isEmpty() ? this : new RowIdSet(with(other).flat(), null);
     }

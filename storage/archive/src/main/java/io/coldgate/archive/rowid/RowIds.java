@@ -4,8 +4,8 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
 
 /**
- * A row's permanent name: the file that it was first copied to, then its position there. The purge goes through rows in
- * this order, so one number says how far it has come.
+ * A row's permanent id: the id of the file that it was first copied to, then its position there. The purge goes through
+ * rows in this order, so one number says how far it has come.
  */
 public final class RowIds {
     /** Holds each row's id in a file that was rewritten. No table has a column with this id. */

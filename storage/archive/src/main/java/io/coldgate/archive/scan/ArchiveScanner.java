@@ -34,7 +34,7 @@ public final class ArchiveScanner implements AutoCloseable {
 
     private final ObjectStore store;
     private final ArchiveCache cache;
-    private final Semaphore turns;
+    private final Semaphore permits;
     private final DamagedFiles damaged = new DamagedFiles();
     private final ExecutorService requests =
             Executors.newFixedThreadPool(S3Store.CONNECTIONS, Threads.daemons("coldgate-read"));
@@ -45,11 +45,14 @@ public final class ArchiveScanner implements AutoCloseable {
         this(store, cache, Integer.MAX_VALUE);
     }
 
-    /** @param scans how many scans may compute at one time; they take turns by row group, and look-ups need no turn */
+    /**
+     * @param scans how many scans may compute at one time. A scan takes a permit for each row group, and a look-up
+     *     needs none.
+     */
     public ArchiveScanner(ObjectStore store, ArchiveCache cache, int scans) {
         this.store = store;
         this.cache = cache;
-        this.turns = new Semaphore(scans, true);
+        this.permits = new Semaphore(scans, true);
     }
 
     /**
@@ -141,7 +144,7 @@ public final class ArchiveScanner implements AutoCloseable {
                             EventLoopBudget.requireTime();
                             if (reader == null) {
                                 String key = scan.table().key(file.name());
-                                reader = parts.onDiskBefore(
+                                reader = parts.withDiskCache(
                                         key,
                                         new StoreReader(
                                                 store, key, requests, scan.stats(), file.index(), filterBytes(file)));
@@ -160,7 +163,10 @@ public final class ArchiveScanner implements AutoCloseable {
         }
     }
 
-    /** Sends the requests for several files at once. One that fails is made again, and dealt with, in its turn. */
+    /**
+     * Sends the requests for several files at once. Failures are ignored here: the scan repeats the request when it
+     * reaches that file.
+     */
     private void prefetch(Opener opener, List<ArchiveFile> files, Filter bound) {
         CompletableFuture.allOf(files.stream()
                         .filter(bound::mayMatch)
@@ -171,7 +177,10 @@ public final class ArchiveScanner implements AutoCloseable {
                 .join();
     }
 
-    /** If an erasure has replaced the file, before or during the scan, goes on in the replacement from the same row. */
+    /**
+     * Scans one file. If an erasure has replaced it, before or during the scan, this continues in the replacement from
+     * the same row.
+     */
     private boolean read(
             ScanRequest scan,
             Opener opener,
@@ -185,20 +194,20 @@ public final class ArchiveScanner implements AutoCloseable {
             FileScan part = null;
             try {
                 part = new FileScan(scan, file, prune, consumer, opener.open(file, pages), start);
-                return part.run(stillWanted, turns, store.isRemote());
+                return part.run(stillWanted, permits, store.isRemote());
             } catch (DamagedFileException e) {
                 if (part != null && part.delivering()) {
                     throw e;
                 }
-                FileRedirect forward =
+                FileRedirect redirect =
                         FileRedirect.read(store, scan.table(), file.name()).orElseThrow(() -> e);
                 cache.forget(scan.table().key(file.name()));
-                Optional<ArchiveFile> moved = forward.follow(file);
+                Optional<ArchiveFile> moved = redirect.follow(file);
                 if (moved.isEmpty()) {
                     return true;
                 }
                 file = moved.get();
-                start = forward.keptOf(part == null ? start : part.nextRow());
+                start = redirect.keptOf(part == null ? start : part.nextRow());
                 // This catalog does not name the replacement, so nothing would evict it after a further erasure.
                 pages = new ArchiveCache(0);
             }

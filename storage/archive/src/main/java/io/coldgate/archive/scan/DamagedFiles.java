@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The files that a scan has found missing or damaged, until they are found sound again. */
+/** Remembers the files that a scan has found missing or damaged, until they are found intact again. */
 public final class DamagedFiles {
     private final Map<String, Map<String, ArchiveFile>> byFolder = new ConcurrentHashMap<>();
 
@@ -26,7 +26,7 @@ public final class DamagedFiles {
      *
      * @param needed the names of the files that the table has now
      */
-    public void requireMended(ObjectStore store, ArchivedTable table, Set<String> needed) {
+    public void requireIntact(ObjectStore store, ArchivedTable table, Set<String> needed) {
         Map<String, ArchiveFile> files = byFolder.getOrDefault(table.prefix(), Map.of());
         for (ArchiveFile file : List.copyOf(files.values())) {
             if (needed.contains(file.name())) {

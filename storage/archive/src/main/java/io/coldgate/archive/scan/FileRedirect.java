@@ -13,8 +13,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an erasure leaves in place of a file, so that whoever still knows the old name finds the other rows. They keep
- * their order. It holds no value of any row.
+ * A pointer that an erasure leaves in place of a file, so that a reader who still has the old name finds the remaining
+ * rows. Those keep their order. The pointer holds no value of any row.
  *
  * @param target null if no row was left
  * @param removed a Roaring bitmap of the erased rows' positions in the old file

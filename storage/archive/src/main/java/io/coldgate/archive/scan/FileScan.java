@@ -23,14 +23,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
-/** One file's part of a scan. */
+/** Scans one file, a row group at a time. */
 final class FileScan {
     /** A look-up that is down to this many pages of a row group reads them sparsely. */
     private static final int FEW_PAGES = 6;
 
     private static final long AHEAD_BYTES = 4 << 20;
 
-    /** No statement's allowance counts a prefetch, so this and the number of threads for them must bound the heap. */
+    /**
+     * Prefetched bytes count against no statement's memory limit, so this and the number of prefetch threads must bound
+     * the heap.
+     */
     private static final long PREFETCH_BYTES = 512 << 10;
 
     private final ScanRequest scan;
@@ -72,12 +75,12 @@ final class FileScan {
         return nextRow;
     }
 
-    /** Whether it has had some after that too. */
+    /** Whether the consumer has also had some rows after {@link #nextRow}. */
     boolean delivering() {
         return delivering;
     }
 
-    /** The pages that row groups' ranges and bloom filters leave. */
+    /** The pages that remain after pruning by row groups' ranges and by bloom filters. */
     private BitSet candidates(ScanStats stats) {
         BitSet pages = new BitSet();
         int size = index.groupPages();
@@ -154,8 +157,8 @@ final class FileScan {
         }
     }
 
-    /** Returns false if the consumer did. */
-    boolean run(Runnable stillWanted, Semaphore turns, boolean remote) {
+    /** Returns false if the consumer ended the scan. */
+    boolean run(Runnable stillWanted, Semaphore permits, boolean remote) {
         BitSet candidates = candidates(scan.stats());
         List<Integer> groups = groupsOf(candidates);
         Map<Integer, RowGroupReader> ahead = new HashMap<>();
@@ -167,7 +170,7 @@ final class FileScan {
                 ahead = readAhead(groups.subList(i, groups.size()), candidates);
             }
             RowGroupReader reader = ahead.remove(group);
-            if (!readGroup(group, pages, reader != null ? reader : reader(group, pages), turns, remote)) {
+            if (!readGroup(group, pages, reader != null ? reader : reader(group, pages), permits, remote)) {
                 return false;
             }
         }
@@ -183,8 +186,9 @@ final class FileScan {
     }
 
     /**
-     * Asks for the pages of the next row groups in one round. A scan may end early, so it takes no more of them than it
-     * has read, and the columns outside the filter only while most pages have had a match.
+     * Fetches the pages of the next row groups in one round of requests. A scan may end early, so it fetches no more
+     * row groups than it has already read. It includes the columns outside the filter only while most pages have had a
+     * match.
      */
     private Map<Integer, RowGroupReader> readAhead(List<Integer> groups, BitSet candidates) {
         boolean dense = scan.filterColumns().isEmpty()
@@ -214,7 +218,8 @@ final class FileScan {
     }
 
     /** Reads the filter's columns first, and the others only for pages that turn out to match. */
-    private boolean readGroup(int group, List<Integer> pages, RowGroupReader reader, Semaphore turns, boolean remote) {
+    private boolean readGroup(
+            int group, List<Integer> pages, RowGroupReader reader, Semaphore permits, boolean remote) {
         scan.stats().add(pages.isEmpty() ? Counter.ROW_GROUPS_PRUNED_BY_RANGE : Counter.ROW_GROUPS_READ, 1);
         scan.stats().add(Counter.PAGES_READ, pages.size());
         scan.stats()
@@ -226,7 +231,7 @@ final class FileScan {
         if (!pages.isEmpty() && !lookUp) {
             EventLoopBudget.requireTime();
         }
-        Semaphore needed = lookUp || pages.isEmpty() ? null : turns;
+        Semaphore needed = lookUp || pages.isEmpty() ? null : permits;
 
         // A second round of requests would cost more than the pages that it might spare.
         reader.fetch(lookUp && remote ? allColumns() : scan.filterColumns(), pages);
@@ -253,15 +258,15 @@ final class FileScan {
         return true;
     }
 
-    private static <T> T inTurn(@Nullable Semaphore turns, Supplier<T> work) {
-        if (turns == null) {
+    private static <T> T inTurn(@Nullable Semaphore permits, Supplier<T> work) {
+        if (permits == null) {
             return work.get();
         }
-        turns.acquireUninterruptibly();
+        permits.acquireUninterruptibly();
         try {
             return work.get();
         } finally {
-            turns.release();
+            permits.release();
         }
     }
 

@@ -10,12 +10,14 @@ import io.coldgate.core.value.HeapSized;
 import java.util.List;
 
 /**
- * A file's index, and the way to its other parts.
+ * A file's index, and a reader for its other parts.
  *
- * @param name what the cache knows it by
+ * @param name the file's name in the cache's keys
  */
 record OpenFile(String name, FileIndex index, ExtentReader source, ArchiveCache cache) {
-    /** Keeps one string for all of the file's keys, which are then quick to compare. */
+    /**
+     * Holds the one instance of the name that all of the file's cache keys share, which makes them quick to compare.
+     */
     private record Cached(String name, FileIndex index) implements HeapSized {
         @Override
         public int heapBytes() {

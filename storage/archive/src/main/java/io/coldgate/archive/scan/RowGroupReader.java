@@ -37,7 +37,7 @@ final class RowGroupReader {
     private final boolean sparse;
     private final IdentityHashMap<Extent, StoredPage> fetched = new IdentityHashMap<>();
 
-    /** Holds what the cache may drop between {@link #fetch} and use. */
+    /** Keeps the pages that the cache might evict between {@link #fetch} and their use. */
     private final IdentityHashMap<Extent, ColumnVector> decoded = new IdentityHashMap<>(8);
 
     private ScanRequest.Meter meter = ScanRequest.Meter.NONE;
@@ -101,7 +101,7 @@ final class RowGroupReader {
         EventLoopBudget.requireTime();
         RowGroupReader any = missing.keySet().iterator().next();
         long size = Extent.bytesOf(all);
-        // The parts are cut out of the store's answers, so for a moment they are there twice.
+        // The parts are copied out of the store's responses, so for a moment they take twice their size.
         any.meter.using(size, any.heapBytes + 2 * size);
         Map<Extent, byte[]> read = any.file.source().read(all);
         missing.forEach((reader, own) -> own.forEach(extent -> reader.take(extent, requireNonNull(read.get(extent)))));
@@ -116,7 +116,8 @@ final class RowGroupReader {
         boolean undecoded = false;
         for (int page : pages) {
             Extent extent = chunks.pages().get(page);
-            // Each asks first for the form that it would have left in the cache.
+            // A sparse read looks for the stored page first, and a full read for the decoded one, since that is what
+            // each caches.
             if (decoded.containsKey(extent) || (!(sparse && isFetched(extent)) && isDecoded(extent))) {
                 continue;
             }

@@ -26,15 +26,15 @@ public record ScanRequest(
         Meter meter,
         List<Column> filterColumns,
         boolean isLookUp) {
-    /** Hears what a scan uses, on the scan's own thread, and throws to stop it. */
+    /** Is told what a scan uses, on the scan's own thread. It throws to stop the scan. */
     public interface Meter {
         Meter NONE = (storedBytes, heapBytes) -> {};
 
         /**
-         * Is told of pages that are taken up, from the store or a cache.
+         * Is called for pages that the scan loads, from the store or from a cache.
          *
          * @param storedBytes their size in the file
-         * @param heapBytes all that their row group holds with them
+         * @param heapBytes the heap that their row group holds, including these pages
          */
         void using(long storedBytes, long heapBytes);
     }
@@ -77,7 +77,7 @@ public record ScanRequest(
         /** Returns false to end the scan. */
         boolean accept(RowBatch batch);
 
-        /** Whether it may wait, as for a slow client, and so must not hold a turn that other scans need. */
+        /** Whether the consumer may block, as on a slow client, and so must not hold a permit that other scans need. */
         default boolean mayWait() {
             return true;
         }

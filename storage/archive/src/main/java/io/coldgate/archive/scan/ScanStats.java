@@ -33,7 +33,7 @@ public final class ScanStats {
         this(null);
     }
 
-    /** @param whole gets all that is added to these */
+    /** @param whole the enclosing totals, to which every count is added as well */
     public ScanStats(@Nullable ScanStats whole) {
         this.whole = whole;
     }

@@ -20,7 +20,7 @@ final class StoreReader implements ExtentReader {
 
     private static final int LOCAL_GAP_BYTES = 32 << 10;
 
-    /** What the wider gaps of one read may add up to, since it takes heap and is thrown away. */
+    /** The most bytes in wider gaps that one read may fetch, since they take heap and are thrown away. */
     private static final int SPARE_BYTES = 512 << 10;
 
     /** One request is slower than several for more than this. */
@@ -34,7 +34,10 @@ final class StoreReader implements ExtentReader {
     private final long tailStart;
     private byte[] tail = new byte[0];
 
-    /** @param beforeIndex so many bytes come with the index, in the hope that the bloom filters are among them */
+    /**
+     * @param beforeIndex how many bytes before the index to fetch along with it, since the bloom filters are likely to
+     *     be among them
+     */
     StoreReader(ObjectStore store, String key, Executor requests, ScanStats stats, Extent index, int beforeIndex) {
         this.store = store;
         this.key = key;

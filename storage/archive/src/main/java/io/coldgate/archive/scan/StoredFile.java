@@ -39,11 +39,11 @@ public final class StoredFile {
     /** As {@link #verify}, following what an erasure left in the file's place. Empty if it left no row. */
     public static Optional<StoredFile> follow(ObjectStore store, ArchivedTable table, ArchiveFile file) {
         byte[] content = store.get(table.key(file.name()));
-        Optional<FileRedirect> forward =
+        Optional<FileRedirect> redirect =
                 content == null ? FileRedirect.read(store, table, file.name()) : Optional.empty();
-        return forward.isEmpty()
+        return redirect.isEmpty()
                 ? Optional.of(verify(store, table, file, content))
-                : forward.get().follow(file).flatMap(moved -> follow(store, table, moved));
+                : redirect.get().follow(file).flatMap(moved -> follow(store, table, moved));
     }
 
     /** For an object whose digests nothing records. Its pages are still checked. */

@@ -34,7 +34,10 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tries a change against a table's archived rows. The caller keeps jobs away, so that no more arrive. */
+/**
+ * Checks whether a table's archived rows allow a schema change. The caller must keep jobs from archiving more rows
+ * meanwhile.
+ */
 public final class ArchivedRowChecks implements AutoCloseable {
     private static final int CACHE_BYTES = 8 << 20;
 

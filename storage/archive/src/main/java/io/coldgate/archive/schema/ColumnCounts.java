@@ -36,8 +36,9 @@ public record ColumnCounts(
     }
 
     /**
-     * How many statements the changes since account for: one for each column that the table has gained or lost, and one for each
-     * other group that has changed, since one statement may have made all of its changes. A group that has lost a table shows nothing.
+     * How many ALTER statements would explain the changes since these counts. That is one for each column that the
+     * table has gained or lost, and one for each other group that has changed, since one statement may have made all of
+     * a group's changes. A group that has lost a table is ignored.
      */
     int changesIn(NavigableMap<Long, Integer> columnsById, List<Long> own) {
         ColumnCounts now = of(columnsById, own, lastId);

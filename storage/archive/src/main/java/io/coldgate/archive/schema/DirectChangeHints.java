@@ -4,7 +4,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What an operator says of a change that was made directly on the server. Names are as typed, and match in any case.
+ * What an operator tells {@code coldgate adopt} about a change that was made directly on the server. Names are as
+ * typed, and match in any case.
  *
  * @param renamed each column's new name by its old one
  * @param dropped columns that are gone, even if the table has another of the name

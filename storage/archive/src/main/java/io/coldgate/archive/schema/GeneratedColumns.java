@@ -16,7 +16,7 @@ public final class GeneratedColumns {
 
     private final List<String> expressions;
 
-    /** @param counts whether the generated column of a name has archived values that must stay right */
+    /** @param counts tells, by name, whether a generated column has archived values that must stay correct */
     public GeneratedColumns(DbConnection db, LiveTable live, Predicate<String> counts) {
         this.expressions = expressions(db, live).entrySet().stream()
                 .filter(column -> counts.test(column.getKey()))

@@ -115,9 +115,12 @@ public final class InitialValues {
                 Math.min(digits, type.scale()));
     }
 
-    /** The default may have changed since, or the column been filled in, so the table's first row must bear it out. */
+    /**
+     * The default may have changed since the column was added, or the column may have been backfilled. So the table's
+     * first row must have the same value.
+     */
     @Nullable
-    Object witnessed(Column column, List<Column> key) {
+    Object confirmedByFirstRow(Column column, List<Column> key) {
         Object value = byDefinition(column, null);
         List<@Nullable Object> first = firstValue(column, key);
         if (!first.isEmpty() && !Objects.deepEquals(first.get(0), value)) {

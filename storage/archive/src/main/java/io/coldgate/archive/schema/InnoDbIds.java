@@ -168,7 +168,7 @@ public final class InnoDbIds {
         return recorded.columns().changesIn(columns, recorded.ids().ofTable());
     }
 
-    /** The table that has all of these ids. */
+    /** The table that now has all of these ids. */
     public Optional<TableName> holderOf(List<Long> ids) {
         return tables.keySet().stream()
                 .filter(name -> !ids.isEmpty() && of(name).ofTable().containsAll(ids))

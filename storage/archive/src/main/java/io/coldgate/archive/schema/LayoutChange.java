@@ -34,7 +34,7 @@ public final class LayoutChange {
     private final ArchivedRowChecks rows;
     private final InitialValues initials;
 
-    /** The archived column that each of today's continues, by today's position. */
+    /** For each current column, by position, the archived column that it corresponds to. */
     private final Map<Integer, Column> origins = new TreeMap<>();
 
     public LayoutChange(
@@ -69,14 +69,14 @@ public final class LayoutChange {
                 checked,
                 (column, key) -> checked.containsKey(column.position())
                         ? initials.byDefinition(column, intent.clock())
-                        : initials.witnessed(column, key));
+                        : initials.confirmedByFirstRow(column, key));
     }
 
     /** After a change that was made directly on the server. */
-    public TableLayout adopting(DirectChangeHints guidance) {
+    public TableLayout adopting(DirectChangeHints hints) {
         Set<Column> told = new HashSet<>();
-        guidance.dropped().forEach(name -> told.add(archived(name)));
-        guidance.renamed().forEach((was, is) -> {
+        hints.dropped().forEach(name -> told.add(archived(name)));
+        hints.renamed().forEach((was, is) -> {
             if (!told.add(archived(was)) || origins.put(present(is).position(), archived(was)) != null) {
                 throw new ConfigurationException(was + " or " + is + " is named twice; say one thing of each column");
             }
@@ -89,14 +89,14 @@ public final class LayoutChange {
                     .ifPresentOrElse(now -> origins.put(now.position(), column), () -> vanished.add(column));
         }
         Map<Integer, String> values = new HashMap<>();
-        guidance.values().forEach((name, value) -> {
+        hints.values().forEach((name, value) -> {
             if (origins.containsKey(present(name).position())) {
                 throw new ConfigurationException(name + " is not a new column of " + live.name()
                         + "; leave out its --value, or add --dropped " + name);
             }
             values.put(present(name).position(), value);
         });
-        if (!guidance.byName()) {
+        if (!hints.byName()) {
             requireUnambiguous(vanished, !told.isEmpty());
         }
         requireSameInputs();
@@ -105,7 +105,7 @@ public final class LayoutChange {
                 (column, key) -> values.containsKey(column.position())
                                 && !live.generatedColumns().contains(column.name())
                         ? InitialValues.typed(column, requireNonNull(values.get(column.position())))
-                        : initials.witnessed(column, key));
+                        : initials.confirmedByFirstRow(column, key));
     }
 
     private void requireSameInputs() {

@@ -105,7 +105,10 @@ public record Partitioning(
         return partitions.stream().map(Partition::name).toList();
     }
 
-    /** A condition for the rows of a partition. The table's present partitioning must {@linkplain #comparesWith compare}. */
+    /**
+     * An SQL condition for the rows of a partition. The table's present partitioning must be {@linkplain #comparesWith
+     * comparable}.
+     */
     public String rowsOf(String partition) {
         int index = names().indexOf(partition);
         List<String> bound = boundAt(index);

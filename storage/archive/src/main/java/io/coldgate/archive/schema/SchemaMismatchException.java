@@ -3,7 +3,7 @@ package io.coldgate.archive.schema;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.table.TableName;
 
-/** A table and its archived rows do not go together. */
+/** A table no longer matches its archived rows, because of DDL that bypassed the gateway. */
 public final class SchemaMismatchException extends ColdgateException {
     private static final long serialVersionUID = 1L;
 

@@ -31,7 +31,7 @@ public record StatementCounts(
                 status.getOrDefault("Com_optimize", 0L));
     }
 
-    /** The two clocks are read a moment apart, hence the second. */
+    /** The two clocks are read a moment apart, so one second's difference is allowed. */
     public boolean restartedSince(StatementCounts before) {
         return started > before.started + 1;
     }
@@ -45,7 +45,10 @@ public record StatementCounts(
         return since(before, StatementCounts::truncates) != 0;
     }
 
-    /** Whether new ids for this many tables must be put down to a dump, and not to the loss of one and a rebuild of the others. */
+    /**
+     * Whether the counts show that this many tables got new ids by being loaded from a dump, and not by the loss of one
+     * and a rebuild of the others.
+     */
     public boolean loadedSince(StatementCounts before, int tables) {
         return since(before, StatementCounts::creates) >= tables && since(before, StatementCounts::optimizes) == 0;
     }

@@ -11,7 +11,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The table that archived rows belong to, as Coldgate last found or left it. It is stored as JSON in the catalog.
+ * The InnoDB ids and the definition of the table that archived rows belong to, as Coldgate last saw them. It is stored
+ * as JSON in the catalog.
  *
  * @param revision rises whenever other ids are accepted, which tells a replica that its own may have changed too
  * @param rebuilds statements of Coldgate's own, or sent through a gateway, that may be giving the table other ids
@@ -24,11 +25,11 @@ public record TableIdentity(
         @JsonProperty("trace") DdlTrace trace,
         @JsonProperty("columns") ColumnCounts columns,
         @JsonProperty("rebuilds") List<Rebuild> rebuilds,
-        @JsonProperty("finding") @Nullable Finding finding) {
+        @JsonProperty("finding") @Nullable DirectChange finding) {
     /**
-     * A statement that may rebuild the table. Its session holds the lock of {@link Intent#lockName} while it runs.
+     * A statement that may rebuild the table. Its session holds the lock of {@link DdlIntent#lockName} while it runs.
      *
-     * @param before read as it began
+     * @param before the server's counts when the statement began
      * @param hadRows whether MySQL held any row of the table then; null if the table was locked
      */
     public record Rebuild(
@@ -42,19 +43,19 @@ public record TableIdentity(
      * @param rowsIn the table that has the table's rows now
      * @param ofCatalog whether it is the catalog that was replaced
      */
-    public record Finding(
+    public record DirectChange(
             @JsonProperty("problem") String problem,
             @JsonProperty("remedy") String remedy,
             @JsonProperty("rowsIn") @Nullable TableName rowsIn,
             @JsonProperty("ofCatalog") boolean ofCatalog) {
-        public Finding(String problem, String remedy) {
+        public DirectChange(String problem, String remedy) {
             this(problem, remedy, null, false);
         }
 
-        public static Finding replaced(TableName table, @Nullable TableName rowsIn) {
+        public static DirectChange replaced(TableName table, @Nullable TableName rowsIn) {
             SchemaMismatchException mismatch =
                     SchemaMismatchException.replaced(table, Objects.requireNonNullElse(rowsIn, table));
-            return new Finding(mismatch.problem(), mismatch.remedy(), rowsIn, false);
+            return new DirectChange(mismatch.problem(), mismatch.remedy(), rowsIn, false);
         }
 
         public SchemaMismatchException about(TableName table) {
@@ -75,7 +76,7 @@ public record TableIdentity(
                 null);
     }
 
-    /** This, as the record that replaces an earlier one. */
+    /** This identity, as the record that replaces an earlier one. */
     public TableIdentity succeeding(TableIdentity earlier, boolean vouched) {
         boolean rebuilt = ids.server().equals(earlier.ids.server())
                 && !earlier.ids.changedIn(ids).isEmpty();
@@ -89,7 +90,7 @@ public record TableIdentity(
                 null);
     }
 
-    /** Whether recording {@code now} would add nothing. */
+    /** Whether this record already says all that {@code now} does. */
     public boolean describes(TableIdentity now) {
         return ids.equals(now.ids)
                 && definition.equals(now.definition)
@@ -113,7 +114,7 @@ public record TableIdentity(
         return new TableIdentity(revision, ids, definition, trace, columns, changed, finding);
     }
 
-    public TableIdentity withFinding(@Nullable Finding changed) {
+    public TableIdentity withFinding(@Nullable DirectChange changed) {
         return new TableIdentity(revision, ids, definition, trace, columns, rebuilds, changed);
     }
 }

@@ -29,7 +29,7 @@ public record TableFolder(ObjectStore store, ArchivedTable table, Map<String, Lo
         return new TableFolder(store, table, sizes);
     }
 
-    /** By way of a key, which is checked. */
+    /** Derives the folder from an object's key, so that it gets the same checks. */
     private static String folderKey(ArchivedTable table) {
         String manifest = table.key(Manifest.NAME);
         return manifest.substring(0, manifest.length() - Manifest.NAME.length());

@@ -57,7 +57,8 @@ public final class FolderStore implements ObjectStore {
             } finally {
                 Files.deleteIfExists(partial);
             }
-            // Rows are deleted on the strength of this file, so its name must outlive a power cut too.
+            // Rows are deleted from MySQL once this file is written, so its directory entry must survive a power cut
+            // too.
             for (Path created = folder;
                     created != null && created.startsWith(existing);
                     created = created.getParent()) {
@@ -148,7 +149,7 @@ public final class FolderStore implements ObjectStore {
 
     @Override
     public void deleteOldVersions(String key) {
-        // A folder keeps none.
+        // A folder keeps no old versions.
     }
 
     private static ColdgateException failure(String verb, Path path, IOException cause) {

@@ -46,7 +46,7 @@ class DiskCacheTest {
     /** Returns how many came from the store. */
     private int read(List<Extent> wanted) {
         fetched = 0;
-        Map<Extent, byte[]> parts = cache.before("t/file", missing -> {
+        Map<Extent, byte[]> parts = cache.inFrontOf("t/file", missing -> {
                     fetched += missing.size();
                     return ExtentReader.fromBytes(object, "").read(missing);
                 })

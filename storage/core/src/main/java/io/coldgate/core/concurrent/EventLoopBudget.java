@@ -3,11 +3,12 @@ package io.coldgate.core.concurrent;
 import java.util.function.BooleanSupplier;
 
 /**
- * Lets an event loop try work that is usually quick. Whatever could wait for a server, the store or a disk, or compute for
- * long, calls {@link #requireTime} first, and the work is then done again on a worker.
+ * Limits the work that an event loop does itself. Code that could block on a server, the store or a disk, or compute
+ * for long, calls {@link #requireTime} first. On an event loop that aborts the attempt, and a worker then does the work
+ * again.
  */
 public final class EventLoopBudget {
-    /** What the event loop's other connections may have to wait. */
+    /** The longest that the event loop's other connections may have to wait. */
     public static final long BUDGET_NANOS = 2_000_000;
 
     private static final ThreadLocal<EventLoopBudget> CURRENT = ThreadLocal.withInitial(EventLoopBudget::new);
@@ -15,27 +16,30 @@ public final class EventLoopBudget {
     private boolean hurried;
     private long startNanos;
 
-    private static final class NoTime extends RuntimeException {
+    private static final class BudgetExceeded extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        NoTime() {
+        BudgetExceeded() {
             super(null, null, false, false);
         }
     }
 
     private EventLoopBudget() {}
 
-    /** False if the work returns false or needs time. It must have changed nothing by then. */
+    /**
+     * Runs work within the budget. Returns false if the work returns false or is aborted; it must have changed nothing
+     * by then.
+     */
     public static boolean attempt(BooleanSupplier work) {
-        EventLoopBudget haste = CURRENT.get();
-        haste.hurried = true;
-        haste.startNanos = System.nanoTime();
+        EventLoopBudget budget = CURRENT.get();
+        budget.hurried = true;
+        budget.startNanos = System.nanoTime();
         try {
             return work.getAsBoolean();
-        } catch (NoTime e) {
+        } catch (BudgetExceeded e) {
             return false;
         } finally {
-            haste.hurried = false;
+            budget.hurried = false;
         }
     }
 
@@ -45,15 +49,15 @@ public final class EventLoopBudget {
 
     public static void requireTime() {
         if (isHurried()) {
-            throw new NoTime();
+            throw new BudgetExceeded();
         }
     }
 
-    /** Comes before a short step, of which there may be many. */
+    /** Call this before each short step of a loop. It aborts the attempt once the budget is spent. */
     public static void requireLittleTime() {
-        EventLoopBudget haste = CURRENT.get();
-        if (haste.hurried && System.nanoTime() - haste.startNanos > BUDGET_NANOS) {
-            throw new NoTime();
+        EventLoopBudget budget = CURRENT.get();
+        if (budget.hurried && System.nanoTime() - budget.startNanos > BUDGET_NANOS) {
+            throw new BudgetExceeded();
         }
     }
 }

@@ -61,7 +61,7 @@ public final class PeriodicTasks {
             this(pause, () -> true, task);
         }
 
-        /** @param needed skips a run without waking a thread for it, and must not block */
+        /** @param needed must not block; when it returns false, the run is skipped without waking a thread */
         public Routine(Duration pause, BooleanSupplier needed, Runnable task) {
             this.pause = pause;
             this.needed = needed;

@@ -28,7 +28,7 @@ public record ColumnRange(
         return new ValueRange(key, key, false, true);
     }
 
-    /** The range as a reader of today's type, with this order, may use it. */
+    /** The range for a reader that has the column's current type and this order. */
     public ValueRange under(ColumnType type, @Nullable ValueOrder reader) {
         boolean sameOrder = reader != null && reader.name().equals(order);
         if (sameOrder && (!type.isExactNumber() || type.scale() == scale)) {

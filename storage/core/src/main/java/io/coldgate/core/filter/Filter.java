@@ -31,7 +31,7 @@ public sealed interface Filter {
         return new Or(List.of());
     }
 
-    /** What is known of the columns in some part of the archive. */
+    /** The ranges of the columns' values in some part of the archive. */
     interface Ranges {
         ValueRange of(Column column, @Nullable ValueOrder order);
     }
@@ -64,7 +64,7 @@ public sealed interface Filter {
         return sql((column, value) -> Values.literal(column.type(), value, zone));
     }
 
-    /** The filter that fixes a column to a few values in every matching row, if there is one. */
+    /** The part of this filter that limits a column to a few values in every matching row, or null if there is none. */
     default @Nullable In pinning(Column column) {
         return null;
     }

@@ -15,12 +15,15 @@ import java.io.UncheckedIOException;
 import java.util.Base64;
 import java.util.function.Consumer;
 
-/** The JSON of the stored formats. A stored value is a number if it is a long and base64 if it is bytes. */
+/**
+ * Reads and writes the JSON of the stored formats. A column's value is stored as a number if it is a long, and as
+ * base64 if it is bytes.
+ */
 public final class Json {
     private static final ObjectMapper MAPPER =
             new ObjectMapper().setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
 
-    /** The bytes were fetched, and are not what they should be. */
+    /** The bytes were fetched, but are not valid JSON of the expected type. */
     public static final class Unreadable extends ColdgateException {
         private static final long serialVersionUID = 1L;
 

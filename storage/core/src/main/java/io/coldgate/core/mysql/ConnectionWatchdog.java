@@ -11,8 +11,8 @@ import java.util.function.BooleanSupplier;
 import org.slf4j.LoggerFactory;
 
 /**
- * Ends the long-running connections to a server that has fallen silent. They have no time limit, since a statement may
- * take hours, so a job would otherwise keep its place from the other shards for ever.
+ * Closes the long-running connections to a server that has stopped responding. They have no timeout, since a statement
+ * may take hours. Without this, a job on a dead shard would keep other shards from their turn for ever.
  */
 final class ConnectionWatchdog {
     private static final Duration ASK_EVERY = Duration.ofSeconds(5);
@@ -29,12 +29,12 @@ final class ConnectionWatchdog {
         open.add(connection);
         if (!watching) {
             watching = true;
-            PeriodicTasks.after(ASK_EVERY, () -> look(false));
+            PeriodicTasks.after(ASK_EVERY, () -> probe(false));
         }
     }
 
-    /** One silence may be a hiccup, so it takes two in a row. */
-    private void look(boolean silentBefore) {
+    /** One failed probe may be a passing fault, so it takes two in a row. */
+    private void probe(boolean silentBefore) {
         List<Connection> connections = stillOpen();
         if (connections.isEmpty()) {
             return;
@@ -43,7 +43,7 @@ final class ConnectionWatchdog {
         if (silent && silentBefore) {
             connections.forEach(ConnectionWatchdog::abort);
         }
-        PeriodicTasks.after(ASK_EVERY, () -> look(silent));
+        PeriodicTasks.after(ASK_EVERY, () -> probe(silent));
     }
 
     private synchronized List<Connection> stillOpen() {

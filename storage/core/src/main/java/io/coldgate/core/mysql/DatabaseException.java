@@ -23,7 +23,7 @@ public final class DatabaseException extends ColdgateException {
     DatabaseException(ServerSettings server, SQLException cause) {
         super(describe(server, cause), cause);
         this.code = cause.getErrorCode();
-        this.unreachable = isDisconnected(cause) && !isDistrusted(cause);
+        this.unreachable = isDisconnected(cause) && !isUntrustedCertificate(cause);
     }
 
     /** Whether the statement lost a wait for a lock, so that its transaction may be tried again. */
@@ -50,7 +50,7 @@ public final class DatabaseException extends ColdgateException {
     }
 
     /** A certificate that is not trusted will not become so by waiting. */
-    private static boolean isDistrusted(SQLException cause) {
+    private static boolean isUntrustedCertificate(SQLException cause) {
         return Stream.<Throwable>iterate(cause, Objects::nonNull, Throwable::getCause)
                 .anyMatch(GeneralSecurityException.class::isInstance);
     }

@@ -59,11 +59,14 @@ public final class DbConnection implements AutoCloseable {
                 throw new DatabaseException(settings, e);
             }
         };
-        return transactionOpen ? once.get() : despiteDeadlocks(once);
+        return transactionOpen ? once.get() : retryingDeadlocks(once);
     }
 
-    /** Jobs on different tables share the catalog's pages, so the server may pick one to roll back. */
-    private static <T> T despiteDeadlocks(Supplier<T> work) {
+    /**
+     * Retries work after a deadlock. Jobs on different tables share the catalog's pages, so the server may pick one to
+     * roll back.
+     */
+    private static <T> T retryingDeadlocks(Supplier<T> work) {
         for (int attempt = 1; ; attempt++) {
             try {
                 return work.get();
@@ -155,7 +158,7 @@ public final class DbConnection implements AutoCloseable {
     /** Commits if the work returns, and rolls back if it throws. After a deadlock it does the work again. Inside
      * another transaction it is part of that one. */
     public <T> T transaction(Supplier<T> work) {
-        return transactionOpen ? work.get() : despiteDeadlocks(() -> once(work));
+        return transactionOpen ? work.get() : retryingDeadlocks(() -> once(work));
     }
 
     private <T> T once(Supplier<T> work) {

@@ -65,8 +65,9 @@ public record DdlCounters(long tables, long programs, long names, List<Long> ann
     }
 
     /**
-     * Leaves a trace, which outlasts the caller's connection, that the catalog has a new name of an archived table. A gateway
-     * that cannot log in reads it through a client's session. The statement was chosen for being harmless and rare.
+     * Raises a server counter to signal that the catalog has a new name of an archived table. The counter outlasts the
+     * caller's connection, and a gateway that cannot log in reads it through a client's session. The statement that
+     * raises it was chosen for being harmless and rare.
      */
     public static void announce(DbConnection db) {
         db.strings("SHOW PRIVILEGES");

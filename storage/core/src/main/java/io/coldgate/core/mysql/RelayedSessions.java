@@ -13,13 +13,19 @@ import org.jspecify.annotations.Nullable;
  * they work on a replica and during a backup, and they last exactly as long as their connections.
  */
 public final class RelayedSessions {
-    /** With its id, a lock that a relayed session holds itself. It outlives the gateway for as long as a statement runs. */
+    /**
+     * Followed by the session's id, a lock that a relayed session holds itself. If the gateway dies, the lock lasts for
+     * as long as the session's statement runs.
+     */
     public static final String CLIENT = "coldgate client ";
 
-    /** With a relayed session's id, a lock that its gateway holds, in case a routine releases all of the session's own. */
+    /**
+     * Followed by a relayed session's id, a lock that its gateway holds, in case a routine releases all of the
+     * session's own locks.
+     */
     public static final String SESSION = "coldgate session ";
 
-    /** With its id, a lock that a gateway's control connection holds. */
+    /** Followed by the connection's id, a lock that a gateway's control connection holds. */
     public static final String CONTROL = "coldgate control ";
 
     private static final String IS_RELAYED = "(" + isUsed(CLIENT) + " OR " + isUsed(SESSION) + ")";
@@ -41,7 +47,7 @@ public final class RelayedSessions {
         return "IS_USED_LOCK(CONCAT('" + prefix + "', ID)) IS NOT NULL";
     }
 
-    /** With a connection's id, the lock by which its gateway says that it has passed a fence. */
+    /** Followed by a connection's id, the lock by which a gateway says that the connection has passed a fence. */
     public static String passed(long fenceId) {
         return "coldgate fence " + fenceId + " ";
     }

@@ -21,8 +21,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connections to one {@linkplain ServerRun run} of one server, as Coldgate's own account. Clients' statements never run on
- * these. A connection that would lead to another run fails, so no work starts in one history and ends in another.
+ * Connections to one {@linkplain ServerRun run} of one server, as Coldgate's own account. Clients' statements never run
+ * on these. Connecting fails after a restart or a failover, so no work starts in one history of the data and ends in
+ * another.
  */
 public final class Server implements AutoCloseable {
     /** Names the connections in {@code performance_schema.session_connect_attrs}. */
@@ -45,7 +46,7 @@ public final class Server implements AutoCloseable {
     private final ServerVersion version;
     private final ServerRun run;
     private final InetAddress address;
-    private final ConnectionWatchdog lifeline = new ConnectionWatchdog(this::answers);
+    private final ConnectionWatchdog watchdog = new ConnectionWatchdog(this::responds);
     private volatile boolean replaced;
     private volatile boolean poolFailing;
 
@@ -59,7 +60,8 @@ public final class Server implements AutoCloseable {
         this.settings = settings;
         properties.setProperty("user", settings.user());
         properties.setProperty("sslMode", settings.tls().name());
-        // Without TLS, caching_sha2_password needs the server's key, which nothing can then vouch for.
+        // Without TLS, caching_sha2_password needs the server's public key, which the driver must then accept
+        // unverified.
         properties.setProperty(
                 "allowPublicKeyRetrieval", Boolean.toString(settings.tls() == ServerSettings.Tls.DISABLED));
         properties.setProperty("connectTimeout", "5000");
@@ -189,7 +191,7 @@ public final class Server implements AutoCloseable {
         EventLoopBudget.requireTime();
         try {
             Connection connection = open(SESSION, 0);
-            lifeline.watch(connection);
+            watchdog.watch(connection);
             return new DbConnection(settings, connection);
         } catch (SQLException e) {
             throw new DatabaseException(settings, e);
@@ -223,8 +225,11 @@ public final class Server implements AutoCloseable {
                 : pool.getConnection();
     }
 
-    /** A refusal is an answer too. The pool may merely be busy, so a new connection has the last word. */
-    private boolean answers() {
+    /**
+     * Whether the server responds; an error counts as a response. The pool may merely be busy, so a new connection
+     * decides.
+     */
+    private boolean responds() {
         try {
             return call(db -> db.number("SELECT 1")) == 1;
         } catch (DatabaseException busy) {

@@ -5,7 +5,10 @@ package io.coldgate.core.mysql;
  * failover it may not, and other transactions can take the lost ones' epochs and ids.
  */
 public record ServerRun(String description) {
-    /** Needs no privilege. Both servers count their uptime to the statement's own time, so the difference never varies. */
+    /**
+     * Needs no privilege. The start time is the statement's time less the uptime, and both servers make that difference
+     * constant.
+     */
     public static final String QUERY =
             "SELECT CAST(CONCAT_WS(' ', @@hostname, @@port, @@server_id, /*!80000 @@server_uuid, */ VERSION(),"
                     + " UNIX_TIMESTAMP() - CAST(VARIABLE_VALUE AS SIGNED)) AS BINARY)"

@@ -27,7 +27,7 @@ public record Column(
         this(id, position, name, type, nullable, invisible, null);
     }
 
-    /** This definition, as the archive's column with that id and initial value. */
+    /** This definition, with the id and initial value that the column has in the archive. */
     public Column as(int archivedId, @Nullable Object value) {
         String text = value instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : Objects.toString(value, null);
         return new Column(archivedId, position, name, type, nullable, invisible, text);

@@ -155,7 +155,10 @@ public record LiveTable(
                 .toList();
     }
 
-    /** With the archive's ids and initial values. The layout must not {@linkplain TableLayout#differenceFrom differ}. */
+    /**
+     * This table with the archive's column ids and initial values. The layout must not {@linkplain
+     * TableLayout#differenceFrom differ}.
+     */
     public LiveTable as(TableLayout layout) {
         return new LiveTable(
                 name,

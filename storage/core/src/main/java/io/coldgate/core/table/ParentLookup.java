@@ -25,7 +25,7 @@ public record ParentLookup(ServerObjects.ForeignKey key, List<Column> columns) {
     private static final int VALUES_AT_ONCE = 1000;
     private static final int NO_SUCH_TABLE = 1146;
 
-    /** For each of these keys that belongs to the table. */
+    /** A look-up for each of these foreign keys that the child table has. */
     public static List<ParentLookup> of(TableLayout child, Collection<ServerObjects.ForeignKey> keys) {
         return keys.stream()
                 .filter(key -> key.child().equals(child.name()))

@@ -77,7 +77,7 @@ public final class RowInserts {
         }
     }
 
-    /** Inserts nothing, and takes the metadata lock that an insert needs. */
+    /** An INSERT of no rows, which takes the metadata lock that a real insert needs. */
     public String ofNoRows() {
         return "INSERT INTO " + layout.name().sql()
                 + stored.stream().map(Column::sql).collect(joining(", ", " (", ") SELECT "))

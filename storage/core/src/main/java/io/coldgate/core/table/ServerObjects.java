@@ -103,7 +103,7 @@ public record ServerObjects(List<StoredProgram> programs, List<ForeignKey> forei
                         .toList());
         List<ForeignKey> all = new ArrayList<>();
         keys.forEach((key, parts) -> {
-            // A key made between the two queries is taken to reach as far as any can.
+            // A key that was created between the two queries is assumed to cascade, which is the worst case.
             List<Rule> both = rules.getOrDefault(key, List.of(Rule.CASCADE, Rule.CASCADE));
             all.add(new ForeignKey(
                     key.get(2),

@@ -55,7 +55,7 @@ public final class TableDependents {
                 writePaths.add(new WritePath(
                         key.parent().lowerCase(),
                         Set.of("UPDATE", "DELETE"),
-                        changesUnasked(key)
+                        changesImplicitly(key)
                                 ? Set.of()
                                 : key.parentColumns().stream()
                                         .map(column -> column.toLowerCase(Locale.ROOT))
@@ -68,7 +68,7 @@ public final class TableDependents {
     }
 
     /** Whether an UPDATE can change the referenced columns without naming them. */
-    private boolean changesUnasked(ServerObjects.ForeignKey key) {
+    private boolean changesImplicitly(ServerObjects.ForeignKey key) {
         return key.computed()
                 || objects.programs().stream()
                         .anyMatch(trigger -> key.parent().equals(trigger.table())

@@ -48,7 +48,7 @@ public record TableLayout(
         return new TableLayout(other, columns, key, tenant, lookups);
     }
 
-    /** This layout with another's tenant and look-ups, as far as it has columns of their names. */
+    /** This layout with another's tenant and look-up columns, where it has columns of those names. */
     public TableLayout sortedLike(TableLayout other) {
         List<List<Column>> own = other.lookups.stream()
                 .filter(lookup -> lookup.stream().allMatch(part -> column(part.name()) != null))
@@ -102,7 +102,7 @@ public record TableLayout(
                 : "its key on " + keyNames + " is gone";
     }
 
-    /** The tables of this schema that have these columns, but for the {@code known} ones. */
+    /** The other tables of this schema that have the same columns, except the {@code known} ones. */
     public List<LiveTable> lookalikes(DbConnection db, Predicate<TableName> known) {
         return db
                 .strings(

@@ -30,12 +30,12 @@ final class Collation implements ValueOrder {
     private static final int BLOCK = 256;
 
     /** One budget for the collations of all shards. */
-    private static final Cache<Asked, byte[]> ASKED = Caffeine.newBuilder()
+    private static final Cache<WeightKey, byte[]> WEIGHTS = Caffeine.newBuilder()
             .maximumWeight(8 << 20)
-            .<Asked, byte[]>weigher((asked, weights) -> 120 + asked.text().remaining() + weights.length)
+            .<WeightKey, byte[]>weigher((asked, weights) -> 120 + asked.text().remaining() + weights.length)
             .build();
 
-    private record Asked(Collation collation, ByteBuffer text) {}
+    private record WeightKey(Collation collation, ByteBuffer text) {}
 
     /** Asks the server for the weights of strings, which are held as {@link TypeFamily#TEXT} says. */
     interface Weigher {
@@ -49,7 +49,7 @@ final class Collation implements ValueOrder {
     private final byte[] padding;
     private final byte[][] ascii;
     private final int widest;
-    /** The weight of each byte that is an ASCII character with one of two bytes, and otherwise -1. */
+    /** For each ASCII character whose weight is two bytes long, that weight; -1 for every other byte. */
     private final int[] pairs = new int[BLOCK];
 
     private final Map<Integer, byte[][]> blocks = new ConcurrentHashMap<>();
@@ -168,11 +168,11 @@ final class Collation implements ValueOrder {
         }
         String decoded = new String(text, UTF_8);
         if (asciiOnly || !decoded.chars().allMatch(Collation::standsAlone)) {
-            Asked asked = new Asked(this, ByteBuffer.wrap(text));
-            if (ASKED.getIfPresent(asked) == null) {
+            WeightKey asked = new WeightKey(this, ByteBuffer.wrap(text));
+            if (WEIGHTS.getIfPresent(asked) == null) {
                 EventLoopBudget.requireTime();
             }
-            return ASKED.get(asked, unused -> server.weigh(List.of(text)).get(0));
+            return WEIGHTS.get(asked, unused -> server.weigh(List.of(text)).get(0));
         }
         if (!decoded.chars().allMatch(c -> blocks.containsKey(c / BLOCK))) {
             EventLoopBudget.requireTime();

@@ -157,7 +157,7 @@ public record ColumnType(
         return (int) (precision * Math.log(10) / Math.log(2) + 1) / 8 + 1;
     }
 
-    /** The same on every server version, or empty. */
+    /** The collation's name in a spelling that is the same on every server version, or empty if there is none. */
     public String collationName() {
         return collation == null ? "" : collation.startsWith("utf8_") ? "utf8mb3" + collation.substring(4) : collation;
     }

@@ -21,7 +21,7 @@ public final class ColumnVector implements HeapSized {
 
     private final char @Nullable [] codes;
 
-    /** Where each row's string starts in the only one of {@link #strings}, and where the last ends. */
+    /** When all strings are joined in one array: the offset of each row's string, and the end of the last. */
     private final int @Nullable [] offsets;
 
     private ColumnVector(

@@ -1,6 +1,6 @@
 package io.coldgate.core.value;
 
-/** What a cache can weigh. */
+/** A cache entry that knows its size. */
 public interface HeapSized {
     /** Roughly the heap that this takes. */
     int heapBytes();

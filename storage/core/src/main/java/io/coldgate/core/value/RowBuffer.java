@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Rows that wait to be written, a column at a time in a few large arrays. As objects they would cost the collector more
- * time than the writing takes.
+ * Rows that wait to be written, stored by column in a few large arrays. As separate objects they would cost the garbage
+ * collector more time than the writing takes.
  */
 public final class RowBuffer {
     private static final int SLAB_BYTES = 256 << 10;
@@ -55,7 +55,10 @@ public final class RowBuffer {
         }
     }
 
-    /** Returns the slab, offset and length in 20 bits each, or the complement of a place among the large ones. */
+    /**
+     * Returns the string's slab, offset and length in 20 bits each. For a large string, returns the complement of its
+     * index among the large ones.
+     */
     private long store(byte[] string) {
         if (string.length > MAX_COPIED_BYTES) {
             large.add(string);

@@ -15,7 +15,10 @@ public final class Temporals {
     public static final long HOUR = 60 * MINUTE;
     public static final long DAY = 24 * HOUR;
 
-    /** Days since the epoch in the high half, and their packed days in the low. History repeats few dates many times. */
+    /**
+     * A cache of conversions: days since the epoch in the high half, and the packed date in the low. Archived rows
+     * repeat few dates many times.
+     */
     private static final AtomicLongArray RECENT_DAYS = new AtomicLongArray(4096);
 
     private Temporals() {}

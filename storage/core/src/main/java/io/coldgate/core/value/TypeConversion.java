@@ -14,8 +14,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change of a column's type. Only changes that leave every value as it is are made, so a file's values go straight
- * from the type they were stored in to today's, whatever lay between.
+ * A change of a column's type. Only changes that preserve every value are allowed, so a file's values convert directly
+ * from their stored type to the current one, whatever types the column had in between.
  */
 public record TypeConversion(ColumnType from, ColumnType to) {
     private static final byte[] EMPTY = new byte[0];
@@ -27,7 +27,7 @@ public record TypeConversion(ColumnType from, ColumnType to) {
                         || from.collationName().equals(to.collationName()));
     }
 
-    /** Whether the server leaves a value as it is where {@link #exact} does. */
+    /** Whether the server's ALTER preserves every value that {@link #exact} does. */
     public boolean supported() {
         TypeFamily target = to.family();
         return changesNothing()
@@ -218,7 +218,10 @@ public record TypeConversion(ColumnType from, ColumnType to) {
         return changesNothing() || (widens() && keepsForm());
     }
 
-    /** Only a row with a tombstone can hold a value that the new type lacks. It gets a stand-in that no reader sees. */
+    /**
+     * Converts a page. Only a row with a tombstone can hold a value that the new type lacks, and it gets a placeholder
+     * that no reader sees.
+     */
     public ColumnVector page(ColumnVector stored) {
         Object standIn =
                 to.isExactNumber() ? Values.fromUnscaled(to, BigInteger.ZERO) : to.heldAsBytes() ? EMPTY : (Object) 0L;

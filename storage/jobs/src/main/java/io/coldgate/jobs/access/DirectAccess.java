@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** A client that bypasses the gateway reads and changes a table's hot rows alone. This finds those that can. */
+/** Finds the clients that can bypass the gateway and reach a table. They would read and change its hot rows alone. */
 public final class DirectAccess {
     private static final Set<String> WRITING = Set.of("insert", "update", "delete");
     private static final Set<String> ROWS = Set.of("select", "insert", "update", "delete");
@@ -85,7 +85,10 @@ public final class DirectAccess {
                         + "; or accept that by adding to the configuration: direct_clients: [" + yaml(user) + "]");
     }
 
-    /** Leaves the user one account, which admits the gateway's address alone. Empty if that is so already. */
+    /**
+     * The statements that leave the user one account, which admits the gateway's address alone. Empty if that is so
+     * already.
+     */
     private static String confinement(
             GrantTables grants, GrantTables.Account confined, List<RelayedSessions.Client> clients) {
         List<String> statements = new ArrayList<>();
@@ -100,7 +103,10 @@ public final class DirectAccess {
         return String.join("; ", statements);
     }
 
-    /** A name with {@code @} in it needs its host, or would be read as having one. */
+    /**
+     * Spells a user name for the configuration file. A name with {@code @} in it needs its host, or would be read as
+     * having one.
+     */
     private static String yaml(String user) {
         return user.matches("[\\w.-]+") ? user : Json.text("`" + user + "`@%");
     }

@@ -76,7 +76,7 @@ public final class GrantTables {
         this.server = server;
     }
 
-    /** Tells whether the client may have any of some accesses. It says yes if there is no telling. */
+    /** A test of whether the client may have any of some accesses. It answers yes when in doubt. */
     public Predicate<Collection<Access>> of(RelayedSessions.Client client) {
         if (accountsOf(client).isEmpty() || rows().proxies().stream().anyMatch(proxy -> proxy.mayAdmit(client))) {
             return accesses -> true;

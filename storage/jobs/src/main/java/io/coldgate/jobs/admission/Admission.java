@@ -37,14 +37,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the rows of files in a table's folder count as archived, although they never were in MySQL.
+ * Turns files whose rows never were in MySQL, such as those of a load or an import, into part of a table's archive.
  *
  * <p>Files are read back, entered in the catalog as {@code ADMITTING}, and made known to the gateways. Then each is
- * switched in a transaction of its own, which holds the guard, checks the file's keys against both tiers and moves
- * {@code purged_to} past it, as a purge batch would. Rows that must not count get a tombstone in that transaction.
+ * admitted in a transaction of its own, which holds the guard, checks the file's keys against both tiers and moves
+ * {@code purged_to} past it, as a purge batch would. Rows that must not become visible get a tombstone in that
+ * transaction.
  *
- * <p>It holds the table's job lock while it is open. Row ids only grow, so the first files make it give up a copy that
- * awaits its purge.
+ * <p>An admission holds the table's job lock while it is open. Row ids only grow, so admitting a file abandons any copy
+ * that awaits its purge.
  */
 public final class Admission implements AutoCloseable {
     /** What becomes of a row whose key a stored row, or one that arrived before it, already has. */
@@ -74,14 +75,14 @@ public final class Admission implements AutoCloseable {
         }
     }
 
-    /** Hears of a file within the transaction that makes it count. */
-    public interface Witness {
+    /** Is called for each file, inside the transaction that admits it. */
+    public interface Listener {
         /** May write on the connection, or throw to roll the file back. Runs again if the transaction is repeated. */
-        void switching(DbConnection db, ArchiveFile file, Outcome outcome);
+        void admitting(DbConnection db, ArchiveFile file, Outcome outcome);
     }
 
-    /** A key of a row takes 30 bytes while its round lasts, and a round gets a quarter of the heap. */
-    private static final long ROUND_KEYS = Math.min(Runtime.getRuntime().maxMemory() / 120, 1 << 28);
+    /** Each key of each row takes 30 bytes while its batch is checked, and a batch gets a quarter of the heap. */
+    private static final long BATCH_KEYS = Math.min(Runtime.getRuntime().maxMemory() / 120, 1 << 28);
 
     private final JobContext context;
     private final Shard shard;
@@ -115,7 +116,7 @@ public final class Admission implements AutoCloseable {
     /**
      * Takes the table's job lock.
      *
-     * @param layout from a {@link Preflight} that found no blocker, for the purge either
+     * @param layout from a {@link Preflight} that found no blocker to the copy or to the purge
      */
     public static Admission open(JobContext context, TableLayout layout) {
         DbConnection db = context.shard().server().connect();
@@ -157,25 +158,28 @@ public final class Admission implements AutoCloseable {
     }
 
     /**
-     * Admits files in this order, and the rows of each in theirs. One that an earlier run admitted is passed over, for
-     * as long as the catalog has its name.
+     * Admits files in this order, and each file's rows in their own order. A file that an earlier run admitted is
+     * skipped, for as long as the catalog has its name.
      *
      * @param files without row ids, and of at most 2,000,000 rows each; their ids, states and key ranges are ignored
      */
-    public Outcome admit(List<ArchiveFile> files, Policy policy, Witness witness) {
-        return admit(files, policy, false, witness);
+    public Outcome admit(List<ArchiveFile> files, Policy policy, Listener listener) {
+        return admit(files, policy, false, listener);
     }
 
-    /** Admits files that share no key. If they have no more rows than one file may, they are switched in one transaction. */
-    public Outcome admitDistinct(List<ArchiveFile> files, Witness witness) {
+    /**
+     * Admits files that share no key. If together they have no more rows than one file may, they are admitted in one
+     * transaction.
+     */
+    public Outcome admitDistinct(List<ArchiveFile> files, Listener listener) {
         return admit(
                 files,
                 Policy.KEEP,
                 files.stream().mapToLong(ArchiveFile::rows).sum() <= TableSettings.DEFAULT_FILE_ROWS,
-                witness);
+                listener);
     }
 
-    private Outcome admit(List<ArchiveFile> files, Policy policy, boolean together, Witness witness) {
+    private Outcome admit(List<ArchiveFile> files, Policy policy, boolean together, Listener listener) {
         obstacle().ifPresent(reason -> {
             throw new ColdgateException("rows cannot go straight to the archive of " + layout.name() + ": " + reason);
         });
@@ -189,15 +193,15 @@ public final class Admission implements AutoCloseable {
         context.progress()
                 .phase("admit", waiting.stream().mapToLong(ArchiveFile::rows).sum());
         Outcome total = Outcome.NOTHING;
-        List<IncomingFile> arrivals = new ArrayList<>();
+        List<IncomingFile> incoming = new ArrayList<>();
         long rows = 0;
         for (int i = 0; i < waiting.size(); i++) {
             announce();
-            arrivals.add(IncomingFile.read(shard, table(), constraints, counted, waiting.get(i)));
+            incoming.add(IncomingFile.read(shard, table(), constraints, counted, waiting.get(i)));
             rows += waiting.get(i).rows();
-            if (i + 1 == waiting.size() || fillsRound(rows + waiting.get(i + 1).rows(), arrivals.size())) {
-                total = total.plus(admitRound(arrivals, policy, together, witness));
-                arrivals.clear();
+            if (i + 1 == waiting.size() || fillsBatch(rows + waiting.get(i + 1).rows(), incoming.size())) {
+                total = total.plus(admitRound(incoming, policy, together, listener));
+                incoming.clear();
                 rows = 0;
             }
         }
@@ -205,34 +209,34 @@ public final class Admission implements AutoCloseable {
         return total;
     }
 
-    private Outcome admitRound(List<IncomingFile> arrivals, Policy policy, boolean together, Witness witness) {
+    private Outcome admitRound(List<IncomingFile> incoming, Policy policy, boolean together, Listener listener) {
         Outcome total = Outcome.NOTHING;
-        try (AdmissionBatch round = round(arrivals, List.of())) {
+        try (AdmissionBatch batch = prepareBatch(incoming, List.of())) {
             for (List<IncomingFile> group : together
-                    ? List.of(round.arrivals())
-                    : round.arrivals().stream().map(List::of).toList()) {
+                    ? List.of(batch.incomingFiles())
+                    : batch.incomingFiles().stream().map(List::of).toList()) {
                 List<AdmissionTransaction> changes = group.stream()
-                        .map(arrival -> new AdmissionTransaction(round, arrival))
+                        .map(incomingFile -> new AdmissionTransaction(batch, incomingFile))
                         .toList();
-                total = total.plus(backoff.takingTurns(throttle, new GuardCatalog(db, table()), () -> {
+                total = total.plus(backoff.yieldingToWrites(throttle, new GuardCatalog(db, table()), () -> {
                     Outcome sum = Outcome.NOTHING;
                     for (int i = 0; i < group.size(); i++) {
                         Outcome outcome = changes.get(i).apply(db, (entry, holder) -> policy == Policy.REPLACE);
-                        witness.switching(db, group.get(i).file(), outcome);
+                        listener.admitting(db, group.get(i).file(), outcome);
                         sum = sum.plus(outcome);
                     }
                     return sum;
                 }));
-                group.forEach(
-                        arrival -> context.progress().advance(arrival.file().rows()));
+                group.forEach(incomingFile ->
+                        context.progress().advance(incomingFile.file().rows()));
             }
         }
         return total;
     }
 
-    /** Whether this many rows, in this many files, are as many as one round can check. */
-    public boolean fillsRound(long rows, int files) {
-        return rows * Math.max(1, constraints.unique().size()) >= ROUND_KEYS
+    /** Whether this many rows, in this many files, are as many as one batch can check. */
+    public boolean fillsBatch(long rows, int files) {
+        return rows * Math.max(1, constraints.unique().size()) >= BATCH_KEYS
                 || files >= ArchivedKeyLookup.MAX_BLOCKS / 4;
     }
 
@@ -263,12 +267,15 @@ public final class Admission implements AutoCloseable {
     }
 
     /** Writes a file and reads it back. Any thread may call this. */
-    public IncomingFile arrive(IncomingFile.Builder file) {
+    public IncomingFile writeAndVerify(IncomingFile.Builder file) {
         announce();
-        return file.arrive(table());
+        return file.writeAndVerify(table());
     }
 
-    /** Clears the way past {@code purged_to}, and lets gateways learn of the table. */
+    /**
+     * Abandons any copy that awaits its purge, which would block {@code purged_to}, and lets gateways learn of the
+     * table.
+     */
     private synchronized void announce() {
         if (!announced) {
             JobCloser.abandonOpenJob(context.shard(), db, table(), context.progress());
@@ -281,49 +288,53 @@ public final class Admission implements AutoCloseable {
     }
 
     /**
-     * Makes files ready to be switched, which must then happen in this order.
+     * Prepares files for their transactions, which must then run in this order.
      *
-     * @param others for each unique key, the keys of further rows whose archived holders the round is to know
+     * @param others for each unique key, the keys of further rows that are to be looked up in the archive too
      */
-    public AdmissionBatch round(List<IncomingFile> arrivals, List<List<KeyHashes>> others) {
-        List<IncomingFile> registered = arrivals.isEmpty() ? arrivals : register(arrivals);
-        AdmissionBatch round = new AdmissionBatch(shard, db, table(), constraints, registered, others);
+    public AdmissionBatch prepareBatch(List<IncomingFile> incoming, List<List<KeyHashes>> others) {
+        List<IncomingFile> registered = incoming.isEmpty() ? incoming : register(incoming);
+        AdmissionBatch batch = new AdmissionBatch(shard, db, table(), constraints, registered, others);
         try {
             if (!registered.isEmpty()) {
                 awaitGateways();
             }
-            return round;
+            return batch;
         } catch (RuntimeException e) {
-            round.close();
+            batch.close();
             throw e;
         }
     }
 
-    private List<IncomingFile> register(List<IncomingFile> arrivals) {
+    private List<IncomingFile> register(List<IncomingFile> incoming) {
         if (counted != null) {
-            // Before the wait for the gateways, so that an INSERT that has drawn a lower id has ended by the switch.
-            @Nullable Object[] highest = arrivals.get(0).sample();
-            for (IncomingFile arrival : arrivals) {
-                highest = AutoIncrement.isAbove(counted, arrival.sample(), highest) ? arrival.sample() : highest;
+            // AUTO_INCREMENT is raised before the fence, so that any INSERT which has drawn a lower id ends before the
+            // files are admitted.
+            @Nullable Object[] highest = incoming.get(0).sample();
+            for (IncomingFile incomingFile : incoming) {
+                highest = AutoIncrement.isAbove(counted, incomingFile.sample(), highest)
+                        ? incomingFile.sample()
+                        : highest;
             }
             counter().raisePast(table(), highest);
         }
         FileCatalog files = new FileCatalog(db, table());
         int firstId = files.nextId();
-        List<IncomingFile> numbered = IntStream.range(0, arrivals.size())
-                .mapToObj(i -> arrivals.get(i).numbered(firstId + i))
+        List<IncomingFile> numbered = IntStream.range(0, incoming.size())
+                .mapToObj(i -> incoming.get(i).numbered(firstId + i))
                 .toList();
-        Set<String> names =
-                arrivals.stream().map(arrival -> arrival.file().name()).collect(Collectors.toSet());
+        Set<String> names = incoming.stream()
+                .map(incomingFile -> incomingFile.file().name())
+                .collect(Collectors.toSet());
         List<ArchiveFile> triedBefore = files.inState(ArchiveFile.State.ABANDONED).stream()
                 .filter(file -> names.contains(file.name()))
                 .toList();
         backoff.transaction(() -> {
             files.setPurging(true);
             triedBefore.forEach(files::erase);
-            numbered.forEach(arrival -> files.add(arrival.file()));
+            numbered.forEach(incomingFile -> files.add(incomingFile.file()));
         });
-        // A catalog that is rebuilt from the manifest must have every file that counts.
+        // A catalog that is rebuilt from the manifest must have every visible file.
         Manifest.checkpoint(shard.store(), db, table(), shard.owner());
         return numbered;
     }
@@ -334,7 +345,7 @@ public final class Admission implements AutoCloseable {
         Fence.pass(shard, db, table(), first ? Fence.Change.NAME : Fence.Change.FILES, backoff);
     }
 
-    /** Gives up the files that were not switched, and brings the manifest up to date. */
+    /** Abandons the files that were not admitted, and brings the manifest up to date. */
     @Override
     public void close() {
         try (db;

@@ -26,7 +26,7 @@ public final class AdmissionBatch implements AutoCloseable {
     private final Shard shard;
     private final ArchivedTable table;
     private final TableConstraints constraints;
-    private final List<IncomingFile> arrivals;
+    private final List<IncomingFile> incomingFiles;
     private final List<ArchivedKeyLookup> holders = new ArrayList<>();
     private final ArchiveScanner scanner;
 
@@ -41,12 +41,12 @@ public final class AdmissionBatch implements AutoCloseable {
             DbConnection db,
             ArchivedTable table,
             TableConstraints constraints,
-            List<IncomingFile> arrivals,
+            List<IncomingFile> incomingFiles,
             List<List<KeyHashes>> others) {
         this.shard = shard;
         this.table = table;
         this.constraints = constraints;
-        this.arrivals = arrivals;
+        this.incomingFiles = incomingFiles;
         this.scanner = new ArchiveScanner(shard.store(), new ArchiveCache(0));
         this.knownEpoch = new GuardCatalog(db, table).read().epoch();
         ArchiveView view = ArchiveView.current(db, table);
@@ -55,7 +55,7 @@ public final class AdmissionBatch implements AutoCloseable {
                 .mapToObj(key -> Threads.start("coldgate-keys", () -> {
                     ArchivedKeyLookup found = new ArchivedKeyLookup(
                             constraints.unique().get(key),
-                            Stream.concat(arrivals.stream().map(IncomingFile::keys), others.stream())
+                            Stream.concat(incomingFiles.stream().map(IncomingFile::keys), others.stream())
                                     .map(keys -> keys.get(key))
                                     .toList());
                     found.fill(scanner, table, view);
@@ -82,12 +82,12 @@ public final class AdmissionBatch implements AutoCloseable {
         return constraints;
     }
 
-    /** With their ids. */
-    public List<IncomingFile> arrivals() {
-        return arrivals;
+    /** The files, with their ids in the catalog. */
+    public List<IncomingFile> incomingFiles() {
+        return incomingFiles;
     }
 
-    /** For each unique key. */
+    /** For each unique key, the archived rows that hold the batch's values. */
     public List<ArchivedKeyLookup> holders() {
         return holders;
     }

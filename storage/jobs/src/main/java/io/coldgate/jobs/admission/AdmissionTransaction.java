@@ -35,7 +35,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The transaction that makes one admitted file count. It may be tried again after a rollback. */
+/**
+ * The transaction that checks incoming files' keys and makes their rows visible. It may be tried again after a
+ * rollback.
+ */
 public final class AdmissionTransaction {
     /** In place of a row id, for a row that is in MySQL. */
     static final long IN_MYSQL = -1;
@@ -47,28 +50,28 @@ public final class AdmissionTransaction {
     private static final Admission.Outcome CONFLICTING = new Admission.Outcome(0, 0, 0, 1, 0);
     private static final Admission.Outcome ORPHANED = new Admission.Outcome(0, 0, 0, 0, 1);
 
-    /** Decides about entries whose key is taken. */
-    public interface Judge {
+    /** Decides what happens to an incoming row whose key a stored row already has. */
+    public interface ConflictPolicy {
         /** Whether the entry replaces the row with this id. */
         boolean replaces(int entry, long holder);
 
-        /** Whether the entry is to count at all. */
+        /** Whether the entry is to be admitted at all. */
         default boolean wanted(int entry) {
             return true;
         }
 
-        /** Hears of an entry that no row stands in the way of. */
-        default void unopposed(int entry) {}
+        /** Is called for an entry whose keys no stored row has. */
+        default void noConflict(int entry) {}
 
-        /** Hears of an entry that is left out for breaking a unique or foreign key. */
+        /** Is called for an entry that is left out for breaking a unique or foreign key. */
         default void breaks(int entry, KeyConstraint key, boolean unique) {}
     }
 
     /** A row in MySQL, by its key. */
     private record HotRow(List<Object> key, int slot) {}
 
-    private final AdmissionBatch round;
-    private final IncomingFile arrival;
+    private final AdmissionBatch batch;
+    private final IncomingFile incomingFile;
     private final ArchivedTable table;
     private final List<KeyConstraint> keys;
 
@@ -83,21 +86,21 @@ public final class AdmissionTransaction {
 
     private final int[][] slots;
 
-    public AdmissionTransaction(AdmissionBatch round, IncomingFile arrival) {
-        this.round = round;
-        this.arrival = arrival;
-        this.table = round.table();
-        this.keys = round.constraints().unique();
+    public AdmissionTransaction(AdmissionBatch batch, IncomingFile incomingFile) {
+        this.batch = batch;
+        this.incomingFile = incomingFile;
+        this.table = batch.table();
+        this.keys = batch.constraints().unique();
         this.slots = new int[keys.size()][];
         this.before = new long[keys.size()][];
         for (int key = 0; key < keys.size(); key++) {
-            ArchivedKeyLookup holders = round.holders().get(key);
-            KeyHashes prints = arrival.keys().get(key);
-            slots[key] = holders.slots(prints);
+            ArchivedKeyLookup holders = batch.holders().get(key);
+            KeyHashes keyHashes = incomingFile.keys().get(key);
+            slots[key] = holders.slots(keyHashes);
             before[key] = IntStream.of(slots[key]).mapToLong(holders::holder).toArray();
-            probes.add(round.shard().server().call(probing(key)));
+            probes.add(batch.shard().server().call(probing(key)));
         }
-        for (TableConstraints.Reference reference : round.constraints().references()) {
+        for (TableConstraints.Reference reference : batch.constraints().references()) {
             children.add(byValue(reference.child()));
         }
     }
@@ -105,16 +108,16 @@ public final class AdmissionTransaction {
     /** A range costs as much as MySQL has rows in it, which for history is usually none. Otherwise keys are listed. */
     private Function<DbConnection, List<String>> probing(int index) {
         KeyConstraint key = keys.get(index);
-        KeyHashes prints = arrival.keys().get(index);
-        String range = prints.filter().sql(ZoneOffset.UTC);
+        KeyHashes keyHashes = incomingFile.keys().get(index);
+        String range = keyHashes.filter().sql(ZoneOffset.UTC);
         return db -> {
-            // The session's zone shifts a TIMESTAMP's range, which is of no account to an estimate.
-            if (db.number("SELECT COUNT(*) FROM (SELECT 1" + from(key) + range + " LIMIT " + prints.size()
+            // The session's zone shifts a TIMESTAMP's range, which does not matter to an estimate.
+            if (db.number("SELECT COUNT(*) FROM (SELECT 1" + from(key) + range + " LIMIT " + keyHashes.size()
                             + ") AS some_rows")
-                    < prints.size()) {
+                    < keyHashes.size()) {
                 return List.of(range);
             }
-            List<List<Object>> values = round.rowsOf(arrival.file(), key.columns()).stream()
+            List<List<Object>> values = batch.rowsOf(incomingFile.file(), key.columns()).stream()
                     .flatMap(row -> Stream.ofNullable(key.valuesIn(row)))
                     .toList();
             return batches(values)
@@ -130,7 +133,7 @@ public final class AdmissionTransaction {
     private Map<List<Object>, List<Integer>> byValue(KeyConstraint key) {
         Map<Tuple, List<Integer>> positions = new HashMap<>();
         Map<List<Object>, List<Integer>> byValue = new LinkedHashMap<>();
-        List<@Nullable Object[]> rows = round.rowsOf(arrival.file(), key.columns());
+        List<@Nullable Object[]> rows = batch.rowsOf(incomingFile.file(), key.columns());
         for (int position = 0; position < rows.size(); position++) {
             List<Object> values = key.valuesIn(rows.get(position));
             if (values != null) {
@@ -147,10 +150,10 @@ public final class AdmissionTransaction {
     }
 
     /** Part of the caller's transaction. */
-    public Admission.Outcome apply(DbConnection db, Judge judge) {
+    public Admission.Outcome apply(DbConnection db, ConflictPolicy conflicts) {
         for (int key = 0; key < keys.size(); key++) {
             for (int entry = 0; entry < slots[key].length; entry++) {
-                round.holders().get(key).setHolder(slots[key][entry], before[key][entry]);
+                batch.holders().get(key).setHolder(slots[key][entry], before[key][entry]);
             }
         }
         String zone = db.strings("SELECT @@time_zone").get(0);
@@ -160,11 +163,11 @@ public final class AdmissionTransaction {
         try {
             GuardRow locked = new GuardCatalog(db, table).lock();
             Ownership.requireSameLayout(table, locked);
-            if (locked.purgedTo() > RowIds.of(arrival.file().id(), 0)) {
+            if (locked.purgedTo() > RowIds.of(incomingFile.file().id(), 0)) {
                 throw new ColdgateException(
                         "the catalog of " + table.name() + " changed under the job; run the command again");
             }
-            return new Attempt(db, judge, round.dead()).run();
+            return new Attempt(db, conflicts, batch.dead()).run();
         } finally {
             db.update("SET time_zone = ?, foreign_key_checks = 1, " + Triggers.MOVING + " = NULL", zone);
         }
@@ -177,7 +180,7 @@ public final class AdmissionTransaction {
 
     private final class Attempt {
         private final DbConnection db;
-        private final Judge judge;
+        private final ConflictPolicy conflicts;
         private final RowIdSet dead;
 
         /** For each unique key, by slot. */
@@ -187,9 +190,9 @@ public final class AdmissionTransaction {
         private final Set<Long> buried = new HashSet<>();
         private final Map<Integer, List<Object>> deleted = new LinkedHashMap<>();
 
-        Attempt(DbConnection db, Judge judge, RowIdSet dead) {
+        Attempt(DbConnection db, ConflictPolicy conflicts, RowIdSet dead) {
             this.db = db;
-            this.judge = judge;
+            this.conflicts = conflicts;
             this.dead = dead;
         }
 
@@ -199,11 +202,11 @@ public final class AdmissionTransaction {
             // From here on no DDL can change the table before the commit.
             SourceTable.unchanged(db, table.layout());
             Admission.Outcome total = Admission.Outcome.NOTHING;
-            for (int entry = 0; entry < arrival.positions().length; entry++) {
+            for (int entry = 0; entry < incomingFile.positions().length; entry++) {
                 Admission.Outcome one = decide(entry);
                 total = total.plus(one);
                 if (one.admitted() == 0) {
-                    buried.add(arrival.rowId(entry));
+                    buried.add(incomingFile.rowId(entry));
                 }
             }
             write();
@@ -226,23 +229,26 @@ public final class AdmissionTransaction {
                         row[columns.get(i).position()] =
                                 Values.parse(columns.get(i).type(), result.getBytes(i + 1));
                     }
-                    int slot = round.holders().get(index).slot(row);
+                    int slot = batch.holders().get(index).slot(row);
                     if (slot != ArchivedKeyLookup.NO_SLOT) {
                         found.put(
                                 slot,
                                 new HotRow(
                                         table.layout().keyOf(row),
-                                        round.holders().get(0).slot(row)));
+                                        batch.holders().get(0).slot(row)));
                     }
                 });
             }
             return found;
         }
 
-        /** The lock keeps the parents until the commit. After it, a gateway sees to them. */
+        /**
+         * Finds the rows without a parent. The lock keeps the parents until the commit, and after that gateways protect
+         * them.
+         */
         private void findOrphans(int index) {
             TableConstraints.Reference reference =
-                    round.constraints().references().get(index);
+                    batch.constraints().references().get(index);
             List<Column> own = reference.child().columns();
             List<Column> theirs = IntStream.range(0, own.size())
                     .mapToObj(i -> new Column(
@@ -252,7 +258,7 @@ public final class AdmissionTransaction {
                     .map(column -> column.readExpression() + " AS _coldgate_value")
                     .collect(joining(
                             ", ", "SELECT ", " FROM " + reference.parent().sql() + " WHERE "));
-            ValueOrders orders = round.shard().orders();
+            ValueOrders orders = batch.shard().orders();
             Set<Tuple> parents = new HashSet<>();
             batches(List.copyOf(children.get(index).keySet()))
                     .forEach(some -> db.stream(
@@ -272,15 +278,15 @@ public final class AdmissionTransaction {
         }
 
         private Admission.Outcome decide(int entry) {
-            if (!judge.wanted(entry)) {
+            if (!conflicts.wanted(entry)) {
                 return KEPT;
             }
             long archived = archivedHolder(0, entry);
             HotRow inMySql = hotHolder(0, entry);
             boolean taken = inMySql != null || archived != ArchivedKeyLookup.NOBODY;
             if (!taken) {
-                judge.unopposed(entry);
-            } else if (!judge.replaces(entry, inMySql != null ? IN_MYSQL : archived)) {
+                conflicts.noConflict(entry);
+            } else if (!conflicts.replaces(entry, inMySql != null ? IN_MYSQL : archived)) {
                 return KEPT;
             }
             for (int key = 1; key < keys.size(); key++) {
@@ -288,13 +294,14 @@ public final class AdmissionTransaction {
                 HotRow other = hotHolder(key, entry);
                 if ((holder != ArchivedKeyLookup.NOBODY && holder != archived)
                         || (other != null && other.slot() != slots[0][entry])) {
-                    judge.breaks(entry, keys.get(key), true);
+                    conflicts.breaks(entry, keys.get(key), true);
                     return CONFLICTING;
                 }
             }
-            KeyConstraint broken = orphans.isEmpty() ? null : orphans.get(arrival.positions()[entry]);
+            KeyConstraint broken =
+                    orphans.isEmpty() ? null : orphans.get(incomingFile.positions()[entry]);
             if (broken != null) {
-                judge.breaks(entry, broken, false);
+                conflicts.breaks(entry, broken, false);
                 return ORPHANED;
             }
             if (archived != ArchivedKeyLookup.NOBODY) {
@@ -304,13 +311,13 @@ public final class AdmissionTransaction {
                 deleted.put(inMySql.slot(), inMySql.key());
             }
             for (int key = 0; key < keys.size(); key++) {
-                round.holders().get(key).setHolder(slots[key][entry], arrival.rowId(entry));
+                batch.holders().get(key).setHolder(slots[key][entry], incomingFile.rowId(entry));
             }
             return taken ? REPLACING : NEW;
         }
 
         private long archivedHolder(int key, int entry) {
-            long holder = round.holders().get(key).holder(slots[key][entry]);
+            long holder = batch.holders().get(key).holder(slots[key][entry]);
             return holder == ArchivedKeyLookup.NOBODY || dead.contains(holder) || buried.contains(holder)
                     ? ArchivedKeyLookup.NOBODY
                     : holder;
@@ -321,9 +328,9 @@ public final class AdmissionTransaction {
             return row == null || deleted.containsKey(row.slot()) ? null : row;
         }
 
-        /** The catalog is written first, so that a binlog reader knows a move by its first event. */
+        /** The catalog is written first, so that a binlog reader can tell a move between tiers by its first event. */
         private void write() {
-            ArchiveFile file = arrival.file();
+            ArchiveFile file = incomingFile.file();
             FileCatalog files = new FileCatalog(db, table);
             files.advance(file, 0, file.rows(), List.of());
             batches(buried.stream().sorted().toList()).forEach(new GuardCatalog(db, table)::settle);

@@ -15,14 +15,14 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For each value that some new rows have in a unique key, the archived row that holds it. Equal values share a slot.
- * One pass over the archive's columns of that key fills it. Not thread-safe.
+ * A hash table from the values that some new rows have in a unique key to the archived rows that hold them. Equal
+ * values share a slot. One pass over the archive's columns of that key fills it. Not thread-safe.
  */
 public final class ArchivedKeyLookup {
     public static final long NOBODY = 0;
     static final int NO_SLOT = -1;
 
-    /** An entry of the table is the number of its block, then its place there. */
+    /** An entry of the hash table is the number of its block, then its index in that block. */
     static final int MAX_BLOCKS = 1000;
 
     private static final int PLACE_BITS = 21;
@@ -50,9 +50,9 @@ public final class ArchivedKeyLookup {
         this.table = new int[entries + entries / 2 + 1];
         Arrays.fill(table, NO_SLOT);
         for (int block = 0; block < blocks.size(); block++) {
-            KeyHashes prints = blocks.get(block);
-            for (int entry = 0; entry < prints.size(); entry++) {
-                int at = prints.high(entry) == 0 ? -1 : locate(prints, entry);
+            KeyHashes keyHashes = blocks.get(block);
+            for (int entry = 0; entry < keyHashes.size(); entry++) {
+                int at = keyHashes.high(entry) == 0 ? -1 : locate(keyHashes, entry);
                 if (at >= 0 && table[at] == NO_SLOT) {
                     table[at] = (block << PLACE_BITS) | entry;
                 } else {
@@ -62,9 +62,9 @@ public final class ArchivedKeyLookup {
         }
     }
 
-    private int locate(KeyHashes prints, int entry) {
-        long high = prints.high(entry);
-        long low = prints.low(entry);
+    private int locate(KeyHashes keyHashes, int entry) {
+        long high = keyHashes.high(entry);
+        long low = keyHashes.low(entry);
         int at = (int) ((((low * 0x9E3779B97F4A7C15L) >>> 32) * table.length) >>> 32);
         for (; table[at] != NO_SLOT; at = at + 1 == table.length ? 0 : at + 1) {
             KeyHashes block = blocks.get(table[at] >>> PLACE_BITS);
@@ -76,15 +76,16 @@ public final class ArchivedKeyLookup {
     }
 
     /** The slot of each entry of one of the blocks; {@link #NO_SLOT} for a NULL. */
-    public int[] slots(KeyHashes prints) {
-        int block = blocks.indexOf(prints);
-        int[] slots = new int[prints.size()];
-        Arrays.setAll(slots, entry -> repeats[block].get(entry) ? slot(prints, entry) : (block << PLACE_BITS) | entry);
+    public int[] slots(KeyHashes keyHashes) {
+        int block = blocks.indexOf(keyHashes);
+        int[] slots = new int[keyHashes.size()];
+        Arrays.setAll(
+                slots, entry -> repeats[block].get(entry) ? slot(keyHashes, entry) : (block << PLACE_BITS) | entry);
         return slots;
     }
 
-    private int slot(KeyHashes prints, int entry) {
-        return prints.high(entry) == 0 ? NO_SLOT : table[locate(prints, entry)];
+    private int slot(KeyHashes keyHashes, int entry) {
+        return keyHashes.high(entry) == 0 ? NO_SLOT : table[locate(keyHashes, entry)];
     }
 
     /** {@link #NO_SLOT} for a NULL, or a value that no new row has. */
@@ -92,12 +93,12 @@ public final class ArchivedKeyLookup {
         return slot(probe.only(row), 0);
     }
 
-    /** Whether one of the blocks has a value that one before {@code firstOther} has too. */
-    public boolean meetsEarlier(KeyHashes prints, int firstOther) {
-        return IntStream.of(slots(prints)).anyMatch(slot -> slot != NO_SLOT && slot >>> PLACE_BITS < firstOther);
+    /** Whether one of the blocks shares a value with a block before {@code firstOther}. */
+    public boolean sharesValueWithEarlier(KeyHashes keyHashes, int firstOther) {
+        return IntStream.of(slots(keyHashes)).anyMatch(slot -> slot != NO_SLOT && slot >>> PLACE_BITS < firstOther);
     }
 
-    /** The row may have got a tombstone since. */
+    /** The id of the archived row that holds the slot's value. That row may have got a tombstone since. */
     public long holder(int slot) {
         return slot == NO_SLOT ? NOBODY : holders[slot >>> PLACE_BITS][slot & PLACE];
     }

@@ -60,7 +60,7 @@ public final class AutoIncrement {
     }
 
     /**
-     * Takes consecutive ids out of the server's hands, and returns the first.
+     * Reserves consecutive ids, so that the server never gives them out, and returns the first.
      *
      * @param atLeast the lowest that will do
      * @param sample a whole row but for its id
@@ -68,7 +68,8 @@ public final class AutoIncrement {
     public BigDecimal reserve(ArchivedTable table, int count, BigDecimal atLeast, @Nullable Object[] sample) {
         @Nullable Object[] row = sample.clone();
         try (DbConnection db = shard.server().connect()) {
-            // On a busy table others take ids between the look at the counter and its rise, so leave them room.
+            // On a busy table, other sessions take ids between reading the counter and raising it. Each retry leaves
+            // them more room.
             for (long room = 0; ; room = room * 4 + 256) {
                 BigDecimal first = next(db).max(atLeast).add(BigDecimal.valueOf(room));
                 BigDecimal last = first.add(BigDecimal.valueOf(count - 1L));
@@ -95,7 +96,10 @@ public final class AutoIncrement {
         return new Backoff(db, live.name(), "admission", progress, reason -> {});
     }
 
-    /** A row that comes and goes in one transaction raises it, on replicas too, with no ALTER privilege or table lock. */
+    /**
+     * Raises the counter by inserting and deleting a row in one transaction. That works on replicas too, and needs no
+     * ALTER privilege or table lock.
+     */
     private void raise(DbConnection db, ArchivedTable table, @Nullable Object[] row) {
         Backoff backoff = backoff(db);
         BigDecimal id = Values.toDecimal(column.type(), requireNonNull(row[column.position()]));
@@ -117,7 +121,7 @@ public final class AutoIncrement {
         TableLayout layout = table.layout();
         try {
             backoff.transaction(() -> {
-                // The guard is written first, so that a binlog reader knows a move by its first event.
+                // The guard is written first, so that a binlog reader can tell a move between tiers by its first event.
                 Ownership.requireSameLayout(table, guard.lock());
                 guard.settle(List.of());
                 new RowInserts(layout, live)

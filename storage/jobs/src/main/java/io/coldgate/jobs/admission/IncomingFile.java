@@ -24,10 +24,10 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file that has been read back from the store, and whose rows await {@link Admission}. Its entries are its rows in the
- * order in which they arrived, which decides between those that share a key.
+ * A file that has been read back from the store, and whose rows await {@link Admission}. Its entries are its rows in
+ * the order in which they arrived, which decides between those that share a key.
  *
- * @param keys for each unique key
+ * @param keys the hashes of the rows' values, for each unique key
  * @param positions each entry's position in the file
  * @param sample a row with the file's highest AUTO_INCREMENT value
  */
@@ -53,7 +53,7 @@ public record IncomingFile(
             return true;
         });
         return new IncomingFile(
-                file, keys.prints(), IntStream.range(0, file.rows()).toArray(), keys.sample);
+                file, keys.hashes(), IntStream.range(0, file.rows()).toArray(), keys.sample);
     }
 
     /** Collects rows in the order in which they arrive. */
@@ -87,10 +87,12 @@ public record IncomingFile(
 
         /** For each unique key. No row can be added afterwards. */
         public List<KeyHashes> keys() {
-            return keys.prints();
+            return keys.hashes();
         }
 
-        /** Writes the rows, of which there must be one, to a new object. No more can be done with this. */
+        /**
+         * Writes the rows, of which there must be at least one, to a new object. The builder cannot be used afterwards.
+         */
         ArchiveFile write(ArchivedTable table) {
             return write(table, hashes.build().sum());
         }
@@ -139,7 +141,7 @@ public record IncomingFile(
         }
 
         /** As {@link #write}, and reads the object back. */
-        IncomingFile arrive(ArchivedTable table) {
+        IncomingFile writeAndVerify(ArchivedTable table) {
             long[] all = hashes.build().toArray();
             ArchiveFile file = write(table, LongStream.of(all).sum());
             return new IncomingFile(
@@ -211,7 +213,7 @@ public record IncomingFile(
             this.keys = constraints.unique().stream().map(KeyHashes::new).toList();
         }
 
-        List<KeyHashes> prints() {
+        List<KeyHashes> hashes() {
             return keys.stream().map(KeyHashes::trimmed).toList();
         }
 

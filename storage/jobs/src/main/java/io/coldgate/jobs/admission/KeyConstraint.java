@@ -31,7 +31,7 @@ public record KeyConstraint(String name, List<Column> columns, List<ValueOrder> 
         return orders.size() == columns.size() ? new KeyConstraint(name, columns, orders) : null;
     }
 
-    /** Null if one is NULL: such a row is bound by no key. */
+    /** The row's values in this key. Null if one is NULL, since the key does not constrain such a row. */
     public @Nullable List<Object> valuesIn(@Nullable Object[] row) {
         List<Object> values = new ArrayList<>(columns.size());
         for (Column column : columns) {

@@ -60,7 +60,7 @@ public final class KeyHashes {
         }
     }
 
-    /** Gives back the room for further rows. */
+    /** Frees the spare capacity, once no more rows will be added. */
     public KeyHashes trimmed() {
         bits = Arrays.copyOf(bits, 2 * size);
         if (!listed()) {
@@ -69,7 +69,7 @@ public final class KeyHashes {
         return this;
     }
 
-    /** Makes this row's print the only one, for looking it up. */
+    /** Replaces the content by this one row, so that it can be looked up. */
     KeyHashes only(@Nullable Object[] row) {
         set(0, row);
         return this;

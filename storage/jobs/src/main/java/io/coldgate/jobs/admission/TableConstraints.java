@@ -11,9 +11,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What MySQL would check of a new row, and Coldgate must when the row does not go there.
+ * The unique and foreign keys that MySQL would check for a new row. Coldgate must check them for a row that goes
+ * straight to the archive.
  *
- * @param unique the key that names a row first
+ * @param unique the unique keys, starting with the one that identifies a row
  * @param obstacle why they cannot all be checked; null if they can
  */
 public record TableConstraints(

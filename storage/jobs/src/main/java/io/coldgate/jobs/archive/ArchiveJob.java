@@ -136,7 +136,7 @@ public final class ArchiveJob {
                 .flatMap(state -> files.inState(state).stream())
                 .mapToLong(file -> file.rows() - file.purgeMark())
                 .sum();
-        PurgeBatch.Outcome outcome = PurgeBatch.Outcome.NOTHING;
+        PurgeBatch.Counts outcome = PurgeBatch.Counts.NOTHING;
         if (purge != null) {
             new KeyIndexer(db, table, shard.orders(), shard.store()).run();
             try (DbConnection purging = shard.server().connect()) {
@@ -146,7 +146,10 @@ public final class ArchiveJob {
         return new Result(copiedRows, copiedBytes, validated, outcome.purged(), outcome.kept(), unstorableRows);
     }
 
-    /** An interrupted job resumes under its own cutoff. A finished copy that awaits its purge is brought up to now. */
+    /**
+     * Starts or resumes the job. An interrupted job keeps its cutoff. A finished copy that awaits its purge gets a new
+     * cutoff of now.
+     */
     private JobRecord openJob() {
         JobRecord job = jobs.open().orElse(null);
         boolean changed = job != null && !job.archiveWhen().equals(settings.archiveWhen());
@@ -181,7 +184,7 @@ public final class ArchiveJob {
         }
     }
 
-    /** Gateways that learn of the table during the copy do not hold up its first purge. */
+    /** Tells gateways of the table early, during the copy, so that its first purge need not wait for them. */
     private void announce() {
         if (!announced) {
             new TableCatalog(db, shard.name()).announce(table, true);

@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
 /** Copies the matching rows of a key range into files, one bounded chunk at a time. */
 final class Copier {
 
-    /** Rows so wide that a chunk fills within one statement end it here. */
+    /** A chunk normally ends between statements. If rows are so wide that it fills within one, it ends at this size. */
     private static final long MAX_CHUNK_HEAP_BYTES = 68 << 20;
 
-    /** Hears of each step that the copy has finished. */
+    /** Is told of each step that the copy has finished. */
     interface Checkpoints {
         /** The file is in the store. */
         void written(ArchiveFile file);

@@ -44,7 +44,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What stands between a table and the archive. Finding out changes nothing.
+ * Finds whatever would stop a table from being archived. These checks are read-only.
  *
  * @param layout null if the table is too blocked to have one
  * @param blockers stop the copy and the purge
@@ -89,7 +89,7 @@ public record Preflight(
                 if (archived.isEmpty()) {
                     LostArchive.requireNone(shard, db, live.name());
                 } else {
-                    CatalogLoss.requireRightReads(
+                    CatalogLoss.requireCorrectReads(
                             shard, db, archived.get(), Ownership.requireInStore(shard, archived.get()));
                     layout =
                             ofArchive(shard, db, archived.get(), live, blockers).sortedLike(layout);
@@ -229,7 +229,7 @@ public record Preflight(
                 null,
                 List.of());
         if (table.intent() != null) {
-            // The job waits for that statement, or finishes what it left.
+            // DDL is pending. The job will wait for that statement, or finish what it left.
             return asItStands;
         }
         TableChanges changes = new TableChanges(shard, db, () -> {});
@@ -243,7 +243,10 @@ public record Preflight(
         }
     }
 
-    /** Tries it bare too: a condition such as {@code a) OR (b} would escape the key range that encloses it. */
+    /**
+     * The condition is also tried without parentheses, since one such as {@code a) OR (b} would escape the key range
+     * that encloses it.
+     */
     private static void requireValidCondition(DbConnection db, TableName table, String condition) {
         try {
             db.update("USE " + Sql.name(table.schema()));

@@ -20,11 +20,11 @@ import java.util.Map;
  */
 record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] hashes, BitSet spared) {
     /** @param kept rows that had changed or gone, whose copies got a tombstone */
-    record Outcome(long purged, long kept) {
-        static final Outcome NOTHING = new Outcome(0, 0);
+    record Counts(long purged, long kept) {
+        static final Counts NOTHING = new Counts(0, 0);
 
-        Outcome plus(Outcome other) {
-            return new Outcome(purged + other.purged, kept + other.kept);
+        Counts plus(Counts other) {
+            return new Counts(purged + other.purged, kept + other.kept);
         }
     }
 
@@ -33,11 +33,11 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
      *
      * @param stillSafe runs once the rows are locked, when no DDL can change the table any more, and throws to stop
      */
-    Outcome apply(DbConnection db, FileCatalog catalog, SourceTable source, Runnable stillSafe) {
+    Counts apply(DbConnection db, FileCatalog catalog, SourceTable source, Runnable stillSafe) {
         return db.transaction(() -> {
             int mark = catalog.lockForPurge(file);
             if (mark >= start + keys.size()) {
-                return Outcome.NOTHING;
+                return Counts.NOTHING;
             }
             if (mark != start) {
                 throw new ColdgateException(
@@ -62,7 +62,7 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
                 throw new ColdgateException("a purge batch matched " + deleted + " rows instead of " + same.size()
                         + " and was rolled back; please report this");
             }
-            return new Outcome(deleted, kept.size());
+            return new Counts(deleted, kept.size());
         });
     }
 }

@@ -14,7 +14,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.Triggers;
 import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.PurgeSettings;
-import io.coldgate.jobs.archive.PurgeBatch.Outcome;
+import io.coldgate.jobs.archive.PurgeBatch.Counts;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.jobs.coordination.Throttle;
@@ -65,9 +65,9 @@ final class Purger {
         this.backoff = new Backoff(db, table.name(), "purge", progress, reason -> jobs.setPaused(job, reason));
     }
 
-    Outcome run() {
+    Counts run() {
         SourceTable source = new SourceTable(db, table.layout(), job.cutoff());
-        // The clock runs again, for the catalog.
+        // The catalog's timestamps need the real time, not the job's cutoff.
         db.update("SET timestamp = DEFAULT");
         if (Stream.of(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)
                 .anyMatch(state -> !files.inState(state).isEmpty())) {
@@ -92,7 +92,7 @@ final class Purger {
                 pending.stream()
                         .mapToLong(file -> file.rows() - file.purgeMark())
                         .sum());
-        Outcome total = Outcome.NOTHING;
+        Counts total = Counts.NOTHING;
         long checkpointed = System.nanoTime();
         try (Throttle throttle = new Throttle(shard, settings);
                 ReinsertedKeys repeated = new ReinsertedKeys(shard, db, table, job)) {
@@ -110,7 +110,7 @@ final class Purger {
         return total;
     }
 
-    private Outcome purge(ArchiveFile file, SourceTable source, Throttle throttle, ReinsertedKeys repeated) {
+    private Counts purge(ArchiveFile file, SourceTable source, Throttle throttle, ReinsertedKeys repeated) {
         StoredFile stored = StoredFile.verify(shard.store(), table, file);
         List<List<Object>> keys = new ArrayList<>();
         stored.forEachRow(
@@ -129,7 +129,7 @@ final class Purger {
             spared.or(ImportedFiles.held(db, table, keys, job.cutoff().zone()));
         }
         PurgeHazards hazards = new PurgeHazards(db, table.layout());
-        Outcome total = Outcome.NOTHING;
+        Counts total = Counts.NOTHING;
         for (int start = file.purgeMark(); start < file.rows(); start += batchRows) {
             int end = Math.min(file.rows(), start + batchRows);
             PurgeBatch batch = new PurgeBatch(
@@ -138,7 +138,7 @@ final class Purger {
                     keys.subList(start, end),
                     IntStream.range(start, end).mapToLong(stored::hashAt).toArray(),
                     spared.get(start, end));
-            total = total.plus(backoff.takingTurns(
+            total = total.plus(backoff.yieldingToWrites(
                     throttle, new GuardCatalog(db, table), () -> batch.apply(db, files, source, hazards::requireNone)));
             progress.advance((long) end - start);
         }

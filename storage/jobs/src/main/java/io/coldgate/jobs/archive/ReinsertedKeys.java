@@ -41,14 +41,14 @@ final class ReinsertedKeys implements AutoCloseable {
         ArchiveView all = ArchiveView.current(db, table);
         this.earlier = new ArchiveView(
                 all.files().stream()
-                        .filter(file -> file.born() > 0 || file.jobId() != job.id())
+                        .filter(file -> file.firstEpoch() > 0 || file.jobId() != job.id())
                         .toList(),
                 all.below(),
                 all.dead());
         this.scanner = new ArchiveScanner(shard.store(), new ArchiveCache(CACHE_BYTES));
     }
 
-    /** The positions of those among a file's keys. */
+    /** The positions of the file's keys that an earlier job has already purged. */
     BitSet among(ArchiveFile file, List<List<Object>> keys) {
         List<Column> columns = table.layout().key();
         Map<Tuple, Integer> positions = new HashMap<>();

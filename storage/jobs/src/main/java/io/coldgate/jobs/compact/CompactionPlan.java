@@ -22,12 +22,15 @@ final class CompactionPlan {
 
     private static final long SMALL_BYTES = 2 << 20;
 
-    /** Rewriting this much is not worth avoiding. */
+    /** Up to this size, a rewrite is too cheap to be worth avoiding. */
     private static final long CHEAP_BYTES = 4 << 20;
 
     private static final double DEAD_SHARE = 0.1;
 
-    /** A file as it was copied, or all the files of one compaction, which no tenant is scattered over. */
+    /**
+     * A sorted run: one file as it was copied, or all the files of one compaction. Within a run, each tenant's rows are
+     * together.
+     */
     private record Run(List<ArchiveFile> files, ValueRange tenants) {
         long bytes() {
             return files.stream().mapToLong(ArchiveFile::bytes).sum();
@@ -76,7 +79,7 @@ final class CompactionPlan {
 
     private List<List<Run>> windows(List<ArchiveFile> files) {
         List<Run> runs = files.stream()
-                .collect(Collectors.groupingBy(file -> file.born() > 0 ? file.born() : -(long) file.id()))
+                .collect(Collectors.groupingBy(file -> file.firstEpoch() > 0 ? file.firstEpoch() : -(long) file.id()))
                 .values()
                 .stream()
                 .map(run -> new Run(run, tenantsOf(run)))
@@ -133,7 +136,10 @@ final class CompactionPlan {
                         <= fileRows;
     }
 
-    /** One tenant at the end of one and the start of the other is as gathered as it can be. */
+    /**
+     * Runs that share only the last tenant of one and the first of the other do not overlap, since merging them would
+     * gain nothing.
+     */
     private boolean overlap(ValueRange a, ValueRange b) {
         return a.hasValues()
                 && b.hasValues()

@@ -96,8 +96,8 @@ public final class Compactor {
                             context.shard().orders(),
                             context.shard().store())
                     .run();
-            SweepResult swept = new Sweeper(context.shard(), db, table, backoff).sweep(grace);
-            return new Result(compactor.filesRead, compactor.filesWritten, compactor.droppedRows, swept.plus(ended));
+            SweepResult sweep = new Sweeper(context.shard(), db, table, backoff).sweep(grace);
+            return new Result(compactor.filesRead, compactor.filesWritten, compactor.droppedRows, sweep.plus(ended));
         }
     }
 

@@ -48,7 +48,7 @@ final class Sweeper {
         long now = db.number("SELECT UNIX_TIMESTAMP()");
         List<ArchiveFile> known = files.all();
         TableFolder folder = TableFolder.list(shard.store(), table);
-        // An object that seems unused may be what is left of its rows.
+        // Stop if a needed file is missing, since an object that seems unused may hold the last copy of its rows.
         folder.missing(known).stream().findFirst().ifPresent(name -> {
             throw new DamagedFileException(shard.store().locate(table.key(name)), "is missing");
         });
@@ -63,7 +63,7 @@ final class Sweeper {
                 .filter(since -> now - since.getValue() >= grace.toSeconds())
                 .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
-        SweepResult swept = SweepResult.of(folder.sizes(), unused.keySet(), due);
+        SweepResult sweep = SweepResult.of(folder.sizes(), unused.keySet(), due);
         if (!unused.equals(before.unused()) || before.epoch() != guard.read().epoch()) {
             record(unused);
         }
@@ -81,7 +81,7 @@ final class Sweeper {
             unused.keySet().removeAll(due);
             record(unused);
         }
-        return swept;
+        return sweep;
     }
 
     private void record(Map<String, Long> unused) {

@@ -24,7 +24,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Records that lead with a hash of a row's key, so that equal keys meet whatever their tenant, and buckets fill evenly. */
+/**
+ * Makes sort records that start with a hash of a row's key, so that equal keys meet whatever their tenant, and buckets
+ * fill evenly. Each record carries a label that names its row in reports.
+ */
 public final class KeyBuckets {
     private static final Hasher64 SPREAD = Hashing.xxh3_64();
 

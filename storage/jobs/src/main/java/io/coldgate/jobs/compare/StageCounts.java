@@ -1,6 +1,6 @@
 package io.coldgate.jobs.compare;
 
-/** The sums of a stage's findings. */
+/** The sums of a stage's results. */
 public final class StageCounts {
     private final long[] sums = new long[StageResult.Count.values().length];
 

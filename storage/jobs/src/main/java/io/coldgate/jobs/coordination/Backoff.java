@@ -54,7 +54,7 @@ public final class Backoff {
         return untilDone(() -> null, work);
     }
 
-    /** @param otherReason says why the work must wait in any case, or gives null */
+    /** @param otherReason is given each new reason to wait, and null when there is none */
     private <T> T untilDone(Supplier<@Nullable String> otherReason, Supplier<T> work) {
         while (true) {
             try {
@@ -73,8 +73,9 @@ public final class Backoff {
     }
 
     /**
-     * Applications queue behind each attempt, so there is none while the transactions that may have been in the way are all
-     * still open. The server does not say which it was, nor whether it was a transaction at all, so the wait has a limit.
+     * Waits until one of the transactions that may have blocked the last attempt has ended, since applications queue
+     * behind every attempt. The server does not say which one blocked it, nor whether it was a transaction at all, so
+     * the wait has a limit.
      */
     private void awaitLockHolders(Supplier<@Nullable String> otherReason) {
         long start = System.nanoTime();
@@ -83,7 +84,7 @@ public final class Backoff {
         // This leaves out the writes that had only queued behind the attempt.
         holders.retainAll(lockHolders());
         while (!holders.isEmpty() && System.nanoTime() - start < RETRY_ANYWAY.toNanos()) {
-            // This lets a job that has paused for long give its place to the next shard.
+            // Reporting the pause again lets a job that has waited for long give its slot to the next shard.
             setPaused(paused);
             Threads.sleep(PAUSE);
             if (!lockHolders().containsAll(holders) || otherReason.get() != null) {
@@ -110,8 +111,11 @@ public final class Backoff {
         return untilDone(throttle::reasonToWait, () -> db.transaction(work));
     }
 
-    /** As {@link #throttled}, for a batch that holds the guard. If writes queued behind it, they get as long as it took. */
-    public <T> T takingTurns(Throttle throttle, GuardCatalog guard, Supplier<T> work) {
+    /**
+     * As {@link #throttled}, for a batch that holds the guard. If writes queued behind the batch, the job then sleeps
+     * for as long as the batch took.
+     */
+    public <T> T yieldingToWrites(Throttle throttle, GuardCatalog guard, Supplier<T> work) {
         AtomicLong startNanos = new AtomicLong();
         T result = throttled(throttle, () -> {
             startNanos.set(System.nanoTime());
@@ -158,7 +162,7 @@ public final class Backoff {
         if (Objects.equals(reason, paused)) {
             return;
         }
-        // A figure that moves is no new reason to tell.
+        // A reason that differs only in its numbers is not reported again.
         if (reason == null || paused == null || !reason.replaceAll("\\d", "").equals(paused.replaceAll("\\d", ""))) {
             progress.note(job + (reason == null ? " resumed" : " paused: " + reason));
         }

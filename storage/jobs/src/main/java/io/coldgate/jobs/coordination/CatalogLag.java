@@ -12,8 +12,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The lag of a reader that has no replication status, as one that shares the writer's storage has none: how long it takes
- * to show what the writer's catalog did.
+ * Measures the lag of a reader that has no replication status, such as one that shares the writer's storage. The lag is
+ * how long the reader takes to show a change to the writer's catalog.
  */
 final class CatalogLag {
     /** @param version rises with each batch of a job and each change of the table */

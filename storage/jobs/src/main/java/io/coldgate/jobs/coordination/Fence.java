@@ -24,22 +24,24 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Waits until no gateway can run a statement on a table in ignorance of what the catalog says now. No clock takes part: a
- * gateway is waited for until it answers, or until it has no connection left on the server.
+ * Waits until every gateway has seen a change to the catalog, and has ended the statements that began before it. There
+ * is no timeout: a gateway is waited for until it answers, or until it has no connection left on the server.
  *
  * <ol>
- *   <li>The fence's id is committed to the catalog, after the change that gateways must know of.
- *   <li>Each gateway sees it there, routes new statements by what it has just read, and answers for its control connection.
- *   <li>It answers for each of its sessions, once that has ended any earlier statement that matters to the table.
+ * <li>The fence's id is committed to the catalog, after the change that gateways must know of.
+ * <li>Each gateway sees it there, routes new statements by what it has just read, and answers for its control
+ *     connection.
+ * <li>It answers for each of its sessions, once that has ended any earlier statement that matters to the table.
  * </ol>
  *
- * <p>The answers are {@linkplain RelayedSessions named locks}. A session that logs in after the second step need not be waited
- * for: its gateway has either answered, or finds that its control connection was lost and does not trust what it had read.
+ * <p>The answers are {@linkplain RelayedSessions named locks}. A session that logs in after the second step need not be
+ * waited for: its gateway has either answered, or finds that its control connection was lost and does not trust what it
+ * had read.
  */
 public final class Fence implements AutoCloseable {
     /** What gateways must learn of. */
     public enum Change {
-        /** What matters to writes alone, and so not on replicas: files whose rows are about to count. */
+        /** Files whose rows are about to be archived. Only writes depend on this, so replicas are not waited for. */
         FILES,
         /** The table's columns, the end of its archive, or the erasure of its files. */
         TABLE,
@@ -61,7 +63,7 @@ public final class Fence implements AutoCloseable {
     private Runnable lower = () -> {};
     private @Nullable List<RelayedSessions.Connection> sessions;
 
-    /** @param shown counts the rows by which a server shows the fence */
+    /** @param shown a query that counts the catalog rows by which a server shows the fence */
     private Fence(Shard shard, long id, Change change, String shown) {
         this.shard = shard;
         this.id = id;
@@ -79,7 +81,7 @@ public final class Fence implements AutoCloseable {
         try (Fence fence = new Fence(shard, id, change, "SELECT COUNT(*) FROM " + fences + " WHERE fence_id = " + id)) {
             backoff.awaitQuietly(fence::obstacle);
         }
-        // That includes any that a killed job has left.
+        // This also deletes any fence that a killed job has left.
         backoff.transaction(() -> db.update("DELETE FROM " + fences + " WHERE table_id = ?", table.id()));
     }
 

@@ -15,8 +15,8 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /**
- * Gives each turn of a schedule to one of a shard's gateways. A lock in MySQL keeps two from running at once, and a
- * record in the store keeps a second from repeating the turn. Turns go by the database's clock.
+ * Gives each turn of a schedule to exactly one of a shard's gateways. A lock in MySQL keeps two from running at once,
+ * and a record in the store keeps a second from repeating the turn. Turns go by the database's clock.
  */
 public final class ScheduleLock {
     /**
@@ -28,7 +28,7 @@ public final class ScheduleLock {
     public record Schedule(Duration every, Duration offset, boolean purge) {}
 
     /** The last turn that a gateway took. */
-    record Taken(
+    record LastTurn(
             @JsonProperty("start") long start,
             @JsonProperty("finished") boolean finished) {}
 
@@ -83,16 +83,18 @@ public final class ScheduleLock {
             String key = ObjectKeys.segment(shard.name()) + "/turn-"
                     + Long.toHexString(RowHasher.hashBytes(shard.owner().getBytes(UTF_8))) + ".json";
             byte[] stored = shard.store().get(key);
-            Taken last = stored == null
-                    ? new Taken(0, true)
+            LastTurn last = stored == null
+                    ? new LastTurn(0, true)
                     : Json.read(
-                            stored, new TypeReference<Taken>() {}, shard.store().locate(key));
+                            stored,
+                            new TypeReference<LastTurn>() {},
+                            shard.store().locate(key));
             if (!last.finished() || (last.start() < start && start >= since)) {
-                shard.store().put(key, Json.bytes(new Taken(start, false)));
+                shard.store().put(key, Json.bytes(new LastTurn(start, false)));
                 if (!finishes.getAsBoolean()) {
                     return true;
                 }
-                shard.store().put(key, Json.bytes(new Taken(start, true)));
+                shard.store().put(key, Json.bytes(new LastTurn(start, true)));
             }
             handled = start;
             return false;

@@ -16,7 +16,10 @@ import java.util.stream.IntStream;
 public final class TableLock {
     private TableLock() {}
 
-    /** Takes it for a job's connection, or throws. Jobs work on the current format alone, so this upgrades the catalog. */
+    /**
+     * Takes the lock for a job's connection, or throws. Jobs work on the current format alone, so this also upgrades
+     * the catalog.
+     */
     public static void take(DbConnection db, TableName table) {
         if (!tryTake(db, table, 2)) {
             throw new ColdgateException("another job is working on " + table + " (MySQL connection "
@@ -25,7 +28,7 @@ public final class TableLock {
         CatalogUpgrade.run(db, table.schema());
     }
 
-    /** Gives it up, for another connection of the same job to take. */
+    /** Releases the lock, so that another connection of the same job can take it. */
     public static void release(DbConnection db, TableName table) {
         db.number("SELECT RELEASE_LOCK(?)", name(table));
     }

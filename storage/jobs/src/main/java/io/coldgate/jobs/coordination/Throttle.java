@@ -63,7 +63,7 @@ public final class Throttle implements AutoCloseable {
                 return row.wasNull() ? -1 : seconds;
             }));
         } catch (DatabaseException e) {
-            // It may come back as another run.
+            // The replica may have restarted by the time it is back, so its connections are made afresh.
             Optional.ofNullable(replicas.remove(replica)).ifPresent(Server::close);
             sharingStorage.remove(replica);
             return unknown

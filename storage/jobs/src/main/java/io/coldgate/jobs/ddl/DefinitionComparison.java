@@ -53,13 +53,13 @@ final class DefinitionComparison {
         return new ArchivedRowChecks(db, shard.store(), table, () -> {});
     }
 
-    private TableIdentity.Finding undo(String problem) {
-        return new TableIdentity.Finding(
+    private TableIdentity.DirectChange undo(String problem) {
+        return new TableIdentity.DirectChange(
                 problem,
                 "undo that change there, and run `coldgate restore " + table.name() + "` before making it again");
     }
 
-    Optional<TableIdentity.Finding> ofGeneratedColumns() {
+    Optional<TableIdentity.DirectChange> ofGeneratedColumns() {
         TableDefinition before = was.definition();
         boolean samePrinter = before.version() == now.definition().version();
         return now.definition().generated().entrySet().stream()
@@ -72,13 +72,13 @@ final class DefinitionComparison {
                 .findFirst();
     }
 
-    /** @param vouched keys that no archived row violates, by the operator's word */
-    Optional<TableIdentity.Finding> ofUniqueKeys(Set<String> vouched) {
+    /** @param vouched the unique keys that, according to the operator, no archived row violates */
+    Optional<TableIdentity.DirectChange> ofUniqueKeys(Set<String> vouched) {
         return live.uniqueKeys().stream()
                 .filter(key -> !was.definition().implies(key, layout)
                         && vouched.stream().noneMatch(key.name()::equalsIgnoreCase)
                         && !hasNullPart(key))
-                .map(key -> new TableIdentity.Finding(
+                .map(key -> new TableIdentity.DirectChange(
                         "archived rows may repeat a value of new unique key " + Sql.name(key.name()),
                         "drop the key, or if none does, run `coldgate adopt " + table.name() + " --unique " + key.name()
                                 + "` and then `coldgate validate`"))
@@ -93,13 +93,13 @@ final class DefinitionComparison {
         }
     }
 
-    Optional<TableIdentity.Finding> ofChecks() {
+    Optional<TableIdentity.DirectChange> ofChecks() {
         if (was.definition().checks().containsAll(now.definition().checks())) {
             return Optional.empty();
         }
         return TableDefinition.checks(db, shard.server().version(), live.name()).stream()
                 .filter(clause -> !was.definition().hasCheck(clause, layout) && anyRowFails(clause))
-                .map(clause -> new TableIdentity.Finding(
+                .map(clause -> new TableIdentity.DirectChange(
                         "archived rows fail CHECK (" + clause + ")",
                         "drop that constraint, change those rows through the gateway, and add it again"))
                 .findFirst();
@@ -118,7 +118,7 @@ final class DefinitionComparison {
     }
 
     /** A column that is dropped and added again without a rebuild keeps the table's ids, and may look as it did. */
-    Optional<TableIdentity.Finding> ofReplacedColumns() {
+    Optional<TableIdentity.DirectChange> ofReplacedColumns() {
         if (shard.server().version().mariaDb()) {
             return hasUnexplainedAlter() ? Optional.of(replaced("a column", "COLUMN")) : Optional.empty();
         }
@@ -152,7 +152,7 @@ final class DefinitionComparison {
             return false;
         }
         // A change of partitions renews MariaDB's time too, and so does a RENAME that puts the table back.
-        TableIdentity.Finding earlier = was.finding();
+        TableIdentity.DirectChange earlier = was.finding();
         if (showsNoChange()
                 && (!now.definition().partitioning().equals(was.definition().partitioning())
                         || (earlier != null && earlier.rowsIn() != null))) {
@@ -169,8 +169,8 @@ final class DefinitionComparison {
         return now.trace().text() == was.trace().text();
     }
 
-    private TableIdentity.Finding replaced(String subject, String name) {
-        return new TableIdentity.Finding(
+    private TableIdentity.DirectChange replaced(String subject, String name) {
+        return new TableIdentity.DirectChange(
                 subject + " may have been replaced by another of the same name",
                 "run `coldgate adopt " + table.name() + " --same-table` if not, or the same with --dropped " + name
                         + " if it was, which gives up its archived values");

@@ -67,9 +67,9 @@ final class IdComparison {
         return was.changedIn(now).size() == was.partitions().size();
     }
 
-    TableIdentity.@Nullable Finding ofCatalog() {
+    TableIdentity.@Nullable DirectChange ofCatalog() {
         if (!sameServer()) {
-            TableIdentity.Finding finding = recorded.finding();
+            TableIdentity.DirectChange finding = recorded.finding();
             if (finding != null && finding.ofCatalog()) {
                 return finding;
             }
@@ -94,8 +94,8 @@ final class IdComparison {
                 && table.name().name().compareTo(CatalogTables.COLUMNS) > 0;
     }
 
-    static TableIdentity.Finding reloadedAlone(TableName table) {
-        return new TableIdentity.Finding(
+    static TableIdentity.DirectChange reloadedAlone(TableName table) {
+        return new TableIdentity.DirectChange(
                 "its catalog was reloaded or rebuilt without it",
                 "run `coldgate rebuild " + table + " --trust-store`, or `coldgate adopt " + table
                         + " --restored` if the two are of the same moment",
@@ -138,8 +138,8 @@ final class IdComparison {
      *
      * @param rebuilt whether a rebuild of the whole table is accounted for
      */
-    TableIdentity.@Nullable Finding ofTable(boolean rebuilt) {
-        TableIdentity.Finding earlier = recorded.finding();
+    TableIdentity.@Nullable DirectChange ofTable(boolean rebuilt) {
+        TableIdentity.DirectChange earlier = recorded.finding();
         if (!comparable() && earlier != null && !earlier.ofCatalog() && !rebuilt) {
             return earlier;
         }
@@ -147,19 +147,19 @@ final class IdComparison {
         TableName holder =
                 comparable() && changedWhole() ? all.holderOf(was.ofTable()).orElse(null) : null;
         if (holder != null) {
-            return TableIdentity.Finding.replaced(table.name(), holder);
+            return TableIdentity.DirectChange.replaced(table.name(), holder);
         }
         Set<String> changed = changedPartitions(rebuilt);
         if (changed.isEmpty()) {
             return null;
         }
         if (changed.size() == was.partitions().size()) {
-            return TableIdentity.Finding.replaced(table.name(), null);
+            return TableIdentity.DirectChange.replaced(table.name(), null);
         }
         String problem = "partition " + changed.iterator().next()
                 + (changed.size() > 1 ? " and " + (changed.size() - 1) + " more were" : " was")
                 + " dropped, truncated, exchanged or rebuilt";
-        return new TableIdentity.Finding(
+        return new TableIdentity.DirectChange(
                 problem,
                 changed.stream().allMatch(this::canDiscard)
                         ? "run " + adopt + " --discard-partition "

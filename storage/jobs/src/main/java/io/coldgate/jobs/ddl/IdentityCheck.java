@@ -26,12 +26,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares a table with its recorded {@link TableIdentity}, to notice DDL that bypassed the gateway. Ids belong to one server,
- * so on any other, such as a replica, an instance remembers those that it saw first.
+ * Compares a table with its recorded {@link TableIdentity}, to notice DDL that bypassed the gateway. InnoDB's ids
+ * belong to one server. On any other, such as a replica, an instance of this class remembers the ids that it saw first
+ * and compares with those.
  */
 public final class IdentityCheck {
     /**
-     * How a table stands to its identity.
+     * The result of comparing a table with its recorded identity.
      *
      * @param mismatch why its statements must fail
      * @param rowsIn the table that has its rows now, if that is another
@@ -46,7 +47,9 @@ public final class IdentityCheck {
 
     /** @param next what the catalog should hold */
     private record Assessment(
-            @Nullable TableIdentity stored, @Nullable TableIdentity next, TableIdentity.@Nullable Finding finding) {}
+            @Nullable TableIdentity stored,
+            @Nullable TableIdentity next,
+            TableIdentity.@Nullable DirectChange finding) {}
 
     /** A server's own ids for the table, while the catalog holds another server's. */
     private record LocalIds(long revision, InnoDbIds.Ids recorded, InnoDbIds.Ids local) {}
@@ -68,7 +71,7 @@ public final class IdentityCheck {
             return new Verdict(null, null, false, true);
         }
         Assessment found = confirmed(db, table, ids, DirectChangeHints.NONE, false);
-        TableIdentity.Finding finding = found.finding();
+        TableIdentity.DirectChange finding = found.finding();
         TableIdentity stored = found.stored();
         return new Verdict(
                 finding == null ? null : finding.about(table.name()),
@@ -112,8 +115,8 @@ public final class IdentityCheck {
      * @param moved whether the operator has given that name
      * @return records the table as it was found
      */
-    Runnable require(DbConnection db, ArchivedTable table, DirectChangeHints guidance, boolean moved) {
-        Assessment found = confirmed(db, table, InnoDbIds.read(db), guidance, moved);
+    Runnable require(DbConnection db, ArchivedTable table, DirectChangeHints hints, boolean moved) {
+        Assessment found = confirmed(db, table, InnoDbIds.read(db), hints, moved);
         if (found.finding() != null) {
             throw found.finding().about(table.name());
         }
@@ -133,14 +136,14 @@ public final class IdentityCheck {
 
     /** Ids that were read before the record may predate a rebuild that it includes, or follow one that has just begun. */
     private Assessment confirmed(
-            DbConnection db, ArchivedTable table, InnoDbIds ids, DirectChangeHints guidance, boolean moved) {
+            DbConnection db, ArchivedTable table, InnoDbIds ids, DirectChangeHints hints, boolean moved) {
         IdentityCatalog catalog = new IdentityCatalog(db, table);
         TableIdentity stored = catalog.read().orElse(null);
         InnoDbIds current = stored == null || isCurrent(table, stored, ids) ? ids : InnoDbIds.read(db);
-        Assessment found = assess(db, table, stored, current, guidance, moved);
+        Assessment found = assess(db, table, stored, current, hints, moved);
         return found.finding() == null || catalog.read().equals(Optional.ofNullable(stored))
                 ? found
-                : confirmed(db, table, current, guidance, moved);
+                : confirmed(db, table, current, hints, moved);
     }
 
     /** Whether the ids are those that the record leads one to expect, or the first that this has seen of another server. */
@@ -161,16 +164,17 @@ public final class IdentityCheck {
             ArchivedTable table,
             @Nullable TableIdentity stored,
             InnoDbIds ids,
-            DirectChangeHints guidance,
+            DirectChangeHints hints,
             boolean moved) {
         LiveTable live =
                 LiveTable.read(db, table.name()).filter(LiveTable::canMoveRows).orElse(null);
         TableIdentity now = live == null || table.layout().differenceFrom(live) != null
                 ? null
                 : TableIdentity.observe(db, shard.server().version(), table, live, ids);
-        boolean told = moved || !guidance.equals(DirectChangeHints.NONE);
+        boolean told = moved || !hints.equals(DirectChangeHints.NONE);
         if (stored == null) {
-            TableIdentity.Finding finding = now == null || told ? null : ofCounter(db, table, requireNonNull(live));
+            TableIdentity.DirectChange finding =
+                    now == null || told ? null : ofCounter(db, table, requireNonNull(live));
             return new Assessment(null, finding == null ? now : null, finding);
         }
         if (stored.rebuilds().stream().anyMatch(rebuild -> TableRebuilds.mayBeRunning(db, rebuild))) {
@@ -178,9 +182,9 @@ public final class IdentityCheck {
         }
         boolean rebuilt = live != null && wasRebuilt(db, table, stored, ids.of(table.name()));
         IdComparison byIds = new IdComparison(shard, db, table, withLocalIds(table, stored, ids), ids);
-        TableIdentity.Finding finding = byIds.ofCatalog();
+        TableIdentity.DirectChange finding = byIds.ofCatalog();
         if (finding == null && new FileCatalog(db, table).purgedTo() > 0) {
-            finding = guidance.sameTable() ? null : byIds.ofTable(rebuilt || (told && byIds.changedWhole()));
+            finding = hints.sameTable() ? null : byIds.ofTable(rebuilt || (told && byIds.changedWhole()));
             if (finding == null && now != null && !rebuilt) {
                 DefinitionComparison definition =
                         new DefinitionComparison(shard, db, table, requireNonNull(live), stored, now);
@@ -193,7 +197,7 @@ public final class IdentityCheck {
                                 ? Optional.empty()
                                 : Optional.ofNullable(ofCounter(db, table, live)))
                         .or(() -> sameIds && !told ? definition.ofReplacedColumns() : Optional.empty())
-                        .or(() -> definition.ofUniqueKeys(guidance.uniqueKeys()))
+                        .or(() -> definition.ofUniqueKeys(hints.uniqueKeys()))
                         .or(definition::ofChecks)
                         .orElse(null);
             }
@@ -209,19 +213,22 @@ public final class IdentityCheck {
     }
 
     /** Where there are no ids to compare, a TRUNCATE still shows in AUTO_INCREMENT, which dumps and replicas keep. */
-    private TableIdentity.@Nullable Finding ofCounter(DbConnection db, ArchivedTable table, LiveTable live) {
+    private TableIdentity.@Nullable DirectChange ofCounter(DbConnection db, ArchivedTable table, LiveTable live) {
         if (live.autoIncrementColumn() == null || !table.announced()) {
             return null;
         }
         BigDecimal next = InnoDbSize.of(db, table.name()).nextAutoIncrement();
         try (ArchivedRowChecks rows = new ArchivedRowChecks(db, shard.store(), table, () -> {})) {
             return rows.counterFrom(live, next).compareTo(next) > 0
-                    ? TableIdentity.Finding.replaced(table.name(), null)
+                    ? TableIdentity.DirectChange.replaced(table.name(), null)
                     : null;
         }
     }
 
-    /** Whether a statement that nobody saw to its end accounts for the table as it is. Only its own server can tell. */
+    /**
+     * Whether an interrupted statement of Coldgate's explains the table's new ids. Only the server that ran it can
+     * tell.
+     */
     private static boolean wasRebuilt(DbConnection db, ArchivedTable table, TableIdentity stored, InnoDbIds.Ids now) {
         return !stored.rebuilds().isEmpty()
                 && (!stored.ids().server().equals(now.server())
@@ -230,7 +237,10 @@ public final class IdentityCheck {
                                 .allMatch(rebuild -> TableRebuilds.keptRows(db, table, rebuild, true)));
     }
 
-    /** The record, with this server's ids if it has another's and these were seen under the same record before. */
+    /**
+     * The stored identity, with this server's own ids in place of another server's, if they were seen under the same
+     * revision before.
+     */
     private TableIdentity withLocalIds(ArchivedTable table, TableIdentity stored, InnoDbIds ids) {
         InnoDbIds.Ids now = ids.of(table.name());
         if (now.server().equals(stored.ids().server()) || !stored.rebuilds().isEmpty()) {
@@ -289,14 +299,14 @@ public final class IdentityCheck {
         return found > revision ? null : revision;
     }
 
-    /** Takes the operator's word that the catalog and the table are of the same moment. */
+    /** Records the operator's assurance that the catalog and the table are from the same moment. */
     public void vouchForCatalog(DbConnection db, ArchivedTable table) {
         InnoDbIds ids = InnoDbIds.read(db);
         InnoDbIds.Ids now = ids.of(table.name());
         new IdentityCatalog(db, table).update(stored -> {
             IdComparison byIds = new IdComparison(shard, db, table, stored, ids);
             InnoDbIds.Ids was = byIds.comparable() ? stored.ids() : now;
-            TableIdentity.Finding finding = stored.finding();
+            TableIdentity.DirectChange finding = stored.finding();
             return byIds.ofCatalog() == null
                     ? stored
                     : stored.withIds(

@@ -76,7 +76,7 @@ public final class PartitionDiscard {
 
     private static void requireChanged(
             IdComparison ids, TableIdentity recorded, ArchivedTable table, Set<String> names, boolean othersStay) {
-        TableIdentity.Finding catalog = ids.ofCatalog();
+        TableIdentity.DirectChange catalog = ids.ofCatalog();
         if (catalog != null) {
             throw catalog.about(table.name());
         }

@@ -108,7 +108,7 @@ public final class TableChanges {
         }
     }
 
-    /** Withdraws what {@link #requireNotReplaced} throws for. */
+    /** Clears the record that makes {@link #requireNotReplaced} throw. */
     public void vouchFor(ArchivedTable table) {
         underGuards(List.of(table), () -> {
             if (table.intent() != null) {
@@ -118,28 +118,31 @@ public final class TableChanges {
     }
 
     /** The layout that fits the table as it is now. Changes nothing. */
-    public TableLayout examine(ArchivedTable table, LiveTable live, DirectChangeHints guidance) {
-        TableLayout layout = fittingLayout(table, live, guidance);
-        requireIdentity(table, layout.named(live.name()), guidance);
+    public TableLayout examine(ArchivedTable table, LiveTable live, DirectChangeHints hints) {
+        TableLayout layout = fittingLayout(table, live, hints);
+        requireIdentity(table, layout.named(live.name()), hints);
         return layout;
     }
 
-    /** Returns what records the table's identity as it was found. */
-    private Runnable requireIdentity(ArchivedTable table, TableLayout layout, DirectChangeHints guidance) {
+    /**
+     * Throws if the table is not the recorded one. Otherwise returns an action that records its identity as it was
+     * found.
+     */
+    private Runnable requireIdentity(ArchivedTable table, TableLayout layout, DirectChangeHints hints) {
         return identity.require(
-                db, table.withLayout(layout), guidance, !layout.name().equals(table.name()));
+                db, table.withLayout(layout), hints, !layout.name().equals(table.name()));
     }
 
-    private TableLayout fittingLayout(ArchivedTable table, LiveTable live, DirectChangeHints guidance) {
-        if (guidance.equals(DirectChangeHints.NONE)) {
+    private TableLayout fittingLayout(ArchivedTable table, LiveTable live, DirectChangeHints hints) {
+        if (hints.equals(DirectChangeHints.NONE)) {
             if (table.layout().differenceFrom(live) == null) {
                 return table.layout();
             }
-            // Before anyone is asked about its columns, they must hear that it may be another table.
-            requireIdentity(table, table.layout().named(live.name()), guidance);
+            // The operator must be told that this may be another table before being asked about its columns.
+            requireIdentity(table, table.layout().named(live.name()), hints);
         }
         try (ArchivedRowChecks rows = rowsOf(table)) {
-            return new LayoutChange(db, shard.server().version(), table, live, rows).adopting(guidance);
+            return new LayoutChange(db, shard.server().version(), table, live, rows).adopting(hints);
         }
     }
 
@@ -172,24 +175,24 @@ public final class TableChanges {
     }
 
     /** Records what was done directly on the server. Needs the {@link TableLock}. */
-    public ArchivedTable adopt(ArchivedTable table, DirectChangeHints guidance) {
-        return adopt(table, live(table), guidance);
+    public ArchivedTable adopt(ArchivedTable table, DirectChangeHints hints) {
+        return adopt(table, live(table), hints);
     }
 
-    /** As {@link #adopt(ArchivedTable, Guidance)}, for a table that may now have another name. */
-    public ArchivedTable adopt(ArchivedTable table, LiveTable live, DirectChangeHints guidance) {
+    /** As {@link #adopt(ArchivedTable, DirectChangeHints)}, for a table that may now have another name. */
+    public ArchivedTable adopt(ArchivedTable table, LiveTable live, DirectChangeHints hints) {
         TableLayout layout;
         Runnable recordIdentity;
         try {
-            layout = fittingLayout(table, live, guidance).named(live.name());
-            recordIdentity = requireIdentity(table, layout, guidance);
+            layout = fittingLayout(table, live, hints).named(live.name());
+            recordIdentity = requireIdentity(table, layout, hints);
         } catch (SchemaMismatchException e) {
             identity.record(db, table);
             throw e;
         }
         if (layout.columns().equals(table.layout().columns())
                 && live.name().equals(table.name())
-                && guidance.equals(DirectChangeHints.NONE)) {
+                && hints.equals(DirectChangeHints.NONE)) {
             recordIdentity.run();
             return table;
         }
@@ -221,8 +224,9 @@ public final class TableChanges {
     }
 
     /**
-     * Ends what {@link TableRebuilds#begin} began for a statement without an intent. If the table has other ids now, the manifest
-     * moves on, so that a catalog from before cannot pass for part of a whole restored database.
+     * Ends what {@link TableRebuilds#begin} began for a statement without an intent. If the table has other ids now,
+     * the manifest is advanced, so that a catalog from before the rebuild is not mistaken for part of a fully restored
+     * database.
      */
     public void endRebuild(ArchivedTable table, long id, TableRebuilds.Outcome outcome) {
         if (!TableRebuilds.end(shard, db, table, id, outcome)) {
@@ -282,7 +286,10 @@ public final class TableChanges {
         }
     }
 
-    /** The table as the catalog has it once a statement that nobody saw to its end is accounted for. */
+    /**
+     * Waits for any DDL that is running, completes the catalog's side of any that was interrupted, and returns the
+     * table as the catalog then has it.
+     */
     public Optional<ArchivedTable> recover(ArchivedTable known) {
         while (true) {
             Optional<ArchivedTable> table = catalog.reload(known);
@@ -300,8 +307,8 @@ public final class TableChanges {
     }
 
     /**
-     * Brings every table of a statement up to date. Gateways that know of an intent look for its end, so this needs no
-     * guard, which a client that waits for it may hold.
+     * Updates the catalog for every table of a statement that has ended. This takes no guard, since a client that is
+     * waiting for the result may hold it. None is needed: gateways that know of an intent watch for its end.
      *
      * @param applied whether the statement took effect, or null to tell from the tables
      */
@@ -324,7 +331,7 @@ public final class TableChanges {
                 continue;
             }
             ArchivedTable next = table.withLayout(layoutAfter(table, intent));
-            // The copy of a table that has given up this name describes another table now.
+            // An unpurged copy under the new name was made from the table that had that name before, so it is ended.
             all.stream()
                     .filter(other -> !other.announced() && other.name().equals(next.name()))
                     .forEach(other -> steps.add(() -> catalog.end(other)));
@@ -363,11 +370,11 @@ public final class TableChanges {
 
     private boolean happened(ArchivedTable table, DdlIntent intent) {
         requireNotReplaced(table);
-        DdlIntent.Witness witness = intent.witness();
-        if (witness != null) {
-            return LiveTable.read(db, new TableName(table.name().schema(), witness.table()))
+        DdlIntent.Witness listener = intent.witness();
+        if (listener != null) {
+            return LiveTable.read(db, new TableName(table.name().schema(), listener.table()))
                             .isPresent()
-                    == witness.existsAfter();
+                    == listener.existsAfter();
         }
         LiveTable live =
                 LiveTable.read(db, table.name()).filter(LiveTable::canMoveRows).orElse(null);
@@ -413,7 +420,7 @@ public final class TableChanges {
         });
     }
 
-    /** Or the rows would pass for those of a lost catalog. */
+    /** Marks the manifest as ended. Otherwise its rows would be mistaken for those of a lost catalog. */
     private void recordEnd(ArchivedTable table) {
         updateManifest(table, manifest -> {
             manifest.requireOwner(shard.owner());
@@ -430,7 +437,10 @@ public final class TableChanges {
         });
     }
 
-    /** The catalog is what counts, and the next job writes the manifest again. A clone must leave it to its owner. */
+    /**
+     * A failure is only logged: the catalog is authoritative, and the next job writes the manifest again. A clone must
+     * leave the manifest to its owner.
+     */
     private void updateManifest(ArchivedTable table, Consumer<Manifest> update) {
         try {
             Manifest.read(shard.store(), table).ifPresent(update);

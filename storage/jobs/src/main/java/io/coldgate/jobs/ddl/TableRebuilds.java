@@ -17,9 +17,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Keeps a table's identity through a statement that may give it other ids. The statement is noted in the catalog first, so
- * that gateways do not take it for a direct change, and so that whoever outlives it can record the new ids. Its session
- * must hold the lock of {@link DdlIntent#lockName} from before {@link #begin} until after {@link #end}.
+ * Keeps a table's identity through a statement that may give it other InnoDB ids. The statement is noted in the catalog
+ * first, so that gateways do not take it for a direct change, and so that another process can record the new ids if
+ * this one dies. Its session must hold the lock of {@link DdlIntent#lockName} from before {@link #begin} until after
+ * {@link #end}.
  */
 public final class TableRebuilds {
     /** What a statement can have done to the table. */
@@ -114,8 +115,9 @@ public final class TableRebuilds {
     }
 
     /**
-     * Whether new ids can be put down to the statement, and not to a direct TRUNCATE beside it. That has only a moment,
-     * unless the statement was {@code interrupted} or had to wait for a lock on the table.
+     * Whether the new ids can be put down to the statement, and not to a direct TRUNCATE at the same time. A TRUNCATE
+     * has only a moment in which to run, unless the statement was {@code interrupted} or had to wait for a lock on the
+     * table.
      */
     static boolean keptRows(DbConnection db, ArchivedTable table, TableIdentity.Rebuild rebuild, boolean interrupted) {
         boolean truncated = StatementCounts.read(db).truncatedAnySince(rebuild.before());

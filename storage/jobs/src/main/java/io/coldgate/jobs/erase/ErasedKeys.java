@@ -16,7 +16,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The keys of some rows that are being erased, in the terms of one archive. */
+/** The keys of some rows that are being erased, converted to the key columns of one archive. */
 final class ErasedKeys {
     /** How many are held in the heap at a time. */
     static final int CHUNK = 50_000;

@@ -43,7 +43,10 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Removes rows for good, from MySQL and from every object that bears the table's name, and then looks for them again. */
+/**
+ * Removes rows for good, from MySQL and from every stored object of the table, and then searches again to verify that
+ * they are gone.
+ */
 public final class Eraser {
     /**
      * The matching rows.
@@ -161,10 +164,13 @@ public final class Eraser {
         return folder;
     }
 
-    /** Whatever matches goes last, because after a kill only that leads to the earlier states of its row. */
+    /**
+     * The matching rows are removed last. After a kill, only they can lead the next run to the earlier versions of the
+     * same rows.
+     */
     private Counts erase(
             Optional<HotRows> hot, @Nullable FolderEraser own, Throttle throttle, Consumer<Counts> confirm) {
-        long hotRows = survey(hot);
+        long hotRows = findMatches(hot);
         RowIdSet archived = own == null ? RowIdSet.EMPTY : own.archivedRows();
         Counts found = new Counts(
                 hotRows,
@@ -188,11 +194,12 @@ public final class Eraser {
             }
         }
         folders.forEach(folder -> folder.removeEarlier(backoff));
-        // Only now: a row that was thawed before its tombstone is in MySQL, and none can be thawed after.
+        // Hot rows are deleted only now: a row that was thawed before its tombstone is in MySQL, and none can be thawed
+        // after it.
         long deleted = found.hotRows() + found.archivedRows() == 0
                 ? 0
                 : hot.map(rows -> deleteHot(rows, own, backoff, throttle)).orElse(0L);
-        outdateExports(found);
+        recordErasureTime(found);
         folders.forEach(folder -> folder.removeMatching(backoff));
         context.progress().end();
         LastErasure.deleteOldVersions(shard, context.table());
@@ -202,8 +209,11 @@ public final class Eraser {
         return new Counts(deleted, buried, found.copies(), found.objects(), found.leftOut());
     }
 
-    /** Even an erasure that finds nothing is a wish that an older export must not undo. An idle expiry is not. */
-    private void outdateExports(Counts found) {
+    /**
+     * Records the time, so that an older export cannot undo the erasure. This is done even for an erasure that finds
+     * nothing, but not for an expiry that finds nothing.
+     */
+    private void recordErasureTime(Counts found) {
         TableSettings settings = context.settings();
         if (!found.isEmpty() || settings == null || !selection.equals(new RowSelection(null, settings.expireWhen()))) {
             LastErasure.record(shard, db, context.table());
@@ -212,15 +222,15 @@ public final class Eraser {
     }
 
     /** Returns how many rows match in MySQL. */
-    private long survey(Optional<HotRows> hot) {
+    private long findMatches(Optional<HotRows> hot) {
         List<FolderEraser> all =
                 Stream.concat(folders.stream(), doubtful.stream()).toList();
-        all.forEach(FolderEraser::survey);
+        all.forEach(FolderEraser::findMatches);
         for (FolderEraser folder : folders) {
             List<Column> key = folder.table().layout().key();
             List<FolderEraser> older = all.subList(all.indexOf(folder) + 1, all.size());
             folder.keys(keys -> {
-                folder.surveyEarlier(key, keys);
+                folder.findEarlierVersions(key, keys);
                 surveyEarlier(
                         older, key, keys.stream().map(ErasedKeys.Key::values).toList());
             });
@@ -237,7 +247,7 @@ public final class Eraser {
         List<ErasedKeys.Key> newest = keys.stream()
                 .map(key -> new ErasedKeys.Key(key, ErasedKeys.NEWEST))
                 .toList();
-        older.forEach(folder -> folder.surveyEarlier(columns, newest));
+        older.forEach(folder -> folder.findEarlierVersions(columns, newest));
     }
 
     private List<String> leftOut() {

@@ -65,7 +65,7 @@ final class ErasureSearch implements AutoCloseable {
         }
     }
 
-    /** If not, rows can be found by their keys only. */
+    /** Whether the selection fits this archive's columns. If not, rows can be found by their keys only. */
     boolean understandsSelection() {
         return matcher != null;
     }
@@ -74,7 +74,7 @@ final class ErasureSearch implements AutoCloseable {
         return matcher == null ? RowIdSet.EMPTY : matcher.matches(file);
     }
 
-    /** Among every row that the file holds, whether it counts or not. */
+    /** The matching rows among all that the file holds, including dead ones. */
     RowIdSet matches(ArchiveFile file, LiveRows rows) {
         if (matcher == null) {
             return RowIdSet.EMPTY;

@@ -43,7 +43,7 @@ import org.roaringbitmap.RoaringBitmap;
 /** Removes matching rows from every object in one table's folder, whether or not anything still reads it. */
 final class FolderEraser implements AutoCloseable {
     /** @param listed whether the catalog or manifest describes it, with the digests to verify it by */
-    private record Holder(ArchiveFile file, boolean listed, RowIdSet matches) {}
+    private record MatchingObject(ArchiveFile file, boolean listed, RowIdSet matches) {}
 
     private final JobContext context;
     private final ObjectStore store;
@@ -53,10 +53,10 @@ final class FolderEraser implements AutoCloseable {
     private final ErasureSearch search;
 
     /** The objects with copies that match the selection, by name. */
-    private final Map<String, Holder> holders = new TreeMap<>();
+    private final Map<String, MatchingObject> holders = new TreeMap<>();
 
     /** The objects with copies that do not match, but are earlier states of rows that do. */
-    private final Map<String, Holder> earlier = new TreeMap<>();
+    private final Map<String, MatchingObject> earlier = new TreeMap<>();
 
     private final Set<String> replaced = new HashSet<>();
 
@@ -91,7 +91,7 @@ final class FolderEraser implements AutoCloseable {
     }
 
     /** Lists the folder and finds the objects that hold a matching row. */
-    void survey() {
+    void findMatches() {
         holders.clear();
         searchAll(holders, search::matches);
     }
@@ -99,7 +99,7 @@ final class FolderEraser implements AutoCloseable {
     /** Hands over the keys of the matching copies, some at a time. */
     void keys(Consumer<List<ErasedKeys.Key>> sink) {
         List<ErasedKeys.Key> chunk = new ArrayList<>();
-        for (Holder holder : holders.values()) {
+        for (MatchingObject holder : holders.values()) {
             search.keys(holder.file(), holder.matches(), chunk::add);
             if (chunk.size() >= ErasedKeys.CHUNK) {
                 sink.accept(chunk);
@@ -112,17 +112,17 @@ final class FolderEraser implements AutoCloseable {
     }
 
     /** Adds the earlier states of the rows that have these values of these columns. */
-    void surveyEarlier(List<Column> columns, List<ErasedKeys.Key> keys) {
+    void findEarlierVersions(List<Column> columns, List<ErasedKeys.Key> keys) {
         ErasedKeys erased = new ErasedKeys(context.shard().orders(), table.layout(), columns, keys);
         Filter filter = erased.filter();
         searchAll(earlier, (file, rows) -> {
-            Holder matching = holders.get(file.name());
+            MatchingObject matching = holders.get(file.name());
             return search.earlierCopies(file, rows, erased, filter)
                     .minus(matching == null ? RowIdSet.EMPTY : matching.matches());
         });
     }
 
-    private void searchAll(Map<String, Holder> found, BiFunction<ArchiveFile, LiveRows, RowIdSet> finder) {
+    private void searchAll(Map<String, MatchingObject> found, BiFunction<ArchiveFile, LiveRows, RowIdSet> finder) {
         Manifest now = current();
         Map<String, ArchiveFile> listed =
                 now.files().stream().collect(Collectors.toMap(ArchiveFile::name, file -> file));
@@ -135,8 +135,8 @@ final class FolderEraser implements AutoCloseable {
                 if (!matches.isEmpty()) {
                     found.merge(
                             name,
-                            new Holder(file, listed.containsKey(name), matches),
-                            (known, more) -> new Holder(
+                            new MatchingObject(file, listed.containsKey(name), matches),
+                            (known, more) -> new MatchingObject(
                                     file, more.listed(), known.matches().plus(matches)));
                 }
             }
@@ -173,7 +173,7 @@ final class FolderEraser implements AutoCloseable {
                 0);
     }
 
-    private Stream<Holder> all() {
+    private Stream<MatchingObject> all() {
         return Stream.concat(holders.values().stream(), earlier.values().stream());
     }
 
@@ -197,7 +197,7 @@ final class FolderEraser implements AutoCloseable {
         TableFolder folder = TableFolder.list(store, table);
         RowIdSet.Builder rows = new RowIdSet.Builder();
         for (ArchiveFile file : view.files()) {
-            Holder holder = holders.get(file.name());
+            MatchingObject holder = holders.get(file.name());
             RowIdSet matches = folder.isForwarded(file.name())
                     ? search.matchesToday(file)
                     : holder == null ? RowIdSet.EMPTY : holder.matches();
@@ -220,16 +220,17 @@ final class FolderEraser implements AutoCloseable {
     }
 
     void removeMatching(Backoff backoff) {
-        List<Holder> chosen = List.copyOf(holders.values());
+        List<MatchingObject> chosen = List.copyOf(holders.values());
         holders.clear();
         rewrite(chosen, backoff);
     }
 
     /**
-     * An object goes only when the catalog and a forward lead past it. So after a kill, one that has a forward can go at
-     * once, and any other is simply rewritten again.
+     * Rewrites objects without their matching rows. An old object is deleted only once the catalog and a redirect point
+     * to its replacement. So after a kill, one that has a redirect can be deleted at once, and any other is simply
+     * rewritten again.
      */
-    private void rewrite(List<Holder> chosen, Backoff backoff) {
+    private void rewrite(List<MatchingObject> chosen, Backoff backoff) {
         TableFolder folder = TableFolder.list(store, table);
         Map<String, ArchiveFile> listed = listed().stream().collect(Collectors.toMap(ArchiveFile::name, file -> file));
         Map<String, Long> unused = new HashMap<>(manifest().unused());
@@ -237,17 +238,17 @@ final class FolderEraser implements AutoCloseable {
             // With their tombstones in the manifest, the rows stay gone even if the job and then the catalog are lost.
             current().withUnused(unused).replace(store, table);
         }
-        for (Holder holder : chosen) {
+        for (MatchingObject holder : chosen) {
             String name = holder.file().name();
             if (!folder.isForwarded(name)) {
-                FileRedirect forward = replace(
-                        new Holder(listed.getOrDefault(name, holder.file()), holder.listed(), holder.matches()),
+                FileRedirect redirect = replace(
+                        new MatchingObject(listed.getOrDefault(name, holder.file()), holder.listed(), holder.matches()),
                         backoff);
-                forward.write(store, table, name);
-                // Or an unused file that is rewritten daily would never be swept.
+                redirect.write(store, table, name);
+                // The replacement inherits the time, or an unused file that is rewritten daily would never be swept.
                 Long since = unused.get(name);
-                if (since != null && forward.target() != null) {
-                    unused.put(forward.target().name(), since);
+                if (since != null && redirect.target() != null) {
+                    unused.put(redirect.target().name(), since);
                 }
             }
             folder.delete(name);
@@ -259,7 +260,7 @@ final class FolderEraser implements AutoCloseable {
         tidy();
     }
 
-    private FileRedirect replace(Holder holder, Backoff backoff) {
+    private FileRedirect replace(MatchingObject holder, Backoff backoff) {
         ArchiveFile old = holder.file();
         RoaringBitmap removed = new RoaringBitmap();
         RewrittenFile rest = writeRest(holder, removed);
@@ -274,9 +275,9 @@ final class FolderEraser implements AutoCloseable {
                         file.contentHash(),
                         file.index(),
                         file.ranges()));
-        Holder stillMatching = holders.get(old.name());
+        MatchingObject stillMatching = holders.get(old.name());
         if (stillMatching != null && file != null) {
-            holders.put(file.name(), new Holder(replacement.get(0), holder.listed(), stillMatching.matches()));
+            holders.put(file.name(), new MatchingObject(replacement.get(0), holder.listed(), stillMatching.matches()));
         }
         if (holder.listed() && live) {
             GuardCatalog guard = new GuardCatalog(db, table);
@@ -302,7 +303,7 @@ final class FolderEraser implements AutoCloseable {
     }
 
     /** Keeps the file's own columns and order, which is what the catalog of an older backup expects. */
-    private @Nullable RewrittenFile writeRest(Holder holder, RoaringBitmap removed) {
+    private @Nullable RewrittenFile writeRest(MatchingObject holder, RoaringBitmap removed) {
         ArchiveFile old = holder.file();
         if (holder.matches().stream().count() == old.rows()) {
             removed.add(0L, old.rows());
@@ -343,7 +344,7 @@ final class FolderEraser implements AutoCloseable {
 
     /** Lists and searches again. Returns the address of something that may still hold a matching row, if there is any. */
     Optional<String> leftover() {
-        survey();
+        findMatches();
         TableFolder folder = TableFolder.list(store, table);
         return Stream.of(
                         holders.keySet().stream(),

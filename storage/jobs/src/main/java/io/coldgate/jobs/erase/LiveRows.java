@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Tells the stored copies of a table's archived rows from dead ones. In an ended archive, as of its end. */
+/** Tells the live copies of a table's archived rows from dead ones. For an ended archive, this is as of its end. */
 final class LiveRows {
     private final long purgedTo;
     private final Map<Integer, RoaringBitmap> tombstones = new HashMap<>();
@@ -35,6 +35,6 @@ final class LiveRows {
 
     boolean mayHoldDead(ArchiveFile file) {
         return file.state() != ArchiveFile.State.PURGED
-                || (file.born() == 0 ? tombstones.containsKey(file.id()) : !tombstones.isEmpty());
+                || (file.firstEpoch() == 0 ? tombstones.containsKey(file.id()) : !tombstones.isEmpty());
     }
 }

@@ -13,7 +13,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.Optional;
 
-/** Keeps an export from bringing back what the table has lost on purpose since its snapshot. */
+/** Refuses an export that is so old that it would bring back rows which were erased or deleted since its snapshot. */
 final class ExportAge {
     private ExportAge() {}
 

@@ -47,8 +47,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one table's matching rows from a snapshot export into the archive. The export is sorted a round at a time, and
- * no file counts until every round is written and no key has turned up twice. It can be killed anywhere and run again.
+ * Imports one table's matching rows from a snapshot export into the archive. The export is sorted a round at a time,
+ * and no file becomes visible until every round is written and no key has turned up twice. The job can be killed
+ * anywhere and run again.
  */
 public final class ExportImporter {
     /** How far to believe that an export is this shard's. */
@@ -151,7 +152,7 @@ public final class ExportImporter {
                     Optional.ofNullable(rounds).flatMap(ImportRounds::cutoff).orElseGet(() -> JobRecord.Cutoff.now(db));
             Filter condition = request.conditions()
                     .filter(shard, layout, request.settings().archiveWhen(), cutoff);
-            requireWelcome(shard, db, known, layout, request, fresh.size() == parts.size() ? parts : List.of());
+            requireAcceptable(shard, db, known, layout, request, fresh.size() == parts.size() ? parts : List.of());
             ServedImports served = admission == null
                     ? null
                     : new ServedImports(
@@ -203,7 +204,7 @@ public final class ExportImporter {
     }
 
     /** @param unseen the export's files, or none if this shard has taken some before */
-    private static void requireWelcome(
+    private static void requireAcceptable(
             Shard shard,
             DbConnection db,
             @Nullable ArchivedTable table,
@@ -223,7 +224,7 @@ public final class ExportImporter {
             ExportAge.requireAfterFirstPurge(db, table, request.export());
         }
         if (request.origin() == Origin.CHECKED && !unseen.isEmpty()) {
-            ExportOrigin.requireFamiliar(shard, layout, request.export(), unseen, !request.alreadyDeleted());
+            ExportOrigin.requireSampleInMysql(shard, layout, request.export(), unseen, !request.alreadyDeleted());
         }
         if (request.origin() != Origin.ONLY_SHARD) {
             ExportOrigin.claim(shard, request.export(), request.origin() == Origin.TRUSTED);
@@ -284,7 +285,7 @@ public final class ExportImporter {
                                             .filter(file -> open != null && file.jobId() == open.id() && file.inUse()))
                     .toList());
             if (admission != null) {
-                return requireNonNull(served).admit(admission, files, rounds::witness);
+                return requireNonNull(served).admit(admission, files, rounds::admissionListener);
             }
         } catch (DamagedFileException e) {
             rounds.forgetDamaged(e);

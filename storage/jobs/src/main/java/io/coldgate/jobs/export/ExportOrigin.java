@@ -56,7 +56,7 @@ final class ExportOrigin {
      *
      * @param expected whether MySQL should still have them
      */
-    static void requireFamiliar(
+    static void requireSampleInMysql(
             Shard shard, TableLayout layout, SnapshotExport export, List<SnapshotExport.Part> parts, boolean expected) {
         Map<Tuple, @Nullable Object[]> sample = sample(layout, export, parts);
         if (sample.size() < ENOUGH_ROWS) {

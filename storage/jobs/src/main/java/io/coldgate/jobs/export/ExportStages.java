@@ -24,12 +24,11 @@ public record ExportStages(Shuffle engine, StageContext place, StoreLocation exp
     /** Writes the matching rows of some of the export's files. */
     public List<ArchiveFile> write(List<SnapshotExport.Part> parts, boolean onlyCopy, int fileRows, StageCounts total) {
         List<ArchiveFile> files = new ArrayList<>();
-        StageCounts counts =
-                run(new StageSettings(StageSettings.Kind.IMPORT, onlyCopy, fileRows, 0), parts, finding -> {
-                    total.add(finding.count(), finding.amount());
-                    Optional.ofNullable(finding.file()).ifPresent(files::add);
-                    progress.advance(finding.count() == StageResult.Count.READ ? finding.amount() : 0);
-                });
+        StageCounts counts = run(new StageSettings(StageSettings.Kind.IMPORT, onlyCopy, fileRows, 0), parts, result -> {
+            total.add(result.count(), result.amount());
+            Optional.ofNullable(result.file()).ifPresent(files::add);
+            progress.advance(result.count() == StageResult.Count.READ ? result.amount() : 0);
+        });
         if (counts.of(StageResult.Count.WRITTEN) != counts.of(StageResult.Count.TAKEN)) {
             throw new ColdgateException("the import of " + place.table().name() + " read "
                     + counts.of(StageResult.Count.TAKEN) + " matching rows but wrote "
@@ -45,11 +44,11 @@ public record ExportStages(Shuffle engine, StageContext place, StoreLocation exp
         run(
                 new StageSettings(StageSettings.Kind.KEYS, false, 0, 0),
                 files.stream().map(ExportStages::withoutRanges).toList(),
-                finding -> {
-                    Optional.ofNullable(finding.difference())
+                result -> {
+                    Optional.ofNullable(result.difference())
                             .map(Difference::key)
                             .ifPresent(keys::add);
-                    progress.advance(finding.count() == StageResult.Count.JOINED ? finding.amount() : 0);
+                    progress.advance(result.count() == StageResult.Count.JOINED ? result.amount() : 0);
                 });
         return keys.stream().findFirst();
     }
@@ -80,8 +79,8 @@ public record ExportStages(Shuffle engine, StageContext place, StoreLocation exp
                                     first -> first, first -> Bitmaps.encode(buried.positionsIn(first))))));
         }
         parts.forEach(part -> inputs.add(new JoinStage.Input(part, null, 0, Map.of())));
-        return run(new StageSettings(StageSettings.Kind.VALIDATE, false, 0, mostListed), inputs, finding -> {
-            Difference found = finding.difference();
+        return run(new StageSettings(StageSettings.Kind.VALIDATE, false, 0, mostListed), inputs, result -> {
+            Difference found = result.difference();
             if (found != null) {
                 report.accept(new Difference(
                         found.problem(),
@@ -92,8 +91,8 @@ public record ExportStages(Shuffle engine, StageContext place, StoreLocation exp
                         names.getOrDefault(found.file(), found.file())));
             }
             progress.advance(
-                    switch (finding.count()) {
-                        case READ, STORED, JOINED -> finding.amount();
+                    switch (result.count()) {
+                        case READ, STORED, JOINED -> result.amount();
                         default -> 0;
                     });
         });
@@ -113,9 +112,9 @@ public record ExportStages(Shuffle engine, StageContext place, StoreLocation exp
                     ExportStagePlan.of(place, export, settings),
                     inputs.stream().map(WorkerMessages::write).toList(),
                     json -> {
-                        StageResult finding = WorkerMessages.read(json, StageResult.class);
-                        counts.add(finding.count(), finding.amount());
-                        findings.accept(finding);
+                        StageResult result = WorkerMessages.read(json, StageResult.class);
+                        counts.add(result.count(), result.amount());
+                        findings.accept(result);
                     });
         }
         return counts;

@@ -131,7 +131,7 @@ public final class ExportValidator {
     /**
      * Reports the differences within the scope.
      *
-     * @param mostListed how many of each bucket's are reported; all are counted
+     * @param mostListed Enters the files in the catalog as a copy that awaits its purge.
      */
     public StageCounts compare(
             Shuffle engine, Filter scope, long mostListed, Progress progress, Consumer<Difference> report) {

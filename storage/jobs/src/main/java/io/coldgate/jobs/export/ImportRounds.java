@@ -25,7 +25,10 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** The rounds of one export that a table has, under one condition. Those that no longer hold are forgotten. */
+/**
+ * The rounds in which a table has imported one export under one condition. Rounds that are no longer valid are
+ * forgotten.
+ */
 final class ImportRounds {
     private final Shard shard;
     private final ArchivedTable table;
@@ -33,7 +36,7 @@ final class ImportRounds {
     private final String export;
     private final NavigableMap<Integer, ImportCatalog.Header> headers = new TreeMap<>();
 
-    /** The files that do not count yet, by round. */
+    /** The files that are not visible yet, by round. */
     private final NavigableMap<Integer, List<ArchiveFile>> waiting = new TreeMap<>();
 
     private final Set<SnapshotExport.Part> read = new HashSet<>();
@@ -128,15 +131,15 @@ final class ImportRounds {
         waiting.keySet().forEach(round -> catalog.handOver(round, requireNonNull(headers.get(round)), job.id()));
     }
 
-    /** Takes each file off its round as it comes to count. */
-    Admission.Witness witness(long epochSecond) {
+    /** A listener that takes each file off its round as it is admitted. */
+    Admission.Listener admissionListener(long epochSecond) {
         Map<String, Integer> roundOf = new HashMap<>();
         waiting.forEach((round, files) -> files.forEach(file -> roundOf.put(file.name(), round)));
         return (db, file, outcome) -> new ImportCatalog(db, table)
                 .admitted(requireNonNull(roundOf.get(file.name())), export, file, epochSecond);
     }
 
-    /** Has the next run write again the round of a file that turned out damaged. */
+    /** Forgets the round of a file that turned out damaged, so that the next run writes it again. */
     void forgetDamaged(DamagedFileException damage) {
         waiting.forEach((round, files) -> {
             if (files.stream()

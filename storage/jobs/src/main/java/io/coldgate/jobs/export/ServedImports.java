@@ -89,8 +89,9 @@ final class ServedImports {
     }
 
     /**
-     * Rows that were archived since could make up for deleted ones, so the tally holds only until there are any. An import
-     * of catalog format 1 left no tally, and there any tombstone or compaction counts as a deletion.
+     * Whether no imported row has been deleted or changed. Rows that were archived later could make up for deleted
+     * ones, so the tally is trusted only until there are any. An import of catalog format 1 left no tally, and there
+     * any tombstone or compaction counts as a deletion.
      */
     private boolean isIntact(ArchivedTable table) {
         FileCatalog files = new FileCatalog(db, table);
@@ -99,7 +100,7 @@ final class ServedImports {
                 .map(tally -> tally.rows() == rows && tally.purgedTo() == files.purgedTo())
                 .orElseGet(() -> tombstones == 0
                         && files.all().stream()
-                                .allMatch(file -> file.born() == 0
+                                .allMatch(file -> file.firstEpoch() == 0
                                         && file.state() != ArchiveFile.State.RETIRED
                                         && file.state() != ArchiveFile.State.SWEPT));
     }
@@ -113,14 +114,14 @@ final class ServedImports {
     /**
      * Admits the files, and keeps the tally in their transactions.
      *
-     * @param witness is given the time to record for each file's round
+     * @param listener is given the time to record for each file's round
      */
-    Admission.Outcome admit(Admission admission, List<ArchiveFile> files, LongFunction<Admission.Witness> witness) {
+    Admission.Outcome admit(Admission admission, List<ArchiveFile> files, LongFunction<Admission.Listener> listener) {
         ArchivedTable table = admission.table();
         // The snapshot's clock may be ahead of the server's.
         long now =
                 Math.max(db.number("SELECT UNIX_TIMESTAMP()"), export.snapshot().getEpochSecond());
-        Admission.Witness inner = witness.apply(now);
+        Admission.Listener inner = listener.apply(now);
         new ImportCatalog(db, table)
                 .saveTally(new ImportCatalog.Tally(new FileCatalog(db, table).purgedTo(), rows, tombstones));
         Admission.Outcome total = admission.admitDistinct(files, (switching, file, outcome) -> {
@@ -135,7 +136,7 @@ final class ServedImports {
                 throw refusal();
             }
             catalog.saveTally(after);
-            inner.switching(switching, file, outcome);
+            inner.admitting(switching, file, outcome);
         });
         shard.store().put(key(), Json.bytes(now));
         return total;

@@ -23,8 +23,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The folders of tables that were dropped, truncated or fully restored. Older backups still read them. They pass from
- * the catalog to their manifests, so that a schema can be left without a catalog.
+ * The folders of tables that were dropped, truncated or fully restored, which older backups still read. The record of
+ * each moves from the catalog to its manifest, so that a schema's catalog can be dropped.
  */
 public final class EndedArchives {
     private static final int DELETE_ROWS = 10_000;

@@ -52,7 +52,7 @@ public final class JobCloser {
         }
     }
 
-    /** A file that is partly purged must go on counting, so each of its remaining rows gets a tombstone. */
+    /** A file that is partly purged must stay visible, so each of its remaining rows gets a tombstone. */
     private void abandon() {
         for (ArchiveFile file : files.inState(ArchiveFile.State.PURGING)) {
             for (int mark = file.purgeMark(); mark > 0 && mark < file.rows(); ) {

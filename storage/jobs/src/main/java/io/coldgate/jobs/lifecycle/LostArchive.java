@@ -88,8 +88,8 @@ public record LostArchive(ArchivedTable table, Manifest manifest) {
     }
 
     /**
-     * Those of one name, the latest first. A table that the catalog has an archive for has lost none: another folder
-     * is from a future that a restore has undone.
+     * The lost archives of one name, the latest first. If the catalog has an archive for the table, none is lost: any
+     * other folder was made after the backup that the database was restored from.
      */
     public static List<LostArchive> of(Shard shard, DbConnection db, TableName name) {
         TableCatalog catalog = new TableCatalog(db, shard.name());

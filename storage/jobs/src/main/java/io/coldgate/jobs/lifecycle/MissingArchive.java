@@ -10,7 +10,7 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 
-/** Keeps a command from taking a table for a plain one when it has merely not found the table's archive. */
+/** Stops a command from treating a table as unarchived when it has merely failed to find the table's archive. */
 public final class MissingArchive {
     private MissingArchive() {}
 

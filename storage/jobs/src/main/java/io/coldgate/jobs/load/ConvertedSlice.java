@@ -30,7 +30,7 @@ final class ConvertedSlice implements AutoCloseable {
      * @param older the records that repeat a newer stored row
      * @param numbered the records whose key is not from the file, and so must be new
      */
-    record History(IncomingFile arrival, int[] records, long[] bases, BitSet older, BitSet numbered) {}
+    record History(IncomingFile file, int[] records, long[] bases, BitSet older, BitSet numbered) {}
 
     private static final int PIECE_BYTES = 64 << 10;
 
@@ -61,12 +61,12 @@ final class ConvertedSlice implements AutoCloseable {
     void addHot(FileRow row) {
         row.save(rows);
         hotCount++;
-        for (KeyHashes prints : hotKeys) {
-            prints.add(row.values());
+        for (KeyHashes keyHashes : hotKeys) {
+            keyHashes.add(row.values());
         }
     }
 
-    /** Keeps the history rows, which might have to go to MySQL after all. Comes after the hot rows. */
+    /** Keeps the history rows, which might have to go to MySQL after all. Call this after the hot rows are added. */
     void keepSpare(List<FileRow> spare) {
         spare.forEach(row -> row.save(rows));
     }
@@ -84,19 +84,23 @@ final class ConvertedSlice implements AutoCloseable {
         history = written;
     }
 
-    /** How many of the first slices were merged with archived rows that no slice before them in the wave replaces. */
+    /**
+     * How many slices, from the first on, were merged only with archived rows that no earlier slice of the wave
+     * replaces. The rest must be converted again.
+     */
     static int independent(List<ConvertedSlice> wave, TableConstraints constraints) {
         List<ConvertedSlice> archiving =
                 wave.stream().filter(slice -> slice.history != null).toList();
-        if (archiving.stream().skip(1).noneMatch(slice -> slice.slice.binding().merges())) {
+        if (archiving.stream().skip(1).noneMatch(slice -> slice.slice.mapping().merges())) {
             return wave.size();
         }
         List<KeyHashes> keys = archiving.stream()
-                .map(slice -> requireNonNull(slice.history).arrival().keys().get(0))
+                .map(slice -> requireNonNull(slice.history).file().keys().get(0))
                 .toList();
         ArchivedKeyLookup holders = new ArchivedKeyLookup(constraints.unique().get(0), keys);
         for (int block = 1; block < keys.size(); block++) {
-            if (archiving.get(block).slice.binding().merges() && holders.meetsEarlier(keys.get(block), block)) {
+            if (archiving.get(block).slice.mapping().merges()
+                    && holders.sharesValueWithEarlier(keys.get(block), block)) {
                 return wave.indexOf(archiving.get(block));
             }
         }

@@ -27,7 +27,7 @@ public final class HotRowWriter {
 
     private final ServerConverter bench;
     private final DbConnection db;
-    private final FieldMapping binding;
+    private final FieldMapping mapping;
     private final LoadTable target;
     private final List<Column> columns;
     private final List<FileRow> rows;
@@ -38,14 +38,14 @@ public final class HotRowWriter {
 
     private String staged = "";
 
-    public HotRowWriter(ServerConverter bench, FieldMapping binding, List<FileRow> rows) {
+    public HotRowWriter(ServerConverter bench, FieldMapping mapping, List<FileRow> rows) {
         this.bench = bench;
         this.db = bench.db();
-        this.binding = binding;
-        this.target = binding.target();
+        this.mapping = mapping;
+        this.target = mapping.target();
         this.rows = rows;
-        Column counted = target.counted();
-        this.columns = Stream.concat(binding.given().stream(), Stream.ofNullable(counted))
+        Column counted = target.autoIncrementColumn();
+        this.columns = Stream.concat(mapping.given().stream(), Stream.ofNullable(counted))
                 .distinct()
                 .toList();
     }
@@ -88,7 +88,7 @@ public final class HotRowWriter {
 
     /** Comes before {@link #upsert}, and outside its transaction. */
     public void stage() {
-        if (!binding.keyed() || rows.isEmpty()) {
+        if (!mapping.keyed() || rows.isEmpty()) {
             return;
         }
         staged = bench.fieldsTable();
@@ -144,7 +144,7 @@ public final class HotRowWriter {
                 + some.get(0).record() + " AND " + some.get(some.size() - 1).record();
         String stored = target.name().sql() + " AS t ON " + each(target.key(), "t.%s = s.%s", " AND ");
         String absent = "t." + target.key().get(0).sql() + " IS NULL";
-        Column version = binding.version();
+        Column version = mapping.version();
         String newer = version == null ? "TRUE" : each(List.of(version), "IFNULL(s.%s > t.%s, s.%s IS NOT NULL)", "");
         String both = " FROM " + staged + " AS s LEFT JOIN " + stored + range;
         long[] counts = db.list(
@@ -156,7 +156,7 @@ public final class HotRowWriter {
         try {
             if (counts[1] > 0) {
                 // Another spelling of a text key is a correction too, as it is in the archive.
-                List<Column> assigned = binding.given().stream()
+                List<Column> assigned = mapping.given().stream()
                         .filter(column -> !target.key().contains(column)
                                 || column.type().family().hasCollation())
                         .toList();

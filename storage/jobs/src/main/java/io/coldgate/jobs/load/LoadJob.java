@@ -28,8 +28,9 @@ import org.jspecify.annotations.Nullable;
  * Loads files into both tiers of a table.
  *
  * <p>Files are cut into slices, which threads convert: history rows become an archive file, and the rest wait on disk.
- * After a wave of slices the archive is read once for their keys. Then the slices commit in the order of the files,
- * each whole and with its mark in the {@link LoadLedger}, so the outcome does not depend on which thread was faster.
+ * Slices are taken a batch at a time, called a wave, and the archive is read once for the keys of a whole wave. Then
+ * the slices commit in the order of the files, each whole and with its position in the {@link LoadLedger}, so the
+ * outcome does not depend on which thread was faster.
  */
 public final class LoadJob {
     /** What a thread needs for a slice's text, its rows and the file that they become. */
@@ -41,11 +42,11 @@ public final class LoadJob {
     private static final int WAVE_SLICES = 200;
 
     /** {@code archive_when} as a filter, or why there is none. */
-    public record Verdict(@Nullable Filter filter, String obstacle) {}
+    public record CompiledCondition(@Nullable Filter filter, String obstacle) {}
 
     /** Evaluates {@code archive_when} outside MySQL. */
     public interface Evaluator {
-        Verdict of(Shard shard, TableLayout layout, String condition, JobRecord.Cutoff cutoff);
+        CompiledCondition of(Shard shard, TableLayout layout, String condition, JobRecord.Cutoff cutoff);
     }
 
     /**
@@ -107,7 +108,7 @@ public final class LoadJob {
         this.ledger = new LoadLedger(plan.db(), plan.target(), request.again());
     }
 
-    /** Loads the files. {@code committed} hears of each slice once it is stored, one at a time. */
+    /** Loads the files. {@code committed} is called for each slice once it is stored, by one thread at a time. */
     public static void run(JobContext context, Request request, Evaluator evaluator, Consumer<Counts> committed) {
         Runtime runtime = Runtime.getRuntime();
         int affordable = (int) Math.max(1, Math.min(32, runtime.maxMemory() / THREAD_HEAP_BYTES));
@@ -171,7 +172,7 @@ public final class LoadJob {
         }
     }
 
-    /** Converts slices up to a wave's worth. Returns what stopped it at the one after these, if anything did. */
+    /** Converts slices until the wave is full. Returns the failure of the slice after them, if there was one. */
     private @Nullable RuntimeException convert(List<ConvertedSlice> wave) {
         Deque<CompletableFuture<ConvertedSlice>> running = new ArrayDeque<>();
         RuntimeException failure = null;
@@ -183,7 +184,7 @@ public final class LoadJob {
                     failure == null
                             && slices < waveSlices
                             && bytes < WAVE_BYTES
-                            && (admission == null || !admission.fillsRound(rows, slices));
+                            && (admission == null || !admission.fillsBatch(rows, slices));
                     slices++) {
                 FileSlice slice = nextSlice();
                 if (slice == null) {

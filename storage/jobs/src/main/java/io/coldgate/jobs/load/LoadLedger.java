@@ -23,10 +23,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far each file is loaded. A slice's transaction writes it, so a load resumes exactly where it stopped.
+ * Records how far each file is loaded. A slice's transaction writes it, so a load resumes exactly where it stopped.
  *
- * <p>A file is known by its path, or in another folder by its name and its first row. It counts as loaded up to its mark if the bytes
- * before the mark still have their hash.
+ * <p>A file is known by its path, or in another folder by its name and its first row. Its mark is the position up to
+ * which it is loaded, and is trusted only if the bytes before it still have the recorded hash.
  */
 public final class LoadLedger {
 
@@ -64,14 +64,14 @@ public final class LoadLedger {
         return RowHasher.hashBytes(value.toString().getBytes(UTF_8));
     }
 
-    /** Has the file's location as its one argument. */
+    /** A WHERE clause for the file's entry. It takes the file's location as its one argument. */
     private String of(FieldMapping file) {
         return " WHERE table_hash = " + tableId + " AND name_hash = "
                 + hash(file.input().name()) + " AND (opening_hash = "
                 + file.header().opening() + " OR location = ?)";
     }
 
-    /** Throws if two files would share a mark, by which a later run could tell neither's rows from the other's. */
+    /** Throws if two files would share an entry, since a later run could not tell their rows apart. */
     public static void requireDistinct(Collection<FieldMapping> files) {
         Map<Map.Entry<String, Long>, FieldMapping> seen = new HashMap<>();
         for (FieldMapping file : files) {
@@ -97,7 +97,10 @@ public final class LoadLedger {
                 file.input().location()));
     }
 
-    /** Once every file is loaded. All at once, or a kill would leave some to be repeated. */
+    /**
+     * Call this once every file is loaded. It updates them all in one transaction, or a kill would leave some to be
+     * repeated.
+     */
     public void finish(DbConnection db, Collection<FieldMapping> files) {
         db.inTransaction(() -> files.forEach(file -> db.update(
                 "UPDATE " + table + " SET repeating = FALSE" + of(file),
@@ -191,7 +194,7 @@ public final class LoadLedger {
 
     /** Part of the slice's transaction. */
     public void record(DbConnection db, FileSlice slice, boolean numbered) {
-        FieldMapping file = slice.binding();
+        FieldMapping file = slice.mapping();
         FilePosition mark = slice.end();
         boolean before = db.number(
                         "SELECT MAX(numbered) FROM " + table

@@ -112,7 +112,7 @@ record LoadPlan(
                     db,
                     admission == null ? live : admission.live().as(admission.layout()),
                     key,
-                    options.spelling().timeZone());
+                    options.valueFormat().timeZone());
             return new LoadPlan(target, admission, history, cutoff, db);
         } catch (RuntimeException e) {
             try (db;
@@ -128,7 +128,7 @@ record LoadPlan(
             @Nullable Admission admission,
             List<Blocker> blockers,
             DbConnection db,
-            BiFunction<TableLayout, String, LoadJob.Verdict> evaluator) {
+            BiFunction<TableLayout, String, LoadJob.CompiledCondition> evaluator) {
         TableSettings settings = context.settings();
         String obstacle = admission == null || !blockers.isEmpty()
                 ? "the table cannot be archived: " + blockers.get(0)
@@ -136,7 +136,7 @@ record LoadPlan(
                         ? "the table is not under `tables` in the configuration"
                         : obstacle(context, options, admission, db);
         if (obstacle == null) {
-            LoadJob.Verdict verdict = evaluator.apply(
+            LoadJob.CompiledCondition verdict = evaluator.apply(
                     requireNonNull(admission).layout(), requireNonNull(settings).archiveWhen());
             if (verdict.filter() != null) {
                 return verdict.filter();

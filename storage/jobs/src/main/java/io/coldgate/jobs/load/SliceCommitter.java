@@ -59,7 +59,7 @@ final class SliceCommitter {
     private final LoadLedger ledger;
     private final RejectFile rejects;
     private final Consumer<LoadJob.Counts> committed;
-    private @Nullable AdmissionBatch round;
+    private @Nullable AdmissionBatch batch;
 
     /** How many slices have committed. */
     private int turn;
@@ -83,33 +83,35 @@ final class SliceCommitter {
     }
 
     void commit(List<ConvertedSlice> slices) {
-        List<IncomingFile> arrivals = slices.stream()
+        List<IncomingFile> incoming = slices.stream()
                 .flatMap(slice -> Stream.ofNullable(slice.history()))
-                .map(ConvertedSlice.History::arrival)
+                .map(ConvertedSlice.History::file)
                 .toList();
         List<List<KeyHashes>> hotKeys = slices.stream()
                 .map(ConvertedSlice::hotKeys)
                 .filter(keys -> !keys.isEmpty())
                 .toList();
         boolean checked =
-                !arrivals.isEmpty() || (!hotKeys.isEmpty() && plan.archived().isPresent());
+                !incoming.isEmpty() || (!hotKeys.isEmpty() && plan.archived().isPresent());
         // A trigger can make one row depend on another that it shares no key with.
         oneByOne = Stream.of("INSERT", "UPDATE")
                 .anyMatch(event ->
                         !Triggers.all(plan.db(), context.table(), event).isEmpty());
-        try (AdmissionBatch opened = checked ? requireNonNull(plan.admission()).round(arrivals, hotKeys) : null) {
-            round = opened;
-            Iterator<IncomingFile> registered = (opened == null ? arrivals : opened.arrivals()).iterator();
+        try (AdmissionBatch opened =
+                checked ? requireNonNull(plan.admission()).prepareBatch(incoming, hotKeys) : null) {
+            batch = opened;
+            Iterator<IncomingFile> registered = (opened == null ? incoming : opened.incomingFiles()).iterator();
             List<Commit> commits = new ArrayList<>();
             int lastFile = 0;
             for (ConvertedSlice slice : slices) {
                 int place = commits.size();
-                // A file's switch reads MySQL's keys with locks, and must not meet rows that wait for it.
+                // Admitting a file reads MySQL's keys with locks, so it must not meet uncommitted rows of slices that
+                // wait for it.
                 commits.add(new Commit(
                         slice,
                         slice.history() == null ? null : registered.next(),
                         place,
-                        meetsArchive(slice) ? place : lastFile));
+                        conflictsWithArchive(slice) ? place : lastFile));
                 lastFile = slice.history() == null ? lastFile : place + 1;
             }
             List<CompletableFuture<Boolean>> running = new ArrayList<>();
@@ -123,12 +125,12 @@ final class SliceCommitter {
     }
 
     /** Whether a hot row shares a key with a row that is archived, or is about to be. */
-    private boolean meetsArchive(ConvertedSlice slice) {
-        for (int key = 0; round != null && key < slice.hotKeys().size(); key++) {
-            ArchivedKeyLookup holders = round.holders().get(key);
-            KeyHashes prints = slice.hotKeys().get(key);
-            if (holders.meetsEarlier(prints, round.arrivals().size())
-                    || IntStream.of(holders.slots(prints))
+    private boolean conflictsWithArchive(ConvertedSlice slice) {
+        for (int key = 0; batch != null && key < slice.hotKeys().size(); key++) {
+            ArchivedKeyLookup holders = batch.holders().get(key);
+            KeyHashes keyHashes = slice.hotKeys().get(key);
+            if (holders.sharesValueWithEarlier(keyHashes, batch.incomingFiles().size())
+                    || IntStream.of(holders.slots(keyHashes))
                             .anyMatch(slot -> holders.holder(slot) != ArchivedKeyLookup.NOBODY)) {
                 return true;
             }
@@ -159,7 +161,7 @@ final class SliceCommitter {
 
     private final class Commit {
         private final ConvertedSlice slice;
-        private final @Nullable IncomingFile arrival;
+        private final @Nullable IncomingFile incomingFile;
         private final int place;
         private final int earliest;
 
@@ -170,9 +172,9 @@ final class SliceCommitter {
         private @Nullable AdmissionTransaction prepared;
 
         /** @param earliest how many slices must have committed before this one may insert */
-        Commit(ConvertedSlice slice, @Nullable IncomingFile arrival, int place, int earliest) {
+        Commit(ConvertedSlice slice, @Nullable IncomingFile incomingFile, int place, int earliest) {
             this.slice = slice;
-            this.arrival = arrival;
+            this.incomingFile = incomingFile;
             this.place = place;
             this.earliest = earliest;
         }
@@ -204,7 +206,7 @@ final class SliceCommitter {
         private LoadJob.@Nullable Counts store(ServerConverter bench, Backoff backoff, Throttle throttle) {
             List<FileRow> hot = slice.hotRows();
             unconverted = slice.badRows();
-            Column counted = plan.target().counted();
+            Column counted = plan.target().autoIncrementColumn();
             // MySQL gives out ids in the order in which rows reach it.
             boolean unnumbered =
                     counted != null && hot.stream().anyMatch(row -> row.values()[counted.position()] == null);
@@ -212,10 +214,10 @@ final class SliceCommitter {
                 try {
                     backoff.waitWhile(throttle::reasonToWait);
                     return bench.db().transaction(() -> {
-                        if (!new HotRowWriter(bench, slice.slice().binding(), hot).insert() || !await(place, true)) {
+                        if (!new HotRowWriter(bench, slice.slice().mapping(), hot).insert() || !await(place, true)) {
                             throw new Retry();
                         }
-                        return finish(bench.db(), fileSwitch(), hot.size(), new ArrayList<>(), 0);
+                        return finish(bench.db(), admissionTransaction(), hot.size(), new ArrayList<>(), 0);
                     });
                 } catch (Retry | DatabaseException e) {
                     if (e instanceof DatabaseException refused && !refused.contended()) {
@@ -227,10 +229,10 @@ final class SliceCommitter {
             return await(place, false) ? inTurn(bench, backoff, throttle, hot) : null;
         }
 
-        /** Only in the slice's turn, when the round knows the earlier files. */
-        private @Nullable AdmissionTransaction fileSwitch() {
-            if (prepared == null && arrival != null) {
-                prepared = new AdmissionTransaction(requireNonNull(round), arrival);
+        /** Call this only in the slice's turn, when the batch knows the earlier files. */
+        private @Nullable AdmissionTransaction admissionTransaction() {
+            if (prepared == null && incomingFile != null) {
+                prepared = new AdmissionTransaction(requireNonNull(batch), incomingFile);
             }
             return prepared;
         }
@@ -244,8 +246,8 @@ final class SliceCommitter {
                                 hot.stream(), demoted.stream().mapToObj(history::get))
                         .sorted(Comparator.comparingInt(FileRow::record))
                         .toList();
-                AdmissionTransaction change = fileSwitch();
-                HotRowWriter writer = new HotRowWriter(bench, slice.slice().binding(), rows);
+                AdmissionTransaction change = admissionTransaction();
+                HotRowWriter writer = new HotRowWriter(bench, slice.slice().mapping(), rows);
                 boolean insertOnly = !thaw(rows) && allNew;
                 if (!insertOnly) {
                     writer.stage();
@@ -271,10 +273,10 @@ final class SliceCommitter {
                 try {
                     return change == null
                             ? backoff.throttled(throttle, work)
-                            : backoff.takingTurns(
+                            : backoff.yieldingToWrites(
                                     throttle,
                                     new GuardCatalog(
-                                            bench.db(), requireNonNull(round).table()),
+                                            bench.db(), requireNonNull(batch).table()),
                                     work);
                 } catch (Retry e) {
                     allNew = false;
@@ -282,11 +284,14 @@ final class SliceCommitter {
             }
         }
 
-        /** Brings back the archived rows that share a key with these, for MySQL to update or object to. Returns whether any may. */
+        /**
+         * Thaws the archived rows that share a key with these, so that MySQL can update them or report the duplicate.
+         * Returns whether there may have been any.
+         */
         private boolean thaw(List<FileRow> rows) {
             boolean any = false;
-            for (int index = 0; round != null && index < round.holders().size(); index++) {
-                ArchivedKeyLookup holders = round.holders().get(index);
+            for (int index = 0; batch != null && index < batch.holders().size(); index++) {
+                ArchivedKeyLookup holders = batch.holders().get(index);
                 List<@Nullable Object[]> meeting = rows.stream()
                         .<@Nullable Object[]>map(FileRow::values)
                         .filter(row -> holders.holder(holders.slot(row)) != ArchivedKeyLookup.NOBODY)
@@ -295,8 +300,8 @@ final class SliceCommitter {
                     Set<Integer> slots = meeting.stream().map(holders::slot).collect(Collectors.toSet());
                     Restorer.thaw(
                             context,
-                            round.table(),
-                            round.constraints().unique().get(index).anyOf(meeting),
+                            batch.table(),
+                            batch.constraints().unique().get(index).anyOf(meeting),
                             row -> slots.contains(holders.slot(row)));
                     any = true;
                 }
@@ -312,14 +317,15 @@ final class SliceCommitter {
             long older = olderHot;
             if (change != null) {
                 ConvertedSlice.History history = requireNonNull(slice.history());
-                Judge judge = new Judge(history, bad);
-                archived = change.apply(db, judge).admitted();
-                if (!judge.stale.isEmpty()) {
-                    demoted.or(judge.stale);
+                Judge conflicts = new Judge(history, bad);
+                archived = change.apply(db, conflicts).admitted();
+                if (!conflicts.stale.isEmpty()) {
+                    demoted.or(conflicts.stale);
                     throw new Retry();
                 }
                 older += IntStream.range(0, history.records().length)
-                        .filter(entry -> judge.wanted(entry) && history.older().get(history.records()[entry]))
+                        .filter(entry ->
+                                conflicts.wanted(entry) && history.older().get(history.records()[entry]))
                         .count();
             }
             ledger.record(db, slice.slice(), slice.numbered());
@@ -327,8 +333,8 @@ final class SliceCommitter {
             return new LoadJob.Counts(slice.read(), hot, archived, bad.size(), older);
         }
 
-        /** A row that was merged with a stored one, or with none, counts only if that is still what is stored. */
-        private final class Judge implements AdmissionTransaction.Judge {
+        /** Admits a row that was merged with a stored one, or with none, only if that is still what is stored. */
+        private final class Judge implements AdmissionTransaction.ConflictPolicy {
             private final ConvertedSlice.History history;
             private final List<BadRow> bad;
             private final BitSet stale = new BitSet();
@@ -346,18 +352,19 @@ final class SliceCommitter {
             @Override
             public boolean replaces(int entry, long holder) {
                 if (history.numbered().get(history.records()[entry])) {
-                    breaks(entry, requireNonNull(round).constraints().unique().get(0), true);
+                    breaks(entry, requireNonNull(batch).constraints().unique().get(0), true);
                     return false;
                 }
                 boolean current = history.bases().length == 0
                         || holder == history.bases()[entry]
-                        || RowIds.file(holder) == requireNonNull(arrival).file().id();
+                        || RowIds.file(holder)
+                                == requireNonNull(incomingFile).file().id();
                 stale.set(entry, !current);
                 return current;
             }
 
             @Override
-            public void unopposed(int entry) {
+            public void noConflict(int entry) {
                 stale.set(entry, history.bases().length > 0 && history.bases()[entry] != ArchivedKeyLookup.NOBODY);
             }
 

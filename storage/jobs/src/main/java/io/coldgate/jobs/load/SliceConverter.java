@@ -46,9 +46,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Converts the slices of one wave, decides each row's tier, and writes the history rows to a file that does not count yet. */
+/**
+ * Converts the slices of one wave, decides each row's tier, and writes the history rows to a file that is not visible
+ * yet.
+ */
 final class SliceConverter implements AutoCloseable {
-    /** So few rows die young, which costs the collector nothing. */
+    /** Batches this small are collected as young garbage, which costs almost nothing. */
     private static final int BATCH_ROWS = 4096;
 
     private final Shard shard;
@@ -85,7 +88,7 @@ final class SliceConverter implements AutoCloseable {
                         .update(
                                 "SET timestamp = ?",
                                 BigDecimal.valueOf(plan.cutoff().epochMicros(), 6));
-                boolean independent = plan.history() == null || !slice.binding().merges();
+                boolean independent = plan.history() == null || !slice.mapping().merges();
                 ConvertedSlice inBatches = independent ? new Work(slice, bench, before, own).run(BATCH_ROWS) : null;
                 return inBatches != null
                         ? inBatches
@@ -108,10 +111,10 @@ final class SliceConverter implements AutoCloseable {
         private final CompletableFuture<BigDecimal> earlierIds;
         private final CompletableFuture<BigDecimal> ownIds;
         private final @Nullable Filter history = plan.history();
-        private final @Nullable Column counted = history == null ? null : target.counted();
+        private final @Nullable Column counted = history == null ? null : target.autoIncrementColumn();
         private final List<KeyConstraint> keys;
         private final ConvertedSlice result;
-        private final RowCompleter wholeRows;
+        private final RowCompleter completer;
         private final IncomingFile.@Nullable Builder cold;
         private final IntStream.Builder coldRecords = IntStream.builder();
         private final List<BadRow> bad = new ArrayList<>();
@@ -132,7 +135,7 @@ final class SliceConverter implements AutoCloseable {
                 CompletableFuture<BigDecimal> earlierIds,
                 CompletableFuture<BigDecimal> ownIds) {
             this.slice = slice;
-            this.file = slice.binding();
+            this.file = slice.mapping();
             this.bench = bench;
             this.earlierIds = earlierIds;
             this.ownIds = ownIds;
@@ -140,7 +143,7 @@ final class SliceConverter implements AutoCloseable {
                     ? List.of()
                     : admission().constraints().unique();
             this.cold = history == null ? null : admission().newFile();
-            this.wholeRows = new RowCompleter(file, bench);
+            this.completer = new RowCompleter(file, bench);
             this.result = new ConvertedSlice(slice, keys);
         }
 
@@ -188,12 +191,12 @@ final class SliceConverter implements AutoCloseable {
             // Values that decide nothing need no conversion if their row goes to MySQL.
             convert(
                     rows,
-                    completing && (file.merges() || needsIds || wholeRows.addsValues())
+                    completing && (file.merges() || needsIds || completer.addsValues())
                             ? rows
                             : rows.stream()
                                     .filter(row -> row.awaitsServer(deciding))
                                     .toList());
-            Column id = target.counted();
+            Column id = target.autoIncrementColumn();
             if (id != null
                     && target.key().contains(id)
                     && rows.stream().anyMatch(row -> row.values()[id.position()] == null)) {
@@ -203,14 +206,14 @@ final class SliceConverter implements AutoCloseable {
                 findStored(rows);
             }
             if (completing) {
-                wholeRows.complete(rows, stored, kept);
+                completer.complete(rows, stored, kept);
             }
             if (counted != null) {
                 number(rows, counted);
             }
             List<FileRow> old = history == null ? new ArrayList<>() : matching(rows, history);
             if (atOnce && !old.isEmpty() && old.size() < rows.size()) {
-                dropOvertaken(rows, old);
+                demoteSuperseded(rows, old);
             }
             old.removeAll(convert(rows, old));
             int next = 0;
@@ -226,7 +229,10 @@ final class SliceConverter implements AutoCloseable {
             spare.addAll(file.merges() ? old : List.of());
         }
 
-        /** Takes those that MySQL refuses out of the rows, and returns them. Stops the load, if it has come to that. */
+        /**
+         * Converts some of the rows on the server. Those that MySQL refuses are removed from the rows, and returned.
+         * Throws if bad rows are not allowed.
+         */
         private Set<FileRow> convert(List<FileRow> rows, List<FileRow> some) {
             Set<FileRow> refused = bench.convert(slice, some, bad::add);
             rows.removeAll(refused);
@@ -343,12 +349,13 @@ final class SliceConverter implements AutoCloseable {
                         KeyHashes old = cold.keys().get(key);
                         KeyHashes hot = result.hotKeys().get(key);
                         return old.size() > 0
-                                && new ArchivedKeyLookup(keys.get(key), List.of(old, hot)).meetsEarlier(hot, 1);
+                                && new ArchivedKeyLookup(keys.get(key), List.of(old, hot))
+                                        .sharesValueWithEarlier(hot, 1);
                     });
         }
 
         /** A slice's hot rows are stored first, so a history row that shares a key with a later one must go with them. */
-        private void dropOvertaken(List<FileRow> rows, List<FileRow> old) {
+        private void demoteSuperseded(List<FileRow> rows, List<FileRow> old) {
             Set<FileRow> staying = new HashSet<>(old);
             Set<Map.Entry<String, Tuple>> later = new HashSet<>();
             for (int i = rows.size() - 1; i >= 0; i--) {
@@ -380,7 +387,7 @@ final class SliceConverter implements AutoCloseable {
             result.keepSpare(spare);
             Stream.of(spare, kept, stored.keySet(), bases.keySet()).forEach(Collection::clear);
             result.setHistory(new ConvertedSlice.History(
-                    admission().arrive(requireNonNull(cold)), records, merged, older, newKeys));
+                    admission().writeAndVerify(requireNonNull(cold)), records, merged, older, newKeys));
         }
     }
 

@@ -22,14 +22,15 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * What a table's catalog lacks of its manifest. That is right for a database that was restored as a whole, and gives wrong
- * answers if the catalog alone went back or lost rows. Needs no lock if the manifest was read first.
+ * How a table's catalog falls short of its manifest. A catalog that is behind is correct if the whole database was
+ * restored, but gives wrong answers if the catalog alone went back or lost rows. The check needs no lock if the
+ * manifest was read first.
  */
 public enum CatalogLoss {
     NONE,
-    /** The manifest is of a later moment. */
+    /** The manifest is newer than the catalog. */
     BEHIND,
-    /** The catalog is of no earlier moment, and yet lacks files or tombstones. */
+    /** The catalog is not older than the manifest, and yet lacks files or tombstones. */
     GAPS;
 
     /**
@@ -49,7 +50,7 @@ public enum CatalogLoss {
             if (file.purgeMark() > 0) {
                 moved.add(file.id());
             }
-            if (next == null && file.born() == 0 && file.purgeMark() > file.rowsBelow(purgedTo)) {
+            if (next == null && file.firstEpoch() == 0 && file.purgeMark() > file.rowsBelow(purgedTo)) {
                 next = file;
             }
         }
@@ -91,14 +92,17 @@ public enum CatalogLoss {
                 + table + " --trust-store`";
     }
 
-    /** Throws if the owner's reads would be wrong. Another database's history parts from the manifest's, so it cannot be told. */
-    public static void requireRightReads(Shard shard, DbConnection db, ArchivedTable table, Manifest manifest) {
+    /**
+     * Throws if reads on the owning database would be wrong. Any other database's history has diverged from the
+     * manifest's, so nothing can be told there.
+     */
+    public static void requireCorrectReads(Shard shard, DbConnection db, ArchivedTable table, Manifest manifest) {
         if (misleads(shard, db, table, manifest, Files.of(db, table, manifest))) {
             throw new ColdgateException(problem(table.name()));
         }
     }
 
-    /** As {@link #requireRightReads}, for a gateway. */
+    /** As {@link #requireCorrectReads}, for a gateway. */
     public static Optional<String> forGateway(Shard shard, ArchivedTable table) {
         Files listed = new Files(shard.server().call(db -> new FileCatalog(db, table).purgedTo()));
         return ManifestStream.read(shard.store(), table, listed)
@@ -111,7 +115,7 @@ public enum CatalogLoss {
                 .map(manifest -> problem(table.name()));
     }
 
-    /** Whether this database has written a manifest of a later moment than its catalog is of. */
+    /** Whether this database has written a manifest that is newer than its catalog. */
     public static boolean isBehindOwnManifest(Shard shard, DbConnection db, ArchivedTable table) {
         return ManifestStream.read(shard.store(), table, file -> {})
                 .filter(manifest -> manifest.owner().equals(shard.owner()))

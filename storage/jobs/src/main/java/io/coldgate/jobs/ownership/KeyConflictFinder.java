@@ -83,7 +83,7 @@ public final class KeyConflictFinder implements AutoCloseable {
         return conversion.supported() && conversion.widens() && conversion.keepsForm();
     }
 
-    /** Those of a file's living rows that a row in MySQL stands in the way of. */
+    /** The file's live rows that share a unique key with a row in MySQL. */
     public RowIdSet byHotRows(StoredFile file, RowIdSet dead) {
         RowIdSet.Builder taken = new RowIdSet.Builder();
         for (Key key : keys) {
@@ -140,7 +140,7 @@ public final class KeyConflictFinder implements AutoCloseable {
         return found;
     }
 
-    /** Those of a file's living rows that an earlier row stands in the way of, in these other files or in its own. */
+    /** The file's live rows that share a unique key with an earlier row, in these other files or in its own. */
     public RowIdSet byEarlierRows(StoredFile file, List<ArchiveFile> earlier, RowIdSet dead) {
         RowIdSet all = RowIdSet.EMPTY;
         for (Key key : keys) {

@@ -28,7 +28,10 @@ public final class Ownership {
         }
     }
 
-    /** Keeps a clone from beginning an archive among its original's, which would take that for its own lost one. */
+    /**
+     * Stops a clone from beginning an archive in its original's shard. The original would mistake that archive for a
+     * lost one of its own.
+     */
     public static void requireShard(Shard shard) {
         String owner = shard.owner();
         String root = ObjectKeys.segment(shard.name()) + "/";
@@ -60,7 +63,7 @@ public final class Ownership {
         }
     }
 
-    /** Tells a wrong setting from damage. */
+    /** Reads the manifest. If there is none, reports a wrong setting and not damage. */
     public static Manifest requireInStore(Shard shard, ArchivedTable table) {
         return Manifest.read(shard.store(), table).orElseThrow(() -> notInStore(shard, table));
     }

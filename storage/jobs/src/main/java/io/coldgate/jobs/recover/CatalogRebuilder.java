@@ -38,21 +38,21 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Puts a table back into the catalog from its manifest. Every file whose rows had begun to move counts in full, and then
- * each stored row that has a key of a row in MySQL gets a tombstone. So no row is lost or doubled, but one that was
- * deleted since the manifest comes back.
+ * Puts a table back into the catalog from its manifest. Every file whose rows had begun to move is taken as fully
+ * purged, and then each stored row that has a key of a row in MySQL gets a tombstone. So no row is lost or doubled, but
+ * one that was deleted since the manifest was written comes back.
  */
 public final class CatalogRebuilder {
     /**
      * What a run did.
      *
-     * @param outvotedRows stored rows that gave way to another with their key
+     * @param outvotedRows stored rows that got a tombstone because another row has their key
      * @param loadedFiles files of a load or import that had not ended
      * @param completeTo deletes from then on may be undone
      * @param owned whether this database may run jobs on the archive
      */
     public record Result(
-            int files, long archivedRows, long outvotedRows, int loadedFiles, Instant completeTo, boolean owned) {}
+            int files, long archivedRows, long conflictingRows, int loadedFiles, Instant completeTo, boolean owned) {}
 
     private final JobContext context;
     private final Shard shard;
@@ -130,8 +130,8 @@ public final class CatalogRebuilder {
     /** Turns a catalog that is lost in part into a sound one that lacks some tables. */
     private static void clearRemnants(Shard shard, DbConnection db, String schema) {
         CatalogRepair repair = new CatalogRepair(db, shard.name(), schema);
-        List<CatalogRepair.Remnant> remnants = repair.remnants();
-        for (CatalogRepair.Remnant remnant : remnants) {
+        List<CatalogRepair.StaleEntry> remnants = repair.remnants();
+        for (CatalogRepair.StaleEntry remnant : remnants) {
             String key = shard.folder(schema) + ArchivedTable.checked(schema, remnant.folder()) + "/" + Manifest.NAME;
             Manifest manifest = Manifest.read(shard.store(), key)
                     .orElseThrow(() -> new ConfigurationException("the catalog of schema " + schema
@@ -170,7 +170,7 @@ public final class CatalogRebuilder {
                     .sorted(Comparator.comparing(CatalogRebuilder::isAdmitting))
                     .forEach(file -> take(file, taken));
             context.progress().end();
-            repair.bury(table, dead.minus(known));
+            repair.addTombstones(table, dead.minus(known));
         }
         long lastEpoch = Math.max(
                 manifest.epoch(),
@@ -219,7 +219,7 @@ public final class CatalogRebuilder {
                 return true;
             });
         }
-        if (file.born() == 0) {
+        if (file.firstEpoch() == 0) {
             purgedTo = Math.max(purgedTo, RowIds.of(file.id(), file.rows()));
         }
         new FileCatalog(db, table).add(file.purged(), stored == null || stored.hasRowIds() ? ids.build() : null);

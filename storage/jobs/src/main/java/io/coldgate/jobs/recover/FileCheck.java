@@ -36,7 +36,7 @@ public final class FileCheck {
                             suspects.put(table, unlike);
                         }
                         try {
-                            damaged.requireMended(shard.store(), table, files.keySet());
+                            damaged.requireIntact(shard.store(), table, files.keySet());
                         } catch (DamagedFileException e) {
                             problems.put(table.name(), String.valueOf(e.getMessage()));
                         }

@@ -228,7 +228,7 @@ public final class Restorer {
         if (batch.isEmpty()) {
             return;
         }
-        Moved moved = backoff.takingTurns(throttle, new GuardCatalog(db, table), () -> {
+        Moved moved = backoff.yieldingToWrites(throttle, new GuardCatalog(db, table), () -> {
             Ownership.requireSameLayout(table, guard.lock());
             thawed = thawed.plus(guard.tombstones(knownEpoch, Long.MAX_VALUE));
             List<Row> rows = new ArrayList<>(batch);
@@ -241,7 +241,7 @@ public final class Restorer {
                             + parents.key().name());
                 }
             }
-            // The guard is written first, so that a binlog reader knows a move by its first event.
+            // The guard is written first, so that a binlog reader can tell a move between tiers by its first event.
             long epoch = guard.settle(rows.stream().map(Row::id).toList());
             if (!rows.isEmpty()) {
                 insert(values(rows));
@@ -265,8 +265,9 @@ public final class Restorer {
     }
 
     /**
-     * A direct client's delete of a parent finds the rows from now on, and a dirty read shows one that came too early to.
-     * Locking the parents instead could deadlock with a client that waits for the guard.
+     * Checks that no direct client is deleting the rows' parents. A delete from now on will find the inserted rows, and
+     * a dirty read shows one that came earlier. Locking the parents instead could deadlock with a client that waits for
+     * the guard.
      */
     private void requireParentsStay(List<@Nullable Object[]> rows) {
         for (ParentLookup parents : foreignKeys) {

@@ -9,7 +9,10 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** MySQL evaluates a condition even where it cannot convert a value, and says so only in a warning. */
+/**
+ * Turns conversion warnings into errors. MySQL evaluates a condition even where it cannot convert a value, and says so
+ * only in a warning.
+ */
 public final class ConversionWarnings {
     /** A truncated value, a value that a function cannot take, an overflow of a date, and a wrong date. */
     private static final Set<Integer> CODES = Set.of(1292, 1411, 1441, 1525);

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Looks again, inside a purge batch, for what could make a delete lose data: a column that the copy lacks, a DELETE
+ * Checks again, inside a purge batch, for what could make a delete lose data: a column that the copy lacks, a DELETE
  * trigger, or a foreign key that points at the table. Any of them can appear in the hours that a purge takes.
  */
 public final class PurgeHazards {

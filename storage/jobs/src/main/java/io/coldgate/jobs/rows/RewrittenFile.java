@@ -41,7 +41,7 @@ public record RewrittenFile(ArchiveFile file, RowIdSet rowIds, RowSetDigest dige
     }
 
     /**
-     * Writes a purged file that no epoch has yet.
+     * Writes a purged file that is not visible in any epoch yet.
      *
      * @param rows sorted, each {@linkplain #withId with its id}; emptied, to make room for reading back
      */

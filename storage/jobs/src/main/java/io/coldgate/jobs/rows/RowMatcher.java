@@ -137,7 +137,10 @@ public final class RowMatcher implements AutoCloseable {
                 + (column.nullable() ? " NULL" : " NOT NULL");
     }
 
-    /** Tries it bare too: a condition such as {@code a) OR (b} would escape what encloses it. */
+    /**
+     * Throws unless MySQL accepts the condition. It is also tried without parentheses, since one such as {@code a) OR
+     * (b} would escape them.
+     */
     public static void requireValid(DbConnection db, TableName name, String from, String condition, String remedy) {
         try {
             for (String form : List.of(condition + "\n", SourceTable.enclosed(condition))) {
@@ -161,7 +164,7 @@ public final class RowMatcher implements AutoCloseable {
         return filter;
     }
 
-    /** Among every row that the file holds, whether it counts or not. */
+    /** The matching rows among all that the file holds, including dead ones. */
     public RowIdSet matches(ArchiveFile file) {
         RowIdSet.Builder found = new RowIdSet.Builder();
         ArchiveView view = new ArchiveView(List.of(file), Long.MAX_VALUE, RowIdSet.EMPTY);

@@ -63,7 +63,7 @@ public final class SourceTable {
     private final String selectList;
     private final String storable;
 
-    /** Stops the connection's clock at the cutoff. */
+    /** Fixes the connection's {@code NOW()} at the cutoff. */
     public SourceTable(DbConnection db, TableLayout layout, JobRecord.Cutoff cutoff) {
         this.db = db;
         this.layout = layout;
@@ -301,7 +301,10 @@ public final class SourceTable {
         windows(after, last, () -> true, window);
     }
 
-    /** Finds each window's end in the index first, so that a condition that few rows match cannot make it long. */
+    /**
+     * Splits a key range into windows. Each window's end is found in the index first, so that a condition which few
+     * rows match cannot make a statement run long.
+     */
     private void windows(
             List<Object> after, List<Object> last, BooleanSupplier more, BiConsumer<String, List<Object>> window) {
         List<Object> start = after;
@@ -327,7 +330,10 @@ public final class SourceTable {
                 + (last.isEmpty() ? "" : " AND " + beyond(last, 0, "<", "<="));
     }
 
-    /** Spelled out, because neither server uses an index for a comparison of row constructors. */
+    /**
+     * A key comparison spelled out with AND and OR, because neither server uses an index for a comparison of row
+     * constructors.
+     */
     private String beyond(List<Object> key, int part, String operator, String lastOperator) {
         Column column = layout.key().get(part);
         String value = literal(column, key.get(part));

@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Writes rows that come sorted by tenant and key as full files. One that is nearly full ends with its tenant. */
+/**
+ * Writes rows that come sorted by tenant and key as full files. A file that is nearly full ends at the next change of
+ * tenant.
+ */
 public final class TenantFileWriter {
 
     private static final double NEARLY_FULL = 0.85;

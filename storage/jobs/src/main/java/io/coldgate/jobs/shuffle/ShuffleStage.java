@@ -4,8 +4,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Work that reads inputs into records, and then takes each part of the records in key order. Any step may be done twice,
- * so none has an effect that counts until its results are used. Inputs and results are JSON.
+ * A map-and-reduce step: it reads inputs into records, and then takes each partition of the records in key order. Any
+ * step may be done twice, so none has an effect that matters until its results are used. Inputs and results are JSON.
  */
 public interface ShuffleStage {
     /** Takes the records of one part. */

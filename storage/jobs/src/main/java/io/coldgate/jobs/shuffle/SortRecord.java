@@ -71,7 +71,7 @@ public final class SortRecord {
         return this;
     }
 
-    /** As {@link #putOrdered(Order, Object)}, for one row of a page. */
+    /** As {@link #putOrdered(ValueOrder, Object)}, for one row of a page. */
     public void putOrdered(ValueOrder order, ColumnVector values, int row) {
         if (values.ofBytes() || values.isNull(row)) {
             putOrdered(order, values.get(row));

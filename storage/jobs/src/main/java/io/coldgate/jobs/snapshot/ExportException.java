@@ -2,7 +2,7 @@ package io.coldgate.jobs.snapshot;
 
 import io.coldgate.core.error.ColdgateException;
 
-/** Something about an export that reading it again cannot change. */
+/** A fault in an export that retrying cannot fix. */
 public final class ExportException extends ColdgateException {
     private static final long serialVersionUID = 1L;
 

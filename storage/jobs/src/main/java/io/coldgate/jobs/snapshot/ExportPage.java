@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param first the position of row 0 in the file
  * @param columns by position in the table
- * @param unfit for each column, the rows whose value it could not have had, and which are NULL here
+ * @param unfit for each column, the rows with a value that the column could not have held; they are NULL here
  */
 public record ExportPage(long first, int rows, List<ColumnVector> columns, List<BitSet> unfit) implements Filter.Page {
     @Override

@@ -22,9 +22,9 @@ import java.util.TreeMap;
 import java.util.function.BiFunction;
 
 /**
- * Which files of which exports a table has taken in. An import goes in rounds, and each is recorded when its files are
- * in the store: a line for the round, one for each file that it read, and one for each that it wrote and that does not
- * count yet.
+ * Records which files of which exports a table has imported. An import goes in rounds, and each is recorded when its
+ * files are in the store: a line for the round, one for each file that it read, and one for each that it wrote and that
+ * is not visible yet.
  */
 public final class ImportCatalog {
     /**
@@ -79,7 +79,7 @@ public final class ImportCatalog {
         return lines(round, "part", new TypeReference<SnapshotExport.Part>() {});
     }
 
-    /** Those that do not count yet. */
+    /** The round's files that are not visible yet. */
     public List<ArchiveFile> files(int round) {
         return lines(round, "file", new TypeReference<ArchiveFile>() {});
     }
@@ -143,7 +143,7 @@ public final class ImportCatalog {
                 (line, unused) -> "");
     }
 
-    /** Records that a file counts, at this time in seconds since 1970. Part of the transaction that makes it so. */
+    /** Records that a file was admitted, at this time in seconds since 1970. Part of the transaction that admits it. */
     public void admitted(int round, String export, ArchiveFile file, long at) {
         db.update(
                 "REPLACE INTO " + table.catalog(IMPORTS) + " VALUES (?, ?, 'served', ?, ?)",

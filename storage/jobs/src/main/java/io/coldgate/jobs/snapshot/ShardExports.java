@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Which export is a shard's. Among several shards that goes by name, and nothing is guessed.
+ * Finds each shard's export. With several shards it goes by their names, and never guesses.
  *
  * @param location has {@code {shard}} in it, or a folder for each shard, or is one export
  * @param several whether the configuration has several shards

@@ -52,7 +52,7 @@ public record SizeHistory(
         more.add(new Point(now.getEpochSecond(), totals.hotBytes(), totals.archiveBytes()));
         more.sort(Comparator.comparingLong(Point::at));
         while (more.size() > MAX_POINTS) {
-            more.remove(leastMissed(more));
+            more.remove(leastNeeded(more));
         }
         return new SizeHistory(
                 version,
@@ -60,8 +60,8 @@ public record SizeHistory(
                 List.copyOf(more));
     }
 
-    /** The point that leaves the smallest gap for its age. The first and the last stay. */
-    private static int leastMissed(List<Point> points) {
+    /** The point whose removal leaves the smallest gap for its age. The first and the last are never chosen. */
+    private static int leastNeeded(List<Point> points) {
         long end = points.get(points.size() - 1).at();
         return IntStream.range(1, points.size() - 1)
                 .boxed()

@@ -16,8 +16,8 @@ import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the store remembers about a table for the status page. No job or read depends on it. A clone that shares the
- * store has notes of its own.
+ * Notes about a table that are kept in the store for the status page. No job or read depends on them. A clone that
+ * shares the store has notes of its own.
  */
 public final class TableStatsStore {
     static final int VERSION = 1;

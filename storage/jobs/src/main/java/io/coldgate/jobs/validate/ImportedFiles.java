@@ -31,7 +31,7 @@ public final class ImportedFiles {
 
     private ImportedFiles() {}
 
-    /** The copy gives a job its covered key together with its first file. */
+    /** Whether a job's files were imported. A copy would have set the job's covered key with its first file. */
     static boolean areOf(JobRecord job, List<ArchiveFile> files) {
         return job.coveredKey().isEmpty() && files.stream().anyMatch(file -> file.jobId() == job.id());
     }

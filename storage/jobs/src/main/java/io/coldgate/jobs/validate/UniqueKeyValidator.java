@@ -100,7 +100,7 @@ final class UniqueKeyValidator {
 
             @Override
             public Reducer reducer(Consumer<String> results) {
-                return new Repeats(report);
+                return new DuplicateFinder(report);
             }
         };
         LocalShuffle.modest().run(stage, List.of(layout.name().toString()), result -> {});
@@ -158,13 +158,13 @@ final class UniqueKeyValidator {
     }
 
     /** Compares each record with the first of its value that is still archived. */
-    private final class Repeats implements ShuffleStage.Reducer {
+    private final class DuplicateFinder implements ShuffleStage.Reducer {
         private static final int VALUE_BYTES = 2 * Long.BYTES + Integer.BYTES;
 
         private final Consumer<Difference> report;
         private byte[] first = new byte[0];
 
-        Repeats(Consumer<Difference> report) {
+        DuplicateFinder(Consumer<Difference> report) {
             this.report = report;
         }
 

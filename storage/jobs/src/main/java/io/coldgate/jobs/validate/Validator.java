@@ -92,7 +92,7 @@ public final class Validator {
             Consumer<Difference> report) {
         Manifest manifest = Ownership.requireInStore(shard, catalogued);
         try (DbConnection db = shard.server().connect()) {
-            CatalogLoss.requireRightReads(shard, db, catalogued, manifest);
+            CatalogLoss.requireCorrectReads(shard, db, catalogued, manifest);
             ArchivedTable table = new TableChanges(shard, db, () -> {}).asItStands(catalogued);
             FileCatalog catalog = new FileCatalog(db, table);
             Optional<JobRecord> open = new JobCatalog(db, table).open();

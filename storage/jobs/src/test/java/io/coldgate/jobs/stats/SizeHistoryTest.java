@@ -28,7 +28,7 @@ class SizeHistoryTest {
                 archiveBytes,
                 purged ? archivedRows : 0,
                 null,
-                new TableTotals.Dead(0, 0, 0, 0));
+                new TableTotals.TombstoneCount(0, 0, 0, 0));
     }
 
     @Test

@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Tells whether a row would get another key if it were loaded again, which would double it. */
+/** Tells whether a row would get another key if it were loaded again, and so be stored twice. */
 final class ComputedKeys {
-    /** What may give another result each time, whatever the file says. */
+    /** Matches functions that may give another result each time, whatever the file says. */
     private static final Pattern GENERATOR = Pattern.compile(
             "(?i)(?<![@\\w])((uuid(_short|_v\\d)?|sys_guid|now|sysdate|curdate|curtime|unix_timestamp|connection_id|row_count)\\s*\\(\\s*\\d?\\s*\\)"
                     + "|(rand|random_bytes|nextval|last_insert_id|default)\\s*\\(|next\\s+value\\s+for"
@@ -17,8 +17,8 @@ final class ComputedKeys {
     private ComputedKeys() {}
 
     /** @param computed the expressions of {@code --set}, in their order */
-    static boolean areMadeUp(LoadTable target, Map<Column, String> computed) {
-        // An expression may use an earlier column that was made up.
+    static boolean areNondeterministic(LoadTable target, Map<Column, String> computed) {
+        // An expression may use an earlier column whose value is itself not repeatable.
         List<String> unsteady = new ArrayList<>(computed.isEmpty() ? List.of() : target.storedFunctions());
         for (Map.Entry<Column, String> entry : computed.entrySet()) {
             String expression = entry.getValue();

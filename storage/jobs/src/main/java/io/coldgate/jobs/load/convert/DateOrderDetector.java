@@ -26,13 +26,13 @@ final class DateOrderDetector {
         UNKNOWN
     }
 
-    private final FieldMapping binding;
+    private final FieldMapping mapping;
     private final BitSet dayFirst = new BitSet();
     private final BitSet monthFirst = new BitSet();
     private volatile boolean surveyed;
 
-    DateOrderDetector(FieldMapping binding) {
-        this.binding = binding;
+    DateOrderDetector(FieldMapping mapping) {
+        this.mapping = mapping;
     }
 
     Order of(int field) {
@@ -48,15 +48,15 @@ final class DateOrderDetector {
         if (surveyed) {
             return;
         }
-        int width = binding.header().names().size();
+        int width = mapping.header().names().size();
         int[] dated = IntStream.range(0, width)
-                .filter(field -> binding.columnAt(field) != null
-                        && requireNonNull(binding.columnAt(field))
+                .filter(field -> mapping.columnAt(field) != null
+                        && requireNonNull(mapping.columnAt(field))
                                 .type()
                                 .family()
                                 .hasDate())
                 .toArray();
-        try (FileSlicer slicer = new FileSlicer(binding, Integer.MAX_VALUE)) {
+        try (FileSlicer slicer = new FileSlicer(mapping, Integer.MAX_VALUE)) {
             slicer.skipHeader();
             while (!slicer.atEnd()) {
                 FileSlice slice = slicer.next();

@@ -80,7 +80,7 @@ public final class FieldMapping {
         }
         given.addAll(computed.keySet());
         requireEnough();
-        this.repeatable = keyed() && !ComputedKeys.areMadeUp(target, computed);
+        this.repeatable = keyed() && !ComputedKeys.areNondeterministic(target, computed);
         if (header.titleLines() > 0) {
             notes.add(input.label() + ": the header is line " + header.lines()
                     + ", and the lines above it are not loaded");
@@ -183,8 +183,9 @@ public final class FieldMapping {
     /** The columns without which the file cannot add a row. */
     List<Column> lacking() {
         return absent().stream()
-                .filter(column ->
-                        !column.nullable() && target.defaultOf(column) == null && !column.equals(target.counted()))
+                .filter(column -> !column.nullable()
+                        && target.defaultOf(column) == null
+                        && !column.equals(target.autoIncrementColumn()))
                 .toList();
     }
 
@@ -293,7 +294,7 @@ public final class FieldMapping {
                 .mapToInt(match -> fieldNamed(requireNonNull(fieldIn(match))))
                 .toArray();
         boolean emptyIsNull = target.emptyIsNull(column);
-        byte[] nullMark = options.spelling().nullMark();
+        byte[] nullMark = options.valueFormat().nullMark();
         return record -> {
             StringBuilder sql = new StringBuilder("(");
             int done = 0;

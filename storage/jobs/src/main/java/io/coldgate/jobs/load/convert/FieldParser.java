@@ -39,11 +39,11 @@ final class FieldParser {
     private final Function<byte[], Object> reader;
 
     FieldParser(LoadTable target, Column column, LoadOptions options, Supplier<DateOrderDetector.Order> dateOrder) {
-        LoadOptions.Spelling spelling = options.spelling();
+        LoadOptions.ValueFormat valueFormat = options.valueFormat();
         this.column = column;
         this.type = column.type();
-        this.nullText = spelling.nullMark();
-        this.counted = column.equals(target.counted());
+        this.nullText = valueFormat.nullMark();
+        this.counted = column.equals(target.autoIncrementColumn());
         this.zeroCounts = counted && target.zeroTakesNextId();
         this.maxLength = type.maxLength();
         this.fixed = type.declared().startsWith("char") || type.declared().startsWith("binary");
@@ -59,13 +59,13 @@ final class FieldParser {
                     .map(label -> label.getBytes(UTF_8))
                     .forEach(label -> labels.put(ByteBuffer.wrap(label), label));
         }
-        this.reader = target.isForeign(column)
+        this.reader = target.hasServerOnlyType(column)
                 ? FieldParser::unconverted
                 : switch (type.family()) {
-                    case INTEGER, DECIMAL, FLOAT, DOUBLE, YEAR -> new NumberParser(type, spelling)::read;
-                    case BIT -> rawBits ? raw.andThen(this::bits) : new NumberParser(type, spelling)::read;
+                    case INTEGER, DECIMAL, FLOAT, DOUBLE, YEAR -> new NumberParser(type, valueFormat)::read;
+                    case BIT -> rawBits ? raw.andThen(this::bits) : new NumberParser(type, valueFormat)::read;
                     case DATE, DATETIME, TIMESTAMP, TIME ->
-                        new TemporalParser(type, spelling, target.zone(), dateOrder)::read;
+                        new TemporalParser(type, valueFormat, target.zone(), dateOrder)::read;
                     case TEXT -> type.heldAsUtf8() ? this::text : FieldParser::unconverted;
                     case ENUM, SET -> this::label;
                     case JSON -> FieldParser::unconverted;

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param lines the line that each record starts on
  * @param end how far the file is loaded once this is
  */
-public record FileSlice(FieldMapping binding, byte[] text, int[] starts, long[] lines, FilePosition end) {
+public record FileSlice(FieldMapping mapping, byte[] text, int[] starts, long[] lines, FilePosition end) {
     /** Takes records. */
     interface Sink {
         /** The fields are null for a record with text after a closing quote. */
@@ -35,11 +35,11 @@ public record FileSlice(FieldMapping binding, byte[] text, int[] starts, long[] 
 
     /** The same slice, for when its text is put aside or fetched again. */
     public FileSlice withText(byte[] other) {
-        return new FileSlice(binding, other, starts, lines, end);
+        return new FileSlice(mapping, other, starts, lines, end);
     }
 
     void forEach(int from, int to, Sink sink) {
-        RecordFormat format = binding.header().format();
+        RecordFormat format = mapping.header().format();
         Iterator<RecordField[]> records = null;
         for (int record = from; record < to; record++) {
             if (!format.widths().isEmpty()) {
@@ -57,14 +57,14 @@ public record FileSlice(FieldMapping binding, byte[] text, int[] starts, long[] 
             sink.accept(record, fields);
         }
         if (records != null && records.hasNext()) {
-            throw new ColdgateException(binding.input().label() + " has unbalanced quotes between lines " + lines[from]
+            throw new ColdgateException(mapping.input().label() + " has unbalanced quotes between lines " + lines[from]
                     + " and " + lines[to - 1] + "; correct them, or give --no-quotes" + hint(from, to));
         }
     }
 
     /** The end of a message about these records, which cannot be split as they should. */
     String hint(int from, int to) {
-        return binding.header().ambiguities().hintFor(text, starts[from], starts[to]);
+        return mapping.header().ambiguities().hintFor(text, starts[from], starts[to]);
     }
 
     /** A record that cannot be loaded, with what it has for the columns at fault. */
@@ -74,7 +74,7 @@ public record FileSlice(FieldMapping binding, byte[] text, int[] starts, long[] 
                 record,
                 record + 1,
                 (unused, fields) -> columns.stream()
-                        .mapToInt(binding::fieldOf)
+                        .mapToInt(mapping::fieldOf)
                         .filter(field -> fields != null && field >= 0 && field < fields.length)
                         .forEach(field -> value.add(requireNonNull(fields)[field].string())));
         return bad(record, columns.stream().map(Column::name).collect(joining(", ")), value.toString(), reason);
@@ -83,7 +83,7 @@ public record FileSlice(FieldMapping binding, byte[] text, int[] starts, long[] 
     BadRow bad(int record, String column, String value, String reason) {
         String whole = new String(text, starts[record], starts[record + 1] - starts[record], UTF_8);
         return new BadRow(
-                binding.input().label(),
+                mapping.input().label(),
                 lines[record],
                 column,
                 value,

@@ -16,7 +16,7 @@ public final class FileSlicer implements AutoCloseable {
     private static final int SLICE_BYTES = 16 << 20;
     private static final int SLICE_CELLS = 1_000_000;
 
-    private final FieldMapping binding;
+    private final FieldMapping mapping;
     private final RecordFormat format;
     private final InputStream in;
     private final int maxRecords;
@@ -32,21 +32,21 @@ public final class FileSlicer implements AutoCloseable {
     /** Line breaks inside the quotes of the record that was measured last. */
     private int innerLines;
 
-    public FileSlicer(FieldMapping binding, int maxRecords) {
-        this.binding = binding;
-        this.format = binding.header().format();
-        this.maxRecords = Math.min(maxRecords, SLICE_CELLS / Math.max(5, binding.width()));
+    public FileSlicer(FieldMapping mapping, int maxRecords) {
+        this.mapping = mapping;
+        this.format = mapping.header().format();
+        this.maxRecords = Math.min(maxRecords, SLICE_CELLS / Math.max(5, mapping.width()));
         try {
-            this.in = binding.input().text(binding.encoding());
+            this.in = mapping.input().text(mapping.encoding());
         } catch (IOException e) {
-            throw binding.input().unreadable(e);
+            throw mapping.input().unreadable(e);
         }
     }
 
     /** Goes to the first row. */
     public void skipHeader() {
-        skip(binding.header().bytes());
-        line = binding.header().lines();
+        skip(mapping.header().bytes());
+        line = mapping.header().lines();
     }
 
     /** Goes to where an earlier load stopped. False, and of no further use, if the file has changed before that. */
@@ -96,7 +96,7 @@ public final class FileSlicer implements AutoCloseable {
         try {
             limit += in.readNBytes(buffer, limit, buffer.length - limit);
         } catch (IOException e) {
-            throw binding.input().unreadable(e);
+            throw mapping.input().unreadable(e);
         }
         ended = limit < buffer.length;
     }
@@ -115,12 +115,12 @@ public final class FileSlicer implements AutoCloseable {
                 if (records > 0) {
                     break;
                 }
-                throw new ColdgateException(binding.input().label() + " line " + (line + 1) + ": "
+                throw new ColdgateException(mapping.input().label() + " line " + (line + 1) + ": "
                         + (end < 0 && ended && limit - at <= RecordFormat.MAX_RECORD_BYTES
                                 ? "a quote opens and never closes; close it, or give --no-quotes"
                                 : "the record is longer than the limit of " + (RecordFormat.MAX_RECORD_BYTES >> 20)
                                         + " MB; look for a quote that does not close")
-                        + binding.header().ambiguities().hintFor(buffer, at, limit));
+                        + mapping.header().ambiguities().hintFor(buffer, at, limit));
             }
             lines.add(line + 1);
             line += 1L + innerLines;
@@ -130,7 +130,7 @@ public final class FileSlicer implements AutoCloseable {
         byte[] text = Arrays.copyOfRange(buffer, start, at);
         take(text.length);
         return new FileSlice(
-                binding,
+                mapping,
                 text,
                 starts.build().toArray(),
                 lines.build().toArray(),
@@ -200,7 +200,7 @@ public final class FileSlicer implements AutoCloseable {
         try {
             in.close();
         } catch (IOException e) {
-            throw binding.input().unreadable(e);
+            throw mapping.input().unreadable(e);
         }
     }
 }

@@ -150,7 +150,7 @@ public final class LoadTable {
     }
 
     /** The AUTO_INCREMENT column. */
-    public @Nullable Column counted() {
+    public @Nullable Column autoIncrementColumn() {
         return live.autoIncrementColumn() == null ? null : column(live.autoIncrementColumn());
     }
 
@@ -176,7 +176,7 @@ public final class LoadTable {
     }
 
     /** Whether the column has a type that only the server knows, such as MariaDB's UUID. Its values travel as text. */
-    boolean isForeign(Column column) {
+    boolean hasServerOnlyType(Column column) {
         return column.position() >= live.columns().size();
     }
 
@@ -190,7 +190,7 @@ public final class LoadTable {
 
     boolean emptyIsNull(Column column) {
         return switch (column.type().family()) {
-            case TEXT -> isJsonText(column) || isForeign(column);
+            case TEXT -> isJsonText(column) || hasServerOnlyType(column);
             case ENUM -> !column.type().members().contains("");
             case SET, BINARY -> false;
             default -> true;
@@ -214,7 +214,7 @@ public final class LoadTable {
     String definitionWithoutKeys(String firstColumn) {
         Matcher options = Pattern.compile("(?m)^\\) .*?(DEFAULT CHARSET=\\w+(?: COLLATE=\\w+)?)")
                 .matcher(definition);
-        Column counted = counted();
+        Column counted = autoIncrementColumn();
         return definition
                 .lines()
                 .filter(line -> line.startsWith("  `") || line.matches("  CONSTRAINT `(?:[^`]|``)+` CHECK .*"))

@@ -29,16 +29,16 @@ final class NumberParser {
     private static final String EITHER_MARK = "; say which with --decimal-mark , or --decimal-mark .";
 
     private final ColumnType type;
-    private final LoadOptions.Spelling spelling;
+    private final LoadOptions.ValueFormat valueFormat;
     private final byte mark;
     private final boolean small;
     private final long least;
     private final long greatest;
 
-    NumberParser(ColumnType type, LoadOptions.Spelling spelling) {
+    NumberParser(ColumnType type, LoadOptions.ValueFormat valueFormat) {
         this.type = type;
-        this.spelling = spelling;
-        this.mark = (byte) (char) Objects.requireNonNullElse(spelling.decimalMark(), '.');
+        this.valueFormat = valueFormat;
+        this.mark = (byte) (char) Objects.requireNonNullElse(valueFormat.decimalMark(), '.');
         this.small = type.isExactNumber() && !type.heldAsBytes();
         BigInteger limit = BigInteger.valueOf(Long.MAX_VALUE);
         this.least = small ? type.least().unscaledValue().max(limit.negate()).longValue() : 0;
@@ -108,7 +108,7 @@ final class NumberParser {
         if (mark == ',') {
             text = text.replace(',', '\0').replace('.', ',').replace('\0', '.');
         }
-        boolean told = spelling.decimalMark() != null;
+        boolean told = valueFormat.decimalMark() != null;
         if (PLAIN.matcher(text).matches()) {
             if (!told
                     && type.isExactNumber()
@@ -145,7 +145,7 @@ final class NumberParser {
         if (value == null || (type.unsigned() && number.signum() < 0 && text.startsWith("-"))) {
             throw BadValueException.outOfRange(type);
         }
-        if (rounded.compareTo(number) != 0 && !spelling.round()) {
+        if (rounded.compareTo(number) != 0 && !valueFormat.round()) {
             throw BadValueException.tooPrecise(type);
         }
         return value;
@@ -179,7 +179,7 @@ final class NumberParser {
             throw BadValueException.outOfRange(type);
         }
         boolean fixed = type.declared().contains(",");
-        if (fixed && number.stripTrailingZeros().scale() > type.scale() && !spelling.round()) {
+        if (fixed && number.stripTrailingZeros().scale() > type.scale() && !valueFormat.round()) {
             throw BadValueException.tooPrecise(type);
         }
         boolean ordinary = stored == 0 ? !text.startsWith("-") : Math.abs(stored) > 1e-37 && Math.abs(stored) < 1e38;

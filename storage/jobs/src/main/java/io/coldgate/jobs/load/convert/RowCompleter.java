@@ -17,7 +17,7 @@ public final class RowCompleter {
     /** Anything but a literal and the clock, which is stopped. */
     private static final Pattern MAY_VARY = Pattern.compile("(?is)(?!current_timestamp(\\(\\d?\\))?$).*[(`@].*");
 
-    private final FieldMapping binding;
+    private final FieldMapping mapping;
     private final LoadTable target;
     private final ServerConverter bench;
     private final List<Column> absent;
@@ -25,18 +25,18 @@ public final class RowCompleter {
     private final List<Column> stamped;
     private final List<Column> json;
 
-    public RowCompleter(FieldMapping binding, ServerConverter bench) {
-        this.binding = binding;
-        this.target = binding.target();
+    public RowCompleter(FieldMapping mapping, ServerConverter bench) {
+        this.mapping = mapping;
+        this.target = mapping.target();
         this.bench = bench;
-        this.absent = binding.absent();
+        this.absent = mapping.absent();
         this.defaulted = absent.stream()
                 .filter(column -> target.defaultOf(column) != null)
                 .toList();
         this.stamped = absent.stream()
                 .filter(column -> target.live().stampedOnUpdate().contains(column.name()))
                 .toList();
-        this.json = binding.given().stream().filter(target::isJsonText).toList();
+        this.json = mapping.given().stream().filter(target::isJsonText).toList();
     }
 
     /** Whether a new row is more than its given values and NULLs. */
@@ -53,7 +53,7 @@ public final class RowCompleter {
      */
     public void complete(List<FileRow> rows, Map<FileRow, @Nullable Object[]> stored, Set<FileRow> kept) {
         boolean rules = target.hasRowRules();
-        boolean canAdd = binding.lacking().isEmpty();
+        boolean canAdd = mapping.lacking().isEmpty();
         boolean constant = defaulted.stream()
                 .noneMatch(column -> MAY_VARY.matcher(requireNonNull(target.defaultOf(column)))
                         .matches());
@@ -104,7 +104,7 @@ public final class RowCompleter {
 
     private @Nullable Object[] overlaid(@Nullable Object[] old, FileRow row) {
         @Nullable Object[] merged = old.clone();
-        binding.given().forEach(column -> merged[column.position()] = row.values()[column.position()]);
+        mapping.given().forEach(column -> merged[column.position()] = row.values()[column.position()]);
         return merged;
     }
 

@@ -19,16 +19,22 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Tells the server's objections to a row from its other errors, and finds the row and the column that they concern. */
+/**
+ * Tells the server's errors about one row's values from its other errors, and finds the row and the column that they
+ * concern.
+ */
 public final class RowErrorClassifier {
-    /** Those whose SQLSTATE does not say so: no default, bad text, no partition, CHECK, and a function's bad argument. */
+    /**
+     * Errors about a row whose SQLSTATE does not show that: no default, bad text, no partition, CHECK, and a function's
+     * bad argument.
+     */
     private static final Set<Integer> OF_A_ROW = Set.of(1300, 1364, 1366, 1411, 1526, 3819, 3854, 3988, 4025);
 
     private static final Pattern QUOTED = Pattern.compile("'([^']+)'|`([^`]+)`");
-    /** Much longer, and each copy of a statement is so large an object that it starts a collection. */
+    /** With much longer statements, each copy is an object so large that it triggers a garbage collection. */
     private static final int STATEMENT_CHARS = 48 << 10;
 
-    /** Hears of a row that the server will not take. */
+    /** Is told of a row that the server refuses. */
     public interface Listener {
         void refused(FileRow row, DatabaseException reason);
     }
@@ -42,7 +48,10 @@ public final class RowErrorClassifier {
                 && (OF_A_ROW.contains(e.code()) || (state != null && state.matches("(01|22|23|45)...")));
     }
 
-    /** Does work that leaves nothing behind when it fails, on ever fewer rows until each refusal is of one. */
+    /**
+     * Runs work on ever smaller groups of rows, until each failure is of a single row. The work must leave nothing
+     * behind when it fails.
+     */
     public static void isolate(List<FileRow> rows, Consumer<List<FileRow>> work, Listener listener) {
         try {
             work.accept(rows);
@@ -93,7 +102,7 @@ public final class RowErrorClassifier {
     }
 
     public static BadRow describe(FileSlice slice, FileRow row, DatabaseException refusal) {
-        LoadTable target = slice.binding().target();
+        LoadTable target = slice.mapping().target();
         String reason = ColdgateException.reason(refusal)
                 .replaceFirst("^Data truncation: ", "")
                 .replaceFirst(" at row \\d+$", "")
@@ -117,10 +126,10 @@ public final class RowErrorClassifier {
         }
         boolean computing = columns.isEmpty()
                 && !row.expressions.isEmpty()
-                && slice.binding().computed().size() == 1;
+                && slice.mapping().computed().size() == 1;
         return slice.bad(
                 row.record(),
-                computing ? List.copyOf(slice.binding().computed()) : columns,
+                computing ? List.copyOf(slice.mapping().computed()) : columns,
                 "MySQL refuses it: " + reason.replaceAll("\\p{Cc}", "?"));
     }
 }

@@ -22,7 +22,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A connection with temporary tables, on which MySQL converts what only it can. They have no index but on a row's number. */
+/**
+ * A connection with temporary tables, on which MySQL converts the values that Coldgate cannot convert with certainty.
+ * The tables' only index is on a row's number.
+ */
 public final class ServerConverter implements AutoCloseable {
     public static final String NUMBER = "_coldgate_record";
 
@@ -98,34 +101,37 @@ public final class ServerConverter implements AutoCloseable {
 
     /** Has MySQL convert and compute the values of those rows that need it. Returns the rows that it refused. */
     public Set<FileRow> convert(FileSlice slice, List<FileRow> all, Consumer<BadRow> bad) {
-        FieldMapping binding = slice.binding();
+        FieldMapping mapping = slice.mapping();
         List<FileRow> rows =
-                all.stream().filter(row -> row.awaitsServer(binding.given())).toList();
+                all.stream().filter(row -> row.awaitsServer(mapping.given())).toList();
         Set<FileRow> refused = new HashSet<>();
         if (rows.isEmpty()) {
             return refused;
         }
-        List<Column> wanted = binding.given().stream()
-                .filter(column -> binding.computed().contains(column)
+        List<Column> wanted = mapping.given().stream()
+                .filter(column -> mapping.computed().contains(column)
                         || rows.stream().anyMatch(row -> row.values()[column.position()] instanceof UnconvertedValue))
                 .toList();
         String table = fieldsTable();
         try {
-            fill(table, binding.computed().isEmpty() ? wanted : binding.given(), rows, (row, reason) -> {
+            fill(table, mapping.computed().isEmpty() ? wanted : mapping.given(), rows, (row, reason) -> {
                 bad.accept(RowErrorClassifier.describe(slice, row, reason));
                 refused.add(row);
             });
         } catch (DatabaseException e) {
-            throw binding.computed().isEmpty() || e.code() == 0
+            throw mapping.computed().isEmpty() || e.code() == 0
                     ? e
                     : new ConfigurationException(
                             "MySQL rejects an expression of --set (" + ColdgateException.reason(e) + "); correct it");
         }
         read(table, wanted, rows, (row, column, value) -> {
-            if (value == null && !column.nullable() && !column.equals(target.counted()) && refused.add(row)) {
+            if (value == null
+                    && !column.nullable()
+                    && !column.equals(target.autoIncrementColumn())
+                    && refused.add(row)) {
                 bad.accept(slice.bad(row.record(), List.of(column), "--set makes it NULL, and the column is NOT NULL"));
             }
-            if (binding.computed().contains(column) || row.values()[column.position()] instanceof UnconvertedValue) {
+            if (mapping.computed().contains(column) || row.values()[column.position()] instanceof UnconvertedValue) {
                 row.values()[column.position()] = value;
             }
             row.expressions = List.of();
@@ -181,7 +187,8 @@ public final class ServerConverter implements AutoCloseable {
         String select = columns.stream()
                 .map(column -> ", "
                         + Values.readExpression(
-                                column.type(), target.isForeign(column) ? "CONCAT(" + column.sql() + ")" : column.sql())
+                                column.type(),
+                                target.hasServerOnlyType(column) ? "CONCAT(" + column.sql() + ")" : column.sql())
                         + " AS _coldgate_value")
                 .collect(joining("", "SELECT " + NUMBER, " FROM " + table));
         db.stream(select, result -> {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns the records of one slice into rows. */
 public final class SliceReader {
     private final FileSlice slice;
-    private final FieldMapping binding;
+    private final FieldMapping mapping;
     private final List<String> names;
     private final int width;
     private final @Nullable FieldParser[] readers;
@@ -34,15 +34,15 @@ public final class SliceReader {
     public SliceReader(FileSlice slice, Consumer<BadRow> bad) {
         this.slice = slice;
         this.bad = bad;
-        this.binding = slice.binding();
-        this.names = binding.header().names();
-        this.width = binding.target().columns().size();
+        this.mapping = slice.mapping();
+        this.names = mapping.header().names();
+        this.width = mapping.target().columns().size();
         this.readers = new FieldParser[names.size()];
-        Arrays.setAll(readers, field -> reader(binding.columnAt(field), field));
-        this.sourceReader = reader(binding.source(), -1);
-        this.sourceName = new RecordField(binding.input().name().getBytes(UTF_8), RecordField.Form.BARE);
+        Arrays.setAll(readers, field -> reader(mapping.columnAt(field), field));
+        this.sourceReader = reader(mapping.source(), -1);
+        this.sourceName = new RecordField(mapping.input().name().getBytes(UTF_8), RecordField.Form.BARE);
         this.firstName = names.get(0).getBytes(UTF_8);
-        binding.computed().forEach(column -> expressions.put(column, binding.expression(column)));
+        mapping.computed().forEach(column -> expressions.put(column, mapping.expression(column)));
     }
 
     /** The rows of some of the records. Blank records are no rows. */
@@ -56,17 +56,17 @@ public final class SliceReader {
         return column == null
                 ? null
                 : new FieldParser(
-                        binding.target(),
+                        mapping.target(),
                         column,
-                        binding.options(),
+                        mapping.options(),
                         () -> field < 0
                                 ? DateOrderDetector.Order.UNKNOWN
-                                : binding.dateOrders().of(field));
+                                : mapping.dateOrders().of(field));
     }
 
     private void add(int record, RecordField @Nullable [] fields, List<FileRow> rows) {
         // MySQL writes a row of empty strings as a blank record.
-        boolean mayBeRow = binding.header().format().escapes() && fields != null && fields.length == names.size();
+        boolean mayBeRow = mapping.header().format().escapes() && fields != null && fields.length == names.size();
         if (fields != null && isBlank(fields) && !mayBeRow) {
             return;
         }
@@ -91,7 +91,7 @@ public final class SliceReader {
 
     private @Nullable String problemOf(RecordField[] fields) {
         if (fields.length != names.size()) {
-            return binding.header().format().widths().isEmpty()
+            return mapping.header().format().widths().isEmpty()
                     ? "it has " + fields.length + (fields.length == 1 ? " field" : " fields") + " and should have "
                             + names.size()
                             + (fields.length > names.size() ? "; quote a field that has the delimiter in it" : "")
@@ -101,7 +101,7 @@ public final class SliceReader {
             if (readers[field] == null
                     && names.get(field).isBlank()
                     && !fields[field].isBlank()
-                    && !binding.options().ignored().contains("")) {
+                    && !mapping.options().ignored().contains("")) {
                 return "field " + (field + 1) + " has a value and no name; name it, or give --ignore ''";
             }
         }
@@ -121,15 +121,15 @@ public final class SliceReader {
             for (int field = 0; field < fields.length; field++) {
                 FieldParser reader = readers[field];
                 if (reader != null) {
-                    column = requireNonNull(binding.columnAt(field));
+                    column = requireNonNull(mapping.columnAt(field));
                     if (reader.takesText()) {
-                        binding.header().ambiguities().requireNone(fields, fields[field], reader.keepsNullWord());
+                        mapping.header().ambiguities().requireNone(fields, fields[field], reader.keepsNullWord());
                     }
                     row.values()[column.position()] = reader.read(fields[field]);
                 }
             }
             if (sourceReader != null) {
-                column = requireNonNull(binding.source());
+                column = requireNonNull(mapping.source());
                 row.values()[column.position()] = sourceReader.read(sourceName);
             }
             if (!expressions.isEmpty()) {
@@ -142,7 +142,7 @@ public final class SliceReader {
             rows.add(row);
         } catch (BadValueException e) {
             Column faulty = requireNonNull(column);
-            int field = binding.fieldOf(faulty);
+            int field = mapping.fieldOf(faulty);
             bad.accept(slice.bad(
                     record,
                     faulty.name(),

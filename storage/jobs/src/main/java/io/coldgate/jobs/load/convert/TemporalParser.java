@@ -55,17 +55,17 @@ final class TemporalParser {
     /** @param zone null if only the server knows the session's */
     TemporalParser(
             ColumnType type,
-            LoadOptions.Spelling spelling,
+            LoadOptions.ValueFormat valueFormat,
             @Nullable ZoneOffset zone,
             Supplier<DateOrderDetector.Order> order) {
         this.type = type;
         this.order = order;
-        this.round = spelling.round();
+        this.round = valueFormat.round();
         this.zone = zone;
         this.formats = Stream.concat(
-                        spelling.dateFormats().stream().map(TemporalParser::formatter), WITH_MONTH_NAMES.stream())
+                        valueFormat.dateFormats().stream().map(TemporalParser::formatter), WITH_MONTH_NAMES.stream())
                 .toList();
-        this.standardToo = spelling.dateFormats().stream().noneMatch(format -> format.matches("%Y.?%[de].*"));
+        this.standardToo = valueFormat.dateFormats().stream().noneMatch(format -> format.matches("%Y.?%[de].*"));
     }
 
     /** Takes the specifiers of STR_TO_DATE. */

@@ -8,8 +8,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Finds the fields that MySQL's own files and other programs' mean differently by. What the file's first records look
- * like, and the field's own record, tell which kind of file it may be.
+ * Finds fields that mean one thing in files written by MySQL and another in other programs' files, such as {@code \N}.
+ * The file's first records, and the field's own record, suggest which kind of file it is.
  */
 public final class AmbiguousFields {
     /** Every backslash is in a sequence that SELECT ... INTO OUTFILE writes, and that a path or a pattern seldom has. */
@@ -52,7 +52,7 @@ public final class AmbiguousFields {
                     "its backslashes may be MySQL's escapes; say whether with --escapes or --no-escapes");
         }
         if (keepsNullWord
-                && options.spelling().nullText() == null
+                && options.valueFormat().nullText() == null
                 && field.form() == RecordField.Form.BARE
                 && Arrays.equals(field.text(), RecordField.NULL_WORD)
                 && (quotesText || quotesText(record))) {

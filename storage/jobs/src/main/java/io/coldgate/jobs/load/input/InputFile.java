@@ -56,7 +56,7 @@ public record InputFile(String label, String location, long bytes, Opener opener
                     .<InputStream>mapToObj(offset -> new ByteArrayInputStream(store.read(
                             key, offset, (int) (offset == 0 ? first : Math.min(bytes - offset, REQUEST_BYTES)))))
                     .iterator();
-            return new Joined(parts);
+            return new ConcatenatedStream(parts);
         });
     }
 
@@ -73,7 +73,7 @@ public record InputFile(String label, String location, long bytes, Opener opener
             boolean zipped = (raw.read() | (raw.read() << 8)) == GZIPInputStream.GZIP_MAGIC;
             raw.reset();
             BOMInputStream marked = BOMInputStream.builder()
-                    .setInputStream(zipped ? new GZIPInputStream(new Unending(raw), 1 << 16) : raw)
+                    .setInputStream(zipped ? new GZIPInputStream(new AlwaysAvailable(raw), 1 << 16) : raw)
                     .setByteOrderMarks(
                             ByteOrderMark.UTF_8,
                             ByteOrderMark.UTF_16LE,
@@ -104,8 +104,8 @@ public record InputFile(String label, String location, long bytes, Opener opener
     }
 
     /** GZIPInputStream looks for a further member only if bytes are available, and would silently end without it. */
-    private static final class Unending extends java.io.FilterInputStream {
-        Unending(InputStream in) {
+    private static final class AlwaysAvailable extends java.io.FilterInputStream {
+        AlwaysAvailable(InputStream in) {
             super(in);
         }
 
@@ -116,10 +116,10 @@ public record InputFile(String label, String location, long bytes, Opener opener
     }
 
     /** Opens each part when the one before has ended. */
-    private static final class Joined extends ProxyInputStream {
+    private static final class ConcatenatedStream extends ProxyInputStream {
         private final Iterator<InputStream> parts;
 
-        Joined(Iterator<InputStream> parts) {
+        ConcatenatedStream(Iterator<InputStream> parts) {
             super(InputStream.nullInputStream());
             this.parts = parts;
         }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record LoadOptions(
         Syntax syntax,
-        Spelling spelling,
+        ValueFormat valueFormat,
         List<String> columns,
         Map<String, String> mapping,
         List<String> ignored,
@@ -59,7 +59,7 @@ public record LoadOptions(
      * @param timeZone of TIMESTAMP values; null for the server's
      * @param round whether a value may have more digits than its column
      */
-    public record Spelling(
+    public record ValueFormat(
             @Nullable String nullText,
             @Nullable Character decimalMark,
             List<String> dateFormats,
@@ -81,11 +81,11 @@ public record LoadOptions(
                         syntax.mayQuote(),
                         syntax.widths,
                         syntax.skipLines,
-                        new String(spelling.nullMark(), UTF_8),
-                        spelling.decimalMark,
-                        spelling.dateFormats,
-                        spelling.timeZone,
-                        spelling.round,
+                        new String(valueFormat.nullMark(), UTF_8),
+                        valueFormat.decimalMark,
+                        valueFormat.dateFormats,
+                        valueFormat.timeZone,
+                        valueFormat.round,
                         columns,
                         mapping,
                         ignored,
