@@ -9,7 +9,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.PipelineOptions;
 
-/** What {@code --engine flink} finds, when this module is on the class path. */
+/** Provides the engine for {@code --engine flink}, when this module is on the class path. */
 public final class FlinkProvider implements Shuffle.Provider {
     /** Set by the launcher to this module's jar. Under {@code flink run}, Flink has the jar and the cluster already. */
     private static final String JAR = "coldgate.flink.jar";

@@ -44,7 +44,10 @@ abstract class StageWorker extends AbstractRichFunction {
         this.plan = plan;
     }
 
-    /** Flink compares a string's characters without their sign, and an array's bytes with it. */
+    /**
+     * Converts a key to a string that sorts as unsigned bytes do. Flink compares a string's characters as unsigned, but
+     * an array's bytes as signed.
+     */
     static String sortable(byte[] key) {
         return new String(key, ISO_8859_1);
     }
@@ -61,7 +64,7 @@ abstract class StageWorker extends AbstractRichFunction {
         getRuntimeContext().addAccumulator(RESULTS, results);
     }
 
-    /** Flink retries whatever fails, except what the export itself is to blame for. */
+    /** Runs a step. Flink retries any failure except a fault in the export itself. */
     final void attempt(BiConsumer<ShuffleStage, Consumer<String>> step) {
         try {
             if (opened == null) {
@@ -120,7 +123,7 @@ abstract class StageWorker extends AbstractRichFunction {
         }
     }
 
-    /** Unlike a function, an operator hears when its input has ended. */
+    /** An operator, unlike a function, is told when its input has ended. */
     static final class ReducingOperator extends AbstractUdfStreamOperator<String, Reducing>
             implements OneInputStreamOperator<Tuple2<String, byte[]>, String>, BoundedOneInput {
         private static final long serialVersionUID = 1L;

@@ -26,18 +26,20 @@ import org.jspecify.annotations.Nullable;
 
 /** One connection that follows a binlog, on a thread of its own. It does not reconnect: its owner knows where to resume. */
 public final class BinlogReader implements AutoCloseable {
-    /** The server no longer has what comes after the position, or it is not what was there. */
-    public static final class Lost extends ColdgateException {
+    /** The server's binlog no longer has the events after the position, or has different ones. */
+    public static final class PositionLost extends ColdgateException {
         private static final long serialVersionUID = 1L;
 
-        public Lost(String reason) {
+        public PositionLost(String reason) {
             super("the saved position in the binlog is lost (" + reason + ")");
         }
     }
 
     private static final int CANNOT_READ_BINLOG = 1236;
 
-    /** Held, or the level would be collected with it. Failures reach the owner as exceptions. */
+    /**
+     * Kept in a field, or the logger and its level would be garbage-collected. Failures reach the owner as exceptions.
+     */
     private static final Logger LIBRARY_LOG = Logger.getLogger("com.github.shyiko.mysql.binlog");
 
     static {
@@ -46,7 +48,7 @@ public final class BinlogReader implements AutoCloseable {
 
     private final ServerSettings server;
     private final BinaryLogClient client;
-    private final TransactionAssembler transactions;
+    private final TransactionAssembler assembler;
     private final Socket socket = new Socket();
     private final Thread thread = Threads.daemons("coldgate-binlog").newThread(this::read);
     private final AtomicLong events = new AtomicLong();
@@ -54,7 +56,7 @@ public final class BinlogReader implements AutoCloseable {
 
     public BinlogReader(ServerSettings server, BinlogPosition start, TransactionAssembler.Listener listener) {
         this.server = server;
-        this.transactions = new TransactionAssembler(start, listener);
+        this.assembler = new TransactionAssembler(start, listener);
         this.client = new BinaryLogClient(server.host(), server.port(), server.user(), server.password());
         // The server ends an earlier connection that has the same id.
         client.setServerId(ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31));
@@ -81,7 +83,7 @@ public final class BinlogReader implements AutoCloseable {
 
             @Override
             public void onEventDeserializationFailure(BinaryLogClient unused, Exception e) {
-                fail(new Lost("an event cannot be read: " + ColdgateException.reason(e)));
+                fail(new PositionLost("an event cannot be read: " + ColdgateException.reason(e)));
             }
         });
     }
@@ -125,19 +127,19 @@ public final class BinlogReader implements AutoCloseable {
         try {
             if (failure.get() == null) {
                 events.incrementAndGet();
-                transactions.accept(event);
+                assembler.accept(event);
             }
         } catch (RuntimeException e) {
             fail(
                     e instanceof ColdgateException
                             ? e
-                            : new Lost("an event cannot be read: " + ColdgateException.reason(e)));
+                            : new PositionLost("an event cannot be read: " + ColdgateException.reason(e)));
         }
     }
 
     private RuntimeException explained(Exception cause) {
         return cause instanceof ServerException refused && refused.getErrorCode() == CANNOT_READ_BINLOG
-                ? new Lost(ColdgateException.reason(cause))
+                ? new PositionLost(ColdgateException.reason(cause))
                 : new ColdgateException(
                         "cannot read the binlog of " + server.address() + " (" + ColdgateException.reason(cause) + ")",
                         cause);
@@ -147,9 +149,9 @@ public final class BinlogReader implements AutoCloseable {
         failure.compareAndSet(null, cause);
     }
 
-    /** For the listener: the start of the transaction that it is hearing of. */
+    /** The start of the transaction that the listener is being told of. */
     public BinlogPosition position() {
-        return transactions.position();
+        return assembler.position();
     }
 
     /** How many events have come. Throws if reading has ended. */

@@ -11,9 +11,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The settings under which a binlog shows every changed row, in the order of the commits. */
+/** Checks the server settings that a binlog needs to show every changed row, in the order of the commits. */
 public final class BinlogRequirements {
-    /** A server that lacks one of these has no other behaviour. */
+    /** The required values. A server that lacks one of these variables always behaves as required. */
     private static final List<Map.Entry<String, String>> SETTINGS = List.of(
             Map.entry("log_bin", "ON"),
             Map.entry("binlog_format", "ROW"),

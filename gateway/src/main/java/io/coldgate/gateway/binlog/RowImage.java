@@ -49,7 +49,10 @@ public final class RowImage {
         return new String((byte[]) requireNonNull(value(column)), UTF_8);
     }
 
-    /** What stores the value in a column of its type, in a session at UTC. Throws if the value is not of that type. */
+    /**
+     * An SQL literal that stores the value in a column of its type, in a session at UTC. Throws if the value is not of
+     * that type.
+     */
     public String literal(int column, ColumnType type) {
         Object value = value(column);
         if (value == null) {

@@ -39,7 +39,7 @@ public final class TransactionAssembler {
         DELETE
     }
 
-    /** Hears of each transaction, on the reading thread. */
+    /** Is told of each transaction, on the reading thread. */
     public interface Listener {
         /** One row event. {@code rows} decodes it, and throws if it cannot. */
         void rows(TableName table, Verb verb, Supplier<List<RowChange>> rows);
@@ -158,7 +158,7 @@ public final class TransactionAssembler {
         });
     }
 
-    /** DDL has no event for its end, so a transaction is behind the position only once the next one starts. */
+    /** DDL has no event for its end, so the position moves past a transaction only when the next one starts. */
     private void begin(EventHeaderV4 header, Runnable counts) {
         end();
         commit.run();

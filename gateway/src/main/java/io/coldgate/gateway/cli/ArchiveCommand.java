@@ -25,7 +25,7 @@ final class ArchiveCommand extends TablesCommand {
                 return Main.FAILED;
             }
             try (ConsoleProgress progress = new ConsoleProgress(err(), label)) {
-                ArchiveJob.Result result = notingSizes(
+                ArchiveJob.Result result = recordingSizes(
                         shard,
                         table.name(),
                         () -> ArchiveJob.run(shard, table, layout, purge ? configuration.purge() : null, progress));

@@ -16,7 +16,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
 
     private final PrintWriter err;
     private final String table;
-    private final ShardSlots.@Nullable Place place = ShardSlots.current();
+    private final ShardSlots.@Nullable Slot slot = ShardSlots.current();
     private @Nullable ProgressBar bar;
     private String phase = "";
     private long expected;
@@ -38,7 +38,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
         startNanos = System.nanoTime();
         lineNanos = startNanos;
         // The launcher knows whether standard error is a terminal; Java 17 cannot tell.
-        if (Boolean.getBoolean("coldgate.terminal") && (place == null || place.alone())) {
+        if (Boolean.getBoolean("coldgate.terminal") && (slot == null || slot.alone())) {
             bar = new ProgressBarBuilder()
                     .setTaskName(table + ": " + name)
                     .setInitialMax(expectedRows)
@@ -77,7 +77,7 @@ final class ConsoleProgress implements Progress, AutoCloseable {
 
     @Override
     public void paused(String reason, Duration time) {
-        if (place != null && place.keepsOthersWaiting(time)) {
+        if (slot != null && slot.keepsOthersWaiting(time)) {
             throw new ColdgateException("the job gave its place to the next shard after a pause of "
                     + HumanNumbers.time(time) + " (" + reason + "); running it again resumes it");
         }

@@ -30,7 +30,7 @@ final class EngineOptions {
         return name.equals(LOCAL) && settings.isEmpty();
     }
 
-    /** Where Flink has the rows, a shard needs room for its list of files only. */
+    /** When Flink holds the rows, a shard needs heap only for its list of files. */
     long heapBytesPerShard() {
         return isDefault() ? Parallelism.JOB_HEAP_BYTES : Parallelism.JOB_HEAP_BYTES / 4;
     }

@@ -66,7 +66,7 @@ final class EraseCommand extends RowsCommand {
 
     @SuppressWarnings("SystemConsoleNull") // Java 17 and 25 both give null without a terminal.
     private void confirm(String label, Eraser.Counts counts) {
-        // Whoever is asked must see this, with --json too.
+        // The person who is asked to confirm must see this, so with --json it goes to standard error.
         (json.wanted ? err() : out()).println(label + ": found " + describe(counts));
         counts.leftOut().forEach(message -> err().println(label + ": " + message));
         // Most shards have no row of a tenant, and nothing is erased where nothing was found.

@@ -29,7 +29,7 @@ final class JsonReport {
     private final Map<String, ObjectNode> shards = new LinkedHashMap<>();
 
     /** Fixes the order in which shards are listed. */
-    synchronized void cover(List<String> names) {
+    synchronized void orderShards(List<String> names) {
         names.forEach(this::shard);
     }
 

@@ -35,7 +35,7 @@ final class ReclaimCommand extends TablesCommand {
                     configuration,
                     shard,
                     table.name(),
-                    context -> notingSizes(
+                    context -> recordingSizes(
                             shard,
                             table.name(),
                             () -> Reclaimer.run(shard, table.name(), context.pace(), context.progress())));

@@ -75,7 +75,7 @@ final class ReconcileCommand extends ShardsCommand {
         }
     }
 
-    /** Where no gateway maintains the view, one of the command's own does for the while. */
+    /** If no gateway maintains the view, the command starts one of its own until it is done. */
     private static long reconcile(Configuration configuration, Shard shard, ViewSettings view) {
         ViewReconciliation reconciliation = new ViewReconciliation(shard, view);
         if (reconciliation.isMaintained()) {
@@ -87,7 +87,7 @@ final class ReconcileCommand extends ShardsCommand {
                 .findFirst()
                 .orElseThrow();
         try (GatewayService own = new GatewayService(
-                configuration.privately(settings), shard.store(), EnumSet.allOf(Optimisation.class))) {
+                configuration.forPrivateGateway(settings), shard.store(), EnumSet.allOf(Optimisation.class))) {
             return reconciliation.run();
         }
     }

@@ -39,7 +39,7 @@ record RehearsalReport(boolean enabled, List<Shape> shapes) {
     /**
      * @param runs by verdict
      * @param mysqlMillis the mean, or null if no run was compared
-     * @param notes on the last run of each verdict but the good one
+     * @param notes a note on the last run of each verdict other than SAME
      */
     record Shape(
             String shape,

@@ -25,7 +25,7 @@ final class Scheduler implements AutoCloseable {
     private final ConfiguredCommand serve;
     private final Supplier<Configuration> current;
     private final ScheduleLock.Schedule schedule;
-    private final ShardSlots places;
+    private final ShardSlots slots;
     private final List<PeriodicTasks.Routine> polls = new ArrayList<>();
     private final long startNanos = System.nanoTime();
 
@@ -35,7 +35,7 @@ final class Scheduler implements AutoCloseable {
         this.serve = serve;
         this.current = current;
         this.schedule = requireNonNull(configuration.schedule());
-        this.places = new ShardSlots(
+        this.slots = new ShardSlots(
                 configuration.parallelism().jobsBeside(configuration.cacheBytes()),
                 configuration.parallelism().longestPause());
         Duration pause = Collections.min(List.of(LONGEST_POLL, schedule.every().dividedBy(4)));
@@ -51,8 +51,8 @@ final class Scheduler implements AutoCloseable {
     /** One shard's turns. Either its poll or its jobs run, never both. */
     private final class ShardSchedule {
         private final Endpoint endpoint;
-        private @Nullable ScheduleLock turns;
-        private @Nullable ServerContext engine;
+        private @Nullable ScheduleLock scheduleLock;
+        private @Nullable ServerContext serverContext;
         private volatile boolean queued;
         private boolean failing;
 
@@ -65,20 +65,20 @@ final class Scheduler implements AutoCloseable {
             reporting(() -> {
                 ServerContext newest = endpoint.reach();
                 Shard shard = newest.readContext().shard();
-                // After a failover or a restart, the earlier engine's connections are closed.
-                if (!newest.equals(engine)) {
-                    engine = newest;
-                    turns = null;
+                // After a failover or a restart, the earlier context's connections are closed.
+                if (!newest.equals(serverContext)) {
+                    serverContext = newest;
+                    scheduleLock = null;
                 }
-                ScheduleLock own = turns != null
-                        ? turns
+                ScheduleLock own = scheduleLock != null
+                        ? scheduleLock
                         : new ScheduleLock(shard, schedule, Duration.ofNanos(System.nanoTime() - startNanos));
-                turns = own;
+                scheduleLock = own;
                 boolean due = own.due();
                 failing &= due;
                 if (due) {
                     queued = true;
-                    places.submit(shard.name(), () -> {
+                    slots.submit(shard.name(), () -> {
                         reporting(() -> own.offer(() -> turn(shard)));
                         queued = false;
                     });
@@ -86,12 +86,12 @@ final class Scheduler implements AutoCloseable {
             });
         }
 
-        /** Tells of an outage once. */
+        /** Runs work, and logs an outage only once. */
         private void reporting(Runnable work) {
             try {
                 work.run();
             } catch (RuntimeException e) {
-                if (!failing && !places.isClosed()) {
+                if (!failing && !slots.isClosed()) {
                     Main.report(
                             endpoint + " is left out of the schedule, and will catch up: ", loggable(e), serve.err());
                 }
@@ -110,7 +110,7 @@ final class Scheduler implements AutoCloseable {
             status |= configuration.tables().isEmpty() ? 0 : run(archive, configuration, shard);
             status |= run(new CompactCommand(), configuration, shard);
             // Throwing leaves the turn unfinished: for another gateway, or until the server is back.
-            if (places.isClosed()) {
+            if (slots.isClosed()) {
                 throw new ColdgateException(
                         "the gateway stopped during its scheduled jobs; the next one to run resumes them");
             }
@@ -141,7 +141,7 @@ final class Scheduler implements AutoCloseable {
 
     @Override
     public void close() {
-        places.close();
+        slots.close();
         polls.forEach(PeriodicTasks.Routine::close);
     }
 }

@@ -22,7 +22,7 @@ final class ShardOutcomes {
     private final Map<String, Integer> statuses = new ConcurrentHashMap<>();
     private final Set<String> leftOut = ConcurrentHashMap.newKeySet();
 
-    /** Told at the end, since a mistake in the command is the same on every shard. */
+    /** Reported at the end, since a mistake in the command is the same on every shard. */
     private final Map<String, String> mistakes = new ConcurrentHashMap<>();
 
     /** @param named whether messages say which shard they are about */
@@ -31,7 +31,7 @@ final class ShardOutcomes {
         this.named = named;
         this.err = err;
         this.json = json;
-        json.cover(shards);
+        json.orderShards(shards);
     }
 
     /** Runs a shard's work, which returns its exit status. */

@@ -8,15 +8,15 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A fixed number of places at which shards are worked on. The others wait, in order and without a thread. */
+/** Limits how many shards are worked on at once. The others wait for a slot, in order and without a thread. */
 final class ShardSlots implements AutoCloseable {
-    private static final ThreadLocal<@Nullable Place> CURRENT = new ThreadLocal<>();
+    private static final ThreadLocal<@Nullable Slot> CURRENT = new ThreadLocal<>();
 
     private final ThreadPoolExecutor threads;
     private final Duration longestPause;
 
-    /** One shard's turn at a place. */
-    record Place(String shard, ShardSlots among) {
+    /** The slot in which one shard is being worked on. */
+    record Slot(String shard, ShardSlots among) {
         /** Whether no other shard can be printing meanwhile. */
         boolean alone() {
             return among.threads.getCorePoolSize() == 1;
@@ -35,15 +35,15 @@ final class ShardSlots implements AutoCloseable {
         threads.allowCoreThreadTimeOut(true);
     }
 
-    /** The place that the calling thread works at, if any. */
-    static @Nullable Place current() {
+    /** The calling thread's slot, if it has one. */
+    static @Nullable Slot current() {
         return CURRENT.get();
     }
 
     CompletableFuture<Void> submit(String shard, Runnable work) {
         return CompletableFuture.runAsync(
                 () -> {
-                    CURRENT.set(new Place(shard, this));
+                    CURRENT.set(new Slot(shard, this));
                     try {
                         work.run();
                     } finally {

@@ -67,10 +67,12 @@ abstract class ShardsCommand extends ConfiguredCommand {
 
     private boolean severalShards;
 
-    /** A server's way with names, and the configured tables as it spells them. */
+    /** A server's rules for the case of names, and the configured tables as it spells them. */
     private record Spelling(TableNameResolver names, List<TableSettings> tables) {}
 
-    /** That of the shard which the thread is working on. Shards may differ in how they treat the case of names. */
+    /**
+     * The spelling of the shard that the thread is working on. Shards may differ in how they treat the case of names.
+     */
     private static final ThreadLocal<Spelling> SPELLING = new ThreadLocal<>();
 
     /** The tables that were typed; none means all. */
@@ -105,7 +107,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
         return status;
     }
 
-    /** For text, of which {@code --json} prints none. */
+    /** The writer for text output, which is discarded under {@code --json}. */
     @Override
     PrintWriter out() {
         return json.wanted ? new PrintWriter(Writer.nullWriter()) : super.out();
@@ -128,10 +130,10 @@ abstract class ShardsCommand extends ConfiguredCommand {
             suggestHeap(fitting, wanted);
         }
         long start = System.nanoTime();
-        try (ShardSlots places =
+        try (ShardSlots slots =
                 new ShardSlots(fitting, configuration.parallelism().longestPause())) {
             chosen.stream()
-                    .map(settings -> places.submit(
+                    .map(settings -> slots.submit(
                             settings.name(),
                             () -> outcomes.attempt(settings.name(), () -> {
                                 try (Shard shard = settings.connect(store)) {
@@ -179,7 +181,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
                                 parallel, configuration.parallelism().shards()));
     }
 
-    /** Some collectors keep a part of the heap back, hence the eighth. */
+    /** Some garbage collectors keep a part of the heap back, so the suggestion adds an eighth. */
     private void suggestHeap(int fitting, int wanted) {
         err().println("coldgate: the heap has room for " + HumanNumbers.count(fitting, "shard") + " at once; for "
                 + wanted + ", set JAVA_OPTS=-Xmx" + ((heapBytesPerShard() * wanted * 9 / 8) >> 20) + "m");
@@ -187,15 +189,15 @@ abstract class ShardsCommand extends ConfiguredCommand {
 
     /** Goes on after one fails, and returns the worst exit status. */
     <T> int each(Collection<T> all, java.util.function.ToIntFunction<T> work) {
-        ShardSlots.Place place = ShardSlots.current();
+        ShardSlots.Slot slot = ShardSlots.current();
         int status = 0;
         for (T one : all) {
             try {
                 status = Math.max(status, work.applyAsInt(one));
             } catch (ColdgateException e) {
-                json.error(place == null ? null : place.shard(), tableOf(one), e);
+                json.error(slot == null ? null : slot.shard(), tableOf(one), e);
                 status = Math.max(
-                        status, Main.report(severalShards && place != null ? place.shard() + ": " : "", e, err()));
+                        status, Main.report(severalShards && slot != null ? slot.shard() + ": " : "", e, err()));
             }
         }
         return status;
@@ -244,7 +246,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
     }
 
     /** If the work changes the table's sizes, adds those before and after it to their history. */
-    <T> T notingSizes(Shard shard, TableName table, Supplier<T> work) {
+    <T> T recordingSizes(Shard shard, TableName table, Supplier<T> work) {
         Instant start = Instant.now();
         TableTotals before = totals(shard, table);
         T result = work.get();
@@ -267,7 +269,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
                         .orElseGet(() -> TableTotals.plain(db, name)));
     }
 
-    /** Work that is done is no failure for lack of a note on the status page. */
+    /** Writes notes for the status page. A failure to write them does not fail the work, which is already done. */
     void keepNotes(Shard shard, TableName table, Consumer<TableStatsStore> writer) {
         try {
             writer.accept(new TableStatsStore(shard, table));

@@ -53,11 +53,11 @@ public record Configuration(
         @Nullable RehearsalSettings rehearsal,
         MonitorSettings monitor,
         FixedSettings fixed) {
-    /** A replica, and where the gateway stands in for it. */
+    /** A replica, and the address at which the gateway listens for it. */
     public record Reader(ServerSettings server, InetSocketAddress listen) {}
 
     /**
-     * One server, and where the gateway stands in for it.
+     * One server, and the address at which the gateway listens for it.
      *
      * @param readers those of the replicas that the gateway fronts too
      * @param operators its accounts that may ask about the other shards, as {@code user@host}
@@ -95,7 +95,7 @@ public record Configuration(
     }
 
     /** For a gateway that a command starts for itself: this shard alone, on a free loopback port, and nothing beside it. */
-    public Configuration privately(ShardSettings shard) {
+    public Configuration forPrivateGateway(ShardSettings shard) {
         ShardSettings alone = new ShardSettings(
                 shard.name(),
                 shard.server(),

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 
 /**
- * A place in the configuration file, which may be empty. Every scalar stays the text that was typed, so a password such
+ * A node of the configuration file, which may be absent. Every scalar stays the text that was typed, so a password such
  * as {@code 007} or {@code no} is not taken for a number or a boolean.
  */
 final class Setting {

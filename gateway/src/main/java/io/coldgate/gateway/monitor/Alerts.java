@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** What needs an operator's attention. Whatever fails statements comes first. */
+/** Lists what needs an operator's attention. Problems that make statements fail come first. */
 final class Alerts {
     /** For how long a statement that the gateway has refused stays on the page. */
     private static final Duration FAILURES_SHOWN = Duration.ofMinutes(15);
@@ -67,11 +67,11 @@ final class Alerts {
         }
     }
 
-    void addStore(ShardMonitors survey) {
-        survey.storeFailure()
+    void addStore(ShardMonitors monitors) {
+        monitors.storeFailure()
                 .ifPresentOrElse(
                         failure -> urgent.add(new Alert("The store", StatusBadge.ofStoreFailure(failure))),
-                        () -> survey.historyProblem()
+                        () -> monitors.historyProblem()
                                 .ifPresent(problem -> others.add(new Alert(
                                         "The store", new StatusBadge(StatusBadge.Tone.WARN, "No history", problem)))));
     }

@@ -32,15 +32,15 @@ final class Metrics {
     private static final Duration SERVER_AGE = Duration.ofSeconds(10);
 
     private final PrometheusMeterRegistry registry;
-    private final ShardMonitors survey;
+    private final ShardMonitors monitors;
     private final MultiGauge refusedTables;
     private final MultiGauge readOnly;
     private final MultiGauge directConnections;
     private final List<Consumer<List<TableReport>>> updates = new ArrayList<>();
 
-    Metrics(GatewayService service, ShardMonitors survey) {
+    Metrics(GatewayService service, ShardMonitors monitors) {
         this.registry = service.meters();
-        this.survey = survey;
+        this.monitors = monitors;
         List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new FileDescriptorMetrics(), new UptimeMetrics())
                 .forEach(binder -> binder.bindTo(registry));
         for (Endpoint endpoint : service.endpoints()) {
@@ -67,7 +67,7 @@ final class Metrics {
         if (cache.diskUsage() != null) {
             addCache("disk", cache, both -> requireNonNull(both.diskUsage()));
         }
-        Gauge.builder("coldgate.store.up", () -> survey.storeFailure().isEmpty() ? 1 : 0)
+        Gauge.builder("coldgate.store.up", () -> monitors.storeFailure().isEmpty() ? 1 : 0)
                 .description("Whether the store can be read")
                 .register(registry);
         refusedTables =
@@ -216,7 +216,7 @@ final class Metrics {
 
     /** A shard that is down has no figures for its tables, rather than old ones. */
     String scrape() {
-        List<ShardMonitor> shards = survey.refresh(SERVER_AGE, ShardMonitors.UNASKED_EVERY);
+        List<ShardMonitor> shards = monitors.refresh(SERVER_AGE, ShardMonitors.UNASKED_EVERY);
         List<TableReport> tables = shards.stream()
                 .flatMap(shard -> shard.tables().stream())
                 .filter(TableReport::current)

@@ -38,7 +38,7 @@ public final class Monitor implements AutoCloseable {
     private final GatewayService service;
     private final @Nullable HttpServer http;
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Threads.daemons("coldgate-http"));
-    private final ShardMonitors survey;
+    private final ShardMonitors monitors;
     private final Metrics metrics;
     private final StatusPage page;
 
@@ -46,9 +46,9 @@ public final class Monitor implements AutoCloseable {
     public Monitor(GatewayService service, MonitorSettings settings) {
         this.service = service;
         http = settings.listen() == null ? null : bind(settings.listen(), settings.chosen());
-        survey = new ShardMonitors(service);
-        metrics = new Metrics(service, survey);
-        page = new StatusPage(service, survey);
+        monitors = new ShardMonitors(service);
+        metrics = new Metrics(service, monitors);
+        page = new StatusPage(service, monitors);
         if (http != null) {
             http.createContext("/", this::handle);
             http.setExecutor(threads);
@@ -143,6 +143,6 @@ public final class Monitor implements AutoCloseable {
             http.stop(0);
         }
         threads.shutdownNow();
-        survey.close();
+        monitors.close();
     }
 }

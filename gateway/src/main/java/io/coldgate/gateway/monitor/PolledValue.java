@@ -23,7 +23,10 @@ final class PolledValue<T> {
 
     private static final Duration RECENT = Duration.ofMinutes(10);
 
-    /** A reading is not repeated for this many times as long as it took, so an open page leaves a large store in peace. */
+    /**
+     * A reading is not repeated for this many times as long as it took, so that an open page does not keep a large
+     * store busy.
+     */
     private static final int TIME_SHARE = 4;
 
     private final Supplier<T> reading;
@@ -80,7 +83,7 @@ final class PolledValue<T> {
         return Objects.requireNonNullElse(latest.value(), absent);
     }
 
-    /** Whether the last reading worked, and is new enough to vouch for the present. */
+    /** Whether the last reading worked, and is recent enough to be shown as current. */
     boolean isRecent() {
         Latest<T> last = latest();
         return last.problem() == null && last.at().plus(RECENT).isAfter(Instant.now());

@@ -22,8 +22,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a shard's server says of its archived and configured tables. It takes a few queries for each schema, and more only
- * for a table whose tombstones have changed.
+ * What a shard's server reports about its archived and configured tables. Reading it takes a few queries for each
+ * schema, and more only for a table whose tombstones have changed.
  *
  * @param refusals why a table cannot be read or written, where the server's definitions show it
  */
@@ -34,12 +34,12 @@ record ServerStatus(Map<TableName, Table> tables, Map<TableName, StatusBadge> re
     record Table(@Nullable ArchivedTable archive, TableTotals totals, boolean working) {}
 
     /** The configured tables are as the server spells them. */
-    static ServerStatus of(ServerContext engine, List<TableSettings> configured, ServerStatus earlier) {
+    static ServerStatus of(ServerContext serverContext, List<TableSettings> configured, ServerStatus earlier) {
 
         // A table that may have been renamed is in the catalog under further names, after its own.
         Set<String> folders = new HashSet<>();
-        CatalogSnapshot knowledge = engine.catalogCache().last();
-        List<ArchivedTable> archives = knowledge.tables().stream()
+        CatalogSnapshot snapshot = serverContext.catalogCache().last();
+        List<ArchivedTable> archives = snapshot.tables().stream()
                 .map(ArchiveHandle::table)
                 .filter(table -> folders.add(table.prefix()))
                 .toList();
@@ -48,15 +48,15 @@ record ServerStatus(Map<TableName, Table> tables, Map<TableName, StatusBadge> re
                         archives.stream().map(ArchivedTable::name),
                         configured.stream().map(TableSettings::name))
                 .forEach(names::add);
-        names.removeAll(engine.catalogCache().lost().keySet());
-        return engine.readContext().shard().server().call(db -> {
+        names.removeAll(serverContext.catalogCache().lost().keySet());
+        return serverContext.readContext().shard().server().call(db -> {
             List<TableName> all = List.copyOf(names);
             // A job holds the lock from before its first step until after its last, so one that ends now is not
             // called interrupted.
             Set<TableName> working = new HashSet<>(TableLock.taken(db, all));
             Map<TableName, TableTotals> totals = new HashMap<>();
             Map<TableName, StatusBadge> refusals = new HashMap<>();
-            all.forEach(name -> knowledge.refusedWritesTo(name).stream()
+            all.forEach(name -> snapshot.refusedWritesTo(name).stream()
                     .findFirst()
                     .ifPresent(reach -> refusals.put(name, StatusBadge.ofRefusedWrite(reach))));
             Map<TableName, ArchivedTable> byName = new HashMap<>();

@@ -30,7 +30,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one shard's state from its server and from the store. Each reading is on its own, so no outage hides another. */
+/**
+ * Reads one shard's state from its server and from the store. The readings are independent, so one outage does not hide
+ * another.
+ */
 final class ShardMonitor {
     private static final Duration POINTS_APART = Duration.ofMinutes(1);
 
@@ -40,7 +43,7 @@ final class ShardMonitor {
     /** For a reading that asks the store about every table. */
     private static final Duration LONGEST_WALK = Duration.ofMinutes(5);
 
-    /** @param problem the first table's whose notes could not be understood or written */
+    /** @param problem why the notes of a table could not be read or written, for the first such table */
     private record Stored(
             Map<TableName, TableReport.Notes> notes,
             @Nullable String problem) {}
@@ -54,7 +57,7 @@ final class ShardMonitor {
 
     private final GatewayService service;
     private final Endpoint endpoint;
-    private final DirectClientMonitor directWatch = new DirectClientMonitor();
+    private final DirectClientMonitor directClients = new DirectClientMonitor();
     private final PolledValue<ServerStatus> server = new PolledValue<>(this::readServer);
     private final PolledValue<Stored> notes = new PolledValue<>(this::readNotes, LONGEST_WALK);
     private final PolledValue<Map<TableName, String>> files = new PolledValue<>(this::checkFiles, LONGEST_WALK);
@@ -197,11 +200,11 @@ final class ShardMonitor {
     }
 
     private static Map<TableName, StatusBadge> refusalsOf(Endpoint member) {
-        ServerContext engine = member.started();
-        if (engine == null) {
+        ServerContext serverContext = member.started();
+        if (serverContext == null) {
             return Map.of();
         }
-        CatalogCache keeper = engine.catalogCache();
+        CatalogCache keeper = serverContext.catalogCache();
         Map<TableName, StatusBadge> all = new HashMap<>();
         keeper.refusals()
                 .forEach((table, reason) ->
@@ -211,10 +214,11 @@ final class ShardMonitor {
     }
 
     private ServerStatus readServer() {
-        ServerContext engine = endpoint.reach();
+        ServerContext serverContext = endpoint.reach();
         TableNameResolver names =
-                TableNameResolver.of(engine.readContext().shard().server());
-        return ServerStatus.of(engine, names.resolve(service.configuration().tables()), reading());
+                TableNameResolver.of(serverContext.readContext().shard().server());
+        return ServerStatus.of(
+                serverContext, names.resolve(service.configuration().tables()), reading());
     }
 
     private Map<TableName, String> checkFiles() {
@@ -225,7 +229,7 @@ final class ShardMonitor {
     }
 
     private List<DirectClientMonitor.Client> readClients() {
-        return directWatch.read(
+        return directClients.read(
                 endpoint.reach().readContext().shard(),
                 service.configuration(),
                 reading().served());

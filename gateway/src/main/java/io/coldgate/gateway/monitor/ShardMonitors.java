@@ -13,7 +13,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** The figures of every shard. They are read when someone asks, and otherwise only often enough for the history. */
+/**
+ * The monitors of all shards. Figures are read when someone asks, and otherwise only often enough for the size history.
+ */
 final class ShardMonitors implements AutoCloseable {
     static final Duration UNASKED_EVERY = Duration.ofMinutes(5);
     private static final Duration PATIENCE = Duration.ofSeconds(3);
@@ -71,8 +73,8 @@ final class ShardMonitors implements AutoCloseable {
 
     /** Whether the gateway can answer for the server's tables. */
     static boolean isUp(Endpoint endpoint) {
-        ServerContext engine = endpoint.started();
-        return engine != null && engine.catalogCache().reachable();
+        ServerContext serverContext = endpoint.started();
+        return serverContext != null && serverContext.catalogCache().reachable();
     }
 
     @Override
@@ -82,7 +84,7 @@ final class ShardMonitors implements AutoCloseable {
 
     /** The tables that the gateway refuses for want of a sound catalog, with the reason. */
     static Map<TableName, String> lost(Endpoint endpoint) {
-        ServerContext engine = endpoint.started();
-        return engine == null ? Map.of() : engine.catalogCache().lost();
+        ServerContext serverContext = endpoint.started();
+        return serverContext == null ? Map.of() : serverContext.catalogCache().lost();
     }
 }

@@ -27,7 +27,7 @@ record StatusBadge(
     static final StatusBadge READ_ONLY = new StatusBadge(
             Tone.BAD, "Read-only", "Writes fail; turn read_only off, or point the shard's host at the primary.");
 
-    /** Files can be damaged at any time, so a validation vouches for them for this long. */
+    /** Files can be damaged at any time, so a validation is shown as current for only this long. */
     private static final Duration VALIDATION_LASTS = Duration.ofDays(7);
 
     /** The most urgent first. The names are classes of the style sheet. */
@@ -181,7 +181,7 @@ record StatusBadge(
                         misses + "; point it at the gateway, or list it under `direct_clients`.");
     }
 
-    /** A view's problem may quote a key, so it stays in SQL. */
+    /** A view's error may quote a key, so it is shown only through SQL and not on the page. */
     static StatusBadge ofView(ViewStatus view) {
         String lag = view.lagMillis() == null
                 ? ""

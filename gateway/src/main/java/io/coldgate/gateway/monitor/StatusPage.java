@@ -36,16 +36,16 @@ final class StatusPage {
 
     private final Mustache template = new DefaultMustacheFactory().compile("status.html");
     private final GatewayService service;
-    private final ShardMonitors survey;
+    private final ShardMonitors monitors;
     private final Instant started = Instant.now();
 
-    StatusPage(GatewayService service, ShardMonitors survey) {
+    StatusPage(GatewayService service, ShardMonitors monitors) {
         this.service = service;
-        this.survey = survey;
+        this.monitors = monitors;
     }
 
     String render() {
-        List<ShardMonitor> shards = survey.refresh(MAX_AGE, MAX_AGE);
+        List<ShardMonitor> shards = monitors.refresh(MAX_AGE, MAX_AGE);
         List<TableReport> tables =
                 shards.stream().flatMap(shard -> shard.tables().stream()).toList();
         Map<TableName, List<TableReport>> byName = new TreeMap<>(Comparator.comparing(TableName::sql));
@@ -116,7 +116,7 @@ final class StatusPage {
         List<StatusBadge> states = new ArrayList<>();
         if (!broken) {
             states.add(
-                    survey.checked()
+                    monitors.checked()
                             ? new StatusBadge(StatusBadge.Tone.GOOD, "Serving", "")
                             : new StatusBadge(StatusBadge.Tone.BUSY, "Checking", ""));
         }
@@ -134,7 +134,7 @@ final class StatusPage {
         Alerts alerts = new Alerts(shards.size() > 1);
         servers.forEach(alerts::addServer);
         shards.forEach(alerts::addShard);
-        alerts.addStore(survey);
+        alerts.addStore(monitors);
         alerts.addFailedStatements(service.meters());
         cards.forEach(alerts::addTable);
         views.forEach(alerts::addView);

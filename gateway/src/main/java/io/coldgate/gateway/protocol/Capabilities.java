@@ -15,7 +15,7 @@ public final class Capabilities {
     private static final int ZSTD = 1 << 26;
     private static final int QUERY_ATTRIBUTES = 1 << 27;
 
-    /** Never offered, so that packets have one layout on every server and both legs. */
+    /** These are never offered, so that packets have one layout on every server and on both sockets. */
     private static final int WITHHELD = COMPRESS | DEPRECATE_EOF | OPTIONAL_METADATA | ZSTD | QUERY_ATTRIBUTES;
 
     private Capabilities() {}

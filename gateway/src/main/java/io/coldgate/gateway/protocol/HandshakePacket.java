@@ -25,7 +25,7 @@ public record HandshakePacket(byte[] payload, long connectionId, int capabilitie
         return (capabilities & Capabilities.SSL) != 0;
     }
 
-    /** What the client is shown: the same id and nonce, without MariaDB's extensions. */
+    /** The packet as the client gets it: the same id and nonce, without MariaDB's extensions. */
     public byte[] relayed(boolean tls) {
         byte[] copy = payload.clone();
         int offered = Capabilities.relayed(capabilities, tls);

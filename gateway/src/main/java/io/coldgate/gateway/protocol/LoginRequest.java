@@ -51,7 +51,7 @@ public record LoginRequest(
                 in.isReadable(3) ? WireFormat.readTerminated(in.skipBytes(2)) : "");
     }
 
-    /** What the server is sent. */
+    /** The packet as the server gets it. */
     public byte[] relayed(boolean tls) {
         byte[] copy = payload.clone();
         Unpooled.wrappedBuffer(copy)

@@ -12,8 +12,9 @@ import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Joins a socket's bytes into payloads. A large one counts against the shared memory as it arrives. One that is too large,
- * or has no room, is read to its end and dropped, so that its sender can be answered and the connection stays in step.
+ * Joins a socket's bytes into payloads. A large payload counts against the shared memory as it arrives. One that is too
+ * large, or for which there is no memory, is read to its end and dropped, so that its sender can be answered and the
+ * connection stays in step.
  */
 public final class PacketDecoder {
     /**
@@ -30,13 +31,13 @@ public final class PacketDecoder {
             int next,
             @Nullable SqlError refusal) {}
 
-    /** A packet of this size is always taken. */
+    /** A packet up to this size is always accepted, and does not count against the shared memory. */
     public static final int FREE_BYTES = 64 << 10;
 
-    /** What is kept of a dropped one. */
+    /** How much of a dropped packet is kept. */
     public static final int HEAD_BYTES = 16 << 10;
 
-    /** The payload, its text, and its longest token. */
+    /** How many times a payload may be in memory: as bytes, as text, and as its longest token. */
     private static final long COPIES = 3;
 
     private final IntSupplier maxPayloadBytes;
@@ -54,13 +55,13 @@ public final class PacketDecoder {
         this.heap = heap;
     }
 
-    /** Takes the buffer over. */
+    /** Takes ownership of the buffer. */
     public void add(ByteBufAllocator allocator, ByteBuf bytes) {
         pending = ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(allocator, pending.discardSomeReadBytes(), bytes);
         examine();
     }
 
-    /** Whether this much is waiting, and starts with a whole packet. */
+    /** Whether at least this many bytes are waiting, and they start with a whole packet. */
     public boolean hasBacklog(int bytes) {
         return pending.readableBytes() >= bytes && (dropped != null || isComplete(announcedBytes()));
     }
@@ -128,7 +129,9 @@ public final class PacketDecoder {
         arrivedBytes = arrived;
     }
 
-    /** The next packet, or null while it is incomplete. A large one counts until {@link #settle}. */
+    /**
+     * The next packet, or null while it is incomplete. A large one counts against memory until {@link #releasePolled}.
+     */
     public @Nullable Packet poll() {
         examine();
         if (dropped != null) {
@@ -160,8 +163,8 @@ public final class PacketDecoder {
         return new Packet(payload, sequence, next, null);
     }
 
-    /** Says that the packets that were polled are no longer in use. */
-    public void settle() {
+    /** Releases the memory of the packets that were polled, which must no longer be in use. */
+    public void releasePolled() {
         if (takenBytes > 0) {
             hold(0, arrivedBytes);
         }

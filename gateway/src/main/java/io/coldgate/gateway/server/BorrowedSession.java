@@ -25,13 +25,13 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The client's MySQL session in a worker's hands. */
+/** The client's MySQL session, while a worker has borrowed it from the event loop. */
 final class BorrowedSession implements Backend {
     /** A statement that the server has prepared. */
     private record Prepared(int id, List<ResultColumn> columns) {}
 
-    /** Where a command's use of the gateway is counted. */
-    record Accounts(MemoryReservation allowance, MemoryReservation.Hold kept, ScanStats cost) {
+    /** Where a command's memory and scans are counted. */
+    record Accounts(MemoryReservation reservation, MemoryReservation.Hold kept, ScanStats cost) {
         static Accounts none() {
             return new Accounts(
                     MemoryReservation.unlimited(), MemoryReservation.unlimited().hold(), new ScanStats());
@@ -55,7 +55,7 @@ final class BorrowedSession implements Backend {
         this.killed = killed;
     }
 
-    /** The next query has been sent already, and this is the server's answer. */
+    /** Supplies the server's answer to the next query, which the event loop has already sent. */
     void answered(List<Packet> packets) {
         ready = new ArrayDeque<>(packets);
     }
@@ -120,14 +120,14 @@ final class BorrowedSession implements Backend {
     }
 
     private Packet nextPacket() {
-        Packet packet = ready != null ? ready.remove() : server.receiveOfMany();
+        Packet packet = ready != null ? ready.remove() : server.receiveBuffered();
         if (WireFormat.kind(packet.payload()) == WireFormat.ERROR) {
             throw ResultPackets.readError(packet.payload());
         }
         return packet;
     }
 
-    /** For all but rows, which alone are large enough to be dropped. */
+    /** The next packet, which must not be a row. Only rows are large enough to be dropped. */
     private byte[] next() {
         Packet packet = nextPacket();
         if (packet.refusal() != null) {
@@ -179,7 +179,7 @@ final class BorrowedSession implements Backend {
 
     @Override
     public MemoryReservation memory() {
-        return accounts.allowance();
+        return accounts.reservation();
     }
 
     @Override

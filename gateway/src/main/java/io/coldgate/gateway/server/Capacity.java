@@ -4,7 +4,7 @@ import io.coldgate.execution.session.MemoryPool;
 import io.coldgate.gateway.config.Limits;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** The limits of one gateway, and how much of them its clients have taken. */
+/** The limits of one gateway, and how much of them its clients are using. */
 final class Capacity {
     private final AtomicInteger connections = new AtomicInteger();
     private final MemoryPool memory = new MemoryPool(() -> limits().memoryBytes());
@@ -19,7 +19,7 @@ final class Capacity {
         return limits;
     }
 
-    /** Nothing that is held already is taken away. */
+    /** Applies new limits. Clients keep whatever they already hold. */
     void setLimits(Limits changed) {
         limits = changed;
     }

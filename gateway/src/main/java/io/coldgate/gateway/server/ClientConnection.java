@@ -38,22 +38,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A client and its MySQL session, both on one event loop. It does one command at a time: either it relays the bytes, or
- * it lends both legs to a worker. {@link CommandHandler} decides which.
+ * A client and its MySQL session, both on one event loop. Their two sockets are called legs. The connection does one
+ * command at a time: either it relays the bytes, or it lends both legs to a worker. {@link CommandHandler} decides
+ * which.
  */
 final class ClientConnection implements PacketChannel.Listener {
-    /** What a worker leaves for the event loop to do. */
+    /** Work on a borrowed session. It returns whatever is left for the event loop to do. */
     interface Work {
         Runnable run(BorrowedSession session);
     }
 
     /** A query of the gateway's own that the event loop waits for. */
-    private static final class Question {
+    private static final class PendingQuery {
         private final List<Packet> answer = new ArrayList<>();
         private final Consumer<List<Packet>> then;
         private boolean complete;
 
-        Question(Consumer<List<Packet>> then) {
+        PendingQuery(Consumer<List<Packet>> then) {
             this.then = then;
         }
     }
@@ -71,13 +72,13 @@ final class ClientConnection implements PacketChannel.Listener {
     private final CommandHandler commands;
     private final StatementTimer timer;
 
-    /** For packets, and what the session keeps between statements. */
-    private final MemoryReservation allowance;
+    /** The memory for packets, and for what the session keeps between statements. */
+    private final MemoryReservation reservation;
 
     private final MemoryReservation.Hold kept;
     private final ResponseTracker tracker = new ResponseTracker();
     private @Nullable Consumer<ResponseTracker> awaitingResponse;
-    private @Nullable Question question;
+    private @Nullable PendingQuery pendingQuery;
     private @Nullable ScheduledFuture<?> loginTimeout;
     private boolean serviceAccount;
     private boolean working;
@@ -88,17 +89,17 @@ final class ClientConnection implements PacketChannel.Listener {
     private ClientConnection(ListenerContext listener, Channel clientChannel, Channel serverChannel) {
         this.listener = listener;
         Capacity capacity = listener.capacity();
-        this.allowance = new MemoryReservation(capacity.memory(), MemoryReservation.Limits.NONE);
-        this.kept = allowance.hold();
+        this.reservation = new MemoryReservation(capacity.memory(), MemoryReservation.Limits.NONE);
+        this.kept = reservation.hold();
         this.client = new PacketChannel(
                 clientChannel,
                 this,
-                new PacketDecoder(() -> capacity.limits().packetBytes(), allowance.hold()),
+                new PacketDecoder(() -> capacity.limits().packetBytes(), reservation.hold()),
                 PacketDecoder.FREE_BYTES);
         // No server sends more than a gigabyte.
         this.server = new PacketChannel(
-                serverChannel, this, new PacketDecoder(() -> 1 << 30, allowance.hold()), SERVER_BACKLOG_BYTES);
-        this.login = new LoginRelay(client, server, listener.tls(), this::enrol);
+                serverChannel, this, new PacketDecoder(() -> 1 << 30, reservation.hold()), SERVER_BACKLOG_BYTES);
+        this.login = new LoginRelay(client, server, listener.tls(), this::attachToServer);
         this.router = listener.endpoint().newRouter();
         this.timer = new StatementTimer(listener, login, sql -> router.shape(sql, tracker.status()));
         this.commands = new CommandHandler(this, client, server, login, router, timer, kept);
@@ -131,8 +132,8 @@ final class ClientConnection implements PacketChannel.Listener {
     }
 
     private void start() {
-        client.hold(false);
-        server.hold(false);
+        client.pauseReading(false);
+        server.pauseReading(false);
         authenticate(login::first, () -> listener.endpoint().sessions().put(key(login.connectionId()), this));
     }
 
@@ -144,8 +145,11 @@ final class ClientConnection implements PacketChannel.Listener {
         return router.server().readContext().shard().server();
     }
 
-    /** The shard's address may have come to lead to another server, whose own catalog must then route the session. */
-    private void enrol(Backend session) {
+    /**
+     * Finds which server the session has reached. After a failover it may be another one, whose own catalog must then
+     * route the session.
+     */
+    private void attachToServer(Backend session) {
         if (!router.register(session)) {
             listener.endpoint()
                     .move(
@@ -158,13 +162,16 @@ final class ClientConnection implements PacketChannel.Listener {
         }
     }
 
-    /** A failed login ends the connection, a failed change of user too: whose session it then is, is not known. */
+    /**
+     * A failed login ends the connection. So does a failed change of user, after which it is not known whose session
+     * this is.
+     */
     void authenticate(Supplier<LoginRelay.Accepted> exchange, Runnable then) {
         Duration limit = listener.capacity().limits().loginTime();
         ScheduledFuture<?> timeout = client.channel()
                 .eventLoop()
                 .schedule(
-                        () -> hangUp(2, Refusal.LOGIN_TIME.of(limit.toSeconds())),
+                        () -> closeWithError(2, Refusal.LOGIN_TIME.of(limit.toSeconds())),
                         limit.toMillis(),
                         TimeUnit.MILLISECONDS);
         loginTimeout = timeout;
@@ -184,14 +191,15 @@ final class ClientConnection implements PacketChannel.Listener {
             } catch (SqlError | ColdgateException e) {
                 SqlError error = e instanceof SqlError refused ? refused : Refusal.FAILURE.of(e.getMessage());
                 listener.traffic().sent(error);
-                client.say(login.connectionId() == 0 ? ResultPackets.earlyError(error) : ResultPackets.error(error));
+                client.sendNow(
+                        login.connectionId() == 0 ? ResultPackets.earlyError(error) : ResultPackets.error(error));
                 throw new ConnectionLostException("login refused");
             }
         });
     }
 
-    /** Sends an error that nobody is waiting for yet, and closes. */
-    private void hangUp(int sequence, SqlError error) {
+    /** Sends an error that no command has asked for, and closes the connection. */
+    private void closeWithError(int sequence, SqlError error) {
         listener.traffic().sent(error);
         client.write(sequence, ResultPackets.error(error));
         client.finish();
@@ -210,8 +218,8 @@ final class ClientConnection implements PacketChannel.Listener {
         client.send(ResultPackets.error(error));
     }
 
-    /** Has the connection look whether the gateway is draining. From any thread. */
-    void nudge() {
+    /** Makes the connection check whether the gateway is draining. Any thread may call this. */
+    void checkDraining() {
         client.channel().eventLoop().execute(this::changed);
     }
 
@@ -268,7 +276,7 @@ final class ClientConnection implements PacketChannel.Listener {
     void ask(String sql, BorrowedSession session, Work work, Runnable ended) {
         client.answer();
         tracker.begin(CommandCode.QUERY);
-        question = new Question(answer -> {
+        pendingQuery = new PendingQuery(answer -> {
             session.answered(answer);
             Runnable next = attempt(work, session);
             (next.equals(NOTHING) ? ended : next).run();
@@ -277,12 +285,12 @@ final class ClientConnection implements PacketChannel.Listener {
         server.write(0, WireFormat.command(CommandCode.QUERY, sql));
     }
 
-    private void collect(Question asked) {
+    private void collect(PendingQuery asked) {
         for (Packet packet = server.poll(); packet != null; packet = server.poll()) {
             asked.answer.add(packet);
         }
         if (asked.complete) {
-            question = null;
+            pendingQuery = null;
             asked.then.accept(asked.answer);
         }
     }
@@ -324,7 +332,7 @@ final class ClientConnection implements PacketChannel.Listener {
         } catch (ConnectionLostException e) {
             throw e;
         } catch (StackOverflowError e) {
-            // It may have struck in the middle of an exchange with the server.
+            // The overflow may have come in the middle of an exchange with the server, so the connection is closed.
             sendError(Refusal.TOO_DEEP.of());
             next = this::closed;
         } catch (RuntimeException | LinkageError e) {
@@ -353,8 +361,8 @@ final class ClientConnection implements PacketChannel.Listener {
         if (leg.equals(client) || working) {
             return false;
         }
-        if (question != null) {
-            question.complete = tracker.feed(bytes);
+        if (pendingQuery != null) {
+            pendingQuery.complete = tracker.feed(bytes);
             return false;
         }
         Consumer<ResponseTracker> then = awaitingResponse;
@@ -376,20 +384,20 @@ final class ClientConnection implements PacketChannel.Listener {
         }
         pumping = true;
         try {
-            if (question != null) {
-                collect(question);
+            if (pendingQuery != null) {
+                collect(pendingQuery);
             }
             while (!working
                     && !closed
-                    && question == null
+                    && pendingQuery == null
                     && (awaitingResponse == null || tracker.wantsFile())
                     && server.channel().isWritable()
                     && client.channel().isWritable()) {
-                client.settle();
-                server.settle();
-                if (listener.capacity().draining() && isAtRest()) {
+                client.releasePolled();
+                server.releasePolled();
+                if (listener.capacity().draining() && isIdle()) {
                     server.write(0, new byte[] {CommandCode.QUIT});
-                    hangUp(1, Refusal.STOPPING.of());
+                    closeWithError(1, Refusal.STOPPING.of());
                     return;
                 }
                 Packet packet = client.poll();
@@ -401,7 +409,7 @@ final class ClientConnection implements PacketChannel.Listener {
                     commands.dispatch(packet);
                 }
             }
-            server.hold(!working && !client.channel().isWritable());
+            server.pauseReading(!working && !client.channel().isWritable());
         } catch (RuntimeException e) {
             client.channel().pipeline().fireExceptionCaught(e);
         } finally {
@@ -410,7 +418,7 @@ final class ClientConnection implements PacketChannel.Listener {
     }
 
     /** Whether closing the connection would lose the client nothing but the session. */
-    private boolean isAtRest() {
+    private boolean isIdle() {
         return awaitingResponse == null
                 && (tracker.status() & (Completion.IN_TRANSACTION | ResultPackets.CURSOR_EXISTS)) == 0
                 && !commands.hasCursor();
@@ -418,8 +426,8 @@ final class ClientConnection implements PacketChannel.Listener {
 
     private void relayFile(Packet part) {
         if (part.refusal() != null) {
-            // Only the loss of the connection makes the server undo what it has loaded.
-            hangUp(part.next(), part.refusal());
+            // Only closing the connection makes the server roll back the part of the file that it has loaded.
+            closeWithError(part.next(), part.refusal());
             return;
         }
         if (part.payload().length == 0) {
@@ -437,13 +445,13 @@ final class ClientConnection implements PacketChannel.Listener {
     public void closed() {
         closed = true;
         server.close();
-        // A worker still gets to read the server's last words, and to pass them on.
+        // A worker that is running still gets to read the server's last packets, and to pass them on.
         if (!working) {
             client.finish();
             client.release();
             server.release();
             commands.close();
-            allowance.close();
+            reservation.close();
             timer.end(TrafficMetrics.OTHER, false);
             if (loginTimeout != null) {
                 loginTimeout.cancel(false);

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends results to the client, or keeps their rows in a cursor for it to fetch. */
 final class ClientResult implements ResultSink {
-    /** While it is encoded, and on its way out. */
+    /** A row is in memory twice: while it is encoded, and in the output buffer. */
     private static final int ROW_COPIES = 2;
 
     /** A longer result can fill the buffers of both legs, which it keeps for as long as the client is slow. */

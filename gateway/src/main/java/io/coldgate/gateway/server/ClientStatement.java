@@ -33,7 +33,7 @@ final class ClientStatement {
     private final String sql;
     private final int parameterCount;
     private final Map<Integer, ByteArrayOutputStream> longData = new HashMap<>();
-    private RoutingDecision passage;
+    private RoutingDecision decision;
     private byte[] types = new byte[0];
     private boolean serverLacksTypes;
     private long longDataBytes;
@@ -45,21 +45,21 @@ final class ClientStatement {
     /** Why the gateway has no copy of the long data. */
     private @Nullable SqlError notKept;
 
-    /** Why the server has not had all of it. */
+    /** Why the server has not received all of the long data. */
     private @Nullable SqlError notSent;
 
-    /** @param kept has had {@link #heapBytes} added for this statement */
-    ClientStatement(int id, String sql, int parameterCount, RoutingDecision passage, MemoryReservation.Hold kept) {
+    /** @param kept the caller has already added {@link #heapBytes} to this for the statement */
+    ClientStatement(int id, String sql, int parameterCount, RoutingDecision decision, MemoryReservation.Hold kept) {
         this.id = id;
         this.sql = sql;
         this.parameterCount = parameterCount;
-        this.passage = passage;
+        this.decision = decision;
         this.kept = kept;
-        this.ownBytes = heapBytes(sql, passage);
+        this.ownBytes = heapBytes(sql, decision);
     }
 
-    static long heapBytes(String sql, RoutingDecision passage) {
-        return 256 + 2L * sql.length() + passage.summary().heapBytes();
+    static long heapBytes(String sql, RoutingDecision decision) {
+        return 256 + 2L * sql.length() + decision.summary().heapBytes();
     }
 
     String sql() {
@@ -74,8 +74,8 @@ final class ClientStatement {
     /** Null if this execution must go to a worker. */
     @Nullable
     RoutingDecision screen(Router router, ExecutePacket execute) {
-        RoutingDecision now = router.screenAgain(request(execute), passage);
-        passage = now == null ? passage : now;
+        RoutingDecision now = router.screenAgain(request(execute), decision);
+        decision = now == null ? decision : now;
         return now;
     }
 
@@ -134,7 +134,7 @@ final class ClientStatement {
 
     /** Parameters are read only if the gateway runs the statement. */
     ClientRequest request(ExecutePacket execute) {
-        return new ClientRequest(sql, () -> parameters(execute), passage.origin());
+        return new ClientRequest(sql, () -> parameters(execute), decision.origin());
     }
 
     private List<Parameter> parameters(ExecutePacket execute) {

@@ -24,7 +24,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Sends each of one client's commands its way, and follows those that change what later ones mean. */
+/** Dispatches each of one client's commands, and tracks those that change what later ones mean. */
 final class CommandHandler {
     /** MariaDB's id for the statement prepared last. */
     private static final int LAST_PREPARED = -1;
@@ -195,11 +195,11 @@ final class CommandHandler {
         });
     }
 
-    private void relayStatement(byte[] payload, RoutingDecision passage, long killTarget) {
+    private void relayStatement(byte[] payload, RoutingDecision decision, long killTarget) {
         relay(payload, response -> {
             timer.end(TrafficMetrics.RELAY, !response.failed());
-            router.diagnostics().relayed(passage, response.ending());
-            router.relayed(passage, !response.failed(), response.status());
+            router.diagnostics().relayed(decision, response.ending());
+            router.relayed(decision, !response.failed(), response.status());
             // The server has checked that this account may kill that session, which may be idle there.
             if (!response.failed()) {
                 connection.kill(killTarget);
@@ -211,13 +211,13 @@ final class CommandHandler {
         String sql = text(payload);
         timer.begin(sql);
         Consumer<RoutingDecision> relay =
-                passage -> relayStatement(payload, passage, router.killTarget(sql, passage, connection.status()));
-        RoutingDecision passage = router.screen(sql, connection.status());
-        if (passage != null) {
-            relay.accept(passage);
+                decision -> relayStatement(payload, decision, router.killTarget(sql, decision, connection.status()));
+        RoutingDecision decision = router.screen(sql, connection.status());
+        if (decision != null) {
+            relay.accept(decision);
         } else {
             ClientRequest request = ClientRequest.of(sql);
-            quicklyOrElse(
+            tryOnEventLoop(
                     request,
                     false,
                     () -> work(session ->
@@ -225,8 +225,11 @@ final class CommandHandler {
         }
     }
 
-    /** Answers a small look-up without leaving the event loop, if it is one and all that it needs is cached. */
-    private void quicklyOrElse(ClientRequest request, boolean binary, Runnable onWorker) {
+    /**
+     * Answers on the event loop if the request is a small look-up and all that it needs is cached. Otherwise runs
+     * {@code onWorker}.
+     */
+    private void tryOnEventLoop(ClientRequest request, boolean binary, Runnable onWorker) {
         BorrowedSession session = connection.withoutWaiting();
         CachedPlanRead read = router.quickRead(request, session);
         if (read == null) {
@@ -253,9 +256,9 @@ final class CommandHandler {
     private Runnable answer(
             ClientRequest request, BorrowedSession session, ClientResult result, Consumer<RoutingDecision> relay) {
         LastStatementStatus before = router.last();
-        RoutingDecision passage = router.answer(request, router.diagnostics().following(session), result);
-        if (passage != null) {
-            return () -> relay.accept(passage);
+        RoutingDecision decision = router.answer(request, router.diagnostics().following(session), result);
+        if (decision != null) {
+            return () -> relay.accept(decision);
         }
         LastStatementStatus last = router.last();
         timer.end(
@@ -267,10 +270,10 @@ final class CommandHandler {
     private void prepare(byte[] payload) {
         String sql = text(payload);
         lastPrepared = 0;
-        RoutingDecision passage = router.screenForPrepare(sql, connection.status());
-        if (passage != null) {
-            kept.add(ClientStatement.heapBytes(sql, passage));
-            relayPrepare(payload, sql, passage);
+        RoutingDecision decision = router.screenForPrepare(sql, connection.status());
+        if (decision != null) {
+            kept.add(ClientStatement.heapBytes(sql, decision));
+            relayPrepare(payload, sql, decision);
         } else {
             work(session -> {
                 Router.Preparation preparation =
@@ -282,15 +285,16 @@ final class CommandHandler {
         }
     }
 
-    private void relayPrepare(byte[] sent, String sql, RoutingDecision passage) {
+    private void relayPrepare(byte[] sent, String sql, RoutingDecision decision) {
         relay(sent, response -> {
-            router.diagnostics().prepared(passage, response.ending());
+            router.diagnostics().prepared(decision, response.ending());
             if (response.failed()) {
-                kept.add(-ClientStatement.heapBytes(sql, passage));
+                kept.add(-ClientStatement.heapBytes(sql, decision));
             } else {
                 lastPrepared = response.statementId();
                 statements.put(
-                        lastPrepared, new ClientStatement(lastPrepared, sql, response.parameterCount(), passage, kept));
+                        lastPrepared,
+                        new ClientStatement(lastPrepared, sql, response.parameterCount(), decision, kept));
             }
         });
     }
@@ -311,17 +315,17 @@ final class CommandHandler {
             refuseExecution(statement, lost);
             return;
         }
-        Consumer<RoutingDecision> relay = passage -> relayStatement(statement.forServer(execute), passage, -1);
-        RoutingDecision passage = statement.screen(router, execute);
-        if (passage != null) {
-            relay.accept(passage);
+        Consumer<RoutingDecision> relay = decision -> relayStatement(statement.forServer(execute), decision, -1);
+        RoutingDecision decision = statement.screen(router, execute);
+        if (decision != null) {
+            relay.accept(decision);
             return;
         }
         Runnable onWorker = () -> executeOnWorker(statement, execute, relay);
         if (execute.wantsCursor() || statement.hasLongData()) {
             onWorker.run();
         } else {
-            quicklyOrElse(statement.request(execute), true, onWorker);
+            tryOnEventLoop(statement.request(execute), true, onWorker);
         }
     }
 

@@ -1,6 +1,6 @@
 package io.coldgate.gateway.server;
 
-/** One leg of a connection has closed, or must. Nothing more can be said to the client. */
+/** One of a connection's two sockets has closed, or must be closed. Nothing more can be sent to the client. */
 final class ConnectionLostException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -30,8 +30,8 @@ final class Cursor implements AutoCloseable {
     }
 
     /** Sends up to this many rows. Returns false once a fetch has run out of them. */
-    boolean fetch(long count, PacketChannel client, int status, MemoryReservation allowance) {
-        allowance.hold().set(3L * largestBytes);
+    boolean fetch(long count, PacketChannel client, int status, MemoryReservation reservation) {
+        reservation.hold().set(3L * largestBytes);
         boolean enough = count <= rows.remaining();
         for (long sent = 0; sent < count && rows.remaining() > 0; sent++) {
             client.send((byte[]) requireNonNull(rows.next()[0]));

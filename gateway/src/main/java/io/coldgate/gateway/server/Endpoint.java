@@ -27,8 +27,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One address that the gateway fronts. It may be down when the gateway starts, and is taken up once it answers. Each run of a
- * server that it leads to gets an engine of its own, which lasts while that is the newest or has sessions.
+ * One database address that the gateway stands in front of. It may be down when the gateway starts, and is served once
+ * it answers. Each run of a server at that address gets a {@link ServerContext} of its own, which lasts while it is the
+ * newest or has sessions.
  */
 public final class Endpoint implements Fleet.Member, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Endpoint.class);
@@ -43,21 +44,21 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     private final Function<Server, ServerContext> starter;
     private final PeriodicTasks.Routine looks = new PeriodicTasks.Routine(LOOK_EVERY, this::look);
     private final Map<SessionKey, ClientConnection> sessions = new ConcurrentHashMap<>();
-    private final Map<ServerRun, ServerContext> engines = new ConcurrentHashMap<>();
+    private final Map<ServerRun, ServerContext> serverContexts = new ConcurrentHashMap<>();
 
-    /** Held while an engine starts, so that a crowd of clients starts one. */
+    /** Held while a context starts, so that many clients at once start only one. */
     private final Object starting = new Object();
 
     private final TrafficMetrics traffic;
     private volatile TlsContexts tls;
     private volatile InetSocketAddress address;
-    private volatile @Nullable ServerContext engine;
+    private volatile @Nullable ServerContext serverContext;
     private @Nullable CompletableFuture<ServerContext> attempt;
     private @Nullable String logged;
     private boolean closed;
     private long probedNanos = System.nanoTime();
 
-    /** @param starter makes an engine, which takes over the connections */
+    /** @param starter makes a context, which takes over the connections */
     Endpoint(
             Configuration.ShardSettings shard,
             ServerSettings server,
@@ -118,26 +119,26 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         return shard.operators().contains(account);
     }
 
-    /** The engine of the server that the address led to last. Null while none has ever answered. Never blocks. */
+    /** The context of the server that the address led to last. Null until one has answered. Never blocks. */
     @Override
     public @Nullable ServerContext started() {
-        return engine;
+        return serverContext;
     }
 
     /** Connects if need be, and throws if that fails. */
-    ServerContext engine() {
-        ServerContext running = engine;
+    ServerContext serverContext() {
+        ServerContext running = serverContext;
         return running != null ? running : Threads.await(connect());
     }
 
-    /** The newest, and those of former servers that still have sessions. */
-    List<ServerContext> engines() {
-        return List.copyOf(engines.values());
+    /** The newest context, and those of former servers that still have sessions. */
+    List<ServerContext> serverContexts() {
+        return List.copyOf(serverContexts.values());
     }
 
     @Override
     public ServerContext reach() {
-        ServerContext running = engine();
+        ServerContext running = serverContext();
         // Connecting says at once what is wrong, where the pool would wait for the server to come back.
         return running.catalogCache().reachable() && !databaseOf(running).isReplaced()
                 ? running
@@ -154,20 +155,20 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
 
     /** For a client that is about to log in. The endpoint must have {@linkplain #started started}. */
     synchronized Router newRouter() {
-        return new Router(requireNonNull(engine));
+        return new Router(requireNonNull(serverContext));
     }
 
-    /** Gives a session the engine of the server that it has reached at this IP address. May block. */
+    /** Gives a session the context of the server that it has reached at this IP address. May block. */
     void move(Router router, ServerRun run, InetAddress at) {
         synchronized (starting) {
-            ServerContext known = engines.get(run);
+            ServerContext known = serverContexts.get(run);
             router.moveTo(known != null ? adopt(known) : engineOf(new Server(server, at)));
         }
     }
 
     private ServerContext engineOf(Server connected) {
         synchronized (starting) {
-            ServerContext known = engines.get(connected.run());
+            ServerContext known = serverContexts.get(connected.run());
             if (known != null) {
                 connected.close();
             }
@@ -180,21 +181,24 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
             stop(fresh);
             throw new ColdgateException("the gateway is stopping; connect again");
         }
-        boolean isNew = engines.put(databaseOf(fresh).run(), fresh) == null;
-        if (isNew && engine != null) {
+        boolean isNew = serverContexts.put(databaseOf(fresh).run(), fresh) == null;
+        if (isNew && serverContext != null) {
             LOG.info("{} has restarted or is another server now, and its catalog has been read afresh", this);
         } else if (isNew && logged != null) {
             LOG.info("{} is up", this);
         }
-        engine = fresh;
+        serverContext = fresh;
         return fresh;
     }
 
-    private static Server databaseOf(ServerContext engine) {
-        return engine.readContext().shard().server();
+    private static Server databaseOf(ServerContext serverContext) {
+        return serverContext.readContext().shard().server();
     }
 
-    /** Follows the address from now on, so that scheduled jobs and views do not wait for a client to find a new server. */
+    /**
+     * Watches where the address leads from now on, so that scheduled jobs and views need not wait for a client to find
+     * a new server.
+     */
     void follow(@Nullable RuntimeException firstFailure) {
         if (firstFailure != null) {
             log(firstFailure);
@@ -215,7 +219,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     }
 
     private boolean mayHaveMoved() {
-        ServerContext newest = engine;
+        ServerContext newest = serverContext;
         if (newest == null || databaseOf(newest).isReplaced()) {
             return true;
         }
@@ -232,7 +236,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         try {
             return List.of(InetAddress.getAllByName(server.host())).contains(wanted);
         } catch (UnknownHostException e) {
-            // Without an answer there is nowhere else to go.
+            // If the name does not resolve, there is no other server to move to.
             return true;
         }
     }
@@ -241,29 +245,29 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         List<ServerContext> unused;
         synchronized (starting) {
             synchronized (this) {
-                unused = engines.values().stream()
+                unused = serverContexts.values().stream()
                         .filter(other ->
-                                !other.equals(engine) && !other.fences().hasSessions())
+                                !other.equals(serverContext) && !other.fences().hasSessions())
                         .toList();
-                engines.values().removeAll(unused);
+                serverContexts.values().removeAll(unused);
             }
         }
         unused.forEach(Endpoint::stop);
     }
 
     private synchronized void log(RuntimeException failure) {
-        // The driver's words for one outage vary.
+        // The driver's message varies within one outage, so it is not compared.
         String kind =
                 failure instanceof DatabaseException e && e.unreachable() ? "" : String.valueOf(failure.getMessage());
-        if (!closed && engine == null && !kind.equals(logged)) {
+        if (!closed && serverContext == null && !kind.equals(logged)) {
             logged = kind;
             LOG.warn("{} is down, and will be served once it is up: {}", this, failure.getMessage());
         }
     }
 
-    private static void stop(ServerContext engine) {
-        engine.close();
-        engine.readContext().shard().close();
+    private static void stop(ServerContext serverContext) {
+        serverContext.close();
+        serverContext.readContext().shard().close();
     }
 
     @Override
@@ -272,7 +276,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
         synchronized (this) {
             closed = true;
         }
-        engines().forEach(Endpoint::stop);
+        serverContexts().forEach(Endpoint::stop);
     }
 
     @Override

@@ -119,7 +119,7 @@ public final class GatewayService implements AutoCloseable {
     private ServerContext start(Configuration.ShardSettings settings, Server server) {
         Shard shard = Shard.on(server, settings.name(), settings.replicas(), store);
         try {
-            ServerContext engine = ServerContext.start(
+            ServerContext serverContext = ServerContext.start(
                     new ReadContext(
                             shard,
                             scanner,
@@ -130,20 +130,23 @@ public final class GatewayService implements AutoCloseable {
                     configuration.tables(),
                     configuration.acknowledged(),
                     fleet);
-            configure(engine);
-            return engine;
+            configure(serverContext);
+            return serverContext;
         } catch (RuntimeException e) {
             shard.close();
             throw e;
         }
     }
 
-    private void configure(ServerContext engine) {
-        engine.configure(configuration.tables(), configuration.acknowledged());
-        engine.rehearsal().configure(configuration.rehearsal());
+    private void configure(ServerContext serverContext) {
+        serverContext.configure(configuration.tables(), configuration.acknowledged());
+        serverContext.rehearsal().configure(configuration.rehearsal());
     }
 
-    /** A server that is down may come back. But if none works and one says why not, the configuration is wrong. */
+    /**
+     * A server that is down may come back. But if no server works, and one of them gave an error, the configuration is
+     * wrong.
+     */
     private void connectAll() {
         List<CompletableFuture<ServerContext>> attempts =
                 endpoints.stream().map(Endpoint::connect).toList();
@@ -177,14 +180,16 @@ public final class GatewayService implements AutoCloseable {
         return !draining()
                 && endpoints.stream()
                         .flatMap(endpoint -> Stream.ofNullable(endpoint.started()))
-                        .anyMatch(engine -> engine.catalogCache().serverAnswers());
+                        .anyMatch(serverContext -> serverContext.catalogCache().serverAnswers());
     }
 
     public boolean draining() {
         return capacity.draining();
     }
 
-    /** Takes all of a configuration that is read again, or logs why not and takes none of it. Returns whether it did. */
+    /**
+     * Applies all of a reloaded configuration, or logs why not and applies none of it. Returns whether it was applied.
+     */
     public synchronized boolean reload(Supplier<Configuration> reader) {
         try {
             Configuration fresh = reader.get();
@@ -201,7 +206,9 @@ public final class GatewayService implements AutoCloseable {
             configuration = configuration.reloadedFrom(fresh);
             capacity.setLimits(fresh.limits());
             renewed.forEach(Endpoint::setTls);
-            endpoints.stream().flatMap(endpoint -> endpoint.engines().stream()).forEach(this::configure);
+            endpoints.stream()
+                    .flatMap(endpoint -> endpoint.serverContexts().stream())
+                    .forEach(this::configure);
         } catch (RuntimeException e) {
             meters.counter("coldgate.reloads", "outcome", "error").increment();
             if (e instanceof ColdgateException) {
@@ -229,7 +236,7 @@ public final class GatewayService implements AutoCloseable {
         views.close();
         Duration time = capacity.limits().drainTime();
         LOG.info("draining {} connections, for up to {} s", capacity.connections(), time.toSeconds());
-        endpoints.forEach(endpoint -> endpoint.sessions().values().forEach(ClientConnection::nudge));
+        endpoints.forEach(endpoint -> endpoint.sessions().values().forEach(ClientConnection::checkDraining));
         long start = System.nanoTime();
         while (capacity.connections() > 0
                 && (System.nanoTime() - start) / 1_000_000 < time.toMillis()
@@ -243,7 +250,7 @@ public final class GatewayService implements AutoCloseable {
         return left;
     }
 
-    /** The one that was last taken. */
+    /** The configuration that is in effect. */
     public Configuration configuration() {
         return configuration;
     }
@@ -261,7 +268,7 @@ public final class GatewayService implements AutoCloseable {
         return List.copyOf(endpoints);
     }
 
-    /** Where a shard's writer is fronted. */
+    /** The address at which the gateway listens for a shard's writer. */
     public InetSocketAddress address(String shard) {
         return endpoints.stream()
                 .filter(endpoint -> endpoint.shard().equals(shard))

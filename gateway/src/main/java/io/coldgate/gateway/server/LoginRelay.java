@@ -25,7 +25,7 @@ import java.util.regex.Pattern;
 
 /** Relays a login, so that MySQL alone decides who gets in. Runs on a worker, and throws {@link SqlError} to refuse. */
 final class LoginRelay {
-    /** Under TLS these send the password as it is, which must not go on over a leg without. */
+    /** Under TLS these plugins send the password in clear, so it must not be passed on over a socket without TLS. */
     private static final Set<String> BARE_PASSWORD = Set.of("sha256_password", "mysql_clear_password", "dialog");
 
     private static final Pattern REQUIRES_TLS = Pattern.compile(" REQUIRE (SSL|X509|SUBJECT|ISSUER|CIPHER)\\b");
@@ -43,7 +43,7 @@ final class LoginRelay {
     private byte[] nonce = new byte[0];
     private long connectionId;
 
-    /** @param enrol is given the session before the client hears that it is in */
+    /** @param enrol is given the session before the client is told that the login succeeded */
     LoginRelay(PacketChannel client, PacketChannel server, TlsContexts tls, Consumer<Backend> enrol) {
         this.enrol = enrol;
         this.client = client;
@@ -60,13 +60,13 @@ final class LoginRelay {
         if (WireFormat.kind(first) == WireFormat.ERROR) {
             throw ResultPackets.readError(first);
         }
-        HandshakePacket greeting = HandshakePacket.read(first);
-        connectionId = greeting.connectionId();
-        nonce = greeting.nonce();
-        if (tls.serverLegRequired() && !greeting.offersTls()) {
+        HandshakePacket handshake = HandshakePacket.read(first);
+        connectionId = handshake.connectionId();
+        nonce = handshake.nonce();
+        if (tls.serverLegRequired() && !handshake.offersTls()) {
             throw refusal("the server offers no TLS, which the shard's tls setting requires");
         }
-        client.say(greeting.relayed(tls.offered(greeting.offersTls())));
+        client.sendNow(handshake.relayed(tls.offered(handshake.offersTls())));
         try {
             byte[] answer = client.receive();
             if (LoginRequest.asksForTls(answer)) {
@@ -77,13 +77,13 @@ final class LoginRelay {
             if ((request.capabilities() & Capabilities.PROTOCOL_41) == 0) {
                 throw refusal("this client's protocol is older than MySQL 4.1");
             }
-            boolean secure = tls.onServerLeg(client.hasTls(), greeting.offersTls());
+            boolean secure = tls.onServerLeg(client.hasTls(), handshake.offersTls());
             if (secure) {
-                server.say(request.tlsRequest());
+                server.sendNow(request.tlsRequest());
                 server.startTls(tls.forServer(server.channel()));
             }
             requireSafe(request.plugin());
-            server.say(request.relayed(secure));
+            server.sendNow(request.relayed(secure));
             return exchange(request);
         } catch (ExecutionException e) {
             throw refusal("the TLS handshake failed: " + ColdgateException.reason(e));
@@ -117,7 +117,7 @@ final class LoginRelay {
                 Backend session = new BorrowedSession(server, 0, false, () -> false, BorrowedSession.Accounts.none());
                 requireNoWiderAccess(session);
                 enrol.accept(session);
-                client.say(packet);
+                client.sendNow(packet);
                 return new Accepted(
                         request, ResultPackets.readCompletion(packet).status());
             }
@@ -127,13 +127,14 @@ final class LoginRelay {
                 nonce = WireFormat.readBytes(in, Math.min(in.readableBytes(), 20));
                 requireSafe(plugin);
             }
-            client.say(packet);
+            client.sendNow(packet);
             int step = plugin.equals(Sha2Password.PLUGIN) && kind == WireFormat.MORE_DATA && packet.length == 2
                     ? packet[1]
                     : 0;
             if (step != FAST_AUTH_DONE) {
                 byte[] answer = client.receive();
-                server.say(step == FULL_AUTH_NEEDED && client.hasTls() != server.hasTls() ? translate(answer) : answer);
+                server.sendNow(
+                        step == FULL_AUTH_NEEDED && client.hasTls() != server.hasTls() ? translate(answer) : answer);
             }
         }
     }
@@ -153,7 +154,10 @@ final class LoginRelay {
         }
     }
 
-    /** The server sees the gateway's address and the gateway's TLS, which may be better than the client's. */
+    /**
+     * Refuses a login that the server would have refused directly. It sees the gateway's address and TLS, which may
+     * meet an account's demands where the client's do not.
+     */
     private void requireNoWiderAccess(Backend session) {
         InetAddress from = ((InetSocketAddress) client.channel().remoteAddress()).getAddress();
         boolean remote = !from.equals(((InetSocketAddress) server.channel().localAddress()).getAddress());

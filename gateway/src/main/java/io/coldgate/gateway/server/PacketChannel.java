@@ -25,16 +25,16 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * One of a connection's two sockets. Its buffer belongs to the event loop. A worker that has been given the connection
- * uses the blocking methods, which go through the loop.
+ * One of a connection's two sockets, or legs. Its buffer belongs to the event loop. A worker that has borrowed the
+ * connection uses the blocking methods, which go through the loop.
  */
 final class PacketChannel extends ChannelInboundHandlerAdapter {
-    /** Hears, on the event loop, what happens to a leg. */
+    /** Is told, on the event loop, what happens to a socket. */
     interface Listener {
         /** Returns true if it has taken the buffer, which then bypasses the leg's own. */
         boolean intercept(PacketChannel leg, ByteBuf bytes);
 
-        /** Bytes have arrived, or the leg can be written to again, or no longer. */
+        /** Bytes have arrived, or the socket's writability has changed. */
         void changed();
 
         void closed();
@@ -124,8 +124,8 @@ final class PacketChannel extends ChannelInboundHandlerAdapter {
         decoder.takeRest().release();
     }
 
-    /** Stops reading while the other leg cannot keep up. */
-    void hold(boolean hold) {
+    /** Stops reading while the other socket cannot keep up, or starts again. */
+    void pauseReading(boolean hold) {
         held = hold;
         updateReading();
     }
@@ -145,9 +145,9 @@ final class PacketChannel extends ChannelInboundHandlerAdapter {
         return packet;
     }
 
-    /** Says that the packets that were polled are no longer in use. */
-    void settle() {
-        decoder.settle();
+    /** Releases the memory of the packets that were polled, which must no longer be in use. */
+    void releasePolled() {
+        decoder.releasePolled();
     }
 
     /** Writes bytes that have their headers, and releases them. */
@@ -170,7 +170,7 @@ final class PacketChannel extends ChannelInboundHandlerAdapter {
         if (waiter == null) {
             return;
         }
-        decoder.settle();
+        decoder.releasePolled();
         List<Packet> packets = new ArrayList<>();
         if (loggingIn && decoder.announcedBytes() > MAX_LOGIN_BYTES) {
             // Whatever sent this does not speak the protocol, and may never send the rest.
@@ -200,7 +200,7 @@ final class PacketChannel extends ChannelInboundHandlerAdapter {
     }
 
     /** Blocks for the next packet of a response, fetching many at a time from the event loop. */
-    Packet receiveOfMany() {
+    Packet receiveBuffered() {
         return receive(false);
     }
 
@@ -253,7 +253,7 @@ final class PacketChannel extends ChannelInboundHandlerAdapter {
     }
 
     /** Sends a payload at once. */
-    void say(byte[] payload) {
+    void sendNow(byte[] payload) {
         send(payload);
         flush();
     }

@@ -83,7 +83,7 @@ public final class ProtocolServer implements AutoCloseable {
         Executor where = endpoint.started() == null ? workers : Runnable::run;
         where.execute(() -> {
             try {
-                endpoint.engine();
+                endpoint.serverContext();
                 ClientConnection.open(
                         new ListenerContext(endpoint, endpoint.tls(), workers, capacity, traffic), client);
             } catch (RuntimeException e) {

@@ -27,7 +27,7 @@ final class Sha2Password {
     static byte[] translate(byte[] answer, byte[] nonce, PacketChannel client, PacketChannel server)
             throws GeneralSecurityException {
         if (client.hasTls()) {
-            server.say(ASK_FOR_KEY);
+            server.sendNow(ASK_FOR_KEY);
             byte[] reply = server.receive();
             if (WireFormat.kind(reply) != WireFormat.MORE_DATA) {
                 throw ResultPackets.readError(reply);
@@ -43,7 +43,7 @@ final class Sha2Password {
         if (Arrays.equals(answer, ASK_FOR_KEY)) {
             String key = Base64.getMimeEncoder(64, new byte[] {'\n'})
                     .encodeToString(TlsContexts.ownKey().getPublic().getEncoded());
-            client.say(WireFormat.command(
+            client.sendNow(WireFormat.command(
                     WireFormat.MORE_DATA, "-----BEGIN PUBLIC KEY-----\n" + key + "\n-----END PUBLIC KEY-----\n"));
             encrypted = client.receive();
         }

@@ -23,7 +23,7 @@ import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 import org.jspecify.annotations.Nullable;
 
-/** The keys and trust of one listener's two legs. */
+/** The TLS keys and trusted certificates of one listener, towards its clients and towards the server. */
 public final class TlsContexts {
 
     private static @Nullable KeyPair ownKey;
@@ -66,7 +66,7 @@ public final class TlsContexts {
         return server.tls() != ServerSettings.Tls.DISABLED && server.tls() != ServerSettings.Tls.PREFERRED;
     }
 
-    /** Unless told otherwise, the server leg is as the client would have had it. */
+    /** Whether to use TLS towards the server. Unless it is configured otherwise, the gateway does as the client did. */
     boolean onServerLeg(boolean clientHasTls, boolean serverOffers) {
         return serverLegRequired() || (server.tls() == ServerSettings.Tls.PREFERRED && clientHasTls && serverOffers);
     }

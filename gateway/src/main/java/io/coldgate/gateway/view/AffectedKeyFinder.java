@@ -12,16 +12,19 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a route from row images to keys. MySQL evaluates the key's expressions, over a temporary table of the images. */
+/**
+ * Finds the keys of a view that changed rows affect. MySQL evaluates the key's expressions over a temporary table of
+ * the rows' images.
+ */
 final class AffectedKeyFinder {
     /** A change that reaches more keys than this is left to a sweep. */
     private static final int MAX_KEYS = 100_000;
 
-    private final ViewConnections sessions;
+    private final ViewConnections connections;
     private final Map<KeyLookupPath, String> tables = new HashMap<>();
 
-    AffectedKeyFinder(ViewConnections sessions) {
-        this.sessions = sessions;
+    AffectedKeyFinder(ViewConnections connections) {
+        this.connections = connections;
     }
 
     /**
@@ -34,20 +37,20 @@ final class AffectedKeyFinder {
         KeyLookupPath.Step first = route.steps().get(0);
         String table = tables.computeIfAbsent(route, unused -> {
             String name = CatalogTables.PREFIX + "images_" + tables.size();
-            ViewTable.createTemporary(sessions.direct(), name, first.matched(), "");
+            ViewTable.createTemporary(connections.direct(), name, first.matched(), "");
             return name;
         });
-        sessions.direct().update("TRUNCATE TABLE " + table);
+        connections.direct().update("TRUNCATE TABLE " + table);
         // IGNORE lets in what a lenient session has stored, such as an ENUM's invalid value.
-        sessions.insert(
+        connections.insert(
                 "INSERT IGNORE INTO " + table + " (" + ViewTable.list(first.matched(), "") + ")", images::forEach);
         Set<List<String>> values = new HashSet<>();
-        read(sessions.direct(), first.select(table), first, values);
+        read(connections.direct(), first.select(table), first, values);
         for (KeyLookupPath.Step step : route.steps().subList(1, route.steps().size())) {
             List<String> lookUps = step.lookUps(values);
             values = new HashSet<>();
             for (String query : lookUps) {
-                read(sessions.gateway(), query + " LIMIT " + (MAX_KEYS + 1), step, values);
+                read(connections.gateway(), query + " LIMIT " + (MAX_KEYS + 1), step, values);
                 if (values.size() > MAX_KEYS) {
                     return null;
                 }

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Judges what the binlog has as text, by the names in it. It errs towards finding too much. */
+/**
+ * Decides what a statement that the binlog has as text may have done to a view's tables, by the names in it. When in
+ * doubt, it assumes an effect.
+ */
 final class BinlogStatementClassifier {
     /** What a statement may have done to a view's tables. */
     enum Effect {

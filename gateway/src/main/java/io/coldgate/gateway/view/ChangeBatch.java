@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a stretch of the binlog means for one view. */
+/** The changes in a stretch of the binlog that matter to one view. */
 final class ChangeBatch {
     private static final int FULL_IMAGES = 20_000;
     private static final int FULL_CHARS = 2 << 20;
@@ -25,13 +25,13 @@ final class ChangeBatch {
     /** How many changed rows the images come from. */
     long rows;
 
-    /** Whether any key may have changed. */
+    /** Whether there was a change whose keys are not known, so that any key may have changed. */
     boolean unmapped;
 
-    /** Whether a table's definition may have. */
+    /** Whether a table's definition may have changed. */
     boolean redefined;
 
-    /** Set if the stretch ends with a beat. */
+    /** Set if the stretch ends with a heartbeat. */
     ViewStateStore.@Nullable Checkpoint end;
 
     private int size;

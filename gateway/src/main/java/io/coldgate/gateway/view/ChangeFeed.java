@@ -34,7 +34,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the binlog for one view, and hands over what matters to it in batches. Each ends at a beat, or when it is full. */
+/**
+ * Reads the binlog for one view, and hands over the changes that matter to it in batches. A batch ends at a {@linkplain
+ * ViewStateStore#heartbeat heartbeat}, or when it is full.
+ */
 final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     /** The server sends something every five seconds. */
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(60);
@@ -47,7 +50,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     private final TableName view;
     private final boolean mariaDb;
     private final Set<String> schemas;
-    private final BinlogStatementClassifier statements;
+    private final BinlogStatementClassifier classifier;
     private final BinlogReader reader;
     private final BlockingQueue<ChangeBatch> batches = new ArrayBlockingQueue<>(2);
     private final Semaphore news = new Semaphore(0);
@@ -64,7 +67,10 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     private boolean own;
     private volatile long activeNanos = System.nanoTime();
 
-    /** The beat that the first transaction must be. A binlog that was reset, or is another server's, has something else there. */
+    /**
+     * The heartbeat that the first transaction must be. A binlog that was reset, or is another server's, has something
+     * else there.
+     */
     private @Nullable Long resumesAt;
 
     ChangeFeed(ServerSettings server, ViewPlan plan, BinlogPosition start, @Nullable Long resumesAt) {
@@ -75,7 +81,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
         this.schemas = plan.watches().stream()
                 .map(watch -> watch.table().lowerCase().schema())
                 .collect(Collectors.toSet());
-        this.statements = new BinlogStatementClassifier(
+        this.classifier = new BinlogStatementClassifier(
                 Stream.concat(Stream.of(view), plan.watches().stream().map(ViewDependency::table))
                         .toList());
         this.reader = new BinlogReader(server, start, this);
@@ -117,7 +123,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     }
 
     /** Returns early, and true, once there is something to do. */
-    boolean awaitNews(Duration longest) {
+    boolean awaitChanges(Duration longest) {
         try {
             boolean any = news.tryAcquire(longest.toNanos(), TimeUnit.NANOSECONDS);
             if (any) {
@@ -222,7 +228,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
                 following.addAll(held);
             }
         } else {
-            BinlogStatementClassifier.Effect effect = statements.effect(schema, sql);
+            BinlogStatementClassifier.Effect effect = classifier.effect(schema, sql);
             transaction.unmapped |= effect == BinlogStatementClassifier.Effect.ROWS;
             transaction.redefined |= effect == BinlogStatementClassifier.Effect.DEFINITION;
         }
@@ -248,7 +254,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     @Override
     public void end() {
         if (resumesAt != null) {
-            throw new BinlogReader.Lost("another transaction is there");
+            throw new BinlogReader.PositionLost("another transaction is there");
         }
         transaction.archives.addAll(moves.changedArchives());
         handOver();

@@ -27,8 +27,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One gateway's time as the maintainer of a view. It applies the binlog's changes on the caller's thread, and runs sweeps
- * beside that. Whatever goes wrong ends it, and the next term resumes from the checkpoint.
+ * One term of a gateway as the maintainer of a view. It applies the binlog's changes on the caller's thread, and runs
+ * sweeps on another. Any failure ends the term, and the next one resumes from the checkpoint.
  */
 final class MaintenanceRun {
     private static final Logger LOG = LoggerFactory.getLogger(MaintenanceRun.class);
@@ -48,7 +48,7 @@ final class MaintenanceRun {
     private final Fleet.Member shard;
     private final Server server;
     private final ViewSettings view;
-    private final ViewStateStore ledger;
+    private final ViewStateStore stateStore;
 
     private final DbConnection db;
     private final ViewPlan plan;
@@ -65,24 +65,25 @@ final class MaintenanceRun {
     MaintenanceRun(
             Fleet.Member shard,
             Server server,
-            ViewConnections sessions,
-            ViewStateStore ledger,
+            ViewConnections connections,
+            ViewStateStore stateStore,
             ViewSettings view,
             Collection<TableName> views) {
         this.shard = shard;
         this.server = server;
         this.view = view;
-        this.ledger = ledger;
+        this.stateStore = stateStore;
         this.quietRest = QUIET_REST_PER_VIEW.multipliedBy(views.size());
 
-        this.db = sessions.direct();
-        // Before the tables are looked at, so that a change to one is either seen or read from the binlog.
+        this.db = connections.direct();
+        // The position is read before the tables' definitions, so that a change to one is either seen now or read from
+        // the binlog.
         BinlogPosition now = BinlogPosition.current(db, server.version());
         this.plan = new ViewPlan(new ViewConnection(db), server.version(), view, views);
         ViewChecks.requireNone(ViewChecks.filters(db, server, plan));
         this.table = new ViewTable(plan);
-        this.writer = new ViewWriter(ledger, table, view.name(), table.prepare(db, this::startOver));
-        ledger.setBuilding(db, writer.isBuilding());
+        this.writer = new ViewWriter(stateStore, table, view.name(), table.prepare(db, this::startOver));
+        stateStore.setBuilding(db, writer.isBuilding());
         ViewStateStore.Saved saved = saved(db);
         ViewStateStore.Checkpoint checkpoint = saved.checkpoint();
         if (checkpoint == null
@@ -93,24 +94,25 @@ final class MaintenanceRun {
             checkpoint = null;
         }
         this.start = checkpoint == null ? now : checkpoint.position();
-        this.resumesAt = checkpoint == null ? null : checkpoint.beat();
-        this.rows = new RecomputedRows(sessions, plan);
-        this.finder = new AffectedKeyFinder(sessions);
+        this.resumesAt = checkpoint == null ? null : checkpoint.heartbeat();
+        this.rows = new RecomputedRows(connections, plan);
+        this.finder = new AffectedKeyFinder(connections);
     }
 
     private void startOver() {
-        ledger.startOver(db, table.fingerprint());
+        stateStore.startOver(db, table.fingerprint());
     }
 
     private ViewStateStore.Saved saved(DbConnection on) {
-        return ledger.read(on, shard.shard())
+        return stateStore
+                .read(on, shard.shard())
                 .orElseThrow(() -> new ColdgateException("its row of " + ViewStateStore.TABLE + " is gone"));
     }
 
     /**
      * Returns if the view has to be planned again.
      *
-     * @param observer hears of the state after each round
+     * @param observer is given the view's state after each round
      */
     void run(Consumer<ViewStatus> observer) {
         try (writer;
@@ -124,7 +126,7 @@ final class MaintenanceRun {
                         List.of(Collections.max(List.of(worked, SHORTEST_ROUND.minus(worked))), LONGEST_GATHERING)));
                 rest(feed, saved.owesSweep());
             }
-        } catch (BinlogReader.Lost e) {
+        } catch (BinlogReader.PositionLost e) {
             if (saved(db).checkpoint() == null) {
                 throw e;
             }
@@ -138,16 +140,18 @@ final class MaintenanceRun {
                 sweeper.interrupt();
             }
         }
-        // Under a new term, so that the sweeper cannot put its place back.
+        // This starts a new term, so that a sweep that is still running cannot write its progress back.
         ViewStateStore next = new ViewStateStore(view);
-        next.claim(db);
+        next.beginTerm(db);
         next.startOver(db, table.fingerprint());
     }
 
-    /** A change ends the rest at once, so a long one delays only the proof that there was none. */
+    /**
+     * Pauses between rounds. A change ends the pause at once, so a long one delays only the proof that nothing changed.
+     */
     private void rest(ChangeFeed feed, boolean sweeping) {
         long began = System.nanoTime();
-        while (!feed.awaitNews(LONGEST_REST)
+        while (!feed.awaitChanges(LONGEST_REST)
                 && !sweeping
                 && feed.isQuiet()
                 && System.nanoTime() - began < quietRest.toNanos()) {
@@ -155,9 +159,9 @@ final class MaintenanceRun {
         }
     }
 
-    /** Applies everything up to a new beat. False if a table has been redefined. */
+    /** Applies everything up to a new heartbeat. Returns false if a table has been redefined. */
     private boolean round(ChangeFeed feed) {
-        long beat = ledger.beat(db);
+        long beat = stateStore.heartbeat(db);
         long changes = 0;
         long keys = 0;
         while (true) {
@@ -167,8 +171,8 @@ final class MaintenanceRun {
             }
             changes += batch.rows;
             keys += apply(batch);
-            if (batch.end != null && batch.end.beat() == beat) {
-                ledger.save(db, batch.end, changes, keys);
+            if (batch.end != null && batch.end.heartbeat() == beat) {
+                stateStore.save(db, batch.end, changes, keys);
                 return !writer.isClosed();
             }
         }
@@ -202,7 +206,7 @@ final class MaintenanceRun {
             }
         }
         if (unmapped) {
-            ledger.doubt(db);
+            stateStore.markStale(db);
         }
         return refreshed;
     }
@@ -221,7 +225,7 @@ final class MaintenanceRun {
         boolean scheduled =
                 !view.reconcileEvery().isZero() && saved.sinceSweep().compareTo(view.reconcileEvery()) >= 0;
         if (!saved.owesSweep() && scheduled) {
-            ledger.ask(db);
+            stateStore.requestSweep(db);
         } else if (saved.owesSweep() && (sweeper == null || !sweeper.isAlive())) {
             sweeper = Threads.daemons("coldgate-view-sweep").newThread(this::sweepOrRest);
             sweeper.start();
@@ -237,7 +241,7 @@ final class MaintenanceRun {
                 if (!writer.isClosed()) {
                     String problem = ViewMaintainer.report(shard, view, e);
                     server.call(pooled -> {
-                        ledger.sweepFailed(pooled, problem);
+                        stateStore.sweepFailed(pooled, problem);
                         return true;
                     });
                     Threads.sleep(retry);
@@ -255,12 +259,12 @@ final class MaintenanceRun {
         if (!saved(direct).owesSweep()) {
             return;
         }
-        ledger.beginSweep(direct);
+        stateStore.beginSweep(direct);
         KeyRangeScan.run(own.gateway(), plan, saved(direct).sweptTo(), (scope, bound) -> {
             long differed = writer.refresh(direct, fresh, scope);
-            ledger.swept(direct, bound, writer.isBuilding() ? 0 : differed);
+            stateStore.swept(direct, bound, writer.isBuilding() ? 0 : differed);
         });
         writer.publish(direct);
-        ledger.endSweep(direct);
+        stateStore.endSweep(direct);
     }
 }

@@ -161,12 +161,15 @@ public final class MaterializedViews implements ViewDirectory, AutoCloseable {
     public void compare(String shard, ViewSettings view, Runnable stillWanted, Consumer<Difference> report) {
         ViewMaintainer maintainer = maintainer(shard, view);
         Server server = maintainer.shard().reach().readContext().shard().server();
-        try (ViewConnections sessions = ViewConnections.open(
+        try (ViewConnections connections = ViewConnections.open(
                 maintainer.shard(),
                 maintainer.shard().reach().readContext().shard().server(),
                 view)) {
             new ViewValidator(
-                            sessions, maintainer, ViewChecks.plan(sessions.direct(), server, view, views), stillWanted)
+                            connections,
+                            maintainer,
+                            ViewChecks.plan(connections.direct(), server, view, views),
+                            stillWanted)
                     .run(report);
         }
     }

@@ -24,8 +24,9 @@ import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the query gives now for some keys, in a temporary table. MySQL compares it with the view's table, so keys are equal
- * when their collation says so, and NULL is a key like any other. In SQL it is {@code s}, and the view's table {@code v}.
+ * The current result of a view's query for some keys, in a temporary table. MySQL compares it with the view's table, so
+ * keys are equal when their collation says so, and NULL is a key like any other. In SQL its alias is {@code s}, and
+ * that of the view's table is {@code v}.
  */
 final class RecomputedRows {
     /** The gateway's answer to a statement that would hand MySQL too many archived rows. */
@@ -33,20 +34,20 @@ final class RecomputedRows {
 
     private static final String TABLE = CatalogTables.PREFIX + "fresh";
 
-    /** Among others, its answer to one that has lost its races with a job. */
+    /** The gateway's error for a statement that has repeatedly lost a race with a job, among others. */
     private static final int TRY_AGAIN = 1105;
 
     private static final int ATTEMPTS = 3;
 
-    private final ViewConnections sessions;
+    private final ViewConnections connections;
     private final DbConnection db;
     private final ViewPlan plan;
     private final String columns;
     private final String sameKey;
 
-    RecomputedRows(ViewConnections sessions, ViewPlan plan) {
-        this.sessions = sessions;
-        this.db = sessions.direct();
+    RecomputedRows(ViewConnections connections, ViewPlan plan) {
+        this.connections = connections;
+        this.db = connections.direct();
         this.plan = plan;
         this.columns = ViewTable.list(plan.columns(), "");
         this.sameKey = plan.key().stream()
@@ -77,9 +78,9 @@ final class RecomputedRows {
     private void copy(String query) {
         int[] positions = plan.resultPositions();
         db.update("TRUNCATE TABLE " + TABLE);
-        sessions.insert(
+        connections.insert(
                 "INSERT INTO " + TABLE + " (" + columns + ")",
-                sink -> sessions.gateway().stream(
+                sink -> connections.gateway().stream(
                         query, row -> sink.accept(literals(row, plan.columns(), i -> positions[i]))));
     }
 
@@ -117,7 +118,9 @@ final class RecomputedRows {
                 + db.update("INSERT INTO " + table.sql() + " (" + columns + ") SELECT " + columns + missing(table));
     }
 
-    /** Any of its rows may lend a group its spelling, so that is no difference. */
+    /**
+     * The columns to compare. A group's key may be spelled as in any of its rows, so another spelling is no difference.
+     */
     private List<Column> compared() {
         return plan.columns().stream()
                 .filter(column -> !(plan.foldsRows() && plan.key().contains(column)))

@@ -13,15 +13,16 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /**
- * Tells the rows of one transaction that only change tier from those that change, by what it writes to the catalog first:
- * a purge advances the guard's {@code purged_to} and deletes, and a thaw or restore inserts one row for each new tombstone.
+ * Tells rows that only move between tiers from rows that really change, within one transaction. It goes by what the
+ * transaction first writes to the catalog: a purge advances the guard's {@code purged_to} and deletes, and a thaw or
+ * restore inserts one row for each new tombstone.
  */
 final class TierMoveDetector {
     private static final int TABLE_ID = 0;
     private static final int GUARD_PURGED_TO = 1;
     private static final int FILE_STATE = 4;
 
-    private final Set<ChangeBatch.ArchiveId> buried = new HashSet<>();
+    private final Set<ChangeBatch.ArchiveId> tombstoned = new HashSet<>();
     private final Set<ChangeBatch.ArchiveId> admitted = new HashSet<>();
     private boolean purging;
     private long returning;
@@ -30,7 +31,7 @@ final class TierMoveDetector {
         if (verb == TransactionAssembler.Verb.INSERT && table.name().equals(CatalogTables.TOMBSTONES)) {
             for (RowChange row : rows.get()) {
                 returning++;
-                buried.add(archive(table, row));
+                tombstoned.add(archive(table, row));
             }
         } else if (verb == TransactionAssembler.Verb.UPDATE && table.name().equals(CatalogTables.GUARD)) {
             purging |= rows.get().stream().anyMatch(row -> row.changes(GUARD_PURGED_TO));
@@ -62,8 +63,11 @@ final class TierMoveDetector {
         returning = 0;
     }
 
-    /** At the end: where files were admitted, or rows were buried that did not come back. */
+    /**
+     * Once the transaction has ended: the archives where files were admitted, or where rows got tombstones without
+     * returning to MySQL.
+     */
     Set<ChangeBatch.ArchiveId> changedArchives() {
-        return returning > 0 && !purging ? buried : admitted;
+        return returning > 0 && !purging ? tombstoned : admitted;
     }
 }

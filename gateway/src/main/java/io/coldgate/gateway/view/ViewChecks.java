@@ -21,7 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What keeps a view from being maintained on a server. */
+/** Finds whatever keeps a view from being maintained on a server. */
 public final class ViewChecks {
     private static final List<String> ON_SCHEMA =
             List.of("CREATE", "INSERT", "UPDATE", "DELETE", "CREATE TEMPORARY TABLES", "ALTER", "DROP");

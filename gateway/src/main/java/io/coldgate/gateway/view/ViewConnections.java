@@ -58,7 +58,10 @@ record ViewConnections(
         }
     }
 
-    /** This leg stays within the machine. It asks for TLS because the other one is as the client has it. */
+    /**
+     * Settings for a connection to the gateway itself, within the machine. It asks for TLS because the gateway's
+     * connection to the server follows the client's choice.
+     */
     private static ServerSettings front(Fleet.Member shard) {
         ServerSettings server = shard.server();
         String address = shard.listening();

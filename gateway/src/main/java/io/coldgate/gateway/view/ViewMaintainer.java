@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Maintains one view on one shard whenever no other gateway does, and otherwise keeps an eye on it. */
+/** Maintains one view on one shard whenever no other gateway does, and otherwise watches its state. */
 final class ViewMaintainer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ViewMaintainer.class);
     private static final Duration FIRST_PAUSE = Duration.ofMillis(500);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(15);
-    private static final Duration SIGN_OF_LIFE = Duration.ofSeconds(10);
+    private static final Duration KEEP_ALIVE = Duration.ofSeconds(10);
 
     /** A look at a view that another gateway maintains takes five queries, so a shard's views share one in this time. */
     private static final Duration STANDBY_REST_PER_VIEW = Duration.ofMillis(1500);
@@ -124,10 +124,10 @@ final class ViewMaintainer implements AutoCloseable {
     private void standBy(Server server) {
         try (DbConnection lock = server.connect()) {
             while (!closed && isCurrent(shard, server)) {
-                ViewStateStore ledger = new ViewStateStore(view);
-                ledger.read(lock, shard.shard()).ifPresent(saved -> observe(saved.status()));
-                if (!lock.isReadOnly() && TableLock.tryTake(lock, ledger.lockName(), 1)) {
-                    maintain(server, lock, ledger);
+                ViewStateStore stateStore = new ViewStateStore(view);
+                stateStore.read(lock, shard.shard()).ifPresent(saved -> observe(saved.status()));
+                if (!lock.isReadOnly() && TableLock.tryTake(lock, stateStore.lockName(), 1)) {
+                    maintain(server, lock, stateStore);
                     return;
                 }
                 problem = null;
@@ -136,16 +136,16 @@ final class ViewMaintainer implements AutoCloseable {
         }
     }
 
-    private void maintain(Server server, DbConnection lock, ViewStateStore ledger) {
+    private void maintain(Server server, DbConnection lock, ViewStateStore stateStore) {
         // The server takes the lock back from a gateway that has vanished without closing its connections.
-        lock.update("SET wait_timeout = " + SIGN_OF_LIFE.multipliedBy(3).toSeconds());
+        lock.update("SET wait_timeout = " + KEEP_ALIVE.multipliedBy(3).toSeconds());
         ViewChecks.requireNone(ViewChecks.grants(lock, server, view));
-        ledger.claim(lock);
-        try (PeriodicTasks.Routine alive = new PeriodicTasks.Routine(SIGN_OF_LIFE, () -> showLife(lock, ledger))) {
+        stateStore.beginTerm(lock);
+        try (PeriodicTasks.Routine alive = new PeriodicTasks.Routine(KEEP_ALIVE, () -> showLife(lock, stateStore))) {
             alive.start();
             ViewChecks.requireNone(BinlogRequirements.settings(lock));
-            try (ViewConnections sessions = ViewConnections.open(shard, server, view)) {
-                new MaintenanceRun(shard, server, sessions, ledger, view, views).run(status -> {
+            try (ViewConnections connections = ViewConnections.open(shard, server, view)) {
+                new MaintenanceRun(shard, server, connections, stateStore, view, views).run(status -> {
                     observe(status);
                     problem = null;
                     pause = FIRST_PAUSE;
@@ -153,7 +153,7 @@ final class ViewMaintainer implements AutoCloseable {
             }
         } catch (RuntimeException e) {
             try {
-                ledger.leave(lock, closed ? null : describe(e));
+                stateStore.endTerm(lock, closed ? null : describe(e));
             } catch (DatabaseException lost) {
                 e.addSuppressed(lost);
             }
@@ -161,9 +161,9 @@ final class ViewMaintainer implements AutoCloseable {
         }
     }
 
-    private static void showLife(DbConnection lock, ViewStateStore ledger) {
+    private static void showLife(DbConnection lock, ViewStateStore stateStore) {
         try {
-            ledger.stillHere(lock);
+            stateStore.stillHere(lock);
         } catch (ColdgateException e) {
             LOG.debug("the term's next write fails too, if another has begun", e);
         }

@@ -14,26 +14,26 @@ import java.util.Optional;
 /** Has the gateway that maintains a view reconcile it, and waits for the end. */
 public final class ViewReconciliation {
     /** A gateway that is starting, or taking over, shows the state that the last one left for a moment. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration MAX_WAIT = Duration.ofSeconds(10);
 
     private final Shard shard;
     private final ViewSettings view;
-    private final ViewStateStore ledger;
+    private final ViewStateStore stateStore;
     private final long repairedBefore;
 
     public ViewReconciliation(Shard shard, ViewSettings view) {
         this.shard = shard;
         this.view = view;
-        this.ledger = new ViewStateStore(view);
+        this.stateStore = new ViewStateStore(view);
         this.repairedBefore = shard.server()
-                .call(db -> ledger.read(db, shard.name()))
+                .call(db -> stateStore.read(db, shard.name()))
                 .map(saved -> saved.status().repairedRows())
                 .orElse(0L);
     }
 
     public boolean isMaintained() {
         try (DbConnection db = shard.server().connect()) {
-            return !TableLock.tryTake(db, ledger.lockName(), 0);
+            return !TableLock.tryTake(db, stateStore.lockName(), 0);
         }
     }
 
@@ -46,9 +46,9 @@ public final class ViewReconciliation {
             }
 
             // A view without a row yet is about to be built, which answers its first request.
-            long request = ledger.read(db, shard.name()).isPresent() ? ledger.ask(db) : 1;
+            long request = stateStore.read(db, shard.name()).isPresent() ? stateStore.requestSweep(db) : 1;
             for (long wellAt = System.nanoTime(); ; Threads.sleep(Duration.ofMillis(100))) {
-                Optional<ViewStateStore.Saved> now = ledger.read(db, shard.name());
+                Optional<ViewStateStore.Saved> now = stateStore.read(db, shard.name());
                 ViewStatus status = now.map(ViewStateStore.Saved::status)
                         .orElse(ViewStatus.unknown(shard.name(), view.name(), null));
                 if (now.isPresent() && now.get().sameSettings() && now.get().answered() >= request) {
@@ -56,7 +56,7 @@ public final class ViewReconciliation {
                 }
                 if (status.problem() == null && !status.state().equals("stopped")) {
                     wellAt = System.nanoTime();
-                } else if (System.nanoTime() - wellAt > PATIENCE.toNanos()) {
+                } else if (System.nanoTime() - wellAt > MAX_WAIT.toNanos()) {
                     throw new ColdgateException("view " + view.name() + " was not reconciled: "
                             + Objects.requireNonNullElse(
                                     status.problem(), "its gateway has stopped; run the command again"));

@@ -39,10 +39,10 @@ final class ViewStateStore {
     private static final int STOPPED_AFTER_SECONDS = 30;
     private static final String NOW = "UTC_TIMESTAMP(6)";
 
-    /** The transaction of a beat, up to which the view has every change. */
+    /** The position of a heartbeat's transaction, up to which the view has every change. */
     record Checkpoint(
             @JsonProperty("position") BinlogPosition position,
-            @JsonProperty("beat") long beat) {}
+            @JsonProperty("beat") long heartbeat) {}
 
     /**
      * The row.
@@ -151,7 +151,7 @@ final class ViewStateStore {
     }
 
     /** Begins a term. The caller holds the lock. */
-    void claim(DbConnection db) {
+    void beginTerm(DbConnection db) {
         if (read(db, "").isEmpty()) {
             db.update("CREATE TABLE IF NOT EXISTS " + table + """
                      (name VARCHAR(64) NOT NULL PRIMARY KEY, beat BIGINT NOT NULL DEFAULT 0, format_version INT NOT NULL,
@@ -180,8 +180,11 @@ final class ViewStateStore {
         }
     }
 
-    /** Starts each transaction that writes to the view's table. It also shows the binlog's reader whose writes they are. */
-    void fence(DbConnection db) {
+    /**
+     * Throws if a later term has begun. Call this first in each transaction that writes to the view's table; it also
+     * shows the binlog's reader whose writes they are.
+     */
+    void requireCurrentTerm(DbConnection db) {
         set(db, "writes = writes + 1");
     }
 
@@ -190,21 +193,21 @@ final class ViewStateStore {
     }
 
     /** Ends the term, for a reason or because the gateway is stopping. */
-    void leave(DbConnection db, @Nullable String problem) {
+    void endTerm(DbConnection db, @Nullable String problem) {
         db.update("UPDATE " + table + " SET seen_at = NULL, problem = ?" + ofView + " AND term = " + term, problem);
     }
 
     /**
-     * Puts a mark in the binlog. An event can be read before its commit is visible, but commits keep the binlog's order:
-     * once this returns, so is everything before the mark.
+     * Writes a heartbeat to the binlog. An event can be read before its commit is visible, but commits keep the
+     * binlog's order. So once this returns, everything before the heartbeat is visible.
      */
-    long beat(DbConnection db) {
+    long heartbeat(DbConnection db) {
         long beat = ThreadLocalRandom.current().nextLong();
         set(db, "beat = " + beat + ", beat_at = " + NOW);
         return beat;
     }
 
-    /** For the last beat. */
+    /** Saves the checkpoint of the last heartbeat. */
     void save(DbConnection db, Checkpoint checkpoint, long changes, long keys) {
         set(
                 db,
@@ -228,12 +231,12 @@ final class ViewStateStore {
     }
 
     /** Asks for a sweep, because of a change whose keys are not known. Until it has ended, the lag grows. */
-    void doubt(DbConnection db) {
+    void markStale(DbConnection db) {
         set(db, "asked = asked + 1, stale_since = COALESCE(stale_since, fresh_at)");
     }
 
     /** Asks for a sweep, in any term. Returns the number of the request. */
-    long ask(DbConnection db) {
+    long requestSweep(DbConnection db) {
         return db.transaction(() -> {
             db.update("UPDATE " + table + " SET asked = asked + 1" + ofView);
             return db.number("SELECT asked FROM " + table + ofView);

@@ -12,17 +12,17 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /**
- * The one way into a view's table, for the stream and the sweep of one term.
+ * The only writer of a view's table during one term, for both the stream of changes and the sweep.
  *
- * <p>A refresh draws a version before it reads, so one with a higher version has seen every commit that it has. The
- * version belongs to the whole scope, and so also covers rows that the refresh deleted or did not find. A refresh that is
- * overtaken leaves the newer scopes as they are.
+ * <p>A refresh takes a version number before it reads, so a refresh with a higher version has seen every commit that it
+ * has. The version covers the refresh's whole scope of keys, including rows that it deleted or did not find. A refresh
+ * leaves alone any scope that a newer one has already written.
  */
 final class ViewWriter implements AutoCloseable {
     /** Past this, new refreshes wait for the slow one that the scopes are kept for. */
     private static final long MAX_REMEMBERED_CHARS = 8 << 20;
 
-    private final ViewStateStore ledger;
+    private final ViewStateStore stateStore;
     private final ViewTable table;
     private final TableName name;
     private final NavigableSet<Long> reading = new TreeSet<>();
@@ -34,8 +34,8 @@ final class ViewWriter implements AutoCloseable {
     private long lastVersion;
     private volatile boolean closed;
 
-    ViewWriter(ViewStateStore ledger, ViewTable table, TableName name, TableName target) {
-        this.ledger = ledger;
+    ViewWriter(ViewStateStore stateStore, ViewTable table, TableName name, TableName target) {
+        this.stateStore = stateStore;
         this.table = table;
         this.name = name;
         this.target = target;
@@ -69,14 +69,14 @@ final class ViewWriter implements AutoCloseable {
         written.tailMap(version, false).values().forEach(newer -> rows.yieldTo(target, scope, newer));
         try {
             long changed = db.transaction(() -> {
-                ledger.fence(db);
+                stateStore.requireCurrentTerm(db);
                 table.pin(db, target);
                 return rows.writeTo(target, scope);
             });
             written.put(version, scope.on("v"));
             return changed;
         } catch (DatabaseException e) {
-            // It may have been committed, and then no later write knows what to leave alone.
+            // The write may have been committed, and then no later one would know which scopes to leave alone.
             if (e.unreachable()) {
                 close();
             }
@@ -98,7 +98,7 @@ final class ViewWriter implements AutoCloseable {
     synchronized void publish(DbConnection db) {
         requireOpen();
         if (isBuilding()) {
-            ledger.fence(db);
+            stateStore.requireCurrentTerm(db);
             target = table.swapIn(db);
         }
         table.dropReplaced(db);

@@ -71,10 +71,11 @@ class MonitorCostTest {
                         .collect(joining("", "tables:\n", "")));
         app.coldgate("archive").succeeded();
         try (GatewayService service = BinlogServer.serve(app)) {
-            ServerContext engine = service.endpoints().get(0).reach();
+            ServerContext serverContext = service.endpoints().get(0).reach();
             app.source("SET GLOBAL log_output = 'TABLE'; TRUNCATE mysql.general_log; SET GLOBAL general_log = ON");
             try {
-                assertThat(ServerStatus.of(engine, service.configuration().tables(), ServerStatus.NONE)
+                assertThat(ServerStatus.of(
+                                        serverContext, service.configuration().tables(), ServerStatus.NONE)
                                 .tables()
                                 .values())
                         .hasSize(tables)

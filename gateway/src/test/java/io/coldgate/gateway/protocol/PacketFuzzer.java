@@ -77,7 +77,7 @@ public final class PacketFuzzer {
                                 ? size > maxPayloadBytes || (size > PacketDecoder.FREE_BYTES && 4L * size > memoryBytes)
                                 : size <= maxPayloadBytes);
                 require(memory.reservedBytes() <= memoryBytes);
-                decoder.settle();
+                decoder.releasePolled();
             }
         }
         require(sent.isEmpty()

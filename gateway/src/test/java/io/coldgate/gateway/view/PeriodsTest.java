@@ -78,16 +78,16 @@ class PeriodsTest {
             """)
     void theKeysOfARowKeepAllTheirRows(boolean ranged, String key) {
         ViewSettings view = countBy(key);
-        try (ViewConnections sessions =
+        try (ViewConnections connections =
                 new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view))) {
-            DbConnection db = sessions.direct();
+            DbConnection db = connections.direct();
             ViewPlan plan = new ViewPlan(new ViewConnection(db), server.version(), view, List.of());
             TableName table = new ViewTable(plan).prepare(db, () -> {});
-            RecomputedRows rows = new RecomputedRows(sessions, plan);
+            RecomputedRows rows = new RecomputedRows(connections, plan);
             rows.load(KeyScope.ALL);
             rows.writeTo(table, KeyScope.ALL);
             KeyLookupPath route = plan.watches().iterator().next().routes().get(0);
-            AffectedKeyFinder finder = new AffectedKeyFinder(sessions);
+            AffectedKeyFinder finder = new AffectedKeyFinder(connections);
             for (String time : List.of(
                     "'2020-01-31 23:59:59.999'",
                     "'2020-01-01 04:30:00'",
@@ -121,12 +121,12 @@ class PeriodsTest {
             })
     void chunksOfPeriodsHaveEachKeyOnce(String key) {
         ViewSettings view = countBy(key);
-        try (ViewConnections sessions =
+        try (ViewConnections connections =
                 new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view))) {
-            DbConnection db = sessions.direct();
+            DbConnection db = connections.direct();
             ViewPlan plan = new ViewPlan(new ViewConnection(db), server.version(), view, List.of());
             TableName table = new ViewTable(plan).prepare(db, () -> {});
-            RecomputedRows rows = new RecomputedRows(sessions, plan);
+            RecomputedRows rows = new RecomputedRows(connections, plan);
             rows.load(KeyScope.ALL);
             rows.writeTo(table, KeyScope.ALL);
             KeyChunks chunks = plan.chunks();

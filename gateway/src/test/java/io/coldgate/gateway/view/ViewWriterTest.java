@@ -32,10 +32,10 @@ class ViewWriterTest {
                     new ViewConnections(ViewConnections.direct(server, view), ViewConnections.direct(server, view)));
             DbConnection db = stream.direct();
             ViewPlan plan = new ViewPlan(new ViewConnection(db), server.version(), view, List.of());
-            ViewStateStore ledger = new ViewStateStore(view);
-            ledger.claim(db);
+            ViewStateStore stateStore = new ViewStateStore(view);
+            stateStore.beginTerm(db);
             ViewTable table = new ViewTable(plan);
-            ViewWriter writer = new ViewWriter(ledger, table, view.name(), table.prepare(db, () -> {}));
+            ViewWriter writer = new ViewWriter(stateStore, table, view.name(), table.prepare(db, () -> {}));
             writer.publish(db);
             RecomputedRows slow = new RecomputedRows(sweep, plan);
             RecomputedRows quick = new RecomputedRows(stream, plan);
@@ -63,7 +63,7 @@ class ViewWriterTest {
             assertThat(direct.rows("SELECT * FROM v")).containsExactly(List.of("9", "9"));
 
             direct.run("DROP TABLE v", "RENAME TABLE aside TO v");
-            new ViewStateStore(view).claim(db);
+            new ViewStateStore(view).beginTerm(db);
             direct.run("DELETE FROM t");
 
             assertThatThrownBy(() -> writer.refresh(db, quick, KeyScope.ALL))

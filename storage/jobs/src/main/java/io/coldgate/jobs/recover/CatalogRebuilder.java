@@ -46,7 +46,7 @@ public final class CatalogRebuilder {
     /**
      * What a run did.
      *
-     * @param outvotedRows stored rows that got a tombstone because another row has their key
+     * @param conflictingRows stored rows that got a tombstone because another row has their key
      * @param loadedFiles files of a load or import that had not ended
      * @param completeTo deletes from then on may be undone
      * @param owned whether this database may run jobs on the archive
