@@ -19,6 +19,7 @@ import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.monitor.Monitor;
 import io.coldgate.gateway.server.GatewayService;
 import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.gateway.text.TextTable;
 import io.coldgate.plan.model.Optimisation;
 import java.io.IOException;
 import java.io.InputStream;
@@ -146,7 +147,7 @@ final class DemoCommand implements Callable<Integer> {
 
             command(out, file, "reclaim");
             out.printf("%nSizes, now that the space is reclaimed:%n");
-            HumanNumbers.table(
+            TextTable.print(
                     out,
                     "  ",
                     List.of(
@@ -161,7 +162,7 @@ final class DemoCommand implements Callable<Integer> {
             for (int i = 0; i < QUERIES.size(); i++) {
                 out.printf("%nmysql> %s%n", QUERIES.get(i));
                 List<List<String>> now = rows(client, QUERIES.get(i));
-                HumanNumbers.table(out, "  ", now);
+                TextTable.print(out, "  ", now);
                 if (!now.equals(answers.get(i))) {
                     throw new ColdgateException("that answer differs from the one before the purge: " + answers.get(i)
                             + "; please report this");
@@ -180,11 +181,11 @@ final class DemoCommand implements Callable<Integer> {
                 "%nThe view app.monthly_activity is a table that follows its query, over both tiers:%n%nmysql> %s%n",
                 query);
         awaitView(client);
-        HumanNumbers.table(out, "  ", rows(client, query));
+        TextTable.print(out, "  ", rows(client, query));
         out.printf("%nmysql> %s%n  %s changed%n", change, HumanNumbers.count(client.update(change), "archived row"));
         awaitView(client);
         out.printf("%nmysql> %s%n", query);
-        HumanNumbers.table(out, "  ", rows(client, query));
+        TextTable.print(out, "  ", rows(client, query));
     }
 
     /** Until the view has every commit so far. */

@@ -6,6 +6,7 @@ import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.mysql.RelayedSessions;
 import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.gateway.text.TextTable;
 import io.coldgate.jobs.access.DirectSessions;
 import java.io.PrintWriter;
 import java.util.List;
@@ -31,7 +32,7 @@ record DirectClientsReport(
                         ? "unknown. " + unknown
                         : clients.isEmpty() ? "nobody at this moment" : HumanNumbers.count(connections, "connection")));
         if (!clients.isEmpty()) {
-            HumanNumbers.table(
+            TextTable.print(
                     out,
                     "  ",
                     clients.stream()

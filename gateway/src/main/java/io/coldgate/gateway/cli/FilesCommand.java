@@ -13,6 +13,7 @@ import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.function.FileListing;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.gateway.text.TextTable;
 import io.coldgate.plan.constant.Constant;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
@@ -95,7 +96,7 @@ final class FilesCommand extends TablesCommand {
                         .mapToLong(entry -> entry.file().bytes())
                         .sum()));
         if (!entries.isEmpty()) {
-            HumanNumbers.table(
+            TextTable.print(
                     out,
                     "  ",
                     entries.stream()

@@ -8,7 +8,6 @@ import io.coldgate.archive.catalog.TableCatalog;
 import io.coldgate.archive.catalog.TableTotals;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.archive.shard.ShardNames;
-import io.coldgate.archive.shard.TableNameResolver;
 import io.coldgate.archive.shard.TableSettings;
 import io.coldgate.archive.store.ObjectStore;
 import io.coldgate.core.concurrent.Threads;
@@ -40,6 +39,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -65,15 +65,10 @@ abstract class ShardsCommand extends ConfiguredCommand {
     @CommandLine.Mixin
     JsonReport json = new JsonReport();
 
+    /** The chooser of the shard that the thread is working on. Shards may differ in how they treat the case of names. */
+    private static final ThreadLocal<TableChooser> CHOOSER = new ThreadLocal<>();
+
     private boolean severalShards;
-
-    /** A server's rules for the case of names, and the configured tables as it spells them. */
-    private record Spelling(TableNameResolver names, List<TableSettings> tables) {}
-
-    /**
-     * The spelling of the shard that the thread is working on. Shards may differ in how they treat the case of names.
-     */
-    private static final ThreadLocal<Spelling> SPELLING = new ThreadLocal<>();
 
     /** The tables that were typed; none means all. */
     abstract List<String> names();
@@ -152,13 +147,12 @@ abstract class ShardsCommand extends ConfiguredCommand {
 
     /** Commands see every configured table under the server's spelling of its name. */
     private int runResolved(Configuration configuration, Shard shard) {
-        TableNameResolver names = TableNameResolver.of(shard.server());
-        List<TableSettings> tables = names.resolve(configuration.tables());
-        SPELLING.set(new Spelling(names, tables));
+        TableChooser chooser = TableChooser.of(shard.server(), configuration.tables());
+        CHOOSER.set(chooser);
         try {
-            return run(configuration.withTables(tables), shard);
+            return run(configuration.withTables(chooser.configured()), shard);
         } finally {
-            SPELLING.remove();
+            CHOOSER.remove();
         }
     }
 
@@ -188,7 +182,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
     }
 
     /** Goes on after one fails, and returns the worst exit status. */
-    <T> int each(Collection<T> all, java.util.function.ToIntFunction<T> work) {
+    <T> int each(Collection<T> all, ToIntFunction<T> work) {
         ShardSlots.Slot slot = ShardSlots.current();
         int status = 0;
         for (T one : all) {
@@ -204,7 +198,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
     }
 
     /** As {@link #each}, but a table whose archive cannot be found fails without being worked on. */
-    int eachFound(Shard shard, List<TableName> tables, java.util.function.ToIntFunction<TableName> work) {
+    int eachFound(Shard shard, List<TableName> tables, ToIntFunction<TableName> work) {
         return each(tables, table -> {
             MissingArchive.requireAccountedFor(shard, table);
             return work.applyAsInt(table);
@@ -235,8 +229,7 @@ abstract class ShardsCommand extends ConfiguredCommand {
     TableLayout unlessBlocked(Shard shard, TableSettings table, boolean purge) {
         Preflight preflight = Preflight.run(shard, table);
         List<Blocker> blockers = new ArrayList<>(preflight.blockers());
-        blockers.addAll(
-                ConditionCheck.ofArchiveWhen(shard, table, SPELLING.get().tables()));
+        blockers.addAll(ConditionCheck.ofArchiveWhen(shard, table, CHOOSER.get().configured()));
         blockers.addAll(purge ? preflight.purgeBlockers() : List.of());
         for (Blocker blocker : blockers) {
             err().println("coldgate: " + label(shard, table.name()) + " is blocked: " + blocker);
@@ -303,33 +296,36 @@ abstract class ShardsCommand extends ConfiguredCommand {
         if (configuration.tables().isEmpty()) {
             throw new ConfigurationException(file + " has no tables; add one under `tables`, with its archive_when");
         }
-        return choose(
-                typed,
-                configuration.tables(),
-                TableSettings::name,
-                "is not under `tables` in " + file + "; add it, or correct the name");
+        return CHOOSER.get()
+                .choose(
+                        typed,
+                        configuration.tables(),
+                        TableSettings::name,
+                        "is not under `tables` in " + file + "; add it, or correct the name");
     }
 
     /** The chosen tables of the catalog. */
     List<ArchivedTable> archived(Shard shard) {
-        return choose(
-                names(),
-                shard.tables(),
-                ArchivedTable::name,
-                "has not been archived; run `coldgate archive` first, or correct the name");
+        return CHOOSER.get()
+                .choose(
+                        names(),
+                        shard.tables(),
+                        ArchivedTable::name,
+                        "has not been archived; run `coldgate archive` first, or correct the name");
     }
 
     /** The chosen tables among those that are configured or have an archive, live or ended. */
     List<TableName> known(Configuration configuration, Shard shard) {
-        return choose(
-                names(),
-                Stream.concat(
-                                configuration.tables().stream().map(TableSettings::name),
-                                EndedArchives.allNames(shard).stream())
-                        .distinct()
-                        .toList(),
-                name -> name,
-                "has no archive and is not under `tables` in " + file + "; correct the name");
+        return CHOOSER.get()
+                .choose(
+                        names(),
+                        Stream.concat(
+                                        configuration.tables().stream().map(TableSettings::name),
+                                        EndedArchives.allNames(shard).stream())
+                                .distinct()
+                                .toList(),
+                        name -> name,
+                        "has no archive and is not under `tables` in " + file + "; correct the name");
     }
 
     /** Runs a job on one table, showing its progress. */
@@ -357,25 +353,6 @@ abstract class ShardsCommand extends ConfiguredCommand {
     }
 
     static boolean means(String typed, TableName table) {
-        return SPELLING.get().names().same(TableName.parse(typed).orElse(new TableName(table.schema(), typed)), table);
-    }
-
-    private static <T> List<T> choose(List<String> typed, List<T> all, Function<T, TableName> nameOf, String problem) {
-        if (typed.isEmpty()) {
-            return all;
-        }
-        return typed.stream()
-                .flatMap(name -> {
-                    List<T> found = all.stream()
-                            .filter(table -> means(name, nameOf.apply(table)))
-                            .toList();
-                    if (found.size() != 1) {
-                        throw new ConfigurationException(name + " "
-                                + (found.isEmpty() ? problem : "is in several schemas; write it as schema.table"));
-                    }
-                    return found.stream();
-                })
-                .distinct()
-                .toList();
+        return CHOOSER.get().means(typed, table);
     }
 }

@@ -10,6 +10,7 @@ import io.coldgate.core.table.InnoDbSize;
 import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.text.HumanNumbers;
+import io.coldgate.gateway.text.TextTable;
 import io.coldgate.jobs.lifecycle.MissingArchive;
 import io.coldgate.jobs.lifecycle.TableHold;
 import java.util.ArrayList;
@@ -179,7 +180,7 @@ final class StatusCommand extends TablesCommand {
             totals.forEach((table, sizes) -> rows.add(sizes.row(
                     "total", table, missing == 0 ? "" : "(without " + HumanNumbers.count(missing, "shard") + ")")));
         }
-        HumanNumbers.table(
+        TextTable.print(
                 out(),
                 "",
                 rows.stream()

@@ -1,12 +1,7 @@
 package io.coldgate.gateway.text;
 
-import static java.util.stream.Collectors.joining;
-
-import java.io.PrintWriter;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
-import java.util.stream.IntStream;
 
 /** Numbers for people to read. */
 public final class HumanNumbers {
@@ -33,21 +28,5 @@ public final class HumanNumbers {
                 : time.toMinutes() > 0
                         ? time.toMinutes() + " min " + time.toSecondsPart() + " s"
                         : time.toSeconds() + " s";
-    }
-
-    /** Prints rows as aligned columns. */
-    public static void table(PrintWriter out, String indent, List<List<String>> rows) {
-        int[] widths = IntStream.range(0, rows.get(0).size())
-                .map(i ->
-                        rows.stream().mapToInt(row -> row.get(i).length()).max().orElse(0))
-                .toArray();
-        for (List<String> row : rows) {
-            out.println(indent
-                    + IntStream.range(0, widths.length)
-                            .mapToObj(i -> row.get(i)
-                                    + " ".repeat(widths[i] - row.get(i).length()))
-                            .collect(joining("  "))
-                            .stripTrailing());
-        }
     }
 }

@@ -1,2 +1,2 @@
-/** Formats numbers for people, in commands and on the status page. */
+/** Formats numbers and tables for people, in commands and on the status page. */
 package io.coldgate.gateway.text;

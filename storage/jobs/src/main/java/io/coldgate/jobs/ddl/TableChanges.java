@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.catalog.DdlIntent;
 import io.coldgate.archive.catalog.GuardCatalog;
-import io.coldgate.archive.catalog.Manifest;
 import io.coldgate.archive.catalog.TableCatalog;
 import io.coldgate.archive.schema.ArchivedRowChecks;
 import io.coldgate.archive.schema.DirectChangeHints;
@@ -16,7 +15,6 @@ import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.Column;
 import io.coldgate.core.table.InnoDbSize;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
@@ -26,22 +24,13 @@ import io.coldgate.jobs.ownership.Ownership;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Keeps the catalog in step with changes to archived tables, whether they came through a gateway or not. */
 public final class TableChanges {
-    private static final Logger LOG = LoggerFactory.getLogger(TableChanges.class);
     private static final Duration PAUSE = Duration.ofMillis(200);
 
     private final Shard shard;
@@ -49,6 +38,8 @@ public final class TableChanges {
     private final Runnable stillWanted;
     private final TableCatalog catalog;
     private final IdentityCheck identity;
+    private final LayoutLock layoutLock;
+    private final ManifestUpdater manifests;
 
     /** @param stillWanted runs during long work and waits, and throws to give up */
     public TableChanges(Shard shard, DbConnection db, Runnable stillWanted) {
@@ -57,6 +48,8 @@ public final class TableChanges {
         this.stillWanted = stillWanted;
         this.catalog = new TableCatalog(db, shard.name());
         this.identity = new IdentityCheck(shard);
+        this.layoutLock = new LayoutLock(db, stillWanted);
+        this.manifests = new ManifestUpdater(shard, db);
     }
 
     /** Finds a table's live archive, checks that this database owns it, and brings it up to date. Needs the {@link TableLock}. */
@@ -110,7 +103,7 @@ public final class TableChanges {
 
     /** Clears the record that makes {@link #requireNotReplaced} throw. */
     public void vouchFor(ArchivedTable table) {
-        underGuards(List.of(table), () -> {
+        layoutLock.run(List.of(table), () -> {
             if (table.intent() != null) {
                 catalog.clearIntent(table);
             }
@@ -196,26 +189,26 @@ public final class TableChanges {
             recordIdentity.run();
             return table;
         }
-        underGuards(List.of(table), () -> {
+        layoutLock.run(List.of(table), () -> {
             catalog.saveLayout(table.withLayout(layout));
             recordIdentity.run();
         });
         ArchivedTable adopted = catalog.reload(table).orElseThrow();
-        checkpoint(adopted);
+        manifests.checkpoint(adopted);
         return adopted;
     }
 
     /** Ends the archive of a table that was emptied or dropped directly on the server. Needs the {@link TableLock}. */
     public void discard(ArchivedTable table) {
-        underGuards(List.of(table), () -> catalog.end(table));
-        recordEnd(table);
+        layoutLock.run(List.of(table), () -> catalog.end(table));
+        manifests.recordEnd(table);
     }
 
     /** Records what a statement is about to do. Every write that does not know of it has ended when this returns. */
     public void begin(Map<ArchivedTable, DdlIntent> intents) {
         try {
             intents.forEach((table, intent) -> TableRebuilds.begin(shard, db, table, intent.id()));
-            underGuards(intents.keySet(), () -> intents.forEach(catalog::saveIntent));
+            layoutLock.run(intents.keySet(), () -> intents.forEach(catalog::saveIntent));
         } catch (RuntimeException e) {
             intents.forEach(
                     (table, intent) -> TableRebuilds.end(shard, db, table, intent.id(), TableRebuilds.Outcome.FAILED));
@@ -246,43 +239,7 @@ public final class TableChanges {
         }
         // A job that is running writes the manifest itself.
         if (TableLock.tryTake(db, table.name(), 0)) {
-            catalog.reload(table).ifPresent(this::checkpoint);
-        }
-    }
-
-    private void underGuards(Collection<ArchivedTable> tables, Runnable change) {
-        // Clients' writes queue behind a wait for the guard, so each wait is short.
-        long rowWait = db.number("SELECT @@innodb_lock_wait_timeout");
-        long tableWait = db.number("SELECT @@lock_wait_timeout");
-        db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
-        try {
-            while (!tryUnderGuards(tables, change)) {
-                stillWanted.run();
-                Threads.sleep(PAUSE);
-            }
-        } finally {
-            db.update("SET innodb_lock_wait_timeout = " + rowWait + ", lock_wait_timeout = " + tableWait);
-        }
-    }
-
-    private boolean tryUnderGuards(Collection<ArchivedTable> tables, Runnable change) {
-        try {
-            db.inTransaction(() -> {
-                for (ArchivedTable table : tables) {
-                    GuardCatalog guard = new GuardCatalog(db, table);
-                    if (guard.lock().layoutVersion() != table.layoutVersion()) {
-                        throw new ColdgateException(table.name() + " was changed by someone else meanwhile; try again");
-                    }
-                    guard.layoutChanged();
-                }
-                change.run();
-            });
-            return true;
-        } catch (DatabaseException e) {
-            if (!e.contended()) {
-                throw e;
-            }
-            return false;
+            catalog.reload(table).ifPresent(manifests::checkpoint);
         }
     }
 
@@ -322,7 +279,10 @@ public final class TableChanges {
         List<ArchivedTable> ended = new ArrayList<>();
         for (ArchivedTable table : tables) {
             DdlIntent intent = requireNonNull(table.intent());
-            if (!(applied != null ? applied : happened(table, intent))) {
+            if (applied == null) {
+                requireNotReplaced(table);
+            }
+            if (!(applied != null ? applied : InterruptedDdl.tookEffect(db, table, intent))) {
                 continue;
             }
             if (intent.kind() == DdlIntent.Kind.TRUNCATE || intent.kind() == DdlIntent.Kind.DROP) {
@@ -352,8 +312,8 @@ public final class TableChanges {
                         applied ? TableRebuilds.Outcome.REPARTITIONED : TableRebuilds.Outcome.FAILED;
                 tables.forEach(table -> TableRebuilds.end(shard, db, table, intentId, outcome));
             }
-            changed.forEach(this::checkpoint);
-            ended.forEach(this::recordEnd);
+            changed.forEach(manifests::checkpoint);
+            ended.forEach(manifests::recordEnd);
         }
     }
 
@@ -368,84 +328,12 @@ public final class TableChanges {
         }
     }
 
-    private boolean happened(ArchivedTable table, DdlIntent intent) {
-        requireNotReplaced(table);
-        DdlIntent.Witness listener = intent.witness();
-        if (listener != null) {
-            return LiveTable.read(db, new TableName(table.name().schema(), listener.table()))
-                            .isPresent()
-                    == listener.existsAfter();
-        }
-        LiveTable live =
-                LiveTable.read(db, table.name()).filter(LiveTable::canMoveRows).orElse(null);
-        if (live != null && intent.kind() == DdlIntent.Kind.TRUNCATE) {
-            // After a failover the ids say nothing. Where MySQL held no row, it may then count as not having run.
-            return !hasHotRows(table)
-                    && (intent.hadRows()
-                            || IdentityCheck.hasOtherIds(db, table)
-                            || InnoDbSize.of(db, table.name())
-                                            .nextAutoIncrement()
-                                            .compareTo(intent.counter())
-                                    < 0);
-        }
-        if (live != null && intent.kind() != DdlIntent.Kind.RENAME) {
-            Set<String> names = lowerCase(live.columns().stream().map(Column::name));
-            boolean differs = table.layout().differenceFrom(live) != null;
-            if (differs && names.equals(lowerCase(intent.columns().stream().map(DdlIntent.Planned::name)))) {
-                return true;
-            }
-            if (intent.kind() == DdlIntent.Kind.ALTER
-                    && names.equals(lowerCase(table.layout().columns().stream().map(Column::name)))) {
-                return false;
-            }
-        }
-        throw new ColdgateException("a change to " + table.name()
-                + " was interrupted, and the table does not show whether it was made; look, then run `coldgate adopt "
-                + table.name() + " --finished`, or the same with --unfinished");
-    }
-
     public boolean hasHotRows(ArchivedTable table) {
-        return db.number("SELECT 1 FROM " + table.name().sql() + " LIMIT 1") == 1;
-    }
-
-    private static Set<String> lowerCase(Stream<String> names) {
-        return names.map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
+        return InterruptedDdl.hasHotRows(db, table);
     }
 
     /** Starts the grace period of the files of a table whose schema, and so whose catalog, has been dropped. */
     public void endedWithSchema(ArchivedTable table) {
-        updateManifest(table, manifest -> {
-            manifest.requireOwner(shard.owner());
-            manifest.endedAt(db.number("SELECT UNIX_TIMESTAMP()")).write(shard.store(), table);
-        });
-    }
-
-    /** Marks the manifest as ended. Otherwise its rows would be mistaken for those of a lost catalog. */
-    private void recordEnd(ArchivedTable table) {
-        updateManifest(table, manifest -> {
-            manifest.requireOwner(shard.owner());
-            Manifest.current(db, table, shard.owner())
-                    .endedAt(db.number("SELECT UNIX_TIMESTAMP()"))
-                    .write(shard.store(), table);
-        });
-    }
-
-    private void checkpoint(ArchivedTable table) {
-        updateManifest(table, manifest -> {
-            Ownership.require(shard, db, table, manifest);
-            Manifest.checkpoint(shard.store(), db, table, shard.owner());
-        });
-    }
-
-    /**
-     * A failure is only logged: the catalog is authoritative, and the next job writes the manifest again. A clone must
-     * leave the manifest to its owner.
-     */
-    private void updateManifest(ArchivedTable table, Consumer<Manifest> update) {
-        try {
-            Manifest.read(shard.store(), table).ifPresent(update);
-        } catch (ColdgateException e) {
-            LOG.warn("the manifest of {} does not show its last change: {}", table.name(), e.getMessage());
-        }
+        manifests.endedWithSchema(table);
     }
 }

@@ -16,12 +16,9 @@ import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
-import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.TableLayout;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.jobs.Batches;
 import io.coldgate.jobs.JobContext;
-import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.jobs.coordination.TableLock;
@@ -30,7 +27,6 @@ import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.jobs.lifecycle.EndedArchives;
 import io.coldgate.jobs.lifecycle.JobCloser;
 import io.coldgate.jobs.ownership.Ownership;
-import io.coldgate.jobs.rows.RowMatcher;
 import io.coldgate.jobs.rows.RowSelection;
 import io.coldgate.jobs.rows.SourceTable;
 import io.coldgate.jobs.snapshot.ImportCatalog;
@@ -101,7 +97,7 @@ public final class Eraser {
             TableLock.take(db, context.table());
             Eraser eraser = new Eraser(context, db, selection);
             try {
-                Optional<HotRows> rows = endedFolder == null ? eraser.hotRows(hot) : Optional.empty();
+                Optional<HotRowEraser> rows = endedFolder == null ? eraser.hotRows(hot) : Optional.empty();
                 FolderEraser own = eraser.open(rows, endedFolder);
                 Counts erased = eraser.erase(rows, own, throttle, confirm);
                 if (own != null) {
@@ -123,21 +119,26 @@ public final class Eraser {
     }
 
     /** Empty if only ended archives bear the name. */
-    private Optional<HotRows> hotRows(DbConnection hot) {
+    private Optional<HotRowEraser> hotRows(DbConnection hot) {
         if (table != null) {
-            return Optional.of(new HotRows(hot, table.layout()));
+            return Optional.of(new HotRowEraser(context, selection, cutoff, hot, table.layout()));
         }
         return LiveTable.read(db, context.table()).map(live -> {
             if (live.usableKey().isEmpty()) {
                 throw new ColdgateException(
                         live.name() + " has no key to delete by; `coldgate check` shows how to add one");
             }
-            return new HotRows(hot, TableSettings.defaults(live.name(), null).layoutOf(live));
+            return new HotRowEraser(
+                    context,
+                    selection,
+                    cutoff,
+                    hot,
+                    TableSettings.defaults(live.name(), null).layoutOf(live));
         });
     }
 
     /** Returns the live archive, if it is among those to erase from. */
-    private @Nullable FolderEraser open(Optional<HotRows> hot, @Nullable String endedFolder) {
+    private @Nullable FolderEraser open(Optional<HotRowEraser> hot, @Nullable String endedFolder) {
         FolderEraser own = table == null || endedFolder != null ? null : open(folders, table, true, true);
         EndedArchives archives = new EndedArchives(shard, db);
         List<EndedArchives.Ended> named = archives.named(context.table()).stream()
@@ -152,8 +153,8 @@ public final class Eraser {
             ended.manifest().requireOwner(shard.owner());
             open(folders, ended.table(), false, endedFolder != null);
         }
-        hot.ifPresent(
-                rows -> archives.resembling(rows.layout).forEach(ended -> open(doubtful, ended.table(), false, false)));
+        hot.ifPresent(rows ->
+                archives.resembling(rows.layout()).forEach(ended -> open(doubtful, ended.table(), false, false)));
         return own;
     }
 
@@ -169,7 +170,7 @@ public final class Eraser {
      * same rows.
      */
     private Counts erase(
-            Optional<HotRows> hot, @Nullable FolderEraser own, Throttle throttle, Consumer<Counts> confirm) {
+            Optional<HotRowEraser> hot, @Nullable FolderEraser own, Throttle throttle, Consumer<Counts> confirm) {
         long hotRows = findMatches(hot);
         RowIdSet archived = own == null ? RowIdSet.EMPTY : own.archivedRows();
         Counts found = new Counts(
@@ -222,7 +223,7 @@ public final class Eraser {
     }
 
     /** Returns how many rows match in MySQL. */
-    private long findMatches(Optional<HotRows> hot) {
+    private long findMatches(Optional<HotRowEraser> hot) {
         List<FolderEraser> all =
                 Stream.concat(folders.stream(), doubtful.stream()).toList();
         all.forEach(FolderEraser::findMatches);
@@ -238,7 +239,7 @@ public final class Eraser {
         AtomicLong count = new AtomicLong();
         hot.ifPresent(rows -> rows.keys(keys -> {
             count.addAndGet(keys.size());
-            surveyEarlier(all, rows.layout.key(), keys);
+            surveyEarlier(all, rows.layout().key(), keys);
         }));
         return count.get();
     }
@@ -278,10 +279,10 @@ public final class Eraser {
     }
 
     /** Looks for earlier states again, since a client may have changed a row to match after the survey. */
-    private long deleteHot(HotRows rows, @Nullable FolderEraser own, Backoff backoff, Throttle throttle) {
+    private long deleteHot(HotRowEraser rows, @Nullable FolderEraser own, Backoff backoff, Throttle throttle) {
         AtomicLong deleted = new AtomicLong();
         rows.keys(keys -> {
-            surveyEarlier(folders, rows.layout.key(), keys);
+            surveyEarlier(folders, rows.layout().key(), keys);
             abandonIfTouched(own);
             folders.forEach(folder -> folder.removeEarlier(backoff));
             deleted.addAndGet(rows.delete(keys, throttle));
@@ -305,7 +306,7 @@ public final class Eraser {
         return buried.get();
     }
 
-    private void prove(Optional<HotRows> hot, boolean rewrote) {
+    private void prove(Optional<HotRowEraser> hot, boolean rewrote) {
         for (FolderEraser folder : folders) {
             folder.leftover().ifPresent(location -> {
                 throw new ColdgateException(
@@ -313,7 +314,7 @@ public final class Eraser {
                                 + " or an old version of it is still there after the erasure; check that the store allows deletes, and run the command again");
             });
         }
-        long left = hot.map(HotRows::count).orElse(0L);
+        long left = hot.map(HotRowEraser::count).orElse(0L);
         if (left > 0) {
             throw new ColdgateException(left + " matching rows were written to " + context.table()
                     + " during the erasure; stop what writes them, and run the command again");
@@ -321,56 +322,6 @@ public final class Eraser {
         if (rewrote && table != null) {
             // A gateway drops its cached pages of the old files before it answers.
             Fence.pass(shard, db, table, Fence.Change.TABLE, new Backoff(db, context, "erasure"));
-        }
-    }
-
-    /** The matching rows in MySQL, on a connection of their own whose clock stands still. */
-    private final class HotRows {
-        private final DbConnection hot;
-        private final TableLayout layout;
-        private final SourceTable source;
-        private final String condition;
-
-        HotRows(DbConnection hot, TableLayout layout) {
-            String bare = selection.condition(context, layout);
-            this.hot = hot;
-            this.layout = layout;
-            this.source = new SourceTable(hot, layout, cutoff);
-            this.condition = SourceTable.enclosed(bare);
-            // A strict DELETE fails on a warning that a SELECT passes over. Triggers cannot fire for archived rows
-            // either.
-            hot.update("SET sql_mode = " + RowInserts.SETTINGS.get("sql_mode") + ", " + Triggers.MOVING + " = 1");
-            RowMatcher.requireValid(hot, layout.name(), layout.name().sql(), bare, RowMatcher.AS_WHERE);
-        }
-
-        long count() {
-            return source.count(condition, Progress.SILENT).matching();
-        }
-
-        void keys(Consumer<List<List<Object>>> sink) {
-            List<List<Object>> chunk = new ArrayList<>();
-            source.keys(condition, ErasedKeys.CHUNK, keys -> {
-                chunk.addAll(keys);
-                if (chunk.size() >= ErasedKeys.CHUNK) {
-                    sink.accept(chunk);
-                    chunk.clear();
-                }
-            });
-            if (!chunk.isEmpty()) {
-                sink.accept(chunk);
-            }
-        }
-
-        long delete(List<List<Object>> keys, Throttle throttle) {
-            Backoff backoff = new Backoff(hot, context, "erasure");
-            long deleted = 0;
-            int size = context.pace().batchRows();
-            for (int start = 0; start < keys.size(); start += size) {
-                List<List<Object>> batch = keys.subList(start, Math.min(keys.size(), start + size));
-                deleted += backoff.throttled(throttle, () -> source.erase(batch, condition));
-                context.progress().advance(batch.size());
-            }
-            return deleted;
         }
     }
 }
