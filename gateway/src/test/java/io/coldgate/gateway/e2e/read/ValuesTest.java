@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.Server;
+import io.coldgate.core.table.ValueOrders;
 import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.ValueOrder;
-import io.coldgate.core.value.ValueOrders;
 import io.coldgate.core.value.Values;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;

@@ -6,7 +6,7 @@ import io.coldgate.archive.store.ObjectKeys;
 import io.coldgate.archive.store.ObjectStore;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.mysql.ServerSettings;
-import io.coldgate.core.value.ValueOrders;
+import io.coldgate.core.table.ValueOrders;
 import java.util.List;
 
 /** One MySQL server, its replicas and the store that takes its rows. */

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * A collation whose keys are the server's own weights. A string's weights are put together from those of its
  * characters where that is known to be right; any other string is sent to the server.
  */
-final class Collation implements ValueOrder {
+public final class Collation implements ValueOrder {
     /** Collations without language rules. In the others, any two characters outside ASCII may sort as one. */
     private static final Pattern UNTAILORED = Pattern.compile(
             "(latin1|ascii)_.*|utf8(mb[34])?_(general|unicode|unicode_520|0900_ai|uca1400_ai)(_nopad)?_ci|.*_bin");
@@ -38,7 +38,7 @@ final class Collation implements ValueOrder {
     private record WeightKey(Collation collation, ByteBuffer text) {}
 
     /** Asks the server for the weights of strings, which are held as {@link TypeFamily#TEXT} says. */
-    interface Weigher {
+    public interface Weigher {
         List<byte[]> weigh(List<byte[]> strings);
     }
 
@@ -75,7 +75,7 @@ final class Collation implements ValueOrder {
     }
 
     /** Empty where weights are in doubt: the collation has several levels, or sorts a pair of letters as one. */
-    static Optional<ValueOrder> load(String collation, boolean padSpace, Weigher server) {
+    public static Optional<ValueOrder> load(String collation, boolean padSpace, Weigher server) {
         Collation candidate = new Collation(collation, padSpace, server);
         List<byte[]> samples = new ArrayList<>();
         for (int first = ' '; first < 0x7F; first++) {

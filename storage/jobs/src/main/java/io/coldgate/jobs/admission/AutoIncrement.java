@@ -14,7 +14,7 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.Triggers;
-import io.coldgate.core.value.ValueOrders;
+import io.coldgate.core.table.ValueOrders;
 import io.coldgate.core.value.Values;
 import io.coldgate.jobs.PacketLimit;
 import io.coldgate.jobs.Progress;

@@ -7,7 +7,7 @@ import io.coldgate.core.filter.Filter;
 import io.coldgate.core.json.Json;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableLayout;
-import io.coldgate.core.value.ValueOrders;
+import io.coldgate.core.table.ValueOrders;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

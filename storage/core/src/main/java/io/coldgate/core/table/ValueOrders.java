@@ -1,4 +1,4 @@
-package io.coldgate.core.value;
+package io.coldgate.core.table;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -6,7 +6,12 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.mysql.Sql;
-import io.coldgate.core.table.Column;
+import io.coldgate.core.value.Collation;
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.Tuple;
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.ValueOrder;
+import io.coldgate.core.value.Values;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
