@@ -1,6 +1,8 @@
 package io.coldgate.gateway;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -10,7 +12,13 @@ import io.coldgate.gateway.testing.MainSources;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,6 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Imports run one way, and each large library is known to few packages. */
 class ArchitectureTest {
+    private static final Pattern QUALIFIED_CLASS = Pattern.compile("(io\\.coldgate(?:\\.[a-z0-9]+)+)\\.[A-Z]");
     private static final Map<String, Path> SOURCES = MainSources.byClassName();
     private static final JavaClasses MAIN = new ClassFileImporter()
             .importPackages("io.coldgate")
@@ -30,6 +39,8 @@ class ArchitectureTest {
         "core, archive jobs sql plan execution gateway",
         "archive, jobs sql plan execution gateway",
         "jobs, sql plan execution gateway",
+        "sql, archive jobs plan execution gateway",
+        "plan, jobs execution gateway",
         "execution, gateway"
     })
     void aModuleDoesNotImportThoseAboveIt(String module, String above) {
@@ -57,6 +68,53 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .resideInAPackage(library)
                 .check(MAIN);
+    }
+
+    /** Reads the sources, since class files lose the use of a constant, and two modules are not on the class path. */
+    @Test
+    void noPackagesImportEachOther() {
+        Map<String, Set<String>> imports = new TreeMap<>();
+        SOURCES.forEach((name, file) -> QUALIFIED_CLASS
+                .matcher(MainSources.read(file))
+                .results()
+                .map(found -> found.group(1))
+                .filter(other -> !other.equals(packageOf(name)))
+                .forEach(imports.computeIfAbsent(packageOf(name), unused -> new TreeSet<>())::add));
+        assertThat(imports.get("io.coldgate.archive.scan")).contains("io.coldgate.archive.catalog");
+        Set<String> acyclic = new HashSet<>();
+        imports.keySet().forEach(start -> requireNoCycle(List.of(start), imports, acyclic));
+    }
+
+    private static void requireNoCycle(List<String> path, Map<String, Set<String>> imports, Set<String> acyclic) {
+        String last = path.get(path.size() - 1);
+        if (acyclic.contains(last)) {
+            return;
+        }
+        for (String next : imports.getOrDefault(last, Set.of())) {
+            List<String> longer = Stream.concat(path.stream(), Stream.of(next)).toList();
+            if (path.contains(next)) {
+                fail("a cycle of imports: " + String.join(" -> ", longer.subList(path.indexOf(next), longer.size())));
+            }
+            requireNoCycle(longer, imports, acyclic);
+        }
+        acyclic.add(last);
+    }
+
+    @Test
+    void everyPackageSaysWhatBelongsInIt() {
+        assertThat(SOURCES.keySet().stream()
+                        .map(ArchitectureTest::packageOf)
+                        .distinct()
+                        .filter(name -> {
+                            Path info = SOURCES.get(name + ".package-info");
+                            return info == null || !MainSources.read(info).startsWith("/**");
+                        }))
+                .as("packages without a documented package-info.java")
+                .isEmpty();
+    }
+
+    private static String packageOf(String className) {
+        return className.substring(0, className.lastIndexOf('.'));
     }
 
     private static String[] packagesOf(String names) {
