@@ -94,6 +94,12 @@
         <artifactId>duckdb_jdbc</artifactId>
         <version>2.0.0.1</version>
       </dependency>
+      <!-- Calcite asks for an older one than the load job uses. -->
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.22.0</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 
