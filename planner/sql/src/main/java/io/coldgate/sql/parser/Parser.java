@@ -52,6 +52,7 @@ public final class Parser {
         return switch (in.peek().keyword()) {
             case "SELECT", "TABLE", "VALUES", "(" -> QueryParser.query(in);
             case "INSERT", "REPLACE" -> DmlParser.insert(in);
+            case "CREATE" -> DdlParser.create(in);
             case "SET" -> SessionCommandParser.set(in);
             case "DO" -> SessionCommandParser.evaluate(in);
             case "EXPLAIN", "DESCRIBE", "DESC", "ANALYZE" -> SessionCommandParser.explain(in);
@@ -59,14 +60,14 @@ public final class Parser {
         };
     }
 
-    private static <T extends Node> T last(TokenCursor in, T node) {
+    static <T extends Node> T last(TokenCursor in, T node) {
         if (!in.atEnd()) {
             throw in.unknown();
         }
         return node;
     }
 
-    private static void skipToEnd(TokenCursor in) {
+    static void skipToEnd(TokenCursor in) {
         in.moveTo(in.tokens().size());
     }
 }
