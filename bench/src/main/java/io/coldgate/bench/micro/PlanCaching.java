@@ -2,8 +2,12 @@ package io.coldgate.bench.micro;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.plan.bind.ExpressionTypes;
+import io.coldgate.plan.bind.NameBinder;
+import io.coldgate.plan.bind.TableColumns;
+import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.calcite.CalcitePlanner;
-import io.coldgate.plan.calcite.QueryShape;
+import io.coldgate.plan.calcite.StatementPlan;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
@@ -12,21 +16,27 @@ import org.openjdk.jmh.annotations.Benchmark;
 /** Finding the plan of a shape that has been seen before. */
 public class PlanCaching extends Micro {
     private final CalcitePlanner planner = new CalcitePlanner();
-    private final QueryShape shape = shape();
+    private final QueryStructure parsed = parse();
 
-    private static QueryShape shape() {
-        Statement sql = new Statement(SampleHistory.QUERY, SampleHistory.DIALECT);
-        return requireNonNull(QueryShape.ofBlock(
-                sql, requireNonNull(new QueryStructure(sql, false).root().only()), SampleHistory.LAYOUT));
+    private static QueryStructure parse() {
+        return new QueryStructure(new Statement(SampleHistory.QUERY, SampleHistory.DIALECT), false);
+    }
+
+    private TablePlan plan(QueryStructure query) {
+        NameBinder names =
+                new NameBinder(query, new TableColumns(query, table -> SampleHistory.LAYOUT, null, sql -> null));
+        VolatilityCheck volatility = new VolatilityCheck(query.sql().root(), name -> false);
+        return requireNonNull(
+                new StatementPlan(planner, query, names, new ExpressionTypes(query, names), volatility).tablePlan());
     }
 
     @Benchmark
-    public TablePlan fromShape() {
-        return requireNonNull(planner.plan(SampleHistory.LAYOUT, shape));
+    public TablePlan fromTree() {
+        return plan(parsed);
     }
 
     @Benchmark
     public TablePlan fromText() {
-        return requireNonNull(planner.plan(SampleHistory.LAYOUT, shape()));
+        return plan(parse());
     }
 }

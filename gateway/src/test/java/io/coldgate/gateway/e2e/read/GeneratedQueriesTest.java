@@ -51,6 +51,9 @@ class GeneratedQueriesTest {
                 new Pair(usual, twin).difference(query).ifPresent(differences::add);
                 Map<String, String> status = usual.status();
                 paths.merge(status.get("path"), 1, Integer::sum);
+                if (!status.get("unplanned").equals("0")) {
+                    differences.add("no plan: " + query);
+                }
                 pruned += Long.parseLong(status.get("files_pruned_by_range"))
                         + Long.parseLong(status.get("files_pruned_by_bloom"));
                 variants.forEach((name, client) -> new Pair(client, name.equals("prepared") ? preparedTwin : twin)

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -118,6 +119,28 @@ class SampleQueriesTest {
                 SELECT action, user_id, COUNT(*) AS n, AVG(record_id) FROM action_log GROUP BY 1, user_id ORDER BY n DESC, 1, 2 LIMIT 40
                 SELECT DISTINCT action FROM action_log WHERE created_at > NOW() - INTERVAL 40 YEAR ORDER BY action DESC
                 SELECT * FROM edge_values ORDER BY id""");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"history", "edge_values", "sakila", "more"})
+    void everyQueryHasAPlanUnlessItAggregatesForAnOuterOne(String file) {
+        assumeTrue(!file.equals("sakila") || Files.exists(SAKILA), "Sakila is not in ../shared/data");
+        Client client = app.gateway();
+        List<String> unplanned = new ArrayList<>();
+        for (String line : Servers.resource("queries/" + file + ".sql").lines().toList()) {
+            if (line.matches("(SELECT|WITH|\\().*")) {
+                if (client.ask("EXPLAIN " + line).toString().contains("; no plan, because ")) {
+                    unplanned.add(line);
+                }
+            } else if (line.matches("(SET|USE) .*")) {
+                client.ask(line);
+            }
+        }
+        assertThat(unplanned)
+                .isEqualTo(
+                        file.equals("more")
+                                ? List.of("SELECT (SELECT SUM(LENGTH(name)) FROM action_log WHERE id = 1) FROM bases")
+                                : List.of());
     }
 
     @Test

@@ -5,19 +5,18 @@ import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.filter.Comparison;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.plan.calcite.CalcitePlanner;
-import io.coldgate.plan.calcite.QueryShape;
+import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.constant.Constant;
-import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.UnboundFilter;
+import io.coldgate.plan.prune.ConditionTranslator;
 import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Variable;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -32,26 +31,24 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
     /** Has MySQL evaluate the condition's constants, once, with its clock stopped at the cutoff. */
     public static ArchiveCondition of(Shard shard, TableLayout layout, String condition, JobRecord.Cutoff cutoff) {
         Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
-        Statement sql = new Statement(dialect.toRaw(condition), dialect);
+        Statement sql = Statement.ofExpression(dialect.toRaw(condition), dialect);
+        VolatilityCheck volatility = new VolatilityCheck(sql.root(), name -> false);
         FilterBinder binder = new FilterBinder(column -> shard.orders().of(column.type()), cutoff.zone());
 
         List<Filter> filters = new ArrayList<>();
         try (DbConnection db = shard.server().connect()) {
             cutoff.stopClockOf(db);
-            for (Span conjunct : sql.conjuncts(sql.all())) {
-                String text = dialect.fromRaw(sql.text(conjunct)).strip().replaceAll("\\s+", " ");
-                if (text.matches("(?i)true|false|\\d+")) {
-                    filters.add(text.matches("(?i)false|0+") ? Filter.none() : Filter.all());
-                    continue;
-                }
-                QueryShape shape = QueryShape.ofCondition(sql, conjunct, name -> layout.column(name.name()), false);
-                UnboundFilter where = shape == null ? null : conditionOf(layout, shape);
-                if (shape == null || where == null) {
+            for (Expression conjunct : ((Expression) sql.root()).conjuncts()) {
+                String text = dialect.fromRaw(sql.text(conjunct));
+                ConditionTranslator.Translation where = ConditionTranslator.translate(
+                        List.of(conjunct), name -> layout.column(name.name()), volatility);
+                if (!where.filter().isKnown() || conjunct.has(Variable.class)) {
                     return onlyMySql(text, "is not a comparison of columns with constants");
                 }
                 List<Constant> constants = new ArrayList<>();
-                shape.constants().forEach(span -> constants.add(ConditionPruner.evaluate(db, sql, span)));
-                FilterBinder.Bound bound = binder.bind(inWholeDays(where, constants), constants);
+                where.constants()
+                        .forEach(constant -> constants.add(ConditionPruner.evaluate(db, sql, constant.span())));
+                FilterBinder.Bound bound = binder.bind(inWholeDays(where.filter(), constants), constants);
                 if (!bound.exact()) {
                     return onlyMySql(text, "compares values whose types or collation Coldgate does not");
                 }
@@ -59,19 +56,6 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
             }
         }
         return new ArchiveCondition(Filter.and(filters), "");
-    }
-
-    /** The usual condition is one comparison, which is not worth the two seconds that Calcite takes to load. */
-    private static @Nullable UnboundFilter conditionOf(TableLayout layout, QueryShape shape) {
-        for (Column column : layout.columns()) {
-            for (Comparison operator : Comparison.values()) {
-                if (shape.text().endsWith(" WHERE  c" + column.id() + " " + operator.sql() + " K(0)")) {
-                    return new UnboundFilter.Compared(column, operator, 0);
-                }
-            }
-        }
-        TablePlan plan = new CalcitePlanner().plan(layout, shape);
-        return plan == null ? null : plan.where();
     }
 
     private static ArchiveCondition onlyMySql(String part, String reason) {

@@ -8,19 +8,19 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.value.Charsets;
 import io.coldgate.jobs.JobContext;
-import io.coldgate.plan.calcite.CalcitePlanner;
-import io.coldgate.plan.calcite.QueryShape;
+import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
-import io.coldgate.plan.model.TablePlan;
+import io.coldgate.plan.prune.ConditionTranslator;
 import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Variable;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
@@ -28,27 +28,24 @@ import java.util.Set;
 public final class ConditionPruner implements JobContext.Pruner {
     private static final int LITERAL_COERCIBILITY = 4;
 
-    private final CalcitePlanner planner = new CalcitePlanner();
-
     @Override
     public Filter filter(Shard shard, DbConnection db, TableLayout layout, String condition, ZoneOffset zone) {
         ConditionCheck.requireFits(shard, db, layout, condition);
         Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
-        Statement sql = new Statement(dialect.toRaw(condition), dialect);
-        List<Filter> filters = new ArrayList<>();
-        for (Span conjunct : sql.conjuncts(sql.all())) {
-            QueryShape shape = QueryShape.ofCondition(sql, conjunct, name -> layout.column(name.name()), false);
-            TablePlan plan = shape == null ? null : planner.plan(layout, shape);
-            if (shape != null && plan != null) {
-                List<Constant> constants = shape.constants().stream()
-                        .map(span -> evaluate(db, sql, span))
-                        .toList();
-                filters.add(new FilterBinder(column -> shard.orders().of(column.type()), zone)
-                        .bind(plan.where(), constants)
-                        .filter());
-            }
-        }
-        return Filter.and(filters);
+        Statement sql = Statement.ofExpression(dialect.toRaw(condition), dialect);
+        ConditionTranslator.Translation where = ConditionTranslator.translate(
+                ((Expression) sql.root())
+                        .conjuncts().stream()
+                                .filter(conjunct -> !conjunct.has(Variable.class))
+                                .toList(),
+                name -> layout.column(name.name()),
+                new VolatilityCheck(sql.root(), name -> false));
+        List<Constant> constants = where.constants().stream()
+                .map(constant -> evaluate(db, sql, constant.span()))
+                .toList();
+        return new FilterBinder(column -> shard.orders().of(column.type()), zone)
+                .bind(where.filter(), constants)
+                .filter();
     }
 
     static Constant evaluate(DbConnection db, Statement sql, Span span) {

@@ -11,21 +11,24 @@ import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.aggregate.ExactAggregates;
-import io.coldgate.plan.calcite.QueryShape;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
+import io.coldgate.plan.prune.ConditionTranslator;
 import io.coldgate.plan.prune.FilterBinder;
+import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
-import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Query.OrderKey;
+import io.coldgate.sql.tree.Query.Select;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -53,7 +56,7 @@ public record MergeTemplate(
         List<ResultColumn> described,
         List<CellEncoder> encoders,
         QueryBlock block,
-        List<Span> constants,
+        ConditionTranslator.Translation where,
         String sameWidth,
         UnaryOperator<String> coldQuery) {
     /**
@@ -62,36 +65,30 @@ public record MergeTemplate(
      * @param described the statement's columns, from the server, which has thereby accepted it
      */
     public static @Nullable MergeTemplate of(
-            ReadContext readContext,
-            StatementContext context,
-            CatalogSnapshot catalog,
-            QueryStructure structure,
-            List<ResultColumn> described) {
-        Statement sql = structure.sql();
+            StatementContext context, CatalogSnapshot catalog, QueryContext query, List<ResultColumn> described) {
         SessionState state = context.state();
-        QueryBlock block = structure.root().only();
+        QueryBlock block = query.structure().root().only();
         if (block == null
-                || structure.blocks().size() != 1
-                || block.tables().size() != 1
+                || !readsOneTable(query.structure(), block)
                 || !state.ordinaryMode()
                 || !Charsets.heldAsUtf8(Objects.requireNonNullElse(state.resultsCharset(), "ascii"))) {
             return null;
         }
-        TableRef table = block.tables().get(0);
-        ArchiveHandle archive = catalog.archived(table.table(state.schema()));
-        QueryShape shape =
-                archive == null || table.partitioned() ? null : QueryShape.ofBlock(sql, block, archive.layout());
-        TablePlan plan =
-                archive == null || shape == null ? null : readContext.planner().plan(archive.layout(), shape);
+        ArchiveHandle archive = catalog.archived(block.tables().get(0).table(state.schema()));
+        TablePlan plan = query.plan().tablePlan();
         if (archive == null
-                || shape == null
                 || plan == null
                 || plan.outputs().size() != described.size()
                 || !computable(plan, archive)) {
             return null;
         }
+        ConditionTranslator.Translation where = ConditionTranslator.translate(
+                block.select().conjuncts(), name -> archive.layout().column(name.name()), query.volatility());
+        if (!where.filter().isKnown()) {
+            return null;
+        }
         List<TablePlan.SortKey> keys = plan.order();
-        if (keys.isEmpty() && plan.groups() != null && block.has(QueryBlock.Clause.GROUP)) {
+        if (keys.isEmpty() && plan.groups() != null && !block.select().groupBy().isEmpty()) {
             // MariaDB sorts groups unasked, and people rely on it. MySQL promises no order.
             keys = plan.groups().stream()
                     .map(column -> new TablePlan.SortKey(Term.of(column), false))
@@ -119,13 +116,23 @@ public record MergeTemplate(
                         described,
                         encoders,
                         block,
-                        shape.constants(),
-                        block.items().stream()
-                                        .anyMatch(
-                                                item -> sql.is(item.expression().to() - 1, "*"))
+                        where,
+                        block.select().items().stream().anyMatch(item -> item.expression() instanceof Star)
                                 ? sameWidth(archive)
                                 : "",
                         new GuardReader(context, archive).anyHotQuery(columns));
+    }
+
+    /** Whether the block is all of the statement, reads one table, and has no clause that a plan leaves out. */
+    private static boolean readsOneTable(QueryStructure structure, QueryBlock block) {
+        Select select = block.select();
+        return structure.blocks().size() == 1
+                && block.tables().size() == 1
+                && !block.tables().get(0).partitioned()
+                && select.having() == null
+                && select.tail().isPlain()
+                && !select.countsFoundRows()
+                && select.groupBy().stream().noneMatch(OrderKey::descending);
     }
 
     private static boolean computable(TablePlan plan, ArchiveHandle archive) {
@@ -150,7 +157,7 @@ public record MergeTemplate(
 
     /** Whether the token there is a constant by itself, which {@link #bind} reads afresh. */
     public boolean takesAnyLiteralAt(int index) {
-        return constants.contains(new Span(index, index + 1));
+        return where.constants().stream().anyMatch(constant -> constant.span().equals(new Span(index, index + 1)));
     }
 
     /** Null if only the server can compare one of this statement's constants, or must warn of one. */
@@ -160,8 +167,10 @@ public record MergeTemplate(
         FilterBinder.Bound bound = new FilterBinder(
                         archive::order, context.state().zone())
                 .bind(
-                        plan.where(),
-                        values.of(constants.stream().map(sql::expressionAt).toList()));
+                        where.filter(),
+                        values.of(where.constants().stream()
+                                .map(constant -> sql.expressionAt(constant.span()))
+                                .toList()));
         return limit == null || !bound.exact() || values.raisedWarnings()
                 ? null
                 : new MergeRead(readContext, context, this, bound.filter(), limit);

@@ -3,6 +3,7 @@ package io.coldgate.execution.query;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.FileFinder;
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
@@ -23,6 +24,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.StageRead;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
@@ -125,22 +127,24 @@ public final class QueryRunner {
     private Outcome read(
             QueryStructure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
 
-        MergeTemplate template = readContext.uses(Optimisation.MERGE)
-                ? MergeTemplate.of(readContext, context, catalog, structure, described)
-                : null;
+        QueryContext query = QueryContext.of(readContext.planning(context, catalog), structure);
+        MergeTemplate template =
+                readContext.uses(Optimisation.MERGE) ? MergeTemplate.of(context, catalog, query, described) : null;
         MergeRead merge = template == null ? null : template.bind(readContext, context, structure.sql());
         if (explain) {
             explain(
                     merge != null
                             ? List.of(merge.explain())
-                            : new StageRead(readContext, context, catalog, structure, described).explain(),
+                            : new StageRead(readContext, context, catalog, query, described).explain(),
+                    query.plan().failure(),
                     sink);
             return new Outcome("explain");
         }
         if (merge != null) {
             return new Outcome("merge", merge.run(sink), asSent ? template : null);
         }
-        new StageRead(readContext, context, catalog, structure, described).run(sink);
+        context.stats().add(ScanStats.Counter.UNPLANNED, query.plan().failure() == null ? 0 : 1);
+        new StageRead(readContext, context, catalog, query, described).run(sink);
         return new Outcome("stage");
     }
 
@@ -193,7 +197,7 @@ public final class QueryRunner {
         }
     }
 
-    private void explain(List<ExplainRow> explanations, ResultSink sink) {
+    private void explain(List<ExplainRow> explanations, @Nullable String unplanned, ResultSink sink) {
         InlineTable rows = new InlineTable(
                 context, Long.MAX_VALUE, "plan", "table path pushed_filter columns #files #files_in_range finished_by");
         for (ExplainRow each : explanations) {
@@ -215,7 +219,7 @@ public final class QueryRunner {
                     each.columns().stream().map(Column::name).collect(joining(", ")),
                     found.files().size() + found.withoutKey() + found.outOfRange(),
                     found.files().size() + found.withoutKey(),
-                    each.finish());
+                    each.finish() + (unplanned == null ? "" : "; no plan, because " + unplanned));
         }
         context.forward(rows.select() + StatementContext.NO_LIMIT, sink);
     }

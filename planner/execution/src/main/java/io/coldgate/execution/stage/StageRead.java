@@ -22,7 +22,6 @@ import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import java.util.BitSet;
@@ -65,13 +64,13 @@ public final class StageRead {
             ReadContext readContext,
             StatementContext context,
             CatalogSnapshot catalog,
-            QueryStructure structure,
+            QueryContext queryContext,
             List<ResultColumn> described) {
         this.readContext = readContext;
         this.catalog = catalog;
-        this.queryContext = QueryContext.of(readContext.planning(context, catalog), structure);
+        this.queryContext = queryContext;
         this.context = context;
-        this.sql = structure.sql();
+        this.sql = queryContext.sql();
         this.described = described;
         this.sqlMode = new TreeSet<>(context.state().sqlMode());
         for (int i : sql.all()

@@ -7,6 +7,7 @@ import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Query.Select;
 import io.coldgate.sql.tree.TableExpression;
 import io.coldgate.sql.tree.TableExpression.Join;
@@ -42,6 +43,14 @@ public final class NameBinder {
     public @Nullable Binding bind(ColumnRef name) {
         return bound.computeIfAbsent(name, unused -> Optional.ofNullable(search(name)))
                 .orElse(null);
+    }
+
+    /** What the names in a node stand for, each once, without those in its subqueries. */
+    public List<Binding> bindAll(Node node) {
+        return node.own(ColumnRef.class).stream()
+                .flatMap(name -> Stream.ofNullable(bind(name)))
+                .distinct()
+                .toList();
     }
 
     private @Nullable Binding search(ColumnRef name) {

@@ -1,10 +1,9 @@
 package io.coldgate.plan.bind;
 
 import io.coldgate.core.table.Column;
+import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
-import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryExpression;
@@ -32,6 +31,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -44,8 +44,9 @@ import org.jspecify.annotations.Nullable;
 public final class TableColumns {
     private final QueryStructure structure;
     private final Statement sql;
-    private final Map<TableRef, ArchivedTableInfo> archives;
-    private final SessionProbe session;
+    private final Function<TableRef, @Nullable TableLayout> layouts;
+    private final @Nullable String currentSchema;
+    private final Function<String, @Nullable List<ResultColumn>> describe;
     private final Map<TableRef, List<TableColumn>> columns = new HashMap<>();
     private final Map<QueryBlock, List<OutputColumn>> outputs = new HashMap<>();
 
@@ -54,11 +55,22 @@ public final class TableColumns {
     /** For each table, the lower-case names that the server has been asked about. */
     private final Map<TableRef, Set<String>> asked = new HashMap<>();
 
-    public TableColumns(QueryStructure structure, Map<TableRef, ArchivedTableInfo> archives, SessionProbe session) {
+    /**
+     * Lists nothing yet.
+     *
+     * @param layouts gives null for a table that is not archived
+     * @param describe gives the columns of a query, or null if the server rejects it
+     */
+    public TableColumns(
+            QueryStructure structure,
+            Function<TableRef, @Nullable TableLayout> layouts,
+            @Nullable String currentSchema,
+            Function<String, @Nullable List<ResultColumn>> describe) {
         this.structure = structure;
         this.sql = structure.sql();
-        this.archives = archives;
-        this.session = session;
+        this.layouts = layouts;
+        this.currentSchema = currentSchema;
+        this.describe = describe;
     }
 
     /** For a table that only the server knows, these are the visible columns and those that a name has led to so far. */
@@ -75,14 +87,14 @@ public final class TableColumns {
 
     /** Whether only the server knows the table's columns. */
     boolean isForeign(TableRef table) {
-        return table.query() == null && table.node() instanceof NamedTable && !archives.containsKey(table);
+        return table.query() == null && table.node() instanceof NamedTable && layouts.apply(table) == null;
     }
 
     private void list(TableRef table, List<TableColumn> list) {
-        ArchivedTableInfo archive = archives.get(table);
+        TableLayout layout = layouts.apply(table);
         QueryExpression query = table.query();
-        if (archive != null) {
-            for (Column column : archive.layout().columns()) {
+        if (layout != null) {
+            for (Column column : layout.columns()) {
                 list.add(new TableColumn(
                         table, list.size(), column.name(), column.type().family(), column, !column.invisible(), false));
             }
@@ -104,14 +116,15 @@ public final class TableColumns {
     }
 
     private void describe(TableRef table, String selected, List<TableColumn> list) {
-        List<ResultColumn> described = session.tryDescribe("SELECT " + selected + " FROM " + sql.text(table.node()));
+        List<ResultColumn> described = describe.apply("SELECT " + selected + " FROM " + sql.text(table.node()));
         for (ResultColumn column : described == null ? List.<ResultColumn>of() : described) {
             String name = sql.dialect().fromRaw(column.names().get(4));
             list.add(new TableColumn(table, list.size(), name, column.family(), null, selected.equals("*"), false));
         }
     }
 
-    private List<String> names(QueryExpression query) {
+    /** The names of a query's columns. */
+    public List<String> names(QueryExpression query) {
         if (!query.columnNames().isEmpty()) {
             return query.columnNames();
         }
@@ -206,7 +219,7 @@ public final class TableColumns {
 
     /** Whether {@code schema.qualifier.column} can mean a column of this table. */
     public boolean isCalled(TableRef table, @Nullable String schema, String qualifier) {
-        TableName name = schema == null ? null : table.table(session.state().schema());
+        TableName name = schema == null ? null : table.table(currentSchema);
         return same(qualifier, table.alias()) && (schema == null || name == null || same(schema, name.schema()));
     }
 

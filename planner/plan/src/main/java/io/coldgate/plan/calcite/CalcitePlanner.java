@@ -3,11 +3,10 @@ package io.coldgate.plan.calcite;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.table.TableLayout;
-import io.coldgate.core.value.ColumnType;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.model.TablePlan;
 import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.calcite.config.CalciteConnectionConfig;
 import org.apache.calcite.jdbc.CalciteSchema;
 import org.apache.calcite.jdbc.JavaTypeFactoryImpl;
@@ -15,72 +14,79 @@ import org.apache.calcite.plan.RelOptCluster;
 import org.apache.calcite.plan.hep.HepPlanner;
 import org.apache.calcite.plan.hep.HepProgram;
 import org.apache.calcite.prepare.CalciteCatalogReader;
+import org.apache.calcite.rel.RelRoot;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.schema.impl.AbstractTable;
-import org.apache.calcite.sql.SqlBasicFunction;
-import org.apache.calcite.sql.SqlFunction;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.parser.SqlParseException;
 import org.apache.calcite.sql.parser.SqlParser;
-import org.apache.calcite.sql.type.OperandTypes;
-import org.apache.calcite.sql.type.ReturnTypes;
-import org.apache.calcite.sql.type.SqlTypeName;
-import org.apache.calcite.sql.type.SqlTypeTransforms;
 import org.apache.calcite.sql.util.SqlOperatorTables;
 import org.apache.calcite.sql.validate.SqlValidator;
 import org.apache.calcite.sql.validate.SqlValidatorUtil;
 import org.apache.calcite.sql2rel.SqlToRelConverter;
 import org.apache.calcite.sql2rel.StandardConvertletTable;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Has Calcite turn a {@link QueryShape} into relational algebra, once for each shape.
- *
- * <p>Calcite is told that every column and constant has the same nullable type, and not to simplify. Its casts and
- * arithmetic are not MySQL's, so it must supply the structure and nothing else.
- */
+/** Has Calcite parse and plan a {@link QueryShape}, and keeps the plan for every later query of that shape. */
 public final class CalcitePlanner {
-    static final SqlFunction CONSTANT = SqlBasicFunction.create(
-            "K",
-            ReturnTypes.explicit(SqlTypeName.DOUBLE).andThen(SqlTypeTransforms.FORCE_NULLABLE),
-            OperandTypes.NUMERIC);
+    /** A table of which nothing is known, to stand for rows that are not from a table. */
+    static final String UNKNOWN_ROWS = "UNKNOWN_ROWS";
 
+    private static final String WARM_UP = """
+            SELECT T0.C0, COUNT(*) FROM T0 LEFT JOIN T1 ON T0.C0 = T1.C0 WHERE "STRICT_RESTRICTION:BOOLEAN:WHERE"(0, T1.C0)
+            GROUP BY T0.C0 ORDER BY 1 FETCH NEXT ? ROWS ONLY""";
     private static final Logger LOG = LoggerFactory.getLogger(CalcitePlanner.class);
 
-    private record Key(List<Column> columns, String shape) {}
-
-    private final Cache<Key, Optional<TablePlan>> plans = Caffeine.newBuilder()
+    private final Cache<QueryShape, ShapePlan> plans = Caffeine.newBuilder()
             .maximumWeight(16 << 20)
-            .<Key, Optional<TablePlan>>weigher(
-                    (key, plan) -> 500 + 8 * key.shape().length())
+            .<QueryShape, ShapePlan>weigher((shape, plan) -> 500
+                    + 2 * shape.sql().length()
+                    + 32 * shape.tables().stream().mapToInt(List::size).sum())
             .build();
 
-    /** Null if the statement does anything that is not on the list of what the gateway can finish. */
-    public @Nullable TablePlan plan(TableLayout layout, QueryShape shape) {
-        return plans.get(new Key(layout.columns(), shape.text()), CalcitePlanner::convert)
-                .orElse(null);
+    ShapePlan plan(QueryShape shape) {
+        return plans.get(shape, CalcitePlanner::planAfresh);
     }
 
     /** Loads Calcite, which takes a second or two, so that the first client does not wait for it. */
     public void warmUp() {
-        Column column = new Column(1, 0, "c", ColumnType.of("int"), true, false);
-        Key key =
-                new Key(List.of(column), "SELECT c1, COUNT(*) FROM t WHERE c1 IN (K(0), K(1)) GROUP BY c1 ORDER BY c1");
-        plans.put(key, convert(key));
+        List<QueryShape.Field> table = List.of(new QueryShape.Field(TypeFamily.INTEGER, null));
+        plan(new QueryShape(WARM_UP, List.of(table, table)));
     }
 
-    private static Optional<TablePlan> convert(Key key) {
+    private static ShapePlan planAfresh(QueryShape shape) {
+        try {
+            RelRoot root = convert(shape);
+            List<Column> columns = shape.tables().size() != 1
+                    ? List.of()
+                    : shape.tables().get(0).stream()
+                            .flatMap(field -> Stream.ofNullable(field.archived()))
+                            .toList();
+            TablePlan tablePlan = columns.isEmpty()
+                    ? null
+                    : new PlanReader(columns).read(root).orElse(null);
+            return new ShapePlan(FilterPlacement.scansOf(root.rel), tablePlan, null);
+        } catch (SqlParseException | RuntimeException | AssertionError | StackOverflowError e) {
+            // The stage path does not need a plan.
+            LOG.debug("no plan for {}", shape.sql(), e);
+            return ShapePlan.failed("Calcite cannot plan its shape");
+        }
+    }
+
+    private static RelRoot convert(QueryShape shape) throws SqlParseException {
         CalciteSchema schema = CalciteSchema.createRootSchema(false);
-        schema.add("T", new Table(key.columns()));
-        RelDataTypeFactory types = new JavaTypeFactoryImpl();
+        schema.add(UNKNOWN_ROWS, new ShapeTable(-1, List.of()));
+        for (int i = 0; i < shape.tables().size(); i++) {
+            schema.add("T" + i, new ShapeTable(i, shape.tables().get(i)));
+        }
+        RelDataTypeFactory types = new JavaTypeFactoryImpl(new MySqlTypes());
         CalciteCatalogReader catalog =
                 new CalciteCatalogReader(schema, List.of(), types, CalciteConnectionConfig.DEFAULT);
         SqlValidator validator = SqlValidatorUtil.newValidator(
-                SqlOperatorTables.chain(SqlOperatorTables.of(CONSTANT), SqlStdOperatorTable.instance()),
+                SqlOperatorTables.chain(new MySqlOperators(), SqlStdOperatorTable.instance()),
                 catalog,
                 types,
                 SqlValidator.Config.DEFAULT.withTypeCoercionEnabled(false).withIdentifierExpansion(true));
@@ -91,30 +97,29 @@ public final class CalcitePlanner {
                 RelOptCluster.create(new HepPlanner(HepProgram.builder().build()), new RexBuilder(types)),
                 StandardConvertletTable.INSTANCE,
                 SqlToRelConverter.config()
-                        .withInSubQueryThreshold(Integer.MAX_VALUE)
+                        .withExpand(false)
                         .addRelBuilderConfigTransform(builder -> builder.withSimplify(false)));
-        try {
-            return new PlanReader(key.columns())
-                    .read(converter.convertQuery(SqlParser.create(key.shape()).parseQuery(), true, true));
-        } catch (SqlParseException | RuntimeException | AssertionError | StackOverflowError e) {
-            // The stage path does not need a plan.
-            LOG.debug("no plan for {}", key.shape(), e);
-            return Optional.empty();
-        }
+        return converter.convertQuery(SqlParser.create(shape.sql()).parseQuery(), true, true);
     }
 
-    private static final class Table extends AbstractTable {
-        private final List<Column> columns;
+    /** One of a shape's tables. */
+    static final class ShapeTable extends AbstractTable {
+        private final int number;
+        private final List<QueryShape.Field> fields;
 
-        Table(List<Column> columns) {
-            this.columns = columns;
+        ShapeTable(int number, List<QueryShape.Field> fields) {
+            this.number = number;
+            this.fields = fields.isEmpty() ? List.of(new QueryShape.Field(null, null)) : fields;
+        }
+
+        int number() {
+            return number;
         }
 
         @Override
         public RelDataType getRowType(RelDataTypeFactory types) {
             RelDataTypeFactory.Builder row = types.builder();
-            columns.forEach(
-                    column -> row.add("C" + column.id(), SqlTypeName.DOUBLE).nullable(true));
+            fields.forEach(field -> row.add("C" + row.getFieldCount(), MySqlTypes.of(field, types)));
             return row.build();
         }
     }

@@ -1,5 +1,5 @@
 /**
- * Turns a statement's shape into a plan with Calcite, and caches the plan. Calcite supplies structure only, and never
- * evaluates a value.
+ * Has Calcite plan a whole query, once for each shape. Calcite decides which conditions reach which table, and whether
+ * the gateway can finish the query itself. It never evaluates a value, since its casts and arithmetic are not MySQL's.
  */
 package io.coldgate.plan.calcite;

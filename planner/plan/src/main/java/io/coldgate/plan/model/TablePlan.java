@@ -9,11 +9,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A query over one table that the gateway can finish itself.
+ * What a query over one table does with the rows that match, where the gateway can do that itself.
  *
  * @param groups null if the query does not aggregate
  */
-public record TablePlan(UnboundFilter where, @Nullable List<Column> groups, List<Term> outputs, List<SortKey> order) {
+public record TablePlan(@Nullable List<Column> groups, List<Term> outputs, List<SortKey> order) {
     /** How a term is computed from its column. */
     public enum Operation {
         VALUE,

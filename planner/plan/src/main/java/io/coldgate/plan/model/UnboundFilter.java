@@ -7,6 +7,28 @@ import java.util.List;
 /** A WHERE clause with NOT pushed inwards and its constants still to be filled in. */
 public sealed interface UnboundFilter {
 
+    /** Whether no part of it is {@link Unknown}. */
+    default boolean isKnown() {
+        return this instanceof Junction junction
+                ? junction.parts().stream().allMatch(UnboundFilter::isKnown)
+                : !(this instanceof Unknown);
+    }
+
+    /** Whether its unknown parts make it keep every row, whatever its constants are. */
+    default boolean keepsAll() {
+        if (this instanceof Junction junction && !junction.parts().isEmpty()) {
+            return junction.all()
+                    ? junction.parts().stream().allMatch(UnboundFilter::keepsAll)
+                    : junction.parts().stream().anyMatch(UnboundFilter::keepsAll);
+        }
+        return this instanceof Unknown;
+    }
+
+    /** A part that only the server can evaluate. */
+    enum Unknown implements UnboundFilter {
+        PART
+    }
+
     /** AND if {@code all}, else OR. */
     record Junction(boolean all, List<UnboundFilter> parts) implements UnboundFilter {}
 

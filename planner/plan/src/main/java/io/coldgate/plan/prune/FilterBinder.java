@@ -75,7 +75,9 @@ public final class FilterBinder {
                                     : Filter.none())
                     : Bound.UNKNOWN;
         }
-        UnboundFilter.NullCheck check = (UnboundFilter.NullCheck) condition;
+        if (!(condition instanceof UnboundFilter.NullCheck check)) {
+            return Bound.UNKNOWN;
+        }
         // On a NOT NULL column, IS NULL can find zero dates, or the last AUTO_INCREMENT id.
         return check.column().nullable()
                 ? exactly(new Filter.NullTest(check.column(), check.isNull()))

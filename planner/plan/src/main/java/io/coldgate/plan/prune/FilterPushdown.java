@@ -1,110 +1,110 @@
 package io.coldgate.plan.prune;
 
 import io.coldgate.core.filter.Filter;
-import io.coldgate.core.filter.ValueRange;
 import io.coldgate.core.table.Column;
-import io.coldgate.plan.calcite.QueryShape;
-import io.coldgate.plan.catalog.ArchivedTableInfo;
+import io.coldgate.plan.bind.Binding;
+import io.coldgate.plan.bind.TableColumn;
+import io.coldgate.plan.calcite.StatementPlan.Restriction;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.model.Optimisation;
-import io.coldgate.plan.model.TablePlan;
-import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.plan.session.SessionProbe;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
-import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
-import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Collectors;
 
-/** Finds the conditions that archived rows must meet to matter to a statement, for one use of a table. */
+/** Gives the filters that archived rows must pass to matter to a statement, for one use of a table. */
 public final class FilterPushdown {
     private final QueryContext context;
-    private final Statement sql;
     private final TableRef table;
-    private final ArchivedTableInfo archive;
     private final List<Filter> filters = new ArrayList<>();
     private final List<Expression> settled = new ArrayList<>();
 
     public FilterPushdown(QueryContext context, TableRef table) {
         this.context = context;
-        this.sql = context.sql();
         this.table = table;
-        this.archive = context.archive(table);
         if (!context.session().state().ordinaryMode() || !context.uses(Optimisation.PRUNING)) {
             return;
         }
-        boolean padded = false;
-        for (TableRef level = table; level != null; level = user(level.block())) {
-            QueryBlock block = level.block();
-            for (TableRef joined : block.tables()) {
-                if (block.joinsLeftToRight() && (joined.equals(level) || !joined.leftJoined())) {
-                    boolean mayBePadded = padded || (!joined.equals(level) && block.hasOuterJoin());
-                    sql.conjuncts(joined.on()).forEach(conjunct -> push(conjunct, mayBePadded, false));
-                }
+        List<Restriction> own = ownRestrictions();
+        for (Restriction restriction : own) {
+            FilterBinder.Bound bound = bind(restriction);
+            add(bound.filter());
+            if (bound.exact()) {
+                settled.add(restriction.condition());
             }
-            padded |= block.hasOuterJoin();
-            for (Span conjunct : sql.conjuncts(block.clause(Clause.WHERE))) {
-                push(conjunct, padded, level.equals(table) && !padded);
-            }
+        }
+        // A CTE's table is scanned once for each use of the CTE, and a row matters if any of the scans wants it.
+        Set<Span> applied = own.stream().map(each -> each.condition().span()).collect(Collectors.toSet());
+        List<List<Filter>> scans = context.plan().scansOf(table).stream()
+                .map(scan -> scan.stream()
+                        .filter(restriction ->
+                                !applied.contains(restriction.condition().span()))
+                        .map(restriction -> bind(restriction).filter())
+                        .toList())
+                .toList();
+        if (scans.size() == 1) {
+            scans.get(0).forEach(this::add);
+        } else if (!scans.isEmpty()) {
+            add(Filter.or(scans.stream().map(Filter::and).toList()));
         }
     }
 
-    /** The one place that uses the block as a table, if filtering that place's rows is filtering the block's. */
-    private @Nullable TableRef user(QueryBlock block) {
-        QueryExpression query = block.query();
-        boolean transparent = query.only() != null
-                && query.users().size() == 1
-                && !block.has(Clause.LIMIT)
-                && !block.has(Clause.OTHER)
-                && !context.numbersRows(block)
-                && !context.isVolatile(block.span())
-                && !sql.has(block.clause(Clause.GROUP), Set.of("ROLLUP"));
-        return transparent ? query.users().get(0) : null;
+    /** Where no join can pad the table with NULLs, its block's WHERE applies to its rows with or without a plan. */
+    private List<Restriction> ownRestrictions() {
+        return table.mayBePadded()
+                ? List.of()
+                : table.block().select().conjuncts().stream()
+                        .map(this::ownRestriction)
+                        .toList();
     }
 
-    /** @param padded whether an outer join can make a row of NULLs where the table's row is taken away */
-    private void push(Span conjunct, boolean padded, boolean own) {
-        QueryShape shape = QueryShape.ofCondition(sql, conjunct, this::columnOf, !context.isVolatile(sql.all()));
-        TablePlan plan = shape == null ? null : context.planning().planner().plan(archive.layout(), shape);
-        if (shape == null || plan == null) {
-            return;
-        }
-        if (shape.readsClock()) {
-            context.session().stopClock();
-        }
-        FilterBinder.Bound bound = new FilterBinder(
-                        archive::order, context.session().state().zone())
-                .bind(
-                        plan.where(),
-                        new ConstantEvaluator(context.session(), sql)
-                                .of(shape.constants().stream()
-                                        .map(sql::expressionAt)
-                                        .toList()));
-        if (!padded || !bound.filter().mayMatch((column, order) -> ValueRange.ONLY_NULLS)) {
-            filters.add(bound.filter());
-            if (own && bound.exact()) {
-                settled.add(sql.expressionAt(conjunct));
+    private Restriction ownRestriction(Expression conjunct) {
+        Map<Binding, Column> columns = new HashMap<>();
+        for (Binding binding : context.names().bindAll(conjunct)) {
+            if (binding instanceof TableColumn column && column.table().equals(table)) {
+                columns.put(binding, Objects.requireNonNull(column.archived()));
             }
         }
+        return new Restriction(conjunct, columns);
     }
 
-    private @Nullable Column columnOf(ColumnName name) {
-        ColumnResolver.Origin origin = context.columns().resolve(name);
-        return origin != null && origin.filterable() && origin.table().equals(table) ? origin.column() : null;
+    private void add(Filter filter) {
+        if (!filter.equals(Filter.all())) {
+            filters.add(filter);
+        }
+    }
+
+    private FilterBinder.Bound bind(Restriction restriction) {
+        ConditionTranslator.Translation translation = ConditionTranslator.translate(
+                List.of(restriction.condition()),
+                name -> restriction.columns().get(context.names().bind(name)),
+                context.volatility());
+        if (translation.filter().keepsAll()) {
+            return FilterBinder.Bound.UNKNOWN;
+        }
+        SessionProbe session = context.session();
+        if (translation.constants().stream().anyMatch(constant -> FunctionRegistry.calls(constant, Volatility.CLOCK))) {
+            session.stopClock();
+        }
+        return new FilterBinder(context.archive(table)::order, session.state().zone())
+                .bind(translation.filter(), new ConstantEvaluator(session, context.sql()).of(translation.constants()));
     }
 
     public List<Filter> filters() {
         return filters;
     }
 
-    /** The parts of the table's own WHERE that the filters decide completely. */
+    /** The conjuncts of the table's own WHERE that the filters decide completely. */
     public List<Expression> settled() {
         return settled;
     }

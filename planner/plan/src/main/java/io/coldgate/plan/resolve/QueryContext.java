@@ -6,6 +6,7 @@ import io.coldgate.plan.bind.ExpressionTypes;
 import io.coldgate.plan.bind.NameBinder;
 import io.coldgate.plan.bind.TableColumns;
 import io.coldgate.plan.bind.VolatilityCheck;
+import io.coldgate.plan.calcite.StatementPlan;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.session.SessionProbe;
@@ -27,7 +28,8 @@ public record QueryContext(
         NameBinder names,
         ExpressionTypes types,
         VolatilityCheck volatility,
-        ColumnResolver columns) {
+        ColumnResolver columns,
+        StatementPlan plan) {
     public static QueryContext of(PlanningContext planning, QueryStructure structure) {
         String schema = planning.session().state().schema();
         Map<TableRef, ArchivedTableInfo> archives = new LinkedHashMap<>();
@@ -35,15 +37,26 @@ public record QueryContext(
                 .tables()
                 .forEach(table -> Optional.ofNullable(planning.catalog().archived(table.table(schema)))
                         .ifPresent(archive -> archives.put(table, archive)));
-        NameBinder names = new NameBinder(structure, new TableColumns(structure, archives, planning.session()));
+        NameBinder names = new NameBinder(
+                structure,
+                new TableColumns(
+                        structure,
+                        table -> archives.containsKey(table)
+                                ? archives.get(table).layout()
+                                : null,
+                        schema,
+                        planning.session()::tryDescribe));
+        ExpressionTypes types = new ExpressionTypes(structure, names);
+        VolatilityCheck volatility = new VolatilityCheck(structure.sql().root(), planning.catalog()::isStoredFunction);
         return new QueryContext(
                 planning,
                 structure,
                 archives,
                 names,
-                new ExpressionTypes(structure, names),
-                new VolatilityCheck(structure.sql().root(), planning.catalog()::isStoredFunction),
-                new ColumnResolver(structure, names));
+                types,
+                volatility,
+                new ColumnResolver(structure, names),
+                new StatementPlan(planning.planner(), structure, names, types, volatility));
     }
 
     public SessionProbe session() {

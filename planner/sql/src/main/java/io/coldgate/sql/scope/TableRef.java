@@ -68,6 +68,13 @@ public final class TableRef {
         return join != null && join.kind() == Join.Kind.LEFT;
     }
 
+    /** Whether an outer join of its block can put NULLs in place of its row. */
+    public boolean mayBePadded() {
+        return block.joins.stream()
+                .anyMatch(each ->
+                        each.isOuter() && (each.kind() == Join.Kind.LEFT ? each.right() : each.left()).contains(node));
+    }
+
     /** The conjuncts of the ON that joins it, if it is all of that join's right side. */
     public List<Expression> onConjuncts() {
         return join == null || join.on() == null ? List.of() : join.on().conjuncts();

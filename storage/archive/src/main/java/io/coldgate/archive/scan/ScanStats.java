@@ -20,7 +20,8 @@ public final class ScanStats {
         STAGED_ROWS,
         THAWED_ROWS,
         REQUESTS,
-        BYTES
+        BYTES,
+        UNPLANNED
     }
 
     /** Of the pages that were read, those that had a matching row. */
