@@ -19,13 +19,14 @@ public final class Tokens {
 
     private final String raw;
     private final Dialect dialect;
-    private final List<Token> tokens = new ArrayList<>();
+    private final List<Token> tokens;
     private final int[] closing;
     private int parameters;
 
     public Tokens(String raw, Dialect dialect) {
         this.raw = raw;
         this.dialect = dialect;
+        this.tokens = new ArrayList<>();
         Lexer lexer = new Lexer(raw, dialect);
         int unnumbered = 0;
         for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
@@ -43,6 +44,19 @@ public final class Tokens {
             tokens.remove(tokens.size() - 1);
         }
         closing = pairParentheses();
+    }
+
+    private Tokens(Tokens whole, int end) {
+        this.raw = whole.raw;
+        this.dialect = whole.dialect;
+        this.tokens = whole.tokens.subList(0, end);
+        this.closing = whole.closing;
+        this.parameters = whole.parameters;
+    }
+
+    /** The tokens before an index, as if the statement ended there. */
+    public Tokens upTo(int end) {
+        return end >= size() ? this : new Tokens(this, end);
     }
 
     /** An unmatched opening one is paired with the end, so that nothing here fails before the server has its say. */

@@ -19,19 +19,10 @@ public final class Parser {
 
     /** The expression that fills a span, such as all of a table's condition. */
     public static Expression parseExpression(Tokens tokens, Span span) {
-        TokenCursor cursor = new TokenCursor(tokens);
+        TokenCursor cursor = new TokenCursor(tokens.upTo(span.to()));
         cursor.moveTo(span.from());
         return OpaqueParser.recovering(
-                cursor,
-                in -> {
-                    Expression expression = ExpressionParser.expression(in);
-                    if (in.position() != span.to()) {
-                        throw in.unknown();
-                    }
-                    return expression;
-                },
-                in -> in.moveTo(span.to()),
-                opaque -> opaque);
+                cursor, in -> last(in, ExpressionParser.expression(in)), Parser::skipToEnd, opaque -> opaque);
     }
 
     /** A statement that runs to the end of the tokens. */
