@@ -23,7 +23,11 @@ public record FileHeader(
         long opening) {
     static final int SEARCH_BYTES = 256 << 10;
 
-    /** @param known whether a name is that of a column, or of a field that the options account for */
+    /**
+     * Detects a file's header and format from its first bytes.
+     *
+     * @param known whether a name is that of a column, or of a field that the options account for
+     */
     public static FileHeader find(InputFile input, LoadOptions options, Predicate<String> known) {
         try (InputStream in = input.text(options.syntax().encoding())) {
             return new HeaderDetector(input, options, in.readNBytes(SEARCH_BYTES)).find(known);
