@@ -27,6 +27,7 @@ import io.coldgate.sql.tree.Expression.Quantified;
 import io.coldgate.sql.tree.Expression.Subquery;
 import io.coldgate.sql.tree.Expression.Unary;
 import io.coldgate.sql.tree.Expression.When;
+import io.coldgate.sql.tree.Opaque;
 import io.coldgate.sql.tree.Operator;
 import io.coldgate.sql.tree.Query.ValuesQuery;
 import java.util.HashMap;
@@ -156,7 +157,14 @@ public final class ExpressionTypes {
     private @Nullable TypeFamily arithmetic(Operator operator, List<Expression> operands) {
         if (!Set.of(Operator.PLUS, Operator.MINUS, Operator.TIMES, Operator.DIVIDE, Operator.MOD)
                 .contains(operator)) {
-            return TypeFamily.INTEGER;
+            // On MySQL, a bit operator gives a binary string for binary strings, which the protocol describes as text.
+            TypeFamily first = of(operands.get(0));
+            boolean maybeBinary = first == null || first == TypeFamily.BINARY || first == TypeFamily.TEXT;
+            return maybeBinary
+                            && operator != Operator.DIV
+                            && !structure.sql().dialect().version().mariaDb()
+                    ? null
+                    : TypeFamily.INTEGER;
         }
         TypeFamily result = operator == Operator.DIVIDE ? TypeFamily.DECIMAL : TypeFamily.INTEGER;
         for (Expression operand : operands) {
@@ -175,12 +183,17 @@ public final class ExpressionTypes {
     private @Nullable TypeFamily of(Call call) {
         SqlFunction function = FunctionRegistry.find(call);
         List<Expression> arguments = call.arguments();
-        if (function == null || function.result() != null || arguments.isEmpty()) {
-            return function == null ? null : function.result();
+        // Unknown syntax can set the type, as RETURNING does in JSON_VALUE.
+        if (function == null || call.quoted() || arguments.stream().anyMatch(Opaque.class::isInstance)) {
+            return null;
+        }
+        if (function.result() != null || arguments.isEmpty()) {
+            return function.result();
         }
         return switch (function.name()) {
-            case "MIN", "MAX", "ANY_VALUE", "LAG", "LEAD", "FIRST_VALUE", "LAST_VALUE", "NTH_VALUE" ->
-                of(arguments.get(0));
+            case "MIN", "MAX", "ANY_VALUE", "FIRST_VALUE", "LAST_VALUE", "NTH_VALUE" -> of(arguments.get(0));
+            case "LAG", "LEAD" ->
+                arguments.size() < 3 ? of(arguments.get(0)) : common(List.of(arguments.get(0), arguments.get(2)));
             case "SUM", "AVG" -> arithmetic(Operator.DIVIDE, arguments);
             case "COALESCE", "IFNULL", "GREATEST", "LEAST" -> common(arguments);
             case "IF" -> common(arguments.subList(1, arguments.size()));

@@ -66,6 +66,8 @@ public record SqlFunction(
         USES_TIME_ZONE,
         /** It treats a zero date, or text that spells one, differently under NO_ZERO_DATE and its kin. */
         CHECKS_DATES,
+        /** It reads a DECIMAL first argument as a decimal, and not as a double or an integer. */
+        READS_DECIMAL,
         /** Of a date and time, it reads only the date. */
         READS_DAY,
         /** Of a date and time, it reads nothing finer than the hour. */

@@ -92,6 +92,10 @@ final class CallParser {
         if (function.equals("CHAR") && in.take("USING")) {
             String charset = in.nameOrString().toUpperCase(Locale.ROOT);
             arguments.add(new Keyword(in.since(using), "USING " + charset));
+        } else if (function.equals("WEIGHT_STRING") && in.take("AS")) {
+            DataType type = DataTypeParser.type(in);
+            arguments.add(new Keyword(
+                    in.since(using), "AS " + in.tokens().typed(type.span()).toUpperCase(Locale.ROOT)));
         }
         List<OrderKey> orderBy = QueryParser.orderBy(in, cursor -> cursor.sees("SEPARATOR"));
         Expression separator = in.take("SEPARATOR") ? OperandParser.operand(in) : null;

@@ -6,6 +6,8 @@ import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Is;
+import io.coldgate.sql.tree.Expression.Literal;
 import io.coldgate.sql.tree.Identifier;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Opaque;
@@ -79,6 +81,11 @@ final class OpaqueParser {
         } else if (token.in(Keywords.NILADIC)) {
             in.next();
             found.add(new Call(in.since(start), null, token.text(), false, List.of(), null, null));
+        } else if (in.sees("DEFAULT", "(") && in.peek(2).isName()) {
+            in.moveTo(start + 2);
+            ColumnRef column = OperandParser.column(in);
+            in.expect(")");
+            found.add(new Call(in.since(start), null, token.text(), false, List.of(column), null, null));
         } else if (token.isName()) {
             Expression name = OperandParser.columnOrStar(in);
             if (name instanceof ColumnRef function && in.sees("(") && !maybeTable) {
@@ -89,7 +96,11 @@ final class OpaqueParser {
                 if (maybeTable && name instanceof ColumnRef table) {
                     found.add(new Identifier(name.span(), table.table(), table.name()));
                 }
-                found.add(name);
+                // IS NULL means more for a NOT NULL date, so an analysis must be able to see that it may apply.
+                found.add(
+                        name instanceof ColumnRef && in.take("IS", "NULL")
+                                ? new Is(in.since(start), name, false, Literal.Kind.NULL)
+                                : name);
             }
         } else {
             in.next();

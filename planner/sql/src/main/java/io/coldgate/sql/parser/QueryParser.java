@@ -1,6 +1,7 @@
 package io.coldgate.sql.parser;
 
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.tree.Expression;
@@ -201,15 +202,18 @@ final class QueryParser {
         Expression where = in.take("WHERE") ? ExpressionParser.whole(in) : null;
         List<OrderKey> groupBy = List.of();
         boolean rollup = false;
+        int grouping = in.position();
         if (in.take("GROUP", "BY")) {
             rollup = !in.mariaDb() && in.sees("ROLLUP", "(") && in.take("ROLLUP");
             groupBy = rollup ? in.enclosedList(QueryParser::key) : in.list(QueryParser::key);
             rollup |= in.take("WITH", "ROLLUP");
         }
+        Span groupByClause = in.since(grouping);
         Expression having = in.take("HAVING") ? ExpressionParser.whole(in) : null;
         List<Window.Definition> windows = in.take("WINDOW") ? in.list(QueryParser::window) : List.of();
         Tail tail = ordered ? tail(in, into) : new Tail(List.of(), null, null, into, locks(in));
-        return new Select(in.since(start), options, items, from, where, groupBy, rollup, having, windows, tail);
+        return new Select(
+                in.since(start), options, items, from, where, groupBy, rollup, groupByClause, having, windows, tail);
     }
 
     static SelectItem item(TokenCursor in) {

@@ -1,10 +1,12 @@
 package io.coldgate.sql.scope;
 
 import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Opaque;
 import io.coldgate.sql.tree.Query.Select;
 import io.coldgate.sql.tree.TableExpression;
 import io.coldgate.sql.tree.TableExpression.Join;
@@ -122,9 +124,17 @@ public final class QueryBlock {
                 || select.own(Call.class).stream().anyMatch(FunctionRegistry::callsAggregate);
     }
 
-    /** Whether it calls a window function, whose result depends on a row's place among its neighbours. */
+    /** Whether it may call a window function, whose result depends on a row's place among its neighbours. */
     public boolean hasWindowFunction() {
-        return select.own(Call.class).stream().anyMatch(call -> call.window() != null);
+        return select.own(Call.class).stream().anyMatch(call -> call.window() != null)
+                || select.own(Opaque.class).stream()
+                        .flatMap(opaque -> opaque.own(Call.class).stream())
+                        .anyMatch(QueryBlock::canTakeWindow);
+    }
+
+    private static boolean canTakeWindow(Call call) {
+        SqlFunction function = FunctionRegistry.find(call);
+        return function != null && function.kind() != SqlFunction.Kind.SCALAR;
     }
 
     public boolean hasOuterJoin() {

@@ -30,7 +30,11 @@ public final class Edits {
 
     /** Writes text after a node, or after the replacement that ends with it. */
     public void append(Node node, String raw) {
-        append(node.span().to() - 1, raw);
+        append(node.span(), raw);
+    }
+
+    public void append(Span span, String raw) {
+        append(span.to() - 1, raw);
     }
 
     /** Writes text before a node that does not start the statement. A replacement of the node leaves it there. */

@@ -7,6 +7,7 @@ import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.parser.Parser;
 import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Node;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -90,6 +91,11 @@ public final class Statement {
                         && !parent.unwrapped().span().equals(parent.span())
                 ? wrapped(parent)
                 : expression;
+    }
+
+    /** The call of one of these functions that has the expression as a whole argument, or null. */
+    public @Nullable Call callAround(Expression argument, String... functions) {
+        return parent(wrapped(argument)) instanceof Call call && call.is(functions) ? call : null;
     }
 
     public boolean hasParameters() {

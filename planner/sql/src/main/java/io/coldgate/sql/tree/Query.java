@@ -19,6 +19,7 @@ public interface Query extends Node {
      * One query block.
      *
      * @param options the words between SELECT and its list. DISTINCTROW and UNIQUE count as DISTINCT.
+     * @param groupByClause all of GROUP BY with its ROLLUP, which is where a HAVING can be added; empty if it has none
      */
     record Select(
             Span span,
@@ -28,6 +29,7 @@ public interface Query extends Node {
             @Nullable Expression where,
             List<OrderKey> groupBy,
             boolean rollup,
+            Span groupByClause,
             @Nullable Expression having,
             List<Window.Definition> windows,
             Tail tail)
