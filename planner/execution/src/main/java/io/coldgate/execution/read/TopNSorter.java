@@ -3,20 +3,15 @@ package io.coldgate.execution.read;
 import io.coldgate.archive.catalog.ArchiveFile;
 import io.coldgate.archive.scan.RowBatch;
 import io.coldgate.archive.scan.ScanRequest;
-import io.coldgate.archive.store.ScratchFile;
+import io.coldgate.archive.store.ExternalSorter;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.model.SortOrder;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
-import java.util.PriorityQueue;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,23 +22,23 @@ public final class TopNSorter implements AutoCloseable {
     private static final long BUFFER_HEAP_BYTES = 24 << 20;
     private static final long LEAST_BUFFER_BYTES = 2 << 20;
 
-    private record Cursor(@Nullable Object[] row, Iterator<@Nullable Object[]> rest) {}
+    /** A row travels with its keys, so the sorter has nothing else to carry. */
+    private static final Object[] NOTHING = {};
 
     private final SortOrder order;
     private final Limit limit;
     private final Consumer<@Nullable Object[]> output;
-    private final List<@Nullable Object[]> buffer = new ArrayList<>();
-    private final List<ScratchFile> runs = new ArrayList<>();
+    private final ExternalSorter sorter;
     private final MemoryReservation.Hold bufferHeap;
     private final MemoryReservation.Hold runsHeap;
     private @Nullable Object @Nullable [] last;
-    private long bufferBytes;
     private long seen;
 
     /** @param output may be given rows with further values at their end */
     public TopNSorter(MemoryReservation memory, SortOrder order, Limit limit, Consumer<@Nullable Object[]> output) {
         this.bufferHeap = memory.hold();
         this.runsHeap = memory.hold();
+        this.sorter = new ExternalSorter(order::compare);
         this.order = order;
         this.limit = limit;
         this.output = output;
@@ -61,29 +56,21 @@ public final class TopNSorter implements AutoCloseable {
         }
         @Nullable Object[] keyed = order.keyed(row);
         if (last == null || order.compare(keyed, last) < 0) {
-            buffer.add(keyed);
-            bufferBytes += Values.heapBytes(keyed);
+            sorter.add(keyed, NOTHING);
         }
-        if (buffer.size() / 2 >= limit.end()) {
+        long bytes = sorter.bufferedBytes();
+        if (sorter.bufferedRows() / 2 >= limit.end()) {
             trim();
-        } else if (bufferBytes > BUFFER_HEAP_BYTES || !bufferHeap.spare(bufferBytes, LEAST_BUFFER_BYTES)) {
+        } else if (bytes > BUFFER_HEAP_BYTES || !bufferHeap.spare(bytes, LEAST_BUFFER_BYTES)) {
             // One row of each run is in the heap while they are merged.
-            runsHeap.add(MemoryReservation.SCRATCH_FILE_BYTES + bufferBytes / buffer.size());
-            buffer.sort(order::compare);
-            ScratchFile run = new ScratchFile();
-            runs.add(run);
-            buffer.forEach(run::add);
-            buffer.clear();
-            bufferBytes = 0;
+            runsHeap.add(MemoryReservation.SCRATCH_FILE_BYTES + bytes / sorter.bufferedRows());
+            sorter.spill();
         }
         return true;
     }
 
     private void trim() {
-        buffer.sort(order::compare);
-        buffer.subList((int) limit.end(), buffer.size()).clear();
-        last = buffer.get(buffer.size() - 1);
-        bufferBytes = buffer.stream().mapToLong(Values::heapBytes).sum();
+        last = sorter.keepFirst((int) limit.end());
     }
 
     private boolean emit(@Nullable Object[] row) {
@@ -103,7 +90,7 @@ public final class TopNSorter implements AutoCloseable {
 
             @Override
             public Filter bound() {
-                if (last == null && !buffer.isEmpty() && buffer.size() >= limit.end()) {
+                if (last == null && limit.end() > 0 && sorter.bufferedRows() >= limit.end()) {
                     trim();
                 }
                 return last == null ? Filter.all() : order.notAfter(last);
@@ -123,25 +110,13 @@ public final class TopNSorter implements AutoCloseable {
 
     /** Sends the rows that were held back. */
     public void finish() {
-        buffer.sort(order::compare);
-        PriorityQueue<Cursor> heads = new PriorityQueue<>((a, b) -> order.compare(a.row(), b.row()));
-        Consumer<Iterator<@Nullable Object[]>> advance = run -> {
-            if (run.hasNext()) {
-                heads.add(new Cursor(run.next(), run));
-            }
-        };
-        runs.forEach(run ->
-                advance.accept(Stream.generate(run::next).limit(run.remaining()).iterator()));
-        advance.accept(buffer.iterator());
-        while (!heads.isEmpty() && emit(heads.element().row())) {
-            advance.accept(heads.remove().rest());
-        }
+        sorter.drain((keyed, nothing) -> emit(keyed));
     }
 
     @Override
     public void close() {
         bufferHeap.close();
         runsHeap.close();
-        runs.forEach(ScratchFile::close);
+        sorter.close();
     }
 }

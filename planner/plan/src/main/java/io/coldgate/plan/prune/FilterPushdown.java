@@ -55,7 +55,7 @@ public final class FilterPushdown {
         if (scans.size() == 1) {
             scans.get(0).forEach(this::add);
         } else if (!scans.isEmpty()) {
-            add(Filter.or(scans.stream().map(Filter::and).toList()));
+            add(Filter.or(scans.stream().map(Filter::and).distinct().toList()));
         }
     }
 

@@ -35,11 +35,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Rewrites a table's purged files into fewer and better sorted ones, then deletes what has been unused long enough. */
 public final class Compactor {
+    private static final long RUN_HEAP_BYTES = 48 << 20;
+
     /** What a run did. */
     public record Result(int filesRead, int filesWritten, long droppedRows, SweepResult swept) {}
 
@@ -185,24 +188,12 @@ public final class Compactor {
         RowHasher hasher = RewrittenFile.hasher(layout.columns());
         RowSetDigest.Builder read = new RowSetDigest.Builder();
         Outputs outputs = new Outputs();
-        try (ExternalRowSorter sorter =
-                new ExternalRowSorter(layout, shard.orders()::of, ExternalRowSorter.RUN_HEAP_BYTES)) {
-            for (ArchiveFile input : inputs) {
-                StoredFile.follow(shard.store(), table, input)
-                        .ifPresent(stored -> stored.forEachRow(Filter.all(), layout.columns(), (row, rowId) -> {
-                            if (dead.contains(rowId)) {
-                                droppedRows++;
-                            } else {
-                                @Nullable Object[] named = RewrittenFile.withId(row, rowId);
-                                read.add(hasher.hash(named));
-                                sorter.add(named);
-                            }
-                            return true;
-                        }));
-                context.progress().advance(input.rows());
-            }
-            sorter.drain(outputs);
-        }
+        Consumer<Consumer<@Nullable Object[]>> liveRows =
+                sorter -> inputs.forEach(input -> readLive(input, dead, row -> {
+                    read.add(hasher.hash(row));
+                    sorter.accept(row);
+                }));
+        new TenantOrder(layout, shard.orders()::of).sort(liveRows, RUN_HEAP_BYTES, outputs);
         outputs.flush(outputs.rows.size());
         RowSetDigest written = new RowSetDigest(
                 outputs.written.stream().mapToLong(file -> file.digest().rows()).sum(),
@@ -224,8 +215,22 @@ public final class Compactor {
         filesWritten += outputs.written.size();
     }
 
+    /** Hands over each row that is not dead, with its id after its values. */
+    private void readLive(ArchiveFile input, RowIdSet dead, Consumer<@Nullable Object[]> rows) {
+        StoredFile.follow(shard.store(), table, input)
+                .ifPresent(stored -> stored.forEachRow(Filter.all(), layout.columns(), (row, rowId) -> {
+                    if (dead.contains(rowId)) {
+                        droppedRows++;
+                    } else {
+                        rows.accept(RewrittenFile.withId(row, rowId));
+                    }
+                    return true;
+                }));
+        context.progress().advance(input.rows());
+    }
+
     /** Cuts sorted rows into files, between tenants where that leaves a file at least half full. */
-    private final class Outputs implements ExternalRowSorter.Sink {
+    private final class Outputs implements TenantOrder.Sink {
         private final List<RewrittenFile> written = new ArrayList<>();
         private final List<@Nullable Object[]> rows = new ArrayList<>();
         private final int firstId = files.nextId();

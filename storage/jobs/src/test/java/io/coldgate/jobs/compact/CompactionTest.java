@@ -88,18 +88,14 @@ class CompactionTest {
                 .toList();
         List<Object[]> sorted = new ArrayList<>();
         List<Object> newTenants = new ArrayList<>();
-        try (ExternalRowSorter sorter = new ExternalRowSorter(
-                new TableLayout(new TableName("a", "t"), List.of(TENANT, ID), List.of(ID), TENANT, List.of()),
-                type -> ValueOrder.Natural.SIGNED,
-                50_000)) {
-            rows.forEach(sorter::add);
-            sorter.drain((row, newTenant) -> {
-                sorted.add(row);
-                if (newTenant) {
-                    newTenants.add(row[0]);
-                }
-            });
-        }
+        TableLayout layout =
+                new TableLayout(new TableName("a", "t"), List.of(TENANT, ID), List.of(ID), TENANT, List.of());
+        new TenantOrder(layout, type -> ValueOrder.Natural.SIGNED).sort(rows::forEach, 50_000, (row, newTenant) -> {
+            sorted.add(row);
+            if (newTenant) {
+                newTenants.add(row[0]);
+            }
+        });
         assertThat(sorted)
                 .containsExactlyElementsOf(rows.stream()
                         .sorted(Comparator.<Object[], Long>comparing(
