@@ -62,6 +62,12 @@ public record SqlFunction(
         MONOTONIC,
         /** No two calls give the same result. */
         NEVER_REPEATS,
+        /** It keeps only a part or a short digest of its first argument, so that different UUIDs can give one result. */
+        SHORTENS,
+        /** Schemas use it to store a UUID, its first argument, in another form. */
+        RESPELLS_UUID,
+        /** Its result is one of its arguments, other than one that it reads as a {@link ArgumentUse#NUMBER}. */
+        PICKS_ARGUMENT,
         /** The session's time zone can change the result. */
         USES_TIME_ZONE,
         /** It treats a zero date, or text that spells one, differently under NO_ZERO_DATE and its kin. */

@@ -78,6 +78,8 @@ final class OpaqueParser {
             found.add(QueryParser.subquery(in));
         } else if (token.kind() == Token.Kind.VARIABLE || token.kind() == Token.Kind.PARAMETER) {
             found.add(LiteralParser.variableOrPlaceholder(in));
+        } else if (in.sees("NEXT", "VALUE", "FOR") || in.sees("PREVIOUS", "VALUE", "FOR")) {
+            found.add(OperandParser.operand(in));
         } else if (token.in(Keywords.NILADIC)) {
             in.next();
             found.add(new Call(in.since(start), null, token.text(), false, List.of(), null, null));
