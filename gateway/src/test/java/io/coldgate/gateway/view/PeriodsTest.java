@@ -14,6 +14,8 @@ import io.coldgate.plan.view.KeyLookupPath;
 import io.coldgate.plan.view.KeyScope;
 import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.plan.view.ViewSettings;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -24,6 +26,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -149,6 +152,18 @@ class PeriodsTest {
             assertThat(counted).hasSizeGreaterThan(2);
             assertThat(counted.stream().mapToLong(Long::longValue).sum())
                     .isEqualTo(db.number("SELECT COUNT(*) FROM t"));
+        }
+    }
+
+    @Test
+    void theMonotonicDateFunctionsAreThoseThatNeverFall() {
+        for (String name : List.of("DATE", "YEAR", "LAST_DAY", "TO_DAYS", "TO_SECONDS", "YEARWEEK", "MONTH", "DAY")) {
+            long falls = server.call(db -> db.number(
+                    "SELECT COUNT(*) FROM timed.t a JOIN timed.t b ON a.at < b.at WHERE (%1$s(a.at) <= %1$s(b.at)) IS NOT TRUE"
+                            .formatted(name)));
+            assertThat(FunctionRegistry.find(name).has(SqlFunction.Trait.MONOTONIC))
+                    .as(name)
+                    .isEqualTo(falls == 0);
         }
     }
 

@@ -58,8 +58,23 @@ public record SqlFunction(
 
     /** Further facts. */
     public enum Trait {
-        /** The result never falls as the first argument rises, while the others stay the same. */
+        /**
+         * The result never falls as the first argument, a number or a date, rises while the others stay the same. That
+         * must hold for dates such as 2020-02-31 and 2020-03-00 too, so TO_DAYS and LAST_DAY do not have this trait.
+         */
         MONOTONIC,
+        /** It gives a part of a date or time that comes round again, such as the month. */
+        CYCLIC,
+        /** Valid dates with the same result are in the same year. */
+        TELLS_YEAR,
+        /** Valid dates with the same result have the same month of the year. */
+        TELLS_MONTH,
+        /** Valid dates with the same result are less than a week apart. */
+        TELLS_WEEK,
+        /** Valid dates with the same result have the same day of the month. */
+        TELLS_DAY,
+        /** Times with the same result have the same hour of the day. */
+        TELLS_HOUR,
         /** No two calls give the same result. */
         NEVER_REPEATS,
         /** It keeps only a part or a short digest of its first argument, so that different UUIDs can give one result. */

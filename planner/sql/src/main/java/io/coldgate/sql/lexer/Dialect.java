@@ -44,6 +44,11 @@ public record Dialect(
         this(version, charset, ansiQuotes, backslashEscapes, false, false);
     }
 
+    /** The dialect of Coldgate's own connections, and so of the SQL in its configuration. */
+    public static Dialect standard(ServerVersion version) {
+        return new Dialect(version, "utf8mb4", false, true);
+    }
+
     /** Whether both split any text into the same tokens. */
     public boolean lexesAs(Dialect other) {
         return version.equals(other.version)
