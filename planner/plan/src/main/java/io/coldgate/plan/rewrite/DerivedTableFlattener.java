@@ -1,80 +1,66 @@
 package io.coldgate.plan.rewrite;
 
 import io.coldgate.core.table.Column;
-import io.coldgate.plan.catalog.ArchivedTableInfo;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
+import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.TableExpression.DerivedTable;
 import java.util.HashSet;
-import java.util.Objects;
+import java.util.List;
 import java.util.Set;
 
 /**
  * Replaces a derived table that only picks columns and rows of an archived table by that table. Views and BI tools wrap
  * tables so, and the query around them can then be merged, or aggregated in the gateway.
- *
- * @param wrapper the derived table's place in the outer block
  */
-record DerivedTableFlattener(Statement sql, TableRef wrapper, QueryBlock inner, ArchivedTableInfo archive) {
+record DerivedTableFlattener(WrappedTable table) {
     void applyIfSafe(Edits edits) {
-        QueryBlock outer = wrapper.block();
-        TableRef table = inner.tables().get(0);
-        Span where = inner.clause(Clause.WHERE);
-        boolean onlyPicks = inner.span().equals(inner.query().span())
-                && inner.span().to() == (where.isEmpty() ? table.span().to() : where.to())
-                && !(inner.distinct()
-                        || table.partitioned()
-                        || sql.has(where, Set.of("SELECT", ":="))
-                        || sql.has(where, Keywords.VOLATILE));
-        boolean whole = inner.items().size() == 1
-                && sql.is(inner.items().get(0).expression().to() - 1, "*")
-                && archive.layout().columns().stream().noneMatch(Column::invisible);
-        if (!onlyPicks
-                || (!(whole && where.isEmpty()) && outer.tables().size() > 1)
-                || (!whole && !hidesNothingUsed())) {
-            return;
+        TableRef wrapper = table.wrapper();
+        Expression where = table.inner().select().where();
+        boolean plain = wrapper.node() instanceof DerivedTable derived
+                && !derived.lateral()
+                && derived.columns().isEmpty();
+        boolean wholeRows = selectsWholeRows();
+        if (plain
+                && (where == null || isMovable(where))
+                && (wrapper.block().tables().size() == 1 || (wholeRows && where == null))
+                && (wholeRows || hidesNothingUsed())) {
+            table.unwrap(edits);
         }
-        String alias = sql.dialect().name(wrapper.alias());
-        Edits renamed = new Edits(sql);
-        for (ColumnName name : where.indexes()
-                .mapToObj(i -> ColumnName.at(sql, i))
-                .filter(Objects::nonNull)
-                .toList()) {
-            if (archive.layout().column(name.name()) == null
-                    || (name.qualifier() != null && !name.qualifier().equals(table.alias()))) {
-                return;
-            }
-            renamed.replace(
-                    name.span(), alias + "." + sql.get(name.span().to() - 1).text());
-        }
-        edits.replace(wrapper.span(), sql.dialect().toRaw(archive.name().sql()) + " AS " + alias);
-        if (!where.isEmpty()) {
-            outer.restrict(edits, "(" + renamed.render(where) + ")");
-        }
+    }
+
+    /** A stored function is no obstacle, since the server's optimizer moves such a condition too. */
+    private boolean isMovable(Expression where) {
+        return table.condition() != null && !new VolatilityCheck(table.sql().root(), name -> false).isVolatile(where);
+    }
+
+    private boolean selectsWholeRows() {
+        List<SelectItem> items = table.inner().select().items();
+        return items.size() == 1
+                && items.get(0).expression() instanceof Star
+                && table.archive().layout().columns().stream().noneMatch(Column::invisible);
     }
 
     /** Whether each entry is a column under its own name, and the outer block could not tell if there were more. */
     private boolean hidesNothingUsed() {
         Set<Column> shown = new HashSet<>();
-        for (QueryBlock.Item item : inner.items()) {
-            ColumnName name = ColumnName.of(sql, item.expression());
-            Column column = name == null ? null : archive.layout().column(name.name());
+        for (SelectItem item : table.inner().select().items()) {
+            Column column = table.column(item.expression());
             if (column == null || (item.alias() != null && !item.alias().equalsIgnoreCase(column.name()))) {
                 return false;
             }
             shown.add(column);
         }
-        QueryBlock outer = wrapper.block();
-        return outer.items().stream().noneMatch(item -> sql.is(item.expression().to() - 1, "*"))
-                && outer.span()
-                        .indexes()
-                        .filter(i -> !wrapper.span().contains(i) && sql.get(i).isName() && !sql.isCall(i))
-                        .mapToObj(i -> archive.layout().column(sql.name(i)))
+        Select outer = table.wrapper().block().select();
+        return outer.items().stream().noneMatch(item -> item.expression() instanceof Star)
+                && outer.all(ColumnRef.class).stream()
+                        .filter(name -> !table.wrapper().node().contains(name))
+                        .map(name -> table.archive().layout().column(name.name()))
                         .allMatch(column -> column == null || shown.contains(column));
     }
 }

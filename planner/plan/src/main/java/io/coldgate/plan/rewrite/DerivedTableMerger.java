@@ -2,21 +2,36 @@ package io.coldgate.plan.rewrite;
 
 import static java.util.stream.Collectors.joining;
 
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Cast;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Expression.VariableAssignment;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.Query.OrderKey;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.TableExpression.DerivedTable;
+import io.coldgate.sql.tree.TableExpression.Join;
+import io.coldgate.sql.tree.TableExpression.NamedTable;
+import io.coldgate.sql.tree.TableExpression.TableFactor;
+import io.coldgate.sql.tree.TableExpression.TableFunction;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,21 +39,23 @@ import org.jspecify.annotations.Nullable;
  * the server's optimizer does. That block's aggregates and date functions then stand directly over the table.
  */
 final class DerivedTableMerger {
-    private static final Set<String> JSON_READERS = Keywords.of("JSON_EXTRACT JSON_UNQUOTE JSON_VALUE JSON_LENGTH");
-
     private final QueryStructure structure;
-    private final Statement sql;
+    private final DerivedProjection projection;
     private final TableRef wrapper;
     private final QueryBlock outer;
-    private final DerivedProjection projection;
-    private final Map<Span, String> replacements = new LinkedHashMap<>();
+    private final Select select;
+    /** The outer block's nodes, without what is inside its tables. */
+    private final List<Node> nodes;
 
-    DerivedTableMerger(QueryStructure structure, TableRef wrapper, DerivedProjection projection) {
+    private final Map<Node, String> replacements = new LinkedHashMap<>();
+
+    DerivedTableMerger(QueryStructure structure, DerivedProjection projection) {
         this.structure = structure;
-        this.sql = structure.sql();
-        this.wrapper = wrapper;
-        this.outer = wrapper.block();
         this.projection = projection;
+        this.wrapper = projection.table().wrapper();
+        this.outer = wrapper.block();
+        this.select = outer.select();
+        this.nodes = select.all(Node.class, node -> !(node instanceof TableFactor));
     }
 
     /** Edits nothing unless the rows end up aggregated, and each name certainly keeps its meaning. */
@@ -47,67 +64,64 @@ final class DerivedTableMerger {
             return;
         }
         replacements.forEach(edits::replace);
-        edits.replace(wrapper.span(), projection.table());
-        QueryExpression query = projection.query();
-        if (!wrapper.span().contains(query.span().from())) {
+        if (wrapper.node() instanceof NamedTable) {
             // Left as it is, the CTE would still have its rows staged.
-            int width = Math.max(1, query.columnNames().size());
-            edits.replace(query.span(), "SELECT " + String.join(", ", Collections.nCopies(width, "1")));
+            QueryExpression cte = projection.table().inner().query();
+            int width = Math.max(1, cte.columnNames().size());
+            edits.replace(cte.node(), "SELECT " + String.join(", ", Collections.nCopies(width, "1")));
         }
+        projection.table().unwrap(edits);
         structure.keepColumnNames(edits);
-        if (!projection.condition().isEmpty()) {
-            outer.restrict(edits, "(" + projection.condition() + ")");
-        }
     }
 
-    private boolean endsAggregated(QueryBlock block) {
-        QueryExpression query = block.query();
-        return structure.aggregates(block)
-                || block.distinct()
-                || (query.only() != null
-                        && query.users().size() == 1
-                        && query.users().get(0).block().tables().size() == 1
-                        && !block.span().contains(query.users().get(0).span().from())
-                        && endsAggregated(query.users().get(0).block()));
+    private static boolean endsAggregated(QueryBlock block) {
+        if (block.aggregates() || block.distinct()) {
+            return true;
+        }
+        List<TableRef> users = block.query().users();
+        return block.query().only() != null
+                && users.size() == 1
+                && users.get(0).block().tables().size() == 1
+                && !block.query().isRecursive()
+                && endsAggregated(users.get(0).block());
     }
 
     private boolean isPlainBlock() {
         boolean neverPadded = !outer.hasOuterJoin()
                 || (!outer.hasRightJoin() && outer.tables().get(0).equals(wrapper));
         return neverPadded
-                && !outer.hasNaturalJoin()
-                && outer.query().outerOrder().isEmpty()
-                && outer.tables().stream()
-                        .allMatch(table -> table.using().isEmpty()
-                                && !sql.isCall(table.span().from())
-                                && !sql.is(table.span().from(), "LATERAL"))
-                && tokens().noneMatch(
-                                i -> sql.get(i).in(Set.of("SELECT", "VALUES", "OVER", ":=", "DEFAULT", "AGAINST")))
-                && (!sql.has(outer.clause(Clause.GROUP), Set.of("ROLLUP")) || projection.onlyRenames());
+                && outer.query().outerOrderBy().isEmpty()
+                && nodes.stream().noneMatch(DerivedTableMerger::preventsMerging)
+                && (!select.rollup() || projection.onlyRenames());
     }
 
-    /** The block's tokens after SELECT, without its tables. */
-    private Stream<Integer> tokens() {
-        return outer.span()
-                .indexes()
-                .skip(1)
-                .filter(i ->
-                        outer.tables().stream().noneMatch(table -> table.span().contains(i)))
-                .boxed();
+    /** Whether the node may use the wrapper's columns in a way that replacing their names would miss or change. */
+    private static boolean preventsMerging(Node node) {
+        return node instanceof Subquery
+                || node instanceof Opaque
+                || node instanceof VariableAssignment
+                || node instanceof TableFunction
+                || (node instanceof DerivedTable derived && derived.lateral())
+                || (node instanceof Join join
+                        && (join.natural() || !join.using().isEmpty()))
+                || (node instanceof Call call && call.is("DEFAULT"))
+                || DerivedProjection.dependsOnItsBlock(node);
     }
 
     private boolean expandStars() {
-        for (QueryBlock.Item item : outer.items()) {
-            if (sql.is(item.expression().to() - 1, "*")) {
+        for (SelectItem item : select.items()) {
+            if (item.expression() instanceof Star star) {
                 if (outer.tables().size() > 1
-                        || Stream.of(Clause.GROUP, Clause.HAVING, Clause.ORDER).anyMatch(outer::has)) {
+                        || !select.groupBy().isEmpty()
+                        || select.having() != null
+                        || !select.orderBy().isEmpty()) {
                     return false;
                 }
                 replacements.put(
-                        item.expression(),
+                        star,
                         projection.outputs().stream()
-                                .map(output ->
-                                        output.raw() + " AS " + sql.dialect().name(output.name()))
+                                .map(output -> output.raw() + " AS "
+                                        + structure.sql().dialect().name(output.name()))
                                 .collect(joining(", ")));
             }
         }
@@ -115,97 +129,91 @@ final class DerivedTableMerger {
     }
 
     private boolean replaceNames() {
-        return tokens().allMatch(i -> {
-            ColumnName name = ColumnName.at(sql, i);
-            return name != null
-                    ? name.isStar(sql) || replace(name)
-                    : !DerivedProjection.mayBeColumn(sql, i) || isAlias(i) || projection.output(sql.name(i)) == null;
-        });
+        return nodes.stream().allMatch(node -> !(node instanceof ColumnRef name) || replace(name));
     }
 
-    private boolean isAlias(int index) {
-        return outer.items().stream()
-                .anyMatch(item -> item.alias() != null && item.expression().to() == index);
-    }
-
-    private boolean replace(ColumnName name) {
-        Span span = name.span();
-        String qualifier = name.qualifier();
+    /** Returns false if the name might mean something else after the merge. */
+    private boolean replace(ColumnRef name) {
+        String qualifier = name.table();
         if (qualifier != null && !qualifier.equals(wrapper.alias())) {
             return !qualifier.equalsIgnoreCase(wrapper.alias());
         }
-        QueryBlock.Item selected = qualifier == null ? selected(name.name()) : null;
-        if (selected != null && isKey(Clause.ORDER, span)) {
+        SelectItem selected = qualifier == null ? selected(name.name()) : null;
+        if (selected != null && isKey(select.orderBy(), name)) {
             return true;
         }
         DerivedProjection.Output output = projection.output(name.name());
         if (output == null) {
             // An alias or another table's column, which the archived table must not take over.
-            return qualifier == null && !projection.tableHas(name.name());
+            return qualifier == null && projection.table().archive().layout().column(name.name()) == null;
         }
-        boolean afterGrouping = outer.clause(Clause.HAVING).contains(span.from()) && !insideAggregate(span.from());
-        ColumnName selectedName = selected == null ? null : ColumnName.of(sql, selected.expression());
-        boolean twoMeanings = selected != null
-                && (selectedName == null
-                        || !selectedName.name().equalsIgnoreCase(name.name())
-                        || (selectedName.qualifier() != null && !wrapper.alias().equals(selectedName.qualifier())));
-        if ((twoMeanings && (afterGrouping || isKey(Clause.GROUP, span)))
-                || (sql.is(span.from() - 1, ",") && sql.is(sql.enclosing(span.from()) - 1, "CONVERT"))) {
+        boolean afterGrouping = select.having() != null && select.having().contains(name) && !isAggregated(name);
+        boolean twoMeanings = selected != null && !isWrapperColumn(selected.expression(), name.name());
+        if (twoMeanings && (afterGrouping || isKey(select.groupBy(), name))) {
             return false;
         }
-        replacements.put(span, output.raw());
-        return output.plain() || (!afterGrouping && fitsExpression(span, output));
+        replacements.put(name, output.raw());
+        return output.column() != null || (!afterGrouping && fitsExpression(name, output));
     }
 
-    private boolean fitsExpression(Span span, DerivedProjection.Output output) {
-        int at = span.from();
-        boolean grouping = outer.clause(Clause.GROUP).contains(at)
-                || outer.clause(Clause.ORDER).contains(at);
+    private boolean isWrapperColumn(Expression expression, String name) {
+        return expression.unwrapped() instanceof ColumnRef column
+                && column.name().equalsIgnoreCase(name)
+                && (column.table() == null || column.table().equals(wrapper.alias()));
+    }
+
+    /** Whether an expression can stand where the name does, and give what a column that held its value would. */
+    private boolean fitsExpression(ColumnRef name, DerivedProjection.Output output) {
+        boolean aggregated = isAggregated(name);
         // Over no rows, a column beside an aggregate is NULL, and an expression need not be.
-        boolean besideAggregate = structure.aggregates(outer)
-                && !outer.has(Clause.GROUP)
-                && outer.clause(Clause.SELECT).contains(at)
-                && !insideAggregate(at);
+        boolean besideAggregate =
+                outer.aggregates() && select.groupBy().isEmpty() && isIn(select.items(), name) && !aggregated;
         // A constant key could be taken for a position, and an aggregate without its own column for an outer block's.
-        boolean misread =
-                insideAggregate(at) ? outer.outer() != null || sql.has(outer.span(), Set.of("GROUP_CONCAT")) : grouping;
+        boolean misread = aggregated
+                ? outer.outer() != null
+                        || nodes.stream().anyMatch(node -> node instanceof Call call && call.is("GROUP_CONCAT"))
+                : isIn(select.groupBy(), name) || isIn(select.orderBy(), name);
         // MySQL sorts DISTINCT rows only by what it can make from the selected columns.
-        boolean sortsDistinct = outer.distinct() && outer.clause(Clause.ORDER).contains(at);
+        boolean sortsDistinct = select.distinct() && isIn(select.orderBy(), name);
+        // The grammar allows only a column before -> and ->>.
+        boolean beforeArrow = structure.sql().parent(name) instanceof Binary binary
+                && (binary.operator() == Operator.JSON_EXTRACT || binary.operator() == Operator.JSON_UNQUOTE);
         return !(output.constant() && misread)
                 && !sortsDistinct
-                && !makesJson()
                 && !besideAggregate
-                && !sql.get(span.to()).in(Set.of("->", "->>"));
+                && !beforeArrow
+                && nodes.stream().noneMatch(DerivedTableMerger::mayMakeJson);
     }
 
     /** A comparison becomes true or false in a document, and a column that holds its result becomes 1 or 0. */
-    private boolean makesJson() {
-        return tokens().anyMatch(i -> sql.is(i, "MEMBER")
-                || sql.is(i, "JSON")
-                || (sql.isCall(i)
-                        && sql.get(i).keyword().startsWith("JSON_")
-                        && !sql.get(i).in(JSON_READERS)));
+    private static boolean mayMakeJson(Node node) {
+        if (node instanceof Call call) {
+            SqlFunction function = FunctionRegistry.find(call);
+            return function == null
+                    ? call.builtinName().startsWith("JSON_")
+                    : function.arguments().contains(SqlFunction.ArgumentUse.JSON_VALUE);
+        }
+        return (node instanceof Binary binary && binary.operator() == Operator.MEMBER_OF)
+                || (node instanceof Cast cast && cast.type().keyword().equals("JSON"));
     }
 
     /** The select-list entry of this name. */
-    private QueryBlock.@Nullable Item selected(String name) {
-        return outer.items().stream()
-                .filter(item -> {
-                    ColumnName plain = ColumnName.of(sql, item.expression());
-                    return name.equalsIgnoreCase(item.alias() != null || plain == null ? item.alias() : plain.name());
-                })
+    private @Nullable SelectItem selected(String name) {
+        return select.items().stream()
+                .filter(item -> name.equalsIgnoreCase(DerivedProjection.nameOf(item)))
                 .findFirst()
                 .orElse(null);
     }
 
-    private boolean isKey(Clause clause, Span name) {
-        Span keys = outer.clause(clause);
-        return sql.list(new Span(keys.from(), sql.find(keys, Set.of("WITH")))).stream()
-                .anyMatch(key -> sql.unwrapped(sql.withoutDirection(key)).equals(name));
+    private boolean isAggregated(ColumnRef name) {
+        return structure.sql().ancestors(name).takeWhile(select::contains).anyMatch(FunctionRegistry::callsAggregate);
     }
 
-    private boolean insideAggregate(int index) {
-        int open = sql.enclosing(index);
-        return open > outer.span().from() && (sql.get(open - 1).in(Keywords.AGGREGATES) || insideAggregate(open));
+    private static boolean isKey(List<OrderKey> keys, ColumnRef name) {
+        return keys.stream().anyMatch(key -> key.expression().unwrapped().equals(name));
+    }
+
+    private static boolean isIn(List<? extends Node> clause, ColumnRef name) {
+        return clause.stream().anyMatch(entry -> entry.contains(name));
     }
 }

@@ -5,13 +5,14 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Query.Select;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -22,25 +23,21 @@ record RowIdRewriter(QueryStructure structure, Function<TableRef, @Nullable Arch
     private static final String ROW_ID = "_rowid";
 
     void replace(Edits edits) {
-        Statement sql = structure.sql();
-        for (int i = 0; i < sql.all().to(); i++) {
-            QueryBlock block = structure.blockAt(i);
-            ColumnName name = block == null ? null : ColumnName.at(sql, i);
-            TableRef table =
-                    block != null && name != null && name.name().equalsIgnoreCase(ROW_ID) ? tableOf(name, block) : null;
+        Dialect dialect = structure.sql().dialect();
+        for (ColumnRef name : structure.sql().root().all(ColumnRef.class)) {
+            TableRef table = name.name().equalsIgnoreCase(ROW_ID) ? tableOf(name) : null;
             ArchivedTableInfo archive = table == null ? null : archives.apply(table);
             Column key = archive == null ? null : keyOf(archive);
-            if (name != null && table != null && key != null) {
-                edits.replace(
-                        name.span(),
-                        sql.dialect().name(table.alias()) + "." + sql.dialect().name(key.name()));
+            if (table != null && key != null) {
+                edits.replace(name, dialect.name(table.alias()) + "." + dialect.name(key.name()));
             }
         }
     }
 
-    private @Nullable TableRef tableOf(ColumnName name, QueryBlock block) {
-        String qualifier = name.qualifier();
-        if (qualifier == null && meansAlias(name, block)) {
+    private @Nullable TableRef tableOf(ColumnRef name) {
+        QueryBlock block = structure.blockOf(name);
+        String qualifier = name.table();
+        if (block == null || (qualifier == null && meansAlias(name, block.select()))) {
             return null;
         }
         for (QueryBlock scope = block; scope != null; scope = scope.outer()) {
@@ -57,11 +54,10 @@ record RowIdRewriter(QueryStructure structure, Function<TableRef, @Nullable Arch
         return null;
     }
 
-    private static boolean meansAlias(ColumnName name, QueryBlock block) {
-        return Stream.of(Clause.HAVING, Clause.ORDER)
-                        .anyMatch(clause ->
-                                block.clause(clause).contains(name.span().from()))
-                && block.items().stream().anyMatch(item -> ROW_ID.equalsIgnoreCase(item.alias()));
+    private static boolean meansAlias(ColumnRef name, Select select) {
+        return Stream.<Node>concat(Stream.ofNullable(select.having()), select.orderBy().stream())
+                        .anyMatch(clause -> clause.contains(name))
+                && select.items().stream().anyMatch(item -> ROW_ID.equalsIgnoreCase(item.alias()));
     }
 
     /** Null where the name is a column's own, or where the server will say that it is unknown. */

@@ -2,25 +2,22 @@ package io.coldgate.plan.rewrite;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.core.table.TableName;
-import io.coldgate.core.value.TypeFamily;
+import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.plan.catalog.DataDictionary;
 import io.coldgate.plan.resolve.PlanningContext;
-import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import java.util.List;
-import java.util.Set;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Query.TableQuery;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Rewrites a query until every archived table that it reads stands in a FROM clause under its own name. */
@@ -28,160 +25,110 @@ public final class ViewExpander {
     /** Enough for the deepest views that a server allows. */
     private static final int MAX_ROUNDS = 200;
 
-    private final DataDictionary dictionary;
+    private final ViewDefinitions definitions;
     private final CatalogLookup catalog;
     private final @Nullable String schema;
 
     public ViewExpander(PlanningContext planning) {
-        this.dictionary = planning.dictionary();
-        this.catalog = planning.catalog();
-        this.schema = planning.session().state().schema();
+        this(
+                planning.catalog(),
+                planning.dictionary(),
+                planning.session().state().schema());
     }
 
-    /** {@code TABLE t} is {@code SELECT * FROM t}. */
+    ViewExpander(CatalogLookup catalog, DataDictionary dictionary, @Nullable String schema) {
+        this.definitions = new ViewDefinitions(catalog, dictionary);
+        this.catalog = catalog;
+        this.schema = schema;
+    }
+
+    /** {@code TABLE t} is {@code SELECT * FROM t}. A {@link QueryStructure} accepts only the latter. */
     public static Statement withoutTableStatements(Statement sql) {
         Edits edits = new Edits(sql);
-        sql.all()
-                .indexes()
-                .filter(i -> sql.is(i, "TABLE"))
-                .forEach(i -> edits.replace(new Span(i, i + 1), "SELECT * FROM"));
+        for (TableQuery query : sql.root().all(TableQuery.class)) {
+            edits.replace(query.span().through(query.table().span()), "SELECT * FROM " + sql.text(query.table()));
+        }
         return edits.apply();
     }
 
     public QueryStructure unfold(QueryStructure start) {
         QueryStructure structure = start;
         for (int round = 0; round < MAX_ROUNDS; round++) {
-            Edits edits = new Edits(structure.sql());
-            QueryStructure current = structure;
-            dropSchemaQualifiers(current, edits);
-            // Qualifiers go in a round of their own, since a later edit may copy the text around them.
-            if (!edits.touch(current.sql().all())) {
-                new RowIdRewriter(current, table -> catalog.archived(table.table(schema))).replace(edits);
-                current.keepColumnNames(edits);
+            Edits edits = nextEdits(structure);
+            if (edits.isEmpty()) {
+                return structure;
             }
-            if (!edits.touch(current.sql().all())) {
-                current.tables().forEach(table -> unfold(current.sql(), table, edits));
-            }
-            for (TableRef table : current.tables().toList()) {
-                if (!edits.touch(current.sql().all())) {
-                    inline(current, table, edits);
-                }
-            }
-            if (!edits.touch(current.sql().all())) {
-                return current;
-            }
-            structure = new QueryStructure(edits.apply(), catalog.namesIgnoreCase());
+            structure = new QueryStructure(withoutTableStatements(edits.apply()), catalog.namesIgnoreCase());
         }
         throw Refusal.SYNTAX.of("views within views");
     }
 
+    /** Each kind of edit has a round of its own, since a later kind may copy the text that an earlier one changes. */
+    private Edits nextEdits(QueryStructure structure) {
+        Edits edits = new Edits(structure.sql());
+        dropSchemaQualifiers(structure, edits);
+        if (edits.isEmpty()) {
+            new RowIdRewriter(structure, this::archived).replace(edits);
+            structure.keepColumnNames(edits);
+        }
+        if (edits.isEmpty()) {
+            structure.tables().forEach(table -> expandOrFlatten(structure.sql(), table, edits));
+        }
+        for (TableRef table : structure.tables().toList()) {
+            if (edits.isEmpty()) {
+                merge(structure, table, edits);
+            }
+        }
+        return edits;
+    }
+
+    private @Nullable ArchivedTableInfo archived(TableRef table) {
+        return catalog.archived(table.table(schema));
+    }
+
     /** A derived table's columns cannot be called {@code schema.table.column}. */
     private void dropSchemaQualifiers(QueryStructure structure, Edits edits) {
-        Statement sql = structure.sql();
-        List<TableRef> replaced = structure
-                .tables()
-                .filter(table ->
-                        table.table(schema) != null && catalog.reached(requireNonNull(table.table(schema))) != null)
-                .toList();
-        sql.all()
-                .indexes()
-                .filter(i -> sql.is(i + 1, ".") && sql.is(i + 3, "."))
-                .forEach(i -> {
-                    if (replaced.stream()
-                            .anyMatch(table -> table.alias().equalsIgnoreCase(sql.name(i + 2))
-                                    && requireNonNull(table.table(schema))
-                                            .schema()
-                                            .equalsIgnoreCase(sql.name(i)))) {
-                        edits.replace(new Span(i, i + 3), sql.get(i + 2).text());
-                    }
-                });
+        Dialect dialect = structure.sql().dialect();
+        for (Expression node : structure.sql().root().all(Expression.class)) {
+            if (node instanceof ColumnRef name && willBeDerived(structure, name.schema(), name.table())) {
+                edits.replace(name, dialect.name(requireNonNull(name.table())) + "." + dialect.name(name.name()));
+            } else if (node instanceof Star star && willBeDerived(structure, star.schema(), star.table())) {
+                edits.replace(star, dialect.name(requireNonNull(star.table())) + ".*");
+            }
+        }
     }
 
-    private void unfold(Statement sql, TableRef table, Edits edits) {
-        String alias = " AS " + sql.dialect().name(table.alias());
+    private boolean willBeDerived(QueryStructure structure, @Nullable String inSchema, @Nullable String alias) {
+        return inSchema != null
+                && structure
+                        .tables()
+                        .filter(table -> table.alias().equalsIgnoreCase(alias))
+                        .flatMap(table -> Stream.ofNullable(table.table(schema)))
+                        .anyMatch(name -> name.schema().equalsIgnoreCase(inSchema) && catalog.reached(name) != null);
+    }
+
+    private void expandOrFlatten(Statement sql, TableRef table, Edits edits) {
         CatalogLookup.DependentProgram view = catalog.view(table.table(schema));
         if (view != null) {
-            edits.replace(
-                    table.span(),
-                    "(" + definition(view.program().name(), view.program().body(), sql.dialect()) + ")" + alias);
+            String query = definitions.asDerivedTable(view.program(), sql.dialect());
+            edits.replace(table.node(), "(" + query + ") AS " + sql.dialect().name(table.alias()));
             return;
         }
-        QueryExpression query = table.query();
-        QueryBlock inner = query == null
-                        || !sql.is(table.span().from(), "(")
-                        || !query.columnNames().isEmpty()
-                ? null
-                : query.only();
-        ArchivedTableInfo archive = wrapped(sql, inner);
-        if (inner != null && archive != null) {
-            new DerivedTableFlattener(sql, table, inner, archive).applyIfSafe(edits);
+        WrappedTable wrapped = WrappedTable.of(sql, table, this::archived);
+        if (wrapped != null) {
+            new DerivedTableFlattener(wrapped).applyIfSafe(edits);
         }
     }
 
-    private void inline(QueryStructure structure, TableRef wrapper, Edits edits) {
-        QueryExpression query = wrapper.query();
-        QueryBlock inner = query == null || query.users().size() != 1 ? null : query.only();
-        ArchivedTableInfo archive = wrapped(structure.sql(), inner);
-        DerivedProjection projection = inner == null || archive == null
-                ? null
-                : DerivedProjection.of(structure.sql(), wrapper, inner, archive, catalog);
+    private void merge(QueryStructure structure, TableRef wrapper, Edits edits) {
+        WrappedTable wrapped = WrappedTable.of(structure.sql(), wrapper, this::archived);
+        DerivedProjection projection =
+                wrapped == null || wrapped.inner().query().users().size() != 1
+                        ? null
+                        : DerivedProjection.of(
+                                wrapped, new VolatilityCheck(structure.sql().root(), catalog::isStoredFunction));
         if (projection != null) {
-            new DerivedTableMerger(structure, wrapper, projection).applyIfSafe(edits);
+            new DerivedTableMerger(structure, projection).applyIfSafe(edits);
         }
-    }
-
-    /** The block's one table, if it is archived and the block around it could not tell it from a derived table. */
-    private @Nullable ArchivedTableInfo wrapped(Statement sql, @Nullable QueryBlock inner) {
-        ArchivedTableInfo archive = inner == null || inner.tables().size() != 1
-                ? null
-                : catalog.archived(inner.tables().get(0).table(schema));
-        // FIND_IN_SET counts differently in a SET that it takes straight from a table.
-        boolean searched = archive != null
-                && sql.has(sql.all(), Set.of("FIND_IN_SET"))
-                && archive.layout().columns().stream()
-                        .anyMatch(column -> column.type().family() == TypeFamily.SET);
-        return searched ? null : archive;
-    }
-
-    private String definition(TableName view, String text, Dialect dialect) {
-        if (text.isEmpty()) {
-            throw Refusal.VIEW.of(view, "its definition cannot be read; grant Coldgate's account SHOW VIEW");
-        }
-        if ((text.contains("\\") && !dialect.backslashEscapes())
-                || !dialect.fromRaw(dialect.toRaw(text)).equals(text)) {
-            throw Refusal.VIEW.of(
-                    view, "its definition cannot be written in this session's character set and sql_mode");
-        }
-        Statement sql = withoutTableStatements(new Statement(dialect.toRaw(text), dialect));
-        if (sql.has(sql.all(), Set.of("CURRENT_USER", "CURRENT_ROLE"))) {
-            throw Refusal.VIEW.of(view, "depends on CURRENT_USER, which would mean another account outside the view");
-        }
-        Edits edits = new Edits(sql);
-        for (int i : sql.all()
-                .indexes()
-                .filter(i -> sql.isCall(i) && catalog.isStoredFunction(sql.name(i)))
-                .toArray()) {
-            CatalogLookup.DependentProgram routine =
-                    catalog.routine(new TableName(sql.is(i - 1, ".") ? sql.name(i - 2) : view.schema(), sql.name(i)));
-            if (routine != null) {
-                throw Refusal.ROUTINE.of(routine.program(), routine.archive().name());
-            }
-            if (!sql.is(i - 1, ".") && sql.get(i).kind() == Token.Kind.QUOTED_NAME) {
-                edits.replace(
-                        new Span(i, i + 1),
-                        dialect.name(view.schema()) + "." + sql.get(i).text());
-            }
-        }
-        // MariaDB keeps a view's ORDER BY, and a derived table's only with a LIMIT.
-        int end = sql.all().to();
-        boolean ordered = sql.find(sql.all(), Set.of("ORDER")) < end;
-        boolean limited = sql.find(sql.all(), Set.of("LIMIT", "FETCH")) < end;
-        return edits.render(sql.all())
-                + (!limited && (ordered || roundsQuotients(view, sql)) ? SessionProbe.NO_LIMIT : "");
-    }
-
-    /** A temporary table drops a quotient's hidden digits.  */
-    private boolean roundsQuotients(TableName view, Statement definition) {
-        return definition.has(definition.all(), Set.of("/")) && dictionary.isMaterialized(view);
     }
 }
