@@ -64,7 +64,8 @@ class ViewDefinitionsTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             k     | SELECT k, COUNT(*) AS n FROM t WHERE at > NOW() GROUP BY k                  | NOW can change
             id    | SELECT id, @x AS x FROM t                                                   | @x can change
-            id    | SELECT id, CURRENT_ROLE AS x FROM t                                         | CURRENT_ROLE can change
+            id    | SELECT id, CURRENT_ROLE() AS x FROM t                                       | CURRENT_ROLE can change
+            id    | SELECT id, CURRENT_USER AS x FROM t                                         | CURRENT_USER can change
             x     | SELECT SEC_TO_TIME(n / 7) AS x FROM t                                       | more digits than it shows
             id    | SELECT id, stored_one() AS x FROM t                                         | stored function
             id    | SELECT id FROM t LIMIT 5                                                    | LIMIT

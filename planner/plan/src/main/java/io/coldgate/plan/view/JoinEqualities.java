@@ -5,11 +5,13 @@ import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.view.ViewQuery.TableColumn;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.TableExpression.Join;
+import io.coldgate.sql.tree.TableExpression.TableFactor;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -37,37 +39,34 @@ final class JoinEqualities {
         this.key = key;
         this.periods = KeyPeriod.of(query, key);
         for (QueryBlock block : query.structure().blocks()) {
-            addAll(block.clause(Clause.WHERE), block.tables());
-            for (TableRef table : block.tables()) {
-                // The rows to the left of a LEFT JOIN matter whatever its condition gives.
-                List<TableRef> bound = table.leftJoined() ? List.of(table) : block.tables();
-                addAll(table.on(), bound);
-                for (String shared : table.using()) {
-                    List<TableRef> earlier = block
-                            .tables()
-                            .subList(0, block.tables().indexOf(table))
-                            .stream()
-                            .filter(other -> query.source(other).position(shared) >= 0)
-                            .toList();
-                    // A comma or parentheses decide which of several is meant.
-                    boolean simple = earlier.size() == 1 || !query.sql().has(block.clause(Clause.FROM), Set.of(","));
-                    if (!earlier.isEmpty() && simple) {
-                        add(query.place(table, shared), query.place(earlier.get(0), shared), bound);
-                    }
+            addAll(block.select().conjuncts(), block.tables());
+            for (Join join : block.joins()) {
+                if (join.right() instanceof TableFactor) {
+                    addAll(join, block);
                 }
             }
         }
     }
 
-    private void addAll(Span condition, List<TableRef> bound) {
-        Statement sql = query.sql();
-        for (Span conjunct : sql.conjuncts(condition)) {
-            int equals = sql.find(conjunct, Set.of("="));
-            if (equals < conjunct.to()) {
-                add(
-                        query.place(new Span(conjunct.from(), equals)),
-                        query.place(new Span(equals + 1, conjunct.to())),
-                        bound);
+    /** For a join whose right side is one table. */
+    private void addAll(Join join, QueryBlock block) {
+        TableRef table = block.tablesIn(join.right()).get(0);
+        // The rows to the left of a LEFT JOIN matter whatever its condition gives.
+        List<TableRef> bound = table.leftJoined() ? List.of(table) : block.tables();
+        addAll(table.onConjuncts(), bound);
+        for (String shared : join.using()) {
+            // Where several tables on the left have the column, an earlier USING has made it the first one's.
+            block.tablesIn(join.left()).stream()
+                    .filter(other -> query.source(other).position(shared) >= 0)
+                    .findFirst()
+                    .ifPresent(other -> add(query.place(table, shared), query.place(other, shared), bound));
+        }
+    }
+
+    private void addAll(List<Expression> conjuncts, List<TableRef> bound) {
+        for (Expression conjunct : conjuncts) {
+            if (conjunct instanceof Binary equality && equality.operator() == Operator.EQUAL) {
+                add(query.place(equality.left()), query.place(equality.right()), bound);
             }
         }
     }
@@ -166,9 +165,7 @@ final class JoinEqualities {
                 for (ViewKeyPart part : parts) {
                     TableColumn equal = equalTo(part, last);
                     outputs.add(new KeyLookupPath.Output(
-                            equal != null
-                                    ? equal.column().sql()
-                                    : part.over(query, query.sql().dialect()::name),
+                            equal != null ? equal.column().sql() : part.unqualified(query),
                             part.column().type()));
                     (equal != null ? List.of(equal) : part.inputs()).forEach(input -> read.add(input.column()));
                 }

@@ -3,9 +3,14 @@ package io.coldgate.plan.view;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.plan.view.ViewQuery.TableColumn;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
+import io.coldgate.sql.function.SqlFunction.Trait;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Cast;
+import io.coldgate.sql.tree.Expression.Keyword;
+import io.coldgate.sql.tree.Expression.Literal;
 import java.time.DateTimeException;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
@@ -15,7 +20,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -27,28 +31,13 @@ import org.jspecify.annotations.Nullable;
  * @param shifted whether the key is in another time zone than the column
  */
 record KeyPeriod(TableColumn place, ChronoUnit unit, List<ViewKeyPart> parts, boolean shifted) {
-    /** What a function tells of a time, as the letters of {@code DATE_FORMAT}; {@code w} is the week with its year. */
-    private static final Map<String, String> FIELDS = Map.of(
-            "DATE",
-            "Ymd",
-            "TO_DAYS",
-            "Ymd",
-            "LAST_DAY",
-            "Ym",
-            "YEAR_MONTH",
-            "Ym",
-            "YEAR",
-            "Y",
-            "MONTH",
-            "m",
-            "DAY",
-            "d",
-            "DAYOFMONTH",
-            "d",
-            "HOUR",
-            "H",
-            "YEARWEEK",
-            "w");
+    /** The fields of a time, as the letters of {@code DATE_FORMAT}; {@code w} is the week with its year. */
+    private static final List<Map.Entry<Trait, String>> FIELDS = List.of(
+            Map.entry(Trait.TELLS_YEAR, "Y"),
+            Map.entry(Trait.TELLS_MONTH, "m"),
+            Map.entry(Trait.TELLS_WEEK, "w"),
+            Map.entry(Trait.TELLS_DAY, "d"),
+            Map.entry(Trait.TELLS_HOUR, "H"));
 
     private static final List<ChronoUnit> UNITS =
             List.of(ChronoUnit.YEARS, ChronoUnit.MONTHS, ChronoUnit.DAYS, ChronoUnit.HOURS);
@@ -66,7 +55,8 @@ record KeyPeriod(TableColumn place, ChronoUnit unit, List<ViewKeyPart> parts, bo
         List<KeyPeriod> periods = new ArrayList<>();
         byColumn.forEach((place, parts) -> {
             // Fields that were taken in different zones do not add up to a period.
-            boolean shifted = parts.size() == 1 && query.sql().has(parts.get(0).expression(), Set.of("CONVERT_TZ"));
+            boolean shifted = parts.size() == 1
+                    && parts.get(0).expression().anyMatch(node -> node instanceof Call call && call.is("CONVERT_TZ"));
             String known = parts.stream()
                     .map(part -> fields(query, part.expression(), shifted))
                     .collect(joining());
@@ -85,42 +75,52 @@ record KeyPeriod(TableColumn place, ChronoUnit unit, List<ViewKeyPart> parts, bo
     static @Nullable ChronoUnit rising(ViewQuery query, ViewKeyPart part) {
         boolean ofTime = part.inputs().size() == 1
                 && part.inputs().get(0).column().type().family().hasDate();
-        String fields = ofTime && !query.sql().has(part.expression(), Set.of("LAST_DAY", "TO_DAYS"))
-                ? fields(query, part.expression(), false)
-                : "";
+        // The order of a format's or a unit's fields shows whether it rises. Any other function must be known to.
+        boolean rises = !(part.expression() instanceof Call call)
+                || call.is("DATE_FORMAT", "EXTRACT")
+                || FunctionRegistry.has(call, Trait.MONOTONIC);
+        String fields = ofTime && rises ? fields(query, part.expression(), false) : "";
         return fields.isEmpty() || !"YmdHis".startsWith(fields) ? null : UNITS.get(Math.min(fields.length(), 3) - 1);
     }
 
-    private static String fields(ViewQuery query, Span call, boolean shifted) {
-        Statement sql = query.sql();
-        if (!sql.isCall(call.from()) || sql.after(call.from() + 1) != call.to()) {
+    /** The fields of a column that the expression's value tells. */
+    private static String fields(ViewQuery query, Expression expression, boolean shifted) {
+        if (expression instanceof Cast cast) {
+            return cast.type().name().equals("DATE") && isColumn(query, cast.operand(), shifted) ? "Ymd" : "";
+        }
+        if (!(expression instanceof Call call) || call.arguments().isEmpty()) {
             return "";
         }
-        String function = sql.get(call.from()).keyword();
-        List<Span> arguments = sql.list(sql.inside(call.from() + 1));
-        Span value = arguments.get(0);
-        if (function.equals("CAST") && sql.is(value.to() - 1, "DATE")) {
-            function = "DATE";
-            value = new Span(value.from(), value.to() - 2);
-        } else if (function.equals("EXTRACT")) {
-            function = sql.get(value.from()).keyword();
-            value = new Span(value.from() + 2, value.to());
+        List<Expression> arguments = call.arguments();
+        if (call.is("EXTRACT") && arguments.get(0) instanceof Keyword unit) {
+            String fields = unit.word().equals("YEAR_MONTH") ? "Ym" : fields(FunctionRegistry.find(unit.word()));
+            return isColumn(query, arguments.get(arguments.size() - 1), shifted) ? fields : "";
         }
-        if (shifted && sql.is(value.from(), "CONVERT_TZ") && sql.after(value.from() + 1) == value.to()) {
-            value = sql.list(sql.inside(value.from() + 1)).get(0);
-        }
-        if (query.place(value) == null) {
+        if (!isColumn(query, arguments.get(0), shifted)) {
             return "";
         }
-        Span last = arguments.get(arguments.size() - 1);
-        if (function.equals("DATE_FORMAT")
-                && last.size() == 1
-                && sql.get(last.from()).kind() == Token.Kind.STRING) {
+        if (call.is("DATE_FORMAT")
+                && arguments.size() == 2
+                && arguments.get(1) instanceof Literal format
+                && format.isPlainString()) {
             // Only fields of a fixed width can be told apart in the result.
-            String format = sql.name(last.from());
-            return format.matches("([^%]|%[YmdHis])*") ? format.replaceAll("[^%]|%(.)", "$1") : "";
+            return format.value().matches("([^%]|%[YmdHis])*") ? format.value().replaceAll("[^%]|%(.)", "$1") : "";
         }
-        return FIELDS.getOrDefault(function, "");
+        return fields(FunctionRegistry.find(call));
+    }
+
+    private static String fields(@Nullable SqlFunction function) {
+        return FIELDS.stream()
+                .filter(field -> function != null && function.has(field.getKey()))
+                .map(Map.Entry::getValue)
+                .collect(joining());
+    }
+
+    /** @param shifted whether the column may be converted to another time zone */
+    private static boolean isColumn(ViewQuery query, Expression time, boolean shifted) {
+        return shifted && time.unwrapped() instanceof Call call && call.is("CONVERT_TZ")
+                ? query.place(call.arguments().get(0)) != null
+                : query.place(time) != null;
     }
 
     /** An expression for the start of the period that a row is in; for a week, any of its days. */

@@ -3,18 +3,24 @@ package io.coldgate.plan.view;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.value.ColumnType;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Unary;
+import io.coldgate.sql.tree.Node;
 import java.math.BigDecimal;
 import java.util.HexFormat;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Values as plain literals, which the gateway reads without asking the server. The session must allow backslash escapes. */
 public final class PlainLiterals {
     public static final String NULL = "NULL";
 
-    private static final Pattern LITERAL =
-            Pattern.compile("-?\\d+(\\.\\d+)?(E[-+]?\\d+)?|x'\\p{XDigit}*+'|'(?:[^'\\\\]|''|\\\\[\\\\0])*+'");
+    /** Every server reads these literals alike. */
+    private static final Dialect DIALECT = Dialect.standard(new ServerVersion(false, 0));
 
     private PlainLiterals() {}
 
@@ -36,6 +42,24 @@ public final class PlainLiterals {
 
     /** Whether the text is one value as {@link #of} writes it, and nothing more. */
     public static boolean isOne(String text) {
-        return LITERAL.matcher(text).matches();
+        Node value;
+        try {
+            value = Statement.ofExpression(text, DIALECT).root();
+        } catch (SqlError e) {
+            return false;
+        }
+        if (value instanceof Unary sign && sign.operand() instanceof Literal number && number.isNumber()) {
+            return text.equals("-" + number.value());
+        }
+        // Writing the value again rules out comments, and anything else that the parser passes over.
+        return value instanceof Literal literal
+                && switch (literal.kind()) {
+                    case INTEGER, DECIMAL, DOUBLE -> text.equals(literal.value());
+                    case HEX ->
+                        text.equals("x'" + literal.value() + "'")
+                                && literal.value().chars().allMatch(HexFormat::isHexDigit);
+                    case STRING -> text.equals(quoted(literal.value()));
+                    default -> false;
+                };
     }
 }

@@ -3,6 +3,9 @@ package io.coldgate.plan.view;
 import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.scope.TableRef;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.TableExpression.Join;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -12,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A table whose changes can change a view. Positions are those of a row image.
@@ -92,17 +96,18 @@ public record ViewDependency(
         return reached;
     }
 
-    /** Any word that is a column's name counts. */
+    /** Any name in the query that one of the table's columns has counts, whichever table it means. */
     private static BitSet read(ViewQuery query, ViewSourceTable source, List<TableRef> uses) {
         BitSet read = new BitSet();
-        query.sql()
-                .all()
-                .indexes()
-                .map(i -> source.position(query.sql().name(i)))
+        Node root = query.sql().root();
+        Stream.concat(
+                        root.all(ColumnRef.class).stream().map(ColumnRef::name),
+                        root.all(Join.class).stream().flatMap(join -> join.using().stream()))
+                .mapToInt(source::position)
                 .filter(position -> position >= 0)
                 .forEach(read::set);
         if (source.live().virtualColumns().keySet().stream().anyMatch(column -> read.get(source.position(column)))
-                || uses.stream().flatMap(use -> use.block().items().stream()).anyMatch(query::isStar)) {
+                || uses.stream().map(TableRef::block).anyMatch(ViewQuery::selectsStar)) {
             read.set(0, source.names().size());
         }
         return read;

@@ -6,14 +6,19 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.view.ViewQuery.TableColumn;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Operator;
 import java.util.List;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ViewKeyPart(
         Column column,
-        Span expression,
+        Expression expression,
         List<TableColumn> inputs,
         @Nullable TableColumn plain) {
     private static final Set<TypeFamily> INEXACT = Set.of(
@@ -44,28 +49,36 @@ record ViewKeyPart(
                 "key column " + name + " is " + column.type().declared()
                         + "; cast it to a whole or decimal number, a time or CHAR(n)");
         query.require(
-                !query.structure().aggregates(query.root()) || query.groupsBy(column.position()),
+                !query.root().aggregates() || query.groupsBy(column.position()),
                 "key column " + name + " is not in GROUP BY, so a changed row does not tell its value");
-        Span expression = query.sql()
-                .unwrapped(query.root().items().get(column.position()).expression());
+        Expression expression = query.root()
+                .select()
+                .items()
+                .get(column.position())
+                .expression()
+                .unwrapped();
         query.require(
                 column.type().family() == TypeFamily.DECIMAL
                         || column.type().scale() == 0
-                        || !query.sql().has(expression, Set.of("/")),
+                        || !expression.anyMatch(ViewKeyPart::mayDivide),
                 "key column " + name + " has more digits than it shows; round the quotient in it, or use DIV");
-        List<ColumnName> names = query.columnsIn(expression);
+        List<ColumnRef> names = query.columnsIn(expression);
         List<TableColumn> inputs = names.stream()
-                .flatMap(each -> Stream.ofNullable(query.place(query.holder(each), each.name())))
+                .flatMap(each -> Stream.ofNullable(query.place(each)))
                 .toList();
         // Where a LEFT JOIN finds no row, the key is NULL and no image shows that.
         boolean decided = inputs.size() == names.size()
-                && !query.sql().has(expression, Set.of("SELECT"))
+                && !expression.has(Subquery.class)
                 && inputs.stream()
                         .allMatch(input -> input.table().equals(inputs.get(0).table())
                                 && !input.table().leftJoined());
         return decided
                 ? new ViewKeyPart(column, expression, inputs, query.place(expression))
                 : new ViewKeyPart(column, expression, List.of(), null);
+    }
+
+    private static boolean mayDivide(Node node) {
+        return node instanceof Opaque || (node instanceof Binary binary && binary.operator() == Operator.DIVIDE);
     }
 
     /** Whether a value, printed and written as a literal, finds just the rows that have it. */
@@ -82,11 +95,19 @@ record ViewKeyPart(
         return plain != null ? plain.sql() : asShown(query.text(expression));
     }
 
-    /** The expression with something else in place of each column, by its name. */
-    String over(ViewQuery query, UnaryOperator<String> replacement) {
+    /** The expression for a query that reads its table alone, under any name. */
+    String unqualified(ViewQuery query) {
+        Statement sql = query.sql();
+        return over(
+                query,
+                name -> name.table() == null ? sql.text(name) : sql.dialect().name(name.name()));
+    }
+
+    /** The expression with raw SQL in place of each column. */
+    String over(ViewQuery query, Function<ColumnRef, String> replacement) {
         Statement sql = query.sql();
         Edits edits = new Edits(sql);
-        query.columnsIn(expression).forEach(name -> edits.replace(name.span(), replacement.apply(name.name())));
+        query.columnsIn(expression).forEach(name -> edits.replace(name, replacement.apply(name)));
         return asShown(sql.dialect().fromRaw(edits.render(expression)));
     }
 

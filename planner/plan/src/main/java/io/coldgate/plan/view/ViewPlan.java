@@ -8,10 +8,11 @@ import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.plan.view.ViewQuery.TableColumn;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.TableExpression.Join;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -55,7 +56,7 @@ public final class ViewPlan {
     private List<Column> describe(ViewDictionary dictionary) {
         List<Column> described = dictionary.resultColumns(settings(), text());
         query.require(
-                described.size() == query.root().items().size(),
+                described.size() == query.root().select().items().size(),
                 "a column has a type that cannot be copied exactly, such as UUID or VECTOR; cast it to CHAR");
         return described;
     }
@@ -70,7 +71,7 @@ public final class ViewPlan {
 
     /** The query without its comments and layout. */
     public String text() {
-        return query.text(query.sql().all());
+        return query.text(query.sql().root());
     }
 
     public List<Column> columns() {
@@ -83,7 +84,7 @@ public final class ViewPlan {
 
     /** Whether rows whose keys are equal, but spelled differently, fall into one. */
     public boolean foldsRows() {
-        return query.root().has(Clause.GROUP) || query.root().distinct();
+        return !query.root().select().groupBy().isEmpty() || query.root().distinct();
     }
 
     public Collection<ViewDependency> watches() {
@@ -126,9 +127,9 @@ public final class ViewPlan {
                         place -> place.table().equals(table) ? place.sql() : null);
                 if (!table.leftJoined()) {
                     conditions.addAll(own);
-                } else if (!own.isEmpty() && !table.on().isEmpty()) {
-                    edits.append(table.on().from() - 1, "(");
-                    edits.append(table.on().to() - 1, ") AND " + sql.dialect().toRaw(String.join(" AND ", own)));
+                } else if (!own.isEmpty() && sql.parent(table.node()) instanceof Join join && join.on() != null) {
+                    edits.prepend(join.on(), "(");
+                    edits.append(join.on(), ") AND " + sql.dialect().toRaw(String.join(" AND ", own)));
                 }
             }
             if (block.equals(query.root())) {
@@ -138,15 +139,15 @@ public final class ViewPlan {
                 block.restrict(edits, sql.dialect().toRaw(String.join(" AND ", conditions)));
             }
         }
+        List<SelectItem> items = query.root().select().items();
         for (Column column : columns.stream().filter(ViewPlan::printsInexactly).toList()) {
-            String item = "("
-                    + edits.render(query.root().items().get(column.position()).expression()) + ")";
+            String item = "(" + edits.render(items.get(column.position()).expression()) + ")";
             edits.append(
-                    query.root().clause(Clause.SELECT).to() - 1,
+                    items.get(items.size() - 1),
                     ", " + Values.readExpression(column.type(), item) + " AS " + CatalogTables.PREFIX
                             + column.position());
         }
-        return sql.dialect().fromRaw(edits.render(sql.all()));
+        return sql.dialect().fromRaw(edits.render());
     }
 
     /** For each column, where the result of {@link #select} has its exact value, counted from 1. */

@@ -1,7 +1,7 @@
 package io.coldgate.plan.view;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.core.mysql.ServerVersion;
@@ -9,25 +9,37 @@ import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
+import io.coldgate.plan.bind.NameBinder;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Placeholder;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.Query.SetOperation;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,9 +52,6 @@ final class ViewQuery {
         }
     }
 
-    private static final Set<String> OF_SESSION =
-            Keywords.of("USER SESSION_USER SYSTEM_USER CONNECTION_ID FOUND_ROWS ROW_COUNT VERSION LOAD_FILE");
-
     private final ViewSettings settings;
     private final Statement sql;
     private final QueryStructure structure;
@@ -52,12 +61,15 @@ final class ViewQuery {
     /** @param views the names of all views, which no view may read */
     ViewQuery(ViewDictionary dictionary, ServerVersion version, ViewSettings settings, Collection<TableName> views) {
         this.settings = settings;
-        Dialect dialect = new Dialect(version, "utf8mb4", false, true);
+        Dialect dialect = Dialect.standard(version);
         try {
             this.sql = new Statement(dialect.toRaw(settings.query()), dialect);
             require(
-                    sql.is(0, "SELECT") && !sql.has(sql.all(), Set.of(";")),
-                    "its query must be one statement that starts with SELECT");
+                    sql.root() instanceof Select || sql.root() instanceof SetOperation,
+                    "its query must be one statement that starts with SELECT"
+                            + (sql.root() instanceof Opaque unknown
+                                    ? "; it cannot be read near '" + unknown.near() + "'"
+                                    : ""));
             this.structure = new QueryStructure(sql, dictionary.namesIgnoreCase());
         } catch (SqlError e) {
             throw settings.refusal(String.valueOf(e.getMessage()).replaceFirst("^Coldgate: ", ""));
@@ -80,44 +92,42 @@ final class ViewQuery {
 
     private void requireIndependentRows() {
         require(
-                !root.has(Clause.LIMIT)
-                        && !sql.has(root.clause(Clause.GROUP), Set.of("ROLLUP"))
-                        && structure.own(root, root.span()).noneMatch(i -> sql.is(i, "OVER")),
+                root.select().limit() == null && !root.select().rollup() && !root.hasWindowFunction(),
                 "with LIMIT, ROLLUP or a window function, a change to one key can change the rows of others; leave that to the queries that read the view");
-        require(root.items().stream().noneMatch(this::isStar), "it selects *; name its columns");
+        require(!selectsStar(root), "it selects *; name its columns");
         require(!root.tables().isEmpty(), "it reads no table");
         for (QueryBlock block : structure.blocks()) {
-            require(!block.has(Clause.OTHER), "it has INTO, FETCH or a locking clause; remove that");
+            require(block.select().tail().isPlain(), "it has INTO, FETCH or a locking clause; remove that");
             require(
                     block.joinsLeftToRight() && !block.hasNaturalJoin(),
                     "it has a RIGHT, NATURAL or nested outer join; write JOIN and LEFT JOIN, each with its own ON");
         }
     }
 
-    boolean isStar(QueryBlock.Item item) {
-        return sql.is(item.expression().to() - 1, "*");
+    static boolean selectsStar(QueryBlock block) {
+        return block.select().items().stream().anyMatch(item -> item.expression() instanceof Star);
     }
 
     private void requireDeterministic(ViewDictionary dictionary) {
         List<String> functions = dictionary.storedFunctions(settings.name().schema());
-        for (int i = 0; i < sql.all().to(); i++) {
-            Token token = sql.get(i);
-            boolean clock = token.in(Keywords.CLOCK)
-                    && (!token.isName() || (sql.isCall(i) && !(token.is("UNIX_TIMESTAMP") && !sql.is(i + 2, ")"))));
-            require(
-                    !clock
-                            && !token.is("CURRENT_USER")
-                            && !token.is("CURRENT_ROLE")
-                            && token.kind() != Token.Kind.VARIABLE
-                            && token.kind() != Token.Kind.PARAMETER
-                            && !(sql.isCall(i) && (token.in(Keywords.VOLATILE) || token.in(OF_SESSION))),
-                    sql.name(i) + " can change while no row does; leave it to the queries that read the view");
-            require(
-                    !sql.isCall(i)
-                            || !(sql.is(i - 1, ".")
-                                    || functions.contains(sql.name(i).toLowerCase(Locale.ROOT))),
-                    "what stored function " + sql.name(i) + " reads cannot be followed; write its expression out");
+        String changes = " can change while no row does; leave it to the queries that read the view";
+        for (Expression node : sql.root().all(Expression.class)) {
+            if (node instanceof Variable || node instanceof Placeholder) {
+                throw settings.refusal(text(node) + changes);
+            }
+            if (node instanceof Call call) {
+                require(!canChange(call), call.name() + changes);
+                require(
+                        call.schema() == null && !functions.contains(call.name().toLowerCase(Locale.ROOT)),
+                        "what stored function " + call.name() + " reads cannot be followed; write its expression out");
+            }
         }
+    }
+
+    /** A view's query always runs in the view's schema, and GROUPING depends only on its block's rows. */
+    private static boolean canChange(Call call) {
+        Volatility volatility = FunctionRegistry.volatility(call);
+        return volatility != null && volatility != Volatility.IMMUTABLE && !call.is("DATABASE", "SCHEMA", "GROUPING");
     }
 
     private ViewSourceTable source(ViewDictionary dictionary, TableRef table, Collection<TableName> views) {
@@ -163,15 +173,15 @@ final class ViewQuery {
         return requireNonNull(sources.get(table));
     }
 
-    String text(Span span) {
-        return sql.dialect().fromRaw(sql.text(span));
+    String text(Node node) {
+        return sql.dialect().fromRaw(sql.text(node));
     }
 
     /** Null unless a table in reach has the column. */
     @Nullable
-    TableRef holder(ColumnName name) {
-        String qualifier = name.qualifier();
-        return Stream.iterate(structure.blockAt(name.span().from()), Objects::nonNull, QueryBlock::outer)
+    TableRef holder(ColumnRef name) {
+        String qualifier = name.table();
+        return Stream.iterate(structure.blockOf(name), Objects::nonNull, QueryBlock::outer)
                 .flatMap(block -> block.tables().stream())
                 .filter(table -> qualifier == null
                         || qualifier.equals(table.alias())
@@ -183,9 +193,8 @@ final class ViewQuery {
 
     /** Null unless the expression is one column, whose value a row image has. */
     @Nullable
-    TableColumn place(Span expression) {
-        ColumnName name = ColumnName.of(sql, expression);
-        return name == null ? null : place(holder(name), name.name());
+    TableColumn place(Expression expression) {
+        return expression.unwrapped() instanceof ColumnRef name ? place(holder(name), name.name()) : null;
     }
 
     @Nullable
@@ -201,45 +210,46 @@ final class ViewQuery {
     }
 
     /** The columns that an expression names. */
-    List<ColumnName> columnsIn(Span expression) {
-        return expression
-                .indexes()
-                .mapToObj(i -> ColumnName.at(sql, i))
-                .filter(name -> name != null && holder(name) != null)
+    List<ColumnRef> columnsIn(Expression expression) {
+        return expression.all(ColumnRef.class).stream()
+                .filter(name -> holder(name) != null)
                 .toList();
     }
 
     /** Whether all the rows of a group have one value of this entry of the select list. */
-    boolean groupsBy(int item) {
-        QueryBlock.Item entry = root.items().get(item);
-        String wanted = canonical(entry.expression());
-        return sql.list(root.clause(Clause.GROUP)).stream()
-                .map(sql::withoutDirection)
-                .anyMatch(group -> {
-                    // A column of a table hides an alias.
-                    boolean alias = group.size() == 1
-                            && sql.get(group.from()).isName()
-                            && columnsIn(group).isEmpty();
-                    return alias
-                            ? sql.name(group.from()).equalsIgnoreCase(entry.alias())
-                            : text(group).equals(Integer.toString(item + 1))
-                                    || canonical(group).equals(wanted);
-                });
+    boolean groupsBy(int position) {
+        SelectItem item = root.select().items().get(position);
+        String wanted = canonical(item.expression());
+        return root.select().groupBy().stream()
+                .map(key -> key.expression().unwrapped())
+                // A column of a table hides an alias.
+                .anyMatch(key -> key instanceof ColumnRef name && name.table() == null && holder(name) == null
+                        ? name.name().equalsIgnoreCase(item.alias())
+                        : NameBinder.position(key) == position + 1
+                                || canonical(key).equals(wanted));
     }
 
-    private String canonical(Span expression) {
-        Span span = sql.unwrapped(expression);
+    /** The same for expressions that differ only in spacing, in the case of their words and in how they name columns. */
+    private String canonical(Expression expression) {
         Edits edits = new Edits(sql);
-        span.indexes()
-                .filter(i -> !sql.get(i).keyword().isEmpty())
-                .forEach(i -> edits.replace(new Span(i, i + 1), sql.get(i).keyword()));
-        for (ColumnName name : columnsIn(span)) {
-            TableRef table = requireNonNull(holder(name));
-            edits.replace(
-                    name.span(),
-                    sql.dialect().name(table.alias()) + "." + source(table).position(name.name()));
+        List<Expression> nodes = new ArrayList<>(expression.all(Expression.class));
+        Collections.reverse(nodes);
+        for (Expression node : nodes) {
+            if (node instanceof ColumnRef name) {
+                TableRef table = holder(name);
+                String column = name.name().toLowerCase(Locale.ROOT);
+                edits.replace(name, "column" + encoded(table == null ? "" : table.alias()) + encoded(column));
+            } else if (node instanceof Literal literal) {
+                edits.replace(literal, literal.kind() + encoded(literal.charset() + " " + literal.value()));
+            } else if (node instanceof Opaque) {
+                edits.replace(node, encoded(edits.render(node)));
+            }
         }
-        Statement plain = new Statement(edits.render(span), sql.dialect());
-        return plain.all().indexes().mapToObj(i -> plain.get(i).text()).collect(joining(" "));
+        return edits.render(expression.unwrapped()).replace(" ", "").toUpperCase(Locale.ROOT);
+    }
+
+    /** Keeps the text's case and spaces through {@link #canonical}. */
+    private static String encoded(String text) {
+        return "[" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "]";
     }
 }
