@@ -1,5 +1,6 @@
 package io.coldgate.execution.function;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.CatalogTables;
@@ -11,12 +12,16 @@ import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.TableExpression.TableFunction;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -97,20 +102,30 @@ public final class BuiltinRewriter {
     private Statement replace(QueryStructure structure, boolean evaluate) {
         Statement sql = structure.sql();
         Edits edits = new Edits(sql);
-        for (int i = sql.all().to() - 1; i >= 0; i--) {
-            if (sql.isCall(i)
-                    && (sql.get(i).in(SCALARS) || (!evaluate && sql.get(i).in(HashColumns.FUNCTIONS)))) {
-                boolean text = sql.is(i, "COLDGATE_CHECKSUM");
+        List<Call> calls = new ArrayList<>(sql.root().all(Call.class));
+        // The stand-in for a call is made of its arguments, so inner calls go first.
+        Collections.reverse(calls);
+        for (Call call : calls) {
+            if (HashColumns.callsOneOf(call, SCALARS)
+                    || (!evaluate && HashColumns.callsOneOf(call, HashColumns.FUNCTIONS))) {
+                boolean text = call.is("COLDGATE_CHECKSUM");
                 String value = !evaluate
-                        ? "CONCAT(" + edits.render(sql.inside(i + 1)) + ")"
+                        ? concatenated(call, edits)
                         : text
-                                ? "'" + call(sql, i).checksum() + "'"
-                                : Long.toString(call(sql, i).validate());
-                edits.replace(
-                        new Span(i, sql.after(i + 1)), "CAST(" + value + (text ? " AS CHAR(32))" : " AS SIGNED)"));
+                                ? "'" + bind(sql, call).checksum() + "'"
+                                : Long.toString(bind(sql, call).validate());
+                edits.replace(call, "CAST(" + value + (text ? " AS CHAR(32))" : " AS SIGNED)"));
             }
         }
-        structure.tables().forEach(table -> replaceTable(sql, table, edits, evaluate));
+        List<TableRef> tables = structure.tables().toList();
+        for (int i = 0; i < tables.size(); i++) {
+            TableRef table = tables.get(i);
+            String rows = rowsOf(sql, table, evaluate);
+            if (rows != null) {
+                String alias = table.alias().isEmpty() ? CatalogTables.PREFIX + "rows" + i : table.alias();
+                edits.replace(table.node(), "(" + rows + ") AS " + sql.dialect().name(alias));
+            }
+        }
         for (QueryBlock block : structure.blocks()) {
             if (evaluate) {
                 hideCatalog(sql, block, edits);
@@ -120,38 +135,37 @@ public final class BuiltinRewriter {
         return edits.apply();
     }
 
-    private void replaceTable(Statement sql, TableRef table, Edits edits, boolean evaluate) {
-        int start = table.nameSpan().from();
-        TableName name = table.table(null);
-        String rows;
-        String function = sql.isCall(start) ? sql.get(start).keyword() : "";
-        String columns = TABLE_COLUMNS.get(function);
-        if (columns != null && evaluate) {
-            rows = function.startsWith("COLDGATE_DIFF")
-                    ? call(sql, start).diff()
-                    : call(sql, start).files();
-        } else if (columns != null) {
-            rows = new InlineTable(context, 0, "", columns).select() + " WHERE CONCAT("
-                    + sql.text(sql.inside(start + 1)) + ") IS NULL";
-        } else if (name != null && isStatusTable(name.schema(), name.name())) {
-            StatusTables status = new StatusTables(fleet, server, context, name.name());
-            rows = evaluate ? status.select() : status.standIn();
-        } else {
-            return;
-        }
-        edits.replace(
-                table.span(),
-                "(" + rows + ") AS " + sql.dialect().name(table.alias().isEmpty() ? function + start : table.alias()));
+    /** An expression with all of the call's parameters. */
+    private static String concatenated(Call call, Edits edits) {
+        return call.arguments().stream().map(edits::render).collect(joining(", ", "CONCAT(", ")"));
     }
 
-    private TableFunctions call(Statement sql, int start) {
-        List<Span> arguments = sql.list(sql.inside(start + 1));
+    /** A query for the rows of a table function or a status table; null for any other table. */
+    private @Nullable String rowsOf(Statement sql, TableRef table, boolean evaluate) {
+        if (table.node() instanceof TableFunction function
+                && HashColumns.callsOneOf(function.call(), TABLE_COLUMNS.keySet())) {
+            Call call = function.call();
+            if (evaluate) {
+                return call.is("COLDGATE_FILES")
+                        ? bind(sql, call).files()
+                        : bind(sql, call).diff();
+            }
+            return new InlineTable(context, 0, "", requireNonNull(TABLE_COLUMNS.get(call.builtinName()))).select()
+                    + " WHERE " + concatenated(call, new Edits(sql)) + " IS NULL";
+        }
+        TableName name = table.table(null);
+        if (name == null || !isStatusTable(name.schema(), name.name())) {
+            return null;
+        }
+        StatusTables status = new StatusTables(fleet, server, context, name.name());
+        return evaluate ? status.select() : status.standIn();
+    }
+
+    private TableFunctions bind(Statement sql, Call call) {
         // The server evaluates an argument out of the gateway's sight, where a subquery would find hot rows alone.
-        List<Constant> values = sql.has(sql.inside(start + 1), Set.of("SELECT"))
-                ? List.of()
-                : new ConstantEvaluator(context, sql)
-                        .of(arguments.stream().map(sql::expressionAt).toList());
-        return new TableFunctions(fleet, server, context, sql.get(start).keyword(), values);
+        List<Constant> values =
+                call.has(Subquery.class) ? List.of() : new ConstantEvaluator(context, sql).of(call.arguments());
+        return new TableFunctions(fleet, server, context, call.builtinName(), values);
     }
 
     /** A condition, not a derived table, so that the server still looks up only the schema that is asked for. */

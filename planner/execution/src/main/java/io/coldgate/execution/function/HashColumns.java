@@ -11,16 +11,25 @@ import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
+import io.coldgate.plan.bind.NameBinder;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Placeholder;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query.OrderKey;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.Query.WithClause;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -44,7 +53,7 @@ final class HashColumns {
     private static final String MARK = "_coldgate_hash";
 
     /** @param types null for XX_HASH3_64, whose arguments are all text */
-    private record Call(String name, @Nullable List<ColumnType> types) {
+    private record Hash(String name, @Nullable List<ColumnType> types) {
         @Nullable
         Long hash(byte[] packed) {
             List<byte @Nullable []> arguments = new ArrayList<>();
@@ -70,39 +79,46 @@ final class HashColumns {
     }
 
     private final StatementContext context;
-    private final Map<String, Call> calls = new HashMap<>();
+    private final Map<String, Hash> calls = new HashMap<>();
 
     HashColumns(StatementContext context) {
         this.context = context;
     }
 
+    /** Whether it is a plain call of one of Coldgate's functions. The server has the last word on any other form. */
+    static boolean callsOneOf(Call call, Set<String> functions) {
+        return functions.contains(call.builtinName())
+                && !call.quoted()
+                && call.aggregation() == null
+                && call.window() == null;
+    }
+
     /** Returns the statement with each call replaced. */
     Statement rewrite(Statement sql, boolean namesIgnoreCase) {
-        int[] starts = sql.all()
-                .indexes()
-                .filter(i -> sql.isCall(i) && sql.get(i).in(FUNCTIONS))
-                .toArray();
-        if (starts.length == 0) {
+        List<Call> found = sql.root().all(Call.class).stream()
+                .filter(call -> callsOneOf(call, FUNCTIONS))
+                .toList();
+        if (found.isEmpty()) {
             return sql;
         }
         QueryBlock block = new QueryStructure(sql, namesIgnoreCase).root().only();
         Edits edits = new Edits(sql);
-        for (int start : starts) {
-            Span call = new Span(start, sql.after(start + 1));
-            QueryBlock.Item item = block == null
-                    ? null
-                    : block.items().stream()
-                            .filter(entry -> entry.expression().equals(call))
-                            .findFirst()
-                            .orElse(null);
-            if (block == null || item == null || block.has(QueryBlock.Clause.OTHER) || isKey(sql, block, item)) {
-                throw Refusal.HASH_PLACE.of(sql.get(start).keyword());
+        for (Call call : found) {
+            if (block == null
+                    || !(sql.parent(call) instanceof SelectItem item)
+                    || !block.select().items().contains(item)
+                    || !block.select().tail().isPlain()
+                    || isKey(block.select(), item)) {
+                throw Refusal.HASH_PLACE.of(call.builtinName());
             }
-            List<Span> arguments = sql.list(sql.inside(start + 1));
+            List<Expression> arguments = call.arguments();
             if (arguments.isEmpty()) {
-                throw Refusal.ARGUMENT.of(sql.get(start).keyword() + " needs at least one argument");
+                throw Refusal.ARGUMENT.of(call.builtinName() + " needs at least one argument");
             }
-            List<ColumnType> types = sql.is(start, "XX_HASH3_64") ? null : typesOf(sql, block, sql.inside(start + 1));
+            if (arguments.stream().anyMatch(HashColumns::isStar)) {
+                throw Refusal.ARGUMENT.of(call.builtinName() + " needs its columns listed, not *");
+            }
+            List<ColumnType> types = call.is("XX_HASH3_64") ? null : typesOf(sql, block.select(), arguments);
             String packed = IntStream.range(0, arguments.size())
                     .mapToObj(i -> "IFNULL(HEX("
                             + bytesOf(sql.text(arguments.get(i)), types == null ? null : types.get(i)) + "), 'N')")
@@ -110,51 +126,44 @@ final class HashColumns {
             String mark = MARK + calls.size();
             calls.put(
                     mark,
-                    new Call(
+                    new Hash(
                             item.alias() == null
                                     ? sql.typed(call)
                                     : sql.dialect().toRaw(item.alias()),
                             types));
-            int aliasTokens = item.alias() == null ? 0 : sql.is(call.to(), "AS") ? 2 : 1;
-            edits.replace(new Span(start, call.to() + aliasTokens), packed + " AS " + mark);
+            edits.replace(item, packed + " AS " + mark);
         }
         return edits.apply();
     }
 
-    /** MySQL would sort, group or filter by the packed arguments and not by their hash. */
-    private static boolean isKey(Statement sql, QueryBlock block, QueryBlock.Item item) {
-        boolean starred = block.items().stream()
-                .anyMatch(entry -> sql.is(entry.expression().to() - 1, "*"));
-        String position = Integer.toString(block.items().indexOf(item) + 1);
-        return Stream.of(QueryBlock.Clause.GROUP, QueryBlock.Clause.HAVING, QueryBlock.Clause.ORDER)
-                .flatMapToInt(clause -> block.clause(clause).indexes())
-                .anyMatch(i -> {
-                    Token token = sql.get(i);
-                    boolean positional =
-                            token.isInteger() && (sql.is(i - 1, "BY") || sql.is(i - 1, ",")) && sql.enclosing(i) < 0;
-                    return positional
-                            ? starred || token.text().equals(position)
-                            : token.isName() && sql.name(i).equalsIgnoreCase(item.alias());
-                });
+    /** The grammar has no {@code t.*} among arguments, so a list that holds one is opaque. */
+    private static boolean isStar(Expression argument) {
+        return argument instanceof Star
+                || (argument instanceof Opaque && argument.children().stream().anyMatch(Star.class::isInstance));
     }
 
-    private List<ColumnType> typesOf(Statement sql, QueryBlock block, Span arguments) {
-        Edits probe = new Edits(sql);
-        probe.replace(block.clause(QueryBlock.Clause.SELECT), sql.text(arguments));
-        int end = block.has(QueryBlock.Clause.FROM)
-                ? block.clause(QueryBlock.Clause.FROM).to()
-                : block.clause(QueryBlock.Clause.SELECT).to();
-        List<Span> spans = sql.list(arguments);
+    /** MySQL would sort, group or filter by the packed arguments and not by their hash. */
+    private static boolean isKey(Select select, SelectItem item) {
+        List<Expression> keys = Stream.concat(select.groupBy().stream(), select.orderBy().stream())
+                .map(OrderKey::expression)
+                .toList();
+        boolean starred = select.items().stream().anyMatch(entry -> entry.expression() instanceof Star);
+        int position = select.items().indexOf(item) + 1;
+        return keys.stream().mapToInt(NameBinder::position).anyMatch(key -> starred ? key > 0 : key == position)
+                || Stream.concat(keys.stream(), Stream.ofNullable(select.having()))
+                        .flatMap(clause -> clause.all(ColumnRef.class).stream())
+                        .anyMatch(name -> name.name().equalsIgnoreCase(item.alias()));
+    }
+
+    private List<ColumnType> typesOf(Statement sql, Select select, List<Expression> arguments) {
+        String with = sql.root().own(WithClause.class).stream().map(sql::text).collect(joining(" "));
+        String from = select.from() == null ? "" : " FROM " + sql.text(select.from());
         List<ResultColumn> columns =
-                context.describe(probe.render(new Span(block.query().span().from(), end)));
-        if (columns.size() != spans.size()) {
-            throw Refusal.ARGUMENT.of("COLDGATE_ROW_HASH needs its columns listed, not *");
-        }
-        return IntStream.range(0, spans.size())
+                context.describe(arguments.stream().map(sql::text).collect(joining(", ", with + " SELECT ", from)));
+        return IntStream.range(0, arguments.size())
                 .mapToObj(i -> {
-                    Token first = sql.get(spans.get(i).from());
-                    Parameter bound = spans.get(i).size() == 1 && first.kind() == Token.Kind.PARAMETER
-                            ? context.parameter(first)
+                    Parameter bound = arguments.get(i) instanceof Placeholder placeholder
+                            ? context.parameter(placeholder.index())
                             : null;
                     TypeFamily family = bound == null ? columns.get(i).family() : FieldType.family(bound.type());
                     return ColumnType.of(
@@ -188,13 +197,13 @@ final class HashColumns {
         return calls.isEmpty()
                 ? client
                 : new ResultSink.Forwarding(client) {
-                    private final Map<Integer, Call> positions = new HashMap<>();
+                    private final Map<Integer, Hash> positions = new HashMap<>();
 
                     @Override
                     public void columns(List<ResultColumn> columns) {
                         List<ResultColumn> shown = new ArrayList<>(columns);
                         for (int i = 0; i < columns.size(); i++) {
-                            Call call = calls.get(columns.get(i).names().get(4));
+                            Hash call = calls.get(columns.get(i).names().get(4));
                             if (call != null) {
                                 positions.put(i, call);
                                 shown.set(
