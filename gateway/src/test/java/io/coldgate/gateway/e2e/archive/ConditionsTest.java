@@ -128,6 +128,18 @@ class ConditionsTest {
             ym < DATE_FORMAT(NOW() - INTERVAL 1 YEAR, '%Y%m%d')        | months as YYYYMM
             ym < 20240101                                              | same digits
             ym < UNIX_TIMESTAMP() - 86400                              | months as YYYYMM
+            YEAR(at) < UNIX_TIMESTAMP()                                | whose values are years
+            YEAR(at) + 2 < UNIX_TIMESTAMP()                            | whose values are years
+            EXTRACT(YEAR FROM at) < 20240101                           | whose values are years
+            DATE_FORMAT(at, '%Y') < UNIX_TIMESTAMP()                   | whose values are years
+            clock > YEAR(NOW()) - 2                                    | whose values are years
+            UNIX_TIMESTAMP() - YEAR(at) > 86400                        | whose values are years
+            YEAR(at) < TO_DAYS(NOW()) - 90                             | days since the year 0
+            TO_DAYS(at) < 20240101                                     | days since the year 0
+            clock < TO_SECONDS(NOW())                                  | seconds since the year 0
+            YEARWEEK(at) < CURDATE() + 0                               | weeks as YYYYWW
+            MONTH(at) < YEAR(NOW())                                    | parts of a date
+            id > 0 AND INTERVAL 1 DAY + at < NOW()                     | cannot be checked
             ym < NOW()                                                 | EXTRACT(YEAR_MONTH FROM NOW())
             opt < NOW() - INTERVAL 90 DAY                              | rule such values out
             opt <> '' OR opt < NOW()                                   | rule such values out
@@ -155,6 +167,10 @@ class ConditionsTest {
             id < 0 OR (opt = '' OR opt < NOW()) AND id > 5
             id < 0 AND opt <> '' AND opt < NOW()
             ym < DATE_FORMAT(NOW(), '%Y%m') AND ym < 202401 AND id + 200000 < 20240101 AND (id < 5) = (post_id < 5)
+            YEAR(at) * 100 + MONTH(at) < 202401 AND YEAR(NOW()) - YEAR(at) > 2 AND YEAR(at) < DATE_FORMAT(NOW(), '%Y')
+            TO_DAYS(at) < TO_DAYS(NOW()) - 90 AND TO_DAYS(at) < 739000 AND YEARWEEK(at) < 202401 AND MONTH(at) <> MONTH(NOW())
+            TO_SECONDS(at) - 62167219200 < UNIX_TIMESTAMP() AND clock < UNIX_TIMESTAMP() - SECOND(at)
+            DATEDIFF(NOW(), at) > DAY(NOW()) AND at < {d '2024-01-01'}
             id < (SELECT MAX(id) - 100 FROM history)
             post_id = 1 OR (SELECT MAX(at) FROM meant.history) - INTERVAL 30 DAY >= at AND id > 0
             id < (SELECT MAX(h.id) FROM history h WHERE h.post_id = history.post_id) AND id < 3

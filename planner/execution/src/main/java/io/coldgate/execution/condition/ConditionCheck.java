@@ -28,10 +28,12 @@ import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Call;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -111,7 +113,7 @@ public final class ConditionCheck {
     /** What blocks an expression that MySQL is to evaluate for each of the table's rows. */
     public static List<Blocker> ofExpression(Shard shard, TableName table, String subject, String expression) {
         try (DbConnection db = shard.server().connect()) {
-            Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
+            Dialect dialect = Dialect.standard(shard.server().version());
             Statement sql = new Statement(
                     dialect.toRaw("SELECT 1 FROM " + table.sql() + " WHERE (" + expression + "\n)"), dialect);
             return about(
@@ -156,7 +158,7 @@ public final class ConditionCheck {
 
     private List<Blocker> problems(
             String from, List<String> samples, Collection<TableSettings> upcoming, boolean fewerWillDo) {
-        Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
+        Dialect dialect = Dialect.standard(shard.server().version());
         String query = "SELECT 1 FROM " + from + " WHERE (" + condition + "\n)";
         try {
             db.strings(query + " LIMIT 0");
@@ -175,8 +177,7 @@ public final class ConditionCheck {
         ConditionOperands operands = new ConditionOperands(db, structure, samples);
         List<Blocker> problems = new ArrayList<>(
                 hiddenRows(structure, upcoming, fewerWillDo ? UpperBounds.in(structure, operands) : List.of()));
-        problems.addAll(ConditionTypes.problems(
-                structure.sql(), structure.blocks().get(0).clause(QueryBlock.Clause.WHERE), operands));
+        problems.addAll(ConditionTypes.problems(structure.sql(), operands));
         if (problems.isEmpty()) {
             for (String rows : samples) {
                 db.strings("SELECT (" + condition + "\n) IS TRUE" + rows);
@@ -193,7 +194,6 @@ public final class ConditionCheck {
      */
     private List<Blocker> hiddenRows(
             QueryStructure structure, Collection<TableSettings> upcoming, List<QueryBlock> bounds) {
-        Statement sql = structure.sql();
         QueryBlock outer = structure.blocks().get(0);
         Set<TableName> read = structure
                 .tables()
@@ -201,11 +201,10 @@ public final class ConditionCheck {
                 .filter(ref -> !(bounds.contains(ref.block()) && table.equals(ref.table(table.schema()))))
                 .flatMap(ref -> Stream.ofNullable(ref.table(table.schema())))
                 .collect(Collectors.toSet());
-        Set<TableName> called = outer.clause(QueryBlock.Clause.WHERE)
-                .indexes()
-                .filter(sql::isCall)
-                .mapToObj(i -> new TableName(sql.is(i - 1, ".") ? sql.name(i - 2) : table.schema(), sql.name(i)))
-                .filter(name -> isStoredFunction(name))
+        Set<TableName> called = outer.select().all(Call.class).stream()
+                .map(call -> new TableName(Objects.requireNonNullElse(call.schema(), table.schema()), call.name()))
+                .distinct()
+                .filter(this::isStoredFunction)
                 .map(TableName::lowerCase)
                 .collect(Collectors.toSet());
         if (read.isEmpty() && called.isEmpty()) {

@@ -1,27 +1,31 @@
 package io.coldgate.execution.condition;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
-import java.util.HashMap;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Row;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.Query.WithQuery;
+import io.coldgate.sql.tree.TableExpression;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 
-/** Finds the operands in a job's condition, and asks the server for their types and some of their values. */
+/** Asks the server for the types of the operands in a job's condition, and for some of their values. */
 final class ConditionOperands {
-    /** Where an operand of a comparison ends. */
-    private static final Set<String> BOUNDARIES = Keywords.of("""
-            , ( ) AND OR XOR && || NOT WHEN THEN ELSE AS IS ON WHERE HAVING SELECT DISTINCT FROM GROUP ORDER LIMIT UNION
-            JOIN INNER CROSS NATURAL STRAIGHT_JOIN BETWEEN IN LIKE ANY SOME ALL = <> != < <= > >= <=> :=""");
-
     /** The kinds of value that MySQL compares without converting them. */
     enum Kind {
         NUMBER,
@@ -52,115 +56,103 @@ final class ConditionOperands {
     /**
      * One side of a comparison.
      *
-     * @param readsClock whether it has a function such as NOW or UNIX_TIMESTAMP
      * @param values some of them as text, without NULLs
      */
-    record Operand(String text, Kind kind, boolean constant, boolean readsClock, List<String> values) {}
+    record Operand(Expression expression, String text, Kind kind, boolean constant, List<String> values) {
+        /** Whether it has a function such as NOW, or UNIX_TIMESTAMP with or without an argument. */
+        boolean readsClock() {
+            return expression.all(Call.class).stream()
+                    .map(FunctionRegistry::find)
+                    .anyMatch(function -> function != null && function.volatility() == Volatility.CLOCK);
+        }
+    }
 
     private final DbConnection db;
     private final QueryStructure structure;
     private final Statement sql;
+    private final QueryBlock root;
     private final List<String> samples;
     private final List<ConditionTerm> terms;
-    private final Map<Span, Operand> known = new HashMap<>();
+    private final IdentityHashMap<Expression, Operand> known = new IdentityHashMap<>();
 
-    /** @param samples clauses from FROM on, which each give some of the table's rows */
+    /**
+     * @param structure of {@code SELECT 1 FROM table WHERE condition}
+     * @param samples clauses from FROM on, which each give some of the table's rows
+     */
     ConditionOperands(DbConnection db, QueryStructure structure, List<String> samples) {
         this.db = db;
         this.structure = structure;
         this.sql = structure.sql();
+        this.root = structure.blocks().get(0);
         this.samples = samples;
-        this.terms = ConditionTerm.allOf(sql, structure.blocks().get(0).clause(QueryBlock.Clause.WHERE));
+        this.terms = ConditionTerm.allOf(sql, condition());
+    }
+
+    Expression condition() {
+        return requireNonNull(root.select().where());
     }
 
     List<ConditionTerm> terms() {
         return terms;
     }
 
-    Span before(int end) {
-        int start = end;
-        for (int cases = 0; start > 0; start = Math.min(start - 1, sql.partner(start - 1))) {
-            cases += endsCase(start - 1) ? 1 : sql.is(start - 1, "CASE") ? -1 : 0;
-            if (cases < 0
-                    || (cases == 0
-                            && !sql.is(start - 1, ")")
-                            && sql.get(start - 1).in(BOUNDARIES))) {
-                break;
-            }
-        }
-        return new Span(start, end);
-    }
-
-    Span after(int start) {
-        int end = start;
-        for (int cases = 0; end < sql.all().to(); end = sql.after(end)) {
-            cases += sql.is(end, "CASE") ? 1 : endsCase(end) ? -1 : 0;
-            boolean joins = (sql.is(end, "LEFT") || sql.is(end, "RIGHT")) && !sql.isCall(end);
-            if (cases < 0
-                    || (cases == 0
-                            && !sql.is(end, "(")
-                            && (joins || sql.get(end).in(BOUNDARIES)))) {
-                break;
-            }
-        }
-        return new Span(start, Math.min(end, sql.all().to()));
-    }
-
-    private boolean endsCase(int index) {
-        return sql.is(index, "END") && sql.endsOperand(index - 1);
-    }
-
     /** The values that an operand stands for: those of a row such as {@code (a, b)}, a subquery's columns, or itself. */
-    List<Span> parts(Span operand) {
-        Span span = sql.unwrapped(operand);
-        if (!sql.is(span.from(), "(") || sql.after(span.from()) != span.to()) {
-            return List.of(span);
+    List<Expression> parts(Expression operand) {
+        Expression bare = operand.unwrapped();
+        if (bare instanceof Row row) {
+            return row.items();
         }
-        QueryBlock block = sql.is(span.from() + 1, "SELECT") ? structure.blockAt(span.from() + 1) : null;
-        return block == null
-                ? sql.list(sql.inside(span.from()))
-                : block.items().stream().map(QueryBlock.Item::expression).toList();
+        List<QueryBlock> blocks = bare instanceof Subquery subquery && !(subquery.query() instanceof WithQuery)
+                ? structure.queryOf(subquery).blocks()
+                : List.of();
+        return blocks.isEmpty()
+                ? List.of(bare)
+                : blocks.get(0).select().items().stream()
+                        .map(SelectItem::expression)
+                        .toList();
     }
 
-    Operand of(Span span) {
-        return known.computeIfAbsent(span, this::read);
+    Operand of(Expression expression) {
+        return known.computeIfAbsent(expression, this::read);
     }
 
-    private Operand read(Span span) {
-        String text = text(span);
-        Token first = sql.get(span.from());
+    private Operand read(Expression operand) {
+        String text = text(operand);
         // A list may have thousands of literals, which are not worth a query each.
-        if (span.size() == 1 && first.kind() == Token.Kind.STRING) {
-            return new Operand(text, Kind.TEXT, true, false, List.of(first.name(sql.dialect())));
+        if (operand instanceof Literal literal && literal.isPlainString()) {
+            return new Operand(
+                    operand, text, Kind.TEXT, true, List.of(sql.dialect().fromRaw(literal.value())));
         }
-        if (span.size() == 1 && first.kind() == Token.Kind.NUMBER) {
-            return new Operand(text, Kind.NUMBER, true, false, List.of(text));
+        if (operand instanceof Literal literal
+                && (literal.isNumber() || (literal.kind() == Literal.Kind.HEX && text.startsWith("0x")))) {
+            return new Operand(operand, text, Kind.NUMBER, true, List.of(text));
         }
-        boolean constant = !sql.has(span, Set.of("SELECT", "COUNT"))
-                && span.indexes().allMatch(i -> ColumnName.at(sql, i) == null);
-        boolean readsClock = sql.has(span, Keywords.CLOCK);
+        boolean constant = !operand.anyMatch(node -> node instanceof ColumnRef
+                || node instanceof Star
+                || node instanceof Subquery
+                || FunctionRegistry.callsAggregate(node));
         try {
-            String value = constant ? text : inScope(span);
+            String value = constant ? text : inScope(operand);
             Kind kind = db.list(
                             "SELECT (SELECT " + value + " FROM "
-                                    + text(structure.blocks().get(0).clause(QueryBlock.Clause.FROM)) + " WHERE FALSE)",
+                                    + text(requireNonNull(root.select().from())) + " WHERE FALSE)",
                             row -> Kind.of(row.getMetaData().getColumnTypeName(1)))
                     .get(0);
             String start = "LEFT(" + value + ", 40)";
-            List<String> values = constant ? select(start, List.of("")) : sampled(start, span);
-            return new Operand(text, kind, constant, readsClock, values);
+            List<String> values = constant ? select(start, List.of("")) : sampled(start, operand);
+            return new Operand(operand, text, kind, constant, values);
         } catch (DatabaseException e) {
             if (e.unreachable() || e.contended()) {
                 throw e;
             }
-            return new Operand(text, Kind.OTHER, false, readsClock, List.of());
+            return new Operand(operand, text, Kind.OTHER, false, List.of());
         }
     }
 
     /** From the rows for which the operand matters. If the samples have none, their other rows show what it is like. */
-    private List<String> sampled(String value, Span operand) {
+    private List<String> sampled(String value, Expression operand) {
         String guard = terms.stream()
-                .filter(term -> term.span().contains(operand.from()))
+                .filter(term -> term.expression().contains(operand))
                 .map(term -> sql.dialect().fromRaw(term.guard()))
                 .findFirst()
                 .orElse("");
@@ -181,19 +173,20 @@ final class ConditionOperands {
     }
 
     /** The operand inside the subqueries whose tables it may use. */
-    private String inScope(Span span) {
-        String value = text(span);
-        for (QueryBlock block = structure.blockAt(span.from());
-                block != null && !block.equals(structure.blocks().get(0));
+    private String inScope(Expression operand) {
+        String value = text(operand);
+        for (QueryBlock block = structure.blockOf(operand);
+                block != null && !block.equals(root);
                 block = block.outer()) {
-            if (block.has(QueryBlock.Clause.FROM)) {
-                value = "(SELECT " + value + " FROM " + text(block.clause(QueryBlock.Clause.FROM)) + " LIMIT 1)";
+            TableExpression from = block.select().from();
+            if (from != null) {
+                value = "(SELECT " + value + " FROM " + text(from) + " LIMIT 1)";
             }
         }
         return value;
     }
 
-    String text(Span span) {
-        return sql.dialect().fromRaw(sql.text(span)).strip();
+    String text(Node node) {
+        return sql.dialect().fromRaw(sql.text(node));
     }
 }

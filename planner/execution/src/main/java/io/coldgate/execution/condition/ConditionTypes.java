@@ -3,13 +3,26 @@ package io.coldgate.execution.condition;
 import io.coldgate.execution.condition.ConditionOperands.Kind;
 import io.coldgate.execution.condition.ConditionOperands.Operand;
 import io.coldgate.jobs.Blocker;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Between;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.InList;
+import io.coldgate.sql.tree.Expression.InSubquery;
+import io.coldgate.sql.tree.Expression.Interval;
+import io.coldgate.sql.tree.Expression.Logical;
+import io.coldgate.sql.tree.Expression.Quantified;
+import io.coldgate.sql.tree.Expression.Unary;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.TableExpression.Join;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the places where a condition mixes unlike values, such as a number of seconds and a date. MySQL converts one of
@@ -35,72 +48,112 @@ final class ConditionTypes {
     }
 
     /** Each problem starts with a verb, whose subject is the condition. */
-    static List<Blocker> problems(Statement sql, Span condition, ConditionOperands operands) {
+    static List<Blocker> problems(Statement sql, ConditionOperands operands) {
         ConditionTypes types = new ConditionTypes(sql, operands);
-        condition.indexes().forEach(types::examine);
+        types.visit(operands.condition());
         return types.found;
     }
 
-    private void examine(int i) {
-        int subjectEnd = sql.is(i - 1, "NOT") ? i - 1 : i;
-        if (sql.get(i).in(Keywords.COMPARISONS)) {
-            boolean quantified = sql.get(i + 1).in(Set.of("ANY", "SOME", "ALL"));
-            Span left = operands.before(i);
-            Span right = operands.after(i + (quantified ? 2 : 1));
-            if (sql.get(right.to()).in(Keywords.COMPARISONS)) {
-                add(
-                        "chains comparisons, so the second gets the 0 or 1 of `"
-                                + operands.text(new Span(left.from(), right.to())) + "`",
-                        "write each comparison in full, and join them with AND");
-            }
-            compare(left, right, !sql.is(i, "<=>"));
-        } else if (sql.is(i, "BETWEEN")) {
-            Span low = operands.after(i + 1);
-            compare(operands.before(subjectEnd), low, true);
-            compare(operands.before(subjectEnd), operands.after(low.to() + 1), true);
-        } else if (sql.is(i, "IN") && sql.is(i + 1, "(")) {
-            List<Span> values =
-                    sql.is(i + 2, "SELECT") ? List.of(new Span(i + 1, sql.after(i + 1))) : sql.list(sql.inside(i + 1));
-            values.forEach(value -> compare(operands.before(subjectEnd), value, subjectEnd < i));
-        } else if ((sql.is(i, "+") || sql.is(i, "-")) && sql.endsOperand(i - 1) && !sql.is(i + 1, "INTERVAL")) {
-            examineSum(operands.of(operands.before(i)), sql.is(i, "-"), operands.after(i + 1));
-        } else if (sql.is(i, "FROM_UNIXTIME") && sql.isCall(i)) {
-            Operand seconds = operands.of(operands.after(i + 2));
+    /** An operator is examined after its left operand, so that the problems come in the order of the text. */
+    private void visit(Node node) {
+        List<Node> children = node.children();
+        children.stream().limit(1).forEach(this::visit);
+        examine(node);
+        children.stream().skip(1).forEach(this::visit);
+    }
+
+    private void examine(Node node) {
+        if (node instanceof Binary binary && binary.operator().isComparison()) {
+            examineComparison(binary.left(), binary.operator(), binary.right());
+        } else if (node instanceof Quantified quantified) {
+            examineComparison(quantified.subject(), quantified.operator(), quantified.subquery());
+        } else if (node instanceof Between between) {
+            compare(between.subject(), between.low(), true);
+            compare(between.subject(), between.high(), true);
+        } else if (node instanceof InList in) {
+            in.values().forEach(value -> compare(in.subject(), value, in.negated()));
+        } else if (node instanceof InSubquery in) {
+            compare(in.subject(), in.subquery(), in.negated());
+        } else if (node instanceof Binary sum
+                && (sum.operator() == Operator.PLUS || sum.operator() == Operator.MINUS)) {
+            examineSum(sum);
+        } else if (node instanceof Call call
+                && call.is("FROM_UNIXTIME")
+                && !call.arguments().isEmpty()) {
+            Operand seconds = operands.of(call.arguments().get(0));
             TimeScale scale = TimeScale.of(seconds.values());
             if (scale != null && scale != TimeScale.SECONDS) {
                 add("gives FROM_UNIXTIME " + describe(seconds, scale), "convert that to seconds");
             }
+        } else if (node instanceof Opaque unknown && isUsedAsCondition(unknown)) {
+            add("cannot be checked (it cannot be read near '" + unknown.near() + "')", "simplify it");
         }
     }
 
+    /** Unknown syntax in such a place may hide comparisons. In an operand, the server still tells its type. */
+    private boolean isUsedAsCondition(Opaque unknown) {
+        Node user = sql.parent(sql.wrapped(unknown));
+        return user instanceof Logical
+                || user instanceof Select
+                || user instanceof Join
+                || (user instanceof Unary unary && unary.operator() == Operator.NOT);
+    }
+
+    private void examineComparison(Expression left, Operator operator, Expression right) {
+        if (left instanceof Quantified
+                || (left instanceof Binary first && first.operator().isComparison())) {
+            add(
+                    "chains comparisons, so the second gets the 0 or 1 of `" + operands.text(left) + "`",
+                    "write each comparison in full, and join them with AND");
+        }
+        compare(left, right, operator != Operator.NULL_SAFE_EQUAL);
+    }
+
     /** {@code NOW() - 90} subtracts from the digits of the date. Adding 0 is the usual way to get those digits. */
-    private void examineSum(Operand left, boolean subtracts, Span rest) {
-        Span term = new Span(rest.from(), sql.find(new Span(rest.from() + 1, rest.to()), Set.of("+", "-")));
-        Operand right = operands.of(sql.is(rest.from(), "(") ? rest : term);
+    private void examineSum(Binary sum) {
+        if (sum.left() instanceof Interval || sum.right() instanceof Interval) {
+            return;
+        }
+        Operand left = operands.of(sum.left());
+        Operand right = operands.of(sum.right());
         if (left.kind() == Kind.OTHER || right.text().equals("0")) {
             return;
         }
         if (left.kind().hasDate() || right.kind().hasDate()) {
             add(
-                    "calculates with a date's digits in `" + left.text() + (subtracts ? " - " : " + ") + right.text()
-                            + "`",
+                    "calculates with a date's digits in `" + operands.text(sum) + "`",
                     "use INTERVAL, TIMESTAMPDIFF or UNIX_TIMESTAMP");
-        } else if (subtracts && !(left.constant() && right.constant()) && (left.readsClock() || right.readsClock())) {
-            compareScales(left, right);
+        } else if (sum.operator() == Operator.MINUS
+                && !(left.constant() && right.constant())
+                && (left.readsClock() || right.readsClock())) {
+            TimeScale first = TimeScale.of(left.expression(), left.values());
+            TimeScale second = TimeScale.of(right.expression(), right.values());
+            // Subtracting a part, such as the second of the minute, is a way to round.
+            if (first != TimeScale.DATE_PARTS && second != TimeScale.DATE_PARTS) {
+                compareScales(left, first, right, second);
+            }
         }
     }
 
     /** @param nullDecides whether a NULL keeps the comparison from ever being true */
-    private void compare(Span left, Span right, boolean nullDecides) {
-        List<Span> lefts = operands.parts(left);
-        List<Span> rights = operands.parts(right);
+    private void compare(Expression left, Expression right, boolean nullDecides) {
+        List<Expression> lefts = operands.parts(left);
+        List<Expression> rights = operands.parts(right);
         for (int i = 0; i < Math.min(lefts.size(), rights.size()); i++) {
             Operand a = operands.of(lefts.get(i));
             Operand b = operands.of(rights.get(i));
             compare(a, b, nullDecides);
             compare(b, a, nullDecides);
-            compareScales(a, b);
+            compareScales(a, scaleOf(a, b), b, scaleOf(b, a));
         }
+    }
+
+    /** Numbers near 2000 are common, so they count as years only where they are compared with the clock. */
+    private static @Nullable TimeScale scaleOf(Operand operand, Operand other) {
+        TimeScale scale = TimeScale.of(operand.expression(), operand.values());
+        return scale == null && !operand.constant() && other.readsClock() && TimeScale.YEARS.holdsAll(operand.values())
+                ? TimeScale.YEARS
+                : scale;
     }
 
     private void compare(Operand subject, Operand other, boolean nullDecides) {
@@ -165,23 +218,32 @@ final class ConditionTypes {
                 : "if it holds seconds, compare it with " + seconds;
     }
 
-    private void compareScales(Operand a, Operand b) {
-        TimeScale first = TimeScale.of(a.values());
-        TimeScale second = TimeScale.of(b.values());
+    private void compareScales(Operand a, @Nullable TimeScale first, Operand b, @Nullable TimeScale second) {
         if (first != null
                 && second != null
                 && first != second
-                && (a.readsClock()
-                        || b.readsClock()
-                        || (first.isUnixTime() && second.isUnixTime())
-                        || (first == TimeScale.MONTH_DIGITS && !a.constant() && second.spellsDate())
-                        || (second == TimeScale.MONTH_DIGITS && !b.constant() && first.spellsDate()))) {
+                && (contradicts(a, first, b, second) || contradicts(b, second, a, first))) {
             add(
                     "mixes " + describe(a, first) + ", and " + describe(b, second),
-                    first.spellsDate() && second.spellsDate()
-                            ? "give both the same digits"
-                            : "give both the same unit; UNIX_TIMESTAMP counts seconds");
+                    !first.isToldBySize() || !second.isToldBySize()
+                            ? "give both the same unit, or compare the dates themselves"
+                            : first.spellsDate() && second.spellsDate()
+                                    ? "give both the same digits"
+                                    : "give both the same unit; UNIX_TIMESTAMP counts seconds");
         }
+    }
+
+    /** Whether the first operand is so surely a time that the other's different scale must be a mistake. */
+    private static boolean contradicts(Operand operand, TimeScale scale, Operand other, TimeScale otherScale) {
+        if (!scale.isToldBySize()) {
+            // A column or constant may be in the function's unit, as 202401 may be a week.
+            return !otherScale.isToldBySize()
+                    || (otherScale != TimeScale.THOUSANDS_OF_SECONDS && !scale.holdsMedian(other.values()));
+        }
+        return otherScale.isToldBySize()
+                && (operand.readsClock()
+                        || (scale.isUnixTime() && otherScale.isUnixTime())
+                        || (scale == TimeScale.MONTH_DIGITS && !operand.constant() && otherScale.spellsDate()));
     }
 
     private static String describe(Operand operand, TimeScale scale) {

@@ -1,17 +1,24 @@
 package io.coldgate.execution.condition;
 
 import io.coldgate.execution.condition.ConditionOperands.Kind;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
-import io.coldgate.sql.text.ColumnName;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Interval;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Parenthesized;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Expression.Unary;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.Query.Select;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the subqueries of a job's condition that bound a value from above, as in {@code id < (SELECT MAX(id) - 100 FROM t)}.
@@ -19,69 +26,69 @@ import java.util.stream.Stream;
  */
 final class UpperBounds {
     /** Months and years are left out: they map several days to one, and so can turn the order of two times round. */
-    private static final Set<String> OFFSET_WORDS = Keywords.of("+ - * / ( ) INTERVAL SECOND MINUTE HOUR DAY WEEK");
+    private static final Set<String> FIXED_UNITS = Set.of("SECOND", "MINUTE", "HOUR", "DAY", "WEEK");
 
-    private final QueryStructure structure;
-    private final Statement sql;
-    private final ConditionOperands operands;
-
-    private UpperBounds(QueryStructure structure, ConditionOperands operands) {
-        this.structure = structure;
-        this.sql = structure.sql();
-        this.operands = operands;
-    }
+    private UpperBounds() {}
 
     static List<QueryBlock> in(QueryStructure structure, ConditionOperands operands) {
-        UpperBounds bounds = new UpperBounds(structure, operands);
-        return operands.terms().stream()
-                .flatMap(term -> bounds.higherSide(term.span()).flatMap(bounds::maximum).stream())
-                .toList();
-    }
-
-    private Optional<Span> higherSide(Span term) {
-        int operator = sql.find(term, Set.of("<", "<=", ">", ">="));
-        if (operator >= term.to()) {
-            return Optional.empty();
+        List<QueryBlock> bounds = new ArrayList<>();
+        for (ConditionTerm term : operands.terms()) {
+            Expression higher = higherSide(term.expression());
+            if (higher != null
+                    && withoutOffsets(higher) instanceof Subquery subquery
+                    && subquery.query() instanceof Select) {
+                QueryBlock block = structure.queryOf(subquery).blocks().get(0);
+                if (selectsMaximum(block, operands)) {
+                    bounds.add(block);
+                }
+            }
         }
-        Span left = operands.before(operator);
-        Span right = operands.after(operator + 1);
-        return left.from() == term.from() && right.to() == term.to()
-                ? Optional.of(sql.get(operator).in(Set.of("<", "<=")) ? right : left)
-                : Optional.empty();
+        return bounds;
     }
 
-    private Optional<QueryBlock> maximum(Span side) {
-        int open = sql.unwrapped(side).from();
-        return Optional.ofNullable(sql.is(open, "(") && sql.is(open + 1, "SELECT") ? structure.blockAt(open + 1) : null)
-                .filter(block ->
-                        isOffset(new Span(sql.after(open), sql.unwrapped(side).to())))
-                .filter(block -> block.span().to() == sql.partner(open)
-                        && block.tables().size() == 1
-                        && block.items().size() == 1
-                        && Stream.of(QueryBlock.Clause.GROUP, QueryBlock.Clause.HAVING, QueryBlock.Clause.LIMIT)
-                                .noneMatch(block::has)
-                        && isMaximum(block.items().get(0).expression()));
-    }
-
-    /** Text is left out, as a comparison may order it differently from MAX. */
-    private boolean isMaximum(Span item) {
-        int open = item.from() + 1;
-        if (!sql.is(item.from(), "MAX")
-                || !sql.is(open, "(")
-                || ColumnName.of(sql, sql.inside(open)) == null
-                || !isOffset(new Span(sql.after(open), item.to()))) {
-            return false;
+    private static @Nullable Expression higherSide(Expression term) {
+        if (!(term instanceof Binary comparison)) {
+            return null;
         }
-        Kind kind = operands.of(sql.inside(open)).kind();
-        return kind == Kind.NUMBER || kind.hasDate();
+        return switch (comparison.operator()) {
+            case LESS, LESS_OR_EQUAL -> comparison.right();
+            case GREATER, GREATER_OR_EQUAL -> comparison.left();
+            default -> null;
+        };
     }
 
-    /** Whether it is empty, or adds or subtracts a constant. */
-    private boolean isOffset(Span rest) {
-        return rest.isEmpty()
-                || (sql.get(rest.from()).in(Set.of("+", "-"))
-                        && rest.indexes()
-                                .mapToObj(sql::get)
-                                .allMatch(token -> token.kind() == Token.Kind.NUMBER || token.in(OFFSET_WORDS)));
+    private static boolean selectsMaximum(QueryBlock block, ConditionOperands operands) {
+        Select select = block.select();
+        if (block.tables().size() == 1
+                && select.items().size() == 1
+                && select.groupBy().isEmpty()
+                && select.having() == null
+                && select.limit() == null
+                && withoutOffsets(select.items().get(0).expression()) instanceof Call call
+                && call.is("MAX")
+                && call.window() == null
+                && call.arguments().get(0).unwrapped() instanceof ColumnRef column) {
+            // Text is left out, as a comparison may order it differently from MAX.
+            Kind kind = operands.of(column).kind();
+            return kind == Kind.NUMBER || kind.hasDate();
+        }
+        return false;
+    }
+
+    /** Without the constants that are added to it or subtracted from it. */
+    private static Expression withoutOffsets(Expression value) {
+        return value.unwrapped() instanceof Binary sum
+                        && (sum.operator() == Operator.PLUS || sum.operator() == Operator.MINUS)
+                        && sum.right().all(Node.class).stream().allMatch(UpperBounds::isPartOfOffset)
+                ? withoutOffsets(sum.left())
+                : value.unwrapped();
+    }
+
+    private static boolean isPartOfOffset(Node node) {
+        return node instanceof Parenthesized
+                || (node instanceof Literal literal && literal.isNumber())
+                || (node instanceof Unary sign && sign.operator().isArithmetic())
+                || (node instanceof Binary binary && binary.operator().isArithmetic())
+                || (node instanceof Interval interval && FIXED_UNITS.contains(interval.unit()));
     }
 }

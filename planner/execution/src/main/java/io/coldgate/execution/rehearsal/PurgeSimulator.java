@@ -18,11 +18,14 @@ import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.execution.condition.ArchiveCondition;
 import io.coldgate.execution.table.SimulatedPurge;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Opaque;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -86,30 +89,30 @@ final class PurgeSimulator {
 
     /** The condition with the job's time in place of each reading of the clock. */
     private static String withClockStopped(Shard shard, String condition, JobRecord.Cutoff cutoff) {
-        Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
-        Statement sql = new Statement(dialect.toRaw(condition), dialect);
-        if (sql.all().indexes().anyMatch(i -> sql.is(i, "SELECT"))) {
+        Dialect dialect = Dialect.standard(shard.server().version());
+        Statement sql = Statement.ofExpression(dialect.toRaw(condition), dialect);
+        if (sql.root().has(Subquery.class)) {
             throw new ColdgateException("its archive_when has a subquery");
+        }
+        for (Opaque unknown : sql.root().all(Opaque.class)) {
+            if (unknown.hidesQuery() || FunctionRegistry.calls(unknown, Volatility.CLOCK)) {
+                throw new ColdgateException("its archive_when cannot be read near '" + unknown.near() + "'");
+            }
         }
         Edits edits = new Edits(sql);
         try (DbConnection db = shard.server().connect()) {
             cutoff.stopClockOf(db);
-            sql.all()
-                    .indexes()
-                    .filter(i -> sql.get(i).in(Keywords.CLOCK)
-                            && (sql.is(i + 1, "(")
-                                    ? !sql.is(i, "UNIX_TIMESTAMP") || sql.is(i + 2, ")")
-                                    : Keywords.RESERVED.contains(sql.get(i).keyword())))
-                    .forEach(i -> {
-                        Span call = new Span(i, sql.is(i + 1, "(") ? sql.partner(i + 1) + 1 : i + 1);
-                        String now = db.strings("SELECT CAST(" + sql.text(call) + " AS CHAR)")
-                                .get(0);
-                        String type = now.contains(" ")
-                                ? "TIMESTAMP"
-                                : now.contains(":") ? "TIME" : now.contains("-") ? "DATE" : null;
-                        edits.replace(call, type == null ? now : type + " '" + now + "'");
-                    });
+            for (Call call : sql.root().all(Call.class)) {
+                if (FunctionRegistry.volatility(call) == Volatility.CLOCK) {
+                    String now = db.strings("SELECT CAST(" + sql.text(call) + " AS CHAR)")
+                            .get(0);
+                    String type = now.contains(" ")
+                            ? "TIMESTAMP"
+                            : now.contains(":") ? "TIME" : now.contains("-") ? "DATE" : null;
+                    edits.replace(call, type == null ? now : type + " '" + now + "'");
+                }
+            }
         }
-        return dialect.fromRaw(edits.render(sql.all()));
+        return dialect.fromRaw(edits.render());
     }
 }

@@ -118,7 +118,7 @@ record KeyPeriod(TableColumn place, ChronoUnit unit, List<ViewKeyPart> parts, bo
 
     /** @param shifted whether the column may be converted to another time zone */
     private static boolean isColumn(ViewQuery query, Expression time, boolean shifted) {
-        return shifted && time.unwrapped() instanceof Call call && call.is("CONVERT_TZ")
+        return (shifted && time.unwrapped() instanceof Call call && call.is("CONVERT_TZ"))
                 ? query.place(call.arguments().get(0)) != null
                 : query.place(time) != null;
     }

@@ -223,7 +223,7 @@ final class ViewQuery {
         return root.select().groupBy().stream()
                 .map(key -> key.expression().unwrapped())
                 // A column of a table hides an alias.
-                .anyMatch(key -> key instanceof ColumnRef name && name.table() == null && holder(name) == null
+                .anyMatch(key -> (key instanceof ColumnRef name && name.table() == null && holder(name) == null)
                         ? name.name().equalsIgnoreCase(item.alias())
                         : NameBinder.position(key) == position + 1
                                 || canonical(key).equals(wanted));
