@@ -16,7 +16,6 @@ import io.coldgate.plan.prune.LimitPushdown;
 import io.coldgate.plan.resolve.NeededColumns;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
@@ -35,8 +34,7 @@ public record PlainRows(MemoryReservation memory, List<Column> inputs, SortOrder
         Statement sql = queryContext.sql();
 
         boolean firstRows = queryContext.uses(Optimisation.TOP_ROWS)
-                && pushdown.settled().size()
-                        == sql.conjuncts(block.clause(Clause.WHERE)).size()
+                && pushdown.settled().size() == block.select().conjuncts().size()
                 && LimitPushdown.takesFirstRows(queryContext, table);
         List<TablePlan.SortKey> keys = firstRows ? LimitPushdown.sortKeys(queryContext, table) : null;
         SortOrder order = keys == null ? null : SortOrder.of(keys, terms, queryContext.archive(table));

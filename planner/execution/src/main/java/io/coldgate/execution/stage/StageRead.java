@@ -14,16 +14,21 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.aggregate.PartialAggregates;
 import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.repair.TypeRepairs;
+import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.FullTextSearches;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Trait;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Cast;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Query.SelectItem;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
@@ -42,11 +47,6 @@ public final class StageRead {
 
     private static final int NOT_LOCKED = 1100;
     private static final Set<Integer> NOT_GROUPED = Set.of(1055, 1140, 1463);
-
-    /** Functions that treat a zero date, or text that spells one, differently under NO_ZERO_DATE and its kin. */
-    private static final Set<String> DATE_CHECKING = Keywords.of("""
-            CAST CONVERT DATE TIMESTAMP STR_TO_DATE DATE_FORMAT EXTRACT FROM_DAYS LEAST GREATEST ADDTIME SUBTIME TIMEDIFF
-            LAST_DAY MONTHNAME YEAR MONTH DAY DAYOFMONTH QUARTER""");
 
     private final ReadContext readContext;
     private final CatalogSnapshot catalog;
@@ -73,14 +73,8 @@ public final class StageRead {
         this.sql = queryContext.sql();
         this.described = described;
         this.sqlMode = new TreeSet<>(context.state().sqlMode());
-        for (int i : sql.all()
-                .indexes()
-                .filter(i -> sql.is(i, "AGAINST") && sql.is(i + 1, "("))
-                .toArray()) {
-            int start = sql.partner(i - 1);
-            if (!queryContext.columns().uses(new Span(start, i)).isEmpty() || !sql.is(i - 1, ")")) {
-                throw Refusal.FULL_TEXT.of(tables());
-            }
+        if (FullTextSearches.readArchivedColumn(queryContext)) {
+            throw Refusal.FULL_TEXT.of(tables());
         }
     }
 
@@ -112,7 +106,9 @@ public final class StageRead {
 
     /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries. */
     private void holdSnapshot() {
-        if (!inOwnSnapshot && context.autocommits() && !queryContext.isVolatile(sql.all())) {
+        if (!inOwnSnapshot
+                && context.autocommits()
+                && !queryContext.volatility().isVolatile()) {
             context.overrides().holdSnapshot();
             inOwnSnapshot = true;
         }
@@ -129,9 +125,8 @@ public final class StageRead {
             List<StagedTable.Staged> staged = sources(!lockedTables && attempt < 3).stream()
                     .map(source -> source.stage(budget, filesAhead, nothing, oneByOne))
                     .toList();
-            boolean parameters = sql.all().indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER);
-            BufferedResult result = new BufferedResult(
-                    new ResultMetadataRestorer(client, described, retyped(root), context.binary(), parameters));
+            BufferedResult result = new BufferedResult(new ResultMetadataRestorer(
+                    client, described, retyped(root), context.binary(), sql.hasParameters()));
             try {
                 if (execute(staged, result)) {
                     result.release();
@@ -160,11 +155,12 @@ public final class StageRead {
 
     private BitSet retyped(@Nullable QueryBlock root) {
         BitSet retyped = new BitSet();
-        for (int i = 0; root != null && root.items().size() == described.size() && i < described.size(); i++) {
+        List<SelectItem> items = root == null ? List.of() : root.select().items();
+        for (int i = 0; items.size() == described.size() && i < items.size(); i++) {
             retyped.set(
                     i,
-                    queryContext.columns().uses(root.items().get(i).expression()).values().stream()
-                            .anyMatch(use -> !use.column().type().members().isEmpty()));
+                    queryContext.columns().uses(items.get(i)).values().stream()
+                            .anyMatch(ColumnResolver.Origin::isListed));
         }
         return retyped;
     }
@@ -172,11 +168,11 @@ public final class StageRead {
     /** Returns false if the result cannot be trusted. */
     private boolean execute(List<StagedTable.Staged> staged, BufferedResult result) {
         if (!described.isEmpty()
-                && !queryContext.isVolatile(sql.all())
+                && !queryContext.volatility().isVolatile()
                 && staged.stream().allMatch(StagedTable.Staged::isEmpty)) {
             // No archived row matters, so the statement keeps its indexes. The purge only moves forward: if it has
             // not passed the scan's end afterwards, it had not in the statement's snapshot either.
-            context.forward(sql.text(sql.all()), result);
+            context.forward(sql.text(), result);
             return staged.stream().allMatch(this::stillCovers);
         }
         if (staged.stream().anyMatch(StagedTable.Staged::hasInvalidDates)
@@ -200,14 +196,14 @@ public final class StageRead {
                 .flatMap(each -> Stream.ofNullable(each.source().partialAggregates()))
                 .toList();
         TypeRepairs repairs = new TypeRepairs(queryContext, edits);
-        repairs.apply(index -> folded.stream().anyMatch(partial -> partial.consumes(index)));
+        repairs.apply(name -> folded.stream().anyMatch(partial -> partial.removes(name)));
         folded.forEach(partial -> partial.rewrite(edits));
         boolean strictDates = !relaxedDates && !sql.dialect().version().mariaDb();
         staged.forEach(each -> edits.replace(
-                each.source().table().span(), each.derivedTable(repairs.instants(), !lockedTables, strictDates)));
+                each.source().table().node(), each.derivedTable(repairs.instants(), !lockedTables, strictDates)));
         repairs.finish();
         queryContext.structure().keepColumnNames(edits);
-        return edits.render(sql.all());
+        return edits.render();
     }
 
     /** Changes what an error shows to be in the way. Returns false if it is the statement's own error. */
@@ -237,13 +233,7 @@ public final class StageRead {
         if (relaxedDates) {
             return;
         }
-        boolean sensitive = sql.all()
-                .indexes()
-                .filter(i -> sql.isCall(i) && sql.get(i).in(DATE_CHECKING))
-                .anyMatch(i -> {
-                    boolean cast = sql.is(i, "CAST") || sql.is(i, "CONVERT");
-                    return !cast || sql.has(sql.inside(i + 1), Set.of("DATE", "DATETIME"));
-                });
+        boolean sensitive = sql.root().anyMatch(StageRead::checksDates);
         if (sensitive && (!sqlMode.contains("ALLOW_INVALID_DATES") || rejectsZeroDates())) {
             throw Refusal.ZERO_DATE.of(tables());
         }
@@ -251,6 +241,16 @@ public final class StageRead {
         sqlMode.removeAll(Set.of("NO_ZERO_DATE", "NO_ZERO_IN_DATE", "TRADITIONAL"));
         sqlMode.add("ALLOW_INVALID_DATES");
         setMode();
+    }
+
+    /** Whether the node treats a zero date, or text that spells one, differently under NO_ZERO_DATE and its kin. */
+    private static boolean checksDates(Node node) {
+        if (node instanceof Cast cast) {
+            return Set.of("DATE", "DATETIME").contains(cast.type().keyword());
+        }
+        // A cast shows as a call only inside unknown syntax, where its type cannot be seen.
+        return node instanceof Call call
+                && (FunctionRegistry.has(call, Trait.CHECKS_DATES) || call.is("CAST", "CONVERT"));
     }
 
     private void setMode() {

@@ -90,7 +90,9 @@ final class JoinKeyCheck {
         if (source.complete() && changedColumn(archived, source) != null && coversPresentRows(keys, source)) {
             return Protection.CONDITION;
         }
-        return phantoms.canBeFoundIn(tablesIn(unfolded, source.span())) ? Protection.SECOND_LOOK : Protection.NONE;
+        return phantoms.canBeFoundIn(tablesIn(unfolded, source.node().span()))
+                ? Protection.SECOND_LOOK
+                : Protection.NONE;
     }
 
     /**

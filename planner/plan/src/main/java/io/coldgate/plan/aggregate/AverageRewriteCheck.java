@@ -2,20 +2,28 @@ package io.coldgate.plan.aggregate;
 
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.repair.OperandTypes;
-import io.coldgate.plan.repair.Operands;
-import io.coldgate.plan.repair.SubqueryComparisons;
+import io.coldgate.plan.repair.SubqueryComparison;
 import io.coldgate.plan.repair.ValueUsage;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Trait;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import java.util.List;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Cast;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.InList;
+import io.coldgate.sql.tree.Expression.Is;
+import io.coldgate.sql.tree.Expression.Placeholder;
+import io.coldgate.sql.tree.Expression.Row;
+import io.coldgate.sql.tree.Expression.Unary;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.Query.SelectItem;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -24,69 +32,64 @@ import java.util.stream.Stream;
  * an integer, AVG divides doubles.
  */
 record AverageRewriteCheck(QueryContext context, QueryBlock block) {
-    private static final Set<String> ARITHMETIC = Keywords.of("+ - * /");
-    private static final Set<String> INTEGER_OPERATORS = Keywords.of("DIV & | ^ ~ << >> !");
-    private static final Set<String> KEEP_TYPE = Keywords.of("ROUND TRUNCATE FLOOR CEIL CEILING ABS FORMAT");
+    private static final Set<Operator> DECIMAL_ARITHMETIC =
+            Set.of(Operator.PLUS, Operator.MINUS, Operator.TIMES, Operator.DIVIDE);
 
-    boolean isReadAsDecimal(Span average) {
+    boolean isReadAsDecimal(Call average) {
         Statement sql = context.sql();
-        Span value = Operands.widened(sql, average);
-        for (QueryBlock.Item item : block.items()) {
-            if (item.expression().equals(value)) {
-                return SubqueryComparisons.operatorBefore(sql, block.query()) < 0
-                        && Stream.of(Clause.HAVING, Clause.ORDER)
-                                .flatMapToInt(clause -> block.clause(clause).indexes())
-                                .mapToObj(i -> ColumnName.at(sql, i))
-                                .allMatch(name -> name == null
-                                        || name.qualifier() != null
-                                        || !name.name().equalsIgnoreCase(item.alias())
-                                        || takesDecimal(Operands.widened(sql, name.span()), value));
-            }
+        if (!(sql.parent(sql.wrapped(average)) instanceof SelectItem item)) {
+            return isReadAsDecimal(average, average);
         }
-        return takesDecimal(value, value);
+        Select select = block.select();
+        return SubqueryComparison.around(sql, block.query()) == null
+                && Stream.<Node>concat(Stream.ofNullable(select.having()), select.orderBy().stream())
+                        .flatMap(clause -> clause.all(ColumnRef.class).stream())
+                        .filter(name -> name.table() == null && name.name().equalsIgnoreCase(item.alias()))
+                        .allMatch(alias -> isReadAsDecimal(alias, average));
     }
 
-    /** @param meaning the aggregate that the value is, or is an alias of */
-    private boolean takesDecimal(Span value, Span meaning) {
-        Statement sql = context.sql();
-        Span operand = new Span(
-                Operands.before(sql, value.from()).from(),
-                Operands.at(sql, value.from()).to());
-        if (!operand.equals(value)) {
-            return (operand.from() == value.from() || sql.get(value.from() - 1).in(ARITHMETIC))
-                    && (operand.to() == value.to() || sql.get(value.to()).in(ARITHMETIC))
-                    && !sql.has(operand, INTEGER_OPERATORS)
-                    && isDecimal(operand, value, meaning);
-        }
-        int open = sql.enclosing(value.from());
-        if (open > block.span().from()
-                && sql.get(value.from() - 1).in(Set.of("(", ","))
-                && sql.get(value.to()).in(Set.of(")", ",", "AS"))) {
-            Token function = sql.get(open - 1);
-            return (function.in(KEEP_TYPE) && value.from() == open + 1)
-                    || (function.is("CAST") && sql.get(value.to() + 1).in(Set.of("DECIMAL", "CHAR")))
-                    || (function.in(Set.of("COALESCE", "IFNULL"))
-                            && isDecimal(new Span(open - 1, sql.after(open)), value, meaning));
+    /** @param use the average itself, or its alias */
+    private boolean isReadAsDecimal(Expression use, Call average) {
+        Expression value = context.sql().wrapped(use);
+        Node parent = context.sql().parent(value);
+        if ((parent instanceof Binary binary && DECIMAL_ARITHMETIC.contains(binary.operator()))
+                || (parent instanceof Unary sign && sign.operator() == Operator.MINUS)
+                || (parent instanceof Call choice && choice.is("COALESCE", "IFNULL"))) {
+            return isDecimal((Expression) parent, use, average);
+        } else if (parent instanceof Call call) {
+            return FunctionRegistry.has(call, Trait.READS_DECIMAL)
+                    && call.arguments().indexOf(value) == 0;
+        } else if (parent instanceof Cast cast) {
+            return Set.of("DECIMAL", "CHAR").contains(cast.type().keyword());
+        } else if (parent instanceof Row
+                || (parent instanceof InList in && !in.subject().equals(value))) {
+            // The other entries of the list have a say in how it is compared.
+            return false;
         }
         ValueUsage usage = ValueUsage.of(context, value);
-        return usage.kind() == ValueUsage.Kind.SORTED
-                || (sql.is(value.to(), "IS") && usage.kind() == ValueUsage.Kind.KEPT)
-                || (usage.kind() == ValueUsage.Kind.COMPARED
-                        && usage.other().stream()
-                                .allMatch(other -> new OperandTypes(context)
-                                        .of(other)
-                                        .filter(Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL)::contains)
-                                        .isPresent()));
+        return switch (usage.kind()) {
+            case SORTED -> true;
+            case KEPT -> parent instanceof Is;
+            case COMPARED -> usage.others().stream().allMatch(this::isExact);
+            default -> false;
+        };
     }
 
-    private boolean isDecimal(Span expression, Span value, Span meaning) {
-        Statement sql = context.sql();
-        Edits written = new Edits(sql);
-        written.replace(value, sql.text(meaning));
-        List<ResultColumn> columns =
-                expression.indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.PARAMETER)
-                        ? null
-                        : new OperandTypes(context).describe(written.render(expression), block);
-        return columns != null && columns.get(0).family() == TypeFamily.DECIMAL;
+    private boolean isExact(Expression operand) {
+        return new OperandTypes(context)
+                .of(operand)
+                .filter(Set.of(TypeFamily.INTEGER, TypeFamily.DECIMAL)::contains)
+                .isPresent();
+    }
+
+    private boolean isDecimal(Expression expression, Expression use, Call average) {
+        TypeFamily family = context.types().of(expression);
+        if (family == null && !expression.has(Placeholder.class)) {
+            // The server does not know an alias outside its statement.
+            Edits unaliased = new Edits(context.sql());
+            unaliased.replace(use, context.sql().text(average));
+            family = new OperandTypes(context).describe(unaliased.render(expression), block);
+        }
+        return family == TypeFamily.DECIMAL;
     }
 }

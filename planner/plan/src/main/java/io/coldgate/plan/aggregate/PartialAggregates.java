@@ -8,22 +8,30 @@ import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
 import io.coldgate.plan.prune.FilterPushdown;
-import io.coldgate.plan.repair.TypeRepairs;
+import io.coldgate.plan.repair.JsonRepairs;
+import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.TableExpression.TableFactor;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,13 +49,15 @@ public final class PartialAggregates {
     private final Statement sql;
     private final TableRef table;
     private final ArchivedTableInfo archive;
-    private final List<Span> settled;
+    private final List<Expression> settled;
     private final Map<Column, TimeBucket> keys = new LinkedHashMap<>();
     private final List<Term> totals = new ArrayList<>(List.of(ROWS));
-    private final Map<Span, ScaledAggregate> measured = new LinkedHashMap<>();
-    private final List<Span> weighted = new ArrayList<>();
+    private final Map<Call, ScaledAggregate> totalled = new LinkedHashMap<>();
 
-    private PartialAggregates(QueryContext context, TableRef table, List<Span> settled) {
+    /** The aggregates that MySQL computes itself, counting each row as often as the rows that it stands for. */
+    private final List<Call> weighted = new ArrayList<>();
+
+    private PartialAggregates(QueryContext context, TableRef table, List<Expression> settled) {
         this.context = context;
         this.sql = context.sql();
         this.table = table;
@@ -59,75 +69,76 @@ public final class PartialAggregates {
     public static @Nullable PartialAggregates of(QueryContext context, TableRef table, FilterPushdown pushdown) {
         QueryBlock block = table.block();
         boolean eligible = context.uses(Optimisation.PARTIAL_AGGREGATES)
-                && (context.structure().aggregates(block) || block.distinct())
+                && (block.aggregates() || block.distinct())
                 && block.tables().stream()
                         .filter(context.archives()::containsKey)
                         .findFirst()
                         .orElseThrow()
                         .equals(table)
-                && block.items().stream().noneMatch(context.columns()::isStar)
-                && !(block.hasNaturalJoin() || context.numbersRows(block) || context.isVolatile(block.span()));
-        PartialAggregates partial = new PartialAggregates(
-                context,
-                table,
-                pushdown.settled().stream().map(Expression::span).toList());
-        return eligible && partial.sortAggregates() && partial.findKeys() ? partial : null;
+                && !(block.hasStar() || block.hasNaturalJoin() || block.hasWindowFunction())
+                && !context.volatility().isVolatile(block.select());
+        PartialAggregates partial = new PartialAggregates(context, table, pushdown.settled());
+        return eligible && partial.planAggregates() && partial.findKeys() ? partial : null;
     }
 
-    private boolean sortAggregates() {
-        QueryBlock block = table.block();
-        for (int i : block.span()
-                .indexes()
-                .filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES))
-                .toArray()) {
-            if (block.tables().stream().anyMatch(derived -> derived.span().contains(i))) {
-                continue;
-            }
-            // An aggregate inside a subquery can belong to this block.
-            if (!block.equals(context.structure().blockAt(i))
-                    || !sql.get(i).in(Set.of("COUNT", "SUM", "AVG", "MIN", "MAX"))) {
+    private boolean planAggregates() {
+        for (Call call : table.block().select().all(Call.class, node -> !(node instanceof TableFactor))) {
+            if (FunctionRegistry.callsAggregate(call) && !plan(call)) {
                 return false;
-            }
-            Operation operation = Operation.valueOf(sql.get(i).keyword());
-            Span call = new Span(i, sql.after(i + 1));
-            Span argument = sql.inside(i + 1);
-            ScaledAggregate measure = ScaledAggregate.of(context, table, operation, argument);
-            boolean ours = context.columns().uses(argument).values().stream()
-                    .anyMatch(use -> use.table().equals(table));
-            if (block.outer() != null
-                    && !ours
-                    && argument.indexes().anyMatch(token -> ColumnName.at(sql, token) != null)) {
-                // An aggregate of outer columns alone belongs to the outer block.
-                return false;
-            }
-            boolean ofDoubles =
-                    measure != null && isFloating(measure.term().source().type());
-            if (operation == Operation.AVG
-                    && !ofDoubles
-                    && !sql.is(argument.from(), "DISTINCT")
-                    && !new AverageRewriteCheck(context, block).isReadAsDecimal(call)) {
-                return false;
-            }
-            if (measure != null && canTotal(measure.term())) {
-                measured.put(call, measure);
-                (operation == Operation.AVG ? Stream.of(Operation.SUM, Operation.COUNT) : Stream.of(operation))
-                        .map(part -> new Term(part, measure.term().column()))
-                        .filter(part -> !totals.contains(part))
-                        .forEach(totals::add);
-            } else if (operation != Operation.MIN
-                    && operation != Operation.MAX
-                    && !sql.is(argument.from(), "DISTINCT")) {
-                // A quotient has hidden digits, and a float's sum depends on how it is added up.
-                boolean inexact = sql.has(argument, Set.of("/", "ALL", "SELECT"))
-                        || context.columns().uses(argument).values().stream()
-                                .anyMatch(use -> isFloating(use.column().type()));
-                if (inexact) {
-                    return false;
-                }
-                weighted.add(call);
             }
         }
         return true;
+    }
+
+    /** Returns false if the aggregate cannot be computed from folded rows. */
+    private boolean plan(Call call) {
+        QueryBlock block = table.block();
+        // An aggregate inside a subquery can belong to this block.
+        if (!block.equals(context.structure().blockOf(call)) || !call.is("COUNT", "SUM", "AVG", "MIN", "MAX")) {
+            return false;
+        }
+        Collection<ColumnResolver.Origin> columns = context.columns().uses(call).values();
+        // An aggregate of outer columns alone belongs to the outer block.
+        if (block.outer() != null
+                && call.has(ColumnRef.class)
+                && columns.stream().noneMatch(origin -> origin.table().equals(table))) {
+            return false;
+        }
+        if (call.distinct()) {
+            return true;
+        }
+        Operation operation = Operation.valueOf(call.builtinName());
+        Expression argument = call.arguments().get(0);
+        ScaledAggregate scaled = ScaledAggregate.of(context, table, operation, argument);
+        boolean ofDoubles = scaled != null && isFloating(scaled.term().source().type());
+        if (operation == Operation.AVG
+                && !ofDoubles
+                && !new AverageRewriteCheck(context, block).isReadAsDecimal(call)) {
+            return false;
+        }
+        if (scaled != null && canTotal(scaled.term())) {
+            totalled.put(call, scaled);
+            (operation == Operation.AVG ? Stream.of(Operation.SUM, Operation.COUNT) : Stream.of(operation))
+                    .map(part -> new Term(part, scaled.term().column()))
+                    .filter(part -> !totals.contains(part))
+                    .forEach(totals::add);
+        } else if (operation != Operation.MIN && operation != Operation.MAX) {
+            // A float's sum depends on how it is added up.
+            if (argument.anyMatch(PartialAggregates::mayHideDigits)
+                    || columns.stream()
+                            .anyMatch(origin -> isFloating(origin.column().type()))) {
+                return false;
+            }
+            weighted.add(call);
+        }
+        return true;
+    }
+
+    /** A quotient has more digits than its type shows, and multiplying it by a count would bring them out. */
+    private static boolean mayHideDigits(Node node) {
+        return (node instanceof Binary binary && binary.operator() == Operator.DIVIDE)
+                || node instanceof Subquery
+                || (node instanceof Opaque opaque && !opaque.isLiteral());
     }
 
     public static boolean isFloating(ColumnType type) {
@@ -141,17 +152,17 @@ public final class PartialAggregates {
             return term.operation() != Operation.MIN && term.operation() != Operation.MAX && type.precision() == 0;
         }
         return ExactAggregates.supports(term, archive)
-                && (term.operation() == Operation.COUNT || !TypeRepairs.mayBeJson(type, sql.dialect()));
+                && (term.operation() == Operation.COUNT || !JsonRepairs.mayBeJson(type, sql.dialect()));
     }
 
     private boolean findKeys() {
-        context.columns().uses(table.block().span()).forEach((name, origin) -> {
-            if (origin.table().equals(table) && !consumes(name.span().from())) {
+        context.columns().uses(table.block().select()).forEach((name, origin) -> {
+            if (origin.table().equals(table) && !removes(name)) {
                 TypeFamily family = origin.column().type().family();
                 keys.merge(
                         origin.column(),
                         family == TypeFamily.DATETIME || family == TypeFamily.TIMESTAMP
-                                ? TimeBucket.of(sql, name.span())
+                                ? TimeBucket.of(sql, name)
                                 : TimeBucket.EXACT,
                         TimeBucket::and);
             }
@@ -163,34 +174,34 @@ public final class PartialAggregates {
         return !archive.layout().key().stream().allMatch(column -> TimeBucket.EXACT.equals(keys.get(column)));
     }
 
-    /** Whether {@link #rewrite} removes the token. */
-    public boolean consumes(int index) {
-        return Stream.concat(settled.stream(), measured.keySet().stream()).anyMatch(span -> span.contains(index));
+    /** Whether {@link #rewrite} removes the node. */
+    public boolean removes(Node node) {
+        return Stream.concat(settled.stream(), totalled.keySet().stream()).anyMatch(part -> part.contains(node));
     }
 
     public void rewrite(Edits edits) {
         settled.forEach(conjunct -> edits.replace(conjunct, "TRUE"));
-        measured.forEach((call, measure) -> {
-            Term term = measure.term();
+        totalled.forEach((call, scaled) -> {
+            Term term = scaled.term();
             edits.replace(
                     call,
                     switch (term.operation()) {
                         case COUNT -> counted(total(term));
                         case AVG ->
                             average(
-                                    total(new Term(Operation.SUM, term.column())) + measure.factor(),
+                                    total(new Term(Operation.SUM, term.column())) + scaled.factor(),
                                     total(new Term(Operation.COUNT, term.column())));
-                        default -> term.operation() + "(" + total(term) + measure.factor() + ")";
+                        default -> term.operation() + "(" + total(term) + scaled.factor() + ")";
                     });
         });
         String weight = "CAST(COALESCE(" + total(ROWS) + ", 1) AS DECIMAL(20))";
-        for (Span call : weighted) {
-            Span argument = sql.inside(call.from() + 1);
+        for (Call call : weighted) {
+            Expression argument = call.arguments().get(0);
             String value = "(" + edits.render(argument) + ")";
-            String present = sql.is(argument.from(), "*") ? weight : "IF(" + value + " <=> NULL, 0, " + weight + ")";
+            String present = argument instanceof Star ? weight : "IF(" + value + " <=> NULL, 0, " + weight + ")";
             edits.replace(
                     call,
-                    switch (sql.get(call.from()).keyword()) {
+                    switch (call.builtinName()) {
                         case "COUNT" -> counted(present);
                         case "SUM" -> "SUM(" + value + " * " + weight + ")";
                         default -> average(value + " * " + weight, present);

@@ -6,11 +6,11 @@ import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Operator;
 import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
@@ -26,64 +26,69 @@ record ScaledAggregate(Term term, String factor) {
 
     private static final int MAX_SCALE = 9;
 
+    private static final int MAX_FACTOR_DIGITS = 9;
+    private static final int MAX_FACTOR_SCALE = 6;
+
     /** Null if the argument is anything else. */
-    static @Nullable ScaledAggregate of(QueryContext context, TableRef table, Operation operation, Span argument) {
-        Statement sql = context.sql();
-        Span span = sql.unwrapped(argument);
-        Term plain = term(context, table, operation, span);
-        if (plain != null || span.size() < 3) {
-            return plain == null ? null : new ScaledAggregate(plain, "");
+    static @Nullable ScaledAggregate of(
+            QueryContext context, TableRef table, Operation operation, Expression argument) {
+        if (!(argument.unwrapped() instanceof Binary scaled)) {
+            Term term = term(context, table, operation, argument);
+            return term == null ? null : new ScaledAggregate(term, "");
         }
-        boolean leads = isFactor(sql.get(span.from())) && sql.is(span.from() + 1, "*");
-        Token constant = sql.get(leads ? span.from() : span.to() - 1);
-        Token operator = sql.get(leads ? span.from() + 1 : span.to() - 2);
-        Term term = term(
-                context,
-                table,
-                operation,
-                leads ? new Span(span.from() + 2, span.to()) : new Span(span.from(), span.to() - 2));
+        boolean factorLeads =
+                scaled.operator() == Operator.TIMES && scaled.left().unwrapped() instanceof Literal;
+        Term term = term(context, table, operation, factorLeads ? scaled.right() : scaled.left());
         return term != null
-                        && isFactor(constant)
-                        && isExact(context, term.source().type(), operator, constant)
-                ? new ScaledAggregate(term, " " + operator.text() + " " + constant.text())
+                        && (factorLeads ? scaled.left() : scaled.right()).unwrapped() instanceof Literal factor
+                        && isSmallAndPositive(factor)
+                        && isExact(context, term.source().type(), scaled.operator(), factor)
+                ? new ScaledAggregate(term, " " + scaled.operator().sql() + " " + factor.value())
                 : null;
     }
 
-    private static @Nullable Term term(QueryContext context, TableRef table, Operation operation, Span span) {
-        ColumnName name = ColumnName.of(context.sql(), span);
-        ColumnResolver.Origin origin = name == null || name.isStar(context.sql())
-                ? null
-                : context.columns().resolve(name);
+    private static @Nullable Term term(QueryContext context, TableRef table, Operation operation, Expression column) {
+        ColumnResolver.Origin origin = context.columns().resolve(column);
         return origin != null && origin.table().equals(table) && origin.filterable()
                 ? new Term(operation, origin.column())
                 : null;
     }
 
-    private static boolean isFactor(Token token) {
-        return token.kind() == Token.Kind.NUMBER
-                && token.text().matches("\\d{1,9}(\\.\\d{1,6})?")
-                && new BigDecimal(token.text()).signum() > 0;
+    private static boolean isSmallAndPositive(Literal factor) {
+        if (factor.kind() != Literal.Kind.INTEGER && factor.kind() != Literal.Kind.DECIMAL) {
+            return false;
+        }
+        BigDecimal value = new BigDecimal(factor.value());
+        return value.signum() > 0
+                && value.scale() <= MAX_FACTOR_SCALE
+                && value.precision() - value.scale() <= MAX_FACTOR_DIGITS;
     }
 
-    private static boolean isExact(QueryContext context, ColumnType type, Token operator, Token constant) {
+    private static boolean isExact(QueryContext context, ColumnType type, Operator operator, Literal factor) {
         if (type.family() != TypeFamily.INTEGER
                 && (type.family() != TypeFamily.DECIMAL
                         || type.precision() > MAX_PRECISION
                         || type.scale() > MAX_SCALE)) {
             return false;
         }
-        if (operator.is("*")) {
+        boolean integer = factor.kind() == Literal.Kind.INTEGER;
+        if (operator == Operator.TIMES) {
             // One row's product can overflow a BIGINT, which is an error that the total would hide.
-            return !(type.declared().startsWith("bigint") && constant.isInteger());
+            return !(type.declared().startsWith("bigint") && integer);
         }
-        if (!operator.is("/") || !constant.text().matches("10+")) {
+        BigDecimal divisor = new BigDecimal(factor.value());
+        int zeros = divisor.precision() - 1;
+        if (operator != Operator.DIVIDE
+                || !integer
+                || zeros == 0
+                || divisor.compareTo(BigDecimal.TEN.pow(zeros)) != 0) {
             return false;
         }
         // A quotient gets as many more digits as the session's div_precision_increment says.
         int digits = context.session()
-                .describe("SELECT 1 / " + constant.text())
+                .describe("SELECT 1 / " + factor.value())
                 .get(0)
                 .decimals();
-        return digits >= constant.text().length() - 1 && digits <= MAX_SCALE;
+        return digits >= zeros && digits <= MAX_SCALE;
     }
 }

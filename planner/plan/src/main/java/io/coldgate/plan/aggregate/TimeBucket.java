@@ -3,14 +3,21 @@ package io.coldgate.plan.aggregate;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Trait;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Cast;
+import io.coldgate.sql.tree.Expression.Interval;
+import io.coldgate.sql.tree.Expression.Keyword;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Operator;
 import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.util.List;
-import java.util.Set;
 import java.util.function.LongUnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -25,112 +32,103 @@ public record TimeBucket(long micros, boolean zoned) {
 
     private static final long QUARTER_HOUR = 15 * Temporals.MINUTE;
     private static final long YEAR_2012_PACKED = Temporals.pack(2012, 1, 1, 0);
-    private static final Set<String> DAYS = Keywords.of("""
-            DATE YEAR QUARTER MONTH MONTHNAME WEEK WEEKOFYEAR YEARWEEK DAY DAYOFMONTH DAYOFWEEK DAYOFYEAR DAYNAME WEEKDAY
-            LAST_DAY TO_DAYS YEAR_MONTH DATEDIFF""");
-    private static final Set<String> SHIFTS = Keywords.of("DATE_ADD DATE_SUB ADDDATE SUBDATE");
+    private static final TimeBucket MINUTE = new TimeBucket(Temporals.MINUTE, false);
+    private static final TimeBucket HOUR = new TimeBucket(Temporals.HOUR, false);
+    private static final TimeBucket DAY = new TimeBucket(Temporals.DAY, false);
+    private static final TimeBucket NAMED_ZONE = new TimeBucket(QUARTER_HOUR, true);
     private static final Pattern SPECIFIER = Pattern.compile("%(.)");
+    private static final Pattern QUARTER_HOUR_ZONE = Pattern.compile("[A-Za-z].*|[+-]\\d+:(00|15|30|45)");
 
-    /** What the expression around a value needs of it. */
-    static TimeBucket of(Statement sql, Span value) {
-        int open = sql.enclosing(value.from());
-        if (open < 0) {
+    /** How finely the expressions around a date and time read it. */
+    static TimeBucket of(Statement sql, Expression time) {
+        Expression value = sql.wrapped(time);
+        Node parent = sql.parent(value);
+        if (parent instanceof Binary shift
+                && (shift.operator() == Operator.PLUS || shift.operator() == Operator.MINUS)
+                && shift.right() instanceof Interval interval) {
+            return of(sql, shift).and(ofUnit(interval.unit()));
+        } else if (parent instanceof Cast cast) {
+            return cast.type().keyword().equals("DATE") ? DAY : EXACT;
+        } else if (!(parent instanceof Call call) || call.quoted()) {
             return EXACT;
+        } else if (call.is("EXTRACT") && call.arguments().get(0) instanceof Keyword unit) {
+            return ofUnit(unit.word());
+        } else {
+            return call.arguments().indexOf(value) == 0 ? ofFirstArgument(sql, call) : EXACT;
         }
-        Span inside = sql.inside(open);
-        Span call = new Span(open - 1, inside.to() + 1);
-        String function = sql.isCall(open - 1) ? sql.get(open - 1).keyword() : "";
-        List<Span> arguments = sql.list(inside);
-        if (value.from() == inside.from()
-                && value.to() + 2 < inside.to()
-                && sql.get(value.to()).in(Set.of("+", "-"))
-                && isInterval(sql, new Span(value.to() + 1, arguments.get(0).to()))) {
-            return of(sql, arguments.get(0))
-                    .and(unit(sql.get(arguments.get(0).to() - 1).keyword()));
+    }
+
+    private static TimeBucket ofFirstArgument(Statement sql, Call call) {
+        List<Expression> arguments = call.arguments();
+        if (call.is("DATE_FORMAT")) {
+            return ofFormat(string(sql, arguments.get(1)));
+        } else if (call.is("CONVERT_TZ")) {
+            return of(sql, call)
+                    .and(NAMED_ZONE)
+                    .and(ofZone(string(sql, arguments.get(1))))
+                    .and(ofZone(string(sql, arguments.get(2))));
+        } else if (call.is("UNIX_TIMESTAMP")) {
+            return ofSeconds(sql, call).and(NAMED_ZONE);
+        } else if (FunctionRegistry.has(call, Trait.SHIFTS_DATE) && arguments.get(1) instanceof Interval interval) {
+            return of(sql, call).and(ofUnit(interval.unit()));
+        } else if (FunctionRegistry.has(call, Trait.READS_DAY)) {
+            return DAY;
+        } else if (FunctionRegistry.has(call, Trait.READS_HOUR)) {
+            return HOUR;
         }
-        if (function.equals("CAST")
-                && value.from() == inside.from()
-                && value.to() + 2 == inside.to()
-                && sql.is(value.to() + 1, "DATE")) {
-            return unit("DAY");
-        }
-        if (function.equals("EXTRACT") && value.equals(new Span(inside.from() + 2, inside.to()))) {
-            return unit(sql.get(inside.from()).keyword());
-        }
-        if (!arguments.get(0).equals(value)) {
-            return EXACT;
-        }
-        return switch (function) {
-            case "" -> arguments.size() == 1 && !sql.isCall(open - 1) ? of(sql, new Span(open, call.to())) : EXACT;
-            case "DATE_FORMAT" -> format(sql, arguments.get(1));
-            case "CONVERT_TZ" ->
-                of(sql, call)
-                        .and(new TimeBucket(QUARTER_HOUR, true))
-                        .and(offset(sql, arguments.get(1)))
-                        .and(offset(sql, arguments.get(2)));
-            case "UNIX_TIMESTAMP" -> divided(sql, call).and(new TimeBucket(QUARTER_HOUR, true));
-            default ->
-                SHIFTS.contains(function) && isInterval(sql, arguments.get(1))
-                        ? of(sql, call).and(unit(sql.get(inside.to() - 1).keyword()))
-                        : unit(function);
+        return FunctionRegistry.has(call, Trait.READS_MINUTE) ? MINUTE : EXACT;
+    }
+
+    private static TimeBucket ofUnit(String unit) {
+        return switch (unit) {
+            case "YEAR", "YEAR_MONTH", "QUARTER", "MONTH", "WEEK", "DAY" -> DAY;
+            case "HOUR" -> HOUR;
+            case "MINUTE" -> MINUTE;
+            default -> EXACT;
         };
     }
 
-    /** Whether the span is one {@code INTERVAL n unit}. */
-    private static boolean isInterval(Statement sql, Span span) {
-        int unit = span.from() + 1;
-        while (unit < span.to() && !(sql.get(unit).in(Keywords.TIME_UNITS) && sql.endsOperand(unit - 1))) {
-            unit = sql.after(unit);
+    /** Null unless the expression is a plain string. */
+    private static @Nullable String string(Statement sql, Expression expression) {
+        return expression.unwrapped() instanceof Literal text && text.isPlainString()
+                ? sql.dialect().fromRaw(text.value())
+                : null;
+    }
+
+    private static TimeBucket ofFormat(@Nullable String format) {
+        return format == null
+                ? EXACT
+                : SPECIFIER
+                        .matcher(format)
+                        .results()
+                        .map(match -> ofSpecifier(match.group(1)))
+                        .reduce(DAY, TimeBucket::and);
+    }
+
+    private static TimeBucket ofSpecifier(String letter) {
+        if ("abcDdejMmUuVvWwXxYy%".contains(letter)) {
+            return DAY;
         }
-        return sql.is(span.from(), "INTERVAL") && unit == span.to() - 1;
+        return "HhIklp".contains(letter) ? HOUR : letter.equals("i") ? MINUTE : EXACT;
     }
 
-    private static TimeBucket unit(String name) {
-        return new TimeBucket(
-                DAYS.contains(name)
-                        ? Temporals.DAY
-                        : name.equals("HOUR") ? Temporals.HOUR : name.equals("MINUTE") ? Temporals.MINUTE : 1,
-                false);
-    }
-
-    private static TimeBucket format(Statement sql, Span format) {
-        if (format.size() != 1 || sql.get(format.from()).kind() != Token.Kind.STRING) {
-            return EXACT;
-        }
-        return SPECIFIER
-                .matcher(sql.name(format.from()))
-                .results()
-                .map(match -> "abcDdejMmUuVvWwXxYy%".contains(match.group(1))
-                        ? "DAY"
-                        : "HhIklp".contains(match.group(1))
-                                ? "HOUR"
-                                : match.group(1).equals("i") ? "MINUTE" : "")
-                .map(TimeBucket::unit)
-                .reduce(unit("DAY"), TimeBucket::and);
-    }
-
-    private static TimeBucket offset(Statement sql, Span zone) {
-        boolean literal = zone.size() == 1 && sql.get(zone.from()).kind() == Token.Kind.STRING;
-        return unit(literal && sql.name(zone.from()).matches("[A-Za-z].*|[+-]\\d+:(00|15|30|45)") ? "DAY" : "MINUTE");
+    /** An offset such as +05:07, or a zone that is not written out, can shift a time by any number of minutes. */
+    private static TimeBucket ofZone(@Nullable String zone) {
+        return zone != null && QUARTER_HOUR_ZONE.matcher(zone).matches() ? NAMED_ZONE : MINUTE;
     }
 
     /** {@code seconds DIV n}, or {@code FLOOR(seconds / n)} where the quotient's digits can tell n values apart. */
-    private static TimeBucket divided(Statement sql, Span seconds) {
-        Token divisor = sql.get(seconds.to() + 1);
-        boolean whole = sql.is(seconds.to(), "DIV")
-                && !sql.get(seconds.from() - 1).in(Keywords.ARITHMETIC)
-                && !sql.is(seconds.to() + 2, "^");
-        boolean floored = sql.is(seconds.to(), "/")
-                && sql.is(seconds.from() - 2, "FLOOR")
-                && sql.is(seconds.from() - 1, "(")
-                && sql.is(seconds.to() + 2, ")");
-        if (!(whole || floored)
-                || !divisor.isInteger()
-                || divisor.text().length() > 8
-                || Long.parseLong(divisor.text()) == 0) {
-            return EXACT;
+    private static TimeBucket ofSeconds(Statement sql, Call seconds) {
+        if (sql.parent(sql.wrapped(seconds)) instanceof Binary quotient
+                && (quotient.operator() == Operator.DIV
+                        || (quotient.operator() == Operator.DIVIDE && sql.callAround(quotient, "FLOOR") != null))
+                && quotient.right().unwrapped() instanceof Literal divisor
+                && divisor.kind() == Literal.Kind.INTEGER
+                && divisor.value().length() <= 8
+                && Long.parseLong(divisor.value()) > 0) {
+            return new TimeBucket(Long.parseLong(divisor.value()) * Temporals.SECOND, false);
         }
-        return new TimeBucket(Long.parseLong(divisor.text()) * Temporals.SECOND, false);
+        return EXACT;
     }
 
     /** The longest span that both allow. */
@@ -146,8 +144,8 @@ public record TimeBucket(long micros, boolean zoned) {
         }
         boolean instant = type.family() == TypeFamily.TIMESTAMP;
         TimeBucket step = zone == null
-                ? (instant ? and(new TimeBucket(QUARTER_HOUR, true)) : this)
-                : zoned && zone.getTotalSeconds() % 900 != 0 ? and(unit("MINUTE")) : this;
+                ? (instant ? and(NAMED_ZONE) : this)
+                : zoned && zone.getTotalSeconds() % 900 != 0 ? and(MINUTE) : this;
         ZoneOffset offset = zone == null ? ZoneOffset.UTC : zone;
         // The ends of TIMESTAMP's range, and of what UNIX_TIMESTAMP and CONVERT_TZ accept, fall within a span.
         long from = step.zoned ? YEAR_2012_PACKED : instant ? Temporals.pack(1971, 0, 0, 0) : Long.MIN_VALUE;

@@ -7,6 +7,7 @@ import io.coldgate.core.filter.Comparison;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.TypeFamily;
+import io.coldgate.plan.bind.TableColumn;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
@@ -14,17 +15,27 @@ import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.plan.session.SessionProbe;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Exists;
+import io.coldgate.sql.tree.Expression.InSubquery;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.Query.LimitClause;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.Query.SetOperation;
+import io.coldgate.sql.tree.TableExpression.DerivedTable;
+import io.coldgate.sql.tree.TableExpression.TableFunction;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -36,7 +47,11 @@ final class JoinKeySearch {
     private static final int MAX_KEYS = 1000;
     private static final int MAX_LOCKED_KEYS = 100_000;
 
-    /** @param key raw SQL for the hot table's column */
+    /**
+     * An equality between a column of the archived table and one of a hot table.
+     *
+     * @param key raw SQL for the hot table's column
+     */
     private record Link(Column column, TableRef hot, String key) {}
 
     private final QueryContext context;
@@ -69,13 +84,14 @@ final class JoinKeySearch {
 
     @Nullable
     JoinKeys find(Predicate<JoinKeys> usable) {
-        if (!table.block().joinsLeftToRight() || !session.state().ordinaryMode() || context.isVolatile(sql.all())) {
+        if (!table.block().joinsLeftToRight()
+                || !session.state().ordinaryMode()
+                || context.volatility().isVolatile()) {
             return null;
         }
         return Stream.concat(
                         links().stream().filter(link -> isUseful(link.column())).map(this::read),
-                        sql.conjuncts(table.block().clause(Clause.WHERE)).stream()
-                                .map(this::ofSubquery))
+                        table.block().select().conjuncts().stream().map(this::ofSubquery))
                 .filter(keys -> keys != null && usable.test(keys))
                 .findFirst()
                 .orElse(null);
@@ -88,43 +104,49 @@ final class JoinKeySearch {
     }
 
     /** Whether MySQL alone gives the rows of this part of the statement, and the same ones each time. */
-    private boolean isHot(Span part) {
-        return !sql.has(part, Set.of("LIMIT", "FETCH"))
+    private boolean isHot(Node part) {
+        return !part.has(LimitClause.class)
                 && context.structure()
                         .tables()
-                        .filter(used -> part.contains(used.span().from()))
+                        .filter(used -> part.contains(used.node()))
                         .allMatch(used -> used.query() != null
-                                ? locking && sql.is(used.span().from(), "(")
+                                ? locking && used.node() instanceof DerivedTable derived && !derived.lateral()
                                 : !context.archives().containsKey(used) || thawed.contains(used));
     }
 
     /** For {@code column IN (SELECT ...)} or {@code column = (SELECT ...)}. */
-    private @Nullable JoinKeys ofSubquery(Span conjunct) {
-        int operator = sql.find(conjunct, Set.of("IN", "="));
-        if (!sql.is(operator + 1, "(") || !sql.is(operator + 2, "SELECT") || sql.after(operator + 1) != conjunct.to()) {
+    private @Nullable JoinKeys ofSubquery(Expression conjunct) {
+        if (conjunct instanceof InSubquery in && !in.negated()) {
+            return ofSubquery(ownColumn(in.subject()), in.subquery());
+        }
+        return conjunct instanceof Binary equality
+                        && equality.operator() == Operator.EQUAL
+                        && equality.right() instanceof Subquery subquery
+                ? ofSubquery(ownColumn(equality.left()), subquery)
+                : null;
+    }
+
+    private @Nullable JoinKeys ofSubquery(@Nullable Column column, Subquery subquery) {
+        if (column == null || !(subquery.query() instanceof Select || subquery.query() instanceof SetOperation)) {
             return null;
         }
-        Column column = ownColumn(ColumnName.of(sql, new Span(conjunct.from(), operator)));
-        Span query = sql.inside(operator + 1);
-        if (column != null
-                && picksThawedRows(column, requireNonNull(context.structure().blockAt(query.from())))) {
+        if (picksThawedRows(column, context.structure().queryOf(subquery).only())) {
             return new JoinKeys(Filter.none(), null);
         }
-        if (column == null || !isUseful(column) || !isHot(query)) {
+        if (!isUseful(column) || !isHot(subquery)) {
             return null;
         }
         // The server rejects this if the subquery is correlated.
-        String rows = "FROM (WITH _coldgate_keys (k) AS (" + sql.text(query)
-                + ") SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
-        return session.tryDescribe("SELECT 1 " + rows) == null ? null : read(column, null, query, "x.k", rows);
+        String rows = "FROM (WITH _coldgate_keys (k) AS " + sql.text(subquery)
+                + " SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
+        return session.tryDescribe("SELECT 1 " + rows) == null ? null : read(column, null, subquery, "x.k", rows);
     }
 
     /** Whether the block gives the table's own key, of rows that are in MySQL by now. */
-    private boolean picksThawedRows(Column column, QueryBlock block) {
-        ColumnResolver.Origin picked =
-                block.query().only() == null || block.items().size() != 1
-                        ? null
-                        : context.columns().originOf(block.items().get(0));
+    private boolean picksThawedRows(Column column, @Nullable QueryBlock block) {
+        ColumnResolver.Origin picked = block == null || block.select().items().size() != 1
+                ? null
+                : context.columns().resolve(block.select().items().get(0).expression());
         return picked != null
                 && thawed.contains(picked.table())
                 && context.archive(picked.table()).equals(archive)
@@ -132,20 +154,20 @@ final class JoinKeySearch {
                 && archive.layout().key().equals(List.of(column));
     }
 
-    private @Nullable Column ownColumn(@Nullable ColumnName name) {
-        ColumnResolver.Origin origin = name == null ? null : context.columns().resolve(name);
+    private @Nullable Column ownColumn(Expression expression) {
+        ColumnResolver.Origin origin = context.columns().resolve(expression);
         return origin != null && origin.table().equals(table) && origin.filterable() ? origin.column() : null;
     }
 
     /** Equalities without which a row of the table adds nothing to the result. */
     private List<Link> links() {
         QueryBlock block = table.block();
-        List<Span> conjuncts = new ArrayList<>(sql.conjuncts(block.clause(Clause.WHERE)));
-        List.copyOf(conjuncts).forEach(conjunct -> conjuncts.addAll(withinExists(conjunct)));
+        List<Expression> conjuncts = new ArrayList<>(block.select().conjuncts());
+        block.select().conjuncts().forEach(conjunct -> conjuncts.addAll(withinExists(conjunct)));
         List<Link> links = new ArrayList<>();
         for (TableRef joined : block.tables()) {
             if (joined.equals(table) || !joined.leftJoined()) {
-                conjuncts.addAll(sql.conjuncts(joined.on()));
+                conjuncts.addAll(joined.onConjuncts());
                 for (String shared : block.tables().size() == 2 ? joined.using() : List.<String>of()) {
                     TableRef other = block.tables().get(1 - block.tables().indexOf(table));
                     Column column = archive.layout().column(shared);
@@ -159,82 +181,56 @@ final class JoinKeySearch {
                 }
             }
         }
-        for (Span conjunct : conjuncts) {
-            int equals = sql.find(conjunct, Set.of("="));
-            ColumnName left = ColumnName.of(sql, new Span(conjunct.from(), equals));
-            ColumnName right = ColumnName.of(sql, new Span(equals + 1, conjunct.to()));
-            if (left != null && right != null) {
-                Stream.of(link(left, right), link(right, left))
-                        .flatMap(Optional::stream)
-                        .forEach(links::add);
+        for (Expression conjunct : conjuncts) {
+            if (conjunct instanceof Binary equality && equality.operator() == Operator.EQUAL) {
+                link(equality.left(), equality.right()).ifPresent(links::add);
+                link(equality.right(), equality.left()).ifPresent(links::add);
             }
         }
-        links.removeIf(link -> !isHot(link.hot().span())
+        links.removeIf(link -> !isHot(link.hot().node())
                 || link.hot().leftJoined()
                 || !link.hot().block().joinsLeftToRight()
-                || sql.isCall(link.hot().span().from()));
+                || link.hot().node() instanceof TableFunction);
         return links;
     }
 
     /** The conditions that {@code EXISTS (SELECT ... WHERE ...)} cannot hold without. */
-    private List<Span> withinExists(Span conjunct) {
-        int start = conjunct.from();
-        QueryBlock block =
-                sql.is(start, "EXISTS") && sql.is(start + 2, "SELECT") && sql.after(start + 1) == conjunct.to()
-                        ? context.structure().blockAt(start + 2)
-                        : null;
-        return block == null
-                        || block.query().only() == null
-                        || context.structure().aggregates(block)
-                        || block.has(Clause.HAVING)
-                ? List.of()
-                : sql.conjuncts(block.clause(Clause.WHERE));
+    private List<Expression> withinExists(Expression conjunct) {
+        return conjunct instanceof Exists exists
+                        && exists.subquery().query() instanceof Select select
+                        && !requireNonNull(context.structure().blockOf(select)).aggregates()
+                        && select.having() == null
+                ? select.conjuncts()
+                : List.of();
     }
 
-    private Optional<Link> link(ColumnName ours, ColumnName theirs) {
+    private Optional<Link> link(Expression ours, Expression theirs) {
         Column column = ownColumn(ours);
-        QueryBlock start = context.structure().blockAt(theirs.span().from());
-        if (column == null || start == null) {
-            return Optional.empty();
-        }
-        String qualifier = theirs.qualifier();
-        String key = sql.text(theirs.span());
-        Stream<TableRef> holders = qualifier != null
-                ? Stream.iterate(start, Objects::nonNull, QueryBlock::outer)
-                        .flatMap(block -> block.tables().stream())
-                        .filter(other -> context.columns().sameAlias(qualifier, other))
-                : start.tables().stream()
-                        .filter(other -> !start.hasOuterJoin()
-                                && session.tryDescribe("SELECT " + key + " FROM " + sql.text(other.span())) != null);
-        return holders.findFirst().map(other -> new Link(column, other, key));
+        return column != null
+                        && theirs.unwrapped() instanceof ColumnRef name
+                        && context.names().bind(name) instanceof TableColumn key
+                ? Optional.of(new Link(column, key.table(), sql.text(name)))
+                : Optional.empty();
     }
 
     private @Nullable JoinKeys read(Link link) {
-        String from = "FROM " + sql.text(link.hot().span()) + " WHERE " + link.key() + " IS NOT NULL";
-        List<Span> conjuncts = new ArrayList<>(sql.conjuncts(link.hot().block().clause(Clause.WHERE)));
-        conjuncts.addAll(sql.conjuncts(link.hot().on()));
+        TableRef hot = link.hot();
+        String from = "FROM " + sql.text(hot.node()) + " WHERE " + link.key() + " IS NOT NULL";
         // The server tells which conditions concern the hot table alone: it accepts those without the others.
-        List<Span> own = conjuncts.stream()
-                .filter(conjunct -> !sql.has(conjunct, Set.of("SELECT"))
-                        && session.tryDescribe("SELECT 1 " + from + " AND (" + sql.text(conjunct) + ")") != null)
-                .toList();
-        return own.isEmpty() && !locking
+        String conditions = Stream.concat(hot.block().select().conjuncts().stream(), hot.onConjuncts().stream())
+                .filter(conjunct -> !conjunct.has(Subquery.class))
+                .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
+                .filter(condition -> session.tryDescribe("SELECT 1 " + from + condition) != null)
+                .collect(joining());
+        return conditions.isEmpty() && !locking
                 ? null
-                : read(
-                        link.column(),
-                        link.hot(),
-                        link.hot().span(),
-                        link.key(),
-                        from
-                                + own.stream()
-                                        .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
-                                        .collect(joining()));
+                : read(link.column(), hot, hot.node(), link.key(), from + conditions);
     }
 
     /** Reads the values of {@code key} in {@code rows}, which is raw SQL from FROM to the end of WHERE. */
-    private @Nullable JoinKeys read(Column column, @Nullable TableRef hot, Span source, String key, String rows) {
+    private @Nullable JoinKeys read(Column column, @Nullable TableRef hot, Node source, String key, String rows) {
         Statement query = new Statement("SELECT " + key + " AS k " + rows, sql.dialect());
-        if (query.has(query.all(), Keywords.CLOCK)) {
+        if (FunctionRegistry.calls(query.root(), Volatility.CLOCK)) {
             session.stopClock();
         }
         int most = locking ? MAX_LOCKED_KEYS : MAX_KEYS;

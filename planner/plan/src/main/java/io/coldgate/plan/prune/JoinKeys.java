@@ -6,8 +6,8 @@ import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.Values;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.TableRef;
+import io.coldgate.sql.tree.Node;
 import java.time.ZoneOffset;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -24,13 +24,13 @@ public record JoinKeys(Filter filter, @Nullable Source source) {
      *
      * @param column the archived table's column that must equal one of them
      * @param table the hot table; null for a subquery
-     * @param span that table or subquery
+     * @param node that table or subquery
      * @param key raw SQL for a key
      * @param rows raw SQL, from FROM to the end of WHERE, for the rows that have the keys
      * @param complete whether the filter lists every key, which it does not if the column cannot hold one
      */
     public record Source(
-            Column column, @Nullable TableRef table, Span span, String key, String rows, boolean complete) {}
+            Column column, @Nullable TableRef table, Node node, String key, String rows, boolean complete) {}
 
     /** For a read. */
     public static @Nullable JoinKeys find(QueryContext context, TableRef table, Filter known) {

@@ -1,15 +1,14 @@
 package io.coldgate.plan.prune;
 
+import io.coldgate.plan.bind.OutputColumn;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Query.OrderKey;
+import io.coldgate.sql.tree.Query.Select;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,33 +20,29 @@ public final class LimitPushdown {
     /** Whether the block does nothing with the table's matching rows but order and limit them. */
     public static boolean takesFirstRows(QueryContext context, TableRef table) {
         QueryBlock block = table.block();
-        Statement sql = context.sql();
-        return block.has(Clause.LIMIT)
+        Select select = block.select();
+        return select.limit() != null
+                && select.limit().plain()
                 && block.tables().size() == 1
-                && !(context.structure().aggregates(block)
-                        || block.distinct()
-                        || block.has(Clause.HAVING)
-                        || block.countsFoundRows())
-                && !(context.numbersRows(block) || context.isVolatile(block.span()))
-                && block.span()
-                        .indexes()
-                        .noneMatch(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES));
+                && select.having() == null
+                && !(block.aggregates() || block.distinct() || block.countsFoundRows() || block.hasWindowFunction())
+                && !context.volatility().isVolatile(select)
+                // An aggregate inside a subquery can belong to this block.
+                && !select.anyMatch(FunctionRegistry::callsAggregate);
     }
 
     /** Null unless every key is a column of the table. */
     public static @Nullable List<TablePlan.SortKey> sortKeys(QueryContext context, TableRef table) {
-        Statement sql = context.sql();
         List<TablePlan.SortKey> keys = new ArrayList<>();
-        for (Span key : sql.list(table.block().clause(Clause.ORDER))) {
-            Span expression = sql.withoutDirection(key);
-            QueryBlock.Item item = context.columns().itemAt(table.block(), expression);
-            ColumnName name = ColumnName.of(sql, item == null ? expression : item.expression());
-            ColumnResolver.Origin origin =
-                    name == null ? null : context.columns().resolve(name);
+        for (OrderKey key : table.block().select().orderBy()) {
+            OutputColumn output = context.names().outputAt(key.expression(), table.block());
+            ColumnResolver.Origin origin = output == null
+                    ? context.columns().resolve(key.expression())
+                    : context.columns().originOf(output);
             if (origin == null || !origin.table().equals(table)) {
                 return null;
             }
-            keys.add(new TablePlan.SortKey(TablePlan.Term.of(origin.column()), sql.is(key.to() - 1, "DESC")));
+            keys.add(new TablePlan.SortKey(TablePlan.Term.of(origin.column()), key.descending()));
         }
         return keys;
     }

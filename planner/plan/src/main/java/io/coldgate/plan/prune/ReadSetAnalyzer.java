@@ -6,21 +6,24 @@ import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
-import io.coldgate.plan.repair.ValueUsage;
+import io.coldgate.plan.repair.JsonRepairs;
 import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.FullTextSearches;
 import io.coldgate.plan.resolve.PlanningContext;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Query.Select;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -55,7 +58,14 @@ public final class ReadSetAnalyzer {
     /** The archived column that an entry of the outermost select list is, if it is one. */
     public @Nullable Place selected(int item) {
         ColumnResolver.Origin origin = context.columns()
-                .originOf(context.structure().root().blocks().get(0).items().get(item));
+                .resolve(context.structure()
+                        .root()
+                        .blocks()
+                        .get(0)
+                        .select()
+                        .items()
+                        .get(item)
+                        .expression());
         return origin == null ? null : new Place(origin.table(), context.archive(origin.table()), origin.column());
     }
 
@@ -92,27 +102,19 @@ public final class ReadSetAnalyzer {
     public ReadSet of(TableRef table, @Nullable JoinKeys keys) {
         ArchivedTableInfo archive = context.archive(table);
         QueryBlock block = table.block();
-        if (sql.all()
-                .indexes()
-                .anyMatch(i -> sql.is(i, "AGAINST")
-                        && sql.is(i + 1, "(")
-                        && !context.columns()
-                                .uses(new Span(sql.partner(i - 1), i))
-                                .isEmpty())) {
+        if (FullTextSearches.readArchivedColumn(context)) {
             throw Refusal.FULL_TEXT.of(archive.name());
         }
         FilterPushdown pushdown = pushdown(table);
-
         List<Filter> filters = new ArrayList<>(pushdown.filters());
-
         if (keys != null) {
             filters.add(keys.filter());
         }
-        List<Span> unsettled = sql.conjuncts(block.clause(Clause.WHERE)).stream()
-                .filter(conjunct -> !pushdown.settled().contains(sql.expressionAt(conjunct)))
+        List<Expression> unsettled = block.select().conjuncts().stream()
+                .filter(conjunct -> !pushdown.settled().contains(conjunct))
                 .toList();
         boolean padded = block.hasOuterJoin() && !(block.joinsLeftToRight() && !table.leftJoined());
-        List<Span> residual = unsettled.stream()
+        List<Expression> residual = unsettled.stream()
                 .filter(conjunct -> !padded && isResidual(table, conjunct))
                 .toList();
         boolean decided = residual.size() == unsettled.size() && !table.partitioned();
@@ -150,29 +152,33 @@ public final class ReadSetAnalyzer {
     /** The order whose first row decides a block that only takes MIN or MAX of one column. */
     private TablePlan.@Nullable SortKey extreme(TableRef table) {
         QueryBlock block = table.block();
-        Span items = block.clause(Clause.SELECT);
-        int[] calls = block.span()
-                .indexes()
-                .filter(i -> sql.isCall(i) && sql.get(i).in(Keywords.AGGREGATES))
-                .toArray();
-        if (calls.length != 1
-                || !items.contains(calls[0])
-                || !sql.get(calls[0]).in(Set.of("MIN", "MAX"))
+        Select select = block.select();
+        List<Call> aggregates = select.all(Call.class).stream()
+                .filter(FunctionRegistry::callsAggregate)
+                .toList();
+        if (aggregates.size() != 1
                 || block.tables().size() != 1
-                || block.has(Clause.GROUP)
-                || block.has(Clause.HAVING)
-                || sql.has(items, Set.of("*", "OVER", "SELECT"))
-                || context.isVolatile(block.span())
-                || context.columns().uses(items).size() != 1) {
+                || !select.groupBy().isEmpty()
+                || select.having() != null
+                || block.hasStar()
+                || block.hasWindowFunction()
+                || context.volatility().isVolatile(select)) {
             return null;
         }
-        ColumnName name = ColumnName.of(sql, sql.inside(calls[0] + 1));
-        ColumnResolver.Origin origin = name == null ? null : context.columns().resolve(name);
-        return origin == null
-                        || !origin.table().equals(table)
-                        || !origin.column().type().members().isEmpty()
+        Call call = aggregates.get(0);
+        // Any other column of the select list would take its value from a row of the server's choice.
+        boolean alone = select.items().stream().anyMatch(item -> item.contains(call))
+                && select.items().stream().noneMatch(item -> item.has(Subquery.class))
+                && select.items().stream()
+                                .mapToInt(item -> context.columns().uses(item).size())
+                                .sum()
+                        == 1;
+        ColumnResolver.Origin origin = alone && call.is("MIN", "MAX")
+                ? context.columns().resolve(call.arguments().get(0))
+                : null;
+        return origin == null || !origin.table().equals(table) || origin.isListed()
                 ? null
-                : new TablePlan.SortKey(TablePlan.Term.of(origin.column()), sql.is(calls[0], "MAX"));
+                : new TablePlan.SortKey(TablePlan.Term.of(origin.column()), call.is("MAX"));
     }
 
     /** Ties go by the key, as they mostly do in InnoDB. Null if only the server can sort the rows. */
@@ -192,20 +198,19 @@ public final class ReadSetAnalyzer {
     }
 
     /** The server tells whether the condition concerns this table alone: it accepts it without the others. */
-    private boolean isResidual(TableRef table, Span conjunct) {
-        boolean steady = !context.isVolatile(conjunct)
-                && !(context.isVolatile(sql.all())
-                        && conjunct.indexes().anyMatch(i -> sql.get(i).kind() == Token.Kind.VARIABLE));
+    private boolean isResidual(TableRef table, Expression conjunct) {
+        boolean steady = !context.volatility().isVolatile(conjunct)
+                && !(conjunct.has(Variable.class) && context.volatility().isVolatile());
         boolean canBeResidual = steady
-                && !sql.has(conjunct, Set.of("SELECT"))
-                && !ValueUsage.buildsJson(sql)
+                && !conjunct.has(Subquery.class)
+                && !JsonRepairs.buildsJson(sql)
                 && context.columns().uses(conjunct).values().stream()
                         .allMatch(origin -> origin.table().equals(table)
                                 && origin.filterable()
                                 && ReadSet.canBeResidual(origin.column(), session.state()))
-                && session.tryDescribe("SELECT 1 FROM " + sql.text(table.span()) + " WHERE " + sql.text(conjunct))
+                && session.tryDescribe("SELECT 1 FROM " + sql.text(table.node()) + " WHERE " + sql.text(conjunct))
                         != null;
-        if (canBeResidual && sql.has(conjunct, Keywords.CLOCK)) {
+        if (canBeResidual && FunctionRegistry.calls(conjunct, Volatility.CLOCK)) {
             session.stopClock();
         }
         return canBeResidual;

@@ -5,21 +5,11 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.text.Statement;
-import org.jspecify.annotations.Nullable;
 
 /** {@code DEFAULT(column)} belongs to the table's definition, which a derived table in its place does not have. */
 final class DefaultCalls {
     private DefaultCalls() {}
-
-    /** The call that has this name as its argument, if there is one. */
-    static @Nullable Span callAround(Statement sql, Span name) {
-        return sql.is(name.from() - 2, "DEFAULT") && sql.is(name.from() - 1, "(")
-                ? new Span(name.from() - 2, name.to() + 1)
-                : null;
-    }
 
     /** A subquery, raw, that asks the table itself. The outer join gives it a row even if no hot row is left. */
     static String of(QueryContext context, ColumnResolver.Origin origin) {

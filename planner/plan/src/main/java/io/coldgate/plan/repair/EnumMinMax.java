@@ -2,47 +2,42 @@ package io.coldgate.plan.repair;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.plan.resolve.ColumnResolver;
+import io.coldgate.plan.resolve.ColumnResolver.Origin;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.text.Statement;
-import java.util.Set;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Query.Select;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** MIN and MAX of an ENUM or SET, which have the column's order and number only when read from a temporary table. */
-public final class EnumMinMax {
+final class EnumMinMax {
     private EnumMinMax() {}
 
     /** The aggregate MIN or MAX whose whole argument is the value, or null. */
-    static @Nullable Span callAround(Statement sql, Span value) {
-        Span argument = Operands.widened(sql, value);
-        int open = argument.from() - (sql.get(argument.from() - 1).in(Set.of("DISTINCT", "ALL")) ? 2 : 1);
-        boolean whole = sql.is(open, "(") && sql.is(argument.to(), ")");
-        return whole && sql.get(open - 1).in(Set.of("MIN", "MAX")) && !sql.is(argument.to() + 1, "OVER")
-                ? new Span(open - 1, argument.to() + 1)
-                : null;
+    static @Nullable Call callAround(Statement sql, Expression value) {
+        Call call = sql.callAround(value, "MIN", "MAX");
+        return call != null && call.window() == null ? call : null;
     }
 
-    /** Refuses to take the number of an extreme unless every plan has stored it by then. */
-    static void requireStored(QueryContext context, ColumnResolver.Origin origin, Span use, ValueUsage usage) {
+    /** Refuses to take the number of a MIN or MAX unless every plan has put it in a temporary table by then. */
+    static void requireStored(QueryContext context, Origin origin, Expression use) {
         QueryBlock block = origin.extremeOf();
         if (block == null) {
             return;
         }
-        Statement sql = context.sql();
+        boolean inBlock = block.select().contains(use)
+                || block.query().outerOrderBy().stream().anyMatch(key -> key.contains(use));
         // A condition on a derived table may be moved into it, ahead of the temporary table.
-        boolean stored =
-                (block.span().contains(use.from()) || block.query().outerOrder().contains(use.from()))
-                        ? usage.kind() == ValueUsage.Kind.SORTED
-                                && sql.list(block.clause(Clause.ORDER)).stream()
-                                        .anyMatch(key -> sql.unwrapped(sql.withoutDirection(key))
-                                                .equals(use))
-                        : !isInCondition(context, use);
-        if (!stored || sql.has(block.clause(Clause.GROUP), Set.of("ROLLUP"))) {
+        boolean stored = inBlock
+                ? block.select().orderBy().stream()
+                        .anyMatch(key -> key.expression().unwrapped().equals(use))
+                : !isInCondition(context, use);
+        if (!stored || block.select().rollup()) {
             throw Refusal.TYPE_USE.of(
                     origin.column().type().family(),
                     origin.column().name(),
@@ -51,9 +46,9 @@ public final class EnumMinMax {
         }
     }
 
-    private static boolean isInCondition(QueryContext context, Span use) {
-        QueryBlock block = requireNonNull(context.structure().blockAt(use.from()));
-        return Stream.of(Clause.FROM, Clause.WHERE, Clause.HAVING)
-                .anyMatch(clause -> block.clause(clause).contains(use.from()));
+    private static boolean isInCondition(QueryContext context, Expression use) {
+        Select select = requireNonNull(context.structure().blockOf(use)).select();
+        return Stream.<@Nullable Node>of(select.from(), select.where(), select.having())
+                .anyMatch(clause -> clause != null && clause.contains(use));
     }
 }

@@ -1,12 +1,14 @@
 package io.coldgate.plan.repair;
 
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.plan.bind.TableColumn;
+import io.coldgate.plan.bind.TableColumns;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Row;
 import java.util.List;
 
 /**
@@ -17,9 +19,8 @@ record ImplicitComparisons(QueryContext context, QueryBlock block) {
     void check() {
         List<String> using =
                 block.tables().stream().flatMap(table -> table.using().stream()).toList();
-        int operator = SubqueryComparisons.operatorBefore(context.sql(), block.query());
-        boolean starred = operator >= 0 && block.items().stream().anyMatch(context.columns()::isStar);
-        if (using.isEmpty() && !block.hasNaturalJoin() && !starred) {
+        SubqueryComparison starred = block.hasStar() ? SubqueryComparison.around(context.sql(), block.query()) : null;
+        if (using.isEmpty() && !block.hasNaturalJoin() && starred == null) {
             return;
         }
         for (TableRef table : block.tables()) {
@@ -28,32 +29,34 @@ record ImplicitComparisons(QueryContext context, QueryBlock block) {
                 if ((shared
                                 && block.tables().stream()
                                         .anyMatch(other -> !other.equals(table) && mayHoldNumber(other, name)))
-                        || (starred && mayHoldNumber(Operands.subjectOf(context.sql(), operator)))) {
-                    throw TypeRepairs.refusal(origin.column());
+                        || (starred != null && mayHoldNumber(starred.subject()))) {
+                    throw EnumNumbers.refusal(origin.column());
                 }
             });
         }
     }
 
     private boolean mayHoldNumber(TableRef table, String name) {
-        Dialect dialect = context.sql().dialect();
-        List<ResultColumn> columns = new OperandTypes(context).describe(dialect.name(table.alias()) + ".*", block);
-        return columns == null
-                || columns.stream()
-                        .anyMatch(column -> OperandTypes.isNumber(column.family())
-                                && dialect.fromRaw(column.names().get(4)).equalsIgnoreCase(name));
+        TableColumns tables = context.names().tables();
+        TableColumn column = tables.find(table, name);
+        if (column == null) {
+            // No columns are known of a table that the server would not describe.
+            return tables.of(table).isEmpty();
+        }
+        TypeFamily family = context.types().of(column);
+        if (family == null) {
+            Dialect dialect = context.sql().dialect();
+            family = new OperandTypes(context).describe(dialect.name(table.alias()) + "." + dialect.name(name), block);
+        }
+        return family == null || OperandTypes.isNumber(family);
     }
 
-    private boolean mayHoldNumber(Span subject) {
-        Statement sql = context.sql();
-        Span row = sql.unwrapped(subject);
-        int open = row.from() + (sql.is(row.from(), "ROW") ? 1 : 0);
-        boolean isRow = sql.is(open, "(") && sql.after(open) == row.to() && !Operands.startsQuery(sql, open);
-        return (isRow ? sql.list(sql.inside(open)) : List.of(row))
-                .stream()
-                        .anyMatch(entry -> new OperandTypes(context)
-                                .of(entry)
-                                .map(OperandTypes::isNumber)
-                                .orElse(true));
+    private boolean mayHoldNumber(Expression subject) {
+        List<Expression> entries = subject.unwrapped() instanceof Row row ? row.items() : List.of(subject);
+        return entries.stream()
+                .anyMatch(entry -> new OperandTypes(context)
+                        .of(entry)
+                        .map(OperandTypes::isNumber)
+                        .orElse(true));
     }
 }

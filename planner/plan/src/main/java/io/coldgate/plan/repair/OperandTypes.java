@@ -1,100 +1,90 @@
 package io.coldgate.plan.repair;
 
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.scope.QueryBlock.Clause;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Cast;
+import io.coldgate.sql.tree.Expression.Placeholder;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Query.WithQuery;
+import io.coldgate.sql.tree.TableExpression;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the type that an expression has in the client's statement, asking the server where it must. */
+/** Finds the type that an expression has in the client's statement. It asks the server where the binder cannot tell. */
 public record OperandTypes(QueryContext context) {
     static boolean isNumber(TypeFamily family) {
-        return Set.of(
-                        TypeFamily.INTEGER,
-                        TypeFamily.DECIMAL,
-                        TypeFamily.FLOAT,
-                        TypeFamily.DOUBLE,
-                        TypeFamily.BIT,
-                        TypeFamily.YEAR)
-                .contains(family);
+        return switch (family) {
+            case INTEGER, DECIMAL, FLOAT, DOUBLE, BIT, YEAR -> true;
+            default -> false;
+        };
     }
 
     /** Empty where it cannot be found. */
-    public Optional<TypeFamily> of(Span typed) {
-        Statement sql = context.sql();
-        Span operand = sql.unwrapped(typed);
-        Token only = operand.size() == 1 ? sql.get(operand.from()) : Token.NOTHING;
-        ColumnName name = ColumnName.of(sql, operand);
-        ColumnResolver.Origin origin = name == null ? null : context.columns().resolve(name);
-        if (origin != null) {
-            return Optional.of(origin.column().type().family());
+    public Optional<TypeFamily> of(Expression expression) {
+        Expression operand = expression.unwrapped();
+        if (operand instanceof Placeholder placeholder) {
+            return bound(placeholder);
         }
-        if (only.kind() == Token.Kind.NUMBER && !only.text().matches("0[xb].*")) {
-            return Optional.of(only.text().matches("[\\d.]+") ? TypeFamily.DECIMAL : TypeFamily.DOUBLE);
-        }
-        if (only.kind() == Token.Kind.STRING) {
-            return Optional.of(TypeFamily.TEXT);
-        }
-        if (only.kind() == Token.Kind.PARAMETER) {
-            return bound(only);
-        }
-        return Stream.iterate(context.structure().blockAt(operand.from()), Objects::nonNull, QueryBlock::outer)
-                .flatMap(scope -> Stream.ofNullable(describe(sql.text(operand), scope)))
+        return Optional.ofNullable(context.types().of(operand)).or(() -> described(operand));
+    }
+
+    /** A name can belong to a block further out, so each is tried in turn. */
+    private Optional<TypeFamily> described(Expression operand) {
+        return Stream.iterate(context.structure().blockOf(operand), Objects::nonNull, QueryBlock::outer)
+                .flatMap(block -> Stream.ofNullable(describe(context.sql().text(operand), block)))
                 .findFirst()
-                .map(columns -> columns.get(0).family())
                 .filter(family -> holdsForParameters(operand, family));
     }
 
-    private Optional<TypeFamily> bound(Token parameter) {
-        return Optional.ofNullable(context.session().parameter(parameter)).map(value -> FieldType.family(value.type()));
+    private Optional<TypeFamily> bound(Placeholder placeholder) {
+        return Optional.ofNullable(context.session().parameter(placeholder.index()))
+                .map(value -> FieldType.family(value.type()));
     }
 
-    /** The server describes an expression before it has seen the parameters, and some hand a parameter's type on. */
-    private boolean holdsForParameters(Span operand, TypeFamily described) {
-        Statement sql = context.sql();
-        return operand.indexes()
-                .filter(i -> sql.get(i).kind() == Token.Kind.PARAMETER && mayGiveType(operand, i))
-                .allMatch(i -> bound(sql.get(i))
+    /** The server describes an expression before it has seen the parameters, and some expressions take a parameter's type. */
+    private boolean holdsForParameters(Expression operand, TypeFamily described) {
+        return operand.all(Placeholder.class).stream()
+                .filter(placeholder -> mayGiveType(placeholder, operand))
+                .allMatch(placeholder -> bound(placeholder)
                         .filter(family -> isNumber(family) == isNumber(described))
                         .isPresent());
     }
 
-    private boolean mayGiveType(Span operand, int index) {
-        Statement sql = context.sql();
-        QueryBlock block = context.structure().blockAt(index);
-        if (block != null
-                && operand.contains(block.span().from())
-                && !block.clause(Clause.SELECT).contains(index)) {
-            return false;
-        }
-        for (int open = sql.enclosing(index); open > operand.from(); open = sql.enclosing(open)) {
-            if (sql.get(open - 1).in(Keywords.of("CAST CONVERT CONCAT CONCAT_WS LOWER UPPER TRIM ELT"))) {
-                return false;
-            }
-        }
-        return true;
+    private boolean mayGiveType(Placeholder placeholder, Expression operand) {
+        QueryBlock block = context.structure().blockOf(placeholder);
+        boolean outsideSelectList = block != null
+                && operand.contains(block.select())
+                && block.select().items().stream().noneMatch(item -> item.contains(placeholder));
+        return !outsideSelectList
+                && context.sql()
+                        .ancestors(placeholder)
+                        .takeWhile(operand::contains)
+                        .noneMatch(OperandTypes::hasFixedType);
     }
 
-    /** The columns that these raw entries would give in the block, or null if they cannot stand there alone. */
-    public @Nullable List<ResultColumn> describe(String entries, QueryBlock block) {
+    private static boolean hasFixedType(Node node) {
+        SqlFunction function = node instanceof Call call ? FunctionRegistry.find(call) : null;
+        return node instanceof Cast || (function != null && function.result() != null);
+    }
+
+    /** The type that the server gives a raw expression in the block's select list, or null if it cannot stand there alone. */
+    public @Nullable TypeFamily describe(String expression, QueryBlock block) {
         Statement sql = context.sql();
-        int select = sql.find(sql.all(), Set.of("SELECT"));
-        String ctes = sql.is(0, "WITH") && sql.is(select, "SELECT") ? sql.text(new Span(0, select)) + " " : "";
-        return context.session()
-                .tryDescribe(ctes + "SELECT " + entries
-                        + (block.has(Clause.FROM) ? " FROM " + sql.text(block.clause(Clause.FROM)) : ""));
+        TableExpression from = block.select().from();
+        String ctes = sql.root() instanceof WithQuery query ? sql.text(query.with()) + " " : "";
+        List<ResultColumn> columns = context.session()
+                .tryDescribe(ctes + "SELECT " + expression + (from == null ? "" : " FROM " + sql.text(from)));
+        return columns == null ? null : columns.get(0).family();
     }
 }

@@ -1,23 +1,53 @@
 package io.coldgate.plan.repair;
 
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.core.value.TypeFamily;
+import io.coldgate.plan.bind.ExpressionTypes;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryExpression;
+import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.DataType;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Between;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Case;
+import io.coldgate.sql.tree.Expression.Cast;
+import io.coldgate.sql.tree.Expression.Collate;
+import io.coldgate.sql.tree.Expression.InList;
+import io.coldgate.sql.tree.Expression.Interval;
+import io.coldgate.sql.tree.Expression.Is;
+import io.coldgate.sql.tree.Expression.Like;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Logical;
+import io.coldgate.sql.tree.Expression.Row;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Expression.Unary;
+import io.coldgate.sql.tree.Expression.VariableAssignment;
+import io.coldgate.sql.tree.Expression.When;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.Query.OrderKey;
+import io.coldgate.sql.tree.Query.Select;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.Query.ValuesQuery;
+import io.coldgate.sql.tree.TableExpression.Join;
+import io.coldgate.sql.tree.Window;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How the expression around a value treats it.
  *
- * @param other the operands that it is compared with
+ * @param others the operands that it is compared with
  */
-public record ValueUsage(Kind kind, List<Span> other) {
+public record ValueUsage(Kind kind, List<Expression> others) {
     /** The treatments that differ for some type. */
     public enum Kind {
         /** Selected, counted, tested for NULL or passed on. */
@@ -27,7 +57,7 @@ public record ValueUsage(Kind kind, List<Span> other) {
         NUMBER,
         STRING,
         COMPARED,
-        /** Compared through a subquery, where the plan decides whether an ENUM meets a number as a number. */
+        /** Compared through a subquery, where the server's plan decides whether an ENUM meets a number as a number. */
         COMPARED_BY_PLAN,
         /** An argument of GREATEST or LEAST. */
         EXTREME,
@@ -36,254 +66,202 @@ public record ValueUsage(Kind kind, List<Span> other) {
         UNKNOWN
     }
 
-    private static final Set<String> KEEPING =
-            Keywords.of("COUNT MIN MAX ANY_VALUE COALESCE IFNULL ISNULL LAG LEAD FIRST_VALUE LAST_VALUE NTH_VALUE NVL");
-    private static final Set<String> NUMERIC = Keywords.of("""
-            SUM AVG STD STDDEV STDDEV_POP STDDEV_SAMP VARIANCE VAR_POP VAR_SAMP BIT_AND BIT_OR BIT_XOR BIT_COUNT ABS CEIL
-            CEILING FLOOR ROUND TRUNCATE MOD POW POWER SQRT SIGN EXP LN LOG""");
-    private static final Set<String> ALL_STRINGS =
-            Keywords.of("CONCAT CONCAT_WS GROUP_CONCAT REPLACE TRIM FIND_IN_SET INSTR STRCMP POSITION");
-    private static final Set<String> FIRST_IS_STRING = Keywords.of("""
-            UPPER UCASE LOWER LCASE LENGTH CHAR_LENGTH CHARACTER_LENGTH OCTET_LENGTH BIT_LENGTH LEFT RIGHT MID SUBSTR SUBSTRING
-            LTRIM RTRIM REVERSE QUOTE ASCII ORD HEX MD5 SHA SHA1 SHA2 CRC32 TO_BASE64 SOUNDEX
-            CHARSET COLLATION COERCIBILITY WEIGHT_STRING REGEXP_LIKE REGEXP_REPLACE REGEXP_SUBSTR REGEXP_INSTR JSON_QUOTE""");
-    /** For functions that take both: whether each argument is read as a string or a number. The last repeats. */
-    private static final Map<String, String> SIGNATURES = Map.of(
-            "ELT", "ns",
-            "MAKE_SET", "ns",
-            "EXPORT_SET", "nsssn",
-            "FORMAT", "nns",
-            "INSERT", "snns",
-            "LOCATE", "ssn",
-            "LPAD", "sns",
-            "RPAD", "sns",
-            "REPEAT", "sn",
-            "SUBSTRING_INDEX", "ssn");
-
-    private static final Set<String> JSON_BUILDERS = Keywords.of("JSON_ARRAY JSON_OBJECT JSON_ARRAYAGG JSON_OBJECTAGG");
-    private static final Set<String> JSON_EDITORS =
-            Keywords.of("JSON_SET JSON_INSERT JSON_REPLACE JSON_ARRAY_APPEND JSON_ARRAY_INSERT");
-    private static final Set<String> STRING_OPERATORS =
-            Keywords.of("LIKE REGEXP RLIKE COLLATE BINARY SOUNDS LEADING TRAILING BOTH");
-    private static final Set<String> LOGIC = Keywords.of("AND OR XOR && ||");
-    private static final Set<String> CONDITION_STARTS = Keywords.of("WHERE HAVING ON NOT AND OR XOR && ||");
-
-    boolean compares() {
-        return kind == Kind.COMPARED || kind == Kind.COMPARED_BY_PLAN;
-    }
-
-    public static boolean buildsJson(Statement sql) {
-        return sql.has(sql.all(), JSON_BUILDERS) || sql.has(sql.all(), JSON_EDITORS);
-    }
-
-    private static ValueUsage of(Kind kind) {
+    private static ValueUsage as(Kind kind) {
         return new ValueUsage(kind, List.of());
     }
 
-    public static ValueUsage of(QueryContext context, Span bare) {
+    private static ValueUsage comparedWith(List<Expression> others) {
+        return new ValueUsage(Kind.COMPARED, others);
+    }
+
+    private boolean compares() {
+        return kind == Kind.COMPARED || kind == Kind.COMPARED_BY_PLAN;
+    }
+
+    public static ValueUsage of(QueryContext context, Expression expression) {
         Statement sql = context.sql();
-        Span value = Operands.widened(sql, bare);
-        Token before = sql.get(value.from() - 1);
-        int operator = sql.is(value.to(), "NOT") ? value.to() + 1 : value.to();
-        Token after = sql.get(operator);
-        boolean concatenated = (before.is("||") || after.is("||"))
-                && context.session().state().sqlMode().contains("PIPES_AS_CONCAT");
-        if (before.is("BINARY") || after.is("COLLATE") || concatenated) {
-            return of(Kind.STRING);
+        Expression value = sql.wrapped(expression);
+        Node parent = sql.parent(value);
+        if (parent instanceof Expression user) {
+            return inExpression(context, user, value);
+        } else if (parent instanceof When when && sql.parent(when) instanceof Case choice) {
+            if (when.result().equals(value)) {
+                return returnedBy(context, choice);
+            }
+            return choice.subject() == null ? as(Kind.NUMBER) : comparedWith(List.of(choice.subject()));
+        } else if (parent instanceof SelectItem item) {
+            return selected(context, item);
+        } else if (parent instanceof OrderKey key) {
+            return as(
+                    sql.parent(key) instanceof Select select && select.groupBy().contains(key)
+                            ? Kind.GROUPED
+                            : Kind.SORTED);
+        } else if (parent instanceof Window) {
+            // A key of PARTITION BY.
+            return as(Kind.KEPT);
         }
-        if (before.in(Keywords.ARITHMETIC) || after.in(Keywords.ARITHMETIC) || before.is("INTERVAL")) {
-            return of(Kind.NUMBER);
+        // What is left directly below a block or a join is the condition of WHERE, HAVING or ON.
+        return as(parent instanceof Select || parent instanceof Join ? Kind.NUMBER : Kind.UNKNOWN);
+    }
+
+    private static ValueUsage inExpression(QueryContext context, Expression parent, Expression value) {
+        if (parent instanceof Call call) {
+            return inCall(context, call, value);
+        } else if (parent instanceof Binary binary) {
+            return inBinary(binary, value);
+        } else if (parent instanceof Between) {
+            return comparedWith(without(
+                    parent.children().stream().map(Expression.class::cast).toList(), value));
+        } else if (parent instanceof InList in) {
+            return comparedWith(in.subject().equals(value) ? in.values() : List.of(in.subject()));
+        } else if (parent instanceof Case choice) {
+            return value.equals(choice.subject())
+                    ? comparedWith(choice.whens().stream().map(When::test).toList())
+                    : returnedBy(context, choice);
+        } else if (parent instanceof Row row) {
+            return inRow(context, row, row.items().indexOf(value));
         }
-        if ((before.is("IN") || after.is("IN")) && sql.is(sql.enclosing(value.from()) - 1, "POSITION")) {
-            return of(Kind.STRING);
+        SubqueryComparison comparison = SubqueryComparison.of(parent);
+        return comparison == null
+                ? as(kindOfOperand(parent))
+                : new ValueUsage(
+                        comparison.becomesJoin(context.structure()) ? Kind.COMPARED : Kind.COMPARED_BY_PLAN,
+                        List.of(comparison.subquery()));
+    }
+
+    /** For an expression that treats all of its operands alike. */
+    private static Kind kindOfOperand(Expression parent) {
+        if (parent instanceof Unary unary) {
+            return unary.operator() == Operator.BINARY ? Kind.STRING : Kind.NUMBER;
+        } else if (parent instanceof Is test) {
+            return test.value() == Literal.Kind.NULL ? Kind.KEPT : Kind.NUMBER;
+        } else if (parent instanceof Cast cast) {
+            return kindOfCast(cast.type());
+        } else if (parent instanceof Like || parent instanceof Collate || parent instanceof VariableAssignment) {
+            return Kind.STRING;
         }
-        if (before.in(STRING_OPERATORS) || after.in(STRING_OPERATORS)) {
-            return of(Kind.STRING);
+        return parent instanceof Logical || parent instanceof Interval ? Kind.NUMBER : Kind.UNKNOWN;
+    }
+
+    private static Kind kindOfCast(DataType type) {
+        // REAL is a FLOAT or a DOUBLE, by the SQL mode.
+        TypeFamily family = type.keyword().equals("REAL") ? TypeFamily.DOUBLE : ExpressionTypes.familyOf(type);
+        return family == null
+                ? Kind.UNKNOWN
+                : switch (family) {
+                    case TEXT, BINARY -> Kind.STRING;
+                    case INTEGER, DECIMAL, FLOAT, DOUBLE -> Kind.NUMBER;
+                    default -> Kind.UNKNOWN;
+                };
+    }
+
+    private static ValueUsage inBinary(Binary binary, Expression value) {
+        Operator operator = binary.operator();
+        boolean left = binary.left().equals(value);
+        if (operator.isComparison()) {
+            return comparedWith(List.of(left ? binary.right() : binary.left()));
         }
-        if (after.is("MEMBER") && sql.get(operator + 1).in(Set.of("OF", "("))) {
-            return of(Kind.JSON_VALUE);
+        return as(
+                switch (operator) {
+                    case CONCAT -> Kind.STRING;
+                    case MEMBER_OF -> left ? Kind.JSON_VALUE : Kind.UNKNOWN;
+                    default -> operator.isArithmetic() ? Kind.NUMBER : Kind.UNKNOWN;
+                });
+    }
+
+    private static ValueUsage inCall(QueryContext context, Call call, Expression value) {
+        SqlFunction function = FunctionRegistry.find(call);
+        int position = call.arguments().indexOf(value);
+        if (function == null || call.quoted() || position < 0) {
+            return as(Kind.UNKNOWN);
         }
-        if (before.in(Keywords.COMPARISONS)) {
-            return new ValueUsage(Kind.COMPARED, List.of(Operands.before(sql, value.from() - 1)));
+        // NULLIF both compares its first argument and returns it, and one rewrite cannot serve both.
+        if (position == 0 && call.is("NULLIF") && returnedBy(context, call).kind == Kind.NUMBER) {
+            return as(Kind.UNKNOWN);
         }
-        if (after.in(Keywords.COMPARISONS)
-                || after.is("IN")
-                || after.is("BETWEEN")
-                || (before.is("CASE") && after.is("WHEN"))) {
-            return before.is("CASE") && after.is("WHEN")
-                    ? new ValueUsage(Kind.COMPARED, Operands.whens(sql, value.to()))
-                    : new ValueUsage(
-                            SubqueryComparisons.cachesSubject(context, value, operator)
-                                    ? Kind.COMPARED_BY_PLAN
-                                    : Kind.COMPARED,
-                            Operands.after(sql, operator));
-        }
-        if (after.is("IS")) {
-            return of(sql.is(operator + 1, "NULL") || sql.is(operator + 2, "NULL") ? Kind.KEPT : Kind.NUMBER);
-        }
-        int between = before.is("AND") ? Operands.before(sql, value.from() - 1).from() - 1 : value.from() - 1;
-        if (sql.is(between, "BETWEEN")) {
-            List<Span> bounds = new ArrayList<>(Operands.after(sql, between));
-            bounds.add(Operands.subjectOf(sql, between));
-            return new ValueUsage(
-                    Kind.COMPARED,
-                    bounds.stream().filter(bound -> !bound.equals(value)).toList());
-        }
-        if (after.in(LOGIC)
-                || (before.in(CONDITION_STARTS) && (after.in(Operands.ENDS) || after.equals(Token.NOTHING)))) {
-            return of(Kind.NUMBER);
-        }
-        if (before.is("WHEN") && after.is("THEN")) {
-            int start = Operands.caseAround(sql, value.from());
-            return sql.is(start + 1, "WHEN")
-                    ? of(Kind.NUMBER)
-                    : new ValueUsage(Kind.COMPARED, List.of(Operands.at(sql, start + 1)));
-        }
-        if (before.is(":=")) {
-            return of(Kind.STRING);
-        }
-        if (before.is("THEN") || before.is("ELSE")) {
-            return after.in(Set.of("WHEN", "ELSE", "END"))
-                    ? passedOn(
-                            context,
-                            new Span(Operands.caseAround(sql, value.from()), Operands.endOfCase(sql, value.to())))
-                    : of(Kind.UNKNOWN);
-        }
-        return inList(context, value);
+        return switch (function.useOf(position)) {
+            case KEPT -> as(Kind.KEPT);
+            case NUMBER -> as(Kind.NUMBER);
+            case STRING -> as(Kind.STRING);
+            case COMPARED -> comparedWith(without(call.arguments(), value));
+            case EXTREME -> new ValueUsage(Kind.EXTREME, without(call.arguments(), value));
+            case RETURNED -> returnedBy(context, call);
+            case GROUPED -> as(Kind.GROUPED);
+            case JSON_VALUE -> as(Kind.JSON_VALUE);
+            case UNKNOWN -> as(Kind.UNKNOWN);
+        };
     }
 
     /** For a value that IF or CASE returns. MySQL asks it for the number or the string that is asked of them. */
-    private static ValueUsage passedOn(QueryContext context, Span choice) {
+    private static ValueUsage returnedBy(QueryContext context, Expression choice) {
         Statement sql = context.sql();
-        ValueUsage usage = sql.dialect().version().mariaDb() ? of(Kind.KEPT) : of(context, choice);
-        boolean string = usage.kind == Kind.STRING && !sql.is(choice.from() - 2, "HEX");
-        return string || usage.kind == Kind.NUMBER || usage.compares() ? usage : of(Kind.KEPT);
+        ValueUsage usage = sql.dialect().version().mariaDb() ? as(Kind.KEPT) : of(context, choice);
+        boolean string = usage.kind == Kind.STRING && sql.callAround(choice, "HEX") == null;
+        return string || usage.kind == Kind.NUMBER || usage.compares() ? usage : as(Kind.KEPT);
     }
 
     /** For a value that is a whole entry of a select list. */
-    private static ValueUsage selected(QueryContext context, QueryBlock block, Span value) {
-        Statement sql = context.sql();
+    private static ValueUsage selected(QueryContext context, SelectItem item) {
+        QueryBlock block = requireNonNull(context.structure().blockOf(item));
         QueryExpression query = block.query();
-        if (!query.users().isEmpty() || query.equals(context.structure().root())) {
-            return of(Kind.KEPT);
+        if (!query.users().isEmpty() || !(context.sql().parent(query.node()) instanceof Subquery subquery)) {
+            return as(Kind.KEPT);
         }
-        int operator = SubqueryComparisons.operatorBefore(sql, query);
-        if (operator >= 0) {
-            List<Span> subject = List.of(Operands.subjectOf(sql, operator));
-            List<Span> other = block.items().size() == 1
-                    ? subject
-                    : RowOperands.entries(
-                            context.structure(),
-                            subject,
-                            RowOperands.items(block).indexOf(value));
-            // For an inequality the server may take the subquery's MIN or MAX, which go by labels.
-            boolean settled = query.blocks().size() == 1 && sql.get(operator).in(Set.of("IN", "=", "<>", "!="));
-            return other == null || block.items().stream().anyMatch(context.columns()::isStar)
-                    ? of(Kind.UNKNOWN)
-                    : new ValueUsage(settled ? Kind.COMPARED : Kind.COMPARED_BY_PLAN, other);
+        SubqueryComparison comparison = SubqueryComparison.around(context.sql(), query);
+        if (comparison == null) {
+            // Without a table, the subquery is its expression.
+            return query.blocks().size() == 1 && block.select().from() == null
+                    ? returnedBy(context, subquery)
+                    : as(Kind.KEPT);
         }
-        if (query.blocks().size() != 1) {
-            return of(Kind.KEPT);
-        }
-        // Without a table, the subquery is its expression.
-        int innermost = sql.enclosing(value.from());
-        return block.has(QueryBlock.Clause.FROM)
-                ? of(Kind.KEPT)
-                : passedOn(context, new Span(innermost, sql.after(innermost)));
+        List<SelectItem> items = block.select().items();
+        List<Expression> subject = List.of(comparison.subject());
+        List<Expression> others =
+                items.size() == 1 ? subject : entries(context.structure(), subject, items.indexOf(item));
+        // For an inequality the server may take the subquery's MIN or MAX, which go by labels.
+        boolean certain = query.blocks().size() == 1 && comparison.testsEquality();
+        return others == null || block.hasStar()
+                ? as(Kind.UNKNOWN)
+                : new ValueUsage(certain ? Kind.COMPARED : Kind.COMPARED_BY_PLAN, others);
     }
 
-    /** For a value that is a whole entry of a row. */
-    private static ValueUsage inRow(QueryContext context, Span row, int position) {
-        Statement sql = context.sql();
+    /** For a value that is a whole entry of a row. Rows are compared entry by entry. */
+    private static ValueUsage inRow(QueryContext context, Row row, int position) {
         ValueUsage usage = of(context, row);
-        List<Span> other = usage.compares() ? RowOperands.entries(context.structure(), usage.other, position) : null;
+        List<Expression> others = usage.compares() ? entries(context.structure(), usage.others, position) : null;
+        if (others == null) {
+            return as(Kind.UNKNOWN);
+        }
         // MySQL compares a row with a list of several by the types of the row's own entries.
-        boolean ownTypes = other != null
-                && usage.kind == Kind.COMPARED
-                && usage.other.size() > 1
-                && !sql.dialect().version().mariaDb();
-        return other == null ? of(Kind.UNKNOWN) : ownTypes ? of(Kind.KEPT) : new ValueUsage(usage.kind, other);
+        boolean ownTypes = usage.kind == Kind.COMPARED
+                && usage.others.size() > 1
+                && !context.sql().dialect().version().mariaDb();
+        return ownTypes ? as(Kind.KEPT) : new ValueUsage(usage.kind, others);
     }
 
-    /** For a value that is a whole entry of a select list, a key list, a row or a call. */
-    private static ValueUsage inList(QueryContext context, Span value) {
-        Statement sql = context.sql();
-        QueryBlock block = context.structure().blockAt(value.from());
-        if (block != null && RowOperands.items(block).contains(value)) {
-            return selected(context, block, value);
-        }
-        if (!sql.get(value.from() - 1).in(Set.of(",", "(", "BY", "DISTINCT", "ALL", "FROM"))) {
-            return of(Kind.UNKNOWN);
-        }
-        int open = sql.enclosing(value.from());
-        for (int i = value.from() - 1;
-                i > open && !sql.get(i).in(Set.of("SELECT", "WHERE", "HAVING"));
-                i = Math.min(i, sql.partner(i)) - 1) {
-            if (sql.is(i, "BY")) {
-                return of(sql.is(i - 1, "ORDER") ? Kind.SORTED : sql.is(i - 1, "GROUP") ? Kind.GROUPED : Kind.KEPT);
+    /** The entry at a position of each {@code (a, b)} or {@code (SELECT a, b ...)}. Null if one of them is not written out. */
+    private static @Nullable List<Expression> entries(QueryStructure structure, List<Expression> rows, int position) {
+        List<Expression> entries = new ArrayList<>();
+        for (Expression row : rows) {
+            if (row.unwrapped() instanceof Row list && position < list.items().size()) {
+                entries.add(list.items().get(position));
+            } else if (row.unwrapped() instanceof Subquery subquery
+                    && subquery.own(ValuesQuery.class).isEmpty()) {
+                for (QueryBlock block : structure.queryOf(subquery).blocks()) {
+                    List<SelectItem> items = block.select().items();
+                    if (block.hasStar() || position >= items.size()) {
+                        return null;
+                    }
+                    entries.add(items.get(position).expression());
+                }
+            } else {
+                return null;
             }
         }
-        if (sql.is(open - 1, "IN")) {
-            return new ValueUsage(Kind.COMPARED, List.of(Operands.subjectOf(sql, open - 1)));
-        }
-        Span row = RowOperands.rowAt(sql, open);
-        if (row != null && sql.list(sql.inside(open)).contains(value)) {
-            return inRow(context, row, sql.list(sql.inside(open)).indexOf(value));
-        }
-        return open > 0 && sql.isCall(open - 1) ? argument(context, open, value) : of(Kind.UNKNOWN);
+        return entries;
     }
 
-    private static ValueUsage argument(QueryContext context, int open, Span value) {
-        Statement sql = context.sql();
-        Token function = sql.get(open - 1);
-        boolean first = value.from() == open + 1;
-        if (function.is("CAST") || function.is("CONVERT")) {
-            boolean text = sql.is(value.to(), "USING")
-                    || sql.get(value.to() + 1).in(Set.of("CHAR", "NCHAR", "BINARY", "VARCHAR"));
-            return of(
-                    text
-                            ? Kind.STRING
-                            : sql.get(value.to() + 1)
-                                            .in(Keywords.of("SIGNED UNSIGNED INT INTEGER DECIMAL DOUBLE FLOAT REAL"))
-                                    ? Kind.NUMBER
-                                    : Kind.UNKNOWN);
-        }
-        if (first
-                && function.is("NULLIF")
-                && passedOn(context, new Span(open - 1, sql.after(open))).kind == Kind.NUMBER) {
-            return of(Kind.UNKNOWN);
-        }
-        List<Span> arguments = sql.list(sql.inside(open));
-        int position = arguments.indexOf(value);
-        List<Span> others =
-                arguments.stream().filter(argument -> !argument.equals(value)).toList();
-        if (function.is("FIELD") || function.is("NULLIF")) {
-            return new ValueUsage(Kind.COMPARED, others);
-        }
-        if (function.is("GREATEST") || function.is("LEAST")) {
-            return new ValueUsage(Kind.EXTREME, others);
-        }
-        if (function.is("ROLLUP") || function.is("GROUPING")) {
-            return of(Kind.GROUPED);
-        }
-        if (function.is("IF") && !first) {
-            return passedOn(context, new Span(open - 1, sql.after(open)));
-        }
-        String signature = SIGNATURES.get(function.keyword());
-        if (signature != null && position >= 0) {
-            return of(signature.charAt(Math.min(position, signature.length() - 1)) == 'n' ? Kind.NUMBER : Kind.STRING);
-        }
-        if (function.in(JSON_BUILDERS) || (function.in(JSON_EDITORS) && !first)) {
-            return of(Kind.JSON_VALUE);
-        }
-        if (function.in(KEEPING)) {
-            return of(Kind.KEPT);
-        }
-        return of(
-                function.in(NUMERIC) || function.is("IF")
-                        ? Kind.NUMBER
-                        : function.in(ALL_STRINGS) || (first && function.in(FIRST_IS_STRING))
-                                ? Kind.STRING
-                                : Kind.UNKNOWN);
+    private static List<Expression> without(List<Expression> operands, Expression value) {
+        return operands.stream().filter(operand -> !operand.equals(value)).toList();
     }
 }

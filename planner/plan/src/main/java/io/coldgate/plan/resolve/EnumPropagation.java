@@ -14,12 +14,8 @@ public final class EnumPropagation {
                 || (block.hasRightJoin()
                         && !origin.table()
                                 .equals(block.tables().get(block.tables().size() - 1)));
-        return rollsUp(sql, block)
-                && !origin.column().type().members().isEmpty()
+        return block.select().rollup()
+                && origin.isListed()
                 && !(nullable && sql.dialect().version().mariaDb());
-    }
-
-    public static boolean rollsUp(Statement sql, QueryBlock block) {
-        return block.select().rollup();
     }
 }

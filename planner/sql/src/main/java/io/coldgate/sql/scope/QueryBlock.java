@@ -6,6 +6,7 @@ import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Star;
 import io.coldgate.sql.tree.Opaque;
 import io.coldgate.sql.tree.Query.Select;
 import io.coldgate.sql.tree.TableExpression;
@@ -112,6 +113,11 @@ public final class QueryBlock {
 
     public boolean distinct() {
         return select.distinct();
+    }
+
+    /** Whether its select list has {@code *} or {@code table.*}. */
+    public boolean hasStar() {
+        return select.items().stream().anyMatch(item -> item.expression() instanceof Star);
     }
 
     public boolean countsFoundRows() {

@@ -1,0 +1,71 @@
+package io.coldgate.plan.repair;
+
+import static java.util.Objects.requireNonNull;
+
+import io.coldgate.core.value.ColumnType;
+import io.coldgate.plan.repair.ValueUsage.Kind;
+import io.coldgate.plan.resolve.ColumnResolver.Origin;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
+import io.coldgate.sql.function.SqlFunction.ArgumentUse;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.scope.QueryBlock;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Query.SelectItem;
+
+/** Restores MariaDB's mark on a JSON column, without which a document is put into another as a quoted string. */
+public final class JsonRepairs {
+    private final QueryContext context;
+    private final Statement sql;
+    private final Edits edits;
+
+    JsonRepairs(QueryContext context, Edits edits) {
+        this.context = context;
+        this.sql = context.sql();
+        this.edits = edits;
+    }
+
+    /** MariaDB's JSON is this type with a check. */
+    public static boolean mayBeJson(ColumnType type, Dialect dialect) {
+        return dialect.version().mariaDb()
+                && type.declared().equals("longtext")
+                && "utf8mb4_bin".equals(type.collation());
+    }
+
+    /** Whether the statement calls a function that puts a value into a JSON document. */
+    public static boolean buildsJson(Statement sql) {
+        return sql.root().anyMatch(node -> {
+            SqlFunction function = node instanceof Call call ? FunctionRegistry.find(call) : null;
+            return function != null && function.arguments().contains(ArgumentUse.JSON_VALUE);
+        });
+    }
+
+    void repair(ColumnRef name, Origin origin) {
+        if (!mayReachDocument(name)
+                || !context.planning()
+                        .dictionary()
+                        .hasJsonCheck(context.archive(origin.table()).name(), origin.column())) {
+            return;
+        }
+        if (sql.callAround(name, "MIN", "MAX") != null) {
+            throw Refusal.TYPE_USE.of(
+                    "JSON", origin.column().name(), "take MIN or MAX in a statement that builds no JSON");
+        }
+        // JSON_QUERY keeps a document's text, but drops a scalar.
+        edits.replace(name, "COALESCE(JSON_QUERY(%1$s, '$'), JSON_EXTRACT(%1$s, '$'))".formatted(sql.text(name)));
+    }
+
+    /** A column that the statement returns needs no mark, and one that a derived table selects gets it where it is used. */
+    private boolean mayReachDocument(ColumnRef name) {
+        QueryBlock block = requireNonNull(context.structure().blockOf(name));
+        Kind kind = ValueUsage.of(context, name).kind();
+        boolean selected = sql.parent(sql.wrapped(name)) instanceof SelectItem
+                && (block.outer() == null || !block.query().users().isEmpty());
+        return (kind == Kind.JSON_VALUE || kind == Kind.KEPT) && !selected && buildsJson(sql);
+    }
+}
