@@ -22,14 +22,28 @@ import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.SchemaDriftCheck;
 import io.coldgate.jobs.ddl.TableChanges;
-import io.coldgate.plan.ddl.AlterTable;
-import io.coldgate.plan.ddl.DdlCursor;
 import io.coldgate.plan.ddl.RenameChain;
+import io.coldgate.plan.ddl.TableAlteration;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Ddl.AlterTable;
+import io.coldgate.sql.tree.Ddl.CreateSequence;
+import io.coldgate.sql.tree.Ddl.CreateTable;
+import io.coldgate.sql.tree.Ddl.DropDatabase;
+import io.coldgate.sql.tree.Ddl.DropTable;
+import io.coldgate.sql.tree.Ddl.OptimizeTable;
+import io.coldgate.sql.tree.Ddl.RenameTable;
+import io.coldgate.sql.tree.Ddl.TableChange;
+import io.coldgate.sql.tree.Ddl.TruncateTable;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Identifier;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.TableClause.AddElements;
+import io.coldgate.sql.tree.TableClause.PartitionBy;
+import io.coldgate.sql.tree.TableClause.PartitionOperation;
+import io.coldgate.sql.tree.TableClause.References;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -62,9 +76,9 @@ public final class DdlExecutor {
      * @param typed the statement as the client sent it, raw
      */
     public boolean run(Statement sql, String typed, RoutingDecision decision, ResultSink client) {
-        int word = sql.find(sql.all(), Set.of("DATABASE", "SCHEMA", "TABLE", "INDEX"));
-        if (decision.summary().dropsSchema() && (sql.is(word, "DATABASE") || sql.is(word, "SCHEMA"))) {
-            return dropSchema(sql.name(sql.is(word + 1, "IF") ? word + 3 : word + 1), typed, client);
+        Node root = sql.root();
+        if (root instanceof DropDatabase drop) {
+            return dropSchema(drop.name(), typed, client);
         }
         String schema = decision.schema();
         List<ArchiveHandle> named = decision.summary().watched().stream()
@@ -72,7 +86,7 @@ public final class DdlExecutor {
                 .distinct()
                 .toList();
         if (named.isEmpty()) {
-            return !decision.summary().watched().isEmpty() && forward(sql, List.of(), typed, client);
+            return !decision.summary().watched().isEmpty() && forward(root, List.of(), typed, client);
         }
         prechecks.requireSyntax(typed);
         if (!Objects.equals(schema, context.state().schema())
@@ -80,11 +94,19 @@ public final class DdlExecutor {
                         && !decision.summary().dialect().lexesAs(sql.dialect()))) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
-        requireNoneAfter(sql, "REFERENCES", schema, "a foreign key cannot point at archived rows");
+        requireReadable(root);
+        for (References parent : root.all(References.class)) {
+            requireUnarchived(parent.table(), schema, "a foreign key cannot point at archived rows");
+        }
+        for (PartitionOperation operation : root.all(PartitionOperation.class)) {
+            if (operation.table() != null) {
+                requireUnarchived(operation.table(), schema, "archived rows are not kept by partition");
+            }
+        }
         try {
             Completion completion = change(sql, typed, schema);
             if (completion == null) {
-                return forward(sql, rebuilt(sql, schema), typed, client);
+                return forward(root, rebuilt(root, schema), typed, client);
             }
             client.end(completion);
             return true;
@@ -119,38 +141,35 @@ public final class DdlExecutor {
 
     /** Null if the statement can simply be passed on. */
     private @Nullable Completion change(Statement sql, String typed, @Nullable String schema) {
-        AlterTable alteration = AlterTable.of(sql, schema);
-        if (alteration != null) {
-            requireNoneAfter(sql, "TABLE", schema, "archived rows are not kept by partition");
-            ArchiveHandle archive = target(alteration.table());
-            return archive == null ? null : alter(archive, alteration, typed);
-        }
-        DdlCursor at = new DdlCursor(sql, sql.all());
-        if (at.take("RENAME")) {
-            return rename(RenameChain.steps(sql, schema), typed);
-        }
-        if (at.take("TRUNCATE")) {
-            at.take("TABLE");
-            return remove(List.of(at.table(schema)), true, typed);
-        }
-        if (at.take("DROP", "TABLE") || at.take("DROP", "TABLES")) {
-            at.take("IF", "EXISTS");
-            return remove(
-                    sql.list(at.rest()).stream()
-                            .map(part -> new DdlCursor(sql, part).table(schema))
-                            .toList(),
-                    false,
-                    typed);
-        }
-        if (at.take("CREATE")) {
-            boolean replaces = at.take("OR", "REPLACE");
-            boolean temporary = at.take("TEMPORARY");
-            if (at.take("TABLE") || at.take("SEQUENCE")) {
-                at.take("IF", "NOT", "EXISTS");
-                requireCreatable(catalog.archived(at.table(schema)), replaces, temporary);
-            }
+        Node root = sql.root();
+        if (root instanceof TableChange change) {
+            ArchiveHandle archive = target(change.table().resolve(schema));
+            return archive == null ? null : alter(archive, new TableAlteration(sql, change, schema), typed);
+        } else if (root instanceof RenameTable rename) {
+            return rename(RenameChain.steps(rename, schema), typed);
+        } else if (root instanceof TruncateTable truncate) {
+            return remove(List.of(truncate.table().resolve(schema)), true, typed);
+        } else if (root instanceof DropTable drop && !drop.temporary()) {
+            return remove(resolve(drop.tables(), schema), false, typed);
+        } else if (root instanceof CreateTable create) {
+            requireCreatable(catalog.archived(create.table().resolve(schema)), create.replaces(), create.temporary());
+        } else if (root instanceof CreateSequence create) {
+            requireCreatable(catalog.archived(create.name().resolve(schema)), create.replaces(), create.temporary());
         }
         return null;
+    }
+
+    private static List<TableName> resolve(List<Identifier> tables, @Nullable String schema) {
+        return tables.stream().map(table -> table.resolve(schema)).toList();
+    }
+
+    /** The server has accepted the syntax, so a clause that the parser cannot read might do anything to the named table. */
+    private static void requireReadable(Node node) {
+        if (node instanceof Opaque unknown) {
+            throw Refusal.SYNTAX.of(unknown.near());
+        } else if (node instanceof AlterTable || node instanceof CreateTable || node instanceof AddElements) {
+            node.children().forEach(DdlExecutor::requireReadable);
+        }
     }
 
     private void requireCreatable(@Nullable ArchiveHandle archive, boolean replaces, boolean temporary) {
@@ -169,20 +188,14 @@ public final class DdlExecutor {
         archive.requireUnchanged();
     }
 
-    private void requireNoneAfter(Statement sql, String keyword, @Nullable String schema, String cause) {
-        // The statement's own TABLE is among its first four words.
-        for (int i = keyword.equals("TABLE") ? 4 : 0; i < sql.all().to() - 1; i++) {
-            ArchiveHandle archive = sql.is(i, keyword)
-                    ? catalog.archived(
-                            new DdlCursor(sql, new Span(i + 1, sql.all().to())).table(schema))
-                    : null;
-            if (archive != null) {
-                throw PredictedSchema.needsRestore(archive.name(), cause);
-            }
+    private void requireUnarchived(Identifier table, @Nullable String schema, String cause) {
+        ArchiveHandle archive = catalog.archived(table.resolve(schema));
+        if (archive != null) {
+            throw PredictedSchema.needsRestore(archive.name(), cause);
         }
     }
 
-    private @Nullable Completion alter(ArchiveHandle archive, AlterTable alteration, String typed) {
+    private @Nullable Completion alter(ArchiveHandle archive, TableAlteration alteration, String typed) {
         LiveTable seen = ddl.shard()
                 .server()
                 .call(db -> LiveTable.read(db, archive.name()))
@@ -225,13 +238,13 @@ public final class DdlExecutor {
                 predicted
                         .check(rows, change.changes().hasHotRows(table))
                         .forEach(condition -> requireHolds(table, condition));
-                Token counter = alteration.counter();
+                Literal counter = alteration.counter();
                 if (counter != null) {
                     // The server raises a value that is too low to just past its own rows, and so past these.
-                    BigDecimal wanted = counter.isInteger() ? new BigDecimal(counter.text()) : BigDecimal.ZERO;
-                    statement = typed.substring(0, counter.start())
-                            + rows.counterFrom(live, wanted.max(BigDecimal.ONE))
-                            + typed.substring(counter.end());
+                    BigDecimal wanted =
+                            counter.kind() == Literal.Kind.INTEGER ? new BigDecimal(counter.value()) : BigDecimal.ZERO;
+                    statement = alteration.sql.typedWith(
+                            counter, String.valueOf(rows.counterFrom(live, wanted.max(BigDecimal.ONE))));
                 }
             }
             boolean renames = !key(newName).equals(key(table.name()));
@@ -384,26 +397,17 @@ public final class DdlExecutor {
         }
     }
 
-    private boolean forward(Statement sql, List<ArchiveHandle> rebuilt, String typed, ResultSink client) {
-        new TableRebuildDdl(ddl, context)
-                .forward(rebuilt, sql.has(sql.all(), Set.of("PARTITION", "PARTITIONING")), typed, client);
+    private boolean forward(Node root, List<ArchiveHandle> rebuilt, String typed, ResultSink client) {
+        boolean repartitions = root.has(PartitionBy.class) || root.has(PartitionOperation.class);
+        new TableRebuildDdl(ddl, context).forward(rebuilt, repartitions, typed, client);
         return true;
     }
 
     /** The archived tables that a statement which needs no intent may give other ids. */
-    private List<ArchiveHandle> rebuilt(Statement sql, @Nullable String schema) {
-        AlterTable alteration = AlterTable.of(sql, schema);
-        if (alteration != null) {
-            return targets(List.of(alteration.table()));
-        }
-        DdlCursor at = new DdlCursor(sql, sql.all());
-        if (!at.take("OPTIMIZE")) {
-            return List.of();
-        }
-        at.takeAny("NO_WRITE_TO_BINLOG", "LOCAL");
-        at.takeAny("TABLE", "TABLES");
-        return targets(sql.list(at.rest()).stream()
-                .map(part -> new DdlCursor(sql, part).table(schema))
-                .toList());
+    private List<ArchiveHandle> rebuilt(Node root, @Nullable String schema) {
+        List<Identifier> tables = root instanceof TableChange change
+                ? List.of(change.table())
+                : root instanceof OptimizeTable optimize ? optimize.tables() : List.of();
+        return targets(resolve(tables, schema));
     }
 }

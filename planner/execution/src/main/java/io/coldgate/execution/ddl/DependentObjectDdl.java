@@ -11,16 +11,21 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.jobs.coordination.Fence;
-import io.coldgate.plan.ddl.DdlCursor;
+import io.coldgate.plan.ddl.RenameChain;
 import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Ddl.AlterTable;
+import io.coldgate.sql.tree.Ddl.CreateTable;
+import io.coldgate.sql.tree.Ddl.ProgramDefinition;
+import io.coldgate.sql.tree.Ddl.RenameTable;
+import io.coldgate.sql.tree.Identifier;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.TableClause.References;
+import io.coldgate.sql.tree.TableClause.RenameTo;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -30,9 +35,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class DependentObjectDdl {
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(10);
-    private static final Set<String> VERBS = Keywords.of("CREATE ALTER RENAME");
-    private static final Set<String> PROGRAMS = Keywords.of("VIEW FUNCTION PROCEDURE");
-    private static final Set<String> KINDS = Keywords.of("VIEW FUNCTION PROCEDURE TRIGGER EVENT TABLE TABLES INDEX");
+    private static final Set<String> VERBS = Set.of("CREATE", "ALTER", "RENAME");
 
     private DependentObjectDdl() {}
 
@@ -46,27 +49,27 @@ public final class DependentObjectDdl {
     /** The names that the statement may make lead to an archived table. */
     public static Set<BlockedName> namesOf(Statement sql, CatalogSnapshot catalog, @Nullable String schema) {
         Set<BlockedName> held = new LinkedHashSet<>();
-        int kind = sql.find(sql.all(), KINDS);
-        if (sql.get(kind).in(PROGRAMS)) {
-            held.add(new BlockedName(nameAfter(sql, kind, schema), true));
-        } else if (sql.is(kind, "TRIGGER")) {
-            held.add(new BlockedName(nameAfter(sql, sql.find(sql.all(), Set.of("ON")), schema), false));
-        } else if (sql.is(0, "RENAME")) {
-            IntStream.range(kind, sql.all().to())
-                    .filter(i -> sql.is(i, "TO") && leadsIndirectly(nameBefore(sql, i, schema), catalog))
-                    .forEach(i -> held.add(new BlockedName(nameAfter(sql, i, schema), true)));
-        } else if (sql.is(kind, "TABLE") && leadsIndirectly(nameAfter(sql, kind, schema), catalog)) {
-            boolean cascades = IntStream.range(kind, sql.all().to())
-                    .anyMatch(i -> sql.is(i, "CASCADE") || (sql.is(i, "SET") && sql.is(i + 1, "NULL")));
-            for (int i = kind; i < sql.all().to() - 1; i++) {
-                if (cascades && sql.is(i, "REFERENCES")) {
-                    held.add(new BlockedName(
-                            nameAfter(sql, i, nameAfter(sql, kind, schema).schema()), false));
-                } else if (sql.is(i, "RENAME") && !sql.get(i + 1).in(Set.of("COLUMN", "INDEX", "KEY"))) {
-                    held.add(new BlockedName(
-                            nameAfter(sql, sql.get(i + 1).in(Set.of("TO", "AS")) ? i + 1 : i, schema), false));
-                }
-            }
+        Node root = sql.root();
+        if (root instanceof ProgramDefinition program && program.table() != null) {
+            held.add(new BlockedName(program.table().resolve(schema), false));
+        } else if (root instanceof ProgramDefinition program && program.kind() != ProgramDefinition.Kind.EVENT) {
+            held.add(new BlockedName(program.name().resolve(schema), true));
+        } else if (root instanceof RenameTable rename) {
+            RenameChain.steps(rename, schema).stream()
+                    .filter(step -> leadsIndirectly(step.from(), catalog))
+                    .forEach(step -> held.add(new BlockedName(step.to(), true)));
+        }
+        Identifier changed = root instanceof AlterTable alter
+                ? alter.table()
+                : root instanceof CreateTable create ? create.table() : null;
+        if (changed != null && leadsIndirectly(changed.resolve(schema), catalog)) {
+            // A foreign key's parent is in the child's schema unless it names another.
+            String childSchema = changed.resolve(schema).schema();
+            root.all(References.class).stream()
+                    .filter(References::cascades)
+                    .forEach(parent -> held.add(new BlockedName(parent.table().resolve(childSchema), false)));
+            root.all(RenameTo.class)
+                    .forEach(rename -> held.add(new BlockedName(rename.table().resolve(schema), false)));
         }
         return held;
     }
@@ -74,18 +77,6 @@ public final class DependentObjectDdl {
     /** An archived table's own changes have a fence already. */
     private static boolean leadsIndirectly(TableName name, CatalogSnapshot catalog) {
         return catalog.view(name) != null || !catalog.writesTo(name).isEmpty();
-    }
-
-    private static TableName nameAfter(Statement sql, int keyword, @Nullable String schema) {
-        DdlCursor rest = new DdlCursor(sql, new Span(keyword + 1, sql.all().to()));
-        if (!rest.take("IF", "NOT", "EXISTS")) {
-            rest.take("IF", "EXISTS");
-        }
-        return rest.table(schema);
-    }
-
-    private static TableName nameBefore(Statement sql, int keyword, @Nullable String schema) {
-        return nameAfter(sql, keyword - (sql.is(keyword - 2, ".") ? 4 : 2), schema);
     }
 
     public static void run(DdlContext ddl, Set<BlockedName> held, Backend backend, Runnable statement) {

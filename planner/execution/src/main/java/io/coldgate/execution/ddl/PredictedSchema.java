@@ -18,21 +18,23 @@ import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeConversion;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.plan.ddl.AlterTable;
-import io.coldgate.plan.ddl.ColumnDefinition;
+import io.coldgate.plan.ddl.ColumnSpec;
 import io.coldgate.plan.ddl.DefaultCollations;
+import io.coldgate.plan.ddl.PredictedType;
+import io.coldgate.plan.ddl.TableAlteration;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.ColumnRef;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The table as an {@link AlterTable} is expected to leave it, and whether its archived rows can go along. The catalog
+ * The table as a {@link TableAlteration} is expected to leave it, and whether its archived rows can go along. The catalog
  * follows the table that the server really makes, and checks again wherever that is narrower than expected.
  */
 public final class PredictedSchema {
@@ -50,7 +52,7 @@ public final class PredictedSchema {
             String name,
             ColumnType type,
             boolean nullable,
-            @Nullable ColumnDefinition definition) {
+            @Nullable ColumnSpec definition) {
         boolean comparesAlike() {
             return origin == null || new TypeConversion(origin.type(), type).comparesAlike();
         }
@@ -61,7 +63,7 @@ public final class PredictedSchema {
     }
 
     private final DbConnection db;
-    private final AlterTable alteration;
+    private final TableAlteration alteration;
     private final TableLayout layout;
     private final LiveTable live;
     private final Session session;
@@ -70,7 +72,7 @@ public final class PredictedSchema {
 
     /** Throws if the statement could not be followed whatever the rows are. */
     public PredictedSchema(
-            DbConnection db, AlterTable alteration, TableLayout layout, LiveTable live, Session session) {
+            DbConnection db, TableAlteration alteration, TableLayout layout, LiveTable live, Session session) {
         this.db = db;
         this.alteration = alteration;
         this.layout = layout;
@@ -88,7 +90,7 @@ public final class PredictedSchema {
                                 column, column.name(), converted(column.type(), true), column.nullable(), null)));
             }
         }
-        for (AlterTable.ColumnClause clause : alteration.columns) {
+        for (TableAlteration.ColumnClause clause : alteration.columns) {
             if (clause.was() == null && !(clause.ifAbsent() && named(clause.name()) != null)) {
                 expected.add(expect(null, clause));
                 if (has(alteration.newDefaults, clause.name())
@@ -104,7 +106,7 @@ public final class PredictedSchema {
     }
 
     /** Whether the statement is right whatever the archive holds, and changes nothing that the catalog knows. */
-    public static boolean isPlain(AlterTable alteration, LiveTable live) {
+    public static boolean isPlain(TableAlteration alteration, LiveTable live) {
         if (alteration.obstacle != null) {
             throw needsRestore(live.name(), alteration.obstacle);
         }
@@ -121,7 +123,7 @@ public final class PredictedSchema {
                 && alteration.newName().equals(alteration.table());
     }
 
-    private static boolean changesColumns(AlterTable alteration) {
+    private static boolean changesColumns(TableAlteration alteration) {
         return !alteration.columns.isEmpty() || !alteration.droppedColumns.isEmpty() || alteration.converts;
     }
 
@@ -133,8 +135,8 @@ public final class PredictedSchema {
         return needsRestore(layout.name(), cause);
     }
 
-    private Expected expect(@Nullable Column origin, AlterTable.ColumnClause clause) {
-        ColumnDefinition definition = clause.definition();
+    private Expected expect(@Nullable Column origin, TableAlteration.ColumnClause clause) {
+        ColumnSpec definition = clause.definition();
         if (definition == null) {
             return new Expected(
                     origin, clause.name(), converted(requireNonNull(origin).type(), true), origin.nullable(), null);
@@ -142,16 +144,14 @@ public final class PredictedSchema {
         ColumnType type = definition
                 .type(defaults, session.realIsFloat())
                 .orElseThrow(() -> refusal("the type of " + Sql.name(clause.name()) + " cannot be archived"));
-        boolean inPrimaryKey = definition.primary
+        boolean inPrimaryKey = definition.primary()
                 || (origin != null
                         && !has(alteration.droppedKeys, "PRIMARY")
                         && live.uniqueKeys().stream()
                                 .anyMatch(key -> key.name().equals("PRIMARY")
                                         && key.columns().contains(origin.name())));
         boolean nullable = !inPrimaryKey
-                && !definition.autoIncrement
-                && Objects.requireNonNullElse(
-                        definition.nullable, type.family() != TypeFamily.TIMESTAMP || !session.implicitTimestamps());
+                && definition.nullable(type.family() != TypeFamily.TIMESTAMP || !session.implicitTimestamps());
         return new Expected(origin, clause.name(), converted(type, false), nullable, definition);
     }
 
@@ -166,7 +166,7 @@ public final class PredictedSchema {
         }
         String declared =
                 grows && type.family() == TypeFamily.TEXT && type.declared().endsWith("text")
-                        ? ColumnDefinition.sized(
+                        ? PredictedType.sized(
                                 "text",
                                 type.maxLength()
                                         / defaults.widestCharacter(type.charset())
@@ -204,8 +204,9 @@ public final class PredictedSchema {
         return sameNames
                 && expected.stream().anyMatch(next -> !next.continues(next.name()))
                 && expected.stream()
-                        .anyMatch(next ->
-                                next.origin() == null || (next.definition() != null && next.definition().moved));
+                        .anyMatch(next -> next.origin() == null
+                                || (next.definition() != null
+                                        && next.definition().moved()));
     }
 
     public boolean readsClock() {
@@ -240,7 +241,7 @@ public final class PredictedSchema {
         checkUniqueKeys(rows);
         Stream.concat(
                         alteration.foreignKeys.stream(),
-                        defined(definition -> definition.references).map(next -> List.of(next.name())))
+                        defined(ColumnSpec::references).map(next -> List.of(next.name())))
                 .filter(parts -> session.checksForeignKeys() && !anyAllNull(expectedOf(parts), rows))
                 .findFirst()
                 .ifPresent(parts -> {
@@ -250,17 +251,17 @@ public final class PredictedSchema {
         return conditions(hotRows);
     }
 
-    private Stream<Expected> defined(java.util.function.Predicate<ColumnDefinition> test) {
+    private Stream<Expected> defined(Predicate<ColumnSpec> test) {
         return expected.stream().filter(next -> next.definition() != null && test.test(next.definition()));
     }
 
-    private void checkNew(Expected column, ColumnDefinition definition, boolean hotRows) {
+    private void checkNew(Expected column, ColumnSpec definition, boolean hotRows) {
         String name = Sql.name(column.name());
         TypeFamily family = column.type().family();
-        if (definition.generated || definition.autoIncrement || definition.versioned) {
+        if (definition.computed() || definition.autoIncrement()) {
             throw refusal("the server would have to compute " + name + " for each archived row");
         }
-        boolean unknown = switch (definition.filling) {
+        boolean unknown = switch (definition.filling()) {
             case NULL, LITERAL -> false;
             case CLOCK -> family != TypeFamily.DATETIME && family != TypeFamily.TIMESTAMP;
             case EXPRESSION -> true;
@@ -279,11 +280,10 @@ public final class PredictedSchema {
     }
 
     private void checkChanged(Expected column, Column origin, ArchivedRowChecks rows) {
-        ColumnDefinition definition = column.definition();
+        ColumnSpec definition = column.definition();
         if (definition != null
-                && (definition.generated
-                        || definition.versioned
-                        || (definition.autoIncrement && !origin.name().equals(live.autoIncrementColumn())))) {
+                && (definition.computed()
+                        || (definition.autoIncrement() && !origin.name().equals(live.autoIncrementColumn())))) {
             throw refusal("the server would have to compute " + origin.sql() + " for each archived row");
         }
         String obstacle = rows.obstacle(origin, column.type(), column.nullable());
@@ -307,13 +307,15 @@ public final class PredictedSchema {
     }
 
     private void checkUniqueKeys(ArchivedRowChecks rows) {
-        List<AlterTable.Key> keys = new ArrayList<>(alteration.uniqueKeys);
-        defined(definition -> definition.unique || definition.primary)
-                .forEach(next -> keys.add(new AlterTable.Key(
-                        List.of(next.name()), List.of(), requireNonNull(next.definition()).primary)));
+        List<TableAlteration.Key> keys = new ArrayList<>(alteration.uniqueKeys);
+        defined(ColumnSpec::unique)
+                .forEach(next -> keys.add(new TableAlteration.Key(
+                        List.of(next.name()),
+                        List.of(),
+                        requireNonNull(next.definition()).primary())));
         List<List<String>> whole = new ArrayList<>(keys.stream()
                 .filter(key -> key.prefixes().isEmpty())
-                .map(AlterTable.Key::parts)
+                .map(TableAlteration.Key::parts)
                 .toList());
         for (LiveTable.UniqueKey key : live.uniqueKeys()) {
             List<Expected> left = key.columns().stream()
@@ -332,7 +334,8 @@ public final class PredictedSchema {
             if (left.size() < key.columns().size()
                     || !left.stream().allMatch(this::keepsDistinct)
                     || (expression && !expected.stream().allMatch(Expected::comparesAlike))) {
-                keys.add(new AlterTable.Key(key.whole() ? names : List.of(), key.whole() ? List.of() : names, false));
+                keys.add(new TableAlteration.Key(
+                        key.whole() ? names : List.of(), key.whole() ? List.of() : names, false));
             }
         }
         List<Expected> own = layout.key().stream()
@@ -353,7 +356,7 @@ public final class PredictedSchema {
                 || (!layout.key().contains(origin) && new TypeConversion(origin.type(), column.type()).becomesBinary());
     }
 
-    private void checkUnique(AlterTable.Key key, ArchivedRowChecks rows) {
+    private void checkUnique(TableAlteration.Key key, ArchivedRowChecks rows) {
         List<String> names =
                 Stream.concat(key.parts().stream(), key.prefixes().stream()).toList();
         List<Expected> all = expectedOf(names);
@@ -394,14 +397,13 @@ public final class PredictedSchema {
     private List<String> conditions(boolean hotRows) {
         Statement sql = alteration.sql;
         List<String> conditions = new ArrayList<>();
-        for (Span check : Stream.concat(
+        for (Expression check : Stream.concat(
                         alteration.checks.stream(),
-                        defined(definition -> true).flatMap(next -> requireNonNull(next.definition()).checks.stream()))
+                        defined(definition -> true)
+                                .flatMap(next -> requireNonNull(next.definition()).checks().stream()))
                 .toList()) {
-            List<Expected> used = expectedOf(check.indexes()
-                    .filter(i -> sql.get(i).isName() && !sql.isCall(i))
-                    .mapToObj(sql::name)
-                    .toList());
+            List<Expected> used = expectedOf(
+                    check.all(ColumnRef.class).stream().map(ColumnRef::name).toList());
             // Every row has the same values in new columns, so the server's own rows can stand for all.
             if (hotRows && used.stream().allMatch(next -> next.origin() == null)) {
                 continue;
@@ -415,7 +417,7 @@ public final class PredictedSchema {
             }
             conditions.add(sql.text(check));
         }
-        defined(ColumnDefinition::checksJson)
+        defined(ColumnSpec::checksJson)
                 .flatMap(next -> Stream.ofNullable(next.origin()))
                 .filter(origin -> db.number(
                                 "SELECT COUNT(*) FROM information_schema.CHECK_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = ? AND TABLE_NAME = ? AND CHECK_CLAUSE = ?",

@@ -2,14 +2,14 @@ package io.coldgate.execution.route;
 
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.statement.RoutingDecision;
-import io.coldgate.plan.ddl.DdlCursor;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.SessionCommand.HandlerCommand;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /** A session's open HANDLERs. One that was opened before its table's first purge is read by an alias that names no table. */
@@ -21,17 +21,17 @@ final class OpenHandlers {
         if (!decision.summary().verb().equals("HANDLER")) {
             return;
         }
-        Statement sql = new Statement(text, decision.summary().dialect());
-        DdlCursor rest = new DdlCursor(sql, new Span(1, sql.all().to()));
-        TableName name = rest.table(decision.schema());
-        if (rest.take("OPEN")) {
-            rest.take("AS");
+        if (!(new Statement(text, decision.summary().dialect()).root() instanceof HandlerCommand command)) {
+            return;
+        }
+        TableName name = command.name().resolve(decision.schema());
+        if (command.action().equals("OPEN")) {
             // Whether the server accepts it is not known here, so an alias may stand for several tables.
             tables.computeIfAbsent(
-                            lowerCase(rest.peek().isName() ? rest.peek().name(sql.dialect()) : name.name()),
+                            lowerCase(Objects.requireNonNullElse(command.alias(), name.name())),
                             unused -> new HashSet<>())
                     .add(name);
-        } else if (rest.take("CLOSE")) {
+        } else if (command.action().equals("CLOSE")) {
             tables.remove(lowerCase(name.name()));
         } else {
             for (TableName table : tables.getOrDefault(lowerCase(name.name()), Set.of())) {

@@ -24,6 +24,7 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Ddl.TableChange;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -73,11 +74,9 @@ final class StatementHandler {
     }
 
     private ResultSink countingArchivedRows(Statement sql) {
-        int name = sql.find(sql.all(), Set.of(sql.is(0, "ALTER") ? "TABLE" : "ON")) + 1;
-        ArchiveHandle archive = catalog.archived((sql.is(name + 1, ".")
-                        ? new StatementSummary.Name(sql.name(name), sql.name(name + 2))
-                        : new StatementSummary.Name(null, sql.name(name)))
-                .in(decision.schema()));
+        ArchiveHandle archive = sql.root() instanceof TableChange change
+                ? catalog.archived(change.table().in(decision.schema()))
+                : null;
         return archive == null
                 ? client
                 : new AlterRowCountSink(

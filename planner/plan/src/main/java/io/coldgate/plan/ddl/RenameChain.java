@@ -2,14 +2,13 @@ package io.coldgate.plan.ddl;
 
 import io.coldgate.archive.catalog.DdlIntent;
 import io.coldgate.core.table.TableName;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.Statement;
-import java.util.ArrayList;
+import io.coldgate.sql.tree.Ddl.RenameTable;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +24,7 @@ public final class RenameChain {
     private boolean fails;
 
     /** @param exists whether the server has a table or view of the name now */
-    public RenameChain(List<Step> steps, java.util.function.Predicate<TableName> exists) {
+    public RenameChain(List<Step> steps, Predicate<TableName> exists) {
         steps.stream()
                 .flatMap(step -> Stream.of(step.from(), step.to()))
                 .distinct()
@@ -38,18 +37,11 @@ public final class RenameChain {
         }
     }
 
-    /** The steps of a statement that starts with RENAME. */
-    public static List<Step> steps(Statement sql, @Nullable String schema) {
-        List<Step> steps = new ArrayList<>();
-        for (Span part : sql.list(new Span(2, sql.all().to()))) {
-            DdlCursor at = new DdlCursor(sql, part);
-            at.take("IF", "EXISTS");
-            TableName from = at.table(schema);
-            at.skipWait();
-            at.take("TO");
-            steps.add(new Step(from, at.table(schema)));
-        }
-        return steps;
+    /** The statement's steps, with the session's current schema for names that have none. */
+    public static List<Step> steps(RenameTable rename, @Nullable String schema) {
+        return rename.steps().stream()
+                .map(step -> new Step(step.from().resolve(schema), step.to().resolve(schema)))
+                .toList();
     }
 
     public TableName nameAfter(TableName table) {

@@ -1,2 +1,2 @@
-/** Analyses the text of ALTER TABLE and RENAME TABLE, as far as it can matter to archived rows. */
+/** Reads the syntax trees of ALTER TABLE and RENAME TABLE, as far as they can matter to archived rows. */
 package io.coldgate.plan.ddl;

@@ -68,6 +68,15 @@ public final class FunctionRegistry {
         return node.anyMatch(each -> each instanceof Call call && volatility(call) == volatility);
     }
 
+    /** Whether it is CURRENT_TIMESTAMP or a synonym, the one function that both servers take as a plain default. */
+    public static boolean isCurrentTimestamp(Call call) {
+        SqlFunction function = find(call);
+        return function != null
+                && function.volatility() == Volatility.CLOCK
+                && function.result() == TypeFamily.DATETIME
+                && function.has(Trait.USES_TIME_ZONE);
+    }
+
     private static Map<String, SqlFunction> load() {
         Map<String, SqlFunction> functions = new HashMap<>();
         try (InputStream table = requireNonNull(FunctionRegistry.class.getResourceAsStream("functions.txt"))) {

@@ -100,6 +100,14 @@ public final class Tokens {
         return (index < closing.length ? closing[index] : index) + 1;
     }
 
+    /** The whole text as it was typed, with other text in place of a span. */
+    public String typedWith(Span span, String replacement) {
+        int start = get(span.from()).start();
+        return raw.substring(0, start)
+                + replacement
+                + raw.substring(start + typed(span).length());
+    }
+
     /** The span as it was typed, comments included. */
     public String typed(Span span) {
         Token last = get(span.to() - 1);

@@ -43,8 +43,9 @@ public final class Parser {
         return switch (in.peek().keyword()) {
             case "SELECT", "TABLE", "VALUES", "(" -> QueryParser.query(in);
             case "INSERT", "REPLACE" -> DmlParser.insert(in);
-            case "CREATE" -> DdlParser.create(in);
+            case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "OPTIMIZE" -> DdlParser.statement(in);
             case "SET" -> SessionCommandParser.set(in);
+            case "HANDLER" -> SessionCommandParser.handler(in);
             case "DO" -> SessionCommandParser.evaluate(in);
             case "EXPLAIN", "DESCRIBE", "DESC", "ANALYZE" -> SessionCommandParser.explain(in);
             default -> throw in.unknown();

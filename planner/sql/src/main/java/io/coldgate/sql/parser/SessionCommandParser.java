@@ -5,9 +5,11 @@ import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Keyword;
 import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Identifier;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.SessionCommand.Do;
 import io.coldgate.sql.tree.SessionCommand.Explain;
+import io.coldgate.sql.tree.SessionCommand.HandlerCommand;
 import io.coldgate.sql.tree.SessionCommand.SetStatement;
 import io.coldgate.sql.tree.SessionCommand.SetVariables;
 import io.coldgate.sql.tree.SessionCommand.VariableSetting;
@@ -16,7 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** Parses SET, DO and EXPLAIN. */
+/** Parses SET, DO, HANDLER and EXPLAIN. */
 final class SessionCommandParser {
     private static final Set<String> SCOPES = Keywords.of("GLOBAL SESSION LOCAL PERSIST PERSIST_ONLY");
     private static final Set<String> EXPLAINED = Keywords.of("SELECT WITH TABLE VALUES ( INSERT REPLACE UPDATE DELETE");
@@ -62,6 +64,17 @@ final class SessionCommandParser {
         List<Expression> expressions =
                 in.list(cursor -> QueryParser.item(cursor).expression());
         return new Do(in.since(start), expressions);
+    }
+
+    static HandlerCommand handler(TokenCursor in) {
+        int start = in.position();
+        in.expect("HANDLER");
+        Identifier name = in.identifier();
+        String action = in.next().keyword();
+        in.take("AS");
+        String alias = action.equals("OPEN") && !in.atEnd() ? in.name() : null;
+        Parser.skipToEnd(in);
+        return new HandlerCommand(in.since(start), name, action, alias);
     }
 
     static Explain explain(TokenCursor in) {

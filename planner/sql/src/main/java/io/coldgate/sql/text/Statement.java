@@ -117,6 +117,11 @@ public final class Statement {
         return source.typed(node.span());
     }
 
+    /** The whole text with other text in place of a node. Unlike {@link Edits}, it keeps the comments. */
+    public String typedWith(Node node, String raw) {
+        return source.typedWith(node.span(), raw);
+    }
+
     /** Some options are names anywhere else. MariaDB alone has SQL_CACHE, and UNIQUE for DISTINCT. */
     private void markSelectOptions() {
         boolean open = false;

@@ -11,4 +11,9 @@ public record Identifier(Span span, @Nullable String schema, String name) implem
         String resolved = schema != null ? schema : currentSchema;
         return resolved == null ? null : new TableName(resolved, name);
     }
+
+    /** As {@link #in}, but without a schema it is in one that cannot exist, since the server will reject it. */
+    public TableName resolve(@Nullable String currentSchema) {
+        return new TableName(schema != null ? schema : currentSchema != null ? currentSchema : "", name);
+    }
 }

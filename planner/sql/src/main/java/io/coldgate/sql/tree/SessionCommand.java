@@ -4,6 +4,7 @@ import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.tree.Expression.Variable;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A statement that sets variables, or that wraps another statement. */
 public interface SessionCommand extends Node {
@@ -28,6 +29,22 @@ public interface SessionCommand extends Node {
         @Override
         public List<Node> children() {
             return Children.of(settings, statement);
+        }
+    }
+
+    /**
+     * {@code HANDLER name OPEN [AS alias]}, or the READ or CLOSE of a handler.
+     *
+     * @param action OPEN, READ or CLOSE
+     */
+    record HandlerCommand(
+            Span span,
+            Identifier name,
+            String action,
+            @Nullable String alias) implements SessionCommand {
+        @Override
+        public List<Node> children() {
+            return List.of(name);
         }
     }
 
