@@ -10,9 +10,9 @@
 
   <modules>
     <module>storage/core</module>
+    <module>planner/sql</module>
     <module>storage/archive</module>
     <module>storage/jobs</module>
-    <module>planner/sql</module>
     <module>planner/plan</module>
     <module>planner/execution</module>
     <module>gateway/s3proxy</module>

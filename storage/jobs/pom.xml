@@ -18,6 +18,11 @@
     </dependency>
     <dependency>
       <groupId>io.coldgate</groupId>
+      <artifactId>coldgate-sql</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.coldgate</groupId>
       <artifactId>coldgate-archive</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -37,8 +37,8 @@ class ArchitectureTest {
     @ParameterizedTest
     @CsvSource({
         "core, archive jobs sql plan execution gateway",
-        "archive, jobs sql plan execution gateway",
-        "jobs, sql plan execution gateway",
+        "archive, jobs plan execution gateway",
+        "jobs, plan execution gateway",
         "sql, archive jobs plan execution gateway",
         "plan, jobs execution gateway",
         "execution, gateway"

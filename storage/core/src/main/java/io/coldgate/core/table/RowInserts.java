@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The SQL that puts archived rows back into their table exactly. Rows hold every column of the layout. */
 public final class RowInserts {
+    /** The user variable that is set while Coldgate moves rows, so that triggers can stay quiet. */
+    public static final String MOVING = "@coldgate_moving";
+
     /**
      * What the session must be set to. The mode lets in a 0 for AUTO_INCREMENT, zero dates and the invalid ENUM value;
      * that nothing else changes is shown by reading the rows back.
@@ -33,7 +36,7 @@ public final class RowInserts {
             "0",
             "unique_checks",
             "1",
-            Triggers.MOVING,
+            MOVING,
             "1");
 
     private static final int STATEMENT_BYTES = 1 << 20;

@@ -12,12 +12,10 @@ import java.util.stream.Collectors;
 
 /** Keeps triggers from firing when a row only changes tier. */
 public final class Triggers {
-    /** The user variable that is set while Coldgate moves rows. */
-    public static final String MOVING = "@coldgate_moving";
-
     private static final Pattern TOKEN = Pattern.compile(
             "(?s)(/\\*(?![!M]).*?\\*/|(?:--\\s|#)[^\\n]*+)|'(?:[^'\\\\]|\\\\.)*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|`[^`]*+`|[@\\w$.]++|\\S");
-    private static final List<String> GUARD = List.of("IF", MOVING.toUpperCase(Locale.ROOT), "IS", "NULL", "THEN");
+    private static final List<String> GUARD =
+            List.of("IF", RowInserts.MOVING.toUpperCase(Locale.ROOT), "IS", "NULL", "THEN");
     private static final Set<String> BEFORE_STATEMENT = Set.of(";", "THEN", "ELSE", "BEGIN", "DO", "LOOP", "REPEAT");
 
     private Triggers() {}
@@ -69,7 +67,8 @@ public final class Triggers {
     }
 
     public static String remedy(TableName trigger) {
-        return "drop trigger " + trigger + ", or put its whole body inside IF " + MOVING + " IS NULL THEN ... END IF";
+        return "drop trigger " + trigger + ", or put its whole body inside IF " + RowInserts.MOVING
+                + " IS NULL THEN ... END IF";
     }
 
     /** Whether the body is one guarding IF with no ELSE. An IF that is miscounted leaves it open, which means no. */

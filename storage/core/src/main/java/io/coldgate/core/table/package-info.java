@@ -1,5 +1,2 @@
-/**
- * The table model: names, columns, keys and layouts, and what the server says of a table and of the objects that reach
- * it.
- */
+/** The table model: names, columns, keys and layouts, and what the server says of a table. */
 package io.coldgate.core.table;

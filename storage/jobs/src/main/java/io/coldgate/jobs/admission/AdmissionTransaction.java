@@ -15,7 +15,6 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.RowInserts;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.core.table.ValueOrders;
 import io.coldgate.core.value.Tuple;
 import io.coldgate.core.value.Values;
@@ -158,7 +157,7 @@ public final class AdmissionTransaction {
         }
         String zone = db.strings("SELECT @@time_zone").get(0);
         // MariaDB would turn a long IN list into a subquery, and lock rows outside it.
-        db.update("SET time_zone = '+00:00', foreign_key_checks = 0, " + Triggers.MOVING
+        db.update("SET time_zone = '+00:00', foreign_key_checks = 0, " + RowInserts.MOVING
                 + " = 1 /*M! , in_predicate_conversion_threshold = 0 */");
         try {
             GuardRow locked = new GuardCatalog(db, table).lock();
@@ -169,7 +168,7 @@ public final class AdmissionTransaction {
             }
             return new Attempt(db, conflicts, batch.dead()).run();
         } finally {
-            db.update("SET time_zone = ?, foreign_key_checks = 1, " + Triggers.MOVING + " = NULL", zone);
+            db.update("SET time_zone = ?, foreign_key_checks = 1, " + RowInserts.MOVING + " = NULL", zone);
         }
     }
 

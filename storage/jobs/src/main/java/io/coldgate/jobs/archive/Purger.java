@@ -11,7 +11,7 @@ import io.coldgate.archive.scan.StoredFile;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.Triggers;
+import io.coldgate.core.table.RowInserts;
 import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.PurgeSettings;
 import io.coldgate.jobs.archive.PurgeBatch.Counts;
@@ -74,7 +74,7 @@ final class Purger {
             Fence.pass(shard, db, table, files.purgedTo() == 0 ? Fence.Change.NAME : Fence.Change.FILES, backoff);
         }
         // A foreign key that appears between two searches for one must not make a delete cascade.
-        db.update("SET foreign_key_checks = 0, " + Triggers.MOVING + " = 1");
+        db.update("SET foreign_key_checks = 0, " + RowInserts.MOVING + " = 1");
         backoff.untilDone(() -> db.transaction(() -> {
             files.setPurging(true);
             files.moveAll(ArchiveFile.State.ADMITTING, ArchiveFile.State.ABANDONED);

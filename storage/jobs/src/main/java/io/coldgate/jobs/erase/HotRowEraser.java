@@ -4,7 +4,6 @@ import io.coldgate.archive.catalog.JobRecord;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.TableLayout;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.coordination.Backoff;
@@ -34,7 +33,7 @@ final class HotRowEraser {
         this.condition = SourceTable.enclosed(bare);
         // A strict DELETE fails on a warning that a SELECT passes over. Triggers cannot fire for archived rows
         // either.
-        hot.update("SET sql_mode = " + RowInserts.SETTINGS.get("sql_mode") + ", " + Triggers.MOVING + " = 1");
+        hot.update("SET sql_mode = " + RowInserts.SETTINGS.get("sql_mode") + ", " + RowInserts.MOVING + " = 1");
         RowMatcher.requireValid(hot, layout.name(), layout.name().sql(), bare, RowMatcher.AS_WHERE);
     }
 

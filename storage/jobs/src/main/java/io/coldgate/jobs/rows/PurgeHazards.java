@@ -4,6 +4,7 @@ import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
@@ -47,7 +48,7 @@ public final class PurgeHazards {
         return Triggers.unguarded(db, name, "DELETE").stream()
                 .map(trigger -> new Blocker(
                         "trigger " + trigger.name() + " would fire for every purged row",
-                        "put its whole body inside IF " + Triggers.MOVING
+                        "put its whole body inside IF " + RowInserts.MOVING
                                 + " IS NULL THEN ... END IF, or drop it: DROP TRIGGER " + trigger.sql()))
                 .toList();
     }
