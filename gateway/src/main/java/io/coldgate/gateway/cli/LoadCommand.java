@@ -2,13 +2,13 @@ package io.coldgate.gateway.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.archive.shard.TableNameResolver;
 import io.coldgate.archive.shard.TableSettings;
 import io.coldgate.archive.store.ObjectStore;
 import io.coldgate.archive.store.StoreLocation;
 import io.coldgate.core.error.ConfigurationException;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.condition.ArchiveCondition;
 import io.coldgate.execution.condition.ConditionCheck;

@@ -3,12 +3,12 @@ package io.coldgate.gateway.monitor;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.dependents.ServerObjects;
+import io.coldgate.archive.dependents.TableDependents;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.archive.shard.TableNameResolver;
 import io.coldgate.archive.shard.TableSettings;
 import io.coldgate.core.mysql.RelayedSessions;
-import io.coldgate.core.table.ServerObjects;
-import io.coldgate.core.table.TableDependents;
 import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.jobs.access.DirectAccess;

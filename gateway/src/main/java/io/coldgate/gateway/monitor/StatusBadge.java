@@ -2,8 +2,8 @@ package io.coldgate.gateway.monitor;
 
 import io.coldgate.archive.catalog.JobRecord;
 import io.coldgate.archive.catalog.TableTotals;
+import io.coldgate.archive.dependents.Triggers;
 import io.coldgate.core.table.TableName;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.text.HumanNumbers;

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.RowHasher;
 import io.coldgate.core.value.TypeFamily;

@@ -1,8 +1,8 @@
 package io.coldgate.execution.catalog;
 
 import io.coldgate.archive.catalog.BlockedName;
-import io.coldgate.core.table.StoredProgram;
-import io.coldgate.core.table.TableDependents;
+import io.coldgate.archive.dependents.StoredProgram;
+import io.coldgate.archive.dependents.TableDependents;
 import io.coldgate.core.table.TableName;
 import java.util.HashMap;
 import java.util.HashSet;

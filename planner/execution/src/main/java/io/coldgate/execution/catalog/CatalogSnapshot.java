@@ -2,9 +2,9 @@ package io.coldgate.execution.catalog;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.core.table.ServerObjects;
-import io.coldgate.core.table.StoredProgram;
-import io.coldgate.core.table.TableDependents;
+import io.coldgate.archive.dependents.ServerObjects;
+import io.coldgate.archive.dependents.StoredProgram;
+import io.coldgate.archive.dependents.TableDependents;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.catalog.ArchivedTableInfo;

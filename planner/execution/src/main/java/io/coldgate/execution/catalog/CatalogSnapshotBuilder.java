@@ -1,9 +1,9 @@
 package io.coldgate.execution.catalog;
 
 import io.coldgate.archive.catalog.BlockedName;
+import io.coldgate.archive.dependents.ServerObjects;
+import io.coldgate.archive.dependents.TableDependents;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.ServerObjects;
-import io.coldgate.core.table.TableDependents;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.poll.DictionaryCache;

@@ -2,6 +2,8 @@ package io.coldgate.execution.catalog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.archive.dependents.ServerObjects;
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.concurrent.PeriodicTasks;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.error.ColdgateException;
@@ -9,8 +11,6 @@ import io.coldgate.core.mysql.DdlCounters;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.table.ServerObjects;
-import io.coldgate.core.table.StoredProgram;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.SessionQueries;

@@ -1,10 +1,10 @@
 package io.coldgate.execution.poll;
 
 import io.coldgate.archive.catalog.ExistingCatalogTables;
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.archive.schema.InnoDbIds;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.DdlCounters;
-import io.coldgate.core.table.ServerObjects;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package io.coldgate.execution.route;
 
 import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.dependents.Triggers;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.summary.StatementSummary;

@@ -1,13 +1,13 @@
 package io.coldgate.execution.view;
 
 import io.coldgate.archive.catalog.CatalogTables;
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.view.ViewDictionary;

@@ -2,9 +2,9 @@ package io.coldgate.execution.write;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.archive.rowid.RowIds;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;

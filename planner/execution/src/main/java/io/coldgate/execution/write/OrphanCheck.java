@@ -2,8 +2,8 @@ package io.coldgate.execution.write;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.dependents.ParentLookup;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.table.ParentLookup;
 import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.execution.catalog.CatalogSnapshot;

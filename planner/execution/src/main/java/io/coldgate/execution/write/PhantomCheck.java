@@ -2,8 +2,8 @@ package io.coldgate.execution.write;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.dependents.Triggers;
 import io.coldgate.core.table.TableName;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;

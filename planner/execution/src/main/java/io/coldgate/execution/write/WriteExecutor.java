@@ -3,9 +3,9 @@ package io.coldgate.execution.write;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.StoredProgram;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.Completion;

@@ -1,6 +1,6 @@
 package io.coldgate.plan.catalog;
 
-import io.coldgate.core.table.StoredProgram;
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.coldgate.plan.rewrite;
 
-import io.coldgate.core.table.StoredProgram;
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
 import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.plan.catalog.DataDictionary;

@@ -1,6 +1,6 @@
 package io.coldgate.plan.summary;
 
-import io.coldgate.core.table.StoredProgram;
+import io.coldgate.archive.dependents.StoredProgram;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;

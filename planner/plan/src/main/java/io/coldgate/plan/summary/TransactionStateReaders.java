@@ -2,7 +2,7 @@ package io.coldgate.plan.summary;
 
 import static java.util.Objects.requireNonNull;
 
-import io.coldgate.core.table.StoredProgram;
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
 import java.util.ArrayDeque;
 import java.util.Deque;

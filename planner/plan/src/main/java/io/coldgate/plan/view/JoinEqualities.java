@@ -1,7 +1,7 @@
 package io.coldgate.plan.view;
 
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.view.ViewQuery.TableColumn;

@@ -1,6 +1,6 @@
 package io.coldgate.plan.view;
 
-import io.coldgate.core.table.ServerObjects;
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Expression.ColumnRef;

@@ -1,7 +1,7 @@
 package io.coldgate.plan.view;
 
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import java.util.List;
 import java.util.Optional;

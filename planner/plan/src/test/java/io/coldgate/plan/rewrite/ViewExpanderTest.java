@@ -2,10 +2,10 @@ package io.coldgate.plan.rewrite;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
-import io.coldgate.core.table.StoredProgram;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;

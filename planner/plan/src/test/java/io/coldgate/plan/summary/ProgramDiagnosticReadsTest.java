@@ -2,7 +2,7 @@ package io.coldgate.plan.summary;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.coldgate.core.table.StoredProgram;
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
 import java.util.EnumSet;
 import java.util.List;

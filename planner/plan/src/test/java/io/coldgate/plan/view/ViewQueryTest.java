@@ -3,10 +3,10 @@ package io.coldgate.plan.view;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import java.time.Duration;
 import java.util.List;

@@ -2,10 +2,10 @@ package io.coldgate.archive.shard;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
-import io.coldgate.core.table.StoredProgram;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
 import java.util.LinkedHashSet;

@@ -2,12 +2,12 @@ package io.coldgate.jobs.access;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.dependents.StoredProgram;
+import io.coldgate.archive.dependents.TableDependents;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.archive.shard.TableSettings;
 import io.coldgate.core.json.Json;
 import io.coldgate.core.mysql.RelayedSessions;
-import io.coldgate.core.table.StoredProgram;
-import io.coldgate.core.table.TableDependents;
 import io.coldgate.core.table.TableName;
 import io.coldgate.jobs.Blocker;
 import java.util.ArrayList;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.dependents.Triggers;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DatabaseException;
@@ -13,7 +14,6 @@ import io.coldgate.core.table.InnoDbSize;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.TableLayout;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.core.table.ValueOrders;
 import io.coldgate.core.value.Values;
 import io.coldgate.jobs.PacketLimit;

@@ -1,9 +1,9 @@
 package io.coldgate.jobs.admission;
 
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.LiveTable;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package io.coldgate.jobs.erase;
 
 import io.coldgate.archive.catalog.ArchivedTable;
+import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableName;
 import java.util.HashSet;
 import java.util.List;

@@ -3,11 +3,11 @@ package io.coldgate.jobs.load;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.catalog.JobRecord;
+import io.coldgate.archive.dependents.TableDependents;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.filter.Filter;
-import io.coldgate.core.table.TableDependents;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.admission.Admission;

@@ -3,12 +3,12 @@ package io.coldgate.jobs.load;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.catalog.GuardCatalog;
+import io.coldgate.archive.dependents.Triggers;
 import io.coldgate.archive.rowid.RowIds;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.Column;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.admission.AdmissionBatch;
 import io.coldgate.jobs.admission.AdmissionTransaction;

@@ -1,14 +1,14 @@
 package io.coldgate.jobs.rows;
 
+import io.coldgate.archive.dependents.ServerObjects;
+import io.coldgate.archive.dependents.Triggers;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.RowInserts;
-import io.coldgate.core.table.ServerObjects;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
-import io.coldgate.core.table.Triggers;
 import io.coldgate.jobs.Blocker;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.coldgate.jobs.validate;
 
 import io.coldgate.archive.catalog.ArchiveFile;
+import io.coldgate.archive.dependents.ParentLookup;
 import io.coldgate.archive.scan.StoredFile;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.table.ParentLookup;
 import io.coldgate.core.value.Tuple;
 import io.coldgate.jobs.compare.Difference;
 import java.util.HashSet;

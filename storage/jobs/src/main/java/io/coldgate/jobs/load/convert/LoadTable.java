@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.dependents.ServerObjects;
+import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
@@ -12,8 +14,6 @@ import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.RowInserts;
-import io.coldgate.core.table.ServerObjects;
-import io.coldgate.core.table.StoredProgram;
 import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;

@@ -1,7 +1,8 @@
-package io.coldgate.core.table;
+package io.coldgate.archive.dependents;
 
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.TableName;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package io.coldgate.core.table;
+package io.coldgate.archive.dependents;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -6,6 +6,9 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.RowInserts;
+import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.value.Tuple;
 import java.util.Collection;
 import java.util.HashSet;

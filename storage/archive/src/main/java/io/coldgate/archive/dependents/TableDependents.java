@@ -1,7 +1,8 @@
-package io.coldgate.core.table;
+package io.coldgate.archive.dependents;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.TableName;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,4 +1,4 @@
-package io.coldgate.core.table;
+package io.coldgate.archive.dependents;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

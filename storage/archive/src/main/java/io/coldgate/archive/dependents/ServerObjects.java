@@ -1,6 +1,7 @@
-package io.coldgate.core.table;
+package io.coldgate.archive.dependents;
 
 import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.TableName;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,6 +1,8 @@
-package io.coldgate.core.table;
+package io.coldgate.archive.dependents;
 
 import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.core.table.RowInserts;
+import io.coldgate.core.table.TableName;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
