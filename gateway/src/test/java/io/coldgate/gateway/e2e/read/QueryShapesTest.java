@@ -32,6 +32,10 @@ class QueryShapesTest {
               FROM (SELECT a.d * 100 + b.d * 10 + c.d AS n FROM digit a, digit b, digit c) numbers;
             CREATE TABLE flags (id INT PRIMARY KEY, a INT, one BIT(1), b INT, ten BIT(10), c INT, wide BIT(63));
             INSERT INTO flags SELECT d, NULLIF(d % 2, 0), NULLIF(d % 3, 2), NULLIF(d % 3, 0), NULLIF(d * 113, 339), NULLIF(d % 4, 1), d << 59 FROM digit;
+            SET @mode = @@sql_mode, sql_mode = '';
+            CREATE TABLE due (id INT PRIMARY KEY, day DATE NOT NULL, code INT(4) ZEROFILL);
+            INSERT INTO due VALUES (1, '0000-00-00', 10), (2, '2024-01-01', 11), (3, '0000-00-00', 12), (4, '2024-01-02', 13);
+            SET sql_mode = @mode;
             CREATE VIEW takings AS SELECT CAST(sold_at AS DATE) AS day, price * 1.2 AS gross, state AS stage FROM sale WHERE id > 0;
             CREATE VIEW paid AS SELECT day AS paid_on, gross FROM takings WHERE stage = 'paid';
             CREATE ALGORITHM = TEMPTABLE VIEW rounded_thirds AS SELECT shop, price / 3 AS third FROM sale;
@@ -45,7 +49,8 @@ class QueryShapesTest {
         app = new Installation("shapes")
                 .load(SCHEMA)
                 .configure(
-                        "tables:\n  shapes.sale: {archive_when: sold_at < '2024-02-04'}\n  shapes.flags: {archive_when: id < 8}\n")
+                        "tables:\n  shapes.sale: {archive_when: sold_at < '2024-02-04'}\n  shapes.flags: {archive_when: id < 8}\n"
+                                + "  shapes.due: {archive_when: id < 3}\n")
                 .purge();
     }
 
@@ -118,6 +123,32 @@ class QueryShapesTest {
         app.pair(protocol).assertSameBy("stage", """
                 SELECT id, DEFAULT(shop), DEFAULT(s.state), DEFAULT(state) + 0, DEFAULT(price), DEFAULT(note), DEFAULT(tags) FROM sale s WHERE id < 3
                 SELECT COUNT(*), SUM(price - DEFAULT(price)) FROM sale WHERE state = DEFAULT(state) AND note = DEFAULT(note)""");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void parenthesesDoNotHideAUse(String protocol) {
+        try (Pair pair = app.pair(protocol)) {
+            pair.assertSameBy("stage", """
+                    SELECT id + 0 FROM due WHERE (day) IS NULL OR id + 0 = 4
+                    SELECT id + 0 FROM due WHERE NOT (day IS NULL) OR id + 0 = 4
+                    SELECT HEX((code)), CONCAT((code)) FROM due
+                    SELECT id, FIND_IN_SET('m', (tags)) FROM sale WHERE id < 9
+                    SELECT GROUP_CONCAT(state ORDER BY (1)) FROM sale WHERE id < 9""");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void aPositionBehindAStarNamesItsColumn(String protocol) {
+        try (Pair pair = app.pair(protocol)) {
+            pair.assertSameBy("stage", """
+                    SELECT *, id + 0 FROM sale ORDER BY 3 DESC, 1 LIMIT 300
+                    SELECT shop.*, s.* FROM shop JOIN sale s ON s.shop = shop_id ORDER BY 6, 3
+                    SELECT *, state AS s, id + 0 FROM sale ORDER BY 11, 1
+                    SELECT * FROM (SELECT id AS shop_id, state FROM sale) x LEFT JOIN shop USING (shop_id) ORDER BY 2, 1
+                    (SELECT * FROM sale ORDER BY id LIMIT 9) ORDER BY 3, 1""");
+        }
     }
 
     @Test

@@ -66,7 +66,7 @@ record AverageRewriteCheck(QueryContext context, QueryBlock block) {
             // The other entries of the list have a say in how it is compared.
             return false;
         }
-        ValueUsage usage = ValueUsage.of(context, value);
+        ValueUsage usage = ValueUsage.of(context.structure(), value);
         return switch (usage.kind()) {
             case SORTED -> true;
             case KEPT -> parent instanceof Is;

@@ -57,7 +57,7 @@ final class EnumRepairs {
             repairSearch(search, set, origin);
             return;
         }
-        ValueUsage usage = ValueUsage.of(context, value);
+        ValueUsage usage = ValueUsage.of(context.structure(), value);
         boolean sorted = usage.kind() == Kind.SORTED;
         if (sorted ? !sortsByLabel(value, origin) : isUsedAsNumber(column, value, usage)) {
             EnumMinMax.requireStored(context, origin, value);
@@ -73,7 +73,7 @@ final class EnumRepairs {
         if (block.select().groupBy().isEmpty()) {
             return;
         }
-        ValueUsage usage = ValueUsage.of(context, call);
+        ValueUsage usage = ValueUsage.of(context.structure(), call);
         if (usage.kind() == Kind.SORTED || isUsedAsNumber(origin.column(), call, usage)) {
             EnumMinMax.requireStored(context, origin.extremeIn(block), call);
             edits.replace(call, numbers.of(origin.column(), edits.render(call)));
@@ -102,7 +102,7 @@ final class EnumRepairs {
             return true;
         }
         Call call = (Call) requireNonNull(sql.parent(sql.wrapped(value)));
-        if (isUsedAsNumber(column, call, ValueUsage.of(context, call))) {
+        if (isUsedAsNumber(column, call, ValueUsage.of(context.structure(), call))) {
             throw EnumNumbers.refusal(column);
         }
         return false;

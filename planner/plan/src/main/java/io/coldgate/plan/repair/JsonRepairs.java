@@ -63,7 +63,7 @@ public final class JsonRepairs {
     /** A column that the statement returns needs no mark, and one that a derived table selects gets it where it is used. */
     private boolean mayReachDocument(ColumnRef name) {
         QueryBlock block = requireNonNull(context.structure().blockOf(name));
-        Kind kind = ValueUsage.of(context, name).kind();
+        Kind kind = ValueUsage.of(context.structure(), name).kind();
         boolean selected = sql.parent(sql.wrapped(name)) instanceof SelectItem
                 && (block.outer() == null || !block.query().users().isEmpty());
         return (kind == Kind.JSON_VALUE || kind == Kind.KEPT) && !selected && buildsJson(sql);

@@ -104,7 +104,7 @@ public final class TypeRepairs {
         // HEX takes a number as a number, and anything else as a string.
         Kind kind = sql.callAround(value, "HEX") != null
                 ? Kind.NUMBER
-                : ValueUsage.of(context, value).kind();
+                : ValueUsage.of(context.structure(), value).kind();
         if (kind == Kind.STRING && column.type().family() == TypeFamily.INTEGER) {
             String width = column.type().declared().replaceAll("\\D", "");
             edits.replace(value, "LPAD(%1$s, GREATEST(%2$s, LENGTH(%1$s)), '0')".formatted(edits.render(value), width));
@@ -115,7 +115,7 @@ public final class TypeRepairs {
     }
 
     private boolean isReadAsInstant(Expression value) {
-        Kind kind = ValueUsage.of(context, value).kind();
+        Kind kind = ValueUsage.of(context.structure(), value).kind();
         Node reader = sql.ancestors(value)
                 .filter(node -> node instanceof Call || node instanceof Cast || node instanceof Query)
                 .findFirst()

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.bind.ExpressionTypes;
-import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.scope.QueryBlock;
@@ -78,19 +77,19 @@ public record ValueUsage(Kind kind, List<Expression> others) {
         return kind == Kind.COMPARED || kind == Kind.COMPARED_BY_PLAN;
     }
 
-    public static ValueUsage of(QueryContext context, Expression expression) {
-        Statement sql = context.sql();
+    public static ValueUsage of(QueryStructure structure, Expression expression) {
+        Statement sql = structure.sql();
         Expression value = sql.wrapped(expression);
         Node parent = sql.parent(value);
         if (parent instanceof Expression user) {
-            return inExpression(context, user, value);
+            return inExpression(structure, user, value);
         } else if (parent instanceof When when && sql.parent(when) instanceof Case choice) {
             if (when.result().equals(value)) {
-                return returnedBy(context, choice);
+                return returnedBy(structure, choice);
             }
             return choice.subject() == null ? as(Kind.NUMBER) : comparedWith(List.of(choice.subject()));
         } else if (parent instanceof SelectItem item) {
-            return selected(context, item);
+            return selected(structure, item);
         } else if (parent instanceof OrderKey key) {
             return as(
                     sql.parent(key) instanceof Select select && select.groupBy().contains(key)
@@ -104,9 +103,9 @@ public record ValueUsage(Kind kind, List<Expression> others) {
         return as(parent instanceof Select || parent instanceof Join ? Kind.NUMBER : Kind.UNKNOWN);
     }
 
-    private static ValueUsage inExpression(QueryContext context, Expression parent, Expression value) {
+    private static ValueUsage inExpression(QueryStructure structure, Expression parent, Expression value) {
         if (parent instanceof Call call) {
-            return inCall(context, call, value);
+            return inCall(structure, call, value);
         } else if (parent instanceof Binary binary) {
             return inBinary(binary, value);
         } else if (parent instanceof Between) {
@@ -117,15 +116,15 @@ public record ValueUsage(Kind kind, List<Expression> others) {
         } else if (parent instanceof Case choice) {
             return value.equals(choice.subject())
                     ? comparedWith(choice.whens().stream().map(When::test).toList())
-                    : returnedBy(context, choice);
+                    : returnedBy(structure, choice);
         } else if (parent instanceof Row row) {
-            return inRow(context, row, row.items().indexOf(value));
+            return inRow(structure, row, row.items().indexOf(value));
         }
         SubqueryComparison comparison = SubqueryComparison.of(parent);
         return comparison == null
                 ? as(kindOfOperand(parent))
                 : new ValueUsage(
-                        comparison.becomesJoin(context.structure()) ? Kind.COMPARED : Kind.COMPARED_BY_PLAN,
+                        comparison.becomesJoin(structure) ? Kind.COMPARED : Kind.COMPARED_BY_PLAN,
                         List.of(comparison.subquery()));
     }
 
@@ -169,14 +168,14 @@ public record ValueUsage(Kind kind, List<Expression> others) {
                 });
     }
 
-    private static ValueUsage inCall(QueryContext context, Call call, Expression value) {
+    private static ValueUsage inCall(QueryStructure structure, Call call, Expression value) {
         SqlFunction function = FunctionRegistry.find(call);
         int position = call.arguments().indexOf(value);
         if (function == null || call.quoted() || position < 0) {
             return as(Kind.UNKNOWN);
         }
         // NULLIF both compares its first argument and returns it, and one rewrite cannot serve both.
-        if (position == 0 && call.is("NULLIF") && returnedBy(context, call).kind == Kind.NUMBER) {
+        if (position == 0 && call.is("NULLIF") && returnedBy(structure, call).kind == Kind.NUMBER) {
             return as(Kind.UNKNOWN);
         }
         return switch (function.useOf(position)) {
@@ -185,7 +184,7 @@ public record ValueUsage(Kind kind, List<Expression> others) {
             case STRING -> as(Kind.STRING);
             case COMPARED -> comparedWith(without(call.arguments(), value));
             case EXTREME -> new ValueUsage(Kind.EXTREME, without(call.arguments(), value));
-            case RETURNED -> returnedBy(context, call);
+            case RETURNED -> returnedBy(structure, call);
             case GROUPED -> as(Kind.GROUPED);
             case JSON_VALUE -> as(Kind.JSON_VALUE);
             case UNKNOWN -> as(Kind.UNKNOWN);
@@ -193,31 +192,30 @@ public record ValueUsage(Kind kind, List<Expression> others) {
     }
 
     /** For a value that IF or CASE returns. MySQL asks it for the number or the string that is asked of them. */
-    private static ValueUsage returnedBy(QueryContext context, Expression choice) {
-        Statement sql = context.sql();
-        ValueUsage usage = sql.dialect().version().mariaDb() ? as(Kind.KEPT) : of(context, choice);
+    private static ValueUsage returnedBy(QueryStructure structure, Expression choice) {
+        Statement sql = structure.sql();
+        ValueUsage usage = sql.dialect().version().mariaDb() ? as(Kind.KEPT) : of(structure, choice);
         boolean string = usage.kind == Kind.STRING && sql.callAround(choice, "HEX") == null;
         return string || usage.kind == Kind.NUMBER || usage.compares() ? usage : as(Kind.KEPT);
     }
 
     /** For a value that is a whole entry of a select list. */
-    private static ValueUsage selected(QueryContext context, SelectItem item) {
-        QueryBlock block = requireNonNull(context.structure().blockOf(item));
+    private static ValueUsage selected(QueryStructure structure, SelectItem item) {
+        QueryBlock block = requireNonNull(structure.blockOf(item));
         QueryExpression query = block.query();
-        if (!query.users().isEmpty() || !(context.sql().parent(query.node()) instanceof Subquery subquery)) {
+        if (!query.users().isEmpty() || !(structure.sql().parent(query.node()) instanceof Subquery subquery)) {
             return as(Kind.KEPT);
         }
-        SubqueryComparison comparison = SubqueryComparison.around(context.sql(), query);
+        SubqueryComparison comparison = SubqueryComparison.around(structure.sql(), query);
         if (comparison == null) {
             // Without a table, the subquery is its expression.
             return query.blocks().size() == 1 && block.select().from() == null
-                    ? returnedBy(context, subquery)
+                    ? returnedBy(structure, subquery)
                     : as(Kind.KEPT);
         }
         List<SelectItem> items = block.select().items();
         List<Expression> subject = List.of(comparison.subject());
-        List<Expression> others =
-                items.size() == 1 ? subject : entries(context.structure(), subject, items.indexOf(item));
+        List<Expression> others = items.size() == 1 ? subject : entries(structure, subject, items.indexOf(item));
         // For an inequality the server may take the subquery's MIN or MAX, which go by labels.
         boolean certain = query.blocks().size() == 1 && comparison.testsEquality();
         return others == null || block.hasStar()
@@ -226,16 +224,16 @@ public record ValueUsage(Kind kind, List<Expression> others) {
     }
 
     /** For a value that is a whole entry of a row. Rows are compared entry by entry. */
-    private static ValueUsage inRow(QueryContext context, Row row, int position) {
-        ValueUsage usage = of(context, row);
-        List<Expression> others = usage.compares() ? entries(context.structure(), usage.others, position) : null;
+    private static ValueUsage inRow(QueryStructure structure, Row row, int position) {
+        ValueUsage usage = of(structure, row);
+        List<Expression> others = usage.compares() ? entries(structure, usage.others, position) : null;
         if (others == null) {
             return as(Kind.UNKNOWN);
         }
         // MySQL compares a row with a list of several by the types of the row's own entries.
         boolean ownTypes = usage.kind == Kind.COMPARED
                 && usage.others.size() > 1
-                && !context.sql().dialect().version().mariaDb();
+                && !structure.sql().dialect().version().mariaDb();
         return ownTypes ? as(Kind.KEPT) : new ValueUsage(usage.kind, others);
     }
 
