@@ -11,7 +11,6 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
-import java.time.ZoneOffset;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -29,14 +28,14 @@ public record JobContext(
         Progress progress) {
     /** Derives from an SQL condition a filter that the archive can be pruned by. */
     public interface Pruner {
-        Pruner NONE = (shard, db, layout, condition, zone) -> Filter.all();
+        Pruner NONE = (shard, db, layout, condition) -> Filter.all();
 
         /**
          * A filter that keeps at least the rows that the condition does.
          *
-         * @param db the session that evaluates the condition, whose clock stands still in this zone
+         * @param db the session that evaluates the condition, whose clock stands still at a fixed UTC offset
          */
-        Filter filter(Shard shard, DbConnection db, TableLayout layout, String condition, ZoneOffset zone);
+        Filter filter(Shard shard, DbConnection db, TableLayout layout, String condition);
     }
 
     /** The tenant column by the configuration, or else by the catalog. */

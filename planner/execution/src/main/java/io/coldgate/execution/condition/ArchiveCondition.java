@@ -10,6 +10,7 @@ import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.constant.Constant;
+import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.plan.model.UnboundFilter;
 import io.coldgate.plan.prune.ConditionTranslator;
 import io.coldgate.plan.prune.FilterBinder;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
     /** Has MySQL evaluate the condition's constants, once, with its clock stopped at the cutoff. */
     public static ArchiveCondition of(Shard shard, TableLayout layout, String condition, JobRecord.Cutoff cutoff) {
-        Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
+        Dialect dialect = Dialect.standard(shard.server().version());
         Statement sql = Statement.ofExpression(dialect.toRaw(condition), dialect);
         VolatilityCheck volatility = new VolatilityCheck(sql.root(), name -> false);
         FilterBinder binder = new FilterBinder(column -> shard.orders().of(column.type()), cutoff.zone());
@@ -38,6 +39,7 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
         List<Filter> filters = new ArrayList<>();
         try (DbConnection db = shard.server().connect()) {
             cutoff.stopClockOf(db);
+            ConstantEvaluator evaluator = new ConstantEvaluator(new JobSession(db, dialect.version()), sql);
             for (Expression conjunct : ((Expression) sql.root()).conjuncts()) {
                 String text = dialect.fromRaw(sql.text(conjunct));
                 ConditionTranslator.Translation where = ConditionTranslator.translate(
@@ -46,8 +48,8 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
                     return onlyMySql(text, "is not a comparison of columns with constants");
                 }
                 List<Constant> constants = new ArrayList<>();
-                where.constants()
-                        .forEach(constant -> constants.add(ConditionPruner.evaluate(db, sql, constant.span())));
+                // One at a time, since the evaluator gives up on a long list, and this filter must be exact.
+                where.constants().forEach(constant -> constants.addAll(evaluator.of(List.of(constant))));
                 FilterBinder.Bound bound = binder.bind(inWholeDays(where.filter(), constants), constants);
                 if (!bound.exact()) {
                     return onlyMySql(text, "compares values whose types or collation Coldgate does not");

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.plan.session.FieldType;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.scope.QueryBlock;
@@ -41,14 +42,13 @@ final class ConditionOperands {
         }
 
         private static Kind of(String type) {
-            if (type.matches("(TINY|SMALL|MEDIUM|BIG)?INT.*|(DECIMAL|FLOAT|DOUBLE).*|BIT|YEAR")) {
-                return NUMBER;
-            }
-            return switch (type) {
-                case "DATE" -> DATE;
-                case "DATETIME", "TIMESTAMP" -> DATETIME;
-                case "TIME" -> TIME;
-                default -> type.matches(".*(CHAR|BINARY|TEXT|BLOB)|ENUM|SET") ? TEXT : OTHER;
+            return switch (FieldType.family(JobSession.fieldType(type))) {
+                case INTEGER, DECIMAL, FLOAT, DOUBLE, BIT, YEAR -> NUMBER;
+                case DATE -> DATE;
+                case DATETIME, TIMESTAMP -> DATETIME;
+                case TIME -> TIME;
+                case TEXT -> TEXT;
+                default -> OTHER;
             };
         }
     }

@@ -1,85 +1,43 @@
 package io.coldgate.execution.condition;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableLayout;
-import io.coldgate.core.value.Charsets;
+import io.coldgate.execution.read.ServerDictionary;
 import io.coldgate.jobs.JobContext;
-import io.coldgate.plan.bind.VolatilityCheck;
-import io.coldgate.plan.constant.Constant;
-import io.coldgate.plan.constant.ConstantEvaluator;
-import io.coldgate.plan.prune.ConditionTranslator;
-import io.coldgate.plan.prune.FilterBinder;
+import io.coldgate.plan.calcite.CalcitePlanner;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.prune.FilterPushdown;
+import io.coldgate.plan.resolve.PlanningContext;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.tree.Expression;
-import io.coldgate.sql.tree.Expression.Variable;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.time.ZoneOffset;
-import java.util.List;
 import java.util.Set;
 
 /** Turns the condition of a restore or an erasure into a filter, as the gateway does with a client's WHERE. */
 public final class ConditionPruner implements JobContext.Pruner {
-    private static final int LITERAL_COERCIBILITY = 4;
+    private final CalcitePlanner planner = new CalcitePlanner();
 
     @Override
-    public Filter filter(Shard shard, DbConnection db, TableLayout layout, String condition, ZoneOffset zone) {
+    public Filter filter(Shard shard, DbConnection db, TableLayout layout, String condition) {
         ConditionCheck.requireFits(shard, db, layout, condition);
-        Dialect dialect = new Dialect(shard.server().version(), "utf8mb4", false, true);
-        Statement sql = Statement.ofExpression(dialect.toRaw(condition), dialect);
-        ConditionTranslator.Translation where = ConditionTranslator.translate(
-                ((Expression) sql.root())
-                        .conjuncts().stream()
-                                .filter(conjunct -> !conjunct.has(Variable.class))
-                                .toList(),
-                name -> layout.column(name.name()),
-                new VolatilityCheck(sql.root(), name -> false));
-        List<Constant> constants = where.constants().stream()
-                .map(constant -> evaluate(db, sql, constant.span()))
-                .toList();
-        return new FilterBinder(column -> shard.orders().of(column.type()), zone)
-                .bind(where.filter(), constants)
-                .filter();
-    }
-
-    static Constant evaluate(DbConnection db, Statement sql, Span span) {
-        // A quotient has more digits than the server prints.
-        if (sql.has(span, Set.of("/"))) {
-            return Constant.Special.OPAQUE;
+        JobSession session = new JobSession(db, shard.server().version());
+        JobCatalog catalog = new JobCatalog(shard, layout, db.number("SELECT @@lower_case_table_names") != 0);
+        Dialect dialect = session.state().dialect();
+        String query = "SELECT 1 FROM " + layout.name().sql() + " WHERE (" + condition + "\n)";
+        QueryStructure structure;
+        try {
+            structure = new QueryStructure(new Statement(dialect.toRaw(query), dialect), catalog.namesIgnoreCase());
+        } catch (SqlError unreadable) {
+            return Filter.all();
         }
-        String value = "(" + sql.dialect().fromRaw(sql.text(span)) + ")";
-        return db.list(
-                        "SELECT %1$s, CAST(%1$s AS BINARY), CHARSET(%1$s), COERCIBILITY(%1$s)".formatted(value),
-                        ConditionPruner::read)
-                .get(0);
-    }
-
-    private static Constant read(ResultSet row) throws SQLException {
-        byte[] bytes = row.getBytes(2);
-        if (bytes == null) {
-            return Constant.Special.OPAQUE;
-        }
-        String charset = Charsets.canonical(row.getString(3));
-        String type = row.getMetaData().getColumnTypeName(1);
-        if (type.matches(".*INT.*|DECIMAL.*")) {
-            return ConstantEvaluator.exact(new String(bytes, US_ASCII));
-        }
-        if (type.matches("DATE|DATETIME|TIMESTAMP")) {
-            return ConstantEvaluator.moment(new String(bytes, US_ASCII));
-        }
-        if (!type.matches("(VAR)?(CHAR|BINARY)") || row.getInt(4) < LITERAL_COERCIBILITY) {
-            return Constant.Special.OPAQUE;
-        }
-        if (charset.equals("binary")) {
-            return new Constant.Bytes(bytes);
-        }
-        String text = Charsets.decode(bytes, charset);
-        return text == null ? Constant.Special.OPAQUE : new Constant.Text(text, charset, null);
+        PlanningContext planning = new PlanningContext(
+                session, catalog, new ServerDictionary(shard.server()), planner, Set.of(Optimisation.PRUNING));
+        TableRef table = structure.blocks().get(0).tables().get(0);
+        return Filter.and(new FilterPushdown(QueryContext.of(planning, structure), table).filters());
     }
 }

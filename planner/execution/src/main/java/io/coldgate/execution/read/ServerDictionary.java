@@ -6,7 +6,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.plan.catalog.DataDictionary;
 
 /** Reads the server's data dictionary with Coldgate's own account. */
-record ServerDictionary(Server server) implements DataDictionary {
+public record ServerDictionary(Server server) implements DataDictionary {
     /** MySQL tells a view's algorithm only to SHOW. */
     @Override
     public boolean isMaterialized(TableName view) {

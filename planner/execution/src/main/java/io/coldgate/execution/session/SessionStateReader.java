@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,15 @@ public final class SessionStateReader {
     private SessionStateReader() {}
 
     public static SessionState read(Backend backend, ServerVersion version) {
+        return read(version, sql -> {
+            try (Reply reply = backend.query(sql)) {
+                return reply.nextRow();
+            }
+        });
+    }
+
+    /** Asks through a function that runs a query, and gives its first row or null. */
+    public static SessionState read(ServerVersion version, Function<String, byte[] @Nullable []> firstRow) {
         List<String> expressions = List.of(
                 "CONVERT(DATABASE() USING utf8mb4)",
                 "@@character_set_client",
@@ -43,10 +53,8 @@ public final class SessionStateReader {
                 .map(value -> "CAST(CONVERT(" + value + " USING utf8mb4) AS BINARY)")
                 .collect(joining(", ", "SELECT ", " LIMIT 1"));
         List<@Nullable String> values = new ArrayList<>();
-        try (Reply reply = backend.query(sql)) {
-            for (byte[] cell : requireNonNull(reply.nextRow())) {
-                values.add(cell == null ? null : new String(cell, UTF_8));
-            }
+        for (byte[] cell : requireNonNull(firstRow.apply(sql))) {
+            values.add(cell == null ? null : new String(cell, UTF_8));
         }
         IntFunction<String> value = i -> Objects.requireNonNullElse(values.get(i), "");
         Set<String> mode = Set.of(value.apply(4).split(","));
@@ -74,15 +82,13 @@ public final class SessionStateReader {
                 Long.parseLong(value.apply(8)),
                 Long.parseLong(value.apply(9)),
                 value.apply(10).equals("1"),
-                value.apply(11).equals("1") && isOn(backend, "aurora_read_replica_read_committed"),
+                value.apply(11).equals("1") && isOn(firstRow, "aurora_read_replica_read_committed"),
                 value.apply(12).equals("1"));
     }
 
     /** For a variable that most servers lack. Results may be in a character set of two or four bytes. */
-    private static boolean isOn(Backend backend, String variable) {
-        try (Reply reply = backend.query("SHOW SESSION VARIABLES LIKE '" + variable + "'")) {
-            byte[][] row = reply.nextRow();
-            return row != null && new String(row[1], UTF_8).replace("\0", "").equals("ON");
-        }
+    private static boolean isOn(Function<String, byte[] @Nullable []> firstRow, String variable) {
+        byte[][] row = firstRow.apply("SHOW SESSION VARIABLES LIKE '" + variable + "'");
+        return row != null && new String(row[1], UTF_8).replace("\0", "").equals("ON");
     }
 }

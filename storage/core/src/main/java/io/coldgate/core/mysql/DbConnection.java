@@ -92,6 +92,16 @@ public final class DbConnection implements AutoCloseable {
         }
     }
 
+    /** Gives the reader the result before its first row, so that it can describe an empty one too. */
+    public <T> T result(String sql, RowReader<T> reader) {
+        try (Statement statement = run(sql, new Object[0]);
+                ResultSet rows = statement.getResultSet()) {
+            return reader.read(rows);
+        } catch (SQLException e) {
+            throw new DatabaseException(settings, e);
+        }
+    }
+
     /** The first column of each row. */
     public List<String> strings(String sql, @Nullable Object... arguments) {
         return list(sql, row -> row.getString(1), arguments);

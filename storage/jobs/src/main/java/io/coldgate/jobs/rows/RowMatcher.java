@@ -84,7 +84,7 @@ public final class RowMatcher implements AutoCloseable {
                     scratch + " AS " + Sql.name(table.name().name()),
                     condition,
                     live ? AS_WHERE : "name only columns that its ended archive " + table.folder() + " has");
-            this.filter = pruner.filter(shard, db, table.layout(), condition, zone);
+            this.filter = pruner.filter(shard, db, table.layout(), condition);
         } catch (RuntimeException e) {
             db.close();
             throw e;
