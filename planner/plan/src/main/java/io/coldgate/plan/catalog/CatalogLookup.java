@@ -1,11 +1,14 @@
 package io.coldgate.plan.catalog;
 
+import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
+import io.coldgate.plan.summary.RdsTopologyTables;
+import io.coldgate.plan.summary.WatchedNames;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which names lead to archived tables, as of one moment. No method blocks. */
-public interface CatalogLookup {
+public interface CatalogLookup extends WatchedNames {
     /** A view or routine that uses an archived table, directly or through others. */
     interface DependentProgram {
         StoredProgram program();
@@ -34,10 +37,8 @@ public interface CatalogLookup {
     /** Whether some schema has a stored function of this name. */
     boolean isStoredFunction(String name);
 
-    /**
-     * Whether a lower-case name, in any schema, may lead to archived rows.
-     *
-     * @param writing also counts the tables whose triggers or foreign keys lead there
-     */
-    boolean watches(String name, boolean writing);
+    @Override
+    default boolean isReserved(String name) {
+        return name.startsWith(CatalogTables.PREFIX) || RdsTopologyTables.hasName(name);
+    }
 }

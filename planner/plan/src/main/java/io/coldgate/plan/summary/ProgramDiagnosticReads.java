@@ -17,7 +17,8 @@ import java.util.stream.Stream;
 /**
  * Finds the stored programs that may read what their caller's previous statement left. In {@code UPDATE t ...; RETURN
  * ROW_COUNT()} the count is the program's own, but in {@code RETURN ROW_COUNT()} alone it is inherited. This errs towards
- * yes: names count without their schema, and in strings and comments too.
+ * yes: names count without their schema, and in strings and comments too. The bodies are searched as plain text,
+ * because a string may hold dynamic SQL, and where a string ends depends on the sql_mode that the program was created under.
  */
 public final class ProgramDiagnosticReads {
     private static final String GAP = "(?:\\s++|/\\*.*?\\*/|(?:--\\s|#)[^\\n]*+)*+";

@@ -10,7 +10,7 @@ public final class RdsTopologyTables {
 
     private RdsTopologyTables() {}
 
-    static boolean hasName(String lowerCase) {
+    public static boolean hasName(String lowerCase) {
         return lowerCase.equals(AURORA.name()) || lowerCase.equals(MULTI_AZ.name());
     }
 

@@ -1,22 +1,14 @@
 package io.coldgate.plan.summary;
 
-import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.core.table.TableName;
-import io.coldgate.plan.catalog.CatalogLookup;
-import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
-import java.util.BitSet;
 import java.util.Collections;
-import java.util.EnumSet;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
-import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,68 +24,40 @@ public final class StatementSummary {
         }
     }
 
-    private static final int MAX_NAMES = 20_000;
-
-    private static final Set<String> BEFORE_TABLE =
-            Keywords.of("FROM JOIN STRAIGHT_JOIN INTO UPDATE INSERT REPLACE DELETE USING TABLE TABLES OJ");
-    private static final Set<String> MODIFIERS =
-            Keywords.of("LOW_PRIORITY HIGH_PRIORITY DELAYED IGNORE QUICK LATERAL { .");
-    private static final Set<String> AFTER_TABLES =
-            Keywords.of("SELECT WHERE SET VALUES GROUP ORDER HAVING LIMIT UNION DUPLICATE");
     private static final Set<String> NOTED = Keywords.of("""
             INSERT UPDATE DELETE REPLACE LOAD LOCAL SHARE DUPLICATE SELECT VIEW TRIGGER FUNCTION PROCEDURE EVENT REFERENCES
             FOREIGN RENAME STATUS TABLES DATABASE SCHEMA UNCOMMITTED ISOLATION SESSION LIKE USE PREPARE EXECUTE DROP OPEN TABLE ATOMIC""");
-    private static final Set<String> BEFORE_COLUMN =
-            Keywords.of("ADD COLUMN MODIFY CHANGE DROP ALTER AFTER INDEX KEY LIKE");
     private static final Set<String> CHANGES_TABLES = Keywords.of("ALTER DROP RENAME TRUNCATE");
     private static final Set<String> SESSION_VERBS = Keywords.of("SET CALL USE");
-    private static final Pattern INSERT_ID = Pattern.compile("(?i)(@@(\\w+\\.)?)?insert_id");
-    private static final Pattern CONDITION_COUNT = Pattern.compile("(?i)@@(\\w+\\.)?`?(warning|error)_count`?");
-    private static final Set<String> PROGRAMS = Keywords.of("VIEW TRIGGER FUNCTION PROCEDURE EVENT");
-    private static final Set<String> SHOWN_CONDITIONS = Keywords.of("WARNINGS ERRORS COUNT");
     private static final Set<String> WRITES = Keywords.of("INSERT UPDATE DELETE REPLACE LOAD");
 
-    private final Set<Name> tables = new LinkedHashSet<>();
-    private final Set<Name> calls = new LinkedHashSet<>();
-    private final Set<Name> watched = new LinkedHashSet<>();
-    private final Set<String> assigned = new HashSet<>();
-    private final Set<String> words = new HashSet<>();
-    private final Set<DiagnosticItem> reads = EnumSet.noneOf(DiagnosticItem.class);
-    private String verb = "";
-    private int rest = -1;
-    private boolean readsTables;
-    private boolean dependsOnDialect;
-    private boolean setsIsolation;
-    private boolean mayLowerIsolation;
-    private boolean mayForceId;
-    private boolean usesHandler;
-    private boolean shifting;
-    private boolean plain;
     private final Dialect dialect;
-    private final BitSet inTableList = new BitSet();
-    private final Set<Name> writeTargets = new LinkedHashSet<>();
     private final int length;
+    private final NameScanner names;
+    private final DiagnosticScanner diagnostics = new DiagnosticScanner();
+    private final SettingScanner settings = new SettingScanner();
+    private final Set<String> words = new HashSet<>();
+    private final boolean dependsOnDialect;
+    private final boolean shifting;
+    private String verb = "";
+    private @Nullable String scopedVerb;
+    private int rest = -1;
     private int tokens;
-    private long nameBytes;
-    private int deepest;
-    private int depth;
-    private int loadSource = -1;
-    private boolean expectTable;
-    private boolean assigning;
-    private boolean diagnostic;
-    private boolean expectDefined;
-    private boolean definesProgram;
+    private boolean readsTables;
+    private boolean takesSharedLocks;
+    private boolean usesHandler;
+    private boolean plain;
 
     /** @param whole false stops at the end of the first statement */
-    public StatementSummary(String sql, Dialect dialect, CatalogLookup catalog, boolean whole) {
-
+    public StatementSummary(String sql, Dialect dialect, WatchedNames catalog, boolean whole) {
         this.dialect = dialect;
         this.length = sql.length();
+        this.names = new NameScanner(dialect);
         Lexer lexer = new Lexer(sql, dialect);
         Token previous = Token.NOTHING;
         Token token = lexer.next();
-        String qualifier = null;
         boolean changesSession = false;
+        boolean afterFor = false;
         while (token.kind() != Token.Kind.END) {
             Token next = lexer.next();
             if (token.is(";") && rest < 0 && next.kind() != Token.Kind.END && !next.is(";")) {
@@ -102,83 +66,60 @@ public final class StatementSummary {
                     break;
                 }
             }
-            changesSession |= (previous.is(";") || previous.equals(Token.NOTHING)) && token.in(SESSION_VERBS);
-            usesHandler |= (previous.is(";") || previous.equals(Token.NOTHING)) && token.is("HANDLER");
-            verb = verb.isEmpty() && token.kind() == Token.Kind.WORD ? token.keyword() : verb;
-            if (token.isName() && token.text().length() <= Lexer.MAX_NAME_CHARS) {
-                String name = token.name(dialect);
-                note(new Name(previous.is(".") ? qualifier : null, name), previous, token, next, catalog);
-                qualifier = name;
-            } else if (!token.is(".")) {
-                qualifier = null;
+            boolean startsStatement = tokens == 0 || previous.is(";");
+            if (startsStatement) {
+                changesSession |= token.in(SESSION_VERBS);
+                usesHandler |= token.is("HANDLER");
             }
-            follow(previous, token, next);
-            noteReads(previous, token, next);
+            if (token.kind() == Token.Kind.WORD && verb.isEmpty()) {
+                verb = token.keyword();
+                scopedVerb = token.is("SET") && next.is("STATEMENT") ? "" : null;
+            } else if (token.kind() == Token.Kind.WORD && scopedVerb != null && scopedVerb.isEmpty()) {
+                scopedVerb = afterFor ? token.keyword() : "";
+                afterFor |= token.is("FOR");
+            }
+            names.collect(previous, token, next, this, catalog);
+            names.advance(previous, token, next, tokens);
+            noteWord(previous, token, next);
+            diagnostics.advance(previous, token, next, startsStatement);
+            settings.advance(previous, token, next);
             tokens++;
             previous = token;
             token = next;
         }
-
         dependsOnDialect = lexer.dependsOnDialect();
         shifting = rest >= 0 && changesSession && (dependsOnDialect || has("USE") || sql.indexOf('\\', rest) >= 0);
         if (writes() || CHANGES_TABLES.contains(verb)) {
-            watched.addAll(writeTargets);
+            names.watched.addAll(names.watchedIfWriting);
         }
     }
 
-    private int names() {
-        return tables.size() + calls.size() + watched.size() + writeTargets.size() + assigned.size();
-    }
-
-    private void note(Name name, Token previous, Token token, Token next, CatalogLookup catalog) {
-        int before = names();
-        String lower = name.name().toLowerCase(Locale.ROOT);
-        if (catalog.watches(lower, false)
-                || lower.startsWith(CatalogTables.PREFIX)
-                || RdsTopologyTables.hasName(lower)) {
-            watched.add(name);
-        } else if (catalog.watches(lower, true)) {
-            writeTargets.add(name);
+    private void noteWord(Token previous, Token token, Token next) {
+        if (token.in(NOTED) && !NameScanner.isStringFunction(token, next)) {
+            words.add(token.keyword());
+            takesSharedLocks |= token.is("SHARE") && (previous.is("FOR") || previous.is("IN"));
         }
-        if (assigning && (next.is("=") || next.is(":="))) {
-            assigned.add(lower);
-        }
-        boolean keyword = token.in(BEFORE_TABLE) || token.in(MODIFIERS);
-        // In DDL a watched name is a table, unless it stands where a column's does.
-        boolean defined = watched.contains(name)
-                && !has("SELECT")
-                && (verb.equals("CREATE") || verb.equals("ALTER"))
-                && (depth == 0 ? !previous.in(BEFORE_COLUMN) : previous.is("REFERENCES") || name.schema() != null);
-        if ((expectTable || defined) && !next.is(".") && !keyword) {
-            tables.add(name);
-        }
-        if ((next.is("(") && !keyword) || (verb.equals("CALL") && depth == 0 && !previous.equals(Token.NOTHING))) {
-            calls.add(name);
-        }
-        nameBytes += (names() - before) * (160L + lower.length());
-        if (names() > MAX_NAMES) {
-            throw Refusal.NAMES.of(MAX_NAMES);
-        }
+        readsTables |= token.is("FROM") && !next.is("DUAL");
     }
 
     /** The names that stand where a table does. */
     public Set<Name> tables() {
-        return tables;
+        return names.tables;
     }
 
     /** The names that are called as functions or procedures. */
     public Set<Name> calls() {
-        return calls;
+        return names.calls;
     }
 
     /** Every name, wherever it stands, that the catalog watches or that is Coldgate's own. */
     public Set<Name> watched() {
-        return watched;
+        return names.watched;
     }
 
     /** Lower-case names that stand before {@code =} in a SET list. */
     public Set<String> assigned() {
-        return assigned;
+        return names.assigned;
     }
 
     /** Those of its keywords that can decide its route. */
@@ -188,7 +129,7 @@ public final class StatementSummary {
 
     /** What its text reads of the previous statement's values. */
     public Set<DiagnosticItem> reads() {
-        return reads;
+        return diagnostics.reads;
     }
 
     /** Where the second statement starts, or -1. */
@@ -207,16 +148,26 @@ public final class StatementSummary {
     }
 
     public boolean setsIsolation() {
-        return setsIsolation;
+        return settings.setsIsolation;
     }
 
     public boolean mayLowerIsolation() {
-        return mayLowerIsolation;
+        return settings.mayLowerIsolation;
     }
 
     /** Whether it may set {@code insert_id}. */
     public boolean mayForceId() {
-        return mayForceId;
+        return settings.mayForceId;
+    }
+
+    /** Whether its own text has {@code @@autocommit} or {@code @@in_transaction}. */
+    boolean readsTransactionState() {
+        return settings.readsTransactionState;
+    }
+
+    /** Whether it has FOR SHARE or LOCK IN SHARE MODE. */
+    public boolean takesSharedLocks() {
+        return takesSharedLocks;
     }
 
     public boolean usesHandler() {
@@ -243,7 +194,7 @@ public final class StatementSummary {
 
     /** Roughly how much heap this summary takes. */
     public long heapBytes() {
-        return 768 + nameBytes + deepest / 4;
+        return 832 + names.heapBytes();
     }
 
     /** Roughly how much heap the statement takes while it is parsed and rewritten. */
@@ -252,99 +203,26 @@ public final class StatementSummary {
     }
 
     public int nesting() {
-        return deepest;
-    }
-
-    private void follow(Token previous, Token token, Token next) {
-        boolean function = next.is("(") && (token.is("REPLACE") || token.is("INSERT"));
-        if (token.in(NOTED) && !function) {
-            words.add(token.keyword());
-        }
-        if (token.kind() == Token.Kind.VARIABLE || token.kind() == Token.Kind.WORD) {
-            mayForceId |=
-                    next.text().endsWith("=") && INSERT_ID.matcher(token.text()).matches();
-            mayLowerIsolation |= token.is("UNCOMMITTED");
-        }
-        if (token.text().endsWith("=")
-                && previous.text().regionMatches(true, previous.text().length() - 10, "_isolation", 0, 10)
-                && !previous.text().toLowerCase(Locale.ROOT).endsWith("snapshot_isolation")) {
-            setsIsolation = true;
-            mayLowerIsolation |= !next.text().matches("(?i).(READ-COMMITTED|REPEATABLE-READ|SERIALIZABLE).");
-        }
-        if (depth == 0 && (token.is("SET") || token.is("DUPLICATE") || token.is("WHERE"))) {
-            assigning = !token.is("WHERE");
-        }
-        if (token.is("(")) {
-            inTableList.set(++depth, expectTable);
-            deepest = Math.max(deepest, depth);
-        } else if (token.is(")") || token.is(";")) {
-            depth = token.is(";") ? 0 : Math.max(0, depth - 1);
-            expectTable = false;
-        } else if (token.is("LOAD") && (next.is("DATA") || next.is("XML"))) {
-            // In Aurora's LOAD DATA FROM S3, the word after FROM is no table.
-            loadSource = tokens + 2;
-        } else if (token.in(BEFORE_TABLE)
-                && !function
-                && tokens != loadSource
-                && !(token.is("UPDATE") && previous.in(Set.of("KEY", "FOR", "ON")))) {
-            inTableList.set(depth);
-            expectTable = true;
-        } else if (token.in(AFTER_TABLES) && !previous.is("FOR")) {
-            inTableList.clear(depth);
-            expectTable = false;
-        } else if (token.is(",")) {
-            expectTable = inTableList.get(depth);
-        } else if (!token.in(MODIFIERS) && !next.is(".")) {
-            expectTable = false;
-        }
-    }
-
-    private void noteReads(Token previous, Token token, Token next) {
-        readsTables |= token.is("FROM") && !next.is("DUAL");
-        boolean startsStatement = previous.is(";") || tokens == 0;
-        if (startsStatement) {
-            expectDefined = token.is("CREATE") || token.is("ALTER");
-        } else if (expectDefined && (token.is("TABLE") || token.in(PROGRAMS))) {
-            expectDefined = false;
-            definesProgram |= token.in(PROGRAMS);
-        }
-        if (definesProgram) {
-            // A body is stored and not run, and its end cannot be told from its semicolons.
-            return;
-        }
-        if (startsStatement && ((token.is("SHOW") && next.in(SHOWN_CONDITIONS)) || token.is("GET"))) {
-            diagnostic = true;
-            reads.add(DiagnosticItem.CONDITIONS);
-        }
-        DiagnosticItem item =
-                diagnostic && token.is("ROW_COUNT") ? DiagnosticItem.ROW_COUNT : itemReadBy(previous, token, next);
-        if (item != null) {
-            reads.add(item);
-        }
+        return names.nesting();
     }
 
     /** Null unless the token is the function or variable that gives one of the previous statement's values. */
     public static @Nullable DiagnosticItem itemReadBy(Token previous, Token token, Token next) {
-        if (token.kind() == Token.Kind.VARIABLE) {
-            return CONDITION_COUNT.matcher(token.text()).matches() ? DiagnosticItem.CONDITIONS : null;
-        }
-        if (!next.is("(") || previous.is(".")) {
-            return null;
-        }
-        String name = token.text().replace("`", "");
-        return name.equalsIgnoreCase("ROW_COUNT")
-                ? DiagnosticItem.ROW_COUNT
-                : name.equalsIgnoreCase("FOUND_ROWS") ? DiagnosticItem.FOUND_ROWS : null;
+        return token.kind() == Token.Kind.VARIABLE
+                ? DiagnosticItem.ofVariable(SettingScanner.systemVariable(token, next))
+                : next.is("(") && !previous.is(".")
+                        ? DiagnosticItem.ofFunction(token.text().replace("`", ""))
+                        : null;
     }
 
     /** Whether it starts by storing the body of a view or program. */
     public boolean definesProgram() {
-        return definesProgram && (verb.equals("CREATE") || verb.equals("ALTER"));
+        return diagnostics.definesProgram && (verb.equals("CREATE") || verb.equals("ALTER"));
     }
 
     /** Whether it is one SHOW WARNINGS, SHOW ERRORS or GET DIAGNOSTICS. */
     public boolean isDiagnostic() {
-        return diagnostic && rest < 0;
+        return diagnostics.diagnostic && rest < 0;
     }
 
     public boolean has(String word) {
@@ -355,17 +233,22 @@ public final class StatementSummary {
         return verb;
     }
 
+    /** The verb after FOR in {@code SET STATEMENT ... FOR}; null for any other statement. */
+    public @Nullable String scopedVerb() {
+        return scopedVerb;
+    }
+
     /** Whether it may change rows. A locking read counts. */
     public boolean writes() {
         return !Collections.disjoint(words, WRITES);
     }
 
     public Stream<Name> tablesAndCalls() {
-        return Stream.concat(tables.stream(), calls.stream());
+        return Stream.concat(tables().stream(), calls().stream());
     }
 
     public boolean calls(String function) {
-        return calls.stream()
+        return calls().stream()
                 .anyMatch(call -> call.schema() == null && call.name().equalsIgnoreCase(function));
     }
 
@@ -390,10 +273,9 @@ public final class StatementSummary {
     /** Takes on the effects of a statement that this one runs. */
     public void absorb(StatementSummary inner) {
         words.addAll(inner.words);
-        reads.addAll(inner.reads);
-
-        mayLowerIsolation |= inner.mayLowerIsolation;
-        mayForceId |= inner.mayForceId;
+        reads().addAll(inner.reads());
+        settings.mayLowerIsolation |= inner.mayLowerIsolation();
+        settings.mayForceId |= inner.mayForceId();
         rest = 0;
     }
 }

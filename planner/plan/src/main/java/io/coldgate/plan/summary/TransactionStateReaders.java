@@ -15,11 +15,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the stored programs that may read {@code @@autocommit} or {@code @@in_transaction}, themselves or through another
- * program. This errs towards yes: a name counts in strings and comments too.
+ * program. This errs towards yes: a name counts in strings and comments too, for the reason that
+ * {@link ProgramDiagnosticReads} gives.
  */
 public final class TransactionStateReaders {
     public static final Pattern VARIABLE =
             Pattern.compile("(?i)@@((session|local)\\.)?`?(autocommit|in_transaction)\\b`?");
+
+    /** The variables are also rows of this system table. */
+    private static final String VARIABLES_TABLE = "session_variables";
 
     /**
      * A way to run a reader.
@@ -54,12 +58,10 @@ public final class TransactionStateReaders {
         }
     }
 
-    /** The variables are also rows of a system table. */
     private static boolean reads(StoredProgram program) {
         String body = program.body().toLowerCase(Locale.ROOT);
         return VARIABLE.matcher(body).find()
-                || (body.contains("session_variables")
-                        && (body.contains("autocommit") || body.contains("in_transaction")));
+                || (body.contains(VARIABLES_TABLE) && (body.contains("autocommit") || body.contains("in_transaction")));
     }
 
     /** Null for an event, which no statement runs. */
@@ -77,6 +79,19 @@ public final class TransactionStateReaders {
                 byName.put(entry.name().name(), reader);
             }
         }
+    }
+
+    /** Whether the system variable of this lower-case name shows a transaction that the gateway has begun. */
+    public static boolean isStateVariable(String name) {
+        return name.equals("autocommit") || name.equals("in_transaction");
+    }
+
+    /** Whether a statement may read the variables: in its text, from their table, or in a view or routine. */
+    public boolean mayBeReadBy(StatementSummary statement) {
+        return statement.readsTransactionState()
+                || statement
+                        .tablesAndCalls()
+                        .anyMatch(used -> used.name().equalsIgnoreCase(VARIABLES_TABLE) || behind(used.name()) != null);
     }
 
     /** A reader that a view or routine of this name, in any schema, leads to. */
