@@ -1,5 +1,5 @@
 /**
- * The interfaces through which planning reads the catalog and the server's data dictionary. The execution module
- * implements them.
+ * The interfaces through which planning reads the catalog and the server's data dictionary, which the execution module
+ * implements. Also what is worked out from the server's stored programs, and the system tables that the gateway guards.
  */
 package io.coldgate.plan.catalog;

@@ -18,7 +18,7 @@ final class SettingScanner {
         if (token.kind() == Token.Kind.VARIABLE) {
             String variable = systemVariable(token, next);
             mayForceId |= variable.equals("insert_id") && next.text().endsWith("=");
-            readsTransactionState |= TransactionStateReaders.isStateVariable(variable);
+            readsTransactionState |= TransactionState.VARIABLES.contains(variable);
         } else if (token.kind() == Token.Kind.WORD) {
             mayForceId |= next.text().endsWith("=") && token.text().equalsIgnoreCase("insert_id");
             mayLowerIsolation |= token.is("UNCOMMITTED");

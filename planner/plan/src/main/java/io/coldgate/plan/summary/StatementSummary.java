@@ -160,9 +160,10 @@ public final class StatementSummary {
         return settings.mayForceId;
     }
 
-    /** Whether its own text has {@code @@autocommit} or {@code @@in_transaction}. */
-    boolean readsTransactionState() {
-        return settings.readsTransactionState;
+    /** Whether its own text may read {@code @@autocommit} or {@code @@in_transaction}, as variables or from their table. */
+    public boolean readsTransactionState() {
+        return settings.readsTransactionState
+                || tables().stream().anyMatch(table -> table.name().equalsIgnoreCase(TransactionState.TABLE));
     }
 
     /** Whether it has FOR SHARE or LOCK IN SHARE MODE. */

@@ -15,15 +15,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the stored programs that may read {@code @@autocommit} or {@code @@in_transaction}, themselves or through another
- * program. This errs towards yes: a name counts in strings and comments too, for the reason that
- * {@link ProgramDiagnosticReads} gives.
+ * program. This errs towards yes: a name counts in strings and comments too.
  */
 public final class TransactionStateReaders {
     public static final Pattern VARIABLE =
             Pattern.compile("(?i)@@((session|local)\\.)?`?(autocommit|in_transaction)\\b`?");
-
-    /** The variables are also rows of this system table. */
-    private static final String VARIABLES_TABLE = "session_variables";
 
     /**
      * A way to run a reader.
@@ -39,7 +35,7 @@ public final class TransactionStateReaders {
     public TransactionStateReaders(List<StoredProgram> programs) {
         Deque<Entry> pending = new ArrayDeque<>();
         programs.stream()
-                .filter(TransactionStateReaders::reads)
+                .filter(program -> new ProgramBody(program.body()).readsTransactionState())
                 .forEach(program -> add(entryOf(program), program, pending));
         while (!pending.isEmpty()) {
             Entry entry = pending.pop();
@@ -56,12 +52,6 @@ public final class TransactionStateReaders {
                 }
             }
         }
-    }
-
-    private static boolean reads(StoredProgram program) {
-        String body = program.body().toLowerCase(Locale.ROOT);
-        return VARIABLE.matcher(body).find()
-                || (body.contains(VARIABLES_TABLE) && (body.contains("autocommit") || body.contains("in_transaction")));
     }
 
     /** Null for an event, which no statement runs. */
@@ -81,17 +71,10 @@ public final class TransactionStateReaders {
         }
     }
 
-    /** Whether the system variable of this lower-case name shows a transaction that the gateway has begun. */
-    public static boolean isStateVariable(String name) {
-        return name.equals("autocommit") || name.equals("in_transaction");
-    }
-
-    /** Whether a statement may read the variables: in its text, from their table, or in a view or routine. */
+    /** Whether a statement may read the variables: in its own text, or in a view or routine. */
     public boolean mayBeReadBy(StatementSummary statement) {
         return statement.readsTransactionState()
-                || statement
-                        .tablesAndCalls()
-                        .anyMatch(used -> used.name().equalsIgnoreCase(VARIABLES_TABLE) || behind(used.name()) != null);
+                || statement.tablesAndCalls().anyMatch(used -> behind(used.name()) != null);
     }
 
     /** A reader that a view or routine of this name, in any schema, leads to. */

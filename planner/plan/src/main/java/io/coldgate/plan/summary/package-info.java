@@ -1,5 +1,5 @@
 /**
- * The one-pass scan that runs on every statement before any parsing: the names and keywords that decide its route.
- * Similar cheap scans of stored programs belong here too.
+ * What is learnt from SQL without parsing it. Above all, the one-pass scan that runs on every statement, for the names and
+ * keywords that decide its route.
  */
 package io.coldgate.plan.summary;
