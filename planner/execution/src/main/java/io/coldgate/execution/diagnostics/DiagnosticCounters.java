@@ -1,9 +1,9 @@
 package io.coldgate.execution.diagnostics;
 
-import io.coldgate.plan.summary.DiagnosticItem;
-import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.scan.DiagnosticItem;
+import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import java.util.Locale;

@@ -3,9 +3,9 @@ package io.coldgate.execution.diagnostics;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.execution.session.Backend;
-import io.coldgate.plan.summary.DiagnosticItem;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.scan.DiagnosticItem;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;

@@ -3,9 +3,9 @@ package io.coldgate.execution.diagnostics;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.execution.session.Backend;
-import io.coldgate.plan.summary.DiagnosticItem;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.scan.DiagnosticItem;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;

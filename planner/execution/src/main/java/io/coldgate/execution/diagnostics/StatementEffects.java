@@ -1,10 +1,10 @@
 package io.coldgate.execution.diagnostics;
 
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.plan.summary.DiagnosticItem;
-import io.coldgate.plan.summary.ProgramDiagnosticReads;
-import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.plan.catalog.ProgramDiagnosticReads;
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.scan.DiagnosticItem;
+import io.coldgate.sql.scan.StatementSummary;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.function.Predicate;

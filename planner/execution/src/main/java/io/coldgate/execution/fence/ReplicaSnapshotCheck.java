@@ -8,8 +8,8 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.scan.StatementSummary;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -7,8 +7,8 @@ import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.PollResult;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.SessionQueries;
-import io.coldgate.plan.summary.StatementSummary;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.scan.StatementSummary;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,7 +3,7 @@ package io.coldgate.execution.route;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.function.BuiltinRewriter;
 import io.coldgate.execution.statement.RoutingDecision;
-import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.scan.StatementSummary;
 import org.jspecify.annotations.Nullable;
 
 /** Tells from a summary which statements the gateway may have to act on. No method blocks. */

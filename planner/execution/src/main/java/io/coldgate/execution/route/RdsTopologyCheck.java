@@ -3,7 +3,7 @@ package io.coldgate.execution.route;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
-import io.coldgate.plan.summary.RdsTopologyTables;
+import io.coldgate.plan.catalog.RdsTopologyTables;
 import io.coldgate.sql.error.Refusal;
 import java.util.Locale;
 import java.util.Set;

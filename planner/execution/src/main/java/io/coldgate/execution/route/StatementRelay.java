@@ -10,7 +10,7 @@ import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.plan.summary.StatementSummary.Name;
+import io.coldgate.sql.scan.StatementSummary.Name;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;

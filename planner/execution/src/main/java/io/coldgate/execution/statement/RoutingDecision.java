@@ -1,7 +1,7 @@
 package io.coldgate.execution.statement;
 
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.plan.summary.StatementSummary;
+import io.coldgate.sql.scan.StatementSummary;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,8 +3,7 @@ package io.coldgate.plan.catalog;
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
-import io.coldgate.plan.summary.RdsTopologyTables;
-import io.coldgate.plan.summary.WatchedNames;
+import io.coldgate.sql.scan.WatchedNames;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which names lead to archived tables, as of one moment. No method blocks. */

@@ -1,6 +1,8 @@
-package io.coldgate.plan.summary;
+package io.coldgate.plan.catalog;
 
 import io.coldgate.archive.dependents.StoredProgram;
+import io.coldgate.sql.scan.DiagnosticItem;
+import io.coldgate.sql.scan.ProgramBody;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;

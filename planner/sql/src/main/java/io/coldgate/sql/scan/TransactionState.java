@@ -1,4 +1,4 @@
-package io.coldgate.plan.summary;
+package io.coldgate.sql.scan;
 
 import java.util.Set;
 

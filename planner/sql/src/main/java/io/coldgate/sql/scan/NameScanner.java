@@ -1,11 +1,11 @@
-package io.coldgate.plan.summary;
+package io.coldgate.sql.scan;
 
-import io.coldgate.plan.summary.StatementSummary.Name;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.scan.StatementSummary.Name;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashSet;

@@ -2,4 +2,4 @@
  * What is learnt from SQL without parsing it. Above all, the one-pass scan that runs on every statement, for the names and
  * keywords that decide its route.
  */
-package io.coldgate.plan.summary;
+package io.coldgate.sql.scan;

@@ -1,4 +1,4 @@
-package io.coldgate.plan.summary;
+package io.coldgate.sql.scan;
 
 /** What the scan of a statement asks the catalog. Names are in lower case, and no method blocks. */
 public interface WatchedNames {

@@ -1,9 +1,10 @@
-package io.coldgate.plan.summary;
+package io.coldgate.plan.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
+import io.coldgate.sql.scan.DiagnosticItem;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;

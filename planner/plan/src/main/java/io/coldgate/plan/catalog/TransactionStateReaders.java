@@ -1,9 +1,11 @@
-package io.coldgate.plan.summary;
+package io.coldgate.plan.catalog;
 
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
+import io.coldgate.sql.scan.ProgramBody;
+import io.coldgate.sql.scan.StatementSummary;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;

@@ -1,4 +1,4 @@
-package io.coldgate.plan.summary;
+package io.coldgate.plan.catalog;
 
 import io.coldgate.core.table.TableName;
 
