@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.error.ColdgateException;
-import io.coldgate.core.mysql.ServerSettings;
+import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.binlog.BinlogPosition;
@@ -27,8 +27,6 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -43,8 +41,6 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(60);
 
     private static final Duration QUIET_AFTER = Duration.ofSeconds(5);
-
-    private static final Pattern XA = Pattern.compile("XA (\\w+) (\\S+).*");
 
     private final ViewPlan plan;
     private final TableName view;
@@ -73,7 +69,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
      */
     private @Nullable Long resumesAt;
 
-    ChangeFeed(ServerSettings server, ViewPlan plan, BinlogPosition start, @Nullable Long resumesAt) {
+    ChangeFeed(Server server, ViewPlan plan, BinlogPosition start, @Nullable Long resumesAt) {
         this.plan = plan;
         this.view = plan.settings().name().lowerCase();
         this.mariaDb = start.mariaDb();
@@ -82,9 +78,10 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
                 .map(watch -> watch.table().lowerCase().schema())
                 .collect(Collectors.toSet());
         this.classifier = new BinlogStatementClassifier(
+                server.version(),
                 Stream.concat(Stream.of(view), plan.watches().stream().map(ViewDependency::table))
                         .toList());
-        this.reader = new BinlogReader(server, start, this);
+        this.reader = new BinlogReader(server.settings(), start, this);
         reader.start();
     }
 
@@ -215,14 +212,14 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     public void statement(String schema, String sql) {
         activeNanos = System.nanoTime();
         moves.forgetTombstones();
-        Matcher xa = XA.matcher(sql);
-        if (xa.matches()) {
-            xid = xa.group(2);
-            ChangeBatch held =
-                    xa.group(1).equals("COMMIT") || xa.group(1).equals("ROLLBACK") ? prepared.remove(xid) : null;
-            if (xa.group(1).equals("COMMIT") && held == null) {
+        // The server writes these itself, always as in XA COMMIT X'61',X'',1.
+        String[] xa = sql.split(" ", 4);
+        if (xa.length >= 3 && xa[0].equals("XA")) {
+            xid = xa[2];
+            ChangeBatch held = xa[1].equals("COMMIT") || xa[1].equals("ROLLBACK") ? prepared.remove(xid) : null;
+            if (xa[1].equals("COMMIT") && held == null) {
                 transaction.unmapped = true;
-            } else if (xa.group(1).equals("COMMIT")) {
+            } else if (xa[1].equals("COMMIT")) {
                 // MariaDB makes this commit visible outside the binlog's order, so the keys also go in the batch after.
                 transaction.addAll(requireNonNull(held));
                 following.addAll(held);

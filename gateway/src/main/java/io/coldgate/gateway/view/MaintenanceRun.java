@@ -116,7 +116,7 @@ final class MaintenanceRun {
      */
     void run(Consumer<ViewStatus> observer) {
         try (writer;
-                ChangeFeed feed = new ChangeFeed(server.settings(), plan, start, resumesAt)) {
+                ChangeFeed feed = new ChangeFeed(server, plan, start, resumesAt)) {
             for (long began = System.nanoTime(); round(feed); began = System.nanoTime()) {
                 ViewStateStore.Saved saved = saved(db);
                 observer.accept(saved.status());
