@@ -66,7 +66,7 @@ public final class DictionaryCache {
         boolean programs = before == null || now.programs() != before.programs();
         boolean tables = programs || before == null || now.tables() != before.tables();
         if (tables || !running.isEmpty()) {
-            Set<String> still = DdlCounters.running(db);
+            Set<String> still = RunningDdl.read(db);
             programs |= !still.containsAll(running);
             running = still;
         }

@@ -75,6 +75,8 @@ public record SqlFunction(
         TELLS_DAY,
         /** Times with the same result have the same hour of the day. */
         TELLS_HOUR,
+        /** Two connections of one account, to one schema, can get different results. */
+        PER_CONNECTION,
         /** No two calls give the same result. */
         NEVER_REPEATS,
         /** It keeps only a part or a short digest of its first argument, so that different UUIDs can give one result. */

@@ -10,6 +10,7 @@ import io.coldgate.sql.tree.TableClause.PartitionOperation;
 import io.coldgate.sql.tree.TableClause.TableOption;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Parses a table's options and its partitioning. */
 final class TableOptionParser {
@@ -38,10 +39,15 @@ final class TableOptionParser {
         if (in.take("PARTITION", "BY")) {
             in.take("LINEAR");
             String method = in.next().keyword();
+            String defaultPartition = null;
             while (!atQueryOrEnd(in)) {
-                in.skip();
+                if (in.take("(", "PARTITION")) {
+                    defaultPartition = defaultPartition(in);
+                } else {
+                    in.skip();
+                }
             }
-            return new PartitionBy(in.since(start), method);
+            return new PartitionBy(in.since(start), method, defaultPartition);
         }
         if (in.sees("DEFAULT") && in.peek(1).in(AFTER_DEFAULT)) {
             in.next();
@@ -60,6 +66,18 @@ final class TableOptionParser {
             name = in.nameOrString();
         }
         return new TableOption(in.since(start), keyword, name, number);
+    }
+
+    /** Reads on from the first partition's name to the end of their list. */
+    private static @Nullable String defaultPartition(TokenCursor in) {
+        String found = null;
+        do {
+            String name = in.nameOrString();
+            found = in.sees("DEFAULT") ? name : found;
+            in.skipTo(Set.of(","));
+        } while (in.take(",", "PARTITION"));
+        in.expect(")");
+        return found;
     }
 
     static boolean startsPartitionOperation(TokenCursor in) {

@@ -114,8 +114,13 @@ public interface TableClause extends Node {
         }
     }
 
-    /** {@code PARTITION BY method ...}, where the method is a word such as RANGE, LIST, HASH or KEY. */
-    record PartitionBy(Span span, String method) implements TableClause {}
+    /**
+     * {@code PARTITION BY method ...}.
+     *
+     * @param method a word such as RANGE, LIST, HASH or KEY
+     * @param defaultPartition the name of MariaDB's DEFAULT partition
+     */
+    record PartitionBy(Span span, String method, @Nullable String defaultPartition) implements TableClause {}
 
     /**
      * An operation on partitions.

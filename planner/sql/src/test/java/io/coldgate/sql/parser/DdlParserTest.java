@@ -87,6 +87,7 @@ class DdlParserTest {
             CONVERT TO CHARACTER SET DEFAULT              | TableOption(CONVERT TO) TableOption(CHARSET DEFAULT)
             NOVEL = engine NEWER DEFAULT COLLATE c        | TableOption(NOVEL engine) TableOption(NEWER) TableOption(COLLATE c)
             ORDER BY a, engine PARTITION BY RANGE (a) (PARTITION p VALUES LESS THAN (1)) | TableOption(ORDER BY) PartitionBy(RANGE)
+            PARTITION BY LIST (a) (PARTITION p VALUES IN (1, 2), PARTITION q DEFAULT) | PartitionBy(LIST q)
             LOCK NONE, DROP PARTITION p, engine           | TableOption(LOCK NONE) PartitionOperation(DROP)
             REORGANIZE PARTITION p INTO (PARTITION q VALUES IN (1)) | PartitionOperation(REORGANIZE listsValues)
             EXCHANGE PARTITION p WITH TABLE u             | PartitionOperation(EXCHANGE u)

@@ -3,8 +3,8 @@ package io.coldgate.archive.dependents;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.TableName;
+import io.coldgate.sql.stored.ProgramBody;
 import java.util.Locale;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,10 +59,7 @@ public record StoredProgram(
     }
 
     public boolean hasWord(String word) {
-        String quoted = Pattern.quote(word) + "|" + Pattern.quote(word.replace("`", "``"));
-        return Pattern.compile("(?iu)(?<![\\w$])(?:" + quoted + ")(?![\\w$])")
-                .matcher(body)
-                .find();
+        return ProgramBody.hasWord(body, word);
     }
 
     @Override
@@ -72,10 +69,6 @@ public record StoredProgram(
 
     /** Whether a trigger may set a column of the new row: by SET, by INTO, or as a procedure's argument. */
     public boolean sets(String column) {
-        String target = "NEW\\s*\\.\\s*[`\"]?" + Pattern.quote(column) + "(?![\\w$])[`\"]?";
-        return Pattern.compile("(?iu)(?:\\bSET|,)\\s*" + target + "\\s*:?=|\\b(?:INTO\\s(?:[^,;(]*,)*\\s*|CALL\\s[^;]*)"
-                        + target)
-                .matcher(body)
-                .find();
+        return ProgramBody.setsNew(body, column);
     }
 }

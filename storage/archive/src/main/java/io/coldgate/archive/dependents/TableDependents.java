@@ -3,12 +3,12 @@ package io.coldgate.archive.dependents;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.table.TableName;
+import io.coldgate.sql.stored.ProgramBody;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Everything that can reach one table's rows without naming the table. Names are kept in lower case. */
@@ -23,8 +23,6 @@ public final class TableDependents {
      */
     public record WritePath(
             TableName target, Set<String> events, Set<String> columns, String through, boolean parent) {}
-
-    private static final Pattern VIEW_COLUMN = Pattern.compile("`((?:[^`]|``)++)` AS `((?:[^`]|``)++)`");
 
     private final ServerObjects objects;
     private final TableName table;
@@ -80,11 +78,7 @@ public final class TableDependents {
     /** The columns, and the names that a view gives them. */
     private static Set<String> shownAs(StoredProgram view, Set<String> columns) {
         Set<String> names = new HashSet<>(columns);
-        VIEW_COLUMN
-                .matcher(view.body().toLowerCase(Locale.ROOT))
-                .results()
-                .filter(shown -> columns.contains(shown.group(1).replace("``", "`")))
-                .forEach(shown -> names.add(shown.group(2).replace("``", "`")));
+        names.addAll(ProgramBody.aliasesOf(view.body(), columns));
         return names;
     }
 

@@ -3,23 +3,14 @@ package io.coldgate.archive.dependents;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.TableName;
-import java.util.Collections;
+import io.coldgate.sql.stored.TriggerGuard;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Keeps triggers from firing when a row only changes tier. */
 public final class Triggers {
-    private static final Pattern TOKEN = Pattern.compile(
-            "(?s)(/\\*(?![!M]).*?\\*/|(?:--\\s|#)[^\\n]*+)|'(?:[^'\\\\]|\\\\.)*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|`[^`]*+`|[@\\w$.]++|\\S");
-    private static final List<String> GUARD =
-            List.of("IF", RowInserts.MOVING.toUpperCase(Locale.ROOT), "IS", "NULL", "THEN");
-    private static final Set<String> BEFORE_STATEMENT = Set.of(";", "THEN", "ELSE", "BEGIN", "DO", "LOOP", "REPEAT");
-
     private Triggers() {}
 
     /** The table's triggers for INSERT or DELETE that would act on a moving row. */
@@ -73,37 +64,7 @@ public final class Triggers {
                 + " IS NULL THEN ... END IF";
     }
 
-    /** Whether the body is one guarding IF with no ELSE. An IF that is miscounted leaves it open, which means no. */
     static boolean isGuarded(String body) {
-        List<String> words = TOKEN.matcher(body)
-                .results()
-                .filter(token -> token.group(1) == null)
-                .map(token -> token.group().toUpperCase(Locale.ROOT))
-                .toList();
-        int from = 0;
-        int to = words.size();
-        while (to - from > GUARD.size()
-                && (words.get(to - 1).equals(";")
-                        || (words.get(from).equals("BEGIN") && words.get(to - 1).equals("END")))) {
-            from += words.get(--to).equals(";") ? 0 : 1;
-        }
-        if (Collections.indexOfSubList(words, GUARD) != from) {
-            return false;
-        }
-        int ifs = 1;
-        int cases = 0;
-        for (int i = from + GUARD.size(); i < to; i++) {
-            String word = words.get(i);
-            String before = words.get(i - 1);
-            if (word.equals("IF") && before.equals("END") && --ifs == 0) {
-                return i == to - 1;
-            }
-            ifs += word.equals("IF") && BEFORE_STATEMENT.contains(before) ? 1 : 0;
-            cases += word.equals("CASE") && !before.equals("END") ? 1 : word.equals("END") && cases > 0 ? -1 : 0;
-            if (ifs == 1 && cases == 0 && (word.equals("ELSE") || word.equals("ELSEIF"))) {
-                return false;
-            }
-        }
-        return false;
+        return TriggerGuard.isGuarded(body, RowInserts.MOVING);
     }
 }

@@ -15,6 +15,7 @@ import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeConversion;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
+import io.coldgate.sql.stored.PrintedDefault;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDateTime;
@@ -23,17 +24,14 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the value that a table's rows got when a column was added. */
 public final class InitialValues {
-    private static final Pattern CLOCK = Pattern.compile("(?i)current_timestamp(?:\\((\\d?)\\))?");
     private static final Pattern ZERO_TIME = Pattern.compile("'?0000-00-00 00:00:00(\\.0+)?'?");
-    private static final Pattern MARIADB_LITERAL =
-            Pattern.compile("(?is)NULL|-?[\\d.]+(e[-+]?\\d+)?|0x\\p{XDigit}*|(b|x|_\\w+ ?)?'([^'\\\\]|''|\\\\.)*+'");
 
     private final DbConnection db;
     private final LiveTable live;
@@ -89,7 +87,7 @@ public final class InitialValues {
             return implicit(type);
         }
         boolean literal = mariaDb
-                ? MARIADB_LITERAL.matcher(text).matches()
+                ? PrintedDefault.isLiteral(text)
                 : db.number(
                                 "SELECT EXTRA LIKE '%DEFAULT_GENERATED%' FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND COLUMN_NAME = ?",
                                 live.name().schema(), live.name().name(), column.name())
@@ -103,16 +101,15 @@ public final class InitialValues {
                                     + live.name().sql() + " t ON FALSE LIMIT 1) filled")
                     .get(0);
         }
-        Matcher now = CLOCK.matcher(text);
+        OptionalInt digits = PrintedDefault.clockDigits(text);
         if (clock == null
-                || !now.matches()
+                || digits.isEmpty()
                 || (type.family() != TypeFamily.DATETIME && type.family() != TypeFamily.TIMESTAMP)) {
             throw unknown(column);
         }
-        int digits = now.group(1) == null || now.group(1).isEmpty() ? 0 : Integer.parseInt(now.group(1));
         return Temporals.truncate(
                 type.family() == TypeFamily.TIMESTAMP ? clock.epochMicros() : clock.local(),
-                Math.min(digits, type.scale()));
+                Math.min(digits.getAsInt(), type.scale()));
     }
 
     /**

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
-import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
@@ -13,15 +12,20 @@ import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
+import io.coldgate.sql.stored.ParsedSql;
+import io.coldgate.sql.stored.PrintedList;
+import io.coldgate.sql.stored.PrintedTable;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Node;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.regex.MatchResult;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,16 +38,6 @@ public record Partitioning(
         @JsonProperty("method") String method,
         @JsonProperty("expression") String expression,
         @JsonProperty("partitions") List<Partition> partitions) {
-    /** Bounds are read back from the catalog, so nothing of them but these literals goes into SQL. */
-    private static final Pattern LITERAL =
-            Pattern.compile("MAXVALUE|DEFAULT|NULL|(?:_\\w+ ?)?(?:'(?:[^'\\\\]|''|\\\\.)*+'|0x\\p{XDigit}+)|-?\\d+");
-
-    private static final Pattern COLUMN = Pattern.compile("`(?:[^`]|``)++`|[^,`]+");
-
-    /** A column, or a function of one that never falls as the column rises. */
-    private static final Pattern RISING =
-            Pattern.compile("(?i)(?:(to_days|to_seconds|year|unix_timestamp)\\()?`([^`]+)`\\)?");
-
     /**
      * One partition.
      *
@@ -69,16 +63,16 @@ public record Partitioning(
             return new Partitioning("", "", List.of());
         }
         // MariaDB's information_schema gives a DEFAULT partition the bound 0.
-        String text = rows.get(0).method.startsWith("LIST")
-                ? TableDefinition.showCreate(db, table).toLowerCase(Locale.ROOT)
-                : "";
+        String catchAll = rows.get(0).method.startsWith("LIST")
+                ? PrintedTable.defaultPartition(TableDefinition.showCreate(db, table))
+                : null;
         return new Partitioning(
                 rows.get(0).method,
                 rows.get(0).expression,
                 rows.stream()
                         .map(row -> row.partitions.get(0))
                         .distinct()
-                        .map(part -> text.contains("partition " + Sql.name(part.name) + " default")
+                        .map(part -> catchAll != null && part.name.equals(catchAll.toLowerCase(Locale.ROOT))
                                 ? new Partition(part.name, "DEFAULT")
                                 : part)
                         .toList());
@@ -124,16 +118,11 @@ public record Partitioning(
     }
 
     private List<String> boundAt(int index) {
-        return LITERAL.matcher(partitions.get(index).bound())
-                .results()
-                .map(MatchResult::group)
-                .toList();
+        return PrintedList.boundValues(partitions.get(index).bound());
     }
 
     private List<String> operands() {
-        return method.endsWith("COLUMNS")
-                ? COLUMN.matcher(expression).results().map(MatchResult::group).toList()
-                : List.of("(" + expression + ")");
+        return method.endsWith("COLUMNS") ? PrintedList.entries(expression) : List.of("(" + expression + ")");
     }
 
     /** NULL is below every value. */
@@ -160,14 +149,20 @@ public record Partitioning(
 
     /** Those of these RANGE partitions that certainly begin above every archived row, as one for future rows does. */
     public Set<String> aboveArchive(DbConnection db, Set<String> among, TableLayout layout, ArchivedRowChecks rows) {
-        Matcher rising = RISING.matcher(expression);
-        Column column = method.startsWith("RANGE") && rising.matches() ? layout.column(rising.group(2)) : null;
+        Node operand =
+                method.startsWith("RANGE") ? ParsedSql.expression(expression).root() : null;
+        String function = null;
+        if (operand instanceof Call call && neverFalls(call)) {
+            function = call.name();
+            operand = call.arguments().get(0);
+        }
+        Column column = operand instanceof ColumnRef named ? layout.column(named.name()) : null;
         if (column == null
                 || !(column.type().isExactNumber() || column.type().family().hasDate())) {
             return Set.of();
         }
         Object highest = rows.highest(column, new Filter.NullTest(column, false));
-        String value = highest == null ? "NULL" : valueAt(rising.group(1), column.type(), highest);
+        String value = highest == null ? "NULL" : valueAt(function, column.type(), highest);
         Set<String> above = new TreeSet<>(among);
         above.removeIf(name -> {
             int index = names().indexOf(name);
@@ -175,6 +170,12 @@ public record Partitioning(
                     || db.number("SELECT " + value + " < " + boundAt(index - 1).get(0)) == 0;
         });
         return above;
+    }
+
+    /** The server gives UNIX_TIMESTAMP only a TIMESTAMP here, which no time zone can reorder. */
+    private static boolean neverFalls(Call call) {
+        return call.arguments().size() == 1
+                && (FunctionRegistry.has(call, SqlFunction.Trait.MONOTONIC) || call.is("UNIX_TIMESTAMP"));
     }
 
     private static String valueAt(@Nullable String function, ColumnType type, Object value) {

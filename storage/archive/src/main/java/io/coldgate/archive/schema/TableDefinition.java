@@ -10,14 +10,14 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
+import io.coldgate.sql.stored.NameScanner;
+import io.coldgate.sql.stored.ParsedSql;
+import io.coldgate.sql.stored.PrintedTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -36,18 +36,13 @@ public record TableDefinition(
         @JsonProperty("checks") Set<String> checks,
         @JsonProperty("uniqueKeys") Set<List<String>> uniqueKeys,
         @JsonProperty("partitioning") Partitioning partitioning) {
-    /** A string, with a character set that MySQL may change as it rewrites the definition, or a quoted name. */
-    private static final Pattern WORD = Pattern.compile("(?:\\b_\\w+)?('(?:[^'\\\\]|''|\\\\.)*+')|`((?:[^`]|``)++)`");
-
-    private static final Pattern CHECK = Pattern.compile("(?md)^  CONSTRAINT `(?:[^`]|``)++` CHECK \\((.*)\\),?$");
-
     /** The table must fit the archive's layout. */
     public static TableDefinition read(DbConnection db, ServerVersion version, ArchivedTable table, LiveTable live) {
         TableLayout layout = table.layout();
         Map<Integer, String> generated = new TreeMap<>();
         GeneratedColumns.expressions(db, live)
                 .forEach((name, expression) ->
-                        generated.put(idOf(layout, name), withIds(unescaped(version, expression), layout)));
+                        generated.put(idOf(layout, name), withIds(ParsedSql.unescaped(expression, version), layout)));
         return new TableDefinition(
                 version.number(),
                 table.lastColumnId(),
@@ -68,10 +63,7 @@ public record TableDefinition(
                     name.name());
         }
         // MySQL's information_schema garbles the literals that are not ASCII.
-        return CHECK.matcher(showCreate(db, name))
-                .results()
-                .map(check -> check.group(1))
-                .toList();
+        return new PrintedTable(showCreate(db, name), version).enforcedConditions();
     }
 
     static String showCreate(DbConnection db, TableName name) {
@@ -79,21 +71,14 @@ public record TableDefinition(
                 .get(0);
     }
 
-    /** MySQL's information_schema escapes a whole expression as if it were a string. */
-    private static String unescaped(ServerVersion version, String expression) {
-        return version.mariaDb() ? expression : expression.replaceAll("\\\\(['\\\\])", "$1");
-    }
-
     private static int idOf(TableLayout layout, String column) {
         return requireNonNull(layout.column(column)).id();
     }
 
     private static String withIds(String expression, TableLayout layout) {
-        return WORD.matcher(expression).replaceAll(word -> {
-            Column column =
-                    word.group(2) == null ? null : layout.column(word.group(2).replace("``", "`"));
-            return Matcher.quoteReplacement(
-                    column != null ? "#" + column.id() : Objects.requireNonNullElse(word.group(1), word.group()));
+        return NameScanner.normalized(expression, name -> {
+            Column column = layout.column(name);
+            return column == null ? null : "#" + column.id();
         });
     }
 
@@ -122,10 +107,8 @@ public record TableDefinition(
 
     /** The columns that an expression names. */
     public static List<Column> columnsIn(String expression, TableLayout layout) {
-        return WORD.matcher(expression)
-                .results()
-                .flatMap(word -> Stream.ofNullable(word.group(2)))
-                .flatMap(name -> Stream.ofNullable(layout.column(name.replace("``", "`"))))
+        return NameScanner.quotedNames(expression).stream()
+                .flatMap(name -> Stream.ofNullable(layout.column(name)))
                 .distinct()
                 .toList();
     }

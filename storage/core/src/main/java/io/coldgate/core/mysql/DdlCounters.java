@@ -1,11 +1,8 @@
 package io.coldgate.core.mysql;
 
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -34,9 +31,6 @@ public record DdlCounters(long tables, long programs, long names, List<Long> ann
     public static final String QUERY = Stream.of(TABLES, PROGRAMS, List.of(ANNOUNCEMENTS, UPTIME, SINCE_FLUSH))
             .flatMap(List::stream)
             .collect(Collectors.joining("', '", "SHOW GLOBAL STATUS WHERE Variable_name IN ('", "')"));
-
-    private static final Pattern DDL = Pattern.compile("(?i)\\b(CREATE|ALTER|DROP|RENAME|TRUNCATE|OPTIMIZE|REPAIR)\\b");
-    private static final Pattern TEMPORARY = Pattern.compile("(?i)\\s*(CREATE|DROP)\\s+TEMPORARY\\b");
 
     private static List<String> counters(String commands) {
         return Stream.of(commands.split(" ")).map(command -> "Com_" + command).toList();
@@ -71,19 +65,5 @@ public record DdlCounters(long tables, long programs, long names, List<Long> ann
      */
     public static void announce(DbConnection db) {
         db.strings("SHOW PRIVILEGES");
-    }
-
-    /** Identifies the statements that may be DDL and are running. They are counted when they begin, and take effect when they end. */
-    public static Set<String> running(DbConnection db) {
-        return new HashSet<>(db
-                .list(
-                        "SELECT ID, LEFT(INFO, 4096) FROM information_schema.PROCESSLIST WHERE INFO IS NOT NULL AND ID <> CONNECTION_ID()",
-                        row -> Map.entry(row.getLong(1), row.getString(2)))
-                .stream()
-                .filter(statement -> DDL.matcher(statement.getValue()).find()
-                        && !TEMPORARY.matcher(statement.getValue()).lookingAt())
-                .map(statement ->
-                        statement.getKey() + " " + statement.getValue().hashCode())
-                .toList());
     }
 }

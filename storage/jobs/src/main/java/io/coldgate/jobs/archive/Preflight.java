@@ -33,12 +33,17 @@ import io.coldgate.jobs.ownership.CatalogLoss;
 import io.coldgate.jobs.ownership.Ownership;
 import io.coldgate.jobs.rows.PurgeHazards;
 import io.coldgate.jobs.rows.SourceTable;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
+import io.coldgate.sql.stored.ParsedSql;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Node;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -57,9 +62,6 @@ public record Preflight(
         List<Blocker> purgeBlockers,
         List<StoredProgram> programs,
         List<String> narrowAccounts) {
-    private static final Pattern UNSTEADY = Pattern.compile(
-            "(?i)\\b(now|sysdate|curdate|curtime|current_\\w+|utc_\\w+|unix_timestamp|from_unixtime|rand|uuid\\w*|user|database|connection_id)\\(");
-
     public static Preflight run(Shard shard, TableSettings settings) {
         try (DbConnection db = shard.server().connect()) {
             List<Blocker> blockers =
@@ -74,7 +76,7 @@ public record Preflight(
             }
             LiveTable live = found.get();
             blockers.addAll(ofServer(shard, live));
-            blockers.addAll(ofTable(live));
+            blockers.addAll(ofTable(live, shard.server().version()));
             blockers.addAll(PurgeHazards.incomingKeys(db, live.name()));
             blockers.addAll(PurgeHazards.deleteTriggers(db, live.name()));
             if (live.usableKey().isEmpty() || !live.unsupportedColumns().isEmpty()) {
@@ -178,7 +180,19 @@ public record Preflight(
         return blockers;
     }
 
-    private static List<Blocker> ofTable(LiveTable live) {
+    private static boolean dependsOnReader(Node node, LiveTable live) {
+        if (node instanceof ColumnRef name) {
+            return live.column(name.name())
+                    .filter(column -> column.type().family() == TypeFamily.TIMESTAMP)
+                    .isPresent();
+        }
+        SqlFunction function = node instanceof Call call ? FunctionRegistry.find(call) : null;
+        return function != null
+                && (function.volatility() != SqlFunction.Volatility.IMMUTABLE
+                        || function.has(SqlFunction.Trait.USES_TIME_ZONE));
+    }
+
+    private static List<Blocker> ofTable(LiveTable live, ServerVersion version) {
         List<Blocker> blockers = new ArrayList<>();
         String alter = "ALTER TABLE " + live.name().sql();
         if (live.kind().equals("SYSTEM VERSIONED")) {
@@ -199,10 +213,9 @@ public record Preflight(
                     "change it to a standard type, such as VARCHAR or VARBINARY"));
         }
         live.virtualColumns().forEach((column, expression) -> {
-            boolean zoned = live.columns().stream()
-                    .anyMatch(
-                            other -> other.type().family() == TypeFamily.TIMESTAMP && expression.contains(other.sql()));
-            if (zoned || UNSTEADY.matcher(expression).find()) {
+            if (ParsedSql.expression(ParsedSql.unescaped(expression, version))
+                    .root()
+                    .anyMatch(node -> dependsOnReader(node, live))) {
                 blockers.add(new Blocker(
                         "virtual column " + Sql.name(column)
                                 + " depends on the reader's time zone, clock or session, and the archive would freeze it",

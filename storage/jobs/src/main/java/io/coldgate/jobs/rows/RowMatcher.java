@@ -30,11 +30,12 @@ import io.coldgate.core.value.Values;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.PacketLimit;
 import io.coldgate.jobs.access.Grants;
+import io.coldgate.sql.stored.NameScanner;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.regex.Pattern;
+import java.util.Set;
 
 /**
  * Finds the archived rows that match a condition. MySQL decides: the rows that pruning leaves go through a temporary
@@ -66,8 +67,9 @@ public final class RowMatcher implements AutoCloseable {
         this.table = table;
         this.condition = condition;
         this.zone = cutoff.zone();
+        Set<String> named = NameScanner.names(condition, shard.server().version());
         this.columns = table.layout().columns().stream()
-                .filter(column -> names(condition, column.name()))
+                .filter(column -> named.contains(column.name()))
                 .toList();
         this.scratch = table.catalog(CatalogTables.PREFIX + "match");
         this.db = shard.server().connect();
@@ -90,12 +92,6 @@ public final class RowMatcher implements AutoCloseable {
             throw e;
         }
         this.scanner = new ArchiveScanner(shard.store(), new ArchiveCache(0));
-    }
-
-    private static boolean names(String sql, String name) {
-        return Pattern.compile("(?iu)(?<![\\w$])" + Pattern.quote(name.replace("`", "``")) + "(?![\\w$])")
-                .matcher(sql)
-                .find();
     }
 
     private String offset() {

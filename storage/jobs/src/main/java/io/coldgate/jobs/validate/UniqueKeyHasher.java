@@ -17,6 +17,7 @@ import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.ValueOrder;
 import io.coldgate.core.value.Values;
+import io.coldgate.sql.stored.ParsedSql;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,7 +53,8 @@ final class UniqueKeyHasher {
                                 layout.name().name(),
                                 key.name())
                         .stream()
-                        .map(printed -> printed.replaceAll("\\\\([\\\\'])", "$1"))
+                        .map(printed ->
+                                ParsedSql.unescaped(printed, shard.server().version()))
                         .toList();
         return functions.stream().anyMatch(function -> function.endsWith(" array)"))
                 ? Optional.empty()

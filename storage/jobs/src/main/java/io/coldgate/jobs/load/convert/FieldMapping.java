@@ -11,6 +11,8 @@ import io.coldgate.jobs.load.input.FileHeader;
 import io.coldgate.jobs.load.input.InputFile;
 import io.coldgate.jobs.load.input.LoadOptions;
 import io.coldgate.jobs.load.input.RecordField;
+import io.coldgate.sql.stored.NameScanner;
+import io.coldgate.sql.stored.NameScanner.UserVariable;
 import java.nio.charset.Charset;
 import java.text.Normalizer;
 import java.util.ArrayList;
@@ -22,17 +24,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What each field of one file means for the table. */
 public final class FieldMapping {
-    /** Text in quotes, a system variable, or a reference to a field. */
-    private static final Pattern REFERENCE = Pattern.compile(
-            "'(?:[^'\\\\]|\\\\.)*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|`[^`]*+`|@@[\\w.]+|@(?:`((?:[^`]|``)++)`|([\\p{L}\\p{N}_$]+))");
-
     private final LoadTable target;
     private final LoadOptions options;
     private final InputFile input;
@@ -58,11 +53,7 @@ public final class FieldMapping {
         options.mapping().values().forEach(name -> named("--map", name));
         options.computed().forEach((name, expression) -> {
             computed.put(named("--set", name), expression);
-            REFERENCE
-                    .matcher(expression)
-                    .results()
-                    .flatMap(match -> Stream.ofNullable(fieldIn(match)))
-                    .forEach(referenced::add);
+            fieldsIn(expression).forEach(field -> referenced.add(loose(field.name())));
         });
         this.source = options.sourceColumn() == null ? null : named("--source-column", options.sourceColumn());
         this.version = options.versionColumn() == null ? null : named("--if-newer", options.versionColumn());
@@ -87,9 +78,9 @@ public final class FieldMapping {
         }
     }
 
-    private static @Nullable String fieldIn(MatchResult reference) {
-        String name = reference.group(1) != null ? reference.group(1).replace("``", "`") : reference.group(2);
-        return name == null ? null : loose(name);
+    /** An expression of {@code --set} refers to a field as to a user variable. */
+    private List<UserVariable> fieldsIn(String expression) {
+        return NameScanner.userVariables(expression, target.version());
     }
 
     /** The same for names that differ in case, or in what parts their words. */
@@ -269,11 +260,8 @@ public final class FieldMapping {
 
     /** The field that a column takes or is first computed from; -1 if there is none. */
     int fieldOf(Column column) {
-        return REFERENCE
-                .matcher(computed.getOrDefault(column, ""))
-                .results()
-                .flatMap(match -> Stream.ofNullable(fieldIn(match)))
-                .map(this::fieldNamed)
+        return fieldsIn(computed.getOrDefault(column, "")).stream()
+                .map(field -> fieldNamed(loose(field.name())))
                 .findFirst()
                 .orElseGet(() -> Arrays.asList(columns).indexOf(column));
     }
@@ -285,13 +273,9 @@ public final class FieldMapping {
     /** Gives a computed column's expression, with a record's fields in it. */
     Function<RecordField[], String> expression(Column column) {
         String expression = requireNonNull(computed.get(column));
-        List<MatchResult> references = REFERENCE
-                .matcher(expression)
-                .results()
-                .filter(match -> fieldIn(match) != null)
-                .toList();
+        List<UserVariable> references = fieldsIn(expression);
         int[] fields = references.stream()
-                .mapToInt(match -> fieldNamed(requireNonNull(fieldIn(match))))
+                .mapToInt(field -> fieldNamed(loose(field.name())))
                 .toArray();
         boolean emptyIsNull = target.emptyIsNull(column);
         byte[] nullMark = options.valueFormat().nullMark();

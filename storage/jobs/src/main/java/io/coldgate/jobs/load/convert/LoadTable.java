@@ -10,6 +10,7 @@ import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
+import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
@@ -18,13 +19,21 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
+import io.coldgate.sql.stored.PrintedDefault;
+import io.coldgate.sql.stored.PrintedTable;
+import io.coldgate.sql.tree.ColumnDefinition;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.TableClause.CheckConstraint;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
+import java.util.StringJoiner;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -32,8 +41,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The table that is loaded, and the session settings under which its values are read. */
 public final class LoadTable {
-    private static final Pattern JSON_CHECK =
-            Pattern.compile(" CHECK \\(json_valid\\(`((?:[^`]|``)+)`\\)\\),?$", Pattern.MULTILINE);
     private static final Pattern OWN_MODES = Pattern.compile(
             "NO_ZERO_\\w+|ALLOW_INVALID_DATES|NO_AUTO_VALUE_ON_ZERO|ERROR_FOR_DIVISION_BY_ZERO|TIME_\\w+_FRACTIONAL");
     private static final ColumnType ANY_TEXT =
@@ -43,7 +50,8 @@ public final class LoadTable {
     private final LiveTable live;
     private final List<Column> columns;
     private final List<Column> key;
-    private final String definition;
+    private final PrintedTable definition;
+    private final Set<String> varyingDefaults;
     private final Set<String> jsonText;
     private final String mode;
     private final String zoneName;
@@ -84,13 +92,14 @@ public final class LoadTable {
                 .stream()
                 .anyMatch(trigger -> key.stream().anyMatch(trigger::sets));
         db.update("SET sql_quote_show_create = 1");
-        this.definition = db.list("SHOW CREATE TABLE " + name().sql(), row -> row.getString(2))
-                .get(0);
-        this.jsonText = JSON_CHECK
-                .matcher(definition)
-                .results()
-                .map(check -> check.group(1).replace("``", "`"))
+        this.definition = new PrintedTable(
+                db.list("SHOW CREATE TABLE " + name().sql(), row -> row.getString(2))
+                        .get(0),
+                server.version());
+        this.jsonText = definition.checks().stream()
+                .flatMap(check -> Stream.ofNullable(jsonColumnOf(check)))
                 .collect(Collectors.toSet());
+        this.varyingDefaults = varyingDefaults(db, live, server.version());
         this.mode = Stream.of(db.strings("SELECT @@global.sql_mode").get(0).split(",", -1))
                 .filter(OWN_MODES.asMatchPredicate())
                 .map(one -> "," + one)
@@ -107,6 +116,42 @@ public final class LoadTable {
                     ? ZoneOffset.UTC
                     : offset.matches("[-+]\\d\\d:\\d\\d") ? ZoneOffset.of(offset) : null;
         }
+    }
+
+    /** The column of a {@code CHECK (JSON_VALID(column))}; null for any other. */
+    private static @Nullable String jsonColumnOf(CheckConstraint check) {
+        return check.enforced()
+                        && check.condition() instanceof Call call
+                        && call.is("JSON_VALID")
+                        && call.arguments().get(0) instanceof ColumnRef column
+                ? column.name()
+                : null;
+    }
+
+    /** The columns whose default is neither a literal nor the clock, which a load stops. */
+    private static Set<String> varyingDefaults(DbConnection db, LiveTable live, ServerVersion version) {
+        // MySQL prints a literal without its quotes, so only this flag tells it from an expression.
+        List<String> expressions = version.mariaDb()
+                ? live.defaults().keySet().stream()
+                        .filter(name -> !PrintedDefault.isLiteral(
+                                requireNonNull(live.defaults().get(name))))
+                        .toList()
+                : db.strings(
+                        "SELECT COLUMN_NAME FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND EXTRA LIKE '%DEFAULT_GENERATED%'",
+                        live.name().schema(), live.name().name());
+        return expressions.stream()
+                .filter(name -> PrintedDefault.clockDigits(live.defaults().getOrDefault(name, ""))
+                        .isEmpty())
+                .collect(Collectors.toSet());
+    }
+
+    ServerVersion version() {
+        return server.version();
+    }
+
+    /** Whether every new row of a load gets the same default. */
+    boolean hasConstantDefault(Column column) {
+        return !varyingDefaults.contains(column.name());
     }
 
     /** A connection that stores values as the server's own sessions would in strict mode. */
@@ -200,7 +245,7 @@ public final class LoadTable {
     /** Whether the server computes or checks something of every row. */
     boolean hasRowRules() {
         return !live.generatedColumns().isEmpty()
-                || JSON_CHECK.matcher(definition).replaceAll("").contains(" CHECK (");
+                || definition.checks().stream().anyMatch(check -> jsonColumnOf(check) == null);
     }
 
     /** The column's default as information_schema prints it; null if it is NULL or there is none. */
@@ -212,20 +257,24 @@ public final class LoadTable {
 
     /** What follows a table's name to define one with these columns, defaults and checks, and no key or trigger. */
     String definitionWithoutKeys(String firstColumn) {
-        Matcher options = Pattern.compile("(?m)^\\) .*?(DEFAULT CHARSET=\\w+(?: COLLATE=\\w+)?)")
-                .matcher(definition);
         Column counted = autoIncrementColumn();
-        return definition
-                .lines()
-                .filter(line -> line.startsWith("  `") || line.matches("  CONSTRAINT `(?:[^`]|``)+` CHECK .*"))
-                .map(line -> line.replaceFirst(",$", ""))
-                .map(line -> counted != null && line.startsWith("  " + counted.sql() + " ")
-                        ? counted.sql() + " " + counted.type().declared()
-                        : line)
-                .collect(joining(
-                        ",\n",
-                        "(" + firstColumn + ",\n",
-                        ") ENGINE = InnoDB " + (options.find() ? options.group(1) : "")));
+        StringJoiner elements = new StringJoiner(",\n", "(", ") ENGINE = InnoDB").add(firstColumn);
+        for (Node clause : definition.clauses()) {
+            if (counted != null
+                    && clause instanceof ColumnDefinition column
+                    && column.name().equals(counted.name())) {
+                elements.add(counted.sql() + " " + counted.type().declared());
+            } else if (clause instanceof ColumnDefinition
+                    || clause instanceof CheckConstraint
+                    || clause instanceof Opaque) {
+                elements.add(definition.text(clause));
+            }
+        }
+        return elements
+                + Stream.of("CHARSET", "COLLATE")
+                        .filter(option -> definition.option(option) != null)
+                        .map(option -> " " + option + "=" + definition.option(option))
+                        .collect(joining());
     }
 
     /** Appends a value as a statement on one of {@link #connect these connections} must have it. */

@@ -1,7 +1,5 @@
 package io.coldgate.jobs.load.convert;
 
-import static java.util.Objects.requireNonNull;
-
 import io.coldgate.core.table.Column;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -9,14 +7,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Works out the whole rows that the table would hold, from the values that a file gives. */
 public final class RowCompleter {
-    /** Anything but a literal and the clock, which is stopped. */
-    private static final Pattern MAY_VARY = Pattern.compile("(?is)(?!current_timestamp(\\(\\d?\\))?$).*[(`@].*");
-
     private final FieldMapping mapping;
     private final LoadTable target;
     private final ServerConverter bench;
@@ -54,9 +48,7 @@ public final class RowCompleter {
     public void complete(List<FileRow> rows, Map<FileRow, @Nullable Object[]> stored, Set<FileRow> kept) {
         boolean rules = target.hasRowRules();
         boolean canAdd = mapping.lacking().isEmpty();
-        boolean constant = defaulted.stream()
-                .noneMatch(column -> MAY_VARY.matcher(requireNonNull(target.defaultOf(column)))
-                        .matches());
+        boolean constant = defaulted.stream().allMatch(target::hasConstantDefault);
         List<FileRow> forServer = new ArrayList<>();
         List<FileRow> awaitingDefaults = new ArrayList<>();
         Set<FileRow> changed = new HashSet<>();

@@ -1,0 +1,60 @@
+package io.coldgate.sql.stored;
+
+import io.coldgate.core.mysql.ServerVersion;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Node;
+
+/** The syntax tree of some text, read in the {@code sql_mode} of Coldgate's own connections. */
+public final class ParsedSql {
+    /** For text in which no executable comment tells the two servers apart. */
+    static final ServerVersion ANY_SERVER = new ServerVersion(true, 999_999);
+
+    private final Statement sql;
+
+    private ParsedSql(Statement sql) {
+        this.sql = sql;
+    }
+
+    static Dialect dialect(ServerVersion version) {
+        return new Dialect(version, "utf8mb4", false, true);
+    }
+
+    /** A statement such as the result of SHOW CREATE TABLE. */
+    public static ParsedSql statement(String text, ServerVersion version) {
+        Dialect dialect = dialect(version);
+        return new ParsedSql(new Statement(dialect.toRaw(text), dialect));
+    }
+
+    /** An expression that the server has printed. */
+    public static ParsedSql expression(String text) {
+        return expression(text, ANY_SERVER);
+    }
+
+    /** An expression that may have executable comments. */
+    public static ParsedSql expression(String text, ServerVersion version) {
+        Dialect dialect = dialect(version);
+        return new ParsedSql(Statement.ofExpression(dialect.toRaw(text), dialect));
+    }
+
+    /** The SQL of an expression from information_schema, where MySQL escapes all of it as if it were a string. */
+    public static String unescaped(String printed, ServerVersion version) {
+        return version.mariaDb() ? printed : printed.replaceAll("\\\\(['\\\\])", "$1");
+    }
+
+    /** An {@link Expression}, unless the text is a statement. */
+    public Node root() {
+        return sql.root();
+    }
+
+    /** The node's text without its comments. */
+    public String text(Node node) {
+        return sql.dialect().fromRaw(sql.text(node));
+    }
+
+    /** The node exactly as it was written. */
+    public String typed(Node node) {
+        return sql.dialect().fromRaw(sql.typed(node));
+    }
+}
