@@ -12,7 +12,7 @@ import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.LayoutRefCount;
-import io.coldgate.execution.write.InsertedKeys;
+import io.coldgate.execution.write.PlainInsertKeys;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.SqlError;
@@ -86,8 +86,8 @@ final class InsertFastPath {
         if (name == null || catalog.routine(name) != null) {
             return null;
         }
-        for (CatalogSnapshot.WriteDependency reach : catalog.writesTo(name)) {
-            if (reach.path().events().contains("INSERT")) {
+        for (CatalogSnapshot.WriteDependency dependency : catalog.writesTo(name)) {
+            if (dependency.path().events().contains("INSERT")) {
                 return null;
             }
         }
@@ -102,7 +102,7 @@ final class InsertFastPath {
         }
         List<Filter> keys = live == null
                 ? null
-                : InsertedKeys.of(
+                : PlainInsertKeys.of(
                         readContext,
                         catalog,
                         live,

@@ -4,15 +4,18 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
+import io.coldgate.plan.write.RowChoice;
 import io.coldgate.plan.write.WriteStatement;
+import io.coldgate.plan.write.WriteVolatility;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Dml.Assignment;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Query.LockClause;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +24,9 @@ import org.jspecify.annotations.Nullable;
  * unnoticed. Each query is raw, and null if there is none.
  */
 final class AffectedRowQueries {
-    private final ReadContext reading;
-    private final StatementContext execution;
-
-    private final WriteStatement outline;
+    private final ReadContext readContext;
+    private final StatementContext context;
+    private final WriteStatement write;
     private final LockingProbes probes;
     private final PhantomCheck phantoms;
     private final Map<LockedTargetRows.Key, LockedTargetRows> listed = new HashMap<>();
@@ -33,71 +35,64 @@ final class AffectedRowQueries {
     /**
      * A table whose unique keys an UPDATE changes.
      *
-     * @param key null if a view hides it
+     * @param key what identifies its rows in the statement; null if a view hides that
+     * @param deciding the columns of that key
      * @param first the first assignment to the table
      * @param alone whether the statement names it, and joins it to nothing
      * @param padded whether an outer join may put NULL in the place of its row
      * @param rekeyed whether the statement may change {@code key}
-     * @param entangled whether a value uses a column that the statement sets in another table, which the server may do first
+     * @param readsOtherTarget whether a value uses a column that the statement sets in another table, which the server may do first
      */
     record Updated(
             TableName name,
             LockedTargetRows.@Nullable Key key,
             List<String> deciding,
-            WriteStatement.Assignment first,
+            Assignment first,
             boolean alone,
             boolean padded,
             boolean rekeyed,
-            boolean entangled) {}
+            boolean readsOtherTarget) {}
 
     AffectedRowQueries(
-            ReadContext reading,
-            StatementContext execution,
-            WriteStatement outline,
+            ReadContext readContext,
+            StatementContext context,
+            WriteStatement write,
             LockingProbes probes,
             PhantomCheck phantoms) {
-
-        this.reading = reading;
-        this.execution = execution;
-
-        this.outline = outline;
+        this.readContext = readContext;
+        this.context = context;
+        this.write = write;
         this.probes = probes;
         this.phantoms = phantoms;
-    }
-
-    private static boolean hasSubquery(Statement values) {
-        return values.has(values.all(), Set.of("SELECT", "TABLE"));
-    }
-
-    static boolean isPadded(TableRef table) {
-        return table.block().hasOuterJoin() && (!table.block().joinsLeftToRight() || table.leftJoined());
     }
 
     /**
      * For the values that an UPDATE gives to a unique key.
      *
+     * @param expressions raw SQL for the parts of the key
+     * @param values those of them that the statement assigns
      * @param recheck takes rows that may get other values, and whose keys must therefore be checked afterwards
      */
     @Nullable
-    String values(Updated table, List<String> expressions, Consumer<LockedTargetRows> recheck) {
-        LockingProbes.Choice choice = probes.choice(table.deciding());
+    String values(
+            Updated table, List<String> expressions, List<Expression> values, Consumer<LockedTargetRows> recheck) {
+        RowChoice choice = probes.choice(table.deciding());
         if (choice == null) {
             return null;
         }
         LockedTargetRows.Key key = table.key();
-        Statement values = new Statement(String.join(", ", expressions), execution.dialect());
-        boolean ownColumns = table.alone() && !hasSubquery(values);
-        if (!phantoms.arePossible() && !table.entangled()) {
+        boolean ownColumns = table.alone() && values.stream().noneMatch(WriteStatement::hasQuery);
+        if (!phantoms.arePossible() && !table.readsOtherTarget()) {
             return probes.select(expressions, choice);
         }
         if (key == null || (table.rekeyed() && !ownColumns)) {
-            return table.entangled() ? null : failAtOtherValues(table, expressions, values, choice);
+            return table.readsOtherTarget() ? null : failAtOtherValues(table, expressions, values, choice);
         }
         LockedTargetRows rows = listed.get(key);
         if (rows == null) {
             boolean leaveOut = !table.padded() && phantoms.canBeLeftOut();
 
-            rows = LockedTargetRows.list(execution, probes, choice, key);
+            rows = LockedTargetRows.list(context, probes, choice, key);
             if (rows == null) {
                 return phantoms.giveUp();
             }
@@ -117,19 +112,19 @@ final class AffectedRowQueries {
         return probes.select(expressions, choice);
     }
 
-    /** For rows that cannot be found again afterwards. The statement never passes over one: it fails. */
+    /** For rows that cannot be found again afterwards: makes the statement fail at a value that the probe did not see. */
     private @Nullable String failAtOtherValues(
-            Updated table, List<String> expressions, Statement values, LockingProbes.Choice choice) {
+            Updated table, List<String> expressions, List<Expression> values, RowChoice choice) {
         // The check and the assignment each run a subquery, and get the same value only from one snapshot.
-        boolean differs = values.has(values.all(), LockingProbes.NEVER_REPEAT)
-                || (hasSubquery(values)
-                        && (execution.maybeUncommitted()
+        boolean differs = values.stream().anyMatch(WriteVolatility::hasUuid)
+                || (values.stream().anyMatch(WriteStatement::hasQuery)
+                        && (context.maybeUncommitted()
                                 || phantoms.readLocks().locksQueries()
-                                || values.has(values.all(), Set.of("UPDATE", "SHARE"))));
+                                || values.stream().anyMatch(value -> value.has(LockClause.class))));
         LockedTargetRows rows = differs
                 ? null
                 : LockedTargetRows.list(
-                        execution, probes, choice, new LockedTargetRows.Key(table.name(), List.of(), expressions));
+                        context, probes, choice, new LockedTargetRows.Key(table.name(), List.of(), expressions));
         if (rows == null) {
             return phantoms.giveUp();
         }
@@ -140,7 +135,7 @@ final class AffectedRowQueries {
     /** For the columns that a foreign key refers to, in one of the tables that the statement names. */
     @Nullable
     String parents(TableRef table, TableName name, List<String> columns) {
-        LockingProbes.Choice choice = probes.choice(columns);
+        RowChoice choice = probes.choice(columns);
         LockedTargetRows.Key key = new LockedTargetRows.Key(name, columns, probes.qualified(table.alias(), columns));
         if (choice == null) {
             return null;
@@ -151,23 +146,23 @@ final class AffectedRowQueries {
         if (!phantoms.arePossible() || listed.containsKey(key)) {
             return probes.select(key.expressions(), choice);
         }
-        boolean leaveOut = !isPadded(table) && phantoms.canBeLeftOut();
+        boolean leaveOut = !table.mayBePadded() && phantoms.canBeLeftOut();
         if (!leaveOut && deletesExactly(table.block(), choice)) {
             return Optional.ofNullable(deleted.get(table))
                     .map(rows -> rows.select(columns))
                     .orElse(null);
         }
-        WriteStatement.Assignment first = outline.assignments().stream()
-                .filter(each -> each.target().qualifier() == null
+        Assignment first = write.assignments().stream()
+                .filter(each -> each.target().table() == null
                         ? columns.stream().anyMatch(each.target().name()::equalsIgnoreCase)
-                        : table.alias().equalsIgnoreCase(each.target().qualifier()))
+                        : table.alias().equalsIgnoreCase(each.target().table()))
                 .findFirst()
                 .orElse(null);
         boolean inWhere = !leaveOut && first == null;
         // In a join, the server may test a row against the WHERE before an ON has ruled it out.
         LockedTargetRows rows = inWhere && table.block().tables().size() > 1
                 ? null
-                : LockedTargetRows.list(execution, probes, inWhere ? choice.unlimited() : choice, key);
+                : LockedTargetRows.list(context, probes, inWhere ? choice.unlimited() : choice, key);
         if (rows == null) {
             return phantoms.giveUp();
         }
@@ -186,30 +181,31 @@ final class AffectedRowQueries {
      * Keeps a DELETE to the rows that it would delete now, in each of its tables. If they are {@linkplain #areDeleted
      * all gone} afterwards, it has done just what it would have done a moment sooner. Returns false if it cannot.
      */
-    private boolean deletesExactly(QueryBlock block, LockingProbes.Choice choice) {
-        if (outline.kind() != WriteStatement.Kind.DELETE
-                || outline.ignore()
-                || !outline.returning().isEmpty()
+    private boolean deletesExactly(QueryBlock block, RowChoice choice) {
+        if (write.kind() != WriteStatement.Kind.DELETE
+                || write.ignore()
+                || !write.returning().isEmpty()
                 || !choice.exact()) {
             return false;
         }
         Map<TableRef, LockedTargetRows> all = new HashMap<>();
         for (TableRef table : block.tables()) {
-            TableName name = table.table(execution.state().schema());
-            if (name == null || !isTarget(table)) {
+            TableName name = table.table(context.state().schema());
+            if (name == null || !write.deletesFrom(table.alias())) {
                 continue;
             }
-            List<String> columns = reading.shard()
+            List<String> columns = readContext
+                    .shard()
                     .server()
                     .call(db -> LiveTable.read(db, name))
                     .flatMap(LiveTable::usableKey)
                     .map(LiveTable.UniqueKey::columns)
                     .orElse(null);
-            LockingProbes.Choice ofTable = columns == null ? null : probes.choice(columns);
+            RowChoice ofTable = columns == null ? null : probes.choice(columns);
             LockedTargetRows rows = columns == null || ofTable == null || !ofTable.exact()
                     ? null
                     : LockedTargetRows.list(
-                            execution,
+                            context,
                             probes,
                             ofTable,
                             new LockedTargetRows.Key(name, columns, probes.qualified(table.alias(), columns)));
@@ -223,20 +219,11 @@ final class AffectedRowQueries {
         return true;
     }
 
-    /** Unlike {@link WriteStatement#deletesFrom}, it does not take the name of a target's schema for an alias. */
-    private boolean isTarget(TableRef table) {
-        Statement sql = outline.sql();
-        return outline.targets().isEmpty()
-                || outline.targets().stream()
-                        .map(name -> sql.name(name.to() - (sql.is(name.to() - 1, "*") ? 3 : 1)))
-                        .anyMatch(table.alias()::equalsIgnoreCase);
-    }
-
     boolean needsCheck() {
         return !deleted.isEmpty();
     }
 
-    /** After the statement: whether a phantom has kept it from no row that it was to delete. */
+    /** After the statement: whether every row that it was to delete is gone. A phantom can keep one from matching. */
     boolean areDeleted() {
         return deleted.values().stream().allMatch(LockedTargetRows::areGone);
     }

@@ -30,19 +30,19 @@ import org.jspecify.annotations.Nullable;
  * the row first, so InnoDB has a record of it and raises that error itself. A job leaves nothing but a tombstone.
  */
 final class ErasedRows {
-    private final ReadContext reading;
-    private final StatementContext execution;
+    private final ReadContext readContext;
+    private final StatementContext context;
     private final ArchivedTable table;
     private final Set<Integer> files = new HashSet<>();
     private final RowIdSet stored;
     private final RowIdSet unreadable;
 
-    ErasedRows(ReadContext reading, StatementContext execution, ArchivedTable table, long sinceEpoch) {
-        this.reading = reading;
-        this.execution = execution;
+    ErasedRows(ReadContext readContext, StatementContext context, ArchivedTable table, long sinceEpoch) {
+        this.readContext = readContext;
+        this.context = context;
         this.table = table;
         RowIdSet.Builder inFiles = new RowIdSet.Builder();
-        RowIdSet erased = reading.shard().server().call(db -> {
+        RowIdSet erased = readContext.shard().server().call(db -> {
             RowIdSet.Builder ids = new RowIdSet.Builder();
             db.stream(
                     "SELECT row_id FROM " + table.catalog(CatalogTables.TOMBSTONES) + " WHERE table_id = " + table.id()
@@ -81,15 +81,15 @@ final class ErasedRows {
                 .toList();
         RowIdSet.Builder matching = new RowIdSet.Builder();
         Consumer<@Nullable Object[]> keep = row -> matching.add((Long) requireNonNull(row[columns.size()]));
-        ResidualFilter filter = new ResidualFilter(execution, wanted, keep, keep);
-        reading.scan(
-                execution,
+        ResidualFilter filter = new ResidualFilter(context, wanted, keep, keep);
+        readContext.scan(
+                context,
                 new ScanRequest(
                         table,
                         new ArchiveView(holders, view.below(), RowIdSet.EMPTY),
                         wanted.filter(),
                         columns,
-                        execution.stats()),
+                        context.stats()),
                 batch -> batch.forEachRow(columns, (row, rowId) -> {
                     if (stored.contains(rowId) && wanted.test().test(row)) {
                         @Nullable Object[] withId = Arrays.copyOf(row, columns.size() + 1);

@@ -28,9 +28,9 @@ final class ForeignKeyChildren {
     /** InnoDB fails a deeper cascade. */
     private static final int MAX_DEPTH = 15;
 
-    private final ReadContext reading;
-    private final StatementContext execution;
-    private final CatalogSnapshot knowledge;
+    private final ReadContext readContext;
+    private final StatementContext context;
+    private final CatalogSnapshot catalog;
     private final LockingProbes probes;
     private final PhantomCheck phantoms;
     private final Consumer<ReadSet> wanted;
@@ -42,38 +42,38 @@ final class ForeignKeyChildren {
     }
 
     ForeignKeyChildren(
-            ReadContext reading,
-            StatementContext execution,
-            CatalogSnapshot knowledge,
+            ReadContext readContext,
+            StatementContext context,
+            CatalogSnapshot catalog,
             LockingProbes probes,
             PhantomCheck phantoms,
             Consumer<ReadSet> wanted) {
         this.phantoms = phantoms;
-        this.reading = reading;
-        this.execution = execution;
-        this.knowledge = knowledge;
+        this.readContext = readContext;
+        this.context = context;
+        this.catalog = catalog;
         this.probes = probes;
         this.wanted = wanted;
     }
 
     /**
-     * The keys that a change to the table sets off, and that may lead to an archive.
+     * The foreign keys that a change to the table triggers, and that may lead to an archive.
      *
      * @param updated the columns that are set, or null for a delete
      */
-    static List<ServerObjects.ForeignKey> setOff(
-            CatalogSnapshot knowledge, TableName parent, @Nullable Collection<String> updated) {
-        return knowledge.keysTo(parent).stream()
+    static List<ServerObjects.ForeignKey> triggeredKeys(
+            CatalogSnapshot catalog, TableName parent, @Nullable Collection<String> updated) {
+        return catalog.keysTo(parent).stream()
                 .filter(key -> updated == null
                         || (!updated.isEmpty()
                                 && (key.computed()
                                         || key.parentColumns().stream()
                                                 .anyMatch(column -> updated.stream()
                                                                 .anyMatch(column::equalsIgnoreCase)
-                                                        || knowledge.triggerSets(key.parent(), "UPDATE", column)))))
-                .filter(key -> knowledge.archived(key.child()) != null
+                                                        || catalog.triggerSets(key.parent(), "UPDATE", column)))))
+                .filter(key -> catalog.archived(key.child()) != null
                         || (key.rule(updated == null) != ServerObjects.Rule.RESTRICT
-                                && !knowledge.keysTo(key.child()).isEmpty()))
+                                && !catalog.keysTo(key.child()).isEmpty()))
                 .toList();
     }
 
@@ -82,9 +82,9 @@ final class ForeignKeyChildren {
     }
 
     private void follow(TableName parent, @Nullable Collection<String> updated, Parents rows, int depth) {
-        for (ServerObjects.ForeignKey key : setOff(knowledge, parent, updated)) {
+        for (ServerObjects.ForeignKey key : triggeredKeys(catalog, parent, updated)) {
             String parents = rows.select(key.parentColumns());
-            ArchiveHandle archive = knowledge.archived(key.child());
+            ArchiveHandle archive = catalog.archived(key.child());
             ServerObjects.Rule rule = key.rule(updated == null);
             if (archive != null) {
                 find(key, archive, parents, rule == ServerObjects.Rule.RESTRICT);
@@ -111,20 +111,19 @@ final class ForeignKeyChildren {
      * parent's entry in the index that the key refers to, so that entry is the one to lock.
      */
     private void keepChildrenOut(ServerObjects.ForeignKey key, String parents) {
-        execution
-                .run("SELECT COUNT(*)" + joined(parents, key.parent(), key.parentColumns()) + " FOR UPDATE")
+        context.run("SELECT COUNT(*)" + joined(parents, key.parent(), key.parentColumns()) + " FOR UPDATE")
                 .close();
     }
 
     private String referring(ServerObjects.ForeignKey key, String parents, List<String> columns) {
         return IntStream.range(0, columns.size())
-                        .mapToObj(i -> "c." + execution.dialect().name(columns.get(i)) + " AS _coldgate_" + i)
+                        .mapToObj(i -> "c." + context.dialect().name(columns.get(i)) + " AS _coldgate_" + i)
                         .collect(joining(", ", "SELECT ", ""))
                 + joined(parents, key.child(), key.childColumns()) + " LOCK IN SHARE MODE";
     }
 
     private String joined(String parents, TableName table, List<String> columns) {
-        Dialect dialect = execution.dialect();
+        Dialect dialect = context.dialect();
         return " FROM (" + parents + ") AS p STRAIGHT_JOIN " + dialect.toRaw(table.sql()) + " AS c ON "
                 + IntStream.range(0, columns.size())
                         .mapToObj(i -> "c." + dialect.name(columns.get(i)) + " = p._coldgate_" + i)
@@ -143,7 +142,7 @@ final class ForeignKeyChildren {
         KeyMatcher match = values == null
                 ? null
                 : new KeyMatcher(
-                        reading, execution.state(), columns, Collections.nCopies(columns.size(), 0), values, false);
+                        readContext, context.state(), columns, Collections.nCopies(columns.size(), 0), values, false);
         if (match == null || !match.isEmpty()) {
             wanted.accept(Optional.ofNullable(match)
                     .map(known -> known.wanted(archive, restricts))

@@ -11,12 +11,12 @@ import io.coldgate.execution.stage.SqlAssertion;
 import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.plan.write.WriteStatement;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Node;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,41 +36,41 @@ final class JoinKeyCheck {
         /** The statement passes over the rows that have it. */
         CONDITION,
         /** The keys are read again after the statement. */
-        SECOND_LOOK,
+        RECHECK,
         /** The statement looks for it, and fails. For CREATE TABLE, which gives up its locks when it starts. */
-        TRIPWIRE,
+        ASSERTION,
         /** It would go unnoticed, so the keys must not be used. */
         NONE
     }
 
-    private final StatementContext execution;
-    private final CatalogSnapshot knowledge;
-    private final WriteStatement outline;
+    private final StatementContext context;
+    private final CatalogSnapshot catalog;
+    private final WriteStatement write;
     private final PhantomCheck phantoms;
     private final QueryStructure typed;
-    private final QueryStructure unfolded;
-    private final Edits tripwires;
+    private final QueryStructure expanded;
+    private final Edits assertions;
     private final Map<String, Boolean> covering = new HashMap<>();
 
     /**
-     * For one of the statement's {@linkplain WriteStatement#readings readings}.
+     * For one of the statement's {@linkplain WriteStatement#impliedQueries implied queries}.
      *
-     * @param unfolded the same, with its views unfolded
+     * @param expanded the same, with its views expanded
      */
     JoinKeyCheck(
-            StatementContext execution,
-            CatalogSnapshot knowledge,
-            WriteStatement outline,
+            StatementContext context,
+            CatalogSnapshot catalog,
+            WriteStatement write,
             PhantomCheck phantoms,
             QueryStructure typed,
-            QueryStructure unfolded) {
-        this.execution = execution;
-        this.knowledge = knowledge;
-        this.outline = outline;
+            QueryStructure expanded) {
+        this.context = context;
+        this.catalog = catalog;
+        this.write = write;
         this.phantoms = phantoms;
         this.typed = typed;
-        this.unfolded = unfolded;
-        this.tripwires = new Edits(unfolded.sql());
+        this.expanded = expanded;
+        this.assertions = new Edits(expanded.sql());
     }
 
     Protection protection(TableRef archived, JoinKeys keys) {
@@ -78,11 +78,10 @@ final class JoinKeyCheck {
         if (source == null) {
             return Protection.LOCKS;
         }
-        if (outline.kind() == WriteStatement.Kind.CREATE) {
-            // The statement cannot be sent with its views unfolded, since the account may have no grant on their
-            // tables.
-            boolean views = tablesIn(typed, typed.sql().all()).stream().anyMatch(name -> knowledge.view(name) != null);
-            return source.complete() && !views && !execution.maybeUncommitted() ? Protection.TRIPWIRE : Protection.NONE;
+        if (write.kind() == WriteStatement.Kind.CREATE) {
+            // The statement cannot be sent with its views expanded: the account may have no grant on their tables.
+            boolean views = tablesIn(typed, typed.sql().root()).stream().anyMatch(name -> catalog.view(name) != null);
+            return source.complete() && !views && !context.maybeUncommitted() ? Protection.ASSERTION : Protection.NONE;
         }
         if (!phantoms.arePossible()) {
             return Protection.LOCKS;
@@ -90,9 +89,7 @@ final class JoinKeyCheck {
         if (source.complete() && changedColumn(archived, source) != null && coversPresentRows(keys, source)) {
             return Protection.CONDITION;
         }
-        return phantoms.canBeFoundIn(tablesIn(unfolded, source.node().span()))
-                ? Protection.SECOND_LOOK
-                : Protection.NONE;
+        return phantoms.canBeFoundIn(tablesIn(expanded, source.node())) ? Protection.RECHECK : Protection.NONE;
     }
 
     /**
@@ -107,10 +104,9 @@ final class JoinKeyCheck {
                 || source.column().type().family() == TypeFamily.INTEGER
                 || covering.computeIfAbsent(
                         "SELECT 1 " + source.rows() + " AND " + keys.lack(source.key()) + " LIMIT 1",
-                        query -> execution
-                                .rows(LockingRewrite.everywhere(
+                        query -> context.rows(LockingRewrite.everywhere(
                                         new QueryStructure(
-                                                new Statement(query, execution.dialect()), knowledge.namesIgnoreCase()),
+                                                new Statement(query, context.dialect()), catalog.namesIgnoreCase()),
                                         false))
                                 .isEmpty());
     }
@@ -120,19 +116,19 @@ final class JoinKeyCheck {
         Protection protection = protection(archived, keys);
         if (protection == Protection.CONDITION) {
             phantoms.leaveOut(keys.lack(requireNonNull(changedColumn(archived, requireNonNull(keys.source())))));
-        } else if (protection == Protection.TRIPWIRE) {
-            archived.block().restrict(tripwires, SqlAssertion.STALE.failIf(keys.stale()));
-        } else if (protection == Protection.SECOND_LOOK && outline.kind() != WriteStatement.Kind.LOCKING_READ) {
+        } else if (protection == Protection.ASSERTION) {
+            archived.block().restrict(assertions, SqlAssertion.STALE.failIf(keys.stale()));
+        } else if (protection == Protection.RECHECK && write.kind() != WriteStatement.Kind.LOCKING_READ) {
             JoinKeys.Source source = requireNonNull(keys.source());
             phantoms.readLocks().keep("SELECT " + source.key() + " " + source.rows(), 1, List.of(0));
         }
-        return protection == Protection.SECOND_LOOK;
+        return protection == Protection.RECHECK;
     }
 
-    /** Puts the tripwires into the statement. */
+    /** Puts the assertions into the statement. */
     void apply(Edits edits) {
-        if (tripwires.touch(unfolded.sql().all())) {
-            edits.replace(outline.query(), tripwires.render(unfolded.sql().all()));
+        if (!assertions.isEmpty()) {
+            edits.replace(requireNonNull(write.query()), assertions.render());
         }
     }
 
@@ -140,14 +136,14 @@ final class JoinKeyCheck {
     private @Nullable String changedColumn(TableRef archived, JoinKeys.Source source) {
         TableRef hot = source.table();
         if (hot != null && isOutermost(hot)) {
-            TableName name = hot.table(execution.state().schema());
-            boolean usedOnce = tablesIn(unfolded, unfolded.sql().all()).stream()
+            TableName name = hot.table(context.state().schema());
+            boolean usedOnce = tablesIn(expanded, expanded.sql().root()).stream()
                             .filter(other -> Objects.equals(other, name))
                             .count()
                     == 1;
             return (usedOnce && phantoms.choosesSteadily()) || phantoms.canBeLeftOut() ? source.key() : null;
         }
-        Statement sql = unfolded.sql();
+        Statement sql = expanded.sql();
         return isOutermost(archived) && phantoms.canBeLeftOut()
                 ? sql.dialect().name(archived.alias()) + "."
                         + sql.dialect().name(source.column().name())
@@ -158,31 +154,30 @@ final class JoinKeyCheck {
     boolean isChanged(TableRef table) {
         return isOutermost(table)
                 && (table.block().tables().size() == 1
-                        || outline.deletesFrom(table.alias())
-                        || outline.assignments().stream()
+                        || write.deletesFrom(table.alias())
+                        || write.assignments().stream()
                                 .anyMatch(each -> table.alias()
-                                        .equalsIgnoreCase(each.target().qualifier())));
+                                        .equalsIgnoreCase(each.target().table())));
     }
 
     /** Whether the UPDATE or DELETE itself names the table, and not a view or subquery that it has. */
     private boolean isOutermost(TableRef table) {
-        if (outline.tables().isEmpty()) {
+        if (write.searched() == null) {
             return false;
         }
-        QueryBlock outermost = unfolded.root().blocks().get(0);
-        TableName name = table.table(execution.state().schema());
+        QueryBlock outermost = expanded.root().blocks().get(0);
+        TableName name = table.table(context.state().schema());
         return table.block().equals(outermost)
                 && typed.root().blocks().get(0).tables().stream()
                         .anyMatch(own -> own.alias().equals(table.alias())
-                                && Objects.equals(own.table(execution.state().schema()), name));
+                                && Objects.equals(own.table(context.state().schema()), name));
     }
 
-    private List<TableName> tablesIn(QueryStructure structure, Span span) {
+    private List<TableName> tablesIn(QueryStructure structure, Node part) {
         return structure
                 .tables()
-                .filter(table -> span.contains(table.span().from()))
-                .flatMap(
-                        table -> Stream.ofNullable(table.table(execution.state().schema())))
+                .filter(table -> part.contains(table.node()))
+                .flatMap(table -> Stream.ofNullable(table.table(context.state().schema())))
                 .toList();
     }
 }

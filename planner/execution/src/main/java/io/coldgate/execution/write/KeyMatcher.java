@@ -48,13 +48,13 @@ final class KeyMatcher {
      * @param lenient whether the server stores the nearest value in place of one that does not fit
      */
     KeyMatcher(
-            ReadContext reading,
+            ReadContext readContext,
             SessionState state,
             List<Column> columns,
             List<Integer> prefixes,
             List<List<Constant>> values,
             boolean lenient) {
-        this.orders = column -> reading.shard().orders().of(column.type());
+        this.orders = column -> readContext.shard().orders().of(column.type());
         this.binder = new FilterBinder(orders, state.zone());
         this.state = state;
         this.columns = columns;
@@ -114,19 +114,19 @@ final class KeyMatcher {
                                 .firstEntry()
                                 .getValue()))
                 .collect(Collectors.toSet());
-        List<String> sieve = IntStream.range(0, columns.size())
+        List<String> residual = IntStream.range(0, columns.size())
                 .mapToObj(this::condition)
                 .filter(Objects::nonNull)
                 .toList();
         Filter filter = filter();
-        return filter.equals(Filter.all()) && exact.isEmpty() && sieve.isEmpty()
+        return filter.equals(Filter.all()) && exact.isEmpty() && residual.isEmpty()
                 ? null
                 : new ReadSet(
                         archive,
                         filter,
                         columns,
                         row -> tuples.contains(tuple(exact, part -> row[part])),
-                        sieve,
+                        residual,
                         "t",
                         List.of(),
                         ReadSet.EVERY_ROW,

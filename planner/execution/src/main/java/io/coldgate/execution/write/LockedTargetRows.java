@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
+import io.coldgate.plan.write.RowChoice;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -16,11 +17,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The rows of one table that an UPDATE or DELETE would change now, listed by a key and locked.
  *
- * <p>Only a key tells them from {@link PhantomCheck}. A value that the statement computes may differ from one evaluation to
+ * <p>Only a key tells them from {@linkplain PhantomCheck phantoms}. A value that the statement computes may differ from one evaluation to
  * the next, and a condition on it would pass over rows that were there all along.
  */
 final class LockedTargetRows {
-    private final StatementContext execution;
+    private final StatementContext context;
     private final Key key;
     private final String packed;
     private final List<byte[][]> rows;
@@ -33,16 +34,15 @@ final class LockedTargetRows {
      */
     record Key(TableName table, List<String> columns, List<String> expressions) {}
 
-    private LockedTargetRows(StatementContext execution, Key key, String packed, List<byte[][]> rows) {
-        this.execution = execution;
+    private LockedTargetRows(StatementContext context, Key key, String packed, List<byte[][]> rows) {
+        this.context = context;
         this.key = key;
         this.packed = packed;
         this.rows = rows;
     }
 
     /** Null if there are too many to name in a statement. */
-    static @Nullable LockedTargetRows list(
-            StatementContext execution, LockingProbes probes, LockingProbes.Choice choice, Key key) {
+    static @Nullable LockedTargetRows list(StatementContext context, LockingProbes probes, RowChoice choice, Key key) {
         String packed = packed(key.expressions());
         List<String> items = Stream.concat(
                         Stream.of(packed),
@@ -52,18 +52,18 @@ final class LockedTargetRows {
                 .toList();
         List<byte[][]> rows = new ArrayList<>();
         long bytes = 0;
-        try (Reply reply = execution.run("SELECT DISTINCT * FROM (" + probes.select(items, choice)
-                + ") AS chosen LIMIT " + (LockingProbes.MAX_ROWS + 1))) {
+        try (Reply reply = context.run("SELECT DISTINCT * FROM (" + probes.select(items, choice) + ") AS chosen LIMIT "
+                + (LockingProbes.MAX_ROWS + 1))) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 bytes += 4L * row[0].length + 8 + 16L * key.expressions().size();
-                if (bytes <= execution.state().maxPacketBytes()) {
+                if (bytes <= context.state().maxPacketBytes()) {
                     rows.add(row);
                 }
             }
         }
-        return rows.size() > LockingProbes.MAX_ROWS || bytes > execution.state().maxPacketBytes()
+        return rows.size() > LockingProbes.MAX_ROWS || bytes > context.state().maxPacketBytes()
                 ? null
-                : new LockedTargetRows(execution, key, packed, rows);
+                : new LockedTargetRows(context, key, packed, rows);
     }
 
     /** Bytes that compare alike whatever the types and collations, and are never NULL. */
@@ -99,7 +99,7 @@ final class LockedTargetRows {
     private int found() {
         String count = "SELECT CAST(COUNT(DISTINCT " + packed(names(key.columns())) + ") AS BINARY)" + from()
                 + " LIMIT 1 LOCK IN SHARE MODE";
-        return Integer.parseInt(new String(execution.rows(count).get(0)[0], US_ASCII));
+        return Integer.parseInt(new String(context.rows(count).get(0)[0], US_ASCII));
     }
 
     /** A query, raw, for some columns of these rows as they are by then. */
@@ -124,7 +124,7 @@ final class LockedTargetRows {
                                         .collect(joining(", ", names.get(part) + " IN (", ") AND ")))
                                 .collect(joining())
                         + packed(names) + " IN " + listed(whole);
-        return " FROM " + execution.dialect().toRaw(key.table().sql()) + " WHERE " + condition;
+        return " FROM " + context.dialect().toRaw(key.table().sql()) + " WHERE " + condition;
     }
 
     private static String literal(byte[] charset, byte[] value) {
@@ -139,6 +139,6 @@ final class LockedTargetRows {
     }
 
     private List<String> names(List<String> columns) {
-        return columns.stream().map(execution.dialect()::name).toList();
+        return columns.stream().map(context.dialect()::name).toList();
     }
 }

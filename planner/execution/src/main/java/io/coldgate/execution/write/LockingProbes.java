@@ -1,5 +1,6 @@
 package io.coldgate.execution.write;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.table.Column;
@@ -12,17 +13,17 @@ import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.AssignmentCast;
 import io.coldgate.plan.write.InsertSelectWidener;
+import io.coldgate.plan.write.RowChoice;
 import io.coldgate.plan.write.WriteStatement;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.plan.write.WriteVolatility;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.scope.QueryStructure;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Node;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,100 +35,40 @@ import org.jspecify.annotations.Nullable;
 final class LockingProbes {
     static final int MAX_ROWS = 100_000;
 
-    /** They give a new value each time, so a value that one gave here is as absent from the archive as the next. */
-    static final Set<String> NEVER_REPEAT = Keywords.of("UUID UUID_SHORT SYS_GUID");
-
-    private static final Set<String> SHORTENING =
-            Keywords.of("LEFT RIGHT MID SUBSTR SUBSTRING SUBSTRING_INDEX CRC32 MOD %");
-
-    private final StatementContext execution;
-    private final CatalogSnapshot knowledge;
-    private final WriteStatement outline;
+    private final StatementContext context;
+    private final CatalogSnapshot catalog;
+    private final WriteStatement write;
     private final Statement sql;
     private final PhantomCheck phantoms;
+    private final WriteVolatility volatility;
 
-    /**
-     * Raw SQL that chooses at least the rows that an UPDATE or DELETE changes.
-     *
-     * @param limit ORDER BY and LIMIT, or nothing
-     * @param exact whether it chooses no others
-     */
-    record Choice(String where, String limit, boolean exact) {
-        Choice unlimited() {
-            return new Choice(where, "", exact && limit.isEmpty());
-        }
-    }
-
-    LockingProbes(
-            StatementContext execution, CatalogSnapshot knowledge, WriteStatement outline, PhantomCheck phantoms) {
+    LockingProbes(StatementContext context, CatalogSnapshot catalog, WriteStatement write, PhantomCheck phantoms) {
         this.phantoms = phantoms;
-        this.execution = execution;
-        this.knowledge = knowledge;
-        this.outline = outline;
-        this.sql = outline.sql();
+        this.context = context;
+        this.catalog = catalog;
+        this.write = write;
+        this.sql = write.sql();
+        this.volatility = new WriteVolatility(write, catalog::isStoredFunction);
     }
 
-    /** Whether evaluating the span now and again in the statement could differ in a way that matters, or leave a trace. */
-    boolean isVolatile(Span span) {
-        boolean assigns = sql.all()
-                .indexes()
-                .anyMatch(i -> sql.is(i, ":=") && sql.get(i - 1).kind() == Token.Kind.VARIABLE);
-        return span.indexes()
-                .anyMatch(i -> (assigns && sql.get(i).kind() == Token.Kind.VARIABLE)
-                        || (sql.is(i, "VALUE") && sql.is(i + 1, "FOR"))
-                        || (sql.isCall(i)
-                                && (knowledge.isStoredFunction(sql.name(i))
-                                        || (sql.get(i).in(NEVER_REPEAT)
-                                                ? sql.has(span, SHORTENING)
-                                                : sql.get(i).in(Keywords.VOLATILE)
-                                                        && !(sql.is(i, "LAST_INSERT_ID") && sql.is(i + 2, ")"))))));
+    WriteVolatility volatility() {
+        return volatility;
     }
 
-    /** Whether the span could choose other rows the next time. */
-    private boolean isRandom(Span span) {
-        return isVolatile(span)
-                || span.indexes().anyMatch(i -> sql.isCall(i) && sql.get(i).in(NEVER_REPEAT));
-    }
-
-    /**
-     * Null if the rows cannot be chosen beforehand.
-     *
-     * @param deciding columns that make a LIMIT pick the same values each time, if it is ordered by them all
-     */
+    /** As {@link RowChoice#of}. It stops the clock, so that the statement will see the time that the probes saw. */
     @Nullable
-    Choice choice(List<String> deciding) {
-        Span selection = outline.selection();
-        if (isRandom(outline.tables()) || isRandom(outline.with())) {
-            return null;
+    RowChoice choice(List<String> deciding) {
+        RowChoice choice = RowChoice.of(write, volatility, deciding);
+        if (choice != null && FunctionRegistry.calls(write.node(), Volatility.CLOCK)) {
+            context.stopClock();
         }
-        int order = sql.find(selection, Set.of("ORDER", "LIMIT"));
-        Span tail = new Span(order, selection.to());
-
-        Set<String> sorted = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        sql.list(new Span(order + 2, sql.find(tail, Set.of("LIMIT")))).stream()
-                .flatMap(key -> Stream.ofNullable(ColumnName.of(sql, sql.withoutDirection(key))))
-                .forEach(key -> sorted.add(key.name()));
-        boolean limited = sorted.containsAll(deciding)
-                && !isRandom(selection)
-                && !outline.ignore()
-                && sql.has(tail, Set.of("LIMIT"));
-        if (sql.has(sql.all(), Keywords.CLOCK)) {
-            execution.stopClock();
-        }
-        String where = sql.conjuncts(outline.where()).stream()
-                .filter(conjunct -> !isRandom(conjunct))
-                .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
-                .collect(joining("", "TRUE", ""));
-        return new Choice(
-                where,
-                limited ? sql.text(tail) : "",
-                !isRandom(selection) && (limited || !sql.has(tail, Set.of("LIMIT"))));
+        return choice;
     }
 
     /** A query, raw, for some expressions over the chosen rows. */
-    String select(List<String> expressions, Choice choice) {
+    String select(List<String> expressions, RowChoice choice) {
         return locked(
-                outline.select(
+                write.select(
                         IntStream.range(0, expressions.size())
                                 .mapToObj(i -> expressions.get(i) + " AS _coldgate_" + i)
                                 .toList(),
@@ -145,26 +86,24 @@ final class LockingProbes {
      */
     @Nullable
     String selectedRows(LiveTable target, boolean undisturbed, int width, List<Integer> positions) {
-        if (isVolatile(outline.query())) {
+        Node source = requireNonNull(write.query());
+        if (volatility.isVolatile(source)) {
             return null;
         }
-        String query = sql.text(outline.query());
+        String query = sql.text(source);
         if (phantoms.arePossible()) {
             if (!undisturbed
                     && !phantoms.canBeFoundIn(structure(query)
                             .tables()
                             .flatMap(table -> Stream.ofNullable(
-                                    table.table(execution.state().schema())))
+                                    table.table(context.state().schema())))
                             .toList())) {
                 return phantoms.giveUp();
             }
             query = undisturbed
                     ? query
                     : InsertSelectWidener.despiteInsertInto(
-                            target,
-                            structure(query),
-                            knowledge,
-                            execution.state().schema());
+                            target, structure(query), catalog, context.state().schema());
             if (query == null) {
                 return phantoms.giveUp();
             }
@@ -187,11 +126,10 @@ final class LockingProbes {
     String withFixedUuids(String query) {
         Statement text = new Statement(query, sql.dialect());
         Edits fixed = new Edits(text);
-        text.all()
-                .indexes()
-                .filter(i -> text.isCall(i) && text.get(i).in(NEVER_REPEAT))
-                .forEach(i -> fixed.replace(new Span(i, text.after(i + 1)), "'00000000-0000-1000-8000-000000000000'"));
-        return fixed.render(text.all());
+        text.root().all(Call.class).stream()
+                .filter(WriteVolatility::isUuid)
+                .forEach(call -> fixed.replace(call, "'00000000-0000-1000-8000-000000000000'"));
+        return fixed.render();
     }
 
     /** A derived table, raw, with the rows of a query that has this many {@linkplain #column columns}. */
@@ -207,7 +145,7 @@ final class LockingProbes {
 
     QueryStructure structure(String query) {
         return new QueryStructure(
-                ViewExpander.withoutTableStatements(new Statement(query, sql.dialect())), knowledge.namesIgnoreCase());
+                ViewExpander.withoutTableStatements(new Statement(query, sql.dialect())), catalog.namesIgnoreCase());
     }
 
     /**
@@ -218,7 +156,7 @@ final class LockingProbes {
      */
     @Nullable
     List<List<Constant>> values(String query, int width, List<Column> columns, List<Integer> positions) {
-        List<List<Constant>> rows = new ConstantEvaluator(execution, sql)
+        List<List<Constant>> rows = new ConstantEvaluator(context, sql)
                 .query(
                         IntStream.range(0, columns.size())
                                 .mapToObj(i -> AssignmentCast.cast(columns.get(i), column(positions.get(i))))

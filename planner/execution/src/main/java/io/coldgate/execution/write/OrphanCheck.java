@@ -24,25 +24,25 @@ final class OrphanCheck {
     /** Thawed rows whose parent Coldgate's own connection did not find. The transaction may have inserted it. */
     private record Suspects(TableLayout layout, ParentLookup parents, List<List<Object>> keys) {}
 
-    private final ReadContext reading;
-    private final StatementContext execution;
-    private final CatalogSnapshot knowledge;
+    private final ReadContext readContext;
+    private final StatementContext context;
+    private final CatalogSnapshot catalog;
     private final List<Suspects> suspects = new ArrayList<>();
 
-    OrphanCheck(ReadContext reading, StatementContext execution, CatalogSnapshot knowledge) {
-        this.reading = reading;
-        this.execution = execution;
-        this.knowledge = knowledge;
+    OrphanCheck(ReadContext readContext, StatementContext context, CatalogSnapshot catalog) {
+        this.readContext = readContext;
+        this.context = context;
+        this.catalog = catalog;
     }
 
     /** Takes rows that have been thawed. It locks no parent, as the statement would not have. */
     void lookAmong(ArchiveHandle archive, List<@Nullable Object[]> rows) {
-        if (!execution.state().foreignKeyChecks()) {
+        if (!context.state().foreignKeyChecks()) {
             return;
         }
         TableLayout layout = archive.layout();
-        for (ParentLookup parents : ParentLookup.of(layout, knowledge.keysFrom(archive.name()))) {
-            List<@Nullable Object[]> found = reading.shard().server().call(db -> parents.orphans(db, rows));
+        for (ParentLookup parents : ParentLookup.of(layout, catalog.keysFrom(archive.name()))) {
+            List<@Nullable Object[]> found = readContext.shard().server().call(db -> parents.orphans(db, rows));
             if (!found.isEmpty()) {
                 suspects.add(new Suspects(
                         layout, parents, found.stream().map(layout::keyOf).toList()));
@@ -62,7 +62,7 @@ final class OrphanCheck {
                     .collect(joining(" OR "));
             String query = "SELECT 1 FROM " + some.layout().name().sql() + " WHERE (" + rows + ") AND "
                     + some.parents().isOrphan() + " LIMIT 1 LOCK IN SHARE MODE";
-            if (!execution.rows(execution.dialect().toRaw(query)).isEmpty()) {
+            if (!context.rows(context.dialect().toRaw(query)).isEmpty()) {
                 throw Refusal.THAW.of(
                         some.layout().name(),
                         "one of them has no parent under foreign key "

@@ -1,5 +1,6 @@
 package io.coldgate.execution.write;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.dependents.Triggers;
@@ -8,16 +9,18 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.SqlAssertion;
+import io.coldgate.plan.write.TargetSelection;
 import io.coldgate.plan.write.WriteStatement;
+import io.coldgate.plan.write.WriteVolatility;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
-import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Dml.Assignment;
+import io.coldgate.sql.tree.Dml.Searched;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Node;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -25,10 +28,8 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,42 +48,40 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class PhantomCheck {
-    private static final Set<String> PICKS_AMONG_ROWS = Keywords.of("LIMIT FETCH OVER");
-
-    private final ReadContext reading;
-    private final CatalogSnapshot knowledge;
-    private final StatementTransaction enclosure;
-    private final WriteStatement outline;
+    private final ReadContext readContext;
+    private final CatalogSnapshot catalog;
+    private final StatementTransaction transaction;
+    private final WriteStatement write;
     private final Statement sql;
     private final ReadLocks readLocks;
     private final Set<TableName> changed = new HashSet<>();
     private final List<String> exclusions = new ArrayList<>();
     private final List<String> conditions = new ArrayList<>();
-    private final Map<WriteStatement.Assignment, String> checks = new HashMap<>();
+    private final Map<Assignment, String> checks = new HashMap<>();
     private final Map<TableName, Boolean> views = new HashMap<>();
-    private @Nullable QueryStructure unfolded;
+    private @Nullable TargetSelection selection;
     private List<TableName> chosenFrom = List.of();
     private @Nullable Boolean steady;
     private boolean gaveUp;
     private boolean canFail;
 
     PhantomCheck(
-            ReadContext reading,
-            StatementContext execution,
-            CatalogSnapshot knowledge,
-            StatementTransaction enclosure,
-            WriteStatement outline) {
-        this.reading = reading;
-        this.knowledge = knowledge;
-        this.enclosure = enclosure;
-        this.outline = outline;
-        this.sql = outline.sql();
-        this.readLocks = new ReadLocks(execution, outline);
+            ReadContext readContext,
+            StatementContext context,
+            CatalogSnapshot catalog,
+            StatementTransaction transaction,
+            WriteStatement write) {
+        this.readContext = readContext;
+        this.catalog = catalog;
+        this.transaction = transaction;
+        this.write = write;
+        this.sql = write.sql();
+        this.readLocks = new ReadLocks(context, write);
     }
 
     /** Whether a row can come to match a locking read that has already run. The transaction must be open. */
     boolean arePossible() {
-        return !enclosure.locksGaps();
+        return !transaction.locksGaps();
     }
 
     /**
@@ -91,63 +90,36 @@ final class PhantomCheck {
      * change neither row.
      */
     boolean canBeLeftOut() {
-        QueryStructure structure = Objects.requireNonNull(unfolded);
-        Statement whole = structure.sql();
-        return choosing(structure)
-                        .noneMatch(i -> whole.enclosing(i) >= 0
-                                && (whole.get(i).in(PICKS_AMONG_ROWS)
-                                        || (whole.isCall(i) && whole.get(i).in(Keywords.AGGREGATES))))
-                && choosesSteadily();
+        return !requireNonNull(selection).subqueryPicksAmongRows() && choosesSteadily();
     }
 
-    /** @param structure the tables and conditions of the UPDATE or DELETE, with the views of archived tables unfolded */
-    void choosesBy(QueryStructure structure, @Nullable String schema) {
-        Span values = structure.root().blocks().get(0).clause(QueryBlock.Clause.SELECT);
-        unfolded = structure;
-        chosenFrom = structure
-                .tables()
-                .filter(table -> !values.contains(table.span().from()))
-                .flatMap(table -> Stream.ofNullable(table.table(schema)))
-                .toList();
-    }
-
-    private static IntStream choosing(QueryStructure structure) {
-        Span values = structure.root().blocks().get(0).clause(QueryBlock.Clause.SELECT);
-        return structure.sql().all().indexes().filter(i -> !values.contains(i));
+    /** @param query the query that an UPDATE or DELETE implies, with the views of archived tables expanded */
+    void choosesBy(QueryStructure query, @Nullable String schema) {
+        selection = new TargetSelection(query);
+        chosenFrom = selection.tables(schema);
     }
 
     /**
-     * Whether nothing that a probe cannot allow for has a say in which rows match: the text of a view of hot tables,
-     * a function in a view, or a variable that the statement may change as it goes.
+     * Whether a probe sees everything that decides which rows match. It cannot see into a view of hot tables, repeat a
+     * volatile function in a view, or follow a variable that the statement changes as it goes.
      */
     boolean choosesSteadily() {
         if (steady == null) {
-            QueryStructure structure = Objects.requireNonNull(unfolded);
-            Statement whole = structure.sql();
-            Span from = structure.root().blocks().get(0).clause(QueryBlock.Clause.FROM);
-            boolean random = from.indexes()
-                    .anyMatch(i -> whole.isCall(i)
-                            && (whole.get(i).in(Keywords.VOLATILE) || knowledge.isStoredFunction(whole.name(i))));
-            boolean variable = choosing(structure)
-                    .anyMatch(i -> whole.get(i).kind() == Token.Kind.VARIABLE || whole.is(i, "LAST_INSERT_ID"));
-            steady = !random
-                    && !(variable && maySetVariables())
+            TargetSelection rows = requireNonNull(selection);
+            steady = !rows.hasVolatileTables(catalog::isStoredFunction)
+                    && !(rows.readsVariables() && maySetVariables())
                     && (chosenFrom.size() == 1 || chosenFrom.stream().noneMatch(this::isHotView));
         }
         return steady;
     }
 
     private boolean maySetVariables() {
-        return sql.all()
-                        .indexes()
-                        .anyMatch(i -> sql.isCall(i)
-                                && (knowledge.isStoredFunction(sql.name(i))
-                                        || (sql.is(i, "LAST_INSERT_ID") && !sql.is(i + 2, ")"))))
-                || haveTriggers(changed);
+        return new WriteVolatility(write, catalog::isStoredFunction).callsMaySetVariables() || haveTriggers(changed);
     }
 
     boolean haveTriggers(Set<TableName> tables) {
-        return reading.shard()
+        return readContext
+                .shard()
                 .server()
                 .call(db -> tables.stream()
                         .anyMatch(table -> Stream.of("INSERT", "UPDATE", "DELETE")
@@ -156,11 +128,12 @@ final class PhantomCheck {
     }
 
     private boolean isHotView(TableName table) {
-        return knowledge.archived(table) == null
-                && knowledge.view(table) == null
+        return catalog.archived(table) == null
+                && catalog.view(table) == null
                 && views.computeIfAbsent(
                         table,
-                        unused -> !reading.shard()
+                        unused -> !readContext
+                                .shard()
                                 .server()
                                 .call(db -> db.list(
                                         "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND TABLE_TYPE = 'VIEW'",
@@ -170,15 +143,15 @@ final class PhantomCheck {
                                 .isEmpty());
     }
 
-    /** Stands for a query that could not be relied on. */
+    /** Notes that phantoms make a probe unreliable, and asks for gap locks on a retry. Returns null, for "no query". */
     @Nullable
     String giveUp() {
         gaveUp = arePossible();
-        enclosure.preferGapLocks();
+        transaction.preferGapLocks();
         return null;
     }
 
-    /** The refusal for values that are not known, unless the isolation level is why. */
+    /** The error for values that are not known: one that blames the isolation level if a probe {@linkplain #giveUp gave up}. */
     SqlError refusal(TableName archived, SqlError otherwise) {
         return gaveUp ? Refusal.ISOLATION.of(archived) : otherwise;
     }
@@ -204,7 +177,7 @@ final class PhantomCheck {
      * Makes the UPDATE fail at a phantom. The check goes before an assignment, where the server makes it only for a row
      * that the joins, the WHERE and the LIMIT have all chosen.
      */
-    void failAt(String phantom, WriteStatement.Assignment assignment) {
+    void failAt(String phantom, Assignment assignment) {
         canFail = true;
         exclusions.add(phantom);
         checks.merge(assignment, "(" + phantom + ")", (one, other) -> one + " OR " + other);
@@ -233,11 +206,11 @@ final class PhantomCheck {
 
     /** Whether the statement leaves these tables as it found them, so that a look afterwards finds what it saw. */
     boolean canBeFoundIn(List<TableName> tables) {
-        if (changed.stream().anyMatch(table -> knowledge.view(table) != null)) {
+        if (changed.stream().anyMatch(table -> catalog.view(table) != null)) {
             return false;
         }
         // No foreign key points at an archived table, so a change to one sets off no cascade.
-        boolean cascades = changed.stream().anyMatch(table -> knowledge.archived(table) == null);
+        boolean cascades = changed.stream().anyMatch(table -> catalog.archived(table) == null);
         if (cascades && Stream.concat(tables.stream(), changed.stream()).anyMatch(this::isHotView)) {
             return false;
         }
@@ -255,8 +228,9 @@ final class PhantomCheck {
     }
 
     private List<TableName> cascadingParents(TableName child) {
-        boolean deletes = outline.kind() == WriteStatement.Kind.DELETE || outline.kind() == WriteStatement.Kind.REPLACE;
-        return reading.shard()
+        boolean deletes = write.kind() == WriteStatement.Kind.DELETE || write.kind() == WriteStatement.Kind.REPLACE;
+        return readContext
+                .shard()
                 .server()
                 .call(db -> db.list(
                         "SELECT UNIQUE_CONSTRAINT_SCHEMA, REFERENCED_TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS"
@@ -273,18 +247,16 @@ final class PhantomCheck {
     }
 
     /**
-     * Changes the statement as has been asked.
+     * Adds to the statement the conditions, checks and locks that have been asked for.
      *
      * @param archived the table to name in a refusal
      */
     void apply(Edits edits, LockingProbes probes, Supplier<TableName> archived) {
         String locking = readLocks.apply(edits, probes, archived);
         checks.forEach((assignment, phantom) -> {
-            Span target = assignment.target().span();
-            edits.append(
-                    target.from() - 1,
-                    sql.text(target) + " = IF(" + SqlAssertion.STALE.failIf(phantom) + ", " + sql.text(target)
-                            + ", NULL),");
+            String target = sql.text(assignment.target());
+            edits.prepend(
+                    assignment, target + " = IF(" + SqlAssertion.STALE.failIf(phantom) + ", " + target + ", NULL),");
         });
         // The locks come first, so that the server takes them whether or not a row matches.
         String before = locking == null ? "" : locking + " AND ";
@@ -292,12 +264,15 @@ final class PhantomCheck {
         if (before.isEmpty() && after.isEmpty()) {
             return;
         }
-        Span where = outline.where();
-        if (where.isEmpty()) {
-            edits.append(outline.selection().from() - 1, "WHERE " + before + "TRUE" + after);
+        Searched statement = requireNonNull(write.searched());
+        Expression where = statement.where();
+        if (where == null) {
+            List<Assignment> assignments = write.assignments();
+            Node last = assignments.isEmpty() ? statement.tables() : assignments.get(assignments.size() - 1);
+            edits.append(last, "WHERE " + before + "TRUE" + after);
         } else {
-            edits.append(where.from() - 1, before + "(");
-            edits.append(where.to() - 1, ")" + after);
+            edits.prepend(where, before + "(");
+            edits.append(where, ")" + after);
         }
     }
 }

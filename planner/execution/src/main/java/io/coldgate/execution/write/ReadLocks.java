@@ -9,12 +9,13 @@ import io.coldgate.execution.stage.SqlAssertion;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query;
+import io.coldgate.sql.tree.Query.Select;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,20 +36,17 @@ import org.jspecify.annotations.Nullable;
 final class ReadLocks {
     private static final int NOT_LOCKED = 1100;
     private static final int CANNOT_REOPEN = 1137;
-    private static final Set<String> STARTS_QUERY = Keywords.of("SELECT WITH TABLE");
 
     /** @param text raw */
     private record KeyQuery(String text, int width) {}
 
-    private final StatementContext execution;
-    private final WriteStatement outline;
-    private final Statement sql;
+    private final StatementContext context;
+    private final WriteStatement write;
     private final Map<KeyQuery, Set<Integer>> keyPositions = new LinkedHashMap<>();
 
-    ReadLocks(StatementContext execution, WriteStatement outline) {
-        this.execution = execution;
-        this.outline = outline;
-        this.sql = outline.sql();
+    ReadLocks(StatementContext context, WriteStatement write) {
+        this.context = context;
+        this.write = write;
     }
 
     /**
@@ -66,9 +64,8 @@ final class ReadLocks {
 
     /** Whether the statement's own queries get locking clauses. */
     boolean locksQueries() {
-        boolean readsSnapshot = !execution.maybeUncommitted()
-                && (outline.kind() == WriteStatement.Kind.UPDATE
-                        || !outline.query().isEmpty());
+        boolean readsSnapshot =
+                !context.maybeUncommitted() && (write.kind() == WriteStatement.Kind.UPDATE || write.query() != null);
         return !keyPositions.isEmpty() && !readsSnapshot;
     }
 
@@ -87,33 +84,37 @@ final class ReadLocks {
                 .filter(query -> canChange(query, probes, archived))
                 .map(query -> SqlAssertion.STALE.failIf(lostKey(query, probes)))
                 .collect(joining(" AND "));
-        if (condition.isEmpty() || outline.query().isEmpty()) {
+        Node source = write.query();
+        if (condition.isEmpty() || source == null) {
             return condition.isEmpty() ? null : condition;
         }
-        QueryStructure query = probes.structure(edits.render(outline.query()));
+        QueryStructure query = probes.structure(edits.render(source));
         Edits restricted = new Edits(query.sql());
         // The server may skip any one block of a UNION.
         for (QueryBlock block : query.root().blocks()) {
-            if (block.has(QueryBlock.Clause.FROM) || block.has(QueryBlock.Clause.WHERE)) {
+            Select select = block.select();
+            if (select.from() != null || select.where() != null) {
                 block.restrict(restricted, condition);
             } else {
-                restricted.append(block.clause(QueryBlock.Clause.SELECT).to() - 1, "FROM DUAL WHERE " + condition);
+                restricted.append(select.items().get(select.items().size() - 1), "FROM DUAL WHERE " + condition);
             }
         }
-        edits.replace(outline.query(), restricted.render(query.sql().all()));
+        edits.replace(source, restricted.render());
         return null;
     }
 
     private void lockQueries(Edits edits, LockingProbes probes) {
-        for (int i = 0; i < sql.all().to(); i++) {
-            Span query = i == outline.query().from() && !outline.query().isEmpty()
-                    ? outline.query()
-                    : sql.is(i, "(") && sql.get(i + 1).in(STARTS_QUERY) ? sql.inside(i) : Span.EMPTY;
-            if (!query.isEmpty()) {
+        // The rewrite of an outermost query covers the queries inside it.
+        for (Query query : write.node().all(Query.class, node -> !isQuery(node))) {
+            if (isQuery(query)) {
                 edits.replace(query, probes.locked(edits.render(query), false));
-                i = query.to() - 1;
             }
         }
+    }
+
+    /** An opaque node here is an expression, because a query that cannot be read has been refused. */
+    private static boolean isQuery(Node node) {
+        return node instanceof Query && !(node instanceof Opaque);
     }
 
     /**
@@ -123,18 +124,17 @@ final class ReadLocks {
     private boolean canChange(KeyQuery query, LockingProbes probes, Supplier<TableName> archived) {
         List<TableName> tables = probes.structure(query.text())
                 .tables()
-                .flatMap(
-                        table -> Stream.ofNullable(table.table(execution.state().schema())))
+                .flatMap(table -> Stream.ofNullable(table.table(context.state().schema())))
                 .toList();
         if (tables.isEmpty()) {
             return false;
         }
         try {
-            execution.describe("SELECT " + lostKey(query, probes));
+            context.describe("SELECT " + lostKey(query, probes));
             return true;
         } catch (SqlError e) {
             if (e.code() == NOT_LOCKED
-                    || (e.code() == CANNOT_REOPEN && tables.stream().allMatch(execution::isTemporary))) {
+                    || (e.code() == CANNOT_REOPEN && tables.stream().allMatch(context::isTemporary))) {
                 return false;
             }
             throw e.fatal() ? e : Refusal.ISOLATION.of(archived.get());

@@ -30,39 +30,39 @@ import org.jspecify.annotations.Nullable;
  * cannot see that row afterwards, but Coldgate's own connection can until the transaction commits.
  */
 final class ReplacedParentRows implements ForeignKeyChildren.Parents {
-    private final ReadContext reading;
-    private final StatementContext execution;
+    private final ReadContext readContext;
+    private final StatementContext context;
     private final PhantomCheck phantoms;
-    private final UniqueKeyValues newKeys;
+    private final InsertKeyValues insertKeys;
     private final LiveTable table;
     /** By referenced columns, their values in the committed rows that had one of the keys beforehand. */
     private final Map<List<Column>, Set<Tuple>> followed = new HashMap<>();
 
     ReplacedParentRows(
-            ReadContext reading,
-            StatementContext execution,
+            ReadContext readContext,
+            StatementContext context,
             PhantomCheck phantoms,
-            UniqueKeyValues newKeys,
+            InsertKeyValues insertKeys,
             LiveTable table) {
-        this.reading = reading;
-        this.execution = execution;
+        this.readContext = readContext;
+        this.context = context;
         this.phantoms = phantoms;
-        this.newKeys = newKeys;
+        this.insertKeys = insertKeys;
         this.table = table;
     }
 
     @Override
     public @Nullable String select(List<String> names) {
-        Filter met = met();
-        if (met.equals(Filter.all()) || needsOffset(met.columns())) {
+        Filter holders = keyHolders();
+        if (holders.equals(Filter.all()) || needsOffset(holders.columns())) {
             return null;
         }
-        String condition = met.sql(execution.state().zoneOrUtc());
+        String condition = holders.sql(context.state().zoneOrUtc());
         if (phantoms.arePossible()) {
             List<Column> columns =
                     names.stream().flatMap(name -> table.column(name).stream()).toList();
             Map<Tuple, List<Object>> before =
-                    columns.size() < names.size() || needsOffset(columns.stream()) ? null : committed(met, columns);
+                    columns.size() < names.size() || needsOffset(columns.stream()) ? null : committed(holders, columns);
             if (before == null) {
                 return phantoms.giveUp();
             }
@@ -74,47 +74,46 @@ final class ReplacedParentRows implements ForeignKeyChildren.Parents {
                             + RowInserts.anyOf(
                                     columns,
                                     List.copyOf(before.values()),
-                                    execution.state().zoneOrUtc());
+                                    context.state().zoneOrUtc());
         }
-        return execution
-                .dialect()
+        return context.dialect()
                 .toRaw(IntStream.range(0, names.size())
                                 .mapToObj(i -> Sql.name(names.get(i)) + " AS _coldgate_" + i)
                                 .collect(joining(", ", "SELECT ", " FROM "))
                         + table.name().sql() + " WHERE " + condition + " FOR UPDATE");
     }
 
-    /** After the statement: whether it can have met no row but those whose children were followed. */
+    /** After the statement: whether the children were followed of every row that it can have replaced or updated. */
     boolean wereAllFollowed() {
         return followed.entrySet().stream().allMatch(known -> {
-            Map<Tuple, List<Object>> now = committed(met(), known.getKey());
+            Map<Tuple, List<Object>> now = committed(keyHolders(), known.getKey());
             return now != null && known.getValue().containsAll(now.keySet());
         });
     }
 
-    private Filter met() {
-        return Filter.or(newKeys.inserted(table).stream()
-                .map(key -> key.match().filter())
+    private Filter keyHolders() {
+        return Filter.or(insertKeys.inserted(table).stream()
+                .map(key -> key.matcher().filter())
                 .toList());
     }
 
     /** Whether a literal for one of the columns would depend on a time zone whose offset can change. */
     private boolean needsOffset(Stream<Column> columns) {
-        return execution.state().zone() == null
+        return context.state().zone() == null
                 && columns.anyMatch(column -> column.type().family() == TypeFamily.TIMESTAMP);
     }
 
     /** Null if there are too many. */
-    private @Nullable Map<Tuple, List<Object>> committed(Filter met, List<Column> columns) {
+    private @Nullable Map<Tuple, List<Object>> committed(Filter holders, List<Column> columns) {
         String query = columns.stream()
                         .map(column -> column.readExpression() + " AS _coldgate_value")
                         .collect(joining(", ", "SELECT ", " FROM "))
-                + table.name().sql() + " WHERE (" + met.sql(ZoneOffset.UTC) + ")"
+                + table.name().sql() + " WHERE (" + holders.sql(ZoneOffset.UTC) + ")"
                 + columns.stream()
                         .map(column -> " AND " + column.sql() + " IS NOT NULL")
                         .collect(joining())
                 + " LIMIT " + (LockingProbes.MAX_ROWS + 1);
-        List<List<Object>> rows = reading.shard().server().call(db -> {
+        List<List<Object>> rows = readContext.shard().server().call(db -> {
             db.update("SET time_zone = '+00:00'");
             try {
                 return db.list(query, row -> {

@@ -8,22 +8,22 @@ import io.coldgate.sql.error.SqlError;
 final class StatementTransaction {
     private static final int NO_SAVEPOINT = 1305;
 
-    private final StatementContext execution;
+    private final StatementContext context;
     private boolean open;
     private boolean own;
     private boolean marked;
     private boolean wantsGapLocks;
     private boolean raised;
 
-    StatementTransaction(StatementContext execution) {
-        this.execution = execution;
+    StatementTransaction(StatementContext context) {
+        this.context = context;
     }
 
     /** Makes sure of a transaction. Unlike START TRANSACTION, switching autocommit leaves LOCK TABLES in force. */
     void open() {
-        if (execution.autocommits()) {
+        if (context.autocommits()) {
             own = true;
-            raised = wantsGapLocks && execution.maybeUnrepeatable();
+            raised = wantsGapLocks && context.maybeUnrepeatable();
             if (raised) {
                 run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
             }
@@ -39,7 +39,7 @@ final class StatementTransaction {
 
     /** Whether a locking read is certain to keep further rows from matching it until the transaction ends. */
     boolean locksGaps() {
-        return raised || !execution.maybeUnrepeatable();
+        return raised || !context.maybeUnrepeatable();
     }
 
     /** Whether gap locks were asked for too late, and a new transaction would have them. */
@@ -85,7 +85,7 @@ final class StatementTransaction {
                 }
             }
         }
-        execution.backend().abort();
+        context.backend().abort();
         return false;
     }
 
@@ -98,7 +98,7 @@ final class StatementTransaction {
 
     /** Returns whether the server gave no warning. */
     private boolean run(String sql) {
-        try (Reply reply = execution.backend().query(sql)) {
+        try (Reply reply = context.backend().query(sql)) {
             return reply.completion().warnings() == 0;
         }
     }

@@ -45,29 +45,30 @@ public final class SupersededRows {
     private static final int KEYS_AT_ONCE = 500;
     private static final Set<Integer> LOCKED = Set.of(1205, 3572);
 
-    private final ReadContext reading;
-    private final StatementContext execution;
+    private final ReadContext readContext;
+    private final StatementContext context;
     private final ArchiveHandle archive;
     private final List<Column> key;
     private final String share;
     private List<Long> archivedSince = List.of();
     private ArchiveView view = new ArchiveView(List.of(), 0, RowIdSet.EMPTY);
 
-    public SupersededRows(ReadContext reading, StatementContext execution, ArchiveHandle archive) {
-        this.reading = reading;
-        this.execution = execution;
+    public SupersededRows(ReadContext readContext, StatementContext context, ArchiveHandle archive) {
+        this.readContext = readContext;
+        this.context = context;
         this.archive = archive;
         this.key = archive.layout().key();
-        this.share = execution.dialect().version().mariaDb() ? " LOCK IN SHARE MODE" : " FOR SHARE";
+        this.share = context.dialect().version().mariaDb() ? " LOCK IN SHARE MODE" : " FOR SHARE";
     }
 
     /** The rows that are archived in the session's snapshot and have left the archive since. */
     List<Long> unseen() {
-        GuardReader guard = new GuardReader(execution, archive);
+        GuardReader guard = new GuardReader(context, archive);
         GuardReader.Position first = guard.position();
         archivedSince = guard.thawedBeyond(first);
         requireVersionsOfSnapshot();
-        RowIdSet later = reading.shard()
+        RowIdSet later = readContext
+                .shard()
                 .server()
                 .call(db -> new GuardCatalog(db, archive.table())
                         .tombstones(first.row().epoch(), Long.MAX_VALUE))
@@ -108,9 +109,8 @@ public final class SupersededRows {
         });
         int[] unchanged = {0};
         for (int from = 0; from < keys.size(); from += KEYS_AT_ONCE) {
-            execution.stream(
-                    execution
-                            .dialect()
+            context.stream(
+                    context.dialect()
                             .toRaw(select(
                                     layout.columns(), keys.subList(from, Math.min(keys.size(), from + KEYS_AT_ONCE)))),
                     cells -> unchanged[0] +=
@@ -134,19 +134,18 @@ public final class SupersededRows {
         List<List<Object>> keys = new ArrayList<>();
         forEachKey(view, unseen, (values, rowId) -> {
             keys.add(values);
-            ids.put(reading.shard().orders().comparable(key, values), rowId);
+            ids.put(readContext.shard().orders().comparable(key, values), rowId);
         });
         Set<Tuple> changed = new HashSet<>();
         for (int from = 0; from < keys.size(); from += KEYS_AT_ONCE) {
             changed.addAll(changedAmong(keys.subList(from, Math.min(keys.size(), from + KEYS_AT_ONCE))));
         }
-        // A tombstone past the snapshot's purge is the transaction's own, for a row that has been archived a second
-        // time.
+        // A tombstone past the snapshot's purge is the transaction's own: its row was archived a second time.
         if (!archivedSince.isEmpty()) {
             forEachKey(
                     newestView(),
                     archivedSince,
-                    (values, rowId) -> changed.add(reading.shard().orders().comparable(key, values)));
+                    (values, rowId) -> changed.add(readContext.shard().orders().comparable(key, values)));
         }
         return RowIdSet.of(changed.stream()
                 .flatMap(tuple -> Stream.ofNullable(ids.get(tuple)))
@@ -156,12 +155,12 @@ public final class SupersededRows {
     private Set<Tuple> changedAmong(List<List<Object>> keys) {
         // In this snapshot the row is archived, so a hot row with its key is the transaction's own.
         Set<Tuple> changed = new HashSet<>();
-        execution.stream(execution.dialect().toRaw(select(keys)), cells -> changed.add(tuple(cells)));
-        // So is a delete that is not committed, if the transaction meets no lock and no row there.
+        context.stream(context.dialect().toRaw(select(keys)), cells -> changed.add(tuple(cells)));
+        // A locked row that the transaction can lock at once, and then does not find, is one that it has deleted.
         Set<Tuple> locked = committed(select(keys));
         locked.removeAll(committed(select(keys) + share + " SKIP LOCKED"));
         for (List<Object> values : keys) {
-            Tuple tuple = reading.shard().orders().comparable(key, values);
+            Tuple tuple = readContext.shard().orders().comparable(key, values);
             if (locked.contains(tuple) && !changed.contains(tuple) && isDeleted(values)) {
                 changed.add(tuple);
             }
@@ -189,14 +188,14 @@ public final class SupersededRows {
             List<ArchiveFile> files = view.files().stream()
                     .filter(file -> compacted ? file.firstEpoch() > 0 : origins.contains(file.id()))
                     .toList();
-            reading.scan(
-                    execution,
+            readContext.scan(
+                    context,
                     new ScanRequest(
                             archive.table(),
                             new ArchiveView(files, view.below(), RowIdSet.EMPTY),
                             compacted ? byId : Filter.all(),
                             columns,
-                            execution.stats()),
+                            context.stats()),
                     batch -> batch.forEachRow(columns, (row, rowId) -> {
                         if (wanted.contains(rowId)) {
                             visitor.accept(row, rowId);
@@ -207,7 +206,8 @@ public final class SupersededRows {
     }
 
     private Set<Tuple> committed(String query) {
-        return new HashSet<>(reading.shard()
+        return new HashSet<>(readContext
+                .shard()
                 .server()
                 .call(db -> db.list(query, row -> {
                     byte[][] cells = new byte[key.size()][];
@@ -220,13 +220,12 @@ public final class SupersededRows {
 
     private boolean isDeleted(List<Object> values) {
         try {
-            return execution
-                    .rows(execution.dialect().toRaw(select(List.of(values)) + share + " NOWAIT"))
+            return context.rows(context.dialect().toRaw(select(List.of(values)) + share + " NOWAIT"))
                     .isEmpty();
         } catch (SqlError e) {
             // A server may be set to end the transaction at such an error.
-            execution.rows("DO 0");
-            if (!LOCKED.contains(e.code()) || !execution.inTransaction()) {
+            context.rows("DO 0");
+            if (!LOCKED.contains(e.code()) || !context.inTransaction()) {
                 throw e;
             }
             return false;
@@ -234,7 +233,8 @@ public final class SupersededRows {
     }
 
     private Tuple tuple(byte[][] cells) {
-        return reading.shard()
+        return readContext
+                .shard()
                 .orders()
                 .comparable(
                         key,

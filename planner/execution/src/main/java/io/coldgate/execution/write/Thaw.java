@@ -31,6 +31,7 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -49,11 +50,11 @@ final class Thaw {
     private static final int CHUNK_ROWS = 500;
     private static final int CHUNK_HEAP_BYTES = 4 << 20;
     private static final Set<Integer> NOT_WRITABLE = Set.of(1099, 1290, 1792, 1836);
-    private static final java.security.SecureRandom WRITERS = new java.security.SecureRandom();
+    private static final SecureRandom WRITERS = new SecureRandom();
 
-    private final ReadContext reading;
-    private final StatementContext execution;
-    private final StatementTransaction enclosure;
+    private final ReadContext readContext;
+    private final StatementContext context;
+    private final StatementTransaction transaction;
     private final ArchiveHandle archive;
     private final OrphanCheck orphans;
     private final ArchivedTable table;
@@ -65,23 +66,23 @@ final class Thaw {
 
     /** Shares the table's guard, so that no row changes tier by a job until the transaction ends. */
     Thaw(
-            ReadContext reading,
-            StatementContext execution,
-            StatementTransaction enclosure,
+            ReadContext readContext,
+            StatementContext context,
+            StatementTransaction transaction,
             ArchiveHandle archive,
             OrphanCheck orphans) {
         this.orphans = orphans;
-        this.reading = reading;
-        this.execution = execution;
-        this.enclosure = enclosure;
+        this.readContext = readContext;
+        this.context = context;
+        this.transaction = transaction;
         this.archive = archive;
         this.table = archive.table();
-        enclosure.open();
-        GuardRow shared = new GuardReader(execution, archive).share();
-        if (!execution.inTransaction()) {
+        transaction.open();
+        GuardRow shared = new GuardReader(context, archive).share();
+        if (!context.inTransaction()) {
             // An error had ended the client's transaction, which only this reply has shown.
-            enclosure.open();
-            shared = new GuardReader(execution, archive).share();
+            transaction.open();
+            shared = new GuardReader(context, archive).share();
         }
         this.guard = shared;
         this.view = archive.view(guard);
@@ -90,7 +91,7 @@ final class Thaw {
     /** Whether it has taken all of these rows already. One that another transaction has thawed since does not count. */
     boolean hasTaken(ReadSet wanted) {
         NavigableMap<Long, Object> found =
-                new ThawCandidates(reading, execution, wanted, RowIdSet.EMPTY, 0).search(archive, view);
+                new ThawCandidates(readContext, context, wanted, RowIdSet.EMPTY, 0).search(archive, view);
         return found != null && found.isEmpty();
     }
 
@@ -99,16 +100,17 @@ final class Thaw {
         if (!wanted.residual().isEmpty()) {
             requireReadable();
         }
-        if (execution.state().snapshotIsolation() && !enclosure.isOwn() && !skipLocked) {
+        if (context.state().snapshotIsolation() && !transaction.isOwn() && !skipLocked) {
             lockErased(wanted);
         }
-        for (boolean informed = skipLocked; ; informed = true) {
-            RowIdSet taken = informed ? taken() : RowIdSet.EMPTY;
+        // Most searches stay within the limit and lose no row, so the first does not read what others have taken.
+        for (boolean knowsTaken = skipLocked; ; knowsTaken = true) {
+            RowIdSet taken = knowsTaken ? taken() : RowIdSet.EMPTY;
             NavigableMap<Long, Object> found = new ThawCandidates(
-                            reading, execution, wanted, taken, reading.thawRows() - thawed)
+                            readContext, context, wanted, taken, readContext.thawRows() - thawed)
                     .search(archive, skipLocked ? view.without(taken) : view);
-            if (found == null && informed) {
-                throw Refusal.THAW_LIMIT.of(reading.thawRows(), table.name());
+            if (found == null && knowsTaken) {
+                throw Refusal.THAW_LIMIT.of(readContext.thawRows(), table.name());
             }
             if (found != null) {
                 Set<Long> won = found.isEmpty() ? Set.of() : move(found);
@@ -122,17 +124,17 @@ final class Thaw {
 
     /** Locking a tombstone that is newer than the snapshot fails as locking the deleted row would. */
     private void lockErased(ReadSet wanted) {
-        long since = execution.epochBeforeTransaction(table.id());
+        long since = context.epochBeforeTransaction(table.id());
         if (since >= guard.epoch()) {
             return;
         }
-        Iterator<Long> erased = new ErasedRows(reading, execution, table, since)
+        Iterator<Long> erased = new ErasedRows(readContext, context, table, since)
                 .mayMatch(wanted, view).stream().iterator();
         List<Long> chunk = new ArrayList<>();
         while (erased.hasNext()) {
             chunk.add(erased.next());
             if (chunk.size() == CHUNK_ROWS || !erased.hasNext()) {
-                execution.rows(raw("SELECT COUNT(*)" + tombstonesOf(chunk) + " LOCK IN SHARE MODE"));
+                context.rows(raw("SELECT COUNT(*)" + tombstonesOf(chunk) + " LOCK IN SHARE MODE"));
                 chunk.clear();
             }
         }
@@ -145,7 +147,7 @@ final class Thaw {
 
     /** Every unsettled tombstone, committed or not. */
     private RowIdSet taken() {
-        return reading.shard().server().call(db -> {
+        return readContext.shard().server().call(db -> {
             db.update("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
             return new GuardCatalog(db, table).tombstones(guard.epoch(), Long.MAX_VALUE);
         });
@@ -154,7 +156,7 @@ final class Thaw {
     /** MySQL must agree that the account may read every column. */
     private void requireReadable() {
         if (!readable) {
-            execution.describe(
+            context.describe(
                     raw(table.layout().columns().stream().map(Column::sql).collect(joining(", ", "SELECT ", " FROM "))
                             + table.name().sql()));
             readable = true;
@@ -164,7 +166,7 @@ final class Thaw {
     /** Returns the rows that had not left the archive already. */
     private Set<Long> move(NavigableMap<Long, Object> found) {
         requireReadable();
-        enclosure.mark();
+        transaction.mark();
         Set<Long> won = new HashSet<>();
         try {
             List<Long> ids = List.copyOf(found.keySet());
@@ -173,9 +175,9 @@ final class Thaw {
             }
             if (!won.isEmpty()) {
                 RowInserts inserts = new RowInserts(table.layout(), archive.requireUnchanged());
-                // The table is opened first, so that no trigger can be made between the look and the inserts.
+                // The table is opened first, so that no trigger can be made between the check and the inserts.
                 run(inserts.ofNoRows());
-                requireQuietTriggers();
+                requireGuardedTriggers();
                 insert(inserts, won, found);
             }
         } catch (SqlError e) {
@@ -187,7 +189,7 @@ final class Thaw {
         }
         thawed += won.size();
 
-        execution.stats().add(ScanStats.Counter.THAWED_ROWS, won.size());
+        context.stats().add(ScanStats.Counter.THAWED_ROWS, won.size());
         view = view.without(RowIdSet.of(found.keySet()));
         return won;
     }
@@ -199,7 +201,7 @@ final class Thaw {
             return written == 0 ? List.of() : ids;
         }
         // Every one of these tombstones exists, so that no gap is locked.
-        return execution
+        return context
                 .rows(raw("SELECT CAST(row_id AS BINARY)" + tombstonesOf(ids) + " AND writer = " + writer
                         + StatementContext.NO_LIMIT + " LOCK IN SHARE MODE"))
                 .stream()
@@ -207,13 +209,13 @@ final class Thaw {
                 .toList();
     }
 
-    private void requireQuietTriggers() {
-        List<TableName> loud = triggersChecked
+    private void requireGuardedTriggers() {
+        List<TableName> unguarded = triggersChecked
                 ? List.of()
-                : reading.shard().server().call(db -> Triggers.unguarded(db, table.name(), "INSERT"));
-        if (!loud.isEmpty()) {
+                : readContext.shard().server().call(db -> Triggers.unguarded(db, table.name(), "INSERT"));
+        if (!unguarded.isEmpty()) {
             throw Refusal.THAW.of(
-                    table.name(), "an INSERT trigger would fire for them; " + Triggers.remedy(loud.get(0)));
+                    table.name(), "an INSERT trigger would fire for them; " + Triggers.remedy(unguarded.get(0)));
         }
         triggersChecked = true;
     }
@@ -231,11 +233,11 @@ final class Thaw {
         Set<Long> missing = new HashSet<>(won);
         List<@Nullable Object[]> chunk = new ArrayList<>();
         AtomicLong heapBytes = new AtomicLong();
-        try (StatementContext moving = execution.nested()) {
+        try (StatementContext moving = context.nested()) {
             moving.overrides().setAll(RowInserts.SETTINGS);
-            reading.scan(
-                    execution,
-                    new ScanRequest(table, view, filter, layout.columns(), execution.stats()),
+            readContext.scan(
+                    context,
+                    new ScanRequest(table, view, filter, layout.columns(), context.stats()),
                     batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
                         if (missing.remove(rowId)) {
                             chunk.add(row);
@@ -259,7 +261,7 @@ final class Thaw {
         try {
             inserts.statements(rows, statement -> {
                 // The server would end the connection.
-                if (statement.length() >= execution.state().maxPacketBytes()) {
+                if (statement.length() >= context.state().maxPacketBytes()) {
                     throw Refusal.ROW_SIZE.of(table.name());
                 }
                 run(statement);
@@ -274,7 +276,7 @@ final class Thaw {
         List<Column> columns = table.layout().columns();
         RowHasher hasher = table.layout().hasher();
         RowSetDigest.Builder back = new RowSetDigest.Builder();
-        execution.stream(raw(inserts.readBack(rows)), cells -> back.add(hasher.hash(Column.parseRow(columns, cells))));
+        context.stream(raw(inserts.readBack(rows)), cells -> back.add(hasher.hash(Column.parseRow(columns, cells))));
         if (!back.build()
                 .equals(new RowSetDigest(
                         rows.size(), rows.stream().mapToLong(hasher::hash).sum()))) {
@@ -286,13 +288,13 @@ final class Thaw {
     }
 
     private long run(String sql) {
-        execution.checkWanted();
-        try (Reply reply = execution.backend().query(raw(sql))) {
+        context.checkWanted();
+        try (Reply reply = context.backend().query(raw(sql))) {
             return reply.columns().isEmpty() ? reply.completion().affectedRows() : 0;
         }
     }
 
     private String raw(String sql) {
-        return execution.dialect().toRaw(sql);
+        return context.dialect().toRaw(sql);
     }
 }

@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One search of the archive for wanted rows. It keeps each row's id and first key column, and no more. */
 final class ThawCandidates {
-    private final ReadContext reading;
-    private final StatementContext execution;
+    private final ReadContext readContext;
+    private final StatementContext context;
     private final ReadSet wanted;
     private final RowIdSet taken;
     private final long most;
@@ -44,9 +44,9 @@ final class ThawCandidates {
      * @param taken rows that some transaction has thawed and may yet give back. They are found, but not counted.
      * @param most the search ends once it has counted more rows than this
      */
-    ThawCandidates(ReadContext reading, StatementContext execution, ReadSet wanted, RowIdSet taken, long most) {
-        this.reading = reading;
-        this.execution = execution;
+    ThawCandidates(ReadContext readContext, StatementContext context, ReadSet wanted, RowIdSet taken, long most) {
+        this.readContext = readContext;
+        this.context = context;
         this.wanted = wanted;
         this.taken = taken;
         this.most = most;
@@ -63,36 +63,36 @@ final class ThawCandidates {
         List<TablePlan.Term> terms = Stream.concat(columns.stream(), Stream.of(RowIds.COLUMN))
                 .map(TablePlan.Term::of)
                 .toList();
-        try (TopNSorter window = new TopNSorter(
-                execution.memory(),
+        try (TopNSorter sorter = new TopNSorter(
+                context.memory(),
                 requireNonNull(SortOrder.of(wanted.order(), terms, archive)),
                 new Limit(0, wanted.limit()),
                 this::keep)) {
-            ResidualFilter sieve = new ResidualFilter(execution, wanted, row -> offer(row, window), this::keep);
-            if (window.wantsMore()) {
-                reading.scan(
-                        execution,
-                        new ScanRequest(archive.table(), view, wanted.filter(), columns, execution.stats()),
-                        window.consumer(columns, (row, rowId) -> {
+            ResidualFilter residual = new ResidualFilter(context, wanted, row -> offer(row, sorter), this::keep);
+            if (sorter.wantsMore()) {
+                readContext.scan(
+                        context,
+                        new ScanRequest(archive.table(), view, wanted.filter(), columns, context.stats()),
+                        sorter.consumer(columns, (row, rowId) -> {
                             if (wanted.test().test(row)) {
                                 @Nullable Object[] withId = Arrays.copyOf(row, keyAt + 2);
                                 withId[keyAt + 1] = rowId;
-                                sieve.add(withId);
+                                residual.add(withId);
                             }
-                            return counted <= most && window.wantsMore();
+                            return counted <= most && sorter.wantsMore();
                         }));
             }
-            sieve.flush();
-            window.finish();
+            residual.flush();
+            sorter.finish();
         }
         return counted > most ? null : found;
     }
 
-    private void offer(@Nullable Object[] row, TopNSorter window) {
+    private void offer(@Nullable Object[] row, TopNSorter sorter) {
         if (taken.contains(idOf(row))) {
             keep(row);
         } else if (!wanted.oncePerValue() || values.add(new Tuple(Arrays.copyOf(row, keyAt)))) {
-            window.add(row);
+            sorter.add(row);
         }
     }
 

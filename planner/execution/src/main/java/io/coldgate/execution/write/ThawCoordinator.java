@@ -14,13 +14,15 @@ import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.plan.prune.ReadSetAnalyzer;
 import io.coldgate.plan.rewrite.ViewExpander;
+import io.coldgate.plan.write.Assignments;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Dml.Assignment;
+import io.coldgate.sql.tree.Query.Select;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -36,21 +38,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Brings back into MySQL every archived row that one write or locking read can change, read or collide with. */
 final class ThawCoordinator {
-    private final ReadContext reading;
-    private final StatementContext execution;
-    private final CatalogSnapshot knowledge;
-    private final WriteStatement outline;
-    private final Statement sql;
-    private final StatementTransaction enclosure;
+    private final ReadContext readContext;
+    private final StatementContext context;
+    private final CatalogSnapshot catalog;
+    private final WriteStatement write;
+    private final StatementTransaction transaction;
     private final Edits edits;
     private final PhantomCheck phantoms;
     private final OrphanCheck orphans;
     private final LockingProbes probes;
-    private final UniqueKeyValues newKeys;
+    private final Assignments assignments;
+    private final InsertKeyValues insertKeys;
+    private final UpdateKeyValues updateKeys;
     private final AffectedRowQueries changedRows;
     private final @Nullable String schema;
     private final Map<ArchiveHandle, Thaw> thaws = new LinkedHashMap<>();
-    private final List<Supplier<List<ReadSet>>> secondLooks = new ArrayList<>();
+    private final List<Supplier<List<ReadSet>>> rechecks = new ArrayList<>();
     private final Set<TableName> changed = new HashSet<>();
     private final Map<TableName, Set<String>> events = new HashMap<>();
     private final Set<ArchiveHandle> readInSnapshot = new HashSet<>();
@@ -58,33 +61,29 @@ final class ThawCoordinator {
 
     /** @param edits takes the changes that the statement needs */
     ThawCoordinator(
-            ReadContext reading,
-            StatementContext execution,
-            CatalogSnapshot knowledge,
-            WriteStatement outline,
-            StatementTransaction enclosure,
+            ReadContext readContext,
+            StatementContext context,
+            CatalogSnapshot catalog,
+            WriteStatement write,
+            StatementTransaction transaction,
             Edits edits,
             boolean forcedId) {
-        this.reading = reading;
-        this.execution = execution;
-        this.knowledge = knowledge;
-        this.outline = outline;
-        this.sql = outline.sql();
-        this.enclosure = enclosure;
-        this.schema = execution.state().schema();
+        this.readContext = readContext;
+        this.context = context;
+        this.catalog = catalog;
+        this.write = write;
+        this.transaction = transaction;
+        this.schema = context.state().schema();
         this.edits = edits;
-        this.orphans = new OrphanCheck(reading, execution, knowledge);
-        this.phantoms = new PhantomCheck(reading, execution, knowledge, enclosure, outline);
-        this.probes = new LockingProbes(execution, knowledge, outline, phantoms);
-        this.changedRows = new AffectedRowQueries(reading, execution, outline, probes, phantoms);
-        this.newKeys = new UniqueKeyValues(
-                reading,
-                execution,
-                knowledge,
-                outline,
-                probes,
-                new AssignedValues(execution, probes, sql, edits, enclosure),
-                forcedId);
+        this.orphans = new OrphanCheck(readContext, context, catalog);
+        this.phantoms = new PhantomCheck(readContext, context, catalog, transaction, write);
+        this.probes = new LockingProbes(context, catalog, write, phantoms);
+        this.changedRows = new AffectedRowQueries(readContext, context, write, probes, phantoms);
+        this.assignments = new Assignments(write);
+        AssignedValues values = new AssignedValues(context, probes, write.sql(), edits, transaction);
+        UniqueKeys keys = new UniqueKeys(readContext, context, catalog, write, values, forcedId);
+        this.insertKeys = new InsertKeyValues(context, catalog, write, probes, values, keys);
+        this.updateKeys = new UpdateKeyValues(write, probes, values, keys);
     }
 
     /** The tables whose guards it has shared. */
@@ -107,67 +106,67 @@ final class ThawCoordinator {
     }
 
     boolean hasEffects() {
-        return probes.isVolatile(sql.all());
+        return probes.volatility().isVolatile();
     }
 
     /** Whether running the statement again, after a rollback, would leave no trace of the first time. */
     boolean canRepeat() {
-        return !hasEffects() && outline.kind() != WriteStatement.Kind.CREATE && !phantoms.haveTriggers(changed);
+        return !hasEffects() && write.kind() != WriteStatement.Kind.CREATE && !phantoms.haveTriggers(changed);
     }
 
     /** @param missed what earlier runs of the statement turned out to need */
     void run(Collection<ReadSet> missed) {
-        Map<QueryStructure, QueryStructure> readings = new LinkedHashMap<>();
-        for (String text : outline.readings()) {
+        Map<QueryStructure, QueryStructure> queries = new LinkedHashMap<>();
+        for (String text : write.impliedQueries()) {
             QueryStructure typed = probes.structure(text);
-            readings.put(typed, new ViewExpander(reading.planning(execution, knowledge)).unfold(typed));
+            queries.put(typed, new ViewExpander(readContext.planning(context, catalog)).unfold(typed));
         }
-        TableName target = outline.inserts() ? outline.target(schema) : null;
-        if (wantsGapLocks(List.copyOf(readings.values()), target)) {
-            enclosure.preferGapLocks();
+        TableName target = write.target(schema);
+        if (wantsGapLocks(List.copyOf(queries.values()), target)) {
+            transaction.preferGapLocks();
         }
         if (target != null) {
             changed.add(target);
             events.put(
                     target,
-                    outline.kind() == WriteStatement.Kind.REPLACE
+                    write.kind() == WriteStatement.Kind.REPLACE
                             ? Set.of("INSERT", "DELETE")
-                            : outline.assignments().isEmpty() ? Set.of("INSERT") : Set.of("INSERT", "UPDATE"));
-            if (outline.kind() == WriteStatement.Kind.REPLACE
-                    || !outline.assignments().isEmpty()) {
+                            : write.assignments().isEmpty() ? Set.of("INSERT") : Set.of("INSERT", "UPDATE"));
+            if (write.kind() == WriteStatement.Kind.REPLACE
+                    || !write.assignments().isEmpty()) {
                 phantoms.mayChange(target);
             }
         }
-        readings.forEach(this::reach);
+        queries.forEach(this::thawQueriedRows);
         missed.forEach(this::take);
         if (target != null) {
-            insertedKeys(target);
-            replacedParent(target);
+            thawInsertedKeys(target);
+            thawChildrenOfReplaced(target);
         }
         phantoms.apply(edits, probes, () -> archives().iterator().next().name());
-        if (!secondLooks.isEmpty()
+        if (!rechecks.isEmpty()
                 || phantoms.canFail()
                 || changedRows.needsCheck()
                 || (replaced != null && phantoms.arePossible())) {
-            enclosure.mark();
+            transaction.mark();
         }
     }
 
     /** Gap locks hold up other writers, so they are asked for only where a phantom could make the statement fail. */
-    private boolean wantsGapLocks(List<QueryStructure> readings, @Nullable TableName target) {
-        long tables = readings.stream().flatMap(QueryStructure::tables).count();
-        if (!outline.tables().isEmpty()) {
-            List<QueryBlock> blocks = readings.get(0).blocks();
+    private boolean wantsGapLocks(List<QueryStructure> queries, @Nullable TableName target) {
+        long tables = queries.stream().flatMap(QueryStructure::tables).count();
+        if (write.searched() != null) {
+            List<QueryBlock> blocks = queries.get(0).blocks();
             return tables > 1 && (blocks.size() > 1 || blocks.get(0).hasOuterJoin());
         }
         return tables > 1
                 || (target != null
-                        && ((tables > 0 && knowledge.archived(target) != null)
+                        && ((tables > 0 && catalog.archived(target) != null)
                                 || hasChildren(target, replacedColumns())));
     }
 
-    private void reach(QueryStructure typed, QueryStructure unfolded) {
-        List<TableRef> outermost = outline.tables().isEmpty()
+    private void thawQueriedRows(QueryStructure typed, QueryStructure expanded) {
+        List<TableRef> outermost = write.searched() == null
                 ? List.of()
                 : typed.root().blocks().get(0).tables();
         outermost.stream()
@@ -177,27 +176,27 @@ final class ThawCoordinator {
                     phantoms.mayChange(table);
                 });
         if (!outermost.isEmpty()) {
-            phantoms.choosesBy(unfolded, schema);
+            phantoms.choosesBy(expanded, schema);
         }
-        ReadSetAnalyzer needs = new ReadSetAnalyzer(reading.planning(execution, knowledge), unfolded);
-        needs.archives().values().forEach(this::thaw);
-        JoinKeyCheck joins = new JoinKeyCheck(execution, knowledge, outline, phantoms, typed, unfolded);
-        needs.inOrder().forEach(table -> read(needs, joins, table));
+        ReadSetAnalyzer analyzer = new ReadSetAnalyzer(readContext.planning(context, catalog), expanded);
+        analyzer.archives().values().forEach(this::thaw);
+        JoinKeyCheck joins = new JoinKeyCheck(context, catalog, write, phantoms, typed, expanded);
+        analyzer.inOrder().forEach(table -> thawTableRows(analyzer, joins, table));
         joins.apply(edits);
-        if (outline.kind() == WriteStatement.Kind.UPDATE) {
-            updatedKeys(typed, unfolded, needs);
+        if (write.kind() == WriteStatement.Kind.UPDATE) {
+            thawUpdatedKeys(typed, expanded, analyzer);
         }
-        outermost.forEach(this::changedParent);
+        outermost.forEach(this::thawChildrenOfChanged);
     }
 
     /**
-     * After the statement: false if it may have met one of the {@link PhantomCheck} without the archived rows for it.
+     * After the statement: false if it may have met a {@linkplain PhantomCheck phantom} whose archived rows were not thawed.
      *
      * @param missed takes those rows, where they are known
      */
     boolean stillComplete(Collection<ReadSet> missed) {
-        List<ReadSet> lacking = secondLooks.stream()
-                .flatMap(look -> look.get().stream())
+        List<ReadSet> lacking = rechecks.stream()
+                .flatMap(recheck -> recheck.get().stream())
                 .filter(wanted -> !thaw(wanted.archive()).hasTaken(wanted))
                 .toList();
         missed.addAll(lacking);
@@ -205,92 +204,77 @@ final class ThawCoordinator {
     }
 
     private Thaw thaw(ArchivedTableInfo table) {
-        ArchiveHandle archive = knowledge.handleOf(table);
+        ArchiveHandle archive = catalog.handleOf(table);
         archive.requireUnchanged();
-        return thaws.computeIfAbsent(archive, unused -> new Thaw(reading, execution, enclosure, archive, orphans));
+        return thaws.computeIfAbsent(archive, unused -> new Thaw(readContext, context, transaction, archive, orphans));
     }
 
     private void take(ReadSet wanted) {
         thaw(wanted.archive()).take(wanted, false);
     }
 
-    private void read(ReadSetAnalyzer needs, JoinKeyCheck joins, TableRef table) {
-        boolean locking = outline.kind() == WriteStatement.Kind.LOCKING_READ;
-        boolean skipLocked = locking && sql.all().indexes().anyMatch(i -> sql.is(i, "SKIP") && sql.is(i + 1, "LOCKED"));
-        boolean inSnapshot = locking && !table.block().has(QueryBlock.Clause.OTHER);
-        // A locking read may take its keys from an older snapshot, or must not wait for them.
-        boolean joinable = outline.assignments().stream().noneMatch(outline::seesEarlierAssignment)
-                && !(locking
-                        && (skipLocked
-                                || sql.all()
-                                                .indexes()
-                                                .filter(i -> sql.is(i, "SELECT"))
-                                                .count()
-                                        > 1));
+    private void thawTableRows(ReadSetAnalyzer analyzer, JoinKeyCheck joins, TableRef table) {
+        boolean locking = write.kind() == WriteStatement.Kind.LOCKING_READ;
+        boolean skipLocked = write.locksWith("SKIP LOCKED");
+        boolean inSnapshot = locking && table.block().select().tail().locks().isEmpty();
+        // A locking read with several blocks may take its keys from an older snapshot. SKIP LOCKED must not wait for
+        // keys.
+        boolean joinable = write.assignments().stream().noneMatch(assignments::seesEarlier)
+                && !skipLocked
+                && !(locking && write.node().all(Select.class).size() > 1);
         Supplier<@Nullable JoinKeys> joinKeys = () -> joinable
-                ? needs.joinKeys(
+                ? analyzer.joinKeys(
                         table, joins::isChanged, keys -> joins.protection(table, keys) != JoinKeyCheck.Protection.NONE)
                 : null;
         JoinKeys keys = joinKeys.get();
-        ReadSet wanted = needs.of(table, keys);
+        ReadSet wanted = analyzer.of(table, keys);
         thaw(wanted.archive()).take(wanted, skipLocked && !inSnapshot);
         if (keys != null && joins.protect(table, keys)) {
-            secondLooks.add(() -> List.of(needs.of(table, joinKeys.get())));
+            rechecks.add(() -> List.of(analyzer.of(table, joinKeys.get())));
         }
         if (inSnapshot) {
-            readInSnapshot.add(knowledge.handleOf(wanted.archive()));
+            readInSnapshot.add(catalog.handleOf(wanted.archive()));
         }
     }
 
-    private void updatedKeys(QueryStructure typed, QueryStructure unfolded, ReadSetAnalyzer needs) {
-        Map<TableRef, Map<Column, WriteStatement.Assignment>> assigned = new LinkedHashMap<>();
-        for (int i = 0; i < outline.assignments().size(); i++) {
-            WriteStatement.Assignment assignment = outline.assignments().get(i);
-            ReadSetAnalyzer.Place place = needs.selected(i);
+    private void thawUpdatedKeys(QueryStructure typed, QueryStructure expanded, ReadSetAnalyzer analyzer) {
+        Map<TableRef, Map<Column, Assignment>> assigned = new LinkedHashMap<>();
+        for (int i = 0; i < write.assignments().size(); i++) {
+            Assignment assignment = write.assignments().get(i);
+            ReadSetAnalyzer.Place place = analyzer.selected(i);
             if (place != null) {
-                Map<Column, WriteStatement.Assignment> ofTable =
-                        assigned.computeIfAbsent(place.table(), unused -> new HashMap<>());
-                if (!newKeys.keeps(assignment)) {
+                Map<Column, Assignment> ofTable = assigned.computeIfAbsent(place.table(), unused -> new HashMap<>());
+                if (!assignments.keeps(assignment)) {
                     ofTable.put(place.column(), assignment);
                 }
             }
         }
         assigned.forEach((table, columns) -> {
             ArchiveHandle archive =
-                    knowledge.handleOf(requireNonNull(needs.archives().get(table)));
+                    catalog.handleOf(requireNonNull(analyzer.archives().get(table)));
             boolean named = typed.root().blocks().get(0).tables().stream()
                     .anyMatch(own ->
-                            own.alias().equals(table.alias()) && archive.equals(knowledge.archived(own.table(schema))));
+                            own.alias().equals(table.alias()) && archive.equals(catalog.archived(own.table(schema))));
             LiveTable live = archive.requireUnchanged();
-            UpdateTargets tables = new UpdateTargets(reading, execution, knowledge, outline, probes);
-            Set<LockedTargetRows> recheck = new HashSet<>();
-            holders(
-                            archive,
-                            newKeys.updated(
-                                    live,
-                                    named ? table.alias() : null,
-                                    columns,
-                                    values -> changedRows.values(
-                                            tables.describe(
-                                                    unfolded,
-                                                    table,
-                                                    live,
-                                                    archive.layout().key(),
-                                                    named,
-                                                    columns,
-                                                    phantoms.arePossible()),
-                                            values,
-                                            recheck::add)))
+            UpdateTargets tables = new UpdateTargets(readContext, context, catalog, write, probes);
+            Set<LockedTargetRows> uncertain = new HashSet<>();
+            UpdateKeyValues.Probe probe = (expressions, values) -> changedRows.values(
+                    tables.describe(
+                            expanded, table, live, archive.layout().key(), named, columns, phantoms.arePossible()),
+                    expressions,
+                    values,
+                    uncertain::add);
+            holders(archive, updateKeys.updated(live, named ? table.alias() : null, columns, probe))
                     .forEach(this::take);
-            recheck.forEach(rows ->
-                    secondLooks.add(() -> holders(archive, newKeys.stored(live, columns.keySet(), rows))));
+            uncertain.forEach(rows ->
+                    rechecks.add(() -> holders(archive, updateKeys.stored(live, columns.keySet(), rows))));
         });
     }
 
-    private void insertedKeys(TableName target) {
-        ArchiveHandle archive = knowledge.archived(target);
+    private void thawInsertedKeys(TableName target) {
+        ArchiveHandle archive = catalog.archived(target);
         if (archive == null) {
-            if (knowledge.view(target) != null) {
+            if (catalog.view(target) != null) {
                 throw Refusal.VIEW.of(target, "cannot be inserted into; insert into the table");
             }
             return;
@@ -298,78 +282,78 @@ final class ThawCoordinator {
         LiveTable live = archive.requireUnchanged();
         Supplier<List<ReadSet>> holders = () -> holders(
                 archive,
-                Stream.concat(newKeys.inserted(live).stream(), newKeys.upserted(live).stream())
+                Stream.concat(insertKeys.inserted(live).stream(), insertKeys.upserted(live).stream())
                         .toList());
-        if (!outline.query().isEmpty()) {
+        if (write.query() != null) {
             thaw(archive);
             if (phantoms.arePossible()) {
-                secondLooks.add(holders);
+                rechecks.add(holders);
             }
         }
         holders.get().forEach(this::take);
     }
 
     /** With the row that holds a key back in the table, MySQL itself raises the error, replaces, updates or ignores. */
-    private List<ReadSet> holders(ArchiveHandle archive, List<UniqueKeyValues.Key> keys) {
+    private List<ReadSet> holders(ArchiveHandle archive, List<KeyValues> keys) {
         return keys.stream()
-                .filter(key -> !key.match().isEmpty())
-                .map(key -> Optional.ofNullable(key.match().wanted(archive, false))
+                .filter(key -> !key.matcher().isEmpty())
+                .map(key -> Optional.ofNullable(key.matcher().wanted(archive, false))
                         .orElseThrow(
                                 () -> phantoms.refusal(archive.name(), Refusal.KEY.of(key.name(), archive.name()))))
                 .toList();
     }
 
-    private void changedParent(TableRef table) {
+    private void thawChildrenOfChanged(TableRef table) {
         TableName name = table.table(schema);
-
-        List<String> updated = outline.assignments().stream()
-                .filter(each -> each.target().qualifier() == null
-                        || table.alias().equalsIgnoreCase(each.target().qualifier()))
+        List<String> updated = write.assignments().stream()
+                .filter(each -> each.target().table() == null
+                        || table.alias().equalsIgnoreCase(each.target().table()))
                 .map(this::changedBy)
                 .toList();
         if (name != null) {
-            if (outline.deletesFrom(table.alias()) || !updated.isEmpty()) {
-                events.put(name, Set.of(outline.kind().name()));
+            if (write.deletesFrom(table.alias()) || !updated.isEmpty()) {
+                events.put(name, Set.of(write.kind().name()));
             }
-            children(
+            thawChildren(
                     name,
-                    outline.deletesFrom(table.alias()) ? null : updated,
+                    write.deletesFrom(table.alias()) ? null : updated,
                     columns -> changedRows.parents(table, name, columns));
         }
     }
 
-    private void replacedParent(TableName target) {
+    private void thawChildrenOfReplaced(TableName target) {
         if (hasChildren(target, replacedColumns())) {
-            LiveTable live = reading.shard()
+            LiveTable live = readContext
+                    .shard()
                     .server()
                     .call(db -> LiveTable.read(db, target))
                     .orElseThrow();
-            replaced = new ReplacedParentRows(reading, execution, phantoms, newKeys, live);
-            children(target, replacedColumns(), replaced);
+            replaced = new ReplacedParentRows(readContext, context, phantoms, insertKeys, live);
+            thawChildren(target, replacedColumns(), replaced);
         }
     }
 
     /** What an INSERT sets in a row that has one of its keys. Null for REPLACE, which deletes the row. */
     private @Nullable List<String> replacedColumns() {
-        return outline.kind() == WriteStatement.Kind.REPLACE
+        return write.kind() == WriteStatement.Kind.REPLACE
                 ? null
-                : outline.assignments().stream().map(this::changedBy).toList();
+                : write.assignments().stream().map(this::changedBy).toList();
     }
 
-    /** One that keeps its column names none, and still fires the triggers. */
-    private String changedBy(WriteStatement.Assignment assignment) {
-        return newKeys.keeps(assignment) ? "" : assignment.target().name();
+    /** The column that an assignment changes. One that keeps its value gives an empty name, since it still fires triggers. */
+    private String changedBy(Assignment assignment) {
+        return assignments.keeps(assignment) ? "" : assignment.target().name();
     }
 
     private boolean hasChildren(TableName parent, @Nullable List<String> updated) {
-        return execution.state().foreignKeyChecks()
-                && !ForeignKeyChildren.setOff(knowledge, parent, updated).isEmpty();
+        return context.state().foreignKeyChecks()
+                && !ForeignKeyChildren.triggeredKeys(catalog, parent, updated).isEmpty();
     }
 
-    private void children(TableName parent, @Nullable List<String> updated, ForeignKeyChildren.Parents rows) {
+    private void thawChildren(TableName parent, @Nullable List<String> updated, ForeignKeyChildren.Parents rows) {
         if (hasChildren(parent, updated)) {
-            knowledge.archivesBelow(parent).forEach(this::thaw);
-            new ForeignKeyChildren(reading, execution, knowledge, probes, phantoms, this::take)
+            catalog.archivesBelow(parent).forEach(this::thaw);
+            new ForeignKeyChildren(readContext, context, catalog, probes, phantoms, this::take)
                     .follow(parent, updated, rows);
         }
     }

@@ -19,14 +19,18 @@ import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Identifier;
+import io.coldgate.sql.tree.Node;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -39,11 +43,11 @@ public final class WriteExecutor {
     private static final int MAX_ATTEMPTS = 30;
     private static final int MAX_RUNS = 10;
 
-    private final ReadContext reading;
-    private final StatementContext execution;
-    private final CatalogSnapshot knowledge;
+    private final ReadContext readContext;
+    private final StatementContext context;
+    private final CatalogSnapshot catalog;
     private final Statement sql;
-    private final StatementTransaction enclosure;
+    private final StatementTransaction transaction;
 
     private final List<ReadSet> missed = new ArrayList<>();
     private Edits edits;
@@ -57,116 +61,120 @@ public final class WriteExecutor {
      */
     public record Outcome(Set<ArchiveHandle> archives) {}
 
-    public WriteExecutor(ReadContext reading, StatementContext execution, CatalogSnapshot knowledge, Statement sql) {
-        this.reading = reading;
-        this.execution = execution;
-        this.knowledge = knowledge;
+    public WriteExecutor(ReadContext readContext, StatementContext context, CatalogSnapshot catalog, Statement sql) {
+        this.readContext = readContext;
+        this.context = context;
+        this.catalog = catalog;
         this.sql = sql;
         this.edits = new Edits(sql);
-        this.enclosure = new StatementTransaction(execution);
+        this.transaction = new StatementTransaction(context);
     }
 
     /**
      * Null, having sent nothing, if the statement turns out to need nothing of the gateway.
      *
-     * @param typed raw: what MySQL checks when the statement is refused
+     * @param typed the client's text, raw. Before a refusal, MySQL checks it for an error of its own.
      * @param asSent runs the client's own statement
      */
     public @Nullable Outcome run(String typed, Supplier<Reply> asSent, boolean maybeForcedId, ResultSink client) {
         try {
             for (int runs = 1; ; runs++) {
-                WriteStatement outline;
-                ThawCoordinator reaching;
+                WriteStatement write;
+                ThawCoordinator coordinator;
                 try {
-                    outline = WriteStatement.of(sql);
-                    reaching = reachWithRetries(outline, maybeForcedId);
+                    write = WriteStatement.of(sql);
+                    coordinator = thawWithRetries(write, maybeForcedId);
                 } catch (SqlError e) {
                     throw e.fatal() ? e : explained(e, typed);
                 }
-                if (!enclosure.isOpen() && !edits.touch(sql.all())) {
+                if (!transaction.isOpen() && edits.isEmpty()) {
                     return null;
                 }
-                if (enclosure.isOwn()) {
-                    requireNoTransactionState(reaching);
+                if (transaction.isOwn()) {
+                    requireNoTransactionState(coordinator);
                 }
-                if (outline.kind() == WriteStatement.Kind.CREATE) {
-                    reaching.orphans().requireNone();
+                if (write.kind() == WriteStatement.Kind.CREATE) {
+                    coordinator.orphans().requireNone();
                 }
-                Outcome outcome = execute(outline, reaching, asSent, client) ? finish(outline, reaching, client) : null;
+                Outcome outcome =
+                        execute(write, coordinator, asSent, client) ? finish(write, coordinator, client) : null;
                 if (outcome != null) {
                     return outcome;
                 }
-                if (returnsRows || runs == MAX_RUNS || !reaching.canRepeat() || !enclosure.rollBack()) {
+                if (returnsRows || runs == MAX_RUNS || !coordinator.canRepeat() || !transaction.rollBack()) {
                     throw Refusal.UNSTABLE.of(
-                            reaching.archives().iterator().next().name());
+                            coordinator.archives().iterator().next().name());
                 }
             }
         } catch (RuntimeException e) {
-            enclosure.rollBack();
+            transaction.rollBack();
             throw e;
         }
     }
 
     /**
-     * A transaction of the gateway's own starts again if it turns out to need a higher level, or after a deadlock, which
-     * transactions that wait for one thaw meet if it is rolled back.
+     * Starts the gateway's own transaction again if it turns out to need a higher isolation level, or after a deadlock.
+     * Transactions that wait for the same thaw can deadlock when that thaw is rolled back.
      */
-    private ThawCoordinator reachWithRetries(WriteStatement outline, boolean maybeForcedId) {
+    private ThawCoordinator thawWithRetries(WriteStatement write, boolean maybeForcedId) {
         for (int attempt = 1; ; attempt++) {
             try {
-                return reach(outline, maybeForcedId);
+                return thaw(write, maybeForcedId);
             } catch (SqlError e) {
-                boolean curable = e.code() == DEADLOCK || (e.code() == NOT_SUPPORTED && enclosure.openedTooLow());
-                if (!curable || !enclosure.isOwn() || attempt == MAX_ATTEMPTS) {
+                boolean curable = e.code() == DEADLOCK || (e.code() == NOT_SUPPORTED && transaction.openedTooLow());
+                if (!curable || !transaction.isOwn() || attempt == MAX_ATTEMPTS) {
                     throw e;
                 }
-                enclosure.rollBack();
-                Threads.sleep(Duration.ofMillis(
-                        java.util.concurrent.ThreadLocalRandom.current().nextInt(2 * attempt)));
+                transaction.rollBack();
+                Threads.sleep(Duration.ofMillis(ThreadLocalRandom.current().nextInt(2 * attempt)));
             }
         }
     }
 
-    private ThawCoordinator reach(WriteStatement outline, boolean maybeForcedId) {
+    private ThawCoordinator thaw(WriteStatement write, boolean maybeForcedId) {
         boolean forcedId = maybeForcedId
-                && execution.rows("SELECT CAST(@@insert_id AS BINARY) LIMIT 1").get(0)[0][0] != '0';
+                && context.rows("SELECT CAST(@@insert_id AS BINARY) LIMIT 1").get(0)[0][0] != '0';
         edits = new Edits(sql);
-        ThawCoordinator reaching =
-                new ThawCoordinator(reading, execution, knowledge, outline, enclosure, edits, forcedId);
-        boolean impatient = outline.kind() == WriteStatement.Kind.LOCKING_READ && sql.has(sql.all(), Set.of("NOWAIT"));
-        try (StatementContext waiting = execution.nested()) {
-            if (impatient) {
+        ThawCoordinator coordinator =
+                new ThawCoordinator(readContext, context, catalog, write, transaction, edits, forcedId);
+        boolean noWait = write.locksWith("NOWAIT");
+        try (StatementContext waiting = context.nested()) {
+            if (noWait) {
                 waiting.overrides().setAll(Map.of("innodb_lock_wait_timeout", "1"));
             }
-            reaching.run(missed);
+            coordinator.run(missed);
         } catch (SqlError e) {
-            throw impatient
+            throw noWait
                             && e.code() == LOCK_WAIT_TIMEOUT
                             && !sql.dialect().version().mariaDb()
                     ? Refusal.NOWAIT.of()
                     : e;
         }
-        for (ArchiveHandle archive : reaching.readInSnapshot()) {
-            if (!enclosure.isOwn()
-                    && !new SupersededRows(reading, execution, archive).unseen().isEmpty()) {
+        for (ArchiveHandle archive : coordinator.readInSnapshot()) {
+            if (!transaction.isOwn()
+                    && !new SupersededRows(readContext, context, archive)
+                            .unseen()
+                            .isEmpty()) {
                 throw Refusal.UNSTABLE.of(archive.name());
             }
         }
-        return reaching;
+        return coordinator;
     }
 
     /** A lone statement would see the transaction that the gateway has put around it. */
-    private void requireNoTransactionState(ThawCoordinator reaching) {
-        TransactionStateReaders readers = knowledge.transactionStateReaders();
-        for (int i = 0; i < sql.all().to(); i++) {
-            Token token = sql.get(i);
-            if (token.kind() == Token.Kind.VARIABLE
-                    && TransactionStateReaders.VARIABLE.matcher(token.text()).matches()) {
-                throw Refusal.SYNTAX.of(token.text());
+    private void requireNoTransactionState(ThawCoordinator coordinator) {
+        TransactionStateReaders readers = catalog.transactionStateReaders();
+        for (Node node : sql.root().all(Node.class)) {
+            if (node instanceof Variable variable && TransactionStateReaders.isTransactionState(variable)) {
+                throw Refusal.SYNTAX.of(sql.text(variable));
+            } else if (node instanceof Identifier table) {
+                requireNone(readers.behind(table.name()));
+            } else if (node instanceof Call call) {
+                requireNone(readers.behind(call.name()));
             }
-            requireNone(token.isName() ? readers.behind(sql.name(i)) : null);
         }
-        reaching.events()
+        coordinator
+                .events()
                 .forEach((table, events) -> events.forEach(event -> requireNone(readers.firedBy(table, event))));
     }
 
@@ -179,7 +187,7 @@ public final class WriteExecutor {
     /** Where the statement is simply wrong, or not allowed, the client gets the server's own error. */
     private SqlError explained(SqlError error, String typed) {
         try {
-            execution.describe(typed);
+            context.describe(typed);
         } catch (SqlError own) {
             return own;
         }
@@ -190,14 +198,14 @@ public final class WriteExecutor {
 
     /** Returns false if the statement has stopped itself at a hot row that came after the thaw. */
     private boolean execute(
-            WriteStatement outline, ThawCoordinator reaching, Supplier<Reply> asSent, ResultSink client) {
+            WriteStatement write, ThawCoordinator coordinator, Supplier<Reply> asSent, ResultSink client) {
         try {
             holdingGuards(
-                    outline.kind() == WriteStatement.Kind.CREATE ? reaching.archives() : Set.of(),
+                    write.kind() == WriteStatement.Kind.CREATE ? coordinator.archives() : Set.of(),
                     () -> send(asSent, client));
             return true;
         } catch (SqlError e) {
-            if (!SqlAssertion.STALE.caused(e) || reaching.archives().isEmpty()) {
+            if (!SqlAssertion.STALE.caused(e) || coordinator.archives().isEmpty()) {
                 throw e;
             }
             return false;
@@ -210,17 +218,17 @@ public final class WriteExecutor {
             work.run();
             return;
         }
-        try (DbConnection db = reading.shard().server().connect()) {
+        try (DbConnection db = readContext.shard().server().connect()) {
             db.update("START TRANSACTION");
             archives.forEach(archive -> new GuardCatalog(db, archive.table()).share());
             work.run();
         }
     }
 
-    /** Passes rows on as they come, and keeps the end back. */
+    /** Passes rows on as they come. The closing packet is held back until the statement is known to stand. */
     private void send(Supplier<Reply> asSent, ResultSink client) {
-        execution.checkWanted();
-        try (Reply reply = edits.touch(sql.all()) ? execution.answer(edits.render(sql.all())) : asSent.get()) {
+        context.checkWanted();
+        try (Reply reply = edits.isEmpty() ? asSent.get() : context.answer(edits.render())) {
             returnsRows = !reply.columns().isEmpty();
             reply.forwardTo(new ResultSink.Forwarding(client) {
                 @Override
@@ -231,21 +239,21 @@ public final class WriteExecutor {
         }
     }
 
-    /** Null, with the statement still to be undone, if it may have lacked an archived row. */
-    private @Nullable Outcome finish(WriteStatement outline, ThawCoordinator reaching, ResultSink client) {
+    /** Returns null if the statement may have needed a row that was not thawed. The caller must then undo it. */
+    private @Nullable Outcome finish(WriteStatement write, ThawCoordinator coordinator, ResultSink client) {
         Completion ended = requireNonNull(completion);
 
-        if (!reaching.stillComplete(missed)) {
+        if (!coordinator.stillComplete(missed)) {
             return null;
         }
         // On its own, a locking read holds nothing afterwards, so its rows can stay archived.
-        if (outline.kind() == WriteStatement.Kind.LOCKING_READ && enclosure.isOwn() && !reaching.hasEffects()) {
-            enclosure.rollBack();
+        if (write.kind() == WriteStatement.Kind.LOCKING_READ && transaction.isOwn() && !coordinator.hasEffects()) {
+            transaction.rollBack();
         } else {
-            reaching.orphans().requireNone();
-            enclosure.commit();
+            coordinator.orphans().requireNone();
+            transaction.commit();
         }
-        client.end(ended.inTransactionOf(execution.backend().status()));
-        return new Outcome(reaching.archives());
+        client.end(ended.inTransactionOf(context.backend().status()));
+        return new Outcome(coordinator.archives());
     }
 }

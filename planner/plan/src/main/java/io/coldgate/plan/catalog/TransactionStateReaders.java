@@ -6,13 +6,13 @@ import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.scan.ProgramBody;
 import io.coldgate.sql.scan.StatementSummary;
+import io.coldgate.sql.tree.Expression.Variable;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +20,6 @@ import org.jspecify.annotations.Nullable;
  * program. This errs towards yes: a name counts in strings and comments too.
  */
 public final class TransactionStateReaders {
-    public static final Pattern VARIABLE =
-            Pattern.compile("(?i)@@((session|local)\\.)?`?(autocommit|in_transaction)\\b`?");
-
     /**
      * A way to run a reader.
      *
@@ -54,6 +51,13 @@ public final class TransactionStateReaders {
                 }
             }
         }
+    }
+
+    /** Whether it is the session's {@code @@autocommit} or {@code @@in_transaction}. */
+    public static boolean isTransactionState(Variable variable) {
+        return variable.system()
+                && !"global".equals(variable.scope())
+                && (variable.name().equals("autocommit") || variable.name().equals("in_transaction"));
     }
 
     /** Null for an event, which no statement runs. */

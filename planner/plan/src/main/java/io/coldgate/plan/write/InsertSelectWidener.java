@@ -3,15 +3,18 @@ package io.coldgate.plan.write;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.plan.catalog.CatalogLookup;
-import io.coldgate.sql.lexer.Span;
+import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Statement;
-import java.util.HashSet;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Query.LimitClause;
+import io.coldgate.sql.tree.Query.SelectItem;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,14 +23,11 @@ import org.jspecify.annotations.Nullable;
  * {@code NOT EXISTS (SELECT ... FROM target)} the rows that were inserted would be gone, so such a condition is left out.
  */
 public final class InsertSelectWidener {
-    private static final Set<String> COMBINES_ROWS = Set.of("GROUP", "HAVING", "OVER", "FETCH");
-
     private InsertSelectWidener() {}
 
     /** A query, raw, that gives at least the same rows both before and after they are inserted. Null if there is none. */
     public static @Nullable String despiteInsertInto(
             LiveTable target, QueryStructure structure, CatalogLookup catalog, @Nullable String schema) {
-        Statement query = structure.sql();
         List<TableRef> readers = structure
                 .tables()
                 .filter(table -> {
@@ -37,19 +37,18 @@ public final class InsertSelectWidener {
                 })
                 .toList();
         if (readers.isEmpty()) {
-            return query.text(query.all());
+            return structure.sql().text();
         }
         QueryBlock block = structure.root().only();
-        if (block == null
-                || structure.aggregates(block)
-                || structure.own(block, block.span()).anyMatch(i -> query.get(i).in(COMBINES_ROWS))) {
+        LimitClause limit = block == null ? null : block.select().limit();
+        if (block == null || combinesRows(block) || (limit != null && !limit.plain())) {
             return null;
         }
-        List<Span> conditions = query.conjuncts(block.clause(QueryBlock.Clause.WHERE));
-        Set<Span> dropped = new HashSet<>();
+        List<Expression> conditions = block.select().conjuncts();
+        List<Expression> dropped = new ArrayList<>();
         for (TableRef reader : readers) {
-            List<Span> around = conditions.stream()
-                    .filter(condition -> condition.contains(reader.span().from()))
+            List<Expression> around = conditions.stream()
+                    .filter(condition -> condition.contains(reader.node()))
                     .toList();
             dropped.addAll(around);
             if (!around.isEmpty()) {
@@ -60,38 +59,48 @@ public final class InsertSelectWidener {
             }
             if (reader.leftJoined()) {
                 // A row that had no partner has one afterwards, so nothing may depend on the partner's columns.
-                boolean decides = !reader.using().isEmpty()
-                        || block.hasNaturalJoin()
-                        || Stream.concat(
-                                        block.items().stream().map(QueryBlock.Item::expression),
-                                        block.tables().stream()
-                                                .filter(other -> !other.equals(reader))
-                                                .map(TableRef::on))
-                                .anyMatch(span -> mayUse(query, span, reader, target));
-                if (decides) {
+                if (decidesValues(reader, target)) {
                     return null;
                 }
                 conditions.stream()
-                        .filter(condition -> mayUse(query, condition, reader, target))
+                        .filter(condition -> mayUse(condition, reader, target))
                         .forEach(dropped::add);
             }
         }
-        Edits edits = new Edits(query);
+        Edits edits = new Edits(structure.sql());
         dropped.forEach(condition -> edits.replace(condition, "TRUE"));
-        if (block.has(QueryBlock.Clause.LIMIT)) {
-            edits.replace(block.clause(QueryBlock.Clause.LIMIT), "18446744073709551615");
+        if (limit != null) {
+            edits.replace(limit, SessionProbe.NO_LIMIT);
         }
-        return edits.render(query.all());
+        return edits.render();
     }
 
-    /** By its alias, by a column's name alone, or by a bare {@code *}. */
-    private static boolean mayUse(Statement query, Span span, TableRef reader, LiveTable target) {
-        return (span.to() - span.from() == 1 && query.is(span.from(), "*"))
-                || span.indexes()
-                        .filter(i -> query.get(i).isName())
-                        .anyMatch(i -> query.is(i + 1, ".")
-                                ? query.name(i).equalsIgnoreCase(reader.alias())
-                                : !query.is(i - 1, ".")
-                                        && target.column(query.name(i)).isPresent());
+    /** Whether a row of the block's result depends on several rows of its tables. */
+    static boolean combinesRows(QueryBlock block) {
+        return block.aggregates() || block.select().having() != null || block.hasWindowFunction();
+    }
+
+    /** Whether the select list, or the join of another table, may use the reader's columns. */
+    private static boolean decidesValues(TableRef reader, LiveTable target) {
+        QueryBlock block = reader.block();
+        return !reader.using().isEmpty()
+                || block.hasNaturalJoin()
+                || block.select().items().stream()
+                        .map(SelectItem::expression)
+                        .anyMatch(item ->
+                                (item instanceof Star star && star.table() == null) || mayUse(item, reader, target))
+                || block.joins().stream()
+                        .filter(join -> !reader.node().contains(join.right()))
+                        .flatMap(join -> Stream.ofNullable(join.on()))
+                        .anyMatch(on -> mayUse(on, reader, target));
+    }
+
+    /** By the reader's alias, or by a column's name alone. */
+    private static boolean mayUse(Expression expression, TableRef reader, LiveTable target) {
+        return expression.anyMatch(node -> node instanceof ColumnRef column
+                ? column.table() == null
+                        ? target.column(column.name()).isPresent()
+                        : reader.alias().equalsIgnoreCase(column.table())
+                : node instanceof Star star && reader.alias().equalsIgnoreCase(star.table()));
     }
 }

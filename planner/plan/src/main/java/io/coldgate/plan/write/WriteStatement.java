@@ -1,42 +1,39 @@
 package io.coldgate.plan.write;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.core.table.Column;
+import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Ddl.CreateTable;
+import io.coldgate.sql.tree.Dml;
+import io.coldgate.sql.tree.Dml.Assignment;
+import io.coldgate.sql.tree.Dml.Delete;
+import io.coldgate.sql.tree.Dml.Insert;
+import io.coldgate.sql.tree.Dml.Searched;
+import io.coldgate.sql.tree.Dml.Update;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Row;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query.LockClause;
+import io.coldgate.sql.tree.Query.SelectItem;
+import io.coldgate.sql.tree.SessionCommand.SetStatement;
+import io.coldgate.sql.tree.SessionCommand.VariableSetting;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A statement that writes or locks rows, cut into its parts.
- *
- * @param with a leading WITH clause
- * @param targets the table of an INSERT, or those that a DELETE deletes from; empty where there is only one to choose
- * @param tables what an UPDATE or DELETE has in place of a FROM clause
- * @param selection their WHERE, ORDER BY and LIMIT
- * @param assignments the SET list of an UPDATE, or of ON DUPLICATE KEY UPDATE
- * @param columns those that an INSERT names, or null if it gives them all
- * @param rows an INSERT's expressions
- * @param query the query of an INSERT or CREATE TABLE, or all of a locking read
- */
-public record WriteStatement(
-        Statement sql,
-        Kind kind,
-        boolean ignore,
-        Span with,
-        List<Span> targets,
-        Span tables,
-        Span selection,
-        List<Assignment> assignments,
-        @Nullable List<String> columns,
-        List<List<Span>> rows,
-        Span query,
-        Span returning) {
+/** A statement that writes or locks rows. It gives the parts that its kinds share, and the queries that it implies. */
+public final class WriteStatement {
     /** What the statement does. */
     public enum Kind {
         INSERT,
@@ -47,270 +44,195 @@ public record WriteStatement(
         LOCKING_READ
     }
 
-    /** {@code target = value}. */
-    public record Assignment(ColumnName target, Span value) {}
+    /** Coldgate's own queries run outside MariaDB's SET STATEMENT, so it may set only what cannot affect a row. */
+    private static final Set<String> HARMLESS_SETTINGS =
+            Set.of("max_statement_time", "lock_wait_timeout", "innodb_lock_wait_timeout", "sql_select_limit");
 
-    private static final Set<String> MODIFIERS = Keywords.of("LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK IGNORE INTO");
-    private static final Set<String> SELECTION = Keywords.of("WHERE ORDER LIMIT");
-    private static final Set<String> QUERY_STARTS = Keywords.of("SELECT WITH TABLE");
+    private final Statement sql;
+    private final Node node;
+    private final Kind kind;
 
-    /** Refuses a form that it does not know. */
+    private WriteStatement(Statement sql, Node node) {
+        this.sql = sql;
+        this.node = node;
+        this.kind = kindOf(node);
+    }
+
+    /** Refuses a form that the parser does not know. */
     public static WriteStatement of(Statement sql) {
-        int start = sql.is(0, "SET") && sql.is(1, "STATEMENT") ? afterSettings(sql) : 0;
-        int verb = sql.is(start, "WITH")
-                ? sql.find(new Span(start, sql.all().to()), Set.of("SELECT", "UPDATE", "DELETE"))
-                : start;
-        int from = verb + 1;
-        while (sql.get(from).in(MODIFIERS)) {
-            from++;
-        }
-        Parser parser = new Parser(sql, new Span(start, verb), sql.has(new Span(verb, from), Set.of("IGNORE")), from);
-        return switch (sql.get(verb).keyword()) {
-            case "INSERT", "REPLACE" -> parser.insert(Kind.valueOf(sql.get(verb).keyword()));
-            case "UPDATE" -> parser.update();
-            case "DELETE" -> parser.delete();
-            case "CREATE" -> parser.create();
-            default -> parser.onlyQuery(Kind.LOCKING_READ, start);
-        };
-    }
-
-    /** Coldgate's own queries run outside MariaDB's SET STATEMENT, so it may set only what cannot change a row's fate. */
-    private static int afterSettings(Statement sql) {
-        int end = sql.find(sql.all(), Set.of("FOR"));
-        for (Span setting : sql.list(new Span(2, end))) {
-            if (!sql.get(setting.from())
-                    .keyword()
-                    .matches("MAX_STATEMENT_TIME|(INNODB_)?LOCK_WAIT_TIMEOUT|SQL_SELECT_LIMIT")) {
-                throw Refusal.SYNTAX.of(sql.name(setting.from()));
+        Node node = sql.root();
+        if (node instanceof SetStatement scoped) {
+            for (VariableSetting setting : scoped.settings()) {
+                if (!HARMLESS_SETTINGS.contains(setting.variable().name())) {
+                    throw Refusal.SYNTAX.of(sql.dialect().fromRaw(sql.text(setting.variable())));
+                }
             }
+            node = scoped.statement();
         }
-        return end + 1;
+        if (node instanceof Opaque opaque) {
+            throw Refusal.SYNTAX.of(opaque.near());
+        }
+        if (node instanceof CreateTable create && create.query() == null) {
+            throw Refusal.SYNTAX.of("CREATE");
+        }
+        return new WriteStatement(sql, node);
     }
 
-    public boolean inserts() {
-        return kind == Kind.INSERT || kind == Kind.REPLACE;
+    private static Kind kindOf(Node node) {
+        if (node instanceof Insert insert) {
+            return insert.replace() ? Kind.REPLACE : Kind.INSERT;
+        }
+        if (node instanceof Searched) {
+            return node instanceof Update ? Kind.UPDATE : Kind.DELETE;
+        }
+        return node instanceof CreateTable ? Kind.CREATE : Kind.LOCKING_READ;
     }
 
-    /** The condition of an UPDATE or DELETE, without the word WHERE. */
-    public Span where() {
-        return sql.is(selection.from(), "WHERE")
-                ? new Span(selection.from() + 1, sql.find(selection, Set.of("ORDER", "LIMIT")))
-                : Span.EMPTY;
+    public Statement sql() {
+        return sql;
+    }
+
+    /** The statement without a SET STATEMENT around it. */
+    public Node node() {
+        return node;
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    /** Null unless it is an INSERT or REPLACE. */
+    public @Nullable Insert insert() {
+        return node instanceof Insert insert ? insert : null;
+    }
+
+    /** Null unless it is an UPDATE or DELETE. */
+    public @Nullable Searched searched() {
+        return node instanceof Searched searched ? searched : null;
+    }
+
+    /** The query of an INSERT or CREATE TABLE, or all of a locking read. */
+    public @Nullable Node query() {
+        if (node instanceof Insert insert) {
+            return insert.query();
+        }
+        return node instanceof CreateTable create ? create.query() : kind == Kind.LOCKING_READ ? node : null;
+    }
+
+    public boolean ignore() {
+        return node instanceof Dml dml && dml.ignore();
+    }
+
+    public List<SelectItem> returning() {
+        return node instanceof Dml dml ? dml.returning() : List.of();
+    }
+
+    /** The SET list of an UPDATE, or of ON DUPLICATE KEY UPDATE. */
+    public List<Assignment> assignments() {
+        if (node instanceof Update update) {
+            return update.assignments();
+        }
+        return node instanceof Insert insert ? insert.onDuplicate() : List.of();
+    }
+
+    /** The table that an INSERT or REPLACE names. */
+    public @Nullable TableName target(@Nullable String schema) {
+        return node instanceof Insert insert ? insert.table().name().in(schema) : null;
+    }
+
+    /** The names of the columns that an INSERT or REPLACE gives values for, in the order of those values. */
+    public List<String> insertedColumns(LiveTable table) {
+        Insert insert = requireNonNull(insert());
+        if (!insert.set().isEmpty()) {
+            return insert.set().stream().map(each -> each.target().name()).toList();
+        }
+        return insert.columns().isEmpty()
+                ? table.columns().stream()
+                        .filter(column -> !column.invisible())
+                        .map(Column::name)
+                        .toList()
+                : insert.columns().stream().map(ColumnRef::name).toList();
+    }
+
+    /** The rows that an INSERT or REPLACE writes out, with VALUES or SET. */
+    public List<List<Expression>> rows() {
+        if (!(node instanceof Insert insert)) {
+            return List.of();
+        }
+        return insert.set().isEmpty()
+                ? insert.values().stream().map(Row::items).toList()
+                : List.of(insert.set().stream().map(Assignment::value).toList());
     }
 
     /** Whether it is a DELETE that deletes from the table of this alias. */
     public boolean deletesFrom(String alias) {
-        return kind == Kind.DELETE
-                && (targets.isEmpty()
-                        || targets.stream()
-                                .flatMapToInt(Span::indexes)
-                                .anyMatch(i -> sql.name(i).equalsIgnoreCase(alias)));
+        return node instanceof Delete delete
+                && (delete.targets().isEmpty()
+                        || delete.targets().stream()
+                                .anyMatch(target -> target.name().equalsIgnoreCase(alias)));
     }
 
-    /** The table that an INSERT names. */
-    public @Nullable TableName target(@Nullable String schema) {
-        Span name = targets.get(0);
-        String in = name.size() == 3 ? sql.name(name.from()) : schema;
-        return in == null ? null : new TableName(in, sql.name(name.to() - 1));
-    }
-
-    /** Whether the expression may use the new value of a column that an earlier assignment sets. */
-    public boolean seesEarlierAssignment(Assignment later) {
-        return assignments.subList(0, assignments.indexOf(later)).stream()
-                .anyMatch(earlier -> mentions(later.value(), earlier.target().name()));
-    }
-
-    public boolean mentions(Span span, String column) {
-        return span.indexes().anyMatch(i -> sql.get(i).isName() && sql.name(i).equalsIgnoreCase(column));
+    /** Whether it is a locking read with a locking clause that ends in these words, such as NOWAIT. */
+    public boolean locksWith(String waiting) {
+        return kind == Kind.LOCKING_READ
+                && node.anyMatch(each ->
+                        each instanceof LockClause lock && lock.waiting().equals(waiting));
     }
 
     /**
-     * Queries, raw, that between them read every row that the statement reads. For an UPDATE, the select list of the
-     * first starts with the columns that it sets.
+     * Queries, raw, that between them read every row that the statement reads. An UPDATE or DELETE has just one, whose
+     * select list starts with the columns that are set.
      */
-    public List<String> readings() {
+    public List<String> impliedQueries() {
         List<String> subqueries = Stream.of(
-                        assignments.stream().map(Assignment::value),
-                        rows.stream().flatMap(List::stream),
-                        sql.list(returning).stream())
+                        assignments().stream().map(Assignment::value),
+                        rows().stream().flatMap(List::stream),
+                        returning().stream().map(SelectItem::expression))
                 .flatMap(Function.identity())
-                .filter(value -> sql.has(value, QUERY_STARTS))
+                .filter(WriteStatement::hasQuery)
                 .map(sql::text)
                 .toList();
-        if (kind == Kind.UPDATE || kind == Kind.DELETE) {
-            return List.of(select(
-                    Stream.of(
-                                    assignments.stream()
-                                            .map(each -> sql.text(each.target().span())),
-                                    subqueries.stream(),
-                                    Stream.of("1"))
-                            .flatMap(Function.identity())
-                            .toList(),
-                    sql.text(selection)));
+        if (node instanceof Searched searched) {
+            List<String> items = new ArrayList<>();
+            assignments().forEach(each -> items.add(sql.text(each.target())));
+            items.addAll(subqueries);
+            items.add("1");
+            return List.of(select(items, clause("WHERE ", searched.where()) + orderAndLimit()));
         }
-        return Stream.of(sql.text(query), subqueries.isEmpty() ? "" : "DO " + String.join(", ", subqueries))
-                .filter(text -> !text.isEmpty())
-                .toList();
+        List<String> queries = new ArrayList<>();
+        Node query = query();
+        if (query != null) {
+            queries.add(sql.text(query));
+        }
+        if (!subqueries.isEmpty()) {
+            queries.add("DO " + String.join(", ", subqueries));
+        }
+        return queries;
+    }
+
+    /** Whether the node has a subquery, or may hide one. */
+    public static boolean hasQuery(Node node) {
+        return node.anyMatch(
+                each -> each instanceof Subquery || (each instanceof Opaque opaque && opaque.hidesQuery()));
     }
 
     /** A query, raw, over the tables of an UPDATE or DELETE. */
     public String select(List<String> items, String rest) {
-        return sql.text(with) + " SELECT " + String.join(", ", items) + " FROM " + sql.text(tables) + " " + rest;
+        Searched searched = requireNonNull(searched());
+        return clause("", searched.with()) + "SELECT " + String.join(", ", items) + " FROM "
+                + sql.text(searched.tables()) + " " + rest;
     }
 
-    /** @param from the first token after the verb and its modifiers */
-    private record Parser(Statement sql, Span with, boolean ignore, int from) {
-        /** RETURNING is not reserved on MySQL, where it can be a name. */
-        private int end() {
-            return sql.dialect().version().mariaDb()
-                    ? sql.find(new Span(from, sql.all().to()), Set.of("RETURNING"))
-                    : sql.all().to();
-        }
+    /** The ORDER BY and LIMIT of an UPDATE or DELETE, raw. */
+    String orderAndLimit() {
+        Searched searched = requireNonNull(searched());
+        String order = searched.orderBy().isEmpty()
+                ? ""
+                : searched.orderBy().stream().map(sql::text).collect(joining(", ", "ORDER BY ", " "));
+        return order + clause("", searched.limit());
+    }
 
-        private Span returning() {
-            return new Span(end() + 1, sql.all().to());
-        }
-
-        WriteStatement update() {
-            int set = sql.find(new Span(from, end()), Set.of("SET"));
-            int selection = sql.find(new Span(set, end()), SELECTION);
-            return new WriteStatement(
-                    sql,
-                    Kind.UPDATE,
-                    ignore,
-                    with,
-                    List.of(),
-                    new Span(from, set),
-                    new Span(selection, end()),
-                    assignments(new Span(set + 1, selection)),
-                    null,
-                    List.of(),
-                    Span.EMPTY,
-                    returning());
-        }
-
-        WriteStatement delete() {
-            int fromWord = sql.find(new Span(from, end()), Set.of("FROM"));
-            int using = fromWord == from ? sql.find(new Span(from, end()), Set.of("USING")) : end();
-            int tables = (using < end() ? using : fromWord) + 1;
-            int selection = tables;
-            // An index hint can hold the words ORDER BY.
-            while ((selection = sql.find(new Span(selection, end()), SELECTION)) < end()
-                    && sql.is(selection - 1, "FOR")) {
-                selection++;
-            }
-            return new WriteStatement(
-                    sql,
-                    Kind.DELETE,
-                    ignore,
-                    with,
-                    sql.list(using < end() ? new Span(from + 1, using) : new Span(from, fromWord)),
-                    new Span(tables, selection),
-                    new Span(selection, end()),
-                    List.of(),
-                    null,
-                    List.of(),
-                    Span.EMPTY,
-                    returning());
-        }
-
-        WriteStatement insert(Kind kind) {
-            int at = from + (sql.is(from + 1, ".") ? 3 : 1);
-            Span target = new Span(from, at);
-            at = sql.is(at, "PARTITION") && sql.is(at + 1, "(") ? sql.after(at + 1) : at;
-            List<String> columns = null;
-            if (sql.is(at, "(") && !startsQuery(at)) {
-                columns = sql.list(sql.inside(at)).stream()
-                        .map(name -> sql.name(name.to() - 1))
-                        .toList();
-                columns = columns.isEmpty() ? null : columns;
-                at = sql.after(at);
-            }
-            int upsert = at;
-            while (upsert < end()
-                    && !(sql.is(upsert, "ON") && sql.is(upsert + 1, "DUPLICATE") && sql.is(upsert + 2, "KEY"))) {
-                upsert = sql.after(upsert);
-            }
-            upsert = Math.min(upsert, end());
-            Span listed = new Span(at + 1, sql.find(new Span(at, upsert), Set.of("AS")));
-            List<List<Span>> rows = List.of();
-            if (sql.is(at, "SET")) {
-                List<Assignment> values = assignments(listed);
-                columns = values.stream().map(value -> value.target().name()).toList();
-                rows = List.of(values.stream().map(Assignment::value).toList());
-            } else if (sql.is(at, "VALUES") || sql.is(at, "VALUE")) {
-                rows = sql.list(listed).stream().map(this::row).toList();
-            }
-            return new WriteStatement(
-                    sql,
-                    kind,
-                    ignore,
-                    with,
-                    List.of(target),
-                    Span.EMPTY,
-                    Span.EMPTY,
-                    assignments(new Span(upsert + 4, end())),
-                    columns,
-                    rows,
-                    rows.isEmpty() ? new Span(at, upsert) : Span.EMPTY,
-                    returning());
-        }
-
-        private List<Span> row(Span row) {
-            int open = sql.is(row.from(), "ROW") ? row.from() + 1 : row.from();
-            if (!sql.is(open, "(") || sql.after(open) != row.to()) {
-                throw Refusal.SYNTAX.of(sql.name(open));
-            }
-            return sql.list(sql.inside(open));
-        }
-
-        WriteStatement create() {
-            int at = sql.find(sql.all(), Set.of("TABLE")) + 1;
-            while (at < sql.all().to() && (!startsQuery(at) || sql.is(at + 1, "SYSTEM"))) {
-                at = sql.after(at);
-            }
-            if (at >= sql.all().to()) {
-                throw Refusal.SYNTAX.of("CREATE");
-            }
-            return onlyQuery(Kind.CREATE, at);
-        }
-
-        WriteStatement onlyQuery(Kind kind, int start) {
-            return new WriteStatement(
-                    sql,
-                    kind,
-                    false,
-                    Span.EMPTY,
-                    List.of(),
-                    Span.EMPTY,
-                    Span.EMPTY,
-                    List.of(),
-                    null,
-                    List.of(),
-                    new Span(start, sql.all().to()),
-                    Span.EMPTY);
-        }
-
-        private boolean startsQuery(int at) {
-            return sql.get(at).in(QUERY_STARTS)
-                    || (sql.is(at, "(") && (sql.is(at + 1, "VALUES") || startsQuery(at + 1)));
-        }
-
-        private List<Assignment> assignments(Span list) {
-            return sql.list(list).stream()
-                    .map(each -> {
-                        int equals = sql.find(each, Set.of("=", ":="));
-                        if (equals == each.to() || equals == each.from()) {
-                            throw Refusal.SYNTAX.of(sql.name(each.from()));
-                        }
-                        return new Assignment(
-                                new ColumnName(
-                                        new Span(each.from(), equals),
-                                        sql.is(equals - 2, ".") ? sql.name(equals - 3) : null,
-                                        sql.name(equals - 1)),
-                                new Span(equals + 1, each.to()));
-                    })
-                    .toList();
-        }
+    private String clause(String keyword, @Nullable Node part) {
+        return part == null ? "" : keyword + sql.text(part) + " ";
     }
 }

@@ -1,2 +1,2 @@
-/** Analyses the text of INSERT, UPDATE, DELETE, REPLACE and locking reads, and the values that they would store. */
+/** Analyses INSERT, UPDATE, DELETE, REPLACE and locking reads: the rows that they choose and the values that they store. */
 package io.coldgate.plan.write;

@@ -12,12 +12,14 @@ import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The keys that a plain INSERT gives its rows, where they can be told without asking the server. */
-public final class InsertedKeys {
+/** Finds the keys that a plain INSERT gives its rows, without asking the server. */
+public final class PlainInsertKeys {
     private static final class ServerNeeded extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
@@ -27,47 +29,45 @@ public final class InsertedKeys {
     }
 
     /** Stands in for the session, so that whatever would ask it gives up. */
-    private static final Backend NO_SERVER = (Backend) java.lang.reflect.Proxy.newProxyInstance(
+    private static final Backend NO_SERVER = (Backend) Proxy.newProxyInstance(
             Backend.class.getClassLoader(), new Class<?>[] {Backend.class}, (proxy, method, arguments) -> {
                 if (method.isDefault()) {
-                    return java.lang.reflect.InvocationHandler.invokeDefault(proxy, method, arguments);
+                    return InvocationHandler.invokeDefault(proxy, method, arguments);
                 }
                 throw new ServerNeeded();
             });
 
-    private InsertedKeys() {}
+    private PlainInsertKeys() {}
 
     /**
      * For each unique key that could be repeated, a filter that keeps at least the rows that hold one of its new values.
      * Null if that is not known.
      */
     public static @Nullable List<Filter> of(
-            ReadContext reading,
-            CatalogSnapshot knowledge,
+            ReadContext readContext,
+            CatalogSnapshot catalog,
             LiveTable table,
             Statement sql,
             SessionState state,
             @Nullable List<Parameter> parameters,
             boolean forcedId) {
         try {
-            WriteStatement outline = WriteStatement.of(sql);
-            if (outline.kind() != WriteStatement.Kind.INSERT
-                    || outline.rows().isEmpty()
-                    || !outline.assignments().isEmpty()) {
+            WriteStatement write = WriteStatement.of(sql);
+            if (write.kind() != WriteStatement.Kind.INSERT
+                    || write.query() != null
+                    || !write.assignments().isEmpty()) {
                 return null;
             }
-            StatementContext execution = new StatementContext(NO_SERVER, state, parameters, false);
-            StatementTransaction enclosure = new StatementTransaction(execution);
+            StatementContext context = new StatementContext(NO_SERVER, state, parameters, false);
+            StatementTransaction transaction = new StatementTransaction(context);
             LockingProbes probes = new LockingProbes(
-                    execution, knowledge, outline, new PhantomCheck(reading, execution, knowledge, enclosure, outline));
-            AssignedValues written = new AssignedValues(execution, probes, sql, new Edits(sql), enclosure);
+                    context, catalog, write, new PhantomCheck(readContext, context, catalog, transaction, write));
+            AssignedValues assigned = new AssignedValues(context, probes, sql, new Edits(sql), transaction);
+            UniqueKeys keys = new UniqueKeys(readContext, context, catalog, write, assigned, forcedId);
             List<Filter> filters = new ArrayList<>();
-            for (UniqueKeyValues.Key key : new UniqueKeyValues(
-                            reading, execution, knowledge, outline, probes, written, forcedId)
-                    .inserted(table)) {
-
-                if (!key.match().isEmpty()) {
-                    filters.add(key.match().filter());
+            for (KeyValues key : new InsertKeyValues(context, catalog, write, probes, assigned, keys).inserted(table)) {
+                if (!key.matcher().isEmpty()) {
+                    filters.add(key.matcher().filter());
                 }
             }
             return filters;
