@@ -125,7 +125,7 @@ public final class ResponseTracker {
         status = flags;
     }
 
-    public CommandOutcome ending() {
+    public CommandOutcome outcome() {
         return failed ? CommandOutcome.FAILED : new CommandOutcome(false, rowCount, warnings, returnedRows);
     }
 

@@ -188,7 +188,7 @@ final class CommandHandler {
 
     private void relayThen(byte[] payload, Runnable onSuccess) {
         relay(payload, response -> {
-            router.diagnostics().commanded(response.ending());
+            router.diagnostics().commanded(response.outcome());
             if (!response.failed()) {
                 onSuccess.run();
             }
@@ -198,7 +198,7 @@ final class CommandHandler {
     private void relayStatement(byte[] payload, RoutingDecision decision, long killTarget) {
         relay(payload, response -> {
             timer.end(TrafficMetrics.RELAY, !response.failed());
-            router.diagnostics().relayed(decision, response.ending());
+            router.diagnostics().relayed(decision, response.outcome());
             router.relayed(decision, !response.failed(), response.status());
             // The server has checked that this account may kill that session, which may be idle there.
             if (!response.failed()) {
@@ -287,7 +287,7 @@ final class CommandHandler {
 
     private void relayPrepare(byte[] sent, String sql, RoutingDecision decision) {
         relay(sent, response -> {
-            router.diagnostics().prepared(decision, response.ending());
+            router.diagnostics().prepared(decision, response.outcome());
             if (response.failed()) {
                 kept.add(-ClientStatement.heapBytes(sql, decision));
             } else {

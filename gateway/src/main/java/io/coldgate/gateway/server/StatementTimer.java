@@ -3,14 +3,13 @@ package io.coldgate.gateway.server;
 import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.StatementShape;
 import java.util.Locale;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -28,15 +27,6 @@ final class StatementTimer {
             new ArrayBlockingQueue<>(1000),
             Threads.daemons("coldgate-slow-log"),
             new ThreadPoolExecutor.DiscardPolicy());
-
-    private static final int MAX_READ_CHARS = 64 << 10;
-
-    /** Where a string or name ends depends on the session's character set here, which may not be known. */
-    private static final Pattern DOUBTFUL = Pattern.compile("[\\x80-\\xff][\\\\`]");
-
-    /** A statement that failed may have too few quotes, which would turn its values or password into words. */
-    private static final Pattern DOUBTFUL_IF_FAILED =
-            Pattern.compile("(?i)['\"]|(?<=identified|password)|" + DOUBTFUL.pattern());
 
     private final ListenerContext listener;
     private final LoginRelay login;
@@ -112,11 +102,9 @@ final class StatementTimer {
     }
 
     private String shape(String statement, boolean ok) {
-        String start = statement.substring(0, Math.min(statement.length(), MAX_READ_CHARS));
-        Matcher doubt = (ok ? DOUBTFUL : DOUBTFUL_IF_FAILED).matcher(start);
-        int end = doubt.find() ? doubt.start() : start.length();
+        String start = StatementShape.safePrefix(statement, ok);
         try {
-            return shaper.apply(start.substring(0, end)) + (end < statement.length() ? " ..." : "");
+            return shaper.apply(start) + (start.length() < statement.length() ? " ..." : "");
         } catch (SqlError unknownCharacterSet) {
             return "...";
         }

@@ -1,12 +1,11 @@
 package io.coldgate.execution.diagnostics;
 
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scan.DiagnosticItem;
-import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import java.util.Locale;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Node;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -29,32 +28,25 @@ public record DiagnosticCounters(
         return fillIn(sql, call -> ANY_BIGINT);
     }
 
-    private Edits fillIn(Statement sql, Function<Span, String> ofSameType) {
+    private Edits fillIn(Statement sql, Function<Node, String> ofSameType) {
         Edits edits = new Edits(sql);
-        for (int i = 0; !equals(NONE) && i < sql.all().to(); i++) {
-            Token token = sql.get(i);
-            DiagnosticItem item = StatementSummary.itemReadBy(sql.get(i - 1), token, sql.get(i + 1));
-            Long number = item == null ? null : number(item, token);
-            boolean variable = item == DiagnosticItem.CONDITIONS;
-            if (number != null && (variable || sql.is(i + 2, ")"))) {
-                Span call = new Span(i, variable ? i + 1 : i + 3);
-                // MySQL does not prepare a statement that names one of the variables.
-                edits.replace(
-                        call,
-                        "CAST(" + number + " + 0 * " + (variable ? ANY_BIGINT : ofSameType.apply(call))
-                                + (variable ? " AS UNSIGNED)" : " AS SIGNED)"));
+        if (equals(NONE)) {
+            return edits;
+        }
+        for (Call call : sql.root().all(Call.class)) {
+            DiagnosticItem item = call.arguments().isEmpty() ? DiagnosticItem.ofFunction(call.builtinName()) : null;
+            Long number = item == null ? null : item == DiagnosticItem.ROW_COUNT ? rowCount : foundRows;
+            if (number != null) {
+                edits.replace(call, "CAST(" + number + " + 0 * " + ofSameType.apply(call) + " AS SIGNED)");
+            }
+        }
+        for (Variable variable : sql.root().all(Variable.class)) {
+            if (conditions != null && variable.system() && DiagnosticItem.ofVariable(variable.name()) != null) {
+                long number = variable.name().equals("error_count") ? conditions.errorCount() : conditions.count();
+                // MySQL does not prepare a statement that names one of the variables, so the name must go.
+                edits.replace(variable, "CAST(" + number + " + 0 * " + ANY_BIGINT + " AS UNSIGNED)");
             }
         }
         return edits;
-    }
-
-    private @Nullable Long number(DiagnosticItem item, Token token) {
-        if (item != DiagnosticItem.CONDITIONS) {
-            return item == DiagnosticItem.ROW_COUNT ? rowCount : foundRows;
-        }
-        if (conditions == null) {
-            return null;
-        }
-        return token.text().toLowerCase(Locale.ROOT).contains("error") ? conditions.errorCount() : conditions.count();
     }
 }

@@ -9,27 +9,37 @@ import io.coldgate.execution.session.ResultSink;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.DiagnosticCommand.DiagnosticAssignment;
+import io.coldgate.sql.tree.DiagnosticCommand.GetDiagnostics;
+import io.coldgate.sql.tree.DiagnosticCommand.ShowConditions;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Keyword;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query.LimitClause;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Answers {@code SHOW WARNINGS}, {@code SHOW ERRORS} or {@code GET DIAGNOSTICS} from the gateway's copy of the values. */
 public final class DiagnosticStatement {
+    private static final int SYNTAX_ERROR = 1064;
+
     private final Statement sql;
     private final DiagnosticValues diagnostics;
     private final Backend session;
     private final boolean binary;
 
-    /** The session must be a {@link ObservedBackend}, since the queries here overwrite values on the server too. */
+    /** The session must be an {@link ObservedBackend}, since the queries here overwrite values on the server too. */
     public DiagnosticStatement(Statement sql, DiagnosticValues diagnostics, Backend session, boolean binary) {
         this.sql = sql;
         this.diagnostics = diagnostics;
@@ -38,31 +48,51 @@ public final class DiagnosticStatement {
     }
 
     public void answer(ResultSink client) {
-        if (sql.is(0, "SHOW")) {
-            show(client);
+        Node root = sql.root();
+        if (root instanceof ShowConditions show) {
+            show(show, client);
+        } else if (root instanceof GetDiagnostics get) {
+            get(get, client);
         } else {
-            get(client);
+            requireValidSyntax();
+            throw unsupported(
+                    root instanceof Opaque opaque
+                            ? opaque.near()
+                            : sql.dialect().fromRaw(sql.text()));
         }
     }
 
-    private void show(ResultSink client) {
+    /** A statement that is simply wrong gets the server's own error. Preparing it runs nothing. */
+    private void requireValidSyntax() {
+        try {
+            session.describe(sql.text());
+        } catch (SqlError e) {
+            if (e.fatal() || e.code() == SYNTAX_ERROR) {
+                throw e;
+            }
+        }
+    }
+
+    private void show(ShowConditions show, ResultSink client) {
         DiagnosticConditions conditions = diagnostics.conditions();
-        boolean errors = sql.has(sql.all(), Set.of("ERRORS"));
-        long[] limit = limit();
+        boolean errors = show.errorsOnly();
+        LimitClause limit = show.limit();
+        long offset = limit == null || limit.offset() == null ? 0 : integer(limit.offset());
+        long count = limit == null || limit.count() == null ? Long.MAX_VALUE : integer(limit.count());
         List<ResultColumn> columns;
         // The server checks the syntax, and describes the columns.
-        try (Reply reply = session.query(sql.text(sql.all()))) {
+        try (Reply reply = session.query(sql.text())) {
             columns = reply.columns();
         }
         client.columns(columns);
-        if (sql.is(1, "COUNT")) {
+        if (show.counts()) {
             client.row(new byte[][] {cell(errors ? conditions.errorCount() : conditions.count(), columns.get(0))});
             diagnostics.setFoundRows(1);
         } else {
             conditions.listed().stream()
                     .filter(condition -> !errors || condition.level().equals(DiagnosticConditions.ERROR))
-                    .skip(limit.length == 2 ? limit[0] : 0)
-                    .limit(limit.length == 0 ? Long.MAX_VALUE : limit[limit.length - 1])
+                    .skip(offset)
+                    .limit(count)
                     .forEach(condition -> client.row(new byte[][] {
                         condition.level().getBytes(US_ASCII),
                         cell(condition.code(), columns.get(1)),
@@ -73,22 +103,11 @@ public final class DiagnosticStatement {
         client.end(new Completion(0, 0, session.status(), 0, new byte[0]));
     }
 
-    /** No number, a count, or an offset and a count. */
-    private long[] limit() {
-        int start = sql.find(sql.all(), Set.of("LIMIT")) + 1;
-        long[] numbers = sql.all()
-                .indexes()
-                .filter(i -> i >= start && !sql.is(i, ",") && !sql.is(i, "OFFSET"))
-                .mapToLong(i -> integer(sql.get(i)))
-                .toArray();
-        return numbers.length == 2 && sql.is(start + 1, "OFFSET") ? new long[] {numbers[1], numbers[0]} : numbers;
-    }
-
-    private long integer(Token token) {
-        if (!token.isInteger()) {
-            throw unsupported(token);
+    private long integer(Expression number) {
+        if (!(number instanceof Literal literal) || literal.kind() != Literal.Kind.INTEGER) {
+            throw unsupported(number);
         }
-        return token.text().length() < 19 ? Long.parseLong(token.text()) : Long.MAX_VALUE;
+        return literal.value().length() < 19 ? Long.parseLong(literal.value()) : Long.MAX_VALUE;
     }
 
     private byte[] cell(long number, ResultColumn column) {
@@ -103,23 +122,22 @@ public final class DiagnosticStatement {
     }
 
     /** {@code GET [CURRENT] DIAGNOSTICS [CONDITION n] @variable = ITEM, ...} becomes a SET of those variables. */
-    private void get(ResultSink client) {
-        int next = sql.is(1, "CURRENT") ? 3 : 2;
+    private void get(GetDiagnostics get, ResultSink client) {
+        Expression position = get.condition();
         int raised = 0;
-        if (!sql.is(next, "CONDITION")) {
-            assign(next, this::statementItem);
+        if (position == null) {
+            assign(get, this::statementItem);
         } else {
             List<DiagnosticConditions.Condition> listed =
                     diagnostics.conditions().listed();
-            Token position = sql.get(next + 1);
-            String number = position.kind() == Token.Kind.VARIABLE
+            String number = position instanceof Variable
                     ? DiagnosticConditions.select(
-                                    session, Stream.of("CAST(COALESCE(" + position.text() + ", 0) AS SIGNED)"))
+                                    session, Stream.of("CAST(COALESCE(" + sql.text(position) + ", 0) AS SIGNED)"))
                             .get(0)
                     : Long.toString(integer(position));
             long index = Long.parseLong(number) - 1;
             if (index >= 0 && index < listed.size()) {
-                assign(next + 2, item -> conditionItem(item, listed.get((int) index)));
+                assign(get, item -> conditionItem(item, listed.get((int) index)));
             } else {
                 // The server too adds this error to the list, and lets the statement succeed.
                 diagnostics.setConditions(diagnostics.conditions().plusError(Refusal.CONDITION_NUMBER.of()));
@@ -130,31 +148,27 @@ public final class DiagnosticStatement {
         client.end(new Completion(0, 0, session.status(), raised, new byte[0]));
     }
 
-    private void assign(int start, Function<Token, String> value) {
+    private void assign(GetDiagnostics get, Function<Keyword, String> value) {
         List<String> assignments = new ArrayList<>();
-        for (Span assignment : sql.list(new Span(start, sql.all().to()))) {
-            Token variable = sql.get(assignment.from());
-            if (assignment.size() != 3
-                    || variable.kind() != Token.Kind.VARIABLE
-                    || variable.text().startsWith("@@")
-                    || !sql.is(assignment.from() + 1, "=")) {
-                throw unsupported(variable);
+        for (DiagnosticAssignment assignment : get.assignments()) {
+            if (!(assignment.target() instanceof Variable variable) || variable.system()) {
+                throw unsupported(assignment.target());
             }
-            assignments.add(variable.text() + " = " + value.apply(sql.get(assignment.from() + 2)));
+            assignments.add(sql.text(variable) + " = " + value.apply(assignment.item()));
         }
         session.query("SET " + String.join(", ", assignments)).close();
     }
 
-    private String statementItem(Token item) {
-        return switch (item.keyword()) {
+    private String statementItem(Keyword item) {
+        return switch (item.word()) {
             case "NUMBER" -> "CAST(" + diagnostics.conditions().listed().size() + " AS UNSIGNED)";
             case "ROW_COUNT" -> Long.toString(diagnostics.rowCount());
             default -> throw unsupported(item);
         };
     }
 
-    private String conditionItem(Token item, DiagnosticConditions.Condition condition) {
-        return switch (item.keyword()) {
+    private String conditionItem(Keyword item, DiagnosticConditions.Condition condition) {
+        return switch (item.word()) {
             case "MYSQL_ERRNO" -> "CAST(" + condition.code() + " AS UNSIGNED)";
             case "RETURNED_SQLSTATE" -> text(condition.sqlState().getBytes(US_ASCII), "ascii");
             case "MESSAGE_TEXT" ->
@@ -170,10 +184,13 @@ public final class DiagnosticStatement {
         return "CONVERT(_" + charset + " x'" + HexFormat.of().formatHex(bytes) + "' USING utf8mb4)";
     }
 
-    private RuntimeException unsupported(Token token) {
+    private RuntimeException unsupported(Node node) {
+        return unsupported(sql.dialect().fromRaw(sql.text(node)));
+    }
+
+    private static RuntimeException unsupported(String syntax) {
         return Refusal.DIAGNOSTICS.of(
                 "the warnings and the row count",
-                "the gateway's copy cannot be read with '" + sql.dialect().fromRaw(token.text())
-                        + "'; use SHOW WARNINGS or ROW_COUNT()");
+                "the gateway's copy cannot be read with '" + syntax + "'; use SHOW WARNINGS or ROW_COUNT()");
     }
 }

@@ -6,8 +6,8 @@ import io.coldgate.execution.session.Backend;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.scan.DiagnosticItem;
+import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,13 +17,12 @@ import org.jspecify.annotations.Nullable;
  * refused.
  */
 public final class DiagnosticValues {
-    private static final Pattern NO_QUERY = Pattern.compile("(?s)(?:SET|COMMIT|ROLLBACK|SAVEPOINT) (?!.*SELECT).*");
-
+    private static final List<String> VERBS_WITHOUT_ROWS = List.of("SET ", "COMMIT ", "ROLLBACK ", "SAVEPOINT ");
     private static final String MARKER = "Coldgate holds these warnings";
 
     private final boolean mariaDb;
     private long rowCount;
-    /** The gateway runs a query on each session as it logs in. */
+    /** What {@code ROW_COUNT()} would say on the server. It starts at -1, since the gateway runs a query at login. */
     private long serverRowCount = -1;
 
     private @Nullable Long foundRows;
@@ -31,14 +30,17 @@ public final class DiagnosticValues {
     private @Nullable DiagnosticConditions conditions = DiagnosticConditions.NONE;
     private boolean conditionsOnServer = true;
 
-    /** Whether the server has been given a marker in place of the conditions, which last only as long as that does. */
+    /**
+     * Whether the server holds a marker warning in place of the conditions. If a later statement clears the marker, it
+     * would have cleared the conditions too.
+     */
     private boolean marked;
 
     public DiagnosticValues(boolean mariaDb) {
         this.mariaDb = mariaDb;
     }
 
-    /** The same values, for when the server will have none of them. */
+    /** A copy to go back to after the server's values have been overwritten. */
     public DiagnosticValues copyOffServer() {
         DiagnosticValues copy = new DiagnosticValues(mariaDb);
         copy.rowCount = rowCount;
@@ -48,7 +50,7 @@ public final class DiagnosticValues {
         return copy;
     }
 
-    /** Queries that were not followed one by one have run on the session, or are about to. */
+    /** Notes that queries of Coldgate's own have overwritten all of the server's values, or are about to. */
     public void overwritten() {
         serverRowCount = Long.MIN_VALUE;
         foundRowsOnServer = false;
@@ -61,12 +63,12 @@ public final class DiagnosticValues {
         marked = false;
     }
 
-    /** Whether there are conditions that only the gateway has, with nothing on the server to show that they were cleared. */
+    /** Whether only the gateway has the conditions, so that it could not tell if a statement cleared them. */
     public boolean needsMarker() {
         return !conditionsOnServer && !marked && conditions != null && conditions.count() > 0;
     }
 
-    /** Precedes a statement that may or may not clear the conditions. */
+    /** Leaves the marker on the server, before a statement that may or may not clear the conditions. */
     public void mark(Backend session) {
         if (needsMarker()) {
             session.query("SIGNAL SQLSTATE '01000' SET MESSAGE_TEXT = '" + MARKER + "'")
@@ -138,12 +140,13 @@ public final class DiagnosticValues {
     }
 
     /**
-     * Precedes a query of Coldgate's own.
+     * Copies the values that a query of Coldgate's own is about to overwrite.
      *
-     * @param wanted the values that must outlive it
+     * @param wanted the values that are still needed afterwards
      */
     public void beforeOwnQuery(String sql, Set<DiagnosticItem> wanted, Backend session) {
-        boolean keepsFoundRows = NO_QUERY.matcher(sql).matches();
+        // Coldgate wrote this text itself, so its keywords are in upper case.
+        boolean keepsFoundRows = VERBS_WITHOUT_ROWS.stream().anyMatch(sql::startsWith) && !sql.contains("SELECT");
         boolean keepsConditions = mariaDb && (keepsFoundRows || (sql.startsWith("SELECT ") && !sql.contains("FROM")));
         if (!keepsConditions && wanted.contains(DiagnosticItem.CONDITIONS)) {
             copy(Set.of(DiagnosticItem.CONDITIONS), session);
@@ -159,10 +162,10 @@ public final class DiagnosticValues {
         conditionsOnServer &= keepsConditions || DiagnosticConditions.NONE.equals(conditions);
     }
 
-    public void afterOwnQuery(CommandOutcome ending) {
-        serverRowCount = ending.rowCount();
-        conditionsOnServer &= !ending.raisedConditions();
-        if (ending.raisedConditions()) {
+    public void afterOwnQuery(CommandOutcome outcome) {
+        serverRowCount = outcome.rowCount();
+        conditionsOnServer &= !outcome.raisedConditions();
+        if (outcome.raisedConditions()) {
             loseMarker();
         }
     }
@@ -179,21 +182,22 @@ public final class DiagnosticValues {
     }
 
     /** The server has run the client's statement. */
-    public void ran(DiagnosticEffects effects, CommandOutcome ending) {
-        if (!effects.keepsRowCount() || ending.raisedConditions()) {
-            rowCount = effects.keepsRowCount() ? -1 : ending.rowCount();
+    public void ran(DiagnosticEffects effects, CommandOutcome outcome) {
+        if (!effects.keepsRowCount() || outcome.raisedConditions()) {
+            rowCount = effects.keepsRowCount() ? -1 : outcome.rowCount();
             serverRowCount = rowCount;
         }
         if (effects.foundRows() != DiagnosticEffects.OnFoundRows.KEEPS) {
-            foundRowsOnServer |= !ending.failed()
+            foundRowsOnServer |= !outcome.failed()
                     && (effects.foundRows() == DiagnosticEffects.OnFoundRows.SETS
                             || (effects.foundRows() == DiagnosticEffects.OnFoundRows.SETS_WITH_ROWS
-                                    && ending.returnedRows()));
+                                    && outcome.returnedRows()));
             // A query that fails leaves the earlier count.
-            foundRows = ending.failed() && effects.foundRows() == DiagnosticEffects.OnFoundRows.SETS ? foundRows : null;
+            foundRows =
+                    outcome.failed() && effects.foundRows() == DiagnosticEffects.OnFoundRows.SETS ? foundRows : null;
         }
-        if (effects.conditions() == DiagnosticEffects.OnConditions.CLEARS || ending.raisedConditions()) {
-            conditions = ending.raisedConditions() ? null : DiagnosticConditions.NONE;
+        if (effects.conditions() == DiagnosticEffects.OnConditions.CLEARS || outcome.raisedConditions()) {
+            conditions = outcome.raisedConditions() ? null : DiagnosticConditions.NONE;
             conditionsOnServer = true;
             marked = false;
         } else if (effects.conditions() == DiagnosticEffects.OnConditions.MAY_CLEAR
@@ -204,8 +208,8 @@ public final class DiagnosticValues {
     }
 
     /** The gateway has ended the client's statement itself. */
-    public void answered(DiagnosticEffects effects, CommandOutcome ending) {
-        ran(effects, ending);
+    public void answered(DiagnosticEffects effects, CommandOutcome outcome) {
+        ran(effects, outcome);
         overwritten();
     }
 

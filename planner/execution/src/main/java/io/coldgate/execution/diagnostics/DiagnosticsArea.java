@@ -29,88 +29,91 @@ public final class DiagnosticsArea {
     private static final Set<DiagnosticItem> ALL = Set.of(DiagnosticItem.values());
 
     /** The statement that a worker is answering. */
-    private static final class Current {
+    private static final class RunningStatement {
         private final ClientRequest request;
-        private final RoutingDecision passage;
+        private final RoutingDecision decision;
         /** The values from before the statement, once the server has been sent it. */
         private @Nullable DiagnosticValues earlier;
 
-        private @Nullable CommandOutcome ending;
+        private @Nullable CommandOutcome outcome;
         private String path = "";
         private boolean warnedOfSyntax;
         private @Nullable Long foundRows;
         private List<String> ownWarnings = List.of();
 
-        Current(ClientRequest request, RoutingDecision passage) {
+        RunningStatement(ClientRequest request, RoutingDecision decision) {
             this.request = request;
-            this.passage = passage;
+            this.decision = decision;
         }
 
         DiagnosticEffects effects() {
-            return StatementEffects.of(passage.summary(), passage.catalog());
+            return StatementEffects.of(decision.summary(), decision.catalog());
         }
     }
 
     private DiagnosticValues values;
-    private @Nullable Backend unfollowed;
-    private @Nullable Current current;
-    private @Nullable SqlError serversError;
+    private @Nullable Backend unobserved;
+    private @Nullable RunningStatement current;
+    private @Nullable SqlError serverError;
 
     public DiagnosticsArea(boolean mariaDb) {
         this.values = new DiagnosticValues(mariaDb);
     }
 
-    /** The session as a worker must use it for one command. */
+    /** Wraps the session for one command on a worker, so that every query on it is noted here. */
     public Backend following(Backend session) {
-        unfollowed = session;
+        unobserved = session;
         current = null;
-        return new ObservedBackend(session, new Exchanges());
+        return new ObservedBackend(session, new ExchangeListener());
     }
 
-    private Backend unfollowed() {
-        return Objects.requireNonNull(unfollowed);
+    private Backend unobserved() {
+        return Objects.requireNonNull(unobserved);
     }
 
     /** Whether the statement reads something that the server no longer has. Never blocks. */
-    public boolean concerns(StatementSummary mentions, CatalogSnapshot knowledge) {
-        return needsFillIn(mentions)
-                || anyOffServer(StatementEffects.readsInPrograms(mentions, knowledge))
-                || needsMarker(mentions, knowledge)
-                || mayReportLostRowCount(mentions, knowledge);
+    public boolean concerns(StatementSummary summary, CatalogSnapshot catalog) {
+        return needsFillIn(summary)
+                || anyOffServer(StatementEffects.readsInPrograms(summary, catalog))
+                || needsMarker(summary, catalog)
+                || mayReportLostRowCount(summary, catalog);
     }
 
-    private boolean mayReportLostRowCount(StatementSummary mentions, CatalogSnapshot knowledge) {
-        return StatementEffects.mayReportRowCount(mentions, knowledge) && !values.isOnServer(DiagnosticItem.ROW_COUNT);
+    private boolean mayReportLostRowCount(StatementSummary summary, CatalogSnapshot catalog) {
+        return StatementEffects.mayReportRowCount(summary, catalog) && !values.isOnServer(DiagnosticItem.ROW_COUNT);
     }
 
-    private boolean needsMarker(StatementSummary mentions, CatalogSnapshot knowledge) {
+    private boolean needsMarker(StatementSummary summary, CatalogSnapshot catalog) {
         return values.needsMarker()
-                && StatementEffects.of(mentions, knowledge).conditions() == DiagnosticEffects.OnConditions.MAY_CLEAR;
+                && StatementEffects.of(summary, catalog).conditions() == DiagnosticEffects.OnConditions.MAY_CLEAR;
     }
 
     /** As {@link #concerns}, for the statement's own text. */
-    public boolean needsFillIn(StatementSummary mentions) {
-        return anyOffServer(StatementEffects.readsDirectly(mentions));
+    public boolean needsFillIn(StatementSummary summary) {
+        return anyOffServer(StatementEffects.readsDirectly(summary));
     }
 
     private boolean anyOffServer(Set<DiagnosticItem> items) {
         return !items.isEmpty() && !items.stream().allMatch(values::isOnServer);
     }
 
-    private static Set<DiagnosticItem> allReads(RoutingDecision passage) {
+    private static Set<DiagnosticItem> allReads(RoutingDecision decision) {
         Set<DiagnosticItem> reads = EnumSet.noneOf(DiagnosticItem.class);
-        reads.addAll(StatementEffects.readsDirectly(passage.summary()));
-        reads.addAll(StatementEffects.readsInPrograms(passage.summary(), passage.catalog()));
+        reads.addAll(StatementEffects.readsDirectly(decision.summary()));
+        reads.addAll(StatementEffects.readsInPrograms(decision.summary(), decision.catalog()));
         return reads;
     }
 
-    /** The numbers for a statement's text. Coldgate's own queries may evaluate parts of it, so none is left to the server. */
-    public DiagnosticCounters counters(StatementSummary mentions) {
-        Set<DiagnosticItem> reads = StatementEffects.readsDirectly(mentions);
-        if (mentions.reads().isEmpty()) {
+    /**
+     * The numbers to write into a statement's text. All that it reads are given, even those that the server still has,
+     * because Coldgate's own queries may evaluate parts of the statement.
+     */
+    public DiagnosticCounters counters(StatementSummary summary) {
+        Set<DiagnosticItem> reads = StatementEffects.readsDirectly(summary);
+        if (summary.reads().isEmpty()) {
             return DiagnosticCounters.NONE;
         }
-        values.copy(reads, unfollowed());
+        values.copy(reads, unobserved());
         return new DiagnosticCounters(
                 reads.contains(DiagnosticItem.FOUND_ROWS) ? values.foundRows() : null,
                 reads.contains(DiagnosticItem.ROW_COUNT) ? values.rowCount() : null,
@@ -118,68 +121,68 @@ public final class DiagnosticsArea {
     }
 
     /**
-     * Runs the work for one statement, and returns whether it has been answered. If not, the server is left with all that the
-     * statement reads.
+     * Runs the work for one statement, and returns whether it has been answered. If not, the values that the statement
+     * reads are put back on the server, so that it can be relayed.
      */
     public boolean follow(
             ClientRequest request,
-            RoutingDecision passage,
+            RoutingDecision decision,
             Backend session,
             ResultSink client,
             Predicate<ResultSink> work) {
-        StatementSummary mentions = passage.summary();
-        if (mentions.isDiagnostic() && needsFillIn(mentions)) {
+        StatementSummary summary = decision.summary();
+        if (summary.isDiagnostic() && needsFillIn(summary)) {
             current = null;
-            values.copy(ALL, unfollowed());
+            values.copy(ALL, unobserved());
             new DiagnosticStatement(
-                            new Statement(request.sql(), mentions.dialect()),
+                            new Statement(request.sql(), summary.dialect()),
                             values,
                             session,
                             request.parameters() != null)
                     .answer(client);
             return true;
         }
-        Current statement = new Current(request, passage);
+        RunningStatement statement = new RunningStatement(request, decision);
         current = statement;
         OutcomeSink sink = new OutcomeSink(client);
         boolean answered;
         try {
             answered = work.test(sink);
         } catch (RuntimeException e) {
-            if (!e.equals(serversError)) {
+            if (!e.equals(serverError)) {
                 discardResult(statement);
             }
             throw e;
         }
         if (answered) {
-            finish(statement, sink.ending());
-            sink.release(correctWarnings(statement, sink.ending().warnings()));
+            finish(statement, sink.outcome());
+            sink.release(correctWarnings(statement, sink.outcome().warnings()));
             current = null;
         } else {
             discardResult(statement);
-            if (needsMarker(mentions, passage.catalog())) {
-                values.mark(unfollowed());
+            if (needsMarker(summary, decision.catalog())) {
+                values.mark(unobserved());
             }
-            if (mayReportLostRowCount(mentions, passage.catalog())) {
-                tryRestoreRowCount(passage);
+            if (mayReportLostRowCount(summary, decision.catalog())) {
+                tryRestoreRowCount(decision);
             }
-            restore(allReads(passage), passage);
+            restore(allReads(decision), decision);
         }
         return answered;
     }
 
-    /** The client will not see what the server made of the statement. */
-    private void discardResult(Current statement) {
+    /** Goes back to the values from before the statement, since the client will not get the server's result. */
+    private void discardResult(RunningStatement statement) {
         if (statement.earlier != null) {
             values = statement.earlier;
             statement.earlier = null;
-            statement.ending = null;
+            statement.outcome = null;
         }
     }
 
     /** @param seen how the client saw the statement end */
-    private void finish(Current statement, CommandOutcome seen) {
-        CommandOutcome ran = statement.ending;
+    private void finish(RunningStatement statement, CommandOutcome seen) {
+        CommandOutcome ran = statement.outcome;
         if (ran == null || ran.failed() || ran.returnedRows() != seen.returnedRows()) {
             discardResult(statement);
             values.answered(statement.effects(), seen);
@@ -190,7 +193,7 @@ public final class DiagnosticsArea {
             values.setFoundRows(statement.foundRows);
         }
         if (!statement.ownWarnings.isEmpty()) {
-            values.copy(ALL, unfollowed());
+            values.copy(ALL, unobserved());
             DiagnosticConditions conditions =
                     ran != null && ran.warnings() > 0 ? values.conditions() : DiagnosticConditions.NONE;
             for (String message : statement.ownWarnings) {
@@ -201,13 +204,13 @@ public final class DiagnosticsArea {
     }
 
     /** Makes a read's warnings those of the client's own text, and returns their number. */
-    private long correctWarnings(Current statement, int reported) {
+    private long correctWarnings(RunningStatement statement, int reported) {
         if (statement.path.equals("merge") && statement.warnedOfSyntax) {
-            values.takeWarningsOfParsing(statement.request.sql(), unfollowed());
+            values.takeWarningsOfParsing(statement.request.sql(), unobserved());
         } else if (statement.path.equals("stage")
                 && reported > 0
-                && !statement.passage.summary().dialect().version().mariaDb()) {
-            values.copy(ALL, unfollowed());
+                && !statement.decision.summary().dialect().version().mariaDb()) {
+            values.copy(ALL, unobserved());
             values.setConditions(RewriteWarnings.without(values.conditions(), statement.request.sql()));
         } else {
             return reported;
@@ -215,17 +218,20 @@ public final class DiagnosticsArea {
         return values.conditions().count();
     }
 
-    /** Whether the server has warned of the text of the statement at hand, as it would of the next one like it. */
+    /** Whether parsing the running statement raised a warning, such as for deprecated syntax. */
     public boolean warnedOfSyntax() {
         return current != null && current.warnedOfSyntax;
     }
 
-    /** Most such procedures do run a statement, so the CALL goes ahead even if the count cannot be put back. */
-    private void tryRestoreRowCount(RoutingDecision passage) {
-        Set<DiagnosticItem> items = allReads(passage);
+    /**
+     * Puts the row count back for a CALL whose procedure may run no statement, and would then report that count. Most
+     * such procedures do run one, so the CALL goes ahead even if this fails.
+     */
+    private void tryRestoreRowCount(RoutingDecision decision) {
+        Set<DiagnosticItem> items = allReads(decision);
         items.add(DiagnosticItem.ROW_COUNT);
         try {
-            restore(items, passage);
+            restore(items, decision);
         } catch (SqlError e) {
             if (e.refusal() == null) {
                 throw e;
@@ -233,28 +239,28 @@ public final class DiagnosticsArea {
         }
     }
 
-    private void restore(Set<DiagnosticItem> items, RoutingDecision passage) {
+    private void restore(Set<DiagnosticItem> items, RoutingDecision decision) {
         if (anyOffServer(items)) {
             String table = Stream.concat(
-                            Stream.ofNullable(passage.schema()),
-                            passage.summary().tablesAndCalls().flatMap(name -> Stream.ofNullable(name.schema())))
+                            Stream.ofNullable(decision.schema()),
+                            decision.summary().tablesAndCalls().flatMap(name -> Stream.ofNullable(name.schema())))
                     .findFirst()
                     .map(schema -> new TableName(schema, DiagnosticsRestorer.TABLE).sql())
                     .orElse(DiagnosticsRestorer.TABLE);
-            new DiagnosticsRestorer(values, unfollowed())
-                    .restore(items, passage.summary().dialect().toRaw(table));
+            new DiagnosticsRestorer(values, unobserved())
+                    .restore(items, decision.summary().dialect().toRaw(table));
         }
     }
 
-    /** Adds what only the gateway knows of the read that it is answering. */
+    /** Notes the path, the row count and the gateway's own warnings of the running read. */
     public void read(String path, @Nullable Long foundRows, List<String> ownWarnings) {
-        Current statement = Objects.requireNonNull(current);
+        RunningStatement statement = Objects.requireNonNull(current);
         statement.path = path;
         statement.foundRows = foundRows;
         statement.ownWarnings = List.copyOf(ownWarnings);
     }
 
-    /** A {@link CachedPlanRead} starts. It reads none of the values and replaces them all, so none is copied. */
+    /** A read with a cached plan starts. It reads none of the values and replaces them all, so none is copied. */
     public void repeating() {
         values.overwritten();
     }
@@ -265,17 +271,17 @@ public final class DiagnosticsArea {
     }
 
     /** The server has answered a relayed statement. */
-    public void relayed(RoutingDecision passage, CommandOutcome ending) {
-        values.ran(StatementEffects.of(passage.summary(), passage.catalog()), ending);
+    public void relayed(RoutingDecision decision, CommandOutcome outcome) {
+        values.ran(StatementEffects.of(decision.summary(), decision.catalog()), outcome);
     }
 
-    public void prepared(RoutingDecision passage, CommandOutcome ending) {
-        values.ran(StatementEffects.ofPreparing(passage.summary(), passage.catalog()), ending);
+    public void prepared(RoutingDecision decision, CommandOutcome outcome) {
+        values.ran(StatementEffects.ofPreparing(decision.summary(), decision.catalog()), outcome);
     }
 
     /** The server has answered a relayed command that is not a statement. */
-    public void commanded(CommandOutcome ending) {
-        values.ran(DiagnosticEffects.OF_COMMAND, ending);
+    public void commanded(CommandOutcome outcome) {
+        values.ran(DiagnosticEffects.OF_COMMAND, outcome);
     }
 
     /** The gateway has sent a command of its own that the server answers with OK. */
@@ -285,12 +291,12 @@ public final class DiagnosticsArea {
 
     /** The client is about to be sent this error. */
     public void failed(SqlError error) {
-        if (!error.equals(serversError)) {
+        if (!error.equals(serverError)) {
             values.refused(error);
         }
     }
 
-    private final class Exchanges implements ObservedBackend.Listener {
+    private final class ExchangeListener implements ObservedBackend.Listener {
         @Override
         public boolean isClients(String sql) {
             return current != null && sql.equals(current.request.sql());
@@ -298,18 +304,18 @@ public final class DiagnosticsArea {
 
         @Override
         public void beforeOwn(String sql) {
-            values.beforeOwnQuery(sql, wanted(), unfollowed());
+            values.beforeOwnQuery(sql, wanted(), unobserved());
         }
 
-        /** Copying costs a query, so it is left out for what the statement at hand replaces without reading. */
+        /** The values worth copying. That costs a query, so it skips those that the statement replaces unread. */
         private Set<DiagnosticItem> wanted() {
             // What an EXECUTE reads is not known until its text has been fetched.
             if (current == null
-                    || current.ending != null
-                    || current.passage.summary().verb().equals("EXECUTE")) {
+                    || current.outcome != null
+                    || current.decision.summary().verb().equals("EXECUTE")) {
                 return ALL;
             }
-            Set<DiagnosticItem> wanted = allReads(current.passage);
+            Set<DiagnosticItem> wanted = allReads(current.decision);
             DiagnosticEffects effects = current.effects();
             if (effects.foundRows() == DiagnosticEffects.OnFoundRows.KEEPS) {
                 wanted.add(DiagnosticItem.FOUND_ROWS);
@@ -321,8 +327,8 @@ public final class DiagnosticsArea {
         }
 
         @Override
-        public void afterOwn(CommandOutcome ending) {
-            values.afterOwnQuery(ending);
+        public void afterOwn(CommandOutcome outcome) {
+            values.afterOwnQuery(outcome);
         }
 
         @Override
@@ -339,21 +345,21 @@ public final class DiagnosticsArea {
             if (current != null) {
                 discardResult(current);
                 restore(
-                        StatementEffects.readsInPrograms(current.passage.summary(), current.passage.catalog()),
-                        current.passage);
+                        StatementEffects.readsInPrograms(current.decision.summary(), current.decision.catalog()),
+                        current.decision);
                 current.earlier = values.copyOffServer();
             }
         }
 
         @Override
-        public void afterClients(CommandOutcome ending, @Nullable SqlError error) {
+        public void afterClients(CommandOutcome outcome, @Nullable SqlError error) {
             if (current == null) {
                 // A rehearsal, whose result the client never sees.
                 values.overwritten();
             } else {
-                current.ending = ending;
-                serversError = error;
-                values.ran(current.effects(), ending);
+                current.outcome = outcome;
+                serverError = error;
+                values.ran(current.effects(), outcome);
             }
         }
     }

@@ -21,14 +21,14 @@ public final class ObservedBackend implements Backend {
 
         void beforeOwn(String sql);
 
-        void afterOwn(CommandOutcome ending);
+        void afterOwn(CommandOutcome outcome);
 
         void afterOwnPrepare(String sql, int warnings);
 
         void beforeClients();
 
         /** The error is null unless the statement failed. */
-        void afterClients(CommandOutcome ending, @Nullable SqlError error);
+        void afterClients(CommandOutcome outcome, @Nullable SqlError error);
     }
 
     private final Backend session;
@@ -155,12 +155,12 @@ public final class ObservedBackend implements Backend {
             }
         }
 
-        private void report(CommandOutcome ending, @Nullable SqlError error) {
+        private void report(CommandOutcome outcome, @Nullable SqlError error) {
             reported = true;
             if (clients) {
-                listener.afterClients(ending, error);
+                listener.afterClients(outcome, error);
             } else {
-                listener.afterOwn(ending);
+                listener.afterOwn(outcome);
             }
         }
 

@@ -34,7 +34,7 @@ public final class OutcomeSink extends ResultSink.Forwarding {
     }
 
     /** How the client sees the statement end. */
-    public CommandOutcome ending() {
+    public CommandOutcome outcome() {
         return CommandOutcome.of(requireNonNull(last), returnedRows, returnedRows);
     }
 

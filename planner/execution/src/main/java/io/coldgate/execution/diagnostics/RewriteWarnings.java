@@ -20,7 +20,7 @@ public final class RewriteWarnings {
 
     private RewriteWarnings() {}
 
-    /** Leaves out those that the text which the client typed does not account for. */
+    /** The conditions without the deprecation warnings that the client's own text could not have caused. */
     public static DiagnosticConditions without(DiagnosticConditions raised, String typed) {
         String text = typed.toLowerCase(Locale.ROOT);
         List<DiagnosticConditions.Condition> kept = raised.listed().stream()

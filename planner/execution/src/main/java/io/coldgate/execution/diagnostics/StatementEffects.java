@@ -21,67 +21,64 @@ final class StatementEffects {
 
     private StatementEffects() {}
 
-    static DiagnosticEffects of(StatementSummary statement, CatalogSnapshot knowledge) {
+    static DiagnosticEffects of(StatementSummary summary, CatalogSnapshot catalog) {
         return new DiagnosticEffects(
-                statement.isDiagnostic() && statement.verb().equals("GET"),
-                onFoundRows(statement, knowledge),
-                onConditions(statement, knowledge));
+                summary.isDiagnostic() && summary.verb().equals("GET"),
+                onFoundRows(summary, catalog),
+                onConditions(summary, catalog));
     }
 
-    static DiagnosticEffects ofPreparing(StatementSummary statement, CatalogSnapshot knowledge) {
-        return new DiagnosticEffects(true, DiagnosticEffects.OnFoundRows.KEEPS, onConditions(statement, knowledge));
+    static DiagnosticEffects ofPreparing(StatementSummary summary, CatalogSnapshot catalog) {
+        return new DiagnosticEffects(true, DiagnosticEffects.OnFoundRows.KEEPS, onConditions(summary, catalog));
     }
 
-    private static DiagnosticEffects.OnFoundRows onFoundRows(StatementSummary statement, CatalogSnapshot knowledge) {
-        String verb = statement.verb();
-        if (statement.rest() >= 0 || verb.equals("CALL")) {
-            return statement.has("SELECT") || verb.equals("CALL")
+    private static DiagnosticEffects.OnFoundRows onFoundRows(StatementSummary summary, CatalogSnapshot catalog) {
+        String verb = summary.verb();
+        if (summary.rest() >= 0 || verb.equals("CALL")) {
+            return summary.has("SELECT") || verb.equals("CALL")
                     ? DiagnosticEffects.OnFoundRows.SETS_WITH_ROWS
                     : DiagnosticEffects.OnFoundRows.MAY_SET;
         }
-        if (statement.isDiagnostic()) {
-            return statement.calls().isEmpty()
-                    ? DiagnosticEffects.OnFoundRows.KEEPS
-                    : DiagnosticEffects.OnFoundRows.SETS;
+        if (summary.isDiagnostic()) {
+            return summary.calls().isEmpty() ? DiagnosticEffects.OnFoundRows.KEEPS : DiagnosticEffects.OnFoundRows.SETS;
         }
-        if (QUERIES.contains(verb) || statement.listsTables() || (INSERTS.contains(verb) && statement.has("SELECT"))) {
+        if (QUERIES.contains(verb) || summary.listsTables() || (INSERTS.contains(verb) && summary.has("SELECT"))) {
             return DiagnosticEffects.OnFoundRows.SETS;
         }
-        boolean changesOneTable = statement.tables().size() == 1
-                && !knowledge
-                        .inheritedReads()
-                        .hasTriggerOn(statement.tables().iterator().next().name());
+        boolean changesOneTable = summary.tables().size() == 1
+                && !catalog.inheritedReads()
+                        .hasTriggerOn(summary.tables().iterator().next().name());
         if (verb.equals("UPDATE")
                 && changesOneTable
-                && !statement.dialect().version().mariaDb()) {
+                && !summary.dialect().version().mariaDb()) {
             // MySQL leaves the number of rows that matched.
             return DiagnosticEffects.OnFoundRows.SETS;
         }
         boolean findsNoRows = FIND_NO_ROWS.contains(verb)
                 || (changesOneTable && (INSERTS.contains(verb) || verb.equals("DELETE") || verb.equals("UPDATE")));
-        return findsNoRows && !statement.has("SELECT") && !callsStoredFunction(statement, knowledge)
+        return findsNoRows && !summary.has("SELECT") && !callsStoredFunction(summary, catalog)
                 ? DiagnosticEffects.OnFoundRows.KEEPS
                 : DiagnosticEffects.OnFoundRows.MAY_SET;
     }
 
-    private static DiagnosticEffects.OnConditions onConditions(StatementSummary statement, CatalogSnapshot knowledge) {
-        if (statement.verb().equals("CALL")
-                && statement.rest() < 0
-                && statement.dialect().version().mariaDb()) {
+    private static DiagnosticEffects.OnConditions onConditions(StatementSummary summary, CatalogSnapshot catalog) {
+        if (summary.verb().equals("CALL")
+                && summary.rest() < 0
+                && summary.dialect().version().mariaDb()) {
             return DiagnosticEffects.OnConditions.MAY_CLEAR;
         }
-        boolean keeps = statement.isDiagnostic()
-                || (statement.dialect().version().mariaDb()
-                        && statement.rest() < 0
-                        && NEED_NO_TABLE.contains(statement.verb())
-                        && !statement.readsTables()
-                        && !callsStoredFunction(statement, knowledge));
+        boolean keeps = summary.isDiagnostic()
+                || (summary.dialect().version().mariaDb()
+                        && summary.rest() < 0
+                        && NEED_NO_TABLE.contains(summary.verb())
+                        && !summary.readsTables()
+                        && !callsStoredFunction(summary, catalog));
         return keeps ? DiagnosticEffects.OnConditions.KEEPS_UNLESS_IT_RAISES : DiagnosticEffects.OnConditions.CLEARS;
     }
 
-    private static boolean callsStoredFunction(StatementSummary statement, CatalogSnapshot knowledge) {
-        for (StatementSummary.Name call : statement.calls()) {
-            if (knowledge.isStoredFunction(call.name())) {
+    private static boolean callsStoredFunction(StatementSummary summary, CatalogSnapshot catalog) {
+        for (StatementSummary.Name call : summary.calls()) {
+            if (catalog.isStoredFunction(call.name())) {
                 return true;
             }
         }
@@ -89,36 +86,36 @@ final class StatementEffects {
     }
 
     /** What the statement's own text reads. */
-    static Set<DiagnosticItem> readsDirectly(StatementSummary statement) {
-        if (!statement.reads().contains(DiagnosticItem.CONDITIONS)
-                || statement.isDiagnostic()
-                || !clearsBeforeItReads(statement)) {
-            return statement.reads();
+    static Set<DiagnosticItem> readsDirectly(StatementSummary summary) {
+        if (!summary.reads().contains(DiagnosticItem.CONDITIONS)
+                || summary.isDiagnostic()
+                || !clearsBeforeItReads(summary)) {
+            return summary.reads();
         }
-        Set<DiagnosticItem> reads = EnumSet.copyOf(statement.reads());
+        Set<DiagnosticItem> reads = EnumSet.copyOf(summary.reads());
         reads.remove(DiagnosticItem.CONDITIONS);
         return reads;
     }
 
     /** On MariaDB, {@code @@warning_count} is 0 in a statement that uses a table. */
-    static boolean clearsBeforeItReads(StatementSummary statement) {
-        return statement.dialect().version().mariaDb()
-                && statement.rest() < 0
-                && (statement.readsTables() || statement.writes());
+    static boolean clearsBeforeItReads(StatementSummary summary) {
+        return summary.dialect().version().mariaDb()
+                && summary.rest() < 0
+                && (summary.readsTables() || summary.writes());
     }
 
     /** What its views, routines and triggers read. */
-    static Set<DiagnosticItem> readsInPrograms(StatementSummary statement, CatalogSnapshot knowledge) {
-        ProgramDiagnosticReads inherited = knowledge.inheritedReads();
-        boolean reportsRowCount = callsOnMySql(statement, inherited::isEmptyProcedure);
+    static Set<DiagnosticItem> readsInPrograms(StatementSummary summary, CatalogSnapshot catalog) {
+        ProgramDiagnosticReads inherited = catalog.inheritedReads();
+        boolean reportsRowCount = callsOnMySql(summary, inherited::isEmptyProcedure);
         if ((inherited.isEmpty() && !reportsRowCount)
-                || (RUN_NO_PROGRAM.contains(statement.verb()) && !statement.has("SELECT") && statement.rest() < 0)
-                || statement.definesProgram()) {
+                || (RUN_NO_PROGRAM.contains(summary.verb()) && !summary.has("SELECT") && summary.rest() < 0)
+                || summary.definesProgram()) {
             return Set.of();
         }
         Set<DiagnosticItem> reads = EnumSet.noneOf(DiagnosticItem.class);
-        statement.tablesAndCalls().forEach(name -> inherited.addThoseOf(name.name(), statement.writes(), reads));
-        if (!statement.dialect().version().mariaDb()) {
+        summary.tablesAndCalls().forEach(name -> inherited.addThoseOf(name.name(), summary.writes(), reads));
+        if (!summary.dialect().version().mariaDb()) {
             // MySQL clears the conditions at the start of a CALL.
             reads.remove(DiagnosticItem.CONDITIONS);
         }
@@ -129,13 +126,13 @@ final class StatementEffects {
     }
 
     /** On MySQL, a CALL whose procedure runs no statement reports the previous statement's row count as its own. */
-    static boolean mayReportRowCount(StatementSummary statement, CatalogSnapshot knowledge) {
-        return callsOnMySql(statement, knowledge.inheritedReads()::mayBeIdle);
+    static boolean mayReportRowCount(StatementSummary summary, CatalogSnapshot catalog) {
+        return callsOnMySql(summary, catalog.inheritedReads()::mayBeIdle);
     }
 
-    private static boolean callsOnMySql(StatementSummary statement, Predicate<String> procedure) {
-        return statement.verb().equals("CALL")
-                && !statement.dialect().version().mariaDb()
-                && statement.calls().stream().anyMatch(call -> procedure.test(call.name()));
+    private static boolean callsOnMySql(StatementSummary summary, Predicate<String> procedure) {
+        return summary.verb().equals("CALL")
+                && !summary.dialect().version().mariaDb()
+                && summary.calls().stream().anyMatch(call -> procedure.test(call.name()));
     }
 }

@@ -155,9 +155,9 @@ public record MergeTemplate(
                         ", ", " AND ((SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (", ")) IS NOT NULL"));
     }
 
-    /** Whether the token there is a constant by itself, which {@link #bind} reads afresh. */
-    public boolean takesAnyLiteralAt(int index) {
-        return where.constants().stream().anyMatch(constant -> constant.span().equals(new Span(index, index + 1)));
+    /** Whether the literal there is a constant by itself, which {@link #bind} reads afresh. */
+    public boolean takesAnyLiteralAt(Span span) {
+        return where.constants().stream().anyMatch(constant -> constant.span().equals(span));
     }
 
     /** Null if only the server can compare one of this statement's constants, or must warn of one. */

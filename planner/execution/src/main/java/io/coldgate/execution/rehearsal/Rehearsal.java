@@ -175,7 +175,7 @@ public final class Rehearsal implements AutoCloseable {
                         .flatMap(name -> known.programsBehind(name).stream())
                         .allMatch(program -> program.kind() == StoredProgram.Kind.VIEW
                                 && !program.body().isEmpty()
-                                && !ShadowRead.hasEffects(program.body(), dialect))
+                                && !ShadowRead.hasEffects(dialect.toRaw(program.body()), dialect))
                 && catalogCache
                         .nameVerifier()
                         .knowsPrograms(

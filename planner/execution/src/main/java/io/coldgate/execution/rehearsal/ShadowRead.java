@@ -11,12 +11,20 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.StaleCatalogException;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.StatementShape;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.scan.DiagnosticItem;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Expression.VariableAssignment;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query;
+import io.coldgate.sql.tree.Query.Into;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Map;
@@ -30,8 +38,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class ShadowRead {
     private static final Set<Integer> TIMED_OUT = Set.of(1969, 3024);
-    private static final Set<String> EFFECTS =
-            Keywords.of(":= INTO PROCEDURE ROW_COUNT FOUND_ROWS RELEASE_ALL_LOCKS LAMBDA_SYNC LAMBDA_ASYNC");
     private static final int MAX_DETAIL_CHARS = 500;
 
     private final QueryRunner.Factory runners;
@@ -53,17 +59,28 @@ final class ShadowRead {
 
     /** Whether running a statement or a view's definition again could leave a trace, or must give another answer. */
     static boolean hasEffects(String raw, Dialect dialect) {
-        Lexer lexer = new Lexer(raw, dialect);
-        Token previous = Token.NOTHING;
-        for (Token token = lexer.next(); token.kind() != Token.Kind.END; previous = token, token = lexer.next()) {
-            if (token.in(EFFECTS)
-                    || token.in(Keywords.VOLATILE)
-                    || (previous.is("VALUE") && token.is("FOR"))
-                    || token.text().matches("(?i)`?nextval`?|@@(session\\.)?(warning|error)_count")) {
-                return true;
-            }
+        return new Statement(raw, dialect).root().anyMatch(ShadowRead::hasEffect);
+    }
+
+    private static boolean hasEffect(Node node) {
+        if (node instanceof Call call) {
+            // Aurora's LAMBDA functions run code outside the server.
+            return FunctionRegistry.volatility(call) == Volatility.VOLATILE
+                    || DiagnosticItem.ofFunction(call.builtinName()) != null
+                    || call.is("LAST_INSERT_ID", "LAMBDA_SYNC", "LAMBDA_ASYNC");
         }
-        return false;
+        if (node instanceof Opaque opaque) {
+            // Unknown syntax may assign to any user variable in it.
+            return opaque.children().stream().anyMatch(child -> child instanceof Variable used && !used.system());
+        }
+        return node instanceof VariableAssignment
+                || node instanceof Into
+                || (node instanceof Query query && query.tail().procedure() != null)
+                || (node instanceof Variable variable
+                        && variable.system()
+                        && DiagnosticItem.ofVariable(variable.name()) != null)
+                // With sql_mode = ORACLE, sequence.nextval draws a number.
+                || (node instanceof ColumnRef column && column.name().equalsIgnoreCase("nextval"));
     }
 
     /**

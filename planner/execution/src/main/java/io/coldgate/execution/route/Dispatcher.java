@@ -157,7 +157,7 @@ public final class Dispatcher {
                                                 tried,
                                                 backend,
                                                 followed,
-                                                sink -> paths.route(request, tried, backend, sink)));
+                                                (locks, sink) -> paths.route(request, tried, locks, backend, sink)));
                 return answered ? null : decision;
             } catch (StaleCatalogException e) {
                 if (started.get() || attempt == MAX_ATTEMPTS) {

@@ -3,8 +3,8 @@ package io.coldgate.execution.route;
 import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.execution.function.InlineTable;
 import io.coldgate.execution.session.StatementContext;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.AdminCommand.ShowStatus;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -14,15 +14,11 @@ public record LastStatementStatus(String path, ScanStats stats) {
 
     /** The pattern, raw, if the statement is such a SHOW. */
     static @Nullable String patternOf(Statement sql) {
-        int status = sql.is(1, "SESSION") || sql.is(1, "LOCAL") ? 2 : 1;
-        Token pattern = sql.get(status + 2);
-        boolean ours = sql.is(0, "SHOW")
-                && sql.is(status, "STATUS")
-                && sql.is(status + 1, "LIKE")
-                && sql.all().size() == status + 3
-                && pattern.kind() == Token.Kind.STRING
-                && pattern.text().regionMatches(true, 1, "coldgate", 0, 8);
-        return ours ? pattern.text() : null;
+        return sql.root() instanceof ShowStatus show
+                        && !show.global()
+                        && show.pattern().value().toLowerCase(Locale.ROOT).startsWith("coldgate")
+                ? sql.text(show.pattern())
+                : null;
     }
 
     String select(StatementContext context, String pattern) {

@@ -15,6 +15,9 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.PreparedCommand.Deallocate;
+import io.coldgate.sql.tree.PreparedCommand.Execute;
+import io.coldgate.sql.tree.PreparedCommand.Prepare;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -50,23 +53,28 @@ final class PathSelector {
     }
 
     /** Returns false, having sent nothing, if the statement is for MySQL alone. */
-    boolean route(ClientRequest request, RoutingDecision decision, Backend backend, ResultSink client) {
+    boolean route(
+            ClientRequest request,
+            RoutingDecision decision,
+            StatementAttempt attempt,
+            Backend backend,
+            ResultSink client) {
         StatementSummary summary = decision.summary();
-        boolean explain = EXPLAINS.contains(summary.verb()) && summary.has("SELECT") && !summary.writes();
-        StatementClassifier.Kind kind = explain ? StatementClassifier.Kind.READ : kindOf(request.sql(), decision);
+        StatementClassifier.Kind kind =
+                explainsRead(summary) ? StatementClassifier.Kind.READ : kindOf(request.sql(), decision);
         handlers.follow(request.sql(), decision);
         Set<BlockedName> held = DependentObjectDdl.isPossible(summary, decision.catalog())
                 ? DependentObjectDdl.namesOf(
                         new Statement(request.sql(), summary.dialect()), decision.catalog(), decision.schema())
                 : Set.of();
         if (held.isEmpty()) {
-            return route(request, decision, kind, explain, backend, client);
+            return route(request, decision, kind, attempt, backend, client);
         }
         if (!Objects.equals(decision.schema(), session.state(backend).schema())) {
             throw Refusal.PREPARED_ELSEWHERE.of();
         }
         DependentObjectDdl.run(ddl, held, backend, () -> {
-            if (!route(request, decision, kind, explain, backend, client)) {
+            if (!route(request, decision, kind, attempt, backend, client)) {
                 relay.forwardAlone(request.sql(), decision, backend, client);
             }
         });
@@ -77,12 +85,11 @@ final class PathSelector {
             ClientRequest request,
             RoutingDecision decision,
             StatementClassifier.Kind kind,
-            boolean explain,
+            StatementAttempt attempt,
             Backend backend,
             ResultSink client) {
         StatementSummary summary = decision.summary();
-        boolean byName = StatementClassifier.NAMED.contains(summary.verb())
-                && (summary.has("PREPARE") || summary.has("EXECUTE"));
+        boolean byName = isPreparedCommand(summary);
         String pattern = summary.verb().equals("SHOW")
                 ? LastStatementStatus.patternOf(new Statement(request.sql(), summary.dialect()))
                 : null;
@@ -112,13 +119,13 @@ final class PathSelector {
             StatementHandler handler = new StatementHandler(server, session, decision, context, sink);
             boolean answered = switch (kind) {
                 case READ ->
-                    handler.read(sql, request.sql(), explain)
+                    handler.read(sql, request.sql(), explainsRead(summary))
                             || relay.forwardChecked(() -> context.runAsSent(request.sql()), decision, context, sink);
                 case WRITE -> handler.write(sql, request.sql(), () -> context.runAsSent(request.sql()));
                 case DEFINITION -> handler.define(ddl, sql, request.sql());
                 case OTHER ->
                     byName
-                            ? named(sql, decision, context, client)
+                            ? named(sql, decision, attempt, context, client)
                             : summary.verb().equals("LOCK")
                                     ? ShowAndLockTables.lockTables(sql, decision, context, client)
                                     : show(sql, pattern, context, client);
@@ -129,6 +136,14 @@ final class PathSelector {
             }
             return answered;
         }
+    }
+
+    private static boolean explainsRead(StatementSummary summary) {
+        return EXPLAINS.contains(summary.verb()) && summary.has("SELECT") && !summary.writes();
+    }
+
+    private static boolean isPreparedCommand(StatementSummary summary) {
+        return StatementClassifier.NAMED.contains(summary.verb()) && (summary.has("PREPARE") || summary.has("EXECUTE"));
     }
 
     private StatementClassifier.Kind kindOf(String sql, RoutingDecision decision) {
@@ -149,16 +164,24 @@ final class PathSelector {
         return true;
     }
 
-    private boolean named(Statement sql, RoutingDecision decision, StatementContext context, ResultSink client) {
-        if (sql.has(sql.all(), Set.of("SELECT"))) {
-            throw Refusal.SYNTAX.of(sql.name(0) + " with a subquery");
+    private boolean named(
+            Statement sql,
+            RoutingDecision decision,
+            StatementAttempt attempt,
+            StatementContext context,
+            ResultSink client) {
+        if (decision.summary().has("SELECT")) {
+            throw Refusal.SYNTAX.of(decision.summary().verb() + " with a subquery");
         }
-        if (sql.is(0, "PREPARE")) {
-            named.prepare(sql, context);
-        } else if (sql.is(1, "PREPARE")) {
-            named.deallocate(sql);
+        if (sql.root() instanceof Prepare prepare) {
+            named.prepare(sql, prepare, context);
+        } else if (sql.root() instanceof Deallocate deallocate) {
+            named.deallocate(deallocate.name());
         }
-        SqlPreparedStatements.Named target = sql.is(0, "EXECUTE") ? named.find(sql, context) : null;
+        if (!(sql.root() instanceof Execute execute)) {
+            return false;
+        }
+        SqlPreparedStatements.Named target = named.find(sql, execute, context);
         if (target == null) {
             return false;
         }
@@ -167,20 +190,20 @@ final class PathSelector {
                 true,
                 context.backend(),
                 (text, routed) -> {});
-        if (StatementClassifier.NAMED.contains(inner.summary().verb())
-                && (inner.summary().has("PREPARE") || inner.summary().has("EXECUTE"))) {
+        if (isPreparedCommand(inner.summary())) {
             throw Refusal.HIDDEN_SQL.of();
         }
+        attempt.holdChangingTables(inner);
         handlers.follow(target.typed(), inner);
         ResultSink sink = ReplicaReadCheck.checking(server.catalogCache(), inner, client);
         StatementHandler handler = new StatementHandler(server, session, inner, context, sink);
-        Supplier<Statement> bound =
-                () -> new Statement(SqlPreparedStatements.bind(target, sql, context), sql.dialect());
+        Supplier<Statement> bound = () ->
+                new Statement(SqlPreparedStatements.bind(target, sql, execute.arguments(), context), sql.dialect());
         boolean answered = switch (kindOf(target.typed(), inner)) {
             case READ ->
                 (InterceptRules.concerns(inner, session) && handler.read(bound.get(), target.typed(), false))
-                        || relay.forwardChecked(() -> context.run(sql.text(sql.all())), inner, context, sink);
-            case WRITE -> handler.write(bound.get(), target.typed(), () -> context.run(sql.text(sql.all())));
+                        || relay.forwardChecked(() -> context.run(sql.text()), inner, context, sink);
+            case WRITE -> handler.write(bound.get(), target.typed(), () -> context.run(sql.text()));
             case DEFINITION -> handler.define(ddl, bound.get(), target.typed());
             case OTHER -> false;
         };

@@ -16,9 +16,10 @@ import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.StatementShape;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.AdminCommand.Kill;
+import io.coldgate.sql.tree.Expression.Literal;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -316,10 +317,11 @@ public final class Router implements AutoCloseable {
         if (!decision.summary().verb().equals("KILL") || sql.length() > 1000) {
             return -1;
         }
-        Statement kill = new Statement(sql, session.dialect(status));
-        Token last = kill.get(kill.all().to() - 1);
-        return last.isInteger() && last.text().length() < 19 && !kill.has(kill.all(), Set.of("ID"))
-                ? Long.parseLong(last.text())
+        return new Statement(sql, session.dialect(status)).root() instanceof Kill kill
+                        && kill.connectionId().unwrapped() instanceof Literal id
+                        && id.kind() == Literal.Kind.INTEGER
+                        && id.value().length() < 19
+                ? Long.parseLong(id.value())
                 : -1;
     }
 

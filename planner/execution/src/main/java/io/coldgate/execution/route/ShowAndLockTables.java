@@ -7,9 +7,10 @@ import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
-import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
-import java.util.Set;
+import io.coldgate.sql.tree.AdminCommand.LockTables;
+import io.coldgate.sql.tree.AdminCommand.LockedTable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,7 @@ final class ShowAndLockTables {
     private ShowAndLockTables() {}
 
     static void show(Statement sql, StatementContext context, ResultSink client) {
-        context.forward(sql.text(sql.all()), new ResultSink.Forwarding(client) {
+        context.forward(sql.text(), new ResultSink.Forwarding(client) {
             @Override
             public void row(byte[] @Nullable [] cells) {
                 byte[] name = cells[0];
@@ -34,7 +35,10 @@ final class ShowAndLockTables {
      * it. Returns false, having sent nothing, if the statement locks no such table.
      */
     static boolean lockTables(Statement sql, RoutingDecision decision, StatementContext context, ResultSink client) {
-        String mode = sql.has(sql.all(), Set.of("WRITE")) ? " WRITE, " : " READ, ";
+        if (!(sql.root() instanceof LockTables lock)) {
+            return false;
+        }
+        String mode = lock.locks().stream().anyMatch(LockedTable::write) ? " WRITE, " : " READ, ";
         String catalogLocks = decision.summary().watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
                 .flatMap(name -> Stream.ofNullable(decision.catalog().reached(name)))
@@ -44,10 +48,9 @@ final class ShowAndLockTables {
                 .distinct()
                 .collect(joining());
         if (!catalogLocks.isEmpty()) {
-            context.forward(
-                    "LOCK TABLES " + catalogLocks
-                            + sql.text(new Span(2, sql.all().to())),
-                    client);
+            Edits edits = new Edits(sql);
+            edits.prepend(lock.locks().get(0), catalogLocks);
+            context.forward(edits.render(), client);
         }
         return !catalogLocks.isEmpty();
     }

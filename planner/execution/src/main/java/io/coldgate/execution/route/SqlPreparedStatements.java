@@ -10,9 +10,18 @@ import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.scan.Placeholders;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Placeholder;
+import io.coldgate.sql.tree.PreparedCommand.Execute;
+import io.coldgate.sql.tree.PreparedCommand.ExecuteImmediate;
+import io.coldgate.sql.tree.PreparedCommand.ExecuteNamed;
+import io.coldgate.sql.tree.PreparedCommand.Prepare;
+import io.coldgate.sql.tree.Query.SelectItem;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,7 +34,6 @@ final class SqlPreparedStatements {
      * A prepared statement.
      *
      * @param typed raw, with its placeholders
-     *
      */
     record Named(String typed, ClientRequest.Origin origin) {}
 
@@ -33,20 +41,18 @@ final class SqlPreparedStatements {
     private MemoryReservation.@Nullable Hold kept;
 
     /** Notes what a {@code PREPARE} is about to make. If it fails, the server will refuse the name anyway. */
-    void prepare(Statement sql, StatementContext context) {
-        if (sql.is(2, "FROM")) {
-            String name = sql.name(1);
-            Named named = read(sql, new Span(3, sql.all().to()), context);
-            kept = context.backend().kept();
-            kept.add(heapBytes(name, named) - heapBytes(name, statements.get(name)));
-            statements.put(name, named);
-        }
+    void prepare(Statement sql, Prepare prepare, StatementContext context) {
+        String name = prepare.name();
+        Named named = read(sql, prepare.source(), context);
+        kept = context.backend().kept();
+        kept.add(heapBytes(name, named) - heapBytes(name, statements.get(name)));
+        statements.put(name, named);
     }
 
-    void deallocate(Statement sql) {
-        Named removed = statements.remove(sql.name(2));
+    void deallocate(String name) {
+        Named removed = statements.remove(name);
         if (kept != null) {
-            kept.add(-heapBytes(sql.name(2), removed));
+            kept.add(-heapBytes(name, removed));
         }
     }
 
@@ -56,14 +62,13 @@ final class SqlPreparedStatements {
 
     /** What an {@code EXECUTE} would run; null if the name is not known. */
     @Nullable
-    Named find(Statement sql, StatementContext context) {
-        int using = sql.find(sql.all(), Set.of("USING"));
-        return sql.is(1, "IMMEDIATE") && using > 2
-                ? read(sql, new Span(2, using), context)
-                : statements.get(sql.name(1));
+    Named find(Statement sql, Execute execute, StatementContext context) {
+        return execute instanceof ExecuteImmediate immediate
+                ? read(sql, immediate.source(), context)
+                : statements.get(((ExecuteNamed) execute).name());
     }
 
-    private static Named read(Statement sql, Span source, StatementContext context) {
+    private static Named read(Statement sql, Expression source, StatementContext context) {
         byte[] text = context.rows("SELECT CAST(CONVERT(" + sql.text(source) + " USING "
                         + sql.dialect().charset() + ") AS BINARY) LIMIT 1")
                 .get(0)[0];
@@ -73,34 +78,41 @@ final class SqlPreparedStatements {
     }
 
     /** The statement with the values after {@code USING} as literals. */
-    static String bind(Named named, Statement execute, StatementContext context) {
-        List<Span> values = execute.list(new Span(
-                execute.find(execute.all(), Set.of("USING")) + 1, execute.all().to()));
+    static String bind(Named named, Statement execute, List<Expression> arguments, StatementContext context) {
         Statement sql = new Statement(named.typed(), execute.dialect());
-        int[] placeholders = sql.all()
-                .indexes()
-                .filter(i -> sql.get(i).kind() == Token.Kind.PARAMETER)
-                .toArray();
-        if (placeholders.length != values.size()) {
+        List<Span> placeholders = Placeholders.in(sql);
+        if (placeholders.size() != arguments.size()) {
             throw Refusal.WRONG_ARGUMENTS.of("EXECUTE");
         }
-        List<Constant> constants = new ConstantEvaluator(context, execute)
-                .of(values.stream().map(execute::expressionAt).toList());
+        List<Constant> constants = new ConstantEvaluator(context, execute).of(arguments);
+        Set<Span> selected = placeholders.isEmpty() ? Set.of() : selectedPlaceholders(sql);
         Edits edits = new Edits(sql);
-        for (int i = 0; i < placeholders.length; i++) {
-            // A variable that is only selected keeps its own type.
-            boolean selected = sql.enclosing(placeholders[i]) < 0
-                    && placeholders[i] < sql.find(sql.all(), Set.of("FROM"))
-                    && sql.get(placeholders[i] - 1).in(Set.of("SELECT", ","));
-            Constant value = selected ? Constant.Special.OPAQUE : constants.get(i);
+        for (int i = 0; i < placeholders.size(); i++) {
+            // A variable that is selected gives the result column its type, which a literal's may not equal.
+            Constant value = selected.contains(placeholders.get(i)) ? Constant.Special.OPAQUE : constants.get(i);
             edits.replace(
-                    new Span(placeholders[i], placeholders[i] + 1),
+                    placeholders.get(i),
                     value instanceof Constant.Exact number
                             ? number.value().toPlainString()
                             : value instanceof Constant.Text text
                                     ? Sql.string(text.value())
-                                    : "(" + execute.text(values.get(i)) + ")");
+                                    : "(" + execute.text(arguments.get(i)) + ")");
         }
-        return edits.render(sql.all());
+        return edits.render();
+    }
+
+    /** The placeholders that are an entry of the outer select list, or the first operand of one. */
+    private static Set<Span> selectedPlaceholders(Statement sql) {
+        Set<Span> selected = new HashSet<>();
+        for (SelectItem item : sql.root().own(SelectItem.class)) {
+            Expression first = item.expression();
+            while (first instanceof Binary binary) {
+                first = binary.left();
+            }
+            if (first instanceof Placeholder) {
+                selected.add(first.span());
+            }
+        }
+        return selected;
     }
 }

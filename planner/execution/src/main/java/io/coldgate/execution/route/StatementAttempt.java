@@ -16,7 +16,7 @@ import io.coldgate.sql.scan.StatementSummary;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
 /**
@@ -42,19 +42,23 @@ final class StatementAttempt implements AutoCloseable {
     }
 
     /** Runs the work, which returns whether it has answered the statement. */
-    static boolean run(RoutingDecision decision, Backend backend, ResultSink client, Predicate<ResultSink> work) {
-
+    static boolean run(
+            RoutingDecision decision,
+            Backend backend,
+            ResultSink client,
+            BiPredicate<StatementAttempt, ResultSink> work) {
         backend.memory().begin(decision.summary().nesting());
         try (MemoryReservation.Hold parsed = backend.memory().hold();
                 StatementAttempt attempt = new StatementAttempt(backend)) {
             parsed.set(decision.summary().parsedBytes());
 
             attempt.holdChangingTables(decision);
-            return attempt.ownTransaction ? attempt.committing(client, work) : work.test(client);
+            return attempt.committing(client, work);
         }
     }
 
-    private void holdChangingTables(RoutingDecision decision) {
+    /** Locks the statement's tables that are being altered. For an EXECUTE, call it again with what that runs. */
+    void holdChangingTables(RoutingDecision decision) {
         CatalogSnapshot catalog = decision.catalog();
         StatementSummary summary = decision.summary();
         for (ArchiveHandle archive : catalog.archived()) {
@@ -63,6 +67,10 @@ final class StatementAttempt implements AutoCloseable {
                 if (!ownTransaction
                         && (backend.status() & (Completion.AUTOCOMMIT | Completion.IN_TRANSACTION))
                                 == Completion.AUTOCOMMIT) {
+                    if (catalog.transactionStateReaders().mayBeReadBy(summary)) {
+                        // The statement would see the gateway's transaction. Without the lock, it waits for the ALTER.
+                        return;
+                    }
                     // START TRANSACTION would end a LOCK TABLES.
                     backend.query("SET autocommit = 0").close();
                     ownTransaction = true;
@@ -81,8 +89,7 @@ final class StatementAttempt implements AutoCloseable {
         StatementSummary summary = decision.summary();
         CatalogSnapshot catalog = decision.catalog();
         return !HOLD_NOTHING.contains(summary.verb())
-                && (summary.verb().equals("EXECUTE")
-                        || BuiltinRewriter.isUsedBy(summary)
+                && (BuiltinRewriter.isUsedBy(summary)
                         || summary.watched().stream()
                                 .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
                                 .anyMatch(name -> archive.equals(catalog.archived(name))
@@ -105,19 +112,26 @@ final class StatementAttempt implements AutoCloseable {
     }
 
     /**
-     * Holds back the end of the result until the commit, and gives it the status flags of the client's own autocommit.
+     * In a transaction of the gateway's, holds back the end of the result until the commit, and gives it the status flags
+     * of the client's own autocommit.
      */
-    private boolean committing(ResultSink client, Predicate<ResultSink> work) {
+    private boolean committing(ResultSink client, BiPredicate<StatementAttempt, ResultSink> work) {
         List<Completion> ends = new ArrayList<>();
-        boolean answered = work.test(new ResultSink.Forwarding(client) {
+        boolean answered = work.test(this, new ResultSink.Forwarding(client) {
             @Override
             public void end(Completion completion) {
-                ends.add(completion);
+                if (ownTransaction) {
+                    ends.add(completion);
+                } else {
+                    super.end(completion);
+                }
             }
         });
-        backend.query("SET autocommit = 1").close();
-        ownTransaction = false;
-        ends.forEach(end -> client.end(end.inTransactionOf(backend.status())));
+        if (ownTransaction) {
+            backend.query("SET autocommit = 1").close();
+            ownTransaction = false;
+            ends.forEach(end -> client.end(end.inTransactionOf(backend.status())));
+        }
         return answered;
     }
 

@@ -7,17 +7,32 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
-import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Lexer;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scan.StatementSummary;
+import io.coldgate.sql.text.StatementHead;
+import io.coldgate.sql.tree.AdminCommand.AnalyzeTable;
+import io.coldgate.sql.tree.Ddl.CreateTable;
+import io.coldgate.sql.tree.Ddl.OtherDdl;
+import io.coldgate.sql.tree.Ddl.ProgramDefinition;
+import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Identifier;
+import io.coldgate.sql.tree.InsertTarget;
+import io.coldgate.sql.tree.InsertTarget.InsertHead;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.PreparedCommand.Deallocate;
+import io.coldgate.sql.tree.Query.TableQuery;
+import io.coldgate.sql.tree.SessionCommand.Explain;
+import io.coldgate.sql.tree.SessionCommand.SetStatement;
+import io.coldgate.sql.tree.TableClause.References;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class StatementClassifier {
     /** What a statement that is not refused needs. */
     enum Kind {
-        /** MySQL's alone, or a command that the gateway only follows. */
+        /** A statement that MySQL can run as it is, though the gateway may take note of it. */
         OTHER,
         /** A query, or a SET or DO, that neither writes nor locks. */
         READ,
@@ -35,6 +50,7 @@ final class StatementClassifier {
         DEFINITION
     }
 
+    /** The verbs of SQL's own syntax for prepared statements. */
     static final Set<String> NAMED = Keywords.of("PREPARE EXECUTE DEALLOCATE DROP");
 
     private static final Set<String> READS = Keywords.of("SELECT WITH TABLE VALUES SET DO");
@@ -44,55 +60,46 @@ final class StatementClassifier {
     private static final Set<String> HARMLESS =
             Keywords.of("GRANT REVOKE FLUSH USE UNLOCK CHECK DEALLOCATE HELP XA SAVEPOINT RELEASE ROLLBACK");
 
+    private static final Set<String> DEFINITIONS = Keywords.of("CREATE ALTER DROP RENAME TRUNCATE OPTIMIZE");
+
+    /** Objects whose definition runs nothing. A view or routine is checked when it is used. */
+    private static final Set<String> PASSIVE_OBJECTS = Keywords.of("VIEW FUNCTION PROCEDURE PACKAGE USER");
+
+    /** Objects whose body the server runs unasked. */
+    private static final Set<String> ACTIVE_OBJECTS = Keywords.of("TRIGGER EVENT");
+
     private static final String ROW_ID = "_rowid";
 
-    /** Enough for the longest column list. */
-    private static final int KEPT_TOKENS = 10_000;
-
-    private final StatementSummary mentions;
-    private final CatalogSnapshot knowledge;
+    private final String sql;
+    private final StatementSummary summary;
+    private final CatalogSnapshot catalog;
     private final @Nullable String schema;
-    private final List<Token> start = new ArrayList<>();
-    private final Dialect dialect;
     private final String verb;
+    private @Nullable StatementHead head;
 
-    StatementClassifier(String sql, StatementSummary mentions, CatalogSnapshot knowledge, @Nullable String schema) {
-        this.mentions = mentions;
-        this.knowledge = knowledge;
+    StatementClassifier(String sql, StatementSummary summary, CatalogSnapshot catalog, @Nullable String schema) {
+        this.sql = sql;
+        this.summary = summary;
+        this.catalog = catalog;
         this.schema = schema;
-        this.dialect = mentions.dialect();
-        Lexer lexer = new Lexer(sql, dialect);
-        for (Token token = lexer.next();
-                token.kind() != Token.Kind.END && start.size() < KEPT_TOKENS;
-                token = lexer.next()) {
-            start.add(token);
-        }
-        String scoped = start.stream()
-                .dropWhile(token -> !token.is("FOR"))
-                .filter(token -> token.kind() == Token.Kind.WORD)
-                .skip(1)
-                .findFirst()
-                .orElse(Token.NOTHING)
-                .keyword();
-        this.verb = !(mentions.verb().equals("SET") && token(1).is("STATEMENT"))
-                ? mentions.verb()
+        String scoped = summary.scopedVerb();
+        this.verb = scoped == null
+                ? summary.verb()
                 : scoped.equals("SELECT") || scoped.equals("WITH") || ROW_WRITES.contains(scoped)
                         ? scoped
                         : "SET STATEMENT";
     }
 
-    private Token token(int index) {
-        return index < start.size() ? start.get(index) : Token.NOTHING;
+    /** Parsed on demand, since the summary is enough for most statements. */
+    private StatementHead head() {
+        if (head == null) {
+            head = StatementHead.of(sql, summary.dialect());
+        }
+        return head;
     }
 
     boolean isRead() {
-        return READS.contains(verb) && !mentions.writes() && !locks();
-    }
-
-    private boolean locks() {
-        return IntStream.range(0, start.size())
-                        .anyMatch(i -> token(i + 1).is("SHARE") && (token(i).is("FOR") || token(i).is("IN")))
-                || (mentions.has("SHARE") && start.size() == KEPT_TOKENS);
+        return READS.contains(verb) && !summary.writes() && !summary.takesSharedLocks();
     }
 
     /** Whether it changes or locks rows in a way that the write path can follow. */
@@ -102,9 +109,12 @@ final class StatementClassifier {
 
     private boolean createsFromQuery() {
         return verb.equals("CREATE")
-                && definedKind().equals("TABLE")
-                && (mentions.has("SELECT")
-                        || start.stream().filter(token -> token.is("TABLE")).count() > 1);
+                && head().root() instanceof CreateTable create
+                && (summary.has("SELECT") || create.anyMatch(StatementClassifier::mayBeTableQuery));
+    }
+
+    private static boolean mayBeTableQuery(Node node) {
+        return node instanceof TableQuery || (node instanceof Opaque opaque && opaque.hidesQuery());
     }
 
     /** Throws if the statement is refused. */
@@ -113,15 +123,16 @@ final class StatementClassifier {
         if (HARMLESS.contains(verb) || isDescription() || definesOnly()) {
             return Kind.OTHER;
         }
-        resolve(mentions.watched()).forEach(name -> knowledge.lost().requireSound(name, !isRead()));
+        resolve(summary.watched()).forEach(name -> catalog.lost().requireSound(name, !isRead()));
         if (isDefinition()) {
-            resolve(mentions.watched()).forEach(StatementClassifier::requireOutsideCatalog);
+            resolve(summary.watched()).forEach(StatementClassifier::requireOutsideCatalog);
             return Kind.DEFINITION;
         }
-        for (TableName call : resolve(mentions.calls())) {
-            CatalogSnapshot.Dependency reach = knowledge.routine(call);
-            if (reach != null) {
-                throw Refusal.ROUTINE.of(reach.program(), reach.archive().name());
+        for (TableName call : resolve(summary.calls())) {
+            CatalogSnapshot.Dependency dependency = catalog.routine(call);
+            if (dependency != null) {
+                throw Refusal.ROUTINE.of(
+                        dependency.program(), dependency.archive().name());
             }
         }
         if (isRead() || verb.equals("LOCK")) {
@@ -130,19 +141,18 @@ final class StatementClassifier {
         boolean understood = isWrite() || Set.of("LOAD", "CALL", "SHOW").contains(verb);
         if (!understood
                 && !NAMED.contains(verb)
-                && (mentions.has("PREPARE") || mentions.has("EXECUTE"))
-                && !knowledge.archived().isEmpty()) {
+                && (summary.has("PREPARE") || summary.has("EXECUTE"))
+                && !catalog.archived().isEmpty()) {
             throw Refusal.HIDDEN_SQL.of();
         }
         if (createsFromQuery()) {
-            requireNewTable();
+            requireNewTable((CreateTable) head().root());
         }
         boolean reaches = false;
-        for (TableName name : resolve(understood ? mentions.tables() : mentions.watched())) {
+        for (TableName name : resolve(understood ? summary.tables() : summary.watched())) {
             requireOutsideCatalog(name);
-            if (mentions.assigned().contains(ROW_ID)
-                    && (knowledge.reached(name) != null
-                            || !knowledge.writesTo(name).isEmpty())) {
+            if (summary.assigned().contains(ROW_ID)
+                    && (catalog.reached(name) != null || !catalog.writesTo(name).isEmpty())) {
                 throw Refusal.SYNTAX.of(ROW_ID);
             }
             reaches |= reachesDirectly(name, maybeForcedId);
@@ -151,19 +161,17 @@ final class StatementClassifier {
         return reaches ? Kind.WRITE : Kind.OTHER;
     }
 
-    /** Through the gateway, the tool would bring every archived row back into MySQL as it copied the table. */
+    /** Through the gateway, pt-online-schema-change would bring every archived row back into MySQL as it copied the table. */
     private void requireNoOnlineSchemaChange() {
-        if (!verb.equals("CREATE") || !definedKind().equals("TRIGGER")) {
+        if (!verb.equals("CREATE")
+                || !(head().root() instanceof ProgramDefinition trigger)
+                || trigger.table() == null
+                || !Triggers.keepsCopy(trigger.name().name())) {
             return;
         }
-        List<String> head = start.stream()
-                .takeWhile(token -> !token.is("EACH"))
-                .filter(Token::isName)
-                .map(token -> token.name(dialect))
-                .toList();
-        for (TableName name : resolve(mentions.watched())) {
-            ArchiveHandle archive = knowledge.archived(name);
-            if (archive != null && head.contains(name.name()) && head.stream().anyMatch(Triggers::keepsCopy)) {
+        for (TableName name : resolve(summary.watched())) {
+            ArchiveHandle archive = catalog.archived(name);
+            if (archive != null && name.name().equals(trigger.table().name())) {
                 throw Refusal.SCHEMA_CHANGE.of(
                         archive.name(),
                         "run pt-online-schema-change directly on the server, and then `coldgate adopt " + archive.name()
@@ -172,76 +180,85 @@ final class StatementClassifier {
         }
     }
 
+    /** Whether it only describes tables or a plan. */
     private boolean isDescription() {
         return switch (verb) {
-            case "SHOW" -> !mentions.has("SELECT") && mentions.calls().isEmpty();
+            case "SHOW" -> !summary.has("SELECT") && summary.calls().isEmpty();
             // Without ANALYZE, explaining a write runs none of it.
             case "DESCRIBE", "DESC", "EXPLAIN" ->
-                mentions.writes()
-                        ? !token(1).is("ANALYZE")
-                        : !mentions.has("SELECT") && mentions.tables().isEmpty();
-            case "ANALYZE" -> token(1).is("TABLE") || token(2).is("TABLE");
+                summary.writes()
+                        ? !(head().root() instanceof Explain explain
+                                && explain.options().contains("ANALYZE"))
+                        : !summary.has("SELECT") && summary.tables().isEmpty();
+            case "ANALYZE" -> head().root() instanceof AnalyzeTable;
             default -> false;
         };
     }
 
-    /** Views and routines are checked when they are used. Dropping one of them, or a trigger or event, harms no row. */
+    /** Whether it defines or drops an object in a way that cannot reach a row. */
     private boolean definesOnly() {
-        return Set.of("CREATE", "ALTER", "DROP").contains(verb)
-                && (Set.of("VIEW", "FUNCTION", "PROCEDURE", "USER").contains(definedKind())
-                        || (verb.equals("DROP") && Set.of("TRIGGER", "EVENT").contains(definedKind()))
-                        || (definedKind().equals("TRIGGER")
-                                && mentions.watched().size() == 1
-                                && namesWatchedTableOnce()));
+        String object = definedObject();
+        return PASSIVE_OBJECTS.contains(object)
+                || (verb.equals("DROP") && ACTIVE_OBJECTS.contains(object))
+                || (object.equals("TRIGGER") && isTriggerWithPlainBody());
     }
 
-    /** A trigger on an archived table that does not use one is looked at when rows are moved. */
-    private boolean namesWatchedTableOnce() {
-        StatementSummary.Name table = mentions.watched().iterator().next();
-        int body = IntStream.range(0, start.size())
-                .filter(i -> token(i).is("EACH"))
-                .findFirst()
-                .orElse(0);
-        return !table.name().toLowerCase(Locale.ROOT).startsWith(CatalogTables.PREFIX)
-                && start.size() < KEPT_TOKENS
-                && start.stream()
-                        .skip(body)
-                        .noneMatch(
-                                token -> token.isName() && token.name(dialect).equals(table.name()));
+    /** The kind of object that it creates, alters or drops. Empty for a table, and for any other statement. */
+    private String definedObject() {
+        if (!verb.equals("CREATE") && !verb.equals("ALTER") && !verb.equals("DROP")) {
+            return "";
+        }
+        Node root = head().root();
+        return root instanceof ProgramDefinition program
+                ? program.kind().name()
+                : root instanceof OtherDdl other ? other.object() : "";
     }
 
-    private String definedKind() {
-        Set<String> kinds =
-                Keywords.of("VIEW FUNCTION PROCEDURE TRIGGER EVENT TABLE TABLES INDEX DATABASE SCHEMA SEQUENCE USER");
-        return start.stream()
-                .filter(token -> token.in(kinds))
-                .findFirst()
-                .orElse(Token.NOTHING)
-                .keyword();
+    /** Whether the trigger's own table is the only watched name. Such a trigger is checked when rows are moved. */
+    private boolean isTriggerWithPlainBody() {
+        if (summary.watched().size() != 1
+                || !head().complete()
+                || !(head().root() instanceof ProgramDefinition trigger)) {
+            return false;
+        }
+        String table = summary.watched().iterator().next().name();
+        return !table.toLowerCase(Locale.ROOT).startsWith(CatalogTables.PREFIX)
+                && !trigger.body().anyMatch(node -> hasName(node, table));
+    }
+
+    private static boolean hasName(Node node, String name) {
+        return (node instanceof Identifier table && name.equals(table.name()))
+                || (node instanceof Call call && name.equals(call.name()))
+                || (node instanceof Star star && name.equals(star.table()))
+                || (node instanceof ColumnRef column && (name.equals(column.name()) || name.equals(column.table())));
     }
 
     private boolean isDefinition() {
-        return Set.of("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "OPTIMIZE")
-                        .contains(verb)
-                && !mentions.has("SELECT")
-                && !createsFromQuery()
-                && !token(1).is("PREPARE")
-                && !Set.of("TRIGGER", "EVENT").contains(definedKind());
+        if (!DEFINITIONS.contains(verb) || summary.has("SELECT")) {
+            return false;
+        }
+        Node root = head().root();
+        if (root instanceof Opaque) {
+            // Unknown syntax may store a program, or fill a new table from another.
+            return !summary.definesProgram()
+                    && !(verb.equals("CREATE") && summary.tables().size() > 1);
+        }
+        return !createsFromQuery() && !(root instanceof Deallocate) && !ACTIVE_OBJECTS.contains(definedObject());
     }
 
     /** CREATE TABLE may read archived tables, but not replace one or refer to it. */
-    private void requireNewTable() {
-        for (int i = 0; i < start.size() && !token(i).is("SELECT"); i++) {
-            int last = token(i + 2).is(".") ? i + 3 : i + 1;
-            StatementSummary.Name name = new StatementSummary.Name(
-                    last > i + 1 ? token(i + 1).name(dialect) : null,
-                    token(last).name(dialect));
-            ArchiveHandle archive = knowledge.archived(name.in(schema));
-            if (archive != null
-                    && (token(i).is("REFERENCES")
-                            || (i < 8
-                                    && token(i).in(Set.of("TABLE", "EXISTS"))
-                                    && !token(i - 1).is("AS")))) {
+    private void requireNewTable(CreateTable create) {
+        List<Identifier> names = new ArrayList<>(List.of(create.table()));
+        for (Node clause : create.clauses()) {
+            clause.all(References.class).forEach(references -> names.add(references.table()));
+            // In unknown syntax, the "parent (id)" of a foreign key looks like a call.
+            clause.all(Opaque.class).stream()
+                    .flatMap(opaque -> opaque.all(Call.class).stream())
+                    .forEach(call -> names.add(new Identifier(call.span(), call.schema(), call.name())));
+        }
+        for (Identifier name : names) {
+            ArchiveHandle archive = catalog.archived(name.in(schema));
+            if (archive != null) {
                 throw Refusal.SCHEMA_CHANGE.of(
                         archive.name(), "a new table cannot take its name, or have a foreign key to it");
             }
@@ -254,17 +271,18 @@ final class StatementClassifier {
         }
     }
 
+    /** Whether it may meet archived rows of this table or view. New rows with fresh keys meet none. */
     private boolean reachesDirectly(TableName name, boolean maybeForcedId) {
-        ArchiveHandle archive = knowledge.reached(name);
+        ArchiveHandle archive = catalog.reached(name);
         if (archive == null) {
             return false;
         }
         boolean appends = (verb.equals("INSERT") || verb.equals("LOAD"))
-                && knowledge.archived(name) != null
-                && !mentions.has("SELECT")
-                && !mentions.has("DUPLICATE")
-                && mentions.tables().size() == 1
-                && (verb.equals("LOAD") || !mentions.has("TABLE"));
+                && catalog.archived(name) != null
+                && !summary.has("SELECT")
+                && !summary.has("DUPLICATE")
+                && summary.tables().size() == 1
+                && (verb.equals("LOAD") || !summary.has("TABLE"));
         if (appends && !maybeForcedId && takesFreshKey(archive.requireUnchanged())) {
             archive.requireFreshIds();
             return false;
@@ -275,22 +293,25 @@ final class StatementClassifier {
         return true;
     }
 
-    /** The write path follows a foreign key from its own table. It cannot follow one from a view, or a trigger. */
+    /**
+     * Whether a change to this table leads to archived rows of another. The write path can follow a foreign key from the
+     * table that is written. A way through a view or a trigger is refused.
+     */
     private boolean reachesThroughKeys(TableName name) {
         boolean reaches = false;
-        for (CatalogSnapshot.WriteDependency reach : knowledge.writesTo(name)) {
-            Set<String> columns = reach.path().columns();
-            for (String event : reach.path().events()) {
+        for (CatalogSnapshot.WriteDependency dependency : catalog.writesTo(name)) {
+            Set<String> columns = dependency.path().columns();
+            for (String event : dependency.path().events()) {
                 if (causes(event)
                         && (!event.equals("UPDATE")
                                 || columns.isEmpty()
-                                || !Collections.disjoint(columns, mentions.assigned()))) {
-                    if (!reach.path().parent() || !isWrite()) {
+                                || !Collections.disjoint(columns, summary.assigned()))) {
+                    if (!dependency.path().parent() || !isWrite()) {
                         throw Refusal.INDIRECT_WRITE.of(
                                 event,
                                 name,
-                                reach.archive().name(),
-                                reach.path().through());
+                                dependency.archive().name(),
+                                dependency.path().through());
                     }
                     reaches = true;
                 }
@@ -299,44 +320,38 @@ final class StatementClassifier {
         return reaches;
     }
 
+    /** Whether it may insert, update or delete rows, as the event says. */
     private boolean causes(String event) {
-        if (Set.of("SELECT", "CREATE", "ALTER", "DROP").contains(verb) && !mentions.compound()) {
+        if (Set.of("SELECT", "CREATE", "ALTER", "DROP").contains(verb) && !summary.compound()) {
             return false;
         }
-        return mentions.has(event)
-                || (mentions.has("REPLACE") && !event.equals("UPDATE"))
-                || (mentions.has("LOAD") && event.equals("INSERT"));
+        return summary.has(event)
+                || (summary.has("REPLACE") && !event.equals("UPDATE"))
+                || (summary.has("LOAD") && event.equals("INSERT"));
     }
 
     /** Whether each unique key includes an AUTO_INCREMENT column that the statement leaves to the server. */
     private boolean takesFreshKey(LiveTable table) {
         String id = table.autoIncrementColumn();
         if (id == null
-                || knowledge.triggerSets(table.name(), "INSERT", id)
+                || catalog.triggerSets(table.name(), "INSERT", id)
                 || !table.uniqueKeys().stream().allMatch(key -> key.columns().contains(id))
-                || mentions.assigned().contains(id.toLowerCase(Locale.ROOT))) {
+                || summary.assigned().contains(id.toLowerCase(Locale.ROOT))) {
             return false;
         }
-        int open = IntStream.range(1, start.size())
-                .filter(i -> token(i).in(Set.of("(", "VALUES", "VALUE", "PARTITION"))
-                        || (token(i).is("SET") && !token(i - 1).is("CHARACTER")))
-                .findFirst()
-                .orElse(0);
-        List<Token> columns = start.stream()
-                .skip(open + 1L)
-                .takeWhile(token -> !token.is(")"))
-                .toList();
-        return token(open).is("SET")
-                ? verb.equals("INSERT")
-                : token(open).is("(")
-                        && !columns.isEmpty()
-                        && columns.stream()
-                                .allMatch(token -> token.is(",")
-                                        || token.kind() == Token.Kind.VARIABLE
-                                        || (token.isName()
-                                                && table.column(token.name(dialect))
-                                                        .isPresent()
-                                                && !token.name(dialect).equalsIgnoreCase(id)));
+        Node root = head().root() instanceof SetStatement scoped ? scoped.statement() : head().root();
+        if (!(root instanceof InsertTarget target)
+                || !target.table().partitions().isEmpty()) {
+            return false;
+        }
+        if (target.columns().isEmpty()) {
+            return target instanceof InsertHead insert && insert.assigns();
+        }
+        return target.columns().stream()
+                .allMatch(entry -> entry instanceof Variable
+                        || (entry instanceof ColumnRef column
+                                && table.column(column.name()).isPresent()
+                                && !column.name().equalsIgnoreCase(id)));
     }
 
     private List<TableName> resolve(Set<StatementSummary.Name> names) {

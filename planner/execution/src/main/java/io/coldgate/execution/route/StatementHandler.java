@@ -20,13 +20,14 @@ import io.coldgate.execution.write.WriteExecutor;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Ddl.TableChange;
+import io.coldgate.sql.tree.SessionCommand.Explain;
+import io.coldgate.sql.tree.SessionCommand.SetStatement;
+import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -94,16 +95,16 @@ final class StatementHandler {
         Edits numbers = session.diagnostics().counters(summary).fillInConstants(sql);
         // Every query that the write path derives from the statement must have the numbers too.
         Statement filled = numbers.apply();
-        Supplier<Reply> run = numbers.touch(sql.all())
-                ? () -> context.answer(filled.text(filled.all()))
+        Supplier<Reply> run = !numbers.isEmpty()
+                ? () -> context.answer(filled.text())
                 : () -> context.backend().answer(asSent);
         context.setEpochsBeforeTransaction(session.epochsBeforeTransaction());
         WriteExecutor.Outcome outcome;
         try {
             outcome = new WriteExecutor(server.readContext(), context, catalog, filled)
                     .run(typed, run, session.maybeForcedId(), client);
-            if (outcome == null && numbers.touch(sql.all())) {
-                context.forward(filled.text(filled.all()), client);
+            if (outcome == null && !numbers.isEmpty()) {
+                context.forward(filled.text(), client);
                 ran("function");
                 return true;
             }
@@ -132,21 +133,14 @@ final class StatementHandler {
             return false;
         }
         requireSameSession(sql, typed);
-        if (sql.is(0, "SET") && sql.is(1, "STATEMENT")) {
-            return readScoped(sql, typed);
+        if (sql.root() instanceof SetStatement scoped) {
+            return readScoped(sql, scoped, typed);
         }
-        Statement query = sql;
-        if (explain) {
-            int start = sql.find(sql.all(), Set.of("SELECT", "WITH", "("));
-            if (sql.has(new Span(0, start), Set.of("ANALYZE", "INTO"))) {
-                throw Refusal.SYNTAX.of(sql.text(new Span(0, start)));
-            }
-            query = new Statement(sql.text(new Span(start, sql.all().to())), sql.dialect());
-        }
+        Statement query = explain ? explained(sql) : sql;
         session.setLast(new LastStatementStatus("error", context.stats()));
         if (reaches || BuiltinRewriter.isUsedBy(summary)) {
             AuroraReadIsolation.requireSnapshot(context);
-            // A change to a table gives it a new Archive.
+            // A change to a table gives it a new handle.
             for (ArchiveHandle archive : session.written().stream()
                     .flatMap(earlier -> Stream.ofNullable(catalog.archived(earlier.name())))
                     .distinct()
@@ -158,7 +152,7 @@ final class StatementHandler {
         QueryRunner.Outcome outcome = server.queryRunner(context, catalog)
                 .run(
                         query,
-                        explain ? query.text(query.all()) : typed,
+                        explain ? query.text() : typed,
                         explain,
                         session.diagnostics().counters(summary),
                         client);
@@ -180,19 +174,30 @@ final class StatementHandler {
         }
     }
 
-    private boolean readScoped(Statement sql, String typed) {
-        int end = sql.find(sql.all(), Set.of("FOR"));
-        Span query = new Span(end + 1, sql.all().to());
-        if (sql.has(new Span(0, end), Set.of("SQL_MODE"))) {
+    /** The query of an EXPLAIN that neither runs it nor stores its plan. */
+    private static Statement explained(Statement sql) {
+        if (!(sql.root() instanceof Explain explain)) {
+            throw Refusal.SYNTAX.of("EXPLAIN");
+        }
+        for (String option : List.of("ANALYZE", "INTO")) {
+            if (explain.options().contains(option)) {
+                throw Refusal.SYNTAX.of("EXPLAIN " + option);
+            }
+        }
+        return new Statement(sql.text(explain.statement()), sql.dialect());
+    }
+
+    private boolean readScoped(Statement sql, SetStatement set, String typed) {
+        if (set.settings().stream()
+                .anyMatch(setting -> setting.variable().name().equals("sql_mode"))) {
             throw Refusal.SESSION_SETTING.of("SET STATEMENT sql_mode");
         }
         context.describe(typed);
-        try (StatementContext scoped = context.with(sql.list(new Span(2, end)).stream()
+        try (StatementContext scoped = context.with(set.settings().stream()
                 .collect(Collectors.toMap(
-                        setting -> sql.get(setting.from()).text(),
-                        setting -> sql.text(new Span(setting.from() + 2, setting.to())))))) {
+                        setting -> sql.text(setting.variable()), setting -> sql.text(setting.value()))))) {
             return new StatementHandler(server, session, decision, scoped, client)
-                    .read(new Statement(sql.text(query), sql.dialect()), sql.typed(query), false);
+                    .read(new Statement(sql.text(set.statement()), sql.dialect()), sql.typed(set.statement()), false);
         }
     }
 

@@ -73,7 +73,7 @@ public final class SessionOverrides {
         }
     }
 
-    /** Runs the rest of a lone read in one snapshot. */
+    /** Runs the rest of a lone read in one snapshot. The read must not look at {@code @@autocommit}, which is then off. */
     public void holdSnapshot() {
         backend.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").close();
         set("autocommit", "0", "1");

@@ -15,8 +15,7 @@ import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Lexer;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.scan.Placeholders;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -178,7 +177,8 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
             return backend.query(sql);
         }
         List<Parameter> used = new ArrayList<>();
-        return backend.execute(unnumbered(sql, placeholder -> used.add(requireNonNull(parameter(placeholder)))), used);
+        return backend.execute(
+                Placeholders.unnumbered(sql, dialect(), number -> used.add(requireNonNull(parameter(number)))), used);
     }
 
     /** As {@link #run}, for the client's statement in its rewritten form. */
@@ -287,21 +287,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
 
     /** The statement as the server takes it, with plain placeholders. */
     public String unnumbered(String sql) {
-        return unnumbered(sql, placeholder -> {});
-    }
-
-    private String unnumbered(String sql, Consumer<Token> placeholders) {
-        StringBuilder plain = new StringBuilder(sql.length());
-        Lexer lexer = new Lexer(sql, dialect());
-        int copied = 0;
-        for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
-            if (token.kind() == Token.Kind.PARAMETER) {
-                placeholders.accept(token);
-                plain.append(sql, copied, token.start() + 1);
-                copied = token.end();
-            }
-        }
-        return plain.append(sql, copied, sql.length()).toString();
+        return Placeholders.unnumbered(sql, dialect());
     }
 
     /** Puts the session back as the client left it, or ends it. */

@@ -22,6 +22,7 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Trait;
+import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -104,11 +105,14 @@ public final class StageRead {
         });
     }
 
-    /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries. */
+    /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries.
+     * That turns autocommit off, so a statement that could notice goes without. */
     private void holdSnapshot() {
         if (!inOwnSnapshot
                 && context.autocommits()
-                && !queryContext.volatility().isVolatile()) {
+                && !queryContext.volatility().isVolatile()
+                && !catalog.transactionStateReaders()
+                        .mayBeReadBy(new StatementSummary(sql.text(), sql.dialect(), catalog, true))) {
             context.overrides().holdSnapshot();
             inOwnSnapshot = true;
         }

@@ -68,6 +68,16 @@ public record Dialect(
                 };
     }
 
+    /** Runs the lexer alone over raw SQL. */
+    public int countTokens(String raw) {
+        Lexer lexer = new Lexer(raw, this);
+        int tokens = 0;
+        while (lexer.next().kind() != Token.Kind.END) {
+            tokens++;
+        }
+        return tokens;
+    }
+
     public String toRaw(String text) {
         return isAscii(text) ? text : new String(text.getBytes(javaCharset()), ISO_8859_1);
     }

@@ -17,20 +17,41 @@ public final class Tokens {
     /** Bounds the levels of parentheses, and so the parser's recursion. */
     public static final int MAX_DEPTH = 200;
 
+    /** The length of a head, which is enough for the longest list of columns. */
+    private static final int HEAD_TOKENS = 10_000;
+
     private final String raw;
     private final Dialect dialect;
     private final List<Token> tokens;
     private final int[] closing;
+    private final boolean head;
     private int parameters;
+    private boolean cut;
 
     public Tokens(String raw, Dialect dialect) {
+        this(raw, dialect, false);
+    }
+
+    /** The first tokens of a statement of any size. They end early where a whole statement would be refused. */
+    public static Tokens head(String raw, Dialect dialect) {
+        return new Tokens(raw, dialect, true);
+    }
+
+    private Tokens(String raw, Dialect dialect, boolean head) {
+        this.head = head;
         this.raw = raw;
         this.dialect = dialect;
         this.tokens = new ArrayList<>();
         Lexer lexer = new Lexer(raw, dialect);
         int unnumbered = 0;
+        int depth = 0;
         for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
-            if (tokens.size() == MAX_TOKENS) {
+            depth = token.is("(") ? depth + 1 : token.is(")") ? Math.max(0, depth - 1) : depth;
+            if (head && (tokens.size() == HEAD_TOKENS || depth > MAX_DEPTH)) {
+                cut = true;
+                break;
+            }
+            if (tokens.size() == MAX_TOKENS || depth > MAX_DEPTH) {
                 throw Refusal.STATEMENT_SIZE.of(MAX_TOKENS, MAX_DEPTH);
             }
             boolean parameter = token.kind() == Token.Kind.PARAMETER;
@@ -47,6 +68,7 @@ public final class Tokens {
     }
 
     private Tokens(Tokens whole, int end) {
+        this.head = whole.head;
         this.raw = whole.raw;
         this.dialect = whole.dialect;
         this.tokens = whole.tokens.subList(0, end);
@@ -71,9 +93,6 @@ public final class Tokens {
                 partners[i] = tokens.size();
                 open.push(i);
             }
-            if (open.size() > MAX_DEPTH) {
-                throw Refusal.STATEMENT_SIZE.of(MAX_TOKENS, MAX_DEPTH);
-            }
         }
         return partners;
     }
@@ -84,6 +103,15 @@ public final class Tokens {
 
     public int size() {
         return tokens.size();
+    }
+
+    public boolean isHead() {
+        return head;
+    }
+
+    /** Whether these are a head, and the statement goes on after them. */
+    public boolean isCut() {
+        return cut;
     }
 
     public boolean hasParameters() {

@@ -29,7 +29,7 @@ final class DdlParser {
     /** The first of these says what a statement defines. The words before it are modifiers, such as TEMPORARY. */
     private static final Set<String> OBJECTS = Keywords.of("""
             TABLE TABLES INDEX SEQUENCE DATABASE SCHEMA VIEW FUNCTION PROCEDURE TRIGGER EVENT PACKAGE USER ROLE SERVER
-            TABLESPACE GROUP INSTANCE REFERENCE PREPARE""");
+            TABLESPACE GROUP INSTANCE REFERENCE""");
 
     private DdlParser() {}
 

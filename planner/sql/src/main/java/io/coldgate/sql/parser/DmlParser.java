@@ -9,6 +9,8 @@ import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.Row;
 import io.coldgate.sql.tree.Identifier;
+import io.coldgate.sql.tree.InsertTarget.InsertHead;
+import io.coldgate.sql.tree.InsertTarget.LoadData;
 import io.coldgate.sql.tree.Query;
 import io.coldgate.sql.tree.Query.LimitClause;
 import io.coldgate.sql.tree.Query.OrderKey;
@@ -20,7 +22,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Parses INSERT, REPLACE, UPDATE and DELETE. */
+/** Parses INSERT, REPLACE, LOAD DATA, UPDATE and DELETE. */
 final class DmlParser {
     private static final Set<String> MODIFIERS = Keywords.of("LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK IGNORE");
 
@@ -41,11 +43,8 @@ final class DmlParser {
         boolean replace = in.sees("REPLACE");
         boolean ignore = verb(in);
         in.take("INTO");
-        Identifier name = in.identifier();
-        List<String> partitions = TableParser.partitions(in);
-        NamedTable table = new NamedTable(in.since(name), name, partitions, null, false);
-        List<ColumnRef> columns =
-                in.sees("(") && !QueryParser.startsSubquery(in) ? in.enclosedList(OperandParser::column) : List.of();
+        NamedTable table = insertedTable(in);
+        List<ColumnRef> columns = insertedColumns(in);
         List<Row> values = in.take("VALUES") || in.take("VALUE") ? in.list(OperandParser::row) : List.of();
         List<Assignment> set = values.isEmpty() && in.take("SET") ? in.list(DmlParser::assignment) : List.of();
         Query query = values.isEmpty() && set.isEmpty() ? QueryParser.query(in) : null;
@@ -70,6 +69,46 @@ final class DmlParser {
                 aliasColumns,
                 onDuplicate,
                 returning);
+    }
+
+    static InsertHead insertHead(TokenCursor in) {
+        int start = in.position();
+        verb(in);
+        in.take("INTO");
+        NamedTable table = insertedTable(in);
+        List<Expression> columns = List.copyOf(insertedColumns(in));
+        boolean assigns = in.sees("SET");
+        Parser.skipToEnd(in);
+        return new InsertHead(in.since(start), table, columns, assigns);
+    }
+
+    /** The clauses that describe the file hold only literals, so they are passed over. */
+    static LoadData load(TokenCursor in) {
+        int start = in.position();
+        if (!in.take("LOAD", "DATA")) {
+            in.expect("LOAD", "XML");
+        }
+        in.skipTo(Set.of("INTO"));
+        in.expect("INTO", "TABLE");
+        NamedTable table = insertedTable(in);
+        do {
+            in.skipTo(Set.of("CHARACTER", "(", "SET"));
+        } while (in.take("CHARACTER", "SET"));
+        List<Expression> columns = in.sees("(") ? in.enclosedList(OperandParser::operand) : List.of();
+        List<Assignment> assignments = in.take("SET") ? in.list(DmlParser::assignment) : List.of();
+        // MySQL's options for bulk loading may follow.
+        Parser.skipToEnd(in);
+        return new LoadData(in.since(start), table, columns, assignments);
+    }
+
+    private static NamedTable insertedTable(TokenCursor in) {
+        Identifier name = in.identifier();
+        List<String> partitions = TableParser.partitions(in);
+        return new NamedTable(in.since(name), name, partitions, null, false);
+    }
+
+    private static List<ColumnRef> insertedColumns(TokenCursor in) {
+        return in.sees("(") && !QueryParser.startsSubquery(in) ? in.enclosedList(OperandParser::column) : List.of();
     }
 
     static Update update(TokenCursor in, @Nullable WithClause with) {

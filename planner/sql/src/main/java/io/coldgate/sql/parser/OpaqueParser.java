@@ -11,6 +11,7 @@ import io.coldgate.sql.tree.Expression.Literal;
 import io.coldgate.sql.tree.Identifier;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query.Into;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -58,7 +59,9 @@ final class OpaqueParser {
             Token token = in.peek();
             hidesQuery |= token.is("SELECT") || token.is("TABLE");
             inTableList = token.in(BEFORE_TABLE) || (inTableList && !token.in(AFTER_TABLES));
-            boolean table = inTableList && (previous.in(BEFORE_TABLE) || previous.is(","));
+            // Only after INTO can a table have empty parentheses. SUBSTRING(a FROM f()) has a call there.
+            boolean emptyCall = in.peek(1).is("(") && in.peek(2).is(")") && !previous.is("INTO");
+            boolean table = inTableList && (previous.in(BEFORE_TABLE) || previous.is(",")) && !emptyCall;
             int start = in.position();
             try {
                 part(in, table, children);
@@ -83,6 +86,8 @@ final class OpaqueParser {
         } else if (token.in(Keywords.NILADIC)) {
             in.next();
             found.add(new Call(in.since(start), null, token.text(), false, List.of(), null, null));
+        } else if (in.take("INTO", "OUTFILE") || in.take("INTO", "DUMPFILE")) {
+            found.add(new Into(in.since(start), List.of()));
         } else if (in.sees("DEFAULT", "(") && in.peek(2).isName()) {
             in.moveTo(start + 2);
             ColumnRef column = OperandParser.column(in);
@@ -93,7 +98,8 @@ final class OpaqueParser {
             if (name instanceof ColumnRef function && in.sees("(") && !maybeTable) {
                 // The arguments follow as children of the opaque node, so that nesting adds no height.
                 boolean quoted = in.peek(-1).kind() == Token.Kind.QUOTED_NAME;
-                found.add(new Call(name.span(), function.table(), function.name(), quoted, List.of(), null, null));
+                in.take("(", ")");
+                found.add(new Call(in.since(name), function.table(), function.name(), quoted, List.of(), null, null));
             } else {
                 if (maybeTable && name instanceof ColumnRef table) {
                     found.add(new Identifier(name.span(), table.table(), table.name()));

@@ -42,12 +42,22 @@ public final class Parser {
     private static Node withoutCtes(TokenCursor in) {
         return switch (in.peek().keyword()) {
             case "SELECT", "TABLE", "VALUES", "(" -> QueryParser.query(in);
-            case "INSERT", "REPLACE" -> DmlParser.insert(in);
-            case "CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "OPTIMIZE" -> DdlParser.statement(in);
+            case "INSERT", "REPLACE" -> in.tokens().isHead() ? DmlParser.insertHead(in) : DmlParser.insert(in);
+            case "LOAD" -> DmlParser.load(in);
+            case "CREATE", "ALTER", "RENAME", "TRUNCATE", "OPTIMIZE" -> DdlParser.statement(in);
+            case "DROP" -> in.sees("DROP", "PREPARE") ? PreparedCommandParser.deallocate(in) : DdlParser.statement(in);
             case "SET" -> SessionCommandParser.set(in);
             case "HANDLER" -> SessionCommandParser.handler(in);
             case "DO" -> SessionCommandParser.evaluate(in);
-            case "EXPLAIN", "DESCRIBE", "DESC", "ANALYZE" -> SessionCommandParser.explain(in);
+            case "EXPLAIN", "DESCRIBE", "DESC" -> SessionCommandParser.explain(in);
+            case "ANALYZE" -> CommandParser.analyze(in);
+            case "SHOW" -> CommandParser.show(in);
+            case "GET" -> CommandParser.getDiagnostics(in);
+            case "LOCK" -> CommandParser.lockTables(in);
+            case "KILL" -> CommandParser.kill(in);
+            case "PREPARE" -> PreparedCommandParser.prepare(in);
+            case "EXECUTE" -> PreparedCommandParser.execute(in);
+            case "DEALLOCATE" -> PreparedCommandParser.deallocate(in);
             default -> throw in.unknown();
         };
     }

@@ -207,15 +207,6 @@ public final class StatementSummary {
         return names.nesting();
     }
 
-    /** Null unless the token is the function or variable that gives one of the previous statement's values. */
-    public static @Nullable DiagnosticItem itemReadBy(Token previous, Token token, Token next) {
-        return token.kind() == Token.Kind.VARIABLE
-                ? DiagnosticItem.ofVariable(SettingScanner.systemVariable(token, next))
-                : next.is("(") && !previous.is(".")
-                        ? DiagnosticItem.ofFunction(token.text().replace("`", ""))
-                        : null;
-    }
-
     /** Whether it starts by storing the body of a view or program. */
     public boolean definesProgram() {
         return diagnostics.definesProgram && (verb.equals("CREATE") || verb.equals("ALTER"));

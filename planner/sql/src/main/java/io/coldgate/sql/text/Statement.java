@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One statement: its text, and its syntax tree once that is asked for. */
 public final class Statement {
+    public static final int MAX_TOKENS = Tokens.MAX_TOKENS;
+    public static final int MAX_DEPTH = Tokens.MAX_DEPTH;
+
     private final Tokens source;
     private final Function<Tokens, Node> parser;
     private final Dialect dialect;
@@ -96,6 +99,11 @@ public final class Statement {
     /** The call of one of these functions that has the expression as a whole argument, or null. */
     public @Nullable Call callAround(Expression argument, String... functions) {
         return parent(wrapped(argument)) instanceof Call call && call.is(functions) ? call : null;
+    }
+
+    /** For the scans in this module that work without the tree. */
+    public Tokens tokens() {
+        return source;
     }
 
     public boolean hasParameters() {

@@ -1,20 +1,10 @@
 package io.coldgate.sql.parser;
 
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Statement;
-import io.coldgate.sql.tree.DataType;
-import io.coldgate.sql.tree.Expression;
-import io.coldgate.sql.tree.Identifier;
-import io.coldgate.sql.tree.Node;
-import io.coldgate.sql.tree.Opaque;
-import io.coldgate.sql.tree.Query;
-import java.lang.reflect.RecordComponent;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -59,7 +49,7 @@ class DdlParserTest {
     void readsStatements(String sql, String expected) throws ReflectiveOperationException {
         for (Dialect dialect : DIALECTS) {
             Statement statement = new Statement(sql, dialect);
-            assertThat(show(statement, statement.root())).isEqualTo(expected);
+            assertThat(TreeOutline.show(statement, statement.root())).isEqualTo(expected);
         }
     }
 
@@ -96,35 +86,5 @@ class DdlParserTest {
             """)
     void readsClausesOfAlterTable(String clauses, String expected) throws ReflectiveOperationException {
         readsStatements("ALTER TABLE t " + clauses, "AlterTable(t " + expected + ")");
-    }
-
-    private static String show(Statement sql, Object part) throws ReflectiveOperationException {
-        if (part instanceof Opaque opaque) {
-            return "<" + sql.text(opaque) + ">";
-        } else if (part instanceof Expression || part instanceof Query) {
-            return "{" + sql.text((Node) part) + "}";
-        } else if (part instanceof Identifier name) {
-            return name.schema() == null ? name.name() : name.schema() + "." + name.name();
-        } else if (part instanceof DataType type) {
-            return sql.text(type);
-        } else if (!(part instanceof Node)) {
-            return part.toString();
-        }
-        List<String> shown = new ArrayList<>();
-        for (RecordComponent component : part.getClass().getRecordComponents()) {
-            Object value = component.getAccessor().invoke(part);
-            if (value instanceof Boolean flag) {
-                shown.add(flag ? component.getName() : "");
-            } else if (value instanceof List<?> items) {
-                for (Object item : items) {
-                    shown.add(show(sql, item));
-                }
-            } else if (value != null && !(value instanceof Span)) {
-                shown.add(show(sql, value));
-            }
-        }
-        return shown.stream()
-                .filter(text -> !text.isEmpty())
-                .collect(joining(" ", part.getClass().getSimpleName() + "(", ")"));
     }
 }

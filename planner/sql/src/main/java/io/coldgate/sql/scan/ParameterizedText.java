@@ -1,0 +1,71 @@
+package io.coldgate.sql.scan;
+
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.lexer.Tokens;
+import io.coldgate.sql.text.Statement;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A statement seen as fixed text around literals, so that two which differ only in those can share a plan. */
+public final class ParameterizedText {
+    /** Raw text has one char for each byte, so these cannot be mistaken for any of it. */
+    private static final char NUMBER = 0x100;
+
+    private static final char STRING = 0x101;
+
+    private final String raw;
+    private final Statement sql;
+
+    public ParameterizedText(String raw, Dialect dialect) {
+        this.raw = raw;
+        // With the line break, an unclosed string ends beyond the text, and so is not taken for a literal.
+        this.sql = new Statement(raw + "\n", dialect);
+    }
+
+    public Statement statement() {
+        return sql;
+    }
+
+    /** The text with a mark in place of each number and string. Statements with equal keys have equal spans. */
+    public String key() {
+        StringBuilder key = new StringBuilder(raw.length());
+        Tokens tokens = sql.tokens();
+        int copied = 0;
+        for (int i = 0; i < tokens.size(); i++) {
+            Token token = tokens.get(i);
+            if (isLiteral(token) && token.end() <= raw.length()) {
+                key.append(raw, copied, token.start()).append(token.kind() == Token.Kind.NUMBER ? NUMBER : STRING);
+                copied = token.end();
+            }
+        }
+        return key.append(raw, copied, raw.length()).toString();
+    }
+
+    /** The text of each number and string, by its place. */
+    public Map<Span, String> literals() {
+        Map<Span, String> literals = new HashMap<>();
+        Tokens tokens = sql.tokens();
+        for (int i = 0; i < tokens.size(); i++) {
+            if (isLiteral(tokens.get(i))) {
+                literals.put(new Span(i, i + 1), tokens.get(i).text());
+            }
+        }
+        return literals;
+    }
+
+    /** Whether it has these {@link #literals} of a statement with the same key. */
+    public boolean has(Map<Span, String> literals) {
+        for (Map.Entry<Span, String> literal : literals.entrySet()) {
+            if (!sql.tokens().get(literal.getKey().from()).text().equals(literal.getValue())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean isLiteral(Token token) {
+        return token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.STRING;
+    }
+}

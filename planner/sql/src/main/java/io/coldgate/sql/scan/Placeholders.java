@@ -1,0 +1,54 @@
+package io.coldgate.sql.scan;
+
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.lexer.Tokens;
+import io.coldgate.sql.text.Statement;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
+
+/** Finds a statement's placeholders, wherever they stand. The gateway numbers them ({@code ?0}), and the server does not. */
+public final class Placeholders {
+    private Placeholders() {}
+
+    /** In the order of the text. */
+    public static List<Span> in(Statement sql) {
+        Tokens tokens = sql.tokens();
+        return IntStream.range(0, tokens.size())
+                .filter(i -> tokens.get(i).kind() == Token.Kind.PARAMETER)
+                .mapToObj(i -> new Span(i, i + 1))
+                .toList();
+    }
+
+    /** Raw SQL as the server takes it, with plain placeholders. */
+    public static String unnumbered(String raw, Dialect dialect) {
+        return strip(raw, dialect, placeholder -> {});
+    }
+
+    /** As {@link #unnumbered(String, Dialect)}, and reports each placeholder's number. Each must have one. */
+    public static String unnumbered(String raw, Dialect dialect, IntConsumer numbers) {
+        return strip(
+                raw,
+                dialect,
+                placeholder ->
+                        numbers.accept(Integer.parseInt(placeholder.text().substring(1))));
+    }
+
+    private static String strip(String raw, Dialect dialect, Consumer<Token> placeholders) {
+        StringBuilder plain = new StringBuilder(raw.length());
+        Lexer lexer = new Lexer(raw, dialect);
+        int copied = 0;
+        for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
+            if (token.kind() == Token.Kind.PARAMETER) {
+                placeholders.accept(token);
+                plain.append(raw, copied, token.start() + 1);
+                copied = token.end();
+            }
+        }
+        return plain.append(raw, copied, raw.length()).toString();
+    }
+}
