@@ -33,7 +33,7 @@ public final class StatementSummary {
 
     private final Dialect dialect;
     private final int length;
-    private final NameScanner names;
+    private final TableScanner names;
     private final DiagnosticScanner diagnostics = new DiagnosticScanner();
     private final SettingScanner settings = new SettingScanner();
     private final Set<String> words = new HashSet<>();
@@ -52,7 +52,7 @@ public final class StatementSummary {
     public StatementSummary(String sql, Dialect dialect, WatchedNames catalog, boolean whole) {
         this.dialect = dialect;
         this.length = sql.length();
-        this.names = new NameScanner(dialect);
+        this.names = new TableScanner(dialect);
         Lexer lexer = new Lexer(sql, dialect);
         Token previous = Token.NOTHING;
         Token token = lexer.next();
@@ -95,7 +95,7 @@ public final class StatementSummary {
     }
 
     private void noteWord(Token previous, Token token, Token next) {
-        if (token.in(NOTED) && !NameScanner.isStringFunction(token, next)) {
+        if (token.in(NOTED) && !TableScanner.isStringFunction(token, next)) {
             words.add(token.keyword());
             takesSharedLocks |= token.is("SHARE") && (previous.is("FOR") || previous.is("IN"));
         }

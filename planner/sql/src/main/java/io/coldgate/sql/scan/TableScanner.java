@@ -14,7 +14,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Collects a statement's names, and tells from the words around each whether it may be a table, a call or a column. */
-final class NameScanner {
+final class TableScanner {
     private static final int MAX_NAMES = 20_000;
     private static final Set<String> BEFORE_TABLE =
             Keywords.of("FROM JOIN STRAIGHT_JOIN INTO UPDATE INSERT REPLACE DELETE USING TABLE TABLES OJ");
@@ -50,7 +50,7 @@ final class NameScanner {
     private boolean expectTable;
     private boolean assigning;
 
-    NameScanner(Dialect dialect) {
+    TableScanner(Dialect dialect) {
         this.dialect = dialect;
     }
 
