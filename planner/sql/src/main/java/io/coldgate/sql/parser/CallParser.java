@@ -44,7 +44,7 @@ final class CallParser {
                     opaque -> opaque);
         }
         int open = in.position();
-        int height = in.height();
+        int depth = in.depth();
         List<Expression> arguments = new ArrayList<>();
         Aggregation aggregation = null;
         try {
@@ -52,12 +52,12 @@ final class CallParser {
             aggregation = arguments(in, builtin, arguments);
             in.expect(")");
         } catch (UnknownSyntax e) {
-            in.returnTo(height);
+            in.returnTo(depth);
             in.descend();
             int end = Math.min(in.tokens().after(open), in.tokens().size());
             arguments = List.of(OpaqueParser.scan(in, new Span(open, end), e.index()));
         }
-        in.returnTo(height);
+        in.returnTo(depth);
         if (in.take("WITHIN", "GROUP", "(")) {
             aggregation = new Aggregation(false, QueryParser.orderBy(in), null, null);
             in.expect(")");
@@ -143,6 +143,8 @@ final class CallParser {
 
     static Window window(TokenCursor in) {
         int start = in.position();
+        int depth = in.depth();
+        in.descend(3);
         in.expect("(");
         String base = in.peek().isName() && !startsFrame(in) ? in.name() : null;
         List<Expression> partitionBy = in.take("PARTITION", "BY")
@@ -152,6 +154,7 @@ final class CallParser {
         List<OrderKey> orderBy = QueryParser.orderBy(in, CallParser::startsFrame);
         Window.Frame frame = startsFrame(in) ? frame(in) : null;
         in.expect(")");
+        in.returnTo(depth);
         return new Window(in.since(start), base, partitionBy, orderBy, frame);
     }
 
@@ -165,6 +168,7 @@ final class CallParser {
         boolean between = in.take("BETWEEN");
         Window.Bound first = bound(in);
         Window.Bound last = between && in.take("AND") ? bound(in) : null;
+        in.take("EXCLUDE", "NO", "OTHERS");
         return new Window.Frame(in.since(start), rows, first, last);
     }
 

@@ -129,10 +129,10 @@ final class DmlParser {
         boolean ignore = verb(in);
         List<Identifier> targets = List.of();
         if (!in.take("FROM")) {
-            targets = in.list(DmlParser::target);
+            targets = in.list(TableParser::target);
             in.expect("FROM");
         } else if (hasUsing(in)) {
-            targets = in.list(DmlParser::target);
+            targets = in.list(TableParser::target);
             in.expect("USING");
         }
         TableExpression tables = targets.isEmpty() ? loneTable(in) : TableParser.tables(in);
@@ -158,12 +158,6 @@ final class DmlParser {
         return partitions.isEmpty()
                 ? table
                 : new NamedTable(in.since(table), table.name(), partitions, table.alias(), table.hinted());
-    }
-
-    private static Identifier target(TokenCursor in) {
-        Identifier name = in.identifier();
-        in.take(".", "*");
-        return name;
     }
 
     private static Assignment assignment(TokenCursor in) {

@@ -23,7 +23,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Parses operators, with the server's precedence. Each method is one level of its grammar, from the loosest. */
+/**
+ * Parses operators, with the server's precedence. Each method is one level of its grammar, from the loosest. A level is
+ * handed its first operand, so that it takes no room on the stack while a nested operand is parsed.
+ */
 final class ExpressionParser {
     /** What can follow a whole expression. An opaque one ends at the first of these. */
     private static final Set<String> ENDS = Keywords.of("""
@@ -39,6 +42,10 @@ final class ExpressionParser {
             "<=", Operator.LESS_OR_EQUAL,
             ">", Operator.GREATER,
             ">=", Operator.GREATER_OR_EQUAL);
+
+    /** From the loosest. */
+    private static final List<Operator> LOGICAL = List.of(Operator.OR, Operator.XOR, Operator.AND);
+
     private static final Set<String> QUANTIFIERS = Keywords.of("ANY SOME ALL");
     private static final Set<String> PREDICATES = Keywords.of("IN BETWEEN LIKE REGEXP RLIKE");
 
@@ -69,9 +76,21 @@ final class ExpressionParser {
     }
 
     private static void skipToBoundary(TokenCursor in) {
-        for (int braces = 0; !in.atEnd() && (braces > 0 ? !in.sees(")") : !atBoundary(in)); in.skip()) {
+        for (int braces = 0;
+                !in.atEnd() && (braces > 0 ? !in.sees(")") : !atBoundary(in) || insideOperand(in));
+                in.skip()) {
             braces += in.sees("{") ? 1 : in.sees("}") ? -1 : 0;
         }
+    }
+
+    /** Whether the FOR, GROUP or FROM that comes next is a part of an operand, and starts no clause. */
+    private static boolean insideOperand(TokenCursor in) {
+        return (in.sees("FOR")
+                        && in.peek(-1).is("VALUE")
+                        && (in.peek(-2).is("NEXT") || in.peek(-2).is("PREVIOUS")))
+                || (in.sees("GROUP", "(") && in.peek(-1).is("WITHIN"))
+                || in.sees("FROM", "FIRST", "OVER")
+                || in.sees("FROM", "FIRST", "RESPECT", "NULLS");
     }
 
     static boolean atBoundary(TokenCursor in) {
@@ -80,52 +99,53 @@ final class ExpressionParser {
     }
 
     static Expression expression(TokenCursor in) {
-        int height = in.height();
-        in.descend();
-        Expression expression = logical(in, Operator.OR);
-        in.returnTo(height);
+        int depth = in.depth();
+        in.descend(3);
+        Expression expression = logical(in, negation(in), 0);
+        in.returnTo(depth);
         return expression;
     }
 
-    private static Expression logical(TokenCursor in, Operator operator) {
-        Expression first = logicalOperand(in, operator);
-        if (!takeLogical(in, operator)) {
-            return first;
+    /** Takes the operators from this index of {@link #LOGICAL} on. */
+    private static Expression logical(TokenCursor in, Expression first, int loosest) {
+        int depth = in.depth();
+        Expression left = first;
+        for (int level = LOGICAL.size() - 1; level >= loosest; level--) {
+            Operator operator = LOGICAL.get(level);
+            if (takeLogical(in, operator)) {
+                List<Expression> operands = new ArrayList<>(List.of(left));
+                in.descend();
+                do {
+                    operands.add(logical(in, negation(in), level + 1));
+                } while (takeLogical(in, operator));
+                in.returnTo(depth);
+                left = new Logical(in.since(left), operator, operands);
+            }
         }
-        List<Expression> operands = new ArrayList<>(List.of(first));
-        do {
-            operands.add(logicalOperand(in, operator));
-        } while (takeLogical(in, operator));
-        return new Logical(in.since(first), operator, operands);
-    }
-
-    private static Expression logicalOperand(TokenCursor in, Operator operator) {
-        int height = in.height();
-        Expression operand = operator == Operator.AND
-                ? negation(in)
-                : logical(in, operator == Operator.OR ? Operator.XOR : Operator.AND);
-        in.returnTo(height);
-        return operand;
+        return left;
     }
 
     private static boolean takeLogical(TokenCursor in, Operator operator) {
         return in.take(operator.sql())
                 || (operator == Operator.AND && in.take("&&"))
-                || (operator == Operator.OR && in.take("||"));
+                || (operator == Operator.OR && !in.dialect().pipesAsConcat() && in.take("||"));
     }
 
     private static Expression negation(TokenCursor in) {
         int start = in.position();
         if (!in.dialect().highNotPrecedence() && in.take("NOT")) {
+            int depth = in.depth();
             in.descend();
             Expression operand = negation(in);
+            in.returnTo(depth);
             return new Unary(in.since(start), Operator.NOT, operand);
         }
-        return comparison(in);
+        return comparison(in, predicate(in, arithmetic(in, unary(in), 0)));
     }
 
-    private static Expression comparison(TokenCursor in) {
-        Expression left = predicate(in);
+    private static Expression comparison(TokenCursor in, Expression first) {
+        int depth = in.depth();
+        Expression left = first;
         while (true) {
             Operator operator = COMPARISONS.get(in.peek().keyword());
             if (in.take("IS")) {
@@ -139,15 +159,17 @@ final class ExpressionParser {
                 left = new Quantified(in.since(left), left, operator, all, subquery);
             } else {
                 in.next();
-                Expression right = predicate(in);
+                in.descend();
+                Expression right = predicate(in, arithmetic(in, unary(in), 0));
                 left = new Binary(in.since(left), operator, left, right);
             }
-            in.descend();
+            in.returnTo(depth);
         }
     }
 
     private static Expression is(TokenCursor in, Expression subject) {
         boolean negated = in.take("NOT");
+        boolean truthTest = !in.sees("NULL") && !in.sees("\\N");
         Literal.Kind value = switch (in.peek().keyword()) {
             case "NULL", "UNKNOWN", "\\N" -> Literal.Kind.NULL;
             case "TRUE" -> Literal.Kind.TRUE;
@@ -155,6 +177,12 @@ final class ExpressionParser {
             default -> throw in.unknown();
         };
         in.next();
+        // On MySQL only IS NULL can be compared or tested again.
+        if (truthTest
+                && !in.mariaDb()
+                && (in.sees("IS") || COMPARISONS.containsKey(in.peek().keyword()))) {
+            throw in.unknown();
+        }
         return new Is(in.since(subject), subject, negated, value);
     }
 
@@ -165,12 +193,12 @@ final class ExpressionParser {
                 || in.sees("MEMBER", "(");
     }
 
-    private static Expression predicate(TokenCursor in) {
-        Expression subject = arithmetic(in, 0);
+    private static Expression predicate(TokenCursor in, Expression subject) {
         if (!startsPredicate(in)) {
             return subject;
         }
-        in.descend();
+        int depth = in.depth();
+        in.descend(2);
         boolean negated = in.take("NOT");
         String word = in.next().keyword();
         Expression predicate = switch (word) {
@@ -187,6 +215,7 @@ final class ExpressionParser {
         if (startsPredicate(in)) {
             throw in.unknown();
         }
+        in.returnTo(depth);
         return predicate;
     }
 
@@ -215,9 +244,16 @@ final class ExpressionParser {
         Operator operator = word.equals("LIKE")
                 ? Operator.LIKE
                 : word.equals("SOUNDS") && in.take("LIKE") ? Operator.SOUNDS_LIKE : Operator.REGEXP;
-        Expression pattern = arithmetic(in, 0);
-        Expression escape = operator == Operator.LIKE && in.take("ESCAPE") ? unary(in) : null;
+        // MySQL allows no arithmetic in a pattern of LIKE.
+        boolean simple = operator == Operator.LIKE && !in.mariaDb();
+        Expression pattern = simple ? concatenation(in) : arithmetic(in, 0);
+        Expression escape = operator == Operator.LIKE && in.take("ESCAPE") ? concatenation(in) : null;
         return new Like(in.since(subject), subject, negated, operator, pattern, escape);
+    }
+
+    /** An operand with no operator between values but the {@code ||} of PIPES_AS_CONCAT. */
+    private static Expression concatenation(TokenCursor in) {
+        return arithmetic(in, precedence(Operator.BIT_XOR));
     }
 
     private static @Nullable Operator arithmeticOperator(TokenCursor in) {
@@ -252,21 +288,22 @@ final class ExpressionParser {
 
     /** Takes the operators that bind more tightly than the given precedence. */
     static Expression arithmetic(TokenCursor in, int above) {
-        Expression left = unary(in);
+        return arithmetic(in, unary(in), above);
+    }
+
+    private static Expression arithmetic(TokenCursor in, Expression first, int above) {
+        int depth = in.depth();
+        Expression left = first;
         for (Operator operator = arithmeticOperator(in);
                 operator != null && precedence(operator) > above;
                 operator = arithmeticOperator(in)) {
             in.next();
             in.descend();
-            Expression right = arithmetic(in, precedence(operator));
-            // INTERVAL 1 DAY + a = b adds the day to all of a = b, whatever stands before it.
-            if (left instanceof Interval
-                    && !atBoundary(in)
-                    && !in.peek().isName()
-                    && !in.sees("AND")
-                    && !in.sees("OR")) {
-                throw in.unknown();
-            }
+            // In a + INTERVAL 1 DAY * 2, the product is of the sum.
+            boolean shift =
+                    (operator == Operator.PLUS || operator == Operator.MINUS) && OperandParser.startsInterval(in);
+            Expression right = shift ? OperandParser.operand(in) : arithmetic(in, unary(in), precedence(operator));
+            in.returnTo(depth);
             left = new Binary(in.since(left), operator, left, right);
         }
         return left;
@@ -284,18 +321,49 @@ final class ExpressionParser {
             default -> null;
         };
         if (operator == null) {
-            return suffixed(in, OperandParser.operand(in));
+            Expression operand = OperandParser.operand(in);
+            return operand instanceof Interval && in.take("+") ? leadingInterval(in, operand) : suffixed(in, operand);
         }
         in.next();
+        // To MariaDB, -INTERVAL 1 DAY + a is the day before a. MySQL negates the day after.
+        if (OperandParser.startsInterval(in)) {
+            throw in.unknown();
+        }
+        int depth = in.depth();
         in.descend();
         Expression operand = unary(in);
+        in.returnTo(depth);
         return new Unary(in.since(start), operator, operand);
+    }
+
+    /**
+     * {@code INTERVAL 1 DAY + a * b} adds the day to all the arithmetic after it. The servers disagree on whether that
+     * goes on to a comparison.
+     */
+    private static Expression leadingInterval(TokenCursor in, Expression interval) {
+        int depth = in.depth();
+        in.descend(3);
+        Expression date = arithmetic(in, 0);
+        in.returnTo(depth);
+        requireNoOperator(in);
+        return new Binary(in.since(interval), Operator.PLUS, interval, date);
+    }
+
+    /** For the end of an operand that takes all it can: the servers disagree on where a further operator belongs. */
+    static void requireNoOperator(TokenCursor in) {
+        if (arithmeticOperator(in) != null
+                || COMPARISONS.containsKey(in.peek().keyword())
+                || startsPredicate(in)
+                || in.sees("IS")
+                || in.sees("ESCAPE")
+                || in.sees("COLLATE")) {
+            throw in.unknown();
+        }
     }
 
     private static Expression suffixed(TokenCursor in, Expression operand) {
         Expression left = operand;
         while (in.sees("COLLATE") || in.sees("->") || in.sees("->>")) {
-            in.descend();
             if (in.take("COLLATE")) {
                 String collation = in.nameOrString();
                 left = new Collate(in.since(left), left, collation);

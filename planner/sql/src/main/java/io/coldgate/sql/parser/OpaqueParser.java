@@ -8,6 +8,7 @@ import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.Is;
 import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Subquery;
 import io.coldgate.sql.tree.Identifier;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Opaque;
@@ -34,17 +35,21 @@ final class OpaqueParser {
     static <T extends Node> T recovering(
             TokenCursor in, Function<TokenCursor, T> rule, Consumer<TokenCursor> skip, Function<Opaque, T> wrap) {
         int start = in.position();
-        int height = in.height();
+        int depth = in.depth();
         try {
             in.descend();
-            return rule.apply(in);
+            T node = rule.apply(in);
+            if (!in.heights().allows(node)) {
+                throw new UnknownSyntax(start);
+            }
+            return node;
         } catch (UnknownSyntax e) {
-            in.returnTo(height + 1);
+            in.returnTo(depth + 1);
             in.moveTo(start);
             skip.accept(in);
             return wrap.apply(scan(in, in.since(start), e.index()));
         } finally {
-            in.returnTo(height);
+            in.returnTo(depth);
         }
     }
 
@@ -55,6 +60,13 @@ final class OpaqueParser {
         boolean inTableList = false;
         in.moveTo(span.from());
         while (in.position() < span.to()) {
+            Opaque inner = in.opaques().remove(in.position());
+            if (inner != null && !inner.span().isEmpty() && inner.span().to() <= span.to()) {
+                children.addAll(inner.children());
+                hidesQuery |= inner.hidesQuery();
+                in.moveTo(inner.span().to());
+                continue;
+            }
             Token previous = in.peek(-1);
             Token token = in.peek();
             hidesQuery |= token.is("SELECT") || token.is("TABLE");
@@ -71,14 +83,20 @@ final class OpaqueParser {
         }
         in.moveTo(span.to());
         Token near = in.tokens().get(Math.min(unreadable, in.tokens().size() - 1));
-        return new Opaque(span, in.dialect().fromRaw(near.text()), hidesQuery, children);
+        Opaque opaque = new Opaque(span, in.dialect().fromRaw(near.text()), hidesQuery, children);
+        in.opaques().put(span.from(), opaque);
+        return opaque;
     }
 
     private static void part(TokenCursor in, boolean maybeTable, List<Node> found) {
         int start = in.position();
         Token token = in.peek();
         if (QueryParser.startsSubquery(in) && in.mayDescend()) {
-            found.add(QueryParser.subquery(in));
+            Subquery subquery = QueryParser.subquery(in);
+            if (!in.heights().allows(subquery)) {
+                throw in.unknown();
+            }
+            found.add(subquery);
         } else if (token.kind() == Token.Kind.VARIABLE || token.kind() == Token.Kind.PARAMETER) {
             found.add(LiteralParser.variableOrPlaceholder(in));
         } else if (in.sees("NEXT", "VALUE", "FOR") || in.sees("PREVIOUS", "VALUE", "FOR")) {

@@ -73,6 +73,7 @@ final class OperandParser {
     private static Expression maybeAssigned(TokenCursor in, Expression operand) {
         if (operand instanceof Variable variable && in.take(":=")) {
             Expression value = ExpressionParser.expression(in);
+            ExpressionParser.requireNoOperator(in);
             return new VariableAssignment(in.since(variable), variable, value);
         }
         return operand;
@@ -91,7 +92,7 @@ final class OperandParser {
         if (in.sees("ROW", "(")) {
             return row(in);
         }
-        if (in.sees("INTERVAL") && !isIntervalFunction(in)) {
+        if (startsInterval(in)) {
             in.next();
             Expression amount = ExpressionParser.expression(in);
             if (!in.peek().in(Keywords.TIME_UNITS) && !in.peek().keyword().startsWith("SQL_TSI_")) {
@@ -110,6 +111,10 @@ final class OperandParser {
             return new Call(in.since(start), null, function, false, List.of(sequence), null, null);
         }
         return in.sees("{") ? escape(in) : null;
+    }
+
+    static boolean startsInterval(TokenCursor in) {
+        return in.sees("INTERVAL") && !isIntervalFunction(in);
     }
 
     /** {@code INTERVAL(a, b)} is a function, and {@code INTERVAL (a) DAY} is not. */

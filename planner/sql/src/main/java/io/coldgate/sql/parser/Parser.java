@@ -31,6 +31,7 @@ public final class Parser {
     }
 
     private static Node known(TokenCursor in) {
+        in.descend(3);
         WithClause with = QueryParser.with(in);
         return switch (in.peek().keyword()) {
             case "UPDATE" -> DmlParser.update(in, with);

@@ -41,7 +41,8 @@ final class QueryParser {
             ALL DISTINCT DISTINCTROW HIGH_PRIORITY STRAIGHT_JOIN SQL_SMALL_RESULT SQL_BIG_RESULT SQL_BUFFER_RESULT
             SQL_NO_CACHE SQL_CALC_FOUND_ROWS""");
     private static final Set<String> MARIADB_OPTIONS = Keywords.of("SQL_CACHE UNIQUE");
-    private static final Set<String> AFTER_INTO = Keywords.of("FROM FOR LOCK UNION EXCEPT INTERSECT ;");
+    private static final Set<String> AFTER_INTO =
+            Keywords.of("FROM WHERE GROUP HAVING WINDOW ORDER LIMIT FOR LOCK UNION EXCEPT INTERSECT ;");
 
     private QueryParser() {}
 
@@ -67,8 +68,8 @@ final class QueryParser {
 
     private static boolean holdsQuery(TokenCursor in, int open) {
         Tokens tokens = in.tokens();
-        return (!tokens.get(open + 1).is("(")
-                        || tokens.get(tokens.after(open + 1)).in(AFTER_NESTED))
+        Token next = tokens.get(tokens.after(open + 1));
+        return (!tokens.get(open + 1).is("(") || next.in(AFTER_NESTED) || (in.mariaDb() && next.is("OFFSET")))
                 && startsQuery(in, open + 1);
     }
 
@@ -190,6 +191,8 @@ final class QueryParser {
 
     private static Select select(TokenCursor in, boolean ordered) {
         int start = in.position();
+        int depth = in.depth();
+        in.descend(8);
         in.expect("SELECT");
         Set<String> options = new HashSet<>();
         while (in.peek().in(OPTIONS) || (in.mariaDb() && in.peek().in(MARIADB_OPTIONS))) {
@@ -212,6 +215,7 @@ final class QueryParser {
         Expression having = in.take("HAVING") ? ExpressionParser.whole(in) : null;
         List<Window.Definition> windows = in.take("WINDOW") ? in.list(QueryParser::window) : List.of();
         Tail tail = ordered ? tail(in, into) : new Tail(List.of(), null, null, into, locks(in));
+        in.returnTo(depth);
         return new Select(
                 in.since(start), options, items, from, where, groupBy, rollup, groupByClause, having, windows, tail);
     }
@@ -335,7 +339,7 @@ final class QueryParser {
             if (!exclusive && !in.take("FOR", "SHARE") && !in.take("LOCK", "IN", "SHARE", "MODE")) {
                 return locks;
             }
-            List<Identifier> tables = in.take("OF") ? in.list(TokenCursor::identifier) : List.of();
+            List<Identifier> tables = in.take("OF") ? in.list(TableParser::target) : List.of();
             String waiting = in.take("NOWAIT")
                     ? "NOWAIT"
                     : in.take("SKIP", "LOCKED") ? "SKIP LOCKED" : in.take("WAIT") ? "WAIT" : "";

@@ -53,9 +53,14 @@ final class SessionCommandParser {
             in.expect(":=");
         }
         int word = in.position();
-        boolean reserved = in.take("ON") || in.take("ALL");
+        boolean reserved = in.take("ON") || in.take("ALL") || takeLoneBinary(in);
         Expression value = reserved ? new Keyword(in.since(word), in.peek(-1).keyword()) : ExpressionParser.whole(in);
         return new VariableSetting(in.since(start), variable, value);
+    }
+
+    /** BINARY is a character set if no operand follows it. */
+    private static boolean takeLoneBinary(TokenCursor in) {
+        return (in.peek(1).is(",") || in.peek(1).kind() == Token.Kind.END) && in.take("BINARY");
     }
 
     static Do evaluate(TokenCursor in) {

@@ -41,14 +41,14 @@ final class TableParser {
 
     /** A comma binds more loosely than JOIN. */
     static TableExpression tables(TokenCursor in) {
-        int height = in.height();
+        int depth = in.depth();
         TableExpression left = joined(in);
         while (in.take(",")) {
             in.descend();
             TableExpression right = joined(in);
             left = new Join(in.since(left), Join.Kind.COMMA, false, left, right, null, List.of());
         }
-        in.returnTo(height);
+        in.returnTo(depth);
         return left;
     }
 
@@ -125,10 +125,16 @@ final class TableParser {
             List<String> columns = alias != null && in.sees("(") ? in.enclosedList(TokenCursor::name) : List.of();
             return new DerivedTable(in.since(start), lateral, subquery, alias, columns);
         }
-        boolean braces = in.take("{", "OJ");
+        // MariaDB takes any name in place of OJ.
+        boolean braces = in.take("{");
+        if (braces) {
+            in.name();
+        }
         if (braces || in.take("(")) {
-            in.descend();
+            int depth = in.depth();
+            in.descend(3);
             TableExpression inner = tables(in);
+            in.returnTo(depth);
             in.expect(braces ? "}" : ")");
             return new NestedTables(in.since(start), inner);
         }
@@ -146,6 +152,13 @@ final class TableParser {
             in.enclosedList(TokenCursor::nameOrString);
         }
         return new NamedTable(in.since(name), name, partitions, alias, hinted);
+    }
+
+    /** A table to delete from or to lock, whose name may end in {@code .*}. */
+    static Identifier target(TokenCursor in) {
+        Identifier name = in.identifier();
+        in.take(".", "*");
+        return name;
     }
 
     static List<String> partitions(TokenCursor in) {

@@ -7,6 +7,7 @@ import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.tree.Expression.Subquery;
 import io.coldgate.sql.tree.Identifier;
 import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,16 +18,23 @@ import org.jspecify.annotations.Nullable;
 
 /** The parser's place among a statement's tokens. */
 final class TokenCursor {
-    /** Bounds the height of the tree, so that code which walks it can recurse. Anything deeper is opaque. */
-    private static final int MAX_HEIGHT = 3 * Tokens.MAX_DEPTH;
+    /**
+     * Bounds the parser's recursion, so that it fits well within a stack of 1 MB. Anything deeper is opaque. It allows an
+     * operator in each level of parentheses, or the 63 levels of subqueries that the servers do.
+     */
+    private static final int MAX_DEPTH = 5 * Tokens.MAX_DEPTH + 50;
 
     private final Tokens tokens;
 
     /** By the index of the parenthesis. Without this, nested failures would parse a subquery exponentially often. */
     private final Map<Integer, Subquery> subqueries = new HashMap<>();
 
+    /** By their first token. An opaque node around one of these takes over its children, and does not scan it again. */
+    private final Map<Integer, Opaque> opaques = new HashMap<>();
+
+    private final TreeHeights heights = new TreeHeights();
     private int at;
-    private int height;
+    private int depth;
 
     /** Set after ON DUPLICATE KEY UPDATE, where VALUES is a function on MariaDB too. */
     private boolean inUpsert;
@@ -185,27 +193,41 @@ final class TokenCursor {
         return new UnknownSyntax(at);
     }
 
-    int height() {
-        return height;
+    int depth() {
+        return depth;
     }
 
-    /** Notes that the tree gets one level higher. */
+    /** Notes that the parser goes one level deeper. */
     void descend() {
-        if (++height > MAX_HEIGHT) {
+        descend(1);
+    }
+
+    /** For a rule that takes as much of the stack as several levels. */
+    void descend(int levels) {
+        depth += levels;
+        if (depth > MAX_DEPTH) {
             throw unknown();
         }
     }
 
     boolean mayDescend() {
-        return height < MAX_HEIGHT;
+        return depth < MAX_DEPTH;
     }
 
-    void returnTo(int earlierHeight) {
-        height = earlierHeight;
+    void returnTo(int earlierDepth) {
+        depth = earlierDepth;
     }
 
     Map<Integer, Subquery> subqueries() {
         return subqueries;
+    }
+
+    Map<Integer, Opaque> opaques() {
+        return opaques;
+    }
+
+    TreeHeights heights() {
+        return heights;
     }
 
     boolean inUpsert() {

@@ -31,11 +31,9 @@ import io.coldgate.sql.tree.TableExpression.NestedTables;
 import io.coldgate.sql.tree.TableExpression.TableFactor;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -59,9 +57,9 @@ public final class QueryStructure {
         this.owners = new QueryBlock[sql.all().size()];
         this.root = new QueryExpression(sql.root());
         if (sql.root() instanceof SetVariables || sql.root() instanceof Do) {
-            addSubqueries(sql.root(), null, Map.of());
+            addSubqueries(sql.root(), null, new CteScope(null, false));
         } else if (sql.root() instanceof Query query) {
-            add(root, query, null, Map.of());
+            add(root, query, null, new CteScope(null, false));
         } else {
             throw Refusal.SYNTAX.of(sql.name(0));
         }
@@ -130,7 +128,7 @@ public final class QueryStructure {
         }
     }
 
-    private void addSubqueries(Node node, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
+    private void addSubqueries(Node node, @Nullable QueryBlock outer, CteScope ctes) {
         if (node instanceof Subquery subquery) {
             add(declare(subquery), subquery.query(), outer, ctes);
         } else if (node instanceof Opaque opaque && opaque.hidesQuery()) {
@@ -147,7 +145,7 @@ public final class QueryStructure {
     }
 
     /** Adds the blocks of {@code node}, which is all of the query or one of its operands. */
-    private void add(QueryExpression query, Query node, @Nullable QueryBlock outer, Map<String, QueryExpression> ctes) {
+    private void add(QueryExpression query, Query node, @Nullable QueryBlock outer, CteScope ctes) {
         // Until a block claims them, these tokens do not belong to the block around the query.
         Arrays.fill(owners, node.span().from(), node.span().to(), null);
         if (node instanceof WithQuery with) {
@@ -178,12 +176,9 @@ public final class QueryStructure {
     }
 
     /** Returns the CTEs that the query after the clause can name. */
-    private Map<String, QueryExpression> addCtes(
-            WithClause with, @Nullable QueryBlock outer, Map<String, QueryExpression> inherited) {
+    private CteScope addCtes(WithClause with, @Nullable QueryBlock outer, CteScope inherited) {
         boolean mariaDb = sql.dialect().version().mariaDb();
-        Map<String, QueryExpression> ctes = new TreeMap<>(
-                namesIgnoreCase || mariaDb ? String.CASE_INSENSITIVE_ORDER : Comparator.<String>naturalOrder());
-        ctes.putAll(inherited);
+        CteScope ctes = new CteScope(inherited, namesIgnoreCase || mariaDb);
         for (Cte cte : with.tables()) {
             QueryExpression query = declare(cte.subquery());
             query.columnNames = cte.columns();
@@ -203,7 +198,7 @@ public final class QueryStructure {
         return ctes;
     }
 
-    private void addBlock(QueryBlock block, Map<String, QueryExpression> ctes) {
+    private void addBlock(QueryBlock block, CteScope ctes) {
         blocks.add(block);
         block.query().blocks.add(block);
         Arrays.fill(owners, block.span().from(), block.span().to(), block);
@@ -218,8 +213,7 @@ public final class QueryStructure {
     }
 
     /** @param join the join of which {@code node} is all of the right side, if there is one */
-    private void addTables(
-            TableExpression node, @Nullable Join join, QueryBlock block, Map<String, QueryExpression> ctes) {
+    private void addTables(TableExpression node, @Nullable Join join, QueryBlock block, CteScope ctes) {
         if (node instanceof Join pair) {
             addTables(pair.left(), null, block, ctes);
             addTables(pair.right(), pair, block, ctes);
@@ -240,8 +234,7 @@ public final class QueryStructure {
     }
 
     /** The query that a derived table or CTE stands for. */
-    private @Nullable QueryExpression definition(
-            TableFactor table, QueryBlock block, Map<String, QueryExpression> ctes) {
+    private @Nullable QueryExpression definition(TableFactor table, QueryBlock block, CteScope ctes) {
         if (table instanceof DerivedTable derived) {
             QueryExpression query = declare(derived.subquery());
             query.columnNames = derived.columns();

@@ -1,6 +1,7 @@
 package io.coldgate.sql.tree;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,5 +20,12 @@ final class Children {
             }
         }
         return children;
+    }
+
+    /** In the order of the text, for a node whose clauses can come in several orders. */
+    static List<Node> sorted(List<Node> children) {
+        return children.stream()
+                .sorted(Comparator.comparingInt(child -> child.span().from()))
+                .toList();
     }
 }

@@ -57,7 +57,8 @@ public interface Query extends Node {
 
         @Override
         public List<Node> children() {
-            return Children.of(items, from, where, groupBy, having, windows, tail.children());
+            List<Node> children = Children.of(items, from, where, groupBy, having, windows, tail.children());
+            return tail.into() == null ? children : Children.sorted(children);
         }
     }
 
@@ -201,7 +202,8 @@ public interface Query extends Node {
         }
 
         List<Node> children() {
-            return Children.of(orderBy, limit, procedure, into, locks);
+            List<Node> children = Children.of(orderBy, limit, procedure, into, locks);
+            return into == null ? children : Children.sorted(children);
         }
     }
 }
