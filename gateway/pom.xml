@@ -173,6 +173,24 @@
   </build>
 
   <profiles>
+    <!-- The launcher builds without tests, and then the parser's test helpers do not exist. -->
+    <profile>
+      <id>parser-test-helpers</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>io.coldgate</groupId>
+          <artifactId>coldgate-sql</artifactId>
+          <version>${project.version}</version>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
     <!-- scripts/dist -->
     <profile>
       <id>distribution</id>

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs Jazzer from a seed. {@code -Dfuzz.runs} sets how many inputs the lexer gets, and {@code -Dseed} which. */
+/** Runs Jazzer from a seed. {@code -Dfuzz.runs} sets how many inputs the lexer and the parser get, and {@code -Dseed} which. */
 @Tag("slow")
 class FuzzTest {
     private static final int RUNS = Integer.getInteger("fuzz.runs", 5000);
@@ -26,14 +26,15 @@ class FuzzTest {
             .collect(joining(":"));
 
     @ParameterizedTest
-    @ValueSource(classes = {PacketFuzzer.class, LexerFuzzer.class})
+    @ValueSource(classes = {PacketFuzzer.class, LexerFuzzer.class, ParserFuzzer.class})
     void noInputBreaksIt(Class<?> target) throws IOException {
         int runs = target.equals(PacketFuzzer.class) ? 5 * RUNS : RUNS;
         Path folder = Servers.temporaryFolder();
         Path corpus = Files.createDirectory(folder.resolve("corpus"));
-        if (target.equals(LexerFuzzer.class)) {
-            for (String sql :
-                    Servers.resource("queries/more.sql").lines().limit(200).toList()) {
+        if (!target.equals(PacketFuzzer.class)) {
+            for (String sql : Stream.of("queries/more.sql", "queries/more_writes.sql")
+                    .flatMap(name -> Servers.resource(name).lines().limit(200))
+                    .toList()) {
                 Files.writeString(corpus.resolve(Integer.toHexString(sql.hashCode())), sql + "    ");
             }
         }

@@ -1,0 +1,140 @@
+package io.coldgate.sql.parser;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.lexer.Tokens;
+import io.coldgate.sql.testing.Dialects;
+import io.coldgate.sql.testing.Grammar;
+import io.coldgate.sql.testing.TreeInvariants;
+import io.coldgate.sql.testing.TreePrinter;
+import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Dml.Insert;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Keyword;
+import io.coldgate.sql.tree.Expression.Row;
+import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Expression.Variable;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
+import io.coldgate.sql.tree.Query.ValuesQuery;
+import io.coldgate.sql.tree.SessionCommand.VariableSetting;
+import io.coldgate.sql.tree.TableExpression.TableFunction;
+import java.lang.reflect.RecordComponent;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Properties of the trees of generated statements. {@code -Dseed} chooses the statements. */
+class RoundTripTest {
+    private static final int STATEMENTS = Integer.getInteger("statements", 300);
+    private static final Map<Class<?>, RecordComponent[]> FIELDS = new HashMap<>();
+
+    static Stream<Dialect> dialects() {
+        return Stream.of(Dialects.MYSQL, Dialects.MARIADB)
+                .flatMap(dialect -> Stream.of(dialect, Dialects.inMode(dialect, "PIPES_AS_CONCAT")));
+    }
+
+    @ParameterizedTest
+    @MethodSource("dialects")
+    void aPrintedTreeParsesToItself(Dialect dialect) {
+        for (String sql : statements(dialect, 0)) {
+            Node tree = new Statement(sql, dialect).root();
+            assertThat(tree.all(Opaque.class)).as(sql).isEmpty();
+            String printed = TreePrinter.PLAIN.print(tree);
+            assertThat(withoutSpans(new Statement(printed, dialect).root()))
+                    .as("%s%n%s", sql, printed)
+                    .isEqualTo(withoutSpans(tree));
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("dialects")
+    void theTextOfAnExpressionParsesAloneToTheSameExpression(Dialect dialect) {
+        for (String sql : statements(dialect, 1)) {
+            Statement statement = new Statement(sql, dialect);
+            assertThatCode(() -> TreeInvariants.check(new Tokens(sql, dialect), statement.root()))
+                    .as(sql)
+                    .doesNotThrowAnyException();
+            for (Expression expression : statement.root().all(Expression.class)) {
+                if (standsAlone(expression, statement.parent(expression))) {
+                    String text = statement.text(expression);
+                    assertThat(withoutSpans(
+                                    Statement.ofExpression(text, dialect).root()))
+                            .as("%s in %s", text, sql)
+                            .isEqualTo(withoutSpans(expression));
+                }
+            }
+        }
+    }
+
+    /** Words are dropped, repeated or swapped, which reaches the recovery from errors in every rule. */
+    @ParameterizedTest
+    @MethodSource("dialects")
+    void aDamagedStatementLosesNoNameOrSubquery(Dialect dialect) {
+        Random random = new Random(Long.getLong("seed", 1));
+        for (String sql : statements(dialect, 2)) {
+            List<String> words = new ArrayList<>(List.of(sql.split(" ")));
+            for (int round = 0; round < 4 && words.size() > 1; round++) {
+                int place = random.nextInt(words.size());
+                switch (random.nextInt(3)) {
+                    case 0 -> words.remove(place);
+                    case 1 -> words.add(place, words.get(random.nextInt(words.size())));
+                    default -> Collections.swap(words, place, random.nextInt(words.size()));
+                }
+                String damaged = String.join(" ", words);
+                Tokens tokens = new Tokens(damaged, dialect);
+                assertThatCode(() -> TreeInvariants.check(tokens, Parser.parseStatement(tokens)))
+                        .as(damaged)
+                        .doesNotThrowAnyException();
+            }
+        }
+    }
+
+    private static List<String> statements(Dialect dialect, int stream) {
+        Grammar grammar =
+                new Grammar(TestData.read("grammar.txt"), dialect.version().mariaDb());
+        Random random = new Random(Long.getLong("seed", 1) * 31 + stream * 2 + (dialect.pipesAsConcat() ? 1 : 0));
+        return Stream.generate(() -> grammar.generate("statement", 2 + random.nextInt(6), random))
+                .limit(STATEMENTS)
+                .toList();
+    }
+
+    /** The others are expressions only in their place. */
+    private static boolean standsAlone(Expression expression, Node parent) {
+        return !(expression instanceof Star
+                || expression instanceof Keyword
+                || parent instanceof TableFunction
+                || (expression instanceof Variable && parent instanceof VariableSetting)
+                || (expression instanceof Row && (parent instanceof Insert || parent instanceof ValuesQuery)));
+    }
+
+    /** The value as nested lists, which are equal for trees that differ only in their spans. */
+    private static Object withoutSpans(Object value) {
+        if (value instanceof List<?> items) {
+            return items.stream().map(RoundTripTest::withoutSpans).toList();
+        } else if (!(value instanceof Record)) {
+            return value;
+        }
+        List<Object> parts = new ArrayList<>(List.of(value.getClass()));
+        for (RecordComponent field : FIELDS.computeIfAbsent(value.getClass(), Class::getRecordComponents)) {
+            try {
+                parts.add(
+                        field.getType() == Span.class
+                                ? ""
+                                : withoutSpans(field.getAccessor().invoke(value)));
+            } catch (ReflectiveOperationException e) {
+                throw new IllegalStateException(e);
+            }
+        }
+        return parts;
+    }
+}
