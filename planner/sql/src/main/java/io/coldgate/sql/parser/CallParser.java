@@ -33,7 +33,7 @@ final class CallParser {
         int start = in.position();
         String schema = in.peek(1).is(".") ? in.name() : null;
         in.take(".");
-        Token name = in.next();
+        Token name = in.word();
         String builtin = schema == null ? name.keyword() : "";
         if (builtin.equals("CAST") || builtin.equals("CONVERT")) {
             in.moveTo(start);
@@ -56,6 +56,7 @@ final class CallParser {
             in.descend();
             int end = Math.min(in.tokens().after(open), in.tokens().size());
             arguments = List.of(OpaqueParser.scan(in, new Span(open, end), e.index()));
+            aggregation = null;
         }
         in.returnTo(depth);
         if (in.take("WITHIN", "GROUP", "(")) {
@@ -79,7 +80,7 @@ final class CallParser {
             in.expect("IN");
         } else if (TAKE_UNIT.contains(function)
                 || (function.equals("TRIM") && in.peek().in(TRIMMED_ENDS))) {
-            String word = in.next().keyword().replace("SQL_TSI_", "");
+            String word = in.word().keyword().replace("SQL_TSI_", "");
             arguments.add(new Keyword(in.since(start), word));
             in.takeAny(SEPARATORS);
         }

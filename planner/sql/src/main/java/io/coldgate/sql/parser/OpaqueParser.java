@@ -79,6 +79,9 @@ final class OpaqueParser {
                 part(in, table, children);
             } catch (UnknownSyntax e) {
                 in.moveTo(start + 1);
+                if (token.isName()) {
+                    children.add(new ColumnRef(in.since(start), null, null, token.name(in.dialect())));
+                }
             }
         }
         in.moveTo(span.to());

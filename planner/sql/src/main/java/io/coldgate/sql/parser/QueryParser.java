@@ -299,17 +299,17 @@ final class QueryParser {
             }
             boolean examined = in.take("ROWS", "EXAMINED");
             if (examined) {
-                in.next();
+                in.word();
             }
             return new LimitClause(in.since(start), offset, count, !examined);
         }
         if (in.take("OFFSET")) {
             offset = OperandParser.operand(in);
-            in.next();
+            in.word();
         }
         if (in.take("FETCH", "FIRST") || in.take("FETCH", "NEXT")) {
             count = in.sees("ROW") || in.sees("ROWS") ? null : OperandParser.operand(in);
-            in.next();
+            in.word();
             if (!in.take("ONLY")) {
                 in.expect("WITH", "TIES");
             }
@@ -344,7 +344,7 @@ final class QueryParser {
                     ? "NOWAIT"
                     : in.take("SKIP", "LOCKED") ? "SKIP LOCKED" : in.take("WAIT") ? "WAIT" : "";
             if (waiting.equals("WAIT")) {
-                in.next();
+                in.word();
             }
             locks.add(new LockClause(in.since(start), exclusive, tables, waiting));
         }

@@ -92,6 +92,14 @@ final class TokenCursor {
         return tokens.get(at++);
     }
 
+    /** As {@link #next}, for a token that no rule looks at. It may not be a symbol, since parentheses must stay paired. */
+    Token word() {
+        if (peek().kind() == Token.Kind.SYMBOL) {
+            throw unknown();
+        }
+        return next();
+    }
+
     boolean sees(String keyword) {
         return peek().is(keyword);
     }
