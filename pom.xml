@@ -163,10 +163,8 @@
             <systemPropertyVariables>
               <coldgate.home>${maven.multiModuleProjectDirectory}</coldgate.home>
             </systemPropertyVariables>
-            <!-- Much of a test's time is spent waiting for servers and polls. -->
-            <forkCount>2</forkCount>
             <!-- Tests end before the optimising compiler would pay for its time. -->
-            <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC</argLine>
           </configuration>
         </plugin>
         <plugin>

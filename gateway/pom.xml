@@ -9,6 +9,13 @@
   <artifactId>coldgate-gateway</artifactId>
   <description>The MySQL-protocol server and the command line.</description>
 
+  <properties>
+    <!-- These tests wait for servers and polls for about half their time, so there are more forks than cores. -->
+    <forks>4</forks>
+    <!-- A fixed order, in which no long class comes last. -->
+    <surefire.runOrder>alphabetical</surefire.runOrder>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.coldgate</groupId>
@@ -123,6 +130,12 @@
       </resource>
     </resources>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>${forks}</forkCount>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

@@ -72,20 +72,20 @@ public final class LocalServer implements AutoCloseable {
     }
 
     public static LocalServer mariaDb(Path folder, String... options) {
+        return mariaDb(folder, List.of(), List.of(options));
+    }
+
+    /** The {@code common} options also apply while the data folder is made. */
+    public static LocalServer mariaDb(Path folder, List<String> common, List<String> options) {
         Path programs = mariaDbPrograms();
-        return new LocalServer(
-                folder,
-                List.of(
-                        programs.resolve("mariadb-install-db").toString(),
-                        "--no-defaults",
-                        "--skip-test-db",
-                        "--skip-name-resolve"),
-                concat(
-                        List.of(
-                                programs.resolve("mariadbd").toString(),
-                                "--no-defaults",
-                                "--innodb-buffer-pool-size=256M"),
-                        List.of(options)));
+        List<String> initialise = List.of(
+                programs.resolve("mariadb-install-db").toString(),
+                "--no-defaults",
+                "--skip-test-db",
+                "--skip-name-resolve");
+        List<String> serve =
+                List.of(programs.resolve("mariadbd").toString(), "--no-defaults", "--innodb-buffer-pool-size=256M");
+        return new LocalServer(folder, concat(initialise, common), concat(concat(serve, common), options));
     }
 
     /** The folder of MariaDB's programs, which are fetched if the machine lacks them. */

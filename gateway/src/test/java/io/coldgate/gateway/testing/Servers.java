@@ -31,6 +31,9 @@ public final class Servers {
             "--max-allowed-packet=64M",
             "--local-infile=1");
 
+    /** Tests kill processes and never the machine, so MariaDB need not wait for the disk. */
+    private static final List<String> NO_SYNC = List.of("--debug-no-sync", "--innodb-flush-method=nosync");
+
     private static CompletableFuture<LocalServer> main;
     private static CompletableFuture<LocalServer> twin;
     private static S3Server s3;
@@ -71,7 +74,7 @@ public final class Servers {
     public static LocalServer start(String... options) {
         List<String> all = Stream.concat(FAST.stream(), Stream.of(options)).toList();
         if (!isMySql()) {
-            return LocalServer.mariaDb(temporaryFolder(), all.toArray(String[]::new));
+            return LocalServer.mariaDb(temporaryFolder(), NO_SYNC, all);
         }
         List<String> mysqld = List.of(
                 MYSQL + "/mysqld",
