@@ -49,3 +49,5 @@ CREATE TABLE odd (
   UNIQUE (g, e), FOREIGN KEY (code) REFERENCES label (code) ON UPDATE CASCADE, FOREIGN KEY (twice) REFERENCES label (twice));
 INSERT INTO label (id, code, gone) VALUES (1, 'a', 0), (5, 'b', 0);
 INSERT INTO odd VALUES (1, 'a', 2, 'é', 1, '3'), (10, 'b', 10, 'x', 2, '2');
+CREATE TABLE plain (id INT AUTO_INCREMENT PRIMARY KEY, n INT);
+INSERT INTO plain SELECT i, 0 FROM n;

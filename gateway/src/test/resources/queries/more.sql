@@ -64,13 +64,13 @@ SET character_set_results = gbk
 SELECT id, ci, legacy FROM edge_values
 SET character_set_results = NULL
 -- The server's own errors
-SELECT id FROM action_log WHERE
-SELECT id FROM action_log WHERE (id = 1
-SELECT id FROM (action_log
-SELECT id FROM action_log l JOIN edge_values e
-SELECT id FROM action_log ORDER BY 9
-SELECT id FROM action_log WHERE ci = 'x' COLLATE nonsense
-SELECT 18446744073709551615 + id FROM action_log WHERE id = 3
+SELECT id FROM action_log WHERE -- error 1064
+SELECT id FROM action_log WHERE (id = 1 -- error 1064
+SELECT id FROM (action_log -- error 1064
+SELECT id FROM action_log l JOIN edge_values e -- error 1052
+SELECT id FROM action_log ORDER BY 9 -- error 1054
+SELECT id FROM action_log WHERE ci = 'x' COLLATE nonsense -- error 1273
+SELECT 18446744073709551615 + id FROM action_log WHERE id = 3 -- error 1690
 -- Which column a name means
 SELECT base_id, COUNT(DISTINCT action) AS action FROM action_log GROUP BY base_id HAVING action >= 5
 SELECT id, -id AS record_id FROM action_log WHERE id < 900 ORDER BY (record_id) DESC LIMIT 3
@@ -103,8 +103,8 @@ SELECT GROUP_CONCAT(DISTINCT state), GROUP_CONCAT(DISTINCT tags SEPARATOR '|'), 
 SELECT YEAR(created_at), GROUP_CONCAT(DISTINCT action) FROM action_log WHERE id % 100 = 0 GROUP BY 1
 SELECT JSON_ARRAYAGG(DISTINCT action) FROM action_log WHERE id < 90
 SELECT action, COUNT(*) FROM action_log GROUP BY action WITH ROLLUP LIMIT 3
-SELECT CONCAT(action), COUNT(*) FROM action_log GROUP BY action WITH ROLLUP ORDER BY action
-SELECT action, GROUPING(action), COUNT(*) FROM action_log GROUP BY action WITH ROLLUP LIMIT 6
+SELECT CONCAT(action), COUNT(*) FROM action_log GROUP BY action WITH ROLLUP ORDER BY action -- error 1221 on MariaDB
+SELECT action, GROUPING(action), COUNT(*) FROM action_log GROUP BY action WITH ROLLUP LIMIT 6 -- error 1305 on MariaDB
 SELECT * FROM (SELECT action, COUNT(*) AS n FROM action_log GROUP BY action WITH ROLLUP) x ORDER BY action
 SELECT id, GREATEST(state, 'd'), LEAST(state, tags), GREATEST(state, 2), LEAST(tags, 2.5), GREATEST(state, id) FROM edge_values
 SELECT id FROM edge_values WHERE LEAST(state, 'o') = 'new'
@@ -125,9 +125,9 @@ SELECT e.id FROM edge_values e ORDER BY (SELECT action FROM action_log WHERE id 
 SELECT _rowid, l._ROWID + 1, action FROM action_log l WHERE _rowid < 4 OR _rowid > 19998 ORDER BY _rowid DESC
 SELECT x._rowid, (SELECT COUNT(*) FROM bases WHERE e._rowid > 4) FROM (SELECT _rowid FROM edge_values) x JOIN edge_values e ON e._rowid = x._rowid
 SELECT -id AS _rowid FROM edge_values ORDER BY _rowid
-SELECT _rowid FROM edge_values, action_log
+SELECT _rowid FROM edge_values, action_log -- error 1054
 SELECT id, DEFAULT(cost), DEFAULT(user_id) FROM action_log WHERE id < 3
-SELECT DEFAULT(record_id) FROM action_log WHERE id < 3
+SELECT DEFAULT(record_id) FROM action_log WHERE id < 3 -- error 1364
 -- Aggregates over derived tables whose names differ from the table's
 SELECT cost, SUM(user_id) FROM (SELECT record_id % 3 AS cost, cost AS user_id FROM action_log) s GROUP BY cost ORDER BY cost
 SELECT YEAR(t) AS created_at, COUNT(*) FROM (SELECT created_at AS t FROM action_log) s GROUP BY created_at
@@ -139,9 +139,9 @@ SELECT a, a + 0, COUNT(*) FROM (SELECT action AS a FROM action_log) s GROUP BY a
 SELECT TRIM(LEADING p FROM r), COUNT(*) FROM (SELECT 'c' AS p, LEFT(request_id, 1) AS r FROM action_log WHERE id < 90) s GROUP BY 1
 SELECT COUNT(*), SUM(one) FROM bases b LEFT JOIN (SELECT base_id AS k, 1 AS one FROM action_log WHERE id < 50) s ON k = b.base_id
 SELECT x.`SUM(c)` FROM (SELECT y, SUM(c) FROM (SELECT YEAR(created_at) y, cost c FROM action_log) s GROUP BY y) x
-SELECT SUM(cost) FROM (SELECT cost AS c FROM action_log) s
+SELECT SUM(cost) FROM (SELECT cost AS c FROM action_log) s -- error 1054
 SELECT MONTH(created_at), SUM(cost * 1.25), AVG(cost / 100), MIN(2 * record_id), MAX(cost / 1000), SUM(cost / 100000), AVG(cost / 3) FROM action_log WHERE id < 900 GROUP BY 1
-SELECT SUM(big * 2) FROM edge_values
+SELECT SUM(big * 2) FROM edge_values -- error 1690
 -- ENUM and SET as arguments
 SELECT id, FIND_IN_SET('m', tags), FIND_IN_SET('B', tags), FIND_IN_SET('q', tags), FIND_IN_SET('', tags), FIND_IN_SET(IF(id, 'm', 'b'), tags), FIND_IN_SET('paid', state) FROM edge_values
 SELECT id FROM edge_values WHERE FIND_IN_SET('b', tags) = 2

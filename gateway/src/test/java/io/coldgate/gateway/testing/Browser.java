@@ -3,7 +3,6 @@ package io.coldgate.gateway.testing;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.File;
 import java.nio.file.Files;
@@ -17,14 +16,14 @@ import java.util.stream.Stream;
 public final class Browser {
     private Browser() {}
 
-    /** The document as the browser has built it. Skips the test on a machine without Chromium. */
+    /** The document as the browser has built it. */
     public static String document(String url) {
         Optional<Path> chromium = Stream.of(System.getenv("PATH").split(File.pathSeparator))
                 .flatMap(folder -> Stream.of("chromium", "chromium-browser", "google-chrome")
                         .map(name -> Path.of(folder, name)))
                 .filter(Files::isExecutable)
                 .findFirst();
-        assumeTrue(chromium.isPresent(), "there is no chromium on PATH");
+        Prerequisites.require("chromium on PATH", chromium.isPresent());
         List<String> command = new ArrayList<>(List.of(
                 chromium.get().toString(),
                 "--headless",

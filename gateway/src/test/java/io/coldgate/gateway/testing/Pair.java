@@ -11,11 +11,20 @@ import java.util.regex.Pattern;
 public record Pair(Client gateway, Client twin) implements AutoCloseable {
     private static final Pattern INNERMOST_PARENTHESES = Pattern.compile("\\([^()]*\\)");
 
-    /** Empty if the statement gives the same on both. Order counts where the outermost query asks for one. */
-    public Optional<String> difference(String sql, Object... parameters) {
-        return gateway.ask(sql, parameters)
-                .differenceFrom(twin.ask(sql, parameters), isOrdered(sql))
+    /**
+     * Empty if the statement gives the same on both, and meets its {@link Expectation}. Order counts where the outermost
+     * query asks for one.
+     */
+    public Optional<String> difference(String line, Object... parameters) {
+        Expectation expected = Expectation.of(line);
+        String sql = expected.sql();
+        return compare(expected, gateway.ask(sql, parameters), twin.ask(sql, parameters))
                 .map(difference -> sql + "\n    " + difference);
+    }
+
+    static Optional<String> compare(Expectation expected, Answer ours, Answer twin) {
+        return ours.differenceFrom(twin, isOrdered(expected.sql()))
+                .or(() -> Servers.isMySql() ? Optional.empty() : expected.violation(twin));
     }
 
     public static boolean isOrdered(String sql) {

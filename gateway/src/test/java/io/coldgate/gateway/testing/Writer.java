@@ -9,10 +9,12 @@ import java.util.stream.Stream;
 /** Sends writes to a {@link Pair}, and compares all that each tells its caller. */
 public record Writer(Pair pair) {
     /** Empty if the count or error, its text, and what the session then says of the statement are the twin's. */
-    public Optional<String> difference(String sql, Object... parameters) {
+    public Optional<String> difference(String line, Object... parameters) {
+        Expectation expected = Expectation.of(line);
+        String sql = expected.sql();
         Answer ours = pair.gateway().ask(sql, parameters);
         Answer theirs = pair.twin().ask(sql, parameters);
-        return ours.differenceFrom(theirs, Pair.isOrdered(sql))
+        return Pair.compare(expected, ours, theirs)
                 .or(() -> Optional.of(ours.message() + ", but the twin: " + theirs.message())
                         .filter(unused -> !ours.message().equals(theirs.message())))
                 .or(() -> ours.error() == 0

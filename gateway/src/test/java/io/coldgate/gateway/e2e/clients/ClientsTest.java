@@ -3,7 +3,6 @@ package io.coldgate.gateway.e2e.clients;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.coldgate.core.mysql.ServerSettings;
@@ -12,6 +11,7 @@ import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Prerequisites;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import jakarta.persistence.Entity;
@@ -357,12 +357,12 @@ class ClientsTest {
     @Test
     void pythonsDriverReadsBothTiers() {
         String python = "/usr/bin/python3";
-        assumeTrue(
+        Prerequisites.require(
+                "python3-pymysql",
                 Files.exists(Path.of(python))
                         && Program.run(new ProcessBuilder(python, "-c", "import pymysql"))
                                         .status()
-                                == 0,
-                "python3-pymysql is not installed");
+                                == 0);
         String script = """
                 import pymysql, sys
                 cursor = pymysql.connect(host='127.0.0.1', port=int(sys.argv[1]), user='admin', password=sys.argv[2], database='clients').cursor()
@@ -411,6 +411,6 @@ class ClientsTest {
     void joinsWorkUnderLockTables() {
         app.pair("")
                 .assertSame(
-                        "LOCK TABLES action_log AS l READ, bases READ\nSELECT name, l.id FROM action_log l JOIN bases USING (base_id) WHERE name LIKE 'HIRING 1%'\nSELECT * FROM edge_values\nUNLOCK TABLES");
+                        "LOCK TABLES action_log AS l READ, bases READ\nSELECT name, l.id FROM action_log l JOIN bases USING (base_id) WHERE name LIKE 'HIRING 1%'\nSELECT * FROM edge_values -- error 1100\nUNLOCK TABLES");
     }
 }

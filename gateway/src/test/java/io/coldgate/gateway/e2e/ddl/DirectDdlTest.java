@@ -367,7 +367,7 @@ class DirectDdlTest {
         awaitSame("keyed");
         site.load("ALTER TABLE keyed ADD UNIQUE by_b (b);");
         adopt("keyed", "--unique", "by_b");
-        pair.assertSame("INSERT INTO keyed VALUES (40, '', 0, 3)");
+        pair.assertSame("INSERT INTO keyed VALUES (40, '', 0, 3) -- error 1062");
     }
 
     @Test

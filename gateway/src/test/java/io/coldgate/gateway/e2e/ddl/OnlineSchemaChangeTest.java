@@ -1,12 +1,12 @@
 package io.coldgate.gateway.e2e.ddl;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Prerequisites;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import java.io.IOException;
@@ -37,7 +37,7 @@ class OnlineSchemaChangeTest {
 
     @Test
     void itIsTurnedAwayByTheGatewayAndWorksDirectly() throws IOException {
-        assumeTrue(Files.isExecutable(TOOL), "install percona-toolkit to test pt-online-schema-change");
+        Prerequisites.require("percona-toolkit", Files.isExecutable(TOOL));
         try (Installation site = new Installation("percona")
                 .load(
                         "CREATE TABLE log (id INT AUTO_INCREMENT PRIMARY KEY, n INT)"

@@ -211,7 +211,7 @@ class OutsideChangeTest {
             pair.assertSame("""
                     SELECT a, b FROM crashed
                     UPDATE crashed SET a = a + 1 WHERE id = 4
-                    UPDATE crashed SET id = 5 WHERE id = 6
+                    UPDATE crashed SET id = 5 WHERE id = 6 -- error 1062
                     SELECT SUM(a + 0), SUM(b) FROM crashed
                     SELECT @@autocommit
                     """);

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -69,9 +70,8 @@ class SchemaChangeTest {
                     .orElseThrow()
                     .resolveSibling("manifest.json");
             assertThat(Files.readString(manifest)).contains("\"ended\":0");
-            change(
-                    "DROP DATABASE changes\nCREATE DATABASE changes\nCREATE TABLE changes.checked (id INT)",
-                    "SELECT * FROM changes.checked");
+            change("DROP DATABASE changes\nCREATE DATABASE changes", "SELECT * FROM changes.checked -- error 1146");
+            change("CREATE TABLE changes.checked (id INT)", "SELECT * FROM changes.checked");
             assertThat(Files.readString(manifest)).doesNotContain("\"ended\":0");
         } finally {
             site.close();
@@ -190,7 +190,7 @@ class SchemaChangeTest {
                 """, """
                 SELECT * FROM derived ORDER BY id
                 SELECT id FROM derived WHERE code = 'c7'
-                INSERT INTO derived (id, code) VALUES (62, 'c7')
+                INSERT INTO derived (id, code) VALUES (62, 'c7') -- error 1062
                 """);
     }
 
@@ -260,10 +260,10 @@ class SchemaChangeTest {
     @Test
     void aFailedStatementIsMySqlsAndChangesNothing() {
         pair.assertSame("""
-                ALTER TABLE checked DROP ratio, DROP nothing
-                ALTER TABLE checked RENAME COLUMN note TO total
-                ALTER TABLE checked ADD COLUMN
-                RENAME TABLE checked TO numbers
+                ALTER TABLE checked DROP ratio, DROP nothing -- error 1091
+                ALTER TABLE checked RENAME COLUMN note TO total -- error 1060
+                ALTER TABLE checked ADD COLUMN -- error 1064
+                RENAME TABLE checked TO numbers -- error 1050
                 SELECT * FROM checked
                 """);
         site.account("onlooker", "BY PASSWORD", "SELECT ON changes.*");
@@ -288,17 +288,22 @@ class SchemaChangeTest {
     @Test
     @Tag("mysql")
     void theArchiveFollowsItsTableAndEndsWithIt() {
-        String everywhere =
-                "SELECT * FROM moved\nSELECT * FROM elsewhere\nSELECT * FROM emptied\nSELECT * FROM dropped";
+        change("RENAME TABLE moved TO elsewhere", everyTableBut("moved"));
         change("""
-                RENAME TABLE moved TO elsewhere
                 ALTER TABLE elsewhere ADD extra INT DEFAULT 4, RENAME TO moved
                 RENAME TABLE moved TO elsewhere, emptied TO moved, elsewhere TO emptied
                 TRUNCATE TABLE emptied
                 INSERT INTO emptied (ref, state, tags, at) VALUES (356, 'open', '', '2020-01-01')
-                DROP TABLE IF EXISTS dropped, nothing
-                CREATE TABLE dropped LIKE moved
-                """, everywhere);
+                """, everyTableBut("elsewhere"));
+        change("DROP TABLE IF EXISTS dropped, nothing", everyTableBut("elsewhere", "dropped"));
+        change("CREATE TABLE dropped LIKE moved", everyTableBut("elsewhere"));
+    }
+
+    /** Queries of four tables, which expect the named ones to be missing. */
+    private static String everyTableBut(String... missing) {
+        return Stream.of("moved", "elsewhere", "emptied", "dropped")
+                .map(table -> "SELECT * FROM " + table + (List.of(missing).contains(table) ? " -- error 1146" : ""))
+                .collect(Collectors.joining("\n"));
     }
 
     @Test

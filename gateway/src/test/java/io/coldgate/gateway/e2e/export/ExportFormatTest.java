@@ -2,7 +2,6 @@ package io.coldgate.gateway.e2e.export;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.coldgate.archive.store.FolderStore;
 import io.coldgate.core.mysql.ServerSettings;
@@ -10,6 +9,7 @@ import io.coldgate.core.table.TableLayout;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Jobs;
+import io.coldgate.gateway.testing.Prerequisites;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.S3Server;
 import io.coldgate.gateway.testing.Servers;
@@ -127,7 +127,7 @@ class ExportFormatTest {
     @Test
     void theRealExportImportsAndReadsBack() {
         Installation tpcc = real.join();
-        assumeTrue(tpcc != null, "needs " + REAL);
+        Prerequisites.require(REAL.toString(), tpcc != null);
         Client client = tpcc.gateway();
         assertThat(client.value("SELECT SUM(c_id) FROM customer")).isEqualTo("210");
         assertThat(client.value("SELECT c_since FROM customer WHERE c_id = 20")).isEqualTo("2020-09-10 12:17:16");

@@ -95,7 +95,7 @@ class OddNamesTest {
             both("UPDATE " + TABLE + " SET kind = 1 WHERE " + Sql.name(WHO) + " = " + Sql.string(VALUES.get(1)));
             new Writer(pair)
                     .assertSame("INSERT INTO " + TABLE + " VALUES (30, " + Sql.string(VALUES.get(0)) + ", "
-                            + Sql.string(VALUES.get(0)) + ", 1)");
+                            + Sql.string(VALUES.get(0)) + ", 1) -- error 1062");
             coldgate("compact");
             coldgate("restore", "--tenant", VALUES.get(0));
             coldgate("release", "--tenant", VALUES.get(0));

@@ -159,7 +159,7 @@ class SoakTest {
         int id = 1 + random.nextInt(ROWS);
         switch (kind) {
             case 0 -> same(text, "SELECT * FROM bases WHERE plan = 1 + " + id + " % 4 ORDER BY base_id LIMIT 20");
-            case 1 -> same(binary, "SELECT COUNT(*) FROM thousand WHERE n < ?", id);
+            case 1 -> same(binary, "SELECT COUNT(*) FROM bases WHERE CRC32(base_id) % 6000 < ?", id);
             case 2, 3 -> same(text, "SELECT * FROM action_log WHERE id = " + id);
             case 4 -> same(binary, "SELECT * FROM action_log WHERE request_id = MD5(?)", id);
             case 5 ->
@@ -175,7 +175,7 @@ class SoakTest {
                 same(text, "UPDATE action_log SET record_id = record_id + 1 WHERE id = " + id);
                 same(text, steps % 10 == 1 ? "COMMIT" : "ROLLBACK");
             }
-            case 9 -> same(text, "SELECT missing FROM action_log WHERE id = " + id);
+            case 9 -> same(text, "SELECT missing FROM action_log WHERE id = " + id + " -- error 1054");
             case 10 -> same(binary, "SELECT LENGTH(?), REPEAT('y', 100000)", "x".repeat(100_000));
             case 11 ->
                 assertThat(text.gateway().ask("CHECKSUM TABLE action_log").refused())

@@ -181,7 +181,7 @@ class AdmissionTest {
                         "INSERT INTO sales (id, shop, code) VALUES (1000, 'a', 'k0'), (1001, 'a', 'k1'), (1002, 'b', 'k2'), (1003, 'b', 'k3')");
         pair.assertSame("""
                 INSERT INTO sales (shop) VALUES ('a')
-                INSERT INTO sales (shop, code) VALUES ('a', 'K1')
+                INSERT INTO sales (shop, code) VALUES ('a', 'K1') -- error 1062
                 UPDATE sales SET code = 'changed' WHERE id = 1000
                 """);
         app.coldgate("restore", "sales", "--where", "id = 1001").succeeded();

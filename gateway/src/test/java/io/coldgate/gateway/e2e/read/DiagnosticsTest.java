@@ -28,12 +28,12 @@ class DiagnosticsTest {
             INSERT IGNORE INTO plain VALUES (1, 0), (2, 0)
             INSERT INTO seen (v) VALUES (0)
             SELECT SQL_CALC_FOUND_ROWS id FROM plain ORDER BY id LIMIT 2
-            SELECT nothing FROM plain
+            SELECT nothing FROM plain -- error 1054
             UPDATE t SET v = v + 1 WHERE id IN (#, #)
             UPDATE t SET v = v + 1 WHERE id = #
             UPDATE IGNORE t SET v = 'x', word = 'far too long' WHERE id = #
             BEGIN | DELETE FROM t WHERE id IN (#, #, #)
-            INSERT INTO t (id) VALUES (#)
+            INSERT INTO t (id) VALUES (#) -- error 1062
             BEGIN | INSERT IGNORE INTO t (id) VALUES (#), (#)
             INSERT INTO t (v) VALUES (1), (2)
             INSERT INTO seen (v) SELECT v FROM t WHERE id IN (#, #, #)
@@ -44,7 +44,7 @@ class DiagnosticsTest {
             SELECT CAST(word AS SIGNED), day FROM t WHERE id = 1
             SELECT v + 0 INTO @v FROM t WHERE id = #
             SELECT id FROM t WHERE id IN (#, #) ORDER BY id FOR UPDATE
-            SELECT id FROM t WHERE id = # | SELECT nothing FROM t
+            SELECT id FROM t WHERE id = # | SELECT nothing FROM t -- error 1054
             UPDATE IGNORE t SET v = 'x' WHERE id = # | SET @v = 1
             SELECT id FROM t WHERE id IN (#, #) ORDER BY id | CALL finds_three()
             """;
@@ -63,7 +63,7 @@ class DiagnosticsTest {
             SHOW COUNT(*) WARNINGS | SHOW COUNT(*) ERRORS | SHOW WARNINGS
             GET DIAGNOSTICS @a = ROW_COUNT, @b = NUMBER | GET DIAGNOSTICS @c = ROW_COUNT | SELECT @a, @b, @c
             GET DIAGNOSTICS CONDITION 1 @a = MYSQL_ERRNO, @b = RETURNED_SQLSTATE, @c = MESSAGE_TEXT | SELECT @a + 0, HEX(@b), HEX(@c)
-            INSERT INTO t (id, v) VALUES (5000 + #, ROW_COUNT()) | SELECT v FROM t ORDER BY id DESC LIMIT 1
+            INSERT INTO t (id, v) VALUES (5000 + 100 * #, ROW_COUNT()) | SELECT v FROM t ORDER BY id DESC LIMIT 1
             UPDATE t SET word = 'hit' WHERE id = # + 20 * ABS(ROW_COUNT())
             INSERT INTO seen (v) VALUES (FOUND_ROWS()) | SELECT v FROM seen ORDER BY id DESC LIMIT 1
             SELECT rows_before()
@@ -208,7 +208,7 @@ class DiagnosticsTest {
                     "UPDATE IGNORE t SET v = 'x' WHERE id IN (#, #)",
                     "SELECT CAST(word AS SIGNED) FROM t WHERE id = #",
                     "SELECT CAST('1x' AS SIGNED) FROM plain | SELECT id FROM t WHERE id = #",
-                    "SELECT nothing FROM t",
+                    "SELECT nothing FROM t -- error 1054",
                     // The gateway reads the keys again after this statement, which clears the server's warnings.
                     "SET TRANSACTION ISOLATION LEVEL READ COMMITTED | BEGIN"
                             + " | INSERT IGNORE INTO t (id, v) SELECT 3100 + #, CAST('1x' AS SIGNED) FROM plain WHERE id = 1")) {

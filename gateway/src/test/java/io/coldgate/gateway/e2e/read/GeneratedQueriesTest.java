@@ -3,6 +3,7 @@ package io.coldgate.gateway.e2e.read;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Expectation;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.QueryGenerator;
@@ -48,7 +49,7 @@ class GeneratedQueriesTest {
             long pruned = 0;
             for (int i = 0; i < QUERIES && differences.size() < 10; i++) {
                 String query = generator.query();
-                new Pair(usual, twin).difference(query).ifPresent(differences::add);
+                new Pair(usual, twin).difference(query + Expectation.MAY_FAIL).ifPresent(differences::add);
                 Map<String, String> status = usual.status();
                 paths.merge(status.get("path"), 1, Integer::sum);
                 if (!status.get("unplanned").equals("0")) {
@@ -57,7 +58,7 @@ class GeneratedQueriesTest {
                 pruned += Long.parseLong(status.get("files_pruned_by_range"))
                         + Long.parseLong(status.get("files_pruned_by_bloom"));
                 variants.forEach((name, client) -> new Pair(client, name.equals("prepared") ? preparedTwin : twin)
-                        .difference(query)
+                        .difference(query + Expectation.MAY_FAIL)
                         .ifPresent(found -> differences.add(name + ": " + found)));
             }
             assertThat(String.join("\n", differences)).as("seed " + SEED).isEmpty();

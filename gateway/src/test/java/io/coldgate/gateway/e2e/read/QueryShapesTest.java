@@ -189,7 +189,7 @@ class QueryShapesTest {
                     SELECT id FROM sale WHERE CASE shop WHEN 1 THEN 1 ELSE 2 END = state AND state = CASE WHEN id > 9 THEN 2 END
                     SELECT id, CASE state WHEN 1 THEN CASE shop WHEN 0 THEN 'a' END WHEN 2 THEN 'b' END FROM sale
                     SELECT JSON_QUOTE(state) FROM sale
-                    SELECT id FROM sale WHERE state MEMBER OF ('["new", 2]')
+                    SELECT id FROM sale WHERE state MEMBER OF ('["new", 2]') -- error 1064 on MariaDB
                     SELECT +state, 1 + +state, -(+state), CONCAT(+tags) FROM sale
                     SELECT id, +state AS s FROM sale ORDER BY s, id
                     SELECT id FROM sale ORDER BY +state, id

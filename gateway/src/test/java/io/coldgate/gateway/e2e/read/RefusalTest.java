@@ -139,7 +139,7 @@ class RefusalTest {
     void viewsAreAnsweredAlsoWhenMadeOrReplacedDirectly() {
         Pair pair = app.pair("");
         pair.assertSame(
-                "SELECT * FROM nested\nSELECT refused.invoices.id FROM refused.invoices JOIN nested\nSELECT * FROM elsewhere.late");
+                "SELECT * FROM nested\nSELECT refused.invoices.id FROM refused.invoices JOIN nested\nSELECT * FROM elsewhere.late -- error 1146");
         app.load("CREATE VIEW elsewhere.late AS SELECT id FROM refused.invoices ORDER BY id DESC;");
         pair.assertSame("SELECT * FROM elsewhere.late");
         app.load(
@@ -173,12 +173,12 @@ class RefusalTest {
                 SET @q = CONCAT('SELECT id, ? FROM inv', 'oice WHERE ref >= ? ORDER BY id LIMIT ?'), @one = 'x', @ref = 'A', @n = 2
                 PREPARE s FROM @q
                 EXECUTE s USING @one, @ref, @n
-                EXECUTE s
+                EXECUTE s -- error 1210
                 PREPARE s FROM 'SELECT 1'
                 EXECUTE s
                 PREPARE s FROM 'SELECT * FROM invoice'
                 DROP PREPARE s
-                EXECUTE s
+                EXECUTE s -- error 1243
                 PREPARE w FROM 'DELETE FROM invoice'
                 PREPARE u FROM 'SELECT COUNT(*) FROM invoice'
                 """);

@@ -159,7 +159,7 @@ class RehearsalTest {
                 SELECT noted(id) AS effect FROM small WHERE id = 1
                 SET @n = 0
                 SELECT @n := @n + 1 AS effect FROM small WHERE id = 1
-                SELECT effect FROM small
+                SELECT effect FROM small -- error 1054
                 SELECT @n, COUNT(*) FROM calls
                 SELECT id AS afterwards FROM small WHERE id = 1
                 """);

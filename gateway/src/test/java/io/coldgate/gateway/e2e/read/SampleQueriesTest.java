@@ -1,16 +1,14 @@
 package io.coldgate.gateway.e2e.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Expectation;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Sakila;
 import io.coldgate.gateway.testing.Servers;
-import java.io.IOException;
 import java.math.BigDecimal;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -30,16 +28,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The whole way on S3: archive, validate, purge, and then every sample statement against the twin. */
 @Tag("mysql")
 class SampleQueriesTest {
-    private static final Path SAKILA = Servers.HOME.resolve("../shared/data/sakila");
-
     private static Installation app;
 
     @BeforeAll
-    static void archive() throws IOException {
+    static void archive() {
         app = new Installation("app", "sakila").onS3().loadHistory(20_000).load(Servers.resource("edge_values.sql"));
         String payment = "";
-        if (Files.exists(SAKILA)) {
-            app.load(Files.readString(SAKILA.resolve("schema.sql")) + Files.readString(SAKILA.resolve("data.sql")));
+        if (Sakila.available()) {
+            app.load(Sakila.script());
             payment = """
                       sakila.payment:
                         archive_when: payment_date < '2005-08-01'
@@ -66,6 +62,13 @@ class SampleQueriesTest {
         app.close();
     }
 
+    private static String queries(String file) {
+        if (file.equals("sakila")) {
+            Sakila.require();
+        }
+        return Servers.resource("queries/" + file + ".sql");
+    }
+
     @Test
     void theRowsHaveLeftMySql() {
         Client direct = app.direct();
@@ -88,15 +91,14 @@ class SampleQueriesTest {
         "more,useServerPrepStmts=true"
     })
     void everyStatementGivesTheTwinsAnswer(String file, String options) {
-        assumeTrue(!file.equals("sakila") || Files.exists(SAKILA), "Sakila is not in ../shared/data");
-        app.pair(Objects.toString(options, "")).assertSame(Servers.resource("queries/" + file + ".sql"));
+        app.pair(Objects.toString(options, "")).assertSame(queries(file));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"history", "edge_values"})
     void soDoesAnAccountWithOnlySelectInAReadOnlySession(String file) {
         Pair pair = new Pair(app.gatewayAs("reader", ""), app.twin(""));
-        pair.assertSame("SET SESSION TRANSACTION READ ONLY\n" + Servers.resource("queries/" + file + ".sql"));
+        pair.assertSame("SET SESSION TRANSACTION READ ONLY\n" + queries(file));
     }
 
     @ParameterizedTest
@@ -124,12 +126,13 @@ class SampleQueriesTest {
     @ParameterizedTest
     @ValueSource(strings = {"history", "edge_values", "sakila", "more"})
     void everyQueryHasAPlanUnlessItAggregatesForAnOuterOne(String file) {
-        assumeTrue(!file.equals("sakila") || Files.exists(SAKILA), "Sakila is not in ../shared/data");
         Client client = app.gateway();
         List<String> unplanned = new ArrayList<>();
-        for (String line : Servers.resource("queries/" + file + ".sql").lines().toList()) {
+        for (String line : queries(file).lines().toList()) {
             if (line.matches("(SELECT|WITH|\\().*")) {
-                if (client.ask("EXPLAIN " + line).toString().contains("; no plan, because ")) {
+                if (client.ask("EXPLAIN " + Expectation.of(line).sql())
+                        .toString()
+                        .contains("; no plan, because ")) {
                     unplanned.add(line);
                 }
             } else if (line.matches("(SET|USE) .*")) {

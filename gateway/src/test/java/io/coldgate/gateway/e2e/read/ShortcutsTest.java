@@ -118,7 +118,7 @@ class ShortcutsTest {
                 SELECT id, cost FROM action_log WHERE id < 9 ORDER BY 1 DESC LIMIT 3
                 SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 2 DESC LIMIT 3
                 SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 2 DESC LIMIT 4
-                SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 3 DESC LIMIT 4
+                SELECT id, cost FROM action_log WHERE id < 7 ORDER BY 3 DESC LIMIT 4 -- error 1054
                 SELECT id, cost FROM action_log WHERE id < 7.5 ORDER BY 2 DESC LIMIT 4
                 SELECT id, cost FROM action_log WHERE id < 7e0 ORDER BY 2 DESC LIMIT 4
                 SELECT id, cost FROM action_log WHERE id < 0x07 ORDER BY 2 DESC LIMIT 4
@@ -127,8 +127,8 @@ class ShortcutsTest {
                 SELECT id 'a' FROM action_log WHERE id = '5'
                 SELECT id 'a' FROM action_log WHERE id = '6x'
                 SELECT id 'b' FROM action_log WHERE id = '6'
-                SELECT id 'b' FROM action_log WHERE id = '6
-                SELECT id 'b' FROM action_log WHERE id = '6\\'
+                SELECT id 'b' FROM action_log WHERE id = '6 -- error 1064
+                SELECT id 'b' FROM action_log WHERE id = '6\\' -- error 1064
                 SELECT id FROM action_log WHERE created_at < '2023-01-03'
                 SELECT FOUND_ROWS()
                 SELECT id FROM action_log WHERE created_at < '2023-01-02'
@@ -225,19 +225,19 @@ class ShortcutsTest {
         Pair pair = app.pair("");
         awaitRelay(pair);
         new Writer(pair).assertSame("""
-                INSERT INTO coded VALUES (7, 'new', 0)
-                INSERT INTO coded VALUES (6.6, 'new', 0)
-                INSERT INTO coded VALUES (3 + 4, 'new', 0)
-                INSERT INTO coded VALUES (100, 'E7 ', 0), (105, 'E6', 0)
-                INSERT INTO coded VALUES (101, 'É8', 0)
-                INSERT INTO coded SET n = 0, code = 'e9', id = 102
+                INSERT INTO coded VALUES (7, 'new', 0) -- error 1062
+                INSERT INTO coded VALUES (6.6, 'new', 0) -- error 1062
+                INSERT INTO coded VALUES (3 + 4, 'new', 0) -- error 1062
+                INSERT INTO coded VALUES (100, 'E7 ', 0), (105, 'E6', 0) -- error 1062
+                INSERT INTO coded VALUES (101, 'É8', 0) -- error 1062
+                INSERT INTO coded SET n = 0, code = 'e9', id = 102 -- error 1062
                 INSERT IGNORE INTO coded (code, id) VALUES ('fresh', 103), ('e10', 104)
                 INSERT INTO coded VALUES (106, 'other', (SELECT COUNT(*) FROM action_log))
                 SELECT * FROM coded
                 """);
         Pair prepared = app.pair(Client.BINARY);
         awaitRelay(prepared);
-        assertThat(prepared.difference("INSERT INTO coded VALUES (?, ?, 0)", 107, "e11"))
+        assertThat(prepared.difference("INSERT INTO coded VALUES (?, ?, 0) -- error 1062", 107, "e11"))
                 .isEmpty();
         assertThat(prepared.gateway().path()).isNotEqualTo("relay");
     }
@@ -276,6 +276,8 @@ class ShortcutsTest {
 
         assertThat(clientLeaves || stalled.join().error() == 1062).isTrue();
         assertThat(direct.rows("SELECT 1 FROM coded WHERE code = " + code)).isEmpty();
-        app.pair("").assertSame("INSERT INTO coded VALUES (502, UPPER(" + code + "), 0)\nSELECT * FROM coded");
+        app.pair("")
+                .assertSame(
+                        "INSERT INTO coded VALUES (502, UPPER(" + code + "), 0) -- error 1062\nSELECT * FROM coded");
     }
 }

@@ -3,6 +3,7 @@ package io.coldgate.gateway.e2e.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Expectation;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Program;
@@ -44,6 +45,7 @@ class ModelTest {
     private Pair reader;
     private String amount = "n";
     private boolean writing;
+    private boolean saved;
     private int archivedSteps;
 
     @Test
@@ -69,7 +71,7 @@ class ModelTest {
     private void step() {
         int choice = random.nextInt(100);
         if (choice < 48) {
-            write(randomWrite());
+            write(randomWrite() + Expectation.MAY_FAIL);
         } else if (choice < 64) {
             check(writer.pair(), randomRead());
             archivedSteps += writer.pair().gateway().counter("archived_rows") > 0 ? 1 : 0;
@@ -80,8 +82,9 @@ class ModelTest {
         } else if (choice < 91) {
             String sql =
                     writing ? pick("SAVEPOINT s", "ROLLBACK TO s", "ROLLBACK TO s", "COMMIT", "ROLLBACK") : "BEGIN";
-            write(sql);
+            write(sql.equals("ROLLBACK TO s") && !saved ? sql + " -- error 1305" : sql);
             writing = !sql.equals("COMMIT") && !sql.equals("ROLLBACK");
+            saved = writing && (saved || sql.equals("SAVEPOINT s"));
         } else {
             endTransaction();
             if (choice < 94) {
@@ -123,6 +126,7 @@ class ModelTest {
     private void endTransaction() {
         write(pick("COMMIT", "ROLLBACK"));
         writing = false;
+        saved = false;
     }
 
     private String randomWrite() {

@@ -239,15 +239,17 @@ class ReadCommittedTest {
                     REPLACE INTO parent SELECT id, id, id, 3 FROM task WHERE id = #7
                     DELETE FROM parent WHERE id IN (SELECT id FROM (SELECT id FROM task WHERE id > #0 ORDER BY id LIMIT 2) AS few)
                     DELETE p FROM parent p LEFT JOIN task t ON t.id = p.id AND t.id <> #3 WHERE p.id IN (#3, #4) AND t.id IS NULL
-                    UPDATE coded SET k = k + 1 WHERE id = #1
+                    UPDATE coded SET k = k + 1 WHERE id = #1 -- error 1062
                     UPDATE coded SET k = -k WHERE id BETWEEN #0 AND #9 ORDER BY id DESC LIMIT 7
                     UPDATE coded SET k = NULLIF(k, k) WHERE id = #1
                     UPDATE coded SET k = k + 500000 ORDER BY id DESC LIMIT 1
                     UPDATE note x JOIN task t ON t.id = x.task SET x.n = t.n WHERE t.id IN (#1, #2)
-                    INSERT INTO coded (id, k) SELECT -id, -n FROM task WHERE id = #2 UNION ALL SELECT -#3, -#3 UNION ALL (SELECT -id, NULL FROM task WHERE id > #3 ORDER BY id LIMIT 1)
+                    INSERT INTO coded (id, k) SELECT -id, -n FROM task WHERE id = #2 UNION ALL SELECT -#3, -#3 UNION ALL (SELECT -id, NULL FROM task WHERE id > #3 ORDER BY id LIMIT 1) -- error 1062
+                    INSERT INTO coded (id, k) SELECT -id, -n FROM task WHERE id = #2 UNION ALL SELECT -#3, -#3 - 900000 UNION ALL (SELECT -id, NULL FROM task WHERE id > #3 ORDER BY id LIMIT 1)
                     INSERT INTO coded (id, k) SELECT (SELECT -MAX(id) FROM task WHERE id <= #5), NULL
-                    INSERT INTO coded (id, k) WITH few AS (SELECT id FROM task WHERE id = #6) SELECT -id, -id FROM few
-                    INSERT INTO coded (id, k) SELECT -id, -id FROM task WHERE id = #7 AND UUID() <> '' GROUP BY id
+                    INSERT INTO coded (id, k) WITH few AS (SELECT id FROM task WHERE id = #6) SELECT -id, -id FROM few -- error 1062
+                    INSERT INTO coded (id, k) WITH few AS (SELECT id FROM task WHERE id = #6) SELECT -id, -id - 900000 FROM few
+                    INSERT INTO coded (id, k) SELECT -id, -id - 900000 FROM task WHERE id = #7 AND LENGTH(UUID()) > 0 GROUP BY id
                     INSERT IGNORE INTO coded (id, k) SELECT -id, CONCAT(-id, 'x') + 0 FROM task WHERE id = #8
                     UPDATE parent SET doomed = 5 WHERE id IN (SELECT t.id FROM task t JOIN note x ON x.task = t.id WHERE t.id = #5)
                     INSERT INTO coded (id, k) SELECT id, 0 FROM task WHERE id = #3 ON DUPLICATE KEY UPDATE todo = 9

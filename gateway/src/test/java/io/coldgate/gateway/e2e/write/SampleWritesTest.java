@@ -3,11 +3,9 @@ package io.coldgate.gateway.e2e.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Sakila;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.Writer;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -15,17 +13,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The sample writes and schema changes, one after another, against the twin. */
 @Tag("mysql")
 class SampleWritesTest {
-    private static final Path SAKILA = Servers.HOME.resolve("../shared/data/sakila");
-
     @ParameterizedTest
     @CsvSource({"REPEATABLE READ, 1", "READ COMMITTED, 1", "READ COMMITTED, 0"})
-    void everyStatementGivesTheTwinsAnswer(String level, int autocommit) throws IOException {
+    void everyStatementGivesTheTwinsAnswer(String level, int autocommit) {
         try (Installation app = new Installation("app", "sakila").loadHistory(20_000)) {
             String script = Servers.resource("queries/writes.sql");
             String tables =
                     "tables:\n  app.action_log: {archive_when: created_at < '2025-07-01', tenant: base_id, file_rows: 6000}\n";
-            if (Files.exists(SAKILA)) {
-                app.load(Files.readString(SAKILA.resolve("schema.sql")) + Files.readString(SAKILA.resolve("data.sql")));
+            if (Sakila.available()) {
+                app.load(Sakila.script());
                 tables +=
                         "  sakila.payment: {archive_when: payment_date < '2005-08-01', acknowledge: [sakila.rewards_report, sakila.get_customer_balance]}\n";
             } else {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.gateway.testing.Answer;
 import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Expectation;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Servers;
@@ -37,18 +38,18 @@ class UndisturbedWritesTest {
     private static final String SHAPES = """
             UPDATE ev e JOIN usr u ON u.id = e.usr SET e.slug = CONCAT(u.name, '-', UUID()) WHERE e.id > 190
             UPDATE renamed SET label = CONCAT(number, '-', UUID_SHORT()) WHERE number > 190
-            UPDATE renamed SET label = 's1' WHERE number = 190
+            UPDATE renamed SET label = 's1' WHERE number = 190 -- error 1062
             UPDATE renamed SET number = number + 1000 WHERE number IN (61, 188)
-            UPDATE keyless SET slug = CONCAT('s', n - 180) WHERE n = 183
+            UPDATE keyless SET slug = CONCAT('s', n - 180) WHERE n = 183 -- error 1062
             UPDATE keyless SET slug = CONCAT('k', n) WHERE n IN (62, 184)
             UPDATE usr u JOIN ev e ON e.usr = u.id SET e.slug = CONCAT(u.name, '-', e.id), u.name = 'gone' WHERE u.id = 2
-            UPDATE usr u STRAIGHT_JOIN ev e ON e.usr = u.id SET e.slug = CONCAT(u.name, e.id - 160), u.name = 's' WHERE u.id = 6 AND e.id = 165
+            UPDATE usr u STRAIGHT_JOIN ev e ON e.usr = u.id SET e.slug = CONCAT(u.name, e.id - 160), u.name = 's' WHERE u.id = 6 AND e.id = 165 -- error 1062
             UPDATE ev SET slug = CONCAT((SELECT name FROM usr WHERE usr.id = ev.usr), UUID()) WHERE id > 190
             UPDATE ev SET slug = CONCAT(id, UUID()) WHERE id > 140 ORDER BY id LIMIT 20
-            UPDATE ev SET n = n + 1000 WHERE id > 195 AND UUID() <> ''
+            UPDATE ev SET n = n + 1000 WHERE id > 195 AND LENGTH(UUID()) > 0
             UPDATE ev e LEFT JOIN usr u ON u.id = e.usr SET e.slug = CONCAT(u.name, 'x', e.id) WHERE e.id IN (70, 170)
             UPDATE usr u LEFT JOIN ev e ON e.usr = u.id AND e.id = 171 SET u.org = 9, e.n = u.id + 7000 WHERE u.id IN (12, 13)
-            UPDATE ev e JOIN (SELECT MAX(org) m FROM usr) k SET e.n = k.m WHERE e.id = 172
+            UPDATE ev e JOIN (SELECT MAX(org) m FROM usr) k SET e.n = k.m WHERE e.id = 172 -- error 1062
             UPDATE ev e JOIN newest k SET e.n = k.id + 8000 WHERE e.id = 173
             UPDATE ev e JOIN usr u ON u.id = e.usr SET e.id = e.id + 1000 * u.id WHERE e.id IN (74, 174)
             UPDATE IGNORE ev e JOIN usr u ON u.id = e.usr SET e.n = e.id - 170 + u.org WHERE e.id BETWEEN 175 AND 177
@@ -100,6 +101,7 @@ class UndisturbedWritesTest {
                           calm.invoice: {archive_when: id <= 60}
                           calm.reading: {archive_when: id <= 60}
                           calm.odd: {archive_when: id <= 60}
+                          calm.plain: {archive_when: id <= 60}
                         """)
                 .purge();
     }
@@ -135,8 +137,9 @@ class UndisturbedWritesTest {
                 List<String> shapes = new ArrayList<>(SHAPES.lines().toList());
                 shapes.add(REFUSED);
                 Collections.shuffle(shapes, new Random(1));
-                shapes.forEach(sql -> compare(pair, sql, CONTENTS, differences));
+                shapes.forEach(sql -> compare(pair, sql + Expectation.MAY_FAIL, CONTENTS, differences));
                 Writer.statements(Servers.resource("queries/more_writes.sql"))
+                        .map(sql -> sql.replace("till.", "calm.") + Expectation.MAY_FAIL)
                         .forEach(sql -> compare(pair, sql, List.of("SELECT * FROM invoice"), differences));
                 assertThat(String.join("\n", differences)).isEmpty();
             }

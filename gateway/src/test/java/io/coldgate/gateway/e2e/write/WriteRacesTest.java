@@ -89,7 +89,7 @@ class WriteRacesTest {
                 "b UPDATE pair SET n = 1 WHERE id = 20; b BEGIN; b DELETE FROM pair WHERE id = 20; a DELETE FROM pair WHERE id = 21; a READ; b ROLLBACK",
                 "b UPDATE pair SET n = 1 WHERE id BETWEEN 30 AND 70; a SETTLED; a READ; a UPDATE pair SET n = 2 WHERE id BETWEEN 60 AND 75",
                 "b BEGIN; b SELECT id FROM pair WHERE id > 80 ORDER BY id LIMIT 2 FOR UPDATE; a SELECT id FROM pair WHERE id > 80 ORDER BY id LIMIT 2 FOR UPDATE SKIP LOCKED;"
-                        + " a SELECT id FROM pair WHERE id = 81 FOR UPDATE NOWAIT; b ROLLBACK"
+                        + " a SELECT id FROM pair WHERE id = 81 FOR UPDATE NOWAIT -- error 1205; b ROLLBACK"
             })
     void anOldSnapshotSeesWhatItWouldOnTheTwin(String steps) {
         String read =
@@ -231,8 +231,8 @@ class WriteRacesTest {
                     switch (random.nextInt(5)) {
                         case 0 -> "UPDATE moving SET n = n + 1 WHERE id = " + id;
                         case 1 -> "DELETE FROM moving WHERE code = 'K" + id + "'";
-                        case 2 -> "INSERT INTO moving VALUES (" + id + ", 'k" + id + "', 0, 0)";
-                        case 3 -> "INSERT INTO moving VALUES (" + (id + 5000) + ", 'k" + id + "', 0, 0)";
+                        case 2 -> "INSERT INTO moving VALUES (" + id + ", 'k" + id + "', 0, 0) -- may fail";
+                        case 3 -> "INSERT INTO moving VALUES (" + (id + 5000) + ", 'k" + id + "', 0, 0) -- may fail";
                         default -> "SELECT * FROM moving WHERE id = " + id + " FOR UPDATE";
                     });
         }

@@ -37,7 +37,6 @@ class WritesTest {
                 .load(
                         "CREATE TABLE big SELECT a.i * 100 + b.i AS id, a.i AS part FROM n a, n b; ALTER TABLE big ADD PRIMARY KEY (id);"
                                 + "CREATE TABLE lone (id INT AUTO_INCREMENT PRIMARY KEY, tag VARCHAR(40) UNIQUE, n TINYINT); INSERT INTO lone SELECT i, i, 0 FROM n;"
-                                + "CREATE TABLE plain (id INT AUTO_INCREMENT PRIMARY KEY, n INT); INSERT INTO plain SELECT i, 0 FROM n;"
                                 + "CREATE TABLE watched (id INT PRIMARY KEY, n INT); INSERT INTO watched SELECT i, 0 FROM n;")
                 .configure("""
                         limits: {thaw_rows: 100}
@@ -98,7 +97,7 @@ class WritesTest {
     @Test
     void boundValuesAreCheckedAsTheyWillBeStored() {
         Writer writer = writer(Client.BINARY);
-        String insert = "INSERT INTO invoice (id, ref) VALUES (?, ?)";
+        String insert = "INSERT INTO invoice (id, ref) VALUES (?, ?) -- error 1062";
         writer.assertSame("BEGIN");
         assertThat(Stream.of(
                                 writer.difference(insert, 3, "new"),
@@ -106,11 +105,14 @@ class WritesTest {
                                 writer.difference(insert, "5", "new"),
                                 writer.difference(insert, 100, "R6".getBytes(UTF_8)),
                                 writer.difference(
-                                        "INSERT INTO reading (id, at) VALUES (?, ?)",
+                                        "INSERT INTO reading (id, at) VALUES (?, ?) -- error 1062",
                                         7L,
                                         LocalDateTime.of(2020, 1, 1, 0, 0, 7)),
                                 writer.difference(
-                                        "UPDATE invoice SET ref = CONCAT(?, id - ?) WHERE id = ?", "r", 70, 79),
+                                        "UPDATE invoice SET ref = CONCAT(?, id - ?) WHERE id = ? -- error 1062",
+                                        "r",
+                                        70,
+                                        79),
                                 writer.difference("DELETE FROM invoice WHERE id % ? = 1 ORDER BY id LIMIT ?", 7, 2),
                                 writer.difference("SELECT * FROM invoice"))
                         .flatMap(Optional::stream))
@@ -137,8 +139,8 @@ class WritesTest {
         Writer writer = writer("jdbcCompliantTruncation=false");
         String before = hot("lone");
         writer.assertSame("""
-                UPDATE lone SET n = id * 30 WHERE id < 9
-                INSERT INTO lone (id, tag) VALUES (1, 'x')
+                UPDATE lone SET n = id * 30 WHERE id < 9 -- error 1264
+                INSERT INTO lone (id, tag) VALUES (1, 'x') -- error 1062
                 SELECT * FROM lone WHERE id = 2 FOR UPDATE
                 SELECT @@autocommit
                 """);
@@ -166,9 +168,9 @@ class WritesTest {
                 EXECUTE s USING @id
                 LOCK TABLES lone WRITE
                 UPDATE lone SET n = 2 WHERE id = 8
-                INSERT INTO lone (id) VALUES (9)
+                INSERT INTO lone (id) VALUES (9) -- error 1062
                 SELECT * FROM lone WHERE id < 10
-                SELECT * FROM chosen
+                SELECT * FROM chosen -- error 1100
                 UNLOCK TABLES
                 ROLLBACK
                 """);
@@ -192,7 +194,7 @@ class WritesTest {
         writer.assertSame("""
                 SET autocommit = 0
                 DELETE FROM invoice WHERE id = 1
-                UPDATE invoice SET total = id * 99999 WHERE id < 30
+                UPDATE invoice SET total = id * 99999 WHERE id < 30 -- error 1264
                 SELECT * FROM invoice
                 """);
         assertThat(
