@@ -11,6 +11,8 @@ import io.coldgate.gateway.protocol.ResultPackets;
 import io.coldgate.gateway.testing.MainSources;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.Token;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -67,6 +69,18 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(library)
+                .check(MAIN);
+    }
+
+    /** Everything else reads the syntax tree, or what the one-pass scan has found. */
+    @Test
+    void onlyTheSqlModuleReadsTokens() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(packagesOf("sql"))
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Token.class, Lexer.class)
                 .check(MAIN);
     }
 

@@ -10,7 +10,9 @@ import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.lexer.StatementShape;
 import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.text.Statement;
+import java.util.stream.IntStream;
 
 /** Jazzer's target for the lexer, and for what is built on its tokens before the server has seen a statement. */
 public final class LexerFuzzer {
@@ -41,14 +43,11 @@ public final class LexerFuzzer {
 
     /** A statement that is written out again has the same tokens. */
     private static void check(Statement statement) {
-        statement.list(statement.all()).forEach(statement::conjuncts);
-        Statement again = new Statement(statement.text(statement.all()), statement.dialect());
-        require(again.all().equals(statement.all())
-                && statement
-                        .all()
-                        .indexes()
-                        .allMatch(
-                                i -> again.get(i).text().equals(statement.get(i).text())));
+        Tokens tokens = statement.tokens();
+        Tokens again = new Tokens(statement.text(), statement.dialect());
+        require(again.size() == tokens.size()
+                && IntStream.range(0, tokens.size())
+                        .allMatch(i -> again.get(i).text().equals(tokens.get(i).text())));
     }
 
     private static void require(boolean condition) {

@@ -1,7 +1,5 @@
 package io.coldgate.execution.condition;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.ServerVersion;
@@ -79,8 +77,7 @@ final class JobSession implements SessionProbe {
         try {
             return db.result(state.dialect().fromRaw(sql), reader);
         } catch (DatabaseException e) {
-            SqlError rejected = new SqlError(
-                    e.code(), "HY000", String.valueOf(e.getMessage()).getBytes(UTF_8));
+            SqlError rejected = SqlError.of(e);
             throw (e.unreachable() || e.contended() || rejected.fatal()) ? e : rejected;
         }
     }

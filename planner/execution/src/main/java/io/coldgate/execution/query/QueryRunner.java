@@ -78,7 +78,7 @@ public final class QueryRunner {
 
     public String standIn(Statement sql) {
         Statement standIn = builtins.standIn(parse(ViewExpander.withoutTableStatements(sql)));
-        return context.unnumbered(standIn.text(standIn.all()));
+        return context.unnumbered(standIn.text());
     }
 
     /**
@@ -104,10 +104,10 @@ public final class QueryRunner {
             if (!rewritten) {
                 return null;
             }
-            context.forward((explain ? "EXPLAIN " : "") + evaluated.text(evaluated.all()), sink);
+            context.forward((explain ? "EXPLAIN " : "") + evaluated.text(), sink);
             return new Outcome("function");
         }
-        List<ResultColumn> described = context.describe(rewritten ? evaluated.text(evaluated.all()) : typed);
+        List<ResultColumn> described = context.describe(rewritten ? evaluated.text() : typed);
         requireReadable(structure.sql(), archives, described);
         try {
             return read(structure, described, explain, structure.sql().equals(sql), sink);
@@ -164,7 +164,7 @@ public final class QueryRunner {
 
     private Statement withCounters(Statement sql, DiagnosticCounters counters) {
         Edits edits = counters.fillIn(sql);
-        if (edits.touch(sql.all())) {
+        if (!edits.isEmpty()) {
             parse(sql).keepColumnNames(edits);
         }
         return edits.apply();

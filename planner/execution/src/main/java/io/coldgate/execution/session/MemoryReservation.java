@@ -2,7 +2,7 @@ package io.coldgate.execution.session;
 
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.lexer.Tokens;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,7 @@ public final class MemoryReservation implements AutoCloseable {
      * @param nesting levels of parentheses
      */
     public record Limits(long memoryBytes, Duration time, long scanBytes, int nesting) {
-        public static final Limits NONE = new Limits(Long.MAX_VALUE, Duration.ZERO, 0, Statement.MAX_DEPTH);
+        public static final Limits NONE = new Limits(Long.MAX_VALUE, Duration.ZERO, 0, Tokens.MAX_DEPTH);
     }
 
     /** What an open scratch file counts as, so that a limit on memory is one on file descriptors too. */
@@ -53,7 +53,7 @@ public final class MemoryReservation implements AutoCloseable {
     /** Starts the clock and the count of bytes again, for a statement that has this many levels of parentheses. */
     public void begin(int nesting) {
         if (nesting > limits.nesting()) {
-            throw Refusal.STATEMENT_SIZE.of(Statement.MAX_TOKENS, limits.nesting());
+            throw Refusal.STATEMENT_SIZE.of(Tokens.MAX_TOKENS, limits.nesting());
         }
         startNanos = System.nanoTime();
         scannedBytes = 0;

@@ -7,22 +7,15 @@ import io.coldgate.plan.bind.Binding;
 import io.coldgate.plan.bind.NameBinder;
 import io.coldgate.plan.bind.OutputColumn;
 import io.coldgate.plan.bind.TableColumn;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
-import io.coldgate.sql.text.ColumnName;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.ColumnRef;
-import io.coldgate.sql.tree.Expression.Star;
 import io.coldgate.sql.tree.Node;
-import io.coldgate.sql.tree.Query.SelectItem;
-import io.coldgate.sql.tree.TableExpression;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -158,78 +151,5 @@ public final class ColumnResolver {
             }
         }
         return listed;
-    }
-
-    public Map<ColumnName, Origin> uses(Span span) {
-        Map<ColumnName, Origin> uses = new LinkedHashMap<>();
-        for (ColumnRef name : sql.root().all(ColumnRef.class)) {
-            Origin origin = span.contains(name.span().from()) ? resolve(name) : null;
-            if (origin != null) {
-                uses.put(new ColumnName(name.span(), name.table(), name.name()), origin);
-            }
-        }
-        return uses;
-    }
-
-    private static ColumnRef node(ColumnName name) {
-        return new ColumnRef(name.span(), null, name.qualifier(), name.name());
-    }
-
-    private Expression node(QueryBlock.Item item) {
-        return sql.root().all(SelectItem.class).stream()
-                .map(SelectItem::expression)
-                .filter(each -> each.span().equals(item.expression()))
-                .findFirst()
-                .orElseThrow();
-    }
-
-    public @Nullable Origin resolve(ColumnName name) {
-        return resolve(node(name));
-    }
-
-    public QueryBlock.@Nullable Item sortedItem(ColumnName name) {
-        OutputColumn output = names.sortedOutput(node(name));
-        return output == null || (output.item().expression() instanceof Star star && star.table() == null)
-                ? null
-                : new QueryBlock.Item(
-                        output.item().expression().span(), output.item().alias());
-    }
-
-    public boolean insideAggregate(int index) {
-        int open = sql.enclosing(index);
-        return open > 0 && (sql.get(open - 1).in(Keywords.AGGREGATES) || insideAggregate(open));
-    }
-
-    public @Nullable Origin originOf(QueryBlock.Item item) {
-        return resolve(node(item));
-    }
-
-    public @Nullable Origin originOrExtreme(QueryBlock.Item item) {
-        return originOrExtreme(node(item));
-    }
-
-    public boolean isInScope(ColumnName name, QueryBlock block) {
-        TableExpression from = block.select().from();
-        return name.qualifier() != null || (from != null && names.column(name.name(), from, block) != null);
-    }
-
-    public boolean sameAlias(String qualifier, TableRef table) {
-        return names.tables().isCalled(table, null, qualifier);
-    }
-
-    public QueryBlock.@Nullable Item itemAt(QueryBlock block, Span typed) {
-        Span key = sql.unwrapped(typed);
-        Token number = sql.get(key.from());
-        int position = key.size() == 1 && number.isInteger() && number.text().length() < 6
-                ? Integer.parseInt(number.text())
-                : 0;
-        boolean certain = position >= 1
-                && position <= block.items().size()
-                && block.items().stream().limit(position).noneMatch(this::isStar);
-        return certain ? block.items().get(position - 1) : null;
-    }
-
-    public boolean isStar(QueryBlock.Item item) {
-        return sql.is(item.expression().to() - 1, "*");
     }
 }

@@ -10,9 +10,6 @@ import io.coldgate.plan.calcite.StatementPlan;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.session.SessionProbe;
-import io.coldgate.sql.lexer.Keywords;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
@@ -73,28 +70,5 @@ public record QueryContext(
 
     public ArchivedTableInfo archive(TableRef table) {
         return requireNonNull(archives.get(table));
-    }
-
-    /** Whether evaluating the span twice, or for fewer rows, could give another result or leave another trace. */
-    public boolean isVolatile(Span span) {
-        Statement sql = sql();
-        return span.indexes()
-                .anyMatch(i -> sql.is(i, ":=")
-                        || (sql.is(i, "VALUE") && sql.is(i + 1, "FOR"))
-                        || (sql.isCall(i)
-                                && ((sql.get(i).in(Keywords.VOLATILE) && !isSteadyId(i))
-                                        || planning.catalog().isStoredFunction(sql.name(i)))));
-    }
-
-    /** Whether the block's result depends on rows' places among their neighbours. */
-    public boolean numbersRows(QueryBlock block) {
-        return structure.own(block, block.span()).anyMatch(i -> sql().is(i, "OVER"));
-    }
-
-    /** {@code LAST_INSERT_ID()} holds still unless the statement also calls it with an argument. */
-    private boolean isSteadyId(int call) {
-        Statement sql = sql();
-        return sql.is(call, "LAST_INSERT_ID")
-                && sql.all().indexes().noneMatch(i -> sql.is(i, "LAST_INSERT_ID") && !sql.is(i + 2, ")"));
     }
 }

@@ -1,6 +1,5 @@
 package io.coldgate.plan.session;
 
-import io.coldgate.sql.lexer.Token;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -18,10 +17,6 @@ public interface SessionProbe {
     /** Null if the statement has a placeholder but was not prepared. */
     @Nullable
     Parameter parameter(int index);
-
-    default @Nullable Parameter parameter(Token placeholder) {
-        return parameter(Integer.parseInt(placeholder.text().substring(1)));
-    }
 
     /** The columns that a query would return. Throws the server's error if it rejects the query. */
     List<ResultColumn> describe(String sql);

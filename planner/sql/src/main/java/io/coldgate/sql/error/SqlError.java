@@ -2,6 +2,7 @@ package io.coldgate.sql.error;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.coldgate.core.mysql.DatabaseException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,12 @@ public final class SqlError extends RuntimeException {
         this.sqlState = sqlState;
         this.text = text;
         this.refusal = refusal;
+    }
+
+    /** One that the server has sent to Coldgate's own account. */
+    public static SqlError of(DatabaseException failure) {
+        return new SqlError(
+                failure.code(), "HY000", String.valueOf(failure.getMessage()).getBytes(UTF_8));
     }
 
     public static SqlError interrupted() {

@@ -18,32 +18,9 @@ public final class Keywords {
             CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP UTC_DATE UTC_TIME UTC_TIMESTAMP CURRENT_USER
             CURRENT_ROLE""");
 
-    /** The words that can stand between SELECT and its list. */
-    public static final Set<String> SELECT_OPTIONS = of("""
-            ALL DISTINCT DISTINCTROW HIGH_PRIORITY STRAIGHT_JOIN SQL_SMALL_RESULT SQL_BIG_RESULT SQL_BUFFER_RESULT SQL_CACHE
-            SQL_NO_CACHE SQL_CALC_FOUND_ROWS""");
-
-    public static final Set<String> COMPARISONS = of("= <> != < <= > >= <=>");
-
-    public static final Set<String> ARITHMETIC = of("+ - * / % DIV MOD & | ^ ~ << >> !");
-
     public static final Set<String> TIME_UNITS = of("""
             MICROSECOND SECOND MINUTE HOUR DAY WEEK MONTH QUARTER YEAR SECOND_MICROSECOND MINUTE_MICROSECOND MINUTE_SECOND
             HOUR_MICROSECOND HOUR_SECOND HOUR_MINUTE DAY_MICROSECOND DAY_SECOND DAY_MINUTE DAY_HOUR YEAR_MONTH""");
-
-    public static final Set<String> AGGREGATES = of("""
-            AVG BIT_AND BIT_OR BIT_XOR COUNT GROUP_CONCAT JSON_ARRAYAGG JSON_OBJECTAGG MAX MIN STD STDDEV STDDEV_POP
-            STDDEV_SAMP ST_COLLECT SUM VARIANCE VAR_POP VAR_SAMP""");
-
-    /** Functions that read the statement's clock. All but NOW and the CUR forms may be written without parentheses. */
-    public static final Set<String> CLOCK = of("""
-            NOW CURDATE CURTIME CURRENT_DATE CURRENT_TIME CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP UTC_DATE UTC_TIME
-            UTC_TIMESTAMP UNIX_TIMESTAMP""");
-
-    /** Built-in functions whose result can change between two calls in one statement, or that have an effect. */
-    public static final Set<String> VOLATILE = of("""
-            RAND RANDOM_BYTES UUID UUID_SHORT SYS_GUID SYSDATE SLEEP BENCHMARK GET_LOCK RELEASE_LOCK LAST_INSERT_ID NEXTVAL
-            SETVAL ROWNUM""");
 
     private Keywords() {}
 

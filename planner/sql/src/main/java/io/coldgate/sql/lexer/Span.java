@@ -1,7 +1,5 @@
 package io.coldgate.sql.lexer;
 
-import java.util.stream.IntStream;
-
 /** The tokens from {@code from} up to but not including {@code to}. */
 public record Span(int from, int to) {
     public static final Span EMPTY = new Span(0, 0);
@@ -21,9 +19,5 @@ public record Span(int from, int to) {
     /** From the start of this span to the end of a later one. */
     public Span through(Span last) {
         return new Span(from, last.to);
-    }
-
-    public IntStream indexes() {
-        return IntStream.range(from, to);
     }
 }

@@ -13,32 +13,12 @@ import io.coldgate.sql.tree.TableExpression;
 import io.coldgate.sql.tree.TableExpression.Join;
 import io.coldgate.sql.tree.TableExpression.TableFactor;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One SELECT, with the tables whose columns it can name. */
 public final class QueryBlock {
-    /** The clauses that Coldgate tells apart. */
-    public enum Clause {
-        SELECT,
-        FROM,
-        WHERE,
-        GROUP,
-        HAVING,
-        WINDOW,
-        ORDER,
-        LIMIT,
-        /** INTO, a locking clause, FETCH and the like. */
-        OTHER
-    }
-
-    /** An entry of the select list. */
-    public record Item(Span expression, @Nullable String alias) {}
-
-    final Map<Clause, Span> clauses = new EnumMap<>(Clause.class);
     final List<TableRef> tables = new ArrayList<>();
     final List<Join> joins = new ArrayList<>();
 
@@ -72,14 +52,6 @@ public final class QueryBlock {
         return query;
     }
 
-    public Span clause(Clause clause) {
-        return clauses.getOrDefault(clause, Span.EMPTY);
-    }
-
-    public boolean has(Clause clause) {
-        return clauses.containsKey(clause);
-    }
-
     /** Adds a condition, raw, to the WHERE of a block that has tables. */
     public void restrict(Edits edits, String condition) {
         Expression where = select.where();
@@ -89,12 +61,6 @@ public final class QueryBlock {
             edits.prepend(where, "(");
             edits.append(where, ") AND " + condition);
         }
-    }
-
-    public List<Item> items() {
-        return select.items().stream()
-                .map(item -> new Item(item.expression().span(), item.alias()))
-                .toList();
     }
 
     public List<TableRef> tables() {

@@ -1,6 +1,5 @@
 package io.coldgate.sql.scope;
 
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Query.OrderKey;
 import java.util.ArrayList;
@@ -54,18 +53,5 @@ public final class QueryExpression {
     /** The keys in {@code (SELECT ...) ORDER BY keys}. */
     public List<OrderKey> outerOrderBy() {
         return outerOrderBy;
-    }
-
-    public Span outerOrder() {
-        return outerOrderBy.isEmpty()
-                ? Span.EMPTY
-                : outerOrderBy
-                        .get(0)
-                        .span()
-                        .through(outerOrderBy.get(outerOrderBy.size() - 1).span());
-    }
-
-    public Span span() {
-        return node.span();
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.scope.QueryBlock.Clause;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.ColumnRef;
@@ -34,7 +33,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,14 +52,14 @@ public final class QueryStructure {
     public QueryStructure(Statement sql, boolean namesIgnoreCase) {
         this.sql = sql;
         this.namesIgnoreCase = namesIgnoreCase;
-        this.owners = new QueryBlock[sql.all().size()];
+        this.owners = new QueryBlock[sql.tokens().size()];
         this.root = new QueryExpression(sql.root());
         if (sql.root() instanceof SetVariables || sql.root() instanceof Do) {
             addSubqueries(sql.root(), null, new CteScope(null, false));
         } else if (sql.root() instanceof Query query) {
             add(root, query, null, new CteScope(null, false));
         } else {
-            throw Refusal.SYNTAX.of(sql.name(0));
+            throw Refusal.SYNTAX.of(sql.tokens().get(0).name(sql.dialect()));
         }
     }
 
@@ -93,21 +91,6 @@ public final class QueryStructure {
     /** The innermost block that holds the node. The keys of {@code (SELECT ...) ORDER BY keys} count as its block's. */
     public @Nullable QueryBlock blockOf(Node node) {
         return owners[node.span().from()];
-    }
-
-    /** The innermost block that holds the token. */
-    public @Nullable QueryBlock blockAt(int index) {
-        return owners[index];
-    }
-
-    /** The block's own tokens in a span, without those of its subqueries. */
-    public IntStream own(QueryBlock block, Span span) {
-        return span.indexes().filter(i -> block.equals(owners[i]));
-    }
-
-    /** Whether the block folds several rows into one. */
-    public boolean aggregates(QueryBlock block) {
-        return block.aggregates();
     }
 
     /** MySQL names a column by its expression's text, so each entry that the edits change gets that as an alias. */
@@ -209,7 +192,6 @@ public final class QueryStructure {
                 addSubqueries(child, block, ctes);
             }
         }
-        cutClauses(block);
     }
 
     /** @param join the join of which {@code node} is all of the right side, if there is one */
@@ -245,34 +227,5 @@ public final class QueryStructure {
         return table instanceof NamedTable named && named.name().schema() == null
                 ? ctes.get(named.name().name())
                 : null;
-    }
-
-    private void cutClauses(QueryBlock block) {
-        Span span = block.span();
-        int start = block.select().items().get(0).span().from();
-        Clause clause = Clause.SELECT;
-        for (int i = start; i <= span.to(); i = i < span.to() ? Math.min(sql.after(i), span.to()) : i + 1) {
-            Clause next = i == span.to() ? Clause.OTHER : clauseAt(i);
-            if (next != null) {
-                block.clauses.put(clause, new Span(start, i));
-                clause = next;
-                start = i + (sql.is(i + 1, "BY") ? 2 : 1);
-            }
-        }
-    }
-
-    private @Nullable Clause clauseAt(int i) {
-        return switch (sql.get(i).keyword()) {
-            case "FROM", "WHERE", "HAVING", "LIMIT" -> Clause.valueOf(sql.get(i).keyword());
-            case "GROUP", "ORDER" ->
-                sql.is(i + 1, "BY") && !sql.is(i - 1, "FOR")
-                        ? Clause.valueOf(sql.get(i).keyword())
-                        : null;
-            case "WINDOW" -> sql.is(i + 2, "AS") && sql.is(i + 3, "(") ? Clause.WINDOW : null;
-            case "OFFSET" -> sql.is(i + 2, "ROWS") || sql.is(i + 2, "ROW") ? Clause.OTHER : null;
-            case "FOR" -> sql.is(i + 1, "UPDATE") || sql.is(i + 1, "SHARE") ? Clause.OTHER : null;
-            case "INTO", "LOCK", "PROCEDURE", "FETCH" -> Clause.OTHER;
-            default -> null;
-        };
     }
 }

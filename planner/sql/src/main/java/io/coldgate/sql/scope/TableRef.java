@@ -1,7 +1,6 @@
 package io.coldgate.sql.scope;
 
 import io.coldgate.core.table.TableName;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.TableExpression.Join;
 import io.coldgate.sql.tree.TableExpression.NamedTable;
@@ -30,15 +29,6 @@ public final class TableRef {
     /** All of it: name, alias and index hints. */
     public TableFactor node() {
         return node;
-    }
-
-    public Span span() {
-        return node.span();
-    }
-
-    /** Its name, or a table function's call. */
-    public Span nameSpan() {
-        return node.children().get(0).span();
     }
 
     /** The table or view that it names; null for a derived table, a CTE or a table function. */
@@ -78,10 +68,6 @@ public final class TableRef {
     /** The conjuncts of the ON that joins it, if it is all of that join's right side. */
     public List<Expression> onConjuncts() {
         return join == null || join.on() == null ? List.of() : join.on().conjuncts();
-    }
-
-    public Span on() {
-        return join == null || join.on() == null ? Span.EMPTY : join.on().span();
     }
 
     /** The columns in the USING that joins it, if it is all of that join's right side. */

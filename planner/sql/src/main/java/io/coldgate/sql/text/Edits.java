@@ -60,7 +60,7 @@ public final class Edits {
     }
 
     /** Writes text after a token, or after the replacement that ends with it. */
-    public void append(int index, String raw) {
+    private void append(int index, String raw) {
         suffixes.merge(index, " " + raw + " ", String::concat);
     }
 
@@ -72,12 +72,15 @@ public final class Edits {
     public String render(Span span) {
         StringBuilder sql = new StringBuilder();
         for (int i = span.from(); i < span.to(); ) {
-            Token token = statement.get(i);
+            Token token = statement.tokens().get(i);
             Replacement replacement = replacements.get(i);
             sql.append(i == span.from() ? "" : token.gap());
             if (replacement == null || replacement.to() > span.to()) {
                 // Two minus signs would start a comment if a space or the end came to follow them.
-                boolean apart = token.is("-") && token.gap().isEmpty() && i > span.from() && statement.is(i - 1, "-");
+                boolean apart = token.is("-")
+                        && token.gap().isEmpty()
+                        && i > span.from()
+                        && statement.tokens().get(i - 1).is("-");
                 sql.append(apart ? " " : "").append(token.text());
                 i++;
             } else {
@@ -91,6 +94,6 @@ public final class Edits {
 
     /** The changed statement. */
     public Statement apply() {
-        return touch(statement.all()) ? new Statement(render(statement.all()), statement.dialect()) : statement;
+        return isEmpty() ? statement : new Statement(render(), statement.dialect());
     }
 }

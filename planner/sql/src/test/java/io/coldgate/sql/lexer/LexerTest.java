@@ -94,6 +94,6 @@ class LexerTest {
         Statement sql = new Statement("1--/**/2 AND 3--a AND b---#", dialect);
         Edits edits = new Edits(sql);
         edits.replace(new Span(8, 9), "c");
-        assertThat(tokens(edits.render(sql.all()), dialect)).isEqualTo("1 - - 2 AND 3 - - c AND b - - -");
+        assertThat(tokens(edits.render(), dialect)).isEqualTo("1 - - 2 AND 3 - - c AND b - - -");
     }
 }

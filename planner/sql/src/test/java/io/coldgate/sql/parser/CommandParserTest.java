@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.StatementHead;
 import io.coldgate.sql.tree.Ddl.CreateTable;
@@ -73,7 +74,7 @@ class CommandParserTest {
 
     @Test
     void readsTheHeadOfAStatementThatIsTooLargeToParse() {
-        for (String rows : List.of("(1), ".repeat(Statement.MAX_TOKENS), "(".repeat(Statement.MAX_DEPTH + 1))) {
+        for (String rows : List.of("(1), ".repeat(Tokens.MAX_TOKENS), "(".repeat(Tokens.MAX_DEPTH + 1))) {
             StatementHead head = StatementHead.of("INSERT INTO t (a) VALUES " + rows, DIALECT);
             assertThat(head.complete()).isFalse();
             assertThat(((InsertHead) head.root()).columns()).hasSize(1);
