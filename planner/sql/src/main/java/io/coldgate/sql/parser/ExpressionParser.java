@@ -303,6 +303,10 @@ final class ExpressionParser {
             boolean shift =
                     (operator == Operator.PLUS || operator == Operator.MINUS) && OperandParser.startsInterval(in);
             Expression right = shift ? OperandParser.operand(in) : arithmetic(in, unary(in), precedence(operator));
+            // The sum is not an operand that || can take.
+            if (shift && arithmeticOperator(in) == Operator.CONCAT) {
+                throw in.unknown();
+            }
             in.returnTo(depth);
             left = new Binary(in.since(left), operator, left, right);
         }
