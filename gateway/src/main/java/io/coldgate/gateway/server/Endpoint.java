@@ -148,7 +148,7 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     /** Finds the server that the address leads to now. Everyone who asks during one attempt shares it. */
     synchronized CompletableFuture<ServerContext> connect() {
         if (attempt == null || attempt.isDone()) {
-            attempt = CompletableFuture.supplyAsync(() -> engineOf(new Server(server)), PeriodicTasks::run);
+            attempt = CompletableFuture.supplyAsync(() -> contextOf(new Server(server)), PeriodicTasks::run);
         }
         return attempt;
     }
@@ -162,11 +162,11 @@ public final class Endpoint implements Fleet.Member, AutoCloseable {
     void move(Router router, ServerRun run, InetAddress at) {
         synchronized (starting) {
             ServerContext known = serverContexts.get(run);
-            router.moveTo(known != null ? adopt(known) : engineOf(new Server(server, at)));
+            router.moveTo(known != null ? adopt(known) : contextOf(new Server(server, at)));
         }
     }
 
-    private ServerContext engineOf(Server connected) {
+    private ServerContext contextOf(Server connected) {
         synchronized (starting) {
             ServerContext known = serverContexts.get(connected.run());
             if (known != null) {

@@ -190,6 +190,30 @@ class PurgeTest {
 
     @Test
     @Tag("mysql")
+    void aReadThatTriesAgainStillSeesAutocommit() {
+        history(2000, "");
+        app.configure("tables: {purged.action_log: {archive_when: id <= 500}}").purge();
+        int end = 500;
+        for (String query : List.of(
+                "SELECT @@autocommit, id + 0 FROM action_log WHERE id IN (1, 999)",
+                "SELECT id + 0 FROM action_log WHERE id IN (1, 1499) AND @@session.autocommit")) {
+            end += 500;
+            app.configure("tables: {purged.action_log: {archive_when: id <= " + end + "}}");
+            WatchedStore store = new WatchedStore();
+            AtomicBoolean first = new AtomicBoolean(true);
+            store.beforeRead(key -> {
+                if (first.getAndSet(false)) {
+                    app.purge();
+                }
+            });
+            new Pair(app.gateway(app.serve(store::around, EnumSet.allOf(Optimisation.class)), ""), app.twin(""))
+                    .assertSame(query);
+            assertThat(first).isFalse();
+        }
+    }
+
+    @Test
+    @Tag("mysql")
     void rowsThatChangeAfterValidationKeepMySqlsVersion() {
         history(2000, "");
         ArchiveJob.Result result = archive(new WatchedStore(), inPurge(rows -> {}, () -> app.load("""

@@ -207,12 +207,21 @@ class OutsideChangeTest {
                 c.collation(),
                 c.nullable());
         String alter = "ALTER TABLE crashed RENAME COLUMN a TO b, RENAME COLUMN b TO a";
+        CompletableFuture<String> autocommit;
         try (Client dying = beginAlter(DdlIntent.Kind.ALTER, swap)) {
+            // This one would see the transaction that holds the table's lock, so it waits for the ALTER instead.
+            autocommit = CompletableFuture.supplyAsync(() -> {
+                try (Client reader = site.gateway()) {
+                    return reader.value("SELECT @@autocommit + 0 FROM crashed WHERE id = 1");
+                }
+            });
             pair.assertSame("""
                     SELECT a, b FROM crashed
                     UPDATE crashed SET a = a + 1 WHERE id = 4
                     UPDATE crashed SET id = 5 WHERE id = 6 -- error 1062
                     SELECT SUM(a + 0), SUM(b) FROM crashed
+                    PREPARE during FROM 'SELECT a, b FROM crashed WHERE id = 2'
+                    EXECUTE during
                     SELECT @@autocommit
                     """);
             assertThat(site.direct().rows("SELECT id FROM crashed WHERE id < 18"))
@@ -220,6 +229,7 @@ class OutsideChangeTest {
             dying.run(alter);
             pair.twin().run(alter);
         }
+        assertThat(autocommit.join()).isEqualTo("1");
         pair.assertSame("SELECT a, b FROM crashed");
 
         beginAlter(DdlIntent.Kind.ALTER, swap).close();
