@@ -2,7 +2,7 @@ package io.coldgate.gateway.config;
 
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.execution.session.MemoryReservation;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.lexer.Tokens;
 import java.time.Duration;
 
 /**
@@ -51,7 +51,7 @@ public record Limits(
                         megabytes(limits.get("query_memory_mb"), memoryMb * 3 / 4, 1, 1 << 20),
                         limits.get("query_time").duration(Duration.ofHours(1)),
                         megabytes(limits.get("query_scan_mb"), 100 << 10, 0, Integer.MAX_VALUE),
-                        limits.get("nesting").number(Statement.MAX_DEPTH, 1, Statement.MAX_DEPTH)),
+                        limits.get("nesting").number(Tokens.MAX_DEPTH, 1, Tokens.MAX_DEPTH)),
                 megabytes(limits.get("stage_mb"), 256, 1, 16_384),
                 limits.get("thaw_rows").number(10_000, 1, 1_000_000),
                 Duration.ofMillis(root.get("slow_query_ms").number(1000, 0, Integer.MAX_VALUE)),
