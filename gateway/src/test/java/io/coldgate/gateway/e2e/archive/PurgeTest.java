@@ -178,7 +178,7 @@ class PurgeTest {
             WatchedStore store = new WatchedStore();
             AtomicBoolean first = new AtomicBoolean(true);
             store.beforeRead(key -> {
-                if (first.getAndSet(false)) {
+                if (key.endsWith(".parquet") && first.getAndSet(false)) {
                     app.purge().configure("tables: {purged.action_log: {archive_when: id <= 1500}}");
                 }
             });
@@ -202,7 +202,7 @@ class PurgeTest {
             WatchedStore store = new WatchedStore();
             AtomicBoolean first = new AtomicBoolean(true);
             store.beforeRead(key -> {
-                if (first.getAndSet(false)) {
+                if (key.endsWith(".parquet") && first.getAndSet(false)) {
                     app.purge();
                 }
             });
