@@ -151,11 +151,108 @@ public final class QueryGenerator {
                 .collect(joining(", "));
     }
 
+    private String joinKind() {
+        return pick(" JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ");
+    }
+
+    /** A condition on a small integer. About half of these hold for NULL, and so for a row that a join has padded. */
+    private String nullTest(String... columns) {
+        return pick(
+                        "%1$s IS NULL",
+                        "%1$s IS NOT NULL",
+                        "%1$s > %3$d",
+                        "NOT %1$s <=> %3$d",
+                        "COALESCE(%1$s, %3$d) = %3$d",
+                        "%1$s NOT BETWEEN %3$d AND 7",
+                        "%3$d NOT BETWEEN %1$s AND 0",
+                        "%1$s NOT IN (%3$d, 1)",
+                        "(%1$s > %3$d) IS NOT TRUE",
+                        "(%1$s < %3$d OR %2$s IS NULL)",
+                        "(%1$s < %3$d OR %2$s > 2)",
+                        "NOT (%1$s > %3$d AND %2$s < 5)",
+                        "(%1$s, %2$s) > (%3$d, 0)",
+                        "%1$s > ALL (SELECT n FROM hot WHERE id < %3$d)",
+                        "%3$d > 0")
+                .formatted(pick(columns), pick(columns), random.nextInt(11) - 3);
+    }
+
+    private String on(String left, String right) {
+        return " ON " + left + pick(".id = ", ".n = ") + right + ".id"
+                + pick(
+                        "",
+                        " AND " + nullTest(left + ".n", right + ".n"),
+                        " AND " + condition(0, left + ".", right + "."));
+    }
+
+    private String nestedJoins() {
+        String third = pick("a z", "hot z");
+        String from = random.nextBoolean()
+                ? "a x" + joinKind() + "b y" + on("x", "y") + joinKind() + third + on(pick("x", "y"), "z")
+                : "a x" + joinKind() + "(b y" + joinKind() + third + on("y", "z") + ")" + on("x", pick("y", "z"));
+        return "SELECT x.id, y.id, z.id FROM " + from + " WHERE " + nullTest("x.n", "y.n", "z.n")
+                + pick("", " AND " + nullTest("y.n", "z.n"));
+    }
+
+    private String sharedColumns() {
+        String join = random.nextBoolean()
+                ? joinKind() + "b y USING (id, n)"
+                : " NATURAL" + joinKind() + "(SELECT id, n FROM b WHERE " + condition(0, "") + ") y";
+        return "SELECT id, x.id, y.id FROM a x" + join + " WHERE " + nullTest("n", "x.n", "y.n");
+    }
+
+    /** A query with the integer columns {@code p} and {@code q}. */
+    private String pairs() {
+        return pick(
+                "SELECT id AS p, n AS q FROM b WHERE " + condition(0, ""),
+                "SELECT DISTINCT n AS p, id MOD 3 AS q FROM b",
+                "SELECT n AS p, id AS q FROM b ORDER BY id DESC LIMIT 40",
+                "SELECT n AS p, COUNT(*) AS q FROM a GROUP BY n",
+                "SELECT n AS p, MIN(id) AS q FROM a GROUP BY n",
+                "SELECT n AS p, ROW_NUMBER() OVER (ORDER BY id) AS q FROM b",
+                "SELECT id AS p, COALESCE(n, 0) AS q FROM b",
+                "SELECT id AS p, n AS q FROM a UNION SELECT n, id FROM b",
+                "SELECT i.n AS p, j.n AS q FROM a i" + joinKind() + "b j" + on("i", "j"));
+    }
+
+    private String derivedTable() {
+        return random.nextBoolean()
+                ? "SELECT p, q FROM (" + pairs() + ") d WHERE " + nullTest("p", "q")
+                : "SELECT x.id, p, q FROM " + pick("a", "hot") + " x" + joinKind() + "(" + pairs() + ") d ON x.id = p"
+                        + pick("", " AND " + nullTest("x.n", "q")) + " WHERE " + nullTest("x.n", "p", "q");
+    }
+
+    private String commonTable() {
+        return "WITH w " + pick("", "(q, p) ") + "AS (" + pairs() + ") "
+                + pick(
+                        "SELECT x.p, y.q FROM w x" + joinKind() + "w y ON x.p = y.q WHERE " + nullTest("x.q", "y.p"),
+                        "SELECT p, q FROM w WHERE " + nullTest("p") + " UNION ALL SELECT p, q FROM w WHERE "
+                                + nullTest("q"),
+                        "SELECT p, q FROM w WHERE " + nullTest("p", "q") + " AND q < (SELECT MAX(q) FROM w)");
+    }
+
+    private String having() {
+        return pick(
+                "SELECT n, COUNT(*) AS c FROM a GROUP BY n HAVING " + nullTest("n", "c"),
+                "SELECT n AS k, MAX(id) AS id FROM a GROUP BY k HAVING " + nullTest("k", "id"),
+                "SELECT id AS n, n AS id FROM a HAVING " + nullTest("n", "id"),
+                "SELECT n, COUNT(*) FROM a GROUP BY n WITH ROLLUP HAVING COUNT(*) > 5",
+                "SELECT y.n, COUNT(*) FROM a x" + joinKind() + "b y ON x.id = y.id GROUP BY " + pick("n", "y.n", "1")
+                        + " HAVING n > " + random.nextInt(5));
+    }
+
+    /** The inner table hides the outer one's columns, unless they are qualified. */
+    private String correlated() {
+        String rows = " FROM " + pick("b", "hot") + " y WHERE y.id = x.id AND " + condition(1, "", "x.");
+        return pick(
+                "SELECT id FROM a x WHERE " + pick("", "NOT ") + "EXISTS (SELECT 1" + rows + ")",
+                "SELECT id, (SELECT COUNT(*)" + rows + ") FROM a x WHERE " + condition(0, ""));
+    }
+
     /** A query over archived tables {@code a} and {@code b} and hot table {@code hot}, whose answer SQL fixes. */
     public String query() {
         String join = pick(" JOIN ", " LEFT JOIN ", " RIGHT JOIN ") + pick("b", "hot") + " y ON x."
                 + pick("n = y.n", "ci = y.ci", "id = y.id");
-        return switch (random.nextInt(11)) {
+        return switch (random.nextInt(16)) {
             case 0, 1 -> "SELECT * FROM a WHERE " + condition(2, "") + pick("", page("id"));
             case 2 -> "SELECT id, CONCAT(ci, n), amount / 3 FROM a WHERE " + condition(1, "") + page("id");
             case 3 ->
@@ -182,6 +279,11 @@ public final class QueryGenerator {
             case 9 ->
                 "SELECT id, state FROM (SELECT * FROM a WHERE " + condition(0, "") + pick("", page("id")) + ") x WHERE "
                         + condition(1, "", "x.") + page("id");
+            case 10 -> nestedJoins();
+            case 11 -> derivedTable();
+            case 12 -> commonTable();
+            case 13 -> having();
+            case 14 -> random.nextBoolean() ? sharedColumns() : correlated();
             default ->
                 "SELECT id FROM a WHERE " + condition(1, "") + pick(" UNION ", " UNION ALL ") + "SELECT n FROM b WHERE "
                         + condition(1, "");

@@ -44,9 +44,9 @@ public final class MergeRead {
         this.context = context;
         this.template = template;
         this.archive = template.archive();
-        this.plan = template.plan();
-        this.order = template.order();
-        this.columns = template.columns();
+        this.plan = template.plan().tablePlan();
+        this.order = template.plan().order();
+        this.columns = template.plan().columns();
         this.filter = filter;
         this.limit = limit;
     }
@@ -145,7 +145,7 @@ public final class MergeRead {
     }
 
     private void readGroups(List<Column> grouping, String where, TopNSorter sorter) {
-        List<Term> terms = template.terms();
+        List<Term> terms = template.plan().terms();
         MergedGroups groups =
                 new MergedGroups(context.memory(), archive, grouping, terms.subList(grouping.size(), terms.size()));
         ArchiveView view = new GuardReader(context, archive)

@@ -23,7 +23,6 @@ import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.StageRead;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.session.ResultColumn;
@@ -128,8 +127,7 @@ public final class QueryRunner {
             QueryStructure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
 
         QueryContext query = QueryContext.of(readContext.planning(context, catalog), structure);
-        MergeTemplate template =
-                readContext.uses(Optimisation.MERGE) ? MergeTemplate.of(context, catalog, query, described) : null;
+        MergeTemplate template = MergeTemplate.of(context, catalog, query, described);
         MergeRead merge = template == null ? null : template.bind(readContext, context, structure.sql());
         if (explain) {
             explain(

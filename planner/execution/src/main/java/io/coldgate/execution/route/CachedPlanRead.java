@@ -201,7 +201,8 @@ public final class CachedPlanRead {
                 cached.position = position;
             }
             long found = position != null ? read.runCold(position, client) : read.runAgain(client);
-            cached.cold = !read.foundHotRows() && cached.template.plan().groups() == null;
+            cached.cold =
+                    !read.foundHotRows() && cached.template.plan().tablePlan().groups() == null;
             ended(found);
             return true;
         } catch (SqlError e) {

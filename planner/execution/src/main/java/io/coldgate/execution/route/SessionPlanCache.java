@@ -41,7 +41,7 @@ final class SessionPlanCache {
             this.decision = decision;
             this.template = template;
             this.fixed = text.literals();
-            fixed.keySet().removeIf(template::takesAnyLiteralAt);
+            fixed.keySet().removeIf(template.plan()::takesAnyLiteralAt);
         }
     }
 

@@ -11,11 +11,9 @@ import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.plan.aggregate.PartialAggregates;
 import io.coldgate.plan.model.Limit;
-import io.coldgate.plan.repair.TypeRepairs;
+import io.coldgate.plan.path.StagePlan;
 import io.coldgate.plan.resolve.ColumnResolver;
-import io.coldgate.plan.resolve.FullTextSearches;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
@@ -24,18 +22,20 @@ import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Trait;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.scope.QueryBlock;
-import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.Cast;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Query.SelectItem;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +54,7 @@ public final class StageRead {
     private final QueryContext queryContext;
     private final StatementContext context;
     private final Statement sql;
+    private final StagePlan plan;
     private final List<ResultColumn> described;
     private final Set<String> sqlMode;
     private boolean lockedTables;
@@ -74,9 +75,7 @@ public final class StageRead {
         this.sql = queryContext.sql();
         this.described = described;
         this.sqlMode = new TreeSet<>(context.state().sqlMode());
-        if (FullTextSearches.readArchivedColumn(queryContext)) {
-            throw Refusal.FULL_TEXT.of(tables());
-        }
+        this.plan = new StagePlan(queryContext);
     }
 
     public List<ExplainRow> explain() {
@@ -84,13 +83,13 @@ public final class StageRead {
     }
 
     private List<StagedTable> sources(boolean joinable) {
-        return queryContext.archives().keySet().stream()
+        return plan.tables().stream()
                 .map(table -> new StagedTable(
                         readContext,
                         context,
                         queryContext,
                         table,
-                        catalog.handleOf(queryContext.archive(table)),
+                        catalog.handleOf(queryContext.archive(table.table())),
                         joinable))
                 .toList();
     }
@@ -142,8 +141,8 @@ public final class StageRead {
                     attempt++;
                 } else if (result.anySent() || !adapt(e)) {
                     throw SqlAssertion.REPEATED_HOUR.caused(e)
-                            ? Refusal.REPEATED_HOUR.of(tables())
-                            : SqlAssertion.ZERO_DATE.caused(e) ? Refusal.ZERO_DATE.of(tables()) : e;
+                            ? Refusal.REPEATED_HOUR.of(plan.tableNames())
+                            : SqlAssertion.ZERO_DATE.caused(e) ? Refusal.ZERO_DATE.of(plan.tableNames()) : e;
                 }
             }
             if (result.anySent()) {
@@ -154,7 +153,7 @@ public final class StageRead {
                 holdSnapshot();
             }
         }
-        throw Refusal.UNSTABLE.of(tables());
+        throw Refusal.UNSTABLE.of(plan.tableNames());
     }
 
     private BitSet retyped(@Nullable QueryBlock root) {
@@ -195,19 +194,11 @@ public final class StageRead {
     }
 
     private String rewritten(List<StagedTable.Staged> staged) {
-        Edits edits = new Edits(sql);
-        List<PartialAggregates> folded = staged.stream()
-                .flatMap(each -> Stream.ofNullable(each.source().partialAggregates()))
-                .toList();
-        TypeRepairs repairs = new TypeRepairs(queryContext, edits);
-        repairs.apply(name -> folded.stream().anyMatch(partial -> partial.removes(name)));
-        folded.forEach(partial -> partial.rewrite(edits));
         boolean strictDates = !relaxedDates && !sql.dialect().version().mariaDb();
-        staged.forEach(each -> edits.replace(
-                each.source().table().node(), each.derivedTable(repairs.instants(), !lockedTables, strictDates)));
-        repairs.finish();
-        queryContext.structure().keepColumnNames(edits);
-        return edits.render();
+        Map<TableRef, StagedTable.Staged> byTable = new HashMap<>();
+        staged.forEach(each -> byTable.put(each.source().table(), each));
+        return plan.rewrite((table, instants) ->
+                Objects.requireNonNull(byTable.get(table)).derivedTable(instants, !lockedTables, strictDates));
     }
 
     /** Changes what an error shows to be in the way. Returns false if it is the statement's own error. */
@@ -239,7 +230,7 @@ public final class StageRead {
         }
         boolean sensitive = sql.root().anyMatch(StageRead::checksDates);
         if (sensitive && (!sqlMode.contains("ALLOW_INVALID_DATES") || rejectsZeroDates())) {
-            throw Refusal.ZERO_DATE.of(tables());
+            throw Refusal.ZERO_DATE.of(plan.tableNames());
         }
         relaxedDates = true;
         sqlMode.removeAll(Set.of("NO_ZERO_DATE", "NO_ZERO_IN_DATE", "TRADITIONAL"));
@@ -265,12 +256,5 @@ public final class StageRead {
                         "sql_mode",
                         literal.apply(sqlMode),
                         literal.apply(context.state().sqlMode()));
-    }
-
-    private String tables() {
-        return queryContext.archives().values().stream()
-                .map(archive -> archive.name().toString())
-                .distinct()
-                .collect(joining(", "));
     }
 }

@@ -19,12 +19,10 @@ import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.plan.aggregate.PartialAggregates;
 import io.coldgate.plan.model.Optimisation;
-import io.coldgate.plan.prune.FilterPushdown;
+import io.coldgate.plan.path.StagedTablePlan;
 import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.scope.TableRef;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -45,7 +43,6 @@ final class StagedTable {
     private final TableRef table;
     private final ArchiveHandle archive;
     private final List<Filter> filters;
-    private final @Nullable PartialAggregates partialAggregates;
     private final StagedRows rows;
     private final @Nullable JoinKeys joinKeys;
 
@@ -54,32 +51,27 @@ final class StagedTable {
             ReadContext readContext,
             StatementContext context,
             QueryContext queryContext,
-            TableRef table,
+            StagedTablePlan plan,
             ArchiveHandle archive,
             boolean joinable) {
-        if (table.partitioned()) {
-            throw Refusal.SYNTAX.of("PARTITION");
-        }
         this.readContext = readContext;
         this.context = context;
-        this.table = table;
+        this.table = plan.table();
         this.archive = archive;
-        FilterPushdown pushdown = new FilterPushdown(queryContext, table);
-        this.filters = new ArrayList<>(pushdown.filters());
+        this.filters = new ArrayList<>(plan.filters());
         this.joinKeys = joinable && readContext.uses(Optimisation.JOIN_KEYS)
                 ? JoinKeys.find(queryContext, table, Filter.and(filters))
                 : null;
         if (joinKeys != null) {
             filters.add(joinKeys.filter());
         }
-        this.partialAggregates = PartialAggregates.of(queryContext, table, pushdown);
-        this.rows = partialAggregates != null
+        this.rows = plan.rows() instanceof StagedTablePlan.Folded folded
                 ? new AggregatedRows(
                         context.memory(),
-                        partialAggregates,
+                        folded.aggregates(),
                         archive,
                         context.state().zone())
-                : PlainRows.of(context.memory(), queryContext, table, pushdown);
+                : PlainRows.of(context.memory(), (StagedTablePlan.Plain) plan.rows());
     }
 
     TableRef table() {
@@ -88,12 +80,6 @@ final class StagedTable {
 
     ArchiveHandle archive() {
         return archive;
-    }
-
-    /** Null if the rows are handed over as they are. */
-    @Nullable
-    PartialAggregates partialAggregates() {
-        return partialAggregates;
     }
 
     ExplainRow explain() {

@@ -3,33 +3,10 @@ package io.coldgate.plan.repair;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.coldgate.core.mysql.ServerVersion;
-import io.coldgate.core.table.Column;
-import io.coldgate.core.table.LiveTable;
-import io.coldgate.core.table.TableLayout;
-import io.coldgate.core.table.TableName;
-import io.coldgate.core.value.ColumnType;
-import io.coldgate.core.value.ValueOrder;
-import io.coldgate.plan.calcite.CalcitePlanner;
-import io.coldgate.plan.catalog.ArchivedTableInfo;
-import io.coldgate.plan.catalog.CatalogLookup;
-import io.coldgate.plan.catalog.DataDictionary;
-import io.coldgate.plan.resolve.PlanningContext;
 import io.coldgate.plan.resolve.QueryContext;
-import io.coldgate.plan.session.Parameter;
-import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.plan.session.SessionProbe;
-import io.coldgate.plan.session.SessionState;
+import io.coldgate.plan.testing.FakeSchema;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Dialect;
-import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
-import io.coldgate.sql.text.Statement;
-import java.time.ZoneOffset;
-import java.util.List;
-import java.util.Set;
-import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -38,7 +15,8 @@ import org.junit.jupiter.params.provider.CsvSource;
  * number of the ENUM {@code e}.
  */
 class TypeRepairsTest {
-    private static final Dialect MYSQL = Dialect.standard(new ServerVersion(false, 80_400));
+    private static final FakeSchema SCHEMA = new FakeSchema(FakeSchema.MYSQL).withArchivedTable("""
+            CREATE TABLE t (id INT PRIMARY KEY, e ENUM('b', 'a') COLLATE utf8mb4_bin, z INT(4) UNSIGNED ZEROFILL, d DATE NOT NULL)""");
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
@@ -85,141 +63,11 @@ class TypeRepairsTest {
     }
 
     private static String repair(String query) {
-        Statement sql = new Statement("SELECT " + query, MYSQL);
-        SilentServer server = new SilentServer();
-        PlanningContext planning = new PlanningContext(server, server, server, new CalcitePlanner(), Set.of());
-        Edits edits = new Edits(sql);
-        TypeRepairs repairs = new TypeRepairs(QueryContext.of(planning, new QueryStructure(sql, false)), edits);
+        QueryContext context = SCHEMA.bind("SELECT " + query);
+        Edits edits = new Edits(context.sql());
+        TypeRepairs repairs = new TypeRepairs(context, edits);
         repairs.apply(removed -> false);
         repairs.finish();
         return edits.render();
-    }
-
-    /** Has the one table, and describes no query, so that every type must come from the binder. */
-    private static final class SilentServer implements SessionProbe, CatalogLookup, DataDictionary, ArchivedTableInfo {
-        private final List<Column> columns = List.of(
-                new Column(0, 0, "id", ColumnType.of("int"), false, false),
-                new Column(
-                        1,
-                        1,
-                        "e",
-                        ColumnType.parse("enum('b','a')", "utf8mb4_bin").orElseThrow(),
-                        true,
-                        false),
-                new Column(2, 2, "z", ColumnType.of("int(4) unsigned zerofill"), true, false),
-                new Column(3, 3, "d", ColumnType.of("date"), false, false));
-
-        @Override
-        public SessionState state() {
-            return new SessionState(
-                    MYSQL,
-                    "s",
-                    "utf8mb4",
-                    null,
-                    Set.of(),
-                    ZoneOffset.UTC,
-                    Long.MAX_VALUE,
-                    "REPEATABLE-READ",
-                    1 << 24,
-                    0,
-                    true,
-                    false,
-                    false);
-        }
-
-        @Override
-        public @Nullable Parameter parameter(int index) {
-            return null;
-        }
-
-        @Override
-        public List<ResultColumn> describe(String sql) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public @Nullable List<ResultColumn> tryDescribe(String sql) {
-            return null;
-        }
-
-        @Override
-        public int evaluate(String sql, BiConsumer<List<ResultColumn>, byte[][]> rows) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public void stopClock() {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public boolean namesIgnoreCase() {
-            return false;
-        }
-
-        @Override
-        public @Nullable ArchivedTableInfo archived(@Nullable TableName name) {
-            return name().equals(name) ? this : null;
-        }
-
-        @Override
-        public @Nullable DependentProgram view(@Nullable TableName name) {
-            return null;
-        }
-
-        @Override
-        public @Nullable DependentProgram routine(TableName name) {
-            return null;
-        }
-
-        @Override
-        public @Nullable ArchivedTableInfo reached(TableName name) {
-            return archived(name);
-        }
-
-        @Override
-        public boolean isStoredFunction(String name) {
-            return false;
-        }
-
-        @Override
-        public boolean watches(String name, boolean writing) {
-            return name.equals("t");
-        }
-
-        @Override
-        public boolean isMaterialized(TableName view) {
-            return false;
-        }
-
-        @Override
-        public boolean defaultDependsOnRow(TableName table, Column column) {
-            return false;
-        }
-
-        @Override
-        public boolean hasJsonCheck(TableName table, Column column) {
-            return false;
-        }
-
-        @Override
-        public TableName name() {
-            return new TableName("s", "t");
-        }
-
-        @Override
-        public TableLayout layout() {
-            return new TableLayout(name(), columns, columns.subList(0, 1), null, List.of());
-        }
-
-        @Override
-        public @Nullable ValueOrder order(Column column) {
-            return null;
-        }
-
-        @Override
-        public LiveTable requireUnchanged() {
-            throw new UnsupportedOperationException();
-        }
     }
 }

@@ -1,0 +1,68 @@
+package io.coldgate.plan.path;
+
+import static java.util.stream.Collectors.joining;
+
+import io.coldgate.core.table.Column;
+import io.coldgate.plan.aggregate.PartialAggregates;
+import io.coldgate.plan.repair.TypeRepairs;
+import io.coldgate.plan.resolve.FullTextSearches;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.scope.TableRef;
+import io.coldgate.sql.text.Edits;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** The stage path's plan: what each archived table hands to MySQL, and the statement that MySQL then runs. */
+public final class StagePlan {
+    /** Writes what takes an archived table's place. */
+    public interface DerivedTables {
+        /** @param instants the TIMESTAMP columns whose instants the statement depends on */
+        String textOf(TableRef table, Set<Column> instants);
+    }
+
+    private final QueryContext query;
+    private final List<StagedTablePlan> tables;
+
+    /** Throws a {@link Refusal} for a statement that cannot be staged. */
+    public StagePlan(QueryContext query) {
+        this.query = query;
+        if (FullTextSearches.readArchivedColumn(query)) {
+            throw Refusal.FULL_TEXT.of(tableNames());
+        }
+        this.tables = query.archives().keySet().stream()
+                .map(table -> StagedTablePlan.of(query, table))
+                .toList();
+    }
+
+    public List<StagedTablePlan> tables() {
+        return tables;
+    }
+
+    /** The archived tables, for a message. */
+    public String tableNames() {
+        return query.archives().values().stream()
+                .map(archive -> archive.name().toString())
+                .distinct()
+                .collect(joining(", "));
+    }
+
+    /** The statement over derived tables. Throws a {@link Refusal} if it cannot be made to mean the same there. */
+    public String rewrite(DerivedTables derivedTables) {
+        Edits edits = new Edits(query.sql());
+        List<PartialAggregates> folded = tables.stream()
+                .flatMap(each -> each.rows() instanceof StagedTablePlan.Folded rows
+                        ? Stream.of(rows.aggregates())
+                        : Stream.empty())
+                .toList();
+        TypeRepairs repairs = new TypeRepairs(query, edits);
+        repairs.apply(name -> folded.stream().anyMatch(partial -> partial.removes(name)));
+        folded.forEach(partial -> partial.rewrite(edits));
+        tables.forEach(
+                each -> edits.replace(each.table().node(), derivedTables.textOf(each.table(), repairs.instants())));
+        repairs.finish();
+        query.structure().keepColumnNames(edits);
+        return edits.render();
+    }
+}
