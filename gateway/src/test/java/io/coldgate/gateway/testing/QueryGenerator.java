@@ -235,6 +235,7 @@ public final class QueryGenerator {
                 "SELECT n, COUNT(*) AS c FROM a GROUP BY n HAVING " + nullTest("n", "c"),
                 "SELECT n AS k, MAX(id) AS id FROM a GROUP BY k HAVING " + nullTest("k", "id"),
                 "SELECT id AS n, n AS id FROM a HAVING " + nullTest("n", "id"),
+                "SELECT n AS k, MAX(id) AS n FROM a GROUP BY 1 HAVING " + nullTest("n"),
                 "SELECT n, COUNT(*) FROM a GROUP BY n WITH ROLLUP HAVING COUNT(*) > 5",
                 "SELECT y.n, COUNT(*) FROM a x" + joinKind() + "b y ON x.id = y.id GROUP BY " + pick("n", "y.n", "1")
                         + " HAVING n > " + random.nextInt(5));

@@ -22,8 +22,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds what each name in a query stands for, by the server's rules. The server has accepted the query, so no name is
- * ambiguous.
+ * Finds what each name in a query stands for, by the server's rules. The server has accepted the query, so those
+ * rules leave no name in doubt.
  */
 public final class NameBinder {
     private final QueryStructure structure;
@@ -41,8 +41,13 @@ public final class NameBinder {
 
     /** Null for a name that is no column, such as a sequence, and for a key of a UNION's ORDER BY. */
     public @Nullable Binding bind(ColumnRef name) {
-        return bound.computeIfAbsent(name, unused -> Optional.ofNullable(search(name)))
-                .orElse(null);
+        // Not computeIfAbsent: the search for one name can bind others.
+        Optional<Binding> known = bound.get(name);
+        if (known == null) {
+            known = Optional.ofNullable(search(name));
+            bound.put(name, known);
+        }
+        return known.orElse(null);
     }
 
     /** What the names in a node stand for, each once, without those in its subqueries. */
@@ -75,19 +80,31 @@ public final class NameBinder {
     private @Nullable Binding inBlock(ColumnRef name, QueryBlock block, boolean own) {
         Select select = block.select();
         Expression having = select.having();
-        OutputColumn preferred =
-                having != null && having.contains(name) && !isAggregated(name, having) && !isGroupKey(name, select)
-                        ? output(name, block)
-                        : null;
-        if (preferred != null) {
-            return preferred;
+        if (having != null && having.contains(name) && !isAggregated(name, having)) {
+            Binding key = groupKey(name, block);
+            Binding preferred = key != null ? key : output(name, block);
+            if (preferred != null) {
+                return preferred;
+            }
         }
         TableExpression from = select.from();
         TableColumn column = from == null ? null : column(name, scopeOf(name, block, from), block);
         boolean beforeOutputs = (from != null && from.contains(name))
                 || (select.where() != null && select.where().contains(name))
                 || (own && select.items().stream().anyMatch(item -> item.contains(name)));
-        return column != null || beforeOutputs ? column : output(name, block);
+        OutputColumn output = beforeOutputs ? null : output(name, block);
+        return output != null && (column == null || isAmbiguous(name.name(), block)) ? output : column;
+    }
+
+    /** Whether several tables have the column, and no join makes it one. GROUP BY then looks in the select list. */
+    private boolean isAmbiguous(String name, QueryBlock block) {
+        long owners = block.tables().stream()
+                .filter(table -> tables.find(table, name) != null)
+                .count();
+        long merged = block.joins().stream()
+                .filter(join -> tables.sharedNames(join, block).stream().anyMatch(name::equalsIgnoreCase))
+                .count();
+        return owners - merged > 1;
     }
 
     /** An ON can name only the tables that it joins. */
@@ -104,10 +121,23 @@ public final class NameBinder {
         return clause.anyMatch(node -> FunctionRegistry.callsAggregate(node) && node.contains(name));
     }
 
-    private static boolean isGroupKey(ColumnRef name, Select select) {
-        return select.groupBy().stream()
-                .anyMatch(key -> key.expression().unwrapped() instanceof ColumnRef column
-                        && column.name().equalsIgnoreCase(name.name()));
+    /** The column of this name that the block is grouped by, be it by name, alias or position. HAVING looks there first. */
+    private @Nullable TableColumn groupKey(ColumnRef name, QueryBlock block) {
+        return name.table() != null
+                ? null
+                : block.select().groupBy().stream()
+                        .flatMap(key -> Stream.ofNullable(groupedColumn(key.expression(), block)))
+                        .filter(column -> column.name().equalsIgnoreCase(name.name()))
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    private @Nullable TableColumn groupedColumn(Expression key, QueryBlock block) {
+        Binding binding = key.unwrapped() instanceof ColumnRef name ? bind(name) : outputAt(key, block);
+        if (binding instanceof OutputColumn output) {
+            binding = output.item().expression().unwrapped() instanceof ColumnRef name ? bind(name) : output.starred();
+        }
+        return binding instanceof TableColumn column ? column : null;
     }
 
     /** An alias wins over a column that merely has the name. */

@@ -14,7 +14,9 @@ import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Expression.Subquery;
 import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Opaque;
 import io.coldgate.sql.tree.Query;
 import io.coldgate.sql.tree.Query.NestedQuery;
 import io.coldgate.sql.tree.Query.OrderKey;
@@ -156,7 +158,12 @@ final class QueryNormalizer {
         List<String> keys = tail.orderBy().stream()
                 .map(key -> expressions.overResult(key.expression(), "R", columns) + (key.descending() ? " DESC" : ""))
                 .toList();
-        return "SELECT * FROM (" + rows + ") AS R" + orderBy(keys) + (tail.limit() == null ? "" : LIMITED);
+        return "SELECT * FROM (" + rows + ") AS R" + orderBy(keys) + (mustKeepOrder(tail) ? LIMITED : "");
+    }
+
+    /** Calcite drops an inner ORDER BY that has no limit, and would lose the scans of a subquery among its keys. */
+    private static boolean mustKeepOrder(Tail tail) {
+        return tail.limit() != null || tail.orderBy().stream().anyMatch(key -> key.has(Subquery.class));
     }
 
     private String with(WithClause with) {
@@ -193,8 +200,13 @@ final class QueryNormalizer {
             from = grouping.table(" FROM " + from + where(conditions), select.rollup());
             conditions.clear();
         }
-        conditions.addAll(having);
-        boolean limited = select.limit() != null || !select.tail().locks().isEmpty() || volatility.isVolatile(select);
+        // Unknown syntax may hide a window or an aggregate.
+        boolean needsEveryRow = volatility.isVolatile(select)
+                || select.own(Opaque.class).stream().anyMatch(opaque -> !opaque.isLiteral());
+        having.forEach(condition -> conditions.add(needsEveryRow ? ExpressionNormalizer.truth(condition) : condition));
+        boolean limited = needsEveryRow
+                || mustKeepOrder(select.tail())
+                || !select.tail().locks().isEmpty();
         return sorted(select.distinct(), outputs, " FROM " + from + where(conditions), order, keys)
                 + (limited ? LIMITED : "");
     }
