@@ -44,9 +44,11 @@ import org.jspecify.annotations.Nullable;
  * type depends on a parameter, a variable, a stored function or the server's version.
  */
 public final class ExpressionTypes {
+    private record QueryColumn(QueryExpression query, int position) {}
+
     private final QueryStructure structure;
     private final NameBinder names;
-    private final Map<TableColumn, Optional<TypeFamily>> derived = new HashMap<>();
+    private final Map<QueryColumn, Optional<TypeFamily>> queryColumns = new HashMap<>();
 
     public ExpressionTypes(QueryStructure structure, NameBinder names) {
         this.structure = structure;
@@ -105,18 +107,20 @@ public final class ExpressionTypes {
         }
         TableColumn column = (TableColumn) binding;
         QueryExpression query = column.table().query();
-        if (query == null) {
-            return column.family();
-        }
-        // The first entry ends the recursion of a CTE that reads itself.
-        if (derived.putIfAbsent(column, Optional.empty()) == null) {
-            derived.put(column, Optional.ofNullable(of(query, column.position())));
-        }
-        return derived.getOrDefault(column, Optional.empty()).orElse(null);
+        return query == null ? column.family() : of(query, column.position());
     }
 
     /** The type of a query's column. Null unless all its blocks agree. */
     public @Nullable TypeFamily of(QueryExpression query, int position) {
+        QueryColumn column = new QueryColumn(query, position);
+        // The first entry ends the recursion of a CTE that reads itself.
+        if (queryColumns.putIfAbsent(column, Optional.empty()) == null) {
+            queryColumns.put(column, Optional.ofNullable(agreed(query, position)));
+        }
+        return queryColumns.getOrDefault(column, Optional.empty()).orElse(null);
+    }
+
+    private @Nullable TypeFamily agreed(QueryExpression query, int position) {
         if (query.isRecursive() || !query.node().own(ValuesQuery.class).isEmpty()) {
             return null;
         }

@@ -47,7 +47,7 @@ import org.jspecify.annotations.Nullable;
  * Calcite's own. Everything else is a call of one of {@link MySqlOperators}, and a constant is known only by a number.
  */
 final class ExpressionNormalizer {
-    /** Bounds the time that planning takes. An alias counts again wherever it is used. */
+    /** Bounds the time that planning takes. An alias counts again wherever it is used, and a star for each column. */
     private static final int MAX_NODES = 10_000;
 
     private final QueryNormalizer queries;
@@ -66,7 +66,7 @@ final class ExpressionNormalizer {
     /** The names that mean a column of a UNION's result. */
     private final Map<ColumnRef, String> resultColumns = new HashMap<>();
 
-    private int nodes;
+    private long nodes;
 
     ExpressionNormalizer(
             QueryNormalizer queries,
@@ -109,11 +109,14 @@ final class ExpressionNormalizer {
         return written;
     }
 
-    /** The parts of a WHERE, ON or HAVING. */
-    List<String> conjuncts(@Nullable Expression clause) {
-        return clause == null
-                ? List.of()
-                : clause.conjuncts().stream().map(this::conjunct).toList();
+    /** The parts of a block's WHERE, ON or HAVING. Each counts once for every table that Calcite may move it towards. */
+    List<String> conjuncts(@Nullable Expression clause, QueryBlock block) {
+        if (clause == null) {
+            return List.of();
+        }
+        List<Expression> conjuncts = clause.conjuncts();
+        count((long) conjuncts.size() * Math.max(1, queries.scansBelow(block)));
+        return conjuncts.stream().map(this::conjunct).toList();
     }
 
     /** A restriction hides its operators and values, so that statements which differ only in those share a plan. */
@@ -142,6 +145,7 @@ final class ExpressionNormalizer {
     }
 
     String output(OutputColumn output) {
+        count(output.starred() != null ? 1 : 0);
         return output.starred() != null
                 ? value(output.starred())
                 : whole(output.item().expression());
@@ -200,7 +204,8 @@ final class ExpressionNormalizer {
     }
 
     private String value(Expression typed) {
-        Expression expression = count(typed).unwrapped();
+        count(1);
+        Expression expression = typed.unwrapped();
         if (expression instanceof ColumnRef name) {
             String sorted = resultColumns.get(name);
             return sorted != null ? sorted : value(bind(name));
@@ -221,11 +226,16 @@ final class ExpressionNormalizer {
                 : scalar(type, nameOf(expression), operands(expression));
     }
 
-    private Expression count(Expression expression) {
-        if (++nodes > MAX_NODES) {
-            throw new NoPlanException("it has more than " + MAX_NODES + " operators and operands");
+    /** Calcite's time grows with the square of a select list's length. InnoDB's widest table, of 1,017 columns, fits. */
+    void countList(int length) {
+        count((long) length * length / 200);
+    }
+
+    private void count(long more) {
+        nodes += more;
+        if (nodes > MAX_NODES) {
+            throw new NoPlanException("it has too many operators and operands");
         }
-        return expression;
     }
 
     /** The expressions directly inside a node. A sequence's name and the star of COUNT(*) are none. */
@@ -343,7 +353,8 @@ final class ExpressionNormalizer {
     }
 
     private String condition(Expression typed) {
-        Expression condition = count(typed).unwrapped();
+        count(1);
+        Expression condition = typed.unwrapped();
         if (!ExpressionTypes.isCondition(condition) || volatility.isConstant(condition)) {
             return truth(value(condition));
         } else if (condition instanceof Logical logical && logical.operator() != Operator.XOR) {

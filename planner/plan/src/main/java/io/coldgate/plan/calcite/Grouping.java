@@ -24,6 +24,10 @@ final class Grouping {
         return alias + ".C" + columns.computeIfAbsent(expression, unused -> columns.size());
     }
 
+    int width() {
+        return columns.size();
+    }
+
     boolean isKey(String expression) {
         return columns.getOrDefault(expression, keys.size()) < keys.size();
     }

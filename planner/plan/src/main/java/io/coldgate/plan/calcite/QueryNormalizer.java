@@ -86,6 +86,12 @@ final class QueryNormalizer {
         return expressions.restrictions();
     }
 
+    /** How many times the block's FROM clause reads a table. */
+    int scansBelow(QueryBlock block) {
+        TableExpression from = block.select().from();
+        return from == null ? 0 : scans(from, new ArrayDeque<>(), 0);
+    }
+
     private int scans(Node query, Deque<QueryExpression> open, int counted) {
         int count = counted;
         for (TableRef table : tables) {
@@ -158,6 +164,7 @@ final class QueryNormalizer {
         List<String> keys = tail.orderBy().stream()
                 .map(key -> expressions.overResult(key.expression(), "R", columns) + (key.descending() ? " DESC" : ""))
                 .toList();
+        expressions.countList(columns.size() + keys.size());
         return "SELECT * FROM (" + rows + ") AS R" + orderBy(keys) + (mustKeepOrder(tail) ? LIMITED : "");
     }
 
@@ -180,7 +187,7 @@ final class QueryNormalizer {
     private String block(QueryBlock block) {
         Select select = block.select();
         String from = select.from() == null ? from(new Dual(select.span()), block) : from(select.from(), block);
-        List<String> conditions = new ArrayList<>(expressions.conjuncts(select.where()));
+        List<String> conditions = new ArrayList<>(expressions.conjuncts(select.where(), block));
         Grouping grouping = null;
         if (!select.groupBy().isEmpty() || select.own(Call.class).stream().anyMatch(ExpressionNormalizer::foldsRows)) {
             List<String> keys = select.groupBy().stream()
@@ -189,15 +196,17 @@ final class QueryNormalizer {
             grouping = expressions.startGrouping(block, keys);
         }
         List<String> outputs = outputs(block);
-        List<String> having = expressions.conjuncts(select.having());
+        List<String> having = expressions.conjuncts(select.having(), block);
         List<OrderKey> order = select.orderBy().stream()
                 .filter(key -> !isNull(key.expression()))
                 .toList();
         List<String> keys =
                 order.stream().map(key -> key(key.expression(), block)).toList();
         expressions.endGrouping(block);
+        expressions.countList(outputs.size() + keys.size());
         if (grouping != null) {
             from = grouping.table(" FROM " + from + where(conditions), select.rollup());
+            expressions.countList(grouping.width());
             conditions.clear();
         }
         // Unknown syntax may hide a window or an aggregate.
@@ -284,7 +293,7 @@ final class QueryNormalizer {
     private String join(Join join, QueryBlock block) {
         String left = from(join.left(), block);
         String right = from(join.right(), block);
-        List<String> conditions = new ArrayList<>(expressions.conjuncts(join.on()));
+        List<String> conditions = new ArrayList<>(expressions.conjuncts(join.on(), block));
         for (String shared : names.tables().sharedNames(join, block)) {
             conditions.add(expressions.equal(
                     names.column(shared, join.left(), block), names.column(shared, join.right(), block)));
