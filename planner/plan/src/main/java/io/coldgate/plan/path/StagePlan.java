@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 public final class StagePlan {
     /** Writes what takes an archived table's place. */
     public interface DerivedTables {
-        /** @param instants the TIMESTAMP columns whose instants the statement depends on */
+        /** The raw text, given the TIMESTAMP columns whose place in time matters to the statement. */
         String textOf(TableRef table, Set<Column> instants);
     }
 

@@ -4,37 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.value.ColumnType;
+import io.coldgate.plan.testing.FakeCollations;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.ColumnDefinition;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ColumnSpecTest {
-    private static final class Utf8Table implements CollationDictionary {
-        @Override
-        public String tableCollation() {
-            return "utf8mb4_general_ci";
-        }
-
-        @Override
-        public String schemaCollation() {
-            return tableCollation();
-        }
-
-        @Override
-        public Optional<String> defaultCollation(String charset) {
-            return Optional.of(charset.equals("binary") ? charset : charset + "_general_ci");
-        }
-
-        @Override
-        public int maxCharacterBytes(String charset) {
-            return charset.equals("utf8mb4") ? 4 : 1;
-        }
-    }
-
     private static ColumnSpec spec(String definition, boolean mariaDb) {
         Dialect dialect = new Dialect(new ServerVersion(mariaDb, mariaDb ? 101_119 : 80_402), "utf8mb4", false, true);
         Statement sql = new Statement("ALTER TABLE t ADD c " + definition, dialect);
@@ -62,7 +40,7 @@ class ColumnSpecTest {
             """)
     void predictsTheType(String definition, String declared, @Nullable String collation) {
         ColumnType type = spec(definition, true)
-                .type(new DefaultCollations(new Utf8Table()), false)
+                .type(new DefaultCollations(new FakeCollations("utf8mb4_general_ci")), false)
                 .orElseThrow();
         assertThat(type.declared()).isEqualTo(declared);
         assertThat(type.family().hasCollation() ? type.collationName() : null).isEqualTo(collation);

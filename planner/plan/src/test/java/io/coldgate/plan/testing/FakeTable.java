@@ -8,7 +8,6 @@ import io.coldgate.core.table.ValueOrders;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.ValueOrder;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
-import io.coldgate.plan.ddl.CollationDictionary;
 import io.coldgate.plan.ddl.ColumnSpec;
 import io.coldgate.plan.ddl.DefaultCollations;
 import io.coldgate.sql.text.Statement;
@@ -18,7 +17,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +30,8 @@ record FakeTable(TableLayout layout) implements ArchivedTableInfo {
         List<Column> key = new ArrayList<>();
         for (ColumnDefinition definition : create.root().all(ColumnDefinition.class)) {
             ColumnSpec spec = new ColumnSpec(definition, create.dialect());
-            ColumnType type =
-                    spec.type(new DefaultCollations(new Collations()), false).orElseThrow();
+            ColumnType type = spec.type(new DefaultCollations(new FakeCollations(COLLATION)), false)
+                    .orElseThrow();
             if (type.zerofill()) {
                 // A predicted type leaves out the display width.
                 type = ColumnType.of(create.typed(definition.type()).toLowerCase(Locale.ROOT));
@@ -86,27 +84,5 @@ record FakeTable(TableLayout layout) implements ArchivedTableInfo {
                 Map.of(),
                 Set.of(),
                 null);
-    }
-
-    private static final class Collations implements CollationDictionary {
-        @Override
-        public String tableCollation() {
-            return COLLATION;
-        }
-
-        @Override
-        public String schemaCollation() {
-            return COLLATION;
-        }
-
-        @Override
-        public Optional<String> defaultCollation(String charset) {
-            return Optional.of(charset + "_general_ci");
-        }
-
-        @Override
-        public int maxCharacterBytes(String charset) {
-            return charset.equals("utf8mb4") ? 4 : 1;
-        }
     }
 }
