@@ -112,6 +112,7 @@ class OldSnapshotsTest {
             42 | 42 | settle  | SELECT id FROM gaps WHERE id < 43 ORDER BY id DESC LIMIT 1 FOR UPDATE
             45 | 45 | compact | UPDATE gaps SET n = 2 WHERE id = 45
             47 | 47 | erase   | UPDATE gaps SET n = 2 WHERE id = 47
+            49 | 49 | erase and compact | UPDATE gaps SET n = 2 WHERE id = 49
             """)
     void snapshotIsolationSeesADeletedRowAmongOthers(int first, int last, String then, String write) {
         assumeFalse(Servers.isMySql());
@@ -120,7 +121,7 @@ class OldSnapshotsTest {
             IntStream.range(first, last).forEach(id -> other.assertSame("DELETE FROM gaps WHERE id = " + id));
             pair.assertSame(ISOLATED);
             String delete = "DELETE FROM gaps WHERE id = " + last;
-            if (then.equals("erase")) {
+            if (then.startsWith("erase")) {
                 other.twin().run(delete);
                 app.coldgate("erase", "snapshots.gaps", "--where", "id = " + last, "--yes")
                         .succeeded();
@@ -129,7 +130,7 @@ class OldSnapshotsTest {
             }
             if (then.equals("settle")) {
                 settleGaps();
-            } else if (then.equals("compact")) {
+            } else if (then.endsWith("compact")) {
                 app.coldgate("compact", "snapshots.gaps", "--all").succeeded();
             }
             assertThat(pair.twin().ask(write).error()).isEqualTo(RECORD_CHANGED);

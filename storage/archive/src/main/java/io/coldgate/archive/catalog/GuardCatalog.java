@@ -7,7 +7,9 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.archive.rowid.RowIdSet;
 import io.coldgate.core.mysql.DbConnection;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * One table's guard row and tombstones.
@@ -113,6 +115,21 @@ public final class GuardCatalog {
                         + " AND epoch < " + toEpoch,
                 row -> rows.add(row.getLong(1)));
         return rows.build();
+    }
+
+    /** The one of these rows that a job gave a tombstone last, or none. */
+    public RowIdSet lastBuriedByJob(RowIdSet among) {
+        AtomicLong last = new AtomicLong(-1);
+        if (!among.isEmpty()) {
+            db.stream(
+                    "SELECT row_id FROM " + table.catalog(TOMBSTONES) + ofTable + " AND writer = 0 ORDER BY epoch",
+                    row -> {
+                        if (among.contains(row.getLong(1))) {
+                            last.set(row.getLong(1));
+                        }
+                    });
+        }
+        return last.get() < 0 ? RowIdSet.EMPTY : RowIdSet.of(List.of(last.get()));
     }
 
     /** How many tombstones the current epoch has. Gateways cannot cache these, so every read fetches them. */

@@ -69,6 +69,7 @@ final class Sweeper {
         }
         List<ArchiveFile> leaving =
                 known.stream().filter(file -> due.contains(file.name())).toList();
+        RowIdSet spare = spareTombstones(leaving);
         if (!leaving.isEmpty()) {
             backoff.transaction(() -> {
                 guard.lock();
@@ -77,7 +78,8 @@ final class Sweeper {
             });
         }
         due.forEach(folder::delete);
-        if (forgetTombstones() || !due.isEmpty()) {
+        Batches.of(spare, TOMBSTONE_BATCH, rowIds -> backoff.transaction(() -> guard.forget(rowIds)));
+        if (!spare.isEmpty() || !due.isEmpty()) {
             unused.keySet().removeAll(due);
             record(unused);
         }
@@ -88,12 +90,22 @@ final class Sweeper {
         Manifest.current(db, table, shard.owner()).withUnused(unused).replace(shard.store(), table);
     }
 
-    private boolean forgetTombstones() {
+    /**
+     * The tombstones whose rows are in no file once these files have gone. An erasure takes rows out of the files without
+     * a grace period, so its newest tombstone stays: under snapshot isolation, that is how an older transaction learns of it.
+     */
+    private RowIdSet spareTombstones(List<ArchiveFile> leaving) {
+        Set<Integer> leavingIds = leaving.stream().map(ArchiveFile::id).collect(Collectors.toSet());
         RowIdSet dead = guard.tombstones();
-        RowIdSet.Builder stored = new RowIdSet.Builder();
-        files.forEachAmong(dead, (fileId, rowId) -> stored.add(rowId));
-        RowIdSet spare = dead.minus(stored.build());
-        Batches.of(spare, TOMBSTONE_BATCH, rowIds -> backoff.transaction(() -> guard.forget(rowIds)));
-        return !spare.isEmpty();
+        RowIdSet.Builder storedNow = new RowIdSet.Builder();
+        RowIdSet.Builder storedAfterwards = new RowIdSet.Builder();
+        files.forEachAmong(dead, (fileId, rowId) -> {
+            storedNow.add(rowId);
+            if (!leavingIds.contains(fileId)) {
+                storedAfterwards.add(rowId);
+            }
+        });
+        RowIdSet erased = dead.minus(storedNow.build());
+        return dead.minus(storedAfterwards.build()).minus(guard.lastBuriedByJob(erased));
     }
 }
