@@ -13,6 +13,7 @@ import io.coldgate.core.table.Column;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.session.SessionState;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * session's snapshot lacks.
  */
 public final class GuardReader {
+    private static final int NOT_LOCKED = 1100;
     private static final int MAX_HURRIED_TOMBSTONES = 64;
 
     private final StatementContext context;
@@ -112,6 +114,25 @@ public final class GuardReader {
                 .toList();
     }
 
+    /**
+     * Whether the session is under LOCK TABLES. Its transaction is then younger than the lock, nobody else has written a
+     * tombstone since, and Coldgate's own connections may be unable to read them.
+     */
+    public boolean isLocked() {
+        if (!context.maybeLockedTables()) {
+            return false;
+        }
+        try {
+            context.describe(raw("SELECT 1 FROM " + guard() + " AS _coldgate_not_locked"));
+            return false;
+        } catch (SqlError e) {
+            if (e.code() != NOT_LOCKED) {
+                throw e;
+            }
+            return true;
+        }
+    }
+
     /** Shares the guard until the transaction ends, and returns its newest state. Starts no snapshot. */
     public GuardRow share() {
         // Snapshot isolation would end the transaction if any job had touched the guard since its snapshot.
@@ -141,7 +162,7 @@ public final class GuardReader {
                             SessionState.isolationVariable(context.dialect().version()),
                             "'READ-COMMITTED'",
                             "'" + context.state().isolation() + "'");
-        } else {
+        } else if (!isLocked()) {
             context.hold(table.id(), archive::holdOffThaws);
         }
     }

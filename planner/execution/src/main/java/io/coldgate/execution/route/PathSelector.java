@@ -113,6 +113,7 @@ final class PathSelector {
             if (session.maybeLowered()) {
                 context.doubtIsolation();
             }
+            context.setMaybeLockedTables(session.maybeLockedTables());
             ResultSink sink = kind == StatementClassifier.Kind.READ
                     ? ReplicaReadCheck.checking(server.catalogCache(), decision, client)
                     : client;
@@ -127,7 +128,7 @@ final class PathSelector {
                     byName
                             ? named(sql, decision, attempt, context, client)
                             : summary.verb().equals("LOCK")
-                                    ? ShowAndLockTables.lockTables(sql, decision, context, client)
+                                    ? ShowAndLockTables.lockTables(sql, decision, session, context, client)
                                     : show(sql, pattern, context, client);
             };
             if (answered) {

@@ -42,6 +42,7 @@ public final class SessionTracker {
     private boolean maybeUncommitted;
     private boolean maybeForcedId;
     private boolean maybeLowered;
+    private boolean maybeLockedTables;
     private boolean wasInTransaction;
     private Map<Long, Long> epochsBeforeTransaction;
 
@@ -117,6 +118,16 @@ public final class SessionTracker {
         return maybeLowered;
     }
 
+    /** Takes note of a LOCK TABLES that has locked an archived table. */
+    void lockedTables() {
+        maybeLockedTables = true;
+    }
+
+    /** Whether such a lock may still be in force. */
+    boolean maybeLockedTables() {
+        return maybeLockedTables;
+    }
+
     DiagnosticsArea diagnostics() {
         return diagnostics;
     }
@@ -160,6 +171,7 @@ public final class SessionTracker {
         maybeLowered = !(setsSession && verb.equals("SET"))
                 && !ends
                 && (maybeLowered || statement.has("ISOLATION") || statement.setsIsolation());
+        maybeLockedTables &= !verb.equals("UNLOCK");
         wasInTransaction = inTransaction;
 
         if (!inTransaction) {

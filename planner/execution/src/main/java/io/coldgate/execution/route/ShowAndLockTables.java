@@ -7,10 +7,12 @@ import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.AdminCommand.LockTables;
 import io.coldgate.sql.tree.AdminCommand.LockedTable;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,24 +36,38 @@ final class ShowAndLockTables {
      * A session that has locked tables can use no others, so an archived table's guard and tombstones are locked with
      * it. Returns false, having sent nothing, if the statement locks no such table.
      */
-    static boolean lockTables(Statement sql, RoutingDecision decision, StatementContext context, ResultSink client) {
+    static boolean lockTables(
+            Statement sql,
+            RoutingDecision decision,
+            SessionTracker session,
+            StatementContext context,
+            ResultSink client) {
         if (!(sql.root() instanceof LockTables lock)) {
             return false;
         }
-        String mode = lock.locks().stream().anyMatch(LockedTable::write) ? " WRITE, " : " READ, ";
-        String catalogLocks = decision.summary().watched().stream()
+        List<ArchiveHandle> archives = decision.summary().watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
                 .flatMap(name -> Stream.ofNullable(decision.catalog().reached(name)))
-                .map(archive -> sql.dialect()
-                        .toRaw(archive.table().catalog(CatalogTables.GUARD) + " READ, "
-                                + archive.table().catalog(CatalogTables.TOMBSTONES) + mode))
+                .distinct()
+                .toList();
+        if (archives.isEmpty()) {
+            return false;
+        }
+        boolean writes = lock.locks().stream().anyMatch(LockedTable::write);
+        if (writes) {
+            // The gateway cannot read the tombstones while they are locked, so it must be up to date when the lock is
+            // granted.
+            archives.forEach(archive -> context.hold(archive.table().id(), archive::holdEpoch));
+        }
+        String catalogLocks = archives.stream()
+                .map(archive -> archive.table().catalog(CatalogTables.GUARD) + " READ, "
+                        + archive.table().catalog(CatalogTables.TOMBSTONES) + (writes ? " WRITE, " : " READ, "))
                 .distinct()
                 .collect(joining());
-        if (!catalogLocks.isEmpty()) {
-            Edits edits = new Edits(sql);
-            edits.prepend(lock.locks().get(0), catalogLocks);
-            context.forward(edits.render(), client);
-        }
-        return !catalogLocks.isEmpty();
+        Edits edits = new Edits(sql);
+        edits.prepend(lock.locks().get(0), sql.dialect().toRaw(catalogLocks));
+        context.forward(edits.render(), client);
+        session.lockedTables();
+        return true;
     }
 }

@@ -38,6 +38,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     private SessionOverrides overrides;
     private ScanStats stats;
     private boolean maybeUnrepeatable;
+    private boolean maybeLockedTables;
     private Map<Long, Long> epochsBeforeTransaction = Map.of();
     private final Map<Long, DbConnection> holds = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
@@ -110,6 +111,15 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         maybeUnrepeatable = true;
     }
 
+    /** Whether LOCK TABLES may be in force. */
+    public boolean maybeLockedTables() {
+        return maybeLockedTables;
+    }
+
+    public void setMaybeLockedTables(boolean value) {
+        maybeLockedTables = value;
+    }
+
     /** An epoch that an archived table had reached before the session's transaction began. */
     public long epochBeforeTransaction(long tableId) {
         return epochsBeforeTransaction.getOrDefault(tableId, 0L);
@@ -128,6 +138,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     public StatementContext nested() {
         StatementContext part = new StatementContext(backend, state, parameters, maybeUncommitted);
         part.stats = stats;
+        part.maybeLockedTables = maybeLockedTables;
         part.startNanos = startNanos;
         part.overrides = overrides.nested();
         return part;
@@ -271,8 +282,10 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     /** The statement under other settings, as MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
     public StatementContext with(Map<String, String> settings) {
         overrides.setAll(settings);
-        return new StatementContext(
+        StatementContext scoped = new StatementContext(
                 backend, SessionStateReader.read(backend, dialect().version()), parameters, maybeUncommitted);
+        scoped.maybeLockedTables = maybeLockedTables;
+        return scoped;
     }
 
     @Override

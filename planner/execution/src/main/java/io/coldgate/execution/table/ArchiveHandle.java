@@ -300,6 +300,19 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         return fresh;
     }
 
+    /** A connection that keeps the epoch from rising until it is closed. The cached state has reached that epoch. */
+    public DbConnection holdEpoch() {
+        DbConnection db = shard.server().connect();
+        try {
+            db.update("START TRANSACTION");
+            stateAt(new GuardCatalog(db, table).share());
+            return db;
+        } catch (RuntimeException e) {
+            db.close();
+            throw e;
+        }
+    }
+
     /** A connection that keeps rows from being thawed until it is closed. */
     public DbConnection holdOffThaws() {
         DbConnection db = shard.server().connect();

@@ -64,6 +64,9 @@ public final class SupersededRows {
     /** The rows that are archived in the session's snapshot and have left the archive since. */
     List<Long> unseen() {
         GuardReader guard = new GuardReader(context, archive);
+        if (guard.isLocked()) {
+            return List.of();
+        }
         GuardReader.Position first = guard.position();
         archivedSince = guard.thawedBeyond(first);
         requireVersionsOfSnapshot();

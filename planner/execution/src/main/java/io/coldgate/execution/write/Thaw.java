@@ -125,7 +125,7 @@ final class Thaw {
     /** Locking a tombstone that is newer than the snapshot fails as locking the deleted row would. */
     private void lockErased(ReadSet wanted) {
         long since = context.epochBeforeTransaction(table.id());
-        if (since >= guard.epoch()) {
+        if (since >= guard.epoch() || new GuardReader(context, archive).isLocked()) {
             return;
         }
         Iterator<Long> erased = new ErasedRows(readContext, context, table, since)
@@ -147,6 +147,10 @@ final class Thaw {
 
     /** Every unsettled tombstone, committed or not. */
     private RowIdSet taken() {
+        GuardReader session = new GuardReader(context, archive);
+        if (session.isLocked()) {
+            return session.position().recent();
+        }
         return readContext.shard().server().call(db -> {
             db.update("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
             return new GuardCatalog(db, table).tombstones(guard.epoch(), Long.MAX_VALUE);
