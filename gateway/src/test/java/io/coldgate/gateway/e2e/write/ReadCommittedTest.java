@@ -130,6 +130,26 @@ class ReadCommittedTest {
     /** Task #2 matches only from the thaw until the middle of the statement, and has the key of an archived row. */
     @Test
     void aRowThatComesAndGoesDoublesNoKey() {
+        assertNoKeyIsDoubled(
+                "READ COMMITTED",
+                "SELECT -id, n FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9",
+                "UPDATE task SET todo = 0 WHERE id = #2");
+    }
+
+    /** Task #2 gives the key of an archived row, until task #7 comes to match and takes its place in the result. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            READ COMMITTED   | SELECT -#1, MAX(n) FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9
+            READ COMMITTED   | SELECT -#1, n FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9 ORDER BY n DESC LIMIT 1
+            READ COMMITTED   | SELECT -#1, n FROM task t WHERE todo = 1 AND id BETWEEN #0 AND #9 AND NOT EXISTS (SELECT 1 FROM task u WHERE u.todo = 1 AND u.id > t.id AND u.id <= #9)
+            READ UNCOMMITTED | SELECT -#1, MAX(n) FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9
+            """)
+    void aRowThatIsDisplacedDoublesNoKey(String level, String query) {
+        assertNoKeyIsDoubled(level, query, "UPDATE task SET todo = 1 WHERE id = #7");
+    }
+
+    /** Task #2 comes to match during the thaw, and the further change is made while the statement runs. */
+    private static void assertNoKeyIsDoubled(String level, String query, String change) {
         base += 10;
         try (Client thawHolder = app.gateway();
                 Client targetHolder = app.direct();
@@ -137,9 +157,8 @@ class ReadCommittedTest {
                 Client intruder = app.gateway()) {
             thawHolder.run("BEGIN", numbered("SELECT id FROM coded WHERE id = #1 FOR UPDATE"));
             targetHolder.run("BEGIN", numbered("INSERT INTO coded (id) VALUES (-#1)"));
-            IN_TRANSACTION.forEach(writer::run);
-            String insert = numbered(
-                    "INSERT IGNORE INTO coded (id, k) SELECT -id, n FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9");
+            writer.run("SET SESSION TRANSACTION ISOLATION LEVEL " + level, "BEGIN");
+            String insert = numbered("INSERT IGNORE INTO coded (id, k) " + query);
             CompletableFuture<Answer> answer = Installation.background(() -> writer.ask(insert));
             Servers.await("the thaw to wait", () -> lockWaits() == 1);
             intruder.run(numbered("UPDATE task SET todo = 1 WHERE id = #2"));
@@ -150,8 +169,7 @@ class ReadCommittedTest {
                                             + " WHERE INFO LIKE 'INSERT IGNORE INTO coded (id, k)%'")
                                     .isEmpty()
                             && lockWaits() == 1);
-            CompletableFuture<Answer> gone =
-                    Installation.background(() -> intruder.ask(numbered("UPDATE task SET todo = 0 WHERE id = #2")));
+            CompletableFuture<Answer> gone = Installation.background(() -> intruder.ask(numbered(change)));
             Servers.await("the intruder to end or wait", () -> gone.isDone() || lockWaits() == 2);
             targetHolder.run("ROLLBACK");
             assertThat(answer.join().message()).isEmpty();
@@ -174,6 +192,27 @@ class ReadCommittedTest {
                     ROLLBACK
                     LOCK TABLES coded WRITE, task READ
                     INSERT IGNORE INTO coded (id, k) SELECT -id, n FROM task WHERE id IN (#3, #7)
+                    ROLLBACK
+                    UNLOCK TABLES
+                    """));
+        }
+    }
+
+    /** Coldgate's own connections cannot read the tombstones while the session has them locked. */
+    @ParameterizedTest
+    @ValueSource(strings = {"READ COMMITTED", "REPEATABLE READ", "READ UNCOMMITTED"})
+    void aTransactionReadsItsOwnWritesUnderLockTables(String level) {
+        base += 10;
+        try (Pair pair = app.pair("")) {
+            pair.assertSame("SET SESSION TRANSACTION ISOLATION LEVEL " + level);
+            pair.assertSame(numbered("""
+                    SET autocommit = 0
+                    LOCK TABLES note WRITE
+                    UPDATE note SET n = 8 WHERE id = #1
+                    DELETE FROM note WHERE id = #2
+                    SELECT id, n FROM note WHERE id BETWEEN #0 AND #4 ORDER BY id
+                    UPDATE note SET n = 9 WHERE id >= #1 ORDER BY id LIMIT 2
+                    SELECT SUM(n * id) FROM note WHERE id BETWEEN #0 AND #4
                     ROLLBACK
                     UNLOCK TABLES
                     """));

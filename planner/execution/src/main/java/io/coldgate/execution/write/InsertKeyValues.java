@@ -133,10 +133,9 @@ final class InsertKeyValues {
         }
         List<Integer> positions =
                 columns.stream().map(column -> position(named, column)).toList();
-        String probe = columns.isEmpty()
+        List<List<Constant>> rows = columns.isEmpty()
                 ? null
-                : probes.selectedRows(table, selectsSameKeysAgain(table, query), named.size(), positions);
-        List<List<Constant>> rows = probe == null ? null : probes.values(probe, named.size(), columns, positions);
+                : probes.selectedValues(table, selectsSameKeysAgain(table, query), named.size(), columns, positions);
         return rows != null ? rows : List.of(Collections.nCopies(columns.size(), Constant.Special.OPAQUE));
     }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
+import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
@@ -13,6 +14,7 @@ import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.AssignmentCast;
 import io.coldgate.plan.write.InsertSelectWidener;
+import io.coldgate.plan.write.MonotoneQuery;
 import io.coldgate.plan.write.RowChoice;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.plan.write.WriteVolatility;
@@ -23,7 +25,11 @@ import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Node;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -77,39 +83,63 @@ final class LockingProbes {
     }
 
     /**
-     * A query, raw, for the rows that an INSERT selects; null if the statement could write others unnoticed. Where
-     * there can be phantoms, the caller must ask again after the statement.
+     * The values that the query of an INSERT gives some columns; null if the statement could write others unnoticed.
+     * Where there can be phantoms, the caller must ask again after the statement.
      *
      * @param undisturbed whether an upsert changes nothing in its own table that decides the rows or their keys
      * @param width how many columns the query has
-     * @param positions where the keys that the caller needs are among them
+     * @param positions where each of the columns is among them
      */
     @Nullable
-    String selectedRows(LiveTable target, boolean undisturbed, int width, List<Integer> positions) {
+    List<List<Constant>> selectedValues(
+            LiveTable target, boolean undisturbed, int width, List<Column> columns, List<Integer> positions) {
         Node source = requireNonNull(write.query());
         if (volatility.isVolatile(source)) {
             return null;
         }
-        String query = sql.text(source);
-        if (phantoms.arePossible()) {
-            if (!undisturbed
-                    && !phantoms.canBeFoundIn(structure(query)
-                            .tables()
-                            .flatMap(table -> Stream.ofNullable(
-                                    table.table(context.state().schema())))
-                            .toList())) {
-                return phantoms.giveUp();
-            }
-            query = undisturbed
-                    ? query
-                    : InsertSelectWidener.despiteInsertInto(
-                            target, structure(query), catalog, context.state().schema());
-            if (query == null) {
-                return phantoms.giveUp();
-            }
-            phantoms.readLocks().keep(query, width, positions);
+        String typed = sql.text(source);
+        if (!phantoms.arePossible()) {
+            return values(locked(typed, false), width, casts(columns, positions));
         }
-        return locked(query, false);
+        QueryStructure structure = structure(typed);
+        String schema = context.state().schema();
+        List<TableName> tables = structure
+                .tables()
+                .flatMap(table -> Stream.ofNullable(table.table(schema)))
+                .toList();
+        String query = undisturbed
+                ? typed
+                : phantoms.canBeFoundIn(tables)
+                        ? InsertSelectWidener.despiteInsertInto(target, structure, catalog, schema)
+                        : null;
+        if (query == null) {
+            phantoms.giveUp();
+            return null;
+        }
+        phantoms.readLocks().keep(query, width, positions);
+        return MonotoneQuery.onlyGrows(structure(query)) && !phantoms.hasView(tables)
+                ? values(locked(query, false), width, casts(columns, positions))
+                : expectedValues(query, width, columns, positions);
+    }
+
+    /** Reads the values together with their digests, and has the statement fail if it selects any others. */
+    private @Nullable List<List<Constant>> expectedValues(
+            String query, int width, List<Column> columns, List<Integer> positions) {
+        List<String> items = new ArrayList<>(casts(columns, positions));
+        items.add(ExpectedKeys.digest(positions));
+        List<List<Constant>> rows = values(locked(withFixedUuids(query), false), width, items);
+        if (rows == null) {
+            return null;
+        }
+        Set<BigDecimal> digests = new HashSet<>();
+        for (List<Constant> row : rows) {
+            if (!(row.get(columns.size()) instanceof Constant.Exact digest)) {
+                return null;
+            }
+            digests.add(digest.value());
+        }
+        phantoms.readLocks().expect(query, width, positions, digests);
+        return rows.stream().map(row -> row.subList(0, columns.size())).toList();
     }
 
     List<String> qualified(String alias, List<String> columns) {
@@ -148,32 +178,23 @@ final class LockingProbes {
                 ViewExpander.withoutTableStatements(new Statement(query, sql.dialect())), catalog.namesIgnoreCase());
     }
 
-    /**
-     * The distinct values that a query would write to some columns; null if there are too many, or the server objects.
-     *
-     * @param width how many columns the query has
-     * @param positions where each of the columns is among them
-     */
+    /** The distinct values that a query would write to the columns; null if there are too many, or the server objects. */
     @Nullable
-    List<List<Constant>> values(String query, int width, List<Column> columns, List<Integer> positions) {
+    List<List<Constant>> values(@Nullable String query, List<Column> columns) {
+        List<Integer> positions = IntStream.range(0, columns.size()).boxed().toList();
+        return query == null ? null : values(query, columns.size(), casts(columns, positions));
+    }
+
+    /** @param items raw SQL over the {@linkplain #column columns} of a query that has {@code width} of them */
+    private @Nullable List<List<Constant>> values(String query, int width, List<String> items) {
         List<List<Constant>> rows = new ConstantEvaluator(context, sql)
-                .query(
-                        IntStream.range(0, columns.size())
-                                .mapToObj(i -> AssignmentCast.cast(columns.get(i), column(positions.get(i))))
-                                .toList(),
-                        "FROM " + asTable(query, width) + " LIMIT " + (MAX_ROWS + 1));
+                .query(items, "FROM " + asTable(query, width) + " LIMIT " + (MAX_ROWS + 1));
         return rows == null || rows.size() > MAX_ROWS ? null : rows;
     }
 
-    /** As {@link #values(String, int, List, List)}, for a query of exactly these columns. */
-    @Nullable
-    List<List<Constant>> values(@Nullable String query, List<Column> columns) {
-        return query == null
-                ? null
-                : values(
-                        query,
-                        columns.size(),
-                        columns,
-                        IntStream.range(0, columns.size()).boxed().toList());
+    private static List<String> casts(List<Column> columns, List<Integer> positions) {
+        return IntStream.range(0, columns.size())
+                .mapToObj(i -> AssignmentCast.cast(columns.get(i), column(positions.get(i))))
+                .toList();
     }
 }

@@ -127,6 +127,10 @@ final class PhantomCheck {
                                         event -> !Triggers.all(db, table, event).isEmpty())));
     }
 
+    boolean hasView(List<TableName> tables) {
+        return tables.stream().anyMatch(table -> catalog.view(table) != null || isHotView(table));
+    }
+
     private boolean isHotView(TableName table) {
         return catalog.archived(table) == null
                 && catalog.view(table) == null

@@ -16,6 +16,8 @@ import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Opaque;
 import io.coldgate.sql.tree.Query;
 import io.coldgate.sql.tree.Query.Select;
+import java.math.BigDecimal;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +34,9 @@ import org.jspecify.annotations.Nullable;
  * they would see the newest rows instead, and so perhaps half of another transaction. Such a write therefore keeps its queries
  * as they are, and gets a condition that reads the keys twice: in the snapshot, and with locks. It fails if a key of the
  * snapshot has gone before it could be locked. Other writes have no snapshot to keep, and simply get locking clauses.
+ *
+ * <p>Locks do not help where a further row can remove a key from the result. There the condition compares the snapshot's keys
+ * with the {@link ExpectedKeys}.
  */
 final class ReadLocks {
     private static final int NOT_LOCKED = 1100;
@@ -43,6 +48,7 @@ final class ReadLocks {
     private final StatementContext context;
     private final WriteStatement write;
     private final Map<KeyQuery, Set<Integer>> keyPositions = new LinkedHashMap<>();
+    private final Map<KeyQuery, ExpectedKeys> expected = new HashMap<>();
 
     ReadLocks(StatementContext context, WriteStatement write) {
         this.context = context;
@@ -60,6 +66,20 @@ final class ReadLocks {
         keyPositions
                 .computeIfAbsent(new KeyQuery(query, width), unused -> new TreeSet<>())
                 .addAll(positions);
+    }
+
+    /** Asks that a query which is {@linkplain #keep kept} give the statement no keys but those with these digests. */
+    void expect(String query, int width, List<Integer> positions, Set<BigDecimal> digests) {
+        expected.computeIfAbsent(new KeyQuery(query, width), unused -> new ExpectedKeys())
+                .add(positions, digests);
+    }
+
+    /**
+     * After the statement and the probes that follow it: whether it used only expected keys. A statement without a
+     * snapshot cannot check that itself, so its keys must have been the same before and after.
+     */
+    boolean usedExpectedKeys() {
+        return !locksQueries() || expected.values().stream().noneMatch(ExpectedKeys::varied);
     }
 
     /** Whether the statement's own queries get locking clauses. */
@@ -82,7 +102,7 @@ final class ReadLocks {
         }
         String condition = keyPositions.keySet().stream()
                 .filter(query -> canChange(query, probes, archived))
-                .map(query -> SqlAssertion.STALE.failIf(lostKey(query, probes)))
+                .map(query -> SqlAssertion.STALE.failIf(uncheckedKey(query, probes)))
                 .collect(joining(" AND "));
         Node source = write.query();
         if (condition.isEmpty() || source == null) {
@@ -99,7 +119,12 @@ final class ReadLocks {
                 restricted.append(select.items().get(select.items().size() - 1), "FROM DUAL WHERE " + condition);
             }
         }
-        edits.replace(source, restricted.render());
+        String checked = restricted.render();
+        // The server would end the connection.
+        if (checked.length() + write.sql().text().length() >= context.state().maxPacketBytes()) {
+            throw Refusal.ISOLATION.of(archived.get());
+        }
+        edits.replace(source, checked);
         return null;
     }
 
@@ -139,6 +164,14 @@ final class ReadLocks {
             }
             throw e.fatal() ? e : Refusal.ISOLATION.of(archived.get());
         }
+    }
+
+    /** Raw SQL that is true if the snapshot has a key that no probe, before or after the statement, is sure to find. */
+    private String uncheckedKey(KeyQuery query, LockingProbes probes) {
+        ExpectedKeys keys = expected.get(query);
+        return keys == null
+                ? lostKey(query, probes)
+                : keys.hasOther(probes.withFixedUuids(query.text()), query.width());
     }
 
     /** Raw SQL that locks the query's rows, and is true if the snapshot has a key that they lack. */

@@ -200,7 +200,10 @@ final class ThawCoordinator {
                 .filter(wanted -> !thaw(wanted.archive()).hasTaken(wanted))
                 .toList();
         missed.addAll(lacking);
-        return lacking.isEmpty() && changedRows.areDeleted() && (replaced == null || replaced.wereAllFollowed());
+        return lacking.isEmpty()
+                && changedRows.areDeleted()
+                && (replaced == null || replaced.wereAllFollowed())
+                && phantoms.readLocks().usedExpectedKeys();
     }
 
     private Thaw thaw(ArchivedTableInfo table) {

@@ -153,6 +153,23 @@ class WriteStatementTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
+            SELECT DISTINCT u.id FROM u JOIN (SELECT id FROM v) w USING (id) UNION SELECT 1 | true
+            SELECT id FROM u WHERE id IN (SELECT id FROM v) AND EXISTS (SELECT 1 FROM w)    | true
+            SELECT MAX(id) FROM u                                                           | false
+            SELECT id FROM u ORDER BY id LIMIT 1                                            | false
+            SELECT v.id FROM u LEFT JOIN v USING (n)                                        | false
+            SELECT id FROM u WHERE NOT EXISTS (SELECT 1 FROM v)                             | false
+            SELECT id FROM u WHERE id NOT IN (SELECT id FROM v)                             | false
+            SELECT (SELECT id FROM v) FROM u                                                | false
+            SELECT id FROM u EXCEPT SELECT id FROM v                                        | false
+            """)
+    void tellsWhetherFurtherRowsCanOnlyAddToAResult(String query, boolean grows) {
+        assertThat(MonotoneQuery.onlyGrows(firstQuery(write("INSERT t " + query))))
+                .isEqualTo(grows);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
             UPDATE t SET n = (SELECT MAX(n) FROM u) ORDER BY id LIMIT 1            | false
             UPDATE t SET n = 1 WHERE id IN (SELECT id FROM u)                      | false
             UPDATE t SET n = 1 WHERE id = (SELECT MAX(id) FROM u)                  | true
