@@ -1,8 +1,8 @@
 package io.coldgate.execution.poll;
 
 import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.sql.stored.BodySearch;
 import io.coldgate.sql.stored.NameScanner;
-import io.coldgate.sql.stored.ProgramBody;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,7 +30,7 @@ final class RunningDdl {
 
     /** The text may be cut short, and a verb in a string may be about to run as dynamic SQL. */
     private static boolean mayBeDdl(String text) {
-        return VERBS.stream().anyMatch(verb -> ProgramBody.hasWord(text, verb))
+        return VERBS.stream().anyMatch(verb -> BodySearch.hasWord(text, verb))
                 && !NameScanner.startsWith(text, "CREATE", "TEMPORARY")
                 && !NameScanner.startsWith(text, "DROP", "TEMPORARY");
     }

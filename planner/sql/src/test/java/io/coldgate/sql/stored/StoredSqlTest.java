@@ -86,12 +86,13 @@ class StoredSqlTest {
             true  | SELECT 1, 2 INTO @a, NEW.id
             true  | CALL p(1, NEW.id)
             true  | BEGIN SET @a = 'c:\\'; SET NEW.id = 1; END
+            true  | SET @a = 'it's', NEW.id = 1
             false | SET NEW.id2 = NEW.id
             false | INSERT INTO log VALUES (1, NEW.id)
             false | BEGIN CALL p(); IF NEW.id = 1 THEN DO 1; END IF; END
             """)
     void findsWhereATriggerSetsAColumn(boolean sets, String body) {
-        assertThat(ProgramBody.setsNew(body, "id")).isEqualTo(sets);
+        assertThat(BodySearch.setsNew(body, "id")).isEqualTo(sets);
     }
 
     @ParameterizedTest
@@ -101,12 +102,12 @@ class StoredSqlTest {
             false | orders | DELETE FROM old_orders, orders$2
             """)
     void findsAWholeWordAnywhere(boolean found, String word, String body) {
-        assertThat(ProgramBody.hasWord(body, word)).isEqualTo(found);
+        assertThat(BodySearch.hasWord(body, word)).isEqualTo(found);
     }
 
     @Test
     void findsTheAliasesOfAViewsColumns() {
-        assertThat(ProgramBody.aliasesOf("select `s`.`t`.`ID` AS `Key`,`s`.`t`.`n` AS `m` from `s`.`t`", Set.of("id")))
+        assertThat(BodySearch.aliasesOf("select `s`.`t`.`ID` AS `Key`,`s`.`t`.`n` AS `m` from `s`.`t`", Set.of("id")))
                 .containsExactly("key");
     }
 

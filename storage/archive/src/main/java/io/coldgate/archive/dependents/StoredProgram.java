@@ -3,7 +3,7 @@ package io.coldgate.archive.dependents;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.TableName;
-import io.coldgate.sql.stored.ProgramBody;
+import io.coldgate.sql.stored.BodySearch;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +59,7 @@ public record StoredProgram(
     }
 
     public boolean hasWord(String word) {
-        return ProgramBody.hasWord(body, word);
+        return BodySearch.hasWord(body, word);
     }
 
     @Override
@@ -69,6 +69,6 @@ public record StoredProgram(
 
     /** Whether a trigger may set a column of the new row: by SET, by INTO, or as a procedure's argument. */
     public boolean sets(String column) {
-        return ProgramBody.setsNew(body, column);
+        return BodySearch.setsNew(body, column);
     }
 }

@@ -7,11 +7,12 @@ import java.util.Locale;
 import java.util.Set;
 
 /**
- * Searches the body of a stored program. Where its strings end is uncertain, since that depends on the {@code sql_mode}
- * under which it was created. So each search errs towards yes, and looks inside strings and comments too.
+ * Searches the body of a stored program. Where its strings end is uncertain: that depends on the {@code sql_mode} under
+ * which it was created, and MySQL's information_schema prints {@code 'it\'s'} without the backslash. So each search errs
+ * towards yes, and looks inside strings and comments too.
  */
-public final class ProgramBody {
-    private ProgramBody() {}
+public final class BodySearch {
+    private BodySearch() {}
 
     /** Whether the text has the word or name, in any case, other than as part of a longer word. */
     public static boolean hasWord(String text, String word) {
