@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -29,6 +30,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Monitor implements AutoCloseable {
     private static final int THREADS = 8;
+    private static final Duration PAGE_MAX_AGE = Duration.ofSeconds(2);
     private static final String TEXT = "text/plain; charset=utf-8";
     private static final Pattern LOOPBACK_HOST =
             Pattern.compile("(?i)(localhost\\.?|127(\\.\\d{1,3}){3}|\\[(::1|0:0:0:0:0:0:0:1)])(:\\d{1,5})?");
@@ -44,11 +46,16 @@ public final class Monitor implements AutoCloseable {
 
     /** Starts at once. The service stays the caller's to close, after this. */
     public Monitor(GatewayService service, MonitorSettings settings) {
+        this(service, settings, PAGE_MAX_AGE);
+    }
+
+    /** The status page reuses a reading of the servers until it is {@code pageMaxAge} old. */
+    public Monitor(GatewayService service, MonitorSettings settings, Duration pageMaxAge) {
         this.service = service;
         http = settings.listen() == null ? null : bind(settings.listen(), settings.chosen());
         monitors = new ShardMonitors(service);
         metrics = new Metrics(service, monitors);
-        page = new StatusPage(service, monitors);
+        page = new StatusPage(service, monitors, pageMaxAge);
         if (http != null) {
             http.createContext("/", this::handle);
             http.setExecutor(threads);

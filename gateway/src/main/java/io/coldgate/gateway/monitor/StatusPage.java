@@ -23,7 +23,6 @@ import java.util.TreeMap;
 
 /** Fills {@code status.html}. The template escapes every value, and the page runs no script. */
 final class StatusPage {
-    private static final Duration MAX_AGE = Duration.ofSeconds(2);
     private static final int MAX_ALERTS = 8;
 
     record ClientRow(String account, String server, String connections, StatusBadge state) {}
@@ -37,15 +36,17 @@ final class StatusPage {
     private final Mustache template = new DefaultMustacheFactory().compile("status.html");
     private final GatewayService service;
     private final ShardMonitors monitors;
+    private final Duration maxAge;
     private final Instant started = Instant.now();
 
-    StatusPage(GatewayService service, ShardMonitors monitors) {
+    StatusPage(GatewayService service, ShardMonitors monitors, Duration maxAge) {
         this.service = service;
         this.monitors = monitors;
+        this.maxAge = maxAge;
     }
 
     String render() {
-        List<ShardMonitor> shards = monitors.refresh(MAX_AGE, MAX_AGE);
+        List<ShardMonitor> shards = monitors.refresh(maxAge, maxAge);
         List<TableReport> tables =
                 shards.stream().flatMap(shard -> shard.tables().stream()).toList();
         Map<TableName, List<TableReport>> byName = new TreeMap<>(Comparator.comparing(TableName::sql));

@@ -12,6 +12,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -19,6 +20,9 @@ import java.util.stream.Stream;
 
 /** A gateway in this process, with its status page and metrics. */
 public record MonitoredGateway(GatewayService service, Monitor monitor) {
+    /** Short, so that a test which waits for the page to change need not wait for the usual two seconds. */
+    public static final Duration PAGE_MAX_AGE = Duration.ofMillis(300);
+
     private static final HttpClient HTTP =
             HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
 
@@ -36,7 +40,8 @@ public record MonitoredGateway(GatewayService service, Monitor monitor) {
                 service,
                 app.keep(new Monitor(
                         service,
-                        new MonitorSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), true))));
+                        new MonitorSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), true),
+                        PAGE_MAX_AGE)));
     }
 
     public int port() {

@@ -42,6 +42,8 @@ import org.junit.jupiter.api.Test;
 /** The copy and the purge under concurrent readers and writers, kills and pauses. */
 class PurgeTest {
     private static final String TOTALS = "SELECT COUNT(*), SUM(id) FROM action_log";
+    private static final String TABLE =
+            "tables: {purged.action_log: {archive_when: created_at < '2025-07-01', tenant: base_id, file_rows: %d}}\n";
 
     private Installation app;
 
@@ -56,10 +58,7 @@ class PurgeTest {
     }
 
     private void history(int rows, String settings) {
-        app.loadHistory(rows)
-                .configure(
-                        "tables: {purged.action_log: {archive_when: created_at < '2025-07-01', tenant: base_id, file_rows: 1000}}\n"
-                                + settings);
+        app.loadHistory(rows).configure(TABLE.formatted(1000) + settings);
     }
 
     /** Runs the job on a store whose hooks can interfere with it. */
@@ -96,7 +95,8 @@ class PurgeTest {
     @Test
     void readersNeverSeeAnotherValueAtAnyIsolationLevel() {
         app.onS3();
-        history(4000, "purge: {batch_rows: 40}");
+        // Twelve readers stage the whole table again and again, so it has few rows, in many batches and several files.
+        app.loadHistory(1000).configure(TABLE.formatted(250) + "purge: {batch_rows: 10}");
         List<List<String>> expected = app.twin("").rows(TOTALS);
         AtomicBoolean done = new AtomicBoolean();
         AtomicInteger batches = new AtomicInteger();
@@ -144,7 +144,7 @@ class PurgeTest {
                 .allSatisfy(reader -> assertThat(reader.join())
                         .as("stages of the purge that it read in")
                         .hasSizeGreaterThan(2));
-        assertThat(app.direct().value("SELECT COUNT(*) FROM action_log")).isEqualTo("671");
+        assertThat(app.direct().value("SELECT COUNT(*) FROM action_log")).isEqualTo("167");
     }
 
     @Test

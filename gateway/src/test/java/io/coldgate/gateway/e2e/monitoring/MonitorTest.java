@@ -19,6 +19,7 @@ import io.coldgate.gateway.testing.BinlogServer;
 import io.coldgate.gateway.testing.Browser;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.MonitoredGateway;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.gateway.testing.WatchedStore;
@@ -76,7 +77,7 @@ class MonitorTest {
                                 .formatted(LocalServer.freePort())
                         + "purge: {batch_rows: 100}\n" + TABLES);
         service = serve(new WatchedStore());
-        monitor = app.keep(new Monitor(service, ANY_PORT));
+        monitor = app.keep(new Monitor(service, ANY_PORT, MonitoredGateway.PAGE_MAX_AGE));
         locking = app.direct();
         rowBytesBefore = Double.parseDouble(
                 locking.value(
