@@ -142,10 +142,22 @@ class ReadCommittedTest {
             READ COMMITTED   | SELECT -#1, MAX(n) FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9
             READ COMMITTED   | SELECT -#1, n FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9 ORDER BY n DESC LIMIT 1
             READ COMMITTED   | SELECT -#1, n FROM task t WHERE todo = 1 AND id BETWEEN #0 AND #9 AND NOT EXISTS (SELECT 1 FROM task u WHERE u.todo = 1 AND u.id > t.id AND u.id <= #9)
-            READ UNCOMMITTED | SELECT -#1, MAX(n) FROM task WHERE todo = 1 AND id BETWEEN #0 AND #9
             """)
     void aRowThatIsDisplacedDoublesNoKey(String level, String query) {
         assertNoKeyIsDoubled(level, query, "UPDATE task SET todo = 1 WHERE id = #7");
+    }
+
+    @Test
+    void withoutASnapshotAKeyThatCanBeDisplacedIsRefused() {
+        base += 10;
+        try (Client writer = app.gateway()) {
+            writer.run("SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
+            String insert = numbered(
+                    "INSERT IGNORE INTO coded (id, k) SELECT -#1, MAX(n) FROM task WHERE id BETWEEN #0 AND #9");
+            writer.run("BEGIN");
+            assertThat(writer.ask(insert).message()).contains("ISOLATION LEVEL REPEATABLE READ");
+            writer.run("ROLLBACK", insert);
+        }
     }
 
     /** Task #2 comes to match during the thaw, and the further change is made while the statement runs. */

@@ -117,9 +117,15 @@ final class LockingProbes {
             return null;
         }
         phantoms.readLocks().keep(query, width, positions);
-        return MonotoneQuery.onlyGrows(structure(query)) && !phantoms.hasView(tables)
-                ? values(locked(query, false), width, casts(columns, positions))
-                : expectedValues(query, width, columns, positions);
+        if (MonotoneQuery.onlyGrows(structure(query)) && !phantoms.hasView(tables)) {
+            return values(locked(query, false), width, casts(columns, positions));
+        }
+        if (context.maybeUncommitted()) {
+            // The statement has no snapshot, so a key could come and go between any two checks.
+            phantoms.giveUp();
+            return null;
+        }
+        return expectedValues(query, width, columns, positions);
     }
 
     /** Reads the values together with their digests, and has the statement fail if it selects any others. */
