@@ -9,6 +9,7 @@ import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.calcite.CalcitePlanner;
 import io.coldgate.plan.calcite.StatementPlan;
 import io.coldgate.plan.model.TablePlan;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -19,7 +20,7 @@ public class PlanCaching extends Micro {
     private final QueryStructure parsed = parse();
 
     private static QueryStructure parse() {
-        return new QueryStructure(new Statement(SampleHistory.QUERY, SampleHistory.DIALECT), false);
+        return new QueryStructure(new Statement(RawSql.of(SampleHistory.QUERY), SampleHistory.DIALECT), false);
     }
 
     private TablePlan plan(QueryStructure query) {

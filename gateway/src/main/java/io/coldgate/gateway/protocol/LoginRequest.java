@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A client's answer to the greeting, or its {@code COM_CHANGE_USER}.
  *
- * @param schema raw; null for none
+ * @param schema one char for each byte; null for none
  */
 public record LoginRequest(
         byte[] payload,

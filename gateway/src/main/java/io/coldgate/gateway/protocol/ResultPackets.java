@@ -6,6 +6,7 @@ import io.coldgate.execution.session.Completion;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.List;
@@ -77,7 +78,7 @@ public final class ResultPackets {
 
     public static ResultColumn readColumn(byte[] payload) {
         ByteBuf in = Unpooled.wrappedBuffer(payload);
-        List<String> names = Stream.generate(() -> new String(WireFormat.readCounted(in), ISO_8859_1))
+        List<RawSql> names = Stream.generate(() -> RawSql.fromBytes(WireFormat.readCounted(in)))
                 .limit(6)
                 .toList();
         in.skipBytes(1);
@@ -92,7 +93,7 @@ public final class ResultPackets {
 
     public static byte[] column(ResultColumn column) {
         return WireFormat.payload(out -> {
-            column.names().forEach(name -> WireFormat.writeCounted(out, name.getBytes(ISO_8859_1)));
+            column.names().forEach(name -> WireFormat.writeCounted(out, name.bytes()));
             out.writeByte(12)
                     .writeShortLE(column.charset())
                     .writeIntLE((int) column.length())

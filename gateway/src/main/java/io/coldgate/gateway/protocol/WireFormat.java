@@ -2,12 +2,13 @@ package io.coldgate.gateway.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.util.function.Consumer;
 
-/** The protocol's basic encodings. Strings are raw: one char for each byte. */
+/** The protocol's basic encodings. Strings have one char for each byte. */
 public final class WireFormat {
     public static final int HEADER_BYTES = 4;
 
@@ -95,9 +96,9 @@ public final class WireFormat {
         return text;
     }
 
-    public static byte[] command(int command, String raw) {
-        return payload(
-                out -> out.ensureWritable(raw.length() + 1).writeByte(command).writeCharSequence(raw, ISO_8859_1));
+    public static byte[] command(int command, RawSql sql) {
+        return payload(out ->
+                out.ensureWritable(sql.length() + 1).writeByte(command).writeCharSequence(sql.chars(), ISO_8859_1));
     }
 
     public static byte[] command(int command, int statementId) {

@@ -16,6 +16,7 @@ import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayDeque;
@@ -61,7 +62,7 @@ final class BorrowedSession implements Backend {
     }
 
     @Override
-    public Reply query(String sql) {
+    public Reply query(RawSql sql) {
         if (ready != null && !ready.isEmpty()) {
             return reply(false, () -> {});
         }
@@ -69,19 +70,19 @@ final class BorrowedSession implements Backend {
     }
 
     @Override
-    public Reply execute(String sql, List<Parameter> parameters) {
+    public Reply execute(RawSql sql, List<Parameter> parameters) {
         int id = prepare(sql).id();
         return call(ExecutePacket.of(id, parameters), true, () -> drop(id));
     }
 
     @Override
-    public List<ResultColumn> describe(String sql) {
+    public List<ResultColumn> describe(RawSql sql) {
         Prepared prepared = prepare(sql);
         drop(prepared.id());
         return prepared.columns();
     }
 
-    private Prepared prepare(String sql) {
+    private Prepared prepare(RawSql sql) {
         EventLoopBudget.requireTime();
         server.command(WireFormat.command(CommandCode.PREPARE, sql));
         server.flush();

@@ -18,6 +18,7 @@ import io.coldgate.gateway.protocol.ResultPackets;
 import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -273,7 +274,7 @@ final class ClientConnection implements PacketChannel.Listener {
      *
      * @param ended runs unless the work leaves something to do
      */
-    void ask(String sql, BorrowedSession session, Work work, Runnable ended) {
+    void ask(RawSql sql, BorrowedSession session, Work work, Runnable ended) {
         client.answer();
         tracker.begin(CommandCode.QUERY);
         pendingQuery = new PendingQuery(answer -> {

@@ -11,6 +11,7 @@ import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.buffer.Unpooled;
 import java.io.ByteArrayOutputStream;
 import java.util.HashMap;
@@ -30,7 +31,7 @@ final class ClientStatement {
     private static final int LONG_DATA_COPIES = 3;
 
     private final int id;
-    private final String sql;
+    private final RawSql sql;
     private final int parameterCount;
     private final Map<Integer, ByteArrayOutputStream> longData = new HashMap<>();
     private RoutingDecision decision;
@@ -49,7 +50,7 @@ final class ClientStatement {
     private @Nullable SqlError notSent;
 
     /** @param kept the caller has already added {@link #heapBytes} to this for the statement */
-    ClientStatement(int id, String sql, int parameterCount, RoutingDecision decision, MemoryReservation.Hold kept) {
+    ClientStatement(int id, RawSql sql, int parameterCount, RoutingDecision decision, MemoryReservation.Hold kept) {
         this.id = id;
         this.sql = sql;
         this.parameterCount = parameterCount;
@@ -58,11 +59,11 @@ final class ClientStatement {
         this.ownBytes = heapBytes(sql, decision);
     }
 
-    static long heapBytes(String sql, RoutingDecision decision) {
+    static long heapBytes(RawSql sql, RoutingDecision decision) {
         return 256 + 2L * sql.length() + decision.summary().heapBytes();
     }
 
-    String sql() {
+    RawSql sql() {
         return sql;
     }
 

@@ -1,7 +1,5 @@
 package io.coldgate.gateway.server;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.route.CachedPlanRead;
 import io.coldgate.execution.route.LastStatementStatus;
@@ -18,6 +16,7 @@ import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.buffer.Unpooled;
 import java.util.HashMap;
 import java.util.Map;
@@ -157,7 +156,8 @@ final class CommandHandler {
             case CommandCode.FETCH -> fetch(statement, payload);
             case CommandCode.LONG_DATA, CommandCode.RESET_STATEMENT, CommandCode.CLOSE_STATEMENT ->
                 maintain(statement, payload);
-            case CommandCode.INIT_DB -> relayThen(payload, () -> router.schemaChosen(text(payload)));
+            case CommandCode.INIT_DB ->
+                relayThen(payload, () -> router.schemaChosen(text(payload).chars()));
             case CommandCode.SET_OPTION ->
                 relayThen(payload, () -> multiStatements = payload.length > 1 && payload[1] == 0);
             case CommandCode.RESET_CONNECTION ->
@@ -177,8 +177,8 @@ final class CommandHandler {
         return id == LAST_PREPARED ? lastPrepared : id;
     }
 
-    private static String text(byte[] payload) {
-        return new String(payload, 1, payload.length - 1, ISO_8859_1);
+    private static RawSql text(byte[] payload) {
+        return RawSql.fromBytes(payload, 1, payload.length - 1);
     }
 
     private void relay(byte[] payload, Consumer<ResponseTracker> then) {
@@ -208,7 +208,7 @@ final class CommandHandler {
     }
 
     private void query(byte[] payload) {
-        String sql = text(payload);
+        RawSql sql = text(payload);
         timer.begin(sql);
         Consumer<RoutingDecision> relay =
                 decision -> relayStatement(payload, decision, router.killTarget(sql, decision, connection.status()));
@@ -268,7 +268,7 @@ final class CommandHandler {
     }
 
     private void prepare(byte[] payload) {
-        String sql = text(payload);
+        RawSql sql = text(payload);
         lastPrepared = 0;
         RoutingDecision decision = router.screenForPrepare(sql, connection.status());
         if (decision != null) {
@@ -285,7 +285,7 @@ final class CommandHandler {
         }
     }
 
-    private void relayPrepare(byte[] sent, String sql, RoutingDecision decision) {
+    private void relayPrepare(byte[] sent, RawSql sql, RoutingDecision decision) {
         relay(sent, response -> {
             router.diagnostics().prepared(decision, response.outcome());
             if (response.failed()) {

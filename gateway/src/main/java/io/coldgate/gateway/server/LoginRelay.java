@@ -13,6 +13,7 @@ import io.coldgate.gateway.protocol.ResultPackets;
 import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.net.InetAddress;
@@ -165,22 +166,23 @@ final class LoginRelay {
         if (!remote && !exposed) {
             return;
         }
-        String account = text(session, "SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1");
+        String account =
+                text(session, RawSql.of("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1"));
         String host = account.substring(account.lastIndexOf('@') + 1);
         if (remote && isLocalOnly(host) && !(from.isLoopbackAddress() && !host.matches("[\\d.]+"))) {
             throw refusal("account " + account + " may log in from the server's own machine only");
         }
         if (exposed
-                && (text(session, "SELECT CAST(@@require_secure_transport + 0 AS BINARY) LIMIT 1")
+                && (text(session, RawSql.of("SELECT CAST(@@require_secure_transport + 0 AS BINARY) LIMIT 1"))
                                 .equals("1")
                         || REQUIRES_TLS
-                                .matcher(text(session, "SHOW CREATE USER CURRENT_USER()"))
+                                .matcher(text(session, RawSql.of("SHOW CREATE USER CURRENT_USER()")))
                                 .find())) {
             throw refusal("the server requires TLS of " + account + "; connect to the gateway with TLS");
         }
     }
 
-    private static String text(Backend session, String query) {
+    private static String text(Backend session, RawSql query) {
         try (Reply reply = session.query(query)) {
             return new String(requireNonNull(reply.nextRow())[0], UTF_8);
         }

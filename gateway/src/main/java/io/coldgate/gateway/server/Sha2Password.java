@@ -43,8 +43,9 @@ final class Sha2Password {
         if (Arrays.equals(answer, ASK_FOR_KEY)) {
             String key = Base64.getMimeEncoder(64, new byte[] {'\n'})
                     .encodeToString(TlsContexts.ownKey().getPublic().getEncoded());
-            client.sendNow(WireFormat.command(
-                    WireFormat.MORE_DATA, "-----BEGIN PUBLIC KEY-----\n" + key + "\n-----END PUBLIC KEY-----\n"));
+            String pem = "-----BEGIN PUBLIC KEY-----\n" + key + "\n-----END PUBLIC KEY-----\n";
+            client.sendNow(WireFormat.payload(
+                    out -> out.writeByte(WireFormat.MORE_DATA).writeCharSequence(pem, US_ASCII)));
             encrypted = client.receive();
         }
         return masked(rsa(Cipher.DECRYPT_MODE, TlsContexts.ownKey().getPrivate(), encrypted), nonce);

@@ -3,13 +3,14 @@ package io.coldgate.gateway.server;
 import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.StatementShape;
 import java.util.Locale;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,13 +31,13 @@ final class StatementTimer {
 
     private final ListenerContext listener;
     private final LoginRelay login;
-    private final UnaryOperator<String> shaper;
-    private @Nullable String sql;
+    private final Function<RawSql, String> shaper;
+    private @Nullable RawSql sql;
     private @Nullable ScanStats cost;
     private long startNanos;
     private boolean counted = true;
 
-    StatementTimer(ListenerContext listener, LoginRelay login, UnaryOperator<String> shaper) {
+    StatementTimer(ListenerContext listener, LoginRelay login, Function<RawSql, String> shaper) {
         this.listener = listener;
         this.login = login;
         this.shaper = shaper;
@@ -47,7 +48,7 @@ final class StatementTimer {
         counted = isClient;
     }
 
-    void begin(String statement) {
+    void begin(RawSql statement) {
         sql = statement;
         cost = null;
         startNanos = System.nanoTime();
@@ -70,7 +71,7 @@ final class StatementTimer {
 
     /** Does nothing unless a statement has begun. */
     void end(String path, boolean ok) {
-        String ended = sql;
+        RawSql ended = sql;
         if (ended == null) {
             return;
         }
@@ -101,8 +102,8 @@ final class StatementTimer {
         }
     }
 
-    private String shape(String statement, boolean ok) {
-        String start = StatementShape.safePrefix(statement, ok);
+    private String shape(RawSql statement, boolean ok) {
+        RawSql start = StatementShape.safePrefix(statement, ok);
         try {
             return shaper.apply(start) + (start.length() < statement.length() ? " ..." : "");
         } catch (SqlError unknownCharacterSet) {

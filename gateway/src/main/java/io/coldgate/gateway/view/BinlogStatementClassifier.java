@@ -90,7 +90,7 @@ final class BinlogStatementClassifier {
     /** Null if it is too large. */
     private @Nullable Statement parse(String sql) {
         try {
-            return sql.length() > MAX_PARSED_CHARS ? null : new Statement(sql, dialect);
+            return sql.length() > MAX_PARSED_CHARS ? null : new Statement(dialect.encode(sql), dialect);
         } catch (SqlError e) {
             return null;
         }
@@ -115,7 +115,7 @@ final class BinlogStatementClassifier {
                 || (root instanceof Ddl.AlterTable alter && onlyRebuilds(alter))
                 || (root instanceof Opaque unknown
                         && HARMLESS_VERBS.contains(unknown.near().toUpperCase(Locale.ROOT))
-                        && statement.text().startsWith(unknown.near()));
+                        && statement.text().chars().startsWith(unknown.near()));
         return harmless ? Effect.NONE : Effect.DEFINITION;
     }
 

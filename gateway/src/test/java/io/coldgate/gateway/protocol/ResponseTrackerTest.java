@@ -6,6 +6,7 @@ import io.coldgate.execution.session.Completion;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.List;
@@ -15,8 +16,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ResponseTrackerTest {
-    private static final byte[] COLUMN =
-            ResultPackets.column(new ResultColumn(List.of("def", "", "", "", "c", ""), 63, 1, FieldType.LONG, 0, 0));
+    private static final byte[] COLUMN = ResultPackets.column(
+            new ResultColumn(ResultColumn.namesOfExpression(RawSql.of("c")), 63, 1, FieldType.LONG, 0, 0));
 
     @Test
     void findsTheEndHoweverTheBytesAreCut() {

@@ -1,5 +1,6 @@
 package io.coldgate.gateway.testing;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,6 +9,7 @@ import io.coldgate.gateway.protocol.CommandCode;
 import io.coldgate.gateway.protocol.ResultPackets;
 import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.BufferedInputStream;
@@ -80,7 +82,7 @@ public final class RawClient implements AutoCloseable {
     }
 
     public RawClient query(String sql) {
-        return send(WireFormat.command(CommandCode.QUERY, sql));
+        return send(WireFormat.command(CommandCode.QUERY, RawSql.fromBytes(sql.getBytes(ISO_8859_1))));
     }
 
     /** One packet's payload. */
@@ -128,7 +130,8 @@ public final class RawClient implements AutoCloseable {
 
     /** The statement's id. Throws {@link SqlError} if it is refused. */
     public int prepare(String sql) {
-        byte[] first = send(WireFormat.command(CommandCode.PREPARE, sql)).read();
+        byte[] first = send(WireFormat.command(CommandCode.PREPARE, RawSql.fromBytes(sql.getBytes(ISO_8859_1))))
+                .read();
         if (WireFormat.kind(first) == WireFormat.ERROR) {
             throw ResultPackets.readError(first);
         }

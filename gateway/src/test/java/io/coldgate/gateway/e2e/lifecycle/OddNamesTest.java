@@ -1,18 +1,26 @@
 package io.coldgate.gateway.e2e.lifecycle;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.TableName;
+import io.coldgate.gateway.protocol.CommandCode;
+import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.RawClient;
 import io.coldgate.gateway.testing.Writer;
+import io.coldgate.sql.lexer.RawSql;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -112,6 +120,65 @@ class OddNamesTest {
             assertThat(app.direct().rows("SELECT * FROM " + TABLE + " ORDER BY 1"))
                     .isEqualTo(pair.twin().rows("SELECT * FROM " + TABLE + " ORDER BY 1"));
         }
+    }
+
+    @Test
+    void namesAndLabelsAboveAsciiInTwoCharacterSets() {
+        try (Installation installed = new Installation("accents")) {
+            installed.account("accents", "BY ''", "ALL ON accents.*");
+            installed
+                    .direct()
+                    .run(
+                            "CREATE TABLE café (numéro INT PRIMARY KEY, né DATE, goût ENUM('sucré', 'âpre'), clé VARCHAR(9) UNIQUE) CHARSET utf8mb4",
+                            "INSERT INTO café VALUES (1, '2020-01-01', 'âpre', 'été'), (2, '2020-01-02', 'sucré', 'août'), (3, NULL, 'âpre', 'noël')");
+            installed.configure("tables:\n  accents.café: {archive_when: \"numéro < 3 AND clé <> 'ü'\"}");
+            List<String> before = answersWithAccents(installed.gatewayPort());
+            installed.purge();
+            assertThat(installed.direct().value("SELECT COUNT(*) FROM café")).isEqualTo("1");
+            assertThat(answersWithAccents(installed.gatewayPort())).isEqualTo(before);
+        }
+    }
+
+    /** Drivers speak only UTF-8, so this sends the bytes itself. */
+    private static List<String> answersWithAccents(int port) {
+        List<String> answers = new ArrayList<>();
+        for (Charset charset : List.of(UTF_8, ISO_8859_1)) {
+            try (RawClient client = new RawClient(port).login("accents", "accents")) {
+                assertThat(client.query("SET NAMES " + (charset.equals(UTF_8) ? "utf8mb4" : "latin1"))
+                                .answer())
+                        .isEqualTo("ok");
+                for (String sql : List.of(
+                        "SELECT * FROM café ORDER BY numéro",
+                        "SELECT goût + 0, CONCAT(clé, 'ß') FROM café AS thé WHERE clé LIKE '%t' OR né IS NULL ORDER BY thé.goût",
+                        "SELECT goût, COUNT(*), MAX(né) FROM café GROUP BY goût ORDER BY 1",
+                        "SELECT à.ç FROM (SELECT clé AS ç FROM café) AS à JOIN café AS è ON è.clé = à.ç WHERE è.numéro = 1",
+                        "BEGIN",
+                        "UPDATE café SET clé = CONCAT(clé, 'é') WHERE goût = 'âpre'",
+                        "SELECT clé FROM café ORDER BY numéro",
+                        "ROLLBACK")) {
+                    client.send(WireFormat.command(CommandCode.QUERY, RawSql.fromBytes(sql.getBytes(charset))));
+                    answers.add(sql + ": " + rowsOf(client, charset));
+                }
+            }
+        }
+        return answers;
+    }
+
+    private static List<String> rowsOf(RawClient client, Charset charset) {
+        List<String> rows = new ArrayList<>();
+        // One EOF packet ends the columns, and another the rows.
+        for (int ends = 0; ends < 2; ) {
+            byte[] packet = client.read();
+            assertThat(RawClient.errorOf(packet)).isEmpty();
+            if (ends == 0 && WireFormat.kind(packet) == WireFormat.OK) {
+                break;
+            } else if (WireFormat.isEof(WireFormat.kind(packet), packet.length)) {
+                ends++;
+            } else if (ends == 1) {
+                rows.add(new String(packet, charset));
+            }
+        }
+        return rows;
     }
 
     private void load() throws IOException {

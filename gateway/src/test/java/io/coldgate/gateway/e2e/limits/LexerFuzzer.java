@@ -8,6 +8,7 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.StatementShape;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
@@ -26,16 +27,18 @@ public final class LexerFuzzer {
         Dialect dialect = new Dialect(
                 data.pickValue(VERSIONS), data.pickValue(CHARSETS), data.consumeBoolean(), data.consumeBoolean());
         String sql = new String(data.consumeRemainingAsBytes(), ISO_8859_1);
-        Lexer lexer = new Lexer(sql, dialect);
+        Lexer lexer = new Lexer(RawSql.fromBytes(sql.getBytes(ISO_8859_1)), dialect);
         int end = 0;
         for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
             require(token.start() >= end && token.end() > token.start() && sql.startsWith(token.text(), token.start()));
             token.name(dialect);
             end = token.end();
         }
-        require(StatementShape.of(sql, dialect).chars().noneMatch(c -> c == '\n' || c == '\r'));
+        require(StatementShape.of(RawSql.fromBytes(sql.getBytes(ISO_8859_1)), dialect)
+                .chars()
+                .noneMatch(c -> c == '\n' || c == '\r'));
         try {
-            check(new Statement(sql, dialect));
+            check(new Statement(RawSql.fromBytes(sql.getBytes(ISO_8859_1)), dialect));
         } catch (SqlError e) {
             require(e.refusal() == Refusal.STATEMENT_SIZE);
         }

@@ -17,6 +17,7 @@ import io.coldgate.gateway.testing.RawClient;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.Parameter;
+import io.coldgate.sql.lexer.RawSql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -103,7 +104,7 @@ class LimitsTest {
     }
 
     private static byte[] padded(int bytes) {
-        return WireFormat.command(CommandCode.QUERY, "DO '" + "x".repeat(bytes - 6) + "'");
+        return WireFormat.command(CommandCode.QUERY, RawSql.of("DO '" + "x".repeat(bytes - 6) + "'"));
     }
 
     @Test

@@ -6,6 +6,7 @@ import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.testing.Dialects;
@@ -26,8 +27,8 @@ public final class ParserFuzzer {
         Dialect dialect = Dialects.inMode(data.pickValue(DIALECTS), data.pickValue(MODES));
         String sql = new String(data.consumeRemainingAsBytes(), ISO_8859_1);
         try {
-            Statement statement = new Statement(sql, dialect);
-            TreeInvariants.check(new Tokens(sql, dialect), statement.root());
+            Statement statement = new Statement(RawSql.fromBytes(sql.getBytes(ISO_8859_1)), dialect);
+            TreeInvariants.check(new Tokens(RawSql.fromBytes(sql.getBytes(ISO_8859_1)), dialect), statement.root());
             checkScopes(statement.root(), new QueryStructure(statement, false));
         } catch (SqlError e) {
             if (e.refusal() != Refusal.STATEMENT_SIZE && e.refusal() != Refusal.SYNTAX) {

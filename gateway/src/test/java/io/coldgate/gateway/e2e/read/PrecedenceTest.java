@@ -8,6 +8,7 @@ import io.coldgate.gateway.testing.Answer;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.testing.Dialects;
 import io.coldgate.sql.testing.Grammar;
 import io.coldgate.sql.testing.TreePrinter;
@@ -109,7 +110,7 @@ class PrecedenceTest {
         int answered = 0;
         for (int i = 0; i < count; i++) {
             String sql = grammar.generate(rule, 2 + i % 2, random);
-            Node tree = new Statement(sql, Dialects.inMode(dialect, mode)).root();
+            Node tree = new Statement(RawSql.of(sql), Dialects.inMode(dialect, mode)).root();
             if (tree.has(Opaque.class)) {
                 if (tree instanceof Opaque && ask(sql).error() == 0) {
                     differences.add(sql + " is valid, but opaque as a query");

@@ -15,6 +15,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.SessionQueries;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.sql.lexer.RawSql;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -106,8 +107,9 @@ public final class NameVerifier {
                         && (names.isEmpty()
                                 || SessionQueries.texts(
                                                 session,
-                                                "SELECT CAST(1 AS BINARY) FROM (" + programsNamed(names)
-                                                        + ") programs LIMIT 1")
+                                                RawSql.format(
+                                                        "SELECT CAST(1 AS BINARY) FROM (%s) programs LIMIT 1",
+                                                        programsNamed(names)))
                                         .isEmpty()));
         return programsKnown
                 && ((read != null && now.programs() == read.programs())
@@ -121,8 +123,10 @@ public final class NameVerifier {
     private static boolean looksArchived(Backend session, CatalogSnapshot known, TableName table) {
         Set<String> columns = Set.copyOf(SessionQueries.texts(
                 session,
-                "SELECT CAST(COLUMN_NAME AS BINARY) FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = "
-                        + literal(table.schema()) + " AND TABLE_NAME = " + literal(table.name()) + " LIMIT 4096"));
+                RawSql.format(
+                        "SELECT CAST(COLUMN_NAME AS BINARY) FROM information_schema.COLUMNS WHERE"
+                                + " TABLE_SCHEMA = %s AND TABLE_NAME = %s LIMIT 4096",
+                        literal(table.schema()), literal(table.name()))));
         return known.archived().stream()
                 .anyMatch(archive ->
                         archive.layout().columns().stream().map(Column::name).allMatch(columns::contains));

@@ -32,7 +32,7 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
     /** Has MySQL evaluate the condition's constants, once, with its clock stopped at the cutoff. */
     public static ArchiveCondition of(Shard shard, TableLayout layout, String condition, JobRecord.Cutoff cutoff) {
         Dialect dialect = Dialect.standard(shard.server().version());
-        Statement sql = Statement.ofExpression(dialect.toRaw(condition), dialect);
+        Statement sql = Statement.ofExpression(dialect.encode(condition), dialect);
         VolatilityCheck volatility = new VolatilityCheck(sql.root(), name -> false);
         FilterBinder binder = new FilterBinder(column -> shard.orders().of(column.type()), cutoff.zone());
 
@@ -41,7 +41,7 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
             cutoff.stopClockOf(db);
             ConstantEvaluator evaluator = new ConstantEvaluator(new JobSession(db, dialect.version()), sql);
             for (Expression conjunct : ((Expression) sql.root()).conjuncts()) {
-                String text = dialect.fromRaw(sql.text(conjunct));
+                String text = dialect.decode(sql.text(conjunct));
                 ConditionTranslator.Translation where = ConditionTranslator.translate(
                         List.of(conjunct), name -> layout.column(name.name()), volatility);
                 if (!where.filter().isKnown() || conjunct.has(Variable.class)) {

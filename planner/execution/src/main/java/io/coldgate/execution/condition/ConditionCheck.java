@@ -115,7 +115,7 @@ public final class ConditionCheck {
         try (DbConnection db = shard.server().connect()) {
             Dialect dialect = Dialect.standard(shard.server().version());
             Statement sql = new Statement(
-                    dialect.toRaw("SELECT 1 FROM " + table.sql() + " WHERE (" + expression + "\n)"), dialect);
+                    dialect.encode("SELECT 1 FROM " + table.sql() + " WHERE (" + expression + "\n)"), dialect);
             return about(
                     subject,
                     new ConditionCheck(shard, db, table, expression)
@@ -170,7 +170,7 @@ public final class ConditionCheck {
         }
         QueryStructure structure;
         try {
-            structure = new QueryStructure(new Statement(dialect.toRaw(query), dialect), false);
+            structure = new QueryStructure(new Statement(dialect.encode(query), dialect), false);
         } catch (SqlError e) {
             return List.of(unreadable(e));
         }

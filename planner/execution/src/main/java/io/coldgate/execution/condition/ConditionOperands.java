@@ -121,7 +121,7 @@ final class ConditionOperands {
         // A list may have thousands of literals, which are not worth a query each.
         if (operand instanceof Literal literal && literal.isPlainString()) {
             return new Operand(
-                    operand, text, Kind.TEXT, true, List.of(sql.dialect().fromRaw(literal.value())));
+                    operand, text, Kind.TEXT, true, List.of(sql.dialect().decode(literal.content())));
         }
         if (operand instanceof Literal literal
                 && (literal.isNumber() || (literal.kind() == Literal.Kind.HEX && text.startsWith("0x")))) {
@@ -153,7 +153,7 @@ final class ConditionOperands {
     private List<String> sampled(String value, Expression operand) {
         String guard = terms.stream()
                 .filter(term -> term.expression().contains(operand))
-                .map(term -> sql.dialect().fromRaw(term.guard()))
+                .map(term -> sql.dialect().decode(term.guard()))
                 .findFirst()
                 .orElse("");
         if (guard.isEmpty()) {
@@ -187,6 +187,6 @@ final class ConditionOperands {
     }
 
     String text(Node node) {
-        return sql.dialect().fromRaw(sql.text(node));
+        return sql.dialect().decode(sql.text(node));
     }
 }

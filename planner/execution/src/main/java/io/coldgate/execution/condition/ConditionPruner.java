@@ -31,7 +31,7 @@ public final class ConditionPruner implements JobContext.Pruner {
         String query = "SELECT 1 FROM " + layout.name().sql() + " WHERE (" + condition + "\n)";
         QueryStructure structure;
         try {
-            structure = new QueryStructure(new Statement(dialect.toRaw(query), dialect), catalog.namesIgnoreCase());
+            structure = new QueryStructure(new Statement(dialect.encode(query), dialect), catalog.namesIgnoreCase());
         } catch (SqlError unreadable) {
             return Filter.all();
         }

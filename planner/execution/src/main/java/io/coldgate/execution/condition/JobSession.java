@@ -10,6 +10,8 @@ import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -27,7 +29,9 @@ final class JobSession implements SessionProbe {
         this.db = db;
         this.state = SessionStateReader.read(
                 version,
-                sql -> db.list(sql, JobSession::cells).stream().findFirst().orElse(null));
+                sql -> db.list(Dialect.standard(version).decode(sql), JobSession::cells).stream()
+                        .findFirst()
+                        .orElse(null));
     }
 
     @Override
@@ -42,12 +46,12 @@ final class JobSession implements SessionProbe {
     }
 
     @Override
-    public List<ResultColumn> describe(String sql) {
-        return run("SELECT * FROM (" + sql + ") AS described LIMIT 0", this::columns);
+    public List<ResultColumn> describe(RawSql sql) {
+        return run(RawSql.format("SELECT * FROM (%s) AS described LIMIT 0", sql), this::columns);
     }
 
     @Override
-    public @Nullable List<ResultColumn> tryDescribe(String sql) {
+    public @Nullable List<ResultColumn> tryDescribe(RawSql sql) {
         try {
             return describe(sql);
         } catch (SqlError e) {
@@ -56,7 +60,7 @@ final class JobSession implements SessionProbe {
     }
 
     @Override
-    public int evaluate(String sql, BiConsumer<List<ResultColumn>, byte[][]> rows) {
+    public int evaluate(RawSql sql, BiConsumer<List<ResultColumn>, byte[][]> rows) {
         run(sql, result -> {
             List<ResultColumn> columns = columns(result);
             while (result.next()) {
@@ -73,9 +77,9 @@ final class JobSession implements SessionProbe {
     }
 
     /** Throws a {@link SqlError} only if the server rejects the query. Any other failure is the job's to handle. */
-    private <T> T run(String sql, DbConnection.RowReader<T> reader) {
+    private <T> T run(RawSql sql, DbConnection.RowReader<T> reader) {
         try {
-            return db.result(state.dialect().fromRaw(sql), reader);
+            return db.result(state.dialect().decode(sql), reader);
         } catch (DatabaseException e) {
             SqlError rejected = SqlError.of(e);
             throw (e.unreachable() || e.contended() || rejected.fatal()) ? e : rejected;
@@ -95,7 +99,7 @@ final class JobSession implements SessionProbe {
         ResultSetMetaData metadata = result.getMetaData();
         List<ResultColumn> columns = new ArrayList<>();
         for (int i = 1; i <= metadata.getColumnCount(); i++) {
-            List<String> names = List.of("def", "", "", "", state.dialect().toRaw(metadata.getColumnLabel(i)), "");
+            List<RawSql> names = ResultColumn.namesOfExpression(state.dialect().encode(metadata.getColumnLabel(i)));
             columns.add(new ResultColumn(names, 0, 0, fieldType(metadata.getColumnTypeName(i)), 0, 0));
         }
         return columns;

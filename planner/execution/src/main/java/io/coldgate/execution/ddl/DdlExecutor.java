@@ -26,6 +26,7 @@ import io.coldgate.plan.ddl.RenameChain;
 import io.coldgate.plan.ddl.TableAlteration;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Ddl.AlterTable;
 import io.coldgate.sql.tree.Ddl.CreateSequence;
@@ -73,9 +74,9 @@ public final class DdlExecutor {
     /**
      * Returns false, having sent nothing, if the statement is for MySQL alone.
      *
-     * @param typed the statement as the client sent it, raw
+     * @param typed the statement as the client sent it
      */
-    public boolean run(Statement sql, String typed, RoutingDecision decision, ResultSink client) {
+    public boolean run(Statement sql, RawSql typed, RoutingDecision decision, ResultSink client) {
         Node root = sql.root();
         if (root instanceof DropDatabase drop) {
             return dropSchema(drop.name(), typed, client);
@@ -116,7 +117,7 @@ public final class DdlExecutor {
     }
 
     /** The catalog goes with its schema. */
-    private boolean dropSchema(String schema, String typed, ResultSink client) {
+    private boolean dropSchema(String schema, RawSql typed, ResultSink client) {
         Shard shard = ddl.shard();
         List<ArchivedTable> tables = catalog.tables().stream()
                 .map(ArchiveHandle::table)
@@ -140,7 +141,7 @@ public final class DdlExecutor {
     }
 
     /** Null if the statement can simply be passed on. */
-    private @Nullable Completion change(Statement sql, String typed, @Nullable String schema) {
+    private @Nullable Completion change(Statement sql, RawSql typed, @Nullable String schema) {
         Node root = sql.root();
         if (root instanceof TableChange change) {
             ArchiveHandle archive = target(change.table().resolve(schema));
@@ -195,7 +196,7 @@ public final class DdlExecutor {
         }
     }
 
-    private @Nullable Completion alter(ArchiveHandle archive, TableAlteration alteration, String typed) {
+    private @Nullable Completion alter(ArchiveHandle archive, TableAlteration alteration, RawSql typed) {
         LiveTable seen = ddl.shard()
                 .server()
                 .call(db -> LiveTable.read(db, archive.name()))
@@ -233,7 +234,7 @@ public final class DdlExecutor {
                             change.ask("CAST(@@foreign_key_checks + 0 AS BINARY)")
                                     .equals("1"),
                             mode.contains("NO_ZERO_DATE")));
-            String statement = typed;
+            RawSql statement = typed;
             try (ArchivedRowChecks rows = change.changes().rowsOf(table)) {
                 predicted
                         .check(rows, change.changes().hasHotRows(table))
@@ -244,7 +245,7 @@ public final class DdlExecutor {
                     BigDecimal wanted =
                             counter.kind() == Literal.Kind.INTEGER ? new BigDecimal(counter.value()) : BigDecimal.ZERO;
                     statement = alteration.sql.typedWith(
-                            counter, String.valueOf(rows.counterFrom(live, wanted.max(BigDecimal.ONE))));
+                            counter, RawSql.of(String.valueOf(rows.counterFrom(live, wanted.max(BigDecimal.ONE)))));
                 }
             }
             boolean renames = !key(newName).equals(key(table.name()));
@@ -274,9 +275,10 @@ public final class DdlExecutor {
     }
 
     /** Has the client's own session look through both tiers, as the condition is the client's SQL. */
-    private void requireHolds(ArchivedTable table, String condition) {
-        String query = "SELECT 1 FROM " + context.dialect().toRaw(table.name().sql()) + " WHERE NOT (" + condition
-                + ") LIMIT 1";
+    private void requireHolds(ArchivedTable table, RawSql condition) {
+        RawSql query = RawSql.format(
+                "SELECT 1 FROM %s WHERE NOT (%s) LIMIT 1",
+                context.dialect().encode(table.name().sql()), condition);
         runners.create(context, ddl.catalogCache().refresh())
                 .run(new Statement(query, context.dialect()), query, false, DiagnosticCounters.NONE, new ResultSink() {
                     private boolean found;
@@ -296,14 +298,14 @@ public final class DdlExecutor {
                                     table.name(),
                                     "some of its rows fail CHECK ("
                                             + context.dialect()
-                                                    .fromRaw(condition)
+                                                    .decode(condition)
                                                     .replaceAll("\\s+", " ") + "); change those rows first");
                         }
                     }
                 });
     }
 
-    private @Nullable Completion rename(List<RenameChain.Step> typedSteps, String typed) {
+    private @Nullable Completion rename(List<RenameChain.Step> typedSteps, RawSql typed) {
         List<RenameChain.Step> steps = typedSteps.stream()
                 .map(step -> new RenameChain.Step(key(step.from()), key(step.to())))
                 .toList();
@@ -342,7 +344,7 @@ public final class DdlExecutor {
         return new RenameChain(steps, name -> LiveTable.read(change.db(), name).isPresent());
     }
 
-    private @Nullable Completion remove(List<TableName> names, boolean truncates, String typed) {
+    private @Nullable Completion remove(List<TableName> names, boolean truncates, RawSql typed) {
         List<ArchiveHandle> archives = targets(names);
         if (archives.isEmpty()) {
             return null;
@@ -397,7 +399,7 @@ public final class DdlExecutor {
         }
     }
 
-    private boolean forward(Node root, List<ArchiveHandle> rebuilt, String typed, ResultSink client) {
+    private boolean forward(Node root, List<ArchiveHandle> rebuilt, RawSql typed, ResultSink client) {
         boolean repartitions = root.has(PartitionBy.class) || root.has(PartitionOperation.class);
         new TableRebuildDdl(ddl, context).forward(rebuilt, repartitions, typed, client);
         return true;

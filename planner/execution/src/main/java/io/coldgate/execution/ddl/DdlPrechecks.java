@@ -8,6 +8,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +31,7 @@ final class DdlPrechecks {
         return context.isTemporary(archive.name());
     }
 
-    void requireSyntax(String typed) {
+    void requireSyntax(RawSql typed) {
         try {
             context.describe(typed);
         } catch (SqlError e) {
@@ -42,8 +43,8 @@ final class DdlPrechecks {
 
     /** The session would hold the guard, which the change must take. */
     void requireUnlocked(ArchiveHandle archive) {
-        SqlError error = attemptFails(
-                context.dialect().toRaw("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
+        SqlError error = attemptFails(context.dialect()
+                .encode("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
         if (error != null && error.code() == NOT_LOCKED) {
             throw Refusal.SCHEMA_CHANGE.of(archive.name(), "the session has locked tables; run UNLOCK TABLES first");
         }
@@ -54,8 +55,8 @@ final class DdlPrechecks {
      * the server has checked the privilege and, as for any DDL, committed the session's transaction.
      */
     void requireAlter(ArchiveHandle archive) {
-        SqlError error =
-                attemptFails(raw("ALTER TABLE ", archive, " DROP COLUMN " + CatalogTables.PREFIX + DdlIntent.newId()));
+        SqlError error = attemptFails(
+                naming("ALTER TABLE ", archive, " DROP COLUMN " + CatalogTables.PREFIX + DdlIntent.newId()));
         if (error != null && !NO_SUCH_COLUMN_OR_TABLE.contains(error.code())) {
             throw error;
         }
@@ -66,13 +67,13 @@ final class DdlPrechecks {
         boolean view = server.call(db -> LiveTable.read(db, archive.name()))
                 .filter(live -> live.kind().equals("VIEW"))
                 .isPresent();
-        SqlError error = view ? null : attemptFails(raw("DROP VIEW ", archive, ""));
+        SqlError error = view ? null : attemptFails(naming("DROP VIEW ", archive, ""));
         if (error != null && error.denied()) {
             throw error;
         }
     }
 
-    private @Nullable SqlError attemptFails(String sql) {
+    private @Nullable SqlError attemptFails(RawSql sql) {
         try {
             context.backend().query(sql).close();
             return null;
@@ -84,7 +85,7 @@ final class DdlPrechecks {
         }
     }
 
-    private String raw(String before, ArchiveHandle archive, String after) {
-        return before + context.dialect().toRaw(archive.name().sql()) + after;
+    private RawSql naming(String before, ArchiveHandle archive, String after) {
+        return context.dialect().encode(before + archive.name().sql() + after);
     }
 }

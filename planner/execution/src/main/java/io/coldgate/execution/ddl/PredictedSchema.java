@@ -24,6 +24,7 @@ import io.coldgate.plan.ddl.PredictedType;
 import io.coldgate.plan.ddl.TableAlteration;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.ColumnRef;
@@ -218,9 +219,9 @@ public final class PredictedSchema {
      * Throws unless the archived rows can go along.
      *
      * @param hotRows whether MySQL has rows of its own to try a new column's value on
-     * @return the raw conditions that no row may fail, over the table as it is now
+     * @return the conditions that no row may fail, over the table as it is now
      */
-    public List<String> check(ArchivedRowChecks rows, boolean hotRows) {
+    public List<RawSql> check(ArchivedRowChecks rows, boolean hotRows) {
         for (Column part : layout.key()) {
             Expected next = continuing(part.name());
             String obstacle = next == null
@@ -394,9 +395,9 @@ public final class PredictedSchema {
                         : part.nullable() && requireNonNull(part.definition()).fillsWithNull());
     }
 
-    private List<String> conditions(boolean hotRows) {
+    private List<RawSql> conditions(boolean hotRows) {
         Statement sql = alteration.sql;
-        List<String> conditions = new ArrayList<>();
+        List<RawSql> conditions = new ArrayList<>();
         for (Expression check : Stream.concat(
                         alteration.checks.stream(),
                         defined(definition -> true)
@@ -425,7 +426,8 @@ public final class PredictedSchema {
                                 layout.name().name(),
                                 "json_valid(" + origin.sql() + ")")
                         == 0)
-                .forEach(origin -> conditions.add("JSON_VALID(" + sql.dialect().name(origin.name()) + ")"));
+                .forEach(origin -> conditions.add(
+                        RawSql.format("JSON_VALID(%s)", sql.dialect().name(origin.name()))));
         return conditions;
     }
 }

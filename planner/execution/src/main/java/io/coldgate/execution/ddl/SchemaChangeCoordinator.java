@@ -24,6 +24,7 @@ import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Collection;
@@ -70,8 +71,8 @@ final class SchemaChangeCoordinator implements AutoCloseable {
     /** The value of an expression on the client's session. */
     String ask(String expression) {
         return new String(
-                requireNonNull(
-                        execution.rows("SELECT " + expression + " LIMIT 1").get(0)[0]),
+                requireNonNull(execution.rows(RawSql.format("SELECT %s LIMIT 1", expression))
+                        .get(0)[0]),
                 US_ASCII);
     }
 
@@ -138,12 +139,13 @@ final class SchemaChangeCoordinator implements AutoCloseable {
 
     /**
      * Runs the statement, and returns how MySQL ended it.
-     *
-     * @param sql raw
      */
-    Completion make(Map<ArchivedTable, DdlIntent> intents, String sql) {
+    Completion make(Map<ArchivedTable, DdlIntent> intents, RawSql sql) {
         if (execution.inTransaction()) {
-            execution.backend().query("COMMIT AND NO CHAIN NO RELEASE").close();
+            execution
+                    .backend()
+                    .query(RawSql.of("COMMIT AND NO CHAIN NO RELEASE"))
+                    .close();
         }
         String lock = Sql.string(DdlIntent.lockName(id));
         if (!ask("CAST(GET_LOCK(" + lock + ", 0) AS BINARY)").equals("1")) {
@@ -153,12 +155,15 @@ final class SchemaChangeCoordinator implements AutoCloseable {
             new TableChanges(shard, db, this::keepWaiting).begin(intents);
             return announceAndRun(intents, sql);
         } finally {
-            execution.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
+            execution
+                    .backend()
+                    .query(RawSql.format("DO RELEASE_LOCK(%s)", lock))
+                    .close();
             ddl.catalogCache().objectsChanged();
         }
     }
 
-    private Completion announceAndRun(Map<ArchivedTable, DdlIntent> intents, String sql) {
+    private Completion announceAndRun(Map<ArchivedTable, DdlIntent> intents, RawSql sql) {
         try {
             awaitGateways(intents);
         } catch (RuntimeException e) {

@@ -14,6 +14,7 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.jobs.ddl.TableRebuilds;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -38,15 +39,15 @@ final class TableRebuildDdl {
      * Runs the statement, and sends its result to the client.
      *
      * @param repartitions whether it may replace partitions by others
-     * @param typed the statement as the client sent it, raw
+     * @param typed the statement as the client sent it
      */
-    void forward(List<ArchiveHandle> archives, boolean repartitions, String typed, ResultSink client) {
+    void forward(List<ArchiveHandle> archives, boolean repartitions, RawSql typed, ResultSink client) {
         if (archives.isEmpty()) {
             run(typed, client);
             return;
         }
         String lock = Sql.string(DdlIntent.lockName(id));
-        context.backend().query("DO GET_LOCK(" + lock + ", 0)").close();
+        context.backend().query(RawSql.format("DO GET_LOCK(%s, 0)", lock)).close();
         AtomicBoolean warned = new AtomicBoolean();
         try (DbConnection db = shard.server().connect()) {
             TableChanges changes = new TableChanges(shard, db, () -> {});
@@ -76,7 +77,9 @@ final class TableRebuildDdl {
             // On MySQL any further statement would clear the conditions. The lock means nothing once the rebuild is
             // recorded.
             if (!warned.get()) {
-                context.backend().query("DO RELEASE_LOCK(" + lock + ")").close();
+                context.backend()
+                        .query(RawSql.format("DO RELEASE_LOCK(%s)", lock))
+                        .close();
             }
         }
     }
@@ -94,7 +97,7 @@ final class TableRebuildDdl {
     }
 
     /** Keys, defaults and foreign keys may have changed, which the client's next statement must find. */
-    private void run(String typed, ResultSink client) {
+    private void run(RawSql typed, ResultSink client) {
         try (Reply reply = context.answer(typed)) {
             reply.forwardTo(new ResultSink.Forwarding(client) {
                 @Override

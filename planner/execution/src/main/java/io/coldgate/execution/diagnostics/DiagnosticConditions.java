@@ -2,11 +2,11 @@ package io.coldgate.execution.diagnostics;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -33,7 +33,7 @@ public record DiagnosticConditions(List<Condition> listed, long count, long erro
     /** Copies them from the server. On MySQL that clears them there. */
     static Copy read(Backend session) {
         List<byte[][]> rows = new ArrayList<>();
-        try (Reply reply = session.query("SHOW WARNINGS LIMIT 65535")) {
+        try (Reply reply = session.query(RawSql.of("SHOW WARNINGS LIMIT 65535"))) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 rows.add(row);
             }
@@ -43,17 +43,21 @@ public record DiagnosticConditions(List<Condition> listed, long count, long erro
         List<Integer> distinct = codes.stream().distinct().toList();
         // SHOW WARNINGS leaves out the SQL state, which goes with the code.
         for (int i = 0; i < distinct.size(); i++) {
-            session.query("GET DIAGNOSTICS CONDITION " + (codes.indexOf(distinct.get(i)) + 1) + " @_coldgate_state_" + i
-                            + " = RETURNED_SQLSTATE")
+            session.query(RawSql.format(
+                            "GET DIAGNOSTICS CONDITION %s @_coldgate_state_%s = RETURNED_SQLSTATE",
+                            codes.indexOf(distinct.get(i)) + 1, i))
                     .close();
         }
-        session.query("SET @_coldgate_warnings = @@warning_count, @_coldgate_errors = @@error_count")
+        session.query(RawSql.of("SET @_coldgate_warnings = @@warning_count, @_coldgate_errors = @@error_count"))
                 .close();
         List<String> values = select(
                 session,
                 Stream.concat(
-                        Stream.of("@_coldgate_warnings", "@_coldgate_errors", "FOUND_ROWS()"),
-                        IntStream.range(0, distinct.size()).mapToObj(i -> "@_coldgate_state_" + i)));
+                        Stream.of(
+                                RawSql.of("@_coldgate_warnings"),
+                                RawSql.of("@_coldgate_errors"),
+                                RawSql.of("FOUND_ROWS()")),
+                        IntStream.range(0, distinct.size()).mapToObj(i -> RawSql.format("@_coldgate_state_%s", i))));
         DiagnosticConditions conditions = new DiagnosticConditions(
                 IntStream.range(0, rows.size())
                         .mapToObj(i -> new Condition(
@@ -68,10 +72,10 @@ public record DiagnosticConditions(List<Condition> listed, long count, long erro
     }
 
     /** The values of expressions that give ASCII text or numbers. */
-    static List<String> select(Backend session, Stream<String> expressions) {
+    static List<String> select(Backend session, Stream<RawSql> expressions) {
         try (Reply reply = session.query(expressions
-                .map(value -> "CAST(" + value + " AS BINARY)")
-                .collect(joining(", ", "SELECT ", " LIMIT 1")))) {
+                .map(value -> RawSql.format("CAST(%s AS BINARY)", value))
+                .collect(RawSql.joining(", ", "SELECT ", " LIMIT 1")))) {
             return Stream.of(requireNonNull(reply.nextRow()))
                     .map(DiagnosticConditions::ascii)
                     .toList();

@@ -1,5 +1,6 @@
 package io.coldgate.execution.diagnostics;
 
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.DiagnosticItem;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -25,10 +26,10 @@ public record DiagnosticCounters(
 
     /** As {@link #fillIn}, with constants of the same type, from which a write's rows and keys can be known beforehand. */
     public Edits fillInConstants(Statement sql) {
-        return fillIn(sql, call -> ANY_BIGINT);
+        return fillIn(sql, call -> RawSql.of(ANY_BIGINT));
     }
 
-    private Edits fillIn(Statement sql, Function<Node, String> ofSameType) {
+    private Edits fillIn(Statement sql, Function<Node, RawSql> ofSameType) {
         Edits edits = new Edits(sql);
         if (equals(NONE)) {
             return edits;
@@ -37,14 +38,14 @@ public record DiagnosticCounters(
             DiagnosticItem item = call.arguments().isEmpty() ? DiagnosticItem.ofFunction(call.builtinName()) : null;
             Long number = item == null ? null : item == DiagnosticItem.ROW_COUNT ? rowCount : foundRows;
             if (number != null) {
-                edits.replace(call, "CAST(" + number + " + 0 * " + ofSameType.apply(call) + " AS SIGNED)");
+                edits.replace(call, RawSql.format("CAST(%s + 0 * %s AS SIGNED)", number, ofSameType.apply(call)));
             }
         }
         for (Variable variable : sql.root().all(Variable.class)) {
             if (conditions != null && variable.system() && DiagnosticItem.ofVariable(variable.name()) != null) {
                 long number = variable.name().equals("error_count") ? conditions.errorCount() : conditions.count();
                 // MySQL does not prepare a statement that names one of the variables, so the name must go.
-                edits.replace(variable, "CAST(" + number + " + 0 * " + ANY_BIGINT + " AS UNSIGNED)");
+                edits.replace(variable, RawSql.format("CAST(%s + 0 * %s AS UNSIGNED)", number, ANY_BIGINT));
             }
         }
         return edits;

@@ -10,6 +10,7 @@ import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.DiagnosticCommand.DiagnosticAssignment;
 import io.coldgate.sql.tree.DiagnosticCommand.GetDiagnostics;
@@ -58,7 +59,7 @@ public final class DiagnosticStatement {
             throw unsupported(
                     root instanceof Opaque opaque
                             ? opaque.near()
-                            : sql.dialect().fromRaw(sql.text()));
+                            : sql.dialect().decode(sql.text()));
         }
     }
 
@@ -132,7 +133,8 @@ public final class DiagnosticStatement {
                     diagnostics.conditions().listed();
             String number = position instanceof Variable
                     ? DiagnosticConditions.select(
-                                    session, Stream.of("CAST(COALESCE(" + sql.text(position) + ", 0) AS SIGNED)"))
+                                    session,
+                                    Stream.of(RawSql.format("CAST(COALESCE(%s, 0) AS SIGNED)", sql.text(position))))
                             .get(0)
                     : Long.toString(integer(position));
             long index = Long.parseLong(number) - 1;
@@ -149,14 +151,14 @@ public final class DiagnosticStatement {
     }
 
     private void assign(GetDiagnostics get, Function<Keyword, String> value) {
-        List<String> assignments = new ArrayList<>();
+        List<RawSql> assignments = new ArrayList<>();
         for (DiagnosticAssignment assignment : get.assignments()) {
             if (!(assignment.target() instanceof Variable variable) || variable.system()) {
                 throw unsupported(assignment.target());
             }
-            assignments.add(sql.text(variable) + " = " + value.apply(assignment.item()));
+            assignments.add(RawSql.format("%s = %s", sql.text(variable), value.apply(assignment.item())));
         }
-        session.query("SET " + String.join(", ", assignments)).close();
+        session.query(RawSql.format("SET %s", RawSql.join(", ", assignments))).close();
     }
 
     private String statementItem(Keyword item) {
@@ -174,7 +176,8 @@ public final class DiagnosticStatement {
             case "MESSAGE_TEXT" ->
                 text(
                         condition.message(),
-                        DiagnosticConditions.select(session, Stream.of("COALESCE(@@character_set_results, 'utf8mb4')"))
+                        DiagnosticConditions.select(
+                                        session, Stream.of(RawSql.of("COALESCE(@@character_set_results, 'utf8mb4')")))
                                 .get(0));
             default -> throw unsupported(item);
         };
@@ -185,7 +188,7 @@ public final class DiagnosticStatement {
     }
 
     private RuntimeException unsupported(Node node) {
-        return unsupported(sql.dialect().fromRaw(sql.text(node)));
+        return unsupported(sql.dialect().decode(sql.text(node)));
     }
 
     private static RuntimeException unsupported(String syntax) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.DiagnosticItem;
 import java.util.List;
 import java.util.Set;
@@ -71,7 +72,7 @@ public final class DiagnosticValues {
     /** Leaves the marker on the server, before a statement that may or may not clear the conditions. */
     public void mark(Backend session) {
         if (needsMarker()) {
-            session.query("SIGNAL SQLSTATE '01000' SET MESSAGE_TEXT = '" + MARKER + "'")
+            session.query(RawSql.of("SIGNAL SQLSTATE '01000' SET MESSAGE_TEXT = '" + MARKER + "'"))
                     .close();
             serverRowCount = 0;
             marked = true;
@@ -132,7 +133,7 @@ public final class DiagnosticValues {
             conditions = copy.conditions();
             foundRows = copiesFoundRows ? (Long) copy.foundRows() : foundRows;
         } else {
-            foundRows = Long.parseLong(DiagnosticConditions.select(session, Stream.of("FOUND_ROWS()"))
+            foundRows = Long.parseLong(DiagnosticConditions.select(session, Stream.of(RawSql.of("FOUND_ROWS()")))
                     .get(0));
         }
         serverRowCount = -1;
@@ -144,10 +145,13 @@ public final class DiagnosticValues {
      *
      * @param wanted the values that are still needed afterwards
      */
-    public void beforeOwnQuery(String sql, Set<DiagnosticItem> wanted, Backend session) {
+    public void beforeOwnQuery(RawSql sql, Set<DiagnosticItem> wanted, Backend session) {
         // Coldgate wrote this text itself, so its keywords are in upper case.
-        boolean keepsFoundRows = VERBS_WITHOUT_ROWS.stream().anyMatch(sql::startsWith) && !sql.contains("SELECT");
-        boolean keepsConditions = mariaDb && (keepsFoundRows || (sql.startsWith("SELECT ") && !sql.contains("FROM")));
+        boolean keepsFoundRows = VERBS_WITHOUT_ROWS.stream().anyMatch(sql.chars()::startsWith)
+                && !sql.chars().contains("SELECT");
+        boolean keepsConditions = mariaDb
+                && (keepsFoundRows
+                        || (sql.chars().startsWith("SELECT ") && !sql.chars().contains("FROM")));
         if (!keepsConditions && wanted.contains(DiagnosticItem.CONDITIONS)) {
             copy(Set.of(DiagnosticItem.CONDITIONS), session);
         }
@@ -175,7 +179,7 @@ public final class DiagnosticValues {
     }
 
     /** Takes as the conditions those that the server raises when it parses the statement, such as for deprecated syntax. */
-    public void takeWarningsOfParsing(String sql, Backend session) {
+    public void takeWarningsOfParsing(RawSql sql, Backend session) {
         overwritten();
         session.describe(sql);
         conditions = DiagnosticConditions.read(session).conditions();

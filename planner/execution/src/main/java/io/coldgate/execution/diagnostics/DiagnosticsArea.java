@@ -8,6 +8,7 @@ import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.DiagnosticItem;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Statement;
@@ -248,7 +249,7 @@ public final class DiagnosticsArea {
                     .map(schema -> new TableName(schema, DiagnosticsRestorer.TABLE).sql())
                     .orElse(DiagnosticsRestorer.TABLE);
             new DiagnosticsRestorer(values, unobserved())
-                    .restore(items, decision.summary().dialect().toRaw(table));
+                    .restore(items, decision.summary().dialect().encode(table));
         }
     }
 
@@ -298,12 +299,12 @@ public final class DiagnosticsArea {
 
     private final class ExchangeListener implements ObservedBackend.Listener {
         @Override
-        public boolean isClients(String sql) {
+        public boolean isClients(RawSql sql) {
             return current != null && sql.equals(current.request.sql());
         }
 
         @Override
-        public void beforeOwn(String sql) {
+        public void beforeOwn(RawSql sql) {
             values.beforeOwnQuery(sql, wanted(), unobserved());
         }
 
@@ -332,7 +333,7 @@ public final class DiagnosticsArea {
         }
 
         @Override
-        public void afterOwnPrepare(String sql, int warnings) {
+        public void afterOwnPrepare(RawSql sql, int warnings) {
             values.afterOwnPrepare(warnings);
             // A prepared statement has had these warnings already.
             if (current != null && warnings > 0 && isClients(sql) && current.request.parameters() == null) {

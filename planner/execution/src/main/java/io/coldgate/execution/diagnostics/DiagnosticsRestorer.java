@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.DiagnosticItem;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -27,8 +28,8 @@ public final class DiagnosticsRestorer {
         this.session = session;
     }
 
-    /** Puts the values back, using a temporary table of this raw name if it needs one. */
-    public void restore(Set<DiagnosticItem> items, String table) {
+    /** Puts the values back, using a temporary table of this name if it needs one. */
+    public void restore(Set<DiagnosticItem> items, RawSql table) {
         if (items.stream().allMatch(diagnostics::isOnServer)) {
             return;
         }
@@ -48,25 +49,27 @@ public final class DiagnosticsRestorer {
             fill(table, rowCount);
         }
         // On MariaDB only a statement that uses a table, even a derived one, clears the conditions.
-        run("SELECT " + (setsFoundRows ? "SQL_CALC_FOUND_ROWS" : "") + " 1 FROM " + numbers(foundRows) + " LIMIT 0");
+        run(RawSql.format(
+                "SELECT %s 1 FROM %s LIMIT 0", setsFoundRows ? "SQL_CALC_FOUND_ROWS" : "", numbers(foundRows)));
         if (needsTable) {
-            run("DELETE FROM " + table + " WHERE n >= 0 LIMIT " + rowCount);
+            run(RawSql.format("DELETE FROM %s WHERE n >= 0 LIMIT %s", table, rowCount));
         } else if (rowCount == 1) {
-            run("SELECT 1 INTO @_coldgate_unused FROM DUAL LIMIT 1");
+            run(RawSql.of("SELECT 1 INTO @_coldgate_unused FROM DUAL LIMIT 1"));
         } else {
-            run("SET @_coldgate_unused = NULL");
+            run(RawSql.of("SET @_coldgate_unused = NULL"));
             if (rowCount < 0) {
-                run("SHOW WARNINGS");
+                run(RawSql.of("SHOW WARNINGS"));
             }
         }
         diagnostics.restored(items);
     }
 
     /** The table stays, empty, since dropping it would change the count again. */
-    private void fill(String table, long rows) {
+    private void fill(RawSql table, long rows) {
         try {
-            run("DROP TEMPORARY TABLE IF EXISTS " + table);
-            run("CREATE TEMPORARY TABLE " + table + " (n BIGINT PRIMARY KEY) SELECT n FROM " + numbers(rows));
+            run(RawSql.format("DROP TEMPORARY TABLE IF EXISTS %s", table));
+            run(RawSql.format(
+                    "CREATE TEMPORARY TABLE %s (n BIGINT PRIMARY KEY) SELECT n FROM %s", table, numbers(rows)));
         } catch (SqlError e) {
             throw e.fatal()
                     ? e
@@ -92,7 +95,7 @@ public final class DiagnosticsRestorer {
                 + ") AS numbers WHERE n < " + count;
     }
 
-    private void run(String sql) {
+    private void run(RawSql sql) {
         session.query(sql).close();
     }
 }

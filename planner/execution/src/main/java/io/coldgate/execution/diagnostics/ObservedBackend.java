@@ -8,6 +8,7 @@ import io.coldgate.execution.session.Reply;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -17,13 +18,13 @@ public final class ObservedBackend implements Backend {
     /** Hears of the exchanges. Before one, it may run queries of its own on the underlying session. */
     public interface Listener {
         /** Whether this is the text of the client's statement. */
-        boolean isClients(String sql);
+        boolean isClients(RawSql sql);
 
-        void beforeOwn(String sql);
+        void beforeOwn(RawSql sql);
 
         void afterOwn(CommandOutcome outcome);
 
-        void afterOwnPrepare(String sql, int warnings);
+        void afterOwnPrepare(RawSql sql, int warnings);
 
         void beforeClients();
 
@@ -51,16 +52,16 @@ public final class ObservedBackend implements Backend {
     }
 
     @Override
-    public Reply query(String sql) {
+    public Reply query(RawSql sql) {
         return run(sql, () -> session.query(sql));
     }
 
     @Override
-    public Reply execute(String sql, List<Parameter> parameters) {
+    public Reply execute(RawSql sql, List<Parameter> parameters) {
         return run(sql, () -> session.execute(sql, parameters));
     }
 
-    private Reply run(String sql, Supplier<Reply> exchange) {
+    private Reply run(RawSql sql, Supplier<Reply> exchange) {
         boolean clients = answering || listener.isClients(sql);
         if (clients) {
             listener.beforeClients();
@@ -71,8 +72,8 @@ public final class ObservedBackend implements Backend {
     }
 
     @Override
-    public List<ResultColumn> describe(String sql) {
-        listener.beforeOwn("PREPARE");
+    public List<ResultColumn> describe(RawSql sql) {
+        listener.beforeOwn(RawSql.of("PREPARE"));
         try {
             List<ResultColumn> columns = session.describe(sql);
             listener.afterOwnPrepare(sql, session.describeWarnings());
@@ -85,7 +86,7 @@ public final class ObservedBackend implements Backend {
 
     @Override
     public void setMultiStatements(boolean allowed) {
-        listener.beforeOwn("SET OPTION");
+        listener.beforeOwn(RawSql.of("SET OPTION"));
         session.setMultiStatements(allowed);
         listener.afterOwn(new CommandOutcome(false, -1, 0, false));
     }

@@ -2,6 +2,7 @@ package io.coldgate.execution.diagnostics;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.coldgate.sql.lexer.RawSql;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -21,8 +22,8 @@ public final class RewriteWarnings {
     private RewriteWarnings() {}
 
     /** The conditions without the deprecation warnings that the client's own text could not have caused. */
-    public static DiagnosticConditions without(DiagnosticConditions raised, String typed) {
-        String text = typed.toLowerCase(Locale.ROOT);
+    public static DiagnosticConditions without(DiagnosticConditions raised, RawSql typed) {
+        String text = typed.chars().toLowerCase(Locale.ROOT);
         List<DiagnosticConditions.Condition> kept = raised.listed().stream()
                 .filter(condition -> !isOfRewrite(condition, text))
                 .toList();

@@ -2,16 +2,17 @@ package io.coldgate.execution.fence;
 
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.sql.lexer.RawSql;
 import org.jspecify.annotations.Nullable;
 
 /** One client's session as fences see it: its id on the server, and the statement that it is running. */
 public final class FencedSession {
     /** A statement from when it is routed until the server has answered it. Each run of one has its own instance. */
     public static final class Running {
-        final String sql;
+        final RawSql sql;
         public final RoutingDecision decision;
 
-        private Running(String sql, RoutingDecision decision) {
+        private Running(RawSql sql, RoutingDecision decision) {
             this.sql = sql;
             this.decision = decision;
         }
@@ -37,7 +38,7 @@ public final class FencedSession {
      * Records what a statement is routed by. The caller must then check that its snapshot is still the newest. A poll
      * publishes its snapshot before it reads this record, so at least one of the two sees the other.
      */
-    public void begin(String sql, RoutingDecision decision) {
+    public void begin(RawSql sql, RoutingDecision decision) {
         running = new Running(sql, decision);
     }
 

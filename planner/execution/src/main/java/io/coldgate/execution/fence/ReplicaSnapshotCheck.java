@@ -9,6 +9,7 @@ import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,7 @@ public final class ReplicaSnapshotCheck {
         }
     }
 
-    public void require(String sql, RoutingDecision decision) {
+    public void require(RawSql sql, RoutingDecision decision) {
         if (!mayBeOlderThan(decision.catalog())) {
             return;
         }

@@ -8,6 +8,7 @@ import io.coldgate.execution.catalog.PollResult;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.SessionQueries;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +57,7 @@ public final class SessionRegistration {
 
     /** Lets the client's {@code RELEASE_ALL_LOCKS()} count its own locks alone. */
     public void releaseMark(Backend backend) {
-        backend.query("DO RELEASE_LOCK(" + MARK + ")").close();
+        backend.query(RawSql.of("DO RELEASE_LOCK(" + MARK + ")")).close();
     }
 
     /** Returns false if the session is on another server, or another run of it. Never uses Coldgate's own account. */
@@ -79,9 +80,10 @@ public final class SessionRegistration {
         // and an earlier one waits for the control connection that holds the token.
         String[] answer = SessionQueries.text(
                         backend,
-                        "SELECT CAST(CONCAT(CONNECTION_ID(), ' ', IF(IF(IS_USED_LOCK(" + MARK
-                                + ") = CONNECTION_ID(), 1, GET_LOCK(" + MARK + ", 0)), IS_USED_LOCK('"
-                                + published.token() + "') IS NOT NULL, 'x')) AS BINARY) LIMIT 1")
+                        RawSql.format(
+                                "SELECT CAST(CONCAT(CONNECTION_ID(), ' ', IF(IF(IS_USED_LOCK(%s) = CONNECTION_ID(),"
+                                        + " 1, GET_LOCK(%s, 0)), IS_USED_LOCK('%s') IS NOT NULL, 'x')) AS BINARY) LIMIT 1",
+                                MARK, MARK, published.token()))
                 .split(" ", -1);
         if (answer[1].equals("x")) {
             throw new ColdgateException("the server would not give this session the lock that marks it; connect again");
@@ -115,6 +117,6 @@ public final class SessionRegistration {
 
     /** Identifies the server, and the run of it, that a client's session is connected to. */
     public static ServerRun runOf(Backend backend) {
-        return new ServerRun(SessionQueries.text(backend, ServerRun.QUERY));
+        return new ServerRun(SessionQueries.text(backend, RawSql.of(ServerRun.QUERY)));
     }
 }

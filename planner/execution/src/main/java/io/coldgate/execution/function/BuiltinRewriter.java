@@ -1,7 +1,6 @@
 package io.coldgate.execution.function;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.core.table.TableName;
@@ -11,6 +10,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
@@ -109,21 +109,23 @@ public final class BuiltinRewriter {
             if (HashColumns.callsOneOf(call, SCALARS)
                     || (!evaluate && HashColumns.callsOneOf(call, HashColumns.FUNCTIONS))) {
                 boolean text = call.is("COLDGATE_CHECKSUM");
-                String value = !evaluate
+                RawSql value = !evaluate
                         ? concatenated(call, edits)
                         : text
-                                ? "'" + bind(sql, call).checksum() + "'"
-                                : Long.toString(bind(sql, call).validate());
-                edits.replace(call, "CAST(" + value + (text ? " AS CHAR(32))" : " AS SIGNED)"));
+                                ? RawSql.format("'%s'", bind(sql, call).checksum())
+                                : RawSql.of(Long.toString(bind(sql, call).validate()));
+                edits.replace(call, RawSql.format("CAST(%s AS %s)", value, text ? "CHAR(32)" : "SIGNED"));
             }
         }
         List<TableRef> tables = structure.tables().toList();
         for (int i = 0; i < tables.size(); i++) {
             TableRef table = tables.get(i);
-            String rows = rowsOf(sql, table, evaluate);
+            RawSql rows = rowsOf(sql, table, evaluate);
             if (rows != null) {
                 String alias = table.alias().isEmpty() ? CatalogTables.PREFIX + "rows" + i : table.alias();
-                edits.replace(table.node(), "(" + rows + ") AS " + sql.dialect().name(alias));
+                edits.replace(
+                        table.node(),
+                        RawSql.format("(%s) AS %s", rows, sql.dialect().name(alias)));
             }
         }
         for (QueryBlock block : structure.blocks()) {
@@ -136,12 +138,12 @@ public final class BuiltinRewriter {
     }
 
     /** An expression with all of the call's parameters. */
-    private static String concatenated(Call call, Edits edits) {
-        return call.arguments().stream().map(edits::render).collect(joining(", ", "CONCAT(", ")"));
+    private static RawSql concatenated(Call call, Edits edits) {
+        return call.arguments().stream().map(edits::render).collect(RawSql.joining(", ", "CONCAT(", ")"));
     }
 
     /** A query for the rows of a table function or a status table; null for any other table. */
-    private @Nullable String rowsOf(Statement sql, TableRef table, boolean evaluate) {
+    private @Nullable RawSql rowsOf(Statement sql, TableRef table, boolean evaluate) {
         if (table.node() instanceof TableFunction function
                 && HashColumns.callsOneOf(function.call(), TABLE_COLUMNS.keySet())) {
             Call call = function.call();
@@ -150,8 +152,10 @@ public final class BuiltinRewriter {
                         ? bind(sql, call).files()
                         : bind(sql, call).diff();
             }
-            return new InlineTable(context, 0, "", requireNonNull(TABLE_COLUMNS.get(call.builtinName()))).select()
-                    + " WHERE " + concatenated(call, new Edits(sql)) + " IS NULL";
+            return RawSql.format(
+                    "%s WHERE %s IS NULL",
+                    new InlineTable(context, 0, "", requireNonNull(TABLE_COLUMNS.get(call.builtinName()))).select(),
+                    concatenated(call, new Edits(sql)));
         }
         TableName name = table.table(null);
         if (name == null || !isStatusTable(name.schema(), name.name())) {
@@ -170,12 +174,12 @@ public final class BuiltinRewriter {
 
     /** A condition, not a derived table, so that the server still looks up only the schema that is asked for. */
     private void hideCatalog(Statement sql, QueryBlock block, Edits edits) {
-        String hidden = block.tables().stream()
+        RawSql hidden = block.tables().stream()
                 .filter(table -> isListing(table.table(context.state().schema())))
-                .map(table -> "(LEFT(%s.TABLE_NAME, %d) <=> '%s') = 0"
-                        .formatted(
-                                sql.dialect().name(table.alias()), CatalogTables.PREFIX.length(), CatalogTables.PREFIX))
-                .collect(joining(" AND "));
+                .map(table -> RawSql.format(
+                        "(LEFT(%s.TABLE_NAME, %s) <=> '%s') = 0",
+                        sql.dialect().name(table.alias()), CatalogTables.PREFIX.length(), CatalogTables.PREFIX))
+                .collect(RawSql.joining(" AND "));
         if (!hidden.isEmpty()) {
             block.restrict(edits, hidden);
         }

@@ -1,7 +1,6 @@
 package io.coldgate.execution.function;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.stream.Collectors.joining;
 
 import com.dynatrace.hash4j.hashing.Hashing;
 import io.coldgate.core.value.ColumnType;
@@ -16,6 +15,7 @@ import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
@@ -53,7 +53,7 @@ final class HashColumns {
     private static final String MARK = "_coldgate_hash";
 
     /** @param types null for XX_HASH3_64, whose arguments are all text */
-    private record Hash(String name, @Nullable List<ColumnType> types) {
+    private record Hash(RawSql name, @Nullable List<ColumnType> types) {
         @Nullable
         Long hash(byte[] packed) {
             List<byte @Nullable []> arguments = new ArrayList<>();
@@ -119,19 +119,20 @@ final class HashColumns {
                 throw Refusal.ARGUMENT.of(call.builtinName() + " needs its columns listed, not *");
             }
             List<ColumnType> types = call.is("XX_HASH3_64") ? null : typesOf(sql, block.select(), arguments);
-            String packed = IntStream.range(0, arguments.size())
-                    .mapToObj(i -> "IFNULL(HEX("
-                            + bytesOf(sql.text(arguments.get(i)), types == null ? null : types.get(i)) + "), 'N')")
-                    .collect(joining(", ", "CAST(CONCAT_WS(',', ", ") AS BINARY)"));
+            RawSql packed = IntStream.range(0, arguments.size())
+                    .mapToObj(i -> RawSql.format(
+                            "IFNULL(HEX(%s), 'N')",
+                            bytesOf(sql.text(arguments.get(i)), types == null ? null : types.get(i))))
+                    .collect(RawSql.joining(", ", "CAST(CONCAT_WS(',', ", ") AS BINARY)"));
             String mark = MARK + calls.size();
             calls.put(
                     mark,
                     new Hash(
                             item.alias() == null
                                     ? sql.typed(call)
-                                    : sql.dialect().toRaw(item.alias()),
+                                    : sql.dialect().encode(item.alias()),
                             types));
-            edits.replace(item, packed + " AS " + mark);
+            edits.replace(item, RawSql.format("%s AS %s", packed, mark));
         }
         return edits.apply();
     }
@@ -156,10 +157,10 @@ final class HashColumns {
     }
 
     private List<ColumnType> typesOf(Statement sql, Select select, List<Expression> arguments) {
-        String with = sql.root().own(WithClause.class).stream().map(sql::text).collect(joining(" "));
-        String from = select.from() == null ? "" : " FROM " + sql.text(select.from());
-        List<ResultColumn> columns =
-                context.describe(arguments.stream().map(sql::text).collect(joining(", ", with + " SELECT ", from)));
+        RawSql with = sql.root().own(WithClause.class).stream().map(sql::text).collect(RawSql.joining(" "));
+        RawSql from = select.from() == null ? RawSql.EMPTY : RawSql.format(" FROM %s", sql.text(select.from()));
+        List<ResultColumn> columns = context.describe(
+                arguments.stream().map(sql::text).collect(RawSql.joining(", ", with.concat(" SELECT "), from)));
         return IntStream.range(0, arguments.size())
                 .mapToObj(i -> {
                     Parameter bound = arguments.get(i) instanceof Placeholder placeholder
@@ -182,14 +183,14 @@ final class HashColumns {
                 .toList();
     }
 
-    private static String bytesOf(String expression, @Nullable ColumnType type) {
+    private static RawSql bytesOf(RawSql expression, @Nullable ColumnType type) {
         if (type != null && type.family() != TypeFamily.BINARY) {
-            return "CAST(" + Values.readExpression(type, "(" + expression + ")") + " AS BINARY)";
+            return RawSql.format("CAST(" + Values.readExpression(type, "(%1$s)") + " AS BINARY)", expression);
         }
         // The archive holds latin1 as UTF-8 and other text as it is. StarRocks knows only UTF-8.
         String converted = type == null ? "CHARSET(%1$s) <> 'binary'" : "CHARSET(%1$s) = 'latin1'";
-        return ("IF(" + converted + ", CAST(CONVERT(%1$s USING utf8mb4) AS BINARY), CAST(%1$s AS BINARY))")
-                .formatted(expression);
+        return RawSql.format(
+                "IF(" + converted + ", CAST(CONVERT(%1$s USING utf8mb4) AS BINARY), CAST(%1$s AS BINARY))", expression);
     }
 
     /** Puts the hashes in place of the packed arguments. */
@@ -203,13 +204,13 @@ final class HashColumns {
                     public void columns(List<ResultColumn> columns) {
                         List<ResultColumn> shown = new ArrayList<>(columns);
                         for (int i = 0; i < columns.size(); i++) {
-                            Hash call = calls.get(columns.get(i).names().get(4));
+                            Hash call = calls.get(columns.get(i).names().get(4).chars());
                             if (call != null) {
                                 positions.put(i, call);
                                 shown.set(
                                         i,
                                         new ResultColumn(
-                                                List.of("def", "", "", "", call.name(), ""),
+                                                ResultColumn.namesOfExpression(call.name()),
                                                 ResultColumn.BINARY_CHARSET,
                                                 20,
                                                 FieldType.LONGLONG,

@@ -6,6 +6,7 @@ import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.JsonTableRows;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -59,8 +60,8 @@ public final class InlineTable {
                 : text.substring(0, text.offsetByCodePoints(0, TEXT.precision() - 3)) + "...";
     }
 
-    /** A query for the rows, raw. */
-    public String select() {
+    /** A query for the rows. */
+    public RawSql select() {
         return rows.select(names);
     }
 }

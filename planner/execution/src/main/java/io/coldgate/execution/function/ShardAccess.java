@@ -6,6 +6,7 @@ import io.coldgate.archive.shard.ShardNames;
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.List;
 
 /**
@@ -48,7 +49,7 @@ final class ShardAccess {
     }
 
     private String account() {
-        byte[][] row = context.rows("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1")
+        byte[][] row = context.rows(RawSql.of("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1"))
                 .get(0);
         return new String(row[0], UTF_8);
     }

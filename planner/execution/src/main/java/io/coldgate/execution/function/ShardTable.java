@@ -181,7 +181,7 @@ final class ShardTable {
         RowSetDigest.Builder digest = new RowSetDigest.Builder();
         String where = " WHERE " + scope.sql(context.state().zoneOrUtc());
         if (archive == null) {
-            context.stream(context.dialect().toRaw(hotQuery(where)), hotRows(digest));
+            context.stream(context.dialect().encode(hotQuery(where)), hotRows(digest));
         } else {
             ArchiveView view = new GuardReader(context, archive).readHot(expressions(), where, hotRows(digest));
             server.readContext()

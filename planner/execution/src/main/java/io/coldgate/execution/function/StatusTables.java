@@ -13,6 +13,7 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.plan.view.ViewSettings;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -79,12 +80,12 @@ final class StatusTables {
     }
 
     /** A query with the columns and no rows. */
-    String standIn() {
+    RawSql standIn() {
         return rows.select();
     }
 
     /** A query for the rows that the account may see. */
-    String select() {
+    RawSql select() {
         if (kind.equals("shards")) {
             addServers();
         } else if (kind.equals("views")) {
@@ -101,7 +102,7 @@ final class StatusTables {
     private boolean isVisible(TableName table) {
         return visible.computeIfAbsent(
                 table,
-                unused -> context.tryDescribe(context.dialect().toRaw("SELECT * FROM " + table.sql())) != null
+                unused -> context.tryDescribe(context.dialect().encode("SELECT * FROM " + table.sql())) != null
                         && !context.isTemporary(table));
     }
 
@@ -180,7 +181,7 @@ final class StatusTables {
     /** The server says that a table is missing only to an account that could read it. */
     private boolean mayReadOnceBuilt(TableName view) {
         try {
-            context.describe(context.dialect().toRaw("SELECT * FROM " + view.sql()));
+            context.describe(context.dialect().encode("SELECT * FROM " + view.sql()));
             return false;
         } catch (SqlError e) {
             if (e.fatal()) {

@@ -7,6 +7,7 @@ import io.coldgate.core.value.RowSetDigest;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -70,7 +71,7 @@ final class TableFunctions {
                         .flatMap(current -> TableName.parse(Sql.name(current) + "." + text.value())))
                 .orElseThrow(() -> Refusal.ARGUMENT.of(function + " needs the table's name as 'schema.table'"));
         // MySQL decides whether the account may see every column, before anything is said of the table.
-        context.rows(context.dialect().toRaw("SELECT * FROM " + name.sql() + " LIMIT 0"));
+        context.rows(context.dialect().encode("SELECT * FROM " + name.sql() + " LIMIT 0"));
         if (context.isTemporary(name)) {
             throw Refusal.ARGUMENT.of(name + " is a temporary table in this session; drop it, or name another table");
         }
@@ -115,7 +116,7 @@ final class TableFunctions {
     }
 
     /** A query for the differences. */
-    String diff() {
+    RawSql diff() {
         InlineTable rows = new InlineTable(context, server.readContext().stageBytes(), "differences", DIFF_COLUMNS);
         compare(rows::add)
                 .forEach((member, reason) -> rows.addSparse(
@@ -155,7 +156,7 @@ final class TableFunctions {
     }
 
     /** A query for the files. */
-    String files() {
+    RawSql files() {
         InlineTable rows = new InlineTable(context, server.readContext().stageBytes(), "files", FILES_COLUMNS);
         gather(TableFunctions::list, rows::add).keySet().forEach(member -> StatusTables.addLeftOut(rows, member, name));
         return rows.select();

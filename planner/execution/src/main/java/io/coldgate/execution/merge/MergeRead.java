@@ -18,6 +18,7 @@ import io.coldgate.plan.model.Limit;
 import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.TablePlan.Term;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -34,7 +35,7 @@ public final class MergeRead {
     private final List<Column> columns;
     private final Filter filter;
     private final Limit limit;
-    private @Nullable String coldQuery;
+    private @Nullable RawSql coldQuery;
     private boolean foundHotRows;
     private boolean passedServer;
     private boolean started;
@@ -74,8 +75,8 @@ public final class MergeRead {
         return run(sink, sorter -> read(where(template.sameWidth()), sorter));
     }
 
-    /** The query that {@link #askIfCold} makes, raw. */
-    public String coldQuery() {
+    /** The query that {@link #askIfCold} makes. */
+    public RawSql coldQuery() {
         if (coldQuery == null) {
             coldQuery = template.coldQuery().apply(where(template.sameWidth()));
         }

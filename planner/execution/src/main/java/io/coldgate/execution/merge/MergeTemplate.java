@@ -11,10 +11,10 @@ import io.coldgate.plan.model.TablePlan.Term;
 import io.coldgate.plan.path.MergePlan;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,7 @@ public record MergeTemplate(
         List<ResultColumn> described,
         List<CellEncoder> encoders,
         String sameWidth,
-        UnaryOperator<String> coldQuery) {
+        Function<String, RawSql> coldQuery) {
     /**
      * Null unless the statement has a merge plan, and the gateway can encode each of its columns.
      *

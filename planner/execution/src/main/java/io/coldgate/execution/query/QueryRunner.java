@@ -28,6 +28,7 @@ import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -75,7 +76,7 @@ public final class QueryRunner {
         this.builtins = builtins;
     }
 
-    public String standIn(Statement sql) {
+    public RawSql standIn(Statement sql) {
         Statement standIn = builtins.standIn(parse(ViewExpander.withoutTableStatements(sql)));
         return context.unnumbered(standIn.text());
     }
@@ -83,10 +84,10 @@ public final class QueryRunner {
     /**
      * Null, having sent nothing, if the statement turns out to need nothing of the gateway.
      *
-     * @param typed the raw text that MySQL would name the columns by
+     * @param typed the text that MySQL would name the columns by
      */
     public @Nullable Outcome run(
-            Statement sql, String typed, boolean explain, DiagnosticCounters counters, ResultSink client) {
+            Statement sql, RawSql typed, boolean explain, DiagnosticCounters counters, ResultSink client) {
         QueryStructure structure = parse(ViewExpander.withoutTableStatements(sql), typed);
         Statement evaluated = withCounters(builtins.evaluate(structure), counters);
         boolean rewritten = !evaluated.equals(structure.sql());
@@ -103,7 +104,7 @@ public final class QueryRunner {
             if (!rewritten) {
                 return null;
             }
-            context.forward((explain ? "EXPLAIN " : "") + evaluated.text(), sink);
+            context.forward(RawSql.format("%s%s", explain ? "EXPLAIN " : "", evaluated.text()), sink);
             return new Outcome("function");
         }
         List<ResultColumn> described = context.describe(rewritten ? evaluated.text() : typed);
@@ -151,7 +152,7 @@ public final class QueryRunner {
     }
 
     /** Where the statement is simply wrong, the client gets the server's own error. */
-    private QueryStructure parse(Statement sql, String typed) {
+    private QueryStructure parse(Statement sql, RawSql typed) {
         try {
             return parse(sql);
         } catch (RuntimeException e) {
@@ -183,10 +184,12 @@ public final class QueryRunner {
             // A column that the archive lacks shows a change that the last refresh was too early for.
             boolean surprise = described.stream()
                     .anyMatch(column -> column.stored()
-                            && column.names().get(3).equals(archive.name().name())
+                            && sql.dialect()
+                                    .decode(column.names().get(3))
+                                    .equals(archive.name().name())
                             && archive.layout()
                                             .column(sql.dialect()
-                                                    .fromRaw(column.names().get(5)))
+                                                    .decode(column.names().get(5)))
                                     == null);
             if (surprise) {
                 catalogCache.refresh();
@@ -219,6 +222,6 @@ public final class QueryRunner {
                     found.files().size() + found.withoutKey(),
                     each.finish() + (unplanned == null ? "" : "; no plan, because " + unplanned));
         }
-        context.forward(rows.select() + StatementContext.NO_LIMIT, sink);
+        context.forward(rows.select().concat(StatementContext.NO_LIMIT), sink);
     }
 }

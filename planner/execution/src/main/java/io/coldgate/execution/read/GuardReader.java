@@ -15,12 +15,13 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,7 +95,7 @@ public final class GuardReader {
 
     public Position position() {
         PositionReader reader = new PositionReader();
-        context.stream(raw(positionQuery("") + StatementContext.NO_LIMIT), row -> reader.add(row[0]));
+        context.stream(encode(positionQuery("") + StatementContext.NO_LIMIT), row -> reader.add(row[0]));
         return reader.position();
     }
 
@@ -107,7 +108,7 @@ public final class GuardReader {
                     .toList();
         }
         return context
-                .rows(raw("SELECT CAST(row_id AS BINARY) FROM " + tombstones() + " WHERE table_id = " + table.id()
+                .rows(encode("SELECT CAST(row_id AS BINARY) FROM " + tombstones() + " WHERE table_id = " + table.id()
                         + StatementContext.NO_LIMIT))
                 .stream()
                 .map(row -> Long.valueOf(new String(row[0], US_ASCII)))
@@ -123,7 +124,7 @@ public final class GuardReader {
             return false;
         }
         try {
-            context.describe(raw("SELECT 1 FROM " + guard() + " AS _coldgate_not_locked"));
+            context.describe(encode("SELECT 1 FROM " + guard() + " AS _coldgate_not_locked"));
             return false;
         } catch (SqlError e) {
             if (e.code() != NOT_LOCKED) {
@@ -139,7 +140,7 @@ public final class GuardReader {
         String newest = context.state().snapshotIsolation() ? "SET STATEMENT innodb_snapshot_isolation = OFF FOR " : "";
         PositionReader reader = new PositionReader();
         context.stream(
-                raw(newest + "SELECT CAST(CONCAT_WS(',', " + String.join(", ", GuardRow.COLUMNS) + ") AS BINARY)"
+                encode(newest + "SELECT CAST(CONCAT_WS(',', " + String.join(", ", GuardRow.COLUMNS) + ") AS BINARY)"
                         + from() + " LIMIT 1 LOCK IN SHARE MODE"),
                 row -> reader.add(row[0]));
         return reader.position().row();
@@ -181,7 +182,7 @@ public final class GuardReader {
                         .collect(joining())
                 + " FROM " + table.name().sql() + rest + ")" + StatementContext.NO_LIMIT;
         PositionReader reader = new PositionReader();
-        context.stream(raw(sql), row -> {
+        context.stream(encode(sql), row -> {
             if (row[0] == null) {
                 rows.accept(Arrays.copyOfRange(row, 1, row.length));
             } else {
@@ -192,18 +193,18 @@ public final class GuardReader {
     }
 
     /**
-     * Makes the query for {@link #readIfNoneHot}, raw, from a WHERE clause.
+     * Makes the query for {@link #readIfNoneHot} from a WHERE clause.
      *
      * @param columns named so that the server checks their grants
      */
-    public UnaryOperator<String> anyHotQuery(List<Column> columns) {
+    public Function<String, RawSql> anyHotQuery(List<Column> columns) {
         StringJoiner exists = new StringJoiner(
                 ", ", ", EXISTS (SELECT ", " FROM " + table.name().sql());
         columns.forEach(column -> exists.add(column.sql()));
-        String start = raw(positionItem() + exists);
-        String end = raw(")" + positionSource() + StatementContext.NO_LIMIT);
+        RawSql start = encode(positionItem() + exists);
+        RawSql end = encode(")" + positionSource() + StatementContext.NO_LIMIT);
         Dialect dialect = context.dialect();
-        return where -> start + dialect.toRaw(where) + end;
+        return where -> start.concat(dialect.encode(where)).concat(end);
     }
 
     /**
@@ -211,7 +212,7 @@ public final class GuardReader {
      *
      * @return the position as text, which is equal for equal positions
      */
-    public @Nullable List<String> readIfNoneHot(String query) {
+    public @Nullable List<String> readIfNoneHot(RawSql query) {
         shieldFromDirtyReads();
         List<byte[][]> rows = context.rows(query);
         List<String> position = new ArrayList<>();
@@ -233,8 +234,8 @@ public final class GuardReader {
         return archive.view(position.row()).without(position.recent()).without(context.superseded(table.id()));
     }
 
-    private String raw(String sql) {
-        return context.dialect().toRaw(sql);
+    private RawSql encode(String sql) {
+        return context.dialect().encode(sql);
     }
 
     private final class PositionReader {

@@ -21,6 +21,7 @@ import io.coldgate.execution.table.SimulatedPurge;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.Call;
@@ -90,7 +91,7 @@ final class PurgeSimulator {
     /** The condition with the job's time in place of each reading of the clock. */
     private static String withClockStopped(Shard shard, String condition, JobRecord.Cutoff cutoff) {
         Dialect dialect = Dialect.standard(shard.server().version());
-        Statement sql = Statement.ofExpression(dialect.toRaw(condition), dialect);
+        Statement sql = Statement.ofExpression(dialect.encode(condition), dialect);
         if (sql.root().has(Subquery.class)) {
             throw new ColdgateException("its archive_when has a subquery");
         }
@@ -104,15 +105,15 @@ final class PurgeSimulator {
             cutoff.stopClockOf(db);
             for (Call call : sql.root().all(Call.class)) {
                 if (FunctionRegistry.volatility(call) == Volatility.CLOCK) {
-                    String now = db.strings("SELECT CAST(" + sql.text(call) + " AS CHAR)")
+                    String now = db.strings("SELECT CAST(" + dialect.decode(sql.text(call)) + " AS CHAR)")
                             .get(0);
                     String type = now.contains(" ")
                             ? "TIMESTAMP"
                             : now.contains(":") ? "TIME" : now.contains("-") ? "DATE" : null;
-                    edits.replace(call, type == null ? now : type + " '" + now + "'");
+                    edits.replace(call, type == null ? RawSql.of(now) : RawSql.format("%s '%s'", type, now));
                 }
             }
         }
-        return dialect.fromRaw(edits.render());
+        return dialect.decode(edits.render());
     }
 }

@@ -27,6 +27,7 @@ import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.StatementShape;
 import io.coldgate.sql.scan.StatementSummary;
 import java.time.Duration;
@@ -85,7 +86,7 @@ public final class Rehearsal implements AutoCloseable {
     }
 
     /** Whether to rehearse a statement that would be relayed. Never blocks. */
-    public boolean samples(String sql, RoutingDecision decision) {
+    public boolean samples(RawSql sql, RoutingDecision decision) {
         RehearsalSettings wanted = settings;
         Simulation now = simulation;
         StatementSummary summary = decision.summary();
@@ -169,13 +170,13 @@ public final class Rehearsal implements AutoCloseable {
                 && (!summary.dependsOnDialect() || summary.dialect().lexesAs(state.dialect()));
     }
 
-    private boolean isRepeatable(String sql, Dialect dialect, CatalogSnapshot known, List<TableName> used) {
+    private boolean isRepeatable(RawSql sql, Dialect dialect, CatalogSnapshot known, List<TableName> used) {
         return !ShadowRead.hasEffects(sql, dialect)
                 && used.stream()
                         .flatMap(name -> known.programsBehind(name).stream())
                         .allMatch(program -> program.kind() == StoredProgram.Kind.VIEW
                                 && !program.body().isEmpty()
-                                && !ShadowRead.hasEffects(dialect.toRaw(program.body()), dialect))
+                                && !ShadowRead.hasEffects(dialect.encode(program.body()), dialect))
                 && catalogCache
                         .nameVerifier()
                         .knowsPrograms(

@@ -4,6 +4,7 @@ import io.coldgate.core.value.RowHasher;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.lexer.RawSql;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes a result in place of the client, and keeps only what is needed to compare it with another. */
 final class ResultDigest implements ResultSink {
-    private final List<String> names = new ArrayList<>();
+    private final List<RawSql> names = new ArrayList<>();
     private long rows;
     private long unordered;
     private long ordered;

@@ -14,6 +14,7 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.StatementShape;
 import io.coldgate.sql.scan.DiagnosticItem;
 import io.coldgate.sql.text.Statement;
@@ -43,13 +44,13 @@ final class ShadowRead {
     private final QueryRunner.Factory runners;
     private final CatalogSnapshot simulated;
     private final Statement sql;
-    private final String typed;
+    private final RawSql typed;
     private final String shape;
     private long mysqlMicros;
     private long gatewayMicros;
     private boolean accepted;
 
-    ShadowRead(QueryRunner.Factory runners, CatalogSnapshot simulated, String typed, Dialect dialect) {
+    ShadowRead(QueryRunner.Factory runners, CatalogSnapshot simulated, RawSql typed, Dialect dialect) {
         this.runners = runners;
         this.simulated = simulated;
         this.sql = new Statement(typed, dialect);
@@ -58,8 +59,8 @@ final class ShadowRead {
     }
 
     /** Whether running a statement or a view's definition again could leave a trace, or must give another answer. */
-    static boolean hasEffects(String raw, Dialect dialect) {
-        return new Statement(raw, dialect).root().anyMatch(ShadowRead::hasEffect);
+    static boolean hasEffects(RawSql text, Dialect dialect) {
+        return new Statement(text, dialect).root().anyMatch(ShadowRead::hasEffect);
     }
 
     private static boolean hasEffect(Node node) {
@@ -96,9 +97,9 @@ final class ShadowRead {
         try (StatementContext limited = session.with(
                 session.dialect().version().mariaDb()
                         ? Map.of(
-                                "max_statement_time",
-                                BigDecimal.valueOf(millis, 3).toPlainString())
-                        : Map.of("max_execution_time", Long.toString(millis)))) {
+                                RawSql.of("max_statement_time"),
+                                RawSql.of(BigDecimal.valueOf(millis, 3).toPlainString()))
+                        : Map.of(RawSql.of("max_execution_time"), RawSql.of(Long.toString(millis))))) {
             return compare(limited, stale);
         } catch (SqlError e) {
             if (TIMED_OUT.contains(e.code())) {

@@ -102,7 +102,7 @@ final class StaleCopyDetector {
         Side side = new Side();
         context.stream(
                 context.dialect()
-                        .toRaw(layout.columns().stream()
+                        .encode(layout.columns().stream()
                                         .map(Column::readExpression)
                                         .collect(joining(", ", "SELECT ", " FROM "))
                                 + archive.name().sql() + " WHERE " + PurgeSimulator.sql(filter, zone) + " AND ("

@@ -18,6 +18,7 @@ import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -119,8 +120,8 @@ public final class CachedPlanRead {
         return requireNonNull(read);
     }
 
-    /** The one query that is needed if no hot row matches, raw. */
-    public String query() {
+    /** The one query that is needed if no hot row matches. */
+    public RawSql query() {
         return read().coldQuery();
     }
 

@@ -17,6 +17,7 @@ import io.coldgate.execution.table.StaleCatalogException;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
@@ -76,14 +77,14 @@ public final class Dispatcher {
         return snapshot;
     }
 
-    Router.Preparation prepare(String sql, Backend backend) {
+    Router.Preparation prepare(RawSql sql, Backend backend) {
         CatalogSnapshot catalog = server.catalogCache().last();
         SessionState state = session.state(backend);
         StatementSummary summary = new StatementSummary(sql, state.dialect(), catalog, true);
         try (StatementContext context = new StatementContext(backend, state, null, false)) {
             boolean standsIn = BuiltinRewriter.isUsedBy(summary)
                     && new StatementClassifier(sql, summary, catalog, state.schema()).isRead();
-            String prepared =
+            RawSql prepared =
                     standsIn ? server.queryRunner(context, catalog).standIn(new Statement(sql, state.dialect())) : sql;
             return new Router.Preparation(prepared, new RoutingDecision(summary, catalog, state.schema(), false));
         }
@@ -104,8 +105,8 @@ public final class Dispatcher {
     }
 
     /** Runs several statements one at a time, since each can change what the next one means. */
-    private void runEach(String script, Backend backend, ResultSink client) {
-        for (String rest = script; !rest.isEmpty(); ) {
+    private void runEach(RawSql script, Backend backend, ResultSink client) {
+        for (RawSql rest = script; !rest.isEmpty(); ) {
             RoutingDecision decision = resolver.resolve(ClientRequest.of(rest), false, backend, fencedSession::begin);
             boolean compound = decision.summary().compound();
             int end = decision.summary().rest() < 0 || compound

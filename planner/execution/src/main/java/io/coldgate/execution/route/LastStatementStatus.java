@@ -3,6 +3,7 @@ package io.coldgate.execution.route;
 import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.execution.function.InlineTable;
 import io.coldgate.execution.session.StatementContext;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.AdminCommand.ShowStatus;
 import java.util.Locale;
@@ -12,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 public record LastStatementStatus(String path, ScanStats stats) {
     static final LastStatementStatus RELAYED = new LastStatementStatus("relay", new ScanStats());
 
-    /** The pattern, raw, if the statement is such a SHOW. */
-    static @Nullable String patternOf(Statement sql) {
+    /** The pattern if the statement is such a SHOW. */
+    static @Nullable RawSql patternOf(Statement sql) {
         return sql.root() instanceof ShowStatus show
                         && !show.global()
                         && show.pattern().value().toLowerCase(Locale.ROOT).startsWith("coldgate")
@@ -21,13 +22,14 @@ public record LastStatementStatus(String path, ScanStats stats) {
                 : null;
     }
 
-    String select(StatementContext context, String pattern) {
+    RawSql select(StatementContext context, RawSql pattern) {
         InlineTable rows = new InlineTable(context, Long.MAX_VALUE, "status", "Variable_name Value");
         rows.add("Coldgate_path", path);
         for (ScanStats.Counter counter : ScanStats.Counter.values()) {
             rows.add("Coldgate_" + counter.name().toLowerCase(Locale.ROOT), stats.get(counter));
         }
-        return "SELECT * FROM (" + rows.select() + ") AS coldgate WHERE Variable_name LIKE " + pattern
-                + StatementContext.NO_LIMIT;
+        return RawSql.format(
+                "SELECT * FROM (%s) AS coldgate WHERE Variable_name LIKE %s%s",
+                rows.select(), pattern, StatementContext.NO_LIMIT);
     }
 }

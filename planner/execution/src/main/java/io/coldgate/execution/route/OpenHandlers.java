@@ -3,6 +3,7 @@ package io.coldgate.execution.route;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.SessionCommand.HandlerCommand;
 import java.util.HashMap;
@@ -17,7 +18,7 @@ final class OpenHandlers {
     private final Map<String, Set<TableName>> tables = new HashMap<>();
 
     /** Takes note of a statement that is about to run, and throws if it reads an archived table through a handler. */
-    void follow(String text, RoutingDecision decision) {
+    void follow(RawSql text, RoutingDecision decision) {
         if (!decision.summary().verb().equals("HANDLER")) {
             return;
         }

@@ -13,6 +13,7 @@ import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.PreparedCommand.Deallocate;
@@ -90,7 +91,7 @@ final class PathSelector {
             ResultSink client) {
         StatementSummary summary = decision.summary();
         boolean byName = isPreparedCommand(summary);
-        String pattern = summary.verb().equals("SHOW")
+        RawSql pattern = summary.verb().equals("SHOW")
                 ? LastStatementStatus.patternOf(new Statement(request.sql(), summary.dialect()))
                 : null;
         if (kind == StatementClassifier.Kind.OTHER
@@ -147,7 +148,7 @@ final class PathSelector {
         return StatementClassifier.NAMED.contains(summary.verb()) && (summary.has("PREPARE") || summary.has("EXECUTE"));
     }
 
-    private StatementClassifier.Kind kindOf(String sql, RoutingDecision decision) {
+    private StatementClassifier.Kind kindOf(RawSql sql, RoutingDecision decision) {
         StatementClassifier classifier =
                 new StatementClassifier(sql, decision.summary(), decision.catalog(), decision.schema());
         StatementClassifier.Kind kind = classifier.check(session.maybeForcedId());
@@ -156,7 +157,7 @@ final class PathSelector {
                 : kind;
     }
 
-    private boolean show(Statement sql, @Nullable String pattern, StatementContext context, ResultSink client) {
+    private boolean show(Statement sql, @Nullable RawSql pattern, StatementContext context, ResultSink client) {
         if (pattern == null) {
             ShowAndLockTables.show(sql, context, client);
         } else {

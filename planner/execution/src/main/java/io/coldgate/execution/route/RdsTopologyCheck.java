@@ -5,6 +5,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.plan.catalog.RdsTopologyTables;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -18,8 +19,8 @@ public final class RdsTopologyCheck {
 
     private RdsTopologyCheck() {}
 
-    /** @param typed raw: the text of a read */
-    static void requireNoAddresses(RoutingDecision decision, String typed, StatementContext context) {
+    /** @param typed the text of a read */
+    static void requireNoAddresses(RoutingDecision decision, RawSql typed, StatementContext context) {
         if (decision.catalog().tables().isEmpty()) {
             return;
         }
@@ -30,7 +31,7 @@ public final class RdsTopologyCheck {
                 .findFirst()
                 .filter(table -> context.describe(typed).stream()
                         .flatMap(column -> column.names().subList(4, 6).stream())
-                        .anyMatch(name -> ADDRESSES.contains(name.toLowerCase(Locale.ROOT))))
+                        .anyMatch(name -> ADDRESSES.contains(name.chars().toLowerCase(Locale.ROOT))))
                 .ifPresent(table -> {
                     throw Refusal.TOPOLOGY.of(table);
                 });

@@ -15,6 +15,7 @@ import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.StatementShape;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Statement;
@@ -85,13 +86,14 @@ public final class Router implements AutoCloseable {
     /**
      * The client has logged in to a schema, or changed to one.
      *
-     * @param name raw, or null if there is none or it is not known */
+     * @param name one char for each byte, or null if there is none or it is not known
+     */
     public void schemaChosen(@Nullable String name) {
         session.schemaChosen(name);
     }
 
     /** Null if the statement must go to {@link #answer}. Never blocks. */
-    public @Nullable RoutingDecision screen(String sql, int status) {
+    public @Nullable RoutingDecision screen(RawSql sql, int status) {
         dropRepeated();
         CatalogSnapshot catalog = catalogCache.last();
         return screen(
@@ -105,7 +107,7 @@ public final class Router implements AutoCloseable {
     }
 
     /** As {@link #screen}, for a statement that is to be prepared, whose schema must be remembered. */
-    public @Nullable RoutingDecision screenForPrepare(String sql, int status) {
+    public @Nullable RoutingDecision screenForPrepare(RawSql sql, int status) {
         CatalogSnapshot catalog = catalogCache.last();
         if (!session.schemaKnown()) {
             return null;
@@ -281,9 +283,9 @@ public final class Router implements AutoCloseable {
     }
 
     /** What the server should prepare for a statement, and what {@link #screenAgain} will need. May block. */
-    public record Preparation(String sql, RoutingDecision decision) {}
+    public record Preparation(RawSql sql, RoutingDecision decision) {}
 
-    public Preparation prepare(String sql, Backend backend) {
+    public Preparation prepare(RawSql sql, Backend backend) {
         return releasingOnFailure(() -> dispatcher.prepare(sql, backend));
     }
 
@@ -308,12 +310,12 @@ public final class Router implements AutoCloseable {
     }
 
     /** The statement without its values. Never blocks. */
-    public String shape(String sql, int status) {
+    public String shape(RawSql sql, int status) {
         return StatementShape.of(sql, session.dialect(status));
     }
 
     /** The id that a {@code KILL} names, or -1. */
-    public long killTarget(String sql, RoutingDecision decision, int status) {
+    public long killTarget(RawSql sql, RoutingDecision decision, int status) {
         if (!decision.summary().verb().equals("KILL") || sql.length() > 1000) {
             return -1;
         }

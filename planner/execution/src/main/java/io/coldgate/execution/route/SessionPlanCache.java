@@ -5,6 +5,7 @@ import io.coldgate.execution.merge.MergeTemplate;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.plan.session.SessionState;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scan.ParameterizedText;
 import io.coldgate.sql.text.Statement;
@@ -53,7 +54,7 @@ final class SessionPlanCache {
     private final Map<Key, CachedPlan> statements = new LinkedHashMap<>(MAX_STATEMENTS, 0.75f, true);
     private @Nullable SessionState state;
 
-    void remember(String text, boolean prepared, SessionState now, RoutingDecision decision, MergeTemplate template) {
+    void remember(RawSql text, boolean prepared, SessionState now, RoutingDecision decision, MergeTemplate template) {
         if (!isUnder(now)) {
             statements.clear();
             state = now;

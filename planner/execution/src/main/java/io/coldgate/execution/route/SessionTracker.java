@@ -56,7 +56,7 @@ public final class SessionTracker {
         this.diagnostics = new DiagnosticsArea(version.mariaDb());
     }
 
-    /** @param name raw; its character set is not known yet, so only an ASCII one is kept */
+    /** @param name one char for each byte; its character set is not known yet, so only an ASCII one is kept */
     void schemaChosen(@Nullable String name) {
         state = null;
         schema = name;

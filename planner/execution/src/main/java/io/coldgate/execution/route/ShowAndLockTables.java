@@ -65,7 +65,7 @@ final class ShowAndLockTables {
                 .distinct()
                 .collect(joining());
         Edits edits = new Edits(sql);
-        edits.prepend(lock.locks().get(0), sql.dialect().toRaw(catalogLocks));
+        edits.prepend(lock.locks().get(0), sql.dialect().encode(catalogLocks));
         context.forward(edits.render(), client);
         session.lockedTables();
         return true;

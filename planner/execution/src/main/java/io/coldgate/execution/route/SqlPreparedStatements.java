@@ -1,7 +1,5 @@
 package io.coldgate.execution.route;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.StatementContext;
@@ -9,6 +7,7 @@ import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scan.Placeholders;
 import io.coldgate.sql.text.Edits;
@@ -33,9 +32,9 @@ final class SqlPreparedStatements {
     /**
      * A prepared statement.
      *
-     * @param typed raw, with its placeholders
+     * @param typed its text, with its placeholders
      */
-    record Named(String typed, ClientRequest.Origin origin) {}
+    record Named(RawSql typed, ClientRequest.Origin origin) {}
 
     private final Map<String, Named> statements = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private MemoryReservation.@Nullable Hold kept;
@@ -69,16 +68,17 @@ final class SqlPreparedStatements {
     }
 
     private static Named read(Statement sql, Expression source, StatementContext context) {
-        byte[] text = context.rows("SELECT CAST(CONVERT(" + sql.text(source) + " USING "
-                        + sql.dialect().charset() + ") AS BINARY) LIMIT 1")
+        byte[] text = context.rows(RawSql.format(
+                        "SELECT CAST(CONVERT(%s USING %s) AS BINARY) LIMIT 1",
+                        sql.text(source), sql.dialect().charset()))
                 .get(0)[0];
         return new Named(
-                text == null ? "NULL" : new String(text, ISO_8859_1),
+                text == null ? RawSql.of("NULL") : RawSql.fromBytes(text),
                 new ClientRequest.Origin(context.state().schema(), context.dialect()));
     }
 
     /** The statement with the values after {@code USING} as literals. */
-    static String bind(Named named, Statement execute, List<Expression> arguments, StatementContext context) {
+    static RawSql bind(Named named, Statement execute, List<Expression> arguments, StatementContext context) {
         Statement sql = new Statement(named.typed(), execute.dialect());
         List<Span> placeholders = Placeholders.in(sql);
         if (placeholders.size() != arguments.size()) {
@@ -93,10 +93,10 @@ final class SqlPreparedStatements {
             edits.replace(
                     placeholders.get(i),
                     value instanceof Constant.Exact number
-                            ? number.value().toPlainString()
+                            ? RawSql.of(number.value().toPlainString())
                             : value instanceof Constant.Text text
-                                    ? Sql.string(text.value())
-                                    : "(" + execute.text(arguments.get(i)) + ")");
+                                    ? RawSql.of(Sql.string(text.value()))
+                                    : RawSql.format("(%s)", execute.text(arguments.get(i))));
         }
         return edits.render();
     }

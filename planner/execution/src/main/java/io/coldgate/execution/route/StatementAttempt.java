@@ -12,6 +12,7 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.TableClaims;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import java.util.ArrayList;
 import java.util.List;
@@ -72,13 +73,13 @@ final class StatementAttempt implements AutoCloseable {
                         return;
                     }
                     // START TRANSACTION would end a LOCK TABLES.
-                    backend.query("SET autocommit = 0").close();
+                    backend.query(RawSql.of("SET autocommit = 0")).close();
                     ownTransaction = true;
                 }
                 // A write that asked for a read lock first would deadlock with a waiting ALTER.
-                String probe = summary.dialect()
-                        .toRaw("SELECT 1 FROM " + archive.name().sql() + " LIMIT 0");
-                if ((summary.writes() && succeeds(probe + " FOR UPDATE")) || succeeds(probe)) {
+                RawSql probe = summary.dialect()
+                        .encode("SELECT 1 FROM " + archive.name().sql() + " LIMIT 0");
+                if ((summary.writes() && succeeds(probe.concat(" FOR UPDATE"))) || succeeds(probe)) {
                     claims.noteMetadataLock(archive.name());
                 }
             }
@@ -99,7 +100,7 @@ final class StatementAttempt implements AutoCloseable {
                                                         reach -> reach.archive().equals(archive))));
     }
 
-    private boolean succeeds(String sql) {
+    private boolean succeeds(RawSql sql) {
         try {
             backend.query(sql).close();
             return true;
@@ -128,7 +129,7 @@ final class StatementAttempt implements AutoCloseable {
             }
         });
         if (ownTransaction) {
-            backend.query("SET autocommit = 1").close();
+            backend.query(RawSql.of("SET autocommit = 1")).close();
             ownTransaction = false;
             ends.forEach(end -> client.end(end.inTransactionOf(backend.status())));
         }
@@ -140,8 +141,8 @@ final class StatementAttempt implements AutoCloseable {
         claims.close();
         if (ownTransaction) {
             try {
-                backend.query("ROLLBACK AND NO CHAIN NO RELEASE").close();
-                backend.query("SET autocommit = 1").close();
+                backend.query(RawSql.of("ROLLBACK AND NO CHAIN NO RELEASE")).close();
+                backend.query(RawSql.of("SET autocommit = 1")).close();
             } catch (SqlError e) {
                 backend.abort();
             }

@@ -8,6 +8,7 @@ import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.StatementHead;
 import io.coldgate.sql.tree.AdminCommand.AnalyzeTable;
@@ -70,14 +71,14 @@ final class StatementClassifier {
 
     private static final String ROW_ID = "_rowid";
 
-    private final String sql;
+    private final RawSql sql;
     private final StatementSummary summary;
     private final CatalogSnapshot catalog;
     private final @Nullable String schema;
     private final String verb;
     private @Nullable StatementHead head;
 
-    StatementClassifier(String sql, StatementSummary summary, CatalogSnapshot catalog, @Nullable String schema) {
+    StatementClassifier(RawSql sql, StatementSummary summary, CatalogSnapshot catalog, @Nullable String schema) {
         this.sql = sql;
         this.summary = summary;
         this.catalog = catalog;

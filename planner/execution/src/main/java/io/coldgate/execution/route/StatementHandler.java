@@ -20,6 +20,7 @@ import io.coldgate.execution.write.WriteExecutor;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -60,7 +61,7 @@ final class StatementHandler {
     }
 
     /** Each method here returns false, having sent nothing, if the statement is for MySQL alone. */
-    boolean define(DdlContext ddl, Statement sql, String typed) {
+    boolean define(DdlContext ddl, Statement sql, RawSql typed) {
         boolean answered = true;
         try {
             answered = new DdlExecutor(ddl, server::queryRunner, context, catalog)
@@ -90,7 +91,7 @@ final class StatementHandler {
     }
 
     /** @param asSent runs the client's own statement */
-    boolean write(Statement sql, String typed, Supplier<Reply> asSent) {
+    boolean write(Statement sql, RawSql typed, Supplier<Reply> asSent) {
         requireSameSession(sql, typed);
         Edits numbers = session.diagnostics().counters(summary).fillInConstants(sql);
         // Every query that the write path derives from the statement must have the numbers too.
@@ -124,7 +125,7 @@ final class StatementHandler {
         session.setLast(new LastStatementStatus(path, context.stats()));
     }
 
-    boolean read(Statement sql, String typed, boolean explain) {
+    boolean read(Statement sql, RawSql typed, boolean explain) {
         RdsTopologyCheck.requireNoAddresses(decision, typed, context);
         boolean reaches = summary.watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
@@ -165,7 +166,7 @@ final class StatementHandler {
     }
 
     /** After {@link #read} of the client's own text, lets the next statement like it skip the planning. */
-    void remember(String typed) {
+    void remember(RawSql typed) {
         if (template != null
                 && summary.rest() < 0
                 && server.readContext().uses(Optimisation.REPEATS)
@@ -187,7 +188,7 @@ final class StatementHandler {
         return new Statement(sql.text(explain.statement()), sql.dialect());
     }
 
-    private boolean readScoped(Statement sql, SetStatement set, String typed) {
+    private boolean readScoped(Statement sql, SetStatement set, RawSql typed) {
         if (set.settings().stream()
                 .anyMatch(setting -> setting.variable().name().equals("sql_mode"))) {
             throw Refusal.SESSION_SETTING.of("SET STATEMENT sql_mode");
@@ -202,13 +203,14 @@ final class StatementHandler {
     }
 
     /** The gateway prepares the statement anew, so the session must still read it as it did then. */
-    private void requireSameSession(Statement sql, String typed) {
+    private void requireSameSession(Statement sql, RawSql typed) {
         boolean otherSchema = !Objects.equals(decision.schema(), context.state().schema())
                 && summary.tablesAndCalls()
                         .anyMatch(name -> name.schema() == null
                                 && (summary.tables().contains(name) || catalog.isStoredFunction(name.name())));
         boolean otherEscapes =
-                summary.dialect().backslashEscapes() != sql.dialect().backslashEscapes() && typed.contains("\\");
+                summary.dialect().backslashEscapes() != sql.dialect().backslashEscapes()
+                        && typed.chars().contains("\\");
         if (otherSchema
                 || otherEscapes
                 || (summary.dependsOnDialect() && !summary.dialect().lexesAs(sql.dialect()))) {

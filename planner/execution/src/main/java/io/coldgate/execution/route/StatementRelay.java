@@ -10,6 +10,7 @@ import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary.Name;
 import java.util.Optional;
 import java.util.Set;
@@ -37,7 +38,7 @@ final class StatementRelay {
     }
 
     /** The server is told to take one statement only, so that nothing can follow a routine's body unseen. */
-    void forwardAlone(String sql, RoutingDecision decision, Backend backend, ResultSink sink) {
+    void forwardAlone(RawSql sql, RoutingDecision decision, Backend backend, ResultSink sink) {
         boolean succeeded = false;
         boolean restrict = decision.summary().rest() >= 0 && backend.multiStatements();
         if (restrict) {

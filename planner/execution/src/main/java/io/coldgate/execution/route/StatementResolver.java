@@ -7,6 +7,7 @@ import io.coldgate.execution.fence.SessionRegistration;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.scan.StatementSummary.Name;
 import java.util.Optional;
@@ -39,7 +40,7 @@ final class StatementResolver {
      * @param begin is told what the statement is routed by, before it can reach the server
      */
     RoutingDecision resolve(
-            ClientRequest request, boolean whole, Backend backend, BiConsumer<String, RoutingDecision> begin) {
+            ClientRequest request, boolean whole, Backend backend, BiConsumer<RawSql, RoutingDecision> begin) {
 
         CatalogSnapshot stale = catalogCache.last();
         ClientRequest.Origin origin = request.origin();

@@ -3,19 +3,20 @@ package io.coldgate.execution.session;
 import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * The client's own MySQL session, borrowed for one statement. Calls block, take raw SQL, and throw {@code SqlError} for
+ * The client's own MySQL session, borrowed for one statement. Calls block, and throw {@code SqlError} for
  * the server's errors. One {@link Reply} may be open at a time.
  */
 public interface Backend {
     /** Runs a statement over the text protocol. */
-    Reply query(String sql);
+    Reply query(RawSql sql);
 
     /** Prepares a statement, runs it over the binary protocol, and drops it. */
-    Reply execute(String sql, List<Parameter> parameters);
+    Reply execute(RawSql sql, List<Parameter> parameters);
 
     /** Runs the statement whose result is the client's, as opposed to a query of Coldgate's own. */
     default Reply answer(Supplier<Reply> statement) {
@@ -23,7 +24,7 @@ public interface Backend {
     }
 
     /** The columns that a statement would return. The server checks its syntax, names and privileges. */
-    List<ResultColumn> describe(String sql);
+    List<ResultColumn> describe(RawSql sql);
 
     /** How many warnings the server raised for the last {@link #describe}. */
     default int describeWarnings() {

@@ -1,8 +1,7 @@
 package io.coldgate.execution.session;
 
-import static java.util.stream.Collectors.joining;
-
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +12,7 @@ import org.slf4j.LoggerFactory;
 public final class SessionOverrides {
     private final Backend backend;
     private final String variablePrefix;
-    private final Map<String, String> restorations = new LinkedHashMap<>();
+    private final Map<RawSql, RawSql> restorations = new LinkedHashMap<>();
     private int parts;
     private boolean holdsSnapshot;
 
@@ -32,29 +31,37 @@ public final class SessionOverrides {
     }
 
     boolean has(String variable) {
-        return restorations.containsKey(variable);
+        return restorations.containsKey(RawSql.of(variable));
     }
 
     /** Sets a variable until the statement has been answered. */
     public void set(String variable, String value, String restored) {
-        restorations.putIfAbsent(variable, restored);
-        backend.query("SET " + variable + " = " + value).close();
+        restorations.putIfAbsent(RawSql.of(variable), RawSql.of(restored));
+        backend.query(RawSql.format("SET %s = %s", variable, value)).close();
     }
 
     /** Sets several variables, the server's or the user's, until the statement has been answered. */
     public void setAll(Map<String, String> settings) {
-        Map<String, String> saved = new LinkedHashMap<>();
+        Map<RawSql, RawSql> typed = new LinkedHashMap<>();
+        settings.forEach((name, value) -> typed.put(RawSql.of(name), RawSql.of(value)));
+        setAllAsTyped(typed);
+    }
+
+    /** As {@link #setAll}, for names and values from the client's statement. */
+    void setAllAsTyped(Map<RawSql, RawSql> settings) {
+        Map<RawSql, RawSql> saved = new LinkedHashMap<>();
         settings.keySet()
-                .forEach(name -> saved.put(name, variablePrefix + "was_" + (restorations.size() + saved.size())));
-        backend.query(Stream.concat(
-                                saved.entrySet().stream()
-                                        .map(each -> each.getValue() + " = "
-                                                + (each.getKey().startsWith("@") ? "" : "@@") + each.getKey()),
-                                settings.entrySet().stream().map(each -> each.getKey() + " = " + each.getValue()))
-                        .collect(joining(", ", "SET ", "")))
+                .forEach(name ->
+                        saved.put(name, RawSql.format("%swas_%s", variablePrefix, restorations.size() + saved.size())));
+        backend.query(set(Stream.concat(
+                        saved.entrySet().stream()
+                                .map(each -> RawSql.format(
+                                        "%s = %s%s",
+                                        each.getValue(), isUserVariable(each.getKey()) ? "" : "@@", each.getKey())),
+                        assignments(settings))))
                 .close();
         restorations.putAll(saved);
-        saved.values().forEach(variable -> restorations.put(variable, "NULL"));
+        saved.values().forEach(variable -> restorations.put(variable, RawSql.of("NULL")));
     }
 
     /** A user variable that nothing has used yet. */
@@ -64,18 +71,19 @@ public final class SessionOverrides {
 
     /** Frees the variables that {@link #freshVariable} named, for another try at the statement. */
     public void releaseVariables() {
-        List<String> used = restorations.keySet().stream()
-                .filter(name -> name.startsWith("@"))
+        List<RawSql> used = restorations.keySet().stream()
+                .filter(SessionOverrides::isUserVariable)
                 .toList();
         if (!used.isEmpty()) {
-            backend.query(used.stream().map(name -> name + " = NULL").collect(joining(", ", "SET ", "")))
+            backend.query(set(used.stream().map(name -> name.concat(" = NULL"))))
                     .close();
         }
     }
 
     /** Runs the rest of a lone read in one snapshot. The read must not look at {@code @@autocommit}, which is then off. */
     public void holdSnapshot() {
-        backend.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ").close();
+        backend.query(RawSql.of("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+                .close();
         set("autocommit", "0", "1");
         holdsSnapshot = true;
     }
@@ -85,13 +93,11 @@ public final class SessionOverrides {
         if (restorations.isEmpty()) {
             return;
         }
-        String sql = restorations.entrySet().stream()
-                .map(entry -> entry.getKey() + " = " + entry.getValue())
-                .collect(joining(", ", "SET ", ""));
+        RawSql sql = set(assignments(restorations));
         for (int attempt = 0; attempt < 2; attempt++) {
             try {
                 if (holdsSnapshot) {
-                    backend.query("COMMIT AND NO CHAIN NO RELEASE").close();
+                    backend.query(RawSql.of("COMMIT AND NO CHAIN NO RELEASE")).close();
                 }
                 backend.query(sql).close();
                 return;
@@ -102,5 +108,17 @@ public final class SessionOverrides {
             }
         }
         backend.abort();
+    }
+
+    private static boolean isUserVariable(RawSql name) {
+        return name.chars().startsWith("@");
+    }
+
+    private static Stream<RawSql> assignments(Map<RawSql, RawSql> values) {
+        return values.entrySet().stream().map(each -> RawSql.format("%s = %s", each.getKey(), each.getValue()));
+    }
+
+    private static RawSql set(Stream<RawSql> assignments) {
+        return assignments.collect(RawSql.joining(", ", "SET ", ""));
     }
 }

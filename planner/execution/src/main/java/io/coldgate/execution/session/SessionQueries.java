@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.core.mysql.DdlCounters;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +16,7 @@ public final class SessionQueries {
 
     public static DdlCounters ddlCounters(Backend backend) {
         Map<String, Long> status = new HashMap<>();
-        try (Reply reply = backend.query(DdlCounters.QUERY)) {
+        try (Reply reply = backend.query(RawSql.of(DdlCounters.QUERY))) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 status.put(ascii(row[0]), Long.parseLong(ascii(row[1])));
             }
@@ -28,12 +29,12 @@ public final class SessionQueries {
         return new String(cell, US_ASCII).replace("\0", "");
     }
 
-    public static String text(Backend backend, String query) {
+    public static String text(Backend backend, RawSql query) {
         return texts(backend, query).get(0);
     }
 
     /** The first column of each row. */
-    public static List<String> texts(Backend backend, String query) {
+    public static List<String> texts(Backend backend, RawSql query) {
         List<String> values = new ArrayList<>();
         try (Reply reply = backend.query(query)) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {

@@ -8,6 +8,7 @@ import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.value.Charsets;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import java.math.BigInteger;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -34,7 +35,7 @@ public final class SessionStateReader {
     }
 
     /** Asks through a function that runs a query, and gives its first row or null. */
-    public static SessionState read(ServerVersion version, Function<String, byte[] @Nullable []> firstRow) {
+    public static SessionState read(ServerVersion version, Function<RawSql, byte[] @Nullable []> firstRow) {
         List<String> expressions = List.of(
                 "CONVERT(DATABASE() USING utf8mb4)",
                 "@@character_set_client",
@@ -49,9 +50,9 @@ public final class SessionStateReader {
                 "@@foreign_key_checks + 0",
                 "@@innodb_read_only + 0",
                 version.hasSnapshotIsolation() ? "@@innodb_snapshot_isolation + 0" : "0");
-        String sql = expressions.stream()
+        RawSql sql = RawSql.of(expressions.stream()
                 .map(value -> "CAST(CONVERT(" + value + " USING utf8mb4) AS BINARY)")
-                .collect(joining(", ", "SELECT ", " LIMIT 1"));
+                .collect(joining(", ", "SELECT ", " LIMIT 1")));
         List<@Nullable String> values = new ArrayList<>();
         for (byte[] cell : requireNonNull(firstRow.apply(sql))) {
             values.add(cell == null ? null : new String(cell, UTF_8));
@@ -87,8 +88,8 @@ public final class SessionStateReader {
     }
 
     /** For a variable that most servers lack. Results may be in a character set of two or four bytes. */
-    private static boolean isOn(Function<String, byte[] @Nullable []> firstRow, String variable) {
-        byte[][] row = firstRow.apply("SHOW SESSION VARIABLES LIKE '" + variable + "'");
+    private static boolean isOn(Function<RawSql, byte[] @Nullable []> firstRow, String variable) {
+        byte[][] row = firstRow.apply(RawSql.format("SHOW SESSION VARIABLES LIKE '%s'", variable));
         return row != null && new String(row[1], UTF_8).replace("\0", "").equals("ON");
     }
 }

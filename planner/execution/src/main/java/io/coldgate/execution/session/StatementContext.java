@@ -15,6 +15,7 @@ import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.Placeholders;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -145,7 +146,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     }
 
     /** Runs the client's statement as it was sent. */
-    public Reply runAsSent(String typed) {
+    public Reply runAsSent(RawSql typed) {
         return parameters == null ? backend.query(typed) : backend.execute(typed, parameters);
     }
 
@@ -181,8 +182,8 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         }
     }
 
-    /** Runs raw SQL with numbered parameters over the client's protocol. */
-    public Reply run(String sql) {
+    /** Runs SQL with numbered parameters over the client's protocol. */
+    public Reply run(RawSql sql) {
         checkWanted();
         if (parameters == null) {
             return backend.query(sql);
@@ -193,12 +194,12 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     }
 
     /** As {@link #run}, for the client's statement in its rewritten form. */
-    public Reply answer(String sql) {
+    public Reply answer(RawSql sql) {
         return backend.answer(() -> run(sql));
     }
 
     @Override
-    public int evaluate(String sql, BiConsumer<List<ResultColumn>, byte[][]> rows) {
+    public int evaluate(RawSql sql, BiConsumer<List<ResultColumn>, byte[][]> rows) {
         try (Reply reply = run(sql)) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 rows.accept(reply.columns(), row);
@@ -208,12 +209,12 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     }
 
     @Override
-    public List<ResultColumn> describe(String sql) {
+    public List<ResultColumn> describe(RawSql sql) {
         return backend.describe(unnumbered(sql));
     }
 
     @Override
-    public @Nullable List<ResultColumn> tryDescribe(String sql) {
+    public @Nullable List<ResultColumn> tryDescribe(RawSql sql) {
         try {
             return describe(sql);
         } catch (SqlError e) {
@@ -228,7 +229,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     public boolean isTemporary(TableName table) {
         try {
             byte[] definition = requireNonNull(
-                    rows(dialect().toRaw("SHOW CREATE TABLE " + table.sql())).get(0)[1]);
+                    rows(dialect().encode("SHOW CREATE TABLE " + table.sql())).get(0)[1]);
             // Results may be in a character set of two or four bytes.
             return new String(definition, ISO_8859_1).replace("\0", "").startsWith("CREATE TEMPORARY");
         } catch (SqlError e) {
@@ -239,15 +240,15 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         }
     }
 
-    /** All rows of a small query of raw SQL without parameters, as text. */
-    public List<byte[][]> rows(String sql) {
+    /** All rows of a small query without parameters, as text. */
+    public List<byte[][]> rows(RawSql sql) {
         List<byte[][]> rows = new ArrayList<>();
         stream(sql, rows::add);
         return rows;
     }
 
     /** As {@link #rows}, for a result of any size. */
-    public void stream(String sql, Consumer<byte[][]> rows) {
+    public void stream(RawSql sql, Consumer<byte[][]> rows) {
         Completion completion;
         try (Reply reply = backend.query(sql)) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
@@ -263,7 +264,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         if (completion.warnings() == 0) {
             return;
         }
-        try (Reply warnings = backend.query("SHOW WARNINGS")) {
+        try (Reply warnings = backend.query(RawSql.of("SHOW WARNINGS"))) {
             for (byte[][] row = warnings.nextRow(); row != null; row = warnings.nextRow()) {
                 if (new String(row[1], US_ASCII).equals(Integer.toString(DbConnection.RESULT_TOO_LARGE))) {
                     throw Refusal.FAILURE.of("a value is too large for max_allowed_packet; raise that setting");
@@ -273,15 +274,15 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     }
 
     /** Sends a statement's results to the client. Nothing is sent if it fails before its first row. */
-    public void forward(String sql, ResultSink sink) {
+    public void forward(RawSql sql, ResultSink sink) {
         try (Reply reply = answer(sql)) {
             reply.forwardTo(sink);
         }
     }
 
     /** The statement under other settings, as MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
-    public StatementContext with(Map<String, String> settings) {
-        overrides.setAll(settings);
+    public StatementContext with(Map<RawSql, RawSql> settings) {
+        overrides.setAllAsTyped(settings);
         StatementContext scoped = new StatementContext(
                 backend, SessionStateReader.read(backend, dialect().version()), parameters, maybeUncommitted);
         scoped.maybeLockedTables = maybeLockedTables;
@@ -292,14 +293,14 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     public void stopClock() {
         // A clock that does not move between two statements was stopped by the client, and must stay so.
         Supplier<byte[]> clock =
-                () -> requireNonNull(rows("SELECT NOW(6) LIMIT 1").get(0)[0]);
+                () -> requireNonNull(rows(RawSql.of("SELECT NOW(6) LIMIT 1")).get(0)[0]);
         if (!overrides.has("timestamp") && !Arrays.equals(clock.get(), clock.get())) {
             overrides.set("timestamp", "@@timestamp", "DEFAULT");
         }
     }
 
     /** The statement as the server takes it, with plain placeholders. */
-    public String unnumbered(String sql) {
+    public RawSql unnumbered(RawSql sql) {
         return Placeholders.unnumbered(sql, dialect());
     }
 

@@ -10,6 +10,7 @@ import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -121,37 +122,41 @@ public final class JsonTableRows {
         return count;
     }
 
-    /** A query, raw, for all the rows under these column names. */
-    public String select(List<String> names) {
-        return String.join(" UNION ALL ", branches(names, "", List.of()));
+    /** A query for all the rows under these column names. */
+    public RawSql select(List<String> names) {
+        return RawSql.join(" UNION ALL ", branches(names, RawSql.EMPTY, List.of()));
     }
 
     /**
      * Queries that together give all the rows.
      *
      * @param names of the first columns; later ones are {@code j.c<index>} to the conditions
-     * @param guard raw SQL that is evaluated before any row is read, or empty
+     * @param guard SQL that is evaluated before any row is read, or empty
      */
-    List<String> branches(List<String> names, String guard, List<String> conditions) {
+    List<RawSql> branches(List<String> names, RawSql guard, List<RawSql> conditions) {
         flush();
         chunk = new ByteArrayOutputStream();
         row = new ByteArrayOutputStream();
         heap.close();
-        String list = IntStream.range(0, names.size())
-                .mapToObj(i ->
-                        columns.get(i).expression() + " AS " + context.dialect().name(names.get(i)))
-                .collect(joining(", "));
-        String rest = columns.stream()
+        RawSql list = IntStream.range(0, names.size())
+                .mapToObj(i -> RawSql.format(
+                        "%s AS %s",
+                        columns.get(i).expression(), context.dialect().name(names.get(i))))
+                .collect(RawSql.joining(", "));
+        RawSql rest = RawSql.format(
+                "%s%s%s",
+                columns.stream()
                         .map(JsonTableColumn::definition)
-                        .collect(joining(", ", ", '$[*]' COLUMNS (", ")) AS j"))
-                + columns.stream().map(JsonTableColumn::join).collect(joining())
-                + (conditions.isEmpty() ? "" : " WHERE " + String.join(" AND ", conditions));
+                        .collect(joining(", ", ", '$[*]' COLUMNS (", ")) AS j")),
+                columns.stream().map(JsonTableColumn::join).collect(joining()),
+                conditions.isEmpty() ? RawSql.EMPTY : RawSql.format(" WHERE %s", RawSql.join(" AND ", conditions)));
         // In a WHERE clause the optimizer could skip the guard, on finding that no row would pass anyway.
         return IntStream.range(0, documents.size())
                 .mapToObj(i -> i > 0 || guard.isEmpty()
-                        ? "JSON_TABLE(" + documents.get(i)
-                        : "(SELECT " + guard + " AS ok) AS g JOIN JSON_TABLE(IF(g.ok, " + documents.get(i) + ", NULL)")
-                .map(from -> "SELECT " + list + " FROM " + from + rest)
+                        ? RawSql.format("JSON_TABLE(%s", documents.get(i))
+                        : RawSql.format(
+                                "(SELECT %s AS ok) AS g JOIN JSON_TABLE(IF(g.ok, %s, NULL)", guard, documents.get(i)))
+                .map(from -> RawSql.format("SELECT %s FROM %s%s", list, from, rest))
                 .toList();
     }
 

@@ -1,7 +1,6 @@
 package io.coldgate.execution.stage;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
@@ -12,6 +11,7 @@ import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -91,7 +91,7 @@ public final class ResidualFilter {
         heapBytes = 0;
     }
 
-    private String query(StatementContext own) {
+    private RawSql query(StatementContext own) {
         List<Column> columns = wanted.columns();
         JsonTableRows rows = new JsonTableRows(
                 own,
@@ -109,15 +109,17 @@ public final class ResidualFilter {
                 .branches(
                         Stream.concat(columns.stream().map(Column::name), Stream.of(PLACE))
                                 .toList(),
-                        "",
+                        RawSql.EMPTY,
                         List.of())
                 .stream()
-                .map(branch ->
-                        "(SELECT CAST(" + PLACE + " AS BINARY) FROM (" + branch + StatementContext.NO_LIMIT + ") AS "
-                                + own.dialect().name(wanted.alias())
-                                + wanted.residual().stream().collect(joining(") AND (", " WHERE (", ")"))
-                                + StatementContext.NO_LIMIT
-                                + ")")
-                .collect(joining(" UNION ALL ", "", StatementContext.NO_LIMIT));
+                .map(branch -> RawSql.format(
+                        "(SELECT CAST(%s AS BINARY) FROM (%s%s) AS %s%s%s)",
+                        PLACE,
+                        branch,
+                        StatementContext.NO_LIMIT,
+                        own.dialect().name(wanted.alias()),
+                        wanted.residual().stream().collect(RawSql.joining(") AND (", " WHERE (", ")")),
+                        StatementContext.NO_LIMIT))
+                .collect(RawSql.joining(" UNION ALL ", "", StatementContext.NO_LIMIT));
     }
 }

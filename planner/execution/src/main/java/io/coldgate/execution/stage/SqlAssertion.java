@@ -1,6 +1,7 @@
 package io.coldgate.execution.stage;
 
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 
 /**
  * Conditions that a statement checks as it runs. SQL has no assertion, so each is an addition that overflows if the
@@ -22,8 +23,8 @@ public enum SqlAssertion {
     }
 
     /** An expression that is true, or fails if the condition holds. */
-    public String failIf(String condition) {
-        return "(" + Long.toUnsignedString(-step) + " + " + step + " * (" + condition + ") > 0)";
+    public RawSql failIf(RawSql condition) {
+        return RawSql.format("(%s + %s * (%s) > 0)", Long.toUnsignedString(-step), step, condition);
     }
 
     public boolean caused(SqlError error) {

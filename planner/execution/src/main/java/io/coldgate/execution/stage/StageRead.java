@@ -20,6 +20,7 @@ import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Trait;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
@@ -193,7 +194,7 @@ public final class StageRead {
                 || new GuardReader(context, archive).position().row().purgedTo() <= staged.end();
     }
 
-    private String rewritten(List<StagedTable.Staged> staged) {
+    private RawSql rewritten(List<StagedTable.Staged> staged) {
         boolean strictDates = !relaxedDates && !sql.dialect().version().mariaDb();
         Map<TableRef, StagedTable.Staged> byTable = new HashMap<>();
         staged.forEach(each -> byTable.put(each.source().table(), each));

@@ -23,6 +23,7 @@ import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.path.StagedTablePlan;
 import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.TableRef;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -95,7 +96,7 @@ final class StagedTable {
     Staged stage(JsonTableRows.Budget budget, int filesAhead, boolean nothing, boolean oneByOne) {
         // Before any row is sent, MySQL must agree that this account may read these columns.
         List<Column> readable = rows.inputs();
-        context.rows(raw("SELECT 1"
+        context.rows(encode("SELECT 1"
                 + readable.stream().map(column -> ", " + column.sql()).collect(joining()) + " FROM "
                 + archive.name().sql() + " AS " + Sql.name(table.alias()) + " LIMIT 0"));
         GuardReader guard = new GuardReader(context, archive);
@@ -126,8 +127,8 @@ final class StagedTable {
         return staged;
     }
 
-    private String raw(String sql) {
-        return context.dialect().toRaw(sql);
+    private RawSql encode(String sql) {
+        return context.dialect().encode(sql);
     }
 
     /** The rows that one attempt has handed over. They serve any snapshot whose purge has not passed {@code end}. */
@@ -190,69 +191,75 @@ final class StagedTable {
         }
 
         /**
-         * Both tiers as one derived table, raw. The statement that reads it also reads the guard, and fails if the
+         * Both tiers as one derived table. The statement that reads it also reads the guard, and fails if the
          * purge has passed the rows that were handed over.
          *
          * @param guarded false under LOCK TABLES, when the guard cannot move and cannot be named twice
          * @param strictDates whether a hot zero date must fail the statement, because the server would mangle it
          */
-        String derivedTable(Set<Column> instants, boolean guarded, boolean strictDates) {
+        RawSql derivedTable(Set<Column> instants, boolean guarded, boolean strictDates) {
             List<String> names =
                     fields.stream().map(StagedRows.StagedColumn::name).toList();
-            List<String> checks = IntStream.range(0, fields.size())
+            List<RawSql> checks = IntStream.range(0, fields.size())
                     .filter(i ->
                             instants.stream().anyMatch(column -> column.name().equals(names.get(i))))
                     .mapToObj(i -> certain.column(i).survived())
                     .filter(Objects::nonNull)
-                    .map(survived -> SqlAssertion.REPEATED_HOUR.failIf("NOT " + survived))
+                    .map(survived -> SqlAssertion.REPEATED_HOUR.failIf(RawSql.format("NOT %s", survived)))
                     .toList();
-            String purgedTo = raw(new GuardReader(context, archive).purgedTo());
-            String stale = purgedTo + " > " + end + " OR "
-                    + raw(new GuardReader(context, archive).buriedSince(position, purgedBelow))
-                    + (joinKeys == null ? "" : " OR " + joinKeys.stale());
-            List<String> branches =
-                    new ArrayList<>(certain.branches(names, guarded ? SqlAssertion.STALE.failIf(stale) : "", checks));
+            RawSql purgedTo = encode(new GuardReader(context, archive).purgedTo());
+            RawSql stale = RawSql.format(
+                    "%s > %s OR %s%s",
+                    purgedTo,
+                    end,
+                    encode(new GuardReader(context, archive).buriedSince(position, purgedBelow)),
+                    joinKeys == null ? RawSql.EMPTY : RawSql.format(" OR %s", joinKeys.stale()));
+            List<RawSql> branches = new ArrayList<>(
+                    certain.branches(names, guarded ? SqlAssertion.STALE.failIf(stale) : RawSql.EMPTY, checks));
             if (pending.count() > 0) {
                 String rowId = "j.c" + fields.size();
-                String alive =
-                        raw("NOT EXISTS (SELECT 1 FROM " + archive.table().catalog(CatalogTables.TOMBSTONES)
+                RawSql alive =
+                        encode("NOT EXISTS (SELECT 1 FROM " + archive.table().catalog(CatalogTables.TOMBSTONES)
                                 + " WHERE table_id = " + archive.table().id() + " AND row_id = " + rowId + ")");
                 branches.addAll(pending.branches(
                         names,
-                        "",
-                        Stream.concat(Stream.of(rowId + " < " + purgedTo, alive), checks.stream())
+                        RawSql.EMPTY,
+                        Stream.concat(Stream.of(RawSql.format("%s < %s", rowId, purgedTo), alive), checks.stream())
                                 .toList()));
             }
             // A LIMIT stops the server from copying outer conditions into a branch, where MariaDB changes their types.
-            String hot = raw(hotRows(strictDates)
-                    + (rows.hotClauses().isEmpty() ? StatementContext.NO_LIMIT : rows.hotClauses()));
-            return Stream.concat(branches.stream().map(branch -> branch + StatementContext.NO_LIMIT), Stream.of(hot))
-                    .collect(joining(
-                            ") UNION ALL (", "((", ")) AS " + context.dialect().name(table.alias())));
+            RawSql hot = hotRows(strictDates)
+                    .concat(encode(rows.hotClauses().isEmpty() ? StatementContext.NO_LIMIT : rows.hotClauses()));
+            return Stream.concat(
+                            branches.stream().map(branch -> branch.concat(StatementContext.NO_LIMIT)), Stream.of(hot))
+                    .collect(RawSql.joining(
+                            ") UNION ALL (",
+                            "((",
+                            RawSql.format(")) AS %s", context.dialect().name(table.alias()))));
         }
 
-        private String hotRows(boolean strictDates) {
+        private RawSql hotRows(boolean strictDates) {
             ZoneOffset zone = context.state().zone();
             Filter expressible = Filter.and(filters.stream()
                     .filter(filter -> zone != null
                             || filter.columns()
                                     .noneMatch(column -> column.type().family() == TypeFamily.TIMESTAMP))
                     .toList());
-            StringBuilder where =
-                    new StringBuilder(expressible.sql(context.state().zoneOrUtc()) + archive.andStillHot(zone));
+            RawSql where = encode(expressible.sql(context.state().zoneOrUtc()) + archive.andStillHot(zone));
             for (StagedRows.StagedColumn field : strictDates ? fields : List.<StagedRows.StagedColumn>of()) {
                 if (field.type().family().hasDate()) {
-                    where.append(" AND ")
-                            .append(SqlAssertion.ZERO_DATE.failIf(
-                                    "%1$s + 0 IS NOT NULL AND (TO_DAYS(%1$s) IS NULL OR DAY(%1$s) > DAY(LAST_DAY(%1$s)))"
-                                            .formatted(field.hotExpression())));
+                    where = where.concat(" AND ")
+                            .concat(SqlAssertion.ZERO_DATE.failIf(RawSql.format(
+                                    "%1$s + 0 IS NOT NULL AND (TO_DAYS(%1$s) IS NULL OR DAY(%1$s) > DAY(LAST_DAY(%1$s)))",
+                                    encode(field.hotExpression()))));
                 }
             }
-            return "SELECT "
-                    + fields.stream()
-                            .map(StagedRows.StagedColumn::hotExpression)
-                            .collect(joining(", ")) + " FROM "
-                    + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE " + where;
+            return encode("SELECT "
+                            + fields.stream()
+                                    .map(StagedRows.StagedColumn::hotExpression)
+                                    .collect(joining(", ")) + " FROM "
+                            + archive.name().sql() + " AS " + Sql.name(table.alias()) + " WHERE ")
+                    .concat(where);
         }
     }
 }

@@ -7,6 +7,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.write.RowChoice;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.plan.write.WriteVolatility;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Dml.Assignment;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gives queries for the rows that an UPDATE or DELETE changes, and sees to it that the statement changes no others
- * unnoticed. Each query is raw, and null if there is none.
+ * unnoticed. Each query is null if there is none.
  */
 final class AffectedRowQueries {
     private final ReadContext readContext;
@@ -69,13 +70,13 @@ final class AffectedRowQueries {
     /**
      * For the values that an UPDATE gives to a unique key.
      *
-     * @param expressions raw SQL for the parts of the key
+     * @param expressions SQL for the parts of the key
      * @param values those of them that the statement assigns
      * @param recheck takes rows that may get other values, and whose keys must therefore be checked afterwards
      */
     @Nullable
-    String values(
-            Updated table, List<String> expressions, List<Expression> values, Consumer<LockedTargetRows> recheck) {
+    RawSql values(
+            Updated table, List<RawSql> expressions, List<Expression> values, Consumer<LockedTargetRows> recheck) {
         RowChoice choice = probes.choice(table.deciding());
         if (choice == null) {
             return null;
@@ -113,8 +114,8 @@ final class AffectedRowQueries {
     }
 
     /** For rows that cannot be found again afterwards: makes the statement fail at a value that the probe did not see. */
-    private @Nullable String failAtOtherValues(
-            Updated table, List<String> expressions, List<Expression> values, RowChoice choice) {
+    private @Nullable RawSql failAtOtherValues(
+            Updated table, List<RawSql> expressions, List<Expression> values, RowChoice choice) {
         // The check and the assignment each run a subquery, and get the same value only from one snapshot.
         boolean differs = values.stream().anyMatch(WriteVolatility::hasUuid)
                 || (values.stream().anyMatch(WriteStatement::hasQuery)
@@ -134,7 +135,7 @@ final class AffectedRowQueries {
 
     /** For the columns that a foreign key refers to, in one of the tables that the statement names. */
     @Nullable
-    String parents(TableRef table, TableName name, List<String> columns) {
+    RawSql parents(TableRef table, TableName name, List<String> columns) {
         RowChoice choice = probes.choice(columns);
         LockedTargetRows.Key key = new LockedTargetRows.Key(name, columns, probes.qualified(table.alias(), columns));
         if (choice == null) {

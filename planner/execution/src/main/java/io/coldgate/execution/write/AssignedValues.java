@@ -15,6 +15,7 @@ import io.coldgate.plan.write.ColumnDefault;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -42,7 +43,7 @@ final class AssignedValues {
     private final Statement sql;
     private final Edits edits;
     private final StatementTransaction transaction;
-    private final Map<Span, String> pinned = new HashMap<>();
+    private final Map<Span, RawSql> pinned = new HashMap<>();
 
     /** @param edits takes the changes that make the statement write exactly the values that were found */
     AssignedValues(
@@ -67,7 +68,7 @@ final class AssignedValues {
     List<Constant> of(LiveTable table, Column column, List<@Nullable Expression> expressions, boolean mayPin) {
         ConstantEvaluator constants = new ConstantEvaluator(context, sql);
         Constant[] values = new Constant[expressions.size()];
-        Map<Integer, String> asked = new LinkedHashMap<>();
+        Map<Integer, RawSql> asked = new LinkedHashMap<>();
         Constant fallback = null;
         for (int i = 0; i < values.length; i++) {
             Expression expression = expressions.get(i);
@@ -81,7 +82,7 @@ final class AssignedValues {
             boolean known = literal == Constant.Special.NULL
                     || (literal != null && !AssignmentCast.of(column, literal).isEmpty());
             values[i] = known && literal != null ? literal : Constant.Special.OPAQUE;
-            String repeatable = known ? null : repeatable(expression, mayPin);
+            RawSql repeatable = known ? null : repeatable(expression, mayPin);
             if (repeatable != null) {
                 asked.put(i, AssignmentCast.cast(column, repeatable));
             }
@@ -91,9 +92,9 @@ final class AssignedValues {
             List<Integer> some = places.subList(from, Math.min(places.size(), from + ASKED_AT_ONCE));
             List<List<Constant>> rows = constants.query(
                     some.stream()
-                            .<String>map(place -> requireNonNull(asked.get(place)))
+                            .<RawSql>map(place -> requireNonNull(asked.get(place)))
                             .toList(),
-                    "LIMIT 1");
+                    RawSql.of("LIMIT 1"));
             for (int i = 0; rows != null && i < some.size(); i++) {
                 Constant value = rows.get(0).get(i);
                 // A string column takes as many of a float's digits as fit.
@@ -115,26 +116,28 @@ final class AssignedValues {
     }
 
     /**
-     * Raw SQL that has the value that the statement will get, or null if there is none. An expression that could change
+     * SQL that has the value that the statement will get, or null if there is none. An expression that could change
      * is evaluated once, into a variable that takes its place.
      */
-    private @Nullable String repeatable(Expression expression, boolean mayPin) {
+    private @Nullable RawSql repeatable(Expression expression, boolean mayPin) {
         if (FunctionRegistry.calls(expression, Volatility.CLOCK)) {
             context.stopClock();
         }
-        String text = sql.text(expression);
+        RawSql text = sql.text(expression);
         if (!probes.volatility().isVolatile(expression) && !WriteStatement.hasQuery(expression)) {
             return text;
         }
         if (!pinned.containsKey(expression.span())
                 && mayPin
                 && !expression.has(Variable.class)
-                && context.tryDescribe("DO " + text) != null) {
+                && context.tryDescribe(RawSql.format("DO %s", text)) != null) {
             transaction.open();
             transaction.mark();
-            String variable = context.overrides().freshVariable();
-            context.overrides().set(variable, "NULL", "NULL");
-            context.run(probes.locked("SET " + variable + " = " + text, false)).close();
+            String name = context.overrides().freshVariable();
+            RawSql variable = RawSql.of(name);
+            context.overrides().set(name, "NULL", "NULL");
+            context.run(probes.locked(RawSql.format("SET %s = %s", variable, text), false))
+                    .close();
             edits.replace(expression, variable);
             pinned.put(expression.span(), variable);
         }
@@ -144,12 +147,12 @@ final class AssignedValues {
     /** What {@code CURRENT_TIMESTAMP} gives the column in this statement. */
     Constant now(Column column) {
         context.stopClock();
-        return evaluate("NOW(" + column.type().scale() + ")", column);
+        return evaluate(RawSql.format("NOW(%s)", column.type().scale()), column);
     }
 
-    private Constant evaluate(String expression, Column column) {
-        List<List<Constant>> rows =
-                new ConstantEvaluator(context, sql).query(List.of(AssignmentCast.cast(column, expression)), "LIMIT 1");
+    private Constant evaluate(RawSql expression, Column column) {
+        List<List<Constant>> rows = new ConstantEvaluator(context, sql)
+                .query(List.of(AssignmentCast.cast(column, expression)), RawSql.of("LIMIT 1"));
         return rows == null ? Constant.Special.OPAQUE : rows.get(0).get(0);
     }
 
@@ -159,7 +162,10 @@ final class AssignedValues {
         return switch (fallback.source()) {
             case CONSTANT -> fallback.constant();
             case CURRENT_TIMESTAMP -> now(column);
-            case UUID -> evaluate(column.type().family() == TypeFamily.INTEGER ? "UUID_SHORT()" : "UUID()", column);
+            case UUID ->
+                evaluate(
+                        column.type().family() == TypeFamily.INTEGER ? RawSql.of("UUID_SHORT()") : RawSql.of("UUID()"),
+                        column);
         };
     }
 }

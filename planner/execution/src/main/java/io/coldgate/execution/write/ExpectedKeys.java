@@ -1,7 +1,6 @@
 package io.coldgate.execution.write;
 
-import static java.util.stream.Collectors.joining;
-
+import io.coldgate.sql.lexer.RawSql;
 import java.math.BigDecimal;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -22,11 +21,11 @@ final class ExpectedKeys {
 
     private boolean varied;
 
-    /** Raw SQL for an integer that stands for a row's values at these positions. */
-    static String digest(List<Integer> positions) {
-        String key = LockedTargetRows.packed(
+    /** SQL for an integer that stands for a row's values at these positions. */
+    static RawSql digest(List<Integer> positions) {
+        RawSql key = LockedTargetRows.packed(
                 positions.stream().map(LockingProbes::column).toList());
-        return "CAST(CONV(LEFT(SHA2(" + key + ", 256), 15), 16, 10) AS UNSIGNED)";
+        return RawSql.format("CAST(CONV(LEFT(SHA2(%s, 256), 15), 16, 10) AS UNSIGNED)", key);
     }
 
     /** Takes one probe's result. Each probe serves another check, so only a key that all of them saw is expected. */
@@ -41,13 +40,15 @@ final class ExpectedKeys {
         return varied;
     }
 
-    /** Raw SQL that is true if the query, which has this many columns, gives a key that is not expected. */
-    String hasOther(String query, int width) {
+    /** SQL that is true if the query, which has this many columns, gives a key that is not expected. */
+    RawSql hasOther(RawSql query, int width) {
         return digests.entrySet().stream()
                 .map(key -> key.getValue().stream()
-                        .map(each -> ", " + each.toPlainString())
-                        .collect(joining("", digest(key.getKey()) + " NOT IN (-1", ")")))
-                .collect(joining(
-                        " OR ", "EXISTS (SELECT 1 FROM " + LockingProbes.asTable(query, width) + " WHERE ", ")"));
+                        .map(each -> RawSql.format(", %s", each.toPlainString()))
+                        .collect(RawSql.joining("", digest(key.getKey()).concat(" NOT IN (-1"), ")")))
+                .collect(RawSql.joining(
+                        " OR ",
+                        RawSql.format("EXISTS (SELECT 1 FROM %s WHERE ", LockingProbes.asTable(query, width)),
+                        ")"));
     }
 }

@@ -1,7 +1,5 @@
 package io.coldgate.execution.write;
 
-import static java.util.stream.Collectors.joining;
-
 import io.coldgate.archive.dependents.ServerObjects;
 import io.coldgate.archive.rowid.RowIds;
 import io.coldgate.core.table.Column;
@@ -14,6 +12,7 @@ import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -35,10 +34,10 @@ final class ForeignKeyChildren {
     private final PhantomCheck phantoms;
     private final Consumer<ReadSet> wanted;
 
-    /** Gives a query, raw, for some columns of the changed rows, or null if there is none. */
+    /** Gives a query for some columns of the changed rows, or null if there is none. */
     interface Parents {
         @Nullable
-        String select(List<String> columns);
+        RawSql select(List<String> columns);
     }
 
     ForeignKeyChildren(
@@ -83,7 +82,7 @@ final class ForeignKeyChildren {
 
     private void follow(TableName parent, @Nullable Collection<String> updated, Parents rows, int depth) {
         for (ServerObjects.ForeignKey key : triggeredKeys(catalog, parent, updated)) {
-            String parents = rows.select(key.parentColumns());
+            RawSql parents = rows.select(key.parentColumns());
             ArchiveHandle archive = catalog.archived(key.child());
             ServerObjects.Rule rule = key.rule(updated == null);
             if (archive != null) {
@@ -101,8 +100,9 @@ final class ForeignKeyChildren {
         }
     }
 
-    private boolean any(String query) {
-        List<List<Constant>> rows = probes.values("SELECT 1 FROM (" + query + ") AS p LIMIT 1", List.of(RowIds.COLUMN));
+    private boolean any(RawSql query) {
+        List<List<Constant>> rows =
+                probes.values(RawSql.format("SELECT 1 FROM (%s) AS p LIMIT 1", query), List.of(RowIds.COLUMN));
         return rows == null || !rows.isEmpty();
     }
 
@@ -110,29 +110,35 @@ final class ForeignKeyChildren {
      * Keeps other transactions from pointing further rows at these parents. InnoDB checks a foreign key by sharing the
      * parent's entry in the index that the key refers to, so that entry is the one to lock.
      */
-    private void keepChildrenOut(ServerObjects.ForeignKey key, String parents) {
-        context.run("SELECT COUNT(*)" + joined(parents, key.parent(), key.parentColumns()) + " FOR UPDATE")
+    private void keepChildrenOut(ServerObjects.ForeignKey key, RawSql parents) {
+        context.run(RawSql.format("SELECT COUNT(*)%s FOR UPDATE", joined(parents, key.parent(), key.parentColumns())))
                 .close();
     }
 
-    private String referring(ServerObjects.ForeignKey key, String parents, List<String> columns) {
-        return IntStream.range(0, columns.size())
-                        .mapToObj(i -> "c." + context.dialect().name(columns.get(i)) + " AS _coldgate_" + i)
-                        .collect(joining(", ", "SELECT ", ""))
-                + joined(parents, key.child(), key.childColumns()) + " LOCK IN SHARE MODE";
+    private RawSql referring(ServerObjects.ForeignKey key, RawSql parents, List<String> columns) {
+        return RawSql.format(
+                "%s%s LOCK IN SHARE MODE",
+                IntStream.range(0, columns.size())
+                        .mapToObj(i -> RawSql.format(
+                                "c.%s AS _coldgate_%s", context.dialect().name(columns.get(i)), i))
+                        .collect(RawSql.joining(", ", "SELECT ", "")),
+                joined(parents, key.child(), key.childColumns()));
     }
 
-    private String joined(String parents, TableName table, List<String> columns) {
+    private RawSql joined(RawSql parents, TableName table, List<String> columns) {
         Dialect dialect = context.dialect();
-        return " FROM (" + parents + ") AS p STRAIGHT_JOIN " + dialect.toRaw(table.sql()) + " AS c ON "
-                + IntStream.range(0, columns.size())
-                        .mapToObj(i -> "c." + dialect.name(columns.get(i)) + " = p._coldgate_" + i)
-                        .collect(joining(" AND "));
+        return RawSql.format(
+                " FROM (%s) AS p STRAIGHT_JOIN %s AS c ON %s",
+                parents,
+                dialect.encode(table.sql()),
+                IntStream.range(0, columns.size())
+                        .mapToObj(i -> RawSql.format("c.%s = p._coldgate_%s", dialect.name(columns.get(i)), i))
+                        .collect(RawSql.joining(" AND ")));
     }
 
     /** Under RESTRICT, one child of each parent is enough for MySQL to refuse. */
     private void find(
-            ServerObjects.ForeignKey key, ArchiveHandle archive, @Nullable String parents, boolean restricts) {
+            ServerObjects.ForeignKey key, ArchiveHandle archive, @Nullable RawSql parents, boolean restricts) {
         archive.requireUnchanged();
         List<Column> columns = key.childColumns().stream()
                 .flatMap(name -> Stream.ofNullable(archive.layout().column(name)))

@@ -11,6 +11,7 @@ import io.coldgate.execution.stage.SqlAssertion;
 import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.plan.write.WriteStatement;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -50,7 +51,7 @@ final class JoinKeyCheck {
     private final QueryStructure typed;
     private final QueryStructure expanded;
     private final Edits assertions;
-    private final Map<String, Boolean> covering = new HashMap<>();
+    private final Map<RawSql, Boolean> covering = new HashMap<>();
 
     /**
      * For one of the statement's {@linkplain WriteStatement#impliedQueries implied queries}.
@@ -103,7 +104,7 @@ final class JoinKeyCheck {
         return source.table() == null
                 || source.column().type().family() == TypeFamily.INTEGER
                 || covering.computeIfAbsent(
-                        "SELECT 1 " + source.rows() + " AND " + keys.lack(source.key()) + " LIMIT 1",
+                        RawSql.format("SELECT 1 %s AND %s LIMIT 1", source.rows(), keys.lack(source.key())),
                         query -> context.rows(LockingRewrite.everywhere(
                                         new QueryStructure(
                                                 new Statement(query, context.dialect()), catalog.namesIgnoreCase()),
@@ -120,7 +121,7 @@ final class JoinKeyCheck {
             archived.block().restrict(assertions, SqlAssertion.STALE.failIf(keys.stale()));
         } else if (protection == Protection.RECHECK && write.kind() != WriteStatement.Kind.LOCKING_READ) {
             JoinKeys.Source source = requireNonNull(keys.source());
-            phantoms.readLocks().keep("SELECT " + source.key() + " " + source.rows(), 1, List.of(0));
+            phantoms.readLocks().keep(RawSql.format("SELECT %s %s", source.key(), source.rows()), 1, List.of(0));
         }
         return protection == Protection.RECHECK;
     }
@@ -132,8 +133,8 @@ final class JoinKeyCheck {
         }
     }
 
-    /** Raw SQL for the join's column among the outermost tables of an UPDATE or DELETE, if a condition on it will do. */
-    private @Nullable String changedColumn(TableRef archived, JoinKeys.Source source) {
+    /** SQL for the join's column among the outermost tables of an UPDATE or DELETE, if a condition on it will do. */
+    private @Nullable RawSql changedColumn(TableRef archived, JoinKeys.Source source) {
         TableRef hot = source.table();
         if (hot != null && isOutermost(hot)) {
             TableName name = hot.table(context.state().schema());
@@ -145,8 +146,10 @@ final class JoinKeyCheck {
         }
         Statement sql = expanded.sql();
         return isOutermost(archived) && phantoms.canBeLeftOut()
-                ? sql.dialect().name(archived.alias()) + "."
-                        + sql.dialect().name(source.column().name())
+                ? RawSql.format(
+                        "%s.%s",
+                        sql.dialect().name(archived.alias()),
+                        sql.dialect().name(source.column().name()))
                 : null;
     }
 

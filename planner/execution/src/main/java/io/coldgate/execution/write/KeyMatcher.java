@@ -2,7 +2,6 @@ package io.coldgate.execution.write;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.filter.Comparison;
 import io.coldgate.core.filter.Filter;
@@ -18,6 +17,7 @@ import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.plan.write.AssignmentCast;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -114,7 +114,7 @@ final class KeyMatcher {
                                 .firstEntry()
                                 .getValue()))
                 .collect(Collectors.toSet());
-        List<String> residual = IntStream.range(0, columns.size())
+        List<RawSql> residual = IntStream.range(0, columns.size())
                 .mapToObj(this::condition)
                 .filter(Objects::nonNull)
                 .toList();
@@ -153,7 +153,7 @@ final class KeyMatcher {
     }
 
     /** For text whose collation only the server can apply. */
-    private @Nullable String condition(int part) {
+    private @Nullable RawSql condition(int part) {
         Column column = columns.get(part);
         if (column.type().family() != TypeFamily.TEXT
                 || orders.apply(column) != null
@@ -163,13 +163,17 @@ final class KeyMatcher {
             return null;
         }
         int length = prefixes.get(part);
-        String name = state.dialect().name(column.name());
+        RawSql name = state.dialect().name(column.name());
         return values.stream()
                 .map(key ->
                         (Constant.Text) AssignmentCast.of(column, key.get(part)).get(0))
-                .map(text -> "CONVERT(" + Sql.string(AssignmentCast.cut(text.value(), length)) + " USING "
-                        + column.type().charset() + ") COLLATE " + column.type().collation())
+                .map(text -> RawSql.format(
+                        "CONVERT(%s USING %s) COLLATE %s",
+                        Sql.string(AssignmentCast.cut(text.value(), length)),
+                        column.type().charset(),
+                        requireNonNull(column.type().collation())))
                 .distinct()
-                .collect(joining(", ", (length > 0 ? "LEFT(" + name + ", " + length + ")" : name) + " IN (", ")"));
+                .collect(RawSql.joining(
+                        ", ", (length > 0 ? RawSql.format("LEFT(%s, %s)", name, length) : name).concat(" IN ("), ")"));
     }
 }

@@ -7,6 +7,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.write.RowChoice;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -23,18 +24,18 @@ import org.jspecify.annotations.Nullable;
 final class LockedTargetRows {
     private final StatementContext context;
     private final Key key;
-    private final String packed;
+    private final RawSql packed;
     private final List<byte[][]> rows;
 
     /**
      * Columns that identify rows.
      *
      * @param columns their names in the table
-     * @param expressions raw SQL for each in the statement
+     * @param expressions SQL for each in the statement
      */
-    record Key(TableName table, List<String> columns, List<String> expressions) {}
+    record Key(TableName table, List<String> columns, List<RawSql> expressions) {}
 
-    private LockedTargetRows(StatementContext context, Key key, String packed, List<byte[][]> rows) {
+    private LockedTargetRows(StatementContext context, Key key, RawSql packed, List<byte[][]> rows) {
         this.context = context;
         this.key = key;
         this.packed = packed;
@@ -43,17 +44,19 @@ final class LockedTargetRows {
 
     /** Null if there are too many to name in a statement. */
     static @Nullable LockedTargetRows list(StatementContext context, LockingProbes probes, RowChoice choice, Key key) {
-        String packed = packed(key.expressions());
-        List<String> items = Stream.concat(
+        RawSql packed = packed(key.expressions());
+        List<RawSql> items = Stream.concat(
                         Stream.of(packed),
                         key.expressions().stream()
-                                .flatMap(part -> Stream.of("CHARSET(" + part + ")", "(" + part + ")"))
-                                .map(part -> "CAST(" + part + " AS BINARY)"))
+                                .flatMap(part ->
+                                        Stream.of(RawSql.format("CHARSET(%s)", part), RawSql.format("(%s)", part)))
+                                .map(part -> RawSql.format("CAST(%s AS BINARY)", part)))
                 .toList();
         List<byte[][]> rows = new ArrayList<>();
         long bytes = 0;
-        try (Reply reply = context.run("SELECT DISTINCT * FROM (" + probes.select(items, choice) + ") AS chosen LIMIT "
-                + (LockingProbes.MAX_ROWS + 1))) {
+        try (Reply reply = context.run(RawSql.format(
+                "SELECT DISTINCT * FROM (%s) AS chosen LIMIT %s",
+                probes.select(items, choice), LockingProbes.MAX_ROWS + 1))) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 bytes += 4L * row[0].length + 8 + 16L * key.expressions().size();
                 if (bytes <= context.state().maxPacketBytes()) {
@@ -67,15 +70,15 @@ final class LockedTargetRows {
     }
 
     /** Bytes that compare alike whatever the types and collations, and are never NULL. */
-    static String packed(List<String> expressions) {
+    static RawSql packed(List<RawSql> expressions) {
         return expressions.stream()
-                .map(expression -> "QUOTE(CAST((" + expression + ") AS BINARY))")
-                .collect(joining(", ", "CAST(CONCAT_WS(x'2C', ", ") AS BINARY)"));
+                .map(expression -> RawSql.format("QUOTE(CAST((%s) AS BINARY))", expression))
+                .collect(RawSql.joining(", ", "CAST(CONCAT_WS(x'2C', ", ") AS BINARY)"));
     }
 
-    /** Raw SQL, for the statement, that is true of any other row. */
-    String isOther() {
-        return packed + " NOT IN " + listed(rows);
+    /** SQL, for the statement, that is true of any other row. */
+    RawSql isOther() {
+        return RawSql.format("%s NOT IN %s", packed, listed(rows));
     }
 
     private static String listed(List<byte[][]> rows) {
@@ -97,38 +100,46 @@ final class LockedTargetRows {
     }
 
     private int found() {
-        String count = "SELECT CAST(COUNT(DISTINCT " + packed(names(key.columns())) + ") AS BINARY)" + from()
-                + " LIMIT 1 LOCK IN SHARE MODE";
+        RawSql count = RawSql.format(
+                "SELECT CAST(COUNT(DISTINCT %s) AS BINARY)%s LIMIT 1 LOCK IN SHARE MODE",
+                packed(names(key.columns())), from());
         return Integer.parseInt(new String(context.rows(count).get(0)[0], US_ASCII));
     }
 
-    /** A query, raw, for some columns of these rows as they are by then. */
-    String select(List<String> columns) {
-        List<String> names = names(columns);
-        return IntStream.range(0, names.size())
-                        .mapToObj(i -> names.get(i) + " AS _coldgate_" + i)
-                        .collect(joining(", ", "SELECT ", ""))
-                + from() + " LOCK IN SHARE MODE";
+    /** A query for some columns of these rows as they are by then. */
+    RawSql select(List<String> columns) {
+        List<RawSql> names = names(columns);
+        return RawSql.format(
+                "%s%s LOCK IN SHARE MODE",
+                IntStream.range(0, names.size())
+                        .mapToObj(i -> RawSql.format("%s AS _coldgate_%s", names.get(i), i))
+                        .collect(RawSql.joining(", ", "SELECT ", "")),
+                from());
     }
 
     /** The lists of plain values let the server use an index. */
-    private String from() {
-        List<String> names = names(key.columns());
+    private RawSql from() {
+        List<RawSql> names = names(key.columns());
         List<byte[][]> whole = whole();
-        String condition = whole.isEmpty()
-                ? "FALSE"
-                : IntStream.range(0, names.size())
+        RawSql condition = whole.isEmpty()
+                ? RawSql.of("FALSE")
+                : RawSql.format(
+                        "%s%s IN %s",
+                        IntStream.range(0, names.size())
                                 .mapToObj(part -> whole.stream()
                                         .map(row -> literal(row[2 * part + 1], row[2 * part + 2]))
                                         .distinct()
-                                        .collect(joining(", ", names.get(part) + " IN (", ") AND ")))
-                                .collect(joining())
-                        + packed(names) + " IN " + listed(whole);
-        return " FROM " + context.dialect().toRaw(key.table().sql()) + " WHERE " + condition;
+                                        .collect(RawSql.joining(
+                                                ", ", names.get(part).concat(" IN ("), ") AND ")))
+                                .collect(RawSql.joining()),
+                        packed(names),
+                        listed(whole));
+        return RawSql.format(
+                " FROM %s WHERE %s", context.dialect().encode(key.table().sql()), condition);
     }
 
-    private static String literal(byte[] charset, byte[] value) {
-        return "_" + new String(charset, US_ASCII) + " " + hex(value);
+    private static RawSql literal(byte[] charset, byte[] value) {
+        return RawSql.format("_%s %s", new String(charset, US_ASCII), hex(value));
     }
 
     /** Without those that an outer join has filled with NULL. */
@@ -138,7 +149,7 @@ final class LockedTargetRows {
                 .toList();
     }
 
-    private List<String> names(List<String> columns) {
+    private List<RawSql> names(List<String> columns) {
         return columns.stream().map(context.dialect()::name).toList();
     }
 }

@@ -1,7 +1,6 @@
 package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
@@ -20,6 +19,7 @@ import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.plan.write.WriteVolatility;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -71,14 +71,14 @@ final class LockingProbes {
         return choice;
     }
 
-    /** A query, raw, for some expressions over the chosen rows. */
-    String select(List<String> expressions, RowChoice choice) {
+    /** A query for some expressions over the chosen rows. */
+    RawSql select(List<RawSql> expressions, RowChoice choice) {
         return locked(
                 write.select(
                         IntStream.range(0, expressions.size())
-                                .mapToObj(i -> expressions.get(i) + " AS _coldgate_" + i)
+                                .mapToObj(i -> RawSql.format("%s AS _coldgate_%s", expressions.get(i), i))
                                 .toList(),
-                        "WHERE " + choice.where() + phantoms.andNoPhantom() + " " + choice.limit()),
+                        RawSql.format("WHERE %s%s %s", choice.where(), phantoms.andNoPhantom(), choice.limit())),
                 true);
     }
 
@@ -97,7 +97,7 @@ final class LockingProbes {
         if (volatility.isVolatile(source)) {
             return null;
         }
-        String typed = sql.text(source);
+        RawSql typed = sql.text(source);
         if (!phantoms.arePossible()) {
             return values(locked(typed, false), width, casts(columns, positions));
         }
@@ -107,7 +107,7 @@ final class LockingProbes {
                 .tables()
                 .flatMap(table -> Stream.ofNullable(table.table(schema)))
                 .toList();
-        String query = undisturbed
+        RawSql query = undisturbed
                 ? typed
                 : phantoms.canBeFoundIn(tables)
                         ? InsertSelectWidener.despiteInsertInto(target, structure, catalog, schema)
@@ -130,8 +130,8 @@ final class LockingProbes {
 
     /** Reads the values together with their digests, and has the statement fail if it selects any others. */
     private @Nullable List<List<Constant>> expectedValues(
-            String query, int width, List<Column> columns, List<Integer> positions) {
-        List<String> items = new ArrayList<>(casts(columns, positions));
+            RawSql query, int width, List<Column> columns, List<Integer> positions) {
+        List<RawSql> items = new ArrayList<>(casts(columns, positions));
         items.add(ExpectedKeys.digest(positions));
         List<List<Constant>> rows = values(locked(withFixedUuids(query), false), width, items);
         if (rows == null) {
@@ -148,57 +148,58 @@ final class LockingProbes {
         return rows.stream().map(row -> row.subList(0, columns.size())).toList();
     }
 
-    List<String> qualified(String alias, List<String> columns) {
+    List<RawSql> qualified(String alias, List<String> columns) {
         return columns.stream()
-                .map(column -> sql.dialect().name(alias) + "." + sql.dialect().name(column))
+                .map(column -> RawSql.format(
+                        "%s.%s", sql.dialect().name(alias), sql.dialect().name(column)))
                 .toList();
     }
 
-    String locked(String query, boolean exclusive) {
+    RawSql locked(RawSql query, boolean exclusive) {
         return LockingRewrite.everywhere(structure(query), exclusive);
     }
 
-    /** The query, raw, with a constant for each UUID, so that it gives the same rows twice. */
-    String withFixedUuids(String query) {
+    /** The query with a constant for each UUID, so that it gives the same rows twice. */
+    RawSql withFixedUuids(RawSql query) {
         Statement text = new Statement(query, sql.dialect());
         Edits fixed = new Edits(text);
         text.root().all(Call.class).stream()
                 .filter(WriteVolatility::isUuid)
-                .forEach(call -> fixed.replace(call, "'00000000-0000-1000-8000-000000000000'"));
+                .forEach(call -> fixed.replace(call, RawSql.of("'00000000-0000-1000-8000-000000000000'")));
         return fixed.render();
     }
 
-    /** A derived table, raw, with the rows of a query that has this many {@linkplain #column columns}. */
-    static String asTable(String query, int width) {
-        String names = IntStream.range(0, width).mapToObj(LockingProbes::column).collect(joining(", "));
-        return "(WITH _coldgate_rows (" + names + ") AS (" + query
-                + ") SELECT * FROM _coldgate_rows) AS _coldgate_rows";
+    /** A derived table with the rows of a query that has this many {@linkplain #column columns}. */
+    static RawSql asTable(RawSql query, int width) {
+        RawSql names = IntStream.range(0, width).mapToObj(LockingProbes::column).collect(RawSql.joining(", "));
+        return RawSql.format(
+                "(WITH _coldgate_rows (%s) AS (%s) SELECT * FROM _coldgate_rows) AS _coldgate_rows", names, query);
     }
 
-    static String column(int position) {
-        return "c" + position;
+    static RawSql column(int position) {
+        return RawSql.format("c%s", position);
     }
 
-    QueryStructure structure(String query) {
+    QueryStructure structure(RawSql query) {
         return new QueryStructure(
                 ViewExpander.withoutTableStatements(new Statement(query, sql.dialect())), catalog.namesIgnoreCase());
     }
 
     /** The distinct values that a query would write to the columns; null if there are too many, or the server objects. */
     @Nullable
-    List<List<Constant>> values(@Nullable String query, List<Column> columns) {
+    List<List<Constant>> values(@Nullable RawSql query, List<Column> columns) {
         List<Integer> positions = IntStream.range(0, columns.size()).boxed().toList();
         return query == null ? null : values(query, columns.size(), casts(columns, positions));
     }
 
-    /** @param items raw SQL over the {@linkplain #column columns} of a query that has {@code width} of them */
-    private @Nullable List<List<Constant>> values(String query, int width, List<String> items) {
+    /** @param items SQL over the {@linkplain #column columns} of a query that has {@code width} of them */
+    private @Nullable List<List<Constant>> values(RawSql query, int width, List<RawSql> items) {
         List<List<Constant>> rows = new ConstantEvaluator(context, sql)
-                .query(items, "FROM " + asTable(query, width) + " LIMIT " + (MAX_ROWS + 1));
+                .query(items, RawSql.format("FROM %s LIMIT %s", asTable(query, width), MAX_ROWS + 1));
         return rows == null || rows.size() > MAX_ROWS ? null : rows;
     }
 
-    private static List<String> casts(List<Column> columns, List<Integer> positions) {
+    private static List<RawSql> casts(List<Column> columns, List<Integer> positions) {
         return IntStream.range(0, columns.size())
                 .mapToObj(i -> AssignmentCast.cast(columns.get(i), column(positions.get(i))))
                 .toList();

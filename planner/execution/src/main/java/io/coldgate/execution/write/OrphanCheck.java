@@ -62,7 +62,7 @@ final class OrphanCheck {
                     .collect(joining(" OR "));
             String query = "SELECT 1 FROM " + some.layout().name().sql() + " WHERE (" + rows + ") AND "
                     + some.parents().isOrphan() + " LIMIT 1 LOCK IN SHARE MODE";
-            if (!context.rows(context.dialect().toRaw(query)).isEmpty()) {
+            if (!context.rows(context.dialect().encode(query)).isEmpty()) {
                 throw Refusal.THAW.of(
                         some.layout().name(),
                         "one of them has no parent under foreign key "

@@ -1,7 +1,6 @@
 package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.dependents.Triggers;
 import io.coldgate.core.table.TableName;
@@ -14,6 +13,7 @@ import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.plan.write.WriteVolatility;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -55,9 +55,9 @@ final class PhantomCheck {
     private final Statement sql;
     private final ReadLocks readLocks;
     private final Set<TableName> changed = new HashSet<>();
-    private final List<String> exclusions = new ArrayList<>();
-    private final List<String> conditions = new ArrayList<>();
-    private final Map<Assignment, String> checks = new HashMap<>();
+    private final List<RawSql> exclusions = new ArrayList<>();
+    private final List<RawSql> conditions = new ArrayList<>();
+    private final Map<Assignment, RawSql> checks = new HashMap<>();
     private final Map<TableName, Boolean> views = new HashMap<>();
     private @Nullable TargetSelection selection;
     private List<TableName> chosenFrom = List.of();
@@ -149,7 +149,7 @@ final class PhantomCheck {
 
     /** Notes that phantoms make a probe unreliable, and asks for gap locks on a retry. Returns null, for "no query". */
     @Nullable
-    String giveUp() {
+    RawSql giveUp() {
         gaveUp = arePossible();
         transaction.preferGapLocks();
         return null;
@@ -160,31 +160,32 @@ final class PhantomCheck {
         return gaveUp ? Refusal.ISOLATION.of(archived) : otherwise;
     }
 
-    /** Makes the UPDATE or DELETE pass over the rows for which this condition, raw, is true. */
-    void leaveOut(String phantom) {
+    /** Makes the UPDATE or DELETE pass over the rows for which this condition is true. */
+    void leaveOut(RawSql phantom) {
         exclusions.add(phantom);
-        conditions.add(unless(phantom, "FALSE"));
+        conditions.add(unless(phantom, RawSql.of("FALSE")));
     }
 
     /**
      * Makes the UPDATE or DELETE fail at a phantom.
      *
-     * @param matches raw SQL that is true for each row that the statement chooses
+     * @param matches SQL that is true for each row that the statement chooses
      */
-    void failAt(String phantom, String matches) {
+    void failAt(RawSql phantom, RawSql matches) {
         canFail = true;
         exclusions.add(phantom);
-        conditions.add(unless(phantom, "NOT " + SqlAssertion.STALE.failIf("(" + matches + ") IS TRUE")));
+        conditions.add(unless(
+                phantom, RawSql.format("NOT %s", SqlAssertion.STALE.failIf(RawSql.format("(%s) IS TRUE", matches)))));
     }
 
     /**
      * Makes the UPDATE fail at a phantom. The check goes before an assignment, where the server makes it only for a row
      * that the joins, the WHERE and the LIMIT have all chosen.
      */
-    void failAt(String phantom, Assignment assignment) {
+    void failAt(RawSql phantom, Assignment assignment) {
         canFail = true;
         exclusions.add(phantom);
-        checks.merge(assignment, "(" + phantom + ")", (one, other) -> one + " OR " + other);
+        checks.merge(assignment, RawSql.format("(%s)", phantom), (one, other) -> RawSql.format("%s OR %s", one, other));
     }
 
     boolean canFail() {
@@ -192,15 +193,15 @@ final class PhantomCheck {
     }
 
     /** Inside IF, the optimizer does not take a list of values for a way to read the table. */
-    private static String unless(String phantom, String result) {
-        return "IF(" + phantom + ", " + result + ", TRUE)";
+    private static RawSql unless(RawSql phantom, RawSql result) {
+        return RawSql.format("IF(%s, %s, TRUE)", phantom, result);
     }
 
     /** What a query over the statement's tables adds to its WHERE, to pass over the same rows. */
-    String andNoPhantom() {
+    RawSql andNoPhantom() {
         return exclusions.stream()
-                .map(phantom -> " AND " + unless(phantom, "FALSE"))
-                .collect(joining());
+                .map(phantom -> RawSql.format(" AND %s", unless(phantom, RawSql.of("FALSE"))))
+                .collect(RawSql.joining());
     }
 
     /** Says that the statement may change or delete rows of this table. */
@@ -256,15 +257,18 @@ final class PhantomCheck {
      * @param archived the table to name in a refusal
      */
     void apply(Edits edits, LockingProbes probes, Supplier<TableName> archived) {
-        String locking = readLocks.apply(edits, probes, archived);
+        RawSql locking = readLocks.apply(edits, probes, archived);
         checks.forEach((assignment, phantom) -> {
-            String target = sql.text(assignment.target());
+            RawSql target = sql.text(assignment.target());
             edits.prepend(
-                    assignment, target + " = IF(" + SqlAssertion.STALE.failIf(phantom) + ", " + target + ", NULL),");
+                    assignment,
+                    RawSql.format("%s = IF(%s, %s, NULL),", target, SqlAssertion.STALE.failIf(phantom), target));
         });
         // The locks come first, so that the server takes them whether or not a row matches.
-        String before = locking == null ? "" : locking + " AND ";
-        String after = conditions.stream().map(condition -> " AND " + condition).collect(joining());
+        RawSql before = locking == null ? RawSql.EMPTY : locking.concat(" AND ");
+        RawSql after = conditions.stream()
+                .map(condition -> RawSql.format(" AND %s", condition))
+                .collect(RawSql.joining());
         if (before.isEmpty() && after.isEmpty()) {
             return;
         }
@@ -273,10 +277,10 @@ final class PhantomCheck {
         if (where == null) {
             List<Assignment> assignments = write.assignments();
             Node last = assignments.isEmpty() ? statement.tables() : assignments.get(assignments.size() - 1);
-            edits.append(last, "WHERE " + before + "TRUE" + after);
+            edits.append(last, RawSql.format("WHERE %sTRUE%s", before, after));
         } else {
-            edits.prepend(where, before + "(");
-            edits.append(where, ")" + after);
+            edits.prepend(where, before.concat("("));
+            edits.append(where, RawSql.format(")%s", after));
         }
     }
 }

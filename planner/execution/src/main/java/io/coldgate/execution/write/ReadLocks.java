@@ -1,7 +1,6 @@
 package io.coldgate.execution.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.StatementContext;
@@ -9,6 +8,7 @@ import io.coldgate.execution.stage.SqlAssertion;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
@@ -42,8 +42,7 @@ final class ReadLocks {
     private static final int NOT_LOCKED = 1100;
     private static final int CANNOT_REOPEN = 1137;
 
-    /** @param text raw */
-    private record KeyQuery(String text, int width) {}
+    private record KeyQuery(RawSql text, int width) {}
 
     private final StatementContext context;
     private final WriteStatement write;
@@ -58,18 +57,17 @@ final class ReadLocks {
     /**
      * Asks that the keys which a query gives in the statement stay until the transaction ends.
      *
-     * @param query raw
      * @param width how many columns the query has
      * @param positions where the keys are among them
      */
-    void keep(String query, int width, List<Integer> positions) {
+    void keep(RawSql query, int width, List<Integer> positions) {
         keyPositions
                 .computeIfAbsent(new KeyQuery(query, width), unused -> new TreeSet<>())
                 .addAll(positions);
     }
 
     /** Asks that a query which is {@linkplain #keep kept} give the statement no keys but those with these digests. */
-    void expect(String query, int width, List<Integer> positions, Set<BigDecimal> digests) {
+    void expect(RawSql query, int width, List<Integer> positions, Set<BigDecimal> digests) {
         expected.computeIfAbsent(new KeyQuery(query, width), unused -> new ExpectedKeys())
                 .add(positions, digests);
     }
@@ -90,20 +88,20 @@ final class ReadLocks {
     }
 
     /**
-     * Changes the statement's queries, and returns a condition, raw, for the WHERE of an UPDATE if it needs one.
+     * Changes the statement's queries, and returns a condition for the WHERE of an UPDATE if it needs one.
      *
      * @param archived the table to name in a refusal
      */
     @Nullable
-    String apply(Edits edits, LockingProbes probes, Supplier<TableName> archived) {
+    RawSql apply(Edits edits, LockingProbes probes, Supplier<TableName> archived) {
         if (locksQueries()) {
             lockQueries(edits, probes);
             return null;
         }
-        String condition = keyPositions.keySet().stream()
+        RawSql condition = keyPositions.keySet().stream()
                 .filter(query -> canChange(query, probes, archived))
                 .map(query -> SqlAssertion.STALE.failIf(uncheckedKey(query, probes)))
-                .collect(joining(" AND "));
+                .collect(RawSql.joining(" AND "));
         Node source = write.query();
         if (condition.isEmpty() || source == null) {
             return condition.isEmpty() ? null : condition;
@@ -116,10 +114,11 @@ final class ReadLocks {
             if (select.from() != null || select.where() != null) {
                 block.restrict(restricted, condition);
             } else {
-                restricted.append(select.items().get(select.items().size() - 1), "FROM DUAL WHERE " + condition);
+                restricted.append(
+                        select.items().get(select.items().size() - 1), RawSql.format("FROM DUAL WHERE %s", condition));
             }
         }
-        String checked = restricted.render();
+        RawSql checked = restricted.render();
         // The server would end the connection.
         if (checked.length() + write.sql().text().length() >= context.state().maxPacketBytes()) {
             throw Refusal.ISOLATION.of(archived.get());
@@ -155,7 +154,7 @@ final class ReadLocks {
             return false;
         }
         try {
-            context.describe("SELECT " + lostKey(query, probes));
+            context.describe(RawSql.format("SELECT %s", lostKey(query, probes)));
             return true;
         } catch (SqlError e) {
             if (e.code() == NOT_LOCKED
@@ -166,25 +165,25 @@ final class ReadLocks {
         }
     }
 
-    /** Raw SQL that is true if the snapshot has a key that no probe, before or after the statement, is sure to find. */
-    private String uncheckedKey(KeyQuery query, LockingProbes probes) {
+    /** SQL that is true if the snapshot has a key that no probe, before or after the statement, is sure to find. */
+    private RawSql uncheckedKey(KeyQuery query, LockingProbes probes) {
         ExpectedKeys keys = expected.get(query);
         return keys == null
                 ? lostKey(query, probes)
                 : keys.hasOther(probes.withFixedUuids(query.text()), query.width());
     }
 
-    /** Raw SQL that locks the query's rows, and is true if the snapshot has a key that they lack. */
-    private String lostKey(KeyQuery query, LockingProbes probes) {
-        String repeatable = probes.withFixedUuids(query.text());
-        String keys = LockedTargetRows.packed(requireNonNull(keyPositions.get(query)).stream()
+    /** SQL that locks the query's rows, and is true if the snapshot has a key that they lack. */
+    private RawSql lostKey(KeyQuery query, LockingProbes probes) {
+        RawSql repeatable = probes.withFixedUuids(query.text());
+        RawSql keys = LockedTargetRows.packed(requireNonNull(keyPositions.get(query)).stream()
                 .map(LockingProbes::column)
                 .toList());
-        return "EXISTS (SELECT 1 FROM (SELECT SHA2(%1$s, 256) AS digest, 0 AS locked FROM %2$s UNION ALL SELECT SHA2(%1$s, 256), 1 FROM %3$s)"
-                        .formatted(
-                                keys,
-                                LockingProbes.asTable(repeatable, query.width()),
-                                LockingProbes.asTable(probes.locked(repeatable, false), query.width()))
-                + " AS _coldgate_keys GROUP BY _coldgate_keys.digest HAVING MAX(_coldgate_keys.locked) = 0)";
+        return RawSql.format(
+                        "EXISTS (SELECT 1 FROM (SELECT SHA2(%1$s, 256) AS digest, 0 AS locked FROM %2$s UNION ALL SELECT SHA2(%1$s, 256), 1 FROM %3$s)",
+                        keys,
+                        LockingProbes.asTable(repeatable, query.width()),
+                        LockingProbes.asTable(probes.locked(repeatable, false), query.width()))
+                .concat(" AS _coldgate_keys GROUP BY _coldgate_keys.digest HAVING MAX(_coldgate_keys.locked) = 0)");
     }
 }

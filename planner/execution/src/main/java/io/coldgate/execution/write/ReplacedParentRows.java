@@ -13,6 +13,7 @@ import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
+import io.coldgate.sql.lexer.RawSql;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,7 +53,7 @@ final class ReplacedParentRows implements ForeignKeyChildren.Parents {
     }
 
     @Override
-    public @Nullable String select(List<String> names) {
+    public @Nullable RawSql select(List<String> names) {
         Filter holders = keyHolders();
         if (holders.equals(Filter.all()) || needsOffset(holders.columns())) {
             return null;
@@ -77,7 +78,7 @@ final class ReplacedParentRows implements ForeignKeyChildren.Parents {
                                     context.state().zoneOrUtc());
         }
         return context.dialect()
-                .toRaw(IntStream.range(0, names.size())
+                .encode(IntStream.range(0, names.size())
                                 .mapToObj(i -> Sql.name(names.get(i)) + " AS _coldgate_" + i)
                                 .collect(joining(", ", "SELECT ", " FROM "))
                         + table.name().sql() + " WHERE " + condition + " FOR UPDATE");

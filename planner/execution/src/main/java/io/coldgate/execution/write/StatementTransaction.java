@@ -3,6 +3,7 @@ package io.coldgate.execution.write;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 
 /** Makes a thaw and the client's statement succeed or fail as one. */
 final class StatementTransaction {
@@ -25,9 +26,9 @@ final class StatementTransaction {
             own = true;
             raised = wantsGapLocks && context.maybeUnrepeatable();
             if (raised) {
-                run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+                run(RawSql.of("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
             }
-            run("SET autocommit = 0");
+            run(RawSql.of("SET autocommit = 0"));
         }
         open = true;
     }
@@ -59,7 +60,7 @@ final class StatementTransaction {
     /** Called before a row is changed. */
     void mark() {
         if (!own && !marked) {
-            run("SAVEPOINT _coldgate_statement");
+            run(RawSql.of("SAVEPOINT _coldgate_statement"));
             marked = true;
         }
     }
@@ -77,7 +78,7 @@ final class StatementTransaction {
     boolean rollBack() {
         for (int attempt = 0; attempt < 2; attempt++) {
             try {
-                return own ? end("ROLLBACK") : marked && run("ROLLBACK TO SAVEPOINT _coldgate_statement");
+                return own ? end("ROLLBACK") : marked && run(RawSql.of("ROLLBACK TO SAVEPOINT _coldgate_statement"));
             } catch (SqlError e) {
                 // A deadlock has undone the whole transaction. Anything else may be a KILL QUERY that came late.
                 if (e.code() == NO_SAVEPOINT) {
@@ -91,13 +92,13 @@ final class StatementTransaction {
 
     /** Switching autocommit would commit too, but leave what SET TRANSACTION chose for the next transaction. */
     private boolean end(String how) {
-        boolean clean = run(how + " AND NO CHAIN NO RELEASE");
-        run("SET autocommit = 1");
+        boolean clean = run(RawSql.format("%s AND NO CHAIN NO RELEASE", how));
+        run(RawSql.of("SET autocommit = 1"));
         return clean;
     }
 
     /** Returns whether the server gave no warning. */
-    private boolean run(String sql) {
+    private boolean run(RawSql sql) {
         try (Reply reply = context.backend().query(sql)) {
             return reply.completion().warnings() == 0;
         }

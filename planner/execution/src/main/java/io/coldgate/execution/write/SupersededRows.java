@@ -24,6 +24,7 @@ import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -114,7 +115,7 @@ public final class SupersededRows {
         for (int from = 0; from < keys.size(); from += KEYS_AT_ONCE) {
             context.stream(
                     context.dialect()
-                            .toRaw(select(
+                            .encode(select(
                                     layout.columns(), keys.subList(from, Math.min(keys.size(), from + KEYS_AT_ONCE)))),
                     cells -> unchanged[0] +=
                             archived.contains(hasher.hash(Column.parseRow(layout.columns(), cells))) ? 1 : 0);
@@ -158,7 +159,7 @@ public final class SupersededRows {
     private Set<Tuple> changedAmong(List<List<Object>> keys) {
         // In this snapshot the row is archived, so a hot row with its key is the transaction's own.
         Set<Tuple> changed = new HashSet<>();
-        context.stream(context.dialect().toRaw(select(keys)), cells -> changed.add(tuple(cells)));
+        context.stream(context.dialect().encode(select(keys)), cells -> changed.add(tuple(cells)));
         // A locked row that the transaction can lock at once, and then does not find, is one that it has deleted.
         Set<Tuple> locked = committed(select(keys));
         locked.removeAll(committed(select(keys) + share + " SKIP LOCKED"));
@@ -223,11 +224,11 @@ public final class SupersededRows {
 
     private boolean isDeleted(List<Object> values) {
         try {
-            return context.rows(context.dialect().toRaw(select(List.of(values)) + share + " NOWAIT"))
+            return context.rows(context.dialect().encode(select(List.of(values)) + share + " NOWAIT"))
                     .isEmpty();
         } catch (SqlError e) {
             // A server may be set to end the transaction at such an error.
-            context.rows("DO 0");
+            context.rows(RawSql.of("DO 0"));
             if (!LOCKED.contains(e.code()) || !context.inTransaction()) {
                 throw e;
             }

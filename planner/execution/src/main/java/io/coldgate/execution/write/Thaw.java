@@ -31,6 +31,7 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -134,7 +135,7 @@ final class Thaw {
         while (erased.hasNext()) {
             chunk.add(erased.next());
             if (chunk.size() == CHUNK_ROWS || !erased.hasNext()) {
-                context.rows(raw("SELECT COUNT(*)" + tombstonesOf(chunk) + " LOCK IN SHARE MODE"));
+                context.rows(encode("SELECT COUNT(*)" + tombstonesOf(chunk) + " LOCK IN SHARE MODE"));
                 chunk.clear();
             }
         }
@@ -160,8 +161,8 @@ final class Thaw {
     /** MySQL must agree that the account may read every column. */
     private void requireReadable() {
         if (!readable) {
-            context.describe(
-                    raw(table.layout().columns().stream().map(Column::sql).collect(joining(", ", "SELECT ", " FROM "))
+            context.describe(encode(
+                    table.layout().columns().stream().map(Column::sql).collect(joining(", ", "SELECT ", " FROM "))
                             + table.name().sql()));
             readable = true;
         }
@@ -206,7 +207,7 @@ final class Thaw {
         }
         // Every one of these tombstones exists, so that no gap is locked.
         return context
-                .rows(raw("SELECT CAST(row_id AS BINARY)" + tombstonesOf(ids) + " AND writer = " + writer
+                .rows(encode("SELECT CAST(row_id AS BINARY)" + tombstonesOf(ids) + " AND writer = " + writer
                         + StatementContext.NO_LIMIT + " LOCK IN SHARE MODE"))
                 .stream()
                 .map(row -> Long.valueOf(new String(row[0], US_ASCII)))
@@ -280,7 +281,7 @@ final class Thaw {
         List<Column> columns = table.layout().columns();
         RowHasher hasher = table.layout().hasher();
         RowSetDigest.Builder back = new RowSetDigest.Builder();
-        context.stream(raw(inserts.readBack(rows)), cells -> back.add(hasher.hash(Column.parseRow(columns, cells))));
+        context.stream(encode(inserts.readBack(rows)), cells -> back.add(hasher.hash(Column.parseRow(columns, cells))));
         if (!back.build()
                 .equals(new RowSetDigest(
                         rows.size(), rows.stream().mapToLong(hasher::hash).sum()))) {
@@ -293,12 +294,12 @@ final class Thaw {
 
     private long run(String sql) {
         context.checkWanted();
-        try (Reply reply = context.backend().query(raw(sql))) {
+        try (Reply reply = context.backend().query(encode(sql))) {
             return reply.columns().isEmpty() ? reply.completion().affectedRows() : 0;
         }
     }
 
-    private String raw(String sql) {
-        return context.dialect().toRaw(sql);
+    private RawSql encode(String sql) {
+        return context.dialect().encode(sql);
     }
 }

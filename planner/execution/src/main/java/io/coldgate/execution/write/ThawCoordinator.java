@@ -17,6 +17,7 @@ import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.Assignments;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -117,7 +118,7 @@ final class ThawCoordinator {
     /** @param missed what earlier runs of the statement turned out to need */
     void run(Collection<ReadSet> missed) {
         Map<QueryStructure, QueryStructure> queries = new LinkedHashMap<>();
-        for (String text : write.impliedQueries()) {
+        for (RawSql text : write.impliedQueries()) {
             QueryStructure typed = probes.structure(text);
             queries.put(typed, new ViewExpander(readContext.planning(context, catalog)).unfold(typed));
         }

@@ -5,6 +5,7 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.write.Assignments;
 import io.coldgate.plan.write.WriteStatement;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Dml.Assignment;
 import io.coldgate.sql.tree.Expression;
@@ -22,13 +23,13 @@ final class UpdateKeyValues {
     /** Builds queries over the rows that the UPDATE changes. */
     interface Probe {
         /**
-         * A query, raw, or null if there is none.
+         * A query, or null if there is none.
          *
-         * @param expressions its select list, raw
+         * @param expressions its select list
          * @param values those of the expressions that the statement assigns
          */
         @Nullable
-        String select(List<String> expressions, List<Expression> values);
+        RawSql select(List<RawSql> expressions, List<Expression> values);
     }
 
     private final Statement sql;
@@ -65,7 +66,7 @@ final class UpdateKeyValues {
             Map<Column, Assignment> assigned,
             Probe probe) {
         List<Constant> fixed = new ArrayList<>();
-        Map<Column, String> asked = new LinkedHashMap<>();
+        Map<Column, RawSql> asked = new LinkedHashMap<>();
         List<Expression> askedValues = new ArrayList<>();
         for (Column column : columns) {
             Assignment assignment = assigned.get(column);
@@ -83,7 +84,10 @@ final class UpdateKeyValues {
                 askedValues.add(assignment.value());
             } else if (assignment == null && alias != null) {
                 asked.put(
-                        column, sql.dialect().name(alias) + "." + sql.dialect().name(column.name()));
+                        column,
+                        RawSql.format(
+                                "%s.%s",
+                                sql.dialect().name(alias), sql.dialect().name(column.name())));
             }
         }
         List<Column> probed = List.copyOf(asked.keySet());

@@ -9,6 +9,7 @@ import io.coldgate.plan.prune.ReadSetAnalyzer;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.Assignments;
 import io.coldgate.plan.write.WriteStatement;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -56,7 +57,7 @@ record UpdateTargets(
                                         unique.columns().contains(each.getKey().name())))
                         .anyMatch(each -> Assignments.mentions(
                                 each.getValue().value(), other.target().name())));
-        List<String> expressions = named
+        List<RawSql> expressions = named
                 ? probes.qualified(table.alias(), key)
                 : needsKey || readsOtherTarget ? inViews(first, rowKey) : null;
         return new AffectedRowQueries.Updated(
@@ -74,27 +75,30 @@ record UpdateTargets(
                 readsOtherTarget);
     }
 
-    /** Raw SQL for the columns of a view that are the key of the table that is assigned to. Null if it lacks one. */
-    private @Nullable List<String> inViews(Assignment assignment, List<Column> key) {
+    /** SQL for the columns of a view that are the key of the table that is assigned to. Null if it lacks one. */
+    private @Nullable List<RawSql> inViews(Assignment assignment, List<Column> key) {
         String schema = context.state().schema();
-        List<String> items = new ArrayList<>(List.of(write.sql().text(assignment.target())));
-        QueryStructure typed = probes.structure(write.select(List.of("1"), ""));
+        List<RawSql> items = new ArrayList<>(List.of(write.sql().text(assignment.target())));
+        QueryStructure typed = probes.structure(write.select(List.of(RawSql.of("1")), RawSql.EMPTY));
         for (TableRef view : typed.root().blocks().get(0).tables()) {
             if (catalog.view(view.table(schema)) != null) {
                 items.addAll(probes.qualified(
                         view.alias(),
-                        context.describe("SELECT * FROM " + typed.sql().text(view.node())).stream()
+                        context
+                                .describe(RawSql.format(
+                                        "SELECT * FROM %s", typed.sql().text(view.node())))
+                                .stream()
                                 .map(column ->
-                                        context.dialect().fromRaw(column.names().get(4)))
+                                        context.dialect().decode(column.names().get(4)))
                                 .toList()));
             }
         }
         ReadSetAnalyzer analyzer = new ReadSetAnalyzer(
                 readContext.planning(context, catalog),
                 new ViewExpander(readContext.planning(context, catalog))
-                        .unfold(probes.structure(write.select(items, ""))));
+                        .unfold(probes.structure(write.select(items, RawSql.EMPTY))));
         ReadSetAnalyzer.Place target = analyzer.selected(0);
-        Map<Column, String> shown = new HashMap<>();
+        Map<Column, RawSql> shown = new HashMap<>();
         for (int i = 1; target != null && i < items.size(); i++) {
             ReadSetAnalyzer.Place place = analyzer.selected(i);
             if (place != null && place.table().equals(target.table())) {

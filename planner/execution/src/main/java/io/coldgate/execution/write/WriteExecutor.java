@@ -19,6 +19,7 @@ import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.Call;
@@ -73,10 +74,10 @@ public final class WriteExecutor {
     /**
      * Null, having sent nothing, if the statement turns out to need nothing of the gateway.
      *
-     * @param typed the client's text, raw. Before a refusal, MySQL checks it for an error of its own.
+     * @param typed the client's text. Before a refusal, MySQL checks it for an error of its own.
      * @param asSent runs the client's own statement
      */
-    public @Nullable Outcome run(String typed, Supplier<Reply> asSent, boolean maybeForcedId, ResultSink client) {
+    public @Nullable Outcome run(RawSql typed, Supplier<Reply> asSent, boolean maybeForcedId, ResultSink client) {
         try {
             for (int runs = 1; ; runs++) {
                 WriteStatement write;
@@ -133,7 +134,9 @@ public final class WriteExecutor {
 
     private ThawCoordinator thaw(WriteStatement write, boolean maybeForcedId) {
         boolean forcedId = maybeForcedId
-                && context.rows("SELECT CAST(@@insert_id AS BINARY) LIMIT 1").get(0)[0][0] != '0';
+                && context.rows(RawSql.of("SELECT CAST(@@insert_id AS BINARY) LIMIT 1"))
+                                .get(0)[0][0]
+                        != '0';
         edits = new Edits(sql);
         ThawCoordinator coordinator =
                 new ThawCoordinator(readContext, context, catalog, write, transaction, edits, forcedId);
@@ -166,7 +169,7 @@ public final class WriteExecutor {
         TransactionStateReaders readers = catalog.transactionStateReaders();
         for (Node node : sql.root().all(Node.class)) {
             if (node instanceof Variable variable && TransactionStateReaders.isTransactionState(variable)) {
-                throw Refusal.SYNTAX.of(sql.text(variable));
+                throw Refusal.SYNTAX.of(sql.dialect().decode(sql.text(variable)));
             } else if (node instanceof Identifier table) {
                 requireNone(readers.behind(table.name()));
             } else if (node instanceof Call call) {
@@ -185,7 +188,7 @@ public final class WriteExecutor {
     }
 
     /** Where the statement is simply wrong, or not allowed, the client gets the server's own error. */
-    private SqlError explained(SqlError error, String typed) {
+    private SqlError explained(SqlError error, RawSql typed) {
         try {
             context.describe(typed);
         } catch (SqlError own) {

@@ -12,6 +12,7 @@ import io.coldgate.execution.session.SessionStateReader;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -30,14 +31,14 @@ class AuroraReadIsolationTest {
         }
 
         @Override
-        public Reply query(String sql) {
-            if (sql.startsWith("SET")) {
-                settings.add(sql);
+        public Reply query(RawSql sql) {
+            if (sql.chars().startsWith("SET")) {
+                settings.add(sql.chars());
             }
-            if (sql.contains("aurora_read_replica_read_committed")) {
+            if (sql.chars().contains("aurora_read_replica_read_committed")) {
                 return row(Stream.of("aurora_read_replica_read_committed", variable));
             }
-            return row(Stream.of(sql.split("AS BINARY"))
+            return row(Stream.of(sql.chars().split("AS BINARY"))
                     .map(value -> value.contains("isolation USING")
                             ? "READ-COMMITTED"
                             : value.contains("character_set") ? "utf8mb4" : "1"));
@@ -75,12 +76,12 @@ class AuroraReadIsolationTest {
         }
 
         @Override
-        public Reply execute(String sql, List<Parameter> parameters) {
+        public Reply execute(RawSql sql, List<Parameter> parameters) {
             throw new UnsupportedOperationException();
         }
 
         @Override
-        public List<ResultColumn> describe(String sql) {
+        public List<ResultColumn> describe(RawSql sql) {
             throw new UnsupportedOperationException();
         }
 

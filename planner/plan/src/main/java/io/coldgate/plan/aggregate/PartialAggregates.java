@@ -12,6 +12,7 @@ import io.coldgate.plan.repair.JsonRepairs;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
@@ -180,7 +181,7 @@ public final class PartialAggregates {
     }
 
     public void rewrite(Edits edits) {
-        settled.forEach(conjunct -> edits.replace(conjunct, "TRUE"));
+        settled.forEach(conjunct -> edits.replace(conjunct, RawSql.of("TRUE")));
         totalled.forEach((call, scaled) -> {
             Term term = scaled.term();
             edits.replace(
@@ -189,36 +190,37 @@ public final class PartialAggregates {
                         case COUNT -> counted(total(term));
                         case AVG ->
                             average(
-                                    total(new Term(Operation.SUM, term.column())) + scaled.factor(),
+                                    total(new Term(Operation.SUM, term.column()))
+                                            .concat(scaled.factor()),
                                     total(new Term(Operation.COUNT, term.column())));
-                        default -> term.operation() + "(" + total(term) + scaled.factor() + ")";
+                        default -> RawSql.format("%s(%s%s)", term.operation(), total(term), scaled.factor());
                     });
         });
-        String weight = "CAST(COALESCE(" + total(ROWS) + ", 1) AS DECIMAL(20))";
+        RawSql weight = RawSql.format("CAST(COALESCE(%s, 1) AS DECIMAL(20))", total(ROWS));
         for (Call call : weighted) {
             Expression argument = call.arguments().get(0);
-            String value = "(" + edits.render(argument) + ")";
-            String present = argument instanceof Star ? weight : "IF(" + value + " <=> NULL, 0, " + weight + ")";
+            RawSql value = RawSql.format("(%s)", edits.render(argument));
+            RawSql present = argument instanceof Star ? weight : RawSql.format("IF(%s <=> NULL, 0, %s)", value, weight);
             edits.replace(
                     call,
                     switch (call.builtinName()) {
                         case "COUNT" -> counted(present);
-                        case "SUM" -> "SUM(" + value + " * " + weight + ")";
-                        default -> average(value + " * " + weight, present);
+                        case "SUM" -> RawSql.format("SUM(%s * %s)", value, weight);
+                        default -> average(RawSql.format("%s * %s", value, weight), present);
                     });
         }
     }
 
-    private static String counted(String count) {
-        return "CAST(COALESCE(SUM(" + count + "), 0) AS SIGNED)";
+    private static RawSql counted(RawSql count) {
+        return RawSql.format("CAST(COALESCE(SUM(%s), 0) AS SIGNED)", count);
     }
 
-    private static String average(String sum, String count) {
-        return "(SUM(" + sum + ") / NULLIF(SUM(" + count + "), 0))";
+    private static RawSql average(RawSql sum, RawSql count) {
+        return RawSql.format("(SUM(%s) / NULLIF(SUM(%s), 0))", sum, count);
     }
 
-    private String total(Term term) {
-        return sql.dialect().name(table.alias()) + "." + nameOf(term);
+    private RawSql total(Term term) {
+        return RawSql.format("%s.%s", sql.dialect().name(table.alias()), nameOf(term));
     }
 
     /** The column that holds one of the {@link #totals}. */

@@ -6,6 +6,7 @@ import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Binary;
@@ -86,7 +87,7 @@ record ScaledAggregate(Term term, String factor) {
         }
         // A quotient gets as many more digits as the session's div_precision_increment says.
         int digits = context.session()
-                .describe("SELECT 1 / " + factor.value())
+                .describe(RawSql.format("SELECT 1 / %s", factor.value()))
                 .get(0)
                 .decimals();
         return digits >= zeros && digits <= MAX_SCALE;

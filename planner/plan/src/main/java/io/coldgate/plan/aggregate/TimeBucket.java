@@ -91,7 +91,7 @@ public record TimeBucket(long micros, boolean zoned) {
     /** Null unless the expression is a plain string. */
     private static @Nullable String string(Statement sql, Expression expression) {
         return expression.unwrapped() instanceof Literal text && text.isPlainString()
-                ? sql.dialect().fromRaw(text.value())
+                ? sql.dialect().decode(text.content())
                 : null;
     }
 

@@ -4,6 +4,7 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
 import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryExpression;
@@ -46,7 +47,7 @@ public final class TableColumns {
     private final Statement sql;
     private final Function<TableRef, @Nullable TableLayout> layouts;
     private final @Nullable String currentSchema;
-    private final Function<String, @Nullable List<ResultColumn>> describe;
+    private final Function<RawSql, @Nullable List<ResultColumn>> describe;
     private final Map<TableRef, List<TableColumn>> columns = new HashMap<>();
     private final Map<QueryBlock, List<OutputColumn>> outputs = new HashMap<>();
 
@@ -65,7 +66,7 @@ public final class TableColumns {
             QueryStructure structure,
             Function<TableRef, @Nullable TableLayout> layouts,
             @Nullable String currentSchema,
-            Function<String, @Nullable List<ResultColumn>> describe) {
+            Function<RawSql, @Nullable List<ResultColumn>> describe) {
         this.structure = structure;
         this.sql = structure.sql();
         this.layouts = layouts;
@@ -111,15 +112,17 @@ public final class TableColumns {
                             true,
                             false)));
         } else {
-            describe(table, "*", list);
+            describe(table, RawSql.of("*"), list);
         }
     }
 
-    private void describe(TableRef table, String selected, List<TableColumn> list) {
-        List<ResultColumn> described = describe.apply("SELECT " + selected + " FROM " + sql.text(table.node()));
+    private void describe(TableRef table, RawSql selected, List<TableColumn> list) {
+        List<ResultColumn> described =
+                describe.apply(RawSql.format("SELECT %s FROM %s", selected, sql.text(table.node())));
         for (ResultColumn column : described == null ? List.<ResultColumn>of() : described) {
-            String name = sql.dialect().fromRaw(column.names().get(4));
-            list.add(new TableColumn(table, list.size(), name, column.family(), null, selected.equals("*"), false));
+            String name = sql.dialect().decode(column.names().get(4));
+            list.add(new TableColumn(
+                    table, list.size(), name, column.family(), null, selected.equals(RawSql.of("*")), false));
         }
     }
 
@@ -147,9 +150,9 @@ public final class TableColumns {
         return expression.unwrapped() instanceof ColumnRef column
                 ? column.name()
                 : sql.dialect()
-                        .fromRaw(
+                        .decode(
                                 expression instanceof Literal text && text.isPlainString()
-                                        ? text.value()
+                                        ? text.content()
                                         : sql.typed(expression));
     }
 

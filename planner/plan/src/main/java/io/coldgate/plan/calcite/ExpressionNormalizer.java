@@ -9,6 +9,7 @@ import io.coldgate.plan.bind.TableColumn;
 import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.calcite.MySqlOperators.Kind;
 import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.QueryStructure;
@@ -212,7 +213,10 @@ final class ExpressionNormalizer {
         }
         SqlTypeName type = MySqlTypes.nameOf(types.of(expression));
         if (volatility.isConstant(expression)) {
-            return scalar(type, "CONSTANT", List.of(number(structure.sql().text(expression))));
+            return scalar(
+                    type,
+                    "CONSTANT",
+                    List.of(number(structure.sql().text(expression).chars())));
         }
         if (expression instanceof Subquery subquery) {
             QueryExpression query = structure.queryOf(subquery);
@@ -280,8 +284,11 @@ final class ExpressionNormalizer {
         }
         // The words between the operands are what sets it apart.
         Edits words = new Edits(structure.sql());
-        expression.children().stream().filter(Expression.class::isInstance).forEach(child -> words.replace(child, ""));
-        return expression.getClass().getSimpleName() + " " + number(words.render(expression));
+        expression.children().stream()
+                .filter(Expression.class::isInstance)
+                .forEach(child -> words.replace(child, RawSql.EMPTY));
+        return expression.getClass().getSimpleName() + " "
+                + number(words.render(expression).chars());
     }
 
     private String number(String text) {
@@ -339,7 +346,7 @@ final class ExpressionNormalizer {
             window.orderBy().forEach(key -> order.add(value(key.expression()) + (key.descending() ? " DESC" : "")));
             name += window.frame() == null
                     ? ""
-                    : " FRAME " + number(structure.sql().text(window.frame()));
+                    : " FRAME " + number(structure.sql().text(window.frame()).chars());
             String base = window.base();
             window = definitions.stream()
                     .filter(each -> each.name().equalsIgnoreCase(base))

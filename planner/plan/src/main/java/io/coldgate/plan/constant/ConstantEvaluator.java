@@ -2,7 +2,6 @@ package io.coldgate.plan.constant;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.Temporals;
@@ -12,6 +11,7 @@ import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Binary;
@@ -61,7 +61,7 @@ public final class ConstantEvaluator {
         }
         List<List<Constant>> rows = asked.isEmpty() || asked.size() > MAX_ASKED
                 ? null
-                : query(asked.stream().map(expressions::get).map(sql::text).toList(), "LIMIT 1");
+                : query(asked.stream().map(expressions::get).map(sql::text).toList(), RawSql.of("LIMIT 1"));
         for (int i = 0; rows != null && i < asked.size(); i++) {
             // A quotient has more digits than the server prints.
             Constant value = rows.get(0).get(i);
@@ -81,12 +81,12 @@ public final class ConstantEvaluator {
     }
 
     /** The distinct rows of {@code SELECT expressions rest}; null if the server rejects it. */
-    public @Nullable List<List<Constant>> query(List<String> expressions, String rest) {
-        String select = expressions.stream()
-                .map(value ->
-                        "%1$s, CAST(%1$s AS BINARY), CAST(COLLATION(%1$s) AS BINARY), CAST(COERCIBILITY(%1$s) AS BINARY)"
-                                .formatted("(" + value + ")"))
-                .collect(joining(", ", "SELECT DISTINCT ", " " + rest));
+    public @Nullable List<List<Constant>> query(List<RawSql> expressions, RawSql rest) {
+        RawSql select = expressions.stream()
+                .map(value -> RawSql.format(
+                        "%1$s, CAST(%1$s AS BINARY), CAST(COLLATION(%1$s) AS BINARY), CAST(COERCIBILITY(%1$s) AS BINARY)",
+                        RawSql.format("(%s)", value)))
+                .collect(RawSql.joining(", ", "SELECT DISTINCT ", RawSql.format(" %s", rest)));
         try {
             List<List<Constant>> rows = new ArrayList<>();
             int warnings = session.evaluate(select, (columns, row) -> {

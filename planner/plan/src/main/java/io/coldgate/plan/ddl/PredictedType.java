@@ -1,12 +1,12 @@
 package io.coldgate.plan.ddl;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.tree.ColumnDefinition;
 import io.coldgate.sql.tree.ColumnDefinition.ColumnAttribute;
 import io.coldgate.sql.tree.DataType;
@@ -131,11 +131,11 @@ public final class PredictedType {
     }
 
     private String member(Literal label) {
-        String raw = label.kind() == Literal.Kind.HEX && label.value().matches("(\\p{XDigit}{2})*")
-                ? new String(HexFormat.of().parseHex(label.value()), ISO_8859_1)
-                : label.value();
+        RawSql content = label.kind() == Literal.Kind.HEX && label.value().matches("(\\p{XDigit}{2})*")
+                ? RawSql.fromBytes(HexFormat.of().parseHex(label.value()))
+                : label.content();
         return "'"
-                + dialect.fromRaw(raw)
+                + dialect.decode(content)
                         .replaceFirst(" +$", "")
                         .replace("\\", "\\\\")
                         .replace("'", "''") + "'";

@@ -8,6 +8,7 @@ import io.coldgate.plan.repair.TypeRepairs;
 import io.coldgate.plan.resolve.FullTextSearches;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import java.util.List;
@@ -18,8 +19,8 @@ import java.util.stream.Stream;
 public final class StagePlan {
     /** Writes what takes an archived table's place. */
     public interface DerivedTables {
-        /** The raw text, given the TIMESTAMP columns whose place in time matters to the statement. */
-        String textOf(TableRef table, Set<Column> instants);
+        /** The text, given the TIMESTAMP columns whose place in time matters to the statement. */
+        RawSql textOf(TableRef table, Set<Column> instants);
     }
 
     private final QueryContext query;
@@ -49,7 +50,7 @@ public final class StagePlan {
     }
 
     /** The statement over derived tables. Throws a {@link Refusal} if it cannot be made to mean the same there. */
-    public String rewrite(DerivedTables derivedTables) {
+    public RawSql rewrite(DerivedTables derivedTables) {
         Edits edits = new Edits(query.sql());
         List<PartialAggregates> folded = tables.stream()
                 .flatMap(each -> each.rows() instanceof StagedTablePlan.Folded rows

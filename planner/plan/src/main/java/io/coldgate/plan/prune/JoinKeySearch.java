@@ -1,7 +1,6 @@
 package io.coldgate.plan.prune;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.filter.Comparison;
 import io.coldgate.core.filter.Filter;
@@ -17,6 +16,7 @@ import io.coldgate.plan.rewrite.LockingRewrite;
 import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -50,9 +50,9 @@ final class JoinKeySearch {
     /**
      * An equality between a column of the archived table and one of a hot table.
      *
-     * @param key raw SQL for the hot table's column
+     * @param key SQL for the hot table's column
      */
-    private record Link(Column column, TableRef hot, String key) {}
+    private record Link(Column column, TableRef hot, RawSql key) {}
 
     private final QueryContext context;
     private final Statement sql;
@@ -137,9 +137,12 @@ final class JoinKeySearch {
             return null;
         }
         // The server rejects this if the subquery is correlated.
-        String rows = "FROM (WITH _coldgate_keys (k) AS " + sql.text(subquery)
-                + " SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL";
-        return session.tryDescribe("SELECT 1 " + rows) == null ? null : read(column, null, subquery, "x.k", rows);
+        RawSql rows = RawSql.format(
+                "FROM (WITH _coldgate_keys (k) AS %s SELECT k FROM _coldgate_keys) AS x WHERE x.k IS NOT NULL",
+                sql.text(subquery));
+        return session.tryDescribe(RawSql.format("SELECT 1 %s", rows)) == null
+                ? null
+                : read(column, null, subquery, RawSql.of("x.k"), rows);
     }
 
     /** Whether the block gives the table's own key, of rows that are in MySQL by now. */
@@ -175,8 +178,10 @@ final class JoinKeySearch {
                         links.add(new Link(
                                 column,
                                 other,
-                                sql.dialect().name(other.alias()) + "."
-                                        + sql.dialect().name(shared)));
+                                RawSql.format(
+                                        "%s.%s",
+                                        sql.dialect().name(other.alias()),
+                                        sql.dialect().name(shared))));
                     }
                 }
             }
@@ -215,34 +220,34 @@ final class JoinKeySearch {
 
     private @Nullable JoinKeys read(Link link) {
         TableRef hot = link.hot();
-        String from = "FROM " + sql.text(hot.node()) + " WHERE " + link.key() + " IS NOT NULL";
+        RawSql from = RawSql.format("FROM %s WHERE %s IS NOT NULL", sql.text(hot.node()), link.key());
         // The server tells which conditions concern the hot table alone: it accepts those without the others.
-        String conditions = Stream.concat(hot.block().select().conjuncts().stream(), hot.onConjuncts().stream())
+        RawSql conditions = Stream.concat(hot.block().select().conjuncts().stream(), hot.onConjuncts().stream())
                 .filter(conjunct -> !conjunct.has(Subquery.class))
-                .map(conjunct -> " AND (" + sql.text(conjunct) + ")")
-                .filter(condition -> session.tryDescribe("SELECT 1 " + from + condition) != null)
-                .collect(joining());
+                .map(conjunct -> RawSql.format(" AND (%s)", sql.text(conjunct)))
+                .filter(condition -> session.tryDescribe(RawSql.format("SELECT 1 %s%s", from, condition)) != null)
+                .collect(RawSql.joining());
         return conditions.isEmpty() && !locking
                 ? null
-                : read(link.column(), hot, hot.node(), link.key(), from + conditions);
+                : read(link.column(), hot, hot.node(), link.key(), from.concat(conditions));
     }
 
-    /** Reads the values of {@code key} in {@code rows}, which is raw SQL from FROM to the end of WHERE. */
-    private @Nullable JoinKeys read(Column column, @Nullable TableRef hot, Node source, String key, String rows) {
-        Statement query = new Statement("SELECT " + key + " AS k " + rows, sql.dialect());
+    /** Reads the values of {@code key} in {@code rows}, which is SQL from FROM to the end of WHERE. */
+    private @Nullable JoinKeys read(Column column, @Nullable TableRef hot, Node source, RawSql key, RawSql rows) {
+        Statement query = new Statement(RawSql.format("SELECT %s AS k %s", key, rows), sql.dialect());
         if (FunctionRegistry.calls(query.root(), Volatility.CLOCK)) {
             session.stopClock();
         }
         int most = locking ? MAX_LOCKED_KEYS : MAX_KEYS;
-        String from = locking
-                ? "FROM ("
-                        + LockingRewrite.everywhere(
+        RawSql from = locking
+                ? RawSql.format(
+                        "FROM (%s) AS locked",
+                        LockingRewrite.everywhere(
                                 new QueryStructure(query, context.structure().namesIgnoreCase()),
-                                hot != null && changed.test(hot))
-                        + ") AS locked"
+                                hot != null && changed.test(hot)))
                 : rows;
-        List<List<Constant>> keys =
-                new ConstantEvaluator(session, sql).query(List.of(locking ? "k" : key), from + " LIMIT " + (most + 1));
+        List<List<Constant>> keys = new ConstantEvaluator(session, sql)
+                .query(List.of(locking ? RawSql.of("k") : key), RawSql.format("%s LIMIT %s", from, most + 1));
         if (keys == null || keys.size() > most) {
             return null;
         }

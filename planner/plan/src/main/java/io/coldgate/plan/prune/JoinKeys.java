@@ -1,11 +1,10 @@
 package io.coldgate.plan.prune;
 
-import static java.util.stream.Collectors.joining;
-
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.Values;
 import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Node;
 import java.time.ZoneOffset;
@@ -25,12 +24,12 @@ public record JoinKeys(Filter filter, @Nullable Source source) {
      * @param column the archived table's column that must equal one of them
      * @param table the hot table; null for a subquery
      * @param node that table or subquery
-     * @param key raw SQL for a key
-     * @param rows raw SQL, from FROM to the end of WHERE, for the rows that have the keys
+     * @param key SQL for a key
+     * @param rows SQL, from FROM to the end of WHERE, for the rows that have the keys
      * @param complete whether the filter lists every key, which it does not if the column cannot hold one
      */
     public record Source(
-            Column column, @Nullable TableRef table, Node node, String key, String rows, boolean complete) {}
+            Column column, @Nullable TableRef table, Node node, RawSql key, RawSql rows, boolean complete) {}
 
     /** For a read. */
     public static @Nullable JoinKeys find(QueryContext context, TableRef table, Filter known) {
@@ -53,17 +52,19 @@ public record JoinKeys(Filter filter, @Nullable Source source) {
         return new JoinKeySearch(context, table, known, thawed, changed).find(usable);
     }
 
-    /** Raw SQL that is true if the expression has a value that is not one of the keys. */
-    public String lack(String expression) {
+    /** SQL that is true if the expression has a value that is not one of the keys. */
+    public RawSql lack(RawSql expression) {
         return filter instanceof Filter.In in
                 ? in.valuesByKey().values().stream()
-                        .map(value -> Values.literal(in.column().type(), value, ZoneOffset.UTC))
-                        .collect(joining(", ", expression + " NOT IN (", ")"))
-                : expression + " IS NOT NULL";
+                        .map(value -> RawSql.of(Values.literal(in.column().type(), value, ZoneOffset.UTC)))
+                        .collect(RawSql.joining(", ", expression.concat(" NOT IN ("), ")"))
+                : expression.concat(" IS NOT NULL");
     }
 
-    /** Raw SQL that is true if the hot table has a further key by the time that the statement runs. */
-    public String stale() {
-        return source == null ? "FALSE" : "EXISTS (SELECT 1 " + source.rows() + " AND " + lack(source.key()) + ")";
+    /** SQL that is true if the hot table has a further key by the time that the statement runs. */
+    public RawSql stale() {
+        return source == null
+                ? RawSql.of("FALSE")
+                : RawSql.format("EXISTS (SELECT 1 %s AND %s)", source.rows(), lack(source.key()));
     }
 }

@@ -5,6 +5,7 @@ import io.coldgate.core.table.Column;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.session.SessionState;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param columns what {@code test}, {@code residual} and {@code order} use
  * @param test takes a row of those columns
- * @param residual conditions, raw, that only MySQL can evaluate, over a table called {@code alias}
+ * @param residual conditions that only MySQL can evaluate, over a table called {@code alias}
  * @param limit how many of the rows are enough, in that order
  * @param oncePerValue whether one row is enough for each value of the columns
  */
@@ -23,7 +24,7 @@ public record ReadSet(
         Filter filter,
         List<Column> columns,
         Predicate<@Nullable Object[]> test,
-        List<String> residual,
+        List<RawSql> residual,
         String alias,
         List<TablePlan.SortKey> order,
         long limit,

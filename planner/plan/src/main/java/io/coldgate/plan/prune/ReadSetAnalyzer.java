@@ -15,6 +15,7 @@ import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -208,7 +209,8 @@ public final class ReadSetAnalyzer {
                         .allMatch(origin -> origin.table().equals(table)
                                 && origin.filterable()
                                 && ReadSet.canBeResidual(origin.column(), session.state()))
-                && session.tryDescribe("SELECT 1 FROM " + sql.text(table.node()) + " WHERE " + sql.text(conjunct))
+                && session.tryDescribe(
+                                RawSql.format("SELECT 1 FROM %s WHERE %s", sql.text(table.node()), sql.text(conjunct)))
                         != null;
         if (canBeResidual && FunctionRegistry.calls(conjunct, Volatility.CLOCK)) {
             session.stopClock();

@@ -5,14 +5,15 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 
 /** {@code DEFAULT(column)} belongs to the table's definition, which a derived table in its place does not have. */
 final class DefaultCalls {
     private DefaultCalls() {}
 
-    /** A subquery, raw, that asks the table itself. The outer join gives it a row even if no hot row is left. */
-    static String of(QueryContext context, ColumnResolver.Origin origin) {
+    /** A subquery that asks the table itself. The outer join gives it a row even if no hot row is left. */
+    static RawSql of(QueryContext context, ColumnResolver.Origin origin) {
         TableName table = context.archive(origin.table()).name();
         Column column = origin.column();
         // On MySQL, a NOT NULL column's default is NULL in a row that an outer join has padded. MySQL itself rejects
@@ -25,7 +26,7 @@ final class DefaultCalls {
         }
         return context.sql()
                 .dialect()
-                .toRaw(
+                .encode(
                         "(SELECT DEFAULT(d.%1$s) FROM (SELECT t.%1$s FROM (SELECT 1) AS one LEFT JOIN %2$s AS t ON FALSE LIMIT 1) AS d)"
                                 .formatted(column.sql(), table.sql()));
     }

@@ -1,13 +1,13 @@
 package io.coldgate.plan.repair;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.plan.bind.Binding;
 import io.coldgate.plan.bind.NameBinder;
 import io.coldgate.plan.bind.OutputColumn;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.tree.Expression;
@@ -48,7 +48,7 @@ final class EnumGroupOrder {
         List<Expression> arguments = call.arguments();
         for (OrderKey key : clauses.orderBy()) {
             int position = NameBinder.position(key.expression());
-            String number =
+            RawSql number =
                     position >= 1 && position <= arguments.size() ? numbers.of(arguments.get(position - 1)) : null;
             if (number != null) {
                 edits.replace(key.expression(), number);
@@ -60,8 +60,9 @@ final class EnumGroupOrder {
             edits.append(
                     arguments.get(arguments.size() - 1),
                     IntStream.range(0, arguments.size())
-                            .mapToObj(i -> Objects.toString(numbers.of(arguments.get(i)), String.valueOf(i + 1)))
-                            .collect(joining(", ", "ORDER BY ", "")));
+                            .mapToObj(i -> Objects.requireNonNullElse(
+                                    numbers.of(arguments.get(i)), RawSql.of(String.valueOf(i + 1))))
+                            .collect(RawSql.joining(", ", "ORDER BY ", "")));
         }
     }
 
@@ -80,9 +81,9 @@ final class EnumGroupOrder {
             sortRollup(block);
             return;
         }
-        String orderBy = select.groupBy().stream()
-                .map(key -> Objects.toString(numberKey(block, key), edits.render(key)))
-                .collect(joining(", ", "ORDER BY ", ""));
+        RawSql orderBy = select.groupBy().stream()
+                .map(key -> Objects.requireNonNullElse(numberKey(block, key), edits.render(key)))
+                .collect(RawSql.joining(", ", "ORDER BY ", ""));
         Node last = select.windows().isEmpty()
                 ? select.having()
                 : select.windows().get(select.windows().size() - 1);
@@ -109,22 +110,22 @@ final class EnumGroupOrder {
         }
         List<String> conditions = new ArrayList<>();
         for (OrderKey key : select.groupBy()) {
-            String number = numberKey(block, key);
+            RawSql number = numberKey(block, key);
             if (number != null) {
                 String before = marker(select);
                 String after = marker(select);
-                additions.add(() -> edits.prepend(key, before + ", " + number + ","));
-                additions.add(() -> edits.append(key, ", " + after));
+                additions.add(() -> edits.prepend(key, RawSql.format("%s, %s,", before, number)));
+                additions.add(() -> edits.append(key, RawSql.format(", %s", after)));
                 conditions.add((mariaDb ? "%s <=> %s" : "GROUPING(%s) = GROUPING(%s)").formatted(before, after));
             }
         }
         String condition = String.join(" AND ", conditions);
         Expression having = select.having();
         if (having == null) {
-            additions.add(() -> edits.append(select.groupByClause(), "HAVING " + condition));
+            additions.add(() -> edits.append(select.groupByClause(), RawSql.format("HAVING %s", condition)));
         } else {
-            additions.add(() -> edits.prepend(having, "("));
-            additions.add(() -> edits.append(having, ") AND " + condition));
+            additions.add(() -> edits.prepend(having, RawSql.of("(")));
+            additions.add(() -> edits.append(having, RawSql.format(") AND %s", condition)));
         }
     }
 
@@ -135,20 +136,20 @@ final class EnumGroupOrder {
             return "CONCAT('" + name + "')";
         }
         String table = "JSON_TABLE('[0]', '$[*]' COLUMNS (%1$s INT PATH '$')) AS %1$s".formatted(name);
-        additions.add(() -> edits.append(requireNonNull(select.from()), ", " + table));
+        additions.add(() -> edits.append(requireNonNull(select.from()), RawSql.format(", %s", table)));
         return name;
     }
 
     /** A key of GROUP BY as its number, in the same direction. Null if it is no ENUM or SET column. */
-    private @Nullable String numberKey(QueryBlock block, OrderKey key) {
+    private @Nullable RawSql numberKey(QueryBlock block, OrderKey key) {
         Expression expression = key.expression().unwrapped();
         Binding binding = expression instanceof ColumnRef name
                 ? context.names().bind(name)
                 : context.names().outputAt(expression, block);
-        String number = binding instanceof OutputColumn output && output.block().equals(block)
+        RawSql number = binding instanceof OutputColumn output && output.block().equals(block)
                 ? numbers.of(output)
                 : numbers.of(expression);
-        return number == null ? null : number + (key.descending() ? " DESC" : "");
+        return number == null ? null : number.concat(key.descending() ? " DESC" : "");
     }
 
     /** Writes what {@link #sortGroups} found to be missing. Call it last, as a replacement would swallow it. */

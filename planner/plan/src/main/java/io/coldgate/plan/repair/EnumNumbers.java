@@ -1,7 +1,6 @@
 package io.coldgate.plan.repair;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
@@ -13,6 +12,7 @@ import io.coldgate.plan.resolve.ColumnResolver.Origin;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import java.time.ZoneOffset;
@@ -20,28 +20,29 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the raw SQL that turns the label of an ENUM or SET back into its number. */
+/** Writes the SQL that turns the label of an ENUM or SET back into its number. */
 record EnumNumbers(QueryContext context) {
-    /** The number that the raw value stands for: an integer on MariaDB, and a double on MySQL. */
-    String of(Column column, String value) {
+    /** The number that the value stands for: an integer on MariaDB, and a double on MySQL. */
+    RawSql of(Column column, RawSql value) {
         ColumnType type = column.type();
         if (!type.membersKnown()) {
             throw refusal(column);
         }
         List<String> labels =
                 type.members().stream().map(member -> literal(type, member)).toList();
-        String number = type.family() == TypeFamily.ENUM
-                ? "FIELD(" + value + ", " + String.join(", ", labels) + ")"
+        RawSql number = type.family() == TypeFamily.ENUM
+                ? RawSql.format("FIELD(%s, %s)", value, String.join(", ", labels))
                 : IntStream.range(0, labels.size())
-                        .mapToObj(i -> "(FIND_IN_SET(" + labels.get(i) + ", " + value + ") > 0) << " + i)
-                        .collect(joining(" | ", "(", ")"));
-        return "(" + number + " + IF(" + value + " IS NULL, NULL, "
-                + (context.sql().dialect().version().mariaDb() ? "0" : "0e0") + "))";
+                        .mapToObj(i -> RawSql.format("(FIND_IN_SET(%s, %s) > 0) << %s", labels.get(i), value, i))
+                        .collect(RawSql.joining(" | ", "(", ")"));
+        return RawSql.format(
+                "(%s + IF(%s IS NULL, NULL, %s))",
+                number, value, context.sql().dialect().version().mariaDb() ? "0" : "0e0");
     }
 
     /** Null unless the expression is an ENUM or SET column. */
     @Nullable
-    String of(Expression expression) {
+    RawSql of(Expression expression) {
         Origin origin = context.columns().resolve(expression);
         return origin != null && origin.isListed()
                 ? of(origin.column(), context.sql().text(expression))
@@ -50,19 +51,21 @@ record EnumNumbers(QueryContext context) {
 
     /** Null unless the output is an ENUM or SET column. */
     @Nullable
-    String of(OutputColumn output) {
+    RawSql of(OutputColumn output) {
         Origin origin = context.columns().originOf(output);
         return origin != null && origin.isListed() ? of(origin.column(), expressionOf(output)) : null;
     }
 
-    /** The raw expression that gives an output. Inside another expression, its name or position would mean something else. */
-    String expressionOf(OutputColumn output) {
+    /** The expression that gives an output. Inside another expression, its name or position would mean something else. */
+    RawSql expressionOf(OutputColumn output) {
         Statement sql = context.sql();
         TableColumn starred = output.starred();
         return starred == null
                 ? sql.text(output.item().expression())
-                : sql.dialect().name(starred.table().alias()) + "."
-                        + sql.dialect().name(starred.name());
+                : RawSql.format(
+                        "%s.%s",
+                        sql.dialect().name(starred.table().alias()),
+                        sql.dialect().name(starred.name()));
     }
 
     static String literal(ColumnType type, String label) {

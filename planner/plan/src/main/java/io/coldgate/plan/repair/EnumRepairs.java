@@ -13,6 +13,7 @@ import io.coldgate.plan.resolve.EnumPropagation;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -61,9 +62,9 @@ final class EnumRepairs {
         boolean sorted = usage.kind() == Kind.SORTED;
         if (sorted ? !sortsByLabel(value, origin) : isUsedAsNumber(column, value, usage)) {
             EnumMinMax.requireStored(context, origin, value);
-            String number = numbers.of(column, sorted ? sortedExpression(value) : edits.render(value));
+            RawSql number = numbers.of(column, sorted ? sortedExpression(value) : edits.render(value));
             // To GREATEST it is a double without decimals.
-            edits.replace(value, usage.kind() == Kind.EXTREME ? "ROUND(" + number + " + 0e0)" : number);
+            edits.replace(value, usage.kind() == Kind.EXTREME ? RawSql.format("ROUND(%s + 0e0)", number) : number);
         }
     }
 
@@ -141,7 +142,8 @@ final class EnumRepairs {
             throw EnumNumbers.refusal(origin.column());
         }
         String members = EnumNumbers.literal(type, String.join(",", type.members()));
-        edits.replace(set, "IF(FIND_IN_SET(%s, %2$s), %3$s, %2$s)".formatted(sql.text(wanted), sql.text(set), members));
+        edits.replace(
+                set, RawSql.format("IF(FIND_IN_SET(%s, %2$s), %3$s, %2$s)", sql.text(wanted), sql.text(set), members));
     }
 
     /** Whether a rollup has made a plain string of the column by the time that this key is sorted. */
@@ -154,7 +156,7 @@ final class EnumRepairs {
         return !block.equals(origin.extremeOf()) && EnumPropagation.leavesLabel(sql, block, origin) && !aggregated;
     }
 
-    private String sortedExpression(Expression key) {
+    private RawSql sortedExpression(Expression key) {
         OutputColumn output = key instanceof ColumnRef name ? context.names().sortedOutput(name) : null;
         return output != null && output.block().select().contains(key)
                 ? numbers.expressionOf(output)
@@ -177,13 +179,13 @@ final class EnumRepairs {
         }
         OutputColumn output = context.names().outputAt(key, block);
         if (output == null) {
-            throw Refusal.SYNTAX.of("ORDER BY " + sql.text(key));
+            throw Refusal.SYNTAX.of("ORDER BY " + sql.dialect().decode(sql.text(key)));
         }
         Origin origin = context.columns().originOf(output);
         if (origin != null && origin.isListed() && !sortsByLabel(key, origin)) {
             EnumMinMax.requireStored(context, origin, key);
             // After the parentheses of (SELECT ...) ORDER BY 2, only the output's name is in scope.
-            String value = block.select().contains(key)
+            RawSql value = block.select().contains(key)
                     ? numbers.expressionOf(output)
                     : sql.dialect().name(output.name());
             edits.replace(key, numbers.of(origin.column(), value));

@@ -5,6 +5,7 @@ import io.coldgate.plan.bind.TableColumn;
 import io.coldgate.plan.bind.TableColumns;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Expression;
@@ -46,7 +47,8 @@ record ImplicitComparisons(QueryContext context, QueryBlock block) {
         TypeFamily family = context.types().of(column);
         if (family == null) {
             Dialect dialect = context.sql().dialect();
-            family = new OperandTypes(context).describe(dialect.name(table.alias()) + "." + dialect.name(name), block);
+            family = new OperandTypes(context)
+                    .describe(RawSql.format("%s.%s", dialect.name(table.alias()), dialect.name(name)), block);
         }
         return family == null || OperandTypes.isNumber(family);
     }

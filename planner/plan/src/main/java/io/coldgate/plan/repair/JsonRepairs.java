@@ -11,6 +11,7 @@ import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.function.SqlFunction.ArgumentUse;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -57,7 +58,7 @@ public final class JsonRepairs {
                     "JSON", origin.column().name(), "take MIN or MAX in a statement that builds no JSON");
         }
         // JSON_QUERY keeps a document's text, but drops a scalar.
-        edits.replace(name, "COALESCE(JSON_QUERY(%1$s, '$'), JSON_EXTRACT(%1$s, '$'))".formatted(sql.text(name)));
+        edits.replace(name, RawSql.format("COALESCE(JSON_QUERY(%1$s, '$'), JSON_EXTRACT(%1$s, '$'))", sql.text(name)));
     }
 
     /** A column that the statement returns needs no mark, and one that a derived table selects gets it where it is used. */

@@ -6,6 +6,7 @@ import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
@@ -78,13 +79,16 @@ public record OperandTypes(QueryContext context) {
         return node instanceof Cast || (function != null && function.result() != null);
     }
 
-    /** The type that the server gives a raw expression in the block's select list, or null if it cannot stand there alone. */
-    public @Nullable TypeFamily describe(String expression, QueryBlock block) {
+    /** The type that the server gives an expression in the block's select list, or null if it cannot stand there alone. */
+    public @Nullable TypeFamily describe(RawSql expression, QueryBlock block) {
         Statement sql = context.sql();
         TableExpression from = block.select().from();
-        String ctes = sql.root() instanceof WithQuery query ? sql.text(query.with()) + " " : "";
+        RawSql ctes =
+                sql.root() instanceof WithQuery query ? sql.text(query.with()).concat(" ") : RawSql.EMPTY;
         List<ResultColumn> columns = context.session()
-                .tryDescribe(ctes + "SELECT " + expression + (from == null ? "" : " FROM " + sql.text(from)));
+                .tryDescribe(RawSql.format(
+                        "%sSELECT %s%s",
+                        ctes, expression, from == null ? RawSql.EMPTY : RawSql.format(" FROM %s", sql.text(from))));
         return columns == null ? null : columns.get(0).family();
     }
 }

@@ -9,6 +9,7 @@ import io.coldgate.plan.repair.ValueUsage.Kind;
 import io.coldgate.plan.resolve.ColumnResolver.Origin;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -107,7 +108,8 @@ public final class TypeRepairs {
                 : ValueUsage.of(context.structure(), value).kind();
         if (kind == Kind.STRING && column.type().family() == TypeFamily.INTEGER) {
             String width = column.type().declared().replaceAll("\\D", "");
-            edits.replace(value, "LPAD(%1$s, GREATEST(%2$s, LENGTH(%1$s)), '0')".formatted(edits.render(value), width));
+            edits.replace(
+                    value, RawSql.format("LPAD(%1$s, GREATEST(%2$s, LENGTH(%1$s)), '0')", edits.render(value), width));
         } else if (Set.of(Kind.STRING, Kind.JSON_VALUE, Kind.EXTREME, Kind.UNKNOWN)
                 .contains(kind)) {
             throw Refusal.TYPE_USE.of("ZEROFILL", column.name(), "write " + column.name() + " + 0 for its number");
@@ -142,7 +144,7 @@ public final class TypeRepairs {
             throw Refusal.SYNTAX.of(opaque.near());
         }
         if (!(user instanceof Unary not && not.operator() == Operator.NOT)) {
-            edits.replace(test, "(%1$s IS NULL OR %1$s + 0 = 0)".formatted(sql.text(date)));
+            edits.replace(test, RawSql.format("(%1$s IS NULL OR %1$s + 0 = 0)", sql.text(date)));
         }
     }
 }

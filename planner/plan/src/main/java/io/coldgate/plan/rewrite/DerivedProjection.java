@@ -2,6 +2,7 @@ package io.coldgate.plan.rewrite;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.plan.bind.VolatilityCheck;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.ColumnRef;
@@ -21,11 +22,11 @@ record DerivedProjection(WrappedTable table, List<Output> outputs) {
     /**
      * One of its columns.
      *
-     * @param raw its expression, for {@link WrappedTable#fromEntry}
+     * @param sql its expression, for {@link WrappedTable#fromEntry}
      * @param column set if it is just a column of the table
      * @param constant whether it uses no column
      */
-    record Output(String name, String raw, @Nullable Column column, boolean constant) {}
+    record Output(String name, RawSql sql, @Nullable Column column, boolean constant) {}
 
     /** Null if the inner block does more than that, or if evaluating a part of it twice could be noticed. */
     static @Nullable DerivedProjection of(WrappedTable table, VolatilityCheck volatility) {
@@ -70,13 +71,14 @@ record DerivedProjection(WrappedTable table, List<Output> outputs) {
     }
 
     private static @Nullable Output output(WrappedTable table, String name, Expression expression) {
-        String raw = table.rewritten(expression.unwrapped());
+        RawSql sql = table.rewritten(expression.unwrapped());
         // A parameter takes its type from the place where it stands.
-        if (raw == null || expression instanceof Star || expression.has(Placeholder.class)) {
+        if (sql == null || expression instanceof Star || expression.has(Placeholder.class)) {
             return null;
         }
         Column column = table.column(expression);
-        return new Output(name, column != null ? raw : "(" + raw + ")", column, !expression.has(ColumnRef.class));
+        return new Output(
+                name, column != null ? sql : RawSql.format("(%s)", sql), column, !expression.has(ColumnRef.class));
     }
 
     @Nullable

@@ -1,9 +1,8 @@
 package io.coldgate.plan.rewrite;
 
-import static java.util.stream.Collectors.joining;
-
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.QueryStructure;
@@ -47,7 +46,7 @@ final class DerivedTableMerger {
     /** The outer block's nodes, without what is inside its tables. */
     private final List<Node> nodes;
 
-    private final Map<Node, String> replacements = new LinkedHashMap<>();
+    private final Map<Node, RawSql> replacements = new LinkedHashMap<>();
 
     DerivedTableMerger(QueryStructure structure, DerivedProjection projection) {
         this.structure = structure;
@@ -68,7 +67,7 @@ final class DerivedTableMerger {
             // Left as it is, the CTE would still have its rows staged.
             QueryExpression cte = projection.table().inner().query();
             int width = Math.max(1, cte.columnNames().size());
-            edits.replace(cte.node(), "SELECT " + String.join(", ", Collections.nCopies(width, "1")));
+            edits.replace(cte.node(), RawSql.format("SELECT %s", String.join(", ", Collections.nCopies(width, "1"))));
         }
         projection.table().unwrap(edits);
         structure.keepColumnNames(edits);
@@ -120,9 +119,10 @@ final class DerivedTableMerger {
                 replacements.put(
                         star,
                         projection.outputs().stream()
-                                .map(output -> output.raw() + " AS "
-                                        + structure.sql().dialect().name(output.name()))
-                                .collect(joining(", ")));
+                                .map(output -> RawSql.format(
+                                        "%s AS %s",
+                                        output.sql(), structure.sql().dialect().name(output.name())))
+                                .collect(RawSql.joining(", ")));
             }
         }
         return true;
@@ -152,7 +152,7 @@ final class DerivedTableMerger {
         if (twoMeanings && (afterGrouping || isKey(select.groupBy(), name))) {
             return false;
         }
-        replacements.put(name, output.raw());
+        replacements.put(name, output.sql());
         return output.column() != null || (!afterGrouping && fitsExpression(name, output));
     }
 

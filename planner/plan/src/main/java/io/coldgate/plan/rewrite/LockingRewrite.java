@@ -1,5 +1,6 @@
 package io.coldgate.plan.rewrite;
 
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
@@ -13,12 +14,12 @@ public final class LockingRewrite {
     private LockingRewrite() {}
 
     /**
-     * The query, raw, with a locking clause on every block that has none.
+     * The query with a locking clause on every block that has none.
      *
      * @param exclusive whether a table that is alone in the outermost block is locked exclusively. A write is about to
      *     do that, and two transactions that first shared the rows would deadlock.
      */
-    public static String everywhere(QueryStructure structure, boolean exclusive) {
+    public static RawSql everywhere(QueryStructure structure, boolean exclusive) {
         Edits edits = new Edits(structure.sql());
         List<QueryBlock> innermostFirst = new ArrayList<>(structure.blocks());
         Collections.reverse(innermostFirst);
@@ -28,8 +29,8 @@ public final class LockingRewrite {
                 boolean alone = exclusive
                         && block.query().equals(structure.root())
                         && block.tables().size() == 1;
-                String locked = edits.render(select) + (alone ? " FOR UPDATE" : " LOCK IN SHARE MODE");
-                edits.replace(select, block.query().only() == null ? "(" + locked + ")" : locked);
+                RawSql locked = edits.render(select).concat(alone ? " FOR UPDATE" : " LOCK IN SHARE MODE");
+                edits.replace(select, block.query().only() == null ? RawSql.format("(%s)", locked) : locked);
             }
         }
         return edits.render();

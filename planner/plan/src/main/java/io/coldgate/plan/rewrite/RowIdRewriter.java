@@ -6,6 +6,7 @@ import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -29,7 +30,7 @@ record RowIdRewriter(QueryStructure structure, Function<TableRef, @Nullable Arch
             ArchivedTableInfo archive = table == null ? null : archives.apply(table);
             Column key = archive == null ? null : keyOf(archive);
             if (table != null && key != null) {
-                edits.replace(name, dialect.name(table.alias()) + "." + dialect.name(key.name()));
+                edits.replace(name, RawSql.format("%s.%s", dialect.name(table.alias()), dialect.name(key.name())));
             }
         }
     }

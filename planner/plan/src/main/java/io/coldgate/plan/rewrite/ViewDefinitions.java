@@ -7,6 +7,7 @@ import io.coldgate.plan.catalog.DataDictionary;
 import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.Binary;
@@ -19,8 +20,8 @@ import java.util.Objects;
 
 /** Turns the server's definition of a view into a query that gives the same rows as a derived table. */
 record ViewDefinitions(CatalogLookup catalog, DataDictionary dictionary) {
-    /** Raw. Throws if the query would mean something else in the client's statement. */
-    String asDerivedTable(StoredProgram view, Dialect dialect) {
+    /** Throws if the query would mean something else in the client's statement. */
+    RawSql asDerivedTable(StoredProgram view, Dialect dialect) {
         Statement sql = parse(view, dialect);
         Edits edits = new Edits(sql);
         for (Call call : sql.root().all(Call.class)) {
@@ -35,7 +36,7 @@ record ViewDefinitions(CatalogLookup catalog, DataDictionary dictionary) {
         Tail tail = sql.root() instanceof Query query ? query.tail() : Tail.NONE;
         // MariaDB keeps a view's ORDER BY, and a derived table's only with a LIMIT.
         boolean needsLimit = tail.limit() == null && (!tail.orderBy().isEmpty() || roundsQuotients(view.name(), sql));
-        return edits.render() + (needsLimit ? SessionProbe.NO_LIMIT : "");
+        return edits.render().concat(needsLimit ? SessionProbe.NO_LIMIT : "");
     }
 
     private static Statement parse(StoredProgram view, Dialect dialect) {
@@ -44,11 +45,11 @@ record ViewDefinitions(CatalogLookup catalog, DataDictionary dictionary) {
             throw Refusal.VIEW.of(view.name(), "its definition cannot be read; grant Coldgate's account SHOW VIEW");
         }
         if ((text.contains("\\") && !dialect.backslashEscapes())
-                || !dialect.fromRaw(dialect.toRaw(text)).equals(text)) {
+                || !dialect.decode(dialect.encode(text)).equals(text)) {
             throw Refusal.VIEW.of(
                     view.name(), "its definition cannot be written in this session's character set and sql_mode");
         }
-        return new Statement(dialect.toRaw(text), dialect);
+        return new Statement(dialect.encode(text), dialect);
     }
 
     /** In a definition the server quotes the name of a stored function, and leaves out the view's own schema. */
@@ -59,7 +60,7 @@ record ViewDefinitions(CatalogLookup catalog, DataDictionary dictionary) {
             throw Refusal.ROUTINE.of(routine.program(), routine.archive().name());
         }
         if (call.schema() == null && call.quoted()) {
-            edits.prepend(call, dialect.name(viewSchema) + ".");
+            edits.prepend(call, dialect.name(viewSchema).concat("."));
         }
     }
 

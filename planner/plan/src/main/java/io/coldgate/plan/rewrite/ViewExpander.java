@@ -9,6 +9,7 @@ import io.coldgate.plan.catalog.DataDictionary;
 import io.coldgate.plan.resolve.PlanningContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
@@ -46,7 +47,9 @@ public final class ViewExpander {
     public static Statement withoutTableStatements(Statement sql) {
         Edits edits = new Edits(sql);
         for (TableQuery query : sql.root().all(TableQuery.class)) {
-            edits.replace(query.span().through(query.table().span()), "SELECT * FROM " + sql.text(query.table()));
+            edits.replace(
+                    query.span().through(query.table().span()),
+                    RawSql.format("SELECT * FROM %s", sql.text(query.table())));
         }
         return edits.apply();
     }
@@ -91,9 +94,11 @@ public final class ViewExpander {
         Dialect dialect = structure.sql().dialect();
         for (Expression node : structure.sql().root().all(Expression.class)) {
             if (node instanceof ColumnRef name && willBeDerived(structure, name.schema(), name.table())) {
-                edits.replace(name, dialect.name(requireNonNull(name.table())) + "." + dialect.name(name.name()));
+                edits.replace(
+                        name,
+                        RawSql.format("%s.%s", dialect.name(requireNonNull(name.table())), dialect.name(name.name())));
             } else if (node instanceof Star star && willBeDerived(structure, star.schema(), star.table())) {
-                edits.replace(star, dialect.name(requireNonNull(star.table())) + ".*");
+                edits.replace(star, dialect.name(requireNonNull(star.table())).concat(".*"));
             }
         }
     }
@@ -110,8 +115,10 @@ public final class ViewExpander {
     private void expandOrFlatten(Statement sql, TableRef table, Edits edits) {
         CatalogLookup.DependentProgram view = catalog.view(table.table(schema));
         if (view != null) {
-            String query = definitions.asDerivedTable(view.program(), sql.dialect());
-            edits.replace(table.node(), "(" + query + ") AS " + sql.dialect().name(table.alias()));
+            RawSql query = definitions.asDerivedTable(view.program(), sql.dialect());
+            edits.replace(
+                    table.node(),
+                    RawSql.format("(%s) AS %s", query, sql.dialect().name(table.alias())));
             return;
         }
         WrappedTable wrapped = WrappedTable.of(sql, table, this::archived);

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.catalog.ArchivedTableInfo;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.TableRef;
@@ -54,15 +55,17 @@ record WrappedTable(Statement sql, TableRef wrapper, QueryBlock inner, ArchivedT
                 && sql.root().anyMatch(node -> node instanceof Call call && call.is("FIND_IN_SET"));
     }
 
-    /** The archived table under the wrapper's alias, as a raw entry of a FROM clause. */
-    String fromEntry() {
-        return sql.dialect().toRaw(archive.name().sql()) + " AS "
-                + sql.dialect().name(wrapper.alias());
+    /** The archived table under the wrapper's alias, as an entry of a FROM clause. */
+    RawSql fromEntry() {
+        return RawSql.format(
+                "%s AS %s",
+                sql.dialect().encode(archive.name().sql()), sql.dialect().name(wrapper.alias()));
     }
 
-    /** A column of {@link #fromEntry}, raw. */
-    String qualified(String column) {
-        return sql.dialect().name(wrapper.alias()) + "." + sql.dialect().name(column);
+    /** A column of {@link #fromEntry}. */
+    RawSql qualified(String column) {
+        return RawSql.format(
+                "%s.%s", sql.dialect().name(wrapper.alias()), sql.dialect().name(column));
     }
 
     /** Null unless the inner block's expression is a column of the table. */
@@ -75,9 +78,9 @@ record WrappedTable(Statement sql, TableRef wrapper, QueryBlock inner, ArchivedT
                 : null;
     }
 
-    /** An expression of the inner block, raw, for {@link #fromEntry}. Null if it may read anything but the table's row. */
+    /** An expression of the inner block for {@link #fromEntry}. Null if it may read anything but the table's row. */
     @Nullable
-    String rewritten(Expression expression) {
+    RawSql rewritten(Expression expression) {
         if (expression.has(Subquery.class) || expression.has(Opaque.class)) {
             return null;
         }
@@ -93,16 +96,16 @@ record WrappedTable(Statement sql, TableRef wrapper, QueryBlock inner, ArchivedT
 
     /** The inner WHERE, {@linkplain #rewritten rewritten}; empty if there is none. */
     @Nullable
-    String condition() {
+    RawSql condition() {
         Expression where = inner.select().where();
-        return where == null ? "" : rewritten(where);
+        return where == null ? RawSql.EMPTY : rewritten(where);
     }
 
     /** Puts the table in the wrapper's place, and the {@link #condition} in the outer block's WHERE. */
     void unwrap(Edits edits) {
         edits.replace(wrapper.node(), fromEntry());
         if (inner.select().where() != null) {
-            wrapper.block().restrict(edits, "(" + requireNonNull(condition()) + ")");
+            wrapper.block().restrict(edits, RawSql.format("(%s)", requireNonNull(condition())));
         }
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.view.ViewQuery.TableColumn;
+import io.coldgate.sql.lexer.RawSql;
 import java.time.LocalDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -104,7 +105,7 @@ public final class KeyChunks {
     }
 
     private String keyAt(LocalDateTime time) {
-        return part.over(query, column -> KeyPeriod.literal(time));
+        return part.over(query, column -> RawSql.of(KeyPeriod.literal(time)));
     }
 
     private UnaryOperator<String> range(@Nullable String low, @Nullable String high) {

@@ -44,7 +44,7 @@ public final class PlainLiterals {
     public static boolean isOne(String text) {
         Node value;
         try {
-            value = Statement.ofExpression(text, DIALECT).root();
+            value = Statement.ofExpression(DIALECT.encode(text), DIALECT).root();
         } catch (SqlError e) {
             return false;
         }
@@ -58,7 +58,7 @@ public final class PlainLiterals {
                     case HEX ->
                         text.equals("x'" + literal.value() + "'")
                                 && literal.value().chars().allMatch(HexFormat::isHexDigit);
-                    case STRING -> text.equals(quoted(literal.value()));
+                    case STRING -> text.equals(quoted(DIALECT.decode(literal.content())));
                     default -> false;
                 };
     }

@@ -6,6 +6,7 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.view.ViewQuery.TableColumn;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -103,12 +104,12 @@ record ViewKeyPart(
                 name -> name.table() == null ? sql.text(name) : sql.dialect().name(name.name()));
     }
 
-    /** The expression with raw SQL in place of each column. */
-    String over(ViewQuery query, Function<ColumnRef, String> replacement) {
+    /** The expression with SQL in place of each column. */
+    String over(ViewQuery query, Function<ColumnRef, RawSql> replacement) {
         Statement sql = query.sql();
         Edits edits = new Edits(sql);
         query.columnsIn(expression).forEach(name -> edits.replace(name, replacement.apply(name)));
-        return asShown(sql.dialect().fromRaw(edits.render(expression)));
+        return asShown(sql.dialect().decode(edits.render(expression)));
     }
 
     /** A quotient is compared with more digits than it is printed or stored with. */

@@ -7,6 +7,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.plan.view.ViewQuery.TableColumn;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
@@ -128,26 +129,30 @@ public final class ViewPlan {
                 if (!table.leftJoined()) {
                     conditions.addAll(own);
                 } else if (!own.isEmpty() && sql.parent(table.node()) instanceof Join join && join.on() != null) {
-                    edits.prepend(join.on(), "(");
-                    edits.append(join.on(), ") AND " + sql.dialect().toRaw(String.join(" AND ", own)));
+                    edits.prepend(join.on(), RawSql.of("("));
+                    edits.append(
+                            join.on(), RawSql.format(") AND %s", sql.dialect().encode(String.join(" AND ", own))));
                 }
             }
             if (block.equals(query.root())) {
                 conditions.addAll(scope.conjuncts(part -> part.sql(query), TableColumn::sql));
             }
             if (!conditions.isEmpty()) {
-                block.restrict(edits, sql.dialect().toRaw(String.join(" AND ", conditions)));
+                block.restrict(edits, sql.dialect().encode(String.join(" AND ", conditions)));
             }
         }
         List<SelectItem> items = query.root().select().items();
         for (Column column : columns.stream().filter(ViewPlan::printsInexactly).toList()) {
-            String item = "(" + edits.render(items.get(column.position()).expression()) + ")";
+            String item = "("
+                    + sql.dialect()
+                            .decode(edits.render(items.get(column.position()).expression())) + ")";
             edits.append(
                     items.get(items.size() - 1),
-                    ", " + Values.readExpression(column.type(), item) + " AS " + CatalogTables.PREFIX
-                            + column.position());
+                    sql.dialect()
+                            .encode(", " + Values.readExpression(column.type(), item) + " AS " + CatalogTables.PREFIX
+                                    + column.position()));
         }
-        return sql.dialect().fromRaw(edits.render());
+        return sql.dialect().decode(edits.render());
     }
 
     /** For each column, where the result of {@link #select} has its exact value, counted from 1. */

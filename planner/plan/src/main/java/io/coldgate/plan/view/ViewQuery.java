@@ -14,6 +14,7 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -63,7 +64,7 @@ final class ViewQuery {
         this.settings = settings;
         Dialect dialect = Dialect.standard(version);
         try {
-            this.sql = new Statement(dialect.toRaw(settings.query()), dialect);
+            this.sql = new Statement(dialect.encode(settings.query()), dialect);
             require(
                     sql.root() instanceof Select || sql.root() instanceof SetOperation,
                     "its query must be one statement that starts with SELECT"
@@ -174,7 +175,7 @@ final class ViewQuery {
     }
 
     String text(Node node) {
-        return sql.dialect().fromRaw(sql.text(node));
+        return sql.dialect().decode(sql.text(node));
     }
 
     /** Null unless a table in reach has the column. */
@@ -238,14 +239,18 @@ final class ViewQuery {
             if (node instanceof ColumnRef name) {
                 TableRef table = holder(name);
                 String column = name.name().toLowerCase(Locale.ROOT);
-                edits.replace(name, "column" + encoded(table == null ? "" : table.alias()) + encoded(column));
+                edits.replace(
+                        name,
+                        RawSql.format("column%s%s", encoded(table == null ? "" : table.alias()), encoded(column)));
             } else if (node instanceof Literal literal) {
-                edits.replace(literal, literal.kind() + encoded(literal.charset() + " " + literal.value()));
+                edits.replace(
+                        literal,
+                        RawSql.format("%s%s", literal.kind(), encoded(literal.charset() + " " + literal.value())));
             } else if (node instanceof Opaque) {
-                edits.replace(node, encoded(edits.render(node)));
+                edits.replace(node, RawSql.of(encoded(edits.render(node).chars())));
             }
         }
-        return edits.render(expression.unwrapped()).replace(" ", "").toUpperCase(Locale.ROOT);
+        return edits.render(expression.unwrapped()).chars().replace(" ", "").toUpperCase(Locale.ROOT);
     }
 
     /** Keeps the text's case and spaces through {@link #canonical}. */

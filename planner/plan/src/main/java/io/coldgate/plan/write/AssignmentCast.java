@@ -7,6 +7,7 @@ import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.sql.lexer.RawSql;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Arrays;
@@ -22,15 +23,17 @@ public final class AssignmentCast {
 
     private AssignmentCast() {}
 
-    /** The expression, raw, as a value of a kind that {@link #of} knows for this column. */
-    public static String cast(Column column, String expression) {
+    /** The expression as a value of a kind that {@link #of} knows for this column. */
+    public static RawSql cast(Column column, RawSql expression) {
         return switch (column.type().family()) {
-            case INTEGER, DECIMAL -> "CAST(" + expression + " AS DECIMAL(65, 30))";
-            case DATE, DATETIME, TIMESTAMP -> "CAST(" + expression + " AS DATETIME(6))";
+            case INTEGER, DECIMAL -> RawSql.format("CAST(%s AS DECIMAL(65, 30))", expression);
+            case DATE, DATETIME, TIMESTAMP -> RawSql.format("CAST(%s AS DATETIME(6))", expression);
             case TEXT ->
-                "CONVERT(CONVERT(" + expression + " USING " + column.type().charset() + ") USING utf8mb4)";
-            case BINARY -> "CAST(" + expression + " AS BINARY)";
-            default -> "CONCAT(" + expression + ")";
+                RawSql.format(
+                        "CONVERT(CONVERT(%s USING %s) USING utf8mb4)",
+                        expression, column.type().charset());
+            case BINARY -> RawSql.format("CAST(%s AS BINARY)", expression);
+            default -> RawSql.format("CONCAT(%s)", expression);
         };
     }
 

@@ -43,7 +43,7 @@ public record ColumnDefault(Source source, Constant constant) {
         }
         Dialect dialect = new Dialect(version, "utf8mb4", false, true);
         Node value = Statement.ofExpression(
-                        dialect.toRaw(version.mariaDb() ? printed : printed.replace("\\'", "'")), dialect)
+                        dialect.encode(version.mariaDb() ? printed : printed.replace("\\'", "'")), dialect)
                 .root();
         if (column.type().family().hasDate() && isCurrentTimestamp(value)) {
             return new ColumnDefault(Source.CURRENT_TIMESTAMP, Constant.Special.OPAQUE);
@@ -60,7 +60,7 @@ public record ColumnDefault(Source source, Constant constant) {
             return maybeExpression ? UNKNOWN : constant(AssignmentCast.string(printed));
         }
         if (value instanceof Literal text && text.isPlainString()) {
-            return constant(AssignmentCast.string(dialect.fromRaw(text.value())));
+            return constant(AssignmentCast.string(dialect.decode(text.content())));
         }
         return isExactNumber(value) ? constant(AssignmentCast.string(printed)) : UNKNOWN;
     }

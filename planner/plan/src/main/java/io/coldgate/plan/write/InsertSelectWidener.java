@@ -4,6 +4,7 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.plan.session.SessionProbe;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -25,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 public final class InsertSelectWidener {
     private InsertSelectWidener() {}
 
-    /** A query, raw, that gives at least the same rows both before and after they are inserted. Null if there is none. */
-    public static @Nullable String despiteInsertInto(
+    /** A query that gives at least the same rows both before and after they are inserted. Null if there is none. */
+    public static @Nullable RawSql despiteInsertInto(
             LiveTable target, QueryStructure structure, CatalogLookup catalog, @Nullable String schema) {
         List<TableRef> readers = structure
                 .tables()
@@ -68,9 +69,9 @@ public final class InsertSelectWidener {
             }
         }
         Edits edits = new Edits(structure.sql());
-        dropped.forEach(condition -> edits.replace(condition, "TRUE"));
+        dropped.forEach(condition -> edits.replace(condition, RawSql.of("TRUE")));
         if (limit != null) {
-            edits.replace(limit, SessionProbe.NO_LIMIT);
+            edits.replace(limit, RawSql.of(SessionProbe.NO_LIMIT));
         }
         return edits.render();
     }

@@ -1,8 +1,8 @@
 package io.coldgate.plan.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.tree.Dml.Searched;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.ColumnRef;
@@ -13,12 +13,12 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Raw SQL that chooses at least the rows that an UPDATE or DELETE changes.
+ * SQL that chooses at least the rows that an UPDATE or DELETE changes.
  *
  * @param limit ORDER BY and LIMIT, or nothing
  * @param exact whether it chooses no others
  */
-public record RowChoice(String where, String limit, boolean exact) {
+public record RowChoice(RawSql where, RawSql limit, boolean exact) {
     /**
      * Null if the rows cannot be chosen beforehand.
      *
@@ -42,9 +42,9 @@ public record RowChoice(String where, String limit, boolean exact) {
                 && sortedColumns(statement).containsAll(deciding);
         return new RowChoice(
                 steady.stream()
-                        .map(conjunct -> " AND (" + write.sql().text(conjunct) + ")")
-                        .collect(joining("", "TRUE", "")),
-                limited ? write.orderAndLimit() : "",
+                        .map(conjunct -> RawSql.format(" AND (%s)", write.sql().text(conjunct)))
+                        .collect(RawSql.joining("", "TRUE", "")),
+                limited ? write.orderAndLimit() : RawSql.EMPTY,
                 !random && (limited || statement.limit() == null));
     }
 
@@ -59,6 +59,6 @@ public record RowChoice(String where, String limit, boolean exact) {
     }
 
     public RowChoice unlimited() {
-        return new RowChoice(where, "", exact && limit.isEmpty());
+        return new RowChoice(where, RawSql.EMPTY, exact && limit.isEmpty());
     }
 }

@@ -1,12 +1,12 @@
 package io.coldgate.plan.write;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Ddl.CreateTable;
 import io.coldgate.sql.tree.Dml;
@@ -64,7 +64,7 @@ public final class WriteStatement {
         if (node instanceof SetStatement scoped) {
             for (VariableSetting setting : scoped.settings()) {
                 if (!HARMLESS_SETTINGS.contains(setting.variable().name())) {
-                    throw Refusal.SYNTAX.of(sql.dialect().fromRaw(sql.text(setting.variable())));
+                    throw Refusal.SYNTAX.of(sql.dialect().decode(sql.text(setting.variable())));
                 }
             }
             node = scoped.statement();
@@ -180,11 +180,11 @@ public final class WriteStatement {
     }
 
     /**
-     * Queries, raw, that between them read every row that the statement reads. An UPDATE or DELETE has just one, whose
+     * Queries that between them read every row that the statement reads. An UPDATE or DELETE has just one, whose
      * select list starts with the columns that are set.
      */
-    public List<String> impliedQueries() {
-        List<String> subqueries = Stream.of(
+    public List<RawSql> impliedQueries() {
+        List<RawSql> subqueries = Stream.of(
                         assignments().stream().map(Assignment::value),
                         rows().stream().flatMap(List::stream),
                         returning().stream().map(SelectItem::expression))
@@ -193,19 +193,19 @@ public final class WriteStatement {
                 .map(sql::text)
                 .toList();
         if (node instanceof Searched searched) {
-            List<String> items = new ArrayList<>();
+            List<RawSql> items = new ArrayList<>();
             assignments().forEach(each -> items.add(sql.text(each.target())));
             items.addAll(subqueries);
-            items.add("1");
-            return List.of(select(items, clause("WHERE ", searched.where()) + orderAndLimit()));
+            items.add(RawSql.of("1"));
+            return List.of(select(items, clause("WHERE ", searched.where()).concat(orderAndLimit())));
         }
-        List<String> queries = new ArrayList<>();
+        List<RawSql> queries = new ArrayList<>();
         Node query = query();
         if (query != null) {
             queries.add(sql.text(query));
         }
         if (!subqueries.isEmpty()) {
-            queries.add("DO " + String.join(", ", subqueries));
+            queries.add(RawSql.format("DO %s", RawSql.join(", ", subqueries)));
         }
         return queries;
     }
@@ -216,23 +216,24 @@ public final class WriteStatement {
                 each -> each instanceof Subquery || (each instanceof Opaque opaque && opaque.hidesQuery()));
     }
 
-    /** A query, raw, over the tables of an UPDATE or DELETE. */
-    public String select(List<String> items, String rest) {
+    /** A query over the tables of an UPDATE or DELETE. */
+    public RawSql select(List<RawSql> items, RawSql rest) {
         Searched searched = requireNonNull(searched());
-        return clause("", searched.with()) + "SELECT " + String.join(", ", items) + " FROM "
-                + sql.text(searched.tables()) + " " + rest;
+        return RawSql.format(
+                "%sSELECT %s FROM %s %s",
+                clause("", searched.with()), RawSql.join(", ", items), sql.text(searched.tables()), rest);
     }
 
-    /** The ORDER BY and LIMIT of an UPDATE or DELETE, raw. */
-    String orderAndLimit() {
+    /** The ORDER BY and LIMIT of an UPDATE or DELETE. */
+    RawSql orderAndLimit() {
         Searched searched = requireNonNull(searched());
-        String order = searched.orderBy().isEmpty()
-                ? ""
-                : searched.orderBy().stream().map(sql::text).collect(joining(", ", "ORDER BY ", " "));
-        return order + clause("", searched.limit());
+        RawSql order = searched.orderBy().isEmpty()
+                ? RawSql.EMPTY
+                : searched.orderBy().stream().map(sql::text).collect(RawSql.joining(", ", "ORDER BY ", " "));
+        return order.concat(clause("", searched.limit()));
     }
 
-    private String clause(String keyword, @Nullable Node part) {
-        return part == null ? "" : keyword + sql.text(part) + " ";
+    private RawSql clause(String keyword, @Nullable Node part) {
+        return part == null ? RawSql.EMPTY : RawSql.format("%s%s ", keyword, sql.text(part));
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import java.time.Duration;
@@ -56,7 +57,7 @@ class TimeBucketTest {
             exact       | UNIX_TIMESTAMP(t) DIV 0
             """)
     void aTimeIsRoundedNoFurtherThanItsExpressionAllows(String expected, String expression) {
-        Statement sql = Statement.ofExpression(expression, DIALECT);
+        Statement sql = Statement.ofExpression(RawSql.of(expression), DIALECT);
         ColumnRef time = sql.root().all(ColumnRef.class).stream()
                 .filter(name -> name.name().equals("t"))
                 .findFirst()

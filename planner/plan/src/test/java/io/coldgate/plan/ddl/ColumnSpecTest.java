@@ -6,6 +6,7 @@ import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.testing.FakeCollations;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.ColumnDefinition;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ColumnSpecTest {
     private static ColumnSpec spec(String definition, boolean mariaDb) {
         Dialect dialect = new Dialect(new ServerVersion(mariaDb, mariaDb ? 101_119 : 80_402), "utf8mb4", false, true);
-        Statement sql = new Statement("ALTER TABLE t ADD c " + definition, dialect);
+        Statement sql = new Statement(RawSql.of("ALTER TABLE t ADD c " + definition), dialect);
         return new ColumnSpec(sql.root().all(ColumnDefinition.class).get(0), dialect);
     }
 

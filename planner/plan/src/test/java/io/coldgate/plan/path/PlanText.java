@@ -8,6 +8,7 @@ import io.coldgate.core.value.Values;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.testing.FakeSchema;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.tree.Opaque;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +41,8 @@ final class PlanText {
         plan.tables()
                 .forEach(each ->
                         lines.add(each.table().alias() + ": " + text(Filter.and(each.filters())) + text(each.rows())));
-        lines.add(plan.rewrite((table, instants) -> "{" + table.alias() + "}")
+        lines.add(plan.rewrite((table, instants) -> RawSql.of("{" + table.alias() + "}"))
+                .chars()
                 .replace("`", "")
                 .replaceAll("\\s+", " ")
                 .strip());

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.testing.FakeSchema;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.tree.Opaque;
 import io.trino.tpch.TpchColumn;
 import io.trino.tpch.TpchTable;
@@ -69,7 +70,9 @@ class TpchPlansTest {
         QueryContext query = query(number);
         assertThat(query.sql().root().all(Opaque.class)).isEmpty();
         assertThat(query.plan().failure()).isNull();
-        assertThat(new StagePlan(query).rewrite((table, instants) -> "staged"))
+        assertThat(new StagePlan(query)
+                        .rewrite((table, instants) -> RawSql.of("staged"))
+                        .chars())
                 .doesNotContainPattern("(FROM|JOIN|,)\\s+(orders|lineitem)\\b");
     }
 

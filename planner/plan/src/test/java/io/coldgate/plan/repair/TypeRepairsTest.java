@@ -68,6 +68,6 @@ class TypeRepairsTest {
         TypeRepairs repairs = new TypeRepairs(context, edits);
         repairs.apply(removed -> false);
         repairs.finish();
-        return edits.render();
+        return edits.render().chars();
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.ColumnRef;
@@ -15,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ValueUsageTest {
     private static String usage(String query, boolean mariaDb) {
         Statement sql = new Statement(
-                "SELECT " + query,
+                RawSql.of("SELECT " + query),
                 new Dialect(new ServerVersion(mariaDb, mariaDb ? 101_100 : 80_400), "utf8mb4", false, true));
         ColumnRef value = sql.root().all(ColumnRef.class).stream()
                 .filter(name -> name.name().equals("v"))
@@ -23,7 +24,9 @@ class ValueUsageTest {
                 .orElseThrow();
         ValueUsage usage = ValueUsage.of(new QueryStructure(sql, false), value);
         return usage.kind()
-                + usage.others().stream().map(other -> " " + sql.text(other)).collect(joining());
+                + usage.others().stream()
+                        .map(other -> " " + sql.text(other).chars())
+                        .collect(joining());
     }
 
     @ParameterizedTest

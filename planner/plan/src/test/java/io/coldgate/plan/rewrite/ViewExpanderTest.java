@@ -58,6 +58,6 @@ class ViewExpanderTest {
     }
 
     private static String expand(String query) {
-        return SCHEMA.expand(query).sql().text();
+        return SCHEMA.expand(query).sql().text().chars();
     }
 }

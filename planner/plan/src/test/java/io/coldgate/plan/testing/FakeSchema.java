@@ -55,7 +55,7 @@ public final class FakeSchema implements CatalogLookup, DataDictionary {
     }
 
     private TableName define(String createTable) {
-        Statement create = new Statement(createTable, dialect);
+        Statement create = new Statement(dialect.encode(createTable), dialect);
         TableName name = create.root().all(Identifier.class).get(0).in(NAME);
         tables.put(name, FakeTable.of(name, create));
         return name;
@@ -85,7 +85,8 @@ public final class FakeSchema implements CatalogLookup, DataDictionary {
     }
 
     private QueryStructure parse(String sql) {
-        return new QueryStructure(ViewExpander.withoutTableStatements(new Statement(sql, dialect)), namesIgnoreCase());
+        return new QueryStructure(
+                ViewExpander.withoutTableStatements(new Statement(dialect.encode(sql), dialect)), namesIgnoreCase());
     }
 
     /** The query as it is written. */

@@ -9,6 +9,7 @@ import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.ColumnRef;
@@ -22,6 +23,7 @@ import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A session that can list a table's columns, and rejects every other query. */
@@ -50,16 +52,16 @@ record FakeSession(Dialect dialect, Function<TableName, @Nullable FakeTable> tab
     }
 
     @Override
-    public List<ResultColumn> describe(String sql) {
+    public List<ResultColumn> describe(RawSql sql) {
         List<ResultColumn> columns = tryDescribe(sql);
         if (columns == null) {
-            throw rejection(sql);
+            throw rejection(sql.chars());
         }
         return columns;
     }
 
     @Override
-    public @Nullable List<ResultColumn> tryDescribe(String sql) {
+    public @Nullable List<ResultColumn> tryDescribe(RawSql sql) {
         if (!(new Statement(sql, dialect).root() instanceof Select select
                 && select.from() instanceof NamedTable from
                 && select.items().size() == 1)) {
@@ -85,7 +87,9 @@ record FakeSession(Dialect dialect, Function<TableName, @Nullable FakeTable> tab
                 .findFirst()
                 .orElse(FieldType.STRING);
         return new ResultColumn(
-                List.of("def", table.schema(), table.name(), table.name(), column.name(), column.name()),
+                Stream.of("def", table.schema(), table.name(), table.name(), column.name(), column.name())
+                        .map(RawSql::of)
+                        .toList(),
                 0,
                 column.type().precision(),
                 type,
@@ -94,8 +98,8 @@ record FakeSession(Dialect dialect, Function<TableName, @Nullable FakeTable> tab
     }
 
     @Override
-    public int evaluate(String sql, BiConsumer<List<ResultColumn>, byte[][]> rows) {
-        throw rejection(sql);
+    public int evaluate(RawSql sql, BiConsumer<List<ResultColumn>, byte[][]> rows) {
+        throw rejection(sql.chars());
     }
 
     private static SqlError rejection(String sql) {

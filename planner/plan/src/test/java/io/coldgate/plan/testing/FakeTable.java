@@ -34,7 +34,7 @@ record FakeTable(TableLayout layout) implements ArchivedTableInfo {
                     .orElseThrow();
             if (type.zerofill()) {
                 // A predicted type leaves out the display width.
-                type = ColumnType.of(create.typed(definition.type()).toLowerCase(Locale.ROOT));
+                type = ColumnType.of(create.typed(definition.type()).chars().toLowerCase(Locale.ROOT));
             }
             Column column = new Column(
                     columns.size(),

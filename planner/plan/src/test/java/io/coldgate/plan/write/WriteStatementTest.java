@@ -11,6 +11,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Dml.Assignment;
@@ -42,7 +43,7 @@ class WriteStatementTest {
     }
 
     private static WriteStatement write(String sql) {
-        return WriteStatement.of(new Statement(sql, MARIADB));
+        return WriteStatement.of(new Statement(RawSql.of(sql), MARIADB));
     }
 
     private static WriteVolatility volatility(WriteStatement write) {
@@ -68,7 +69,8 @@ class WriteStatementTest {
             """)
     void impliesQueriesForAllThatItReads(String sql, WriteStatement.Kind kind, String queries) {
         assertThat(write(sql).kind()).isEqualTo(kind);
-        assertThat(String.join("; ", write(sql).impliedQueries()).trim()).isEqualTo(queries);
+        assertThat(RawSql.join("; ", write(sql).impliedQueries()).chars().trim())
+                .isEqualTo(queries);
     }
 
     @ParameterizedTest
@@ -109,8 +111,8 @@ class WriteStatementTest {
     void choosesAtLeastTheChangedRows(String clauses, String where, String limit, boolean exact) {
         WriteStatement write = write("DELETE FROM t " + clauses);
         RowChoice choice = requireNonNull(RowChoice.of(write, volatility(write), List.of("id")));
-        assertThat(choice.where()).isEqualTo(where);
-        assertThat(choice.limit().trim()).isEqualTo(limit);
+        assertThat(choice.where().chars()).isEqualTo(where);
+        assertThat(choice.limit().chars().trim()).isEqualTo(limit);
         assertThat(choice.exact()).isEqualTo(exact);
     }
 

@@ -1,7 +1,5 @@
 package io.coldgate.sql.lexer;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.sql.error.Refusal;
@@ -10,8 +8,6 @@ import java.util.Map;
 
 /**
  * What decides how a session's SQL is split into tokens and parsed.
- *
- * <p>Statements are held as <i>raw</i> strings, one char for each byte, so that binary literals pass through unharmed.
  *
  * @param charset {@code character_set_client}
  */
@@ -68,9 +64,9 @@ public record Dialect(
                 };
     }
 
-    /** Runs the lexer alone over raw SQL. */
-    public int countTokens(String raw) {
-        Lexer lexer = new Lexer(raw, this);
+    /** Runs the lexer alone over a statement. */
+    public int countTokens(RawSql sql) {
+        Lexer lexer = new Lexer(sql, this);
         int tokens = 0;
         while (lexer.next().kind() != Token.Kind.END) {
             tokens++;
@@ -78,17 +74,17 @@ public record Dialect(
         return tokens;
     }
 
-    public String toRaw(String text) {
-        return isAscii(text) ? text : new String(text.getBytes(javaCharset()), ISO_8859_1);
+    public RawSql encode(String text) {
+        return isAscii(text) ? new RawSql(text) : RawSql.fromBytes(text.getBytes(javaCharset()));
     }
 
-    public String fromRaw(String raw) {
-        return isAscii(raw) ? raw : new String(raw.getBytes(ISO_8859_1), javaCharset());
+    public String decode(RawSql sql) {
+        return isAscii(sql.chars()) ? sql.chars() : new String(sql.bytes(), javaCharset());
     }
 
-    /** A quoted identifier, raw. */
-    public String name(String identifier) {
-        return toRaw(Sql.name(identifier));
+    /** A quoted identifier. */
+    public RawSql name(String identifier) {
+        return encode(Sql.name(identifier));
     }
 
     public static boolean isAscii(String text) {

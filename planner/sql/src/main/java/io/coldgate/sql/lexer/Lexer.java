@@ -4,7 +4,7 @@ import io.coldgate.sql.lexer.Token.Kind;
 import java.util.List;
 import java.util.Locale;
 
-/** Splits raw SQL into tokens as the server does, executable comments included. It accepts any input. */
+/** Splits SQL into tokens as the server does, executable comments included. It accepts any input. */
 public final class Lexer {
     private static final List<String> LONG_SYMBOLS =
             List.of("<=>", "->>", "<=", ">=", "<>", "!=", "<<", ">>", "&&", "||", ":=", "->", "\\N");
@@ -20,7 +20,16 @@ public final class Lexer {
     private boolean afterName;
     private boolean dependsOnDialect;
 
-    public Lexer(String sql, Dialect dialect) {
+    public Lexer(RawSql sql, Dialect dialect) {
+        this(sql.chars(), dialect);
+    }
+
+    /** Reads decoded text, in which any character above ASCII is a letter. Its tokens hold decoded text too. */
+    public static Lexer ofDecoded(String sql, Dialect dialect) {
+        return new Lexer(sql, dialect);
+    }
+
+    private Lexer(String sql, Dialect dialect) {
         this.sql = sql;
         this.dialect = dialect;
     }

@@ -19,16 +19,16 @@ public final class StatementShape {
     private StatementShape() {}
 
     /** The start of a statement, up to where the lexer could take a value for a word and so leak it into the shape. */
-    public static String safePrefix(String raw, boolean succeeded) {
-        String start = raw.substring(0, Math.min(raw.length(), MAX_READ_CHARS));
-        Matcher doubt = (succeeded ? DOUBTFUL : DOUBTFUL_IF_FAILED).matcher(start);
+    public static RawSql safePrefix(RawSql sql, boolean succeeded) {
+        RawSql start = sql.substring(0, Math.min(sql.length(), MAX_READ_CHARS));
+        Matcher doubt = (succeeded ? DOUBTFUL : DOUBTFUL_IF_FAILED).matcher(start.chars());
         return doubt.find() ? start.substring(0, doubt.start()) : start;
     }
 
     /** Each literal becomes {@code ?}, a list of them {@code ?, ...}, and comments go. A long statement is cut. */
-    public static String of(String raw, Dialect dialect) {
+    public static String of(RawSql sql, Dialect dialect) {
         StringBuilder shape = new StringBuilder();
-        Lexer lexer = new Lexer(raw, dialect);
+        Lexer lexer = new Lexer(sql, dialect);
         for (Token token = lexer.next();
                 token.kind() != Token.Kind.END && shape.length() < MAX_CHARS;
                 token = lexer.next()) {
@@ -45,7 +45,7 @@ public final class StatementShape {
             }
         }
         shape.setLength(Math.min(shape.length(), MAX_CHARS));
-        return dialect.fromRaw(shape.toString()).replaceAll("\\p{Cntrl}", " ");
+        return dialect.decode(new RawSql(shape.toString())).replaceAll("\\p{Cntrl}", " ");
     }
 
     private static boolean endsWith(StringBuilder text, String end) {

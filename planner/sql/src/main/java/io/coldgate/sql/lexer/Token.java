@@ -5,7 +5,7 @@ import java.util.Set;
 /**
  * A word, literal or symbol of a statement.
  *
- * @param text raw, with its quotes
+ * @param text one char for each byte, with its quotes
  * @param keyword an unquoted word in upper case, or a symbol; empty for the rest, and for a word beside a dot, which is
  *     always a name
  * @param gap what to write before it: nothing, a space, or an optimizer hint
@@ -44,16 +44,25 @@ public record Token(Kind kind, String text, String keyword, String gap, int star
         return kind == Kind.NUMBER && text.chars().allMatch(Character::isDigit);
     }
 
+    public RawSql sql() {
+        return new RawSql(text);
+    }
+
+    /** The {@link #gap}. A hint in it may hold names. */
+    public RawSql gapSql() {
+        return new RawSql(gap);
+    }
+
     public int end() {
         return start + text.length();
     }
 
     /** The name or alias that it spells. */
     public String name(Dialect dialect) {
-        return dialect.fromRaw(kind == Kind.QUOTED_NAME || kind == Kind.STRING ? content(dialect) : text);
+        return dialect.decode(new RawSql(kind == Kind.QUOTED_NAME || kind == Kind.STRING ? content(dialect) : text));
     }
 
-    /** A quoted token's content, raw. */
+    /** A quoted token's content, in the form of {@link #text}. */
     public String content(Dialect dialect) {
         StringBuilder content = new StringBuilder();
         for (int i = 1; i < text.length() - 1; i++) {

@@ -20,7 +20,7 @@ public final class Tokens {
     /** The length of a head, which is enough for the longest list of columns. */
     private static final int HEAD_TOKENS = 10_000;
 
-    private final String raw;
+    private final RawSql sql;
     private final Dialect dialect;
     private final List<Token> tokens;
     private final int[] closing;
@@ -28,21 +28,21 @@ public final class Tokens {
     private int parameters;
     private boolean cut;
 
-    public Tokens(String raw, Dialect dialect) {
-        this(raw, dialect, false);
+    public Tokens(RawSql sql, Dialect dialect) {
+        this(sql, dialect, false);
     }
 
     /** The first tokens of a statement of any size. They end early where a whole statement would be refused. */
-    public static Tokens head(String raw, Dialect dialect) {
-        return new Tokens(raw, dialect, true);
+    public static Tokens head(RawSql sql, Dialect dialect) {
+        return new Tokens(sql, dialect, true);
     }
 
-    private Tokens(String raw, Dialect dialect, boolean head) {
+    private Tokens(RawSql sql, Dialect dialect, boolean head) {
         this.head = head;
-        this.raw = raw;
+        this.sql = sql;
         this.dialect = dialect;
         this.tokens = new ArrayList<>();
-        Lexer lexer = new Lexer(raw, dialect);
+        Lexer lexer = new Lexer(sql, dialect);
         int unnumbered = 0;
         int depth = 0;
         for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
@@ -69,7 +69,7 @@ public final class Tokens {
 
     private Tokens(Tokens whole, int end) {
         this.head = whole.head;
-        this.raw = whole.raw;
+        this.sql = whole.sql;
         this.dialect = whole.dialect;
         this.tokens = whole.tokens.subList(0, end);
         this.closing = whole.closing;
@@ -129,17 +129,17 @@ public final class Tokens {
     }
 
     /** The whole text as it was typed, with other text in place of a span. */
-    public String typedWith(Span span, String replacement) {
+    public RawSql typedWith(Span span, RawSql replacement) {
         int start = get(span.from()).start();
-        return raw.substring(0, start)
-                + replacement
-                + raw.substring(start + typed(span).length());
+        return sql.substring(0, start)
+                .concat(replacement)
+                .concat(sql.substring(start + typed(span).length()));
     }
 
     /** The span as it was typed, comments included. */
-    public String typed(Span span) {
+    public RawSql typed(Span span) {
         Token last = get(span.to() - 1);
-        boolean renumbered = last.kind() == Token.Kind.PARAMETER && !raw.startsWith(last.text(), last.start());
-        return raw.substring(get(span.from()).start(), renumbered ? last.start() + 1 : last.end());
+        boolean renumbered = last.kind() == Token.Kind.PARAMETER && !sql.chars().startsWith(last.text(), last.start());
+        return sql.substring(get(span.from()).start(), renumbered ? last.start() + 1 : last.end());
     }
 }

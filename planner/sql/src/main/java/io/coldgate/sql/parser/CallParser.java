@@ -96,7 +96,8 @@ final class CallParser {
         } else if (function.equals("WEIGHT_STRING") && in.take("AS")) {
             DataType type = DataTypeParser.type(in);
             arguments.add(new Keyword(
-                    in.since(using), "AS " + in.tokens().typed(type.span()).toUpperCase(Locale.ROOT)));
+                    in.since(using),
+                    "AS " + in.dialect().decode(in.tokens().typed(type.span())).toUpperCase(Locale.ROOT)));
         }
         List<OrderKey> orderBy = QueryParser.orderBy(in, cursor -> cursor.sees("SEPARATOR"));
         Expression separator = in.take("SEPARATOR") ? OperandParser.operand(in) : null;

@@ -1,6 +1,9 @@
 package io.coldgate.sql.parser;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.tree.Expression;
@@ -145,7 +148,7 @@ final class LiteralParser {
         } else if (system && name.endsWith(".") && in.peek().kind() == Token.Kind.QUOTED_NAME) {
             name += in.next().content(in.dialect());
         }
-        name = in.dialect().fromRaw(name).toLowerCase(Locale.ROOT);
+        name = in.dialect().decode(RawSql.fromBytes(name.getBytes(ISO_8859_1))).toLowerCase(Locale.ROOT);
         int dot = name.indexOf('.');
         return system && dot > 0 && SCOPES.contains(name.substring(0, dot))
                 ? new Variable(in.since(start), true, name.substring(0, dot), name.substring(dot + 1))

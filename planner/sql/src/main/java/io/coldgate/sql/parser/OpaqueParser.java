@@ -86,7 +86,7 @@ final class OpaqueParser {
         }
         in.moveTo(span.to());
         Token near = in.tokens().get(Math.min(unreadable, in.tokens().size() - 1));
-        Opaque opaque = new Opaque(span, in.dialect().fromRaw(near.text()), hidesQuery, children);
+        Opaque opaque = new Opaque(span, in.dialect().decode(near.sql()), hidesQuery, children);
         in.opaques().put(span.from(), opaque);
         return opaque;
     }

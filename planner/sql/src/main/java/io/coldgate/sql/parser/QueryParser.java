@@ -231,7 +231,7 @@ final class QueryParser {
                 && expression instanceof Literal text
                 && text.isPlainString()
                 && text.span().size() == 1) {
-            alias = in.dialect().fromRaw(text.value());
+            alias = in.dialect().decode(text.content());
         }
         return new SelectItem(in.since(start), expression, alias);
     }

@@ -1,6 +1,7 @@
 package io.coldgate.sql.scan;
 
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
@@ -10,18 +11,18 @@ import java.util.Map;
 
 /** A statement seen as fixed text around literals, so that two which differ only in those can share a plan. */
 public final class ParameterizedText {
-    /** Raw text has one char for each byte, so these cannot be mistaken for any of it. */
+    /** The text has one char for each byte, so these cannot be mistaken for any of it. */
     private static final char NUMBER = 0x100;
 
     private static final char STRING = 0x101;
 
-    private final String raw;
+    private final RawSql typed;
     private final Statement sql;
 
-    public ParameterizedText(String raw, Dialect dialect) {
-        this.raw = raw;
+    public ParameterizedText(RawSql typed, Dialect dialect) {
+        this.typed = typed;
         // With the line break, an unclosed string ends beyond the text, and so is not taken for a literal.
-        this.sql = new Statement(raw + "\n", dialect);
+        this.sql = new Statement(typed.concat("\n"), dialect);
     }
 
     public Statement statement() {
@@ -30,17 +31,18 @@ public final class ParameterizedText {
 
     /** The text with a mark in place of each number and string. Statements with equal keys have equal spans. */
     public String key() {
-        StringBuilder key = new StringBuilder(raw.length());
+        StringBuilder key = new StringBuilder(typed.length());
         Tokens tokens = sql.tokens();
         int copied = 0;
         for (int i = 0; i < tokens.size(); i++) {
             Token token = tokens.get(i);
-            if (isLiteral(token) && token.end() <= raw.length()) {
-                key.append(raw, copied, token.start()).append(token.kind() == Token.Kind.NUMBER ? NUMBER : STRING);
+            if (isLiteral(token) && token.end() <= typed.length()) {
+                key.append(typed.chars(), copied, token.start())
+                        .append(token.kind() == Token.Kind.NUMBER ? NUMBER : STRING);
                 copied = token.end();
             }
         }
-        return key.append(raw, copied, raw.length()).toString();
+        return key.append(typed.chars(), copied, typed.length()).toString();
     }
 
     /** The text of each number and string, by its place. */

@@ -2,6 +2,7 @@ package io.coldgate.sql.scan;
 
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
@@ -24,31 +25,31 @@ public final class Placeholders {
                 .toList();
     }
 
-    /** Raw SQL as the server takes it, with plain placeholders. */
-    public static String unnumbered(String raw, Dialect dialect) {
-        return strip(raw, dialect, placeholder -> {});
+    /** The SQL as the server takes it, with plain placeholders. */
+    public static RawSql unnumbered(RawSql sql, Dialect dialect) {
+        return strip(sql, dialect, placeholder -> {});
     }
 
-    /** As {@link #unnumbered(String, Dialect)}, and reports each placeholder's number. Each must have one. */
-    public static String unnumbered(String raw, Dialect dialect, IntConsumer numbers) {
+    /** As {@link #unnumbered(RawSql, Dialect)}, and reports each placeholder's number. Each must have one. */
+    public static RawSql unnumbered(RawSql sql, Dialect dialect, IntConsumer numbers) {
         return strip(
-                raw,
+                sql,
                 dialect,
                 placeholder ->
                         numbers.accept(Integer.parseInt(placeholder.text().substring(1))));
     }
 
-    private static String strip(String raw, Dialect dialect, Consumer<Token> placeholders) {
-        StringBuilder plain = new StringBuilder(raw.length());
-        Lexer lexer = new Lexer(raw, dialect);
+    private static RawSql strip(RawSql sql, Dialect dialect, Consumer<Token> placeholders) {
+        RawSql.Builder plain = new RawSql.Builder();
+        Lexer lexer = new Lexer(sql, dialect);
         int copied = 0;
         for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
             if (token.kind() == Token.Kind.PARAMETER) {
                 placeholders.accept(token);
-                plain.append(raw, copied, token.start() + 1);
+                plain.append(sql.substring(copied, token.start() + 1));
                 copied = token.end();
             }
         }
-        return plain.append(raw, copied, raw.length()).toString();
+        return plain.append(sql.substring(copied)).build();
     }
 }

@@ -4,6 +4,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.Lexer;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
 import java.util.Collections;
@@ -49,7 +50,7 @@ public final class StatementSummary {
     private boolean plain;
 
     /** @param whole false stops at the end of the first statement */
-    public StatementSummary(String sql, Dialect dialect, WatchedNames catalog, boolean whole) {
+    public StatementSummary(RawSql sql, Dialect dialect, WatchedNames catalog, boolean whole) {
         this.dialect = dialect;
         this.length = sql.length();
         this.names = new TableScanner(dialect);
@@ -88,7 +89,9 @@ public final class StatementSummary {
             token = next;
         }
         dependsOnDialect = lexer.dependsOnDialect();
-        shifting = rest >= 0 && changesSession && (dependsOnDialect || has("USE") || sql.indexOf('\\', rest) >= 0);
+        shifting = rest >= 0
+                && changesSession
+                && (dependsOnDialect || has("USE") || sql.chars().indexOf('\\', rest) >= 0);
         if (writes() || CHANGES_TABLES.contains(verb)) {
             names.watched.addAll(names.watchedIfWriting);
         }

@@ -2,6 +2,7 @@ package io.coldgate.sql.scope;
 
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.tree.Expression;
@@ -52,14 +53,14 @@ public final class QueryBlock {
         return query;
     }
 
-    /** Adds a condition, raw, to the WHERE of a block that has tables. */
-    public void restrict(Edits edits, String condition) {
+    /** Adds a condition to the WHERE of a block that has tables. */
+    public void restrict(Edits edits, RawSql condition) {
         Expression where = select.where();
         if (where == null) {
-            edits.append(Objects.requireNonNull(select.from()), "WHERE " + condition);
+            edits.append(Objects.requireNonNull(select.from()), RawSql.format("WHERE %s", condition));
         } else {
-            edits.prepend(where, "(");
-            edits.append(where, ") AND " + condition);
+            edits.prepend(where, RawSql.of("("));
+            edits.append(where, RawSql.format(") AND %s", condition));
         }
     }
 

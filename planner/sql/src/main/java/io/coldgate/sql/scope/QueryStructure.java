@@ -3,6 +3,7 @@ package io.coldgate.sql.scope;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -100,11 +101,11 @@ public final class QueryStructure {
                 if (item.alias() == null && !(item.expression() instanceof Star) && edits.touch(item)) {
                     String name = item.expression().unwrapped() instanceof ColumnRef column
                             ? column.name()
-                            : sql.dialect().fromRaw(sql.typed(item));
+                            : sql.dialect().decode(sql.typed(item));
                     // A derived table's column names are shorter, and none can hold what utf8mb3 cannot.
                     if (name.length() <= (block.query().equals(root) ? 255 : 64)
                             && name.chars().noneMatch(c -> c == 0 || c >= Character.MIN_SURROGATE)) {
-                        edits.append(item, "AS " + sql.dialect().name(name));
+                        edits.append(item, RawSql.format("AS %s", sql.dialect().name(name)));
                     }
                 }
             }

@@ -76,13 +76,12 @@ public final class NameScanner {
 
     /** Whether these keywords come first. */
     public static boolean startsWith(String sql, String... keywords) {
-        Lexer lexer = new Lexer(sql, ParsedSql.dialect(ParsedSql.ANY_SERVER));
+        Lexer lexer = Lexer.ofDecoded(sql, ParsedSql.dialect(ParsedSql.ANY_SERVER));
         return Stream.of(keywords).allMatch(keyword -> lexer.next().is(keyword));
     }
 
-    /** The lexer takes any character above ASCII as a letter, so it can read text that is not raw. */
     private static List<Token> tokens(String sql, ServerVersion version) {
-        Lexer lexer = new Lexer(sql, ParsedSql.dialect(version));
+        Lexer lexer = Lexer.ofDecoded(sql, ParsedSql.dialect(version));
         List<Token> tokens = new ArrayList<>();
         for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
             tokens.add(token);

@@ -24,7 +24,7 @@ public final class ParsedSql {
     /** A statement such as the result of SHOW CREATE TABLE. */
     public static ParsedSql statement(String text, ServerVersion version) {
         Dialect dialect = dialect(version);
-        return new ParsedSql(new Statement(dialect.toRaw(text), dialect));
+        return new ParsedSql(new Statement(dialect.encode(text), dialect));
     }
 
     /** An expression that the server has printed. */
@@ -35,7 +35,7 @@ public final class ParsedSql {
     /** An expression that may have executable comments. */
     public static ParsedSql expression(String text, ServerVersion version) {
         Dialect dialect = dialect(version);
-        return new ParsedSql(Statement.ofExpression(dialect.toRaw(text), dialect));
+        return new ParsedSql(Statement.ofExpression(dialect.encode(text), dialect));
     }
 
     /** The SQL of an expression from information_schema, where MySQL escapes all of it as if it were a string. */
@@ -50,11 +50,11 @@ public final class ParsedSql {
 
     /** The node's text without its comments. */
     public String text(Node node) {
-        return sql.dialect().fromRaw(sql.text(node));
+        return sql.dialect().decode(sql.text(node));
     }
 
     /** The node exactly as it was written. */
     public String typed(Node node) {
-        return sql.dialect().fromRaw(sql.typed(node));
+        return sql.dialect().decode(sql.typed(node));
     }
 }

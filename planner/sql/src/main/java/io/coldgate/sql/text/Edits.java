@@ -1,5 +1,6 @@
 package io.coldgate.sql.text;
 
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.tree.Node;
@@ -9,37 +10,37 @@ import java.util.stream.Stream;
 
 /** Changes to a statement. A replacement hides earlier changes within its span, so build it with {@link #render}. */
 public final class Edits {
-    private record Replacement(int to, String raw) {}
+    private record Replacement(int to, RawSql sql) {}
 
     private final Statement statement;
     private final Map<Integer, Replacement> replacements = new HashMap<>();
-    private final Map<Integer, String> suffixes = new HashMap<>();
+    private final Map<Integer, RawSql> suffixes = new HashMap<>();
 
     public Edits(Statement statement) {
         this.statement = statement;
     }
 
-    public void replace(Span span, String raw) {
-        replacements.put(span.from(), new Replacement(span.to(), raw));
+    public void replace(Span span, RawSql sql) {
+        replacements.put(span.from(), new Replacement(span.to(), sql));
         suffixes.keySet().removeIf(span::contains);
     }
 
-    public void replace(Node node, String raw) {
-        replace(node.span(), raw);
+    public void replace(Node node, RawSql sql) {
+        replace(node.span(), sql);
     }
 
     /** Writes text after a node, or after the replacement that ends with it. */
-    public void append(Node node, String raw) {
-        append(node.span(), raw);
+    public void append(Node node, RawSql sql) {
+        append(node.span(), sql);
     }
 
-    public void append(Span span, String raw) {
-        append(span.to() - 1, raw);
+    public void append(Span span, RawSql sql) {
+        append(span.to() - 1, sql);
     }
 
     /** Writes text before a node that does not start the statement. A replacement of the node leaves it there. */
-    public void prepend(Node node, String raw) {
-        append(node.span().from() - 1, raw);
+    public void prepend(Node node, RawSql sql) {
+        append(node.span().from() - 1, sql);
     }
 
     public boolean isEmpty() {
@@ -50,18 +51,18 @@ public final class Edits {
         return touch(node.span());
     }
 
-    public String render(Node node) {
+    public RawSql render(Node node) {
         return render(node.span());
     }
 
     /** The whole statement with its changes. */
-    public String render() {
+    public RawSql render() {
         return render(statement.all());
     }
 
     /** Writes text after a token, or after the replacement that ends with it. */
-    private void append(int index, String raw) {
-        suffixes.merge(index, " " + raw + " ", String::concat);
+    private void append(int index, RawSql sql) {
+        suffixes.merge(index, RawSql.format(" %s ", sql), RawSql::concat);
     }
 
     public boolean touch(Span span) {
@@ -69,27 +70,27 @@ public final class Edits {
                 .anyMatch(span::contains);
     }
 
-    public String render(Span span) {
-        StringBuilder sql = new StringBuilder();
+    public RawSql render(Span span) {
+        RawSql.Builder sql = new RawSql.Builder();
         for (int i = span.from(); i < span.to(); ) {
             Token token = statement.tokens().get(i);
             Replacement replacement = replacements.get(i);
-            sql.append(i == span.from() ? "" : token.gap());
+            sql.append(i == span.from() ? RawSql.EMPTY : token.gapSql());
             if (replacement == null || replacement.to() > span.to()) {
                 // Two minus signs would start a comment if a space or the end came to follow them.
                 boolean apart = token.is("-")
                         && token.gap().isEmpty()
                         && i > span.from()
                         && statement.tokens().get(i - 1).is("-");
-                sql.append(apart ? " " : "").append(token.text());
+                sql.append(apart ? " " : "").append(token.sql());
                 i++;
             } else {
-                sql.append(' ').append(replacement.raw()).append(' ');
+                sql.append(" ").append(replacement.sql()).append(" ");
                 i = replacement.to();
             }
-            sql.append(suffixes.getOrDefault(i - 1, ""));
+            sql.append(suffixes.getOrDefault(i - 1, RawSql.EMPTY));
         }
-        return sql.toString();
+        return sql.build();
     }
 
     /** The changed statement. */

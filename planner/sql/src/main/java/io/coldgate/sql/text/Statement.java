@@ -1,6 +1,7 @@
 package io.coldgate.sql.text;
 
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.parser.Parser;
@@ -20,18 +21,18 @@ public final class Statement {
     private @Nullable Node root;
     private @Nullable IdentityHashMap<Node, Node> parents;
 
-    public Statement(String raw, Dialect dialect) {
-        this(raw, dialect, Parser::parseStatement);
+    public Statement(RawSql sql, Dialect dialect) {
+        this(sql, dialect, Parser::parseStatement);
     }
 
-    private Statement(String raw, Dialect dialect, Function<Tokens, Node> parser) {
-        this.source = new Tokens(raw, dialect);
+    private Statement(RawSql sql, Dialect dialect, Function<Tokens, Node> parser) {
+        this.source = new Tokens(sql, dialect);
         this.parser = parser;
     }
 
     /** Text that is one expression, such as a table's condition. Its {@link #root} is an {@link Expression}. */
-    public static Statement ofExpression(String raw, Dialect dialect) {
-        return new Statement(raw, dialect, tokens -> Parser.parseExpression(tokens, new Span(0, tokens.size())));
+    public static Statement ofExpression(RawSql sql, Dialect dialect) {
+        return new Statement(sql, dialect, tokens -> Parser.parseExpression(tokens, new Span(0, tokens.size())));
     }
 
     public Node root() {
@@ -90,23 +91,23 @@ public final class Statement {
     }
 
     /** The node's text without its comments. */
-    public String text(Node node) {
+    public RawSql text(Node node) {
         return text(node.span());
     }
 
     /** The whole text without its comments. */
-    public String text() {
+    public RawSql text() {
         return text(all());
     }
 
     /** The node as it was typed, which is what MySQL names a result column by. */
-    public String typed(Node node) {
+    public RawSql typed(Node node) {
         return source.typed(node.span());
     }
 
     /** The whole text with other text in place of a node. Unlike {@link Edits}, it keeps the comments. */
-    public String typedWith(Node node, String raw) {
-        return source.typedWith(node.span(), raw);
+    public RawSql typedWith(Node node, RawSql sql) {
+        return source.typedWith(node.span(), sql);
     }
 
     public Dialect dialect() {
@@ -118,12 +119,12 @@ public final class Statement {
     }
 
     /** The span as it was typed, which is what MySQL names a result column by. */
-    public String typed(Span span) {
+    public RawSql typed(Span span) {
         return source.typed(span);
     }
 
     /** The span without its comments. */
-    public String text(Span span) {
+    public RawSql text(Span span) {
         return new Edits(this).render(span);
     }
 }

@@ -1,6 +1,7 @@
 package io.coldgate.sql.text;
 
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.parser.Parser;
 import io.coldgate.sql.tree.InsertTarget.InsertHead;
@@ -18,14 +19,14 @@ import java.util.Set;
 public record StatementHead(Node root, boolean complete) {
     private static final Set<String> TABLE_DEFINITIONS = Set.of("CREATE", "ALTER");
 
-    public static StatementHead of(String raw, Dialect dialect) {
-        Tokens tokens = Tokens.head(raw, dialect);
+    public static StatementHead of(RawSql sql, Dialect dialect) {
+        Tokens tokens = Tokens.head(sql, dialect);
         Node root = Parser.parseStatement(tokens);
         // A wide table's definition cannot be read if it is cut in its list of columns.
         return tokens.isCut()
                         && root instanceof Opaque
                         && TABLE_DEFINITIONS.contains(tokens.get(0).keyword())
-                ? new StatementHead(new Statement(raw, dialect).root(), true)
+                ? new StatementHead(new Statement(sql, dialect).root(), true)
                 : new StatementHead(root, !tokens.isCut());
     }
 }

@@ -1,5 +1,8 @@
 package io.coldgate.sql.tree;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import java.util.Collections;
 import java.util.List;
@@ -50,6 +53,11 @@ public interface Expression extends Node {
 
         public boolean isNumber() {
             return kind == Kind.INTEGER || kind == Kind.DECIMAL || kind == Kind.DOUBLE;
+        }
+
+        /** The {@link #value} of a string, for a dialect to decode. */
+        public RawSql content() {
+            return RawSql.fromBytes(value.getBytes(ISO_8859_1));
         }
 
         /** Whether it is a string without an introducer. */

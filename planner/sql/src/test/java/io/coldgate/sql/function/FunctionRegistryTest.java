@@ -6,6 +6,7 @@ import io.coldgate.sql.function.SqlFunction.ArgumentUse;
 import io.coldgate.sql.function.SqlFunction.Trait;
 import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.Keywords;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.testing.Dialects;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.Call;
@@ -21,7 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class FunctionRegistryTest {
     private static Call call(String sql) {
-        return (Call) Statement.ofExpression(sql, Dialects.MARIADB).root();
+        return (Call) Statement.ofExpression(RawSql.of(sql), Dialects.MARIADB).root();
     }
 
     @Test

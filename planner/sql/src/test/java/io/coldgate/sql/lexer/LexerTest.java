@@ -1,5 +1,6 @@
 package io.coldgate.sql.lexer;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -18,7 +19,7 @@ class LexerTest {
     private static final ServerVersion MARIADB = new ServerVersion(true, 101_119);
 
     private static String tokens(String sql, Dialect dialect) {
-        Lexer lexer = new Lexer(sql, dialect);
+        Lexer lexer = new Lexer(RawSql.fromBytes(sql.getBytes(ISO_8859_1)), dialect);
         return Stream.generate(lexer::next)
                 .takeWhile(token -> token.kind() != Token.Kind.END)
                 .map(Token::text)
@@ -63,7 +64,7 @@ class LexerTest {
                     .mapToObj(i -> pieces.substring(i, i + 1))
                     .collect(joining());
             Lexer lexer = new Lexer(
-                    sql,
+                    RawSql.fromBytes(sql.getBytes(ISO_8859_1)),
                     new Dialect(
                             random.nextBoolean() ? MYSQL : MARIADB,
                             random.nextBoolean() ? "gbk" : "latin1",
@@ -84,16 +85,18 @@ class LexerTest {
     @Test
     void aStatementPastTheLimitsIsRefused() {
         Dialect dialect = new Dialect(MYSQL, "utf8mb4", false, true);
-        assertThatThrownBy(() -> new Statement("(".repeat(1000), dialect)).hasMessageContaining("200 levels");
-        assertThatThrownBy(() -> new Statement("1,".repeat(300_000), dialect)).hasMessageContaining("500000 tokens");
+        assertThatThrownBy(() -> new Statement(RawSql.of("(".repeat(1000)), dialect))
+                .hasMessageContaining("200 levels");
+        assertThatThrownBy(() -> new Statement(RawSql.of("1,".repeat(300_000)), dialect))
+                .hasMessageContaining("500000 tokens");
     }
 
     @Test
     void twoMinusSignsAreNeverWrittenOutAsAComment() {
         Dialect dialect = new Dialect(MYSQL, "utf8mb4", false, true);
-        Statement sql = new Statement("1--/**/2 AND 3--a AND b---#", dialect);
+        Statement sql = new Statement(RawSql.of("1--/**/2 AND 3--a AND b---#"), dialect);
         Edits edits = new Edits(sql);
-        edits.replace(new Span(8, 9), "c");
-        assertThat(tokens(edits.render(), dialect)).isEqualTo("1 - - 2 AND 3 - - c AND b - - -");
+        edits.replace(new Span(8, 9), RawSql.of("c"));
+        assertThat(tokens(edits.render().chars(), dialect)).isEqualTo("1 - - 2 AND 3 - - c AND b - - -");
     }
 }

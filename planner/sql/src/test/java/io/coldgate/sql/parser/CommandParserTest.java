@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.text.StatementHead;
@@ -54,7 +55,7 @@ class CommandParserTest {
             LOAD INDEX INTO CACHE t                     | <LOAD INDEX INTO CACHE t>
             """)
     void readsStatements(String sql, String expected) throws ReflectiveOperationException {
-        Statement statement = new Statement(sql, DIALECT);
+        Statement statement = new Statement(RawSql.of(sql), DIALECT);
         assertThat(TreeOutline.show(statement, statement.root())).isEqualTo(expected);
     }
 
@@ -67,29 +68,31 @@ class CommandParserTest {
             """)
     void readsOnlyTheTargetInTheHeadOfAnInsert(String sql, String expected) throws ReflectiveOperationException {
         assertThat(TreeOutline.show(
-                        new Statement(sql, DIALECT),
-                        StatementHead.of(sql, DIALECT).root()))
+                        new Statement(RawSql.of(sql), DIALECT),
+                        StatementHead.of(RawSql.of(sql), DIALECT).root()))
                 .isEqualTo(expected);
     }
 
     @Test
     void readsTheHeadOfAStatementThatIsTooLargeToParse() {
         for (String rows : List.of("(1), ".repeat(Tokens.MAX_TOKENS), "(".repeat(Tokens.MAX_DEPTH + 1))) {
-            StatementHead head = StatementHead.of("INSERT INTO t (a) VALUES " + rows, DIALECT);
+            StatementHead head = StatementHead.of(RawSql.of("INSERT INTO t (a) VALUES " + rows), DIALECT);
             assertThat(head.complete()).isFalse();
             assertThat(((InsertHead) head.root()).columns()).hasSize(1);
         }
-        assertThat(StatementHead.of("CREATE PROCEDURE p() BEGIN " + "DO (1); ".repeat(10_000), DIALECT)
+        assertThat(StatementHead.of(RawSql.of("CREATE PROCEDURE p() BEGIN " + "DO (1); ".repeat(10_000)), DIALECT)
                         .root())
                 .isInstanceOf(ProgramDefinition.class);
-        assertThat(StatementHead.of("CREATE TABLE t (" + "a INT, ".repeat(10_000) + "b INT)", DIALECT)
+        assertThat(StatementHead.of(RawSql.of("CREATE TABLE t (" + "a INT, ".repeat(10_000) + "b INT)"), DIALECT)
                         .root())
                 .isInstanceOf(CreateTable.class);
     }
 
     @Test
     void findsWholeCallsWithoutArgumentsInUnknownSyntax() {
-        Statement sql = new Statement("FROB ROW_COUNT(), TRIM('a' FROM FOUND_ROWS())", DIALECT);
-        assertThat(sql.root().all(Call.class)).map(sql::text).containsExactly("ROW_COUNT()", "TRIM", "FOUND_ROWS()");
+        Statement sql = new Statement(RawSql.of("FROB ROW_COUNT(), TRIM('a' FROM FOUND_ROWS())"), DIALECT);
+        assertThat(sql.root().all(Call.class))
+                .map(call -> sql.text(call).chars())
+                .containsExactly("ROW_COUNT()", "TRIM", "FOUND_ROWS()");
     }
 }

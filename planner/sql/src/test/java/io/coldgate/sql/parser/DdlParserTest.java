@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,7 +49,7 @@ class DdlParserTest {
             """)
     void readsStatements(String sql, String expected) throws ReflectiveOperationException {
         for (Dialect dialect : DIALECTS) {
-            Statement statement = new Statement(sql, dialect);
+            Statement statement = new Statement(RawSql.of(sql), dialect);
             assertThat(TreeOutline.show(statement, statement.root())).isEqualTo(expected);
         }
     }

@@ -6,6 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.testing.Dialects;
@@ -132,7 +133,7 @@ class ParserLimitsTest {
     @Test
     void aStatementBeyondTheLimitsIsRefused() {
         for (String sql : List.of(nest("(", "1", ")", DEPTH + 1), ",".repeat(Tokens.MAX_TOKENS + 1))) {
-            assertThatThrownBy(() -> new Tokens(sql, Dialects.MYSQL))
+            assertThatThrownBy(() -> new Tokens(RawSql.of(sql), Dialects.MYSQL))
                     .isInstanceOfSatisfying(
                             SqlError.class, e -> assertThat(e.refusal()).isEqualTo(Refusal.STATEMENT_SIZE));
         }
@@ -140,8 +141,8 @@ class ParserLimitsTest {
 
     private static Statement parseAndWalk(String sql) throws Exception {
         return onSmallStack(() -> {
-            Statement statement = new Statement(sql, Dialects.MARIADB);
-            Tokens tokens = new Tokens(sql, Dialects.MARIADB);
+            Statement statement = new Statement(RawSql.of(sql), Dialects.MARIADB);
+            Tokens tokens = new Tokens(RawSql.of(sql), Dialects.MARIADB);
             Node again = Parser.parseStatement(tokens);
             TreeInvariants.check(tokens, again);
             assertThat(statement.root().equals(again)).isTrue();

@@ -53,7 +53,7 @@ class ParserTest {
         String sql = TestData.statement(line);
         for (Dialect dialect : TestData.dialects(line)) {
             assertThat(parse(sql, dialect).has(Opaque.class)).as(sql).isEqualTo(opaque);
-            assertThat(new QueryStructure(new Statement(sql, dialect), false).blocks())
+            assertThat(new QueryStructure(new Statement(dialect.encode(sql), dialect), false).blocks())
                     .isNotEmpty();
         }
     }
@@ -78,7 +78,7 @@ class ParserTest {
     }
 
     private static Node parse(String sql, Dialect dialect) {
-        Tokens tokens = new Tokens(sql, dialect);
+        Tokens tokens = new Tokens(dialect.encode(sql), dialect);
         Node root = Parser.parseStatement(tokens);
         TreeInvariants.check(tokens, root);
         return root;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.testing.Dialects;
@@ -47,10 +48,10 @@ class RoundTripTest {
     @MethodSource("dialects")
     void aPrintedTreeParsesToItself(Dialect dialect) {
         for (String sql : statements(dialect, 0)) {
-            Node tree = new Statement(sql, dialect).root();
+            Node tree = new Statement(RawSql.of(sql), dialect).root();
             assertThat(tree.all(Opaque.class)).as(sql).isEmpty();
             String printed = TreePrinter.PLAIN.print(tree);
-            assertThat(withoutSpans(new Statement(printed, dialect).root()))
+            assertThat(withoutSpans(new Statement(RawSql.of(printed), dialect).root()))
                     .as("%s%n%s", sql, printed)
                     .isEqualTo(withoutSpans(tree));
         }
@@ -60,15 +61,15 @@ class RoundTripTest {
     @MethodSource("dialects")
     void theTextOfAnExpressionParsesAloneToTheSameExpression(Dialect dialect) {
         for (String sql : statements(dialect, 1)) {
-            Statement statement = new Statement(sql, dialect);
-            assertThatCode(() -> TreeInvariants.check(new Tokens(sql, dialect), statement.root()))
+            Statement statement = new Statement(RawSql.of(sql), dialect);
+            assertThatCode(() -> TreeInvariants.check(new Tokens(RawSql.of(sql), dialect), statement.root()))
                     .as(sql)
                     .doesNotThrowAnyException();
             for (Expression expression : statement.root().all(Expression.class)) {
                 if (standsAlone(expression, statement.parent(expression))) {
-                    String text = statement.text(expression);
-                    assertThat(withoutSpans(
-                                    Statement.ofExpression(text, dialect).root()))
+                    String text = statement.text(expression).chars();
+                    assertThat(withoutSpans(Statement.ofExpression(RawSql.of(text), dialect)
+                                    .root()))
                             .as("%s in %s", text, sql)
                             .isEqualTo(withoutSpans(expression));
                 }
@@ -91,7 +92,7 @@ class RoundTripTest {
                     default -> Collections.swap(words, place, random.nextInt(words.size()));
                 }
                 String damaged = String.join(" ", words);
-                Tokens tokens = new Tokens(damaged, dialect);
+                Tokens tokens = new Tokens(RawSql.of(damaged), dialect);
                 assertThatCode(() -> TreeInvariants.check(tokens, Parser.parseStatement(tokens)))
                         .as(damaged)
                         .doesNotThrowAnyException();

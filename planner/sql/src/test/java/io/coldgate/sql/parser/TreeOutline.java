@@ -20,13 +20,13 @@ final class TreeOutline {
 
     static String show(Statement sql, Object part) throws ReflectiveOperationException {
         if (part instanceof Opaque opaque) {
-            return "<" + sql.text(opaque) + ">";
+            return "<" + sql.text(opaque).chars() + ">";
         } else if (part instanceof Expression || part instanceof Query) {
-            return "{" + sql.text((Node) part) + "}";
+            return "{" + sql.text((Node) part).chars() + "}";
         } else if (part instanceof Identifier name) {
             return name.schema() == null ? name.name() : name.schema() + "." + name.name();
         } else if (part instanceof DataType type) {
-            return sql.text(type);
+            return sql.text(type).chars();
         } else if (!(part instanceof Node)) {
             return part.toString();
         }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,7 +27,7 @@ class StatementSummaryTest {
     };
 
     private static StatementSummary scan(String sql) {
-        return new StatementSummary(sql, DIALECT, CATALOG, true);
+        return new StatementSummary(RawSql.of(sql), DIALECT, CATALOG, true);
     }
 
     @ParameterizedTest
