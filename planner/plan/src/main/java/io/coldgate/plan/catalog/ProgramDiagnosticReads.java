@@ -2,7 +2,7 @@ package io.coldgate.plan.catalog;
 
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.sql.scan.DiagnosticItem;
-import io.coldgate.sql.scan.ProgramBody;
+import io.coldgate.sql.scan.SessionStateReads;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,7 +39,7 @@ public final class ProgramDiagnosticReads {
         for (boolean grown = true; grown; ) {
             grown = false;
             for (StoredProgram program : programs) {
-                ProgramBody body = new ProgramBody(program.body());
+                SessionStateReads body = new SessionStateReads(program.body());
                 if (isEmpty() && !body.readsDiagnostics()) {
                     continue;
                 }
@@ -62,7 +62,7 @@ public final class ProgramDiagnosticReads {
     }
 
     private void noteIfIdle(StoredProgram procedure) {
-        ProgramBody body = new ProgramBody(procedure.body());
+        SessionStateReads body = new SessionStateReads(procedure.body());
         String name = procedure.name().lowerCase().name();
         if (body.isEmpty()) {
             emptyProcedures.add(name);

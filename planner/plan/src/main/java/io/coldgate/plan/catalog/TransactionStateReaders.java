@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
-import io.coldgate.sql.scan.ProgramBody;
+import io.coldgate.sql.scan.SessionStateReads;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.tree.Expression.Variable;
 import java.util.ArrayDeque;
@@ -34,7 +34,7 @@ public final class TransactionStateReaders {
     public TransactionStateReaders(List<StoredProgram> programs) {
         Deque<Entry> pending = new ArrayDeque<>();
         programs.stream()
-                .filter(program -> new ProgramBody(program.body()).readsTransactionState())
+                .filter(program -> new SessionStateReads(program.body()).readsTransactionState())
                 .forEach(program -> add(entryOf(program), program, pending));
         while (!pending.isEmpty()) {
             Entry entry = pending.pop();

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  * The body is searched as plain text, because a string may hold dynamic SQL, and because where a string ends depends on the
  * sql_mode that the program was created under.
  */
-public final class ProgramBody {
+public final class SessionStateReads {
     /** What is known of the programs that a body may run. */
     public interface OtherPrograms {
         /** Adds what the views and routines of this name inherit, and for a write the triggers of such a table. */
@@ -40,7 +40,7 @@ public final class ProgramBody {
 
     private final String body;
 
-    public ProgramBody(String text) {
+    public SessionStateReads(String text) {
         this.body = text.toLowerCase(Locale.ROOT);
     }
 
