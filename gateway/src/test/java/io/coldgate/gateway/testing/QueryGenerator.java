@@ -17,6 +17,8 @@ public final class QueryGenerator {
     private static final List<String> NUMBERS = List.of("id", "n", "u", "amount");
     private static final List<String> TIMES = List.of("at", "day", "stamp");
     private static final List<String> OPERATORS = List.of("=", "=", "<>", "<", "<=", ">", ">=", "<=>");
+    /** It has more digits than any column. */
+    private static final String FINER_TIME = "'2024-02-01 12:30:00.04'";
 
     private final Random random;
 
@@ -98,26 +100,28 @@ public final class QueryGenerator {
                 : kind < 7
                         ? pick(word(), word(), word(), word(), "42", "LOWER(" + word() + ")")
                         : kind < 9
-                                ? pick(
-                                        time(),
-                                        date(),
-                                        "DATE " + date(),
-                                        date() + " + INTERVAL 1 DAY",
-                                        "'2024-02-01 12:30:00.04'")
+                                ? pick(time(), date(), "DATE " + date(), date() + " + INTERVAL 1 DAY", FINER_TIME)
                                 : pick("'z'", "'A'", "'ab '", "'q'");
         return switch (random.nextInt(12)) {
             case 0 -> column + pick(" IS NULL", " IS NOT NULL");
             case 1 -> column + pick(" IN (", " NOT IN (") + constant.get() + ", " + constant.get() + ")";
             case 2 -> column + pick(" BETWEEN ", " NOT BETWEEN ") + constant.get() + " AND " + constant.get();
-            case 3 -> constant.get() + " " + pick(OPERATORS) + " " + column;
+            case 3 -> compared(constant.get(), pick(OPERATORS), column);
             case 4 ->
                 pick(
                         "CAST(" + column + " AS CHAR) LIKE '%a%'",
                         table + "uca COLLATE utf8mb4_bin = " + word(),
                         table + "bin COLLATE utf8mb4_general_ci = " + word(),
                         table + "ci = BINARY " + word());
-            default -> column + " " + pick(OPERATORS) + " " + constant.get();
+            default -> compared(column, pick(OPERATORS), constant.get());
         };
+    }
+
+    /** MySQL rounds a time to the column's digits only if it looks it up in an index, so equality depends on its plan. */
+    private static String compared(String left, String operator, String right) {
+        boolean dependsOnPlan = (left.equals(FINER_TIME) || right.equals(FINER_TIME))
+                && List.of("=", "<=>", "<>").contains(operator);
+        return left + " " + (dependsOnPlan ? ">=" : operator) + " " + right;
     }
 
     private String condition(int depth, String... tables) {
