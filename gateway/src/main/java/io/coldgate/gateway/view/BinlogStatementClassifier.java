@@ -7,6 +7,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.AdminCommand.AnalyzeTable;
 import io.coldgate.sql.tree.Ddl;
 import io.coldgate.sql.tree.Ddl.CreateIndex;
 import io.coldgate.sql.tree.Ddl.CreateSequence;
@@ -103,10 +104,11 @@ final class BinlogStatementClassifier {
             return Effect.ROWS;
         }
         if (root instanceof Explain analyze) {
-            // MariaDB's ANALYZE runs a write. ANALYZE TABLE only gathers statistics.
+            // MariaDB's ANALYZE runs a write.
             return analyze.statement() instanceof Dml ? Effect.ROWS : Effect.NONE;
         }
         boolean harmless = root instanceof OptimizeTable
+                || root instanceof AnalyzeTable
                 || root instanceof CreateIndex
                 || root instanceof ProgramDefinition
                 || (root instanceof CreateTable table && !table.replaces())
