@@ -115,3 +115,6 @@ INSERT INTO odd (id, g, e) VALUES (100, 1, 1) -- error 1062
 INSERT INTO odd (id) VALUES ('1e001') -- error 1062
 INSERT INTO invoice (id, ref) VALUES (70, 'r6') ON DUPLICATE KEY UPDATE ref = COALESCE(VALUES(ref), ref), id = LAST_INSERT_ID(invoice.id) -- error 1062
 INSERT INTO invoice (id, ref) VALUES (6, 'new') ON DUPLICATE KEY UPDATE ref = IF(total > 1, VALUES(ref), ref)
+UPDATE clerk duplicate, invoice SET invoice.total = 1 WHERE invoice.id = 7
+UPDATE (clerk LEFT JOIN invoice ON invoice.clerk = clerk.id) SET invoice.total = 1 WHERE invoice.id < 9
+/*M! SET STATEMENT max_statement_time = 100 FOR */ UPDATE invoice SET total = 1 WHERE id = 7

@@ -79,8 +79,9 @@ public final class StatementSummary {
                 scopedVerb = afterFor ? token.keyword() : "";
                 afterFor |= token.is("FOR");
             }
-            names.collect(previous, token, next, this, catalog);
-            names.advance(previous, token, next, tokens);
+            Token word = names.inContext(previous, token, next);
+            names.collect(previous, word, next, this, catalog);
+            names.advance(previous, word, next, tokens);
             noteWord(previous, token, next);
             diagnostics.advance(previous, token, next, startsStatement);
             settings.advance(previous, token, next);

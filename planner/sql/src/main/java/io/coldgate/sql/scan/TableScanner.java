@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class TableScanner {
     private static final int MAX_NAMES = 20_000;
     private static final Set<String> BEFORE_TABLE =
-            Keywords.of("FROM JOIN STRAIGHT_JOIN INTO UPDATE INSERT REPLACE DELETE USING TABLE TABLES OJ");
+            Keywords.of("FROM JOIN STRAIGHT_JOIN INTO UPDATE INSERT REPLACE DELETE USING TABLE TABLES");
     private static final Set<String> MODIFIERS =
             Keywords.of("LOW_PRIORITY HIGH_PRIORITY DELAYED IGNORE QUICK LATERAL { .");
     private static final Set<String> AFTER_TABLES =
@@ -50,8 +50,26 @@ final class TableScanner {
     private boolean expectTable;
     private boolean assigning;
 
+    /** Whether the scan is among the modifiers of a DELETE. */
+    private boolean afterDelete;
+
+    /** Whether the scan is among the settings of a SET STATEMENT. */
+    private boolean inScopedSettings;
+
     TableScanner(Dialect dialect) {
         this.dialect = dialect;
+    }
+
+    /** The token, without its keyword if it is an unreserved word that stands here as a name. */
+    Token inContext(Token previous, Token token, Token next) {
+        boolean name = switch (token.keyword()) {
+            case "TABLES" -> expectTable || previous.is("ON") || previous.is("REFERENCES");
+            case "QUICK" -> !afterDelete;
+            case "LATERAL" -> dialect.version().mariaDb();
+            case "DUPLICATE" -> !next.is("KEY");
+            default -> false;
+        };
+        return name ? new Token(token.kind(), token.text(), "", token.gap(), token.start()) : token;
     }
 
     /** Takes the token's name, if it has one. The summary holds the words before it. */
@@ -73,7 +91,7 @@ final class TableScanner {
             assigned.add(lower);
         }
         String verb = summary.verb();
-        boolean keyword = token.in(BEFORE_TABLE) || token.in(MODIFIERS);
+        boolean keyword = token.in(BEFORE_TABLE) || isModifier(previous, token);
         // In DDL a watched name is a table, unless it stands where a column's does.
         boolean defined = (verb.equals("CREATE") || verb.equals("ALTER"))
                 && watched.contains(name)
@@ -97,6 +115,9 @@ final class TableScanner {
 
     /** Works out whether a table can follow the token, which is at this position in the statement. */
     void advance(Token previous, Token token, Token next, int position) {
+        boolean scopedVerb = inScopedSettings && depth == 0 && previous.is("FOR");
+        inScopedSettings = (inScopedSettings && !scopedVerb) || (previous.is("SET") && token.is("STATEMENT"));
+        afterDelete = token.is("DELETE") || (afterDelete && token.in(MODIFIERS));
         if (depth == 0 && (token.is("SET") || token.is("DUPLICATE") || token.is("WHERE"))) {
             assigning = !token.is("WHERE");
         }
@@ -112,7 +133,7 @@ final class TableScanner {
         } else if (token.in(BEFORE_TABLE)
                 && !isStringFunction(token, next)
                 && position != loadSource
-                && !(token.is("UPDATE") && previous.in(BEFORE_UPDATE_CLAUSE))) {
+                && !(token.is("UPDATE") && previous.in(BEFORE_UPDATE_CLAUSE) && !scopedVerb)) {
             inTableList.set(depth);
             expectTable = true;
         } else if (token.in(AFTER_TABLES) && !previous.is("FOR")) {
@@ -120,9 +141,14 @@ final class TableScanner {
             expectTable = false;
         } else if (token.is(",")) {
             expectTable = inTableList.get(depth);
-        } else if (!token.in(MODIFIERS) && !next.is(".")) {
+        } else if (!isModifier(previous, token) && !next.is(".")) {
             expectTable = false;
         }
+    }
+
+    /** The word after a brace is ODBC's OJ, for which MariaDB takes any name. */
+    private static boolean isModifier(Token previous, Token token) {
+        return token.in(MODIFIERS) || previous.is("{");
     }
 
     /** REPLACE and INSERT are also the names of functions. */

@@ -36,6 +36,14 @@ class StatementSummaryTest {
             SELECT REPLACE(a, b, c), guard FROM customers | customers | ~~ | guard
             UPDATE customers SET a = 1                  | customers  | ~~ | customers
             ALTER TABLE t ADD orders INT                | t          | ~~ | orders
+            SET STATEMENT a = 1 FOR UPDATE t, u SET b = 1 | t u      | ~~ | ~~
+            SET STATEMENT a = 1 FOR SELECT b FROM t FOR UPDATE NOWAIT | t | ~~ | ~~
+            UPDATE IGNORE quick, tables, oj, lateral SET a = 1 | quick tables oj lateral | ~~ | ~~
+            UPDATE t duplicate, u SET a = 1             | t u        | ~~ | ~~
+            INSERT t VALUES (1) ON DUPLICATE KEY UPDATE a = 1, b = 2 | t | ~~ | ~~
+            DELETE LOW_PRIORITY QUICK FROM t            | t          | ~~ | ~~
+            LOCK TABLES tables WRITE, t READ            | tables t   | ~~ | ~~
+            SELECT 1 FROM { OJ t JOIN u }, { x v JOIN w } | t u v w  | ~~ | ~~
             CALL p                                      | ~~         | p  | ~~
             """)
     void findsNames(String sql, String tables, String calls, String watched) {
