@@ -246,6 +246,22 @@ class DirectDdlTest {
         adopt("grown", "--same-table");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "/*!40000 ALTER TABLE `optimized` DISABLE KEYS */",
+                "ALTER TABLE optimized ENABLE KEYS",
+                "OPTIMIZE TABLE optimized"
+            })
+    void aStatementThatWouldKeepItsExclusiveLockWaitsForNobody(String statement) {
+        try (Client client = site.gateway()) {
+            client.run("LOCK TABLES optimized WRITE");
+            assertThat(client.ask(statement).message()).matches(Servers.isMySql() ? "" : ".*run UNLOCK TABLES first");
+            client.run("UNLOCK TABLES", statement);
+        }
+        assertAccepted("optimized");
+    }
+
     @Test
     void rebuildsThroughTheGatewayAreRecorded() {
         for (String statement : List.of(

@@ -45,6 +45,7 @@ import io.coldgate.sql.tree.TableClause.AddElements;
 import io.coldgate.sql.tree.TableClause.PartitionBy;
 import io.coldgate.sql.tree.TableClause.PartitionOperation;
 import io.coldgate.sql.tree.TableClause.References;
+import io.coldgate.sql.tree.TableClause.TableOption;
 import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -400,9 +401,24 @@ public final class DdlExecutor {
     }
 
     private boolean forward(Node root, List<ArchiveHandle> rebuilt, RawSql typed, ResultSink client) {
+        if (context.dialect().version().mariaDb() && keepsExclusiveLock(root)) {
+            rebuilt.forEach(prechecks::requireUnlocked);
+        }
         boolean repartitions = root.has(PartitionBy.class) || root.has(PartitionOperation.class);
         new TableRebuildDdl(ddl, context).forward(rebuilt, repartitions, typed, client);
         return true;
+    }
+
+    /**
+     * Whether MariaDB, under LOCK TABLES, keeps the statement's exclusive lock until UNLOCK TABLES. The gateway could not
+     * read the table's definition meanwhile, and would wait for its own client.
+     */
+    private static boolean keepsExclusiveLock(Node root) {
+        return root.anyMatch(node -> node instanceof OptimizeTable
+                || (node instanceof PartitionOperation operation
+                        && Set.of("OPTIMIZE", "REPAIR").contains(operation.verb()))
+                || (node instanceof TableOption option
+                        && Set.of("DISABLE KEYS", "ENABLE KEYS").contains(option.keyword())));
     }
 
     /** The archived tables that a statement which needs no intent may give other ids. */
