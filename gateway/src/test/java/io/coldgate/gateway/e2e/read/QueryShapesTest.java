@@ -151,6 +151,22 @@ class QueryShapesTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{ OJ shop LEFT OUTER JOIN sale ON id = shop_id }",
+                "(shop LEFT JOIN sale ON id = shop_id)",
+                "(shop JOIN sale ON id = shop_id) LEFT JOIN digit ON d = shop_id",
+                "digit, (shop LEFT JOIN sale ON id = shop_id)",
+                "(digit, shop) LEFT JOIN sale ON id = shop_id"
+            })
+    void bracketsThatLeaveTheJoinOrderAloneKeepTheJoinKeys(String tables) {
+        try (Pair pair = app.pair(Client.TEXT)) {
+            pair.assertSame("SELECT town, price FROM " + tables + " WHERE town = 'Bude'");
+            assertThat(pair.gateway().counter("staged_rows")).isEqualTo(1);
+        }
+    }
+
     @Test
     void aDefaultThatDependsOnTheRowIsAnError() {
         assertThat(app.gateway().ask("SELECT DEFAULT(twice) FROM sale").message())

@@ -23,9 +23,6 @@ public final class QueryBlock {
     final List<TableRef> tables = new ArrayList<>();
     final List<Join> joins = new ArrayList<>();
 
-    /** Whether its FROM clause has tables in parentheses. */
-    boolean nested;
-
     private final Select select;
     private final @Nullable QueryBlock outer;
     private final QueryExpression query;
@@ -127,8 +124,8 @@ public final class QueryBlock {
 
     /** Whether each ON belongs to the table just before it, and only that table can be padded with NULLs. */
     public boolean joinsLeftToRight() {
-        boolean bushy = nested
-                || joins.stream().anyMatch(join -> join.kind() != Join.Kind.COMMA && join.right() instanceof Join);
+        boolean bushy = joins.stream()
+                .anyMatch(join -> join.kind() != Join.Kind.COMMA && !(join.right() instanceof TableFactor));
         return !hasRightJoin() && !(bushy && hasOuterJoin());
     }
 }

@@ -205,7 +205,6 @@ public final class QueryStructure {
                 addSubqueries(pair.on(), block, ctes);
             }
         } else if (node instanceof NestedTables nested) {
-            block.nested = true;
             addTables(nested.inner(), null, block, ctes);
         } else if (node instanceof TableFactor factor) {
             TableRef table = new TableRef(block, factor, join, definition(factor, block, ctes));
