@@ -55,6 +55,7 @@ public final class JsonTableRows {
     private final MemoryReservation.Hold heap;
     private ByteArrayOutputStream chunk = new ByteArrayOutputStream();
     private ByteArrayOutputStream row = new ByteArrayOutputStream();
+    private @Nullable JsonGenerator json;
     private long count;
 
     /**
@@ -76,12 +77,16 @@ public final class JsonTableRows {
     /** Takes the first values of the row, one for each type. */
     public void add(@Nullable Object[] values) {
         row.reset();
-        try (JsonGenerator json = JSON.createGenerator(row)) {
+        try {
+            if (json == null) {
+                json = JSON.createGenerator(row).setRootValueSeparator(null);
+            }
             json.writeStartArray();
             for (int i = 0; i < columns.size(); i++) {
                 columns.get(i).write(json, values[i]);
             }
             json.writeEndArray();
+            json.flush();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -137,6 +142,7 @@ public final class JsonTableRows {
         flush();
         chunk = new ByteArrayOutputStream();
         row = new ByteArrayOutputStream();
+        json = null;
         heap.close();
         RawSql list = IntStream.range(0, names.size())
                 .mapToObj(i -> RawSql.format(
