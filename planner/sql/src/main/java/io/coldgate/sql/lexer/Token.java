@@ -40,10 +40,6 @@ public record Token(Kind kind, String text, String keyword, String gap, int star
         return kind == Kind.QUOTED_NAME || (kind == Kind.WORD && !Keywords.RESERVED.contains(keyword));
     }
 
-    public boolean isInteger() {
-        return kind == Kind.NUMBER && text.chars().allMatch(Character::isDigit);
-    }
-
     public RawSql sql() {
         return new RawSql(text);
     }

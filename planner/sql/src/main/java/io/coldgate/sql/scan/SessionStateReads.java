@@ -1,17 +1,14 @@
 package io.coldgate.sql.scan;
 
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
- * Searches the body of a stored program for the words that read what its caller left on the session. It errs towards yes.
- * The body is searched as plain text, because a string may hold dynamic SQL, and because where a string ends depends on the
- * sql_mode that the program was created under.
+ * Finds what the body of a stored program may read of the state that its caller left on the session. It errs towards
+ * yes. A read counts anywhere, even in a string or comment, because a string may hold dynamic SQL and where it ends is
+ * not always known. Only what is certainly a statement counts as setting a value.
  */
 public final class SessionStateReads {
     /** What is known of the programs that a body may run. */
@@ -20,23 +17,7 @@ public final class SessionStateReads {
         void addReadsOf(String name, boolean writing, Set<DiagnosticItem> items);
     }
 
-    private static final String GAP = "(?:\\s++|/\\*.*?\\*/|(?:--\\s|#)[^\\n]*+)*+";
-    private static final Pattern WORD = Pattern.compile("(?U)[\\w$]++");
-    private static final Map<DiagnosticItem, Pattern> READS = Map.of(
-            DiagnosticItem.ROW_COUNT,
-                    Pattern.compile("(?s)\\brow_count`?" + GAP + "\\(|\\bdiagnostics\\b.*=" + GAP + "row_count\\b"),
-            DiagnosticItem.FOUND_ROWS, Pattern.compile("(?s)\\bfound_rows`?" + GAP + "\\("),
-            DiagnosticItem.CONDITIONS,
-                    Pattern.compile(
-                            "(?s)\\bdiagnostics\\b.*\\b(?:number|condition)\\b|\\bshow\\b.*\\b(?:warnings|errors)\\b|@@[\\w.]*(?:warning|error)_count\\b"));
-    private static final Pattern BRANCH_END = Pattern.compile("(?s)" + GAP + "(?:end|else|elseif|when)\\b");
-    private static final Pattern BRANCH_START = Pattern.compile("\\b(?:then|do|loop|repeat|handler)\\b");
-    private static final Pattern HANDLER = Pattern.compile("(?s)\\bhandler\\s++for\\b(.*?\\bbegin\\b)?");
-    private static final Pattern SETTER = Pattern.compile("(?s)(?:^|\\b(?:begin|then|else|do|loop|repeat)\\b)" + GAP
-            + "(insert|update|delete|replace|select|execute)\\b(?!\\()");
-    private static final Pattern EMPTY_BODY = Pattern.compile("(?s)" + GAP + "begin" + GAP + "end" + GAP);
-    private static final Pattern TRANSACTION_STATE =
-            Pattern.compile("@@((session|local)\\.)?`?(autocommit|in_transaction)\\b");
+    private static final Set<DiagnosticItem> SET_BY_WRITE = Set.of(DiagnosticItem.ROW_COUNT, DiagnosticItem.CONDITIONS);
 
     private final String body;
 
@@ -46,26 +27,27 @@ public final class SessionStateReads {
 
     /** Whether it has no statement. */
     public boolean isEmpty() {
-        return EMPTY_BODY.matcher(body).matches();
+        List<ProgramStatement> statements = ProgramStatement.split(body);
+        return statements.size() == 1 && statements.get(0).isEmptyBlock();
     }
 
     /** Whether it may end without having run a statement that sets the row count. */
     public boolean mayBeIdle() {
-        return Stream.of(body.split(";", -1))
-                .takeWhile(statement -> !BRANCH_START.matcher(statement).find())
-                .noneMatch(statement -> SETTER.matcher(statement).find());
+        return ProgramStatement.split(body).stream()
+                .takeWhile(statement -> !statement.mayStartBranch())
+                .allMatch(statement -> statement.verb().isEmpty());
     }
 
     /** Whether it may read {@code @@autocommit} or {@code @@in_transaction}, as variables or from their table. */
     public boolean readsTransactionState() {
-        return TRANSACTION_STATE.matcher(body).find()
-                || (body.contains(TransactionState.TABLE)
-                        && TransactionState.VARIABLES.stream().anyMatch(body::contains));
+        return TransactionState.VARIABLES.stream().anyMatch(body::contains)
+                && (body.contains(TransactionState.TABLE)
+                        || new ProgramWords(body).hasSessionVariable(TransactionState.VARIABLES));
     }
 
     /** Whether its own text may read a row count or a warning, whoever set it. */
     public boolean readsDiagnostics() {
-        return READS.values().stream().anyMatch(read -> read.matcher(body).find());
+        return !ownReads(new ProgramWords(body)).isEmpty();
     }
 
     /** What it may read before any of its own statements has set it. */
@@ -74,32 +56,29 @@ public final class SessionStateReads {
         Set<DiagnosticItem> setOnEveryPath = EnumSet.noneOf(DiagnosticItem.class);
         Set<DiagnosticItem> setHere = EnumSet.noneOf(DiagnosticItem.class);
         boolean branched = false;
-        for (String statement : body.split(";", -1)) {
-            if (BRANCH_END.matcher(statement).lookingAt()) {
+        for (ProgramStatement statement : ProgramStatement.split(body)) {
+            if (statement.mayEndBranch()) {
                 setHere = EnumSet.copyOf(setOnEveryPath);
             }
-            branched |= BRANCH_START.matcher(statement).find();
-            Matcher handler = HANDLER.matcher(statement);
-            if (handler.find()) {
+            branched |= statement.mayStartBranch();
+            if (statement.declaresHandler()) {
                 // A handler runs after one of the program's own statements has raised a condition.
-                if (handler.group(1) != null) {
-                    setHere.addAll(Set.of(DiagnosticItem.ROW_COUNT, DiagnosticItem.CONDITIONS));
+                if (statement.opensHandlerBlock()) {
+                    setHere.addAll(SET_BY_WRITE);
                 }
-                readBy(statement, others, true).stream()
-                        .filter(DiagnosticItem.FOUND_ROWS::equals)
-                        .forEach(inherited::add);
+                if (readBy(statement, others, true).contains(DiagnosticItem.FOUND_ROWS)) {
+                    inherited.add(DiagnosticItem.FOUND_ROWS);
+                }
                 continue;
             }
-            Matcher setter = SETTER.matcher(statement);
-            String verb = setter.find() ? setter.group(1) : "";
-            Set<DiagnosticItem> read = readBy(statement, others, !verb.isEmpty() && !verb.equals("select"));
+            String verb = statement.verb();
+            boolean query = verb.equals("SELECT");
+            Set<DiagnosticItem> read =
+                    readBy(statement, others, statement.isUncertain() || (!verb.isEmpty() && !query));
             read.removeAll(setHere);
             inherited.addAll(read);
             if (!verb.isEmpty()) {
-                setHere.addAll(
-                        verb.equals("select")
-                                ? EnumSet.allOf(DiagnosticItem.class)
-                                : Set.of(DiagnosticItem.ROW_COUNT, DiagnosticItem.CONDITIONS));
+                setHere.addAll(query ? EnumSet.allOf(DiagnosticItem.class) : SET_BY_WRITE);
                 if (!branched) {
                     setOnEveryPath.addAll(setHere);
                 }
@@ -108,14 +87,26 @@ public final class SessionStateReads {
         return inherited;
     }
 
-    private static Set<DiagnosticItem> readBy(String statement, OtherPrograms others, boolean writing) {
+    private static Set<DiagnosticItem> readBy(ProgramStatement statement, OtherPrograms others, boolean writing) {
+        ProgramWords words = new ProgramWords(statement.text());
+        Set<DiagnosticItem> read = ownReads(words);
+        words.all().forEach(word -> others.addReadsOf(word, writing, read));
+        return read;
+    }
+
+    private static Set<DiagnosticItem> ownReads(ProgramWords words) {
         Set<DiagnosticItem> read = EnumSet.noneOf(DiagnosticItem.class);
-        READS.forEach((item, pattern) -> {
-            if (pattern.matcher(statement).find()) {
-                read.add(item);
-            }
-        });
-        WORD.matcher(statement).results().forEach(word -> others.addReadsOf(word.group(), writing, read));
+        if (words.mayCall("row_count") || words.hasInOrder("diagnostics", "row_count")) {
+            read.add(DiagnosticItem.ROW_COUNT);
+        }
+        if (words.mayCall("found_rows")) {
+            read.add(DiagnosticItem.FOUND_ROWS);
+        }
+        if (words.hasInOrder("diagnostics", "number", "condition")
+                || words.hasInOrder("show", "warnings", "errors")
+                || words.hasSessionVariable(Set.of("warning_count", "error_count"))) {
+            read.add(DiagnosticItem.CONDITIONS);
+        }
         return read;
     }
 }

@@ -1,10 +1,9 @@
 package io.coldgate.sql.stored;
 
 import io.coldgate.sql.lexer.Token;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Searches the body of a stored program. Where its strings end is uncertain: that depends on the {@code sql_mode} under
@@ -58,21 +57,13 @@ public final class BodySearch {
         return false;
     }
 
-    /** The aliases that a view's printed query gives to any of these columns. All names are in lower case. */
-    public static Set<String> aliasesOf(String view, Set<String> columns) {
-        Set<String> aliases = new HashSet<>();
-        for (List<Token> tokens :
-                columns.isEmpty() ? List.<List<Token>>of() : readings(view.toLowerCase(Locale.ROOT))) {
-            for (int i = 1; i + 1 < tokens.size(); i++) {
-                if (tokens.get(i).is("AS")
-                        && tokens.get(i + 1).kind() == Token.Kind.QUOTED_NAME
-                        && tokens.get(i - 1).kind() == Token.Kind.QUOTED_NAME
-                        && columns.contains(NameScanner.name(tokens.get(i - 1)))) {
-                    aliases.add(NameScanner.name(tokens.get(i + 1)));
-                }
-            }
-        }
-        return aliases;
+    /** Every name that may be in backticks. */
+    static Set<String> quotedNames(String body) {
+        return readings(body).stream()
+                .flatMap(List::stream)
+                .filter(token -> token.kind() == Token.Kind.QUOTED_NAME)
+                .map(NameScanner::name)
+                .collect(Collectors.toSet());
     }
 
     /** The tokens as they are most likely meant, and those of the text without anything that starts a string or comment. */

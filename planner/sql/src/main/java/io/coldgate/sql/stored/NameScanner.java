@@ -7,9 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Finds the names in some SQL with one pass of the lexer, whatever its syntax. */
 public final class NameScanner {
@@ -37,30 +35,7 @@ public final class NameScanner {
                 .toList();
     }
 
-    /**
-     * A printed expression in a form that renaming a column leaves alone. It also drops the character sets of strings,
-     * which MySQL may change as it rewrites a definition. The catalog stores this form, so it must not change.
-     *
-     * @param replacement gives the text for a quoted name, or null to keep the name
-     */
-    public static String normalized(String printed, Function<String, @Nullable String> replacement) {
-        StringBuilder text = new StringBuilder();
-        int copied = 0;
-        for (Token token : tokens(printed)) {
-            boolean introducer = token.kind() == Token.Kind.WORD
-                    && token.text().startsWith("_")
-                    && printed.startsWith("'", token.end());
-            String other =
-                    introducer ? "" : token.kind() == Token.Kind.QUOTED_NAME ? replacement.apply(name(token)) : null;
-            if (other != null) {
-                text.append(printed, copied, token.start()).append(other);
-                copied = token.end();
-            }
-        }
-        return text.append(printed, copied, printed.length()).toString();
-    }
-
-    /** Those that are written as {@code @name} or with backticks, in order. */
+    /** The user variables that are written as {@code @name} or with backticks, in order. */
     public static List<UserVariable> userVariables(String sql, ServerVersion version) {
         List<UserVariable> variables = new ArrayList<>();
         for (Token token : tokens(sql, version)) {

@@ -22,8 +22,7 @@ class StoredSqlTest {
             `a` = _binary 0x61 or `a` = x'61'       | #1 = _binary 0x61 or #1 = x'61'
             """)
     void theStoredFormOfAnExpressionStaysTheSame(String printed, String stored) {
-        assertThat(NameScanner.normalized(printed, Map.of("a", "#1", "b`é", "#2")::get))
-                .isEqualTo(stored);
+        assertThat(NormalForm.of(printed, Map.of("a", "#1", "b`é", "#2")::get)).isEqualTo(stored);
     }
 
     @Test
@@ -107,8 +106,10 @@ class StoredSqlTest {
 
     @Test
     void findsTheAliasesOfAViewsColumns() {
-        assertThat(BodySearch.aliasesOf("select `s`.`t`.`ID` AS `Key`,`s`.`t`.`n` AS `m` from `s`.`t`", Set.of("id")))
+        assertThat(ViewAliases.of("select `s`.`t`.`ID` AS `Key`,`s`.`t`.`n` AS `m` from `s`.`t`", Set.of("id")))
                 .containsExactly("key");
+        assertThat(ViewAliases.of("select 'it's' AS `a`,`t`.`id` AS `b` from `t`", Set.of("id")))
+                .contains("b");
     }
 
     @Test

@@ -3,7 +3,7 @@ package io.coldgate.archive.dependents;
 import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.table.TableName;
-import io.coldgate.sql.stored.BodySearch;
+import io.coldgate.sql.stored.ViewAliases;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -78,7 +78,7 @@ public final class TableDependents {
     /** The columns, and the names that a view gives them. */
     private static Set<String> shownAs(StoredProgram view, Set<String> columns) {
         Set<String> names = new HashSet<>(columns);
-        names.addAll(BodySearch.aliasesOf(view.body(), columns));
+        names.addAll(ViewAliases.of(view.body(), columns));
         return names;
     }
 

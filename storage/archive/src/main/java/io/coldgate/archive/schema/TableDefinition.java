@@ -11,6 +11,7 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
 import io.coldgate.sql.stored.NameScanner;
+import io.coldgate.sql.stored.NormalForm;
 import io.coldgate.sql.stored.ParsedSql;
 import io.coldgate.sql.stored.PrintedTable;
 import java.util.ArrayList;
@@ -76,7 +77,7 @@ public record TableDefinition(
     }
 
     private static String withIds(String expression, TableLayout layout) {
-        return NameScanner.normalized(expression, name -> {
+        return NormalForm.of(expression, name -> {
             Column column = layout.column(name);
             return column == null ? null : "#" + column.id();
         });

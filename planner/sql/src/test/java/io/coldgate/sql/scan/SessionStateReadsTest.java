@@ -1,0 +1,45 @@
+package io.coldgate.sql.scan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SessionStateReadsTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            SET @a='; select 1'; SET @n=FOUND_ROWS()                                  | [FOUND_ROWS]
+            SET @a=1 /* ; select 1 */; SET @n=FOUND_ROWS()                            | [FOUND_ROWS]
+            SET @a='it\\'s; select 1'; SET @n=FOUND_ROWS()                            | [FOUND_ROWS]
+            SET @a='it's; select 1'; SET @n=FOUND_ROWS()                              | [FOUND_ROWS]
+            SET @a='\\'; SET @n=ROW_COUNT(); SET @b=''                                | [ROW_COUNT]
+            SET @a='x'; SELECT 1; SET @n=FOUND_ROWS()                                 | []
+            BEGIN UPDATE t SET a='then'; RETURN ROW_COUNT() + FOUND_ROWS(); END       | [FOUND_ROWS]
+            IF a THEN DELETE FROM t; END IF; RETURN ROW_COUNT /* c */ ()              | [ROW_COUNT]
+            SET @a=CASE WHEN b THEN REPLACE (c,d,e) END; RETURN ROW_COUNT()           | [ROW_COUNT]
+            PREPARE s FROM 'SELECT @@session.warning_count'                           | [CONDITIONS]
+            GET DIAGNOSTICS @n = ROW_COUNT                                            | [ROW_COUNT]
+            DECLARE EXIT HANDLER FOR 1062 BEGIN SET @a=1; SHOW WARNINGS; END          | []
+            SELECT row_count FROM t                                                   | []
+            """)
+    void findsWhatABodyInherits(String body, String inherited) {
+        assertThat(new SessionStateReads(body).inheritedReads((name, writing, items) -> {}))
+                .hasToString(inherited);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
+            BEGIN /* nothing */ END                  | true  | true  | false
+            BEGIN SET @a='; delete from t'; END      | false | true  | false
+            BEGIN DELETE FROM t; END                 | false | false | false
+            IF @@autocommit THEN SELECT 1; END IF    | false | true  | true
+            SELECT @@session.`in_transaction`        | false | false | true
+            SELECT @@global.autocommit               | false | false | false
+            """)
+    void describesABody(String body, boolean empty, boolean idle, boolean readsTransaction) {
+        SessionStateReads reads = new SessionStateReads(body);
+        assertThat(reads.isEmpty()).isEqualTo(empty);
+        assertThat(reads.mayBeIdle()).isEqualTo(idle);
+        assertThat(reads.readsTransactionState()).isEqualTo(readsTransaction);
+    }
+}
