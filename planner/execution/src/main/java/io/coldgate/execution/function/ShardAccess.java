@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.archive.shard.ShardNames;
 import io.coldgate.core.error.ConfigurationException;
-import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.RawSql;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * Which shards a session may ask about. Only its own server has checked its login, and an account of the same name on
@@ -16,12 +16,12 @@ import java.util.List;
 final class ShardAccess {
     private final Fleet fleet;
     private final String own;
-    private final StatementContext context;
+    private final Function<RawSql, List<byte[][]>> session;
 
-    ShardAccess(Fleet fleet, ShardServer server, StatementContext context) {
+    ShardAccess(Fleet fleet, String own, Function<RawSql, List<byte[][]>> session) {
         this.fleet = fleet;
-        this.own = server.readContext().shard().name();
-        this.context = context;
+        this.own = own;
+        this.session = session;
     }
 
     boolean isOwn(Fleet.Member member) {
@@ -49,7 +49,7 @@ final class ShardAccess {
     }
 
     private String account() {
-        byte[][] row = context.rows(RawSql.of("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1"))
+        byte[][] row = session.apply(RawSql.of("SELECT CAST(CONVERT(CURRENT_USER() USING utf8mb4) AS BINARY) LIMIT 1"))
                 .get(0);
         return new String(row[0], UTF_8);
     }

@@ -185,6 +185,7 @@ final class ShardTable {
         } else {
             ArchiveView view = new GuardReader(context, archive).readHot(expressions(), where, hotRows(digest));
             server.readContext()
+                    .meteredScanner()
                     .scan(
                             context,
                             new ScanRequest(archive.table(), view, scope, layout.columns(), context.stats()),

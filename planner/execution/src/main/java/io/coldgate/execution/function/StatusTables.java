@@ -64,7 +64,7 @@ final class StatusTables {
         this.fleet = fleet;
         this.server = server;
         this.context = context;
-        this.access = new ShardAccess(fleet, server, context);
+        this.access = new ShardAccess(fleet, server.readContext().shard().name(), context::rows);
         this.kind = kindOf(name);
         this.everyShard = !kind.equalsIgnoreCase(name);
         this.rows = new InlineTable(

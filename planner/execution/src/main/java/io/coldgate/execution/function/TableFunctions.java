@@ -54,7 +54,7 @@ final class TableFunctions {
         this.fleet = fleet;
         this.server = server;
         this.context = context;
-        this.access = new ShardAccess(fleet, server, context);
+        this.access = new ShardAccess(fleet, server.readContext().shard().name(), context::rows);
         int required = function.endsWith("_EXPORT") ? 2 : 1;
         if (arguments.size() < required
                 || arguments.size() > required + 1

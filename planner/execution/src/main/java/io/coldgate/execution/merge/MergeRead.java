@@ -8,7 +8,7 @@ import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
-import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.read.MeteredScanner;
 import io.coldgate.execution.read.TopNSorter;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The merge path: MySQL reads the hot rows, the gateway scans the archive, and the gateway finishes the statement. */
 public final class MergeRead {
-    private final ReadContext readContext;
+    private final MeteredScanner scanner;
     private final StatementContext context;
     private final MergeTemplate template;
     private final ArchiveHandle archive;
@@ -40,8 +40,8 @@ public final class MergeRead {
     private boolean passedServer;
     private boolean started;
 
-    MergeRead(ReadContext readContext, StatementContext context, MergeTemplate template, Filter filter, Limit limit) {
-        this.readContext = readContext;
+    MergeRead(MeteredScanner scanner, StatementContext context, MergeTemplate template, Filter filter, Limit limit) {
+        this.scanner = scanner;
         this.context = context;
         this.template = template;
         this.archive = template.archive();
@@ -163,7 +163,7 @@ public final class MergeRead {
     }
 
     private void scan(ArchiveView view, ScanRequest.Consumer consumer) {
-        readContext.scan(context, new ScanRequest(archive.table(), view, filter, columns, context.stats()), consumer);
+        scanner.scan(context, new ScanRequest(archive.table(), view, filter, columns, context.stats()), consumer);
     }
 
     private void send(@Nullable Object[] row, ResultSink sink) {

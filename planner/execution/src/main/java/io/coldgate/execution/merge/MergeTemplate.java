@@ -77,6 +77,6 @@ public record MergeTemplate(
         MergePlan.Selection selection = plan.bind(context, sql);
         return selection == null
                 ? null
-                : new MergeRead(readContext, context, this, selection.filter(), selection.limit());
+                : new MergeRead(readContext.meteredScanner(), context, this, selection.filter(), selection.limit());
     }
 }

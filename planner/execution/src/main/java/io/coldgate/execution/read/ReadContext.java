@@ -1,10 +1,7 @@
 package io.coldgate.execution.read;
 
 import io.coldgate.archive.scan.ArchiveScanner;
-import io.coldgate.archive.scan.ScanRequest;
 import io.coldgate.archive.shard.Shard;
-import io.coldgate.execution.session.MemoryReservation;
-import io.coldgate.execution.session.StatementContext;
 import io.coldgate.plan.calcite.CalcitePlanner;
 import io.coldgate.plan.catalog.CatalogLookup;
 import io.coldgate.plan.model.Optimisation;
@@ -43,22 +40,7 @@ public record ReadContext(
         return new PlanningContext(session, catalog, new ServerDictionary(shard.server()), planner, optimisations);
     }
 
-    public void scan(StatementContext context, ScanRequest scan, ScanRequest.Consumer consumer) {
-        MemoryReservation memory = context.memory();
-        // The memory of the largest row group stays reserved to the end, so that a new statement is refused rather than
-        // a scan that is under way.
-        try (MemoryReservation.Hold pages = memory.hold()) {
-            scanner.scan(
-                    scan.metered((storedBytes, heapBytes) -> {
-                        memory.scanned(storedBytes);
-                        pages.atLeast(heapBytes);
-                    }),
-                    uses(Optimisation.PRUNING),
-                    () -> {
-                        context.checkWanted();
-                        memory.checkTime();
-                    },
-                    consumer);
-        }
+    public MeteredScanner meteredScanner() {
+        return new MeteredScanner(scanner, uses(Optimisation.PRUNING));
     }
 }

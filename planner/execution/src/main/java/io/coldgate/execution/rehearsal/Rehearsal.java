@@ -185,10 +185,13 @@ public final class Rehearsal implements AutoCloseable {
 
     private boolean anyStale(Simulation now, StatementContext context) {
         return now.simulatedTables().stream()
-                .anyMatch(
-                        table -> table.scanned().stream()
-                                .anyMatch(new StaleCopyDetector(
-                                        readContext, context, table.archive(), table.simulatedPurge())::anyMatch));
+                .anyMatch(table -> table.scanned().stream()
+                        .anyMatch(
+                                new StaleCopyDetector(
+                                                readContext.meteredScanner(),
+                                                context,
+                                                table.archive(),
+                                                table.simulatedPurge())::anyMatch));
     }
 
     private void count(List<ArchiveHandle> reached, Tally tally) {

@@ -15,7 +15,7 @@ import io.coldgate.core.value.RowHasher;
 import io.coldgate.core.value.RowSetDigest;
 import io.coldgate.core.value.Tuple;
 import io.coldgate.core.value.ValueOrder;
-import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.read.MeteredScanner;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.SimulatedPurge;
@@ -36,15 +36,15 @@ final class StaleCopyDetector {
     private static final int MAX_ROWS = 50_000;
     private static final int MAX_SUSPECTS = 100;
 
-    private final ReadContext readContext;
+    private final MeteredScanner scanner;
     private final StatementContext context;
     private final ArchiveHandle archive;
     private final SimulatedPurge simulatedPurge;
     private final TableLayout layout;
 
     StaleCopyDetector(
-            ReadContext readContext, StatementContext context, ArchiveHandle archive, SimulatedPurge simulatedPurge) {
-        this.readContext = readContext;
+            MeteredScanner scanner, StatementContext context, ArchiveHandle archive, SimulatedPurge simulatedPurge) {
+        this.scanner = scanner;
         this.context = context;
         this.archive = archive;
         this.simulatedPurge = simulatedPurge;
@@ -115,7 +115,7 @@ final class StaleCopyDetector {
         Side side = new Side();
         ArchiveView view = new ArchiveView(
                 simulatedPurge.state().files(), simulatedPurge.state().guard().purgedTo(), RowIdSet.EMPTY);
-        readContext.scan(
+        scanner.scan(
                 context,
                 new ScanRequest(archive.table(), view, filter, layout.columns(), new ScanStats()),
                 batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {

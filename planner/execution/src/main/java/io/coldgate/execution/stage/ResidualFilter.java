@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,7 @@ public final class ResidualFilter {
     private static final int CHUNK_HEAP_BYTES = 4 << 20;
     private static final String PLACE = "_coldgate_place";
 
-    private final StatementContext context;
+    private final Supplier<StatementContext> nestedContexts;
     private final ReadSet wanted;
     private final Consumer<@Nullable Object[]> passed;
     private final Consumer<@Nullable Object[]> undecided;
@@ -35,11 +36,11 @@ public final class ResidualFilter {
 
     /** Rows start with the wanted columns. */
     public ResidualFilter(
-            StatementContext context,
+            Supplier<StatementContext> nestedContexts,
             ReadSet wanted,
             Consumer<@Nullable Object[]> passed,
             Consumer<@Nullable Object[]> undecided) {
-        this.context = context;
+        this.nestedContexts = nestedContexts;
         this.wanted = wanted;
         this.passed = passed;
         this.undecided = undecided;
@@ -73,7 +74,7 @@ public final class ResidualFilter {
         }
         List<@Nullable Object[]> matching = new ArrayList<>();
         Consumer<@Nullable Object[]> output = passed;
-        try (StatementContext own = context.nested();
+        try (StatementContext own = nestedContexts.get();
                 Reply reply = own.run(query(own))) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 matching.add(chunk.get(Integer.parseInt(new String(row[0], US_ASCII))));

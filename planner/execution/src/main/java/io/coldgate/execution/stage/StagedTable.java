@@ -113,7 +113,7 @@ final class StagedTable {
             ScanRequest scan =
                     new ScanRequest(archive.table(), view, Filter.and(filters), rows.inputs(), context.stats());
             rows.read(
-                    consumer -> readContext.scan(context, scan, consumer),
+                    consumer -> readContext.meteredScanner().scan(context, scan, consumer),
                     staged.purgedBelow,
                     row -> staged.add(staged.certain, row),
                     (row, rowId) -> {

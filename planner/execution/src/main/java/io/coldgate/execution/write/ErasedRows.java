@@ -81,23 +81,25 @@ final class ErasedRows {
                 .toList();
         RowIdSet.Builder matching = new RowIdSet.Builder();
         Consumer<@Nullable Object[]> keep = row -> matching.add((Long) requireNonNull(row[columns.size()]));
-        ResidualFilter filter = new ResidualFilter(context, wanted, keep, keep);
-        readContext.scan(
-                context,
-                new ScanRequest(
-                        table,
-                        new ArchiveView(holders, view.below(), RowIdSet.EMPTY),
-                        wanted.filter(),
-                        columns,
-                        context.stats()),
-                batch -> batch.forEachRow(columns, (row, rowId) -> {
-                    if (stored.contains(rowId) && wanted.test().test(row)) {
-                        @Nullable Object[] withId = Arrays.copyOf(row, columns.size() + 1);
-                        withId[columns.size()] = rowId;
-                        filter.add(withId);
-                    }
-                    return true;
-                }));
+        ResidualFilter filter = new ResidualFilter(context::nested, wanted, keep, keep);
+        readContext
+                .meteredScanner()
+                .scan(
+                        context,
+                        new ScanRequest(
+                                table,
+                                new ArchiveView(holders, view.below(), RowIdSet.EMPTY),
+                                wanted.filter(),
+                                columns,
+                                context.stats()),
+                        batch -> batch.forEachRow(columns, (row, rowId) -> {
+                            if (stored.contains(rowId) && wanted.test().test(row)) {
+                                @Nullable Object[] withId = Arrays.copyOf(row, columns.size() + 1);
+                                withId[columns.size()] = rowId;
+                                filter.add(withId);
+                            }
+                            return true;
+                        }));
         filter.flush();
         return unreadable.plus(matching.build());
     }

@@ -148,7 +148,12 @@ final class ForeignKeyChildren {
         KeyMatcher match = values == null
                 ? null
                 : new KeyMatcher(
-                        readContext, context.state(), columns, Collections.nCopies(columns.size(), 0), values, false);
+                        readContext.shard(),
+                        context.state(),
+                        columns,
+                        Collections.nCopies(columns.size(), 0),
+                        values,
+                        false);
         if (match == null || !match.isEmpty()) {
             wanted.accept(Optional.ofNullable(match)
                     .map(known -> known.wanted(archive, restricts))

@@ -3,6 +3,7 @@ package io.coldgate.execution.write;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.filter.Comparison;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.Sql;
@@ -10,7 +11,6 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.value.Tuple;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.ValueOrder;
-import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.prune.FilterBinder;
@@ -48,13 +48,13 @@ final class KeyMatcher {
      * @param lenient whether the server stores the nearest value in place of one that does not fit
      */
     KeyMatcher(
-            ReadContext readContext,
+            Shard shard,
             SessionState state,
             List<Column> columns,
             List<Integer> prefixes,
             List<List<Constant>> values,
             boolean lenient) {
-        this.orders = column -> readContext.shard().orders().of(column.type());
+        this.orders = column -> shard.orders().of(column.type());
         this.binder = new FilterBinder(orders, state.zone());
         this.state = state;
         this.columns = columns;

@@ -3,11 +3,11 @@ package io.coldgate.execution.write;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.dependents.ParentLookup;
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.error.Refusal;
@@ -24,13 +24,13 @@ final class OrphanCheck {
     /** Thawed rows whose parent Coldgate's own connection did not find. The transaction may have inserted it. */
     private record Suspects(TableLayout layout, ParentLookup parents, List<List<Object>> keys) {}
 
-    private final ReadContext readContext;
+    private final Shard shard;
     private final StatementContext context;
     private final CatalogSnapshot catalog;
     private final List<Suspects> suspects = new ArrayList<>();
 
-    OrphanCheck(ReadContext readContext, StatementContext context, CatalogSnapshot catalog) {
-        this.readContext = readContext;
+    OrphanCheck(Shard shard, StatementContext context, CatalogSnapshot catalog) {
+        this.shard = shard;
         this.context = context;
         this.catalog = catalog;
     }
@@ -42,7 +42,7 @@ final class OrphanCheck {
         }
         TableLayout layout = archive.layout();
         for (ParentLookup parents : ParentLookup.of(layout, catalog.keysFrom(archive.name()))) {
-            List<@Nullable Object[]> found = readContext.shard().server().call(db -> parents.orphans(db, rows));
+            List<@Nullable Object[]> found = shard.server().call(db -> parents.orphans(db, rows));
             if (!found.isEmpty()) {
                 suspects.add(new Suspects(
                         layout, parents, found.stream().map(layout::keyOf).toList()));

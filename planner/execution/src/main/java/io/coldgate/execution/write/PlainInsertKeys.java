@@ -63,7 +63,7 @@ public final class PlainInsertKeys {
             LockingProbes probes = new LockingProbes(
                     context, catalog, write, new PhantomCheck(readContext, context, catalog, transaction, write));
             AssignedValues assigned = new AssignedValues(context, probes, sql, new Edits(sql), transaction);
-            UniqueKeys keys = new UniqueKeys(readContext, context, catalog, write, assigned, forcedId);
+            UniqueKeys keys = new UniqueKeys(readContext.shard(), context.state(), catalog, write, assigned, forcedId);
             List<Filter> filters = new ArrayList<>();
             for (KeyValues key : new InsertKeyValues(context, catalog, write, probes, assigned, keys).inserted(table)) {
                 if (!key.matcher().isEmpty()) {

@@ -3,6 +3,7 @@ package io.coldgate.execution.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
@@ -11,7 +12,6 @@ import io.coldgate.core.table.RowInserts;
 import io.coldgate.core.value.Tuple;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
-import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.sql.lexer.RawSql;
 import java.time.ZoneOffset;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * cannot see that row afterwards, but Coldgate's own connection can until the transaction commits.
  */
 final class ReplacedParentRows implements ForeignKeyChildren.Parents {
-    private final ReadContext readContext;
+    private final Shard shard;
     private final StatementContext context;
     private final PhantomCheck phantoms;
     private final InsertKeyValues insertKeys;
@@ -40,12 +40,8 @@ final class ReplacedParentRows implements ForeignKeyChildren.Parents {
     private final Map<List<Column>, Set<Tuple>> followed = new HashMap<>();
 
     ReplacedParentRows(
-            ReadContext readContext,
-            StatementContext context,
-            PhantomCheck phantoms,
-            InsertKeyValues insertKeys,
-            LiveTable table) {
-        this.readContext = readContext;
+            Shard shard, StatementContext context, PhantomCheck phantoms, InsertKeyValues insertKeys, LiveTable table) {
+        this.shard = shard;
         this.context = context;
         this.phantoms = phantoms;
         this.insertKeys = insertKeys;
@@ -114,7 +110,7 @@ final class ReplacedParentRows implements ForeignKeyChildren.Parents {
                         .map(column -> " AND " + column.sql() + " IS NOT NULL")
                         .collect(joining())
                 + " LIMIT " + (LockingProbes.MAX_ROWS + 1);
-        List<List<Object>> rows = readContext.shard().server().call(db -> {
+        List<List<Object>> rows = shard.server().call(db -> {
             db.update("SET time_zone = '+00:00'");
             try {
                 return db.list(query, row -> {

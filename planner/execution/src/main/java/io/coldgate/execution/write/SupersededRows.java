@@ -192,20 +192,22 @@ public final class SupersededRows {
             List<ArchiveFile> files = view.files().stream()
                     .filter(file -> compacted ? file.firstEpoch() > 0 : origins.contains(file.id()))
                     .toList();
-            readContext.scan(
-                    context,
-                    new ScanRequest(
-                            archive.table(),
-                            new ArchiveView(files, view.below(), RowIdSet.EMPTY),
-                            compacted ? byId : Filter.all(),
-                            columns,
-                            context.stats()),
-                    batch -> batch.forEachRow(columns, (row, rowId) -> {
-                        if (wanted.contains(rowId)) {
-                            visitor.accept(row, rowId);
-                        }
-                        return true;
-                    }));
+            readContext
+                    .meteredScanner()
+                    .scan(
+                            context,
+                            new ScanRequest(
+                                    archive.table(),
+                                    new ArchiveView(files, view.below(), RowIdSet.EMPTY),
+                                    compacted ? byId : Filter.all(),
+                                    columns,
+                                    context.stats()),
+                            batch -> batch.forEachRow(columns, (row, rowId) -> {
+                                if (wanted.contains(rowId)) {
+                                    visitor.accept(row, rowId);
+                                }
+                                return true;
+                            }));
         }
     }
 

@@ -91,8 +91,9 @@ final class Thaw {
 
     /** Whether it has taken all of these rows already. One that another transaction has thawed since does not count. */
     boolean hasTaken(ReadSet wanted) {
-        NavigableMap<Long, Object> found =
-                new ThawCandidates(readContext, context, wanted, RowIdSet.EMPTY, 0).search(archive, view);
+        NavigableMap<Long, Object> found = new ThawCandidates(
+                        readContext.meteredScanner(), context, wanted, RowIdSet.EMPTY, 0)
+                .search(archive, view);
         return found != null && found.isEmpty();
     }
 
@@ -108,7 +109,7 @@ final class Thaw {
         for (boolean knowsTaken = skipLocked; ; knowsTaken = true) {
             RowIdSet taken = knowsTaken ? taken() : RowIdSet.EMPTY;
             NavigableMap<Long, Object> found = new ThawCandidates(
-                            readContext, context, wanted, taken, readContext.thawRows() - thawed)
+                            readContext.meteredScanner(), context, wanted, taken, readContext.thawRows() - thawed)
                     .search(archive, skipLocked ? view.without(taken) : view);
             if (found == null && knowsTaken) {
                 throw Refusal.THAW_LIMIT.of(readContext.thawRows(), table.name());
@@ -240,22 +241,24 @@ final class Thaw {
         AtomicLong heapBytes = new AtomicLong();
         try (StatementContext moving = context.nested()) {
             moving.overrides().setAll(RowInserts.SETTINGS);
-            readContext.scan(
-                    context,
-                    new ScanRequest(table, view, filter, layout.columns(), context.stats()),
-                    batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
-                        if (missing.remove(rowId)) {
-                            chunk.add(row);
-                            if (heapBytes.addAndGet(Values.heapBytes(row)) > CHUNK_HEAP_BYTES
-                                    || chunk.size() == CHUNK_ROWS
-                                    || missing.isEmpty()) {
-                                insert(inserts, chunk);
-                                chunk.clear();
-                                heapBytes.set(0);
-                            }
-                        }
-                        return !missing.isEmpty();
-                    }));
+            readContext
+                    .meteredScanner()
+                    .scan(
+                            context,
+                            new ScanRequest(table, view, filter, layout.columns(), context.stats()),
+                            batch -> batch.forEachRow(layout.columns(), (row, rowId) -> {
+                                if (missing.remove(rowId)) {
+                                    chunk.add(row);
+                                    if (heapBytes.addAndGet(Values.heapBytes(row)) > CHUNK_HEAP_BYTES
+                                            || chunk.size() == CHUNK_ROWS
+                                            || missing.isEmpty()) {
+                                        insert(inserts, chunk);
+                                        chunk.clear();
+                                        heapBytes.set(0);
+                                    }
+                                }
+                                return !missing.isEmpty();
+                            }));
         }
         if (!missing.isEmpty()) {
             throw new IllegalStateException("rows that were found in the archive were not found again");

@@ -8,7 +8,7 @@ import io.coldgate.archive.rowid.RowIds;
 import io.coldgate.archive.scan.ScanRequest;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.Tuple;
-import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.read.MeteredScanner;
 import io.coldgate.execution.read.TopNSorter;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.ResidualFilter;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One search of the archive for wanted rows. It keeps each row's id and first key column, and no more. */
 final class ThawCandidates {
-    private final ReadContext readContext;
+    private final MeteredScanner scanner;
     private final StatementContext context;
     private final ReadSet wanted;
     private final RowIdSet taken;
@@ -44,8 +44,8 @@ final class ThawCandidates {
      * @param taken rows that some transaction has thawed and may yet give back. They are found, but not counted.
      * @param most the search ends once it has counted more rows than this
      */
-    ThawCandidates(ReadContext readContext, StatementContext context, ReadSet wanted, RowIdSet taken, long most) {
-        this.readContext = readContext;
+    ThawCandidates(MeteredScanner scanner, StatementContext context, ReadSet wanted, RowIdSet taken, long most) {
+        this.scanner = scanner;
         this.context = context;
         this.wanted = wanted;
         this.taken = taken;
@@ -68,9 +68,10 @@ final class ThawCandidates {
                 requireNonNull(SortOrder.of(wanted.order(), terms, archive)),
                 new Limit(0, wanted.limit()),
                 this::keep)) {
-            ResidualFilter residual = new ResidualFilter(context, wanted, row -> offer(row, sorter), this::keep);
+            ResidualFilter residual =
+                    new ResidualFilter(context::nested, wanted, row -> offer(row, sorter), this::keep);
             if (sorter.wantsMore()) {
-                readContext.scan(
+                scanner.scan(
                         context,
                         new ScanRequest(archive.table(), view, wanted.filter(), columns, context.stats()),
                         sorter.consumer(columns, (row, rowId) -> {

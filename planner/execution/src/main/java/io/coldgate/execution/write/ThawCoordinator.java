@@ -76,13 +76,13 @@ final class ThawCoordinator {
         this.transaction = transaction;
         this.schema = context.state().schema();
         this.edits = edits;
-        this.orphans = new OrphanCheck(readContext, context, catalog);
+        this.orphans = new OrphanCheck(readContext.shard(), context, catalog);
         this.phantoms = new PhantomCheck(readContext, context, catalog, transaction, write);
         this.probes = new LockingProbes(context, catalog, write, phantoms);
         this.changedRows = new AffectedRowQueries(readContext, context, write, probes, phantoms);
         this.assignments = new Assignments(write);
         AssignedValues values = new AssignedValues(context, probes, write.sql(), edits, transaction);
-        UniqueKeys keys = new UniqueKeys(readContext, context, catalog, write, values, forcedId);
+        UniqueKeys keys = new UniqueKeys(readContext.shard(), context.state(), catalog, write, values, forcedId);
         this.insertKeys = new InsertKeyValues(context, catalog, write, probes, values, keys);
         this.updateKeys = new UpdateKeyValues(write, probes, values, keys);
     }
@@ -332,7 +332,7 @@ final class ThawCoordinator {
                     .server()
                     .call(db -> LiveTable.read(db, target))
                     .orElseThrow();
-            replaced = new ReplacedParentRows(readContext, context, phantoms, insertKeys, live);
+            replaced = new ReplacedParentRows(readContext.shard(), context, phantoms, insertKeys, live);
             thawChildren(target, replacedColumns(), replaced);
         }
     }

@@ -1,14 +1,14 @@
 package io.coldgate.execution.write;
 
+import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.read.ReadContext;
-import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.constant.Constant;
+import io.coldgate.plan.session.SessionState;
 import io.coldgate.plan.write.AssignmentCast;
 import io.coldgate.plan.write.Assignments;
 import io.coldgate.plan.write.WriteStatement;
@@ -23,8 +23,8 @@ import java.util.Set;
 
 /** A table's unique keys as one write meets them: which of them it changes, and what their columns really store. */
 final class UniqueKeys {
-    private final ReadContext readContext;
-    private final StatementContext context;
+    private final Shard shard;
+    private final SessionState state;
     private final CatalogSnapshot catalog;
     private final AssignedValues values;
     private final boolean forcedId;
@@ -33,19 +33,19 @@ final class UniqueKeys {
 
     /** @param forcedId whether {@code SET insert_id} has chosen the next AUTO_INCREMENT value */
     UniqueKeys(
-            ReadContext readContext,
-            StatementContext context,
+            Shard shard,
+            SessionState state,
             CatalogSnapshot catalog,
             WriteStatement write,
             AssignedValues values,
             boolean forcedId) {
-        this.readContext = readContext;
-        this.context = context;
+        this.shard = shard;
+        this.state = state;
         this.catalog = catalog;
         this.values = values;
         this.forcedId = forcedId;
         this.lenient = write.ignore()
-                || Collections.disjoint(context.state().sqlMode(), Set.of("STRICT_TRANS_TABLES", "STRICT_ALL_TABLES"));
+                || Collections.disjoint(state.sqlMode(), Set.of("STRICT_TRANS_TABLES", "STRICT_ALL_TABLES"));
     }
 
     /** Whether the server's counter gives the column a value that no archived row has. */
@@ -67,7 +67,7 @@ final class UniqueKeys {
             return Constant.Special.OPAQUE;
         }
         if (event.equals("INSERT") && column.name().equals(table.autoIncrementColumn())) {
-            boolean zero = !context.state().sqlMode().contains("NO_AUTO_VALUE_ON_ZERO")
+            boolean zero = !state.sqlMode().contains("NO_AUTO_VALUE_ON_ZERO")
                     && AssignmentCast.of(column, value).equals(List.of(new Constant.Exact(BigDecimal.ZERO)));
             return value != Constant.Special.NULL && !zero
                     ? value
@@ -138,7 +138,6 @@ final class UniqueKeys {
 
     KeyValues withValues(LiveTable table, LiveTable.UniqueKey key, List<List<Constant>> rows) {
         return new KeyValues(
-                key.name(),
-                new KeyMatcher(readContext, context.state(), columnsOf(table, key), key.prefixes(), rows, lenient));
+                key.name(), new KeyMatcher(shard, state, columnsOf(table, key), key.prefixes(), rows, lenient));
     }
 }
