@@ -123,7 +123,7 @@ final class ImportExportCommand extends ShardsCommand {
 
     private int report(Shard shard, TableName table, ExportImporter.Result result) {
         String label = label(shard, table);
-        Admission.Outcome outcome = result.admitted();
+        Admission.RowCounts outcome = result.admitted();
         long rows = alreadyDeleted
                 ? outcome.admitted()
                 : result.files().stream().mapToLong(ArchiveFile::rows).sum();

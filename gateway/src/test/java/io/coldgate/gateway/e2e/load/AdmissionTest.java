@@ -16,8 +16,8 @@ import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.WatchedStore;
 import io.coldgate.jobs.Progress;
 import io.coldgate.jobs.admission.Admission;
-import io.coldgate.jobs.admission.Admission.Outcome;
 import io.coldgate.jobs.admission.Admission.Policy;
+import io.coldgate.jobs.admission.Admission.RowCounts;
 import io.coldgate.jobs.archive.Preflight;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -89,7 +89,7 @@ class AdmissionTest {
     }
 
     @SafeVarargs
-    private static Outcome admit(Policy policy, List<Object[]>... files) {
+    private static RowCounts admit(Policy policy, List<Object[]>... files) {
         return with(admission -> admission.admit(
                 Stream.of(files)
                         .map(rows -> admission.write(new ArrayList<>(rows)))
@@ -100,7 +100,7 @@ class AdmissionTest {
 
     @Test
     void keepLeavesTheRowsOfBothTiersAndTheFirstOfAKey() {
-        Outcome outcome = admit(
+        RowCounts outcome = admit(
                 Policy.KEEP,
                 List.of(
                         row(3, "b", "x"),
@@ -111,18 +111,18 @@ class AdmissionTest {
                         row(23, "a", "Three"),
                         row(24, "z", "z")),
                 List.of(row(20, "b", "later"), row(25, "b", "later")));
-        assertThat(outcome).isEqualTo(new Outcome(3, 0, 3, 2, 1));
+        assertThat(outcome).isEqualTo(new RowCounts(3, 0, 3, 2, 1));
         pair.twin()
                 .run("INSERT INTO sales (id, shop, code) VALUES (20, 'a', NULL), (21, 'A', NULL), (25, 'b', 'later')");
     }
 
     @Test
     void replaceTakesThePlaceOfRowsInBothTiers() {
-        Outcome outcome = admit(
+        RowCounts outcome = admit(
                 Policy.REPLACE,
                 List.of(row(1, "b", "uno"), row(11, "b", "eleven"), row(30, "a", "first")),
                 List.of(row(30, "b", "second"), row(31, "b", "first"), row(32, "b", "one")));
-        assertThat(outcome).isEqualTo(new Outcome(6, 3, 0, 0, 0));
+        assertThat(outcome).isEqualTo(new RowCounts(6, 3, 0, 0, 0));
         pair.twin()
                 .run(
                         "REPLACE INTO sales (id, shop, code) VALUES (1, 'b', 'uno'), (11, 'b', 'eleven'), (30, 'b', 'second'), (31, 'b', 'first'), (32, 'b', 'one')");
@@ -144,8 +144,8 @@ class AdmissionTest {
                 .isInstanceOf(Jobs.Killed.class);
         String theirs = "SELECT id FROM sales WHERE id IN (40, 41)";
         assertThat(pair.gateway().rows(theirs)).containsExactly(List.of("40"));
-        Outcome again = with(admission -> admission.admit(files, Policy.KEEP, NOBODY));
-        assertThat(again).isEqualTo(new Outcome(1, 0, 0, 0, 0));
+        RowCounts again = with(admission -> admission.admit(files, Policy.KEEP, NOBODY));
+        assertThat(again).isEqualTo(new RowCounts(1, 0, 0, 0, 0));
         assertThat(early.rows(theirs)).isEmpty();
         early.run("COMMIT");
         pair.twin().run("INSERT INTO sales (id, shop) VALUES (40, 'a'), (41, 'a')");

@@ -11,10 +11,10 @@ import java.time.Duration;
 public final class PlainNameCache {
     private static final Duration CONFIRMED_FOR = Duration.ofMillis(500);
 
-    private record Key(Object generation, TableName name) {}
+    private record NameInGeneration(Object generation, TableName name) {}
 
     /** One budget for all shards. */
-    private static final Cache<Key, Boolean> NAMES =
+    private static final Cache<NameInGeneration, Boolean> NAMES =
             Caffeine.newBuilder().maximumSize(400_000).build();
 
     private volatile Object generation = new Object();
@@ -22,11 +22,11 @@ public final class PlainNameCache {
     private long programsDefined = -1;
 
     public boolean contains(TableName name) {
-        return NAMES.getIfPresent(new Key(generation, name)) != null;
+        return NAMES.getIfPresent(new NameInGeneration(generation, name)) != null;
     }
 
     public void add(TableName name) {
-        NAMES.put(new Key(generation, name), true);
+        NAMES.put(new NameInGeneration(generation, name), true);
     }
 
     /**

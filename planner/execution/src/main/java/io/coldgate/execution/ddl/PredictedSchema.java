@@ -308,15 +308,15 @@ public final class PredictedSchema {
     }
 
     private void checkUniqueKeys(ArchivedRowChecks rows) {
-        List<TableAlteration.Key> keys = new ArrayList<>(alteration.uniqueKeys);
+        List<TableAlteration.AddedUniqueKey> keys = new ArrayList<>(alteration.uniqueKeys);
         defined(ColumnSpec::unique)
-                .forEach(next -> keys.add(new TableAlteration.Key(
+                .forEach(next -> keys.add(new TableAlteration.AddedUniqueKey(
                         List.of(next.name()),
                         List.of(),
                         requireNonNull(next.definition()).primary())));
         List<List<String>> whole = new ArrayList<>(keys.stream()
                 .filter(key -> key.prefixes().isEmpty())
-                .map(TableAlteration.Key::parts)
+                .map(TableAlteration.AddedUniqueKey::parts)
                 .toList());
         for (LiveTable.UniqueKey key : live.uniqueKeys()) {
             List<Expected> left = key.columns().stream()
@@ -335,7 +335,7 @@ public final class PredictedSchema {
             if (left.size() < key.columns().size()
                     || !left.stream().allMatch(this::keepsDistinct)
                     || (expression && !expected.stream().allMatch(Expected::comparesAlike))) {
-                keys.add(new TableAlteration.Key(
+                keys.add(new TableAlteration.AddedUniqueKey(
                         key.whole() ? names : List.of(), key.whole() ? List.of() : names, false));
             }
         }
@@ -357,7 +357,7 @@ public final class PredictedSchema {
                 || (!layout.key().contains(origin) && new TypeConversion(origin.type(), column.type()).becomesBinary());
     }
 
-    private void checkUnique(TableAlteration.Key key, ArchivedRowChecks rows) {
+    private void checkUnique(TableAlteration.AddedUniqueKey key, ArchivedRowChecks rows) {
         List<String> names =
                 Stream.concat(key.parts().stream(), key.prefixes().stream()).toList();
         List<Expected> all = expectedOf(names);

@@ -59,7 +59,9 @@ final class TableRebuildDdl {
                         tables.forEach(table -> changes.endRebuild(
                                 table,
                                 id,
-                                repartitions ? TableRebuilds.Outcome.REPARTITIONED : TableRebuilds.Outcome.APPLIED));
+                                repartitions
+                                        ? TableRebuilds.RebuildEffect.REPARTITIONED
+                                        : TableRebuilds.RebuildEffect.APPLIED));
                         warned.set(completion.warnings() > 0);
                         super.end(completion);
                     }
@@ -68,7 +70,7 @@ final class TableRebuildDdl {
                 // If the session is lost, the statement may still be running. Table maintenance will record its
                 // outcome.
                 if (!e.fatal()) {
-                    tables.forEach(table -> changes.endRebuild(table, id, TableRebuilds.Outcome.FAILED));
+                    tables.forEach(table -> changes.endRebuild(table, id, TableRebuilds.RebuildEffect.FAILED));
                     warned.set(true);
                 }
                 throw e;

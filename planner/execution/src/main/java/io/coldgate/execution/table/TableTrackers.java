@@ -45,12 +45,12 @@ public final class TableTrackers implements AutoCloseable {
     private static final int RECOUNTS_AT_ONCE = 3;
 
     /** A copy of a schema has the same ids. */
-    private record Key(String schema, long id) {}
+    private record TrackedTableId(String schema, long id) {}
 
     private final Shard shard;
     private final ArchiveCache cache;
     private final CatalogPolling polling;
-    private final Map<Key, TableTracker> trackers = new ConcurrentHashMap<>();
+    private final Map<TrackedTableId, TableTracker> trackers = new ConcurrentHashMap<>();
 
     /** By key prefix. It outlives a tracker, since a table leaves the catalog while that is being reloaded. */
     private final Map<String, CatalogRollbackDetector> rollbacks = new ConcurrentHashMap<>();
@@ -125,8 +125,8 @@ public final class TableTrackers implements AutoCloseable {
         return ids.of(new TableName(schema, CatalogTables.GUARD));
     }
 
-    private void end(List<Key> keys) {
-        for (Key key : keys) {
+    private void end(List<TrackedTableId> keys) {
+        for (TrackedTableId key : keys) {
             TableTracker tracker = requireNonNull(trackers.remove(key));
             tracker.close();
             ended.add(tracker);
@@ -151,17 +151,17 @@ public final class TableTrackers implements AutoCloseable {
                         && !catalogs.damaged().containsKey(parts.schema()))
                 .map(ExistingCatalogTables::schema)
                 .toList();
-        Set<Key> listed = new HashSet<>();
+        Set<TrackedTableId> listed = new HashSet<>();
         List<ArchiveHandle> archives = new ArrayList<>();
         for (CatalogReader.Schema schema : catalogs.schemas()) {
             String name = schema.parts().schema();
             catalogIds.computeIfAbsent(name, unused -> idsOfCatalog(ids(), name));
             List<ArchivedTable> unseen = schema.tables().stream()
-                    .filter(table -> !trackers.containsKey(new Key(name, table.id())))
+                    .filter(table -> !trackers.containsKey(new TrackedTableId(name, table.id())))
                     .toList();
             List<ArchivedTable> suspects = suspectsAmong(db, unseen);
             for (ArchivedTable table : schema.tables()) {
-                Key key = new Key(name, table.id());
+                TrackedTableId key = new TrackedTableId(name, table.id());
                 listed.add(key);
                 TableTracker tracker = trackers.computeIfAbsent(
                         key, unused -> new TableTracker(shard, cache, this, table, suspects.contains(table)));

@@ -30,7 +30,7 @@ final class AffectedRowQueries {
     private final WriteStatement write;
     private final LockingProbes probes;
     private final PhantomCheck phantoms;
-    private final Map<LockedTargetRows.Key, LockedTargetRows> listed = new HashMap<>();
+    private final Map<LockedTargetRows.TargetKey, LockedTargetRows> listed = new HashMap<>();
     private final Map<TableRef, LockedTargetRows> deleted = new HashMap<>();
 
     /**
@@ -46,7 +46,7 @@ final class AffectedRowQueries {
      */
     record Updated(
             TableName name,
-            LockedTargetRows.@Nullable Key key,
+            LockedTargetRows.@Nullable TargetKey key,
             List<String> deciding,
             Assignment first,
             boolean alone,
@@ -81,7 +81,7 @@ final class AffectedRowQueries {
         if (choice == null) {
             return null;
         }
-        LockedTargetRows.Key key = table.key();
+        LockedTargetRows.TargetKey key = table.key();
         boolean ownColumns = table.alone() && values.stream().noneMatch(WriteStatement::hasQuery);
         if (!phantoms.arePossible() && !table.readsOtherTarget()) {
             return probes.select(expressions, choice);
@@ -125,7 +125,7 @@ final class AffectedRowQueries {
         LockedTargetRows rows = differs
                 ? null
                 : LockedTargetRows.list(
-                        context, probes, choice, new LockedTargetRows.Key(table.name(), List.of(), expressions));
+                        context, probes, choice, new LockedTargetRows.TargetKey(table.name(), List.of(), expressions));
         if (rows == null) {
             return phantoms.giveUp();
         }
@@ -137,7 +137,8 @@ final class AffectedRowQueries {
     @Nullable
     RawSql parents(TableRef table, TableName name, List<String> columns) {
         RowChoice choice = probes.choice(columns);
-        LockedTargetRows.Key key = new LockedTargetRows.Key(name, columns, probes.qualified(table.alias(), columns));
+        LockedTargetRows.TargetKey key =
+                new LockedTargetRows.TargetKey(name, columns, probes.qualified(table.alias(), columns));
         if (choice == null) {
             return null;
         }
@@ -209,7 +210,7 @@ final class AffectedRowQueries {
                             context,
                             probes,
                             ofTable,
-                            new LockedTargetRows.Key(name, columns, probes.qualified(table.alias(), columns)));
+                            new LockedTargetRows.TargetKey(name, columns, probes.qualified(table.alias(), columns)));
             if (rows == null || !rows.canBeFound()) {
                 return false;
             }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LockedTargetRows {
     private final StatementContext context;
-    private final Key key;
+    private final TargetKey key;
     private final RawSql packed;
     private final List<byte[][]> rows;
 
@@ -33,9 +33,9 @@ final class LockedTargetRows {
      * @param columns their names in the table
      * @param expressions SQL for each in the statement
      */
-    record Key(TableName table, List<String> columns, List<RawSql> expressions) {}
+    record TargetKey(TableName table, List<String> columns, List<RawSql> expressions) {}
 
-    private LockedTargetRows(StatementContext context, Key key, RawSql packed, List<byte[][]> rows) {
+    private LockedTargetRows(StatementContext context, TargetKey key, RawSql packed, List<byte[][]> rows) {
         this.context = context;
         this.key = key;
         this.packed = packed;
@@ -43,7 +43,8 @@ final class LockedTargetRows {
     }
 
     /** Null if there are too many to name in a statement. */
-    static @Nullable LockedTargetRows list(StatementContext context, LockingProbes probes, RowChoice choice, Key key) {
+    static @Nullable LockedTargetRows list(
+            StatementContext context, LockingProbes probes, RowChoice choice, TargetKey key) {
         RawSql packed = packed(key.expressions());
         List<RawSql> items = Stream.concat(
                         Stream.of(packed),

@@ -62,7 +62,7 @@ record UpdateTargets(
                 : needsKey || readsOtherTarget ? inViews(first, rowKey) : null;
         return new AffectedRowQueries.Updated(
                 live.name(),
-                expressions == null ? null : new LockedTargetRows.Key(live.name(), key, expressions),
+                expressions == null ? null : new LockedTargetRows.TargetKey(live.name(), key, expressions),
                 key,
                 first,
                 named && table.block().tables().size() == 1,

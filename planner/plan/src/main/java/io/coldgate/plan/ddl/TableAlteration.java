@@ -51,13 +51,13 @@ public final class TableAlteration {
             @Nullable String was, String name, @Nullable ColumnSpec definition, boolean ifAbsent) {}
 
     /** A new unique key, which holds the columns in {@code parts} whole, and only the start of those in {@code prefixes}. */
-    public record Key(List<String> parts, List<String> prefixes, boolean primary) {}
+    public record AddedUniqueKey(List<String> parts, List<String> prefixes, boolean primary) {}
 
     public final Statement sql;
     public final List<ColumnClause> columns = new ArrayList<>();
     public final List<String> droppedColumns = new ArrayList<>();
     public final List<String> newDefaults = new ArrayList<>();
-    public final List<Key> uniqueKeys = new ArrayList<>();
+    public final List<AddedUniqueKey> uniqueKeys = new ArrayList<>();
     public final List<String> droppedKeys = new ArrayList<>();
     public final List<List<String>> foreignKeys = new ArrayList<>();
     public final List<Expression> checks = new ArrayList<>();
@@ -168,8 +168,8 @@ public final class TableAlteration {
         return new ColumnClause(was, column.name(), new ColumnSpec(column, sql.dialect()), ifAbsent);
     }
 
-    private static Key key(List<KeyPart> parts, boolean primary) {
-        Key key = new Key(new ArrayList<>(), new ArrayList<>(), primary);
+    private static AddedUniqueKey key(List<KeyPart> parts, boolean primary) {
+        AddedUniqueKey key = new AddedUniqueKey(new ArrayList<>(), new ArrayList<>(), primary);
         for (KeyPart part : parts) {
             if (part.column() != null) {
                 (part.prefix() ? key.prefixes() : key.parts()).add(part.column());

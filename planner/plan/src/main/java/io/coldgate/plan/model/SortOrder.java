@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 
 /** An ORDER BY over rows whose values stand in the order of some terms. NULL sorts first, as in MySQL. */
 public final class SortOrder {
-    private record Key(TablePlan.SortKey sort, int slot, UnaryOperator<Object> toKey, Comparator<Object> order) {}
+    private record SortTerm(TablePlan.SortKey sort, int slot, UnaryOperator<Object> toKey, Comparator<Object> order) {}
 
-    private final List<Key> keys;
+    private final List<SortTerm> keys;
     private final int width;
 
-    private SortOrder(List<Key> keys, int width) {
+    private SortOrder(List<SortTerm> keys, int width) {
         this.keys = keys;
         this.width = width;
     }
@@ -33,20 +33,20 @@ public final class SortOrder {
     /** Null if only the server can sort by one of the keys. */
     public static @Nullable SortOrder of(
             List<TablePlan.SortKey> order, List<TablePlan.Term> terms, ArchivedTableInfo archive) {
-        List<Key> keys = new ArrayList<>();
+        List<SortTerm> keys = new ArrayList<>();
         for (TablePlan.SortKey sort : order) {
             TablePlan.Term term = sort.term();
             int slot = terms.indexOf(term);
             if (term.operation() == TablePlan.Operation.COUNT) {
-                keys.add(new Key(sort, slot, value -> value, ValueOrder.Natural.SIGNED));
+                keys.add(new SortTerm(sort, slot, value -> value, ValueOrder.Natural.SIGNED));
             } else if (term.operation() == TablePlan.Operation.SUM || term.operation() == TablePlan.Operation.AVG) {
-                keys.add(new Key(sort, slot, value -> value, Comparator.comparing(BigDecimal.class::cast)));
+                keys.add(new SortTerm(sort, slot, value -> value, Comparator.comparing(BigDecimal.class::cast)));
             } else if (term.source().type().family() == TypeFamily.ENUM) {
                 List<String> members = term.source().type().members();
                 if (!term.source().type().membersKnown()) {
                     return null;
                 }
-                keys.add(new Key(
+                keys.add(new SortTerm(
                         sort,
                         slot,
                         label -> (long) members.indexOf(new String((byte[]) label, UTF_8)),
@@ -56,7 +56,7 @@ public final class SortOrder {
                 if (natural == null) {
                     return null;
                 }
-                keys.add(new Key(sort, slot, natural::key, natural));
+                keys.add(new SortTerm(sort, slot, natural::key, natural));
             }
         }
         return new SortOrder(keys, terms.size());
@@ -102,7 +102,7 @@ public final class SortOrder {
 
     /** A condition that every row sorting no later than this one meets. */
     public Filter notAfter(@Nullable Object[] row) {
-        Key first = keys.get(0);
+        SortTerm first = keys.get(0);
         if (!(first.order() instanceof ValueOrder order) || !prunes(first)) {
             return Filter.all();
         }
@@ -128,7 +128,7 @@ public final class SortOrder {
     }
 
     /** An ENUM's ranges go by label and its sort by position. */
-    private static boolean prunes(Key key) {
+    private static boolean prunes(SortTerm key) {
         return key.sort().term().operation() == TablePlan.Operation.VALUE
                 && key.sort().term().source().type().family() != TypeFamily.ENUM;
     }

@@ -15,11 +15,14 @@ public final class ArchiveCache {
      * @param form empty for a page's decoded values; otherwise it names another form of the page, such as its stored
      *     bytes or its sort keys
      */
-    public record Key(String file, long offset, String form) {
+    public record EntryId(String file, long offset, String form) {
         // A look-up hashes dozens of keys, and a record's generated methods take several times as long as these.
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Key key && offset == key.offset && file.equals(key.file) && form.equals(key.form);
+            return other instanceof EntryId key
+                    && offset == key.offset
+                    && file.equals(key.file)
+                    && form.equals(key.form);
         }
 
         @Override
@@ -31,7 +34,7 @@ public final class ArchiveCache {
     /** How full one cache is, and how often it has had what it was asked for. */
     public record Usage(long usedBytes, long limitBytes, long hits, long misses) {}
 
-    private final Cache<Key, Object> entries;
+    private final Cache<EntryId, Object> entries;
 
     private final @Nullable DiskCache disk;
 
@@ -50,16 +53,16 @@ public final class ArchiveCache {
                 .build();
     }
 
-    private static int weigh(Key key, Object entry) {
+    private static int weigh(EntryId key, Object entry) {
         return entry instanceof HeapSized sized ? sized.heapBytes() : 128 + ((byte[]) entry).length;
     }
 
-    public <T> @Nullable T get(Key key, Class<T> type) {
+    public <T> @Nullable T get(EntryId key, Class<T> type) {
         return type.cast(entries.getIfPresent(key));
     }
 
     /** The entry must be a {@code byte[]} or {@link HeapSized}. */
-    public <T> T put(Key key, T entry) {
+    public <T> T put(EntryId key, T entry) {
         entries.put(key, entry);
         return entry;
     }

@@ -186,7 +186,7 @@ public final class FileTree {
     }
 
     private Node read(Branch branch) {
-        ArchiveCache.Key key = new ArchiveCache.Key(name, branch.offset(), "");
+        ArchiveCache.EntryId key = new ArchiveCache.EntryId(name, branch.offset(), "");
         Node cached = cache.get(key, Node.class);
         if (cached != null) {
             return cached;

@@ -116,8 +116,8 @@ public final class KeyIndex {
         Map<KeyCatalog.BucketId, byte[]> buckets = new HashMap<>();
         Set<KeyCatalog.BucketId> missing = new HashSet<>();
         String name = table.prefix();
-        Function<KeyCatalog.BucketId, ArchiveCache.Key> key =
-                place -> new ArchiveCache.Key(name, place.segment() << Integer.SIZE | place.bucket(), "keys");
+        Function<KeyCatalog.BucketId, ArchiveCache.EntryId> key =
+                place -> new ArchiveCache.EntryId(name, place.segment() << Integer.SIZE | place.bucket(), "keys");
         asked.forEach((segment, hashes) -> {
             for (long hash : hashes) {
                 KeyCatalog.BucketId place = new KeyCatalog.BucketId(segment.id(), segment.bucketOf(hash));

@@ -121,7 +121,7 @@ final class BloomProbe {
         }
     }
 
-    private ArchiveCache.Key key(Extent extent) {
+    private ArchiveCache.EntryId key(Extent extent) {
         return file.key(extent, "");
     }
 }

@@ -26,7 +26,7 @@ record OpenFile(String name, FileIndex index, ExtentReader source, ArchiveCache 
     }
 
     static OpenFile of(String name, Extent index, ExtentReader source, ArchiveCache cache) {
-        ArchiveCache.Key key = new ArchiveCache.Key(name, index.offset(), "");
+        ArchiveCache.EntryId key = new ArchiveCache.EntryId(name, index.offset(), "");
         Cached known = cache.get(key, Cached.class);
         if (known == null) {
             known = cache.put(
@@ -39,7 +39,7 @@ record OpenFile(String name, FileIndex index, ExtentReader source, ArchiveCache 
         return new OpenFile(known.name, known.index, source, cache);
     }
 
-    ArchiveCache.Key key(Extent extent, String form) {
-        return new ArchiveCache.Key(name, extent.offset(), form);
+    ArchiveCache.EntryId key(Extent extent, String form) {
+        return new ArchiveCache.EntryId(name, extent.offset(), form);
     }
 }

@@ -249,7 +249,7 @@ final class RowGroupReader {
     }
 
     private ColumnVector derived(FileIndex.ColumnEntry entry, int page, String form, Supplier<ColumnVector> make) {
-        ArchiveCache.Key key = file.key(entry.values().pages().get(page), form);
+        ArchiveCache.EntryId key = file.key(entry.values().pages().get(page), form);
         ColumnVector cached = cache.get(key, ColumnVector.class);
         return cached != null ? cached : sparse ? make.get() : cache.put(key, make.get());
     }

@@ -62,11 +62,11 @@ public final class Admission implements AutoCloseable {
      * @param conflicting left out, because another row has their value of a further unique key
      * @param orphaned left out, because a foreign key finds no parent for them
      */
-    public record Outcome(long admitted, long replaced, long kept, long conflicting, long orphaned) {
-        public static final Outcome NOTHING = new Outcome(0, 0, 0, 0, 0);
+    public record RowCounts(long admitted, long replaced, long kept, long conflicting, long orphaned) {
+        public static final RowCounts NOTHING = new RowCounts(0, 0, 0, 0, 0);
 
-        public Outcome plus(Outcome other) {
-            return new Outcome(
+        public RowCounts plus(RowCounts other) {
+            return new RowCounts(
                     admitted + other.admitted,
                     replaced + other.replaced,
                     kept + other.kept,
@@ -78,7 +78,7 @@ public final class Admission implements AutoCloseable {
     /** Is called for each file, inside the transaction that admits it. */
     public interface Listener {
         /** May write on the connection, or throw to roll the file back. Runs again if the transaction is repeated. */
-        void admitting(DbConnection db, ArchiveFile file, Outcome outcome);
+        void admitting(DbConnection db, ArchiveFile file, RowCounts outcome);
     }
 
     /** Each key of each row takes 30 bytes while its batch is checked, and a batch gets a quarter of the heap. */
@@ -163,7 +163,7 @@ public final class Admission implements AutoCloseable {
      *
      * @param files without row ids, and of at most 2,000,000 rows each; their ids, states and key ranges are ignored
      */
-    public Outcome admit(List<ArchiveFile> files, Policy policy, Listener listener) {
+    public RowCounts admit(List<ArchiveFile> files, Policy policy, Listener listener) {
         return admit(files, policy, false, listener);
     }
 
@@ -171,7 +171,7 @@ public final class Admission implements AutoCloseable {
      * Admits files that share no key. If together they have no more rows than one file may, they are admitted in one
      * transaction.
      */
-    public Outcome admitDistinct(List<ArchiveFile> files, Listener listener) {
+    public RowCounts admitDistinct(List<ArchiveFile> files, Listener listener) {
         return admit(
                 files,
                 Policy.KEEP,
@@ -179,7 +179,7 @@ public final class Admission implements AutoCloseable {
                 listener);
     }
 
-    private Outcome admit(List<ArchiveFile> files, Policy policy, boolean together, Listener listener) {
+    private RowCounts admit(List<ArchiveFile> files, Policy policy, boolean together, Listener listener) {
         obstacle().ifPresent(reason -> {
             throw new ColdgateException("rows cannot go straight to the archive of " + layout.name() + ": " + reason);
         });
@@ -192,7 +192,7 @@ public final class Admission implements AutoCloseable {
                 files.stream().filter(file -> !done.contains(file.name())).toList();
         context.progress()
                 .phase("admit", waiting.stream().mapToLong(ArchiveFile::rows).sum());
-        Outcome total = Outcome.NOTHING;
+        RowCounts total = RowCounts.NOTHING;
         List<IncomingFile> incoming = new ArrayList<>();
         long rows = 0;
         for (int i = 0; i < waiting.size(); i++) {
@@ -209,8 +209,8 @@ public final class Admission implements AutoCloseable {
         return total;
     }
 
-    private Outcome admitRound(List<IncomingFile> incoming, Policy policy, boolean together, Listener listener) {
-        Outcome total = Outcome.NOTHING;
+    private RowCounts admitRound(List<IncomingFile> incoming, Policy policy, boolean together, Listener listener) {
+        RowCounts total = RowCounts.NOTHING;
         try (AdmissionBatch batch = prepareBatch(incoming, List.of())) {
             for (List<IncomingFile> group : together
                     ? List.of(batch.incomingFiles())
@@ -219,9 +219,9 @@ public final class Admission implements AutoCloseable {
                         .map(incomingFile -> new AdmissionTransaction(batch, incomingFile))
                         .toList();
                 total = total.plus(backoff.yieldingToWrites(throttle, new GuardCatalog(db, table()), () -> {
-                    Outcome sum = Outcome.NOTHING;
+                    RowCounts sum = RowCounts.NOTHING;
                     for (int i = 0; i < group.size(); i++) {
-                        Outcome outcome = changes.get(i).apply(db, (entry, holder) -> policy == Policy.REPLACE);
+                        RowCounts outcome = changes.get(i).apply(db, (entry, holder) -> policy == Policy.REPLACE);
                         listener.admitting(db, group.get(i).file(), outcome);
                         sum = sum.plus(outcome);
                     }

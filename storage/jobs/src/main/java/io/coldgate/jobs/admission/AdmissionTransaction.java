@@ -43,11 +43,11 @@ public final class AdmissionTransaction {
     static final long IN_MYSQL = -1;
 
     private static final int BATCH_ROWS = 2000;
-    private static final Admission.Outcome NEW = new Admission.Outcome(1, 0, 0, 0, 0);
-    private static final Admission.Outcome REPLACING = new Admission.Outcome(1, 1, 0, 0, 0);
-    private static final Admission.Outcome KEPT = new Admission.Outcome(0, 0, 1, 0, 0);
-    private static final Admission.Outcome CONFLICTING = new Admission.Outcome(0, 0, 0, 1, 0);
-    private static final Admission.Outcome ORPHANED = new Admission.Outcome(0, 0, 0, 0, 1);
+    private static final Admission.RowCounts NEW = new Admission.RowCounts(1, 0, 0, 0, 0);
+    private static final Admission.RowCounts REPLACING = new Admission.RowCounts(1, 1, 0, 0, 0);
+    private static final Admission.RowCounts KEPT = new Admission.RowCounts(0, 0, 1, 0, 0);
+    private static final Admission.RowCounts CONFLICTING = new Admission.RowCounts(0, 0, 0, 1, 0);
+    private static final Admission.RowCounts ORPHANED = new Admission.RowCounts(0, 0, 0, 0, 1);
 
     /** Decides what happens to an incoming row whose key a stored row already has. */
     public interface ConflictPolicy {
@@ -149,7 +149,7 @@ public final class AdmissionTransaction {
     }
 
     /** Part of the caller's transaction. */
-    public Admission.Outcome apply(DbConnection db, ConflictPolicy conflicts) {
+    public Admission.RowCounts apply(DbConnection db, ConflictPolicy conflicts) {
         for (int key = 0; key < keys.size(); key++) {
             for (int entry = 0; entry < slots[key].length; entry++) {
                 batch.holders().get(key).setHolder(slots[key][entry], before[key][entry]);
@@ -195,14 +195,14 @@ public final class AdmissionTransaction {
             this.dead = dead;
         }
 
-        Admission.Outcome run() {
+        Admission.RowCounts run() {
             IntStream.range(0, keys.size()).forEach(key -> hot.add(lockHotRows(key)));
             IntStream.range(0, children.size()).forEach(this::findOrphans);
             // From here on no DDL can change the table before the commit.
             SourceTable.unchanged(db, table.layout());
-            Admission.Outcome total = Admission.Outcome.NOTHING;
+            Admission.RowCounts total = Admission.RowCounts.NOTHING;
             for (int entry = 0; entry < incomingFile.positions().length; entry++) {
-                Admission.Outcome one = decide(entry);
+                Admission.RowCounts one = decide(entry);
                 total = total.plus(one);
                 if (one.admitted() == 0) {
                     buried.add(incomingFile.rowId(entry));
@@ -276,7 +276,7 @@ public final class AdmissionTransaction {
             });
         }
 
-        private Admission.Outcome decide(int entry) {
+        private Admission.RowCounts decide(int entry) {
             if (!conflicts.wanted(entry)) {
                 return KEPT;
             }

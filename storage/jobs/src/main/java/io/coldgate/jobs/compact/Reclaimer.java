@@ -60,7 +60,7 @@ public final class Reclaimer {
                 alter(db, table, "AUTO_INCREMENT = " + nextId.toPlainString(), progress);
             }
             archived.ifPresent(known ->
-                    new TableChanges(shard, db, () -> {}).endRebuild(known, id, TableRebuilds.Outcome.APPLIED));
+                    new TableChanges(shard, db, () -> {}).endRebuild(known, id, TableRebuilds.RebuildEffect.APPLIED));
             return new Result(before, backoff.untilDone(() -> bytes(db, table)));
         }
     }

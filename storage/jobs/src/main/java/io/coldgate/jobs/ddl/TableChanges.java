@@ -210,8 +210,8 @@ public final class TableChanges {
             intents.forEach((table, intent) -> TableRebuilds.begin(shard, db, table, intent.id()));
             layoutLock.run(intents.keySet(), () -> intents.forEach(catalog::saveIntent));
         } catch (RuntimeException e) {
-            intents.forEach(
-                    (table, intent) -> TableRebuilds.end(shard, db, table, intent.id(), TableRebuilds.Outcome.FAILED));
+            intents.forEach((table, intent) ->
+                    TableRebuilds.end(shard, db, table, intent.id(), TableRebuilds.RebuildEffect.FAILED));
             throw e;
         }
     }
@@ -221,7 +221,7 @@ public final class TableChanges {
      * the manifest is advanced, so that a catalog from before the rebuild is not mistaken for part of a fully restored
      * database.
      */
-    public void endRebuild(ArchivedTable table, long id, TableRebuilds.Outcome outcome) {
+    public void endRebuild(ArchivedTable table, long id, TableRebuilds.RebuildEffect outcome) {
         if (!TableRebuilds.end(shard, db, table, id, outcome)) {
             return;
         }
@@ -308,8 +308,8 @@ public final class TableChanges {
         if (first) {
             if (applied != null) {
                 // An ALTER of columns may partition the table anew as well.
-                TableRebuilds.Outcome outcome =
-                        applied ? TableRebuilds.Outcome.REPARTITIONED : TableRebuilds.Outcome.FAILED;
+                TableRebuilds.RebuildEffect outcome =
+                        applied ? TableRebuilds.RebuildEffect.REPARTITIONED : TableRebuilds.RebuildEffect.FAILED;
                 tables.forEach(table -> TableRebuilds.end(shard, db, table, intentId, outcome));
             }
             changed.forEach(manifests::checkpoint);

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  */
 public final class TableRebuilds {
     /** What a statement can have done to the table. */
-    public enum Outcome {
+    public enum RebuildEffect {
         FAILED,
         APPLIED,
         /** It was applied, and may have replaced partitions by others. */
@@ -63,7 +63,7 @@ public final class TableRebuilds {
      *
      * @return whether the table has other ids now
      */
-    public static boolean end(Shard shard, DbConnection db, ArchivedTable known, long id, Outcome outcome) {
+    public static boolean end(Shard shard, DbConnection db, ArchivedTable known, long id, RebuildEffect outcome) {
         ArchivedTable table = new TableCatalog(db, shard.name()).reload(known).orElse(null);
         if (table == null) {
             return false;
@@ -74,12 +74,12 @@ public final class TableRebuilds {
             return false;
         }
         Optional<TableIdentity> now = before.rebuilds().stream()
-                .filter(rebuild -> outcome != Outcome.FAILED && rebuild.id() == id)
+                .filter(rebuild -> outcome != RebuildEffect.FAILED && rebuild.id() == id)
                 .findFirst()
                 .flatMap(rebuild -> observe(shard, db, table)
                         .filter(found ->
                                 before.ids().changedIn(found.ids()).isEmpty() || keptRows(db, table, rebuild, false)))
-                .filter(found -> outcome == Outcome.REPARTITIONED
+                .filter(found -> outcome == RebuildEffect.REPARTITIONED
                         || before.definition()
                                 .partitioning()
                                 .missingFrom(found.definition().partitioning())

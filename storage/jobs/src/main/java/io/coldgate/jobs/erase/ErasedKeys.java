@@ -22,7 +22,7 @@ final class ErasedKeys {
     static final int CHUNK = 50_000;
 
     /** @param rowId of the matching copy, or {@link #NEWEST} */
-    record Key(List<Object> values, long rowId) {}
+    record ErasedKey(List<Object> values, long rowId) {}
 
     /** Stands for a row that is later than everything in an archive. */
     static final long NEWEST = Long.MAX_VALUE;
@@ -33,7 +33,7 @@ final class ErasedKeys {
     private final List<Filter> firstParts = new ArrayList<>();
 
     /** @param from the columns that the keys are values of */
-    ErasedKeys(ValueOrders orders, TableLayout archive, List<Column> from, List<Key> keys) {
+    ErasedKeys(ValueOrders orders, TableLayout archive, List<Column> from, List<ErasedKey> keys) {
         this.orders = orders;
         List<Column> named = from.stream()
                 .flatMap(column -> Stream.ofNullable(archive.column(column.name())))
@@ -45,7 +45,7 @@ final class ErasedKeys {
         }
     }
 
-    private void add(List<Column> from, Key key) {
+    private void add(List<Column> from, ErasedKey key) {
         List<Object> values = new ArrayList<>();
         for (int i = 0; i < columns.size(); i++) {
             TypeConversion conversion =

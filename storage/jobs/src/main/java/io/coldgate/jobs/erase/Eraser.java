@@ -233,7 +233,9 @@ public final class Eraser {
             folder.keys(keys -> {
                 folder.findEarlierVersions(key, keys);
                 surveyEarlier(
-                        older, key, keys.stream().map(ErasedKeys.Key::values).toList());
+                        older,
+                        key,
+                        keys.stream().map(ErasedKeys.ErasedKey::values).toList());
             });
         }
         AtomicLong count = new AtomicLong();
@@ -245,8 +247,8 @@ public final class Eraser {
     }
 
     private static void surveyEarlier(List<FolderEraser> older, List<Column> columns, List<List<Object>> keys) {
-        List<ErasedKeys.Key> newest = keys.stream()
-                .map(key -> new ErasedKeys.Key(key, ErasedKeys.NEWEST))
+        List<ErasedKeys.ErasedKey> newest = keys.stream()
+                .map(key -> new ErasedKeys.ErasedKey(key, ErasedKeys.NEWEST))
                 .toList();
         older.forEach(folder -> folder.findEarlierVersions(columns, newest));
     }

@@ -139,10 +139,10 @@ final class ErasureSearch implements AutoCloseable {
     }
 
     /** Hands over the keys of some of a file's rows. */
-    void keys(ArchiveFile file, RowIdSet rows, Consumer<ErasedKeys.Key> sink) {
+    void keys(ArchiveFile file, RowIdSet rows, Consumer<ErasedKeys.ErasedKey> sink) {
         scan(file, Filter.all(), table.layout().key(), (key, rowId) -> {
             if (rows.contains(rowId)) {
-                sink.accept(new ErasedKeys.Key(
+                sink.accept(new ErasedKeys.ErasedKey(
                         Stream.of(key).<Object>map(Objects::requireNonNull).toList(), rowId));
             }
             return true;

@@ -97,8 +97,8 @@ final class FolderEraser implements AutoCloseable {
     }
 
     /** Hands over the keys of the matching copies, some at a time. */
-    void keys(Consumer<List<ErasedKeys.Key>> sink) {
-        List<ErasedKeys.Key> chunk = new ArrayList<>();
+    void keys(Consumer<List<ErasedKeys.ErasedKey>> sink) {
+        List<ErasedKeys.ErasedKey> chunk = new ArrayList<>();
         for (MatchingObject holder : holders.values()) {
             search.keys(holder.file(), holder.matches(), chunk::add);
             if (chunk.size() >= ErasedKeys.CHUNK) {
@@ -112,7 +112,7 @@ final class FolderEraser implements AutoCloseable {
     }
 
     /** Adds the earlier states of the rows that have these values of these columns. */
-    void findEarlierVersions(List<Column> columns, List<ErasedKeys.Key> keys) {
+    void findEarlierVersions(List<Column> columns, List<ErasedKeys.ErasedKey> keys) {
         ErasedKeys erased = new ErasedKeys(context.shard().orders(), table.layout(), columns, keys);
         Filter filter = erased.filter();
         searchAll(earlier, (file, rows) -> {

@@ -86,7 +86,7 @@ public final class ExportImporter {
      * @param unfitRows left in MySQL, by this run or an earlier one
      */
     public record Result(
-            int partsRead, int partsKnown, List<ArchiveFile> files, long unfitRows, Admission.Outcome admitted) {}
+            int partsRead, int partsKnown, List<ArchiveFile> files, long unfitRows, Admission.RowCounts admitted) {}
 
     private final JobContext context;
     private final Shard shard;
@@ -145,7 +145,7 @@ public final class ExportImporter {
                     ? parts
                     : parts.stream().filter(Predicate.not(rounds::hasRead)).toList();
             if (rounds != null && fresh.isEmpty() && rounds.waitingFiles().isEmpty()) {
-                return new Result(0, parts.size(), List.of(), rounds.unfitRows(), Admission.Outcome.NOTHING);
+                return new Result(0, parts.size(), List.of(), rounds.unfitRows(), Admission.RowCounts.NOTHING);
             }
             TableLayout layout = known == null ? wanted : known.layout();
             JobRecord.Cutoff cutoff =
@@ -171,7 +171,7 @@ public final class ExportImporter {
                     cutoff,
                     condition);
             job.write(fresh);
-            Admission.Outcome admitted = job.finish(admission, served);
+            Admission.RowCounts admitted = job.finish(admission, served);
             return new Result(
                     fresh.size(),
                     parts.size() - fresh.size(),
@@ -271,10 +271,10 @@ public final class ExportImporter {
         context.progress().end();
     }
 
-    private Admission.Outcome finish(@Nullable Admission admission, @Nullable ServedImports served) {
+    private Admission.RowCounts finish(@Nullable Admission admission, @Nullable ServedImports served) {
         List<ArchiveFile> files = rounds.waitingFiles();
         if (files.isEmpty()) {
-            return Admission.Outcome.NOTHING;
+            return Admission.RowCounts.NOTHING;
         }
         JobRecord open = new JobCatalog(db, table).open().filter(rounds::feeds).orElse(null);
         try {
@@ -296,7 +296,7 @@ public final class ExportImporter {
         }
         db.inTransaction(() -> enter(files));
         Manifest.checkpoint(shard.store(), db, table, shard.owner());
-        return Admission.Outcome.NOTHING;
+        return Admission.RowCounts.NOTHING;
     }
 
     private void requireUniqueKeys(List<ArchiveFile> files) {

@@ -116,7 +116,7 @@ final class ServedImports {
      *
      * @param listener is given the time to record for each file's round
      */
-    Admission.Outcome admit(Admission admission, List<ArchiveFile> files, LongFunction<Admission.Listener> listener) {
+    Admission.RowCounts admit(Admission admission, List<ArchiveFile> files, LongFunction<Admission.Listener> listener) {
         ArchivedTable table = admission.table();
         // The snapshot's clock may be ahead of the server's.
         long now =
@@ -124,7 +124,7 @@ final class ServedImports {
         Admission.Listener inner = listener.apply(now);
         new ImportCatalog(db, table)
                 .saveTally(new ImportCatalog.Tally(new FileCatalog(db, table).purgedTo(), rows, tombstones));
-        Admission.Outcome total = admission.admitDistinct(files, (switching, file, outcome) -> {
+        Admission.RowCounts total = admission.admitDistinct(files, (switching, file, outcome) -> {
             ImportCatalog catalog = new ImportCatalog(switching, table);
             ImportCatalog.Tally before = catalog.tally().orElseThrow();
             ImportCatalog.Tally after = new ImportCatalog.Tally(

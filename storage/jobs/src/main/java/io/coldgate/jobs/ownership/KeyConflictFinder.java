@@ -42,14 +42,14 @@ public final class KeyConflictFinder implements AutoCloseable {
     private static final int LOOKUP_KEYS = 1000;
     private static final int CACHE_BYTES = 16 << 20;
 
-    private record Key(String index, List<Column> columns) {}
+    private record IndexColumns(String index, List<Column> columns) {}
 
     private record Copy(long rowId, List<Object> values) {}
 
     private final Shard shard;
     private final DbConnection db;
     private final ArchivedTable table;
-    private final List<Key> keys = new ArrayList<>();
+    private final List<IndexColumns> keys = new ArrayList<>();
     private final ArchiveScanner scanner;
 
     /** Other columns may have changed since the manifest, which is dealt with as any direct change is. */
@@ -65,7 +65,7 @@ public final class KeyConflictFinder implements AutoCloseable {
                             .isPresent())
                     .toList();
             if (unique.whole() && columns.size() == unique.columns().size()) {
-                keys.add(new Key(unique.name(), columns));
+                keys.add(new IndexColumns(unique.name(), columns));
             }
         }
         if (keys.stream().noneMatch(key -> key.columns().equals(table.layout().key()))) {
@@ -86,7 +86,7 @@ public final class KeyConflictFinder implements AutoCloseable {
     /** The file's live rows that share a unique key with a row in MySQL. */
     public RowIdSet byHotRows(StoredFile file, RowIdSet dead) {
         RowIdSet.Builder taken = new RowIdSet.Builder();
-        for (Key key : keys) {
+        for (IndexColumns key : keys) {
             List<Copy> batch = new ArrayList<>();
             forEachCopy(file, key, dead, copy -> {
                 batch.add(copy);
@@ -102,7 +102,7 @@ public final class KeyConflictFinder implements AutoCloseable {
         return taken.build();
     }
 
-    private void lookUp(Key key, List<Copy> copies, RowIdSet.Builder taken) {
+    private void lookUp(IndexColumns key, List<Copy> copies, RowIdSet.Builder taken) {
         Set<Tuple> hot = hotValues(key, copies);
         Set<Tuple> unexplained = new HashSet<>(hot);
         for (Copy copy : hot.isEmpty() ? List.<Copy>of() : copies) {
@@ -120,7 +120,7 @@ public final class KeyConflictFinder implements AutoCloseable {
         }
     }
 
-    private Set<Tuple> hotValues(Key key, List<Copy> copies) {
+    private Set<Tuple> hotValues(IndexColumns key, List<Copy> copies) {
         List<Column> columns = key.columns();
         Set<Tuple> found = new HashSet<>();
         db.stream(
@@ -143,7 +143,7 @@ public final class KeyConflictFinder implements AutoCloseable {
     /** The file's live rows that share a unique key with an earlier row, in these other files or in its own. */
     public RowIdSet byEarlierRows(StoredFile file, List<ArchiveFile> earlier, RowIdSet dead) {
         RowIdSet all = RowIdSet.EMPTY;
-        for (Key key : keys) {
+        for (IndexColumns key : keys) {
             RowIdSet.Builder taken = new RowIdSet.Builder();
             Map<Tuple, Long> holders = new HashMap<>();
             forEachCopy(file, key, dead.with(all), copy -> {
@@ -171,7 +171,7 @@ public final class KeyConflictFinder implements AutoCloseable {
         return all;
     }
 
-    private static void forEachCopy(StoredFile file, Key key, RowIdSet dead, Consumer<Copy> visitor) {
+    private static void forEachCopy(StoredFile file, IndexColumns key, RowIdSet dead, Consumer<Copy> visitor) {
         file.forEachRow(Filter.all(), key.columns(), copies(dead, visitor));
     }
 
