@@ -87,17 +87,24 @@ public final class ScratchFile implements AutoCloseable {
         }
     }
 
-    private static ColdgateException failure(IOException cause) {
+    /** The error for a temporary file that cannot be written or read. */
+    public static ColdgateException failure(IOException cause) {
         return new ColdgateException(
-                "cannot keep rows on disk (" + ColdgateException.reason(cause)
-                        + "); free space in the gateway's temporary folder, or for a query add a LIMIT",
+                "cannot keep rows on disk in " + System.getProperty("java.io.tmpdir") + " ("
+                        + ColdgateException.reason(cause)
+                        + "); free space there, name another folder with JAVA_OPTS=-Djava.io.tmpdir=FOLDER, or for a query add a LIMIT",
                 cause);
     }
 
     @Override
     public void close() {
+        close(channel);
+    }
+
+    /** Closes, and so deletes, a file from {@link #open}. */
+    public static void close(FileChannel file) {
         try {
-            channel.close();
+            file.close();
         } catch (IOException e) {
             throw failure(e);
         }

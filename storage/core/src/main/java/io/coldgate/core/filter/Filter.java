@@ -176,8 +176,19 @@ public sealed interface Filter {
         }
     }
 
+    /** A condition on one column. */
+    sealed interface ColumnTest extends Filter {
+        Column column();
+
+        @Override
+        default Stream<Column> columns() {
+            return Stream.of(column());
+        }
+    }
+
     /** Any comparison but equality. */
-    record Compare(Column column, ValueOrder order, Comparison operator, Object value, Object key) implements Filter {
+    record Compare(Column column, ValueOrder order, Comparison operator, Object value, Object key)
+            implements ColumnTest {
         @Override
         public boolean mayMatch(Ranges ranges) {
             ValueRange range = ranges.of(column, order);
@@ -200,18 +211,13 @@ public sealed interface Filter {
         }
 
         @Override
-        public Stream<Column> columns() {
-            return Stream.of(column);
-        }
-
-        @Override
         public String sql(BiFunction<Column, Object, String> literal) {
             return column.sql() + " " + operator.sql() + " " + literal.apply(column, value);
         }
     }
 
     /** The column equals one of some values. */
-    record In(Column column, ValueOrder order, NavigableMap<Object, Object> valuesByKey) implements Filter {
+    record In(Column column, ValueOrder order, NavigableMap<Object, Object> valuesByKey) implements ColumnTest {
         private static In union(List<In> lists) {
             In first = lists.get(0);
             NavigableMap<Object, Object> all = new TreeMap<>(first.order);
@@ -261,11 +267,6 @@ public sealed interface Filter {
         }
 
         @Override
-        public Stream<Column> columns() {
-            return Stream.of(column);
-        }
-
-        @Override
         public String sql(BiFunction<Column, Object, String> literal) {
             String values = valuesByKey.values().stream()
                     .map(value -> literal.apply(column, value))
@@ -280,7 +281,7 @@ public sealed interface Filter {
     }
 
     /** {@code IS NULL}, or with {@code isNull} false, {@code IS NOT NULL}. */
-    record NullTest(Column column, boolean isNull) implements Filter {
+    record NullTest(Column column, boolean isNull) implements ColumnTest {
         @Override
         public boolean mayMatch(Ranges ranges) {
             ValueRange range = ranges.of(column, null);
@@ -295,11 +296,6 @@ public sealed interface Filter {
                     rows.clear(row);
                 }
             }
-        }
-
-        @Override
-        public Stream<Column> columns() {
-            return Stream.of(column);
         }
 
         @Override

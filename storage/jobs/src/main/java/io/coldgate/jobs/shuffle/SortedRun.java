@@ -1,6 +1,6 @@
 package io.coldgate.jobs.shuffle;
 
-import io.coldgate.core.error.ColdgateException;
+import io.coldgate.archive.store.ScratchFile;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -37,7 +37,7 @@ final class SortedRun implements AutoCloseable {
                     StandardOpenOption.WRITE,
                     StandardOpenOption.DELETE_ON_CLOSE);
         } catch (IOException e) {
-            throw failure(e);
+            throw ScratchFile.failure(e);
         }
     }
 
@@ -70,7 +70,7 @@ final class SortedRun implements AutoCloseable {
             }
             out.clear();
         } catch (IOException e) {
-            throw failure(e);
+            throw ScratchFile.failure(e);
         }
     }
 
@@ -163,25 +163,14 @@ final class SortedRun implements AutoCloseable {
                     position += read;
                 }
             } catch (IOException e) {
-                throw failure(e);
+                throw ScratchFile.failure(e);
             }
             in.flip();
         }
     }
 
-    private static ColdgateException failure(IOException cause) {
-        return new ColdgateException(
-                "cannot sort rows in " + System.getProperty("java.io.tmpdir") + " (" + ColdgateException.reason(cause)
-                        + "); free space there, or name another folder with JAVA_OPTS=-Djava.io.tmpdir=FOLDER",
-                cause);
-    }
-
     @Override
     public void close() {
-        try {
-            channel.close();
-        } catch (IOException e) {
-            throw failure(e);
-        }
+        ScratchFile.close(channel);
     }
 }
