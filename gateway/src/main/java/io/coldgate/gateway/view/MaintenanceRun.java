@@ -33,14 +33,23 @@ import org.slf4j.LoggerFactory;
 final class MaintenanceRun {
     private static final Logger LOG = LoggerFactory.getLogger(MaintenanceRun.class);
 
-    /** Changes gather for this long at least, so that a busy key is not computed for each. */
+    /**
+     * The least time for which changes are collected, so that a key that changes often is recomputed once for many
+     * changes.
+     */
     private static final Duration SHORTEST_ROUND = Duration.ofMillis(200);
 
-    /** After a longer round they gather for as long as it took, up to this, which leaves the server to its clients. */
+    /**
+     * After a slow round, changes are collected for as long as that round took, up to this limit. The pause leaves
+     * the server time for its clients.
+     */
     private static final Duration LONGEST_GATHERING = Duration.ofMillis(400);
 
     private static final Duration LONGEST_REST = Duration.ofMillis(800);
-    /** An idle round takes four queries, so a shard's quiet views share one round in this time. */
+    /**
+     * How long a view with no changes rests, for each view of the shard: with three views, each rests three times
+     * this. A round costs four queries even when idle, and this keeps their total rate constant.
+     */
     private static final Duration QUIET_REST_PER_VIEW = Duration.ofMillis(1600);
 
     private static final Duration LONGEST_RETRY = Duration.ofMinutes(1);

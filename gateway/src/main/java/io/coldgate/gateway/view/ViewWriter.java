@@ -19,7 +19,7 @@ import java.util.TreeSet;
  * leaves alone any scope that a newer one has already written.
  */
 final class ViewWriter implements AutoCloseable {
-    /** Past this, new refreshes wait for the slow one that the scopes are kept for. */
+    /** When the remembered scopes exceed this size, new refreshes wait for the oldest unfinished one. */
     private static final long MAX_REMEMBERED_CHARS = 8 << 20;
 
     private final ViewStateStore stateStore;
@@ -76,7 +76,8 @@ final class ViewWriter implements AutoCloseable {
             written.put(version, scope.on("v"));
             return changed;
         } catch (DatabaseException e) {
-            // The write may have been committed, and then no later one would know which scopes to leave alone.
+            // If the connection was lost, the write may have been committed without being recorded in `written`. An
+            // older refresh could then overwrite it with stale rows, so this writer stops.
             if (e.unreachable()) {
                 close();
             }

@@ -117,7 +117,7 @@ public final class DdlExecutor {
         }
     }
 
-    /** The catalog goes with its schema. */
+    /** Drops a schema. The catalog's tables are in that schema, so they are dropped with it. */
     private boolean dropSchema(String schema, RawSql typed, ResultSink client) {
         Shard shard = ddl.shard();
         List<ArchivedTable> tables = catalog.tables().stream()
@@ -141,7 +141,7 @@ public final class DdlExecutor {
         return true;
     }
 
-    /** Null if the statement can simply be passed on. */
+    /** Runs a statement that changes an archived table. Returns null if the statement can be passed on as it is. */
     private @Nullable Completion change(Statement sql, RawSql typed, @Nullable String schema) {
         Node root = sql.root();
         if (root instanceof TableChange change) {
@@ -421,7 +421,10 @@ public final class DdlExecutor {
                         && Set.of("DISABLE KEYS", "ENABLE KEYS").contains(option.keyword())));
     }
 
-    /** The archived tables that a statement which needs no intent may give other ids. */
+    /**
+     * The archived tables whose InnoDB ids may change under a statement that is passed on without recording an
+     * intent, such as OPTIMIZE TABLE.
+     */
     private List<ArchiveHandle> rebuilt(Node root, @Nullable String schema) {
         List<Identifier> tables = root instanceof TableChange change
                 ? List.of(change.table())

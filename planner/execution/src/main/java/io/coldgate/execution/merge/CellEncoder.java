@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
 public interface CellEncoder {
     byte[] encode(Object value);
 
-    /** Null if only the server can, or its description of the column is not the one expected. */
+    /**
+     * The encoder for a term of the select list. Null if only the server can format its values, or if the server
+     * describes the result column with another type than the gateway expects.
+     */
     static @Nullable CellEncoder of(TablePlan.Term term, ResultColumn described, StatementContext context) {
         if (term.operation() == TablePlan.Operation.SUM || term.operation() == TablePlan.Operation.AVG) {
             boolean fits = described.family() == TypeFamily.DECIMAL

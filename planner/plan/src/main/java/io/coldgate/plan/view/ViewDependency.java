@@ -64,7 +64,10 @@ public record ViewDependency(
                 .toList();
     }
 
-    /** InnoDB carries out a cascade below the binlog, so it has to be told from the parent's event. */
+    /**
+     * The cascades that reach the table. The binlog has no events for the rows that InnoDB changes by a cascade, so
+     * such a change must be inferred from the event for the parent row.
+     */
     private static List<ServerObjects.ForeignKey> unseenCascades(
             ViewDictionary dictionary, ViewQuery query, JoinEqualities links) {
         List<ServerObjects.ForeignKey> cascading = dictionary.foreignKeys().stream()
@@ -96,7 +99,10 @@ public record ViewDependency(
         return reached;
     }
 
-    /** Any name in the query that one of the table's columns has counts, whichever table it means. */
+    /**
+     * The positions of the table's columns that the query may read. Columns are matched by name alone, so {@code
+     * other.id} counts as a read of this table's {@code id} too.
+     */
     private static BitSet read(ViewQuery query, ViewSourceTable source, List<TableRef> uses) {
         BitSet read = new BitSet();
         Node root = query.sql().root();

@@ -117,7 +117,7 @@ public final class GuardCatalog {
         return rows.build();
     }
 
-    /** The one of these rows that a job gave a tombstone last, or none. */
+    /** Of these rows, the one whose tombstone a job wrote most recently. Empty if no job wrote one for any of them. */
     public RowIdSet lastBuriedByJob(RowIdSet among) {
         AtomicLong last = new AtomicLong(-1);
         if (!among.isEmpty()) {

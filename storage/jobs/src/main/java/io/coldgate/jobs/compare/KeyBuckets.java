@@ -87,7 +87,7 @@ public final class KeyBuckets {
         return record;
     }
 
-    /** A record as it was made. */
+    /** The fields of a sort record, decoded. */
     public record Entry(int kind, long hash, int file, ByteBuffer label) {
         static Entry of(SortRecord record) {
             ByteBuffer value = ByteBuffer.wrap(Arrays.copyOfRange(record.bytes(), record.keyLength(), record.length()));
@@ -116,11 +116,11 @@ public final class KeyBuckets {
                 file);
     }
 
-    /** Takes the entries of one key at a time. */
+    /** Reads the sorted records and gathers those with the same key, so that a subclass can compare them. */
     public abstract static class Join implements ShuffleStage.Reducer {
         private static final int PROGRESS_KEYS = 1 << 17;
 
-        /** Enough to tell that a key is repeated, however often it is. */
+        /** How many entries of one kind are kept for a key. Two are enough to show that the key is repeated. */
         private static final int MOST_OF_A_KIND = 2;
 
         private final List<Entry> entries = new ArrayList<>();

@@ -79,7 +79,8 @@ public final class ScheduleLock {
                     || !TableLock.tryTake(db, new TableName(shard.name(), CatalogTables.PREFIX + "schedule"), 0)) {
                 return false;
             }
-            // A clone that shares the store has turns of its own.
+            // The object's name includes the shard's owner, so that a clone of the server that uses the same store
+            // keeps its own record of scheduled runs.
             String key = ObjectKeys.segment(shard.name()) + "/turn-"
                     + Long.toHexString(RowHasher.hashBytes(shard.owner().getBytes(UTF_8))) + ".json";
             byte[] stored = shard.store().get(key);

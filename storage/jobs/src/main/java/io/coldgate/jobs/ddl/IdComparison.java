@@ -103,7 +103,7 @@ final class IdComparison {
                 true);
     }
 
-    /** The partitions that may have lost their rows, but for those that no archived row can belong to. */
+    /** The partitions that may have lost their rows, except those that cannot hold an archived row. */
     Set<String> changedPartitions(boolean rebuilt) {
         Partitioning before = recorded.definition().partitioning();
         Set<String> changed =
@@ -168,7 +168,11 @@ final class IdComparison {
                         : "run " + adopt + " --same-table`, and then DELETE any archived rows that should have gone");
     }
 
-    /** Whether the partition's archived rows can be told by its bounds, and none of its subpartitions is as it was. */
+    /**
+     * Whether the archived rows of a partition can be discarded. They are found by the partition's recorded bounds,
+     * so it must have some. It must also have been emptied as a whole: a subpartition that still has its InnoDB id
+     * has kept its rows.
+     */
     boolean canDiscard(String partition) {
         Partitioning before = recorded.definition().partitioning();
         return before.hasBounds()

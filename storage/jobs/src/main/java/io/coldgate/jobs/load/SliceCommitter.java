@@ -333,7 +333,10 @@ final class SliceCommitter {
             return new LoadJob.Counts(slice.read(), hot, archived, bad.size(), older);
         }
 
-        /** Admits a row that was merged with a stored one, or with none, only if that is still what is stored. */
+        /**
+         * Admits a row only if the archive still holds for its key what it held when the slice was converted: the
+         * same row, or none. Otherwise the row was merged with values that are out of date.
+         */
         private final class Judge implements AdmissionTransaction.ConflictPolicy {
             private final ConvertedSlice.History history;
             private final List<BadRow> bad;

@@ -123,7 +123,7 @@ final class SliceConverter implements AutoCloseable {
         private final Map<FileRow, Long> bases = new HashMap<>();
         private final Set<FileRow> kept = new HashSet<>();
 
-        /** By record. */
+        /** The record numbers of the rows that are no newer than the stored row with their key. */
         private final BitSet older = new BitSet();
 
         private final BitSet newKeys = new BitSet();
@@ -247,7 +247,10 @@ final class SliceConverter implements AutoCloseable {
             return values == null ? null : shard.orders().comparable(key.columns(), values);
         }
 
-        /** Finds the archived row that each updates. One in MySQL comes to light when the slice commits. */
+        /**
+         * Finds the archived row that each of these rows updates. A row in MySQL is found only when the slice
+         * commits.
+         */
         private void findStored(List<FileRow> rows) {
             KeyConstraint key = keys.get(0);
             Map<Tuple, List<FileRow>> byKey = new HashMap<>();
@@ -329,7 +332,10 @@ final class SliceConverter implements AutoCloseable {
             return counted == null || id == null ? BigDecimal.ZERO : Values.toDecimal(counted.type(), id);
         }
 
-        /** A row that leaves an archived one as it is stays in the archive. */
+        /**
+         * The rows that belong in the archive: those that match the filter, and those that are no newer than the
+         * archived row with their key. That archived row stays as it is, whatever the filter says.
+         */
         private List<FileRow> matching(List<FileRow> rows, Filter filter) {
             List<FileRow> known =
                     rows.stream().filter(row -> row.whole() != null).toList();

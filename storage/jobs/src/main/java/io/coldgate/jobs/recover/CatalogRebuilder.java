@@ -127,7 +127,10 @@ public final class CatalogRebuilder {
         new CatalogRepair(db, shard.name(), table.name().schema()).forget(table.id());
     }
 
-    /** Turns a catalog that is lost in part into a sound one that lacks some tables. */
+    /**
+     * Removes what a damaged catalog still has of the tables whose entries are incomplete, so that they can be
+     * rebuilt from their manifests. Fails, before it removes anything, if a manifest is missing.
+     */
     private static void clearRemnants(Shard shard, DbConnection db, String schema) {
         CatalogRepair repair = new CatalogRepair(db, shard.name(), schema);
         List<CatalogRepair.StaleEntry> remnants = repair.remnants();

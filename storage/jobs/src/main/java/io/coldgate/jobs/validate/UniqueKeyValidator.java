@@ -47,7 +47,7 @@ final class UniqueKeyValidator {
     private final List<ArchiveFile> files;
 
     private final List<UniqueKeyHasher> keys;
-    /** What a report says of a row. */
+    /** The columns that a report shows for a row. */
     private final List<Column> shown;
 
     UniqueKeyValidator(Shard shard, DbConnection db, ServedRows served, List<ArchiveFile> files) {
@@ -157,7 +157,10 @@ final class UniqueKeyValidator {
         }
     }
 
-    /** Compares each record with the first of its value that is still archived. */
+    /**
+     * Reports rows that share the value of a unique key. Records arrive sorted by value, with archived rows before
+     * hot ones, and each is compared with the first row of that value that is still archived.
+     */
     private final class DuplicateFinder implements ShuffleStage.Reducer {
         private static final int VALUE_BYTES = 2 * Long.BYTES + Integer.BYTES;
 

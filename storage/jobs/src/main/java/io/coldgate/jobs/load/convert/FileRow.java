@@ -27,7 +27,7 @@ public final class FileRow {
         this.values = values;
     }
 
-    /** Its place in the slice. */
+    /** The row's position in its slice. */
     public int record() {
         return record;
     }
@@ -36,7 +36,7 @@ public final class FileRow {
         return values;
     }
 
-    /** Makes it say what another row does. */
+    /** Gives this row the values of another. */
     public void repeat(FileRow other) {
         values = other.values.clone();
     }
@@ -55,7 +55,9 @@ public final class FileRow {
         return !expressions.isEmpty();
     }
 
-    /** As one value, since a stream takes its lock for every piece. */
+    /**
+     * Writes this row to the file, packed into one byte array, because the file's stream takes a lock for each write.
+     */
     public void save(ScratchFile file) {
         int size = Integer.BYTES + Short.BYTES;
         for (Object value : values) {
