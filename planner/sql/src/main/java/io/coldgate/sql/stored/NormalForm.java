@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class NormalForm {
     private NormalForm() {}
 
-    /** @param replacement gives the text for a quoted name, or null to keep the name */
+    /** The normal form. {@code replacement} gives the text for a quoted name, or null to keep the name. */
     public static String of(String printed, Function<String, @Nullable String> replacement) {
         StringBuilder text = new StringBuilder();
         int copied = 0;

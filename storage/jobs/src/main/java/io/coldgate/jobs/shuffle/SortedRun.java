@@ -5,8 +5,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -30,15 +28,7 @@ final class SortedRun implements AutoCloseable {
     SortedRun(List<byte[]> boundaries) {
         this.boundaries = boundaries;
         this.cuts = new long[boundaries.size() + 2];
-        try {
-            channel = FileChannel.open(
-                    Files.createTempFile("coldgate", null),
-                    StandardOpenOption.READ,
-                    StandardOpenOption.WRITE,
-                    StandardOpenOption.DELETE_ON_CLOSE);
-        } catch (IOException e) {
-            throw ScratchFile.failure(e);
-        }
+        this.channel = ScratchFile.open();
     }
 
     void add(byte[] bytes, int start, int keyLength, int length) {
