@@ -2,9 +2,9 @@ package io.coldgate.flink;
 
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.jobs.shuffle.LocalShuffle;
+import io.coldgate.jobs.shuffle.SerializableStage;
 import io.coldgate.jobs.shuffle.Shuffle;
 import io.coldgate.jobs.shuffle.ShuffleStage;
-import io.coldgate.jobs.shuffle.StagePlan;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -59,7 +59,7 @@ final class FlinkShuffle implements Shuffle {
     }
 
     @Override
-    public void run(ShuffleStage stage, StagePlan plan, List<String> inputs, Consumer<String> results) {
+    public void run(ShuffleStage stage, SerializableStage plan, List<String> inputs, Consumer<String> results) {
         StreamExecutionEnvironment flink = environment();
         int tasks = Math.max(1, flink.getParallelism());
         List<String> boundaries = stage.boundaries(inputs, tasks).stream()
@@ -121,7 +121,7 @@ final class FlinkShuffle implements Shuffle {
         return flink;
     }
 
-    private static JobExecutionResult execute(StreamExecutionEnvironment flink, StagePlan plan) {
+    private static JobExecutionResult execute(StreamExecutionEnvironment flink, SerializableStage plan) {
         try {
             JobClient job = flink.executeAsync(plan.title());
             // Nothing should reach the store once this process has let go of the table's lock.

@@ -2,9 +2,9 @@ package io.coldgate.flink;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.coldgate.jobs.shuffle.SerializableStage;
 import io.coldgate.jobs.shuffle.ShuffleStage;
 import io.coldgate.jobs.shuffle.SortRecord;
-import io.coldgate.jobs.shuffle.StagePlan;
 import io.coldgate.jobs.snapshot.ExportException;
 import java.util.Arrays;
 import java.util.Objects;
@@ -36,11 +36,11 @@ abstract class StageWorker extends AbstractRichFunction {
 
     private static final long serialVersionUID = 1L;
 
-    private final StagePlan plan;
-    private transient StagePlan.@Nullable Opened opened;
+    private final SerializableStage plan;
+    private transient SerializableStage.@Nullable Opened opened;
     private transient ListAccumulator<String> results;
 
-    StageWorker(StagePlan plan) {
+    StageWorker(SerializableStage plan) {
         this.plan = plan;
     }
 
@@ -89,7 +89,7 @@ abstract class StageWorker extends AbstractRichFunction {
     static final class Reading extends StageWorker implements FlatMapFunction<String, Tuple2<String, byte[]>> {
         private static final long serialVersionUID = 1L;
 
-        Reading(StagePlan plan) {
+        Reading(SerializableStage plan) {
             super(plan);
         }
 
@@ -111,7 +111,7 @@ abstract class StageWorker extends AbstractRichFunction {
         private transient ShuffleStage.Reducer reducer;
         private transient SortRecord record;
 
-        Reducing(StagePlan plan) {
+        Reducing(SerializableStage plan) {
             super(plan);
         }
 
@@ -128,7 +128,7 @@ abstract class StageWorker extends AbstractRichFunction {
             implements OneInputStreamOperator<Tuple2<String, byte[]>, String>, BoundedOneInput {
         private static final long serialVersionUID = 1L;
 
-        ReducingOperator(StagePlan plan) {
+        ReducingOperator(SerializableStage plan) {
             super(new Reducing(plan));
         }
 

@@ -6,7 +6,7 @@ import io.coldgate.archive.shard.TableSettings;
 import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.condition.ExactConditions;
+import io.coldgate.execution.condition.ExportConditionCompiler;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.text.HumanNumbers;
 import io.coldgate.jobs.admission.Admission;
@@ -106,7 +106,7 @@ final class ImportExportCommand extends ShardsCommand {
                         again,
                         Set.copyOf(acknowledged),
                         origin,
-                        new ExactConditions(),
+                        new ExportConditionCompiler(),
                         shuffle,
                         roundMegabytes == null ? shuffle.roundBytes() : (long) roundMegabytes << 20);
                 return report(

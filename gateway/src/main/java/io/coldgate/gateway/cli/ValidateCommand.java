@@ -10,7 +10,7 @@ import io.coldgate.core.error.ConfigurationException;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
-import io.coldgate.execution.condition.ExactConditions;
+import io.coldgate.execution.condition.ExportConditionCompiler;
 import io.coldgate.gateway.config.Configuration;
 import io.coldgate.gateway.text.HumanNumbers;
 import io.coldgate.jobs.Progress;
@@ -131,7 +131,7 @@ final class ValidateCommand extends TablesCommand {
                             ? Validator.validate(shard, table, condition, Filter.all(), progress, listing)
                             : compare(
                                     shard,
-                                    new ExportValidator(shard, table, condition, export, new ExactConditions()),
+                                    new ExportValidator(shard, table, condition, export, new ExportConditionCompiler()),
                                     alone,
                                     progress,
                                     listing);

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.coldgate.archive.catalog.ArchiveFile;
 import io.coldgate.archive.store.StoreLocation;
-import io.coldgate.execution.condition.ExactConditions;
+import io.coldgate.execution.condition.ExportConditionCompiler;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Jobs;
@@ -253,7 +253,7 @@ class ExportImportTest {
                                     false,
                                     Set.of(ExportSchema.Unverified.JSON),
                                     ExportImporter.Origin.ONLY_SHARD,
-                                    new ExactConditions(),
+                                    new ExportConditionCompiler(),
                                     LocalShuffle.modest(),
                                     20_000)));
         }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.coldgate.archive.store.StoreLocation;
-import io.coldgate.execution.condition.ExactConditions;
+import io.coldgate.execution.condition.ExportConditionCompiler;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Jobs;
@@ -117,7 +117,7 @@ class RepeatedImportTest {
                                     false,
                                     Set.of(),
                                     ExportImporter.Origin.ONLY_SHARD,
-                                    new ExactConditions(),
+                                    new ExportConditionCompiler(),
                                     LocalShuffle.modest(),
                                     1 << 20)));
         }

@@ -26,7 +26,8 @@ public final class ConditionPruner implements JobContext.Pruner {
     public Filter filter(Shard shard, DbConnection db, TableLayout layout, String condition) {
         ConditionCheck.requireFits(shard, db, layout, condition);
         JobSession session = new JobSession(db, shard.server().version());
-        JobCatalog catalog = new JobCatalog(shard, layout, db.number("SELECT @@lower_case_table_names") != 0);
+        ConditionCatalog catalog =
+                new ConditionCatalog(shard, layout, db.number("SELECT @@lower_case_table_names") != 0);
         Dialect dialect = session.state().dialect();
         String query = "SELECT 1 FROM " + layout.name().sql() + " WHERE (" + condition + "\n)";
         QueryStructure structure;

@@ -4,7 +4,7 @@ import io.coldgate.archive.shard.Shard;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.fence.FencedSession;
-import io.coldgate.execution.table.TableClaims;
+import io.coldgate.execution.table.HeldTableLocks;
 
 /** What DDL on one client's session needs of the gateway. */
 public record DdlContext(Shard shard, CatalogCache catalogCache, FencedSession session) {
@@ -13,7 +13,7 @@ public record DdlContext(Shard shard, CatalogCache catalogCache, FencedSession s
      * statement raises would wait for the statement itself.
      */
     void moveOn(CatalogSnapshot newer) {
-        TableClaims.releaseLayouts();
+        HeldTableLocks.releaseLayouts();
         session.moveOn(newer);
     }
 }

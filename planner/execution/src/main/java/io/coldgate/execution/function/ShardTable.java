@@ -18,7 +18,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.core.value.RowHasher;
 import io.coldgate.core.value.RowSetDigest;
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.condition.ExactConditions;
+import io.coldgate.execution.condition.ExportConditionCompiler;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
@@ -141,7 +141,8 @@ final class ShardTable {
             } else {
                 try (SnapshotExport own =
                         new ShardExports(export, fleet.writers().size() > 1, false).open(shard.name())) {
-                    StageCounts counts = new ExportValidator(shard, table, condition, own, new ExactConditions())
+                    StageCounts counts = new ExportValidator(
+                                    shard, table, condition, own, new ExportConditionCompiler())
                             .compare(LocalShuffle.modest(), scope, Long.MAX_VALUE, cancellation, counting);
                     departed.addAndGet(counts.of(StageResult.Count.DEPARTED));
                     rows = counts.of(StageResult.Count.STORED);

@@ -9,7 +9,7 @@ import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.execution.table.TableClaims;
+import io.coldgate.execution.table.HeldTableLocks;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.lexer.RawSql;
@@ -34,12 +34,12 @@ final class StatementAttempt implements AutoCloseable {
             "CREATE ALTER DROP RENAME TRUNCATE LOCK UNLOCK SHOW PREPARE GRANT REVOKE FLUSH OPTIMIZE ANALYZE CHECK");
 
     private final Backend backend;
-    private final TableClaims claims;
+    private final HeldTableLocks claims;
     private boolean ownTransaction;
 
     private StatementAttempt(Backend backend) {
         this.backend = backend;
-        this.claims = TableClaims.open(backend::checkWanted);
+        this.claims = HeldTableLocks.open(backend::checkWanted);
     }
 
     /** Runs the work, which returns whether it has answered the statement. */

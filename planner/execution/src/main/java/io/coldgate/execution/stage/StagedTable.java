@@ -72,7 +72,7 @@ final class StagedTable {
                         folded.aggregates(),
                         archive,
                         context.state().zone())
-                : PlainRows.of(context.memory(), (StagedTablePlan.Plain) plan.rows());
+                : UnaggregatedRows.of(context.memory(), (StagedTablePlan.Plain) plan.rows());
     }
 
     TableRef table() {

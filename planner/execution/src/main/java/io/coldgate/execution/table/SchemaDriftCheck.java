@@ -48,7 +48,7 @@ public final class SchemaDriftCheck {
     /** Returns the live table with the archive's column ids, or throws {@link StaleCatalogException} or a refusal. May block. */
     LiveTable requireNoDrift() {
         polling.requireCurrent();
-        TableClaims claims = TableClaims.current();
+        HeldTableLocks claims = HeldTableLocks.current();
         if (claims != null && !claims.claim(refCount)) {
             throw new StaleCatalogException(table.name());
         }

@@ -4,7 +4,7 @@ import io.coldgate.core.table.LiveTable;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
-import io.coldgate.plan.write.RowChoice;
+import io.coldgate.plan.write.TargetRowQuery;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.plan.write.WriteVolatility;
 import io.coldgate.sql.lexer.RawSql;
@@ -77,7 +77,7 @@ final class AffectedRowQueries {
     @Nullable
     RawSql values(
             Updated table, List<RawSql> expressions, List<Expression> values, Consumer<LockedTargetRows> recheck) {
-        RowChoice choice = probes.choice(table.deciding());
+        TargetRowQuery choice = probes.choice(table.deciding());
         if (choice == null) {
             return null;
         }
@@ -115,7 +115,7 @@ final class AffectedRowQueries {
 
     /** For rows that cannot be found again afterwards: makes the statement fail at a value that the probe did not see. */
     private @Nullable RawSql failAtOtherValues(
-            Updated table, List<RawSql> expressions, List<Expression> values, RowChoice choice) {
+            Updated table, List<RawSql> expressions, List<Expression> values, TargetRowQuery choice) {
         // The check and the assignment each run a subquery, and get the same value only from one snapshot.
         boolean differs = values.stream().anyMatch(WriteVolatility::hasUuid)
                 || (values.stream().anyMatch(WriteStatement::hasQuery)
@@ -136,7 +136,7 @@ final class AffectedRowQueries {
     /** For the columns that a foreign key refers to, in one of the tables that the statement names. */
     @Nullable
     RawSql parents(TableRef table, TableName name, List<String> columns) {
-        RowChoice choice = probes.choice(columns);
+        TargetRowQuery choice = probes.choice(columns);
         LockedTargetRows.TargetKey key =
                 new LockedTargetRows.TargetKey(name, columns, probes.qualified(table.alias(), columns));
         if (choice == null) {
@@ -183,7 +183,7 @@ final class AffectedRowQueries {
      * Keeps a DELETE to the rows that it would delete now, in each of its tables. If they are {@linkplain #areDeleted
      * all gone} afterwards, it has done just what it would have done a moment sooner. Returns false if it cannot.
      */
-    private boolean deletesExactly(QueryBlock block, RowChoice choice) {
+    private boolean deletesExactly(QueryBlock block, TargetRowQuery choice) {
         if (write.kind() != WriteStatement.Kind.DELETE
                 || write.ignore()
                 || !write.returning().isEmpty()
@@ -203,7 +203,7 @@ final class AffectedRowQueries {
                     .flatMap(LiveTable::usableKey)
                     .map(LiveTable.UniqueKey::columns)
                     .orElse(null);
-            RowChoice ofTable = columns == null ? null : probes.choice(columns);
+            TargetRowQuery ofTable = columns == null ? null : probes.choice(columns);
             LockedTargetRows rows = columns == null || ofTable == null || !ofTable.exact()
                     ? null
                     : LockedTargetRows.list(

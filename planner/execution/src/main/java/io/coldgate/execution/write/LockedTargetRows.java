@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
-import io.coldgate.plan.write.RowChoice;
+import io.coldgate.plan.write.TargetRowQuery;
 import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -44,7 +44,7 @@ final class LockedTargetRows {
 
     /** Null if there are too many to name in a statement. */
     static @Nullable LockedTargetRows list(
-            StatementContext context, LockingProbes probes, RowChoice choice, TargetKey key) {
+            StatementContext context, LockingProbes probes, TargetRowQuery choice, TargetKey key) {
         RawSql packed = packed(key.expressions());
         List<RawSql> items = Stream.concat(
                         Stream.of(packed),

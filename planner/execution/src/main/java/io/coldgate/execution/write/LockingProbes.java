@@ -14,7 +14,7 @@ import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.write.AssignmentCast;
 import io.coldgate.plan.write.InsertSelectWidener;
 import io.coldgate.plan.write.MonotoneQuery;
-import io.coldgate.plan.write.RowChoice;
+import io.coldgate.plan.write.TargetRowQuery;
 import io.coldgate.plan.write.WriteStatement;
 import io.coldgate.plan.write.WriteVolatility;
 import io.coldgate.sql.function.FunctionRegistry;
@@ -61,10 +61,10 @@ final class LockingProbes {
         return volatility;
     }
 
-    /** As {@link RowChoice#of}. It stops the clock, so that the statement will see the time that the probes saw. */
+    /** As {@link TargetRowQuery#of}. It stops the clock, so that the statement will see the time that the probes saw. */
     @Nullable
-    RowChoice choice(List<String> deciding) {
-        RowChoice choice = RowChoice.of(write, volatility, deciding);
+    TargetRowQuery choice(List<String> deciding) {
+        TargetRowQuery choice = TargetRowQuery.of(write, volatility, deciding);
         if (choice != null && FunctionRegistry.calls(write.node(), Volatility.CLOCK)) {
             context.stopClock();
         }
@@ -72,7 +72,7 @@ final class LockingProbes {
     }
 
     /** A query for some expressions over the chosen rows. */
-    RawSql select(List<RawSql> expressions, RowChoice choice) {
+    RawSql select(List<RawSql> expressions, TargetRowQuery choice) {
         return locked(
                 write.select(
                         IntStream.range(0, expressions.size())

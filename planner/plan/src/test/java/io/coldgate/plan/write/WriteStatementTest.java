@@ -110,7 +110,7 @@ class WriteStatementTest {
             """)
     void choosesAtLeastTheChangedRows(String clauses, String where, String limit, boolean exact) {
         WriteStatement write = write("DELETE FROM t " + clauses);
-        RowChoice choice = requireNonNull(RowChoice.of(write, volatility(write), List.of("id")));
+        TargetRowQuery choice = requireNonNull(TargetRowQuery.of(write, volatility(write), List.of("id")));
         assertThat(choice.where().chars()).isEqualTo(where);
         assertThat(choice.limit().chars().trim()).isEqualTo(limit);
         assertThat(choice.exact()).isEqualTo(exact);

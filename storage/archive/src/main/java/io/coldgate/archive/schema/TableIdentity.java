@@ -22,7 +22,7 @@ public record TableIdentity(
         @JsonProperty("revision") long revision,
         @JsonProperty("ids") InnoDbIds.Ids ids,
         @JsonProperty("definition") TableDefinition definition,
-        @JsonProperty("trace") DdlTrace trace,
+        @JsonProperty("trace") DdlFingerprint trace,
         @JsonProperty("columns") ColumnCounts columns,
         @JsonProperty("rebuilds") List<Rebuild> rebuilds,
         @JsonProperty("finding") @Nullable DirectChange finding) {
@@ -70,7 +70,7 @@ public record TableIdentity(
                 0,
                 ids.of(table.name()),
                 TableDefinition.read(db, version, table, live),
-                DdlTrace.read(db, live.name()),
+                DdlFingerprint.read(db, live.name()),
                 ids.columnCounts(table.name()),
                 List.of(),
                 null);

@@ -19,7 +19,7 @@ import io.coldgate.core.table.ValueOrders;
 import io.coldgate.core.value.Tuple;
 import io.coldgate.core.value.Values;
 import io.coldgate.jobs.ownership.Ownership;
-import io.coldgate.jobs.rows.PurgeHazards;
+import io.coldgate.jobs.rows.PurgeSafetyCheck;
 import io.coldgate.jobs.rows.SourceTable;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -334,7 +334,7 @@ public final class AdmissionTransaction {
             files.advance(file, 0, file.rows(), List.of());
             batches(buried.stream().sorted().toList()).forEach(new GuardCatalog(db, table)::settle);
             if (!deleted.isEmpty()) {
-                new PurgeHazards(db, table.layout()).requireNone();
+                new PurgeSafetyCheck(db, table.layout()).requireNone();
                 batches(List.copyOf(deleted.values()))
                         .forEach(some -> db.update(
                                 "DELETE /* coldgate load */ " + table.name().sql() + from(keys.get(0))

@@ -31,7 +31,7 @@ import io.coldgate.jobs.ddl.TableChanges;
 import io.coldgate.jobs.lifecycle.LostArchive;
 import io.coldgate.jobs.ownership.CatalogLoss;
 import io.coldgate.jobs.ownership.Ownership;
-import io.coldgate.jobs.rows.PurgeHazards;
+import io.coldgate.jobs.rows.PurgeSafetyCheck;
 import io.coldgate.jobs.rows.SourceTable;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction;
@@ -77,8 +77,8 @@ public record Preflight(
             LiveTable live = found.get();
             blockers.addAll(ofServer(shard, live));
             blockers.addAll(ofTable(live, shard.server().version()));
-            blockers.addAll(PurgeHazards.incomingKeys(db, live.name()));
-            blockers.addAll(PurgeHazards.deleteTriggers(db, live.name()));
+            blockers.addAll(PurgeSafetyCheck.incomingKeys(db, live.name()));
+            blockers.addAll(PurgeSafetyCheck.deleteTriggers(db, live.name()));
             if (live.usableKey().isEmpty() || !live.unsupportedColumns().isEmpty()) {
                 return new Preflight(null, blockers, List.of(), List.of(), List.of());
             }

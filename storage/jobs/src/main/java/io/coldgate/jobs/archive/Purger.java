@@ -19,7 +19,7 @@ import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.jobs.coordination.Throttle;
 import io.coldgate.jobs.lifecycle.JobCloser;
-import io.coldgate.jobs.rows.PurgeHazards;
+import io.coldgate.jobs.rows.PurgeSafetyCheck;
 import io.coldgate.jobs.rows.SourceTable;
 import io.coldgate.jobs.validate.ImportedFiles;
 import java.time.Duration;
@@ -128,7 +128,7 @@ final class Purger {
         if (file.lastKey().isEmpty()) {
             spared.or(ImportedFiles.held(db, table, keys, job.cutoff().zone()));
         }
-        PurgeHazards hazards = new PurgeHazards(db, table.layout());
+        PurgeSafetyCheck hazards = new PurgeSafetyCheck(db, table.layout());
         Counts total = Counts.NOTHING;
         for (int start = file.purgeMark(); start < file.rows(); start += batchRows) {
             int end = Math.min(file.rows(), start + batchRows);

@@ -153,9 +153,9 @@ public final class ExportImporter {
             Filter condition = request.conditions()
                     .filter(shard, layout, request.settings().archiveWhen(), cutoff);
             requireAcceptable(shard, db, known, layout, request, fresh.size() == parts.size() ? parts : List.of());
-            ServedImports served = admission == null
+            ReimportCheck served = admission == null
                     ? null
-                    : new ServedImports(
+                    : new ReimportCheck(
                             shard, db, wanted.name(), known, request, rounds == null ? Set.of() : rounds.numbers());
             ArchivedTable table = known != null
                     ? known
@@ -271,7 +271,7 @@ public final class ExportImporter {
         context.progress().end();
     }
 
-    private Admission.RowCounts finish(@Nullable Admission admission, @Nullable ServedImports served) {
+    private Admission.RowCounts finish(@Nullable Admission admission, @Nullable ReimportCheck served) {
         List<ArchiveFile> files = rounds.waitingFiles();
         if (files.isEmpty()) {
             return Admission.RowCounts.NOTHING;

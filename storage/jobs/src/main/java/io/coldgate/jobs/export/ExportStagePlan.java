@@ -8,8 +8,8 @@ import io.coldgate.archive.store.StoreLocation;
 import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.core.table.TableLayout;
 import io.coldgate.jobs.compare.WorkerMessages;
+import io.coldgate.jobs.shuffle.SerializableStage;
 import io.coldgate.jobs.shuffle.ShuffleStage;
-import io.coldgate.jobs.shuffle.StagePlan;
 import io.coldgate.jobs.snapshot.ExportException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** A stage for a worker in another process. The worker asks MySQL for collation weights, and reads no row there. */
-record ExportStagePlan(String title, String json) implements StagePlan {
+record ExportStagePlan(String title, String json) implements SerializableStage {
     /** What the JSON holds. */
     record Content(
             ServerSettings server,

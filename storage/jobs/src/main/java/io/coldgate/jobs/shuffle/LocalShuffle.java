@@ -60,7 +60,7 @@ public final class LocalShuffle implements Shuffle {
     }
 
     @Override
-    public void run(ShuffleStage stage, StagePlan plan, List<String> inputs, Consumer<String> results) {
+    public void run(ShuffleStage stage, SerializableStage plan, List<String> inputs, Consumer<String> results) {
         run(stage, inputs, results);
     }
 

@@ -19,7 +19,7 @@ public interface Shuffle {
      *
      * @param plan what another process needs to build the same stage
      */
-    void run(ShuffleStage stage, StagePlan plan, List<String> inputs, Consumer<String> results);
+    void run(ShuffleStage stage, SerializableStage plan, List<String> inputs, Consumer<String> results);
 
     /** How much input is worth sorting together. */
     long roundBytes();

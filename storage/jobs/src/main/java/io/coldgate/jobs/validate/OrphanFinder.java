@@ -16,11 +16,11 @@ final class OrphanFinder {
 
     private final DbConnection db;
     private final ParentLookup parents;
-    private final ServedRows served;
+    private final VisibleArchivedRows served;
     /** References whose parent was found for an earlier file. */
     private final Set<Tuple> found = new HashSet<>();
 
-    OrphanFinder(DbConnection db, ParentLookup parents, ServedRows served) {
+    OrphanFinder(DbConnection db, ParentLookup parents, VisibleArchivedRows served) {
         this.db = db;
         this.parents = parents;
         this.served = served;

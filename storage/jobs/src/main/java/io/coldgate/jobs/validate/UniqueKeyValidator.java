@@ -42,7 +42,7 @@ final class UniqueKeyValidator {
     private record Holder(long rowId, long origin, @Nullable Object[] row) {}
 
     private final Shard shard;
-    private final ServedRows served;
+    private final VisibleArchivedRows served;
     private final TableLayout layout;
     private final List<ArchiveFile> files;
 
@@ -50,7 +50,7 @@ final class UniqueKeyValidator {
     /** The columns that a report shows for a row. */
     private final List<Column> shown;
 
-    UniqueKeyValidator(Shard shard, DbConnection db, ServedRows served, List<ArchiveFile> files) {
+    UniqueKeyValidator(Shard shard, DbConnection db, VisibleArchivedRows served, List<ArchiveFile> files) {
         this.shard = shard;
         this.served = served;
         this.layout = served.layout();

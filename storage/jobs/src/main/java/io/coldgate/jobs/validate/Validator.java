@@ -113,7 +113,11 @@ public final class Validator {
             long rows = files.stream().mapToLong(ArchiveFile::rows).sum();
             progress.phase("validate", rows);
             validator.checkFiles(
-                    db, files, new ServedRows(table.layout(), catalog, scope, purgedTo, tombstones), progress, report);
+                    db,
+                    files,
+                    new VisibleArchivedRows(table.layout(), catalog, scope, purgedTo, tombstones),
+                    progress,
+                    report);
             open.ifPresent(job -> validator.checkTail(job, files, report));
             progress.end();
             return rows;
@@ -123,7 +127,7 @@ public final class Validator {
     private void checkFiles(
             DbConnection db,
             List<ArchiveFile> files,
-            ServedRows served,
+            VisibleArchivedRows served,
             Progress progress,
             Consumer<Difference> report) {
         List<OrphanFinder> foreignKeys = ParentLookup.of(layout, ServerObjects.foreignKeys(db)).stream()

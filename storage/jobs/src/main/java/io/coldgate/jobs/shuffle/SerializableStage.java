@@ -1,7 +1,7 @@
 package io.coldgate.jobs.shuffle;
 
 /** A stage in a form that can travel to another process. */
-public interface StagePlan extends java.io.Serializable {
+public interface SerializableStage extends java.io.Serializable {
     /** A stage, and the connections that it uses. */
     interface Opened extends AutoCloseable {
         ShuffleStage stage();

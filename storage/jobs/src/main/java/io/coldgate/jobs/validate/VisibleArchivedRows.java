@@ -11,7 +11,7 @@ import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The rows within a validation's scope that the archive served when the validation began. */
-record ServedRows(TableLayout layout, FileCatalog catalog, Filter scope, long purgedTo, RowIdSet tombstones) {
+record VisibleArchivedRows(TableLayout layout, FileCatalog catalog, Filter scope, long purgedTo, RowIdSet tombstones) {
     /** Hands over a file's rows with their ids. Each has only these columns filled in, at their positions. */
     void forEach(StoredFile file, List<Column> columns, ObjLongConsumer<@Nullable Object[]> visitor) {
         int width = layout.columns().size();

@@ -8,7 +8,7 @@ import io.coldgate.core.table.TableLayout;
 import io.coldgate.jobs.rows.ConditionCompiler;
 
 /** An {@link ArchiveCondition} for work on exports, which cannot fall back on MySQL. */
-public final class ExactConditions implements ConditionCompiler {
+public final class ExportConditionCompiler implements ConditionCompiler {
     @Override
     public Filter filter(Shard shard, TableLayout layout, String condition, JobRecord.Cutoff cutoff) {
         ArchiveCondition found = ArchiveCondition.of(shard, layout, condition, cutoff);

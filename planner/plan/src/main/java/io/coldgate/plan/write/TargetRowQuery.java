@@ -18,13 +18,13 @@ import org.jspecify.annotations.Nullable;
  * @param limit ORDER BY and LIMIT, or nothing
  * @param exact whether it chooses no others
  */
-public record RowChoice(RawSql where, RawSql limit, boolean exact) {
+public record TargetRowQuery(RawSql where, RawSql limit, boolean exact) {
     /**
      * Null if the rows cannot be chosen beforehand.
      *
      * @param deciding columns that make a LIMIT pick the same values each time, if it is ordered by them all
      */
-    public static @Nullable RowChoice of(WriteStatement write, WriteVolatility volatility, List<String> deciding) {
+    public static @Nullable TargetRowQuery of(WriteStatement write, WriteVolatility volatility, List<String> deciding) {
         Searched statement = requireNonNull(write.searched());
         if (volatility.isRandom(statement.tables())
                 || (statement.with() != null && volatility.isRandom(statement.with()))) {
@@ -40,7 +40,7 @@ public record RowChoice(RawSql where, RawSql limit, boolean exact) {
                 && !random
                 && !write.ignore()
                 && sortedColumns(statement).containsAll(deciding);
-        return new RowChoice(
+        return new TargetRowQuery(
                 steady.stream()
                         .map(conjunct -> RawSql.format(" AND (%s)", write.sql().text(conjunct)))
                         .collect(RawSql.joining("", "TRUE", "")),
@@ -58,7 +58,7 @@ public record RowChoice(RawSql where, RawSql limit, boolean exact) {
         return names;
     }
 
-    public RowChoice unlimited() {
-        return new RowChoice(where, RawSql.EMPTY, exact && limit.isEmpty());
+    public TargetRowQuery unlimited() {
+        return new TargetRowQuery(where, RawSql.EMPTY, exact && limit.isEmpty());
     }
 }

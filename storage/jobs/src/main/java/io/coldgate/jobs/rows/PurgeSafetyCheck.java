@@ -17,7 +17,7 @@ import java.util.List;
  * Checks again, inside a purge batch, for what could make a delete lose data: a column that the copy lacks, a DELETE
  * trigger, or a foreign key that points at the table. Any of them can appear in the hours that a purge takes.
  */
-public final class PurgeHazards {
+public final class PurgeSafetyCheck {
     /** The search for foreign keys reads every schema, so it may take this share of the purge's time and no more. */
     private static final int FOREIGN_KEY_TIME_SHARE = 10;
 
@@ -25,7 +25,7 @@ public final class PurgeHazards {
     private final TableLayout layout;
     private long nextSearchNanos = System.nanoTime();
 
-    public PurgeHazards(DbConnection db, TableLayout layout) {
+    public PurgeSafetyCheck(DbConnection db, TableLayout layout) {
         this.db = db;
         this.layout = layout;
     }

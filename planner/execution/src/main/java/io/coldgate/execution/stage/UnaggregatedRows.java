@@ -13,13 +13,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Archived rows as they are. Where the block only orders and limits them, just the first. */
-public record PlainRows(MemoryReservation memory, List<Column> inputs, SortOrder order, Limit limit)
+public record UnaggregatedRows(MemoryReservation memory, List<Column> inputs, SortOrder order, Limit limit)
         implements StagedRows {
     private static final Limit EVERY_ROW = new Limit(0, Long.MAX_VALUE / 2);
 
-    static PlainRows of(MemoryReservation memory, StagedTablePlan.Plain plan) {
+    static UnaggregatedRows of(MemoryReservation memory, StagedTablePlan.Plain plan) {
         Long limit = plan.limit();
-        return new PlainRows(memory, plan.columns(), plan.order(), limit == null ? EVERY_ROW : new Limit(0, limit));
+        return new UnaggregatedRows(
+                memory, plan.columns(), plan.order(), limit == null ? EVERY_ROW : new Limit(0, limit));
     }
 
     @Override

@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
  * What the statement on this worker thread has claimed: the table layouts that it works from, for which DDL through a
  * gateway must wait, and the tables whose metadata locks its session holds.
  */
-public final class TableClaims implements AutoCloseable {
-    private static final ThreadLocal<@Nullable TableClaims> CURRENT = new ThreadLocal<>();
+public final class HeldTableLocks implements AutoCloseable {
+    private static final ThreadLocal<@Nullable HeldTableLocks> CURRENT = new ThreadLocal<>();
 
     private final Runnable stillWanted;
     private final Set<LayoutRefCount> layouts = new HashSet<>();
     private final Set<TableName> locked = new HashSet<>();
 
-    private TableClaims(Runnable stillWanted) {
+    private HeldTableLocks(Runnable stillWanted) {
         this.stillWanted = stillWanted;
     }
 
@@ -25,20 +25,20 @@ public final class TableClaims implements AutoCloseable {
      *
      * @param stillWanted throws if the statement has been killed
      */
-    public static TableClaims open(Runnable stillWanted) {
-        TableClaims claims = new TableClaims(stillWanted);
+    public static HeldTableLocks open(Runnable stillWanted) {
+        HeldTableLocks claims = new HeldTableLocks(stillWanted);
         CURRENT.set(claims);
         return claims;
     }
 
     /** Null on a thread that is not answering a statement. */
-    static @Nullable TableClaims current() {
+    static @Nullable HeldTableLocks current() {
         return CURRENT.get();
     }
 
     /** Gives up the layouts that this thread's statement has used so far. */
     public static void releaseLayouts() {
-        TableClaims claims = current();
+        HeldTableLocks claims = current();
         if (claims != null) {
             claims.layouts.forEach(LayoutRefCount::leave);
             claims.layouts.clear();

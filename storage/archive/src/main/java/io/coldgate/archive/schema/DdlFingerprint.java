@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
  * @param catalogCreated the catalog's CREATE_TIME, which changes too when MariaDB's files are copied
  * @param text a hash of SHOW CREATE TABLE, without its AUTO_INCREMENT value and its partitions
  */
-public record DdlTrace(
+public record DdlFingerprint(
         @JsonProperty("altered") long altered,
         @JsonProperty("catalogCreated") long catalogCreated,
         @JsonProperty("text") long text,
@@ -24,14 +24,14 @@ public record DdlTrace(
     private static final Pattern INCIDENTAL =
             Pattern.compile("(?s) AUTO_INCREMENT=\\d+|\\n(?:/\\*!\\d+)? PARTITION BY .*");
 
-    public static DdlTrace read(DbConnection db, TableName table) {
+    public static DdlFingerprint read(DbConnection db, TableName table) {
         StatementCounts counters = StatementCounts.read(db);
         String created =
                 "(SELECT UNIX_TIMESTAMP(CREATE_TIME) FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ?)";
         String text = TableDefinition.showCreate(db, table);
         return db.list(
                         "SELECT " + created + ", " + created,
-                        row -> new DdlTrace(
+                        row -> new DdlFingerprint(
                                 row.getLong(1),
                                 row.getLong(2),
                                 RowHasher.hashBytes(
@@ -45,7 +45,7 @@ public record DdlTrace(
     }
 
     /** On MariaDB, whether the table has had an ALTER. */
-    public boolean alteredSince(DdlTrace before) {
+    public boolean alteredSince(DdlFingerprint before) {
         return altered != before.altered && catalogCreated == before.catalogCreated;
     }
 }

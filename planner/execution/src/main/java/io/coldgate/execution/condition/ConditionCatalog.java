@@ -14,7 +14,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The catalog by which a job's condition is planned. Its one archived table is the job's. */
-record JobCatalog(Shard shard, TableLayout layout, boolean namesIgnoreCase)
+record ConditionCatalog(Shard shard, TableLayout layout, boolean namesIgnoreCase)
         implements CatalogLookup, ArchivedTableInfo {
     @Override
     public TableName name() {

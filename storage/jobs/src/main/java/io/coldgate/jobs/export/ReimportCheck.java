@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * archive would have if none had been deleted. A table whose archive has ended has no catalog, so the time of its last
  * such import is in the store too.
  */
-final class ServedImports {
+final class ReimportCheck {
     private static final long UNKNOWN = -1;
 
     private final Shard shard;
@@ -53,7 +53,7 @@ final class ServedImports {
      * @param table null if the catalog does not have it
      * @param ownRounds those that this import has written in earlier runs
      */
-    ServedImports(
+    ReimportCheck(
             Shard shard,
             DbConnection db,
             TableName name,
