@@ -6,6 +6,7 @@ import io.coldgate.gateway.testing.Answer;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Servers;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -262,6 +263,22 @@ class DiagnosticsTest {
                 .contains("grant CREATE TEMPORARY TABLES");
         assertThat(pair.gateway().value("SELECT COUNT(*) FROM audited WHERE v = 2"))
                 .isEqualTo("0");
-        pair.assertSame("UPDATE t SET v = v + 1 WHERE id IN (8, 9)\nCALL updates_if(1)");
+    }
+
+    @Test
+    void aCallThatMayReportALostCountIsRefusedOnMySql() {
+        app.account("only_calls", "BY PASSWORD", "SELECT, INSERT, UPDATE, EXECUTE ON diagnosed.*");
+        Pair pair = new Pair(app.gatewayAs("only_calls", QUIET), app.twin(QUIET));
+        for (String call : List.of("CALL does_nothing()", "CALL updates_if(0)", "CALL updates_if(1)")) {
+            pair.assertSame(String.join(
+                    "\n", statements("UPDATE t SET v = v + 1 WHERE id = # | " + call + " | SELECT ROW_COUNT()")));
+            pair.assertSame(
+                    statements("UPDATE t SET v = v + 1 WHERE id IN (#, #)").get(0));
+            if (Servers.isMySql()) {
+                assertThat(pair.gateway().ask(call).message()).contains("grant CREATE TEMPORARY TABLES");
+                pair.assertSame("SET @n = 0");
+            }
+            pair.assertSame(call + "\nSELECT ROW_COUNT()\nSELECT v FROM plain ORDER BY id");
+        }
     }
 }

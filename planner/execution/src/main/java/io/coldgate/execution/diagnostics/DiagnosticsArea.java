@@ -76,12 +76,7 @@ public final class DiagnosticsArea {
     public boolean concerns(StatementSummary summary, CatalogSnapshot catalog) {
         return needsFillIn(summary)
                 || anyOffServer(StatementEffects.readsInPrograms(summary, catalog))
-                || needsMarker(summary, catalog)
-                || mayReportLostRowCount(summary, catalog);
-    }
-
-    private boolean mayReportLostRowCount(StatementSummary summary, CatalogSnapshot catalog) {
-        return StatementEffects.mayReportRowCount(summary, catalog) && !values.isOnServer(DiagnosticItem.ROW_COUNT);
+                || needsMarker(summary, catalog);
     }
 
     private boolean needsMarker(StatementSummary summary, CatalogSnapshot catalog) {
@@ -164,9 +159,6 @@ public final class DiagnosticsArea {
             if (needsMarker(summary, decision.catalog())) {
                 values.mark(unobserved());
             }
-            if (mayReportLostRowCount(summary, decision.catalog())) {
-                tryRestoreRowCount(decision);
-            }
             restore(allReads(decision), decision);
         }
         return answered;
@@ -222,22 +214,6 @@ public final class DiagnosticsArea {
     /** Whether parsing the running statement raised a warning, such as for deprecated syntax. */
     public boolean warnedOfSyntax() {
         return current != null && current.warnedOfSyntax;
-    }
-
-    /**
-     * Puts the row count back for a CALL whose procedure may run no statement, and would then report that count. Most
-     * such procedures do run one, so the CALL goes ahead even if this fails.
-     */
-    private void tryRestoreRowCount(RoutingDecision decision) {
-        Set<DiagnosticItem> items = allReads(decision);
-        items.add(DiagnosticItem.ROW_COUNT);
-        try {
-            restore(items, decision);
-        } catch (SqlError e) {
-            if (e.refusal() == null) {
-                throw e;
-            }
-        }
     }
 
     private void restore(Set<DiagnosticItem> items, RoutingDecision decision) {

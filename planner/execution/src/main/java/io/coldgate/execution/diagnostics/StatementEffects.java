@@ -7,7 +7,6 @@ import io.coldgate.sql.scan.DiagnosticItem;
 import io.coldgate.sql.scan.StatementSummary;
 import java.util.EnumSet;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /** Tells from a statement's words what it reads of the previous statement's values, and what it does to them. */
 final class StatementEffects {
@@ -107,7 +106,7 @@ final class StatementEffects {
     /** What its views, routines and triggers read. */
     static Set<DiagnosticItem> readsInPrograms(StatementSummary summary, CatalogSnapshot catalog) {
         ProgramDiagnosticReads inherited = catalog.inheritedReads();
-        boolean reportsRowCount = callsOnMySql(summary, inherited::isEmptyProcedure);
+        boolean reportsRowCount = mayReportRowCount(summary, inherited);
         if ((inherited.isEmpty() && !reportsRowCount)
                 || (RUN_NO_PROGRAM.contains(summary.verb()) && !summary.has("SELECT") && summary.rest() < 0)
                 || summary.definesProgram()) {
@@ -126,13 +125,9 @@ final class StatementEffects {
     }
 
     /** On MySQL, a CALL whose procedure runs no statement reports the previous statement's row count as its own. */
-    static boolean mayReportRowCount(StatementSummary summary, CatalogSnapshot catalog) {
-        return callsOnMySql(summary, catalog.inheritedReads()::mayBeIdle);
-    }
-
-    private static boolean callsOnMySql(StatementSummary summary, Predicate<String> procedure) {
+    private static boolean mayReportRowCount(StatementSummary summary, ProgramDiagnosticReads programs) {
         return summary.verb().equals("CALL")
                 && !summary.dialect().version().mariaDb()
-                && summary.calls().stream().anyMatch(call -> procedure.test(call.name()));
+                && summary.calls().stream().anyMatch(call -> programs.mayBeIdle(call.name()));
     }
 }

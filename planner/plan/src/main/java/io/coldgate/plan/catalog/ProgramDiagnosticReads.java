@@ -24,7 +24,6 @@ public final class ProgramDiagnosticReads {
     private final Map<String, Set<DiagnosticItem>> byTriggerTable = new HashMap<>();
 
     private final Set<String> triggerTables;
-    private final Set<String> emptyProcedures = new HashSet<>();
     private final Set<String> maybeIdleProcedures = new HashSet<>();
 
     public ProgramDiagnosticReads(List<StoredProgram> programs) {
@@ -62,19 +61,9 @@ public final class ProgramDiagnosticReads {
     }
 
     private void noteIfIdle(StoredProgram procedure) {
-        SessionStateReads body = new SessionStateReads(procedure.body());
-        String name = procedure.name().lowerCase().name();
-        if (body.isEmpty()) {
-            emptyProcedures.add(name);
+        if (new SessionStateReads(procedure.body()).mayBeIdle()) {
+            maybeIdleProcedures.add(procedure.name().lowerCase().name());
         }
-        if (body.mayBeIdle()) {
-            maybeIdleProcedures.add(name);
-        }
-    }
-
-    /** Whether a procedure of this name has no statement. */
-    public boolean isEmptyProcedure(String name) {
-        return emptyProcedures.contains(name.toLowerCase(Locale.ROOT));
     }
 
     /** Whether a procedure of this name may end without having run a statement that sets the row count. */

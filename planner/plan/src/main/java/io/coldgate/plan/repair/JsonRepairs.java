@@ -15,8 +15,12 @@ import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression.Binary;
 import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Cast;
 import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Operator;
 import io.coldgate.sql.tree.Query.SelectItem;
 
 /** Restores MariaDB's mark on a JSON column, without which a document is put into another as a quoted string. */
@@ -38,12 +42,18 @@ public final class JsonRepairs {
                 && "utf8mb4_bin".equals(type.collation());
     }
 
-    /** Whether the statement calls a function that puts a value into a JSON document. */
+    /** Whether the statement puts a value into a JSON document. */
     public static boolean buildsJson(Statement sql) {
         return sql.root().anyMatch(node -> {
             SqlFunction function = node instanceof Call call ? FunctionRegistry.find(call) : null;
-            return function != null && function.arguments().contains(ArgumentUse.JSON_VALUE);
+            return isCastToJson(node)
+                    || (function != null && function.arguments().contains(ArgumentUse.JSON_VALUE))
+                    || (node instanceof Binary binary && binary.operator() == Operator.MEMBER_OF);
         });
+    }
+
+    static boolean isCastToJson(Node node) {
+        return node instanceof Cast cast && cast.type().keyword().equals("JSON");
     }
 
     void repair(ColumnRef name, Origin origin) {

@@ -58,6 +58,7 @@ public final class TypeRepairs {
                 repair(name, origin);
             }
         });
+        new BinaryJsonValues(context, edits).repair(removed);
         for (QueryBlock block : context.structure().blocks()) {
             enums.repairPositions(block);
             groupOrders.sortGroups(block);

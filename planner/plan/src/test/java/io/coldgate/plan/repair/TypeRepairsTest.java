@@ -11,12 +11,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * The rewrites for MySQL of queries on the archived table {@code t (id, e, z, d)}. In an expected text, {@code #e} is the
+ * The rewrites for MySQL of queries on the archived table {@code t (id, e, z, d, v, b)}. In an expected text, {@code #e} is the
  * number of the ENUM {@code e}.
  */
 class TypeRepairsTest {
     private static final FakeSchema SCHEMA = new FakeSchema(FakeSchema.MYSQL).withArchivedTable("""
-            CREATE TABLE t (id INT PRIMARY KEY, e ENUM('b', 'a') COLLATE utf8mb4_bin, z INT(4) UNSIGNED ZEROFILL, d DATE NOT NULL)""");
+            CREATE TABLE t (id INT PRIMARY KEY, e ENUM('b', 'a') COLLATE utf8mb4_bin, z INT(4) UNSIGNED ZEROFILL, d DATE NOT NULL, v VARBINARY(9), b BLOB)""");
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
@@ -32,6 +32,10 @@ class TypeRepairsTest {
             e FROM t GROUP BY ROLLUP (e)           | e FROM t GROUP BY ROLLUP (M0, #e, e, M1) HAVING GROUPING(M0) = GROUPING(M1)
             id FROM t GROUP BY id, e WITH ROLLUP HAVING id OR 1 | id FROM t GROUP BY id, M0, #e, e, M1 WITH ROLLUP HAVING (id OR 1) AND GROUPING(M0) = GROUPING(M1)
             CONCAT(z), HEX(z), z + 1 FROM t        | CONCAT(LPAD(z, GREATEST(4, LENGTH(z)), '0')), HEX(z), z + 1 FROM t
+            JSON_ARRAY(v), CAST(v AS JSON) FROM t  | JSON_ARRAY(LEFT(v, 9)), CAST(LEFT(v, 9) AS JSON) FROM t
+            b, JSON_ARRAY(HEX(b), b = 1) FROM t    | b, JSON_ARRAY(HEX(b), b = 1) FROM t
+            JSON_ARRAY(CAST(b AS CHAR)) FROM t     | JSON_ARRAY(CAST(b AS CHAR)) FROM t
+            JSON_ARRAY(CONVERT(b USING ascii)) FROM t | JSON_ARRAY(CONVERT(b USING ascii)) FROM t
             d IS NULL FROM t WHERE d IS NULL       | d IS NULL FROM t WHERE (d IS NULL OR d + 0 = 0)
             id FROM t WHERE NOT d IS NULL          | id FROM t WHERE NOT d IS NULL
             """)
@@ -50,6 +54,11 @@ class TypeRepairsTest {
             ENUM column e     ; id FROM t WHERE e IS STRANGE
             ENUM column e     ; MAX(e) + 1 FROM t GROUP BY id
             ZEROFILL column z ; JSON_ARRAY(z) FROM t
+            binary column b   ; JSON_OBJECT('a', (b)) FROM t
+            binary column b   ; CAST(b AS JSON) FROM t
+            binary column b   ; JSON_ARRAY(CONVERT(b USING binary)) FROM t
+            binary column b   ; JSON_ARRAY((SELECT MAX(b) FROM t))
+            binary column v   ; JSON_ARRAYAGG(x) FROM (SELECT 'a' AS x UNION SELECT CONCAT(v) FROM t) u
             STRANGE           ; id FROM t WHERE d IS NULL AND id IS STRANGE
             WITH ROLLUP LIMIT ; a.e FROM t a, t b GROUP BY a.e WITH ROLLUP LIMIT 1
             DEFAULT(id)       ; DEFAULT(a.id) FROM t a LEFT JOIN t b ON TRUE

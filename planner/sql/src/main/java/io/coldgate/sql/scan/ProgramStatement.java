@@ -99,10 +99,6 @@ record ProgramStatement(String text, List<Token> tokens) {
         return "";
     }
 
-    boolean isEmptyBlock() {
-        return tokens.size() == 2 && is(0, "BEGIN") && is(1, "END");
-    }
-
     private int indexOf(String keyword) {
         return tokens.stream().map(Token::keyword).toList().indexOf(keyword);
     }

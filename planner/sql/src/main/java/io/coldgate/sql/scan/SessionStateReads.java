@@ -1,7 +1,6 @@
 package io.coldgate.sql.scan;
 
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
@@ -23,12 +22,6 @@ public final class SessionStateReads {
 
     public SessionStateReads(String text) {
         this.body = text.toLowerCase(Locale.ROOT);
-    }
-
-    /** Whether it has no statement. */
-    public boolean isEmpty() {
-        List<ProgramStatement> statements = ProgramStatement.split(body);
-        return statements.size() == 1 && statements.get(0).isEmptyBlock();
     }
 
     /** Whether it may end without having run a statement that sets the row count. */

@@ -29,16 +29,15 @@ class SessionStateReadsTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '^', textBlock = """
-            BEGIN /* nothing */ END                  | true  | true  | false
-            BEGIN SET @a='; delete from t'; END      | false | true  | false
-            BEGIN DELETE FROM t; END                 | false | false | false
-            IF @@autocommit THEN SELECT 1; END IF    | false | true  | true
-            SELECT @@session.`in_transaction`        | false | false | true
-            SELECT @@global.autocommit               | false | false | false
+            BEGIN /* nothing */ END                  | true  | false
+            BEGIN SET @a='; delete from t'; END      | true  | false
+            BEGIN DELETE FROM t; END                 | false | false
+            IF @@autocommit THEN SELECT 1; END IF    | true  | true
+            SELECT @@session.`in_transaction`        | false | true
+            SELECT @@global.autocommit               | false | false
             """)
-    void describesABody(String body, boolean empty, boolean idle, boolean readsTransaction) {
+    void describesABody(String body, boolean idle, boolean readsTransaction) {
         SessionStateReads reads = new SessionStateReads(body);
-        assertThat(reads.isEmpty()).isEqualTo(empty);
         assertThat(reads.mayBeIdle()).isEqualTo(idle);
         assertThat(reads.readsTransactionState()).isEqualTo(readsTransaction);
     }
