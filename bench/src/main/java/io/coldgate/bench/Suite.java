@@ -6,6 +6,7 @@ import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.ExportBench;
 import io.coldgate.bench.work.GroupBench;
 import io.coldgate.bench.work.GrowthBench;
+import io.coldgate.bench.work.HotRowsBench;
 import io.coldgate.bench.work.InsertBench;
 import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.work.LookupBench;
@@ -23,6 +24,7 @@ import java.util.Locale;
 /** The benchmarks, in the order in which they run. */
 enum Suite {
     RELAY,
+    HOT,
     INSERT,
     LOOKUP,
     S3,
@@ -45,6 +47,7 @@ enum Suite {
     void run(BenchContext rig) throws Exception {
         switch (this) {
             case RELAY -> RelayBench.run(rig);
+            case HOT -> HotRowsBench.run(rig);
             case INSERT -> InsertBench.run(rig);
             case LOOKUP -> LookupBench.run(rig);
             case S3 -> S3Bench.run(rig);

@@ -11,6 +11,8 @@ import io.coldgate.bench.rig.MariaDb;
 import io.coldgate.bench.rig.PeerProgram;
 import io.coldgate.bench.rig.ResultCheck;
 import io.coldgate.bench.rig.RunningGateway;
+import io.coldgate.bench.rig.Sysbench;
+import io.coldgate.bench.rig.Sysbench.Load;
 import io.coldgate.gateway.demo.LocalServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,12 +20,10 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** sysbench through Coldgate and through HAProxy, with the client, the proxy and the server on one core. */
 public final class RelayBench {
-    private static final Pattern EVENTS = Pattern.compile("transactions: +\\d+ +\\(([\\d.]+) per sec");
+
     private static final List<Load> LOADS = List.of(
             new Load("oltp_point_select", 1, true),
             new Load("oltp_point_select", 8, true),
@@ -32,28 +32,21 @@ public final class RelayBench {
             new Load("oltp_point_select", 8, false),
             new Load("oltp_read_write", 8, false));
 
-    /** @param prepared as sysbench has it by default; otherwise the gateway must lex every statement */
-    private record Load(String workload, int threads, boolean prepared) {
-        String label() {
-            return "relayed " + workload + ", " + threads + (threads == 1 ? " thread" : " threads")
-                    + (prepared ? "" : ", as text");
-        }
-    }
-
-    private final String sysbench = PeerProgram.SYSBENCH.locate();
     private final String haproxy = PeerProgram.HAPROXY.locate();
     private final Cores cores = new Cores();
     private final int peerPort = LocalServer.freePort();
     private final BenchContext rig;
+    private final Sysbench sysbench;
 
     private RelayBench(BenchContext rig) throws IOException {
         this.rig = rig;
+        this.sysbench = new Sysbench(rig, cores);
     }
 
     public static void run(BenchContext rig) throws Exception {
         RelayBench bench = new RelayBench(rig);
         try (MariaDb server = rig.data().archivedCopy()) {
-            bench.sysbench(server.port(), "oltp_read_write", "prepare");
+            bench.sysbench.prepare(server.port());
             try (RunningGateway gateway = rig.data().launcher(server).serve(bench.cores.pinned());
                     ChildProcess peer = bench.startHaproxy(server)) {
                 peer.awaitPort(bench.peerPort);
@@ -70,17 +63,24 @@ public final class RelayBench {
         cores.release(gateway.process().pid());
         Log.progress("relay: warming up");
         for (Load load : LOADS) {
-            rate(gateway.port(), load, rig.rounds().warmupSeconds());
+            sysbench.rate(gateway.port(), load, rig.rounds().warmupSeconds());
         }
         cores.pin(gateway.process().pid());
-        rate(peerPort, LOADS.get(0), 1);
+        sysbench.rate(peerPort, LOADS.get(0), 1);
         for (Load load : LOADS) {
             List<Samples> rates = rig.rounds()
                     .alternate(
-                            load.label(),
-                            seconds -> rate(gateway.port(), load, seconds),
-                            seconds -> rate(peerPort, load, seconds));
-            rig.report().compare(load.label(), "HAProxy", "tx/s", rates.get(0), rates.get(1), Target.throughput(0.9));
+                            "relayed " + load.label(),
+                            seconds -> sysbench.rate(gateway.port(), load, seconds),
+                            seconds -> sysbench.rate(peerPort, load, seconds));
+            rig.report()
+                    .compare(
+                            "relayed " + load.label(),
+                            "HAProxy",
+                            "tx/s",
+                            rates.get(0),
+                            rates.get(1),
+                            Target.throughput(0.9));
         }
     }
 
@@ -116,37 +116,5 @@ public final class RelayBench {
         List<String> command = new ArrayList<>(cores.pinned());
         command.addAll(List.of(haproxy, "-db", "-f", file.toString()));
         return new ChildProcess(new ProcessBuilder(command), rig.workspace().log("haproxy"));
-    }
-
-    private double rate(int port, Load load, double seconds) throws IOException {
-        // sysbench takes whole seconds, and runs for ever on 0.
-        String output = sysbench(
-                port,
-                "--threads=" + load.threads(),
-                "--db-ps-mode=" + (load.prepared() ? "auto" : "disable"),
-                "--time=" + Math.max(1, Math.round(seconds)),
-                load.workload(),
-                "run");
-        Matcher rate = EVENTS.matcher(output);
-        if (!rate.find()) {
-            throw new IOException("sysbench gave no rate:\n" + output);
-        }
-        return Double.parseDouble(rate.group(1));
-    }
-
-    private String sysbench(int port, String... arguments) throws IOException {
-        List<String> command = new ArrayList<>(cores.pinned());
-        command.addAll(List.of(
-                sysbench,
-                "--db-driver=mysql",
-                "--mysql-host=127.0.0.1",
-                "--mysql-port=" + port,
-                "--mysql-user=" + MariaDb.USER,
-                "--mysql-password=" + MariaDb.PASSWORD,
-                "--mysql-db=app",
-                "--rand-type=uniform",
-                "--table-size=" + Math.min(rig.rows(), 100_000)));
-        command.addAll(List.of(arguments));
-        return ChildProcess.output(command);
     }
 }

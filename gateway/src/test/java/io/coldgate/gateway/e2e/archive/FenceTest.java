@@ -9,6 +9,7 @@ import io.coldgate.gateway.testing.GatewayProcess;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Program;
 import io.coldgate.gateway.testing.Servers;
+import io.coldgate.gateway.testing.WatchedStore;
 import io.coldgate.plan.model.Optimisation;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -17,9 +18,12 @@ import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** No job and no DDL runs under a gateway's statements, however long the gateway is silent. */
 @Tag("mysql")
@@ -128,6 +132,103 @@ class FenceTest {
         signal(gateway, "CONT");
         load.join().succeeded();
         assertThat(paused.ask("INSERT INTO t VALUES (-1, 0)").error()).isEqualTo(1062);
+    }
+
+    /** Runs a statement until the gateway relays it, after which it relays others of that shape. */
+    private static void awaitRelay(Client client, String sql) {
+        Servers.await(sql + " to be relayed", () -> {
+            client.run(sql);
+            return client.path().equals("relay");
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aPurgeWaitsForAnUpdateOfHotRowsThatBeganBeforeItsCopy(boolean paused) {
+        app.purge();
+        GatewayProcess gateway = app.keep(new GatewayProcess(app.file(), "512m"));
+        Client writer = app.gateway(gateway.port(), Client.TEXT);
+        String id = writer.value("SELECT CONNECTION_ID()");
+        awaitRelay(writer, "UPDATE t SET v = v + 0 WHERE id > 900");
+        Client holder = app.direct();
+        holder.run("BEGIN", "SELECT * FROM t WHERE id = 901 FOR UPDATE");
+        CompletableFuture<Answer> update =
+                Installation.background(() -> writer.ask("UPDATE t SET v = v + 1 WHERE id > 900"));
+        awaitRunning("UPDATE t SET v = v + 1");
+        if (paused) {
+            signal(gateway, "STOP");
+            direct.run("KILL " + controlConnection());
+        }
+
+        app.configure("tables: {fenced.t: {archive_when: id > 950}}");
+        CompletableFuture<Program> purge = startUntilItWaitsFor(id, "archive", "--purge");
+        assertThat(direct.value("SELECT COUNT(*) FROM t")).isEqualTo("100");
+        holder.run("COMMIT");
+        if (paused) {
+            signal(gateway, "CONT");
+        }
+        assertThat(update.join().rows()).containsExactly(List.of("100"));
+        purge.join().succeeded();
+        assertThat(writer.rows("SELECT COUNT(*), SUM(v) FROM t WHERE id > 900")).containsExactly(List.of("100", "100"));
+    }
+
+    @Test
+    void aLoadWaitsForARelayedReadAndItsRowsAreThenFound() throws IOException {
+        app.purge();
+        Client reader = app.gateway();
+        String id = reader.value("SELECT CONNECTION_ID()");
+        String read = "SELECT COUNT(*), MAX(GET_LOCK('fenced load', 600)) FROM t WHERE id < 0 OR id = 1000";
+        awaitRelay(reader, read);
+        reader.run("DO RELEASE_ALL_LOCKS()");
+        awaitRelay(reader, "SELECT COUNT(*) FROM t WHERE id < 0 OR id = 1000");
+        direct.run("DO GET_LOCK('fenced load', 0)");
+        CompletableFuture<String> report = Installation.background(() -> reader.value(read));
+        awaitRunning("SELECT COUNT(*), MAX(GET_LOCK");
+
+        Path file = Files.writeString(app.file().resolveSibling("old.csv"), "id,v\n-1,7\n");
+        CompletableFuture<Program> load = startUntilItWaitsFor(id, "load", "t", file.toString());
+        direct.run("DO RELEASE_LOCK('fenced load')");
+        assertThat(report.join()).isEqualTo("1");
+        load.join().succeeded();
+        assertThat(reader.value("SELECT COUNT(*) FROM t WHERE id < 0 OR id = 1000"))
+                .isEqualTo("2");
+    }
+
+    @Test
+    void aStatementIsNotClearedIfAPurgeHasPassedDuringItsCheck() {
+        app.source("ALTER TABLE t ADD code CHAR(32) UNIQUE; UPDATE t SET code = MD5(id)")
+                .purge()
+                .configure("tables: {fenced.t: {archive_when: id <= 950}}");
+        WatchedStore store = new WatchedStore();
+        AtomicBoolean first = new AtomicBoolean(true);
+        store.beforeRead(key -> {
+            if (key.endsWith(".parquet") && first.getAndSet(false)) {
+                app.purge();
+            }
+        });
+        Client client = app.gateway(app.serve(store::around, EnumSet.allOf(Optimisation.class)), Client.TEXT);
+        String code = direct.value("SELECT MD5(950)");
+        assertThat(client.rows("SELECT id FROM t WHERE code = '" + code + "'")).containsExactly(List.of("950"));
+        assertThat(direct.value("SELECT MIN(id) FROM t")).isEqualTo("951");
+    }
+
+    @Test
+    void aLongReadOfArchivedRowsHoldsUpNoPurge() {
+        app.purge();
+        Client reporter = app.gateway();
+        direct.run("DO GET_LOCK('fenced report', 0)");
+        CompletableFuture<String> report = Installation.background(
+                () -> reporter.value("SELECT COUNT(*), MAX(GET_LOCK('fenced report', 600)) FROM t WHERE id >= 900"));
+        Servers.await(
+                "the report to wait",
+                () -> !direct.rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE = 'User lock'"
+                                + " AND INFO LIKE '%fenced report%'")
+                        .isEmpty());
+
+        app.configure("tables: {fenced.t: {archive_when: id <= 950}}").purge();
+        assertThat(report).isNotDone();
+        direct.run("DO RELEASE_LOCK('fenced report')");
+        assertThat(report.join()).isEqualTo("101");
     }
 
     @Test

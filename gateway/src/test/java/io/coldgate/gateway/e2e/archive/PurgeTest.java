@@ -182,10 +182,14 @@ class PurgeTest {
                     app.purge().configure("tables: {purged.action_log: {archive_when: id <= 1500}}");
                 }
             });
-            new Pair(app.gateway(app.serve(store::around, EnumSet.allOf(Optimisation.class)), ""), app.twin(""))
-                    .assertSame(query);
+            new Pair(app.gateway(serveWithoutProbes(store), ""), app.twin("")).assertSame(query);
             assertThat(first).isFalse();
         }
+    }
+
+    /** A gateway whose first read of a file is that of a scan, and not that of the check for hot rows. */
+    private int serveWithoutProbes(WatchedStore store) {
+        return app.serve(store::around, EnumSet.complementOf(EnumSet.of(Optimisation.HOT_ROWS)));
     }
 
     @Test
@@ -206,8 +210,7 @@ class PurgeTest {
                     app.purge();
                 }
             });
-            new Pair(app.gateway(app.serve(store::around, EnumSet.allOf(Optimisation.class)), ""), app.twin(""))
-                    .assertSame(query);
+            new Pair(app.gateway(serveWithoutProbes(store), ""), app.twin("")).assertSame(query);
             assertThat(first).isFalse();
         }
     }

@@ -9,9 +9,11 @@ import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Servers;
+import io.coldgate.plan.model.Optimisation;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -199,7 +201,10 @@ class SchemaChangeTest {
         change(
                 "ALTER TABLE flown MODIFY ref BIGINT NOT NULL, MODIFY total DECIMAL(20, 4)",
                 "SELECT id FROM flown WHERE ref = 356");
-        Client client = pair.gateway();
+        pair.assertSameBy("relay", "SELECT id FROM flown WHERE ref = 1");
+        // A relayed statement has no counters.
+        Client client = site.gateway(
+                site.serve(store -> store, EnumSet.complementOf(EnumSet.of(Optimisation.HOT_ROWS))), Client.TEXT);
         assertThat(client.rows("SELECT id FROM flown WHERE ref = 1")).isEmpty();
         assertThat(client.counter("files_pruned_by_bloom")).isOne();
         assertThat(client.rows("SELECT id FROM flown WHERE total > 62.5")).hasSize(9);

@@ -269,7 +269,7 @@ class LimitsTest {
         app.configure(TABLES + "limits: {cache_mb: 32, memory_mb: 4}");
         assertThat(gateway.reload()).contains("was reloaded");
         List<RawClient> readers = login(8);
-        String sql = "SELECT REPEAT('x', 20000) FROM bases WHERE NOT EXISTS (SELECT 1 FROM action_log WHERE id = 0)";
+        String sql = "SELECT REPEAT('x', 20000) FROM bases WHERE EXISTS (SELECT 1 FROM action_log WHERE id = 1)";
         List<byte[]> firsts =
                 readers.stream().map(reader -> reader.query(sql).read()).toList();
         assertThat(readers.get(7).answer(firsts.get(7))).startsWith("1041 ");

@@ -35,13 +35,20 @@ class GeneratedQueriesTest {
                     .purge();
             Client usual = tables.gateway();
             Map<String, Client> variants = Map.of(
-                    "prepared", tables.gateway(tables.gatewayPort(), Client.BINARY),
+                    "prepared",
+                    tables.gateway(tables.gatewayPort(), Client.BINARY),
+                    "never relayed",
+                    tables.gateway(
+                            tables.serve(store -> store, EnumSet.complementOf(EnumSet.of(Optimisation.HOT_ROWS))),
+                            Client.TEXT),
                     "stage only",
-                            tables.gateway(
-                                    tables.serve(store -> store, EnumSet.complementOf(EnumSet.of(Optimisation.MERGE))),
-                                    Client.TEXT),
+                    tables.gateway(
+                            tables.serve(
+                                    store -> store,
+                                    EnumSet.complementOf(EnumSet.of(Optimisation.MERGE, Optimisation.HOT_ROWS))),
+                            Client.TEXT),
                     "nothing pruned",
-                            tables.gateway(tables.serve(store -> store, EnumSet.of(Optimisation.MERGE)), Client.TEXT));
+                    tables.gateway(tables.serve(store -> store, EnumSet.of(Optimisation.MERGE)), Client.TEXT));
             Client twin = tables.twin(Client.TEXT);
             Client preparedTwin = tables.twin(Client.BINARY);
             List<String> differences = new ArrayList<>();
@@ -64,6 +71,7 @@ class GeneratedQueriesTest {
             assertThat(String.join("\n", differences)).as("seed " + SEED).isEmpty();
             assertThat(paths.get("merge")).isGreaterThan(QUERIES / 20);
             assertThat(paths.get("stage")).isGreaterThan(QUERIES / 3);
+            assertThat(paths.get("relay")).isPositive();
             assertThat(pruned).isGreaterThan(QUERIES);
         }
     }

@@ -72,7 +72,8 @@ class ShortcutsTest {
             long before = prepares(pair.gateway());
             IntStream.range(2890, 2900)
                     .forEach(id -> pair.assertSameBy(
-                            "merge", "SELECT * FROM action_log WHERE id = " + (id % 3 == 0 ? id : 5801 - id)));
+                            "merge",
+                            "SELECT * FROM action_log WHERE id IN (1, " + (id % 3 == 0 ? id : 5801 - id) + ")"));
             return prepares(pair.gateway()) == before;
         });
     }

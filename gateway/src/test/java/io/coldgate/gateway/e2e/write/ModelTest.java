@@ -37,6 +37,7 @@ class ModelTest {
             """;
 
     private final Random random = new Random(SEED);
+    private final Random lookUps = new Random(SEED + 1);
     private final List<String> history = new ArrayList<>();
     private final List<String> added = new ArrayList<>();
     private final List<String> members = new ArrayList<>(List.of("'b'", "'c'", "'a'"));
@@ -47,6 +48,7 @@ class ModelTest {
     private boolean writing;
     private boolean saved;
     private int archivedSteps;
+    private int relayedSteps;
 
     @Test
     void nothingDiffersFromTheTwin() {
@@ -65,6 +67,7 @@ class ModelTest {
             check(reader, "SELECT * FROM item");
             check(new Pair(app.direct(), app.twin("")), "SELECT * FROM item");
             assertThat(archivedSteps).as("reads that met archived rows").isGreaterThan(STEPS / 20);
+            assertThat(relayedSteps).as("reads of hot rows that were relayed").isGreaterThan(STEPS / 50);
         }
     }
 
@@ -77,6 +80,8 @@ class ModelTest {
             archivedSteps += writer.pair().gateway().counter("archived_rows") > 0 ? 1 : 0;
         } else if (choice < 78) {
             check(reader, randomRead());
+            check(reader, randomLookUp());
+            relayedSteps += reader.gateway().path().equals("relay") ? 1 : 0;
         } else if (choice < 81) {
             check(reader, pick("BEGIN", "BEGIN", "COMMIT"));
         } else if (choice < 91) {
@@ -170,6 +175,12 @@ class ModelTest {
                 "SELECT o.id, COUNT(i.id), MAX(i.code) FROM owner o LEFT JOIN item i ON i.owner = o.id GROUP BY o.id",
                 "SELECT id + 0, code FROM item ORDER BY " + amount + " DESC, id LIMIT 9",
                 "SELECT id FROM item WHERE " + (added.isEmpty() ? amount : pick(added)) + " = " + random.nextInt(9));
+    }
+
+    /** Whether it can be relayed changes as jobs and writes move its rows between the tiers. */
+    private String randomLookUp() {
+        String condition = List.of("id = %d", "code = 'k%d'", "id > %d").get(lookUps.nextInt(3));
+        return "SELECT * FROM item WHERE " + condition.formatted(1 + lookUps.nextInt(400));
     }
 
     private String randomChange() {

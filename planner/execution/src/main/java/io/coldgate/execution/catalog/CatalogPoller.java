@@ -154,6 +154,10 @@ final class CatalogPoller {
             // The statement that held them may have begun and ended since the counters were read.
             dictionary.invalidate();
         }
+        if (before != null && before.readOnly() != catalogs.readOnly()) {
+            // No fence has waited for this gateway while its server was a replica.
+            trackers.forgetPendingFiles();
+        }
         List<ArchiveHandle> tables = trackers.follow(db, catalogs, dictionary, newlyFenced);
         losses.update(db, catalogs);
         CatalogSnapshot catalog = builder.build(db, tables, held, catalogs, !newlyFenced.isEmpty(), changeReported);

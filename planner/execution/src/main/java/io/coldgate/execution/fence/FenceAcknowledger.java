@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
 
 /** A gateway's side of each {@link Fence}: which of its sessions have passed it. Only the set of sessions is thread-safe. */
 public final class FenceAcknowledger implements FenceResponder {
@@ -28,8 +29,16 @@ public final class FenceAcknowledger implements FenceResponder {
      *
      * @param concerned those that the fence must wait for
      * @param others those that it waits for only while some statement works from an earlier layout of one of its tables
+     * @param unguarded those that may be relayed without knowing of the fence's files, and so must be waited for too
      */
-    private record InFlight(Set<Running> concerned, Set<Running> others) {}
+    private record InFlight(Set<Running> concerned, Set<Running> others, Set<FencedSession.Unguarded> unguarded) {
+        boolean holdsUp(FencedSession session, boolean layoutsDrained) {
+            Running running = session.running();
+            return unguarded.contains(session.unguarded())
+                    || concerned.contains(running)
+                    || (!layoutsDrained && others.contains(running));
+        }
+    }
 
     private final Set<FencedSession> sessions = ConcurrentHashMap.newKeySet();
     private final Map<Long, InFlight> open = new HashMap<>();
@@ -65,10 +74,7 @@ public final class FenceAcknowledger implements FenceResponder {
             InFlight inFlight = requireNonNull(open.get(id));
             boolean layoutsDrained = tables.stream().allMatch(drained::test);
             for (FencedSession session : marked) {
-                Running running = session.running();
-                if (running == null
-                        || !(inFlight.concerned().contains(running)
-                                || (!layoutsDrained && inFlight.others().contains(running)))) {
+                if (!inFlight.holdsUp(session, layoutsDrained)) {
                     locks.add(RelayedSessions.passed(id) + session.connectionId());
                 }
             }
@@ -78,14 +84,23 @@ public final class FenceAcknowledger implements FenceResponder {
     }
 
     private InFlight runningNow(Set<Long> tableIds, CatalogSnapshot known) {
-        List<ArchivedTable> tables = known.tables().stream()
+        // DDL waits for a cleared statement through its layout. It must not wait for an INSERT that is waiting for the
+        // DDL.
+        Set<Long> moving = known.tables().stream()
                 .map(ArchiveHandle::table)
-                .filter(table -> tableIds.contains(table.id()))
-                .toList();
-        InFlight inFlight = new InFlight(new HashSet<>(), new HashSet<>());
+                .filter(table -> tableIds.contains(table.id()) && table.intent() == null)
+                .map(ArchivedTable::id)
+                .collect(Collectors.toSet());
+        InFlight inFlight = new InFlight(new HashSet<>(), new HashSet<>(), new HashSet<>());
         for (FencedSession session : sessions) {
             Running running = session.running();
-            if (running != null && (missesAName(running, known) || mayInsertUnguarded(running, tables))) {
+            FencedSession.Unguarded unguarded = session.unguarded();
+            if (unguarded != null
+                    && unguarded.archives.stream()
+                            .anyMatch(archive -> moving.contains(archive.table().id()))) {
+                inFlight.unguarded().add(unguarded);
+            }
+            if (running != null && missesAName(running, known)) {
                 inFlight.concerned().add(running);
             } else if (running != null && !running.decision.catalog().equals(known)) {
                 inFlight.others().add(running);
@@ -112,20 +127,5 @@ public final class FenceAcknowledger implements FenceResponder {
         } catch (SqlError tooManyNames) {
             return true;
         }
-    }
-
-    /**
-     * An INSERT of new keys is relayed, and so takes no lock on the guard row. One that a worker has may yet be relayed
-     * too.
-     */
-    private static boolean mayInsertUnguarded(Running running, List<ArchivedTable> tables) {
-        StatementSummary summary = running.decision.summary();
-        return tables.stream()
-                .filter(table -> table.intent() == null)
-                .anyMatch(table -> summary.has("EXECUTE")
-                        || ((summary.has("INSERT") || summary.has("LOAD"))
-                                && summary.watched().stream()
-                                        .anyMatch(name -> name.name()
-                                                .equalsIgnoreCase(table.name().name()))));
     }
 }

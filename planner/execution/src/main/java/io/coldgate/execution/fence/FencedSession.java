@@ -2,7 +2,9 @@ package io.coldgate.execution.fence;
 
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.statement.RoutingDecision;
+import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.lexer.RawSql;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One client's session as fences see it: its id on the server, and the statement that it is running. */
@@ -18,8 +20,18 @@ public final class FencedSession {
         }
     }
 
+    /** A run of a statement that neither reads nor locks the guards of some archived tables that it uses. */
+    static final class Unguarded {
+        final List<ArchiveHandle> archives;
+
+        private Unguarded(List<ArchiveHandle> archives) {
+            this.archives = archives;
+        }
+    }
+
     private volatile long connectionId;
     private volatile @Nullable Running running;
+    private volatile @Nullable Unguarded unguarded;
 
     /** 0 until the session has been registered on its server. */
     long connectionId() {
@@ -53,5 +65,25 @@ public final class FencedSession {
 
     public void end() {
         running = null;
+    }
+
+    @Nullable
+    Unguarded unguarded() {
+        return unguarded;
+    }
+
+    /**
+     * Makes the tables' next fences wait for the running statement. The caller must then check that the
+     * pending files which it went by are still the newest. A poll that finds a fence drops those before it reads this
+     * record, so at least one of the two sees the other.
+     */
+    public void beginUnguarded(List<ArchiveHandle> archives) {
+        unguarded = new Unguarded(archives);
+    }
+
+    public void endUnguarded() {
+        if (unguarded != null) {
+            unguarded = null;
+        }
     }
 }

@@ -40,37 +40,34 @@ public final class Dispatcher {
     private final StatementResolver resolver;
     private final StatementRelay relay;
     private final PathSelector paths;
-    private final InsertFastPath inserts;
+
     private final ReplicaSnapshotCheck snapshot;
 
     Dispatcher(
             ServerContext server,
             SessionTracker session,
             FencedSession fencedSession,
-            SessionRegistration registration) {
+            SessionRegistration registration,
+            HotRowCheck hotRows) {
         this.fencedSession = fencedSession;
 
         this.server = server;
         this.session = session;
         this.snapshot = new ReplicaSnapshotCheck(server.catalogCache());
-        this.inserts = new InsertFastPath(server.readContext(), session);
+
         this.resolver = new StatementResolver(server.catalogCache(), session, registration, snapshot);
-        this.relay = new StatementRelay(server.catalogCache(), session, resolver, inserts, snapshot);
+        this.relay = new StatementRelay(server.catalogCache(), session, resolver, hotRows, snapshot);
         this.paths = new PathSelector(
                 server,
                 session,
                 resolver,
                 relay,
-                inserts,
+                hotRows,
                 new DdlContext(server.readContext().shard(), server.catalogCache(), fencedSession));
     }
 
     StatementRelay relay() {
         return relay;
-    }
-
-    InsertFastPath inserts() {
-        return inserts;
     }
 
     ReplicaSnapshotCheck snapshot() {

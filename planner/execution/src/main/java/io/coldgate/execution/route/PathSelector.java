@@ -35,7 +35,7 @@ final class PathSelector {
     private final SessionTracker session;
     private final StatementResolver resolver;
     private final StatementRelay relay;
-    private final InsertFastPath inserts;
+    private final HotRowCheck hotRows;
     private final DdlContext ddl;
 
     PathSelector(
@@ -43,13 +43,13 @@ final class PathSelector {
             SessionTracker session,
             StatementResolver resolver,
             StatementRelay relay,
-            InsertFastPath inserts,
+            HotRowCheck hotRows,
             DdlContext ddl) {
         this.server = server;
         this.session = session;
         this.resolver = resolver;
         this.relay = relay;
-        this.inserts = inserts;
+        this.hotRows = hotRows;
         this.ddl = ddl;
     }
 
@@ -99,12 +99,15 @@ final class PathSelector {
                 && pattern == null
                 && !summary.listsTables()
                 && !summary.verb().equals("LOCK")) {
+            hotRows.noteInserts(decision);
             return false;
         }
         SessionState state = session.state(backend);
-        if (kind == StatementClassifier.Kind.WRITE && inserts.clear(request, decision)) {
+        if ((kind == StatementClassifier.Kind.READ || kind == StatementClassifier.Kind.WRITE)
+                && hotRows.clear(request, decision)) {
             return false;
         }
+        hotRows.noteInserts(decision);
         Statement sql = new Statement(request.sql(), state.dialect());
         try (StatementContext context = new StatementContext(
                 backend,
@@ -196,6 +199,7 @@ final class PathSelector {
             throw Refusal.HIDDEN_SQL.of();
         }
         attempt.holdChangingTables(inner);
+        hotRows.noteInserts(inner);
         handlers.follow(target.typed(), inner);
         ResultSink sink = ReplicaReadCheck.checking(server.catalogCache(), inner, client);
         StatementHandler handler = new StatementHandler(server, session, inner, context, sink);

@@ -35,6 +35,7 @@ public final class Router implements AutoCloseable {
     private CatalogCache catalogCache;
     private SessionRegistration registration;
     private SessionTracker session;
+    private HotRowCheck hotRows;
     private Dispatcher dispatcher;
     private @Nullable CachedPlanRead repeated;
     private boolean sampled;
@@ -46,7 +47,8 @@ public final class Router implements AutoCloseable {
         this.catalogCache = server.catalogCache();
         this.registration = server.register(fencedSession);
         this.session = new SessionTracker(server.version(), catalogCache);
-        this.dispatcher = new Dispatcher(server, session, fencedSession, registration);
+        this.hotRows = new HotRowCheck(server, session, fencedSession, this::isFenced);
+        this.dispatcher = new Dispatcher(server, session, fencedSession, registration, hotRows);
     }
 
     public ServerContext server() {
@@ -71,7 +73,13 @@ public final class Router implements AutoCloseable {
     /** The server has put the session back to its defaults. */
     public void reset() {
         session = new SessionTracker(server.version(), catalogCache);
-        dispatcher = new Dispatcher(server, session, fencedSession, registration);
+        hotRows = new HotRowCheck(server, session, fencedSession, this::isFenced);
+        dispatcher = new Dispatcher(server, session, fencedSession, registration, hotRows);
+    }
+
+    /** Whether jobs can find the session until its current command has ended. */
+    private boolean isFenced() {
+        return registration.isTrusted() && !releasesLocks;
     }
 
     /** The server has released all of the session's locks, as it does at a reset. */
@@ -113,7 +121,9 @@ public final class Router implements AutoCloseable {
             return null;
         }
         StatementSummary summary = new StatementSummary(sql, session.dialect(status), catalog, true);
-        return BuiltinRewriter.isUsedBy(summary) || (summary.dependsOnDialect() && !session.dialectKnown())
+        // Only a statement whose dialect is certain can be cleared later.
+        boolean needsDialect = summary.dependsOnDialect() || !summary.watched().isEmpty();
+        return BuiltinRewriter.isUsedBy(summary) || (needsDialect && !session.dialectKnown())
                 ? null
                 : new RoutingDecision(summary, catalog, session.schema(), false);
     }
@@ -138,6 +148,7 @@ public final class Router implements AutoCloseable {
     private @Nullable RoutingDecision screen(ClientRequest request, RoutingDecision decision, boolean schemaKnown) {
         StatementSummary summary = decision.summary();
         fencedSession.begin(request.sql(), decision);
+        hotRows.nextCommand();
         releasesLocks = summary.calls("RELEASE_ALL_LOCKS");
         if (dispatcher.snapshot().mayBeOlderThan(decision.catalog())
                 || !registration.isTrusted()
@@ -148,11 +159,9 @@ public final class Router implements AutoCloseable {
         }
         boolean doubtful = summary.dependsOnDialect() && !session.dialectKnown();
         boolean named = decision.catalog().isAllHot() || (!doubtful && arePlain(decision, schemaKnown));
-        boolean unchanged = named
-                && (!InterceptRules.concerns(decision, session)
-                        || EventLoopBudget.attempt(() -> dispatcher.inserts().clear(request, decision)));
-        sampled = unchanged && server.rehearsal().samples(request.sql(), decision);
-        return unchanged && !sampled ? decision : null;
+        boolean concerned = named && InterceptRules.concerns(decision, session);
+        sampled = named && !concerned && server.rehearsal().samples(request.sql(), decision);
+        return named && !sampled && (!concerned || hotRows.screen(request, decision)) ? decision : null;
     }
 
     private boolean arePlain(RoutingDecision decision, boolean schemaKnown) {
@@ -192,12 +201,16 @@ public final class Router implements AutoCloseable {
         return releasingOnFailure(() -> {
             boolean chosen = sampled;
             sampled = false;
+            RoutingDecision cleared = hotRows.finish(request);
+            if (cleared != null) {
+                return cleared;
+            }
             RoutingDecision decision = registration.isTrusted() && answerAgain(request, backend, client)
                     ? null
                     : answerAfresh(request, backend, client);
             if (decision == null) {
                 release();
-            } else if (chosen || server.rehearsal().samples(request.sql(), decision)) {
+            } else if (!hotRows.isCleared() && (chosen || server.rehearsal().samples(request.sql(), decision))) {
                 server.rehearsal()
                         .run(
                                 server::queryRunner,
@@ -257,7 +270,9 @@ public final class Router implements AutoCloseable {
     /** Null unless an event loop can probably answer the statement. If not null, {@link #release} or {@link #answer} must follow. Never blocks. */
     public @Nullable CachedPlanRead quickRead(ClientRequest request, Backend backend) {
         try {
-            return EventLoopBudget.attempt(() -> repeat(request, backend) != null) ? repeated : null;
+            return !hotRows.isUnfinished() && EventLoopBudget.attempt(() -> repeat(request, backend) != null)
+                    ? repeated
+                    : null;
         } catch (SqlError | ColdgateException e) {
             // The worker will run into the same error, and report it.
             return null;
@@ -271,7 +286,7 @@ public final class Router implements AutoCloseable {
     }
 
     private void leaveTables() {
-        dispatcher.inserts().release();
+        hotRows.release();
         dropRepeated();
     }
 

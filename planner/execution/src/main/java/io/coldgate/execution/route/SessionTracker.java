@@ -47,6 +47,7 @@ public final class SessionTracker {
     private Map<Long, Long> epochsBeforeTransaction;
 
     private final Set<ArchiveHandle> written = new HashSet<>();
+    private final Set<Long> thawedTableIds = new HashSet<>();
     private LastStatementStatus last = LastStatementStatus.RELAYED;
 
     SessionTracker(ServerVersion version, CatalogCache catalogCache) {
@@ -147,7 +148,15 @@ public final class SessionTracker {
 
         if ((status & Completion.IN_TRANSACTION) != 0) {
             written.addAll(outcome.archives());
+            outcome.archives()
+                    .forEach(archive -> thawedTableIds.add(archive.table().id()));
         }
+    }
+
+    /** Whether the open transaction has taken the write path for the table. */
+    boolean mayHaveThawed(ArchiveHandle archive) {
+        return !thawedTableIds.isEmpty()
+                && thawedTableIds.contains(archive.table().id());
     }
 
     LastStatementStatus last() {
@@ -160,6 +169,11 @@ public final class SessionTracker {
 
     /** Takes note of a statement that MySQL has run, or has tried to. */
     void ran(StatementSummary statement, CatalogSnapshot catalog, int status) {
+        ran(statement, catalog, status, false);
+    }
+
+    /** @param keepsSession whether its plan has shown that it runs no trigger or stored function */
+    void ran(StatementSummary statement, CatalogSnapshot catalog, int status, boolean keepsSession) {
         maybeForcedId |= statement.mayForceId();
         boolean several = statement.rest() >= 0;
         String verb = statement.verb();
@@ -176,12 +190,13 @@ public final class SessionTracker {
 
         if (!inTransaction) {
             written.clear();
+            thawedTableIds.clear();
             epochsBeforeTransaction = catalogCache.published().epochs();
         }
         // A write can change the session only through a trigger or a function.
         boolean plainWrite = WRITES.contains(verb) && !catalog.archived().isEmpty() && !catalog.hasTriggers();
         if (several
-                || !(KEEPS_STATE.contains(verb) || plainWrite)
+                || !(KEEPS_STATE.contains(verb) || plainWrite || keepsSession)
                 || (!statement.calls().isEmpty()
                         && statement.calls().stream().anyMatch(call -> catalog.isStoredFunction(call.name())))) {
             state = null;

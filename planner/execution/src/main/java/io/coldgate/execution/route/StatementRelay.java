@@ -9,7 +9,6 @@ import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.statement.RoutingDecision;
-import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.StatementSummary.Name;
 import java.util.Optional;
@@ -21,19 +20,19 @@ final class StatementRelay {
     private final CatalogCache catalogCache;
     private final SessionTracker session;
     private final StatementResolver resolver;
-    private final InsertFastPath inserts;
+    private final HotRowCheck hotRows;
     private final ReplicaSnapshotCheck snapshot;
 
     StatementRelay(
             CatalogCache catalogCache,
             SessionTracker session,
             StatementResolver resolver,
-            InsertFastPath inserts,
+            HotRowCheck hotRows,
             ReplicaSnapshotCheck snapshot) {
         this.catalogCache = catalogCache;
         this.session = session;
         this.resolver = resolver;
-        this.inserts = inserts;
+        this.hotRows = hotRows;
         this.snapshot = snapshot;
     }
 
@@ -71,11 +70,11 @@ final class StatementRelay {
     }
 
     void relayed(RoutingDecision decision, boolean succeeded, int status) {
-        ArchiveHandle inserted = inserts.release();
+        HotRowCheck.Cleared cleared = hotRows.release();
         snapshot.follow(status);
-        session.ran(decision.summary(), decision.catalog(), status);
-        if (inserted != null && (status & Completion.IN_TRANSACTION) != 0) {
-            session.written().add(inserted);
+        session.ran(decision.summary(), decision.catalog(), status, cleared != null && cleared.keepsSession());
+        if (cleared != null && (status & Completion.IN_TRANSACTION) != 0) {
+            session.written().addAll(cleared.written());
         }
         if (!decision.summary().verb().equals("SHOW")) {
             session.setLast(LastStatementStatus.RELAYED);

@@ -12,6 +12,7 @@ import io.coldgate.execution.fence.SessionRegistration;
 import io.coldgate.execution.function.BuiltinRewriter;
 import io.coldgate.execution.function.Fleet;
 import io.coldgate.execution.function.ShardServer;
+import io.coldgate.execution.hot.HotTemplateCache;
 import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.rehearsal.Rehearsal;
@@ -29,6 +30,7 @@ public record ServerContext(
         ReadContext readContext,
         CatalogCache catalogCache,
         FenceAcknowledger fences,
+        HotTemplateCache hotTemplates,
         TableNameResolver names,
         Map<TableName, TableSettings> configured,
         TombstoneSettler tombstoneSettler,
@@ -57,6 +59,7 @@ public record ServerContext(
                 readContext,
                 catalogCache,
                 fences,
+                new HotTemplateCache(readContext, catalogCache),
                 names,
                 configured,
                 new TombstoneSettler(readContext.shard(), catalogCache),

@@ -13,6 +13,7 @@ import io.coldgate.archive.catalog.GuardCatalog;
 import io.coldgate.archive.catalog.GuardRow;
 import io.coldgate.archive.keyindex.KeyIndex;
 import io.coldgate.archive.rowid.RowIdSet;
+import io.coldgate.archive.scan.ArchiveScanner;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.core.error.ColdgateException;
@@ -40,6 +41,9 @@ import org.jspecify.annotations.Nullable;
  * cached.
  */
 public final class ArchiveHandle implements ArchivedTableInfo {
+    /** With more files than this in range, a match is too likely for their probing to pay. */
+    private static final int MAX_PROBED_FILES = 24;
+
     /** The files whose rows a job may archive without raising another fence. */
     private record Pending(long version, List<ArchiveFile> files) {}
 
@@ -53,6 +57,8 @@ public final class ArchiveHandle implements ArchivedTableInfo {
     private volatile ArchivedTable table;
     private volatile ArchiveState state = ArchiveState.EMPTY;
     private volatile @Nullable Pending pending;
+    private volatile @Nullable FileBounds bounds;
+    private volatile long filesChangedBy;
     private volatile CatalogPoll.@Nullable Table polled;
     private volatile boolean keysChanged = true;
     private volatile boolean used;
@@ -177,17 +183,33 @@ public final class ArchiveHandle implements ArchivedTableInfo {
     }
 
     /**
-     * The files that may hold a row that matches, among those that are archived or can be before the next fence. That
-     * fence waits for the caller's statement, if its session has recorded it as running.
+     * Whether a row that matches may be archived, or can be before the next fence. The answer holds
+     * for as long as {@link #pendingVersion} is what it was before this call.
+     *
+     * @param sinceEpoch the oldest that the statement's snapshot can have, in which files that are now retired still count
      */
-    public List<ArchiveFile> mayHold(Filter filter) {
+    public boolean mayHold(Filter filter, long sinceEpoch, ArchiveScanner scanner) {
         List<ArchiveFile> waiting = pendingFiles();
-        ArchiveState known = state.guard().equals(GuardRow.ABSENT) ? refresh(GuardRow.ABSENT, 0) : state;
-        List<ArchiveFile> files = new ArrayList<>(known.filesAt(known.guard().epoch(), Long.MAX_VALUE, this::byKey)
-                .find(filter)
-                .files());
+        ArchiveState known = state;
+        if (known.guard().equals(GuardRow.ABSENT)) {
+            known = refresh(GuardRow.ABSENT, 0);
+        }
+        FileBounds overall = bounds;
+        if (overall == null || !overall.areOf(known, waiting)) {
+            overall = new FileBounds(known, waiting);
+            bounds = overall;
+        }
+        long epoch = Math.min(sinceEpoch, known.guard().epoch());
+        if (!overall.reachBackTo(epoch) || filter.equals(Filter.all())) {
+            return true;
+        }
+        if (!filter.mayMatch(overall)) {
+            return false;
+        }
+        List<ArchiveFile> files = new ArrayList<>(
+                known.filesSince(epoch, this::byKey).find(filter).files());
         files.addAll(byKey(FileFinder.among(waiting).find(filter), filter).files());
-        return files;
+        return files.size() > MAX_PROBED_FILES || scanner.mayHold(table, files, filter);
     }
 
     /**
@@ -206,6 +228,16 @@ public final class ArchiveHandle implements ArchivedTableInfo {
             pending = known;
         }
         return known.files();
+    }
+
+    /** Whether {@link #mayHold} may have missed rows that were erased after this epoch. Call it afterwards. */
+    public boolean mayHaveErasedSince(long epoch) {
+        return epoch < filesChangedBy;
+    }
+
+    /** Rises whenever the pending files may have changed, as they do at each fence. */
+    public long pendingVersion() {
+        return pendingVersion.get();
     }
 
     void forgetPendingFiles() {
@@ -288,6 +320,10 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         ArchiveState before = state;
         ArchiveState fresh =
                 before.refreshed(db, table, filesAhead, () -> new FileTree.Builder(table, shard.orders()::of, cache));
+        if (before.guard().equals(GuardRow.ABSENT)
+                || fresh.guard().filesVersion() != before.guard().filesVersion()) {
+            filesChangedBy = fresh.guard().epoch();
+        }
         state = fresh;
         if (fresh.guard().filesVersion() != before.guard().filesVersion() && before.tree() != null) {
             cache.forget(table.prefix());
@@ -381,6 +417,7 @@ public final class ArchiveHandle implements ArchivedTableInfo {
 
     /** The catalog no longer lists the table. */
     void close() {
+        forgetPendingFiles();
         cache.forget(table.prefix());
     }
 }

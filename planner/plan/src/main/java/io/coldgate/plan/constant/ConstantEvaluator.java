@@ -10,7 +10,9 @@ import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionProbe;
+import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
@@ -28,7 +30,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the values of constant expressions. Plain literals and parameters are read here; the server evaluates the rest. */
@@ -132,9 +133,14 @@ public final class ConstantEvaluator {
 
     /** Null if only the server can tell. */
     public @Nullable Constant literal(Expression expression) {
+        return literal(session, sql.dialect(), expression);
+    }
+
+    /** As {@link #literal(Expression)}, for a caller that has not lexed the statement. */
+    public static @Nullable Constant literal(SessionProbe session, Dialect dialect, Expression expression) {
         Expression bare = expression.unwrapped();
         if (bare instanceof Placeholder placeholder) {
-            return bound(session.parameter(placeholder.index()));
+            return bound(session.parameter(placeholder.index()), dialect, session.state());
         }
         if (bare instanceof Unary sign
                 && sign.operator() == Operator.MINUS
@@ -149,7 +155,7 @@ public final class ConstantEvaluator {
             case NULL -> Special.NULL;
             case TRUE, FALSE -> exact(literal.kind() == Literal.Kind.TRUE ? "1" : "0");
             case INTEGER, DECIMAL, DOUBLE -> exact(literal.value());
-            case STRING -> sent(literal.value().getBytes(ISO_8859_1));
+            case STRING -> sent(literal.value().getBytes(ISO_8859_1), dialect, session.state());
             case DATE, TIMESTAMP -> moment(literal.value());
             case BITS -> Special.OPAQUE;
             case HEX, TIME -> null;
@@ -157,15 +163,14 @@ public final class ConstantEvaluator {
     }
 
     /** A string from the client, which the server converts to the connection's character set. */
-    private Constant sent(byte[] bytes) {
-        String client = sql.dialect().charset();
-        boolean unchanged = client.equals(session.state().connectionCharset())
-                || (Charsets.isAscii(bytes)
-                        && Charsets.heldAsUtf8(session.state().connectionCharset()));
+    private static Constant sent(byte[] bytes, Dialect dialect, SessionState state) {
+        String client = dialect.charset();
+        boolean unchanged = client.equals(state.connectionCharset())
+                || (Charsets.isAscii(bytes) && Charsets.heldAsUtf8(state.connectionCharset()));
         return unchanged ? text(bytes, client, null) : Special.OPAQUE;
     }
 
-    private Constant bound(@Nullable Parameter parameter) {
+    private static Constant bound(@Nullable Parameter parameter, Dialect dialect, SessionState state) {
         if (parameter == null) {
             return Special.OPAQUE;
         }
@@ -177,7 +182,9 @@ public final class ConstantEvaluator {
         return switch (FieldType.family(parameter.type())) {
             case INTEGER -> {
                 byte[] bigEndian = new byte[bytes.length];
-                IntStream.range(0, bytes.length).forEach(i -> bigEndian[i] = bytes[bytes.length - 1 - i]);
+                for (int i = 0; i < bytes.length; i++) {
+                    bigEndian[i] = bytes[bytes.length - 1 - i];
+                }
                 yield new Constant.Exact(new BigDecimal(
                         parameter.unsigned() ? new BigInteger(1, bigEndian) : new BigInteger(bigEndian)));
             }
@@ -199,7 +206,7 @@ public final class ConstantEvaluator {
                 parameter.type() == FieldType.VAR_STRING
                                 || parameter.type() == FieldType.STRING
                                 || parameter.type() == FieldType.VARCHAR
-                        ? sent(bytes)
+                        ? sent(bytes, dialect, state)
                         : new Constant.Bytes(bytes);
             default -> Special.OPAQUE;
         };

@@ -8,5 +8,6 @@ public enum Optimisation {
     TOP_ROWS,
     JOIN_KEYS,
     REPEATS,
-    FRESH_INSERTS
+    FRESH_INSERTS,
+    HOT_ROWS
 }

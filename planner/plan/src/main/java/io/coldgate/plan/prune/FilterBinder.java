@@ -18,6 +18,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -53,15 +54,18 @@ public final class FilterBinder {
     public Bound bind(UnboundFilter condition, List<Constant> constants) {
         if (condition instanceof UnboundFilter.Junction junction) {
             Set<Column> mixed = mixed(junction, constants);
-            List<Bound> parts = junction.parts().stream()
-                    .map(part -> part instanceof UnboundFilter.Compared compared && mixed.contains(compared.column())
-                            ? Bound.UNKNOWN
-                            : bind(part, constants))
-                    .toList();
-            List<Filter> filters = parts.stream().map(Bound::filter).toList();
-            return new Bound(
-                    junction.all() ? Filter.and(filters) : Filter.or(filters),
-                    parts.stream().allMatch(Bound::exact));
+            List<Filter> filters = new ArrayList<>(junction.parts().size());
+            boolean exact = true;
+            for (UnboundFilter part : junction.parts()) {
+                Bound bound = part instanceof UnboundFilter.Compared compared
+                                && !mixed.isEmpty()
+                                && mixed.contains(compared.column())
+                        ? Bound.UNKNOWN
+                        : bind(part, constants);
+                filters.add(bound.filter());
+                exact &= bound.exact();
+            }
+            return new Bound(junction.all() ? Filter.and(filters) : Filter.or(filters), exact);
         }
         if (condition instanceof UnboundFilter.Compared compared) {
             return compare(compared.column(), compared.operator(), constants.get(compared.constant()));

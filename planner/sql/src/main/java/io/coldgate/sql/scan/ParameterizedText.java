@@ -6,7 +6,9 @@ import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Node;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** A statement seen as fixed text around literals, so that two which differ only in those can share a plan. */
@@ -52,6 +54,17 @@ public final class ParameterizedText {
         for (int i = 0; i < tokens.size(); i++) {
             if (isLiteral(tokens.get(i))) {
                 literals.put(new Span(i, i + 1), tokens.get(i).text());
+            }
+        }
+        return literals;
+    }
+
+    /** Its {@link #literals} without those in these nodes of its {@link #statement}. */
+    public Map<Span, String> literalsOutside(List<? extends Node> nodes) {
+        Map<Span, String> literals = literals();
+        for (Node node : nodes) {
+            for (int i = node.span().from(); i < node.span().to(); i++) {
+                literals.remove(new Span(i, i + 1));
             }
         }
         return literals;

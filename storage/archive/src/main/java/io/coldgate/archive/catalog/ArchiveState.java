@@ -111,7 +111,16 @@ public record ArchiveState(
      * As {@link #filesAt(long, long)}, where {@code narrow} may rule out further files. It is given them in batches.
      */
     public FileFinder filesAt(long epoch, long below, BiFunction<FileFinder.Found, Filter, FileFinder.Found> narrow) {
-        Predicate<ArchiveFile> read = file -> file.visibleAt(epoch) && file.rowsBelow(below) > 0;
+        return files(epoch, file -> file.visibleAt(epoch) && file.rowsBelow(below) > 0, narrow);
+    }
+
+    /** The files that a snapshot of this epoch, or of any later one, may read. */
+    public FileFinder filesSince(long epoch, BiFunction<FileFinder.Found, Filter, FileFinder.Found> narrow) {
+        return files(epoch, file -> file.retiredEpoch() == 0 || epoch < file.retiredEpoch(), narrow);
+    }
+
+    private FileFinder files(
+            long epoch, Predicate<ArchiveFile> read, BiFunction<FileFinder.Found, Filter, FileFinder.Found> narrow) {
         return filter -> {
             FileFinder.Found listed = narrow.apply(FileFinder.Found.among(files, read, filter), filter);
             return tree == null

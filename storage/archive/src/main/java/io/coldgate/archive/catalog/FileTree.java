@@ -175,6 +175,15 @@ public final class FileTree {
         find(roots, filter, epoch, visitor);
     }
 
+    /** The column's range over all the files. It reads no node. */
+    public ValueRange range(Column column, @Nullable ValueOrder order) {
+        ValueRange range = ValueRange.EMPTY;
+        for (Branch root : roots) {
+            range = range.union(root.of(column, order), order);
+        }
+        return range;
+    }
+
     private void find(List<Branch> branches, Filter filter, long epoch, Consumer<ArchiveFile> visitor) {
         for (Branch branch : branches) {
             if (epoch < branch.until() && filter.mayMatch(branch)) {

@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the archived rows that match a filter, skipping what it can by file, row group, bloom filter and page. */
@@ -86,7 +87,7 @@ public final class ArchiveScanner implements AutoCloseable {
             EventLoopBudget.requireLittleTime();
             if (i == together) {
                 together = Math.min(candidates.size(), i + FILES_TOGETHER);
-                prefetch(opener, candidates.subList(i, together), consumer.bound());
+                prefetch(opener, candidates.subList(i, together), consumer.bound(), FileScan::prefetch);
             }
             if (prune && !consumer.bound().mayMatch(file)) {
                 scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, 1);
@@ -108,7 +109,11 @@ public final class ArchiveScanner implements AutoCloseable {
         ScanRequest scan = new ScanRequest(
                 table, new ArchiveView(files, Long.MAX_VALUE, RowIdSet.EMPTY), filter, List.of(), new ScanStats());
         Opener opener = new Opener(scan, files.size());
+        if (files.size() > 1 && scan.isLookUp() && store.isRemote() && !EventLoopBudget.isHurried()) {
+            prefetch(opener, files, Filter.all(), FileScan::hasCandidates);
+        }
         for (ArchiveFile file : files) {
+            EventLoopBudget.requireLittleTime();
             if (opener.probing(file).hasCandidates()) {
                 return true;
             }
@@ -167,11 +172,10 @@ public final class ArchiveScanner implements AutoCloseable {
      * Sends the requests for several files at once. Failures are ignored here: the scan repeats the request when it
      * reaches that file.
      */
-    private void prefetch(Opener opener, List<ArchiveFile> files, Filter bound) {
+    private void prefetch(Opener opener, List<ArchiveFile> files, Filter bound, Consumer<FileScan> reads) {
         CompletableFuture.allOf(files.stream()
                         .filter(bound::mayMatch)
-                        .map(file -> CompletableFuture.runAsync(
-                                () -> opener.probing(file).prefetch(), prefetches))
+                        .map(file -> CompletableFuture.runAsync(() -> reads.accept(opener.probing(file)), prefetches))
                         .toArray(CompletableFuture<?>[]::new))
                 .exceptionally(failure -> null)
                 .join();

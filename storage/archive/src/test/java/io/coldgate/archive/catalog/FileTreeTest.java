@@ -1,5 +1,6 @@
 package io.coldgate.archive.catalog;
 
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.coldgate.archive.cache.ArchiveCache;
@@ -88,7 +89,15 @@ class FileTreeTest {
             assertThat(shelved.filesAt(epoch, Long.MAX_VALUE).find(filter).files())
                     .isEqualTo(
                             listed.filesAt(epoch, Long.MAX_VALUE).find(filter).files());
+            assertThat(shelved.filesSince(epoch, (found, unused) -> found)
+                            .find(filter)
+                            .files())
+                    .isEqualTo(files.stream()
+                            .filter(file -> filter.mayMatch(file) && (file.id() >= 700 || epoch < 3))
+                            .toList());
         }
+        assertThat(requireNonNull(shelved.tree()).range(ADDED, ValueOrder.Natural.SIGNED))
+                .isEqualTo(new ValueRange(5L, 9L, false, true));
         assertThat(cache.usedBytes()).isBetween(1L, 1L << 20);
     }
 }

@@ -70,10 +70,15 @@ public sealed interface Filter {
     }
 
     static Filter and(List<Filter> parts) {
-        List<Filter> flat = parts.stream()
-                .flatMap(part -> part instanceof And and ? and.parts().stream() : Stream.of(part))
-                .toList();
-        return flat.contains(none()) ? none() : flat.size() == 1 ? flat.get(0) : new And(flat);
+        List<Filter> flat = new ArrayList<>(parts.size());
+        for (Filter part : parts) {
+            if (part instanceof And and) {
+                flat.addAll(and.parts());
+            } else {
+                flat.add(part);
+            }
+        }
+        return flat.contains(none()) ? none() : flat.size() == 1 ? flat.get(0) : new And(List.copyOf(flat));
     }
 
     /** Equalities on one column become one {@link In}. */
