@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.coldgate.gateway.demo.LocalServer;
+import io.coldgate.gateway.testing.Answer;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
@@ -249,6 +250,22 @@ class HotRowsTest {
         }
     }
 
+    /** MariaDB takes the hint for a comment. */
+    @Test
+    void aHintCannotChangeTheTimeZoneUnseen() {
+        try (Pair pair = app.pair("")) {
+            String byTime = "SELECT /*+ SET_VAR(%s) */ COUNT(*) FROM t WHERE at > '2023-11-27 12:00:00'";
+            pair.assertSame("SET time_zone = '+00:00'");
+            pair.assertSameBy("relay", byTime.formatted("sort_buffer_size = 1M"));
+            String zoned = byTime.formatted("time_zone = '+09:00'");
+            if (Servers.isMySql()) {
+                assertThat(pair.gateway().ask(zoned).message()).contains("SET_VAR(time_zone)");
+            } else {
+                pair.assertSame(zoned);
+            }
+        }
+    }
+
     @Test
     void theSessionsSettingsCount() {
         try (Pair pair = app.pair("")) {
@@ -329,6 +346,34 @@ class HotRowsTest {
             // The snapshot has the archived copy, and now also the transaction's own version.
             reader.assertSame("UPDATE old SET n = 101 WHERE id = 260\n" + read + "\nCOMMIT");
             reader.assertSameBy("relay", read);
+        }
+        assertASnapshotFromAFailedStatementKeepsItsFiles();
+    }
+
+    /** The error does not show that the statement has begun a transaction. */
+    private static void assertASnapshotFromAFailedStatementKeepsItsFiles() {
+        String read = "SELECT id, n FROM old WHERE id BETWEEN 201 AND 250 ORDER BY id";
+        try (Client reader = app.gateway();
+                Pair other = app.pair("")) {
+            other.assertSame("CREATE TABLE gate (n INT)\nINSERT INTO gate VALUES (1)\nDO GET_LOCK('gate', 0)");
+            List<List<String>> before = other.twin().rows(read);
+            reader.run("SET autocommit = 0", "SELECT n FROM gate", "COMMIT");
+            CompletableFuture<Answer> failed = Installation.background(
+                    () -> reader.ask("SELECT EXP(1000 * GET_LOCK('gate', 60) + SUM(n)) INTO @x FROM gate"));
+            Servers.await(
+                    "the reader to wait",
+                    () -> !other.gateway()
+                            .rows("SELECT 1 FROM information_schema.PROCESSLIST WHERE STATE = 'User lock'")
+                            .isEmpty());
+            other.assertSame("UPDATE old SET n = 100 WHERE id BETWEEN 201 AND 250");
+            configure(List.of("old"), "id <= 200").coldgate("compact").succeeded();
+            Servers.await("the thawed rows to count as hot", () -> {
+                other.assertSame(read);
+                return other.gateway().path().equals("relay");
+            });
+            other.assertSame("DO RELEASE_LOCK('gate')");
+            assertThat(failed.join().error()).isEqualTo(1690);
+            assertThat(reader.rows(read)).isEqualTo(before);
         }
     }
 

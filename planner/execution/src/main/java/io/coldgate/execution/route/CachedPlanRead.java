@@ -223,7 +223,9 @@ public final class CachedPlanRead {
         session.ran(
                 cached.decision.summary(),
                 cached.decision.catalog(),
-                context.backend().status());
+                context.backend().status(),
+                true,
+                false);
         session.setLast(new LastStatementStatus("merge", context.stats()));
         session.diagnostics().repeated(found);
     }

@@ -158,6 +158,7 @@ final class HotRowCheck {
     private boolean isCandidate(ClientRequest request, RoutingDecision decision, SessionState state) {
         StatementSummary summary = decision.summary();
         return summary.rest() < 0
+                && summary.hintedSetting() == null
                 && !server.catalogCache().isReadOnly()
                 && registered.getAsBoolean()
                 && isReadIn(state.dialect(), request, summary)

@@ -167,13 +167,13 @@ public final class SessionTracker {
         last = statement;
     }
 
-    /** Takes note of a statement that MySQL has run, or has tried to. */
-    void ran(StatementSummary statement, CatalogSnapshot catalog, int status) {
-        ran(statement, catalog, status, false);
-    }
-
-    /** @param keepsSession whether its plan has shown that it runs no trigger or stored function */
-    void ran(StatementSummary statement, CatalogSnapshot catalog, int status, boolean keepsSession) {
+    /**
+     * Takes note of a statement that MySQL has run, or has tried to.
+     *
+     * @param succeeded false if that is not known
+     * @param keepsSession whether its plan has shown that it runs no trigger or stored function
+     */
+    void ran(StatementSummary statement, CatalogSnapshot catalog, int status, boolean succeeded, boolean keepsSession) {
         maybeForcedId |= statement.mayForceId();
         boolean several = statement.rest() >= 0;
         String verb = statement.verb();
@@ -191,6 +191,9 @@ public final class SessionTracker {
         if (!inTransaction) {
             written.clear();
             thawedTableIds.clear();
+        }
+        // An error carries no status, so without autocommit a failed statement may have begun a transaction unseen.
+        if (!inTransaction && (succeeded || (status & Completion.AUTOCOMMIT) != 0)) {
             epochsBeforeTransaction = catalogCache.published().epochs();
         }
         // A write can change the session only through a trigger or a function.

@@ -69,7 +69,7 @@ final class StatementHandler {
             return answered;
         } finally {
             if (answered) {
-                session.ran(summary, catalog, context.backend().status());
+                session.ran(summary, catalog, context.backend().status(), false, false);
                 session.setLast(LastStatementStatus.RELAYED);
             }
         }
@@ -121,7 +121,7 @@ final class StatementHandler {
     }
 
     private void ran(String path) {
-        session.ran(summary, catalog, context.backend().status());
+        session.ran(summary, catalog, context.backend().status(), !path.equals("error"), false);
         session.setLast(new LastStatementStatus(path, context.stats()));
     }
 

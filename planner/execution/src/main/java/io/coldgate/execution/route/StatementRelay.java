@@ -72,7 +72,8 @@ final class StatementRelay {
     void relayed(RoutingDecision decision, boolean succeeded, int status) {
         HotRowCheck.Cleared cleared = hotRows.release();
         snapshot.follow(status);
-        session.ran(decision.summary(), decision.catalog(), status, cleared != null && cleared.keepsSession());
+        session.ran(
+                decision.summary(), decision.catalog(), status, succeeded, cleared != null && cleared.keepsSession());
         if (cleared != null && (status & Completion.IN_TRANSACTION) != 0) {
             session.written().addAll(cleared.written());
         }

@@ -1,13 +1,29 @@
 package io.coldgate.sql.scan;
 
 import io.coldgate.sql.lexer.Token;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Finds where a statement may change or read the few session settings that the gateway follows. */
 final class SettingScanner {
     private static final String ISOLATION = "_isolation";
     private static final Set<String> COMMITTED_LEVELS = Set.of("READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE");
+
+    /** The variables that the gateway reads from the session, or under which it has the server evaluate a constant. */
+    private static final List<String> FOLLOWED = List.of(
+            "time_zone",
+            "timestamp",
+            "sql_mode",
+            "sql_select_limit",
+            "sql_auto_is_null",
+            "foreign_key_checks",
+            "div_precision_increment");
+
+    /** One of those that a SET_VAR hint may set. */
+    @Nullable
+    String hinted;
 
     boolean setsIsolation;
     boolean mayLowerIsolation;
@@ -15,6 +31,9 @@ final class SettingScanner {
     boolean readsTransactionState;
 
     void advance(Token previous, Token token, Token next) {
+        if (token.gap().length() > 1) {
+            noteHint(token.gap().toLowerCase(Locale.ROOT));
+        }
         if (token.kind() == Token.Kind.VARIABLE) {
             String variable = systemVariable(token, next);
             mayForceId |= variable.equals("insert_id") && next.text().endsWith("=");
@@ -27,6 +46,13 @@ final class SettingScanner {
                 && !endsWith(previous, "snapshot" + ISOLATION)) {
             setsIsolation = true;
             mayLowerIsolation |= !isCommittedLevel(next.text());
+        }
+    }
+
+    private void noteHint(String hint) {
+        int setting = hint.indexOf("set_var");
+        for (String variable : setting < 0 ? List.<String>of() : FOLLOWED) {
+            hinted = hint.indexOf(variable, setting) >= 0 ? variable : hinted;
         }
     }
 

@@ -164,6 +164,11 @@ public final class StatementSummary {
         return settings.mayForceId;
     }
 
+    /** Null unless a SET_VAR hint may set a variable that the gateway takes from the session. MariaDB has no such hint. */
+    public @Nullable String hintedSetting() {
+        return dialect.version().mariaDb() ? null : settings.hinted;
+    }
+
     /** Whether its own text may read {@code @@autocommit} or {@code @@in_transaction}, as variables or from their table. */
     public boolean readsTransactionState() {
         return settings.readsTransactionState
