@@ -80,8 +80,10 @@ class ModelTest {
             archivedSteps += writer.pair().gateway().counter("archived_rows") > 0 ? 1 : 0;
         } else if (choice < 78) {
             check(reader, randomRead());
-            check(reader, randomLookUp());
-            relayedSteps += reader.gateway().path().equals("relay") ? 1 : 0;
+            for (int i = 0; i < 4; i++) {
+                check(reader, randomLookUp());
+                relayedSteps += reader.gateway().path().equals("relay") ? 1 : 0;
+            }
         } else if (choice < 81) {
             check(reader, pick("BEGIN", "BEGIN", "COMMIT"));
         } else if (choice < 91) {
