@@ -54,6 +54,7 @@ class GeneratedQueriesTest {
             List<String> differences = new ArrayList<>();
             Map<String, Integer> paths = new TreeMap<>();
             long pruned = 0;
+            int merged = 0;
             for (int i = 0; i < QUERIES && differences.size() < 10; i++) {
                 String query = generator.query();
                 new Pair(usual, twin).difference(query + Expectation.MAY_FAIL).ifPresent(differences::add);
@@ -67,9 +68,10 @@ class GeneratedQueriesTest {
                 variants.forEach((name, client) -> new Pair(client, name.equals("prepared") ? preparedTwin : twin)
                         .difference(query + Expectation.MAY_FAIL)
                         .ifPresent(found -> differences.add(name + ": " + found)));
+                merged += variants.get("never relayed").path().equals("merge") ? 1 : 0;
             }
             assertThat(String.join("\n", differences)).as("seed " + SEED).isEmpty();
-            assertThat(paths.get("merge")).isGreaterThan(QUERIES / 20);
+            assertThat(merged).isGreaterThan(QUERIES / 20);
             assertThat(paths.get("stage")).isGreaterThan(QUERIES / 3);
             assertThat(paths.get("relay")).isPositive();
             assertThat(pruned).isGreaterThan(QUERIES);

@@ -131,6 +131,8 @@ class QueryShapesTest {
         try (Pair pair = app.pair(protocol)) {
             pair.assertSameBy("stage", """
                     SELECT id + 0 FROM due WHERE (day) IS NULL OR id + 0 = 4
+                    SELECT id + 0 FROM due WHERE (id + 0 > 0 AND ISNULL(day))
+                    SELECT id + 0 FROM due WHERE IF(day IS NULL, 1, 0) OR (day IS NULL) = 1 OR id + 0 = 4
                     SELECT id + 0 FROM due WHERE NOT (day IS NULL) OR id + 0 = 4
                     SELECT HEX((code)), CONCAT((code)) FROM due
                     SELECT id, FIND_IN_SET('m', (tags)) FROM sale WHERE id < 9

@@ -19,11 +19,12 @@ import io.coldgate.sql.tree.Expression.Cast;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.Is;
 import io.coldgate.sql.tree.Expression.Literal;
-import io.coldgate.sql.tree.Expression.Unary;
+import io.coldgate.sql.tree.Expression.Logical;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Opaque;
 import io.coldgate.sql.tree.Operator;
 import io.coldgate.sql.tree.Query;
+import io.coldgate.sql.tree.Query.Select;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -129,22 +130,29 @@ public final class TypeRepairs {
                 || (reader instanceof Call call && call.is("UNIX_TIMESTAMP"));
     }
 
-    /** In WHERE, IS NULL finds the zero date of a NOT NULL column. After NOT, the server reads it as IS NOT NULL. */
+    /** IS NULL finds the zero date of a NOT NULL column, where it is a conjunct of WHERE. On MariaDB it does under OR too. */
     private void repairNullTest(ColumnRef date) {
         Expression where =
                 requireNonNull(context.structure().blockOf(date)).select().where();
-        if (where == null
-                || !where.contains(date)
-                || !(sql.parent(sql.wrapped(date)) instanceof Is test)
-                || test.negated()
-                || test.value() != Literal.Kind.NULL) {
+        if (where == null || !where.contains(date) || !(sql.parent(sql.wrapped(date)) instanceof Expression test)) {
+            return;
+        }
+        boolean isNull = (test instanceof Is is && !is.negated() && is.value() == Literal.Kind.NULL)
+                || (test instanceof Call call && call.is("ISNULL"));
+        if (!isNull) {
             return;
         }
         Node user = sql.parent(sql.wrapped(test));
+        while (user instanceof Logical logical
+                && (logical.operator() == Operator.AND
+                        || (logical.operator() == Operator.OR
+                                && sql.dialect().version().mariaDb()))) {
+            user = sql.parent(sql.wrapped(logical));
+        }
         if (user instanceof Opaque opaque) {
             throw Refusal.SYNTAX.of(opaque.near());
         }
-        if (!(user instanceof Unary not && not.operator() == Operator.NOT)) {
+        if (user instanceof Select) {
             edits.replace(test, RawSql.format("(%1$s IS NULL OR %1$s + 0 = 0)", sql.text(date)));
         }
     }
