@@ -136,6 +136,11 @@ class DirectDdlTest {
         pair.gateway().run(statements);
     }
 
+    /** MariaDB counts replaced columns for the whole server, so those of other tables must predate this table's record. */
+    private static void recordAfresh(String table) {
+        both("ALTER TABLE " + table + " COMMENT 'recorded'");
+    }
+
     private static void assertAccepted(String table) {
         site.coldgate("validate", table).succeeded();
         pair.assertSame(all(table));
@@ -373,6 +378,7 @@ class DirectDdlTest {
 
     @Test
     void aNewUniqueKey() {
+        recordAfresh("keyed");
         site.load("ALTER TABLE keyed ADD UNIQUE wider (a, id);");
         assertAccepted("keyed");
         site.source("ALTER TABLE keyed ADD UNIQUE by_a (a);");
@@ -388,6 +394,7 @@ class DirectDdlTest {
 
     @Test
     void aNewCheckIsTriedOnArchivedRows() {
+        recordAfresh("checked");
         site.source("ALTER TABLE checked ADD CONSTRAINT late CHECK (b > 20);");
         assertThat(site.coldgate("adopt", "checked", "--same-table").err()).contains("archived rows fail CHECK");
         site.source("ALTER TABLE checked DROP CONSTRAINT late, ADD CHECK (b > 0 AND origin <> 'it''s é');");
@@ -397,6 +404,7 @@ class DirectDdlTest {
     @Test
     void whenAutoIncrementFallsBackOnlyStatementsThatDrawAnIdAreRefused() {
         pair.assertSame("DELETE FROM counted WHERE id > 20");
+        recordAfresh("counted");
         site.source("ALTER TABLE counted AUTO_INCREMENT = 1;");
         site.coldgate("adopt", "counted", "--same-table").succeeded();
         Servers.await("a refusal", () -> {
