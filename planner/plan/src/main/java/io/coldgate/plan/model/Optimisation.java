@@ -9,5 +9,6 @@ public enum Optimisation {
     JOIN_KEYS,
     REPEATS,
     FRESH_INSERTS,
-    HOT_ROWS
+    HOT_ROWS,
+    HOT_KEYS
 }
