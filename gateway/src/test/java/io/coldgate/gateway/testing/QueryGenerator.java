@@ -38,6 +38,10 @@ public final class QueryGenerator {
                         name, IntStream.rangeClosed(1, rows).mapToObj(this::row).collect(joining(",")));
     }
 
+    int below(int bound) {
+        return random.nextInt(bound);
+    }
+
     private String row(int id) {
         Stream<String> values = Stream.of(
                 Integer.toString(random.nextInt(21) - 10),
@@ -55,7 +59,7 @@ public final class QueryGenerator {
                 + values.map(value -> random.nextInt(8) == 0 ? "NULL" : value).collect(joining(", ")) + ")";
     }
 
-    private String word() {
+    String word() {
         return "'" + pick(WORDS) + "'";
     }
 
@@ -71,6 +75,38 @@ public final class QueryGenerator {
         return date().substring(0, 11) + pick(" 00:00:00", " 12:30:00", " 23:59:59.5") + "'";
     }
 
+    private String respeltTime() {
+        String time = time();
+        return pick(
+                time.replace(' ', 'T'),
+                time.replace("-0", "-"),
+                time.replace('-', '/'),
+                time.substring(0, 17) + "'",
+                time.replaceAll("[- :]", ""),
+                date().replace("-", ""),
+                date().replaceAll("[-']", ""));
+    }
+
+    private String introducedWord() {
+        return pick("_utf8mb4", "_binary", "_latin1", "N") + pick("'a'", "'Ab'", "'b '", "'42'");
+    }
+
+    private String like(String column, boolean dated) {
+        String start = dated ? date().substring(1, 3 + random.nextInt(9)) : pick(WORDS);
+        return column
+                + pick(" LIKE ", " LIKE ", " LIKE ", " NOT LIKE ")
+                + pick(
+                                "'%s%%'",
+                                "'%s%%'",
+                                "'%s'",
+                                "'%s_'",
+                                "'%s%%b'",
+                                "CONCAT('%s', '%%')",
+                                "BINARY '%s%%'",
+                                "'|%s%%' ESCAPE '|'")
+                        .formatted(start);
+    }
+
     private String number() {
         return pick(
                 Integer.toString(random.nextInt(21) - 10),
@@ -84,7 +120,7 @@ public final class QueryGenerator {
                 "NULL");
     }
 
-    private String pick(String... choices) {
+    String pick(String... choices) {
         return choices[random.nextInt(choices.length)];
     }
 
@@ -93,26 +129,36 @@ public final class QueryGenerator {
     }
 
     private String comparison(String table) {
+        if (random.nextInt(16) == 0) {
+            return table
+                    + pick("uca COLLATE utf8mb4_bin = ", "bin COLLATE utf8mb4_general_ci = ", "ci = BINARY ")
+                    + word();
+        }
         int kind = random.nextInt(10);
-        String column = table + (kind < 4 ? pick(NUMBERS) : kind < 7 ? pick(TEXT) : kind < 9 ? pick(TIMES) : "state");
-        Supplier<String> constant = () -> kind < 4
-                ? number()
-                : kind < 7
-                        ? pick(word(), word(), word(), word(), "42", "LOWER(" + word() + ")")
-                        : kind < 9
-                                ? pick(time(), date(), "DATE " + date(), date() + " + INTERVAL 1 DAY", FINER_TIME)
-                                : pick("'z'", "'A'", "'ab '", "'q'");
+        return comparison(table, kind < 4 ? pick(NUMBERS) : kind < 7 ? pick(TEXT) : kind < 9 ? pick(TIMES) : "state");
+    }
+
+    private String constantFor(String name) {
+        if (NUMBERS.contains(name)) {
+            return number();
+        } else if (TEXT.contains(name)) {
+            return pick(word(), word(), word(), word(), "42", "LOWER(" + word() + ")", introducedWord());
+        } else if (TIMES.contains(name)) {
+            return pick(time(), date(), "DATE " + date(), date() + " + INTERVAL 1 DAY", FINER_TIME, respeltTime());
+        }
+        return pick("'z'", "'A'", "'ab '", "'q'");
+    }
+
+    private String comparison(String table, String name) {
+        String column = table + name;
+        Supplier<String> constant = () -> constantFor(name);
         return switch (random.nextInt(12)) {
             case 0 -> column + pick(" IS NULL", " IS NOT NULL");
             case 1 -> column + pick(" IN (", " NOT IN (") + constant.get() + ", " + constant.get() + ")";
             case 2 -> column + pick(" BETWEEN ", " NOT BETWEEN ") + constant.get() + " AND " + constant.get();
             case 3 -> compared(constant.get(), pick(OPERATORS), column);
-            case 4 ->
-                pick(
-                        "CAST(" + column + " AS CHAR) LIKE '%a%'",
-                        table + "uca COLLATE utf8mb4_bin = " + word(),
-                        table + "bin COLLATE utf8mb4_general_ci = " + word(),
-                        table + "ci = BINARY " + word());
+            case 5 -> NUMBERS.contains(name) ? column + " = " + number() : like(column, TIMES.contains(name));
+            case 4 -> "CAST(" + column + " AS CHAR) LIKE '%a%'";
             default -> compared(column, pick(OPERATORS), constant.get());
         };
     }
@@ -124,7 +170,7 @@ public final class QueryGenerator {
         return left + " " + (dependsOnPlan ? ">=" : operator) + " " + right;
     }
 
-    private String condition(int depth, String... tables) {
+    String condition(int depth, String... tables) {
         return switch (depth == 0 ? 0 : random.nextInt(6)) {
             case 1, 2 -> condition(depth - 1, tables) + " AND " + condition(depth - 1, tables);
             case 3 -> "(" + condition(depth - 1, tables) + " OR " + condition(depth - 1, tables) + ")";
@@ -155,12 +201,12 @@ public final class QueryGenerator {
                 .collect(joining(", "));
     }
 
-    private String joinKind() {
+    String joinKind() {
         return pick(" JOIN ", " LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ");
     }
 
     /** A condition on a small integer. About half of these hold for NULL, and so for a row that a join has padded. */
-    private String nullTest(String... columns) {
+    String nullTest(String... columns) {
         return pick(
                         "%1$s IS NULL",
                         "%1$s IS NOT NULL",
@@ -180,7 +226,7 @@ public final class QueryGenerator {
                 .formatted(pick(columns), pick(columns), random.nextInt(11) - 3);
     }
 
-    private String on(String left, String right) {
+    String on(String left, String right) {
         return " ON " + left + pick(".id = ", ".n = ") + right + ".id"
                 + pick(
                         "",
@@ -215,6 +261,7 @@ public final class QueryGenerator {
                 "SELECT n AS p, ROW_NUMBER() OVER (ORDER BY id) AS q FROM b",
                 "SELECT id AS p, COALESCE(n, 0) AS q FROM b",
                 "SELECT id AS p, n AS q FROM a UNION SELECT n, id FROM b",
+                "SELECT id AS p, n AS q FROM a UNION ALL SELECT id, n FROM " + pick("b", "hot"),
                 "SELECT i.n AS p, j.n AS q FROM a i" + joinKind() + "b j" + on("i", "j"));
     }
 
@@ -253,11 +300,35 @@ public final class QueryGenerator {
                 "SELECT id, (SELECT COUNT(*)" + rows + ") FROM a x WHERE " + condition(0, ""));
     }
 
+    /** The server refuses to mix two collations of one character set, unless one is binary. */
+    private List<String> compatibleColumns() {
+        return List.of(NUMBERS, List.of(pick("ci", "uca"), "bin", "legacy"), TIMES)
+                .get(random.nextInt(3));
+    }
+
+    /** The two sides of the equality may differ in type or collation, which can change what the condition means. */
+    private String equalColumns() {
+        List<String> kind = compatibleColumns();
+        String ours = pick(kind);
+        String theirs = pick(ours, ours, pick(kind));
+        String condition = comparison("y.", theirs);
+        return "SELECT x.id, y.id FROM a x" + joinKind() + pick("b", "hot") + " y ON x." + ours + " = y." + theirs
+                + pick(" AND ", " WHERE ") + condition;
+    }
+
+    private String filteredUnion() {
+        List<String> kind = compatibleColumns();
+        String first = pick(kind);
+        String branch = "SELECT id AS k, " + first + " FROM a";
+        return "SELECT k FROM (" + pick(branch, "(" + branch + " ORDER BY id LIMIT 60)") + " UNION ALL SELECT id, "
+                + pick(first, first, pick(kind)) + " FROM " + pick("b", "hot") + ") d WHERE " + comparison("", first);
+    }
+
     /** A query over archived tables {@code a} and {@code b} and hot table {@code hot}, whose answer SQL fixes. */
     public String query() {
         String join = pick(" JOIN ", " LEFT JOIN ", " RIGHT JOIN ") + pick("b", "hot") + " y ON x."
                 + pick("n = y.n", "ci = y.ci", "id = y.id");
-        return switch (random.nextInt(16)) {
+        return switch (random.nextInt(19)) {
             case 0, 1 -> "SELECT * FROM a WHERE " + condition(2, "") + pick("", page("id"));
             case 2 -> "SELECT id, CONCAT(ci, n), amount / 3 FROM a WHERE " + condition(1, "") + page("id");
             case 3 ->
@@ -288,6 +359,8 @@ public final class QueryGenerator {
             case 11 -> derivedTable();
             case 12 -> commonTable();
             case 13 -> having();
+            case 16, 17 -> equalColumns();
+            case 18 -> filteredUnion();
             case 14 -> random.nextBoolean() ? sharedColumns() : correlated();
             default ->
                 "SELECT id FROM a WHERE " + condition(1, "") + pick(" UNION ", " UNION ALL ") + "SELECT n FROM b WHERE "
