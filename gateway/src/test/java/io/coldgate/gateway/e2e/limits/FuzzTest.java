@@ -32,7 +32,7 @@ class FuzzTest {
         Path folder = Servers.temporaryFolder();
         Path corpus = Files.createDirectory(folder.resolve("corpus"));
         if (!target.equals(PacketFuzzer.class)) {
-            for (String sql : Stream.of("queries/more.sql", "queries/more_writes.sql")
+            for (String sql : Stream.of("queries/more.sql", "queries/more_writes.sql", "fuzz/programs.sql")
                     .flatMap(name -> Servers.resource(name).lines().limit(200))
                     .toList()) {
                 Files.writeString(corpus.resolve(Integer.toHexString(sql.hashCode())), sql + "    ");

@@ -2,7 +2,7 @@ package io.coldgate.plan.catalog;
 
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.sql.scan.DiagnosticItem;
-import io.coldgate.sql.scan.SessionStateReads;
+import io.coldgate.sql.stored.CallerStateReads;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,7 +38,7 @@ public final class ProgramDiagnosticReads {
         for (boolean grown = true; grown; ) {
             grown = false;
             for (StoredProgram program : programs) {
-                SessionStateReads body = new SessionStateReads(program.body());
+                CallerStateReads body = new CallerStateReads(program.body());
                 if (isEmpty() && !body.readsDiagnostics()) {
                     continue;
                 }
@@ -61,7 +61,7 @@ public final class ProgramDiagnosticReads {
     }
 
     private void noteIfIdle(StoredProgram procedure) {
-        if (new SessionStateReads(procedure.body()).mayBeIdle()) {
+        if (new CallerStateReads(procedure.body()).mayBeIdle()) {
             maybeIdleProcedures.add(procedure.name().lowerCase().name());
         }
     }

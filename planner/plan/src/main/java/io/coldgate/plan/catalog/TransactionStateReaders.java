@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.core.table.TableName;
-import io.coldgate.sql.scan.SessionStateReads;
 import io.coldgate.sql.scan.StatementSummary;
+import io.coldgate.sql.stored.CallerStateReads;
 import io.coldgate.sql.tree.Expression.Variable;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the stored programs that may read {@code @@autocommit} or {@code @@in_transaction}, themselves or through another
- * program. This errs towards yes: a name counts in strings and comments too.
+ * program. This errs towards yes: a name counts in strings too.
  */
 public final class TransactionStateReaders {
     /**
@@ -34,7 +34,7 @@ public final class TransactionStateReaders {
     public TransactionStateReaders(List<StoredProgram> programs) {
         Deque<Entry> pending = new ArrayDeque<>();
         programs.stream()
-                .filter(program -> new SessionStateReads(program.body()).readsTransactionState())
+                .filter(program -> new CallerStateReads(program.body()).readsTransactionState())
                 .forEach(program -> add(entryOf(program), program, pending));
         while (!pending.isEmpty()) {
             Entry entry = pending.pop();
@@ -46,7 +46,7 @@ public final class TransactionStateReaders {
                 }
                 if (program.kind() == StoredProgram.Kind.VIEW) {
                     add(new Entry(program.name().lowerCase(), event), reader, pending);
-                } else if (event == null || program.hasWord(event) || program.hasWord("REPLACE")) {
+                } else if (event == null || program.mayWrite(event)) {
                     add(entryOf(program), reader, pending);
                 }
             }

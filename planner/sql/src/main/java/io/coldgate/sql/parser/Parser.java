@@ -17,6 +17,15 @@ public final class Parser {
         return statement(new TokenCursor(tokens));
     }
 
+    /** The body of a stored program: a {@link StatementList}, or one opaque node if its control flow cannot be read. */
+    public static Node parseProgram(Tokens tokens) {
+        return OpaqueParser.<Node>recovering(
+                new TokenCursor(tokens),
+                in -> last(in, ControlFlowParser.statements(in)),
+                Parser::skipToEnd,
+                opaque -> opaque);
+    }
+
     /** The expression that fills a span, such as all of a table's condition. */
     public static Expression parseExpression(Tokens tokens, Span span) {
         TokenCursor cursor = new TokenCursor(tokens.upTo(span.to()));

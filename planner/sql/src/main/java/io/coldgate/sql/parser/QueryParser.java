@@ -317,7 +317,7 @@ final class QueryParser {
         return in.position() == start ? null : new LimitClause(in.since(start), offset, count, false);
     }
 
-    private static @Nullable Into into(TokenCursor in) {
+    static @Nullable Into into(TokenCursor in) {
         int start = in.position();
         if (!in.take("INTO")) {
             return null;

@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Function;
 
 /** Parses SET, DO, HANDLER and EXPLAIN. */
 final class SessionCommandParser {
@@ -26,6 +27,10 @@ final class SessionCommandParser {
     private SessionCommandParser() {}
 
     static Node set(TokenCursor in) {
+        return set(in, SessionCommandParser::setting);
+    }
+
+    static Node set(TokenCursor in, Function<TokenCursor, Node> setting) {
         int start = in.position();
         in.expect("SET");
         if (in.sees("STATEMENT") && !in.peek(1).is("=") && in.take("STATEMENT")) {
@@ -34,12 +39,12 @@ final class SessionCommandParser {
             Node statement = Parser.statement(in);
             return new SetStatement(in.since(start), settings, statement);
         }
-        List<Node> settings = in.list(each -> OpaqueParser.<Node>recovering(
-                each, SessionCommandParser::setting, cursor -> cursor.skipTo(Set.of(",")), opaque -> opaque));
+        List<Node> settings = in.list(each ->
+                OpaqueParser.<Node>recovering(each, setting, cursor -> cursor.skipTo(Set.of(",")), opaque -> opaque));
         return new SetVariables(in.since(start), settings);
     }
 
-    private static VariableSetting setting(TokenCursor in) {
+    static VariableSetting setting(TokenCursor in) {
         int start = in.position();
         Variable variable;
         if (in.peek().kind() == Token.Kind.VARIABLE) {
@@ -49,13 +54,18 @@ final class SessionCommandParser {
             String name = in.name().toLowerCase(Locale.ROOT);
             variable = new Variable(in.since(start), true, scope == null ? null : scope.toLowerCase(Locale.ROOT), name);
         }
+        Expression value = assignedValue(in);
+        return new VariableSetting(in.since(start), variable, value);
+    }
+
+    /** The sign of assignment, and the value after it. */
+    static Expression assignedValue(TokenCursor in) {
         if (!in.take("=")) {
             in.expect(":=");
         }
         int word = in.position();
         boolean reserved = in.take("ON") || in.take("ALL") || takeLoneBinary(in);
-        Expression value = reserved ? new Keyword(in.since(word), in.peek(-1).keyword()) : ExpressionParser.whole(in);
-        return new VariableSetting(in.since(start), variable, value);
+        return reserved ? new Keyword(in.since(word), in.peek(-1).keyword()) : ExpressionParser.whole(in);
     }
 
     /** BINARY is a character set if no operand follows it. */

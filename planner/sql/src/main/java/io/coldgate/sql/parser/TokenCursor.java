@@ -43,6 +43,18 @@ final class TokenCursor {
         this.tokens = tokens;
     }
 
+    /** A cursor at the same place, for which the text ends at the next semicolon. */
+    TokenCursor upToSemicolon() {
+        int end = at;
+        while (end < tokens.size() && !tokens.get(end).is(";")) {
+            end++;
+        }
+        TokenCursor statement = new TokenCursor(tokens.upTo(end));
+        statement.at = at;
+        statement.depth = depth;
+        return statement;
+    }
+
     Tokens tokens() {
         return tokens;
     }

@@ -1,16 +1,19 @@
 package io.coldgate.sql.stored;
 
-import io.coldgate.sql.lexer.Token;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Searches the body of a stored program. Where its strings end is uncertain: that depends on the {@code sql_mode} under
- * which it was created, and MySQL's information_schema prints {@code 'it\'s'} without the backslash. So each search errs
- * towards yes, and looks inside strings and comments too.
+ * Searches text that has no tree to rely on: unknown syntax, strings that may hold SQL, or a statement that is cut short.
+ * Each search errs towards yes.
  */
 public final class BodySearch {
+    private static final List<String> QUOTES_AND_ESCAPES = List.of("'", "\"", "`", "\\n", "\\r", "\\t", "\\");
+
     private BodySearch() {}
 
     /** Whether the text has the word or name, in any case, other than as part of a longer word. */
@@ -20,7 +23,9 @@ public final class BodySearch {
 
     private static boolean hasSpelling(String text, String word) {
         for (int at = 0; at + word.length() <= text.length(); at++) {
-            if (!isWordChar(text, at - 1)
+            // In a string, the n of \n is no part of the word that follows it.
+            boolean starts = !isWordChar(text, at - 1) || text.startsWith("\\", at - 2);
+            if (starts
                     && text.regionMatches(true, at, word, 0, word.length())
                     && !isWordChar(text, at + word.length())) {
                 return true;
@@ -34,48 +39,44 @@ public final class BodySearch {
         return c == '_' || c == '$' || (c < 0x80 && Character.isLetterOrDigit(c));
     }
 
-    /** Whether a trigger may set a column of the new row: by SET, by INTO, or as a procedure's argument. */
-    public static boolean setsNew(String body, String column) {
-        return hasWord(body, column) && readings(body).stream().anyMatch(tokens -> setsNew(tokens, column));
+    /** Whether the text has a phrase such as {@code NEW.id}, in any case, and however it is spaced or quoted. */
+    static boolean hasPhrase(String text, String phrase) {
+        return compact(text).contains(compact(phrase));
     }
 
-    private static boolean setsNew(List<Token> tokens, String column) {
-        boolean inCall = false;
-        boolean inTargets = false;
-        for (int i = 1; i + 2 < tokens.size(); i++) {
-            Token before = tokens.get(i - 1);
-            inCall = before.is("CALL") || (inCall && !before.is(";"));
-            inTargets = before.is("INTO") || (inTargets && !before.is(";") && !before.is("("));
-            if (spells(tokens.get(i), "NEW") && tokens.get(i + 1).is(".") && spells(tokens.get(i + 2), column)) {
-                Token after = i + 3 < tokens.size() ? tokens.get(i + 3) : Token.NOTHING;
-                boolean assigned = (before.is("SET") || before.is(",")) && (after.is("=") || after.is(":="));
-                if (assigned || inCall || (inTargets && (before.is("INTO") || before.is(",")))) {
-                    return true;
+    private static String compact(String text) {
+        StringBuilder kept = new StringBuilder();
+        unquoted(text).chars().filter(c -> c > ' ').forEach(c -> kept.append((char) c));
+        return kept.toString();
+    }
+
+    /** Every word, in lower case. */
+    static Set<String> words(String text) {
+        String plain = unquoted(text);
+        Set<String> words = new HashSet<>();
+        for (int start = 0, end = 0; end <= plain.length(); end++) {
+            if (end == plain.length() || (!isWordChar(plain, end) && plain.charAt(end) < 0x80)) {
+                if (end > start) {
+                    words.add(plain.substring(start, end));
                 }
+                start = end + 1;
             }
         }
-        return false;
+        return words;
     }
 
-    /** Every name that may be in backticks. */
-    static Set<String> quotedNames(String body) {
-        return readings(body).stream()
-                .flatMap(List::stream)
-                .filter(token -> token.kind() == Token.Kind.QUOTED_NAME)
-                .map(NameScanner::name)
-                .collect(Collectors.toSet());
-    }
-
-    /** The tokens as they are most likely meant, and those of the text without anything that starts a string or comment. */
-    private static List<List<Token>> readings(String body) {
-        String exposed = body;
-        for (String opener : List.of("'", "\"", "#", "--", "/*")) {
-            exposed = exposed.replace(opener, " ");
+    private static String unquoted(String text) {
+        String plain = text.toLowerCase(Locale.ROOT);
+        for (String mark : QUOTES_AND_ESCAPES) {
+            plain = plain.replace(mark, " ");
         }
-        return List.of(NameScanner.tokens(body), NameScanner.tokens(exposed));
+        return plain;
     }
 
-    private static boolean spells(Token token, String name) {
-        return NameScanner.name(token).equalsIgnoreCase(name);
+    /** Whatever lies between two backticks, and so every quoted name. */
+    static Set<String> quotedNames(String text) {
+        return Stream.of(text.replace("``", "\0").split("`", -1))
+                .map(name -> name.replace('\0', '`'))
+                .collect(Collectors.toSet());
     }
 }

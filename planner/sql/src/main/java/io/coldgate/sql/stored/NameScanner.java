@@ -2,48 +2,50 @@ package io.coldgate.sql.stored;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Lexer;
-import io.coldgate.sql.lexer.Token;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Variable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 
-/** Finds the names in some SQL with one pass of the lexer, whatever its syntax. */
+/** Finds the names in an expression. Those in unknown syntax count too. */
 public final class NameScanner {
     /** A user variable, and its place in the text. */
     public record UserVariable(String name, int start, int end) {}
 
     private NameScanner() {}
 
-    /** Every word and quoted name. The set ignores case. */
+    /** The names that may be columns. The set ignores case. */
     public static Set<String> names(String sql, ServerVersion version) {
         Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        for (Token token : tokens(sql, version)) {
-            if (token.kind() == Token.Kind.WORD || token.kind() == Token.Kind.QUOTED_NAME) {
-                names.add(name(token));
-            }
-        }
+        names.addAll(columns(ParsedSql.expression(sql, version)));
         return names;
     }
 
-    /** The names in backticks, in order. The server prints every column so. */
+    /** The columns of an expression that the server has printed, in order. */
     public static List<String> quotedNames(String printed) {
-        return tokens(printed).stream()
-                .filter(token -> token.kind() == Token.Kind.QUOTED_NAME)
-                .map(NameScanner::name)
-                .toList();
+        return columns(ParsedSql.expression(printed));
+    }
+
+    private static List<String> columns(ParsedSql sql) {
+        return sql.root().all(ColumnRef.class).stream().map(ColumnRef::name).toList();
     }
 
     /** The user variables that are written as {@code @name} or with backticks, in order. */
-    public static List<UserVariable> userVariables(String sql, ServerVersion version) {
+    public static List<UserVariable> userVariables(String text, ServerVersion version) {
+        ParsedSql sql = ParsedSql.expression(text, version);
         List<UserVariable> variables = new ArrayList<>();
-        for (Token token : tokens(sql, version)) {
-            String text = token.text();
-            if (token.kind() == Token.Kind.VARIABLE && text.length() > 1 && "@'\"".indexOf(text.charAt(1)) < 0) {
-                String name =
-                        text.charAt(1) == '`' ? name(tokens(text.substring(1)).get(0)) : text.substring(1);
-                variables.add(new UserVariable(name, token.start(), token.end()));
+        for (Variable variable : sql.root().all(Variable.class)) {
+            String typed = sql.typed(variable);
+            if (typed.length() > 1 && "@'\"".indexOf(typed.charAt(1)) < 0) {
+                // The tree has the name in lower case, and a message should show it as it was typed.
+                String name = typed.charAt(1) == '`' && typed.endsWith("`") && typed.length() > 2
+                        ? typed.substring(2, typed.length() - 1).replace("``", "`")
+                        : typed.substring(1);
+                int start = sql.offset(variable);
+                variables.add(new UserVariable(name, start, start + typed.length()));
             }
         }
         return variables;
@@ -53,25 +55,5 @@ public final class NameScanner {
     public static boolean startsWith(String sql, String... keywords) {
         Lexer lexer = Lexer.ofDecoded(sql, ParsedSql.dialect(ParsedSql.ANY_SERVER));
         return Stream.of(keywords).allMatch(keyword -> lexer.next().is(keyword));
-    }
-
-    private static List<Token> tokens(String sql, ServerVersion version) {
-        Lexer lexer = Lexer.ofDecoded(sql, ParsedSql.dialect(version));
-        List<Token> tokens = new ArrayList<>();
-        for (Token token = lexer.next(); token.kind() != Token.Kind.END; token = lexer.next()) {
-            tokens.add(token);
-        }
-        return tokens;
-    }
-
-    static List<Token> tokens(String sql) {
-        return tokens(sql, ParsedSql.ANY_SERVER);
-    }
-
-    /** What a word or a quoted token spells. */
-    static String name(Token token) {
-        return token.kind() == Token.Kind.QUOTED_NAME || token.kind() == Token.Kind.STRING
-                ? token.content(ParsedSql.dialect(ParsedSql.ANY_SERVER))
-                : token.text();
     }
 }

@@ -2,6 +2,7 @@ package io.coldgate.sql.stored;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.sql.lexer.Dialect;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Node;
@@ -12,8 +13,10 @@ public final class ParsedSql {
     static final ServerVersion ANY_SERVER = new ServerVersion(true, 999_999);
 
     private final Statement sql;
+    private final RawSql source;
 
-    private ParsedSql(Statement sql) {
+    private ParsedSql(RawSql source, Statement sql) {
+        this.source = source;
         this.sql = sql;
     }
 
@@ -24,7 +27,8 @@ public final class ParsedSql {
     /** A statement such as the result of SHOW CREATE TABLE. */
     public static ParsedSql statement(String text, ServerVersion version) {
         Dialect dialect = dialect(version);
-        return new ParsedSql(new Statement(dialect.encode(text), dialect));
+        RawSql source = dialect.encode(text);
+        return new ParsedSql(source, new Statement(source, dialect));
     }
 
     /** An expression that the server has printed. */
@@ -35,7 +39,8 @@ public final class ParsedSql {
     /** An expression that may have executable comments. */
     public static ParsedSql expression(String text, ServerVersion version) {
         Dialect dialect = dialect(version);
-        return new ParsedSql(Statement.ofExpression(dialect.encode(text), dialect));
+        RawSql source = dialect.encode(text);
+        return new ParsedSql(source, Statement.ofExpression(source, dialect));
     }
 
     /** The SQL of an expression from information_schema, where MySQL escapes all of it as if it were a string. */
@@ -51,6 +56,12 @@ public final class ParsedSql {
     /** The node's text without its comments. */
     public String text(Node node) {
         return sql.dialect().decode(sql.text(node));
+    }
+
+    /** Where the node starts in the text, in characters. */
+    int offset(Node node) {
+        int bytes = sql.tokens().get(node.span().from()).start();
+        return sql.dialect().decode(source.substring(0, bytes)).length();
     }
 
     /** The node exactly as it was written. */

@@ -28,10 +28,13 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Properties of the trees of generated statements. {@code -Dseed} chooses the statements. */
@@ -39,19 +42,40 @@ class RoundTripTest {
     private static final int STATEMENTS = Integer.getInteger("statements", 300);
     private static final Map<Class<?>, RecordComponent[]> FIELDS = new HashMap<>();
 
+    /** The grammar's rule for a kind of text, and the parser's. */
+    enum Start {
+        STATEMENT(Parser::parseStatement),
+        PROGRAM(Parser::parseProgram);
+
+        private final Function<Tokens, Node> parser;
+
+        Start(Function<Tokens, Node> parser) {
+            this.parser = parser;
+        }
+
+        Node parse(String sql, Dialect dialect) {
+            return parser.apply(new Tokens(RawSql.of(sql), dialect));
+        }
+    }
+
+    static Stream<Arguments> texts() {
+        return dialects().flatMap(dialect -> Stream.of(Start.values()).map(start -> Arguments.of(dialect, start)));
+    }
+
     static Stream<Dialect> dialects() {
         return Stream.of(Dialects.MYSQL, Dialects.MARIADB)
                 .flatMap(dialect -> Stream.of(dialect, Dialects.inMode(dialect, "PIPES_AS_CONCAT")));
     }
 
     @ParameterizedTest
-    @MethodSource("dialects")
-    void aPrintedTreeParsesToItself(Dialect dialect) {
-        for (String sql : statements(dialect, 0)) {
-            Node tree = new Statement(RawSql.of(sql), dialect).root();
+    @MethodSource("texts")
+    void aPrintedTreeParsesToItself(Dialect dialect, Start start) {
+        for (String sql : statements(dialect, start, 0)) {
+            Node tree = start.parse(sql, dialect);
+            TreeInvariants.check(new Tokens(RawSql.of(sql), dialect), tree);
             assertThat(tree.all(Opaque.class)).as(sql).isEmpty();
             String printed = TreePrinter.PLAIN.print(tree);
-            assertThat(withoutSpans(new Statement(RawSql.of(printed), dialect).root()))
+            assertThat(withoutSpans(start.parse(printed, dialect)))
                     .as("%s%n%s", sql, printed)
                     .isEqualTo(withoutSpans(tree));
         }
@@ -60,7 +84,7 @@ class RoundTripTest {
     @ParameterizedTest
     @MethodSource("dialects")
     void theTextOfAnExpressionParsesAloneToTheSameExpression(Dialect dialect) {
-        for (String sql : statements(dialect, 1)) {
+        for (String sql : statements(dialect, Start.STATEMENT, 1)) {
             Statement statement = new Statement(RawSql.of(sql), dialect);
             assertThatCode(() -> TreeInvariants.check(new Tokens(RawSql.of(sql), dialect), statement.root()))
                     .as(sql)
@@ -79,10 +103,10 @@ class RoundTripTest {
 
     /** Words are dropped, repeated or swapped, which reaches the recovery from errors in every rule. */
     @ParameterizedTest
-    @MethodSource("dialects")
-    void aDamagedStatementLosesNoNameOrSubquery(Dialect dialect) {
+    @MethodSource("texts")
+    void aDamagedStatementLosesNoNameOrSubquery(Dialect dialect, Start start) {
         Random random = new Random(Long.getLong("seed", 1));
-        for (String sql : statements(dialect, 2)) {
+        for (String sql : statements(dialect, start, 2)) {
             List<String> words = new ArrayList<>(List.of(sql.split(" ")));
             for (int round = 0; round < 4 && words.size() > 1; round++) {
                 int place = random.nextInt(words.size());
@@ -93,18 +117,19 @@ class RoundTripTest {
                 }
                 String damaged = String.join(" ", words);
                 Tokens tokens = new Tokens(RawSql.of(damaged), dialect);
-                assertThatCode(() -> TreeInvariants.check(tokens, Parser.parseStatement(tokens)))
+                assertThatCode(() -> TreeInvariants.check(tokens, start.parser.apply(tokens)))
                         .as(damaged)
                         .doesNotThrowAnyException();
             }
         }
     }
 
-    private static List<String> statements(Dialect dialect, int stream) {
+    private static List<String> statements(Dialect dialect, Start start, int stream) {
         Grammar grammar =
                 new Grammar(TestData.read("grammar.txt"), dialect.version().mariaDb());
         Random random = new Random(Long.getLong("seed", 1) * 31 + stream * 2 + (dialect.pipesAsConcat() ? 1 : 0));
-        return Stream.generate(() -> grammar.generate("statement", 2 + random.nextInt(6), random))
+        return Stream.generate(
+                        () -> grammar.generate(start.name().toLowerCase(Locale.ROOT), 2 + random.nextInt(6), random))
                 .limit(STATEMENTS)
                 .toList();
     }

@@ -86,12 +86,16 @@ class StoredSqlTest {
             true  | CALL p(1, NEW.id)
             true  | BEGIN SET @a = 'c:\\'; SET NEW.id = 1; END
             true  | SET @a = 'it's', NEW.id = 1
+            true  | DECLARE EXIT HANDLER FOR SQLEXCEPTION SET NEW.id = 1
+            true  | SET @a = ''', NEW.id = 1, @b = '''
+            true  | :NEW.id := 1
+            false | INSERT INTO "log" VALUES (NEW."id", 'The new id.')
             false | SET NEW.id2 = NEW.id
             false | INSERT INTO log VALUES (1, NEW.id)
             false | BEGIN CALL p(); IF NEW.id = 1 THEN DO 1; END IF; END
             """)
     void findsWhereATriggerSetsAColumn(boolean sets, String body) {
-        assertThat(BodySearch.setsNew(body, "id")).isEqualTo(sets);
+        assertThat(new ProgramSummary(body).maySetNew("id")).isEqualTo(sets);
     }
 
     @ParameterizedTest

@@ -3,6 +3,8 @@ package io.coldgate.sql.testing;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.lexer.Tokens;
+import io.coldgate.sql.tree.CompoundStatement.BlockStatement;
+import io.coldgate.sql.tree.CompoundStatement.LoopStatement;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.Parenthesized;
 import io.coldgate.sql.tree.Expression.Variable;
@@ -63,13 +65,15 @@ public final class TreeInvariants {
         }
     }
 
-    /** These skip words that name no table or column: indexes, options, the aliases of DO, or the word after ODBC's brace. */
+    /** These skip words that name no table or column: indexes, options, end labels, the aliases of DO, or the word after ODBC's brace. */
     private static boolean dropsNames(Node node) {
         return (node instanceof NamedTable table && table.hinted())
                 || (node instanceof Into into && into.targets().isEmpty())
                 || (node instanceof Call call && call.is("JSON_TABLE"))
                 || node instanceof Explain
                 || node instanceof Do
+                || node instanceof BlockStatement
+                || node instanceof LoopStatement
                 || node instanceof NestedTables
                 || node instanceof Parenthesized;
     }

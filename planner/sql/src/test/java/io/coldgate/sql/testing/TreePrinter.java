@@ -2,6 +2,7 @@ package io.coldgate.sql.testing;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.sql.tree.CompoundStatement;
 import io.coldgate.sql.tree.Dml;
 import io.coldgate.sql.tree.Dml.Assignment;
 import io.coldgate.sql.tree.Dml.Delete;
@@ -78,6 +79,8 @@ public final class TreePrinter {
             return write(write) + clause("RETURNING", write.returning());
         } else if (node instanceof SessionCommand command) {
             return command(command);
+        } else if (node instanceof CompoundStatement statement) {
+            return new ProgramPrinter(this).print(statement);
         }
         return part(node);
     }

@@ -101,8 +101,7 @@ public final class TableDependents {
                 || programs.stream().anyMatch(known -> known.usedByName() && program.mentions(known.name()))
                 || (!view
                         && paths.stream()
-                                .anyMatch(path -> program.hasWord("REPLACE")
-                                        || path.events().stream().anyMatch(program::hasWord)));
+                                .anyMatch(path -> path.events().stream().anyMatch(program::mayWrite)));
         if (reaches && programs.add(program) && program.table() != null) {
             writePaths.add(new WritePath(
                     program.table().lowerCase(),
