@@ -16,6 +16,7 @@ import io.coldgate.execution.function.BuiltinRewriter;
 import io.coldgate.execution.function.InlineTable;
 import io.coldgate.execution.merge.MergeRead;
 import io.coldgate.execution.merge.MergeTemplate;
+import io.coldgate.execution.page.PagedRead;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
@@ -23,6 +24,10 @@ import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.stage.StageRead;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.bind.VolatilityCheck;
+import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.page.IdleOrderRemover;
+import io.coldgate.plan.path.MergePlan;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.rewrite.ViewExpander;
 import io.coldgate.plan.session.ResultColumn;
@@ -34,6 +39,7 @@ import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -88,11 +94,10 @@ public final class QueryRunner {
      */
     public @Nullable Outcome run(
             Statement sql, RawSql typed, boolean explain, DiagnosticCounters counters, ResultSink client) {
-        QueryStructure structure = parse(ViewExpander.withoutTableStatements(sql), typed);
-        Statement evaluated = withCounters(builtins.evaluate(structure), counters);
-        boolean rewritten = !evaluated.equals(structure.sql());
-        structure = new ViewExpander(readContext.planning(context, catalog))
-                .unfold(rewritten ? parse(evaluated) : structure);
+        QueryStructure parsed = orServersError(typed, () -> parse(ViewExpander.withoutTableStatements(sql)));
+        Statement evaluated = withCounters(builtins.evaluate(parsed), counters);
+        boolean rewritten = !evaluated.equals(parsed.sql());
+        QueryStructure structure = expand(rewritten ? parse(evaluated) : parsed);
         List<ArchiveHandle> archives = structure
                 .tables()
                 .flatMap(table -> Stream.ofNullable(
@@ -107,10 +112,23 @@ public final class QueryRunner {
             context.forward(RawSql.format("%s%s", explain ? "EXPLAIN " : "", evaluated.text()), sink);
             return new Outcome("function");
         }
-        List<ResultColumn> described = context.describe(rewritten ? evaluated.text() : typed);
-        requireReadable(structure.sql(), archives, described);
+        QueryContext query = QueryContext.of(readContext.planning(context, catalog), structure);
+        boolean asSent = structure.sql().equals(sql);
+        Description description = new Description(rewritten ? evaluated.text() : typed, sql, archives);
+        PagedRead paged = orServersError(description.sql, () -> {
+            archives.forEach(ArchiveHandle::requireUnchanged);
+            return MergePlan.of(query) == null ? new PagedRead(readContext, context, catalog, query) : null;
+        });
+        if (!explain
+                && paged != null
+                && paged.runOnHotRows(() -> asSent && namesSurvive(structure)
+                        ? sink
+                        : StageRead.describedAs(query, description.columns(), context, sink))) {
+            return new Outcome("stage");
+        }
+        List<ResultColumn> described = description.columns();
         try {
-            return read(structure, described, explain, structure.sql().equals(sql), sink);
+            return read(query, paged, described, explain, asSent, sink);
         } catch (SqlError e) {
             // MySQL allows the statement, so what it has denied is the catalog, or a table behind a view.
             throw e.denied()
@@ -124,27 +142,73 @@ public final class QueryRunner {
         }
     }
 
-    private Outcome read(
-            QueryStructure structure, List<ResultColumn> described, boolean explain, boolean asSent, ResultSink sink) {
+    private QueryStructure expand(QueryStructure structure) {
+        ViewExpander expander = new ViewExpander(readContext.planning(context, catalog));
+        QueryStructure expanded = expander.unfold(structure);
+        if (!readContext.uses(Optimisation.TOP_ROWS)
+                || expanded.tables()
+                        .allMatch(table ->
+                                catalog.archived(table.table(context.state().schema())) == null)) {
+            return expanded;
+        }
+        Statement unordered = IdleOrderRemover.apply(
+                expanded, new VolatilityCheck(expanded.sql().root(), catalog::isStoredFunction));
+        return unordered.equals(expanded.sql()) ? expanded : expander.unfold(parse(unordered));
+    }
 
-        QueryContext query = QueryContext.of(readContext.planning(context, catalog), structure);
-        MergeTemplate template = MergeTemplate.of(context, catalog, query, described);
-        MergeRead merge = template == null ? null : template.bind(readContext, context, structure.sql());
+    /** Whether MySQL names the result's columns the same when the statement is written out again, without comments. */
+    private boolean namesSurvive(QueryStructure structure) {
+        Statement sql = structure.sql();
+        return structure.blocks().stream()
+                .flatMap(block -> block.select().items().stream())
+                .allMatch(item -> context.unnumbered(sql.text(item)).equals(sql.typed(item)));
+    }
+
+    /** The columns of the client's statement, which the server is asked for once. It thereby accepts the statement. */
+    private final class Description {
+        private final RawSql sql;
+        private final Statement statement;
+        private final List<ArchiveHandle> archives;
+        private @Nullable List<ResultColumn> columns;
+
+        Description(RawSql sql, Statement statement, List<ArchiveHandle> archives) {
+            this.sql = sql;
+            this.statement = statement;
+            this.archives = archives;
+        }
+
+        List<ResultColumn> columns() {
+            if (columns == null) {
+                columns = context.describe(sql);
+                requireReadable(statement, archives, columns);
+            }
+            return columns;
+        }
+    }
+
+    /** @param paged null if the statement has a merge plan */
+    private Outcome read(
+            QueryContext query,
+            @Nullable PagedRead paged,
+            List<ResultColumn> described,
+            boolean explain,
+            boolean asSent,
+            ResultSink sink) {
+        MergeTemplate template = paged != null ? null : MergeTemplate.of(context, catalog, query, described);
+        MergeRead merge = template == null ? null : template.bind(readContext, context, query.sql());
+        if (merge != null && !explain) {
+            return new Outcome("merge", merge.run(sink), asSent ? template : null);
+        }
+        PagedRead staged = paged != null ? paged : new PagedRead(readContext, context, catalog, query);
         if (explain) {
             explain(
-                    merge != null
-                            ? List.of(merge.explain())
-                            : new StageRead(readContext, context, catalog, query, described).explain(),
+                    merge != null ? List.of(merge.explain()) : staged.explain(described),
                     query.plan().failure(),
                     sink);
             return new Outcome("explain");
         }
-        if (merge != null) {
-            return new Outcome("merge", merge.run(sink), asSent ? template : null);
-        }
         context.stats().add(ScanStats.Counter.UNPLANNED, query.plan().failure() == null ? 0 : 1);
-        new StageRead(readContext, context, catalog, query, described).run(sink);
-        return new Outcome("stage");
+        return new Outcome("stage", staged.run(described, sink), null);
     }
 
     private QueryStructure parse(Statement sql) {
@@ -152,9 +216,9 @@ public final class QueryRunner {
     }
 
     /** Where the statement is simply wrong, the client gets the server's own error. */
-    private QueryStructure parse(Statement sql, RawSql typed) {
+    private <T extends @Nullable Object> T orServersError(RawSql typed, Supplier<T> analysis) {
         try {
-            return parse(sql);
+            return analysis.get();
         } catch (RuntimeException e) {
             context.describe(typed);
             throw e;

@@ -139,7 +139,9 @@ public final class JsonTableRows {
      * @param guard SQL that is evaluated before any row is read, or empty
      */
     List<RawSql> branches(List<String> names, RawSql guard, List<RawSql> conditions) {
-        flush();
+        if (chunk.size() > 0 || documents.isEmpty()) {
+            flush();
+        }
         chunk = new ByteArrayOutputStream();
         row = new ByteArrayOutputStream();
         json = null;

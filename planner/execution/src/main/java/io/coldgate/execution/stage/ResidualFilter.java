@@ -4,11 +4,10 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
-import io.coldgate.core.value.Temporals;
-import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.StatementContext;
+import io.coldgate.plan.page.KeyRanges;
 import io.coldgate.plan.prune.ReadSet;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.RawSql;
@@ -24,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Has MySQL say which archived rows meet some conditions, a chunk at a time, without putting them in any table. */
 public final class ResidualFilter {
     private static final int CHUNK_ROWS = 4096;
+    private static final int FIRST_CHUNK_ROWS = 64;
     private static final int CHUNK_HEAP_BYTES = 4 << 20;
     private static final String PLACE = "_coldgate_place";
 
@@ -33,6 +33,8 @@ public final class ResidualFilter {
     private final Consumer<@Nullable Object[]> undecided;
     private final List<@Nullable Object[]> chunk = new ArrayList<>();
     private long heapBytes;
+    private int chunkRows = CHUNK_ROWS;
+    private boolean keepsWarnings;
 
     /** Rows start with the wanted columns. */
     public ResidualFilter(
@@ -46,26 +48,31 @@ public final class ResidualFilter {
         this.undecided = undecided;
     }
 
+    /**
+     * For a read that may soon have enough rows, so the first chunks are small. A chunk that raises a warning passes
+     * whole, so that the statement raises it too.
+     */
+    public static ResidualFilter forFirstRows(
+            Supplier<StatementContext> nestedContexts, ReadSet wanted, Consumer<@Nullable Object[]> passed) {
+        ResidualFilter filter = new ResidualFilter(nestedContexts, wanted, passed, passed);
+        filter.chunkRows = FIRST_CHUNK_ROWS;
+        filter.keepsWarnings = true;
+        return filter;
+    }
+
     public void add(@Nullable Object[] row) {
         if (wanted.residual().isEmpty()) {
             passed.accept(row);
         } else if (IntStream.range(0, wanted.columns().size())
-                .anyMatch(i -> isOffCalendar(wanted.columns().get(i), row[i]))) {
+                .anyMatch(i -> KeyRanges.isOffCalendar(wanted.columns().get(i), row[i]))) {
             undecided.accept(row);
         } else {
             chunk.add(row);
             heapBytes += Values.heapBytes(row);
-            if (chunk.size() == CHUNK_ROWS || heapBytes > CHUNK_HEAP_BYTES) {
+            if (chunk.size() == chunkRows || heapBytes > CHUNK_HEAP_BYTES) {
                 flush();
             }
         }
-    }
-
-    private static boolean isOffCalendar(Column column, @Nullable Object value) {
-        TypeFamily family = column.type().family();
-        return family.hasDate()
-                && value instanceof Long time
-                && (family == TypeFamily.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time));
     }
 
     public void flush() {
@@ -79,6 +86,9 @@ public final class ResidualFilter {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 matching.add(chunk.get(Integer.parseInt(new String(row[0], US_ASCII))));
             }
+            if (keepsWarnings && reply.completion().warnings() > 0) {
+                matching = chunk;
+            }
         } catch (SqlError e) {
             // The statement's own plan may never evaluate the condition for the row that it fails on.
             if (e.fatal()) {
@@ -90,6 +100,7 @@ public final class ResidualFilter {
         matching.forEach(output);
         chunk.clear();
         heapBytes = 0;
+        chunkRows = Math.min(CHUNK_ROWS, 4 * chunkRows);
     }
 
     private RawSql query(StatementContext own) {

@@ -12,7 +12,9 @@ public enum SqlAssertion {
     STALE(7),
     REPEATED_HOUR(8),
     /** A hot row holds a date that MySQL would silently change on its way into a derived table. */
-    ZERO_DATE(9);
+    ZERO_DATE(9),
+    /** The first rows of a table were too few for a block's limit. */
+    SHORT(10);
 
     private static final int OUT_OF_RANGE = 1690;
 

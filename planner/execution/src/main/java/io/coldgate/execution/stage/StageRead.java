@@ -3,11 +3,11 @@ package io.coldgate.execution.stage;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.FileCatalog;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
-import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
@@ -21,9 +21,9 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Trait;
 import io.coldgate.sql.lexer.RawSql;
-import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
+import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.Cast;
@@ -36,8 +36,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /**
  * The stage path: the gateway hands MySQL the archived rows that can matter, and MySQL runs the client's statement with
@@ -57,10 +59,10 @@ public final class StageRead {
     private final Statement sql;
     private final StagePlan plan;
     private final List<ResultColumn> described;
+    private final ReadSnapshot snapshot;
     private final Set<String> sqlMode;
     private boolean lockedTables;
     private boolean relaxedDates;
-    private boolean inOwnSnapshot;
 
     /** @param described the columns of the statement as the client sent it */
     public StageRead(
@@ -68,7 +70,9 @@ public final class StageRead {
             StatementContext context,
             CatalogSnapshot catalog,
             QueryContext queryContext,
-            List<ResultColumn> described) {
+            StagePlan plan,
+            List<ResultColumn> described,
+            ReadSnapshot snapshot) {
         this.readContext = readContext;
         this.catalog = catalog;
         this.queryContext = queryContext;
@@ -76,14 +80,18 @@ public final class StageRead {
         this.sql = queryContext.sql();
         this.described = described;
         this.sqlMode = new TreeSet<>(context.state().sqlMode());
-        this.plan = new StagePlan(queryContext);
+        this.plan = plan;
+        this.snapshot = snapshot;
     }
 
-    public List<ExplainRow> explain() {
-        return sources(true).stream().map(StagedTable::explain).toList();
+    /** A row for each archived table, given which of them would be read only as far as they are needed. */
+    public List<ExplainRow> explain(Predicate<TableRef> inBatches) {
+        return sources(Map.of(), true).stream()
+                .map(source -> source.explain(inBatches.test(source.table())))
+                .toList();
     }
 
-    private List<StagedTable> sources(boolean joinable) {
+    private List<StagedTable> sources(Map<TableRef, Narrowing> narrowings, boolean joinable) {
         return plan.tables().stream()
                 .map(table -> new StagedTable(
                         readContext,
@@ -91,53 +99,42 @@ public final class StageRead {
                         queryContext,
                         table,
                         catalog.handleOf(queryContext.archive(table.table())),
+                        narrowings.getOrDefault(table.table(), Narrowing.NONE),
                         joinable))
                 .toList();
     }
 
     public void run(ResultSink client) {
-        int status = context.backend().status();
-        attempt(new ResultSink.Forwarding(client) {
-            @Override
-            public void end(Completion completion) {
-                super.end(inOwnSnapshot ? completion.inTransactionOf(status) : completion);
-            }
-        });
+        run(Map.of(), edits -> {}, client);
     }
 
-    /** Rows cannot change tier within one snapshot, so a lone statement that has lost a race takes one for all its queries.
-     * That turns autocommit off, so a statement that could notice goes without. */
-    private void holdSnapshot() {
-        if (!inOwnSnapshot
-                && context.autocommits()
-                && !queryContext.volatility().isVolatile()
-                && !catalog.transactionStateReaders()
-                        .mayBeReadBy(new StatementSummary(sql.text(), sql.dialect(), catalog, true))) {
-            context.overrides().holdSnapshot();
-            inOwnSnapshot = true;
-        }
-    }
-
-    private void attempt(ResultSink client) {
+    /**
+     * Returns false, having sent nothing, if a narrowing has left too few rows.
+     *
+     * @param changes adapts the statement to the narrowings
+     */
+    public boolean run(Map<TableRef, Narrowing> narrowings, Consumer<Edits> changes, ResultSink client) {
         QueryBlock root = queryContext.structure().root().only();
         Limit limit = root == null || root.countsFoundRows() ? null : Limit.of(context, sql, root, 1);
         boolean nothing = limit != null && limit.count() == 0;
         for (int attempt = 0; attempt < FILES_AHEAD.size(); ) {
             JsonTableRows.Budget budget = new JsonTableRows.Budget(readContext.stageBytes());
             int filesAhead = FILES_AHEAD.get(attempt);
-            boolean oneByOne = attempt >= 3 && !inOwnSnapshot;
-            List<StagedTable.Staged> staged = sources(!lockedTables && attempt < 3).stream()
+            boolean oneByOne = attempt >= 3 && !snapshot.isOwn();
+            List<StagedTable.Staged> staged = sources(narrowings, !lockedTables && attempt < 3).stream()
                     .map(source -> source.stage(budget, filesAhead, nothing, oneByOne))
                     .toList();
-            BufferedResult result = new BufferedResult(new ResultMetadataRestorer(
-                    client, described, retyped(root), context.binary(), sql.hasParameters()));
+            BufferedResult result = new BufferedResult(describedAs(queryContext, described, context, client));
             try {
-                if (execute(staged, result)) {
+                if (execute(staged, () -> rewritten(staged, narrowings, changes), result)) {
                     result.release();
-                    return;
+                    return true;
                 }
                 attempt++;
             } catch (SqlError e) {
+                if (SqlAssertion.SHORT.caused(e) && !result.anySent()) {
+                    return false;
+                }
                 if (SqlAssertion.STALE.caused(e)) {
                     attempt++;
                 } else if (result.anySent() || !adapt(e)) {
@@ -151,13 +148,25 @@ public final class StageRead {
             }
             context.overrides().releaseVariables();
             if (attempt > 0) {
-                holdSnapshot();
+                snapshot.hold();
             }
         }
         throw Refusal.UNSTABLE.of(plan.tableNames());
     }
 
-    private BitSet retyped(@Nullable QueryBlock root) {
+    /** A sink that gives the result of the query's rewritten form the description of the client's statement. */
+    public static ResultSink describedAs(
+            QueryContext queryContext, List<ResultColumn> described, StatementContext context, ResultSink client) {
+        return new ResultMetadataRestorer(
+                client,
+                described,
+                retyped(queryContext, described),
+                context.binary(),
+                queryContext.sql().hasParameters());
+    }
+
+    private static BitSet retyped(QueryContext queryContext, List<ResultColumn> described) {
+        QueryBlock root = queryContext.structure().root().only();
         BitSet retyped = new BitSet();
         List<SelectItem> items = root == null ? List.of() : root.select().items();
         for (int i = 0; items.size() == described.size() && i < items.size(); i++) {
@@ -170,7 +179,7 @@ public final class StageRead {
     }
 
     /** Returns false if the result cannot be trusted. */
-    private boolean execute(List<StagedTable.Staged> staged, BufferedResult result) {
+    private boolean execute(List<StagedTable.Staged> staged, Supplier<RawSql> rewritten, BufferedResult result) {
         if (!described.isEmpty()
                 && !queryContext.volatility().isVolatile()
                 && staged.stream().allMatch(StagedTable.Staged::isEmpty)) {
@@ -183,7 +192,7 @@ public final class StageRead {
                 || (rejectsZeroDates() && staged.stream().anyMatch(StagedTable.Staged::hasZeroDates))) {
             relaxDates();
         }
-        context.forward(rewritten(staged), result);
+        context.forward(rewritten.get(), result);
         return true;
     }
 
@@ -194,12 +203,35 @@ public final class StageRead {
                 || new GuardReader(context, archive).position().row().purgedTo() <= staged.end();
     }
 
-    private RawSql rewritten(List<StagedTable.Staged> staged) {
+    private RawSql rewritten(
+            List<StagedTable.Staged> staged, Map<TableRef, Narrowing> narrowings, Consumer<Edits> changes) {
         boolean strictDates = !relaxedDates && !sql.dialect().version().mariaDb();
         Map<TableRef, StagedTable.Staged> byTable = new HashMap<>();
         staged.forEach(each -> byTable.put(each.source().table(), each));
-        return plan.rewrite((table, instants) ->
-                Objects.requireNonNull(byTable.get(table)).derivedTable(instants, !lockedTables, strictDates));
+        return plan.rewrite(new StagePlan.DerivedTables() {
+            @Override
+            public RawSql textOf(TableRef table, Set<Column> instants) {
+                return textOf(table, instants, List.of());
+            }
+
+            private RawSql textOf(TableRef table, Set<Column> instants, List<RawSql> enough) {
+                return Objects.requireNonNull(byTable.get(table))
+                        .derivedTable(instants, !lockedTables, strictDates, enough);
+            }
+
+            /** A check reads a copy of its block, so all are written before any is put in. */
+            @Override
+            public void finish(Edits edits, Set<Column> instants) {
+                Map<TableRef, List<RawSql>> checks = new HashMap<>();
+                narrowings.forEach((table, narrowing) -> checks.put(
+                        table,
+                        narrowing.checks().stream()
+                                .map(check -> check.apply(edits))
+                                .toList()));
+                checks.forEach((table, enough) -> edits.replace(table.node(), textOf(table, instants, enough)));
+                changes.accept(edits);
+            }
+        });
     }
 
     /** Changes what an error shows to be in the way. Returns false if it is the statement's own error. */

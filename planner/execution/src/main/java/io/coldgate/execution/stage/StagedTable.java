@@ -25,12 +25,12 @@ import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.TableRef;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +46,7 @@ final class StagedTable {
     private final List<Filter> filters;
     private final StagedRows rows;
     private final @Nullable JoinKeys joinKeys;
+    private final Narrowing narrowing;
 
     /** @param joinable whether keys may be taken from a hot table */
     StagedTable(
@@ -54,11 +55,13 @@ final class StagedTable {
             QueryContext queryContext,
             StagedTablePlan plan,
             ArchiveHandle archive,
+            Narrowing narrowing,
             boolean joinable) {
         this.readContext = readContext;
         this.context = context;
         this.table = plan.table();
         this.archive = archive;
+        this.narrowing = narrowing;
         this.filters = new ArrayList<>(plan.filters());
         this.joinKeys = joinable && readContext.uses(Optimisation.JOIN_KEYS)
                 ? JoinKeys.find(queryContext, table, Filter.and(filters))
@@ -83,8 +86,9 @@ final class StagedTable {
         return archive;
     }
 
-    ExplainRow explain() {
-        return new ExplainRow(archive, "stage", Filter.and(filters), rows.inputs(), "MySQL, given " + rows.describe());
+    ExplainRow explain(boolean inBatches) {
+        String given = rows.describe() + (inBatches ? ", as far as they are needed" : "");
+        return new ExplainRow(archive, "stage", Filter.and(filters), rows.inputs(), "MySQL, given " + given);
     }
 
     /**
@@ -110,10 +114,13 @@ final class StagedTable {
             ArchiveView view = archive.view(state, seen, staged.end)
                     .without(position.recent())
                     .without(context.superseded(archive.table().id()));
-            ScanRequest scan =
-                    new ScanRequest(archive.table(), view, Filter.and(filters), rows.inputs(), context.stats());
+            Filter filter = Filter.and(List.of(Filter.and(filters), narrowing.range()));
+            ScanRequest request = new ScanRequest(archive.table(), view, filter, rows.inputs(), context.stats());
+            Consumer<ScanRequest.Consumer> scan =
+                    consumer -> readContext.meteredScanner().scan(context, request, consumer);
+            Narrowing.Candidates candidates = narrowing.candidates();
             rows.read(
-                    consumer -> readContext.meteredScanner().scan(context, scan, consumer),
+                    candidates == null ? scan : consumer -> candidates.scan(scan, staged.end, consumer),
                     staged.purgedBelow,
                     row -> staged.add(staged.certain, row),
                     (row, rowId) -> {
@@ -179,7 +186,10 @@ final class StagedTable {
 
         /** Whether the hot rows alone are the table, for as long as the purge does not pass {@link #end}. */
         boolean isEmpty() {
-            return certain.count() + pending.count() == 0 && joinKeys == null && !archive.isSimulated();
+            return certain.count() + pending.count() == 0
+                    && joinKeys == null
+                    && !narrowing.isPartial()
+                    && !archive.isSimulated();
         }
 
         boolean hasZeroDates() {
@@ -196,8 +206,9 @@ final class StagedTable {
          *
          * @param guarded false under LOCK TABLES, when the guard cannot move and cannot be named twice
          * @param strictDates whether a hot zero date must fail the statement, because the server would mangle it
+         * @param enough conditions without which the rows are too few for the statement
          */
-        RawSql derivedTable(Set<Column> instants, boolean guarded, boolean strictDates) {
+        RawSql derivedTable(Set<Column> instants, boolean guarded, boolean strictDates, List<RawSql> enough) {
             List<String> names =
                     fields.stream().map(StagedRows.StagedColumn::name).toList();
             List<RawSql> checks = IntStream.range(0, fields.size())
@@ -214,8 +225,11 @@ final class StagedTable {
                     end,
                     encode(new GuardReader(context, archive).buriedSince(position, purgedBelow)),
                     joinKeys == null ? RawSql.EMPTY : RawSql.format(" OR %s", joinKeys.stale()));
-            List<RawSql> branches = new ArrayList<>(
-                    certain.branches(names, guarded ? SqlAssertion.STALE.failIf(stale) : RawSql.EMPTY, checks));
+            RawSql guard = Stream.concat(
+                            guarded ? Stream.of(SqlAssertion.STALE.failIf(stale)) : Stream.empty(),
+                            enough.stream().map(full -> SqlAssertion.SHORT.failIf(RawSql.format("NOT %s", full))))
+                    .collect(RawSql.joining(" AND "));
+            List<RawSql> branches = new ArrayList<>(certain.branches(names, guard, checks));
             if (pending.count() > 0) {
                 String rowId = "j.c" + fields.size();
                 RawSql alive =
@@ -239,13 +253,8 @@ final class StagedTable {
         }
 
         private RawSql hotRows(boolean strictDates) {
-            ZoneOffset zone = context.state().zone();
-            Filter expressible = Filter.and(filters.stream()
-                    .filter(filter -> zone != null
-                            || filter.columns()
-                                    .noneMatch(column -> column.type().family() == TypeFamily.TIMESTAMP))
-                    .toList());
-            RawSql where = encode(expressible.sql(context.state().zoneOrUtc()) + archive.andStillHot(zone));
+            RawSql where = RawSql.format(
+                    "%s AND %s", encode(HotRowFilter.sql(filters, archive, context.state())), narrowing.hot());
             for (StagedRows.StagedColumn field : strictDates ? fields : List.<StagedRows.StagedColumn>of()) {
                 if (field.type().family().hasDate()) {
                     where = where.concat(" AND ")

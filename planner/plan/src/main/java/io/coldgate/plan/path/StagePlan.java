@@ -21,6 +21,9 @@ public final class StagePlan {
     public interface DerivedTables {
         /** The text, given the TIMESTAMP columns whose place in time matters to the statement. */
         RawSql textOf(TableRef table, Set<Column> instants);
+
+        /** Makes the edits that need the statement's text with all its derived tables. */
+        default void finish(Edits edits, Set<Column> instants) {}
     }
 
     private final QueryContext query;
@@ -35,6 +38,33 @@ public final class StagePlan {
         this.tables = query.archives().keySet().stream()
                 .map(table -> StagedTablePlan.of(query, table))
                 .toList();
+    }
+
+    private StagePlan(QueryContext query, List<StagedTablePlan> tables) {
+        this.query = query;
+        this.tables = tables;
+    }
+
+    /** This plan, where these tables' rows are not folded. */
+    public StagePlan unfolding(Set<TableRef> unfolded) {
+        return new StagePlan(
+                query,
+                tables.stream()
+                        .map(each -> unfolded.contains(each.table()) ? each.unfolded(query) : each)
+                        .toList());
+    }
+
+    public boolean folds(TableRef table) {
+        return tables.stream()
+                .anyMatch(each -> each.table().equals(table) && each.rows() instanceof StagedTablePlan.Folded);
+    }
+
+    /** Whether the gateway can tell by itself which of the table's rows come first. */
+    public boolean stopsEarly(TableRef table) {
+        return tables.stream()
+                .anyMatch(each -> each.table().equals(table)
+                        && each.rows() instanceof StagedTablePlan.Plain plain
+                        && plain.limit() != null);
     }
 
     public List<StagedTablePlan> tables() {
@@ -62,6 +92,7 @@ public final class StagePlan {
         folded.forEach(partial -> partial.rewrite(edits));
         tables.forEach(
                 each -> edits.replace(each.table().node(), derivedTables.textOf(each.table(), repairs.instants())));
+        derivedTables.finish(edits, repairs.instants());
         repairs.finish();
         query.structure().keepColumnNames(edits);
         return edits.render();

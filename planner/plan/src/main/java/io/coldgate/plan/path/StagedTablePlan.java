@@ -39,6 +39,18 @@ public record StagedTablePlan(TableRef table, List<Filter> filters, Rows rows) {
     public record Plain(
             List<Column> columns, SortOrder order, @Nullable Long limit) implements Rows {}
 
+    /** The same rows as they are. */
+    StagedTablePlan unfolded(QueryContext query) {
+        return rows instanceof Folded
+                ? new StagedTablePlan(table, filters, everyRow(query, table, NeededColumns.of(query, table)))
+                : this;
+    }
+
+    private static Plain everyRow(QueryContext query, TableRef table, List<Column> columns) {
+        List<TablePlan.Term> terms = columns.stream().map(TablePlan.Term::of).toList();
+        return new Plain(columns, Objects.requireNonNull(SortOrder.of(List.of(), terms, query.archive(table))), null);
+    }
+
     static StagedTablePlan of(QueryContext query, TableRef table) {
         if (table.partitioned()) {
             throw Refusal.SYNTAX.of("PARTITION");
@@ -61,7 +73,6 @@ public record StagedTablePlan(TableRef table, List<Filter> filters, Rows rows) {
         Limit limit = order == null ? null : Limit.of(query.session(), query.sql(), block, 0);
         return order != null && limit != null && limit.count() < ReadSet.EVERY_ROW
                 ? new Plain(columns, order, limit.end())
-                : new Plain(
-                        columns, Objects.requireNonNull(SortOrder.of(List.of(), terms, query.archive(table))), null);
+                : everyRow(query, table, columns);
     }
 }

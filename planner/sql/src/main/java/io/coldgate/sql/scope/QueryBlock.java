@@ -5,9 +5,15 @@ import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
+import io.coldgate.sql.tree.Expression.Exists;
+import io.coldgate.sql.tree.Expression.InSubquery;
+import io.coldgate.sql.tree.Expression.Quantified;
 import io.coldgate.sql.tree.Expression.Star;
+import io.coldgate.sql.tree.Expression.Subquery;
+import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Opaque;
 import io.coldgate.sql.tree.Query.Select;
 import io.coldgate.sql.tree.TableExpression;
@@ -59,6 +65,38 @@ public final class QueryBlock {
             edits.prepend(where, RawSql.of("("));
             edits.append(where, RawSql.format(") AND %s", condition));
         }
+    }
+
+    /** Adds a condition that its rows must meet after any aggregation. */
+    public void restrictResult(Edits edits, RawSql condition) {
+        Expression having = select.having();
+        if (having == null) {
+            edits.append(
+                    select.groupByClause(),
+                    RawSql.format(
+                            "%sHAVING %s",
+                            select.from() == null
+                                            && select.where() == null
+                                            && select.groupBy().isEmpty()
+                                    ? "FROM DUAL "
+                                    : "",
+                            condition));
+        } else {
+            edits.prepend(having, RawSql.of("("));
+            edits.append(having, RawSql.format(") AND %s", condition));
+        }
+    }
+
+    /** Whether it is a subquery of which only the set of rows matters, and neither their number nor their order. */
+    public boolean ignoresDuplicates(Statement sql) {
+        Node user = equals(query.only()) && sql.parent(query.node()) instanceof Subquery subquery
+                ? sql.parent(subquery)
+                : null;
+        return select.limit() == null
+                && (user instanceof Exists
+                        || (user instanceof InSubquery in && in.subquery().contains(select))
+                        || (user instanceof Quantified quantified
+                                && quantified.subquery().contains(select)));
     }
 
     public List<TableRef> tables() {

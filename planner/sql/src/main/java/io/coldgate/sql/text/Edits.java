@@ -4,7 +4,9 @@ import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.lexer.Token;
 import io.coldgate.sql.tree.Node;
+import io.coldgate.sql.tree.Query.OrderKey;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -41,6 +43,15 @@ public final class Edits {
     /** Writes text before a node that does not start the statement. A replacement of the node leaves it there. */
     public void prepend(Node node, RawSql sql) {
         append(node.span().from() - 1, sql);
+    }
+
+    /** Removes the ORDER BY clause that has these keys. */
+    public void removeOrderBy(List<OrderKey> keys) {
+        replace(
+                new Span(
+                        keys.get(0).span().from() - 2,
+                        keys.get(keys.size() - 1).span().to()),
+                RawSql.EMPTY);
     }
 
     public boolean isEmpty() {

@@ -1,0 +1,199 @@
+package io.coldgate.execution.page;
+
+import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.read.ExplainRow;
+import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.session.ResultSink;
+import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.stage.Narrowing;
+import io.coldgate.execution.stage.ReadSnapshot;
+import io.coldgate.execution.stage.StageRead;
+import io.coldgate.plan.page.FirstRows;
+import io.coldgate.plan.page.FirstRowsFinder;
+import io.coldgate.plan.page.RowCountQuery;
+import io.coldgate.plan.path.StagePlan;
+import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.plan.session.ResultColumn;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.scope.QueryStructure;
+import io.coldgate.sql.scope.TableRef;
+import io.coldgate.sql.text.Statement;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Answers a read that the gateway cannot finish itself, with as few archived rows as its limits allow. */
+public final class PagedRead {
+    /** From this offset on, counting the skipped rows costs less than staging them. */
+    private static final long DEEP_OFFSET = 256;
+
+    private static final int MAX_SKIPS = 6;
+    private static final int GROWTH = 8;
+
+    /** Where rows can be folded, reading them all soon costs less than sorting larger batches. */
+    private static final int MAX_FOLDED_ROUNDS = 3;
+
+    private final ReadContext readContext;
+    private final StatementContext context;
+    private final CatalogSnapshot catalog;
+    private final QueryContext query;
+    private final ReadSnapshot snapshot;
+    private final List<FirstRows> blocks;
+    private @Nullable Long foundRows;
+
+    public PagedRead(ReadContext readContext, StatementContext context, CatalogSnapshot catalog, QueryContext query) {
+        this.readContext = readContext;
+        this.context = context;
+        this.catalog = catalog;
+        this.query = query;
+        this.snapshot = new ReadSnapshot(context, catalog, query);
+        // Under LOCK TABLES, a statement cannot name a table twice.
+        this.blocks = context.maybeLockedTables() ? List.of() : FirstRowsFinder.find(query);
+    }
+
+    public List<ExplainRow> explain(List<ResultColumn> described) {
+        StagePlan plan = new StagePlan(query);
+        return stage(query, plan, described)
+                .explain(table -> !plan.stopsEarly(table)
+                        && blocks.stream().anyMatch(block -> block.table().equals(table)));
+    }
+
+    /**
+     * Returns false, having sent nothing, unless the hot rows alone give the answer. The server need not have accepted
+     * the statement yet.
+     */
+    public boolean runOnHotRows(Supplier<ResultSink> client) {
+        return !blocks.isEmpty() && !countsFoundRows() && hotFirst().run(client);
+    }
+
+    private HotFirstRead hotFirst() {
+        return new HotFirstRead(context, catalog, query, blocks);
+    }
+
+    private boolean countsFoundRows() {
+        return blocks.stream().anyMatch(block -> block.block().countsFoundRows());
+    }
+
+    /** Returns what {@code FOUND_ROWS()} should say next, or null if the server knows. */
+    public @Nullable Long run(List<ResultColumn> described, ResultSink client) {
+        PageSink sink = new PageSink(snapshot.hiddenFrom(client));
+        StagePlan whole = new StagePlan(query);
+        try {
+            if (!blocks.isEmpty() && runInBatches(whole, described, sink)) {
+                sink.release();
+                return foundRows;
+            }
+        } catch (SqlError e) {
+            // The batches evaluate conditions on rows that the statement's own plan may never come to.
+            if (e.fatal() || e.refusal() != null || sink.hasStarted()) {
+                throw e;
+            }
+        }
+        context.overrides().releaseVariables();
+        stage(query, whole, described).run(sink);
+        sink.release();
+        return null;
+    }
+
+    private StageRead stage(QueryContext statement, StagePlan plan, List<ResultColumn> described) {
+        return new StageRead(readContext, context, catalog, statement, plan, described, snapshot);
+    }
+
+    /** Returns false, having sent nothing, if the statement is better staged whole. */
+    private boolean runInBatches(StagePlan whole, List<ResultColumn> described, PageSink sink) {
+        FirstRows deep = deepPage();
+        if (countsFoundRows()) {
+            foundRows = snapshot.hold() ? count(Map.of()) : null;
+            if (foundRows == null) {
+                return false;
+            }
+            if (hotFirst().run(() -> StageRead.describedAs(query, described, context, sink))) {
+                return true;
+            }
+        } else if (deep == null && blocks.stream().allMatch(block -> whole.stopsEarly(block.table()))) {
+            return false;
+        }
+        List<BatchedBlock> batched = blocks.stream()
+                .map(block -> new BatchedBlock(
+                        block,
+                        new BatchFinder(
+                                readContext, context, catalog.handleOf(query.archive(block.table())), query, block),
+                        context))
+                .toList();
+        BatchedBlock first = batched.get(0);
+        if (deep != null && snapshot.hold()) {
+            for (int skips = 0; skips < MAX_SKIPS && first.offset() >= DEEP_OFFSET; skips++) {
+                first.skip(this::count);
+            }
+        }
+        if (!runRounds(batched, whole, described, sink)) {
+            return false;
+        }
+        if (foundRows == null && first.skipped() > 0) {
+            // The server has not counted the skipped rows.
+            foundRows = sink.rows() > 0 ? (Long) (first.skipped() + first.offset() + sink.rows()) : count(Map.of());
+        }
+        return true;
+    }
+
+    /** The statement's only page, if it is all of the statement, and its offset is worth skipping by counts. */
+    private @Nullable FirstRows deepPage() {
+        FirstRows page = blocks.get(0);
+        return blocks.size() == 1
+                        && page.kind() == FirstRows.Kind.PAGE
+                        && page.block().equals(query.structure().root().only())
+                        && page.block().select().tail().isPlain()
+                        && page.distinctOn().isEmpty()
+                        && page.limit().offset() >= DEEP_OFFSET
+                ? page
+                : null;
+    }
+
+    private boolean runRounds(
+            List<BatchedBlock> batched, StagePlan whole, List<ResultColumn> described, ResultSink sink) {
+        // The check of an extreme reads its column, which folding would replace.
+        Set<TableRef> extremes = blocks.stream()
+                .filter(block -> block.kind() == FirstRows.Kind.EXTREME)
+                .map(FirstRows::table)
+                .collect(Collectors.toSet());
+        StageRead stage = stage(query, whole.unfolding(extremes), described);
+        boolean folds = blocks.stream().anyMatch(block -> whole.folds(block.table()));
+        long scale = 1;
+        for (int round = 0; !folds || round < MAX_FOLDED_ROUNDS; round++) {
+            Map<TableRef, Narrowing> narrowings = new LinkedHashMap<>();
+            for (BatchedBlock block : batched) {
+                block.nextBatch(scale).forEach((table, narrowing) -> narrowings.merge(table, narrowing, Narrowing::or));
+            }
+            if (stage.run(narrowings, batched.get(0)::lowerOffset, sink)) {
+                return true;
+            }
+            context.overrides().releaseVariables();
+            scale *= GROWTH;
+        }
+        return false;
+    }
+
+    /** How many rows the statement has before its LIMIT, of these. Null if they cannot be counted apart from it. */
+    private @Nullable Long count(Map<TableRef, Narrowing> narrowings) {
+        Statement sql = RowCountQuery.of(query);
+        if (sql == null) {
+            return null;
+        }
+        QueryContext counting = QueryContext.of(query.planning(), new QueryStructure(sql, catalog.namesIgnoreCase()));
+        Map<TableRef, Narrowing> same = new LinkedHashMap<>();
+        if (!narrowings.isEmpty()) {
+            RowCountQuery.sameTables(query, counting)
+                    .forEach((table, counted) -> Optional.ofNullable(narrowings.get(table))
+                            .ifPresent(narrowing -> same.put(counted, narrowing)));
+        }
+        CountSink count = new CountSink(context.binary());
+        stage(counting, new StagePlan(counting), context.describe(sql.text())).run(same, edits -> {}, count);
+        context.overrides().releaseVariables();
+        return count.value();
+    }
+}
