@@ -76,6 +76,8 @@ class FirstPagesTest {
                 SELECT l.id, (SELECT COUNT(*) FROM line WHERE log_id = l.id) FROM log l ORDER BY l.id DESC LIMIT 10
                 SELECT l.id, n.n FROM log l LEFT JOIN line n ON n.log_id = l.id ORDER BY l.id DESC, n.n LIMIT 10
                 SELECT * FROM named ORDER BY id DESC LIMIT 10
+                WITH a AS (SELECT l.id, u.name $JOINED), b AS (SELECT id + 1 AS n, id FROM a) SELECT * FROM b ORDER BY id DESC LIMIT 5
+                SELECT l.id, n.n FROM log l JOIN line n ON n.log_id = l.id WHERE n.n = 1 ORDER BY n.log_id DESC LIMIT 5
                 SELECT p.id, u.name FROM (SELECT * FROM log WHERE cost + 1 > 9 ORDER BY id DESC LIMIT 9) p JOIN users u ON u.id = p.user_id ORDER BY 1
                 WITH p AS (SELECT l.id $JOINED ORDER BY l.seen DESC LIMIT 5) SELECT SUM(id) FROM p
                 SELECT EXISTS (SELECT * $JOINED WHERE u.team = 2)
@@ -110,6 +112,10 @@ class FirstPagesTest {
                 SELECT DISTINCT l.at, u.team $JOINED ORDER BY l.at, u.team LIMIT 10
                 SELECT l.id, n.n FROM log l JOIN line n ON n.log_id = l.id ORDER BY l.id, n.n LIMIT 10
                 SELECT * FROM named ORDER BY id LIMIT 10
+                WITH a AS (SELECT l.id, u.name $JOINED) SELECT * FROM a ORDER BY id LIMIT 5
+                SELECT l.id, n.n FROM log l LEFT JOIN line n ON n.log_id = l.id ORDER BY l.at DESC, l.id, n.n LIMIT 10
+                SELECT l.id, n.n FROM log l JOIN line n ON n.log_id = l.id ORDER BY l.cost DESC, l.id, n.n LIMIT 10
+                SELECT n.id, (SELECT note FROM log WHERE id = n.log_id) FROM line n ORDER BY n.id LIMIT 10
                 SELECT EXISTS (SELECT 1 $JOINED WHERE l.id < 2000 AND l.note LIKE '%ab%')
                 SELECT EXISTS (SELECT 1 FROM log WHERE note LIKE '%nowhere%')
                 SELECT COUNT(*) FROM (SELECT l.id $JOINED LIMIT 30) d

@@ -32,8 +32,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -51,6 +54,8 @@ final class BatchFinder {
      * @param candidates the archived rows up to there that may meet the table's conditions; null if that is not known
      */
     record Batch(@Nullable Object @Nullable [] last, Narrowing.@Nullable Candidates candidates) {}
+
+    private static final int MAX_JOINED = 10_000;
 
     private final ReadContext readContext;
     private final StatementContext context;
@@ -120,9 +125,9 @@ final class BatchFinder {
         try (TopNSorter sorter = new TopNSorter(context.memory(), order, new Limit(rows - 1, 1), last::add)) {
             // Before any archived row is sent, this also has MySQL agree that the account may read these columns.
             context.evaluate(
-                    hotKeys(range, keys.isEmpty() ? 0 : rows),
+                    hotRows(keyColumns, range, order.sql(), keys.isEmpty() ? 0 : rows),
                     (columns, cells) -> sorter.add(Column.parseRow(keyColumns, cells)));
-            Narrowing.Candidates candidates = scan(range, sorter);
+            Narrowing.Candidates candidates = sortArchived(range, sorter);
             sorter.finish();
             // A row that the join keys rule out now can matter by the time that the statement runs.
             boolean trusted = joined.equals(Filter.all()) || (keys.isEmpty() && !last.isEmpty());
@@ -131,8 +136,40 @@ final class BatchFinder {
         }
     }
 
-    private RawSql hotKeys(Filter range, long rows) {
-        String selected = keyColumns.stream()
+    /** What a follower's rows must pass to be joined to one of these rows, in the session's snapshot. */
+    Filter joinedTo(FirstRows.Link link, Filter range, Narrowing.@Nullable Candidates candidates) {
+        List<Column> columns = List.of(link.leading());
+        NavigableMap<Object, Object> values = new TreeMap<>(link.order());
+        AtomicLong hotRows = new AtomicLong();
+        Consumer<@Nullable Object[]> take = row -> {
+            Object value = row[0];
+            if (value != null) {
+                values.put(link.order().key(value), value);
+            }
+        };
+        context.evaluate(hotRows(columns, range, "", MAX_JOINED + 1), (described, cells) -> {
+            hotRows.incrementAndGet();
+            take.accept(Column.parseRow(columns, cells));
+        });
+        if (hotRows.get() <= MAX_JOINED) {
+            scan(
+                    view(),
+                    range,
+                    columns,
+                    batch -> batch.forEachRow(columns, (row, rowId) -> {
+                        if (candidates == null || candidates.includes(rowId)) {
+                            take.accept(row);
+                        }
+                        return values.size() <= MAX_JOINED;
+                    }));
+        }
+        return Math.max(hotRows.get(), values.size()) > MAX_JOINED
+                ? Filter.all()
+                : values.isEmpty() ? Filter.none() : new Filter.In(link.following(), link.order(), values);
+    }
+
+    private RawSql hotRows(List<Column> columns, Filter range, String orderBy, long rows) {
+        String selected = columns.stream()
                 .map(column -> "CAST(" + column.readExpression() + " AS BINARY), ")
                 .collect(Collectors.joining("", "SELECT ", "1"));
         return context.dialect()
@@ -140,14 +177,27 @@ final class BatchFinder {
                         + HotRowFilter.sql(List.of(filter, joined), archive, context.state()))
                 .concat(RawSql.format(
                         " AND %s%s LIMIT %s",
-                        hotCondition(range), context.dialect().encode(order.sql()), rows));
+                        hotCondition(range), context.dialect().encode(orderBy), rows));
     }
 
-    private Narrowing.@Nullable Candidates scan(Filter range, TopNSorter sorter) {
+    private ArchiveView view() {
         GuardReader.Position position = new GuardReader(context, archive).position();
-        ArchiveView view = archive.view(position.row()).without(position.recent());
-        boolean listed = keys.isEmpty() || !readSet.residual().isEmpty();
+        return archive.view(position.row()).without(position.recent());
+    }
+
+    private void scan(ArchiveView view, Filter range, List<Column> columns, ScanRequest.Consumer consumer) {
         Filter wanted = Filter.and(List.of(filter, range, joined));
+        readContext
+                .meteredScanner()
+                .scan(
+                        context,
+                        new ScanRequest(archive.table(), view, wanted, Set.copyOf(columns), context.stats()),
+                        consumer);
+    }
+
+    private Narrowing.@Nullable Candidates sortArchived(Filter range, TopNSorter sorter) {
+        ArchiveView view = view();
+        boolean listed = keys.isEmpty() || !readSet.residual().isEmpty();
         int skipped = readSet.columns().size();
         List<Column> columns =
                 Stream.concat(readSet.columns().stream(), keyColumns.stream()).toList();
@@ -165,28 +215,23 @@ final class BatchFinder {
             residual.add(withId);
             return sorter.wantsMore();
         });
-        readContext
-                .meteredScanner()
-                .scan(
-                        context,
-                        new ScanRequest(archive.table(), view, wanted, Set.copyOf(columns), context.stats()),
-                        new ScanRequest.Consumer() {
-                            @Override
-                            public boolean accept(RowBatch batch) {
-                                sorting.bound().retain(batch.page(), batch.rows());
-                                return sorting.accept(batch);
-                            }
+        scan(view, range, columns, new ScanRequest.Consumer() {
+            @Override
+            public boolean accept(RowBatch batch) {
+                sorting.bound().retain(batch.page(), batch.rows());
+                return sorting.accept(batch);
+            }
 
-                            @Override
-                            public Filter bound() {
-                                return sorting.bound();
-                            }
+            @Override
+            public Filter bound() {
+                return sorting.bound();
+            }
 
-                            @Override
-                            public Comparator<ArchiveFile> fileOrder() {
-                                return sorting.fileOrder();
-                            }
-                        });
+            @Override
+            public Comparator<ArchiveFile> fileOrder() {
+                return sorting.fileOrder();
+            }
+        });
         residual.flush();
         return listed ? new Narrowing.Candidates(candidates.build(), view.below()) : null;
     }

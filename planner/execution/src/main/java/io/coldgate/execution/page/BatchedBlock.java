@@ -12,6 +12,7 @@ import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.tree.Query.LimitClause;
+import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ final class BatchedBlock {
     private final FirstRows block;
     private final BatchFinder finder;
     private final StatementContext context;
+    private final boolean inSnapshot;
     /** The rows that have not been skipped. */
     private Filter remaining = Filter.all();
 
@@ -32,7 +34,9 @@ final class BatchedBlock {
     /** How many of the block's rows one row of the table gives, as far as is known. */
     private double fanOut = 1;
 
-    BatchedBlock(FirstRows block, BatchFinder finder, StatementContext context) {
+    /** @param inSnapshot whether all queries share one, so that the rows of a batch are known before the statement runs */
+    BatchedBlock(FirstRows block, BatchFinder finder, StatementContext context, boolean inSnapshot) {
+        this.inSnapshot = inSnapshot;
         this.block = block;
         this.finder = finder;
         this.context = context;
@@ -121,12 +125,15 @@ final class BatchedBlock {
         Map<TableRef, Narrowing> narrowings = new LinkedHashMap<>();
         Filter rows = Filter.and(List.of(remaining, range));
         narrowings.put(block.table(), new Narrowing(rows, candidates, finder.hotCondition(rows), checks));
-        for (TableRef follower : block.followers().keySet()) {
-            List<PageKey> keys = block.keysOf(follower);
-            Filter theirs = Filter.and(List.of(KeyRanges.from(keys, start), KeyRanges.through(keys, end)));
-            RawSql hot = KeyRanges.sql(theirs, column -> context.dialect().name(column.name()), null);
-            narrowings.put(follower, new Narrowing(theirs, null, hot, List.of()));
-        }
+        block.followers().forEach((follower, link) -> {
+            PageKey key = block.firstKeyOf(follower);
+            Filter theirs = key != null
+                    ? Filter.and(List.of(KeyRanges.from(List.of(key), start), KeyRanges.through(List.of(key), end)))
+                    : inSnapshot ? finder.joinedTo(link, rows, candidates) : Filter.all();
+            narrowings.put(
+                    follower,
+                    new Narrowing(theirs, null, context.dialect().encode(theirs.sql(ZoneOffset.UTC)), List.of()));
+        });
         return narrowings;
     }
 }

@@ -112,7 +112,14 @@ final class HotFirstRead {
         if (!(key.order() instanceof ValueOrder.Natural) || key.column().type().family() == TypeFamily.TEXT) {
             return null;
         }
-        Map<TableRef, Column> columns = new LinkedHashMap<>(block.followers());
+        Map<TableRef, Column> columns = new LinkedHashMap<>();
+        for (TableRef follower : block.followers().keySet()) {
+            PageKey theirs = block.firstKeyOf(follower);
+            if (theirs == null) {
+                return null;
+            }
+            columns.put(follower, theirs.column());
+        }
         columns.put(block.table(), key.column());
         ValueRange archived = ValueRange.EMPTY;
         List<RawSql> conditions = new ArrayList<>();

@@ -59,8 +59,8 @@ public final class PagedRead {
     public List<ExplainRow> explain(List<ResultColumn> described) {
         StagePlan plan = new StagePlan(query);
         return stage(query, plan, described)
-                .explain(table -> !plan.stopsEarly(table)
-                        && blocks.stream().anyMatch(block -> block.table().equals(table)));
+                .explain(table ->
+                        blocks.stream().anyMatch(block -> block.table().equals(table) && !isExact(plan, block)));
     }
 
     /**
@@ -115,18 +115,20 @@ public final class PagedRead {
             if (hotFirst().run(() -> StageRead.describedAs(query, described, context, sink))) {
                 return true;
             }
-        } else if (deep == null && blocks.stream().allMatch(block -> whole.stopsEarly(block.table()))) {
+        } else if (deep == null && blocks.stream().allMatch(block -> isExact(whole, block))) {
             return false;
         }
+        boolean inSnapshot = (deep != null || blocks.stream().anyMatch(PagedRead::passesKeys)) && snapshot.hold();
         List<BatchedBlock> batched = blocks.stream()
                 .map(block -> new BatchedBlock(
                         block,
                         new BatchFinder(
                                 readContext, context, catalog.handleOf(query.archive(block.table())), query, block),
-                        context))
+                        context,
+                        inSnapshot))
                 .toList();
         BatchedBlock first = batched.get(0);
-        if (deep != null && snapshot.hold()) {
+        if (deep != null && inSnapshot) {
             for (int skips = 0; skips < MAX_SKIPS && first.offset() >= DEEP_OFFSET; skips++) {
                 first.skip(this::count);
             }
@@ -139,6 +141,15 @@ public final class PagedRead {
             foundRows = sink.rows() > 0 ? (Long) (first.skipped() + first.offset() + sink.rows()) : count(Map.of());
         }
         return true;
+    }
+
+    /** Whether one pass finds the block's rows, with no need to check that they are enough. */
+    private static boolean isExact(StagePlan plan, FirstRows block) {
+        return plan.stopsEarly(block.table()) && block.followers().isEmpty();
+    }
+
+    private static boolean passesKeys(FirstRows block) {
+        return block.followers().keySet().stream().anyMatch(follower -> block.firstKeyOf(follower) == null);
     }
 
     /** The statement's only page, if it is all of the statement, and its offset is worth skipping by counts. */

@@ -26,6 +26,7 @@ import io.coldgate.execution.stage.StageRead;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.page.CteInliner;
 import io.coldgate.plan.page.IdleOrderRemover;
 import io.coldgate.plan.path.MergePlan;
 import io.coldgate.plan.resolve.QueryContext;
@@ -151,9 +152,10 @@ public final class QueryRunner {
                                 catalog.archived(table.table(context.state().schema())) == null)) {
             return expanded;
         }
-        Statement unordered = IdleOrderRemover.apply(
+        Statement simpler = IdleOrderRemover.apply(
                 expanded, new VolatilityCheck(expanded.sql().root(), catalog::isStoredFunction));
-        return unordered.equals(expanded.sql()) ? expanded : expander.unfold(parse(unordered));
+        simpler = simpler.equals(expanded.sql()) ? CteInliner.apply(expanded) : simpler;
+        return simpler.equals(expanded.sql()) ? expanded : expand(parse(simpler));
     }
 
     /** Whether MySQL names the result's columns the same when the statement is written out again, without comments. */

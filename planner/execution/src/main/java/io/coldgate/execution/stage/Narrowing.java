@@ -29,6 +29,10 @@ public record Narrowing(
 
     /** Some archived rows, and all that have an id from {@code below} on, since those were not yet there to be tried. */
     public record Candidates(RowIdSet rows, long below) {
+        public boolean includes(long rowId) {
+            return rowId >= below || rows.contains(rowId);
+        }
+
         /** Scans for these among the rows that have an id below {@code end}. */
         void scan(Consumer<ScanRequest.Consumer> scan, long end, ScanRequest.Consumer next) {
             long count = end <= below ? rows.stream().count() : Long.MAX_VALUE;
@@ -42,7 +46,7 @@ public record Narrowing(
                 public boolean accept(RowBatch batch) {
                     BitSet matching = batch.rows();
                     for (int row = matching.nextSetBit(0); row >= 0; row = matching.nextSetBit(row + 1)) {
-                        matching.set(row, batch.rowId(row) >= below || rows.contains(batch.rowId(row)));
+                        matching.set(row, includes(batch.rowId(row)));
                     }
                     missing -= matching.cardinality();
                     return (matching.isEmpty() || next.accept(batch)) && missing > 0;

@@ -2,6 +2,7 @@ package io.coldgate.plan.page;
 
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ValueOrder;
 import io.coldgate.plan.model.Limit;
 import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
@@ -11,6 +12,7 @@ import io.coldgate.sql.tree.Query.Select;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A block whose result the first rows of one archived table decide. Leave out that table's later rows, and the block
@@ -18,7 +20,7 @@ import java.util.Objects;
  *
  * @param keys the order in which the table's rows are taken; none if any will do
  * @param distinctOn if the block folds rows, some columns of which each combination gives it at least one row
- * @param followers other archived tables, each with its column that the block requires to equal the first key
+ * @param followers other archived tables, whose rows matter only beside the rows that they are joined to
  */
 public record FirstRows(
         Kind kind,
@@ -27,7 +29,10 @@ public record FirstRows(
         List<PageKey> keys,
         Limit limit,
         List<RawSql> distinctOn,
-        Map<TableRef, Column> followers) {
+        Map<TableRef, Link> followers) {
+
+    /** A column of the table, and the column of a follower that must equal it. */
+    public record Link(Column leading, Column following, ValueOrder order) {}
 
     /** Why the first rows are enough. */
     public enum Kind {
@@ -83,10 +88,15 @@ public record FirstRows(
                 .sql();
     }
 
-    /** The first key, as a follower has it. */
-    public List<PageKey> keysOf(TableRef follower) {
-        PageKey first = keys.get(0);
-        return List.of(new PageKey(
-                first.sql(), Objects.requireNonNull(followers.get(follower)), first.order(), first.descending()));
+    /** The first key as a follower has it, or null if the follower is joined by another column. */
+    public @Nullable PageKey firstKeyOf(TableRef follower) {
+        Link link = followers.get(follower);
+        return link == null || !link.leading().equals(keys.get(0).column())
+                ? null
+                : new PageKey(
+                        keys.get(0).sql(),
+                        link.following(),
+                        link.order(),
+                        keys.get(0).descending());
     }
 }

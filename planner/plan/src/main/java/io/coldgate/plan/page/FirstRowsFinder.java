@@ -19,13 +19,9 @@ import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.Exists;
 import io.coldgate.sql.tree.Expression.Literal;
 import io.coldgate.sql.tree.Expression.Subquery;
-import io.coldgate.sql.tree.Node;
-import io.coldgate.sql.tree.Query.Cte;
 import io.coldgate.sql.tree.Query.NestedQuery;
 import io.coldgate.sql.tree.Query.OrderKey;
 import io.coldgate.sql.tree.Query.Select;
-import io.coldgate.sql.tree.Query.WithQuery;
-import io.coldgate.sql.tree.TableExpression.NamedTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -106,27 +102,12 @@ public final class FirstRowsFinder {
 
     /** Whether a copy of the block's FROM and WHERE means the same anywhere in the statement. */
     private boolean standsAlone() {
-        Node root = query.sql().root();
-        List<WithQuery> withs = root.all(WithQuery.class);
-        boolean plainNames = withs.stream()
-                .allMatch(with -> with.span().equals(root.span())
-                        && !with.with().recursive()
-                        && with.with().tables().stream().noneMatch(this::hidesTable));
         // On some servers, an outer LIMIT replaces one in parentheses.
         boolean ownLimit = query.sql()
                 .ancestors(select)
                 .takeWhile(node -> node instanceof NestedQuery)
                 .allMatch(node -> ((NestedQuery) node).tail().isEmpty());
-        return plainNames && ownLimit && !isCorrelated();
-    }
-
-    private boolean hidesTable(Cte cte) {
-        return query.structure()
-                .tables()
-                .anyMatch(table -> table.query() == null
-                        && table.node() instanceof NamedTable named
-                        && named.name().schema() == null
-                        && named.name().name().equalsIgnoreCase(cte.name()));
+        return CteInliner.hasPlainCtes(query.structure()) && ownLimit && !isCorrelated();
     }
 
     private boolean isCorrelated() {
@@ -185,7 +166,13 @@ public final class FirstRowsFinder {
         return keys.isEmpty()
                 ? null
                 : new FirstRows(
-                        Kind.PAGE, block, table, keys, limit, distinctOn(keys), columns.followers(first, origin));
+                        Kind.PAGE,
+                        block,
+                        table,
+                        keys,
+                        limit,
+                        distinctOn(keys),
+                        columns.followers(table, origin.column()));
     }
 
     private static List<Column> columnsOf(List<PageKey> keys) {

@@ -1,7 +1,9 @@
 package io.coldgate.plan.page;
 
 import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
+import io.coldgate.core.value.ValueOrder;
 import io.coldgate.plan.bind.Binding;
 import io.coldgate.plan.bind.OutputColumn;
 import io.coldgate.plan.bind.TableColumn;
@@ -17,9 +19,12 @@ import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Operator;
 import io.coldgate.sql.tree.TableExpression.DerivedTable;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -108,19 +113,15 @@ record KeyColumns(QueryContext query, QueryBlock block) {
                 query.sql().dialect().name(column.name()));
     }
 
-    /** The other archived tables of which only those rows matter that have the key's value in some column. */
-    Map<TableRef, Column> followers(TableColumn key, Origin origin) {
-        Map<TableRef, Column> followers = new LinkedHashMap<>();
+    /** The other archived tables that the block joins to this one, by its first key where there is a choice. */
+    Map<TableRef, FirstRows.Link> followers(TableRef leader, Column firstKey) {
+        Map<TableRef, FirstRows.Link> followers = new LinkedHashMap<>();
         for (TableRef other : query.archives().keySet()) {
-            if (!other.equals(origin.table()) && block.select().contains(other.node())) {
+            if (!other.equals(leader) && block.select().contains(other.node())) {
                 conditionsOn(other)
-                        .flatMap(condition -> Stream.ofNullable(equated(condition, key, other)))
-                        .filter(column -> column.type().family() == TypeFamily.INTEGER
-                                && origin.column().type().family() == TypeFamily.INTEGER
-                                && column.type().unsigned()
-                                        == origin.column().type().unsigned())
-                        .findFirst()
-                        .ifPresent(column -> followers.put(other, column));
+                        .flatMap(condition -> Stream.ofNullable(link(condition, leader, other)))
+                        .max(Comparator.comparing(link -> link.leading().equals(firstKey)))
+                        .ifPresent(link -> followers.put(other, link));
             }
         }
         return followers;
@@ -143,24 +144,33 @@ record KeyColumns(QueryContext query, QueryBlock block) {
                 home.select().conjuncts().stream());
     }
 
-    /** The table's column that the condition says is equal to the key. */
-    private @Nullable Column equated(Expression condition, TableColumn key, TableRef table) {
+    /** Null unless the condition equates a column of each table, and those compare alike. */
+    private FirstRows.@Nullable Link link(Expression condition, TableRef leader, TableRef follower) {
         if (!(condition instanceof Binary equality) || equality.operator() != Operator.EQUAL) {
             return null;
         }
-        List<TableColumn> sides = Stream.of(equality.left(), equality.right())
-                .flatMap(side -> side.unwrapped() instanceof ColumnRef name
-                                && query.names().bind(name) instanceof TableColumn column
-                        ? Stream.of(column)
-                        : Stream.empty())
-                .toList();
-        return sides.stream().noneMatch(side -> isSame(side, key))
-                ? null
-                : sides.stream()
-                        .filter(side -> side.table().equals(table))
-                        .findFirst()
-                        .map(TableColumn::archived)
-                        .orElse(null);
+        Column leading = null;
+        Column following = null;
+        for (Expression side : List.of(equality.left(), equality.right())) {
+            Binding binding =
+                    side.unwrapped() instanceof ColumnRef name ? query.names().bind(name) : null;
+            if (binding instanceof TableColumn column) {
+                Origin origin = originOf(columnOf(column));
+                leading = origin != null && origin.table().equals(leader) ? origin.column() : leading;
+                following = column.table().equals(follower) ? column.archived() : following;
+            }
+        }
+        ValueOrder order = following == null ? null : query.archive(follower).order(following);
+        return leading != null && following != null && order != null && comparesAlike(leading.type(), following.type())
+                ? new FirstRows.Link(leading, following, order)
+                : null;
+    }
+
+    private static boolean comparesAlike(ColumnType one, ColumnType other) {
+        return Set.of(TypeFamily.INTEGER, TypeFamily.TEXT, TypeFamily.BINARY).contains(one.family())
+                && one.family() == other.family()
+                && one.unsigned() == other.unsigned()
+                && Objects.equals(one.collation(), other.collation());
     }
 
     static boolean isSame(@Nullable TableColumn one, TableColumn other) {

@@ -24,7 +24,7 @@ class FirstRowsFinderTest {
                 + " " + block.limit().end()
                 + block.followers().entrySet().stream()
                         .map(each -> " with " + each.getKey().alias() + "."
-                                + each.getValue().name())
+                                + each.getValue().following().name())
                         .collect(joining());
     }
 
