@@ -4,17 +4,21 @@ import io.coldgate.archive.catalog.BlockedName;
 import io.coldgate.archive.dependents.StoredProgram;
 import io.coldgate.archive.dependents.TableDependents;
 import io.coldgate.core.table.TableName;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The names that statements may not use under one {@link CatalogSnapshot}: those that lead to a table whose catalog is
- * lost or damaged, and those that running DDL has {@linkplain BlockedName blocked}.
+ * lost or damaged, and those that running DDL has {@linkplain BlockedName blocked}. On a
+ * writable replica, a write that leads to a table before its first purge is held until the catalog has been read again.
  */
 public final class BlockedNames {
     static final BlockedNames NONE = new BlockedNames(Set.of(), Set.of());
@@ -23,6 +27,7 @@ public final class BlockedNames {
     private final Set<BlockedName> held;
     private final Map<TableName, Supplier<RuntimeException>> used = new HashMap<>();
     private final Map<TableName, Supplier<RuntimeException>> written = new HashMap<>();
+    private final Map<TableName, List<Runnable>> beforeWrites = new HashMap<>();
     private final Set<String> usedNames = new HashSet<>();
     private final Set<String> writtenNames = new HashSet<>();
 
@@ -31,12 +36,17 @@ public final class BlockedNames {
         this.held = held;
     }
 
-    /** {@code refusal} and {@code release} give the exception for a statement that uses such a name. Both may block. */
+    /**
+     * {@code refusal} and {@code release} give the exception for a statement that uses such a name. {@code requireUnpurged}
+     * throws if the first purge of one of the {@code unfenced} tables has begun. All three may block.
+     */
     BlockedNames(
             Set<LostCatalogDetector.Loss> losses,
             Function<LostCatalogDetector.Loss, RuntimeException> refusal,
             Set<BlockedName> held,
             Function<BlockedName, RuntimeException> release,
+            Set<TableName> unfenced,
+            Consumer<TableName> requireUnpurged,
             Function<TableName, TableDependents> dependentsOf) {
         this(losses, held);
         for (BlockedName name : held) {
@@ -48,6 +58,20 @@ public final class BlockedNames {
                     true,
                     loss.archived() ? dependentsOf.apply(loss.table()) : null,
                     () -> refusal.apply(loss));
+        }
+        for (TableName table : unfenced) {
+            TableDependents dependents = dependentsOf.apply(table);
+            Set<TableName> names = new HashSet<>(Set.of(table.lowerCase()));
+            dependents.programs().stream()
+                    .filter(StoredProgram::usedByName)
+                    .forEach(program -> names.add(program.name().lowerCase()));
+            dependents.writePaths().forEach(path -> names.add(path.target()));
+            for (TableName name : names) {
+                beforeWrites
+                        .computeIfAbsent(name, unused -> new ArrayList<>())
+                        .add(() -> requireUnpurged.accept(table));
+                writtenNames.add(name.name());
+            }
         }
         used.keySet().forEach(name -> usedNames.add(name.name()));
         written.keySet().forEach(name -> writtenNames.add(name.name()));
@@ -74,7 +98,7 @@ public final class BlockedNames {
     }
 
     private boolean isEmpty() {
-        return losses.isEmpty() && held.isEmpty();
+        return losses.isEmpty() && held.isEmpty() && beforeWrites.isEmpty();
     }
 
     /** As {@link CatalogSnapshot#watches}. */
@@ -88,6 +112,9 @@ public final class BlockedNames {
                 isEmpty() ? null : used.getOrDefault(name.lowerCase(), writing ? written.get(name.lowerCase()) : null);
         if (thrown != null) {
             throw thrown.get();
+        }
+        if (writing && !beforeWrites.isEmpty()) {
+            beforeWrites.getOrDefault(name.lowerCase(), List.of()).forEach(Runnable::run);
         }
     }
 }

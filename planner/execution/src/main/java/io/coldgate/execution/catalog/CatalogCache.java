@@ -14,6 +14,7 @@ import io.coldgate.core.error.StackTraces;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.poll.DictionaryCache;
+import io.coldgate.execution.poll.ServerRole;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.CatalogPolling;
 import io.coldgate.execution.table.SchemaChangeResolver;
@@ -78,6 +79,7 @@ public final class CatalogCache implements AutoCloseable {
                 dictionary,
                 losses,
                 this::awaitRelease,
+                this::requireUnpurged,
                 shard.server().call(db -> db.number("SELECT @@lower_case_table_names")) != 0);
         this.poller = new CatalogPoller(shard, dictionary, trackers, losses, builder, fences);
         builder.configure(configured, trusted);
@@ -134,9 +136,14 @@ public final class CatalogCache implements AutoCloseable {
                 : last.cause() instanceof DatabaseException refused && refused.code() != 0;
     }
 
-    /** Whether the server was read-only at the last poll. Never blocks. */
+    /** Whether the server may be a replica, writable or not, whose sessions jobs do not wait for. Never blocks. */
     public boolean isReadOnly() {
-        return published().readOnly();
+        return !role().isFenced();
+    }
+
+    /** As of the last poll. Never blocks. */
+    public ServerRole role() {
+        return published().role();
     }
 
     /** A recent snapshot, polling if need be. Throws if the catalog cannot be read. */
@@ -269,6 +276,12 @@ public final class CatalogCache implements AutoCloseable {
         }
     }
 
+    private void requireUnpurged(TableName table) {
+        if (refresh().archived(table) != null) {
+            throw new StaleCatalogException(table);
+        }
+    }
+
     private RuntimeException awaitRelease(BlockedName name) {
         for (long start = System.nanoTime(); refresh().lost().held().contains(name); Threads.sleep(BUSY_POLL_EVERY)) {
             if (System.nanoTime() - start > SchemaChangeResolver.CHANGE_WAIT.toNanos()) {
@@ -313,8 +326,8 @@ public final class CatalogCache implements AutoCloseable {
         }
 
         @Override
-        public boolean isReadOnly() {
-            return CatalogCache.this.isReadOnly();
+        public ServerRole role() {
+            return CatalogCache.this.role();
         }
 
         @Override

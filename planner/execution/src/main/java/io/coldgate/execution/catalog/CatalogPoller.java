@@ -13,6 +13,8 @@ import io.coldgate.core.mysql.DdlCounters;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.poll.ControlConnection;
 import io.coldgate.execution.poll.DictionaryCache;
+import io.coldgate.execution.poll.ServerRole;
+import io.coldgate.execution.poll.ServerRoleTracker;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.TableTrackers;
 import java.time.Duration;
@@ -38,6 +40,7 @@ final class CatalogPoller {
     private final Shard shard;
     private final DictionaryCache dictionary;
     private final CatalogReader reader;
+    private final ServerRoleTracker roles;
     private final TableTrackers trackers;
     private final LostCatalogDetector losses;
     private final CatalogSnapshotBuilder builder;
@@ -65,6 +68,7 @@ final class CatalogPoller {
         this.shard = shard;
         this.dictionary = dictionary;
         this.reader = new CatalogReader(shard);
+        this.roles = new ServerRoleTracker(shard);
         this.trackers = trackers;
         this.losses = losses;
         this.builder = builder;
@@ -154,13 +158,15 @@ final class CatalogPoller {
             // The statement that held them may have begun and ended since the counters were read.
             dictionary.invalidate();
         }
-        if (before != null && before.readOnly() != catalogs.readOnly()) {
+        ServerRole role = roles.follow(db, catalogs, dictionary.ids());
+        if (before != null && before.role().isFenced() != role.isFenced()) {
             // No fence has waited for this gateway while its server was a replica.
             trackers.forgetPendingFiles();
         }
         List<ArchiveHandle> tables = trackers.follow(db, catalogs, dictionary, newlyFenced);
         losses.update(db, catalogs);
-        CatalogSnapshot catalog = builder.build(db, tables, held, catalogs, !newlyFenced.isEmpty(), changeReported);
+        CatalogSnapshot catalog =
+                builder.build(db, tables, held, catalogs, role, !newlyFenced.isEmpty(), changeReported);
         published = new PollResult(
                 catalog,
                 start,
@@ -168,7 +174,7 @@ final class CatalogPoller {
                 connection.token(),
                 counters,
                 dictionary.fullyRead(),
-                catalogs.readOnly(),
+                role,
                 catalogs.epochs());
         connection.hold(fences.locks(connection.id(), open, catalog, trackers::drained));
         if (before != null && !newlyFenced.isEmpty()) {
@@ -182,7 +188,7 @@ final class CatalogPoller {
         List<ExistingCatalogTables> outdated = dictionary.catalogs().stream()
                 .filter(parts -> !parts.isCurrent())
                 .toList();
-        if (outdated.isEmpty() || requireNonNull(published).readOnly()) {
+        if (outdated.isEmpty() || requireNonNull(published).role().readOnly()) {
             return;
         }
         try (DbConnection db = shard.server().connect()) {

@@ -7,12 +7,14 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
 import io.coldgate.execution.poll.CatalogReader;
 import io.coldgate.execution.poll.DictionaryCache;
+import io.coldgate.execution.poll.ServerRole;
 import io.coldgate.execution.table.ArchiveHandle;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -24,11 +26,13 @@ final class CatalogSnapshotBuilder {
             List<ArchiveHandle> announced,
             Set<LostCatalogDetector.Loss> lost,
             Set<BlockedName> held,
-            Set<TableName> unfenced) {}
+            Set<TableName> unfenced,
+            Set<TableName> polledBeforeWrites) {}
 
     private final DictionaryCache dictionary;
     private final LostCatalogDetector losses;
     private final Function<BlockedName, RuntimeException> awaitRelease;
+    private final Consumer<TableName> requireUnpurged;
     private final boolean namesIgnoreCase;
     private final Map<TableName, TableDependents> dependents = new HashMap<>();
     private volatile Set<TableName> configured = Set.of();
@@ -43,10 +47,12 @@ final class CatalogSnapshotBuilder {
             DictionaryCache dictionary,
             LostCatalogDetector losses,
             Function<BlockedName, RuntimeException> awaitRelease,
+            Consumer<TableName> requireUnpurged,
             boolean namesIgnoreCase) {
         this.dictionary = dictionary;
         this.losses = losses;
         this.awaitRelease = awaitRelease;
+        this.requireUnpurged = requireUnpurged;
         this.namesIgnoreCase = namesIgnoreCase;
     }
 
@@ -73,17 +79,19 @@ final class CatalogSnapshotBuilder {
             List<ArchiveHandle> tables,
             Set<BlockedName> held,
             CatalogReader.Catalogs read,
+            ServerRole role,
             boolean fenced,
             boolean afresh) {
         List<ArchiveHandle> announced =
                 tables.stream().filter(archive -> archive.table().announced()).toList();
         Set<TableName> unfenced = new HashSet<>();
-        if (read.readOnly()) {
+        if (!role.isFenced()) {
             unfenced.addAll(configured);
             tables.forEach(archive -> unfenced.add(archive.name()));
             announced.forEach(archive -> unfenced.remove(archive.name()));
         }
-        Inputs now = new Inputs(tables, announced, losses.current(), held, unfenced);
+        Inputs now =
+                new Inputs(tables, announced, losses.current(), held, unfenced, role.readOnly() ? Set.of() : unfenced);
         boolean same = now.equals(inputs);
         boolean needed = !announced.isEmpty() || !now.lost().isEmpty() || !unfenced.isEmpty() || simulating;
         ServerObjects current = dictionary.readObjects(db, needed, fenced || afresh || !same);
@@ -101,7 +109,14 @@ final class CatalogSnapshotBuilder {
                 namesIgnoreCase,
                 this::dependentsOf,
                 unfenced,
-                new BlockedNames(now.lost(), losses::refusal, held, awaitRelease, this::dependentsOf));
+                new BlockedNames(
+                        now.lost(),
+                        losses::refusal,
+                        held,
+                        awaitRelease,
+                        now.polledBeforeWrites(),
+                        requireUnpurged,
+                        this::dependentsOf));
         return catalog;
     }
 

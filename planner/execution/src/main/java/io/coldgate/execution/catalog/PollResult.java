@@ -1,6 +1,7 @@
 package io.coldgate.execution.catalog;
 
 import io.coldgate.core.mysql.DdlCounters;
+import io.coldgate.execution.poll.ServerRole;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -20,5 +21,5 @@ public record PollResult(
         String token,
         DdlCounters counters,
         @Nullable DdlCounters fullyRead,
-        boolean readOnly,
+        ServerRole role,
         Map<Long, Long> epochs) {}

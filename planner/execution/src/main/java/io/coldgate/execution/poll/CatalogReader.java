@@ -31,6 +31,7 @@ public final class CatalogReader {
      * @param damaged what is wrong with a catalog, by its schema
      * @param readOnly whether Coldgate must write nothing there
      * @param sharesStorage whether the server is changed by another that has the same disks, as an Aurora reader is
+     * @param hasSource whether the server may be replicating from another
      * @param changed whether a definition may differ from the last reading's
      */
     public record Catalogs(
@@ -38,6 +39,7 @@ public final class CatalogReader {
             Map<String, String> damaged,
             boolean readOnly,
             boolean sharesStorage,
+            boolean hasSource,
             boolean changed) {
         /** The ids of each fence's tables, by the fence's. An intent is a fence too. */
         public Map<Long, Set<Long>> fences() {
@@ -109,6 +111,7 @@ public final class CatalogReader {
                 Map.copyOf(damaged),
                 polled.readOnly() || shard.server().settings().replica(),
                 polled.sharesStorage(),
+                polled.hasSource() || (polled.hadSource() && sound.isEmpty()),
                 changed);
     }
 

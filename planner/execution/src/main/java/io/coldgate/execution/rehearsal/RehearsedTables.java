@@ -85,7 +85,7 @@ final class RehearsedTables {
         if (settings == null
                 || archive.table().announced()
                 || archive.table().intent() != null
-                || catalogCache.isReadOnly()) {
+                || catalogCache.role().readOnly()) {
             return null;
         }
         String version = archive.jobVersion();

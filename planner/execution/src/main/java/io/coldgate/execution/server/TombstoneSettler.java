@@ -30,9 +30,10 @@ public final class TombstoneSettler implements AutoCloseable {
         // Only statements leave tombstones and only they pay for them, so a table that nobody uses costs no query.
         this.routine = new PeriodicTasks.Routine(
                 EVERY,
-                () -> catalogCache.reachable() && !catalogCache.isReadOnly(),
+                () -> catalogCache.reachable() && !catalogCache.role().readOnly(),
                 () -> catalogCache.last().archived().stream()
-                        .filter(ArchiveHandle::takeUsed)
+                        .filter(archive ->
+                                archive.takeUsed() && catalogCache.role().mayWriteCatalogOf(archive.table()))
                         .forEach(this::settle));
         routine.start();
     }

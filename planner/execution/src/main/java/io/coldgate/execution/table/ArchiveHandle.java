@@ -148,6 +148,11 @@ public final class ArchiveHandle implements ArchivedTableInfo {
         driftCheck.requireFreshIds(live);
     }
 
+    /** Throws if rows must not be thawed on this server. May block. */
+    public void requireThawable() {
+        driftCheck.requireThawable();
+    }
+
     /** As {@link #requireUnchanged}, but null where that could block or throw. Adds the use that the caller must leave. */
     public @Nullable LiveTable enterIfSteady(List<LayoutRefCount> entered) {
         markUsed();

@@ -1,6 +1,7 @@
 package io.coldgate.execution.table;
 
 import io.coldgate.core.table.TableName;
+import io.coldgate.execution.poll.ServerRole;
 
 /** What the tracking of tables needs from whoever polls the catalog. */
 public interface CatalogPolling {
@@ -16,8 +17,8 @@ public interface CatalogPolling {
     /** Whether the catalog could be read a moment ago. Never blocks. */
     boolean reachable();
 
-    /** Whether the server was read-only at the last poll. Never blocks. */
-    boolean isReadOnly();
+    /** As of the last poll. Never blocks. */
+    ServerRole role();
 
     /** Whether statements have already used the name as that of a plain table. Never blocks. */
     boolean isPlainName(TableName name);

@@ -103,6 +103,18 @@ public final class SchemaDriftCheck {
         return requireNonNull(seen.live()).as(table.layout());
     }
 
+    /** A replica's tombstone could reach the source after its epoch had been settled there, and gateways would miss it. */
+    void requireThawable() {
+        if (polling.role().isWritableReplicaOf(table)) {
+            polling.pollNow();
+        }
+        if (polling.role().isWritableReplicaOf(table)) {
+            throw Refusal.THAW.of(
+                    table.name(),
+                    "this server is a replica; send it to the source, or if this one has taken its place, run `coldgate adopt`");
+        }
+    }
+
     /** Throws a refusal if AUTO_INCREMENT has fallen back into the archived ids. */
     void requireFreshIds(LiveTable live) {
         try {

@@ -65,7 +65,7 @@ final class TableMaintenance {
             TableLayout layout = seen.fits(table.layout())
                     ? table.layout()
                     : resolver.examine(seen, () -> {}).layout();
-            if (seen.fits(layout) && !polling.isReadOnly()) {
+            if (seen.fits(layout) && !polling.role().readOnly()) {
                 autoIncrement.require(table.withLayout(layout), requireNonNull(seen.live()));
             }
         }
@@ -114,7 +114,8 @@ final class TableMaintenance {
     /** Refuses the table if its catalog was rolled back to an earlier state. A replica learns of that from its source. */
     void checkForRollback() {
         rollbackCheckDue = false;
-        if (!polling.isReadOnly() && shard.server().call(db -> rollbacks.check(db, observer.catalogued()))) {
+        if (polling.role().mayWriteCatalogOf(observer.catalogued())
+                && shard.server().call(db -> rollbacks.check(db, observer.catalogued()))) {
             observer.invalidate();
         }
     }
@@ -135,7 +136,7 @@ final class TableMaintenance {
             return;
         }
         TableObservation seen = observer.observe();
-        if (polling.isReadOnly() || !observer.needsRecording(seen)) {
+        if (!polling.role().mayWriteCatalogOf(table) || !observer.needsRecording(seen)) {
             return;
         }
         boolean differs = table.announced() && seen.identity().mismatch() == null && !seen.fits(table.layout());

@@ -148,7 +148,7 @@ final class TableObserver {
 
     /** Whether the catalog lacks something that was observed: a new identity, or new columns. */
     boolean needsRecording(TableObservation seen) {
-        return (seen.identity().unrecorded() && !owner.polling().isReadOnly())
+        return (seen.identity().unrecorded() && owner.polling().role().mayWriteCatalogOf(seen.catalogued()))
                 || (seen.catalogued().announced()
                         && !seen.fits(seen.catalogued().layout()));
     }

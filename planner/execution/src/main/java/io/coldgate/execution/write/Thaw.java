@@ -172,6 +172,7 @@ final class Thaw {
     /** Returns the rows that had not left the archive already. */
     private Set<Long> move(NavigableMap<Long, Object> found) {
         requireReadable();
+        archive.requireThawable();
         transaction.mark();
         Set<Long> won = new HashSet<>();
         try {

@@ -30,14 +30,33 @@ public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<B
      */
     public record Table(String definition, GuardRow guard, String keyIndex, String job) {}
 
-    /** The polls, in the order of the catalogs, and the server's role. */
-    public record Result(List<CatalogPoll> polls, boolean readOnly, boolean sharesStorage) {}
+    /**
+     * The polls, in the order of the catalogs, and the server's role.
+     *
+     * @param hasSource whether the server replicates from another; on MySQL, also if that is only set up
+     * @param hadSource whether MariaDB has had a source set up since it started, which it shows even after a reset.
+     *     Asked only while there is no catalog, since a catalog says where jobs run.
+     */
+    public record Result(
+            List<CatalogPoll> polls, boolean readOnly, boolean sharesStorage, boolean hasSource, boolean hadSource) {}
 
     /** Followed by a fence's id, this names the lock of a fence that blocks names. */
     public static final String LOCK = "coldgate holding ";
 
     /** An SQL condition that holds for a fence which blocks names, once its statement's connection has ended. */
     public static final String ABANDONED = "IS_FREE_LOCK(CONCAT('" + LOCK + "', fence_id))";
+
+    /**
+     * These need no privilege but SELECT. MySQL lists its channels even while the Performance Schema is off. MariaDB counts
+     * its running appliers, and the nodes of a Galera cluster.
+     */
+    private static final String SOURCES =
+            "(SELECT COUNT(*) FROM /*!80000 performance_schema.replication_connection_configuration */"
+                    + " /*M! information_schema.GLOBAL_STATUS WHERE VARIABLE_NAME IN"
+                    + " ('SLAVES_RUNNING', 'WSREP_CLUSTER_SIZE') AND VARIABLE_VALUE <> '0' */)";
+
+    private static final String HEARTBEATS = "(SELECT /*!80000 0 */ /*M! COUNT(*) FROM information_schema.GLOBAL_STATUS"
+            + " WHERE VARIABLE_NAME = 'SLAVE_HEARTBEAT_PERIOD' AND VARIABLE_VALUE > 0 */)";
 
     private static final int SERVER = -1;
     private static final String FENCE = "fence";
@@ -47,14 +66,15 @@ public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<B
                 .map(unused -> new CatalogPoll(new HashMap<>(), new HashMap<>(), new HashSet<>()))
                 .toList();
         List<Boolean> server = new ArrayList<>();
-        String query =
-                "SELECT " + SERVER + ", 0, '', '', '', " + DbConnection.READ_ONLY + ", @@innodb_read_only, 0, 0, 0"
-                        + IntStream.range(0, catalogs.size())
-                                .mapToObj(i -> select(i, catalogs.get(i)))
-                                .collect(joining());
+        String query = "SELECT " + SERVER + ", 0, '', '', '', " + DbConnection.READ_ONLY + ", @@innodb_read_only, "
+                + SOURCES + ", " + (catalogs.isEmpty() ? HEARTBEATS : "0") + ", 0"
+                + IntStream.range(0, catalogs.size())
+                        .mapToObj(i -> select(i, catalogs.get(i)))
+                        .collect(joining());
         db.list(query, row -> {
             if (row.getInt(1) == SERVER) {
-                return server.addAll(List.of(row.getLong(6) != 0, row.getLong(7) != 0));
+                return server.addAll(
+                        List.of(row.getLong(6) != 0, row.getLong(7) != 0, row.getLong(8) != 0, row.getLong(9) != 0));
             }
             CatalogPoll poll = polls.get(row.getInt(1));
             if (FENCE.equals(row.getString(3))) {
@@ -70,7 +90,7 @@ public record CatalogPoll(Map<Long, Table> tables, Map<Long, Long> fences, Set<B
             }
             return true;
         });
-        return new Result(polls, server.get(0), server.get(1));
+        return new Result(polls, server.get(0), server.get(1), server.get(2), server.get(3));
     }
 
     private static String select(int index, ExistingCatalogTables parts) {

@@ -68,6 +68,17 @@ public final class IdentityCatalog {
         }
     }
 
+    /** Makes this server the {@link TableIdentity#jobServer}. Returns whether that was another. */
+    public boolean recordJobServer() {
+        String here = InnoDbIds.server(db);
+        boolean moved =
+                read().filter(stored -> !stored.jobServer().equals(here)).isPresent();
+        if (moved) {
+            update(stored -> stored.withJobServer(here));
+        }
+        return moved;
+    }
+
     /** Does nothing unless an identity has been recorded. */
     public void update(UnaryOperator<TableIdentity> change) {
         db.inTransaction(() -> select(" FOR UPDATE")

@@ -98,8 +98,8 @@ public final class InnoDbIds {
         this.source = source;
     }
 
-    public static InnoDbIds read(DbConnection db) {
-        Source source = db.list(
+    private static Source sourceOf(DbConnection db) {
+        return db.list(
                         SERVER,
                         row -> new Source(
                                 ServerVersion.parse(row.getString(1)),
@@ -107,6 +107,20 @@ public final class InnoDbIds {
                                 row.getString(3),
                                 row.getLong(4)))
                 .get(0);
+    }
+
+    /** As {@link #server()}, without reading any id. */
+    static String server(DbConnection db) {
+        return sourceOf(db).server();
+    }
+
+    /** Tells the server from its replicas and copies. It outlasts a restart. */
+    public String server() {
+        return source.server();
+    }
+
+    public static InnoDbIds read(DbConnection db) {
+        Source source = sourceOf(db);
         ServerVersion version = source.version();
         InnoDbIds ids = new InnoDbIds(source);
         db.stream(

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param revision rises whenever other ids are accepted, which tells a replica that its own may have changed too
  * @param rebuilds statements of Coldgate's own, or sent through a gateway, that may be giving the table other ids
  * @param finding a direct change that was noticed, for replicas and copies, whose ids cannot show it
+ * @param jobsOn see {@link #jobServer}; null if that is the server of the ids
  */
 public record TableIdentity(
         @JsonProperty("revision") long revision,
@@ -25,7 +26,8 @@ public record TableIdentity(
         @JsonProperty("trace") DdlFingerprint trace,
         @JsonProperty("columns") ColumnCounts columns,
         @JsonProperty("rebuilds") List<Rebuild> rebuilds,
-        @JsonProperty("finding") @Nullable DirectChange finding) {
+        @JsonProperty("finding") @Nullable DirectChange finding,
+        @JsonProperty("jobsOn") @Nullable String jobsOn) {
     /**
      * A statement that may rebuild the table. Its session holds the lock of {@link DdlIntent#lockName} while it runs.
      *
@@ -73,7 +75,13 @@ public record TableIdentity(
                 DdlFingerprint.read(db, live.name()),
                 ids.columnCounts(table.name()),
                 List.of(),
+                null,
                 null);
+    }
+
+    /** The server that the table's jobs last ran on, and so raise their fences on. A clone records its own ids, but keeps this. */
+    public String jobServer() {
+        return jobsOn == null ? ids.server() : jobsOn;
     }
 
     /** This identity, as the record that replaces an earlier one. */
@@ -81,13 +89,15 @@ public record TableIdentity(
         boolean rebuilt = ids.server().equals(earlier.ids.server())
                 && !earlier.ids.changedIn(ids).isEmpty();
         return new TableIdentity(
-                earlier.revision + (vouched || rebuilt || earlier.finding != null ? 1 : 0),
-                ids,
-                definition,
-                trace,
-                columns,
-                rebuilds,
-                null);
+                        earlier.revision + (vouched || rebuilt || earlier.finding != null ? 1 : 0),
+                        ids,
+                        definition,
+                        trace,
+                        columns,
+                        rebuilds,
+                        null,
+                        null)
+                .withJobServer(earlier.jobServer());
     }
 
     /** Whether this record already says all that {@code now} does. */
@@ -103,18 +113,31 @@ public record TableIdentity(
     }
 
     public TableIdentity withIds(InnoDbIds.Ids changed) {
-        return new TableIdentity(revision, changed, definition, trace, columns, rebuilds, finding);
+        return new TableIdentity(revision, changed, definition, trace, columns, rebuilds, finding, null)
+                .withJobServer(jobServer());
+    }
+
+    TableIdentity withJobServer(String server) {
+        return new TableIdentity(
+                revision,
+                ids,
+                definition,
+                trace,
+                columns,
+                rebuilds,
+                finding,
+                server.equals(ids.server()) ? null : server);
     }
 
     public TableIdentity withRevision(long changed) {
-        return new TableIdentity(changed, ids, definition, trace, columns, rebuilds, finding);
+        return new TableIdentity(changed, ids, definition, trace, columns, rebuilds, finding, jobsOn);
     }
 
     public TableIdentity withRebuilds(List<Rebuild> changed) {
-        return new TableIdentity(revision, ids, definition, trace, columns, changed, finding);
+        return new TableIdentity(revision, ids, definition, trace, columns, changed, finding, jobsOn);
     }
 
     public TableIdentity withFinding(@Nullable DirectChange changed) {
-        return new TableIdentity(revision, ids, definition, trace, columns, rebuilds, changed);
+        return new TableIdentity(revision, ids, definition, trace, columns, rebuilds, changed, jobsOn);
     }
 }

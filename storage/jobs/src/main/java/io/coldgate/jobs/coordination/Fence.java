@@ -9,6 +9,7 @@ import io.coldgate.archive.catalog.CatalogPoll;
 import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.archive.catalog.CatalogUpgrade;
 import io.coldgate.archive.catalog.DdlIntent;
+import io.coldgate.archive.schema.IdentityCatalog;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
@@ -76,8 +77,10 @@ public final class Fence implements AutoCloseable {
     public static void pass(Shard shard, DbConnection db, ArchivedTable table, Change change, Backoff backoff) {
         long id = DdlIntent.newId();
         String fences = table.catalog(CatalogTables.FENCES);
-        backoff.transaction(
-                () -> db.update("INSERT INTO " + fences + " VALUES (?, 0, ?, NULL, NULL, NULL)", id, table.id()));
+        backoff.transaction(() -> {
+            new IdentityCatalog(db, table).recordJobServer();
+            db.update("INSERT INTO " + fences + " VALUES (?, 0, ?, NULL, NULL, NULL)", id, table.id());
+        });
         try (Fence fence = new Fence(shard, id, change, "SELECT COUNT(*) FROM " + fences + " WHERE fence_id = " + id)) {
             backoff.awaitQuietly(fence::obstacle);
         }

@@ -2,6 +2,7 @@ package io.coldgate.jobs.recover;
 
 import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.catalog.Manifest;
+import io.coldgate.archive.schema.IdentityCatalog;
 import io.coldgate.archive.schema.SchemaMismatchException;
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.archive.shard.TableFolder;
@@ -46,6 +47,7 @@ public final class OwnershipTransfer {
             }
             identity.vouchForCatalog(db, table);
             current.write(shard.store(), table);
+            new IdentityCatalog(db, table).recordJobServer();
         }
     }
 }
