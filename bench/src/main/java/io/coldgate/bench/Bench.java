@@ -8,6 +8,7 @@ import io.coldgate.bench.rig.Hardware;
 import io.coldgate.bench.rig.IdleSpinner;
 import io.coldgate.bench.rig.PeerProgram;
 import io.coldgate.bench.rig.Rounds;
+import io.coldgate.bench.rig.Variants;
 import io.coldgate.bench.rig.Workspace;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -47,6 +48,30 @@ public final class Bench implements Callable<Integer> {
     double warmup = 10;
 
     @CommandLine.Option(
+            names = "--delays",
+            split = ",",
+            paramLabel = "MS",
+            defaultValue = "0,1",
+            description = "Added to each round trip to the server, for hot rows, pages and look-ups. Default: 0,1.")
+    List<Integer> delays = new ArrayList<>();
+
+    @CommandLine.Option(
+            names = "--sizes",
+            split = ",",
+            paramLabel = "TIMES",
+            defaultValue = "1,10",
+            description = "Multiples of --rows, for pages. Default: 1,10.")
+    List<Integer> sizes = new ArrayList<>();
+
+    @CommandLine.Option(
+            names = "--protocols",
+            split = ",",
+            paramLabel = "NAME",
+            defaultValue = "prepared,text",
+            description = "How statements on hot rows are sent. Default: prepared,text.")
+    List<Variants.Protocol> protocols = new ArrayList<>();
+
+    @CommandLine.Option(
             names = "--awake",
             description = "Keep the cores from halting, for a virtual machine on a busy host.")
     boolean awake;
@@ -78,10 +103,19 @@ public final class Bench implements Callable<Integer> {
                     MIN_ROWS, MAX_ROUNDS);
             return CommandLine.ExitCode.USAGE;
         }
+        if (delays.stream().anyMatch(delay -> delay < 0)
+                || sizes.stream().anyMatch(size -> size < 1 || size > Variants.LARGEST_SIZE)) {
+            System.err.printf("bench: needs --delays of 0 or more, and --sizes of 1 to %d%n", Variants.LARGEST_SIZE);
+            return CommandLine.ExitCode.USAGE;
+        }
+        Variants variants = new Variants(
+                delays,
+                sizes.stream().distinct().sorted().toList(),
+                protocols.stream().distinct().toList());
         Workspace workspace = new Workspace(keep, rows);
         Report report = new Report();
         BenchContext rig = new BenchContext(
-                workspace, new Datasets(workspace, compacted), new Rounds(rounds, seconds, warmup), report);
+                workspace, new Datasets(workspace, compacted), new Rounds(rounds, seconds, warmup), variants, report);
         boolean failed = false;
         try (IdleSpinner unused =
                 new IdleSpinner(workspace, awake ? Runtime.getRuntime().availableProcessors() : 0)) {
@@ -109,7 +143,7 @@ public final class Bench implements Callable<Integer> {
         Report own = new Report();
         try {
             Hardware.Ticks before = Hardware.ticks();
-            suite.run(new BenchContext(rig.workspace(), rig.data(), rig.rounds(), own));
+            suite.run(new BenchContext(rig.workspace(), rig.data(), rig.rounds(), rig.variants(), own));
             double stolen = Hardware.ticks().stolenShareSince(before);
             if (stolen > NOTABLE_THEFT) {
                 own.note(

@@ -6,10 +6,13 @@ import io.coldgate.bench.work.CopyBench;
 import io.coldgate.bench.work.ExportBench;
 import io.coldgate.bench.work.GroupBench;
 import io.coldgate.bench.work.GrowthBench;
+import io.coldgate.bench.work.HotPurgeBench;
 import io.coldgate.bench.work.HotRowsBench;
+import io.coldgate.bench.work.HotTable;
 import io.coldgate.bench.work.InsertBench;
 import io.coldgate.bench.work.LoadBench;
 import io.coldgate.bench.work.LookupBench;
+import io.coldgate.bench.work.PagesBench;
 import io.coldgate.bench.work.PurgeBench;
 import io.coldgate.bench.work.RelayBench;
 import io.coldgate.bench.work.S3Bench;
@@ -25,6 +28,10 @@ import java.util.Locale;
 enum Suite {
     RELAY,
     HOT,
+    UUID,
+    HOT_PURGE,
+    UUID_PURGE,
+    PAGES,
     INSERT,
     LOOKUP,
     S3,
@@ -47,7 +54,11 @@ enum Suite {
     void run(BenchContext rig) throws Exception {
         switch (this) {
             case RELAY -> RelayBench.run(rig);
-            case HOT -> HotRowsBench.run(rig);
+            case HOT -> HotRowsBench.run(rig, HotTable.INTEGER_KEYS);
+            case UUID -> HotRowsBench.run(rig, HotTable.UUID_KEYS);
+            case HOT_PURGE -> HotPurgeBench.run(rig, HotTable.INTEGER_KEYS);
+            case UUID_PURGE -> HotPurgeBench.run(rig, HotTable.UUID_KEYS);
+            case PAGES -> PagesBench.run(rig);
             case INSERT -> InsertBench.run(rig);
             case LOOKUP -> LookupBench.run(rig);
             case S3 -> S3Bench.run(rig);

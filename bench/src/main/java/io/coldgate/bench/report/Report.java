@@ -20,6 +20,11 @@ public final class Report {
                 target.verdict(ratios.median()));
     }
 
+    /** A comparison in which Coldgate gave no answer, for this reason. */
+    public void miss(String work, String peer, String unit, String reason, Samples theirs, Target target) {
+        add(work, peer, reason, Samples.text(theirs.median()) + " " + unit, "", "", target.label(), Target.MISSED);
+    }
+
     /** A figure that has no peer. */
     public void figure(String work, String unit, Samples ours) {
         add(work, "", Samples.text(ours.median()) + " " + unit, "", "", ours.spread(), "", "");

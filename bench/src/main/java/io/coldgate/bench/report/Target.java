@@ -14,12 +14,22 @@ public record Target(
         String label, boolean inverse, @Nullable DoublePredicate test) {
     public static final Target NONE = new Target("", false, null);
 
+    static final String MISSED = "**no**";
+
     public static Target throughput(double least) {
         return new Target("≥ " + plain(least) + "x its throughput", false, ratio -> ratio >= least);
     }
 
     public static Target time(double most) {
         return new Target("≤ " + plain(most) + "x", false, ratio -> ratio <= most);
+    }
+
+    /** A ratio of times, which need not hold if Coldgate's own time is short enough. */
+    public static Target timeOrMillis(double most, double millis, double peerMillis) {
+        return new Target(
+                "≤ " + plain(most) + "x or " + plain(millis) + " ms",
+                false,
+                ratio -> ratio <= Math.max(most, millis / peerMillis));
     }
 
     public static Target faster(double least) {
@@ -36,7 +46,7 @@ public record Target(
     }
 
     String verdict(double ratio) {
-        return test == null ? "" : test.test(ratio) ? "yes" : "**no**";
+        return test == null ? "" : test.test(ratio) ? "yes" : MISSED;
     }
 
     private static String plain(double number) {

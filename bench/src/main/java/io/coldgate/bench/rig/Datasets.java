@@ -6,6 +6,7 @@ import io.coldgate.gateway.demo.LocalServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.List;
 
 /** The data folders and the archive, each made when first needed. Whatever writes gets a copy. */
@@ -20,6 +21,11 @@ public final class Datasets {
 
     private interface Maker {
         void make(Path folder) throws IOException;
+    }
+
+    /** Fills a new server, and its archive. */
+    public interface Filler {
+        void fill(MariaDb server, Launcher coldgate) throws IOException, SQLException;
     }
 
     private final Workspace workspace;
@@ -61,7 +67,31 @@ public final class Datasets {
 
     /** The gateway's configuration for an {@link #archivedCopy}. */
     public Launcher launcher(MariaDb archived) throws IOException {
-        return new Launcher(workspace, archived, Launcher.folder(archive()), Launcher.history("app", workspace.rows()));
+        return launcher(archived.port());
+    }
+
+    public Launcher launcher(int serverPort) throws IOException {
+        return new Launcher(
+                workspace, serverPort, Launcher.folder(archive()), Launcher.history("app", workspace.rows()));
+    }
+
+    /**
+     * A data set that a benchmark defines.
+     *
+     * @param table its entry in the configuration
+     * @param options for the copy's server
+     */
+    public DatasetCopy copyOf(String name, String table, Filler filler, String... options) throws IOException {
+        Path made = once(name, folder -> {
+            Path archive = Files.createDirectory(folder.resolve(PREFIX));
+            try (MariaDb server = MariaDb.create(workspace, folder.resolve("data"))) {
+                filler.fill(server, new Launcher(workspace, server, Launcher.folder(archive), table));
+            } catch (SQLException e) {
+                throw new IOException("cannot make the data set '" + name + "': " + e.getMessage(), e);
+            }
+        });
+        Path archive = copy(made.resolve(PREFIX), workspace.scratch(PREFIX));
+        return new DatasetCopy(workspace, serveCopy(made.resolve("data"), options), archive, table);
     }
 
     public ExportGenerator exports() throws IOException {

@@ -7,22 +7,33 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Holds back each request on its way to a local port. A request is what a client sends between two replies. */
+/**
+ * Delays all that clients send to a local port, as distance does: bytes go on a fixed time after they came, so pipelined
+ * commands share one delay. Replies and the TCP handshake are not delayed.
+ */
 public final class DelayProxy implements AutoCloseable {
+    private static final int BUFFER_BYTES = 64 << 10;
+
+    /** What one read gave. A chunk without bytes ends the stream. */
+    private record Chunk(byte[] bytes, long dueNanos) {}
+
     private final ServerSocket listener = new ServerSocket(0, 128, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool(Threads.daemons("delay"));
     private final AtomicLong requests = new AtomicLong();
     private final int target;
-    private volatile Duration delay;
+    private volatile long delayNanos;
 
     public DelayProxy(int target, Duration delay) throws IOException {
         this.target = target;
-        this.delay = delay;
+        this.delayNanos = delay.toNanos();
         threads.execute(this::accept);
     }
 
@@ -30,10 +41,15 @@ public final class DelayProxy implements AutoCloseable {
         return listener.getLocalPort();
     }
 
-    void setDelay(Duration time) {
-        delay = time;
+    Duration delay() {
+        return Duration.ofNanos(delayNanos);
     }
 
+    void setDelay(Duration time) {
+        delayNanos = time.toNanos();
+    }
+
+    /** A request is what a client sends between two replies. */
     long requests() {
         return requests.get();
     }
@@ -43,14 +59,13 @@ public final class DelayProxy implements AutoCloseable {
             while (true) {
                 Socket client = listener.accept();
                 Socket server = new Socket(InetAddress.getLoopbackAddress(), target);
+                client.setTcpNoDelay(true);
+                server.setTcpNoDelay(true);
                 AtomicBoolean answered = new AtomicBoolean(true);
-                threads.execute(() -> pump(server, client, () -> answered.set(true)));
-                threads.execute(() -> pump(client, server, () -> {
-                    if (answered.getAndSet(false)) {
-                        requests.incrementAndGet();
-                        Threads.sleep(delay);
-                    }
-                }));
+                BlockingQueue<Chunk> underWay = new LinkedBlockingQueue<>();
+                threads.execute(() -> receive(client, underWay, answered));
+                threads.execute(() -> deliver(underWay, server));
+                threads.execute(() -> reply(server, client, answered));
             }
         } catch (IOException e) {
             if (!listener.isClosed()) {
@@ -59,17 +74,45 @@ public final class DelayProxy implements AutoCloseable {
         }
     }
 
-    private static void pump(Socket from, Socket to, Runnable beforeWrite) {
-        byte[] buffer = new byte[64 << 10];
-        try (from;
-                to) {
-            to.setTcpNoDelay(true);
-            for (int length; (length = from.getInputStream().read(buffer)) > 0; ) {
-                beforeWrite.run();
-                to.getOutputStream().write(buffer, 0, length);
+    private void receive(Socket client, BlockingQueue<Chunk> underWay, AtomicBoolean answered) {
+        byte[] buffer = new byte[BUFFER_BYTES];
+        try {
+            for (int length; (length = client.getInputStream().read(buffer)) > 0; ) {
+                if (answered.getAndSet(false)) {
+                    requests.incrementAndGet();
+                }
+                underWay.add(new Chunk(Arrays.copyOf(buffer, length), System.nanoTime() + delayNanos));
             }
         } catch (IOException closed) {
-            // Either direction's end closes both sockets under the other.
+            // The server's end has closed this socket.
+        } finally {
+            underWay.add(new Chunk(new byte[0], 0));
+        }
+    }
+
+    private static void deliver(BlockingQueue<Chunk> underWay, Socket server) {
+        try (server) {
+            for (Chunk chunk = underWay.take(); chunk.bytes().length > 0; chunk = underWay.take()) {
+                PacedLatency.parkUntil(chunk.dueNanos());
+                server.getOutputStream().write(chunk.bytes());
+            }
+        } catch (IOException closed) {
+            // The thread that reads replies sees the same end, and closes the client's socket.
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private static void reply(Socket server, Socket client, AtomicBoolean answered) {
+        byte[] buffer = new byte[BUFFER_BYTES];
+        try (server;
+                client) {
+            for (int length; (length = server.getInputStream().read(buffer)) > 0; ) {
+                answered.set(true);
+                client.getOutputStream().write(buffer, 0, length);
+            }
+        } catch (IOException closed) {
+            // The client's end has closed the server's socket.
         }
     }
 

@@ -25,6 +25,7 @@ public final class JdbcClient implements AutoCloseable {
 
     private final Connection connection;
     private final Map<String, PreparedStatement> statements = new HashMap<>();
+    private int timeoutSeconds;
 
     private JdbcClient(Connection connection) {
         this.connection = connection;
@@ -70,6 +71,11 @@ public final class JdbcClient implements AutoCloseable {
         return "'" + file.toString().replace("'", "''") + "'";
     }
 
+    /** Limits the statements that have not been used yet. Its timer costs each of them a little. */
+    public void setTimeout(int seconds) {
+        timeoutSeconds = seconds;
+    }
+
     public void execute(String sql, Object... arguments) throws SQLException {
         bound(sql, arguments).execute();
     }
@@ -108,6 +114,7 @@ public final class JdbcClient implements AutoCloseable {
         PreparedStatement statement = statements.get(sql);
         if (statement == null) {
             statement = connection.prepareStatement(sql);
+            statement.setQueryTimeout(timeoutSeconds);
             statements.put(sql, statement);
         }
         for (int i = 0; i < arguments.length; i++) {

@@ -87,7 +87,7 @@ public final class MariaDb implements AutoCloseable {
     }
 
     /** Runs a script from the class path, with {@code @rows} set. */
-    void load(String schema, String resource, long rows) throws IOException {
+    public void load(String schema, String resource, long rows) throws IOException {
         Path script = Files.writeString(
                 workspace.scratch(resource),
                 "CREATE DATABASE IF NOT EXISTS %1$s; USE %1$s; SET @rows = %2$d;\n".formatted(schema, rows));

@@ -14,9 +14,7 @@ public final class PacedLatency {
         long due = System.nanoTime();
         long end = due;
         for (boolean open = true; open || due - end < 0; due += 1_000_000_000L / perSecond) {
-            while (System.nanoTime() - due < 0) {
-                LockSupport.parkNanos(due - System.nanoTime());
-            }
+            parkUntil(due);
             step.run();
             long now = System.nanoTime();
             latencies.add((now - due) / 1e6);
@@ -26,5 +24,12 @@ public final class PacedLatency {
             }
         }
         return latencies.p99();
+    }
+
+    /** Unlike a sleep, this is not rounded to milliseconds. */
+    static void parkUntil(long nanoTime) {
+        while (System.nanoTime() - nanoTime < 0) {
+            LockSupport.parkNanos(nanoTime - System.nanoTime());
+        }
     }
 }

@@ -21,11 +21,15 @@ public record Rounds(int count, double seconds, double warmupSeconds) {
 
     /** As {@link #alternate}, after an untimed turn for each side. */
     public List<Samples> warmed(String work, Contender... sides) throws Exception {
+        warm(work, sides);
+        return alternate(work, sides);
+    }
+
+    public void warm(String work, Contender... sides) throws Exception {
         Log.progress(work + ": warming up");
         for (Contender side : sides) {
             side.measure(warmupSeconds);
         }
-        return alternate(work, sides);
     }
 
     /** Each side's figures. Every other round runs in reverse, so that a drift favours nobody. */

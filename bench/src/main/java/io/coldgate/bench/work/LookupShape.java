@@ -24,7 +24,11 @@ enum LookupShape {
     }
 
     JdbcClient.Timed ask(JdbcClient client, RowKey key) throws SQLException {
-        String sql = "SELECT * FROM action_log WHERE " + condition;
+        return ask(client, "*", key);
+    }
+
+    JdbcClient.Timed ask(JdbcClient client, String columns, RowKey key) throws SQLException {
+        String sql = "SELECT " + columns + " FROM action_log WHERE " + condition;
         return switch (this) {
             case ID -> client.timed(sql, key.id());
             case TENANT_AND_ID -> client.timed(sql, key.tenant(), key.id());

@@ -1,7 +1,5 @@
 package io.coldgate.bench.work;
 
-import io.coldgate.bench.report.Log;
-import io.coldgate.bench.report.Samples;
 import io.coldgate.bench.report.Target;
 import io.coldgate.bench.rig.BenchContext;
 import io.coldgate.bench.rig.ChildProcess;
@@ -36,51 +34,31 @@ public final class RelayBench {
     private final Cores cores = new Cores();
     private final int peerPort = LocalServer.freePort();
     private final BenchContext rig;
-    private final Sysbench sysbench;
+    private final OneCoreComparison comparison;
 
     private RelayBench(BenchContext rig) throws IOException {
         this.rig = rig;
-        this.sysbench = new Sysbench(rig, cores);
+        this.comparison = new OneCoreComparison(rig, cores, Sysbench.STOCK, LOADS);
     }
 
     public static void run(BenchContext rig) throws Exception {
         RelayBench bench = new RelayBench(rig);
         try (MariaDb server = rig.data().archivedCopy()) {
-            bench.sysbench.prepare(server.port());
-            try (RunningGateway gateway = rig.data().launcher(server).serve(bench.cores.pinned());
-                    ChildProcess peer = bench.startHaproxy(server)) {
-                peer.awaitPort(bench.peerPort);
-                bench.compare(server, gateway);
-                bench.check(server, gateway);
-                gateway.reportHeap(rig.report(), "relay");
-            }
+            bench.compare(server);
         }
     }
 
-    private void compare(MariaDb server, RunningGateway gateway) throws Exception {
-        cores.pin(server.pid());
-        // The JVM has sized itself for one core. Its compiler may use the others until the timing starts.
-        cores.release(gateway.process().pid());
-        Log.progress("relay: warming up");
-        for (Load load : LOADS) {
-            sysbench.rate(gateway.port(), load, rig.rounds().warmupSeconds());
-        }
-        cores.pin(gateway.process().pid());
-        sysbench.rate(peerPort, LOADS.get(0), 1);
-        for (Load load : LOADS) {
-            List<Samples> rates = rig.rounds()
-                    .alternate(
-                            "relayed " + load.label(),
-                            seconds -> sysbench.rate(gateway.port(), load, seconds),
-                            seconds -> sysbench.rate(peerPort, load, seconds));
-            rig.report()
-                    .compare(
-                            "relayed " + load.label(),
-                            "HAProxy",
-                            "tx/s",
-                            rates.get(0),
-                            rates.get(1),
-                            Target.throughput(0.9));
+    private void compare(MariaDb server) throws Exception {
+        comparison.sysbench().prepare(server.port());
+        try (RunningGateway gateway = rig.data().launcher(server).serve(cores.pinned());
+                ChildProcess peer = startHaproxy(server)) {
+            peer.awaitPort(peerPort);
+            comparison.warm(server, gateway);
+            comparison.sysbench().rate(peerPort, LOADS.get(0), 1);
+            comparison.compare(
+                    load -> "relayed " + load.label(), gateway.port(), "HAProxy", peerPort, Target.throughput(0.9));
+            check(server, gateway);
+            gateway.reportHeap(rig.report(), "relay");
         }
     }
 
