@@ -22,7 +22,8 @@ import java.util.stream.IntStream;
 
 /**
  * Daily totals by tenant over the archived history, while rows are inserted directly, one to a transaction. Tenants are as
- * skewed as the history's. Each turn writes a new day, and one row in a hundred is for an archived one.
+ * skewed as the history's. Each turn writes a new day, and one row in a hundred is for an archived one. In one kind of
+ * turn, some changes are updates, whose keys must be computed again.
  */
 public final class ViewsBench {
     private static final String VIEW = """
@@ -35,6 +36,8 @@ public final class ViewsBench {
             "INSERT INTO action_log (base_id, record_id, action, request_id, cost, created_at)"
                     + " VALUES (CONCAT('app', LEFT(MD5(?), 14)), 1, 'update', MD5(UUID()), 1.25, TIMESTAMP '2023-01-01 12:00:00' + INTERVAL ? DAY)";
 
+    private static final String UPDATE = "UPDATE action_log SET cost = cost + 1 WHERE id = LAST_INSERT_ID()";
+    private static final int CHANGES_PER_UPDATE = 20;
     private static final int ARCHIVED_DAYS = 1096;
     private static final int PROBE_TENANT = -1;
     private static final int WRITERS = 4;
@@ -43,6 +46,13 @@ public final class ViewsBench {
 
     /** A turn must outlast the lag several times over. */
     private static final int TURN_FACTOR = 5;
+
+    /** What the writers offer in a turn. */
+    private enum Offer {
+        PACED,
+        PACED_WITH_UPDATES,
+        FLAT_OUT
+    }
 
     private record Turn(double perSecond, double lagP99) {}
 
@@ -61,7 +71,9 @@ public final class ViewsBench {
 
     private void compare(BenchContext rig) throws Exception {
         Samples alone = rig.rounds()
-                .alternate("MySQL alone", seconds -> turn(seconds, 0, false).perSecond())
+                .alternate(
+                        "MySQL alone",
+                        seconds -> turn(seconds, Offer.FLAT_OUT, false).perSecond())
                 .get(0);
         try (RunningGateway gateway = rig.data().launcher(server).with(VIEW).serve();
                 JdbcClient client = gateway.connect()) {
@@ -71,24 +83,35 @@ public final class ViewsBench {
                             "view: backfill",
                             "source rows/s",
                             Samples.of(client.number("SELECT SUM(n) FROM daily") / backfill));
-            turn(rig.rounds().warmupSeconds() / TURN_FACTOR, PER_SECOND, true);
+            turn(rig.rounds().warmupSeconds() / TURN_FACTOR, Offer.PACED_WITH_UPDATES, true);
             Samples pacedRate = new Samples();
             Samples pacedLag = new Samples();
+            Samples updatedLag = new Samples();
             Samples rate = new Samples();
             Samples lag = new Samples();
             for (int round = 0; round < rig.rounds().count(); round++) {
-                Turn paced = turn(rig.rounds().seconds(), PER_SECOND, true);
+                Turn paced = turn(rig.rounds().seconds(), Offer.PACED, true);
                 pacedRate.add(paced.perSecond());
                 pacedLag.add(paced.lagP99());
-                Turn flatOut = turn(rig.rounds().seconds(), 0, true);
+                Turn updated = turn(rig.rounds().seconds(), Offer.PACED_WITH_UPDATES, true);
+                updatedLag.add(updated.lagP99());
+                Turn flatOut = turn(rig.rounds().seconds(), Offer.FLAT_OUT, true);
                 rate.add(flatOut.perSecond());
                 lag.add(flatOut.lagP99());
-                Log.progress("paced: " + paced + "; flat out: " + flatOut);
+                Log.progress("paced: " + paced + "; with updates: " + updated + "; flat out: " + flatOut);
             }
             Samples limit = new Samples();
             IntStream.range(0, pacedLag.count()).forEach(round -> limit.add(LAG_LIMIT_SECONDS));
             rig.report().figure("view: changes, offered at 2,000 a second", "/s", pacedRate);
             rig.report().compare("view: p99 lag at that rate", "the limit", "s", pacedLag, limit, Target.time(1));
+            rig.report()
+                    .compare(
+                            "view: p99 lag if one change in 20 is an update",
+                            "the limit",
+                            "s",
+                            updatedLag,
+                            limit,
+                            Target.time(1));
             rig.report().compare("view: changes, offered flat out", "MySQL alone", "/s", rate, alone, Target.NONE);
             rig.report().figure("view: p99 lag at that rate", "s", lag);
             ResultCheck.require(
@@ -101,42 +124,43 @@ public final class ViewsBench {
 
     private static void awaitStreaming(JdbcClient client) throws SQLException {
         while (true) {
-            List<String> view =
-                    client.rows("SELECT state, problem FROM coldgate.views").get(0);
-            if (view.get(0).equals("streaming")) {
-                return;
-            }
-            if (view.get(0).equals("failing")) {
-                throw new IllegalStateException(view.get(1));
+            // The gateway listens before it lists its views.
+            for (List<String> view : client.rows("SELECT state, problem FROM coldgate.views")) {
+                if (view.get(0).equals("streaming")) {
+                    return;
+                }
+                if (view.get(0).equals("failing")) {
+                    throw new IllegalStateException(view.get(1));
+                }
             }
             Threads.sleep(Duration.ofMillis(200));
         }
     }
 
-    /**
-     * The rate counts the time until the view has the last change.
-     *
-     * @param perSecond 0 for as many as MySQL accepts
-     */
-    private Turn turn(double seconds, int perSecond, boolean maintained) throws Exception {
+    /** The rate counts the time until the view has the last change. */
+    private Turn turn(double seconds, Offer offer, boolean maintained) throws Exception {
         int today = ++day;
         long start = System.nanoTime();
         BooleanSupplier going = Rounds.lasting(seconds * TURN_FACTOR);
         List<CompletableFuture<Long>> writers = IntStream.range(0, WRITERS)
                 .mapToObj(i ->
-                        Threads.start("writer", () -> write(new Random(today * WRITERS + i), today, perSecond, going)))
+                        Threads.start("writer", () -> write(new Random(today * WRITERS + i), today, offer, going)))
                 .toList();
         double lag = maintained ? probe(today, () -> !writers.stream().allMatch(CompletableFuture::isDone)) : 0;
         long written = writers.stream().mapToLong(Threads::await).sum();
         return new Turn(written / ((System.nanoTime() - start) / 1e9), lag);
     }
 
-    private long write(Random random, int today, int perSecond, BooleanSupplier going) {
+    private long write(Random random, int today, Offer offer, BooleanSupplier going) {
         try (JdbcClient client = server.connect()) {
             long written = 0;
             for (long start = System.nanoTime(); going.getAsBoolean(); written++) {
-                if (perSecond > 0) {
-                    LockSupport.parkNanos(start + written * WRITERS * 1_000_000_000L / perSecond - System.nanoTime());
+                if (offer != Offer.FLAT_OUT) {
+                    LockSupport.parkNanos(start + written * WRITERS * 1_000_000_000L / PER_SECOND - System.nanoTime());
+                }
+                if (offer == Offer.PACED_WITH_UPDATES && (written + 1) % CHANGES_PER_UPDATE == 0) {
+                    client.execute(UPDATE);
+                    continue;
                 }
                 long skewed = random.nextInt(10_000);
                 client.execute(

@@ -37,13 +37,10 @@ final class AffectedKeyFinder {
         KeyLookupPath.Step first = route.steps().get(0);
         String table = tables.computeIfAbsent(route, unused -> {
             String name = CatalogTables.PREFIX + "images_" + tables.size();
-            ViewTable.createTemporary(connections.direct(), name, first.matched(), "");
+            ViewTable.createTemporary(connections.direct(), name, first.matched(), column -> false, "");
             return name;
         });
-        connections.direct().update("TRUNCATE TABLE " + table);
-        // IGNORE lets in what a lenient session has stored, such as an ENUM's invalid value.
-        connections.insert(
-                "INSERT IGNORE INTO " + table + " (" + ViewTable.list(first.matched(), "") + ")", images::forEach);
+        connections.refill(table, first.matched(), images);
         Set<List<String>> values = new HashSet<>();
         read(connections.direct(), first.select(table), first, values);
         for (KeyLookupPath.Step step : route.steps().subList(1, route.steps().size())) {
@@ -59,7 +56,7 @@ final class AffectedKeyFinder {
         return values;
     }
 
-    private static void read(DbConnection db, String query, KeyLookupPath.Step step, Set<List<String>> into) {
+    static void read(DbConnection db, String query, KeyLookupPath.Step step, Set<List<String>> into) {
         db.stream(query, row -> {
             List<String> literals = new ArrayList<>();
             for (KeyLookupPath.Output output : step.outputs()) {

@@ -1,6 +1,8 @@
 package io.coldgate.gateway.view;
 
+import io.coldgate.plan.view.AdditivePlan;
 import io.coldgate.plan.view.KeyLookupPath;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -19,10 +21,13 @@ final class ChangeBatch {
     /** For each route, the distinct values that it starts from. */
     final Map<KeyLookupPath, Set<List<String>>> images = new HashMap<>();
 
+    /** Rows that may be added to an additive view's, as the literals of its plan's inputs. They have no images. */
+    final List<List<String>> inserted = new ArrayList<>();
+
     /** Archives that have gained or lost rows which never passed through MySQL. */
     final Set<ArchiveId> archives = new HashSet<>();
 
-    /** How many changed rows the images come from. */
+    /** How many changed rows the images and the inserted rows come from. */
     long rows;
 
     /** Whether there was a change whose keys are not known, so that any key may have changed. */
@@ -39,13 +44,32 @@ final class ChangeBatch {
 
     void add(KeyLookupPath route, List<String> image) {
         if (images.computeIfAbsent(route, unused -> new HashSet<>()).add(image)) {
-            size++;
-            image.forEach(literal -> chars += literal.length());
+            count(image, 1);
         }
+    }
+
+    void insert(List<String> row) {
+        inserted.add(row);
+        count(row, 1);
+    }
+
+    /** Has the keys of the inserted rows computed again, as those of any other change are. */
+    void treatInsertsAsChanges(AdditivePlan plan) {
+        for (List<String> row : inserted) {
+            count(row, -1);
+            add(plan.route(), plan.imageOf(row));
+        }
+        inserted.clear();
+    }
+
+    private void count(List<String> literals, int sign) {
+        size += sign;
+        literals.forEach(literal -> chars += (long) sign * literal.length());
     }
 
     void addAll(ChangeBatch other) {
         other.images.forEach((route, more) -> more.forEach(image -> add(route, image)));
+        other.inserted.forEach(this::insert);
         archives.addAll(other.archives);
         rows += other.rows;
         unmapped |= other.unmapped;

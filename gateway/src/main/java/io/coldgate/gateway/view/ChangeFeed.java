@@ -13,6 +13,7 @@ import io.coldgate.gateway.binlog.BinlogReader;
 import io.coldgate.gateway.binlog.RowChange;
 import io.coldgate.gateway.binlog.RowImage;
 import io.coldgate.gateway.binlog.TransactionAssembler;
+import io.coldgate.plan.view.AdditivePlan;
 import io.coldgate.plan.view.KeyLookupPath;
 import io.coldgate.plan.view.ViewDependency;
 import io.coldgate.plan.view.ViewPlan;
@@ -61,6 +62,10 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
     private String xid = "";
     private boolean split;
     private boolean own;
+
+    /** Null if the view is not additive, or the current transaction's inserts cannot be taken at face value. */
+    private @Nullable AdditivePlan additive;
+
     private volatile long activeNanos = System.nanoTime();
 
     /**
@@ -74,6 +79,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
         this.view = plan.settings().name().lowerCase();
         this.mariaDb = start.mariaDb();
         this.resumesAt = resumesAt;
+        this.additive = plan.additive();
         this.schemas = plan.watches().stream()
                 .map(watch -> watch.table().lowerCase().schema())
                 .collect(Collectors.toSet());
@@ -144,6 +150,9 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
         if (schemas.contains(lower.schema()) || lower.schema().equals(view.schema())) {
             activeNanos = System.nanoTime();
         }
+        if (lower.name().startsWith(CatalogTables.PREFIX)) {
+            doubtInserts();
+        }
         try {
             ViewDependency watch = plan.watch(table);
             if (watch != null) {
@@ -159,8 +168,23 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
             transaction.unmapped = true;
         }
         if (transaction.isFull()) {
+            doubtInserts();
+        }
+        if (transaction.isFull()) {
             split = true;
             handOver();
+        }
+    }
+
+    /**
+     * Adding a row that is not new would leave the view wrong, whereas computing a key again never does. So a transaction's
+     * inserts are added only if it has been read whole, and has neither a write to the catalog, as a thaw has, nor a
+     * statement, such as ROLLBACK TO or XA END.
+     */
+    private void doubtInserts() {
+        if (additive != null) {
+            transaction.treatInsertsAsChanges(additive);
+            additive = null;
         }
     }
 
@@ -195,23 +219,28 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
             return;
         }
         transaction.rows++;
+        if (additive != null && row.before() == null) {
+            transaction.insert(literals(row.images().get(0), additive.inputs(), additive.positions()));
+            return;
+        }
         for (KeyLookupPath route : watch.routes()) {
-            List<Column> columns = route.steps().get(0).matched();
             for (RowImage image : row.images()) {
-                transaction.add(
-                        route,
-                        IntStream.range(0, columns.size())
-                                .mapToObj(i -> image.literal(
-                                        route.positions().get(i), columns.get(i).type()))
-                                .toList());
+                transaction.add(route, literals(image, route.steps().get(0).matched(), route.positions()));
             }
         }
+    }
+
+    private static List<String> literals(RowImage image, List<Column> columns, List<Integer> positions) {
+        return IntStream.range(0, columns.size())
+                .mapToObj(i -> image.literal(positions.get(i), columns.get(i).type()))
+                .toList();
     }
 
     @Override
     public void statement(String schema, String sql) {
         activeNanos = System.nanoTime();
         moves.forgetTombstones();
+        doubtInserts();
         // The server writes these itself, always as in XA COMMIT X'61',X'',1.
         String[] xa = sql.split(" ", 4);
         if (xa.length >= 3 && xa[0].equals("XA")) {
@@ -237,6 +266,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
 
     @Override
     public void prepared() {
+        doubtInserts();
         transaction.unmapped |= split;
         prepared.put(xid, transaction);
         transaction = new ChangeBatch();
@@ -258,6 +288,7 @@ final class ChangeFeed implements TransactionAssembler.Listener, AutoCloseable {
         moves = new TierMoveDetector();
         split = false;
         own = false;
+        additive = plan.additive();
     }
 
     private void handOver() {

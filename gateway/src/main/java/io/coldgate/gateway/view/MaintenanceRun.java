@@ -1,9 +1,7 @@
 package io.coldgate.gateway.view;
 
-import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.error.ColdgateException;
-import io.coldgate.core.mysql.DatabaseException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.table.TableName;
@@ -12,15 +10,12 @@ import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.execution.view.ViewStatus;
 import io.coldgate.gateway.binlog.BinlogPosition;
 import io.coldgate.gateway.binlog.BinlogReader;
-import io.coldgate.plan.view.KeyLookupPath;
 import io.coldgate.plan.view.ViewPlan;
 import io.coldgate.plan.view.ViewSettings;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -63,8 +58,7 @@ final class MaintenanceRun {
     private final ViewPlan plan;
     private final ViewTable table;
     private final ViewWriter writer;
-    private final RecomputedRows rows;
-    private final AffectedKeyFinder finder;
+    private final ChangeApplier applier;
     private final BinlogPosition start;
     private final Duration quietRest;
     private final @Nullable Long resumesAt;
@@ -104,8 +98,7 @@ final class MaintenanceRun {
         }
         this.start = checkpoint == null ? now : checkpoint.position();
         this.resumesAt = checkpoint == null ? null : checkpoint.heartbeat();
-        this.rows = new RecomputedRows(connections, plan);
-        this.finder = new AffectedKeyFinder(connections);
+        this.applier = new ChangeApplier(connections, plan, stateStore, writer);
     }
 
     private void startOver() {
@@ -168,23 +161,9 @@ final class MaintenanceRun {
         }
     }
 
-    /** Applies everything up to a new heartbeat. Returns false if a table has been redefined. */
+    /** Returns false if the view has to be planned again. */
     private boolean round(ChangeFeed feed) {
-        long beat = stateStore.heartbeat(db);
-        long changes = 0;
-        long keys = 0;
-        while (true) {
-            ChangeBatch batch = feed.next(this::requireCurrentServer);
-            if (batch.redefined) {
-                return false;
-            }
-            changes += batch.rows;
-            keys += apply(batch);
-            if (batch.end != null && batch.end.heartbeat() == beat) {
-                stateStore.save(db, batch.end, changes, keys);
-                return !writer.isClosed();
-            }
-        }
+        return applier.round(feed, this::requireCurrentServer) && !writer.isClosed();
     }
 
     /** The view's rows are read through the gateway, so they must not be written to a server that it has left. */
@@ -195,41 +174,6 @@ final class MaintenanceRun {
         }
     }
 
-    /** Returns how many keys it has refreshed. */
-    private long apply(ChangeBatch batch) {
-        boolean unmapped = batch.unmapped || batch.archives.stream().anyMatch(this::mayBeSource);
-        long refreshed = 0;
-        for (Map.Entry<KeyLookupPath, Set<List<String>>> images : batch.images.entrySet()) {
-            try {
-                Set<List<String>> keys = finder.keys(images.getKey(), images.getValue());
-                unmapped |= keys == null;
-                if (keys != null) {
-                    images.getKey().scopes(keys).forEach(scope -> writer.refresh(db, rows, scope));
-                    refreshed += keys.size();
-                }
-            } catch (DatabaseException e) {
-                if (e.code() != RecomputedRows.TOO_LARGE) {
-                    throw e;
-                }
-                unmapped = true;
-            }
-        }
-        if (unmapped) {
-            stateStore.markStale(db);
-        }
-        return refreshed;
-    }
-
-    /** An archive that has ended since has no name any more. */
-    private boolean mayBeSource(ChangeBatch.ArchiveId archive) {
-        return !CatalogTables.anyIn(db, archive.schema())
-                || db
-                        .strings("SELECT name FROM " + CatalogTables.sql(archive.schema(), CatalogTables.TABLES)
-                                + " WHERE table_id = " + archive.tableId())
-                        .stream()
-                        .allMatch(name -> plan.watch(new TableName(archive.schema(), name)) != null);
-    }
-
     private void sweepIfDue(ViewStateStore.Saved saved) {
         boolean scheduled =
                 !view.reconcileEvery().isZero() && saved.sinceSweep().compareTo(view.reconcileEvery()) >= 0;
@@ -238,6 +182,7 @@ final class MaintenanceRun {
         } else if (saved.owesSweep() && (sweeper == null || !sweeper.isAlive())) {
             sweeper = Threads.daemons("coldgate-view-sweep").newThread(this::sweepOrRest);
             sweeper.start();
+            applier.noteSweep(sweeper::isAlive);
         }
     }
 

@@ -13,6 +13,7 @@ import io.coldgate.core.value.RowHasher;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
 import io.coldgate.jobs.compare.Difference;
+import io.coldgate.plan.view.AdditivePlan;
 import io.coldgate.plan.view.KeyScope;
 import io.coldgate.plan.view.PlainLiterals;
 import io.coldgate.plan.view.ViewPlan;
@@ -20,6 +21,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +55,8 @@ final class RecomputedRows {
         this.sameKey = plan.key().stream()
                 .map(column -> "v.%1$s <=> s.%1$s".formatted(column.sql()))
                 .collect(joining(" AND "));
-        ViewTable.createTemporary(db, TABLE, plan.columns(), ", KEY (" + ViewTable.list(plan.key(), "") + ")");
+        ViewTable.createTemporary(
+                db, TABLE, plan.columns(), column -> false, ", KEY (" + ViewTable.list(plan.key(), "") + ")");
     }
 
     void load(KeyScope scope) {
@@ -76,12 +79,26 @@ final class RecomputedRows {
     }
 
     private void copy(String query) {
+        fill(sink -> read(connections.gateway(), query, sink));
+    }
+
+    /** Takes the query's result over inserted rows alone. Returns how many keys it has. */
+    int load(InsertedRows inserted) {
+        // INSERT ... SELECT would turn the query's warnings into errors.
+        List<List<String>> totals = new ArrayList<>();
+        read(db, inserted.query(), totals::add);
+        fill(totals::forEach);
+        return totals.size();
+    }
+
+    private void read(DbConnection from, String query, Consumer<List<String>> sink) {
         int[] positions = plan.resultPositions();
+        from.stream(query, row -> sink.accept(literals(row, plan.columns(), i -> positions[i])));
+    }
+
+    private void fill(Consumer<Consumer<List<String>>> rows) {
         db.update("TRUNCATE TABLE " + TABLE);
-        connections.insert(
-                "INSERT INTO " + TABLE + " (" + columns + ")",
-                sink -> connections.gateway().stream(
-                        query, row -> sink.accept(literals(row, plan.columns(), i -> positions[i]))));
+        connections.insert("INSERT INTO " + TABLE + " (" + columns + ")", rows);
     }
 
     private static List<String> literals(ResultSet row, List<Column> columns, IntUnaryOperator position)
@@ -114,8 +131,16 @@ final class RecomputedRows {
         if (!spelled.isEmpty()) {
             db.update(update + differIn(spelled));
         }
-        return differed
-                + db.update("INSERT INTO " + table.sql() + " (" + columns + ") SELECT " + columns + missing(table));
+        return differed + insertMissing(table);
+    }
+
+    /** Combines these rows with the table's. Returns how many keys they have. */
+    long addTo(TableName table, AdditivePlan additive) {
+        return db.update("UPDATE " + pairs(table) + " SET " + additive.assignments()) + insertMissing(table);
+    }
+
+    private long insertMissing(TableName table) {
+        return db.update("INSERT INTO " + table.sql() + " (" + columns + ") SELECT " + columns + missing(table));
     }
 
     /**

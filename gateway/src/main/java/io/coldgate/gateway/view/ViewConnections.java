@@ -3,9 +3,11 @@ package io.coldgate.gateway.view;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.mysql.ServerSettings;
+import io.coldgate.core.table.Column;
 import io.coldgate.execution.function.Fleet;
 import io.coldgate.execution.view.ViewConnection;
 import io.coldgate.plan.view.ViewSettings;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +77,13 @@ record ViewConnections(
                 server.tls() == ServerSettings.Tls.DISABLED ? server.tls() : ServerSettings.Tls.PREFERRED,
                 null,
                 false);
+    }
+
+    /** Replaces the rows of a temporary table with rows from the binlog, given as their literals. */
+    void refill(String table, List<Column> columns, Collection<List<String>> rows) {
+        direct.update("TRUNCATE TABLE " + table);
+        // IGNORE lets in what a lenient session has stored, such as an ENUM's invalid value.
+        insert("INSERT IGNORE INTO " + table + " (" + ViewTable.list(columns, "") + ")", rows::forEach);
     }
 
     /**

@@ -202,9 +202,23 @@ final class ViewStateStore {
      * binlog's order. So once this returns, everything before the heartbeat is visible.
      */
     long heartbeat(DbConnection db) {
+        return beat(db, ", beat_at = " + NOW);
+    }
+
+    /** A heartbeat that only marks a place in the binlog. It is not saved as a checkpoint, and does not count for the lag. */
+    long extraHeartbeat(DbConnection db) {
+        return beat(db, "");
+    }
+
+    private long beat(DbConnection db, String moreAssignments) {
         long beat = ThreadLocalRandom.current().nextLong();
-        set(db, "beat = " + beat + ", beat_at = " + NOW);
+        set(db, "beat = " + beat + moreAssignments);
         return beat;
+    }
+
+    /** The newest heartbeat that the connection's snapshot shows. */
+    long lastHeartbeat(DbConnection db) {
+        return db.number("SELECT beat FROM " + table + ofView);
     }
 
     /** Saves the checkpoint of the last heartbeat. */

@@ -18,6 +18,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * The table that holds a view's rows. It is built under a hidden name, and takes the view's once it is complete. Its
@@ -69,10 +70,17 @@ final class ViewTable {
                 + (required ? " NOT NULL" : " NULL");
     }
 
-    /** A table of the session's own with these columns. {@code more} follows them. */
-    static void createTemporary(DbConnection db, String table, List<Column> columns, String more) {
+    /**
+     * A table of the session's own with these columns. {@code more} follows them.
+     *
+     * @param required which are NOT NULL
+     */
+    static void createTemporary(
+            DbConnection db, String table, List<Column> columns, Predicate<Column> required, String more) {
         db.update("CREATE TEMPORARY TABLE " + table + " ("
-                + columns.stream().map(column -> definition(column, false)).collect(joining(", ")) + ", "
+                + columns.stream()
+                        .map(column -> definition(column, required.test(column)))
+                        .collect(joining(", ")) + ", "
                 + ViewConnection.ROW_ID_TYPE + " PRIMARY KEY" + more + ") ENGINE = InnoDB");
     }
 

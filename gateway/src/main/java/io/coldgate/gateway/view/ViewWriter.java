@@ -10,6 +10,7 @@ import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.LongSupplier;
 
 /**
  * The only writer of a view's table during one term, for both the stream of changes and the sweep.
@@ -67,14 +68,24 @@ final class ViewWriter implements AutoCloseable {
     synchronized long write(DbConnection db, RecomputedRows rows, KeyScope scope, long version) {
         requireOpen();
         written.tailMap(version, false).values().forEach(newer -> rows.yieldTo(target, scope, newer));
+        long changed = inTransaction(db, () -> rows.writeTo(target, scope));
+        written.put(version, scope.on("v"));
+        return changed;
+    }
+
+    /** Adds inserted rows to their keys, and returns how many keys that is. No refresh may be under way. */
+    synchronized long add(DbConnection db, RecomputedRows rows, InsertedRows inserted) {
+        requireOpen();
+        return rows.load(inserted) == 0 ? 0 : inTransaction(db, () -> rows.addTo(target, inserted.plan()));
+    }
+
+    private long inTransaction(DbConnection db, LongSupplier write) {
         try {
-            long changed = db.transaction(() -> {
+            return db.transaction(() -> {
                 stateStore.requireCurrentTerm(db);
                 table.pin(db, target);
-                return rows.writeTo(target, scope);
+                return write.getAsLong();
             });
-            written.put(version, scope.on("v"));
-            return changed;
         } catch (DatabaseException e) {
             // If the connection was lost, the write may have been committed without being recorded in `written`. An
             // older refresh could then overwrite it with stale rows, so this writer stops.

@@ -78,7 +78,7 @@ record ViewKeyPart(
                 : new ViewKeyPart(column, expression, List.of(), null);
     }
 
-    private static boolean mayDivide(Node node) {
+    static boolean mayDivide(Node node) {
         return node instanceof Opaque || (node instanceof Binary binary && binary.operator() == Operator.DIVIDE);
     }
 

@@ -35,6 +35,7 @@ public final class ViewPlan {
     private final JoinEqualities links;
     private final Map<TableName, ViewDependency> watches = new HashMap<>();
     private final @Nullable KeyChunks chunks;
+    private final @Nullable AdditivePlan additive;
 
     /**
      * Throws a {@code ConfigurationException} if the definition is refused.
@@ -52,6 +53,7 @@ public final class ViewPlan {
         this.links = new JoinEqualities(query, key);
         ViewDependency.all(dictionary, query, links).forEach(watch -> watches.put(fold(watch.table()), watch));
         this.chunks = KeyChunks.of(query, key);
+        this.additive = AdditivePlan.of(query, columns, key(), watches.values());
     }
 
     private List<Column> describe(ViewDictionary dictionary) {
@@ -98,6 +100,11 @@ public final class ViewPlan {
 
     public @Nullable KeyChunks chunks() {
         return chunks;
+    }
+
+    /** Null if inserted rows cannot be added to the view's. */
+    public @Nullable AdditivePlan additive() {
+        return additive;
     }
 
     /** The parts of the key by which rows are looked for, where they do not include its start. */
