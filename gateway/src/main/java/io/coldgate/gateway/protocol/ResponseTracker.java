@@ -34,6 +34,9 @@ public final class ResponseTracker {
     private long rowCount;
     private int warnings;
     private boolean returnedRows;
+    private boolean showsRow;
+    private long packets;
+    private int fedUntil;
     private boolean wantsFile;
     private int statementId;
     private int parameterCount;
@@ -43,6 +46,8 @@ public final class ResponseTracker {
         rowCount = -1;
         warnings = 0;
         returnedRows = false;
+        showsRow = false;
+        packets = 0;
         expect = switch (command) {
             case CommandCode.PREPARE -> Expect.PREPARED;
             case CommandCode.STATISTICS -> Expect.ONE_PACKET;
@@ -54,7 +59,8 @@ public final class ResponseTracker {
 
     /** Looks at the next bytes without consuming them. Returns true once the response is complete. */
     public boolean feed(ByteBuf bytes) {
-        for (int at = bytes.readerIndex(); at < bytes.writerIndex() && expect != Expect.NOTHING; ) {
+        int at = bytes.readerIndex();
+        while (at < bytes.writerIndex() && expect != Expect.NOTHING) {
             if (headerBytes < WireFormat.HEADER_BYTES) {
                 header |= bytes.getUnsignedByte(at++) << (8 * headerBytes++);
                 length = header & WireFormat.MAX_PART_BYTES;
@@ -63,6 +69,7 @@ public final class ResponseTracker {
                 if (consumed < HEAD_BYTES) {
                     bytes.getBytes(at, head, consumed, Math.min(count, HEAD_BYTES - consumed));
                 }
+                showsRow |= expect == Expect.ROWS && consumed == 0 && startsRow(head[0] & 0xFF);
                 consumed += count;
                 at += count;
             }
@@ -71,12 +78,33 @@ public final class ResponseTracker {
                     packet(head[0] & 0xFF);
                 }
                 continuation = length == WireFormat.MAX_PART_BYTES;
+                packets += continuation ? 0 : 1;
                 header = 0;
                 headerBytes = 0;
                 consumed = 0;
             }
         }
+        fedUntil = at;
         return expect == Expect.NOTHING;
+    }
+
+    private boolean startsRow(int kind) {
+        return kind != WireFormat.ERROR && !WireFormat.isEof(kind, length);
+    }
+
+    /** The index in the last buffer after the bytes that were part of the response. */
+    public int fedUntil() {
+        return fedUntil;
+    }
+
+    /** How many whole packets the response has had so far. The parts of a large one count as one. */
+    public long packets() {
+        return packets;
+    }
+
+    /** Whether the response has begun to return a row, or says that a row was changed. */
+    public boolean showsRow() {
+        return showsRow || rowCount > 0;
     }
 
     private void packet(int kind) {

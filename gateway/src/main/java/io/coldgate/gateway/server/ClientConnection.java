@@ -1,12 +1,10 @@
 package io.coldgate.gateway.server;
 
 import io.coldgate.core.error.ColdgateException;
-import io.coldgate.core.error.StackTraces;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.execution.fence.SessionRegistration;
 import io.coldgate.execution.route.Router;
-import io.coldgate.execution.server.KillBroadcaster;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.MemoryReservation;
@@ -15,10 +13,8 @@ import io.coldgate.gateway.protocol.PacketDecoder;
 import io.coldgate.gateway.protocol.PacketDecoder.Packet;
 import io.coldgate.gateway.protocol.ResponseTracker;
 import io.coldgate.gateway.protocol.ResultPackets;
-import io.coldgate.gateway.protocol.WireFormat;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.RawSql;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -28,41 +24,16 @@ import io.netty.channel.ChannelOption;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A client and its MySQL session, both on one event loop. Their two sockets are called legs. The connection does one
- * command at a time: either it relays the bytes, or it lends both legs to a worker. {@link CommandHandler} decides
+ * command at a time: either {@link ResponseRelay} relays the bytes, or {@link WorkerHandoff} lends both legs to a worker. {@link CommandHandler} decides
  * which.
  */
 final class ClientConnection implements PacketChannel.Listener {
-    /** Work on a borrowed session. It returns whatever is left for the event loop to do. */
-    interface Work {
-        Runnable run(BorrowedSession session);
-    }
-
-    /** A query of the gateway's own that the event loop waits for. */
-    private static final class PendingQuery {
-        private final List<Packet> answer = new ArrayList<>();
-        private final Consumer<List<Packet>> then;
-        private boolean complete;
-
-        PendingQuery(Consumer<List<Packet>> then) {
-            this.then = then;
-        }
-    }
-
-    static final Runnable NOTHING = () -> {};
-
-    private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
     private static final int SERVER_BACKLOG_BYTES = 256 << 10;
 
     private final ListenerContext listener;
@@ -76,22 +47,18 @@ final class ClientConnection implements PacketChannel.Listener {
     /** The memory for packets, and for what the session keeps between statements. */
     private final MemoryReservation reservation;
 
-    private final MemoryReservation.Hold kept;
-    private final ResponseTracker tracker = new ResponseTracker();
-    private @Nullable Consumer<ResponseTracker> awaitingResponse;
-    private @Nullable PendingQuery pendingQuery;
+    private final ResponseRelay responses;
+    private final ResponseTracker tracker;
+    private final WorkerHandoff handoff;
     private @Nullable ScheduledFuture<?> loginTimeout;
-    private boolean serviceAccount;
-    private boolean working;
     private boolean pumping;
     private boolean closed;
-    private volatile boolean killed;
 
     private ClientConnection(ListenerContext listener, Channel clientChannel, Channel serverChannel) {
         this.listener = listener;
         Capacity capacity = listener.capacity();
         this.reservation = new MemoryReservation(capacity.memory(), MemoryReservation.Limits.NONE);
-        this.kept = reservation.hold();
+        MemoryReservation.Hold kept = reservation.hold();
         this.client = new PacketChannel(
                 clientChannel,
                 this,
@@ -102,8 +69,11 @@ final class ClientConnection implements PacketChannel.Listener {
                 serverChannel, this, new PacketDecoder(() -> 1 << 30, reservation.hold()), SERVER_BACKLOG_BYTES);
         this.login = new LoginRelay(client, server, listener.tls(), this::attachToServer);
         this.router = listener.endpoint().newRouter();
+        this.responses = new ResponseRelay(client, server);
+        this.tracker = responses.tracker();
         this.timer = new StatementTimer(listener, login, sql -> router.shape(sql, tracker.status()));
-        this.commands = new CommandHandler(this, client, server, login, router, timer, kept);
+        this.handoff = new WorkerHandoff(this, listener, client, server, router, timer, kept);
+        this.commands = new CommandHandler(this, client, server, login, router, timer, kept, responses, handoff);
     }
 
     /** Connects to the server for a new client. Neither socket is read until both are there. */
@@ -142,7 +112,7 @@ final class ClientConnection implements PacketChannel.Listener {
         return new Endpoint.SessionKey(database().run(), connectionId);
     }
 
-    private Server database() {
+    Server database() {
         return router.server().readContext().shard().server();
     }
 
@@ -176,15 +146,16 @@ final class ClientConnection implements PacketChannel.Listener {
                         limit.toMillis(),
                         TimeUnit.MILLISECONDS);
         loginTimeout = timeout;
-        work(session -> {
+        handoff.work(session -> {
             try {
                 LoginRelay.Accepted accepted = exchange.get();
                 return () -> {
                     timeout.cancel(false);
                     tracker.setStatus(accepted.status());
-                    serviceAccount = accepted.request()
+                    boolean serviceAccount = accepted.request()
                             .user()
                             .equals(listener.endpoint().server().user());
+                    handoff.setServiceAccount(serviceAccount);
                     timer.setCounted(!serviceAccount);
                     commands.loggedIn(accepted.request());
                     then.run();
@@ -207,21 +178,17 @@ final class ClientConnection implements PacketChannel.Listener {
         closed();
     }
 
-    /** Answers the command with an error, on the event loop. */
-    void refuse(SqlError error) {
-        client.answer();
-        sendError(error);
-        client.flush();
-    }
-
-    private void sendError(SqlError error) {
-        timer.fail(error);
-        client.send(ResultPackets.error(error));
-    }
-
     /** Makes the connection check whether the gateway is draining. Any thread may call this. */
     void checkDraining() {
         client.channel().eventLoop().execute(this::changed);
+    }
+
+    long id() {
+        return login.connectionId();
+    }
+
+    boolean multiStatements() {
+        return commands.multiStatements();
     }
 
     int status() {
@@ -235,117 +202,14 @@ final class ClientConnection implements PacketChannel.Listener {
         }
         ClientConnection victim = listener.endpoint().sessions().get(key(connectionId));
         if (victim != null) {
-            victim.killed = true;
+            victim.handoff.kill();
         } else {
             router.server().killBroadcaster().announce(connectionId);
         }
     }
 
-    /** Passes the server's response to a command on to the client, then calls back. */
-    void relayResponse(int command, Consumer<ResponseTracker> then) {
-        tracker.begin(command);
-        awaitingResponse = then;
-    }
-
-    /** The session for work on the event loop, which can read only what {@link #ask} has fetched. */
-    BorrowedSession withoutWaiting() {
-        return borrow(() -> false, MemoryReservation.unlimited());
-    }
-
-    private BorrowedSession borrow(BooleanSupplier stopped, MemoryReservation granted) {
-        return new BorrowedSession(
-                server,
-                tracker.status(),
-                commands.multiStatements(),
-                stopped,
-                new BorrowedSession.Accounts(granted, kept, timer.cost()));
-    }
-
-    /** Coldgate's own account reads whole tables to keep its views. */
-    private MemoryReservation.Limits queryLimits() {
-        MemoryReservation.Limits limits = listener.capacity().limits().query();
-        return serviceAccount
-                ? new MemoryReservation.Limits(limits.memoryBytes(), Duration.ZERO, 0, limits.nesting())
-                : limits;
-    }
-
-    /**
-     * Sends a query, and then does work on the event loop as {@link #work} would on a worker.
-     *
-     * @param ended runs unless the work leaves something to do
-     */
-    void ask(RawSql sql, BorrowedSession session, Work work, Runnable ended) {
-        client.answer();
-        tracker.begin(CommandCode.QUERY);
-        pendingQuery = new PendingQuery(answer -> {
-            session.answered(answer);
-            Runnable next = attempt(work, session);
-            (next.equals(NOTHING) ? ended : next).run();
-        });
-
-        server.write(0, WireFormat.command(CommandCode.QUERY, sql));
-    }
-
-    private void collect(PendingQuery asked) {
-        for (Packet packet = server.poll(); packet != null; packet = server.poll()) {
-            asked.answer.add(packet);
-        }
-        if (asked.complete) {
-            pendingQuery = null;
-            asked.then.accept(asked.answer);
-        }
-    }
-
-    /** Lends both legs to a worker. An {@link SqlError} from it is the command's answer. */
-    void work(Work work) {
-        working = true;
-        killed = false;
-        client.answer();
-        KillBroadcaster.Watch elsewhere = router.server().killBroadcaster().watch(login.connectionId());
-        MemoryReservation granted = new MemoryReservation(listener.capacity().memory(), queryLimits());
-        BorrowedSession session = borrow(() -> killed || elsewhere.killed(), granted);
-        listener.workers().execute(() -> {
-            Runnable next = this::abort;
-            try {
-                next = attempt(work, session);
-            } catch (ConnectionLostException e) {
-                LOG.debug("connection {} ended: {}", login.connectionId(), e.getMessage());
-                next = this::closed;
-            } finally {
-                granted.close();
-                elsewhere.close();
-                Runnable then = next;
-                client.channel().eventLoop().execute(() -> resume(session.status(), then));
-            }
-        });
-    }
-
-    private Runnable attempt(Work work, BorrowedSession session) {
-        Runnable next = NOTHING;
-        try {
-            next = work.run(session);
-        } catch (SqlError e) {
-            sendError(e);
-        } catch (ColdgateException e) {
-            sendError(Refusal.FAILURE.of(e.getMessage()));
-            // Coldgate's account can no longer reach this session's server, so a pool must replace the connection.
-            next = database().isReplaced() ? this::closed : next;
-        } catch (ConnectionLostException e) {
-            throw e;
-        } catch (StackOverflowError e) {
-            // The overflow may have come in the middle of an exchange with the server, so the connection is closed.
-            sendError(Refusal.TOO_DEEP.of());
-            next = this::closed;
-        } catch (RuntimeException | LinkageError e) {
-            LOG.error("internal error in connection {}", login.connectionId(), StackTraces.withoutMessages(e));
-            sendError(Refusal.INTERNAL.of(e.getClass().getSimpleName()));
-        }
-        client.flush();
-        return next;
-    }
-
-    private void resume(int status, Runnable then) {
-        working = false;
+    /** A worker has given the legs back, with these status flags and what is left to do. */
+    void resume(int status, Runnable then) {
         tracker.setStatus(status);
         if (!closed) {
             then.run();
@@ -359,19 +223,8 @@ final class ClientConnection implements PacketChannel.Listener {
 
     @Override
     public boolean intercept(PacketChannel leg, ByteBuf bytes) {
-        if (leg.equals(client) || working) {
+        if (leg.equals(client) || handoff.isWorking() || !responses.intercept(bytes)) {
             return false;
-        }
-        if (pendingQuery != null) {
-            pendingQuery.complete = tracker.feed(bytes);
-            return false;
-        }
-        Consumer<ResponseTracker> then = awaitingResponse;
-        boolean complete = then != null && tracker.feed(bytes);
-        client.write(bytes);
-        if (then != null && complete) {
-            awaitingResponse = null;
-            then.accept(tracker);
         }
         changed();
         return true;
@@ -385,13 +238,10 @@ final class ClientConnection implements PacketChannel.Listener {
         }
         pumping = true;
         try {
-            if (pendingQuery != null) {
-                collect(pendingQuery);
-            }
-            while (!working
+            responses.collect();
+            while (!handoff.isWorking()
                     && !closed
-                    && pendingQuery == null
-                    && (awaitingResponse == null || tracker.wantsFile())
+                    && (!responses.isWaiting() || tracker.wantsFile())
                     && server.channel().isWritable()
                     && client.channel().isWritable()) {
                 client.releasePolled();
@@ -410,7 +260,7 @@ final class ClientConnection implements PacketChannel.Listener {
                     commands.dispatch(packet);
                 }
             }
-            server.pauseReading(!working && !client.channel().isWritable());
+            server.pauseReading(!handoff.isWorking() && !client.channel().isWritable());
         } catch (RuntimeException e) {
             client.channel().pipeline().fireExceptionCaught(e);
         } finally {
@@ -420,7 +270,7 @@ final class ClientConnection implements PacketChannel.Listener {
 
     /** Whether closing the connection would lose the client nothing but the session. */
     private boolean isIdle() {
-        return awaitingResponse == null
+        return !responses.isWaiting()
                 && (tracker.status() & (Completion.IN_TRANSACTION | ResultPackets.CURSOR_EXISTS)) == 0
                 && !commands.hasCursor();
     }
@@ -437,7 +287,7 @@ final class ClientConnection implements PacketChannel.Listener {
         server.write(part.sequence(), part.payload());
     }
 
-    private void abort() {
+    void abort() {
         client.close();
         closed();
     }
@@ -447,7 +297,8 @@ final class ClientConnection implements PacketChannel.Listener {
         closed = true;
         server.close();
         // A worker that is running still gets to read the server's last packets, and to pass them on.
-        if (!working) {
+        if (!handoff.isWorking()) {
+            responses.release();
             client.finish();
             client.release();
             server.release();

@@ -1,7 +1,9 @@
 package io.coldgate.gateway.server;
 
 import io.coldgate.core.concurrent.EventLoopBudget;
+import io.coldgate.execution.hot.TemplateSlot;
 import io.coldgate.execution.route.Router;
+import io.coldgate.execution.route.Screening;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
@@ -34,6 +36,7 @@ final class ClientStatement {
     private final RawSql sql;
     private final int parameterCount;
     private final Map<Integer, ByteArrayOutputStream> longData = new HashMap<>();
+    private final TemplateSlot template = new TemplateSlot();
     private RoutingDecision decision;
     private byte[] types = new byte[0];
     private boolean serverLacksTypes;
@@ -74,8 +77,11 @@ final class ClientStatement {
 
     /** Null if this execution must go to a worker. */
     @Nullable
-    RoutingDecision screen(Router router, ExecutePacket execute) {
-        RoutingDecision now = router.screenAgain(request(execute), decision);
+    RoutingDecision screen(Router router, ExecutePacket execute, int status) {
+        // The server forgets long data once it has used it, and shows a cursor's rows only when they are fetched.
+        boolean canRepeat = !execute.wantsCursor() && !hasLongData();
+        RoutingDecision now =
+                router.screenAgain(request(execute), decision, new Screening(status, canRepeat, template));
         decision = now == null ? decision : now;
         return now;
     }

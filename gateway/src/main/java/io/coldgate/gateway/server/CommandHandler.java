@@ -2,6 +2,7 @@ package io.coldgate.gateway.server;
 
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.execution.route.CachedPlanRead;
+import io.coldgate.execution.route.Confirmation;
 import io.coldgate.execution.route.LastStatementStatus;
 import io.coldgate.execution.route.Router;
 import io.coldgate.execution.session.MemoryReservation;
@@ -35,6 +36,9 @@ final class CommandHandler {
     private final Router router;
     private final StatementTimer timer;
     private final MemoryReservation.Hold kept;
+    private final ResponseRelay responses;
+    private final WorkerHandoff handoff;
+    private final ProvisionalRelay provisional;
     private final Map<Integer, ClientStatement> statements = new HashMap<>();
     private int lastPrepared;
     private int capabilities;
@@ -47,7 +51,12 @@ final class CommandHandler {
             LoginRelay login,
             Router router,
             StatementTimer timer,
-            MemoryReservation.Hold kept) {
+            MemoryReservation.Hold kept,
+            ResponseRelay responses,
+            WorkerHandoff handoff) {
+        this.responses = responses;
+        this.handoff = handoff;
+        this.provisional = new ProvisionalRelay(client, router, responses, handoff);
         this.timer = timer;
         this.kept = kept;
         this.connection = connection;
@@ -98,12 +107,12 @@ final class CommandHandler {
 
     private void refuse(SqlError error) {
         router.diagnostics().failed(error);
-        connection.refuse(error);
+        handoff.refuse(error);
     }
 
-    /** As {@link ClientConnection#work}, so that SHOW ERRORS lists the error that it may end with. */
-    private void work(ClientConnection.Work work) {
-        connection.work(session -> {
+    /** As {@link WorkerHandoff#work}, so that SHOW ERRORS lists the error that it may end with. */
+    private void work(WorkerHandoff.Work work) {
+        handoff.work(session -> {
             try {
                 return work.run(session);
             } catch (SqlError e) {
@@ -166,9 +175,9 @@ final class CommandHandler {
                     router.locksReleased();
                 });
             case CommandCode.CHANGE_USER ->
-                connection.authenticate(() -> login.changeUser(payload, capabilities), ClientConnection.NOTHING);
+                connection.authenticate(() -> login.changeUser(payload, capabilities), WorkerHandoff.NOTHING);
             case CommandCode.BULK_EXECUTE -> throw Refusal.UNKNOWN_COMMAND.of();
-            default -> relayThen(payload, ClientConnection.NOTHING);
+            default -> relayThen(payload, WorkerHandoff.NOTHING);
         }
     }
 
@@ -181,13 +190,8 @@ final class CommandHandler {
         return RawSql.fromBytes(payload, 1, payload.length - 1);
     }
 
-    private void relay(byte[] payload, Consumer<ResponseTracker> then) {
-        connection.relayResponse(WireFormat.kind(payload), then);
-        server.write(0, payload);
-    }
-
     private void relayThen(byte[] payload, Runnable onSuccess) {
-        relay(payload, response -> {
+        responses.relay(payload, response -> {
             router.diagnostics().commanded(response.outcome());
             if (!response.failed()) {
                 onSuccess.run();
@@ -195,8 +199,8 @@ final class CommandHandler {
         });
     }
 
-    private void relayStatement(byte[] payload, RoutingDecision decision, long killTarget) {
-        relay(payload, response -> {
+    private Consumer<ResponseTracker> ending(RoutingDecision decision, long killTarget) {
+        return response -> {
             timer.end(TrafficMetrics.RELAY, !response.failed());
             router.diagnostics().relayed(decision, response.outcome());
             router.relayed(decision, !response.failed(), response.status());
@@ -204,25 +208,37 @@ final class CommandHandler {
             if (!response.failed()) {
                 connection.kill(killTarget);
             }
-        });
+        };
     }
 
     private void query(byte[] payload) {
         RawSql sql = text(payload);
         timer.begin(sql);
-        Consumer<RoutingDecision> relay =
-                decision -> relayStatement(payload, decision, router.killTarget(sql, decision, connection.status()));
         RoutingDecision decision = router.screen(sql, connection.status());
-        if (decision != null) {
-            relay.accept(decision);
+        Confirmation confirmation = router.confirmation();
+        if (decision == null) {
+            answerQuery(payload, sql);
+        } else if (confirmation == null) {
+            relayQuery(payload, sql, decision);
         } else {
-            ClientRequest request = ClientRequest.of(sql);
-            tryOnEventLoop(
-                    request,
-                    false,
-                    () -> work(session ->
-                            answer(request, session, new ClientResult(client, session, false, null), relay)));
+            provisional.relay(payload, confirmation, ending(decision, -1), () -> answerQuery(payload, sql));
         }
+    }
+
+    private void relayQuery(byte[] payload, RawSql sql, RoutingDecision decision) {
+        responses.relay(payload, ending(decision, router.killTarget(sql, decision, connection.status())));
+    }
+
+    private void answerQuery(byte[] payload, RawSql sql) {
+        ClientRequest request = ClientRequest.of(sql);
+        tryOnEventLoop(
+                request,
+                false,
+                () -> work(session -> answer(
+                        request,
+                        session,
+                        new ClientResult(client, session, false, null),
+                        decision -> relayQuery(payload, sql, decision))));
     }
 
     /**
@@ -230,25 +246,32 @@ final class CommandHandler {
      * {@code onWorker}.
      */
     private void tryOnEventLoop(ClientRequest request, boolean binary, Runnable onWorker) {
-        BorrowedSession session = connection.withoutWaiting();
+        BorrowedSession session = handoff.withoutWaiting();
         CachedPlanRead read = router.quickRead(request, session);
         if (read == null) {
             onWorker.run();
             return;
         }
-        connection.ask(
-                read.query(),
-                session,
-                unused -> {
-                    ClientResult result = new ClientResult(client, session, binary, null);
-                    if (!read.answerQuickly(result)) {
-                        return onWorker;
-                    }
-                    timer.end(router.last().path(), true);
-                    result.finish();
-                    return ClientConnection.NOTHING;
-                },
-                router::release);
+        client.answer();
+        responses.ask(read.query(), answer -> {
+            session.answered(answer);
+            Runnable next = handoff.attempt(
+                    unused -> {
+                        ClientResult result = new ClientResult(client, session, binary, null);
+                        if (!read.answerQuickly(result)) {
+                            return onWorker;
+                        }
+                        timer.end(router.last().path(), true);
+                        result.finish();
+                        return WorkerHandoff.NOTHING;
+                    },
+                    session);
+            if (next.equals(WorkerHandoff.NOTHING)) {
+                router.release();
+            } else {
+                next.run();
+            }
+        });
         read.readAhead();
     }
 
@@ -264,7 +287,7 @@ final class CommandHandler {
         timer.end(
                 last == before || last.path().equals(TrafficMetrics.RELAY) ? TrafficMetrics.OTHER : last.path(), true);
         result.finish();
-        return ClientConnection.NOTHING;
+        return WorkerHandoff.NOTHING;
     }
 
     private void prepare(byte[] payload) {
@@ -286,7 +309,7 @@ final class CommandHandler {
     }
 
     private void relayPrepare(byte[] sent, RawSql sql, RoutingDecision decision) {
-        relay(sent, response -> {
+        responses.relay(sent, response -> {
             router.diagnostics().prepared(decision, response.outcome());
             if (response.failed()) {
                 kept.add(-ClientStatement.heapBytes(sql, decision));
@@ -315,13 +338,27 @@ final class CommandHandler {
             refuseExecution(statement, lost);
             return;
         }
-        Consumer<RoutingDecision> relay = decision -> relayStatement(statement.forServer(execute), decision, -1);
-        RoutingDecision decision = statement.screen(router, execute);
-        if (decision != null) {
-            relay.accept(decision);
-            return;
+        RoutingDecision decision = statement.screen(router, execute, connection.status());
+        Confirmation confirmation = router.confirmation();
+        if (decision == null) {
+            answerExecution(statement, execute);
+        } else if (confirmation == null) {
+            relayExecution(statement, execute, decision);
+        } else {
+            provisional.relay(
+                    statement.forServer(execute),
+                    confirmation,
+                    ending(decision, -1),
+                    () -> answerExecution(statement, execute));
         }
-        Runnable onWorker = () -> executeOnWorker(statement, execute, relay);
+    }
+
+    private void relayExecution(ClientStatement statement, ExecutePacket execute, RoutingDecision decision) {
+        responses.relay(statement.forServer(execute), ending(decision, -1));
+    }
+
+    private void answerExecution(ClientStatement statement, ExecutePacket execute) {
+        Runnable onWorker = () -> executeOnWorker(statement, execute);
         if (execute.wantsCursor() || statement.hasLongData()) {
             onWorker.run();
         } else {
@@ -329,7 +366,7 @@ final class CommandHandler {
         }
     }
 
-    private void executeOnWorker(ClientStatement statement, ExecutePacket execute, Consumer<RoutingDecision> relay) {
+    private void executeOnWorker(ClientStatement statement, ExecutePacket execute) {
         work(session -> {
             Runnable next;
             try {
@@ -337,13 +374,13 @@ final class CommandHandler {
                         statement.request(execute),
                         session,
                         new ClientResult(client, session, true, execute.wantsCursor() ? statement.openCursor() : null),
-                        relay);
+                        decision -> relayExecution(statement, execute, decision));
             } catch (SqlError | ColdgateException e) {
                 statement.closeCursor();
                 answered(statement, session);
                 throw e;
             }
-            if (next.equals(ClientConnection.NOTHING)) {
+            if (next.equals(WorkerHandoff.NOTHING)) {
                 answered(statement, session);
             } else {
                 statement.closeCursor();
@@ -362,7 +399,7 @@ final class CommandHandler {
     private void fetch(@Nullable ClientStatement statement, byte[] payload) {
         Cursor cursor = statement == null || payload.length < 9 ? null : statement.cursor();
         if (statement == null || cursor == null) {
-            relayThen(payload, ClientConnection.NOTHING);
+            relayThen(payload, WorkerHandoff.NOTHING);
             return;
         }
         work(session -> {
@@ -370,7 +407,7 @@ final class CommandHandler {
                     Unpooled.wrappedBuffer(payload).getUnsignedIntLE(5), client, session.status(), session.memory())) {
                 statement.closeCursor();
             }
-            return ClientConnection.NOTHING;
+            return WorkerHandoff.NOTHING;
         });
     }
 
@@ -385,7 +422,7 @@ final class CommandHandler {
             statement.reset();
         }
         if (command == CommandCode.RESET_STATEMENT) {
-            relayThen(payload, ClientConnection.NOTHING);
+            relayThen(payload, WorkerHandoff.NOTHING);
         } else {
             server.write(0, payload);
         }

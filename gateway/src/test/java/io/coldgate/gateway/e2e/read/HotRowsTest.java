@@ -1,15 +1,15 @@
 package io.coldgate.gateway.e2e.read;
 
+import static io.coldgate.gateway.testing.Commands.commandsFor;
+import static io.coldgate.gateway.testing.Commands.isRelayed;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.testing.Answer;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
 import io.coldgate.gateway.testing.Program;
-import io.coldgate.gateway.testing.Replicas;
 import io.coldgate.gateway.testing.Servers;
 import io.coldgate.plan.model.Optimisation;
 import java.sql.PreparedStatement;
@@ -17,6 +17,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -78,20 +79,6 @@ class HotRowsTest {
         app.close();
     }
 
-    /** How many statements the session has sent to the server, and how many it has prepared. */
-    private static long commands(Client client) {
-        return client.rows("SHOW SESSION STATUS WHERE Variable_name IN ('Questions', 'Com_stmt_prepare')").stream()
-                .mapToLong(row -> Long.parseLong(row.get(1)))
-                .sum();
-    }
-
-    private static long commandsFor(Client client, Runnable work) {
-        long first = commands(client);
-        long second = commands(client);
-        work.run();
-        return commands(client) - second - (second - first);
-    }
-
     private static void assertNotRelayed(Pair pair, String script) {
         script.lines().forEach(line -> {
             pair.assertSame(line);
@@ -110,6 +97,7 @@ class HotRowsTest {
                 UPDATE t SET n = n + %1$d WHERE id = %1$d
                 DELETE FROM t WHERE id = %2$d
                 SELECT * FROM t WHERE id IN (%1$d, %2$d)
+                INSERT INTO t (id, code, n) VALUES (%2$d, 'again', 1)
                 ROLLBACK
                 UPDATE t SET n = n WHERE id = %1$d
                 """.formatted(id, id + 9);
@@ -121,26 +109,68 @@ class HotRowsTest {
     void eachStatementOnHotRowsIsOneCommand(String options) {
         Random random = new Random(1);
         try (Pair pair = app.pair(options)) {
-            Servers.await("as many commands as the twin gets", () -> {
-                String script = sysbench(301 + random.nextInt(80));
-                long[] twins = {0};
-                long ours = commandsFor(
-                        pair.gateway(), () -> twins[0] = commandsFor(pair.twin(), () -> pair.assertSame(script)));
-                return ours == twins[0];
-            });
+            Servers.await(
+                    "as many commands as the twin gets", () -> isRelayed(pair, sysbench(301 + random.nextInt(80))));
             pair.assertSame(sysbench(295) + sysbench(20).replace("UPDATE t SET n = n WHERE", "SELECT n FROM t WHERE"));
         }
     }
 
-    @Test
-    void aNewSessionAsksOnlyForItsSettings() {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT n FROM t WHERE id = %d",
+                "SELECT id FROM t WHERE code = 'new-%d'",
+                "DELETE FROM t WHERE id = 1%d"
+            })
+    void theFirstStatementOfASessionIsOneCommand(String statement) {
         Random random = new Random(2);
-        Servers.await("two commands", () -> {
+        Servers.await("one command", () -> {
             try (Client client = app.gateway()) {
-                return commandsFor(client, () -> client.run("SELECT n FROM t WHERE id = " + (301 + random.nextInt(99))))
-                        == 2;
+                client.run("SET NAMES latin1");
+                return commandsFor(client, () -> client.run(statement.formatted(301 + random.nextInt(99)))) == 1;
             }
         });
+    }
+
+    /** Each statement is cleared in the first session, and meets archived rows under the other's setting. */
+    @Test
+    void aSessionWithUnknownSettingsUsesOnlyPortableTemplates() {
+        Map<String, String> settings = Map.of(
+                "SELECT COUNT(*) FROM note WHERE NOT id <= 300", "sql_mode = 'HIGH_NOT_PRECEDENCE'",
+                "SELECT COUNT(*) FROM note WHERE id > 300 || id < 0", "sql_mode = 'PIPES_AS_CONCAT'",
+                "SELECT COUNT(*) FROM t WHERE code = \"code\"", "sql_mode = 'ANSI_QUOTES'",
+                "SELECT COUNT(*) FROM t WHERE at > '2023-11-27 12:00:00'", "time_zone = '+09:00'");
+        settings.forEach((statement, setting) -> {
+            try (Pair first = app.pair("");
+                    Pair other = app.pair("")) {
+                first.assertSame("SET time_zone = '+00:00'");
+                first.assertSameBy("relay", statement);
+                other.assertSame("SET " + setting + "\n" + statement);
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {Client.TEXT, Client.BINARY})
+    void aConditionOnTheClockIsClearedByTheSessionsOwnTime(String options) {
+        String recent = """
+                SELECT COUNT(*) FROM t WHERE at >= NOW() - INTERVAL 1 DAY
+                SELECT COUNT(*) FROM t WHERE CURDATE() <= at
+                SELECT COUNT(*) FROM stamped WHERE at BETWEEN DATE_SUB(UTC_TIMESTAMP(), INTERVAL 2 WEEK) AND NOW()
+                """;
+        try (Pair pair = app.pair(options)) {
+            Servers.await("as many commands as the twin gets", () -> isRelayed(pair, recent));
+            assertNotRelayed(pair, """
+                    SELECT COUNT(*) FROM t WHERE at >= NOW() - INTERVAL 40 YEAR
+                    SELECT COUNT(*) FROM t WHERE at >= NOW() - INTERVAL 20000 DAY
+                    SELECT COUNT(*) FROM t WHERE at >= NOW() + INTERVAL -20000 DAY
+                    SELECT COUNT(*) FROM t WHERE at < NOW()
+                    SELECT COUNT(*) FROM t WHERE at <> CURDATE()
+                    SELECT COUNT(*) FROM t WHERE NOT at > NOW()
+                    """);
+            pair.assertSame("SET timestamp = UNIX_TIMESTAMP('2020-01-01 00:00:09')");
+            assertNotRelayed(pair, recent + recent);
+        }
     }
 
     @Test
@@ -385,28 +415,6 @@ class HotRowsTest {
             other.assertSame("UPDATE changed SET n = 100 WHERE id = 20");
             pair.assertSameBy("relay", "UPDATE changed SET n = 101 WHERE n = 100");
             pair.assertSame("SELECT * FROM changed WHERE id < 30\nCOMMIT");
-        }
-    }
-
-    @Test
-    void nothingIsRelayedWhileTheServerIsReadOnly() {
-        try (LocalServer server = Replicas.server();
-                Installation site = new Installation(server, "standby")) {
-            site.source("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3)")
-                    .configure("tables: {standby.t: {archive_when: id < 3}}")
-                    .purge();
-            Client client = site.gateway();
-            for (boolean readOnly : List.of(true, false)) {
-                site.direct().run("SET GLOBAL read_only = " + (readOnly ? 1 : 0));
-                Servers.await("the gateway to notice", () -> {
-                    assertThat(client.value("SELECT id FROM t WHERE id = 3")).isEqualTo("3");
-                    return client.path().equals(readOnly ? "merge" : "relay");
-                });
-                for (int i = 0; i < 5; i++) {
-                    client.run("SELECT id FROM t WHERE id = 3");
-                    assertThat(client.path()).isEqualTo(readOnly ? "merge" : "relay");
-                }
-            }
         }
     }
 

@@ -15,7 +15,6 @@ import io.coldgate.sql.tree.Expression.Placeholder;
 import io.coldgate.sql.tree.Expression.Row;
 import io.coldgate.sql.tree.Expression.Unary;
 import io.coldgate.sql.tree.Node;
-import io.coldgate.sql.tree.Operator;
 import io.coldgate.sql.tree.Query.Select;
 import io.coldgate.sql.tree.TableExpression.Join;
 import java.util.ArrayList;
@@ -23,7 +22,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts placeholders where the WHERE and ON clauses of a statement compare with literals. Whatever is then planned cannot
+ * Puts placeholders where the WHERE and ON clauses of a statement compare with literals, or with other constants that the gateway can work out. Whatever is then planned cannot
  * depend on their values, and each can be traced through the queries that a write implies.
  */
 final class ConditionLiterals {
@@ -49,20 +48,12 @@ final class ConditionLiterals {
     }
 
     private void replaceIn(@Nullable Node node) {
-        if (node instanceof Expression literal && isVariable(literal)) {
+        if (node instanceof Expression literal && OperandPlanner.varies(literal)) {
             edits.replace(literal, RawSql.format(" ?%s ", firstIndex + replaced.size()));
             replaced.add(literal);
         } else if (node != null && leadsToComparisons(node)) {
             node.children().forEach(this::replaceIn);
         }
-    }
-
-    /** Whether it is a literal that a statement of the same shape can have another value for. */
-    private static boolean isVariable(Expression expression) {
-        if (expression instanceof Unary sign && sign.operator() == Operator.MINUS) {
-            return sign.operand() instanceof Literal number && number.isNumber();
-        }
-        return expression instanceof Literal literal && !isKeyword(literal);
     }
 
     static boolean isKeyword(Literal literal) {

@@ -1,75 +1,209 @@
 package io.coldgate.execution.hot;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.plan.session.FieldType;
 import io.coldgate.plan.session.Parameter;
 import io.coldgate.plan.session.SessionState;
+import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.lexer.Span;
+import io.coldgate.sql.scan.LiteralPositions;
 import io.coldgate.sql.scan.ParameterizedText;
+import io.coldgate.sql.scan.StatementSummary;
+import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Literal;
 import io.coldgate.sql.tree.Expression.Placeholder;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One run of a statement, as far as its template needs it. It is not parsed, and a prepared one is not even lexed. */
+/** One run of a statement, as far as its template needs it. Its values are read where its summary has found them. */
 public final class HotStatement {
+    private static final int MAX_SHAPE_CHARS = 8 << 10;
+    private static final int LONG_DIGITS = 18;
+
+    /** Every character set that a client can use reads these alike, and no sql_mode changes them. */
+    private static final Pattern SIMPLE = Pattern.compile("[A-Za-z0-9:. -]*[A-Za-z0-9]");
+
+    private static final Pattern HEX_BYTES = Pattern.compile("(?:\\p{XDigit}{2})++");
+
     private final ClientRequest request;
+    private final LiteralPositions literals;
     private final SessionState state;
-    private final @Nullable ParameterizedText text;
-    private final HotTemplateCache.Key key;
+    private final boolean stateKnown;
+    private final SessionClock clock;
     private @Nullable List<Parameter> parameters;
+    private boolean lacksClock;
 
-    public HotStatement(ClientRequest request, SessionState state) {
+    /** @param stateKnown false if the state is only a guess, so that nothing may rest on its character sets or sql_mode */
+    public HotStatement(
+            ClientRequest request,
+            StatementSummary summary,
+            SessionState state,
+            boolean stateKnown,
+            SessionClock clock) {
         this.request = request;
+        this.literals = summary.literals();
         this.state = state;
-        this.text = request.parameters() == null ? new ParameterizedText(request.sql(), state.dialect()) : null;
-        this.key = new HotTemplateCache.Key(
-                text == null ? request.sql().chars() : text.key(),
-                text == null,
-                state.schema(),
-                state.dialect(),
-                state.connectionCharset());
+        this.stateKnown = stateKnown;
+        this.clock = clock;
     }
 
-    HotTemplateCache.Key key() {
-        return key;
+    /** Null if the statement is too long for a template. */
+    HotTemplateCache.@Nullable Key key() {
+        String shape = literals.shapeOf(request.sql(), MAX_SHAPE_CHARS);
+        return shape == null
+                ? null
+                : new HotTemplateCache.Key(
+                        shape,
+                        isPrepared(),
+                        state.schema(),
+                        state.dialect().backslashEscapes(),
+                        stateKnown ? state.dialect() : null);
     }
 
-    SessionState state() {
+    RawSql sql() {
+        return request.sql();
+    }
+
+    boolean isPrepared() {
+        return request.parameters() != null;
+    }
+
+    public SessionState state() {
         return state;
     }
 
-    /** Lexes a prepared statement anew. */
-    ParameterizedText text() {
-        return text != null ? text : new ParameterizedText(request.sql(), state.dialect());
+    public boolean isStateKnown() {
+        return stateKnown;
     }
 
-    /** A prepared statement's key includes its literals. */
-    boolean has(Map<Span, String> literals) {
-        return text == null || literals.isEmpty() || text.has(literals);
+    /** Whether a value so far was not known for lack of the session's time. */
+    public boolean lacksClock() {
+        return lacksClock;
     }
 
-    Constant valueAt(Span span) {
-        return literal(text().statement().expressionAt(span));
+    ParameterizedText parse() {
+        return new ParameterizedText(request.sql(), state.dialect());
     }
 
-    Constant literal(Expression literal) {
-        return valueOf(literal, List.of());
+    /** Whether it has these literals, by their numbers. */
+    boolean has(Map<Integer, String> fixed) {
+        for (Map.Entry<Integer, String> literal : fixed.entrySet()) {
+            int start = literals.start(literal.getKey());
+            if (literals.end(literal.getKey()) - start != literal.getValue().length()
+                    || !request.sql().chars().startsWith(literal.getValue(), start)) {
+                return false;
+            }
+        }
+        return true;
     }
 
-    Constant value(Placeholder placeholder) {
+    Constant earliestNow() {
+        Constant earliest = clock.earliest();
+        lacksClock |= earliest == null;
+        return earliest == null ? Constant.Special.OPAQUE : earliest;
+    }
+
+    long writtenInteger(int literal) {
+        String text = request.sql().chars();
+        int end = literals.end(literal);
+        if (end - literals.start(literal) > LONG_DIGITS) {
+            return Operand.NOT_PLAIN;
+        }
+        long value = 0;
+        for (int i = literals.start(literal); i < end; i++) {
+            int digit = text.charAt(i) - '0';
+            if (digit < 0 || digit > 9) {
+                return Operand.NOT_PLAIN;
+            }
+            value = 10 * value + digit;
+        }
+        return value;
+    }
+
+    /** Parses just the operand's own text. */
+    Constant written(Operand.Written operand) {
+        RawSql text = request.sql()
+                .substring(literals.start(operand.first()) - operand.prefixChars(), literals.end(operand.last()));
+        Expression expression = isBareString(text.chars())
+                ? new Literal(new Span(0, 1), Literal.Kind.STRING, text.chars().substring(1, text.length() - 1), null)
+                : (Expression) Statement.ofExpression(text, state.dialect()).root();
+        if (operand.strings() == Operand.Strings.AS_BYTES && expression instanceof Literal literal) {
+            boolean binary = "binary".equals(literal.charset());
+            if (literal.kind() == Literal.Kind.HEX
+                    && (binary || literal.charset() == null)
+                    && HEX_BYTES.matcher(literal.value()).matches()) {
+                return new Constant.Bytes(HexFormat.of().parseHex(literal.value()));
+            }
+            if (literal.kind() == Literal.Kind.STRING && (binary || (literal.isPlainString() && keepsBytes()))) {
+                return new Constant.Bytes(literal.value().getBytes(ISO_8859_1));
+            }
+        }
+        return valueOf(expression, List.of(), operand.strings());
+    }
+
+    /** Whether it is a string in single quotes with nothing to unescape. */
+    private static boolean isBareString(String text) {
+        return text.charAt(0) == '\'' && text.indexOf('\'', 1) == text.length() - 1 && text.indexOf('\\') < 0;
+    }
+
+    /** Whether the server takes a client's string without converting it. */
+    private boolean keepsBytes() {
+        return stateKnown && state.dialect().charset().equals(state.connectionCharset());
+    }
+
+    long boundInteger(int index) {
+        Parameter parameter = index < parameters().size() ? parameters().get(index) : null;
+        byte[] bytes = parameter == null ? null : parameter.value();
+        if (parameter == null
+                || bytes == null
+                || FieldType.family(parameter.type()) != TypeFamily.INTEGER
+                || bytes.length == 0
+                || bytes[bytes.length - 1] < 0) {
+            return Operand.NOT_PLAIN;
+        }
+        long value = 0;
+        for (int i = bytes.length - 1; i >= 0; i--) {
+            value = value << 8 | (bytes[i] & 0xFF);
+        }
+        return bytes.length > Long.BYTES ? Operand.NOT_PLAIN : value;
+    }
+
+    Constant bound(Placeholder placeholder, Operand.Strings strings) {
+        Parameter parameter =
+                placeholder.index() < parameters().size() ? parameters().get(placeholder.index()) : null;
+        if (strings == Operand.Strings.AS_BYTES
+                && parameter != null
+                && parameter.value() != null
+                && FieldType.family(parameter.type()) == TypeFamily.TEXT
+                && keepsBytes()) {
+            return new Constant.Bytes(parameter.value());
+        }
+        return valueOf(placeholder, parameters(), strings);
+    }
+
+    private List<Parameter> parameters() {
         if (parameters == null) {
             parameters = requireNonNull(request.parameters()).get();
         }
-        return valueOf(placeholder, parameters);
+        return parameters;
     }
 
-    private Constant valueOf(Expression expression, List<Parameter> bound) {
+    private Constant valueOf(Expression expression, List<Parameter> bound, Operand.Strings strings) {
         Constant value = ConstantEvaluator.literal(new OfflineSession(state, bound), state.dialect(), expression);
-        return value == null ? Constant.Special.OPAQUE : value;
+        boolean guessed = !stateKnown
+                && value instanceof Constant.Text text
+                && !(strings == Operand.Strings.IN_ANY_SESSION
+                        && SIMPLE.matcher(text.value()).matches());
+        return value == null || guessed ? Constant.Special.OPAQUE : value;
     }
 }

@@ -2,44 +2,54 @@ package io.coldgate.execution.hot;
 
 import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.table.ArchiveHandle;
-import io.coldgate.plan.constant.Constant;
+import io.coldgate.execution.table.OverallRanges;
 import io.coldgate.plan.model.UnboundFilter;
-import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.tree.Expression.Placeholder;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What decides whether a SELECT, UPDATE or DELETE can meet an archived row. It holds for every statement with the same
- * {@link HotTemplateCache.Key} and the same fixed literals.
- *
- * @param archives the tables of the uses, each once
- * @param operands where the constants come from, by their indexes in the filters
- * @param fixed the literals that the filters may depend on other than as constants
- * @param query whether it changes no row, though it may lock some
- * @param keepsSession whether it is certain to fire no trigger that could change the session's settings
+ * What decides whether a SELECT, UPDATE, DELETE or INSERT can meet an archived row. It holds for every statement with the
+ * same {@link HotTemplateCache.Key} and the same fixed literals.
  */
-public record HotTemplate(
-        List<Use> uses,
-        List<ArchiveHandle> archives,
-        List<Operand> operands,
-        Map<Span, String> fixed,
-        boolean query,
-        boolean keepsSession) {
-    /** For statements that can never be relayed. */
-    static final HotTemplate NEVER = new HotTemplate(List.of(), List.of(), List.of(), Map.of(), false, false);
+public final class HotTemplate {
+    /** For statements that no template can clear. */
+    static final HotTemplate NEVER = new HotTemplate(
+            List.of(), List.of(), List.of(), Map.of(), null, new Facts(false, false, false, false, false, false));
 
     /**
-     * One use of an archived table.
+     * What holds for a statement whatever its values are.
+     *
+     * @param query whether it changes no row, though it may lock some
+     * @param oneTable whether it names a table just once
+     * @param keepsSession whether it is certain to fire no trigger that could change the session's settings
+     * @param repeatable whether a run that changes no row can be dropped, and the statement run again
+     * @param shownByRow whether it is repeatable, and a row that it returns or changes takes a row from each use
+     * @param portable whether the template holds under every character set and sql_mode
+     */
+    public record Facts(
+            boolean query,
+            boolean oneTable,
+            boolean keepsSession,
+            boolean repeatable,
+            boolean shownByRow,
+            boolean portable) {}
+
+    /**
+     * One use of an archived table, or one unique key that an INSERT could repeat.
      *
      * @param filter keeps at least the rows that can matter to the statement
      * @param assigned the columns that an UPDATE or its triggers may set there
      */
-    public record Use(ArchiveHandle archive, UnboundFilter filter, Set<String> assigned) {
+    record Use(
+            ArchiveHandle archive,
+            OverallRanges ranges,
+            UnboundFilter filter,
+            List<LowerBound> lowerBounds,
+            Set<String> assigned) {
         /** Whether a row may get new values of a unique key, which an archived row could already have. */
-        public boolean mayChangeKey(LiveTable table) {
+        boolean mayChangeKey(LiveTable table) {
             if (assigned.isEmpty()) {
                 return false;
             }
@@ -59,34 +69,51 @@ public record HotTemplate(
         }
     }
 
-    /** Where a constant comes from. */
-    sealed interface Operand {
-        /** It is the same in every statement of the template. */
-        record Known(Constant value) implements Operand {}
+    /** The tables of the uses, each once. */
+    final List<ArchiveHandle> archives;
 
-        /** A parameter of a prepared statement. */
-        record Bound(Placeholder placeholder) implements Operand {}
+    final List<Use> uses;
 
-        /** A literal that differs from one statement to the next. */
-        record Written(Span span) implements Operand {}
+    /** Where the constants come from, by their indexes in the filters. */
+    final List<Operand> operands;
+
+    /** The literals that the filters may depend on other than as constants, by their numbers. */
+    final Map<Integer, String> fixed;
+
+    /** For an INSERT, the table as it was when its keys were planned. */
+    final @Nullable LiveTable insertsInto;
+
+    private final Facts facts;
+    private final RecentRuns recent = new RecentRuns();
+
+    HotTemplate(
+            List<ArchiveHandle> archives,
+            List<Use> uses,
+            List<Operand> operands,
+            Map<Integer, String> fixed,
+            @Nullable LiveTable insertsInto,
+            Facts facts) {
+        this.archives = List.copyOf(archives);
+        this.uses = List.copyOf(uses);
+        this.operands = List.copyOf(operands);
+        this.fixed = fixed;
+        this.insertsInto = insertsInto;
+        this.facts = facts;
     }
 
     public boolean isNever() {
-        return uses.isEmpty();
+        return archives.isEmpty();
     }
 
-    /** The values to bind the filters with. */
-    public List<Constant> constants(HotStatement statement) {
-        List<Constant> values = new ArrayList<>(operands.size());
-        for (Operand operand : operands) {
-            if (operand instanceof Operand.Known known) {
-                values.add(known.value());
-            } else if (operand instanceof Operand.Bound bound) {
-                values.add(statement.value(bound.placeholder()));
-            } else {
-                values.add(statement.valueAt(((Operand.Written) operand).span()));
-            }
-        }
-        return values;
+    public List<ArchiveHandle> archives() {
+        return archives;
+    }
+
+    public Facts facts() {
+        return facts;
+    }
+
+    public RecentRuns recent() {
+        return recent;
     }
 }

@@ -2,25 +2,37 @@ package io.coldgate.execution.hot;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.coldgate.core.table.LiveTable;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
+import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.OverallRanges;
 import io.coldgate.sql.lexer.Dialect;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The templates that the sessions on one server share. They last as long as their catalog snapshot is the newest. */
 public final class HotTemplateCache {
     private static final int MAX_BYTES = 4 << 20;
-    private static final int MAX_KEY_CHARS = 8 << 10;
 
     /**
      * All that a template depends on, beside the catalog snapshot.
      *
-     * @param text that of a prepared statement, or else the text without its literals
+     * @param shape the text without its literals
+     * @param dialect null for a template that any session may use
      */
-    record Key(String text, boolean prepared, @Nullable String schema, Dialect dialect, String connectionCharset) {}
+    record Key(
+            String shape,
+            boolean prepared,
+            @Nullable String schema,
+            boolean backslashEscapes,
+            @Nullable Dialect dialect) {}
 
-    private record Generation(CatalogSnapshot catalog, Cache<Key, HotTemplate> templates) {}
+    private record Generation(
+            CatalogSnapshot catalog, Cache<Key, HotTemplate> templates, Map<ArchiveHandle, OverallRanges> ranges) {}
 
     private final ReadContext readContext;
     private final CatalogCache catalogCache;
@@ -32,22 +44,56 @@ public final class HotTemplateCache {
     }
 
     /** Null if no statement like this has been planned. Never blocks. */
-    public @Nullable HotTemplate find(HotStatement statement, CatalogSnapshot catalog) {
-        if (statement.key().text().length() > MAX_KEY_CHARS) {
-            return HotTemplate.NEVER;
+    public @Nullable HotTemplate find(HotStatement statement, CatalogSnapshot catalog, @Nullable TemplateSlot slot) {
+        HotTemplate template = slot == null ? null : slot.under(catalog, statement.state());
+        if (template != null) {
+            return template;
         }
+        Key key = statement.key();
         Generation now = generation;
-        HotTemplate template = now == null || !now.catalog().equals(catalog)
-                ? null
-                : now.templates().getIfPresent(statement.key());
-        return template != null && statement.has(template.fixed()) ? template : null;
+        template = key == null
+                ? HotTemplate.NEVER
+                : now == null || !now.catalog().equals(catalog)
+                        ? null
+                        : now.templates().getIfPresent(key);
+        if (template == null || !statement.has(template.fixed)) {
+            return null;
+        }
+        if (slot != null) {
+            slot.keep(template, catalog, statement.state());
+        }
+        return template;
     }
 
     /** Plans and keeps the template of a statement that the classifier has not refused. For a worker. */
     public HotTemplate plan(HotStatement statement, CatalogSnapshot catalog) {
-        HotTemplate template = new HotTemplatePlanner(readContext, catalog, statement).plan();
-        if (catalog.equals(catalogCache.last())) {
-            generationOf(catalog).templates().put(statement.key(), template);
+        return keep(
+                statement, catalog, ranges -> new HotTemplatePlanner(readContext, catalog, statement, ranges).plan());
+    }
+
+    /** Plans and keeps the template of a {@link FreshInsert} into this table. Never blocks. */
+    public HotTemplate planInsert(
+            HotStatement statement, CatalogSnapshot catalog, ArchiveHandle archive, LiveTable table) {
+        return keep(
+                statement,
+                catalog,
+                ranges -> new InsertTemplatePlanner(catalog, archive, ranges.apply(archive), table).plan(statement));
+    }
+
+    private HotTemplate keep(
+            HotStatement statement,
+            CatalogSnapshot catalog,
+            Function<Function<ArchiveHandle, OverallRanges>, HotTemplate> planner) {
+        Key key = statement.key();
+        if (key == null || !catalog.equals(catalogCache.last())) {
+            return planner.apply(OverallRanges::new);
+        }
+        Generation now = generationOf(catalog);
+        HotTemplate template = planner.apply(archive -> now.ranges().computeIfAbsent(archive, OverallRanges::new));
+        now.templates().put(key, template);
+        if (template.facts().portable()) {
+            now.templates()
+                    .put(new Key(key.shape(), key.prepared(), key.schema(), key.backslashEscapes(), null), template);
         }
         return template;
     }
@@ -61,17 +107,18 @@ public final class HotTemplateCache {
                             .executor(Runnable::run)
                             .maximumWeight(MAX_BYTES)
                             .weigher(HotTemplateCache::heapBytes)
-                            .build());
+                            .build(),
+                    new ConcurrentHashMap<>());
             generation = now;
         }
         return now;
     }
 
     private static int heapBytes(Key key, HotTemplate template) {
-        return 500
-                + 2 * key.text().length()
-                + 150 * template.operands().size()
-                + template.fixed().values().stream()
+        return 600
+                + 2 * key.shape().length()
+                + 150 * template.operands.size()
+                + template.fixed.values().stream()
                         .mapToInt(literal -> 100 + literal.length())
                         .sum();
     }

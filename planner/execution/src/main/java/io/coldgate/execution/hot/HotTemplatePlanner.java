@@ -5,6 +5,7 @@ import io.coldgate.core.table.TableName;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.execution.table.OverallRanges;
 import io.coldgate.plan.model.UnboundFilter;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.write.WriteStatement;
@@ -29,6 +30,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -43,12 +45,18 @@ final class HotTemplatePlanner {
     private final HotStatement statement;
     private final ParameterizedText text;
     private final @Nullable String schema;
+    private final Function<ArchiveHandle, OverallRanges> ranges;
 
-    HotTemplatePlanner(ReadContext readContext, CatalogSnapshot catalog, HotStatement statement) {
+    HotTemplatePlanner(
+            ReadContext readContext,
+            CatalogSnapshot catalog,
+            HotStatement statement,
+            Function<ArchiveHandle, OverallRanges> ranges) {
+        this.ranges = ranges;
         this.readContext = readContext;
         this.catalog = catalog;
         this.statement = statement;
-        this.text = statement.text();
+        this.text = statement.parse();
         this.schema = statement.state().schema();
     }
 
@@ -66,7 +74,7 @@ final class HotTemplatePlanner {
     private boolean isSelfContained(Statement sql) {
         Node root = sql.root();
         return (root instanceof Searched || (root instanceof Query && !(root instanceof Opaque)))
-                && (statement.key().prepared() || !sql.hasParameters())
+                && (statement.isPrepared() || !sql.hasParameters())
                 && !root.anyMatch(node -> node instanceof FullTextMatch
                         || (node instanceof Call call && catalog.isStoredFunction(call.name())));
     }
@@ -75,9 +83,9 @@ final class HotTemplatePlanner {
         ConditionLiterals literals = new ConditionLiterals(text.statement());
         Statement sql = literals.statement();
         WriteStatement write = sql.root() instanceof Searched ? WriteStatement.of(sql) : null;
-        QueryStructure structure = new QueryStructure(
-                write == null ? sql : new Statement(write.impliedQueries().get(0), sql.dialect()),
-                catalog.namesIgnoreCase());
+        Statement select =
+                write == null ? sql : new Statement(write.impliedQueries().get(0), sql.dialect());
+        QueryStructure structure = new QueryStructure(select, catalog.namesIgnoreCase());
         List<TableName> tables = structure
                 .tables()
                 .flatMap(table -> Stream.ofNullable(table.table(schema)))
@@ -92,7 +100,10 @@ final class HotTemplatePlanner {
             return HotTemplate.NEVER;
         }
         UseFilters filters = new UseFilters(query);
+        OperandPlanner operands = new OperandPlanner(text.statement());
+        StatementTraits traits = new StatementTraits(text.statement(), statement.sql());
         List<HotTemplate.Use> uses = new ArrayList<>();
+        boolean shownByRow = !traits.aggregates();
         for (TableRef table : query.archives().keySet()) {
             ArchiveHandle archive = catalog.handleOf(query.archive(table));
             UnboundFilter filter = filters.of(table);
@@ -101,19 +112,28 @@ final class HotTemplatePlanner {
             if (filter == null || assigned == null) {
                 return HotTemplate.NEVER;
             }
-            uses.add(new HotTemplate.Use(archive, filter, assigned));
+            UnboundFilter planned =
+                    operands.plan(filter, index -> original(filters.constants().get(index), literals));
+            uses.add(new HotTemplate.Use(
+                    archive, ranges.apply(archive), planned, operands.lowerBounds(planned, archive), assigned));
+            shownByRow &= table.block().select().equals(select.root()) && !table.mayBePadded();
         }
+        boolean keepsSession = write == null
+                || tables.stream().noneMatch(name -> catalog.inheritedReads().hasTriggerOn(name.name()));
+        boolean repeatable = keepsSession && traits.isRepeatable();
         return new HotTemplate(
-                uses,
                 uses.stream().map(HotTemplate.Use::archive).distinct().toList(),
-                filters.constants().stream()
-                        .map(constant -> operand(constant, literals))
-                        .toList(),
-                filters.usedPlan() ? fixed(literals) : Map.of(),
-                write == null,
-                write == null
-                        || tables.stream()
-                                .noneMatch(name -> catalog.inheritedReads().hasTriggerOn(name.name())));
+                uses,
+                operands.operands(),
+                filters.usedPlan() ? operands.numbered(fixed(literals)) : Map.of(),
+                null,
+                new HotTemplate.Facts(
+                        write == null,
+                        tables.size() == 1,
+                        keepsSession,
+                        repeatable,
+                        repeatable && shownByRow,
+                        !filters.usedPlan() && traits.parsesAlikeInEveryMode()));
     }
 
     /** A view may be replaced at any time, and the other paths have rules for reserved tables. */
@@ -158,17 +178,10 @@ final class HotTemplatePlanner {
         return assigned;
     }
 
-    private HotTemplate.Operand operand(Expression constant, ConditionLiterals literals) {
-        if (!(constant instanceof Placeholder placeholder)) {
-            return new HotTemplate.Operand.Known(statement.literal(constant));
-        }
-        Expression literal = literals.literalFor(placeholder);
-        if (literal == null) {
-            return new HotTemplate.Operand.Bound(placeholder);
-        }
-        return statement.key().prepared()
-                ? new HotTemplate.Operand.Known(statement.literal(literal))
-                : new HotTemplate.Operand.Written(literal.span());
+    /** The constant as the client's statement has it. */
+    private static Expression original(Expression constant, ConditionLiterals literals) {
+        Expression literal = constant instanceof Placeholder placeholder ? literals.literalFor(placeholder) : null;
+        return literal == null ? constant : literal;
     }
 
     /** Every literal that the plan has seen. It has not seen the plain values of a SET list. */

@@ -4,23 +4,24 @@ import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.LiveTable;
+import io.coldgate.execution.diagnostics.CommandOutcome;
 import io.coldgate.execution.fence.FencedSession;
 import io.coldgate.execution.hot.FreshInsert;
 import io.coldgate.execution.hot.HotStatement;
 import io.coldgate.execution.hot.HotTemplate;
+import io.coldgate.execution.hot.RecentRuns;
+import io.coldgate.execution.hot.TemplateRun;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.LayoutRefCount;
 import io.coldgate.execution.write.PlainInsertKeys;
-import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.model.Optimisation;
-import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.Keywords;
 import io.coldgate.sql.scan.StatementSummary;
 import io.coldgate.sql.text.Statement;
@@ -35,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Clears the statements of one session that can meet no archived row, and no row that awaits its purge. A cleared
  * statement is relayed unchanged. It does not read the guard, so the table's next fence waits for it.
+ *
+ * <p>The event loop may also relay a statement on trial, which counts as cleared once it has its {@link Confirmation}.
  */
 final class HotRowCheck {
     /** A longer statement would hold up the event loop's other connections. */
@@ -53,17 +56,38 @@ final class HotRowCheck {
      */
     record Cleared(List<ArchiveHandle> written, boolean keepsSession) {}
 
+    /** Who is checking, and so what the check may do. */
+    private enum Stage {
+        ON_EVENT_LOOP,
+        /** On the event loop again, after a probe that needed something which is not cached. */
+        WITHOUT_PROBING,
+        ON_WORKER,
+        /** On a worker, after the classifier has not refused the statement. */
+        PLANNING
+    }
+
     private final ServerContext server;
     private final ReadContext readContext;
     private final SessionTracker session;
     private final FencedSession fencedSession;
     private final BooleanSupplier registered;
+    private final TemplateSessions sessions;
+    private final TrialRules trials;
     private final List<LayoutRefCount> entered = new ArrayList<>();
     private @Nullable Cleared cleared;
-    private @Nullable SessionState ordinaryState;
+    private @Nullable Confirmation confirmation;
+
+    /** Null on a worker, which relays nothing on trial. */
+    private @Nullable Screening screening;
 
     /** The statement that the event loop could not check to the end, for lack of time or of something in the cache. */
     private @Nullable RoutingDecision unfinished;
+
+    /** Whether the session's time might clear the current command. */
+    private boolean wantsClock;
+
+    /** Whether the current command could ask MySQL first, in place of a probe that did not end. */
+    private boolean couldAskFirst;
 
     /** Whether a file may hold a match for the client's current command, which a worker need not find out again. */
     private boolean mayMatch;
@@ -75,25 +99,46 @@ final class HotRowCheck {
         this.session = session;
         this.fencedSession = fencedSession;
         this.registered = registered;
+        this.sessions = new TemplateSessions(readContext, session);
+        this.trials = new TrialRules(readContext, session);
     }
 
     /** The client has sent another command. */
     void nextCommand() {
         unfinished = null;
+        confirmation = null;
+        wantsClock = false;
+        couldAskFirst = false;
         mayMatch = false;
     }
 
-    /** Whether the statement may be relayed. Never blocks. */
-    boolean screen(ClientRequest request, RoutingDecision decision) {
+    /** Whether the statement may be relayed, perhaps only on trial. Never blocks. */
+    boolean screen(ClientRequest request, RoutingDecision decision, Screening how) {
         if (request.sql().length() > MAX_SCREENED_CHARS) {
             return false;
         }
+        screening = how;
+        try {
+            return attempt(request, decision, Stage.ON_EVENT_LOOP)
+                    || (unfinished != null && couldAskFirst && attempt(request, decision, Stage.WITHOUT_PROBING));
+        } finally {
+            screening = null;
+        }
+    }
+
+    private boolean attempt(ClientRequest request, RoutingDecision decision, Stage stage) {
         unfinished = decision;
         return EventLoopBudget.attempt(() -> {
-            boolean clear = check(request, decision, false);
-            unfinished = null;
+            boolean clear = check(request, decision, stage);
+            unfinished = !clear && wantsClock ? decision : null;
             return clear;
         });
+    }
+
+    /** Null unless {@link #screen} has let the statement be relayed on trial. */
+    @Nullable
+    Confirmation confirmation() {
+        return confirmation;
     }
 
     boolean isUnfinished() {
@@ -102,15 +147,22 @@ final class HotRowCheck {
 
     /** Finishes what {@link #screen} could not, and returns the decision if the statement may be relayed. May block. */
     @Nullable
-    RoutingDecision finish(ClientRequest request) {
+    RoutingDecision finish(ClientRequest request, Backend backend) {
         RoutingDecision decision = unfinished;
         unfinished = null;
-        return decision != null && check(request, decision, false) ? decision : null;
+        if (decision != null && wantsClock) {
+            if (decision.summary().verb().equals("SELECT")
+                    && decision.summary().reads().isEmpty()) {
+                session.diagnostics().repeating();
+            }
+            session.clock().read(backend);
+        }
+        return decision != null && check(request, decision, Stage.ON_WORKER) ? decision : null;
     }
 
     /** As {@link #screen}, for a read or write that the classifier has not refused. It plans it if need be. May block. */
     boolean clear(ClientRequest request, RoutingDecision decision) {
-        boolean clear = !mayMatch && check(request, decision, true);
+        boolean clear = !mayMatch && check(request, decision, Stage.PLANNING);
         // The next call may be for another statement of a script.
         mayMatch = false;
         return clear;
@@ -133,16 +185,18 @@ final class HotRowCheck {
         }
     }
 
-    private boolean check(ClientRequest request, RoutingDecision decision, boolean mayPlan) {
+    private boolean check(ClientRequest request, RoutingDecision decision, Stage stage) {
         release();
-        String verb = decision.summary().verb();
-        boolean inserts = verb.equals("INSERT");
-        SessionState state = session.knownState();
-        if (state == null || !(inserts || TEMPLATE_VERBS.contains(verb)) || !isCandidate(request, decision, state)) {
+        StatementSummary summary = decision.summary();
+        boolean inserts = summary.verb().equals("INSERT");
+        boolean replica = server.catalogCache().isReadOnly();
+        if (!(inserts || TEMPLATE_VERBS.contains(summary.verb()))
+                || (replica && TrialRules.locks(summary))
+                || !isCandidate(decision)) {
             return false;
         }
         try {
-            cleared = inserts ? checkInsert(request, decision, state) : checkRows(request, decision, state, mayPlan);
+            cleared = inserts ? checkInsert(request, decision) : checkRows(request, decision, stage, replica);
         } catch (ColdgateException | SqlError e) {
             // The other paths will run into the same error, and report it.
             cleared = null;
@@ -154,29 +208,46 @@ final class HotRowCheck {
         return cleared != null;
     }
 
-    /** A job cannot wait for the sessions on a replica. */
-    private boolean isCandidate(ClientRequest request, RoutingDecision decision, SessionState state) {
+    private boolean isCandidate(RoutingDecision decision) {
         StatementSummary summary = decision.summary();
         return summary.rest() < 0
                 && summary.hintedSetting() == null
-                && !server.catalogCache().isReadOnly()
                 && registered.getAsBoolean()
-                && isReadIn(state.dialect(), request, summary)
-                && Objects.equals(decision.schema(), state.schema())
+                && session.schemaKnown()
+                && Objects.equals(decision.schema(), session.schema())
                 && !InterceptRules.isRewritten(summary, decision.catalog(), decision.schema(), session);
     }
 
-    /** The server parsed a prepared statement in the dialect of that moment. Another's summary may rest on a guess. */
-    private static boolean isReadIn(Dialect dialect, ClientRequest request, StatementSummary summary) {
-        return summary.dialect().equals(dialect)
-                || (request.origin() == null
-                        && !summary.dependsOnDialect()
-                        && summary.dialect().backslashEscapes() == dialect.backslashEscapes());
+    private @Nullable HotStatement statementOf(ClientRequest request, RoutingDecision decision) {
+        return request.sql().length() > MAX_TEMPLATE_CHARS ? null : sessions.statement(request, decision);
     }
 
-    private @Nullable Cleared checkInsert(ClientRequest request, RoutingDecision decision, SessionState state) {
-        ArchiveHandle archive = readContext.uses(Optimisation.FRESH_INSERTS) ? FreshInsert.target(decision) : null;
-        if (archive == null) {
+    private @Nullable HotTemplate find(HotStatement statement, RoutingDecision decision) {
+        return server.hotTemplates().find(statement, decision.catalog(), screening == null ? null : screening.slot());
+    }
+
+    private @Nullable Cleared checkInsert(ClientRequest request, RoutingDecision decision) {
+        if (!readContext.uses(Optimisation.FRESH_INSERTS)) {
+            return null;
+        }
+        HotStatement statement = session.maybeForcedId() ? null : statementOf(request, decision);
+        HotTemplate template = statement == null ? null : find(statement, decision);
+        if (statement != null && template != null && !template.isNever()) {
+            long version = pendingVersion(template.archives());
+            TemplateRun run = new TemplateRun(template, statement, session.epochsBeforeTransaction());
+            if (run.enter(entered) && (run.isOutOfRange() || run.isRuledOut(readContext.scanner()))) {
+                return holdFences(template, version, true);
+            }
+        }
+        return checkInsertedKeys(request, decision, template == null ? statement : null);
+    }
+
+    /** Parses the statement, and works out its keys in full. It also makes the template of an {@code unplanned} one. */
+    private @Nullable Cleared checkInsertedKeys(
+            ClientRequest request, RoutingDecision decision, @Nullable HotStatement unplanned) {
+        SessionState state = sessions.knownStateFor(request, decision);
+        ArchiveHandle archive = state == null ? null : FreshInsert.target(decision);
+        if (state == null || archive == null) {
             return null;
         }
         List<ArchiveHandle> archives = List.of(archive);
@@ -187,6 +258,9 @@ final class HotRowCheck {
         }
         archive.requireFreshIds(live);
         archive.pendingFiles();
+        if (unplanned != null) {
+            server.hotTemplates().planInsert(unplanned, decision.catalog(), archive, live);
+        }
         List<Filter> keys = PlainInsertKeys.of(
                 readContext,
                 decision.catalog(),
@@ -200,45 +274,103 @@ final class HotRowCheck {
         }
         for (Filter key : keys) {
             // A key is checked against the newest rows, whatever the transaction's snapshot is.
-            if (mayHold(archive, key, Long.MAX_VALUE)) {
+            mayMatch = archive.mayHold(key, Long.MAX_VALUE, readContext.scanner());
+            if (mayMatch) {
                 return null;
             }
         }
         return holdFences(archives, version) ? new Cleared(archives, false) : null;
     }
 
-    private @Nullable Cleared checkRows(
-            ClientRequest request, RoutingDecision decision, SessionState state, boolean mayPlan) {
-        if (!suitsTemplates(state) || request.sql().length() > MAX_TEMPLATE_CHARS) {
-            return null;
-        }
-        HotStatement statement = new HotStatement(request, state);
-        HotTemplate template = server.hotTemplates().find(statement, decision.catalog());
-        if (template == null && mayPlan) {
+    private @Nullable Cleared checkRows(ClientRequest request, RoutingDecision decision, Stage stage, boolean replica) {
+        HotStatement statement = statementOf(request, decision);
+        HotTemplate template = statement == null ? null : find(statement, decision);
+        if (statement != null && template == null && stage == Stage.PLANNING && statement.isStateKnown()) {
             template = server.hotTemplates().plan(statement, decision.catalog());
         }
-        if (template == null || template.isNever()) {
+        if (statement == null || template == null || template.isNever()) {
             return null;
         }
-        for (ArchiveHandle archive : template.archives()) {
+        for (int i = 0; i < template.archives().size(); i++) {
+            ArchiveHandle archive = template.archives().get(i);
             // A row that the transaction has thawed can hide the version in its snapshot, as SupersededRows finds out.
-            if (template.query() && session.mayHaveThawed(archive)) {
+            if (template.facts().query() && session.mayHaveThawed(archive)) {
                 return null;
             }
-            if (mayPlan && archive.table().intent() == null) {
+            if (stage == Stage.PLANNING && archive.table().intent() == null) {
                 archive.requireUnchanged();
             }
         }
         long version = pendingVersion(template.archives());
-        List<Constant> constants = template.constants(statement);
-        boolean locks = decision.summary().writes() || decision.summary().takesSharedLocks();
-        for (HotTemplate.Use use : template.uses()) {
-            if (!isHot(use, constants, state, locks)) {
-                return null;
-            }
+        TemplateRun run = new TemplateRun(template, statement, session.epochsBeforeTransaction());
+        if (!run.enter(entered)
+                || !(replica ? mayRelayOnReplica(run, decision, stage) : mayRelay(run, decision, stage, version))) {
+            return null;
         }
-        return holdFences(template.archives(), version)
-                ? new Cleared(locks ? template.archives() : List.of(), template.keepsSession())
+        boolean locks = TrialRules.locks(decision.summary());
+        // Under snapshot isolation, locking a row that was erased after the snapshot must fail.
+        return locks && statement.state().snapshotIsolation() && run.mayHaveMissedErasure()
+                ? null
+                : holdFences(template, version, locks);
+    }
+
+    private boolean mayRelay(TemplateRun run, RoutingDecision decision, Stage stage, long version) {
+        if (run.isOutOfRange()) {
+            return true;
+        }
+        if (asksFirst(run, decision, stage)) {
+            confirmation = new RowConfirmation(
+                    run,
+                    decision,
+                    () -> probe(run) && pendingVersion(run.template().archives()) == version);
+            return true;
+        }
+        return probe(run);
+    }
+
+    /** No job waits for a replica's sessions, so a read there is always on trial. A worker only fills the caches for the next. */
+    private boolean mayRelayOnReplica(TemplateRun run, RoutingDecision decision, Stage stage) {
+        if (!TrialRules.suitsReplica(run, decision)) {
+            return false;
+        }
+        if (!run.isOutOfRange() && !asksFirst(run, decision, stage) && !probe(run)) {
+            return false;
+        }
+        if (trials.mayAskFirst(run, decision, screening)) {
+            confirmation = new RowConfirmation(run, decision, () -> false);
+        } else if (trials.mayAskGuards(run, screening)) {
+            confirmation = new GuardConfirmation(run, readContext.scanner(), session.diagnostics(), this::release);
+        }
+        return confirmation != null;
+    }
+
+    /** Whether asking MySQL is likely to be cheaper than a probe. A row that may be archived is never worth the round trip. */
+    private boolean asksFirst(TemplateRun run, RoutingDecision decision, Stage stage) {
+        RecentRuns recent = run.template().recent();
+        couldAskFirst = recent.lastWasHot() && trials.mayAskFirst(run, decision, screening);
+        if (!couldAskFirst || !(stage == Stage.WITHOUT_PROBING || recent.areMostlyHot())) {
+            return false;
+        }
+        recent.wasHot();
+        return true;
+    }
+
+    private boolean probe(TemplateRun run) {
+        if (run.isRuledOut(readContext.scanner())) {
+            run.template().recent().wasHot();
+            return true;
+        }
+        run.template().recent().mayBeArchived();
+        wantsClock = run.statement().lacksClock();
+        mayMatch = run.statement().isStateKnown();
+        return false;
+    }
+
+    private @Nullable Cleared holdFences(HotTemplate template, long versionBeforeCheck, boolean locks) {
+        return holdFences(template.archives(), versionBeforeCheck)
+                ? new Cleared(
+                        locks ? template.archives() : List.of(),
+                        template.facts().keepsSession())
                 : null;
     }
 
@@ -253,45 +385,10 @@ final class HotRowCheck {
 
     private static long pendingVersion(List<ArchiveHandle> archives) {
         long sum = 0;
-        for (ArchiveHandle archive : archives) {
-            sum += archive.pendingVersion();
+        for (int i = 0; i < archives.size(); i++) {
+            sum += archives.get(i).pendingVersion();
         }
         return sum;
-    }
-
-    /** Compares by identity, to spare most statements the tests. */
-    @SuppressWarnings("ReferenceEquality")
-    private boolean suitsTemplates(SessionState state) {
-        if (state != ordinaryState
-                && readContext.uses(Optimisation.HOT_ROWS)
-                && readContext.uses(Optimisation.PRUNING)
-                && state.ordinaryMode()
-                && !state.sqlMode().contains("ORACLE")) {
-            ordinaryState = state;
-        }
-        return state == ordinaryState;
-    }
-
-    private boolean isHot(HotTemplate.Use use, List<Constant> constants, SessionState state, boolean locks) {
-        ArchiveHandle archive = use.archive();
-        LiveTable live = archive.enterIfSteady(entered);
-        if (live == null || use.mayChangeKey(live)) {
-            return false;
-        }
-        archive.pendingFiles();
-        Filter filter = new FilterBinder(archive::order, state.zone())
-                .bind(use.filter(), constants)
-                .filter();
-        long since =
-                session.epochsBeforeTransaction().getOrDefault(archive.table().id(), 0L);
-        // Under snapshot isolation, locking a row that was erased after the snapshot must fail.
-        return !mayHold(archive, filter, since)
-                && !(locks && state.snapshotIsolation() && archive.mayHaveErasedSince(since));
-    }
-
-    private boolean mayHold(ArchiveHandle archive, Filter filter, long sinceEpoch) {
-        mayMatch = archive.mayHold(filter, sinceEpoch, readContext.scanner());
-        return mayMatch;
     }
 
     /** The statement has ended, or will start again. Returns null unless it was cleared. */
@@ -299,11 +396,45 @@ final class HotRowCheck {
     Cleared release() {
         Cleared ended = cleared;
         cleared = null;
+        confirmation = null;
         fencedSession.endUnguarded();
         for (int i = 0; i < entered.size(); i++) {
             entered.get(i).leave();
         }
         entered.clear();
         return ended;
+    }
+
+    private final class RowConfirmation implements Confirmation.ByRow {
+        private final TemplateRun run;
+        private final RoutingDecision decision;
+        private final BooleanSupplier notArchived;
+
+        RowConfirmation(TemplateRun run, RoutingDecision decision, BooleanSupplier notArchived) {
+            this.run = run;
+            this.decision = decision;
+            this.notArchived = notArchived;
+        }
+
+        @Override
+        public boolean standsWithoutRow() {
+            try {
+                return EventLoopBudget.attempt(notArchived);
+            } catch (ColdgateException | SqlError e) {
+                // The other paths will run into the same error, and report it.
+                return false;
+            }
+        }
+
+        @Override
+        public void withdraw(CommandOutcome dropped) {
+            run.template().recent().mayBeArchived();
+            if (run.template().facts().query()) {
+                session.diagnostics().repeating();
+            } else {
+                session.diagnostics().relayed(decision, dropped);
+            }
+            release();
+        }
     }
 }

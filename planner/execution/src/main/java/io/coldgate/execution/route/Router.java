@@ -100,7 +100,7 @@ public final class Router implements AutoCloseable {
         session.schemaChosen(name);
     }
 
-    /** Null if the statement must go to {@link #answer}. Never blocks. */
+    /** Null if the statement must go to {@link #answer}. Otherwise it may need a {@link #confirmation}. Never blocks. */
     public @Nullable RoutingDecision screen(RawSql sql, int status) {
         dropRepeated();
         CatalogSnapshot catalog = catalogCache.last();
@@ -111,7 +111,8 @@ public final class Router implements AutoCloseable {
                         catalog,
                         session.schema(),
                         false),
-                session.schemaKnown());
+                session.schemaKnown(),
+                new Screening(status, true, null));
     }
 
     /** As {@link #screen}, for a statement that is to be prepared, whose schema must be remembered. */
@@ -129,7 +130,7 @@ public final class Router implements AutoCloseable {
     }
 
     /** As {@link #screen}, for a prepared statement. It is scanned again only if the catalog snapshot has changed. */
-    public @Nullable RoutingDecision screenAgain(ClientRequest request, RoutingDecision earlier) {
+    public @Nullable RoutingDecision screenAgain(ClientRequest request, RoutingDecision earlier, Screening screening) {
         dropRepeated();
         CatalogSnapshot catalog = catalogCache.last();
         return screen(
@@ -142,10 +143,17 @@ public final class Router implements AutoCloseable {
                                 catalog,
                                 earlier.schema(),
                                 false),
-                true);
+                true,
+                screening);
     }
 
-    private @Nullable RoutingDecision screen(ClientRequest request, RoutingDecision decision, boolean schemaKnown) {
+    /** Null unless the statement that was just screened may be relayed, but its response needs confirming. */
+    public @Nullable Confirmation confirmation() {
+        return hotRows.confirmation();
+    }
+
+    private @Nullable RoutingDecision screen(
+            ClientRequest request, RoutingDecision decision, boolean schemaKnown, Screening screening) {
         StatementSummary summary = decision.summary();
         fencedSession.begin(request.sql(), decision);
         hotRows.nextCommand();
@@ -161,7 +169,7 @@ public final class Router implements AutoCloseable {
         boolean named = decision.catalog().isAllHot() || (!doubtful && arePlain(decision, schemaKnown));
         boolean concerned = named && InterceptRules.concerns(decision, session);
         sampled = named && !concerned && server.rehearsal().samples(request.sql(), decision);
-        return named && !sampled && (!concerned || hotRows.screen(request, decision)) ? decision : null;
+        return named && !sampled && (!concerned || hotRows.screen(request, decision, screening)) ? decision : null;
     }
 
     private boolean arePlain(RoutingDecision decision, boolean schemaKnown) {
@@ -201,7 +209,7 @@ public final class Router implements AutoCloseable {
         return releasingOnFailure(() -> {
             boolean chosen = sampled;
             sampled = false;
-            RoutingDecision cleared = hotRows.finish(request);
+            RoutingDecision cleared = hotRows.finish(request, backend);
             if (cleared != null) {
                 return cleared;
             }

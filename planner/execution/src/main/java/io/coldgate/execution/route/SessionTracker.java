@@ -4,6 +4,7 @@ import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.diagnostics.DiagnosticsArea;
+import io.coldgate.execution.hot.SessionClock;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.SessionStateReader;
@@ -36,6 +37,7 @@ public final class SessionTracker {
     private final SessionPlanCache planCache = new SessionPlanCache();
     private final DiagnosticsArea diagnostics;
     private @Nullable SessionState state;
+    private final SessionClock clock = new SessionClock();
     private @Nullable Dialect dialect;
     private @Nullable String schema;
     private boolean schemaKnown;
@@ -88,6 +90,10 @@ public final class SessionTracker {
     @Nullable
     SessionState knownState() {
         return state;
+    }
+
+    SessionClock clock() {
+        return clock;
     }
 
     SessionPlanCache planCache() {
@@ -203,6 +209,7 @@ public final class SessionTracker {
                 || (!statement.calls().isEmpty()
                         && statement.calls().stream().anyMatch(call -> catalog.isStoredFunction(call.name())))) {
             state = null;
+            clock.forget();
         }
         if (several || CHANGES_DIALECT.contains(verb)) {
             dialect = null;

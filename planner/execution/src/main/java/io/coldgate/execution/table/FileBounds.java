@@ -37,6 +37,11 @@ final class FileBounds implements Filter.Ranges {
         return state == otherState && pending == otherPending;
     }
 
+    /** As {@link #reachBackTo}, for a snapshot that may also be newer than the files. */
+    boolean serve(long sinceEpoch) {
+        return reachBackTo(Math.min(sinceEpoch, state.guard().epoch()));
+    }
+
     /** Whether every file that a snapshot of this epoch or a later one reads is still in the catalog. */
     boolean reachBackTo(long epoch) {
         return epoch >= sweptUntil

@@ -13,11 +13,6 @@ import java.util.Map;
 
 /** A statement seen as fixed text around literals, so that two which differ only in those can share a plan. */
 public final class ParameterizedText {
-    /** The text has one char for each byte, so these cannot be mistaken for any of it. */
-    private static final char NUMBER = 0x100;
-
-    private static final char STRING = 0x101;
-
     private final RawSql typed;
     private final Statement sql;
 
@@ -38,9 +33,9 @@ public final class ParameterizedText {
         int copied = 0;
         for (int i = 0; i < tokens.size(); i++) {
             Token token = tokens.get(i);
-            if (isLiteral(token) && token.end() <= typed.length()) {
+            if (LiteralPositions.isLiteral(token) && token.end() <= typed.length()) {
                 key.append(typed.chars(), copied, token.start())
-                        .append(token.kind() == Token.Kind.NUMBER ? NUMBER : STRING);
+                        .append(LiteralPositions.markOf(token.kind() == Token.Kind.NUMBER));
                 copied = token.end();
             }
         }
@@ -52,7 +47,7 @@ public final class ParameterizedText {
         Map<Span, String> literals = new HashMap<>();
         Tokens tokens = sql.tokens();
         for (int i = 0; i < tokens.size(); i++) {
-            if (isLiteral(tokens.get(i))) {
+            if (LiteralPositions.isLiteral(tokens.get(i))) {
                 literals.put(new Span(i, i + 1), tokens.get(i).text());
             }
         }
@@ -78,9 +73,5 @@ public final class ParameterizedText {
             }
         }
         return true;
-    }
-
-    private static boolean isLiteral(Token token) {
-        return token.kind() == Token.Kind.NUMBER || token.kind() == Token.Kind.STRING;
     }
 }

@@ -37,6 +37,8 @@ public final class StatementSummary {
     private final TableScanner names;
     private final DiagnosticScanner diagnostics = new DiagnosticScanner();
     private final SettingScanner settings = new SettingScanner();
+    private final LiteralPositions literals = new LiteralPositions();
+    private boolean writes;
     private final Set<String> words = new HashSet<>();
     private final boolean dependsOnDialect;
     private final boolean shifting;
@@ -85,6 +87,7 @@ public final class StatementSummary {
             noteWord(previous, token, next);
             diagnostics.advance(previous, token, next, startsStatement);
             settings.advance(previous, token, next);
+            literals.advance(token);
             tokens++;
             previous = token;
             token = next;
@@ -93,7 +96,8 @@ public final class StatementSummary {
         shifting = rest >= 0
                 && changesSession
                 && (dependsOnDialect || has("USE") || sql.chars().indexOf('\\', rest) >= 0);
-        if (writes() || CHANGES_TABLES.contains(verb)) {
+        writes = !Collections.disjoint(words, WRITES);
+        if (writes || CHANGES_TABLES.contains(verb)) {
             names.watched.addAll(names.watchedIfWriting);
         }
     }
@@ -134,6 +138,10 @@ public final class StatementSummary {
     /** What its text reads of the previous statement's values. */
     public Set<DiagnosticItem> reads() {
         return diagnostics.reads;
+    }
+
+    public LiteralPositions literals() {
+        return literals;
     }
 
     /** Where the second statement starts, or -1. */
@@ -204,7 +212,7 @@ public final class StatementSummary {
 
     /** Roughly how much heap this summary takes. */
     public long heapBytes() {
-        return 832 + names.heapBytes();
+        return 880 + names.heapBytes() + literals.heapBytes();
     }
 
     /** Roughly how much heap the statement takes while it is parsed and rewritten. */
@@ -241,7 +249,7 @@ public final class StatementSummary {
 
     /** Whether it may change rows. A locking read counts. */
     public boolean writes() {
-        return !Collections.disjoint(words, WRITES);
+        return writes;
     }
 
     public Stream<Name> tablesAndCalls() {
@@ -249,8 +257,12 @@ public final class StatementSummary {
     }
 
     public boolean calls(String function) {
-        return calls().stream()
-                .anyMatch(call -> call.schema() == null && call.name().equalsIgnoreCase(function));
+        for (Name call : calls()) {
+            if (call.schema() == null && call.name().equalsIgnoreCase(function)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Whether it defines a stored program or is a compound statement, whose semicolons do not end it. */
@@ -274,6 +286,7 @@ public final class StatementSummary {
     /** Takes on the effects of a statement that this one runs. */
     public void absorb(StatementSummary inner) {
         words.addAll(inner.words);
+        writes |= inner.writes;
         reads().addAll(inner.reads());
         settings.mayLowerIsolation |= inner.mayLowerIsolation();
         settings.mayForceId |= inner.mayForceId();
