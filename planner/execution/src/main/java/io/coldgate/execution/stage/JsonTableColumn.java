@@ -14,11 +14,14 @@ import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** How values of one type travel to MySQL in JSON, and come out of {@code JSON_TABLE} as they were. */
 final class JsonTableColumn {
     private static final int MAX_VARCHAR = 1024;
+    private static final Map<String, Integer> BLOB_BYTES =
+            Map.of("tinyblob", 0xFF, "blob", 0xFFFF, "mediumblob", 0xFFFFFF);
 
     private final ColumnType type;
     private final int index;
@@ -145,6 +148,12 @@ final class JsonTableColumn {
         }
         if (asHex()) {
             String bytes = "UNHEX(" + name + ")";
+            Integer blobBytes = mariaDb ? null : BLOB_BYTES.get(type.declared());
+            if (blobBytes != null) {
+                // The length keeps the UNION from widening the column to LONGBLOB. MySQL writes a BLOB's type into
+                // JSON.
+                return "LEFT(" + bytes + ", " + blobBytes + ")";
+            }
             return type.collation() == null
                     ? bytes
                     : "CONVERT(" + bytes + " USING " + type.charset() + ") COLLATE " + type.collation();

@@ -1,12 +1,18 @@
 package io.coldgate.plan.repair;
 
+import static java.util.Objects.requireNonNull;
+
 import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.bind.Binding;
 import io.coldgate.plan.bind.OutputColumn;
 import io.coldgate.plan.bind.TableColumn;
+import io.coldgate.plan.resolve.ColumnResolver;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.error.SqlError;
+import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.text.Edits;
@@ -18,19 +24,21 @@ import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.Subquery;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Query;
+import io.coldgate.sql.tree.Query.SelectItem;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /**
- * MySQL puts a binary string into a JSON document with the number of its type, as in {@code base64:type254:...}, and the
- * UNION changes that type. A VARBINARY can be given its own again. No expression has the type of a BINARY or a BLOB.
+ * MySQL puts a binary string into a JSON document with the number of its type, as in {@code base64:type254:...}, and
+ * compares it with JSON by that number too. Where the UNION changes the type, each such use gets the column's own again.
  */
 final class BinaryJsonValues {
+    private static final int LONGEST_KEPT_VARBINARY = 512;
+
     private final QueryContext context;
     private final Statement sql;
     private final Edits edits;
+    private final Set<Binding> followed = new HashSet<>();
 
     BinaryJsonValues(QueryContext context, Edits edits) {
         this.context = context;
@@ -38,72 +46,121 @@ final class BinaryJsonValues {
         this.edits = edits;
     }
 
-    void repair(Predicate<Node> removed) {
-        if (sql.dialect().version().mariaDb() || !JsonRepairs.buildsJson(sql)) {
+    void repair() {
+        boolean stagesBinary = context.archives().values().stream()
+                .flatMap(archive -> archive.layout().columns().stream())
+                .anyMatch(BinaryJsonValues::changesType);
+        if (sql.dialect().version().mariaDb() || !stagesBinary) {
             return;
         }
         for (Expression value : sql.root().all(Expression.class)) {
-            if (value.equals(value.unwrapped()) && entersDocument(value) && !removed.test(value)) {
-                sources(value, new HashSet<>()).findFirst().ifPresent(column -> repair(value, column));
+            if (value.equals(value.unwrapped()) && becomesJson(value)) {
+                followed.clear();
+                repairSources(value, false);
             }
         }
     }
 
-    private void repair(Expression value, Column column) {
-        if (context.columns().resolve(value) == null
-                || !column.type().declared().startsWith("varbinary")) {
-            throw Refusal.TYPE_USE.of(
-                    "binary", column.name(), "put TO_BASE64() or HEX() of the value into the JSON document");
-        }
-        // The length that LEFT is given decides its type.
-        edits.replace(
-                value,
-                RawSql.format("LEFT(%s, %s)", sql.text(value), column.type().precision()));
+    /** A BLOB is staged with its own type, and so is a VARBINARY that is too short for the server to make a BLOB of it. */
+    private static boolean changesType(Column column) {
+        ColumnType type = column.type();
+        return type.declared().startsWith("binary")
+                || (type.declared().startsWith("varbinary") && type.precision() > LONGEST_KEPT_VARBINARY);
     }
 
-    private boolean entersDocument(Expression value) {
+    private boolean becomesJson(Expression value) {
         Node user = sql.parent(sql.wrapped(value));
-        return user != null
-                && (JsonRepairs.isCastToJson(user)
-                        || ((user instanceof Call || user instanceof Expression.Binary)
-                                && ValueUsage.of(context.structure(), value).kind() == ValueUsage.Kind.JSON_VALUE));
-    }
-
-    /** The archived binary columns from which the node may take its type. */
-    private Stream<Column> sources(Node node, Set<Binding> seen) {
-        if (node instanceof ColumnRef name) {
-            Binding binding = context.names().bind(name);
-            return binding == null ? Stream.empty() : sources(binding, seen);
-        } else if (node instanceof Subquery subquery && !subquery.has(Query.ValuesQuery.class)) {
-            return sources(context.structure().queryOf(subquery), 0, seen);
-        } else if (node instanceof Expression expression && !mayBeBinary(expression)) {
-            return Stream.empty();
+        if (user == null || JsonRepairs.isCastToJson(user)) {
+            return user != null;
         }
-        return node.children().stream().flatMap(child -> sources(child, seen));
+        if (!(user instanceof Expression || user instanceof SelectItem)) {
+            return false;
+        }
+        ValueUsage usage = ValueUsage.of(context.structure(), value);
+        return usage.kind() == ValueUsage.Kind.JSON_VALUE
+                || usage.others().stream().anyMatch(other -> context.types().of(other) == TypeFamily.JSON);
     }
 
-    private Stream<Column> sources(Binding binding, Set<Binding> seen) {
-        if (!seen.add(binding)) {
-            return Stream.empty();
+    /**
+     * Repairs the archived binary columns from which the node may take its type.
+     *
+     * @param aggregated whether an aggregate or window function lies on the way, whose temporary table would lose the type
+     */
+    private void repairSources(Node node, boolean aggregated) {
+        if (node instanceof ColumnRef name) {
+            ColumnResolver.Origin origin = context.columns().resolve(name);
+            Binding binding = context.names().bind(name);
+            if (origin != null && binding instanceof TableColumn) {
+                retype(name, origin.column(), aggregated);
+            } else if (binding != null) {
+                repairSources(binding, aggregated);
+            }
+        } else if (node instanceof Subquery subquery && !subquery.has(Query.ValuesQuery.class)) {
+            repairSources(context.structure().queryOf(subquery), 0, aggregated);
+        } else if (!(node instanceof Expression expression) || mayBeBinary(expression)) {
+            boolean aggregates =
+                    FunctionRegistry.callsAggregate(node) || (node instanceof Call call && call.window() != null);
+            node.children().forEach(child -> repairSources(child, aggregated || aggregates));
+        }
+    }
+
+    private void repairSources(Binding binding, boolean aggregated) {
+        if (!followed.add(binding)) {
+            return;
         } else if (binding instanceof OutputColumn output) {
-            return output.starred() != null
-                    ? sources(output.starred(), seen)
-                    : sources(output.item().expression(), seen);
+            if (output.starred() != null) {
+                repairSources(output.starred(), aggregated);
+            } else {
+                repairSources(output.item().expression(), aggregated);
+            }
+            return;
         }
         TableColumn column = (TableColumn) binding;
+        Column archived = column.archived();
         QueryExpression query = column.table().query();
-        return column.archived() == null && query != null
-                ? sources(query, column.position(), seen)
-                : Stream.ofNullable(column.archived())
-                        .filter(archived -> archived.type().family() == TypeFamily.BINARY);
+        if (query != null) {
+            repairSources(query, column.position(), aggregated);
+        } else if (archived != null && changesType(archived)) {
+            // A star has led here, so there is no name to rewrite.
+            throw refusal(archived);
+        }
     }
 
-    private Stream<Column> sources(QueryExpression query, int position, Set<Binding> seen) {
-        return query.blocks().stream()
+    private void repairSources(QueryExpression query, int position, boolean aggregated) {
+        query.blocks().stream()
                 .flatMap(block -> context.names().tables().outputs(block).stream()
                         .skip(position)
                         .limit(1))
-                .flatMap(output -> sources(output, seen));
+                .forEach(output -> repairSources(output, aggregated));
+    }
+
+    private void retype(ColumnRef name, Column column, boolean aggregated) {
+        ColumnType type = column.type();
+        if (!changesType(column)) {
+            return;
+        }
+        boolean varying = type.declared().startsWith("varbinary");
+        // A rollup does not set a column to NULL inside a subquery.
+        if (aggregated
+                || (!varying
+                        && requireNonNull(context.structure().blockOf(name))
+                                .select()
+                                .rollup())) {
+            throw refusal(column);
+        }
+        // The length that LEFT is given decides its type. No function has the type of a BINARY.
+        edits.replace(
+                name,
+                varying
+                        ? RawSql.format("LEFT(%s, %s)", sql.text(name), type.precision())
+                        : RawSql.format(
+                                "(SELECT _coldgate_value FROM JSON_TABLE(JSON_ARRAY(%s), '$[0]' COLUMNS (_coldgate_value %s PATH '$' ERROR ON ERROR)) AS _coldgate_typed)",
+                                sql.text(name), type.declared()));
+    }
+
+    private static SqlError refusal(Column column) {
+        return Refusal.TYPE_USE.of(
+                "binary", column.name(), "put TO_BASE64() or HEX() of the value into the JSON document");
     }
 
     /** Most functions of text, such as CONCAT, give a binary string for a binary argument. */
