@@ -19,7 +19,7 @@ public record DiagnosticEffects(boolean keepsRowCount, OnFoundRows foundRows, On
         KEEPS,
         /** Unless the statement fails. */
         SETS,
-        /** As a procedure or a script: it has if there was a result set, and otherwise may have. */
+        /** As a procedure, a script or EXECUTE: it has if there was a result set, and otherwise may have. */
         SETS_WITH_ROWS,
         MAY_SET
     }

@@ -38,6 +38,9 @@ final class StatementEffects {
                     ? DiagnosticEffects.OnFoundRows.SETS_WITH_ROWS
                     : DiagnosticEffects.OnFoundRows.MAY_SET;
         }
+        if (verb.equals("EXECUTE")) {
+            return DiagnosticEffects.OnFoundRows.SETS_WITH_ROWS;
+        }
         if (summary.isDiagnostic()) {
             return summary.calls().isEmpty() ? DiagnosticEffects.OnFoundRows.KEEPS : DiagnosticEffects.OnFoundRows.SETS;
         }

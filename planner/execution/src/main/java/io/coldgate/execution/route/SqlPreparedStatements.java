@@ -1,29 +1,23 @@
 package io.coldgate.execution.route;
 
-import io.coldgate.core.mysql.Sql;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.session.UsingArguments;
 import io.coldgate.execution.statement.ClientRequest;
-import io.coldgate.plan.constant.Constant;
-import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.sql.error.Refusal;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.lexer.RawSql;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scan.Placeholders;
-import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
-import io.coldgate.sql.tree.Expression.Binary;
-import io.coldgate.sql.tree.Expression.Placeholder;
+import io.coldgate.sql.tree.Expression.VariableAssignment;
 import io.coldgate.sql.tree.PreparedCommand.Execute;
 import io.coldgate.sql.tree.PreparedCommand.ExecuteImmediate;
 import io.coldgate.sql.tree.PreparedCommand.ExecuteNamed;
 import io.coldgate.sql.tree.PreparedCommand.Prepare;
-import io.coldgate.sql.tree.Query.SelectItem;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -77,42 +71,23 @@ final class SqlPreparedStatements {
                 new ClientRequest.Origin(context.state().schema(), context.dialect()));
     }
 
-    /** The statement with the values after {@code USING} as literals. */
+    /** Gives the context the values after {@code USING}, and returns the statement that they are for. */
     static RawSql bind(Named named, Statement execute, List<Expression> arguments, StatementContext context) {
-        Statement sql = new Statement(named.typed(), execute.dialect());
-        List<Span> placeholders = Placeholders.in(sql);
-        if (placeholders.size() != arguments.size()) {
+        if (Placeholders.in(new Statement(named.typed(), execute.dialect())).size() != arguments.size()) {
             throw Refusal.WRONG_ARGUMENTS.of("EXECUTE");
         }
-        List<Constant> constants = new ConstantEvaluator(context, execute).of(arguments);
-        Set<Span> selected = placeholders.isEmpty() ? Set.of() : selectedPlaceholders(sql);
-        Edits edits = new Edits(sql);
-        for (int i = 0; i < placeholders.size(); i++) {
-            // A variable that is selected gives the result column its type, which a literal's may not equal.
-            Constant value = selected.contains(placeholders.get(i)) ? Constant.Special.OPAQUE : constants.get(i);
-            edits.replace(
-                    placeholders.get(i),
-                    value instanceof Constant.Exact number
-                            ? RawSql.of(number.value().toPlainString())
-                            : value instanceof Constant.Text text
-                                    ? RawSql.of(Sql.string(text.value()))
-                                    : RawSql.format("(%s)", execute.text(arguments.get(i))));
-        }
-        return edits.render();
-    }
-
-    /** The placeholders that are an entry of the outer select list, or the first operand of one. */
-    private static Set<Span> selectedPlaceholders(Statement sql) {
-        Set<Span> selected = new HashSet<>();
-        for (SelectItem item : sql.root().own(SelectItem.class)) {
-            Expression first = item.expression();
-            while (first instanceof Binary binary) {
-                first = binary.left();
-            }
-            if (first instanceof Placeholder) {
-                selected.add(first.span());
+        // MariaDB takes expressions, and each of Coldgate's own queries evaluates them again.
+        for (Expression argument : arguments) {
+            if (argument.has(VariableAssignment.class)
+                    || FunctionRegistry.calls(argument, SqlFunction.Volatility.VOLATILE)) {
+                throw Refusal.SYNTAX.of("USING " + execute.dialect().decode(execute.text(argument)));
+            } else if (FunctionRegistry.calls(argument, SqlFunction.Volatility.CLOCK)) {
+                context.stopClock();
             }
         }
-        return selected;
+        if (!arguments.isEmpty()) {
+            context.setUsing(new UsingArguments(context, execute, arguments));
+        }
+        return named.typed();
     }
 }

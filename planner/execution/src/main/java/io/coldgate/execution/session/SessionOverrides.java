@@ -4,6 +4,7 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.RawSql;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
@@ -60,7 +61,8 @@ public final class SessionOverrides {
                                         each.getValue(), isUserVariable(each.getKey()) ? "" : "@@", each.getKey())),
                         assignments(settings))))
                 .close();
-        restorations.putAll(saved);
+        saved.forEach((name, variable) -> restorations.putIfAbsent(
+                isUserVariable(name) ? name : RawSql.of(name.chars().toLowerCase(Locale.ROOT)), variable));
         saved.values().forEach(variable -> restorations.put(variable, RawSql.of("NULL")));
     }
 

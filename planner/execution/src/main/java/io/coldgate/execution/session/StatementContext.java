@@ -37,6 +37,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     private final boolean maybeUncommitted;
     private final Map<Long, RowIdSet> superseded = new HashMap<>();
     private SessionOverrides overrides;
+    private @Nullable UsingArguments using;
     private ScanStats stats;
     private boolean maybeUnrepeatable;
     private boolean maybeLockedTables;
@@ -139,6 +140,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     public StatementContext nested() {
         StatementContext part = new StatementContext(backend, state, parameters, maybeUncommitted);
         part.stats = stats;
+        part.using = using;
         part.maybeLockedTables = maybeLockedTables;
         part.startNanos = startNanos;
         part.overrides = overrides.nested();
@@ -168,8 +170,16 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         superseded.put(tableId, rows);
     }
 
+    /** Gives the placeholders of a text statement their values. */
+    public void setUsing(UsingArguments arguments) {
+        using = arguments;
+    }
+
     @Override
     public @Nullable Parameter parameter(int index) {
+        if (using != null) {
+            return using.value(index);
+        }
         return parameters == null || index >= parameters.size() ? null : parameters.get(index);
     }
 
@@ -184,18 +194,24 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
 
     /** Runs SQL with numbered parameters over the client's protocol. */
     public Reply run(RawSql sql) {
-        checkWanted();
-        if (parameters == null) {
-            return backend.query(sql);
-        }
-        List<Parameter> used = new ArrayList<>();
-        return backend.execute(
-                Placeholders.unnumbered(sql, dialect(), number -> used.add(requireNonNull(parameter(number)))), used);
+        return exchange(sql).get();
     }
 
     /** As {@link #run}, for the client's statement in its rewritten form. */
     public Reply answer(RawSql sql) {
-        return backend.answer(() -> run(sql));
+        return backend.answer(exchange(sql));
+    }
+
+    /** Does all that must come before the one exchange that runs the SQL. */
+    private Supplier<Reply> exchange(RawSql sql) {
+        checkWanted();
+        if (using != null || parameters == null) {
+            RawSql text = using == null ? sql : using.prepare(sql, dialect(), backend, overrides);
+            return () -> backend.query(text);
+        }
+        List<Parameter> used = new ArrayList<>();
+        RawSql plain = Placeholders.unnumbered(sql, dialect(), number -> used.add(requireNonNull(parameter(number))));
+        return () -> backend.execute(plain, used);
     }
 
     @Override
@@ -282,10 +298,15 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
 
     /** The statement under other settings, as MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
     public StatementContext with(Map<RawSql, RawSql> settings) {
+        if (settings.keySet().stream().anyMatch(name -> name.chars().equalsIgnoreCase("timestamp"))) {
+            // Putting back the value that a running clock had would stop it.
+            stopClock();
+        }
         overrides.setAllAsTyped(settings);
         StatementContext scoped = new StatementContext(
                 backend, SessionStateReader.read(backend, dialect().version()), parameters, maybeUncommitted);
         scoped.maybeLockedTables = maybeLockedTables;
+        scoped.using = using;
         return scoped;
     }
 
@@ -308,6 +329,9 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     @Override
     public void close() {
         holds.values().forEach(DbConnection::close);
+        if (using != null) {
+            using.deallocate(backend);
+        }
         overrides.close();
     }
 }

@@ -22,6 +22,7 @@ public final class FieldType {
     public static final int BIT = 16;
     public static final int JSON = 245;
     public static final int NEWDECIMAL = 246;
+    public static final int BLOB = 252;
     public static final int VAR_STRING = 253;
     public static final int STRING = 254;
     public static final int GEOMETRY = 255;
