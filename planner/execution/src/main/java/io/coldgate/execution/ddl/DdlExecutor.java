@@ -106,7 +106,7 @@ public final class DdlExecutor {
             }
         }
         try {
-            Completion completion = change(sql, typed, schema);
+            Completion completion = change(sql, typed, schema, client);
             if (completion == null) {
                 return forward(root, rebuilt(root, schema), typed, client);
             }
@@ -142,11 +142,11 @@ public final class DdlExecutor {
     }
 
     /** Runs a statement that changes an archived table. Returns null if the statement can be passed on as it is. */
-    private @Nullable Completion change(Statement sql, RawSql typed, @Nullable String schema) {
+    private @Nullable Completion change(Statement sql, RawSql typed, @Nullable String schema, ResultSink client) {
         Node root = sql.root();
         if (root instanceof TableChange change) {
             ArchiveHandle archive = target(change.table().resolve(schema));
-            return archive == null ? null : alter(archive, new TableAlteration(sql, change, schema), typed);
+            return archive == null ? null : alter(archive, new TableAlteration(sql, change, schema), typed, client);
         } else if (root instanceof RenameTable rename) {
             return rename(RenameChain.steps(rename, schema), typed);
         } else if (root instanceof TruncateTable truncate) {
@@ -197,7 +197,8 @@ public final class DdlExecutor {
         }
     }
 
-    private @Nullable Completion alter(ArchiveHandle archive, TableAlteration alteration, RawSql typed) {
+    private @Nullable Completion alter(
+            ArchiveHandle archive, TableAlteration alteration, RawSql typed, ResultSink client) {
         LiveTable seen = ddl.shard()
                 .server()
                 .call(db -> LiveTable.read(db, archive.name()))
@@ -263,7 +264,17 @@ public final class DdlExecutor {
                     predicted.columns(),
                     predicted.readsClock() ? stopClock(change) : null,
                     witness);
+            countCopiedRows(alteration.sql.root(), client);
             return change.make(Map.of(table, intent), statement);
+        }
+    }
+
+    /** Archived rows are not kept by partition, so a copy of only some partitions counts their hot rows. */
+    private void countCopiedRows(Node root, ResultSink client) {
+        boolean somePartitions = root.all(PartitionOperation.class).stream()
+                .anyMatch(operation -> Set.of("REBUILD", "REORGANIZE").contains(operation.verb()));
+        if (client instanceof AlterRowCountSink count && !somePartitions) {
+            count.watch(context);
         }
     }
 
@@ -403,6 +414,9 @@ public final class DdlExecutor {
     private boolean forward(Node root, List<ArchiveHandle> rebuilt, RawSql typed, ResultSink client) {
         if (context.dialect().version().mariaDb() && keepsExclusiveLock(root)) {
             rebuilt.forEach(prechecks::requireUnlocked);
+        }
+        if (!rebuilt.isEmpty()) {
+            countCopiedRows(root, client);
         }
         boolean repartitions = root.has(PartitionBy.class) || root.has(PartitionOperation.class);
         new TableRebuildDdl(ddl, context).forward(rebuilt, repartitions, typed, client);

@@ -100,14 +100,17 @@ final class TableRebuildDdl {
 
     /** Keys, defaults and foreign keys may have changed, which the client's next statement must find. */
     private void run(RawSql typed, ResultSink client) {
+        List<Completion> ends = new ArrayList<>();
         try (Reply reply = context.answer(typed)) {
             reply.forwardTo(new ResultSink.Forwarding(client) {
                 @Override
                 public void end(Completion completion) {
-                    ddl.catalogCache().objectsChanged();
-                    super.end(completion);
+                    ends.add(completion);
                 }
             });
         }
+        ddl.catalogCache().objectsChanged();
+        // DDL has one result. Its end waits until the session is free, since the client's sink may ask it something.
+        ends.forEach(client::end);
     }
 }
