@@ -59,17 +59,26 @@ final class ResultMetadataRestorer extends ResultSink.Forwarding {
         super.columns(sent);
     }
 
-    /** MySQL prepares COALESCE(an ENUM) with a type that drivers cannot read, and a derived table's YEAR(d) as a YEAR. */
-    private static boolean onlyPrepared(ResultColumn was, ResultColumn is) {
-        return LISTED_TYPES.contains(was.type())
+    /** MySQL prepares COALESCE(an ENUM) with a type that it cannot send as binary, and a derived table's YEAR(d) as a YEAR. */
+    private boolean onlyPrepared(ResultColumn was, ResultColumn is) {
+        return (LISTED_TYPES.contains(was.type()) && (binary || isMaterializedString(is)))
                 || (was.family() == TypeFamily.YEAR && is.family() == TypeFamily.INTEGER);
     }
 
     /** A temporary table narrows an expression's integer and makes VARCHAR of its CHAR, which preparing does not show. */
     private static boolean changedByPlan(ResultColumn was, ResultColumn is) {
-        boolean integers = (was.family() == TypeFamily.INTEGER || was.family() == TypeFamily.YEAR)
-                && is.family() == TypeFamily.INTEGER;
-        return was.type() != is.type() && (integers || was.type() == FieldType.NULL || was.type() == FieldType.STRING);
+        boolean integers =
+                Set.of(TypeFamily.INTEGER, TypeFamily.YEAR, TypeFamily.BIT).contains(was.family())
+                        && is.family() == TypeFamily.INTEGER;
+        return was.type() != is.type()
+                && (integers
+                        || was.type() == FieldType.NULL
+                        || (was.type() == FieldType.STRING && isMaterializedString(is)));
+    }
+
+    /** The server describes a computed string as having any number of decimals, and a temporary table's as having none. */
+    private static boolean isMaterializedString(ResultColumn column) {
+        return column.decimals() == 0;
     }
 
     private static boolean isString(ResultColumn column) {

@@ -81,7 +81,7 @@ final class EnumRepairs {
         }
     }
 
-    private boolean isUsedAsNumber(Column column, Expression value, ValueUsage usage) {
+    boolean isUsedAsNumber(Column column, Expression value, ValueUsage usage) {
         return switch (usage.kind()) {
             case NUMBER -> true;
             case COMPARED -> areNumbers(usage.others(), column);

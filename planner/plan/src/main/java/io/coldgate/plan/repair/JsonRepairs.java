@@ -2,7 +2,9 @@ package io.coldgate.plan.repair;
 
 import static java.util.Objects.requireNonNull;
 
+import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
+import io.coldgate.plan.bind.TableColumn;
 import io.coldgate.plan.repair.ValueUsage.Kind;
 import io.coldgate.plan.resolve.ColumnResolver.Origin;
 import io.coldgate.plan.resolve.QueryContext;
@@ -22,6 +24,8 @@ import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Node;
 import io.coldgate.sql.tree.Operator;
 import io.coldgate.sql.tree.Query.SelectItem;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Restores MariaDB's mark on a JSON column, without which a document is put into another as a quoted string. */
 public final class JsonRepairs {
@@ -63,9 +67,34 @@ public final class JsonRepairs {
                         .hasJsonCheck(context.archive(origin.table()).name(), origin.column())) {
             return;
         }
+        mark(name, origin.column());
+    }
+
+    /** For a column of a UNION, one of whose branches selects the archived column. */
+    void repairUnited(ColumnRef name, TableColumn united, Column archived) {
+        if (mayReachDocument(name) && isMarked(united, archived)) {
+            mark(name, archived);
+        }
+    }
+
+    /** COALESCE keeps the mark only if all its arguments have it, and the inner array is otherwise quoted. */
+    private boolean isMarked(TableColumn united, Column archived) {
+        RawSql probe = ProbeQueries.withCtes(
+                sql,
+                RawSql.format(
+                        "SELECT 1 FROM DUAL WHERE JSON_DEPTH(JSON_ARRAY(COALESCE((%s WHERE FALSE), JSON_ARRAY(1)))) = 3 LIMIT 1",
+                        ProbeQueries.selecting(sql, united)));
+        if (context.session().tryDescribe(probe) == null) {
+            throw Refusal.TYPE_USE.of("JSON", archived.name(), "build the document inside the UNION's branches");
+        }
+        List<byte[][]> rows = new ArrayList<>();
+        context.session().evaluate(probe, (columns, row) -> rows.add(row));
+        return !rows.isEmpty();
+    }
+
+    private void mark(ColumnRef name, Column column) {
         if (sql.callAround(name, "MIN", "MAX") != null) {
-            throw Refusal.TYPE_USE.of(
-                    "JSON", origin.column().name(), "take MIN or MAX in a statement that builds no JSON");
+            throw Refusal.TYPE_USE.of("JSON", column.name(), "take MIN or MAX in a statement that builds no JSON");
         }
         // JSON_QUERY keeps a document's text, but drops a scalar.
         edits.replace(name, RawSql.format("COALESCE(JSON_QUERY(%1$s, '$'), JSON_EXTRACT(%1$s, '$'))", sql.text(name)));

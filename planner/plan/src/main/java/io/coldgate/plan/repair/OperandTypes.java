@@ -14,7 +14,6 @@ import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.Cast;
 import io.coldgate.sql.tree.Expression.Placeholder;
 import io.coldgate.sql.tree.Node;
-import io.coldgate.sql.tree.Query.WithQuery;
 import io.coldgate.sql.tree.TableExpression;
 import java.util.List;
 import java.util.Objects;
@@ -83,12 +82,13 @@ public record OperandTypes(QueryContext context) {
     public @Nullable TypeFamily describe(RawSql expression, QueryBlock block) {
         Statement sql = context.sql();
         TableExpression from = block.select().from();
-        RawSql ctes =
-                sql.root() instanceof WithQuery query ? sql.text(query.with()).concat(" ") : RawSql.EMPTY;
+
         List<ResultColumn> columns = context.session()
-                .tryDescribe(RawSql.format(
-                        "%sSELECT %s%s",
-                        ctes, expression, from == null ? RawSql.EMPTY : RawSql.format(" FROM %s", sql.text(from))));
+                .tryDescribe(ProbeQueries.withCtes(
+                        sql,
+                        RawSql.format(
+                                "SELECT %s%s",
+                                expression, from == null ? RawSql.EMPTY : RawSql.format(" FROM %s", sql.text(from)))));
         return columns == null ? null : columns.get(0).family();
     }
 }

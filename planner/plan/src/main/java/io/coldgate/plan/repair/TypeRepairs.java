@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
+import io.coldgate.plan.bind.TableColumn;
 import io.coldgate.plan.repair.ValueUsage.Kind;
 import io.coldgate.plan.resolve.ColumnResolver.Origin;
 import io.coldgate.plan.resolve.QueryContext;
+import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
@@ -26,7 +28,9 @@ import io.coldgate.sql.tree.Operator;
 import io.coldgate.sql.tree.Query;
 import io.coldgate.sql.tree.Query.Select;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /**
@@ -59,11 +63,15 @@ public final class TypeRepairs {
                 repair(name, origin);
             }
         });
-        new BinaryJsonValues(context, edits).repair(removed);
+        sql.root().all(ColumnRef.class).stream().filter(removed.negate()).forEach(this::repairUnited);
+        new BinaryJsonValues(context, edits).repair();
+        PushedConditions conditions = new PushedConditions(context, enums);
         for (QueryBlock block : context.structure().blocks()) {
             enums.repairPositions(block);
             groupOrders.sortGroups(block);
             new ImplicitComparisons(context, block).check();
+            conditions.check(block);
+            new RowNumbers(context).check(block);
         }
         sql.root().all(Call.class).stream()
                 .filter(call -> call.is("GROUP_CONCAT", "JSON_ARRAYAGG"))
@@ -96,11 +104,43 @@ public final class TypeRepairs {
             instants.add(column);
         } else if (defaultCall == null && JsonRepairs.mayBeJson(type, sql.dialect())) {
             json.repair(name, origin);
-        } else if (defaultCall == null
-                && !column.nullable()
-                && (type.family() == TypeFamily.DATE || type.family() == TypeFamily.DATETIME)) {
-            repairNullTest(name);
+        } else if (defaultCall == null && !column.nullable() && isDate(type.family())) {
+            repairNullTest(name, () -> true);
         }
+    }
+
+    /** The client's own UNION keeps NOT NULL and the mark on JSON if all its branches have them, which the server can tell. */
+    private void repairUnited(ColumnRef name) {
+        if (context.columns().resolve(name) != null || !(context.names().bind(name) instanceof TableColumn united)) {
+            return;
+        }
+        for (ColumnSources.Source source : new ColumnSources(context).of(name)) {
+            Column column = source.united() ? source.archived() : null;
+            if (column == null) {
+                continue;
+            }
+            if (column.type().family() == TypeFamily.TIMESTAMP && isReadAsInstant(name)) {
+                instants.add(column);
+            } else if (JsonRepairs.mayBeJson(column.type(), sql.dialect())) {
+                json.repairUnited(name, united, column);
+            } else if (!column.nullable() && isDate(column.type().family())) {
+                repairNullTest(name, () -> isNotNullDate(united));
+            }
+        }
+    }
+
+    private boolean isNotNullDate(TableColumn united) {
+        List<ResultColumn> described =
+                context.session().tryDescribe(ProbeQueries.withCtes(sql, ProbeQueries.selecting(sql, united)));
+        if (described == null) {
+            throw Refusal.SYNTAX.of(united.name() + " IS NULL");
+        }
+        return described.get(0).has(ResultColumn.NOT_NULL)
+                && isDate(described.get(0).family());
+    }
+
+    private static boolean isDate(TypeFamily family) {
+        return family == TypeFamily.DATE || family == TypeFamily.DATETIME;
     }
 
     private void repairZerofill(Expression value, Column column) {
@@ -131,7 +171,7 @@ public final class TypeRepairs {
     }
 
     /** IS NULL finds the zero date of a NOT NULL column, where it is a conjunct of WHERE. On MariaDB it does under OR too. */
-    private void repairNullTest(ColumnRef date) {
+    private void repairNullTest(ColumnRef date, BooleanSupplier notNull) {
         Expression where =
                 requireNonNull(context.structure().blockOf(date)).select().where();
         if (where == null || !where.contains(date) || !(sql.parent(sql.wrapped(date)) instanceof Expression test)) {
@@ -152,7 +192,7 @@ public final class TypeRepairs {
         if (user instanceof Opaque opaque) {
             throw Refusal.SYNTAX.of(opaque.near());
         }
-        if (user instanceof Select) {
+        if (user instanceof Select && notNull.getAsBoolean()) {
             edits.replace(test, RawSql.format("(%1$s IS NULL OR %1$s + 0 = 0)", sql.text(date)));
         }
     }
