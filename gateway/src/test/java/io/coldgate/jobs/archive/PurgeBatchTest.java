@@ -14,6 +14,7 @@ import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.TableName;
 import io.coldgate.gateway.testing.Installation;
+import io.coldgate.jobs.rows.NoWaitRows;
 import io.coldgate.jobs.rows.SourceTable;
 import java.util.BitSet;
 import java.util.List;
@@ -40,7 +41,11 @@ class PurgeBatchTest {
             catalog.moveAll(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING);
             ArchiveFile file = catalog.all().get(0);
             StoredFile stored = StoredFile.verify(shard.store(), table, file);
-            SourceTable source = new SourceTable(db, table.layout(), JobRecord.Cutoff.now(db));
+            NoWaitRows source = new NoWaitRows(
+                    db,
+                    shard.server().version(),
+                    table.layout(),
+                    new SourceTable(db, table.layout(), JobRecord.Cutoff.now(db)));
             IntFunction<PurgeBatch> row = position -> new PurgeBatch(
                     file,
                     position,

@@ -62,10 +62,24 @@ public final class RelayedSessions {
         return behind(db, IS_RELAYED, fenceId);
     }
 
+    public static List<Connection> all(DbConnection db) {
+        return connections(db, IS_RELAYED);
+    }
+
+    /** Whether a relayed session is running a statement, or has ended one within the last two seconds. */
+    public static boolean anyActive(DbConnection db) {
+        return db.number("SELECT 1 FROM information_schema.PROCESSLIST WHERE (COMMAND <> 'Sleep' OR TIME < 2) AND "
+                        + IS_RELAYED + " LIMIT 1")
+                > 0;
+    }
+
     private static List<Connection> behind(DbConnection db, String condition, long fenceId) {
+        return connections(db, condition + " AND NOT (" + isUsed(passed(fenceId)) + ")");
+    }
+
+    private static List<Connection> connections(DbConnection db, String condition) {
         return db.list(
-                "SELECT ID, USER, HOST FROM information_schema.PROCESSLIST WHERE " + condition + " AND NOT " + "("
-                        + isUsed(passed(fenceId)) + ") ORDER BY ID",
+                "SELECT ID, USER, HOST FROM information_schema.PROCESSLIST WHERE " + condition + " ORDER BY ID",
                 row -> new Connection(row.getLong(1), row.getString(2), withoutPort(row.getString(3))));
     }
 

@@ -21,6 +21,7 @@ import io.coldgate.core.value.TypeFamily;
 import io.coldgate.jobs.JobContext;
 import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
+import io.coldgate.jobs.coordination.RangeLockHolders;
 import io.coldgate.jobs.coordination.TableLock;
 import io.coldgate.jobs.coordination.Throttle;
 import io.coldgate.jobs.lifecycle.ArchiveRegistrar;
@@ -339,10 +340,11 @@ public final class Admission implements AutoCloseable {
         return numbered;
     }
 
-    /** Returns once every gateway answers for the table, and knows its new files. */
+    /** Returns once every gateway answers for the table and knows its new files, and no earlier range lock is left. */
     private void awaitGateways() {
         boolean first = new FileCatalog(db, table()).purgedTo() < RowIds.of(1, 0);
         Fence.pass(shard, db, table(), first ? Fence.Change.NAME : Fence.Change.FILES, backoff);
+        RangeLockHolders.await(db, backoff);
     }
 
     /** Abandons the files that were not admitted, and brings the manifest up to date. */

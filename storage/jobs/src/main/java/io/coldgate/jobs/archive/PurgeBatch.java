@@ -5,7 +5,7 @@ import io.coldgate.archive.catalog.FileCatalog;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.value.Tuple;
-import io.coldgate.jobs.rows.SourceTable;
+import io.coldgate.jobs.rows.NoWaitRows;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -29,11 +29,12 @@ record PurgeBatch(ArchiveFile file, int start, List<List<Object>> keys, long[] h
     }
 
     /**
-     * Does nothing if the batch has been applied before.
+     * Does nothing if the batch has been applied before. It waits only for the guard, while it holds no other lock.
      *
      * @param stillSafe runs once the rows are locked, when no DDL can change the table any more, and throws to stop
      */
-    Counts apply(DbConnection db, FileCatalog catalog, SourceTable source, Runnable stillSafe) {
+    Counts apply(DbConnection db, FileCatalog catalog, NoWaitRows source, Runnable stillSafe) {
+        source.chooseIsolation();
         return db.transaction(() -> {
             int mark = catalog.lockForPurge(file);
             if (mark >= start + keys.size()) {

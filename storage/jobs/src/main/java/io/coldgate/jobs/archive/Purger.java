@@ -3,12 +3,12 @@ package io.coldgate.jobs.archive;
 import io.coldgate.archive.catalog.ArchiveFile;
 import io.coldgate.archive.catalog.ArchivedTable;
 import io.coldgate.archive.catalog.FileCatalog;
-import io.coldgate.archive.catalog.GuardCatalog;
 import io.coldgate.archive.catalog.JobCatalog;
 import io.coldgate.archive.catalog.JobRecord;
 import io.coldgate.archive.catalog.Manifest;
 import io.coldgate.archive.scan.StoredFile;
 import io.coldgate.archive.shard.Shard;
+import io.coldgate.core.concurrent.Threads;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.core.table.RowInserts;
@@ -19,6 +19,7 @@ import io.coldgate.jobs.coordination.Backoff;
 import io.coldgate.jobs.coordination.Fence;
 import io.coldgate.jobs.coordination.Throttle;
 import io.coldgate.jobs.lifecycle.JobCloser;
+import io.coldgate.jobs.rows.NoWaitRows;
 import io.coldgate.jobs.rows.PurgeSafetyCheck;
 import io.coldgate.jobs.rows.SourceTable;
 import io.coldgate.jobs.validate.ImportedFiles;
@@ -45,6 +46,8 @@ final class Purger {
     private final FileCatalog files;
     private final JobCatalog jobs;
     private final Backoff backoff;
+    private final PurgePace pace;
+    private long restUntilNanos = System.nanoTime();
 
     /** @param db a connection that is used for nothing else, as its session settings change */
     Purger(
@@ -63,10 +66,22 @@ final class Purger {
         this.files = new FileCatalog(db, table);
         this.jobs = new JobCatalog(db, table);
         this.backoff = new Backoff(db, table.name(), "purge", progress, reason -> jobs.setPaused(job, reason));
+        this.pace = new PurgePace(roundTrip(db));
+    }
+
+    private static Duration roundTrip(DbConnection db) {
+        long least = Long.MAX_VALUE;
+        for (int i = 0; i < 3; i++) {
+            long start = System.nanoTime();
+            db.update("DO 0");
+            least = Math.min(least, System.nanoTime() - start);
+        }
+        return Duration.ofNanos(least);
     }
 
     Counts run() {
-        SourceTable source = new SourceTable(db, table.layout(), job.cutoff());
+        NoWaitRows source = new NoWaitRows(
+                db, shard.server().version(), table.layout(), new SourceTable(db, table.layout(), job.cutoff()));
         // The catalog's timestamps need the real time, not the job's cutoff.
         db.update("SET timestamp = DEFAULT");
         if (Stream.of(ArchiveFile.State.VALIDATED, ArchiveFile.State.PURGING)
@@ -110,7 +125,7 @@ final class Purger {
         return total;
     }
 
-    private Counts purge(ArchiveFile file, SourceTable source, Throttle throttle, ReinsertedKeys repeated) {
+    private Counts purge(ArchiveFile file, NoWaitRows source, Throttle throttle, ReinsertedKeys repeated) {
         StoredFile stored = StoredFile.verify(shard.store(), table, file);
         List<List<Object>> keys = new ArrayList<>();
         stored.forEachRow(
@@ -118,7 +133,7 @@ final class Purger {
                 table.layout().key(),
                 (row, rowId) -> keys.add(
                         Stream.of(row).<Object>map(Objects::requireNonNull).toList()));
-        int batchRows =
+        int maxRows =
                 (int) Math.max(1, Math.min(settings.batchRows(), (long) file.rows() * BATCH_FILE_BYTES / file.bytes()));
         BitSet spared = repeated.among(file, keys);
         if (!spared.isEmpty()) {
@@ -130,18 +145,32 @@ final class Purger {
         }
         PurgeSafetyCheck hazards = new PurgeSafetyCheck(db, table.layout());
         Counts total = Counts.NOTHING;
-        for (int start = file.purgeMark(); start < file.rows(); start += batchRows) {
-            int end = Math.min(file.rows(), start + batchRows);
+        int start = file.purgeMark();
+        while (start < file.rows()) {
+            int end = Math.min(file.rows(), start + pace.rows(maxRows, throttle.clientsActive()));
             PurgeBatch batch = new PurgeBatch(
                     file,
                     start,
                     keys.subList(start, end),
                     IntStream.range(start, end).mapToLong(stored::hashAt).toArray(),
                     spared.get(start, end));
-            total = total.plus(backoff.yieldingToWrites(
-                    throttle, new GuardCatalog(db, table), () -> batch.apply(db, files, source, hazards::requireNone)));
+            total = total.plus(apply(batch, source, throttle, hazards));
             progress.advance((long) end - start);
+            start = end;
         }
         return total;
+    }
+
+    private Counts apply(PurgeBatch batch, NoWaitRows source, Throttle throttle, PurgeSafetyCheck hazards) {
+        Threads.sleep(Duration.ofNanos(Math.max(0, restUntilNanos - System.nanoTime())));
+        return backoff.throttledWithoutWaiting(throttle, () -> {
+            long start = System.nanoTime();
+            Counts counts = batch.apply(db, files, source, hazards::requireNone);
+            long end = System.nanoTime();
+            restUntilNanos = end
+                    + pace.after(batch.keys().size(), Duration.ofNanos(end - start), throttle.clientsActive())
+                            .toNanos();
+            return counts;
+        });
     }
 }

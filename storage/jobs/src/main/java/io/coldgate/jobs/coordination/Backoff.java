@@ -22,6 +22,10 @@ public final class Backoff {
 
     private static final Duration QUIET_WAIT = Duration.ofMillis(1500);
     private static final Duration RETRY_ANYWAY = Duration.ofSeconds(30);
+    private static final Duration RETRY_STEP = Duration.ofMillis(10);
+
+    /** Less than the wait for a lock, so that an attempt which has queued for one is not repeated at once. */
+    private static final Duration RETRY_FOR = Duration.ofMillis(500);
 
     private final DbConnection db;
     private final TableName table;
@@ -109,6 +113,26 @@ public final class Backoff {
     /** One transaction, once the servers can take it. */
     public <T> T throttled(Throttle throttle, Supplier<T> work) {
         return untilDone(throttle::reasonToWait, () -> db.transaction(work));
+    }
+
+    /**
+     * As {@link #throttled}, for work that makes its own transaction and fails at once on a client's lock. Most such locks
+     * last a moment, so the work is tried again a few times before the job pauses.
+     */
+    public <T> T throttledWithoutWaiting(Throttle throttle, Supplier<T> work) {
+        return untilDone(throttle::reasonToWait, () -> {
+            long start = System.nanoTime();
+            for (int attempt = 1; ; attempt++) {
+                try {
+                    return work.get();
+                } catch (DatabaseException e) {
+                    if (!e.contended() || System.nanoTime() - start > RETRY_FOR.toNanos()) {
+                        throw e;
+                    }
+                    Threads.sleep(RETRY_STEP.multipliedBy(attempt));
+                }
+            }
+        });
     }
 
     /**

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.archive.shard.Shard;
 import io.coldgate.core.mysql.DatabaseException;
+import io.coldgate.core.mysql.RelayedSessions;
 import io.coldgate.core.mysql.Server;
 import io.coldgate.core.mysql.ServerSettings;
 import io.coldgate.jobs.PurgeSettings;
@@ -18,12 +19,15 @@ import org.jspecify.annotations.Nullable;
 /** Says whether the servers can take another purge batch. */
 public final class Throttle implements AutoCloseable {
     private static final Duration TRUSTED_FOR = Duration.ofMillis(250);
+    private static final Duration SAMPLE_CLIENTS_EVERY = Duration.ofSeconds(1);
 
     private final Shard shard;
     private final PurgeSettings settings;
     private final Map<ServerSettings, Server> replicas = new HashMap<>();
     private final Map<ServerSettings, CatalogLag> sharingStorage = new HashMap<>();
     private long clearUntilNanos = System.nanoTime();
+    private long sampleClientsNanos = System.nanoTime();
+    private boolean clientsActive;
 
     public Throttle(Shard shard, PurgeSettings settings) {
         this.shard = shard;
@@ -50,6 +54,15 @@ public final class Throttle implements AutoCloseable {
         }
         clearUntilNanos = System.nanoTime() + TRUSTED_FOR.toNanos();
         return null;
+    }
+
+    /** Whether a client has lately sent the server a statement through a gateway. */
+    public boolean clientsActive() {
+        if (System.nanoTime() - sampleClientsNanos >= 0) {
+            clientsActive = shard.server().call(RelayedSessions::anyActive);
+            sampleClientsNanos = System.nanoTime() + SAMPLE_CLIENTS_EVERY.toNanos();
+        }
+        return clientsActive;
     }
 
     private @Nullable String lagOf(ServerSettings replica) {

@@ -234,9 +234,14 @@ public final class SourceTable {
 
     /** Locks the rows with these keys until the transaction ends, and returns each one's hash by its key. */
     public Map<Tuple, Long> lock(List<List<Object>> keys) {
+        return lock(keys, "");
+    }
+
+    /** @param option follows {@code FOR UPDATE} */
+    Map<Tuple, Long> lock(List<List<Object>> keys, String option) {
         Map<Tuple, Long> hashes = new HashMap<>();
         RowHasher hasher = layout.hasher();
-        db.streamCells("SELECT " + selectList + " FROM " + from + " WHERE " + anyOf(keys) + " FOR UPDATE", row -> {
+        db.streamCells(selectByKey(selectList, keys) + " FOR UPDATE" + option, row -> {
             if (isSet(row[layout.columns().size()])) {
                 @Nullable Object[] values = Column.parseRow(layout.columns(), row);
                 hashes.put(new Tuple(layout.keyOf(values).toArray()), hasher.hash(values));
@@ -247,9 +252,11 @@ public final class SourceTable {
 
     /** The rows that have these keys. */
     public List<@Nullable Object[]> find(List<List<Object>> keys) {
-        return db.<@Nullable Object[]>list(
-                "SELECT " + selectList + " FROM " + from + " WHERE " + anyOf(keys),
-                row -> parse(layout.columns(), row));
+        return db.<@Nullable Object[]>list(selectByKey(selectList, keys), row -> parse(layout.columns(), row));
+    }
+
+    String selectByKey(String columns, List<List<Object>> keys) {
+        return "SELECT " + columns + " FROM " + from + " WHERE " + anyOf(keys);
     }
 
     /** Hands over the keys of the matching rows, some at a time, while no statement is open. */
@@ -290,11 +297,9 @@ public final class SourceTable {
                 + anyOf(keys) + " AND " + condition);
     }
 
-    public long delete(List<List<Object>> keys) {
-        return keys.isEmpty()
-                ? 0
-                : db.update("DELETE /* coldgate purge */ " + layout.name().sql() + " FROM " + from + " WHERE "
-                        + anyOf(keys));
+    long delete(List<List<Object>> keys) {
+        return db.update(
+                "DELETE /* coldgate purge */ " + layout.name().sql() + " FROM " + from + " WHERE " + anyOf(keys));
     }
 
     private void windows(List<Object> after, List<Object> last, BiConsumer<String, List<Object>> window) {

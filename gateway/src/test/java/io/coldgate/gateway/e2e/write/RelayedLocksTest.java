@@ -1,0 +1,116 @@
+package io.coldgate.gateway.e2e.write;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Program;
+import io.coldgate.gateway.testing.Servers;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A relayed statement takes no lock on the guard. Its own locks still keep a load out, and it never loses to a purge. */
+@Tag("mysql")
+class RelayedLocksTest {
+    private static final List<String> ARCHIVED = List.of("locked", "deleted", "by_row", "by_index", "by_guard");
+    private static Installation app;
+
+    @BeforeAll
+    static void archive() {
+        app = new Installation("relayed").source("""
+                CREATE TABLE plain (id INT PRIMARY KEY, k INT NOT NULL, v INT NOT NULL, KEY (k));
+                INSERT INTO plain WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30) SELECT i, i, 0 FROM n;
+                """);
+        ARCHIVED.forEach(table ->
+                app.source("CREATE TABLE %1$s LIKE plain; INSERT INTO %1$s SELECT * FROM plain;".formatted(table)));
+        configure(ARCHIVED, "id <= 10").purge();
+        app.gatewayPort();
+    }
+
+    private static Installation configure(List<String> tables, String condition) {
+        StringBuilder settings = new StringBuilder("tables:\n");
+        tables.forEach(table -> settings.append("  relayed.%s: {archive_when: %s}\n".formatted(table, condition)));
+        return app.configure(settings.toString());
+    }
+
+    @AfterAll
+    static void close() {
+        app.close();
+    }
+
+    /** Leaves a transaction open, in which the statement has been relayed. */
+    private static void beginWithRelayed(Client client, String sql) {
+        Servers.await(sql + " to be relayed", () -> {
+            client.run("ROLLBACK", "BEGIN", sql);
+            return client.path().equals("relay");
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "locked, SELECT * FROM locked WHERE id < 0 FOR UPDATE",
+        "deleted, DELETE FROM deleted WHERE id < 0",
+        "plain, SELECT * FROM plain WHERE id < 0 LOCK IN SHARE MODE"
+    })
+    void aLoadWaitsForATransactionThatHasLockedARange(String table, String lock) throws IOException {
+        configure(List.of(table), "id <= 10");
+        Path file = Files.writeString(app.file().resolveSibling(table + ".csv"), "id,k,v\n-7,-7,0\n");
+        String range = "SELECT id FROM " + table + " WHERE id < 0 FOR UPDATE";
+        try (Client client = app.gateway()) {
+            String connection = client.value("SELECT CONNECTION_ID()");
+            beginWithRelayed(client, lock);
+            StringWriter notes = new StringWriter();
+            CompletableFuture<Program> load =
+                    Installation.background(() -> app.coldgate(notes, "load", table, file.toString()));
+            Servers.await("the load", () -> load.isDone() || notes.toString().contains("paused"));
+
+            assertThat(client.rows(range)).isEmpty();
+            assertThat(notes.toString()).contains("connection " + connection);
+            client.run("COMMIT");
+            load.join().succeeded();
+            assertThat(client.rows(range)).containsExactly(List.of("-7"));
+        }
+    }
+
+    /**
+     * The client first locks something that the purge needs: a row, or an index entry alone. Then it asks for something that
+     * the purge takes earlier: another row, or the guard.
+     */
+    @ParameterizedTest
+    @CsvSource({
+        "by_row, UPDATE by_row SET v = 1 WHERE id = 19, UPDATE by_row SET v = 1 WHERE v > 5",
+        "by_index, SELECT k FROM by_index FORCE INDEX (k) WHERE k = 19 LOCK IN SHARE MODE, UPDATE by_index SET v = 1 WHERE v > 5",
+        "by_guard, UPDATE by_guard SET v = 1 WHERE id = 19, UPDATE by_guard SET v = 1 WHERE id = 1"
+    })
+    void aClientIsNeverTheVictimOfADeadlockWithAPurge(String table, String first, String second) {
+        try (Client client = app.gateway();
+                Client direct = app.direct()) {
+            beginWithRelayed(client, first);
+            configure(List.of(table), "id <= 20");
+            StringWriter notes = new StringWriter();
+            CompletableFuture<Program> purge = Installation.background(() -> app.coldgate(notes, "archive", "--purge"));
+            Servers.await(
+                    "the purge to meet the lock",
+                    () -> notes.toString().contains("paused")
+                            || !direct.rows(
+                                            "SHOW GLOBAL STATUS WHERE Variable_name = 'Innodb_row_lock_current_waits' AND Value > 0")
+                                    .isEmpty());
+
+            client.run(second, "COMMIT");
+
+            purge.join().succeeded();
+            assertThat(client.value("SELECT COUNT(*) FROM " + table)).isEqualTo("30");
+            assertThat(Integer.parseInt(direct.value("SELECT COUNT(*) FROM " + table)))
+                    .isLessThanOrEqualTo(12);
+        }
+    }
+}
