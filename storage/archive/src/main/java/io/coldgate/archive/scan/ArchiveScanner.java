@@ -26,6 +26,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the archived rows that match a filter, skipping what it can by file, row group, bloom filter and page. */
@@ -63,7 +64,9 @@ public final class ArchiveScanner implements AutoCloseable {
      * @param stillWanted runs between row groups, and throws to cancel
      */
     public void scan(ScanRequest scan, boolean prune, Runnable stillWanted, ScanRequest.Consumer consumer) {
-        FileFinder.Found found = scan.view().finder().find(prune ? scan.filter() : Filter.all());
+        // A consumer that has its first rows from elsewhere may rule out every file before any is listed.
+        FileFinder.Found found =
+                scan.view().finder().find(prune ? Filter.and(List.of(scan.filter(), consumer.bound())) : Filter.all());
         List<ArchiveFile> candidates = new ArrayList<>(found.files());
         for (ArchiveFile file : candidates) {
             if (file.state() == ArchiveFile.State.SWEPT) {
@@ -73,6 +76,11 @@ public final class ArchiveScanner implements AutoCloseable {
             }
         }
 
+        LongConsumer total = prune ? consumer.counter() : null;
+        RangeCounter counter = total == null ? null : new RangeCounter(scan, total);
+        if (counter != null) {
+            candidates.removeIf(file -> countWhole(scan, file, counter));
+        }
         candidates.sort(consumer.fileOrder());
         scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, found.outOfRange());
         scan.stats().add(Counter.FILES_PRUNED_BY_BLOOM, found.withoutKey());
@@ -94,7 +102,7 @@ public final class ArchiveScanner implements AutoCloseable {
                 continue;
             }
             try {
-                if (!read(scan, opener, file, prune, stillWanted, consumer)) {
+                if (!read(opener, file, prune, stillWanted, consumer, counter)) {
                     return;
                 }
             } catch (DamagedFileException e) {
@@ -104,8 +112,24 @@ public final class ArchiveScanner implements AutoCloseable {
         }
     }
 
+    /** Returns false if the file must be read to be counted. */
+    private static boolean countWhole(ScanRequest scan, ArchiveFile file, RangeCounter counter) {
+        EventLoopBudget.requireLittleTime();
+        long rows = counter.rowsOf(file);
+        if (rows >= 0) {
+            counter.add(rows);
+            scan.stats().add(Counter.FILES_PRUNED_BY_RANGE, 1);
+        }
+        return rows >= 0;
+    }
+
     /** False if ranges and bloom filters show that no row of these files matches. */
     public boolean mayHold(ArchivedTable table, List<ArchiveFile> files, Filter filter) {
+        for (ArchiveFile file : files) {
+            if (RangeCounter.allMatch(filter, file)) {
+                return true;
+            }
+        }
         ScanRequest scan = new ScanRequest(
                 table, new ArchiveView(files, Long.MAX_VALUE, RowIdSet.EMPTY), filter, List.of(), new ScanStats());
         Opener opener = new Opener(scan, files.size());
@@ -134,7 +158,7 @@ public final class ArchiveScanner implements AutoCloseable {
         }
 
         FileScan probing(ArchiveFile file) {
-            return new FileScan(scan, file, true, batch -> true, open(file, cache), 0);
+            return new FileScan(scan, file, true, batch -> true, open(file, cache), 0, null);
         }
 
         OpenFile open(ArchiveFile file, ArchiveCache parts) {
@@ -186,18 +210,19 @@ public final class ArchiveScanner implements AutoCloseable {
      * the same row.
      */
     private boolean read(
-            ScanRequest scan,
             Opener opener,
             ArchiveFile first,
             boolean prune,
             Runnable stillWanted,
-            ScanRequest.Consumer consumer) {
+            ScanRequest.Consumer consumer,
+            @Nullable RangeCounter counter) {
+        ScanRequest scan = opener.scan;
         ArchiveFile file = first;
         ArchiveCache pages = cache;
         for (int start = 0; ; ) {
             FileScan part = null;
             try {
-                part = new FileScan(scan, file, prune, consumer, opener.open(file, pages), start);
+                part = new FileScan(scan, file, prune, consumer, opener.open(file, pages), start, counter);
                 return part.run(stillWanted, permits, store.isRemote());
             } catch (DamagedFileException e) {
                 if (part != null && part.delivering()) {

@@ -46,18 +46,24 @@ final class FileScan {
     private final int visibleRows;
     private final RoaringBitmap tombstones;
 
+    private final @Nullable RangeCounter counter;
     private int nextRow;
     private boolean delivering;
 
-    /** @param start the position before which the consumer has had every matching row */
+    /**
+     * @param start the position before which the consumer has had every matching row
+     * @param counter null unless the consumer only counts
+     */
     FileScan(
             ScanRequest scan,
             ArchiveFile file,
             boolean prune,
             ScanRequest.Consumer consumer,
             OpenFile open,
-            int start) {
+            int start,
+            @Nullable RangeCounter counter) {
         this.nextRow = start;
+        this.counter = counter;
         this.scan = scan;
         this.file = file;
         this.prune = prune;
@@ -118,16 +124,30 @@ final class FileScan {
         return groups;
     }
 
+    /** The pages of a row group that must be read. */
     private List<Integer> pagesOf(int group, BitSet candidates) {
         List<Integer> pages = new ArrayList<>();
         for (int page = group * index.groupPages(); page < (group + 1) * index.groupPages(); page++) {
             if (candidates.get(page)
                     && page * index.pageRows() < visibleRows
-                    && mayMatch(page, FileIndex.ColumnEntry::pageRanges)) {
+                    && mayMatch(page, FileIndex.ColumnEntry::pageRanges)
+                    && countOf(page) < 0) {
                 pages.add(page);
             }
         }
         return pages;
+    }
+
+    /** A page's matching rows if they can be counted without reading it, or else -1. */
+    private long countOf(int page) {
+        int first = page * index.pageRows();
+        return counter == null || first < nextRow || first >= visibleRows
+                ? -1
+                : counter.rowsOf(
+                        file,
+                        (column, order) -> index.range(column, order, FileIndex.ColumnEntry::pageRanges, page),
+                        first,
+                        Math.min(first + index.rowsIn(page), visibleRows));
     }
 
     private List<Column> allColumns() {
@@ -252,6 +272,11 @@ final class FileScan {
         }
         if (!inTurn(consumer.mayWait() ? null : needed, () -> deliver(batches))) {
             return false;
+        }
+        if (counter != null) {
+            counter.add(index.pagesOf(group)
+                    .mapToLong(page -> Math.max(0, countOf(page)))
+                    .sum());
         }
         delivering = false;
         nextRow = Math.max(nextRow, Math.min(index.rows(), (group + 1) * index.groupPages() * index.pageRows()));

@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request for archived rows.
@@ -85,6 +87,14 @@ public record ScanRequest(
         /** A further condition, which may tighten as rows arrive. It only prunes: rows that fail it may still come. */
         default Filter bound() {
             return Filter.all();
+        }
+
+        /**
+         * Null unless the consumer only counts rows. The scan may then give it the number of matching rows in a file or
+         * page, instead of a batch.
+         */
+        default @Nullable LongConsumer counter() {
+            return null;
         }
 
         /** The order in which to visit files, so that {@link #bound} tightens early. */
