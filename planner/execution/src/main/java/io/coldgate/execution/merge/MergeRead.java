@@ -3,30 +3,31 @@ package io.coldgate.execution.merge;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.archive.catalog.ArchiveView;
-import io.coldgate.archive.scan.ScanRequest;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
-import io.coldgate.execution.read.MeteredScanner;
+import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.read.TopNSorter;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.Limit;
+import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.model.SortOrder;
 import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.TablePlan.Term;
 import io.coldgate.sql.lexer.RawSql;
+import java.util.HashSet;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The merge path: MySQL reads the hot rows, the gateway scans the archive, and the gateway finishes the statement. */
 public final class MergeRead {
-    private final MeteredScanner scanner;
+    private final ReadContext readContext;
     private final StatementContext context;
     private final MergeTemplate template;
     private final ArchiveHandle archive;
@@ -35,13 +36,14 @@ public final class MergeRead {
     private final List<Column> columns;
     private final Filter filter;
     private final Limit limit;
-    private @Nullable RawSql coldQuery;
+    private final ArchivedRows archived;
+    private final boolean countsFoundRows;
+    private @Nullable HotRows hotRows;
     private boolean foundHotRows;
-    private boolean passedServer;
     private boolean started;
 
-    MergeRead(MeteredScanner scanner, StatementContext context, MergeTemplate template, Filter filter, Limit limit) {
-        this.scanner = scanner;
+    MergeRead(ReadContext readContext, StatementContext context, MergeTemplate template, Filter filter, Limit limit) {
+        this.readContext = readContext;
         this.context = context;
         this.template = template;
         this.archive = template.archive();
@@ -50,6 +52,8 @@ public final class MergeRead {
         this.columns = template.plan().columns();
         this.filter = filter;
         this.limit = limit;
+        this.archived = new ArchivedRows(readContext.meteredScanner(), context, archive, filter);
+        this.countsFoundRows = template.plan().block().countsFoundRows();
     }
 
     public ExplainRow explain() {
@@ -64,38 +68,42 @@ public final class MergeRead {
 
     /** Returns what {@code FOUND_ROWS()} should say next. */
     public long run(ResultSink sink) {
-        return run(sink, sorter -> read(where(""), sorter));
+        return run(sink, hotRows(""));
     }
 
     /**
-     * As {@link #run}, with a cached plan. The server has not described this statement, so the number of columns is
-     * checked.
+     * As {@link #run}, with a cached plan. The server has not described this statement, so the query for the hot rows
+     * checks the number of columns, and names those that it would otherwise leave out.
      */
     public long runAgain(ResultSink sink) {
-        return run(sink, sorter -> read(where(template.sameWidth()), sorter));
+        Set<Column> used = new HashSet<>(plan.groups() == null ? columns : List.of());
+        filter.columns().forEach(used::add);
+        String unused = template.plan().named().stream()
+                .filter(column -> !used.contains(column))
+                .map(column -> " AND (" + column.sql() + " IS NULL OR TRUE)")
+                .collect(joining());
+        return run(sink, hotRows(template.sameWidth() + unused));
     }
 
-    /** The query that {@link #askIfCold} makes. */
-    public RawSql coldQuery() {
-        if (coldQuery == null) {
-            coldQuery = template.coldQuery().apply(where(template.sameWidth()));
-        }
-        return coldQuery;
+    /** The query of a {@link ColdProbe}, or null unless the statement is a look-up. */
+    public @Nullable RawSql probeQuery(boolean listsTombstones) {
+        return template.probe().query(filter, context.state(), listsTombstones);
     }
 
-    /** The position for {@link #runCold}, or null if MySQL has a matching row. Not for a statement that aggregates. */
-    public @Nullable List<String> askIfCold() {
-        return new GuardReader(context, archive).readIfNoneHot(coldQuery());
+    /** Runs what {@link #probeQuery} gave. */
+    public ColdProbe.Answer probe(RawSql query, boolean listsTombstones) {
+        return template.probe().ask(context.backend(), query, listsTombstones);
     }
 
-    /** As {@link #runAgain}, in a snapshot with this position and no matching hot row. */
-    public long runCold(List<String> position, ResultSink sink) {
-        return run(sink, sorter -> scanRows(new GuardReader(context, archive).viewAt(position), sorter));
+    /** As {@link #runAgain}, in a snapshot for which the probe has given this position. */
+    public long runCold(String position, ResultSink sink) {
+        return run(sink, HotRows.none(new GuardReader(context, archive), position));
     }
 
-    private String where(String more) {
-        return " WHERE " + filter.sql(context.state().zoneOrUtc())
-                + archive.andStillHot(context.state().zone()) + more;
+    private HotRows hotRows(String moreConditions) {
+        String where = " WHERE " + filter.sql(context.state().zoneOrUtc())
+                + archive.andStillHot(context.state().zone()) + moreConditions;
+        return HotRows.where(new GuardReader(context, archive), where, countsFoundRows && plan.groups() == null);
     }
 
     public boolean foundHotRows() {
@@ -104,66 +112,71 @@ public final class MergeRead {
 
     /** Whether the server has accepted the query for the hot rows. */
     public boolean passedServer() {
-        return passedServer || started;
+        return started || (hotRows != null && hotRows.isAccepted());
     }
 
-    private long run(ResultSink sink, Consumer<TopNSorter> reader) {
-        long found;
-        try (TopNSorter sorter = new TopNSorter(context.memory(), order, limit, row -> send(row, sink))) {
-            reader.accept(sorter);
-
-            sorter.finish();
-            found = sorter.found();
-        }
+    private long run(ResultSink sink, HotRows hot) {
+        hotRows = hot;
+        long found = plan.groups() != null ? sendGroups(plan.groups(), hot, sink) : sendRows(hot, sink);
         start(sink);
         sink.end(new Completion(0, 0, context.backend().status(), 0, new byte[0]));
         return found;
     }
 
-    private void read(String where, TopNSorter sorter) {
-        if (plan.groups() != null) {
-            readGroups(plan.groups(), where, sorter);
-            return;
-        }
-        scanRows(
-                new GuardReader(context, archive)
-                        .readHot(
-                                columns.stream().map(Column::readExpression).toList(),
-                                where + order.sql() + " LIMIT " + limit.end(),
-                                cells -> {
-                                    foundHotRows = true;
-                                    sorter.add(Column.parseRow(columns, cells));
-                                }),
-                sorter);
+    private TopNSorter sorter(Limit kept, ResultSink sink) {
+        return new TopNSorter(context.memory(), order, kept, row -> send(row, sink));
     }
 
-    private void scanRows(ArchiveView view, TopNSorter sorter) {
-
-        passedServer = true;
-        if (sorter.wantsMore()) {
-            scan(view, sorter.consumer(columns, (row, rowId) -> sorter.add(row)));
+    private long sendRows(HotRows hot, ResultSink sink) {
+        DeepPage page = DeepPage.isDeep(limit) && readContext.uses(Optimisation.TOP_ROWS)
+                ? new DeepPage(context, archive, template.plan(), limit, hot, archived)
+                : null;
+        if (page != null && page.pays()) {
+            try (TopNSorter sorter = sorter(new Limit(0, limit.count()), sink)) {
+                ArchiveView view = page.read(sorter::add);
+                if (view != null) {
+                    sorter.finish();
+                    return foundRows(hot, view, page.found());
+                }
+            }
+        }
+        try (TopNSorter sorter = sorter(limit, sink)) {
+            ArchiveView view = hot.read(
+                    columns.stream().map(Column::readExpression).toList(),
+                    order.sql() + " LIMIT " + limit.end(),
+                    cells -> sorter.add(Column.parseRow(columns, cells)));
+            if (sorter.wantsMore()) {
+                archived.run(view, columns, sorter.consumer(columns, (row, rowId) -> sorter.add(row)));
+            }
+            sorter.finish();
+            return foundRows(hot, view, sorter.found());
         }
     }
 
-    private void readGroups(List<Column> grouping, String where, TopNSorter sorter) {
+    /** @param reached the rows that were skipped or sent, which are all that match if they fall short of the limit */
+    private long foundRows(HotRows hot, ArchiveView view, long reached) {
+        foundHotRows = hot.gaveAny();
+        return countsFoundRows && reached >= limit.end() ? hot.matching() + archived.count(view) : reached;
+    }
+
+    private long sendGroups(List<Column> grouping, HotRows hot, ResultSink sink) {
         List<Term> terms = template.plan().terms();
         MergedGroups groups =
                 new MergedGroups(context.memory(), archive, grouping, terms.subList(grouping.size(), terms.size()));
-        ArchiveView view = new GuardReader(context, archive)
-                .readHot(groups.hotExpressions(), where + groups.hotClause(), groups::addHot);
-        passedServer = true;
-        if (sorter.wantsMore()) {
-            scan(view, groups);
+        try (TopNSorter sorter = sorter(limit, sink)) {
+            ArchiveView view = hot.read(groups.hotExpressions(), groups.hotClause(), groups::addHot);
+            foundHotRows = hot.gaveAny() && !groups.hasOnlyEmptyTotals();
+            if (sorter.wantsMore() || countsFoundRows) {
+                archived.run(view, columns, groups);
+            }
+            long all = groups.finish(
+                    average -> template.described()
+                            .get(plan.outputs().indexOf(average))
+                            .decimals(),
+                    sorter::add);
+            sorter.finish();
+            return countsFoundRows ? all : sorter.found();
         }
-        groups.finish(
-                average -> template.described()
-                        .get(plan.outputs().indexOf(average))
-                        .decimals(),
-                sorter::add);
-    }
-
-    private void scan(ArchiveView view, ScanRequest.Consumer consumer) {
-        scanner.scan(context, new ScanRequest(archive.table(), view, filter, columns, context.stats()), consumer);
     }
 
     private void send(@Nullable Object[] row, ResultSink sink) {

@@ -3,7 +3,6 @@ package io.coldgate.execution.merge;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.execution.catalog.CatalogSnapshot;
-import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
@@ -11,7 +10,6 @@ import io.coldgate.plan.model.TablePlan.Term;
 import io.coldgate.plan.path.MergePlan;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.ResultColumn;
-import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
 import java.util.function.Function;
@@ -25,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param slots for each output, its place among the plan's terms
  * @param sameWidth a further condition that fails if the table has got a column which would be an output
- * @param coldQuery see {@link GuardReader#anyHotQuery}
+ *
  */
 public record MergeTemplate(
         ArchiveHandle archive,
@@ -34,7 +32,7 @@ public record MergeTemplate(
         List<ResultColumn> described,
         List<CellEncoder> encoders,
         String sameWidth,
-        Function<String, RawSql> coldQuery) {
+        ColdProbe probe) {
     /**
      * Null unless the statement has a merge plan, and the gateway can encode each of its columns.
      *
@@ -61,7 +59,7 @@ public record MergeTemplate(
                         described,
                         encoders,
                         plan.block().hasStar() ? sameWidth(archive) : "",
-                        new GuardReader(context, archive).anyHotQuery(plan.columns()));
+                        new ColdProbe(archive, plan, context.dialect()));
     }
 
     private static String sameWidth(ArchiveHandle archive) {
@@ -72,11 +70,12 @@ public record MergeTemplate(
                         ", ", " AND ((SELECT * FROM " + archive.name().sql() + " LIMIT 0) <=> (", ")) IS NOT NULL"));
     }
 
-    /** Null if {@link MergePlan#bind} declines the statement's constants. */
+    /** Null if {@link MergePlan#bind} declines the statement's constants, or the session cannot run its query. */
     public @Nullable MergeRead bind(ReadContext readContext, StatementContext context, Statement sql) {
-        MergePlan.Selection selection = plan.bind(context, sql);
+        MergePlan.Selection selection =
+                plan.block().countsFoundRows() && context.maybeLockedTables() ? null : plan.bind(context, sql);
         return selection == null
                 ? null
-                : new MergeRead(readContext.meteredScanner(), context, this, selection.filter(), selection.limit());
+                : new MergeRead(readContext, context, this, selection.filter(), selection.limit());
     }
 }

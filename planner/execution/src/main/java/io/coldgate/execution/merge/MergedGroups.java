@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.archive.catalog.ArchiveFile;
 import io.coldgate.archive.scan.RowBatch;
 import io.coldgate.archive.scan.ScanRequest;
+import io.coldgate.core.filter.Comparison;
+import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnVector;
 import io.coldgate.core.value.ValueOrder;
@@ -14,14 +17,18 @@ import io.coldgate.execution.read.Accumulator;
 import io.coldgate.execution.read.HashAggregator;
 import io.coldgate.execution.session.MemoryReservation;
 import io.coldgate.execution.table.ArchiveHandle;
+import io.coldgate.plan.model.SortOrder;
+import io.coldgate.plan.model.TablePlan;
 import io.coldgate.plan.model.TablePlan.Operation;
 import io.coldgate.plan.model.TablePlan.Term;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.LongUnaryOperator;
 import java.util.function.ToIntFunction;
 import java.util.stream.IntStream;
@@ -34,6 +41,10 @@ final class MergedGroups implements ScanRequest.Consumer {
     private final List<ValueOrder> orders;
     private final List<Term> aggregates;
     private final HashAggregator groups;
+    private final ArchiveHandle archive;
+
+    /** Null unless the statement has no GROUP BY, and so has one group even without rows. */
+    private final @Nullable List<Accumulator> totals;
 
     MergedGroups(MemoryReservation memory, ArchiveHandle archive, List<Column> columns, List<Term> aggregates) {
         this.heap = memory.hold();
@@ -43,6 +54,10 @@ final class MergedGroups implements ScanRequest.Consumer {
                 .toList();
         this.aggregates = aggregates;
         this.groups = new HashAggregator(aggregates, archive);
+        this.archive = archive;
+        this.totals = columns.isEmpty()
+                ? groups.find(new Object[0], () -> new Object[0]).accumulators()
+                : null;
     }
 
     /** The grouping columns, then a count and a value for each aggregate. */
@@ -50,10 +65,13 @@ final class MergedGroups implements ScanRequest.Consumer {
         List<String> expressions =
                 new ArrayList<>(columns.stream().map(Column::readExpression).toList());
         for (Term term : aggregates) {
+            // A count beside MIN or MAX would make MySQL read every row, where one step in an index may do.
             expressions.add(
-                    term.column() == null
-                            ? "COUNT(*)"
-                            : "COUNT(" + term.column().sql() + ")");
+                    isExtreme(term)
+                            ? "0"
+                            : term.column() == null
+                                    ? "COUNT(*)"
+                                    : "COUNT(" + term.column().sql() + ")");
             expressions.add(
                     switch (term.operation()) {
                         case SUM, AVG -> "SUM(" + term.source().sql() + ")";
@@ -83,7 +101,7 @@ final class MergedGroups implements ScanRequest.Consumer {
         for (int i = 0; i < aggregates.size(); i++) {
             Term term = aggregates.get(i);
             byte[] value = cells[columns.size() + 2 * i + 1];
-            if (term.operation() == Operation.MIN || term.operation() == Operation.MAX) {
+            if (isExtreme(term)) {
                 accumulators.get(i).add(Values.parse(term.source().type(), value));
             } else if (value != null) {
                 accumulators
@@ -116,8 +134,59 @@ final class MergedGroups implements ScanRequest.Consumer {
         return false;
     }
 
-    /** Hands over a row for each group: its columns, then its aggregates. */
-    void finish(ToIntFunction<Term> averageScale, Consumer<@Nullable Object[]> rows) {
+    private static boolean isExtreme(Term term) {
+        return term.operation() == Operation.MIN || term.operation() == Operation.MAX;
+    }
+
+    /** Whether no value has been added to the totals of a statement without GROUP BY. */
+    boolean hasOnlyEmptyTotals() {
+        return totals != null && totals.stream().allMatch(total -> total.count() == 0);
+    }
+
+    @Override
+    public @Nullable LongConsumer counter() {
+        List<Accumulator> counts = totals;
+        boolean onlyCounts = aggregates.stream()
+                .allMatch(term -> term.operation() == Operation.COUNT
+                        && (term.column() == null || !term.column().nullable()));
+        return counts == null || !onlyCounts
+                ? null
+                : rows -> counts.forEach(count -> count.addTotals(rows, BigDecimal.ZERO));
+    }
+
+    /** If all that is wanted is the least or greatest values of the table, a row matters only if it can beat one. */
+    @Override
+    public Filter bound() {
+        if (totals == null || aggregates.isEmpty() || !aggregates.stream().allMatch(MergedGroups::isExtreme)) {
+            return Filter.all();
+        }
+        List<Filter> better = new ArrayList<>();
+        for (int i = 0; i < aggregates.size(); i++) {
+            Column column = aggregates.get(i).source();
+            Object best = totals.get(i).best();
+            Comparison beats = aggregates.get(i).operation() == Operation.MIN ? Comparison.LESS : Comparison.GREATER;
+            better.add(
+                    best == null
+                            ? new Filter.NullTest(column, false)
+                            : Filter.compare(column, requireNonNull(archive.order(column)), beats, best));
+        }
+        return Filter.or(better);
+    }
+
+    @Override
+    public Comparator<ArchiveFile> fileOrder() {
+        if (totals == null || aggregates.isEmpty() || !isExtreme(aggregates.get(0))) {
+            return ScanRequest.Consumer.super.fileOrder();
+        }
+        Term first = Term.of(aggregates.get(0).source());
+        TablePlan.SortKey key = new TablePlan.SortKey(first, aggregates.get(0).operation() == Operation.MAX);
+        SortOrder order = SortOrder.of(List.of(key), List.of(first), archive);
+        return order == null ? ScanRequest.Consumer.super.fileOrder() : order.fileOrder();
+    }
+
+    /** Hands over a row for each group: its columns, then its aggregates. Returns their number. */
+    long finish(ToIntFunction<Term> averageScale, Consumer<@Nullable Object[]> rows) {
+        int count = groups.size();
         groups.drain(group -> {
             @Nullable Object[] row = Arrays.copyOf(group.values(), columns.size() + aggregates.size());
             for (int i = 0; i < aggregates.size(); i++) {
@@ -133,5 +202,6 @@ final class MergedGroups implements ScanRequest.Consumer {
             rows.accept(row);
         });
         heap.close();
+        return count;
     }
 }

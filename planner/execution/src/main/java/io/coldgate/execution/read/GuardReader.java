@@ -9,20 +9,15 @@ import io.coldgate.archive.catalog.CatalogTables;
 import io.coldgate.archive.catalog.GuardRow;
 import io.coldgate.archive.rowid.RowIdSet;
 import io.coldgate.core.concurrent.EventLoopBudget;
-import io.coldgate.core.table.Column;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.error.SqlError;
-import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.RawSql;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.StringJoiner;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.function.LongConsumer;
 
 /**
  * Reads a table's guard row and newest tombstones on the client's own session, where they show which rows that
@@ -30,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class GuardReader {
     private static final int NOT_LOCKED = 1100;
-    private static final int MAX_HURRIED_TOMBSTONES = 64;
+    private static final int MAX_HURRIED_CHARS = 2000;
+    private static final char COUNT_MARK = '#';
 
     private final StatementContext context;
     private final ArchiveHandle archive;
@@ -175,16 +171,36 @@ public final class GuardReader {
      * @return the archived rows of that statement's snapshot
      */
     public ArchiveView readHot(List<String> expressions, String rest, Consumer<byte[][]> rows) {
+        return readUnion(expressions, rest, "", rows, count -> {});
+    }
+
+    /**
+     * As {@link #readHot}, and the same statement counts all the hot rows that match. Not for a session under LOCK TABLES,
+     * because it names the table twice.
+     *
+     * @param tail what follows the WHERE clause in the query for the rows
+     */
+    public ArchiveView readHotAndCount(
+            List<String> expressions, String where, String tail, Consumer<byte[][]> rows, LongConsumer count) {
+        String counting = " UNION ALL (SELECT CAST(CONCAT('" + COUNT_MARK + "', COUNT(*)) AS BINARY)"
+                + ", NULL".repeat(expressions.size()) + " FROM " + table.name().sql() + where + ")";
+        return readUnion(expressions, where + tail, counting, rows, count);
+    }
+
+    private ArchiveView readUnion(
+            List<String> expressions, String rest, String counting, Consumer<byte[][]> rows, LongConsumer count) {
         shieldFromDirtyReads();
         String sql = "(" + positionQuery(", NULL".repeat(expressions.size())) + ") UNION ALL (SELECT NULL"
                 + expressions.stream()
                         .map(expression -> ", " + expression + " AS _coldgate_value")
                         .collect(joining())
-                + " FROM " + table.name().sql() + rest + ")" + StatementContext.NO_LIMIT;
+                + " FROM " + table.name().sql() + rest + ")" + counting + StatementContext.NO_LIMIT;
         PositionReader reader = new PositionReader();
         context.stream(encode(sql), row -> {
             if (row[0] == null) {
                 rows.accept(Arrays.copyOfRange(row, 1, row.length));
+            } else if (row[0][0] == COUNT_MARK) {
+                count.accept(Long.parseLong(new String(row[0], 1, row[0].length - 1, US_ASCII)));
             } else {
                 reader.add(row[0]);
             }
@@ -192,41 +208,13 @@ public final class GuardReader {
         return view(reader.position());
     }
 
-    /**
-     * Makes the query for {@link #readIfNoneHot} from a WHERE clause.
-     *
-     * @param columns named so that the server checks their grants
-     */
-    public Function<String, RawSql> anyHotQuery(List<Column> columns) {
-        StringJoiner exists = new StringJoiner(
-                ", ", ", EXISTS (SELECT ", " FROM " + table.name().sql());
-        columns.forEach(column -> exists.add(column.sql()));
-        RawSql start = encode(positionItem() + exists);
-        RawSql end = encode(")" + positionSource() + StatementContext.NO_LIMIT);
-        Dialect dialect = context.dialect();
-        return where -> start.concat(dialect.encode(where)).concat(end);
-    }
-
-    /**
-     * As {@link #readHot} where no hot row matches, in half of the server's time. Null if one does.
-     *
-     * @return the position as text, which is equal for equal positions
-     */
-    public @Nullable List<String> readIfNoneHot(RawSql query) {
-        shieldFromDirtyReads();
-        List<byte[][]> rows = context.rows(query);
-        List<String> position = new ArrayList<>();
-        rows.forEach(row -> position.add(new String(row[0], US_ASCII)));
-        return rows.isEmpty() || rows.get(0)[1][0] != '0' ? null : position;
-    }
-
-    /** The archived rows at a position that {@link #readIfNoneHot} has given. */
-    public ArchiveView viewAt(List<String> position) {
-        if (position.size() > MAX_HURRIED_TOMBSTONES) {
+    /** The archived rows at a position: the guard's columns and then the unsettled tombstones, joined by commas. */
+    public ArchiveView viewAt(String position) {
+        if (position.length() > MAX_HURRIED_CHARS) {
             EventLoopBudget.requireTime();
         }
         PositionReader reader = new PositionReader();
-        position.forEach(reader::add);
+        reader.add(position);
         return view(reader.position());
     }
 
@@ -251,8 +239,8 @@ public final class GuardReader {
             long[] values = new long[numbers.length];
             Arrays.setAll(values, i -> Long.parseLong(numbers[i]));
             row = archive.guardFor(GuardRow.of(values));
-            if (values.length > GuardRow.COLUMNS.size()) {
-                recent.add(values[values.length - 1]);
+            for (int i = GuardRow.COLUMNS.size(); i < values.length; i++) {
+                recent.add(values[i]);
             }
         }
 

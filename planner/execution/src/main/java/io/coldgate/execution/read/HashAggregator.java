@@ -117,6 +117,10 @@ public final class HashAggregator {
         return values;
     }
 
+    public int size() {
+        return groups.size();
+    }
+
     public long heapBytes() {
         return heapBytes;
     }

@@ -23,7 +23,19 @@ public record ReadContext(
         CalcitePlanner planner,
         LongSupplier stageLimit,
         IntSupplier thawLimit,
-        Set<Optimisation> optimisations) {
+        Set<Optimisation> optimisations,
+        SharedPlanCache plans) {
+    /** Starts with no plans. */
+    public ReadContext(
+            Shard shard,
+            ArchiveScanner scanner,
+            CalcitePlanner planner,
+            LongSupplier stageLimit,
+            IntSupplier thawLimit,
+            Set<Optimisation> optimisations) {
+        this(shard, scanner, planner, stageLimit, thawLimit, optimisations, new SharedPlanCache());
+    }
+
     public long stageBytes() {
         return stageLimit.getAsLong();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.execution.catalog.CatalogSnapshot;
+import io.coldgate.execution.merge.ColdProbe;
 import io.coldgate.execution.merge.MergeRead;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.Backend;
@@ -21,7 +22,6 @@ import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.RawSql;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -61,14 +61,17 @@ public final class CachedPlanRead {
     }
 
     private final SessionTracker session;
-    private final SessionPlanCache.CachedPlan cached;
+    private final CachedPlan cached;
     private final Function<Backend, StatementContext> executions;
     private final Function<StatementContext, @Nullable MergeRead> binder;
     private final List<LayoutRefCount> entered = new ArrayList<>();
     private StatementContext context;
     private @Nullable MergeRead read;
     private @Nullable PrefetchedResult prefetched;
-    private @Nullable List<String> position;
+    private @Nullable RawSql probeQuery;
+    private boolean listsTombstones;
+    private @Nullable String prefetchedAt;
+    private @Nullable String position;
 
     private CachedPlanRead(
             ReadContext readContext,
@@ -81,14 +84,21 @@ public final class CachedPlanRead {
         this.cached = match.cached();
         List<Parameter> parameters =
                 request.parameters() == null ? null : request.parameters().get();
-        this.executions = on -> new StatementContext(on, state, parameters, false);
+        this.executions = on -> {
+            StatementContext execution = new StatementContext(on, state, parameters, false);
+            if (session.maybeLowered()) {
+                execution.doubtIsolation();
+            }
+            return execution;
+        };
         this.binder = on -> match.cached().template.bind(readContext, on, match.sql());
         this.context = executions.apply(backend);
         this.read = binder.apply(context);
     }
 
     /**
-     * Null unless the session has run a statement like this. Otherwise the caller must {@link #close} it.
+     * Null unless a statement like this has been planned, and on an event loop, unless it is a look-up that MySQL
+     * probably has no row for. Otherwise the caller must {@link #close} it.
      *
      * @param catalog current, and claimed
      */
@@ -99,30 +109,43 @@ public final class CachedPlanRead {
             CatalogSnapshot catalog,
             Backend backend) {
         SessionState state = session.knownState();
-        SessionPlanCache.Match match = state == null
-                        || !session.written().isEmpty()
-                        || session.maybeUncommitted()
-                        || state.auroraReadCommitted()
-                ? null
-                : session.planCache().find(request, state, catalog);
-        if (state == null || match == null || (EventLoopBudget.isHurried() && !match.cached().cold)) {
+        SessionPlanCache.Match match =
+                state == null || !session.written().isEmpty() || !suits(session) || state.auroraReadCommitted()
+                        ? null
+                        : session.planCache()
+                                .find(readContext.plans(), request.sql(), request.origin(), state, catalog);
+        boolean hurried = EventLoopBudget.isHurried();
+        if (state == null || match == null || (hurried && !match.cached().isLikelyCold())) {
             return null;
         }
         CachedPlanRead again = new CachedPlanRead(readContext, session, state, request, match, backend);
-        if (again.read == null || match.cached().template.archive().enterIfSteady(again.entered) == null) {
+        if (again.read == null
+                || (hurried && !again.makeProbe())
+                || match.cached().template.archive().enterIfSteady(again.entered) == null) {
             return null;
         }
         session.diagnostics().repeating();
         return again;
     }
 
+    /** Whether the session can use cached plans. Their queries name a table twice, which LOCK TABLES forbids. */
+    static boolean suits(SessionTracker session) {
+        return !session.maybeUncommitted() && !session.maybeLockedTables();
+    }
+
     private MergeRead read() {
         return requireNonNull(read);
     }
 
-    /** The one query that is needed if no hot row matches. */
+    private boolean makeProbe() {
+        listsTombstones = cached.hadTombstones();
+        probeQuery = read().probeQuery(listsTombstones);
+        return probeQuery != null;
+    }
+
+    /** For an event loop: the one query that is needed if no hot row matches. */
     public RawSql query() {
-        return read().coldQuery();
+        return requireNonNull(probeQuery);
     }
 
     /**
@@ -130,8 +153,16 @@ public final class CachedPlanRead {
      * while the server works. Nothing of it reaches the client unless the server gives that position again.
      */
     public void readAhead() {
-        List<String> last = cached.position;
-        if (last == null || cached.skipsLeft-- > 0) {
+        String last = cached.position();
+        if (last != null) {
+            prefetch(last);
+        }
+    }
+
+    private void prefetch(String at) {
+        prefetchedAt = at;
+        prefetched = null;
+        if (!cached.takeTry()) {
             return;
         }
         long start = System.nanoTime();
@@ -139,24 +170,30 @@ public final class CachedPlanRead {
         context.countApart();
         try {
             if (EventLoopBudget.attempt(() -> {
-                rows.found = read().runCold(last, rows);
+                rows.found = read().runCold(at, rows);
                 return true;
             })) {
                 prefetched = rows;
             }
         } catch (RuntimeException e) {
-            // If the error is not just due to the outdated position, the worker will run into it and report it.
+            // If the error is not just due to an outdated position, the worker will run into it and report it.
             prefetched = null;
         }
-        cached.skipsLeft =
-                prefetched != null ? 0 : Math.min(8, 4 * (System.nanoTime() - start) / EventLoopBudget.BUDGET_NANOS);
+        if (prefetched == null) {
+            cached.wasted(System.nanoTime() - start);
+        }
     }
 
     /** For an event loop, once the session has the answer to {@link #query} at hand. */
     public boolean answerQuickly(ResultSink client) {
-        List<String> last = cached.position;
+        if (!EventLoopBudget.attempt(this::isCold)) {
+            return false;
+        }
+        if (!requireNonNull(position).equals(prefetchedAt)) {
+            prefetch(position);
+        }
         PrefetchedResult rows = prefetched;
-        if (!EventLoopBudget.attempt(this::isCold) || rows == null || !Objects.equals(position, last)) {
+        if (rows == null) {
             return false;
         }
         context.stats().addTo(context.backend().cost());
@@ -167,19 +204,19 @@ public final class CachedPlanRead {
         return true;
     }
 
-    /** Asks the server, and keeps the position. */
+    /** Reads the server's answer, and keeps the position. */
     private boolean isCold() {
         session.setLast(new LastStatementStatus("error", context.stats()));
         try {
-            position = read().askIfCold();
+            ColdProbe.Answer answer = read().probe(query(), listsTombstones);
+            cached.probed(answer);
+            position = answer.position();
         } catch (SqlError e) {
             if (e.fatal()) {
                 throw e;
             }
         }
-        cached.position = position;
-        cached.cold = position != null;
-        return cached.cold;
+        return position != null;
     }
 
     /** Whether the server has said all that it must, so that {@link #answerOn} a worker need only read the archive. */
@@ -194,32 +231,39 @@ public final class CachedPlanRead {
     }
 
     boolean answer(ResultSink client) {
-        MergeRead read = read();
+        session.setLast(new LastStatementStatus("error", context.stats()));
         try {
-            session.setLast(new LastStatementStatus("error", context.stats()));
-            if (position == null && cached.cold) {
-                position = read.askIfCold();
-                cached.position = position;
+            Long found = run(read(), position, client);
+            if (found != null) {
+                ended(found);
             }
-            long found = position != null ? read.runCold(position, client) : read.runAgain(client);
-            cached.cold =
-                    !read.foundHotRows() && cached.template.plan().tablePlan().groups() == null;
-            ended(found);
-            return true;
-        } catch (SqlError e) {
-            if (e.fatal() || read.passedServer()) {
-                throw e;
-            }
-            return false;
+            return found != null;
         } catch (StaleCatalogException e) {
-            if (read.passedServer()) {
+            if (read().passedServer()) {
                 throw Refusal.UNSTABLE.of(e.getMessage());
             }
             return false;
         }
     }
 
+    /**
+     * Returns what {@code FOUND_ROWS()} should say next. Null, having sent nothing, if the server rejects the query.
+     *
+     * @param position null unless the probe has found no hot row
+     */
+    static @Nullable Long run(MergeRead read, @Nullable String position, ResultSink client) {
+        try {
+            return position != null ? read.runCold(position, client) : read.runAgain(client);
+        } catch (SqlError e) {
+            if (e.fatal() || read.passedServer()) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
     private void ended(long found) {
+        cached.ran(read().foundHotRows());
         session.ran(
                 cached.decision.summary(),
                 cached.decision.catalog(),
@@ -230,7 +274,7 @@ public final class CachedPlanRead {
         session.diagnostics().repeated(found);
     }
 
-    /** There is nothing to restore on the session: only READ UNCOMMITTED sets a variable, and that never gets here. */
+    /** There is nothing to restore on the session: only READ UNCOMMITTED leaves a variable set, and that never gets here. */
     void close() {
         entered.forEach(LayoutRefCount::leave);
         entered.clear();

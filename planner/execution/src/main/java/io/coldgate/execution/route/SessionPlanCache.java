@@ -1,95 +1,104 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.core.value.HeapSized;
 import io.coldgate.execution.catalog.CatalogSnapshot;
 import io.coldgate.execution.merge.MergeTemplate;
+import io.coldgate.execution.read.SharedPlanCache;
 import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.plan.session.SessionState;
+import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.RawSql;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scan.ParameterizedText;
 import io.coldgate.sql.text.Statement;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The plans of one session's recent merged reads, keyed by their text without literals. A statement that is found here
- * is neither parsed nor prepared. MySQL still checks the grants, because the query for the hot rows names every column.
+ * One session's access to the plans of merged reads, which all sessions share. A statement that is found here is neither
+ * planned nor prepared. A plan says nothing about an account: MySQL checks the grants at each run, because the query for
+ * the hot rows names every column that the statement does.
  */
 final class SessionPlanCache {
-    private static final int MAX_STATEMENTS = 16;
     private static final int MAX_CHARS = 2000;
+    private static final int MAX_VARIANTS = 8;
 
-    /** A statement that can be run again with other literals. */
-    static final class CachedPlan {
-        final RoutingDecision decision;
-        final MergeTemplate template;
-        /** The literals that the plan depends on, which another statement must share. */
-        private final Map<Span, String> fixed;
-
-        /** Whether MySQL had none of its rows last time, and so probably has none now. */
-        boolean cold;
-        /** The guard's position then, if it was asked for by itself. */
-        @Nullable
-        List<String> position;
-
-        /** How many runs are not read ahead, after one that took too long on the event loop. */
-        long skipsLeft;
-
-        private CachedPlan(RoutingDecision decision, MergeTemplate template, ParameterizedText text) {
-            this.decision = decision;
-            this.template = template;
-            this.fixed = text.literals();
-            fixed.keySet().removeIf(template.plan()::takesAnyLiteralAt);
-        }
-    }
-
-    /** A statement, and what is known from an earlier one like it. */
+    /** A statement, and the plan of an earlier one like it. */
     record Match(Statement sql, CachedPlan cached) {}
 
-    private record Key(String text, boolean prepared) {}
-
-    private final Map<Key, CachedPlan> statements = new LinkedHashMap<>(MAX_STATEMENTS, 0.75f, true);
-    private @Nullable SessionState state;
-
-    void remember(RawSql text, boolean prepared, SessionState now, RoutingDecision decision, MergeTemplate template) {
-        if (!isUnder(now)) {
-            statements.clear();
-            state = now;
-        }
-        if (text.length() <= MAX_CHARS) {
-            ParameterizedText sql = new ParameterizedText(text, now.dialect());
-            statements.put(new Key(sql.key(), prepared), new CachedPlan(decision, template, sql));
-        }
-        if (statements.size() > MAX_STATEMENTS) {
-            statements.remove(statements.keySet().iterator().next());
-        }
-    }
-
     /**
-     * Compares by identity: the statement that made the gateway read the state again may have created a temporary
-     * table.
+     * All that a plan and its column definitions depend on, beside the catalog snapshot and the fixed literals.
+     *
+     * @param text without its literals
+     * @param origin null for the text protocol
      */
-    @SuppressWarnings("ReferenceEquality")
-    private boolean isUnder(SessionState now) {
-        return state == now;
+    private record ShapeAndSettings(String text, ClientRequest.@Nullable Origin origin, SessionState settings) {}
+
+    /** The plans of one shape that differ in their fixed literals, as {@code ORDER BY 1} does from {@code ORDER BY 2}. */
+    private record Variants(List<CachedPlan> newestFirst) implements HeapSized {
+        @Override
+        public int heapBytes() {
+            return newestFirst.stream().mapToInt(CachedPlan::heapBytes).sum();
+        }
     }
 
-    /** Null unless a statement of this shape has run under the same session state and catalog snapshot. */
+    /** The last text that was lexed. A statement that the event loop gives up on is looked for again by a worker. */
+    private @Nullable Lexed last;
+
+    private record Lexed(RawSql typed, Dialect dialect, ParameterizedText text, String shape) {}
+
+    private Lexed lex(RawSql typed, Dialect dialect) {
+        if (last == null || !last.typed().equals(typed) || !last.dialect().equals(dialect)) {
+            ParameterizedText text = new ParameterizedText(typed, dialect);
+            last = new Lexed(typed, dialect, text, text.key());
+        }
+        return last;
+    }
+
+    static boolean isShortEnough(RawSql typed) {
+        return typed.length() <= MAX_CHARS;
+    }
+
+    /** @param origin null for the text protocol */
+    void remember(
+            SharedPlanCache shared,
+            RawSql typed,
+            ClientRequest.@Nullable Origin origin,
+            SessionState state,
+            RoutingDecision decision,
+            MergeTemplate template) {
+        Lexed sql = lex(typed, state.dialect());
+        ShapeAndSettings key = new ShapeAndSettings(sql.shape(), origin, state);
+        Variants known = shared.get(decision.catalog(), key, Variants.class);
+        Stream<CachedPlan> others =
+                known == null ? Stream.empty() : known.newestFirst().stream().filter(plan -> !plan.fits(sql.text()));
+        shared.put(
+                decision.catalog(),
+                key,
+                new Variants(Stream.concat(Stream.of(new CachedPlan(decision, template, sql.text())), others)
+                        .limit(MAX_VARIANTS)
+                        .toList()));
+    }
+
+    /** Null unless some session has run a statement of this shape, under the same settings and catalog snapshot. */
     @Nullable
-    Match find(ClientRequest request, SessionState now, CatalogSnapshot catalog) {
-        if (statements.isEmpty() || !isUnder(now) || request.sql().length() > MAX_CHARS) {
+    Match find(
+            SharedPlanCache shared,
+            RawSql typed,
+            ClientRequest.@Nullable Origin origin,
+            SessionState state,
+            CatalogSnapshot catalog) {
+        if (!isShortEnough(typed)) {
             return null;
         }
-        ParameterizedText sql = new ParameterizedText(request.sql(), now.dialect());
-        CachedPlan cached = statements.get(new Key(sql.key(), request.parameters() != null));
-        if (cached == null
-                || !cached.decision.catalog().equals(catalog)
-                || (request.origin() != null && !request.origin().equals(cached.decision.origin()))) {
-            return null;
+        Lexed sql = lex(typed, state.dialect());
+        Variants known = shared.get(catalog, new ShapeAndSettings(sql.shape(), origin, state), Variants.class);
+        for (CachedPlan plan : known == null ? List.<CachedPlan>of() : known.newestFirst()) {
+            if (plan.fits(sql.text())) {
+                return new Match(sql.text().statement(), plan);
+            }
         }
-        return sql.has(cached.fixed) ? new Match(sql.statement(), cached) : null;
+        return null;
     }
 }

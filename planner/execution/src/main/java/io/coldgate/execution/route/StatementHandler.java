@@ -7,12 +7,15 @@ import io.coldgate.execution.ddl.AlterRowCountSink;
 import io.coldgate.execution.ddl.DdlContext;
 import io.coldgate.execution.ddl.DdlExecutor;
 import io.coldgate.execution.function.BuiltinRewriter;
+import io.coldgate.execution.merge.MergeRead;
 import io.coldgate.execution.merge.MergeTemplate;
 import io.coldgate.execution.query.QueryRunner;
+import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.server.ServerContext;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
+import io.coldgate.execution.statement.ClientRequest;
 import io.coldgate.execution.statement.RoutingDecision;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.write.SupersededRows;
@@ -126,6 +129,11 @@ final class StatementHandler {
     }
 
     boolean read(Statement sql, RawSql typed, boolean explain) {
+        return read(sql, typed, explain, !explain);
+    }
+
+    /** @param whole whether the text is a query by itself, as that of a cached plan is */
+    private boolean read(Statement sql, RawSql typed, boolean explain, boolean whole) {
         RdsTopologyCheck.requireNoAddresses(decision, typed, context);
         boolean reaches = summary.watched().stream()
                 .flatMap(name -> Stream.ofNullable(name.in(decision.schema())))
@@ -150,6 +158,9 @@ final class StatementHandler {
                         archive.table().id(), new SupersededRows(server.readContext(), context, archive).find());
             }
         }
+        if (whole && readWithCachedPlan(typed)) {
+            return true;
+        }
         QueryRunner.Outcome outcome = server.queryRunner(context, catalog)
                 .run(
                         query,
@@ -165,13 +176,47 @@ final class StatementHandler {
         return outcome != null;
     }
 
-    /** After {@link #read} of the client's own text, lets the next statement like it skip the planning. */
+    /**
+     * Uses the plan that some session has made for a statement like this. The router could not, for instance because the
+     * session is new and its settings were not yet known.
+     */
+    private boolean readWithCachedPlan(RawSql typed) {
+        ReadContext readContext = server.readContext();
+        SessionPlanCache.Match match = sharesPlans()
+                ? session.planCache().find(readContext.plans(), typed, origin(), context.state(), catalog)
+                : null;
+        if (match == null) {
+            return false;
+        }
+        match.cached().template.archive().requireUnchanged();
+        MergeRead read = match.cached().template.bind(readContext, context, match.sql());
+        Long found = read == null ? null : CachedPlanRead.run(read, null, client);
+        if (found != null) {
+            ran("merge");
+            session.diagnostics().read("merge", found, context.warnings());
+        }
+        return found != null;
+    }
+
+    private boolean sharesPlans() {
+        return server.readContext().uses(Optimisation.REPEATS) && summary.rest() < 0 && CachedPlanRead.suits(session);
+    }
+
+    private ClientRequest.@Nullable Origin origin() {
+        return context.binary() ? decision.origin() : null;
+    }
+
+    /** After {@link #read} of the client's own text, lets any session's next statement like it skip the planning. */
     void remember(RawSql typed) {
         if (template != null
-                && summary.rest() < 0
-                && server.readContext().uses(Optimisation.REPEATS)
-                && summary.tablesAndCalls().noneMatch(name -> catalog.isStoredFunction(name.name()))) {
-            session.planCache().remember(typed, context.binary(), context.state(), decision, template);
+                && sharesPlans()
+                && SessionPlanCache.isShortEnough(typed)
+                && catalog.equals(server.catalogCache().last())
+                && summary.tablesAndCalls().noneMatch(name -> catalog.isStoredFunction(name.name()))
+                // The column definitions would be those of a table that other sessions do not have.
+                && !context.isTemporary(template.archive().name())) {
+            session.planCache()
+                    .remember(server.readContext().plans(), typed, origin(), context.state(), decision, template);
         }
     }
 
@@ -198,7 +243,11 @@ final class StatementHandler {
                 .collect(Collectors.toMap(
                         setting -> sql.text(setting.variable()), setting -> sql.text(setting.value()))))) {
             return new StatementHandler(server, session, decision, scoped, client)
-                    .read(new Statement(sql.text(set.statement()), sql.dialect()), sql.typed(set.statement()), false);
+                    .read(
+                            new Statement(sql.text(set.statement()), sql.dialect()),
+                            sql.typed(set.statement()),
+                            false,
+                            false);
         }
     }
 

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.mysql.ServerVersion;
 import io.coldgate.core.value.Charsets;
+import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.plan.session.SessionState;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.RawSql;
@@ -27,8 +28,10 @@ public final class SessionStateReader {
     private SessionStateReader() {}
 
     public static SessionState read(Backend backend, ServerVersion version) {
-        return read(version, sql -> {
+        List<ResultColumn> columns = new ArrayList<>();
+        return read(version, columns, sql -> {
             try (Reply reply = backend.query(sql)) {
+                columns.addAll(reply.columns());
                 return reply.nextRow();
             }
         });
@@ -36,6 +39,12 @@ public final class SessionStateReader {
 
     /** Asks through a function that runs a query, and gives its first row or null. */
     public static SessionState read(ServerVersion version, Function<RawSql, byte[] @Nullable []> firstRow) {
+        return read(version, List.of(), firstRow);
+    }
+
+    /** @param columns has the first query's columns once that has run, unless the caller cannot tell them */
+    private static SessionState read(
+            ServerVersion version, List<ResultColumn> columns, Function<RawSql, byte[] @Nullable []> firstRow) {
         List<String> expressions = List.of(
                 "CONVERT(DATABASE() USING utf8mb4)",
                 "@@character_set_client",
@@ -49,10 +58,11 @@ public final class SessionStateReader {
                 version.mariaDb() ? "ROUND(@@max_statement_time * 1000)" : "@@max_execution_time",
                 "@@foreign_key_checks + 0",
                 "@@innodb_read_only + 0",
-                version.hasSnapshotIsolation() ? "@@innodb_snapshot_isolation + 0" : "0");
+                version.hasSnapshotIsolation() ? "@@innodb_snapshot_isolation + 0" : "0",
+                "@@div_precision_increment");
         RawSql sql = RawSql.of(expressions.stream()
                 .map(value -> "CAST(CONVERT(" + value + " USING utf8mb4) AS BINARY)")
-                .collect(joining(", ", "SELECT ", " LIMIT 1")));
+                .collect(joining(", ", "SELECT ", ", _latin1'' LIMIT 1")));
         List<@Nullable String> values = new ArrayList<>();
         for (byte[] cell : requireNonNull(firstRow.apply(sql))) {
             values.add(cell == null ? null : new String(cell, UTF_8));
@@ -84,7 +94,13 @@ public final class SessionStateReader {
                 Long.parseLong(value.apply(9)),
                 value.apply(10).equals("1"),
                 value.apply(11).equals("1") && isOn(firstRow, "aurora_read_replica_read_committed"),
-                value.apply(12).equals("1"));
+                value.apply(12).equals("1"),
+                columns.size() <= expressions.size()
+                        ? null
+                        : new SessionState.ResultFormat(
+                                value.apply(3),
+                                columns.get(expressions.size()).charset(),
+                                Integer.parseInt(value.apply(13))));
     }
 
     /** For a variable that most servers lack. Results may be in a character set of two or four bytes. */

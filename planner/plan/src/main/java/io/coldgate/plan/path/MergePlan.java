@@ -22,6 +22,10 @@ import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Query.LimitClause;
 import io.coldgate.sql.tree.Query.OrderKey;
 import io.coldgate.sql.tree.Query.Select;
 import java.util.List;
@@ -34,12 +38,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param terms the values that a row of the result holds before it is sent
  * @param columns those that the terms are made from
+ * @param named those that the statement's text names, which an account needs the grants for even if they cannot matter
  */
 public record MergePlan(
         ArchivedTableInfo archive,
         TablePlan tablePlan,
         List<Term> terms,
         List<Column> columns,
+        List<Column> named,
         SortOrder order,
         QueryBlock block,
         ConditionTranslator.Translation where) {
@@ -80,7 +86,11 @@ public record MergePlan(
                 .flatMap(term -> Stream.ofNullable(term.column()))
                 .distinct()
                 .toList();
-        return order == null ? null : new MergePlan(archive, plan, terms, columns, order, block, where);
+        List<Column> named = query.sql().root().all(ColumnRef.class).stream()
+                .flatMap(name -> Stream.ofNullable(archive.layout().column(name.name())))
+                .distinct()
+                .toList();
+        return order == null ? null : new MergePlan(archive, plan, terms, columns, named, order, block, where);
     }
 
     /** Whether the block is all of the statement, reads one table, and has no clause that a plan leaves out. */
@@ -91,7 +101,6 @@ public record MergePlan(
                 && !block.tables().get(0).partitioned()
                 && select.having() == null
                 && select.tail().isPlain()
-                && !select.countsFoundRows()
                 && select.groupBy().stream().noneMatch(OrderKey::descending);
     }
 
@@ -109,12 +118,39 @@ public record MergePlan(
 
     /** Whether the literal there is a constant by itself, which {@link #bind} reads afresh. */
     public boolean takesAnyLiteralAt(Span span) {
-        return where.constants().stream().anyMatch(constant -> constant.span().equals(span));
+        LimitClause limit = block.select().limit();
+        return Stream.concat(where.constants().stream(), limit == null ? Stream.empty() : limit.children().stream())
+                .anyMatch(constant -> constant.span().equals(span));
+    }
+
+    /** Null for a form that only the server knows. */
+    private @Nullable Limit limit(SessionProbe session, Statement sql) {
+        Limit planned = Limit.of(session, sql, block, session.state().selectLimit());
+        LimitClause clause = block.select().limit();
+        if (planned == null || clause == null) {
+            return planned;
+        }
+        long offset = number(sql, clause.offset(), planned.offset());
+        long count = number(sql, clause.count(), planned.count());
+        return offset < 0 || count < 0 ? null : new Limit(offset, count);
+    }
+
+    /** This statement's number where the planned one has an operand of LIMIT. Negative if the server may not accept it. */
+    private static long number(Statement sql, @Nullable Expression operand, long planned) {
+        Expression own = operand instanceof Literal ? sql.expressionAt(operand.span()) : null;
+        if (own == null || own.equals(operand)) {
+            return planned;
+        }
+        return own instanceof Literal number
+                        && number.kind() == Literal.Kind.INTEGER
+                        && number.value().length() < 19
+                ? Long.parseLong(number.value())
+                : -1;
     }
 
     /** Null if only the server can compare one of this statement's constants, or must warn of one. */
     public @Nullable Selection bind(SessionProbe session, Statement sql) {
-        Limit limit = Limit.of(session, sql, block, session.state().selectLimit());
+        Limit limit = limit(session, sql);
         ConstantEvaluator values = new ConstantEvaluator(session, sql);
         FilterBinder.Bound bound = new FilterBinder(
                         archive::order, session.state().zone())

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeoutMillis 0 for none
  * @param auroraReadCommitted whether this is an Aurora reader on which READ COMMITTED gives a statement no snapshot
  * @param snapshotIsolation whether InnoDB fails a transaction that locks a row newer than its snapshot
+ * @param resultFormat null where no result goes to a client
  */
 public record SessionState(
         Dialect dialect,
@@ -30,7 +31,48 @@ public record SessionState(
 
         boolean foreignKeyChecks,
         boolean auroraReadCommitted,
-        boolean snapshotIsolation) {
+        boolean snapshotIsolation,
+        @Nullable ResultFormat resultFormat) {
+    /**
+     * The further settings that shape a result's column definitions.
+     *
+     * @param charset empty for NULL, which differs from {@code binary} here
+     * @param collation the number that text columns are sent with, which no variable shows
+     * @param divisionDigits {@code div_precision_increment}
+     */
+    public record ResultFormat(String charset, int collation, int divisionDigits) {}
+
+    /** The state of a session whose results go to no client. */
+    public SessionState(
+            Dialect dialect,
+            @Nullable String schema,
+            String connectionCharset,
+            @Nullable String resultsCharset,
+            Set<String> sqlMode,
+            @Nullable ZoneOffset zone,
+            long selectLimit,
+            String isolation,
+            long maxPacketBytes,
+            long timeoutMillis,
+            boolean foreignKeyChecks,
+            boolean auroraReadCommitted,
+            boolean snapshotIsolation) {
+        this(
+                dialect,
+                schema,
+                connectionCharset,
+                resultsCharset,
+                sqlMode,
+                zone,
+                selectLimit,
+                isolation,
+                maxPacketBytes,
+                timeoutMillis,
+                foreignKeyChecks,
+                auroraReadCommitted,
+                snapshotIsolation,
+                null);
+    }
 
     /** Whether operators and strings mean what Coldgate's own evaluation takes them to mean. */
     public boolean ordinaryMode() {
