@@ -62,7 +62,11 @@ public final class Datasets {
 
     /** A server whose whole history has moved to {@link #archive}. */
     public MariaDb archivedCopy(String... options) throws IOException {
-        return serveCopy(archived().resolve("data"), options);
+        return adopting(
+                serveCopy(archived().resolve("data"), options),
+                archive(),
+                Launcher.history("app", workspace.rows()),
+                Launcher.history(WARM_SCHEMA, WARM_ROWS));
     }
 
     /** The gateway's configuration for an {@link #archivedCopy}. */
@@ -91,7 +95,20 @@ public final class Datasets {
             }
         });
         Path archive = copy(made.resolve(PREFIX), workspace.scratch(PREFIX));
-        return new DatasetCopy(workspace, serveCopy(made.resolve("data"), options), archive, table);
+        MariaDb server = serveCopy(made.resolve("data"), options);
+        boolean archived = !ParquetFiles.below(archive).isEmpty();
+        return new DatasetCopy(workspace, archived ? adopting(server, archive, table) : server, archive, table);
+    }
+
+    /** A copy is a clone, on which a gateway takes slower paths until the clone owns its archive. */
+    private MariaDb adopting(MariaDb copy, Path archive, String... tables) throws IOException {
+        try {
+            new Launcher(workspace, copy, Launcher.folder(archive), tables).run("adopt");
+            return copy;
+        } catch (IOException e) {
+            copy.close();
+            throw e;
+        }
     }
 
     public ExportGenerator exports() throws IOException {

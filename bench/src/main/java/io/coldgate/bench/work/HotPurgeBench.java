@@ -75,8 +75,10 @@ public final class HotPurgeBench {
                     JdbcClient direct = data.server().connect()) {
                 Sysbench sysbench = new Sysbench(rig, List.of(), table.script(rig.workspace(), data.server()));
                 Launcher coldgate = data.launcher(link);
-                // Jobs refuse the archive of a server at another address.
-                coldgate.run("adopt");
+                if (delay > 0) {
+                    // An archive's owner is known by its address, which is now the proxy's.
+                    coldgate.run("adopt");
+                }
                 try (RunningGateway gateway = coldgate.serve()) {
                     HotPurgeBench bench = new HotPurgeBench(rig, table, direct, coldgate, gateway, sysbench);
                     bench.compare(link);
