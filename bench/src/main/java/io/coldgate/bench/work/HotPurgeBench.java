@@ -31,13 +31,17 @@ public final class HotPurgeBench {
     private static final int STATEMENTS_PER_SECOND = 2000;
     private static final Map<String, Integer> STATEMENTS_PER_TRANSACTION =
             Map.of("oltp_read_only", 16, "oltp_read_write", 20);
-    private static final double FIRST_GUESS_ROWS_PER_SECOND = 40_000;
+    private static final Target TARGET = Target.time(3);
+    private static final double FIRST_GUESS_ROWS_PER_SECOND = 20_000;
 
     /** A purge gets this many times the rows that it is expected to delete during its turns. */
     private static final double MARGIN = 1.4;
 
     /** More deleted rows than a job's own bookkeeping explains. */
     private static final int PURGE_BEGUN_ROWS = 1000;
+
+    /** With a longer p99 and no purge, the rate is not sustained. Both sides then show only the queue, and seem alike. */
+    private static final double OVERLOADED_MILLIS = 200;
 
     private final BenchContext rig;
     private final HotTable table;
@@ -101,7 +105,12 @@ public final class HotPurgeBench {
         }
         for (Load load : loads) {
             String work = link.label(table.label() + ", p99 during a purge, " + load.label());
-            rig.report().compare(work, "no purge", "ms", samples(purging, load), samples(idle, load), Target.time(3));
+            Samples without = samples(idle, load);
+            if (without.median() > OVERLOADED_MILLIS) {
+                rig.report().miss(work, "no purge", "ms", "overloaded", without, TARGET);
+            } else {
+                rig.report().compare(work, "no purge", "ms", samples(purging, load), without, TARGET);
+            }
         }
         rig.report().figure(link.label(table.label() + ", the purge meanwhile"), "rows/s", purgeRates);
     }
