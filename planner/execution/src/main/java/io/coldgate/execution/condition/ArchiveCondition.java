@@ -17,6 +17,7 @@ import io.coldgate.plan.prune.FilterBinder;
 import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.Like;
 import io.coldgate.sql.tree.Expression.Variable;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +45,7 @@ public record ArchiveCondition(@Nullable Filter filter, String obstacle) {
                 String text = dialect.decode(sql.text(conjunct));
                 ConditionTranslator.Translation where = ConditionTranslator.translate(
                         List.of(conjunct), name -> layout.column(name.name()), volatility);
-                if (!where.filter().isKnown() || conjunct.has(Variable.class)) {
+                if (!where.filter().isKnown() || conjunct.has(Variable.class) || conjunct.has(Like.class)) {
                     return onlyMySql(text, "is not a comparison of columns with constants");
                 }
                 List<Constant> constants = new ArrayList<>();

@@ -17,6 +17,7 @@ import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Binary;
+import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.Literal;
 import io.coldgate.sql.tree.Expression.Placeholder;
 import io.coldgate.sql.tree.Expression.Unary;
@@ -29,6 +30,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -110,25 +112,34 @@ public final class ConstantEvaluator {
         }
     }
 
-    private Constant fromServer(ResultColumn column, byte @Nullable [] value, String collation, String coercibility) {
+    private static Constant fromServer(
+            ResultColumn column, byte @Nullable [] value, String collation, String coercibility) {
         if (value == null) {
             return Special.NULL;
         }
-        boolean wide = !Charsets.heldAsUtf8(session.state().connectionCharset());
         return switch (column.family()) {
             case INTEGER, DECIMAL -> exact(ascii(value));
             case DATE, DATETIME, TIMESTAMP -> moment(ascii(value));
             case TEXT ->
-                wide || !coercibility.matches("[2-9]") || column.has(ResultColumn.ENUM) || column.has(ResultColumn.SET)
+                !coercibility.matches("[2-9]") || column.has(ResultColumn.ENUM) || column.has(ResultColumn.SET)
                         ? Special.OPAQUE
-                        : collation.equals("binary")
-                                ? new Constant.Bytes(value)
-                                : text(
-                                        value,
-                                        Charsets.ofCollation(collation),
-                                        Integer.parseInt(coercibility) == IMPLICIT_COERCIBILITY ? collation : null);
+                        : string(value, collation, Integer.parseInt(coercibility) == IMPLICIT_COERCIBILITY);
             default -> Special.OPAQUE;
         };
+    }
+
+    /** @param implicit whether its collation counts for as much as a column's */
+    private static Constant string(byte[] value, String collation, boolean implicit) {
+        if (collation.equals("binary")) {
+            return new Constant.Bytes(value);
+        }
+        Constant coercible = ClientStrings.of(value, Charsets.ofCollation(collation));
+        if (!implicit) {
+            return coercible;
+        }
+        return coercible instanceof Constant.Text text && Charsets.heldAsUtf8(text.charset())
+                ? new Constant.Text(text.value(), text.charset(), collation)
+                : Special.OPAQUE;
     }
 
     /** Null if only the server can tell. */
@@ -148,26 +159,38 @@ public final class ConstantEvaluator {
                 && number.isNumber()) {
             return exact("-" + number.value());
         }
-        if (!(bare instanceof Literal literal) || literal.charset() != null) {
-            return null;
+        if (bare instanceof Unary cast && cast.operator() == Operator.BINARY) {
+            return ClientStrings.binary(literal(session, dialect, cast.operand()));
+        }
+        if (bare instanceof Call call && call.is("CONCAT") && !call.quoted()) {
+            List<@Nullable Constant> strings = new ArrayList<>();
+            call.arguments().forEach(argument -> strings.add(literal(session, dialect, argument)));
+            return ClientStrings.concatenated(strings);
+        }
+        return bare instanceof Literal literal
+                ? written(literal, dialect.charset(), session.state().connectionCharset())
+                : null;
+    }
+
+    private static @Nullable Constant written(Literal literal, String client, String connection) {
+        if (literal.charset() != null) {
+            return literal.kind() == Literal.Kind.STRING || literal.kind() == Literal.Kind.HEX
+                    ? ClientStrings.introduced(literal, literal.charset(), !client.equals(connection))
+                    : null;
         }
         return switch (literal.kind()) {
             case NULL -> Special.NULL;
             case TRUE, FALSE -> exact(literal.kind() == Literal.Kind.TRUE ? "1" : "0");
             case INTEGER, DECIMAL, DOUBLE -> exact(literal.value());
-            case STRING -> sent(literal.value().getBytes(ISO_8859_1), dialect, session.state());
+            case STRING -> ClientStrings.sent(literal.value().getBytes(ISO_8859_1), client, connection);
             case DATE, TIMESTAMP -> moment(literal.value());
             case BITS -> Special.OPAQUE;
-            case HEX, TIME -> null;
+            case HEX -> {
+                byte[] bytes = ClientStrings.hex(literal);
+                yield bytes == null ? null : new Constant.Bytes(bytes);
+            }
+            case TIME -> null;
         };
-    }
-
-    /** A string from the client, which the server converts to the connection's character set. */
-    private static Constant sent(byte[] bytes, Dialect dialect, SessionState state) {
-        String client = dialect.charset();
-        boolean unchanged = client.equals(state.connectionCharset())
-                || (Charsets.isAscii(bytes) && Charsets.heldAsUtf8(state.connectionCharset()));
-        return unchanged ? text(bytes, client, null) : Special.OPAQUE;
     }
 
     private static Constant bound(@Nullable Parameter parameter, Dialect dialect, SessionState state) {
@@ -206,15 +229,11 @@ public final class ConstantEvaluator {
                 parameter.type() == FieldType.VAR_STRING
                                 || parameter.type() == FieldType.STRING
                                 || parameter.type() == FieldType.VARCHAR
-                        ? sent(bytes, dialect, state)
+                        ? Objects.requireNonNullElse(
+                                ClientStrings.sent(bytes, dialect.charset(), state.connectionCharset()), Special.OPAQUE)
                         : new Constant.Bytes(bytes);
             default -> Special.OPAQUE;
         };
-    }
-
-    private static Constant text(byte[] bytes, String charset, @Nullable String collation) {
-        String value = Charsets.decode(bytes, charset);
-        return value == null ? Special.OPAQUE : new Constant.Text(value, charset, collation);
     }
 
     public static Constant exact(String text) {

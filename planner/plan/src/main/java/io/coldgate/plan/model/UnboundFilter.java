@@ -3,6 +3,7 @@ package io.coldgate.plan.model;
 import io.coldgate.core.filter.Comparison;
 import io.coldgate.core.table.Column;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A WHERE clause with NOT pushed inwards and its constants still to be filled in. */
 public sealed interface UnboundFilter {
@@ -34,6 +35,13 @@ public sealed interface UnboundFilter {
 
     /** A column against the constant with this index. */
     record Compared(Column column, Comparison operator, int constant) implements UnboundFilter {}
+
+    /** A column against the pattern with this index. The escape's index is null without an ESCAPE clause. */
+    record Like(
+            Column column,
+            boolean negated,
+            int pattern,
+            @Nullable Integer escape) implements UnboundFilter {}
 
     /** Two constants, as in {@code 1 = 1}. */
     record Fixed(int left, Comparison operator, int right) implements UnboundFilter {}

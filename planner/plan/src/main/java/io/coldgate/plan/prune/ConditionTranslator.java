@@ -10,6 +10,7 @@ import io.coldgate.sql.tree.Expression.Binary;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.InList;
 import io.coldgate.sql.tree.Expression.Is;
+import io.coldgate.sql.tree.Expression.Like;
 import io.coldgate.sql.tree.Expression.Literal;
 import io.coldgate.sql.tree.Expression.Logical;
 import io.coldgate.sql.tree.Expression.Row;
@@ -97,6 +98,8 @@ public final class ConditionTranslator {
                     in.values().stream()
                             .map(value -> compare(in.subject(), operator, value))
                             .toList());
+        } else if (condition instanceof Like like && like.operator() == Operator.LIKE) {
+            return like(like, like.negated() != negated);
         } else if (condition instanceof Binary binary) {
             Comparison operator = comparison(binary.operator());
             return operator == null
@@ -108,6 +111,17 @@ public final class ConditionTranslator {
             return junction(holds != negated, List.of());
         }
         return UNKNOWN;
+    }
+
+    private UnboundFilter like(Like like, boolean negated) {
+        Column column = column(like.subject());
+        Expression escape = like.escape();
+        return column != null
+                        && volatility.isConstant(like.pattern())
+                        && (escape == null || volatility.isConstant(escape))
+                ? new UnboundFilter.Like(
+                        column, negated, constant(like.pattern()), escape == null ? null : constant(escape))
+                : UNKNOWN;
     }
 
     private static boolean isTruthValue(Literal literal) {

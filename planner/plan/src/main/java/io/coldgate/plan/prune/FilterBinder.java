@@ -1,5 +1,6 @@
 package io.coldgate.plan.prune;
 
+import static io.coldgate.plan.prune.FilterBinder.Bound.exactly;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.coldgate.core.filter.Comparison;
@@ -7,7 +8,6 @@ import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.ColumnType;
-import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.ValueOrder;
 import io.coldgate.core.value.Values;
@@ -37,10 +37,17 @@ public final class FilterBinder {
      */
     public record Bound(Filter filter, boolean exact) {
         public static final Bound UNKNOWN = new Bound(Filter.all(), false);
+
+        static Bound exactly(Filter filter) {
+            return new Bound(filter, true);
+        }
     }
 
-    /** A string and an integer compare as doubles, which are exact up to here. */
+    /** A string and a number may be compared as doubles, which keep this many digits. */
+    private static final int DOUBLE_DIGITS = 15;
+
     private static final Pattern SMALL_INTEGER = Pattern.compile("-?\\d{1,15}");
+    private static final Pattern SMALL_DECIMAL = Pattern.compile("-?(?=.{1,15}$)\\d+(\\.\\d+)?");
 
     private final Function<Column, @Nullable ValueOrder> orders;
     private final @Nullable ZoneOffset zone;
@@ -70,6 +77,16 @@ public final class FilterBinder {
         if (condition instanceof UnboundFilter.Compared compared) {
             return compare(compared.column(), compared.operator(), constants.get(compared.constant()));
         }
+        if (condition instanceof UnboundFilter.Like like) {
+            ValueOrder order = orders.apply(like.column());
+            Integer escape = like.escape();
+            return order == null
+                    ? Bound.UNKNOWN
+                    : new LikeBinder(like.column(), order, zone, like.negated())
+                            .bind(
+                                    readAs(like.column(), constants.get(like.pattern())),
+                                    escape == null ? null : constants.get(escape));
+        }
         if (condition instanceof UnboundFilter.Fixed fixed) {
             return constants.get(fixed.left()) instanceof Constant.Exact left
                             && constants.get(fixed.right()) instanceof Constant.Exact right
@@ -97,18 +114,13 @@ public final class FilterBinder {
      * the columns that meet constants of different kinds.
      */
     private static Set<Column> mixed(UnboundFilter.Junction junction, List<Constant> constants) {
-        Map<Column, Class<?>> kinds = new HashMap<>();
+        Map<Column, Object> kinds = new HashMap<>();
         Set<Column> mixed = new HashSet<>();
         for (UnboundFilter part : junction.parts()) {
             if (part instanceof UnboundFilter.Compared compared
                     && constants.get(compared.constant()) != Constant.Special.NULL) {
-                Constant constant = constants.get(compared.constant());
-                // Against a date, a string is read as one.
-                Class<?> kind = constant instanceof Constant.Text
-                                && compared.column().type().family().hasDate()
-                        ? Constant.Moment.class
-                        : constant.getClass();
-                if (kinds.computeIfAbsent(compared.column(), unused -> kind) != kind) {
+                Object kind = kindOf(compared.column(), constants.get(compared.constant()));
+                if (!kinds.computeIfAbsent(compared.column(), unused -> kind).equals(kind)) {
                     mixed.add(compared.column());
                 }
             }
@@ -116,31 +128,41 @@ public final class FilterBinder {
         return mixed;
     }
 
+    /** Constants of equal kinds are compared with the column in the same way. */
+    private static Object kindOf(Column column, Constant given) {
+        Constant constant = readAs(column, given);
+        ColumnType type = column.type();
+        if (!(constant instanceof Constant.Text text)) {
+            return constant.getClass();
+        } else if (type.family().hasDate()) {
+            return Constant.Moment.class;
+        } else if (type.family() == TypeFamily.BINARY) {
+            return Constant.Bytes.class;
+        }
+        return text.collation() == null || text.collation().equals(type.collation())
+                ? Constant.Text.class
+                : text.collation();
+    }
+
+    private static Constant readAs(Column column, Constant constant) {
+        return constant instanceof Constant.Encoded encoded ? encoded.readAs(column.type()) : constant;
+    }
+
     public Bound compare(Column column, Comparison operator, Constant constant) {
         if (constant == Constant.Special.NULL) {
             return exactly(Filter.none());
         }
-        ValueOrder order = constant == Constant.Special.OPAQUE ? null : orders.apply(column);
+        Constant value = readAs(column, constant);
+        ValueOrder order = value == Constant.Special.OPAQUE ? null : orders.apply(column);
         if (order == null) {
             return Bound.UNKNOWN;
         }
-        TypeFamily family = column.type().family();
-        Constant value = constant;
-        if (constant instanceof Constant.Text text
-                && (family.hasDate()
-                        || (family == TypeFamily.INTEGER
-                                && SMALL_INTEGER.matcher(text.value()).matches()))) {
-            value = family.hasDate() ? ConstantEvaluator.moment(text.value()) : ConstantEvaluator.exact(text.value());
-        }
-        return switch (family) {
+        return switch (column.type().family()) {
             case INTEGER, DECIMAL ->
-                value instanceof Constant.Exact number
+                asNumber(column.type(), value) instanceof Constant.Exact number
                         ? number(column, order, operator, number.value())
                         : Bound.UNKNOWN;
-            case DATE, DATETIME, TIMESTAMP ->
-                value instanceof Constant.Moment moment
-                        ? moment(column, order, operator, moment.packed())
-                        : Bound.UNKNOWN;
+            case DATE, DATETIME, TIMESTAMP -> new DateBinder(column, order, zone).compare(operator, value);
             case TEXT -> text(column, order, operator, value);
             // With an index, an ENUM's < and > may go by position and not by label.
             case ENUM ->
@@ -151,14 +173,21 @@ public final class FilterBinder {
                 value instanceof Constant.Bytes bytes
                         ? exactly(Filter.compare(column, order, operator, bytes.value()))
                         : value instanceof Constant.Text text
-                                ? exactly(Filter.compare(
-                                        column,
-                                        order,
-                                        operator,
-                                        Charsets.fromUtf8(text.value().getBytes(UTF_8), text.charset())))
+                                ? exactly(Filter.compare(column, order, operator, text.bytes()))
                                 : Bound.UNKNOWN;
             default -> Bound.UNKNOWN;
         };
+    }
+
+    private static Constant asNumber(ColumnType type, Constant value) {
+        boolean integer = type.family() == TypeFamily.INTEGER;
+        return value instanceof Constant.Text text
+                        && (integer || type.precision() <= DOUBLE_DIGITS)
+                        && (integer ? SMALL_INTEGER : SMALL_DECIMAL)
+                                .matcher(text.value())
+                                .matches()
+                ? ConstantEvaluator.exact(text.value())
+                : value;
     }
 
     private static Bound number(Column column, ValueOrder order, Comparison operator, BigDecimal constant) {
@@ -189,60 +218,17 @@ public final class FilterBinder {
         return exactly(Filter.compare(column, order, operator, Values.fromUnscaled(type, value)));
     }
 
-    private Bound moment(Column column, ValueOrder order, Comparison operator, long packed) {
-        ColumnType type = column.type();
-        long step = type.family() == TypeFamily.DATE ? Temporals.DAY : (long) Math.pow(10, 6 - type.scale());
-        if (type.family() != TypeFamily.TIMESTAMP) {
-            long floor = packed - packed % step;
-            // The next packed value can be a day that the month lacks, which MySQL rejects as a literal.
-            long next = Temporals.fromEpochMicros(Temporals.toEpochMicros(floor) + step);
-            return floor == packed
-                    ? exactly(Filter.compare(column, order, operator, packed))
-                    : around(column, order, operator, floor, next);
-        }
-        long instant = Temporals.toEpochMicros(packed) - (zone == null ? 0 : zone.getTotalSeconds() * Temporals.SECOND);
-        if (instant < 2 * Temporals.DAY || instant > Integer.MAX_VALUE * Temporals.SECOND - 2 * Temporals.DAY) {
-            return Bound.UNKNOWN;
-        }
-        long floor = instant - instant % step;
-        return zone == null
-                ? around(column, order, operator, floor - Temporals.DAY, floor + Temporals.DAY)
-                : floor == instant
-                        ? exactly(Filter.compare(column, order, operator, instant))
-                        : around(column, order, operator, floor, floor + step);
-    }
-
-    /** For a constant that is only known to lie between two values. */
-    private static Bound around(Column column, ValueOrder order, Comparison operator, long low, long high) {
-        Filter above = Filter.compare(column, order, Comparison.GREATER_OR_EQUAL, low);
-        Filter below = Filter.compare(column, order, Comparison.LESS_OR_EQUAL, high);
-        return new Bound(
-                switch (operator) {
-                    case LESS, LESS_OR_EQUAL -> below;
-                    case GREATER, GREATER_OR_EQUAL -> above;
-                    case EQUAL -> Filter.and(List.of(above, below));
-                    case NOT_EQUAL -> Filter.all();
-                },
-                false);
-    }
-
     private static Bound text(Column column, ValueOrder order, Comparison operator, Constant constant) {
-        if (constant instanceof Constant.Bytes bytes
-                && operator == Comparison.EQUAL
-                && Charsets.isAscii(bytes.value())) {
+        String equalBytes = constant instanceof Constant.Bytes bytes && operator == Comparison.EQUAL
+                ? Charsets.decode(bytes.value(), column.type().charset())
+                : null;
+        if (equalBytes != null) {
             // Equal bytes are equal in every collation.
-            return new Bound(Filter.compare(column, order, operator, bytes.value()), false);
+            return new Bound(Filter.compare(column, order, operator, equalBytes.getBytes(UTF_8)), false);
         }
-        ColumnType type = column.type();
-        if (constant instanceof Constant.Text text
-                && (text.collation() == null || text.collation().equals(type.collation()))
-                && text.value().codePoints().allMatch(c -> Charsets.canHold(type.charset(), c))) {
+        if (constant instanceof Constant.Text text && text.takesCollationOf(column.type())) {
             return exactly(Filter.compare(column, order, operator, text.value().getBytes(UTF_8)));
         }
         return Bound.UNKNOWN;
-    }
-
-    private static Bound exactly(Filter filter) {
-        return new Bound(filter, true);
     }
 }

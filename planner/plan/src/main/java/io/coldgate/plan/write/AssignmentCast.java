@@ -1,9 +1,6 @@
 package io.coldgate.plan.write;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.coldgate.core.table.Column;
-import io.coldgate.core.value.Charsets;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
@@ -38,8 +35,9 @@ public final class AssignmentCast {
     }
 
     /** One value, or both neighbours of one that is rounded. Empty if only the server can tell. */
-    public static List<Constant> of(Column column, Constant value) {
+    public static List<Constant> of(Column column, Constant written) {
         ColumnType type = column.type();
+        Constant value = written instanceof Constant.Encoded encoded ? encoded.readAs(type) : written;
         return switch (type.family()) {
             case INTEGER, DECIMAL ->
                 number(value).stream()
@@ -123,8 +121,6 @@ public final class AssignmentCast {
     private static Optional<byte[]> bytes(Constant value) {
         return value instanceof Constant.Bytes bytes
                 ? Optional.of(bytes.value())
-                : value instanceof Constant.Text text
-                        ? Optional.of(Charsets.fromUtf8(text.value().getBytes(UTF_8), text.charset()))
-                        : Optional.empty();
+                : value instanceof Constant.Text text ? Optional.of(text.bytes()) : Optional.empty();
     }
 }

@@ -1,9 +1,12 @@
 package io.coldgate.core.filter;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnVector;
+import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.ValueOrder;
 import io.coldgate.core.value.Values;
 import java.time.ZoneOffset;
@@ -15,6 +18,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -106,6 +110,31 @@ public sealed interface Filter {
         NavigableMap<Object, Object> one = new TreeMap<>(order);
         one.put(order.key(value), value);
         return new In(column, order, one);
+    }
+
+    /** Clears the rows that are NULL or fail the test. A string in the page's dictionary is tested once. */
+    private static void retainMatching(ColumnVector values, BitSet rows, Predicate<Object> test) {
+        BitSet matching = new BitSet();
+        // By code: 1 for a value that matches, and -1 for one that does not.
+        byte[] verdicts = new byte[values.ofBytes() && values.hasCodes() ? values.size() : 0];
+        for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
+            boolean matches;
+            if (values.isNull(row)) {
+                matches = false;
+            } else if (verdicts.length == 0) {
+                matches = test.test(values.get(row));
+            } else {
+                int code = (int) values.codeAt(row);
+                if (verdicts[code] == 0) {
+                    verdicts[code] = (byte) (test.test(values.get(row)) ? 1 : -1);
+                }
+                matches = verdicts[code] > 0;
+            }
+            if (matches) {
+                matching.set(row);
+            }
+        }
+        rows.and(matching);
     }
 
     /** Every part holds. */
@@ -246,29 +275,7 @@ public sealed interface Filter {
                 page.retainKey(column, order, valuesByKey.firstKey(), rows);
                 return;
             }
-            ColumnVector values = page.keys(column, order);
-
-            BitSet matching = new BitSet();
-            // By code: 1 for a value that matches, and -1 for one that does not.
-            byte[] verdicts = new byte[values.ofBytes() && values.hasCodes() ? values.size() : 0];
-            for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
-                boolean matches;
-                if (values.isNull(row)) {
-                    matches = false;
-                } else if (verdicts.length == 0) {
-                    matches = valuesByKey.containsKey(values.get(row));
-                } else {
-                    int code = (int) values.codeAt(row);
-                    if (verdicts[code] == 0) {
-                        verdicts[code] = (byte) (valuesByKey.containsKey(values.get(row)) ? 1 : -1);
-                    }
-                    matches = verdicts[code] > 0;
-                }
-                if (matches) {
-                    matching.set(row);
-                }
-            }
-            rows.and(matching);
+            retainMatching(page.keys(column, order), rows, valuesByKey::containsKey);
         }
 
         @Override
@@ -282,6 +289,37 @@ public sealed interface Filter {
         @Override
         public @Nullable In pinning(Column other) {
             return other.id() == column.id() ? this : null;
+        }
+    }
+
+    /** {@code LIKE} or {@code NOT LIKE}. */
+    record Like(Column column, ValueOrder order, LikeMatcher matcher, boolean negated) implements ColumnTest {
+        @Override
+        public boolean mayMatch(Ranges ranges) {
+            ValueRange range = ranges.of(column, order);
+            return range.hasValues()
+                    && (negated
+                            || range.min() == null
+                            || range.max() == null
+                            || matcher.mayMatchBetween(range.min(), range.max()));
+        }
+
+        @Override
+        public void retain(Page page, BitSet rows) {
+            retainMatching(page.values(column), rows, value -> matcher.matches(value) != negated);
+        }
+
+        @Override
+        public String sql(BiFunction<Column, Object, String> literal) {
+            LikePattern pattern = matcher.pattern();
+            TypeFamily family = column.type().family();
+            return column.sql()
+                    + (negated ? " NOT LIKE " : " LIKE ")
+                    + (family.hasDate()
+                            ? "'" + pattern.text() + "'"
+                            : literal.apply(
+                                    column, pattern.text().getBytes(family == TypeFamily.BINARY ? ISO_8859_1 : UTF_8)))
+                    + (pattern.needsEscape() ? " ESCAPE '" + LikePattern.WRITTEN_ESCAPE + "'" : "");
         }
     }
 

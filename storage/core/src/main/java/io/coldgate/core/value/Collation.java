@@ -27,6 +27,11 @@ public final class Collation implements ValueOrder {
     private static final Pattern UNTAILORED = Pattern.compile(
             "(latin1|ascii)_.*|utf8(mb[34])?_(general|unicode|unicode_520|0900_ai|uca1400_ai)(_nopad)?_ci|.*_bin");
 
+    /** The Unicode Collation Algorithm. The other untailored collations weigh every character alone. */
+    private static final Pattern UCA = Pattern.compile(".*_(unicode|0900_ai|uca1400_ai)_.*");
+
+    private static final int FIRST_CYRILLIC = 0x400;
+    private static final int FIRST_EAST_ASIAN = 0x2E80;
     private static final int BLOCK = 256;
 
     /** One budget for the collations of all shards. */
@@ -45,6 +50,7 @@ public final class Collation implements ValueOrder {
     private final String name;
     private final String charset;
     private final boolean asciiOnly;
+    private final boolean uca;
     private final Weigher server;
     private final byte[] padding;
     private final byte[][] ascii;
@@ -57,6 +63,7 @@ public final class Collation implements ValueOrder {
     private Collation(String collation, boolean padSpace, Weigher server) {
         this.charset = Charsets.ofCollation(collation);
         this.asciiOnly = !UNTAILORED.matcher(collation).matches();
+        this.uca = UCA.matcher(collation).matches();
         this.server = server;
         this.ascii = loadBlock(0);
         this.widest = Stream.of(ascii)
@@ -150,7 +157,38 @@ public final class Collation implements ValueOrder {
         return sign;
     }
 
-    private byte[] weights(byte[] text) {
+    /** Whether the character has weights, and keeps them whichever characters come before it. */
+    public boolean weighsAlone(int c) {
+        return !asciiOnly
+                && (!uca || (Character.isBmpCodePoint(c) && standsAlone(c)))
+                && weights(Character.toString(c).getBytes(UTF_8)).length > 0;
+    }
+
+    /** MariaDB gives a radical the weights of its Han character, but its LIKE tells the two apart. */
+    public boolean likeComparesWeightsOf(int c) {
+        return !uca || c < FIRST_EAST_ASIAN;
+    }
+
+    /** The number of bytes in the character that starts with this one. */
+    public int characterBytes(byte first) {
+        return first >= 0 || charset.equals("ascii") ? 1 : first < (byte) 0xE0 ? 2 : first < (byte) 0xF0 ? 3 : 4;
+    }
+
+    /** What the weights of a string start with, if it starts with these characters, which each {@link #weighsAlone}. */
+    public byte[] prefixWeights(int[] prefix) {
+        // In some scripts a mark makes another letter of the one before it, as a breve does of the Cyrillic i.
+        int last = prefix.length == 0 ? 0 : prefix[prefix.length - 1];
+        boolean mayChange = uca && last >= FIRST_CYRILLIC && last < FIRST_EAST_ASIAN;
+        return weights(new String(prefix, 0, prefix.length - (mayChange ? 1 : 0)).getBytes(UTF_8));
+    }
+
+    /** Whether a key sorts before those that start with these weights, among them (0), or after them. */
+    public int comparePrefix(byte[] key, byte[] prefix) {
+        return compare(key.length > prefix.length ? Arrays.copyOf(key, prefix.length) : key, prefix);
+    }
+
+    /** Unlike a {@link #key}, these include trailing spaces. */
+    public byte[] weights(byte[] text) {
         byte[] simple = new byte[text.length * widest];
         int done = 0;
         for (int pair; done < text.length && (pair = pairs[text[done] & 0xFF]) >= 0; done++) {
