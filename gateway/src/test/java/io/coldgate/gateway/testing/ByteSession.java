@@ -2,6 +2,11 @@ package io.coldgate.gateway.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.coldgate.gateway.protocol.CommandCode;
+import io.coldgate.gateway.protocol.ResultPackets;
+import io.coldgate.gateway.protocol.WireFormat;
+import io.coldgate.plan.session.FieldType;
+import io.coldgate.sql.error.SqlError;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,7 +37,10 @@ public final class ByteSession implements AutoCloseable {
             return List.of("error " + e.code());
         }
         client.send(WireFormat.payload(out -> {
-            out.writeByte(CommandCode.EXECUTE).writeIntLE(statement).writeByte(0).writeIntLE(1);
+            out.writeByte(CommandCode.EXECUTE)
+                    .writeIntLE(statement)
+                    .writeByte(0)
+                    .writeIntLE(1);
             out.writeZero((parameters.size() + 7) / 8).writeByte(1);
             parameters.forEach(unused -> out.writeShortLE(FieldType.VAR_STRING));
             parameters.forEach(value -> out.writeByte(value.length).writeBytes(value));

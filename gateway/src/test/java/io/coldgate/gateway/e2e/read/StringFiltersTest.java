@@ -5,6 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.core.mysql.Sql;
+import io.coldgate.core.value.NationalCharsets;
+import io.coldgate.gateway.testing.ByteSession;
+import io.coldgate.gateway.testing.Client;
+import io.coldgate.gateway.testing.Installation;
+import io.coldgate.gateway.testing.Servers;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -47,14 +53,22 @@ class StringFiltersTest {
             "raw", "binary"));
 
     private static final Map<String, Charset> CLIENTS = new TreeMap<>(Map.of(
-            "utf8mb4", UTF_8,
-            "utf8mb3", UTF_8,
-            "binary", UTF_8,
-            "ascii", UTF_8,
-            "latin1", Charset.forName("windows-1252"),
-            "cp1251", Charset.forName("windows-1251"),
-            "gbk", Charset.forName("GBK"),
-            "sjis", Charset.forName("Shift_JIS")));
+            "utf8mb4",
+            UTF_8,
+            "utf8mb3",
+            UTF_8,
+            "binary",
+            UTF_8,
+            "ascii",
+            UTF_8,
+            "latin1",
+            Charset.forName("windows-1252"),
+            "cp1251",
+            Charset.forName("windows-1251"),
+            "gbk",
+            Charset.forName("GBK"),
+            "sjis",
+            Charset.forName("Shift_JIS")));
 
     private static final List<String> WORDS = new ArrayList<>();
     private static Installation tables;
@@ -118,7 +132,10 @@ class StringFiltersTest {
     void everyClientCharacterSetKeepsTheServersRows() {
         compare(List.copyOf(CLIENTS.keySet()), () -> switch (random.nextInt(8)) {
             case 0, 1 -> like();
-            case 2 -> comparison(pick("id", "price"), () -> string(pick("", "0", "-") + random.nextInt(45) + pick("", "", ".25", "x")));
+            case 2 ->
+                comparison(
+                        pick("id", "price"),
+                        () -> string(pick("", "0", "-") + random.nextInt(45) + pick("", "", ".25", "x")));
             case 3 -> dates();
             default -> comparison(pick(List.copyOf(COLLATIONS.keySet())), () -> string(pick(WORDS)));
         });
@@ -144,8 +161,10 @@ class StringFiltersTest {
                 }
             }
             String theirs = new String(
-                    HexFormat.of().parseHex(server.value(
-                            "SELECT HEX(CONVERT(CAST(x'%s' AS CHAR CHARACTER SET %s) USING utf8mb4))".formatted(hex, charset))),
+                    HexFormat.of()
+                            .parseHex(server.value(
+                                    "SELECT HEX(CONVERT(CAST(x'%s' AS CHAR CHARACTER SET %s) USING utf8mb4))"
+                                            .formatted(hex, charset))),
                     UTF_8);
             assertThat(text.length()).as(charset).isGreaterThan(0x90);
             IntStream.range(0, text.length())
@@ -182,11 +201,18 @@ class StringFiltersTest {
                 pruned += status.get("files_pruned_by_range").equals("0") ? 0 : 1;
                 merged += status.get("path").equals("merge") ? 1 : 0;
                 if (!ours.equals(right)) {
-                    differences.add("%s;%s %s by %s: %.60s of %d, not %.60s of %d".formatted(
-                            settings,
-                            new String(rest.getBytes(ISO_8859_1), CLIENTS.get(client)),
-                            parameters.stream().map(HexFormat.of()::formatHex).toList(),
-                            status.get("path"), ours, ours.size(), right, right.size()));
+                    differences.add("%s;%s %s by %s: %.60s of %d, not %.60s of %d"
+                            .formatted(
+                                    settings,
+                                    new String(rest.getBytes(ISO_8859_1), CLIENTS.get(client)),
+                                    parameters.stream()
+                                            .map(HexFormat.of()::formatHex)
+                                            .toList(),
+                                    status.get("path"),
+                                    ours,
+                                    ours.size(),
+                                    right,
+                                    right.size()));
                 }
             }
         }
@@ -225,7 +251,9 @@ class StringFiltersTest {
     private String comparison(String column, Supplier<String> constant) {
         return column
                 + switch (random.nextInt(8)) {
-                    case 0 -> pick(" IN (", " NOT IN (") + constant.get() + ", " + pick("", "", "BINARY ") + constant.get() + ")";
+                    case 0 ->
+                        pick(" IN (", " NOT IN (") + constant.get() + ", " + pick("", "", "BINARY ") + constant.get()
+                                + ")";
                     case 1 -> pick(" BETWEEN ", " NOT BETWEEN ") + constant.get() + " AND " + constant.get();
                     default -> pick(" = ", " = ", " < ", " <= ", " >= ", " > ", " <> ") + constant.get();
                 };
@@ -235,11 +263,24 @@ class StringFiltersTest {
         String column = pick(List.copyOf(COLLATIONS.keySet()));
         String escape = pick("", "", "", " ESCAPE '!'", " ESCAPE 'a'", backslashEscapes ? " ESCAPE ''" : "");
         StringBuilder pattern = new StringBuilder(pick("", "", "", "", "%"));
-        pick(WORDS).codePoints().limit(1 + random.nextInt(3)).forEach(c -> pattern.append(
-                random.nextInt(5) == 0 ? pick("_", "%", pick(PIECES), "\\" + Character.toString(c), "!" + Character.toString(c)) : Character.toString(c)));
+        pick(WORDS)
+                .codePoints()
+                .limit(1 + random.nextInt(3))
+                .forEach(c -> pattern.append(
+                        random.nextInt(5) == 0
+                                ? pick(
+                                        "_",
+                                        "%",
+                                        pick(PIECES),
+                                        "\\" + Character.toString(c),
+                                        "!" + Character.toString(c))
+                                : Character.toString(c)));
         String end = pick("%", "%", "%", "");
-        return column + pick(" LIKE ", " LIKE ", " LIKE ", " LIKE ", " LIKE BINARY ", " NOT LIKE ")
-                + (random.nextInt(5) == 0 ? "CONCAT(" + string(pattern.toString()) + ", '" + end + "')" : string(pattern + end))
+        return column
+                + pick(" LIKE ", " LIKE ", " LIKE ", " LIKE ", " LIKE BINARY ", " NOT LIKE ")
+                + (random.nextInt(5) == 0
+                        ? "CONCAT(" + string(pattern.toString()) + ", '" + end + "')"
+                        : string(pattern + end))
                 + escape;
     }
 
@@ -248,7 +289,8 @@ class StringFiltersTest {
         if (random.nextInt(4) > 0) {
             return comparison(column, () -> string(spelling(time())));
         }
-        return column + pick(" LIKE ", " LIKE ", " NOT LIKE ")
+        return column
+                + pick(" LIKE ", " LIKE ", " NOT LIKE ")
                 + string(time().substring(0, 3 + random.nextInt(17)) + pick("%", "%", "%", "", "_%", "%.5"));
     }
 
@@ -260,12 +302,16 @@ class StringFiltersTest {
     private String spelling(String time) {
         String fraction = pick("", "", ".000", ".5", ".500000", ".4999996", ".999999999");
         return switch (random.nextInt(8)) {
-            case 0 -> time.substring(0, Integer.parseInt(pick("10", "13", "16"))).replace(" ", pick(" ", "T"));
+            case 0 ->
+                time.substring(0, Integer.parseInt(pick("10", "13", "16"))).replace(" ", pick(" ", "T"));
             case 1 -> time.replaceAll("([- :])0", "$1") + fraction;
             case 2 -> time.replace("-", pick("/", "."));
             case 3 -> time.substring(0, 10).replace("-", "");
             case 4 -> time.replaceAll("[-:]", "").replace(" ", pick("", "T")) + fraction + pick("", "", "Z");
-            default -> time.replace(" ", pick(" ", "T")) + fraction + pick("", "", "Z", "+00:00", "+09:00", "-03:30", " UTC", " +0200");
+            default ->
+                time.replace(" ", pick(" ", "T"))
+                        + fraction
+                        + pick("", "", "Z", "+00:00", "+09:00", "-03:30", " UTC", " +0200");
         };
     }
 }

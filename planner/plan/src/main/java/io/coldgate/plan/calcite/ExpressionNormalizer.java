@@ -380,7 +380,12 @@ final class ExpressionNormalizer {
             // IS NULL is not Calcite's, since on MySQL it can find a zero date or the last id.
             return "(" + value(is.subject()) + " IS NOT NULL)";
         } else if (condition instanceof Binary binary && isPlainComparison(binary)) {
-            return "(" + value(binary.left()) + " " + binary.operator().sql() + " " + value(binary.right()) + ")";
+            return binary.operator() == Operator.EQUAL
+                            && binary.left().unwrapped() instanceof ColumnRef left
+                            && binary.right().unwrapped() instanceof ColumnRef right
+                            && queries.comparisons().areInterchangeable(names.bind(left), names.bind(right))
+                    ? equality(value(left), value(right))
+                    : "(" + value(binary.left()) + " " + binary.operator().sql() + " " + value(binary.right()) + ")";
         }
         return scalar(SqlTypeName.BOOLEAN, nameOf(condition), operands(condition));
     }
@@ -411,9 +416,16 @@ final class ExpressionNormalizer {
         if (left == null || right == null) {
             throw new NoPlanException("a column in USING was not found");
         }
+        if (queries.comparisons().areInterchangeable(left, right)) {
+            return equality(value(left), value(right));
+        }
         return MySqlTypes.comparable(types.of(left), types.of(right))
                 ? "(" + value(left) + " = " + value(right) + ")"
                 : scalar(SqlTypeName.BOOLEAN, Operator.EQUAL.name(), List.of(value(left), value(right)));
+    }
+
+    private static String equality(String left, String right) {
+        return MySqlOperators.call(Kind.EQUALITY, SqlTypeName.BOOLEAN, Operator.EQUAL.name(), List.of(left, right));
     }
 
     /** In balanced parentheses, since Calcite recurses once for each operand of a chain. */

@@ -1,10 +1,13 @@
 package io.coldgate.plan.calcite;
 
 import io.coldgate.plan.calcite.ShapePlan.Placement;
+import io.coldgate.plan.calcite.ShapePlan.Route;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.calcite.plan.Contexts;
 import org.apache.calcite.plan.RelOptCostImpl;
@@ -14,7 +17,10 @@ import org.apache.calcite.plan.RelRule;
 import org.apache.calcite.plan.hep.HepPlanner;
 import org.apache.calcite.plan.hep.HepProgram;
 import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Aggregate;
 import org.apache.calcite.rel.core.Filter;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.SetOp;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.rules.CoreRules;
 import org.apache.calcite.rex.RexCall;
@@ -25,16 +31,17 @@ import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
 import org.apache.calcite.tools.RelBuilder;
 import org.apache.calcite.tools.RelBuilderFactory;
+import org.jspecify.annotations.Nullable;
 
 /** Moves a plan's conditions towards its tables with Calcite's rules, and lists the restrictions that reach each. */
 final class FilterPlacement {
     private static final RelBuilderFactory BUILDERS =
             RelBuilder.proto(Contexts.of(RelBuilder.Config.DEFAULT.withSimplify(false)));
 
-    /**
-     * No rule passes a UNION, or from one side of an equality to the other: either can change a column's type or
-     * collation, and with that a comparison's meaning.
-     */
+    /** Each round carries a restriction across one more join. */
+    private static final int MAX_EQUALITY_ROUNDS = 4;
+
+    /** A shape hides each column whose type a UNION may change, since that would change a comparison's meaning. */
     private static final HepProgram RULES = HepProgram.builder()
             .addRuleCollection(Stream.<RelRule<?>>of(
                             CoreRules.FILTER_MERGE,
@@ -42,6 +49,7 @@ final class FilterPlacement {
                             CoreRules.JOIN_CONDITION_PUSH,
                             CoreRules.FILTER_CORRELATE,
                             CoreRules.FILTER_PROJECT_TRANSPOSE,
+                            CoreRules.FILTER_SET_OP_TRANSPOSE,
                             CoreRules.FILTER_AGGREGATE_TRANSPOSE)
                     .<RelOptRule>map(
                             rule -> rule.config.withRelBuilderFactory(BUILDERS).toRule())
@@ -49,6 +57,9 @@ final class FilterPlacement {
             .build();
 
     private final List<ShapePlan.TableScan> scans = new ArrayList<>();
+
+    /** For each table's number, the restrictions that would reach it by {@link Route#FOLDED}. */
+    private final Map<Integer, Set<Integer>> folded = new HashMap<>();
 
     private FilterPlacement() {}
 
@@ -61,9 +72,33 @@ final class FilterPlacement {
     private void addQuery(RelNode query) {
         Map<Integer, List<Placement>> constant = new HashMap<>();
         findConstantRestrictions(query, List.of(), constant);
+        findFoldedRestrictions(query, Set.of(), Set.of());
+        RelNode plan = pushDown(query);
+        for (int round = 0; round < MAX_EQUALITY_ROUNDS; round++) {
+            EqualityPropagation propagation = new EqualityPropagation();
+            RelNode propagated = propagation.apply(plan);
+            if (!propagation.changed()) {
+                break;
+            }
+            plan = pushDown(propagated);
+        }
+        addScans(plan, List.of(), constant);
+    }
+
+    private static RelNode pushDown(RelNode query) {
         HepPlanner planner = new HepPlanner(RULES, null, true, null, RelOptCostImpl.FACTORY);
         planner.setRoot(query);
-        addScans(planner.findBestExp(), List.of(), constant);
+        return planner.findBestExp();
+    }
+
+    /** @param beyondFold those of the restrictions above that have a grouping or a set operation between them and the node */
+    private void findFoldedRestrictions(RelNode node, Set<Integer> above, Set<Integer> beyondFold) {
+        folded.computeIfAbsent(numberOf(node), unused -> new HashSet<>()).addAll(beyondFold);
+        Set<Integer> all = new HashSet<>(above);
+        restrictions(node instanceof Join join ? join.getCondition() : conditionOf(node))
+                .forEach(each -> all.add(each.restriction()));
+        boolean folds = node instanceof Aggregate || node instanceof SetOp;
+        node.getInputs().forEach(input -> findFoldedRestrictions(input, all, folds ? all : beyondFold));
     }
 
     /** The rules give {@code WHERE 1 = 0} to one side of a join, but it makes every table below it needless. */
@@ -71,7 +106,7 @@ final class FilterPlacement {
             RelNode node, List<Placement> above, Map<Integer, List<Placement>> byTable) {
         List<Placement> all = Stream.concat(
                         above.stream(),
-                        restrictions(node).stream()
+                        restrictions(conditionOf(node)).stream()
                                 .filter(each -> each.positions().isEmpty()))
                 .toList();
         if (numberOf(node) >= 0) {
@@ -90,11 +125,13 @@ final class FilterPlacement {
             scans.add(new ShapePlan.TableScan(
                     table,
                     Stream.concat(above.stream(), constant.getOrDefault(table, List.of()).stream())
+                            .map(each -> routed(each, table))
                             .distinct()
                             .toList()));
         }
         List<Placement> passed = node instanceof Filter
-                ? Stream.concat(above.stream(), restrictions(node).stream()).toList()
+                ? Stream.concat(above.stream(), restrictions(conditionOf(node)).stream())
+                        .toList()
                 : List.of();
         node.getInputs().forEach(input -> addScans(input, passed, constant));
         node.accept(new RexShuttle() {
@@ -106,6 +143,13 @@ final class FilterPlacement {
         });
     }
 
+    private Placement routed(Placement placement, int table) {
+        return placement.route() == Route.DIRECT
+                        && folded.getOrDefault(table, Set.of()).contains(placement.restriction())
+                ? new Placement(placement.restriction(), placement.positions(), Route.FOLDED)
+                : placement;
+    }
+
     /** Negative unless the node scans one of the statement's tables. */
     private static int numberOf(RelNode node) {
         CalcitePlanner.ShapeTable table =
@@ -113,10 +157,13 @@ final class FilterPlacement {
         return table == null ? -1 : table.number();
     }
 
-    private static List<Placement> restrictions(RelNode node) {
+    private static @Nullable RexNode conditionOf(RelNode node) {
+        return node instanceof Filter filter ? filter.getCondition() : null;
+    }
+
+    private static List<Placement> restrictions(@Nullable RexNode condition) {
         List<Placement> found = new ArrayList<>();
-        for (RexNode conjunct :
-                node instanceof Filter filter ? RelOptUtil.conjunctions(filter.getCondition()) : List.<RexNode>of()) {
+        for (RexNode conjunct : RelOptUtil.conjunctions(condition)) {
             RexCall call = MySqlOperators.asRestriction(conjunct);
             if (call != null) {
                 found.add(new Placement(
@@ -124,7 +171,10 @@ final class FilterPlacement {
                         call.getOperands().stream()
                                 .skip(1)
                                 .map(operand -> operand instanceof RexInputRef column ? column.getIndex() : -1)
-                                .toList()));
+                                .toList(),
+                        MySqlOperators.kindOf(call) == MySqlOperators.Kind.IMPLIED_RESTRICTION
+                                ? Route.IMPLIED
+                                : Route.DIRECT));
             }
         }
         return found;

@@ -33,19 +33,30 @@ final class MySqlOperators implements SqlOperatorTable {
         /** A condition on one entry of a FROM clause. It takes its number in the statement, and then its columns. */
         RESTRICTION,
         /** A restriction that a NULL in any of its columns fails, so that it turns an outer join into an inner one. */
-        STRICT_RESTRICTION
+        STRICT_RESTRICTION,
+        /** A restriction that has crossed an equality. A NULL fails it, as it fails the equality. */
+        IMPLIED_RESTRICTION,
+        /** {@code =} between two columns that compare alike with any constant. */
+        EQUALITY
     }
+
+    static final SqlOperator IMPLIED =
+            new Scalar(Kind.IMPLIED_RESTRICTION.name(), Kind.IMPLIED_RESTRICTION, ReturnTypes.BOOLEAN_FORCE_NULLABLE);
 
     static String call(Kind kind, SqlTypeName result, String name, List<String> arguments) {
         return '"' + (kind + ":" + result + ":" + name) + "\"(" + String.join(", ", arguments) + ")";
     }
 
+    /** Null unless the node calls one of these operators, other than an aggregate. */
+    static @Nullable Kind kindOf(RexNode node) {
+        return node instanceof RexCall call && call.getOperator() instanceof Scalar scalar ? scalar.standsFor : null;
+    }
+
     /** Null unless the node calls a restriction. */
     static @Nullable RexCall asRestriction(RexNode node) {
-        return node instanceof RexCall call
-                        && call.getOperator() instanceof Scalar scalar
-                        && scalar.standsFor != Kind.SCALAR
-                ? call
+        Kind kind = kindOf(node);
+        return kind == Kind.RESTRICTION || kind == Kind.STRICT_RESTRICTION || kind == Kind.IMPLIED_RESTRICTION
+                ? (RexCall) node
                 : null;
     }
 
@@ -90,7 +101,8 @@ final class MySqlOperators implements SqlOperatorTable {
 
         @Override
         public Supplier<Strong.Policy> getStrongPolicyInference() {
-            return () -> standsFor == Kind.STRICT_RESTRICTION ? Strong.Policy.ANY : Strong.Policy.AS_IS;
+            return () ->
+                    standsFor == Kind.SCALAR || standsFor == Kind.RESTRICTION ? Strong.Policy.AS_IS : Strong.Policy.ANY;
         }
     }
 }

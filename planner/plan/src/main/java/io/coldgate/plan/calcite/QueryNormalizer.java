@@ -7,6 +7,8 @@ import io.coldgate.plan.bind.NameBinder;
 import io.coldgate.plan.bind.OutputColumn;
 import io.coldgate.plan.bind.TableColumn;
 import io.coldgate.plan.bind.VolatilityCheck;
+import io.coldgate.sql.function.FunctionRegistry;
+import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryExpression;
 import io.coldgate.sql.scope.QueryStructure;
@@ -52,6 +54,7 @@ final class QueryNormalizer {
     private final NameBinder names;
     private final ExpressionTypes types;
     private final VolatilityCheck volatility;
+    private final ComparisonTypes comparisons;
     private final ExpressionNormalizer expressions;
     private final List<TableRef> tables;
     private final List<QueryExpression> ctes = new ArrayList<>();
@@ -61,6 +64,7 @@ final class QueryNormalizer {
         this.names = names;
         this.types = types;
         this.volatility = volatility;
+        this.comparisons = new ComparisonTypes(names);
         this.tables = structure.tables().toList();
         this.expressions = new ExpressionNormalizer(this, structure, names, types, volatility);
     }
@@ -79,6 +83,10 @@ final class QueryNormalizer {
     /** The statement's tables, by their numbers in the shape. */
     List<TableRef> tables() {
         return tables;
+    }
+
+    ComparisonTypes comparisons() {
+        return comparisons;
     }
 
     /** The conditions that are restrictions in the shape, by their numbers there. */
@@ -209,9 +217,8 @@ final class QueryNormalizer {
             expressions.countList(grouping.width());
             conditions.clear();
         }
-        // Unknown syntax may hide a window or an aggregate.
         boolean needsEveryRow = volatility.isVolatile(select)
-                || select.own(Opaque.class).stream().anyMatch(opaque -> !opaque.isLiteral());
+                || select.own(Opaque.class).stream().anyMatch(QueryNormalizer::mayReadOtherRows);
         having.forEach(condition -> conditions.add(needsEveryRow ? ExpressionNormalizer.truth(condition) : condition));
         boolean limited = needsEveryRow
                 || mustKeepOrder(select.tail())
@@ -220,7 +227,15 @@ final class QueryNormalizer {
                 + (limited ? LIMITED : "");
     }
 
-    /** Where the blocks of a UNION disagree on a column's type, Calcite is told that it is unknown. */
+    /** Unknown syntax may hide a window or an aggregate. Either needs a call, and an opaque node lists its calls. */
+    private static boolean mayReadOtherRows(Opaque opaque) {
+        return opaque.hidesQuery()
+                || opaque.own(Call.class).stream()
+                        .map(FunctionRegistry::find)
+                        .anyMatch(function -> function == null || function.kind() != SqlFunction.Kind.SCALAR);
+    }
+
+    /** Where a UNION may change a column's type, Calcite is told that it is unknown. No restriction reaches a table through it. */
     private List<String> outputs(QueryBlock block) {
         List<OutputColumn> outputs = names.tables().outputs(block);
         if (outputs.isEmpty()) {
@@ -230,7 +245,7 @@ final class QueryNormalizer {
         return IntStream.range(0, outputs.size())
                 .mapToObj(i -> {
                     String value = expressions.output(outputs.get(i));
-                    return query.only() != null || types.of(query, i) != null
+                    return query.only() != null || comparisons.keepsType(query, i)
                             ? value
                             : ExpressionNormalizer.untyped(value);
                 })

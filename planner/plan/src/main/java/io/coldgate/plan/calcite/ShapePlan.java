@@ -27,5 +27,15 @@ record ShapePlan(
      *
      * @param positions for each of its columns, the place among the table's; -1 if it has become an expression
      */
-    record Placement(int restriction, List<Integer> positions) {}
+    record Placement(int restriction, List<Integer> positions, Route route) {}
+
+    /** What a restriction has passed on its way to a table. */
+    enum Route {
+        /** Nothing that changes a value or its type. */
+        DIRECT,
+        /** A grouping or a set operation, which may give an equal value in place of the row's: {@code 'a'} for {@code 'A '}. */
+        FOLDED,
+        /** An equality with another table's column. */
+        IMPLIED
+    }
 }

@@ -4,13 +4,23 @@ import io.coldgate.core.table.Column;
 import io.coldgate.plan.bind.Binding;
 import io.coldgate.plan.bind.ExpressionTypes;
 import io.coldgate.plan.bind.NameBinder;
+import io.coldgate.plan.bind.TableColumn;
 import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.model.TablePlan;
+import io.coldgate.sql.lexer.RawSql;
+import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
+import io.coldgate.sql.text.Edits;
+import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
+import io.coldgate.sql.tree.Expression.ColumnRef;
+import io.coldgate.sql.tree.Expression.Is;
+import io.coldgate.sql.tree.Expression.Like;
+import io.coldgate.sql.tree.Opaque;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,6 +36,7 @@ public final class StatementPlan {
     public record Restriction(Expression condition, Map<Binding, Column> columns) {}
 
     private final CalcitePlanner planner;
+    private final Statement sql;
     private final NameBinder names;
     private final QueryNormalizer normalizer;
     private @Nullable ShapePlan plan;
@@ -37,6 +48,7 @@ public final class StatementPlan {
             ExpressionTypes types,
             VolatilityCheck volatility) {
         this.planner = planner;
+        this.sql = structure.sql();
         this.names = names;
         this.normalizer = new QueryNormalizer(structure, names, types, volatility);
     }
@@ -64,29 +76,88 @@ public final class StatementPlan {
 
     /** The restrictions of each scan of an archived table. There is no scan without a plan, nor of a CTE that is not used. */
     public List<List<Restriction>> scansOf(TableRef table) {
-        int number = normalizer.tables().indexOf(table);
-        return plan().scans().stream()
-                .filter(scan -> scan.table() == number)
-                .map(scan -> scan.restrictions().stream()
-                        .sorted(Comparator.comparingInt(ShapePlan.Placement::restriction))
+        return placementsOf(table).stream()
+                .map(scan -> scan.stream()
+                        .filter(this::survivesRoute)
                         .map(placement -> restriction(placement, table))
                         .toList())
                 .toList();
     }
 
+    /** The conditions that the server can apply to the rows of a table which is scanned once, in that table's own names. */
+    public Map<Span, RawSql> conditionsOn(TableRef table) {
+        List<List<ShapePlan.Placement>> scans = placementsOf(table);
+        Map<Span, RawSql> conditions = new LinkedHashMap<>();
+        for (ShapePlan.Placement placement : scans.size() == 1 ? scans.get(0) : List.<ShapePlan.Placement>of()) {
+            Expression condition = conditionOf(placement);
+            Map<Binding, TableColumn> columns = columnsOf(placement, table);
+            List<ColumnRef> used = condition.all(ColumnRef.class);
+            // IS NULL can find a zero date in a table where it does not in a derived one.
+            boolean findsZero = condition.has(Is.class)
+                    && columns.values().stream()
+                            .anyMatch(column ->
+                                    column.family() == null || column.family().hasDate());
+            if (placement.route() == ShapePlan.Route.DIRECT
+                    && !findsZero
+                    && !condition.has(Opaque.class)
+                    && used.stream().allMatch(name -> columns.containsKey(names.bind(name)))) {
+                Edits edits = new Edits(sql);
+                for (ColumnRef name : used) {
+                    String column = Objects.requireNonNull(columns.get(names.bind(name)))
+                            .name();
+                    edits.replace(
+                            name,
+                            RawSql.format(
+                                    "%s.%s",
+                                    sql.dialect().name(table.alias()),
+                                    sql.dialect().name(column)));
+                }
+                conditions.put(condition.span(), edits.render(condition));
+            }
+        }
+        return conditions;
+    }
+
+    private List<List<ShapePlan.Placement>> placementsOf(TableRef table) {
+        int number = normalizer.tables().indexOf(table);
+        return plan().scans().stream()
+                .filter(scan -> scan.table() == number)
+                .map(scan -> scan.restrictions().stream()
+                        .sorted(Comparator.comparingInt(ShapePlan.Placement::restriction))
+                        .toList())
+                .toList();
+    }
+
+    /** LIKE tells equal values apart. IS NULL may find a zero date or the last id in one column, and not in its equal. */
+    private boolean survivesRoute(ShapePlan.Placement placement) {
+        Expression condition = conditionOf(placement);
+        return switch (placement.route()) {
+            case DIRECT -> true;
+            case FOLDED -> !condition.has(Like.class);
+            case IMPLIED -> !condition.has(Like.class) && !condition.has(Is.class);
+        };
+    }
+
+    private Expression conditionOf(ShapePlan.Placement placement) {
+        return normalizer.restrictions().get(placement.restriction());
+    }
+
     private Restriction restriction(ShapePlan.Placement placement, TableRef table) {
-        Expression condition = normalizer.restrictions().get(placement.restriction());
-        List<Binding> bound = names.bindAll(condition);
         Map<Binding, Column> columns = new HashMap<>();
+        columnsOf(placement, table)
+                .forEach((name, column) -> columns.put(name, Objects.requireNonNull(column.archived())));
+        return new Restriction(conditionOf(placement), columns);
+    }
+
+    private Map<Binding, TableColumn> columnsOf(ShapePlan.Placement placement, TableRef table) {
+        List<Binding> bound = names.bindAll(conditionOf(placement));
+        Map<Binding, TableColumn> columns = new HashMap<>();
         for (int i = 0; i < bound.size(); i++) {
             int position = placement.positions().get(i);
             if (position >= 0) {
-                columns.put(
-                        bound.get(i),
-                        Objects.requireNonNull(
-                                names.tables().of(table).get(position).archived()));
+                columns.put(bound.get(i), names.tables().of(table).get(position));
             }
         }
-        return new Restriction(condition, columns);
+        return columns;
     }
 }

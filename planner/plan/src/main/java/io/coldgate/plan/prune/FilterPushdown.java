@@ -11,7 +11,6 @@ import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
-import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Expression;
 import java.util.ArrayList;
@@ -20,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Gives the filters that archived rows must pass to matter to a statement, for one use of a table. */
 public final class FilterPushdown {
@@ -44,11 +42,10 @@ public final class FilterPushdown {
             }
         }
         // A CTE's table is scanned once for each use of the CTE, and a row matters if any of the scans wants it.
-        Set<Span> applied = own.stream().map(each -> each.condition().span()).collect(Collectors.toSet());
+        Set<Restriction> applied = Set.copyOf(own);
         List<List<Filter>> scans = context.plan().scansOf(table).stream()
                 .map(scan -> scan.stream()
-                        .filter(restriction ->
-                                !applied.contains(restriction.condition().span()))
+                        .filter(restriction -> !applied.contains(restriction))
                         .map(restriction -> bind(restriction).filter())
                         .toList())
                 .toList();

@@ -17,6 +17,7 @@ import io.coldgate.plan.session.SessionProbe;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction.Volatility;
 import io.coldgate.sql.lexer.RawSql;
+import io.coldgate.sql.lexer.Span;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.scope.TableRef;
@@ -35,7 +36,9 @@ import io.coldgate.sql.tree.Query.SetOperation;
 import io.coldgate.sql.tree.TableExpression.DerivedTable;
 import io.coldgate.sql.tree.TableExpression.TableFunction;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -221,10 +224,17 @@ final class JoinKeySearch {
     private @Nullable JoinKeys read(Link link) {
         TableRef hot = link.hot();
         RawSql from = RawSql.format("FROM %s WHERE %s IS NOT NULL", sql.text(hot.node()), link.key());
-        // The server tells which conditions concern the hot table alone: it accepts those without the others.
-        RawSql conditions = Stream.concat(hot.block().select().conjuncts().stream(), hot.onConjuncts().stream())
+        Map<Span, RawSql> candidates = new LinkedHashMap<>();
+        Stream.concat(hot.block().select().conjuncts().stream(), hot.onConjuncts().stream())
                 .filter(conjunct -> !conjunct.has(Subquery.class))
-                .map(conjunct -> RawSql.format(" AND (%s)", sql.text(conjunct)))
+                .forEach(conjunct -> candidates.put(conjunct.span(), sql.text(conjunct)));
+        if (!locking) {
+            // Those of outer blocks too, such as the WHERE over a view.
+            context.plan().conditionsOn(hot).forEach(candidates::putIfAbsent);
+        }
+        // The server tells which conditions concern the hot table alone: it accepts those without the others.
+        RawSql conditions = candidates.values().stream()
+                .map(condition -> RawSql.format(" AND (%s)", condition))
                 .filter(condition -> session.tryDescribe(RawSql.format("SELECT 1 %s%s", from, condition)) != null)
                 .collect(RawSql.joining());
         return conditions.isEmpty() && !locking

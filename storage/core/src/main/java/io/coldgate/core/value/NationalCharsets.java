@@ -1,8 +1,7 @@
 package io.coldgate.core.value;
 
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +32,9 @@ public final class NationalCharsets {
             Map.entry("sjis", "Shift_JIS"),
             Map.entry("ujis", "EUC-JP"));
 
+    /** The letters that the server lacks in {@code greek} and {@code cp1256}. */
+    private static final String MISSING = "\u037A\u0679\u0688\u0691\u06A9\u06BA\u06BE\u06C1\u06D2";
+
     private NationalCharsets() {}
 
     public static Set<String> names() {
@@ -45,14 +47,11 @@ public final class NationalCharsets {
         if (name == null || !Charset.isSupported(name)) {
             return null;
         }
-        try {
-            String text = Charset.forName(name)
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString();
-            return text.chars().allMatch(c -> c < 0x80 || Character.isLetter(c)) ? text : null;
-        } catch (CharacterCodingException e) {
-            return null;
-        }
+        String text = new String(bytes, Charset.forName(name));
+        // The way back also rules out a letter's second code, which the server may lack.
+        return text.chars().allMatch(c -> c < 0x80 || (Character.isLetter(c) && MISSING.indexOf(c) < 0))
+                        && Arrays.equals(text.getBytes(Charset.forName(name)), bytes)
+                ? text
+                : null;
     }
 }
