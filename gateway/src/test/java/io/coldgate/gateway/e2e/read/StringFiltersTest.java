@@ -112,7 +112,7 @@ class StringFiltersTest {
                         """.formatted(columns, rows))
                 .configure("""
                         tables:
-                          strings.t: {archive_when: id MOD 16 < 15, lookup: [general, newest, raw], file_rows: 8}
+                          strings.t: {archive_when: id MOD 16 < 15, lookup: [general, uca, newest, bin, nopad, narrow, swedish, german, tailored, raw], file_rows: 8}
                         """)
                 .purge()
                 .account("strings_reader", "BY ''", "SELECT ON strings.*");

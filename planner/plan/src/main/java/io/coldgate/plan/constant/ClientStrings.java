@@ -66,6 +66,9 @@ final class ClientStrings {
 
     /** What CONCAT makes of strings that are all in one character set. */
     static @Nullable Constant concatenated(List<@Nullable Constant> strings) {
+        if (strings.contains(Constant.Special.OPAQUE)) {
+            return Constant.Special.OPAQUE;
+        }
         String charset = strings.isEmpty() ? null : charsetOf(strings.get(0));
         ByteArrayOutputStream all = new ByteArrayOutputStream();
         for (Constant string : strings) {

@@ -184,7 +184,11 @@ public final class Collation implements ValueOrder {
 
     /** Whether a key sorts before those that start with these weights, among them (0), or after them. */
     public int comparePrefix(byte[] key, byte[] prefix) {
-        return compare(key.length > prefix.length ? Arrays.copyOf(key, prefix.length) : key, prefix);
+        byte[] start = Arrays.copyOf(key, padding.length > 0 ? prefix.length : Math.min(key.length, prefix.length));
+        for (int i = key.length; i < start.length; i++) {
+            start[i] = padding[i % padding.length];
+        }
+        return Arrays.compareUnsigned(start, prefix);
     }
 
     /** Unlike a {@link #key}, these include trailing spaces. */
