@@ -52,7 +52,7 @@ final class QueryNormalizer {
 
     private final QueryStructure structure;
     private final NameBinder names;
-    private final ExpressionTypes types;
+
     private final VolatilityCheck volatility;
     private final ComparisonTypes comparisons;
     private final ExpressionNormalizer expressions;
@@ -62,7 +62,7 @@ final class QueryNormalizer {
     QueryNormalizer(QueryStructure structure, NameBinder names, ExpressionTypes types, VolatilityCheck volatility) {
         this.structure = structure;
         this.names = names;
-        this.types = types;
+
         this.volatility = volatility;
         this.comparisons = new ComparisonTypes(names);
         this.tables = structure.tables().toList();

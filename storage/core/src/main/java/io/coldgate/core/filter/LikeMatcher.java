@@ -157,8 +157,8 @@ public final class LikeMatcher {
         public int code(byte[] text, int from, int to) {
             byte first = text[from];
             if (first < 0) {
-                return codesByCharacter.computeIfAbsent(
-                        ByteBuffer.wrap(Arrays.copyOfRange(text, from, to)), character -> weigh(character.array()));
+                byte[] character = Arrays.copyOfRange(text, from, to);
+                return codesByCharacter.computeIfAbsent(ByteBuffer.wrap(character), unused -> weigh(character));
             }
             if (asciiCodes[first] == 0) {
                 asciiCodes[first] = weigh(new byte[] {first});
