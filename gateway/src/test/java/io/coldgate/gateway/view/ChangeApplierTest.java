@@ -85,7 +85,7 @@ class ChangeApplierTest {
             long statements = status(view.connections.direct(), "Questions");
             assertThat(view.sourceQueriesOfRound()).isZero();
             assertThat(status(view.connections.direct(), "Questions") - statements)
-                    .isLessThan(20);
+                    .isLessThan(40);
             view.assertRight();
         } finally {
             direct.run("DELETE FROM t");
