@@ -54,6 +54,43 @@ class ResponseTrackerTest {
         }
     }
 
+    private static ByteBuf framed(byte[]... payloads) {
+        ByteBuf bytes = Unpooled.buffer();
+        Stream.of(payloads).forEach(payload -> WireFormat.frame(bytes, 1, payload));
+        return bytes;
+    }
+
+    private static ResponseTracker fed(ByteBuf bytes) {
+        ResponseTracker tracker = new ResponseTracker();
+        tracker.begin(CommandCode.QUERY);
+        tracker.feed(bytes);
+        return tracker;
+    }
+
+    @Test
+    void aRowShowsFromItsFirstByte() {
+        byte[] eof = ResultPackets.eof(0, 0);
+        ByteBuf response = framed(new byte[] {1}, COLUMN, eof, new byte[100], eof);
+        int rowAt = framed(new byte[] {1}, COLUMN, eof).writerIndex() + WireFormat.HEADER_BYTES;
+        assertThat(fed(response.slice(0, rowAt)).showsRow()).isFalse();
+        assertThat(fed(response.slice(0, rowAt + 1)).showsRow()).isTrue();
+        assertThat(fed(framed(new byte[] {1}, COLUMN, eof, eof)).showsRow()).isFalse();
+        for (int changed = 0; changed < 2; changed++) {
+            byte[] ok = ResultPackets.ok(new Completion(changed, 0, 0, 0, new byte[0]));
+            assertThat(fed(framed(ok)).showsRow()).isEqualTo(changed > 0);
+        }
+    }
+
+    @Test
+    void stopsWhereTheNextResponseBegins() {
+        byte[] eof = ResultPackets.eof(0, 0);
+        ByteBuf first = framed(new byte[] {1}, COLUMN, eof, new byte[] {0}, eof);
+        int end = first.writerIndex();
+        ResponseTracker tracker = fed(first.writeBytes(framed(new byte[] {1}, COLUMN)));
+        assertThat(tracker.fedUntil()).isEqualTo(end);
+        assertThat(tracker.packets()).isEqualTo(5);
+    }
+
     @Test
     void aRepeatedExecutionWithoutTypesReadsAsTheFirstDid() {
         List<Parameter> sent = List.of(

@@ -178,6 +178,17 @@ class HotKeysTest {
     }
 
     @Test
+    void runsThatNoProbeClearsCountIfTheyFindNoArchivedRow() {
+        String read = byKey("SELECT n, seq FROM t WHERE id = '%s'").apply(THAWED);
+        try (Pair pair = app.pair("")) {
+            Servers.await("MySQL to be asked first", () -> {
+                pair.assertSame((read + "\n").repeat(40));
+                return pair.gateway().path().equals("relay");
+            });
+        }
+    }
+
+    @Test
     void onlyTheFirstArchivedRowPaysForTheQuestion() {
         IntFunction<String> read = byKey("SELECT seq, n FROM t WHERE id = '%s'");
         try (Pair pair = app.pair("")) {

@@ -130,14 +130,16 @@ public final class HotStatement {
         return value;
     }
 
-    /** Parses just the operand's own text. */
-    Constant written(Operand.Written operand) {
+    /** Parses just the value's own text. */
+    Constant written(ParameterizedText.Place place, Operand.Strings strings) {
         RawSql text = request.sql()
-                .substring(literals.start(operand.first()) - operand.prefixChars(), literals.end(operand.last()));
+                .substring(literals.start(place.first()) - place.prefixChars(), literals.end(place.last()));
         Expression expression = isBareString(text.chars())
                 ? new Literal(new Span(0, 1), Literal.Kind.STRING, text.chars().substring(1, text.length() - 1), null)
                 : (Expression) Statement.ofExpression(text, state.dialect()).root();
-        if (operand.strings() == Operand.Strings.AS_BYTES && expression instanceof Literal literal) {
+        if (strings == Operand.Strings.AS_BYTES
+                && place.first() == place.last()
+                && expression instanceof Literal literal) {
             boolean binary = "binary".equals(literal.charset());
             if (literal.kind() == Literal.Kind.HEX
                     && (binary || literal.charset() == null)
@@ -148,7 +150,7 @@ public final class HotStatement {
                 return new Constant.Bytes(literal.value().getBytes(ISO_8859_1));
             }
         }
-        return valueOf(expression, List.of(), operand.strings());
+        return valueOf(expression, List.of(), strings);
     }
 
     /** Whether it is a string in single quotes with nothing to unescape. */
@@ -200,10 +202,16 @@ public final class HotStatement {
 
     private Constant valueOf(Expression expression, List<Parameter> bound, Operand.Strings strings) {
         Constant value = ConstantEvaluator.literal(new OfflineSession(state, bound), state.dialect(), expression);
-        boolean guessed = !stateKnown
-                && value instanceof Constant.Text text
-                && !(strings == Operand.Strings.IN_ANY_SESSION
-                        && SIMPLE.matcher(text.value()).matches());
-        return value == null || guessed ? Constant.Special.OPAQUE : value;
+        return value != null && (stateKnown || isAlikeInAnySession(value, strings)) ? value : Constant.Special.OPAQUE;
+    }
+
+    private static boolean isAlikeInAnySession(Constant value, Operand.Strings strings) {
+        return value instanceof Constant.Text text
+                ? strings == Operand.Strings.IN_ANY_SESSION
+                        && SIMPLE.matcher(text.value()).matches()
+                : value instanceof Constant.Exact
+                        || value instanceof Constant.Moment
+                        || value instanceof Constant.Bytes
+                        || value == Constant.Special.NULL;
     }
 }

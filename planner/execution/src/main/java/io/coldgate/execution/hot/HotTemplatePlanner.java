@@ -100,7 +100,7 @@ final class HotTemplatePlanner {
             return HotTemplate.NEVER;
         }
         UseFilters filters = new UseFilters(query);
-        OperandPlanner operands = new OperandPlanner(text.statement());
+        OperandPlanner operands = new OperandPlanner(text);
         StatementTraits traits = new StatementTraits(text.statement(), statement.sql());
         List<HotTemplate.Use> uses = new ArrayList<>();
         boolean shownByRow = !traits.aggregates();

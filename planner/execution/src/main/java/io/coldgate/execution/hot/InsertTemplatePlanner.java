@@ -7,6 +7,7 @@ import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.table.OverallRanges;
 import io.coldgate.plan.model.UnboundFilter;
 import io.coldgate.plan.write.WriteStatement;
+import io.coldgate.sql.scan.ParameterizedText;
 import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Dml.Insert;
 import io.coldgate.sql.tree.Expression;
@@ -23,7 +24,8 @@ import java.util.Set;
  */
 record InsertTemplatePlanner(CatalogSnapshot catalog, ArchiveHandle archive, OverallRanges ranges, LiveTable table) {
     HotTemplate plan(HotStatement statement) {
-        Statement sql = statement.parse().statement();
+        ParameterizedText text = statement.parse();
+        Statement sql = text.statement();
         if (!(sql.root() instanceof Insert insert)
                 || insert.anyMatch(node ->
                         node instanceof Opaque || (node instanceof Call call && catalog.isStoredFunction(call.name())))
@@ -37,7 +39,7 @@ record InsertTemplatePlanner(CatalogSnapshot catalog, ArchiveHandle archive, Ove
                 || named.stream().anyMatch(name -> table.column(name).isEmpty())) {
             return HotTemplate.NEVER;
         }
-        OperandPlanner operands = new OperandPlanner(sql);
+        OperandPlanner operands = new OperandPlanner(text);
         List<HotTemplate.Use> uses = new ArrayList<>();
         for (LiveTable.UniqueKey key : table.uniqueKeys()) {
             if (!key.whole() || key.columns().stream().anyMatch(this::isComputed)) {

@@ -6,6 +6,7 @@ import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
+import io.coldgate.sql.scan.ParameterizedText;
 import io.coldgate.sql.tree.Expression.Placeholder;
 import java.math.BigDecimal;
 import java.util.HexFormat;
@@ -51,20 +52,16 @@ sealed interface Operand {
         }
     }
 
-    /**
-     * Literals by their numbers in the statement. There are several only if strings follow each other.
-     *
-     * @param prefixChars the length of the sign or introducer before the first
-     */
-    record Written(int first, int last, int prefixChars, Strings strings) implements Operand {
+    /** A value in the statement's text. */
+    record Written(ParameterizedText.Place place, Strings strings) implements Operand {
         @Override
         public Constant value(HotStatement statement) {
-            return statement.written(this);
+            return statement.written(place, strings);
         }
 
         @Override
         public long integer(HotStatement statement) {
-            return prefixChars == 0 ? statement.writtenInteger(first) : NOT_PLAIN;
+            return place.prefixChars() == 0 ? statement.writtenInteger(place.first()) : NOT_PLAIN;
         }
     }
 

@@ -12,9 +12,7 @@ import io.coldgate.plan.model.UnboundFilter;
 import io.coldgate.sql.function.FunctionRegistry;
 import io.coldgate.sql.function.SqlFunction;
 import io.coldgate.sql.lexer.Span;
-import io.coldgate.sql.lexer.Tokens;
-import io.coldgate.sql.scan.LiteralPositions;
-import io.coldgate.sql.text.Statement;
+import io.coldgate.sql.scan.ParameterizedText;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Binary;
 import io.coldgate.sql.tree.Expression.Call;
@@ -55,19 +53,11 @@ final class OperandPlanner {
     /** A time with an interval added, or with {@code sign} -1, subtracted. */
     private record Shift(Expression moment, Interval interval, int sign) {}
 
-    private final Tokens tokens;
-
-    /** For each token, how many literals come before it. */
-    private final int[] literalsBefore;
-
+    private final ParameterizedText text;
     private final List<Operand> operands = new ArrayList<>();
 
-    OperandPlanner(Statement sql) {
-        this.tokens = sql.tokens();
-        this.literalsBefore = new int[tokens.size() + 1];
-        for (int i = 0; i < tokens.size(); i++) {
-            literalsBefore[i + 1] = literalsBefore[i] + (LiteralPositions.isLiteral(tokens.get(i)) ? 1 : 0);
-        }
+    OperandPlanner(ParameterizedText text) {
+        this.text = text;
     }
 
     /** Whether it has an operand, and its value can differ between statements of one shape. A bare parameter needs none. */
@@ -192,7 +182,7 @@ final class OperandPlanner {
             return new Operand.Bound(placeholder, strings);
         }
         if (isWritten(constant)) {
-            return written(constant.span(), strings);
+            return new Operand.Written(text.placeOf(constant.span()), strings);
         }
         if (constant instanceof Literal keyword) {
             return new Operand.Known(
@@ -204,18 +194,6 @@ final class OperandPlanner {
         return digits != null && strings == Operand.Strings.AS_BYTES
                 ? new Operand.Unhexed(of(digits, Operand.Strings.IN_ANY_SESSION), ((Call) constant).is("UUID_TO_BIN"))
                 : OPAQUE;
-    }
-
-    private Operand written(Span span, Operand.Strings strings) {
-        int first = span.from();
-        while (!LiteralPositions.isLiteral(tokens.get(first))) {
-            first++;
-        }
-        return new Operand.Written(
-                literalsBefore[first],
-                literalsBefore[span.to()] - 1,
-                tokens.get(first).start() - tokens.get(span.from()).start(),
-                strings);
     }
 
     private Operand earliest(Expression clock) {
@@ -263,7 +241,7 @@ final class OperandPlanner {
     /** The same literals by their numbers in the statement. */
     Map<Integer, String> numbered(Map<Span, String> literals) {
         Map<Integer, String> numbered = new HashMap<>();
-        literals.forEach((span, text) -> numbered.put(literalsBefore[span.from()], text));
+        literals.forEach((span, literal) -> numbered.put(text.placeOf(span).first(), literal));
         return numbered;
     }
 }

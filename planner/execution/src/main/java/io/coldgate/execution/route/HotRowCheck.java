@@ -1,5 +1,6 @@
 package io.coldgate.execution.route;
 
+import io.coldgate.archive.scan.ScanStats;
 import io.coldgate.core.concurrent.EventLoopBudget;
 import io.coldgate.core.error.ColdgateException;
 import io.coldgate.core.filter.Filter;
@@ -89,6 +90,9 @@ final class HotRowCheck {
     /** Whether the current command could ask MySQL first, in place of a probe that did not end. */
     private boolean couldAskFirst;
 
+    /** The runs of the last statement's template, if its probe could not rule out the archive. */
+    private @Nullable RecentRuns unsettled;
+
     /** Whether a file may hold a match for the client's current command, which a worker need not find out again. */
     private boolean mayMatch;
 
@@ -105,11 +109,25 @@ final class HotRowCheck {
 
     /** The client has sent another command. */
     void nextCommand() {
+        settle();
         unfinished = null;
         confirmation = null;
         wantsClock = false;
         couldAskFirst = false;
         mayMatch = false;
+    }
+
+    /** A probe also fails for a thawed row, and where too many files are in range. The path that followed it has found out. */
+    void settle() {
+        if (unsettled != null) {
+            LastStatementStatus last = session.last();
+            if (last.path().equals("error") || last.stats().get(ScanStats.Counter.ARCHIVED_ROWS) > 0) {
+                unsettled.mayBeArchived();
+            } else {
+                unsettled.wasHot();
+            }
+            unsettled = null;
+        }
     }
 
     /** Whether the statement may be relayed, perhaps only on trial. Never blocks. */
@@ -360,7 +378,7 @@ final class HotRowCheck {
             run.template().recent().wasHot();
             return true;
         }
-        run.template().recent().mayBeArchived();
+        unsettled = run.template().recent();
         wantsClock = run.statement().lacksClock();
         mayMatch = run.statement().isStateKnown();
         return false;
@@ -429,6 +447,7 @@ final class HotRowCheck {
         @Override
         public void withdraw(CommandOutcome dropped) {
             run.template().recent().mayBeArchived();
+            unsettled = null;
             if (run.template().facts().query()) {
                 session.diagnostics().repeating();
             } else {

@@ -352,6 +352,7 @@ public final class Router implements AutoCloseable {
 
     @Override
     public void close() {
+        hotRows.settle();
         release();
         server.fences().remove(fencedSession);
     }

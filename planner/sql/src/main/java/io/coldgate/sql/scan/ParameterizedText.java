@@ -10,11 +10,20 @@ import io.coldgate.sql.tree.Node;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A statement seen as fixed text around literals, so that two which differ only in those can share a plan. */
 public final class ParameterizedText {
+    /**
+     * Literals by their numbers in {@link LiteralPositions}. One value has several only if strings follow each other.
+     *
+     * @param prefixChars the length of the sign or introducer before the first
+     */
+    public record Place(int first, int last, int prefixChars) {}
+
     private final RawSql typed;
     private final Statement sql;
+    private int @Nullable [] literalsBefore;
 
     public ParameterizedText(RawSql typed, Dialect dialect) {
         this.typed = typed;
@@ -63,6 +72,30 @@ public final class ParameterizedText {
             }
         }
         return literals;
+    }
+
+    /** Where a value that is written out in this span is, in any statement with the same key. */
+    public Place placeOf(Span value) {
+        Tokens tokens = sql.tokens();
+        int first = value.from();
+        while (!LiteralPositions.isLiteral(tokens.get(first))) {
+            first++;
+        }
+        return new Place(
+                literalsBefore(first),
+                literalsBefore(value.to()) - 1,
+                tokens.get(first).start() - tokens.get(value.from()).start());
+    }
+
+    private int literalsBefore(int token) {
+        if (literalsBefore == null) {
+            literalsBefore = new int[sql.tokens().size() + 1];
+            for (int i = 0; i < sql.tokens().size(); i++) {
+                literalsBefore[i + 1] = literalsBefore[i]
+                        + (LiteralPositions.isLiteral(sql.tokens().get(i)) ? 1 : 0);
+            }
+        }
+        return literalsBefore[token];
     }
 
     /** Whether it has these {@link #literals} of a statement with the same key. */

@@ -8,6 +8,7 @@ import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.lexer.RawSql;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -85,5 +86,23 @@ class StatementSummaryTest {
                         .filter(word -> !word.isEmpty())
                         .collect(joining(" ")))
                 .isEqualTo(expected);
+    }
+
+    private static String shapeOf(String sql) {
+        return String.valueOf(scan(sql).literals().shapeOf(RawSql.of(sql), 50));
+    }
+
+    @Test
+    void statementsThatDifferOnlyInTheirLiteralsHaveOneShape() {
+        String sql = "SELECT a1 FROM t WHERE b = -12 /* 3 */ OR c = 'it''s'";
+        LiteralPositions literals = scan(sql).literals();
+        assertThat(sql.substring(literals.start(0), literals.end(0))).isEqualTo("12");
+        assertThat(sql.substring(literals.start(1), literals.end(1))).isEqualTo("'it''s'");
+        assertThat(shapeOf(sql))
+                .isEqualTo(new ParameterizedText(RawSql.of(sql), DIALECT).key())
+                .isEqualTo(shapeOf(sql.replace("12", "0.5").replace("it", "x".repeat(100))))
+                .isNotEqualTo(shapeOf(sql.replace("12", "'12'")))
+                .isNotEqualTo(shapeOf(sql.replace("a1", "a2")));
+        assertThat(shapeOf(sql + " OR d = 1")).isEqualTo("null");
     }
 }
