@@ -1,7 +1,6 @@
 package io.coldgate.execution.hot;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
 
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.statement.ClientRequest;
@@ -63,19 +62,11 @@ public final class HotStatement {
         return shape == null
                 ? null
                 : new HotTemplateCache.Key(
-                        shape,
-                        isPrepared(),
-                        state.schema(),
-                        state.dialect().backslashEscapes(),
-                        stateKnown ? state.dialect() : null);
+                        shape, state.schema(), state.dialect().backslashEscapes(), stateKnown ? state.dialect() : null);
     }
 
     RawSql sql() {
         return request.sql();
-    }
-
-    boolean isPrepared() {
-        return request.parameters() != null;
     }
 
     public SessionState state() {
@@ -195,7 +186,9 @@ public final class HotStatement {
 
     private List<Parameter> parameters() {
         if (parameters == null) {
-            parameters = requireNonNull(request.parameters()).get();
+            parameters = request.parameters() == null
+                    ? List.of()
+                    : request.parameters().get();
         }
         return parameters;
     }

@@ -26,7 +26,6 @@ public final class HotTemplateCache {
      */
     record Key(
             String shape,
-            boolean prepared,
             @Nullable String schema,
             boolean backslashEscapes,
             @Nullable Dialect dialect) {}
@@ -92,8 +91,7 @@ public final class HotTemplateCache {
         HotTemplate template = planner.apply(archive -> now.ranges().computeIfAbsent(archive, OverallRanges::new));
         now.templates().put(key, template);
         if (template.facts().portable()) {
-            now.templates()
-                    .put(new Key(key.shape(), key.prepared(), key.schema(), key.backslashEscapes(), null), template);
+            now.templates().put(new Key(key.shape(), key.schema(), key.backslashEscapes(), null), template);
         }
         return template;
     }

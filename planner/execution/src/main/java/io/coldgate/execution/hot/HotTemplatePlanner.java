@@ -74,7 +74,6 @@ final class HotTemplatePlanner {
     private boolean isSelfContained(Statement sql) {
         Node root = sql.root();
         return (root instanceof Searched || (root instanceof Query && !(root instanceof Opaque)))
-                && (statement.isPrepared() || !sql.hasParameters())
                 && !root.anyMatch(node -> node instanceof FullTextMatch
                         || (node instanceof Call call && catalog.isStoredFunction(call.name())));
     }

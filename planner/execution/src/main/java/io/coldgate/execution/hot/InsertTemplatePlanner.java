@@ -27,9 +27,8 @@ record InsertTemplatePlanner(CatalogSnapshot catalog, ArchiveHandle archive, Ove
         ParameterizedText text = statement.parse();
         Statement sql = text.statement();
         if (!(sql.root() instanceof Insert insert)
-                || insert.anyMatch(node ->
-                        node instanceof Opaque || (node instanceof Call call && catalog.isStoredFunction(call.name())))
-                || (sql.hasParameters() && !statement.isPrepared())) {
+                || insert.anyMatch(node -> node instanceof Opaque
+                        || (node instanceof Call call && catalog.isStoredFunction(call.name())))) {
             return HotTemplate.NEVER;
         }
         WriteStatement write = WriteStatement.of(sql);
