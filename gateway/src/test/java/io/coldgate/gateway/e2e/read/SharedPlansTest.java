@@ -158,6 +158,25 @@ class SharedPlansTest {
             writer.assertSame("DELETE FROM buried WHERE id = " + id);
             reader.assertSame("SELECT * FROM buried WHERE id = " + id + "\nSHOW WARNINGS");
         }
+        // This settles them.
+        app.source("UPDATE _coldgate_guard SET epoch = epoch + 1");
+        for (int id = 5; id <= 12; id++) {
+            reader.assertSame("SELECT * FROM buried WHERE id = " + id);
+        }
+        writer.assertSame("DELETE FROM buried WHERE id = 12");
+        reader.assertSame("SELECT * FROM buried WHERE id = 12");
+    }
+
+    /** The server's time for a look-up goes into parsing and planning, so the query's length stands for its cost. */
+    @Test
+    void aLookUpSendsOneShortQuery() {
+        Client client = app.gateway();
+        Servers.await("a look-up on the event loop", () -> {
+            long received = status(client, "Bytes_received");
+            long queries = status(client, "Com_select");
+            assertThat(client.rows("SELECT * FROM item WHERE id = 9")).hasSize(1);
+            return status(client, "Com_select") - queries == 1 && status(client, "Bytes_received") - received < 520;
+        });
     }
 
     @Test

@@ -27,8 +27,7 @@ import org.jspecify.annotations.Nullable;
  * is noticed.
  */
 public final class ColdProbe {
-    /** Follows the guard's numbers if there are unsettled tombstones that the query did not list. */
-    private static final char UNLISTED = '+';
+    private static final int EPOCH = GuardRow.COLUMNS.indexOf("epoch");
 
     /**
      * What the server said.
@@ -55,9 +54,8 @@ public final class ColdProbe {
                 + String.join(",g.", GuardRow.COLUMNS) + ",";
         String after = "),NULL) p" + (star ? ",a.*" : "") + " FROM " + table.catalog(CatalogTables.GUARD)
                 + " g LEFT JOIN " + table.name().sql() + " a ON ";
-        // The server finds this maximum with one step in an index, and makes no plan for it.
-        this.checking = dialect.encode(before + "IF((SELECT MAX(epoch)" + tombstones + ofTable + ")>=g.epoch,'"
-                + UNLISTED + "',NULL)" + after);
+        // The server finds this maximum with one step in an index. Listing the tombstones costs it half as much again.
+        this.checking = dialect.encode(before + "(SELECT MAX(epoch)" + tombstones + ofTable + ")" + after);
         this.listing = dialect.encode(before + "(SELECT GROUP_CONCAT(row_id)" + tombstones + " FORCE INDEX (by_epoch)"
                 + ofTable + " AND epoch>=g.epoch)" + after);
         this.end = RawSql.of(" WHERE g.table_id=" + table.id() + " LIMIT 1");
@@ -111,12 +109,17 @@ public final class ColdProbe {
             if (row == null || row[0] == null || row.length != width || reply.nextRow() != null) {
                 return new Answer(null, listsTombstones);
             }
-            String position = new String(row[0], US_ASCII);
+            String text = new String(row[0], US_ASCII);
+            String[] numbers = text.split(",", -1);
             // GROUP_CONCAT warns when it cuts its list short.
-            boolean whole = position.indexOf(UNLISTED) < 0 && reply.completion().warnings() == 0;
-            boolean tombstones =
-                    !whole || (listsTombstones && position.split(",", -1).length > GuardRow.COLUMNS.size());
-            return new Answer(whole ? position : null, tombstones);
+            if (reply.completion().warnings() > 0) {
+                return new Answer(null, listsTombstones);
+            }
+            if (listsTombstones || numbers.length == GuardRow.COLUMNS.size()) {
+                return new Answer(text, numbers.length > GuardRow.COLUMNS.size());
+            }
+            boolean settled = Long.parseLong(numbers[GuardRow.COLUMNS.size()]) < Long.parseLong(numbers[EPOCH]);
+            return new Answer(settled ? text.substring(0, text.lastIndexOf(',')) : null, !settled);
         }
     }
 }

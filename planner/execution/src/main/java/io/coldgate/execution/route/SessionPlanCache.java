@@ -12,6 +12,7 @@ import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scan.ParameterizedText;
 import io.coldgate.sql.text.Statement;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,21 @@ final class SessionPlanCache {
      * @param text without its literals
      * @param origin null for the text protocol
      */
-    private record ShapeAndSettings(String text, ClientRequest.@Nullable Origin origin, SessionState settings) {}
+    private record ShapeAndSettings(String text, ClientRequest.@Nullable Origin origin, SessionState settings) {
+        // Each look-up computes this on the event loop, and few shapes come with more than one set of settings.
+        @Override
+        public int hashCode() {
+            return 31 * text.hashCode() + Objects.hashCode(settings.schema());
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof ShapeAndSettings key
+                    && text.equals(key.text)
+                    && Objects.equals(origin, key.origin)
+                    && settings.equals(key.settings);
+        }
+    }
 
     /** The plans of one shape that differ in their fixed literals, as {@code ORDER BY 1} does from {@code ORDER BY 2}. */
     private record Variants(List<CachedPlan> newestFirst) implements HeapSized {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnVector;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,8 @@ public record RowBatch(
 
     /** Hands over each row as the values of these columns. Returns false if the sink did. */
     public boolean forEachRow(List<Column> columns, RowSink sink) {
-        ColumnVector[] vectors = columns.stream().map(page::values).toArray(ColumnVector[]::new);
+        ColumnVector[] vectors = new ColumnVector[columns.size()];
+        Arrays.setAll(vectors, i -> page.values(columns.get(i)));
         for (int row = rows.nextSetBit(0); row >= 0; row = rows.nextSetBit(row + 1)) {
             @Nullable Object[] values = new Object[vectors.length];
             for (int i = 0; i < vectors.length; i++) {
