@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A client and its MySQL session, both on one event loop. Their two sockets are called legs. The connection does one
- * command at a time: either {@link ResponseRelay} relays the bytes, or {@link WorkerHandoff} lends both legs to a worker. {@link CommandHandler} decides
- * which.
+ * command at a time: either {@link ResponseRelay} relays the bytes, or {@link WorkerHandoff} lends both legs to a worker.
+ * {@link CommandHandler} decides which.
  */
 final class ClientConnection implements PacketChannel.Listener {
     private static final int SERVER_BACKLOG_BYTES = 256 << 10;

@@ -195,6 +195,8 @@ class HotRowsTest {
                     SELECT * FROM t WHERE 1 = 0
                     SELECT * FROM t WHERE id = -5 OR id > 390 AND code LIKE 'a%'
                     SELECT id FROM t WHERE id > 390 AND at < NOW()
+                    SELECT id FROM t WHERE code LIKE 'z%'
+                    SELECT id FROM t WHERE code LIKE 'c!%%' ESCAPE '!' AND code LIKE 'z%'
                     SELECT * FROM t JOIN note ON note.id = t.id WHERE t.id = 350 AND note.id = 350
                     SELECT * FROM (SELECT id, n FROM t) AS d WHERE d.id = 350
                     WITH c AS (SELECT * FROM t WHERE id > 390) SELECT * FROM c JOIN owner ON owner.id = c.owner
@@ -213,6 +215,8 @@ class HotRowsTest {
                     SELECT id FROM t WHERE id IN (350, 1 + 1)
                     SELECT id FROM t WHERE id > 390 OR n = 3
                     SELECT id FROM t WHERE NOT id > 390
+                    SELECT id FROM t WHERE code LIKE 'c%'
+                    SELECT id FROM t WHERE code NOT LIKE 'z%'
                     SELECT * FROM t JOIN note ON note.id = t.id - 300 WHERE t.id = 350
                     SELECT * FROM (SELECT id, n FROM t) AS d WHERE d.id = 50
                     SELECT * FROM (SELECT id, n FROM t ORDER BY id LIMIT 60) AS d WHERE d.id = 350

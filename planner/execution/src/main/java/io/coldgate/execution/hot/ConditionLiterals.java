@@ -8,6 +8,7 @@ import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Between;
 import io.coldgate.sql.tree.Expression.Binary;
 import io.coldgate.sql.tree.Expression.InList;
+import io.coldgate.sql.tree.Expression.Like;
 import io.coldgate.sql.tree.Expression.Literal;
 import io.coldgate.sql.tree.Expression.Logical;
 import io.coldgate.sql.tree.Expression.Parenthesized;
@@ -22,8 +23,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts placeholders where the WHERE and ON clauses of a statement compare with literals, or with other constants that the gateway can work out. Whatever is then planned cannot
- * depend on their values, and each can be traced through the queries that a write implies.
+ * Puts placeholders where the WHERE and ON clauses of a statement compare with literals, or with other constants that the
+ * gateway can work out. Whatever is then planned cannot depend on their values, and each can be traced through the
+ * queries that a write implies.
  */
 final class ConditionLiterals {
     private final Edits edits;
@@ -69,6 +71,7 @@ final class ConditionLiterals {
                 || node instanceof Row
                 || node instanceof Between
                 || node instanceof InList
+                || node instanceof Like
                 || (node instanceof Binary binary && binary.operator().isComparison());
     }
 

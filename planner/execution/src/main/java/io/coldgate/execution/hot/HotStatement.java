@@ -18,7 +18,6 @@ import io.coldgate.sql.text.Statement;
 import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Literal;
 import io.coldgate.sql.tree.Expression.Placeholder;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -31,8 +30,6 @@ public final class HotStatement {
 
     /** Every character set that a client can use reads these alike, and no sql_mode changes them. */
     private static final Pattern SIMPLE = Pattern.compile("[A-Za-z0-9:. -]*[A-Za-z0-9]");
-
-    private static final Pattern HEX_BYTES = Pattern.compile("(?:\\p{XDigit}{2})++");
 
     private final ClientRequest request;
     private final LiteralPositions literals;
@@ -128,18 +125,13 @@ public final class HotStatement {
         Expression expression = isBareString(text.chars())
                 ? new Literal(new Span(0, 1), Literal.Kind.STRING, text.chars().substring(1, text.length() - 1), null)
                 : (Expression) Statement.ofExpression(text, state.dialect()).root();
+        // A binary key is seldom valid text.
         if (strings == Operand.Strings.AS_BYTES
                 && place.first() == place.last()
-                && expression instanceof Literal literal) {
-            boolean binary = "binary".equals(literal.charset());
-            if (literal.kind() == Literal.Kind.HEX
-                    && (binary || literal.charset() == null)
-                    && HEX_BYTES.matcher(literal.value()).matches()) {
-                return new Constant.Bytes(HexFormat.of().parseHex(literal.value()));
-            }
-            if (literal.kind() == Literal.Kind.STRING && (binary || (literal.isPlainString() && keepsBytes()))) {
-                return new Constant.Bytes(literal.value().getBytes(ISO_8859_1));
-            }
+                && expression instanceof Literal literal
+                && literal.kind() == Literal.Kind.STRING
+                && ("binary".equals(literal.charset()) || (literal.isPlainString() && keepsBytes()))) {
+            return new Constant.Bytes(literal.value().getBytes(ISO_8859_1));
         }
         return valueOf(expression, List.of(), strings);
     }

@@ -26,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the constants of one statement into {@link Operand}s, and numbers them for its template's filters. */
@@ -127,11 +128,18 @@ final class OperandPlanner {
         if (filter instanceof UnboundFilter.Compared compared) {
             return compare(compared.column(), compared.operator(), constants.apply(compared.constant()));
         }
+        IntUnaryOperator added = index -> add(of(constants.apply(index), Operand.Strings.IN_KNOWN_SESSION));
+        if (filter instanceof UnboundFilter.Like like) {
+            Integer escape = like.escape();
+            return new UnboundFilter.Like(
+                    like.column(),
+                    like.negated(),
+                    added.applyAsInt(like.pattern()),
+                    escape == null ? null : added.applyAsInt(escape));
+        }
         if (filter instanceof UnboundFilter.Fixed fixed) {
             return new UnboundFilter.Fixed(
-                    add(of(constants.apply(fixed.left()), Operand.Strings.IN_KNOWN_SESSION)),
-                    fixed.operator(),
-                    add(of(constants.apply(fixed.right()), Operand.Strings.IN_KNOWN_SESSION)));
+                    added.applyAsInt(fixed.left()), fixed.operator(), added.applyAsInt(fixed.right()));
         }
         return filter instanceof UnboundFilter.NullCheck ? filter : UnboundFilter.Unknown.PART;
     }

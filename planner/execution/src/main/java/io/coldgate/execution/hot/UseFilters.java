@@ -152,6 +152,16 @@ final class UseFilters {
             return new UnboundFilter.Compared(
                     compared.column(), compared.operator(), add(own.get(compared.constant())));
         }
+        if (filter instanceof UnboundFilter.Like like) {
+            Integer escape = like.escape();
+            return isReadable(own.get(like.pattern())) && (escape == null || isReadable(own.get(escape)))
+                    ? new UnboundFilter.Like(
+                            like.column(),
+                            like.negated(),
+                            add(own.get(like.pattern())),
+                            escape == null ? null : add(own.get(escape)))
+                    : UNKNOWN;
+        }
         if (filter instanceof UnboundFilter.Fixed fixed) {
             Expression left = own.get(fixed.left());
             Expression right = own.get(fixed.right());
