@@ -44,18 +44,24 @@ public final class Main {
     static final int FAILED = 1;
     static final int WRONG_USAGE = 2;
 
-    @CommandLine.Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            scope = CommandLine.ScopeType.INHERIT,
-            description = "Show this help.")
-    boolean help;
+    @CommandLine.Mixin
+    final HelpOption help = new HelpOption();
 
     @CommandLine.Option(
             names = {"-V", "--version"},
             versionHelp = true,
             description = "Show the version.")
     boolean version;
+
+    /** The option that every command has. */
+    static final class HelpOption {
+        @CommandLine.Option(
+                names = {"-h", "--help"},
+                usageHelp = true,
+                scope = CommandLine.ScopeType.INHERIT,
+                description = "Show this help.")
+        boolean help;
+    }
 
     /** Reads what the build wrote. */
     static final class Version implements CommandLine.IVersionProvider {
@@ -76,7 +82,7 @@ public final class Main {
 
     /** Returns the exit status. */
     public static int run(PrintWriter out, PrintWriter err, String... arguments) {
-        CommandLine commands = new CommandLine(new Main());
+        CommandLine commands = commandLine(arguments);
         CommandLine.IParameterExceptionHandler usage = commands.getParameterExceptionHandler();
         return commands.setOut(out)
                 .setErr(err)
@@ -92,6 +98,20 @@ public final class Main {
                 })
                 .setExecutionExceptionHandler((failure, command, parsed) -> report(failure, err))
                 .execute(arguments);
+    }
+
+    /** Picocli is slow to inspect a command, so it is given only the one that is named. Completion lists them all. */
+    private static CommandLine commandLine(String... arguments) {
+        CommandLine.Command all = Main.class.getAnnotation(CommandLine.Command.class);
+        for (Class<?> command : all.subcommands()) {
+            String name = command.getAnnotation(CommandLine.Command.class).name();
+            if (arguments.length > 0 && name.equals(arguments[0]) && command != CompletionCommand.class) {
+                return new CommandLine(new HelpOption())
+                        .setCommandName(all.name())
+                        .addSubcommand(command);
+            }
+        }
+        return new CommandLine(new Main());
     }
 
     /** One line for what a user can fix; a stack trace only for a fault in Coldgate. */
