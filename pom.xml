@@ -9,6 +9,7 @@
   <description>A MySQL gateway that keeps answering for rows archived to Parquet on S3.</description>
 
   <modules>
+    <module>checks.xml</module>
     <module>storage/core</module>
     <module>planner/sql</module>
     <module>storage/archive</module>
@@ -171,20 +172,13 @@
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>
           <version>3.11.0</version>
-          <configuration>
-            <java>
-              <palantirJavaFormat>
-                <version>2.103.0</version>
-              </palantirJavaFormat>
-            </java>
-          </configuration>
         </plugin>
       </plugins>
     </pluginManagement>
   </build>
 
   <profiles>
-    <!-- Format, lint and type checks. The launcher builds without them, with -Dquick. -->
+    <!-- Error Prone and NullAway; checks.xml has the other checks. The launcher builds without them, with -Dquick. -->
     <profile>
       <id>checks</id>
       <activation>
@@ -194,45 +188,6 @@
       </activation>
       <build>
         <plugins>
-          <plugin>
-            <groupId>com.diffplug.spotless</groupId>
-            <artifactId>spotless-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <phase>validate</phase>
-                <goals>
-                  <goal>check</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
-            <artifactId>maven-checkstyle-plugin</artifactId>
-            <version>3.6.0</version>
-            <dependencies>
-              <dependency>
-                <groupId>com.puppycrawl.tools</groupId>
-                <artifactId>checkstyle</artifactId>
-                <version>12.3.1</version>
-              </dependency>
-            </dependencies>
-            <configuration>
-              <configLocation>${maven.multiModuleProjectDirectory}/config/checkstyle.xml</configLocation>
-              <sourceDirectories>
-                <sourceDirectory>${project.build.sourceDirectory}</sourceDirectory>
-              </sourceDirectories>
-              <includeTestSourceDirectory>true</includeTestSourceDirectory>
-              <consoleOutput>true</consoleOutput>
-            </configuration>
-            <executions>
-              <execution>
-                <phase>validate</phase>
-                <goals>
-                  <goal>check</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <executions>
