@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.fail;
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
 import io.coldgate.gateway.protocol.ResultPackets;
 import io.coldgate.gateway.testing.MainSources;
 import io.coldgate.sql.error.Refusal;
@@ -31,6 +32,7 @@ class ArchitectureTest {
     private static final Pattern QUALIFIED_CLASS = Pattern.compile("(io\\.coldgate(?:\\.[a-z0-9]+)+)\\.[A-Z]");
     private static final Map<String, Path> SOURCES = MainSources.byClassName();
     private static final JavaClasses MAIN = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("io.coldgate")
             .that(DescribedPredicate.describe(
                     "main code", type -> SOURCES.containsKey(type.getName().replaceFirst("\\$.*", ""))));
@@ -78,6 +80,22 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideOutsideOfPackages(packagesOf("sql"))
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(Token.class, Lexer.class)
+                .check(MAIN);
+    }
+
+    /** The exceptions use tokens to find or respell a piece of text, and not to guess what it means. */
+    @Test
+    void noAnalysisInTheSqlModuleReadsTokens() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(packagesOf("sql"))
+                .and()
+                .resideOutsideOfPackages(packagesOf("sql.lexer sql.parser sql.scan sql.text"))
+                .and()
+                .haveNameNotMatching(".*\\.(QueryStructure|ParsedSql|ParsedProgram|NormalForm|NameScanner)")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Token.class, Lexer.class)
