@@ -149,12 +149,13 @@ final class BinaryJsonValues {
             throw refusal(column);
         }
         // The length that LEFT is given decides its type. No function has the type of a BINARY.
+        // Without the WHERE, the optimizer overlooks the column, and may run the subquery before it has read that row.
         edits.replace(
                 name,
                 varying
                         ? RawSql.format("LEFT(%s, %s)", sql.text(name), type.precision())
                         : RawSql.format(
-                                "(SELECT _coldgate_value FROM JSON_TABLE(JSON_ARRAY(%s), '$[0]' COLUMNS (_coldgate_value %s PATH '$' ERROR ON ERROR)) AS _coldgate_typed)",
+                                "(SELECT _coldgate_value FROM JSON_TABLE(JSON_ARRAY(%1$s), '$[0]' COLUMNS (_coldgate_value %2$s PATH '$' ERROR ON ERROR)) AS _coldgate_typed WHERE %1$s IS NOT NULL)",
                                 sql.text(name), type.declared()));
     }
 
