@@ -1,8 +1,11 @@
 package io.coldgate.gateway.e2e.ddl;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Servers;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -46,6 +49,25 @@ class AlterRowCountTest {
                 ALTER TABLE cold FORCE
                 ALTER TABLE cold FORCE, ALGORITHM = COPY
                 SELECT ROW_COUNT()
+                """);
+    }
+
+    /** Every dump wraps a table's rows in these statements. */
+    @Test
+    void switchingKeysUnderLockTablesChangesNothing() {
+        assumeTrue(Servers.isMySql(), "refused on MariaDB");
+        app.pair(Client.TEXT).assertSame("""
+                LOCK TABLES ranged WRITE
+                /*!40000 ALTER TABLE `ranged` DISABLE KEYS */
+                SELECT ROW_COUNT()
+                INSERT INTO ranged VALUES (1) -- error 1062
+                INSERT INTO ranged VALUES (6)
+                /*!40000 ALTER TABLE `ranged` ENABLE KEYS */
+                ALTER TABLE cold DISABLE KEYS -- error 1100
+                LOCK TABLES ranged READ
+                ALTER TABLE ranged DISABLE KEYS -- error 1099
+                UNLOCK TABLES
+                SELECT * FROM ranged
                 """);
     }
 

@@ -412,7 +412,15 @@ public final class DdlExecutor {
     }
 
     private boolean forward(Node root, List<ArchiveHandle> rebuilt, RawSql typed, ResultSink client) {
-        if (context.dialect().version().mariaDb() && keepsExclusiveLock(root)) {
+        boolean mariaDb = context.dialect().version().mariaDb();
+        if (!mariaDb && onlySwitchesKeys(root) && rebuilt.stream().anyMatch(prechecks::hasLockedTables)) {
+            // The server would keep the gateway from reading the table's definition until UNLOCK TABLES.
+            // InnoDB ignores these clauses, so only the server's checks and its commit are left to do.
+            rebuilt.forEach(prechecks::requireAlter);
+            context.forward(RawSql.of("DO 0"), client);
+            return true;
+        }
+        if (mariaDb && keepsExclusiveLock(root)) {
             rebuilt.forEach(prechecks::requireUnlocked);
         }
         if (!rebuilt.isEmpty()) {
@@ -431,8 +439,18 @@ public final class DdlExecutor {
         return root.anyMatch(node -> node instanceof OptimizeTable
                 || (node instanceof PartitionOperation operation
                         && Set.of("OPTIMIZE", "REPAIR").contains(operation.verb()))
-                || (node instanceof TableOption option
-                        && Set.of("DISABLE KEYS", "ENABLE KEYS").contains(option.keyword())));
+                || switchesKeys(node));
+    }
+
+    private static boolean onlySwitchesKeys(Node root) {
+        return root instanceof AlterTable alter
+                && !alter.clauses().isEmpty()
+                && alter.clauses().stream().allMatch(DdlExecutor::switchesKeys);
+    }
+
+    private static boolean switchesKeys(Node node) {
+        return node instanceof TableOption option
+                && Set.of("DISABLE KEYS", "ENABLE KEYS").contains(option.keyword());
     }
 
     /**

@@ -43,11 +43,16 @@ final class DdlPrechecks {
 
     /** The session would hold the guard, which the change must take. */
     void requireUnlocked(ArchiveHandle archive) {
-        SqlError error = attemptFails(context.dialect()
-                .encode("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
-        if (error != null && error.code() == NOT_LOCKED) {
+        if (hasLockedTables(archive)) {
             throw Refusal.SCHEMA_CHANGE.of(archive.name(), "the session has locked tables; run UNLOCK TABLES first");
         }
+    }
+
+    /** LOCK TABLES never includes this table of the archive's catalog, so the session can then not read it. */
+    boolean hasLockedTables(ArchiveHandle archive) {
+        SqlError error = attemptFails(context.dialect()
+                .encode("SELECT 1 FROM " + archive.table().catalog(CatalogTables.TABLES) + " LIMIT 0"));
+        return error != null && error.code() == NOT_LOCKED;
     }
 
     /**
