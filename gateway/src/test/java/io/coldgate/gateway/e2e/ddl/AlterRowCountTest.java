@@ -21,7 +21,7 @@ class AlterRowCountTest {
         app = new Installation("copied").load("""
                 CREATE TABLE cold (id INT PRIMARY KEY, n INT);
                 INSERT INTO cold VALUES (1, 1), (2, 2), (3, 3);
-                CREATE TABLE ranged (id INT PRIMARY KEY) PARTITION BY RANGE (id) (PARTITION old VALUES LESS THAN (4), PARTITION rest VALUES LESS THAN MAXVALUE);
+                CREATE TABLE ranged (id INT PRIMARY KEY) PARTITION BY RANGE (id) (PARTITION old VALUES LESS THAN (4), PARTITION rest VALUES LESS THAN (99));
                 INSERT INTO ranged VALUES (1), (2), (3), (4), (5);
                 """);
         app.configure("tables: {copied.cold: {archive_when: id < 4}, copied.ranged: {archive_when: id < 4}}")
@@ -75,6 +75,6 @@ class AlterRowCountTest {
     void aCopyOfOnePartitionDoesNotCountTheRowsOfOthers() {
         app.pair(Client.TEXT)
                 .assertSame(
-                        "ALTER TABLE ranged REORGANIZE PARTITION rest INTO (PARTITION next VALUES LESS THAN (9), PARTITION rest VALUES LESS THAN MAXVALUE)");
+                        "ALTER TABLE ranged REORGANIZE PARTITION rest INTO (PARTITION next VALUES LESS THAN (9), PARTITION rest VALUES LESS THAN (99))\nALTER TABLE ranged ADD PARTITION (PARTITION last VALUES LESS THAN MAXVALUE)");
     }
 }

@@ -269,11 +269,16 @@ public final class DdlExecutor {
         }
     }
 
-    /** Archived rows are not kept by partition, so a copy of only some partitions counts their hot rows. */
+    /**
+     * Archived rows are not kept by partition, so a copy of only some partitions counts their hot rows. MySQL changes
+     * partitions in place and counts nothing, though it scans them.
+     */
     private void countCopiedRows(Node root, ResultSink client) {
-        boolean somePartitions = root.all(PartitionOperation.class).stream()
-                .anyMatch(operation -> Set.of("REBUILD", "REORGANIZE").contains(operation.verb()));
-        if (client instanceof AlterRowCountSink count && !somePartitions) {
+        Set<String> copyAll =
+                context.dialect().version().mariaDb() ? Set.of("REMOVE", "ADD", "COALESCE") : Set.of("REMOVE");
+        if (client instanceof AlterRowCountSink count
+                && root.all(PartitionOperation.class).stream()
+                        .allMatch(operation -> copyAll.contains(operation.verb()))) {
             count.watch(context);
         }
     }
