@@ -55,7 +55,6 @@ class BinaryInJsonTest {
                     CREATE TEMPORARY TABLE documents AS SELECT CAST($ AS JSON) AS j FROM t WHERE id = 3
                     INSERT INTO documents VALUES (CAST(0x00FF80 AS JSON))
                     SELECT id, j, j = $, $ < j FROM t, documents
-                    SELECT id FROM t WHERE $ IN (SELECT j FROM documents)
                     DROP TEMPORARY TABLE documents
                     """.replace("$", column));
         }
@@ -65,9 +64,11 @@ class BinaryInJsonTest {
     void bitsAndAggregatesKeepTheirTypeOrAreRefused() {
         pair.assertSame("SELECT JSON_ARRAY(MAX(body), MAX(short), HEX(MIN(fixed))) FROM t");
         if (Servers.isMySql()) {
+            pair.assertSame("SELECT id FROM t WHERE body IN (SELECT CAST(body AS JSON) FROM t WHERE id = 3)");
             pair.assertSame("SELECT JSON_ARRAY(flag, mask), CAST(mask AS JSON) FROM t ORDER BY id");
             for (String query : List.of(
-                    "SELECT JSON_ARRAY(MAX(fixed)) FROM t",
+                    "SELECT JSON_ARRAY(MIN(fixed)) FROM t",
+                    "SELECT id FROM t WHERE fixed IN (SELECT doc FROM t)",
                     "SELECT JSON_ARRAY(fixed) FROM t GROUP BY fixed WITH ROLLUP",
                     "SELECT JSON_ARRAY(fixed) FROM (SELECT * FROM t UNION ALL SELECT * FROM t) d")) {
                 assertThat(pair.gateway().ask(query).message()).as(query).contains("TO_BASE64() or HEX()");

@@ -97,11 +97,11 @@ class PlanDependenceTest {
     void aUnionKeepsWhatAllItsBranchesHave() {
         assertSameOverUnion("JSON_ARRAY(x) FROM %s", "doc", "doc");
         assertSameOverUnion("JSON_OBJECT('a', COALESCE(x)) FROM %s", "doc", "JSON_ARRAY(n)");
+        assertSameOverUnion("JSON_ARRAY(x) FROM %s", "doc", "txt");
+        pair.assertSame("SET sql_mode = ''");
         assertSameOverUnion("COUNT(*) FROM %s WHERE x IS NULL", "day", "day");
-        if (!Servers.isMySql()) {
-            assertSameOverUnion("JSON_ARRAY(x) FROM %s", "doc", "txt");
-            assertSameOverUnion("COUNT(*) FROM %s WHERE x IS NULL", "day", "maybe");
-        }
+        assertSameOverUnion("COUNT(*) FROM %s WHERE x IS NULL", "day", "maybe");
+        pair.assertSame("SET sql_mode = DEFAULT");
     }
 
     private static void assertSameOverUnion(String select, String archived, String other) {

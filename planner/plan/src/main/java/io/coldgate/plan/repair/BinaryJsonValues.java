@@ -56,7 +56,10 @@ final class BinaryJsonValues {
         for (Expression value : sql.root().all(Expression.class)) {
             if (value.equals(value.unwrapped()) && becomesJson(value)) {
                 followed.clear();
-                repairSources(value, false);
+                Node user = sql.parent(sql.wrapped(value));
+                // What is left is a comparison with a row or a subquery, which the server may turn into a join.
+                repairSources(
+                        value, !(user instanceof Call || user instanceof Cast || user instanceof Expression.Binary));
             }
         }
     }
@@ -84,34 +87,34 @@ final class BinaryJsonValues {
     /**
      * Repairs the archived binary columns from which the node may take its type.
      *
-     * @param aggregated whether an aggregate or window function lies on the way, whose temporary table would lose the type
+     * @param refused whether a retyped value would lose its type again on the way, as in the temporary table of an aggregate
      */
-    private void repairSources(Node node, boolean aggregated) {
+    private void repairSources(Node node, boolean refused) {
         if (node instanceof ColumnRef name) {
             ColumnResolver.Origin origin = context.columns().resolve(name);
             Binding binding = context.names().bind(name);
             if (origin != null && binding instanceof TableColumn) {
-                retype(name, origin.column(), aggregated);
+                retype(name, origin.column(), refused);
             } else if (binding != null) {
-                repairSources(binding, aggregated);
+                repairSources(binding, refused);
             }
         } else if (node instanceof Subquery subquery && !subquery.has(Query.ValuesQuery.class)) {
-            repairSources(context.structure().queryOf(subquery), 0, aggregated);
+            repairSources(context.structure().queryOf(subquery), 0, refused);
         } else if (!(node instanceof Expression expression) || mayBeBinary(expression)) {
             boolean aggregates =
                     FunctionRegistry.callsAggregate(node) || (node instanceof Call call && call.window() != null);
-            node.children().forEach(child -> repairSources(child, aggregated || aggregates));
+            node.children().forEach(child -> repairSources(child, refused || aggregates));
         }
     }
 
-    private void repairSources(Binding binding, boolean aggregated) {
+    private void repairSources(Binding binding, boolean refused) {
         if (!followed.add(binding)) {
             return;
         } else if (binding instanceof OutputColumn output) {
             if (output.starred() != null) {
-                repairSources(output.starred(), aggregated);
+                repairSources(output.starred(), refused);
             } else {
-                repairSources(output.item().expression(), aggregated);
+                repairSources(output.item().expression(), refused);
             }
             return;
         }
@@ -119,29 +122,29 @@ final class BinaryJsonValues {
         Column archived = column.archived();
         QueryExpression query = column.table().query();
         if (query != null) {
-            repairSources(query, column.position(), aggregated);
+            repairSources(query, column.position(), refused);
         } else if (archived != null && changesType(archived)) {
             // A star has led here, so there is no name to rewrite.
             throw refusal(archived);
         }
     }
 
-    private void repairSources(QueryExpression query, int position, boolean aggregated) {
+    private void repairSources(QueryExpression query, int position, boolean refused) {
         query.blocks().stream()
                 .flatMap(block -> context.names().tables().outputs(block).stream()
                         .skip(position)
                         .limit(1))
-                .forEach(output -> repairSources(output, aggregated));
+                .forEach(output -> repairSources(output, refused));
     }
 
-    private void retype(ColumnRef name, Column column, boolean aggregated) {
+    private void retype(ColumnRef name, Column column, boolean refused) {
         ColumnType type = column.type();
         if (!changesType(column)) {
             return;
         }
         boolean varying = type.declared().startsWith("varbinary");
         // A rollup does not set a column to NULL inside a subquery.
-        if (aggregated
+        if (refused
                 || (!varying
                         && requireNonNull(context.structure().blockOf(name))
                                 .select()
