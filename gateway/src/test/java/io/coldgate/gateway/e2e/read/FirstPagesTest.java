@@ -39,12 +39,18 @@ class FirstPagesTest {
                   WHERE i <= 4000;
                 CREATE TABLE line (id INT PRIMARY KEY, log_id INT NOT NULL, n INT, KEY (log_id));
                 INSERT INTO line SELECT 2 * l.id + u.id, l.id, u.id FROM log l JOIN users u ON u.id < l.id % 3;
+                CREATE TABLE odd (id INT PRIMARY KEY, user_id INT, note VARCHAR(40), day DATE, body TEXT);
+                SET sql_mode = '';
+                INSERT INTO odd
+                  SELECT id, id % 50, note, IF(id <= 100, 0, '2020-01-01' + INTERVAL id DAY), CONCAT(REPEAT('x', 1100), note)
+                  FROM log WHERE id <= 400;
                 CREATE VIEW named AS SELECT l.id, l.at, u.name FROM log l JOIN users u ON u.id = l.user_id;
                 """);
         app.configure("""
                 tables:
                   pages.log: {archive_when: id <= 3000, file_rows: 500}
                   pages.line: {archive_when: log_id <= 3000, file_rows: 500}
+                  pages.odd: {archive_when: id <= 300, file_rows: 50}
                 """).purge();
     }
 
@@ -76,6 +82,9 @@ class FirstPagesTest {
                 SELECT l.id, (SELECT COUNT(*) FROM line WHERE log_id = l.id) FROM log l ORDER BY l.id DESC LIMIT 10
                 SELECT l.id, n.n FROM log l LEFT JOIN line n ON n.log_id = l.id ORDER BY l.id DESC, n.n LIMIT 10
                 SELECT * FROM named ORDER BY id DESC LIMIT 10
+                SELECT p.id, n.n FROM (SELECT id FROM log ORDER BY id DESC LIMIT 10) p LEFT JOIN line n ON n.log_id = p.id
+                SELECT id FROM log WHERE id IN (SELECT log_id FROM line WHERE n = 1) ORDER BY id DESC LIMIT 10
+                SELECT 1 AS one FROM log l JOIN line n ON n.log_id = l.id LIMIT 1
                 WITH a AS (SELECT l.id, u.name $JOINED), b AS (SELECT id + 1 AS n, id FROM a) SELECT * FROM b ORDER BY id DESC LIMIT 5
                 SELECT l.id, n.n FROM log l JOIN line n ON n.log_id = l.id WHERE n.n = 1 ORDER BY n.log_id DESC LIMIT 5
                 SELECT p.id, u.name FROM (SELECT * FROM log WHERE cost + 1 > 9 ORDER BY id DESC LIMIT 9) p JOIN users u ON u.id = p.user_id ORDER BY 1
@@ -112,6 +121,8 @@ class FirstPagesTest {
                 SELECT DISTINCT l.at, u.team $JOINED ORDER BY l.at, u.team LIMIT 10
                 SELECT l.id, n.n FROM log l JOIN line n ON n.log_id = l.id ORDER BY l.id, n.n LIMIT 10
                 SELECT * FROM named ORDER BY id LIMIT 10
+                SELECT id, n.n FROM log l JOIN line n USING (id) ORDER BY l.at, l.id LIMIT 10
+                SELECT p.id, n.n FROM (SELECT id FROM log ORDER BY cost, id LIMIT 10) p LEFT JOIN line n ON n.log_id = p.id
                 WITH a AS (SELECT l.id, u.name $JOINED) SELECT * FROM a ORDER BY id LIMIT 5
                 SELECT l.id, n.n FROM log l LEFT JOIN line n ON n.log_id = l.id ORDER BY l.at DESC, l.id, n.n LIMIT 10
                 SELECT l.id, n.n FROM log l JOIN line n ON n.log_id = l.id ORDER BY l.cost DESC, l.id, n.n LIMIT 10
@@ -171,13 +182,47 @@ class FirstPagesTest {
                 """.replace("$JOINED", JOINED));
     }
 
-    @Test
-    void pagesWithoutAnOrderFollowEachOther() {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT id + 0 FROM log WHERE id % 20 = 0",
+                "SELECT l.id, u.name " + JOINED + " WHERE l.id % 20 = 0",
+                "SELECT l.id, u.id FROM log l JOIN users u ON u.team = l.user_id % 5 WHERE l.id % 200 = 0",
+                "SELECT * FROM named WHERE id % 20 = 0"
+            })
+    void pagesWithoutAnOrderFollowEachOther(String query) {
         Client client = app.gateway();
-        String rows = "SELECT l.id FROM log l LEFT JOIN users u ON u.id = l.user_id WHERE l.id % 20 = 0 LIMIT ";
 
-        assertThat(IntStream.range(0, 5).boxed().flatMap(page -> client.rows(rows + 45 * page + ", 45").stream()))
-                .containsExactlyInAnyOrderElementsOf(app.twin(Client.TEXT).rows(rows + 1000));
+        assertThat(IntStream.range(0, 6)
+                        .boxed()
+                        .flatMap(page -> client.rows(query + " LIMIT " + 37 * page + ", 37").stream()))
+                .containsExactlyInAnyOrderElementsOf(app.twin(Client.TEXT).rows(query));
+    }
+
+    @Test
+    void aBatchCanEndAtAValueThatNoComparisonNames() {
+        app.pair(Client.TEXT).assertSame("""
+                SET sql_mode = ''
+                SELECT o.id FROM odd o JOIN users u ON u.id = o.user_id WHERE o.note LIKE '%a%' AND u.id + o.id > 210 ORDER BY o.day, o.id LIMIT 3
+                SELECT MIN(o.day) + 0 FROM odd o JOIN users u ON u.id = o.user_id WHERE o.note LIKE '%a%' AND u.id + o.id > 210
+                SELECT o.id FROM odd o JOIN users u ON u.id = o.user_id ORDER BY o.body, o.id LIMIT 3
+                SELECT id FROM odd ORDER BY body, id LIMIT 3
+                """);
+    }
+
+    @Test
+    void aDirtyReadKeepsARowThatAnotherTransactionHasThawed() {
+        try (Pair reader = app.pair(Client.TEXT);
+                Pair writer = app.pair(Client.TEXT)) {
+            writer.assertSame("BEGIN\nUPDATE log SET cost = 0 WHERE id = 2");
+
+            reader.assertSame("""
+                    SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED
+                    SELECT id FROM log WHERE note LIKE '%c%' AND id < 4 LIMIT 5
+                    SELECT id FROM log WHERE note LIKE '%c%' ORDER BY code LIMIT 3
+                    """);
+            writer.assertSame("ROLLBACK");
+        }
     }
 
     @Test

@@ -50,7 +50,7 @@ final class BatchFinder {
     /**
      * Some first rows of a table.
      *
-     * @param last the keys of the last; null if the table ran out of rows before that
+     * @param last the keys of the last, as far as they are {@linkplain KeyRanges#nameable nameable}; null if the table ran out of rows before that
      * @param candidates the archived rows up to there that may meet the table's conditions; null if that is not known
      */
     record Batch(@Nullable Object @Nullable [] last, Narrowing.@Nullable Candidates candidates) {}
@@ -81,7 +81,7 @@ final class BatchFinder {
                 ? withTieBreakers(block.keys().get(0))
                 : block.keys();
         this.keyColumns = keys.stream().map(PageKey::column).toList();
-        this.order = Objects.requireNonNull(SortOrder.of(
+        this.order = Objects.requireNonNull(SortOrder.ofWholeValues(
                 keys.stream().map(PageKey::sortKey).toList(),
                 keyColumns.stream().map(TablePlan.Term::of).toList(),
                 archive));
@@ -129,10 +129,10 @@ final class BatchFinder {
                     (columns, cells) -> sorter.add(Column.parseRow(keyColumns, cells)));
             Narrowing.Candidates candidates = sortArchived(range, sorter);
             sorter.finish();
-            // A row that the join keys rule out now can matter by the time that the statement runs.
-            boolean trusted = joined.equals(Filter.all()) || (keys.isEmpty() && !last.isEmpty());
-            return new Batch(
-                    last.isEmpty() ? null : KeyRanges.nameable(keys, last.get(0)), trusted ? candidates : null);
+            @Nullable Object[] place = last.isEmpty() ? null : KeyRanges.nameable(keys, last.get(0));
+            // Rows were not tried past the first key's value, nor if they lacked a join key, which can come meanwhile.
+            boolean complete = joined.equals(Filter.all()) && (place == null || place.length > 0);
+            return new Batch(place, complete || (keys.isEmpty() && place != null) ? candidates : null);
         }
     }
 
@@ -181,7 +181,9 @@ final class BatchFinder {
     }
 
     private ArchiveView view() {
-        GuardReader.Position position = new GuardReader(context, archive).position();
+        GuardReader guard = new GuardReader(context, archive);
+        guard.shieldFromDirtyReads();
+        GuardReader.Position position = guard.position();
         return archive.view(position.row()).without(position.recent());
     }
 

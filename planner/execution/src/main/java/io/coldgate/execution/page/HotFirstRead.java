@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Lets MySQL answer a statement from its own rows, in one command, on condition that enough of them sort before every
@@ -131,7 +132,7 @@ final class HotFirstRead {
         Object first = key.descending() ? archived.max() : archived.min();
         boolean extreme = block.kind() == FirstRows.Kind.EXTREME;
         if (first == null
-                || KeyRanges.isOffCalendar(key.column(), first)
+                || KeyRanges.isOffCalendar(key.column().type(), first)
                 || (archived.hasNulls() && !key.descending() && !extreme)) {
             return null;
         }
@@ -175,6 +176,8 @@ final class HotFirstRead {
             if (e.fatal() || held.size() == rows) {
                 throw e;
             }
+            LoggerFactory.getLogger(HotFirstRead.class)
+                    .debug("asking for hot rows first failed with error {}", e.code());
             return Attempt.SHORT;
         }
     }

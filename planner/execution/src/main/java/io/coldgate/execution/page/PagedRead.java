@@ -26,6 +26,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Answers a read that the gateway cannot finish itself, with as few archived rows as its limits allow. */
 public final class PagedRead {
@@ -36,7 +37,7 @@ public final class PagedRead {
     private static final int GROWTH = 8;
 
     /** Where rows can be folded, reading them all soon costs less than sorting larger batches. */
-    private static final int MAX_FOLDED_ROUNDS = 3;
+    private static final int MAX_FOLDED_ROUNDS = 2;
 
     private final ReadContext readContext;
     private final StatementContext context;
@@ -93,6 +94,7 @@ public final class PagedRead {
             if (e.fatal() || e.refusal() != null || sink.hasStarted()) {
                 throw e;
             }
+            LoggerFactory.getLogger(PagedRead.class).debug("reading in batches failed with error {}", e.code());
         }
         context.overrides().releaseVariables();
         stage(query, whole, described).run(sink);
@@ -145,7 +147,8 @@ public final class PagedRead {
 
     /** Whether one pass finds the block's rows, with no need to check that they are enough. */
     private static boolean isExact(StagePlan plan, FirstRows block) {
-        return plan.stopsEarly(block.table()) && block.followers().isEmpty();
+        return (plan.stopsEarly(block.table()) || plan.looksUp(block.table()))
+                && block.followers().isEmpty();
     }
 
     private static boolean passesKeys(FirstRows block) {
@@ -184,7 +187,7 @@ public final class PagedRead {
                 return true;
             }
             context.overrides().releaseVariables();
-            scale *= GROWTH;
+            scale *= folds ? GROWTH * GROWTH : GROWTH;
         }
         return false;
     }

@@ -28,6 +28,7 @@ import io.coldgate.plan.bind.VolatilityCheck;
 import io.coldgate.plan.model.Optimisation;
 import io.coldgate.plan.page.CteInliner;
 import io.coldgate.plan.page.IdleOrderRemover;
+import io.coldgate.plan.page.ImplicitOrder;
 import io.coldgate.plan.path.MergePlan;
 import io.coldgate.plan.resolve.QueryContext;
 import io.coldgate.plan.rewrite.ViewExpander;
@@ -35,6 +36,7 @@ import io.coldgate.plan.session.ResultColumn;
 import io.coldgate.sql.error.Refusal;
 import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.lexer.RawSql;
+import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.QueryStructure;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.text.Statement;
@@ -98,7 +100,8 @@ public final class QueryRunner {
         QueryStructure parsed = orServersError(typed, () -> parse(ViewExpander.withoutTableStatements(sql)));
         Statement evaluated = withCounters(builtins.evaluate(parsed), counters);
         boolean rewritten = !evaluated.equals(parsed.sql());
-        QueryStructure structure = expand(rewritten ? parse(evaluated) : parsed);
+        QueryStructure structure = orServersError(
+                rewritten ? evaluated.text() : typed, () -> expand(rewritten ? parse(evaluated) : parsed));
         List<ArchiveHandle> archives = structure
                 .tables()
                 .flatMap(table -> Stream.ofNullable(
@@ -155,7 +158,14 @@ public final class QueryRunner {
         Statement simpler = IdleOrderRemover.apply(
                 expanded, new VolatilityCheck(expanded.sql().root(), catalog::isStoredFunction));
         simpler = simpler.equals(expanded.sql()) ? CteInliner.apply(expanded) : simpler;
+        if (simpler.equals(expanded.sql()) && expanded.blocks().stream().anyMatch(QueryRunner::limitsWithoutOrder)) {
+            simpler = ImplicitOrder.apply(QueryContext.of(readContext.planning(context, catalog), expanded));
+        }
         return simpler.equals(expanded.sql()) ? expanded : expand(parse(simpler));
+    }
+
+    private static boolean limitsWithoutOrder(QueryBlock block) {
+        return block.select().limit() != null && block.select().orderBy().isEmpty();
     }
 
     /** Whether MySQL names the result's columns the same when the statement is written out again, without comments. */

@@ -5,6 +5,7 @@ import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.session.SessionState;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Writes a table's filters as a condition on its hot rows. */
 public final class HotRowFilter {
@@ -13,6 +14,7 @@ public final class HotRowFilter {
     /** It leaves out a filter on a TIMESTAMP if the session's time zone gives that no literal. */
     public static String sql(List<Filter> filters, ArchiveHandle archive, SessionState state) {
         Filter expressible = Filter.and(filters.stream()
+                .flatMap(filter -> filter instanceof Filter.And and ? and.parts().stream() : Stream.of(filter))
                 .filter(filter -> state.zone() != null
                         || filter.columns().noneMatch(column -> column.type().family() == TypeFamily.TIMESTAMP))
                 .toList());

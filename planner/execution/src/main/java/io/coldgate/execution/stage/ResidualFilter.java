@@ -35,6 +35,7 @@ public final class ResidualFilter {
     private long heapBytes;
     private int chunkRows = CHUNK_ROWS;
     private boolean keepsWarnings;
+    private int warningsWithoutRows = -1;
 
     /** Rows start with the wanted columns. */
     public ResidualFilter(
@@ -64,7 +65,7 @@ public final class ResidualFilter {
         if (wanted.residual().isEmpty()) {
             passed.accept(row);
         } else if (IntStream.range(0, wanted.columns().size())
-                .anyMatch(i -> KeyRanges.isOffCalendar(wanted.columns().get(i), row[i]))) {
+                .anyMatch(i -> KeyRanges.isOffCalendar(wanted.columns().get(i).type(), row[i]))) {
             undecided.accept(row);
         } else {
             chunk.add(row);
@@ -81,14 +82,13 @@ public final class ResidualFilter {
         }
         List<@Nullable Object[]> matching = new ArrayList<>();
         Consumer<@Nullable Object[]> output = passed;
+        int warnings = 0;
         try (StatementContext own = nestedContexts.get();
-                Reply reply = own.run(query(own))) {
+                Reply reply = own.run(query(own, chunk))) {
             for (byte[][] row = reply.nextRow(); row != null; row = reply.nextRow()) {
                 matching.add(chunk.get(Integer.parseInt(new String(row[0], US_ASCII))));
             }
-            if (keepsWarnings && reply.completion().warnings() > 0) {
-                matching = chunk;
-            }
+            warnings = reply.completion().warnings();
         } catch (SqlError e) {
             // The statement's own plan may never evaluate the condition for the row that it fails on.
             if (e.fatal()) {
@@ -97,13 +97,23 @@ public final class ResidualFilter {
             matching = chunk;
             output = undecided;
         }
-        matching.forEach(output);
+        (keepsWarnings && warnings > 0 && warnings > warningsWithoutRows() ? chunk : matching).forEach(output);
         chunk.clear();
         heapBytes = 0;
         chunkRows = Math.min(CHUNK_ROWS, 4 * chunkRows);
     }
 
-    private RawSql query(StatementContext own) {
+    /** The server warns of some types and constants whatever the rows are. */
+    private int warningsWithoutRows() {
+        if (warningsWithoutRows < 0) {
+            try (StatementContext own = nestedContexts.get()) {
+                warningsWithoutRows = own.evaluate(query(own, List.of()), (columns, row) -> {});
+            }
+        }
+        return warningsWithoutRows;
+    }
+
+    private RawSql query(StatementContext own, List<@Nullable Object[]> tried) {
         List<Column> columns = wanted.columns();
         JsonTableRows rows = new JsonTableRows(
                 own,
@@ -112,8 +122,8 @@ public final class ResidualFilter {
                 new JsonTableRows.Budget(Long.MAX_VALUE),
                 wanted.archive().name().toString(),
                 "a key");
-        for (int place = 0; place < chunk.size(); place++) {
-            @Nullable Object[] row = Arrays.copyOf(chunk.get(place), columns.size() + 1);
+        for (int place = 0; place < tried.size(); place++) {
+            @Nullable Object[] row = Arrays.copyOf(tried.get(place), columns.size() + 1);
             row[columns.size()] = (long) place;
             rows.add(row);
         }

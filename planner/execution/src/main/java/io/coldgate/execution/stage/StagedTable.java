@@ -13,13 +13,13 @@ import io.coldgate.core.mysql.Sql;
 import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.Temporals;
-import io.coldgate.core.value.TypeFamily;
 import io.coldgate.execution.read.ExplainRow;
 import io.coldgate.execution.read.GuardReader;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.session.StatementContext;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.plan.model.Optimisation;
+import io.coldgate.plan.page.KeyRanges;
 import io.coldgate.plan.path.StagedTablePlan;
 import io.coldgate.plan.prune.JoinKeys;
 import io.coldgate.plan.resolve.QueryContext;
@@ -165,10 +165,8 @@ final class StagedTable {
 
         private void add(JsonTableRows to, @Nullable Object[] row) {
             for (int i = 0; i < fields.size(); i++) {
-                TypeFamily family = fields.get(i).type().family();
-                if (family.hasDate()
-                        && row[i] instanceof Long time
-                        && (family == TypeFamily.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time))) {
+                if (row[i] instanceof Long time
+                        && KeyRanges.isOffCalendar(fields.get(i).type(), time)) {
                     zeroDates = true;
                     invalidDates |= Temporals.month(time) > 0 && Temporals.day(time) > 0;
                 }

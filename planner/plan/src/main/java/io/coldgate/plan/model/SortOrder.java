@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** An ORDER BY over rows whose values stand in the order of some terms. NULL sorts first, as in MySQL. */
 public final class SortOrder {
+    /** By default, the server's sort looks at 1,024 bytes of a string's weights, which is at least this much of it. */
+    public static final int SORTED_LENGTH = 256;
+
     private record SortTerm(TablePlan.SortKey sort, int slot, UnaryOperator<Object> toKey, Comparator<Object> order) {}
 
     private final List<SortTerm> keys;
@@ -32,6 +35,17 @@ public final class SortOrder {
 
     /** Null if only the server can sort by one of the keys. */
     public static @Nullable SortOrder of(
+            List<TablePlan.SortKey> order, List<TablePlan.Term> terms, ArchivedTableInfo archive) {
+        boolean cut = order.stream()
+                .filter(key -> key.term().operation() != TablePlan.Operation.COUNT)
+                .map(key -> key.term().source().type())
+                .anyMatch(type -> (type.family() == TypeFamily.TEXT || type.family() == TypeFamily.BINARY)
+                        && type.maxLength() > SORTED_LENGTH);
+        return cut ? null : ofWholeValues(order, terms, archive);
+    }
+
+    /** As {@link #of}, also for strings so long that the server may take different ones for equal. */
+    public static @Nullable SortOrder ofWholeValues(
             List<TablePlan.SortKey> order, List<TablePlan.Term> terms, ArchivedTableInfo archive) {
         List<SortTerm> keys = new ArrayList<>();
         for (TablePlan.SortKey sort : order) {

@@ -9,9 +9,11 @@ import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.text.Edits;
 import io.coldgate.sql.tree.Query.Select;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +50,12 @@ public record FirstRows(
 
     public FirstRows withLimit(Limit other) {
         return new FirstRows(kind, block, table, keys, other, distinctOn, followers);
+    }
+
+    FirstRows withoutFollowers(Set<TableRef> tables) {
+        Map<TableRef, Link> kept = new LinkedHashMap<>(followers);
+        kept.keySet().removeAll(tables);
+        return new FirstRows(kind, block, table, keys, limit, distinctOn, kept);
     }
 
     /** The rows that can come first. MIN and MAX pass over NULL. */

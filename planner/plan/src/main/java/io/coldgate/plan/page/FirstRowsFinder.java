@@ -1,7 +1,6 @@
 package io.coldgate.plan.page;
 
 import io.coldgate.core.table.Column;
-import io.coldgate.core.value.TypeFamily;
 import io.coldgate.plan.bind.Binding;
 import io.coldgate.plan.bind.OutputColumn;
 import io.coldgate.plan.bind.TableColumn;
@@ -26,6 +25,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,26 @@ public final class FirstRowsFinder {
 
     /** The caller must see to {@code SQL_CALC_FOUND_ROWS}, which counts later rows too. */
     public static List<FirstRows> find(QueryContext query) {
+        List<FirstRows> found = candidates(query).stream()
+                .filter(block -> !isUnorderedJoin(query, block))
+                .toList();
+        // A table's own batch must not be joined by rows that it takes as another's follower.
+        Set<TableRef> leaders = found.stream().map(FirstRows::table).collect(Collectors.toSet());
+        return found.stream().map(block -> block.withoutFollowers(leaders)).toList();
+    }
+
+    /** The blocks that first rows would decide if they had an {@link ImplicitOrder}. */
+    static List<FirstRows> unorderedJoins(QueryContext query) {
+        return candidates(query).stream()
+                .filter(block -> isUnorderedJoin(query, block))
+                .toList();
+    }
+
+    private static boolean isUnorderedJoin(QueryContext query, FirstRows block) {
+        return block.kind() == Kind.UNORDERED && !new KeyColumns(query, block.block()).readsAlone(block.table());
+    }
+
+    private static List<FirstRows> candidates(QueryContext query) {
         if (!query.uses(Optimisation.TOP_ROWS)
                 || !query.session().state().ordinaryMode()
                 || query.volatility().isVolatile()) {
@@ -81,13 +102,13 @@ public final class FirstRowsFinder {
         if (limit == null || limit.count() == 0 || limit.count() > MAX_ROWS || limit.offset() > MAX_ROWS) {
             return List.of();
         }
-        // Servers differ in what OFFSET means under EXISTS.
-        FirstRows found = isInExists()
-                ? limit.offset() == 0 ? unordered(Kind.ANY, ONE_ROW) : null
-                : select.orderBy().isEmpty()
-                        ? unordered(isNoPage(limit) ? Kind.ANY : Kind.UNORDERED, limit)
-                        : page(limit);
-        return found == null ? List.of() : List.of(found);
+        if (isInExists()) {
+            // Servers differ in what OFFSET means there.
+            return limit.offset() == 0 ? unordered(Kind.ANY, ONE_ROW) : List.of();
+        }
+        return select.orderBy().isEmpty()
+                ? unordered(isNoPage(limit) ? Kind.ANY : Kind.UNORDERED, limit)
+                : Stream.ofNullable(page(limit)).toList();
     }
 
     private boolean isInExists() {
@@ -97,7 +118,8 @@ public final class FirstRowsFinder {
     }
 
     private boolean isNoPage(Limit limit) {
-        return limit.end() == 1 || select.items().stream().allMatch(item -> item.expression() instanceof Literal);
+        return (limit.count() == 1 && Objects.requireNonNull(select.limit()).offset() == null)
+                || select.items().stream().allMatch(item -> item.expression() instanceof Literal);
     }
 
     /** Whether a copy of the block's FROM and WHERE means the same anywhere in the statement. */
@@ -126,16 +148,16 @@ public final class FirstRowsFinder {
                         && select.contains(column.table().node());
     }
 
-    private @Nullable FirstRows unordered(Kind kind, Limit limit) {
-        List<RawSql> distinctOn = block.distinct() && limit.end() > 1 ? selectedColumns() : List.of();
-        if (block.aggregates() || (block.distinct() && limit.end() > 1 && distinctOn.isEmpty())) {
-            return null;
+    /** Where any rows will do, some of each table will. */
+    private List<FirstRows> unordered(Kind kind, Limit limit) {
+        if (block.aggregates() || (block.distinct() && (kind == Kind.UNORDERED || limit.end() > 1))) {
+            return List.of();
         }
         return query.archives().keySet().stream()
                 .filter(table -> columns.passesRows(table, isInExists()))
-                .findFirst()
-                .map(table -> new FirstRows(kind, block, table, List.of(), limit, distinctOn, Map.of()))
-                .orElse(null);
+                .limit(kind == Kind.ANY ? Long.MAX_VALUE : 1)
+                .map(table -> new FirstRows(kind, block, table, List.of(), limit, List.of(), Map.of()))
+                .toList();
     }
 
     private @Nullable FirstRows page(Limit limit) {
@@ -150,7 +172,7 @@ public final class FirstRowsFinder {
         for (OrderKey each : select.orderBy()) {
             TableColumn column = columns.columnOf(each.expression());
             Origin source = columns.originOf(column);
-            PageKey key = column != null && source != null && source.table().equals(table) && survives(column, source)
+            PageKey key = column != null && source != null && source.table().equals(table) && survives(source)
                     ? columns.keyOf(column, source, each.descending())
                     : null;
             if (key == null) {
@@ -172,7 +194,7 @@ public final class FirstRowsFinder {
                         keys,
                         limit,
                         distinctOn(keys),
-                        columns.followers(table, origin.column()));
+                        new Followers(query, table).find(origin.column()));
     }
 
     private static List<Column> columnsOf(List<PageKey> keys) {
@@ -180,19 +202,20 @@ public final class FirstRowsFinder {
     }
 
     /** Whether all the rows that DISTINCT or GROUP BY makes one have the same value in the column. */
-    private boolean survives(TableColumn column, Origin origin) {
-        if (block.distinct()) {
-            return query.names().tables().outputs(block).stream()
-                    .anyMatch(output -> KeyColumns.isSame(columns.columnOf(output), column));
+    private boolean survives(Origin origin) {
+        if (!block.distinct() && select.groupBy().isEmpty()) {
+            return true;
         }
-        List<Column> grouped = groupColumns().stream()
-                .flatMap(each -> Stream.ofNullable(columns.originOf(each)))
+        Stream<TableColumn> kept = block.distinct()
+                ? query.names().tables().outputs(block).stream()
+                        .flatMap(output -> Stream.ofNullable(columns.columnOf(output)))
+                : groupColumns().stream();
+        List<Column> own = kept.flatMap(each -> Stream.ofNullable(columns.originOf(each)))
                 .filter(each -> each.table().equals(origin.table()))
                 .map(Origin::column)
                 .toList();
-        return select.groupBy().isEmpty()
-                || grouped.contains(origin.column())
-                || grouped.containsAll(query.archive(origin.table()).layout().key());
+        return own.contains(origin.column())
+                || own.containsAll(query.archive(origin.table()).layout().key());
     }
 
     private List<TableColumn> groupColumns() {
@@ -242,11 +265,7 @@ public final class FirstRowsFinder {
                 : null;
         Origin origin = columns.originOf(column);
         PageKey key = column == null || origin == null ? null : columns.keyOf(column, origin, call.is("MAX"));
-        // MIN and MAX compare a TIMESTAMP's local times, which go back when the clocks do.
-        if (key == null
-                || origin == null
-                || (key.column().type().family() == TypeFamily.TIMESTAMP
-                        && query.session().state().zone() == null)) {
+        if (key == null || origin == null) {
             return null;
         }
         return new FirstRows(Kind.EXTREME, block, origin.table(), List.of(key), ONE_ROW, List.of(), Map.of());

@@ -9,6 +9,7 @@ import io.coldgate.sql.tree.Expression;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.Literal;
+import io.coldgate.sql.tree.Query.LimitClause;
 import io.coldgate.sql.tree.Query.OrderKey;
 import java.util.List;
 
@@ -37,10 +38,11 @@ public final class IdleOrderRemover {
     }
 
     private static boolean isIdle(Statement sql, QueryBlock block) {
+        LimitClause limit = block.select().limit();
         if (hasOneRow(block)) {
-            return true;
+            return limit == null || limit.plain();
         }
-        if (block.select().limit() != null || !block.equals(block.query().only())) {
+        if (limit != null || !block.equals(block.query().only())) {
             return false;
         }
         return block.query().users().isEmpty()

@@ -1,9 +1,6 @@
 package io.coldgate.plan.page;
 
-import io.coldgate.core.table.Column;
-import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.TypeFamily;
-import io.coldgate.core.value.ValueOrder;
 import io.coldgate.plan.bind.Binding;
 import io.coldgate.plan.bind.OutputColumn;
 import io.coldgate.plan.bind.TableColumn;
@@ -14,18 +11,11 @@ import io.coldgate.sql.lexer.RawSql;
 import io.coldgate.sql.scope.QueryBlock;
 import io.coldgate.sql.scope.TableRef;
 import io.coldgate.sql.tree.Expression;
-import io.coldgate.sql.tree.Expression.Binary;
 import io.coldgate.sql.tree.Expression.Call;
 import io.coldgate.sql.tree.Expression.ColumnRef;
-import io.coldgate.sql.tree.Operator;
+import io.coldgate.sql.tree.Expression.Subquery;
 import io.coldgate.sql.tree.TableExpression.DerivedTable;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one block's keys to the archived columns whose values they have. */
@@ -103,7 +93,22 @@ record KeyColumns(QueryContext query, QueryBlock block) {
 
     @Nullable
     PageKey keyOf(TableColumn column, Origin origin, boolean descending) {
-        return PageKey.of(nameOf(column), origin.column(), query.archive(origin.table()), descending);
+        // Where the clocks go back, the server folds and copies a TIMESTAMP by its local time, and not by its instant.
+        boolean byLocalTime = origin.column().type().family() == TypeFamily.TIMESTAMP
+                && query.session().state().zone() == null
+                && (column.archived() == null || block.aggregates() || block.distinct());
+        return byLocalTime
+                ? null
+                : PageKey.of(nameOf(column), origin.column(), query.archive(origin.table()), descending);
+    }
+
+    /** Whether the block's rows come in the order of the table's own, since nothing is joined to those. */
+    boolean readsAlone(TableRef table) {
+        QueryBlock inner = table.block();
+        Expression where = inner.select().where();
+        return inner.tables().size() == 1
+                && (where == null || !where.has(Subquery.class))
+                && (inner.equals(block) || readsAlone(inner.query().users().get(0)));
     }
 
     RawSql nameOf(TableColumn column) {
@@ -111,69 +116,5 @@ record KeyColumns(QueryContext query, QueryBlock block) {
                 "%s.%s",
                 query.sql().dialect().name(column.table().alias()),
                 query.sql().dialect().name(column.name()));
-    }
-
-    /** The other archived tables that the block joins to this one, by its first key where there is a choice. */
-    Map<TableRef, FirstRows.Link> followers(TableRef leader, Column firstKey) {
-        Map<TableRef, FirstRows.Link> followers = new LinkedHashMap<>();
-        for (TableRef other : query.archives().keySet()) {
-            if (!other.equals(leader) && block.select().contains(other.node())) {
-                conditionsOn(other)
-                        .flatMap(condition -> Stream.ofNullable(link(condition, leader, other)))
-                        .max(Comparator.comparing(link -> link.leading().equals(firstKey)))
-                        .ifPresent(link -> followers.put(other, link));
-            }
-        }
-        return followers;
-    }
-
-    /** The conditions that a row of the table must meet to matter to its block. */
-    private static Stream<Expression> conditionsOn(TableRef table) {
-        QueryBlock home = table.block();
-        if (home.hasOuterJoin()) {
-            return !home.joinsLeftToRight()
-                    ? Stream.empty()
-                    : Stream.concat(
-                            table.onConjuncts().stream(),
-                            table.mayBePadded() ? Stream.empty() : home.select().conjuncts().stream());
-        }
-        return Stream.concat(
-                home.joins().stream()
-                        .flatMap(join -> Stream.ofNullable(join.on()))
-                        .flatMap(on -> on.conjuncts().stream()),
-                home.select().conjuncts().stream());
-    }
-
-    /** Null unless the condition equates a column of each table, and those compare alike. */
-    private FirstRows.@Nullable Link link(Expression condition, TableRef leader, TableRef follower) {
-        if (!(condition instanceof Binary equality) || equality.operator() != Operator.EQUAL) {
-            return null;
-        }
-        Column leading = null;
-        Column following = null;
-        for (Expression side : List.of(equality.left(), equality.right())) {
-            Binding binding =
-                    side.unwrapped() instanceof ColumnRef name ? query.names().bind(name) : null;
-            if (binding instanceof TableColumn column) {
-                Origin origin = originOf(columnOf(column));
-                leading = origin != null && origin.table().equals(leader) ? origin.column() : leading;
-                following = column.table().equals(follower) ? column.archived() : following;
-            }
-        }
-        ValueOrder order = following == null ? null : query.archive(follower).order(following);
-        return leading != null && following != null && order != null && comparesAlike(leading.type(), following.type())
-                ? new FirstRows.Link(leading, following, order)
-                : null;
-    }
-
-    private static boolean comparesAlike(ColumnType one, ColumnType other) {
-        return Set.of(TypeFamily.INTEGER, TypeFamily.TEXT, TypeFamily.BINARY).contains(one.family())
-                && one.family() == other.family()
-                && one.unsigned() == other.unsigned()
-                && Objects.equals(one.collation(), other.collation());
-    }
-
-    static boolean isSame(@Nullable TableColumn one, TableColumn other) {
-        return one != null && one.table().equals(other.table()) && one.position() == other.position();
     }
 }

@@ -3,9 +3,11 @@ package io.coldgate.plan.page;
 import io.coldgate.core.filter.Comparison;
 import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
+import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
 import io.coldgate.core.value.Values;
+import io.coldgate.plan.model.SortOrder;
 import io.coldgate.sql.lexer.RawSql;
 import java.math.BigDecimal;
 import java.time.ZoneOffset;
@@ -94,18 +96,23 @@ public final class KeyRanges {
         return RawSql.format("%s %s %s", name, operator.sql(), literal);
     }
 
-    /** The place as far as SQL can name its values. MySQL may reject a zero date in a comparison. */
+    /**
+     * The place as far as a comparison with its values divides the rows as the server's sort does. MySQL may reject a
+     * zero date there, and it sorts a long string by its start alone.
+     */
     public static @Nullable Object[] nameable(List<PageKey> keys, @Nullable Object[] place) {
         int length = 0;
-        while (length < keys.size() && !isOffCalendar(keys.get(length).column(), place[length])) {
+        while (length < keys.size()
+                && !isOffCalendar(keys.get(length).column().type(), place[length])
+                && !(place[length] instanceof byte[] bytes && bytes.length > SortOrder.SORTED_LENGTH)) {
             length++;
         }
         return Arrays.copyOf(place, length);
     }
 
     /** Whether the value is a zero date, or another that only a lenient {@code sql_mode} lets in. */
-    public static boolean isOffCalendar(Column column, @Nullable Object value) {
-        TypeFamily family = column.type().family();
+    public static boolean isOffCalendar(ColumnType type, @Nullable Object value) {
+        TypeFamily family = type.family();
         return family.hasDate()
                 && value instanceof Long time
                 && (family == TypeFamily.TIMESTAMP ? time == 0 : !Temporals.onCalendar(time));

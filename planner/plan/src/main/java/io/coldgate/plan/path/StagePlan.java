@@ -2,6 +2,7 @@ package io.coldgate.plan.path;
 
 import static java.util.stream.Collectors.joining;
 
+import io.coldgate.core.filter.Filter;
 import io.coldgate.core.table.Column;
 import io.coldgate.plan.aggregate.PartialAggregates;
 import io.coldgate.plan.repair.TypeRepairs;
@@ -65,6 +66,14 @@ public final class StagePlan {
                 .anyMatch(each -> each.table().equals(table)
                         && each.rows() instanceof StagedTablePlan.Plain plain
                         && plain.limit() != null);
+    }
+
+    /** Whether the table's filters name its rows by their key. */
+    public boolean looksUp(TableRef table) {
+        return tables.stream()
+                .anyMatch(each -> each.table().equals(table)
+                        && query.archive(table).layout().key().stream()
+                                .allMatch(column -> Filter.and(each.filters()).pinning(column) != null));
     }
 
     public List<StagedTablePlan> tables() {

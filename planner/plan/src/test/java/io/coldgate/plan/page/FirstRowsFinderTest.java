@@ -44,7 +44,14 @@ class FirstRowsFinderTest {
             SELECT MAX(x) - MIN(id) FROM a                                                 | EXTREME a -x 1, EXTREME a +id 1
             SELECT h FROM hot WHERE EXISTS (SELECT * FROM a WHERE x > 1 LIMIT 9)           | ANY a 1
             SELECT 1 FROM a, hot LIMIT 100                                                 | ANY a 100
-            SELECT x FROM a, hot LIMIT 100                                                 | UNORDERED a 100
+            SELECT x + 1 FROM a LIMIT 100                                                  | UNORDERED a 100
+            SELECT 1 FROM a JOIN b USING (k) LIMIT 1                                       | ANY a 1, ANY b 1
+            SELECT 1 FROM a JOIN b USING (k) ORDER BY a.x LIMIT 3                          | PAGE a +x 3 with b.k
+            SELECT 1 FROM a WHERE id IN (SELECT k FROM b) ORDER BY x LIMIT 3               | PAGE a +x 3 with b.k
+            SELECT 1 FROM a WHERE id NOT IN (SELECT k FROM b) ORDER BY x LIMIT 3           | PAGE a +x 3
+            SELECT 1 FROM (SELECT id FROM a ORDER BY x LIMIT 3) p LEFT JOIN b ON b.k = p.id | PAGE a +x 3 with b.k
+            SELECT 1 FROM b LEFT JOIN (SELECT id FROM a ORDER BY x LIMIT 3) p ON b.k = p.id | PAGE a +x 3
+            SELECT x FROM a, hot LIMIT 100                                                 |
             SELECT x FROM a, hot ORDER BY h, x LIMIT 3                                     |
             SELECT x FROM a ORDER BY state LIMIT 3                                         |
             SELECT x FROM hot LEFT JOIN a USING (k) ORDER BY x LIMIT 3                     |
