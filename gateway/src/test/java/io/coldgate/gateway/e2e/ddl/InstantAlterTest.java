@@ -3,6 +3,7 @@ package io.coldgate.gateway.e2e.ddl;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.gateway.demo.LocalServer;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
@@ -16,7 +17,11 @@ class InstantAlterTest {
 
     /** Only archived rows have a value in the last column. */
     private static Installation install(String schema) {
-        Installation site = new Installation(schema)
+        return install(Servers.main(), schema);
+    }
+
+    private static Installation install(LocalServer server, String schema) {
+        Installation site = new Installation(server, schema)
                 .load(TABLES.stream().map("""
                         CREATE TABLE %1$s (id INT AUTO_INCREMENT PRIMARY KEY, done_at DATE);
                         INSERT INTO %1$s VALUES (1, '2020-01-01'), (2, '2020-01-02'), (3, NULL);
@@ -72,6 +77,31 @@ class InstantAlterTest {
     void anotherTablesNewColumnsDoNotAccountForAReplacement() {
         try (Installation site = install("masked")) {
             site.load("ALTER TABLE other ADD x INT, ADD y INT; ALTER TABLE indexed DROP done_at, ADD done_at DATE;");
+            assertThat(site.gateway().ask("SELECT * FROM indexed").message()).contains("may have been replaced");
+        }
+    }
+
+    @Test
+    void itsOwnNewColumnsDoNotAccountForAReplacement() {
+        try (Installation site = install("widened")) {
+            site.load("ALTER TABLE indexed DROP done_at, ADD done_at DATE; ALTER TABLE indexed ADD x INT, ADD y INT;");
+            assertThat(site.gateway().ask("SELECT * FROM indexed").message()).contains("may have been replaced");
+        }
+    }
+
+    @Test
+    void aRestartAndAnotherChangeDoNotHideAReplacement() {
+        try (LocalServer server = Servers.withServiceAccount(Servers.start());
+                Installation site = install(server, "restarted")) {
+            site.source("ALTER TABLE indexed DROP done_at, ADD done_at DATE;");
+            Client direct = site.direct();
+            Servers.await(
+                    "a start time that differs",
+                    () -> direct.rows("SHOW GLOBAL STATUS WHERE Variable_name = 'Uptime' AND Value < 3")
+                            .isEmpty());
+            server.stop();
+            server.restart();
+            site.source("ALTER TABLE indexed ADD INDEX (done_at);");
             assertThat(site.gateway().ask("SELECT * FROM indexed").message()).contains("may have been replaced");
         }
     }

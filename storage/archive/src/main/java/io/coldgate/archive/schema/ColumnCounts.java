@@ -36,16 +36,14 @@ public record ColumnCounts(
     }
 
     /**
-     * How many ALTER statements would explain the changes since these counts. That is one for each column that the
-     * table has gained or lost, and one for each other group that has changed, since one statement may have made all of
-     * a group's changes. A group that has lost a table is ignored.
+     * How many ALTER statements would explain the changes since these counts. That is one for each group that has
+     * changed, since one statement may have made all of a group's changes. A group that has lost a table is ignored.
      */
     int changesIn(NavigableMap<Long, Integer> columnsById, List<Long> own) {
         ColumnCounts now = of(columnsById, own, lastId);
-        return IntStream.range(0, GROUPS)
+        return (int) IntStream.range(0, GROUPS)
                 .filter(group -> tables.get(group).equals(now.tables.get(group)))
-                .map(group -> Math.min(
-                        group == 0 ? Integer.MAX_VALUE : 1, Math.abs(now.columns.get(group) - columns.get(group))))
-                .sum();
+                .filter(group -> !columns.get(group).equals(now.columns.get(group)))
+                .count();
     }
 }

@@ -161,7 +161,8 @@ final class DefinitionComparison {
         StatementCounts before = was.trace().counters();
         StatementCounts counters = now.trace().counters();
         long counted = counters.since(before, StatementCounts::instantAlters);
-        return (counters.restartedSince(before) && showsNoChange())
+        // A restart loses the count of what came before it.
+        return counters.restartedSince(before)
                 || (counted > 0 && counted > InnoDbIds.read(db).columnChangesSince(was));
     }
 
