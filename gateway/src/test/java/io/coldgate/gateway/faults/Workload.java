@@ -36,7 +36,11 @@ final class Workload implements AutoCloseable {
             "SELECT id % 7, MD5(GROUP_CONCAT(note ORDER BY id)) FROM event WHERE id <= 120 GROUP BY 1 ORDER BY 1",
             "SELECT id, note FROM event WHERE ref IN ('r7', 'r64', 'r119') ORDER BY id",
             "SELECT COUNT(*) - COUNT(DISTINCT id), COUNT(*) - COUNT(DISTINCT ref) FROM event",
-            "SELECT COUNT(*), SUM(n) FROM other");
+            "SELECT COUNT(*), SUM(n) FROM other",
+            "SELECT * FROM event WHERE ref = 'r64'",
+            "SELECT * FROM event WHERE ref = 'r70'",
+            "SELECT e.id, o.n FROM event e JOIN other o ON o.id = 1 + e.id % 3 WHERE e.id <= 120 ORDER BY e.id DESC LIMIT 5 OFFSET 40",
+            "SELECT DISTINCT tenant FROM event WHERE id <= 120 AND note LIKE '%a%' ORDER BY tenant LIMIT 2");
 
     private final Rig rig;
     private final Tally tally;
@@ -141,10 +145,17 @@ final class Workload implements AutoCloseable {
         }
 
         private String ownQuery() {
-            return random.nextInt(3) > 0
-                    ? ownRows
-                    : "SELECT age % 3, COUNT(*), SUM(amount * id) FROM event WHERE id BETWEEN " + firstId() + " AND "
-                            + (firstId() + IDS_EACH) + " GROUP BY 1 ORDER BY 1";
+            String own = " WHERE e.id BETWEEN " + firstId() + " AND " + (firstId() + IDS_EACH);
+            String ref = "'r" + (firstId() + random.nextInt(IDS_EACH)) + "'";
+            return switch (random.nextInt(8)) {
+                case 0 -> "SELECT age % 3, COUNT(*), SUM(amount * id) FROM event e" + own + " GROUP BY 1 ORDER BY 1";
+                case 1 -> "SELECT * FROM event WHERE ref = " + ref;
+                case 2 ->
+                    "SELECT e.id, e.amount, o.n FROM event e JOIN other o ON o.id = 1 + e.age % 3" + own
+                            + " ORDER BY e.id DESC LIMIT 4";
+                case 3 -> "SELECT COUNT(*), EXISTS (SELECT 1 FROM event WHERE ref = " + ref + ") FROM event e" + own;
+                default -> ownRows;
+            };
         }
 
         private int firstId() {
@@ -173,12 +184,13 @@ final class Workload implements AutoCloseable {
             int value = random.nextInt(100);
             String insert = "INSERT INTO event VALUES (%d, 'w%d', 'r%d', %d, %d.25, 'n%d')"
                     .formatted(id, number, id, value, value, value);
-            return switch (random.nextInt(8)) {
+            return switch (random.nextInt(9)) {
                 case 0, 1, 2 -> insert;
                 case 3 -> insert + " ON DUPLICATE KEY UPDATE amount = amount + 1";
                 case 4 -> "UPDATE event SET amount = amount + 1, age = " + value + " WHERE id = " + id;
                 case 5 -> "UPDATE event SET note = 'u" + value + "' WHERE id BETWEEN " + id + " AND " + (id + 3);
                 case 6 -> "DELETE FROM event WHERE ref = 'r" + id + "'";
+                case 7 -> "UPDATE event SET amount = amount + 1 WHERE ref = 'r" + id + "'";
                 default -> "DELETE FROM event WHERE id = " + id;
             };
         }

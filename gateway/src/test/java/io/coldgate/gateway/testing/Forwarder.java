@@ -8,11 +8,14 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /** A loopback port that leads to one server and then to another, as a database's name does in a failover. */
 public final class Forwarder implements AutoCloseable {
     private final ServerSocket listener;
     private final ExecutorService threads = Executors.newCachedThreadPool(Threads.daemons("forwarder"));
+    private final ReadWriteLock flow = new ReentrantReadWriteLock();
     private volatile int target;
 
     public Forwarder(int target) {
@@ -32,6 +35,16 @@ public final class Forwarder implements AutoCloseable {
     /** Connections that are open stay where they are. */
     public void moveTo(int port) {
         target = port;
+    }
+
+    /** Delivers nothing, in either direction, while the work runs. */
+    public void freezeDuring(Runnable work) {
+        flow.writeLock().lock();
+        try {
+            work.run();
+        } finally {
+            flow.writeLock().unlock();
+        }
     }
 
     private void accept() {
@@ -55,11 +68,18 @@ public final class Forwarder implements AutoCloseable {
         }
     }
 
-    private static void pump(Socket from, Socket to) {
+    private void pump(Socket from, Socket to) {
         try (from;
                 to) {
             to.setTcpNoDelay(true);
-            from.getInputStream().transferTo(to.getOutputStream());
+            byte[] buffer = new byte[8192];
+            for (int length = from.getInputStream().read(buffer);
+                    length >= 0;
+                    length = from.getInputStream().read(buffer)) {
+                flow.readLock().lock();
+                flow.readLock().unlock();
+                to.getOutputStream().write(buffer, 0, length);
+            }
         } catch (IOException closed) {
             // Either direction's end closes both sockets under the other.
         }

@@ -38,6 +38,7 @@ class ModelTest {
 
     private final Random random = new Random(SEED);
     private final Random lookUps = new Random(SEED + 1);
+    private final Random pages = new Random(SEED + 2);
     private final List<String> history = new ArrayList<>();
     private final List<String> added = new ArrayList<>();
     private final List<String> members = new ArrayList<>(List.of("'b'", "'c'", "'a'"));
@@ -78,8 +79,10 @@ class ModelTest {
         } else if (choice < 64) {
             check(writer.pair(), randomRead());
             archivedSteps += writer.pair().gateway().counter("archived_rows") > 0 ? 1 : 0;
+            check(writer.pair(), randomPage());
         } else if (choice < 78) {
             check(reader, randomRead());
+            check(reader, randomPage());
             for (int i = 0; i < 4; i++) {
                 check(reader, randomLookUp());
                 relayedSteps += reader.gateway().path().equals("relay") ? 1 : 0;
@@ -183,6 +186,22 @@ class ModelTest {
     private String randomLookUp() {
         String condition = List.of("id = %d", "code = 'k%d'", "id > %d").get(lookUps.nextInt(3));
         return "SELECT * FROM item WHERE " + condition.formatted(1 + lookUps.nextInt(400));
+    }
+
+    /** Which tier a page's rows are in changes too, and the writer's transaction may have thawed or deleted some. */
+    private String randomPage() {
+        String joined = " FROM item i JOIN owner o ON o.id = i.owner";
+        String page = " ORDER BY i.id" + (pages.nextBoolean() ? " DESC" : "") + " LIMIT " + (1 + pages.nextInt(20));
+        List<String> choices = List.of(
+                "SELECT i.id, i.code, o.id" + joined + " WHERE o.id % 3 <> " + pages.nextInt(3) + page,
+                "SELECT i.id, i.state" + joined + page + " OFFSET " + pages.nextInt(300),
+                "SELECT DISTINCT i.owner FROM item i ORDER BY i.owner DESC LIMIT " + (1 + pages.nextInt(4)),
+                "SELECT i.id FROM item i WHERE i.code LIKE '%" + pages.nextInt(10) + "'" + page,
+                "SELECT i.id FROM item i WHERE i.code LIKE 'k" + pages.nextInt(40) + "%'" + page,
+                "SELECT i.id FROM item i WHERE EXISTS (SELECT 1 FROM owner o WHERE o.id = i." + amount + ")" + page,
+                "SELECT EXISTS (SELECT 1 FROM item WHERE id < " + pages.nextInt(30) + " AND owner = 3)",
+                "SELECT COUNT(*)" + joined + " WHERE i.id > " + pages.nextInt(400));
+        return choices.get(pages.nextInt(choices.size()));
     }
 
     private String randomChange() {

@@ -2,6 +2,7 @@ package io.coldgate.gateway.e2e.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.coldgate.gateway.testing.Answer;
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Program;
@@ -15,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -111,6 +113,30 @@ class RelayedLocksTest {
             assertThat(client.value("SELECT COUNT(*) FROM " + table)).isEqualTo("30");
             assertThat(Integer.parseInt(direct.value("SELECT COUNT(*) FROM " + table)))
                     .isLessThanOrEqualTo(12);
+        }
+    }
+
+    @Test
+    void aPurgeTakesShortBatchesWhileAClientIsActive() {
+        app.source(
+                "CREATE TABLE paced (PRIMARY KEY (id)) SELECT a.id * 10 + b.id AS id FROM plain a, plain b WHERE a.id > 0 AND b.id BETWEEN 1 AND 10");
+        configure(List.of("paced"), "id > 0");
+        String deletes = "SHOW GLOBAL STATUS LIKE 'Com_delete_multi'";
+        try (Client client = app.gateway();
+                Client direct = app.direct()) {
+            direct.run("DO GET_LOCK('relayed gate', 0)");
+            client.run("DO 0");
+            CompletableFuture<Answer> active =
+                    Installation.background(() -> client.ask("DO GET_LOCK('relayed gate', 600)"));
+            long before = Long.parseLong(direct.rows(deletes).get(0).get(1));
+
+            app.purge();
+
+            assertThat(Long.parseLong(direct.rows(deletes).get(0).get(1)))
+                    .as("batches for 300 rows")
+                    .isGreaterThanOrEqualTo(before + 2);
+            direct.run("DO RELEASE_LOCK('relayed gate')");
+            assertThat(active.join().error()).isZero();
         }
     }
 }
