@@ -3,6 +3,7 @@ package io.coldgate.plan.constant;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.coldgate.core.value.Charsets;
+import io.coldgate.sql.lexer.Dialect;
 import io.coldgate.sql.tree.Expression.Literal;
 import java.io.ByteArrayOutputStream;
 import java.util.HexFormat;
@@ -31,10 +32,11 @@ final class ClientStrings {
         byte[] bytes = literal.kind() == Literal.Kind.HEX
                 ? hex(literal)
                 : literal.value().getBytes(ISO_8859_1);
+        Constant value = bytes == null ? null : of(bytes, Charsets.canonical(charset));
         // Of strings that follow each other, the server converts all but the first.
-        return bytes == null || (converts && literal.kind() == Literal.Kind.STRING && !Charsets.isAscii(bytes))
-                ? null
-                : of(bytes, Charsets.canonical(charset));
+        boolean partlyConverted =
+                converts && literal.kind() == Literal.Kind.STRING && !Dialect.isAscii(literal.value());
+        return partlyConverted && value != Constant.Special.OPAQUE ? null : value;
     }
 
     static byte @Nullable [] hex(Literal literal) {
