@@ -16,8 +16,11 @@ public record DateString(long earliest, long latest, boolean exact) {
     private static final Pattern DELIMITED = Pattern.compile(
             "(\\d{4})[-/.](\\d\\d?)[-/.](\\d\\d?)(?:[ T](\\d\\d?)(?::(\\d\\d?)(?::(\\d\\d?)(?:\\.(\\d+))?"
                     + "(Z| UTC| ?[+-](?:0\\d|1[0-4])(?::?[0-5]\\d)?)?)?)?)?");
+
+    /** It takes no suffix, with which MySQL can read it as the zero date. */
     private static final Pattern COMPACT =
-            Pattern.compile("(\\d{4})(\\d\\d)(\\d\\d)(?:T?(\\d\\d)(\\d\\d)(\\d\\d)(?:\\.(\\d+))?(Z)?)?");
+            Pattern.compile("(\\d{4})(\\d\\d)(\\d\\d)(?:T?(\\d\\d)(\\d\\d)(\\d\\d)(?:\\.(\\d{1,6}))?)?");
+
     private static final Pattern OFFSET = Pattern.compile("[+-]\\d\\d:\\d\\d");
     private static final int FRACTION = 7;
     private static final int SUFFIX = 8;
@@ -54,7 +57,7 @@ public record DateString(long earliest, long latest, boolean exact) {
         if (!Temporals.onCalendar(packed)) {
             return null;
         }
-        String suffix = parts.group(SUFFIX);
+        String suffix = parts.pattern().equals(COMPACT) ? null : parts.group(SUFFIX);
         // MySQL warns of a date that is delimited by anything but dashes.
         boolean standard = parts.pattern().equals(COMPACT)
                 || (text.charAt(parts.end(1)) == '-' && text.charAt(parts.end(2)) == '-');
