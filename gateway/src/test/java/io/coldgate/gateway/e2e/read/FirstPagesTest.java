@@ -1,10 +1,12 @@
 package io.coldgate.gateway.e2e.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
+import io.coldgate.gateway.testing.Servers;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Supplier;
@@ -94,6 +96,17 @@ class FirstPagesTest {
                 SELECT COUNT(*) FROM (SELECT 1 FROM log WHERE note LIKE '%a%' LIMIT 101) d
                 SELECT COALESCE(MAX(id), 0) + 1 FROM log
                 SELECT name FROM users WHERE id < (SELECT MAX(l.id) - 3990 FROM log l) ORDER BY id
+                """);
+    }
+
+    @Test
+    void aPageCanBeSpeltWithFetch() {
+        assumeFalse(Servers.isMySql());
+
+        assertStages(app.pair(Client.TEXT), 150, """
+                SELECT l.id, u.name $JOINED ORDER BY l.id OFFSET 20 ROWS FETCH FIRST 20 ROWS ONLY
+                SELECT id FROM log ORDER BY id OFFSET 5 ROWS FETCH NEXT 20 ROWS ONLY
+                SELECT COUNT(*) FROM log ORDER BY 1 FETCH FIRST 1 ROWS WITH TIES
                 """);
     }
 

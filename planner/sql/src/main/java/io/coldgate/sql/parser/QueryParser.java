@@ -307,14 +307,17 @@ final class QueryParser {
             offset = OperandParser.operand(in);
             in.word();
         }
+        boolean plain = false;
         if (in.take("FETCH", "FIRST") || in.take("FETCH", "NEXT")) {
             count = in.sees("ROW") || in.sees("ROWS") ? null : OperandParser.operand(in);
             in.word();
-            if (!in.take("ONLY")) {
+            if (in.take("ONLY")) {
+                plain = count != null;
+            } else {
                 in.expect("WITH", "TIES");
             }
         }
-        return in.position() == start ? null : new LimitClause(in.since(start), offset, count, false);
+        return in.position() == start ? null : new LimitClause(in.since(start), offset, count, plain);
     }
 
     static @Nullable Into into(TokenCursor in) {

@@ -147,7 +147,7 @@ public interface Query extends Node {
     /**
      * LIMIT, or OFFSET and FETCH.
      *
-     * @param plain false if it is written with FETCH or OFFSET ... ROWS, or has ROWS EXAMINED
+     * @param plain false if it lacks a count, or has WITH TIES or ROWS EXAMINED
      */
     record LimitClause(
             Span span,

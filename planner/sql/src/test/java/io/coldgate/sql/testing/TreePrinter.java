@@ -165,7 +165,7 @@ public final class TreePrinter {
         }
         return (limit.offset() == null ? "" : clause("OFFSET", limit.offset()) + " ROWS")
                 + (limit.count() != null
-                        ? clause("FETCH FIRST", limit.count()) + " ROWS ONLY"
+                        ? clause("FETCH FIRST", limit.count()) + " ROWS WITH TIES"
                         : limit.offset() == null ? " FETCH FIRST ROW ONLY" : "");
     }
 
