@@ -36,7 +36,7 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Hot rows, look-ups by key and first pages give the twin's answers while rows change tier under them. Each round runs one
- * job, and thaws rows meanwhile. Three gateways answer: one with every optimisation, one on a replica, and one that lacks an
+ * job, and thaws rows meanwhile. Three gateways take all statements: one with every optimisation, one on a replica, and one that lacks an
  * optimisation and whose link to the server keeps freezing. {@code -Dseed} and {@code -Dlaps} give other and longer runs.
  */
 @Tag("slow")
@@ -60,6 +60,7 @@ class RacingPathsTest {
     private LocalServer replica;
     private Installation app;
     private Client twin;
+    private Client counter;
     private int frontier = 200;
     private int loaded;
     private String round = "";
@@ -92,6 +93,7 @@ class RacingPathsTest {
         app.purge();
         twin = app.twin(Client.TEXT);
         Client whole = app.gateway(app.gatewayPort(), Client.BINARY);
+        counter = app.gateway(app.serve(store -> store, EnumSet.allOf(Optimisation.class)), Client.TEXT);
         Replicas.awaitCaughtUp(replica, source);
         configure(replica.admin().port());
         int port = app.serve(store -> store, EnumSet.allOf(Optimisation.class));
@@ -126,8 +128,10 @@ class RacingPathsTest {
                     GatewayService gateway = new GatewayService(app.configuration(), store, optimisations);
                     Client varied = app.gateway(gateway.address("main").getPort(), Client.TEXT)) {
                 AtomicBoolean going = new AtomicBoolean(true);
+                CompletableFuture<Boolean> counting = keepCounting(going);
                 String[] command = prepare(job);
-                List<CompletableFuture<Boolean>> disturbances = List.of(keepThawing(going), keepFreezing(link, going));
+                List<CompletableFuture<Boolean>> disturbances =
+                        List.of(counting, keepThawing(going), keepFreezing(link, going));
                 CompletableFuture<Program> running = Installation.background(() -> app.coldgate(command));
                 try {
                     for (int step = 0; step < MIN_STEPS || !running.isDone(); step++) {
@@ -168,6 +172,22 @@ class RacingPathsTest {
                 app.file().resolveSibling(loaded + ".csv"),
                 rows.stream().collect(joining("\n", "id,owner,code,at,n,touched\n", "\n")));
         return new String[] {"load", "item", file.toString()};
+    }
+
+    /**
+     * Counts the rows that are hot when the round begins. Any read of the archive brings a gateway's list of files up to
+     * date, which would hide a missing fence. So this has a gateway to itself.
+     */
+    private CompletableFuture<Boolean> keepCounting(AtomicBoolean going) {
+        String sql = "SELECT SUM(id % 2 = 0) FROM item WHERE id > " + frontier;
+        String expected = twin.value(sql);
+        return Installation.background(() -> {
+            while (going.get()) {
+                assertThat(counter.value(sql)).as(round + ": " + sql).isEqualTo(expected);
+                Threads.sleep(Duration.ofMillis(20));
+            }
+            return true;
+        });
     }
 
     private CompletableFuture<Boolean> keepThawing(AtomicBoolean going) {
