@@ -80,6 +80,24 @@ class PruningTest {
     }
 
     @Test
+    void aConditionThatRulesOutTheArchiveIsRelayed() {
+        for (String options : List.of(Client.TEXT, Client.BINARY)) {
+            try (Pair pair = app.pair(options)) {
+                pair.assertSameBy("merge", "SELECT id FROM page WHERE title LIKE 'я!_11%' ESCAPE '!'");
+                pair.assertSameBy("relay", """
+                        SELECT id FROM page WHERE title LIKE 'я!_21%' ESCAPE '!'
+                        SELECT id FROM page WHERE at LIKE '2025-08%'
+                        SELECT id FROM page WHERE at > '2025-08-01T00:00:00Z'
+                        """);
+                pair.assertSameBy("merge", "SELECT id FROM page WHERE title LIKE 'я!_2%' ESCAPE '!'");
+                assertThat(pair.difference("SELECT id FROM page WHERE at LIKE ?", "2025-08%"))
+                        .isEmpty();
+                assertThat(pair.gateway().path()).isEqualTo("relay");
+            }
+        }
+    }
+
+    @Test
     void likeIsNotAppliedToTheRowsOfAGroup() {
         try (Pair pair = app.pair(Client.TEXT)) {
             String count = pair.gateway()
