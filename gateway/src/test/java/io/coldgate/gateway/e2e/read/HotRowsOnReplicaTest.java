@@ -110,7 +110,9 @@ class HotRowsOnReplicaTest {
 
     @Test
     void theQueryForTheGuardLeavesNoTrace() {
-        String page = "SELECT SQL_CALC_FOUND_ROWS id FROM t WHERE id > 150 ORDER BY id LIMIT 2";
+        // MySQL warns of SQL_CALC_FOUND_ROWS, and a statement with a warning takes the ordinary path.
+        String page = "SELECT %s id FROM t WHERE id > 150 ORDER BY id LIMIT 2"
+                .formatted(Servers.isMySql() ? "" : "SQL_CALC_FOUND_ROWS");
         String warned = "SELECT n + '%s' FROM t WHERE id > 198";
         String failing = "SELECT %d + n FROM note WHERE id > 197";
         try (Pair pair = pair("")) {
