@@ -95,7 +95,7 @@ final class JsonTableColumn {
 
     /** Its entry in {@code COLUMNS (...)}. Without ERROR ON ERROR, MySQL makes NULL of what does not fit. */
     String definition() {
-        return "c" + index + " " + carrier() + " PATH '$[" + index + "]' ERROR ON ERROR";
+        return "c" + index + " " + carrier() + " PATH _ascii'$[" + index + "]' ERROR ON ERROR";
     }
 
     private String carrier() {
@@ -130,8 +130,8 @@ final class JsonTableColumn {
                                 + ") AS CHAR))) USING utf8mb4)";
         return document == null
                 ? ""
-                : " JOIN JSON_TABLE(" + document + ", '$[*]' COLUMNS (v " + type.declared()
-                        + " PATH '$' ERROR ON ERROR)) AS j" + index;
+                : " JOIN JSON_TABLE(" + document + ", _ascii'$[*]' COLUMNS (v " + type.declared()
+                        + " PATH _ascii'$' ERROR ON ERROR)) AS j" + index;
     }
 
     /** A condition that holds unless the value was one of two instants with the same wall-clock time. */

@@ -155,7 +155,7 @@ public final class JsonTableRows {
                 "%s%s%s",
                 columns.stream()
                         .map(JsonTableColumn::definition)
-                        .collect(joining(", ", ", '$[*]' COLUMNS (", ")) AS j")),
+                        .collect(joining(", ", ", _ascii'$[*]' COLUMNS (", ")) AS j")),
                 columns.stream().map(JsonTableColumn::join).collect(joining()),
                 conditions.isEmpty() ? RawSql.EMPTY : RawSql.format(" WHERE %s", RawSql.join(" AND ", conditions)));
         // In a WHERE clause the optimizer could skip the guard, on finding that no row would pass anyway.

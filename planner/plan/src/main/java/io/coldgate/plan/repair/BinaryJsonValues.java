@@ -158,7 +158,7 @@ final class BinaryJsonValues {
                 varying
                         ? RawSql.format("LEFT(%s, %s)", sql.text(name), type.precision())
                         : RawSql.format(
-                                "(SELECT _coldgate_value FROM JSON_TABLE(JSON_ARRAY(%1$s), '$[0]' COLUMNS (_coldgate_value %2$s PATH '$' ERROR ON ERROR)) AS _coldgate_typed WHERE %1$s IS NOT NULL)",
+                                "(SELECT _coldgate_value FROM JSON_TABLE(JSON_ARRAY(%1$s), _ascii'$[0]' COLUMNS (_coldgate_value %2$s PATH _ascii'$' ERROR ON ERROR)) AS _coldgate_typed WHERE %1$s IS NOT NULL)",
                                 sql.text(name), type.declared()));
     }
 

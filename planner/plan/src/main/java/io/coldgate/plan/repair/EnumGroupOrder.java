@@ -135,7 +135,8 @@ final class EnumGroupOrder {
         if (!mariaDb) {
             return "CONCAT('" + name + "')";
         }
-        String table = "JSON_TABLE('[0]', '$[*]' COLUMNS (%1$s INT PATH '$')) AS %1$s".formatted(name);
+        String table =
+                "JSON_TABLE(_ascii'[0]', _ascii'$[*]' COLUMNS (%1$s INT PATH _ascii'$')) AS %1$s".formatted(name);
         additions.add(() -> edits.append(requireNonNull(select.from()), RawSql.format(", %s", table)));
         return name;
     }
