@@ -84,7 +84,7 @@ public final class DependentObjectDdl {
         CatalogCache catalogCache = ddl.catalogCache();
         ArchiveHandle any =
                 catalogCache.refresh().archived().stream().findFirst().orElse(null);
-        if (any == null || catalogCache.isReadOnly()) {
+        if (any == null || !catalogCache.role().mayWriteCatalogOf(any.table())) {
             statement.run();
             return;
         }
