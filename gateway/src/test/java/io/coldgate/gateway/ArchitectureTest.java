@@ -95,7 +95,7 @@ class ArchitectureTest {
                 .and()
                 .resideOutsideOfPackages(packagesOf("sql.lexer sql.parser sql.scan sql.text"))
                 .and()
-                .haveNameNotMatching(".*\\.(QueryStructure|ParsedSql|ParsedProgram|NormalForm|NameScanner)")
+                .haveNameNotMatching(".*\\.(QueryStructure|ParsedSql|ParsedProgram|NormalForm)")
                 .should()
                 .dependOnClassesThat()
                 .belongToAnyOf(Token.class, Lexer.class)

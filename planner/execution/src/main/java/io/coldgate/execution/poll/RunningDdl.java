@@ -1,8 +1,13 @@
 package io.coldgate.execution.poll;
 
 import io.coldgate.core.mysql.DbConnection;
+import io.coldgate.sql.error.SqlError;
 import io.coldgate.sql.stored.BodySearch;
-import io.coldgate.sql.stored.NameScanner;
+import io.coldgate.sql.stored.ParsedSql;
+import io.coldgate.sql.tree.Ddl.CreateSequence;
+import io.coldgate.sql.tree.Ddl.CreateTable;
+import io.coldgate.sql.tree.Ddl.DropTable;
+import io.coldgate.sql.tree.Node;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,8 +35,17 @@ final class RunningDdl {
 
     /** The text may be cut short, and a verb in a string may be about to run as dynamic SQL. */
     private static boolean mayBeDdl(String text) {
-        return VERBS.stream().anyMatch(verb -> BodySearch.hasWord(text, verb))
-                && !NameScanner.startsWith(text, "CREATE", "TEMPORARY")
-                && !NameScanner.startsWith(text, "DROP", "TEMPORARY");
+        return VERBS.stream().anyMatch(verb -> BodySearch.hasWord(text, verb)) && !isAboutTemporaryTable(text);
+    }
+
+    private static boolean isAboutTemporaryTable(String text) {
+        try {
+            Node root = ParsedSql.statement(text).root();
+            return (root instanceof CreateTable created && created.temporary())
+                    || (root instanceof CreateSequence sequence && sequence.temporary())
+                    || (root instanceof DropTable dropped && dropped.temporary());
+        } catch (SqlError tooDeeplyNested) {
+            return false;
+        }
     }
 }

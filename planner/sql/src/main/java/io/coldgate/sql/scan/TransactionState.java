@@ -8,7 +8,7 @@ public final class TransactionState {
     public static final Set<String> VARIABLES = Set.of("autocommit", "in_transaction");
 
     /** The system table that has those variables as rows. */
-    static final String TABLE = "session_variables";
+    public static final String TABLE = "session_variables";
 
     private TransactionState() {}
 }

@@ -87,7 +87,7 @@ public final class CallerStateReads {
     /** Whether it may read {@code @@autocommit} or {@code @@in_transaction}, as variables or from their table. */
     public boolean readsTransactionState() {
         return TransactionState.VARIABLES.stream().anyMatch(lowerCase::contains)
-                && (new ProgramSummary(body).mayName("session_variables")
+                && (new ProgramSummary(body).mayName(TransactionState.TABLE)
                         || readsVariable(program().root(), program().doubtfulText(), TransactionState.VARIABLES));
     }
 

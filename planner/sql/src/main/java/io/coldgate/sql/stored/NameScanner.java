@@ -1,14 +1,12 @@
 package io.coldgate.sql.stored;
 
 import io.coldgate.core.mysql.ServerVersion;
-import io.coldgate.sql.lexer.Lexer;
 import io.coldgate.sql.tree.Expression.ColumnRef;
 import io.coldgate.sql.tree.Expression.Variable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 
 /** Finds the names in an expression. Those in unknown syntax count too. */
 public final class NameScanner {
@@ -49,11 +47,5 @@ public final class NameScanner {
             }
         }
         return variables;
-    }
-
-    /** Whether these keywords come first. */
-    public static boolean startsWith(String sql, String... keywords) {
-        Lexer lexer = Lexer.ofDecoded(sql, ParsedSql.dialect(ParsedSql.ANY_SERVER));
-        return Stream.of(keywords).allMatch(keyword -> lexer.next().is(keyword));
     }
 }

@@ -31,6 +31,11 @@ public final class ParsedSql {
         return new ParsedSql(source, new Statement(source, dialect));
     }
 
+    /** A statement for either server. */
+    public static ParsedSql statement(String text) {
+        return statement(text, ANY_SERVER);
+    }
+
     /** An expression that the server has printed. */
     public static ParsedSql expression(String text) {
         return expression(text, ANY_SERVER);
