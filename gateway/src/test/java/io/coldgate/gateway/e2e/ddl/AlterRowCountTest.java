@@ -1,11 +1,8 @@
 package io.coldgate.gateway.e2e.ddl;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
 import io.coldgate.gateway.testing.Pair;
-import io.coldgate.gateway.testing.Servers;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -55,7 +52,7 @@ class AlterRowCountTest {
     /** Every dump wraps a table's rows in these statements. */
     @Test
     void switchingKeysUnderLockTablesChangesNothing() {
-        assumeTrue(Servers.isMySql(), "refused on MariaDB");
+
         app.pair(Client.TEXT).assertSame("""
                 LOCK TABLES ranged WRITE
                 /*!40000 ALTER TABLE `ranged` DISABLE KEYS */

@@ -261,7 +261,8 @@ class DirectDdlTest {
     void aStatementThatWouldKeepItsExclusiveLockWaitsForNobody(String statement) {
         try (Client client = site.gateway()) {
             client.run("LOCK TABLES optimized WRITE");
-            assertThat(client.ask(statement).message()).matches(Servers.isMySql() ? "" : ".*run UNLOCK TABLES first");
+            boolean refused = !Servers.isMySql() && statement.startsWith("OPTIMIZE");
+            assertThat(client.ask(statement).message()).matches(refused ? ".*run UNLOCK TABLES first" : "");
             client.run("UNLOCK TABLES", statement);
         }
         assertAccepted("optimized");

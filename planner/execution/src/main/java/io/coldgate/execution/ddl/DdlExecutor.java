@@ -417,15 +417,14 @@ public final class DdlExecutor {
     }
 
     private boolean forward(Node root, List<ArchiveHandle> rebuilt, RawSql typed, ResultSink client) {
-        boolean mariaDb = context.dialect().version().mariaDb();
-        if (!mariaDb && onlySwitchesKeys(root) && rebuilt.stream().anyMatch(prechecks::hasLockedTables)) {
+        if (onlySwitchesKeys(root) && rebuilt.stream().anyMatch(prechecks::hasLockedTables)) {
             // The server would keep the gateway from reading the table's definition until UNLOCK TABLES.
             // InnoDB ignores these clauses, so only the server's checks and its commit are left to do.
             rebuilt.forEach(prechecks::requireAlter);
             context.forward(RawSql.of("DO 0"), client);
             return true;
         }
-        if (mariaDb && keepsExclusiveLock(root)) {
+        if (context.dialect().version().mariaDb() && keepsExclusiveLock(root)) {
             rebuilt.forEach(prechecks::requireUnlocked);
         }
         if (!rebuilt.isEmpty()) {
