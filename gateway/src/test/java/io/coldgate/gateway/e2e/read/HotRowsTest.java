@@ -291,12 +291,7 @@ class HotRowsTest {
             String byTime = "SELECT /*+ SET_VAR(%s) */ COUNT(*) FROM t WHERE at > '2023-11-27 12:00:00'";
             pair.assertSame("SET time_zone = '+00:00'");
             pair.assertSameBy("relay", byTime.formatted("sort_buffer_size = 1M"));
-            String zoned = byTime.formatted("time_zone = '+09:00'");
-            if (Servers.isMySql()) {
-                assertThat(pair.gateway().ask(zoned).message()).contains("SET_VAR(time_zone)");
-            } else {
-                pair.assertSame(zoned);
-            }
+            pair.assertSame(byTime.formatted("time_zone = '+09:00'"));
         }
     }
 

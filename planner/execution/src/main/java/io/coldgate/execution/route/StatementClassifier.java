@@ -137,9 +137,7 @@ final class StatementClassifier {
             }
         }
         if (isRead() || verb.equals("LOCK")) {
-            if (resolve(summary.tables()).stream().anyMatch(name -> catalog.reached(name) != null)) {
-                requireNoHintedSetting();
-            }
+
             return isRead() ? Kind.READ : Kind.OTHER;
         }
         boolean understood = isWrite() || Set.of("LOAD", "CALL", "SHOW").contains(verb);
@@ -162,18 +160,8 @@ final class StatementClassifier {
             reaches |= reachesDirectly(name, maybeForcedId);
             reaches |= reachesThroughKeys(name);
         }
-        if (reaches) {
-            requireNoHintedSetting();
-        }
-        return reaches ? Kind.WRITE : Kind.OTHER;
-    }
 
-    /** The gateway would choose the archived rows under the session's setting, and the server would use the hint's. */
-    private void requireNoHintedSetting() {
-        String variable = summary.hintedSetting();
-        if (variable != null) {
-            throw Refusal.SESSION_SETTING.of("SET_VAR(" + variable + "); set it for the session");
-        }
+        return reaches ? Kind.WRITE : Kind.OTHER;
     }
 
     /** Through the gateway, pt-online-schema-change would bring every archived row back into MySQL as it copied the table. */

@@ -12,6 +12,7 @@ import io.coldgate.execution.merge.MergeTemplate;
 import io.coldgate.execution.query.QueryRunner;
 import io.coldgate.execution.read.ReadContext;
 import io.coldgate.execution.server.ServerContext;
+import io.coldgate.execution.session.HintedSettings;
 import io.coldgate.execution.session.Reply;
 import io.coldgate.execution.session.ResultSink;
 import io.coldgate.execution.session.StatementContext;
@@ -32,6 +33,7 @@ import io.coldgate.sql.tree.SessionCommand.Explain;
 import io.coldgate.sql.tree.SessionCommand.SetStatement;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -47,6 +49,7 @@ final class StatementHandler {
     private final StatementContext context;
     private final ResultSink client;
     private @Nullable MergeTemplate template;
+    private boolean hintsApplied;
 
     StatementHandler(
             ServerContext server,
@@ -96,6 +99,9 @@ final class StatementHandler {
     /** @param asSent runs the client's own statement */
     boolean write(Statement sql, RawSql typed, Supplier<Reply> asSent) {
         requireSameSession(sql, typed);
+        if (hasHintsToApply()) {
+            return underHints(sql, (handler, hinted) -> handler.write(hinted, typed, asSent));
+        }
         Edits numbers = session.diagnostics().counters(summary).fillInConstants(sql);
         // Every query that the write path derives from the statement must have the numbers too.
         Statement filled = numbers.apply();
@@ -144,6 +150,9 @@ final class StatementHandler {
         requireSameSession(sql, typed);
         if (sql.root() instanceof SetStatement scoped) {
             return readScoped(sql, scoped, typed);
+        }
+        if (hasHintsToApply()) {
+            return underHints(sql, (handler, hinted) -> handler.read(hinted, typed, explain));
         }
         Statement query = explain ? explained(sql) : sql;
         session.setLast(new LastStatementStatus("error", context.stats()));
@@ -248,6 +257,19 @@ final class StatementHandler {
                             sql.typed(set.statement()),
                             false,
                             false);
+        }
+    }
+
+    private boolean hasHintsToApply() {
+        return !hintsApplied && summary.hintedSetting() != null;
+    }
+
+    private boolean underHints(Statement sql, BiPredicate<StatementHandler, Statement> answer) {
+        HintedSettings hints = HintedSettings.of(sql, context);
+        try (StatementContext scoped = context.with(hints.values())) {
+            StatementHandler handler = new StatementHandler(server, session, decision, scoped, client);
+            handler.hintsApplied = true;
+            return answer.test(handler, hints.statement());
         }
     }
 

@@ -296,16 +296,19 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         }
     }
 
-    /** The statement under other settings, as MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
+    /** The statement under other settings, as a hint or MariaDB's {@code SET STATEMENT} asks. They last until this is closed. */
     public StatementContext with(Map<RawSql, RawSql> settings) {
         if (settings.keySet().stream().anyMatch(name -> name.chars().equalsIgnoreCase("timestamp"))) {
             // Putting back the value that a running clock had would stop it.
             stopClock();
         }
-        overrides.setAllAsTyped(settings);
+        if (!settings.isEmpty()) {
+            overrides.setAllAsTyped(settings);
+        }
         StatementContext scoped = new StatementContext(
                 backend, SessionStateReader.read(backend, dialect().version()), parameters, maybeUncommitted);
         scoped.maybeLockedTables = maybeLockedTables;
+        scoped.maybeUnrepeatable = maybeUnrepeatable;
         scoped.using = using;
         return scoped;
     }

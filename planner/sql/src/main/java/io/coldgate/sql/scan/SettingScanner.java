@@ -12,7 +12,7 @@ final class SettingScanner {
     private static final Set<String> COMMITTED_LEVELS = Set.of("READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE");
 
     /** The variables that the gateway reads from the session, or under which it has the server evaluate a constant. */
-    private static final List<String> FOLLOWED = List.of(
+    static final List<String> FOLLOWED = List.of(
             "time_zone",
             "timestamp",
             "sql_mode",
