@@ -86,11 +86,14 @@ class PruningTest {
                 pair.assertSameBy("merge", "SELECT id FROM page WHERE title LIKE 'я!_11%' ESCAPE '!'");
                 pair.assertSameBy("relay", """
                         SELECT id FROM page WHERE title LIKE 'я!_21%' ESCAPE '!'
+                        SELECT id FROM page WHERE title LIKE CONCAT('я!_21', '%') ESCAPE '!'
+                        SELECT id FROM page WHERE title LIKE BINARY 'Я!_21%' ESCAPE '!'
                         SELECT id FROM page WHERE at LIKE '2025-08%'
                         SELECT id FROM page WHERE at > '2025-08-01T00:00:00Z'
+                        SELECT r.title FROM page p JOIN revision r ON r.id = p.id WHERE p.id = 210
                         """);
                 pair.assertSameBy("merge", "SELECT id FROM page WHERE title LIKE 'я!_2%' ESCAPE '!'");
-                assertThat(pair.difference("SELECT id FROM page WHERE at LIKE ?", "2025-08%"))
+                assertThat(pair.difference("SELECT id FROM page WHERE at LIKE CONCAT(?, '%')", "2025-08"))
                         .isEmpty();
                 assertThat(pair.gateway().path()).isEqualTo("relay");
             }

@@ -4,13 +4,18 @@ import io.coldgate.core.table.Column;
 import io.coldgate.core.value.ColumnType;
 import io.coldgate.core.value.Temporals;
 import io.coldgate.core.value.TypeFamily;
+import io.coldgate.plan.constant.ClientStrings;
 import io.coldgate.plan.constant.Constant;
 import io.coldgate.plan.constant.ConstantEvaluator;
 import io.coldgate.sql.scan.ParameterizedText;
 import io.coldgate.sql.tree.Expression.Placeholder;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Where a template's constant comes from in each run of a statement. */
 sealed interface Operand {
@@ -76,6 +81,24 @@ sealed interface Operand {
                             && (uuid ? UUID : BYTES).matcher(text.value()).matches()
                     ? new Constant.Bytes(HexFormat.of().parseHex(text.value().replace("-", "")))
                     : Constant.Special.OPAQUE;
+        }
+    }
+
+    /** A call of CONCAT. */
+    record Concatenated(List<Operand> strings) implements Operand {
+        @Override
+        public Constant value(HotStatement statement) {
+            List<@Nullable Constant> values = new ArrayList<>();
+            strings.forEach(string -> values.add(string.value(statement)));
+            return Objects.requireNonNullElse(ClientStrings.concatenated(values), Constant.Special.OPAQUE);
+        }
+    }
+
+    /** A string after the operator BINARY. */
+    record AsBinary(Operand string) implements Operand {
+        @Override
+        public Constant value(HotStatement statement) {
+            return Objects.requireNonNullElse(ClientStrings.binary(string.value(statement)), Constant.Special.OPAQUE);
         }
     }
 

@@ -63,7 +63,10 @@ final class OperandPlanner {
 
     /** Whether it has an operand, and its value can differ between statements of one shape. A bare parameter needs none. */
     static boolean varies(Expression expression) {
-        return isWritten(expression) || hexDigitsOf(expression) != null || isClock(expression);
+        return isWritten(expression)
+                || hexDigitsOf(expression) != null
+                || isClock(expression)
+                || isBuiltString(expression);
     }
 
     private static boolean isWritten(Expression expression) {
@@ -75,6 +78,15 @@ final class OperandPlanner {
 
     private static boolean isValue(Expression expression) {
         return expression instanceof Placeholder || isWritten(expression);
+    }
+
+    /** Whether it is made of values by CONCAT or BINARY. */
+    private static boolean isBuiltString(Expression expression) {
+        boolean builds = (expression instanceof Call call && call.is("CONCAT") && !call.quoted())
+                || (expression instanceof Unary cast && cast.operator() == Operator.BINARY);
+        return builds
+                && expression.children().stream()
+                        .allMatch(child -> child instanceof Expression part && (isValue(part) || isBuiltString(part)));
     }
 
     private static @Nullable Expression hexDigitsOf(Expression expression) {
@@ -191,6 +203,12 @@ final class OperandPlanner {
         }
         if (isWritten(constant)) {
             return new Operand.Written(text.placeOf(constant.span()), strings);
+        }
+        if (isBuiltString(constant)) {
+            List<Operand> parts = constant.children().stream()
+                    .map(part -> of((Expression) part, Operand.Strings.IN_KNOWN_SESSION))
+                    .toList();
+            return constant instanceof Call ? new Operand.Concatenated(parts) : new Operand.AsBinary(parts.get(0));
         }
         if (constant instanceof Literal keyword) {
             return new Operand.Known(

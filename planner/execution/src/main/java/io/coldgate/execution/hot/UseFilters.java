@@ -112,7 +112,11 @@ final class UseFilters {
         for (List<StatementPlan.Restriction> scan : query.plan().scansOf(table)) {
             List<UnboundFilter> parts = new ArrayList<>();
             for (StatementPlan.Restriction restriction : scan) {
-                if (!applied.contains(restriction.condition().span())) {
+                // A condition of the table's own block may have come to it from another table, across an equality.
+                boolean ownColumns = restriction.columns().keySet().stream()
+                        .allMatch(name -> name instanceof TableColumn column
+                                && column.table().equals(table));
+                if (!ownColumns || !applied.contains(restriction.condition().span())) {
                     parts.add(translate(
                             restriction.condition(),
                             name -> restriction.columns().get(query.names().bind(name))));

@@ -12,7 +12,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the strings that a client sends, by the server's rules for character sets. Null means that only the server can tell. */
-final class ClientStrings {
+public final class ClientStrings {
     /** In every other character set, the bytes below 0x80 are ASCII. */
     private static final Set<String> NOT_ASCII = Set.of("swe7", "ucs2", "utf16", "utf16le", "utf32", "filename");
 
@@ -61,13 +61,13 @@ final class ClientStrings {
     }
 
     /** What {@code BINARY} makes of a string. */
-    static @Nullable Constant binary(@Nullable Constant string) {
+    public static @Nullable Constant binary(@Nullable Constant string) {
         byte[] bytes = bytesOf(string);
         return bytes == null ? null : new Constant.Bytes(bytes);
     }
 
     /** What CONCAT makes of strings that are all in one character set. */
-    static @Nullable Constant concatenated(List<@Nullable Constant> strings) {
+    public static @Nullable Constant concatenated(List<@Nullable Constant> strings) {
         if (strings.contains(Constant.Special.OPAQUE)) {
             return Constant.Special.OPAQUE;
         }
