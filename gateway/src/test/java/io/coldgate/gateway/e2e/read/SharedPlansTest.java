@@ -1,6 +1,7 @@
 package io.coldgate.gateway.e2e.read;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.coldgate.gateway.testing.Client;
 import io.coldgate.gateway.testing.Installation;
@@ -223,8 +224,23 @@ class SharedPlansTest {
 
     /** The gateway refuses such a table now, but this one is older than the archive. */
     @Test
-    void aTemporaryTableLendsNobodyItsColumnDefinitions() throws SQLException {
-        older.run("SELECT * FROM hidden WHERE id = 4");
+    void aTemporaryTableIsNeverTakenForTheArchivedOneThatItHides() throws SQLException {
+        Client renamer = app.gateway();
+        renamer.rows("SELECT * FROM hidden WHERE id = 3");
+        renamer.run("CREATE TEMPORARY TABLE other (id INT PRIMARY KEY, name VARCHAR(200))");
+        renamer.rows("SELECT * FROM hidden WHERE id = 3");
+        renamer.run("ALTER TABLE other RENAME TO hidden");
+
+        for (Client client : List.of(older, renamer)) {
+            for (String sql : List.of(
+                    "SELECT * FROM hidden WHERE id = 4",
+                    "SELECT UPPER(name) FROM hidden",
+                    "DELETE FROM hidden WHERE id = 5")) {
+                assertThatThrownBy(() -> client.run(sql)).hasMessageContaining("a temporary table that hides");
+            }
+            client.run("DROP TEMPORARY TABLE hidden");
+            assertThat(client.rows("SELECT * FROM hidden WHERE id = 5")).hasSize(1);
+        }
         assertSameDefinition(app.pair(""), "SELECT * FROM hidden WHERE id = 5");
     }
 }

@@ -90,6 +90,7 @@ public final class GuardReader {
     }
 
     public Position position() {
+        context.requireNotHidden(table.name());
         PositionReader reader = new PositionReader();
         context.stream(encode(positionQuery("") + StatementContext.NO_LIMIT), row -> reader.add(row[0]));
         return reader.position();
@@ -132,6 +133,7 @@ public final class GuardReader {
 
     /** Shares the guard until the transaction ends, and returns its newest state. Starts no snapshot. */
     public GuardRow share() {
+        context.requireNotHidden(table.name());
         // Snapshot isolation would end the transaction if any job had touched the guard since its snapshot.
         String newest = context.state().snapshotIsolation() ? "SET STATEMENT innodb_snapshot_isolation = OFF FOR " : "";
         PositionReader reader = new PositionReader();
@@ -189,6 +191,7 @@ public final class GuardReader {
 
     private ArchiveView readUnion(
             List<String> expressions, String rest, String counting, Consumer<byte[][]> rows, LongConsumer count) {
+        context.requireNotHidden(table.name());
         shieldFromDirtyReads();
         String sql = "(" + positionQuery(", NULL".repeat(expressions.size())) + ") UNION ALL (SELECT NULL"
                 + expressions.stream()

@@ -118,6 +118,10 @@ public final class CachedPlanRead {
         if (state == null || match == null || (hurried && !match.cached().isLikelyCold())) {
             return null;
         }
+        if (!session.temporaryTables()
+                .areKnownNotToHide(match.cached().template.archive().name())) {
+            return null;
+        }
         CachedPlanRead again = new CachedPlanRead(readContext, session, state, request, match, backend);
         if (again.read == null
                 || (hurried && !again.makeProbe())

@@ -118,6 +118,7 @@ final class PathSelector {
                 context.doubtIsolation();
             }
             context.setMaybeLockedTables(session.maybeLockedTables());
+            context.setTemporaryTables(session.temporaryTables());
             ResultSink sink = kind == StatementClassifier.Kind.READ
                     ? ReplicaReadCheck.checking(server.catalogCache(), decision, client)
                     : client;

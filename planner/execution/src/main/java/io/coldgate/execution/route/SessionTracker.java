@@ -8,6 +8,7 @@ import io.coldgate.execution.hot.SessionClock;
 import io.coldgate.execution.session.Backend;
 import io.coldgate.execution.session.Completion;
 import io.coldgate.execution.session.SessionStateReader;
+import io.coldgate.execution.session.TemporaryTables;
 import io.coldgate.execution.table.ArchiveHandle;
 import io.coldgate.execution.write.WriteExecutor;
 import io.coldgate.plan.session.SessionState;
@@ -36,6 +37,7 @@ public final class SessionTracker {
     private final CatalogCache catalogCache;
     private final SessionPlanCache planCache = new SessionPlanCache();
     private final DiagnosticsArea diagnostics;
+    private final TemporaryTables temporaryTables = new TemporaryTables();
     private @Nullable SessionState state;
     private final SessionClock clock = new SessionClock();
     private @Nullable Dialect dialect;
@@ -135,6 +137,10 @@ public final class SessionTracker {
         return maybeLockedTables;
     }
 
+    TemporaryTables temporaryTables() {
+        return temporaryTables;
+    }
+
     DiagnosticsArea diagnostics() {
         return diagnostics;
     }
@@ -204,10 +210,20 @@ public final class SessionTracker {
         }
         // A write can change the session only through a trigger or a function.
         boolean plainWrite = WRITES.contains(verb) && !catalog.archived().isEmpty() && !catalog.hasTriggers();
-        if (several
-                || !(KEEPS_STATE.contains(verb) || plainWrite || keepsSession)
-                || (!statement.calls().isEmpty()
-                        && statement.calls().stream().anyMatch(call -> catalog.isStoredFunction(call.name())))) {
+        boolean callsFunction = !statement.calls().isEmpty()
+                && statement.calls().stream().anyMatch(call -> catalog.isStoredFunction(call.name()));
+        // Before any table is archived, the gateway does not know the server's triggers.
+        if (statement.has("TEMPORARY")
+                || statement.has("EXECUTE")
+                || verb.equals("CALL")
+                || several
+                || callsFunction
+                || (WRITES.contains(verb) && !plainWrite && !keepsSession)) {
+            temporaryTables.mayHaveBeenCreated();
+        } else if (statement.has("RENAME")) {
+            temporaryTables.mayHaveBeenRenamed();
+        }
+        if (several || !(KEEPS_STATE.contains(verb) || plainWrite || keepsSession) || callsFunction) {
             state = null;
             clock.forget();
         }

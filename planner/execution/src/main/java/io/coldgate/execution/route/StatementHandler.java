@@ -221,9 +221,7 @@ final class StatementHandler {
                 && sharesPlans()
                 && SessionPlanCache.isShortEnough(typed)
                 && catalog.equals(server.catalogCache().last())
-                && summary.tablesAndCalls().noneMatch(name -> catalog.isStoredFunction(name.name()))
-                // The column definitions would be those of a table that other sessions do not have.
-                && !context.isTemporary(template.archive().name())) {
+                && summary.tablesAndCalls().noneMatch(name -> catalog.isStoredFunction(name.name()))) {
             session.planCache()
                     .remember(server.readContext().plans(), typed, origin(), context.state(), decision, template);
         }

@@ -41,6 +41,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
     private ScanStats stats;
     private boolean maybeUnrepeatable;
     private boolean maybeLockedTables;
+    private TemporaryTables temporaryTables = new TemporaryTables();
     private Map<Long, Long> epochsBeforeTransaction = Map.of();
     private final Map<Long, DbConnection> holds = new HashMap<>();
     private final List<String> warnings = new ArrayList<>();
@@ -142,6 +143,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         part.stats = stats;
         part.using = using;
         part.maybeLockedTables = maybeLockedTables;
+        part.temporaryTables = temporaryTables;
         part.startNanos = startNanos;
         part.overrides = overrides.nested();
         return part;
@@ -256,6 +258,15 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         }
     }
 
+    public void setTemporaryTables(TemporaryTables ofSession) {
+        temporaryTables = ofSession;
+    }
+
+    /** Refuses the statement if the name means a temporary table in this session. */
+    public void requireNotHidden(TableName archived) {
+        temporaryTables.requireNotToHide(archived, this::isTemporary);
+    }
+
     /** All rows of a small query without parameters, as text. */
     public List<byte[][]> rows(RawSql sql) {
         List<byte[][]> rows = new ArrayList<>();
@@ -308,6 +319,7 @@ public final class StatementContext implements SessionProbe, AutoCloseable {
         StatementContext scoped = new StatementContext(
                 backend, SessionStateReader.read(backend, dialect().version()), parameters, maybeUncommitted);
         scoped.maybeLockedTables = maybeLockedTables;
+        scoped.temporaryTables = temporaryTables;
         scoped.maybeUnrepeatable = maybeUnrepeatable;
         scoped.using = using;
         return scoped;
