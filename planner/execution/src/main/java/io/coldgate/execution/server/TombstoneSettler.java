@@ -7,7 +7,10 @@ import io.coldgate.core.mysql.DbConnection;
 import io.coldgate.execution.catalog.CatalogCache;
 import io.coldgate.execution.table.ArchiveHandle;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
@@ -23,6 +26,7 @@ public final class TombstoneSettler implements AutoCloseable {
 
     private final PeriodicTasks.Routine routine;
     private final Shard shard;
+    private final Map<Long, Long> lastCounts = new HashMap<>();
     private long mayWaitNanos = System.nanoTime();
 
     TombstoneSettler(Shard shard, CatalogCache catalogCache) {
@@ -41,13 +45,16 @@ public final class TombstoneSettler implements AutoCloseable {
     private void settle(ArchiveHandle archive) {
         try {
             long unsettled = shard.server().call(db -> new GuardCatalog(db, archive.table()).unsettled());
+            // Even a few make each look-up dearer, so they are settled once no more come.
+            boolean steady = unsettled > 0
+                    && Objects.equals(lastCounts.put(archive.table().id(), unsettled), unsettled);
             if (unsettled >= WORTH_WAITING && System.nanoTime() - mayWaitNanos >= 0) {
                 mayWaitNanos = System.nanoTime() + WAIT_EVERY.toNanos();
                 try (DbConnection db = shard.server().connect()) {
                     db.update("SET innodb_lock_wait_timeout = 1, lock_wait_timeout = 1");
                     settle(db, archive, GuardCatalog::lock);
                 }
-            } else if (unsettled >= WORTH_SETTLING) {
+            } else if (unsettled >= WORTH_SETTLING || steady) {
                 shard.server().call(db -> settle(db, archive, GuardCatalog::lockIfFree));
             }
         } catch (RuntimeException e) {
